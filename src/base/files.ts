@@ -1,0 +1,78 @@
+import { randomBytes } from 'node:crypto';
+import fs from 'node:fs';
+import { dirname, join } from 'node:path';
+import { attempt, ifPresent, TenureError } from './errors.js';
+
+export function randomName(): string {
+  return randomBytes(8).toString('hex');
+}
+
+/** The names in a folder; none if it is proven not to exist. */
+export function listFolder(path: string): string[] {
+  return ifPresent(() => fs.readdirSync(path)) ?? [];
+}
+
+export function withDescriptor<T>(path: string, flags: string | number, use: (fd: number) => T): T {
+  const fd = fs.openSync(path, flags);
+  try {
+    return use(fd);
+  } finally {
+    fs.closeSync(fd);
+  }
+}
+
+export function syncFolder(path: string): void {
+  withDescriptor(path, 'r', fs.fsyncSync);
+}
+
+/** Creates a file, which must not exist, and flushes it to the disk. */
+export function writeDurably(path: string, bytes: Uint8Array | string, mode?: number): void {
+  withDescriptor(path, 'wx', (fd) => {
+    if (mode !== undefined) fs.fchmodSync(fd, mode);
+    fs.writeFileSync(fd, bytes);
+    fs.fsyncSync(fd);
+  });
+}
+
+export interface ReplaceOptions {
+  mode?: number;
+  /** Flush before the rename, so that a power cut cannot leave the file empty. */
+  durable?: boolean;
+  /** Where to stage the file; by default beside it. Must be on the same file system. */
+  stagingFolder?: string;
+}
+
+/** Readers see the old bytes or the new ones, never a part. */
+export function replaceFile(path: string, bytes: Uint8Array | string, options: ReplaceOptions = {}): void {
+  const staged = join(options.stagingFolder ?? dirname(path), `.tenure-${process.pid}-${randomName()}.tmp`);
+  try {
+    if (options.durable) writeDurably(staged, bytes, options.mode);
+    else fs.writeFileSync(staged, bytes, { flag: 'wx' });
+    if (!options.durable && options.mode !== undefined) fs.chmodSync(staged, options.mode);
+    fs.renameSync(staged, path);
+  } catch (error) {
+    attempt(() => fs.unlinkSync(staged));
+    throw error;
+  }
+}
+
+/** Undefined if the text is not a JSON object. */
+export function parseJsonObject(text: string): Record<string, unknown> | undefined {
+  try {
+    const value: unknown = JSON.parse(text);
+    return typeof value === 'object' && value !== null ? (value as Record<string, unknown>) : undefined;
+  } catch (error) {
+    if (error instanceof SyntaxError) return undefined;
+    throw error;
+  }
+}
+
+/** Reads one of tenure's own JSON files. Throws if a later release wrote it. */
+export function readVersioned<T>(path: string, version: number): T | 'missing' | 'damaged' {
+  const text = ifPresent(() => fs.readFileSync(path, 'utf8'));
+  if (text === undefined) return 'missing';
+  const stored = parseJsonObject(text);
+  if (typeof stored?.version === 'number' && stored.version > version)
+    throw new TenureError('unsupported-version', `${path} was written by a newer tenure; upgrade this one.`);
+  return stored?.version === version ? (stored as T) : 'damaged';
+}

@@ -1,0 +1,32 @@
+import { type ErrorCode, errnoOf, messageOf, TenureError } from './errors.js';
+
+/** What every operation answers when it fails. */
+export interface Failure<Schema extends string = string> {
+  schema: Schema;
+  status: 'error';
+  code: ErrorCode;
+  message: string;
+}
+
+export function toFailure<Schema extends string>(schema: Schema, error: unknown): Failure<Schema> {
+  const details = error instanceof TenureError ? error.details : {};
+  return { schema, status: 'error', code: codeOf(error), message: messageOf(error), ...details };
+}
+
+function codeOf(error: unknown): ErrorCode {
+  if (error instanceof TenureError) return error.code;
+  if (error instanceof Error && error.name === 'AbortError') return 'aborted';
+  return /^E[A-Z0-9]+$/.test(errnoOf(error) ?? '') ? 'io' : 'internal';
+}
+
+/** Runs an operation so that failure comes back as data. */
+export async function asResult<Schema extends string, const Body>(
+  schema: Schema,
+  operation: () => Body | Promise<Body>,
+): Promise<({ schema: Schema } & Body) | Failure<Schema>> {
+  try {
+    return { schema, ...(await operation()) };
+  } catch (error) {
+    return toFailure(schema, error);
+  }
+}

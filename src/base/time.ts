@@ -1,0 +1,27 @@
+import { TenureError } from './errors.js';
+
+/** Node fires a timer at once if its delay is above this. */
+export const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+export function throwIfAborted(signal: AbortSignal | undefined): void {
+  if (signal?.aborted) throw new TenureError('aborted', 'The wait was aborted; the call can be repeated.');
+}
+
+export async function sleep(ms: number, signal?: AbortSignal): Promise<void> {
+  throwIfAborted(signal);
+  await new Promise<void>((resolve) => {
+    const finish = (): void => {
+      clearTimeout(timer);
+      signal?.removeEventListener('abort', finish);
+      resolve();
+    };
+    const timer = setTimeout(finish, Math.min(ms, LONGEST_TIMER_MS));
+    signal?.addEventListener('abort', finish);
+  });
+  throwIfAborted(signal);
+}
+
+/** How long to wait before looking again: briefly at first, since most waits are short. */
+export function pollDelayMs(waitedMs: number): number {
+  return Math.min(250, Math.max(3, waitedMs / 4));
+}

@@ -1,0 +1,148 @@
+/** Both count from 1. Columns count code points. */
+export interface Position {
+  line: number;
+  column: number;
+}
+
+export type IssueCode =
+  | 'parse-error'
+  | 'no-identity'
+  | 'unknown-type'
+  | 'unknown-task-kind'
+  | 'unknown-node'
+  | 'unsupported-schedule'
+  | 'unsupported-format'
+  | 'unreadable'
+  | 'dup-id'
+  | 'not-runnable'
+  | 'render-error'
+  | 'render-owner-conflict'
+  | 'bad-path'
+  | 'id-path-mismatch'
+  | 'host-path-mismatch'
+  | 'dangling-supervisor'
+  | 'dangling-import';
+
+/** A problem at a place in one file. */
+export interface Diagnostic extends Position {
+  severity: 'error' | 'warn';
+  code: IssueCode;
+  /** The cause and the fix. */
+  message: string;
+}
+
+export type TaskKind = 'pty' | 'exec';
+export type DesiredState = 'running' | 'suspended' | 'retired';
+export type Lifecycle = 'service' | 'adopt-only';
+
+/** Pairs, not an object, so that `__proto__` is a name like any other and order is kept. */
+export type Pairs = [name: string, value: string][];
+
+export interface RestartPolicy {
+  attempts: number;
+  intervalMs: number;
+  delayMs: number;
+  mode: 'delay' | 'fail';
+}
+
+/** A path as written, before expansion. */
+export interface DeclaredPath {
+  text: string;
+  at: Position;
+}
+
+export type Program = { command: string } | { argv: string[] };
+
+/** A task with the agent's defaults applied. Nothing in it is expanded yet. */
+export interface Task {
+  /** `agent` for the compact form. */
+  name: string;
+  runtimeId: string;
+  kind: TaskKind;
+  /** Null for a task that names no command; such a task can only be adopted. */
+  program: Program | null;
+  cwd: DeclaredPath | null;
+  /** The agent's `env`, then the task's own; each name once. */
+  env: Pairs;
+  tags: Pairs;
+  keep: boolean;
+  lifecycle: Lifecycle;
+  stopGraceMs: number;
+  logLimitBytes: number;
+  at: Position;
+}
+
+export interface Resource {
+  name: string;
+  /** The `_tag` property. */
+  tag: string;
+  uri: string;
+  relation: string | null;
+  reason: string | null;
+}
+
+export type RenderDirective = { at: Position } & (
+  | { kind: 'copy'; source: string; destination: string }
+  | { kind: 'file'; destination: string; text: string }
+  | { kind: 'json-upsert'; destination: string; json: string }
+  | { kind: 'ensure-line'; destination: string; line: string }
+  | { kind: 'git-exclude'; paths: string[] }
+);
+
+export interface PluginUse {
+  name: string;
+  /** A folder that the user manages; null for a plugin from the store. */
+  path: string | null;
+  at: Position;
+}
+
+/** An agent whose declaration has no errors. */
+export interface Agent {
+  busId: string;
+  host: string;
+  identity: string;
+  /** Whether the file itself says so, rather than its place. An argument declares the identity too. */
+  declares: { host: boolean; identity: boolean };
+  name: string | null;
+  description: string | null;
+  role: string | null;
+  supervisor: { id: string; at: Position } | null;
+  workspace: DeclaredPath | null;
+  /** The agent-level `env` alone, which `workspace` and `render` expand against. */
+  env: Pairs;
+  desiredState: DesiredState;
+  desiredStateReason: string | null;
+  restart: RestartPolicy;
+  tasks: Task[];
+  resources: Resource[];
+  render: RenderDirective[];
+  plugins: PluginUse[];
+  ding: boolean;
+  /** `meta { managed-by "..." }`. */
+  managedBy: string | null;
+  at: Position;
+}
+
+/** Where a file lies, which supplies the identity and host that it leaves out. */
+export interface Place {
+  /** Below the catalog's root, joined by `/`. Null for bytes that are not in a catalog yet. */
+  relativePath: string | null;
+  askingHost: string;
+}
+
+/** One `agent` node. */
+export interface ResolvedNode {
+  /** Known for most broken nodes too, so that their tasks can be attributed. */
+  id: { busId: string; host: string; identity: string } | null;
+  /** Null if the node, or its file as a whole, has an error. */
+  agent: Agent | null;
+  issues: Diagnostic[];
+  at: Position;
+}
+
+export interface ResolvedSpec {
+  /** In file order. Empty if the file does not parse or holds no `agent` node. */
+  nodes: ResolvedNode[];
+  /** Problems of the file as a whole. */
+  issues: Diagnostic[];
+}
