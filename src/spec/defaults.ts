@@ -1,0 +1,7 @@
+import type { RestartPolicy } from './types.js';
+
+export const SPEC_FILE_NAME = 'agent.kdl';
+export const COMPACT_TASK_NAME = 'agent';
+export const DEFAULT_STOP_GRACE_MS = 10_000;
+export const DEFAULT_LOG_LIMIT_BYTES = 10 * 1024 * 1024;
+export const DEFAULT_RESTART: RestartPolicy = { attempts: 3, intervalMs: 60_000, delayMs: 0, mode: 'delay' };

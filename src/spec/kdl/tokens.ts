@@ -1,0 +1,79 @@
+import { lexer, parser, type Token, type TokenType } from 'kdljs/src/parser/kdl.js';
+import { MAX_DEPTH } from '../limits.js';
+import { explainLexerStop, TRIPLE_QUOTES_ON_ONE_LINE } from './explain.js';
+import { KdlError } from './tree.js';
+
+export interface MarkedToken extends Token {
+  /** This token opens the name of a property. */
+  startsProperty?: true;
+}
+
+// After an error the lexer retries at every later character, which is quadratic on a run of "#".
+lexer.config.recoveryEnabled = false;
+
+const STRING_STARTS = new Set([
+  'Identifier',
+  'OpenQuote',
+  'MultiLineOpenQuote',
+  'RawString',
+  'MultiLineRawString',
+]);
+
+/** The lexer searches to the end of the text for each of these. Valid KDL has them only as quoted text. */
+const FALSE_RAW_OPENER = /#"""[^\n-\r\x85\u2028\u2029]/g;
+const MAX_FALSE_RAW_OPENERS = 100;
+
+/** The tokens of `text`, checked against the limits and mended where kdljs would misread them. */
+export function tokenize(text: string): MarkedToken[] {
+  if ((text.match(FALSE_RAW_OPENER)?.length ?? 0) > MAX_FALSE_RAW_OPENERS)
+    throw new KdlError(TRIPLE_QUOTES_ON_ONE_LINE, text.search(FALSE_RAW_OPENER));
+  const { tokens, errors } = lexer.tokenize(text);
+  if (errors[0]) throw explainLexerStop(text, tokens, errors[0].offset);
+  checkDepth(tokens);
+  return mend(tokens);
+}
+
+/** The parser recurses for each block and each nested comment, and would overflow the stack. */
+function checkDepth(tokens: Token[]): void {
+  let blocks = 0;
+  let comments = 0;
+  for (const { tokenType, startOffset } of tokens) {
+    if (tokenType.name === 'LeftBrace') blocks++;
+    else if (tokenType.name === 'RightBrace') blocks--;
+    else if (tokenType.name === 'OpenMultiLineComment') comments++;
+    else if (tokenType.name === 'CloseMultiLineComment') comments--;
+    if (blocks > MAX_DEPTH || comments > MAX_DEPTH)
+      throw new KdlError(`This is nested more than ${MAX_DEPTH} levels deep; flatten it.`, startOffset);
+  }
+}
+
+function mend(tokens: Token[]): MarkedToken[] {
+  const mended: MarkedToken[] = [];
+  let lastString: MarkedToken | undefined;
+  for (const token of tokens) {
+    const kind = token.tokenType.name;
+    if (STRING_STARTS.has(kind)) lastString = token;
+    else if (kind === 'Equals' && lastString) lastString.startsProperty = true;
+
+    // kdljs takes #"""text"# for a string that starts with two quotes; KDL forbids it.
+    if (kind === 'RawString' && /^#+"""/.test(token.image))
+      throw new KdlError(TRIPLE_QUOTES_ON_ONE_LINE, token.startOffset);
+    // kdljs demands a space before "{" and "/-"; KDL does not.
+    if ((kind === 'LeftBrace' || kind === 'BlockComment') && mended.at(-1)?.tokenType.name !== 'WhiteSpace')
+      mended.push(standIn(parser.tokensMap.WhiteSpace, '', token));
+    mended.push(kind === 'UnicodeEscape' ? widenEscape(token) : token);
+  }
+  return mended;
+}
+
+/** kdljs cuts `\u{...}` to 16 bits, so give it the character instead. */
+function widenEscape(token: Token): Token {
+  const codePoint = Number.parseInt(token.image.slice(3, -1), 16);
+  return codePoint > 0xffff
+    ? standIn(parser.tokensMap.Unicode, String.fromCodePoint(codePoint), token)
+    : token;
+}
+
+function standIn(tokenType: TokenType, image: string, original: Token): Token {
+  return { ...original, image, tokenType, tokenTypeIdx: tokenType.tokenTypeIdx };
+}

@@ -1,0 +1,77 @@
+import type {
+  DeclaredPath,
+  DesiredState,
+  Diagnostic,
+  Lifecycle,
+  Pairs,
+  PluginUse,
+  Position,
+  Program,
+  RenderDirective,
+  Resource,
+  RestartPolicy,
+  TaskKind,
+} from './types.js';
+
+/** Raise this whenever the same bytes would parse to something else, messages included. */
+export const PARSED_FORMAT_VERSION = 1;
+
+export interface Located {
+  text: string;
+  at: Position;
+}
+
+/** What a task may say for itself, or an agent for all of its tasks. */
+export interface TaskSettings {
+  env?: Pairs;
+  /** `ST_AGENT` in that `env`, which can be checked only once the bus id is known. */
+  claimedBusId?: Located;
+  keep?: boolean;
+  lifecycle?: Lifecycle;
+  stopGraceMs?: number;
+  logLimitBytes?: number;
+}
+
+export interface ParsedTask extends TaskSettings {
+  /** Left out by the compact form. */
+  name?: string;
+  kind: TaskKind;
+  id?: Located;
+  program?: Program;
+  cwd?: DeclaredPath;
+  tags?: Pairs;
+  at: Position;
+}
+
+/** An `agent` node as written: no defaults, and nothing from the file's place. */
+export interface ParsedAgent extends TaskSettings {
+  identity?: Located;
+  host?: Located;
+  /** The node tries to give an identity or host and fails, so its place must not stand in. */
+  idUnreadable?: true;
+  name?: string;
+  description?: string;
+  role?: string;
+  supervisor?: Located;
+  workspace?: DeclaredPath;
+  desiredState?: DesiredState;
+  desiredStateReason?: string;
+  restart?: Partial<RestartPolicy>;
+  tasks: ParsedTask[];
+  resources?: Resource[];
+  render?: RenderDirective[];
+  plugins?: PluginUse[];
+  ding?: true;
+  managedBy?: string;
+  issues?: Diagnostic[];
+  at: Position;
+}
+
+/** All that a file's bytes say. Plain JSON, so it can be cached by their hash. */
+export interface ParsedSpec {
+  agents: ParsedAgent[];
+  /** Problems of the file as a whole. */
+  issues?: Diagnostic[];
+  /** For valid KDL with no agent: the error to give if the file was meant to hold one. */
+  whyNoAgent?: Diagnostic;
+}

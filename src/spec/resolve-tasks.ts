@@ -1,0 +1,57 @@
+import { COMPACT_TASK_NAME, DEFAULT_LOG_LIMIT_BYTES, DEFAULT_STOP_GRACE_MS } from './defaults.js';
+import { errorAt } from './diagnostics.js';
+import { expand } from './expand.js';
+import { nameProblem } from './names.js';
+import type { ParsedAgent, ParsedTask, TaskSettings } from './parsed.js';
+import type { AgentId } from './place.js';
+import { excerpt } from './quote.js';
+import type { Diagnostic, Task } from './types.js';
+
+/** An agent's tasks with their runtime ids and defaults. Adds what is wrong with them to `issues`. */
+export function resolveTasks(agent: ParsedAgent, id: AgentId, issues: Diagnostic[]): Task[] {
+  checkClaimedBusId(agent, id, issues);
+  const owners = new Map<string, string>();
+  return agent.tasks.map((declared) => {
+    checkClaimedBusId(declared, id, issues);
+    const task = toTask(declared, agent, id.busId);
+    const at = declared.id?.at ?? declared.at;
+    const problem = nameProblem(task.runtimeId);
+    const owner = owners.get(task.runtimeId);
+    if (problem !== undefined) {
+      const fix = 'shorten the host, the identity or the task name';
+      issues.push(errorAt(at, `The runtime id ${excerpt(task.runtimeId)} ${problem}; ${fix}.`));
+    } else if (owner !== undefined) {
+      const cause = `Task ${excerpt(owner)} already has the runtime id ${excerpt(task.runtimeId)}`;
+      issues.push(errorAt(at, `${cause}; give this one another id.`, 'dup-id'));
+    } else owners.set(task.runtimeId, task.name);
+    return task;
+  });
+}
+
+function toTask(task: ParsedTask, agent: ParsedAgent, busId: string): Task {
+  return {
+    name: task.name ?? COMPACT_TASK_NAME,
+    runtimeId: task.id?.text ?? (task.name === undefined ? busId : `${busId}.${task.name}`),
+    kind: task.kind,
+    program: task.program ?? null,
+    cwd: task.cwd ?? null,
+    // Merged on demand: many tasks times many variables would make reading a spec quadratic.
+    get env() {
+      return [...new Map([...(agent.env ?? []), ...(task.env ?? [])])];
+    },
+    tags: task.tags ?? [],
+    keep: task.keep ?? agent.keep ?? false,
+    lifecycle: task.lifecycle ?? agent.lifecycle ?? 'service',
+    stopGraceMs: task.stopGraceMs ?? agent.stopGraceMs ?? DEFAULT_STOP_GRACE_MS,
+    logLimitBytes: task.logLimitBytes ?? agent.logLimitBytes ?? DEFAULT_LOG_LIMIT_BYTES,
+    at: task.at,
+  };
+}
+
+function checkClaimedBusId({ claimedBusId }: TaskSettings, id: AgentId, issues: Diagnostic[]): void {
+  if (!claimedBusId) return;
+  const known = new Map(Object.entries({ ST_AGENT: id.busId, TENURE_HOST: id.host }));
+  if (expand(claimedBusId.text, known) === id.busId) return;
+  const cause = `ST_AGENT is ${excerpt(claimedBusId.text)}, but this agent is ${excerpt(id.busId)}`;
+  issues.push(errorAt(claimedBusId.at, `${cause}; remove it, as tenure sets it.`));
+}

@@ -1,0 +1,90 @@
+import { DEFAULT_RESTART, SPEC_FILE_NAME } from './defaults.js';
+import { errorAt, hasError, inFileOrder, warningAt } from './diagnostics.js';
+import { nameProblem } from './names.js';
+import type { ParsedAgent, ParsedSpec } from './parsed.js';
+import { type AgentId, agentId, namesInPath } from './place.js';
+import { excerpt } from './quote.js';
+import { resolveTasks } from './resolve-tasks.js';
+import type { Agent, Diagnostic, Place, ResolvedNode, ResolvedSpec, Task } from './types.js';
+
+export { impliedId } from './place.js';
+
+/** Completes a parsed file with what its place supplies, and with the defaults. */
+export function resolveSpec(parsed: ParsedSpec, place: Place): ResolvedSpec {
+  const issues = [...(parsed.issues ?? [])];
+  const mustHoldAgent = place.relativePath === null || place.relativePath.split('/').pop() === SPEC_FILE_NAME;
+  if (parsed.whyNoAgent && mustHoldAgent) issues.push(parsed.whyNoAgent);
+  const fileIsSound = !hasError(issues);
+
+  const nodes = parsed.agents.map((declared): ResolvedNode => {
+    const found = [...(declared.issues ?? [])];
+    const id = resolveId(declared, place, found);
+    // One path cannot name several agents, so a shared file is not held to it.
+    if (id && parsed.agents.length === 1) compareWithPath(declared, place, found);
+    const tasks = id ? resolveTasks(declared, id, found) : [];
+    const agent = id && fileIsSound && !hasError(found) ? toAgent(declared, id, tasks) : null;
+    return { id, agent, issues: inFileOrder(found), at: declared.at };
+  });
+  return { nodes, issues };
+}
+
+function resolveId(declared: ParsedAgent, place: Place, issues: Diagnostic[]): AgentId | null {
+  if (declared.idUnreadable) return null;
+  const inPath = namesInPath(place);
+  const identity = declared.identity?.text ?? inPath.identity;
+  const host = declared.host?.text ?? inPath.host ?? place.askingHost;
+  if (identity === undefined) {
+    issues.push(
+      errorAt(declared.at, 'This agent has no identity; write agent "name" { ... }.', 'no-identity'),
+    );
+    return null;
+  }
+  const unsafe = Object.entries({ identity, host }).flatMap(([field, name]) => {
+    const problem = nameProblem(name);
+    if (problem === undefined) return [];
+    return errorAt(declared.at, `The implied ${field} ${excerpt(name)} ${problem}; add ${field} "name".`);
+  });
+  issues.push(...unsafe);
+  return unsafe.length === 0 ? agentId(host, identity) : null;
+}
+
+/** An agent that declares both names may live anywhere. One that leans on its path should agree with it. */
+function compareWithPath(declared: ParsedAgent, place: Place, issues: Diagnostic[]): void {
+  if (declared.identity && declared.host) return;
+  const inPath = namesInPath(place);
+  for (const [field, other, code] of [
+    ['identity', 'host', 'id-path-mismatch'],
+    ['host', 'identity', 'host-path-mismatch'],
+  ] as const) {
+    const written = declared[field];
+    const implied = inPath[field];
+    if (!written || implied === undefined || implied === written.text) continue;
+    const cause = `The ${field} is ${excerpt(written.text)}, but the path says ${excerpt(implied)}`;
+    issues.push(warningAt(written.at, `${cause}; move the file, or declare the ${other} too.`, code));
+  }
+}
+
+function toAgent(declared: ParsedAgent, id: AgentId, tasks: Task[]): Agent {
+  return {
+    busId: id.busId,
+    host: id.host,
+    identity: id.identity,
+    declares: { host: declared.host !== undefined, identity: declared.identity !== undefined },
+    name: declared.name ?? null,
+    description: declared.description ?? null,
+    role: declared.role ?? null,
+    supervisor: declared.supervisor ? { id: declared.supervisor.text, at: declared.supervisor.at } : null,
+    workspace: declared.workspace ?? null,
+    env: declared.env ?? [],
+    desiredState: declared.desiredState ?? 'running',
+    desiredStateReason: declared.desiredStateReason ?? null,
+    restart: { ...DEFAULT_RESTART, ...declared.restart },
+    tasks,
+    resources: declared.resources ?? [],
+    render: declared.render ?? [],
+    plugins: declared.plugins ?? [],
+    ding: declared.ding ?? false,
+    managedBy: declared.managedBy ?? null,
+    at: declared.at,
+  };
+}
