@@ -1,0 +1,105 @@
+import fs from 'node:fs';
+import { dirname, join } from 'node:path';
+import { attempt, errnoOf, ifPresent, messageOf, TenureError } from '../base/errors.js';
+import { randomName } from '../base/files.js';
+import { composeContent, composeMode } from './content.js';
+import { applyExclusion, exclusionWarning } from './exclude.js';
+import { ancestors, followLinks, readRegularFile, realWorkspace } from './paths.js';
+import { orRefusal, Refusal } from './refusal.js';
+import type { RenderPlan, Target } from './types.js';
+
+/** A change that is ready, and needs no more disk space to be made or taken back. */
+interface Staged {
+  path: string;
+  commit: () => void;
+  undo: () => void;
+}
+
+/** What staging has put on the disk. */
+interface Scratch {
+  files: string[];
+  folders: string[];
+}
+
+/** Carries out a plan: every file, or none. */
+export function applyRender(plan: RenderPlan): { written: string[]; warnings: string[] } {
+  const written = writeAll(plan);
+  const warnings = [...plan.warnings];
+  const { exclusion } = plan;
+  if (exclusion) {
+    const added = orRefusal(() => applyExclusion(exclusion));
+    if (added instanceof Refusal) warnings.push(exclusionWarning(added));
+    else if (added) written.push(exclusion.path);
+  }
+  return { written, warnings };
+}
+
+function writeAll({ workspace, writes }: RenderPlan): string[] {
+  const scratch: Scratch = { files: [], folders: [] };
+  const committed: Staged[] = [];
+  try {
+    // A workspace that was removed since the plan must not be made again.
+    if (writes.length > 0) realWorkspace(workspace);
+    for (const staged of writes.flatMap((target) => stage(target, scratch) ?? [])) {
+      staged.commit();
+      committed.push(staged);
+    }
+  } catch (error) {
+    const stuck = committed.filter(({ undo }) => attempt(undo) !== undefined).map(({ path }) => path);
+    removeScratch(scratch);
+    if (!(error instanceof Refusal) && errnoOf(error) === undefined) throw error;
+    const outcome = stuck.length === 0 ? 'changed nothing' : `could not put back ${stuck.join(', ')}`;
+    throw new TenureError('io', `render failed and ${outcome}: ${messageOf(error)}`);
+  }
+  removeScratch({ ...scratch, folders: [] });
+  return committed.map(({ path }) => path);
+}
+
+/** Merges into the file as it is now: since the plan, an agent that shares it may have added its own part. */
+function stage(target: Target, scratch: Scratch): Staged | undefined {
+  const { path } = target;
+  if (followLinks(path) !== path) throw new Refusal(`A symlink has just appeared on the way to ${path}.`);
+  const before = readRegularFile(path);
+  const bytes = composeContent(target, before?.bytes);
+  const mode = composeMode(target.edits, before);
+  if (before?.bytes.equals(bytes)) {
+    if (mode === before.mode) return undefined;
+    return { path, commit: () => fs.chmodSync(path, mode), undo: () => fs.chmodSync(path, before.mode) };
+  }
+
+  createFolders(path, scratch);
+  const fresh = scratchFile(path, scratch);
+  fs.writeFileSync(fresh, bytes, { flag: 'wx', mode, flush: true });
+  const commit = (): void => fs.renameSync(fresh, path);
+  if (!before) return { path, commit, undo: () => fs.unlinkSync(path) };
+
+  // The umask is for new files only.
+  fs.chmodSync(fresh, mode);
+  const backup = scratchFile(path, scratch);
+  // Some file systems have no hard links.
+  if (attempt(() => fs.linkSync(path, backup))) fs.copyFileSync(path, backup);
+  return { path, commit, undo: () => fs.renameSync(backup, path) };
+}
+
+function createFolders(path: string, scratch: Scratch): void {
+  const missing: string[] = [];
+  for (const folder of ancestors(path)) {
+    if (ifPresent(() => fs.lstatSync(folder))) break;
+    missing.unshift(folder);
+  }
+  for (const folder of missing) {
+    fs.mkdirSync(folder);
+    scratch.folders.unshift(folder);
+  }
+}
+
+function scratchFile(beside: string, scratch: Scratch): string {
+  const path = join(dirname(beside), `.tenure-${process.pid}-${randomName()}.tmp`);
+  scratch.files.push(path);
+  return path;
+}
+
+function removeScratch({ files, folders }: Scratch): void {
+  for (const path of files) attempt(() => fs.unlinkSync(path));
+  for (const path of folders) attempt(() => fs.rmdirSync(path));
+}

@@ -1,0 +1,54 @@
+import fs from 'node:fs';
+import { dirname, join, relative } from 'node:path';
+import { tolerate } from '../base/errors.js';
+import { hasLine, textToAppend } from './content.js';
+import { findCheckout, findExcludeFile } from './git.js';
+import { readRegularFile } from './paths.js';
+import { Refusal } from './refusal.js';
+import type { Exclusion } from './types.js';
+
+/** Null if git already excludes all of `patterns`. `workspace` must be a real path. */
+export async function planExclusion(workspace: string, patterns: string[]): Promise<Exclusion | null> {
+  if (patterns.length === 0) return null;
+  const checkout = findCheckout(join(workspace, '.git'));
+  if (checkout === undefined) throw new Refusal(`${workspace} is not in a git checkout.`);
+  const wanted = [
+    ...new Set(patterns.map((pattern) => toExcludeLine(relative(checkout, workspace), pattern))),
+  ];
+  // On every launch but the first the usual place has them, and git need not be started.
+  if (missingLines(join(checkout, '.git/info/exclude'), wanted).length === 0) return null;
+  const path = await findExcludeFile(checkout);
+  const lines = missingLines(path, wanted);
+  return lines.length > 0 ? { path, lines } : null;
+}
+
+/** Appends rather than replaces, since the agents of all of a repository's worktrees share the file. */
+export function applyExclusion({ path, lines }: Exclusion): boolean {
+  const missing = missingLines(path, lines);
+  if (missing.length === 0) return false;
+  tolerate(['EEXIST'], () => fs.mkdirSync(dirname(path)));
+  fs.appendFileSync(path, textToAppend(readExcludes(path), missing));
+  return true;
+}
+
+export function exclusionWarning({ message }: Refusal): string {
+  return `git-exclude was skipped: ${message}`;
+}
+
+/** The file's patterns start at the checkout's root; a spec's start at the workspace, `prefix` below it. */
+function toExcludeLine(prefix: string, pattern: string): string {
+  const local = pattern.replace(/^\.\//, '/');
+  if (prefix === '') return local.replace(/^[#!]/, '\\$&');
+  const anyDepth = local.slice(0, -1).includes('/') ? '' : '**/';
+  return `/${prefix.replace(/[\\*?[]/g, '\\$&').replace(/[\r\n]/g, '?')}/${anyDepth}${local.replace(/^\//, '')}`;
+}
+
+function missingLines(path: string, lines: string[]): string[] {
+  const bytes = readExcludes(path);
+  return lines.filter((line) => !hasLine(bytes, line));
+}
+
+function readExcludes(path: string): Buffer {
+  // In a linked worktree .git is a file.
+  return tolerate(['ENOTDIR'], () => readRegularFile(path))?.bytes ?? Buffer.alloc(0);
+}

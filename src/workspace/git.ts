@@ -1,0 +1,53 @@
+import fs from 'node:fs';
+import { dirname, join, relative, resolve } from 'node:path';
+import { ifPresent } from '../base/errors.js';
+import { escapeControls, shellCommand } from '../base/text.js';
+import { ancestors } from './paths.js';
+import { Refusal } from './refusal.js';
+
+const GIT_TIMEOUT_MS = 30_000;
+
+/** The nearest checkout around `path`, which may be a submodule or a linked worktree. Runs no git. */
+export function findCheckout(path: string): string | undefined {
+  for (const folder of ancestors(path))
+    if (ifPresent(() => fs.lstatSync(join(folder, '.git')))) return folder;
+  return undefined;
+}
+
+/** Those of `paths` that are in the index of `checkout`, whether or not they are on the disk. */
+export async function findTracked(checkout: string, paths: string[]): Promise<string[]> {
+  const names = paths.map((path) => relative(checkout, path));
+  const listed = new Set(
+    (await runGit(checkout, ['ls-files', '-z', '--cached', '--', ...names])).split('\0'),
+  );
+  return paths.filter((path) => listed.has(relative(checkout, path)));
+}
+
+/** Linked worktrees share this file with their main checkout; git reads no other. */
+export async function findExcludeFile(checkout: string): Promise<string> {
+  return resolve(checkout, await runGit(checkout, ['rev-parse', '--git-path', 'info/exclude']));
+}
+
+async function runGit(checkout: string, words: string[]): Promise<string> {
+  const { execa } = await import('execa');
+  // A caller inside a git hook has GIT_DIR or GIT_INDEX_FILE set, which would answer for another checkout.
+  const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith('GIT_'));
+  const options = ['--no-optional-locks', '--literal-pathspecs', '-c', 'core.fsmonitor=false'];
+  const result = await execa('git', [...options, ...words], {
+    cwd: checkout,
+    // Without the ceiling, git would pass over a damaged .git and answer for a checkout further up.
+    env: { ...Object.fromEntries(inherited), GIT_CEILING_DIRECTORIES: dirname(checkout) },
+    extendEnv: false,
+    stdin: 'ignore',
+    timeout: GIT_TIMEOUT_MS,
+    reject: false,
+  });
+  if (!result.failed) return result.stdout;
+  if (result.code === 'ENOENT')
+    throw new Refusal(`git is needed to inspect the checkout ${checkout}; install it.`);
+  const cause = result.timedOut
+    ? 'it timed out'
+    : (result.stderr || result.shortMessage || '').split('\n', 1).join();
+  const next = shellCommand('git', '-C', checkout, 'status');
+  throw new Refusal(`git cannot inspect the checkout ${checkout} (${escapeControls(cause)}); see ${next}.`);
+}
