@@ -14,7 +14,7 @@ import type {
 } from './types.js';
 
 /** Raise this whenever the same bytes would parse to something else, messages included. */
-export const PARSED_FORMAT_VERSION = 1;
+export const PARSED_FORMAT_VERSION = 2;
 
 export interface Located {
   text: string;

@@ -29,3 +29,50 @@ export function withBody(body) {
 export function withoutPositions(value) {
   return JSON.parse(JSON.stringify(value, (key, member) => (key === 'at' ? undefined : member)));
 }
+
+/** Uses every kind of node. */
+export const FULL_SPEC = `agent "pine" {
+  host "dev3"
+  name "Pine"
+  description "Reviews café code"
+  role "reviewer"
+  supervisor "oak"
+  type "service"
+  workspace "~/code/pine"
+  env { MODEL "large"; PORT 8080 }
+  restart { attempts 5; interval "2m"; delay 1.5; mode "fail" }
+  stop-grace "3s"
+  log-limit "1MiB"
+  desired-state "suspended" reason="on leave"
+  resource "issue" _tag="github" uri="HTTPS://example.com/a%2fb" relation="works-on"
+  plugin "guards"
+  plugin "mine" path="./mine"
+  ding
+  meta { managed-by "nix"; anything 1 a=2 { goes } }
+
+  argv "codex" "--full-auto" // the compact form
+  exec "indexer" {
+    id "index"
+    command "exec ./index --watch"
+    cwd "index"
+    env { PORT 9090; DEBUG #true }
+    tags team="search"
+    keep #true
+    lifecycle "adopt-only"
+    stop-grace 0
+    log-limit 4096
+  }
+  render {
+    copy "persona.md" "PERSONA.md"
+    file "NOTES.md" {
+      content """
+        one
+          two
+        """
+    }
+    json-upsert "settings.json" #"{"a": 1}"#
+    ensure-line "rules.md" "@PERSONA.md"
+    git-exclude "PERSONA.md" "NOTES.md"
+  }
+}
+`;

@@ -4,8 +4,6 @@ import { KdlError } from './tree.js';
 
 // kdljs's own messages run to thousands of characters and have no position at the end of the file.
 
-export const TRIPLE_QUOTES_ON_ONE_LINE =
-  'A string that opens with """ must go on at the next line; break the line after it.';
 const UNCLOSED_STRING = 'This string is not closed on its line; add the ", or use """ for several lines.';
 const CURLY_QUOTES = 'KDL does not take curly quotes; write straight ones (").';
 const BAD_INDENT =
@@ -27,6 +25,17 @@ export function wrongQuoteProblem(bareWord: string): string | undefined {
   if (/^[\u2018-\u201f\u00ab\u00bb]/.test(bareWord)) return CURLY_QUOTES;
   if (/^['`]/.test(bareWord)) return `KDL does not quote with ${bareWord[0]}; write double quotes (").`;
   return undefined;
+}
+
+/** The string at `start` opens with three quotes, and something follows them on their line. */
+export function explainTripleQuotes(text: string, start: number): KdlError {
+  const after = text.indexOf('"""', start) + 3;
+  if (/^[ \t]+[\r\n]/.test(text.slice(after)))
+    return new KdlError('KDL allows no trailing space after an opening """; remove it.', after);
+  return new KdlError(
+    'A string that opens with """ must go on at the next line; break the line after it.',
+    start,
+  );
 }
 
 /** No token starts at `offset`. `tokens` are those before it. */
@@ -81,7 +90,7 @@ export function explainRejection(
   if (badIndent || inString || culprit.tokenType.name === 'MultiLineOpenQuote') {
     const start = (inString ? opener : culprit).startOffset;
     const afterQuotes = text[text.indexOf('"""', start) + 3] ?? '';
-    if (!NEWLINE.test(afterQuotes)) return new KdlError(TRIPLE_QUOTES_ON_ONE_LINE, start);
+    if (!NEWLINE.test(afterQuotes)) return explainTripleQuotes(text, start);
     if (badIndent) return new KdlError(BAD_INDENT, start);
   }
   // The parser looks ahead, so it may stop a little before the end that it ran into.

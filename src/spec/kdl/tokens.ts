@@ -1,6 +1,6 @@
 import { lexer, parser, type Token, type TokenType } from 'kdljs/src/parser/kdl.js';
 import { MAX_DEPTH } from '../limits.js';
-import { explainLexerStop, TRIPLE_QUOTES_ON_ONE_LINE } from './explain.js';
+import { explainLexerStop, explainTripleQuotes } from './explain.js';
 import { KdlError } from './tree.js';
 
 export interface MarkedToken extends Token {
@@ -26,11 +26,11 @@ const MAX_FALSE_RAW_OPENERS = 100;
 /** The tokens of `text`, checked against the limits and mended where kdljs would misread them. */
 export function tokenize(text: string): MarkedToken[] {
   if ((text.match(FALSE_RAW_OPENER)?.length ?? 0) > MAX_FALSE_RAW_OPENERS)
-    throw new KdlError(TRIPLE_QUOTES_ON_ONE_LINE, text.search(FALSE_RAW_OPENER));
+    throw explainTripleQuotes(text, text.search(FALSE_RAW_OPENER));
   const { tokens, errors } = lexer.tokenize(text);
   if (errors[0]) throw explainLexerStop(text, tokens, errors[0].offset);
   checkDepth(tokens);
-  return mend(tokens);
+  return mend(text, tokens);
 }
 
 /** The parser recurses for each block and each nested comment, and would overflow the stack. */
@@ -47,7 +47,7 @@ function checkDepth(tokens: Token[]): void {
   }
 }
 
-function mend(tokens: Token[]): MarkedToken[] {
+function mend(text: string, tokens: Token[]): MarkedToken[] {
   const mended: MarkedToken[] = [];
   let lastString: MarkedToken | undefined;
   for (const token of tokens) {
@@ -55,9 +55,9 @@ function mend(tokens: Token[]): MarkedToken[] {
     if (STRING_STARTS.has(kind)) lastString = token;
     else if (kind === 'Equals' && lastString) lastString.startsProperty = true;
 
-    // kdljs takes #"""text"# for a string that starts with two quotes; KDL forbids it.
-    if (kind === 'RawString' && /^#+"""/.test(token.image))
-      throw new KdlError(TRIPLE_QUOTES_ON_ONE_LINE, token.startOffset);
+    // kdljs accepts #"""text"# and #""""""#; KDL forbids both.
+    if (kind.endsWith('RawString') && token.image.search(FALSE_RAW_OPENER) === token.image.indexOf('"') - 1)
+      throw explainTripleQuotes(text, token.startOffset);
     // kdljs demands a space before "{" and "/-"; KDL does not.
     if ((kind === 'LeftBrace' || kind === 'BlockComment') && mended.at(-1)?.tokenType.name !== 'WhiteSpace')
       mended.push(standIn(parser.tokensMap.WhiteSpace, '', token));
