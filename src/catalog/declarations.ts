@@ -1,0 +1,126 @@
+import { TenureError } from '../base/errors.js';
+import { FILE_START } from '../spec/diagnostics.js';
+import type { AgentId } from '../spec/place.js';
+import type { Agent, Diagnostic, Position, ResolvedSpec } from '../spec/types.js';
+import type { Site } from './paths.js';
+import type { FailedLook } from './walk.js';
+
+export interface SpecFile extends ResolvedSpec {
+  path: string;
+  relativePath: string;
+  /** Null if the file could not be read. */
+  sha256: string | null;
+  /** The agent that the file's place suggests, for when it does not parse. */
+  impliedId: AgentId | null;
+}
+
+/** One place where an agent is declared. */
+export interface Declaration extends AgentId {
+  file: SpecFile;
+  /** Null if the declaration is broken. */
+  agent: Agent | null;
+  issues: Diagnostic[];
+  at: Position;
+}
+
+/** What the catalog says of one bus id. Only `valid` is an order to do anything. */
+export type Standing =
+  | { kind: 'valid'; agent: Agent; path: string; sha256: string }
+  | { kind: 'missing' | 'broken' | 'duplicated'; message: string };
+
+export function describeIssue(path: string, issue: Diagnostic): string {
+  return `${path}:${issue.line}:${issue.column}: ${issue.message}`;
+}
+
+export function errorsIn(issues: readonly Diagnostic[]): Diagnostic[] {
+  return issues.filter((issue) => issue.severity === 'error');
+}
+
+export function allIssues(spec: ResolvedSpec): Diagnostic[] {
+  return [...spec.issues, ...spec.nodes.flatMap((node) => node.issues)];
+}
+
+function declarationsIn(file: SpecFile): Declaration[] {
+  if (file.nodes.length === 0)
+    return file.impliedId && errorsIn(file.issues).length > 0
+      ? [{ ...file.impliedId, file, agent: null, issues: file.issues, at: FILE_START }]
+      : [];
+  return file.nodes.flatMap(({ id, agent, issues, at }) => {
+    const knownId = id ?? (file.nodes.length === 1 ? file.impliedId : null);
+    return knownId ? [{ ...knownId, file, agent, issues: [...file.issues, ...issues], at }] : [];
+  });
+}
+
+function addTo(groups: Map<string, Declaration[]>, key: string, declaration: Declaration): void {
+  groups.set(key, [...(groups.get(key) ?? []), declaration]);
+}
+
+/** Everything that one look at a catalog found. */
+export class Declarations {
+  readonly byBusId = new Map<string, Declaration[]>();
+  readonly byRuntimeId = new Map<string, Declaration[]>();
+
+  constructor(
+    readonly site: Site,
+    readonly files: SpecFile[],
+    readonly seats: AgentId[],
+    readonly unreadableFolders: FailedLook[],
+  ) {
+    for (const declaration of files.flatMap(declarationsIn)) {
+      addTo(this.byBusId, declaration.busId, declaration);
+      for (const task of declaration.agent?.tasks ?? []) addTo(this.byRuntimeId, task.runtimeId, declaration);
+    }
+  }
+
+  get all(): Declaration[] {
+    return [...this.byBusId.values()].flat();
+  }
+
+  /** Folders and files that could not be read, and so might declare anything. */
+  get failedLooks(): FailedLook[] {
+    const files = this.files.flatMap(({ path, issues }) =>
+      issues.filter((issue) => issue.code === 'unreadable').map(({ message }) => ({ path, message })),
+    );
+    return [...this.unreadableFolders, ...files];
+  }
+
+  busIdsOn(host: string): string[] {
+    return [...this.byBusId].filter(([, list]) => list.some((one) => one.host === host)).map(([id]) => id);
+  }
+
+  standingOf(busId: string, host: string): Standing {
+    const [first, second] = this.byBusId.get(busId) ?? [];
+    if (first && second)
+      return {
+        kind: 'duplicated',
+        message: `${busId} is declared in both ${first.file.path} and ${second.file.path}; remove one`,
+      };
+    if (first?.host !== host) return { kind: 'missing', message: `no spec declares ${busId} on ${host}` };
+    const { agent, file } = first;
+    if (agent === null || file.sha256 === null) {
+      const errors = errorsIn(first.issues).map((issue) => describeIssue(file.path, issue));
+      return { kind: 'broken', message: errors[0] ?? `${file.path} has errors` };
+    }
+    // A retired agent launches nothing, and retiring one of the two is how a clash is mended.
+    const clash = agent.desiredState === 'retired' ? undefined : this.runtimeIdClash(agent, file.path);
+    if (clash !== undefined) return { kind: 'duplicated', message: clash };
+    return { kind: 'valid', agent, path: file.path, sha256: file.sha256 };
+  }
+
+  /** Describes the first of the agent's runtime ids that another agent declares too. */
+  runtimeIdClash(agent: Agent, ownPath: string): string | undefined {
+    for (const { runtimeId } of agent.tasks) {
+      const other = this.byRuntimeId.get(runtimeId)?.find(({ busId }) => busId !== agent.busId);
+      if (other === undefined) continue;
+      const where = other.file.path === ownPath ? 'the same file' : other.file.path;
+      return `the runtime id ${runtimeId} also belongs to ${other.busId} in ${where}; give one task another id`;
+    }
+    return undefined;
+  }
+}
+
+export function refuseFailedLooks(looks: readonly FailedLook[]): void {
+  if (looks.length === 0) return;
+  const causes = looks.map((look) => look.message).join('; ');
+  throw new TenureError('io', `${causes}. It may hold a spec, so nothing was changed. Mend it and retry.`);
+}

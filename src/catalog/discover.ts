@@ -1,0 +1,83 @@
+import fs from 'node:fs';
+import { basename } from 'node:path';
+import { errnoOf, ifPresent, messageOf } from '../base/errors.js';
+import { impliedId, resolveSpec } from '../spec/resolve.js';
+import type { IssueCode, Place, ResolvedSpec } from '../spec/types.js';
+import { Declarations, type SpecFile } from './declarations.js';
+import { loadParser, ParseCache } from './parse-cache.js';
+import type { Site } from './paths.js';
+import { readSpecFile, type SpecBytes } from './spec-file.js';
+import { type FolderVisitor, OTHER_FORMATS, RESERVED_FOLDERS, walkCatalog } from './walk.js';
+
+/** Finds and reads a catalog's specs. Each `read` looks at the disk anew and parses only what changed. */
+export class SpecReader {
+  readonly cache: ParseCache;
+  private previous = new Map<string, SpecFile>();
+
+  constructor(readonly site: Site) {
+    this.cache = new ParseCache(site);
+  }
+
+  async read(visit?: FolderVisitor): Promise<Declarations> {
+    const walk = walkCatalog(this.site.catalog, visit);
+    const files: SpecFile[] = [];
+    for (const relativePath of walk.files) {
+      const file = await this.readFile(relativePath);
+      if (file && !isShelved(file)) files.push(file);
+    }
+    this.previous = new Map(files.map((file) => [file.relativePath, file]));
+    this.cache.keepOnly(new Set(files.map((file) => file.sha256)));
+    const seats = walk.seats.map((seat) => ({ ...seat, busId: `${seat.host}.${seat.identity}` }));
+    return new Declarations(this.site, files, seats, walk.unreadable);
+  }
+
+  /** Does the slow part of a first `read`, so that a writer need not do it while holding the lock. */
+  async warmUp(): Promise<void> {
+    await loadParser();
+    if (this.cache.isEmpty) await this.read();
+  }
+
+  /** Makes the next `read` rest on a parse of these very bytes, wherever it finds them. */
+  async distrustCacheFor(read: SpecBytes): Promise<void> {
+    await this.cache.parseAnew(read);
+    for (const [key, file] of this.previous) if (file.sha256 === read.sha256) this.previous.delete(key);
+  }
+
+  private async readFile(relativePath: string): Promise<SpecFile | undefined> {
+    const path = `${this.site.catalog}/${relativePath}`;
+    const place: Place = { relativePath, askingHost: this.site.host };
+    const describe = (sha256: string | null, spec: ResolvedSpec): SpecFile => {
+      return { path, relativePath, sha256, impliedId: impliedId(place), ...spec };
+    };
+    const broken = (code: IssueCode, message: string): SpecFile =>
+      describe(null, { nodes: [], issues: [{ severity: 'error', code, message, line: 1, column: 1 }] });
+
+    if (OTHER_FORMATS.has(basename(path))) {
+      const message = 'tenure reads only KDL specs; write this one as agent.kdl';
+      return { ...broken('unsupported-format', message), impliedId: null };
+    }
+    let read: SpecBytes;
+    try {
+      read = readSpecFile(path, 'cut');
+    } catch (error) {
+      if (errnoOf(error) === undefined) return broken('parse-error', messageOf(error));
+      if (errnoOf(error) !== 'ENOENT') return broken('unreadable', messageOf(error));
+      const isLink = ifPresent(() => fs.lstatSync(path))?.isSymbolicLink();
+      return isLink ? broken('parse-error', 'this symlink leads nowhere; mend or remove it') : undefined;
+    }
+    const known = this.previous.get(relativePath);
+    if (known?.sha256 === read.sha256) return known;
+    return describe(read.sha256, resolveSpec(await this.cache.parse(read), place));
+  }
+}
+
+/** `agents/archive/` is a shelf for old specs, unless they say that their host really has that name. */
+function isShelved(file: SpecFile): boolean {
+  const [top, folder = ''] = file.relativePath.split('/');
+  if (top !== 'agents' || !RESERVED_FOLDERS.has(folder)) return false;
+  return !file.nodes.some(({ agent }) => agent?.declares.host && agent.host === folder);
+}
+
+export function discover(site: Site): Promise<Declarations> {
+  return new SpecReader(site).read();
+}

@@ -1,0 +1,53 @@
+import fs from 'node:fs';
+import { attempt } from '../base/errors.js';
+import { withDescriptor } from '../base/files.js';
+import { ensureHostFolder, hostPath, type Site } from './paths.js';
+
+export const JOURNAL_VERSION = 1;
+const JOURNAL_LIMIT_BYTES = 512 * 1024;
+
+/** Later releases may add types. */
+export type EventType =
+  | 'launch'
+  | 'exit'
+  | 'signal'
+  | 'hold'
+  | 'publish'
+  | 'retire'
+  | 'suspend'
+  | 'resume'
+  | 'unpublish'
+  | 'plugin'
+  | 'gc';
+
+export interface JournalEvent {
+  /** ISO 8601. */
+  at: string;
+  type: EventType;
+  host: string;
+  agent: string | null;
+  runtimeId: string | null;
+  /** One line for people. */
+  message: string;
+  /** The same facts for programs: `pid`, `exitCode`, `signal`, `code`, `sha256` and the like. */
+  details: Record<string, unknown>;
+}
+
+type NewEvent = Pick<JournalEvent, 'type' | 'message'> &
+  Partial<Pick<JournalEvent, 'agent' | 'runtimeId' | 'details'>>;
+
+/** The journal is for people and decides nothing, so a failed write never fails the caller. */
+export function recordEvent(site: Site, event: NewEvent): void {
+  const { type, agent = null, runtimeId = null, message, details = {} } = event;
+  const at = new Date().toISOString();
+  const line = { version: JOURNAL_VERSION, at, type, host: site.host, agent, runtimeId, message, details };
+  const path = hostPath(site, 'journal.jsonl');
+  const append = (): void =>
+    withDescriptor(path, 'a', (fd) => {
+      // The leading newline ends a line that a crash or a full disk tore.
+      fs.writeSync(fd, `\n${JSON.stringify(line)}\n`);
+      const { size, ino } = fs.fstatSync(fd);
+      if (size > JOURNAL_LIMIT_BYTES && fs.statSync(path).ino === ino) fs.renameSync(path, `${path}.1`);
+    });
+  if (attempt(append) && !attempt(() => ensureHostFolder(site))) attempt(append);
+}

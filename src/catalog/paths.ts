@@ -1,0 +1,63 @@
+import fs from 'node:fs';
+import { join } from 'node:path';
+import { tolerate } from '../base/errors.js';
+import { SPEC_FILE_NAME } from '../spec/defaults.js';
+
+/** One host of one catalog. `catalog` is always the real path. */
+export interface Site {
+  catalog: string;
+  host: string;
+}
+
+export function privateFolder(catalog: string): string {
+  return join(catalog, '.tenure');
+}
+
+export function seatFolder(catalog: string, host: string, identity: string): string {
+  return join(catalog, 'agents', host, identity);
+}
+
+export function canonicalSpecPath(catalog: string, host: string, identity: string): string {
+  return join(seatFolder(catalog, host, identity), SPEC_FILE_NAME);
+}
+
+export function logsFolder(catalog: string): string {
+  return join(catalog, 'logs');
+}
+
+export function logPath(catalog: string, runtimeId: string): string {
+  return join(logsFolder(catalog), `${runtimeId}.log`);
+}
+
+export function hostsFolder(catalog: string): string {
+  return join(privateFolder(catalog), 'hosts');
+}
+
+type HostEntry =
+  | 'stamp.json'
+  | 'tasks'
+  | 'staging'
+  | 'keepers'
+  | 'keepers.log'
+  | 'history'
+  | 'supervisor'
+  | 'journal.jsonl'
+  | 'parse-cache.json';
+
+export function hostPath({ catalog, host }: Site, entry: HostEntry, ...below: string[]): string {
+  return [catalog, '.tenure/hosts', host, entry, ...below].join('/');
+}
+
+/** Creates a folder that only its owner can enter and that git ignores. */
+export function ensureIgnoredFolder(path: string): void {
+  tolerate(['EEXIST'], () => fs.mkdirSync(path, { mode: 0o700 }));
+  const ignore = join(path, '.gitignore');
+  // The size is checked because a crash may have left the file empty.
+  if (!fs.statSync(ignore, { throwIfNoEntry: false })?.size) fs.writeFileSync(ignore, '*\n');
+}
+
+export function ensureHostFolder(site: Site, ...entries: HostEntry[]): void {
+  ensureIgnoredFolder(privateFolder(site.catalog));
+  fs.mkdirSync(join(hostsFolder(site.catalog), site.host), { recursive: true });
+  for (const entry of entries) fs.mkdirSync(hostPath(site, entry), { recursive: true });
+}

@@ -1,0 +1,58 @@
+import fs from 'node:fs';
+import { homedir, hostname } from 'node:os';
+import { isAbsolute, join, resolve } from 'node:path';
+import { ifPresent, TenureError } from '../base/errors.js';
+import { shellCommand } from '../base/text.js';
+import { nameProblem } from '../spec/names.js';
+import type { Site } from './paths.js';
+
+export interface SiteOptions {
+  /** Default: `$CATALOG`, else `$XDG_STATE_HOME/tenure/default/catalog`. */
+  catalog?: string | undefined;
+  /** Default: `$TENURE_HOST`, else the short hostname. */
+  host?: string | undefined;
+}
+
+export function stateHome(): string {
+  const configured = process.env.XDG_STATE_HOME;
+  return configured && isAbsolute(configured) ? configured : join(homedir(), '.local/state');
+}
+
+export function catalogPath(options: SiteOptions): string {
+  // An unset shell variable must not select the default catalog or the current folder.
+  if (options.catalog === '') throw new TenureError('usage', '--catalog is empty; give it a folder.');
+  return resolve(options.catalog ?? (process.env.CATALOG || join(stateHome(), 'tenure/default/catalog')));
+}
+
+export function selectedHost(options: SiteOptions): string {
+  const host = options.host ?? (process.env.TENURE_HOST || hostname().replace(/\..*/, ''));
+  const problem = nameProblem(host);
+  if (problem === undefined) return host;
+  throw new TenureError('usage', `The host ${JSON.stringify(host)} ${problem}.`);
+}
+
+export function openSite(options: SiteOptions): Site {
+  const host = selectedHost(options);
+  const path = catalogPath(options);
+  const catalog = ifPresent(() => fs.realpathSync.native(path));
+  if (catalog === undefined)
+    throw new TenureError(
+      'not-found',
+      `There is no catalog at ${path}. Name another with --catalog, or start one with: ${shellCommand('tenure', 'init', '--catalog', path)}`,
+    );
+  if (!fs.statSync(catalog).isDirectory())
+    throw new TenureError('io', `The catalog ${path} is not a folder. Name another with --catalog.`);
+  return { catalog, host };
+}
+
+export function createSite(options: SiteOptions): Site {
+  selectedHost(options);
+  const path = catalogPath(options);
+  if (ifPresent(() => fs.statSync(path)) === undefined) fs.mkdirSync(path, { recursive: true });
+  return openSite(options);
+}
+
+/** A tenure command for this catalog and host, ready to paste. */
+export function commandFor(site: Site, ...words: string[]): string {
+  return shellCommand('tenure', ...words, '--catalog', site.catalog, '--host', site.host);
+}

@@ -1,0 +1,125 @@
+import fs from 'node:fs';
+import { dirname, join } from 'node:path';
+import { attempt, errnoOf, ifPresent, tolerate } from '../base/errors.js';
+import { listFolder, randomName, syncFolder, writeDurably } from '../base/files.js';
+import { privateFolder } from './paths.js';
+import { digestOnDisk, type SpecBytes } from './spec-file.js';
+import { isTakenSpec, type Settlement, settleTakenSpec, takenSpecName } from './taken-spec.js';
+
+/** What this writer read is stale, so it must start over: a later writer removed its folder, or an editor saved. */
+export class FencedOut extends Error {}
+
+const MAX_SWEEP_ROUNDS = 100;
+
+function transactionsFolder(catalog: string): string {
+  return join(privateFolder(catalog), 'txn');
+}
+
+/**
+ * The writer's fence. Every commit is one rename out of or into a folder that the next writer
+ * removes before it reads anything, so a writer that read stale facts cannot commit.
+ */
+export class Transaction {
+  private constructor(
+    private readonly catalog: string,
+    private readonly folder: string,
+  ) {}
+
+  static async run<T>(catalog: string, write: (transaction: Transaction) => T | Promise<T>): Promise<T> {
+    const parent = transactionsFolder(catalog);
+    const name = randomName();
+    tolerate(['EEXIST'], () => fs.mkdirSync(parent));
+    // Created once only: creating it again would undo the fence.
+    fs.mkdirSync(join(parent, name));
+    try {
+      for (const other of listFolder(parent)) if (other !== name) sweep(catalog, join(parent, other));
+      return await write(new Transaction(catalog, join(parent, name)));
+    } finally {
+      attempt(() => sweep(catalog, join(parent, name)));
+    }
+  }
+
+  write(path: string, bytes: Uint8Array | string, mode?: number): void {
+    this.commit(this.stage(bytes, mode), path);
+  }
+
+  /** Replaces the spec that was read as `before`, keeping its mode. */
+  writeSpec(path: string, bytes: Uint8Array, before: SpecBytes | undefined): void {
+    const staged = this.stage(bytes, before?.mode);
+    // An editor takes no lock. If it saved while this writer worked, the writer starts over.
+    if (digestOnDisk(path) !== (before?.sha256 ?? null)) throw new FencedOut();
+    this.commit(staged, path);
+  }
+
+  /** Makes `path` a symlink to `target`. */
+  link(path: string, target: string): void {
+    const staged = join(this.folder, randomName());
+    this.fenced(() => fs.symlinkSync(target, staged), this.folder);
+    this.commit(staged, path);
+  }
+
+  /** Moves a file or folder in here, where it is deleted by this writer or the next. */
+  discard(path: string): void {
+    this.fenced(() => fs.renameSync(path, join(this.folder, randomName())), this.folder);
+  }
+
+  /** Removes a spec if it still holds the expected bytes; other bytes are put back or set aside. */
+  removeSpec(path: string, expectedSha256: string): Settlement {
+    const taken = join(this.folder, takenSpecName(this.catalog, path, expectedSha256));
+    this.fenced(() => fs.renameSync(path, taken), this.folder);
+    syncFolder(dirname(path));
+    const settlement = settleTakenSpec(this.catalog, taken);
+    // The next writer settled it first; looking again tells which way.
+    if (settlement === undefined) throw new FencedOut();
+    return settlement;
+  }
+
+  private stage(bytes: Uint8Array | string, mode: number | undefined): string {
+    const staged = join(this.folder, randomName());
+    this.fenced(() => writeDurably(staged, bytes, mode), this.folder);
+    return staged;
+  }
+
+  private commit(staged: string, path: string): void {
+    this.fenced(() => fs.renameSync(staged, path), staged);
+    syncFolder(dirname(path));
+  }
+
+  /** ENOENT means fenced out if it is `ours` that has gone, and not the other path. */
+  private fenced(step: () => void, ours: string): void {
+    try {
+      step();
+    } catch (error) {
+      if (errnoOf(error) === 'ENOENT' && ifPresent(() => fs.lstatSync(ours)) === undefined)
+        throw new FencedOut();
+      throw error;
+    }
+  }
+}
+
+/** Removes a writer's folder. Its owner may still be adding to it, so only `rmdir` counts as done. */
+function sweep(catalog: string, folder: string): void {
+  for (let round = 1; ; round += 1) {
+    try {
+      for (const name of fs.readdirSync(folder)) {
+        if (isTakenSpec(name)) settleTakenSpec(catalog, join(folder, name));
+        else fs.rmSync(join(folder, name), { recursive: true, force: true });
+      }
+      fs.rmdirSync(folder);
+      return;
+    } catch (error) {
+      // A file here, such as .DS_Store, is nobody's fence.
+      if (errnoOf(error) === 'ENOTDIR') return;
+      if (errnoOf(error) === 'ENOENT' && ifPresent(() => fs.lstatSync(folder)) === undefined) return;
+      if (!['ENOENT', 'ENOTEMPTY'].includes(errnoOf(error) ?? '') || round === MAX_SWEEP_ROUNDS) throw error;
+    }
+  }
+}
+
+/** Whether an unpublish, possibly a dead one, holds a spec that it has not checked yet. */
+export function hasUnsettledSpecs(catalog: string): boolean {
+  const parent = transactionsFolder(catalog);
+  return listFolder(parent).some((name) =>
+    tolerate(['ENOTDIR'], () => listFolder(join(parent, name)))?.some(isTakenSpec),
+  );
+}

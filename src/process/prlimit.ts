@@ -1,0 +1,38 @@
+import { spawnSync } from 'node:child_process';
+import { TenureError } from '../base/errors.js';
+import { findProgram } from './programs.js';
+import { newIndependentTag, tagInLimits } from './tags.js';
+
+const PRINT_OWN_LIMITS = 'while read -r line; do echo "$line"; done </proc/self/limits';
+
+let knownPath: string | undefined;
+
+/** Always absolute, so that a task's own PATH cannot replace it. */
+export function prlimitPath(): string {
+  knownPath ??= findProgram('prlimit', `/usr/bin:/bin:${process.env.PATH ?? ''}`, '/');
+  if (knownPath !== undefined) return knownPath;
+  throw new TenureError(
+    'tagging-unavailable',
+    'prlimit is not installed, so processes cannot be tagged. Install util-linux.',
+  );
+}
+
+/** The arguments that make prlimit run `argv` under `tag`. */
+export function taggedArguments(tag: string, argv: readonly string[]): string[] {
+  return [`--locks=${tag}:`, '--', ...argv];
+}
+
+/** Starts one tagged process and reads its tag back. */
+export function requireTagging(): void {
+  const tag = newIndependentTag();
+  const probe = spawnSync(prlimitPath(), taggedArguments(tag, ['/bin/sh', '-c', PRINT_OWN_LIMITS]), {
+    encoding: 'utf8',
+    env: {},
+  });
+  if (probe.error === undefined && tagInLimits(probe.stdout) === tag) return;
+  const cause = probe.error?.message ?? (probe.stderr.trim() || '/proc does not show the limit');
+  throw new TenureError(
+    'tagging-unavailable',
+    `Processes cannot be tagged here (${cause}). The hard limit on file locks must be unlimited; see: prlimit --locks`,
+  );
+}

@@ -1,0 +1,80 @@
+import fs from 'node:fs';
+import { tolerate } from '../base/errors.js';
+
+/** Pids are reused; a pid with its start time names one process of one boot. */
+export interface ProcessId {
+  pid: number;
+  startTicks: number;
+}
+
+export interface ProcessStat extends ProcessId {
+  name: string;
+  state: string;
+  parent: number;
+  session: number;
+  isKernelThread: boolean;
+  /** A zombie with no live thread. */
+  isDead: boolean;
+  cpuTicks: number;
+}
+
+/** USER_HZ, which is the same on every architecture that Node runs on. */
+export const TICKS_PER_SECOND = 100;
+
+const KERNEL_THREAD_FLAG = 0x00200000;
+const GONE = ['ENOENT', 'ESRCH'];
+
+// Synchronous reads into one buffer are ten times faster than asynchronous ones.
+const buffer = Buffer.allocUnsafeSlow(4096);
+
+/** A small file of one process; undefined if the process is gone. */
+export function readProcessFile(pid: number | 'self', name: string): string | undefined {
+  return tolerate(GONE, () => {
+    const fd = fs.openSync(`/proc/${pid}/${name}`, 'r');
+    try {
+      const length = fs.readSync(fd, buffer, 0, buffer.length, null);
+      return length === 0 ? undefined : buffer.toString('utf8', 0, length);
+    } finally {
+      fs.closeSync(fd);
+    }
+  });
+}
+
+export function readStat(pid: number): ProcessStat | undefined {
+  const text = readProcessFile(pid, 'stat');
+  if (text === undefined) return undefined;
+  // The name may hold spaces and brackets, so fields are counted from the last bracket.
+  const nameEnd = text.lastIndexOf(')');
+  const fields = text.slice(nameEnd + 2).split(' ', 20);
+  const state = fields[0] ?? '';
+  return {
+    pid,
+    name: text.slice(text.indexOf('(') + 1, nameEnd),
+    state,
+    parent: Number(fields[1]),
+    session: Number(fields[3]),
+    isKernelThread: (Number(fields[6]) & KERNEL_THREAD_FLAG) !== 0,
+    isDead: state === 'X' || (state === 'Z' && Number(fields[17]) <= 1),
+    cpuTicks: Number(fields[11]) + Number(fields[12]) + Number(fields[13]) + Number(fields[14]),
+    startTicks: Number(fields[19]),
+  };
+}
+
+/** kill(pid, 0) would not do: it succeeds on zombies and on a reused pid. */
+export function isAlive({ pid, startTicks }: ProcessId): boolean {
+  const stat = readStat(pid);
+  return stat !== undefined && !stat.isDead && stat.startTicks === startTicks;
+}
+
+export function listPids(): number[] {
+  return fs
+    .readdirSync('/proc')
+    .map(Number)
+    .filter((pid) => pid > 0);
+}
+
+export function ownProcessId(): ProcessId {
+  const stat = readStat(process.pid);
+  if (stat === undefined) throw new Error('/proc does not show this process; is it mounted?');
+  return { pid: stat.pid, startTicks: stat.startTicks };
+}

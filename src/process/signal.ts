@@ -1,0 +1,15 @@
+import { tolerate } from '../base/errors.js';
+import { type ProcessId, readStat } from './proc.js';
+
+export type StopSignal = 'SIGTERM' | 'SIGKILL';
+
+/** Signals the process only if its pid still names it. False if it is gone. */
+export function signalProcess(target: ProcessId, signal: StopSignal): boolean {
+  const stat = readStat(target.pid);
+  if (stat === undefined || stat.isDead || stat.startTicks !== target.startTicks) return false;
+  const sent = tolerate(['ESRCH'], () => process.kill(target.pid, signal)) ?? false;
+  // A paused process could not act on SIGTERM before its grace ran out.
+  if (sent && signal === 'SIGTERM' && stat.state === 'T')
+    tolerate(['ESRCH'], () => process.kill(target.pid, 'SIGCONT'));
+  return sent;
+}
