@@ -1,0 +1,102 @@
+import { bootId, pidsMayHaveWrappedSince } from '../process/machine.js';
+import { findMembers, lookUp } from '../process/members.js';
+import type { ProcessId } from '../process/proc.js';
+import type { ProcessEntry, ProcessTable } from '../process/table.js';
+import type { LaunchRecord } from './record.js';
+
+export type LaunchState = 'starting' | 'running' | 'stopping' | 'exited' | 'vanished' | 'unknown';
+
+/** A record, judged against a scan that began after it was read. */
+export interface Launch {
+  record: LaunchRecord;
+  state: LaunchState;
+  /** Why the state is unknown. */
+  error: string | null;
+  /** The task's own process, while it lives. */
+  pid: number | null;
+  members: ProcessEntry[];
+  keeper: 'alive' | 'gone' | 'unknown';
+  fromEarlierBoot: boolean;
+  /** It has no member and cannot gain one. */
+  isCollectable: boolean;
+  /** It runs, but cannot be of use any more. Set by its backend. */
+  isCrippled: boolean;
+}
+
+/** `remembered` are members that a stop could not write into the record. */
+export function judgeRecord(record: LaunchRecord, table: ProcessTable, remembered: ProcessId[]): Launch {
+  const { claim, problem, exited } = record;
+  const fromEarlierBoot = claim !== null && claim.bootId !== bootId();
+  const started = !fromEarlierBoot && record.started?.bootId === bootId() ? record.started : null;
+  const stops = record.stopping.filter((line) => line.bootId === bootId());
+
+  const leaderId = started?.startTicks == null ? [] : [{ pid: started.pid, startTicks: started.startTicks }];
+  const leftBehind = started ? leftInSession(record, started.pid, table) : { proven: [], doubtful: [] };
+  const named = [...leaderId, ...stops.flatMap((line) => line.members), ...leftBehind.proven, ...remembered];
+  const members = findMembers(table, record.tag, named);
+  const doubtful = leftBehind.doubtful.filter((entry) => !members.includes(entry));
+
+  const keeperSeen = claim !== null && table.byTag.has(claim.keeperTag);
+  const keeper = keeperSeen ? 'alive' : claim !== null && table.complete ? 'gone' : 'unknown';
+  const hasSpawned = record.started !== null || exited !== null;
+  // A keeper that died between its spawn and its `started` line left only the tag.
+  const leader = hasSpawned ? leaderId[0] && lookUp(table, leaderId[0]) : members[0];
+  const isEmpty = table.complete && members.length === 0 && doubtful.length === 0;
+
+  const verdict = ((): { state: LaunchState; error?: string } => {
+    if (problem) return { state: 'unknown', error: problem.message };
+    if (members.length > 0 && stops.length > 0) return { state: 'stopping' };
+    if (!hasSpawned && keeper === 'alive') return { state: 'starting' };
+    if (leader) return { state: 'running' };
+    if (table.error !== null) return { state: 'unknown', error: table.error };
+    if (members.length === 0 && doubtful.length > 0) {
+      const pids = doubtful.map((entry) => entry.pid).join(', ');
+      return { state: 'unknown', error: `pid ${pids} may be left from this launch; end it if it is` };
+    }
+    return { state: exited ? 'exited' : 'vanished' };
+  })();
+
+  return {
+    record,
+    state: verdict.state,
+    error: verdict.error ?? null,
+    pid: leader?.pid ?? null,
+    members,
+    keeper,
+    fromEarlierBoot,
+    isCollectable: isEmpty && (problem ? problem.kind === 'damaged' : hasSpawned || keeper === 'gone'),
+    isCrippled: false,
+  };
+}
+
+/**
+ * Untagged processes in the session of a leader that has died. The session bears the leader's pid,
+ * which may have been reused since; they are proven only where it cannot have been.
+ */
+function leftInSession(
+  { started, exited }: LaunchRecord,
+  leaderPid: number,
+  table: ProcessTable,
+): { proven: ProcessEntry[]; doubtful: ProcessEntry[] } {
+  const inSession = table.byPid.has(leaderPid) ? [] : (table.untaggedBySession.get(leaderPid) ?? []);
+  const isProven =
+    inSession.length === 0 ||
+    inSession.some((entry) => exited !== null && entry.startTicks <= exited.uptimeTicks) ||
+    !pidsMayHaveWrappedSince(started?.forkCount ?? null);
+  return isProven ? { proven: inSession, doubtful: [] } : { proven: [], doubtful: inSession };
+}
+
+/** A record that was first read after the scan began, which therefore says nothing of its absence. */
+export function unjudged(record: LaunchRecord, table: ProcessTable): Launch {
+  return {
+    record,
+    state: record.problem ? 'unknown' : 'starting',
+    error: record.problem?.message ?? null,
+    pid: null,
+    members: findMembers(table, record.tag, []),
+    keeper: 'unknown',
+    fromEarlierBoot: false,
+    isCollectable: false,
+    isCrippled: false,
+  };
+}

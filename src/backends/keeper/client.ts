@@ -1,0 +1,124 @@
+import { spawn } from 'node:child_process';
+import { EventEmitter } from 'node:events';
+import fs from 'node:fs';
+import { connect, type Socket } from 'node:net';
+import { builtFile } from '../../base/build-info.js';
+import { attempt } from '../../base/errors.js';
+import { hostPath, type Site } from '../../catalog/paths.js';
+import { prlimitPath, taggedArguments } from '../../process/prlimit.js';
+import { newIndependentTag } from '../../process/tags.js';
+import type { TaskKind } from '../../spec/types.js';
+import type { Backend } from '../backend.js';
+import { Channel, shortSocketPath, socketName } from './channel.js';
+import {
+  type ClientMessage,
+  FIRST_CLIENT_FD,
+  type KeeperMessage,
+  Refused,
+  type RequestName,
+  type Requests,
+} from './protocol.js';
+
+const KEEPER_LOG_LIMIT_BYTES = 256 * 1024;
+
+/** The keeper closed the connection, or there is none listening. */
+export class KeeperGone extends Error {}
+
+interface Waiter {
+  resolve: (result: never) => void;
+  reject: (error: Error) => void;
+}
+
+/** One connection to one keeper. */
+export class KeeperClient extends EventEmitter<{ message: [KeeperMessage]; close: [] }> {
+  private readonly channel: Channel<KeeperMessage, ClientMessage>;
+  private readonly waiters = new Map<number, Waiter>();
+  private nextId = 1;
+
+  private constructor(
+    readonly kind: TaskKind,
+    readonly keeperTag: string,
+    readonly socket: Socket,
+  ) {
+    super();
+    this.channel = new Channel(socket, (message) => this.receive(message));
+    socket.on('close', () => {
+      this.emit('close');
+      for (const waiter of this.waiters.values())
+        waiter.reject(new KeeperGone(`the ${kind} keeper has gone`));
+      this.waiters.clear();
+    });
+  }
+
+  static connect(site: Site, kind: TaskKind, keeperTag: string): KeeperClient {
+    const address = shortSocketPath(site, socketName(kind, keeperTag));
+    return new KeeperClient(kind, keeperTag, connect(address.path).once('close', address.release));
+  }
+
+  /** Starts a keeper that is connected from birth, so requests need not wait for it to listen. */
+  static start(site: Site, backend: Backend): KeeperClient {
+    const keeperTag = newIndependentTag();
+    const argv = [process.execPath, builtFile(backend.keeperFile), site.catalog, site.host, keeperTag];
+    const errorLog = openErrorLog(site);
+    try {
+      const child = spawn(prlimitPath(), taggedArguments(keeperTag, argv), {
+        detached: true,
+        cwd: '/',
+        // Tasks get their environment with each launch; NODE_OPTIONS and the like must not reach a keeper.
+        env: {},
+        stdio: ['ignore', 'ignore', errorLog ?? 'ignore', 'pipe'],
+      });
+      const socket = child.stdio?.[FIRST_CLIENT_FD] as Socket | undefined;
+      child.on('error', () => socket?.destroy()).unref();
+      if (!socket) throw new KeeperGone(`no ${backend.kind} keeper could be started`);
+      return new KeeperClient(backend.kind, keeperTag, socket);
+    } finally {
+      if (errorLog !== undefined) fs.closeSync(errorLog);
+    }
+  }
+
+  get pendingRequests(): number {
+    return this.waiters.size;
+  }
+
+  request<Name extends RequestName>(
+    type: Name,
+    body: Requests[Name]['request'],
+  ): Promise<Requests[Name]['reply']> {
+    return new Promise((resolve, reject) => {
+      if (this.socket.closed) return reject(new KeeperGone(`the ${this.kind} keeper has gone`));
+      const id = this.nextId++;
+      this.waiters.set(id, { resolve, reject });
+      this.channel.send({ type, id, ...body } as ClientMessage);
+    });
+  }
+
+  send(message: ClientMessage): void {
+    this.channel.send(message);
+  }
+
+  close(): void {
+    this.socket.destroy();
+  }
+
+  private receive(message: KeeperMessage): void {
+    if (message.type === 'reply') {
+      const waiter = this.waiters.get(message.id);
+      this.waiters.delete(message.id);
+      if (message.refusal) waiter?.reject(new Refused(message.refusal));
+      else waiter?.resolve(message.result as never);
+    }
+    this.emit('message', message);
+  }
+}
+
+/** Keepers write here only when they crash. They can run without it. */
+function openErrorLog(site: Site): number | undefined {
+  const path = hostPath(site, 'keepers.log');
+  let fd: number | undefined;
+  attempt(() => {
+    fd = fs.openSync(path, 'a');
+    if (fs.fstatSync(fd).size > KEEPER_LOG_LIMIT_BYTES) fs.ftruncateSync(fd);
+  });
+  return fd;
+}

@@ -1,0 +1,122 @@
+import fs from 'node:fs';
+import { attempt, messageOf } from '../../base/errors.js';
+import { recordEvent } from '../../catalog/journal.js';
+import { ensureIgnoredFolder, logPath, logsFolder, type Site } from '../../catalog/paths.js';
+import { readSpecFile } from '../../catalog/spec-file.js';
+import { bootId, forkCount, uptimeTicks } from '../../process/machine.js';
+import { prlimitPath, taggedArguments } from '../../process/prlimit.js';
+import { readStat } from '../../process/proc.js';
+import { findProgram } from '../../process/programs.js';
+import type { TaskKind } from '../../spec/types.js';
+import { describeExit, type Exit } from '../exit.js';
+import { RECORD_VERSION } from '../record.js';
+import { claimRuntimeId, recordPath, removeRecord } from '../record-store.js';
+import type { LaunchOrder, LaunchOutcome } from './protocol.js';
+import { RecordWriter } from './record-writer.js';
+
+export interface SpawnPlan {
+  tag: string;
+  file: string;
+  args: string[];
+  cwd: string;
+  environment: Record<string, string>;
+  logPath: string;
+  logLimitBytes: number;
+}
+
+/** Gives the pid, or rejects if there is no process. `onExit` is called later, once, and only after a pid. */
+export type Spawn = (plan: SpawnPlan, onExit: (exit: Exit) => void) => number | Promise<never>;
+
+export interface KeeperIdentity {
+  site: Site;
+  kind: TaskKind;
+  keeperTag: string;
+}
+
+/**
+ * The launch fence: claim, check the spec again, spawn. Unpublish reads the spec first and the
+ * records second, so either it sees this claim or the check sees the retirement.
+ * `onSettled` is called once the launch needs this keeper no more.
+ */
+export async function launchTask(
+  { site, kind, keeperTag }: KeeperIdentity,
+  order: LaunchOrder,
+  spawn: Spawn,
+  onSettled: (hasEnded: boolean) => void,
+): Promise<LaunchOutcome> {
+  const { runtimeId, tag } = order;
+  const { agent } = order.claim;
+  const path = recordPath(site, runtimeId, tag);
+  const notLaunched = (outcome: LaunchOutcome): LaunchOutcome => (onSettled(false), outcome);
+  const now = (): string => new Date().toISOString();
+
+  try {
+    const heading = { type: 'claimed', version: RECORD_VERSION, at: now() } as const;
+    const claim = { ...heading, ...order.claim, kind, keeperTag, bootId: bootId() };
+    if (!claimRuntimeId(site, runtimeId, tag, claim)) return notLaunched({ status: 'outdated' });
+  } catch (error) {
+    return notLaunched({
+      status: 'refused',
+      message: `no launch record can be written: ${messageOf(error)}`,
+    });
+  }
+
+  const writer = new RecordWriter(path);
+  const recordExit = (exit: Exit): void => {
+    writer.append({ type: 'exited', at: now(), ...exit, uptimeTicks: uptimeTicks() }, () => onSettled(true));
+    recordEvent(site, { type: 'exit', agent, runtimeId, message: describeExit(exit), details: { ...exit } });
+  };
+
+  const isCurrent = fenceHolds(order);
+  if (!isCurrent && !attempt(() => removeRecord(path))) return notLaunched({ status: 'outdated' });
+
+  let pid: number;
+  let forksBefore: number | null;
+  try {
+    if (!isCurrent) throw new Error('the spec changed before the launch');
+    forksBefore = forkCount();
+    const spawned = spawn(planSpawn(site, order), recordExit);
+    pid = typeof spawned === 'number' ? spawned : await spawned;
+  } catch (error) {
+    recordExit({ exitCode: null, signal: null, error: messageOf(error) });
+    return { status: 'failed', message: messageOf(error) };
+  }
+  const stat = readStat(pid);
+  const startTicks = stat?.parent === process.pid ? stat.startTicks : null;
+  writer.append({ type: 'started', at: now(), bootId: bootId(), pid, startTicks, forkCount: forksBefore });
+  recordEvent(site, { type: 'launch', agent, runtimeId, message: `pid ${pid}`, details: { pid, kind } });
+  return { status: 'started', pid };
+}
+
+/** A look that fails confirms nothing, so it drops the launch like a change does. */
+function fenceHolds({ fence }: LaunchOrder): boolean {
+  try {
+    return (
+      readSpecFile(fence.specPath, 'cut').sha256 === fence.specSha256 &&
+      fence.links.every(([path, target]) => fs.readlinkSync(path) === target)
+    );
+  } catch {
+    return false;
+  }
+}
+
+/** Checks what node-pty would not report, and what prlimit would report only as exit code 127. */
+function planSpawn(site: Site, { runtimeId, tag, argv, environment, claim }: LaunchOrder): SpawnPlan {
+  const variables = Object.fromEntries(environment);
+  const [program = ''] = argv;
+  if ([...argv, ...environment.flat(), claim.cwd].some((text) => text.includes('\0')))
+    throw new Error('the command or its environment holds a NUL character');
+  if (!fs.statSync(claim.cwd).isDirectory()) throw new Error(`${claim.cwd} is not a folder`);
+  if (findProgram(program, variables.PATH, claim.cwd) === undefined)
+    throw new Error(`${program} was not found, or is not executable`);
+  ensureIgnoredFolder(logsFolder(site.catalog));
+  return {
+    tag,
+    file: prlimitPath(),
+    args: taggedArguments(tag, argv),
+    cwd: claim.cwd,
+    environment: variables,
+    logPath: logPath(site.catalog, runtimeId),
+    logLimitBytes: claim.logLimitBytes,
+  };
+}

@@ -1,0 +1,154 @@
+import { messageOf } from '../../base/errors.js';
+import { listFolder } from '../../base/files.js';
+import { hostPath, type Site } from '../../catalog/paths.js';
+import type { TaskKind } from '../../spec/types.js';
+import { BACKENDS } from '../backend.js';
+import { parseSocketName } from './channel.js';
+import { KeeperClient, KeeperGone } from './client.js';
+import { type LaunchOrder, type LaunchOutcome, PROTOCOL_VERSION } from './protocol.js';
+
+// Silence only makes the pool turn to another keeper. The launch fence keeps that safe.
+const GREETING_PATIENCE_MS = 1000;
+const LAUNCH_PATIENCE_MS = 5000;
+
+/** `unanswered`: the launch may or may not happen, and only the records can tell. */
+export type LaunchResult =
+  Exclude<LaunchOutcome, { status: 'full' }> | { status: 'unanswered'; message: string };
+
+export interface PoolListener {
+  taskExited(agent: string): void;
+  /** Exits may have been missed. */
+  keeperCameOrWent(): void;
+}
+
+interface Member {
+  client: KeeperClient;
+  tasks: number;
+  isUsable: boolean;
+  /** Settles when the keeper has greeted, gone or been silent for too long. */
+  greeted: Promise<void>;
+  silence: NodeJS.Timeout | undefined;
+  giveUps: Set<() => void>;
+}
+
+/** A reconciler's connections to a host's keepers. It starts more as they are needed. */
+export class KeeperPool {
+  private readonly members = new Map<string, Member>();
+  private isClosed = false;
+
+  constructor(
+    private readonly site: Site,
+    private readonly listener: PoolListener,
+  ) {}
+
+  /** Connects to every keeper that `wanted` accepts and that is not connected yet. */
+  connectAll(wanted: (keeperTag: string) => boolean): void {
+    for (const name of listFolder(hostPath(this.site, 'keepers'))) {
+      const found = parseSocketName(name);
+      if (found && !this.members.has(found.keeperTag) && wanted(found.keeperTag))
+        this.add(KeeperClient.connect(this.site, found.kind, found.keeperTag), false);
+    }
+  }
+
+  /** Whether this keeper's exits will be heard of. */
+  hears(keeperTag: string): boolean {
+    return this.members.get(keeperTag)?.isUsable ?? false;
+  }
+
+  async launch(kind: TaskKind, order: LaunchOrder): Promise<LaunchResult> {
+    for (const member of [...this.members.values()]) if (!member.isUsable) await member.greeted;
+    for (;;) {
+      if (this.isClosed) return { status: 'unanswered', message: 'the supervisor is stopping' };
+      try {
+        const outcome = await this.ask(this.withRoom(kind), order);
+        if (outcome.status !== 'full') return outcome;
+      } catch (error) {
+        if (!(error instanceof KeeperGone)) return { status: 'refused', message: messageOf(error) };
+        return {
+          status: 'unanswered',
+          message: `${error.message}; see ${hostPath(this.site, 'keepers.log')}`,
+        };
+      }
+    }
+  }
+
+  /** Lets keepers without tasks exit. */
+  releaseIdle(): void {
+    for (const [keeperTag, { client, tasks, isUsable }] of this.members) {
+      if (!isUsable || tasks > 0 || client.pendingRequests > 0) continue;
+      this.members.delete(keeperTag);
+      client.close();
+    }
+  }
+
+  close(): void {
+    this.isClosed = true;
+    for (const { client } of this.members.values()) client.close();
+    this.members.clear();
+  }
+
+  private withRoom(kind: TaskKind): Member {
+    const backend = BACKENDS[kind];
+    for (const member of this.members.values()) {
+      const { client, tasks, isUsable } = member;
+      if (client.kind === kind && isUsable && tasks + client.pendingRequests < backend.tasksPerKeeper)
+        return member;
+    }
+    return this.add(KeeperClient.start(this.site, backend), true);
+  }
+
+  private ask(member: Member, order: LaunchOrder): Promise<LaunchOutcome> {
+    return new Promise((resolve, reject) => {
+      const giveUp = (): void => reject(new KeeperGone(`the ${member.client.kind} keeper does not answer`));
+      member.giveUps.add(giveUp);
+      member.silence ??= setTimeout(() => {
+        member.isUsable = false;
+        for (const waiting of member.giveUps) waiting();
+      }, LAUNCH_PATIENCE_MS);
+      member.client
+        .request('launch', { order })
+        .then(resolve, reject)
+        .finally(() => member.giveUps.delete(giveUp));
+    });
+  }
+
+  private add(client: KeeperClient, isNew: boolean): Member {
+    let markGreeted = (): void => undefined;
+    const greeted = new Promise<void>((resolve) => (markGreeted = resolve));
+    const member: Member = {
+      client,
+      tasks: 0,
+      isUsable: isNew,
+      greeted,
+      silence: undefined,
+      giveUps: new Set(),
+    };
+    const greetingTimer = setTimeout(markGreeted, GREETING_PATIENCE_MS);
+    let version: number | undefined;
+
+    client.on('message', (message) => {
+      if (message.type === 'hello') version = message.version;
+      if ('tasks' in message) member.tasks = message.tasks;
+      member.isUsable = version === PROTOCOL_VERSION;
+      markGreeted();
+      if (client.pendingRequests > 0) member.silence?.refresh();
+      else {
+        clearTimeout(member.silence);
+        member.silence = undefined;
+      }
+      if (message.type === 'hello' && !isNew) this.listener.keeperCameOrWent();
+      if (message.type === 'exit') this.listener.taskExited(message.agent);
+    });
+    client.on('close', () => {
+      clearTimeout(greetingTimer);
+      clearTimeout(member.silence);
+      markGreeted();
+      if (this.members.get(client.keeperTag) !== member) return;
+      this.members.delete(client.keeperTag);
+      if (version !== undefined) this.listener.keeperCameOrWent();
+    });
+    client.send({ type: 'watch' });
+    this.members.set(client.keeperTag, member);
+    return member;
+  }
+}

@@ -1,0 +1,120 @@
+import fs from 'node:fs';
+import { createServer, Socket } from 'node:net';
+import { attempt, messageOf } from '../../base/errors.js';
+import type { TaskKind } from '../../spec/types.js';
+import type { Backend } from '../backend.js';
+import { Channel, shortSocketPath, socketName } from './channel.js';
+import { type KeeperIdentity, launchTask, type Spawn } from './launch.js';
+import {
+  type ClientMessage,
+  FIRST_CLIENT_FD,
+  type KeeperMessage,
+  type LaunchOrder,
+  type LaunchOutcome,
+  PROTOCOL_VERSION,
+  Refused,
+} from './protocol.js';
+
+export type Client = Channel<ClientMessage, KeeperMessage>;
+
+export interface Driver {
+  spawn: Spawn;
+  /** Answers the messages that only this kind of keeper knows. */
+  handle?: (client: Client, message: ClientMessage) => unknown;
+}
+
+/** The main function of a keeper process. It holds no policy: it launches when told, and records exits. */
+export function serveAsKeeper(backend: Backend, driver: Driver): void {
+  const [catalog = '', host = '', keeperTag = ''] = process.argv.slice(2);
+  // Reaching the catalog through the working folder keeps records and logs right if it is moved.
+  process.chdir(catalog);
+  new Keeper({ site: { catalog: '/proc/self/cwd', host }, kind: backend.kind, keeperTag }, backend, driver);
+}
+
+class Keeper {
+  private readonly clients = new Set<Client>();
+  private readonly watchers = new Set<Client>();
+  private readonly socketPath: string;
+  private readonly kind: TaskKind;
+  private launches: Promise<unknown> = Promise.resolve();
+  private queued = 0;
+  private tasks = 0;
+
+  constructor(
+    private readonly identity: KeeperIdentity,
+    private readonly backend: Backend,
+    private readonly driver: Driver,
+  ) {
+    this.kind = backend.kind;
+    this.socketPath = shortSocketPath(identity.site, socketName(this.kind, identity.keeperTag)).path;
+    // One client's bad luck must not hang up every terminal.
+    process.on('uncaughtException', (error) => attempt(() => fs.writeSync(2, `${error.stack}\n`)));
+    createServer((socket) => this.accept(socket)).listen(this.socketPath);
+    this.accept(new Socket({ fd: FIRST_CLIENT_FD, readable: true, writable: true }));
+  }
+
+  private accept(socket: Socket): void {
+    const client: Client = new Channel(socket, (message) => void this.answer(client, message));
+    this.clients.add(client);
+    socket.on('close', () => {
+      this.clients.delete(client);
+      this.watchers.delete(client);
+      this.exitIfIdle();
+    });
+    client.send({ type: 'hello', version: PROTOCOL_VERSION, kind: this.kind, tasks: this.tasks });
+  }
+
+  private async answer(client: Client, message: ClientMessage): Promise<void> {
+    let answer: Pick<Extract<KeeperMessage, { type: 'reply' }>, 'result' | 'refusal'>;
+    try {
+      answer = { result: await this.handle(client, message) };
+    } catch (error) {
+      answer = {
+        refusal: error instanceof Refused ? error.refusal : { code: 'failed', message: messageOf(error) },
+      };
+    }
+    if ('id' in message) client.send({ type: 'reply', id: message.id, tasks: this.tasks, ...answer });
+  }
+
+  private handle(client: Client, message: ClientMessage): unknown {
+    if (message.type === 'watch') return this.watchers.add(client);
+    if (message.type === 'launch') return this.enqueue(client, message.order);
+    if (this.driver.handle) return this.driver.handle(client, message);
+    throw new Refused({ code: 'unsupported', message: `this keeper does not know "${message.type}"` });
+  }
+
+  /** One launch a turn of the event loop, so that a burst of them does not freeze the terminals. */
+  private enqueue(client: Client, order: LaunchOrder): Promise<LaunchOutcome> {
+    const turn = this.queued === 0 ? Promise.resolve() : this.launches.then(() => new Promise(setImmediate));
+    this.queued += 1;
+    const outcome = turn
+      // Whoever asked has gone, perhaps before a `down` that must stay in force.
+      .then(() => (this.clients.has(client) ? this.launch(order) : { status: 'outdated' as const }))
+      .finally(() => {
+        this.queued -= 1;
+        this.exitIfIdle();
+      });
+    this.launches = Promise.allSettled([outcome]).then(() => undefined);
+    return outcome;
+  }
+
+  private async launch(order: LaunchOrder): Promise<LaunchOutcome> {
+    if (this.tasks >= this.backend.tasksPerKeeper) return { status: 'full' };
+    const { runtimeId } = order;
+    const { agent } = order.claim;
+    this.tasks += 1;
+    return launchTask(this.identity, order, this.driver.spawn, (hasEnded) => {
+      this.tasks -= 1;
+      if (hasEnded)
+        for (const watcher of this.watchers)
+          watcher.send({ type: 'exit', agent, runtimeId, tasks: this.tasks });
+      setImmediate(() => this.exitIfIdle());
+    });
+  }
+
+  private exitIfIdle(): void {
+    if (this.tasks > 0 || this.queued > 0 || this.clients.size > 0) return;
+    attempt(() => fs.unlinkSync(this.socketPath));
+    process.exit(0);
+  }
+}

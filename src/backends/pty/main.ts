@@ -1,0 +1,42 @@
+import { Refused } from '../keeper/protocol.js';
+import { type Client, serveAsKeeper } from '../keeper/serve.js';
+import { ptyBackend } from './backend.js';
+import { Session } from './session.js';
+
+const sessions = new Map<string, Session>();
+const attached = new WeakMap<Client, Session>();
+
+function sessionOf(tag: string): Session {
+  const session = sessions.get(tag);
+  if (session) return session;
+  throw new Refused({ code: 'not-running', message: 'it has just ended' });
+}
+
+serveAsKeeper(ptyBackend, {
+  spawn(plan, onExit) {
+    const session = new Session(plan, (exit) => {
+      sessions.delete(plan.tag);
+      onExit(exit);
+    });
+    sessions.set(plan.tag, session);
+    return session.pid;
+  },
+
+  handle(client, message) {
+    switch (message.type) {
+      case 'peek':
+        return sessionOf(message.tag).peek();
+      case 'send':
+        return sessionOf(message.tag).send(message.input);
+      case 'attach':
+        attached.set(client, sessionOf(message.tag));
+        return sessionOf(message.tag).attach(client, message.size, message.readOnly);
+      case 'input':
+        return attached.get(client)?.typeFrom(client, Buffer.from(message.data, 'base64'));
+      case 'resize':
+        return attached.get(client)?.resizeFrom(client, message.size);
+      default:
+        throw new Refused({ code: 'unsupported', message: `this keeper does not know "${message.type}"` });
+    }
+  },
+});

@@ -1,0 +1,94 @@
+import { SerializeAddon } from '@xterm/addon-serialize';
+import { Terminal as Xterm } from '@xterm/headless';
+import type { TerminalSize } from '../keeper/protocol.js';
+
+// History is in the log; scrollback would multiply a keeper's memory.
+const SCROLLBACK_LINES = 0;
+
+const CURSOR_VISIBLE = 25;
+const SGR_MOUSE = 1006;
+
+const DEFAULT_COLOURS = new Map([
+  [10, 'rgb:e5e5/e5e5/e5e5'],
+  [11, 'rgb:0000/0000/0000'],
+]);
+
+/** What a terminal would show, kept by a headless xterm that also answers the task's queries. */
+export class Screen {
+  private readonly xterm: Xterm;
+  private readonly serializer = new SerializeAddon();
+  /** State that the serializer leaves out. */
+  private readonly privateModes = new Map<number, boolean>();
+
+  constructor(size: TerminalSize, answer: (reply: string) => void) {
+    this.xterm = new Xterm({
+      cols: size.columns,
+      rows: size.rows,
+      scrollback: SCROLLBACK_LINES,
+      allowProposedApi: true,
+      logLevel: 'off',
+    });
+    this.xterm.loadAddon(this.serializer);
+    this.xterm.onData(answer);
+    const { parser } = this.xterm;
+    for (const final of ['h', 'l'])
+      parser.registerCsiHandler({ prefix: '?', final }, (modes) => {
+        for (const mode of [CURSOR_VISIBLE, SGR_MOUSE])
+          if (modes.includes(mode)) this.privateModes.set(mode, final === 'h');
+        return false;
+      });
+    parser.registerEscHandler({ final: 'c' }, () => (this.privateModes.clear(), false));
+    // A headless xterm has no theme, and programs that ask for the colours would wait for an answer.
+    for (const [code, colour] of DEFAULT_COLOURS)
+      parser.registerOscHandler(code, (data) => {
+        if (data === '?') answer(`\x1b]${code};${colour}\x1b\\`);
+        return data === '?';
+      });
+  }
+
+  get modes(): { bracketedPasteMode: boolean; applicationCursorKeysMode: boolean } {
+    return this.xterm.modes;
+  }
+
+  /** `onParsed` is called once the screen shows `data`, and before it shows anything later. */
+  write(data: Uint8Array, onParsed: () => void): void {
+    this.xterm.write(data, onParsed);
+  }
+
+  /** Runs `look` when everything written so far is on the screen. */
+  whenCurrent<T>(look: () => T): Promise<T> {
+    return new Promise((resolve) => this.xterm.write(new Uint8Array(0), () => resolve(look())));
+  }
+
+  resize({ columns, rows }: TerminalSize): void {
+    this.xterm.resize(columns, rows);
+  }
+
+  lines(): string[] {
+    const buffer = this.xterm.buffer.active;
+    return Array.from({ length: this.xterm.rows }, (_, row) =>
+      (buffer.getLine(buffer.baseY + row)?.translateToString(true) ?? '').trimEnd(),
+    );
+  }
+
+  /** Escape sequences that draw this screen on a terminal in any state. */
+  repaint(): string {
+    const modes = [...this.privateModes].map(([mode, isSet]) => `\x1b[?${mode}${isSet ? 'h' : 'l'}`);
+    const clear = '\x18\x1b[?1049l\x1b[r\x1b[0m\x1b[H\x1b[2J';
+    return `${clear}${this.serializer.serialize({ scrollback: 0 })}${this.scrollRegion()}${modes.join('')}`;
+  }
+
+  /** xterm has no public way to read the region, and full-screen programs scroll wrongly without it. */
+  private scrollRegion(): string {
+    const { scrollTop, scrollBottom } = (
+      this.xterm as unknown as { _core: { buffer: { scrollTop: number; scrollBottom: number } } }
+    )._core.buffer;
+    if (scrollTop === 0 && scrollBottom === this.xterm.rows - 1) return '';
+    const { cursorX, cursorY } = this.xterm.buffer.active;
+    return `\x1b[${scrollTop + 1};${scrollBottom + 1}r\x1b[${cursorY + 1};${cursorX + 1}H`;
+  }
+
+  dispose(): void {
+    this.xterm.dispose();
+  }
+}

@@ -1,0 +1,103 @@
+import type { Exit } from '../exit.js';
+import type { SpawnPlan } from '../keeper/launch.js';
+import { Refused, type Requests, type TerminalInput, type TerminalSize } from '../keeper/protocol.js';
+import type { Client } from '../keeper/serve.js';
+import { encodeKey, encodePaste } from './keys.js';
+import { TerminalLog } from './log.js';
+import { Screen } from './screen.js';
+import { Terminal } from './terminal.js';
+import { Viewers } from './viewers.js';
+
+const INITIAL_SIZE: TerminalSize = { columns: 80, rows: 24 };
+
+// Small, so that one noisy task never holds the keeper's thread for long.
+const MAX_UNPARSED_BYTES = 8 * 1024;
+
+/** One PTY task: its terminal, log, screen and viewers. */
+export class Session {
+  private readonly terminal: Terminal;
+  private readonly log: TerminalLog;
+  private readonly viewers = new Viewers(
+    () => this.screen.repaint(),
+    (size) => this.resize(size),
+  );
+  private createdScreen: Screen | undefined;
+  private size = INITIAL_SIZE;
+  private unparsedBytes = 0;
+
+  constructor(plan: SpawnPlan, onExit: (exit: Exit) => void) {
+    this.log = new TerminalLog(plan.logPath, plan.logLimitBytes);
+    try {
+      this.terminal = new Terminal(plan, this.size, {
+        output: (data) => this.show(data),
+        exit: (exit) => {
+          this.log.close();
+          onExit(exit);
+          void this.createdScreen
+            ?.whenCurrent(() => this.viewers.end(exit))
+            .then(() => this.screen.dispose());
+        },
+      });
+    } catch (error) {
+      this.log.close();
+      throw error;
+    }
+  }
+
+  get pid(): number {
+    return this.terminal.pid;
+  }
+
+  /** Made on first use, since a blank screen takes as much memory as a full one. */
+  private get screen(): Screen {
+    return (this.createdScreen ??= new Screen(this.size, (reply) => this.terminal.write(Buffer.from(reply))));
+  }
+
+  peek(): Promise<Requests['peek']['reply']> {
+    return this.screen.whenCurrent(() => ({ ...this.size, lines: this.screen.lines() }));
+  }
+
+  async send(input: TerminalInput[]): Promise<Requests['send']['reply']> {
+    const modes = await this.screen.whenCurrent(() => this.screen.modes);
+    const parts = input.map((part) => {
+      if ('text' in part) return part.text;
+      if ('paste' in part) return encodePaste(part.paste, modes.bracketedPasteMode);
+      const sequence = encodeKey(part.key, modes.applicationCursorKeysMode);
+      if (sequence !== undefined) return sequence;
+      throw new Refused({ code: 'unsupported', message: `its keeper does not know the key ${part.key}` });
+    });
+    const data = Buffer.from(parts.join(''));
+    if (this.terminal.write(data)) return { bytes: data.length };
+    throw new Refused({ code: 'not-reading', message: 'more than 1 MiB would be waiting for it to read' });
+  }
+
+  attach(client: Client, size: TerminalSize | null, readOnly: boolean): Promise<object> {
+    return this.screen.whenCurrent(() => (this.viewers.add(client, size, readOnly), {}));
+  }
+
+  typeFrom(client: Client, data: Buffer): void {
+    if (this.viewers.mayType(client)) this.terminal.write(data);
+  }
+
+  resizeFrom(client: Client, size: TerminalSize): void {
+    this.viewers.resize(client, size);
+  }
+
+  private resize(size: TerminalSize): void {
+    this.size = size;
+    this.screen.resize(size);
+    this.terminal.resize(size);
+  }
+
+  private show(data: Buffer): void {
+    this.log.write(data);
+    this.unparsedBytes += data.length;
+    if (this.unparsedBytes > MAX_UNPARSED_BYTES) this.terminal.pause();
+    // Viewers get each piece as the screen does, so a repaint and the stream after it always fit.
+    this.screen.write(data, () => {
+      this.viewers.show(data);
+      this.unparsedBytes -= data.length;
+      if (this.unparsedBytes === 0) this.terminal.resume();
+    });
+  }
+}

@@ -1,0 +1,125 @@
+import { attempt, messageOf } from '../base/errors.js';
+import { randomName } from '../base/files.js';
+import { recordEvent } from '../catalog/journal.js';
+import type { Site } from '../catalog/paths.js';
+import { bootId, monotonicMs } from '../process/machine.js';
+import type { ProcessId } from '../process/proc.js';
+import { signalProcess, type StopSignal } from '../process/signal.js';
+import type { ProcessEntry } from '../process/table.js';
+import type { LaunchRecord, StopReason } from './record.js';
+import { appendToRecord, readRecord } from './record-store.js';
+
+export interface SentSignal {
+  /** For a stray, which has no record to say which task it was, the bus id. */
+  runtimeId: string;
+  pid: number;
+  signal: StopSignal;
+}
+
+export interface StopTarget {
+  agent: string | null;
+  tag: string;
+  /** Null for a stray. */
+  record: LaunchRecord | null;
+  members: ProcessEntry[];
+  reason: StopReason;
+  graceMs: number;
+}
+
+export interface StopProgress {
+  signals: SentSignal[];
+  errors: string[];
+  /** Until SIGKILL; negative once it is due. */
+  remainingMs: number;
+}
+
+interface Stop {
+  deadlineMs: number;
+  untagged: ProcessId[];
+  killed: Set<number>;
+}
+
+/**
+ * Stops launches one step at a time, so that a slow stop delays nothing else. The record holds the
+ * deadline for everyone; memory stands in where there is no record or the disk is full.
+ */
+export class Stopper {
+  private readonly stops = new Map<string, Stop>();
+
+  constructor(private readonly site: Site) {}
+
+  get tags(): string[] {
+    return [...this.stops.keys()];
+  }
+
+  remembered(tag: string): ProcessId[] {
+    return this.stops.get(tag)?.untagged ?? [];
+  }
+
+  forget(tag: string): void {
+    this.stops.delete(tag);
+  }
+
+  step(target: StopTarget): StopProgress {
+    const known = this.stops.get(target.tag);
+    const stop = known ?? { deadlineMs: monotonicMs() + target.graceMs, untagged: [], killed: new Set() };
+    this.stops.set(target.tag, stop);
+
+    const newlyUntagged = target.members
+      .filter((entry) => entry.tag === null && !stop.untagged.some(({ pid }) => pid === entry.pid))
+      .map(({ pid, startTicks }) => ({ pid, startTicks }));
+    stop.untagged.push(...newlyUntagged);
+    const isFirst = (!known || newlyUntagged.length > 0) && this.writeStopping(target, stop, newlyUntagged);
+
+    const remainingMs = stop.deadlineMs - monotonicMs();
+    if (!known && isFirst) return { ...this.send(target, stop, 'SIGTERM'), remainingMs };
+    if (remainingMs <= 0) return { ...this.send(target, stop, 'SIGKILL'), remainingMs };
+    return { signals: [], errors: [], remainingMs };
+  }
+
+  /** True unless another writer's line came first; that one's deadline is then adopted. */
+  private writeStopping({ record, reason }: StopTarget, stop: Stop, members: ProcessId[]): boolean {
+    if (record === null || record.problem?.kind === 'newer') return true;
+    const writer = randomName();
+    const at = new Date().toISOString();
+    const { deadlineMs } = stop;
+    attempt(() =>
+      appendToRecord(record.path, {
+        type: 'stopping',
+        at,
+        bootId: bootId(),
+        writer,
+        reason,
+        deadlineMs,
+        members,
+      }),
+    );
+    const lines = readRecord(this.site, record.runtimeId, record.tag)?.stopping ?? [];
+    const first = lines.find((line) => line.bootId === bootId());
+    if (first === undefined || first.writer === writer) return true;
+    stop.deadlineMs = first.deadlineMs;
+    return false;
+  }
+
+  private send(target: StopTarget, stop: Stop, signal: StopSignal): Omit<StopProgress, 'remainingMs'> {
+    const runtimeId = target.record?.runtimeId ?? target.agent ?? '';
+    const signals: SentSignal[] = [];
+    const errors: string[] = [];
+    for (const member of target.members) {
+      try {
+        if (!signalProcess(member, signal) || stop.killed.has(member.pid)) continue;
+        if (signal === 'SIGKILL') stop.killed.add(member.pid);
+        signals.push({ runtimeId, pid: member.pid, signal });
+      } catch (error) {
+        errors.push(`pid ${member.pid} (${member.name}) cannot be signalled: ${messageOf(error)}`);
+      }
+    }
+    const pids = signals.map(({ pid }) => pid);
+    if (pids.length > 0) {
+      const message = `${signal} to pid ${pids.join(', ')}`;
+      const details = { signal, pids, reason: target.reason };
+      recordEvent(this.site, { type: 'signal', agent: target.agent, runtimeId, message, details });
+    }
+    return { signals, errors };
+  }
+}
