@@ -1,0 +1,129 @@
+import { describeExit } from '../backends/exit.js';
+import type { LaunchOrder } from '../backends/keeper/protocol.js';
+import { attempt, messageOf } from '../base/errors.js';
+import type { Declarations } from '../catalog/declarations.js';
+import type { Tools } from './apply.js';
+import { passGate, type ValidStanding } from './gate.js';
+import { lastExitOf, writeHistory } from './history.js';
+import type { ObservedAgent } from './observation.js';
+import type { Outcome } from './report.js';
+import { recentAttempts } from './restart-policy.js';
+import type { Hold, HoldCode, LaunchStep } from './steps.js';
+import { collect, historyOf } from './wind-down.js';
+
+/** The spec asks for these, so they are no fault. */
+const INTENDED_HOLDS: readonly HoldCode[] = ['adopt-only', 'keep', 'restart-delay', 'not-runnable'];
+
+export function isFault({ code }: Hold): boolean {
+  return !INTENDED_HOLDS.includes(code);
+}
+
+export function reportHold(runtimeId: string, hold: Hold, outcome: Outcome): void {
+  outcome.found('held', runtimeId, `${hold.code}: ${hold.message}`, isFault(hold));
+  if (isFault(hold) && hold.code !== 'parked') outcome.rechecks.push({ kind: 'retry' });
+}
+
+export async function launchTasks(
+  tools: Tools,
+  declarations: Declarations,
+  agent: ObservedAgent,
+  steps: LaunchStep[],
+  outcome: Outcome,
+): Promise<void> {
+  const { standing } = agent;
+  if (standing.kind !== 'valid') return;
+  void declarations;
+  const verdicts = passGate(
+    tools.site,
+    standing,
+    steps.map((step) => step.task),
+  );
+  const tagsInUse = new Set(agent.launches.map((launch) => launch.record.tag));
+
+  const launches = steps.map(async (step, index) => {
+    const verdict = verdicts[index];
+    if (verdict === undefined) return;
+    if ('hold' in verdict) return holdAtGate(tools, agent, standing, step, verdict.hold, outcome);
+    // Two launches of one agent draw the same six digits once in a million times.
+    if (tagsInUse.has(verdict.order.tag)) return void outcome.rechecks.push({ kind: 'now' });
+    tagsInUse.add(verdict.order.tag);
+    try {
+      clearTheWay(tools, agent, standing, step, outcome);
+    } catch (error) {
+      return reportHold(step.runtimeId, { code: 'io', message: messageOf(error) }, outcome);
+    }
+    const refusal = await sendOrder(tools, step, verdict.order, outcome);
+    if (refusal) reportHold(step.runtimeId, refusal, outcome);
+  });
+  await Promise.all(launches);
+}
+
+function holdAtGate(
+  { site }: Tools,
+  agent: ObservedAgent,
+  standing: ValidStanding,
+  { runtimeId }: LaunchStep,
+  hold: Hold,
+  outcome: Outcome,
+): void {
+  const history = historyOf(agent, runtimeId);
+  const stored = { ...hold, specSha256: standing.sha256 };
+  if (history && JSON.stringify(history.hold) !== JSON.stringify(stored))
+    attempt(() => writeHistory(site, runtimeId, { ...history, hold: stored }));
+  reportHold(runtimeId, hold, outcome);
+}
+
+/** The attempt is on disk before the claim, so neither a failed spawn nor a new supervisor resets the count. */
+function clearTheWay(
+  { site, stopper }: Tools,
+  agent: ObservedAgent,
+  standing: ValidStanding,
+  { runtimeId, replaces, isAttempt }: LaunchStep,
+  outcome: Outcome,
+): void {
+  const history = historyOf(agent, runtimeId);
+  if (history && replaces && isAttempt) {
+    const nowMs = Date.now();
+    writeHistory(site, runtimeId, {
+      ...history,
+      restarts: history.restarts + 1,
+      attemptsAtMs: [...recentAttempts(standing.agent.restart, history.attemptsAtMs, nowMs), nowMs],
+      countedTag: replaces.record.tag,
+      lastExit: lastExitOf(replaces),
+      hold: null,
+    });
+  } else if (history?.hold) writeHistory(site, runtimeId, { ...history, hold: null });
+  if (replaces === null) return;
+  const isCounted = isAttempt || history?.countedTag === replaces.record.tag;
+  collect(site, stopper, agent, replaces, isCounted ? 'keep' : 'restart');
+  outcome.did('exited', runtimeId, describeExit(lastExitOf(replaces)));
+}
+
+async function sendOrder(
+  { pool }: Tools,
+  { runtimeId, task }: LaunchStep,
+  order: LaunchOrder,
+  outcome: Outcome,
+): Promise<Hold | undefined> {
+  const result = await pool.launch(task.kind, order);
+  switch (result.status) {
+    case 'started':
+      outcome.did('launched', runtimeId, `pid ${result.pid}`);
+      // Known from now on, so that the next look does not report it as adopted.
+      outcome.quietly('adopted', runtimeId, `pid ${result.pid}`);
+      return undefined;
+    case 'failed':
+      outcome.did('failed', runtimeId, `failed to start: ${result.message}`, true);
+      outcome.rechecks.push({ kind: 'now' });
+      return undefined;
+    case 'outdated':
+      outcome.rechecks.push({ kind: 'soon', withinMs: Infinity });
+      return undefined;
+    case 'unanswered':
+      outcome.found('note', runtimeId, result.message);
+      outcome.rechecks.push({ kind: 'soon', withinMs: Infinity });
+      return undefined;
+    case 'refused':
+      return { code: 'io', message: result.message };
+  }
+}

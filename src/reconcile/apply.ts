@@ -1,0 +1,120 @@
+import { describeExit } from '../backends/exit.js';
+import type { KeeperPool } from '../backends/keeper/pool.js';
+import type { Stopper, StopProgress } from '../backends/stopper.js';
+import { attempt, messageOf } from '../base/errors.js';
+import type { Declarations } from '../catalog/declarations.js';
+import type { Site } from '../catalog/paths.js';
+import { digestOnDisk } from '../catalog/spec-file.js';
+import { launchTasks, reportHold } from './apply-launches.js';
+import { describeDrift } from './fingerprint.js';
+import { lastExitOf, removeHistory, writeHistory } from './history.js';
+import type { ObservedAgent } from './observation.js';
+import { Outcome } from './report.js';
+import type { Step } from './steps.js';
+import { collect, historyOf, stopLaunch, stopStray } from './wind-down.js';
+
+export interface Tools {
+  site: Site;
+  pool: KeeperPool;
+  stopper: Stopper;
+}
+
+/** Carries out one agent's plan. A step that fails is reported and tried again; the others go ahead. */
+export async function applySteps(
+  tools: Tools,
+  declarations: Declarations,
+  agent: ObservedAgent,
+  steps: Step[],
+): Promise<Outcome> {
+  const outcome = new Outcome(agent.busId);
+  const failed = (runtimeId: string | null, error: unknown): void => {
+    outcome.found('failed', runtimeId, messageOf(error), true);
+    outcome.rechecks.push({ kind: 'retry' });
+  };
+  const isDestructive = steps.some(({ action }) => ['stop', 'stop-stray', 'collect'].includes(action));
+  if (isDestructive && !specIsUnchanged(agent)) {
+    outcome.rechecks.push({ kind: 'now' });
+    return outcome;
+  }
+  for (const step of steps) {
+    try {
+      applyStep(tools, agent, step, outcome);
+    } catch (error) {
+      failed(step.runtimeId, error);
+    }
+  }
+  const launches = steps.filter((step) => step.action === 'launch');
+  if (launches.length > 0)
+    await launchTasks(tools, declarations, agent, launches, outcome).catch((error) => failed(null, error));
+  return outcome;
+}
+
+/**
+ * The records were read after the spec, so they may hold a launch of a later spec. Only launches
+ * that were listed before the order was last seen may be stopped.
+ */
+export function specIsUnchanged({ standing }: Pick<ObservedAgent, 'standing'>): boolean {
+  try {
+    return standing.kind !== 'valid' || digestOnDisk(standing.path) === standing.sha256;
+  } catch {
+    // What cannot be read is no longer the order that was seen.
+    return false;
+  }
+}
+
+function applyStep({ site, stopper }: Tools, agent: ObservedAgent, step: Step, outcome: Outcome): void {
+  switch (step.action) {
+    case 'launch':
+      return;
+    case 'adopt': {
+      const { claim } = step.launch.record;
+      outcome.found('adopted', step.runtimeId, `pid ${step.launch.pid}`);
+      const drift =
+        agent.standing.kind === 'valid' && claim && describeDrift(agent.standing.agent, step.task, claim);
+      if (drift)
+        outcome.found('drifted', step.runtimeId, `${drift}; to apply: tenure restart ${step.runtimeId}`);
+      return;
+    }
+    case 'stop':
+      return reportStop(stopLaunch(stopper, agent, step.launch, step.reason), step.runtimeId, outcome);
+    case 'stop-stray':
+      return reportStop(stopStray(stopper, agent, step.stray), null, outcome);
+    case 'collect':
+      collect(site, stopper, agent, step.launch, step.history);
+      outcome.did('collected', step.runtimeId, step.launch.error ?? describeExit(lastExitOf(step.launch)));
+      if (step.history === 'keep') outcome.rechecks.push({ kind: 'now' });
+      return;
+    case 'park': {
+      const history = historyOf(agent, step.runtimeId);
+      if (history) writeHistory(site, step.runtimeId, { ...history, parkedTag: step.launch.record.tag });
+      return reportHold(step.runtimeId, step.hold, outcome);
+    }
+    case 'hold':
+      if (step.untilMs !== undefined) outcome.rechecks.push({ kind: 'at', atMs: step.untilMs });
+      return reportHold(step.runtimeId, step.hold, outcome);
+    case 'wait':
+      return void outcome.rechecks.push({ kind: 'soon', withinMs: Infinity });
+    case 'leave':
+      if (step.orphanedBecause !== null)
+        outcome.found('orphaned', step.runtimeId, `left ${step.launch.state}: ${step.orphanedBecause}`);
+      return;
+    case 'forget':
+      return void attempt(() => removeHistory(site, step.runtimeId));
+  }
+}
+
+function reportStop(
+  { signals, errors, remainingMs }: StopProgress,
+  runtimeId: string | null,
+  outcome: Outcome,
+): void {
+  const pids = signals.map(({ pid }) => pid).join(', ');
+  if (signals[0]) outcome.did('signalled', runtimeId, `${signals[0].signal} to pid ${pids}`);
+  for (const error of errors) outcome.found('failed', runtimeId, error, true);
+  if (errors.length > 0 && remainingMs <= 0) outcome.rechecks.push({ kind: 'retry' });
+  else
+    outcome.rechecks.push({
+      kind: 'soon',
+      withinMs: signals.length > 0 ? 0 : remainingMs > 0 ? remainingMs : Infinity,
+    });
+}

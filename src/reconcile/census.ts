@@ -1,0 +1,82 @@
+import type { Launch } from '../backends/judge.js';
+import type { LaunchRecord } from '../backends/record.js';
+import type { RecordListing } from '../backends/record-store.js';
+import type { Declarations } from '../catalog/declarations.js';
+import type { Site } from '../catalog/paths.js';
+import { agentDigits, digitsOfTag } from '../process/tags.js';
+import type { HistoryLook } from './history.js';
+import type { Observed, ObservedAgent } from './observation.js';
+
+/** Sorts what was seen by the agent that it belongs to. */
+export class Census {
+  readonly agents = new Map<string, ObservedAgent>();
+  readonly unowned: Pick<Observed, 'launches' | 'obstacles'> = { launches: [], obstacles: [] };
+  /** The observed agents that declare each runtime id. */
+  readonly declarers = new Map<string, ObservedAgent[]>();
+  private readonly byDigits = new Map<string | undefined, ObservedAgent>();
+
+  constructor(
+    private readonly site: Site,
+    private readonly declarations: Declarations,
+    private readonly catalogPaths: string[],
+    busIds: readonly string[],
+  ) {
+    for (const busId of busIds) this.add(busId);
+  }
+
+  agentOfTag(tag: string): ObservedAgent | undefined {
+    return this.byDigits.get(digitsOfTag(tag));
+  }
+
+  runtimeIdsIn({ records }: RecordListing): Set<string> {
+    const owned = records.filter(({ claim }) => claim && this.agents.has(claim.agent));
+    return new Set([...this.declarers.keys(), ...owned.map((record) => record.runtimeId)]);
+  }
+
+  addOwnersOf({ records }: RecordListing, histories: Map<string, HistoryLook>): void {
+    for (const { claim } of records) if (claim) this.add(claim.agent);
+    for (const history of histories.values()) if ('agent' in history) this.add(history.agent);
+  }
+
+  place(
+    listing: RecordListing,
+    histories: Map<string, HistoryLook>,
+    judge: (record: LaunchRecord) => Launch,
+  ): void {
+    for (const record of listing.records) {
+      const declarers = this.declarers.get(record.runtimeId) ?? [];
+      const owner = record.claim ? this.agents.get(record.claim.agent) : this.agentOfTag(record.tag);
+      if (record.claim && !owner && declarers.length === 0) continue;
+      const launch = judge(record);
+      if (owner || !record.claim) (owner ?? this.unowned).launches.push(launch);
+      for (const declarer of declarers) if (declarer !== owner) declarer.occupants.push(launch);
+    }
+    for (const obstacle of listing.obstacles)
+      for (const holder of this.declarers.get(obstacle.runtimeId) ?? [this.unowned])
+        holder.obstacles.push(obstacle);
+    for (const [runtimeId, history] of histories) {
+      const holders = 'agent' in history ? [this.agents.get(history.agent)] : this.declarers.get(runtimeId);
+      for (const holder of holders ?? []) holder?.histories.set(runtimeId, history);
+    }
+  }
+
+  private add(busId: string): void {
+    if (this.agents.has(busId)) return;
+    const agent: ObservedAgent = {
+      busId,
+      standing: this.declarations.standingOf(busId, this.site.host),
+      launches: [],
+      occupants: [],
+      obstacles: [],
+      strays: [],
+      histories: new Map(),
+      unknown: null,
+      foreign: null,
+    };
+    this.agents.set(busId, agent);
+    for (const path of this.catalogPaths) this.byDigits.set(agentDigits(path, busId), agent);
+    const tasks = (this.declarations.byBusId.get(busId) ?? []).flatMap((found) => found.agent?.tasks ?? []);
+    for (const runtimeId of new Set(tasks.map((task) => task.runtimeId)))
+      this.declarers.set(runtimeId, [...(this.declarers.get(runtimeId) ?? []), agent]);
+  }
+}

@@ -1,0 +1,27 @@
+import type { ClaimedLine } from '../backends/record.js';
+import { sha256 } from '../base/hash.js';
+import type { Agent, Task } from '../spec/types.js';
+
+/**
+ * A hash of what the spec says a launch is, before expansion, so that every reader gets the same one.
+ * Records hold it: changing how it is made would show every running task as drifted.
+ */
+export function fingerprint(agent: Agent, task: Task): string {
+  return sha256(
+    JSON.stringify([
+      task.kind,
+      task.name,
+      task.program && ('command' in task.program ? task.program.command : task.program.argv),
+      (task.cwd ?? agent.workspace)?.text ?? null,
+      task.env,
+      agent.supervisor?.id ?? null,
+      agent.plugins.map(({ name, path }) => [name, path]),
+      task.logLimitBytes,
+    ]),
+  );
+}
+
+/** How a running launch differs from the one that would be made now; null if it does not. */
+export function describeDrift(agent: Agent, task: Task, claim: ClaimedLine): string | null {
+  return claim.fingerprint === fingerprint(agent, task) ? null : 'its spec has changed since it was launched';
+}

@@ -1,0 +1,30 @@
+import fs from 'node:fs';
+import { parseSocketName } from '../backends/keeper/channel.js';
+import { attempt } from '../base/errors.js';
+import { listFolder } from '../base/files.js';
+import { hostPath, type Site } from '../catalog/paths.js';
+import { readStat } from '../process/proc.js';
+import { type ProcessTable, scanProcesses } from '../process/table.js';
+
+/** Whether the process that staged this entry is proven gone. `table` must be newer than the listing. */
+export function isAbandoned(name: string, table: ProcessTable): boolean {
+  const keeperTag = parseSocketName(name)?.keeperTag ?? /^(8\d{18})\.7\d{18}$/.exec(name)?.[1];
+  if (keeperTag !== undefined) return table.complete && !table.byTag.has(keeperTag);
+  const pid = /^\.tenure-(\d+)-[0-9a-f]+\.tmp$/.exec(name)?.[1];
+  return pid !== undefined && (readStat(Number(pid))?.isDead ?? true);
+}
+
+/** Removes the sockets and half-made claims of processes that were killed. */
+export function sweepLeftovers(site: Site, earlierScan: ProcessTable | null): void {
+  if (earlierScan === null) return;
+  attempt(() => {
+    const suspects = (['keepers', 'staging'] as const)
+      .flatMap((folder) => listFolder(hostPath(site, folder)).map((name) => ({ folder, name })))
+      .filter(({ name }) => isAbandoned(name, earlierScan));
+    if (suspects.length === 0) return;
+    // The earlier scan knows nothing of a keeper that started after it.
+    const table = scanProcesses();
+    for (const { folder, name } of suspects)
+      if (isAbandoned(name, table)) fs.rmSync(hostPath(site, folder, name), { recursive: true, force: true });
+  });
+}

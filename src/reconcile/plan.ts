@@ -1,0 +1,168 @@
+import { describeExit } from '../backends/exit.js';
+import type { Launch } from '../backends/judge.js';
+import { plural } from '../base/text.js';
+import { formatDuration } from '../base/units.js';
+import type { Standing } from '../catalog/declarations.js';
+import type { Agent, Task } from '../spec/types.js';
+import { emptyHistory, lastExitOf } from './history.js';
+import type { Observed } from './observation.js';
+import { decideRestart } from './restart-policy.js';
+import type { Hold, Step } from './steps.js';
+
+export interface PlanFacts extends Observed {
+  /** Tags of ended launches whose live keeper has had long enough to record the exit. */
+  overdueExits?: ReadonlySet<string>;
+}
+
+/** What to do about one agent. Pure: the same facts and time give the same steps. */
+export function plan(desired: Standing, observed: PlanFacts, nowMs: number): Step[] {
+  const agent = desired.kind === 'valid' ? desired.agent : undefined;
+  const recorded = new Set(observed.launches.map((launch) => launch.record.runtimeId));
+  const steps = observed.launches.map((launch) => planRecorded(desired, launch, observed, nowMs));
+
+  if (agent?.desiredState === 'running')
+    for (const task of agent.tasks)
+      if (!recorded.has(task.runtimeId)) steps.push(launchOrHold(agent, task, observed, null, false));
+
+  if (agent?.desiredState === 'retired')
+    for (const stray of observed.strays) steps.push({ action: 'stop-stray', runtimeId: null, stray });
+
+  if (observed.unknown === null && (agent || desired.kind === 'missing'))
+    for (const [runtimeId, history] of observed.histories) {
+      const isWanted = agent?.desiredState !== 'retired' && taskOf(agent, runtimeId);
+      if (!isWanted && !recorded.has(runtimeId) && 'agent' in history)
+        steps.push({ action: 'forget', runtimeId });
+    }
+  return steps;
+}
+
+function taskOf(agent: Agent | undefined, runtimeId: string): Task | undefined {
+  return agent?.tasks.find((task) => task.runtimeId === runtimeId);
+}
+
+function planRecorded(desired: Standing, launch: Launch, observed: PlanFacts, nowMs: number): Step {
+  const { runtimeId, stopping, problem } = launch.record;
+  // A stop that was begun is seen through, whatever the spec says by now.
+  if (stopping[0] && launch.members.length > 0 && !launch.fromEarlierBoot)
+    return { action: 'stop', runtimeId, launch, reason: stopping[0].reason };
+  if (problem && launch.isCollectable) return { action: 'collect', runtimeId, launch, history: 'keep' };
+  if (desired.kind !== 'valid')
+    return { action: 'leave', runtimeId, launch, orphanedBecause: desired.message };
+
+  const { agent } = desired;
+  const task = taskOf(agent, runtimeId);
+  if (task && agent.desiredState === 'running') return planWanted(agent, task, launch, observed, nowMs);
+
+  if (launch.members.length > 0) return { action: 'stop', runtimeId, launch, reason: 'ordered' };
+  if (launch.error !== null) return holdUnknown(runtimeId, launch.error);
+  if (!launch.isCollectable) return { action: 'wait', runtimeId, launch };
+  if (!task || agent.desiredState === 'retired')
+    return { action: 'collect', runtimeId, launch, history: 'forget' };
+  if (task.keep) return { action: 'leave', runtimeId, launch, orphanedBecause: null };
+  return { action: 'collect', runtimeId, launch, history: 'reset' };
+}
+
+function planWanted(agent: Agent, task: Task, launch: Launch, observed: PlanFacts, nowMs: number): Step {
+  const { runtimeId } = task;
+  switch (launch.state) {
+    case 'unknown':
+      return holdUnknown(runtimeId, launch.error ?? 'its state is unknown');
+    case 'starting':
+    case 'stopping':
+      return { action: 'wait', runtimeId, launch };
+    case 'running':
+      return launch.isCrippled
+        ? { action: 'stop', runtimeId, launch, reason: 'terminal-lost' }
+        : { action: 'adopt', runtimeId, task, launch };
+    case 'exited':
+    case 'vanished':
+      return planEnded(agent, task, launch, observed, nowMs);
+  }
+}
+
+function planEnded(agent: Agent, task: Task, launch: Launch, observed: PlanFacts, nowMs: number): Step {
+  const { runtimeId } = task;
+  const { tag, stopping, exited, started, claim } = launch.record;
+  const ended = describeExit(lastExitOf(launch));
+  if (task.lifecycle === 'adopt-only') return { action: 'hold', runtimeId, hold: ADOPT_ONLY };
+  if (task.keep) {
+    const message = `${ended}, and is kept as evidence; to run it again: tenure restart ${runtimeId}`;
+    return { action: 'hold', runtimeId, hold: { code: 'keep', message } };
+  }
+  if (launch.members.length > 0) return { action: 'stop', runtimeId, launch, reason: 'leftovers' };
+  const isExitComing = !exited && launch.keeper === 'alive' && !observed.overdueExits?.has(tag);
+  if (!launch.isCollectable || isExitComing) return { action: 'wait', runtimeId, launch };
+  if (observed.launches.some((other) => other !== launch && other.record.runtimeId === runtimeId))
+    return { action: 'collect', runtimeId, launch, history: 'keep' };
+
+  const history = observed.histories.get(runtimeId) ?? emptyHistory(agent.busId);
+  if ('unreadable' in history) return holdUnknown(runtimeId, history.unreadable);
+  const { attempts, intervalMs } = agent.restart;
+  const parked: Hold = {
+    code: 'parked',
+    message: `${ended} after ${plural(attempts, 'restart')} in ${formatDuration(intervalMs)}; to try again: tenure restart ${runtimeId}`,
+  };
+  if (history.parkedTag === tag) return { action: 'hold', runtimeId, hold: parked };
+  if (history.countedTag === tag || launch.fromEarlierBoot || stopping[0]?.reason === 'ordered')
+    return launchOrHold(agent, task, observed, launch, false);
+
+  const endedAtMs = Date.parse((exited ?? started ?? claim)?.at ?? '');
+  const decision = decideRestart(agent.restart, history.attemptsAtMs, endedAtMs, nowMs);
+  switch (decision.kind) {
+    case 'now':
+      return launchOrHold(agent, task, observed, launch, true);
+    case 'park':
+      return { action: 'park', runtimeId, launch, hold: parked };
+    case 'later': {
+      const message = `${ended}; restarts at ${new Date(Math.min(decision.atMs, LAST_DATE_MS)).toISOString()}`;
+      return { action: 'hold', runtimeId, hold: { code: 'restart-delay', message }, untilMs: decision.atMs };
+    }
+  }
+}
+
+const LAST_DATE_MS = 8.64e15;
+const ADOPT_ONLY: Hold = {
+  code: 'adopt-only',
+  message: 'its lifecycle is adopt-only, so it is never launched',
+};
+
+function launchOrHold(
+  agent: Agent,
+  task: Task,
+  observed: Observed,
+  replaces: Launch | null,
+  isAttempt: boolean,
+): Step {
+  const { runtimeId } = task;
+  const hold = whyNotLaunch(agent, task, observed);
+  return hold
+    ? { action: 'hold', runtimeId, hold }
+    : { action: 'launch', runtimeId, task, replaces, isAttempt };
+}
+
+function whyNotLaunch(
+  { busId }: Agent,
+  { runtimeId, lifecycle, program }: Task,
+  observed: Observed,
+): Hold | undefined {
+  if (lifecycle === 'adopt-only') return ADOPT_ONLY;
+  if (program === null) return { code: 'not-runnable', message: 'it has no command or argv' };
+  if (observed.foreign !== null) return { code: 'foreign-runtime', message: observed.foreign };
+  const unknown =
+    observed.unknown ?? observed.obstacles.find((found) => found.runtimeId === runtimeId)?.message;
+  if (unknown !== undefined) return { code: 'runtime-unknown', message: unknown };
+
+  const occupant = observed.occupants.find((launch) => launch.record.runtimeId === runtimeId);
+  const owner = occupant?.record.claim?.agent;
+  if (occupant && owner === undefined) return { code: 'runtime-unknown', message: occupant.error ?? '' };
+  if (occupant) return { code: 'occupied', message: `a launch of ${owner} still has this runtime id` };
+
+  const pids = observed.strays.flatMap((stray) => stray.members.map((member) => member.pid));
+  if (pids.length === 0) return undefined;
+  const message = `pid ${pids.join(', ')} belongs to this agent but has no record; to stop it: tenure restart ${busId}`;
+  return { code: 'stray', message };
+}
+
+function holdUnknown(runtimeId: string, message: string): Step {
+  return { action: 'hold', runtimeId, hold: { code: 'runtime-unknown', message } };
+}

@@ -1,0 +1,192 @@
+import type { Launch } from '../backends/judge.js';
+import { KeeperPool } from '../backends/keeper/pool.js';
+import { Stopper } from '../backends/stopper.js';
+import { messageOf } from '../base/errors.js';
+import type { Declarations } from '../catalog/declarations.js';
+import type { SpecReader } from '../catalog/discover.js';
+import type { Site } from '../catalog/paths.js';
+import type { FolderVisitor } from '../catalog/walk.js';
+import { applySteps, specIsUnchanged, type Tools } from './apply.js';
+import type { Observation, ObservedAgent } from './observation.js';
+import { observe } from './observe.js';
+import { plan } from './plan.js';
+import { AgentQueue } from './queue.js';
+import { type Change, Outcome } from './report.js';
+import { Reporter } from './reporter.js';
+import { isSelected, type Selection } from './selection.js';
+import { reportCatalog } from './spec-problems.js';
+import type { Step } from './steps.js';
+import { collect } from './wind-down.js';
+
+// node-pty reports an exit 200 ms late at worst; a keeper that takes longer than this is stuck.
+const EXIT_PATIENCE_MS = 3000;
+
+/** What differs between `up` and `up --once`. */
+export interface Mode {
+  onChange(change: Change): void;
+  /** Decides whether, and in how many milliseconds, the agent is looked at again. */
+  afterAgent(agent: ObservedAgent, outcome: Outcome): number | null;
+  keepStep?(step: Step): boolean;
+  visitFolder?: FolderVisitor;
+  beforeFullPass?(): void;
+  afterFullPass?(observation: Observation): void;
+  onPassFailure(error: unknown): void;
+  onIdle?(): void;
+}
+
+/** The loop: any event queues a name, and each pass reads the facts anew, plans and applies. */
+export class Reconciler {
+  readonly tools: Tools;
+  private readonly queue = new AgentQueue(
+    (batch) => this.pass(batch).catch((error) => this.mode.onPassFailure(error)),
+    () => this.mode.onIdle?.(),
+  );
+  private readonly reporter: Reporter;
+  private declarations: Declarations | undefined;
+  private areSpecsStale = true;
+  private isFullPassDue = true;
+  /** The runtime ids that each agent had records under, and its tags that ended unrecorded, with the time. */
+  private readonly lastSeen = new Map<
+    string,
+    { runtimeIds: string[]; unrecordedSinceMs: Map<string, number> }
+  >();
+
+  constructor(
+    private readonly site: Site,
+    private readonly reader: SpecReader,
+    private readonly selection: Selection,
+    private readonly mode: Mode,
+  ) {
+    const pool = new KeeperPool(site, {
+      taskExited: (busId) => this.lookAt(busId),
+      keeperCameOrWent: () => this.lookAtEverything(),
+    });
+    this.tools = { site, pool, stopper: new Stopper(site) };
+    this.reporter = new Reporter(site, (change) => mode.onChange(change));
+  }
+
+  lookAt(busId: string): void {
+    if (isSelected(this.selection, busId)) this.queue.add(busId);
+  }
+
+  lookAtRuntimeId(runtimeId: string): void {
+    for (const { busId } of this.declarations?.byRuntimeId.get(runtimeId) ?? []) this.lookAt(busId);
+  }
+
+  lookAtSpecs(): void {
+    this.areSpecsStale = true;
+    this.queue.wake();
+  }
+
+  lookAtEverything(): void {
+    this.isFullPassDue = true;
+    this.lookAtSpecs();
+  }
+
+  async close(): Promise<void> {
+    await this.queue.close();
+    this.tools.pool.close();
+  }
+
+  private async pass(queued: string[]): Promise<void> {
+    const isFull = this.isFullPassDue;
+    this.isFullPassDue = false;
+    if (isFull) this.mode.beforeFullPass?.();
+    const { declarations, changed } = await this.currentSpecs(queued);
+    const { busId: only } = this.selection;
+    const wanted = isFull ? only && [only] : [...new Set([...queued, ...changed])];
+    if (wanted?.length === 0) return;
+
+    // An agent at work may have moved on from what this look finds, so it gets one of its own afterwards.
+    const busy = this.queue.busyNow();
+    const observation = await observe(this.site, declarations, {
+      busIds: wanted || undefined,
+      onlyRuntimeIds: isFull
+        ? undefined
+        : (wanted || []).flatMap((id) => this.lastSeen.get(id)?.runtimeIds ?? []),
+      stopper: this.tools.stopper,
+    });
+    const { table } = observation;
+    if (isFull && table) this.tools.pool.connectAll((keeperTag) => table.byTag.has(keeperTag));
+
+    for (const agent of observation.agents.values()) {
+      if (busy.has(agent.busId)) this.queue.add(agent.busId);
+      else this.queue.work(agent.busId, this.reconcile(declarations, agent));
+    }
+    this.settleUnowned(observation, isFull);
+    if (!isFull) return;
+    for (const busId of this.lastSeen.keys()) if (!observation.agents.has(busId)) this.forget(busId);
+    this.mode.afterFullPass?.(observation);
+  }
+
+  private async currentSpecs(queued: string[]): Promise<{ declarations: Declarations; changed: string[] }> {
+    const earlier = this.declarations;
+    const isCurrent = (busId: string): boolean =>
+      earlier !== undefined && specIsUnchanged({ standing: earlier.standingOf(busId, this.site.host) });
+    if (earlier && !this.areSpecsStale && queued.every(isCurrent))
+      return { declarations: earlier, changed: [] };
+
+    this.areSpecsStale = false;
+    const declarations = (this.declarations = await this.reader.read(this.mode.visitFolder));
+    this.reporter.report('specs', reportCatalog(this.site, declarations, this.selection));
+    const summarise = (specs: Declarations | undefined, busId: string): string | undefined => {
+      const standing = specs?.standingOf(busId, this.site.host);
+      return standing?.kind === 'valid' ? standing.sha256 + standing.path : standing?.message;
+    };
+    const busIds = new Set([declarations, earlier].flatMap((specs) => specs?.busIdsOn(this.site.host) ?? []));
+    const changed = [...busIds].filter(
+      (busId) =>
+        isSelected(this.selection, busId) && summarise(earlier, busId) !== summarise(declarations, busId),
+    );
+    return { declarations, changed };
+  }
+
+  private async reconcile(declarations: Declarations, agent: ObservedAgent): Promise<number | null> {
+    const steps = plan(agent.standing, { ...agent, overdueExits: this.remember(agent) }, Date.now()).filter(
+      (step) =>
+        isSelected(this.selection, agent.busId, step.runtimeId) && (this.mode.keepStep?.(step) ?? true),
+    );
+    const outcome = await applySteps(this.tools, declarations, agent, steps);
+    const dueInMs = this.mode.afterAgent(agent, outcome);
+    this.reporter.report(`agent ${agent.busId}`, outcome);
+    return dueInMs;
+  }
+
+  /** Gives the tags whose exit has gone unrecorded for too long. */
+  private remember({ busId, launches, standing }: ObservedAgent): Set<string> {
+    const nowMs = performance.now();
+    const before = this.lastSeen.get(busId)?.unrecordedSinceMs;
+    const sinceMs = ({ record: { tag } }: Launch): [string, number] => [tag, before?.get(tag) ?? nowMs];
+    const unrecorded = launches.filter((launch) => launch.state === 'vanished').map(sinceMs);
+    const tasks = standing.kind === 'valid' ? standing.agent.tasks : [];
+    const runtimeIds = [...tasks, ...launches.map((launch) => launch.record)].map((one) => one.runtimeId);
+    this.lastSeen.set(busId, { runtimeIds, unrecordedSinceMs: new Map(unrecorded) });
+    return new Set(unrecorded.filter(([, atMs]) => nowMs - atMs > EXIT_PATIENCE_MS).map(([tag]) => tag));
+  }
+
+  private forget(busId: string): void {
+    this.lastSeen.delete(busId);
+    this.reporter.forget(`agent ${busId}`);
+  }
+
+  private settleUnowned({ unowned, refusal, errors }: Observation, isFull: boolean): void {
+    const outcome = new Outcome(null);
+    const isWholeHost = isFull && this.selection.busId === undefined;
+    for (const message of refusal ? [refusal.message] : errors) outcome.found('failed', null, message, true);
+    for (const { runtimeId, message } of isWholeHost ? unowned.obstacles : [])
+      outcome.found('note', runtimeId, message);
+    for (const launch of unowned.launches) {
+      const { runtimeId } = launch.record;
+      try {
+        if (launch.isCollectable) {
+          collect(this.site, this.tools.stopper, null, launch, 'keep');
+          outcome.did('collected', runtimeId, launch.error ?? '');
+          this.lookAtRuntimeId(runtimeId);
+        } else if (isWholeHost) outcome.found('failed', runtimeId, launch.error ?? '', true);
+      } catch (error) {
+        outcome.found('failed', runtimeId, messageOf(error), true);
+      }
+    }
+    this.reporter.report(isFull ? 'host' : 'host, in part', outcome);
+  }
+}

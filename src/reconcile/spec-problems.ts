@@ -1,0 +1,52 @@
+import { shellCommand } from '../base/text.js';
+import {
+  allIssues,
+  type Declarations,
+  describeIssue,
+  errorsIn,
+  type SpecFile,
+} from '../catalog/declarations.js';
+import type { Site } from '../catalog/paths.js';
+import { Outcome } from './report.js';
+import { isSelected, type Selection } from './selection.js';
+
+/** What `up` has to say about the specs themselves. */
+export function reportCatalog(site: Site, declarations: Declarations, selection: Selection): Outcome {
+  const outcome = new Outcome(null);
+  const isWholeHost = selection.busId === undefined;
+  if (isWholeHost)
+    for (const { message } of declarations.unreadableFolders) outcome.found('failed', null, message, true);
+
+  const concernsUs = ({ nodes, impliedId }: SpecFile): boolean =>
+    (nodes.length > 0 ? nodes.map((node) => node.id) : [impliedId]).some((id) =>
+      id === null ? isWholeHost : id.host === site.host && isSelected(selection, id.busId),
+    );
+  for (const file of declarations.files) {
+    const errors = errorsIn(allIssues(file));
+    if (errors.length > 0 && concernsUs(file))
+      for (const error of errors) outcome.found('failed', null, describeIssue(file.path, error), true);
+  }
+
+  const busIds = declarations.busIdsOn(site.host);
+  for (const busId of busIds.filter((id) => isSelected(selection, id))) {
+    const standing = declarations.standingOf(busId, site.host);
+    if (standing.kind === 'duplicated') outcome.found('failed', null, standing.message, true);
+    if (standing.kind === 'valid' && standing.agent.ding && standing.agent.desiredState === 'running')
+      outcome.found(
+        'note',
+        null,
+        `${busId} declares ding, which tenure does not provide; it runs without it`,
+      );
+  }
+  if (busIds.length === 0 && isWholeHost) outcome.found('note', null, describeEmptyHost(site, declarations));
+  return outcome;
+}
+
+export function describeEmptyHost(site: Site, declarations: Declarations): string {
+  const hosts = [...new Set(declarations.all.map(({ host }) => host))].sort();
+  const advice =
+    hosts.length > 0
+      ? `these would run something: ${hosts.map((host) => shellCommand('--host', host)).join(', ')}`
+      : `publish one with: ${shellCommand('tenure', 'agent', 'publish', '--catalog', site.catalog, '--spec', 'FILE', '--expect-absent')}`;
+  return `no agent is declared for ${site.host}; ${advice}`;
+}

@@ -1,0 +1,69 @@
+import fs from 'node:fs';
+import { removeRecord } from '../backends/record-store.js';
+import { attempt, errnoOf, TenureError } from '../base/errors.js';
+import { listFolder, randomName, readVersioned } from '../base/files.js';
+import { hostPath, type Site } from '../catalog/paths.js';
+import { bootId } from '../process/machine.js';
+import { isAlive, ownProcessId } from '../process/proc.js';
+import type { Selection } from './selection.js';
+
+const FORMAT_VERSION = 1;
+// The name holds all that proves a holder gone, so a torn file cannot block its successor.
+const CLAIM_NAME = /^([0-9a-f-]+)\.(\d+)\.(\d+)\.json$/;
+
+export interface Supervisor {
+  pid: number;
+  selection: Selection;
+}
+
+function holderOf(name: string): { pid: number; isAlive: boolean } | undefined {
+  const [, boot, pid, startTicks] = CLAIM_NAME.exec(name) ?? [];
+  if (boot === undefined) return undefined;
+  const id = { pid: Number(pid), startTicks: Number(startTicks) };
+  return { pid: id.pid, isAlive: boot === bootId() && isAlive(id) };
+}
+
+/** The host's resident supervisor, if its process lives. */
+export function findSupervisor(site: Site): Supervisor | undefined {
+  for (const name of listFolder(hostPath(site, 'supervisor'))) {
+    const holder = holderOf(name);
+    if (!holder?.isAlive) continue;
+    const stored = readVersioned<Pick<Supervisor, 'selection'>>(
+      hostPath(site, 'supervisor', name),
+      FORMAT_VERSION,
+    );
+    return { pid: holder.pid, selection: typeof stored === 'string' ? {} : stored.selection };
+  }
+  return undefined;
+}
+
+/** Makes this process the resident supervisor, and gives the way to step down. Safe to repeat. */
+export function claimSupervision(site: Site, selection: Selection): () => void {
+  const { pid, startTicks } = ownProcessId();
+  const ownName = `${bootId()}.${pid}.${startTicks}.json`;
+  const folder = hostPath(site, 'supervisor');
+  for (;;) {
+    for (const name of listFolder(folder)) {
+      if (name === ownName) return () => void attempt(() => removeRecord(`${folder}/${name}`));
+      const holder = holderOf(name);
+      if (holder === undefined)
+        throw new TenureError('io', `${folder}/${name} is not tenure's; move it away.`);
+      if (holder.isAlive)
+        throw new TenureError(
+          'supervisor-running',
+          `pid ${holder.pid} already supervises ${site.host}. To replace it, which disturbs no task: kill ${holder.pid}`,
+        );
+      removeRecord(`${folder}/${name}`);
+    }
+    const staged = hostPath(site, 'staging', `.tenure-${pid}-${randomName()}.tmp`);
+    try {
+      fs.mkdirSync(staged);
+      fs.writeFileSync(`${staged}/${ownName}`, `${JSON.stringify({ version: FORMAT_VERSION, selection })}\n`);
+      // As with a launch record, a rename onto a folder that holds anything fails.
+      fs.renameSync(staged, folder);
+    } catch (error) {
+      attempt(() => fs.rmSync(staged, { recursive: true, force: true }));
+      if (errnoOf(error) !== 'ENOTEMPTY') throw error;
+    }
+  }
+}

@@ -1,0 +1,49 @@
+import { guardLog } from '../backends/exec/log-guard.js';
+import type { Launch } from '../backends/judge.js';
+import { attempt } from '../base/errors.js';
+import { logPath } from '../catalog/paths.js';
+import { isAlive, type ProcessId } from '../process/proc.js';
+
+const POLL_MS = 200;
+
+/** Stands in for keepers that are gone or silent: notices their tasks' exits, and caps their logs. */
+export class UnheardTasks {
+  private readonly byAgent = new Map<string, { leaders: ProcessId[]; stopGuards: (() => void)[] }>();
+  private timer: NodeJS.Timeout | undefined;
+
+  constructor(
+    private readonly catalog: string,
+    private readonly onExit: (busId: string) => void,
+  ) {}
+
+  /** Replaces what is watched for this agent. */
+  set(busId: string, launches: Launch[]): void {
+    for (const stop of this.byAgent.get(busId)?.stopGuards ?? []) stop();
+    const leaders = launches.flatMap(({ members, pid }) => members.filter((member) => member.pid === pid));
+    const stopGuards = launches.flatMap(({ record: { claim, runtimeId }, keeper }) =>
+      claim?.kind === 'exec' && keeper === 'gone'
+        ? [guardLog(logPath(this.catalog, runtimeId), claim.logLimitBytes)]
+        : [],
+    );
+    if (launches.length > 0) this.byAgent.set(busId, { leaders, stopGuards });
+    else this.byAgent.delete(busId);
+
+    if (this.byAgent.size > 0) this.timer ??= setInterval(() => this.poll(), POLL_MS);
+    else {
+      clearInterval(this.timer);
+      this.timer = undefined;
+    }
+  }
+
+  close(): void {
+    for (const busId of this.byAgent.keys()) this.set(busId, []);
+  }
+
+  private poll(): void {
+    for (const [busId, { leaders }] of this.byAgent) {
+      let areAllAlive = false;
+      attempt(() => (areAllAlive = leaders.every(isAlive)));
+      if (!areAllAlive) this.onExit(busId);
+    }
+  }
+}

@@ -1,0 +1,67 @@
+import type { Launch } from '../backends/judge.js';
+import type { StopReason } from '../backends/record.js';
+import { removeRecord } from '../backends/record-store.js';
+import type { Stopper, StopProgress } from '../backends/stopper.js';
+import { attempt } from '../base/errors.js';
+import type { Site } from '../catalog/paths.js';
+import { DEFAULT_STOP_GRACE_MS } from '../spec/defaults.js';
+import type { Task } from '../spec/types.js';
+import { emptyHistory, type History, lastExitOf, removeHistory, writeHistory } from './history.js';
+import type { ObservedAgent, Stray } from './observation.js';
+import type { CollectStep } from './steps.js';
+
+/* The steps that end a launch. Each names one launch and may be repeated, so anyone may take them. */
+
+export function declaredTasks(agent: ObservedAgent | null): Task[] {
+  return agent?.standing.kind === 'valid' ? agent.standing.agent.tasks : [];
+}
+
+/** The spec's grace as it is now, else as it was at the launch. */
+export function graceMsOf(agent: ObservedAgent | null, { record }: Launch): number {
+  const task = declaredTasks(agent).find(({ runtimeId }) => runtimeId === record.runtimeId);
+  return task?.stopGraceMs ?? record.claim?.stopGraceMs ?? DEFAULT_STOP_GRACE_MS;
+}
+
+export function stopLaunch(
+  stopper: Stopper,
+  agent: ObservedAgent | null,
+  launch: Launch,
+  reason: StopReason,
+): StopProgress {
+  const { record, members } = launch;
+  const graceMs = graceMsOf(agent, launch);
+  return stopper.step({ agent: agent?.busId ?? null, tag: record.tag, record, members, reason, graceMs });
+}
+
+export function stopStray(stopper: Stopper, agent: ObservedAgent, { tag, members }: Stray): StopProgress {
+  const graces = declaredTasks(agent).map((task) => task.stopGraceMs);
+  const graceMs = graces.length > 0 ? Math.max(...graces) : DEFAULT_STOP_GRACE_MS;
+  return stopper.step({ agent: agent.busId, tag, record: null, members, reason: 'ordered', graceMs });
+}
+
+/** Undefined if the history cannot be read, and so must not be replaced. */
+export function historyOf(agent: ObservedAgent, runtimeId: string): History | undefined {
+  const history = agent.histories.get(runtimeId) ?? emptyHistory(agent.busId);
+  return 'unreadable' in history ? undefined : history;
+}
+
+export function collect(
+  site: Site,
+  stopper: Stopper,
+  agent: ObservedAgent | null,
+  launch: Launch,
+  treatment: CollectStep['history'] | 'restart',
+): void {
+  const { runtimeId, tag, path } = launch.record;
+  const history = agent && historyOf(agent, runtimeId);
+  // A history that cannot be written, as on a full disk, must not keep the record alive.
+  attempt(() => {
+    if (!history || treatment === 'keep') return;
+    if (treatment === 'forget') return removeHistory(site, runtimeId);
+    const restarts = history.restarts + (treatment === 'restart' && history.countedTag !== tag ? 1 : 0);
+    const lastExit = lastExitOf(launch);
+    writeHistory(site, runtimeId, { ...emptyHistory(history.agent), restarts, countedTag: tag, lastExit });
+  });
+  removeRecord(path);
+  stopper.forget(tag);
+}
