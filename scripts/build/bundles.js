@@ -1,0 +1,69 @@
+import { createHash } from 'node:crypto';
+import fs from 'node:fs';
+import { join } from 'node:path';
+import { build } from 'esbuild';
+import { digestOf, DIST, ROOT } from './inputs.js';
+import { writeLicences } from './licences.js';
+
+const PROGRAMS = {
+  tenure: 'src/cli/main.ts',
+  'exec-keeper': 'src/backends/exec/main.ts',
+  'pty-keeper': 'src/backends/pty/main.ts',
+};
+
+const { version } = JSON.parse(fs.readFileSync(join(ROOT, 'package.json'), 'utf8'));
+
+const common = {
+  absWorkingDir: ROOT,
+  bundle: true,
+  platform: 'node',
+  target: 'node20.19',
+  logLevel: 'warning',
+  define: { TENURE_BUILD: JSON.stringify({ version, specReaderDigest: digestOf(['src/spec', 'src/base']) }) },
+};
+
+/** One file a program, so that a running one needs nothing more from the package. */
+async function buildProgram(name, entry) {
+  const { outputFiles, metafile } = await build({
+    ...common,
+    entryPoints: [entry],
+    // V8's code cache is open only to scripts on Node 20, not to ES modules.
+    format: 'cjs',
+    supported: { 'dynamic-import': false },
+    define: { ...common.define, 'import.meta.url': '__moduleUrl' },
+    external: ['node-pty'],
+    minify: true,
+    legalComments: 'none',
+    metafile: true,
+    write: false,
+  });
+  const code = `(function(require,__moduleUrl){"use strict";${outputFiles[0].text}\n})`;
+  // V8 matches a cache to its source by length alone, so both bear the source's hash.
+  const bundle = `${name}.${createHash('sha256').update(code).digest('hex').slice(0, 12)}`;
+  fs.writeFileSync(join(DIST, `${bundle}.js`), code);
+  await build({
+    ...common,
+    entryPoints: ['src/cli/launcher.cts'],
+    outfile: join(DIST, `${name}.cjs`),
+    format: 'cjs',
+    banner: { js: '#!/usr/bin/env node' },
+    define: { BUNDLE_NAME: JSON.stringify(bundle) },
+  });
+  return Object.keys(metafile.inputs);
+}
+
+export async function buildBundles() {
+  const inputs = await Promise.all(
+    Object.entries(PROGRAMS).map(([name, entry]) => buildProgram(name, entry)),
+  );
+  writeLicences(inputs.flat());
+  await build({
+    ...common,
+    entryPoints: ['src/index.ts'],
+    outdir: DIST,
+    format: 'esm',
+    packages: 'external',
+    splitting: true,
+    chunkNames: 'library/[name]-[hash]',
+  });
+}

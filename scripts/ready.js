@@ -1,0 +1,14 @@
+// Installs and builds whatever is missing, so that `npm test` and `npm run demo` work on a fresh clone.
+import { execFileSync } from 'node:child_process';
+import fs from 'node:fs';
+import { join } from 'node:path';
+import { isBuilt, ROOT } from './build/inputs.js';
+
+const run = (file, ...args) => execFileSync(file, args, { cwd: ROOT, stdio: ['ignore', 2, 2] });
+
+const { dependencies, devDependencies } = JSON.parse(fs.readFileSync(join(ROOT, 'package.json'), 'utf8'));
+const isInstalled = (name) => fs.existsSync(join(ROOT, 'node_modules', name, 'package.json'));
+
+if (!Object.keys({ ...dependencies, ...devDependencies }).every(isInstalled))
+  run('npm', 'ci', '--include=dev');
+if (!isBuilt()) run(process.execPath, 'scripts/build.js');

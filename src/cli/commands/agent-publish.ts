@@ -1,0 +1,32 @@
+import { describeIssue } from '../../catalog/declarations.js';
+import { publish } from '../../lifecycle/publish.js';
+import { defineCommand, LOCK_FLAG } from '../command.js';
+import { printRefusal } from '../format.js';
+import { say, warn } from '../output.js';
+
+export default defineCommand({
+  summary: "Write an agent's spec into its seat, by compare-and-swap",
+  flags: {
+    spec: { value: 'FILE', describe: 'The spec; - is standard input', required: true },
+    'expect-absent': { describe: 'Only if the seat holds no spec' },
+    'expect-sha256': { value: 'HEX', describe: 'Only over the spec with this digest' },
+    'input-sha256': { value: 'HEX', describe: 'Only if the input has this digest' },
+    ...LOCK_FLAG,
+  },
+
+  run: (args) =>
+    publish({
+      ...args.site,
+      specFile: args.text('spec'),
+      expectAbsent: args.has('expect-absent'),
+      expectSha256: args.text('expect-sha256'),
+      inputSha256: args.text('input-sha256'),
+      lockTimeoutMs: args.durationMs('lock-timeout'),
+    }),
+
+  print(result) {
+    if (result.status === 'generation-conflict') return printRefusal(result);
+    for (const warning of result.warnings) warn(describeIssue(warning.path, warning));
+    say(`${result.status} ${result.busId}, sha256 ${result.afterSha256}`);
+  },
+});

@@ -1,0 +1,35 @@
+import { retire } from '../../lifecycle/retire.js';
+import { defineCommand, EDIT_FLAGS, REASON_FLAG, TIMEOUT_FLAG } from '../command.js';
+import { describeKills, printRefusal, waitReporter } from '../format.js';
+import { say } from '../output.js';
+import unpublishCommand from './agent-unpublish.js';
+
+export default defineCommand({
+  summary: 'Declare an agent retired, and optionally end and unpublish it',
+  operands: ['<id>'],
+  flags: {
+    wait: { describe: 'Stop its tasks, and return when none is left' },
+    unpublish: { describe: 'Wait, then unpublish' },
+    ...TIMEOUT_FLAG,
+    ...REASON_FLAG,
+    ...EDIT_FLAGS,
+  },
+
+  run: (args) =>
+    retire({
+      ...args.site,
+      ...args.edit,
+      id: args.subject,
+      wait: args.has('wait'),
+      unpublish: args.has('unpublish'),
+      timeoutMs: args.durationMs('timeout'),
+      onWaiting: waitReporter(args),
+    }),
+
+  print(result, args) {
+    if (result.schema === 'tenure.agent-unpublish.v1') return unpublishCommand.print(result, args);
+    if ('message' in result) return printRefusal(result);
+    const ending = result.status === 'retired' ? 'its tasks were not waited for' : 'nothing of it runs';
+    say(`retired ${result.busId}, sha256 ${result.sha256}; ${ending}`, describeKills(result.signals));
+  },
+});

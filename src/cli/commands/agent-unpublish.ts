@@ -1,0 +1,29 @@
+import { unpublish } from '../../lifecycle/unpublish.js';
+import { defineCommand, LOCK_FLAG } from '../command.js';
+import { describeKills, printRefusal } from '../format.js';
+import { say } from '../output.js';
+
+export default defineCommand({
+  summary: "Remove a retired agent's spec, once nothing of it runs",
+  operands: ['<host.identity>'],
+  flags: {
+    'expect-sha256': { value: 'HEX', describe: 'The digest of the retired spec', required: true },
+    'require-retirement-complete': { describe: 'Always so; the flag only spells it out' },
+    ...LOCK_FLAG,
+  },
+
+  run: (args) =>
+    unpublish({
+      ...args.site,
+      id: args.subject,
+      expectSha256: args.text('expect-sha256') ?? '',
+      lockTimeoutMs: args.durationMs('lock-timeout'),
+    }),
+
+  print(result) {
+    if ('message' in result) return printRefusal(result);
+    const done =
+      result.status === 'removed' ? `removed ${result.path}` : `unchanged: ${result.path} is already gone`;
+    say(`${done}; nothing of ${result.busId} runs`, describeKills(result.signals ?? []));
+  },
+});

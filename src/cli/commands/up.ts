@@ -1,0 +1,61 @@
+import { TenureError } from '../../base/errors.js';
+import type { Change } from '../../reconcile/report.js';
+import { up } from '../../reconcile/up.js';
+import { defineCommand } from '../command.js';
+import { untilInterrupted } from '../format.js';
+import { printTable, say, sayAside } from '../output.js';
+
+const DEFAULT_INTERVAL_MS = 30_000;
+
+export default defineCommand({
+  summary: "Start a host's agents and keep them running",
+  flags: {
+    once: { describe: 'Return when the launches have started and the stops are collected' },
+    'dry-run': { describe: 'Print the plan and change nothing' },
+    'materialize-only': { describe: 'Render the workspaces and launch nothing' },
+    agent: { value: 'ID', describe: 'Only this agent' },
+    task: { value: 'ID', describe: 'Only this task' },
+    interval: { value: 'TIME', describe: 'How often to rescan everything (default: 30s)' },
+    'take-over': { describe: 'Claim a host that was last run on another machine or path' },
+  },
+
+  run(args) {
+    const mode = args.oneOf('once', 'dry-run', 'materialize-only') ?? 'resident';
+    args.oneOf('agent', 'task');
+    args.oneOf('take-over', 'dry-run');
+    const intervalMs = args.durationMs('interval') ?? DEFAULT_INTERVAL_MS;
+    if (intervalMs === 0) throw new TenureError('usage', '--interval must be more than zero.');
+    // With --json, stdout holds only the final document.
+    const print = !args.json ? say : mode === 'resident' ? sayAside : () => undefined;
+    const printChange = ({ type, agent, runtimeId, message, isFailure }: Change): void => {
+      const time = mode === 'resident' ? `${new Date().toISOString().slice(0, 19)}Z ` : '';
+      const subject = runtimeId ?? agent;
+      const label = {
+        text: type.padEnd(10),
+        colour: isFailure ? 'red' : type === 'launched' ? 'green' : undefined,
+      } as const;
+      print({ text: time, colour: 'dim' }, label, subject === null ? message : `${subject}: ${message}`);
+    };
+    return up({
+      ...args.site,
+      mode,
+      agent: args.text('agent'),
+      task: args.text('task'),
+      intervalMs,
+      takeOver: args.has('take-over'),
+      signal: mode === 'resident' ? untilInterrupted() : new AbortController().signal,
+      onStart: ({ catalog, host }) => print(`serving host ${host} of ${catalog}`),
+      onChange: printChange,
+    });
+  },
+
+  print({ plan, changes }, args) {
+    if (plan.length > 0)
+      printTable(
+        ['ACTION', 'TASK', 'DETAIL'],
+        plan.map((step) => [step.action, step.runtimeId ?? step.agent, step.message]),
+      );
+    else if (!args.oneOf('once', 'dry-run', 'materialize-only')) say('stopped supervising; the tasks run on');
+    else if (changes.length === 0) say('nothing to do');
+  },
+});

@@ -1,0 +1,55 @@
+import { formatDuration } from '../base/units.js';
+import type { TaskRow } from '../inspect/task-rows.js';
+import type { Arguments } from './arguments.js';
+import { type Cell, type Colour, sayAside } from './output.js';
+
+const STATE_COLOURS = new Map<string, Colour>([
+  ['running', 'green'],
+  ...['starting', 'stopping', 'partial', 'exited', 'vanished'].map((state) => [state, 'yellow'] as const),
+  ...['stray', 'unknown', 'broken'].map((state) => [state, 'red'] as const),
+  ...['absent', 'stopped', 'retired', 'suspended'].map((state) => [state, 'dim'] as const),
+]);
+
+export function stateCell(state: string): Cell {
+  return { text: state, colour: STATE_COLOURS.get(state) };
+}
+
+export function ageOf(at: string | null | undefined): string {
+  return at ? formatDuration(Math.max(1000, Date.now() - Date.parse(at))) : '-';
+}
+
+/** What is wrong with a task, in full. */
+export function notesOn({ orphaned, driftReason, hold, runtime }: TaskRow): string[] {
+  return [
+    orphaned ? 'orphaned' : undefined,
+    driftReason === null ? undefined : `drift: ${driftReason}`,
+    hold ? `${hold.code}: ${hold.message}` : (runtime.error ?? undefined),
+  ].filter((note) => note !== undefined);
+}
+
+/** Shows people what a wait is waiting for, once it has lasted long enough to notice. */
+export function waitReporter(args: Arguments): ((blockers: string) => void) | undefined {
+  if (args.json) return undefined;
+  let timer: NodeJS.Timeout | undefined;
+  return (blockers) => {
+    clearTimeout(timer);
+    timer = setTimeout(() => sayAside({ text: `waiting for ${blockers}`, colour: 'dim' }), 300).unref();
+  };
+}
+
+/** Aborts on the signals that ask a foreground command to end. */
+export function untilInterrupted(): AbortSignal {
+  const controller = new AbortController();
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'])
+    process.on(signal, () => (controller.signal.aborted ? process.exit(1) : controller.abort()));
+  return controller.signal;
+}
+
+export function describeKills(signals: readonly { pid: number; signal: string }[]): string {
+  const pids = signals.filter(({ signal }) => signal === 'SIGKILL').map(({ pid }) => pid);
+  return pids.length === 0 ? '' : ` (pid ${pids.join(', ')} needed SIGKILL)`;
+}
+
+export function printRefusal({ status, message }: { status: string; message: string }): void {
+  sayAside({ text: `tenure: ${status}: `, colour: 'red' }, message);
+}

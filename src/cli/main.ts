@@ -1,0 +1,63 @@
+import { BUILD } from '../base/build-info.js';
+import { type Failure, toFailure } from '../base/result.js';
+import type { Result } from './command.js';
+import { flushOutput, printError, writeOut } from './output.js';
+import { parseArguments, usageError } from './parse.js';
+import { COMMANDS, isGroup, loadCommand, schemaOf, splitCommandLine } from './registry.js';
+
+const EXIT_CODES = new Map([
+  ['error', 1],
+  ['failed', 1],
+  ['incomplete', 1],
+  ['invalid', 1],
+  ['generation-conflict', 3],
+  ['retirement-pending', 4],
+]);
+
+function isFailure(result: Result): result is Failure {
+  return result.status === 'error';
+}
+
+async function run(words: string[]): Promise<number> {
+  const { name, rest } = splitCommandLine(words[0] === 'help' ? [...words.slice(1), '--help'] : words);
+  const flags = rest.includes('--') ? rest.slice(0, rest.indexOf('--')) : rest;
+  const isJson = flags.includes('--json');
+  const finish = (result: Result): number => {
+    if (isJson) writeOut(`${JSON.stringify(result, null, 2)}\n`);
+    else if (isFailure(result)) printError(result);
+    return isFailure(result) && result.code === 'usage' ? 2 : (EXIT_CODES.get(result.status) ?? 0);
+  };
+
+  try {
+    const isKnown = COMMANDS.has(name) || isGroup(name) || name === '';
+    if (!isKnown) throw usageError('', `There is no command ${JSON.stringify(name)}`);
+    if (flags.includes('--version')) {
+      if (!isJson) writeOut(`${BUILD.version}\n`);
+      return finish({ schema: 'tenure.version.v1', status: 'ok', version: BUILD.version } as Result);
+    }
+    const wantsHelp = flags.includes('--help') || flags.includes('-h');
+    if (wantsHelp || !COMMANDS.has(name)) {
+      const help = await (await import('./help.js')).helpFor(name);
+      if (!isJson) (wantsHelp ? process.stdout : process.stderr).write(`${help}\n`);
+      if (!wantsHelp) throw usageError(name, 'A command is missing');
+      return finish({ schema: 'tenure.help.v1', status: 'ok', help } as Result);
+    }
+
+    const command = await loadCommand(name);
+    const args = parseArguments(name, command, rest);
+    const result = await command.run(args);
+    if (isFailure(result)) return finish(result);
+    if (!isJson) command.print(result, args);
+    const exitCode = finish(result);
+    return command.exitCode?.(result) ?? exitCode;
+  } catch (error) {
+    return finish(toFailure(schemaOf(name), error));
+  }
+}
+
+// If the event loop ever ran dry before a result, that must not pass for success.
+process.exitCode = 1;
+void run(process.argv.slice(2)).then(async (exitCode) => {
+  const isDelivered = await flushOutput();
+  process.exit(isDelivered ? exitCode : exitCode || 1);
+});

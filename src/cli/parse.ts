@@ -1,0 +1,76 @@
+import yargs, { type Argv, type Options } from 'yargs';
+import { TenureError } from '../base/errors.js';
+import { Arguments } from './arguments.js';
+import { type Command, type Flag, GLOBAL_FLAGS } from './command.js';
+
+function toOptions(flags: Record<string, Flag>, group: string): Record<string, Options> {
+  const entries = Object.entries(flags).map(([name, flag]): [string, Options] => [
+    name,
+    {
+      group,
+      describe: flag.value ? `${flag.value}: ${flag.describe}` : flag.describe,
+      alias: flag.alias,
+      choices: flag.choices,
+      type: flag.value ? 'string' : 'boolean',
+      // Without nargs, a switch would swallow a following "true" or "false".
+      ...(flag.greedy ? { array: true, requiresArg: true } : { nargs: flag.value ? 1 : 0 }),
+    },
+  ]);
+  return Object.fromEntries(entries);
+}
+
+/** Only the command that was asked for is built. Operands bypass yargs, which would reread them as flags. */
+export function parserFor(name: string, command?: Command): Argv {
+  // @types/yargs does not know this method yet.
+  const base = yargs() as Argv & { usageConfiguration(settings: object): Argv };
+  return base
+    .usageConfiguration({ 'hide-types': true })
+    .scriptName('tenure')
+    .detectLocale(false)
+    .help(false)
+    .version(false)
+    .exitProcess(false)
+    .parserConfiguration({
+      'boolean-negation': false,
+      'camel-case-expansion': false,
+      'dot-notation': false,
+      'parse-numbers': false,
+      'parse-positional-numbers': false,
+      'populate--': true,
+    })
+    .options(toOptions(command?.flags ?? {}, 'Flags:'))
+    .options(toOptions(GLOBAL_FLAGS, 'Global flags:'))
+    .strictOptions()
+    .fail((message) => {
+      throw usageError(name, message.replace(/\s*\n\s*/g, ' '));
+    });
+}
+
+export function usageError(name: string, problem: string): TenureError {
+  return new TenureError('usage', `${problem.replace(/\.$/, '')}. See: ${`tenure ${name}`.trim()} --help`);
+}
+
+/** yargs strips the quotes from --flag="value", but not from a value that is a word of its own. */
+function protectQuotes(words: string[]): string[] {
+  const end = words.includes('--') ? words.indexOf('--') : words.length;
+  return words.flatMap(
+    (word, index) => (index < end && /^(--[\w-]+)=(["'].*)$/s.exec(word)?.slice(1)) || word,
+  );
+}
+
+export function parseArguments(name: string, command: Command, words: string[]): Arguments {
+  const parsed = parserFor(name, command).parseSync(protectQuotes(words));
+  const args = new Arguments(parsed, [...parsed._, ...((parsed['--'] ?? []) as string[])].map(String));
+
+  for (const [flagName, flag] of Object.entries({ ...GLOBAL_FLAGS, ...command.flags })) {
+    if (flag.required && !args.has(flagName)) throw usageError(name, `--${flagName} is required`);
+    if (flag.value && !flag.repeats && !flag.greedy && args.list(flagName).length > 1)
+      throw usageError(name, `--${flagName} is given more than once`);
+  }
+  const expected = command.operands ?? [];
+  const missing = expected.slice(args.operands.length).find((operand) => !operand.startsWith('['));
+  if (missing) throw usageError(name, `${missing} is missing`);
+  const extra = expected.at(-1)?.includes('...') ? undefined : args.operands[expected.length];
+  if (extra !== undefined) throw usageError(name, `${JSON.stringify(extra)} was not expected`);
+  return args;
+}

@@ -1,0 +1,47 @@
+import { type Command, GLOBAL_FLAGS } from './command.js';
+
+type Loader = () => Promise<{ default: Command }>;
+
+/** Each is loaded only when asked for, which keeps start-up short. */
+export const COMMANDS = new Map<string, Loader>([
+  ['up', () => import('./commands/up.js')],
+  ['down', () => import('./commands/down.js')],
+  ['tasks', () => import('./commands/tasks.js')],
+  ['validate', () => import('./commands/validate.js')],
+  ['detach', () => import('./commands/detach.js')],
+  ['agent show', () => import('./commands/agent-show.js')],
+  ['agent digest', () => import('./commands/agent-digest.js')],
+  ['agent publish', () => import('./commands/agent-publish.js')],
+  ['agent retire', () => import('./commands/agent-retire.js')],
+  ['agent unpublish', () => import('./commands/agent-unpublish.js')],
+]);
+
+const ALIASES = new Map([['agents', 'ls']]);
+
+export async function loadCommand(name: string): Promise<Command> {
+  const load = COMMANDS.get(name);
+  if (!load) throw new Error(`there is no command ${name}`);
+  return (await load()).default;
+}
+
+export function isGroup(name: string): boolean {
+  return [...COMMANDS.keys()].some((known) => known.startsWith(`${name} `));
+}
+
+/** Takes the command's name out of a command line. Global flags may stand before and inside it. */
+export function splitCommandLine(words: readonly string[]): { name: string; rest: string[] } {
+  const rest: string[] = [];
+  let name = '';
+  let index = 0;
+  for (; index < words.length && words[index] !== '--' && (name === '' || isGroup(name)); index += 1) {
+    const word = words[index] ?? '';
+    if (!word.startsWith('-')) name = `${name} ${word}`.trim();
+    else if (GLOBAL_FLAGS[word.slice(2)]?.value) rest.push(...words.slice(index, ++index + 1));
+    else rest.push(word);
+  }
+  return { name: ALIASES.get(name) ?? name, rest: [...rest, ...words.slice(index)] };
+}
+
+export function schemaOf(name: string): string {
+  return `tenure.${COMMANDS.has(name) ? name.replaceAll(' ', '-') : 'usage'}.v1`;
+}

@@ -1,0 +1,58 @@
+import type { SentSignal } from '../backends/stopper.js';
+import { attempt } from '../base/errors.js';
+import type { Declarations } from '../catalog/declarations.js';
+import type { SpecReader } from '../catalog/discover.js';
+import type { Site } from '../catalog/paths.js';
+import { specIsUnchanged } from '../reconcile/apply.js';
+import { removeHistory } from '../reconcile/history.js';
+import { observe } from '../reconcile/observe.js';
+import { Drain, type WaitOptions } from './drain.js';
+import { describeBlockers, type Proof, proveAbsence } from './proof.js';
+
+export type RetirementWait = { signals: SentSignal[] } & (
+  | { proof: Proof; sha256: string | null; signalErrors: string[] }
+  /** The spec is not retired any more. */
+  | { proof: null; sha256: string | null }
+);
+
+/** Stops and collects a retired agent's tasks until their absence is proven or the time is up. */
+export async function awaitRetirement(
+  site: Site,
+  reader: SpecReader,
+  busId: string,
+  options: WaitOptions,
+): Promise<RetirementWait> {
+  const drain = new Drain(site, 'forget', options);
+  const { signals, stopper } = drain;
+  let declarations: Declarations = await reader.read();
+  for (;;) {
+    const observation = await observe(site, declarations, { busIds: [busId], stopper });
+    const agent = observation.agents.get(busId);
+    if (!agent) throw new Error(`${busId} was not observed`);
+    const { standing } = agent;
+    const sha256 = declarations.byBusId.get(busId)?.[0]?.file.sha256 ?? null;
+    const isRetired = standing.kind === 'valid' && standing.agent.desiredState === 'retired';
+    if (!isRetired && standing.kind !== 'missing') return { proof: null, sha256, signals };
+    // Only launches that were listed before the spec was last seen retired may be signalled.
+    if (!specIsUnchanged(agent)) {
+      declarations = await reader.read();
+      continue;
+    }
+
+    const proof = proveAbsence(site, observation, busId);
+    const result = (): RetirementWait => ({ proof, sha256, signals, signalErrors: [...drain.errors] });
+    if (proof.verdict === 'absent') {
+      for (const runtimeId of agent.histories.keys()) attempt(() => removeHistory(site, runtimeId));
+      return result();
+    }
+    // With the spec gone there is no order to stop anything.
+    if (!isRetired) return { proof: null, sha256, signals };
+    const damaged = agent.occupants.filter((launch) => launch.record.problem && launch.isCollectable);
+    const targets = [
+      { agent, launches: agent.launches, strays: agent.strays },
+      { agent: null, launches: damaged, strays: [] },
+    ];
+    if (observation.table === null || !(await drain.advance(targets, describeBlockers(proof.tasks))))
+      return result();
+  }
+}

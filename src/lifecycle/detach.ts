@@ -1,0 +1,52 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { constants } from 'node:os';
+import { TenureError } from '../base/errors.js';
+import { asResult, type Failure } from '../base/result.js';
+import { sleep } from '../base/time.js';
+import { prlimitPath, taggedArguments } from '../process/prlimit.js';
+import { findProgram } from '../process/programs.js';
+import { newIndependentTag, readTag } from '../process/tags.js';
+
+export interface Detached {
+  schema: 'tenure.detach.v1';
+  status: 'started' | 'exited';
+  pid: number;
+  /** As a shell would give it: 128 plus the number of a fatal signal. Null while it runs. */
+  exitCode: number | null;
+}
+
+export type DetachResult = Detached | Failure<'tenure.detach.v1'>;
+
+/** Runs a command in a session and under a tag of its own, so that stopping the calling agent spares it. */
+export function detach(
+  argv: string[],
+  options: { background: boolean; keepStdoutClean: boolean },
+): Promise<DetachResult> {
+  return asResult('tenure.detach.v1', async () => {
+    const [program = ''] = argv;
+    if (findProgram(program, process.env.PATH, process.cwd()) === undefined)
+      throw new TenureError('not-found', `${program} was not found, or is not executable.`);
+    const tag = newIndependentTag();
+    const child = spawn(prlimitPath(), taggedArguments(tag, argv), {
+      detached: true,
+      stdio: options.background ? 'ignore' : [0, options.keepStdoutClean ? 2 : 1, 2],
+    });
+    const exit = once(child, 'exit') as Promise<[number | null, NodeJS.Signals | null]>;
+    const { pid } = child;
+    if (pid !== undefined && options.background) {
+      // Until prlimit has run, the child still carries the caller's tag.
+      const isRunning = (): boolean => child.exitCode === null && child.signalCode === null;
+      while (isRunning() && readTag(pid) !== tag) await sleep(1);
+      if (isRunning()) return { status: 'started', pid, exitCode: null };
+    }
+    // Its own session gets no Ctrl-C from the terminal. SIGTERM is not passed on: that is how agents are stopped.
+    process.on('SIGINT', () => child.kill('SIGINT'));
+    const [code, signal] = await exit;
+    return {
+      status: 'exited',
+      pid: pid ?? 0,
+      exitCode: code ?? 128 + (signal ? constants.signals[signal] : 0),
+    };
+  });
+}

@@ -1,0 +1,115 @@
+import type { Launch } from '../backends/judge.js';
+import type { SentSignal } from '../backends/stopper.js';
+import { TenureError } from '../base/errors.js';
+import { asResult, type Failure } from '../base/result.js';
+import { discover } from '../catalog/discover.js';
+import { checkName } from '../catalog/names.js';
+import { commandFor, openSite, type SiteOptions } from '../catalog/site.js';
+import type { Observation, ObservedAgent } from '../reconcile/observation.js';
+import { observe } from '../reconcile/observe.js';
+import { launchRow, runtimeRows, unownedRows } from '../reconcile/rows.js';
+import { isSelected, requireAgent } from '../reconcile/selection.js';
+import { findSupervisor, type Supervisor } from '../reconcile/supervisor-claim.js';
+import { declaredTasks } from '../reconcile/wind-down.js';
+import { checkWaitOptions, Drain, type DrainTarget, type WaitOptions } from './drain.js';
+import { describeBlockers, type TaskState, toTaskState } from './proof.js';
+
+export interface DownOptions extends SiteOptions, WaitOptions {
+  agent?: string | undefined;
+}
+
+export interface Stopped {
+  schema: 'tenure.down.v1';
+  status: 'stopped';
+  catalog: string;
+  host: string;
+  /** What was stopped and collected, as it was found. */
+  tasks: TaskState[];
+  signals: SentSignal[];
+}
+
+export type DownResult = Stopped | Failure<'tenure.down.v1'>;
+
+/** Stops and collects a host's tasks, or one agent's, whatever their specs say. */
+export function down(options: DownOptions): Promise<DownResult> {
+  return asResult('tenure.down.v1', async () => {
+    checkWaitOptions(options);
+    if (options.agent !== undefined) checkName(options.agent);
+    const declarations = await discover(openSite(options));
+    const only = options.agent === undefined ? undefined : requireAgent(declarations, options.agent);
+    const site = { ...declarations.site, host: only?.host ?? declarations.site.host };
+    const drain = new Drain(site, 'reset', options);
+    let tasks: TaskState[] | undefined;
+
+    for (;;) {
+      const observation = await observe(site, declarations, {
+        busIds: only && [only.busId],
+        stopper: drain.stopper,
+      });
+      if (observation.table === null) throw observation.refusal ?? new Error('nothing was scanned');
+      const supervisor = findSupervisor(site);
+      const { targets, left, spared } = divide(observation, supervisor, only === undefined);
+      tasks ??= left;
+      const isDone = left.length === 0 && observation.errors.length === 0;
+      if (!isDone && (await drain.advance(targets, describeBlockers(left)))) continue;
+
+      const details = { tasks: isDone ? spared : left, signals: drain.signals };
+      if (!isDone) {
+        const causes = [describeBlockers(left), ...observation.errors, ...drain.errors]
+          .filter(Boolean)
+          .join('; ');
+        const isUnknown = observation.errors.length > 0 || left.some(({ state }) => state === 'unknown');
+        const message = `Not everything has ended: ${causes}. For what to do: ${commandFor(site, 'doctor')}`;
+        throw new TenureError(isUnknown ? 'runtime-unknown' : 'timeout', message, details);
+      }
+      if (supervisor && spared.length > 0)
+        throw new TenureError(
+          'supervisor-running',
+          `The supervisor, pid ${supervisor.pid}, would only launch these again, so they were left: ${describeBlockers(spared)}. Stop it first, or use: tenure agent suspend ID`,
+          details,
+        );
+      return { status: 'stopped', ...site, tasks, signals: drain.signals };
+    }
+  });
+}
+
+function divide(
+  { agents, unowned }: Observation,
+  supervisor: Supervisor | undefined,
+  isWholeHost: boolean,
+): { targets: DrainTarget[]; left: TaskState[]; spared: TaskState[] } {
+  const targets: DrainTarget[] = isWholeHost ? [{ agent: null, launches: unowned.launches, strays: [] }] : [];
+  const left = isWholeHost ? unownedRows(unowned) : [];
+  const spared: Launch[] = [];
+  for (const agent of agents.values()) {
+    const kept = agent.launches.filter((launch) => supervisor && wouldRelaunch(supervisor, agent, launch));
+    spared.push(...kept);
+    targets.push({
+      agent,
+      launches: agent.launches.filter((launch) => !kept.includes(launch)),
+      strays: agent.strays,
+    });
+    const rows = runtimeRows({ ...agent, foreign: null });
+    left.push(
+      ...rows.filter(({ state, launch }) => state !== 'absent' && !(launch && kept.includes(launch))),
+    );
+  }
+  return {
+    targets,
+    left: left.map(toTaskState),
+    spared: spared.map((launch) => toTaskState(launchRow(launch, null))),
+  };
+}
+
+function wouldRelaunch(
+  { selection }: Supervisor,
+  agent: ObservedAgent,
+  { record: { runtimeId } }: Launch,
+): boolean {
+  return (
+    agent.standing.kind === 'valid' &&
+    agent.standing.agent.desiredState === 'running' &&
+    isSelected(selection, agent.busId, runtimeId) &&
+    declaredTasks(agent).some((task) => task.runtimeId === runtimeId && task.lifecycle === 'service')
+  );
+}

@@ -1,0 +1,133 @@
+import fs from 'node:fs';
+import { dirname } from 'node:path';
+import { ifPresent, TenureError } from '../base/errors.js';
+import { syncFolder } from '../base/files.js';
+import { parseDigest } from '../base/hash.js';
+import { asResult, type Failure } from '../base/result.js';
+import { SpecReader } from '../catalog/discover.js';
+import { type SpecIssue, toSpecIssue } from '../catalog/issue.js';
+import { recordEvent } from '../catalog/journal.js';
+import { canonicalSpecPath } from '../catalog/paths.js';
+import { createSite, openSite, type SiteOptions } from '../catalog/site.js';
+import { readSpecFile, refuseSymlinks } from '../catalog/spec-file.js';
+import { withWriterLock, type WriterOptions } from '../catalog/writer-lock.js';
+import { pathIssues } from '../reconcile/path-issues.js';
+import { admit, refuseCollisions } from './admission.js';
+import { readSpecInput, type SpecSource } from './spec-input.js';
+
+export interface PublishOptions extends SiteOptions, WriterOptions, SpecSource {
+  /** Publish only if the seat holds no spec. Give this or `expectSha256`. */
+  expectAbsent?: boolean | undefined;
+  /** Publish only over the spec with this digest. */
+  expectSha256?: string | undefined;
+  /** Refuse unless the input has this digest. */
+  inputSha256?: string | undefined;
+}
+
+interface PublishFields {
+  schema: 'tenure.agent-publish.v1';
+  busId: string;
+  path: string;
+  inputSha256: string;
+  /** Null if the seat held no spec. */
+  beforeSha256: string | null;
+  warnings: SpecIssue[];
+}
+
+export interface Published extends PublishFields {
+  status: 'published' | 'unchanged';
+  afterSha256: string;
+}
+
+export interface PublishConflict extends PublishFields {
+  status: 'generation-conflict';
+  /** Null for `expectAbsent`. */
+  expectedSha256: string | null;
+  actualSha256: string | null;
+  afterSha256: string | null;
+  message: string;
+}
+
+export type PublishResult = Published | PublishConflict | Failure<'tenure.agent-publish.v1'>;
+
+/** Writes one agent's spec into its seat, by compare-and-swap. */
+export function publish(options: PublishOptions): Promise<PublishResult> {
+  return asResult('tenure.agent-publish.v1', async () => {
+    const expectedSha256 = expectation(options);
+    const pinned =
+      options.inputSha256 === undefined ? undefined : parseDigest(options.inputSha256, '--input-sha256');
+    const input = await readSpecInput(options);
+    if (pinned !== undefined && pinned !== input.sha256)
+      throw new TenureError(
+        'input-mismatch',
+        `${input.label} has the digest ${input.sha256}, not ${pinned}. Nothing was published.`,
+      );
+    const { agent, warnings } = await admit(input);
+
+    const site = expectedSha256 === null ? createSite(options) : openSite(options);
+    const path = canonicalSpecPath(site.catalog, agent.host, agent.identity);
+    const reader = new SpecReader(site);
+    await reader.warmUp();
+
+    const { status, beforeSha256 } = await withWriterLock(site.catalog, options, async (transaction) => {
+      const before = ifPresent(() => readSpecFile(path));
+      const beforeSha256 = before?.sha256 ?? null;
+      if (beforeSha256 === input.sha256) return { status: 'unchanged', beforeSha256 } as const;
+      refuseSymlinks(site.catalog, path);
+      if (beforeSha256 !== expectedSha256) return { status: 'generation-conflict', beforeSha256 } as const;
+      refuseCollisions(await reader.read(), agent, input.label, path);
+      makeSeat(site.catalog, dirname(path));
+      transaction.writeSpec(path, input.bytes, before);
+      return { status: 'published', beforeSha256 } as const;
+    });
+
+    for (const issue of pathIssues(site, agent, path))
+      warnings.push(toSpecIssue(input.label, agent.busId, { ...issue, severity: 'warn' }));
+    const fields = { busId: agent.busId, path, inputSha256: input.sha256, beforeSha256, warnings };
+    if (status === 'generation-conflict') {
+      const message = describeConflict(path, expectedSha256, beforeSha256, agent.busId);
+      return {
+        status,
+        ...fields,
+        afterSha256: beforeSha256,
+        expectedSha256,
+        actualSha256: beforeSha256,
+        message,
+      };
+    }
+    if (status === 'published') {
+      const details = { sha256: input.sha256, beforeSha256 };
+      recordEvent(
+        { ...site, host: agent.host },
+        { type: 'publish', agent: agent.busId, message: `sha256 ${input.sha256}`, details },
+      );
+      reader.cache.saveIfFarBehind();
+    }
+    return { status, ...fields, afterSha256: input.sha256 };
+  });
+}
+
+function expectation({ expectAbsent, expectSha256 }: PublishOptions): string | null {
+  if (Boolean(expectAbsent) === (expectSha256 !== undefined))
+    throw new TenureError(
+      'usage',
+      'Give either --expect-absent, for a new agent, or --expect-sha256 with the digest to replace.',
+    );
+  return expectAbsent ? null : parseDigest(expectSha256, '--expect-sha256');
+}
+
+function makeSeat(catalog: string, seat: string): void {
+  if (fs.mkdirSync(seat, { recursive: true }) === undefined) return;
+  for (const parent of [dirname(seat), dirname(dirname(seat)), catalog]) syncFolder(parent);
+}
+
+export function describeConflict(
+  path: string,
+  expected: string | null,
+  actual: string | null,
+  busId: string,
+): string {
+  const found = actual === null ? 'does not exist' : `has the digest ${actual}`;
+  const wanted = expected === null ? 'it was expected not to exist' : `${expected} was expected`;
+  return `${path} ${found}, but ${wanted}. To see it as it is now: tenure agent show ${busId}`;
+}
