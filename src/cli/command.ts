@@ -32,7 +32,7 @@ export interface Command<Outcome extends Result = Result> {
 }
 
 export function defineCommand<Outcome extends Result>(command: Command<Outcome>): Command {
-  return command as unknown as Command;
+  return command;
 }
 
 export const GLOBAL_FLAGS: Record<string, Flag> = {
@@ -61,4 +61,9 @@ export const REASON_FLAG: Record<string, Flag> = {
 export const EDIT_FLAGS: Record<string, Flag> = {
   'expect-sha256': { value: 'HEX', describe: 'Only if the spec has this digest' },
   ...LOCK_FLAG,
+};
+
+export const INPUT_FLAGS: Record<string, Flag> = {
+  spec: { value: 'FILE', describe: 'The spec; - is standard input' },
+  bundle: { value: 'DIR', describe: 'A folder with agent.kdl and its assets' },
 };

@@ -4,6 +4,7 @@ type Loader = () => Promise<{ default: Command }>;
 
 /** Each is loaded only when asked for, which keeps start-up short. */
 export const COMMANDS = new Map<string, Loader>([
+  ['init', () => import('./commands/init.js')],
   ['up', () => import('./commands/up.js')],
   ['down', () => import('./commands/down.js')],
   ['tasks', () => import('./commands/tasks.js')],

@@ -3,6 +3,7 @@ import { issuesOfSpec, type SpecIssue, toSpecIssue } from '../catalog/issue.js';
 import { pathIssues } from '../reconcile/path-issues.js';
 import { errorAt, FILE_START, warningAt } from '../spec/diagnostics.js';
 import type { Diagnostic, Position } from '../spec/types.js';
+import { workspaceIssues } from './render-issues.js';
 
 /** All that is wrong with a catalog's specs, or with one agent's, in file order. */
 export async function catalogIssues(declarations: Declarations, onlyBusId?: string): Promise<SpecIssue[]> {
@@ -21,13 +22,13 @@ export async function catalogIssues(declarations: Declarations, onlyBusId?: stri
     const { agent, file, busId } = declaration;
     const found = clashes(declarations, declaration, onlyBusId !== undefined);
     if (agent) found.push(...pathIssues(declarations.site, agent, file.path));
+    if (agent) found.push(...(await workspaceIssues(declarations, agent, file.path)));
     if (agent?.supervisor && !knownNames.has(agent.supervisor.id)) {
       const message = `No agent is named ${JSON.stringify(agent.supervisor.id)}; give an identity or bus id from this catalog.`;
       found.push(warningAt(agent.supervisor.at, message, 'dangling-supervisor'));
     }
     issues.push(...found.map((issue) => toSpecIssue(file.path, busId, issue)));
   }
-  await Promise.resolve();
   return issues.sort(
     (a, b) => Number(a.path > b.path) - Number(a.path < b.path) || a.line - b.line || a.column - b.column,
   );

@@ -1,5 +1,5 @@
 import { asResult, type Failure } from '../base/result.js';
-import { readSpecInput } from '../lifecycle/spec-input.js';
+import { readInput } from '../lifecycle/bundle.js';
 
 export interface Digest {
   schema: 'tenure.agent-digest.v1';
@@ -10,8 +10,12 @@ export interface Digest {
 
 export type DigestResult = Digest | Failure<'tenure.agent-digest.v1'>;
 
-export function digest(options: { specFile?: string | undefined }): Promise<DigestResult> {
+export function digest(options: {
+  specFile?: string | undefined;
+  bundle?: string | undefined;
+}): Promise<DigestResult> {
   return asResult('tenure.agent-digest.v1', async () => {
-    return { status: 'ok', kind: 'spec', sha256: (await readSpecInput(options)).sha256 };
+    const { sha256 } = await readInput(options);
+    return { status: 'ok', kind: options.bundle === undefined ? 'spec' : 'bundle', sha256 };
   });
 }

@@ -13,9 +13,13 @@ import { readSpecFile, refuseSymlinks } from '../catalog/spec-file.js';
 import { withWriterLock, type WriterOptions } from '../catalog/writer-lock.js';
 import { pathIssues } from '../reconcile/path-issues.js';
 import { admit, refuseCollisions } from './admission.js';
-import { readSpecInput, type SpecSource } from './spec-input.js';
+import { missingAssets, placeAssets } from './assets.js';
+import { readInput } from './bundle.js';
+import type { SpecSource } from './spec-input.js';
 
 export interface PublishOptions extends SiteOptions, WriterOptions, SpecSource {
+  /** A folder with `agent.kdl` and its assets, in place of a spec. Needs `expectAbsent`. */
+  bundle?: string | undefined;
   /** Publish only if the seat holds no spec. Give this or `expectSha256`. */
   expectAbsent?: boolean | undefined;
   /** Publish only over the spec with this digest. */
@@ -28,6 +32,7 @@ interface PublishFields {
   schema: 'tenure.agent-publish.v1';
   busId: string;
   path: string;
+  /** Of the spec, or of the whole bundle. */
   inputSha256: string;
   /** Null if the seat held no spec. */
   beforeSha256: string | null;
@@ -56,34 +61,41 @@ export function publish(options: PublishOptions): Promise<PublishResult> {
     const expectedSha256 = expectation(options);
     const pinned =
       options.inputSha256 === undefined ? undefined : parseDigest(options.inputSha256, '--input-sha256');
-    const input = await readSpecInput(options);
-    if (pinned !== undefined && pinned !== input.sha256)
+    const { spec: input, assets, sha256: inputSha256 } = await readInput(options);
+    if (options.bundle !== undefined && expectedSha256 !== null)
+      throw new TenureError('usage', 'A bundle can only create an agent; use --expect-absent.');
+    if (pinned !== undefined && pinned !== inputSha256)
       throw new TenureError(
         'input-mismatch',
-        `${input.label} has the digest ${input.sha256}, not ${pinned}. Nothing was published.`,
+        `${options.bundle ?? input.label} has the digest ${inputSha256}, not ${pinned}. Nothing was published.`,
       );
     const { agent, warnings } = await admit(input);
 
     const site = expectedSha256 === null ? createSite(options) : openSite(options);
     const path = canonicalSpecPath(site.catalog, agent.host, agent.identity);
+    const seat = dirname(path);
     const reader = new SpecReader(site);
     await reader.warmUp();
 
     const { status, beforeSha256 } = await withWriterLock(site.catalog, options, async (transaction) => {
       const before = ifPresent(() => readSpecFile(path));
       const beforeSha256 = before?.sha256 ?? null;
-      if (beforeSha256 === input.sha256) return { status: 'unchanged', beforeSha256 } as const;
+      if (beforeSha256 === input.sha256 && missingAssets(seat, assets).length === 0)
+        return { status: 'unchanged', beforeSha256 } as const;
       refuseSymlinks(site.catalog, path);
       if (beforeSha256 !== expectedSha256) return { status: 'generation-conflict', beforeSha256 } as const;
       refuseCollisions(await reader.read(), agent, input.label, path);
-      makeSeat(site.catalog, dirname(path));
+      const missing = missingAssets(seat, assets);
+      makeSeat(site.catalog, seat);
+      // The spec goes in last, so that a crash leaves nothing runnable.
+      placeAssets(transaction, seat, missing);
       transaction.writeSpec(path, input.bytes, before);
       return { status: 'published', beforeSha256 } as const;
     });
 
     for (const issue of pathIssues(site, agent, path))
       warnings.push(toSpecIssue(input.label, agent.busId, { ...issue, severity: 'warn' }));
-    const fields = { busId: agent.busId, path, inputSha256: input.sha256, beforeSha256, warnings };
+    const fields = { busId: agent.busId, path, inputSha256, beforeSha256, warnings };
     if (status === 'generation-conflict') {
       const message = describeConflict(path, expectedSha256, beforeSha256, agent.busId);
       return {

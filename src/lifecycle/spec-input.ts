@@ -19,12 +19,11 @@ export interface SpecSource {
 }
 
 export async function readSpecInput({ spec, specFile }: SpecSource): Promise<SpecInput> {
-  if (spec !== undefined && specFile === undefined) {
+  if (spec !== undefined) {
     const bytes = Buffer.from(spec);
     return { label: '<spec>', bytes, sha256: sha256(bytes) };
   }
-  if (spec !== undefined || !specFile)
-    throw new TenureError('usage', 'Give one spec: its text, or its file.');
+  if (!specFile) throw new TenureError('usage', '--spec is empty; give it a file.');
 
   const label = specFile === '-' ? '<stdin>' : specFile;
   const hash = createHash('sha256');

@@ -32,10 +32,8 @@ export async function launchTasks(
 ): Promise<void> {
   const { standing } = agent;
   if (standing.kind !== 'valid') return;
-  void declarations;
-  const verdicts = passGate(
-    tools.site,
-    standing,
+  const verdicts = await passGate(
+    { site: tools.site, declarations, standing, outcome },
     steps.map((step) => step.task),
   );
   const tagsInUse = new Set(agent.launches.map((launch) => launch.record.tag));

@@ -41,7 +41,7 @@ export async function dryRun(
     const steps = plan(agent.standing, agent, Date.now()).filter(
       (step) => step.action !== 'forget' && isSelected(selection, agent.busId, step.runtimeId),
     );
-    for (const step of withGateHolds(site, agent, steps))
+    for (const step of await withGateHolds(site, declarations, agent, steps))
       planned.push({
         agent: agent.busId,
         runtimeId: step.runtimeId,
@@ -52,12 +52,16 @@ export async function dryRun(
   return planned;
 }
 
-function withGateHolds(site: Site, { standing }: ObservedAgent, steps: Step[]): Step[] {
+async function withGateHolds(
+  site: Site,
+  declarations: Declarations,
+  { standing }: ObservedAgent,
+  steps: Step[],
+): Promise<Step[]> {
   const launches = steps.filter((step) => step.action === 'launch');
   if (standing.kind !== 'valid' || launches.length === 0) return steps;
-  const verdicts = passGate(
-    site,
-    standing,
+  const verdicts = await passGate(
+    { site, declarations, standing, outcome: null },
     launches.map((step) => step.task),
   );
   return steps.map((step) => {

@@ -43,8 +43,13 @@ export function withDeclared(base: Environment, declared: Pairs): Map<string, st
   return environment;
 }
 
-export function taskEnvironment(base: Environment, task: Task): Map<string, string> {
+export function taskEnvironment(base: Environment, agent: Agent, task: Task): Map<string, string> {
   const environment = new Map(base).set('TENURE_TASK', task.name);
   if (task.kind === 'pty') environment.set('TERM', 'xterm-256color').delete('NO_COLOR');
-  return withDeclared(environment, task.env);
+  // The agent's values go in first, so that a task's own can build on them.
+  const shared = new Map(agent.env);
+  return withDeclared(environment, [
+    ...agent.env,
+    ...task.env.filter(([name, value]) => shared.get(name) !== value),
+  ]);
 }

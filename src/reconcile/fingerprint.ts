@@ -13,6 +13,7 @@ export function fingerprint(agent: Agent, task: Task): string {
       task.name,
       task.program && ('command' in task.program ? task.program.command : task.program.argv),
       (task.cwd ?? agent.workspace)?.text ?? null,
+      agent.env,
       task.env,
       agent.supervisor?.id ?? null,
       agent.plugins.map(({ name, path }) => [name, path]),

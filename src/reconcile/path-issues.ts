@@ -30,6 +30,8 @@ export function pathIssues(site: Site, agent: Agent, specPath: string): Diagnost
   };
   return [
     ...check('workspace', agent.workspace, withDeclared(base, agent.env)),
-    ...agent.tasks.flatMap((task) => (task.cwd ? check('cwd', task.cwd, taskEnvironment(base, task)) : [])),
+    ...agent.tasks.flatMap((task) =>
+      task.cwd ? check('cwd', task.cwd, taskEnvironment(base, agent, task)) : [],
+    ),
   ];
 }

@@ -7,6 +7,7 @@ import type { Site } from '../catalog/paths.js';
 import { openSite, type SiteOptions } from '../catalog/site.js';
 import { requireTagging } from '../process/prlimit.js';
 import { dryRun, type PlannedStep } from './dry-run.js';
+import { materialize } from './materialize.js';
 import { reconcileOnce } from './once.js';
 import type { Change } from './report.js';
 import { supervise } from './resident.js';
@@ -53,6 +54,7 @@ export function up(options: UpOptions): Promise<UpResult> {
     let plan: PlannedStep[] = [];
 
     if (options.mode === 'dry-run') plan = await dryRun(site, declarations, selection, onChange);
+    else if (options.mode === 'materialize-only') await materialize(site, declarations, selection, onChange);
     else {
       refuseToSuperviseFromInside(site, declarations);
       const foreign = await findForeignRuntime(site, declarations, declarations.busIdsOn(site.host));

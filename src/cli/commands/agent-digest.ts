@@ -1,12 +1,12 @@
 import { digest } from '../../inspect/digest.js';
-import { defineCommand } from '../command.js';
+import { defineCommand, INPUT_FLAGS } from '../command.js';
 import { say } from '../output.js';
 
 export default defineCommand({
-  summary: "Print a spec's SHA-256",
-  flags: { spec: { value: 'FILE', describe: 'The spec; - is standard input', required: true } },
+  summary: 'Print the SHA-256 of a spec or a bundle',
+  flags: { ...INPUT_FLAGS },
 
-  run: (args) => digest({ specFile: args.text('spec') }),
+  run: (args) => digest({ specFile: args.text('spec'), bundle: args.text('bundle') }),
 
   print: ({ sha256 }) => say(sha256),
 });

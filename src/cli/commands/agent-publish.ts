@@ -1,13 +1,13 @@
 import { describeIssue } from '../../catalog/declarations.js';
 import { publish } from '../../lifecycle/publish.js';
-import { defineCommand, LOCK_FLAG } from '../command.js';
+import { defineCommand, INPUT_FLAGS, LOCK_FLAG } from '../command.js';
 import { printRefusal } from '../format.js';
 import { say, warn } from '../output.js';
 
 export default defineCommand({
   summary: "Write an agent's spec into its seat, by compare-and-swap",
   flags: {
-    spec: { value: 'FILE', describe: 'The spec; - is standard input', required: true },
+    ...INPUT_FLAGS,
     'expect-absent': { describe: 'Only if the seat holds no spec' },
     'expect-sha256': { value: 'HEX', describe: 'Only over the spec with this digest' },
     'input-sha256': { value: 'HEX', describe: 'Only if the input has this digest' },
@@ -18,6 +18,7 @@ export default defineCommand({
     publish({
       ...args.site,
       specFile: args.text('spec'),
+      bundle: args.text('bundle'),
       expectAbsent: args.has('expect-absent'),
       expectSha256: args.text('expect-sha256'),
       inputSha256: args.text('input-sha256'),

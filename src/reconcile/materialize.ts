@@ -1,0 +1,24 @@
+import type { Declarations } from '../catalog/declarations.js';
+import type { Site } from '../catalog/paths.js';
+import { prepareAgent } from './gate.js';
+import { type Change, Outcome } from './report.js';
+import { isSelected, type Selection } from './selection.js';
+import { reportCatalog } from './spec-problems.js';
+
+/** Renders the workspaces of the host's running agents, and launches nothing. */
+export async function materialize(
+  site: Site,
+  declarations: Declarations,
+  selection: Selection,
+  onChange: (change: Change) => void,
+): Promise<void> {
+  reportCatalog(site, declarations, selection).conditions.forEach(onChange);
+  for (const busId of declarations.busIdsOn(site.host).filter((id) => isSelected(selection, id))) {
+    const standing = declarations.standingOf(busId, site.host);
+    if (standing.kind !== 'valid' || standing.agent.desiredState !== 'running') continue;
+    const outcome = new Outcome(busId);
+    const hold = await prepareAgent({ site, declarations, standing, outcome });
+    if (hold) outcome.did('held', null, `${hold.code}: ${hold.message}`, true);
+    outcome.events.forEach(onChange);
+  }
+}
