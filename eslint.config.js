@@ -6,7 +6,7 @@ import typescript from 'typescript-eslint';
 const layers = [
   ['cli'],
   ['index'],
-  ['inspect'],
+  ['inspect', 'operate'],
   ['reclaim'],
   ['lifecycle'],
   ['reconcile'],

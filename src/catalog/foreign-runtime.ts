@@ -24,6 +24,7 @@ export async function findForeignRuntime(
   return new TenureError(
     'foreign-runtime',
     `st2 seems to run ${site.host}, going by ${sign}, and tenure cannot see its tasks. Stop st2's tasks, then remove that file.`,
+    { path: sign },
   );
 }
 

@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { tolerate } from '../base/errors.js';
+import { listFolder } from '../base/files.js';
 import { SPEC_FILE_NAME } from '../spec/defaults.js';
 
 /** One host of one catalog. `catalog` is always the real path. */
@@ -29,8 +30,13 @@ export function logPath(catalog: string, runtimeId: string): string {
   return join(logsFolder(catalog), `${runtimeId}.log`);
 }
 
-export function hostsFolder(catalog: string): string {
+function hostsFolder(catalog: string): string {
   return join(privateFolder(catalog), 'hosts');
+}
+
+/** The hosts that anything was ever stored for. */
+export function listHosts(catalog: string): string[] {
+  return listFolder(hostsFolder(catalog)).filter((name) => !name.startsWith('.'));
 }
 
 type HostEntry =

@@ -67,3 +67,11 @@ export const INPUT_FLAGS: Record<string, Flag> = {
   spec: { value: 'FILE', describe: 'The spec; - is standard input' },
   bundle: { value: 'DIR', describe: 'A folder with agent.kdl and its assets' },
 };
+
+export const FOLLOW_FLAG: Record<string, Flag> = {
+  follow: { alias: 'f', describe: 'Keep printing; with --json, one document a line' },
+};
+
+export const UNIT_FLAG: Record<string, Flag> = {
+  name: { value: 'NAME', describe: 'Call the unit tenure-NAME.service, for a second catalog or host' },
+};

@@ -1,7 +1,7 @@
 import { formatDuration } from '../base/units.js';
 import type { TaskRow } from '../inspect/task-rows.js';
 import type { Arguments } from './arguments.js';
-import { type Cell, type Colour, sayAside } from './output.js';
+import { type Cell, type Colour, outputClosed, sayAside } from './output.js';
 
 const STATE_COLOURS = new Map<string, Colour>([
   ['running', 'green'],
@@ -52,4 +52,11 @@ export function describeKills(signals: readonly { pid: number; signal: string }[
 
 export function printRefusal({ status, message }: { status: string; message: string }): void {
   sayAside({ text: `tenure: ${status}: `, colour: 'red' }, message);
+}
+
+/** With --follow, aborts when the user or the reader has had enough. */
+export function followUntil(args: Arguments): AbortSignal | undefined {
+  if (!args.has('follow')) return undefined;
+  untilInterrupted().addEventListener('abort', () => outputClosed.abort());
+  return outputClosed.signal;
 }

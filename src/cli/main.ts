@@ -47,6 +47,8 @@ async function run(words: string[]): Promise<number> {
     const args = parseArguments(name, command, rest);
     const result = await command.run(args);
     if (isFailure(result)) return finish(result);
+    // A stream has no closing document.
+    if (isJson && args.has('follow')) return 0;
     if (!isJson) command.print(result, args);
     const exitCode = finish(result);
     return command.exitCode?.(result) ?? exitCode;

@@ -33,6 +33,10 @@ export async function flushOutput(): Promise<boolean> {
   return false;
 }
 
+export function writeJsonLine(value: object): void {
+  writeOut(`${JSON.stringify(value)}\n`);
+}
+
 function textOf(cell: Cell): string {
   return escapeControls(typeof cell === 'string' ? cell : cell.text);
 }

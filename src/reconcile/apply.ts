@@ -72,7 +72,11 @@ function applyStep({ site, stopper }: Tools, agent: ObservedAgent, step: Step, o
       const drift =
         agent.standing.kind === 'valid' && claim && describeDrift(agent.standing.agent, step.task, claim);
       if (drift)
-        outcome.found('drifted', step.runtimeId, `${drift}; to apply: tenure restart ${step.runtimeId}`);
+        outcome.found(
+          'drifted',
+          step.runtimeId,
+          `${drift}; to apply: tenure restart ${agent.busId}.${step.task.name}`,
+        );
       return;
     }
     case 'stop':

@@ -86,7 +86,7 @@ function planEnded(agent: Agent, task: Task, launch: Launch, observed: PlanFacts
   const ended = describeExit(lastExitOf(launch));
   if (task.lifecycle === 'adopt-only') return { action: 'hold', runtimeId, hold: ADOPT_ONLY };
   if (task.keep) {
-    const message = `${ended}, and is kept as evidence; to run it again: tenure restart ${runtimeId}`;
+    const message = `${ended}, and is kept as evidence; to run it again: tenure restart ${agent.busId}.${task.name}`;
     return { action: 'hold', runtimeId, hold: { code: 'keep', message } };
   }
   if (launch.members.length > 0) return { action: 'stop', runtimeId, launch, reason: 'leftovers' };
@@ -100,7 +100,7 @@ function planEnded(agent: Agent, task: Task, launch: Launch, observed: PlanFacts
   const { attempts, intervalMs } = agent.restart;
   const parked: Hold = {
     code: 'parked',
-    message: `${ended} after ${plural(attempts, 'restart')} in ${formatDuration(intervalMs)}; to try again: tenure restart ${runtimeId}`,
+    message: `${ended} after ${plural(attempts, 'restart')} in ${formatDuration(intervalMs)}; to try again: tenure restart ${agent.busId}.${task.name}`,
   };
   if (history.parkedTag === tag) return { action: 'hold', runtimeId, hold: parked };
   if (history.countedTag === tag || launch.fromEarlierBoot || stopping[0]?.reason === 'ordered')

@@ -1,11 +1,11 @@
 import { readRecords } from '../backends/record-store.js';
 import { TenureError } from '../base/errors.js';
-import { listFolder } from '../base/files.js';
 import type { Declarations } from '../catalog/declarations.js';
 import { agentNotFound, checkName, findAgent } from '../catalog/names.js';
-import { hostsFolder } from '../catalog/paths.js';
+import { listHosts } from '../catalog/paths.js';
 import { commandFor } from '../catalog/site.js';
 import type { AgentId } from '../spec/place.js';
+import type { TaskKind } from '../spec/types.js';
 
 /** The part of a host to act on; all of it if empty. */
 export interface Selection {
@@ -21,11 +21,12 @@ export function isSelected(selection: Selection, busId: string | null, runtimeId
 export interface NamedTask extends AgentId {
   runtimeId: string;
   task: string;
+  kind: TaskKind;
 }
 
 /** Tasks that have a record on any host, whether or not a spec still declares them. */
 function recordedTasks(catalog: string): NamedTask[] {
-  return listFolder(hostsFolder(catalog)).flatMap((host) =>
+  return listHosts(catalog).flatMap((host) =>
     readRecords({ catalog, host }).records.flatMap(({ claim, runtimeId }) =>
       claim
         ? [
@@ -35,6 +36,7 @@ function recordedTasks(catalog: string): NamedTask[] {
               identity: claim.agent.slice(host.length + 1),
               runtimeId,
               task: claim.task,
+              kind: claim.kind,
             },
           ]
         : [],
@@ -44,7 +46,14 @@ function recordedTasks(catalog: string): NamedTask[] {
 
 function declaredTasks(declarations: Declarations): NamedTask[] {
   return declarations.all.flatMap(({ busId, host, identity, agent }) =>
-    (agent?.tasks ?? []).map(({ runtimeId, name }) => ({ busId, host, identity, runtimeId, task: name })),
+    (agent?.tasks ?? []).map(({ runtimeId, name, kind }) => ({
+      busId,
+      host,
+      identity,
+      runtimeId,
+      task: name,
+      kind,
+    })),
   );
 }
 

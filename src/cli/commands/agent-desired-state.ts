@@ -1,0 +1,33 @@
+import { TenureError } from '../../base/errors.js';
+import { setState, type StateConflict, type StateDeclared } from '../../lifecycle/desired-state.js';
+import { defineCommand, EDIT_FLAGS, REASON_FLAG } from '../command.js';
+import { printRefusal } from '../format.js';
+import { say } from '../output.js';
+
+const STATES = ['running', 'suspended', 'retired'] as const;
+
+export function printState(result: StateDeclared | StateConflict): void {
+  if (result.status === 'generation-conflict') return printRefusal(result);
+  const caveat = result.supervised
+    ? ''
+    : '; no supervisor runs here, so it takes effect at the next: tenure up';
+  say(`${result.busId} is ${result.changed ? 'now' : 'already'} declared ${result.status}${caveat}`);
+}
+
+export default defineCommand({
+  summary: 'Declare an agent running, suspended or retired',
+  operands: ['<id>', `<${STATES.join('|')}>`],
+  flags: { ...REASON_FLAG, ...EDIT_FLAGS },
+
+  run(args) {
+    const state = STATES.find((known) => known === args.operands[1]);
+    if (!state)
+      throw new TenureError(
+        'usage',
+        `The state must be running, suspended or retired, not ${JSON.stringify(args.operands[1])}.`,
+      );
+    return setState('tenure.agent-desired-state.v1', { ...args.site, ...args.edit, id: args.subject, state });
+  },
+
+  print: printState,
+});

@@ -1,0 +1,30 @@
+import { describeExit } from '../../backends/exit.js';
+import { attach } from '../../operate/attach.js';
+import { defineCommand } from '../command.js';
+import { untilInterrupted } from '../format.js';
+import { say } from '../output.js';
+
+export default defineCommand({
+  summary: "Use a task's terminal; Ctrl-\\ detaches",
+  operands: ['<task>'],
+  flags: { 'read-only': { describe: 'Watch, without typing or resizing' } },
+
+  run: (args) =>
+    attach({
+      ...args.site,
+      task: args.subject,
+      readOnly: args.has('read-only'),
+      input: process.stdin,
+      output: args.json ? process.stderr : process.stdout,
+      signal: untilInterrupted(),
+    }),
+
+  print(result) {
+    const { status, runtimeId } = result;
+    say(
+      status === 'detached'
+        ? `detached from ${runtimeId}, which runs on`
+        : `${runtimeId} ${describeExit({ ...result, error: null })}`,
+    );
+  },
+});

@@ -1,0 +1,29 @@
+import { TenureError } from '../../base/errors.js';
+import type { Failure } from '../../base/result.js';
+import { defineCommand } from '../command.js';
+import { complete, SCRIPTS } from '../complete.js';
+import { writeOut } from '../output.js';
+
+export interface Completions {
+  schema: 'tenure.completions.v1';
+  status: 'ok';
+  text: string;
+}
+
+export type CompletionsResult = Completions | Failure<'tenure.completions.v1'>;
+
+export default defineCommand<CompletionsResult>({
+  summary: 'Print a completion script for bash or zsh',
+  operands: ['<bash|zsh>', '[WORDS...]'],
+  flags: { for: { describe: 'Complete the words after -- instead; the scripts call this' } },
+
+  async run(args) {
+    const text = args.has('for')
+      ? (await complete(args.operands)).map((word) => `${word}\n`).join('')
+      : SCRIPTS.get(args.operands.join(' '));
+    if (text === undefined) throw new TenureError('usage', 'There are completions for bash and for zsh.');
+    return { schema: 'tenure.completions.v1', status: 'ok', text };
+  },
+
+  print: ({ text }) => writeOut(text),
+});

@@ -1,0 +1,25 @@
+import { plural } from '../../base/text.js';
+import { doctor } from '../../inspect/doctor.js';
+import { defineCommand } from '../command.js';
+import { say } from '../output.js';
+
+export default defineCommand({
+  summary: 'Find what needs an operator, and say how to mend it',
+  flags: { 'require-supervisor': { describe: 'Count a missing supervisor as a fault' } },
+
+  run: (args) => doctor({ ...args.site, requireSupervisor: args.has('require-supervisor') }),
+
+  print({ host, findings, supervisorPid }) {
+    for (const { severity, code, agent, message, fix } of findings) {
+      say(
+        { text: severity, colour: severity === 'fault' ? 'red' : 'yellow' },
+        ` [${code}] `,
+        agent === null ? message : `${agent}: ${message}`,
+      );
+      say({ text: '  fix: ', colour: 'dim' }, fix);
+    }
+    const faults = findings.filter(({ severity }) => severity === 'fault').length;
+    const supervised = supervisorPid === null ? '' : `, supervised by pid ${supervisorPid}`;
+    say(`${host}: ${plural(faults, 'fault')}, ${plural(findings.length - faults, 'warning')}${supervised}`);
+  },
+});

@@ -1,0 +1,27 @@
+import { listAgents } from '../../inspect/agents.js';
+import { defineCommand } from '../command.js';
+import { ageOf, stateCell } from '../format.js';
+import { type Cell, printTable, say, warn } from '../output.js';
+
+export default defineCommand({
+  summary: 'List agents: what is wanted, what runs, and what is wrong',
+
+  run: (args) => listAgents(args.site),
+
+  print({ agents, errors, notes }) {
+    const rows = agents.map((agent): Cell[] => [
+      agent.identity,
+      agent.desiredState ?? '-',
+      stateCell(agent.actualState),
+      `${agent.actualState === 'unknown' ? '?' : agent.tasksUp}/${agent.tasksTotal}`,
+      ageOf(agent.startedAt),
+      String(agent.restarts),
+      agent.status,
+      { text: [...new Set(agent.problems.map(({ code }) => code))].join(', '), colour: 'yellow' },
+    ]);
+    if (rows.length > 0)
+      printTable(['AGENT', 'WANTED', 'ACTUAL', 'TASKS', 'AGE', 'RESTARTS', 'PRESENCE', 'PROBLEMS'], rows);
+    else say('no agents; to publish one for this folder: tenure init');
+    [...errors, ...notes].forEach(warn);
+  },
+});

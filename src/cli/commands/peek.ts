@@ -1,0 +1,21 @@
+import { peek } from '../../operate/peek.js';
+import { defineCommand, TIMEOUT_FLAG } from '../command.js';
+import { say } from '../output.js';
+
+export default defineCommand({
+  summary: "Print a task's screen as plain text",
+  operands: ['<task>'],
+  flags: { wait: { value: 'TEXT', describe: 'First wait until the screen shows this' }, ...TIMEOUT_FLAG },
+
+  run: (args) =>
+    peek({
+      ...args.site,
+      task: args.subject,
+      waitFor: args.text('wait'),
+      timeoutMs: args.durationMs('timeout'),
+    }),
+
+  print({ text }) {
+    for (const line of text.split('\n')) say(line);
+  },
+});

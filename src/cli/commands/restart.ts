@@ -1,0 +1,25 @@
+import { restart } from '../../lifecycle/restart.js';
+import { defineCommand, TIMEOUT_FLAG } from '../command.js';
+import { describeKills, waitReporter } from '../format.js';
+import { say } from '../output.js';
+
+export default defineCommand({
+  summary: 'Restart an agent or a task from its current spec; also unparks it',
+  operands: ['<agent|task>'],
+  flags: TIMEOUT_FLAG,
+
+  run: (args) =>
+    restart({
+      ...args.site,
+      name: args.subject,
+      timeoutMs: args.durationMs('timeout'),
+      onWaiting: waitReporter(args),
+    }),
+
+  print({ tasks, signals }) {
+    const launches = tasks.map(
+      ({ runtimeId, state, pids }) => `${runtimeId} (${state === 'running' ? `pid ${pids[0]}` : state})`,
+    );
+    say(`restarted ${launches.join(', ')}`, describeKills(signals));
+  },
+});

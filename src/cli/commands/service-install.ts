@@ -1,0 +1,15 @@
+import { installService } from '../../operate/service.js';
+import { defineCommand, UNIT_FLAG } from '../command.js';
+import { say } from '../output.js';
+
+export default defineCommand({
+  summary: 'Run the supervisor as a systemd user service',
+  flags: { ...UNIT_FLAG, 'file-only': { describe: 'Write the unit, and do not call systemctl' } },
+
+  run: (args) => installService({ ...args.site, name: args.text('name'), fileOnly: args.has('file-only') }),
+
+  print({ status, unit, path }, args) {
+    say(`${status} ${path}${args.has('file-only') ? '' : `, and started ${unit}`}`);
+    say('to keep it running while you are logged out: loginctl enable-linger');
+  },
+});

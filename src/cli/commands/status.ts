@@ -1,0 +1,15 @@
+import { SETTABLE_PRESENCES, type SettablePresence } from '../../catalog/presence.js';
+import { status } from '../../operate/status.js';
+import { defineCommand } from '../command.js';
+import { say } from '../output.js';
+
+export default defineCommand({
+  summary: "Read or set an agent's presence (default: $ST_AGENT)",
+  operands: ['[id]'],
+  flags: { set: { value: 'WORD', choices: SETTABLE_PRESENCES, describe: 'Set it' } },
+
+  run: (args) =>
+    status({ ...args.site, id: args.operands[0], set: args.text('set') as SettablePresence | undefined }),
+
+  print: (result) => say(result.status),
+});

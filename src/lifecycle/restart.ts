@@ -1,0 +1,175 @@
+import fs from 'node:fs';
+import type { SentSignal } from '../backends/stopper.js';
+import { attempt, TenureError } from '../base/errors.js';
+import { asResult, type Failure } from '../base/result.js';
+import { pollDelayMs, sleep } from '../base/time.js';
+import type { Declarations } from '../catalog/declarations.js';
+import { SpecReader } from '../catalog/discover.js';
+import { hostPath, type Site } from '../catalog/paths.js';
+import { commandFor, openSite, type SiteOptions } from '../catalog/site.js';
+import { requireTagging } from '../process/prlimit.js';
+import { writeHistory } from '../reconcile/history.js';
+import type { ObservedAgent } from '../reconcile/observation.js';
+import { observe } from '../reconcile/observe.js';
+import { reconcileOnce } from '../reconcile/once.js';
+import { plan } from '../reconcile/plan.js';
+import { runtimeRows } from '../reconcile/rows.js';
+import { isSelected, lookUpAgent, lookUpTask, type Selection, taskNotFound } from '../reconcile/selection.js';
+import { prepareHost } from '../reconcile/start-up.js';
+import { findSupervisor } from '../reconcile/supervisor-claim.js';
+import { historyOf } from '../reconcile/wind-down.js';
+import { checkWaitOptions, DEFAULT_WAIT_MS, Drain, type WaitOptions } from './drain.js';
+import { describeBlockers, type TaskState, toTaskState } from './proof.js';
+
+export interface RestartOptions extends SiteOptions, WaitOptions {
+  /** An agent, or one of its tasks. */
+  name: string;
+}
+
+export interface Restarted {
+  schema: 'tenure.restart.v1';
+  status: 'restarted';
+  busId: string;
+  /** The new launches. */
+  tasks: TaskState[];
+  signals: SentSignal[];
+}
+
+export type RestartResult = Restarted | Failure<'tenure.restart.v1'>;
+
+interface Subject {
+  site: Site;
+  reader: SpecReader;
+  busId: string;
+  selection: Selection;
+  runtimeIds: string[];
+}
+
+/** Stops tasks and launches them from the spec as it is now, with a fresh count of attempts. */
+export function restart(options: RestartOptions): Promise<RestartResult> {
+  return asResult('tenure.restart.v1', async () => {
+    checkWaitOptions(options);
+    const reader = new SpecReader(openSite(options));
+    const subject = findSubject(reader, await reader.read(), options.name);
+    const { site, busId, selection, runtimeIds } = subject;
+    const { signals, oldTags } = await stopAll(subject, options);
+
+    // A supervisor launches them if there is one, so that they get its environment and not this caller's.
+    const supervisor = findSupervisor(site);
+    if (!supervisor || !runtimeIds.every((runtimeId) => isSelected(supervisor.selection, busId, runtimeId))) {
+      requireTagging();
+      prepareHost(site, false);
+      await reconcileOnce(site, reader, selection, () => undefined);
+    } else for (const runtimeId of runtimeIds) nudge(site, runtimeId);
+    return { status: 'restarted', busId, tasks: await awaitLaunches(subject, oldTags, options), signals };
+  });
+}
+
+function findSubject(reader: SpecReader, declarations: Declarations, name: string): Subject {
+  const agent = lookUpAgent(declarations, name);
+  const task = agent ? undefined : lookUpTask(declarations, name);
+  const { busId, host } = agent ?? task ?? {};
+  if (busId === undefined || host === undefined) throw taskNotFound(declarations, name);
+  const site = { ...reader.site, host };
+  const standing = declarations.standingOf(busId, host);
+  if (standing.kind !== 'valid')
+    throw new TenureError(
+      standing.kind === 'missing' ? 'not-found' : 'invalid-spec',
+      `${busId} cannot be launched: ${standing.message}`,
+    );
+  const { desiredState, tasks } = standing.agent;
+  if (desiredState !== 'running')
+    throw new TenureError(
+      'not-running',
+      `${busId} is ${desiredState}. To run it: ${commandFor(site, 'agent', 'resume', busId)}`,
+    );
+  const selection = { busId, runtimeId: task?.runtimeId };
+  const runtimeIds = tasks
+    .filter(
+      ({ runtimeId, lifecycle, program }) =>
+        lifecycle === 'service' && program && isSelected(selection, busId, runtimeId),
+    )
+    .map(({ runtimeId }) => runtimeId);
+  if (runtimeIds.length > 0) return { site, reader, busId, selection, runtimeIds };
+  throw new TenureError(
+    'not-running',
+    `${name} is adopt-only or no longer declared, so it would not be launched again.`,
+  );
+}
+
+async function look({ site, reader, busId }: Subject, drain?: Drain): Promise<ObservedAgent> {
+  const observation = await observe(site, await reader.read(), { busIds: [busId], stopper: drain?.stopper });
+  const agent = observation.agents.get(busId);
+  if (observation.refusal || !agent) throw observation.refusal ?? new Error(`${busId} was not observed`);
+  return agent;
+}
+
+async function stopAll(
+  subject: Subject,
+  options: WaitOptions,
+): Promise<{ signals: SentSignal[]; oldTags: Set<string> }> {
+  const drain = new Drain(subject.site, 'restart', options);
+  let agent = await look(subject, drain);
+  // A verdict of the launch gate from before must not pass for the answer to this restart.
+  for (const runtimeId of subject.runtimeIds) {
+    const history = historyOf(agent, runtimeId);
+    if (history?.hold) writeHistory(subject.site, runtimeId, { ...history, hold: null });
+  }
+  const old = agent.launches.filter(({ record }) => subject.runtimeIds.includes(record.runtimeId));
+  const oldTags = new Set(old.map(({ record }) => record.tag));
+  for (;;) {
+    const launches = agent.launches.filter(({ record }) => oldTags.has(record.tag));
+    if (launches.length + agent.strays.length === 0) return { signals: drain.signals, oldTags };
+    const left = runtimeRows(agent).filter(
+      ({ launch, state }) => state === 'stray' || (launch && launches.includes(launch)),
+    );
+    if (!(await drain.advance([{ agent, launches, strays: agent.strays }], describeBlockers(left))))
+      throw new TenureError(
+        'timeout',
+        `These have not ended: ${[describeBlockers(left), ...drain.errors].join('; ')}.`,
+      );
+    agent = await look(subject, drain);
+  }
+}
+
+/** The supervisor watches `tasks/`, and an empty folder there is no record. */
+function nudge(site: Site, runtimeId: string): void {
+  attempt(() => {
+    fs.mkdirSync(hostPath(site, 'tasks', runtimeId));
+    fs.rmdirSync(hostPath(site, 'tasks', runtimeId));
+  });
+}
+
+async function awaitLaunches(
+  subject: Subject,
+  oldTags: Set<string>,
+  options: WaitOptions,
+): Promise<TaskState[]> {
+  const startMs = performance.now();
+  for (;;) {
+    const agent = await look(subject);
+    const rows = runtimeRows(agent).filter(({ runtimeId }) => subject.runtimeIds.includes(runtimeId));
+    const failed = rows.find(({ launch }) => launch?.record.exited?.error);
+    if (failed)
+      throw new TenureError(
+        'not-running',
+        `${failed.runtimeId} failed to start: ${failed.launch?.record.exited?.error}.`,
+      );
+    const waiting = rows.filter(({ launch }) => !launch?.record.started || oldTags.has(launch.record.tag));
+    if (waiting.length === 0) return rows.map(toTaskState);
+
+    const steps = plan(agent.standing, agent, Date.now());
+    for (const { runtimeId } of waiting) {
+      const step = steps.find((candidate) => candidate.runtimeId === runtimeId);
+      const hold = step && 'hold' in step ? step.hold : historyOf(agent, runtimeId)?.hold;
+      if (hold) throw new TenureError('not-running', `${runtimeId} is held: ${hold.code}: ${hold.message}`);
+    }
+    const waitedMs = performance.now() - startMs;
+    if (waitedMs > (options.timeoutMs ?? DEFAULT_WAIT_MS))
+      throw new TenureError(
+        'timeout',
+        `${waiting[0]?.runtimeId} was stopped, but has not been launched again. See: ${commandFor(subject.site, 'doctor')}`,
+      );
+    await sleep(pollDelayMs(waitedMs), options.signal);
+  }
+}
