@@ -2,8 +2,11 @@ import fs from 'node:fs';
 import { buildBundles } from './build/bundles.js';
 import { buildDeclarations } from './build/declarations.js';
 import { DIST, markBuilt } from './build/inputs.js';
+import { buildSchemas } from './build/schemas.js';
 
 fs.rmSync(DIST, { recursive: true, force: true });
 fs.mkdirSync(DIST);
-await Promise.all([buildDeclarations(), buildBundles()]);
+const others = [buildDeclarations(), buildBundles()];
+buildSchemas();
+await Promise.all(others);
 markBuilt();

@@ -13,10 +13,10 @@ export interface DesiredStateOptions extends SiteOptions, StateOptions {
   state: DesiredState;
 }
 
-type Schema = 'tenure.agent-suspend.v1' | 'tenure.agent-resume.v1' | 'tenure.agent-desired-state.v1';
+type StateSchema = 'tenure.agent-suspend.v1' | 'tenure.agent-resume.v1' | 'tenure.agent-desired-state.v1';
 
 interface StateFields {
-  schema: Schema;
+  schema: StateSchema;
   busId: string;
   path: string;
   changed: boolean;
@@ -37,10 +37,10 @@ export interface StateConflict extends StateFields {
   message: string;
 }
 
-export type DesiredStateResult = StateDeclared | StateConflict | Failure<Schema>;
+export type DesiredStateResult = StateDeclared | StateConflict | Failure<StateSchema>;
 
 /** Declares an agent running, suspended or retired. */
-export function setState(schema: Schema, options: DesiredStateOptions): Promise<DesiredStateResult> {
+export function setState(schema: StateSchema, options: DesiredStateOptions): Promise<DesiredStateResult> {
   return asResult(schema, async () => {
     const request = checkStateRequest(options.state, options);
     const reader = new SpecReader(openSite(options));

@@ -15,10 +15,10 @@ export interface ServiceOptions extends SiteOptions {
   fileOnly?: boolean | undefined;
 }
 
-type Schema = 'tenure.service-install.v1' | 'tenure.service-uninstall.v1' | 'tenure.service-print.v1';
+type ServiceSchema = 'tenure.service-install.v1' | 'tenure.service-uninstall.v1' | 'tenure.service-print.v1';
 
 export interface ServiceReport {
-  schema: Schema;
+  schema: ServiceSchema;
   status: 'installed' | 'uninstalled' | 'unchanged' | 'ok';
   /** The unit's name. */
   unit: string;
@@ -27,7 +27,7 @@ export interface ServiceReport {
   text: string | null;
 }
 
-export type ServiceResult = ServiceReport | Failure<Schema>;
+export type ServiceResult = ServiceReport | Failure<ServiceSchema>;
 
 function locate({ name }: ServiceOptions): { unit: string; path: string } {
   if (name !== undefined && !/^\w[\w.-]{0,99}$/.test(name))

@@ -1,0 +1,54 @@
+// Preloaded into the built program to stop, kill or fail it right before one of its system calls.
+// TRAP is JSON: {root, at, nth, action, mark, inKeeper, always}. `at` is matched against "<call> <paths>".
+const childProcess = require('node:child_process');
+const fs = require('node:fs');
+
+const trap = JSON.parse(process.env.TRAP);
+const isKeeper = process.argv[1].endsWith('-keeper.cjs');
+const { writeFileSync, renameSync, existsSync, readlinkSync } = fs;
+const kill = process.kill.bind(process);
+const pattern = new RegExp(trap.at);
+let count = 0;
+let depth = 0;
+
+function step(label) {
+  if (isKeeper !== Boolean(trap.inKeeper) || !pattern.test(label)) return;
+  count += 1;
+  if (trap.always ? count < trap.nth : count !== trap.nth || existsSync(trap.mark)) return;
+  writeFileSync(`${trap.mark}.${process.pid}`, JSON.stringify({ pid: process.pid, label }));
+  renameSync(`${trap.mark}.${process.pid}`, trap.mark);
+  if (trap.action.startsWith('SIG')) kill(process.pid, trap.action);
+  else throw Object.assign(new Error(`${trap.action}: injected, ${label}`), { code: trap.action });
+}
+
+function intercept(owner, name, describe) {
+  const original = owner[name];
+  owner[name] = function (...args) {
+    depth += 1;
+    try {
+      const label = depth === 1 && describe(args);
+      if (label) step(label);
+      return original.apply(this, args);
+    } finally {
+      depth -= 1;
+    }
+  };
+}
+
+const isOurs = (path) => typeof path === 'string' && (path.startsWith(trap.root) || path.startsWith('/proc'));
+for (const call of 'mkdir rename unlink rmdir rm link symlink writeFile fsync open readFile readdir'.split(
+  ' ',
+))
+  intercept(fs, `${call}Sync`, ([first, second]) => {
+    const path = typeof first === 'number' ? readlinkSync(`/proc/self/fd/${first}`) : first;
+    return isOurs(path) && [call, path, ...(isOurs(second) ? [second] : [])].join(' ');
+  });
+intercept(process, 'kill', ([pid, name]) => `kill ${pid} ${name}`);
+
+const { spawn } = childProcess;
+childProcess.spawn = (file, args, options) => {
+  const at = args.findIndex((word) => word.endsWith('-keeper.cjs'));
+  if (at < 0 || !trap.inKeeper) return spawn(file, args, options);
+  const env = { ...options.env, TRAP: process.env.TRAP };
+  return spawn(file, args.toSpliced(at, 0, '--require', __filename), { ...options, env });
+};
