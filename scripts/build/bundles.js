@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { build } from 'esbuild';
 import { digestOf, DIST, ROOT } from './inputs.js';
 import { writeLicences } from './licences.js';
+import { START_UP_PLUGINS } from './start-up.js';
 
 const PROGRAMS = {
   tenure: 'src/cli/main.ts',
@@ -32,6 +33,7 @@ async function buildProgram(name, entry) {
     supported: { 'dynamic-import': false },
     define: { ...common.define, 'import.meta.url': '__moduleUrl' },
     external: ['node-pty'],
+    plugins: START_UP_PLUGINS,
     minify: true,
     legalComments: 'none',
     metafile: true,
@@ -49,7 +51,7 @@ async function buildProgram(name, entry) {
     banner: { js: '#!/usr/bin/env node' },
     define: { BUNDLE_NAME: JSON.stringify(bundle) },
   });
-  return Object.keys(metafile.inputs);
+  return Object.keys(metafile.inputs).filter((input) => !input.startsWith('lazy:'));
 }
 
 export async function buildBundles() {
