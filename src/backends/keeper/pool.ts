@@ -25,6 +25,7 @@ interface Member {
   client: KeeperClient;
   tasks: number;
   isUsable: boolean;
+  hasGreeted: boolean;
   /** Settles when the keeper has greeted, gone or been silent for too long. */
   greeted: Promise<void>;
   silence: NodeJS.Timeout | undefined;
@@ -34,6 +35,7 @@ interface Member {
 /** A reconciler's connections to a host's keepers. It starts more as they are needed. */
 export class KeeperPool {
   private readonly members = new Map<string, Member>();
+  private readonly unreachable = new Set<string>();
   private isClosed = false;
 
   constructor(
@@ -56,17 +58,19 @@ export class KeeperPool {
   }
 
   async launch(kind: TaskKind, order: LaunchOrder): Promise<LaunchResult> {
-    for (const member of [...this.members.values()]) if (!member.isUsable) await member.greeted;
+    for (const known of [...this.members.values()]) if (!known.isUsable) await known.greeted;
     for (;;) {
       if (this.isClosed) return { status: 'unanswered', message: 'the supervisor is stopping' };
+      let member: Member | undefined;
       try {
-        const outcome = await this.ask(this.withRoom(kind), order);
+        member = this.withRoom(kind);
+        const outcome = await this.ask(member, order);
         if (outcome.status !== 'full') return outcome;
       } catch (error) {
-        if (!(error instanceof KeeperGone)) return { status: 'refused', message: messageOf(error) };
+        const hasFailedToStart = !member || (member.client.socket.destroyed && !member.hasGreeted);
         return {
-          status: 'unanswered',
-          message: `${error.message}; see ${hostPath(this.site, 'keepers.log')}`,
+          status: error instanceof KeeperGone && !hasFailedToStart ? 'unanswered' : 'refused',
+          message: `${messageOf(error)}; see ${hostPath(this.site, 'keepers.log')}`,
         };
       }
     }
@@ -119,6 +123,7 @@ export class KeeperPool {
       client,
       tasks: 0,
       isUsable: isNew,
+      hasGreeted: false,
       greeted,
       silence: undefined,
       giveUps: new Set(),
@@ -130,6 +135,7 @@ export class KeeperPool {
       if (message.type === 'hello') version = message.version;
       if ('tasks' in message) member.tasks = message.tasks;
       member.isUsable = version === PROTOCOL_VERSION;
+      member.hasGreeted = true;
       markGreeted();
       if (client.pendingRequests > 0) member.silence?.refresh();
       else {
@@ -145,7 +151,10 @@ export class KeeperPool {
       markGreeted();
       if (this.members.get(client.keeperTag) !== member) return;
       this.members.delete(client.keeperTag);
-      if (version !== undefined) this.listener.keeperCameOrWent();
+      // One that never greeted is told of once, or a keeper that refuses connections would spin the loop.
+      if (member.hasGreeted || (!isNew && !this.unreachable.has(client.keeperTag)))
+        this.listener.keeperCameOrWent();
+      if (!member.hasGreeted && !isNew) this.unreachable.add(client.keeperTag);
     });
     client.send({ type: 'watch' });
     this.members.set(client.keeperTag, member);

@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { createServer, Socket } from 'node:net';
 import { attempt, messageOf } from '../../base/errors.js';
+import { readProcessFile } from '../../process/proc.js';
 import type { TaskKind } from '../../spec/types.js';
 import type { Backend } from '../backend.js';
 import { Channel, shortSocketPath, socketName } from './channel.js';
@@ -15,6 +16,8 @@ import {
   Refused,
 } from './protocol.js';
 
+const O_CLOEXEC = 0o2000000;
+
 export type Client = Channel<ClientMessage, KeeperMessage>;
 
 export interface Driver {
@@ -26,9 +29,18 @@ export interface Driver {
 /** The main function of a keeper process. It holds no policy: it launches when told, and records exits. */
 export function serveAsKeeper(backend: Backend, driver: Driver): void {
   const [catalog = '', host = '', keeperTag = ''] = process.argv.slice(2);
+  closeInheritedDescriptors();
   // Reaching the catalog through the working folder keeps records and logs right if it is moved.
   process.chdir(catalog);
   new Keeper({ site: { catalog: '/proc/self/cwd', host }, kind: backend.kind, keeperTag }, backend, driver);
+}
+
+/** Whatever the supervisor's caller left open, such as a lock, would otherwise pass into every task. */
+function closeInheritedDescriptors(): void {
+  for (const fd of fs.readdirSync('/proc/self/fd').map(Number)) {
+    const flags = /^flags:\s+(\d+)/m.exec(readProcessFile('self', `fdinfo/${fd}`) ?? '')?.[1];
+    if (fd > FIRST_CLIENT_FD && flags && !(parseInt(flags, 8) & O_CLOEXEC)) fs.closeSync(fd);
+  }
 }
 
 class Keeper {

@@ -28,7 +28,10 @@ export class Terminal {
   private retry: NodeJS.Timeout | undefined;
 
   constructor(plan: SpawnPlan, size: TerminalSize, listener: TerminalListener) {
-    this.pty = spawn(plan.file, plan.args, {
+    // node-pty copies the environment by assignment, which drops a variable named __proto__.
+    const dropped = Object.getOwnPropertyDescriptor(plan.environment, '__proto__');
+    const prefix = dropped ? [`__proto__=${String(dropped.value)}`, plan.file] : [];
+    this.pty = spawn(dropped ? '/usr/bin/env' : plan.file, [...prefix, ...plan.args], {
       cwd: plan.cwd,
       env: plan.environment,
       cols: size.columns,
