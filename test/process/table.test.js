@@ -1,0 +1,85 @@
+import { expect, test } from 'vitest';
+import { findMembers } from '../../src/process/members.js';
+import { readStat } from '../../src/process/proc.js';
+import { signalProcess } from '../../src/process/signal.js';
+import { ProcessTable, scanProcesses } from '../../src/process/table.js';
+import { isAlive, statOf, until } from '../support/processes.js';
+import { sandbox } from '../support/sandbox.js';
+
+const TAG = '7000000000001000001';
+const entry = (pid, fields) => ({ pid, startTicks: pid, parent: 1, session: pid, tag: null, ...fields });
+
+/** A process table that gives these listings in turn, the last one from then on. */
+function scripted(listings, states = {}, nowMs = () => 0) {
+  return {
+    list: () => (listings.length > 1 ? listings.shift() : listings[0]),
+    read: (pid) => states[pid] ?? entry(pid),
+    nowMs,
+  };
+}
+
+test.each(['gone', 'zombie'])(
+  'a scan follows a chain of processes that fork and are %s before they are read',
+  (state) => {
+    const table = scanProcesses(scripted([[5], [6], [7], [8]], { 5: state, 6: state, 7: state }));
+    expect([table.complete, [...table.byPid.keys()]]).toEqual([true, [8]]);
+  },
+);
+
+test('a scan finds a child that was born behind the cursor when pids wrapped', () => {
+  expect([...scanProcesses(scripted([[900], [300, 900]])).byPid.keys()]).toEqual([900, 300]);
+});
+
+test('a scan that never settles is incomplete, and keeps what it found', () => {
+  let nowMs = 0;
+  const table = scanProcesses(scripted([[5, 6]], { 6: 'gone' }, () => (nowMs += 500)));
+  expect([table.complete, [...table.byPid.keys()]]).toEqual([false, [5]]);
+});
+
+test('members are the tagged, the named, and their untagged children and session mates', () => {
+  const table = new ProcessTable(
+    [
+      entry(10, { tag: TAG }),
+      entry(11, { parent: 10 }),
+      entry(12, { session: 11 }),
+      entry(13, { parent: 10, session: 10, tag: '8000000000000000001' }),
+      entry(14, { parent: 13 }),
+      entry(20),
+      entry(21),
+      // Tagged from inside somebody's shell, which is no member for that.
+      entry(30),
+      entry(31, { parent: 30, session: 30, tag: TAG }),
+    ],
+    null,
+  );
+  const named = [
+    { pid: 20, startTicks: 20 },
+    { pid: 21, startTicks: 5 },
+  ];
+  expect(findMembers(table, TAG, named).map(({ pid }) => pid)).toEqual([10, 11, 12, 20, 31]);
+});
+
+test('a zombie is dead, and a name cannot pose as other fields', async () => {
+  const box = sandbox();
+  const parent = box.spawn('sh', [
+    '-c',
+    'mkfifo gate; cp /bin/sleep "a) Z 1 (b"; (read -r _ < gate) & echo $!; exec "./a) Z 1 (b" 600',
+  ]);
+  await until(() => parent.stdout && readStat(parent.pid).name === 'a) Z 1 (b');
+  await box.sh('echo > gate');
+  const zombie = Number(parent.stdout);
+  await until(() => statOf(zombie).state === 'Z');
+  const table = scanProcesses();
+  expect([table.byPid.has(zombie), table.byPid.get(parent.pid).parent]).toEqual([false, process.pid]);
+});
+
+test('a signal goes only to the process with that start time', async () => {
+  const { pid, done } = sandbox().spawn('sleep', ['600']);
+  const { startTicks } = statOf(pid);
+  expect([signalProcess({ pid, startTicks: startTicks + 1 }, 'SIGKILL'), isAlive(pid)]).toEqual([
+    false,
+    true,
+  ]);
+  expect(signalProcess({ pid, startTicks }, 'SIGTERM')).toBe(true);
+  expect((await done).signal).toBe('SIGTERM');
+});
