@@ -1,7 +1,7 @@
 import { discover } from '../catalog/discover.js';
 import { openSite } from '../catalog/site.js';
 import { type Flag, GLOBAL_FLAGS } from './command.js';
-import { COMMANDS, loadCommand, splitCommandLine } from './registry.js';
+import { COMMANDS, isGroup, loadCommand, splitCommandLine } from './registry.js';
 
 // The scripts ask tenure for candidates and never evaluate them, so an id stays text.
 export const SCRIPTS = new Map([
@@ -61,7 +61,7 @@ async function candidatesAfter(earlier: string[], current: string): Promise<read
   if (previous === '--agent' || previous === '--task') return ids(previous === '--task');
   if (flagOf(previous)?.value) return flagOf(previous)?.choices ?? [];
   if (current.startsWith('-')) return Object.keys(flags).map((flag) => `--${flag}`);
-  if (!command) {
+  if (!command || isGroup(name)) {
     const prefix = name === '' ? '' : `${name} `;
     return [...COMMANDS.keys()].flatMap((known) =>
       known.startsWith(prefix) ? (known.slice(prefix.length).split(' ')[0] ?? []) : [],

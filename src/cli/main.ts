@@ -31,7 +31,7 @@ async function run(words: string[]): Promise<number> {
   try {
     const isKnown = COMMANDS.has(name) || isGroup(name) || name === '';
     if (!isKnown) throw usageError('', `There is no command ${JSON.stringify(name)}`);
-    if (flags.includes('--version')) {
+    if (flags.includes('--version') && !(COMMANDS.has(name) && (await loadCommand(name)).flags?.version)) {
       if (!isJson) writeOut(`${BUILD.version}\n`);
       return finish({ schema: 'tenure.version.v1', status: 'ok', version: BUILD.version } as Result);
     }

@@ -23,6 +23,7 @@ function toOptions(flags: Record<string, Flag>, group: string): Record<string, O
 export function parserFor(name: string, command?: Command): Argv {
   // @types/yargs does not know this method yet.
   const base = yargs() as Argv & { usageConfiguration(settings: object): Argv };
+  const shared = Object.entries(GLOBAL_FLAGS).filter(([flag]) => !command?.flags?.[flag]);
   return base
     .usageConfiguration({ 'hide-types': true })
     .scriptName('tenure')
@@ -39,7 +40,7 @@ export function parserFor(name: string, command?: Command): Argv {
       'populate--': true,
     })
     .options(toOptions(command?.flags ?? {}, 'Flags:'))
-    .options(toOptions(GLOBAL_FLAGS, 'Global flags:'))
+    .options(toOptions(Object.fromEntries(shared), 'Global flags:'))
     .strictOptions()
     .fail((message) => {
       throw usageError(name, message.replace(/\s*\n\s*/g, ' '));

@@ -63,6 +63,7 @@ export class Census {
   private add(busId: string): void {
     if (this.agents.has(busId)) return;
     const agent: ObservedAgent = {
+      site: this.site,
       busId,
       standing: this.declarations.standingOf(busId, this.site.host),
       launches: [],

@@ -2,6 +2,7 @@ import type { Launch } from '../backends/judge.js';
 import type { Obstacle } from '../backends/record-store.js';
 import type { TenureError } from '../base/errors.js';
 import type { Standing } from '../catalog/declarations.js';
+import type { Site } from '../catalog/paths.js';
 import type { ProcessEntry, ProcessTable } from '../process/table.js';
 import type { HistoryLook } from './history.js';
 
@@ -27,6 +28,7 @@ export interface Observed {
 }
 
 export interface ObservedAgent extends Observed {
+  site: Site;
   busId: string;
   standing: Standing;
 }
