@@ -63,6 +63,14 @@ export class Transaction {
     this.fenced(() => fs.renameSync(path, join(this.folder, randomName())), this.folder);
   }
 
+  /** Like `discard`, but passes the folder on to `bin`, so that it can be deleted once the lock is free. */
+  discardInto(path: string, bin: string): void {
+    const taken = join(this.folder, randomName());
+    this.fenced(() => fs.renameSync(path, taken), this.folder);
+    // If this fails, the folder is deleted along with the transaction.
+    attempt(() => fs.renameSync(taken, bin));
+  }
+
   /** Removes a spec if it still holds the expected bytes; other bytes are put back or set aside. */
   removeSpec(path: string, expectedSha256: string): Settlement {
     const taken = join(this.folder, takenSpecName(this.catalog, path, expectedSha256));

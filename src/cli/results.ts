@@ -20,6 +20,11 @@ import type { PeekResult } from '../operate/peek.js';
 import type { SendResult } from '../operate/send.js';
 import type { ServiceResult } from '../operate/service.js';
 import type { StatusResult } from '../operate/status.js';
+import type { PluginInstallResult } from '../plugins/install.js';
+import type { PluginListResult } from '../plugins/list.js';
+import type { PluginRemoveResult } from '../plugins/uninstall.js';
+import type { PluginUseResult } from '../plugins/use.js';
+import type { PluginVerifyResult } from '../plugins/verify.js';
 import type { UpResult } from '../reconcile/up.js';
 import type { CompletionsResult } from './commands/completions.js';
 
@@ -48,6 +53,11 @@ export interface Results {
   'tenure.agent-desired-state.v1': DesiredStateResult;
   'tenure.agent-retire.v1': RetireResult;
   'tenure.agent-unpublish.v1': UnpublishResult;
+  'tenure.plugin-install.v1': PluginInstallResult;
+  'tenure.plugin-ls.v1': PluginListResult;
+  'tenure.plugin-rm.v1': PluginRemoveResult;
+  'tenure.plugin-use.v1': PluginUseResult;
+  'tenure.plugin-verify.v1': PluginVerifyResult;
   'tenure.service-install.v1': ServiceResult;
   'tenure.service-uninstall.v1': ServiceResult;
   'tenure.service-print.v1': ServiceResult;

@@ -4,6 +4,7 @@ import { commandFor } from '../catalog/site.js';
 import { describeBlockers } from '../lifecycle/proof.js';
 import { isFault } from '../reconcile/apply-launches.js';
 import type { Observed, ObservedAgent } from '../reconcile/observation.js';
+import { isAboutPlugin } from '../reconcile/plugin-gate.js';
 import { runtimeRows } from '../reconcile/rows.js';
 import { taskRows } from './task-rows.js';
 
@@ -94,7 +95,14 @@ export function agentFindings(site: Site, observed: ObservedAgent): Finding[] {
     const restart = commandFor(site, 'restart', `${busId}.${task}`);
     if (driftReason !== null) findings.push(warning('drift', busId, `${runtimeId}: ${driftReason}`, restart));
     if (hold && isFault(hold) && hold.code !== 'stray' && hold.code !== 'runtime-unknown')
-      findings.push(fault(hold.code, busId, `${runtimeId}: ${hold.message}`, restart));
+      findings.push(
+        fault(
+          hold.code,
+          busId,
+          `${runtimeId}: ${hold.message}`,
+          isAboutPlugin(hold) ? commandFor(site, 'plugin', 'verify') : restart,
+        ),
+      );
     if (desiredState === 'absent' && runtime.state === 'running' && agent?.desiredState !== 'retired')
       findings.push(
         warning(

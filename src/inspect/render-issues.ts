@@ -3,7 +3,7 @@ import { dirname, join, resolve } from 'node:path';
 import { errnoOf, messageOf, tolerate } from '../base/errors.js';
 import type { Declarations } from '../catalog/declarations.js';
 import { readSpecFile } from '../catalog/spec-file.js';
-import { folderProblem } from '../reconcile/gate.js';
+import { folderProblem } from '../reconcile/folder-problem.js';
 import { checkRender, renderSubject } from '../reconcile/rendering.js';
 import { errorAt, warningAt } from '../spec/diagnostics.js';
 import { expand, expandPath } from '../spec/expand.js';

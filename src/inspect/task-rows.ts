@@ -1,7 +1,10 @@
+import type { Site } from '../catalog/paths.js';
 import { describeDrift } from '../reconcile/fingerprint.js';
-import { type LastExit, lastExitOf } from '../reconcile/history.js';
+import type { ValidStanding } from '../reconcile/gate.js';
+import { type History, type LastExit, lastExitOf } from '../reconcile/history.js';
 import type { ObservedAgent } from '../reconcile/observation.js';
 import { plan } from '../reconcile/plan.js';
+import { isAboutPlugin, leasePlugins, missingOwnFolder } from '../reconcile/plugin-gate.js';
 import { type RuntimeRow, runtimeRows, type RuntimeState } from '../reconcile/rows.js';
 import type { Hold, Step } from '../reconcile/steps.js';
 import { historyOf } from '../reconcile/wind-down.js';
@@ -57,15 +60,33 @@ export function taskRows(observed: ObservedAgent): TaskRow[] {
   );
 }
 
+/** Plugins are checked afresh. For the rest only a supervisor has the environment, so its last word stands. */
+function holdAtGate(
+  site: Site,
+  { agent, path, sha256 }: ValidStanding,
+  history: History | undefined,
+): Hold | null {
+  const stored = history?.hold?.specSha256 === sha256 ? history.hold : null;
+  if (agent.plugins.length === 0) return stored;
+  const leased = leasePlugins(site, agent);
+  if ('hold' in leased) return leased.hold;
+  const ownFolder = missingOwnFolder(site, agent, path);
+  // The supervisor may have a variable that this process lacks.
+  if (ownFolder && !ownFolder.message.includes('$')) return ownFolder;
+  return !ownFolder && stored && isAboutPlugin(stored) ? null : stored;
+}
+
 export function toTaskRow(row: RuntimeRow, observed?: ObservedAgent, step?: Step): TaskRow {
   const { runtimeId, task, launch, state } = row;
   const valid = observed?.standing.kind === 'valid' ? observed.standing : undefined;
   const history = observed && historyOf(observed, runtimeId);
   const { claim, exited, tag } = launch?.record ?? {};
   const driftReason =
-    valid && task && claim && state === 'running' ? describeDrift(valid.agent, task, claim) : null;
+    observed && valid && task && claim && state === 'running'
+      ? describeDrift(valid.agent, task, claim, observed.site)
+      : null;
   const gateHold =
-    step?.action === 'launch' && history?.hold?.specSha256 === valid?.sha256 ? history?.hold : null;
+    observed && valid && step?.action === 'launch' ? holdAtGate(observed.site, valid, history) : null;
   const hold = step && 'hold' in step ? step.hold : gateHold;
   return {
     agent: observed?.busId ?? null,

@@ -70,7 +70,9 @@ function applyStep({ site, stopper }: Tools, agent: ObservedAgent, step: Step, o
       const { claim } = step.launch.record;
       outcome.found('adopted', step.runtimeId, `pid ${step.launch.pid}`);
       const drift =
-        agent.standing.kind === 'valid' && claim && describeDrift(agent.standing.agent, step.task, claim);
+        agent.standing.kind === 'valid' &&
+        claim &&
+        describeDrift(agent.standing.agent, step.task, claim, site);
       if (drift)
         outcome.found(
           'drifted',

@@ -72,13 +72,14 @@ async function withGateHolds(
   });
 }
 
-function describe({ standing }: ObservedAgent, step: Step): string {
+function describe({ site, standing }: ObservedAgent, step: Step): string {
   switch (step.action) {
     case 'launch':
       return step.replaces ? describeExit(lastExitOf(step.replaces)) : `a new ${step.task.kind} task`;
     case 'adopt': {
       const { claim } = step.launch.record;
-      const drift = standing.kind === 'valid' && claim && describeDrift(standing.agent, step.task, claim);
+      const drift =
+        standing.kind === 'valid' && claim && describeDrift(standing.agent, step.task, claim, site);
       return `pid ${step.launch.pid}${drift ? `; ${drift}` : ''}`;
     }
     case 'stop':

@@ -1,6 +1,8 @@
 import { dirname } from 'node:path';
 import type { Site } from '../catalog/paths.js';
-import { type Environment, expand } from '../spec/expand.js';
+import { currentLink, generationPath, isGenerationPath } from '../plugins/layout.js';
+import { type Environment, expand, expandPath } from '../spec/expand.js';
+import { PLUGIN_VARIABLE_PREFIX, pluginVariable } from '../spec/names.js';
 import type { Agent, Pairs, Task } from '../spec/types.js';
 
 /** These say who started the supervisor. A task that saw them would take itself for that caller. */
@@ -14,26 +16,53 @@ const CALLER_IDENTITY = [
   'TMUX_PANE',
 ];
 
+/** A generation that the caller leases may be reclaimed under anyone who inherits its path. */
+function isCallersPlugin(name: string, value: string): boolean {
+  return (name === 'ST_HOOKS' || name.startsWith(PLUGIN_VARIABLE_PREFIX)) && isGenerationPath(value);
+}
+
 let inherited: Environment | undefined;
 
 // Copied once: each read of process.env is a call into the C library.
 function inheritedEnvironment(): Environment {
   return (inherited ??= new Map(
     Object.entries(process.env).flatMap(([name, value]) =>
-      value === undefined || CALLER_IDENTITY.includes(name) ? [] : [[name, value] as const],
+      value === undefined || CALLER_IDENTITY.includes(name) || isCallersPlugin(name, value)
+        ? []
+        : [[name, value] as const],
     ),
   ));
 }
 
-/** What all of an agent's tasks get before the spec's own `env`. */
-export function baseEnvironment(site: Site, agent: Agent, specPath: string): Map<string, string> {
+/**
+ * What all of an agent's tasks get before the spec's own `env`. A plugin that is not among `leases`
+ * goes by its `current` link, which is right for whatever outlives a launch.
+ */
+export function baseEnvironment(
+  site: Site,
+  agent: Agent,
+  specPath: string,
+  leases: Pairs = [],
+): Map<string, string> {
   const environment = new Map(inheritedEnvironment())
     .set('CATALOG', site.catalog)
     .set('ST_ROOT', site.catalog)
     .set('ST_AGENT', agent.busId)
     .set('TENURE_HOST', agent.host)
     .set('TENURE_SEAT', dirname(specPath));
-  return agent.supervisor ? environment.set('ST_SUPERVISOR', agent.supervisor.id) : environment;
+  if (agent.supervisor) environment.set('ST_SUPERVISOR', agent.supervisor.id);
+  for (const { name, path } of agent.plugins) {
+    const generation = leases.find(([leased]) => leased === name)?.[1];
+    const folder =
+      path !== null
+        ? expandPath(path, withDeclared(environment, agent.env), dirname(specPath))
+        : generation === undefined
+          ? currentLink(site.catalog, name)
+          : generationPath(site.catalog, name, generation);
+    environment.set(pluginVariable(name), folder);
+    if (name === 'hooks') environment.set('ST_HOOKS', folder);
+  }
+  return environment;
 }
 
 /** Each value is expanded against what stands before it, so `PATH "$PATH:/more"` works. */

@@ -1,5 +1,8 @@
 import type { ClaimedLine } from '../backends/record.js';
+import { messageOf } from '../base/errors.js';
 import { sha256 } from '../base/hash.js';
+import type { Site } from '../catalog/paths.js';
+import { readCurrent } from '../plugins/layout.js';
 import type { Agent, Task } from '../spec/types.js';
 
 /**
@@ -23,6 +26,16 @@ export function fingerprint(agent: Agent, task: Task): string {
 }
 
 /** How a running launch differs from the one that would be made now; null if it does not. */
-export function describeDrift(agent: Agent, task: Task, claim: ClaimedLine): string | null {
-  return claim.fingerprint === fingerprint(agent, task) ? null : 'its spec has changed since it was launched';
+export function describeDrift(agent: Agent, task: Task, claim: ClaimedLine, site: Site): string | null {
+  if (claim.fingerprint !== fingerprint(agent, task)) return 'its spec has changed since it was launched';
+  for (const [name, leased] of claim.plugins) {
+    try {
+      const current = readCurrent(site.catalog, name);
+      if (current !== leased)
+        return `it runs on generation ${leased} of the plugin ${name}, but ${current ?? 'none'} is current`;
+    } catch (error) {
+      return `the current generation of the plugin ${name} is unknown: ${messageOf(error)}`;
+    }
+  }
+  return null;
 }

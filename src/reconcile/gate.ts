@@ -1,14 +1,15 @@
-import fs from 'node:fs';
 import { dirname } from 'node:path';
 import type { LaunchOrder } from '../backends/keeper/protocol.js';
-import { messageOf, tolerate } from '../base/errors.js';
 import type { Declarations, Standing } from '../catalog/declarations.js';
 import type { Site } from '../catalog/paths.js';
+import { currentLink } from '../plugins/layout.js';
 import { newLaunchTag } from '../process/tags.js';
 import { type Environment, expand, expandPath, unsetRequired } from '../spec/expand.js';
-import type { Task } from '../spec/types.js';
+import type { Pairs, Task } from '../spec/types.js';
 import { baseEnvironment, taskEnvironment, withDeclared } from './environment.js';
 import { fingerprint } from './fingerprint.js';
+import { folderProblem } from './folder-problem.js';
+import { leasePlugins, missingOwnFolder, type PluginVerdict } from './plugin-gate.js';
 import { renderWorkspace } from './rendering.js';
 import type { Outcome } from './report.js';
 import type { Hold } from './steps.js';
@@ -27,10 +28,11 @@ export interface GateContext {
 /** Turns the tasks of one agent that are due into orders for a keeper, or says what each lacks. */
 export async function passGate(context: GateContext, tasks: Task[]): Promise<GateVerdict[]> {
   const { site, standing } = context;
-  const base = baseEnvironment(site, standing.agent, standing.path);
   // First, since render may create a task's working folder.
-  const hold = await prepareAgent(context);
-  return tasks.map((task) => (hold ? { hold } : orderFor(site, standing, task, base)));
+  const prepared = await prepareAgent(context);
+  if ('hold' in prepared) return tasks.map(() => prepared);
+  const base = baseEnvironment(site, standing.agent, standing.path, prepared.leases);
+  return tasks.map((task) => orderFor(site, standing, task, base, prepared.leases));
 }
 
 /** What all of an agent's tasks need before any is launched. */
@@ -39,13 +41,22 @@ export async function prepareAgent({
   declarations,
   standing,
   outcome,
-}: GateContext): Promise<Hold | undefined> {
-  if (standing.agent.plugins.length > 0)
-    return { code: 'not-installed', message: 'plugins are not supported yet' };
-  return renderWorkspace(site, declarations, standing.agent, standing.path, outcome);
+}: GateContext): Promise<PluginVerdict> {
+  const { agent, path } = standing;
+  const plugins = leasePlugins(site, agent);
+  if ('hold' in plugins) return plugins;
+  const hold =
+    missingOwnFolder(site, agent, path) ?? (await renderWorkspace(site, declarations, agent, path, outcome));
+  return hold ? { hold } : plugins;
 }
 
-function orderFor(site: Site, standing: ValidStanding, task: Task, base: Environment): GateVerdict {
+function orderFor(
+  site: Site,
+  standing: ValidStanding,
+  task: Task,
+  base: Environment,
+  leases: Pairs,
+): GateVerdict {
   const { agent, path: specPath, sha256: specSha256 } = standing;
   const specFolder = dirname(specPath);
   const environment = taskEnvironment(base, agent, task);
@@ -73,7 +84,7 @@ function orderFor(site: Site, standing: ValidStanding, task: Task, base: Environ
         agent: agent.busId,
         task: task.name,
         fingerprint: fingerprint(agent, task),
-        plugins: [],
+        plugins: leases,
         cwd,
         stopGraceMs,
         logLimitBytes,
@@ -83,18 +94,11 @@ function orderFor(site: Site, standing: ValidStanding, task: Task, base: Environ
           ? ['/bin/sh', '-c', program.command]
           : written.map((word) => expand(word, environment)),
       environment: [...environment.set('PWD', cwd)],
-      fence: { specPath, specSha256, links: [] },
+      fence: {
+        specPath,
+        specSha256,
+        links: leases.map(([name, generation]) => [currentLink(site.catalog, name), generation]),
+      },
     },
   };
-}
-
-/** Why `path` cannot serve as a folder, starting with the path. */
-export function folderProblem(path: string): string | undefined {
-  try {
-    const stat = tolerate(['ENOENT', 'ENOTDIR'], () => fs.statSync(path));
-    if (stat === undefined) return `${path} does not exist; create it or mend the spec`;
-    return stat.isDirectory() ? undefined : `${path} is not a folder`;
-  } catch (error) {
-    return `${path} cannot be read: ${messageOf(error)}`;
-  }
 }

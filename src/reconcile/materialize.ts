@@ -17,8 +17,8 @@ export async function materialize(
     const standing = declarations.standingOf(busId, site.host);
     if (standing.kind !== 'valid' || standing.agent.desiredState !== 'running') continue;
     const outcome = new Outcome(busId);
-    const hold = await prepareAgent({ site, declarations, standing, outcome });
-    if (hold) outcome.did('held', null, `${hold.code}: ${hold.message}`, true);
+    const verdict = await prepareAgent({ site, declarations, standing, outcome });
+    if ('hold' in verdict) outcome.did('held', null, `${verdict.hold.code}: ${verdict.hold.message}`, true);
     outcome.events.forEach(onChange);
   }
 }

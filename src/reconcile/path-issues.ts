@@ -3,7 +3,7 @@ import type { Site } from '../catalog/paths.js';
 import { type Environment, expand, expandPath } from '../spec/expand.js';
 import type { Agent, DeclaredPath, Diagnostic } from '../spec/types.js';
 import { baseEnvironment, taskEnvironment, withDeclared } from './environment.js';
-import { folderProblem } from './gate.js';
+import { folderProblem } from './folder-problem.js';
 
 /** The workspace and working folders that are missing. Outside the catalog only `site.host` can tell. */
 export function pathIssues(site: Site, agent: Agent, specPath: string): Diagnostic[] {

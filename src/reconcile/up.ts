@@ -9,6 +9,7 @@ import { requireTagging } from '../process/prlimit.js';
 import { dryRun, type PlannedStep } from './dry-run.js';
 import { materialize } from './materialize.js';
 import { reconcileOnce } from './once.js';
+import { PluginSweeper } from './plugin-sweeper.js';
 import type { Change } from './report.js';
 import { supervise } from './resident.js';
 import { lookUpTask, requireAgent, type Selection, taskNotFound } from './selection.js';
@@ -20,6 +21,8 @@ export interface UpOptions extends SiteOptions {
   task?: string | undefined;
   intervalMs: number;
   takeOver: boolean;
+  /** How long a superseded plugin generation is kept; null leaves them all to `gc`. */
+  pluginGraceMs: number | null;
   /** Ends a resident supervisor. */
   signal: AbortSignal;
   onStart: (site: Site) => void;
@@ -61,8 +64,19 @@ export function up(options: UpOptions): Promise<UpResult> {
       if (foreign) throw foreign;
       requireTagging();
       prepareHost(site, options.takeOver);
-      if (options.mode === 'once') await reconcileOnce(site, reader, selection, onChange);
-      else await supervise(site, reader, { ...options, selection });
+      // A run for one agent leaves alone what all of them share.
+      const graceMs = selection.busId === undefined ? options.pluginGraceMs : null;
+      const sweeper =
+        graceMs === null
+          ? undefined
+          : new PluginSweeper(site, graceMs, options.mode === 'once' ? onChange : options.onChange);
+      if (options.mode === 'once') {
+        await reconcileOnce(site, reader, selection, onChange);
+        await sweeper?.sweep();
+      } else {
+        const stopSweeping = sweeper?.repeat(options.intervalMs);
+        await supervise(site, reader, { ...options, selection }).finally(stopSweeping);
+      }
     }
     return { status: changes.some((change) => change.isFailure) ? 'failed' : 'ok', ...site, changes, plan };
   });

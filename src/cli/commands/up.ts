@@ -1,4 +1,5 @@
 import { TenureError } from '../../base/errors.js';
+import { DEFAULT_GRACE_MS } from '../../plugins/layout.js';
 import type { Change } from '../../reconcile/report.js';
 import { up } from '../../reconcile/up.js';
 import { defineCommand } from '../command.js';
@@ -17,6 +18,11 @@ export default defineCommand({
     task: { value: 'ID', describe: 'Only this task' },
     interval: { value: 'TIME', describe: 'How often to rescan everything (default: 30s)' },
     'take-over': { describe: 'Claim a host that was last run on another machine or path' },
+    'plugin-grace': {
+      value: 'TIME',
+      describe: 'How long to keep a superseded plugin generation (default: 24h)',
+    },
+    'no-plugin-sweep': { describe: 'Leave superseded plugin generations to tenure gc' },
   },
 
   run(args) {
@@ -43,6 +49,10 @@ export default defineCommand({
       task: args.text('task'),
       intervalMs,
       takeOver: args.has('take-over'),
+      pluginGraceMs:
+        args.oneOf('plugin-grace', 'no-plugin-sweep') === 'no-plugin-sweep'
+          ? null
+          : (args.durationMs('plugin-grace') ?? DEFAULT_GRACE_MS),
       signal: mode === 'resident' ? untilInterrupted() : new AbortController().signal,
       onStart: ({ catalog, host }) => print(`serving host ${host} of ${catalog}`),
       onChange: printChange,

@@ -1,0 +1,53 @@
+import fs from 'node:fs';
+import { ifPresent } from '../base/errors.js';
+import { pacer } from '../base/pacer.js';
+import { listMountPoints } from '../process/mounts.js';
+
+const BLOCK_BYTES = 512;
+
+export interface Measurement {
+  /** Allocated, as `du` counts. */
+  bytes: number;
+  /** The folders that hold a `.git`, the measured one included. */
+  checkouts: string[];
+}
+
+/** Measures trees so that no byte counts twice: not a hard link, and not a tree inside another. */
+export class TreeMeter {
+  private readonly linkedFiles = new Set<string>();
+
+  /** `separate` are trees that are measured by themselves, and so add nothing to one around them. */
+  constructor(private readonly separate: ReadonlySet<string> = new Set()) {}
+
+  async measure(root: string): Promise<Measurement> {
+    const measurement: Measurement = { bytes: 0, checkouts: [] };
+    const mounts = new Set(listMountPoints());
+    const pause = pacer();
+    // Paths are bytes here, since a name need not be UTF-8.
+    const pending = [{ path: Buffer.from(root), counts: true }];
+    for (let next = pending.pop(); next; next = pending.pop()) {
+      const { path } = next;
+      const text = path.toString();
+      const stat = mounts.has(text) ? undefined : ifPresent(() => fs.lstatSync(path, { bigint: true }));
+      if (stat === undefined) continue;
+      const counts = next.counts && (text === root || !this.separate.has(text));
+      if (counts && this.isFirstSight(stat)) measurement.bytes += Number(stat.blocks) * BLOCK_BYTES;
+      if (!stat.isDirectory()) continue;
+      for (const name of ifPresent(() => fs.readdirSync(path, 'buffer')) ?? []) {
+        if (name.toString() === '.git') measurement.checkouts.push(text);
+        pending.push({ path: Buffer.concat([path, Buffer.from('/'), name]), counts });
+      }
+      await pause();
+    }
+    return measurement;
+  }
+
+  private isFirstSight(stat: fs.BigIntStats): boolean {
+    if (stat.isDirectory()) return true;
+    const key = `${stat.dev} ${stat.ino}`;
+    // The last link of a file counts as seen too, when the others were measured and then deleted.
+    if (this.linkedFiles.has(key)) return false;
+    if (stat.nlink > 1n) this.linkedFiles.add(key);
+    return true;
+  }
+}

@@ -1,0 +1,33 @@
+import { installPlugin } from '../../plugins/install.js';
+import { defineCommand, LOCK_FLAG } from '../command.js';
+import { say, warn } from '../output.js';
+
+export default defineCommand({
+  summary: "Copy a folder into the store as a plugin's current generation",
+  operands: ['<DIR>'],
+  flags: {
+    name: { value: 'NAME', describe: 'The name that specs use for it', required: true },
+    version: { value: 'LABEL', describe: 'A label for this generation' },
+    ...LOCK_FLAG,
+  },
+
+  run: (args) =>
+    installPlugin({
+      ...args.site,
+      folder: args.subject,
+      name: args.text('name') ?? '',
+      version: args.text('version'),
+      lockTimeoutMs: args.durationMs('lock-timeout'),
+    }),
+
+  print({ status, name, generation, previousGeneration, warnings }) {
+    const replaces = status === 'installed' && previousGeneration !== null;
+    if (status === 'unchanged') say(`unchanged: ${name} is at generation ${generation} already`);
+    else
+      say(
+        `${status} ${name}, generation ${generation}`,
+        replaces ? '; running tasks keep theirs until they restart' : '',
+      );
+    for (const warning of warnings) warn(`launches will be held by ${warning}`);
+  },
+});

@@ -1,0 +1,18 @@
+import { plural } from '../../base/text.js';
+import { uninstallPlugin } from '../../plugins/uninstall.js';
+import { defineCommand, LOCK_FLAG } from '../command.js';
+import { say, warn } from '../output.js';
+
+export default defineCommand({
+  summary: 'Remove a plugin that no spec names and no task leases',
+  operands: ['<name>'],
+  flags: LOCK_FLAG,
+
+  run: (args) =>
+    uninstallPlugin({ ...args.site, name: args.subject, lockTimeoutMs: args.durationMs('lock-timeout') }),
+
+  print({ name, removed, kept }) {
+    say(`removed the plugin ${name} and ${plural(removed.length, 'generation')}`);
+    for (const { generation, reason } of kept) warn(`generation ${generation} stays: ${reason}`);
+  },
+});

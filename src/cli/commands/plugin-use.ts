@@ -1,0 +1,22 @@
+import { usePlugin } from '../../plugins/use.js';
+import { defineCommand, LOCK_FLAG } from '../command.js';
+import { say } from '../output.js';
+
+export default defineCommand({
+  summary: 'Roll a plugin back or forward to a generation, by its id or label',
+  operands: ['<name>', '<generation>'],
+  flags: LOCK_FLAG,
+
+  run: (args) =>
+    usePlugin({
+      ...args.site,
+      name: args.subject,
+      generation: args.operands[1] ?? '',
+      lockTimeoutMs: args.durationMs('lock-timeout'),
+    }),
+
+  print({ status, name, generation }) {
+    if (status === 'unchanged') say(`unchanged: ${name} is at generation ${generation} already`);
+    else say(`switched ${name} to generation ${generation}; running tasks keep theirs until they restart`);
+  },
+});

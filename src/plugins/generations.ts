@@ -1,0 +1,77 @@
+import fs from 'node:fs';
+import { ifPresent, TenureError } from '../base/errors.js';
+import { listFolder } from '../base/files.js';
+import type { Transaction } from '../catalog/transaction.js';
+import { currentLink, generationPath, isGenerationId, pluginFolder, readCurrent } from './layout.js';
+import { EMPTY_ENTRY, type QueueEntry, readQueue, writeQueue } from './queue.js';
+
+/** A child of a plugin's folder that is named like a generation. Only its manifest proves that it is one. */
+export interface Generation {
+  plugin: string;
+  id: string;
+  path: string;
+  noted: QueueEntry;
+  /** Null for the current one. */
+  supersededAtMs: number | null;
+}
+
+function listIds(catalog: string, name: string): string[] {
+  return listFolder(pluginFolder(catalog, name)).filter(isGenerationId).sort();
+}
+
+/** The current one first, then the most recently superseded. The disk says what exists, never the queue. */
+export function listGenerations(catalog: string, name: string): Generation[] {
+  const current = readCurrent(catalog, name);
+  const queue = readQueue(catalog, name);
+  const changedAtMs = (path: string): number | undefined =>
+    ifPresent(() => Math.floor(fs.lstatSync(path).ctimeMs));
+  // No generation was superseded later than the last flip.
+  const lastFlipMs = changedAtMs(currentLink(catalog, name)) ?? changedAtMs(pluginFolder(catalog, name)) ?? 0;
+  return listIds(catalog, name)
+    .map((id): Generation => {
+      const path = generationPath(catalog, name, id);
+      const noted = queue.get(id) ?? EMPTY_ENTRY;
+      const sinceMs =
+        noted.supersededAt === null
+          ? Math.max(lastFlipMs, changedAtMs(path) ?? 0)
+          : Date.parse(noted.supersededAt);
+      return { plugin: name, id, path, noted, supersededAtMs: id === current ? null : sinceMs };
+    })
+    .sort((a, b) => (b.supersededAtMs ?? Infinity) - (a.supersededAtMs ?? Infinity));
+}
+
+/** Makes a generation current and queues all the others. Gives the one that was current before. */
+export function makeCurrent(
+  transaction: Transaction,
+  catalog: string,
+  name: string,
+  generation: string,
+  news: Partial<QueueEntry> = {},
+): string | null {
+  const previous = currentToReplace(catalog, name);
+  const before = readQueue(catalog, name);
+  const now = new Date().toISOString();
+  const queue = new Map(
+    listIds(catalog, name).map((id): [string, QueueEntry] => {
+      const entry = before.get(id) ?? EMPTY_ENTRY;
+      if (id === generation)
+        return [id, { ...entry, ...news, installedAt: entry.installedAt ?? now, supersededAt: null }];
+      return [id, { ...entry, supersededAt: id === previous ? now : (entry.supersededAt ?? now) }];
+    }),
+  );
+  // The queue goes first: a crash in between must not leave a time from before a rollback.
+  if (JSON.stringify([...queue]) !== JSON.stringify([...before]))
+    writeQueue(transaction, catalog, name, queue);
+  if (previous !== generation) transaction.link(currentLink(catalog, name), generation);
+  return previous;
+}
+
+/** A symlink that leads elsewhere holds nothing, so it may be replaced. Anything else there may be someone's. */
+function currentToReplace(catalog: string, name: string): string | null {
+  const link = currentLink(catalog, name);
+  const stat = ifPresent(() => fs.lstatSync(link));
+  if (stat && !stat.isSymbolicLink())
+    throw new TenureError('invalid-plugin', `${link} is not a symlink. Move it away, and retry.`);
+  const target = stat && fs.readlinkSync(link);
+  return target !== undefined && isGenerationId(target) ? target : null;
+}

@@ -1,0 +1,128 @@
+import fs from 'node:fs';
+import { join } from 'node:path';
+import { ifPresent, TenureError, tolerate } from '../base/errors.js';
+import { asResult, type Failure } from '../base/result.js';
+import { recordEvent } from '../catalog/journal.js';
+import type { Site } from '../catalog/paths.js';
+import { removeTree } from '../catalog/remove-tree.js';
+import { catalogPath, createSite, type SiteOptions } from '../catalog/site.js';
+import { refuseSymlinks } from '../catalog/spec-file.js';
+import { withWriterLock, type WriterOptions } from '../catalog/writer-lock.js';
+import { compareWithManifest } from './compare.js';
+import { makeCurrent } from './generations.js';
+import { checkPluginName, generationPath, pluginFolder } from './layout.js';
+import { MANIFEST_NAME, readManifest } from './manifest.js';
+import { checkGeneration } from './probe.js';
+import { readSource, type Source, stageSource } from './source.js';
+import { newStagingPath, prepareStore } from './staging.js';
+
+const MAX_ROUNDS = 5;
+const MAX_LABEL_BYTES = 200;
+
+export interface PluginInstallOptions extends SiteOptions, WriterOptions {
+  folder: string;
+  name: string;
+  /** A label for people. It is no part of the generation's identity. */
+  version?: string | undefined;
+}
+
+export interface PluginInstalled {
+  schema: 'tenure.plugin-install.v1';
+  /** `repaired`: these bytes were current already, but their copy was damaged. */
+  status: 'installed' | 'unchanged' | 'repaired';
+  name: string;
+  generation: string;
+  /** The folder of this exact generation. */
+  path: string;
+  previousGeneration: string | null;
+  /** Why the launch gate would hold an agent that uses it. */
+  warnings: string[];
+}
+
+export type PluginInstallResult = PluginInstalled | Failure<'tenure.plugin-install.v1'>;
+
+/** Copies a folder into the store and makes it the plugin's current generation. Deletes no other. */
+export function installPlugin(options: PluginInstallOptions): Promise<PluginInstallResult> {
+  return asResult('tenure.plugin-install.v1', async () => {
+    const { name, version } = options;
+    checkPluginName(name);
+    if (version !== undefined && (version === '' || Buffer.byteLength(version) > MAX_LABEL_BYTES))
+      throw new TenureError('usage', `--version takes a label of 1 to ${MAX_LABEL_BYTES} bytes.`);
+    const catalog = catalogPath(options);
+    const source = readSource(options.folder, ifPresent(() => fs.realpathSync.native(catalog)) ?? catalog);
+    const site = createSite(options);
+    const { generation } = source;
+    const path = generationPath(site.catalog, name, generation);
+    refuseSymlinks(site.catalog, path);
+    prepareStore(site.catalog);
+
+    for (let round = 0; round < MAX_ROUNDS; round += 1) {
+      const placed = await place(site, source, path, options);
+      if (!placed) continue;
+      const { previous, wasCopied } = placed;
+      const status = previous !== generation ? 'installed' : wasCopied ? 'repaired' : 'unchanged';
+      const details = { action: 'install', name, generation, version: version ?? null };
+      if (status !== 'unchanged')
+        recordEvent(site, { type: 'plugin', message: `${name}: ${status} ${generation}`, details });
+      const problem = checkGeneration(site, name, generation, 'quick');
+      return {
+        status,
+        name,
+        generation,
+        path,
+        previousGeneration: previous,
+        warnings: problem ? [problem.message] : [],
+      };
+    }
+    throw new TenureError('io', `${path} was removed each time that it was put in place. Retry.`);
+  });
+}
+
+/** Undefined if a remover took the generation before it became current. Only renames need the lock. */
+async function place(
+  { catalog }: Site,
+  source: Source,
+  path: string,
+  options: PluginInstallOptions,
+): Promise<{ previous: string | null; wasCopied: boolean } | undefined> {
+  const { name, version } = options;
+  const exists = (folder: string): boolean => ifPresent(() => fs.lstatSync(folder)) !== undefined;
+  const staged = newStagingPath(catalog);
+  try {
+    const manifest = readManifest(path);
+    const differences = ifPresent(() =>
+      compareWithManifest(path, { entries: source.entries, stamps: [] }, new Map()),
+    );
+    const wasCopied = !manifest || differences?.length !== 0;
+    if (wasCopied) await stageSource(source, staged);
+    if (wasCopied && differences) await repair(path, staged, differences);
+
+    return await withWriterLock(catalog, options, (transaction) => {
+      if (!exists(path)) {
+        if (differences || !exists(staged)) return undefined;
+        fs.mkdirSync(pluginFolder(catalog, name), { recursive: true });
+        // A writer that was paused past the lock's expiry may have put the same bytes there.
+        tolerate(['ENOTEMPTY'], () => fs.renameSync(staged, path));
+      }
+      const news = { source: source.folder, ...(version === undefined ? {} : { label: version }) };
+      return { previous: makeCurrent(transaction, catalog, name, source.generation, news), wasCopied };
+    });
+  } finally {
+    await removeTree(staged);
+  }
+}
+
+/** Mends in place, since tasks may be running in the folder. Its name fixes its bytes, so no lock is needed. */
+async function repair(path: string, staged: string, differences: { path: string }[]): Promise<void> {
+  const mended: string[] = [];
+  for (const { path: entry } of [...differences, { path: MANIFEST_NAME }]) {
+    if (mended.some((folder) => entry.startsWith(`${folder}/`))) continue;
+    const [good, bad] = [staged, path].map((root) => ifPresent(() => fs.lstatSync(join(root, entry))));
+    const isOneRename = good && !good.isDirectory() && !bad?.isDirectory();
+    if (!isOneRename) {
+      await removeTree(join(path, entry));
+      mended.push(entry);
+    }
+    if (good) ifPresent(() => fs.renameSync(join(staged, entry), join(path, entry)));
+  }
+}

@@ -1,0 +1,71 @@
+import type { SpecReader } from '../catalog/discover.js';
+import { recordEvent } from '../catalog/journal.js';
+import { inUse, type Objection, retained, unknown, withinGrace } from '../catalog/objection.js';
+import { removeTree } from '../catalog/remove-tree.js';
+import { placeVetoes, processVetoes } from '../catalog/vetoes.js';
+import { withWriterLock, type WriterOptions } from '../catalog/writer-lock.js';
+import { OpenPaths } from '../process/open-paths.js';
+import { type Generation, listGenerations } from './generations.js';
+import { Leases } from './leases.js';
+import { readManifest } from './manifest.js';
+import { drawingOnReserve, fillReserve, newStagingPath } from './staging.js';
+
+export interface RemovalOptions extends WriterOptions {
+  graceMs: number;
+}
+
+export function leaseObjections({ plugin, id }: Generation, leases: Leases): Objection[] {
+  return [
+    ...leases.on(plugin, id).map(({ runtimeId }) => inUse(`leased by ${runtimeId}`)),
+    ...leases.doubts.map((doubt) => unknown(`a lease cannot be ruled out: ${doubt}`)),
+  ];
+}
+
+/** What the store has against removing a generation. `leases` must have been read after it was listed. */
+export function objectionsTo(generation: Generation, leases: Leases, graceMs: number): Objection[] {
+  const { path, supersededAtMs } = generation;
+  if (supersededAtMs === null) return [retained('it is the current generation')];
+  const objections = [
+    ...leaseObjections(generation, leases),
+    ...withinGrace('it is superseded', supersededAtMs, graceMs),
+  ];
+  if (objections.length > 0 || readManifest(path)) return objections;
+  return [unknown('it has no manifest that proves it to be a generation')];
+}
+
+/**
+ * Removes a generation, or gives the reasons not to. It reads `current` first and the leases second,
+ * while a launch claims first and checks `current` second, so one of the two always sees the other.
+ * A rollback takes the writer lock, whose fence voids whatever was read before it.
+ */
+export async function removeGeneration(
+  reader: SpecReader,
+  name: string,
+  id: string,
+  options: RemovalOptions,
+): Promise<Objection[]> {
+  const { site } = reader;
+  const declarations = await reader.read();
+  const bin = newStagingPath(site.catalog);
+  const objections = await drawingOnReserve(site.catalog, () =>
+    withWriterLock(site.catalog, options, (transaction) => {
+      const generation = listGenerations(site.catalog, name).find((listed) => listed.id === id);
+      if (!generation) return [];
+      const { path } = generation;
+      const found = [
+        ...objectionsTo(generation, Leases.includingStrays(declarations), options.graceMs),
+        ...placeVetoes(path),
+      ];
+      if (found.length === 0) found.push(...processVetoes(path, new OpenPaths()));
+      if (found.length === 0) transaction.discardInto(path, bin);
+      return found;
+    }),
+  );
+  if (objections.length === 0) {
+    await removeTree(bin);
+    const details = { action: 'reclaim', name, generation: id };
+    recordEvent(site, { type: 'plugin', message: `${name}: removed generation ${id}`, details });
+  }
+  fillReserve(site.catalog);
+  return objections;
+}

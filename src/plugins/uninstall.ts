@@ -1,0 +1,110 @@
+import fs from 'node:fs';
+import { ifPresent, TenureError, tolerate } from '../base/errors.js';
+import { asResult, type Failure } from '../base/result.js';
+import { allIssues, type Declarations, errorsIn, refuseFailedLooks } from '../catalog/declarations.js';
+import { SpecReader } from '../catalog/discover.js';
+import { recordEvent } from '../catalog/journal.js';
+import { describeObjections } from '../catalog/objection.js';
+import { commandFor, openSite, type SiteOptions } from '../catalog/site.js';
+import { readSpecFile, refuseSymlinks } from '../catalog/spec-file.js';
+import type { Transaction } from '../catalog/transaction.js';
+import { withWriterLock, type WriterOptions } from '../catalog/writer-lock.js';
+import { listGenerations } from './generations.js';
+import { currentLink, pluginFolder, requirePlugin } from './layout.js';
+import { Leases } from './leases.js';
+import { declarersOf } from './list.js';
+import { queuePath } from './queue.js';
+import { leaseObjections, removeGeneration } from './remove.js';
+import { drawingOnReserve } from './staging.js';
+
+export interface PluginRemoved {
+  schema: 'tenure.plugin-rm.v1';
+  /** `incomplete`: the plugin is uninstalled, but some generations had to stay. */
+  status: 'removed' | 'incomplete';
+  name: string;
+  removed: string[];
+  kept: { generation: string; reason: string }[];
+}
+
+export type PluginRemoveResult = PluginRemoved | Failure<'tenure.plugin-rm.v1'>;
+
+/** Removes a plugin that no spec names and no task leases, with all its generations. */
+export function uninstallPlugin(
+  options: SiteOptions & WriterOptions & { name: string },
+): Promise<PluginRemoveResult> {
+  return asResult('tenure.plugin-rm.v1', async () => {
+    const { name } = options;
+    const site = openSite(options);
+    const { catalog } = site;
+    requirePlugin(site, name);
+    refuseSymlinks(catalog, pluginFolder(catalog, name));
+    const reader = new SpecReader(site);
+    await reader.warmUp();
+    await drawingOnReserve(catalog, () =>
+      withWriterLock(catalog, options, async (transaction) => {
+        const declarations = await reader.read();
+        refuseWhileNamed(declarations, name);
+        refuseWhileLeased(declarations, name);
+        discardIfPresent(transaction, currentLink(catalog, name));
+      }),
+    );
+    recordEvent(site, { type: 'plugin', message: `${name}: uninstalled`, details: { action: 'rm', name } });
+
+    // With no current link no launch can begin, and each removal looks again for one that already had.
+    const removed: string[] = [];
+    const kept: PluginRemoved['kept'] = [];
+    for (const { id } of listGenerations(catalog, name)) {
+      const objections = await removeGeneration(reader, name, id, { ...options, graceMs: 0 });
+      if (objections.length === 0) removed.push(id);
+      else kept.push({ generation: id, reason: describeObjections(objections) });
+    }
+    await withWriterLock(catalog, options, (transaction) => {
+      if (listGenerations(catalog, name).length > 0) return;
+      discardIfPresent(transaction, queuePath(catalog, name));
+      tolerate(['ENOENT', 'ENOTEMPTY'], () => fs.rmdirSync(pluginFolder(catalog, name)));
+    });
+    return { status: kept.length === 0 ? 'removed' : 'incomplete', name, removed, kept };
+  });
+}
+
+function discardIfPresent(transaction: Transaction, path: string): void {
+  ifPresent(() => transaction.discard(path));
+}
+
+function refuseWhileNamed(declarations: Declarations, name: string): void {
+  refuseFailedLooks(declarations.failedLooks);
+  const paths = new Set(declarersOf(declarations, name).map(({ file }) => file.path));
+  if (paths.size > 0)
+    throw new TenureError(
+      'in-use',
+      `The plugin ${name} is named in ${[...paths].join(', ')}. Take it out there, or unpublish the agent.`,
+    );
+  const broken = declarations.files.find(
+    (file) =>
+      file.sha256 !== null &&
+      errorsIn(allIssues(file)).length > 0 &&
+      readSpecFile(file.path, 'cut').bytes.includes(name),
+  );
+  if (broken)
+    throw new TenureError(
+      'in-use',
+      `${broken.path} has errors, and may name the plugin ${name}. To see them: ${commandFor(declarations.site, 'validate')}`,
+    );
+}
+
+function refuseWhileLeased(declarations: Declarations, name: string): void {
+  const { site } = declarations;
+  const generations = listGenerations(site.catalog, name);
+  const leases = Leases.includingStrays(declarations);
+  const [objection] = generations.flatMap((generation) => leaseObjections(generation, leases));
+  if (!objection) return;
+  throw objection.class === 'unknown'
+    ? new TenureError(
+        'runtime-unknown',
+        `The plugin ${name} stays, as ${objection.reason}. For what to do: ${commandFor(site, 'doctor')}`,
+      )
+    : new TenureError(
+        'in-use',
+        `The plugin ${name} is ${objection.reason}. Restart or retire that first; see: ${commandFor(site, 'plugin', 'ls', name)}`,
+      );
+}

@@ -1,0 +1,18 @@
+import fs from 'node:fs';
+
+/** Device numbers would not do: a bind mount has the same one as the folder around it. */
+export function listMountPoints(): string[] {
+  return fs
+    .readFileSync('/proc/self/mountinfo', 'utf8')
+    .split('\n')
+    .flatMap((line) => line.split(' ')[4] ?? [])
+    .map((path) =>
+      path.replace(/\\([0-7]{3})/g, (_, octal: string) => String.fromCharCode(parseInt(octal, 8))),
+    );
+}
+
+/** Equal for two open folders only if no mount lies between them. */
+export function mountOfDescriptor(fd: number): string {
+  const mountId = /^mnt_id:\s*(\d+)/m.exec(fs.readFileSync(`/proc/self/fdinfo/${fd}`, 'latin1'))?.[1];
+  return `${fs.fstatSync(fd).dev} ${mountId}`;
+}
