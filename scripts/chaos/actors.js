@@ -94,7 +94,10 @@ export async function superviseForever(run) {
     run.counts['supervisors started'] += 1;
     const result = await run.world.tenure('supervisor', ['up', '--interval', '5s']);
     if (result && run.isSupervised)
-      run.referee.violate(0, `the supervisor ended by itself: ${result.message}`);
+      run.referee.violate(
+        result.status === 'ok' ? 4 : 0,
+        `the supervisor ended: ${result.message ?? 'it was signalled'}`,
+      );
   }
 }
 

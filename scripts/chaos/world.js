@@ -82,7 +82,7 @@ export class World {
     return new Promise((resolve) =>
       child.on('close', (_, signal) => {
         this.running.delete(entry);
-        if (signal) resolve(null);
+        if (signal) resolve(signal === 'SIGKILL' ? null : { status: 'signalled', message: signal });
         else
           resolve(output.stdout ? JSON.parse(output.stdout) : { status: 'crashed', message: output.stderr });
       }),

@@ -31,6 +31,15 @@ export class SpecReader {
     return new Declarations(this.site, files, seats, walk.unreadable);
   }
 
+  /** `earlier`, with one file read anew. */
+  async reread(earlier: Declarations, relativePath: string): Promise<Declarations> {
+    const file = await this.readFile(relativePath);
+    const files = earlier.files.flatMap((other) =>
+      other.relativePath === relativePath ? (file ?? []) : other,
+    );
+    return new Declarations(this.site, files, earlier.seats, earlier.unreadableFolders);
+  }
+
   /** Does the slow part of a first `read`, so that a writer need not do it while holding the lock. */
   async warmUp(): Promise<void> {
     await loadParser();

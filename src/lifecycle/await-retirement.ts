@@ -3,6 +3,7 @@ import { attempt } from '../base/errors.js';
 import type { Declarations } from '../catalog/declarations.js';
 import type { SpecReader } from '../catalog/discover.js';
 import type { Site } from '../catalog/paths.js';
+import { ScanMemory } from '../process/scan-memory.js';
 import { specIsUnchanged } from '../reconcile/apply.js';
 import { removeHistory } from '../reconcile/history.js';
 import { observe } from '../reconcile/observe.js';
@@ -19,14 +20,22 @@ export type RetirementWait = { signals: SentSignal[] } & (
 export async function awaitRetirement(
   site: Site,
   reader: SpecReader,
+  declarations: Declarations,
   busId: string,
-  options: WaitOptions,
+  options: WaitOptions & { unpublish?: boolean | undefined },
 ): Promise<RetirementWait> {
   const drain = new Drain(site, 'forget', options);
   const { signals, stopper } = drain;
-  let declarations: Declarations = await reader.read();
+  const memory = new ScanMemory();
+  /** Set while there is something to wait for: only its records are then read. */
+  let onlyRuntimeIds: string[] | undefined;
   for (;;) {
-    const observation = await observe(site, declarations, { busIds: [busId], stopper });
+    const observation = await observe(site, declarations, {
+      busIds: [busId],
+      stopper,
+      memory,
+      onlyRuntimeIds,
+    });
     const agent = observation.agents.get(busId);
     if (!agent) throw new Error(`${busId} was not observed`);
     const { standing } = agent;
@@ -41,6 +50,12 @@ export async function awaitRetirement(
 
     const proof = proveAbsence(site, observation, busId);
     const result = (): RetirementWait => ({ proof, sha256, signals, signalErrors: [...drain.errors] });
+    // A quick look proves nothing, so a full one follows: this loop's, or that of the unpublish.
+    if (proof.verdict === 'absent' && onlyRuntimeIds && !options.unpublish) {
+      onlyRuntimeIds = undefined;
+      continue;
+    }
+    onlyRuntimeIds = proof.tasks.map(({ runtimeId }) => runtimeId);
     if (proof.verdict === 'absent') {
       for (const runtimeId of agent.histories.keys()) attempt(() => removeHistory(site, runtimeId));
       return result();

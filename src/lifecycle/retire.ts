@@ -99,7 +99,13 @@ export function retire(options: RetireOptions): Promise<RetireResult | Unpublish
     const fields = { busId, path, sha256: edit.sha256, changed: edit.changed };
     if (!waits) return { status: 'retired', ...fields, tasks: [], signals: [] };
 
-    const waited = await awaitRetirement(site, reader, busId, options);
+    const waited = await awaitRetirement(
+      site,
+      reader,
+      await reader.reread(declarations, declaration.file.relativePath),
+      busId,
+      options,
+    );
     const { proof, signals } = waited;
     if (proof === null) return conflict(edit.sha256, waited.sha256, edit.changed, signals);
     const outcome = { ...fields, sha256: waited.sha256 ?? edit.sha256, tasks: proof.tasks, signals };

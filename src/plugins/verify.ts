@@ -50,13 +50,11 @@ function verifyPlugin(site: Site, name: string): GenerationCheck[] {
   );
   return [
     { name, generation: current, current: true, problem },
-    ...others
-      .sort()
-      .map((generation) => ({
-        name,
-        generation,
-        current: false,
-        problem: checkGeneration(site, name, generation, 'files-only') ?? null,
-      })),
+    ...others.sort().map((generation) => ({
+      name,
+      generation,
+      current: false,
+      problem: checkGeneration(site, name, generation, 'files-only') ?? null,
+    })),
   ];
 }

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { hostname } from 'node:os';
-import { ifPresent } from '../base/errors.js';
+import { ifPresent, tolerate } from '../base/errors.js';
 import { TICKS_PER_SECOND } from './proc.js';
 
 let knownBootId: string | undefined;
@@ -29,7 +29,15 @@ export function monotonicMs(): number {
 
 /** How many processes and threads were created since boot; null where the kernel does not count. */
 export function forkCount(): number | null {
-  return Number(/^processes (\d+)/m.exec(fs.readFileSync('/proc/stat', 'latin1'))?.[1]) || null;
+  return Number(/^processes (\d+)/m.exec(fs.readFileSync('/proc/stat', 'utf8'))?.[1]) || null;
+}
+
+/** The pid that was handed out last; null where the kernel does not say. */
+export function lastPid(): number | null {
+  const text = tolerate(['ENOENT', 'EACCES', 'EPERM'], () =>
+    fs.readFileSync('/proc/sys/kernel/ns_last_pid', 'utf8'),
+  );
+  return Number(text) || null;
 }
 
 /** Pids are handed out in a circle, so one cannot come round again before many forks. */

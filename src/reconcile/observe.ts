@@ -8,6 +8,7 @@ import { findForeignRuntime } from '../catalog/foreign-runtime.js';
 import type { Site } from '../catalog/paths.js';
 import { judgeStamp, stampError, type StampVerdict } from '../catalog/stamp.js';
 import { findMembers } from '../process/members.js';
+import type { ScanMemory } from '../process/scan-memory.js';
 import { type ProcessTable, scanProcesses } from '../process/table.js';
 import { Census } from './census.js';
 import { type HistoryLook, readHistories } from './history.js';
@@ -21,7 +22,8 @@ export interface ObserveOptions {
   /** For a dry run on a host that a real run would stamp first. */
   asIfStamped?: boolean;
   stopper?: Stopper | undefined;
-  scan?: (() => ProcessTable) | undefined;
+  /** For callers that look again and again. The proof before a removal never uses it. */
+  memory?: ScanMemory | undefined;
 }
 
 /**
@@ -61,7 +63,8 @@ export async function observe(
   }
   if (options.busIds === undefined) census.addOwnersOf(listing, histories);
 
-  const table = (options.scan ?? scanProcesses)();
+  const table =
+    options.memory?.scan((tag) => !options.busIds || census.agentOfTag(tag) !== undefined) ?? scanProcesses();
   if (table.error !== null) errors.push(table.error);
   const remembered = (tag: string): ReturnType<Stopper['remembered']> =>
     options.stopper?.remembered(tag) ?? [];

@@ -6,6 +6,7 @@ import type { Declarations } from '../catalog/declarations.js';
 import type { SpecReader } from '../catalog/discover.js';
 import type { Site } from '../catalog/paths.js';
 import type { FolderVisitor } from '../catalog/walk.js';
+import { ScanMemory } from '../process/scan-memory.js';
 import { applySteps, specIsUnchanged, type Tools } from './apply.js';
 import type { Observation, ObservedAgent } from './observation.js';
 import { observe } from './observe.js';
@@ -41,6 +42,7 @@ export class Reconciler {
     (batch) => this.pass(batch).catch((error) => this.mode.onPassFailure(error)),
     () => this.mode.onIdle?.(),
   );
+  private readonly memory = new ScanMemory();
   private readonly reporter: Reporter;
   private declarations: Declarations | undefined;
   private areSpecsStale = true;
@@ -105,6 +107,7 @@ export class Reconciler {
         ? undefined
         : (wanted || []).flatMap((id) => this.lastSeen.get(id)?.runtimeIds ?? []),
       stopper: this.tools.stopper,
+      memory: this.memory,
     });
     const { table } = observation;
     if (isFull && table) this.tools.pool.connectAll((keeperTag) => table.byTag.has(keeperTag));

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { findMembers } from '../../src/process/members.js';
 import { readStat } from '../../src/process/proc.js';
+import { ScanMemory } from '../../src/process/scan-memory.js';
 import { signalProcess } from '../../src/process/signal.js';
 import { ProcessTable, scanProcesses } from '../../src/process/table.js';
 import { isAlive, statOf, until } from '../support/processes.js';
@@ -82,4 +83,31 @@ test('a signal goes only to the process with that start time', async () => {
   ]);
   expect(signalProcess({ pid, startTicks }, 'SIGTERM')).toBe(true);
   expect((await done).signal).toBe('SIGTERM');
+});
+
+test("a scan's memory spares other agents' processes, but never a pid that may have been reused", () => {
+  const states = {
+    10: entry(10, { tag: TAG }),
+    20: entry(20, { tag: '7000000000002000001' }),
+    30: entry(30),
+    40: 'kernel',
+  };
+  const cursor = { at: 50, hasWrapped: false };
+  let reads = [];
+  const memory = new ScanMemory(
+    { list: () => [10, 20, 30, 40], read: (pid) => (reads.push(pid), states[pid]), nowMs: () => 0 },
+    { lastPid: () => cursor.at, forkCount: () => 1, mayHaveWrappedSince: () => cursor.hasWrapped },
+  );
+  const readsAfter = (changes) => {
+    Object.assign(cursor, changes);
+    reads = [];
+    expect([...memory.scan((tag) => tag === TAG).byPid.keys()]).toEqual([10, 20, 30]);
+    return reads;
+  };
+  const all = [10, 20, 30, 40];
+  expect(
+    [{}, { at: 60 }, { at: 15 }, { at: 25 }, { hasWrapped: true }, { at: null, hasWrapped: false }].map(
+      readsAfter,
+    ),
+  ).toEqual([all, [10, 30], all, [10, 20, 30], all, all]);
 });

@@ -1,0 +1,44 @@
+// Measures tenure, pm2 and supervisord on the same work. It reports figures and never fails on one.
+import { cpus, release, totalmem } from 'node:os';
+import { parseArgs } from 'node:util';
+import { compareIdle, compareMemory, compareSpeed } from './bench/compare.js';
+import { liveFleets } from './bench/fleet.js';
+import { measureEcho, measureGrowth, measureSoak } from './bench/growth.js';
+import { CONTENDERS } from './bench/supervisors.js';
+
+const PARTS = {
+  speed: compareSpeed,
+  memory: compareMemory,
+  idle: compareIdle,
+  growth: measureGrowth,
+  echo: measureEcho,
+  soak: measureSoak,
+};
+
+const { values } = parseArgs({
+  options: {
+    only: { type: 'string', default: Object.keys(PARTS).join() },
+    rounds: { type: 'string', default: '5' },
+  },
+});
+const chosen = values.only.split(',');
+if (!chosen.every((name) => Object.hasOwn(PARTS, name)) || !(Number(values.rounds) >= 1)) {
+  console.error(`usage: npm run bench -- [--only ${Object.keys(PARTS).join()}] [--rounds N]`);
+  process.exit(2);
+}
+
+async function cleanUp() {
+  for (const fleet of liveFleets) await fleet.destroy();
+}
+
+console.log(
+  `${cpus().length} x ${cpus()[0].model}, ${Math.round(totalmem() / 2 ** 30)} GiB, Linux ${release()}, Node ${process.version}`,
+);
+for (const { name, missing } of CONTENDERS)
+  if (missing) console.log(`${name} is not on PATH, so it is left out. To get it: ${missing}`);
+for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => cleanUp().then(() => process.exit(1)));
+try {
+  for (const name of chosen) await PARTS[name](Number(values.rounds));
+} finally {
+  await cleanUp();
+}

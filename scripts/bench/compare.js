@@ -1,0 +1,89 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import { median } from './fleet.js';
+import { figure, printTable, verdict } from './report.js';
+import { CONTENDERS } from './supervisors.js';
+
+const SIZE = 100;
+const SAMPLES_PER_ROUND = 4;
+const SETTLE_MS = 1500;
+const REST_BEFORE_MEMORY_MS = 15_000;
+const IDLE_MS = 60_000;
+
+const present = CONTENDERS.filter(({ missing }) => !missing);
+
+/** Starts a fleet, then lists, kills and removes in it. Adds each time to `samples`. */
+export async function exercise(fleet, samples) {
+  const add = (measure, value) => (samples[measure] ??= []).push(value);
+  add('start', await fleet.timeStart());
+  await delay(SETTLE_MS);
+  for (let index = 0; index < SAMPLES_PER_ROUND; index += 1) add('list', await fleet.time(fleet.listCommand));
+  for (let index = 0; index < SAMPLES_PER_ROUND; index += 1) {
+    await delay(200);
+    add('restart', await fleet.timeRestart(index));
+  }
+  for (const name of fleet.names.slice(-SAMPLES_PER_ROUND)) {
+    await delay(200);
+    add('remove', await fleet.time(fleet.removeCommand(name)));
+  }
+}
+
+function printComparison(results, rows) {
+  const of = (name, measure) => results[name]?.[measure] && median(results[name][measure]);
+  printTable(
+    [`With ${SIZE} agents`, 'tenure', 'pm2', 'supervisord', 'tenure / pm2', 'target', ''],
+    rows.map(([label, measure, unit, target, ours = 'tenure']) => [
+      label,
+      ...[ours, 'pm2', 'supervisord'].map((name) => figure(of(name, measure), unit)),
+      ...verdict(of(ours, measure), of('pm2', measure), target),
+    ]),
+  );
+}
+
+/** The contenders take turns, so that a slow spell of the machine falls on all of them. */
+export async function compareSpeed(rounds) {
+  const results = {};
+  for (let round = 0; round < rounds; round += 1)
+    for (const { name, create } of present) {
+      const fleet = create(SIZE);
+      await exercise(fleet, (results[name] ??= {}));
+      await fleet.destroy();
+    }
+  printComparison(results, [
+    ['Cold start, exec', 'start', 'ms', 0.8],
+    ['Cold start, PTY', 'start', 'ms', 1, 'tenure, PTY'],
+    ['List as JSON', 'list', 'ms', 0.6],
+    ['Retire and unpublish', 'remove', 'ms', 1],
+    ['SIGKILL until the replacement runs', 'restart', 'ms', 3],
+  ]);
+}
+
+/** One fleet at a time, since Node processes would otherwise share pages. */
+export async function compareMemory() {
+  const results = {};
+  for (const { name, create } of present) {
+    const fleet = create(SIZE);
+    await fleet.timeStart();
+    // These tasks print nothing, and a screen is made only when it is first needed.
+    if (fleet.kind === 'pty') for (const agent of fleet.names) await fleet.time(fleet.tenure('peek', agent));
+    await delay(REST_BEFORE_MEMORY_MS);
+    results[name] = { memory: [fleet.memoryMiB()] };
+    await fleet.destroy();
+  }
+  printComparison(results, [
+    ['Memory, exec', 'memory', 'MiB', 1.5],
+    ['Memory, PTY with screens', 'memory', 'MiB', 2.5, 'tenure, PTY'],
+  ]);
+}
+
+export async function compareIdle() {
+  const fleets = present.map(({ name, create }) => ({ name, fleet: create(SIZE) }));
+  for (const { fleet } of fleets) await fleet.timeStart();
+  await delay(REST_BEFORE_MEMORY_MS);
+  const before = fleets.map(({ fleet }) => fleet.cpuMs());
+  await delay(IDLE_MS);
+  const results = Object.fromEntries(
+    fleets.map(({ name, fleet }, index) => [name, { idle: [fleet.cpuMs() - before[index]] }]),
+  );
+  for (const { fleet } of fleets) await fleet.destroy();
+  printComparison(results, [['Idle CPU over 60 s', 'idle', 'ms', 0.25]]);
+}
