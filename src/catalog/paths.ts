@@ -46,6 +46,7 @@ type HostEntry =
   | 'keepers'
   | 'keepers.log'
   | 'history'
+  | 'footprints'
   | 'supervisor'
   | 'journal.jsonl'
   | 'parse-cache.json';

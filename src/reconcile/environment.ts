@@ -72,6 +72,11 @@ export function withDeclared(base: Environment, declared: Pairs): Map<string, st
   return environment;
 }
 
+/** `environment` includes the agent's own `env`. */
+export function workspaceOf(agent: Agent, specPath: string, environment: Environment): string {
+  return expandPath(agent.workspace?.text ?? '.', environment, dirname(specPath));
+}
+
 export function taskEnvironment(base: Environment, agent: Agent, task: Task): Map<string, string> {
   const environment = new Map(base).set('TENURE_TASK', task.name);
   if (task.kind === 'pty') environment.set('TERM', 'xterm-256color').delete('NO_COLOR');

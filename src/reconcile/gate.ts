@@ -9,6 +9,7 @@ import type { Pairs, Task } from '../spec/types.js';
 import { baseEnvironment, taskEnvironment, withDeclared } from './environment.js';
 import { fingerprint } from './fingerprint.js';
 import { folderProblem } from './folder-problem.js';
+import { noteLaunch } from './footprinting.js';
 import { leasePlugins, missingOwnFolder, type PluginVerdict } from './plugin-gate.js';
 import { renderWorkspace } from './rendering.js';
 import type { Outcome } from './report.js';
@@ -32,7 +33,11 @@ export async function passGate(context: GateContext, tasks: Task[]): Promise<Gat
   const prepared = await prepareAgent(context);
   if ('hold' in prepared) return tasks.map(() => prepared);
   const base = baseEnvironment(site, standing.agent, standing.path, prepared.leases);
-  return tasks.map((task) => orderFor(site, standing, task, base, prepared.leases));
+  const verdicts = tasks.map((task) => orderFor(site, standing, task, base, prepared.leases));
+  if (context.outcome)
+    for (const verdict of verdicts)
+      if ('order' in verdict) noteLaunch(site, standing.agent, standing.path, verdict.order);
+  return verdicts;
 }
 
 /** What all of an agent's tasks need before any is launched. */

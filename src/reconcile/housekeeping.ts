@@ -3,15 +3,14 @@ import { parseSocketName } from '../backends/keeper/channel.js';
 import { attempt } from '../base/errors.js';
 import { listFolder } from '../base/files.js';
 import { hostPath, type Site } from '../catalog/paths.js';
-import { readStat } from '../process/proc.js';
 import { type ProcessTable, scanProcesses } from '../process/table.js';
+import { isAbandonedTemporary } from '../process/temporary-files.js';
 
 /** Whether the process that staged this entry is proven gone. `table` must be newer than the listing. */
 export function isAbandoned(name: string, table: ProcessTable): boolean {
   const keeperTag = parseSocketName(name)?.keeperTag ?? /^(8\d{18})\.7\d{18}$/.exec(name)?.[1];
   if (keeperTag !== undefined) return table.complete && !table.byTag.has(keeperTag);
-  const pid = /^\.tenure-(\d+)-[0-9a-f]+\.tmp$/.exec(name)?.[1];
-  return pid !== undefined && (readStat(Number(pid))?.isDead ?? true);
+  return isAbandonedTemporary(name);
 }
 
 /** Removes the sockets and half-made claims of processes that were killed. */

@@ -2,10 +2,10 @@ import { dirname } from 'node:path';
 import { messageOf } from '../base/errors.js';
 import type { Declarations } from '../catalog/declarations.js';
 import type { Site } from '../catalog/paths.js';
-import { expandPath } from '../spec/expand.js';
 import type { Agent } from '../spec/types.js';
 import { applyRender, planRender, type RenderSubject, type RenderVerdict } from '../workspace/render.js';
-import { baseEnvironment, withDeclared } from './environment.js';
+import { baseEnvironment, withDeclared, workspaceOf } from './environment.js';
+import { noteRender } from './footprinting.js';
 import type { Outcome } from './report.js';
 import type { Hold } from './steps.js';
 
@@ -14,7 +14,7 @@ const subjectsByLook = new WeakMap<Declarations, RenderSubject[]>();
 export function renderSubject(site: Site, agent: Agent, specPath: string): RenderSubject {
   const specFolder = dirname(specPath);
   const environment = withDeclared(baseEnvironment(site, agent, specPath), agent.env);
-  const workspace = agent.workspace ? expandPath(agent.workspace.text, environment, specFolder) : specFolder;
+  const workspace = workspaceOf(agent, specPath, environment);
   return { agent, catalogRoot: site.catalog, specFolder, workspace, environment };
 }
 
@@ -61,6 +61,7 @@ export async function renderWorkspace(
   }
   if (outcome === null) return undefined;
   try {
+    noteRender(site, agent, verdict.plan.outputs);
     const { written, warnings } = applyRender(verdict.plan);
     for (const path of written) outcome.did('rendered', null, path);
     for (const warning of warnings) outcome.did('note', null, warning);

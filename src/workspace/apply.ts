@@ -1,7 +1,8 @@
 import fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { attempt, errnoOf, ifPresent, messageOf, TenureError } from '../base/errors.js';
-import { randomName } from '../base/files.js';
+import { listFolder, randomName } from '../base/files.js';
+import { isAbandonedTemporary } from '../process/temporary-files.js';
 import { composeContent, composeMode } from './content.js';
 import { applyExclusion, exclusionWarning } from './exclude.js';
 import { ancestors, followLinks, readRegularFile, realWorkspace } from './paths.js';
@@ -23,6 +24,7 @@ interface Scratch {
 
 /** Carries out a plan: every file, or none. */
 export function applyRender(plan: RenderPlan): { written: string[]; warnings: string[] } {
+  for (const folder of new Set(plan.outputs.map(({ path }) => dirname(path)))) removeAbandonedScratch(folder);
   const written = writeAll(plan);
   const warnings = [...plan.warnings];
   const { exclusion } = plan;
@@ -97,6 +99,13 @@ function scratchFile(beside: string, scratch: Scratch): string {
   const path = join(dirname(beside), `.tenure-${process.pid}-${randomName()}.tmp`);
   scratch.files.push(path);
   return path;
+}
+
+/** What a render that was killed has left. It stays for the next one if it cannot be removed now. */
+function removeAbandonedScratch(folder: string): void {
+  attempt(() => {
+    for (const name of listFolder(folder).filter(isAbandonedTemporary)) fs.unlinkSync(join(folder, name));
+  });
 }
 
 function removeScratch({ files, folders }: Scratch): void {

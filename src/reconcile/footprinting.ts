@@ -1,0 +1,72 @@
+import fs from 'node:fs';
+import type { LaunchOrder } from '../backends/keeper/protocol.js';
+import { identifyFolder, type RenderedFile, updateFootprint, type Workspace } from '../catalog/footprint.js';
+import { canonicalSpecPath, type Site } from '../catalog/paths.js';
+import type { Agent } from '../spec/types.js';
+import { isInside } from '../workspace/paths.js';
+import type { RenderOutput } from '../workspace/render.js';
+import { baseEnvironment, withDeclared, workspaceOf } from './environment.js';
+
+interface Noted {
+  workspace: string;
+  /** The identity of the workspace at each task's last noted launch. */
+  identities: Map<string, string | undefined>;
+}
+
+/** Spares a restart the disk. Any edit of the spec makes a new `Agent`, and so a new look. */
+const notedByAgent = new WeakMap<Agent, Noted>();
+
+/** Records whose log this launch writes, and which workspace it goes into. */
+export function noteLaunch(
+  site: Site,
+  agent: Agent,
+  specPath: string,
+  { runtimeId, claim }: LaunchOrder,
+): void {
+  const noted = notedByAgent.get(agent) ?? {
+    workspace: workspaceOf(
+      agent,
+      specPath,
+      agent.workspace ? withDeclared(baseEnvironment(site, agent, specPath), agent.env) : new Map(),
+    ),
+    identities: new Map<string, string | undefined>(),
+  };
+  notedByAgent.set(agent, noted);
+  const { workspace, identities } = noted;
+  const goesThere = claim.cwd === workspace || isInside(workspace, claim.cwd);
+  const identity = agent.workspace && goesThere ? identifyFolder(workspace) : undefined;
+  if (identities.has(runtimeId) && identities.get(runtimeId) === identity) return;
+
+  // Without a workspace it runs beside its spec, and only a seat is then its own.
+  const isOwn =
+    agent.workspace !== null || specPath === canonicalSpecPath(site.catalog, agent.host, agent.identity);
+  const isNoted = updateFootprint(site, agent.busId, (before) => ({
+    ...before,
+    workspaces: goesThere && isOwn ? withWorkspace(before.workspaces, workspace) : before.workspaces,
+    runtimeIds: [...new Set([...before.runtimeIds, runtimeId])],
+    unpublished: null,
+  }));
+  if (isNoted) identities.set(runtimeId, identity);
+}
+
+function withWorkspace(workspaces: Workspace[], folder: string): Workspace[] {
+  const path = fs.realpathSync.native(folder);
+  const identity = identifyFolder(path);
+  const others = workspaces.filter((other) => other.path !== path);
+  return identity === undefined ? workspaces : [...others, { path, identity }];
+}
+
+/** Records the files that hold nothing but what render wrote. */
+export function noteRender(site: Site, agent: Agent, outputs: RenderOutput[]): void {
+  updateFootprint(site, agent.busId, (before) => {
+    const files = new Map<string, RenderedFile>(before.rendered.map((file) => [file.path, file]));
+    for (const { path, sha256, previousSha256, whole } of outputs) {
+      const ours = files.get(path)?.sha256s.filter((known) => known === previousSha256) ?? [];
+      // A merge into bytes that someone else wrote leaves the file theirs.
+      if (whole || previousSha256 === null || ours.length > 0)
+        files.set(path, { path, sha256s: [...new Set([...ours, sha256])] });
+      else files.delete(path);
+    }
+    return { ...before, rendered: [...files.values()], unpublished: null };
+  });
+}
