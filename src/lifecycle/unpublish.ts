@@ -4,6 +4,7 @@ import { parseDigest } from '../base/hash.js';
 import { asResult, type Failure } from '../base/result.js';
 import { type Declarations, refuseFailedLooks } from '../catalog/declarations.js';
 import { SpecReader } from '../catalog/discover.js';
+import { markUnpublished } from '../catalog/footprint.js';
 import { issuesOfSpec } from '../catalog/issue.js';
 import { recordEvent } from '../catalog/journal.js';
 import { checkName } from '../catalog/names.js';
@@ -118,6 +119,7 @@ async function unpublishLocked(
   if (!read && !seat.exists) throw notFound(declarations, busId);
 
   requireUnchanged();
+  markUnpublished(site, busId, seat.path);
   if (!read) return { status: 'unchanged', ...fields, ...evidence };
   const settlement = transaction.removeSpec(seat.path, read.sha256);
   if (settlement.kind === 'kept')
