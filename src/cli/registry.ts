@@ -32,6 +32,8 @@ export const COMMANDS = new Map<string, Loader>([
   ['plugin verify', () => import('./commands/plugin-verify.js')],
   ['plugin use', () => import('./commands/plugin-use.js')],
   ['plugin rm', () => import('./commands/plugin-rm.js')],
+  ['gc', () => import('./commands/gc.js')],
+  ['gc apply', () => import('./commands/gc-apply.js')],
   ['service install', () => import('./commands/service-install.js')],
   ['service uninstall', () => import('./commands/service-uninstall.js')],
   ['service print', () => import('./commands/service-print.js')],
@@ -57,6 +59,10 @@ export function splitCommandLine(words: readonly string[]): { name: string; rest
   let index = 0;
   for (; index < words.length && words[index] !== '--' && (name === '' || isGroup(name)); index += 1) {
     const word = words[index] ?? '';
+    // After a command that is also a group, any other word is that command's own.
+    const isGlobalFlag =
+      word.startsWith('--') && Object.hasOwn(GLOBAL_FLAGS, word.slice(2).replace(/=.*/s, ''));
+    if (COMMANDS.has(name) && !isGlobalFlag && !COMMANDS.has(`${name} ${word}`)) break;
     if (!word.startsWith('-')) name = `${name} ${word}`.trim();
     else if (GLOBAL_FLAGS[word.slice(2)]?.value) rest.push(...words.slice(index, ++index + 1));
     else rest.push(word);

@@ -25,6 +25,8 @@ import type { PluginListResult } from '../plugins/list.js';
 import type { PluginRemoveResult } from '../plugins/uninstall.js';
 import type { PluginUseResult } from '../plugins/use.js';
 import type { PluginVerifyResult } from '../plugins/verify.js';
+import type { GcApplyResult } from '../reclaim/apply.js';
+import type { GcResult } from '../reclaim/audit.js';
 import type { UpResult } from '../reconcile/up.js';
 import type { CompletionsResult } from './commands/completions.js';
 
@@ -58,6 +60,8 @@ export interface Results {
   'tenure.plugin-rm.v1': PluginRemoveResult;
   'tenure.plugin-use.v1': PluginUseResult;
   'tenure.plugin-verify.v1': PluginVerifyResult;
+  'tenure.gc.v1': GcResult;
+  'tenure.gc-apply.v1': GcApplyResult;
   'tenure.service-install.v1': ServiceResult;
   'tenure.service-uninstall.v1': ServiceResult;
   'tenure.service-print.v1': ServiceResult;

@@ -1,4 +1,4 @@
-import { type Found, hashFile, type Manifest, stampOf, toEntry, walkPlugin } from './manifest.js';
+import { type Entry, type Found, hashFile, type Manifest, stampOf, toEntry, walkPlugin } from './manifest.js';
 
 /** File times are coarse, so a file that changed this recently could change again under the same stamp. */
 const SETTLED_AFTER_MS = 50;
@@ -19,6 +19,12 @@ export function hashesAtInstall({ entries, stamps }: Manifest): KnownHashes {
   );
 }
 
+function isSame(a: Entry, b: Entry): boolean {
+  if (a.type === 'file' && b.type === 'file')
+    return a.sha256 === b.sha256 && a.size === b.size && a.executable === b.executable;
+  return a.type === 'link' && b.type === 'link' ? a.target === b.target : a.type === b.type;
+}
+
 /** How a folder differs from its manifest. Reads only the files that `known` does not cover, and adds them. */
 export function compareWithManifest(folder: string, { entries }: Manifest, known: KnownHashes): Difference[] {
   const hashOf = ({ path, stat }: Found, file: string): string => {
@@ -36,7 +42,12 @@ export function compareWithManifest(folder: string, { entries }: Manifest, known
     const found = onDisk.get(entry.path);
     onDisk.delete(entry.path);
     if (!found) differences.push({ path: entry.path, kind: 'missing' });
-    else if (JSON.stringify(toEntry(folder, found, (file) => hashOf(found, file))) !== JSON.stringify(entry))
+    else if (
+      !isSame(
+        entry,
+        toEntry(folder, found, (file) => hashOf(found, file)),
+      )
+    )
       differences.push({ path: entry.path, kind: 'changed' });
   }
   for (const path of onDisk.keys()) differences.push({ path, kind: 'added' });

@@ -1,12 +1,13 @@
 import fs from 'node:fs';
 import { ifPresent, TenureError, tolerate } from '../base/errors.js';
 import { asResult, type Failure } from '../base/result.js';
-import { allIssues, type Declarations, errorsIn, refuseFailedLooks } from '../catalog/declarations.js';
+import { brokenSpecsMentioning } from '../catalog/broken-specs.js';
+import { type Declarations, refuseFailedLooks } from '../catalog/declarations.js';
 import { SpecReader } from '../catalog/discover.js';
 import { recordEvent } from '../catalog/journal.js';
 import { describeObjections } from '../catalog/objection.js';
 import { commandFor, openSite, type SiteOptions } from '../catalog/site.js';
-import { readSpecFile, refuseSymlinks } from '../catalog/spec-file.js';
+import { refuseSymlinks } from '../catalog/spec-file.js';
 import type { Transaction } from '../catalog/transaction.js';
 import { withWriterLock, type WriterOptions } from '../catalog/writer-lock.js';
 import { listGenerations } from './generations.js';
@@ -79,16 +80,11 @@ function refuseWhileNamed(declarations: Declarations, name: string): void {
       'in-use',
       `The plugin ${name} is named in ${[...paths].join(', ')}. Take it out there, or unpublish the agent.`,
     );
-  const broken = declarations.files.find(
-    (file) =>
-      file.sha256 !== null &&
-      errorsIn(allIssues(file)).length > 0 &&
-      readSpecFile(file.path, 'cut').bytes.includes(name),
-  );
+  const [broken] = brokenSpecsMentioning(declarations, name);
   if (broken)
     throw new TenureError(
       'in-use',
-      `${broken.path} has errors, and may name the plugin ${name}. To see them: ${commandFor(declarations.site, 'validate')}`,
+      `${broken} has errors, and may name the plugin ${name}. To see them: ${commandFor(declarations.site, 'validate')}`,
     );
 }
 

@@ -28,26 +28,53 @@ export async function findExcludeFile(checkout: string): Promise<string> {
   return resolve(checkout, await runGit(checkout, ['rev-parse', '--git-path', 'info/exclude']));
 }
 
-async function runGit(checkout: string, words: string[]): Promise<string> {
+/** Asks git about a checkout. Throws a `Refusal` if it cannot answer. */
+export async function runGit(checkout: string, words: string[]): Promise<string> {
+  const result = await spawnGit(checkout, words, { timeout: GIT_TIMEOUT_MS });
+  if ('stdout' in result) return result.stdout;
+  const next = shellCommand('git', '-C', checkout, 'status');
+  throw new Refusal(`git cannot inspect the checkout ${checkout} (${result.cause}); see ${next}.`);
+}
+
+/** Never forced, so git's own check for changes stands behind the caller's. */
+export async function removeWorktree(repository: string, worktree: string): Promise<void> {
+  const words = [
+    `--git-dir=${repository}`,
+    '-c',
+    'status.showUntrackedFiles=all',
+    'worktree',
+    'remove',
+    '--',
+    worktree,
+  ];
+  // Half a worktree would read as edited for ever, so git finishes even if this process is killed.
+  const result = await spawnGit(repository, words, { detached: true, cleanup: false });
+  if ('cause' in result) throw new Refusal(`git did not remove the worktree (${result.cause}).`);
+}
+
+async function spawnGit(
+  folder: string,
+  words: string[],
+  lifetime: { timeout: number } | { detached: true; cleanup: false },
+): Promise<{ stdout: string } | { cause: string }> {
   const { execa } = await import('execa');
   // A caller inside a git hook has GIT_DIR or GIT_INDEX_FILE set, which would answer for another checkout.
   const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith('GIT_'));
   const options = ['--no-optional-locks', '--literal-pathspecs', '-c', 'core.fsmonitor=false'];
   const result = await execa('git', [...options, ...words], {
-    cwd: checkout,
+    cwd: folder,
     // Without the ceiling, git would pass over a damaged .git and answer for a checkout further up.
-    env: { ...Object.fromEntries(inherited), GIT_CEILING_DIRECTORIES: dirname(checkout) },
+    env: { ...Object.fromEntries(inherited), GIT_CEILING_DIRECTORIES: dirname(folder) },
     extendEnv: false,
     stdin: 'ignore',
-    timeout: GIT_TIMEOUT_MS,
+    ...lifetime,
     reject: false,
   });
-  if (!result.failed) return result.stdout;
+  if (!result.failed) return { stdout: result.stdout };
   if (result.code === 'ENOENT')
-    throw new Refusal(`git is needed to inspect the checkout ${checkout}; install it.`);
+    throw new Refusal(`git is needed to inspect the checkout ${folder}; install it.`);
   const cause = result.timedOut
     ? 'it timed out'
     : (result.stderr || result.shortMessage || '').split('\n', 1).join();
-  const next = shellCommand('git', '-C', checkout, 'status');
-  throw new Refusal(`git cannot inspect the checkout ${checkout} (${escapeControls(cause)}); see ${next}.`);
+  return { cause: escapeControls(cause) };
 }

@@ -1,0 +1,63 @@
+import fs from 'node:fs';
+import { basename, dirname } from 'node:path';
+import { ifPresent, messageOf } from '../base/errors.js';
+import { listFolder } from '../base/files.js';
+import { pacer } from '../base/pacer.js';
+import { listMountPoints } from '../process/mounts.js';
+import type { Survey } from './survey.js';
+import { isOffLimits } from './workspaces.js';
+
+/** Folders that a tool makes and can make again, each with the files that mark that tool's project. */
+const GENERATED: [folders: string[], marker: RegExp][] = [
+  [['node_modules', '.next', '.nuxt', '.svelte-kit', '.turbo', '.parcel-cache'], /^package\.json$/],
+  [['target'], /^(Cargo\.toml|pom\.xml|build\.sbt)$/],
+  [
+    ['.venv', '.tox', '.mypy_cache', '.pytest_cache', '.ruff_cache'],
+    /^(pyproject\.toml|setup\.py|setup\.cfg|Pipfile|requirements.*\.txt)$/,
+  ],
+  [['__pycache__'], /\.py$/],
+  [['.zig-cache', 'zig-cache', 'zig-out'], /^build\.zig$/],
+  [['.gradle'], /^(build|settings)\.gradle(\.kts)?$/],
+  [['_build'], /^(mix\.exs|dune-project)$/],
+  [['.build'], /^Package\.swift$/],
+  [['.dart_tool'], /^pubspec\.yaml$/],
+  [['.stack-work'], /^stack\.yaml$/],
+  [['dist-newstyle'], /\.cabal$/],
+];
+
+const MARKERS = new Map(
+  GENERATED.flatMap(([folders, marker]) => folders.map((name) => [name, marker] as const)),
+);
+
+/** The file beside `path` that shows it to be a tool's output. A name alone shows nothing. */
+export function markerOf(path: string): string | undefined {
+  const marker = MARKERS.get(basename(path));
+  const stat = marker && ifPresent(() => fs.lstatSync(path));
+  if (!marker || !stat || !(stat.isDirectory() || stat.isSymbolicLink())) return undefined;
+  return listFolder(dirname(path)).find((name) => marker.test(name));
+}
+
+/** Follows no symlink, and enters no mount and no other checkout: those may be anyone's. */
+export async function findArtifacts(survey: Survey, workspace: string): Promise<string[]> {
+  const mounts = new Set(listMountPoints());
+  const pause = pacer();
+  const found: string[] = [];
+  const pending = [workspace];
+  for (let folder = pending.pop(); folder !== undefined; folder = pending.pop()) {
+    try {
+      const entries = ifPresent(() => fs.readdirSync(folder, { withFileTypes: true })) ?? [];
+      if (folder !== workspace && entries.some(({ name }) => name === '.git')) continue;
+      for (const entry of entries) {
+        const path = `${folder}/${entry.name}`;
+        if (entry.isFile() || isOffLimits(survey, path)) continue;
+        if (markerOf(path) !== undefined) found.push(path);
+        // Taking the artifacts out of installed packages would break them.
+        else if (entry.isDirectory() && !MARKERS.has(entry.name) && !mounts.has(path)) pending.push(path);
+      }
+    } catch (error) {
+      survey.errors.add(`${folder} cannot be searched: ${messageOf(error)}`);
+    }
+    await pause();
+  }
+  return found;
+}

@@ -1,0 +1,30 @@
+import fs from 'node:fs';
+import { ifPresent } from '../base/errors.js';
+import { type Footprint, footprintPath, readFootprint } from '../catalog/footprint.js';
+import { findArtifacts } from './artifacts.js';
+import { logsLeftBy } from './owners/log.js';
+import type { Survey } from './survey.js';
+import { workspacesOf } from './workspaces.js';
+import { hasGitFile } from './worktree-state.js';
+
+/** Removes the footprints of unpublished agents that have nothing left for `gc` to offer. */
+export async function forgetSpentFootprints(survey: Survey): Promise<void> {
+  const { site, declarations } = survey;
+  for (const footprint of survey.departed()) {
+    const { agent, unpublished } = footprint;
+    if (!unpublished || declarations.byBusId.has(agent) || (await leavesAnything(survey, footprint)))
+      continue;
+    // A new agent of that name may have been launched during the search.
+    const now = readFootprint(site, agent);
+    if (typeof now !== 'string' && now.unpublished?.retiredAtMs === unpublished.retiredAtMs)
+      ifPresent(() => fs.unlinkSync(footprintPath(site, agent)));
+  }
+}
+
+async function leavesAnything(survey: Survey, footprint: Footprint): Promise<boolean> {
+  if (logsLeftBy(survey.site.catalog, footprint).length > 0) return true;
+  for (const workspace of workspacesOf(survey, footprint))
+    if (hasGitFile(workspace) || (await findArtifacts(survey, workspace)).length > 0) return true;
+  // A failed look may hide something.
+  return survey.errors.size > 0;
+}

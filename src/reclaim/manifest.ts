@@ -1,0 +1,74 @@
+import fs from 'node:fs';
+import { ifPresent, TenureError } from '../base/errors.js';
+import { parseJsonObject } from '../base/files.js';
+import { sha256 } from '../base/hash.js';
+import type { Site } from '../catalog/paths.js';
+import { commandFor } from '../catalog/site.js';
+import type { Candidate, CandidateClass } from './assess.js';
+import { type Kind, KINDS } from './kinds.js';
+
+export const MANIFEST_SCHEMA = 'tenure.gc.v1';
+
+export interface GcScope {
+  catalog: string;
+  host: string;
+  kinds: Kind[];
+  graceMs: number;
+}
+
+export interface GcTotal {
+  count: number;
+  bytes: number;
+}
+
+export interface GcManifest {
+  schema: 'tenure.gc.v1';
+  /** `incomplete`: a look failed, or a candidate is `unknown`. The others can be applied all the same. */
+  status: 'ok' | 'incomplete';
+  /** ISO 8601. */
+  createdAt: string;
+  scope: GcScope;
+  candidates: Candidate[];
+  totals: Record<CandidateClass, GcTotal>;
+  /** The kinds that are piling up, largest first, and how to stop each. */
+  growth: { kind: Kind; bytes: number; advice: string }[];
+  /** Failed looks, which may hide candidates. */
+  errors: string[];
+  /** What was left out on purpose. */
+  notes: string[];
+  /** The SHA-256 of all the rest, as compact JSON with sorted keys. */
+  digest: string;
+}
+
+export function digestOfManifest(content: object): string {
+  const sorted = (_: string, value: unknown): unknown =>
+    typeof value === 'object' && value !== null && !Array.isArray(value)
+      ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
+      : value;
+  return sha256(JSON.stringify({ ...content, digest: undefined }, sorted));
+}
+
+/** The digest guards against accidents. It grants nothing, since every candidate is judged again. */
+export function readManifestFile(site: Site, file: string): GcManifest {
+  const again = `To make a new one: ${commandFor(site, 'gc', '--output', file === '-' ? 'FILE' : file)}`;
+  const refusal = (problem: string): TenureError =>
+    new TenureError(
+      'invalid-manifest',
+      `${file === '-' ? 'The input' : file} ${problem}, so nothing was removed. ${again}`,
+    );
+  const text = ifPresent(() => fs.readFileSync(file === '-' ? 0 : file, 'utf8'));
+  if (text === undefined) throw new TenureError('not-found', `There is no manifest ${file}. ${again}`);
+  const stored = parseJsonObject(text);
+  if (stored?.schema !== MANIFEST_SCHEMA) throw refusal(`is not a ${MANIFEST_SCHEMA} manifest`);
+  if (stored.digest !== digestOfManifest(stored))
+    throw refusal('was edited after the audit (to apply a part, use --only)');
+
+  const { scope, candidates } = stored as Partial<GcManifest>;
+  const isCandidate = (one: Candidate | null): boolean =>
+    typeof one?.path === 'string' && KINDS.includes(one.kind) && Array.isArray(one.reasons);
+  if (typeof scope?.graceMs !== 'number' || !Array.isArray(candidates) || !candidates.every(isCandidate))
+    throw refusal('holds what this tenure does not know');
+  if (scope.catalog !== site.catalog || scope.host !== site.host)
+    throw refusal(`is for the host ${scope.host} of ${scope.catalog}`);
+  return stored as unknown as GcManifest;
+}

@@ -1,0 +1,71 @@
+import fs from 'node:fs';
+import { ifPresent } from '../../base/errors.js';
+import type { Footprint } from '../../catalog/footprint.js';
+import { inUse, type Objection, retained, unknown } from '../../catalog/objection.js';
+import { logPath } from '../../catalog/paths.js';
+import { removeTree } from '../../catalog/remove-tree.js';
+import { commandFor } from '../../catalog/site.js';
+import type { Owner } from '../owner.js';
+import type { Survey } from '../survey.js';
+
+function logsOf(catalog: string, runtimeId: string): string[] {
+  return [logPath(catalog, runtimeId), `${logPath(catalog, runtimeId)}.1`];
+}
+
+export function logsLeftBy(catalog: string, { runtimeIds }: Footprint): string[] {
+  return runtimeIds
+    .flatMap((id) => logsOf(catalog, id))
+    .filter((path) => ifPresent(() => fs.lstatSync(path)));
+}
+
+/** A runtime id, and its log with it, can pass from one agent to another. */
+function otherWriters(survey: Survey, runtimeId: string, former: Footprint[]): Objection[] {
+  const busIds = [
+    ...(survey.declarations.byRuntimeId.get(runtimeId) ?? []).map(({ busId }) => busId),
+    ...survey
+      .footprints()
+      .filter(
+        ({ agent, runtimeIds, unpublished }) =>
+          runtimeIds.includes(runtimeId) && (!unpublished || survey.declarations.byBusId.has(agent)),
+      )
+      .map(({ agent }) => agent),
+  ];
+  return [...new Set(busIds)]
+    .filter((busId) => !former.some(({ agent }) => agent === busId))
+    .map((busId) => inUse(`it is also the log of ${busId}`));
+}
+
+export const logs: Owner = {
+  growth:
+    'logs outlive their agents; retire with --unpublish, and run "tenure gc apply --kind log" on a timer',
+
+  list: (survey) => survey.departed().flatMap((footprint) => logsLeftBy(survey.site.catalog, footprint)),
+
+  async judge(survey, path) {
+    const { site, declarations } = survey;
+    const writesHere = (runtimeId: string): boolean => logsOf(site.catalog, runtimeId).includes(path);
+    const former = survey.departed().filter(({ runtimeIds }) => runtimeIds.some(writesHere));
+    const runtimeId = former[0]?.runtimeIds.find(writesHere);
+    if (!former[0] || runtimeId === undefined) return undefined;
+
+    const objections = fs.lstatSync(path).isFile() ? [] : [unknown('it is not a regular file')];
+    for (const footprint of former) {
+      const { agent } = footprint;
+      if (declarations.byBusId.has(agent))
+        objections.push(
+          retained(
+            `${agent} is still published; to unpublish it: ${commandFor(site, 'agent', 'retire', agent, '--unpublish')}`,
+          ),
+        );
+      objections.push(...(await survey.closeout(footprint)));
+    }
+    return {
+      summary: `output of ${former[0].agent}, which is unpublished`,
+      objections: [...objections, ...otherWriters(survey, runtimeId, former)],
+      recovery: 'none; copy it first if you want to keep it',
+      agent: former[0].agent,
+      gitHead: null,
+      remove: () => removeTree(path),
+    };
+  },
+};

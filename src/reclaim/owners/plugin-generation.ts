@@ -1,0 +1,40 @@
+import { basename, dirname } from 'node:path';
+import { messageOf } from '../../base/errors.js';
+import { listGenerations } from '../../plugins/generations.js';
+import { listPlugins, pluginFolder } from '../../plugins/layout.js';
+import { objectionsTo, removeGeneration } from '../../plugins/remove.js';
+import type { Owner } from '../owner.js';
+
+export const pluginGenerations: Owner = {
+  growth:
+    'each plugin install adds a generation; "tenure up" sweeps old ones, once "tenure restart" has moved tasks off them',
+
+  list: ({ site: { catalog }, errors }) =>
+    listPlugins(catalog).flatMap((name) => {
+      try {
+        return listGenerations(catalog, name).map(({ path }) => path);
+      } catch (error) {
+        errors.add(messageOf(error));
+        return [];
+      }
+    }),
+
+  judge(survey, path) {
+    const { catalog } = survey.site;
+    const name = basename(dirname(path));
+    if (dirname(path) !== pluginFolder(catalog, name) || !listPlugins(catalog).includes(name))
+      return undefined;
+    const generation = listGenerations(catalog, name).find((listed) => listed.path === path);
+    if (!generation) return undefined;
+    const { label, source } = generation.noted;
+    return {
+      summary: `superseded and unleased generation of ${name}${label === null ? '' : ` ${label}`}`,
+      objections: objectionsTo(generation, survey.leases(), survey.options.graceMs),
+      recovery: `install that version of ${name} again${source === null ? '' : `; it came from ${source}`}`,
+      agent: null,
+      gitHead: null,
+      isWanted: generation.supersededAtMs === null,
+      remove: () => removeGeneration(survey.reader, name, generation.id, survey.options),
+    };
+  },
+};

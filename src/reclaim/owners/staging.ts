@@ -1,0 +1,50 @@
+import { basename, dirname } from 'node:path';
+import { listFolder } from '../../base/files.js';
+import { inUse, type Objection, unknown } from '../../catalog/objection.js';
+import { hostPath, type Site } from '../../catalog/paths.js';
+import { removeTree } from '../../catalog/remove-tree.js';
+import { judgeStamp } from '../../catalog/stamp.js';
+import { stagingFolder, writerOfStaging } from '../../plugins/staging.js';
+import { scanProcesses } from '../../process/table.js';
+import { isAbandoned } from '../../reconcile/housekeeping.js';
+import type { Owner } from '../owner.js';
+
+function inStore(name: string): Objection[] {
+  const writer = writerOfStaging(name);
+  if (writer === 'gone') return [];
+  if (writer !== 'unknown') return [inUse(`pid ${writer.pid} is still writing it`)];
+  return [
+    unknown('its writer was not on this machine or in this container; remove it by hand if that has ended'),
+  ];
+}
+
+function inHostFolder(site: Site, name: string): Objection[] {
+  const verdict = judgeStamp(site);
+  if (verdict.kind !== 'local') return [unknown(verdict.message)];
+  const table = scanProcesses();
+  if (table.error !== null) return [unknown(table.error)];
+  return isAbandoned(name, table) ? [] : [inUse('its writer is not proven gone')];
+}
+
+export const staging: Owner = {
+  growth:
+    'an install or removal that is killed leaves its staging; "tenure gc apply --kind staging" clears it',
+
+  list: ({ site }) =>
+    [stagingFolder(site.catalog), hostPath(site, 'staging')].flatMap((folder) =>
+      listFolder(folder).map((name) => `${folder}/${name}`),
+    ),
+
+  judge({ site }, path) {
+    const isInStore = dirname(path) === stagingFolder(site.catalog);
+    if (!isInStore && dirname(path) !== hostPath(site, 'staging')) return undefined;
+    return {
+      summary: 'unfinished work of a process that is gone',
+      objections: isInStore ? inStore(basename(path)) : inHostFolder(site, basename(path)),
+      recovery: 'repeat the command that was interrupted',
+      agent: null,
+      gitHead: null,
+      remove: () => removeTree(path),
+    };
+  },
+};

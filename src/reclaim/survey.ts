@@ -1,0 +1,141 @@
+import { messageOf } from '../base/errors.js';
+import { shellCommand } from '../base/text.js';
+import type { Declarations } from '../catalog/declarations.js';
+import type { SpecReader } from '../catalog/discover.js';
+import {
+  type Footprint,
+  footprintPath,
+  lastEditMs,
+  listFootprints,
+  readFootprint,
+} from '../catalog/footprint.js';
+import { inUse, type Objection, retained, unknown, withinGrace } from '../catalog/objection.js';
+import { listHosts, seatFolder, type Site } from '../catalog/paths.js';
+import { commandFor } from '../catalog/site.js';
+import type { WriterOptions } from '../catalog/writer-lock.js';
+import { describeBlockers, proveAbsence } from '../lifecycle/proof.js';
+import { Leases } from '../plugins/leases.js';
+import { OpenPaths } from '../process/open-paths.js';
+import { observe } from '../reconcile/observe.js';
+import { findTenants, type Tenant } from './tenants.js';
+
+export interface SurveyOptions extends WriterOptions {
+  graceMs: number;
+}
+
+function once<T>(look: () => T): () => T {
+  let seen: { value: T } | undefined;
+  return () => (seen ??= { value: look() }).value;
+}
+
+/** One look at the catalog. Each fact is read when it is first needed, and always after the specs. */
+export class Survey {
+  readonly site: Site;
+  /** Failed looks, which may hide candidates. */
+  readonly errors = new Set<string>();
+  /** What was left out on purpose. */
+  readonly notes = new Set<string>();
+  private readonly unreadFootprints: string[] = [];
+
+  private constructor(
+    readonly reader: SpecReader,
+    readonly declarations: Declarations,
+    readonly options: SurveyOptions,
+  ) {
+    this.site = reader.site;
+    for (const { message } of declarations.failedLooks) this.errors.add(message);
+  }
+
+  static async take(reader: SpecReader, options: SurveyOptions): Promise<Survey> {
+    return new Survey(reader, await reader.read(), options);
+  }
+
+  readonly leases = once(() => Leases.includingStrays(this.declarations));
+  readonly openPaths = once(() => new OpenPaths());
+
+  /** Of every host, since several may share one machine. */
+  readonly footprints = once(() =>
+    listHosts(this.site.catalog).flatMap((host) => {
+      const site = { ...this.site, host };
+      return listFootprints(site).flatMap((busId) =>
+        this.readOne(site, busId).map((one) => ({ ...one, host })),
+      );
+    }),
+  );
+
+  /** This host's agents that are retired, or have no spec any more. */
+  readonly departed = once((): Footprint[] =>
+    this.footprints().filter(({ agent, host }) => host === this.site.host && !this.isDeclaredActive(agent)),
+  );
+
+  readonly tenants = once((): Tenant[] =>
+    findTenants(
+      this.declarations,
+      // A spec that has vanished may only be hidden in a file that does not parse.
+      this.footprints().filter(({ agent, unpublished }) =>
+        this.declarations.byBusId.has(agent) ? this.isDeclaredActive(agent) : !unpublished,
+      ),
+      new Leases(this.site.catalog).records,
+    ),
+  );
+
+  private readonly observation = once(() =>
+    observe(this.site, this.declarations, { busIds: this.departed().map(({ agent }) => agent) }),
+  );
+
+  /** Only one valid spec that says so retires an agent; a broken or second one may want it running. */
+  private isDeclaredActive(busId: string): boolean {
+    const found = this.declarations.byBusId.get(busId) ?? [];
+    return found.length > 1 || found.some(({ agent }) => agent?.desiredState !== 'retired');
+  }
+
+  /** What keeps a departed agent from counting as gone for good. */
+  async closeout({ agent: busId, unpublished }: Footprint): Promise<Objection[]> {
+    const { site, declarations } = this;
+    const objections = declarations.failedLooks.map(({ message }) =>
+      unknown(`a spec may be hidden: ${message}`),
+    );
+    for (const other of this.unreadFootprints)
+      if (declarations.byBusId.get(other)?.some(({ agent }) => !agent))
+        objections.push(
+          unknown(`${other} has a broken spec and no readable footprint, so it may work anywhere`),
+        );
+
+    const specPath = declarations.byBusId.get(busId)?.[0]?.file.path;
+    const proof = proveAbsence(site, await this.observation(), busId);
+    if (proof.verdict === 'unknown') objections.push(unknown(proof.error.message));
+    if (proof.verdict === 'pending') {
+      const end = specPath
+        ? commandFor(site, 'agent', 'retire', busId, '--wait')
+        : commandFor(site, 'down', '--agent', busId);
+      objections.push(inUse(`${busId} has not ended: ${describeBlockers(proof.tasks)}; to end it: ${end}`));
+    }
+    const retiredAtMs = specPath ? lastEditMs(specPath) : unpublished?.retiredAtMs;
+    if (retiredAtMs !== undefined)
+      return [...objections, ...withinGrace(`${busId} is retired`, retiredAtMs, this.options.graceMs)];
+    const seat = shellCommand(
+      'mkdir',
+      '-p',
+      seatFolder(site.catalog, site.host, busId.slice(site.host.length + 1)),
+    );
+    const release = `${seat} && ${commandFor(site, 'agent', 'retire', busId, '--unpublish')}`;
+    return [
+      ...objections,
+      retained(`the spec of ${busId} is gone, but it was never unpublished; to do that: ${release}`),
+    ];
+  }
+
+  private readOne(site: Site, busId: string): Footprint[] {
+    try {
+      const footprint = readFootprint(site, busId);
+      if (footprint !== 'damaged') return footprint === 'missing' ? [] : [footprint];
+      this.errors.add(
+        `${footprintPath(site, busId)} is damaged, so nothing of ${busId} is offered; remove it`,
+      );
+    } catch (error) {
+      this.errors.add(messageOf(error));
+    }
+    this.unreadFootprints.push(busId);
+    return [];
+  }
+}

@@ -1,0 +1,82 @@
+import fs from 'node:fs';
+import { homedir } from 'node:os';
+import { basename, relative } from 'node:path';
+import { ifPresent, messageOf } from '../base/errors.js';
+import { brokenSpecsMentioning } from '../catalog/broken-specs.js';
+import { type Footprint, identifyFolder } from '../catalog/footprint.js';
+import { type Objection, unknown } from '../catalog/objection.js';
+import { isInside } from '../workspace/paths.js';
+import type { Survey } from './survey.js';
+import { tenantObjections } from './tenants.js';
+
+function isTooWide(folder: string): boolean {
+  const home = ifPresent(() => fs.realpathSync.native(homedir())) ?? homedir();
+  return folder === home || isInside(folder, home) || /^\/(root|home(\/[^/]+)?)?$/.test(folder);
+}
+
+/** Agents' own history, git's files and the private folder of any catalog. */
+export function isOffLimits({ site, declarations }: Survey, path: string): boolean {
+  if (/\/\.(git|tenure)(\/|$)/.test(path)) return true;
+  const history = [...path.matchAll(/\/(?:status|resources)(?=\/|$)/g)].map(({ index }) =>
+    path.slice(0, index),
+  );
+  return history.some(
+    (folder) =>
+      /^agents\/[^/]+\/[^/]+$/.test(relative(site.catalog, folder)) ||
+      declarations.files.some((file) => file.path === `${folder}/agent.kdl`),
+  );
+}
+
+/** The folders that an agent was launched into, as far as they are still those same folders. */
+export function workspacesOf(
+  survey: Survey,
+  { agent, workspaces }: Footprint,
+  wanted: (folder: string) => boolean = () => true,
+): string[] {
+  return workspaces.flatMap(({ path, identity }) => {
+    const now = wanted(path) ? identifyFolder(path) : undefined;
+    if (now === undefined || isOffLimits(survey, path)) return [];
+    if (now !== identity)
+      survey.notes.add(`${path} was made anew since ${agent} ran there, so it is not searched`);
+    else if (isTooWide(path))
+      survey.notes.add(
+        `${path}, the workspace of ${agent}, is or holds a home folder, so it is not searched`,
+      );
+    else return [path];
+    return [];
+  });
+}
+
+export function departedWorkspaces(survey: Survey): string[] {
+  const folders = survey.departed().flatMap((footprint) => {
+    try {
+      return workspacesOf(survey, footprint);
+    } catch (error) {
+      survey.errors.add(messageOf(error));
+      return [];
+    }
+  });
+  return [...new Set(folders)];
+}
+
+/** The departed agents that were launched into a folder that passes `wanted`. */
+export function formerTenants(survey: Survey, wanted: (folder: string) => boolean): Footprint[] {
+  return survey.departed().filter((footprint) => workspacesOf(survey, footprint, wanted).length > 0);
+}
+
+/** What agents, past and present, have against removing a path in a workspace. */
+export async function agentObjections(
+  survey: Survey,
+  former: Footprint[],
+  path: string,
+): Promise<Objection[]> {
+  const objections: Objection[] = [];
+  for (const footprint of former) objections.push(...(await survey.closeout(footprint)));
+  const around = former
+    .flatMap(({ workspaces }) => workspaces)
+    .filter((one) => isInside(one.path, `${path}/`));
+  for (const spec of around.flatMap((one) => brokenSpecsMentioning(survey.declarations, basename(one.path))))
+    objections.push(unknown(`${spec} has errors, and may name this workspace`));
+  const others = survey.tenants().filter(({ busId }) => !former.some(({ agent }) => agent === busId));
+  return [...objections, ...tenantObjections(others, path)];
+}
