@@ -156,7 +156,7 @@ class Sandbox {
   /** Runs a shell script that must succeed, and gives its output. */
   async sh(script, options) {
     const result = await this.spawn('sh', ['-ec', script], options).done;
-    expect(result, script).toMatchObject({ code: 0 });
+    expect(result.code, `${script}\n${result.stderr}`).toBe(0);
     return result.stdout;
   }
 

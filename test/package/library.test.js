@@ -1,0 +1,84 @@
+import { expect, test } from 'vitest';
+import * as tenure from '../../dist/index.js';
+import { SpecReader } from '../../src/catalog/discover.js';
+import { isAlive } from '../support/processes.js';
+import { sandbox, spec, task } from '../support/sandbox.js';
+import { runningAgent, stubborn } from '../support/scenes.js';
+
+test('it exports only what is meant to stay', () => {
+  expect(Object.keys(tenure).sort()).toEqual([
+    'listTasks',
+    'publish',
+    'retire',
+    'showAgent',
+    'unpublish',
+    'validate',
+  ]);
+});
+
+test("its results equal the CLI's JSON, failures included", async () => {
+  const box = sandbox();
+  const site = { catalog: box.catalog, host: 'dev3' };
+  const specFile = box.write('pine.kdl', spec('pine', task('pty'), 'retired #true'));
+  await tenure.publish({ ...site, specFile, expectAbsent: true });
+  await box.upOnce();
+  const stale = '0'.repeat(64);
+  const pairs = [
+    [
+      () => tenure.publish({ ...site, specFile, expectAbsent: true }),
+      ['agent', 'publish', '--spec', specFile, '--expect-absent'],
+    ],
+    [() => tenure.showAgent({ ...site, id: 'pine' }), ['agent', 'show', 'pine']],
+    [() => tenure.showAgent({ ...site, id: '../x' }), ['agent', 'show', '../x']],
+    [() => tenure.listTasks(site), ['tasks']],
+    [() => tenure.validate(site), ['validate']],
+    [() => tenure.retire({ ...site, id: 'pine', wait: true }), ['agent', 'retire', 'pine', '--wait']],
+    [
+      () => tenure.unpublish({ ...site, id: 'dev3.pine', expectSha256: stale }),
+      ['agent', 'unpublish', 'dev3.pine', '--expect-sha256', stale],
+    ],
+  ];
+  for (const [call, args] of pairs)
+    expect(await call()).toStrictEqual(JSON.parse((await box.run([...args, '--json'])).stdout));
+});
+
+test('a signal ends a wait for tasks, and one that is aborted already changes nothing', async () => {
+  const { box, pid } = await runningAgent('exec', stubborn('exec', '1h'));
+  const before = box.digest('pine');
+  const options = { catalog: box.catalog, id: 'pine', wait: true };
+  expect(await tenure.retire({ ...options, signal: AbortSignal.abort() })).toMatchObject({
+    status: 'error',
+    code: 'aborted',
+  });
+  expect(box.digest('pine')).toBe(before);
+
+  const controller = new AbortController();
+  const result = await tenure.retire({
+    ...options,
+    signal: controller.signal,
+    onWaiting: () => setImmediate(() => controller.abort()),
+  });
+  expect([result.code, isAlive(pid)]).toEqual(['aborted', true]);
+});
+
+test('one changed spec parses one file, and a damaged cache costs nothing but time', async () => {
+  const box = sandbox();
+  for (const name of ['ash', 'elm', 'oak']) box.declare(name, task('exec'));
+  const parsesOfNewReader = async () => {
+    const reader = new SpecReader({ catalog: box.catalog, host: 'dev3' });
+    const { parseAnew } = reader.cache;
+    let parses = 0;
+    reader.cache.parseAnew = (read) => ((parses += 1), parseAnew.call(reader.cache, read));
+    expect((await reader.read()).all).toHaveLength(3);
+    reader.cache.save();
+    return parses;
+  };
+  expect([await parsesOfNewReader(), await parsesOfNewReader()]).toEqual([3, 0]);
+  box.declare('elm', task('pty'));
+  expect(await parsesOfNewReader()).toBe(1);
+  box.write(
+    box.hostPath('parse-cache.json'),
+    box.read(box.hostPath('parse-cache.json')).replace('exec', 'pty'),
+  );
+  expect(await parsesOfNewReader()).toBe(3);
+});
