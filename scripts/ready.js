@@ -1,4 +1,4 @@
-// Installs and builds whatever is missing, so that `npm test` and `npm run demo` work on a fresh clone.
+// Installs and builds whatever is missing, so that each npm script works on a fresh clone.
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import { join } from 'node:path';
@@ -9,6 +9,9 @@ const run = (file, ...args) => execFileSync(file, args, { cwd: ROOT, stdio: ['ig
 const { dependencies, devDependencies } = JSON.parse(fs.readFileSync(join(ROOT, 'package.json'), 'utf8'));
 const isInstalled = (name) => fs.existsSync(join(ROOT, 'node_modules', name, 'package.json'));
 
+// During `npm install --global <git URL>`, npm passes its own flags down to this install.
+const HERE = ['--global=false', '--location=project', '--dry-run=false', `--prefix=${ROOT}`];
+
 if (!Object.keys({ ...dependencies, ...devDependencies }).every(isInstalled))
-  run('npm', 'ci', '--include=dev');
+  run('npm', 'ci', '--include=dev', '--ignore-scripts', ...HERE);
 if (!isBuilt()) run(process.execPath, 'scripts/build.js');

@@ -51,7 +51,7 @@ async function buildProgram(name, entry) {
     banner: { js: '#!/usr/bin/env node' },
     define: { BUNDLE_NAME: JSON.stringify(bundle) },
   });
-  return Object.keys(metafile.inputs).filter((input) => !input.startsWith('lazy:'));
+  return Object.keys(metafile.inputs).filter((input) => !input.startsWith('lazy'));
 }
 
 export async function buildBundles() {

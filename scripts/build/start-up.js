@@ -16,6 +16,20 @@ const lazyStringWidth = {
   },
 };
 
+/** yargs imports assert for two functions that it seldom calls. Loading assert also sets up stderr. */
+const lazyAssert = {
+  name: 'lazy-assert',
+  setup(build) {
+    build.onResolve({ filter: /^assert$/ }, ({ importer }) =>
+      importer.includes('/yargs/') ? { path: 'assert', namespace: 'lazy-assert' } : undefined,
+    );
+    build.onLoad({ filter: /./, namespace: 'lazy-assert' }, () => ({
+      contents: `export const strictEqual = (a, b) => Object.is(a, b) || require('node:assert').strictEqual(a, b);
+        export const notStrictEqual = (a, b) => Object.is(a, b) && require('node:assert').notStrictEqual(a, b);`,
+    }));
+  },
+};
+
 /** Chevrotain checks kdljs's grammar for mistakes at every start. The unbundled tests still do. */
 const trustKdlGrammar = {
   name: 'trust-kdl-grammar',
@@ -29,4 +43,4 @@ const trustKdlGrammar = {
   },
 };
 
-export const START_UP_PLUGINS = [lazyStringWidth, trustKdlGrammar];
+export const START_UP_PLUGINS = [lazyStringWidth, lazyAssert, trustKdlGrammar];

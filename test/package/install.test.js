@@ -44,12 +44,7 @@ test(
   { timeout: INSTALL_LIMIT_MS },
   async () => {
     const { box, npm, install } = installation();
-    // Packed from a copy without its build script, which would replace the build that other tests are running.
-    const manifest = JSON.parse(fs.readFileSync(`${REPOSITORY}package.json`, 'utf8'));
-    for (const name of [...manifest.files, 'README.md', 'LICENSE'])
-      fs.cpSync(REPOSITORY + name, box.path('source', name), { recursive: true });
-    box.write('source/package.json', JSON.stringify({ ...manifest, scripts: {} }));
-    const tarball = `./${(await npm('pack ./source')).trim()}`;
+    const tarball = `./${(await npm(`pack --silent ${REPOSITORY}`)).trim()}`;
     await install(tarball);
     await expectToWork(box);
 
