@@ -6,7 +6,8 @@ import { CONTENDERS } from './supervisors.js';
 const SIZE = 100;
 const SAMPLES_PER_ROUND = 4;
 const SETTLE_MS = 1500;
-const REST_BEFORE_MEMORY_MS = 15_000;
+// Long enough for every Node process, ours and pm2's, to have collected its start-up garbage.
+const REST_MS = 30_000;
 const IDLE_MS = 60_000;
 
 const present = CONTENDERS.filter(({ missing }) => !missing);
@@ -65,7 +66,7 @@ export async function compareMemory() {
     await fleet.timeStart();
     // These tasks print nothing, and a screen is made only when it is first needed.
     if (fleet.kind === 'pty') for (const agent of fleet.names) await fleet.time(fleet.tenure('peek', agent));
-    await delay(REST_BEFORE_MEMORY_MS);
+    await delay(REST_MS);
     results[name] = { memory: [fleet.memoryMiB()] };
     await fleet.destroy();
   }
@@ -78,7 +79,7 @@ export async function compareMemory() {
 export async function compareIdle() {
   const fleets = present.map(({ name, create }) => ({ name, fleet: create(SIZE) }));
   for (const { fleet } of fleets) await fleet.timeStart();
-  await delay(REST_BEFORE_MEMORY_MS);
+  await delay(REST_MS);
   const before = fleets.map(({ fleet }) => fleet.cpuMs());
   await delay(IDLE_MS);
   const results = Object.fromEntries(

@@ -42,9 +42,10 @@ export class Reconciler {
     (batch) => this.pass(batch).catch((error) => this.mode.onPassFailure(error)),
     () => this.mode.onIdle?.(),
   );
-  private readonly memory = new ScanMemory();
+  readonly memory = new ScanMemory();
   private readonly reporter: Reporter;
-  private declarations: Declarations | undefined;
+  /** As last read. */
+  declarations: Declarations | undefined;
   private areSpecsStale = true;
   private isFullPassDue = true;
   /** The runtime ids that each agent had records under, and its tags that ended unrecorded, with the time. */

@@ -14,6 +14,7 @@ import { type Mode, Reconciler } from './reconciler.js';
 import type { Change, Outcome, Recheck } from './report.js';
 import type { Selection } from './selection.js';
 import { prepareHost } from './start-up.js';
+import { Stillness } from './stillness.js';
 import { claimSupervision } from './supervisor-claim.js';
 import { UnheardTasks } from './unheard.js';
 import { FolderWatches } from './watches.js';
@@ -42,6 +43,7 @@ export async function supervise(site: Site, reader: SpecReader, options: Residen
 class Resident implements Mode {
   private readonly reconciler: Reconciler;
   private readonly unheard: UnheardTasks;
+  private readonly stillness: Stillness;
   private readonly watches = new FolderWatches((path, error) =>
     this.sayOnce('watch', `${path} cannot be watched, so changes wait for the next rescan: ${error.message}`),
   );
@@ -58,20 +60,21 @@ class Resident implements Mode {
     private readonly options: ResidentOptions,
   ) {
     this.reconciler = new Reconciler(site, reader, options.selection, this);
+    this.stillness = new Stillness(site, this.reconciler.memory);
     this.unheard = new UnheardTasks(site.catalog, (busId) => this.reconciler.lookAt(busId));
   }
 
   async run(): Promise<void> {
     const intervalMs = Math.min(this.options.intervalMs, LONGEST_TIMER_MS);
-    const rescan = setInterval(() => {
-      this.reconciler.tools.pool.releaseIdle();
-      this.reconciler.lookAtEverything();
-    }, intervalMs);
+    const rescan = setInterval(() => this.rescan(), intervalMs);
+    // Gives the first periodic rescan something to compare with.
+    const firstRescan = setTimeout(() => this.rescan(), intervalMs / 10);
     this.reconciler.lookAtEverything();
 
     const { signal } = this.options;
     if (!signal.aborted) await Promise.race([once(signal, 'abort'), once(this.replaced.signal, 'abort')]);
     clearInterval(rescan);
+    clearTimeout(firstRescan);
     await this.reconciler.close();
     clearTimeout(this.cacheTimer);
     clearTimeout(this.retryTimer);
@@ -79,6 +82,11 @@ class Resident implements Mode {
     this.unheard.close();
     this.replaced.signal.throwIfAborted();
     this.reader.cache.save();
+  }
+
+  private rescan(): void {
+    this.reconciler.tools.pool.releaseIdle();
+    if (!this.stillness.isStill(this.reconciler.declarations)) this.reconciler.lookAtEverything();
   }
 
   onChange(change: Change): void {
@@ -94,6 +102,7 @@ class Resident implements Mode {
   }
 
   readonly visitFolder = (path: string, isSeat: boolean): void => {
+    this.stillness.noteFolder(path);
     this.watches.watch(path, (name, isRename) => {
       // Outside a seat, any new name may be a folder of specs.
       if (name === null || isSpecName(name, isSeat) || (isRename && !isSeat)) this.reconciler.lookAtSpecs();
@@ -132,6 +141,10 @@ class Resident implements Mode {
 
   afterAgent({ busId, launches }: ObservedAgent, { rechecks }: Outcome): number | null {
     const { pool } = this.reconciler.tools;
+    this.stillness.noteRecords(
+      busId,
+      launches.map(({ record }) => record.path),
+    );
     this.unheard.set(
       busId,
       launches.filter(({ pid, record: { claim } }) => pid !== null && claim && !pool.hears(claim.keeperTag)),

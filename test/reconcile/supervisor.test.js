@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { isAlive, signal, until } from '../support/processes.js';
 import { KINDS, sandbox, snapshot, spec, task } from '../support/sandbox.js';
-import { failure, kill, RETIRED, runningAgent, startStray, stubborn } from '../support/scenes.js';
+import { failure, kill, RETIRED, runningAgent, startStray, stubborn, tagFor } from '../support/scenes.js';
 
 const CRASH = 'echo $$ >> main.pids; exit 1';
 
@@ -227,4 +227,18 @@ test('a moved catalog needs a take-over and keeps its tasks; a copy is refused',
   expect(await upIn('moved', '--take-over')).toMatchObject({ exit: 0, changes: [{ type: 'adopted' }] });
   fs.rmSync(box.record('dev3.pine.main'));
   expect((await box.row('dev3.pine.main')).runtime).toMatchObject({ state: 'stray', pids: [pid] });
+});
+
+test('the rescan finds what no event announces: a linked spec that changes, and a stray', async () => {
+  const box = sandbox();
+  fs.mkdirSync(box.seat('pine'), { recursive: true });
+  fs.symlinkSync(box.write('store.kdl', spec('pine', task('exec'))), box.seat('pine', 'agent.kdl'));
+  box.start(['up', '--interval', '100ms']);
+  const pid = await box.pid('pine');
+  await box.untilRow('dev3.pine.main', 'running');
+  box.write('store.kdl', spec('pine', task('exec'), RETIRED));
+  await until(() => !isAlive(pid) && !box.record('dev3.pine.main'));
+  await box.untilRow('dev3.pine.main', 'absent');
+  const stray = box.spawn('prlimit', [`--locks=${tagFor(box, 'dev3.pine')}:`, 'sleep', '600']);
+  expect((await stray.done).signal).toBe('SIGTERM');
 });
