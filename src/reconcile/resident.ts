@@ -21,6 +21,7 @@ import { FolderWatches } from './watches.js';
 
 const RETRY_GRID_MS = 250;
 const SLOWEST_RETRY_MS = 10_000;
+const RECORD_EVENT_DELAY_MS = 150;
 const CACHE_SAVE_DELAY_MS = 200;
 
 export interface ResidentOptions {
@@ -51,6 +52,8 @@ class Resident implements Mode {
   private readonly unsettled = new Map<string, { sinceMs: number; isRetry: boolean }>();
   private readonly said = new Map<string, string>();
   private readonly replaced = new AbortController();
+  private readonly touchedRuntimeIds = new Set<string>();
+  private touchTimer: NodeJS.Timeout | undefined;
   private cacheTimer: NodeJS.Timeout | undefined;
   private retryTimer: NodeJS.Timeout | undefined;
 
@@ -76,12 +79,21 @@ class Resident implements Mode {
     clearInterval(rescan);
     clearTimeout(firstRescan);
     await this.reconciler.close();
-    clearTimeout(this.cacheTimer);
-    clearTimeout(this.retryTimer);
+    [this.cacheTimer, this.retryTimer, this.touchTimer].forEach(clearTimeout);
     this.watches.close();
     this.unheard.close();
     this.replaced.signal.throwIfAborted();
     this.reader.cache.save();
+  }
+
+  /** Most of these echo this supervisor's own launches, so they are gathered into few passes. */
+  private noteRecordEvent(runtimeId: string): void {
+    this.touchedRuntimeIds.add(runtimeId);
+    this.touchTimer ??= setTimeout(() => {
+      this.touchTimer = undefined;
+      for (const touched of this.touchedRuntimeIds) this.reconciler.lookAtRuntimeId(touched);
+      this.touchedRuntimeIds.clear();
+    }, RECORD_EVENT_DELAY_MS);
   }
 
   private rescan(): void {
@@ -119,7 +131,7 @@ class Resident implements Mode {
     if (!fs.statSync(hostPath(site, 'stamp.json'), { throwIfNoEntry: false })) prepareHost(site, false);
     claimSupervision(site, this.options.selection);
     this.watches.watch(hostPath(site, 'tasks'), (runtimeId) =>
-      runtimeId === null ? reconciler.lookAtEverything() : reconciler.lookAtRuntimeId(runtimeId),
+      runtimeId === null ? reconciler.lookAtEverything() : this.noteRecordEvent(runtimeId),
     );
     this.watches.watch(hostPath(site, 'keepers'), (name) => {
       const keeperTag = parseSocketName(name ?? '')?.keeperTag;
