@@ -2,7 +2,7 @@ import { TenureError } from '../base/errors.js';
 import { FILE_START } from '../spec/diagnostics.js';
 import type { AgentId } from '../spec/place.js';
 import type { Agent, Diagnostic, Position, ResolvedSpec } from '../spec/types.js';
-import type { Site } from './paths.js';
+import { seatFolder, type Site } from './paths.js';
 import type { FailedLook } from './walk.js';
 
 export interface SpecFile extends ResolvedSpec {
@@ -95,7 +95,14 @@ export class Declarations {
         kind: 'duplicated',
         message: `${busId} is declared in both ${first.file.path} and ${second.file.path}; remove one`,
       };
-    if (first?.host !== host) return { kind: 'missing', message: `no spec declares ${busId} on ${host}` };
+    if (first?.host !== host) {
+      const seat = seatFolder(this.site.catalog, host, busId.slice(host.length + 1));
+      const unread = this.unreadableFolders.find(({ path }) => `${seat}/`.startsWith(`${path}/`));
+      return {
+        kind: unread ? 'broken' : 'missing',
+        message: unread?.message ?? `no spec declares ${busId} on ${host}`,
+      };
+    }
     const { agent, file } = first;
     if (agent === null || file.sha256 === null) {
       const errors = errorsIn(first.issues).map((issue) => describeIssue(file.path, issue));

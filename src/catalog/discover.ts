@@ -18,6 +18,11 @@ export class SpecReader {
     this.cache = new ParseCache(site);
   }
 
+  /** A spec that names no host belongs to whichever host asks, so a command must ask as its agent's host. */
+  forHost(host: string): SpecReader {
+    return host === this.site.host ? this : new SpecReader({ ...this.site, host });
+  }
+
   async read(visit?: FolderVisitor): Promise<Declarations> {
     const walk = walkCatalog(this.site.catalog, visit);
     const files: SpecFile[] = [];

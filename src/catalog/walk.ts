@@ -1,5 +1,5 @@
 import fs from 'node:fs';
-import { ifPresent, messageOf, tolerate } from '../base/errors.js';
+import { attempt, ifPresent, messageOf } from '../base/errors.js';
 import { SPEC_FILE_NAME } from '../spec/defaults.js';
 
 const NEVER_SEARCHED = new Set(['.git', '.tenure', '.st2']);
@@ -71,8 +71,16 @@ function isSearched(entry: fs.Dirent, parts: string[], besideSpec: boolean, path
     // A file in place of agents/ is entered too, so that it fails rather than reads as empty.
     if (parts.length === 1 || entry.isDirectory()) return true;
     // Links are followed only down to a seat, which rules out cycles.
-    return entry.isSymbolicLink() && tolerate(['ENOENT'], () => fs.statSync(path))?.isDirectory() === true;
+    return entry.isSymbolicLink() && mayBeFolder(path);
   }
   if (!entry.isDirectory() || besideSpec || RESERVED_FOLDERS.has(entry.name)) return false;
   return !(parts.length === 1 && RESERVED_AT_ROOT.has(entry.name));
+}
+
+/** A link that cannot be followed is entered, so that it is reported without hiding its neighbours. */
+function mayBeFolder(path: string): boolean {
+  let isFolder = false;
+  return attempt(() => (isFolder = ifPresent(() => fs.statSync(path))?.isDirectory() ?? false))
+    ? true
+    : isFolder;
 }

@@ -8,13 +8,12 @@ import { commandFor, openSite, type SiteOptions } from '../catalog/site.js';
 import { judgeStamp } from '../catalog/stamp.js';
 import { setAsideFolder } from '../catalog/taken-spec.js';
 import { requireTagging } from '../process/prlimit.js';
-import { readProcessFile } from '../process/proc.js';
 import type { Observation } from '../reconcile/observation.js';
 import { observe } from '../reconcile/observe.js';
 import { reportCatalog } from '../reconcile/spec-problems.js';
 import { findSupervisor } from '../reconcile/supervisor-claim.js';
 import { agentFindings, fault, type Finding, recordFindings, warning } from './findings.js';
-import { logoutRisk, readLoginSettings } from './logout.js';
+import { keeperFindings } from './keeper-findings.js';
 
 export interface Diagnosis {
   schema: 'tenure.doctor.v1';
@@ -44,7 +43,7 @@ export function doctor(options: SiteOptions & { requireSupervisor: boolean }): P
       ),
       ...recordFindings(site, null, observation.unowned),
       ...[...observation.agents.values()].flatMap((agent) => agentFindings(site, agent)),
-      ...logoutFindings(site, observation),
+      ...(await keeperFindings(site, observation)),
     ];
     if (!supervisor) {
       const report = options.requireSupervisor ? fault : warning;
@@ -103,21 +102,4 @@ function hostFindings(site: Site, { refusal, errors }: Observation): Finding[] {
     );
   }
   return findings;
-}
-
-function logoutFindings(site: Site, { agents, table }: Observation): Finding[] {
-  const keeperTags = new Set(
-    [...agents.values()].flatMap(({ launches }) =>
-      launches.flatMap(({ record }) => record.claim?.keeperTag ?? []),
-    ),
-  );
-  return [...keeperTags].flatMap((tag) => {
-    const pid = table?.byTag.get(tag)?.[0]?.pid;
-    const risk = pid && logoutRisk(readProcessFile(pid, 'cgroup') ?? '', readLoginSettings);
-    if (!risk) return [];
-    const message = `the keeper with pid ${pid} and its tasks will be ended at logout`;
-    const linger = 'loginctl enable-linger';
-    const move = `${linger} && ${shellCommand('tenure', 'down', '--catalog', site.catalog, '--host', site.host)} && ${commandFor(site, 'service', 'install')}`;
-    return warning('dies-at-logout', null, message, risk === 'session' ? move : linger);
-  });
 }

@@ -3,7 +3,7 @@ import { ifPresent, TenureError } from '../base/errors.js';
 import { asResult, type Failure } from '../base/result.js';
 import { SpecReader } from '../catalog/discover.js';
 import type { SpecIssue } from '../catalog/issue.js';
-import { checkName } from '../catalog/names.js';
+import { agentNotFound, checkName } from '../catalog/names.js';
 import { logPath } from '../catalog/paths.js';
 import { commandFor, openSite, type SiteOptions } from '../catalog/site.js';
 import { readSpecFile } from '../catalog/spec-file.js';
@@ -73,6 +73,7 @@ export function showAgent(options: ShowOptions): Promise<ShowResult> {
       const { busId, host } = requireAgent(declarations, options.id);
       const site = { ...reader.site, host };
       const declaration = declarations.byBusId.get(busId)?.[0];
+      if (!declaration && declarations.failedLooks.length > 0) throw agentNotFound(declarations, busId);
       if (!declaration)
         throw new TenureError(
           'not-found',

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { ifPresent, TenureError } from '../base/errors.js';
 import { sha256 } from '../base/hash.js';
 import { formatSize } from '../base/units.js';
+import { OTHER_FORMATS } from '../catalog/walk.js';
 import { SPEC_FILE_NAME } from '../spec/defaults.js';
 import { readSpecInput, type SpecInput, type SpecSource } from './spec-input.js';
 
@@ -44,6 +45,8 @@ function readBundle(root: string): Bundle {
     for (const name of fs.readdirSync(join(root, folder)).sort()) {
       const path = join(folder, name);
       if (path === '.git') continue;
+      if (OTHER_FORMATS.has(path))
+        throw invalid(`${join(root, path)} would be taken for a spec in the seat; rename it.`);
       const stat = fs.lstatSync(join(root, path));
       totalBytes += stat.isFile() ? stat.size : 0;
       if (entries.length >= MAX_ENTRIES || totalBytes > MAX_BYTES)

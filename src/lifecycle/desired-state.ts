@@ -1,11 +1,10 @@
 import { TenureError } from '../base/errors.js';
 import { asResult, type Failure } from '../base/result.js';
-import { SpecReader } from '../catalog/discover.js';
-import { openSite, type SiteOptions } from '../catalog/site.js';
-import { requireAgent } from '../reconcile/selection.js';
+import type { SiteOptions } from '../catalog/site.js';
 import { findSupervisor } from '../reconcile/supervisor-claim.js';
 import type { DesiredState } from '../spec/types.js';
 import { checkStateRequest, declareState, soleDeclaration, type StateOptions } from './declare-state.js';
+import { locateAgent } from './locate.js';
 import { describeConflict } from './publish.js';
 
 export interface DesiredStateOptions extends SiteOptions, StateOptions {
@@ -43,14 +42,12 @@ export type DesiredStateResult = StateDeclared | StateConflict | Failure<StateSc
 export function setState(schema: StateSchema, options: DesiredStateOptions): Promise<DesiredStateResult> {
   return asResult(schema, async () => {
     const request = checkStateRequest(options.state, options);
-    const reader = new SpecReader(openSite(options));
-    const declarations = await reader.read();
-    const { busId, host } = requireAgent(declarations, options.id);
+    const { busId, reader, declarations } = await locateAgent(options, options.id);
     const declaration = soleDeclaration(declarations, busId);
     if (!declaration) throw new TenureError('not-found', `${busId} has no spec any more. Publish one first.`);
 
     const { path } = declaration.file;
-    const supervised = findSupervisor({ ...reader.site, host }) !== undefined;
+    const supervised = findSupervisor(reader.site) !== undefined;
     const edit = await declareState(reader, declaration, request, options);
     if (!edit.isConflict)
       return { status: options.state, busId, path, sha256: edit.sha256, changed: edit.changed, supervised };

@@ -3,15 +3,15 @@ import type { SentSignal } from '../backends/stopper.js';
 import { TenureError } from '../base/errors.js';
 import { asResult, type Failure } from '../base/result.js';
 import { discover } from '../catalog/discover.js';
-import { checkName } from '../catalog/names.js';
 import { commandFor, openSite, type SiteOptions } from '../catalog/site.js';
 import type { Observation, ObservedAgent } from '../reconcile/observation.js';
 import { observe } from '../reconcile/observe.js';
 import { launchRow, runtimeRows, unownedRows } from '../reconcile/rows.js';
-import { isSelected, requireAgent } from '../reconcile/selection.js';
+import { isSelected } from '../reconcile/selection.js';
 import { findSupervisor, type Supervisor } from '../reconcile/supervisor-claim.js';
 import { declaredTasks } from '../reconcile/wind-down.js';
 import { checkWaitOptions, Drain, type DrainTarget, type WaitOptions } from './drain.js';
+import { locateAgent } from './locate.js';
 import { describeBlockers, type TaskState, toTaskState } from './proof.js';
 
 export interface DownOptions extends SiteOptions, WaitOptions {
@@ -34,10 +34,9 @@ export type DownResult = Stopped | Failure<'tenure.down.v1'>;
 export function down(options: DownOptions): Promise<DownResult> {
   return asResult('tenure.down.v1', async () => {
     checkWaitOptions(options);
-    if (options.agent !== undefined) checkName(options.agent);
-    const declarations = await discover(openSite(options));
-    const only = options.agent === undefined ? undefined : requireAgent(declarations, options.agent);
-    const site = { ...declarations.site, host: only?.host ?? declarations.site.host };
+    const only = options.agent === undefined ? undefined : await locateAgent(options, options.agent);
+    const declarations = only?.declarations ?? (await discover(openSite(options)));
+    const { site } = declarations;
     const drain = new Drain(site, 'reset', options);
     let tasks: TaskState[] | undefined;
 

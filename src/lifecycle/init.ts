@@ -42,6 +42,10 @@ export function init(options: InitOptions): Promise<InitResult> {
       `  host ${kdlString(selectedHost(options))}`,
       `  workspace ${literal(workspace)}`,
       `  argv ${argv.map(literal).join(' ')}`,
+      // An interactive shell ignores SIGTERM, so every stop would wait out the whole grace.
+      ...(argv.length === 1 && /^(ba|da|z|k|fi)?sh$/.test(basename(argv[0] ?? ''))
+        ? ['  stop-grace "1s"']
+        : []),
       '}\n',
     ].join('\n');
 

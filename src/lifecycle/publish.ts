@@ -74,7 +74,7 @@ export function publish(options: PublishOptions): Promise<PublishResult> {
     const site = expectedSha256 === null ? createSite(options) : openSite(options);
     const path = canonicalSpecPath(site.catalog, agent.host, agent.identity);
     const seat = dirname(path);
-    const reader = new SpecReader(site);
+    const reader = new SpecReader({ ...site, host: agent.host });
     await reader.warmUp();
 
     const { status, beforeSha256 } = await withWriterLock(site.catalog, options, async (transaction) => {
@@ -109,10 +109,12 @@ export function publish(options: PublishOptions): Promise<PublishResult> {
     }
     if (status === 'published') {
       const details = { sha256: input.sha256, beforeSha256 };
-      recordEvent(
-        { ...site, host: agent.host },
-        { type: 'publish', agent: agent.busId, message: `sha256 ${input.sha256}`, details },
-      );
+      recordEvent(reader.site, {
+        type: 'publish',
+        agent: agent.busId,
+        message: `sha256 ${input.sha256}`,
+        details,
+      });
       reader.cache.saveIfFarBehind();
     }
     return { status, ...fields, afterSha256: input.sha256 };

@@ -8,6 +8,7 @@ import { SpecReader } from '../catalog/discover.js';
 import { hostPath, type Site } from '../catalog/paths.js';
 import { commandFor, openSite, type SiteOptions } from '../catalog/site.js';
 import { requireTagging } from '../process/prlimit.js';
+import { passGate, type ValidStanding } from '../reconcile/gate.js';
 import { writeHistory } from '../reconcile/history.js';
 import type { ObservedAgent } from '../reconcile/observation.js';
 import { observe } from '../reconcile/observe.js';
@@ -15,9 +16,10 @@ import { reconcileOnce } from '../reconcile/once.js';
 import { plan } from '../reconcile/plan.js';
 import { runtimeRows } from '../reconcile/rows.js';
 import { isSelected, lookUpAgent, lookUpTask, type Selection, taskNotFound } from '../reconcile/selection.js';
-import { prepareHost } from '../reconcile/start-up.js';
+import { prepareHost, refuseToSuperviseFromInside } from '../reconcile/start-up.js';
 import { findSupervisor } from '../reconcile/supervisor-claim.js';
 import { historyOf } from '../reconcile/wind-down.js';
+import type { Task } from '../spec/types.js';
 import { checkWaitOptions, DEFAULT_WAIT_MS, Drain, type WaitOptions } from './drain.js';
 import { describeBlockers, type TaskState, toTaskState } from './proof.js';
 
@@ -41,7 +43,10 @@ interface Subject {
   site: Site;
   reader: SpecReader;
   busId: string;
+  declarations: Declarations;
+  standing: ValidStanding;
   selection: Selection;
+  tasks: Task[];
   runtimeIds: string[];
 }
 
@@ -49,28 +54,35 @@ interface Subject {
 export function restart(options: RestartOptions): Promise<RestartResult> {
   return asResult('tenure.restart.v1', async () => {
     checkWaitOptions(options);
-    const reader = new SpecReader(openSite(options));
-    const subject = findSubject(reader, await reader.read(), options.name);
-    const { site, busId, selection, runtimeIds } = subject;
-    const { signals, oldTags } = await stopAll(subject, options);
-
+    const subject = await findSubject(new SpecReader(openSite(options)), options.name);
+    const { site, reader, busId, selection, tasks } = subject;
     // A supervisor launches them if there is one, so that they get its environment and not this caller's.
     const supervisor = findSupervisor(site);
-    if (!supervisor || !runtimeIds.every((runtimeId) => isSelected(supervisor.selection, busId, runtimeId))) {
+    const isSupervised =
+      !!supervisor && tasks.every(({ runtimeId }) => isSelected(supervisor.selection, busId, runtimeId));
+    if (!isSupervised) refuseToSuperviseFromInside(site, subject.declarations);
+    await refuseIfHeld(subject, isSupervised);
+    const { signals, oldTags } = await stopAll(subject, options);
+
+    if (isSupervised) for (const runtimeId of subject.runtimeIds) nudge(site, runtimeId);
+    else {
       requireTagging();
       prepareHost(site, false);
       await reconcileOnce(site, reader, selection, () => undefined);
-    } else for (const runtimeId of runtimeIds) nudge(site, runtimeId);
+    }
     return { status: 'restarted', busId, tasks: await awaitLaunches(subject, oldTags, options), signals };
   });
 }
 
-function findSubject(reader: SpecReader, declarations: Declarations, name: string): Subject {
+async function findSubject(asked: SpecReader, name: string): Promise<Subject> {
+  let declarations = await asked.read();
   const agent = lookUpAgent(declarations, name);
   const task = agent ? undefined : lookUpTask(declarations, name);
   const { busId, host } = agent ?? task ?? {};
   if (busId === undefined || host === undefined) throw taskNotFound(declarations, name);
-  const site = { ...reader.site, host };
+  const reader = asked.forHost(host);
+  const { site } = reader;
+  if (reader !== asked) declarations = await reader.read();
   const standing = declarations.standingOf(busId, host);
   if (standing.kind !== 'valid')
     throw new TenureError(
@@ -84,17 +96,42 @@ function findSubject(reader: SpecReader, declarations: Declarations, name: strin
       `${busId} is ${desiredState}. To run it: ${commandFor(site, 'agent', 'resume', busId)}`,
     );
   const selection = { busId, runtimeId: task?.runtimeId };
-  const runtimeIds = tasks
-    .filter(
-      ({ runtimeId, lifecycle, program }) =>
-        lifecycle === 'service' && program && isSelected(selection, busId, runtimeId),
-    )
-    .map(({ runtimeId }) => runtimeId);
-  if (runtimeIds.length > 0) return { site, reader, busId, selection, runtimeIds };
+  const chosen = tasks.filter(
+    ({ runtimeId, lifecycle, program }) =>
+      lifecycle === 'service' && program && isSelected(selection, busId, runtimeId),
+  );
+  const runtimeIds = chosen.map(({ runtimeId }) => runtimeId);
+  if (chosen.length > 0)
+    return { site, reader, declarations, standing, busId, selection, tasks: chosen, runtimeIds };
   throw new TenureError(
     'not-running',
     `${name} is adopt-only or no longer declared, so it would not be launched again.`,
   );
+}
+
+/** Spares a working task from being stopped for a launch that is sure to be held. */
+async function refuseIfHeld(
+  { site, declarations, standing, tasks }: Subject,
+  isSupervised: boolean,
+): Promise<void> {
+  // A dry run does not create the folders that render would.
+  const rendersFolders = standing.agent.render.length > 0;
+  for (const [index, verdict] of (
+    await passGate({ site, declarations, standing, outcome: null }, tasks)
+  ).entries()) {
+    if (!('hold' in verdict)) continue;
+    const { code, message } = verdict.hold;
+    // The supervisor may have a variable that this process lacks.
+    if (
+      (isSupervised && message.includes('$')) ||
+      (code === 'bad-path' && rendersFolders && tasks[index]?.cwd)
+    )
+      continue;
+    throw new TenureError(
+      'not-running',
+      `Nothing was stopped, since the launch would be held: ${code}: ${message}`,
+    );
+  }
 }
 
 async function look({ site, reader, busId }: Subject, drain?: Drain): Promise<ObservedAgent> {

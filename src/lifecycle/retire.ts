@@ -2,17 +2,15 @@ import type { SentSignal } from '../backends/stopper.js';
 import { TenureError } from '../base/errors.js';
 import { asResult, type Failure } from '../base/result.js';
 import { type Declarations, refuseFailedLooks } from '../catalog/declarations.js';
-import { SpecReader } from '../catalog/discover.js';
-import { checkName } from '../catalog/names.js';
 import type { Site } from '../catalog/paths.js';
-import { commandFor, openSite, type SiteOptions } from '../catalog/site.js';
+import { commandFor, type SiteOptions } from '../catalog/site.js';
 import { observe } from '../reconcile/observe.js';
 import { runtimeRows } from '../reconcile/rows.js';
-import { requireAgent } from '../reconcile/selection.js';
 import { enclosingAgent, selfTarget } from '../reconcile/start-up.js';
 import { awaitRetirement } from './await-retirement.js';
 import { checkStateRequest, declareState, soleDeclaration, type StateOptions } from './declare-state.js';
 import { checkWaitOptions, type WaitOptions } from './drain.js';
+import { locateAgent } from './locate.js';
 import { describeBlockers, type TaskState, toTaskState } from './proof.js';
 import { describeConflict } from './publish.js';
 import { unpublishFrom, type UnpublishResult } from './unpublish.js';
@@ -65,13 +63,10 @@ export function retire(options: RetireOptions & { unpublish?: false | undefined 
 export function retire(options: RetireOptions): Promise<RetireResult | UnpublishResult>;
 export function retire(options: RetireOptions): Promise<RetireResult | UnpublishResult> {
   return asResult('tenure.agent-retire.v1', async () => {
-    checkName(options.id);
     checkWaitOptions(options);
     const request = checkStateRequest('retired', options);
-    const reader = new SpecReader(openSite(options));
-    const declarations = await reader.read();
-    const { busId, host } = requireAgent(declarations, options.id);
-    const site = { ...reader.site, host };
+    const { busId, reader, declarations } = await locateAgent(options, options.id);
+    const { site } = reader;
     const waits = Boolean(options.wait || options.unpublish);
     if (waits && enclosingAgent(site, () => [busId])) throw selfTarget(busId);
 
@@ -116,7 +111,7 @@ export function retire(options: RetireOptions): Promise<RetireResult | Unpublish
       }
       case 'pending': {
         const causes = [describeBlockers(proof.tasks), ...waited.signalErrors].join('; ');
-        const message = `${busId} is declared retired, but these are left: ${causes}. Run this command again to go on.`;
+        const message = `${busId} is declared retired, but these are left: ${causes}. Run this command again to go on, or see: ${commandFor(site, 'doctor')}`;
         return { status: 'retirement-pending', ...outcome, message };
       }
       case 'absent':

@@ -57,7 +57,8 @@ export function unpublish(options: UnpublishOptions): Promise<UnpublishResult> {
   return asResult('tenure.agent-unpublish.v1', async () => {
     checkName(options.id);
     const expectedSha256 = parseDigest(options.expectSha256, '--expect-sha256');
-    const reader = new SpecReader(openSite(options));
+    const site = openSite(options);
+    const reader = new SpecReader({ ...site, host: findSeat(site.catalog, options.id)?.host ?? site.host });
     await reader.warmUp();
     return unpublishFrom(reader, options.id, expectedSha256, options);
   });
@@ -78,12 +79,13 @@ export function unpublishFrom(
 
 async function unpublishLocked(
   transaction: Transaction,
-  reader: SpecReader,
+  anyReader: SpecReader,
   busId: string,
   expectedSha256: string | null,
 ): Promise<Answer> {
-  const { catalog } = reader.site;
+  const { catalog } = anyReader.site;
   const seat = findSeat(catalog, busId);
+  const reader = seat ? anyReader.forHost(seat.host) : anyReader;
   if (seat) refuseSymlinks(catalog, seat.path);
   const read = seat && ifPresent(() => readSpecFile(seat.path));
   const fields = { busId, path: seat?.path ?? '', expectedSha256, actualSha256: read?.sha256 ?? null };
@@ -105,8 +107,9 @@ async function unpublishLocked(
   refuseOtherPlaces(declarations, busId, read && seat?.path);
   if (!seat) throw notFound(declarations, busId);
 
-  const site = { catalog, host: seat.host };
+  const { site } = reader;
   const proof = proveAbsence(site, await observe(site, declarations, { busIds: [busId] }), busId);
+  requireUnchanged();
   const evidence = { backends: proof.backends, tasks: proof.tasks };
   if (proof.verdict === 'unknown') throw proof.error;
   if (proof.verdict === 'pending') {
@@ -118,7 +121,6 @@ async function unpublishLocked(
   }
   if (!read && !seat.exists) throw notFound(declarations, busId);
 
-  requireUnchanged();
   markUnpublished(site, busId, seat.path);
   if (!read) return { status: 'unchanged', ...fields, ...evidence };
   const settlement = transaction.removeSpec(seat.path, read.sha256);
@@ -164,7 +166,7 @@ function requireRetired(
     );
   }
   if (agent.desiredState === 'retired') return;
-  const command = commandFor({ ...declarations.site, host }, 'agent', 'retire', busId, '--wait');
+  const command = commandFor(declarations.site, 'agent', 'retire', busId, '--wait');
   throw new TenureError(
     'not-retired',
     `${busId} is declared ${agent.desiredState}, not retired. To retire it: ${command}`,

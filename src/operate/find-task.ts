@@ -12,7 +12,8 @@ export function findTask(declarations: Declarations, name: string, prefer?: 'pty
   const compact = tasks.filter(({ runtimeId }) => runtimeId === agent.busId);
   const preferred = tasks.filter(({ kind }) => kind === prefer);
   const candidates = [compact, preferred].find((list) => list.length > 0) ?? tasks;
-  if (candidates.length > 1)
+  // If none is of the preferred kind, any one shows the caller that.
+  if (candidates.length > 1 && (prefer === undefined || preferred.length > 0))
     throw severalTasks(
       name,
       candidates.map(({ runtimeId }) => runtimeId),

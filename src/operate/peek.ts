@@ -6,6 +6,9 @@ import type { SiteOptions } from '../catalog/site.js';
 import { DEFAULT_WAIT_MS } from '../lifecycle/drain.js';
 import { findTerminal, withTerminal } from './terminal-link.js';
 
+// Even the shortest timeout leaves the keeper time for one answer.
+const LEAST_PATIENCE_MS = 3000;
+
 export interface PeekOptions extends SiteOptions {
   task: string;
   waitFor?: string | undefined;
@@ -35,7 +38,9 @@ export function peek(options: PeekOptions): Promise<PeekResult> {
     for (;;) {
       const isLastTry = performance.now() - startMs >= timeoutMs;
       try {
-        const { columns, rows, lines } = await withTerminal(address, (link) => link.ask('peek', {}));
+        const { columns, rows, lines } = await withTerminal(address, (link) =>
+          link.ask('peek', {}, Math.max(timeoutMs, LEAST_PATIENCE_MS)),
+        );
         text = lines.join('\n').trimEnd();
         // Padded, since a prompt may end in a space and a long line runs on into the next row.
         const unbroken = lines.map((line) => line.padEnd(columns)).join('');

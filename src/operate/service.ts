@@ -101,7 +101,13 @@ export function installService(options: ServiceOptions): Promise<ServiceResult> 
 export function uninstallService(options: ServiceOptions): Promise<ServiceResult> {
   return asResult('tenure.service-uninstall.v1', async () => {
     const { unit, path } = locate(options);
-    if (readOwnUnit(path) === undefined) return { status: 'unchanged', unit, path, text: null };
+    const text = readOwnUnit(path);
+    if (text === undefined) return { status: 'unchanged', unit, path, text: null };
+    if ((options.catalog ?? options.host) !== undefined && !text.includes(servesLine(settingsFor(options))))
+      throw new TenureError(
+        'not-found',
+        `${path} serves another catalog or host, so it was left. Name the right unit with --name.`,
+      );
     if (!options.fileOnly) await systemctl(`${path} is still there`, 'disable', '--now', unit);
     fs.unlinkSync(path);
     if (!options.fileOnly) await systemctl(`${path} is removed`, 'daemon-reload');

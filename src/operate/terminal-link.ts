@@ -57,13 +57,14 @@ export class TerminalLink {
   async ask<Name extends Exclude<RequestName, 'launch'>>(
     type: Name,
     body: Omit<Requests[Name]['request'], 'tag'>,
+    patienceMs = ANSWER_PATIENCE_MS,
   ): Promise<Requests[Name]['reply']> {
     const { runtimeId } = this.address;
     let timer: NodeJS.Timeout | undefined;
     const silence = new Promise<never>((_, reject) => {
       const giveUp = (): void =>
         reject(new TenureError('timeout', `The keeper of ${runtimeId} does not answer; is it paused?`));
-      timer = setTimeout(giveUp, ANSWER_PATIENCE_MS);
+      timer = setTimeout(giveUp, Math.min(patienceMs, ANSWER_PATIENCE_MS));
     });
     try {
       return await Promise.race([this.client.request(type, { ...body, tag: this.tag }), silence]);

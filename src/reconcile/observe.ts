@@ -1,6 +1,6 @@
 import { judgeLaunch } from '../backends/backend.js';
-import { unjudged } from '../backends/judge.js';
-import { readRecords, type RecordListing } from '../backends/record-store.js';
+import { type Launch, unjudged } from '../backends/judge.js';
+import { readRecord, readRecords, type RecordListing } from '../backends/record-store.js';
 import type { Stopper } from '../backends/stopper.js';
 import { messageOf, type TenureError } from '../base/errors.js';
 import type { Declarations } from '../catalog/declarations.js';
@@ -68,7 +68,9 @@ export async function observe(
   if (table.error !== null) errors.push(table.error);
   const remembered = (tag: string): ReturnType<Stopper['remembered']> =>
     options.stopper?.remembered(tag) ?? [];
-  census.place(listing, histories, (record) => judgeLaunch(record, table, remembered(record.tag)));
+  census.place(listing, histories, (record) =>
+    withLateExit(site, judgeLaunch(record, table, remembered(record.tag))),
+  );
 
   const recorded = new Set(listing.records.map((record) => record.tag));
   const unrecorded = [...new Set([...table.byTag.keys(), ...(options.stopper?.tags ?? [])])]
@@ -82,6 +84,13 @@ export async function observe(
     failed(error);
   }
   return finish(table, foreign ?? null, errors[0]);
+}
+
+/** The keeper may have recorded the exit, and left, between the read and the scan. */
+function withLateExit(site: Site, launch: Launch): Launch {
+  const { record } = launch;
+  const exited = launch.state === 'vanished' && readRecord(site, record.runtimeId, record.tag)?.exited;
+  return exited ? { ...launch, state: 'exited', record: { ...record, exited } } : launch;
 }
 
 /** A tag without a record may only have been claimed since the records were read, so they are read again. */

@@ -111,6 +111,8 @@ export class Reconciler {
       memory: this.memory,
     });
     const { table } = observation;
+    // Only a full pass can put back a stamp that has gone.
+    if (!isFull && !table) this.lookAtEverything();
     if (isFull && table) this.tools.pool.connectAll((keeperTag) => table.byTag.has(keeperTag));
 
     for (const agent of observation.agents.values()) {

@@ -128,7 +128,10 @@ class Resident implements Mode {
   beforeFullPass(): void {
     const { site, reconciler } = this;
     // Something like `git clean` may have removed the host's folder, and the stamp with it.
-    if (!fs.statSync(hostPath(site, 'stamp.json'), { throwIfNoEntry: false })) prepareHost(site, false);
+    if (!fs.statSync(hostPath(site, 'stamp.json'), { throwIfNoEntry: false })) {
+      prepareHost(site, false);
+      this.watches.close();
+    }
     claimSupervision(site, this.options.selection);
     this.watches.watch(hostPath(site, 'tasks'), (runtimeId) =>
       runtimeId === null ? reconciler.lookAtEverything() : this.noteRecordEvent(runtimeId),

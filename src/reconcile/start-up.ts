@@ -28,7 +28,7 @@ export function refuseToSuperviseFromInside(site: Site, declarations: Declaratio
   if (inside === undefined) return;
   throw new TenureError(
     'self-target',
-    `This runs inside ${inside}, an agent of the same catalog. Run it from outside, or through: tenure detach -- tenure up`,
+    `This runs inside ${inside}, an agent of the same catalog, whose environment would pass to the tasks. Run it from outside.`,
   );
 }
 

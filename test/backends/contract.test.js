@@ -167,3 +167,24 @@ test('an exec task outlives its keeper; its exit is still noticed, and its log s
     error: null,
   });
 });
+
+test("an exec task's log stays capped while a child writes on after its exit", async () => {
+  const child = '(until [ -e go ]; do sleep 0.05; done; seq 1 20000; echo > done; exec sleep 600) &';
+  const { box } = await runningAgent(
+    'exec',
+    task('exec', 'main', `echo $$ >> main.pids; ${child}`, 'log-limit "16KiB"'),
+  );
+  await box.untilRow('dev3.pine.main', 'exited');
+  box.write(box.seat('pine', 'go'), '');
+  await until(() => box.read(box.seat('pine', 'done')) && box.log('dev3.pine.main').length < 16_384);
+  expect(box.read('catalog/logs/dev3.pine.main.log.1').length).toBeLessThanOrEqual(16_384);
+});
+
+test.each(KINDS)('a FIFO in place of a log fails that %s launch alone', async (kind) => {
+  const box = sandbox();
+  for (const name of ['elm', 'pine']) box.declare(name, task(kind));
+  await box.sh('mkdir catalog/logs; mkfifo catalog/logs/dev3.elm.main.log');
+  expect((await box.json(['up', '--once'])).exit).toBe(1);
+  await box.pid('pine');
+  expect((await box.row('dev3.elm.main')).runtime.error).toContain('FIFO');
+});

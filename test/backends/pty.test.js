@@ -67,3 +67,24 @@ test('a task that survives the loss of its keeper is stopped and restarted', asy
   await box.pid('pine', 'main', 2);
   expect(isAlive(pid)).toBe(false);
 });
+
+test('neither huge repeat counts nor unread answers keep a keeper from its work', async () => {
+  const counts = "for final in S T L M I Z b; do printf 'x\\033[2147483647%s' $final; done";
+  const queries = `stty raw -echo; yes "$(printf '\\033[6n')" | head -c 1000000`;
+  const { box } = await runningAgent(
+    'pty',
+    task('pty', 'main', `echo $$ >> main.pids; ${counts}; ${queries}; echo done; exec sleep 600`),
+  );
+  await box.ok(['peek', 'pine', '--wait', 'done']);
+  await box.ok(['send', 'pine', '--stdin'], { input: 'x'.repeat(1_000_000) });
+});
+
+test('a terminal launched after the private folder was deleted can still be reached', async () => {
+  const { box } = await runningAgent('pty');
+  await box.supervise();
+  box.declare('elm', task('pty'));
+  await box.pid('elm');
+  fs.renameSync(box.path('catalog/.tenure'), box.path('deleted'));
+  box.declare('oak', task('pty', 'main', 'echo ready; exec sleep 600'));
+  await box.ok(['peek', 'oak', '--wait', 'ready']);
+});

@@ -100,3 +100,10 @@ test("all of a file's problems come at once, each with its line and a caret", as
   expect(stdout).toContain(`${path}:5:20: error [parse-error]`);
   expect(stdout).toContain(`  5 |  name "松"; retired "true"\n    | ${' '.repeat(20)}^\n`);
 });
+
+test('a link that loops is reported, and hides no other seat', async () => {
+  const box = sandbox();
+  for (const name of ['ash', 'yew']) box.declare(name, task('exec'));
+  fs.symlinkSync('loop', box.seat('loop'));
+  expect([await busIds(box), await codes(box)]).toEqual([['dev3.ash', 'dev3.yew'], ['error unreadable']]);
+});

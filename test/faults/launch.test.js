@@ -123,3 +123,14 @@ test('a keeper retries a line that it could not write', async () => {
   expect((await box.untilRow('dev3.pine.main', 'exited')).runtime.exitCode).toBe(4);
   expect(box.read(box.record('dev3.pine.main'))).toContain('"started"');
 });
+
+test('an exit that is recorded between the read of its record and the scan is not lost', async () => {
+  const { box, pid } = await runningAgent('exec');
+  const up = box.start(['up', '--once'], { trap: { at: '^readdir /proc$', action: 'SIGSTOP' } });
+  await until(up.trapped);
+  await kill(pid);
+  await until(() => box.keepers().length === 0);
+  signal(up.pid, 'SIGCONT');
+  await up.done;
+  expect(await box.row('dev3.pine.main')).toMatchObject({ restarts: 1, lastExit: { signal: 'SIGKILL' } });
+});

@@ -7,15 +7,19 @@ import { atEveryStep, caught, expireLock, stepsOf } from '../support/steps.js';
 
 const TASKS = [task('pty'), task('exec', 'side'), 'stop-grace "100ms"'];
 
-async function launch(box, identity, nth) {
-  await box.upOnce('--agent', identity);
+async function pidsOf(box, identity, nth) {
   return [await box.pid(identity, 'main', nth), await box.pid(identity, 'side', nth)];
 }
 
 /** The whole of retire: the edit, the stop, the collection and the unpublish. */
 async function startRetire(box, identity, trap) {
-  const expectSha256 = box.declare(identity, ...TASKS);
-  const pids = await launch(box, identity, 1);
+  // Launched ten at a time, which is much quicker than one by one.
+  if (trap.nth % 10 === 1) {
+    for (let nth = trap.nth; nth < trap.nth + 10; nth += 1) box.declare(`a${nth}`, ...TASKS);
+    await box.upOnce();
+  }
+  const expectSha256 = box.digest(identity);
+  const pids = await pidsOf(box, identity, 1);
   const args = [
     'agent',
     'retire',
@@ -56,7 +60,8 @@ test('a retire paused at any step does no harm to a new agent of the same name',
     expect(['removed', 'unchanged']).toContain((await repeat()).status);
     const successor = spec(identity, ...TASKS, 'name "successor"');
     await publish({ catalog: box.catalog, spec: successor, expectAbsent: true });
-    const pids = await launch(box, identity, 2);
+    await box.upOnce('--agent', identity);
+    const pids = await pidsOf(box, identity, 2);
 
     signal(handle.pid, 'SIGCONT');
     const { status, signals = [] } = resultOf(await handle.done);

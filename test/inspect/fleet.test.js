@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { logoutRisk, readLoginSettings } from '../../src/inspect/logout.js';
-import { until } from '../support/processes.js';
+import { signal, statOf, until } from '../support/processes.js';
 import { sandbox, task } from '../support/sandbox.js';
 import { editJson, failure, RETIRED, runningAgent, startStray } from '../support/scenes.js';
 import { openTerminal } from '../support/terminal.js';
@@ -162,4 +162,25 @@ test('status is one word in the seat: offline if missing, unknown if stale', asy
   expect(await box.json(['status'])).toMatchObject(failure('usage', 2));
   expect(await box.json(['status', 'pine', '--set', 'asleep'])).toMatchObject(failure('usage', 2));
   expect(await box.json(['status', 'oak', '--set', 'busy'])).toMatchObject(failure('not-found'));
+});
+
+test('doctor names a keeper that is paused', async () => {
+  const { box } = await runningAgent('pty');
+  const [keeper] = box.keepers();
+  signal(keeper, 'SIGSTOP');
+  await until(() => statOf(keeper).state === 'T');
+  const { findings, exit } = await box.json(['doctor']);
+  expect([exit, findings[0].code]).toEqual([1, 'keeper-silent']);
+  expect(await box.json(['peek', 'pine', '--timeout', '100ms'])).toMatchObject(failure('timeout'));
+  await box.sh(findings[0].fix);
+  await box.ok(['doctor']);
+});
+
+test('an agent whose seat cannot be read is not taken for an orphan to stop', async () => {
+  const { box } = await runningAgent('exec');
+  const trap = { at: '^readdir .*/pine$', action: 'EACCES', always: true };
+  expect(await box.json(['agent', 'show', 'pine'], { trap })).toMatchObject(failure('io'));
+  const { findings } = await box.json(['doctor'], { trap });
+  expect(findings.filter(({ fix }) => fix.includes('down'))).toEqual([]);
+  expect(findings.find(({ code }) => code === 'orphan').message).toContain('cannot be read');
 });

@@ -65,6 +65,7 @@ test('status and resources are seeded but never overwritten', async () => {
 test.each([
   ['a symlink', 'ln -s persona.md bundle/odd', 'rm bundle/odd'],
   ['a FIFO', 'mkfifo bundle/bin/odd', 'rm bundle/bin/odd'],
+  ['a spec in another format', 'touch bundle/agent.json', 'rm bundle/agent.json'],
   ['no spec', 'mv bundle/agent.kdl .', 'mv agent.kdl bundle'],
   [
     'a symlink in its way in the seat',

@@ -68,6 +68,7 @@ test('restart stops nothing that it would not launch again', async () => {
     ['lifecycle "adopt-only"', 'not-running'],
     ['desired-state "suspended"', 'not-running'],
     ['keep 1', 'invalid-spec'],
+    ['workspace "missing"', 'not-running'],
   ]) {
     box.declare('pine', task('exec'), node);
     expect(await box.json(['restart', 'pine'])).toMatchObject(failure(code));
@@ -101,4 +102,17 @@ test('suspend stops an agent, and resume gives back the same bytes', async () =>
   expect(await agent('desired-state', 'pine', 'running', '--reason', 'x')).toMatchObject(failure('usage', 2));
   expect(await agent('desired-state', 'pine', 'paused')).toMatchObject(failure('usage', 2));
   expect(await agent('desired-state', 'pine', 'retired')).toMatchObject({ status: 'retired', exit: 0 });
+});
+
+test('with no supervisor, one agent cannot restart another into its own environment', async () => {
+  const { box, pid } = await runningAgent('exec');
+  const script =
+    'tenure restart pine --json > first; echo $$ >> main.pids; until [ -e go ]; do sleep 0.05; done; tenure restart pine';
+  box.declare('oak', task('exec', 'main', script, 'keep #true'));
+  await box.upOnce();
+  await box.pid('oak');
+  expect([JSON.parse(box.read(box.seat('oak', 'first'))).code, isAlive(pid)]).toEqual(['self-target', true]);
+  await box.supervise();
+  box.write(box.seat('oak', 'go'), '');
+  await box.pid('pine', 'main', 2);
 });

@@ -290,3 +290,13 @@ test('both halves of a bus id may hold dots', async () => {
     signals: [{ signal: 'SIGTERM' }],
   });
 });
+
+test("a spec that names no host counts as the seat's host would read it, whoever asks", async () => {
+  const { box, digest } = await retiredAgent();
+  box.env.TENURE_HOST = 'laptop';
+  const twin = box.write('catalog/pine.kdl', 'agent { command "exec sleep 600" }');
+  expect(await box.json(['agent', 'retire', 'dev3.pine', '--wait'])).toMatchObject(failure('ambiguous'));
+  const swap = ['agent', 'publish', '--spec', '-', '--expect-sha256', digest];
+  expect(await box.json(swap, { input: spec('pine', task('pty')) })).toMatchObject(failure('invalid-spec'));
+  await refusedUntil(box, failure('not-canonical'), () => fs.rmSync(twin));
+});

@@ -94,6 +94,7 @@ test("a failing systemctl is an error, and nobody else's unit is replaced or rem
   expect(await box.ok(['service', 'install', '--host', 'dev4', '--name', 'two'])).toMatchObject({
     unit: 'tenure-two.service',
   });
+  expect(await box.json(['service', 'uninstall', '--host', 'dev4'])).toMatchObject(failure('not-found'));
   box.write(UNIT, '[Service]\n');
   for (const verb of ['install', 'uninstall'])
     expect(await box.json(['service', verb])).toMatchObject(failure('managed'));

@@ -1,5 +1,5 @@
 import { serveAsKeeper } from '../keeper/serve.js';
 import { execBackend } from './backend.js';
-import { spawnExecTask } from './spawn.js';
+import { lateGuards, spawnExecTask } from './spawn.js';
 
-serveAsKeeper(execBackend, { spawn: spawnExecTask });
+serveAsKeeper(execBackend, { spawn: spawnExecTask, finish: () => Promise.all(lateGuards) });

@@ -1,7 +1,25 @@
 import fs from 'node:fs';
 import { execa } from 'execa';
-import type { Spawn } from '../keeper/launch.js';
+import { attempt, errnoOf } from '../../base/errors.js';
+import { sleep } from '../../base/time.js';
+import { scanProcesses } from '../../process/table.js';
+import type { Spawn, SpawnPlan } from '../keeper/launch.js';
 import { guardLog } from './log-guard.js';
+
+const FIRST_LOOK_MS = 100;
+const SLOWEST_LOOK_MS = 10_000;
+
+/** The guards of logs whose task has exited, but may have left children that write on. */
+export const lateGuards = new Set<Promise<void>>();
+
+/** A supervisor collects the record within moments, which spares the scan. */
+async function leftoversEnded({ recordPath, tag }: SpawnPlan): Promise<void> {
+  for (let delayMs = FIRST_LOOK_MS; ; delayMs = Math.min(SLOWEST_LOOK_MS, delayMs * 2)) {
+    await sleep(delayMs);
+    if (errnoOf(attempt(() => fs.statSync(recordPath))) === 'ENOENT' || !scanProcesses().byTag.has(tag))
+      return;
+  }
+}
 
 export const spawnExecTask: Spawn = (plan, onExit) => {
   // Only a numeric descriptor goes to the child itself; execa's {file} would pipe through this process.
@@ -27,8 +45,12 @@ export const spawnExecTask: Spawn = (plan, onExit) => {
 
     const stopGuarding = guardLog(plan.logPath, plan.logLimitBytes);
     subprocess.once('exit', (exitCode, signal) => {
-      stopGuarding();
       onExit({ exitCode, signal, error: null });
+      const guarding = leftoversEnded(plan).then(() => {
+        stopGuarding();
+        lateGuards.delete(guarding);
+      });
+      lateGuards.add(guarding);
     });
     return subprocess.pid;
   } finally {

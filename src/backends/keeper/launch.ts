@@ -20,6 +20,7 @@ export interface SpawnPlan {
   args: string[];
   cwd: string;
   environment: Record<string, string>;
+  recordPath: string;
   logPath: string;
   logLimitBytes: number;
 }
@@ -110,13 +111,18 @@ function planSpawn(site: Site, { runtimeId, tag, argv, environment, claim }: Lau
   if (findProgram(program, variables.PATH, claim.cwd) === undefined)
     throw new Error(`${program} was not found, or is not executable`);
   ensureIgnoredFolder(logsFolder(site.catalog));
+  const log = logPath(site.catalog, runtimeId);
+  // Opening one would block the keeper, and all of its tasks with it.
+  if (fs.statSync(log, { throwIfNoEntry: false })?.isFIFO())
+    throw new Error('its log is a FIFO; remove that');
   return {
     tag,
     file: prlimitPath(),
     args: taggedArguments(tag, argv),
     cwd: claim.cwd,
     environment: variables,
-    logPath: logPath(site.catalog, runtimeId),
+    recordPath: recordPath(site, runtimeId, tag),
+    logPath: log,
     logLimitBytes: claim.logLimitBytes,
   };
 }

@@ -1,6 +1,8 @@
 import fs from 'node:fs';
 import { createServer, Socket } from 'node:net';
+import { basename } from 'node:path';
 import { attempt, messageOf } from '../../base/errors.js';
+import { hostPath } from '../../catalog/paths.js';
 import { readProcessFile } from '../../process/proc.js';
 import type { TaskKind } from '../../spec/types.js';
 import type { Backend } from '../backend.js';
@@ -24,6 +26,8 @@ export interface Driver {
   spawn: Spawn;
   /** Answers the messages that only this kind of keeper knows. */
   handle?: (client: Client, message: ClientMessage) => unknown;
+  /** Work that outlasts the tasks; the keeper exits after it. */
+  finish?: () => Promise<unknown>;
 }
 
 /** The main function of a keeper process. It holds no policy: it launches when told, and records exits. */
@@ -47,6 +51,7 @@ class Keeper {
   private readonly clients = new Set<Client>();
   private readonly watchers = new Set<Client>();
   private readonly socketPath: string;
+  private stopListening = (): void => undefined;
   private readonly kind: TaskKind;
   private launches: Promise<unknown> = Promise.resolve();
   private queued = 0;
@@ -58,11 +63,25 @@ class Keeper {
     private readonly driver: Driver,
   ) {
     this.kind = backend.kind;
-    this.socketPath = shortSocketPath(identity.site, socketName(this.kind, identity.keeperTag)).path;
+    this.socketPath = hostPath(identity.site, 'keepers', socketName(this.kind, identity.keeperTag));
     // One client's bad luck must not hang up every terminal.
     process.on('uncaughtException', (error) => attempt(() => fs.writeSync(2, `${error.stack}\n`)));
-    createServer((socket) => this.accept(socket)).listen(this.socketPath);
+    this.listen();
     this.accept(new Socket({ fd: FIRST_CLIENT_FD, readable: true, writable: true }));
+  }
+
+  /** Also called before each launch, in case the socket was deleted along with its folder. */
+  private listen(): void {
+    if (fs.lstatSync(this.socketPath, { throwIfNoEntry: false })) return;
+    this.stopListening();
+    const address = shortSocketPath(this.identity.site, basename(this.socketPath));
+    const server = createServer((socket) => this.accept(socket)).listen(address.path);
+    this.stopListening = () => {
+      this.stopListening = () => undefined;
+      // Closing also removes the socket, through the folder that is still held.
+      server.close();
+      address.release();
+    };
   }
 
   private accept(socket: Socket): void {
@@ -114,6 +133,7 @@ class Keeper {
     if (this.tasks >= this.backend.tasksPerKeeper) return { status: 'full' };
     const { runtimeId } = order;
     const { agent } = order.claim;
+    attempt(() => this.listen());
     this.tasks += 1;
     return launchTask(this.identity, order, this.driver.spawn, (hasEnded) => {
       this.tasks -= 1;
@@ -126,7 +146,7 @@ class Keeper {
 
   private exitIfIdle(): void {
     if (this.tasks > 0 || this.queued > 0 || this.clients.size > 0) return;
-    attempt(() => fs.unlinkSync(this.socketPath));
-    process.exit(0);
+    this.stopListening();
+    void Promise.resolve(this.driver.finish?.()).then(() => process.exit(0));
   }
 }

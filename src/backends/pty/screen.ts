@@ -13,6 +13,12 @@ const DEFAULT_COLOURS = new Map([
   [11, 'rgb:0000/0000/0000'],
 ]);
 
+/** The parts of xterm that its public interface hides. Its version is pinned for their sake. */
+interface XtermCore {
+  buffer: { scrollTop: number; scrollBottom: number };
+  registerCsiHandler(id: { final: string }, handler: (live: { params: Int32Array }) => boolean): void;
+}
+
 /** What a terminal would show, kept by a headless xterm that also answers the task's queries. */
 export class Screen {
   private readonly xterm: Xterm;
@@ -30,6 +36,7 @@ export class Screen {
     });
     this.xterm.loadAddon(this.serializer);
     this.xterm.onData(answer);
+    this.limitRepeatCounts();
     const { parser } = this.xterm;
     for (const final of ['h', 'l'])
       parser.registerCsiHandler({ prefix: '?', final }, (modes) => {
@@ -44,6 +51,23 @@ export class Screen {
         if (data === '?') answer(`\x1b]${code};${colour}\x1b\\`);
         return data === '?';
       });
+  }
+
+  /** xterm loops as often as a count says, so one huge count would freeze every terminal in the keeper. */
+  private limitRepeatCounts(): void {
+    for (const final of 'STLMIZb')
+      this.core.registerCsiHandler({ final }, ({ params }) => {
+        const { rows, cols } = this.xterm;
+        params[0] = Math.min(
+          params[0] ?? 0,
+          'STLM'.includes(final) ? rows : final === 'b' ? rows * cols : cols,
+        );
+        return false;
+      });
+  }
+
+  private get core(): XtermCore {
+    return (this.xterm as unknown as { _core: XtermCore })._core;
   }
 
   get modes(): { bracketedPasteMode: boolean; applicationCursorKeysMode: boolean } {
@@ -80,9 +104,7 @@ export class Screen {
 
   /** xterm has no public way to read the region, and full-screen programs scroll wrongly without it. */
   private scrollRegion(): string {
-    const { scrollTop, scrollBottom } = (
-      this.xterm as unknown as { _core: { buffer: { scrollTop: number; scrollBottom: number } } }
-    )._core.buffer;
+    const { scrollTop, scrollBottom } = this.core.buffer;
     if (scrollTop === 0 && scrollBottom === this.xterm.rows - 1) return '';
     const { cursorX, cursorY } = this.xterm.buffer.active;
     return `\x1b[${scrollTop + 1};${scrollBottom + 1}r\x1b[${cursorY + 1};${cursorX + 1}H`;

@@ -13,6 +13,9 @@ const INITIAL_SIZE: TerminalSize = { columns: 80, rows: 24 };
 // Small, so that one noisy task never holds the keeper's thread for long.
 const MAX_UNPARSED_BYTES = 8 * 1024;
 
+// A task that asks without reading the answers must not fill the queue that `send` needs.
+const MAX_UNREAD_BEFORE_REPLY_BYTES = 4096;
+
 /** One PTY task: its terminal, log, screen and viewers. */
 export class Session {
   private readonly terminal: Terminal;
@@ -50,7 +53,9 @@ export class Session {
 
   /** Made on first use, since a blank screen takes as much memory as a full one. */
   private get screen(): Screen {
-    return (this.createdScreen ??= new Screen(this.size, (reply) => this.terminal.write(Buffer.from(reply))));
+    return (this.createdScreen ??= new Screen(this.size, (reply) =>
+      this.terminal.write(Buffer.from(reply), MAX_UNREAD_BEFORE_REPLY_BYTES),
+    ));
   }
 
   peek(): Promise<Requests['peek']['reply']> {

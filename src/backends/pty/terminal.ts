@@ -24,7 +24,8 @@ export interface TerminalListener {
 export class Terminal {
   private readonly pty: UnixPty;
   private isOpen = true;
-  private input: Buffer = Buffer.alloc(0);
+  private input: Buffer[] = [];
+  private inputBytes = 0;
   private retry: NodeJS.Timeout | undefined;
 
   constructor(plan: SpawnPlan, size: TerminalSize, listener: TerminalListener) {
@@ -70,11 +71,10 @@ export class Terminal {
   }
 
   /** False, and nothing is written, if the task has left too much input unread. */
-  write(data: Buffer): boolean {
-    if (!this.isOpen || this.input.length + data.length > MAX_QUEUED_INPUT_BYTES) return false;
-    const wasIdle = this.input.length === 0;
-    this.input = Buffer.concat([this.input, data]);
-    if (wasIdle) this.flush(1);
+  write(data: Buffer, maxQueuedBytes = MAX_QUEUED_INPUT_BYTES): boolean {
+    if (!this.isOpen || this.inputBytes + data.length > maxQueuedBytes) return false;
+    this.inputBytes += data.length;
+    if (this.input.push(data) === 1) this.flush(1);
     return true;
   }
 
@@ -93,10 +93,13 @@ export class Terminal {
 
   // node-pty's own write spins at full CPU, with an unbounded queue, when the task does not read.
   private flush(delayMs: number): void {
+    const [first = Buffer.alloc(0)] = this.input;
+    const unsent = this.input.length === 1 ? first : Buffer.concat(this.input);
     let written = 0;
-    const failure = attempt(() => (written = fs.writeSync(this.pty.fd, this.input)));
-    this.input = this.input.subarray(failure && errnoOf(failure) !== 'EAGAIN' ? this.input.length : written);
-    if (this.input.length === 0) return;
+    const failure = attempt(() => (written = fs.writeSync(this.pty.fd, unsent)));
+    this.inputBytes = failure && errnoOf(failure) !== 'EAGAIN' ? 0 : unsent.length - written;
+    this.input = this.inputBytes === 0 ? [] : [unsent.subarray(written)];
+    if (this.inputBytes === 0) return;
     const nextMs = written > 0 ? 1 : Math.min(SLOWEST_RETRY_MS, delayMs * 2);
     this.retry = setTimeout(() => this.flush(nextMs), nextMs);
   }
