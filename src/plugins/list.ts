@@ -1,13 +1,16 @@
-import { messageOf } from '../base/errors.js';
+import fs from 'node:fs';
+import { ifPresent, messageOf } from '../base/errors.js';
 import { asResult, type Failure } from '../base/result.js';
-import type { Declaration, Declarations } from '../catalog/declarations.js';
 import { discover } from '../catalog/discover.js';
 import { TreeMeter } from '../catalog/measure-tree.js';
 import { graceEnd } from '../catalog/objection.js';
 import { openSite, type SiteOptions } from '../catalog/site.js';
+import { declarersOf } from './declarers.js';
 import { type Generation, listGenerations } from './generations.js';
 import { DEFAULT_GRACE_MS, listPlugins, requirePlugin } from './layout.js';
 import { type Lease, Leases } from './leases.js';
+import { readManifest } from './manifest.js';
+import { describeUnproven } from './remove.js';
 
 export interface PluginListOptions extends SiteOptions {
   name?: string | undefined;
@@ -41,17 +44,11 @@ export interface PluginList {
   schema: 'tenure.plugin-ls.v1';
   status: 'ok' | 'incomplete';
   plugins: PluginRow[];
-  /** Why a plugin or a lease may be missing from the list. */
+  /** Why a plugin or a lease may be missing from the list, or a generation is never reclaimed. */
   errors: string[];
 }
 
 export type PluginListResult = PluginList | Failure<'tenure.plugin-ls.v1'>;
-
-export function declarersOf(declarations: Declarations, name: string): Declaration[] {
-  return declarations.all.filter(({ agent }) =>
-    agent?.plugins.some((plugin) => plugin.name === name && plugin.path === null),
-  );
-}
 
 export function listStore(options: PluginListOptions): Promise<PluginListResult> {
   return asResult('tenure.plugin-ls.v1', async () => {
@@ -66,6 +63,9 @@ export function listStore(options: PluginListOptions): Promise<PluginListResult>
         const generations: GenerationRow[] = [];
         for (const generation of listGenerations(site.catalog, name))
           generations.push(await toRow(generation, leases, options.graceMs ?? DEFAULT_GRACE_MS));
+        for (const row of generations)
+          if (!row.current && !readManifest(row.path) && ifPresent(() => fs.lstatSync(row.path)))
+            errors.push(`${name} ${row.generation} stays: ${describeUnproven(row.path)}`);
         const current = generations.find((row) => row.current)?.generation ?? null;
         plugins.push({
           name,

@@ -1,11 +1,16 @@
+import { brokenSpecsMentioning } from '../catalog/broken-specs.js';
+import type { Declarations } from '../catalog/declarations.js';
 import type { SpecReader } from '../catalog/discover.js';
 import { recordEvent } from '../catalog/journal.js';
 import { inUse, type Objection, retained, unknown, withinGrace } from '../catalog/objection.js';
 import { removeTree } from '../catalog/remove-tree.js';
+import { commandFor } from '../catalog/site.js';
 import { placeVetoes, processVetoes } from '../catalog/vetoes.js';
 import { withWriterLock, type WriterOptions } from '../catalog/writer-lock.js';
 import { OpenPaths } from '../process/open-paths.js';
 import { type Generation, listGenerations } from './generations.js';
+import { declarersOf } from './declarers.js';
+import { readCurrent } from './layout.js';
 import { Leases } from './leases.js';
 import { readManifest } from './manifest.js';
 import { drawingOnReserve, fillReserve, newStagingPath } from './staging.js';
@@ -30,7 +35,26 @@ export function objectionsTo(generation: Generation, leases: Leases, graceMs: nu
     ...withinGrace('it is superseded', supersededAtMs, graceMs),
   ];
   if (objections.length > 0 || readManifest(path)) return objections;
-  return [unknown('it has no manifest that proves it to be a generation')];
+  return [unknown(describeUnproven(path))];
+}
+
+export function describeUnproven(path: string): string {
+  return `no manifest proves it to be a generation; if you do not need it, remove ${path} by hand`;
+}
+
+/** Nothing superseded a generation whose `current` link was lost, and it may be the only copy. */
+export function lostLinkObjections(
+  { plugin, id, noted }: Generation,
+  declarations: Declarations,
+): Objection[] {
+  const { site } = declarations;
+  if (noted.supersededAt !== null || readCurrent(site.catalog, plugin) !== undefined) return [];
+  const isNeeded =
+    declarersOf(declarations, plugin).length > 0 ||
+    declarations.failedLooks.length > 0 ||
+    brokenSpecsMentioning(declarations, plugin).length > 0;
+  const mend = commandFor(site, 'plugin', 'use', plugin, id);
+  return isNeeded ? [retained(`${plugin} has lost its current link; to restore it: ${mend}`)] : [];
 }
 
 /**
@@ -54,6 +78,7 @@ export async function removeGeneration(
       const { path } = generation;
       const found = [
         ...objectionsTo(generation, Leases.includingStrays(declarations), options.graceMs),
+        ...lostLinkObjections(generation, declarations),
         ...placeVetoes(path),
       ];
       if (found.length === 0) found.push(...processVetoes(path, new OpenPaths()));

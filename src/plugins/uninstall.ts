@@ -10,10 +10,11 @@ import { commandFor, openSite, type SiteOptions } from '../catalog/site.js';
 import { refuseSymlinks } from '../catalog/spec-file.js';
 import type { Transaction } from '../catalog/transaction.js';
 import { withWriterLock, type WriterOptions } from '../catalog/writer-lock.js';
+import { OpenPaths } from '../process/open-paths.js';
+import { declarersOf } from './declarers.js';
 import { listGenerations } from './generations.js';
 import { currentLink, pluginFolder, requirePlugin } from './layout.js';
 import { Leases } from './leases.js';
-import { declarersOf } from './list.js';
 import { queuePath } from './queue.js';
 import { leaseObjections, removeGeneration } from './remove.js';
 import { drawingOnReserve } from './staging.js';
@@ -46,6 +47,7 @@ export function uninstallPlugin(
         const declarations = await reader.read();
         refuseWhileNamed(declarations, name);
         refuseWhileLeased(declarations, name);
+        refuseWhileOpen(catalog, name);
         discardIfPresent(transaction, currentLink(catalog, name));
       }),
     );
@@ -86,6 +88,14 @@ function refuseWhileNamed(declarations: Declarations, name: string): void {
       'in-use',
       `${broken} has errors, and may name the plugin ${name}. To see them: ${commandFor(declarations.site, 'validate')}`,
     );
+}
+
+/** A hook that was started by the `current` path holds no lease, and still needs the link. */
+function refuseWhileOpen(catalog: string, name: string): void {
+  const openPaths = new OpenPaths();
+  const [user] = listGenerations(catalog, name).flatMap(({ path }) => openPaths.usersOf(path));
+  if (user !== undefined)
+    throw new TenureError('in-use', `The plugin ${name} is in use: ${user}. Retry once that has ended.`);
 }
 
 function refuseWhileLeased(declarations: Declarations, name: string): void {

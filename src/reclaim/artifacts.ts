@@ -29,6 +29,8 @@ const MARKERS = new Map(
   GENERATED.flatMap(([folders, marker]) => folders.map((name) => [name, marker] as const)),
 );
 
+export const ARTIFACT_NAMES = [...MARKERS.keys()];
+
 /** The file beside `path` that shows it to be a tool's output. A name alone shows nothing. */
 export function markerOf(path: string): string | undefined {
   const marker = MARKERS.get(basename(path));

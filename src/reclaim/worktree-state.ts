@@ -25,6 +25,8 @@ export interface Worktree {
   /** Its own folder in there, which goes with it. */
   adminFolder: string;
   head: string;
+  /** The full name of its branch, or `HEAD` if it is on none. */
+  branch: string;
 }
 
 export function hasGitFile(path: string): boolean {
@@ -38,7 +40,9 @@ export async function openWorktree(path: string): Promise<Worktree | undefined> 
     fs.realpathSync.native(resolve(path, await runGit(path, ['rev-parse', flag])));
   const [adminFolder, repository] = [await folder('--git-dir'), await folder('--git-common-dir')];
   if (adminFolder === repository) return undefined;
-  return { path, repository, adminFolder, head: await runGit(path, ['rev-parse', '--verify', 'HEAD']) };
+  const names = await runGit(path, ['rev-parse', 'HEAD', '--symbolic-full-name', 'HEAD', '--']);
+  const [head = '', branch = ''] = names.split('\n');
+  return { path, repository, adminFolder, head, branch };
 }
 
 /** The branches and tags that keep its head reachable once it is gone. */

@@ -1,3 +1,4 @@
+import { plural } from '../../base/text.js';
 import { formatSize } from '../../base/units.js';
 import { applyGc } from '../../reclaim/apply.js';
 import { defineCommand, LOCK_FLAG } from '../command.js';
@@ -55,6 +56,9 @@ export default defineCommand({
     );
     for (const { path, beforeBytes, afterBytes } of freeSpace)
       say(`free on ${path}: ${formatSize(beforeBytes)} before, ${formatSize(afterBytes)} after`);
+    const unjudged = skipped.filter(({ code }) => code === 'unknown').length;
+    if (unjudged > 0)
+      warn(`${plural(unjudged, 'candidate')} could not be judged; see those skipped as unknown`);
     errors.forEach(warn);
   },
 });

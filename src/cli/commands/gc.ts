@@ -1,3 +1,4 @@
+import { plural } from '../../base/text.js';
 import { formatSize } from '../../base/units.js';
 import { commandFor } from '../../catalog/site.js';
 import type { CandidateClass } from '../../reclaim/assess.js';
@@ -54,7 +55,18 @@ export default defineCommand({
       say(
         `Nothing was removed. To reclaim ${formatSize(totals.safe_now.bytes)}: ${commandFor(scope, 'gc', 'apply', ...words)}`,
       );
+    } else if (rows.length > 0) {
+      const isWaiting = candidates.some(({ reasons }) =>
+        reasons.some((reason) => reason.includes('--grace')),
+      );
+      say();
+      say(
+        'Nothing can be reclaimed now; WHY says what keeps each.',
+        isWaiting ? ' To wait less, give a shorter --grace.' : '',
+      );
     }
+    if (totals.unknown.count > 0)
+      warn(`${plural(totals.unknown.count, 'candidate')} could not be judged; see the class unknown`);
     [...errors, ...notes].forEach(warn);
   },
 });

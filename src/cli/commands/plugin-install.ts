@@ -20,9 +20,14 @@ export default defineCommand({
       lockTimeoutMs: args.durationMs('lock-timeout'),
     }),
 
-  print({ status, name, generation, previousGeneration, warnings }) {
+  print({ status, name, generation, previousGeneration, warnings }, args) {
+    const label = args.text('version');
     const replaces = status === 'installed' && previousGeneration !== null;
-    if (status === 'unchanged') say(`unchanged: ${name} is at generation ${generation} already`);
+    if (status === 'unchanged')
+      say(
+        `unchanged: ${name} is at generation ${generation} already`,
+        label === undefined ? '' : `; its label is ${label}`,
+      );
     else
       say(
         `${status} ${name}, generation ${generation}`,

@@ -12,7 +12,10 @@ export default defineCommand({
     uninstallPlugin({ ...args.site, name: args.subject, lockTimeoutMs: args.durationMs('lock-timeout') }),
 
   print({ name, removed, kept }) {
-    say(`removed the plugin ${name} and ${plural(removed.length, 'generation')}`);
+    if (kept.length === 0)
+      return say(`removed the plugin ${name} and ${plural(removed.length, 'generation')}`);
+    const all = plural(removed.length + kept.length, 'generation');
+    say(`uninstalled ${name}, but removed only ${removed.length} of its ${all}`);
     for (const { generation, reason } of kept) warn(`generation ${generation} stays: ${reason}`);
   },
 });

@@ -2,7 +2,7 @@ import { basename, dirname } from 'node:path';
 import { messageOf } from '../../base/errors.js';
 import { listGenerations } from '../../plugins/generations.js';
 import { listPlugins, pluginFolder } from '../../plugins/layout.js';
-import { objectionsTo, removeGeneration } from '../../plugins/remove.js';
+import { lostLinkObjections, objectionsTo, removeGeneration } from '../../plugins/remove.js';
 import type { Owner } from '../owner.js';
 
 export const pluginGenerations: Owner = {
@@ -29,7 +29,10 @@ export const pluginGenerations: Owner = {
     const { label, source } = generation.noted;
     return {
       summary: `superseded and unleased generation of ${name}${label === null ? '' : ` ${label}`}`,
-      objections: objectionsTo(generation, survey.leases(), survey.options.graceMs),
+      objections: [
+        ...objectionsTo(generation, survey.leases(), survey.options.graceMs),
+        ...lostLinkObjections(generation, survey.declarations),
+      ],
       recovery: `install that version of ${name} again${source === null ? '' : `; it came from ${source}`}`,
       agent: null,
       gitHead: null,

@@ -7,7 +7,7 @@ import { removeTree } from '../../catalog/remove-tree.js';
 import { removeWorktree } from '../../workspace/git.js';
 import { type FileState, isInside, readRegularFile } from '../../workspace/paths.js';
 import type { Owner } from '../owner.js';
-import { agentObjections, departedWorkspaces, formerTenants } from '../workspaces.js';
+import { agentObjections, departedWorkspaces, formerTenants, isOffLimits } from '../workspaces.js';
 import { isUnchangedRender, sortFiles, type WorktreeFiles } from '../worktree-files.js';
 import { hasGitFile, openWorktree, refsKeeping, stateObjections, type Worktree } from '../worktree-state.js';
 
@@ -28,6 +28,7 @@ export const worktrees: Owner = {
       nested === path ? [] : retained(`${nested} is another git checkout`),
     );
     if (isInside(path, `${survey.site.catalog}/`)) objections.push(retained('it holds the catalog'));
+    if (isOffLimits(survey, `${path}/resources`)) objections.push(retained("it is an agent's seat"));
     if (isInside(path, repository)) objections.push(retained('it holds its own repository'));
     if (refs.length === 0)
       objections.push(
@@ -37,9 +38,12 @@ export const worktrees: Owner = {
       );
     objections.push(...(await stateObjections(worktree)));
     const files = await sortFiles(path, rendered);
-    objections.push(...files.objections, ...(await agentObjections(survey, former, path)));
+    // An agent that worked in one of its folders has the same grace, and must have ended too.
+    const within = formerTenants(survey, (folder) => isInside(path, `${folder}/`));
+    objections.push(...files.objections, ...(await agentObjections(survey, within, path)));
+    const keeper = refs.includes(worktree.branch) ? worktree.branch : refs[0];
     return {
-      summary: `clean worktree of ${former[0].agent}; its commits stay on ${refs[0]}`,
+      summary: `clean worktree of ${former[0].agent}; its commits stay on ${keeper}`,
       objections,
       recovery: shellCommand('git', `--git-dir=${repository}`, 'worktree', 'add', '--detach', path, head),
       agent: former[0].agent,
