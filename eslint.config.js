@@ -40,7 +40,7 @@ export default typescript.config(
   js.configs.recommended,
   { languageOptions: { globals: globals.node }, rules: { 'no-control-regex': 'off' } },
   {
-    files: ['src/**/*.ts'],
+    files: ['src/**/*.{ts,cts}'],
     extends: [typescript.configs.recommendedTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
     rules: {
@@ -49,6 +49,7 @@ export default typescript.config(
         'error',
         { considerDefaultExhaustiveForUnions: true },
       ],
+      '@typescript-eslint/no-require-imports': ['error', { allowAsImport: true }],
       'no-restricted-syntax': [
         'error',
         {

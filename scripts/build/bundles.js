@@ -39,13 +39,13 @@ async function buildProgram(name, entry) {
     metafile: true,
     write: false,
   });
-  const code = `(function(require,__moduleUrl){"use strict";${outputFiles[0].text}\n})`;
+  const code = `(function(require,__moduleUrl,__cacheCodeOf){"use strict";${outputFiles[0].text}\n})`;
   // V8 matches a cache to its source by length alone, so both bear the source's hash.
   const bundle = `${name}.${createHash('sha256').update(code).digest('hex').slice(0, 12)}`;
   fs.writeFileSync(join(DIST, `${bundle}.js`), code);
   await build({
     ...common,
-    entryPoints: ['src/cli/launcher.cts'],
+    entryPoints: ['src/boot/launcher.cts'],
     outfile: join(DIST, `${name}.cjs`),
     format: 'cjs',
     banner: { js: '#!/usr/bin/env node' },

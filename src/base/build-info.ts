@@ -4,10 +4,18 @@ import { fileURLToPath } from 'node:url';
 // The build fills this in; it is missing when the source runs as it is, under the tests.
 declare const TENURE_BUILD: { version: string; specReaderDigest: string } | undefined;
 
+// The launcher passes this to a bundle; the library has none.
+declare const __cacheCodeOf: ((job: string) => void) | undefined;
+
 export const BUILD =
   typeof TENURE_BUILD === 'undefined' ? { version: 'source', specReaderDigest: 'source' } : TENURE_BUILD;
 
 /** A file that the build put beside the running bundle. */
 export function builtFile(name: string): string {
   return join(dirname(fileURLToPath(import.meta.url)), name);
+}
+
+/** Makes later runs of this job start faster, by keeping the code that V8 compiles for this one. */
+export function cacheCodeOf(job: string): void {
+  if (typeof __cacheCodeOf !== 'undefined') __cacheCodeOf(job);
 }

@@ -1,4 +1,4 @@
-import { BUILD } from '../base/build-info.js';
+import { BUILD, cacheCodeOf } from '../base/build-info.js';
 import { type Failure, toFailure } from '../base/result.js';
 import type { Result } from './command.js';
 import { flushOutput, printError, writeOut } from './output.js';
@@ -47,6 +47,7 @@ async function run(words: string[]): Promise<number> {
     const args = parseArguments(name, command, rest);
     const result = await command.run(args);
     if (isFailure(result)) return finish(result);
+    cacheCodeOf(name);
     // A stream has no closing document.
     if (isJson && args.has('follow')) return 0;
     if (!isJson) command.print(result, args);

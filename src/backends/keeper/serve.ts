@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { createServer, Socket } from 'node:net';
 import { basename } from 'node:path';
+import { cacheCodeOf } from '../../base/build-info.js';
 import { attempt, messageOf } from '../../base/errors.js';
 import { hostPath } from '../../catalog/paths.js';
 import { readProcessFile } from '../../process/proc.js';
@@ -34,6 +35,7 @@ export interface Driver {
 export function serveAsKeeper(backend: Backend, driver: Driver): void {
   const [catalog = '', host = '', keeperTag = ''] = process.argv.slice(2);
   closeInheritedDescriptors();
+  cacheCodeOf('keeper');
   // Reaching the catalog through the working folder keeps records and logs right if it is moved.
   process.chdir(catalog);
   new Keeper({ site: { catalog: '/proc/self/cwd', host }, kind: backend.kind, keeperTag }, backend, driver);

@@ -1,0 +1,16 @@
+// The file that Node runs. It starts a bundle, from V8's code cache if this same Node has written one.
+import fs = require('node:fs');
+import url = require('node:url');
+import vm = require('node:vm');
+import CodeCache = require('./code-cache.cjs');
+
+declare const BUNDLE_NAME: string;
+
+type Bundle = (load: NodeJS.Require, moduleUrl: string, cacheCodeOf: (job: string) => void) => void;
+
+const filename = `${__dirname}/${BUNDLE_NAME}.js`;
+const cache = new CodeCache(__dirname, BUNDLE_NAME);
+const script = new vm.Script(fs.readFileSync(filename, 'utf8'), { filename, cachedData: cache.read() });
+(script.runInThisContext() as Bundle)(require, url.pathToFileURL(filename).href, (job) =>
+  cache.learn(job, script),
+);

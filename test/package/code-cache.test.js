@@ -1,0 +1,66 @@
+import fs from 'node:fs';
+import { expect, test } from 'vitest';
+import { REPOSITORY, sandbox } from '../support/sandbox.js';
+
+/** A copy of the built package that has never been run. */
+function freshPackage() {
+  const box = sandbox();
+  fs.cpSync(`${REPOSITORY}dist`, box.path('dist'), {
+    recursive: true,
+    filter: (path) => !path.endsWith('/cache'),
+  });
+  const run = async (words, { node = process.execPath, env } = {}) => {
+    const { code, signal, stderr } = await box.spawn(node, [box.path('dist/tenure.cjs'), ...words], { env })
+      .done;
+    expect({ code, signal }, stderr).toEqual({ code: 0, signal: null });
+  };
+  const caches = (folder = 'dist/cache') =>
+    fs.readdirSync(box.path(folder)).map((name) => box.path(folder, name));
+  return { box, run, caches };
+}
+
+test('the first run of a command writes the cache, named for this Node, and later runs only read it', async () => {
+  const { run, caches } = freshPackage();
+  await run(['validate']);
+  const [file, ...others] = caches();
+  expect(others).toEqual([]);
+  expect(file).toContain(`_${process.version}_${process.versions.v8}_${process.arch}_`);
+  const first = fs.statSync(file);
+  await run(['validate']);
+  expect(fs.statSync(file).ino).toBe(first.ino);
+  await run(['ls']);
+  expect(fs.statSync(file).size).toBeGreaterThan(first.size);
+});
+
+test('another Node program never reads it, even one of the same version', async () => {
+  const { box, run, caches } = freshPackage();
+  await run(['validate']);
+  fs.copyFileSync(process.execPath, box.path('node'));
+  await run(['validate'], { node: box.path('node') });
+  expect(caches()).toHaveLength(2);
+});
+
+test.skipIf(!process.env.OTHER_NODE)('two releases of Node take turns at one package', async () => {
+  const { run, caches } = freshPackage();
+  for (const node of [process.execPath, process.env.OTHER_NODE, process.execPath, process.env.OTHER_NODE])
+    await run(['validate'], { node });
+  expect(caches()).toHaveLength(2);
+});
+
+test('a damaged cache is replaced, and never given to V8', async () => {
+  const { run, caches } = freshPackage();
+  await run(['validate']);
+  const [file] = caches();
+  const damaged = fs.readFileSync(file).fill(0xff, 1000);
+  fs.writeFileSync(file, damaged);
+  await run(['validate']);
+  expect(fs.readFileSync(file).equals(damaged)).toBe(false);
+});
+
+test("where the package cannot be written to, the user's cache folder serves, or none", async () => {
+  const { box, run, caches } = freshPackage();
+  box.write('dist/cache', 'a file is in the way');
+  await run(['validate']);
+  expect(caches('home/.cache/tenure')).toHaveLength(1);
+  await run(['validate'], { env: { HOME: '/dev/null' } });
+});
