@@ -88,3 +88,21 @@ test('a terminal launched after the private folder was deleted can still be reac
   box.declare('oak', task('pty', 'main', 'echo ready; exec sleep 600'));
   await box.ok(['peek', 'oak', '--wait', 'ready']);
 });
+
+test("a status line that redraws a hyperlink leaves the keeper's memory level", async () => {
+  const box = sandbox();
+  const redraws = (word) =>
+    `yes "$(printf '\\r\\033]8;;https://example.com/pull/1\\007${word}\\033]8;;\\007')" | head -n 100000 | tr -d '\\n'; echo ' drawn'`;
+  box.declare(
+    'pine',
+    task('pty', 'main', `${redraws('first')}; read go; ${redraws('second')}; exec sleep 600`),
+  );
+  await box.upOnce();
+  const keeperMib = () => /VmRSS:\s+(\d+)/.exec(box.read(`/proc/${box.keepers()[0]}/status`))[1] / 1024;
+  await box.ok(['peek', 'pine', '--wait', 'first drawn']);
+  const before = keeperMib();
+  await box.ok(['send', 'pine', '--key', 'enter']);
+  await box.ok(['peek', 'pine', '--wait', 'second drawn']);
+  // If each link were kept, this would be near 300.
+  expect(keeperMib() - before).toBeLessThan(60);
+});

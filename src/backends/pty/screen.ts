@@ -7,6 +7,7 @@ const SCROLLBACK_LINES = 0;
 
 const CURSOR_VISIBLE = 25;
 const SGR_MOUSE = 1006;
+const HYPERLINK = 8;
 
 const DEFAULT_COLOURS = new Map([
   [10, 'rgb:e5e5/e5e5/e5e5'],
@@ -45,6 +46,8 @@ export class Screen {
         return false;
       });
     parser.registerEscHandler({ final: 'c' }, () => (this.privateModes.clear(), false));
+    // xterm keeps every link until its line scrolls away, so one that is redrawn in place fills the memory.
+    parser.registerOscHandler(HYPERLINK, () => true);
     // A headless xterm has no theme, and programs that ask for the colours would wait for an answer.
     for (const [code, colour] of DEFAULT_COLOURS)
       parser.registerOscHandler(code, (data) => {
