@@ -10,7 +10,7 @@ const layers = [
   ['reclaim'],
   ['lifecycle'],
   ['reconcile'],
-  ['plugins', 'workspace'],
+  ['plugins', 'workspace', 'adapters'],
   ['backends'],
   ['catalog'],
   ['process'],

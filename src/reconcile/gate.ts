@@ -1,4 +1,5 @@
 import { dirname } from 'node:path';
+import { withoutSharedDaemon } from '../adapters/shared-daemons.js';
 import type { LaunchOrder } from '../backends/keeper/protocol.js';
 import type { Declarations, Standing } from '../catalog/declarations.js';
 import type { Site } from '../catalog/paths.js';
@@ -36,7 +37,10 @@ export async function passGate(context: GateContext, tasks: Task[]): Promise<Gat
   const verdicts = tasks.map((task) => orderFor(site, standing, task, base, prepared.leases));
   if (context.outcome)
     for (const verdict of verdicts)
-      if ('order' in verdict) noteLaunch(site, standing.agent, standing.path, verdict.order);
+      if ('order' in verdict) {
+        Object.assign(verdict.order, await withoutSharedDaemon(verdict.order, verdict.order.claim.cwd));
+        noteLaunch(site, standing.agent, standing.path, verdict.order);
+      }
   return verdicts;
 }
 
