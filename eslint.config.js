@@ -4,14 +4,19 @@ import typescript from 'typescript-eslint';
 
 // Top to bottom. A layer may import only from those below it.
 const layers = [
-  ['cli'],
+  ['cli', 'boot'],
   ['index'],
-  ['inspect', 'operate'],
-  ['reclaim'],
+  ['doctor', 'service'],
+  ['status', 'terminal', 'logs'],
+  ['validate', 'reclaim'],
   ['lifecycle'],
+  ['supervisor'],
   ['reconcile'],
-  ['plugins', 'workspace', 'adapters'],
+  ['launch'],
+  ['plugins', 'workspace'],
+  ['deletion', 'observe'],
   ['backends'],
+  ['adapters'],
   ['catalog'],
   ['process'],
   ['spec'],

@@ -1,19 +1,19 @@
 export { publish } from './lifecycle/publish.js';
 export { retire } from './lifecycle/retire.js';
 export { unpublish } from './lifecycle/unpublish.js';
-export { showAgent } from './inspect/show.js';
-export { listTasks } from './inspect/tasks.js';
-export { validate } from './inspect/validate.js';
+export { showAgent } from './status/show.js';
+export { listTasks } from './status/tasks.js';
+export { validate } from './validate/validate.js';
 
 export type { PublishOptions, PublishResult } from './lifecycle/publish.js';
 export type { RetireOptions, RetireResult } from './lifecycle/retire.js';
 export type { UnpublishOptions, UnpublishResult } from './lifecycle/unpublish.js';
-export type { ShowOptions, ShowResult } from './inspect/show.js';
-export type { ListTasksOptions, TasksResult } from './inspect/tasks.js';
-export type { ValidateOptions, ValidateResult } from './inspect/validate.js';
+export type { ShowOptions, ShowResult } from './status/show.js';
+export type { ListTasksOptions, TasksResult } from './status/tasks.js';
+export type { ValidateOptions, ValidateResult } from './validate/validate.js';
 
 export type { ErrorCode } from './base/errors.js';
 export type { Failure } from './base/result.js';
 export type { SpecIssue } from './catalog/issue.js';
-export type { TaskRow } from './inspect/task-rows.js';
-export type { TaskState } from './lifecycle/proof.js';
+export type { TaskRow } from './status/task-rows.js';
+export type { TaskState } from './observe/proof.js';

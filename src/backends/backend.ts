@@ -1,9 +1,7 @@
 import type { ProcessId } from '../process/proc.js';
 import type { ProcessTable } from '../process/table.js';
 import type { TaskKind } from '../spec/types.js';
-import { execBackend } from './exec/backend.js';
-import { judgeRecord, type Launch } from './judge.js';
-import { ptyBackend } from './pty/backend.js';
+import type { Launch } from './judge.js';
 import type { LaunchRecord } from './record.js';
 
 /** What differs between the ways of running a task. Launching, stopping and collecting are shared. */
@@ -13,12 +11,4 @@ export interface Backend {
   keeperFile: string;
   tasksPerKeeper: number;
   judge(record: LaunchRecord, table: ProcessTable, remembered: ProcessId[]): Launch;
-}
-
-export const BACKENDS: Record<TaskKind, Backend> = { pty: ptyBackend, exec: execBackend };
-
-export function judgeLaunch(record: LaunchRecord, table: ProcessTable, remembered: ProcessId[]): Launch {
-  return record.claim
-    ? BACKENDS[record.claim.kind].judge(record, table, remembered)
-    : judgeRecord(record, table, remembered);
 }

@@ -1,4 +1,4 @@
-import { type ErrorCode, errnoOf, messageOf, TenureError } from './errors.js';
+import { errnoOf, type ErrorCode, messageOf, TenureError } from './errors.js';
 
 /** What every operation answers when it fails. */
 export interface Failure<Schema extends string = string> {

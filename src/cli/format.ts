@@ -1,5 +1,5 @@
 import { formatDuration } from '../base/units.js';
-import type { TaskRow } from '../inspect/task-rows.js';
+import type { TaskRow } from '../status/task-rows.js';
 import type { Arguments } from './arguments.js';
 import { type Cell, type Colour, outputClosed, sayAside } from './output.js';
 

@@ -3,12 +3,12 @@ import { attempt } from '../base/errors.js';
 import type { Declarations } from '../catalog/declarations.js';
 import type { SpecReader } from '../catalog/discover.js';
 import type { Site } from '../catalog/paths.js';
+import { removeHistory } from '../observe/history.js';
+import { specIsUnchanged } from '../observe/observation.js';
+import { observe } from '../observe/observe.js';
+import { describeBlockers, type Proof, proveAbsence } from '../observe/proof.js';
 import { ScanMemory } from '../process/scan-memory.js';
-import { specIsUnchanged } from '../reconcile/apply.js';
-import { removeHistory } from '../reconcile/history.js';
-import { observe } from '../reconcile/observe.js';
 import { Drain, type WaitOptions } from './drain.js';
-import { describeBlockers, type Proof, proveAbsence } from './proof.js';
 
 export type RetirementWait = { signals: SentSignal[] } & (
   | { proof: Proof; sha256: string | null; signalErrors: string[] }

@@ -1,7 +1,7 @@
 import { TenureError } from '../base/errors.js';
 import { asResult, type Failure } from '../base/result.js';
 import type { SiteOptions } from '../catalog/site.js';
-import { findSupervisor } from '../reconcile/supervisor-claim.js';
+import { findSupervisor } from '../observe/supervisor-claim.js';
 import type { DesiredState } from '../spec/types.js';
 import { checkStateRequest, declareState, soleDeclaration, type StateOptions } from './declare-state.js';
 import { locateAgent } from './locate.js';

@@ -4,15 +4,14 @@ import { TenureError } from '../base/errors.js';
 import { asResult, type Failure } from '../base/result.js';
 import { discover } from '../catalog/discover.js';
 import { commandFor, openSite, type SiteOptions } from '../catalog/site.js';
-import type { Observation, ObservedAgent } from '../reconcile/observation.js';
-import { observe } from '../reconcile/observe.js';
-import { launchRow, runtimeRows, unownedRows } from '../reconcile/rows.js';
-import { isSelected } from '../reconcile/selection.js';
-import { findSupervisor, type Supervisor } from '../reconcile/supervisor-claim.js';
-import { declaredTasks } from '../reconcile/wind-down.js';
+import { declaredTasks, type Observation, type ObservedAgent } from '../observe/observation.js';
+import { observe } from '../observe/observe.js';
+import { describeBlockers, type TaskState, toTaskState } from '../observe/proof.js';
+import { launchRow, runtimeRows, unownedRows } from '../observe/rows.js';
+import { isSelected } from '../observe/selection.js';
+import { findSupervisor, type Supervisor } from '../observe/supervisor-claim.js';
 import { checkWaitOptions, Drain, type DrainTarget, type WaitOptions } from './drain.js';
 import { locateAgent } from './locate.js';
-import { describeBlockers, type TaskState, toTaskState } from './proof.js';
 
 export interface DownOptions extends SiteOptions, WaitOptions {
   agent?: string | undefined;

@@ -3,8 +3,8 @@ import { type SentSignal, Stopper, type StopProgress } from '../backends/stopper
 import { TenureError } from '../base/errors.js';
 import { pollDelayMs, sleep, throwIfAborted } from '../base/time.js';
 import type { Site } from '../catalog/paths.js';
-import type { ObservedAgent, Stray } from '../reconcile/observation.js';
-import { selfTarget } from '../reconcile/start-up.js';
+import type { ObservedAgent, Stray } from '../observe/observation.js';
+import { selfTarget } from '../observe/start-up.js';
 import { collect, stopLaunch, stopStray } from '../reconcile/wind-down.js';
 
 export const DEFAULT_WAIT_MS = 60_000;

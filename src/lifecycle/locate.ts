@@ -2,7 +2,7 @@ import type { Declarations } from '../catalog/declarations.js';
 import { SpecReader } from '../catalog/discover.js';
 import { checkName } from '../catalog/names.js';
 import { openSite, type SiteOptions } from '../catalog/site.js';
-import { requireAgent } from '../reconcile/selection.js';
+import { requireAgent } from '../observe/lookup.js';
 
 /** Finds an agent, and reads the catalog as that agent's host sees it. */
 export async function locateAgent(

@@ -11,7 +11,7 @@ import { canonicalSpecPath } from '../catalog/paths.js';
 import { createSite, openSite, type SiteOptions } from '../catalog/site.js';
 import { readSpecFile, refuseSymlinks } from '../catalog/spec-file.js';
 import { withWriterLock, type WriterOptions } from '../catalog/writer-lock.js';
-import { pathIssues } from '../reconcile/path-issues.js';
+import { pathIssues } from '../launch/path-issues.js';
 import { admit, refuseCollisions } from './admission.js';
 import { missingAssets, placeAssets } from './assets.js';
 import { readInput } from './bundle.js';

@@ -7,21 +7,21 @@ import type { Declarations } from '../catalog/declarations.js';
 import { SpecReader } from '../catalog/discover.js';
 import { hostPath, type Site } from '../catalog/paths.js';
 import { commandFor, openSite, type SiteOptions } from '../catalog/site.js';
+import { passGate, type ValidStanding } from '../launch/gate.js';
+import { writeHistory } from '../observe/history.js';
+import { lookUpAgent, lookUpTask, taskNotFound } from '../observe/lookup.js';
+import { historyOf, type ObservedAgent } from '../observe/observation.js';
+import { observe } from '../observe/observe.js';
+import { describeBlockers, type TaskState, toTaskState } from '../observe/proof.js';
+import { runtimeRows } from '../observe/rows.js';
+import { isSelected, type Selection } from '../observe/selection.js';
+import { prepareHost, refuseToSuperviseFromInside } from '../observe/start-up.js';
+import { findSupervisor } from '../observe/supervisor-claim.js';
 import { requireTagging } from '../process/prlimit.js';
-import { passGate, type ValidStanding } from '../reconcile/gate.js';
-import { writeHistory } from '../reconcile/history.js';
-import type { ObservedAgent } from '../reconcile/observation.js';
-import { observe } from '../reconcile/observe.js';
-import { reconcileOnce } from '../reconcile/once.js';
 import { plan } from '../reconcile/plan.js';
-import { runtimeRows } from '../reconcile/rows.js';
-import { isSelected, lookUpAgent, lookUpTask, type Selection, taskNotFound } from '../reconcile/selection.js';
-import { prepareHost, refuseToSuperviseFromInside } from '../reconcile/start-up.js';
-import { findSupervisor } from '../reconcile/supervisor-claim.js';
-import { historyOf } from '../reconcile/wind-down.js';
 import type { Task } from '../spec/types.js';
+import { reconcileOnce } from '../supervisor/once.js';
 import { checkWaitOptions, DEFAULT_WAIT_MS, Drain, type WaitOptions } from './drain.js';
-import { describeBlockers, type TaskState, toTaskState } from './proof.js';
 
 export interface RestartOptions extends SiteOptions, WaitOptions {
   /** An agent, or one of its tasks. */
@@ -117,7 +117,7 @@ async function refuseIfHeld(
   // A dry run does not create the folders that render would.
   const rendersFolders = standing.agent.render.length > 0;
   for (const [index, verdict] of (
-    await passGate({ site, declarations, standing, outcome: null }, tasks)
+    await passGate({ site, declarations, standing, onRender: null }, tasks)
   ).entries()) {
     if (!('hold' in verdict)) continue;
     const { code, message } = verdict.hold;

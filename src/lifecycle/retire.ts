@@ -4,14 +4,14 @@ import { asResult, type Failure } from '../base/result.js';
 import { type Declarations, refuseFailedLooks } from '../catalog/declarations.js';
 import type { Site } from '../catalog/paths.js';
 import { commandFor, type SiteOptions } from '../catalog/site.js';
-import { observe } from '../reconcile/observe.js';
-import { runtimeRows } from '../reconcile/rows.js';
-import { enclosingAgent, selfTarget } from '../reconcile/start-up.js';
+import { observe } from '../observe/observe.js';
+import { describeBlockers, type TaskState, toTaskState } from '../observe/proof.js';
+import { runtimeRows } from '../observe/rows.js';
+import { enclosingAgent, selfTarget } from '../observe/start-up.js';
 import { awaitRetirement } from './await-retirement.js';
 import { checkStateRequest, declareState, soleDeclaration, type StateOptions } from './declare-state.js';
 import { checkWaitOptions, type WaitOptions } from './drain.js';
 import { locateAgent } from './locate.js';
-import { describeBlockers, type TaskState, toTaskState } from './proof.js';
 import { describeConflict } from './publish.js';
 import { unpublishFrom, type UnpublishResult } from './unpublish.js';
 

@@ -13,10 +13,10 @@ import { digestOnDisk, readSpecFile, refuseSymlinks } from '../catalog/spec-file
 import { judgeStamp } from '../catalog/stamp.js';
 import { FencedOut, type Transaction } from '../catalog/transaction.js';
 import { withWriterLock, type WriterOptions } from '../catalog/writer-lock.js';
-import { observe } from '../reconcile/observe.js';
+import { observe } from '../observe/observe.js';
+import { describeBlockers, type Evidence, proveAbsence } from '../observe/proof.js';
 import { invalidSpec } from './admission.js';
 import { forgetEdit } from './edit-receipt.js';
-import { describeBlockers, type Evidence, proveAbsence } from './proof.js';
 import { describeConflict } from './publish.js';
 import { possibleSeats, refuseOtherPlaces, type Seat } from './seat.js';
 

@@ -2,8 +2,8 @@ import fs from 'node:fs';
 import { ifPresent, TenureError } from '../base/errors.js';
 import { listFolder } from '../base/files.js';
 import type { Transaction } from '../catalog/transaction.js';
+import { EMPTY_ENTRY, type QueueEntry, readQueue, writeQueue } from './generation-metadata.js';
 import { currentLink, generationPath, isGenerationId, pluginFolder, readCurrent } from './layout.js';
-import { EMPTY_ENTRY, type QueueEntry, readQueue, writeQueue } from './queue.js';
 
 /** A child of a plugin's folder that is named like a generation. Only its manifest proves that it is one. */
 export interface Generation {

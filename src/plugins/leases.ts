@@ -1,5 +1,5 @@
-import { readRecords } from '../backends/record-store.js';
 import type { LaunchRecord } from '../backends/record.js';
+import { readRecords } from '../backends/record-store.js';
 import type { Declarations } from '../catalog/declarations.js';
 import { listHosts } from '../catalog/paths.js';
 import { judgeStamp } from '../catalog/stamp.js';

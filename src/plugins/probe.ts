@@ -5,9 +5,9 @@ import type { Site } from '../catalog/paths.js';
 import { commandFor } from '../catalog/site.js';
 import { compareWithManifest, describeDifferences, hashesAtInstall, type KnownHashes } from './compare.js';
 import { checkDependencies, type Flaw } from './dependencies.js';
+import { readQueue } from './generation-metadata.js';
 import { generationPath, pluginFolder, readCurrent } from './layout.js';
 import { type Manifest, MANIFEST_NAME, readManifest, stampOf } from './manifest.js';
-import { readQueue } from './queue.js';
 
 /** Why a plugin cannot be launched on. The message ends with the command that mends it. */
 export interface PluginProblem {

@@ -1,21 +1,21 @@
 import fs from 'node:fs';
 import { ifPresent, TenureError, tolerate } from '../base/errors.js';
 import { asResult, type Failure } from '../base/result.js';
-import { brokenSpecsMentioning } from '../catalog/broken-specs.js';
 import { type Declarations, refuseFailedLooks } from '../catalog/declarations.js';
 import { SpecReader } from '../catalog/discover.js';
 import { recordEvent } from '../catalog/journal.js';
-import { describeObjections } from '../catalog/objection.js';
 import { commandFor, openSite, type SiteOptions } from '../catalog/site.js';
 import { refuseSymlinks } from '../catalog/spec-file.js';
 import type { Transaction } from '../catalog/transaction.js';
 import { withWriterLock, type WriterOptions } from '../catalog/writer-lock.js';
+import { describeObjections } from '../deletion/blocker.js';
+import { brokenSpecsMentioning } from '../deletion/broken-specs.js';
 import { OpenPaths } from '../process/open-paths.js';
 import { declarersOf } from './declarers.js';
+import { queuePath } from './generation-metadata.js';
 import { listGenerations } from './generations.js';
 import { currentLink, pluginFolder, requirePlugin } from './layout.js';
 import { Leases } from './leases.js';
-import { queuePath } from './queue.js';
 import { leaseObjections, removeGeneration } from './remove.js';
 import { drawingOnReserve } from './staging.js';
 

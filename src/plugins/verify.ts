@@ -1,5 +1,5 @@
-import { asResult, type Failure } from '../base/result.js';
 import { listFolder } from '../base/files.js';
+import { asResult, type Failure } from '../base/result.js';
 import type { Site } from '../catalog/paths.js';
 import { openSite, type SiteOptions } from '../catalog/site.js';
 import { isGenerationId, listPlugins, pluginFolder, readCurrent, requirePlugin } from './layout.js';

@@ -1,4 +1,4 @@
-import type { Objection } from '../catalog/objection.js';
+import type { Objection } from '../deletion/blocker.js';
 import type { Survey } from './survey.js';
 
 export interface Judgement {

@@ -9,15 +9,15 @@ import {
   listFootprints,
   readFootprint,
 } from '../catalog/footprint.js';
-import { inUse, type Objection, retained, unknown, withinGrace } from '../catalog/objection.js';
 import { listHosts, seatFolder, type Site } from '../catalog/paths.js';
 import { commandFor } from '../catalog/site.js';
 import type { WriterOptions } from '../catalog/writer-lock.js';
-import { describeBlockers, proveAbsence } from '../lifecycle/proof.js';
+import { inUse, type Objection, retained, unknown, withinGrace } from '../deletion/blocker.js';
+import { observe } from '../observe/observe.js';
+import { describeBlockers, proveAbsence } from '../observe/proof.js';
 import { Leases } from '../plugins/leases.js';
 import { OpenPaths } from '../process/open-paths.js';
-import { observe } from '../reconcile/observe.js';
-import { findTenants, type Tenant } from './tenants.js';
+import { findTenants, type Tenant } from './folders-in-use.js';
 
 export interface SurveyOptions extends WriterOptions {
   graceMs: number;

@@ -2,12 +2,12 @@ import fs from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, relative } from 'node:path';
 import { ifPresent, messageOf } from '../base/errors.js';
-import { brokenSpecsMentioning } from '../catalog/broken-specs.js';
 import { type Footprint, identifyFolder } from '../catalog/footprint.js';
-import { type Objection, unknown } from '../catalog/objection.js';
+import { type Objection, unknown } from '../deletion/blocker.js';
+import { brokenSpecsMentioning } from '../deletion/broken-specs.js';
 import { isInside } from '../workspace/paths.js';
+import { tenantObjections } from './folders-in-use.js';
 import type { Survey } from './survey.js';
-import { tenantObjections } from './tenants.js';
 
 function isTooWide(folder: string): boolean {
   const home = ifPresent(() => fs.realpathSync.native(homedir())) ?? homedir();

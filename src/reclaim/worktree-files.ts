@@ -3,7 +3,7 @@ import { basename, dirname, join, relative } from 'node:path';
 import { ifPresent } from '../base/errors.js';
 import { listFolder } from '../base/files.js';
 import type { RenderedFile } from '../catalog/footprint.js';
-import { type Objection, retained } from '../catalog/objection.js';
+import { type Objection, retained } from '../deletion/blocker.js';
 import { hashFile } from '../plugins/manifest.js';
 import { isAbandonedTemporary } from '../process/temporary-files.js';
 import { runGit } from '../workspace/git.js';

@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import { join, resolve } from 'node:path';
 import { ifPresent, tolerate } from '../base/errors.js';
 import { listFolder } from '../base/files.js';
-import { type Objection, retained, unknown } from '../catalog/objection.js';
+import { type Objection, retained, unknown } from '../deletion/blocker.js';
 import { runGit } from '../workspace/git.js';
 
 /** Files that git keeps in a worktree's own folder while an operation is unfinished. */

@@ -2,21 +2,15 @@ import { describeExit } from '../backends/exit.js';
 import type { LaunchOrder } from '../backends/keeper/protocol.js';
 import { attempt, messageOf } from '../base/errors.js';
 import type { Declarations } from '../catalog/declarations.js';
-import type { Tools } from './apply.js';
-import { passGate, type ValidStanding } from './gate.js';
-import { lastExitOf, writeHistory } from './history.js';
-import type { ObservedAgent } from './observation.js';
+import { passGate, type ValidStanding } from '../launch/gate.js';
+import { lastExitOf, writeHistory } from '../observe/history.js';
+import { type Hold, isFault } from '../observe/hold.js';
+import { historyOf, type ObservedAgent } from '../observe/observation.js';
 import type { Outcome } from './report.js';
 import { recentAttempts } from './restart-policy.js';
-import type { Hold, HoldCode, LaunchStep } from './steps.js';
-import { collect, historyOf } from './wind-down.js';
-
-/** The spec asks for these, so they are no fault. */
-const INTENDED_HOLDS: readonly HoldCode[] = ['adopt-only', 'keep', 'restart-delay', 'not-runnable'];
-
-export function isFault({ code }: Hold): boolean {
-  return !INTENDED_HOLDS.includes(code);
-}
+import type { LaunchStep } from './steps.js';
+import type { Tools } from './tools.js';
+import { collect } from './wind-down.js';
 
 export function reportHold(runtimeId: string, hold: Hold, outcome: Outcome): void {
   outcome.found('held', runtimeId, `${hold.code}: ${hold.message}`, isFault(hold));
@@ -33,7 +27,12 @@ export async function launchTasks(
   const { standing } = agent;
   if (standing.kind !== 'valid') return;
   const verdicts = await passGate(
-    { site: tools.site, declarations, standing, outcome },
+    {
+      site: tools.site,
+      declarations,
+      standing,
+      onRender: (type, message) => outcome.did(type, null, message),
+    },
     steps.map((step) => step.task),
   );
   const tagsInUse = new Set(agent.launches.map((launch) => launch.record.tag));

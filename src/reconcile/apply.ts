@@ -1,23 +1,15 @@
 import { describeExit } from '../backends/exit.js';
-import type { KeeperPool } from '../backends/keeper/pool.js';
-import type { Stopper, StopProgress } from '../backends/stopper.js';
+import type { StopProgress } from '../backends/stopper.js';
 import { attempt, messageOf } from '../base/errors.js';
 import type { Declarations } from '../catalog/declarations.js';
-import type { Site } from '../catalog/paths.js';
-import { digestOnDisk } from '../catalog/spec-file.js';
+import { describeDrift } from '../launch/fingerprint.js';
+import { lastExitOf, removeHistory, writeHistory } from '../observe/history.js';
+import { historyOf, type ObservedAgent, specIsUnchanged } from '../observe/observation.js';
 import { launchTasks, reportHold } from './apply-launches.js';
-import { describeDrift } from './fingerprint.js';
-import { lastExitOf, removeHistory, writeHistory } from './history.js';
-import type { ObservedAgent } from './observation.js';
 import { Outcome } from './report.js';
 import type { Step } from './steps.js';
-import { collect, historyOf, stopLaunch, stopStray } from './wind-down.js';
-
-export interface Tools {
-  site: Site;
-  pool: KeeperPool;
-  stopper: Stopper;
-}
+import type { Tools } from './tools.js';
+import { collect, stopLaunch, stopStray } from './wind-down.js';
 
 /** Carries out one agent's plan. A step that fails is reported and tried again; the others go ahead. */
 export async function applySteps(
@@ -47,19 +39,6 @@ export async function applySteps(
   if (launches.length > 0)
     await launchTasks(tools, declarations, agent, launches, outcome).catch((error) => failed(null, error));
   return outcome;
-}
-
-/**
- * The records were read after the spec, so they may hold a launch of a later spec. Only launches
- * that were listed before the order was last seen may be stopped.
- */
-export function specIsUnchanged({ standing }: Pick<ObservedAgent, 'standing'>): boolean {
-  try {
-    return standing.kind !== 'valid' || digestOnDisk(standing.path) === standing.sha256;
-  } catch {
-    // What cannot be read is no longer the order that was seen.
-    return false;
-  }
 }
 
 function applyStep({ site, stopper }: Tools, agent: ObservedAgent, step: Step, outcome: Outcome): void {

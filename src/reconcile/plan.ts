@@ -3,11 +3,12 @@ import type { Launch } from '../backends/judge.js';
 import { plural } from '../base/text.js';
 import { formatDuration } from '../base/units.js';
 import type { Standing } from '../catalog/declarations.js';
+import { emptyHistory, lastExitOf } from '../observe/history.js';
+import type { Hold } from '../observe/hold.js';
+import type { Observed } from '../observe/observation.js';
 import type { Agent, Task } from '../spec/types.js';
-import { emptyHistory, lastExitOf } from './history.js';
-import type { Observed } from './observation.js';
 import { decideRestart } from './restart-policy.js';
-import type { Hold, Step } from './steps.js';
+import type { Step } from './steps.js';
 
 export interface PlanFacts extends Observed {
   /** Tags of ended launches whose live keeper has had long enough to record the exit. */

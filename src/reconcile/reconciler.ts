@@ -6,17 +6,18 @@ import type { Declarations } from '../catalog/declarations.js';
 import type { SpecReader } from '../catalog/discover.js';
 import type { Site } from '../catalog/paths.js';
 import type { FolderVisitor } from '../catalog/walk.js';
+import { type Observation, type ObservedAgent, specIsUnchanged } from '../observe/observation.js';
+import { observe } from '../observe/observe.js';
+import { isSelected, type Selection } from '../observe/selection.js';
 import { ScanMemory } from '../process/scan-memory.js';
-import { applySteps, specIsUnchanged, type Tools } from './apply.js';
-import type { Observation, ObservedAgent } from './observation.js';
-import { observe } from './observe.js';
+import { applySteps } from './apply.js';
 import { plan } from './plan.js';
 import { AgentQueue } from './queue.js';
 import { type Change, Outcome } from './report.js';
 import { Reporter } from './reporter.js';
-import { isSelected, type Selection } from './selection.js';
 import { reportCatalog } from './spec-problems.js';
 import type { Step } from './steps.js';
+import type { Tools } from './tools.js';
 import { collect } from './wind-down.js';
 
 // node-pty reports an exit 200 ms late at worst; a keeper that takes longer than this is stuck.

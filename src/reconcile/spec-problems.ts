@@ -7,8 +7,8 @@ import {
   type SpecFile,
 } from '../catalog/declarations.js';
 import type { Site } from '../catalog/paths.js';
+import { isSelected, type Selection } from '../observe/selection.js';
 import { Outcome } from './report.js';
-import { isSelected, type Selection } from './selection.js';
 
 /** What `up` has to say about the specs themselves. */
 export function reportCatalog(site: Site, declarations: Declarations, selection: Selection): Outcome {

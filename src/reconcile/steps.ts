@@ -1,33 +1,8 @@
 import type { Launch } from '../backends/judge.js';
 import type { StopReason } from '../backends/record.js';
+import type { Hold } from '../observe/hold.js';
+import type { Stray } from '../observe/observation.js';
 import type { Task } from '../spec/types.js';
-import type { Stray } from './observation.js';
-
-/** Later releases may add codes. */
-export type HoldCode =
-  | 'adopt-only'
-  | 'keep'
-  | 'restart-delay'
-  | 'parked'
-  | 'stray'
-  | 'occupied'
-  | 'runtime-unknown'
-  | 'foreign-runtime'
-  | 'invalid-spec'
-  | 'not-runnable'
-  | 'bad-path'
-  | 'unset-variable'
-  | 'render-error'
-  | 'render-owner-conflict'
-  | 'not-installed'
-  | 'torn'
-  | 'io';
-
-/** Why a task is not being launched. */
-export interface Hold {
-  code: HoldCode;
-  message: string;
-}
 
 export interface LaunchStep {
   action: 'launch';

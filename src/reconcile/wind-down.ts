@@ -4,17 +4,12 @@ import { removeRecord } from '../backends/record-store.js';
 import type { Stopper, StopProgress } from '../backends/stopper.js';
 import { attempt } from '../base/errors.js';
 import type { Site } from '../catalog/paths.js';
+import { emptyHistory, lastExitOf, removeHistory, writeHistory } from '../observe/history.js';
+import { declaredTasks, historyOf, type ObservedAgent, type Stray } from '../observe/observation.js';
 import { DEFAULT_STOP_GRACE_MS } from '../spec/defaults.js';
-import type { Task } from '../spec/types.js';
-import { emptyHistory, type History, lastExitOf, removeHistory, writeHistory } from './history.js';
-import type { ObservedAgent, Stray } from './observation.js';
 import type { CollectStep } from './steps.js';
 
 /* The steps that end a launch. Each names one launch and may be repeated, so anyone may take them. */
-
-export function declaredTasks(agent: ObservedAgent | null): Task[] {
-  return agent?.standing.kind === 'valid' ? agent.standing.agent.tasks : [];
-}
 
 /** The spec's grace as it is now, else as it was at the launch. */
 export function graceMsOf(agent: ObservedAgent | null, { record }: Launch): number {
@@ -37,12 +32,6 @@ export function stopStray(stopper: Stopper, agent: ObservedAgent, { tag, members
   const graces = declaredTasks(agent).map((task) => task.stopGraceMs);
   const graceMs = graces.length > 0 ? Math.max(...graces) : DEFAULT_STOP_GRACE_MS;
   return stopper.step({ agent: agent.busId, tag, record: null, members, reason: 'ordered', graceMs });
-}
-
-/** Undefined if the history cannot be read, and so must not be replaced. */
-export function historyOf(agent: ObservedAgent, runtimeId: string): History | undefined {
-  const history = agent.histories.get(runtimeId) ?? emptyHistory(agent.busId);
-  return 'unreadable' in history ? undefined : history;
 }
 
 export function collect(

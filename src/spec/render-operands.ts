@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
-import { MAX_DEPTH } from './limits.js';
 import { escapeControls } from '../base/text.js';
+import { MAX_DEPTH } from './limits.js';
 
 /** Why `path` cannot be a file of the workspace, judged by its text alone. Worded to follow the path. */
 export function destinationProblem(path: string): string | undefined {

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { emptyHistory } from '../../src/reconcile/history.js';
+import { emptyHistory } from '../../src/observe/history.js';
 import { plan } from '../../src/reconcile/plan.js';
 import { decideRestart } from '../../src/reconcile/restart-policy.js';
 

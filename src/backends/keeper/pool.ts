@@ -2,7 +2,7 @@ import { messageOf } from '../../base/errors.js';
 import { listFolder } from '../../base/files.js';
 import { hostPath, type Site } from '../../catalog/paths.js';
 import type { TaskKind } from '../../spec/types.js';
-import { BACKENDS } from '../backend.js';
+import { BACKENDS } from '../backends.js';
 import { parseSocketName } from './channel.js';
 import { KeeperClient, KeeperGone } from './client.js';
 import { type LaunchOrder, type LaunchOutcome, PROTOCOL_VERSION } from './protocol.js';

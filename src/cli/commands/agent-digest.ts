@@ -1,4 +1,4 @@
-import { digest } from '../../inspect/digest.js';
+import { digest } from '../../lifecycle/digest.js';
 import { defineCommand, INPUT_FLAGS } from '../command.js';
 import { say } from '../output.js';
 

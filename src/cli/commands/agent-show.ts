@@ -1,7 +1,7 @@
 import { describeExit } from '../../backends/exit.js';
 import { shellCommand } from '../../base/text.js';
 import { formatSize } from '../../base/units.js';
-import { showAgent, type ShownTask } from '../../inspect/show.js';
+import { showAgent, type ShownTask } from '../../status/show.js';
 import { defineCommand } from '../command.js';
 import { ageOf, notesOn, stateCell } from '../format.js';
 import { type Cell, printTable, say } from '../output.js';

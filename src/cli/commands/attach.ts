@@ -1,5 +1,5 @@
 import { describeExit } from '../../backends/exit.js';
-import { attach } from '../../operate/attach.js';
+import { attach } from '../../terminal/attach.js';
 import { defineCommand } from '../command.js';
 import { untilInterrupted } from '../format.js';
 import { say } from '../output.js';

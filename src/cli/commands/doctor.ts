@@ -1,5 +1,5 @@
 import { plural } from '../../base/text.js';
-import { doctor } from '../../inspect/doctor.js';
+import { doctor } from '../../doctor/doctor.js';
 import { defineCommand } from '../command.js';
 import { say } from '../output.js';
 

@@ -1,5 +1,5 @@
 import type { JournalEvent } from '../../catalog/journal.js';
-import { events } from '../../operate/events.js';
+import { events } from '../../logs/events.js';
 import { defineCommand, FOLLOW_FLAG } from '../command.js';
 import { followUntil } from '../format.js';
 import { say, writeJsonLine } from '../output.js';

@@ -1,5 +1,5 @@
 import { StringDecoder } from 'node:string_decoder';
-import { logs } from '../../operate/logs.js';
+import { logs } from '../../logs/logs.js';
 import { defineCommand, FOLLOW_FLAG } from '../command.js';
 import { followUntil } from '../format.js';
 import { flushOutput, writeJsonLine, writeOut } from '../output.js';

@@ -1,4 +1,4 @@
-import { listAgents } from '../../inspect/agents.js';
+import { listAgents } from '../../status/agents.js';
 import { defineCommand } from '../command.js';
 import { ageOf, stateCell } from '../format.js';
 import { type Cell, printTable, say, warn } from '../output.js';

@@ -1,4 +1,4 @@
-import { peek } from '../../operate/peek.js';
+import { peek } from '../../terminal/peek.js';
 import { defineCommand, TIMEOUT_FLAG } from '../command.js';
 import { say } from '../output.js';
 

@@ -1,7 +1,7 @@
 import { text as readAll } from 'node:stream/consumers';
 import { TenureError } from '../../base/errors.js';
 import { plural } from '../../base/text.js';
-import { send } from '../../operate/send.js';
+import { send } from '../../terminal/send.js';
 import { defineCommand } from '../command.js';
 import { say } from '../output.js';
 

@@ -1,4 +1,4 @@
-import { installService } from '../../operate/service.js';
+import { installService } from '../../service/service.js';
 import { defineCommand, UNIT_FLAG } from '../command.js';
 import { say } from '../output.js';
 

@@ -1,4 +1,4 @@
-import { printService } from '../../operate/service.js';
+import { printService } from '../../service/service.js';
 import { defineCommand, UNIT_FLAG } from '../command.js';
 import { writeOut } from '../output.js';
 

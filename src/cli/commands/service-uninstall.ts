@@ -1,4 +1,4 @@
-import { uninstallService } from '../../operate/service.js';
+import { uninstallService } from '../../service/service.js';
 import { defineCommand, UNIT_FLAG } from '../command.js';
 import { say } from '../output.js';
 

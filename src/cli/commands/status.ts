@@ -1,5 +1,5 @@
 import { SETTABLE_PRESENCES, type SettablePresence } from '../../catalog/presence.js';
-import { status } from '../../operate/status.js';
+import { status } from '../../status/presence.js';
 import { defineCommand } from '../command.js';
 import { say } from '../output.js';
 

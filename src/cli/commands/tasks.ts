@@ -1,4 +1,4 @@
-import { listTasks } from '../../inspect/tasks.js';
+import { listTasks } from '../../status/tasks.js';
 import { defineCommand } from '../command.js';
 import { ageOf, notesOn, stateCell } from '../format.js';
 import { printTable, say, warn } from '../output.js';

@@ -1,7 +1,7 @@
 import { TenureError } from '../../base/errors.js';
 import { DEFAULT_GRACE_MS } from '../../plugins/layout.js';
 import type { Change } from '../../reconcile/report.js';
-import { up } from '../../reconcile/up.js';
+import { up } from '../../supervisor/up.js';
 import { defineCommand } from '../command.js';
 import { untilInterrupted } from '../format.js';
 import { printTable, say, sayAside } from '../output.js';

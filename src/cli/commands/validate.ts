@@ -1,5 +1,5 @@
 import { plural } from '../../base/text.js';
-import { validate } from '../../inspect/validate.js';
+import { validate } from '../../validate/validate.js';
 import { defineCommand } from '../command.js';
 import { say } from '../output.js';
 import { printIssues } from '../print-issues.js';

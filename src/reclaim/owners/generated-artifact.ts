@@ -1,6 +1,6 @@
 import { basename, dirname, relative } from 'node:path';
-import { retained } from '../../catalog/objection.js';
-import { removeTree } from '../../catalog/remove-tree.js';
+import { retained } from '../../deletion/blocker.js';
+import { removeTree } from '../../deletion/remove-tree.js';
 import { findCheckout, runGit } from '../../workspace/git.js';
 import { isInside } from '../../workspace/paths.js';
 import { findArtifacts, markerOf } from '../artifacts.js';

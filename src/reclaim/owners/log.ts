@@ -1,10 +1,10 @@
 import fs from 'node:fs';
 import { ifPresent } from '../../base/errors.js';
 import type { Footprint } from '../../catalog/footprint.js';
-import { inUse, type Objection, retained, unknown } from '../../catalog/objection.js';
 import { logPath } from '../../catalog/paths.js';
-import { removeTree } from '../../catalog/remove-tree.js';
 import { commandFor } from '../../catalog/site.js';
+import { inUse, type Objection, retained, unknown } from '../../deletion/blocker.js';
+import { removeTree } from '../../deletion/remove-tree.js';
 import type { Owner } from '../owner.js';
 import type { Survey } from '../survey.js';
 

@@ -1,12 +1,12 @@
 import { basename, dirname } from 'node:path';
 import { listFolder } from '../../base/files.js';
-import { inUse, type Objection, unknown } from '../../catalog/objection.js';
 import { hostPath, type Site } from '../../catalog/paths.js';
-import { removeTree } from '../../catalog/remove-tree.js';
 import { judgeStamp } from '../../catalog/stamp.js';
+import { inUse, type Objection, unknown } from '../../deletion/blocker.js';
+import { removeTree } from '../../deletion/remove-tree.js';
 import { stagingFolder, writerOfStaging } from '../../plugins/staging.js';
 import { scanProcesses } from '../../process/table.js';
-import { isAbandoned } from '../../reconcile/housekeeping.js';
+import { isAbandoned } from '../../supervisor/housekeeping.js';
 import type { Owner } from '../owner.js';
 
 function inStore(name: string): Objection[] {

@@ -7,12 +7,12 @@ import { excerpt } from '../quote.js';
 import { reasonProblem } from '../reason.js';
 import type { Diagnostic, Position, RestartPolicy } from '../types.js';
 import { collect, readBlock, type Vocabulary } from './block.js';
-import * as fields from './fields.js';
 import { FieldError } from './fields.js';
 import { RENDER_NODES } from './render.js';
 import { readResource } from './resource.js';
 import { readProgram, readTask, SETTING_READERS } from './task.js';
 import { findIntended } from './typos.js';
+import * as fields from './fields.js';
 
 export const RESTART_NODES: Vocabulary<Partial<RestartPolicy>> = {
   where: 'in restart',

@@ -1,0 +1,19 @@
+import fs from 'node:fs';
+import { listMountPoints } from '../process/mounts.js';
+import type { OpenPaths } from '../process/open-paths.js';
+import { inUse, type Objection, unknown } from './blocker.js';
+
+/* What stands against deleting any path, whatever it holds. */
+
+export function placeVetoes(path: string): Objection[] {
+  if (fs.lstatSync(path).isSymbolicLink()) return [unknown('it is a symlink')];
+  const real = fs.realpathSync.native(path);
+  if (real !== path) return [unknown(`a symlink on the way to it leads to ${real}`)];
+  return listMountPoints()
+    .filter((mount) => mount === path || mount.startsWith(`${path}/`))
+    .map((mount) => unknown(`${mount} is a mount point`));
+}
+
+export function processVetoes(path: string, openPaths: OpenPaths): Objection[] {
+  return openPaths.usersOf(path).map(inUse);
+}

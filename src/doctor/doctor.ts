@@ -1,0 +1,105 @@
+import { messageOf } from '../base/errors.js';
+import { listFolder } from '../base/files.js';
+import { asResult, type Failure } from '../base/result.js';
+import { shellCommand } from '../base/text.js';
+import { discover } from '../catalog/discover.js';
+import type { Site } from '../catalog/paths.js';
+import { commandFor, openSite, type SiteOptions } from '../catalog/site.js';
+import { judgeStamp } from '../catalog/stamp.js';
+import { setAsideFolder } from '../catalog/taken-spec.js';
+import type { Observation } from '../observe/observation.js';
+import { observe } from '../observe/observe.js';
+import { findSupervisor } from '../observe/supervisor-claim.js';
+import { requireTagging } from '../process/prlimit.js';
+import { reportCatalog } from '../reconcile/spec-problems.js';
+import { agentFindings, fault, type Finding, recordFindings, warning } from './findings.js';
+import { keeperFindings } from './keeper-findings.js';
+
+export interface Diagnosis {
+  schema: 'tenure.doctor.v1';
+  /** `failed` if any finding is a fault. */
+  status: 'ok' | 'failed';
+  catalog: string;
+  host: string;
+  /** The resident supervisor's pid, if there is one. */
+  supervisorPid: number | null;
+  findings: Finding[];
+}
+
+export type DoctorResult = Diagnosis | Failure<'tenure.doctor.v1'>;
+
+/** Everything on a host that needs an operator, each with the command that mends it. */
+export function doctor(options: SiteOptions & { requireSupervisor: boolean }): Promise<DoctorResult> {
+  return asResult('tenure.doctor.v1', async () => {
+    const site = openSite(options);
+    const declarations = await discover(site);
+    const observation = await observe(site, declarations);
+    const supervisor = observation.table ? findSupervisor(site) : undefined;
+
+    const findings = [
+      ...hostFindings(site, observation),
+      ...reportCatalog(site, declarations, {}).conditions.flatMap(({ isFailure, message }) =>
+        isFailure ? fault('invalid-spec', null, message, commandFor(site, 'validate')) : [],
+      ),
+      ...recordFindings(site, null, observation.unowned),
+      ...[...observation.agents.values()].flatMap((agent) => agentFindings(site, agent)),
+      ...(await keeperFindings(site, observation)),
+    ];
+    if (!supervisor) {
+      const report = options.requireSupervisor ? fault : warning;
+      findings.push(
+        report(
+          'no-supervisor',
+          null,
+          'no supervisor runs, so nothing is launched or restarted',
+          commandFor(site, 'up'),
+        ),
+      );
+    }
+    const status = findings.some(({ severity }) => severity === 'fault') ? 'failed' : 'ok';
+    return { status, ...site, supervisorPid: supervisor?.pid ?? null, findings };
+  });
+}
+
+function hostFindings(site: Site, { refusal, errors }: Observation): Finding[] {
+  const findings = errors.map((message) =>
+    fault('runtime-unknown', null, message, commandFor(site, 'doctor')),
+  );
+  const stamp = judgeStamp(site);
+  if (refusal?.code === 'foreign-runtime')
+    findings.push(
+      fault('foreign-runtime', null, refusal.message, shellCommand('rm', '-r', String(refusal.details.path))),
+    );
+  if (stamp.kind === 'unstamped')
+    findings.push(
+      warning(
+        'no-stamp',
+        null,
+        `${site.host} has never been run from this catalog`,
+        commandFor(site, 'up', '--once'),
+      ),
+    );
+  else if (stamp.kind !== 'local')
+    findings.push(
+      fault('foreign-stamp', null, stamp.message, commandFor(site, 'up', '--once', '--take-over')),
+    );
+  try {
+    requireTagging();
+  } catch (error) {
+    findings.push(
+      fault('tagging-unavailable', null, messageOf(error), 'sudo prlimit --pid $$ --locks=unlimited'),
+    );
+  }
+  for (const name of listFolder(setAsideFolder(site.catalog))) {
+    const path = `${setAsideFolder(site.catalog)}/${name}`;
+    findings.push(
+      warning(
+        'set-aside',
+        null,
+        `${path} was saved over a spec during its unpublish; keep what you need of it`,
+        shellCommand('rm', path),
+      ),
+    );
+  }
+  return findings;
+}

@@ -1,0 +1,117 @@
+import { shellCommand } from '../base/text.js';
+import { hostPath, type Site } from '../catalog/paths.js';
+import { commandFor } from '../catalog/site.js';
+import { isAboutPlugin } from '../launch/plugin-gate.js';
+import { isFault } from '../observe/hold.js';
+import type { Observed, ObservedAgent } from '../observe/observation.js';
+import { describeBlockers } from '../observe/proof.js';
+import { runtimeRows } from '../observe/rows.js';
+import { taskRows } from '../status/task-rows.js';
+
+export interface Finding {
+  severity: 'fault' | 'warn';
+  code: string;
+  agent: string | null;
+  message: string;
+  /** A shell command that mends it, or that shows what to mend. */
+  fix: string;
+}
+
+type Report = (code: string, agent: string | null, message: string, fix: string) => Finding;
+export const fault: Report = (code, agent, message, fix) => ({
+  severity: 'fault',
+  code,
+  agent,
+  message,
+  fix,
+});
+export const warning: Report = (...facts) => ({ ...fault(...facts), severity: 'warn' });
+
+export function recordFindings(
+  site: Site,
+  busId: string | null,
+  { launches, obstacles }: Pick<Observed, 'launches' | 'obstacles'>,
+): Finding[] {
+  const mend = (isDamaged: boolean, runtimeId: string): string =>
+    isDamaged && busId !== null
+      ? commandFor(site, 'down', '--agent', busId)
+      : isDamaged
+        ? commandFor(site, 'up', '--once')
+        : shellCommand('ls', '-la', hostPath(site, 'tasks', runtimeId));
+  return [
+    ...launches.flatMap(({ error, record }) =>
+      error === null
+        ? []
+        : fault('runtime-unknown', busId, error, mend(record.problem?.kind === 'damaged', record.runtimeId)),
+    ),
+    ...obstacles.map(({ message, runtimeId }) =>
+      fault('runtime-unknown', busId, message, mend(false, runtimeId)),
+    ),
+  ];
+}
+
+export function agentFindings(site: Site, observed: ObservedAgent): Finding[] {
+  const { busId, standing } = observed;
+  const agent = standing.kind === 'valid' ? standing.agent : undefined;
+  const findings: Finding[] = [];
+  if (agent?.ding && agent.desiredState === 'running' && standing.kind === 'valid')
+    findings.push(
+      warning(
+        'ding',
+        busId,
+        'it declares ding, which tenure does not provide; it runs without it',
+        shellCommand('grep', '-n', 'ding', standing.path),
+      ),
+    );
+  // What cannot be seen of the whole host is reported once, for the host.
+  if (observed.unknown !== null || observed.foreign !== null) return findings;
+
+  findings.push(...recordFindings(site, busId, observed));
+  const left = describeBlockers(runtimeRows(observed));
+  const stop = commandFor(site, 'down', '--agent', busId);
+  const finish = commandFor(site, 'agent', 'retire', busId, '--wait');
+  if (agent?.desiredState === 'retired' && left !== '')
+    findings.push(
+      fault('retirement-incomplete', busId, `it is retired, but these are left: ${left}`, finish),
+    );
+  if (standing.kind !== 'valid' && observed.launches.length > 0)
+    findings.push(
+      fault(
+        'orphan',
+        busId,
+        `nothing will stop or restart ${left}: ${standing.message}`,
+        standing.kind === 'missing' ? stop : commandFor(site, 'validate'),
+      ),
+    );
+  const strayPids = observed.strays.flatMap(({ members }) => members.map(({ pid }) => pid));
+  if (strayPids.length > 0) {
+    const fix = agent?.desiredState === 'running' ? commandFor(site, 'restart', busId) : stop;
+    findings.push(fault('stray', busId, `pid ${strayPids.join(', ')} belongs to it but has no record`, fix));
+  }
+
+  for (const { runtimeId, task, hold, driftReason, desiredState, runtime } of agent
+    ? taskRows(observed)
+    : []) {
+    const restart = commandFor(site, 'restart', `${busId}.${task}`);
+    if (driftReason !== null) findings.push(warning('drift', busId, `${runtimeId}: ${driftReason}`, restart));
+    if (hold && isFault(hold) && hold.code !== 'stray' && hold.code !== 'runtime-unknown')
+      findings.push(
+        fault(
+          hold.code,
+          busId,
+          `${runtimeId}: ${hold.message}`,
+          isAboutPlugin(hold) ? commandFor(site, 'plugin', 'verify') : restart,
+        ),
+      );
+    if (desiredState === 'absent' && runtime.state === 'running' && agent?.desiredState !== 'retired')
+      findings.push(
+        warning(
+          'stop-pending',
+          busId,
+          `${runtimeId} runs, but its spec no longer wants that`,
+          commandFor(site, 'up', '--once', '--agent', busId),
+        ),
+      );
+  }
+  return findings;
+}

@@ -1,0 +1,112 @@
+import { dirname } from 'node:path';
+import { withoutSharedDaemon } from '../adapters/shared-daemons.js';
+import type { LaunchOrder } from '../backends/keeper/protocol.js';
+import type { Declarations, Standing } from '../catalog/declarations.js';
+import type { Site } from '../catalog/paths.js';
+import type { Hold } from '../observe/hold.js';
+import { currentLink } from '../plugins/layout.js';
+import { newLaunchTag } from '../process/tags.js';
+import { type Environment, expand, expandPath, unsetRequired } from '../spec/expand.js';
+import type { Pairs, Task } from '../spec/types.js';
+import { baseEnvironment, taskEnvironment, withDeclared } from './environment.js';
+import { fingerprint } from './fingerprint.js';
+import { folderProblem } from './folder-problem.js';
+import { noteLaunch } from './footprinting.js';
+import { leasePlugins, missingOwnFolder, type PluginVerdict } from './plugin-gate.js';
+import { type RenderListener, renderWorkspace } from './rendering.js';
+
+export type ValidStanding = Extract<Standing, { kind: 'valid' }>;
+export type GateVerdict = { order: LaunchOrder } | { hold: Hold };
+
+export interface GateContext {
+  site: Site;
+  declarations: Declarations;
+  standing: ValidStanding;
+  /** Null for a dry run, which writes nothing. */
+  onRender: RenderListener | null;
+}
+
+/** Turns the tasks of one agent that are due into orders for a keeper, or says what each lacks. */
+export async function passGate(context: GateContext, tasks: Task[]): Promise<GateVerdict[]> {
+  const { site, standing } = context;
+  // First, since render may create a task's working folder.
+  const prepared = await prepareAgent(context);
+  if ('hold' in prepared) return tasks.map(() => prepared);
+  const base = baseEnvironment(site, standing.agent, standing.path, prepared.leases);
+  const verdicts = tasks.map((task) => orderFor(site, standing, task, base, prepared.leases));
+  if (context.onRender)
+    for (const verdict of verdicts)
+      if ('order' in verdict) {
+        Object.assign(verdict.order, await withoutSharedDaemon(verdict.order, verdict.order.claim.cwd));
+        noteLaunch(site, standing.agent, standing.path, verdict.order);
+      }
+  return verdicts;
+}
+
+/** What all of an agent's tasks need before any is launched. */
+export async function prepareAgent({
+  site,
+  declarations,
+  standing,
+  onRender,
+}: GateContext): Promise<PluginVerdict> {
+  const { agent, path } = standing;
+  const plugins = leasePlugins(site, agent);
+  if ('hold' in plugins) return plugins;
+  const hold =
+    missingOwnFolder(site, agent, path) ?? (await renderWorkspace(site, declarations, agent, path, onRender));
+  return hold ? { hold } : plugins;
+}
+
+function orderFor(
+  site: Site,
+  standing: ValidStanding,
+  task: Task,
+  base: Environment,
+  leases: Pairs,
+): GateVerdict {
+  const { agent, path: specPath, sha256: specSha256 } = standing;
+  const specFolder = dirname(specPath);
+  const environment = taskEnvironment(base, agent, task);
+  const written = task.program && 'argv' in task.program ? task.program.argv : [];
+  const place = task.cwd ?? agent.workspace;
+
+  const expanded = [...written, ...[...task.env, ...task.tags].map(([, value]) => value), place?.text ?? ''];
+  const [unset] = expanded.flatMap((text) => unsetRequired(text, environment));
+  if (unset !== undefined)
+    return {
+      hold: { code: 'unset-variable', message: `$${unset} is not set; add its plugin to ${specPath}` },
+    };
+
+  const placeEnvironment = task.cwd ? environment : withDeclared(base, agent.env);
+  const cwd = place ? expandPath(place.text, placeEnvironment, specFolder) : specFolder;
+  const problem = folderProblem(cwd);
+  if (problem !== undefined) return { hold: { code: 'bad-path', message: `its working folder ${problem}` } };
+
+  const { program, runtimeId, stopGraceMs, logLimitBytes } = task;
+  return {
+    order: {
+      runtimeId,
+      tag: newLaunchTag(site.catalog, agent.busId),
+      claim: {
+        agent: agent.busId,
+        task: task.name,
+        fingerprint: fingerprint(agent, task),
+        plugins: leases,
+        cwd,
+        stopGraceMs,
+        logLimitBytes,
+      },
+      argv:
+        program && 'command' in program
+          ? ['/bin/sh', '-c', program.command]
+          : written.map((word) => expand(word, environment)),
+      environment: [...environment.set('PWD', cwd)],
+      fence: {
+        specPath,
+        specSha256,
+        links: leases.map(([name, generation]) => [currentLink(site.catalog, name), generation]),
+      },
+    },
+  };
+}

@@ -1,0 +1,84 @@
+import { StringDecoder } from 'node:string_decoder';
+import { TenureError } from '../base/errors.js';
+import { parseJsonObject } from '../base/files.js';
+import { asResult, type Failure } from '../base/result.js';
+import { discover } from '../catalog/discover.js';
+import { JOURNAL_VERSION, type JournalEvent } from '../catalog/journal.js';
+import { agentNotFound } from '../catalog/names.js';
+import { hostPath, listHosts } from '../catalog/paths.js';
+import { openSite, type SiteOptions } from '../catalog/site.js';
+import { lookUpAgent } from '../observe/lookup.js';
+import { Follower, pollUntil } from './follow.js';
+
+export interface EventsOptions extends SiteOptions {
+  agent?: string | undefined;
+  count: number;
+  follow?: { until: AbortSignal; onEvent: (event: JournalEvent) => void } | undefined;
+}
+
+export interface EventList {
+  schema: 'tenure.events.v1';
+  status: 'ok';
+  /** Oldest first. */
+  events: JournalEvent[];
+}
+
+export type EventsResult = EventList | Failure<'tenure.events.v1'>;
+
+/** The journals of all of a catalog's hosts, merged. */
+export function events(options: EventsOptions): Promise<EventsResult> {
+  return asResult('tenure.events.v1', async () => {
+    const site = openSite(options);
+    const journals = new Map<string, JournalReader>();
+    const readNew = (): JournalEvent[] => {
+      for (const host of listHosts(site.catalog))
+        if (!journals.has(host))
+          journals.set(host, new JournalReader(hostPath({ ...site, host }, 'journal.jsonl')));
+      return [...journals.values()]
+        .flatMap((journal) => journal.read())
+        .sort((a, b) => Date.parse(a.at) - Date.parse(b.at));
+    };
+
+    const past = readNew();
+    let busId = options.agent;
+    if (busId !== undefined && !past.some(({ agent }) => agent === busId)) {
+      const declarations = await discover(site);
+      busId = lookUpAgent(declarations, busId)?.busId;
+      if (busId === undefined) throw agentNotFound(declarations, options.agent ?? '');
+    }
+    const isWanted = ({ agent }: JournalEvent): boolean => busId === undefined || agent === busId;
+    const latest = options.count === 0 ? [] : past.filter(isWanted).slice(-options.count);
+    if (!options.follow) return { status: 'ok', events: latest };
+
+    const { until, onEvent } = options.follow;
+    latest.forEach(onEvent);
+    await pollUntil(until, () => readNew().filter(isWanted).forEach(onEvent));
+    return { status: 'ok', events: [] };
+  });
+}
+
+class JournalReader {
+  private readonly follower: Follower;
+  private readonly decoder = new StringDecoder();
+  private unfinished: string | undefined;
+
+  constructor(private readonly path: string) {
+    this.follower = new Follower(path);
+  }
+
+  read(): JournalEvent[] {
+    const bytes = this.unfinished === undefined ? this.follower.readLast(Infinity) : this.follower.readNew();
+    const lines = ((this.unfinished ?? '') + this.decoder.write(bytes)).split('\n');
+    this.unfinished = lines.pop() ?? '';
+    return lines.flatMap((line) => {
+      // What does not parse is a blank line, or one that a crash tore.
+      const { version, ...event } = (line === '' ? undefined : parseJsonObject(line)) ?? {};
+      if (typeof version === 'number' && version > JOURNAL_VERSION)
+        throw new TenureError(
+          'unsupported-version',
+          `${this.path} was written by a newer tenure; upgrade this one.`,
+        );
+      return version === JOURNAL_VERSION ? [event as unknown as JournalEvent] : [];
+    });
+  }
+}

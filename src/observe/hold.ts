@@ -1,0 +1,32 @@
+/** Later releases may add codes. */
+export type HoldCode =
+  | 'adopt-only'
+  | 'keep'
+  | 'restart-delay'
+  | 'parked'
+  | 'stray'
+  | 'occupied'
+  | 'runtime-unknown'
+  | 'foreign-runtime'
+  | 'invalid-spec'
+  | 'not-runnable'
+  | 'bad-path'
+  | 'unset-variable'
+  | 'render-error'
+  | 'render-owner-conflict'
+  | 'not-installed'
+  | 'torn'
+  | 'io';
+
+/** Why a task is not being launched. */
+export interface Hold {
+  code: HoldCode;
+  message: string;
+}
+
+/** The spec asks for these, so they are no fault. */
+const INTENDED_HOLDS: readonly HoldCode[] = ['adopt-only', 'keep', 'restart-delay', 'not-runnable'];
+
+export function isFault({ code }: Hold): boolean {
+  return !INTENDED_HOLDS.includes(code);
+}

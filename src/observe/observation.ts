@@ -1,0 +1,71 @@
+import type { Launch } from '../backends/judge.js';
+import type { Obstacle } from '../backends/record-store.js';
+import type { TenureError } from '../base/errors.js';
+import type { Standing } from '../catalog/declarations.js';
+import type { Site } from '../catalog/paths.js';
+import { digestOnDisk } from '../catalog/spec-file.js';
+import type { ProcessEntry, ProcessTable } from '../process/table.js';
+import type { Task } from '../spec/types.js';
+import { emptyHistory, type History, type HistoryLook } from './history.js';
+
+/** Processes that carry an agent's digits but have no record. */
+export interface Stray {
+  tag: string;
+  members: ProcessEntry[];
+}
+
+/** All that was seen of one agent. */
+export interface Observed {
+  /** The agent's own launches, under whichever runtime id. */
+  launches: Launch[];
+  /** Other agents' launches under runtime ids that this one declares. */
+  occupants: Launch[];
+  obstacles: Obstacle[];
+  strays: Stray[];
+  histories: Map<string, HistoryLook>;
+  /** Why the absence of this agent's processes cannot be known. */
+  unknown: string | null;
+  /** Why another runtime may be running it. */
+  foreign: string | null;
+}
+
+export interface ObservedAgent extends Observed {
+  site: Site;
+  busId: string;
+  standing: Standing;
+}
+
+export interface Observation {
+  agents: Map<string, ObservedAgent>;
+  /** Damaged records and other files that no known agent accounts for. */
+  unowned: Pick<Observed, 'launches' | 'obstacles'>;
+  /** Null if this machine may not speak for the host; nothing was scanned then. */
+  table: ProcessTable | null;
+  /** Why this machine cannot answer for the host: another runtime, or the stamp. */
+  refusal: TenureError | null;
+  /** Failed looks that concern every agent. */
+  errors: string[];
+}
+
+export function declaredTasks(agent: ObservedAgent | null): Task[] {
+  return agent?.standing.kind === 'valid' ? agent.standing.agent.tasks : [];
+}
+
+/** Undefined if the history cannot be read, and so must not be replaced. */
+export function historyOf(agent: ObservedAgent, runtimeId: string): History | undefined {
+  const history = agent.histories.get(runtimeId) ?? emptyHistory(agent.busId);
+  return 'unreadable' in history ? undefined : history;
+}
+
+/**
+ * The records were read after the spec, so they may hold a launch of a later spec. Only launches
+ * that were listed before the order was last seen may be stopped.
+ */
+export function specIsUnchanged({ standing }: Pick<ObservedAgent, 'standing'>): boolean {
+  try {
+    return standing.kind !== 'valid' || digestOnDisk(standing.path) === standing.sha256;
+  } catch {
+    // What cannot be read is no longer the order that was seen.
+    return false;
+  }
+}

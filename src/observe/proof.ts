@@ -1,0 +1,80 @@
+import { BACKENDS } from '../backends/backends.js';
+import { TenureError } from '../base/errors.js';
+import type { Site } from '../catalog/paths.js';
+import { commandFor } from '../catalog/site.js';
+import type { TaskKind } from '../spec/types.js';
+import type { Observation } from './observation.js';
+import { launchRow, type RuntimeRow, runtimeRows, type RuntimeState, unownedRows } from './rows.js';
+
+export interface TaskState {
+  runtimeId: string;
+  /** Null where neither a spec nor a record says. */
+  kind: TaskKind | null;
+  state: RuntimeState;
+  pids: number[];
+}
+
+export interface BackendState {
+  kind: TaskKind;
+  /** Whether every look that this backend needed succeeded. */
+  complete: boolean;
+  error: string | null;
+}
+
+export interface Evidence {
+  tasks: TaskState[];
+  backends: BackendState[];
+}
+
+export type Proof = Evidence &
+  ({ verdict: 'absent' | 'pending' } | { verdict: 'unknown'; error: TenureError });
+
+export function toTaskState({ runtimeId, kind, state, pids }: RuntimeRow): TaskState {
+  return { runtimeId, kind, state, pids };
+}
+
+/** Whether nothing of the agent is left. Any record counts, live or dead, and any failed look wins. */
+export function proveAbsence(site: Site, observation: Observation, busId: string): Proof {
+  const agent = observation.agents.get(busId);
+  if (!agent) throw new Error(`${busId} was not observed`);
+  const occupied = agent.occupants
+    .filter(({ record }) => record.claim)
+    .map((launch) => launchRow(launch, null));
+  const own = runtimeRows(agent).filter(
+    (row) => row.state !== 'absent' || !occupied.some(({ runtimeId }) => runtimeId === row.runtimeId),
+  );
+  // A folder that cannot be listed may hold a record of a task that an earlier spec declared.
+  const unlisted = observation.unowned.obstacles.filter(({ kind }) => kind === 'unreadable');
+  const rows = [...own, ...occupied, ...unownedRows({ launches: [], obstacles: unlisted })];
+
+  const shared = observation.refusal?.message ?? observation.errors[0] ?? agent.obstacles[0]?.message;
+  const backends = Object.values(BACKENDS).map(({ kind }): BackendState => {
+    const failed = rows.find((row) => row.state === 'unknown' && (row.kind ?? kind) === kind);
+    const error = shared ?? (failed ? (failed.error ?? 'unknown') : null);
+    return { kind, complete: error === null, error };
+  });
+  const evidence: Evidence = { tasks: rows.map(toTaskState), backends };
+
+  const cause = backends.find((backend) => !backend.complete)?.error;
+  if (cause == null)
+    return { ...evidence, verdict: rows.every((row) => row.state === 'absent') ? 'absent' : 'pending' };
+  const message =
+    observation.refusal?.message ??
+    `It cannot be proven that ${busId} has ended: ${cause}. For what to do: ${commandFor(site, 'doctor')}`;
+  const error = new TenureError(observation.refusal?.code ?? 'runtime-unknown', message, {
+    busId,
+    ...evidence,
+  });
+  return { ...evidence, verdict: 'unknown', error };
+}
+
+/** Names what is left, for people. */
+export function describeBlockers(tasks: readonly TaskState[]): string {
+  return tasks
+    .filter(({ state }) => state !== 'absent')
+    .map(
+      ({ runtimeId, state, pids }) =>
+        `${runtimeId} (${state}${pids.length > 0 ? `, pid ${pids.join(' ')}` : ''})`,
+    )
+    .join(', ');
+}

@@ -1,0 +1,164 @@
+import { attempt } from '../base/errors.js';
+import { asResult, type Failure } from '../base/result.js';
+import type { Declarations } from '../catalog/declarations.js';
+import { discover } from '../catalog/discover.js';
+import { issuesOfSpec } from '../catalog/issue.js';
+import { listHosts } from '../catalog/paths.js';
+import { type Presence, readPresence, statusPath } from '../catalog/presence.js';
+import { openSite, type SiteOptions } from '../catalog/site.js';
+import type { ObservedAgent } from '../observe/observation.js';
+import { observe } from '../observe/observe.js';
+import type { DesiredState, Resource } from '../spec/types.js';
+import { type TaskRow, taskRows } from './task-rows.js';
+
+export interface AgentRow {
+  /** The bus id; for a broken file that suggests none, its path in the catalog. */
+  identity: string;
+  host: string | null;
+  /** The presence that the agent reports. */
+  status: Presence;
+  name: string | null;
+  description: string | null;
+  retired: boolean;
+  /** Null if the agent has no valid spec. */
+  desiredState: DesiredState | null;
+  desiredStateReason: string | null;
+  resources: Resource[];
+  path: string | null;
+  /** `partial`: some of its tasks run. `unknown`: this machine cannot tell. */
+  actualState: 'running' | 'partial' | 'stopping' | 'stopped' | 'unknown';
+  tasksUp: number;
+  tasksTotal: number;
+  /** Of its oldest running task; ISO 8601. */
+  startedAt: string | null;
+  restarts: number;
+  /** `code` is `broken`, `duplicated`, `orphaned`, `drift`, `stray`, or the code of a hold. */
+  problems: { code: string; message: string }[];
+}
+
+export interface AgentList {
+  schema: 'tenure.ls.v1';
+  /** `incomplete`: a look failed, so an agent may be missing. */
+  status: 'ok' | 'incomplete';
+  catalog: string;
+  agents: AgentRow[];
+  errors: string[];
+  /** Why this machine cannot tell what runs on some hosts. */
+  notes: string[];
+}
+
+export type AgentsResult = AgentList | Failure<'tenure.ls.v1'>;
+
+/** Every agent of every host, broken and orphaned ones included. */
+export function listAgents(options: SiteOptions): Promise<AgentsResult> {
+  return asResult('tenure.ls.v1', async () => {
+    const site = openSite(options);
+    const declarations = await discover(site);
+    const errors = declarations.failedLooks.map(({ message }) => message);
+    const notes: string[] = [];
+    const agents = namelessRows(declarations);
+    for (const host of new Set([
+      ...declarations.all.map((found) => found.host),
+      ...listHosts(site.catalog),
+    ])) {
+      const observation = await observe({ ...site, host }, declarations);
+      const rows = [...observation.agents.values()].flatMap(
+        (agent) => toRow(declarations, host, agent) ?? [],
+      );
+      agents.push(...rows);
+      errors.push(...observation.errors);
+      if (observation.refusal && rows.length > 0) notes.push(observation.refusal.message);
+    }
+    agents.sort((a, b) => Number(a.identity > b.identity) - Number(a.identity < b.identity));
+    return { status: errors.length > 0 ? 'incomplete' : 'ok', catalog: site.catalog, agents, errors, notes };
+  });
+}
+
+const BLANK_ROW: Omit<AgentRow, 'identity' | 'path' | 'problems'> = {
+  host: null,
+  status: 'unknown',
+  name: null,
+  description: null,
+  retired: false,
+  desiredState: null,
+  desiredStateReason: null,
+  resources: [],
+  actualState: 'unknown',
+  tasksUp: 0,
+  tasksTotal: 0,
+  startedAt: null,
+  restarts: 0,
+};
+
+function namelessRows(declarations: Declarations): AgentRow[] {
+  const named = new Set(declarations.all.map(({ file }) => file));
+  return declarations.files.flatMap((file) => {
+    const error = named.has(file)
+      ? undefined
+      : issuesOfSpec(file.path, file).find(({ severity }) => severity === 'error');
+    if (!error) return [];
+    return {
+      identity: file.relativePath,
+      ...BLANK_ROW,
+      path: file.path,
+      problems: [{ code: 'broken', message: error.message }],
+    };
+  });
+}
+
+function toRow(declarations: Declarations, host: string, observed: ObservedAgent): AgentRow | undefined {
+  const { busId, standing } = observed;
+  const tasks = taskRows(observed);
+  if (standing.kind === 'missing' && tasks.length === 0) return undefined;
+  const agent = standing.kind === 'valid' ? standing.agent : undefined;
+  const running = tasks.filter(({ runtime }) => runtime.state === 'running');
+  const isUnknown = observed.unknown !== null || observed.foreign !== null;
+
+  let status: Presence = 'unknown';
+  attempt(
+    () =>
+      (status = readPresence(
+        statusPath(declarations, { busId, host, identity: busId.slice(host.length + 1) }),
+      )),
+  );
+  const problems = isUnknown ? [] : tasks.flatMap(problemsOf);
+  if (standing.kind !== 'valid')
+    problems.unshift({
+      code: standing.kind === 'missing' ? 'orphaned' : standing.kind,
+      message: standing.message,
+    });
+  return {
+    identity: busId,
+    host,
+    status,
+    name: agent?.name ?? null,
+    description: agent?.description ?? null,
+    retired: agent?.desiredState === 'retired',
+    desiredState: agent?.desiredState ?? null,
+    desiredStateReason: agent?.desiredStateReason ?? null,
+    resources: agent?.resources ?? [],
+    path: declarations.byBusId.get(busId)?.[0]?.file.path ?? null,
+    actualState: isUnknown ? 'unknown' : actualStateOf(tasks),
+    tasksUp: running.length,
+    tasksTotal: tasks.length,
+    startedAt: running.map(({ runtime }) => runtime.createdAt).sort()[0] ?? null,
+    restarts: tasks.reduce((sum, task) => sum + task.restarts, 0),
+    problems,
+  };
+}
+
+function actualStateOf(tasks: TaskRow[]): AgentRow['actualState'] {
+  const states = tasks.map(({ runtime }) => runtime.state);
+  if (states.includes('unknown')) return 'unknown';
+  if (states.includes('running')) return states.every((state) => state === 'running') ? 'running' : 'partial';
+  if (states.includes('stopping')) return 'stopping';
+  return tasks.some(({ runtime }) => runtime.pids.length > 0) ? 'partial' : 'stopped';
+}
+
+function problemsOf({ runtimeId, hold, driftReason, runtime }: TaskRow): AgentRow['problems'] {
+  const problems: AgentRow['problems'] = hold ? [hold] : [];
+  if (driftReason !== null) problems.push({ code: 'drift', message: driftReason });
+  if (runtime.state === 'stray' && !hold)
+    problems.push({ code: 'stray', message: `pid ${runtime.pids.join(', ')} has no record` });
+  return problems.map(({ code, message }) => ({ code, message: `${runtimeId}: ${message}` }));
+}

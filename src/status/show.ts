@@ -1,0 +1,127 @@
+import fs from 'node:fs';
+import { ifPresent, TenureError } from '../base/errors.js';
+import { asResult, type Failure } from '../base/result.js';
+import { SpecReader } from '../catalog/discover.js';
+import type { SpecIssue } from '../catalog/issue.js';
+import { agentNotFound, checkName } from '../catalog/names.js';
+import { logPath } from '../catalog/paths.js';
+import { commandFor, openSite, type SiteOptions } from '../catalog/site.js';
+import { readSpecFile } from '../catalog/spec-file.js';
+import { requireAgent } from '../observe/lookup.js';
+import { declaredTasks, type ObservedAgent } from '../observe/observation.js';
+import { observe } from '../observe/observe.js';
+import { TICKS_PER_SECOND } from '../process/proc.js';
+import { memoryBytes } from '../process/usage.js';
+import { MAX_SPEC_BYTES } from '../spec/limits.js';
+import type { DesiredState, Resource } from '../spec/types.js';
+import { catalogIssues } from '../validate/catalog-issues.js';
+import { type TaskRow, taskRows } from './task-rows.js';
+
+export interface ShowOptions extends SiteOptions {
+  /** A bus id, or an identity that is unique. */
+  id: string;
+}
+
+export interface ShownTask extends TaskRow {
+  /** The same as `runtime.state` and `runtime.pids`, so that these rows also read like unpublish's. */
+  state: TaskRow['runtime']['state'];
+  pids: number[];
+  /** As the spec writes it, before expansion. One of the two is null. */
+  command: string | null;
+  argv: string[] | null;
+  /** Where it was launched; null without a record. */
+  cwd: string | null;
+  tags: Record<string, string>;
+  /** Of all its processes; shared pages count in part. */
+  memoryBytes: number;
+  /** Used by all its processes, and by the children that they have waited for. */
+  cpuSeconds: number;
+  /** The logs that exist, newest first. */
+  logs: string[];
+}
+
+export interface ShownAgent {
+  schema: 'tenure.agent-show.v1';
+  status: 'ok';
+  busId: string;
+  path: string;
+  sha256: string;
+  /** From the same read as `sha256`; null if the file is past the size limit. */
+  source: string | null;
+  name: string | null;
+  description: string | null;
+  /** Null if the spec is broken. */
+  desiredState: DesiredState | null;
+  desiredStateReason: string | null;
+  resources: Resource[];
+  tasks: ShownTask[];
+  issues: SpecIssue[];
+}
+
+export type ShowResult = ShownAgent | Failure<'tenure.agent-show.v1'>;
+
+const MAX_READS = 20;
+
+/** One agent's spec, digest and tasks. A broken spec is shown too, since its digest is needed to repair it. */
+export function showAgent(options: ShowOptions): Promise<ShowResult> {
+  return asResult('tenure.agent-show.v1', async () => {
+    checkName(options.id);
+    const reader = new SpecReader(openSite(options));
+    for (let reads = 1; reads <= MAX_READS; reads += 1) {
+      const declarations = await reader.read();
+      const { busId, host } = requireAgent(declarations, options.id);
+      const site = { ...reader.site, host };
+      const declaration = declarations.byBusId.get(busId)?.[0];
+      if (!declaration && declarations.failedLooks.length > 0) throw agentNotFound(declarations, busId);
+      if (!declaration)
+        throw new TenureError(
+          'not-found',
+          `${busId} has no spec. For any tasks that it left: ${commandFor(site, 'tasks')}`,
+        );
+      const { agent, file } = declaration;
+      const read = file.sha256 === null ? readSpecFile(file.path) : ifPresent(() => readSpecFile(file.path));
+      const isOversized = read !== undefined && read.bytes.length > MAX_SPEC_BYTES;
+      // Everything shown must describe one version of the file.
+      if (!read || (read.sha256 !== file.sha256 && !isOversized)) continue;
+
+      const observed = (await observe(site, declarations, { busIds: [busId] })).agents.get(busId);
+      return {
+        status: 'ok',
+        busId,
+        path: file.path,
+        sha256: read.sha256,
+        source: isOversized ? null : read.bytes.toString('utf8'),
+        name: agent?.name ?? null,
+        description: agent?.description ?? null,
+        desiredState: agent?.desiredState ?? null,
+        desiredStateReason: agent?.desiredStateReason ?? null,
+        resources: agent?.resources ?? [],
+        tasks: observed ? taskRows(observed).map((row) => withDetails(site.catalog, observed, row)) : [],
+        issues: await catalogIssues(declarations, busId),
+      };
+    }
+    throw new TenureError(
+      'io',
+      `The spec of ${options.id} changed during each of ${MAX_READS} reads. Retry.`,
+    );
+  });
+}
+
+function withDetails(catalog: string, observed: ObservedAgent, row: TaskRow): ShownTask {
+  const task = declaredTasks(observed).find(({ runtimeId }) => runtimeId === row.runtimeId);
+  const launch = observed.launches.find(({ record }) => record.tag === row.runtime.generationId);
+  const members = launch?.members ?? [];
+  const log = logPath(catalog, row.runtimeId);
+  return {
+    ...row,
+    state: row.runtime.state,
+    pids: row.runtime.pids,
+    command: task?.program && 'command' in task.program ? task.program.command : null,
+    argv: task?.program && 'argv' in task.program ? task.program.argv : null,
+    cwd: launch?.record.claim?.cwd ?? null,
+    tags: Object.fromEntries(task?.tags ?? []),
+    memoryBytes: members.reduce((sum, member) => sum + memoryBytes(member), 0),
+    cpuSeconds: members.reduce((sum, member) => sum + member.cpuTicks, 0) / TICKS_PER_SECOND,
+    logs: [log, `${log}.1`].filter((path) => ifPresent(() => fs.statSync(path))),
+  };
+}

@@ -1,0 +1,121 @@
+import type { Site } from '../catalog/paths.js';
+import { describeDrift } from '../launch/fingerprint.js';
+import type { ValidStanding } from '../launch/gate.js';
+import { isAboutPlugin, leasePlugins, missingOwnFolder } from '../launch/plugin-gate.js';
+import { type History, type LastExit, lastExitOf } from '../observe/history.js';
+import type { Hold } from '../observe/hold.js';
+import { historyOf, type ObservedAgent } from '../observe/observation.js';
+import { type RuntimeRow, runtimeRows, type RuntimeState } from '../observe/rows.js';
+import { plan } from '../reconcile/plan.js';
+import type { Step } from '../reconcile/steps.js';
+import type { DesiredState, Lifecycle, TaskKind } from '../spec/types.js';
+
+export interface TaskRuntime {
+  state: RuntimeState;
+  /** The task's own process, while it lives. */
+  pid: number | null;
+  /** Every live process of the launch. */
+  pids: number[];
+  /** ISO 8601. */
+  createdAt: string | null;
+  /** Differs from one launch to the next. */
+  generationId: string | null;
+  exitCode: number | null;
+  signal: string | null;
+  /** Why the spawn failed, or why the state is unknown. */
+  error: string | null;
+}
+
+export interface TaskRow {
+  /** The bus id; null for a damaged record that no agent accounts for. */
+  agent: string | null;
+  task: string | null;
+  runtimeId: string;
+  kind: TaskKind | null;
+  lifecycle: Lifecycle | null;
+  retired: boolean;
+  desiredState: 'running' | 'absent';
+  /** Null if the agent has no valid spec. */
+  agentDesiredState: DesiredState | null;
+  agentDesiredStateReason: string | null;
+  /** It has no valid spec, so nothing will stop or restart it. */
+  orphaned: boolean;
+  /** It runs, but a launch made now would differ. */
+  drift: boolean;
+  driftReason: string | null;
+  hold: Hold | null;
+  restarts: number;
+  lastExit: LastExit | null;
+  runtime: TaskRuntime;
+}
+
+export function taskRows(observed: ObservedAgent): TaskRow[] {
+  const steps = plan(observed.standing, observed, Date.now());
+  return runtimeRows(observed).map((row) =>
+    toTaskRow(
+      row,
+      observed,
+      steps.find((step) => step.runtimeId === row.runtimeId),
+    ),
+  );
+}
+
+/** Plugins are checked afresh. For the rest only a supervisor has the environment, so its last word stands. */
+function holdAtGate(
+  site: Site,
+  { agent, path, sha256 }: ValidStanding,
+  history: History | undefined,
+): Hold | null {
+  const stored = history?.hold?.specSha256 === sha256 ? history.hold : null;
+  if (agent.plugins.length === 0) return stored;
+  const leased = leasePlugins(site, agent);
+  if ('hold' in leased) return leased.hold;
+  const ownFolder = missingOwnFolder(site, agent, path);
+  // The supervisor may have a variable that this process lacks.
+  if (ownFolder && !ownFolder.message.includes('$')) return ownFolder;
+  return !ownFolder && stored && isAboutPlugin(stored) ? null : stored;
+}
+
+export function toTaskRow(row: RuntimeRow, observed?: ObservedAgent, step?: Step): TaskRow {
+  const { runtimeId, task, launch, state } = row;
+  const valid = observed?.standing.kind === 'valid' ? observed.standing : undefined;
+  const history = observed && historyOf(observed, runtimeId);
+  const { claim, exited, tag } = launch?.record ?? {};
+  const driftReason =
+    observed && valid && task && claim && state === 'running'
+      ? describeDrift(valid.agent, task, claim, observed.site)
+      : null;
+  const gateHold =
+    observed && valid && step?.action === 'launch' ? holdAtGate(observed.site, valid, history) : null;
+  const hold = step && 'hold' in step ? step.hold : gateHold;
+  return {
+    agent: observed?.busId ?? null,
+    task: task?.name ?? claim?.task ?? null,
+    runtimeId,
+    kind: row.kind,
+    lifecycle: task?.lifecycle ?? null,
+    retired: valid?.agent.desiredState === 'retired',
+    desiredState: task && valid?.agent.desiredState === 'running' ? 'running' : 'absent',
+    agentDesiredState: valid?.agent.desiredState ?? null,
+    agentDesiredStateReason: valid?.agent.desiredStateReason ?? null,
+    orphaned: valid === undefined,
+    drift: driftReason !== null,
+    driftReason,
+    hold: hold ? { code: hold.code, message: hold.message } : null,
+    restarts: history?.restarts ?? 0,
+    lastExit:
+      launch && (state === 'exited' || state === 'vanished')
+        ? lastExitOf(launch)
+        : (history?.lastExit ?? null),
+    runtime: {
+      state,
+      pid: launch?.pid ?? null,
+      pids: row.pids,
+      createdAt: claim?.at ?? null,
+      generationId: tag ?? null,
+      exitCode: exited?.exitCode ?? null,
+      signal: exited?.signal ?? null,
+      error: row.error ?? exited?.error ?? null,
+    },
+  };
+}

@@ -1,0 +1,100 @@
+import { describeExit } from '../backends/exit.js';
+import type { Declarations } from '../catalog/declarations.js';
+import type { Site } from '../catalog/paths.js';
+import { judgeStamp } from '../catalog/stamp.js';
+import { describeDrift } from '../launch/fingerprint.js';
+import { passGate } from '../launch/gate.js';
+import { lastExitOf } from '../observe/history.js';
+import type { ObservedAgent } from '../observe/observation.js';
+import { observe } from '../observe/observe.js';
+import { isSelected, type Selection } from '../observe/selection.js';
+import { plan } from '../reconcile/plan.js';
+import type { Change } from '../reconcile/report.js';
+import { reportCatalog } from '../reconcile/spec-problems.js';
+import type { Step } from '../reconcile/steps.js';
+
+export interface PlannedStep {
+  agent: string;
+  runtimeId: string | null;
+  action: Step['action'];
+  message: string;
+}
+
+/** What `up` would do now. Writes nothing. */
+export async function dryRun(
+  site: Site,
+  declarations: Declarations,
+  selection: Selection,
+  onChange: (change: Change) => void,
+): Promise<PlannedStep[]> {
+  const observation = await observe(site, declarations, {
+    busIds: selection.busId === undefined ? undefined : [selection.busId],
+    asIfStamped: judgeStamp(site).kind === 'unstamped',
+  });
+  if (observation.refusal) throw observation.refusal;
+  const problems = reportCatalog(site, declarations, selection);
+  for (const error of observation.errors) problems.found('failed', null, error, true);
+  problems.conditions.forEach(onChange);
+
+  const planned: PlannedStep[] = [];
+  for (const agent of observation.agents.values()) {
+    const steps = plan(agent.standing, agent, Date.now()).filter(
+      (step) => step.action !== 'forget' && isSelected(selection, agent.busId, step.runtimeId),
+    );
+    for (const step of await withGateHolds(site, declarations, agent, steps))
+      planned.push({
+        agent: agent.busId,
+        runtimeId: step.runtimeId,
+        action: step.action,
+        message: describe(agent, step),
+      });
+  }
+  return planned;
+}
+
+async function withGateHolds(
+  site: Site,
+  declarations: Declarations,
+  { standing }: ObservedAgent,
+  steps: Step[],
+): Promise<Step[]> {
+  const launches = steps.filter((step) => step.action === 'launch');
+  if (standing.kind !== 'valid' || launches.length === 0) return steps;
+  const verdicts = await passGate(
+    { site, declarations, standing, onRender: null },
+    launches.map((step) => step.task),
+  );
+  return steps.map((step) => {
+    const verdict = step.action === 'launch' ? verdicts[launches.indexOf(step)] : undefined;
+    return verdict && 'hold' in verdict
+      ? { action: 'hold', runtimeId: step.runtimeId ?? '', hold: verdict.hold }
+      : step;
+  });
+}
+
+function describe({ site, standing }: ObservedAgent, step: Step): string {
+  switch (step.action) {
+    case 'launch':
+      return step.replaces ? describeExit(lastExitOf(step.replaces)) : `a new ${step.task.kind} task`;
+    case 'adopt': {
+      const { claim } = step.launch.record;
+      const drift =
+        standing.kind === 'valid' && claim && describeDrift(standing.agent, step.task, claim, site);
+      return `pid ${step.launch.pid}${drift ? `; ${drift}` : ''}`;
+    }
+    case 'stop':
+      return `pid ${step.launch.members.map(({ pid }) => pid).join(', ')} (${step.reason})`;
+    case 'stop-stray':
+      return `pid ${step.stray.members.map(({ pid }) => pid).join(', ')}`;
+    case 'park':
+    case 'hold':
+      return `${step.hold.code}: ${step.hold.message}`;
+    case 'leave':
+      return step.orphanedBecause ?? 'kept as evidence';
+    case 'collect':
+    case 'wait':
+      return step.launch.state;
+    case 'forget':
+      return 'its restart history';
+  }
+}

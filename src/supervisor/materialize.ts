@@ -1,0 +1,29 @@
+import type { Declarations } from '../catalog/declarations.js';
+import type { Site } from '../catalog/paths.js';
+import { prepareAgent } from '../launch/gate.js';
+import { isSelected, type Selection } from '../observe/selection.js';
+import { type Change, Outcome } from '../reconcile/report.js';
+import { reportCatalog } from '../reconcile/spec-problems.js';
+
+/** Renders the workspaces of the host's running agents, and launches nothing. */
+export async function materialize(
+  site: Site,
+  declarations: Declarations,
+  selection: Selection,
+  onChange: (change: Change) => void,
+): Promise<void> {
+  reportCatalog(site, declarations, selection).conditions.forEach(onChange);
+  for (const busId of declarations.busIdsOn(site.host).filter((id) => isSelected(selection, id))) {
+    const standing = declarations.standingOf(busId, site.host);
+    if (standing.kind !== 'valid' || standing.agent.desiredState !== 'running') continue;
+    const outcome = new Outcome(busId);
+    const verdict = await prepareAgent({
+      site,
+      declarations,
+      standing,
+      onRender: (type, message) => outcome.did(type, null, message),
+    });
+    if ('hold' in verdict) outcome.did('held', null, `${verdict.hold.code}: ${verdict.hold.message}`, true);
+    outcome.events.forEach(onChange);
+  }
+}

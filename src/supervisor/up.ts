@@ -1,0 +1,97 @@
+import { TenureError } from '../base/errors.js';
+import { asResult, type Failure } from '../base/result.js';
+import type { Declarations } from '../catalog/declarations.js';
+import { SpecReader } from '../catalog/discover.js';
+import { findForeignRuntime } from '../catalog/foreign-runtime.js';
+import type { Site } from '../catalog/paths.js';
+import { openSite, type SiteOptions } from '../catalog/site.js';
+import { lookUpTask, requireAgent, taskNotFound } from '../observe/lookup.js';
+import type { Selection } from '../observe/selection.js';
+import { prepareHost, refuseToSuperviseFromInside } from '../observe/start-up.js';
+import { requireTagging } from '../process/prlimit.js';
+import type { Change } from '../reconcile/report.js';
+import { dryRun, type PlannedStep } from './dry-run.js';
+import { materialize } from './materialize.js';
+import { reconcileOnce } from './once.js';
+import { PluginSweeper } from './plugin-sweeper.js';
+import { supervise } from './resident.js';
+
+export interface UpOptions extends SiteOptions {
+  mode: 'resident' | 'once' | 'dry-run' | 'materialize-only';
+  agent?: string | undefined;
+  task?: string | undefined;
+  intervalMs: number;
+  takeOver: boolean;
+  /** How long a superseded plugin generation is kept; null leaves them all to `gc`. */
+  pluginGraceMs: number | null;
+  /** Ends a resident supervisor. */
+  signal: AbortSignal;
+  onStart: (site: Site) => void;
+  onChange: (change: Change) => void;
+}
+
+export interface UpReport {
+  schema: 'tenure.up.v1';
+  status: 'ok' | 'failed';
+  catalog: string;
+  host: string;
+  /** Empty for a resident supervisor, which prints them as they come. */
+  changes: Change[];
+  /** What `--dry-run` would do; else empty. */
+  plan: PlannedStep[];
+}
+
+export type UpResult = UpReport | Failure<'tenure.up.v1'>;
+
+export function up(options: UpOptions): Promise<UpResult> {
+  return asResult('tenure.up.v1', async () => {
+    const site = openSite(options);
+    options.onStart(site);
+    const reader = new SpecReader(site);
+    const declarations = await reader.read();
+    const selection = select(site, declarations, options);
+    const changes: Change[] = [];
+    const onChange = (change: Change): void => {
+      changes.push(change);
+      options.onChange(change);
+    };
+    let plan: PlannedStep[] = [];
+
+    if (options.mode === 'dry-run') plan = await dryRun(site, declarations, selection, onChange);
+    else if (options.mode === 'materialize-only') await materialize(site, declarations, selection, onChange);
+    else {
+      refuseToSuperviseFromInside(site, declarations);
+      const foreign = await findForeignRuntime(site, declarations, declarations.busIdsOn(site.host));
+      if (foreign) throw foreign;
+      requireTagging();
+      prepareHost(site, options.takeOver);
+      // A run for one agent leaves alone what all of them share.
+      const graceMs = selection.busId === undefined ? options.pluginGraceMs : null;
+      const sweeper =
+        graceMs === null
+          ? undefined
+          : new PluginSweeper(site, graceMs, options.mode === 'once' ? onChange : options.onChange);
+      if (options.mode === 'once') {
+        await reconcileOnce(site, reader, selection, onChange);
+        await sweeper?.sweep();
+      } else {
+        const stopSweeping = sweeper?.repeat(options.intervalMs);
+        await supervise(site, reader, { ...options, selection }).finally(stopSweeping);
+      }
+    }
+    return { status: changes.some((change) => change.isFailure) ? 'failed' : 'ok', ...site, changes, plan };
+  });
+}
+
+function select(site: Site, declarations: Declarations, { agent, task }: UpOptions): Selection {
+  const namedTask = task === undefined ? undefined : lookUpTask(declarations, task);
+  if (task !== undefined && !namedTask) throw taskNotFound(declarations, task);
+  const named = namedTask ?? (agent === undefined ? undefined : requireAgent(declarations, agent));
+  if (named === undefined) return {};
+  if (named.host !== site.host)
+    throw new TenureError(
+      'wrong-host',
+      `${named.busId} belongs to ${named.host}, not ${site.host}. If this machine owns it, add: --host ${named.host}`,
+    );
+  return { busId: named.busId, runtimeId: namedTask?.runtimeId };
+}
