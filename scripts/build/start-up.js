@@ -36,8 +36,7 @@ const trustKdlGrammar = {
   setup(build) {
     build.onLoad({ filter: /chevrotain\/lib\/src\/parse\/parser\/parser\.js$/ }, ({ path }) => {
       const source = fs.readFileSync(path, 'utf8');
-      if (!source.includes('skipValidations: false'))
-        throw new Error(`${path} has changed; mend this plugin`);
+      if (!source.includes('skipValidations: false')) throw new Error(`${path} has changed; fix this plugin`);
       return { contents: source.replace('skipValidations: false', 'skipValidations: true') };
     });
   },

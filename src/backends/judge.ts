@@ -20,7 +20,7 @@ export interface Launch {
   /** It has no member and cannot gain one. */
   isCollectable: boolean;
   /** It runs, but cannot be of use any more. Set by its backend. */
-  isCrippled: boolean;
+  hasLostTerminal: boolean;
 }
 
 /** `remembered` are members that a stop could not write into the record. */
@@ -65,7 +65,7 @@ export function judgeRecord(record: LaunchRecord, table: ProcessTable, remembere
     keeper,
     fromEarlierBoot,
     isCollectable: isEmpty && (problem ? problem.kind === 'damaged' : hasSpawned || keeper === 'gone'),
-    isCrippled: false,
+    hasLostTerminal: false,
   };
 }
 
@@ -97,6 +97,6 @@ export function unjudged(record: LaunchRecord, table: ProcessTable): Launch {
     keeper: 'unknown',
     fromEarlierBoot: false,
     isCollectable: false,
-    isCrippled: false,
+    hasLostTerminal: false,
   };
 }

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { dirname } from 'node:path';
-import { attempt, errnoOf, ifPresent, messageOf, tolerate } from '../base/errors.js';
+import { bestEffort, errnoOf, ifPresent, messageOf, tolerate } from '../base/errors.js';
 import { listFolder, withDescriptor } from '../base/files.js';
 import { hostPath, type Site } from '../catalog/paths.js';
 import { isLaunchTag } from '../process/tags.js';
@@ -78,7 +78,7 @@ export function claimRuntimeId(site: Site, runtimeId: string, tag: string, claim
     fs.renameSync(staged, hostPath(site, 'tasks', runtimeId));
     return true;
   } catch (error) {
-    attempt(() => fs.rmSync(staged, { recursive: true, force: true }));
+    bestEffort(() => fs.rmSync(staged, { recursive: true, force: true }));
     if (errnoOf(error) === 'ENOTEMPTY' || errnoOf(error) === 'EEXIST') return false;
     throw error;
   }

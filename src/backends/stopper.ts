@@ -1,4 +1,4 @@
-import { attempt, messageOf } from '../base/errors.js';
+import { bestEffort, messageOf } from '../base/errors.js';
 import { randomName } from '../base/files.js';
 import { recordEvent } from '../catalog/journal.js';
 import type { Site } from '../catalog/paths.js';
@@ -41,7 +41,7 @@ interface Stop {
 
 /**
  * Stops launches one step at a time, so that a slow stop delays nothing else. The record holds the
- * deadline for everyone; memory stands in where there is no record or the disk is full.
+ * deadline for everyone; memory serves where there is no record or the disk is full.
  */
 export class Stopper {
   private readonly stops = new Map<string, Stop>();
@@ -83,7 +83,7 @@ export class Stopper {
     const writer = randomName();
     const at = new Date().toISOString();
     const { deadlineMs } = stop;
-    attempt(() =>
+    bestEffort(() =>
       appendToRecord(record.path, {
         type: 'stopping',
         at,

@@ -60,17 +60,22 @@ export function tolerate<T>(errnos: readonly string[], action: () => T): T | und
 }
 
 /** ENOENT is the one failure that proves absence; every other is passed on. */
-export function ifPresent<T>(look: () => T): T | undefined {
-  return tolerate(['ENOENT'], look);
+export function ifPresent<T>(read: () => T): T | undefined {
+  return tolerate(['ENOENT'], read);
 }
 
-/** For writes that the caller can do without, such as on a full disk. Gives the failure, if any. */
-export function attempt(write: () => void): Error | undefined {
+/** Runs `action`, and gives the system error that it failed with, if any. A bug is thrown on. */
+export function errorOf(action: () => void): Error | undefined {
   try {
-    write();
+    action();
     return undefined;
   } catch (error) {
     if (errnoOf(error) === undefined) throw error;
     return error as Error;
   }
+}
+
+/** For work that the caller can do without, such as a note that a full disk has no room for. */
+export function bestEffort(action: () => void): void {
+  errorOf(action);
 }

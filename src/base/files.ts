@@ -1,10 +1,21 @@
 import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import { dirname, join } from 'node:path';
-import { attempt, ifPresent, TenureError } from './errors.js';
+import { bestEffort, ifPresent, TenureError } from './errors.js';
 
 export function randomName(): string {
   return randomBytes(8).toString('hex');
+}
+
+/** It holds this process's pid, so that the file can be cleared away if this process is killed. */
+export function temporaryName(): string {
+  return `.tenure-${process.pid}-${randomName()}.tmp`;
+}
+
+/** Undefined if `temporaryName` did not make this name. */
+export function writerOfTemporary(name: string): number | undefined {
+  const pid = /^\.tenure-(\d+)-[0-9a-f]+\.tmp$/.exec(name)?.[1];
+  return pid === undefined ? undefined : Number(pid);
 }
 
 /** The names in a folder; none if it is proven not to exist. */
@@ -44,14 +55,14 @@ export interface ReplaceOptions {
 
 /** Readers see the old bytes or the new ones, never a part. */
 export function replaceFile(path: string, bytes: Uint8Array | string, options: ReplaceOptions = {}): void {
-  const staged = join(options.stagingFolder ?? dirname(path), `.tenure-${process.pid}-${randomName()}.tmp`);
+  const staged = join(options.stagingFolder ?? dirname(path), temporaryName());
   try {
     if (options.durable) writeDurably(staged, bytes, options.mode);
     else fs.writeFileSync(staged, bytes, { flag: 'wx' });
     if (!options.durable && options.mode !== undefined) fs.chmodSync(staged, options.mode);
     fs.renameSync(staged, path);
   } catch (error) {
-    attempt(() => fs.unlinkSync(staged));
+    bestEffort(() => fs.unlinkSync(staged));
     throw error;
   }
 }

@@ -21,7 +21,7 @@ export async function sleep(ms: number, signal?: AbortSignal): Promise<void> {
   throwIfAborted(signal);
 }
 
-/** How long to wait before looking again: briefly at first, since most waits are short. */
+/** How long to wait before checking again: briefly at first, since most waits are short. */
 export function pollDelayMs(waitedMs: number): number {
   return Math.min(250, Math.max(3, waitedMs / 4));
 }

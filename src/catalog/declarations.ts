@@ -1,9 +1,10 @@
 import { TenureError } from '../base/errors.js';
+import { addTo } from '../base/groups.js';
 import { FILE_START } from '../spec/diagnostics.js';
 import type { AgentId } from '../spec/place.js';
 import type { Agent, Diagnostic, Position, ResolvedSpec } from '../spec/types.js';
 import { seatFolder, type Site } from './paths.js';
-import type { FailedLook } from './walk.js';
+import type { FailedRead } from './walk.js';
 
 export interface SpecFile extends ResolvedSpec {
   path: string;
@@ -24,7 +25,7 @@ export interface Declaration extends AgentId {
 }
 
 /** What the catalog says of one bus id. Only `valid` is an order to do anything. */
-export type Standing =
+export type SpecStatus =
   | { kind: 'valid'; agent: Agent; path: string; sha256: string }
   | { kind: 'missing' | 'broken' | 'duplicated'; message: string };
 
@@ -51,11 +52,7 @@ function declarationsIn(file: SpecFile): Declaration[] {
   });
 }
 
-function addTo(groups: Map<string, Declaration[]>, key: string, declaration: Declaration): void {
-  groups.set(key, [...(groups.get(key) ?? []), declaration]);
-}
-
-/** Everything that one look at a catalog found. */
+/** Everything that one read of a catalog found. */
 export class Declarations {
   readonly byBusId = new Map<string, Declaration[]>();
   readonly byRuntimeId = new Map<string, Declaration[]>();
@@ -64,7 +61,7 @@ export class Declarations {
     readonly site: Site,
     readonly files: SpecFile[],
     readonly seats: AgentId[],
-    readonly unreadableFolders: FailedLook[],
+    readonly unreadableFolders: FailedRead[],
   ) {
     for (const declaration of files.flatMap(declarationsIn)) {
       addTo(this.byBusId, declaration.busId, declaration);
@@ -77,7 +74,7 @@ export class Declarations {
   }
 
   /** Folders and files that could not be read, and so might declare anything. */
-  get failedLooks(): FailedLook[] {
+  get failedReads(): FailedRead[] {
     const files = this.files.flatMap(({ path, issues }) =>
       issues.filter((issue) => issue.code === 'unreadable').map(({ message }) => ({ path, message })),
     );
@@ -88,7 +85,7 @@ export class Declarations {
     return [...this.byBusId].filter(([, list]) => list.some((one) => one.host === host)).map(([id]) => id);
   }
 
-  standingOf(busId: string, host: string): Standing {
+  specStatusOf(busId: string, host: string): SpecStatus {
     const [first, second] = this.byBusId.get(busId) ?? [];
     if (first && second)
       return {
@@ -108,7 +105,7 @@ export class Declarations {
       const errors = errorsIn(first.issues).map((issue) => describeIssue(file.path, issue));
       return { kind: 'broken', message: errors[0] ?? `${file.path} has errors` };
     }
-    // A retired agent launches nothing, and retiring one of the two is how a clash is mended.
+    // A retired agent launches nothing, and retiring one of the two is how a clash is fixed.
     const clash = agent.desiredState === 'retired' ? undefined : this.runtimeIdClash(agent, file.path);
     if (clash !== undefined) return { kind: 'duplicated', message: clash };
     return { kind: 'valid', agent, path: file.path, sha256: file.sha256 };
@@ -126,8 +123,8 @@ export class Declarations {
   }
 }
 
-export function refuseFailedLooks(looks: readonly FailedLook[]): void {
-  if (looks.length === 0) return;
-  const causes = looks.map((look) => look.message).join('; ');
-  throw new TenureError('io', `${causes}. It may hold a spec, so nothing was changed. Mend it and retry.`);
+export function refuseFailedReads(failures: readonly FailedRead[]): void {
+  if (failures.length === 0) return;
+  const causes = failures.map(({ message }) => message).join('; ');
+  throw new TenureError('io', `${causes}. It may hold a spec, so nothing was changed. Fix it and retry.`);
 }

@@ -9,7 +9,7 @@ import type { Site } from './paths.js';
 import { readSpecFile, type SpecBytes } from './spec-file.js';
 import { type FolderVisitor, OTHER_FORMATS, RESERVED_FOLDERS, walkCatalog } from './walk.js';
 
-/** Finds and reads a catalog's specs. Each `read` looks at the disk anew and parses only what changed. */
+/** Finds and reads a catalog's specs. Each `read` goes to the disk anew and parses only what changed. */
 export class SpecReader {
   readonly cache: ParseCache;
   private previous = new Map<string, SpecFile>();
@@ -28,7 +28,7 @@ export class SpecReader {
     const files: SpecFile[] = [];
     for (const relativePath of walk.files) {
       const file = await this.readFile(relativePath);
-      if (file && !isShelved(file)) files.push(file);
+      if (file && !isArchived(file)) files.push(file);
     }
     this.previous = new Map(files.map((file) => [file.relativePath, file]));
     this.cache.keepOnly(new Set(files.map((file) => file.sha256)));
@@ -77,7 +77,7 @@ export class SpecReader {
       if (errnoOf(error) === undefined) return broken('parse-error', messageOf(error));
       if (errnoOf(error) !== 'ENOENT') return broken('unreadable', messageOf(error));
       const isLink = ifPresent(() => fs.lstatSync(path))?.isSymbolicLink();
-      return isLink ? broken('parse-error', 'this symlink leads nowhere; mend or remove it') : undefined;
+      return isLink ? broken('parse-error', 'this symlink leads nowhere; fix or remove it') : undefined;
     }
     const known = this.previous.get(relativePath);
     if (known?.sha256 === read.sha256) return known;
@@ -85,8 +85,8 @@ export class SpecReader {
   }
 }
 
-/** `agents/archive/` is a shelf for old specs, unless they say that their host really has that name. */
-function isShelved(file: SpecFile): boolean {
+/** `agents/archive/` holds old specs, unless they say that their host really has that name. */
+function isArchived(file: SpecFile): boolean {
   const [top, folder = ''] = file.relativePath.split('/');
   if (top !== 'agents' || !RESERVED_FOLDERS.has(folder)) return false;
   return !file.nodes.some(({ agent }) => agent?.declares.host && agent.host === folder);

@@ -41,7 +41,7 @@ async function ptyRootsIn(path: string, { catalog }: Site): Promise<string[]> {
   if (!bytes?.includes('pty-root')) return [];
   const document = (await import('../spec/kdl/read.js')).readKdl(bytes);
   if ('problem' in document)
-    throw new TenureError('runtime-unknown', `${path} names a pty-root but does not parse; mend it.`);
+    throw new TenureError('runtime-unknown', `${path} names a pty-root but does not parse; fix it.`);
   const variables = { HOME: homedir(), ...process.env, CATALOG: catalog, ST_ROOT: catalog };
   return document.nodes
     .flatMap((node) => [node, ...node.children])

@@ -1,5 +1,5 @@
 import fs from 'node:fs';
-import { attempt } from '../base/errors.js';
+import { bestEffort, errorOf } from '../base/errors.js';
 import { withDescriptor } from '../base/files.js';
 import { ensureHostFolder, hostPath, type Site } from './paths.js';
 
@@ -36,7 +36,7 @@ export interface JournalEvent {
 type NewEvent = Pick<JournalEvent, 'type' | 'message'> &
   Partial<Pick<JournalEvent, 'agent' | 'runtimeId' | 'details'>>;
 
-/** The journal is for people and decides nothing, so a failed write never fails the caller. */
+/** Nothing is decided from the journal, so a failed write never fails the caller. */
 export function recordEvent(site: Site, event: NewEvent): void {
   const { type, agent = null, runtimeId = null, message, details = {} } = event;
   const at = new Date().toISOString();
@@ -49,5 +49,5 @@ export function recordEvent(site: Site, event: NewEvent): void {
       const { size, ino } = fs.fstatSync(fd);
       if (size > JOURNAL_LIMIT_BYTES && fs.statSync(path).ino === ino) fs.renameSync(path, `${path}.1`);
     });
-  if (attempt(append) && !attempt(() => ensureHostFolder(site))) attempt(append);
+  if (errorOf(append) && !errorOf(() => ensureHostFolder(site))) bestEffort(append);
 }

@@ -44,8 +44,8 @@ export function findAgent(
 }
 
 export function agentNotFound(declarations: Declarations, name: string): TenureError {
-  const [failed] = declarations.failedLooks;
-  if (failed) return new TenureError('io', `${name} was not found, but ${failed.message}. Mend that first.`);
+  const [failed] = declarations.failedReads;
+  if (failed) return new TenureError('io', `${name} was not found, but ${failed.message}. Fix that first.`);
   return new TenureError(
     'not-found',
     `No agent ${name} is declared in ${declarations.site.catalog}. To list them: ${commandFor(declarations.site, 'ls')}`,

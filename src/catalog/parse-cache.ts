@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { BUILD } from '../base/build-info.js';
-import { attempt } from '../base/errors.js';
+import { bestEffort, errorOf } from '../base/errors.js';
 import { replaceFile } from '../base/files.js';
 import { sha256 } from '../base/hash.js';
 import type { ParsedSpec } from '../spec/parsed.js';
@@ -10,7 +10,7 @@ import type { SpecBytes } from './spec-file.js';
 const FORMAT_VERSION = 1;
 const FAR_BEHIND = 16;
 
-/** The first line of the file: it vouches for the second, and for the reader that produced it. */
+/** The first line of the file: a digest of the second line, and of the parser that produced it. */
 function headerFor(payload: string): string {
   return JSON.stringify({ version: FORMAT_VERSION, reader: BUILD.specReaderDigest, sha256: sha256(payload) });
 }
@@ -30,7 +30,7 @@ export class ParseCache {
   private unsaved = 0;
 
   constructor(private readonly site: Site) {
-    attempt(() => {
+    bestEffort(() => {
       const [header, payload = ''] = fs.readFileSync(hostPath(site, 'parse-cache.json'), 'utf8').split('\n');
       if (header === headerFor(payload))
         this.entries = new Map(JSON.parse(payload) as [string, ParsedSpec][]);
@@ -69,7 +69,7 @@ export class ParseCache {
   save(): void {
     if (this.unsaved === 0) return;
     const payload = JSON.stringify([...this.entries]);
-    const failure = attempt(() => {
+    const failure = errorOf(() => {
       ensureHostFolder(this.site, 'staging');
       replaceFile(hostPath(this.site, 'parse-cache.json'), `${headerFor(payload)}\n${payload}\n`, {
         stagingFolder: hostPath(this.site, 'staging'),

@@ -18,7 +18,7 @@ const chunk = Buffer.allocUnsafeSlow(MAX_SPEC_BYTES + 1);
 
 /**
  * With `oversized: 'cut'` the digest of an oversized file covers only `bytes`, so that one huge
- * file cannot slow every look at the catalog.
+ * file cannot slow every read of the catalog.
  */
 export function readSpecFile(path: string, oversized: 'hash-all' | 'cut' = 'hash-all'): SpecBytes {
   return withDescriptor(path, OPEN_FLAGS, (fd) => {

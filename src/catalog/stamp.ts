@@ -74,7 +74,7 @@ export function stampError(verdict: Exclude<StampVerdict, { kind: 'local' }>): T
   return new TenureError(verdict.kind === 'elsewhere' ? 'wrong-host' : 'runtime-unknown', verdict.message);
 }
 
-/** Makes this machine the one that speaks for the host, or throws if it may not. */
+/** Makes this machine the owner of the host, or throws if it may not. */
 export function writeStamp(site: Site, takeOver: boolean): void {
   const verdict = judgeStamp(site);
   if (verdict.kind !== 'local' && verdict.kind !== 'unstamped' && !takeOver) throw stampError(verdict);

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { dirname, join } from 'node:path';
-import { attempt, errnoOf, ifPresent, tolerate } from '../base/errors.js';
+import { bestEffort, errnoOf, ifPresent, tolerate } from '../base/errors.js';
 import { listFolder, randomName, syncFolder, writeDurably } from '../base/files.js';
 import { privateFolder } from './paths.js';
 import { digestOnDisk, type SpecBytes } from './spec-file.js';
@@ -35,7 +35,7 @@ export class Transaction {
       for (const other of listFolder(parent)) if (other !== name) sweep(catalog, join(parent, other));
       return await write(new Transaction(catalog, join(parent, name)));
     } finally {
-      attempt(() => sweep(catalog, join(parent, name)));
+      bestEffort(() => sweep(catalog, join(parent, name)));
     }
   }
 
@@ -68,7 +68,7 @@ export class Transaction {
     const taken = join(this.folder, randomName());
     this.fenced(() => fs.renameSync(path, taken), this.folder);
     // If this fails, the folder is deleted along with the transaction.
-    attempt(() => fs.renameSync(taken, bin));
+    bestEffort(() => fs.renameSync(taken, bin));
   }
 
   /** Removes a spec if it still holds the expected bytes; other bytes are put back or set aside. */
@@ -77,7 +77,7 @@ export class Transaction {
     this.fenced(() => fs.renameSync(path, taken), this.folder);
     syncFolder(dirname(path));
     const settlement = settleTakenSpec(this.catalog, taken);
-    // The next writer settled it first; looking again tells which way.
+    // The next writer settled it first; reading the seat again tells which way.
     if (settlement === undefined) throw new FencedOut();
     return settlement;
   }

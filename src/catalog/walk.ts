@@ -1,5 +1,5 @@
 import fs from 'node:fs';
-import { attempt, ifPresent, messageOf } from '../base/errors.js';
+import { errorOf, ifPresent, messageOf } from '../base/errors.js';
 import { SPEC_FILE_NAME } from '../spec/defaults.js';
 
 const NEVER_SEARCHED = new Set(['.git', '.tenure', '.st2']);
@@ -9,7 +9,7 @@ const RESERVED_AT_ROOT = new Set(['logs', 'pty', '_templates']);
 export const OTHER_FORMATS = new Set(['agent.toml', 'agent.json']);
 const SEAT_DEPTH = 3;
 
-export interface FailedLook {
+export interface FailedRead {
   path: string;
   message: string;
 }
@@ -19,7 +19,7 @@ export interface Walk {
   files: string[];
   /** Every `agents/<host>/<identity>` folder, filled or not. */
   seats: { host: string; identity: string }[];
-  unreadable: FailedLook[];
+  unreadable: FailedRead[];
 }
 
 /** Told of each folder just before it is listed, so that a watch set there misses nothing. */
@@ -80,7 +80,7 @@ function isSearched(entry: fs.Dirent, parts: string[], besideSpec: boolean, path
 /** A link that cannot be followed is entered, so that it is reported without hiding its neighbours. */
 function mayBeFolder(path: string): boolean {
   let isFolder = false;
-  return attempt(() => (isFolder = ifPresent(() => fs.statSync(path))?.isDirectory() ?? false))
+  return errorOf(() => (isFolder = ifPresent(() => fs.statSync(path))?.isDirectory() ?? false))
     ? true
     : isFolder;
 }

@@ -18,13 +18,17 @@ export function ageOf(at: string | null | undefined): string {
   return at ? formatDuration(Math.max(1000, Date.now() - Date.parse(at))) : '-';
 }
 
-/** What is wrong with a task, in full. */
-export function notesOn({ orphaned, driftReason, hold, runtime }: TaskRow): string[] {
+/** What is wrong with a task, in full, but for a cause that is among `saidElsewhere`. */
+export function notesOn(
+  { orphaned, driftReason, hold, runtime }: TaskRow,
+  saidElsewhere: string[] = [],
+): string[] {
+  const cause = hold?.message ?? runtime.error;
   return [
-    orphaned ? 'orphaned' : undefined,
-    driftReason === null ? undefined : `drift: ${driftReason}`,
-    hold ? `${hold.code}: ${hold.message}` : (runtime.error ?? undefined),
-  ].filter((note) => note !== undefined);
+    orphaned && 'orphaned',
+    driftReason !== null && `drift: ${driftReason}`,
+    cause !== null && !saidElsewhere.includes(cause) && (hold ? `${hold.code}: ${cause}` : cause),
+  ].filter((note) => note !== false);
 }
 
 /** Shows people what a wait is waiting for, once it has lasted long enough to notice. */

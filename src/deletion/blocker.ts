@@ -1,17 +1,20 @@
 /** Why something may not be deleted now, with the class of `gc` that this puts it in. */
-export interface Objection {
+export interface DeletionBlocker {
   class: 'safe_after_closeout' | 'retain' | 'unknown';
   reason: string;
+  /** Set if it is only a grace that has not ended; ISO 8601. */
+  graceEndsAt?: string;
 }
 
-export const inUse = (reason: string): Objection => ({ class: 'safe_after_closeout', reason });
-export const retained = (reason: string): Objection => ({ class: 'retain', reason });
-export const unknown = (reason: string): Objection => ({ class: 'unknown', reason });
+export const inUse = (reason: string): DeletionBlocker => ({ class: 'safe_after_closeout', reason });
+export const retained = (reason: string): DeletionBlocker => ({ class: 'retain', reason });
+export const unknown = (reason: string): DeletionBlocker => ({ class: 'unknown', reason });
 
-export function withinGrace(what: string, sinceMs: number, graceMs: number): Objection[] {
+export function withinGrace(what: string, sinceMs: number, graceMs: number): DeletionBlocker[] {
   const endsMs = sinceMs + graceMs;
   if (graceMs === 0 || endsMs <= Date.now()) return [];
-  return [retained(`${what}, but its grace (--grace) lasts until ${graceEnd(sinceMs, graceMs)}`)];
+  const graceEndsAt = graceEnd(sinceMs, graceMs);
+  return [{ ...retained(`${what}, but its grace (--grace) lasts until ${graceEndsAt}`), graceEndsAt }];
 }
 
 /** ISO 8601. */
@@ -19,6 +22,6 @@ export function graceEnd(sinceMs: number, graceMs: number): string {
   return new Date(Math.min(sinceMs + graceMs, 8.64e15)).toISOString();
 }
 
-export function describeObjections(objections: readonly Objection[]): string {
-  return objections.map(({ reason }) => reason).join('; ');
+export function describeDeletionBlockers(blockers: readonly DeletionBlocker[]): string {
+  return blockers.map(({ reason }) => reason).join('; ');
 }

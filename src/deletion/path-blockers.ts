@@ -1,11 +1,11 @@
 import fs from 'node:fs';
 import { listMountPoints } from '../process/mounts.js';
 import type { OpenPaths } from '../process/open-paths.js';
-import { inUse, type Objection, unknown } from './blocker.js';
+import { inUse, type DeletionBlocker, unknown } from './blocker.js';
 
-/* What stands against deleting any path, whatever it holds. */
+/* Reasons not to delete a path, whatever it holds. */
 
-export function placeVetoes(path: string): Objection[] {
+export function placeBlockers(path: string): DeletionBlocker[] {
   if (fs.lstatSync(path).isSymbolicLink()) return [unknown('it is a symlink')];
   const real = fs.realpathSync.native(path);
   if (real !== path) return [unknown(`a symlink on the way to it leads to ${real}`)];
@@ -14,6 +14,6 @@ export function placeVetoes(path: string): Objection[] {
     .map((mount) => unknown(`${mount} is a mount point`));
 }
 
-export function processVetoes(path: string, openPaths: OpenPaths): Objection[] {
+export function openFileBlockers(path: string, openPaths: OpenPaths): DeletionBlocker[] {
   return openPaths.usersOf(path).map(inUse);
 }

@@ -28,7 +28,7 @@ export interface Diagnosis {
 
 export type DoctorResult = Diagnosis | Failure<'tenure.doctor.v1'>;
 
-/** Everything on a host that needs an operator, each with the command that mends it. */
+/** Everything on a host that needs an operator, each with the command that fixes it. */
 export function doctor(options: SiteOptions & { requireSupervisor: boolean }): Promise<DoctorResult> {
   return asResult('tenure.doctor.v1', async () => {
     const site = openSite(options);

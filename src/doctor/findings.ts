@@ -13,7 +13,7 @@ export interface Finding {
   code: string;
   agent: string | null;
   message: string;
-  /** A shell command that mends it, or that shows what to mend. */
+  /** A shell command that fixes it, or that shows what to fix. */
   fix: string;
 }
 
@@ -32,7 +32,7 @@ export function recordFindings(
   busId: string | null,
   { launches, obstacles }: Pick<Observed, 'launches' | 'obstacles'>,
 ): Finding[] {
-  const mend = (isDamaged: boolean, runtimeId: string): string =>
+  const fix = (isDamaged: boolean, runtimeId: string): string =>
     isDamaged && busId !== null
       ? commandFor(site, 'down', '--agent', busId)
       : isDamaged
@@ -42,25 +42,25 @@ export function recordFindings(
     ...launches.flatMap(({ error, record }) =>
       error === null
         ? []
-        : fault('runtime-unknown', busId, error, mend(record.problem?.kind === 'damaged', record.runtimeId)),
+        : fault('runtime-unknown', busId, error, fix(record.problem?.kind === 'damaged', record.runtimeId)),
     ),
     ...obstacles.map(({ message, runtimeId }) =>
-      fault('runtime-unknown', busId, message, mend(false, runtimeId)),
+      fault('runtime-unknown', busId, message, fix(false, runtimeId)),
     ),
   ];
 }
 
 export function agentFindings(site: Site, observed: ObservedAgent): Finding[] {
-  const { busId, standing } = observed;
-  const agent = standing.kind === 'valid' ? standing.agent : undefined;
+  const { busId, specStatus } = observed;
+  const agent = specStatus.kind === 'valid' ? specStatus.agent : undefined;
   const findings: Finding[] = [];
-  if (agent?.ding && agent.desiredState === 'running' && standing.kind === 'valid')
+  if (agent?.ding && agent.desiredState === 'running' && specStatus.kind === 'valid')
     findings.push(
       warning(
         'ding',
         busId,
         'it declares ding, which tenure does not provide; it runs without it',
-        shellCommand('grep', '-n', 'ding', standing.path),
+        shellCommand('grep', '-n', 'ding', specStatus.path),
       ),
     );
   // What cannot be seen of the whole host is reported once, for the host.
@@ -74,13 +74,13 @@ export function agentFindings(site: Site, observed: ObservedAgent): Finding[] {
     findings.push(
       fault('retirement-incomplete', busId, `it is retired, but these are left: ${left}`, finish),
     );
-  if (standing.kind !== 'valid' && observed.launches.length > 0)
+  if (specStatus.kind !== 'valid' && observed.launches.length > 0)
     findings.push(
       fault(
         'orphan',
         busId,
-        `nothing will stop or restart ${left}: ${standing.message}`,
-        standing.kind === 'missing' ? stop : commandFor(site, 'validate'),
+        `nothing will stop or restart ${left}: ${specStatus.message}`,
+        specStatus.kind === 'missing' ? stop : commandFor(site, 'validate'),
       ),
     );
   const strayPids = observed.strays.flatMap(({ members }) => members.map(({ pid }) => pid));

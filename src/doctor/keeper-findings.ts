@@ -1,5 +1,5 @@
 import { KeeperClient } from '../backends/keeper/client.js';
-import { attempt } from '../base/errors.js';
+import { errorOf } from '../base/errors.js';
 import { shellCommand } from '../base/text.js';
 import type { Site } from '../catalog/paths.js';
 import { commandFor } from '../catalog/site.js';
@@ -43,7 +43,7 @@ async function silenceFindings(
 /** A keeper that refuses the connection is on its way out, which is no fault. */
 function staysSilent(site: Site, kind: TaskKind, tag: string): Promise<boolean> {
   return new Promise((resolve) => {
-    const failure = attempt(() => {
+    const failure = errorOf(() => {
       const client = KeeperClient.connect(site, kind, tag);
       const timer = setTimeout(() => (resolve(true), client.close()), GREETING_PATIENCE_MS);
       client.on('message', () => client.close()).on('close', () => (clearTimeout(timer), resolve(false)));

@@ -1,7 +1,7 @@
 import { dirname } from 'node:path';
 import type { Site } from '../catalog/paths.js';
 import { currentLink, generationPath, isGenerationPath } from '../plugins/layout.js';
-import { type Environment, expand, expandPath } from '../spec/expand.js';
+import { type Environment, expand, expandPath, namesUnsetVariable } from '../spec/expand.js';
 import { PLUGIN_VARIABLE_PREFIX, pluginVariable } from '../spec/names.js';
 import type { Agent, Pairs, Task } from '../spec/types.js';
 
@@ -86,4 +86,9 @@ export function taskEnvironment(base: Environment, agent: Agent, task: Task): Ma
     ...agent.env,
     ...task.env.filter(([name, value]) => shared.get(name) !== value),
   ]);
+}
+
+/** Whether any of `texts` names a variable that is unset, itself or through the value of another. */
+export function lacksVariableIn(texts: string[], environment: Environment): boolean {
+  return texts.some((text) => namesUnsetVariable(expand(text, environment), environment));
 }

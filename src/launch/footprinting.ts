@@ -13,7 +13,7 @@ interface Noted {
   identities: Map<string, string | undefined>;
 }
 
-/** Spares a restart the disk. Any edit of the spec makes a new `Agent`, and so a new look. */
+/** Saves a restart from reading the footprint. Any edit of the spec makes a new `Agent`, which has no entry yet. */
 const notedByAgent = new WeakMap<Agent, Noted>();
 
 /** Records whose log this launch writes, and which workspace it goes into. */

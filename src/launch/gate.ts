@@ -1,44 +1,44 @@
 import { dirname } from 'node:path';
 import { withoutSharedDaemon } from '../adapters/shared-daemons.js';
 import type { LaunchOrder } from '../backends/keeper/protocol.js';
-import type { Declarations, Standing } from '../catalog/declarations.js';
+import type { Declarations, SpecStatus } from '../catalog/declarations.js';
 import type { Site } from '../catalog/paths.js';
-import type { Hold } from '../observe/hold.js';
+import type { GateHold } from '../observe/hold.js';
 import { currentLink } from '../plugins/layout.js';
 import { newLaunchTag } from '../process/tags.js';
 import { type Environment, expand, expandPath, unsetRequired } from '../spec/expand.js';
 import type { Pairs, Task } from '../spec/types.js';
-import { baseEnvironment, taskEnvironment, withDeclared } from './environment.js';
+import { baseEnvironment, lacksVariableIn, taskEnvironment, withDeclared } from './environment.js';
 import { fingerprint } from './fingerprint.js';
 import { folderProblem } from './folder-problem.js';
 import { noteLaunch } from './footprinting.js';
 import { leasePlugins, missingOwnFolder, type PluginVerdict } from './plugin-gate.js';
 import { type RenderListener, renderWorkspace } from './rendering.js';
 
-export type ValidStanding = Extract<Standing, { kind: 'valid' }>;
-export type GateVerdict = { order: LaunchOrder } | { hold: Hold };
+export type ValidSpec = Extract<SpecStatus, { kind: 'valid' }>;
+export type GateVerdict = { order: LaunchOrder } | { hold: GateHold };
 
 export interface GateContext {
   site: Site;
   declarations: Declarations;
-  standing: ValidStanding;
+  specStatus: ValidSpec;
   /** Null for a dry run, which writes nothing. */
   onRender: RenderListener | null;
 }
 
 /** Turns the tasks of one agent that are due into orders for a keeper, or says what each lacks. */
 export async function passGate(context: GateContext, tasks: Task[]): Promise<GateVerdict[]> {
-  const { site, standing } = context;
+  const { site, specStatus } = context;
   // First, since render may create a task's working folder.
   const prepared = await prepareAgent(context);
   if ('hold' in prepared) return tasks.map(() => prepared);
-  const base = baseEnvironment(site, standing.agent, standing.path, prepared.leases);
-  const verdicts = tasks.map((task) => orderFor(site, standing, task, base, prepared.leases));
+  const base = baseEnvironment(site, specStatus.agent, specStatus.path, prepared.leases);
+  const verdicts = tasks.map((task) => orderFor(site, specStatus, task, base, prepared.leases));
   if (context.onRender)
     for (const verdict of verdicts)
       if ('order' in verdict) {
         Object.assign(verdict.order, await withoutSharedDaemon(verdict.order, verdict.order.claim.cwd));
-        noteLaunch(site, standing.agent, standing.path, verdict.order);
+        noteLaunch(site, specStatus.agent, specStatus.path, verdict.order);
       }
   return verdicts;
 }
@@ -47,10 +47,10 @@ export async function passGate(context: GateContext, tasks: Task[]): Promise<Gat
 export async function prepareAgent({
   site,
   declarations,
-  standing,
+  specStatus,
   onRender,
 }: GateContext): Promise<PluginVerdict> {
-  const { agent, path } = standing;
+  const { agent, path } = specStatus;
   const plugins = leasePlugins(site, agent);
   if ('hold' in plugins) return plugins;
   const hold =
@@ -60,12 +60,12 @@ export async function prepareAgent({
 
 function orderFor(
   site: Site,
-  standing: ValidStanding,
+  specStatus: ValidSpec,
   task: Task,
   base: Environment,
   leases: Pairs,
 ): GateVerdict {
-  const { agent, path: specPath, sha256: specSha256 } = standing;
+  const { agent, path: specPath, sha256: specSha256 } = specStatus;
   const specFolder = dirname(specPath);
   const environment = taskEnvironment(base, agent, task);
   const written = task.program && 'argv' in task.program ? task.program.argv : [];
@@ -75,13 +75,20 @@ function orderFor(
   const [unset] = expanded.flatMap((text) => unsetRequired(text, environment));
   if (unset !== undefined)
     return {
-      hold: { code: 'unset-variable', message: `$${unset} is not set; add its plugin to ${specPath}` },
+      hold: {
+        code: 'unset-variable',
+        message: `$${unset} is not set; add its plugin to ${specPath}`,
+        lacksVariable: true,
+      },
     };
 
   const placeEnvironment = task.cwd ? environment : withDeclared(base, agent.env);
   const cwd = place ? expandPath(place.text, placeEnvironment, specFolder) : specFolder;
   const problem = folderProblem(cwd);
-  if (problem !== undefined) return { hold: { code: 'bad-path', message: `its working folder ${problem}` } };
+  if (problem !== undefined) {
+    const lacksVariable = lacksVariableIn([place?.text ?? ''], placeEnvironment);
+    return { hold: { code: 'bad-path', message: `its working folder ${problem}`, lacksVariable } };
+  }
 
   const { program, runtimeId, stopGraceMs, logLimitBytes } = task;
   return {

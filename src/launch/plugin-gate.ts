@@ -1,13 +1,13 @@
 import type { Site } from '../catalog/paths.js';
-import type { Hold } from '../observe/hold.js';
+import type { GateHold, Hold } from '../observe/hold.js';
 import { probePlugin } from '../plugins/probe.js';
 import { pluginVariable } from '../spec/names.js';
 import type { Agent, Pairs } from '../spec/types.js';
-import { baseEnvironment } from './environment.js';
+import { baseEnvironment, lacksVariableIn, withDeclared } from './environment.js';
 import { folderProblem } from './folder-problem.js';
 
 /** `leases` are pairs of name and generation, as a launch record holds them. */
-export type PluginVerdict = { leases: Pairs } | { hold: Hold };
+export type PluginVerdict = { leases: Pairs } | { hold: GateHold };
 
 export function isAboutPlugin({ code }: Hold): boolean {
   return code === 'torn' || code === 'not-installed';
@@ -26,11 +26,14 @@ export function leasePlugins(site: Site, agent: Agent): PluginVerdict {
 }
 
 /** The user's own checkout may resolve packages from a parent folder, so it only has to exist. */
-export function missingOwnFolder(site: Site, agent: Agent, specPath: string): Hold | undefined {
+export function missingOwnFolder(site: Site, agent: Agent, specPath: string): GateHold | undefined {
   for (const { name, path } of agent.plugins) {
     if (path === null) continue;
-    const problem = folderProblem(baseEnvironment(site, agent, specPath).get(pluginVariable(name)) ?? path);
-    if (problem !== undefined) return { code: 'not-installed', message: `the plugin ${name}: ${problem}` };
+    const environment = baseEnvironment(site, agent, specPath);
+    const problem = folderProblem(environment.get(pluginVariable(name)) ?? path);
+    if (problem === undefined) continue;
+    const lacksVariable = lacksVariableIn([path], withDeclared(environment, agent.env));
+    return { code: 'not-installed', message: `the plugin ${name}: ${problem}`, lacksVariable };
   }
   return undefined;
 }

@@ -2,16 +2,17 @@ import { dirname } from 'node:path';
 import { messageOf } from '../base/errors.js';
 import type { Declarations } from '../catalog/declarations.js';
 import type { Site } from '../catalog/paths.js';
-import type { Hold } from '../observe/hold.js';
+import type { GateHold } from '../observe/hold.js';
 import type { Agent } from '../spec/types.js';
 import { applyRender, planRender, type RenderSubject, type RenderVerdict } from '../workspace/render.js';
-import { baseEnvironment, withDeclared, workspaceOf } from './environment.js';
+import type { RenderProblem } from '../workspace/types.js';
+import { baseEnvironment, lacksVariableIn, withDeclared, workspaceOf } from './environment.js';
 import { noteRender } from './footprinting.js';
 
 /** Told of each file that a render wrote, and of each warning. */
 export type RenderListener = (type: 'rendered' | 'note', message: string) => void;
 
-const subjectsByLook = new WeakMap<Declarations, RenderSubject[]>();
+const subjectsByRead = new WeakMap<Declarations, RenderSubject[]>();
 
 export function renderSubject(site: Site, agent: Agent, specPath: string): RenderSubject {
   const specFolder = dirname(specPath);
@@ -22,14 +23,14 @@ export function renderSubject(site: Site, agent: Agent, specPath: string): Rende
 
 /** Every running agent of the host has a claim on the files that it renders, selected or not. */
 function claimants(site: Site, declarations: Declarations): RenderSubject[] {
-  let subjects = subjectsByLook.get(declarations);
+  let subjects = subjectsByRead.get(declarations);
   if (subjects === undefined) {
     subjects = declarations.all.flatMap(({ agent, file }) =>
       agent?.desiredState === 'running' && agent.render.length > 0
         ? [renderSubject(site, agent, file.path)]
         : [],
     );
-    subjectsByLook.set(declarations, subjects);
+    subjectsByRead.set(declarations, subjects);
   }
   return subjects.filter(({ agent }) => agent.host === site.host);
 }
@@ -52,14 +53,17 @@ export async function renderWorkspace(
   agent: Agent,
   specPath: string,
   onRender: RenderListener | null,
-): Promise<Hold | undefined> {
+): Promise<GateHold | undefined> {
   if (agent.render.length === 0) return undefined;
   const verdict = await checkRender(site, declarations, agent, specPath);
   if (!verdict.ok) {
     const message = verdict.problems.map(
       ({ at, message }) => `${specPath}:${at.line}:${at.column}: ${message}`,
     );
-    return { code: verdict.problems[0]?.code ?? 'render-error', message: message.join(' ') };
+    const lacksVariable = verdict.problems.some((problem) =>
+      isForLackOfVariable(problem, renderSubject(site, agent, specPath)),
+    );
+    return { code: verdict.problems[0]?.code ?? 'render-error', message: message.join(' '), lacksVariable };
   }
   if (onRender === null) return undefined;
   try {
@@ -71,4 +75,14 @@ export async function renderWorkspace(
   } catch (error) {
     return { code: 'render-error', message: messageOf(error) };
   }
+}
+
+function isForLackOfVariable({ code, at }: RenderProblem, { agent, environment }: RenderSubject): boolean {
+  const directive = agent.render.find((one) => one.at.line === at.line && one.at.column === at.column);
+  const paths = [
+    agent.workspace?.text ?? '',
+    directive && 'source' in directive ? directive.source : '',
+    directive && 'destination' in directive ? directive.destination : '',
+  ];
+  return code === 'unset-variable' || lacksVariableIn(paths, environment);
 }

@@ -1,5 +1,5 @@
 import { TenureError } from '../base/errors.js';
-import { type Declarations, describeIssue, refuseFailedLooks } from '../catalog/declarations.js';
+import { type Declarations, describeIssue, refuseFailedReads } from '../catalog/declarations.js';
 import { issuesOfSpec, type SpecIssue, toSpecIssue } from '../catalog/issue.js';
 import { parseBytes } from '../catalog/parse-cache.js';
 import { SPEC_FILE_NAME } from '../spec/defaults.js';
@@ -39,7 +39,7 @@ export function refuseCollisions(
   label: string,
   path: string,
 ): void {
-  refuseFailedLooks(declarations.unreadableFolders);
+  refuseFailedReads(declarations.unreadableFolders);
   const twin = declarations.byBusId.get(agent.busId)?.find(({ file }) => file.path !== path);
   const clash = twin
     ? `${agent.busId} is already declared in ${twin.file.path}; remove it there, or move that file to ${path}`

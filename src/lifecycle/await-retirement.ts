@@ -1,5 +1,5 @@
 import type { SentSignal } from '../backends/stopper.js';
-import { attempt } from '../base/errors.js';
+import { bestEffort } from '../base/errors.js';
 import type { Declarations } from '../catalog/declarations.js';
 import type { SpecReader } from '../catalog/discover.js';
 import type { Site } from '../catalog/paths.js';
@@ -38,10 +38,10 @@ export async function awaitRetirement(
     });
     const agent = observation.agents.get(busId);
     if (!agent) throw new Error(`${busId} was not observed`);
-    const { standing } = agent;
+    const { specStatus } = agent;
     const sha256 = declarations.byBusId.get(busId)?.[0]?.file.sha256 ?? null;
-    const isRetired = standing.kind === 'valid' && standing.agent.desiredState === 'retired';
-    if (!isRetired && standing.kind !== 'missing') return { proof: null, sha256, signals };
+    const isRetired = specStatus.kind === 'valid' && specStatus.agent.desiredState === 'retired';
+    if (!isRetired && specStatus.kind !== 'missing') return { proof: null, sha256, signals };
     // Only launches that were listed before the spec was last seen retired may be signalled.
     if (!specIsUnchanged(agent)) {
       declarations = await reader.read();
@@ -50,19 +50,21 @@ export async function awaitRetirement(
 
     const proof = proveAbsence(site, observation, busId);
     const result = (): RetirementWait => ({ proof, sha256, signals, signalErrors: [...drain.errors] });
-    // A quick look proves nothing, so a full one follows: this loop's, or that of the unpublish.
+    // Reading only some records proves nothing, so a full observation follows: this loop's, or that of the unpublish.
     if (proof.verdict === 'absent' && onlyRuntimeIds && !options.unpublish) {
       onlyRuntimeIds = undefined;
       continue;
     }
     onlyRuntimeIds = proof.tasks.map(({ runtimeId }) => runtimeId);
     if (proof.verdict === 'absent') {
-      for (const runtimeId of agent.histories.keys()) attempt(() => removeHistory(site, runtimeId));
+      for (const runtimeId of agent.histories.keys()) bestEffort(() => removeHistory(site, runtimeId));
       return result();
     }
     // With the spec gone there is no order to stop anything.
     if (!isRetired) return { proof: null, sha256, signals };
-    const damaged = agent.occupants.filter((launch) => launch.record.problem && launch.isCollectable);
+    const damaged = agent.conflictingLaunches.filter(
+      (launch) => launch.record.problem && launch.isCollectable,
+    );
     const targets = [
       { agent, launches: agent.launches, strays: agent.strays },
       { agent: null, launches: damaged, strays: [] },

@@ -18,7 +18,7 @@ export interface Detached {
 
 export type DetachResult = Detached | Failure<'tenure.detach.v1'>;
 
-/** Runs a command in a session and under a tag of its own, so that stopping the calling agent spares it. */
+/** Runs a command in a session and under a tag of its own, so that it outlives the calling agent. */
 export function detach(
   argv: string[],
   options: { background: boolean; keepStdoutClean: boolean },

@@ -105,8 +105,8 @@ function wouldRelaunch(
   { record: { runtimeId } }: Launch,
 ): boolean {
   return (
-    agent.standing.kind === 'valid' &&
-    agent.standing.agent.desiredState === 'running' &&
+    agent.specStatus.kind === 'valid' &&
+    agent.specStatus.agent.desiredState === 'running' &&
     isSelected(selection, agent.busId, runtimeId) &&
     declaredTasks(agent).some((task) => task.runtimeId === runtimeId && task.lifecycle === 'service')
   );

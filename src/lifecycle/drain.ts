@@ -8,7 +8,7 @@ import { selfTarget } from '../observe/start-up.js';
 import { collect, stopLaunch, stopStray } from '../reconcile/wind-down.js';
 
 export const DEFAULT_WAIT_MS = 60_000;
-/** A failed look that no stop can mend is tried for this long, in case it passes. */
+/** If a read keeps failing and nothing is left to stop, it is retried for this long. */
 const HOPELESS_AFTER_MS = 500;
 
 export interface WaitOptions {
@@ -51,7 +51,7 @@ export class Drain {
     this.stopper = new Stopper(site);
   }
 
-  /** Takes one step, then waits until it is worth looking again. False if it is time to give up instead. */
+  /** Takes one step, then waits until it is worth checking again. False if it is time to give up instead. */
   async advance(targets: DrainTarget[], blockers: string): Promise<boolean> {
     throwIfAborted(this.options.signal);
     const nowMs = performance.now();

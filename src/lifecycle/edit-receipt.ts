@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { dirname, join } from 'node:path';
-import { attempt } from '../base/errors.js';
+import { bestEffort } from '../base/errors.js';
 import { readVersioned } from '../base/files.js';
 import { sha256 } from '../base/hash.js';
 import { privateFolder } from '../catalog/paths.js';
@@ -39,7 +39,7 @@ export function wasLastEdit(catalog: string, busId: string, edit: Edit): boolean
 /** Follows a commit, whose answer must stand even if this fails. A receipt that is left does no harm. */
 export function forgetEdit(transaction: Transaction, catalog: string, busId: string): void {
   try {
-    attempt(() => transaction.discard(receiptPath(catalog, busId)));
+    bestEffort(() => transaction.discard(receiptPath(catalog, busId)));
   } catch (error) {
     if (!(error instanceof FencedOut)) throw error;
   }

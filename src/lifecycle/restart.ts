@@ -1,13 +1,13 @@
 import fs from 'node:fs';
 import type { SentSignal } from '../backends/stopper.js';
-import { attempt, TenureError } from '../base/errors.js';
+import { bestEffort, TenureError } from '../base/errors.js';
 import { asResult, type Failure } from '../base/result.js';
 import { pollDelayMs, sleep } from '../base/time.js';
 import type { Declarations } from '../catalog/declarations.js';
 import { SpecReader } from '../catalog/discover.js';
 import { hostPath, type Site } from '../catalog/paths.js';
 import { commandFor, openSite, type SiteOptions } from '../catalog/site.js';
-import { passGate, type ValidStanding } from '../launch/gate.js';
+import { passGate, type ValidSpec } from '../launch/gate.js';
 import { writeHistory } from '../observe/history.js';
 import { lookUpAgent, lookUpTask, taskNotFound } from '../observe/lookup.js';
 import { historyOf, type ObservedAgent } from '../observe/observation.js';
@@ -44,7 +44,7 @@ interface Subject {
   reader: SpecReader;
   busId: string;
   declarations: Declarations;
-  standing: ValidStanding;
+  specStatus: ValidSpec;
   selection: Selection;
   tasks: Task[];
   runtimeIds: string[];
@@ -83,13 +83,13 @@ async function findSubject(asked: SpecReader, name: string): Promise<Subject> {
   const reader = asked.forHost(host);
   const { site } = reader;
   if (reader !== asked) declarations = await reader.read();
-  const standing = declarations.standingOf(busId, host);
-  if (standing.kind !== 'valid')
+  const specStatus = declarations.specStatusOf(busId, host);
+  if (specStatus.kind !== 'valid')
     throw new TenureError(
-      standing.kind === 'missing' ? 'not-found' : 'invalid-spec',
-      `${busId} cannot be launched: ${standing.message}`,
+      specStatus.kind === 'missing' ? 'not-found' : 'invalid-spec',
+      `${busId} cannot be launched: ${specStatus.message}`,
     );
-  const { desiredState, tasks } = standing.agent;
+  const { desiredState, tasks } = specStatus.agent;
   if (desiredState !== 'running')
     throw new TenureError(
       'not-running',
@@ -102,30 +102,26 @@ async function findSubject(asked: SpecReader, name: string): Promise<Subject> {
   );
   const runtimeIds = chosen.map(({ runtimeId }) => runtimeId);
   if (chosen.length > 0)
-    return { site, reader, declarations, standing, busId, selection, tasks: chosen, runtimeIds };
+    return { site, reader, declarations, specStatus, busId, selection, tasks: chosen, runtimeIds };
   throw new TenureError(
     'not-running',
     `${name} is adopt-only or no longer declared, so it would not be launched again.`,
   );
 }
 
-/** Spares a working task from being stopped for a launch that is sure to be held. */
+/** A working task must not be stopped for a launch that is sure to be held. */
 async function refuseIfHeld(
-  { site, declarations, standing, tasks }: Subject,
+  { site, declarations, specStatus, tasks }: Subject,
   isSupervised: boolean,
 ): Promise<void> {
   // A dry run does not create the folders that render would.
-  const rendersFolders = standing.agent.render.length > 0;
+  const rendersFolders = specStatus.agent.render.length > 0;
   for (const [index, verdict] of (
-    await passGate({ site, declarations, standing, onRender: null }, tasks)
+    await passGate({ site, declarations, specStatus, onRender: null }, tasks)
   ).entries()) {
     if (!('hold' in verdict)) continue;
-    const { code, message } = verdict.hold;
-    // The supervisor may have a variable that this process lacks.
-    if (
-      (isSupervised && message.includes('$')) ||
-      (code === 'bad-path' && rendersFolders && tasks[index]?.cwd)
-    )
+    const { code, message, lacksVariable } = verdict.hold;
+    if ((isSupervised && lacksVariable) || (code === 'bad-path' && rendersFolders && tasks[index]?.cwd))
       continue;
     throw new TenureError(
       'not-running',
@@ -134,7 +130,7 @@ async function refuseIfHeld(
   }
 }
 
-async function look({ site, reader, busId }: Subject, drain?: Drain): Promise<ObservedAgent> {
+async function observeAgent({ site, reader, busId }: Subject, drain?: Drain): Promise<ObservedAgent> {
   const observation = await observe(site, await reader.read(), { busIds: [busId], stopper: drain?.stopper });
   const agent = observation.agents.get(busId);
   if (observation.refusal || !agent) throw observation.refusal ?? new Error(`${busId} was not observed`);
@@ -146,7 +142,7 @@ async function stopAll(
   options: WaitOptions,
 ): Promise<{ signals: SentSignal[]; oldTags: Set<string> }> {
   const drain = new Drain(subject.site, 'restart', options);
-  let agent = await look(subject, drain);
+  let agent = await observeAgent(subject, drain);
   // A verdict of the launch gate from before must not pass for the answer to this restart.
   for (const runtimeId of subject.runtimeIds) {
     const history = historyOf(agent, runtimeId);
@@ -165,13 +161,13 @@ async function stopAll(
         'timeout',
         `These have not ended: ${[describeBlockers(left), ...drain.errors].join('; ')}.`,
       );
-    agent = await look(subject, drain);
+    agent = await observeAgent(subject, drain);
   }
 }
 
 /** The supervisor watches `tasks/`, and an empty folder there is no record. */
 function nudge(site: Site, runtimeId: string): void {
-  attempt(() => {
+  bestEffort(() => {
     fs.mkdirSync(hostPath(site, 'tasks', runtimeId));
     fs.rmdirSync(hostPath(site, 'tasks', runtimeId));
   });
@@ -184,7 +180,7 @@ async function awaitLaunches(
 ): Promise<TaskState[]> {
   const startMs = performance.now();
   for (;;) {
-    const agent = await look(subject);
+    const agent = await observeAgent(subject);
     const rows = runtimeRows(agent).filter(({ runtimeId }) => subject.runtimeIds.includes(runtimeId));
     const failed = rows.find(({ launch }) => launch?.record.exited?.error);
     if (failed)
@@ -195,7 +191,7 @@ async function awaitLaunches(
     const waiting = rows.filter(({ launch }) => !launch?.record.started || oldTags.has(launch.record.tag));
     if (waiting.length === 0) return rows.map(toTaskState);
 
-    const steps = plan(agent.standing, agent, Date.now());
+    const steps = plan(agent.specStatus, agent, Date.now());
     for (const { runtimeId } of waiting) {
       const step = steps.find((candidate) => candidate.runtimeId === runtimeId);
       const hold = step && 'hold' in step ? step.hold : historyOf(agent, runtimeId)?.hold;

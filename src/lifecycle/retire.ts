@@ -1,7 +1,7 @@
 import type { SentSignal } from '../backends/stopper.js';
 import { TenureError } from '../base/errors.js';
 import { asResult, type Failure } from '../base/result.js';
-import { type Declarations, refuseFailedLooks } from '../catalog/declarations.js';
+import { type Declarations, refuseFailedReads } from '../catalog/declarations.js';
 import type { Site } from '../catalog/paths.js';
 import { commandFor, type SiteOptions } from '../catalog/site.js';
 import { observe } from '../observe/observe.js';
@@ -123,7 +123,7 @@ export function retire(options: RetireOptions): Promise<RetireResult | Unpublish
 
 /** A spec that was deleted by hand leaves tasks that nothing orders to stop. */
 async function refuseOrphans(site: Site, declarations: Declarations, busId: string): Promise<void> {
-  refuseFailedLooks(declarations.failedLooks);
+  refuseFailedReads(declarations.failedReads);
   const agent = (await observe(site, declarations, { busIds: [busId] })).agents.get(busId);
   const tasks = agent ? runtimeRows(agent).map(toTaskState) : [];
   if (tasks.length === 0) return;

@@ -2,7 +2,7 @@ import type { SentSignal } from '../backends/stopper.js';
 import { ifPresent, TenureError } from '../base/errors.js';
 import { parseDigest } from '../base/hash.js';
 import { asResult, type Failure } from '../base/result.js';
-import { type Declarations, refuseFailedLooks } from '../catalog/declarations.js';
+import { type Declarations, refuseFailedReads } from '../catalog/declarations.js';
 import { SpecReader } from '../catalog/discover.js';
 import { markUnpublished } from '../catalog/footprint.js';
 import { issuesOfSpec } from '../catalog/issue.js';
@@ -101,7 +101,7 @@ async function unpublishLocked(
 
   if (read) await reader.distrustCacheFor(read);
   const declarations = await reader.read();
-  refuseFailedLooks(declarations.failedLooks);
+  refuseFailedReads(declarations.failedReads);
   requireUnchanged();
   if (seat && read) requireRetired(declarations, busId, seat, read.sha256);
   refuseOtherPlaces(declarations, busId, read && seat?.path);

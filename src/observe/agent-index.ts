@@ -1,14 +1,15 @@
 import type { Launch } from '../backends/judge.js';
 import type { LaunchRecord } from '../backends/record.js';
 import type { RecordListing } from '../backends/record-store.js';
+import { addTo } from '../base/groups.js';
 import type { Declarations } from '../catalog/declarations.js';
 import type { Site } from '../catalog/paths.js';
 import { agentDigits, digitsOfTag } from '../process/tags.js';
-import type { HistoryLook } from './history.js';
+import type { HistoryRead } from './history.js';
 import type { Observed, ObservedAgent } from './observation.js';
 
 /** Sorts what was seen by the agent that it belongs to. */
-export class Census {
+export class AgentIndex {
   readonly agents = new Map<string, ObservedAgent>();
   readonly unowned: Pick<Observed, 'launches' | 'obstacles'> = { launches: [], obstacles: [] };
   /** The observed agents that declare each runtime id. */
@@ -33,14 +34,14 @@ export class Census {
     return new Set([...this.declarers.keys(), ...owned.map((record) => record.runtimeId)]);
   }
 
-  addOwnersOf({ records }: RecordListing, histories: Map<string, HistoryLook>): void {
+  addOwnersOf({ records }: RecordListing, histories: Map<string, HistoryRead>): void {
     for (const { claim } of records) if (claim) this.add(claim.agent);
     for (const history of histories.values()) if ('agent' in history) this.add(history.agent);
   }
 
   place(
     listing: RecordListing,
-    histories: Map<string, HistoryLook>,
+    histories: Map<string, HistoryRead>,
     judge: (record: LaunchRecord) => Launch,
   ): void {
     for (const record of listing.records) {
@@ -49,7 +50,7 @@ export class Census {
       if (record.claim && !owner && declarers.length === 0) continue;
       const launch = judge(record);
       if (owner || !record.claim) (owner ?? this.unowned).launches.push(launch);
-      for (const declarer of declarers) if (declarer !== owner) declarer.occupants.push(launch);
+      for (const declarer of declarers) if (declarer !== owner) declarer.conflictingLaunches.push(launch);
     }
     for (const obstacle of listing.obstacles)
       for (const holder of this.declarers.get(obstacle.runtimeId) ?? [this.unowned])
@@ -65,9 +66,9 @@ export class Census {
     const agent: ObservedAgent = {
       site: this.site,
       busId,
-      standing: this.declarations.standingOf(busId, this.site.host),
+      specStatus: this.declarations.specStatusOf(busId, this.site.host),
       launches: [],
-      occupants: [],
+      conflictingLaunches: [],
       obstacles: [],
       strays: [],
       histories: new Map(),
@@ -78,6 +79,6 @@ export class Census {
     for (const path of this.catalogPaths) this.byDigits.set(agentDigits(path, busId), agent);
     const tasks = (this.declarations.byBusId.get(busId) ?? []).flatMap((found) => found.agent?.tasks ?? []);
     for (const runtimeId of new Set(tasks.map((task) => task.runtimeId)))
-      this.declarers.set(runtimeId, [...(this.declarers.get(runtimeId) ?? []), agent]);
+      addTo(this.declarers, runtimeId, agent);
   }
 }

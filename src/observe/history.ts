@@ -28,7 +28,7 @@ export interface History {
   hold: (Hold & { specSha256: string }) | null;
 }
 
-export type HistoryLook = History | { unreadable: string };
+export type HistoryRead = History | { unreadable: string };
 
 export function emptyHistory(agent: string): History {
   return {
@@ -47,13 +47,13 @@ export function lastExitOf({ record: { exited } }: Launch): LastExit {
   return { at, exitCode, signal, error };
 }
 
-export function readHistories(site: Site, runtimeIds?: Iterable<string>): Map<string, HistoryLook> {
+export function readHistories(site: Site, runtimeIds?: Iterable<string>): Map<string, HistoryRead> {
   const ids =
     runtimeIds ??
     listFolder(hostPath(site, 'history'))
       .filter((name) => name.endsWith(SUFFIX))
       .map((name) => name.slice(0, -SUFFIX.length));
-  const histories = new Map<string, HistoryLook>();
+  const histories = new Map<string, HistoryRead>();
   for (const runtimeId of ids) {
     try {
       const stored = readVersioned<History>(historyPath(site, runtimeId), FORMAT_VERSION);

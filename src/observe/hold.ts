@@ -30,3 +30,8 @@ const INTENDED_HOLDS: readonly HoldCode[] = ['adopt-only', 'keep', 'restart-dela
 export function isFault({ code }: Hold): boolean {
   return !INTENDED_HOLDS.includes(code);
 }
+/** A hold found by preparing a launch in this process's environment. */
+export interface GateHold extends Hold {
+  /** The cause names a variable that this process lacks, so a supervisor that has it may not be held. */
+  lacksVariable?: boolean;
+}

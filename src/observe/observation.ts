@@ -1,12 +1,12 @@
 import type { Launch } from '../backends/judge.js';
 import type { Obstacle } from '../backends/record-store.js';
 import type { TenureError } from '../base/errors.js';
-import type { Standing } from '../catalog/declarations.js';
+import type { SpecStatus } from '../catalog/declarations.js';
 import type { Site } from '../catalog/paths.js';
 import { digestOnDisk } from '../catalog/spec-file.js';
 import type { ProcessEntry, ProcessTable } from '../process/table.js';
 import type { Task } from '../spec/types.js';
-import { emptyHistory, type History, type HistoryLook } from './history.js';
+import { emptyHistory, type History, type HistoryRead } from './history.js';
 
 /** Processes that carry an agent's digits but have no record. */
 export interface Stray {
@@ -19,10 +19,10 @@ export interface Observed {
   /** The agent's own launches, under whichever runtime id. */
   launches: Launch[];
   /** Other agents' launches under runtime ids that this one declares. */
-  occupants: Launch[];
+  conflictingLaunches: Launch[];
   obstacles: Obstacle[];
   strays: Stray[];
-  histories: Map<string, HistoryLook>;
+  histories: Map<string, HistoryRead>;
   /** Why the absence of this agent's processes cannot be known. */
   unknown: string | null;
   /** Why another runtime may be running it. */
@@ -32,23 +32,23 @@ export interface Observed {
 export interface ObservedAgent extends Observed {
   site: Site;
   busId: string;
-  standing: Standing;
+  specStatus: SpecStatus;
 }
 
 export interface Observation {
   agents: Map<string, ObservedAgent>;
   /** Damaged records and other files that no known agent accounts for. */
   unowned: Pick<Observed, 'launches' | 'obstacles'>;
-  /** Null if this machine may not speak for the host; nothing was scanned then. */
+  /** Null if this machine does not own the host; nothing was scanned then. */
   table: ProcessTable | null;
   /** Why this machine cannot answer for the host: another runtime, or the stamp. */
   refusal: TenureError | null;
-  /** Failed looks that concern every agent. */
+  /** Failed reads that concern every agent. */
   errors: string[];
 }
 
 export function declaredTasks(agent: ObservedAgent | null): Task[] {
-  return agent?.standing.kind === 'valid' ? agent.standing.agent.tasks : [];
+  return agent?.specStatus.kind === 'valid' ? agent.specStatus.agent.tasks : [];
 }
 
 /** Undefined if the history cannot be read, and so must not be replaced. */
@@ -61,9 +61,9 @@ export function historyOf(agent: ObservedAgent, runtimeId: string): History | un
  * The records were read after the spec, so they may hold a launch of a later spec. Only launches
  * that were listed before the order was last seen may be stopped.
  */
-export function specIsUnchanged({ standing }: Pick<ObservedAgent, 'standing'>): boolean {
+export function specIsUnchanged({ specStatus }: Pick<ObservedAgent, 'specStatus'>): boolean {
   try {
-    return standing.kind !== 'valid' || digestOnDisk(standing.path) === standing.sha256;
+    return specStatus.kind !== 'valid' || digestOnDisk(specStatus.path) === specStatus.sha256;
   } catch {
     // What cannot be read is no longer the order that was seen.
     return false;

@@ -10,8 +10,8 @@ import { judgeStamp, stampError, type StampVerdict } from '../catalog/stamp.js';
 import { findMembers } from '../process/members.js';
 import type { ScanMemory } from '../process/scan-memory.js';
 import { type ProcessTable, scanProcesses } from '../process/table.js';
-import { Census } from './agent-index.js';
-import { type HistoryLook, readHistories } from './history.js';
+import { AgentIndex } from './agent-index.js';
+import { type HistoryRead, readHistories } from './history.js';
 import type { Observation, Stray } from './observation.js';
 
 export interface ObserveOptions {
@@ -19,15 +19,15 @@ export interface ObserveOptions {
   busIds?: readonly string[] | undefined;
   /** Read only these records, besides the declared ones. Quick, but no proof of absence. */
   onlyRuntimeIds?: readonly string[] | undefined;
-  /** For a dry run on a host that a real run would stamp first. */
+  /** Scan even if this machine does not own the host. What is found is real, but nothing is proven absent. */
   asIfStamped?: boolean;
   stopper?: Stopper | undefined;
-  /** For callers that look again and again. The proof before a removal never uses it. */
+  /** For callers that observe again and again. The proof before a removal never uses it. */
   memory?: ScanMemory | undefined;
 }
 
 /**
- * The one way of looking at a host: specs, then records, then the process table. Taking the specs as
+ * The one way to find out what runs on a host: specs, then records, then the process table. Taking the specs as
  * an argument makes every caller keep that order. A scan judges only records read before it began.
  */
 export async function observe(
@@ -42,44 +42,44 @@ export async function observe(
   const verdict: StampVerdict = options.asIfStamped
     ? { kind: 'local', paths: [site.catalog] }
     : judgeStamp(site, options.busIds?.length === 1 ? options.busIds[0] : undefined);
-  const census = new Census(site, declarations, verdict.kind === 'local' ? verdict.paths : [], asked);
+  const index = new AgentIndex(site, declarations, verdict.kind === 'local' ? verdict.paths : [], asked);
   const finish = (table: ProcessTable | null, refusal: TenureError | null, unknown?: string): Observation => {
-    for (const agent of census.agents.values()) {
+    for (const agent of index.agents.values()) {
       agent.unknown = unknown ?? null;
       agent.foreign = foreign?.message ?? null;
     }
-    return { agents: census.agents, unowned: census.unowned, table, refusal, errors };
+    return { agents: index.agents, unowned: index.unowned, table, refusal, errors };
   };
   if (verdict.kind !== 'local') return finish(null, foreign ?? stampError(verdict), verdict.message);
 
-  const only = options.onlyRuntimeIds && new Set([...options.onlyRuntimeIds, ...census.declarers.keys()]);
+  const only = options.onlyRuntimeIds && new Set([...options.onlyRuntimeIds, ...index.declarers.keys()]);
   let listing: RecordListing = { records: [], obstacles: [] };
-  let histories = new Map<string, HistoryLook>();
+  let histories = new Map<string, HistoryRead>();
   try {
     listing = readRecords(site, only);
-    histories = readHistories(site, only ?? (options.busIds && census.runtimeIdsIn(listing)));
+    histories = readHistories(site, only ?? (options.busIds && index.runtimeIdsIn(listing)));
   } catch (error) {
     failed(error);
   }
-  if (options.busIds === undefined) census.addOwnersOf(listing, histories);
+  if (options.busIds === undefined) index.addOwnersOf(listing, histories);
 
   const table =
-    options.memory?.scan((tag) => !options.busIds || census.agentOfTag(tag) !== undefined) ?? scanProcesses();
+    options.memory?.scan((tag) => !options.busIds || index.agentOfTag(tag) !== undefined) ?? scanProcesses();
   if (table.error !== null) errors.push(table.error);
   const remembered = (tag: string): ReturnType<Stopper['remembered']> =>
     options.stopper?.remembered(tag) ?? [];
-  census.place(listing, histories, (record) =>
+  index.place(listing, histories, (record) =>
     withLateExit(site, judgeLaunch(record, table, remembered(record.tag))),
   );
 
   const recorded = new Set(listing.records.map((record) => record.tag));
   const unrecorded = [...new Set([...table.byTag.keys(), ...(options.stopper?.tags ?? [])])]
-    .filter((tag) => !recorded.has(tag) && census.agentOfTag(tag))
+    .filter((tag) => !recorded.has(tag) && index.agentOfTag(tag))
     .map((tag): Stray => ({ tag, members: findMembers(table, tag, remembered(tag)) }));
   for (const { tag, members } of unrecorded)
     if (members.length === 0 && table.complete) options.stopper?.forget(tag);
   try {
-    placeUnrecorded(site, census, unrecorded, table);
+    placeUnrecorded(site, index, unrecorded, table);
   } catch (error) {
     failed(error);
   }
@@ -94,13 +94,13 @@ function withLateExit(site: Site, launch: Launch): Launch {
 }
 
 /** A tag without a record may only have been claimed since the records were read, so they are read again. */
-function placeUnrecorded(site: Site, census: Census, unrecorded: Stray[], table: ProcessTable): void {
+function placeUnrecorded(site: Site, index: AgentIndex, unrecorded: Stray[], table: ProcessTable): void {
   const alive = unrecorded.filter((stray) => stray.members.length > 0);
   if (alive.length === 0) return;
   const records = new Map(readRecords(site).records.map((record) => [record.tag, record]));
   for (const stray of alive) {
     const record = records.get(stray.tag);
-    const agent = census.agentOfTag(stray.tag);
+    const agent = index.agentOfTag(stray.tag);
     if (record) agent?.launches.push(unjudged(record, table));
     else agent?.strays.push(stray);
   }

@@ -16,7 +16,7 @@ export interface TaskState {
 
 export interface BackendState {
   kind: TaskKind;
-  /** Whether every look that this backend needed succeeded. */
+  /** Whether every read that this backend needed succeeded. */
   complete: boolean;
   error: string | null;
 }
@@ -33,11 +33,11 @@ export function toTaskState({ runtimeId, kind, state, pids }: RuntimeRow): TaskS
   return { runtimeId, kind, state, pids };
 }
 
-/** Whether nothing of the agent is left. Any record counts, live or dead, and any failed look wins. */
+/** Whether nothing of the agent is left. Any record counts, live or dead, and any failed read makes the answer unknown. */
 export function proveAbsence(site: Site, observation: Observation, busId: string): Proof {
   const agent = observation.agents.get(busId);
   if (!agent) throw new Error(`${busId} was not observed`);
-  const occupied = agent.occupants
+  const occupied = agent.conflictingLaunches
     .filter(({ record }) => record.claim)
     .map((launch) => launchRow(launch, null));
   const own = runtimeRows(agent).filter(

@@ -45,9 +45,10 @@ export function runtimeRows(agent: ObservedAgent): RuntimeRow[] {
   const strayPids = agent.strays.flatMap((stray) => stray.members.map(({ pid }) => pid));
   const rows = tasks.flatMap((task) => {
     const here = ({ record }: Launch): boolean => record.runtimeId === task.runtimeId;
-    const launches = [...agent.launches, ...agent.occupants.filter(({ record }) => !record.claim)].filter(
-      here,
-    );
+    const launches = [
+      ...agent.launches,
+      ...agent.conflictingLaunches.filter(({ record }) => !record.claim),
+    ].filter(here);
     if (launches.length > 0) return launches.map((launch) => launchRow(launch, task));
     const obstacle = agent.obstacles.find(({ runtimeId }) => runtimeId === task.runtimeId);
     const error = agent.foreign ?? agent.unknown ?? obstacle?.message;

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { removeRecord } from '../backends/record-store.js';
-import { attempt, errnoOf, TenureError } from '../base/errors.js';
-import { listFolder, randomName, readVersioned } from '../base/files.js';
+import { bestEffort, errnoOf, TenureError } from '../base/errors.js';
+import { listFolder, readVersioned, temporaryName } from '../base/files.js';
 import { hostPath, type Site } from '../catalog/paths.js';
 import { bootId } from '../process/machine.js';
 import { isAlive, ownProcessId } from '../process/proc.js';
@@ -44,7 +44,7 @@ export function claimSupervision(site: Site, selection: Selection): () => void {
   const folder = hostPath(site, 'supervisor');
   for (;;) {
     for (const name of listFolder(folder)) {
-      if (name === ownName) return () => void attempt(() => removeRecord(`${folder}/${name}`));
+      if (name === ownName) return () => bestEffort(() => removeRecord(`${folder}/${name}`));
       const holder = holderOf(name);
       if (holder === undefined)
         throw new TenureError('io', `${folder}/${name} is not tenure's; move it away.`);
@@ -55,14 +55,14 @@ export function claimSupervision(site: Site, selection: Selection): () => void {
         );
       removeRecord(`${folder}/${name}`);
     }
-    const staged = hostPath(site, 'staging', `.tenure-${pid}-${randomName()}.tmp`);
+    const staged = hostPath(site, 'staging', temporaryName());
     try {
       fs.mkdirSync(staged);
       fs.writeFileSync(`${staged}/${ownName}`, `${JSON.stringify({ version: FORMAT_VERSION, selection })}\n`);
       // As with a launch record, a rename onto a folder that holds anything fails.
       fs.renameSync(staged, folder);
     } catch (error) {
-      attempt(() => fs.rmSync(staged, { recursive: true, force: true }));
+      bestEffort(() => fs.rmSync(staged, { recursive: true, force: true }));
       if (errnoOf(error) !== 'ENOTEMPTY') throw error;
     }
   }

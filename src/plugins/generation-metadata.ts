@@ -4,8 +4,8 @@ import { isGenerationId, pluginFolder } from './layout.js';
 
 const FORMAT_VERSION = 1;
 
-/** What is noted of a generation. It is only ever looked up for a folder that was found on the disk. */
-export interface QueueEntry {
+/** A generation's label, source and times. It is only ever looked up for a folder that was found on the disk. */
+export interface GenerationMetadata {
   label: string | null;
   /** The folder that it was installed from. */
   source: string | null;
@@ -13,16 +13,21 @@ export interface QueueEntry {
   supersededAt: string | null;
 }
 
-export const EMPTY_ENTRY: QueueEntry = { label: null, source: null, installedAt: null, supersededAt: null };
+export const NO_METADATA: GenerationMetadata = {
+  label: null,
+  source: null,
+  installedAt: null,
+  supersededAt: null,
+};
 
-export function queuePath(catalog: string, name: string): string {
+export function metadataPath(catalog: string, name: string): string {
   return `${pluginFolder(catalog, name)}/.queue.json`;
 }
 
-/** A lost queue costs only labels: a generation without an entry gets the latest start of its grace. */
-export function readQueue(catalog: string, name: string): Map<string, QueueEntry> {
-  const stored = readVersioned<{ generations?: Record<string, Partial<QueueEntry> | null> }>(
-    queuePath(catalog, name),
+/** Losing this file costs only labels: a generation without an entry gets the latest start of its grace. */
+export function readMetadata(catalog: string, name: string): Map<string, GenerationMetadata> {
+  const stored = readVersioned<{ generations?: Record<string, Partial<GenerationMetadata> | null> }>(
+    metadataPath(catalog, name),
     FORMAT_VERSION,
   );
   const text = (value: unknown): string | null => (typeof value === 'string' ? value : null);
@@ -43,12 +48,12 @@ export function readQueue(catalog: string, name: string): Map<string, QueueEntry
   );
 }
 
-export function writeQueue(
+export function writeMetadata(
   transaction: Transaction,
   catalog: string,
   name: string,
-  queue: Map<string, QueueEntry>,
+  metadata: Map<string, GenerationMetadata>,
 ): void {
-  const stored = { version: FORMAT_VERSION, generations: Object.fromEntries(queue) };
-  transaction.write(queuePath(catalog, name), `${JSON.stringify(stored, null, 2)}\n`);
+  const stored = { version: FORMAT_VERSION, generations: Object.fromEntries(metadata) };
+  transaction.write(metadataPath(catalog, name), `${JSON.stringify(stored, null, 2)}\n`);
 }

@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import { ifPresent, TenureError } from '../base/errors.js';
 import { listFolder } from '../base/files.js';
 import type { Transaction } from '../catalog/transaction.js';
-import { EMPTY_ENTRY, type QueueEntry, readQueue, writeQueue } from './generation-metadata.js';
+import { NO_METADATA, type GenerationMetadata, readMetadata, writeMetadata } from './generation-metadata.js';
 import { currentLink, generationPath, isGenerationId, pluginFolder, readCurrent } from './layout.js';
 
 /** A child of a plugin's folder that is named like a generation. Only its manifest proves that it is one. */
@@ -10,7 +10,7 @@ export interface Generation {
   plugin: string;
   id: string;
   path: string;
-  noted: QueueEntry;
+  noted: GenerationMetadata;
   /** Null for the current one. */
   supersededAtMs: number | null;
 }
@@ -19,10 +19,10 @@ function listIds(catalog: string, name: string): string[] {
   return listFolder(pluginFolder(catalog, name)).filter(isGenerationId).sort();
 }
 
-/** The current one first, then the most recently superseded. The disk says what exists, never the queue. */
+/** The current one first, then the most recently superseded. The disk says what exists, never the metadata. */
 export function listGenerations(catalog: string, name: string): Generation[] {
   const current = readCurrent(catalog, name);
-  const queue = readQueue(catalog, name);
+  const metadata = readMetadata(catalog, name);
   const changedAtMs = (path: string): number | undefined =>
     ifPresent(() => Math.floor(fs.lstatSync(path).ctimeMs));
   // No generation was superseded later than the last flip.
@@ -30,7 +30,7 @@ export function listGenerations(catalog: string, name: string): Generation[] {
   return listIds(catalog, name)
     .map((id): Generation => {
       const path = generationPath(catalog, name, id);
-      const noted = queue.get(id) ?? EMPTY_ENTRY;
+      const noted = metadata.get(id) ?? NO_METADATA;
       const sinceMs =
         noted.supersededAt === null
           ? Math.max(lastFlipMs, changedAtMs(path) ?? 0)
@@ -40,28 +40,28 @@ export function listGenerations(catalog: string, name: string): Generation[] {
     .sort((a, b) => (b.supersededAtMs ?? Infinity) - (a.supersededAtMs ?? Infinity));
 }
 
-/** Makes a generation current and queues all the others. Gives the one that was current before. */
+/** Makes a generation current and marks all the others as superseded. Gives the one that was current before. */
 export function makeCurrent(
   transaction: Transaction,
   catalog: string,
   name: string,
   generation: string,
-  news: Partial<QueueEntry> = {},
+  news: Partial<GenerationMetadata> = {},
 ): string | null {
   const previous = currentToReplace(catalog, name);
-  const before = readQueue(catalog, name);
+  const before = readMetadata(catalog, name);
   const now = new Date().toISOString();
-  const queue = new Map(
-    listIds(catalog, name).map((id): [string, QueueEntry] => {
-      const entry = before.get(id) ?? EMPTY_ENTRY;
+  const metadata = new Map(
+    listIds(catalog, name).map((id): [string, GenerationMetadata] => {
+      const entry = before.get(id) ?? NO_METADATA;
       if (id === generation)
         return [id, { ...entry, ...news, installedAt: entry.installedAt ?? now, supersededAt: null }];
       return [id, { ...entry, supersededAt: id === previous ? now : (entry.supersededAt ?? now) }];
     }),
   );
-  // The queue goes first: a crash in between must not leave a time from before a rollback.
-  if (JSON.stringify([...queue]) !== JSON.stringify([...before]))
-    writeQueue(transaction, catalog, name, queue);
+  // The metadata goes first: a crash in between must not leave a time from before a rollback.
+  if (JSON.stringify([...metadata]) !== JSON.stringify([...before]))
+    writeMetadata(transaction, catalog, name, metadata);
   if (previous !== generation) transaction.link(currentLink(catalog, name), generation);
   return previous;
 }

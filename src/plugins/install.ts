@@ -112,16 +112,16 @@ async function place(
   }
 }
 
-/** Mends in place, since tasks may be running in the folder. Its name fixes its bytes, so no lock is needed. */
+/** Repairs in place, since tasks may be running in the folder. Its name fixes its bytes, so no lock is needed. */
 async function repair(path: string, staged: string, differences: { path: string }[]): Promise<void> {
-  const mended: string[] = [];
+  const repaired: string[] = [];
   for (const { path: entry } of [...differences, { path: MANIFEST_NAME }]) {
-    if (mended.some((folder) => entry.startsWith(`${folder}/`))) continue;
+    if (repaired.some((folder) => entry.startsWith(`${folder}/`))) continue;
     const [good, bad] = [staged, path].map((root) => ifPresent(() => fs.lstatSync(join(root, entry))));
     const isOneRename = good && !good.isDirectory() && !bad?.isDirectory();
     if (!isOneRename) {
       await removeTree(join(path, entry));
-      mended.push(entry);
+      repaired.push(entry);
     }
     if (good) ifPresent(() => fs.renameSync(join(staged, entry), join(path, entry)));
   }

@@ -1,10 +1,11 @@
 import type { LaunchRecord } from '../backends/record.js';
 import { readRecords } from '../backends/record-store.js';
-import type { Declarations } from '../catalog/declarations.js';
+import { Declarations } from '../catalog/declarations.js';
 import { listHosts } from '../catalog/paths.js';
 import { judgeStamp } from '../catalog/stamp.js';
-import { scanProcesses } from '../process/table.js';
-import { agentDigits, digitsOfTag } from '../process/tags.js';
+import { type DeletionBlocker, inUse, unknown } from '../deletion/blocker.js';
+import { observe } from '../observe/observe.js';
+import type { Generation } from './generations.js';
 
 export interface Lease {
   agent: string;
@@ -15,21 +16,34 @@ export interface Lease {
 export class Leases {
   readonly records: LaunchRecord[] = [];
   /** Why there may be leases besides those that were read. */
-  readonly doubts: string[] = [];
+  readonly errors: string[] = [];
 
-  constructor(private readonly catalog: string) {
+  constructor(catalog: string) {
     for (const host of listHosts(catalog)) {
       const { records, obstacles } = readRecords({ catalog, host });
       this.records.push(...records);
-      for (const { problem } of records) if (problem) this.doubts.push(problem.message);
-      for (const { kind, message } of obstacles) if (kind === 'unreadable') this.doubts.push(message);
+      for (const { problem } of records) if (problem) this.errors.push(problem.message);
+      for (const { kind, message } of obstacles) if (kind === 'unreadable') this.errors.push(message);
     }
   }
 
-  /** Also looks for strays, which have lost the record that held their lease. */
-  static includingStrays(declarations: Declarations): Leases {
-    const leases = new Leases(declarations.site.catalog);
-    leases.doubts.push(...leases.findStrays(declarations));
+  /** Also finds strays, which have lost the record that held their lease. */
+  static async includingStrays(declarations: Declarations): Promise<Leases> {
+    const { catalog } = declarations.site;
+    const leases = new Leases(catalog);
+    const declared = [...declarations.all, ...declarations.seats].map(({ host }) => host);
+    for (const host of new Set([...listHosts(catalog), ...declared])) {
+      const site = { catalog, host };
+      // A stray that runs here uses the store, whoever owns its host.
+      const asIfStamped = judgeStamp(site).kind !== 'local';
+      const { agents, errors } = await observe(site, declarations, { asIfStamped });
+      leases.errors.push(...errors);
+      for (const { busId, strays } of agents.values())
+        for (const { members } of strays)
+          leases.errors.push(
+            `pid ${members.map(({ pid }) => pid).join(', ')} of ${busId} has no launch record`,
+          );
+    }
     return leases;
   }
 
@@ -41,38 +55,11 @@ export class Leases {
     );
   }
 
-  private findStrays({ all, seats }: Declarations): string[] {
-    const { catalog } = this;
-    const table = scanProcesses();
-    if (table.error !== null) return [table.error];
-    const paths = listHosts(catalog).flatMap((host) => {
-      const verdict = judgeStamp({ catalog, host });
-      return verdict.kind === 'local' ? verdict.paths : [];
-    });
-    const busIds = [
-      ...[...all, ...seats].map(({ busId }) => busId),
-      ...this.records.flatMap(({ claim }) => claim?.agent ?? []),
+  /** Why these leases keep a generation from being removed. */
+  blockersOf({ plugin, id }: Generation): DeletionBlocker[] {
+    return [
+      ...this.on(plugin, id).map(({ runtimeId }) => inUse(`leased by ${runtimeId}`)),
+      ...this.errors.map((error) => unknown(`a lease cannot be ruled out: ${error}`)),
     ];
-    const owners = new Map<string | undefined, string>(
-      [...new Set([catalog, ...paths])].flatMap((path) =>
-        [...new Set(busIds)].map((busId) => [agentDigits(path, busId), busId] as const),
-      ),
-    );
-    const withoutRecord = (tags: string[], { records }: Leases): string[] => {
-      const recorded = new Set(records.map(({ tag }) => tag));
-      return tags.filter((tag) => !recorded.has(tag));
-    };
-    const suspects = withoutRecord(
-      [...table.byTag.keys()].filter((tag) => owners.has(digitsOfTag(tag))),
-      this,
-    );
-    // A launch that began after the records were read is no stray.
-    return (suspects.length === 0 ? [] : withoutRecord(suspects, new Leases(catalog))).map(
-      (tag) =>
-        `pid ${table.byTag
-          .get(tag)
-          ?.map(({ pid }) => pid)
-          .join(', ')} of ${owners.get(digitsOfTag(tag))} has no launch record`,
-    );
   }
 }

@@ -55,8 +55,8 @@ export function listStore(options: PluginListOptions): Promise<PluginListResult>
     const site = openSite(options);
     if (options.name !== undefined) requirePlugin(site, options.name);
     const declarations = await discover(site);
-    const leases = Leases.includingStrays(declarations);
-    const errors = [...declarations.failedLooks.map(({ message }) => message), ...leases.doubts];
+    const leases = await Leases.includingStrays(declarations);
+    const errors = [...declarations.failedReads.map(({ message }) => message), ...leases.errors];
     const plugins: PluginRow[] = [];
     for (const name of options.name === undefined ? listPlugins(site.catalog) : [options.name]) {
       try {

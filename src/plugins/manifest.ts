@@ -18,7 +18,7 @@ export type Entry = { path: string } & (
 
 export interface Manifest {
   entries: Entry[];
-  /** For each entry, how its inode stood when it was hashed. A file that still stands so is not read again. */
+  /** For each entry, its inode and change time when it was hashed. A file that still has both is not read again. */
   stamps: string[];
 }
 

@@ -5,11 +5,11 @@ import type { Site } from '../catalog/paths.js';
 import { commandFor } from '../catalog/site.js';
 import { compareWithManifest, describeDifferences, hashesAtInstall, type KnownHashes } from './compare.js';
 import { checkDependencies, type Flaw } from './dependencies.js';
-import { readQueue } from './generation-metadata.js';
+import { readMetadata } from './generation-metadata.js';
 import { generationPath, pluginFolder, readCurrent } from './layout.js';
 import { type Manifest, MANIFEST_NAME, readManifest, stampOf } from './manifest.js';
 
-/** Why a plugin cannot be launched on. The message ends with the command that mends it. */
+/** Why a plugin cannot be launched on. The message ends with the command that fixes it. */
 export interface PluginProblem {
   code: 'torn' | 'not-installed' | 'io';
   message: string;
@@ -24,7 +24,7 @@ type Depth = 'quick' | 'full' | 'files-only';
 const remembered = new Map<string, { key: string; manifest: Manifest; hashes: KnownHashes }>();
 const probedThisTurn = new Map<string, Probe>();
 
-/** The current generation, if it is whole. Agents that launch in one turn of the event loop share one look. */
+/** The current generation, if it is whole. Agents that launch in one turn of the event loop share one check. */
 export function probePlugin(site: Site, name: string): Probe {
   const key = pluginFolder(site.catalog, name);
   if (probedThisTurn.size === 0) setImmediate(() => probedThisTurn.clear());
@@ -59,13 +59,13 @@ export function checkGeneration(
     const dependency = depth === 'files-only' ? undefined : checkDependencies(folder);
     const flaw = dependency?.code === 'not-installed' ? dependency : (damage ?? dependency);
     if (!flaw) return undefined;
-    const source = readQueue(site.catalog, name).get(generation)?.source ?? 'DIR';
+    const source = readMetadata(site.catalog, name).get(generation)?.source ?? 'DIR';
     const install = installCommand(site, name, source);
     // If the copy is faithful, the fault lies in the folder that it was made from.
-    const mend = damage ? install : `${shellCommand('npm', 'install', '--prefix', source)} && ${install}`;
+    const fix = damage ? install : `${shellCommand('npm', 'install', '--prefix', source)} && ${install}`;
     return {
       code: flaw.code,
-      message: `the plugin ${name} (${generation}): ${flaw.cause}; to mend it: ${mend}`,
+      message: `the plugin ${name} (${generation}): ${flaw.cause}; to fix it: ${fix}`,
     };
   } catch (error) {
     return unreadable(name, error);

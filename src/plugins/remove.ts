@@ -3,9 +3,9 @@ import type { SpecReader } from '../catalog/discover.js';
 import { recordEvent } from '../catalog/journal.js';
 import { commandFor } from '../catalog/site.js';
 import { withWriterLock, type WriterOptions } from '../catalog/writer-lock.js';
-import { inUse, type Objection, retained, unknown, withinGrace } from '../deletion/blocker.js';
+import { type DeletionBlocker, retained, unknown, withinGrace } from '../deletion/blocker.js';
 import { brokenSpecsMentioning } from '../deletion/broken-specs.js';
-import { placeVetoes, processVetoes } from '../deletion/path-blockers.js';
+import { openFileBlockers, placeBlockers } from '../deletion/path-blockers.js';
 import { removeTree } from '../deletion/remove-tree.js';
 import { OpenPaths } from '../process/open-paths.js';
 import { declarersOf } from './declarers.js';
@@ -19,22 +19,19 @@ export interface RemovalOptions extends WriterOptions {
   graceMs: number;
 }
 
-export function leaseObjections({ plugin, id }: Generation, leases: Leases): Objection[] {
-  return [
-    ...leases.on(plugin, id).map(({ runtimeId }) => inUse(`leased by ${runtimeId}`)),
-    ...leases.doubts.map((doubt) => unknown(`a lease cannot be ruled out: ${doubt}`)),
-  ];
-}
-
-/** What the store has against removing a generation. `leases` must have been read after it was listed. */
-export function objectionsTo(generation: Generation, leases: Leases, graceMs: number): Objection[] {
+/** Reasons not to remove a generation. `leases` must have been read after it was listed. */
+export function blockersOfGeneration(
+  generation: Generation,
+  leases: Leases,
+  graceMs: number,
+): DeletionBlocker[] {
   const { path, supersededAtMs } = generation;
   if (supersededAtMs === null) return [retained('it is the current generation')];
-  const objections = [
-    ...leaseObjections(generation, leases),
+  const blockers = [
+    ...leases.blockersOf(generation),
     ...withinGrace('it is superseded', supersededAtMs, graceMs),
   ];
-  if (objections.length > 0 || readManifest(path)) return objections;
+  if (blockers.length > 0 || readManifest(path)) return blockers;
   return [unknown(describeUnproven(path))];
 }
 
@@ -43,18 +40,18 @@ export function describeUnproven(path: string): string {
 }
 
 /** Nothing superseded a generation whose `current` link was lost, and it may be the only copy. */
-export function lostLinkObjections(
+export function lostLinkBlockers(
   { plugin, id, noted }: Generation,
   declarations: Declarations,
-): Objection[] {
+): DeletionBlocker[] {
   const { site } = declarations;
   if (noted.supersededAt !== null || readCurrent(site.catalog, plugin) !== undefined) return [];
   const isNeeded =
     declarersOf(declarations, plugin).length > 0 ||
-    declarations.failedLooks.length > 0 ||
+    declarations.failedReads.length > 0 ||
     brokenSpecsMentioning(declarations, plugin).length > 0;
-  const mend = commandFor(site, 'plugin', 'use', plugin, id);
-  return isNeeded ? [retained(`${plugin} has lost its current link; to restore it: ${mend}`)] : [];
+  const fix = commandFor(site, 'plugin', 'use', plugin, id);
+  return isNeeded ? [retained(`${plugin} has lost its current link; to restore it: ${fix}`)] : [];
 }
 
 /**
@@ -67,30 +64,30 @@ export async function removeGeneration(
   name: string,
   id: string,
   options: RemovalOptions,
-): Promise<Objection[]> {
+): Promise<DeletionBlocker[]> {
   const { site } = reader;
   const declarations = await reader.read();
   const bin = newStagingPath(site.catalog);
-  const objections = await drawingOnReserve(site.catalog, () =>
-    withWriterLock(site.catalog, options, (transaction) => {
+  const blockers = await drawingOnReserve(site.catalog, () =>
+    withWriterLock(site.catalog, options, async (transaction) => {
       const generation = listGenerations(site.catalog, name).find((listed) => listed.id === id);
       if (!generation) return [];
       const { path } = generation;
       const found = [
-        ...objectionsTo(generation, Leases.includingStrays(declarations), options.graceMs),
-        ...lostLinkObjections(generation, declarations),
-        ...placeVetoes(path),
+        ...blockersOfGeneration(generation, await Leases.includingStrays(declarations), options.graceMs),
+        ...lostLinkBlockers(generation, declarations),
+        ...placeBlockers(path),
       ];
-      if (found.length === 0) found.push(...processVetoes(path, new OpenPaths()));
+      if (found.length === 0) found.push(...openFileBlockers(path, new OpenPaths()));
       if (found.length === 0) transaction.discardInto(path, bin);
       return found;
     }),
   );
-  if (objections.length === 0) {
+  if (blockers.length === 0) {
     await removeTree(bin);
     const details = { action: 'reclaim', name, generation: id };
     recordEvent(site, { type: 'plugin', message: `${name}: removed generation ${id}`, details });
   }
   fillReserve(site.catalog);
-  return objections;
+  return blockers;
 }

@@ -1,5 +1,5 @@
 import fs from 'node:fs';
-import { attempt, errnoOf } from '../base/errors.js';
+import { bestEffort, errnoOf } from '../base/errors.js';
 import { listFolder, randomName } from '../base/files.js';
 import { sha256 } from '../base/hash.js';
 import { ensureIgnoredFolder, privateFolder } from '../catalog/paths.js';
@@ -46,7 +46,7 @@ function reserveFolder(catalog: string): string {
 
 /** The writer lock needs a few blocks and inodes, so the store keeps some back for a full disk. */
 export function fillReserve(catalog: string): void {
-  attempt(() => {
+  bestEffort(() => {
     fs.mkdirSync(reserveFolder(catalog), { recursive: true });
     for (let index = listFolder(reserveFolder(catalog)).length; index < RESERVE_FILES; index += 1)
       fs.writeFileSync(`${reserveFolder(catalog)}/${index}`, Buffer.alloc(RESERVE_FILE_BYTES, 1));

@@ -1,22 +1,22 @@
 import fs from 'node:fs';
 import { ifPresent, TenureError, tolerate } from '../base/errors.js';
 import { asResult, type Failure } from '../base/result.js';
-import { type Declarations, refuseFailedLooks } from '../catalog/declarations.js';
+import { type Declarations, refuseFailedReads } from '../catalog/declarations.js';
 import { SpecReader } from '../catalog/discover.js';
 import { recordEvent } from '../catalog/journal.js';
 import { commandFor, openSite, type SiteOptions } from '../catalog/site.js';
 import { refuseSymlinks } from '../catalog/spec-file.js';
 import type { Transaction } from '../catalog/transaction.js';
 import { withWriterLock, type WriterOptions } from '../catalog/writer-lock.js';
-import { describeObjections } from '../deletion/blocker.js';
+import { describeDeletionBlockers } from '../deletion/blocker.js';
 import { brokenSpecsMentioning } from '../deletion/broken-specs.js';
 import { OpenPaths } from '../process/open-paths.js';
 import { declarersOf } from './declarers.js';
-import { queuePath } from './generation-metadata.js';
+import { metadataPath } from './generation-metadata.js';
 import { listGenerations } from './generations.js';
 import { currentLink, pluginFolder, requirePlugin } from './layout.js';
 import { Leases } from './leases.js';
-import { leaseObjections, removeGeneration } from './remove.js';
+import { removeGeneration } from './remove.js';
 import { drawingOnReserve } from './staging.js';
 
 export interface PluginRemoved {
@@ -46,24 +46,24 @@ export function uninstallPlugin(
       withWriterLock(catalog, options, async (transaction) => {
         const declarations = await reader.read();
         refuseWhileNamed(declarations, name);
-        refuseWhileLeased(declarations, name);
+        await refuseWhileLeased(declarations, name);
         refuseWhileOpen(catalog, name);
         discardIfPresent(transaction, currentLink(catalog, name));
       }),
     );
     recordEvent(site, { type: 'plugin', message: `${name}: uninstalled`, details: { action: 'rm', name } });
 
-    // With no current link no launch can begin, and each removal looks again for one that already had.
+    // With no current link no launch can begin, and each removal checks again for one that already had.
     const removed: string[] = [];
     const kept: PluginRemoved['kept'] = [];
     for (const { id } of listGenerations(catalog, name)) {
-      const objections = await removeGeneration(reader, name, id, { ...options, graceMs: 0 });
-      if (objections.length === 0) removed.push(id);
-      else kept.push({ generation: id, reason: describeObjections(objections) });
+      const blockers = await removeGeneration(reader, name, id, { ...options, graceMs: 0 });
+      if (blockers.length === 0) removed.push(id);
+      else kept.push({ generation: id, reason: describeDeletionBlockers(blockers) });
     }
     await withWriterLock(catalog, options, (transaction) => {
       if (listGenerations(catalog, name).length > 0) return;
-      discardIfPresent(transaction, queuePath(catalog, name));
+      discardIfPresent(transaction, metadataPath(catalog, name));
       tolerate(['ENOENT', 'ENOTEMPTY'], () => fs.rmdirSync(pluginFolder(catalog, name)));
     });
     return { status: kept.length === 0 ? 'removed' : 'incomplete', name, removed, kept };
@@ -75,7 +75,7 @@ function discardIfPresent(transaction: Transaction, path: string): void {
 }
 
 function refuseWhileNamed(declarations: Declarations, name: string): void {
-  refuseFailedLooks(declarations.failedLooks);
+  refuseFailedReads(declarations.failedReads);
   const paths = new Set(declarersOf(declarations, name).map(({ file }) => file.path));
   if (paths.size > 0)
     throw new TenureError(
@@ -98,19 +98,19 @@ function refuseWhileOpen(catalog: string, name: string): void {
     throw new TenureError('in-use', `The plugin ${name} is in use: ${user}. Retry once that has ended.`);
 }
 
-function refuseWhileLeased(declarations: Declarations, name: string): void {
+async function refuseWhileLeased(declarations: Declarations, name: string): Promise<void> {
   const { site } = declarations;
   const generations = listGenerations(site.catalog, name);
-  const leases = Leases.includingStrays(declarations);
-  const [objection] = generations.flatMap((generation) => leaseObjections(generation, leases));
-  if (!objection) return;
-  throw objection.class === 'unknown'
+  const leases = await Leases.includingStrays(declarations);
+  const [blocker] = generations.flatMap((generation) => leases.blockersOf(generation));
+  if (!blocker) return;
+  throw blocker.class === 'unknown'
     ? new TenureError(
         'runtime-unknown',
-        `The plugin ${name} stays, as ${objection.reason}. For what to do: ${commandFor(site, 'doctor')}`,
+        `The plugin ${name} stays, as ${blocker.reason}. For what to do: ${commandFor(site, 'doctor')}`,
       )
     : new TenureError(
         'in-use',
-        `The plugin ${name} is ${objection.reason}. Restart or retire that first; see: ${commandFor(site, 'plugin', 'ls', name)}`,
+        `The plugin ${name} is ${blocker.reason}. Restart or retire that first; see: ${commandFor(site, 'plugin', 'ls', name)}`,
       );
 }

@@ -7,7 +7,7 @@ const MAX_LISTINGS = 3;
 
 type Use = 'its working folder' | 'its executable' | 'an open file';
 
-/** What the live processes have open, as of one look. Throws if /proc cannot be read. */
+/** What the live processes have open, at one moment. Throws if /proc cannot be read. */
 export class OpenPaths {
   /** Processes that Linux does not let this user look into: other users', and non-dumpable ones. */
   readonly hiddenPids: number[] = [];
@@ -15,7 +15,7 @@ export class OpenPaths {
 
   constructor() {
     const seen = new Set<number>();
-    // A process that ended during the look may have left a child that the listing lacks.
+    // A process that ended during the scan may have left a child that the listing lacks.
     for (let listing = 0; listing < MAX_LISTINGS; listing += 1)
       for (const pid of listPids().filter((listed) => !seen.has(listed))) {
         seen.add(pid);

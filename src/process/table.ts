@@ -1,4 +1,5 @@
 import { messageOf } from '../base/errors.js';
+import { addTo } from '../base/groups.js';
 import { monotonicMs } from './machine.js';
 import { listPids, type ProcessStat, readStat } from './proc.js';
 import { readTag } from './tags.js';
@@ -33,12 +34,6 @@ export class ProcessTable {
   }
 }
 
-function addTo<Key>(groups: Map<Key, ProcessEntry[]>, key: Key, entry: ProcessEntry): void {
-  const group = groups.get(key);
-  if (group) group.push(entry);
-  else groups.set(key, [entry]);
-}
-
 export interface ProcessSource {
   list(): number[];
   read(pid: number): ProcessEntry | 'gone' | 'zombie' | 'kernel';
@@ -62,15 +57,16 @@ const SCAN_LIMIT_MS = 3000;
 const TOO_SLOW = 'the process table kept changing, or this process was paused, during the scan';
 
 export function scanProcesses(source: ProcessSource = procSource): ProcessTable {
-  const table = scanOnce(source);
-  return table.error === TOO_SLOW ? scanOnce(source) : table;
+  const { table, wasTooSlow } = scanOnce(source);
+  return wasTooSlow ? scanOnce(source).table : table;
 }
 
-function scanOnce(source: ProcessSource): ProcessTable {
+function scanOnce(source: ProcessSource): { table: ProcessTable; wasTooSlow: boolean } {
   const deadlineMs = source.nowMs() + SCAN_LIMIT_MS;
   const seen = new Set<number>();
   const entries: ProcessEntry[] = [];
   let error: string | null = null;
+  let wasTooSlow = false;
 
   const readNewPids = (): boolean => {
     let settled = true;
@@ -96,9 +92,9 @@ function scanOnce(source: ProcessSource): ProcessTable {
     readNewPids();
     while (!readNewPids() && source.nowMs() <= deadlineMs);
     // A long pause also voids the scan, since a pid that was seen may have been reused.
-    if (source.nowMs() > deadlineMs) error ??= TOO_SLOW;
+    wasTooSlow = error === null && source.nowMs() > deadlineMs;
   } catch (failure) {
     error ??= `/proc cannot be listed: ${messageOf(failure)}`;
   }
-  return new ProcessTable(entries, error);
+  return { table: new ProcessTable(entries, wasTooSlow ? TOO_SLOW : error), wasTooSlow };
 }

@@ -6,7 +6,7 @@ import { SpecReader } from '../catalog/discover.js';
 import { recordEvent } from '../catalog/journal.js';
 import { openSite } from '../catalog/site.js';
 import type { WriterOptions } from '../catalog/writer-lock.js';
-import { describeObjections } from '../deletion/blocker.js';
+import { describeDeletionBlockers } from '../deletion/blocker.js';
 import { TreeMeter } from '../deletion/measure-tree.js';
 import { assess, type Candidate, type CandidateIdentity, classOf } from './assess.js';
 import { type AuditOptions, freeze } from './audit.js';
@@ -35,7 +35,7 @@ export type SkipCode = 'not-safe' | 'changed' | 'gone' | 'unknown' | 'target-rea
 
 export interface GcReceipt {
   schema: 'tenure.gc-apply.v1';
-  /** `failed`: a removal failed. `incomplete`: a look did. */
+  /** `failed`: a removal failed. `incomplete`: a read did. */
   status: 'ok' | 'incomplete' | 'failed';
   catalog: string;
   host: string;
@@ -169,11 +169,11 @@ async function removeIfUnchanged(
   const drift = describeDrift(frozen.identity, candidate.identity);
   if (drift !== undefined) return { code: 'changed', reason: drift };
 
-  const objections = (await remove()) ?? [];
-  if (objections.length > 0)
+  const blockers = (await remove()) ?? [];
+  if (blockers.length > 0)
     return {
-      code: classOf(objections) === 'unknown' ? 'unknown' : 'changed',
-      reason: describeObjections(objections),
+      code: classOf(blockers) === 'unknown' ? 'unknown' : 'changed',
+      reason: describeDeletionBlockers(blockers),
     };
   if (isThere())
     throw new TenureError('io', 'It is there again after its removal; something may still be writing to it.');

@@ -2,15 +2,15 @@ import fs from 'node:fs';
 import { resolve } from 'node:path';
 import { ifPresent, messageOf } from '../base/errors.js';
 import { sha256 } from '../base/hash.js';
-import { type Objection, unknown } from '../deletion/blocker.js';
+import { type DeletionBlocker, unknown } from '../deletion/blocker.js';
 import type { TreeMeter } from '../deletion/measure-tree.js';
-import { placeVetoes, processVetoes } from '../deletion/path-blockers.js';
+import { placeBlockers, openFileBlockers } from '../deletion/path-blockers.js';
 import type { Kind } from './kinds.js';
 import type { Judgement } from './owner.js';
 import { OWNERS } from './owners.js';
 import type { Survey } from './survey.js';
 
-export type CandidateClass = 'safe_now' | Objection['class'];
+export type CandidateClass = 'safe_now' | DeletionBlocker['class'];
 
 export interface CandidateIdentity {
   /** Decimal, as text, since the numbers can be too large for JSON. */
@@ -26,11 +26,13 @@ export interface Candidate {
   path: string;
   class: CandidateClass;
   reasons: string[];
+  /** Only while a grace is among the reasons: when the last one ends, in ISO 8601. */
+  graceEndsAt?: string;
   /** Allocated. What another candidate counts already is left out. */
   bytes: number;
   recovery: string;
   agent: string | null;
-  /** What it was judged on; null if it could not be looked at. */
+  /** What it was judged on; null if it could not be read. */
   identity: CandidateIdentity | null;
 }
 
@@ -43,8 +45,8 @@ export interface Assessment {
 
 const GRAVEST_FIRST = ['unknown', 'retain', 'safe_after_closeout'] as const;
 
-export function classOf(objections: Objection[]): CandidateClass {
-  return GRAVEST_FIRST.find((name) => objections.some((objection) => objection.class === name)) ?? 'safe_now';
+export function classOf(blockers: DeletionBlocker[]): CandidateClass {
+  return GRAVEST_FIRST.find((name) => blockers.some((blocker) => blocker.class === name)) ?? 'safe_now';
 }
 
 /**
@@ -57,7 +59,7 @@ export async function assess(
   meter: TreeMeter,
   takeSurvey: () => Survey | Promise<Survey>,
 ): Promise<Assessment | undefined> {
-  const objections: Objection[] = [];
+  const blockers: DeletionBlocker[] = [];
   let stat: fs.BigIntStats | undefined;
   let judgement: Judgement | undefined;
   let bytes = 0;
@@ -69,24 +71,29 @@ export async function assess(
     const survey = await takeSurvey();
     judgement = await OWNERS[kind].judge(survey, path, measured.checkouts);
     if (judgement === undefined) return undefined;
-    objections.push(
-      ...judgement.objections,
-      ...placeVetoes(path),
-      ...processVetoes(path, survey.openPaths()),
+    blockers.push(
+      ...judgement.blockers,
+      ...placeBlockers(path),
+      ...openFileBlockers(path, survey.openPaths()),
     );
   } catch (error) {
     // Another remover may have taken it meanwhile.
     if (stat && ifPresent(() => fs.lstatSync(path)) === undefined) return undefined;
-    objections.push(unknown(messageOf(error)));
+    blockers.push(unknown(messageOf(error)));
   }
-  const safe = objections.length === 0 ? judgement : undefined;
+  const safe = blockers.length === 0 ? judgement : undefined;
+  const graceEndsAt = blockers
+    .flatMap((blocker) => blocker.graceEndsAt ?? [])
+    .sort()
+    .at(-1);
   return {
     candidate: {
       id: sha256(`${kind}\0${path}`).slice(0, 12),
       kind,
       path,
-      class: classOf(objections),
-      reasons: safe ? [safe.summary] : [...new Set(objections.map(({ reason }) => reason))],
+      class: classOf(blockers),
+      reasons: safe ? [safe.summary] : [...new Set(blockers.map(({ reason }) => reason))],
+      ...(graceEndsAt && { graceEndsAt }),
       bytes,
       recovery: judgement?.recovery ?? 'unknown',
       agent: judgement?.agent ?? null,

@@ -5,7 +5,7 @@ import { tolerate } from '../base/errors.js';
 import type { Declarations } from '../catalog/declarations.js';
 import type { Footprint } from '../catalog/footprint.js';
 import { seatFolder } from '../catalog/paths.js';
-import { inUse, type Objection } from '../deletion/blocker.js';
+import { inUse, type DeletionBlocker } from '../deletion/blocker.js';
 import { baseEnvironment, taskEnvironment, withDeclared, workspaceOf } from '../launch/environment.js';
 import { expandPath } from '../spec/expand.js';
 import { pluginVariable } from '../spec/names.js';
@@ -17,7 +17,7 @@ import { ARTIFACT_NAMES } from './artifact-names.js';
 const UNREACHABLE = ['ENOENT', 'ENOTDIR', 'ELOOP', 'EACCES'];
 
 /** A folder that an agent still has a claim on. */
-export interface Tenant {
+export interface FolderInUse {
   busId: string;
   folder: string;
 }
@@ -55,11 +55,11 @@ function borrowedBy(folder: string): string[] {
  * The folders of agents that are not retired, and of any launch. A spec alone would not do: it may be
  * broken, or name its workspace by a variable that only the supervisor has.
  */
-export function findTenants(
+export function findFoldersInUse(
   { site, all }: Declarations,
   footprints: Footprint[],
   records: LaunchRecord[],
-): Tenant[] {
+): FolderInUse[] {
   const declared = all.flatMap(({ busId, agent, file }) => {
     if (!agent || agent.desiredState === 'retired') return [];
     const base = baseEnvironment(site, agent, file.path);
@@ -93,10 +93,10 @@ export function findTenants(
 }
 
 /** An agent in a parent folder has no claim on a checkout of its own below it. */
-export function tenantObjections(tenants: Tenant[], path: string): Objection[] {
+export function folderInUseBlockers(foldersInUse: FolderInUse[], path: string): DeletionBlocker[] {
   const checkout = findCheckout(`${path}/.git`);
   const holders = new Map<string, string>();
-  for (const { busId, folder } of tenants) {
+  for (const { busId, folder } of foldersInUse) {
     const surrounds = isInside(folder, path) && !(checkout !== undefined && isInside(folder, checkout));
     if (!holders.has(busId) && (folder === path || isInside(path, folder) || surrounds))
       holders.set(busId, folder);

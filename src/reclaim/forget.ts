@@ -25,6 +25,6 @@ async function leavesAnything(survey: Survey, footprint: Footprint): Promise<boo
   if (logsLeftBy(survey.site.catalog, footprint).length > 0) return true;
   for (const workspace of workspacesOf(survey, footprint))
     if (hasGitFile(workspace) || (await findArtifacts(survey, workspace)).length > 0) return true;
-  // A failed look may hide something.
+  // A failed read may hide something.
   return survey.errors.size > 0;
 }

@@ -15,7 +15,7 @@ function freeBytes(path: string): number {
   return bavail * bsize;
 }
 
-/** Notes the room on the file systems of `paths`. The returned function looks again. */
+/** Notes the room on the file systems of `paths`. The returned function measures again. */
 export function watchFreeSpace(paths: string[]): () => FreeSpace[] {
   const longestFirst = listMountPoints().sort((a, b) => b.length - a.length);
   const mounts = new Set(

@@ -23,7 +23,7 @@ export interface GcTotal {
 
 export interface GcManifest {
   schema: 'tenure.gc.v1';
-  /** `incomplete`: a look failed, or a candidate is `unknown`. The others can be applied all the same. */
+  /** `incomplete`: a read failed, or a candidate is `unknown`. The others can be applied all the same. */
   status: 'ok' | 'incomplete';
   /** ISO 8601. */
   createdAt: string;
@@ -32,7 +32,7 @@ export interface GcManifest {
   totals: Record<CandidateClass, GcTotal>;
   /** The kinds that are piling up, largest first, and how to stop each. */
   growth: { kind: Kind; bytes: number; advice: string }[];
-  /** Failed looks, which may hide candidates. */
+  /** Failed reads, which may hide candidates. */
   errors: string[];
   /** What was left out on purpose. */
   notes: string[];

@@ -1,19 +1,19 @@
-import type { Objection } from '../deletion/blocker.js';
+import type { DeletionBlocker } from '../deletion/blocker.js';
 import type { Survey } from './survey.js';
 
 export interface Judgement {
   /** What it is, and why it could go. */
   summary: string;
   /** None, if it is safe to remove. */
-  objections: Objection[];
+  blockers: DeletionBlocker[];
   /** How to get it back. */
   recovery: string;
   agent: string | null;
   gitHead: string | null;
   /** It is meant to be there, and so is no part of what piles up. */
   isWanted?: boolean;
-  /** Gives the reasons, if a last look of the owner's own kept it. */
-  remove: () => Promise<Objection[] | void>;
+  /** Gives the reasons, if the owner's own last check kept it. */
+  remove: () => Promise<DeletionBlocker[] | void>;
 }
 
 /** The one authority on a kind of resource. */

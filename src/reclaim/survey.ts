@@ -12,26 +12,26 @@ import {
 import { listHosts, seatFolder, type Site } from '../catalog/paths.js';
 import { commandFor } from '../catalog/site.js';
 import type { WriterOptions } from '../catalog/writer-lock.js';
-import { inUse, type Objection, retained, unknown, withinGrace } from '../deletion/blocker.js';
+import { inUse, type DeletionBlocker, retained, unknown, withinGrace } from '../deletion/blocker.js';
 import { observe } from '../observe/observe.js';
 import { describeBlockers, proveAbsence } from '../observe/proof.js';
 import { Leases } from '../plugins/leases.js';
 import { OpenPaths } from '../process/open-paths.js';
-import { findTenants, type Tenant } from './folders-in-use.js';
+import { findFoldersInUse, type FolderInUse } from './folders-in-use.js';
 
 export interface SurveyOptions extends WriterOptions {
   graceMs: number;
 }
 
-function once<T>(look: () => T): () => T {
+function once<T>(read: () => T): () => T {
   let seen: { value: T } | undefined;
-  return () => (seen ??= { value: look() }).value;
+  return () => (seen ??= { value: read() }).value;
 }
 
-/** One look at the catalog. Each fact is read when it is first needed, and always after the specs. */
+/** The facts that gc goes by. Each fact is read when it is first needed, and always after the specs. */
 export class Survey {
   readonly site: Site;
-  /** Failed looks, which may hide candidates. */
+  /** Failed reads, which may hide candidates. */
   readonly errors = new Set<string>();
   /** What was left out on purpose. */
   readonly notes = new Set<string>();
@@ -43,7 +43,7 @@ export class Survey {
     readonly options: SurveyOptions,
   ) {
     this.site = reader.site;
-    for (const { message } of declarations.failedLooks) this.errors.add(message);
+    for (const { message } of declarations.failedReads) this.errors.add(message);
   }
 
   static async take(reader: SpecReader, options: SurveyOptions): Promise<Survey> {
@@ -68,8 +68,8 @@ export class Survey {
     this.footprints().filter(({ agent, host }) => host === this.site.host && !this.isDeclaredActive(agent)),
   );
 
-  readonly tenants = once((): Tenant[] =>
-    findTenants(
+  readonly foldersInUse = once((): FolderInUse[] =>
+    findFoldersInUse(
       this.declarations,
       // A spec that has vanished may only be hidden in a file that does not parse.
       this.footprints().filter(({ agent, unpublished }) =>
@@ -89,30 +89,30 @@ export class Survey {
     return found.length > 1 || found.some(({ agent }) => agent?.desiredState !== 'retired');
   }
 
-  /** What keeps a departed agent from counting as gone for good. */
-  async closeout({ agent: busId, unpublished }: Footprint): Promise<Objection[]> {
+  /** Reasons why a retired or unpublished agent does not count as gone for good yet. */
+  async closeout({ agent: busId, unpublished }: Footprint): Promise<DeletionBlocker[]> {
     const { site, declarations } = this;
-    const objections = declarations.failedLooks.map(({ message }) =>
+    const blockers = declarations.failedReads.map(({ message }) =>
       unknown(`a spec may be hidden: ${message}`),
     );
     for (const other of this.unreadFootprints)
       if (declarations.byBusId.get(other)?.some(({ agent }) => !agent))
-        objections.push(
+        blockers.push(
           unknown(`${other} has a broken spec and no readable footprint, so it may work anywhere`),
         );
 
     const specPath = declarations.byBusId.get(busId)?.[0]?.file.path;
     const proof = proveAbsence(site, await this.observation(), busId);
-    if (proof.verdict === 'unknown') objections.push(unknown(proof.error.message));
+    if (proof.verdict === 'unknown') blockers.push(unknown(proof.error.message));
     if (proof.verdict === 'pending') {
       const end = specPath
         ? commandFor(site, 'agent', 'retire', busId, '--wait')
         : commandFor(site, 'down', '--agent', busId);
-      objections.push(inUse(`${busId} has not ended: ${describeBlockers(proof.tasks)}; to end it: ${end}`));
+      blockers.push(inUse(`${busId} has not ended: ${describeBlockers(proof.tasks)}; to end it: ${end}`));
     }
     const retiredAtMs = specPath ? lastEditMs(specPath) : unpublished?.retiredAtMs;
     if (retiredAtMs !== undefined)
-      return [...objections, ...withinGrace(`${busId} is retired`, retiredAtMs, this.options.graceMs)];
+      return [...blockers, ...withinGrace(`${busId} is retired`, retiredAtMs, this.options.graceMs)];
     const seat = shellCommand(
       'mkdir',
       '-p',
@@ -120,7 +120,7 @@ export class Survey {
     );
     const release = `${seat} && ${commandFor(site, 'agent', 'retire', busId, '--unpublish')}`;
     return [
-      ...objections,
+      ...blockers,
       retained(`the spec of ${busId} is gone, but it was never unpublished; to do that: ${release}`),
     ];
   }

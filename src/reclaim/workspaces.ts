@@ -3,10 +3,10 @@ import { homedir } from 'node:os';
 import { basename, relative } from 'node:path';
 import { ifPresent, messageOf } from '../base/errors.js';
 import { type Footprint, identifyFolder } from '../catalog/footprint.js';
-import { type Objection, unknown } from '../deletion/blocker.js';
+import { type DeletionBlocker, unknown } from '../deletion/blocker.js';
 import { brokenSpecsMentioning } from '../deletion/broken-specs.js';
 import { isInside } from '../workspace/paths.js';
-import { tenantObjections } from './folders-in-use.js';
+import { folderInUseBlockers } from './folders-in-use.js';
 import type { Survey } from './survey.js';
 
 function isTooWide(folder: string): boolean {
@@ -60,23 +60,23 @@ export function departedWorkspaces(survey: Survey): string[] {
 }
 
 /** The departed agents that were launched into a folder that passes `wanted`. */
-export function formerTenants(survey: Survey, wanted: (folder: string) => boolean): Footprint[] {
+export function formerUsers(survey: Survey, wanted: (folder: string) => boolean): Footprint[] {
   return survey.departed().filter((footprint) => workspacesOf(survey, footprint, wanted).length > 0);
 }
 
-/** What agents, past and present, have against removing a path in a workspace. */
-export async function agentObjections(
+/** Reasons not to remove a path that agents use or have used. */
+export async function agentBlockers(
   survey: Survey,
   former: Footprint[],
   path: string,
-): Promise<Objection[]> {
-  const objections: Objection[] = [];
-  for (const footprint of former) objections.push(...(await survey.closeout(footprint)));
+): Promise<DeletionBlocker[]> {
+  const blockers: DeletionBlocker[] = [];
+  for (const footprint of former) blockers.push(...(await survey.closeout(footprint)));
   const around = former
     .flatMap(({ workspaces }) => workspaces)
     .filter((one) => isInside(one.path, `${path}/`));
   for (const spec of around.flatMap((one) => brokenSpecsMentioning(survey.declarations, basename(one.path))))
-    objections.push(unknown(`${spec} has errors, and may name this workspace`));
-  const others = survey.tenants().filter(({ busId }) => !former.some(({ agent }) => agent === busId));
-  return [...objections, ...tenantObjections(others, path)];
+    blockers.push(unknown(`${spec} has errors, and may name this workspace`));
+  const others = survey.foldersInUse().filter(({ busId }) => !former.some(({ agent }) => agent === busId));
+  return [...blockers, ...folderInUseBlockers(others, path)];
 }

@@ -3,7 +3,7 @@ import { basename, dirname, join, relative } from 'node:path';
 import { ifPresent } from '../base/errors.js';
 import { listFolder } from '../base/files.js';
 import type { RenderedFile } from '../catalog/footprint.js';
-import { type Objection, retained } from '../deletion/blocker.js';
+import { type DeletionBlocker, retained } from '../deletion/blocker.js';
 import { hashFile } from '../plugins/manifest.js';
 import { isAbandonedTemporary } from '../process/temporary-files.js';
 import { runGit } from '../workspace/git.js';
@@ -13,7 +13,7 @@ import { markerOf } from './artifacts.js';
 const FILES_NAMED = 3;
 
 export interface WorktreeFiles {
-  objections: Objection[];
+  blockers: DeletionBlocker[];
   /** Disposable, but not ignored, so git would refuse while they are there. */
   inTheWay: { artifacts: string[]; rendered: string[] };
 }
@@ -82,7 +82,7 @@ export async function sortFiles(root: string, rendered: RenderedFile[]): Promise
     else lost['untracked files'].push(path);
   }
 
-  const objections = Object.entries(lost).flatMap(([what, paths]) => {
+  const blockers = Object.entries(lost).flatMap(([what, paths]) => {
     const named = paths
       .slice(0, FILES_NAMED)
       .map((path) => relative(root, path))
@@ -90,5 +90,5 @@ export async function sortFiles(root: string, rendered: RenderedFile[]): Promise
     const more = paths.length > FILES_NAMED ? ` and ${paths.length - FILES_NAMED} more` : '';
     return paths.length === 0 ? [] : retained(`it has ${what}: ${named}${more}`);
   });
-  return { objections, inTheWay: { artifacts: [...artifacts], rendered: untrackedRenders } };
+  return { blockers, inTheWay: { artifacts: [...artifacts], rendered: untrackedRenders } };
 }

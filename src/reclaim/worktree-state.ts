@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import { join, resolve } from 'node:path';
 import { ifPresent, tolerate } from '../base/errors.js';
 import { listFolder } from '../base/files.js';
-import { type Objection, retained, unknown } from '../deletion/blocker.js';
+import { type DeletionBlocker, retained, unknown } from '../deletion/blocker.js';
 import { runGit } from '../workspace/git.js';
 
 /** Files that git keeps in a worktree's own folder while an operation is unfinished. */
@@ -53,20 +53,20 @@ export async function refsKeeping({ repository, head }: Worktree): Promise<strin
     .filter(Boolean);
 }
 
-/** What would be lost with the worktree's own git folder, or stands in git's way. */
-export async function stateObjections({ path, adminFolder }: Worktree): Promise<Objection[]> {
-  const objections: Objection[] = [];
+/** What would be lost with the worktree's own git folder, or would make git refuse. */
+export async function stateBlockers({ path, adminFolder }: Worktree): Promise<DeletionBlocker[]> {
+  const blockers: DeletionBlocker[] = [];
   const names = listFolder(adminFolder);
   const read = (name: string): string => fs.readFileSync(join(adminFolder, name), 'utf8').trim();
   if (ifPresent(() => fs.realpathSync.native(resolve(adminFolder, read('gitdir')))) !== join(path, '.git'))
-    objections.push(unknown('git knows this worktree by another path; see: git worktree repair'));
+    blockers.push(unknown('git knows this worktree by another path; see: git worktree repair'));
   if (names.includes('locked'))
-    objections.push(retained(`it is locked in git (${read('locked') || 'no reason given'})`));
+    blockers.push(retained(`it is locked in git (${read('locked') || 'no reason given'})`));
   for (const operation of new Set(names.flatMap((name) => OPERATIONS.get(name) ?? [])))
-    objections.push(retained(`${operation} is in progress`));
-  if (names.includes('modules')) objections.push(retained('it holds the repositories of submodules'));
+    blockers.push(retained(`${operation} is in progress`));
+  if (names.includes('modules')) blockers.push(retained('it holds the repositories of submodules'));
   if ((await runGit(path, ['for-each-ref', 'refs/worktree'])) !== '')
-    objections.push(retained('it has refs of its own, under refs/worktree'));
+    blockers.push(retained('it has refs of its own, under refs/worktree'));
 
   // `git status` looks neither at files with these flags nor into the folder of an unused submodule.
   const index = await runGit(path, ['ls-files', '-z', '-v', '--stage']);
@@ -74,7 +74,7 @@ export async function stateObjections({ path, adminFolder }: Worktree): Promise<
     const [, flag = 'H', mode, name = ''] = /^(\S) (\d+) [^\t]*\t(.*)$/s.exec(line) ?? [];
     const isUnwatched = /[a-zS]/.test(flag) && ifPresent(() => fs.lstatSync(join(path, name))) !== undefined;
     if (isUnwatched || (mode === '160000' && listFolder(join(path, name)).length > 0))
-      return [...objections, retained(`git does not report changes in ${name}`)];
+      return [...blockers, retained(`git does not report changes in ${name}`)];
   }
-  return objections;
+  return blockers;
 }

@@ -1,8 +1,8 @@
 import { describeExit } from '../backends/exit.js';
 import type { LaunchOrder } from '../backends/keeper/protocol.js';
-import { attempt, messageOf } from '../base/errors.js';
+import { bestEffort, messageOf } from '../base/errors.js';
 import type { Declarations } from '../catalog/declarations.js';
-import { passGate, type ValidStanding } from '../launch/gate.js';
+import { passGate, type ValidSpec } from '../launch/gate.js';
 import { lastExitOf, writeHistory } from '../observe/history.js';
 import { type Hold, isFault } from '../observe/hold.js';
 import { historyOf, type ObservedAgent } from '../observe/observation.js';
@@ -13,7 +13,7 @@ import type { Tools } from './tools.js';
 import { collect } from './wind-down.js';
 
 export function reportHold(runtimeId: string, hold: Hold, outcome: Outcome): void {
-  outcome.found('held', runtimeId, `${hold.code}: ${hold.message}`, isFault(hold));
+  outcome.held(runtimeId, hold);
   if (isFault(hold) && hold.code !== 'parked') outcome.rechecks.push({ kind: 'retry' });
 }
 
@@ -24,13 +24,13 @@ export async function launchTasks(
   steps: LaunchStep[],
   outcome: Outcome,
 ): Promise<void> {
-  const { standing } = agent;
-  if (standing.kind !== 'valid') return;
+  const { specStatus } = agent;
+  if (specStatus.kind !== 'valid') return;
   const verdicts = await passGate(
     {
       site: tools.site,
       declarations,
-      standing,
+      specStatus,
       onRender: (type, message) => outcome.did(type, null, message),
     },
     steps.map((step) => step.task),
@@ -40,12 +40,12 @@ export async function launchTasks(
   const launches = steps.map(async (step, index) => {
     const verdict = verdicts[index];
     if (verdict === undefined) return;
-    if ('hold' in verdict) return holdAtGate(tools, agent, standing, step, verdict.hold, outcome);
+    if ('hold' in verdict) return holdAtGate(tools, agent, specStatus, step, verdict.hold, outcome);
     // Two launches of one agent draw the same six digits once in a million times.
     if (tagsInUse.has(verdict.order.tag)) return void outcome.rechecks.push({ kind: 'now' });
     tagsInUse.add(verdict.order.tag);
     try {
-      clearTheWay(tools, agent, standing, step, outcome);
+      clearTheWay(tools, agent, specStatus, step, outcome);
     } catch (error) {
       return reportHold(step.runtimeId, { code: 'io', message: messageOf(error) }, outcome);
     }
@@ -58,15 +58,15 @@ export async function launchTasks(
 function holdAtGate(
   { site }: Tools,
   agent: ObservedAgent,
-  standing: ValidStanding,
+  specStatus: ValidSpec,
   { runtimeId }: LaunchStep,
   hold: Hold,
   outcome: Outcome,
 ): void {
   const history = historyOf(agent, runtimeId);
-  const stored = { ...hold, specSha256: standing.sha256 };
+  const stored = { code: hold.code, message: hold.message, specSha256: specStatus.sha256 };
   if (history && JSON.stringify(history.hold) !== JSON.stringify(stored))
-    attempt(() => writeHistory(site, runtimeId, { ...history, hold: stored }));
+    bestEffort(() => writeHistory(site, runtimeId, { ...history, hold: stored }));
   reportHold(runtimeId, hold, outcome);
 }
 
@@ -74,7 +74,7 @@ function holdAtGate(
 function clearTheWay(
   { site, stopper }: Tools,
   agent: ObservedAgent,
-  standing: ValidStanding,
+  specStatus: ValidSpec,
   { runtimeId, replaces, isAttempt }: LaunchStep,
   outcome: Outcome,
 ): void {
@@ -84,7 +84,7 @@ function clearTheWay(
     writeHistory(site, runtimeId, {
       ...history,
       restarts: history.restarts + 1,
-      attemptsAtMs: [...recentAttempts(standing.agent.restart, history.attemptsAtMs, nowMs), nowMs],
+      attemptsAtMs: [...recentAttempts(specStatus.agent.restart, history.attemptsAtMs, nowMs), nowMs],
       countedTag: replaces.record.tag,
       lastExit: lastExitOf(replaces),
       hold: null,
@@ -106,7 +106,7 @@ async function sendOrder(
   switch (result.status) {
     case 'started':
       outcome.did('launched', runtimeId, `pid ${result.pid}`);
-      // Known from now on, so that the next look does not report it as adopted.
+      // Known from now on, so that the next pass does not report it as adopted.
       outcome.quietly('adopted', runtimeId, `pid ${result.pid}`);
       return undefined;
     case 'failed':

@@ -1,6 +1,6 @@
 import { describeExit } from '../backends/exit.js';
 import type { StopProgress } from '../backends/stopper.js';
-import { attempt, messageOf } from '../base/errors.js';
+import { bestEffort, messageOf } from '../base/errors.js';
 import type { Declarations } from '../catalog/declarations.js';
 import { describeDrift } from '../launch/fingerprint.js';
 import { lastExitOf, removeHistory, writeHistory } from '../observe/history.js';
@@ -49,9 +49,9 @@ function applyStep({ site, stopper }: Tools, agent: ObservedAgent, step: Step, o
       const { claim } = step.launch.record;
       outcome.found('adopted', step.runtimeId, `pid ${step.launch.pid}`);
       const drift =
-        agent.standing.kind === 'valid' &&
+        agent.specStatus.kind === 'valid' &&
         claim &&
-        describeDrift(agent.standing.agent, step.task, claim, site);
+        describeDrift(agent.specStatus.agent, step.task, claim, site);
       if (drift)
         outcome.found(
           'drifted',
@@ -84,7 +84,7 @@ function applyStep({ site, stopper }: Tools, agent: ObservedAgent, step: Step, o
         outcome.found('orphaned', step.runtimeId, `left ${step.launch.state}: ${step.orphanedBecause}`);
       return;
     case 'forget':
-      return void attempt(() => removeHistory(site, step.runtimeId));
+      return bestEffort(() => removeHistory(site, step.runtimeId));
   }
 }
 

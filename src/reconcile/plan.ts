@@ -2,7 +2,7 @@ import { describeExit } from '../backends/exit.js';
 import type { Launch } from '../backends/judge.js';
 import { plural } from '../base/text.js';
 import { formatDuration } from '../base/units.js';
-import type { Standing } from '../catalog/declarations.js';
+import type { SpecStatus } from '../catalog/declarations.js';
 import { emptyHistory, lastExitOf } from '../observe/history.js';
 import type { Hold } from '../observe/hold.js';
 import type { Observed } from '../observe/observation.js';
@@ -16,7 +16,7 @@ export interface PlanFacts extends Observed {
 }
 
 /** What to do about one agent. Pure: the same facts and time give the same steps. */
-export function plan(desired: Standing, observed: PlanFacts, nowMs: number): Step[] {
+export function plan(desired: SpecStatus, observed: PlanFacts, nowMs: number): Step[] {
   const agent = desired.kind === 'valid' ? desired.agent : undefined;
   const recorded = new Set(observed.launches.map((launch) => launch.record.runtimeId));
   const steps = observed.launches.map((launch) => planRecorded(desired, launch, observed, nowMs));
@@ -41,7 +41,7 @@ function taskOf(agent: Agent | undefined, runtimeId: string): Task | undefined {
   return agent?.tasks.find((task) => task.runtimeId === runtimeId);
 }
 
-function planRecorded(desired: Standing, launch: Launch, observed: PlanFacts, nowMs: number): Step {
+function planRecorded(desired: SpecStatus, launch: Launch, observed: PlanFacts, nowMs: number): Step {
   const { runtimeId, stopping, problem } = launch.record;
   // A stop that was begun is seen through, whatever the spec says by now.
   if (stopping[0] && launch.members.length > 0 && !launch.fromEarlierBoot)
@@ -72,7 +72,7 @@ function planWanted(agent: Agent, task: Task, launch: Launch, observed: PlanFact
     case 'stopping':
       return { action: 'wait', runtimeId, launch };
     case 'running':
-      return launch.isCrippled
+      return launch.hasLostTerminal
         ? { action: 'stop', runtimeId, launch, reason: 'terminal-lost' }
         : { action: 'adopt', runtimeId, task, launch };
     case 'exited':
@@ -153,10 +153,11 @@ function whyNotLaunch(
     observed.unknown ?? observed.obstacles.find((found) => found.runtimeId === runtimeId)?.message;
   if (unknown !== undefined) return { code: 'runtime-unknown', message: unknown };
 
-  const occupant = observed.occupants.find((launch) => launch.record.runtimeId === runtimeId);
-  const owner = occupant?.record.claim?.agent;
-  if (occupant && owner === undefined) return { code: 'runtime-unknown', message: occupant.error ?? '' };
-  if (occupant) return { code: 'occupied', message: `a launch of ${owner} still has this runtime id` };
+  const conflicting = observed.conflictingLaunches.find((launch) => launch.record.runtimeId === runtimeId);
+  const owner = conflicting?.record.claim?.agent;
+  if (conflicting && owner === undefined)
+    return { code: 'runtime-unknown', message: conflicting.error ?? '' };
+  if (conflicting) return { code: 'occupied', message: `a launch of ${owner} still has this runtime id` };
 
   const pids = observed.strays.flatMap((stray) => stray.members.map((member) => member.pid));
   if (pids.length === 0) return undefined;

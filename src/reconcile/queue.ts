@@ -1,6 +1,6 @@
 import { LONGEST_TIMER_MS } from '../base/time.js';
 
-/** Names of agents to look at. Duplicates merge, and no agent is worked on twice at once. */
+/** Names of agents to check. Duplicates merge, and no agent is worked on twice at once. */
 export class AgentQueue {
   private readonly queued = new Set<string>();
   private readonly working = new Map<string, Promise<void>>();

@@ -62,29 +62,29 @@ export class Reconciler {
     private readonly mode: Mode,
   ) {
     const pool = new KeeperPool(site, {
-      taskExited: (busId) => this.lookAt(busId),
-      keeperCameOrWent: () => this.lookAtEverything(),
+      taskExited: (busId) => this.check(busId),
+      keeperCameOrWent: () => this.checkEverything(),
     });
     this.tools = { site, pool, stopper: new Stopper(site) };
     this.reporter = new Reporter(site, (change) => mode.onChange(change));
   }
 
-  lookAt(busId: string): void {
+  check(busId: string): void {
     if (isSelected(this.selection, busId)) this.queue.add(busId);
   }
 
-  lookAtRuntimeId(runtimeId: string): void {
-    for (const { busId } of this.declarations?.byRuntimeId.get(runtimeId) ?? []) this.lookAt(busId);
+  checkRuntimeId(runtimeId: string): void {
+    for (const { busId } of this.declarations?.byRuntimeId.get(runtimeId) ?? []) this.check(busId);
   }
 
-  lookAtSpecs(): void {
+  checkSpecs(): void {
     this.areSpecsStale = true;
     this.queue.wake();
   }
 
-  lookAtEverything(): void {
+  checkEverything(): void {
     this.isFullPassDue = true;
-    this.lookAtSpecs();
+    this.checkSpecs();
   }
 
   async close(): Promise<void> {
@@ -101,7 +101,7 @@ export class Reconciler {
     const wanted = isFull ? only && [only] : [...new Set([...queued, ...changed])];
     if (wanted?.length === 0) return;
 
-    // An agent at work may have moved on from what this look finds, so it gets one of its own afterwards.
+    // An agent at work may have moved on from what this pass finds, so it gets one of its own afterwards.
     const busy = this.queue.busyNow();
     const observation = await observe(this.site, declarations, {
       busIds: wanted || undefined,
@@ -113,7 +113,7 @@ export class Reconciler {
     });
     const { table } = observation;
     // Only a full pass can put back a stamp that has gone.
-    if (!isFull && !table) this.lookAtEverything();
+    if (!isFull && !table) this.checkEverything();
     if (isFull && table) this.tools.pool.connectAll((keeperTag) => table.byTag.has(keeperTag));
 
     for (const agent of observation.agents.values()) {
@@ -129,7 +129,7 @@ export class Reconciler {
   private async currentSpecs(queued: string[]): Promise<{ declarations: Declarations; changed: string[] }> {
     const earlier = this.declarations;
     const isCurrent = (busId: string): boolean =>
-      earlier !== undefined && specIsUnchanged({ standing: earlier.standingOf(busId, this.site.host) });
+      earlier !== undefined && specIsUnchanged({ specStatus: earlier.specStatusOf(busId, this.site.host) });
     if (earlier && !this.areSpecsStale && queued.every(isCurrent))
       return { declarations: earlier, changed: [] };
 
@@ -137,8 +137,8 @@ export class Reconciler {
     const declarations = (this.declarations = await this.reader.read(this.mode.visitFolder));
     this.reporter.report('specs', reportCatalog(this.site, declarations, this.selection));
     const summarise = (specs: Declarations | undefined, busId: string): string | undefined => {
-      const standing = specs?.standingOf(busId, this.site.host);
-      return standing?.kind === 'valid' ? standing.sha256 + standing.path : standing?.message;
+      const specStatus = specs?.specStatusOf(busId, this.site.host);
+      return specStatus?.kind === 'valid' ? specStatus.sha256 + specStatus.path : specStatus?.message;
     };
     const busIds = new Set([declarations, earlier].flatMap((specs) => specs?.busIdsOn(this.site.host) ?? []));
     const changed = [...busIds].filter(
@@ -149,7 +149,7 @@ export class Reconciler {
   }
 
   private async reconcile(declarations: Declarations, agent: ObservedAgent): Promise<number | null> {
-    const steps = plan(agent.standing, { ...agent, overdueExits: this.remember(agent) }, Date.now()).filter(
+    const steps = plan(agent.specStatus, { ...agent, overdueExits: this.remember(agent) }, Date.now()).filter(
       (step) =>
         isSelected(this.selection, agent.busId, step.runtimeId) && (this.mode.keepStep?.(step) ?? true),
     );
@@ -160,12 +160,12 @@ export class Reconciler {
   }
 
   /** Gives the tags whose exit has gone unrecorded for too long. */
-  private remember({ busId, launches, standing }: ObservedAgent): Set<string> {
+  private remember({ busId, launches, specStatus }: ObservedAgent): Set<string> {
     const nowMs = performance.now();
     const before = this.lastSeen.get(busId)?.unrecordedSinceMs;
     const sinceMs = ({ record: { tag } }: Launch): [string, number] => [tag, before?.get(tag) ?? nowMs];
     const unrecorded = launches.filter((launch) => launch.state === 'vanished').map(sinceMs);
-    const tasks = standing.kind === 'valid' ? standing.agent.tasks : [];
+    const tasks = specStatus.kind === 'valid' ? specStatus.agent.tasks : [];
     const runtimeIds = [...tasks, ...launches.map((launch) => launch.record)].map((one) => one.runtimeId);
     this.lastSeen.set(busId, { runtimeIds, unrecordedSinceMs: new Map(unrecorded) });
     return new Set(unrecorded.filter(([, atMs]) => nowMs - atMs > EXIT_PATIENCE_MS).map(([tag]) => tag));
@@ -188,7 +188,7 @@ export class Reconciler {
         if (launch.isCollectable) {
           collect(this.site, this.tools.stopper, null, launch, 'keep');
           outcome.did('collected', runtimeId, launch.error ?? '');
-          this.lookAtRuntimeId(runtimeId);
+          this.checkRuntimeId(runtimeId);
         } else if (isWholeHost) outcome.found('failed', runtimeId, launch.error ?? '', true);
       } catch (error) {
         outcome.found('failed', runtimeId, messageOf(error), true);

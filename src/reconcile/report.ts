@@ -1,3 +1,5 @@
+import { type Hold, type HoldCode, isFault } from '../observe/hold.js';
+
 /** One thing that a reconciler did or found. */
 export interface Change {
   /** Later releases may add types. */
@@ -18,15 +20,17 @@ export interface Change {
   message: string;
   /** Whether it makes `up --once` exit with 1. */
   isFailure: boolean;
+  /** Only if `type` is `held`. */
+  holdCode?: HoldCode;
 }
 
-/** When an agent needs another look, soonest first. */
+/** When an agent needs another check, soonest first. */
 export type Recheck =
   /** Something changed, so the plan is out of date. */
   | { kind: 'now' }
   /** Processes or a keeper are about to act, and nothing will announce it. */
   | { kind: 'soon'; withinMs: number }
-  /** Something is wrong that may mend by itself. */
+  /** Something is wrong that may pass by itself. */
   | { kind: 'retry' }
   | { kind: 'at'; atMs: number };
 
@@ -48,6 +52,19 @@ export class Outcome {
 
   found(type: Change['type'], runtimeId: string | null, message: string, isFailure = false): void {
     this.conditions.push({ type, agent: this.agent, runtimeId, message, isFailure });
+  }
+
+  held(runtimeId: string | null, hold: Hold): void {
+    const { code: holdCode } = hold;
+    const message = `${holdCode}: ${hold.message}`;
+    this.conditions.push({
+      type: 'held',
+      agent: this.agent,
+      runtimeId,
+      message,
+      isFailure: isFault(hold),
+      holdCode,
+    });
   }
 
   quietly(type: Change['type'], runtimeId: string | null, message: string): void {

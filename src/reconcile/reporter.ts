@@ -22,15 +22,8 @@ export class Reporter {
     for (const condition of conditions) {
       if (known?.has(keyOf(condition))) continue;
       this.onChange(condition);
-      const { type, agent, runtimeId, message } = condition;
-      if (type === 'held')
-        recordEvent(this.site, {
-          type: 'hold',
-          agent,
-          runtimeId,
-          message,
-          details: { code: message.split(':')[0] },
-        });
+      const { holdCode: code, agent, runtimeId, message } = condition;
+      if (code) recordEvent(this.site, { type: 'hold', agent, runtimeId, message, details: { code } });
     }
     this.known.set(subject, new Set([...conditions, ...implied].map(keyOf)));
   }

@@ -18,7 +18,7 @@ export function decideRestart(
   nowMs: number,
 ): RestartDecision {
   const endedMs = endedAtMs <= nowMs ? endedAtMs : -Infinity;
-  // Judged as of the exit, so that the verdict does not depend on when someone came to look.
+  // Judged as of the exit, so that the verdict does not depend on when it is asked for.
   const recent = recentAttempts(policy, attemptsAtMs, endedMs);
   const isExhausted = recent.length >= policy.attempts;
   if (isExhausted && (policy.mode === 'fail' || policy.attempts === 0)) return { kind: 'park' };

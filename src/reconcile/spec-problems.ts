@@ -29,9 +29,9 @@ export function reportCatalog(site: Site, declarations: Declarations, selection:
 
   const busIds = declarations.busIdsOn(site.host);
   for (const busId of busIds.filter((id) => isSelected(selection, id))) {
-    const standing = declarations.standingOf(busId, site.host);
-    if (standing.kind === 'duplicated') outcome.found('failed', null, standing.message, true);
-    if (standing.kind === 'valid' && standing.agent.ding && standing.agent.desiredState === 'running')
+    const specStatus = declarations.specStatusOf(busId, site.host);
+    if (specStatus.kind === 'duplicated') outcome.found('failed', null, specStatus.message, true);
+    if (specStatus.kind === 'valid' && specStatus.agent.ding && specStatus.agent.desiredState === 'running')
       outcome.found(
         'note',
         null,

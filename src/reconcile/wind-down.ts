@@ -2,7 +2,7 @@ import type { Launch } from '../backends/judge.js';
 import type { StopReason } from '../backends/record.js';
 import { removeRecord } from '../backends/record-store.js';
 import type { Stopper, StopProgress } from '../backends/stopper.js';
-import { attempt } from '../base/errors.js';
+import { bestEffort } from '../base/errors.js';
 import type { Site } from '../catalog/paths.js';
 import { emptyHistory, lastExitOf, removeHistory, writeHistory } from '../observe/history.js';
 import { declaredTasks, historyOf, type ObservedAgent, type Stray } from '../observe/observation.js';
@@ -44,7 +44,7 @@ export function collect(
   const { runtimeId, tag, path } = launch.record;
   const history = agent && historyOf(agent, runtimeId);
   // A history that cannot be written, as on a full disk, must not keep the record alive.
-  attempt(() => {
+  bestEffort(() => {
     if (!history || treatment === 'keep') return;
     if (treatment === 'forget') return removeHistory(site, runtimeId);
     const restarts = history.restarts + (treatment === 'restart' && history.countedTag !== tag ? 1 : 0);

@@ -31,3 +31,11 @@ export function expandPath(text: string, environment: Environment, specFolder: s
   const fromHome = home && (path === '~' || path.startsWith('~/'));
   return resolve(specFolder, fromHome ? home + path.slice(1) : path);
 }
+
+/** Whether `text` names a variable that is unset. */
+export function namesUnsetVariable(text: string, environment: Environment): boolean {
+  return [...text.matchAll(REFERENCE)].some(([, bare, braced]) => {
+    const name = bare ?? braced;
+    return name !== undefined && !environment.has(name);
+  });
+}

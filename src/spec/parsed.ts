@@ -13,9 +13,6 @@ import type {
   TaskKind,
 } from './types.js';
 
-/** Raise this whenever the same bytes would parse to something else, messages included. */
-export const PARSED_FORMAT_VERSION = 2;
-
 export interface Located {
   text: string;
   at: Position;

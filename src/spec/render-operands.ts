@@ -18,7 +18,7 @@ export function jsonPatchProblem(text: string): string | undefined {
     patch = JSON.parse(text);
   } catch (error) {
     if (!(error instanceof SyntaxError)) throw error;
-    return `does not parse (${escapeControls(error.message)}); mend it, and keep variables inside strings`;
+    return `does not parse (${escapeControls(error.message)}); fix it, and keep variables inside strings`;
   }
   if (typeof patch !== 'object' || patch === null || Array.isArray(patch)) return 'is no object; write {...}';
   return isDeeperThan(patch, MAX_DEPTH)

@@ -1,4 +1,4 @@
-import { attempt } from '../base/errors.js';
+import { bestEffort } from '../base/errors.js';
 import { asResult, type Failure } from '../base/result.js';
 import type { Declarations } from '../catalog/declarations.js';
 import { discover } from '../catalog/discover.js';
@@ -38,7 +38,7 @@ export interface AgentRow {
 
 export interface AgentList {
   schema: 'tenure.ls.v1';
-  /** `incomplete`: a look failed, so an agent may be missing. */
+  /** `incomplete`: a read failed, so an agent may be missing. */
   status: 'ok' | 'incomplete';
   catalog: string;
   agents: AgentRow[];
@@ -54,7 +54,7 @@ export function listAgents(options: SiteOptions): Promise<AgentsResult> {
   return asResult('tenure.ls.v1', async () => {
     const site = openSite(options);
     const declarations = await discover(site);
-    const errors = declarations.failedLooks.map(({ message }) => message);
+    const errors = declarations.failedReads.map(({ message }) => message);
     const notes: string[] = [];
     const agents = namelessRows(declarations);
     for (const host of new Set([
@@ -107,25 +107,25 @@ function namelessRows(declarations: Declarations): AgentRow[] {
 }
 
 function toRow(declarations: Declarations, host: string, observed: ObservedAgent): AgentRow | undefined {
-  const { busId, standing } = observed;
+  const { busId, specStatus } = observed;
   const tasks = taskRows(observed);
-  if (standing.kind === 'missing' && tasks.length === 0) return undefined;
-  const agent = standing.kind === 'valid' ? standing.agent : undefined;
+  if (specStatus.kind === 'missing' && tasks.length === 0) return undefined;
+  const agent = specStatus.kind === 'valid' ? specStatus.agent : undefined;
   const running = tasks.filter(({ runtime }) => runtime.state === 'running');
   const isUnknown = observed.unknown !== null || observed.foreign !== null;
 
   let status: Presence = 'unknown';
-  attempt(
+  bestEffort(
     () =>
       (status = readPresence(
         statusPath(declarations, { busId, host, identity: busId.slice(host.length + 1) }),
       )),
   );
   const problems = isUnknown ? [] : tasks.flatMap(problemsOf);
-  if (standing.kind !== 'valid')
+  if (specStatus.kind !== 'valid')
     problems.unshift({
-      code: standing.kind === 'missing' ? 'orphaned' : standing.kind,
-      message: standing.message,
+      code: specStatus.kind === 'missing' ? 'orphaned' : specStatus.kind,
+      message: specStatus.message,
     });
   return {
     identity: busId,

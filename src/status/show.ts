@@ -72,7 +72,7 @@ export function showAgent(options: ShowOptions): Promise<ShowResult> {
       const { busId, host } = requireAgent(declarations, options.id);
       const site = { ...reader.site, host };
       const declaration = declarations.byBusId.get(busId)?.[0];
-      if (!declaration && declarations.failedLooks.length > 0) throw agentNotFound(declarations, busId);
+      if (!declaration && declarations.failedReads.length > 0) throw agentNotFound(declarations, busId);
       if (!declaration)
         throw new TenureError(
           'not-found',

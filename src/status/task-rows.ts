@@ -1,6 +1,6 @@
 import type { Site } from '../catalog/paths.js';
 import { describeDrift } from '../launch/fingerprint.js';
-import type { ValidStanding } from '../launch/gate.js';
+import type { ValidSpec } from '../launch/gate.js';
 import { isAboutPlugin, leasePlugins, missingOwnFolder } from '../launch/plugin-gate.js';
 import { type History, type LastExit, lastExitOf } from '../observe/history.js';
 import type { Hold } from '../observe/hold.js';
@@ -50,7 +50,7 @@ export interface TaskRow {
 }
 
 export function taskRows(observed: ObservedAgent): TaskRow[] {
-  const steps = plan(observed.standing, observed, Date.now());
+  const steps = plan(observed.specStatus, observed, Date.now());
   return runtimeRows(observed).map((row) =>
     toTaskRow(
       row,
@@ -60,10 +60,10 @@ export function taskRows(observed: ObservedAgent): TaskRow[] {
   );
 }
 
-/** Plugins are checked afresh. For the rest only a supervisor has the environment, so its last word stands. */
+/** Plugins are checked afresh. For the rest only a supervisor has the environment, so what it last stored is shown. */
 function holdAtGate(
   site: Site,
-  { agent, path, sha256 }: ValidStanding,
+  { agent, path, sha256 }: ValidSpec,
   history: History | undefined,
 ): Hold | null {
   const stored = history?.hold?.specSha256 === sha256 ? history.hold : null;
@@ -71,14 +71,13 @@ function holdAtGate(
   const leased = leasePlugins(site, agent);
   if ('hold' in leased) return leased.hold;
   const ownFolder = missingOwnFolder(site, agent, path);
-  // The supervisor may have a variable that this process lacks.
-  if (ownFolder && !ownFolder.message.includes('$')) return ownFolder;
+  if (ownFolder && !ownFolder.lacksVariable) return ownFolder;
   return !ownFolder && stored && isAboutPlugin(stored) ? null : stored;
 }
 
 export function toTaskRow(row: RuntimeRow, observed?: ObservedAgent, step?: Step): TaskRow {
   const { runtimeId, task, launch, state } = row;
-  const valid = observed?.standing.kind === 'valid' ? observed.standing : undefined;
+  const valid = observed?.specStatus.kind === 'valid' ? observed.specStatus : undefined;
   const history = observed && historyOf(observed, runtimeId);
   const { claim, exited, tag } = launch?.record ?? {};
   const driftReason =

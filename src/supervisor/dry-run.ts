@@ -38,7 +38,7 @@ export async function dryRun(
 
   const planned: PlannedStep[] = [];
   for (const agent of observation.agents.values()) {
-    const steps = plan(agent.standing, agent, Date.now()).filter(
+    const steps = plan(agent.specStatus, agent, Date.now()).filter(
       (step) => step.action !== 'forget' && isSelected(selection, agent.busId, step.runtimeId),
     );
     for (const step of await withGateHolds(site, declarations, agent, steps))
@@ -55,13 +55,13 @@ export async function dryRun(
 async function withGateHolds(
   site: Site,
   declarations: Declarations,
-  { standing }: ObservedAgent,
+  { specStatus }: ObservedAgent,
   steps: Step[],
 ): Promise<Step[]> {
   const launches = steps.filter((step) => step.action === 'launch');
-  if (standing.kind !== 'valid' || launches.length === 0) return steps;
+  if (specStatus.kind !== 'valid' || launches.length === 0) return steps;
   const verdicts = await passGate(
-    { site, declarations, standing, onRender: null },
+    { site, declarations, specStatus, onRender: null },
     launches.map((step) => step.task),
   );
   return steps.map((step) => {
@@ -72,14 +72,14 @@ async function withGateHolds(
   });
 }
 
-function describe({ site, standing }: ObservedAgent, step: Step): string {
+function describe({ site, specStatus }: ObservedAgent, step: Step): string {
   switch (step.action) {
     case 'launch':
       return step.replaces ? describeExit(lastExitOf(step.replaces)) : `a new ${step.task.kind} task`;
     case 'adopt': {
       const { claim } = step.launch.record;
       const drift =
-        standing.kind === 'valid' && claim && describeDrift(standing.agent, step.task, claim, site);
+        specStatus.kind === 'valid' && claim && describeDrift(specStatus.agent, step.task, claim, site);
       return `pid ${step.launch.pid}${drift ? `; ${drift}` : ''}`;
     }
     case 'stop':

@@ -1,13 +1,13 @@
 import { guardLog } from '../backends/exec/log-guard.js';
 import type { Launch } from '../backends/judge.js';
-import { attempt } from '../base/errors.js';
+import { bestEffort } from '../base/errors.js';
 import { logPath } from '../catalog/paths.js';
 import { isAlive, type ProcessId } from '../process/proc.js';
 
 const POLL_MS = 200;
 
 /** Stands in for keepers that are gone or silent: notices their tasks' exits, and caps their logs. */
-export class UnheardTasks {
+export class ExitPoller {
   private readonly byAgent = new Map<string, { leaders: ProcessId[]; stopGuards: (() => void)[] }>();
   private timer: NodeJS.Timeout | undefined;
 
@@ -42,7 +42,7 @@ export class UnheardTasks {
   private poll(): void {
     for (const [busId, { leaders }] of this.byAgent) {
       let areAllAlive = false;
-      attempt(() => (areAllAlive = leaders.every(isAlive)));
+      bestEffort(() => (areAllAlive = leaders.every(isAlive)));
       if (!areAllAlive) this.onExit(busId);
     }
   }

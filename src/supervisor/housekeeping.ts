@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { parseSocketName } from '../backends/keeper/channel.js';
-import { attempt } from '../base/errors.js';
+import { bestEffort } from '../base/errors.js';
 import { listFolder } from '../base/files.js';
 import { hostPath, type Site } from '../catalog/paths.js';
 import { type ProcessTable, scanProcesses } from '../process/table.js';
@@ -16,7 +16,7 @@ export function isAbandoned(name: string, table: ProcessTable): boolean {
 /** Removes the sockets and half-made claims of processes that were killed. */
 export function sweepLeftovers(site: Site, earlierScan: ProcessTable | null): void {
   if (earlierScan === null) return;
-  attempt(() => {
+  bestEffort(() => {
     const suspects = (['keepers', 'staging'] as const)
       .flatMap((folder) => listFolder(hostPath(site, folder)).map((name) => ({ folder, name })))
       .filter(({ name }) => isAbandoned(name, earlierScan));

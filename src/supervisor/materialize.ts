@@ -14,16 +14,16 @@ export async function materialize(
 ): Promise<void> {
   reportCatalog(site, declarations, selection).conditions.forEach(onChange);
   for (const busId of declarations.busIdsOn(site.host).filter((id) => isSelected(selection, id))) {
-    const standing = declarations.standingOf(busId, site.host);
-    if (standing.kind !== 'valid' || standing.agent.desiredState !== 'running') continue;
+    const specStatus = declarations.specStatusOf(busId, site.host);
+    if (specStatus.kind !== 'valid' || specStatus.agent.desiredState !== 'running') continue;
     const outcome = new Outcome(busId);
     const verdict = await prepareAgent({
       site,
       declarations,
-      standing,
+      specStatus,
       onRender: (type, message) => outcome.did(type, null, message),
     });
-    if ('hold' in verdict) outcome.did('held', null, `${verdict.hold.code}: ${verdict.hold.message}`, true);
-    outcome.events.forEach(onChange);
+    if ('hold' in verdict) outcome.held(null, verdict.hold);
+    [...outcome.events, ...outcome.conditions].forEach(onChange);
   }
 }

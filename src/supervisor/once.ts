@@ -49,7 +49,7 @@ export async function reconcileOnce(
           return null;
         },
       });
-      reconciler.lookAtEverything();
+      reconciler.checkEverything();
     });
   } finally {
     await reconciler?.close();

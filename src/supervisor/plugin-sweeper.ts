@@ -5,7 +5,7 @@ import type { Site } from '../catalog/paths.js';
 import { listGenerations } from '../plugins/generations.js';
 import { listPlugins } from '../plugins/layout.js';
 import { Leases } from '../plugins/leases.js';
-import { objectionsTo, removeGeneration } from '../plugins/remove.js';
+import { blockersOfGeneration, removeGeneration } from '../plugins/remove.js';
 import type { Change } from '../reconcile/report.js';
 
 const LOCK_PATIENCE_MS = 1000;
@@ -54,14 +54,14 @@ export class PluginSweeper {
       ({ supersededAtMs }) => supersededAtMs !== null && supersededAtMs + graceMs <= Date.now(),
     );
     if (due.length === 0) return;
-    // This look only spares the lock; the removal takes its own.
+    // This check only avoids taking the lock for nothing. The removal checks again under it.
     const leases = new Leases(site.catalog);
     const reader = new SpecReader(site);
     for (const generation of due) {
-      if (objectionsTo(generation, leases, graceMs).length > 0) continue;
+      if (blockersOfGeneration(generation, leases, graceMs).length > 0) continue;
       const options = { graceMs, lockTimeoutMs: LOCK_PATIENCE_MS };
-      const objections = await removeGeneration(reader, name, generation.id, options).catch(failed);
-      if (objections?.length === 0) this.note(`removed generation ${generation.id} of the plugin ${name}`);
+      const blockers = await removeGeneration(reader, name, generation.id, options).catch(failed);
+      if (blockers?.length === 0) this.note(`removed generation ${generation.id} of the plugin ${name}`);
     }
   }
 

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import fs from 'node:fs';
 import { parseSocketName } from '../backends/keeper/channel.js';
-import { attempt, messageOf, TenureError } from '../base/errors.js';
+import { bestEffort, messageOf, TenureError } from '../base/errors.js';
 import { LONGEST_TIMER_MS, pollDelayMs } from '../base/time.js';
 import type { SpecReader } from '../catalog/discover.js';
 import { hostPath, type Site } from '../catalog/paths.js';
@@ -14,7 +14,7 @@ import { prepareHost } from '../observe/start-up.js';
 import { claimSupervision } from '../observe/supervisor-claim.js';
 import { type Mode, Reconciler } from '../reconcile/reconciler.js';
 import type { Change, Outcome, Recheck } from '../reconcile/report.js';
-import { UnheardTasks } from './exit-poller.js';
+import { ExitPoller } from './exit-poller.js';
 import { sweepLeftovers } from './housekeeping.js';
 import { Stillness } from './stillness.js';
 import { FolderWatches } from './watches.js';
@@ -43,12 +43,12 @@ export async function supervise(site: Site, reader: SpecReader, options: Residen
 
 class Resident implements Mode {
   private readonly reconciler: Reconciler;
-  private readonly unheard: UnheardTasks;
+  private readonly exitPoller: ExitPoller;
   private readonly stillness: Stillness;
   private readonly watches = new FolderWatches((path, error) =>
     this.sayOnce('watch', `${path} cannot be watched, so changes wait for the next rescan: ${error.message}`),
   );
-  /** Since when each agent has needed looking at, and for what; the longer, the less often. */
+  /** Since when each agent has needed checks, and of which kind. The longer that is, the rarer they get. */
   private readonly unsettled = new Map<string, { sinceMs: number; isRetry: boolean }>();
   private readonly said = new Map<string, string>();
   private readonly replaced = new AbortController();
@@ -64,7 +64,7 @@ class Resident implements Mode {
   ) {
     this.reconciler = new Reconciler(site, reader, options.selection, this);
     this.stillness = new Stillness(site, this.reconciler.memory);
-    this.unheard = new UnheardTasks(site.catalog, (busId) => this.reconciler.lookAt(busId));
+    this.exitPoller = new ExitPoller(site.catalog, (busId) => this.reconciler.check(busId));
   }
 
   async run(): Promise<void> {
@@ -72,7 +72,7 @@ class Resident implements Mode {
     const rescan = setInterval(() => this.rescan(), intervalMs);
     // Gives the first periodic rescan something to compare with.
     const firstRescan = setTimeout(() => this.rescan(), intervalMs / 10);
-    this.reconciler.lookAtEverything();
+    this.reconciler.checkEverything();
 
     const { signal } = this.options;
     if (!signal.aborted) await Promise.race([once(signal, 'abort'), once(this.replaced.signal, 'abort')]);
@@ -81,7 +81,7 @@ class Resident implements Mode {
     await this.reconciler.close();
     [this.cacheTimer, this.retryTimer, this.touchTimer].forEach(clearTimeout);
     this.watches.close();
-    this.unheard.close();
+    this.exitPoller.close();
     this.replaced.signal.throwIfAborted();
     this.reader.cache.save();
   }
@@ -91,14 +91,14 @@ class Resident implements Mode {
     this.touchedRuntimeIds.add(runtimeId);
     this.touchTimer ??= setTimeout(() => {
       this.touchTimer = undefined;
-      for (const touched of this.touchedRuntimeIds) this.reconciler.lookAtRuntimeId(touched);
+      for (const touched of this.touchedRuntimeIds) this.reconciler.checkRuntimeId(touched);
       this.touchedRuntimeIds.clear();
     }, RECORD_EVENT_DELAY_MS);
   }
 
   private rescan(): void {
     this.reconciler.tools.pool.releaseIdle();
-    if (!this.stillness.isStill(this.reconciler.declarations)) this.reconciler.lookAtEverything();
+    if (!this.stillness.isStill(this.reconciler.declarations)) this.reconciler.checkEverything();
   }
 
   onChange(change: Change): void {
@@ -110,14 +110,14 @@ class Resident implements Mode {
       return this.replaced.abort(error);
     this.sayOnce('pass', messageOf(error));
     clearTimeout(this.retryTimer);
-    this.retryTimer = setTimeout(() => this.reconciler.lookAtEverything(), 4 * RETRY_GRID_MS);
+    this.retryTimer = setTimeout(() => this.reconciler.checkEverything(), 4 * RETRY_GRID_MS);
   }
 
   readonly visitFolder = (path: string, isSeat: boolean): void => {
     this.stillness.noteFolder(path);
     this.watches.watch(path, (name, isRename) => {
       // Outside a seat, any new name may be a folder of specs.
-      if (name === null || isSpecName(name, isSeat) || (isRename && !isSeat)) this.reconciler.lookAtSpecs();
+      if (name === null || isSpecName(name, isSeat) || (isRename && !isSeat)) this.reconciler.checkSpecs();
     });
     this.cacheTimer ??= setTimeout(() => {
       this.cacheTimer = undefined;
@@ -134,12 +134,12 @@ class Resident implements Mode {
     }
     claimSupervision(site, this.options.selection);
     this.watches.watch(hostPath(site, 'tasks'), (runtimeId) =>
-      runtimeId === null ? reconciler.lookAtEverything() : this.noteRecordEvent(runtimeId),
+      runtimeId === null ? reconciler.checkEverything() : this.noteRecordEvent(runtimeId),
     );
     this.watches.watch(hostPath(site, 'keepers'), (name) => {
       const keeperTag = parseSocketName(name ?? '')?.keeperTag;
       if (keeperTag !== undefined)
-        attempt(() => reconciler.tools.pool.connectAll((tag) => tag === keeperTag));
+        bestEffort(() => reconciler.tools.pool.connectAll((tag) => tag === keeperTag));
     });
   }
 
@@ -160,7 +160,7 @@ class Resident implements Mode {
       busId,
       launches.map(({ record }) => record.path),
     );
-    this.unheard.set(
+    this.exitPoller.set(
       busId,
       launches.filter(({ pid, record: { claim } }) => pid !== null && claim && !pool.hears(claim.keeperTag)),
     );

@@ -1,5 +1,5 @@
 import fs from 'node:fs';
-import { attempt } from '../base/errors.js';
+import { bestEffort } from '../base/errors.js';
 import type { Declarations } from '../catalog/declarations.js';
 import { hostPath, privateFolder, type Site } from '../catalog/paths.js';
 import { listPlugins, pluginFolder } from '../plugins/layout.js';
@@ -32,7 +32,7 @@ export class Stillness {
   isStill(declarations: Declarations | undefined): boolean {
     const before = this.last;
     this.last = undefined;
-    if (declarations?.failedLooks.length === 0) attempt(() => (this.last = this.describe(declarations)));
+    if (declarations?.failedReads.length === 0) bestEffort(() => (this.last = this.describe(declarations)));
     return before !== undefined && before === this.last;
   }
 

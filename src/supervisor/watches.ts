@@ -1,10 +1,10 @@
 import fs from 'node:fs';
 import { basename } from 'node:path';
-import { attempt, errnoOf } from '../base/errors.js';
+import { errnoOf, errorOf } from '../base/errors.js';
 
 /**
  * Plain watches on folders; Node's recursive watch goes deaf once a file is renamed over.
- * An event is only a reason to look again, so a watch that fails costs time and nothing else.
+ * An event is only a reason to check again, so a watch that fails costs time and nothing else.
  */
 export class FolderWatches {
   private readonly watches = new Map<string, { watcher: fs.FSWatcher; isWanted: boolean }>();
@@ -15,7 +15,7 @@ export class FolderWatches {
   watch(path: string, onEvent: (name: string | null, isRename: boolean) => void): void {
     const known = this.watches.get(path);
     if (known) return void (known.isWanted = true);
-    const failure = attempt(() => {
+    const failure = errorOf(() => {
       const watcher = fs.watch(path, (type, name) => {
         const isRename = type === 'rename';
         // A watch stays with the old folder when a new one takes its name.

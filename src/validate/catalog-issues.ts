@@ -34,7 +34,7 @@ export async function catalogIssues(declarations: Declarations, onlyBusId?: stri
   );
 }
 
-/** Each clash is reported once, at its later declaration, unless only one side is being looked at. */
+/** Each clash is reported once, at its later declaration, unless only one side was asked for. */
 function clashes(declarations: Declarations, declaration: Declaration, onEitherSide: boolean): Diagnostic[] {
   const rivalIn = (group: Declaration[] = []): Declaration | undefined =>
     onEitherSide

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { dirname, join } from 'node:path';
-import { attempt, errnoOf, ifPresent, messageOf, TenureError } from '../base/errors.js';
-import { listFolder, randomName } from '../base/files.js';
+import { bestEffort, errnoOf, errorOf, ifPresent, messageOf, TenureError } from '../base/errors.js';
+import { listFolder, temporaryName } from '../base/files.js';
 import { isAbandonedTemporary } from '../process/temporary-files.js';
 import { composeContent, composeMode } from './content.js';
 import { applyExclusion, exclusionWarning } from './exclude.js';
@@ -47,7 +47,7 @@ function writeAll({ workspace, writes }: RenderPlan): string[] {
       committed.push(staged);
     }
   } catch (error) {
-    const stuck = committed.filter(({ undo }) => attempt(undo) !== undefined).map(({ path }) => path);
+    const stuck = committed.filter(({ undo }) => errorOf(undo) !== undefined).map(({ path }) => path);
     removeScratch(scratch);
     if (!(error instanceof Refusal) && errnoOf(error) === undefined) throw error;
     const outcome = stuck.length === 0 ? 'changed nothing' : `could not put back ${stuck.join(', ')}`;
@@ -79,7 +79,7 @@ function stage(target: Target, scratch: Scratch): Staged | undefined {
   fs.chmodSync(fresh, mode);
   const backup = scratchFile(path, scratch);
   // Some file systems have no hard links.
-  if (attempt(() => fs.linkSync(path, backup))) fs.copyFileSync(path, backup);
+  if (errorOf(() => fs.linkSync(path, backup))) fs.copyFileSync(path, backup);
   return { path, commit, undo: () => fs.renameSync(backup, path) };
 }
 
@@ -96,19 +96,19 @@ function createFolders(path: string, scratch: Scratch): void {
 }
 
 function scratchFile(beside: string, scratch: Scratch): string {
-  const path = join(dirname(beside), `.tenure-${process.pid}-${randomName()}.tmp`);
+  const path = join(dirname(beside), temporaryName());
   scratch.files.push(path);
   return path;
 }
 
 /** What a render that was killed has left. It stays for the next one if it cannot be removed now. */
 function removeAbandonedScratch(folder: string): void {
-  attempt(() => {
+  bestEffort(() => {
     for (const name of listFolder(folder).filter(isAbandonedTemporary)) fs.unlinkSync(join(folder, name));
   });
 }
 
 function removeScratch({ files, folders }: Scratch): void {
-  for (const path of files) attempt(() => fs.unlinkSync(path));
-  for (const path of folders) attempt(() => fs.rmdirSync(path));
+  for (const path of files) bestEffort(() => fs.unlinkSync(path));
+  for (const path of folders) bestEffort(() => fs.rmdirSync(path));
 }

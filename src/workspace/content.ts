@@ -69,7 +69,7 @@ function readObject(path: string, text: string): Json {
     if (value instanceof Map) return value;
   } catch (error) {
     if (!(error instanceof SyntaxError)) throw error;
-    throw new Refusal(`${path} is not valid JSON (${escapeControls(error.message)}); mend or remove it.`);
+    throw new Refusal(`${path} is not valid JSON (${escapeControls(error.message)}); fix or remove it.`);
   }
-  throw new Refusal(`${path} holds no JSON object to merge into; mend or remove it.`);
+  throw new Refusal(`${path} holds no JSON object to merge into; fix or remove it.`);
 }

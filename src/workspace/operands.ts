@@ -63,6 +63,6 @@ function readSource(source: string, subject: RenderSubject, sources: Sources): F
     if (file) return file;
   }
   throw new Refusal(
-    `There is nothing to copy at ${[...candidates].join(' or ')}; create it, or mend the path.`,
+    `There is nothing to copy at ${[...candidates].join(' or ')}; create it, or fix the path.`,
   );
 }

@@ -22,9 +22,9 @@ export function* ancestors(path: string): Generator<string> {
 export function realWorkspace(workspace: string): string {
   const real = tolerate(['ENOENT', 'ENOTDIR'], () => fs.realpathSync.native(workspace));
   if (real === undefined)
-    throw new Refusal(`The workspace ${workspace} does not exist; create it, or mend the path.`, 'bad-path');
+    throw new Refusal(`The workspace ${workspace} does not exist; create it, or fix the path.`, 'bad-path');
   if (!fs.statSync(real).isDirectory())
-    throw new Refusal(`The workspace ${workspace} is not a folder; mend the path.`, 'bad-path');
+    throw new Refusal(`The workspace ${workspace} is not a folder; fix the path.`, 'bad-path');
   return real;
 }
 
@@ -53,7 +53,7 @@ export function followLinks(path: string): string {
     if (errnoOf(error) !== 'ENOENT') throw error;
   }
   const folder = followLinks(dirname(path));
-  if (basename(path) === '..') throw new Refusal(`${path} goes through a missing folder; mend the symlink.`);
+  if (basename(path) === '..') throw new Refusal(`${path} goes through a missing folder; fix the symlink.`);
   const last = join(folder, basename(path));
   const target = tolerate(['ENOENT', 'EINVAL'], () => fs.readlinkSync(last));
   if (target === undefined) return last;

@@ -16,7 +16,7 @@ interface Draft extends Target {
   differs: 'content' | 'mode' | null;
 }
 
-/** Works out all that an agent's `render` would change, or all that stands in its way. Writes nothing. */
+/** Works out all that an agent's `render` would change, or every reason why it cannot. Writes nothing. */
 export async function planRender(subject: RenderSubject, others: RenderSubject[]): Promise<RenderVerdict> {
   const { agent } = subject;
   if (agent.render.length === 0) return { ok: true, plan: toPlan(subject.workspace, [], [], null) };

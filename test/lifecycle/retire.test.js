@@ -102,7 +102,7 @@ describe.each(KINDS)('%s', (kind) => {
     expect(box.digest('pine')).toBe(digest);
   });
 
-  test('it neither signals nor claims success where this machine may not speak', async () => {
+  test('it neither signals nor claims success where this machine does not own the host', async () => {
     const { box, pid } = await runningAgent(kind);
     const stamp = box.hostPath('stamp.json');
     const original = box.read(stamp);

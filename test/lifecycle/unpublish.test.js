@@ -124,7 +124,7 @@ describe.each(KINDS)('%s', (kind) => {
     await refusedUntil(box, failure('runtime-unknown'), () => fs.rmSync(record));
   });
 
-  test('a missing stamp blocks it, and the message gives the command that mends that', async () => {
+  test('a missing stamp blocks it, and the message gives the command that fixes that', async () => {
     const box = sandbox();
     box.declare('pine', task(kind), RETIRED);
     await box.ok(['agent', 'publish', '--spec', '-', '--expect-absent'], { input: spec('oak', task(kind)) });

@@ -61,7 +61,7 @@ test('the gate holds each agent by its own plugin, and lets go once the store is
   for (const name of ['edited', 'other', 'absent', 'never']) await box.pid(name);
 });
 
-test('tasks shows a hold with no supervisor, and drops it once it is mended', async () => {
+test('tasks shows a hold with no supervisor, and drops it once it is fixed', async () => {
   const box = sandbox();
   await box.upOnce();
   declareUser(box, 'pine');

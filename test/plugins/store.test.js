@@ -74,7 +74,7 @@ test('install refuses what cannot be kept immutable, and stores nothing', async 
   await box.ok(installWords(folder));
 });
 
-test('verify finds damage, use refuses it, and installing the same bytes mends it in place', async () => {
+test('verify finds damage, use refuses it, and installing the same bytes repairs it in place', async () => {
   const box = sandbox();
   const folder = folderOf(box, { ...release(1), 'lib/a': 'a', 'lib/deep/b': 'b' });
   const { path, generation } = await box.ok(installWords(folder));

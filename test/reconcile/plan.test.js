@@ -23,7 +23,7 @@ const valid = (desiredState, tasks, restart = POLICY) => ({
 });
 const seen = (fields) => ({
   launches: [],
-  occupants: [],
+  conflictingLaunches: [],
   obstacles: [],
   strays: [],
   histories: new Map(),
@@ -40,7 +40,7 @@ const DAMAGED = { claim: null, problem: { kind: 'damaged', message: 'damaged' } 
 const SHAPES = {
   starting: ['starting', { isCollectable: false }, { started: null }],
   running: ['running', LIVE],
-  crippled: ['running', { ...LIVE, isCrippled: true, keeper: 'gone' }],
+  crippled: ['running', { ...LIVE, hasLostTerminal: true, keeper: 'gone' }],
   stopping: ['stopping', LIVE, { stopping: [{ reason: 'ordered' }] }],
   ended: ['exited', {}, EXIT],
   stopped: ['exited', {}, { ...EXIT, stopping: [{ reason: 'ordered' }] }],
@@ -72,7 +72,7 @@ function launchOf(runtimeId, shape) {
     keeper: 'alive',
     fromEarlierBoot: false,
     isCollectable: true,
-    isCrippled: false,
+    hasLostTerminal: false,
     shape,
     ...fields,
   };
@@ -132,7 +132,7 @@ describe('over generated states', () => {
     .map((list) => list.sort());
   const observations = fc.record({
     launches: perId((id) => fc.constantFrom(...Object.keys(SHAPES)).map((shape) => launchOf(id, shape))),
-    occupants: rarely(
+    conflictingLaunches: rarely(
       perId((id) => fc.constant({ record: { runtimeId: id, claim: { agent: 'h.b' } } })),
       [],
     ),
@@ -177,9 +177,11 @@ describe('over generated states', () => {
           'service',
         ]);
         expect([observed.unknown, observed.foreign, observed.strays]).toEqual([null, null, []]);
-        const inTheWay = [...observed.launches, ...observed.occupants, ...observed.obstacles].filter(
-          (found) => (found.record ?? found).runtimeId === runtimeId,
-        );
+        const inTheWay = [
+          ...observed.launches,
+          ...observed.conflictingLaunches,
+          ...observed.obstacles,
+        ].filter((found) => (found.record ?? found).runtimeId === runtimeId);
         expect(inTheWay).toEqual(replaces ? [replaces] : []);
         if (replaces)
           expect([replaces.isCollectable, taskFor(desired, runtimeId).keep]).toEqual([true, false]);

@@ -78,7 +78,7 @@ test('ls sets what is wanted beside what is so, and lists broken specs too', asy
     expect(card).toContain(fact);
 });
 
-test('each finding of doctor comes with a command that mends it', async () => {
+test('each finding of doctor comes with a command that fixes it', async () => {
   const box = await troubledFleet();
   const { findings, exit } = await box.json(['doctor']);
   const found = findings.filter(({ agent }) => agent);

@@ -121,7 +121,7 @@ test('keep leaves an ended task as evidence until retirement; adopt-only never l
   ]);
 });
 
-test('a missing workspace, a foreign file and a stray each hold a launch until they are mended', async () => {
+test('a missing workspace, a foreign file and a stray each hold a launch until they are fixed', async () => {
   const box = sandbox();
   box.declare('pine', task('exec'), 'workspace "work"');
   const stray = await startStray(box, 'dev3.pine');

@@ -1,5 +1,5 @@
 import fs from 'node:fs';
-import { attempt } from '../../base/errors.js';
+import { bestEffort, errorOf } from '../../base/errors.js';
 import { withDescriptor } from '../../base/files.js';
 
 const FASTEST_CHECK_MS = 2;
@@ -22,7 +22,7 @@ export function guardLog(path: string, limitBytes: number): () => void {
   // A quiet log is watched and costs nothing. A busy one is polled, which is cheaper than an event a write.
   const check = (): void => {
     let size = lastSize;
-    attempt(() => (size = fs.statSync(path).size));
+    bestEffort(() => (size = fs.statSync(path).size));
     const growth = size - lastSize;
     lastSize = size >= rotationThreshold(limitBytes) && capLog(path, limitBytes) ? 0 : size;
     if (growth === 0 && watcher) return;
@@ -32,7 +32,7 @@ export function guardLog(path: string, limitBytes: number): () => void {
     timer = setTimeout(check, growth === 0 ? UNWATCHED_CHECK_MS : delayMs);
   };
   const watch = (): boolean =>
-    !attempt(() => {
+    !errorOf(() => {
       watcher = fs.watch(path, check).on('error', () => {
         unwatch();
         check();
@@ -43,7 +43,7 @@ export function guardLog(path: string, limitBytes: number): () => void {
     watcher = undefined;
   };
 
-  attempt(() => (lastSize = fs.statSync(path).size));
+  bestEffort(() => (lastSize = fs.statSync(path).size));
   check();
   return () => {
     unwatch();
@@ -58,11 +58,11 @@ export function guardLog(path: string, limitBytes: number): () => void {
  */
 export function capLog(path: string, limitBytes: number): boolean {
   let rotated = false;
-  attempt(() => {
+  bestEffort(() => {
     if (fs.statSync(path).size < rotationThreshold(limitBytes)) return;
     withDescriptor(path, 'r+', (log) => {
       // On a full disk the copy fails and the log is still cut, which gives the task room to go on.
-      attempt(() => copyToPrevious(log, path, limitBytes));
+      bestEffort(() => copyToPrevious(log, path, limitBytes));
       fs.ftruncateSync(log);
       rotated = true;
     });

@@ -1,22 +1,22 @@
 import fs from 'node:fs';
 import { execa } from 'execa';
-import { attempt, errnoOf } from '../../base/errors.js';
+import { errnoOf, errorOf } from '../../base/errors.js';
 import { sleep } from '../../base/time.js';
 import { scanProcesses } from '../../process/table.js';
 import type { Spawn, SpawnPlan } from '../keeper/launch.js';
 import { guardLog } from './log-guard.js';
 
-const FIRST_LOOK_MS = 100;
-const SLOWEST_LOOK_MS = 10_000;
+const FIRST_CHECK_MS = 100;
+const SLOWEST_CHECK_MS = 10_000;
 
 /** The guards of logs whose task has exited, but may have left children that write on. */
 export const lateGuards = new Set<Promise<void>>();
 
-/** A supervisor collects the record within moments, which spares the scan. */
+/** A supervisor collects the record within moments, and then no scan is needed. */
 async function leftoversEnded({ recordPath, tag }: SpawnPlan): Promise<void> {
-  for (let delayMs = FIRST_LOOK_MS; ; delayMs = Math.min(SLOWEST_LOOK_MS, delayMs * 2)) {
+  for (let delayMs = FIRST_CHECK_MS; ; delayMs = Math.min(SLOWEST_CHECK_MS, delayMs * 2)) {
     await sleep(delayMs);
-    if (errnoOf(attempt(() => fs.statSync(recordPath))) === 'ENOENT' || !scanProcesses().byTag.has(tag))
+    if (errnoOf(errorOf(() => fs.statSync(recordPath))) === 'ENOENT' || !scanProcesses().byTag.has(tag))
       return;
   }
 }

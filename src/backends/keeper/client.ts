@@ -3,7 +3,7 @@ import { EventEmitter } from 'node:events';
 import fs from 'node:fs';
 import { connect, type Socket } from 'node:net';
 import { builtFile } from '../../base/build-info.js';
-import { attempt } from '../../base/errors.js';
+import { bestEffort } from '../../base/errors.js';
 import { hostPath, type Site } from '../../catalog/paths.js';
 import { prlimitPath, taggedArguments } from '../../process/prlimit.js';
 import { newIndependentTag } from '../../process/tags.js';
@@ -116,7 +116,7 @@ export class KeeperClient extends EventEmitter<{ message: [KeeperMessage]; close
 function openErrorLog(site: Site): number | undefined {
   const path = hostPath(site, 'keepers.log');
   let fd: number | undefined;
-  attempt(() => {
+  bestEffort(() => {
     fd = fs.openSync(path, 'a');
     if (fs.fstatSync(fd).size > KEEPER_LOG_LIMIT_BYTES) fs.ftruncateSync(fd);
   });

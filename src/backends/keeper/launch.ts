@@ -1,5 +1,5 @@
 import fs from 'node:fs';
-import { attempt, messageOf } from '../../base/errors.js';
+import { errorOf, messageOf } from '../../base/errors.js';
 import { recordEvent } from '../../catalog/journal.js';
 import { ensureIgnoredFolder, logPath, logsFolder, type Site } from '../../catalog/paths.js';
 import { readSpecFile } from '../../catalog/spec-file.js';
@@ -69,7 +69,7 @@ export async function launchTask(
   };
 
   const isCurrent = fenceHolds(order);
-  if (!isCurrent && !attempt(() => removeRecord(path))) return notLaunched({ status: 'outdated' });
+  if (!isCurrent && !errorOf(() => removeRecord(path))) return notLaunched({ status: 'outdated' });
 
   let pid: number;
   let forksBefore: number | null;
@@ -89,7 +89,7 @@ export async function launchTask(
   return { status: 'started', pid };
 }
 
-/** A look that fails confirms nothing, so it drops the launch like a change does. */
+/** If the spec cannot be read, it may have changed, so the launch is dropped then too. */
 function fenceHolds({ fence }: LaunchOrder): boolean {
   try {
     return (

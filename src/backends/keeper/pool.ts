@@ -151,7 +151,7 @@ export class KeeperPool {
       markGreeted();
       if (this.members.get(client.keeperTag) !== member) return;
       this.members.delete(client.keeperTag);
-      // One that never greeted is told of once, or a keeper that refuses connections would spin the loop.
+      // One that never greeted is reported only once, or a keeper that refuses connections would spin the loop.
       if (member.hasGreeted || (!isNew && !this.unreachable.has(client.keeperTag)))
         this.listener.keeperCameOrWent();
       if (!member.hasGreeted && !isNew) this.unreachable.add(client.keeperTag);

@@ -1,4 +1,4 @@
-import { attempt } from '../../base/errors.js';
+import { errorOf } from '../../base/errors.js';
 import type { RecordLine } from '../record.js';
 import { appendToRecord } from '../record-store.js';
 
@@ -17,7 +17,7 @@ export class RecordWriter {
   private flush(): void {
     for (let next = this.queue[0]; next; next = this.queue[0]) {
       const { line, onWritten } = next;
-      if (attempt(() => appendToRecord(this.path, line))) {
+      if (errorOf(() => appendToRecord(this.path, line))) {
         setTimeout(() => this.flush(), RETRY_MS);
         return;
       }

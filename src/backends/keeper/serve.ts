@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import { createServer, Socket } from 'node:net';
 import { basename } from 'node:path';
 import { cacheCodeOf } from '../../base/build-info.js';
-import { attempt, messageOf } from '../../base/errors.js';
+import { bestEffort, errorOf, messageOf } from '../../base/errors.js';
 import { hostPath } from '../../catalog/paths.js';
 import { readProcessFile } from '../../process/proc.js';
 import type { TaskKind } from '../../spec/types.js';
@@ -66,8 +66,8 @@ class Keeper {
   ) {
     this.kind = backend.kind;
     this.socketPath = hostPath(identity.site, 'keepers', socketName(this.kind, identity.keeperTag));
-    // One client's bad luck must not hang up every terminal.
-    process.on('uncaughtException', (error) => attempt(() => fs.writeSync(2, `${error.stack}\n`)));
+    // An error while serving one client must not hang up every terminal.
+    process.on('uncaughtException', (error) => errorOf(() => fs.writeSync(2, `${error.stack}\n`)));
     this.listen();
     this.accept(new Socket({ fd: FIRST_CLIENT_FD, readable: true, writable: true }));
   }
@@ -135,7 +135,7 @@ class Keeper {
     if (this.tasks >= this.backend.tasksPerKeeper) return { status: 'full' };
     const { runtimeId } = order;
     const { agent } = order.claim;
-    attempt(() => this.listen());
+    bestEffort(() => this.listen());
     this.tasks += 1;
     return launchTask(this.identity, order, this.driver.spawn, (hasEnded) => {
       this.tasks -= 1;

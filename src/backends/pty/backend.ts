@@ -8,6 +8,6 @@ export const ptyBackend: Backend = {
   tasksPerKeeper: 64,
   judge(record, table, remembered) {
     const launch = judgeRecord(record, table, remembered);
-    return { ...launch, isCrippled: launch.state === 'running' && launch.keeper === 'gone' };
+    return { ...launch, hasLostTerminal: launch.state === 'running' && launch.keeper === 'gone' };
   },
 };

@@ -1,5 +1,5 @@
 import fs from 'node:fs';
-import { attempt, ifPresent } from '../../base/errors.js';
+import { bestEffort, ifPresent } from '../../base/errors.js';
 
 /** A terminal's output on disk, rotated at its limit. A full disk loses output but never the task. */
 export class TerminalLog {
@@ -14,7 +14,7 @@ export class TerminalLog {
   }
 
   write(data: Buffer): void {
-    attempt(() => {
+    bestEffort(() => {
       for (let rest = data; rest.length > 0;) {
         let fd = this.fd ?? this.open();
         if (this.size > 0 && this.size + rest.length > this.limitBytes) fd = this.rotate(fd);

@@ -82,9 +82,9 @@ export class Screen {
     this.xterm.write(data, onParsed);
   }
 
-  /** Runs `look` when everything written so far is on the screen. */
-  whenCurrent<T>(look: () => T): Promise<T> {
-    return new Promise((resolve) => this.xterm.write(new Uint8Array(0), () => resolve(look())));
+  /** Runs `read` when everything written so far is on the screen. */
+  whenCurrent<T>(read: () => T): Promise<T> {
+    return new Promise((resolve) => this.xterm.write(new Uint8Array(0), () => resolve(read())));
   }
 
   resize({ columns, rows }: TerminalSize): void {

@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import { constants } from 'node:os';
 import type { ReadStream } from 'node:tty';
 import { type IPty, spawn } from 'node-pty';
-import { attempt, errnoOf } from '../../base/errors.js';
+import { bestEffort, errnoOf, errorOf } from '../../base/errors.js';
 import type { Exit } from '../exit.js';
 import type { SpawnPlan } from '../keeper/launch.js';
 import type { TerminalSize } from '../keeper/protocol.js';
@@ -96,7 +96,7 @@ export class Terminal {
     const [first = Buffer.alloc(0)] = this.input;
     const unsent = this.input.length === 1 ? first : Buffer.concat(this.input);
     let written = 0;
-    const failure = attempt(() => (written = fs.writeSync(this.pty.fd, unsent)));
+    const failure = errorOf(() => (written = fs.writeSync(this.pty.fd, unsent)));
     this.inputBytes = failure && errnoOf(failure) !== 'EAGAIN' ? 0 : unsent.length - written;
     this.input = this.inputBytes === 0 ? [] : [unsent.subarray(written)];
     if (this.inputBytes === 0) return;
@@ -106,7 +106,7 @@ export class Terminal {
 
   private readRemainder(listener: TerminalListener): void {
     // The end of the output shows as EIO or EAGAIN.
-    attempt(() => {
+    bestEffort(() => {
       for (let reads = 0; reads < MAX_FINAL_READS; reads += 1) {
         const chunk = Buffer.allocUnsafe(4096);
         const length = fs.readSync(this.pty.fd, chunk);

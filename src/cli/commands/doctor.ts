@@ -4,7 +4,7 @@ import { defineCommand } from '../command.js';
 import { say } from '../output.js';
 
 export default defineCommand({
-  summary: 'Find what needs an operator, and say how to mend it',
+  summary: 'Find what needs an operator, and say how to fix it',
   flags: { 'require-supervisor': { describe: 'Count a missing supervisor as a fault' } },
 
   run: (args) => doctor({ ...args.site, requireSupervisor: args.has('require-supervisor') }),

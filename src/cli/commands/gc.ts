@@ -56,9 +56,7 @@ export default defineCommand({
         `Nothing was removed. To reclaim ${formatSize(totals.safe_now.bytes)}: ${commandFor(scope, 'gc', 'apply', ...words)}`,
       );
     } else if (rows.length > 0) {
-      const isWaiting = candidates.some(({ reasons }) =>
-        reasons.some((reason) => reason.includes('--grace')),
-      );
+      const isWaiting = candidates.some(({ graceEndsAt }) => graceEndsAt !== undefined);
       say();
       say(
         'Nothing can be reclaimed now; WHY says what keeps each.',

@@ -18,9 +18,7 @@ export default defineCommand({
       ageOf(row.runtime.pid === null ? null : row.runtime.createdAt),
       String(row.restarts),
       // What holds for the whole host is said once, below.
-      notesOn(row)
-        .filter((note) => !errors.some((error) => note.endsWith(error)))
-        .join('; '),
+      notesOn(row, errors).join('; '),
     ]);
     if (rows.length > 0)
       printTable(['TASK', 'KIND', 'WANTED', 'STATE', 'PID', 'AGE', 'RESTARTS', 'NOTES'], rows);

@@ -5,7 +5,7 @@ import { findCheckout, runGit } from '../../workspace/git.js';
 import { isInside } from '../../workspace/paths.js';
 import { findArtifacts, markerOf } from '../artifacts.js';
 import type { Owner } from '../owner.js';
-import { agentObjections, departedWorkspaces, formerTenants, isOffLimits } from '../workspaces.js';
+import { agentBlockers, departedWorkspaces, formerUsers, isOffLimits } from '../workspaces.js';
 
 export const generatedArtifacts: Owner = {
   growth:
@@ -22,25 +22,23 @@ export const generatedArtifacts: Owner = {
     const marker = markerOf(path);
     if (marker === undefined || isOffLimits(survey, path)) return undefined;
     const checkout = findCheckout(path);
-    const former = formerTenants(
+    const former = formerUsers(
       survey,
       (folder) => isInside(folder, path) && !(checkout !== undefined && isInside(folder, checkout)),
     );
     if (!former[0]) return undefined;
 
-    const objections = checkouts.map((nested) =>
-      retained(`${nested} is a git checkout, which may hold work`),
-    );
-    if (isInside(path, `${survey.site.catalog}/`)) objections.push(retained('it holds the catalog'));
+    const blockers = checkouts.map((nested) => retained(`${nested} is a git checkout, which may hold work`));
+    if (isInside(path, `${survey.site.catalog}/`)) blockers.push(retained('it holds the catalog'));
     if (
       checkout !== undefined &&
       (await runGit(checkout, ['ls-files', '-z', '--', relative(checkout, path)])) !== ''
     )
-      objections.push(retained('git tracks files in it'));
-    objections.push(...(await agentObjections(survey, former, path)));
+      blockers.push(retained('git tracks files in it'));
+    blockers.push(...(await agentBlockers(survey, former, path)));
     return {
       summary: `untracked ${basename(path)} beside ${marker}, left by ${former[0].agent}`,
-      objections,
+      blockers,
       recovery: `install or build again in ${dirname(path)}`,
       agent: former[0].agent,
       gitHead: null,

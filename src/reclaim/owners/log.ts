@@ -3,7 +3,7 @@ import { ifPresent } from '../../base/errors.js';
 import type { Footprint } from '../../catalog/footprint.js';
 import { logPath } from '../../catalog/paths.js';
 import { commandFor } from '../../catalog/site.js';
-import { inUse, type Objection, retained, unknown } from '../../deletion/blocker.js';
+import { inUse, type DeletionBlocker, retained, unknown } from '../../deletion/blocker.js';
 import { removeTree } from '../../deletion/remove-tree.js';
 import type { Owner } from '../owner.js';
 import type { Survey } from '../survey.js';
@@ -19,7 +19,7 @@ export function logsLeftBy(catalog: string, { runtimeIds }: Footprint): string[]
 }
 
 /** A runtime id, and its log with it, can pass from one agent to another. */
-function otherWriters(survey: Survey, runtimeId: string, former: Footprint[]): Objection[] {
+function otherWriters(survey: Survey, runtimeId: string, former: Footprint[]): DeletionBlocker[] {
   const busIds = [
     ...(survey.declarations.byRuntimeId.get(runtimeId) ?? []).map(({ busId }) => busId),
     ...survey
@@ -48,20 +48,20 @@ export const logs: Owner = {
     const runtimeId = former[0]?.runtimeIds.find(writesHere);
     if (!former[0] || runtimeId === undefined) return undefined;
 
-    const objections = fs.lstatSync(path).isFile() ? [] : [unknown('it is not a regular file')];
+    const blockers = fs.lstatSync(path).isFile() ? [] : [unknown('it is not a regular file')];
     for (const footprint of former) {
       const { agent } = footprint;
       if (declarations.byBusId.has(agent))
-        objections.push(
+        blockers.push(
           retained(
             `${agent} is still published; to unpublish it: ${commandFor(site, 'agent', 'retire', agent, '--unpublish')}`,
           ),
         );
-      objections.push(...(await survey.closeout(footprint)));
+      blockers.push(...(await survey.closeout(footprint)));
     }
     return {
       summary: `output of ${former[0].agent}, which is unpublished`,
-      objections: [...objections, ...otherWriters(survey, runtimeId, former)],
+      blockers: [...blockers, ...otherWriters(survey, runtimeId, former)],
       recovery: 'none; copy it first if you want to keep it',
       agent: former[0].agent,
       gitHead: null,

@@ -2,7 +2,7 @@ import { basename, dirname } from 'node:path';
 import { messageOf } from '../../base/errors.js';
 import { listGenerations } from '../../plugins/generations.js';
 import { listPlugins, pluginFolder } from '../../plugins/layout.js';
-import { lostLinkObjections, objectionsTo, removeGeneration } from '../../plugins/remove.js';
+import { lostLinkBlockers, blockersOfGeneration, removeGeneration } from '../../plugins/remove.js';
 import type { Owner } from '../owner.js';
 
 export const pluginGenerations: Owner = {
@@ -19,7 +19,7 @@ export const pluginGenerations: Owner = {
       }
     }),
 
-  judge(survey, path) {
+  async judge(survey, path) {
     const { catalog } = survey.site;
     const name = basename(dirname(path));
     if (dirname(path) !== pluginFolder(catalog, name) || !listPlugins(catalog).includes(name))
@@ -29,9 +29,9 @@ export const pluginGenerations: Owner = {
     const { label, source } = generation.noted;
     return {
       summary: `superseded and unleased generation of ${name}${label === null ? '' : ` ${label}`}`,
-      objections: [
-        ...objectionsTo(generation, survey.leases(), survey.options.graceMs),
-        ...lostLinkObjections(generation, survey.declarations),
+      blockers: [
+        ...blockersOfGeneration(generation, await survey.leases(), survey.options.graceMs),
+        ...lostLinkBlockers(generation, survey.declarations),
       ],
       recovery: `install that version of ${name} again${source === null ? '' : `; it came from ${source}`}`,
       agent: null,

@@ -2,14 +2,14 @@ import { basename, dirname } from 'node:path';
 import { listFolder } from '../../base/files.js';
 import { hostPath, type Site } from '../../catalog/paths.js';
 import { judgeStamp } from '../../catalog/stamp.js';
-import { inUse, type Objection, unknown } from '../../deletion/blocker.js';
+import { inUse, type DeletionBlocker, unknown } from '../../deletion/blocker.js';
 import { removeTree } from '../../deletion/remove-tree.js';
 import { stagingFolder, writerOfStaging } from '../../plugins/staging.js';
 import { scanProcesses } from '../../process/table.js';
 import { isAbandoned } from '../../supervisor/housekeeping.js';
 import type { Owner } from '../owner.js';
 
-function inStore(name: string): Objection[] {
+function inStore(name: string): DeletionBlocker[] {
   const writer = writerOfStaging(name);
   if (writer === 'gone') return [];
   if (writer !== 'unknown') return [inUse(`pid ${writer.pid} is still writing it`)];
@@ -18,7 +18,7 @@ function inStore(name: string): Objection[] {
   ];
 }
 
-function inHostFolder(site: Site, name: string): Objection[] {
+function inHostFolder(site: Site, name: string): DeletionBlocker[] {
   const verdict = judgeStamp(site);
   if (verdict.kind !== 'local') return [unknown(verdict.message)];
   const table = scanProcesses();
@@ -40,7 +40,7 @@ export const staging: Owner = {
     if (!isInStore && dirname(path) !== hostPath(site, 'staging')) return undefined;
     return {
       summary: 'unfinished work of a process that is gone',
-      objections: isInStore ? inStore(basename(path)) : inHostFolder(site, basename(path)),
+      blockers: isInStore ? inStore(basename(path)) : inHostFolder(site, basename(path)),
       recovery: 'repeat the command that was interrupted',
       agent: null,
       gitHead: null,

@@ -1,5 +1,5 @@
 import fs from 'node:fs';
-import { attempt, TenureError } from '../../base/errors.js';
+import { bestEffort, TenureError } from '../../base/errors.js';
 import { shellCommand } from '../../base/text.js';
 import type { RenderedFile } from '../../catalog/footprint.js';
 import { retained } from '../../deletion/blocker.js';
@@ -7,9 +7,9 @@ import { removeTree } from '../../deletion/remove-tree.js';
 import { removeWorktree } from '../../workspace/git.js';
 import { type FileState, isInside, readRegularFile } from '../../workspace/paths.js';
 import type { Owner } from '../owner.js';
-import { agentObjections, departedWorkspaces, formerTenants, isOffLimits } from '../workspaces.js';
+import { agentBlockers, departedWorkspaces, formerUsers, isOffLimits } from '../workspaces.js';
 import { isUnchangedRender, sortFiles, type WorktreeFiles } from '../worktree-files.js';
-import { hasGitFile, openWorktree, refsKeeping, stateObjections, type Worktree } from '../worktree-state.js';
+import { hasGitFile, openWorktree, refsKeeping, stateBlockers, type Worktree } from '../worktree-state.js';
 
 export const worktrees: Owner = {
   growth:
@@ -18,33 +18,33 @@ export const worktrees: Owner = {
   list: (survey) => departedWorkspaces(survey).filter(hasGitFile),
 
   async judge(survey, path, checkouts) {
-    const former = formerTenants(survey, (folder) => folder === path);
+    const former = formerUsers(survey, (folder) => folder === path);
     const worktree = former[0] && (await openWorktree(path));
     if (!former[0] || !worktree) return undefined;
     const { head, repository } = worktree;
     const refs = await refsKeeping(worktree);
     const rendered = survey.departed().flatMap((footprint) => footprint.rendered);
-    const objections = checkouts.flatMap((nested) =>
+    const blockers = checkouts.flatMap((nested) =>
       nested === path ? [] : retained(`${nested} is another git checkout`),
     );
-    if (isInside(path, `${survey.site.catalog}/`)) objections.push(retained('it holds the catalog'));
-    if (isOffLimits(survey, `${path}/resources`)) objections.push(retained("it is an agent's seat"));
-    if (isInside(path, repository)) objections.push(retained('it holds its own repository'));
+    if (isInside(path, `${survey.site.catalog}/`)) blockers.push(retained('it holds the catalog'));
+    if (isOffLimits(survey, `${path}/resources`)) blockers.push(retained("it is an agent's seat"));
+    if (isInside(path, repository)) blockers.push(retained('it holds its own repository'));
     if (refs.length === 0)
-      objections.push(
+      blockers.push(
         retained(
           `no branch or tag holds its head; to keep it: ${shellCommand('git', '-C', path, 'branch', 'NAME')}`,
         ),
       );
-    objections.push(...(await stateObjections(worktree)));
+    blockers.push(...(await stateBlockers(worktree)));
     const files = await sortFiles(path, rendered);
     // An agent that worked in one of its folders has the same grace, and must have ended too.
-    const within = formerTenants(survey, (folder) => isInside(path, `${folder}/`));
-    objections.push(...files.objections, ...(await agentObjections(survey, within, path)));
+    const within = formerUsers(survey, (folder) => isInside(path, `${folder}/`));
+    blockers.push(...files.blockers, ...(await agentBlockers(survey, within, path)));
     const keeper = refs.includes(worktree.branch) ? worktree.branch : refs[0];
     return {
       summary: `clean worktree of ${former[0].agent}; its commits stay on ${keeper}`,
-      objections,
+      blockers,
       recovery: shellCommand('git', `--git-dir=${repository}`, 'worktree', 'add', '--detach', path, head),
       agent: former[0].agent,
       gitHead: head,
@@ -64,7 +64,7 @@ async function remove(
   try {
     for (const path of inTheWay.rendered) {
       const file = readRegularFile(path);
-      // One that was edited since the look stays, and makes git refuse.
+      // One that was edited since the check stays, and makes git refuse.
       if (!file || !isUnchangedRender(rendered, path)) continue;
       taken.set(path, file);
       await removeTree(path);
@@ -72,7 +72,7 @@ async function remove(
     await removeWorktree(worktree.repository, worktree.path);
   } catch (error) {
     for (const [path, { bytes, mode }] of taken)
-      attempt(() => fs.writeFileSync(path, bytes, { flag: 'wx', mode }));
+      bestEffort(() => fs.writeFileSync(path, bytes, { flag: 'wx', mode }));
     throw error;
   }
   const remaining = await refsKeeping(worktree);

@@ -31,7 +31,8 @@ export function parseTokens(text: string, tokens: MarkedToken[]): Node[] {
     return parser.document();
   } catch (error) {
     if (!(error instanceof Rejection)) throw error;
-    const badIndent = error.message.includes('dedented');
+    // Only for a wrong indent does kdljs reject a multi-line string after it has read all of it.
+    const badIndent = /"""#*$/.test(parser.LA(0).image) && error.token !== parser.LA(1);
     throw explainRejection(text, tokens, badIndent ? parser.LA(0) : (error.token ?? parser.LA(1)), badIndent);
   }
 }

@@ -23,14 +23,14 @@ const STRING_STARTS = new Set([
 const FALSE_RAW_OPENER = /#"""[^\n-\r\x85\u2028\u2029]/g;
 const MAX_FALSE_RAW_OPENERS = 100;
 
-/** The tokens of `text`, checked against the limits and mended where kdljs would misread them. */
+/** The tokens of `text`, checked against the limits and corrected where kdljs would misread them. */
 export function tokenize(text: string): MarkedToken[] {
   if ((text.match(FALSE_RAW_OPENER)?.length ?? 0) > MAX_FALSE_RAW_OPENERS)
     throw explainTripleQuotes(text, text.search(FALSE_RAW_OPENER));
   const { tokens, errors } = lexer.tokenize(text);
   if (errors[0]) throw explainLexerStop(text, tokens, errors[0].offset);
   checkDepth(tokens);
-  return mend(text, tokens);
+  return correct(text, tokens);
 }
 
 /** The parser recurses for each block and each nested comment, and would overflow the stack. */
@@ -47,8 +47,8 @@ function checkDepth(tokens: Token[]): void {
   }
 }
 
-function mend(text: string, tokens: Token[]): MarkedToken[] {
-  const mended: MarkedToken[] = [];
+function correct(text: string, tokens: Token[]): MarkedToken[] {
+  const corrected: MarkedToken[] = [];
   let lastString: MarkedToken | undefined;
   for (const token of tokens) {
     const kind = token.tokenType.name;
@@ -59,11 +59,14 @@ function mend(text: string, tokens: Token[]): MarkedToken[] {
     if (kind.endsWith('RawString') && token.image.search(FALSE_RAW_OPENER) === token.image.indexOf('"') - 1)
       throw explainTripleQuotes(text, token.startOffset);
     // kdljs demands a space before "{" and "/-"; KDL does not.
-    if ((kind === 'LeftBrace' || kind === 'BlockComment') && mended.at(-1)?.tokenType.name !== 'WhiteSpace')
-      mended.push(standIn(parser.tokensMap.WhiteSpace, '', token));
-    mended.push(kind === 'UnicodeEscape' ? widenEscape(token) : token);
+    if (
+      (kind === 'LeftBrace' || kind === 'BlockComment') &&
+      corrected.at(-1)?.tokenType.name !== 'WhiteSpace'
+    )
+      corrected.push(standIn(parser.tokensMap.WhiteSpace, '', token));
+    corrected.push(kind === 'UnicodeEscape' ? widenEscape(token) : token);
   }
-  return mended;
+  return corrected;
 }
 
 /** kdljs cuts `\u{...}` to 16 bits, so give it the character instead. */
