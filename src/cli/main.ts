@@ -45,9 +45,9 @@ async function run(words: string[]): Promise<number> {
 
     const command = await loadCommand(name);
     const args = parseArguments(name, command, rest);
+    cacheCodeOf(name);
     const result = await command.run(args);
     if (isFailure(result)) return finish(result);
-    cacheCodeOf(name);
     // A stream has no closing document.
     if (isJson && args.has('follow')) return 0;
     if (!isJson) command.print(result, args);

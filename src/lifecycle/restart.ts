@@ -68,7 +68,7 @@ export function restart(options: RestartOptions): Promise<RestartResult> {
     else {
       requireTagging();
       prepareHost(site, false);
-      await reconcileOnce(site, reader, selection, () => undefined);
+      await reconcileOnce(reader, await reader.read(), selection, () => undefined);
     }
     return { status: 'restarted', busId, tasks: await awaitLaunches(subject, oldTags, options), signals };
   });

@@ -1,52 +1,67 @@
 import type { Launch } from '../backends/judge.js';
 import { KeeperPool } from '../backends/keeper/pool.js';
 import { Stopper } from '../backends/stopper.js';
-import { messageOf } from '../base/errors.js';
+import { bestEffort, messageOf } from '../base/errors.js';
 import type { Declarations } from '../catalog/declarations.js';
-import type { SpecReader } from '../catalog/discover.js';
 import type { Site } from '../catalog/paths.js';
-import type { FolderVisitor } from '../catalog/walk.js';
 import { type Observation, type ObservedAgent, specIsUnchanged } from '../observe/observation.js';
 import { observe } from '../observe/observe.js';
 import { isSelected, type Selection } from '../observe/selection.js';
 import { ScanMemory } from '../process/scan-memory.js';
+import { ProcessTable } from '../process/table.js';
 import { applySteps } from './apply.js';
 import { plan } from './plan.js';
 import { AgentQueue } from './queue.js';
-import { type Change, Outcome } from './report.js';
+import { type Change, Outcome, type Recheck } from './report.js';
 import { Reporter } from './reporter.js';
 import { reportCatalog } from './spec-problems.js';
-import type { Step } from './steps.js';
 import type { Tools } from './tools.js';
 import { collect } from './wind-down.js';
 
 // node-pty reports an exit 200 ms late at worst; a keeper that takes longer than this is stuck.
 const EXIT_PATIENCE_MS = 3000;
 
-/** What differs between `up` and `up --once`. */
-export interface Mode {
-  onChange(change: Change): void;
-  /** Decides whether, and in how many milliseconds, the agent is looked at again. */
-  afterAgent(agent: ObservedAgent, outcome: Outcome): number | null;
-  keepStep?(step: Step): boolean;
-  visitFolder?: FolderVisitor;
-  beforeFullPass?(): void;
-  afterFullPass?(observation: Observation): void;
-  onPassFailure(error: unknown): void;
-  onIdle?(): void;
+/** What a pass did about one agent. */
+export interface AgentResult {
+  agent: ObservedAgent;
+  /** What was done, as against what was found. */
+  events: readonly Change[];
+  rechecks: readonly Recheck[];
+  /** Its running launches whose keeper is gone or silent, so that nothing will announce their exit. */
+  unwatched: Launch[];
+}
+
+/** All that a reconciler asks of whoever runs it. */
+export interface ReconcilerOptions {
+  selection: Selection;
+  /** The specs for the first pass. */
+  declarations: Declarations;
+  readSpecs: () => Promise<Declarations>;
+  /** In how many milliseconds to check the agent again; null to wait for an event. */
+  schedule: (result: AgentResult) => number | null;
+  /** Whether to take no more steps for this task. */
+  isFinished?: (runtimeId: string) => boolean;
+  beforeFullPass?: () => void;
+  /** `table` is null if this machine does not own the host. */
+  afterFullPass: (table: ProcessTable | null) => void;
+  onChange: (change: Change) => void;
+  onFailure: (error: unknown) => void;
+  onIdle?: () => void;
 }
 
 /** The loop: any event queues a name, and each pass reads the facts anew, plans and applies. */
 export class Reconciler {
-  readonly tools: Tools;
+  private readonly tools: Tools;
   private readonly queue = new AgentQueue(
-    (batch) => this.pass(batch).catch((error) => this.mode.onPassFailure(error)),
-    () => this.mode.onIdle?.(),
+    (batch) => this.pass(batch).catch(this.options.onFailure),
+    () => this.options.onIdle?.(),
   );
-  readonly memory = new ScanMemory();
+  private readonly memory = new ScanMemory();
   private readonly reporter: Reporter;
+  private readonly selection: Selection;
   /** As last read. */
-  declarations: Declarations | undefined;
+  private declarations: Declarations | undefined;
+  private unusedRead: Declarations | undefined;
   private areSpecsStale = true;
   private isFullPassDue = true;
   /** The runtime ids that each agent had records under, and its tags that ended unrecorded, with the time. */
@@ -55,18 +70,20 @@ export class Reconciler {
     { runtimeIds: string[]; unrecordedSinceMs: Map<string, number> }
   >();
 
+  /** Starts with a full pass. */
   constructor(
     private readonly site: Site,
-    private readonly reader: SpecReader,
-    private readonly selection: Selection,
-    private readonly mode: Mode,
+    private readonly options: ReconcilerOptions,
   ) {
     const pool = new KeeperPool(site, {
       taskExited: (busId) => this.check(busId),
       keeperCameOrWent: () => this.checkEverything(),
     });
     this.tools = { site, pool, stopper: new Stopper(site) };
-    this.reporter = new Reporter(site, (change) => mode.onChange(change));
+    this.reporter = new Reporter(site, options.onChange);
+    this.selection = options.selection;
+    this.unusedRead = options.declarations;
+    this.queue.wake();
   }
 
   check(busId: string): void {
@@ -78,6 +95,7 @@ export class Reconciler {
   }
 
   checkSpecs(): void {
+    this.unusedRead = undefined;
     this.areSpecsStale = true;
     this.queue.wake();
   }
@@ -85,6 +103,17 @@ export class Reconciler {
   checkEverything(): void {
     this.isFullPassDue = true;
     this.checkSpecs();
+  }
+
+  /** An ordinary full pass, which also lets keepers that have no task exit. */
+  rescan(): void {
+    this.tools.pool.releaseIdle();
+    this.checkEverything();
+  }
+
+  /** Listens for exits at a keeper that another process has started. */
+  keeperAppeared(keeperTag: string): void {
+    bestEffort(() => this.tools.pool.connectAll((tag) => tag === keeperTag));
   }
 
   async close(): Promise<void> {
@@ -95,7 +124,7 @@ export class Reconciler {
   private async pass(queued: string[]): Promise<void> {
     const isFull = this.isFullPassDue;
     this.isFullPassDue = false;
-    if (isFull) this.mode.beforeFullPass?.();
+    if (isFull) this.options.beforeFullPass?.();
     const { declarations, changed } = await this.currentSpecs(queued);
     const { busId: only } = this.selection;
     const wanted = isFull ? only && [only] : [...new Set([...queued, ...changed])];
@@ -123,7 +152,7 @@ export class Reconciler {
     this.settleUnowned(observation, isFull);
     if (!isFull) return;
     for (const busId of this.lastSeen.keys()) if (!observation.agents.has(busId)) this.forget(busId);
-    this.mode.afterFullPass?.(observation);
+    this.options.afterFullPass(table);
   }
 
   private async currentSpecs(queued: string[]): Promise<{ declarations: Declarations; changed: string[] }> {
@@ -134,7 +163,8 @@ export class Reconciler {
       return { declarations: earlier, changed: [] };
 
     this.areSpecsStale = false;
-    const declarations = (this.declarations = await this.reader.read(this.mode.visitFolder));
+    const declarations = (this.declarations = this.unusedRead ?? (await this.options.readSpecs()));
+    this.unusedRead = undefined;
     this.reporter.report('specs', reportCatalog(this.site, declarations, this.selection));
     const summarise = (specs: Declarations | undefined, busId: string): string | undefined => {
       const specStatus = specs?.specStatusOf(busId, this.site.host);
@@ -150,13 +180,16 @@ export class Reconciler {
 
   private async reconcile(declarations: Declarations, agent: ObservedAgent): Promise<number | null> {
     const steps = plan(agent.specStatus, { ...agent, overdueExits: this.remember(agent) }, Date.now()).filter(
-      (step) =>
-        isSelected(this.selection, agent.busId, step.runtimeId) && (this.mode.keepStep?.(step) ?? true),
+      ({ runtimeId }) =>
+        isSelected(this.selection, agent.busId, runtimeId) &&
+        !(runtimeId !== null && this.options.isFinished?.(runtimeId)),
     );
     const outcome = await applySteps(this.tools, declarations, agent, steps);
-    const dueInMs = this.mode.afterAgent(agent, outcome);
     this.reporter.report(`agent ${agent.busId}`, outcome);
-    return dueInMs;
+    const unwatched = agent.launches.filter(
+      ({ pid, record: { claim } }) => pid !== null && claim && !this.tools.pool.hears(claim.keeperTag),
+    );
+    return this.options.schedule({ agent, events: outcome.events, rechecks: outcome.rechecks, unwatched });
   }
 
   /** Gives the tags whose exit has gone unrecorded for too long. */

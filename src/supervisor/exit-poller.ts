@@ -6,7 +6,7 @@ import { isAlive, type ProcessId } from '../process/proc.js';
 
 const POLL_MS = 200;
 
-/** Stands in for keepers that are gone or silent: notices their tasks' exits, and caps their logs. */
+/** Polls for the exits of tasks whose keeper is gone or silent, and caps their logs. */
 export class ExitPoller {
   private readonly byAgent = new Map<string, { leaders: ProcessId[]; stopGuards: (() => void)[] }>();
   private timer: NodeJS.Timeout | undefined;

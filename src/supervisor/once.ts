@@ -1,9 +1,9 @@
 import { pollDelayMs } from '../base/time.js';
 import { formatDuration } from '../base/units.js';
+import { Declarations } from '../catalog/declarations.js';
 import type { SpecReader } from '../catalog/discover.js';
-import type { Site } from '../catalog/paths.js';
 import type { Selection } from '../observe/selection.js';
-import { Reconciler } from '../reconcile/reconciler.js';
+import { type AgentResult, Reconciler } from '../reconcile/reconciler.js';
 import type { Change } from '../reconcile/report.js';
 import { graceMsOf } from '../reconcile/wind-down.js';
 import { sweepLeftovers } from './housekeeping.js';
@@ -13,43 +13,45 @@ const PATIENCE_MS = 30_000;
 
 /** Reconciles until every launch has started and every stop is collected. No task is launched twice. */
 export async function reconcileOnce(
-  site: Site,
   reader: SpecReader,
+  declarations: Declarations,
   selection: Selection,
   onChange: (change: Change) => void,
 ): Promise<void> {
+  const { site } = reader;
   const startMs = performance.now();
   const launched = new Set<string | null>();
+
+  const schedule = ({ agent, events, rechecks }: AgentResult): number | null => {
+    for (const { type, runtimeId } of events)
+      if (type === 'launched' || type === 'failed') launched.add(runtimeId);
+    const waitedMs = performance.now() - startMs;
+    const delays = rechecks.flatMap((recheck) => {
+      if (recheck.kind === 'soon') return [Math.min(recheck.withinMs, pollDelayMs(waitedMs))];
+      return recheck.kind === 'now' ? [0] : [];
+    });
+    if (delays.length === 0) return null;
+    const graceMs = Math.max(0, ...agent.launches.map((launch) => graceMsOf(agent, launch)));
+    if (waitedMs < graceMs + PATIENCE_MS) return Math.min(...delays);
+    const message = `still not settled after ${formatDuration(waitedMs)}; see: tenure tasks`;
+    onChange({ type: 'failed', agent: agent.busId, runtimeId: null, message, isFailure: true });
+    return null;
+  };
+
   let reconciler: Reconciler | undefined;
   try {
-    await new Promise<void>((resolve, reject) => {
-      reconciler = new Reconciler(site, reader, selection, {
+    await new Promise<void>((onIdle, onFailure) => {
+      reconciler = new Reconciler(site, {
+        selection,
+        declarations,
+        readSpecs: () => reader.read(),
+        schedule,
+        isFinished: (runtimeId) => launched.has(runtimeId),
+        afterFullPass: (table) => sweepLeftovers(site, table),
         onChange,
-        onIdle: resolve,
-        onPassFailure: reject,
-        afterFullPass: ({ table }) => sweepLeftovers(site, table),
-        keepStep: (step) => step.runtimeId === null || !launched.has(step.runtimeId),
-        afterAgent(agent, outcome) {
-          for (const { type, runtimeId } of outcome.events)
-            if (type === 'launched' || type === 'failed') launched.add(runtimeId);
-          const waitedMs = performance.now() - startMs;
-          const delays = outcome.rechecks.flatMap((recheck) => {
-            if (recheck.kind === 'soon') return [Math.min(recheck.withinMs, pollDelayMs(waitedMs))];
-            return recheck.kind === 'now' ? [0] : [];
-          });
-          if (delays.length === 0) return null;
-          const graceMs = Math.max(0, ...agent.launches.map((launch) => graceMsOf(agent, launch)));
-          if (waitedMs < graceMs + PATIENCE_MS) return Math.min(...delays);
-          outcome.did(
-            'failed',
-            null,
-            `still not settled after ${formatDuration(waitedMs)}; see: tenure tasks`,
-            true,
-          );
-          return null;
-        },
+        onFailure,
+        onIdle,
       });
-      reconciler.checkEverything();
     });
   } finally {
     await reconciler?.close();

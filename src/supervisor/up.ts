@@ -14,7 +14,7 @@ import { dryRun, type PlannedStep } from './dry-run.js';
 import { materialize } from './materialize.js';
 import { reconcileOnce } from './once.js';
 import { PluginSweeper } from './plugin-sweeper.js';
-import { supervise } from './resident.js';
+import { Resident } from './resident.js';
 
 export interface UpOptions extends SiteOptions {
   mode: 'resident' | 'once' | 'dry-run' | 'materialize-only';
@@ -48,6 +48,11 @@ export function up(options: UpOptions): Promise<UpResult> {
     const site = openSite(options);
     options.onStart(site);
     const reader = new SpecReader(site);
+    if (options.mode === 'resident') {
+      await stayUp(reader, options);
+      return { status: 'ok', ...site, changes: [], plan: [] };
+    }
+
     const declarations = await reader.read();
     const selection = select(site, declarations, options);
     const changes: Change[] = [];
@@ -55,32 +60,49 @@ export function up(options: UpOptions): Promise<UpResult> {
       changes.push(change);
       options.onChange(change);
     };
-    let plan: PlannedStep[] = [];
-
-    if (options.mode === 'dry-run') plan = await dryRun(site, declarations, selection, onChange);
-    else if (options.mode === 'materialize-only') await materialize(site, declarations, selection, onChange);
-    else {
-      refuseToSuperviseFromInside(site, declarations);
-      const foreign = await findForeignRuntime(site, declarations, declarations.busIdsOn(site.host));
-      if (foreign) throw foreign;
-      requireTagging();
-      prepareHost(site, options.takeOver);
-      // A run for one agent leaves alone what all of them share.
-      const graceMs = selection.busId === undefined ? options.pluginGraceMs : null;
-      const sweeper =
-        graceMs === null
-          ? undefined
-          : new PluginSweeper(site, graceMs, options.mode === 'once' ? onChange : options.onChange);
-      if (options.mode === 'once') {
-        await reconcileOnce(site, reader, selection, onChange);
-        await sweeper?.sweep();
-      } else {
-        const stopSweeping = sweeper?.repeat(options.intervalMs);
-        await supervise(site, reader, { ...options, selection }).finally(stopSweeping);
-      }
+    const plan = options.mode === 'dry-run' ? await dryRun(site, declarations, selection, onChange) : [];
+    if (options.mode === 'materialize-only') await materialize(site, declarations, selection, onChange);
+    if (options.mode === 'once') {
+      await takeHost(site, declarations, options);
+      await reconcileOnce(reader, declarations, selection, onChange);
+      await sweeperFor(site, selection, { ...options, onChange })?.sweep();
     }
     return { status: changes.some((change) => change.isFailure) ? 'failed' : 'ok', ...site, changes, plan };
   });
+}
+
+async function stayUp(reader: SpecReader, options: UpOptions): Promise<void> {
+  const { site } = reader;
+  const resident = new Resident(reader, options);
+  try {
+    const declarations = await resident.readSpecs();
+    const selection = select(site, declarations, options);
+    await takeHost(site, declarations, options);
+    const stopSweeping = sweeperFor(site, selection, options)?.repeat(options.intervalMs);
+    await resident.supervise(declarations, selection).finally(stopSweeping);
+  } finally {
+    resident.close();
+  }
+}
+
+/** Throws unless this process may launch the host's tasks. */
+async function takeHost(site: Site, declarations: Declarations, { takeOver }: UpOptions): Promise<void> {
+  refuseToSuperviseFromInside(site, declarations);
+  const foreign = await findForeignRuntime(site, declarations, declarations.busIdsOn(site.host));
+  if (foreign) throw foreign;
+  requireTagging();
+  prepareHost(site, takeOver);
+}
+
+/** A run for one agent leaves alone what all of them share. */
+function sweeperFor(
+  site: Site,
+  { busId }: Selection,
+  { pluginGraceMs, onChange }: UpOptions,
+): PluginSweeper | undefined {
+  return busId === undefined && pluginGraceMs !== null
+    ? new PluginSweeper(site, pluginGraceMs, onChange)
+    : undefined;
 }
 
 function select(site: Site, declarations: Declarations, { agent, task }: UpOptions): Selection {

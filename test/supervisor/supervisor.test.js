@@ -242,3 +242,35 @@ test('the rescan finds what no event announces: a linked spec that changes, and 
   const stray = box.spawn('prlimit', [`--locks=${tagFor(box, 'dev3.pine')}:`, 'sleep', '600']);
   expect((await stray.done).signal).toBe('SIGTERM');
 });
+
+test('a rescan trusts nothing from the quiet ones before it', async () => {
+  const box = sandbox();
+  fs.mkdirSync(box.seat('pine'), { recursive: true });
+  fs.symlinkSync(box.write('store.kdl', spec('pine', task('exec'))), box.seat('pine', 'agent.kdl'));
+  await box.upOnce();
+  const pid = await box.pid('pine');
+  // By this many scans, start-up is long over: only the timer can cause the next pass.
+  const trap = { at: '^readdir /proc$', nth: 40, action: 'SIGSTOP' };
+  const supervisor = box.start(['up', '--interval', '50ms'], { trap });
+  await until(supervisor.trapped);
+  box.write('store.kdl', spec('pine', task('exec'), RETIRED));
+  signal(supervisor.pid, 'SIGCONT');
+  await until(() => !isAlive(pid), 'the retirement to be noticed');
+});
+
+test('a seat whose link leads nowhere for many rescans, and then to a retired spec, is stopped', async () => {
+  const box = sandbox();
+  box.write('store/agent.kdl', spec('pine', task('exec', 'main', 'exec sleep 600', `cwd "${box.root}"`)));
+  fs.mkdirSync(box.seat(''), { recursive: true });
+  fs.symlinkSync(box.path('store'), box.seat('pine'));
+  await box.upOnce();
+  const { pid } = (await box.row('dev3.pine.main')).runtime;
+  fs.renameSync(box.path('store'), box.path('away'));
+  const trap = { at: '^readdir /proc$', nth: 40, action: 'SIGSTOP' };
+  const supervisor = box.start(['up', '--interval', '50ms'], { trap });
+  await until(supervisor.trapped);
+  box.write('away/agent.kdl', spec('pine', task('exec'), RETIRED));
+  fs.renameSync(box.path('away'), box.path('store'));
+  signal(supervisor.pid, 'SIGCONT');
+  await until(() => !isAlive(pid), 'the retirement to be noticed');
+});

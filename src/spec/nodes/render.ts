@@ -1,49 +1,49 @@
 import type { KdlNode, KdlValue } from '../kdl/tree.js';
 import { excerpt } from '../quote.js';
 import { destinationProblem, jsonPatchProblem, lineProblem } from '../render-operands.js';
-import type { RenderDirective } from '../types.js';
+import type { Position, RenderDirective } from '../types.js';
 import type { Vocabulary } from './block.js';
 import { asFilledText, asText, checkShape, FieldError, onlyValue } from './fields.js';
 
-const readers: Vocabulary<RenderDirective[]>['readers'] = {
-  copy(node, directives) {
+const READERS: Record<RenderDirective['kind'], (node: KdlNode) => RenderDirective> = {
+  copy(node) {
     const [source, destination] = twoValues(node, 'copy "source" "destination"');
-    const operands = { source: asFilledText(source, 'The source'), destination: asDestination(destination) };
-    directives.push({ kind: 'copy', ...operands, at: node.at });
+    return { kind: 'copy', source: asFilledText(source, 'The source'), ...writesTo(destination, node) };
   },
-  file(node, directives) {
+  file(node) {
     const [destination, content] = destinationAndContent(node, 'file "destination" "text"');
-    const operands = { destination: asDestination(destination), text: asText(content, 'The text') };
-    directives.push({ kind: 'file', ...operands, at: node.at });
+    return { kind: 'file', ...writesTo(destination, node), text: asText(content, 'The text') };
   },
-  'json-upsert'(node, directives) {
+  'json-upsert'(node) {
     const [destination, content] = destinationAndContent(node, 'json-upsert "destination" #"{"a": 1}"#');
-    const operands = {
-      destination: asDestination(destination),
+    return {
+      kind: 'json-upsert',
+      ...writesTo(destination, node),
       json: checked(content, 'The JSON', jsonPatchProblem),
     };
-    directives.push({ kind: 'json-upsert', ...operands, at: node.at });
   },
-  'ensure-line'(node, directives) {
+  'ensure-line'(node) {
     const [destination, line] = twoValues(node, 'ensure-line "destination" "line"');
-    const operands = {
-      destination: asDestination(destination),
+    return {
+      kind: 'ensure-line',
+      ...writesTo(destination, node),
       line: checked(line, 'The line', lineProblem),
     };
-    directives.push({ kind: 'ensure-line', ...operands, at: node.at });
   },
-  'git-exclude'(node, directives) {
+  'git-exclude'(node) {
     checkShape(node, { example: 'git-exclude "path"', values: [1, Infinity] });
     for (const entry of node.values) asFilledText(entry, 'The path');
     const paths = node.values.map((entry) => checked(entry, 'The path', lineProblem));
-    directives.push({ kind: 'git-exclude', paths, at: node.at });
+    return { kind: 'git-exclude', paths, at: node.at };
   },
 };
 
 export const RENDER_NODES: Vocabulary<RenderDirective[]> = {
   where: 'in render',
-  readers,
-  repeatable: Object.keys(readers),
+  readers: Object.fromEntries(
+    Object.entries(READERS).map(([name, read]) => [name, (node, directives) => directives.push(read(node))]),
+  ),
+  repeatable: Object.keys(READERS),
 };
 
 function twoValues(node: KdlNode, example: string): [KdlValue, KdlValue] {
@@ -63,12 +63,9 @@ function destinationAndContent(node: KdlNode, example: string): [KdlValue, KdlVa
 }
 
 /** Render checks again after expansion; this much can be refused before a spec is published. */
-function asDestination(entry: KdlValue): string {
-  return checked(
-    entry,
-    `The destination ${excerpt(asFilledText(entry, 'The destination'))}`,
-    destinationProblem,
-  );
+function writesTo(entry: KdlValue, { at }: KdlNode): { destination: string; at: Position } {
+  const what = `The destination ${excerpt(asFilledText(entry, 'The destination'))}`;
+  return { destination: checked(entry, what, destinationProblem), at };
 }
 
 function checked(entry: KdlValue, what: string, findProblem: (text: string) => string | undefined): string {

@@ -1,0 +1,53 @@
+import { Declarations } from '../catalog/declarations.js';
+import { SpecReader } from '../catalog/discover.js';
+import { isSpecName } from '../catalog/walk.js';
+import { FolderWatches } from './watches.js';
+
+const CACHE_SAVE_DELAY_MS = 200;
+
+/** Reads a catalog's specs, and watches each folder from just before it is read. */
+export class WatchedSpecs {
+  private readonly watches: FolderWatches;
+  private cacheTimer: NodeJS.Timeout | undefined;
+  private hasChanged = false;
+  private listener = (): void => void (this.hasChanged = true);
+
+  constructor(
+    private readonly reader: SpecReader,
+    onWatchFailure: (path: string, error: Error) => void,
+  ) {
+    this.watches = new FolderWatches(onWatchFailure);
+  }
+
+  async read(): Promise<Declarations> {
+    const declarations = await this.reader.read((path, isSeat) =>
+      this.watches.watch(path, (name, isRename) => {
+        // Outside a seat, any new name may be a folder of specs.
+        if (name === null || isSpecName(name, isSeat) || (isRename && !isSeat)) this.listener();
+      }),
+    );
+    this.watches.dropUnwanted();
+    return declarations;
+  }
+
+  /** `listener` also hears of a change that came before this call. */
+  onChange(listener: () => void): void {
+    this.listener = listener;
+    if (this.hasChanged) listener();
+  }
+
+  /** Lets other commands skip the parser. Saves are gathered, since specs often change in bursts. */
+  saveCacheSoon(): void {
+    this.cacheTimer ??= setTimeout(() => {
+      this.cacheTimer = undefined;
+      this.reader.cache.save();
+    }, CACHE_SAVE_DELAY_MS);
+  }
+
+  /** The next `read` sets the watches again. */
+  close(): void {
+    clearTimeout(this.cacheTimer);
+    this.cacheTimer = undefined;
+    this.watches.close();
+  }
+}
