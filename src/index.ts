@@ -7,7 +7,8 @@ export { validate } from './validate/validate.js';
 
 export type { PublishOptions, PublishResult } from './lifecycle/publish.js';
 export type { RetireOptions, RetireResult } from './lifecycle/retire.js';
-export type { UnpublishOptions, UnpublishResult } from './lifecycle/unpublish.js';
+export type { UnpublishOptions } from './lifecycle/unpublish.js';
+export type { UnpublishResult } from './lifecycle/unpublish-result.js';
 export type { ShowOptions, ShowResult } from './status/show.js';
 export type { ListTasksOptions, TasksResult } from './status/tasks.js';
 export type { ValidateOptions, ValidateResult } from './validate/validate.js';

@@ -51,10 +51,11 @@ export class SpecReader {
     if (this.cache.isEmpty) await this.read();
   }
 
-  /** Makes the next `read` rest on a parse of these very bytes, wherever it finds them. */
-  async distrustCacheFor(read: SpecBytes): Promise<void> {
-    await this.cache.parseAnew(read);
-    for (const [key, file] of this.previous) if (file.sha256 === read.sha256) this.previous.delete(key);
+  /** Like `read`, but parses these bytes again, so that no decision about them rests on the cache. */
+  async readWithFreshParseOf(spec: SpecBytes): Promise<Declarations> {
+    await this.cache.parseAnew(spec);
+    for (const [key, file] of this.previous) if (file.sha256 === spec.sha256) this.previous.delete(key);
+    return this.read();
   }
 
   private async readFile(relativePath: string): Promise<SpecFile | undefined> {

@@ -8,7 +8,7 @@ import type { InitResult } from '../lifecycle/init.js';
 import type { PublishResult } from '../lifecycle/publish.js';
 import type { RestartResult } from '../lifecycle/restart.js';
 import type { RetireResult } from '../lifecycle/retire.js';
-import type { UnpublishResult } from '../lifecycle/unpublish.js';
+import type { UnpublishResult } from '../lifecycle/unpublish-result.js';
 import type { EventsResult } from '../logs/events.js';
 import type { LogsResult } from '../logs/logs.js';
 import type { PluginInstallResult } from '../plugins/install.js';

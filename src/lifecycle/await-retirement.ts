@@ -5,13 +5,13 @@ import type { SpecReader } from '../catalog/discover.js';
 import type { Site } from '../catalog/paths.js';
 import { removeHistory } from '../observe/history.js';
 import { specIsUnchanged } from '../observe/observation.js';
-import { observe } from '../observe/observe.js';
-import { describeBlockers, type Proof, proveAbsence } from '../observe/proof.js';
+import { observe, observeFully } from '../observe/observe.js';
+import { describeBlockers, findRemains, type Proof, proveAbsence, type Remains } from '../observe/proof.js';
 import { ScanMemory } from '../process/scan-memory.js';
 import { Drain, type WaitOptions } from './drain.js';
 
 export type RetirementWait = { signals: SentSignal[] } & (
-  | { proof: Proof; sha256: string | null; signalErrors: string[] }
+  | { proof: Proof | Remains; sha256: string | null; signalErrors: string[] }
   /** The spec is not retired any more. */
   | { proof: null; sha256: string | null }
 );
@@ -30,12 +30,9 @@ export async function awaitRetirement(
   /** Set while there is something to wait for: only its records are then read. */
   let onlyRuntimeIds: string[] | undefined;
   for (;;) {
-    const observation = await observe(site, declarations, {
-      busIds: [busId],
-      stopper,
-      memory,
-      onlyRuntimeIds,
-    });
+    const full = onlyRuntimeIds ? undefined : await observeFully(site, declarations, [busId], stopper);
+    const observation =
+      full ?? (await observe(site, declarations, { busIds: [busId], stopper, memory, onlyRuntimeIds }));
     const agent = observation.agents.get(busId);
     if (!agent) throw new Error(`${busId} was not observed`);
     const { specStatus } = agent;
@@ -48,15 +45,15 @@ export async function awaitRetirement(
       continue;
     }
 
-    const proof = proveAbsence(site, observation, busId);
+    const proof = full ? proveAbsence(site, full, busId) : findRemains(site, observation, busId);
     const result = (): RetirementWait => ({ proof, sha256, signals, signalErrors: [...drain.errors] });
     // Reading only some records proves nothing, so a full observation follows: this loop's, or that of the unpublish.
-    if (proof.verdict === 'absent' && onlyRuntimeIds && !options.unpublish) {
+    if (proof.verdict === 'none-found' && !options.unpublish) {
       onlyRuntimeIds = undefined;
       continue;
     }
     onlyRuntimeIds = proof.tasks.map(({ runtimeId }) => runtimeId);
-    if (proof.verdict === 'absent') {
+    if (proof.verdict === 'absent' || proof.verdict === 'none-found') {
       for (const runtimeId of agent.histories.keys()) bestEffort(() => removeHistory(site, runtimeId));
       return result();
     }

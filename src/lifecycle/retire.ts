@@ -13,7 +13,8 @@ import { checkStateRequest, declareState, soleDeclaration, type StateOptions } f
 import { checkWaitOptions, type WaitOptions } from './drain.js';
 import { locateAgent } from './locate.js';
 import { describeConflict } from './publish.js';
-import { unpublishFrom, type UnpublishResult } from './unpublish.js';
+import { unpublishFrom } from './unpublish.js';
+import type { UnpublishResult } from './unpublish-result.js';
 
 export interface RetireOptions extends SiteOptions, StateOptions, WaitOptions {
   /** A bus id, or an identity that is unique. */
@@ -115,7 +116,9 @@ export function retire(options: RetireOptions): Promise<RetireResult | Unpublish
         return { status: 'retirement-pending', ...outcome, message };
       }
       case 'absent':
-        if (!options.unpublish) return { status: 'retirement-complete', ...outcome };
+      case 'none-found':
+        if (proof.verdict === 'absent' && !options.unpublish)
+          return { status: 'retirement-complete', ...outcome };
         return { ...(await unpublishFrom(reader, busId, edit.sha256, options)), signals };
     }
   });

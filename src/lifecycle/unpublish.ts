@@ -1,24 +1,27 @@
-import type { SentSignal } from '../backends/stopper.js';
-import { ifPresent, TenureError } from '../base/errors.js';
+import { TenureError } from '../base/errors.js';
 import { parseDigest } from '../base/hash.js';
-import { asResult, type Failure } from '../base/result.js';
+import { asResult } from '../base/result.js';
 import { type Declarations, refuseFailedReads } from '../catalog/declarations.js';
 import { SpecReader } from '../catalog/discover.js';
 import { markUnpublished } from '../catalog/footprint.js';
-import { issuesOfSpec } from '../catalog/issue.js';
 import { recordEvent } from '../catalog/journal.js';
 import { checkName } from '../catalog/names.js';
+import type { Site } from '../catalog/paths.js';
 import { commandFor, openSite, type SiteOptions } from '../catalog/site.js';
-import { digestOnDisk, readSpecFile, refuseSymlinks } from '../catalog/spec-file.js';
-import { judgeStamp } from '../catalog/stamp.js';
-import { FencedOut, type Transaction } from '../catalog/transaction.js';
+import type { Transaction } from '../catalog/transaction.js';
 import { withWriterLock, type WriterOptions } from '../catalog/writer-lock.js';
-import { observe } from '../observe/observe.js';
-import { describeBlockers, type Evidence, proveAbsence } from '../observe/proof.js';
-import { invalidSpec } from './admission.js';
+import { observeFully } from '../observe/observe.js';
+import { proveAbsence } from '../observe/proof.js';
 import { forgetEdit } from './edit-receipt.js';
-import { describeConflict } from './publish.js';
-import { possibleSeats, refuseOtherPlaces, type Seat } from './seat.js';
+import {
+  findSeat,
+  readSeat,
+  refuseOtherPlaces,
+  requireRetired,
+  requireUnchanged,
+  type Seat,
+} from './seat.js';
+import { type Answer, conflict, done, pending, type UnpublishResult } from './unpublish-result.js';
 
 export interface UnpublishOptions extends SiteOptions, WriterOptions {
   /** The whole bus id, `<host>.<identity>`. */
@@ -26,31 +29,6 @@ export interface UnpublishOptions extends SiteOptions, WriterOptions {
   /** The digest of the retired spec. */
   expectSha256: string;
 }
-
-interface UnpublishFields extends Evidence {
-  schema: 'tenure.agent-unpublish.v1';
-  busId: string;
-  path: string;
-  /** Null only from a repeated `retire --unpublish`, which has no spec left to expect. */
-  expectedSha256: string | null;
-  /** Null if the seat held no spec. */
-  actualSha256: string | null;
-  /** Only from `retire --unpublish`. */
-  signals?: SentSignal[];
-}
-
-export interface Unpublished extends UnpublishFields {
-  status: 'removed' | 'unchanged';
-}
-
-export interface UnpublishRefused extends UnpublishFields {
-  status: 'generation-conflict' | 'retirement-pending';
-  message: string;
-}
-
-export type UnpublishResult = Unpublished | UnpublishRefused | Failure<'tenure.agent-unpublish.v1'>;
-
-type Answer = Omit<Unpublished, 'schema'> | Omit<UnpublishRefused, 'schema'>;
 
 /** Removes a retired agent's `agent.kdl`, and nothing else, once it is proven that nothing of it runs. */
 export function unpublish(options: UnpublishOptions): Promise<UnpublishResult> {
@@ -64,113 +42,82 @@ export function unpublish(options: UnpublishOptions): Promise<UnpublishResult> {
   });
 }
 
+/** The same, for a caller that has read the catalog already. */
 export function unpublishFrom(
   reader: SpecReader,
   busId: string,
   expectedSha256: string | null,
   options: WriterOptions,
 ): Promise<UnpublishResult> {
-  return asResult('tenure.agent-unpublish.v1', () =>
-    withWriterLock(reader.site.catalog, options, (transaction) =>
-      unpublishLocked(transaction, reader, busId, expectedSha256),
-    ),
-  );
+  return asResult('tenure.agent-unpublish.v1', () => nineSteps(reader, busId, expectedSha256, options));
 }
 
-async function unpublishLocked(
-  transaction: Transaction,
-  anyReader: SpecReader,
+/** docs/design.md lists the same steps, with the reason for each. */
+function nineSteps(
+  asked: SpecReader,
+  busId: string,
+  expectedSha256: string | null,
+  options: WriterOptions,
+): Promise<Answer> {
+  const { catalog } = asked.site;
+  // 1. Take the writer lock.
+  return withWriterLock(catalog, options, async (transaction) => {
+    const seat = findSeat(catalog, busId);
+    const reader = asked.forHost(seat?.host ?? asked.site.host);
+    const spec = seat && readSeat(catalog, seat);
+    if (!spec) return confirmAlreadyGone(reader, seat, busId, expectedSha256);
+    // 2. Compare the digest.
+    const subject = { busId, path: seat.path, expectedSha256, actualSha256: spec.sha256 };
+    if (spec.sha256 !== expectedSha256) return conflict(subject, { path: seat.path, sha256: spec.sha256 });
+    // 3. Require retired.
+    const declarations = await reader.readWithFreshParseOf(spec);
+    requireRetired(declarations, busId, seat, spec.sha256);
+    // 4. Derive the task ids: from the spec, the launch records and the tags of live processes.
+    const observation = await observeFully(reader.site, declarations, [busId]);
+    // 5. Ask every backend.
+    const proof = proveAbsence(reader.site, observation, busId);
+    // 6. Fail closed.
+    requireUnchanged(seat, spec.sha256);
+    if (proof.verdict === 'unknown') throw proof.error;
+    if (proof.verdict === 'pending') return pending(reader.site, subject, proof);
+    // 7. Unlink only agent.kdl.
+    markUnpublished(reader.site, busId, seat.path);
+    const removal = transaction.removeSpec(seat.path, spec.sha256);
+    // 8. Keep the rest of the seat, and any spec that an editor saved at this instant.
+    if (removal.kind === 'kept') return conflict(subject, removal);
+    // 9. Return one of four statuses. The other three have returned above.
+    noteRemoval(transaction, reader.site, busId, spec.sha256);
+    return done('removed', subject, proof);
+  });
+}
+
+/** A repeat finds no spec. It needs the same proof, since the spec may have been deleted by hand. */
+async function confirmAlreadyGone(
+  reader: SpecReader,
+  seat: Seat | undefined,
   busId: string,
   expectedSha256: string | null,
 ): Promise<Answer> {
-  const { catalog } = anyReader.site;
-  const seat = findSeat(catalog, busId);
-  const reader = seat ? anyReader.forHost(seat.host) : anyReader;
-  if (seat) refuseSymlinks(catalog, seat.path);
-  const read = seat && ifPresent(() => readSpecFile(seat.path));
-  const fields = { busId, path: seat?.path ?? '', expectedSha256, actualSha256: read?.sha256 ?? null };
-  const conflict = (actualSha256: string | null, note = ''): Answer => {
-    const message = describeConflict(fields.path, expectedSha256, actualSha256, busId) + note;
-    return { status: 'generation-conflict', ...fields, actualSha256, backends: [], tasks: [], message };
-  };
-  // Editors take no lock. If one has saved, this starts over, and then finds the conflict.
-  const requireUnchanged = (): void => {
-    if (seat && digestOnDisk(seat.path) !== fields.actualSha256) throw new FencedOut();
-  };
-  if (read && read.sha256 !== expectedSha256) return conflict(read.sha256);
-
-  if (read) await reader.distrustCacheFor(read);
+  const { site } = reader;
   const declarations = await reader.read();
   refuseFailedReads(declarations.failedReads);
-  requireUnchanged();
-  if (seat && read) requireRetired(declarations, busId, seat, read.sha256);
-  refuseOtherPlaces(declarations, busId, read && seat?.path);
+  if (seat) requireUnchanged(seat, null);
+  refuseOtherPlaces(declarations, busId, undefined);
   if (!seat) throw notFound(declarations, busId);
 
-  const { site } = reader;
-  const proof = proveAbsence(site, await observe(site, declarations, { busIds: [busId] }), busId);
-  requireUnchanged();
-  const evidence = { backends: proof.backends, tasks: proof.tasks };
+  const subject = { busId, path: seat.path, expectedSha256, actualSha256: null };
+  const proof = proveAbsence(site, await observeFully(site, declarations, [busId]), busId);
+  requireUnchanged(seat, null);
   if (proof.verdict === 'unknown') throw proof.error;
-  if (proof.verdict === 'pending') {
-    const remedy = read
-      ? commandFor(site, 'agent', 'retire', busId, '--wait')
-      : commandFor(site, 'down', '--agent', busId);
-    const message = `${busId} has not ended: ${describeBlockers(proof.tasks)}. To end it: ${remedy}`;
-    return { status: 'retirement-pending', ...fields, ...evidence, message };
-  }
-  if (!read && !seat.exists) throw notFound(declarations, busId);
-
+  if (proof.verdict === 'pending') return pending(site, subject, proof);
+  if (!seat.exists) throw notFound(declarations, busId);
   markUnpublished(site, busId, seat.path);
-  if (!read) return { status: 'unchanged', ...fields, ...evidence };
-  const settlement = transaction.removeSpec(seat.path, read.sha256);
-  if (settlement.kind === 'kept')
-    return conflict(
-      settlement.sha256,
-      settlement.path === seat.path ? '' : ` (the bytes found there are kept in ${settlement.path})`,
-    );
-  forgetEdit(transaction, catalog, busId);
-  recordEvent(site, {
-    type: 'unpublish',
-    agent: busId,
-    message: `sha256 ${read.sha256}`,
-    details: { sha256: read.sha256 },
-  });
-  return { status: 'removed', ...fields, ...evidence };
+  return done('unchanged', subject, proof);
 }
 
-/** Without a seat, a host that has run here may still hold records or strays of the agent. */
-function findSeat(catalog: string, busId: string): Seat | undefined {
-  return possibleSeats(catalog, busId).find(
-    ({ exists, host }) => exists || judgeStamp({ catalog, host }).kind !== 'unstamped',
-  );
-}
-
-function requireRetired(
-  declarations: Declarations,
-  busId: string,
-  { path, host }: Seat,
-  sha256: string,
-): void {
-  const file = declarations.files.find((found) => found.path === path);
-  if (!file) throw new TenureError('invalid-spec', `${path} does not name its host; add host "${host}".`);
-  const issues = issuesOfSpec(path, file, busId);
-  if (issues.some((issue) => issue.severity === 'error')) throw invalidSpec(issues);
-  if (file.sha256 !== sha256) throw new FencedOut();
-  const agent = file.nodes.length === 1 ? file.nodes[0]?.agent : undefined;
-  if (agent?.busId !== busId || agent.host !== host) {
-    const declared = file.nodes.map((node) => node.id?.busId).join(' and ');
-    throw new TenureError(
-      'invalid-spec',
-      `${path} must declare ${busId} alone, but declares ${declared}. Give each agent its own seat.`,
-    );
-  }
-  if (agent.desiredState === 'retired') return;
-  const command = commandFor(declarations.site, 'agent', 'retire', busId, '--wait');
-  throw new TenureError(
-    'not-retired',
-    `${busId} is declared ${agent.desiredState}, not retired. To retire it: ${command}`,
-  );
+function noteRemoval(transaction: Transaction, site: Site, busId: string, sha256: string): void {
+  forgetEdit(transaction, site.catalog, busId);
+  recordEvent(site, { type: 'unpublish', agent: busId, message: `sha256 ${sha256}`, details: { sha256 } });
 }
 
 function notFound(declarations: Declarations, busId: string): TenureError {

@@ -69,3 +69,7 @@ export function specIsUnchanged({ specStatus }: Pick<ObservedAgent, 'specStatus'
     return false;
   }
 }
+/** Every record and every process was read, and none taken from memory. Only `observeFully` makes one. */
+export interface FullObservation extends Observation {
+  isFull: true;
+}

@@ -12,7 +12,7 @@ import type { ScanMemory } from '../process/scan-memory.js';
 import { type ProcessTable, scanProcesses } from '../process/table.js';
 import { AgentIndex } from './agent-index.js';
 import { type HistoryRead, readHistories } from './history.js';
-import type { Observation, Stray } from './observation.js';
+import type { FullObservation, Observation, Stray } from './observation.js';
 
 export interface ObserveOptions {
   /** Default: every agent that the host has any trace of. */
@@ -22,7 +22,7 @@ export interface ObserveOptions {
   /** Scan even if this machine does not own the host. What is found is real, but nothing is proven absent. */
   asIfStamped?: boolean;
   stopper?: Stopper | undefined;
-  /** For callers that observe again and again. The proof before a removal never uses it. */
+  /** For callers that observe again and again. */
   memory?: ScanMemory | undefined;
 }
 
@@ -84,6 +84,16 @@ export async function observe(
     failed(error);
   }
   return finish(table, foreign ?? null, errors[0]);
+}
+
+/** An observation with no short cut, which is the only kind that can prove an agent absent. */
+export async function observeFully(
+  site: Site,
+  declarations: Declarations,
+  busIds: readonly string[],
+  stopper?: Stopper,
+): Promise<FullObservation> {
+  return { ...(await observe(site, declarations, { busIds, stopper })), isFull: true };
 }
 
 /** The keeper may have recorded the exit, and left, between the read and the scan. */

@@ -3,7 +3,7 @@ import { TenureError } from '../base/errors.js';
 import type { Site } from '../catalog/paths.js';
 import { commandFor } from '../catalog/site.js';
 import type { TaskKind } from '../spec/types.js';
-import type { Observation } from './observation.js';
+import type { FullObservation, Observation } from './observation.js';
 import { launchRow, type RuntimeRow, runtimeRows, type RuntimeState, unownedRows } from './rows.js';
 
 export interface TaskState {
@@ -26,15 +26,25 @@ export interface Evidence {
   backends: BackendState[];
 }
 
-export type Proof = Evidence &
-  ({ verdict: 'absent' | 'pending' } | { verdict: 'unknown'; error: TenureError });
+type Obstructed = { verdict: 'pending' } | { verdict: 'unknown'; error: TenureError };
+
+export type Proof = Evidence & ({ verdict: 'absent' } | Obstructed);
+
+/** What any observation can tell. To have found nothing is not yet a proof. */
+export type Remains = Evidence & ({ verdict: 'none-found' } | Obstructed);
 
 export function toTaskState({ runtimeId, kind, state, pids }: RuntimeRow): TaskState {
   return { runtimeId, kind, state, pids };
 }
 
-/** Whether nothing of the agent is left. Any record counts, live or dead, and any failed read makes the answer unknown. */
-export function proveAbsence(site: Site, observation: Observation, busId: string): Proof {
+/** Whether nothing of the agent is left. */
+export function proveAbsence(site: Site, observation: FullObservation, busId: string): Proof {
+  const remains = findRemains(site, observation, busId);
+  return remains.verdict === 'none-found' ? { ...remains, verdict: 'absent' } : remains;
+}
+
+/** Any record counts, live or dead, and any failed read makes the answer unknown. */
+export function findRemains(site: Site, observation: Observation, busId: string): Remains {
   const agent = observation.agents.get(busId);
   if (!agent) throw new Error(`${busId} was not observed`);
   const occupied = agent.conflictingLaunches
@@ -57,7 +67,7 @@ export function proveAbsence(site: Site, observation: Observation, busId: string
 
   const cause = backends.find((backend) => !backend.complete)?.error;
   if (cause == null)
-    return { ...evidence, verdict: rows.every((row) => row.state === 'absent') ? 'absent' : 'pending' };
+    return { ...evidence, verdict: rows.every((row) => row.state === 'absent') ? 'none-found' : 'pending' };
   const message =
     observation.refusal?.message ??
     `It cannot be proven that ${busId} has ended: ${cause}. For what to do: ${commandFor(site, 'doctor')}`;

@@ -12,8 +12,8 @@ import {
 import { listHosts, seatFolder, type Site } from '../catalog/paths.js';
 import { commandFor } from '../catalog/site.js';
 import type { WriterOptions } from '../catalog/writer-lock.js';
-import { inUse, type DeletionBlocker, retained, unknown, withinGrace } from '../deletion/blocker.js';
-import { observe } from '../observe/observe.js';
+import { type DeletionBlocker, inUse, retained, unknown, withinGrace } from '../deletion/blocker.js';
+import { observeFully } from '../observe/observe.js';
 import { describeBlockers, proveAbsence } from '../observe/proof.js';
 import { Leases } from '../plugins/leases.js';
 import { OpenPaths } from '../process/open-paths.js';
@@ -80,7 +80,11 @@ export class Survey {
   );
 
   private readonly observation = once(() =>
-    observe(this.site, this.declarations, { busIds: this.departed().map(({ agent }) => agent) }),
+    observeFully(
+      this.site,
+      this.declarations,
+      this.departed().map(({ agent }) => agent),
+    ),
   );
 
   /** Only one valid spec that says so retires an agent; a broken or second one may want it running. */
