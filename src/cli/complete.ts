@@ -1,7 +1,8 @@
 import { discover } from '../catalog/discover.js';
 import { openSite } from '../catalog/site.js';
-import { type Flag, GLOBAL_FLAGS } from './command.js';
-import { COMMANDS, isGroup, loadCommand, splitCommandLine } from './registry.js';
+import type { Commands } from './command.js';
+import { isGroup, splitCommandLine } from './command-name.js';
+import { type Flag, GLOBAL_FLAGS } from './flags.js';
 
 // The scripts ask tenure for candidates and never evaluate them, so an id stays text.
 export const SCRIPTS = new Map([
@@ -31,21 +32,25 @@ if [[ $funcstack[1] == _tenure ]]; then _tenure "$@"; else compdef _tenure tenur
 ]);
 
 /** What the last of `typed` may become. */
-export async function complete(typed: string[]): Promise<string[]> {
+export async function complete(commands: Commands, typed: string[]): Promise<string[]> {
   const current = typed.at(-1) ?? '';
   // Bash splits --flag=value into three words.
   const earlier = typed
     .slice(0, -1)
     .filter((word) => word !== '=')
     .flatMap((word) => /^(--[\w-]+)=(.*)$/s.exec(word)?.slice(1) ?? word);
-  return [...new Set(await candidatesAfter(earlier, current))]
+  return [...new Set(await candidatesAfter(commands, earlier, current))]
     .filter((word) => word.startsWith(current))
     .sort();
 }
 
-async function candidatesAfter(earlier: string[], current: string): Promise<readonly string[]> {
-  const { name, rest } = splitCommandLine(earlier);
-  const command = COMMANDS.has(name) ? await loadCommand(name) : undefined;
+async function candidatesAfter(
+  commands: Commands,
+  earlier: string[],
+  current: string,
+): Promise<readonly string[]> {
+  const { name, rest } = splitCommandLine(commands, earlier);
+  const command = (await commands.get(name)?.())?.default;
   const flags: Record<string, Flag> = { ...command?.flags, ...GLOBAL_FLAGS };
   const flagOf = (word = ''): Flag | undefined => (word.startsWith('--') ? flags[word.slice(2)] : undefined);
   const valueOf = (flag: string): string | undefined =>
@@ -61,9 +66,9 @@ async function candidatesAfter(earlier: string[], current: string): Promise<read
   if (previous === '--agent' || previous === '--task') return ids(previous === '--task');
   if (flagOf(previous)?.value) return flagOf(previous)?.choices ?? [];
   if (current.startsWith('-')) return Object.keys(flags).map((flag) => `--${flag}`);
-  if (!command || isGroup(name)) {
+  if (!command || isGroup(commands, name)) {
     const prefix = name === '' ? '' : `${name} `;
-    return [...COMMANDS.keys()].flatMap((known) =>
+    return [...commands.keys()].flatMap((known) =>
       known.startsWith(prefix) ? (known.slice(prefix.length).split(' ')[0] ?? []) : [],
     );
   }

@@ -1,6 +1,7 @@
 import { formatDuration } from '../base/units.js';
 import type { TaskRow } from '../status/task-rows.js';
-import type { Arguments } from './arguments.js';
+import type { Including } from './arguments.js';
+import { FOLLOW_FLAG } from './flags.js';
 import { type Cell, type Colour, outputClosed, sayAside } from './output.js';
 
 const STATE_COLOURS = new Map<string, Colour>([
@@ -32,7 +33,7 @@ export function notesOn(
 }
 
 /** Shows people what a wait is waiting for, once it has lasted long enough to notice. */
-export function waitReporter(args: Arguments): ((blockers: string) => void) | undefined {
+export function waitReporter(args: { json: boolean }): ((blockers: string) => void) | undefined {
   if (args.json) return undefined;
   let timer: NodeJS.Timeout | undefined;
   return (blockers) => {
@@ -59,7 +60,7 @@ export function printRefusal({ status, message }: { status: string; message: str
 }
 
 /** With --follow, aborts when the user or the reader has had enough. */
-export function followUntil(args: Arguments): AbortSignal | undefined {
+export function followUntil(args: Including<typeof FOLLOW_FLAG>): AbortSignal | undefined {
   if (!args.has('follow')) return undefined;
   untilInterrupted().addEventListener('abort', () => outputClosed.abort());
   return outputClosed.signal;

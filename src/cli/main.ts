@@ -1,9 +1,10 @@
 import { BUILD, cacheCodeOf } from '../base/build-info.js';
 import { type Failure, toFailure } from '../base/result.js';
 import type { Result } from './command.js';
+import { isGroup, splitCommandLine } from './command-name.js';
 import { flushOutput, printError, writeOut } from './output.js';
 import { parseArguments, usageError } from './parse.js';
-import { COMMANDS, isGroup, loadCommand, schemaOf, splitCommandLine } from './registry.js';
+import { COMMANDS, loadCommand, schemaOf } from './registry.js';
 
 const EXIT_CODES = new Map([
   ['error', 1],
@@ -19,7 +20,10 @@ function isFailure(result: Result): result is Failure {
 }
 
 async function run(words: string[]): Promise<number> {
-  const { name, rest } = splitCommandLine(words[0] === 'help' ? [...words.slice(1), '--help'] : words);
+  const { name, rest } = splitCommandLine(
+    COMMANDS,
+    words[0] === 'help' ? [...words.slice(1), '--help'] : words,
+  );
   const flags = rest.includes('--') ? rest.slice(0, rest.indexOf('--')) : rest;
   const isJson = flags.includes('--json');
   const finish = (result: Result): number => {
@@ -29,7 +33,7 @@ async function run(words: string[]): Promise<number> {
   };
 
   try {
-    const isKnown = COMMANDS.has(name) || isGroup(name) || name === '';
+    const isKnown = COMMANDS.has(name) || isGroup(COMMANDS, name) || name === '';
     if (!isKnown) throw usageError('', `There is no command ${JSON.stringify(name)}`);
     if (flags.includes('--version') && !(COMMANDS.has(name) && (await loadCommand(name)).flags?.version)) {
       if (!isJson) writeOut(`${BUILD.version}\n`);
@@ -46,7 +50,7 @@ async function run(words: string[]): Promise<number> {
     const command = await loadCommand(name);
     const args = parseArguments(name, command, rest);
     cacheCodeOf(name);
-    const result = await command.run(args);
+    const result = await command.run(args, COMMANDS);
     if (isFailure(result)) return finish(result);
     // A stream has no closing document.
     if (isJson && args.has('follow')) return 0;

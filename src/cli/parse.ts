@@ -1,7 +1,8 @@
 import yargs, { type Argv, type Options } from 'yargs';
 import { TenureError } from '../base/errors.js';
 import { Arguments } from './arguments.js';
-import { type Command, type Flag, GLOBAL_FLAGS } from './command.js';
+import type { Command } from './command.js';
+import { type Flag, type Flags, GLOBAL_FLAGS } from './flags.js';
 
 function toOptions(flags: Record<string, Flag>, group: string): Record<string, Options> {
   const entries = Object.entries(flags).map(([name, flag]): [string, Options] => [
@@ -59,13 +60,17 @@ function protectQuotes(words: string[]): string[] {
   );
 }
 
-export function parseArguments(name: string, command: Command, words: string[]): Arguments {
+export function parseArguments(name: string, command: Command, words: string[]): Arguments<Flags> {
   const parsed = parserFor(name, command).parseSync(protectQuotes(words));
-  const args = new Arguments(parsed, [...parsed._, ...((parsed['--'] ?? []) as string[])].map(String));
+  const args = new Arguments(
+    command.flags ?? {},
+    parsed,
+    [...parsed._, ...((parsed['--'] ?? []) as string[])].map(String),
+  );
 
-  for (const [flagName, flag] of Object.entries({ ...GLOBAL_FLAGS, ...command.flags })) {
+  for (const [flagName, flag] of Object.entries<Flag>({ ...GLOBAL_FLAGS, ...command.flags })) {
     if (flag.required && !args.has(flagName)) throw usageError(name, `--${flagName} is required`);
-    if (flag.value && !flag.repeats && !flag.greedy && args.list(flagName).length > 1)
+    if (flag.value && !flag.repeats && !flag.greedy && args.values(flagName).length > 1)
       throw usageError(name, `--${flagName} is given more than once`);
   }
   const expected = command.operands ?? [];

@@ -1,9 +1,6 @@
-import { type Command, GLOBAL_FLAGS } from './command.js';
+import type { Command, Commands } from './command.js';
 
-type Loader = () => Promise<{ default: Command }>;
-
-/** Each is loaded only when asked for, which keeps start-up short. */
-export const COMMANDS = new Map<string, Loader>([
+export const COMMANDS: Commands = new Map<string, () => Promise<{ default: Command }>>([
   ['init', () => import('./commands/init.js')],
   ['up', () => import('./commands/up.js')],
   ['down', () => import('./commands/down.js')],
@@ -40,34 +37,10 @@ export const COMMANDS = new Map<string, Loader>([
   ['completions', () => import('./commands/completions.js')],
 ]);
 
-const ALIASES = new Map([['agents', 'ls']]);
-
 export async function loadCommand(name: string): Promise<Command> {
   const load = COMMANDS.get(name);
   if (!load) throw new Error(`there is no command ${name}`);
   return (await load()).default;
-}
-
-export function isGroup(name: string): boolean {
-  return [...COMMANDS.keys()].some((known) => known.startsWith(`${name} `));
-}
-
-/** Takes the command's name out of a command line. Global flags may stand before and inside it. */
-export function splitCommandLine(words: readonly string[]): { name: string; rest: string[] } {
-  const rest: string[] = [];
-  let name = '';
-  let index = 0;
-  for (; index < words.length && words[index] !== '--' && (name === '' || isGroup(name)); index += 1) {
-    const word = words[index] ?? '';
-    // After a command that is also a group, any other word is that command's own.
-    const isGlobalFlag =
-      word.startsWith('--') && Object.hasOwn(GLOBAL_FLAGS, word.slice(2).replace(/=.*/s, ''));
-    if (COMMANDS.has(name) && !isGlobalFlag && !COMMANDS.has(`${name} ${word}`)) break;
-    if (!word.startsWith('-')) name = `${name} ${word}`.trim();
-    else if (GLOBAL_FLAGS[word.slice(2)]?.value) rest.push(...words.slice(index, ++index + 1));
-    else rest.push(word);
-  }
-  return { name: ALIASES.get(name) ?? name, rest: [...rest, ...words.slice(index)] };
 }
 
 export function schemaOf(name: string): string {

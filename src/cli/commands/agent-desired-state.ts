@@ -1,6 +1,8 @@
 import { TenureError } from '../../base/errors.js';
 import { setState, type StateConflict, type StateDeclared } from '../../lifecycle/desired-state.js';
-import { defineCommand, EDIT_FLAGS, REASON_FLAG } from '../command.js';
+import { editOptions } from '../arguments.js';
+import { defineCommand } from '../command.js';
+import { EDIT_FLAGS, REASON_FLAG } from '../flags.js';
 import { printRefusal } from '../format.js';
 import { say } from '../output.js';
 
@@ -26,7 +28,13 @@ export default defineCommand({
         'usage',
         `The state must be running, suspended or retired, not ${JSON.stringify(args.operands[1])}.`,
       );
-    return setState('tenure.agent-desired-state.v1', { ...args.site, ...args.edit, id: args.subject, state });
+    return setState('tenure.agent-desired-state.v1', {
+      ...args.site,
+      ...editOptions(args),
+      reason: args.text('reason'),
+      id: args.subject,
+      state,
+    });
   },
 
   print: printState,

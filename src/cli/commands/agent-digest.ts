@@ -1,5 +1,6 @@
 import { digest } from '../../lifecycle/digest.js';
-import { defineCommand, INPUT_FLAGS } from '../command.js';
+import { defineCommand } from '../command.js';
+import { INPUT_FLAGS } from '../flags.js';
 import { say } from '../output.js';
 
 export default defineCommand({

@@ -1,6 +1,7 @@
 import { describeIssue } from '../../catalog/declarations.js';
 import { publish } from '../../lifecycle/publish.js';
-import { defineCommand, INPUT_FLAGS, LOCK_FLAG } from '../command.js';
+import { defineCommand } from '../command.js';
+import { INPUT_FLAGS, LOCK_FLAG } from '../flags.js';
 import { printRefusal } from '../format.js';
 import { say, warn } from '../output.js';
 

@@ -1,5 +1,7 @@
 import { setState } from '../../lifecycle/desired-state.js';
-import { defineCommand, EDIT_FLAGS } from '../command.js';
+import { editOptions } from '../arguments.js';
+import { defineCommand } from '../command.js';
+import { EDIT_FLAGS } from '../flags.js';
 import { printState } from './agent-desired-state.js';
 
 export default defineCommand({
@@ -7,6 +9,11 @@ export default defineCommand({
   operands: ['<id>'],
   flags: EDIT_FLAGS,
   run: (args) =>
-    setState('tenure.agent-resume.v1', { ...args.site, ...args.edit, id: args.subject, state: 'running' }),
+    setState('tenure.agent-resume.v1', {
+      ...args.site,
+      ...editOptions(args),
+      id: args.subject,
+      state: 'running',
+    }),
   print: printState,
 });

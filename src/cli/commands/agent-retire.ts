@@ -1,8 +1,10 @@
 import { retire } from '../../lifecycle/retire.js';
-import { defineCommand, EDIT_FLAGS, REASON_FLAG, TIMEOUT_FLAG } from '../command.js';
+import { editOptions } from '../arguments.js';
+import { defineCommand } from '../command.js';
+import { EDIT_FLAGS, REASON_FLAG, TIMEOUT_FLAG } from '../flags.js';
 import { describeKills, printRefusal, waitReporter } from '../format.js';
 import { say } from '../output.js';
-import unpublishCommand from './agent-unpublish.js';
+import { printUnpublish } from './agent-unpublish.js';
 
 export default defineCommand({
   summary: 'Declare an agent retired, and optionally end and unpublish it',
@@ -18,7 +20,8 @@ export default defineCommand({
   run: (args) =>
     retire({
       ...args.site,
-      ...args.edit,
+      ...editOptions(args),
+      reason: args.text('reason'),
       id: args.subject,
       wait: args.has('wait'),
       unpublish: args.has('unpublish'),
@@ -26,8 +29,8 @@ export default defineCommand({
       onWaiting: waitReporter(args),
     }),
 
-  print(result, args) {
-    if (result.schema === 'tenure.agent-unpublish.v1') return unpublishCommand.print(result, args);
+  print(result) {
+    if (result.schema === 'tenure.agent-unpublish.v1') return printUnpublish(result);
     if ('message' in result) return printRefusal(result);
     const ending = result.status === 'retired' ? 'its tasks were not waited for' : 'nothing of it runs';
     say(`retired ${result.busId}, sha256 ${result.sha256}; ${ending}`, describeKills(result.signals));

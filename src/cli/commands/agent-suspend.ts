@@ -1,5 +1,7 @@
 import { setState } from '../../lifecycle/desired-state.js';
-import { defineCommand, EDIT_FLAGS, REASON_FLAG } from '../command.js';
+import { editOptions } from '../arguments.js';
+import { defineCommand } from '../command.js';
+import { EDIT_FLAGS, REASON_FLAG } from '../flags.js';
 import { printState } from './agent-desired-state.js';
 
 export default defineCommand({
@@ -7,6 +9,12 @@ export default defineCommand({
   operands: ['<id>'],
   flags: { ...REASON_FLAG, ...EDIT_FLAGS },
   run: (args) =>
-    setState('tenure.agent-suspend.v1', { ...args.site, ...args.edit, id: args.subject, state: 'suspended' }),
+    setState('tenure.agent-suspend.v1', {
+      ...args.site,
+      ...editOptions(args),
+      reason: args.text('reason'),
+      id: args.subject,
+      state: 'suspended',
+    }),
   print: printState,
 });

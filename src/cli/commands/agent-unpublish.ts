@@ -1,7 +1,16 @@
 import { unpublish } from '../../lifecycle/unpublish.js';
-import { defineCommand, LOCK_FLAG } from '../command.js';
+import type { Unpublished, UnpublishRefused } from '../../lifecycle/unpublish-result.js';
+import { defineCommand } from '../command.js';
+import { LOCK_FLAG } from '../flags.js';
 import { describeKills, printRefusal } from '../format.js';
 import { say } from '../output.js';
+
+export function printUnpublish(result: Unpublished | UnpublishRefused): void {
+  if ('message' in result) return printRefusal(result);
+  const done =
+    result.status === 'removed' ? `removed ${result.path}` : `unchanged: ${result.path} is already gone`;
+  say(`${done}; nothing of ${result.busId} runs`, describeKills(result.signals ?? []));
+}
 
 export default defineCommand({
   summary: "Remove a retired agent's spec, once nothing of it runs",
@@ -16,14 +25,9 @@ export default defineCommand({
     unpublish({
       ...args.site,
       id: args.subject,
-      expectSha256: args.text('expect-sha256') ?? '',
+      expectSha256: args.text('expect-sha256'),
       lockTimeoutMs: args.durationMs('lock-timeout'),
     }),
 
-  print(result) {
-    if ('message' in result) return printRefusal(result);
-    const done =
-      result.status === 'removed' ? `removed ${result.path}` : `unchanged: ${result.path} is already gone`;
-    say(`${done}; nothing of ${result.busId} runs`, describeKills(result.signals ?? []));
-  },
+  print: printUnpublish,
 });

@@ -12,14 +12,14 @@ export interface Completions {
 
 export type CompletionsResult = Completions | Failure<'tenure.completions.v1'>;
 
-export default defineCommand<CompletionsResult>({
+export default defineCommand({
   summary: 'Print a completion script for bash or zsh',
   operands: ['<bash|zsh>', '[WORDS...]'],
   flags: { for: { describe: 'Complete the words after -- instead; the scripts call this' } },
 
-  async run(args) {
+  async run(args, commands): Promise<CompletionsResult> {
     const text = args.has('for')
-      ? (await complete(args.operands)).map((word) => `${word}\n`).join('')
+      ? (await complete(commands, args.operands)).map((word) => `${word}\n`).join('')
       : SCRIPTS.get(args.operands.join(' '));
     if (text === undefined) throw new TenureError('usage', 'There are completions for bash and for zsh.');
     return { schema: 'tenure.completions.v1', status: 'ok', text };

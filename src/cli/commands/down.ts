@@ -1,7 +1,8 @@
 import { TenureError } from '../../base/errors.js';
 import { plural } from '../../base/text.js';
 import { down } from '../../lifecycle/down.js';
-import { defineCommand, TIMEOUT_FLAG } from '../command.js';
+import { defineCommand } from '../command.js';
+import { TIMEOUT_FLAG } from '../flags.js';
 import { describeKills, waitReporter } from '../format.js';
 import { say } from '../output.js';
 

@@ -1,6 +1,7 @@
 import type { JournalEvent } from '../../catalog/journal.js';
 import { events } from '../../logs/events.js';
-import { defineCommand, FOLLOW_FLAG } from '../command.js';
+import { defineCommand } from '../command.js';
+import { FOLLOW_FLAG } from '../flags.js';
 import { followUntil } from '../format.js';
 import { say, writeJsonLine } from '../output.js';
 

@@ -1,7 +1,8 @@
 import { plural } from '../../base/text.js';
 import { formatSize } from '../../base/units.js';
 import { applyGc } from '../../reclaim/apply.js';
-import { defineCommand, LOCK_FLAG } from '../command.js';
+import { defineCommand } from '../command.js';
+import { LOCK_FLAG } from '../flags.js';
 import { SCOPE_FLAGS, withScope } from '../gc-flags.js';
 import { type Cell, printTable, say, warn } from '../output.js';
 import { usageError } from '../parse.js';

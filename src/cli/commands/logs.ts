@@ -1,6 +1,7 @@
 import { StringDecoder } from 'node:string_decoder';
 import { logs } from '../../logs/logs.js';
-import { defineCommand, FOLLOW_FLAG } from '../command.js';
+import { defineCommand } from '../command.js';
+import { FOLLOW_FLAG } from '../flags.js';
 import { followUntil } from '../format.js';
 import { flushOutput, writeJsonLine, writeOut } from '../output.js';
 import { textAndColoursOnly } from '../safe-output.js';

@@ -1,5 +1,6 @@
 import { peek } from '../../terminal/peek.js';
-import { defineCommand, TIMEOUT_FLAG } from '../command.js';
+import { defineCommand } from '../command.js';
+import { TIMEOUT_FLAG } from '../flags.js';
 import { say } from '../output.js';
 
 export default defineCommand({

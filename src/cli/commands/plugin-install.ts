@@ -1,5 +1,6 @@
 import { installPlugin } from '../../plugins/install.js';
-import { defineCommand, LOCK_FLAG } from '../command.js';
+import { defineCommand } from '../command.js';
+import { LOCK_FLAG } from '../flags.js';
 import { say, warn } from '../output.js';
 
 export default defineCommand({
@@ -15,7 +16,7 @@ export default defineCommand({
     installPlugin({
       ...args.site,
       folder: args.subject,
-      name: args.text('name') ?? '',
+      name: args.text('name'),
       version: args.text('version'),
       lockTimeoutMs: args.durationMs('lock-timeout'),
     }),

@@ -1,6 +1,7 @@
 import { plural } from '../../base/text.js';
 import { uninstallPlugin } from '../../plugins/uninstall.js';
-import { defineCommand, LOCK_FLAG } from '../command.js';
+import { defineCommand } from '../command.js';
+import { LOCK_FLAG } from '../flags.js';
 import { say, warn } from '../output.js';
 
 export default defineCommand({

@@ -1,5 +1,6 @@
 import { usePlugin } from '../../plugins/use.js';
-import { defineCommand, LOCK_FLAG } from '../command.js';
+import { defineCommand } from '../command.js';
+import { LOCK_FLAG } from '../flags.js';
 import { say } from '../output.js';
 
 export default defineCommand({

@@ -1,5 +1,6 @@
 import { restart } from '../../lifecycle/restart.js';
-import { defineCommand, TIMEOUT_FLAG } from '../command.js';
+import { defineCommand } from '../command.js';
+import { TIMEOUT_FLAG } from '../flags.js';
 import { describeKills, waitReporter } from '../format.js';
 import { say } from '../output.js';
 

@@ -1,5 +1,6 @@
 import { uninstallService } from '../../service/service.js';
-import { defineCommand, UNIT_FLAG } from '../command.js';
+import { defineCommand } from '../command.js';
+import { UNIT_FLAG } from '../flags.js';
 import { say } from '../output.js';
 
 export default defineCommand({

@@ -1,4 +1,4 @@
-import { SETTABLE_PRESENCES, type SettablePresence } from '../../catalog/presence.js';
+import { SETTABLE_PRESENCES } from '../../catalog/presence.js';
 import { status } from '../../status/presence.js';
 import { defineCommand } from '../command.js';
 import { say } from '../output.js';
@@ -8,8 +8,7 @@ export default defineCommand({
   operands: ['[id]'],
   flags: { set: { value: 'WORD', choices: SETTABLE_PRESENCES, describe: 'Set it' } },
 
-  run: (args) =>
-    status({ ...args.site, id: args.operands[0], set: args.text('set') as SettablePresence | undefined }),
+  run: (args) => status({ ...args.site, id: args.operands[0], set: args.text('set') }),
 
   print: (result) => say(result.status),
 });
