@@ -18,6 +18,7 @@ export type ErrorCode =
   | 'supervisor-running'
   | 'tagging-unavailable'
   | 'unsupported-version'
+  | 'keeper-outdated'
   | 'lock-timeout'
   | 'input-mismatch'
   | 'managed'

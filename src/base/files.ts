@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import { dirname, join } from 'node:path';
-import { bestEffort, ifPresent, TenureError } from './errors.js';
+import { bestEffort, ifPresent } from './errors.js';
 
 export function randomName(): string {
   return randomBytes(8).toString('hex');
@@ -65,25 +65,4 @@ export function replaceFile(path: string, bytes: Uint8Array | string, options: R
     bestEffort(() => fs.unlinkSync(staged));
     throw error;
   }
-}
-
-/** Undefined if the text is not a JSON object. */
-export function parseJsonObject(text: string): Record<string, unknown> | undefined {
-  try {
-    const value: unknown = JSON.parse(text);
-    return typeof value === 'object' && value !== null ? (value as Record<string, unknown>) : undefined;
-  } catch (error) {
-    if (error instanceof SyntaxError) return undefined;
-    throw error;
-  }
-}
-
-/** Reads one of tenure's own JSON files. Throws if a later release wrote it. */
-export function readVersioned<T>(path: string, version: number): T | 'missing' | 'damaged' {
-  const text = ifPresent(() => fs.readFileSync(path, 'utf8'));
-  if (text === undefined) return 'missing';
-  const stored = parseJsonObject(text);
-  if (typeof stored?.version === 'number' && stored.version > version)
-    throw new TenureError('unsupported-version', `${path} was written by a newer tenure; upgrade this one.`);
-  return stored?.version === version ? (stored as T) : 'damaged';
 }

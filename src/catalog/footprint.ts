@@ -1,34 +1,41 @@
 import fs from 'node:fs';
+import * as v from 'valibot';
 import { errnoOf, ifPresent, TenureError, tolerate } from '../base/errors.js';
-import { listFolder, readVersioned, replaceFile } from '../base/files.js';
+import { listFolder, replaceFile } from '../base/files.js';
+import { StoredFormat } from '../base/json.js';
 import { ensureHostFolder, hostPath, type Site } from './paths.js';
 
-const FORMAT_VERSION = 1;
 const SUFFIX = '.json';
 
-export interface Workspace {
+const WORKSPACE = v.object({
   /** The real path. */
-  path: string;
+  path: v.string(),
   /** Tells this folder from a later one at the same path. */
-  identity: string;
-}
+  identity: v.string(),
+});
 
-export interface RenderedFile {
-  path: string;
+const RENDERED_FILE = v.object({
+  path: v.string(),
   /** Noted before a render is carried out, so the file may hold the content before it or after it. */
-  sha256s: string[];
-}
+  sha256s: v.array(v.string()),
+});
 
 /** What one agent has put on this host's disks. It outlives unpublish, and is all that `gc` goes by. */
-export interface Footprint {
-  agent: string;
-  workspaces: Workspace[];
+const FOOTPRINT = v.object({
+  agent: v.string(),
+  workspaces: v.array(WORKSPACE),
   /** Their logs are the agent's. */
-  runtimeIds: string[];
-  rendered: RenderedFile[];
+  runtimeIds: v.array(v.pipe(v.string(), v.excludes('/'))),
+  rendered: v.array(RENDERED_FILE),
   /** Set by unpublish, and so never for a spec that was deleted by hand. */
-  unpublished: { retiredAtMs: number } | null;
-}
+  unpublished: v.nullable(v.object({ retiredAtMs: v.number() })),
+});
+
+export type Workspace = v.InferOutput<typeof WORKSPACE>;
+export type RenderedFile = v.InferOutput<typeof RENDERED_FILE>;
+export type Footprint = v.InferOutput<typeof FOOTPRINT>;
+
+const FORMAT = new StoredFormat(1, FOOTPRINT);
 
 export function footprintPath(site: Site, busId: string): string {
   // A whole bus id may be too long for a file name.
@@ -43,18 +50,8 @@ export function listFootprints(site: Site): string[] {
 }
 
 export function readFootprint(site: Site, busId: string): Footprint | 'missing' | 'damaged' {
-  const stored = readVersioned<Footprint>(footprintPath(site, busId), FORMAT_VERSION);
-  if (typeof stored === 'string') return stored;
-  const { agent, workspaces, runtimeIds, rendered, unpublished } = stored;
-  const isListOf = <T>(list: T[], check: (item: T | null) => boolean): boolean =>
-    Array.isArray(list) && list.every(check);
-  const isWhole =
-    agent === busId &&
-    isListOf(workspaces, (one) => typeof one?.path === 'string' && typeof one.identity === 'string') &&
-    isListOf(runtimeIds, (id) => typeof id === 'string' && !id.includes('/')) &&
-    isListOf(rendered, (one) => typeof one?.path === 'string' && Array.isArray(one.sha256s)) &&
-    (unpublished === null || typeof unpublished?.retiredAtMs === 'number');
-  return isWhole ? { agent, workspaces, runtimeIds, rendered, unpublished } : 'damaged';
+  const stored = FORMAT.read(footprintPath(site, busId));
+  return typeof stored === 'string' || stored.agent === busId ? stored : 'damaged';
 }
 
 /**
@@ -73,8 +70,9 @@ export function updateFootprint(
     const after = change(before);
     if (JSON.stringify(after) === JSON.stringify(before)) return true;
     const write = (): true => {
-      const text = `${JSON.stringify({ version: FORMAT_VERSION, ...after })}\n`;
-      replaceFile(footprintPath(site, busId), text, { stagingFolder: hostPath(site, 'staging') });
+      replaceFile(footprintPath(site, busId), FORMAT.encode(after), {
+        stagingFolder: hostPath(site, 'staging'),
+      });
       return true;
     };
     if (ifPresent(write)) return true;

@@ -1,9 +1,10 @@
 import fs from 'node:fs';
+import * as v from 'valibot';
 import { bestEffort, errorOf } from '../base/errors.js';
 import { withDescriptor } from '../base/files.js';
+import { openChoice, StoredFormat } from '../base/json.js';
 import { ensureHostFolder, hostPath, type Site } from './paths.js';
 
-export const JOURNAL_VERSION = 1;
 const JOURNAL_LIMIT_BYTES = 512 * 1024;
 
 /** Later releases may add types. */
@@ -33,6 +34,20 @@ export interface JournalEvent {
   details: Record<string, unknown>;
 }
 
+/** One line of the journal. */
+export const JOURNAL_LINE = new StoredFormat<JournalEvent>(
+  1,
+  v.object({
+    at: v.string(),
+    type: openChoice<EventType>(),
+    host: v.string(),
+    agent: v.nullable(v.string()),
+    runtimeId: v.nullable(v.string()),
+    message: v.string(),
+    details: v.record(v.string(), v.unknown()),
+  }),
+);
+
 type NewEvent = Pick<JournalEvent, 'type' | 'message'> &
   Partial<Pick<JournalEvent, 'agent' | 'runtimeId' | 'details'>>;
 
@@ -40,12 +55,12 @@ type NewEvent = Pick<JournalEvent, 'type' | 'message'> &
 export function recordEvent(site: Site, event: NewEvent): void {
   const { type, agent = null, runtimeId = null, message, details = {} } = event;
   const at = new Date().toISOString();
-  const line = { version: JOURNAL_VERSION, at, type, host: site.host, agent, runtimeId, message, details };
+  const line = JOURNAL_LINE.encode({ at, type, host: site.host, agent, runtimeId, message, details });
   const path = hostPath(site, 'journal.jsonl');
   const append = (): void =>
     withDescriptor(path, 'a', (fd) => {
       // The leading newline ends a line that a crash or a full disk tore.
-      fs.writeSync(fd, `\n${JSON.stringify(line)}\n`);
+      fs.writeSync(fd, `\n${line}`);
       const { size, ino } = fs.fstatSync(fd);
       if (size > JOURNAL_LIMIT_BYTES && fs.statSync(path).ino === ino) fs.renameSync(path, `${path}.1`);
     });

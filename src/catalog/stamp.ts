@@ -1,34 +1,30 @@
 import fs from 'node:fs';
+import * as v from 'valibot';
 import { ifPresent, messageOf, TenureError } from '../base/errors.js';
-import { readVersioned, replaceFile } from '../base/files.js';
+import { replaceFile } from '../base/files.js';
+import { StoredFormat } from '../base/json.js';
 import { bootId, machineId, pidNamespace } from '../process/machine.js';
 import { ensureHostFolder, hostPath, type Site } from './paths.js';
 import { commandFor } from './site.js';
 
-const FORMAT_VERSION = 1;
-
 /** Says which machine a host's records describe. */
-interface Stamp {
-  version: number;
-  machineId: string;
-  bootId: string;
-  pidNamespace: string;
-  catalog: string;
+const STAMP = v.object({
+  machineId: v.string(),
+  bootId: v.string(),
+  pidNamespace: v.string(),
+  catalog: v.string(),
   /** Tags are hashed from the catalog's path, so strays from before a move are known by these. */
-  earlierPaths: string[];
-}
+  earlierPaths: v.array(v.string()),
+});
+type Stamp = v.InferOutput<typeof STAMP>;
+
+const FORMAT = new StoredFormat(1, STAMP);
 
 export type StampVerdict =
   { kind: 'local'; paths: string[] } | { kind: 'unstamped' | 'unreadable' | 'elsewhere'; message: string };
 
 function readStamp(site: Site): Stamp | 'missing' | 'damaged' {
-  const stamp = readVersioned<Stamp>(hostPath(site, 'stamp.json'), FORMAT_VERSION);
-  if (typeof stamp === 'string') return stamp;
-  const texts = [stamp.machineId, stamp.bootId, stamp.pidNamespace, stamp.catalog];
-  const isWhole =
-    Array.isArray(stamp.earlierPaths) &&
-    [...texts, ...stamp.earlierPaths].every((text) => typeof text === 'string');
-  return isWhole ? stamp : 'damaged';
+  return FORMAT.read(hostPath(site, 'stamp.json'));
 }
 
 function differenceFromHere(site: Site, stamp: Stamp): string | undefined {
@@ -84,7 +80,6 @@ export function writeStamp(site: Site, takeOver: boolean): void {
 
   const paths = earlier ? [...earlier.earlierPaths, earlier.catalog] : [];
   const stamp: Stamp = {
-    version: FORMAT_VERSION,
     machineId: machineId(),
     bootId: bootId(),
     pidNamespace: pidNamespace(),
@@ -93,7 +88,7 @@ export function writeStamp(site: Site, takeOver: boolean): void {
   };
   if (JSON.stringify(stamp) === JSON.stringify(earlier)) return;
   ensureHostFolder(site, 'staging');
-  replaceFile(hostPath(site, 'stamp.json'), `${JSON.stringify(stamp, null, 2)}\n`, {
+  replaceFile(hostPath(site, 'stamp.json'), FORMAT.encode(stamp, 2), {
     durable: true,
     stagingFolder: hostPath(site, 'staging'),
   });

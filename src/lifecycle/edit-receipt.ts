@@ -1,21 +1,23 @@
 import fs from 'node:fs';
 import { dirname, join } from 'node:path';
+import * as v from 'valibot';
 import { bestEffort } from '../base/errors.js';
-import { readVersioned } from '../base/files.js';
 import { sha256 } from '../base/hash.js';
+import { openChoice, StoredFormat } from '../base/json.js';
 import { privateFolder } from '../catalog/paths.js';
 import { FencedOut, type Transaction } from '../catalog/transaction.js';
 import type { DesiredState } from '../spec/types.js';
 
-const FORMAT_VERSION = 1;
-
 /** An agent's latest state edit. By it a command that is repeated after a crash knows its own work. */
-export interface Edit {
-  beforeSha256: string;
-  afterSha256: string;
-  state: DesiredState;
-  reason: string | null;
-}
+const EDIT = v.object({
+  beforeSha256: v.string(),
+  afterSha256: v.string(),
+  state: openChoice<DesiredState>(),
+  reason: v.nullable(v.string()),
+});
+type Edit = v.InferOutput<typeof EDIT>;
+
+const FORMAT = new StoredFormat(1, EDIT);
 
 function receiptPath(catalog: string, busId: string): string {
   return join(privateFolder(catalog), 'edits', `${sha256(busId)}.json`);
@@ -25,11 +27,11 @@ function receiptPath(catalog: string, busId: string): string {
 export function noteEdit(transaction: Transaction, catalog: string, busId: string, edit: Edit): void {
   const path = receiptPath(catalog, busId);
   fs.mkdirSync(dirname(path), { recursive: true });
-  transaction.write(path, `${JSON.stringify({ version: FORMAT_VERSION, ...edit })}\n`);
+  transaction.write(path, FORMAT.encode(edit));
 }
 
 export function wasLastEdit(catalog: string, busId: string, edit: Edit): boolean {
-  const noted = readVersioned<Edit>(receiptPath(catalog, busId), FORMAT_VERSION);
+  const noted = FORMAT.read(receiptPath(catalog, busId));
   return (
     typeof noted !== 'string' &&
     (Object.keys(edit) as (keyof Edit)[]).every((key) => noted[key] === edit[key])

@@ -1,9 +1,7 @@
 import { StringDecoder } from 'node:string_decoder';
-import { TenureError } from '../base/errors.js';
-import { parseJsonObject } from '../base/files.js';
 import { asResult, type Failure } from '../base/result.js';
 import { discover } from '../catalog/discover.js';
-import { JOURNAL_VERSION, type JournalEvent } from '../catalog/journal.js';
+import { JOURNAL_LINE, type JournalEvent } from '../catalog/journal.js';
 import { agentNotFound } from '../catalog/names.js';
 import { hostPath, listHosts } from '../catalog/paths.js';
 import { openSite, type SiteOptions } from '../catalog/site.js';
@@ -72,13 +70,8 @@ class JournalReader {
     this.unfinished = lines.pop() ?? '';
     return lines.flatMap((line) => {
       // What does not parse is a blank line, or one that a crash tore.
-      const { version, ...event } = (line === '' ? undefined : parseJsonObject(line)) ?? {};
-      if (typeof version === 'number' && version > JOURNAL_VERSION)
-        throw new TenureError(
-          'unsupported-version',
-          `${this.path} was written by a newer tenure; upgrade this one.`,
-        );
-      return version === JOURNAL_VERSION ? [event as unknown as JournalEvent] : [];
+      const event = line === '' ? 'damaged' : JOURNAL_LINE.decode(line, this.path);
+      return event === 'damaged' ? [] : event;
     });
   }
 }

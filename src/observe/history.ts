@@ -1,12 +1,13 @@
 import fs from 'node:fs';
-import type { Exit } from '../backends/exit.js';
+import * as v from 'valibot';
+import { type Exit, EXIT_FIELDS } from '../backends/exit.js';
 import type { Launch } from '../backends/judge.js';
 import { ifPresent, messageOf } from '../base/errors.js';
-import { listFolder, readVersioned, replaceFile } from '../base/files.js';
+import { listFolder, replaceFile } from '../base/files.js';
+import { openChoice, StoredFormat } from '../base/json.js';
 import { hostPath, type Site } from '../catalog/paths.js';
-import type { Hold } from './hold.js';
+import type { HoldCode } from './hold.js';
 
-const FORMAT_VERSION = 1;
 const SUFFIX = '.json';
 
 export interface LastExit extends Exit {
@@ -15,31 +16,29 @@ export interface LastExit extends Exit {
 }
 
 /** What is remembered of a task from one launch to the next. */
-export interface History {
-  agent: string;
-  restarts: number;
+const HISTORY = v.object({
+  agent: v.string(),
+  restarts: v.optional(v.number(), 0),
   /** When the restarts that count against the policy were made. */
-  attemptsAtMs: number[];
+  attemptsAtMs: v.array(v.number()),
   /** The ended launch whose restart has been counted, so that a crash cannot count it twice. */
-  countedTag: string | null;
-  parkedTag: string | null;
-  lastExit: LastExit | null;
-  /** Why the launch gate last said no, for readers who lack the supervisor's environment. */
-  hold: (Hold & { specSha256: string }) | null;
-}
+  countedTag: v.nullish(v.string(), null),
+  parkedTag: v.nullish(v.string(), null),
+  lastExit: v.nullish(v.object({ at: v.nullable(v.string()), ...EXIT_FIELDS }), null),
+  /** Why the last launch was held, for readers who lack the supervisor's environment. */
+  hold: v.nullish(
+    v.object({ code: openChoice<HoldCode>(), message: v.string(), specSha256: v.string() }),
+    null,
+  ),
+});
+export type History = v.InferOutput<typeof HISTORY>;
+
+const FORMAT = new StoredFormat(1, HISTORY);
 
 export type HistoryRead = History | { unreadable: string };
 
 export function emptyHistory(agent: string): History {
-  return {
-    agent,
-    restarts: 0,
-    attemptsAtMs: [],
-    countedTag: null,
-    parkedTag: null,
-    lastExit: null,
-    hold: null,
-  };
+  return v.parse(HISTORY, { agent, attemptsAtMs: [] });
 }
 
 export function lastExitOf({ record: { exited } }: Launch): LastExit {
@@ -56,15 +55,10 @@ export function readHistories(site: Site, runtimeIds?: Iterable<string>): Map<st
   const histories = new Map<string, HistoryRead>();
   for (const runtimeId of ids) {
     try {
-      const stored = readVersioned<History>(historyPath(site, runtimeId), FORMAT_VERSION);
+      const stored = FORMAT.read(historyPath(site, runtimeId));
       // Only a power cut damages this file. Holding the task for it would need a manual repair,
       // so its count starts again instead.
-      if (
-        typeof stored !== 'string' &&
-        typeof stored.agent === 'string' &&
-        Array.isArray(stored.attemptsAtMs)
-      )
-        histories.set(runtimeId, { ...emptyHistory(stored.agent), ...stored });
+      if (typeof stored !== 'string') histories.set(runtimeId, stored);
     } catch (error) {
       histories.set(runtimeId, { unreadable: messageOf(error) });
     }
@@ -73,7 +67,7 @@ export function readHistories(site: Site, runtimeIds?: Iterable<string>): Map<st
 }
 
 export function writeHistory(site: Site, runtimeId: string, history: History): void {
-  replaceFile(historyPath(site, runtimeId), `${JSON.stringify({ version: FORMAT_VERSION, ...history })}\n`, {
+  replaceFile(historyPath(site, runtimeId), FORMAT.encode(history), {
     stagingFolder: hostPath(site, 'staging'),
   });
 }

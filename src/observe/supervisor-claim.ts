@@ -1,13 +1,19 @@
 import fs from 'node:fs';
+import * as v from 'valibot';
 import { removeRecord } from '../backends/record-store.js';
 import { bestEffort, errnoOf, TenureError } from '../base/errors.js';
-import { listFolder, readVersioned, temporaryName } from '../base/files.js';
+import { listFolder, temporaryName } from '../base/files.js';
+import { StoredFormat } from '../base/json.js';
 import { hostPath, type Site } from '../catalog/paths.js';
 import { bootId } from '../process/machine.js';
 import { isAlive, ownProcessId } from '../process/proc.js';
 import type { Selection } from './selection.js';
 
-const FORMAT_VERSION = 1;
+const FORMAT = new StoredFormat(
+  1,
+  v.object({ selection: v.object({ busId: v.optional(v.string()), runtimeId: v.optional(v.string()) }) }),
+);
+
 // The name holds all that proves a holder gone, so a torn file cannot block its successor.
 const CLAIM_NAME = /^([0-9a-f-]+)\.(\d+)\.(\d+)\.json$/;
 
@@ -28,10 +34,7 @@ export function findSupervisor(site: Site): Supervisor | undefined {
   for (const name of listFolder(hostPath(site, 'supervisor'))) {
     const holder = holderOf(name);
     if (!holder?.isAlive) continue;
-    const stored = readVersioned<Pick<Supervisor, 'selection'>>(
-      hostPath(site, 'supervisor', name),
-      FORMAT_VERSION,
-    );
+    const stored = FORMAT.read(hostPath(site, 'supervisor', name));
     return { pid: holder.pid, selection: typeof stored === 'string' ? {} : stored.selection };
   }
   return undefined;
@@ -58,7 +61,7 @@ export function claimSupervision(site: Site, selection: Selection): () => void {
     const staged = hostPath(site, 'staging', temporaryName());
     try {
       fs.mkdirSync(staged);
-      fs.writeFileSync(`${staged}/${ownName}`, `${JSON.stringify({ version: FORMAT_VERSION, selection })}\n`);
+      fs.writeFileSync(`${staged}/${ownName}`, FORMAT.encode({ selection }));
       // As with a launch record, a rename onto a folder that holds anything fails.
       fs.renameSync(staged, folder);
     } catch (error) {

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { tolerate } from '../base/errors.js';
-import { parseJsonObject } from '../base/files.js';
+import { parseJsonObject } from '../base/json.js';
 
 /** In the order in which npm prefers them. */
 const LOCK_FILES = ['npm-shrinkwrap.json', 'package-lock.json'];

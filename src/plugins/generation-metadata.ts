@@ -1,17 +1,23 @@
-import { readVersioned } from '../base/files.js';
+import * as v from 'valibot';
+import { StoredFormat } from '../base/json.js';
 import type { Transaction } from '../catalog/transaction.js';
 import { isGenerationId, pluginFolder } from './layout.js';
 
-const FORMAT_VERSION = 1;
+// One damaged field must not cost the others.
+const TEXT = v.fallback(v.nullable(v.string()), null);
+const TIME = v.fallback(
+  v.nullable(
+    v.pipe(
+      v.string(),
+      v.check((text) => !Number.isNaN(Date.parse(text))),
+    ),
+  ),
+  null,
+);
 
-/** A generation's label, source and times. It is only ever looked up for a folder that was found on the disk. */
-export interface GenerationMetadata {
-  label: string | null;
-  /** The folder that it was installed from. */
-  source: string | null;
-  installedAt: string | null;
-  supersededAt: string | null;
-}
+/** A generation's label, times and the folder that it was installed from. */
+const METADATA = v.object({ label: TEXT, source: TEXT, installedAt: TIME, supersededAt: TIME });
+export type GenerationMetadata = v.InferOutput<typeof METADATA>;
 
 export const NO_METADATA: GenerationMetadata = {
   label: null,
@@ -20,32 +26,20 @@ export const NO_METADATA: GenerationMetadata = {
   supersededAt: null,
 };
 
+const FORMAT = new StoredFormat(
+  1,
+  v.object({ generations: v.record(v.string(), v.fallback(METADATA, NO_METADATA)) }),
+);
+
 export function metadataPath(catalog: string, name: string): string {
   return `${pluginFolder(catalog, name)}/.queue.json`;
 }
 
 /** Losing this file costs only labels: a generation without an entry gets the latest start of its grace. */
 export function readMetadata(catalog: string, name: string): Map<string, GenerationMetadata> {
-  const stored = readVersioned<{ generations?: Record<string, Partial<GenerationMetadata> | null> }>(
-    metadataPath(catalog, name),
-    FORMAT_VERSION,
-  );
-  const text = (value: unknown): string | null => (typeof value === 'string' ? value : null);
-  const time = (value: unknown): string | null =>
-    Number.isNaN(Date.parse(text(value) ?? '')) ? null : text(value);
-  return new Map(
-    Object.entries(typeof stored === 'string' ? {} : (stored.generations ?? {}))
-      .filter(([id]) => isGenerationId(id))
-      .map(([id, entry]) => [
-        id,
-        {
-          label: text(entry?.label),
-          source: text(entry?.source),
-          installedAt: time(entry?.installedAt),
-          supersededAt: time(entry?.supersededAt),
-        },
-      ]),
-  );
+  const stored = FORMAT.read(metadataPath(catalog, name));
+  const entries = typeof stored === 'string' ? [] : Object.entries(stored.generations);
+  return new Map(entries.filter(([id]) => isGenerationId(id)));
 }
 
 export function writeMetadata(
@@ -54,6 +48,8 @@ export function writeMetadata(
   name: string,
   metadata: Map<string, GenerationMetadata>,
 ): void {
-  const stored = { version: FORMAT_VERSION, generations: Object.fromEntries(metadata) };
-  transaction.write(metadataPath(catalog, name), `${JSON.stringify(stored, null, 2)}\n`);
+  transaction.write(
+    metadataPath(catalog, name),
+    FORMAT.encode({ generations: Object.fromEntries(metadata) }, 2),
+  );
 }

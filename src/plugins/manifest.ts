@@ -1,26 +1,38 @@
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import { basename } from 'node:path';
+import * as v from 'valibot';
 import { tolerate } from '../base/errors.js';
-import { readVersioned, withDescriptor } from '../base/files.js';
+import { withDescriptor } from '../base/files.js';
 import { sha256 } from '../base/hash.js';
+import { StoredFormat, verbatim } from '../base/json.js';
 import { GENERATION_DIGITS } from './layout.js';
 
 export const MANIFEST_NAME = '.tenure-manifest.json';
-const FORMAT_VERSION = 1;
 
 /** A generation's name is a hash of these, so their fields and order can never change. */
-export type Entry = { path: string } & (
-  | { type: 'folder' | 'special' }
-  | { type: 'link'; target: string }
-  | { type: 'file'; size: number; executable: boolean; sha256: string }
-);
+const ENTRY = v.variant('type', [
+  v.object({ path: v.string(), type: v.picklist(['folder', 'special']) }),
+  v.object({ path: v.string(), type: v.literal('link'), target: v.string() }),
+  v.object({
+    path: v.string(),
+    type: v.literal('file'),
+    size: v.number(),
+    executable: v.boolean(),
+    sha256: v.string(),
+  }),
+]);
 
-export interface Manifest {
-  entries: Entry[];
-  /** For each entry, its inode and change time when it was hashed. A file that still has both is not read again. */
-  stamps: string[];
-}
+const MANIFEST = v.object({
+  entries: verbatim(v.array(ENTRY)),
+  /** Each entry's inode and change time when it was hashed. A file that still has both is not read again. */
+  stamps: v.array(v.string()),
+});
+
+export type Entry = v.InferOutput<typeof ENTRY>;
+export type Manifest = v.InferOutput<typeof MANIFEST>;
+
+const FORMAT = new StoredFormat(1, MANIFEST);
 
 export interface Found {
   /** Relative to the root. */
@@ -78,7 +90,7 @@ export function generationOf(entries: Entry[]): string {
 }
 
 export function encodeManifest(manifest: Manifest): string {
-  return `${JSON.stringify({ version: FORMAT_VERSION, ...manifest })}\n`;
+  return FORMAT.encode(manifest);
 }
 
 /** The proof that a folder is a generation: it is no symlink, and its manifest hashes to its name. */
@@ -88,8 +100,7 @@ export function readManifest(folder: string): Manifest | undefined {
     ['ENOENT'],
     () => fs.lstatSync(folder).isDirectory() && fs.lstatSync(path).isFile(),
   );
-  const stored = isThere ? readVersioned<Manifest>(path, FORMAT_VERSION) : 'missing';
-  if (typeof stored === 'string' || !Array.isArray(stored.entries) || !Array.isArray(stored.stamps))
-    return undefined;
+  const stored = isThere ? FORMAT.read(path) : 'missing';
+  if (typeof stored === 'string') return undefined;
   return generationOf(stored.entries) === basename(folder) ? stored : undefined;
 }

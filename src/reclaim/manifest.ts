@@ -1,7 +1,8 @@
 import fs from 'node:fs';
+import * as v from 'valibot';
 import { ifPresent, TenureError } from '../base/errors.js';
-import { parseJsonObject } from '../base/files.js';
 import { sha256 } from '../base/hash.js';
+import { asShape, parseJsonObject } from '../base/json.js';
 import type { Site } from '../catalog/paths.js';
 import { commandFor } from '../catalog/site.js';
 import type { Candidate, CandidateClass } from './assess.js';
@@ -40,6 +41,12 @@ export interface GcManifest {
   digest: string;
 }
 
+/** The parts of a manifest that `gc apply` relies on. */
+const APPLICABLE = v.object({
+  scope: v.object({ catalog: v.string(), host: v.string(), graceMs: v.number() }),
+  candidates: v.array(v.object({ path: v.string(), kind: v.picklist(KINDS), reasons: v.array(v.string()) })),
+});
+
 export function digestOfManifest(content: object): string {
   const sorted = (_: string, value: unknown): unknown =>
     typeof value === 'object' && value !== null && !Array.isArray(value)
@@ -63,11 +70,8 @@ export function readManifestFile(site: Site, file: string): GcManifest {
   if (stored.digest !== digestOfManifest(stored))
     throw refusal('was edited after the audit (to apply a part, use --only)');
 
-  const { scope, candidates } = stored as Partial<GcManifest>;
-  const isCandidate = (one: Candidate | null): boolean =>
-    typeof one?.path === 'string' && KINDS.includes(one.kind) && Array.isArray(one.reasons);
-  if (typeof scope?.graceMs !== 'number' || !Array.isArray(candidates) || !candidates.every(isCandidate))
-    throw refusal('holds what this tenure does not know');
+  const scope = asShape(APPLICABLE, stored)?.scope;
+  if (!scope) throw refusal('holds what this tenure does not know');
   if (scope.catalog !== site.catalog || scope.host !== site.host)
     throw refusal(`is for the host ${scope.host} of ${scope.catalog}`);
   return stored as unknown as GcManifest;

@@ -1,5 +1,11 @@
 import { KeeperClient, KeeperGone } from '../backends/keeper/client.js';
-import { Refused, type RequestName, type Requests } from '../backends/keeper/protocol.js';
+import {
+  canDo,
+  Refused,
+  type Reply,
+  type RequestBody,
+  type RequestName,
+} from '../backends/keeper/protocol.js';
 import { readRecords } from '../backends/record-store.js';
 import { TenureError } from '../base/errors.js';
 import { discover } from '../catalog/discover.js';
@@ -56,10 +62,10 @@ export class TerminalLink {
 
   async ask<Name extends Exclude<RequestName, 'launch'>>(
     type: Name,
-    body: Omit<Requests[Name]['request'], 'tag'>,
+    body: Omit<RequestBody<Name>, 'tag'>,
     patienceMs = ANSWER_PATIENCE_MS,
-  ): Promise<Requests[Name]['reply']> {
-    const { runtimeId } = this.address;
+  ): Promise<Reply<Name>> {
+    const { site, runtimeId } = this.address;
     let timer: NodeJS.Timeout | undefined;
     const silence = new Promise<never>((_, reject) => {
       const giveUp = (): void =>
@@ -67,7 +73,14 @@ export class TerminalLink {
       timer = setTimeout(giveUp, Math.min(patienceMs, ANSWER_PATIENCE_MS));
     });
     try {
-      return await Promise.race([this.client.request(type, { ...body, tag: this.tag }), silence]);
+      const hello = await Promise.race([this.client.hello, silence]);
+      if (hello && !canDo(hello, type))
+        throw new TenureError(
+          'keeper-outdated',
+          `${runtimeId} was launched by another release of tenure, whose keeper cannot "${type}". To move it to a new one: ${commandFor(site, 'restart', runtimeId)}`,
+        );
+      const request = { ...body, tag: this.tag } as unknown as RequestBody<Name>;
+      return await Promise.race([this.client.request(type, request), silence]);
     } catch (error) {
       if (error instanceof KeeperGone) throw notRunning(this.address, error.message);
       if (!(error instanceof Refused)) throw error;

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import type { Socket } from 'node:net';
-import { parseJsonObject } from '../../base/files.js';
+import { asShape, parseJsonObject, type Shape } from '../../base/json.js';
 import { hostPath, type Site } from '../../catalog/paths.js';
 import type { TaskKind } from '../../spec/types.js';
 
@@ -10,7 +10,10 @@ const MAX_MESSAGE_LENGTH = 32 * 1024 * 1024;
 export class Channel<Incoming, Outgoing> {
   constructor(
     readonly socket: Socket,
+    shape: Shape<Incoming>,
     onMessage: (message: Incoming) => void,
+    /** The other end may be a later release. */
+    onUnknown: (message: Record<string, unknown>) => void = () => undefined,
   ) {
     let pending = '';
     socket.setEncoding('utf8');
@@ -22,8 +25,10 @@ export class Channel<Incoming, Outgoing> {
       pending = lines.pop() ?? '';
       if (pending.length > MAX_MESSAGE_LENGTH) socket.destroy();
       for (const line of lines) {
-        const message = parseJsonObject(line);
-        if (message) onMessage(message as Incoming);
+        const value = parseJsonObject(line);
+        const message = value && asShape(shape, value);
+        if (message) onMessage(message);
+        else if (value) onUnknown(value);
         else socket.destroy();
       }
     });

@@ -4,6 +4,7 @@ import fs from 'node:fs';
 import { connect, type Socket } from 'node:net';
 import { builtFile } from '../../base/build-info.js';
 import { bestEffort } from '../../base/errors.js';
+import { asShape, type Shape } from '../../base/json.js';
 import { hostPath, type Site } from '../../catalog/paths.js';
 import { prlimitPath, taggedArguments } from '../../process/prlimit.js';
 import { newIndependentTag } from '../../process/tags.js';
@@ -13,10 +14,14 @@ import { Channel, shortSocketPath, socketName } from './channel.js';
 import {
   type ClientMessage,
   FIRST_CLIENT_FD,
+  type Hello,
+  KEEPER_MESSAGE,
   type KeeperMessage,
   Refused,
+  REPLIES,
+  type Reply,
+  type RequestBody,
   type RequestName,
-  type Requests,
 } from './protocol.js';
 
 const KEEPER_LOG_LIMIT_BYTES = 256 * 1024;
@@ -25,7 +30,7 @@ const KEEPER_LOG_LIMIT_BYTES = 256 * 1024;
 export class KeeperGone extends Error {}
 
 interface Waiter {
-  resolve: (result: never) => void;
+  resolve: (result: unknown) => void;
   reject: (error: Error) => void;
 }
 
@@ -34,6 +39,11 @@ export class KeeperClient extends EventEmitter<{ message: [KeeperMessage]; close
   private readonly channel: Channel<KeeperMessage, ClientMessage>;
   private readonly waiters = new Map<number, Waiter>();
   private nextId = 1;
+  /** The keeper's first message; undefined if it closed the connection without one. */
+  readonly hello = new Promise<Hello | undefined>((resolve) => {
+    this.once('message', (message) => resolve(message.type === 'hello' ? message : undefined));
+    this.once('close', () => resolve(undefined));
+  });
 
   private constructor(
     readonly kind: TaskKind,
@@ -41,7 +51,7 @@ export class KeeperClient extends EventEmitter<{ message: [KeeperMessage]; close
     readonly socket: Socket,
   ) {
     super();
-    this.channel = new Channel(socket, (message) => this.receive(message));
+    this.channel = new Channel(socket, KEEPER_MESSAGE, (message) => this.receive(message));
     socket.on('close', () => {
       this.emit('close');
       for (const waiter of this.waiters.values())
@@ -81,15 +91,18 @@ export class KeeperClient extends EventEmitter<{ message: [KeeperMessage]; close
     return this.waiters.size;
   }
 
-  request<Name extends RequestName>(
-    type: Name,
-    body: Requests[Name]['request'],
-  ): Promise<Requests[Name]['reply']> {
-    return new Promise((resolve, reject) => {
+  async request<Name extends RequestName>(type: Name, body: RequestBody<Name>): Promise<Reply<Name>> {
+    const result = await new Promise((resolve, reject) => {
       if (this.socket.closed) return reject(new KeeperGone(`the ${this.kind} keeper has gone`));
       const id = this.nextId++;
       this.waiters.set(id, { resolve, reject });
-      this.channel.send({ type, id, ...body } as ClientMessage);
+      this.channel.send({ type, id, ...body } as unknown as ClientMessage);
+    });
+    const reply = asShape(REPLIES[type] as Shape<Reply<Name>>, result);
+    if (reply) return reply;
+    throw new Refused({
+      code: 'unsupported',
+      message: `the keeper's answer to "${type}" has an unknown form`,
     });
   }
 
@@ -106,7 +119,7 @@ export class KeeperClient extends EventEmitter<{ message: [KeeperMessage]; close
       const waiter = this.waiters.get(message.id);
       this.waiters.delete(message.id);
       if (message.refusal) waiter?.reject(new Refused(message.refusal));
-      else waiter?.resolve(message.result as never);
+      else waiter?.resolve(message.result);
     }
     this.emit('message', message);
   }

@@ -5,7 +5,7 @@ import type { TaskKind } from '../../spec/types.js';
 import { BACKENDS } from '../backends.js';
 import { parseSocketName } from './channel.js';
 import { KeeperClient, KeeperGone } from './client.js';
-import { type LaunchOrder, type LaunchOutcome, PROTOCOL_VERSION } from './protocol.js';
+import { canDo, CAPABILITIES, type LaunchOrder, type LaunchOutcome, PROTOCOL_VERSION } from './protocol.js';
 
 // Silence only makes the pool turn to another keeper. The launch fence keeps that safe.
 const GREETING_PATIENCE_MS = 1000;
@@ -24,7 +24,10 @@ export interface PoolListener {
 interface Member {
   client: KeeperClient;
   tasks: number;
+  /** It answers, in a protocol that this build speaks. */
   isUsable: boolean;
+  /** It lacks something that this build's keepers can do, so it gets no new tasks. */
+  isOutdated: boolean;
   hasGreeted: boolean;
   /** Settles when the keeper has greeted, gone or been silent for too long. */
   greeted: Promise<void>;
@@ -94,9 +97,9 @@ export class KeeperPool {
   private withRoom(kind: TaskKind): Member {
     const backend = BACKENDS[kind];
     for (const member of this.members.values()) {
-      const { client, tasks, isUsable } = member;
-      if (client.kind === kind && isUsable && tasks + client.pendingRequests < backend.tasksPerKeeper)
-        return member;
+      const { client, tasks, isUsable, isOutdated } = member;
+      const hasRoom = tasks + client.pendingRequests < backend.tasksPerKeeper;
+      if (client.kind === kind && isUsable && !isOutdated && hasRoom) return member;
     }
     return this.add(KeeperClient.start(this.site, backend), true);
   }
@@ -123,6 +126,7 @@ export class KeeperPool {
       client,
       tasks: 0,
       isUsable: isNew,
+      isOutdated: false,
       hasGreeted: false,
       greeted,
       silence: undefined,
@@ -132,7 +136,10 @@ export class KeeperPool {
     let version: number | undefined;
 
     client.on('message', (message) => {
-      if (message.type === 'hello') version = message.version;
+      if (message.type === 'hello') {
+        version = message.version;
+        member.isOutdated = !CAPABILITIES[client.kind].every((capability) => canDo(message, capability));
+      }
       if ('tasks' in message) member.tasks = message.tasks;
       member.isUsable = version === PROTOCOL_VERSION;
       member.hasGreeted = true;

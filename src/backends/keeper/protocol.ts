@@ -1,5 +1,8 @@
-import type { Pairs, TaskKind } from '../../spec/types.js';
-import type { ClaimedLine } from '../record.js';
+import * as v from 'valibot';
+import { openChoice, type Shape } from '../../base/json.js';
+import type { TaskKind } from '../../spec/types.js';
+import { EXIT_FIELDS } from '../exit.js';
+import { ORDERED_CLAIM, PAIRS, TASK_KIND } from '../record.js';
 
 /** Keepers outlive upgrades. Add messages and fields freely; change the meaning of none. */
 export const PROTOCOL_VERSION = 1;
@@ -7,66 +10,138 @@ export const PROTOCOL_VERSION = 1;
 /** The descriptor on which a new keeper finds its first client. */
 export const FIRST_CLIENT_FD = 3;
 
-export interface LaunchOrder {
-  runtimeId: string;
-  tag: string;
-  claim: Omit<ClaimedLine, 'type' | 'version' | 'at' | 'kind' | 'keeperTag' | 'bootId'>;
-  argv: string[];
-  environment: Pairs;
-  /** What the launch was planned from. It is checked again after the claim. */
-  fence: { specPath: string; specSha256: string; links: [path: string, target: string][] };
+/** What a keeper can do if its hello has no list. */
+const FIRST_CAPABILITIES = {
+  exec: ['launch', 'watch'],
+  pty: ['launch', 'watch', 'peek', 'send', 'attach'],
+} as const;
+
+/**
+ * What this build's keepers can do. A keeper drops the fields that it does not know, so each new request,
+ * and each new field that asks for something, needs a name here. Clients check for it before they ask.
+ */
+export const CAPABILITIES = {
+  exec: [...FIRST_CAPABILITIES.exec],
+  pty: [...FIRST_CAPABILITIES.pty],
+} as const satisfies Record<TaskKind, readonly string[]>;
+
+export type Capability = (typeof CAPABILITIES)[TaskKind][number];
+
+const LAUNCH_ORDER = v.object({
+  runtimeId: v.string(),
+  tag: v.string(),
+  claim: ORDERED_CLAIM,
+  argv: v.array(v.string()),
+  environment: PAIRS,
+  /** What the launch was planned from. It is checked again after the claim. `links` pairs paths with targets. */
+  fence: v.object({ specPath: v.string(), specSha256: v.string(), links: PAIRS }),
+});
+
+const LAUNCH_OUTCOME = v.variant('status', [
+  v.object({ status: v.literal('started'), pid: v.number() }),
+  // The spawn failed, and the record says so.
+  v.object({ status: v.literal('failed'), message: v.string() }),
+  // No claim could be written.
+  v.object({ status: v.literal('refused'), message: v.string() }),
+  // The facts have changed: a record is in the way, or the spec or a plugin is another one.
+  v.object({ status: v.literal('outdated') }),
+  v.object({ status: v.literal('full') }),
+]);
+
+const SIZE = v.object({ columns: v.number(), rows: v.number() });
+const INPUT = v.union([
+  v.object({ text: v.string() }),
+  v.object({ paste: v.string() }),
+  v.object({ key: v.string() }),
+]);
+
+export type LaunchOrder = v.InferOutput<typeof LAUNCH_ORDER>;
+export type LaunchOutcome = v.InferOutput<typeof LAUNCH_OUTCOME>;
+export type TerminalSize = v.InferOutput<typeof SIZE>;
+export type TerminalInput = v.InferOutput<typeof INPUT>;
+
+/** The messages that get a reply. `tag` names the launch that one is about. */
+const REQUEST = v.variant('type', [
+  v.object({ type: v.literal('launch'), id: v.number(), order: LAUNCH_ORDER }),
+  v.object({ type: v.literal('peek'), id: v.number(), tag: v.string() }),
+  v.object({ type: v.literal('send'), id: v.number(), tag: v.string(), input: v.array(INPUT) }),
+  v.object({
+    type: v.literal('attach'),
+    id: v.number(),
+    tag: v.string(),
+    size: v.nullable(SIZE),
+    readOnly: v.boolean(),
+  }),
+]);
+
+export const REPLIES = {
+  launch: LAUNCH_OUTCOME,
+  peek: v.object({ ...SIZE.entries, lines: v.array(v.string()) }),
+  send: v.object({ bytes: v.number() }),
+  attach: v.object({}),
+} satisfies Record<RequestName, Shape<object>>;
+
+type Request = v.InferOutput<typeof REQUEST>;
+export type RequestName = Request['type'];
+export type RequestBody<Name extends RequestName> = Omit<Extract<Request, { type: Name }>, 'type' | 'id'>;
+export type Reply<Name extends RequestName> = v.InferOutput<(typeof REPLIES)[Name]>;
+
+export const CLIENT_MESSAGE = v.variant('type', [
+  ...REQUEST.options,
+  // Asks to be told of exits.
+  v.object({ type: v.literal('watch') }),
+  // From an attached viewer; `data` is base64.
+  v.object({ type: v.literal('input'), data: v.string() }),
+  v.object({ type: v.literal('resize'), size: SIZE }),
+]);
+
+const REFUSAL = v.object({
+  code: openChoice<'not-running' | 'not-reading' | 'unsupported' | 'failed'>(),
+  message: v.string(),
+});
+
+const HELLO = v.object({
+  type: v.literal('hello'),
+  version: v.number(),
+  kind: TASK_KIND,
+  tasks: v.number(),
+  capabilities: v.optional(v.array(v.string())),
+});
+
+export const KEEPER_MESSAGE = v.variant('type', [
+  HELLO,
+  v.object({
+    type: v.literal('reply'),
+    id: v.number(),
+    tasks: v.number(),
+    result: v.optional(v.unknown()),
+    refusal: v.optional(REFUSAL),
+  }),
+  v.object({ type: v.literal('exit'), agent: v.string(), runtimeId: v.string(), tasks: v.number() }),
+  // To an attached viewer; `data` is base64.
+  v.object({ type: v.literal('output'), data: v.string() }),
+  v.object({ type: v.literal('ended'), exitCode: EXIT_FIELDS.exitCode, signal: EXIT_FIELDS.signal }),
+]);
+
+export type ClientMessage = v.InferOutput<typeof CLIENT_MESSAGE>;
+export type KeeperMessage = v.InferOutput<typeof KEEPER_MESSAGE>;
+export type Hello = v.InferOutput<typeof HELLO>;
+export type Refusal = v.InferOutput<typeof REFUSAL>;
+
+export function canDo({ version, kind, capabilities }: Hello, capability: Capability): boolean {
+  const known: readonly string[] = capabilities ?? FIRST_CAPABILITIES[kind];
+  return version === PROTOCOL_VERSION && known.includes(capability);
 }
-
-export type LaunchOutcome =
-  | { status: 'started'; pid: number }
-  /** The spawn failed, and the record says so. */
-  | { status: 'failed'; message: string }
-  /** No claim could be written. */
-  | { status: 'refused'; message: string }
-  /** The facts have changed: a record is in the way, or the spec or a plugin is another one. */
-  | { status: 'outdated' }
-  | { status: 'full' };
-
-export interface TerminalSize {
-  columns: number;
-  rows: number;
-}
-
-export type TerminalInput = { text: string } | { paste: string } | { key: string };
-
-export interface Requests {
-  launch: { request: { order: LaunchOrder }; reply: LaunchOutcome };
-  peek: { request: { tag: string }; reply: TerminalSize & { lines: string[] } };
-  send: { request: { tag: string; input: TerminalInput[] }; reply: { bytes: number } };
-  attach: { request: { tag: string; size: TerminalSize | null; readOnly: boolean }; reply: object };
-}
-
-export type RequestName = keyof Requests;
-export type Request = { [N in RequestName]: { type: N; id: number } & Requests[N]['request'] }[RequestName];
-
-export type ClientMessage =
-  | Request
-  /** Asks to be told of exits. */
-  | { type: 'watch' }
-  /** From an attached viewer; `data` is base64. */
-  | { type: 'input'; data: string }
-  | { type: 'resize'; size: TerminalSize };
-
-export interface Refusal {
-  code: 'not-running' | 'not-reading' | 'unsupported' | 'failed';
-  message: string;
-}
-
-export type KeeperMessage =
-  | { type: 'hello'; version: number; kind: TaskKind; tasks: number }
-  | { type: 'reply'; id: number; tasks: number; result?: unknown; refusal?: Refusal }
-  | { type: 'exit'; agent: string; runtimeId: string; tasks: number }
-  /** To an attached viewer; `data` is base64. */
-  | { type: 'output'; data: string }
-  | { type: 'ended'; exitCode: number | null; signal: string | null };
 
 export class Refused extends Error {
   constructor(readonly refusal: Refusal) {
     super(refusal.message);
   }
+}
+
+export function unsupported(type: unknown): Refused {
+  return new Refused({
+    code: 'unsupported',
+    message: `this keeper does not know ${JSON.stringify(type)} in that form`,
+  });
 }

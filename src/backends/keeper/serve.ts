@@ -10,6 +10,8 @@ import type { Backend } from '../backend.js';
 import { Channel, shortSocketPath, socketName } from './channel.js';
 import { type KeeperIdentity, launchTask, type Spawn } from './launch.js';
 import {
+  CAPABILITIES,
+  CLIENT_MESSAGE,
   type ClientMessage,
   FIRST_CLIENT_FD,
   type KeeperMessage,
@@ -17,6 +19,7 @@ import {
   type LaunchOutcome,
   PROTOCOL_VERSION,
   Refused,
+  unsupported,
 } from './protocol.js';
 
 const O_CLOEXEC = 0o2000000;
@@ -87,33 +90,45 @@ class Keeper {
   }
 
   private accept(socket: Socket): void {
-    const client: Client = new Channel(socket, (message) => void this.answer(client, message));
+    const client: Client = new Channel(
+      socket,
+      CLIENT_MESSAGE,
+      (message) => void this.answer(client, message, () => this.handle(client, message)),
+      (message) => void this.answer(client, message, () => Promise.reject(unsupported(message.type))),
+    );
     this.clients.add(client);
     socket.on('close', () => {
       this.clients.delete(client);
       this.watchers.delete(client);
       this.exitIfIdle();
     });
-    client.send({ type: 'hello', version: PROTOCOL_VERSION, kind: this.kind, tasks: this.tasks });
+    const { kind, tasks } = this;
+    client.send({
+      type: 'hello',
+      version: PROTOCOL_VERSION,
+      kind,
+      tasks,
+      capabilities: [...CAPABILITIES[kind]],
+    });
   }
 
-  private async answer(client: Client, message: ClientMessage): Promise<void> {
+  private async answer(client: Client, { id }: Record<string, unknown>, work: () => unknown): Promise<void> {
     let answer: Pick<Extract<KeeperMessage, { type: 'reply' }>, 'result' | 'refusal'>;
     try {
-      answer = { result: await this.handle(client, message) };
+      answer = { result: await work() };
     } catch (error) {
       answer = {
         refusal: error instanceof Refused ? error.refusal : { code: 'failed', message: messageOf(error) },
       };
     }
-    if ('id' in message) client.send({ type: 'reply', id: message.id, tasks: this.tasks, ...answer });
+    if (typeof id === 'number') client.send({ type: 'reply', id, tasks: this.tasks, ...answer });
   }
 
   private handle(client: Client, message: ClientMessage): unknown {
     if (message.type === 'watch') return this.watchers.add(client);
     if (message.type === 'launch') return this.enqueue(client, message.order);
     if (this.driver.handle) return this.driver.handle(client, message);
-    throw new Refused({ code: 'unsupported', message: `this keeper does not know "${message.type}"` });
+    throw unsupported(message.type);
   }
 
   /** One launch a turn of the event loop, so that a burst of them does not freeze the terminals. */

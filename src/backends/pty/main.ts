@@ -1,4 +1,4 @@
-import { Refused } from '../keeper/protocol.js';
+import { Refused, unsupported } from '../keeper/protocol.js';
 import { type Client, serveAsKeeper } from '../keeper/serve.js';
 import { ptyBackend } from './backend.js';
 import { Session } from './session.js';
@@ -36,7 +36,7 @@ serveAsKeeper(ptyBackend, {
       case 'resize':
         return attached.get(client)?.resizeFrom(client, message.size);
       default:
-        throw new Refused({ code: 'unsupported', message: `this keeper does not know "${message.type}"` });
+        throw unsupported(message.type);
     }
   },
 });

@@ -1,6 +1,6 @@
 import type { Exit } from '../exit.js';
 import type { SpawnPlan } from '../keeper/launch.js';
-import { Refused, type Requests, type TerminalInput, type TerminalSize } from '../keeper/protocol.js';
+import { Refused, type Reply, type TerminalInput, type TerminalSize } from '../keeper/protocol.js';
 import type { Client } from '../keeper/serve.js';
 import { encodeKey, encodePaste } from './keys.js';
 import { TerminalLog } from './log.js';
@@ -58,11 +58,11 @@ export class Session {
     ));
   }
 
-  peek(): Promise<Requests['peek']['reply']> {
+  peek(): Promise<Reply<'peek'>> {
     return this.screen.whenCurrent(() => ({ ...this.size, lines: this.screen.lines() }));
   }
 
-  async send(input: TerminalInput[]): Promise<Requests['send']['reply']> {
+  async send(input: TerminalInput[]): Promise<Reply<'send'>> {
     const modes = await this.screen.whenCurrent(() => this.screen.modes);
     const parts = input.map((part) => {
       if ('text' in part) return part.text;

@@ -17,7 +17,7 @@ export class FieldError extends Error {
   }
 }
 
-export interface Shape {
+export interface NodeShape {
   /** A correct use of the node, to show in messages. */
   example: string;
   /** The least and the most values; none by default. */
@@ -27,7 +27,7 @@ export interface Shape {
 }
 
 /** Refuses whatever a node holds beyond its shape, and gives its properties by name. */
-export function checkShape(node: KdlNode, shape: Shape): Map<string, KdlValue> {
+export function checkShape(node: KdlNode, shape: NodeShape): Map<string, KdlValue> {
   const { example, values: [least, most] = [0, 0], properties: allowed = [] } = shape;
   const refuse = (at: Position, cause: string): FieldError =>
     new FieldError(at, `${excerpt(node.name)} ${cause}; write ${example}.`);
