@@ -16,7 +16,8 @@ import type { Step } from '../reconcile/steps.js';
 export interface PlannedStep {
   agent: string;
   runtimeId: string | null;
-  action: Step['action'];
+  action:
+    'launch' | 'collect' | 'adopt' | 'stop' | 'stop-stray' | 'park' | 'hold' | 'wait' | 'leave' | 'forget';
   message: string;
 }
 

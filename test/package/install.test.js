@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
+import { outsideNpmScript } from '../support/downloads.js';
 import { isAlive } from '../support/processes.js';
 import { REPOSITORY, sandbox, task } from '../support/sandbox.js';
 import { openTerminal } from '../support/terminal.js';
@@ -12,11 +13,8 @@ function installation() {
   const box = sandbox();
   fs.rmSync(box.path('bin/tenure'));
   box.env.PATH = `${box.path('prefix/bin')}:${box.env.PATH}`;
-  const outside = Object.entries(process.env).filter(
-    ([name]) => !/^npm_(package|lifecycle|config_(local_)?prefix)/i.test(name),
-  );
   const npm = (words) =>
-    box.sh(`npm --prefer-offline --no-audit --no-fund ${words}`, { env: Object.fromEntries(outside) });
+    box.sh(`npm --prefer-offline --no-audit --no-fund ${words}`, { env: outsideNpmScript() });
   box.declare(
     'pine',
     task('pty', 'main', 'echo $$ >> main.pids; echo ready; exec cat'),
@@ -71,7 +69,7 @@ test(
 
 test('an install from a git URL builds itself and works', { timeout: INSTALL_LIMIT_MS }, async () => {
   const { box, install } = installation();
-  const skipped = new Set(['.git', 'dist', 'node_modules'].map((name) => REPOSITORY + name));
+  const skipped = new Set(['.git', 'coverage', 'dist', 'node_modules'].map((name) => REPOSITORY + name));
   fs.cpSync(REPOSITORY, box.path('source'), { recursive: true, filter: (path) => !skipped.has(path) });
   await box.sh(
     'cd source; git init -q; git add .; git -c user.name=t -c user.email=t@example.invalid commit -qm all',

@@ -61,6 +61,7 @@ class Sandbox {
       LANG: 'C.UTF-8',
       CATALOG: this.catalog,
       TENURE_HOST: 'dev3',
+      ...(process.env.NODE_V8_COVERAGE && { NODE_V8_COVERAGE: process.env.NODE_V8_COVERAGE }),
       ...env,
     };
     fs.mkdirSync(this.path('home'));
@@ -161,8 +162,8 @@ class Sandbox {
   }
 
   /** Starts tenure. With `trap` (see trap.cjs), the handle's `trapped()` gives the pid and step, once reached. */
-  start(args, { trap, ...options } = {}) {
-    if (!trap) return this.spawn(process.execPath, [CLI, ...args], options);
+  start(args, { trap, cli = CLI, ...options } = {}) {
+    if (!trap) return this.spawn(process.execPath, [cli, ...args], options);
     const mark = this.path(`trap-${(this.#traps += 1)}`);
     const env = { ...options.env, TRAP: JSON.stringify({ root: this.root, nth: 1, mark, ...trap }) };
     const handle = this.spawn(process.execPath, ['--require', TRAP, CLI, ...args], { ...options, env });
