@@ -66,7 +66,11 @@ test('every guarantee names tests, and each of them exists', () => {
 });
 
 test('every link between the docs leads somewhere', () => {
-  for (const page of ['README.md', ...fs.readdirSync(`${REPOSITORY}docs`).map((name) => `docs/${name}`)])
+  for (const page of [
+    'README.md',
+    'CONTRIBUTING.md',
+    ...fs.readdirSync(`${REPOSITORY}docs`).map((name) => `docs/${name}`),
+  ])
     for (const [link, file, anchor] of read(page).matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)/g)) {
       const target = new URL(file || page.replace('docs/', ''), `file://${REPOSITORY}${page}`);
       expect(fs.existsSync(target), `${page}: ${link}`).toBe(true);
