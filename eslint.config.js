@@ -41,7 +41,7 @@ const layerRules = layers.flatMap((names, depth) =>
 );
 
 export default typescript.config(
-  { ignores: ['dist'] },
+  { ignores: ['dist', 'coverage'] },
   js.configs.recommended,
   { languageOptions: { globals: globals.node }, rules: { 'no-control-regex': 'off' } },
   {

@@ -34,15 +34,26 @@ async function buildProgram(name, entry) {
     define: { ...common.define, 'import.meta.url': '__moduleUrl' },
     external: ['node-pty'],
     plugins: START_UP_PLUGINS,
-    minify: true,
+    banner: { js: '(function(require,__moduleUrl,__cacheCodeOf){"use strict";' },
+    footer: { js: '})' },
+    outfile: join(DIST, `${name}.js`),
+    sourcemap: 'external',
+    sourcesContent: false,
+    minifySyntax: true,
+    minifyWhitespace: true,
+    // A keeper's stack traces are all that its log has.
+    minifyIdentifiers: name === 'tenure',
     legalComments: 'none',
     metafile: true,
     write: false,
   });
-  const code = `(function(require,__moduleUrl,__cacheCodeOf){"use strict";${outputFiles[0].text}\n})`;
+  const [map, code] = ['.map', '.js'].map(
+    (ending) => outputFiles.find(({ path }) => path.endsWith(ending)).text,
+  );
   // V8 matches a cache to its source by length alone, so both bear the source's hash.
   const bundle = `${name}.${createHash('sha256').update(code).digest('hex').slice(0, 12)}`;
-  fs.writeFileSync(join(DIST, `${bundle}.js`), code);
+  fs.writeFileSync(join(DIST, `${bundle}.js`), `${code}//# sourceMappingURL=${bundle}.js.map\n`);
+  fs.writeFileSync(join(DIST, `${bundle}.js.map`), map);
   await build({
     ...common,
     entryPoints: ['src/boot/launcher.cts'],
@@ -66,6 +77,8 @@ export async function buildBundles() {
     format: 'esm',
     packages: 'external',
     splitting: true,
+    sourcemap: true,
+    sourcesContent: false,
     chunkNames: 'library/[name]-[hash]',
   });
 }

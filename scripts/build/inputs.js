@@ -7,7 +7,14 @@ export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 export const DIST = join(ROOT, 'dist');
 
 const MARK = join(DIST, 'inputs.sha256');
-const INPUTS = ['src', 'scripts/build', 'scripts/build.js', 'package.json', 'tsconfig.json'];
+const INPUTS = [
+  'src',
+  'scripts/build',
+  'scripts/build.js',
+  'package.json',
+  'package-lock.json',
+  'tsconfig.json',
+];
 
 /** A hash of the files at or below the given paths. */
 export function digestOf(paths) {

@@ -79,7 +79,9 @@ class CodeCache {
 
   /** The user's own folder serves where the package is read-only. */
   private folders(): string[] {
-    const { XDG_CACHE_HOME = '', HOME = '' } = process.env;
+    const { XDG_CACHE_HOME = '', HOME = '', NODE_V8_COVERAGE } = process.env;
+    // Cached code has no counters.
+    if (NODE_V8_COVERAGE) return [];
     const home = [XDG_CACHE_HOME, path.join(HOME, '.cache')].find((folder) => path.isAbsolute(folder));
     return home === undefined ? [this.packageCache] : [this.packageCache, path.join(home, 'tenure')];
   }

@@ -4,7 +4,7 @@ import { REPOSITORY, sandbox } from '../support/sandbox.js';
 
 /** A copy of the built package that has never been run. */
 function freshPackage() {
-  const box = sandbox();
+  const box = sandbox({ env: { NODE_V8_COVERAGE: '' } });
   fs.cpSync(`${REPOSITORY}dist`, box.path('dist'), {
     recursive: true,
     filter: (path) => !path.endsWith('/cache'),

@@ -2,12 +2,13 @@ import fs from 'node:fs';
 import { createServer, Socket } from 'node:net';
 import { basename } from 'node:path';
 import { cacheCodeOf } from '../../base/build-info.js';
-import { bestEffort, errorOf, messageOf } from '../../base/errors.js';
+import { bestEffort, messageOf } from '../../base/errors.js';
 import { hostPath } from '../../catalog/paths.js';
 import { readProcessFile } from '../../process/proc.js';
 import type { TaskKind } from '../../spec/types.js';
 import type { Backend } from '../backend.js';
 import { Channel, shortSocketPath, socketName } from './channel.js';
+import { logCrash } from './crash-log.js';
 import { type KeeperIdentity, launchTask, type Spawn } from './launch.js';
 import {
   CAPABILITIES,
@@ -37,11 +38,18 @@ export interface Driver {
 /** The main function of a keeper process. It holds no policy: it launches when told, and records exits. */
 export function serveAsKeeper(backend: Backend, driver: Driver): void {
   const [catalog = '', host = '', keeperTag = ''] = process.argv.slice(2);
+  let isServing = false;
+  process.on('uncaughtException', (error) => {
+    logCrash(backend.kind, error);
+    // An error while serving one client must not hang up every terminal.
+    if (!isServing) process.exit(1);
+  });
   closeInheritedDescriptors();
   cacheCodeOf('keeper');
   // Reaching the catalog through the working folder keeps records and logs right if it is moved.
   process.chdir(catalog);
   new Keeper({ site: { catalog: '/proc/self/cwd', host }, kind: backend.kind, keeperTag }, backend, driver);
+  isServing = true;
 }
 
 /** Whatever the supervisor's caller left open, such as a lock, would otherwise pass into every task. */
@@ -69,8 +77,6 @@ class Keeper {
   ) {
     this.kind = backend.kind;
     this.socketPath = hostPath(identity.site, 'keepers', socketName(this.kind, identity.keeperTag));
-    // An error while serving one client must not hang up every terminal.
-    process.on('uncaughtException', (error) => errorOf(() => fs.writeSync(2, `${error.stack}\n`)));
     this.listen();
     this.accept(new Socket({ fd: FIRST_CLIENT_FD, readable: true, writable: true }));
   }
