@@ -77,8 +77,6 @@ export async function buildBundles() {
     format: 'esm',
     packages: 'external',
     splitting: true,
-    sourcemap: true,
-    sourcesContent: false,
     chunkNames: 'library/[name]-[hash]',
   });
 }

@@ -1,5 +1,6 @@
 import * as v from 'valibot';
 import { asShape, isNewerThan, openChoice, parseJsonObject } from '../base/json.js';
+import type { AdapterName } from '../spec/types.js';
 import { EXIT_FIELDS } from './exit.js';
 
 export const RECORD_VERSION = 1;
@@ -8,6 +9,8 @@ const PID = v.pipe(v.number(), v.integer(), v.minValue(2));
 
 export const TASK_KIND = v.picklist(['pty', 'exec']);
 export const PAIRS = v.array(v.tuple([v.string(), v.string()]));
+
+const ADAPTER_NAME = openChoice<AdapterName>();
 
 /** The part of a claim that whoever orders the launch supplies. */
 export const ORDERED_CLAIM = v.object({
@@ -20,6 +23,19 @@ export const ORDERED_CLAIM = v.object({
   cwd: v.string(),
   stopGraceMs: v.number(),
   logLimitBytes: v.number(),
+  /** What its adapter added, and the id of the conversation that it resumes. Missing from the first release's claims. */
+  adapter: v.nullish(
+    v.object({
+      name: ADAPTER_NAME,
+      arguments: v.array(v.string()),
+      variables: PAIRS,
+      resumed: v.nullable(v.string()),
+      /** This release of the program has no shared daemon. */
+      isBeforeDaemons: v.boolean(),
+    }),
+  ),
+  /** Set if it may hand its work to a daemon all the same. */
+  daemon: v.nullish(v.object({ program: ADAPTER_NAME, home: v.string() })),
 });
 
 /** `at` is ISO 8601 on every line. */
@@ -64,6 +80,8 @@ const EXITED = v.object({
   at: v.string(),
   ...EXIT_FIELDS,
   uptimeTicks: v.number(),
+  /** What the program showed as it gave up on the conversation that it was to resume. */
+  resumeFailure: v.optional(v.string()),
 });
 
 const LINE = v.variant('type', [CLAIMED, STARTED, STOPPING, EXITED]);

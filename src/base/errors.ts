@@ -19,6 +19,8 @@ export type ErrorCode =
   | 'tagging-unavailable'
   | 'unsupported-version'
   | 'keeper-outdated'
+  | 'no-activity'
+  | 'unknown-transcript'
   | 'lock-timeout'
   | 'input-mismatch'
   | 'managed'

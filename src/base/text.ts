@@ -9,6 +9,18 @@ export function escapeControls(text: string): string {
   });
 }
 
+/** What a program reported, as one line of at most `length` characters with no control character. */
+export function toPlainLine(text: string, length: number): string {
+  const characters = [
+    ...text
+      .slice(0, 8 * length)
+      .replace(INVISIBLE, ' ')
+      .replace(/\s+/g, ' ')
+      .trim(),
+  ];
+  return characters.length > length ? `${characters.slice(0, length - 1).join('')}…` : characters.join('');
+}
+
 export function shellQuote(word: string): string {
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
 }

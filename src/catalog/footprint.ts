@@ -3,7 +3,7 @@ import * as v from 'valibot';
 import { errnoOf, ifPresent, TenureError, tolerate } from '../base/errors.js';
 import { listFolder, replaceFile } from '../base/files.js';
 import { StoredFormat } from '../base/json.js';
-import { ensureHostFolder, hostPath, type Site } from './paths.js';
+import { ensureHostFolder, hostPath, identityOf, type Site } from './paths.js';
 
 const SUFFIX = '.json';
 
@@ -38,8 +38,7 @@ export type Footprint = v.InferOutput<typeof FOOTPRINT>;
 const FORMAT = new StoredFormat(1, FOOTPRINT);
 
 export function footprintPath(site: Site, busId: string): string {
-  // A whole bus id may be too long for a file name.
-  return hostPath(site, 'footprints', `${busId.slice(site.host.length + 1)}${SUFFIX}`);
+  return hostPath(site, 'footprints', `${identityOf(site, busId)}${SUFFIX}`);
 }
 
 /** The bus ids that have a footprint. */

@@ -13,6 +13,7 @@ export type EventType =
   | 'exit'
   | 'signal'
   | 'hold'
+  | 'activity'
   | 'publish'
   | 'retire'
   | 'suspend'

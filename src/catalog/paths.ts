@@ -47,12 +47,19 @@ type HostEntry =
   | 'keepers.log'
   | 'history'
   | 'footprints'
+  | 'conversations'
+  | 'daemons'
   | 'supervisor'
   | 'journal.jsonl'
   | 'parse-cache.json';
 
 export function hostPath({ catalog, host }: Site, entry: HostEntry, ...below: string[]): string {
   return [catalog, '.tenure/hosts', host, entry, ...below].join('/');
+}
+
+/** A whole bus id may be too long for a file name, so an agent's files go by this. */
+export function identityOf({ host }: Site, busId: string): string {
+  return busId.slice(host.length + 1);
 }
 
 /** Creates a folder that only its owner can enter and that git ignores. */

@@ -4,6 +4,7 @@ import { ifPresent, messageOf, TenureError } from '../base/errors.js';
 import { replaceFile } from '../base/files.js';
 import { StoredFormat } from '../base/json.js';
 import { bootId, machineId, pidNamespace } from '../process/machine.js';
+import { callerTag, isLaunchTag } from '../process/tags.js';
 import { ensureHostFolder, hostPath, type Site } from './paths.js';
 import { commandFor } from './site.js';
 
@@ -60,10 +61,23 @@ export function judgeStamp(site: Site, busId?: string): StampVerdict {
     };
   const difference = differenceFromHere(site, stamp);
   if (difference === undefined) return { kind: 'local', paths: [site.catalog, ...stamp.earlierPaths] };
+  if (stamp.bootId === bootId() && stamp.pidNamespace !== pidNamespace() && isInToolSandbox())
+    return {
+      kind: 'elsewhere',
+      message: `This command runs in a coding agent's sandbox, which hides the processes and terminals of ${site.host}. Nothing is wrong with the catalog. Run the command outside the sandbox.`,
+    };
   return {
     kind: 'elsewhere',
     message: `${site.host} was last run ${difference}, says ${path}. Run the command there. If the catalog has moved here for good, run: ${takeOver()}`,
   };
+}
+
+/** A tag survives a sandbox. A coding agent that tenure did not start is known by its variables. */
+function isInToolSandbox(): boolean {
+  const { CODEX_THREAD_ID, CODEX_SANDBOX_NETWORK_DISABLED, CLAUDECODE } = process.env;
+  return (
+    Boolean(CODEX_THREAD_ID ?? CODEX_SANDBOX_NETWORK_DISABLED ?? CLAUDECODE) || isLaunchTag(callerTag() ?? '')
+  );
 }
 
 export function stampError(verdict: Exclude<StampVerdict, { kind: 'local' }>): TenureError {

@@ -16,7 +16,7 @@ export interface Command<Outcome extends Result = Result, Own extends Flags = Fl
   /** For people. Failures and `--json` are printed elsewhere. */
   print(result: Exclude<Outcome, Failure>, args: Arguments<Own>): void;
   /** For a command whose status does not decide it. */
-  exitCode?(result: Exclude<Outcome, Failure>): number;
+  exitCode?(result: Exclude<Outcome, Failure>): number | undefined;
 }
 
 /** Infers the flags' names and types, so that `run` and `print` can ask for no others. */

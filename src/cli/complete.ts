@@ -73,7 +73,11 @@ async function candidatesAfter(
     );
   }
   const given = rest.filter((word, index) => !word.startsWith('-') && !flagOf(rest[index - 1])?.value);
-  const operand = command.operands?.[given.length]?.replace(/[<>[\]]/g, '') ?? '';
+  const operand =
+    (command.operands?.[given.length] ?? command.operands?.find((one) => one.endsWith('>...')))?.replace(
+      /[<>[\]]/g,
+      '',
+    ) ?? '';
   if (operand.includes('task')) return ids(true);
   if (operand === 'id' || operand === 'host.identity') return ids(false);
   return operand.includes('|') ? operand.split('|') : [];

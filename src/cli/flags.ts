@@ -8,6 +8,8 @@ export interface Flag {
   repeats?: boolean;
   /** Takes all the words up to the next flag. */
   greedy?: boolean;
+  /** Its value may be left out, and is then empty. */
+  isValueOptional?: boolean;
   required?: boolean;
   choices?: readonly string[];
 }
@@ -32,6 +34,10 @@ export const LOCK_FLAG = {
 
 export const TIMEOUT_FLAG = {
   timeout: { value: 'TIME', describe: 'How long to wait (default: 60s)' },
+} as const satisfies Flags;
+
+export const OPEN_TIMEOUT_FLAG = {
+  timeout: { value: 'TIME', describe: 'How long to wait (default: no limit)' },
 } as const satisfies Flags;
 
 export const REASON_FLAG = {

@@ -1,11 +1,18 @@
+import type { Activity } from '../backends/activity/activity.js';
+import { toPlainLine } from '../base/text.js';
 import { formatDuration } from '../base/units.js';
 import type { TaskRow } from '../status/task-rows.js';
 import type { Including } from './arguments.js';
 import { FOLLOW_FLAG } from './flags.js';
-import { type Cell, type Colour, outputClosed, sayAside } from './output.js';
+import { type Cell, type Colour, outputClosed, sayAside, warn } from './output.js';
+
+const LONGEST_NEED = 60;
 
 const STATE_COLOURS = new Map<string, Colour>([
   ['running', 'green'],
+  ['working', 'green'],
+  ['blocked', 'red'],
+  ['error', 'red'],
   ...['starting', 'stopping', 'partial', 'exited', 'vanished'].map((state) => [state, 'yellow'] as const),
   ...['stray', 'unknown', 'broken'].map((state) => [state, 'red'] as const),
   ...['absent', 'stopped', 'retired', 'suspended'].map((state) => [state, 'dim'] as const),
@@ -13,6 +20,20 @@ const STATE_COLOURS = new Map<string, Colour>([
 
 export function stateCell(state: string): Cell {
   return { text: state, colour: STATE_COLOURS.get(state) };
+}
+
+/** A state and its age, as in `blocked 3m`. */
+export function activityCell({ state, since }: Activity): Cell {
+  return state === 'unknown'
+    ? { text: state, colour: 'dim' }
+    : { text: `${state} ${ageOf(since)}`, colour: STATE_COLOURS.get(state) };
+}
+
+/** What a person is needed for, cut to fit a table. */
+export function needOf({ state, kind, message }: Activity): string[] {
+  return state === 'blocked' || state === 'error'
+    ? [toPlainLine(message ?? kind ?? state, LONGEST_NEED)]
+    : [];
 }
 
 export function ageOf(at: string | null | undefined): string {
@@ -64,4 +85,10 @@ export function followUntil(args: Including<typeof FOLLOW_FLAG>): AbortSignal | 
   if (!args.has('follow')) return undefined;
   untilInterrupted().addEventListener('abort', () => outputClosed.abort());
   return outputClosed.signal;
+}
+
+/** What a proof shows of `subject`. It warns of what the proof does not cover. */
+export function describeProof(subject: string, { unproven }: { unproven?: string[] }): string {
+  unproven?.forEach(warn);
+  return unproven ? `no process of ${subject} is left on this machine` : `nothing of ${subject} runs`;
 }

@@ -13,6 +13,7 @@ const EXIT_CODES = new Map([
   ['invalid', 1],
   ['generation-conflict', 3],
   ['retirement-pending', 4],
+  ['blocked', 5],
 ]);
 
 function isFailure(result: Result): result is Failure {

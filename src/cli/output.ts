@@ -50,6 +50,14 @@ export function say(...cells: Cell[]): void {
   writeOut(`${cells.map((cell) => paint(cell, process.stdout)).join('')}\n`);
 }
 
+/** Prints many lines. A pipe gets them exactly, and a terminal no control character but tabs. */
+export function sayText(text: string): void {
+  const shown = process.stdout.isTTY
+    ? text.replace(/\r?\n/g, '\n').replace(/[^\t\n]+/g, escapeControls)
+    : text;
+  writeOut(shown.endsWith('\n') ? shown : `${shown}\n`);
+}
+
 export function sayAside(...cells: Cell[]): void {
   if (process.stderr.listenerCount('error') === 0) process.stderr.on('error', () => outputClosed.abort());
   process.stderr.write(`${cells.map((cell) => paint(cell, process.stderr)).join('')}\n`);

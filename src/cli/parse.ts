@@ -14,7 +14,11 @@ function toOptions(flags: Record<string, Flag>, group: string): Record<string, O
       choices: flag.choices,
       type: flag.value ? 'string' : 'boolean',
       // Without nargs, a switch would swallow a following "true" or "false".
-      ...(flag.greedy ? { array: true, requiresArg: true } : { nargs: flag.value ? 1 : 0 }),
+      ...(flag.greedy
+        ? { array: true, requiresArg: true }
+        : flag.isValueOptional
+          ? {}
+          : { nargs: flag.value ? 1 : 0 }),
     },
   ]);
   return Object.fromEntries(entries);

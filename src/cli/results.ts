@@ -1,4 +1,7 @@
 import type { Failure } from '../base/result.js';
+import type { PromptResult } from '../conversation/prompt.js';
+import type { TranscriptResult } from '../conversation/transcript.js';
+import type { WaitResult } from '../conversation/wait.js';
 import type { DoctorResult } from '../doctor/doctor.js';
 import type { DesiredStateResult } from '../lifecycle/desired-state.js';
 import type { DetachResult } from '../lifecycle/detach.js';
@@ -41,6 +44,9 @@ export interface Results {
   'tenure.events.v1': EventsResult;
   'tenure.doctor.v1': DoctorResult;
   'tenure.validate.v1': ValidateResult;
+  'tenure.prompt.v1': PromptResult;
+  'tenure.wait.v1': WaitResult;
+  'tenure.transcript.v1': TranscriptResult;
   'tenure.attach.v1': AttachResult;
   'tenure.peek.v1': PeekResult;
   'tenure.send.v1': SendResult;

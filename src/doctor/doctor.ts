@@ -12,6 +12,7 @@ import { observe } from '../observe/observe.js';
 import { findSupervisor } from '../observe/supervisor-claim.js';
 import { requireTagging } from '../process/prlimit.js';
 import { reportCatalog } from '../reconcile/spec-problems.js';
+import { daemonFindings } from './daemon-findings.js';
 import { agentFindings, fault, type Finding, recordFindings, warning } from './findings.js';
 import { keeperFindings } from './keeper-findings.js';
 
@@ -42,7 +43,10 @@ export function doctor(options: SiteOptions & { requireSupervisor: boolean }): P
         isFailure ? fault('invalid-spec', null, message, commandFor(site, 'validate')) : [],
       ),
       ...recordFindings(site, null, observation.unowned),
-      ...[...observation.agents.values()].flatMap((agent) => agentFindings(site, agent)),
+      ...[...observation.agents.values()].flatMap((agent) => [
+        ...agentFindings(site, agent),
+        ...daemonFindings(agent),
+      ]),
       ...(await keeperFindings(site, observation)),
     ];
     if (!supervisor) {

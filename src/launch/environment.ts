@@ -1,4 +1,5 @@
 import { dirname } from 'node:path';
+import { isConversationMarker } from '../adapters/adapters.js';
 import type { Site } from '../catalog/paths.js';
 import { currentLink, generationPath, isGenerationPath } from '../plugins/layout.js';
 import { type Environment, expand, expandPath, namesUnsetVariable } from '../spec/expand.js';
@@ -6,15 +7,7 @@ import { PLUGIN_VARIABLE_PREFIX, pluginVariable } from '../spec/names.js';
 import type { Agent, Pairs, Task } from '../spec/types.js';
 
 /** These say who started the supervisor. A task that saw them would take itself for that caller. */
-const CALLER_IDENTITY = [
-  'ST_AGENT',
-  'ST_SUPERVISOR',
-  'TENURE_TASK',
-  'CLAUDECODE',
-  'CLAUDE_PID',
-  'TMUX',
-  'TMUX_PANE',
-];
+const CALLER_IDENTITY = ['ST_AGENT', 'ST_SUPERVISOR', 'TENURE_TASK', 'TMUX', 'TMUX_PANE'];
 
 /** A generation that the caller leases may be reclaimed under anyone who inherits its path. */
 function isCallersPlugin(name: string, value: string): boolean {
@@ -27,7 +20,10 @@ let inherited: Environment | undefined;
 function inheritedEnvironment(): Environment {
   return (inherited ??= new Map(
     Object.entries(process.env).flatMap(([name, value]) =>
-      value === undefined || CALLER_IDENTITY.includes(name) || isCallersPlugin(name, value)
+      value === undefined ||
+      CALLER_IDENTITY.includes(name) ||
+      isConversationMarker(name) ||
+      isCallersPlugin(name, value)
         ? []
         : [[name, value] as const],
     ),

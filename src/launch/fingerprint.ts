@@ -21,6 +21,7 @@ export function fingerprint(agent: Agent, task: Task): string {
       agent.supervisor?.id ?? null,
       agent.plugins.map(({ name, path }) => [name, path]),
       task.logLimitBytes,
+      ...(task.adapter === null ? [] : [task.adapter]),
     ]),
   );
 }

@@ -40,13 +40,23 @@ export function noteLaunch(
   // Without a workspace it runs beside its spec, and only a seat is then its own.
   const isOwn =
     agent.workspace !== null || specPath === canonicalSpecPath(site.catalog, agent.host, agent.identity);
-  const isNoted = updateFootprint(site, agent.busId, (before) => ({
+  if (noteWorkspace(site, agent.busId, runtimeId, goesThere && isOwn ? workspace : undefined))
+    identities.set(runtimeId, identity);
+}
+
+/** False if the footprint could not be written. */
+export function noteWorkspace(
+  site: Site,
+  busId: string,
+  runtimeId: string,
+  workspace: string | undefined,
+): boolean {
+  return updateFootprint(site, busId, (before) => ({
     ...before,
-    workspaces: goesThere && isOwn ? withWorkspace(before.workspaces, workspace) : before.workspaces,
+    workspaces: workspace === undefined ? before.workspaces : withWorkspace(before.workspaces, workspace),
     runtimeIds: [...new Set([...before.runtimeIds, runtimeId])],
     unpublished: null,
   }));
-  if (isNoted) identities.set(runtimeId, identity);
 }
 
 function withWorkspace(workspaces: Workspace[], folder: string): Workspace[] {

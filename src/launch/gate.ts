@@ -1,5 +1,4 @@
 import { dirname } from 'node:path';
-import { withoutSharedDaemon } from '../adapters/shared-daemons.js';
 import type { LaunchOrder } from '../backends/keeper/protocol.js';
 import type { Declarations, SpecStatus } from '../catalog/declarations.js';
 import type { Site } from '../catalog/paths.js';
@@ -8,6 +7,7 @@ import { currentLink } from '../plugins/layout.js';
 import { newLaunchTag } from '../process/tags.js';
 import { type Environment, expand, expandPath, unsetRequired } from '../spec/expand.js';
 import type { Pairs, Task } from '../spec/types.js';
+import { adapt } from './adapting.js';
 import { baseEnvironment, lacksVariableIn, taskEnvironment, withDeclared } from './environment.js';
 import { fingerprint } from './fingerprint.js';
 import { folderProblem } from './folder-problem.js';
@@ -33,13 +33,10 @@ export async function passGate(context: GateContext, tasks: Task[]): Promise<Gat
   const prepared = await prepareAgent(context);
   if ('hold' in prepared) return tasks.map(() => prepared);
   const base = baseEnvironment(site, specStatus.agent, specStatus.path, prepared.leases);
-  const verdicts = tasks.map((task) => orderFor(site, specStatus, task, base, prepared.leases));
+  const verdicts = await Promise.all(tasks.map((task) => orderFor(context, task, base, prepared.leases)));
   if (context.onRender)
     for (const verdict of verdicts)
-      if ('order' in verdict) {
-        Object.assign(verdict.order, await withoutSharedDaemon(verdict.order, verdict.order.claim.cwd));
-        noteLaunch(site, specStatus.agent, specStatus.path, verdict.order);
-      }
+      if ('order' in verdict) noteLaunch(site, specStatus.agent, specStatus.path, verdict.order);
   return verdicts;
 }
 
@@ -58,13 +55,12 @@ export async function prepareAgent({
   return hold ? { hold } : plugins;
 }
 
-function orderFor(
-  site: Site,
-  specStatus: ValidSpec,
+async function orderFor(
+  { site, specStatus, onRender }: GateContext,
   task: Task,
   base: Environment,
   leases: Pairs,
-): GateVerdict {
+): Promise<GateVerdict> {
   const { agent, path: specPath, sha256: specSha256 } = specStatus;
   const specFolder = dirname(specPath);
   const environment = taskEnvironment(base, agent, task);
@@ -90,7 +86,21 @@ function orderFor(
     return { hold: { code: 'bad-path', message: `its working folder ${problem}`, lacksVariable } };
   }
 
-  const { program, runtimeId, stopGraceMs, logLimitBytes } = task;
+  const adapted = await adapt({
+    site,
+    busId: agent.busId,
+    task,
+    program:
+      task.program && 'command' in task.program
+        ? task.program
+        : { argv: written.map((word) => expand(word, environment)) },
+    environment: environment.set('PWD', cwd),
+    cwd,
+    isDryRun: onRender === null,
+  });
+  if ('hold' in adapted) return adapted;
+
+  const { runtimeId, stopGraceMs, logLimitBytes } = task;
   return {
     order: {
       runtimeId,
@@ -103,12 +113,11 @@ function orderFor(
         cwd,
         stopGraceMs,
         logLimitBytes,
+        adapter: adapted.adapter,
+        daemon: adapted.daemon,
       },
-      argv:
-        program && 'command' in program
-          ? ['/bin/sh', '-c', program.command]
-          : written.map((word) => expand(word, environment)),
-      environment: [...environment.set('PWD', cwd)],
+      argv: adapted.argv,
+      environment: adapted.environment,
       fence: {
         specPath,
         specSha256,

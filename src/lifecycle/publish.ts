@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import { dirname } from 'node:path';
+import { endConversationsOf } from '../adapters/conversations.js';
 import { ifPresent, TenureError } from '../base/errors.js';
 import { syncFolder } from '../base/files.js';
 import { parseDigest } from '../base/hash.js';
@@ -87,6 +88,8 @@ export function publish(options: PublishOptions): Promise<PublishResult> {
       refuseCollisions(await reader.read(), agent, input.label, path);
       const missing = missingAssets(seat, assets);
       makeSeat(site.catalog, seat);
+      // The spec before this one may have been deleted by hand.
+      if (!before) endConversationsOf(reader.site, agent.busId);
       // The spec goes in last, so that a crash leaves nothing runnable.
       placeAssets(transaction, seat, missing);
       transaction.writeSpec(path, input.bytes, before);

@@ -1,4 +1,5 @@
 import fs from 'node:fs';
+import { endConversation } from '../adapters/conversations.js';
 import type { SentSignal } from '../backends/stopper.js';
 import { bestEffort, TenureError } from '../base/errors.js';
 import { asResult, type Failure } from '../base/result.js';
@@ -26,6 +27,8 @@ import { checkWaitOptions, DEFAULT_WAIT_MS, Drain, type WaitOptions } from './dr
 export interface RestartOptions extends SiteOptions, WaitOptions {
   /** An agent, or one of its tasks. */
   name: string;
+  /** Start a new conversation, whatever the spec says. */
+  fresh?: boolean | undefined;
 }
 
 export interface Restarted {
@@ -61,7 +64,7 @@ export function restart(options: RestartOptions): Promise<RestartResult> {
     const isSupervised =
       !!supervisor && tasks.every(({ runtimeId }) => isSelected(supervisor.selection, busId, runtimeId));
     if (!isSupervised) refuseToSuperviseFromInside(site, subject.declarations);
-    await refuseIfHeld(subject, isSupervised);
+    await refuseIfHeld(subject, isSupervised, options);
     const { signals, oldTags } = await stopAll(subject, options);
 
     if (isSupervised) for (const runtimeId of subject.runtimeIds) nudge(site, runtimeId);
@@ -113,6 +116,7 @@ async function findSubject(asked: SpecReader, name: string): Promise<Subject> {
 async function refuseIfHeld(
   { site, declarations, specStatus, tasks }: Subject,
   isSupervised: boolean,
+  { fresh }: RestartOptions,
 ): Promise<void> {
   // A dry run does not create the folders that render would.
   const rendersFolders = specStatus.agent.render.length > 0;
@@ -121,7 +125,11 @@ async function refuseIfHeld(
   ).entries()) {
     if (!('hold' in verdict)) continue;
     const { code, message, lacksVariable } = verdict.hold;
-    if ((isSupervised && lacksVariable) || (code === 'bad-path' && rendersFolders && tasks[index]?.cwd))
+    if (
+      (isSupervised && lacksVariable) ||
+      (fresh && code === 'resume-failed') ||
+      (code === 'bad-path' && rendersFolders && tasks[index]?.cwd)
+    )
       continue;
     throw new TenureError(
       'not-running',
@@ -139,7 +147,7 @@ async function observeAgent({ site, reader, busId }: Subject, drain?: Drain): Pr
 
 async function stopAll(
   subject: Subject,
-  options: WaitOptions,
+  options: RestartOptions,
 ): Promise<{ signals: SentSignal[]; oldTags: Set<string> }> {
   const drain = new Drain(subject.site, 'restart', options);
   let agent = await observeAgent(subject, drain);
@@ -150,6 +158,15 @@ async function stopAll(
   }
   const old = agent.launches.filter(({ record }) => subject.runtimeIds.includes(record.runtimeId));
   const oldTags = new Set(old.map(({ record }) => record.tag));
+  // Before the stop, since a supervisor launches the task again as soon as it has ended.
+  for (const { name: task, runtimeId } of options.fresh ? subject.tasks : []) {
+    const talking = old.filter(({ record }) => record.runtimeId === runtimeId && record.claim?.adapter);
+    endConversation(
+      subject.site,
+      { busId: subject.busId, task },
+      talking.map(({ record }) => record.tag),
+    );
+  }
   for (;;) {
     const launches = agent.launches.filter(({ record }) => oldTags.has(record.tag));
     if (launches.length + agent.strays.length === 0) return { signals: drain.signals, oldTags };

@@ -40,6 +40,8 @@ export interface Retired extends RetireFields {
   status: 'retired' | 'retirement-complete';
   /** Of the retired spec. */
   sha256: string;
+  /** As in the result of unpublish. */
+  unproven?: string[];
 }
 
 export interface RetirePending extends RetireFields {
@@ -118,7 +120,11 @@ export function retire(options: RetireOptions): Promise<RetireResult | Unpublish
       case 'absent':
       case 'none-found':
         if (proof.verdict === 'absent' && !options.unpublish)
-          return { status: 'retirement-complete', ...outcome };
+          return {
+            status: 'retirement-complete',
+            ...outcome,
+            ...(proof.unproven && { unproven: proof.unproven }),
+          };
         return { ...(await unpublishFrom(reader, busId, edit.sha256, options)), signals };
     }
   });

@@ -33,8 +33,12 @@ export type Answer = Omit<Unpublished, 'schema'> | Omit<UnpublishRefused, 'schem
 /** What every answer says about the spec. */
 export type Subject = Pick<UnpublishFields, 'busId' | 'path' | 'expectedSha256' | 'actualSha256'>;
 
-export function done(status: Unpublished['status'], subject: Subject, { backends, tasks }: Evidence): Answer {
-  return { status, ...subject, backends, tasks };
+export function done(
+  status: Unpublished['status'],
+  subject: Subject,
+  { backends, tasks, unproven }: Evidence,
+): Answer {
+  return { status, ...subject, backends, tasks, ...(unproven && { unproven }) };
 }
 
 /** `found.path` is where the unexpected bytes are now, which is the seat unless it was filled again. */

@@ -1,3 +1,4 @@
+import { endConversationsOf } from '../adapters/conversations.js';
 import { TenureError } from '../base/errors.js';
 import { parseDigest } from '../base/hash.js';
 import { asResult } from '../base/result.js';
@@ -12,6 +13,7 @@ import type { Transaction } from '../catalog/transaction.js';
 import { withWriterLock, type WriterOptions } from '../catalog/writer-lock.js';
 import { observeFully } from '../observe/observe.js';
 import { proveAbsence } from '../observe/proof.js';
+import { forgetDaemons } from '../observe/shared-daemons.js';
 import { forgetEdit } from './edit-receipt.js';
 import {
   findSeat,
@@ -81,7 +83,7 @@ function nineSteps(
     if (proof.verdict === 'unknown') throw proof.error;
     if (proof.verdict === 'pending') return pending(reader.site, subject, proof);
     // 7. Unlink only agent.kdl.
-    markUnpublished(reader.site, busId, seat.path);
+    closeRecords(reader.site, busId, seat);
     const removal = transaction.removeSpec(seat.path, spec.sha256);
     // 8. Keep the rest of the seat, and any spec that an editor saved at this instant.
     if (removal.kind === 'kept') return conflict(subject, removal);
@@ -111,8 +113,15 @@ async function confirmAlreadyGone(
   if (proof.verdict === 'unknown') throw proof.error;
   if (proof.verdict === 'pending') return pending(site, subject, proof);
   if (!seat.exists) throw notFound(declarations, busId);
-  markUnpublished(site, busId, seat.path);
+  closeRecords(site, busId, seat);
   return done('unchanged', subject, proof);
+}
+
+/** Before the spec goes, so that no crash can skip it. */
+function closeRecords(site: Site, busId: string, seat: Seat): void {
+  endConversationsOf(site, busId);
+  markUnpublished(site, busId, seat.path);
+  forgetDaemons(site, busId);
 }
 
 function noteRemoval(transaction: Transaction, site: Site, busId: string, sha256: string): void {

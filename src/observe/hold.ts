@@ -1,3 +1,5 @@
+import { shellCommand } from '../base/text.js';
+
 /** Later releases may add codes. */
 export type HoldCode =
   | 'adopt-only'
@@ -16,6 +18,7 @@ export type HoldCode =
   | 'render-owner-conflict'
   | 'not-installed'
   | 'torn'
+  | 'resume-failed'
   | 'io';
 
 /** Why a task is not being launched. */
@@ -34,4 +37,9 @@ export function isFault({ code }: Hold): boolean {
 export interface GateHold extends Hold {
   /** The cause names a variable that this process lacks, so a supervisor that has it may not be held. */
   lacksVariable?: boolean;
+}
+
+export function resumeFailed(busId: string, task: string, cause: string): Hold {
+  const restart = shellCommand('tenure', 'restart', `${busId}.${task}`);
+  return { code: 'resume-failed', message: `${cause}; to try again: ${restart}; to start anew, add --fresh` };
 }

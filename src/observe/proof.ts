@@ -1,10 +1,13 @@
+import { ADAPTERS } from '../adapters/adapters.js';
+import { elsewhereBySpec } from '../adapters/daemons.js';
 import { BACKENDS } from '../backends/backends.js';
 import { TenureError } from '../base/errors.js';
 import type { Site } from '../catalog/paths.js';
 import { commandFor } from '../catalog/site.js';
 import type { TaskKind } from '../spec/types.js';
-import type { FullObservation, Observation } from './observation.js';
+import { declaredTasks, type FullObservation, type Observation, type ObservedAgent } from './observation.js';
 import { launchRow, type RuntimeRow, runtimeRows, type RuntimeState, unownedRows } from './rows.js';
+import { describeDaemon, notedDaemons } from './shared-daemons.js';
 
 export interface TaskState {
   runtimeId: string;
@@ -24,6 +27,8 @@ export interface BackendState {
 export interface Evidence {
   tasks: TaskState[];
   backends: BackendState[];
+  /** Only if the spec hands work to a server elsewhere, of which nothing can be proven here. */
+  unproven?: string[];
 }
 
 type Obstructed = { verdict: 'pending' } | { verdict: 'unknown'; error: TenureError };
@@ -63,11 +68,21 @@ export function findRemains(site: Site, observation: Observation, busId: string)
     const error = shared ?? (failed ? (failed.error ?? 'unknown') : null);
     return { kind, complete: error === null, error };
   });
-  const evidence: Evidence = { tasks: rows.map(toTaskState), backends };
+  const evidence: Evidence = { tasks: rows.map(toTaskState), backends, ...remoteWorkOf(agent) };
 
   const cause = backends.find((backend) => !backend.complete)?.error;
-  if (cause == null)
-    return { ...evidence, verdict: rows.every((row) => row.state === 'absent') ? 'none-found' : 'pending' };
+  if (cause == null) {
+    if (rows.some((row) => row.state !== 'absent')) return { ...evidence, verdict: 'pending' };
+    const [daemon] = notedDaemons(site, busId);
+    if (!daemon) return { ...evidence, verdict: 'none-found' };
+    const stop = ADAPTERS[daemon.program].stopDaemonCommand;
+    const message = `It cannot be proven that ${busId} has ended: ${describeDaemon(daemon)}. Once no other session needs that daemon, end it and run this again: ${stop}`;
+    return {
+      ...evidence,
+      verdict: 'unknown',
+      error: new TenureError('runtime-unknown', message, { busId, ...evidence }),
+    };
+  }
   const message =
     observation.refusal?.message ??
     `It cannot be proven that ${busId} has ended: ${cause}. For what to do: ${commandFor(site, 'doctor')}`;
@@ -76,6 +91,15 @@ export function findRemains(site: Site, observation: Observation, busId: string)
     ...evidence,
   });
   return { ...evidence, verdict: 'unknown', error };
+}
+
+function remoteWorkOf(agent: ObservedAgent): Pick<Evidence, 'unproven'> {
+  const unproven = declaredTasks(agent).flatMap((task) =>
+    elsewhereBySpec(task)?.where === 'remote'
+      ? `${task.runtimeId} worked on a remote server, where a turn may still run`
+      : [],
+  );
+  return unproven.length > 0 ? { unproven } : {};
 }
 
 /** Names what is left, for people. */

@@ -3,8 +3,9 @@ import type { Launch } from '../backends/judge.js';
 import { plural } from '../base/text.js';
 import { formatDuration } from '../base/units.js';
 import type { SpecStatus } from '../catalog/declarations.js';
+import { fingerprint } from '../launch/fingerprint.js';
 import { emptyHistory, lastExitOf } from '../observe/history.js';
-import type { Hold } from '../observe/hold.js';
+import { type Hold, resumeFailed } from '../observe/hold.js';
 import type { Observed } from '../observe/observation.js';
 import type { Agent, Task } from '../spec/types.js';
 import { decideRestart } from './restart-policy.js';
@@ -95,6 +96,13 @@ function planEnded(agent: Agent, task: Task, launch: Launch, observed: PlanFacts
   if (!launch.isCollectable || isExitComing) return { action: 'wait', runtimeId, launch };
   if (observed.launches.some((other) => other !== launch && other.record.runtimeId === runtimeId))
     return { action: 'collect', runtimeId, launch, history: 'keep' };
+
+  // The same launch would fail again. An edit of the spec may have fixed it.
+  const isSameLaunch = task.conversation === 'resume' && claim?.fingerprint === fingerprint(agent, task);
+  if (exited?.resumeFailure !== undefined && isSameLaunch && stopping[0]?.reason !== 'ordered') {
+    const cause = `it ${ended} instead of resuming its conversation: ${exited.resumeFailure}`;
+    return { action: 'hold', runtimeId, hold: resumeFailed(agent.busId, task.name, cause) };
+  }
 
   const history = observed.histories.get(runtimeId) ?? emptyHistory(agent.busId);
   if ('unreadable' in history) return holdUnknown(runtimeId, history.unreadable);

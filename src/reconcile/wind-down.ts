@@ -6,6 +6,7 @@ import { bestEffort } from '../base/errors.js';
 import type { Site } from '../catalog/paths.js';
 import { emptyHistory, lastExitOf, removeHistory, writeHistory } from '../observe/history.js';
 import { declaredTasks, historyOf, type ObservedAgent, type Stray } from '../observe/observation.js';
+import { daemonUsesOf, noteDaemons } from '../observe/shared-daemons.js';
 import { DEFAULT_STOP_GRACE_MS } from '../spec/defaults.js';
 import type { CollectStep } from './steps.js';
 
@@ -25,12 +26,14 @@ export function stopLaunch(
 ): StopProgress {
   const { record, members } = launch;
   const graceMs = graceMsOf(agent, launch);
+  if (agent && !stopper.tags.includes(record.tag)) noteDaemons(agent, daemonUsesOf(agent, launch, members));
   return stopper.step({ agent: agent?.busId ?? null, tag: record.tag, record, members, reason, graceMs });
 }
 
 export function stopStray(stopper: Stopper, agent: ObservedAgent, { tag, members }: Stray): StopProgress {
   const graces = declaredTasks(agent).map((task) => task.stopGraceMs);
   const graceMs = graces.length > 0 ? Math.max(...graces) : DEFAULT_STOP_GRACE_MS;
+  if (!stopper.tags.includes(tag)) noteDaemons(agent, daemonUsesOf(agent, null, members));
   return stopper.step({ agent: agent.busId, tag, record: null, members, reason: 'ordered', graceMs });
 }
 
@@ -42,6 +45,7 @@ export function collect(
   treatment: CollectStep['history'] | 'restart',
 ): void {
   const { runtimeId, tag, path } = launch.record;
+  if (agent) noteDaemons(agent, daemonUsesOf(agent, launch, []));
   const history = agent && historyOf(agent, runtimeId);
   // A history that cannot be written, as on a full disk, must not keep the record alive.
   bestEffort(() => {

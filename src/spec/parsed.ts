@@ -1,4 +1,6 @@
 import type {
+  AdapterName,
+  ConversationPolicy,
   DeclaredPath,
   DesiredState,
   Diagnostic,
@@ -27,6 +29,8 @@ export interface TaskSettings {
   lifecycle?: Lifecycle;
   stopGraceMs?: number;
   logLimitBytes?: number;
+  adapter?: AdapterName | 'none';
+  conversation?: ConversationPolicy;
 }
 
 export interface ParsedTask extends TaskSettings {

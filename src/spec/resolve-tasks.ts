@@ -44,8 +44,18 @@ function toTask(task: ParsedTask, agent: ParsedAgent, busId: string): Task {
     lifecycle: task.lifecycle ?? agent.lifecycle ?? 'service',
     stopGraceMs: task.stopGraceMs ?? agent.stopGraceMs ?? DEFAULT_STOP_GRACE_MS,
     logLimitBytes: task.logLimitBytes ?? agent.logLimitBytes ?? DEFAULT_LOG_LIMIT_BYTES,
+    adapter: task.adapter ?? inheritedAdapter(task, agent),
+    conversation: task.conversation ?? agent.conversation ?? 'fresh',
     at: task.at,
   };
+}
+
+/** An agent's adapter is meant for its main program. A sidecar must not be given that program's flags. */
+function inheritedAdapter(task: ParsedTask, { adapter, tasks }: ParsedAgent): Task['adapter'] {
+  if (adapter === undefined || adapter === 'none') return adapter ?? null;
+  const main =
+    tasks.find(({ name }) => name === undefined) ?? tasks.find(({ kind }) => kind === 'pty') ?? tasks[0];
+  return task === main ? adapter : null;
 }
 
 function checkClaimedBusId({ claimedBusId }: TaskSettings, id: AgentId, issues: Diagnostic[]): void {

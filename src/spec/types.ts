@@ -21,7 +21,9 @@ export type IssueCode =
   | 'id-path-mismatch'
   | 'host-path-mismatch'
   | 'dangling-supervisor'
-  | 'dangling-import';
+  | 'dangling-import'
+  | 'shared-daemon'
+  | 'no-conversation';
 
 /** A problem at a place in one file. */
 export interface Diagnostic extends Position {
@@ -34,6 +36,8 @@ export interface Diagnostic extends Position {
 export type TaskKind = 'pty' | 'exec';
 export type DesiredState = 'running' | 'suspended' | 'retired';
 export type Lifecycle = 'service' | 'adopt-only';
+export type AdapterName = 'claude' | 'codex';
+export type ConversationPolicy = 'fresh' | 'resume';
 
 /** Pairs, not an object, so that `__proto__` is a name like any other and order is kept. */
 export type Pairs = [name: string, value: string][];
@@ -69,6 +73,9 @@ export interface Task {
   lifecycle: Lifecycle;
   stopGraceMs: number;
   logLimitBytes: number;
+  /** Null leaves it to the program's name. */
+  adapter: AdapterName | 'none' | null;
+  conversation: ConversationPolicy;
   at: Position;
 }
 

@@ -1,3 +1,4 @@
+import { type Activity, mostUrgent, unknownActivity } from '../backends/activity/activity.js';
 import { bestEffort } from '../base/errors.js';
 import { asResult, type Failure } from '../base/result.js';
 import type { Declarations } from '../catalog/declarations.js';
@@ -9,7 +10,7 @@ import { openSite, type SiteOptions } from '../catalog/site.js';
 import type { ObservedAgent } from '../observe/observation.js';
 import { observe } from '../observe/observe.js';
 import type { DesiredState, Resource } from '../spec/types.js';
-import { type TaskRow, taskRows } from './task-rows.js';
+import { activitiesOf, type TaskRow, taskRows } from './task-rows.js';
 
 export interface AgentRow {
   /** The bus id; for a broken file that suggests none, its path in the catalog. */
@@ -27,6 +28,8 @@ export interface AgentRow {
   path: string | null;
   /** `partial`: some of its tasks run. `unknown`: this machine cannot tell. */
   actualState: 'running' | 'partial' | 'stopping' | 'stopped' | 'unknown';
+  /** That of its task which most needs a person. */
+  activity: Activity;
   tasksUp: number;
   tasksTotal: number;
   /** Of its oldest running task; ISO 8601. */
@@ -62,8 +65,9 @@ export function listAgents(options: SiteOptions): Promise<AgentsResult> {
       ...listHosts(site.catalog),
     ])) {
       const observation = await observe({ ...site, host }, declarations);
+      const activities = await activitiesOf({ ...site, host }, observation.agents.values());
       const rows = [...observation.agents.values()].flatMap(
-        (agent) => toRow(declarations, host, agent) ?? [],
+        (agent) => toRow(declarations, agent, taskRows(agent, activities)) ?? [],
       );
       agents.push(...rows);
       errors.push(...observation.errors);
@@ -84,6 +88,7 @@ const BLANK_ROW: Omit<AgentRow, 'identity' | 'path' | 'problems'> = {
   desiredStateReason: null,
   resources: [],
   actualState: 'unknown',
+  activity: unknownActivity(),
   tasksUp: 0,
   tasksTotal: 0,
   startedAt: null,
@@ -106,9 +111,9 @@ function namelessRows(declarations: Declarations): AgentRow[] {
   });
 }
 
-function toRow(declarations: Declarations, host: string, observed: ObservedAgent): AgentRow | undefined {
+function toRow(declarations: Declarations, observed: ObservedAgent, tasks: TaskRow[]): AgentRow | undefined {
   const { busId, specStatus } = observed;
-  const tasks = taskRows(observed);
+  const { host } = observed.site;
   if (specStatus.kind === 'missing' && tasks.length === 0) return undefined;
   const agent = specStatus.kind === 'valid' ? specStatus.agent : undefined;
   const running = tasks.filter(({ runtime }) => runtime.state === 'running');
@@ -139,6 +144,7 @@ function toRow(declarations: Declarations, host: string, observed: ObservedAgent
     resources: agent?.resources ?? [],
     path: declarations.byBusId.get(busId)?.[0]?.file.path ?? null,
     actualState: isUnknown ? 'unknown' : actualStateOf(tasks),
+    activity: mostUrgent(running.map(({ activity }) => activity)) ?? unknownActivity(),
     tasksUp: running.length,
     tasksTotal: tasks.length,
     startedAt: running.map(({ runtime }) => runtime.createdAt).sort()[0] ?? null,

@@ -1,4 +1,8 @@
 import fs from 'node:fs';
+import { readConversation } from '../adapters/conversations.js';
+import { recogniseTask } from '../adapters/recognise.js';
+import { type Activity, mostUrgent, unknownActivity } from '../backends/activity/activity.js';
+import type { ClaimedLine } from '../backends/record.js';
 import { ifPresent, TenureError } from '../base/errors.js';
 import { asResult, type Failure } from '../base/result.js';
 import { SpecReader } from '../catalog/discover.js';
@@ -13,13 +17,22 @@ import { observe } from '../observe/observe.js';
 import { TICKS_PER_SECOND } from '../process/proc.js';
 import { memoryBytes } from '../process/usage.js';
 import { MAX_SPEC_BYTES } from '../spec/limits.js';
-import type { DesiredState, Resource } from '../spec/types.js';
+import type { AdapterName, DesiredState, Resource, Task } from '../spec/types.js';
 import { catalogIssues } from '../validate/catalog-issues.js';
-import { type TaskRow, taskRows } from './task-rows.js';
+import { activitiesOf, type TaskRow, taskRows } from './task-rows.js';
 
 export interface ShowOptions extends SiteOptions {
   /** A bus id, or an identity that is unique. */
   id: string;
+}
+
+export interface ShownAdapter {
+  name: AdapterName;
+  /** What it added to the launch; empty while there is none. */
+  arguments: string[];
+  env: Record<string, string>;
+  /** The id of the conversation that the task has open, or had last. */
+  conversationId: string | null;
 }
 
 export interface ShownTask extends TaskRow {
@@ -31,6 +44,8 @@ export interface ShownTask extends TaskRow {
   argv: string[] | null;
   /** Where it was launched; null without a record. */
   cwd: string | null;
+  /** Null if no adapter started it, or would. */
+  adapter: ShownAdapter | null;
   tags: Record<string, string>;
   /** Of all its processes; shared pages count in part. */
   memoryBytes: number;
@@ -54,6 +69,8 @@ export interface ShownAgent {
   desiredState: DesiredState | null;
   desiredStateReason: string | null;
   resources: Resource[];
+  /** That of its task which most needs a person. */
+  activity: Activity;
   tasks: ShownTask[];
   issues: SpecIssue[];
 }
@@ -85,6 +102,7 @@ export function showAgent(options: ShowOptions): Promise<ShowResult> {
       if (!read || (read.sha256 !== file.sha256 && !isOversized)) continue;
 
       const observed = (await observe(site, declarations, { busIds: [busId] })).agents.get(busId);
+      const rows = observed ? taskRows(observed, await activitiesOf(site, [observed])) : [];
       return {
         status: 'ok',
         busId,
@@ -96,7 +114,8 @@ export function showAgent(options: ShowOptions): Promise<ShowResult> {
         desiredState: agent?.desiredState ?? null,
         desiredStateReason: agent?.desiredStateReason ?? null,
         resources: agent?.resources ?? [],
-        tasks: observed ? taskRows(observed).map((row) => withDetails(site.catalog, observed, row)) : [],
+        activity: mostUrgent(rows.map(({ activity }) => activity)) ?? unknownActivity(),
+        tasks: observed ? rows.map((row) => withDetails(site.catalog, observed, row)) : [],
         issues: await catalogIssues(declarations, busId),
       };
     }
@@ -119,9 +138,35 @@ function withDetails(catalog: string, observed: ObservedAgent, row: TaskRow): Sh
     command: task?.program && 'command' in task.program ? task.program.command : null,
     argv: task?.program && 'argv' in task.program ? task.program.argv : null,
     cwd: launch?.record.claim?.cwd ?? null,
+    adapter: adapterOf(observed, task, launch?.record.claim),
     tags: Object.fromEntries(task?.tags ?? []),
     memoryBytes: members.reduce((sum, member) => sum + memoryBytes(member), 0),
     cpuSeconds: members.reduce((sum, member) => sum + member.cpuTicks, 0) / TICKS_PER_SECOND,
     logs: [log, `${log}.1`].filter((path) => ifPresent(() => fs.statSync(path))),
+  };
+}
+
+function adapterOf(
+  { site, busId }: ObservedAgent,
+  task: Task | undefined,
+  claim: ClaimedLine | null | undefined,
+): ShownAdapter | null {
+  const call = task && recogniseTask(task);
+  const planned = call?.isAdapted ? { name: call.adapter.name, arguments: [], variables: [] } : null;
+  const used = claim ? claim.adapter : planned;
+  if (!used) return null;
+  let conversationId: string | null = null;
+  try {
+    const conversation = readConversation(site, { busId, task: claim?.task ?? task?.name ?? '' });
+    if (conversation && !conversation.hasEnded) conversationId = conversation.id;
+  } catch (error) {
+    // The hold on the task says so, and showing it must still work.
+    if (!(error instanceof TenureError)) throw error;
+  }
+  return {
+    name: used.name,
+    arguments: used.arguments,
+    env: Object.fromEntries(used.variables),
+    conversationId,
   };
 }

@@ -1,3 +1,5 @@
+import { type Activity, unknownActivity } from '../backends/activity/activity.js';
+import { readActivities } from '../backends/activity/query.js';
 import type { Site } from '../catalog/paths.js';
 import { describeDrift } from '../launch/fingerprint.js';
 import type { ValidSpec } from '../launch/gate.js';
@@ -47,17 +49,26 @@ export interface TaskRow {
   restarts: number;
   lastExit: LastExit | null;
   runtime: TaskRuntime;
+  /** `unknown` unless it runs on a terminal and reports its state. */
+  activity: Activity;
 }
 
-export function taskRows(observed: ObservedAgent): TaskRow[] {
-  const steps = plan(observed.specStatus, observed, Date.now());
-  return runtimeRows(observed).map((row) =>
-    toTaskRow(
-      row,
-      observed,
-      steps.find((step) => step.runtimeId === row.runtimeId),
-    ),
+/** Asks the keepers what these agents' programs are doing. */
+export function activitiesOf(site: Site, agents: Iterable<ObservedAgent>): Promise<Map<string, Activity>> {
+  return readActivities(
+    site,
+    [...agents].flatMap(({ launches }) => launches),
   );
+}
+
+/** `activities` are by launch tag. */
+export function taskRows(observed: ObservedAgent, activities?: Map<string, Activity>): TaskRow[] {
+  const steps = plan(observed.specStatus, observed, Date.now());
+  return runtimeRows(observed).map((row) => {
+    const step = steps.find(({ runtimeId }) => runtimeId === row.runtimeId);
+    const activity = activities?.get(row.launch?.record.tag ?? '');
+    return { ...toTaskRow(row, observed, step), ...(activity && { activity }) };
+  });
 }
 
 /** Plugins are checked afresh. For the rest only a supervisor has the environment, so what it last stored is shown. */
@@ -116,5 +127,6 @@ export function toTaskRow(row: RuntimeRow, observed?: ObservedAgent, step?: Step
       signal: exited?.signal ?? null,
       error: row.error ?? exited?.error ?? null,
     },
+    activity: unknownActivity(),
   };
 }

@@ -7,7 +7,7 @@ import type { Observation } from '../observe/observation.js';
 import { observe } from '../observe/observe.js';
 import { unownedRows } from '../observe/rows.js';
 import { reportCatalog } from '../reconcile/spec-problems.js';
-import { type TaskRow, taskRows, toTaskRow } from './task-rows.js';
+import { activitiesOf, type TaskRow, taskRows, toTaskRow } from './task-rows.js';
 
 export type ListTasksOptions = SiteOptions;
 
@@ -29,18 +29,19 @@ export function listTasks(options: ListTasksOptions = {}): Promise<TasksResult> 
   return asResult('tenure.tasks.v1', async () => {
     const site = openSite(options);
     const declarations = await discover(site);
-    const { tasks, errors } = surveyTasks(site, declarations, await observe(site, declarations));
+    const { tasks, errors } = await surveyTasks(site, declarations, await observe(site, declarations));
     const complete = errors.length === 0;
     return { status: complete ? 'ok' : 'incomplete', ...site, complete, errors, tasks };
   });
 }
 
-export function surveyTasks(
+async function surveyTasks(
   site: Site,
   declarations: Declarations,
   observation: Observation,
-): { tasks: TaskRow[]; errors: string[] } {
-  const owned = [...observation.agents.values()].flatMap(taskRows);
+): Promise<{ tasks: TaskRow[]; errors: string[] }> {
+  const activities = await activitiesOf(site, observation.agents.values());
+  const owned = [...observation.agents.values()].flatMap((agent) => taskRows(agent, activities));
   const listed = new Set(owned.map((row) => row.runtimeId));
   const unowned = unownedRows(observation.unowned).filter((row) => !listed.has(row.runtimeId));
   const tasks = [...owned, ...unowned.map((row) => toTaskRow(row))];

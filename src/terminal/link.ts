@@ -8,6 +8,8 @@ import {
 } from '../backends/keeper/protocol.js';
 import { readRecords } from '../backends/record-store.js';
 import { TenureError } from '../base/errors.js';
+import { LONGEST_TIMER_MS } from '../base/time.js';
+import { Declarations } from '../catalog/declarations.js';
 import { discover } from '../catalog/discover.js';
 import type { Site } from '../catalog/paths.js';
 import { commandFor, openSite, type SiteOptions } from '../catalog/site.js';
@@ -15,18 +17,26 @@ import { judgeStamp, stampError } from '../catalog/stamp.js';
 import { findTask } from '../observe/find-task.js';
 import { taskNotFound } from '../observe/lookup.js';
 
-const ANSWER_PATIENCE_MS = 15_000;
+export const ANSWER_PATIENCE_MS = 15_000;
 
 export interface TerminalAddress {
   site: Site;
+  busId: string;
   runtimeId: string;
 }
 
 export async function findTerminal(options: SiteOptions, name: string): Promise<TerminalAddress> {
-  const declarations = await discover(openSite(options));
+  return terminalIn(await discover(openSite(options)), name);
+}
+
+export function terminalIn(declarations: Declarations, name: string): TerminalAddress {
   const task = findTask(declarations, name, 'pty');
   if (!task) throw taskNotFound(declarations, name);
-  const address = { site: { ...declarations.site, host: task.host }, runtimeId: task.runtimeId };
+  const address = {
+    site: { ...declarations.site, host: task.host },
+    busId: task.busId,
+    runtimeId: task.runtimeId,
+  };
   if (task.kind === 'pty') return address;
   const command = commandFor(address.site, 'logs', task.runtimeId);
   throw new TenureError(
@@ -46,6 +56,8 @@ function notRunning({ site, runtimeId }: TerminalAddress, cause: string): Tenure
 export class TerminalLink {
   readonly client: KeeperClient;
   readonly tag: string;
+  /** A request went out and was not refused, so the keeper may have acted on it even if no reply came. */
+  mayHaveActed = false;
 
   constructor(private readonly address: TerminalAddress) {
     const { site, runtimeId } = address;
@@ -60,35 +72,41 @@ export class TerminalLink {
     this.client = KeeperClient.connect(site, 'pty', record.claim.keeperTag);
   }
 
-  async ask<Name extends Exclude<RequestName, 'launch'>>(
+  /** A keeper greets at once. `patienceMs` bounds the reply too, and is `Infinity` for one that may take long. */
+  async ask<Name extends Exclude<RequestName, 'launch' | 'activities'>>(
     type: Name,
     body: Omit<RequestBody<Name>, 'tag'>,
     patienceMs = ANSWER_PATIENCE_MS,
   ): Promise<Reply<Name>> {
     const { site, runtimeId } = this.address;
-    let timer: NodeJS.Timeout | undefined;
-    const silence = new Promise<never>((_, reject) => {
-      const giveUp = (): void =>
-        reject(new TenureError('timeout', `The keeper of ${runtimeId} does not answer; is it paused?`));
-      timer = setTimeout(giveUp, Math.min(patienceMs, ANSWER_PATIENCE_MS));
-    });
     try {
-      const hello = await Promise.race([this.client.hello, silence]);
+      const hello = await this.within(Math.min(patienceMs, ANSWER_PATIENCE_MS), this.client.hello);
       if (hello && !canDo(hello, type))
         throw new TenureError(
           'keeper-outdated',
           `${runtimeId} was launched by another release of tenure, whose keeper cannot "${type}". To move it to a new one: ${commandFor(site, 'restart', runtimeId)}`,
         );
+      this.mayHaveActed = hello !== undefined;
       const request = { ...body, tag: this.tag } as unknown as RequestBody<Name>;
-      return await Promise.race([this.client.request(type, request), silence]);
+      return await this.within(patienceMs, this.client.request(type, request));
     } catch (error) {
       if (error instanceof KeeperGone) throw notRunning(this.address, error.message);
       if (!(error instanceof Refused)) throw error;
+      this.mayHaveActed = false;
       if (error.refusal.code === 'not-running') throw notRunning(this.address, error.message);
       throw new TenureError('io', `${runtimeId} did not take that: ${error.message}.`);
-    } finally {
-      clearTimeout(timer);
     }
+  }
+
+  private within<T>(ms: number, answer: Promise<T>): Promise<T> {
+    return new Promise((resolve, reject) => {
+      const message = `The keeper of ${this.address.runtimeId} does not answer; is it paused?`;
+      const timer = setTimeout(
+        () => reject(new TenureError('timeout', message)),
+        Math.min(ms, LONGEST_TIMER_MS),
+      );
+      answer.then(resolve, reject).finally(() => clearTimeout(timer));
+    });
   }
 }
 

@@ -4,7 +4,7 @@ import { pollDelayMs, sleep } from '../base/time.js';
 import { formatDuration } from '../base/units.js';
 import type { SiteOptions } from '../catalog/site.js';
 import { DEFAULT_WAIT_MS } from '../lifecycle/drain.js';
-import { findTerminal, withTerminal } from './link.js';
+import { ANSWER_PATIENCE_MS, findTerminal, withTerminal } from './link.js';
 
 // Even the shortest timeout leaves the keeper time for one answer.
 const LEAST_PATIENCE_MS = 3000;
@@ -39,7 +39,7 @@ export function peek(options: PeekOptions): Promise<PeekResult> {
       const isLastTry = performance.now() - startMs >= timeoutMs;
       try {
         const { columns, rows, lines } = await withTerminal(address, (link) =>
-          link.ask('peek', {}, Math.max(timeoutMs, LEAST_PATIENCE_MS)),
+          link.ask('peek', {}, Math.min(Math.max(timeoutMs, LEAST_PATIENCE_MS), ANSWER_PATIENCE_MS)),
         );
         text = lines.join('\n').trimEnd();
         // Padded, since a prompt may end in a space and a long line runs on into the next row.

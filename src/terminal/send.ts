@@ -1,3 +1,4 @@
+import { describeActivity } from '../backends/activity/activity.js';
 import type { TerminalInput } from '../backends/keeper/protocol.js';
 import { encodeKey, KEY_NAMES } from '../backends/pty/keys.js';
 import { TenureError } from '../base/errors.js';
@@ -22,6 +23,8 @@ export interface Sent {
   runtimeId: string;
   /** Handed to the terminal, which does not mean that the task has read them. */
   bytes: number;
+  /** Only if the program was blocked, so that these keys may have answered a dialog. */
+  warning?: string;
 }
 
 export type SendResult = Sent | Failure<'tenure.send.v1'>;
@@ -41,11 +44,15 @@ export function send(options: SendOptions): Promise<SendResult> {
     const address = await findTerminal(options, options.task);
     return withTerminal(address, async (link) => {
       let bytes = 0;
+      let warning: string | undefined;
       for (const input of inputs) {
         if (input !== inputs[0]) await sleep(KEY_GAP_MS);
-        bytes += (await link.ask('send', { input: [input] })).bytes;
+        const { activity, ...sent } = await link.ask('send', { input: [input] });
+        bytes += sent.bytes;
+        if (activity?.state === 'blocked')
+          warning ??= `these keys went to a dialog, and may have answered it: ${address.runtimeId} was ${describeActivity(activity)}`;
       }
-      return { status: 'sent', runtimeId: address.runtimeId, bytes } as const;
+      return { status: 'sent', runtimeId: address.runtimeId, bytes, ...(warning && { warning }) } as const;
     });
   });
 }

@@ -3,6 +3,7 @@ import { issuesOfSpec, type SpecIssue, toSpecIssue } from '../catalog/issue.js';
 import { pathIssues } from '../launch/path-issues.js';
 import { errorAt, FILE_START, warningAt } from '../spec/diagnostics.js';
 import type { Diagnostic, Position } from '../spec/types.js';
+import { adapterIssues } from './adapter-issues.js';
 import { workspaceIssues } from './render-issues.js';
 
 /** All that is wrong with a catalog's specs, or with one agent's, in file order. */
@@ -21,7 +22,7 @@ export async function catalogIssues(declarations: Declarations, onlyBusId?: stri
   for (const declaration of chosen) {
     const { agent, file, busId } = declaration;
     const found = clashes(declarations, declaration, onlyBusId !== undefined);
-    if (agent) found.push(...pathIssues(declarations.site, agent, file.path));
+    if (agent) found.push(...pathIssues(declarations.site, agent, file.path), ...adapterIssues(agent));
     if (agent) found.push(...(await workspaceIssues(declarations, agent, file.path)));
     if (agent?.supervisor && !knownNames.has(agent.supervisor.id)) {
       const message = `No agent is named ${JSON.stringify(agent.supervisor.id)}; give an identity or bus id from this catalog.`;

@@ -8,11 +8,14 @@ import { runningAgent, stubborn } from '../support/scenes.js';
 test('it exports only what is meant to stay', () => {
   expect(Object.keys(tenure).sort()).toEqual([
     'listTasks',
+    'prompt',
     'publish',
     'retire',
     'showAgent',
+    'transcript',
     'unpublish',
     'validate',
+    'wait',
   ]);
 });
 

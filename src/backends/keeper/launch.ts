@@ -15,6 +15,9 @@ import type { LaunchOrder, LaunchOutcome } from './protocol.js';
 import { RecordWriter } from './record-writer.js';
 
 export interface SpawnPlan {
+  site: Site;
+  runtimeId: string;
+  claim: LaunchOrder['claim'];
   tag: string;
   file: string;
   args: string[];
@@ -25,8 +28,10 @@ export interface SpawnPlan {
   logLimitBytes: number;
 }
 
+export type OnExit = (exit: Exit, resumeFailure?: string) => void;
+
 /** Gives the pid, or rejects if there is no process. `onExit` is called later, once, and only after a pid. */
-export type Spawn = (plan: SpawnPlan, onExit: (exit: Exit) => void) => number | Promise<never>;
+export type Spawn = (plan: SpawnPlan, onExit: OnExit) => number | Promise<never>;
 
 export interface KeeperIdentity {
   site: Site;
@@ -63,8 +68,10 @@ export async function launchTask(
   }
 
   const writer = new RecordWriter(path);
-  const recordExit = (exit: Exit): void => {
-    writer.append({ type: 'exited', at: now(), ...exit, uptimeTicks: uptimeTicks() }, () => onSettled(true));
+  const recordExit: OnExit = (exit, resumeFailure) => {
+    writer.append({ type: 'exited', at: now(), ...exit, uptimeTicks: uptimeTicks(), resumeFailure }, () =>
+      onSettled(true),
+    );
     recordEvent(site, { type: 'exit', agent, runtimeId, message: describeExit(exit), details: { ...exit } });
   };
 
@@ -116,6 +123,9 @@ function planSpawn(site: Site, { runtimeId, tag, argv, environment, claim }: Lau
   if (fs.statSync(log, { throwIfNoEntry: false })?.isFIFO())
     throw new Error('its log is a FIFO; remove that');
   return {
+    site,
+    runtimeId,
+    claim,
     tag,
     file: prlimitPath(),
     args: taggedArguments(tag, argv),

@@ -1,6 +1,8 @@
 import * as v from 'valibot';
+import { CONVERSATION } from '../../adapters/conversations.js';
 import { openChoice, type Shape } from '../../base/json.js';
 import type { TaskKind } from '../../spec/types.js';
+import { ACTIVITY } from '../activity/activity.js';
 import { EXIT_FIELDS } from '../exit.js';
 import { ORDERED_CLAIM, PAIRS, TASK_KIND } from '../record.js';
 
@@ -21,8 +23,8 @@ const FIRST_CAPABILITIES = {
  * and each new field that asks for something, needs a name here. Clients check for it before they ask.
  */
 export const CAPABILITIES = {
-  exec: [...FIRST_CAPABILITIES.exec],
-  pty: [...FIRST_CAPABILITIES.pty],
+  exec: [...FIRST_CAPABILITIES.exec, 'adapters'],
+  pty: [...FIRST_CAPABILITIES.pty, 'adapters', 'activities', 'follow', 'prompt'],
 } as const satisfies Record<TaskKind, readonly string[]>;
 
 export type Capability = (typeof CAPABILITIES)[TaskKind][number];
@@ -72,13 +74,41 @@ const REQUEST = v.variant('type', [
     size: v.nullable(SIZE),
     readOnly: v.boolean(),
   }),
+  v.object({ type: v.literal('activities'), id: v.number() }),
+  // Asks for an `activity` message now and at each change, and for `ended`.
+  v.object({ type: v.literal('follow'), id: v.number(), tag: v.string() }),
+  // `deadlineMs` is on the monotonic clock. Nothing is typed after it, or once the sender has gone.
+  v.object({
+    type: v.literal('prompt'),
+    id: v.number(),
+    tag: v.string(),
+    text: v.string(),
+    wait: v.boolean(),
+    deadlineMs: v.nullable(v.number()),
+  }),
 ]);
 
 export const REPLIES = {
   launch: LAUNCH_OUTCOME,
   peek: v.object({ ...SIZE.entries, lines: v.array(v.string()) }),
-  send: v.object({ bytes: v.number() }),
+  // `activity` is as it was before the keys.
+  send: v.object({ bytes: v.number(), activity: v.optional(ACTIVITY) }),
   attach: v.object({}),
+  activities: v.object({ activities: v.array(v.tuple([v.string(), ACTIVITY])) }),
+  follow: v.object({}),
+  prompt: v.object({
+    /** `silent`: the program reports no state. `ended`: it has exited. */
+    outcome: v.picklist(['submitted', 'done', 'blocked', 'failed', 'silent', 'ended', 'timeout']),
+    message: v.nullable(v.string()),
+    activity: ACTIVITY,
+    /** ISO 8601; null if nothing was typed. */
+    typedAt: v.nullable(v.string()),
+    hasBegun: v.boolean(),
+    hasAdapter: v.boolean(),
+    /** The turn is in this conversation's transcript, after `offset`. */
+    conversation: v.nullable(CONVERSATION),
+    offset: v.number(),
+  }),
 } satisfies Record<RequestName, Shape<object>>;
 
 type Request = v.InferOutput<typeof REQUEST>;
@@ -118,6 +148,7 @@ export const KEEPER_MESSAGE = v.variant('type', [
     refusal: v.optional(REFUSAL),
   }),
   v.object({ type: v.literal('exit'), agent: v.string(), runtimeId: v.string(), tasks: v.number() }),
+  v.object({ type: v.literal('activity'), activity: ACTIVITY }),
   // To an attached viewer; `data` is base64.
   v.object({ type: v.literal('output'), data: v.string() }),
   v.object({ type: v.literal('ended'), exitCode: EXIT_FIELDS.exitCode, signal: EXIT_FIELDS.signal }),
@@ -126,7 +157,7 @@ export const KEEPER_MESSAGE = v.variant('type', [
 export type ClientMessage = v.InferOutput<typeof CLIENT_MESSAGE>;
 export type KeeperMessage = v.InferOutput<typeof KEEPER_MESSAGE>;
 export type Hello = v.InferOutput<typeof HELLO>;
-export type Refusal = v.InferOutput<typeof REFUSAL>;
+export type KeeperRefusal = v.InferOutput<typeof REFUSAL>;
 
 export function canDo({ version, kind, capabilities }: Hello, capability: Capability): boolean {
   const known: readonly string[] = capabilities ?? FIRST_CAPABILITIES[kind];
@@ -134,7 +165,7 @@ export function canDo({ version, kind, capabilities }: Hello, capability: Capabi
 }
 
 export class Refused extends Error {
-  constructor(readonly refusal: Refusal) {
+  constructor(readonly refusal: KeeperRefusal) {
     super(refusal.message);
   }
 }

@@ -14,9 +14,9 @@ function sessionOf(tag: string): Session {
 
 serveAsKeeper(ptyBackend, {
   spawn(plan, onExit) {
-    const session = new Session(plan, (exit) => {
+    const session = new Session(plan, (exit, resumeFailure) => {
       sessions.delete(plan.tag);
-      onExit(exit);
+      onExit(exit, resumeFailure);
     });
     sessions.set(plan.tag, session);
     return session.pid;
@@ -31,6 +31,12 @@ serveAsKeeper(ptyBackend, {
       case 'attach':
         attached.set(client, sessionOf(message.tag));
         return sessionOf(message.tag).attach(client, message.size, message.readOnly);
+      case 'activities':
+        return { activities: [...sessions].map(([tag, { program }]) => [tag, program.tracker.activity]) };
+      case 'follow':
+        return sessionOf(message.tag).program.follow(client);
+      case 'prompt':
+        return sessionOf(message.tag).program.prompt(client, message);
       case 'input':
         return attached.get(client)?.typeFrom(client, Buffer.from(message.data, 'base64'));
       case 'resize':

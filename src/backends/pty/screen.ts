@@ -1,5 +1,6 @@
 import { SerializeAddon } from '@xterm/addon-serialize';
 import { Terminal as Xterm } from '@xterm/headless';
+import type { ScreenView } from '../../adapters/adapter.js';
 import type { TerminalSize } from '../keeper/protocol.js';
 
 // History is in the log; scrollback would multiply a keeper's memory.
@@ -8,6 +9,7 @@ const SCROLLBACK_LINES = 0;
 const CURSOR_VISIBLE = 25;
 const SGR_MOUSE = 1006;
 const HYPERLINK = 8;
+const PROGRAM_STATUS = 7501;
 
 const DEFAULT_COLOURS = new Map([
   [10, 'rgb:e5e5/e5e5/e5e5'],
@@ -20,6 +22,14 @@ interface XtermCore {
   registerCsiHandler(id: { final: string }, handler: (live: { params: Int32Array }) => boolean): void;
 }
 
+export interface ScreenListener {
+  /** The terminal's reply to a query. */
+  answer: (reply: string) => void;
+  /** The text of an OSC 7501 sequence. */
+  status: (report: string) => void;
+  reset: () => void;
+}
+
 /** What a terminal would show, kept by a headless xterm that also answers the task's queries. */
 export class Screen {
   private readonly xterm: Xterm;
@@ -27,7 +37,7 @@ export class Screen {
   /** State that the serializer leaves out. */
   private readonly privateModes = new Map<number, boolean>();
 
-  constructor(size: TerminalSize, answer: (reply: string) => void) {
+  constructor(size: TerminalSize, { answer, status, reset }: ScreenListener) {
     this.xterm = new Xterm({
       cols: size.columns,
       rows: size.rows,
@@ -45,7 +55,13 @@ export class Screen {
           if (modes.includes(mode)) this.privateModes.set(mode, final === 'h');
         return false;
       });
-    parser.registerEscHandler({ final: 'c' }, () => (this.privateModes.clear(), false));
+    parser.registerEscHandler({ final: 'c' }, () => (this.privateModes.clear(), reset(), false));
+    parser.registerOscHandler(PROGRAM_STATUS, (data) => {
+      // Claude Code reports only to a terminal that answers this.
+      if (data === '?') answer(`\x1b]${PROGRAM_STATUS};?\x1b\\`);
+      status(data);
+      return true;
+    });
     // xterm keeps every link until its line scrolls away, so one that is redrawn in place fills the memory.
     parser.registerOscHandler(HYPERLINK, () => true);
     // A headless xterm has no theme, and programs that ask for the colours would wait for an answer.
@@ -96,6 +112,25 @@ export class Screen {
     return Array.from({ length: this.xterm.rows }, (_, row) =>
       (buffer.getLine(buffer.baseY + row)?.translateToString(true) ?? '').trimEnd(),
     );
+  }
+
+  view(): ScreenView {
+    const buffer = this.xterm.buffer.active;
+    return {
+      lines: this.lines(),
+      cursor: {
+        row: buffer.cursorY,
+        column: buffer.cursorX,
+        isVisible: this.privateModes.get(CURSOR_VISIBLE) ?? true,
+      },
+      isDim: (row, column) =>
+        Boolean(
+          buffer
+            .getLine(buffer.baseY + row)
+            ?.getCell(column)
+            ?.isDim(),
+        ),
+    };
   }
 
   /** Escape sequences that draw this screen on a terminal in any state. */

@@ -1,5 +1,5 @@
-import type { Exit } from '../exit.js';
-import type { SpawnPlan } from '../keeper/launch.js';
+import { WatchedProgram } from '../activity/program.js';
+import type { OnExit, SpawnPlan } from '../keeper/launch.js';
 import { Refused, type Reply, type TerminalInput, type TerminalSize } from '../keeper/protocol.js';
 import type { Client } from '../keeper/serve.js';
 import { encodeKey, encodePaste } from './keys.js';
@@ -24,21 +24,36 @@ export class Session {
     () => this.screen.repaint(),
     (size) => this.resize(size),
   );
+  readonly program: WatchedProgram;
+  /** Other people's keys, while a prompt waits for its Enter. */
+  private heldKeys: Buffer[] | undefined;
   private createdScreen: Screen | undefined;
   private size = INITIAL_SIZE;
   private unparsedBytes = 0;
 
-  constructor(plan: SpawnPlan, onExit: (exit: Exit) => void) {
+  constructor(plan: SpawnPlan, onExit: OnExit) {
+    this.program = new WatchedProgram(plan, {
+      view: () => this.screen.view(),
+      catchUp: async () => {
+        if (this.unparsedBytes > 0) await this.screen.whenCurrent(() => undefined);
+      },
+      takesPastes: () => this.screen.modes.bracketedPasteMode,
+      type: (text) => this.terminal.write(Buffer.from(text)),
+      holdKeys: () => this.holdKeys(),
+    });
     this.log = new TerminalLog(plan.logPath, plan.logLimitBytes);
     try {
       this.terminal = new Terminal(plan, this.size, {
         output: (data) => this.show(data),
         exit: (exit) => {
           this.log.close();
-          onExit(exit);
-          void this.createdScreen
-            ?.whenCurrent(() => this.viewers.end(exit))
-            .then(() => this.screen.dispose());
+          const end = (): void => {
+            onExit(exit, this.program.end(exit));
+            this.viewers.end(exit);
+            setImmediate(() => this.createdScreen?.dispose());
+          };
+          if (this.unparsedBytes === 0) end();
+          else void this.screen.whenCurrent(end);
         },
       });
     } catch (error) {
@@ -53,9 +68,11 @@ export class Session {
 
   /** Made on first use, since a blank screen takes as much memory as a full one. */
   private get screen(): Screen {
-    return (this.createdScreen ??= new Screen(this.size, (reply) =>
-      this.terminal.write(Buffer.from(reply), MAX_UNREAD_BEFORE_REPLY_BYTES),
-    ));
+    return (this.createdScreen ??= new Screen(this.size, {
+      answer: (reply) => this.terminal.write(Buffer.from(reply), MAX_UNREAD_BEFORE_REPLY_BYTES),
+      status: (report) => this.program.tracker.report(report),
+      reset: () => this.program.tracker.reset(),
+    }));
   }
 
   peek(): Promise<Reply<'peek'>> {
@@ -72,7 +89,8 @@ export class Session {
       throw new Refused({ code: 'unsupported', message: `its keeper does not know the key ${part.key}` });
     });
     const data = Buffer.from(parts.join(''));
-    if (this.terminal.write(data)) return { bytes: data.length };
+    const { activity } = this.program.tracker;
+    if (this.type(data)) return { bytes: data.length, activity };
     throw new Refused({ code: 'not-reading', message: 'more than 1 MiB would be waiting for it to read' });
   }
 
@@ -81,11 +99,24 @@ export class Session {
   }
 
   typeFrom(client: Client, data: Buffer): void {
-    if (this.viewers.mayType(client)) this.terminal.write(data);
+    if (this.viewers.mayType(client)) this.type(data);
   }
 
   resizeFrom(client: Client, size: TerminalSize): void {
     this.viewers.resize(client, size);
+  }
+
+  private type(data: Buffer): boolean {
+    this.program.noteKeys(data);
+    return this.heldKeys ? this.heldKeys.push(data) > 0 : this.terminal.write(data);
+  }
+
+  private holdKeys(): () => void {
+    const held: Buffer[] = (this.heldKeys = []);
+    return () => {
+      this.heldKeys = undefined;
+      for (const data of held) this.terminal.write(data);
+    };
   }
 
   private resize(size: TerminalSize): void {
@@ -101,6 +132,7 @@ export class Session {
     // Viewers get each piece as the screen does, so a repaint and the stream after it always fit.
     this.screen.write(data, () => {
       this.viewers.show(data);
+      this.program.tracker.noteOutput();
       this.unparsedBytes -= data.length;
       if (this.unparsedBytes === 0) this.terminal.resume();
     });

@@ -7,7 +7,7 @@ const LARGEST_SIDE = 1000;
 
 // The keeper's screen answers these. A viewer's terminal would answer again, as stray keystrokes.
 const QUERIES =
-  /\x1b\[(?:\??[56]n|[>=]?0?c|\??\d+\$p|\?u|>0?q)|\x1b(?:\]1[01];\?|P\$q[ -~]{1,3})(?:\x07|\x1b\\)/g;
+  /\x1b\[(?:\??[56]n|[>=]?0?c|\??\d+\$p|\?u|>0?q)|\x1b(?:\](?:1[01]|7501);\?|P\$q[ -~]{1,3})(?:\x07|\x1b\\)/g;
 const UNFINISHED_SEQUENCE = /\x1b(?:\[[\d;?>=$]{0,24}|[\]P][ -~]{0,6}\x1b?)?$/;
 
 interface Viewer {

@@ -2,7 +2,7 @@ import { retire } from '../../lifecycle/retire.js';
 import { editOptions } from '../arguments.js';
 import { defineCommand } from '../command.js';
 import { EDIT_FLAGS, REASON_FLAG, TIMEOUT_FLAG } from '../flags.js';
-import { describeKills, printRefusal, waitReporter } from '../format.js';
+import { describeKills, describeProof, printRefusal, waitReporter } from '../format.js';
 import { say } from '../output.js';
 import { printUnpublish } from './agent-unpublish.js';
 
@@ -32,7 +32,8 @@ export default defineCommand({
   print(result) {
     if (result.schema === 'tenure.agent-unpublish.v1') return printUnpublish(result);
     if ('message' in result) return printRefusal(result);
-    const ending = result.status === 'retired' ? 'its tasks were not waited for' : 'nothing of it runs';
+    const ending =
+      result.status === 'retired' ? 'its tasks were not waited for' : describeProof('it', result);
     say(`retired ${result.busId}, sha256 ${result.sha256}; ${ending}`, describeKills(result.signals));
   },
 });

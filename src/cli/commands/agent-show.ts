@@ -1,3 +1,4 @@
+import { describeActivity } from '../../backends/activity/activity.js';
 import { describeExit } from '../../backends/exit.js';
 import { shellCommand } from '../../base/text.js';
 import { formatSize } from '../../base/units.js';
@@ -18,7 +19,7 @@ function printFields(fields: Field[]): void {
 }
 
 function printTask(task: ShownTask): void {
-  const { runtime, lastExit, pids } = task;
+  const { runtime, lastExit, pids, adapter, activity } = task;
   const age = runtime.pid === null ? '' : ` for ${ageOf(runtime.createdAt)}`;
   say();
   say(
@@ -29,6 +30,19 @@ function printTask(task: ShownTask): void {
   );
   printFields([
     ['command', task.command ?? (task.argv && shellCommand(...task.argv))],
+    ['adapter', adapter?.name],
+    [
+      'added',
+      adapter &&
+        shellCommand(...Object.entries(adapter.env).map((pair) => pair.join('=')), ...adapter.arguments),
+    ],
+    ['conversation', adapter?.conversationId],
+    [
+      'activity',
+      task.kind === 'pty' &&
+        runtime.pid !== null &&
+        describeActivity(activity) + (activity.since ? `, for ${ageOf(activity.since)}` : ''),
+    ],
     ['folder', task.cwd],
     ['pids', pids.join(' ')],
     ['memory', task.memoryBytes > 0 && formatSize(task.memoryBytes)],

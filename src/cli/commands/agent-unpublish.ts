@@ -2,14 +2,14 @@ import { unpublish } from '../../lifecycle/unpublish.js';
 import type { Unpublished, UnpublishRefused } from '../../lifecycle/unpublish-result.js';
 import { defineCommand } from '../command.js';
 import { LOCK_FLAG } from '../flags.js';
-import { describeKills, printRefusal } from '../format.js';
+import { describeKills, describeProof, printRefusal } from '../format.js';
 import { say } from '../output.js';
 
 export function printUnpublish(result: Unpublished | UnpublishRefused): void {
   if ('message' in result) return printRefusal(result);
   const done =
     result.status === 'removed' ? `removed ${result.path}` : `unchanged: ${result.path} is already gone`;
-  say(`${done}; nothing of ${result.busId} runs`, describeKills(result.signals ?? []));
+  say(`${done}; ${describeProof(result.busId, result)}`, describeKills(result.signals ?? []));
 }
 
 export default defineCommand({

@@ -1,10 +1,10 @@
 import { listAgents } from '../../status/agents.js';
 import { defineCommand } from '../command.js';
-import { ageOf, stateCell } from '../format.js';
+import { activityCell, ageOf, needOf, stateCell } from '../format.js';
 import { type Cell, printTable, say, warn } from '../output.js';
 
 export default defineCommand({
-  summary: 'List agents: what is wanted, what runs, and what is wrong',
+  summary: 'List agents: which run, which are working, and which need you',
 
   run: (args) => listAgents(args.site),
 
@@ -17,10 +17,17 @@ export default defineCommand({
       ageOf(agent.startedAt),
       String(agent.restarts),
       agent.status,
-      { text: [...new Set(agent.problems.map(({ code }) => code))].join(', '), colour: 'yellow' },
+      activityCell(agent.activity),
+      {
+        text: [...new Set(agent.problems.map(({ code }) => code)), ...needOf(agent.activity)].join(', '),
+        colour: 'yellow',
+      },
     ]);
     if (rows.length > 0)
-      printTable(['AGENT', 'WANTED', 'ACTUAL', 'TASKS', 'AGE', 'RESTARTS', 'PRESENCE', 'PROBLEMS'], rows);
+      printTable(
+        ['AGENT', 'WANTED', 'ACTUAL', 'TASKS', 'AGE', 'RESTARTS', 'PRESENCE', 'ACTIVITY', 'PROBLEMS'],
+        rows,
+      );
     else say('no agents; to publish one for this folder: tenure init');
     [...errors, ...notes].forEach(warn);
   },

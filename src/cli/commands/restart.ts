@@ -7,12 +7,13 @@ import { say } from '../output.js';
 export default defineCommand({
   summary: 'Restart an agent or a task from its current spec; also unparks it',
   operands: ['<agent|task>'],
-  flags: TIMEOUT_FLAG,
+  flags: { fresh: { describe: 'Start a new conversation instead of resuming' }, ...TIMEOUT_FLAG },
 
   run: (args) =>
     restart({
       ...args.site,
       name: args.subject,
+      fresh: args.has('fresh'),
       timeoutMs: args.durationMs('timeout'),
       onWaiting: waitReporter(args),
     }),

@@ -3,7 +3,7 @@ import { TenureError } from '../../base/errors.js';
 import { plural } from '../../base/text.js';
 import { send } from '../../terminal/send.js';
 import { defineCommand } from '../command.js';
-import { say } from '../output.js';
+import { say, warn } from '../output.js';
 
 export default defineCommand({
   summary: "Type text and keys into a task's terminal",
@@ -21,5 +21,8 @@ export default defineCommand({
     return send({ ...args.site, task: args.subject, text, paste: args.has('paste'), keys: args.list('key') });
   },
 
-  print: ({ runtimeId, bytes }) => say(`sent ${plural(bytes, 'byte')} to ${runtimeId}`),
+  print({ runtimeId, bytes, warning }) {
+    say(`sent ${plural(bytes, 'byte')} to ${runtimeId}`);
+    if (warning) warn(warning);
+  },
 });

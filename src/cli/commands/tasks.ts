@@ -1,6 +1,6 @@
 import { listTasks } from '../../status/tasks.js';
 import { defineCommand } from '../command.js';
-import { ageOf, notesOn, stateCell } from '../format.js';
+import { activityCell, ageOf, needOf, notesOn, stateCell } from '../format.js';
 import { printTable, say, warn } from '../output.js';
 
 export default defineCommand({
@@ -17,11 +17,12 @@ export default defineCommand({
       String(row.runtime.pid ?? (row.runtime.pids.join(',') || '-')),
       ageOf(row.runtime.pid === null ? null : row.runtime.createdAt),
       String(row.restarts),
+      activityCell(row.activity),
       // What holds for the whole host is said once, below.
-      notesOn(row, errors).join('; '),
+      [...notesOn(row, errors), ...needOf(row.activity)].join('; '),
     ]);
     if (rows.length > 0)
-      printTable(['TASK', 'KIND', 'WANTED', 'STATE', 'PID', 'AGE', 'RESTARTS', 'NOTES'], rows);
+      printTable(['TASK', 'KIND', 'WANTED', 'STATE', 'PID', 'AGE', 'RESTARTS', 'ACTIVITY', 'NOTES'], rows);
     else say(`no tasks on ${host}`);
     errors.forEach(warn);
   },

@@ -12,6 +12,8 @@ export const SETTING_READERS: Record<string, NodeReader<TaskSettings>> = {
   keep: (node, settings) => (settings.keep = fields.readFlag(node)),
   lifecycle: (node, settings) => (settings.lifecycle = fields.readChoice(node, ['service', 'adopt-only'])),
   'stop-grace': (node, settings) => (settings.stopGraceMs = fields.readDurationMs(node)),
+  adapter: (node, settings) => (settings.adapter = fields.readChoice(node, ['claude', 'codex', 'none'])),
+  conversation: (node, settings) => (settings.conversation = fields.readChoice(node, ['resume', 'fresh'])),
   'log-limit': (node, settings) => (settings.logLimitBytes = fields.readLogLimitBytes(node)),
 };
 

@@ -1,0 +1,80 @@
+import type { ProcessId } from '../process/proc.js';
+import type { Environment } from '../spec/expand.js';
+import type { AdapterName, Pairs } from '../spec/types.js';
+
+/** How a program is started. `args` are the words after its name. */
+export interface Call {
+  args: readonly string[];
+  environment: Environment;
+}
+
+/** Where a program's work may run, other than in its own processes. */
+export type Elsewhere = 'daemon' | 'remote';
+
+export interface ScreenView {
+  lines: string[];
+  cursor: { row: number; column: number; isVisible: boolean };
+  isDim(row: number, column: number): boolean;
+}
+
+/** The box in which a program takes its prompt. `start` is where the first character goes. */
+export interface InputBox {
+  start: { row: number; column: number };
+  lastRow: number;
+}
+
+/** A conversation that a live process has open. */
+export interface OpenConversation {
+  id: string;
+  /** Null until the program has written it. */
+  transcript: string | null;
+  /** When it was last opened or written to. The latest is the one on the screen. */
+  activeAtMs: number;
+}
+
+export type TranscriptRole = 'user' | 'assistant' | 'tool' | 'note' | 'error';
+
+/** What one line of a transcript says. */
+export type TranscriptItem = { at: string | null } & (
+  | {
+      role: TranscriptRole;
+      text: string;
+      /** Items with the same one are parts of one message. */
+      messageId?: string;
+    }
+  | { role: 'turn-end' }
+);
+
+/** All that tenure knows of one coding agent. */
+export interface Adapter {
+  name: AdapterName;
+  /** The variables by which it tells a tool call which conversation made it. */
+  markers: RegExp;
+  /** The folder in which it keeps its conversations. One daemon serves each such folder. */
+  home(environment: Environment): string;
+
+  /** What keeps all its work in its own processes. */
+  isolation(call: Call): { flags: string[]; variables: Pairs };
+  worksElsewhere(call: Call): Elsewhere | null;
+  isDaemon(args: readonly string[]): boolean;
+  stopDaemonCommand: string;
+
+  /** False if these arguments choose the conversation themselves, or start none. */
+  canResume(args: readonly string[]): boolean;
+  resumeArguments(conversation: { id: string; cwd: string }, args: readonly string[], cwd: string): string[];
+  /** A file that a process holds open while no other may have the conversation. */
+  conversationLock?(home: string, id: string): string;
+  conversationsOf(process: ProcessId, home: string): OpenConversation[];
+  findTranscript(home: string, id: string): string | undefined;
+  /** Undefined for a line that is not this program's. `malformed`: a message in a form that it does not know. */
+  readTranscriptLine(line: Record<string, unknown>): TranscriptItem[] | 'malformed' | undefined;
+
+  findInputBox(screen: ScreenView): InputBox | undefined;
+  /** The pastes that put this text into the box as if it had been typed. */
+  toPastes(text: string): string[];
+
+  /** The user's file that lists the trusted folders. */
+  trustFile(environment: Environment): string;
+  /** That file's text with `folder` trusted. Throws a `SyntaxError` if it cannot be done safely. */
+  withTrust(text: string | undefined, folder: string): string | Promise<string>;
+}

@@ -1,0 +1,87 @@
+import fs from 'node:fs';
+import * as v from 'valibot';
+import { ifPresent, TenureError } from '../base/errors.js';
+import { listFolder, replaceFile, syncFolder } from '../base/files.js';
+import { StoredFormat } from '../base/json.js';
+import { hostPath, identityOf, type Site } from '../catalog/paths.js';
+import { ADAPTERS } from './adapters.js';
+
+/*
+ * Each task's latest conversation, kept by its keeper. The file outlives unpublish, so that the transcript
+ * can still be found. An empty file beside it, named for the launch, says that it is not to be resumed.
+ */
+
+export const CONVERSATION = v.object({
+  adapter: v.picklist(['claude', 'codex']),
+  id: v.pipe(v.string(), v.uuid()),
+  /** The program's own folder, where its transcripts are. */
+  home: v.string(),
+  cwd: v.string(),
+  /** Null until the program has written one. */
+  transcript: v.nullable(v.string()),
+  /** A turn was seen to begin in it. */
+  isPrompted: v.boolean(),
+  /** The launch that had it open. */
+  tag: v.pipe(v.string(), v.digits()),
+});
+export type Conversation = v.InferOutput<typeof CONVERSATION>;
+
+const FORMAT = new StoredFormat(1, CONVERSATION);
+const FILE = 'conversation.json';
+const ENDED = '.ended';
+
+export interface TaskName {
+  busId: string;
+  task: string;
+}
+
+function pathOf(site: Site, { busId, task }: TaskName, ...name: string[]): string {
+  return hostPath(site, 'conversations', identityOf(site, busId), task, ...name);
+}
+
+/** The names of the agent's tasks that have had a conversation. */
+export function tasksWithConversation(site: Site, busId: string): string[] {
+  return listFolder(hostPath(site, 'conversations', identityOf(site, busId)));
+}
+
+export function readConversation(
+  site: Site,
+  name: TaskName,
+): (Conversation & { hasEnded: boolean }) | undefined {
+  const path = pathOf(site, name, FILE);
+  const stored = FORMAT.read(path);
+  if (stored === 'missing') return undefined;
+  if (stored === 'damaged') throw new TenureError('io', `${path} is damaged`);
+  return { ...stored, hasEnded: listFolder(pathOf(site, name)).includes(stored.tag + ENDED) };
+}
+
+export function writeConversation(site: Site, name: TaskName, conversation: Conversation): void {
+  fs.mkdirSync(pathOf(site, name), { recursive: true });
+  const stagingFolder = hostPath(site, 'staging');
+  replaceFile(pathOf(site, name, FILE), FORMAT.encode(conversation), { durable: true, stagingFolder });
+  for (const entry of listFolder(pathOf(site, name)))
+    if (entry.endsWith(ENDED) && entry !== conversation.tag + ENDED)
+      fs.rmSync(pathOf(site, name, entry), { force: true });
+}
+
+/** Makes the next launch start afresh, whatever the launches in `liveTags` still write. */
+export function endConversation(site: Site, name: TaskName, liveTags: string[] = []): void {
+  const stored = FORMAT.read(pathOf(site, name, FILE));
+  if (stored === 'damaged') fs.unlinkSync(pathOf(site, name, FILE));
+  const tags = typeof stored === 'string' ? liveTags : [stored.tag, ...liveTags];
+  if (tags.length === 0) return;
+  fs.mkdirSync(pathOf(site, name), { recursive: true });
+  for (const tag of tags) fs.writeFileSync(pathOf(site, name, tag + ENDED), '');
+  syncFolder(pathOf(site, name));
+}
+
+/** So that another agent of the same name inherits none. */
+export function endConversationsOf(site: Site, busId: string): void {
+  for (const task of tasksWithConversation(site, busId)) endConversation(site, { busId, task });
+}
+
+/** Undefined if the program has written none, or it is gone. */
+export function transcriptOf({ adapter, id, home, transcript }: Conversation): string | undefined {
+  if (transcript !== null && ifPresent(() => fs.statSync(transcript))) return transcript;
+  return ADAPTERS[adapter].findTranscript(home, id);
+}

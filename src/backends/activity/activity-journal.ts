@@ -1,0 +1,46 @@
+import { toPlainLine } from '../../base/text.js';
+import { recordEvent } from '../../catalog/journal.js';
+import type { SpawnPlan } from '../keeper/launch.js';
+import { type Activity, describeActivity } from './activity.js';
+
+const BURST = 30;
+const THEN_EVERY_MS = 2000;
+const MOST_CHARACTERS = 200;
+
+/** Notes a task's changes in the journal, but so seldom that no program can wash the other events out. */
+export class ActivityJournal {
+  private allowance = BURST;
+  private countedAtMs = performance.now();
+  private waiting: Activity | undefined;
+  private timer: NodeJS.Timeout | undefined;
+
+  constructor(private readonly plan: SpawnPlan) {}
+
+  /** Past the limit, only the latest change is noted. */
+  note(activity: Activity): void {
+    this.waiting = activity;
+    const nowMs = performance.now();
+    this.allowance = Math.min(BURST, this.allowance + (nowMs - this.countedAtMs) / THEN_EVERY_MS);
+    this.countedAtMs = nowMs;
+    if (this.allowance >= 1) this.flush();
+    else this.timer ??= setTimeout(() => this.flush(), THEN_EVERY_MS);
+  }
+
+  flush(): void {
+    clearTimeout(this.timer);
+    this.timer = undefined;
+    if (this.waiting === undefined) return;
+    const { site, runtimeId, claim } = this.plan;
+    const { state, kind, message } = this.waiting;
+    const details = { state, kind, message: message && toPlainLine(message, MOST_CHARACTERS) };
+    recordEvent(site, {
+      type: 'activity',
+      agent: claim.agent,
+      runtimeId,
+      message: describeActivity(details),
+      details,
+    });
+    this.allowance -= 1;
+    this.waiting = undefined;
+  }
+}

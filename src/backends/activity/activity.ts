@@ -1,0 +1,46 @@
+import * as v from 'valibot';
+import type { Shape } from '../../base/json.js';
+
+export const ACTIVITY_STATES = ['idle', 'working', 'blocked', 'done', 'error', 'unknown'] as const;
+export type ActivityState = (typeof ACTIVITY_STATES)[number];
+export type BlockedKind = 'permission' | 'question' | 'auth';
+
+/** What a task's program is doing. It belongs to one launch. */
+export interface Activity {
+  state: ActivityState;
+  /** What a `blocked` program needs, if that is known. */
+  kind: BlockedKind | null;
+  /** The program's own words: one line, with no control characters. */
+  message: string | null;
+  /** When it came into this state, in ISO 8601; null if the state is `unknown`. */
+  since: string | null;
+}
+
+export const ACTIVITY: Shape<Activity> = v.object({
+  state: v.fallback(v.picklist(ACTIVITY_STATES), 'unknown'),
+  kind: v.fallback(v.nullable(v.picklist(['permission', 'question', 'auth'])), null),
+  message: v.nullable(v.string()),
+  since: v.nullable(v.string()),
+});
+
+export const MAX_MESSAGE_LENGTH = 2048;
+
+export function unknownActivity(message: string | null = null): Activity {
+  return { state: 'unknown', kind: null, message, since: null };
+}
+
+/** Between turns, a program takes a prompt. */
+export function isBetweenTurns(state: ActivityState): boolean {
+  return state === 'idle' || state === 'done' || state === 'error';
+}
+
+const URGENCY: ActivityState[] = ['blocked', 'error', 'working', 'done', 'idle', 'unknown'];
+
+/** The one that most needs a person; the first of equals. */
+export function mostUrgent<T extends { state: ActivityState }>(all: T[]): T | undefined {
+  return all.toSorted((a, b) => URGENCY.indexOf(a.state) - URGENCY.indexOf(b.state))[0];
+}
+
+export function describeActivity({ state, kind, message }: Omit<Activity, 'since'>): string {
+  return `${state}${kind === null ? '' : ` (${kind})`}${message === null ? '' : `: ${message}`}`;
+}

@@ -1,0 +1,34 @@
+// What a terminal sends by itself: focus, mouse movement, and answers to queries.
+const NOT_TYPED =
+  /\x1b\[(?:[IO]|<(?:35|6[4-7]);\d+;\d+[Mm]|\?[\d;]*[a-z]|[\d;]*[Rt])|\x1b[\]P].*?(?:\x07|\x1b\\)/gs;
+const KEY = /\x1b\[200~[^]*?(?:\x1b\[201~|$)|\x1b\[[0-?]*[ -/]*[@-~]|\x1bO.|[^]/gu;
+// Enter, Ctrl-C and Ctrl-U, also in the kitty keyboard protocol.
+const CLEARS = /^(?:[\r\n\x03\x15]|\x1b\[(?:13|(?:99|117);5)u)$/;
+const ERASES = /^(?:[\x7f\b]|\x1b\[127u)$/;
+// Up recalls an earlier line.
+const ADDS = /^(?:[^\x00-\x1f]|\x1b\[200~[^]*|\x1b[[O]A)$/u;
+
+/** What people and `send` have typed into a terminal. */
+export class Keyboard {
+  /** On the clock of `performance.now()`. */
+  lastKeyAtMs = -Infinity;
+  /** A guess at the length of an unsent line, for a program whose screen tenure cannot read. */
+  private unsent = 0;
+
+  get hasUnsentText(): boolean {
+    return this.unsent > 0;
+  }
+
+  /** `isAnswer`: a dialog takes these keys, so they do not stay in the line. False if no key is among them. */
+  note(data: Buffer, isAnswer: boolean): boolean {
+    const typed = data.toString().replace(NOT_TYPED, '');
+    if (typed === '') return false;
+    this.lastKeyAtMs = performance.now();
+    for (const [key] of isAnswer ? [] : typed.matchAll(KEY)) {
+      if (CLEARS.test(key)) this.unsent = 0;
+      else if (ERASES.test(key)) this.unsent = Math.max(0, this.unsent - 1);
+      else if (ADDS.test(key)) this.unsent += key.startsWith('\x1b') ? Math.max(key.length - 12, 1) : 1;
+    }
+    return true;
+  }
+}

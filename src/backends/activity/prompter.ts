@@ -1,0 +1,225 @@
+import { LONGEST_TIMER_MS, sleep } from '../../base/time.js';
+import { monotonicMs } from '../../process/machine.js';
+import { describeExit, type Exit } from '../exit.js';
+import { Refused, type Reply } from '../keeper/protocol.js';
+import { isBetweenTurns, unknownActivity } from './activity.js';
+import { ConversationTracker } from './conversation-tracker.js';
+import { encodePrompt, isSlashCommand } from './prompt-text.js';
+import { readiness } from './readiness.js';
+import { ActivityTracker } from './tracker.js';
+import { Turn } from './turn.js';
+
+/** What the prompter needs of a terminal. */
+export interface PromptTarget {
+  /** Resolves once the screen shows all that the program has written. */
+  catchUp(): Promise<void>;
+  takesPastes(): boolean;
+  /** False if the program has left too much input unread. */
+  type(text: string): boolean;
+  /** Keeps everyone else's keys back until the returned function is called. */
+  holdKeys(): () => void;
+}
+
+export interface PromptJob {
+  text: string;
+  wait: boolean;
+  /** On the monotonic clock, which the sender shares. */
+  deadlineMs: number | null;
+  /** The sender has gone. */
+  signal: AbortSignal;
+}
+
+type Answer = Reply<'prompt'>;
+type Ending = Pick<Answer, 'outcome'> & Partial<Pick<Answer, 'activity' | 'message'>>;
+
+// Keys and the screen raise no event, so whoever is next in line checks them this often.
+const CHECK_EVERY_MS = 25;
+// The screen may still show the last prompt, and a person may be about to press Enter.
+const DRAFT_LASTS_MS = 1500;
+// Codex says that it is blocked up to a second before it shows why.
+const QUESTION_SHOWS_MS = 3000;
+// An unknown program may take an Enter that comes with the text for a part of it.
+const ENTER_AFTER_MS = 150;
+const REPORT_COMES_MS = 150;
+const ENTER_AGAIN_AFTER_MS = 3000;
+const COMMAND_SETTLES_MS = 1200;
+const TURN_BEGINS_MS = 30_000;
+
+/** Types prompts into one terminal: one at a time, in the order in which they came, and only between turns. */
+export class Prompter {
+  private line: Promise<unknown> = Promise.resolve();
+  private exit: Exit | undefined;
+  private readonly sleepers = new Set<() => void>();
+
+  constructor(
+    private readonly target: PromptTarget,
+    private readonly tracker: ActivityTracker,
+    private readonly conversations: ConversationTracker | undefined,
+  ) {
+    tracker.on('change', () => this.wake());
+  }
+
+  end(exit: Exit): void {
+    this.exit = exit;
+    this.wake();
+  }
+
+  async prompt(job: PromptJob): Promise<Answer> {
+    const before = this.line;
+    let letNextIn = (): void => undefined;
+    this.line = Promise.all([before, new Promise<void>((resolve) => (letNextIn = resolve))]).then(
+      () => undefined,
+    );
+    const turn = new Turn(this.tracker);
+    try {
+      const ending = (await this.awaitPlace(job, before)) ?? (await this.deliver(job, turn));
+      letNextIn();
+      const last = ending ?? (job.wait ? await this.awaitEnd(job, turn) : { outcome: 'submitted' as const });
+      return await this.toAnswer(job, turn, last);
+    } finally {
+      turn.close();
+      letNextIn();
+    }
+  }
+
+  private async awaitPlace(job: PromptJob, before: Promise<unknown>): Promise<Ending | undefined> {
+    let isNext = false;
+    void before.then(() => ((isNext = true), this.wake()));
+    while (!isNext && !this.interruption(job)) await this.pause(job, Infinity);
+    return this.interruption(job);
+  }
+
+  /** Undefined once a turn has begun. */
+  private async deliver(job: PromptJob, turn: Turn): Promise<Ending | undefined> {
+    const { tracker, target } = this;
+    for (let draftSinceMs = Infinity; ;) {
+      const place = isBetweenTurns(tracker.activity.state) ? this.conversations?.place() : undefined;
+      await target.catchUp();
+      // Nothing may be awaited from this last check to the write.
+      const interruption = this.interruption(job);
+      if (interruption) return interruption;
+      const state = readiness(tracker);
+      if (state === 'ready') return this.submit(job, turn, place);
+      if (state === 'blocked' || state === 'silent') return { outcome: state };
+      draftSinceMs = state === 'draft' ? Math.min(draftSinceMs, performance.now()) : Infinity;
+      if (performance.now() - draftSinceMs > DRAFT_LASTS_MS)
+        return { outcome: 'blocked', message: "someone's unsent text is in its input box" };
+      await this.pause(job, tracker.activity.state === 'working' ? Infinity : CHECK_EVERY_MS);
+    }
+  }
+
+  private async submit(job: PromptJob, turn: Turn, place: Turn['place']): Promise<Ending | undefined> {
+    const { tracker, target } = this;
+    const isKnown = tracker.adapter !== undefined && target.takesPastes();
+    const typedAt = new Date().toISOString();
+    if (!target.type(encodePrompt(job.text, tracker.adapter, target.takesPastes()) + (isKnown ? '\r' : '')))
+      throw new Refused({ code: 'not-reading', message: 'it has left too much input unread' });
+    turn.open(typedAt, place);
+    tracker.hasBeenPrompted = true;
+    if (!isKnown) {
+      const release = target.holdKeys();
+      await sleep(ENTER_AFTER_MS);
+      await target.catchUp();
+      // Enter would answer a dialog that has come up meanwhile.
+      if (tracker.activity.state !== 'blocked') target.type('\r');
+      release();
+    }
+    return this.awaitBeginning(job, turn);
+  }
+
+  private async awaitBeginning(job: PromptJob, turn: Turn): Promise<Ending | undefined> {
+    const { tracker } = this;
+    const typedAtMs = performance.now();
+    for (let mayPressAgain = tracker.adapter !== undefined; !turn.hasBegun;) {
+      const interruption = this.interruption(job);
+      if (interruption) return interruption;
+      if (turn.result) return { outcome: 'blocked', activity: turn.result };
+      const waitedMs = performance.now() - typedAtMs;
+      const isQuiet =
+        tracker.lastOutputAtMs > typedAtMs &&
+        performance.now() - tracker.lastOutputAtMs > COMMAND_SETTLES_MS / 4;
+      const isTaken = isQuiet && waitedMs > COMMAND_SETTLES_MS && readiness(tracker) === 'ready';
+      if (isTaken && isSlashCommand(job.text)) return { outcome: job.wait ? 'done' : 'submitted' };
+      if (waitedMs > TURN_BEGINS_MS)
+        return { outcome: 'failed', message: 'the text was typed, but no turn began' };
+      // If the box still holds the text, and only that, a list of completions may have taken the Enter.
+      const isOnlyOurs = tracker.keyboard.lastKeyAtMs < typedAtMs;
+      if (
+        mayPressAgain &&
+        isQuiet &&
+        waitedMs > ENTER_AGAIN_AFTER_MS &&
+        isOnlyOurs &&
+        readiness(tracker) === 'draft'
+      )
+        mayPressAgain = !this.target.type('\r');
+      await this.pause(job, CHECK_EVERY_MS);
+      if (!turn.hasBegun && waitedMs > REPORT_COMES_MS)
+        turn.findUnreported(job.text, this.conversations?.check());
+    }
+    return undefined;
+  }
+
+  private async awaitEnd(job: PromptJob, turn: Turn): Promise<Ending> {
+    while (!turn.result) {
+      const interruption = this.interruption(job);
+      if (interruption) return interruption;
+      await this.pause(job, Infinity);
+    }
+    const { state } = turn.result;
+    if (state === 'done' || state === 'blocked') return { outcome: state, activity: turn.result };
+    if (state === 'error') return { outcome: 'failed', activity: turn.result };
+    // Only the two coding agents are known to end every whole turn with `done`.
+    if (!this.tracker.adapter || isSlashCommand(job.text)) return { outcome: 'done', activity: turn.result };
+    return { outcome: 'failed', activity: turn.result, message: 'the turn was interrupted' };
+  }
+
+  private async toAnswer(job: PromptJob, turn: Turn, ending: Ending): Promise<Answer> {
+    const { tracker } = this;
+    let { activity = tracker.activity } = ending;
+    const untilMs = performance.now() + QUESTION_SHOWS_MS;
+    const isUntold = (): boolean => tracker.activity.state === 'blocked' && tracker.activity.message === null;
+    if (ending.outcome === 'blocked' && tracker.adapter) {
+      while (isUntold() && performance.now() < untilMs && !this.interruption(job))
+        await this.pause(job, CHECK_EVERY_MS);
+      if (tracker.activity.state === 'blocked') activity = tracker.activity;
+    }
+    const conversation = turn.typedAt === null ? undefined : this.conversations?.check();
+    return {
+      outcome: ending.outcome,
+      message: ending.message ?? null,
+      activity,
+      typedAt: turn.typedAt,
+      hasBegun: turn.hasBegun,
+      hasAdapter: tracker.adapter !== undefined,
+      conversation: conversation ?? null,
+      offset: turn.offsetIn(conversation),
+    };
+  }
+
+  private interruption({ signal, deadlineMs }: PromptJob): Ending | undefined {
+    if (this.exit) return { outcome: 'ended', activity: unknownActivity(), message: describeExit(this.exit) };
+    return signal.aborted || monotonicMs() >= (deadlineMs ?? Infinity) ? { outcome: 'timeout' } : undefined;
+  }
+
+  /** Until something changes, `ms` have passed, or the job is over. */
+  private pause({ signal, deadlineMs }: PromptJob, ms: number): Promise<void> {
+    return new Promise((resolve) => {
+      const wake = (): void => {
+        clearTimeout(timer);
+        signal.removeEventListener('abort', wake);
+        this.sleepers.delete(wake);
+        resolve();
+      };
+      const timer = setTimeout(
+        wake,
+        Math.min(ms, (deadlineMs ?? Infinity) - monotonicMs(), LONGEST_TIMER_MS),
+      );
+      signal.addEventListener('abort', wake);
+      this.sleepers.add(wake);
+    });
+  }
+
+  private wake(): void {
+    for (const wake of [...this.sleepers]) wake();
+  }
+}

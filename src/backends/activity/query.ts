@@ -1,0 +1,45 @@
+import { errnoOf, messageOf } from '../../base/errors.js';
+import { addTo } from '../../base/groups.js';
+import type { Site } from '../../catalog/paths.js';
+import type { Launch } from '../judge.js';
+import { KeeperClient, KeeperGone } from '../keeper/client.js';
+import { canDo, Refused } from '../keeper/protocol.js';
+import { type Activity, unknownActivity } from './activity.js';
+
+// A keeper answers in milliseconds. One that does not must not hold up a listing.
+const PATIENCE_MS = 3000;
+
+/** The activity of each of these launches that runs on a terminal, by its tag. */
+export async function readActivities(site: Site, launches: Launch[]): Promise<Map<string, Activity>> {
+  const tagsByKeeper = new Map<string, string[]>();
+  for (const { pid, keeper, record } of launches)
+    if (pid !== null && keeper === 'alive' && record.claim?.kind === 'pty')
+      addTo(tagsByKeeper, record.claim.keeperTag, record.tag);
+  const answers = [...tagsByKeeper].map(async ([keeperTag, tags]) => {
+    const answer = await askKeeper(site, keeperTag);
+    const activityOf = (tag: string): Activity =>
+      typeof answer === 'string' ? unknownActivity(answer) : (answer.get(tag) ?? unknownActivity());
+    return tags.map((tag) => [tag, activityOf(tag)] as const);
+  });
+  return new Map((await Promise.all(answers)).flat());
+}
+
+/** The activities, or why they are unknown. */
+async function askKeeper(site: Site, keeperTag: string): Promise<Map<string, Activity> | string> {
+  let client: KeeperClient | undefined;
+  const timer = setTimeout(() => client?.close(), PATIENCE_MS);
+  try {
+    client = KeeperClient.connect(site, 'pty', keeperTag);
+    const hello = await client.hello;
+    if (hello && !canDo(hello, 'activities')) return 'its keeper is from an earlier release; restart it';
+    return new Map((await client.request('activities', {})).activities);
+  } catch (error) {
+    if (error instanceof KeeperGone) return 'its keeper does not answer';
+    if (error instanceof Refused || errnoOf(error) !== undefined)
+      return `its keeper cannot be asked: ${messageOf(error)}`;
+    throw error;
+  } finally {
+    clearTimeout(timer);
+    client?.close();
+  }
+}

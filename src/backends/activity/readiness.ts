@@ -1,0 +1,33 @@
+import { ActivityTracker } from './tracker.js';
+
+// A program that was given a first prompt reports `idle` for a moment before it starts on that.
+const START_UP_SETTLES_MS = 300;
+// Transcripts count in milliseconds, and no line of one turn may bear the time of the next.
+const BETWEEN_TURNS_MS = 3;
+// A key takes this long to show on the screen; on a busy machine, up to the second figure.
+const KEY_SHOWS_MS = 300;
+const KEY_SURELY_SHOWS_MS = 3000;
+// How long after its launch a program may still send its first report.
+const FIRST_REPORT_MS = 5000;
+const KNOWN_PROGRAMS_FIRST_REPORT_MS = 30_000;
+
+/** Whether a prompt may be typed at this instant, and if not, what is in the way. */
+export function readiness(tracker: ActivityTracker): 'ready' | 'busy' | 'blocked' | 'draft' | 'silent' {
+  const nowMs = performance.now();
+  const { activity, keyboard, readyAtMs = nowMs } = tracker;
+  if (activity.state === 'unknown') {
+    // It also takes back its reports on its way out, and the prompt then goes to the next launch.
+    const patienceMs =
+      tracker.adapter || tracker.knowsProtocol ? KNOWN_PROGRAMS_FIRST_REPORT_MS : FIRST_REPORT_MS;
+    return nowMs - tracker.startedAtMs > patienceMs && nowMs - tracker.changedAtMs > FIRST_REPORT_MS
+      ? 'silent'
+      : 'busy';
+  }
+  const isKeyShown = tracker.lastOutputAtMs > keyboard.lastKeyAtMs;
+  // The last key may have answered the dialog, or begun a draft.
+  if (nowMs - keyboard.lastKeyAtMs < (isKeyShown ? KEY_SHOWS_MS : KEY_SURELY_SHOWS_MS)) return 'busy';
+  if (activity.state === 'blocked') return 'blocked';
+  if (activity.state === 'working' || nowMs - readyAtMs < START_UP_SETTLES_MS) return 'busy';
+  if (nowMs - tracker.changedAtMs < BETWEEN_TURNS_MS) return 'busy';
+  return ({ empty: 'ready', draft: 'draft', hidden: 'busy' } as const)[tracker.inputState()];
+}

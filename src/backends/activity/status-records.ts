@@ -1,0 +1,62 @@
+import { toPlainLine } from '../../base/text.js';
+import { type Activity, MAX_MESSAGE_LENGTH, mostUrgent } from './activity.js';
+
+export type Status = Omit<Activity, 'since'>;
+
+// All that a program says is untrusted, so it gets only so much room.
+const MAX_REPORT_LENGTH = 8192;
+const MAX_RECORDS = 256;
+const ID = /^[!-~]{0,128}$/;
+
+const STATES = ['idle', 'working', 'blocked', 'done', 'error'] as const;
+const KINDS = ['permission', 'question', 'auth'] as const;
+const ROOT = '';
+
+/** The records of the Program Status Protocol (OSC 7501). `id=a/b` names one below `a`, and no id the root. */
+export class StatusRecords {
+  private readonly records = new Map<string, Status>();
+
+  /** Takes `key=value:key=value`. False if it is no report. */
+  apply(report: string): boolean {
+    const fields = new Map(
+      report
+        .slice(0, MAX_REPORT_LENGTH)
+        .split(':')
+        .map((field) => {
+          const at = field.indexOf('=');
+          return [field.slice(0, Math.max(0, at)).trim(), field.slice(at + 1).trim()];
+        }),
+    );
+    const id = fields.get('id') ?? ROOT;
+    if (!ID.test(id)) return false;
+    if (fields.get('state') === 'clear') return (this.clear(id), true);
+    const state = STATES.find((known) => known === fields.get('state'));
+    if (state === undefined) return false;
+
+    const kind = (state === 'blocked' && KINDS.find((known) => known === fields.get('kind'))) || null;
+    const text = Buffer.from(fields.get('msg') ?? '', 'base64').toString('utf8', 0, MAX_MESSAGE_LENGTH);
+    // Deleted first, so that the map stays in the order of the last reports.
+    this.records.delete(id);
+    this.records.set(id, { state, kind, message: toPlainLine(text, MAX_MESSAGE_LENGTH) || null });
+    if (this.records.size > MAX_RECORDS) this.dropOldestChild();
+    return true;
+  }
+
+  clear(id = ROOT): void {
+    for (const other of this.records.keys())
+      if (id === ROOT || other === id || other.startsWith(`${id}/`)) this.records.delete(other);
+  }
+
+  /** The root's, unless a part of the program is blocked. Undefined if it says nothing. */
+  get current(): Status | undefined {
+    const root = this.records.get(ROOT);
+    const urgent = mostUrgent([...(root ? [root] : []), ...this.records.values()]);
+    return urgent?.state === 'blocked' ? urgent : (root ?? urgent);
+  }
+
+  private dropOldestChild(): void {
+    const children = [...this.records].filter(([id]) => id !== ROOT);
+    const [id] = children.find(([, { state }]) => state !== 'blocked') ?? children[0] ?? [];
+    if (id !== undefined) this.records.delete(id);
+  }
+}

@@ -1,0 +1,148 @@
+import type { TranscriptRole } from '../adapters/adapter.js';
+import { ADAPTERS } from '../adapters/adapters.js';
+import {
+  type Conversation,
+  readConversation,
+  type TaskName,
+  tasksWithConversation,
+  transcriptOf,
+} from '../adapters/conversations.js';
+import { recogniseTask } from '../adapters/recognise.js';
+import { TranscriptReader } from '../adapters/transcript-reader.js';
+import { TenureError } from '../base/errors.js';
+import { asResult, type Failure } from '../base/result.js';
+import { Declarations } from '../catalog/declarations.js';
+import { discover } from '../catalog/discover.js';
+import type { Site } from '../catalog/paths.js';
+import { commandFor, openSite, type SiteOptions } from '../catalog/site.js';
+import { pollUntil } from '../logs/follow.js';
+import { severalTasks } from '../observe/find-task.js';
+import { lookUpAgent, lookUpTask, requireAgent } from '../observe/lookup.js';
+import { COMPACT_TASK_NAME } from '../spec/defaults.js';
+import type { AgentId } from '../spec/place.js';
+
+export interface TranscriptEntry {
+  /** `tool` is a call that the model made, and `note` a notice from the program. Later releases may add roles. */
+  role: TranscriptRole;
+  text: string;
+  /** ISO 8601. */
+  at: string | null;
+}
+
+export interface TranscriptOptions extends SiteOptions {
+  /** An agent, or one of its tasks. */
+  id: string;
+  /** Gets each entry, old and new, until `signal` aborts. The result then has none. */
+  follow?: ((entry: TranscriptEntry) => void) | undefined;
+  signal?: AbortSignal | undefined;
+}
+
+export interface Transcript {
+  schema: 'tenure.transcript.v1';
+  status: 'ok';
+  busId: string;
+  /** Null, like `path`, while there is no conversation. */
+  conversationId: string | null;
+  /** The program's own file. */
+  path: string | null;
+  entries: TranscriptEntry[];
+}
+
+export type TranscriptResult = Transcript | Failure<'tenure.transcript.v1'>;
+
+/** An agent's current conversation, or its last one once it is unpublished. */
+export function transcript(options: TranscriptOptions): Promise<TranscriptResult> {
+  return asResult('tenure.transcript.v1', async () => {
+    const { follow, signal } = options;
+    const subject = findSubject(await discover(openSite(options)), options.id);
+    let conversation = currentConversation(subject);
+    let reader: TranscriptReader | undefined;
+    const readNew = (): TranscriptEntry[] => {
+      const path = conversation && locate(conversation, follow !== undefined);
+      if (conversation && path !== undefined && path !== reader?.path)
+        reader = new TranscriptReader(ADAPTERS[conversation.adapter], path);
+      const items = (path !== undefined && reader?.readNew()) || [];
+      return items.flatMap((item) =>
+        item.role === 'turn-end' ? [] : { role: item.role, text: item.text, at: item.at },
+      );
+    };
+
+    const entries = readNew();
+    if (follow) {
+      entries.splice(0).forEach((entry) => follow(entry));
+      await pollUntil(signal ?? new AbortController().signal, () => {
+        // The last lines of a conversation come before the first of the next.
+        readNew().forEach((entry) => follow(entry));
+        conversation = currentConversation(subject);
+      });
+    }
+    return {
+      status: 'ok',
+      busId: subject.busId,
+      conversationId: conversation?.id ?? null,
+      path: reader?.path ?? null,
+      entries,
+    };
+  });
+}
+
+interface Subject extends TaskName {
+  site: Site;
+  /** A spec wants it to run, so a conversation that has been ended is another agent's, or given up. */
+  isActive: boolean;
+}
+
+function findSubject(declarations: Declarations, name: string): Subject {
+  const named = lookUpAgent(declarations, name)
+    ? undefined
+    : (lookUpTask(declarations, name) ?? taskOfSeat(declarations, name));
+  const { busId, host } = named ?? requireAgent(declarations, name);
+  const site = { ...declarations.site, host };
+  const agent = declarations.byBusId.get(busId)?.[0]?.agent;
+  const declared =
+    agent?.tasks
+      .filter((task) => task.kind === 'pty' && recogniseTask(task)?.isAdapted)
+      .map((task) => task.name) ?? [];
+  const known = declared.length > 0 ? declared : tasksWithConversation(site, busId);
+  const candidates = named
+    ? known.filter((task) => task === named.task)
+    : known.includes(COMPACT_TASK_NAME)
+      ? [COMPACT_TASK_NAME]
+      : known;
+  const [task] = candidates;
+  if (candidates.length > 1)
+    throw severalTasks(
+      name,
+      candidates.map((one) => `${busId}.${one}`),
+    );
+  if (task !== undefined) return { site, busId, task, isActive: !!agent && agent.desiredState !== 'retired' };
+  throw new TenureError(
+    'not-found',
+    `${name} has no conversation on this machine: only claude and codex have one. For its output: ${commandFor(site, 'logs', name)}`,
+  );
+}
+
+/** After an unpublish, only the seat still tells the agent's name from the task's. */
+function taskOfSeat(declarations: Declarations, name: string): (AgentId & { task: string }) | undefined {
+  const at = name.lastIndexOf('.');
+  const agent = at > 0 ? lookUpAgent(declarations, name.slice(0, at)) : undefined;
+  return agent && { ...agent, task: name.slice(at + 1) };
+}
+
+function currentConversation(subject: Subject): Conversation | undefined {
+  const conversation = readConversation(subject.site, subject);
+  return conversation?.hasEnded && subject.isActive ? undefined : conversation;
+}
+
+/** Undefined while nothing has been said. */
+function locate(conversation: Conversation, mayComeYet: boolean): string | undefined {
+  const path = transcriptOf(conversation);
+  if (path !== undefined || !conversation.isPrompted) return path;
+  if (conversation.transcript !== null)
+    throw new TenureError('not-found', `The transcript ${conversation.transcript} is gone.`);
+  if (mayComeYet) return undefined;
+  throw new TenureError(
+    'unknown-transcript',
+    `No transcript of ${conversation.id} was found under ${conversation.home}.`,
+  );
+}

@@ -1,0 +1,46 @@
+import { ADAPTERS } from '../adapters/adapters.js';
+import { recogniseTask } from '../adapters/recognise.js';
+import { commandFor } from '../catalog/site.js';
+import { declaredTasks, type ObservedAgent } from '../observe/observation.js';
+import { daemonUsesOf, describeDaemon, notedDaemons } from '../observe/shared-daemons.js';
+import { describeSharedWork } from '../validate/adapter-issues.js';
+import { fault, type Finding, warning } from './findings.js';
+
+/** Work of an agent that may run, or go on running, outside its own processes. */
+export function daemonFindings(agent: ObservedAgent): Finding[] {
+  const { site, busId, launches, specStatus } = agent;
+  const isRetired = specStatus.kind === 'valid' && specStatus.agent.desiredState === 'retired';
+  const findings = notedDaemons(site, busId).map((daemon) =>
+    (isRetired ? fault : warning)(
+      'shared-daemon',
+      busId,
+      describeDaemon(daemon),
+      ADAPTERS[daemon.program].stopDaemonCommand,
+    ),
+  );
+  for (const task of isRetired ? [] : declaredTasks(agent)) {
+    const bySpec = describeSharedWork(task);
+    const launch = launches.find(({ record, pid }) => record.runtimeId === task.runtimeId && pid !== null);
+    const [use] = launch ? daemonUsesOf(agent, launch, launch.members) : [];
+    if (bySpec !== undefined)
+      findings.push(
+        warning('shared-daemon', busId, `${task.runtimeId}: ${bySpec}`, commandFor(site, 'validate')),
+      );
+    else if (use) {
+      const message = `${task.runtimeId} runs a ${use.program} that no adapter has kept from its shared daemon`;
+      // An earlier release launched it, or else a wrapper or a person started the program.
+      const isFixedByRestart = !launch?.record.claim?.adapter && recogniseTask(task)?.isAdapted;
+      findings.push(
+        isFixedByRestart
+          ? warning('shared-daemon', busId, message, commandFor(site, 'restart', `${busId}.${task.name}`))
+          : warning(
+              'shared-daemon',
+              busId,
+              `${message}; a wrapper needs adapter "${use.program}", and must pass its arguments on`,
+              commandFor(site, 'agent', 'show', busId),
+            ),
+      );
+    }
+  }
+  return findings;
+}

@@ -1,0 +1,33 @@
+import fs from 'node:fs';
+import { tolerate } from '../base/errors.js';
+
+/* What a live process was started with and has open. Linux shows it only to the process's own user. */
+
+const GONE_OR_PRIVATE = ['ENOENT', 'ESRCH', 'EACCES', 'EPERM'];
+
+function readWords(pid: number, name: 'cmdline' | 'environ'): string[] | undefined {
+  return tolerate(GONE_OR_PRIVATE, () => fs.readFileSync(`/proc/${pid}/${name}`, 'utf8'))
+    ?.replace(/\0+$/, '')
+    .split('\0');
+}
+
+/** Undefined if the process is gone or hidden. */
+export function readArgv(pid: number): string[] | undefined {
+  return readWords(pid, 'cmdline');
+}
+
+/** Undefined if the process is gone, or is another user's. */
+export function readEnvironment(pid: number): Map<string, string> | undefined {
+  const pairs = readWords(pid, 'environ')?.map((entry) => {
+    const [name = '', ...value] = entry.split('=');
+    return [name, value.join('=')] as const;
+  });
+  return pairs && new Map(pairs);
+}
+
+/** Undefined if the process is gone, or is another user's. */
+export function readOpenFiles(pid: number): string[] | undefined {
+  return tolerate(GONE_OR_PRIVATE, () => fs.readdirSync(`/proc/${pid}/fd`))?.flatMap(
+    (fd) => tolerate(GONE_OR_PRIVATE, () => fs.readlinkSync(`/proc/${pid}/fd/${fd}`)) ?? [],
+  );
+}

@@ -1,0 +1,35 @@
+import { elsewhereBySpec } from '../adapters/daemons.js';
+import { recogniseTask } from '../adapters/recognise.js';
+import { resumes } from '../launch/resuming.js';
+import { warningAt } from '../spec/diagnostics.js';
+import type { Agent, Diagnostic, Task } from '../spec/types.js';
+
+/** What an agent's spec leaves its adapters unable to do. */
+export function adapterIssues({ tasks, desiredState }: Agent): Diagnostic[] {
+  if (desiredState === 'retired') return [];
+  const issues = tasks.flatMap((task) => {
+    const risk = describeSharedWork(task);
+    return risk === undefined ? [] : warningAt(task.at, `${risk}.`, 'shared-daemon');
+  });
+  const asking = tasks.filter(({ conversation }) => conversation === 'resume');
+  if (asking[0] && !asking.some((task) => resumes(task, recogniseTask(task))))
+    issues.push(
+      warningAt(
+        asking[0].at,
+        'conversation "resume" has no effect: no task runs claude or codex on a terminal and leaves the choice of conversation to tenure. For a wrapper, add adapter "claude" or "codex".',
+        'no-conversation',
+      ),
+    );
+  return issues;
+}
+
+/** Undefined if, by its spec, all of the task's work stays in its own processes. */
+export function describeSharedWork(task: Task): string | undefined {
+  const { call, where } = elsewhereBySpec(task) ?? {};
+  if (!call) return undefined;
+  const { name } = call.adapter;
+  if (where === 'remote')
+    return `This ${name} works on a remote server, where retiring the agent stops nothing`;
+  const fix = call.isAdapted ? 'take out what asks for the daemon' : `write adapter "${name}"`;
+  return `This ${name} may work in a daemon that other sessions share, where retiring the agent stops nothing; ${fix}`;
+}

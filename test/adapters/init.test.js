@@ -1,0 +1,103 @@
+import fs from 'node:fs';
+import { expect, test } from 'vitest';
+import { rig } from '../agents/support/rig.js';
+import { failure } from '../support/scenes.js';
+
+const initIn = (box, folder, ...words) => box.json(['init', ...words], { cwd: box.path(folder) });
+
+test('--worktree makes a branch or takes one, can be repeated, and leaves nothing when it is refused', async () => {
+  const box = await rig('claude');
+  await box.sh('cd repo; git branch feature/old; mkdir deep');
+  const pine = { workspace: box.path('repo.worktrees/pine'), branch: 'pine', trustedIn: null };
+  expect(await box.init('pine', '--worktree')).toMatchObject({ status: 'published', ...pine });
+  expect(await box.init('pine', '--worktree')).toMatchObject({ status: 'unchanged', ...pine });
+  expect(await initIn(box, 'repo/deep', '--name', 'oak', '--worktree', 'feature/old')).toMatchObject({
+    exit: 0,
+    branch: 'feature/old',
+  });
+  expect(await initIn(box, 'repo.worktrees/oak', '--name', 'ash', '--worktree')).toMatchObject({
+    workspace: box.path('repo.worktrees/ash'),
+  });
+
+  await box.init('elm');
+  expect(await initIn(box, 'repo', '--name', 'elm', '--worktree', '--trust', '--', 'codex')).toMatchObject({
+    exit: 3,
+  });
+  for (const branch of ['main', 'a..b'])
+    expect(await initIn(box, 'repo', '--name', 'fir', '--worktree', branch)).toMatchObject(failure('io'));
+  expect(await initIn(box, 'home', '--worktree')).toMatchObject(failure('usage', 2));
+  expect(fs.readdirSync(box.path('repo.worktrees'))).toEqual(['ash', 'oak', 'pine']);
+  expect([fs.readdirSync(box.seat('')), box.read('home/.codex/config.toml')]).toEqual([
+    ['ash', 'elm', 'oak', 'pine'],
+    undefined,
+  ]);
+
+  // Never launched, and still gc's to reclaim.
+  await box.ok(['up', '--once', '--agent', 'elm']);
+  await box.ok(['agent', 'retire', 'ash', '--unpublish']);
+  expect((await box.ok(['gc', 'apply', '--grace', '0s', '--kind', 'worktree'])).removed).toMatchObject([
+    { path: box.path('repo.worktrees/ash') },
+  ]);
+});
+
+test("--trust keeps the rest of claude's settings, their mode and their symlink", async () => {
+  const box = await rig('claude');
+  const settings = {
+    theme: 'dark',
+    projects: { '/other': { allowedTools: ['x'] }, [box.path('repo')]: { history: [1] } },
+  };
+  fs.symlinkSync(
+    box.write('dotfiles/claude.json', JSON.stringify(settings), 0o640),
+    box.path('home/.claude.json'),
+  );
+  expect(await box.init('pine', '--trust')).toMatchObject({ trustedIn: box.path('home/.claude.json') });
+  settings.projects[box.path('repo')].hasTrustDialogAccepted = true;
+  expect([
+    JSON.parse(box.read('dotfiles/claude.json')),
+    fs.statSync(box.path('dotfiles/claude.json')).mode & 0o777,
+  ]).toEqual([settings, 0o640]);
+});
+
+test("--trust adds one table to codex's settings, once, whatever the folder is called", async () => {
+  const box = await rig('codex');
+  const folder = 'a "quoted" \\ ].name';
+  fs.mkdirSync(box.path(folder));
+  box.write('home/.codex/config.toml', '# mine\r\nmodel = "x"');
+  for (const name of ['pine', 'oak'])
+    expect(await initIn(box, folder, '--name', name, '--trust', '--', 'codex')).toMatchObject({ exit: 0 });
+  expect(box.read('home/.codex/config.toml')).toBe(
+    `# mine\r\nmodel = "x"\n[projects.${JSON.stringify(box.path(folder))}]\ntrust_level = "trusted"\n`,
+  );
+});
+
+test.each([
+  ['claude', '.claude.json', () => '{"torn":'],
+  ['claude', '.claude.json', () => '{"projects": []}'],
+  ['codex', '.codex/config.toml', () => 'model = '],
+  ['codex', '.codex/config.toml', () => 'projects = { "/other" = { trust_level = "trusted" } }'],
+  ['codex', '.codex/config.toml', (folder) => `[projects."${folder}"]\ntrust_level = "untrusted"`],
+])(
+  '--trust leaves settings of %s that it cannot safely add to, and publishes nothing (%#)',
+  async (program, file, textFor) => {
+    const box = await rig(program);
+    const text = textFor(box.path('repo'));
+    box.write(`home/${file}`, text);
+    expect(await initIn(box, 'repo', '--trust', '--', program)).toMatchObject({
+      ...failure('io'),
+      message: expect.stringContaining(file),
+    });
+    expect([box.read(`home/${file}`), fs.existsSync(box.seat(''))]).toEqual([text, false]);
+  },
+);
+
+test('init writes conversation "resume" and an adapter only where they mean something', async () => {
+  const box = await rig('claude');
+  const nodesOf = async (name, ...argv) =>
+    box
+      .read((await initIn(box, 'repo', '--name', name, '--', ...argv)).path)
+      .match(/(adapter|conversation) .*/g);
+  expect(await nodesOf('a', 'claude')).toEqual(['conversation "resume"']);
+  expect(await nodesOf('b', 'npx', '@openai/codex')).toEqual(['adapter "codex"', 'conversation "resume"']);
+  expect(await nodesOf('c', 'sleep', '1')).toBeNull();
+  expect(await initIn(box, 'repo', '--trust', '--', 'sleep', '1')).toMatchObject(failure('usage', 2));
+});

@@ -1,0 +1,109 @@
+import fs from 'node:fs';
+import { networkInterfaces } from 'node:os';
+import { fileURLToPath } from 'node:url';
+import { expect, onTestFinished } from 'vitest';
+import { until } from '../../support/processes.js';
+import { sandbox } from '../../support/sandbox.js';
+import { startModelServer } from './model-server.js';
+
+export const PROGRAMS = ['claude', 'codex'];
+/** `npm run test:agents` sets this to the folder of the real programs. Without it, the stand-in plays them. */
+export const REAL = process.env.REAL_AGENTS;
+
+const STAND_IN = fileURLToPath(new URL('stand-in.cjs', import.meta.url));
+const KEY = 'sk-ant-dummy-00000000000000000000';
+
+/** Flags under which ASK needs approval. RUN gets it from the settings or the sandbox. */
+export const flagsOf = (program) => (program === 'claude' ? ['--permission-mode', 'manual'] : []);
+
+async function useRealPrograms(box) {
+  const addresses = Object.values(networkInterfaces()).flat();
+  expect(
+    addresses.filter(({ internal }) => !internal),
+    'the real programs run only with nothing but loopback',
+  ).toEqual([]);
+  const server = await startModelServer((prompt) =>
+    fs.appendFileSync(box.path('home/prompts.jsonl'), `${JSON.stringify(prompt.trim())}\n`),
+  );
+  onTestFinished(server.close);
+  for (const program of PROGRAMS) fs.symlinkSync(`${REAL}/${program}`, box.path('bin', program));
+  Object.assign(box.env, {
+    ANTHROPIC_BASE_URL: server.url,
+    ANTHROPIC_API_KEY: KEY,
+    OPENAI_API_KEY: 'dummy',
+    CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
+    CLAUDE_CODE_TMPDIR: box.path('home'),
+    DISABLE_AUTOUPDATER: '1',
+  });
+  box.write(
+    'home/.claude.json',
+    JSON.stringify({ hasCompletedOnboarding: true, customApiKeyResponses: { approved: [KEY.slice(-20)] } }),
+  );
+  box.write('home/.claude/settings.json', JSON.stringify({ permissions: { allow: ['Bash(sh *)'] } }));
+  box.write(
+    'home/.codex/config.toml',
+    `model_provider = "pretend"
+check_for_update_on_startup = false
+analytics.enabled = false
+features = { daemon_updates = false, plugins = false, remote_plugin = false, apps = false }
+model_providers.pretend = { name = "pretend", base_url = "${server.url}/v1", env_key = "OPENAI_API_KEY", wire_api = "responses" }
+`,
+  );
+}
+
+/** A sandbox with both programs, a scratch home, and the git checkout `repo`. */
+export async function rig(program) {
+  const box = sandbox();
+  if (REAL) await useRealPrograms(box);
+  else
+    for (const name of PROGRAMS)
+      box.write(`bin/${name}`, `#!${process.execPath}\nrequire(${JSON.stringify(STAND_IN)});\n`, 0o755);
+  box.write(
+    'home/.gitconfig',
+    '[user]\nname = Test\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n',
+  );
+  box.write('repo/package.json', '{}\n');
+  await box.sh('cd repo; git init -q; git add .; git commit -qm first');
+
+  return Object.assign(box, {
+    init: (name, ...flags) =>
+      box.ok(['init', '--name', name, ...flags, '--', program, ...flagsOf(program)], {
+        cwd: box.path('repo'),
+      }),
+    /** Declares an agent in `repo` by hand. */
+    declareInRepo: (name, ...nodes) => box.declare(name, `workspace "${box.path('repo')}"`, ...nodes),
+    async trustRepo() {
+      await box.init('trusting', '--trust');
+      fs.rmSync(box.seat('trusting'), { recursive: true });
+    },
+    prompt: (name, text, ...flags) => box.json(['prompt', name, '--stdin', ...flags], { input: text }),
+    async answer(name, text) {
+      const result = await box.prompt(name, text, '--wait');
+      expect(result, JSON.stringify(result)).toMatchObject({
+        status: 'done',
+        exit: 0,
+        typed: true,
+        answerError: null,
+      });
+      return result.answer;
+    },
+    reach: async (name, states) =>
+      (await box.ok(['wait', name, '--until', states, '--timeout', '90s'])).agents[0].activity,
+    task: async (name) => (await box.ok(['agent', 'show', name])).tasks[0],
+    /** What has reached the model, in order. */
+    prompts: () =>
+      (box.read('home/prompts.jsonl') ?? '')
+        .split('\n')
+        .slice(0, -1)
+        .map((line) => JSON.parse(line)),
+    untilPrompted: (text) => until(() => box.prompts().includes(text), `the model to get ${text}`),
+  });
+}
+
+/** The same, with the agent pine made by `init` and launched. */
+export async function running(program) {
+  const box = await rig(program);
+  await box.init('pine', '--trust');
+  await box.upOnce();
+  return box;
+}

@@ -1,0 +1,59 @@
+// Where each program keeps its trust and its conversations, and in what form, for the stand-in.
+const { randomUUID } = require('node:crypto');
+const fs = require('node:fs');
+const { dirname } = require('node:path');
+
+const { HOME, CLAUDE_CONFIG_DIR, CODEX_HOME = `${HOME}/.codex`, STAND_IN_FORMAT } = process.env;
+const read = (path) => (fs.existsSync(path) ? fs.readFileSync(path, 'utf8') : '');
+const prepared = (path) => (fs.mkdirSync(dirname(path), { recursive: true }), path);
+const encode = (line) =>
+  `${JSON.stringify(STAND_IN_FORMAT ? { kind: 'of a later release' } : { timestamp: new Date().toISOString(), ...line })}\n`;
+
+const claudeHome = CLAUDE_CONFIG_DIR ?? `${HOME}/.claude`;
+exports.claude = {
+  isTrusted: (folder) =>
+    JSON.parse(read(`${CLAUDE_CONFIG_DIR ?? HOME}/.claude.json`) || '{}').projects?.[folder]
+      ?.hasTrustDialogAccepted,
+  transcript: (id) => `${claudeHome}/projects/-work/${id}.jsonl`,
+  open: (id) =>
+    fs.writeFileSync(
+      prepared(`${claudeHome}/sessions/${process.pid}.json`),
+      JSON.stringify({ sessionId: id }),
+    ),
+  write(sessionId, role, text) {
+    const message = (type, content, more) => ({ type, message: { id: randomUUID(), content }, ...more });
+    const line = {
+      user: message('user', text),
+      assistant: message('assistant', [{ type: 'text', text }]),
+      error: message('assistant', [{ type: 'text', text }], { isApiErrorMessage: true }),
+      tool: message('assistant', [{ type: 'tool_use', name: 'Bash', input: { command: text } }]),
+      end: { type: 'system', subtype: 'turn_duration' },
+    }[role];
+    // The real one writes its lines late too.
+    const encoded = encode({ ...line, sessionId });
+    setTimeout(() => fs.appendFileSync(prepared(this.transcript(sessionId)), encoded), 60);
+  },
+};
+
+const held = new Map();
+const hold = (path) => held.get(path) ?? held.set(path, fs.openSync(prepared(path), 'a')).get(path);
+exports.codex = {
+  isTrusted: (folder) =>
+    read(`${CODEX_HOME}/config.toml`).includes(`${JSON.stringify(folder)}]\ntrust_level = "trusted"`),
+  transcript: (id) => `${CODEX_HOME}/sessions/2026/01/02/rollout-2026-01-02T03-04-05-${id}.jsonl`,
+  open: (id) => hold(`${CODEX_HOME}/thread-writer-locks/${id}.lock`),
+  write(id, role, text) {
+    const item = (type, more = { content: [{ text }] }) => ({
+      type: 'item_completed',
+      item: { type, ...more },
+    });
+    const payload = {
+      user: item('UserMessage'),
+      assistant: item('AgentMessage'),
+      tool: item('CommandExecution', { command: ['sh', '-c', text] }),
+      error: { type: 'task_complete', error: { message: text } },
+      end: { type: 'task_complete' },
+    }[role];
+    fs.writeSync(hold(this.transcript(id)), encode({ type: 'event_msg', payload }));
+  },
+};

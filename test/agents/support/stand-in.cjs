@@ -1,0 +1,155 @@
+// Plays claude or codex, whichever name it is run under, as far as tenure can see them.
+// The same tests run on the real programs, which keeps it true to them.
+const { exec, spawn } = require('node:child_process');
+const { randomUUID } = require('node:crypto');
+const fs = require('node:fs');
+const { basename } = require('node:path');
+const script = require('./script.cjs');
+
+const name = basename(process.argv[1]);
+const args = process.argv.slice(2);
+const files = require('./stand-in-files.cjs')[name];
+const isCodex = name === 'codex';
+const { HOME, STAND_IN_OLD, STAND_IN_FIRST_RUN } = process.env;
+const DAEMON_FILE = `${HOME}/daemon.pid`;
+
+let id = args.includes(isCodex ? 'resume' : '--resume')
+  ? args.find((word) => /^[\da-f-]{36}$/.test(word))
+  : undefined;
+let [draft, said, dialog, turn, mayReport] = ['', '', undefined, undefined, isCodex];
+let state;
+let turns = 0;
+
+function fail(code, message) {
+  console.error(message);
+  process.exit(code);
+}
+
+function report(next, fields = '') {
+  const isNews = next !== state;
+  state = next;
+  if (mayReport && isNews) process.stdout.write(`\x1b]7501;state=${next}:app=${name}${fields}\x1b\\`);
+}
+
+function draw() {
+  const line = draft.slice(-60).replace(/\s/g, ' ') || '\x1b[2mAsk anything\x1b[0m';
+  const rule = isCodex ? '' : '─'.repeat(80);
+  const foot = dialog
+    ? `${dialog.text}\r\n\r\n› 1. Yes\r\n  2. No\r\n\r\nenter to confirm · esc to cancel\x1b[?25l`
+    : `${rule}\x1b[20H${isCodex ? '›' : '❯'} ${line}\x1b[21H${rule}\x1b[20;${3 + Math.min(draft.length, 60)}H\x1b[?25h`;
+  process.stdout.write(
+    `\x1b[H\x1b[2J• ${said.slice(0, 70).replace(/\s/g, ' ')}\x1b[${dialog ? 16 : 19}H${foot}`,
+  );
+}
+
+/** Resolves to whether it was approved. Like the real dialogs, it takes Enter or a single letter for yes. */
+function ask(text, reportFields) {
+  if (reportFields !== undefined) report('blocked', `:kind=permission${reportFields}`);
+  return new Promise((resolve) => {
+    dialog = { text, answer: (isYes) => ((dialog = undefined), resolve(isYes), draw()) };
+    draw();
+  });
+}
+
+async function takeTurn(prompt) {
+  const own = (turn = {});
+  const write = (role, text) => files.write(id, role, (said = text ?? said));
+  fs.appendFileSync(`${HOME}/prompts.jsonl`, `${JSON.stringify(prompt)}\n`);
+  write('user', prompt);
+  // Like the real Claude Code, it reports only changes, and now and then a quick turn shows none.
+  if (isCodex || /^[A-Z]+ /.test(prompt) || ++turns % 3 > 0) report('working');
+  const past = fs.existsSync(files.transcript(id)) ? fs.readFileSync(files.transcript(id), 'utf8') : '';
+  const { error, text, command, needsApproval } = await script.reply(prompt, past, () => turn !== own);
+  if (turn !== own) return;
+  if (error) return (write('error', error), report('error', isCodex ? '' : `:msg=${btoa(error)}`));
+  write('assistant', text);
+  if (command !== undefined) {
+    write('tool', command);
+    if (needsApproval && !(await ask(`Run ${command}?`, isCodex ? '' : `:msg=${btoa(`approve ${command}`)}`)))
+      return report('idle');
+    report('working');
+    await new Promise((resolve) => exec(command, resolve));
+    write('assistant', script.AFTER_COMMAND);
+  }
+  write('end');
+  report('done');
+}
+
+function submit(prompt) {
+  if (prompt === '/clear') return (files.open((id = randomUUID())), report('idle'));
+  if (prompt === '/model') return void ask('Select a model');
+  if (prompt !== '') void takeTurn(prompt).then(draw);
+}
+
+function press(key) {
+  if (dialog) return /^[\rpy\x1b]$/.test(key) && dialog.answer(key !== '\x1b');
+  if (isCodex && state === 'done') report('idle');
+  if (key.startsWith('\x1b[200~')) draft += key.slice(6, -6).replaceAll('\r', '\n');
+  else if (key === '\r' && draft.endsWith('\\') && !isCodex) draft = `${draft.slice(0, -1)}\n`;
+  else if (key === '\r' && /(^|\s)@\S+$/.test(draft)) return;
+  else if (key === '\r' && draft.startsWith('!')) exec(draft.slice(1));
+  else if (key === '\r') submit([draft.trim(), (draft = '')][0]);
+  else if (key === '\x15') draft = '';
+  else if (key === '\x1b' && state === 'working') turn = report('idle');
+  else if (key >= ' ') draft += key;
+}
+
+function readKeys() {
+  let unread = '';
+  return new Promise((onAnswer) => {
+    process.stdin
+      .setRawMode(true)
+      .setEncoding('utf8')
+      .on('data', (text) => {
+        unread += text;
+        for (
+          let key;
+          (key =
+            /^(\x1b\[200~[^]*?\x1b\[201~|\x1b\].*?\x1b\\|\x1b(?!\[200~|\[2?0?0?$)(\[[\d;?]*[a-zA-Z~])?|[^\x1b])/u.exec(
+              unread,
+            )?.[0]);
+        ) {
+          unread = unread.slice(key.length);
+          if (key.startsWith('\x1b]7501;?')) onAnswer((mayReport = true));
+          else press(key);
+        }
+        draw();
+      });
+    process.stdout.write('\x1b[?2004h\x1b]7501;?\x1b\\');
+  });
+}
+
+async function main() {
+  const flags = isCodex ? ['resume', '--cd', ...(STAND_IN_OLD ? [] : ['--no-daemon'])] : ['--resume'];
+  if (args.includes('--help')) return console.log(`Usage: ${name} [options]\n  ${flags.join('\n  ')}`);
+  if (args.join(' ') === 'app-server daemon stop')
+    return process.kill(Number(fs.readFileSync(DAEMON_FILE, 'utf8')));
+  if (args[0] === 'app-server')
+    return (fs.writeFileSync(DAEMON_FILE, String(process.pid)), setInterval(() => undefined, 1e6));
+  if (
+    args.filter((word) => word === '--no-daemon').length > (flags.includes('--no-daemon') ? 1 : 0) ||
+    args.includes('--full-auto')
+  )
+    fail(2, 'error: unexpected argument');
+  if (isCodex && !STAND_IN_OLD && !args.includes('--no-daemon') && !fs.existsSync(DAEMON_FILE))
+    spawn(process.argv[1], ['app-server', '--listen', 'unix://', '--managed-daemon'], {
+      detached: true,
+      stdio: 'ignore',
+    });
+  if (
+    id &&
+    !(fs.existsSync(files.transcript(id)) && fs.readFileSync(files.transcript(id), 'utf8').startsWith('{'))
+  )
+    fail(1, `No conversation found with session ID: ${id}`);
+
+  await readKeys();
+  if (STAND_IN_FIRST_RUN) await ask('Sign in to go on');
+  if (!files.isTrusted(process.cwd()))
+    await ask('Trust this folder?', isCodex ? ':id=startup/trust' : `:msg=${btoa('trust this folder')}`);
+  files.open((id ??= randomUUID()));
+  report('clear');
+  report('idle');
+  draw();
+}
+
+void main();
