@@ -1,10 +1,12 @@
 import { defineConfig } from 'vitest/config';
 
-/** These need the npm registry or the real coding agents, so each has a command of its own. */
-const SEPARATE = { upgrade: 'test/upgrade/**/*.test.js' };
+// These build a release, which needs the git history and the npm registry.
+const UPGRADE = ['test/upgrade/*.test.js'];
 
 const BY_MODE = {
-  ...Object.fromEntries(Object.entries(SEPARATE).map(([mode, files]) => [mode, { include: [files] }])),
+  upgrade: { include: UPGRADE },
+  // The same files that `npm test` runs with a stand-in.
+  agents: { include: ['test/agents/*.test.js'] },
   quick: {
     include: [
       'test/{spec,workspace,process,reconcile}/*.test.js',
@@ -16,7 +18,7 @@ const BY_MODE = {
 
 export default defineConfig(({ mode }) => ({
   test: {
-    ...(BY_MODE[mode] ?? { include: ['test/**/*.test.js'], exclude: Object.values(SEPARATE) }),
+    ...(BY_MODE[mode] ?? { include: ['test/**/*.test.js'], exclude: UPGRADE }),
     globalSetup: 'test/support/build.js',
     // Most tests import no source: they run the built program.
     forceRerunTriggers: ['**/src/**', '**/scripts/build/**', '**/package.json'],

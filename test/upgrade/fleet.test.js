@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import { beforeAll, describe, expect, test } from 'vitest';
+import { rig } from '../agents/support/rig.js';
 import { currentOf, folderOf, generationsOf, installWords, release } from '../plugins/support.js';
 import { withWorktrees } from '../reclaim/support.js';
 import { isAlive, processesIn, until } from '../support/processes.js';
@@ -122,5 +123,29 @@ describe.each(RELEASES)("a fleet that %s started, under today's build,", (commit
     );
     expect([fs.existsSync(box.path('work')), generationsOf(box)]).toEqual([false, [currentOf(box)]]);
     expect(box.pids('pine')).toHaveLength(2);
+  });
+
+  test('has its codex agents named as sharing a daemon, and moved out of it by a restart', async () => {
+    const box = await rig('codex');
+    await box.trustRepo();
+    for (const name of ['pine', 'oak']) {
+      box.declareInRepo(name, 'argv "codex"');
+      await box.run(['up', '--once'], { cli: `${dist}/tenure.cjs` });
+      await box.ok(['peek', name, '--wait', 'Ask anything']);
+      await until(() => box.read('home/daemon.pid'));
+    }
+    expect(await box.prompt('pine', 'hello')).toMatchObject({ code: 'keeper-outdated', typed: false });
+    expect(await box.row('dev3.pine')).toMatchObject({
+      drift: false,
+      activity: { state: 'unknown', message: expect.stringContaining('restart') },
+    });
+    expect(await box.json(['agent', 'retire', 'oak', '--unpublish'])).toMatchObject({
+      code: 'runtime-unknown',
+    });
+
+    const { fix } = (await box.json(['doctor'])).findings.find(({ agent }) => agent === 'dev3.pine');
+    await box.sh(fix);
+    expect(await box.answer('pine', 'hello')).toBe('echo hello');
+    expect(await box.unpublish('oak')).toMatchObject({ status: 'removed' });
   });
 });
