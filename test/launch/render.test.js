@@ -36,17 +36,13 @@ test.each(['work', 'linked'])(
       `#!/bin/sh\ncat .claude/persona.md > /dev/null && echo $$ >> "$TENURE_SEAT/main.pids"; exec sleep 600\n`,
       0o755,
     );
-    box.write(`${name}/.claude/settings.local.json`, '{"permissions": {"allow": ["Bash"]}}');
     await box.ok(['agent', 'resume', 'claude']);
     await box.ok(['validate', '--strict']);
 
     await box.upOnce();
     await box.pid('claude');
     expect(await box.sh(`git -C ${name} status --porcelain`)).toBe('');
-    const settings = JSON.parse(box.read(`${name}/.claude/settings.local.json`));
-    expect(settings.permissions).toEqual({ allow: ['Bash'] });
-    await box.sh(settings.hooks.Stop[0].hooks[0].command, { env: { ST_AGENT: 'dev3.claude' } });
-    expect(box.read(box.seat('claude', 'status'))).toBe('available\n');
+    expect(box.read(`${name}/.claude/rules/tenure.md`)).toBe('@../persona.md\n');
 
     const rendered = () => [
       snapshot(box.path(name, '.claude')),
@@ -60,6 +56,18 @@ test.each(['work', 'linked'])(
     expect(rendered()).toEqual(first);
   },
 );
+
+test("json-upsert adds a hook that works, and keeps the user's other settings", async () => {
+  const box = await withCheckout();
+  const hooks = { Stop: [{ hooks: [{ type: 'command', command: 'tenure status --set available' }] }] };
+  box.declare('pine', ...renders(box, `json-upsert "settings.json" #"${JSON.stringify({ hooks })}"#`));
+  box.write('work/settings.json', '{"permissions": {"allow": ["Bash"]}}');
+  await box.upOnce();
+  const settings = JSON.parse(box.read('work/settings.json'));
+  expect(settings.permissions).toEqual({ allow: ['Bash'] });
+  await box.sh(settings.hooks.Stop[0].hooks[0].command, { env: { ST_AGENT: 'dev3.pine' } });
+  expect(box.read(box.seat('pine', 'status'))).toBe('available\n');
+});
 
 test('--materialize-only renders running agents and launches nothing; --dry-run writes nothing', async () => {
   const box = await withCheckout();

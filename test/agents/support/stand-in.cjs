@@ -110,12 +110,14 @@ function readKeys() {
             )?.[0]);
         ) {
           unread = unread.slice(key.length);
-          if (key.startsWith('\x1b]7501;?')) onAnswer((mayReport = true));
+          if (key.startsWith('\x1b]7501;?')) mayReport = true;
+          else if (key.startsWith('\x1b[?')) onAnswer();
           else press(key);
         }
         draw();
       });
-    process.stdout.write('\x1b[?2004h\x1b]7501;?\x1b\\');
+    // Every terminal answers the last question, so its answer ends the wait for the first.
+    process.stdout.write('\x1b[?2004h\x1b]7501;?\x1b\\\x1b[c');
   });
 }
 
