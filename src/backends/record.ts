@@ -120,7 +120,9 @@ export function parseRecord(text: string, path: string): RecordContent {
   const record = emptyRecord(null);
   for (const piece of text.split('\n')) {
     const value = piece === '' ? undefined : parseJsonObject(piece);
-    if (isNewerThan(RECORD_VERSION, value))
+    const isOtherBackend =
+      value?.type === 'claimed' && typeof value.kind === 'string' && !v.is(TASK_KIND, value.kind);
+    if (isOtherBackend || isNewerThan(RECORD_VERSION, value))
       return emptyRecord({ kind: 'newer', message: `${path} was written by a newer tenure` });
     const line = value && asShape(LINE, value);
     if (!line) continue;

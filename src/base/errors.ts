@@ -14,6 +14,7 @@ export type ErrorCode =
   | 'already-exists'
   | 'runtime-unknown'
   | 'wrong-host'
+  | 'wrong-user'
   | 'foreign-runtime'
   | 'supervisor-running'
   | 'tagging-unavailable'

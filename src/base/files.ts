@@ -47,7 +47,7 @@ export function writeDurably(path: string, bytes: Uint8Array | string, mode?: nu
 
 export interface ReplaceOptions {
   mode?: number;
-  /** Flush before the rename, so that a power cut cannot leave the file empty. */
+  /** Flush the file and its folder, so that a power cut can neither empty it nor undo the rename. */
   durable?: boolean;
   /** Where to stage the file; by default beside it. Must be on the same file system. */
   stagingFolder?: string;
@@ -61,6 +61,7 @@ export function replaceFile(path: string, bytes: Uint8Array | string, options: R
     else fs.writeFileSync(staged, bytes, { flag: 'wx' });
     if (!options.durable && options.mode !== undefined) fs.chmodSync(staged, options.mode);
     fs.renameSync(staged, path);
+    if (options.durable) syncFolder(dirname(path));
   } catch (error) {
     bestEffort(() => fs.unlinkSync(staged));
     throw error;

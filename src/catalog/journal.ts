@@ -57,7 +57,12 @@ export function recordEvent(site: Site, event: NewEvent): void {
   const { type, agent = null, runtimeId = null, message, details = {} } = event;
   const at = new Date().toISOString();
   const line = JOURNAL_LINE.encode({ at, type, host: site.host, agent, runtimeId, message, details });
-  const path = hostPath(site, 'journal.jsonl');
+  appendLine(site, hostPath(site, 'journal.jsonl'), line);
+  // A task that fails again and again soon fills the journal, and must not push out what was deleted.
+  if (type === 'unpublish' || type === 'gc') appendLine(site, hostPath(site, 'receipts.jsonl'), line);
+}
+
+function appendLine(site: Site, path: string, line: string): void {
   const append = (): void =>
     withDescriptor(path, 'a', (fd) => {
       // The leading newline ends a line that a crash or a full disk tore.

@@ -51,6 +51,7 @@ type HostEntry =
   | 'daemons'
   | 'supervisor'
   | 'journal.jsonl'
+  | 'receipts.jsonl'
   | 'parse-cache.json';
 
 export function hostPath({ catalog, host }: Site, entry: HostEntry, ...below: string[]): string {

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
-import { ifPresent, tolerate } from '../base/errors.js';
+import { bestEffort, ifPresent, tolerate } from '../base/errors.js';
 import { randomName, syncFolder } from '../base/files.js';
 import { sha256 } from '../base/hash.js';
 import { canonicalSpecPath, privateFolder } from './paths.js';
@@ -31,6 +31,11 @@ export function isTakenSpec(name: string): boolean {
   return TAKEN_NAME.test(name);
 }
 
+/** Beside the writer's folder, so that it outlasts that. */
+export function keptNote(taken: string): string {
+  return `${dirname(taken)}.kept`;
+}
+
 export function setAsideFolder(catalog: string): string {
   return join(privateFolder(catalog), 'set-aside');
 }
@@ -45,6 +50,7 @@ export function settleTakenSpec(catalog: string, taken: string): Settlement | un
       ifPresent(() => fs.unlinkSync(taken));
       return { kind: 'deleted' };
     }
+    bestEffort(() => fs.writeFileSync(keptNote(taken), ''));
     return { kind: 'kept', path: linkBack(catalog, taken, key) ?? setAside(catalog, taken), sha256: actual };
   });
 }

@@ -4,7 +4,7 @@ import { bestEffort, errnoOf, ifPresent, tolerate } from '../base/errors.js';
 import { listFolder, randomName, syncFolder, writeDurably } from '../base/files.js';
 import { privateFolder } from './paths.js';
 import { digestOnDisk, type SpecBytes } from './spec-file.js';
-import { isTakenSpec, type Settlement, settleTakenSpec, takenSpecName } from './taken-spec.js';
+import { isTakenSpec, keptNote, type Settlement, settleTakenSpec, takenSpecName } from './taken-spec.js';
 
 /** What this writer read is stale, so it must start over: a later writer removed its folder, or an editor saved. */
 export class FencedOut extends Error {}
@@ -28,9 +28,13 @@ export class Transaction {
   static async run<T>(catalog: string, write: (transaction: Transaction) => T | Promise<T>): Promise<T> {
     const parent = transactionsFolder(catalog);
     const name = randomName();
-    tolerate(['EEXIST'], () => fs.mkdirSync(parent));
-    // Created once only: creating it again would undo the fence.
-    fs.mkdirSync(join(parent, name));
+    const isMade = ifPresent(() => {
+      tolerate(['EEXIST'], () => fs.mkdirSync(parent));
+      // Created once only: creating it again would undo the fence.
+      fs.mkdirSync(join(parent, name));
+      return true;
+    });
+    if (!isMade) throw new FencedOut();
     try {
       for (const other of listFolder(parent)) if (other !== name) sweep(catalog, join(parent, other));
       return await write(new Transaction(catalog, join(parent, name)));
@@ -43,9 +47,11 @@ export class Transaction {
     this.commit(this.stage(bytes, mode), path);
   }
 
-  /** Replaces the spec that was read as `before`, keeping its mode. */
-  writeSpec(path: string, bytes: Uint8Array, before: SpecBytes | undefined): void {
+  /** Replaces the spec that was read as `before`, keeping its mode. Others get no access that `sourceMode` denies. */
+  writeSpec(path: string, bytes: Uint8Array, before: SpecBytes | undefined, sourceMode?: number): void {
     const staged = this.stage(bytes, before?.mode);
+    if (sourceMode !== undefined)
+      this.fenced(() => fs.chmodSync(staged, fs.statSync(staged).mode & (sourceMode | 0o700)), staged);
     // An editor takes no lock. If it saved while this writer worked, the writer starts over.
     if (digestOnDisk(path) !== (before?.sha256 ?? null)) throw new FencedOut();
     this.commit(staged, path);
@@ -77,9 +83,10 @@ export class Transaction {
     this.fenced(() => fs.renameSync(path, taken), this.folder);
     syncFolder(dirname(path));
     const settlement = settleTakenSpec(this.catalog, taken);
-    // The next writer settled it first; reading the seat again tells which way.
-    if (settlement === undefined) throw new FencedOut();
-    return settlement;
+    // The next writer may have settled it first. If that one kept the bytes, it left a note.
+    const wasKept = ifPresent(() => fs.lstatSync(keptNote(taken)));
+    fs.rmSync(keptNote(taken), { force: true });
+    return settlement ?? (wasKept ? { kind: 'kept', path, sha256: digestOnDisk(path) } : { kind: 'deleted' });
   }
 
   private stage(bytes: Uint8Array | string, mode: number | undefined): string {

@@ -1,7 +1,9 @@
+import fs from 'node:fs';
 import { join } from 'node:path';
-import { errnoOf, TenureError } from '../base/errors.js';
+import { errnoOf, ifPresent, TenureError } from '../base/errors.js';
 import { pollDelayMs, sleep, throwIfAborted } from '../base/time.js';
 import { formatDuration } from '../base/units.js';
+import { refuseRootInUsersCatalog } from './owner.js';
 import { ensureIgnoredFolder, privateFolder } from './paths.js';
 import { FencedOut, Transaction } from './transaction.js';
 
@@ -32,9 +34,13 @@ export async function withWriterLock<T>(
   const lockPath = join(privateFolder(catalog), 'writer.lock');
   const startMs = performance.now();
   throwIfAborted(options.signal);
-  ensureIgnoredFolder(privateFolder(catalog));
+  refuseRootInUsersCatalog(catalog);
 
   for (;;) {
+    // At every try, since `git clean` may take the folder at any time. Only a catalog that has gone is an error.
+    ifPresent(() => ensureIgnoredFolder(privateFolder(catalog)));
+    fs.statSync(catalog);
+    expireIfFromTheFuture(lockPath);
     const release = await tryLock(lockPath);
     if (release) {
       try {
@@ -54,6 +60,12 @@ export async function withWriterLock<T>(
       );
     await sleep(pollDelayMs(waitedMs) * (0.25 + Math.random() / 2), options.signal);
   }
+}
+
+/** A clock that was set back leaves a lock that would not grow stale until the clock has caught up. */
+function expireIfFromTheFuture(lockPath: string): void {
+  const stat = fs.statSync(lockPath, { throwIfNoEntry: false });
+  if (stat && stat.mtimeMs > Date.now() + STALE_AFTER_MS) ifPresent(() => fs.utimesSync(lockPath, 1, 1));
 }
 
 async function tryLock(lockPath: string): Promise<Release | undefined> {

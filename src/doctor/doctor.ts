@@ -13,8 +13,8 @@ import { findSupervisor } from '../observe/supervisor-claim.js';
 import { requireTagging } from '../process/prlimit.js';
 import { reportCatalog } from '../reconcile/spec-problems.js';
 import { daemonFindings } from './daemon-findings.js';
-import { agentFindings, fault, type Finding, recordFindings, warning } from './findings.js';
-import { keeperFindings } from './keeper-findings.js';
+import { agentFindings, downFindings, fault, type Finding, recordFindings, warning } from './findings.js';
+import { installFindings, keeperFindings } from './keeper-findings.js';
 
 export interface Diagnosis {
   schema: 'tenure.doctor.v1';
@@ -39,6 +39,7 @@ export function doctor(options: SiteOptions & { requireSupervisor: boolean }): P
 
     const findings = [
       ...hostFindings(site, observation),
+      ...installFindings(),
       ...reportCatalog(site, declarations, {}).conditions.flatMap(({ isFailure, message }) =>
         isFailure ? fault('invalid-spec', null, message, commandFor(site, 'validate')) : [],
       ),
@@ -52,6 +53,7 @@ export function doctor(options: SiteOptions & { requireSupervisor: boolean }): P
     if (!supervisor) {
       const report = options.requireSupervisor ? fault : warning;
       findings.push(
+        ...[...observation.agents.values()].flatMap((agent) => downFindings(site, agent, report)),
         report(
           'no-supervisor',
           null,

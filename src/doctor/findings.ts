@@ -50,6 +50,20 @@ export function recordFindings(
   ];
 }
 
+/** The tasks that a supervisor would launch now. */
+export function downFindings(site: Site, observed: ObservedAgent, report: Report): Finding[] {
+  const fix = commandFor(site, 'up', '--once', '--agent', observed.busId);
+  return taskRows(observed)
+    .filter(
+      ({ desiredState, hold }) =>
+        desiredState === 'running' && (hold === null || hold.code === 'restart-delay'),
+    )
+    .filter(({ runtime }) => ['absent', 'exited', 'vanished'].includes(runtime.state))
+    .map(({ runtimeId }) =>
+      report('down', observed.busId, `${runtimeId} should run, and nothing will start it`, fix),
+    );
+}
+
 export function agentFindings(site: Site, observed: ObservedAgent): Finding[] {
   const { busId, specStatus } = observed;
   const agent = specStatus.kind === 'valid' ? specStatus.agent : undefined;

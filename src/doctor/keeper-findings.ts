@@ -1,7 +1,12 @@
+import fs from 'node:fs';
+import { BACKENDS } from '../backends/backends.js';
+import { socketName } from '../backends/keeper/channel.js';
 import { KeeperClient } from '../backends/keeper/client.js';
+import { builtFile } from '../base/build-info.js';
 import { errorOf } from '../base/errors.js';
+import { listFolder } from '../base/files.js';
 import { shellCommand } from '../base/text.js';
-import type { Site } from '../catalog/paths.js';
+import { hostPath, type Site } from '../catalog/paths.js';
 import { commandFor } from '../catalog/site.js';
 import type { Observation } from '../observe/observation.js';
 import { readProcessFile } from '../process/proc.js';
@@ -12,16 +17,29 @@ import { logoutRisk, readLoginSettings } from './logind.js';
 
 const GREETING_PATIENCE_MS = 10_000;
 
+export function installFindings(): Finding[] {
+  const files = listFolder(builtFile(''));
+  return Object.values(BACKENDS).flatMap(({ kind, keeperFile }) => {
+    // That file only starts the bundle beside it.
+    const hasBundle = files.some(
+      (name) => name.startsWith(keeperFile.replace(/cjs$/, '')) && name.endsWith('.js'),
+    );
+    if (files.includes(keeperFile) && hasBundle) return [];
+    const message = `a file of the ${kind} keeper is missing, so no ${kind} task can be launched; install tenure again`;
+    return fault('broken-install', null, message, shellCommand('ls', '-l', builtFile('')));
+  });
+}
+
 /** What is wrong with the live keepers of a host's launches. */
 export async function keeperFindings(site: Site, { agents, table }: Observation): Promise<Finding[]> {
-  const claims = [...agents.values()].flatMap(({ launches }) =>
-    launches.flatMap(({ record }) => record.claim ?? []),
-  );
+  const launches = [...agents.values()].flatMap((agent) => agent.launches);
+  const claims = launches.flatMap(({ record }) => record.claim ?? []);
+  const busy = new Set(launches.map(({ pid, record }) => pid && record.claim?.keeperTag));
   const kinds = new Map(claims.map(({ keeperTag, kind }) => [keeperTag, kind]));
   const findings = [...kinds].map(async ([tag, kind]) => {
     const keeper = table?.byTag.get(tag)?.[0];
     return keeper
-      ? [...(await silenceFindings(site, kind, tag, keeper)), ...logoutFindings(site, keeper)]
+      ? [...(await silenceFindings(site, kind, tag, keeper, busy.has(tag))), ...logoutFindings(site, keeper)]
       : [];
   });
   return (await Promise.all(findings)).flat();
@@ -32,9 +50,15 @@ async function silenceFindings(
   kind: TaskKind,
   tag: string,
   { pid, state }: ProcessEntry,
+  hasTasks: boolean,
 ): Promise<Finding[]> {
   const subject = `the ${kind} keeper with pid ${pid}`;
   if (state === 'T') return [fault('keeper-silent', null, `${subject} is paused`, `kill -CONT ${pid}`)];
+  const socket = hostPath(site, 'keepers', socketName(kind, tag));
+  if (kind === 'pty' && hasTasks && !fs.lstatSync(socket, { throwIfNoEntry: false })) {
+    const message = `${subject} has lost its socket, so its terminals cannot be reached; ending it restarts its tasks`;
+    return [fault('keeper-silent', null, message, `kill -KILL ${pid}`)];
+  }
   if (!(await staysSilent(site, kind, tag))) return [];
   const cost = kind === 'pty' ? 'ending it restarts its tasks' : 'its tasks survive its end';
   return [fault('keeper-silent', null, `${subject} does not answer; ${cost}`, `kill -KILL ${pid}`)];

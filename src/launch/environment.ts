@@ -1,5 +1,7 @@
+import fs from 'node:fs';
 import { dirname } from 'node:path';
 import { isConversationMarker } from '../adapters/adapters.js';
+import { tolerate } from '../base/errors.js';
 import type { Site } from '../catalog/paths.js';
 import { currentLink, generationPath, isGenerationPath } from '../plugins/layout.js';
 import { type Environment, expand, expandPath, namesUnsetVariable } from '../spec/expand.js';
@@ -16,10 +18,9 @@ function isCallersPlugin(name: string, value: string): boolean {
 
 let inherited: Environment | undefined;
 
-// Copied once: each read of process.env is a call into the C library.
-function inheritedEnvironment(): Environment {
-  return (inherited ??= new Map(
-    Object.entries(process.env).flatMap(([name, value]) =>
+function toInherit(variables: [string, string | undefined][]): Environment {
+  return new Map(
+    variables.flatMap(([name, value]) =>
       value === undefined ||
       CALLER_IDENTITY.includes(name) ||
       isConversationMarker(name) ||
@@ -27,7 +28,24 @@ function inheritedEnvironment(): Environment {
         ? []
         : [[name, value] as const],
     ),
-  ));
+  );
+}
+
+// Copied once: each read of process.env is a call into the C library.
+function inheritedEnvironment(): Environment {
+  return (inherited ??= toInherit(Object.entries(process.env)));
+}
+
+/** For a command that launches nothing itself, and has to foresee what a supervisor would do. False if that is hidden. */
+export function assumeEnvironmentOf(pid: number): boolean {
+  const text = tolerate(['ENOENT', 'ESRCH', 'EACCES', 'EPERM'], () =>
+    fs.readFileSync(`/proc/${pid}/environ`, 'utf8'),
+  );
+  if (!text) return false;
+  inherited = toInherit(
+    [...text.matchAll(/([^=\0]+)=([^\0]*)/g)].map(([, name = '', value]) => [name, value]),
+  );
+  return true;
 }
 
 /**

@@ -1,5 +1,6 @@
 import { dirname } from 'node:path';
 import type { LaunchOrder } from '../backends/keeper/protocol.js';
+import { whyNoTerminals } from '../backends/pty/c-library.js';
 import type { Declarations, SpecStatus } from '../catalog/declarations.js';
 import type { Site } from '../catalog/paths.js';
 import type { GateHold } from '../observe/hold.js';
@@ -62,6 +63,8 @@ async function orderFor(
   leases: Pairs,
 ): Promise<GateVerdict> {
   const { agent, path: specPath, sha256: specSha256 } = specStatus;
+  const noTerminals = task.kind === 'pty' && whyNoTerminals();
+  if (noTerminals) return { hold: { code: 'io', message: noTerminals } };
   const specFolder = dirname(specPath);
   const environment = taskEnvironment(base, agent, task);
   const written = task.program && 'argv' in task.program ? task.program.argv : [];

@@ -34,8 +34,10 @@ export function missingAssets(seat: string, assets: readonly BundleEntry[]): Bun
 
 export function placeAssets(transaction: Transaction, seat: string, assets: readonly BundleEntry[]): void {
   for (const { path, file } of assets) {
-    // Writable even if the bundle lies in a read-only store.
-    if (file) transaction.write(join(seat, path), file.bytes, file.mode | 0o600);
-    else fs.mkdirSync(join(seat, path), { recursive: true });
+    const target = join(seat, path);
+    const allowed = (ifPresent(() => fs.statSync(target))?.mode ?? 0o777) | 0o700;
+    // Writable even if the bundle lies in a read-only store, and no more open than the file that it replaces.
+    if (file) transaction.write(target, file.bytes, (file.mode | 0o600) & allowed);
+    else fs.mkdirSync(target, { recursive: true });
   }
 }

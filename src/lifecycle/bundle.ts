@@ -74,7 +74,7 @@ function readBundle(root: string): Bundle {
     file ? `${file.mode & 0o100 ? 'x' : 'f'} ${file.sha256} ${path}\0` : `d ${path}\0`,
   );
   return {
-    spec: { label: join(root, SPEC_FILE_NAME), bytes: spec.bytes, sha256: spec.sha256 },
+    spec: { label: join(root, SPEC_FILE_NAME), ...spec },
     assets: entries.filter((entry) => entry.path !== SPEC_FILE_NAME),
     sha256: sha256(listing.join('')),
   };

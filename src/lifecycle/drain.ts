@@ -2,6 +2,7 @@ import type { Launch } from '../backends/judge.js';
 import { type SentSignal, Stopper, type StopProgress } from '../backends/stopper.js';
 import { TenureError } from '../base/errors.js';
 import { pollDelayMs, sleep, throwIfAborted } from '../base/time.js';
+import { refuseRootInUsersCatalog } from '../catalog/owner.js';
 import type { Site } from '../catalog/paths.js';
 import type { ObservedAgent, Stray } from '../observe/observation.js';
 import { selfTarget } from '../observe/start-up.js';
@@ -48,6 +49,7 @@ export class Drain {
     private readonly treatment: 'forget' | 'reset' | 'restart',
     private readonly options: WaitOptions,
   ) {
+    refuseRootInUsersCatalog(site.catalog, true);
     this.stopper = new Stopper(site);
   }
 

@@ -92,7 +92,7 @@ export function publish(options: PublishOptions): Promise<PublishResult> {
       if (!before) endConversationsOf(reader.site, agent.busId);
       // The spec goes in last, so that a crash leaves nothing runnable.
       placeAssets(transaction, seat, missing);
-      transaction.writeSpec(path, input.bytes, before);
+      transaction.writeSpec(path, input.bytes, before, input.mode);
       return { status: 'published', beforeSha256 } as const;
     });
 

@@ -8,6 +8,7 @@ import type { Declarations } from '../catalog/declarations.js';
 import { SpecReader } from '../catalog/discover.js';
 import { hostPath, type Site } from '../catalog/paths.js';
 import { commandFor, openSite, type SiteOptions } from '../catalog/site.js';
+import { assumeEnvironmentOf } from '../launch/environment.js';
 import { passGate, type ValidSpec } from '../launch/gate.js';
 import { writeHistory } from '../observe/history.js';
 import { lookUpAgent, lookUpTask, taskNotFound } from '../observe/lookup.js';
@@ -64,7 +65,7 @@ export function restart(options: RestartOptions): Promise<RestartResult> {
     const isSupervised =
       !!supervisor && tasks.every(({ runtimeId }) => isSelected(supervisor.selection, busId, runtimeId));
     if (!isSupervised) refuseToSuperviseFromInside(site, subject.declarations);
-    await refuseIfHeld(subject, isSupervised, options);
+    await refuseIfHeld(subject, isSupervised && !assumeEnvironmentOf(supervisor.pid), options);
     const { signals, oldTags } = await stopAll(subject, options);
 
     if (isSupervised) for (const runtimeId of subject.runtimeIds) nudge(site, runtimeId);
@@ -115,7 +116,7 @@ async function findSubject(asked: SpecReader, name: string): Promise<Subject> {
 /** A working task must not be stopped for a launch that is sure to be held. */
 async function refuseIfHeld(
   { site, declarations, specStatus, tasks }: Subject,
-  isSupervised: boolean,
+  isEnvironmentUnknown: boolean,
   { fresh }: RestartOptions,
 ): Promise<void> {
   // A dry run does not create the folders that render would.
@@ -126,7 +127,7 @@ async function refuseIfHeld(
     if (!('hold' in verdict)) continue;
     const { code, message, lacksVariable } = verdict.hold;
     if (
-      (isSupervised && lacksVariable) ||
+      (isEnvironmentUnknown && lacksVariable) ||
       (fresh && code === 'resume-failed') ||
       (code === 'bad-path' && rendersFolders && tasks[index]?.cwd)
     )

@@ -9,6 +9,8 @@ export interface SpecInput {
   label: string;
   bytes: Buffer;
   sha256: string;
+  /** Of the file that it was read from, if any. */
+  mode?: number | undefined;
 }
 
 export interface SpecSource {
@@ -29,7 +31,10 @@ export async function readSpecInput({ spec, specFile }: SpecSource): Promise<Spe
   const hash = createHash('sha256');
   const chunks: Buffer[] = [];
   let length = 0;
+  let mode: number | undefined;
   try {
+    const stat = specFile === '-' ? fs.fstatSync(0) : fs.statSync(specFile);
+    if (stat.isFile()) mode = stat.mode & 0o777;
     // A stream, since the file may be a pipe, and may never end.
     for await (const chunk of (specFile === '-'
       ? process.stdin
@@ -47,5 +52,5 @@ export async function readSpecInput({ spec, specFile }: SpecSource): Promise<Spe
       'invalid-spec',
       `${label} is larger than ${MAX_SPEC_BYTES / 1024} KiB, the limit for a spec.`,
     );
-  return { label, bytes: Buffer.concat(chunks), sha256: hash.digest('hex') };
+  return { label, bytes: Buffer.concat(chunks), sha256: hash.digest('hex'), mode };
 }

@@ -32,12 +32,17 @@ export function events(options: EventsOptions): Promise<EventsResult> {
       for (const host of listHosts(site.catalog))
         if (!journals.has(host))
           journals.set(host, new JournalReader(hostPath({ ...site, host }, 'journal.jsonl')));
-      return [...journals.values()]
-        .flatMap((journal) => journal.read())
-        .sort((a, b) => Date.parse(a.at) - Date.parse(b.at));
+      return [...journals.values()].flatMap((journal) => journal.read()).sort(oldestFirst);
     };
 
-    const past = readNew();
+    const receipts = listHosts(site.catalog).flatMap((host) =>
+      new JournalReader(hostPath({ ...site, host }, 'receipts.jsonl')).read(),
+    );
+    const recent = readNew();
+    const inJournals = new Set(recent.map((event) => JSON.stringify(event)));
+    const past = [...receipts.filter((event) => !inJournals.has(JSON.stringify(event))), ...recent].sort(
+      oldestFirst,
+    );
     let busId = options.agent;
     if (busId !== undefined && !past.some(({ agent }) => agent === busId)) {
       const declarations = await discover(site);
@@ -53,6 +58,10 @@ export function events(options: EventsOptions): Promise<EventsResult> {
     await pollUntil(until, () => readNew().filter(isWanted).forEach(onEvent));
     return { status: 'ok', events: [] };
   });
+}
+
+function oldestFirst(a: JournalEvent, b: JournalEvent): number {
+  return Date.parse(a.at) - Date.parse(b.at);
 }
 
 class JournalReader {

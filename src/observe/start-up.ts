@@ -1,11 +1,13 @@
 import { readRecords } from '../backends/record-store.js';
 import { TenureError } from '../base/errors.js';
 import type { Declarations } from '../catalog/declarations.js';
+import { refuseRootInUsersCatalog } from '../catalog/owner.js';
 import { ensureHostFolder, type Site } from '../catalog/paths.js';
 import { judgeStamp, writeStamp } from '../catalog/stamp.js';
 import { agentDigits, callerTag, digitsOfTag } from '../process/tags.js';
 
 export function prepareHost(site: Site, takeOver: boolean): void {
+  refuseRootInUsersCatalog(site.catalog, true);
   writeStamp(site, takeOver);
   ensureHostFolder(site, 'tasks', 'staging', 'keepers', 'history');
 }

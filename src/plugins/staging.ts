@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import { bestEffort, errnoOf } from '../base/errors.js';
 import { listFolder, randomName } from '../base/files.js';
 import { sha256 } from '../base/hash.js';
+import { refuseRootInUsersCatalog } from '../catalog/owner.js';
 import { ensureIgnoredFolder, privateFolder } from '../catalog/paths.js';
 import { bootId, machineId, pidNamespace } from '../process/machine.js';
 import { isAlive, ownProcessId } from '../process/proc.js';
@@ -35,6 +36,7 @@ export function writerOfStaging(name: string): { pid: number } | 'gone' | 'unkno
 }
 
 export function prepareStore(catalog: string): void {
+  refuseRootInUsersCatalog(catalog);
   ensureIgnoredFolder(privateFolder(catalog));
   fs.mkdirSync(stagingFolder(catalog), { recursive: true });
   fillReserve(catalog);

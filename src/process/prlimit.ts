@@ -1,5 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { TenureError } from '../base/errors.js';
+import { readProcessFile } from './proc.js';
 import { findProgram } from './programs.js';
 import { newIndependentTag, tagInLimits } from './tags.js';
 
@@ -30,6 +31,11 @@ export function requireTagging(): void {
     env: {},
   });
   if (probe.error === undefined && tagInLimits(probe.stdout) === tag) return;
+  if (!readProcessFile('self', 'limits')?.includes('Max file locks'))
+    throw new TenureError(
+      'tagging-unavailable',
+      'Processes cannot be tagged here: /proc does not show their limits, as under gVisor. tenure needs a Linux kernel.',
+    );
   const cause = probe.error?.message ?? (probe.stderr.trim() || '/proc does not show the limit');
   throw new TenureError(
     'tagging-unavailable',

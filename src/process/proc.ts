@@ -40,13 +40,15 @@ export function readProcessFile(pid: number | 'self', name: string): string | un
   });
 }
 
-export function readStat(pid: number): ProcessStat | undefined {
+export function readStat(pid: number, triesLeft = 100): ProcessStat | undefined {
   const text = readProcessFile(pid, 'stat');
   if (text === undefined) return undefined;
   // The name may hold spaces and brackets, so fields are counted from the last bracket.
   const nameEnd = text.lastIndexOf(')');
   const fields = text.slice(nameEnd + 2).split(' ', 20);
   const state = fields[0] ?? '';
+  // When a second thread calls exec it takes over the pid. A read at that instant shows the first one's remains.
+  if ((state === 'X' || fields[17] === '0') && triesLeft > 0) return readStat(pid, triesLeft - 1);
   return {
     pid,
     name: text.slice(text.indexOf('(') + 1, nameEnd),

@@ -37,6 +37,7 @@ export class ScanMemory {
       list: () => {
         const pids = this.source.list();
         this.forgetReusedPids();
+        this.forgetEnded(new Set(pids));
         return pids;
       },
       read: (pid) => {
@@ -49,6 +50,10 @@ export class ScanMemory {
         return entry;
       },
     });
+  }
+
+  private forgetEnded(alive: Set<number>): void {
+    for (const pid of this.known.keys()) if (!alive.has(pid)) this.known.delete(pid);
   }
 
   /** Pids are handed out in a circle, so the new ones lie between the last mark and this one. */

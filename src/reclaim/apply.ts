@@ -4,6 +4,7 @@ import { asResult, type Failure } from '../base/result.js';
 import { formatSize } from '../base/units.js';
 import { SpecReader } from '../catalog/discover.js';
 import { recordEvent } from '../catalog/journal.js';
+import { refuseRootInUsersCatalog } from '../catalog/owner.js';
 import { openSite } from '../catalog/site.js';
 import type { WriterOptions } from '../catalog/writer-lock.js';
 import { describeDeletionBlockers } from '../deletion/blocker.js';
@@ -57,6 +58,7 @@ type Skip = { code: SkipCode; reason: string };
 export function applyGc(options: ApplyOptions): Promise<GcApplyResult> {
   return asResult('tenure.gc-apply.v1', async () => {
     const site = openSite(options);
+    refuseRootInUsersCatalog(site.catalog);
     const reader = new SpecReader(site);
     const isOwnAudit = options.manifest === undefined;
     const manifest =

@@ -12,6 +12,7 @@ export class AgentQueue {
   constructor(
     private readonly runPass: (batch: string[]) => Promise<void>,
     private readonly onIdle: () => void,
+    private readonly onFailure: (error: unknown) => void,
   ) {}
 
   add(busId: string): void {
@@ -40,7 +41,11 @@ export class AgentQueue {
       else if (dueInMs !== null) this.addLater(busId, dueInMs);
       this.tellIfIdle();
     };
-    this.working.set(busId, job.then(finish));
+    // A fault in one agent's work must not end the supervision of the others.
+    this.working.set(
+      busId,
+      job.then(finish, (error) => (this.onFailure(error), finish(null))),
+    );
   }
 
   /** Resolves when the work in hand is done. */

@@ -55,6 +55,7 @@ export class Reconciler {
   private readonly queue = new AgentQueue(
     (batch) => this.pass(batch).catch(this.options.onFailure),
     () => this.options.onIdle?.(),
+    (error) => this.options.onFailure(error),
   );
   private readonly memory = new ScanMemory();
   private readonly reporter: Reporter;

@@ -13,6 +13,15 @@ export function expand(text: string, environment: Environment): string {
   });
 }
 
+/** How long `expand` would make `text`, without making it. */
+export function expandedLength(text: string, lengthOf: (name: string) => number | undefined): number {
+  let { length } = text;
+  if (text.includes('$'))
+    for (const [written, bare, braced] of text.matchAll(REFERENCE))
+      length += (lengthOf(bare ?? braced ?? '') ?? written.length) - written.length;
+  return length;
+}
+
 /** The hook and plugin variables that `text` needs and lacks. An empty one leads nowhere, so it counts. */
 export function unsetRequired(text: string, environment: Environment): string[] {
   const unset = new Set<string>();

@@ -4,3 +4,6 @@ export const MAX_DEPTH = 32;
 export const MAX_NAME_BYTES = 200;
 export const MAX_REASON_BYTES = 160;
 export const MIN_LOG_LIMIT_BYTES = 4 * 1024;
+/** The most that Linux passes to a program: in one variable, and in all. */
+export const MAX_VARIABLE_LENGTH = 128 * 1024;
+export const MAX_EXPANDED_LENGTH = 6 * 1024 * 1024;

@@ -1,5 +1,6 @@
 import { DEFAULT_RESTART, SPEC_FILE_NAME } from './defaults.js';
 import { errorAt, hasError, inFileOrder, warningAt } from './diagnostics.js';
+import { checkExpansionSize } from './expansion-size.js';
 import { nameProblem } from './names.js';
 import type { ParsedAgent, ParsedSpec } from './parsed.js';
 import { type AgentId, agentId, namesInPath } from './place.js';
@@ -22,6 +23,7 @@ export function resolveSpec(parsed: ParsedSpec, place: Place): ResolvedSpec {
     // One path cannot name several agents, so a shared file is not held to it.
     if (id && parsed.agents.length === 1) compareWithPath(declared, place, found);
     const tasks = id ? resolveTasks(declared, id, found) : [];
+    checkExpansionSize(declared, found);
     const agent = id && fileIsSound && !hasError(found) ? toAgent(declared, id, tasks) : null;
     return { id, agent, issues: inFileOrder(found), at: declared.at };
   });

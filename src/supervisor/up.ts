@@ -3,6 +3,7 @@ import { asResult, type Failure } from '../base/result.js';
 import type { Declarations } from '../catalog/declarations.js';
 import { SpecReader } from '../catalog/discover.js';
 import { findForeignRuntime } from '../catalog/foreign-runtime.js';
+import { refuseRootInUsersCatalog } from '../catalog/owner.js';
 import type { Site } from '../catalog/paths.js';
 import { openSite, type SiteOptions } from '../catalog/site.js';
 import { lookUpTask, requireAgent, taskNotFound } from '../observe/lookup.js';
@@ -43,6 +44,15 @@ export interface UpReport {
 
 export type UpResult = UpReport | Failure<'tenure.up.v1'>;
 
+const AS_INIT: Change = {
+  type: 'note',
+  agent: null,
+  runtimeId: null,
+  message:
+    'tenure is pid 1 and cannot reap orphans, so zombies will pile up. Start the container with --init, or under tini.',
+  isFailure: false,
+};
+
 export function up(options: UpOptions): Promise<UpResult> {
   return asResult('tenure.up.v1', async () => {
     const site = openSite(options);
@@ -61,7 +71,10 @@ export function up(options: UpOptions): Promise<UpResult> {
       options.onChange(change);
     };
     const plan = options.mode === 'dry-run' ? await dryRun(site, declarations, selection, onChange) : [];
-    if (options.mode === 'materialize-only') await materialize(site, declarations, selection, onChange);
+    if (options.mode === 'materialize-only') {
+      refuseRootInUsersCatalog(site.catalog, true);
+      await materialize(site, declarations, selection, onChange);
+    }
     if (options.mode === 'once') {
       await takeHost(site, declarations, options);
       await reconcileOnce(reader, declarations, selection, onChange);
@@ -78,6 +91,7 @@ async function stayUp(reader: SpecReader, options: UpOptions): Promise<void> {
     const declarations = await resident.readSpecs();
     const selection = select(site, declarations, options);
     await takeHost(site, declarations, options);
+    if (process.pid === 1) options.onChange(AS_INIT);
     const stopSweeping = sweeperFor(site, selection, options)?.repeat(options.intervalMs);
     await resident.supervise(declarations, selection).finally(stopSweeping);
   } finally {

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import * as tenure from '../../dist/index.js';
 import { SpecReader } from '../../src/catalog/discover.js';
 import { isAlive } from '../support/processes.js';
-import { sandbox, spec, task } from '../support/sandbox.js';
+import { REPOSITORY, sandbox, spec, task } from '../support/sandbox.js';
 import { runningAgent, stubborn } from '../support/scenes.js';
 
 test('it exports only what is meant to stay', () => {
@@ -84,4 +84,16 @@ test('one changed spec parses one file, and a damaged cache costs nothing but ti
     box.read(box.hostPath('parse-cache.json')).replace('exec', 'pty'),
   );
   expect(await parsesOfNewReader()).toBe(3);
+});
+
+test("it leaves the caller's own kdljs as it was", async () => {
+  const box = sandbox();
+  const script = `import { parse } from 'kdljs'; import { publish } from './dist/index.js';
+    const both = () => JSON.stringify([parse('node key="v"').output, parse('a ] b ]').errors.length]);
+    const before = both();
+    const { status } = await publish({ catalog: process.env.CATALOG, spec: process.argv[1], expectAbsent: true });
+    console.log(status, both() === before);`;
+  const words = ['--input-type=module', '-e', script, spec('pine', task('exec'))];
+  const { stdout, stderr } = await box.spawn(process.execPath, words, { cwd: REPOSITORY }).done;
+  expect(stdout, stderr).toBe('published true\n');
 });

@@ -3,9 +3,11 @@ import { findMembers } from '../../src/process/members.js';
 import { readStat } from '../../src/process/proc.js';
 import { ScanMemory } from '../../src/process/scan-memory.js';
 import { signalProcess } from '../../src/process/signal.js';
-import { ProcessTable, scanProcesses } from '../../src/process/table.js';
+import { ProcessTable, procSource, scanProcesses } from '../../src/process/table.js';
 import { isAlive, statOf, until } from '../support/processes.js';
+import { testWith } from '../support/programs.js';
 import { sandbox } from '../support/sandbox.js';
+import { kill } from '../support/scenes.js';
 
 const TAG = '7000000000001000001';
 const entry = (pid, fields) => ({ pid, startTicks: pid, parent: 1, session: pid, tag: null, ...fields });
@@ -110,4 +112,23 @@ test("a scan's memory spares other agents' processes, but never a pid that may h
       readsAfter,
     ),
   ).toEqual([all, [10, 30], all, [10, 20, 30], all, all]);
+});
+
+testWith('cc')('a process that keeps calling exec from a second thread is never read as gone', async () => {
+  const box = sandbox();
+  box.write(
+    'again.c',
+    `#include <pthread.h>
+    #include <unistd.h>
+    static void *again(void *argv) { execv("./again", argv); _exit(1); }
+    int main(int argc, char **argv) { pthread_t other; pthread_create(&other, 0, again, argv); pause(); }`,
+  );
+  await box.sh('cc -pthread -o again again.c');
+  const { pid } = box.spawn(box.path('again'), []);
+  const source = { ...procSource, list: () => [pid] };
+  let misses = 0;
+  for (let scans = 0; scans < 30_000; scans += 1) if (!scanProcesses(source).byPid.has(pid)) misses += 1;
+  expect(misses).toBe(0);
+  await kill(pid);
+  expect(scanProcesses().byPid.has(pid)).toBe(false);
 });

@@ -16,8 +16,9 @@ export const lateGuards = new Set<Promise<void>>();
 async function leftoversEnded({ recordPath, tag }: SpawnPlan): Promise<void> {
   for (let delayMs = FIRST_CHECK_MS; ; delayMs = Math.min(SLOWEST_CHECK_MS, delayMs * 2)) {
     await sleep(delayMs);
-    if (errnoOf(errorOf(() => fs.statSync(recordPath))) === 'ENOENT' || !scanProcesses().byTag.has(tag))
-      return;
+    if (errnoOf(errorOf(() => fs.statSync(recordPath))) === 'ENOENT') return;
+    const table = scanProcesses();
+    if (table.complete && !table.byTag.has(tag)) return;
   }
 }
 

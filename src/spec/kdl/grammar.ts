@@ -15,20 +15,32 @@ class Rejection extends Error {
 // per argument. The tokens are already marked with the answer.
 const atProperty = (): boolean => (parser.LA(1) as MarkedToken).startsProperty === true;
 const atArgument = (): boolean => !atProperty();
-parser.BACKTRACK = (rule) => (rule === parser.property ? atProperty : atArgument);
 
-// Left alone, kdljs goes on after some errors: it gives output beside them, and takes quadratic time
-// over a badly indented raw string.
-parser.SAVE_ERROR = (error) => {
-  // Raised while a rejection unwinds the parser, and would replace it.
-  if (error.name === 'NotAllInputParsedException') return;
-  throw new Rejection(error.message, error.token);
+const OVERRIDES: Pick<typeof parser, 'BACKTRACK' | 'SAVE_ERROR'> = {
+  BACKTRACK: (rule) => (rule === parser.property ? atProperty : atArgument),
+  // Left alone, kdljs goes on after some errors: it gives output beside them, and takes quadratic time
+  // over a badly indented raw string.
+  SAVE_ERROR(error) {
+    // Raised while a rejection unwinds the parser, and would replace it.
+    if (error.name === 'NotAllInputParsedException') return;
+    throw new Rejection(error.message, error.token);
+  },
 };
+const ORIGINALS = { BACKTRACK: parser.BACKTRACK, SAVE_ERROR: parser.SAVE_ERROR };
+
+/** A program that uses the library may share this parser, so it is changed only for the length of a call. */
+function withOverrides<T>(tokens: MarkedToken[], parse: () => T): T {
+  Object.assign(parser, OVERRIDES).input = tokens;
+  try {
+    return parse();
+  } finally {
+    Object.assign(parser, ORIGINALS);
+  }
+}
 
 export function parseTokens(text: string, tokens: MarkedToken[]): Node[] {
-  parser.input = tokens;
   try {
-    return parser.document();
+    return withOverrides(tokens, () => parser.document());
   } catch (error) {
     if (!(error instanceof Rejection)) throw error;
     // Only for a wrong indent does kdljs reject a multi-line string after it has read all of it.
@@ -39,6 +51,5 @@ export function parseTokens(text: string, tokens: MarkedToken[]): Node[] {
 
 /** One property of a valid document. Its node keeps them in an object, which loses repeats and `__proto__`. */
 export function parseProperty(tokens: MarkedToken[]): [name: string, value: Value] {
-  parser.input = tokens;
-  return parser.property();
+  return withOverrides(tokens, () => parser.property());
 }

@@ -8,9 +8,6 @@ export interface MarkedToken extends Token {
   startsProperty?: true;
 }
 
-// After an error the lexer retries at every later character, which is quadratic on a run of "#".
-lexer.config.recoveryEnabled = false;
-
 const STRING_STARTS = new Set([
   'Identifier',
   'OpenQuote',
@@ -27,10 +24,21 @@ const MAX_FALSE_RAW_OPENERS = 100;
 export function tokenize(text: string): MarkedToken[] {
   if ((text.match(FALSE_RAW_OPENER)?.length ?? 0) > MAX_FALSE_RAW_OPENERS)
     throw explainTripleQuotes(text, text.search(FALSE_RAW_OPENER));
-  const { tokens, errors } = lexer.tokenize(text);
+  const { tokens, errors } = lexUntilError(text);
   if (errors[0]) throw explainLexerStop(text, tokens, errors[0].offset);
   checkDepth(tokens);
   return correct(text, tokens);
+}
+
+/** Left alone, the shared lexer retries at every character after an error, which is quadratic on a run of "#". */
+function lexUntilError(text: string): ReturnType<typeof lexer.tokenize> {
+  const { recoveryEnabled } = lexer.config;
+  lexer.config.recoveryEnabled = false;
+  try {
+    return lexer.tokenize(text);
+  } finally {
+    lexer.config.recoveryEnabled = recoveryEnabled;
+  }
 }
 
 /** The parser recurses for each block and each nested comment, and would overflow the stack. */
