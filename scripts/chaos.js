@@ -1,5 +1,7 @@
 // Real supervisors, keepers, publishers and unpublishers on one catalog, under random signals.
+import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
+import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { endProcessesIn, processesIn, until } from '../test/support/processes.js';
@@ -10,9 +12,11 @@ import {
   reconcileOnTheSide,
   superviseForever,
 } from './chaos/actors.js';
+import { runApart } from './chaos/apart.js';
 import { injectFaults } from './chaos/faults.js';
 import { randomStream } from './chaos/random.js';
 import { lives, Referee } from './chaos/referee.js';
+import { dismissSquatter, restartSteady } from './chaos/upheavals.js';
 import { HOST, World } from './chaos/world.js';
 
 const NAMES = ['ash', 'elm', 'fir', 'oak'];
@@ -31,6 +35,8 @@ if (!(seconds > 0 && seconds <= 86_400)) {
   process.exit(2);
 }
 
+const canMount = await runApart();
+
 const tally = () => new Proxy({}, { get: (counts, name) => counts[name] ?? 0 });
 const random = (actor) => randomStream(values.seed, actor);
 const world = new World();
@@ -41,6 +47,10 @@ const run = {
   counts: tally(),
   faults: tally(),
   killedKeepers: new Set(),
+  names: NAMES,
+  moves: 0,
+  timesForgotten: 0,
+  steadyStrays: [],
   isFaulting: true,
   isSupervised: true,
 };
@@ -49,6 +59,10 @@ const neighbour = new World();
 const neighbours = new Referee(neighbour);
 
 async function setUp() {
+  if (canMount) {
+    fs.mkdirSync((world.alias = join(world.folder, 'alias')));
+    execFileSync('mount', ['--bind', world.catalog, world.alias]);
+  } else console.log('no mount namespace can be had, so this run has no bind mount');
   world.write(world.seat('steady', 'agent.kdl'), world.spec('steady', 0, STEADY_TASKS));
   world.write(world.seat('ledger', 'agent.kdl'), ledgerSpec(world, ''));
   for (const name of NAMES)
@@ -74,6 +88,8 @@ async function converge(actors) {
   for (const entry of ledgers)
     if (!written.includes(entry)) referee.violate(3, `the acknowledged entry ${entry} was lost`);
 
+  await dismissSquatter(run);
+  const restarted = await restartSteady(run);
   const isSteady = () => STEADY_TASKS.every(({ name }) => referee.leaders(`steady.${name}`).some(lives));
   await until(
     async () =>
@@ -84,6 +100,7 @@ async function converge(actors) {
     for (const report of referee.leaders(`steady.${name}`))
       if (
         !lives(report) &&
+        !restarted.includes(report) &&
         !(kind === 'pty' && (run.killedKeepers.has(report.parent) || report.parent === 1))
       )
         referee.violate(5, `pid ${report.pid} of steady.${name} was disturbed`);
@@ -115,8 +132,10 @@ async function finish() {
   for (const violation of referee.violations) console.log(violation);
 
   world.tenure = () => new Promise(() => undefined);
-  for (const { folder } of [world, neighbour]) {
+  await dismissSquatter(run);
+  for (const { folder, alias } of [world, neighbour]) {
     await endProcessesIn(folder);
+    if (alias) execFileSync('umount', ['--lazy', alias]);
     if (referee.violations.size > 0 && folder === world.folder)
       console.log(`the catalog is kept in ${folder}`);
     else fs.rmSync(folder, { recursive: true, force: true });

@@ -18,6 +18,7 @@ const env = {
   PATH: `${dirname(process.execPath)}:${process.env.PATH}`,
   CATALOG: catalog,
   TENURE_HOST: 'demo',
+  TENURE_SCOPES: 'off',
 };
 
 const heading = (text) => console.log(`\n# ${text}`);

@@ -6,7 +6,11 @@ export class TenureFleet extends Fleet {
   constructor(size, kind = 'exec') {
     super(size);
     this.kind = kind;
-    Object.assign(this.env, { CATALOG: join(this.folder, 'catalog'), TENURE_HOST: 'bench' });
+    Object.assign(this.env, {
+      CATALOG: join(this.folder, 'catalog'),
+      TENURE_HOST: 'bench',
+      TENURE_SCOPES: 'off',
+    });
     for (const name of this.names) this.declare(name, this.taskNode());
     this.startCommand = this.tenure('up');
     this.listCommand = this.tenure('tasks', '--json');

@@ -40,8 +40,18 @@ export async function liveAndRetire(run, identity, random) {
       referee.violate(3, `the publish of ${busId} was acknowledged but is not there`);
     await delay(random.chance(0.3) ? 0 : random.between(0, 900));
 
+    const { timesForgotten } = run;
     const remove = async (args) => {
-      const { status } = await insist(run, args, ['removed', 'unchanged'], notYet);
+      const { status, actualSha256 } = await insist(
+        run,
+        args,
+        ['removed', 'unchanged', 'generation-conflict'],
+        notYet,
+      );
+      // A repeat knows its own edit by a note in .tenure/. Without that, a publisher has to read the spec again.
+      if (status === 'generation-conflict' && run.timesForgotten > timesForgotten && actualSha256)
+        return remove([...args.slice(0, -1), actualSha256]);
+      if (status === 'generation-conflict') referee.violate(0, `${args.join(' ')}: ${status}`);
       referee.checkRemoved(identity, generation);
       return status;
     };

@@ -3,13 +3,16 @@ import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { commandOf, processesIn, signal, statOf, unlessGone } from '../../test/support/processes.js';
 import { lives } from './referee.js';
+import { UPHEAVALS } from './upheavals.js';
 
 const VICTIMS = ['writer', 'writer', 'writer', 'supervisor', 'keeper', 'task'];
+const UPHEAVAL_CHANCE = 0.012;
 const PAST_LOCK_EXPIRY_MS = 6000;
 
 /** Only processes that work in this run's own folder are ever candidates. */
-function candidates({ world, referee }, role) {
-  const ours = processesIn(world.folder);
+function candidates({ world, referee, squatter }, role) {
+  const squatters = squatter ? processesIn(squatter.world.catalog) : [];
+  const ours = processesIn(world.folder).filter((pid) => !squatters.includes(pid));
   const isKeeper = (pid) => commandOf(pid).includes('-keeper.cjs');
   if (role === 'keeper') return ours.filter((pid) => isKeeper(pid) && !isKeeper(statOf(pid)?.parent));
   const pids =
@@ -34,6 +37,12 @@ export async function injectFaults(run, random) {
 
   while (run.isFaulting) {
     await delay(random.between(20, 250));
+    if (random.chance(UPHEAVAL_CHANCE)) {
+      const name = random.pick(Object.keys(UPHEAVALS));
+      [...paused.keys()].forEach(resume);
+      await UPHEAVALS[name](run);
+      run.faults[name] += 1;
+    }
     if (random.chance(0.25)) {
       // Robs the holder of its lock, whether it is dead, paused or hard at work.
       unlessGone(() => {

@@ -7,13 +7,13 @@ import { DIST } from '../build/inputs.js';
 /** Every process reports itself. All of a launch hold one lock, so a launch that cannot get it has a twin. */
 const TASK_SCRIPT = `reports=$1 id=$2 generation=$3 manner=$4
 report() { read -r stat < /proc/$$/stat; echo "$id $generation $1 $stat" >> "$reports/all"; }
-if [ "$manner" = child ]; then trap '' TERM HUP; report child; exec sleep 3600; fi
+case $manner in child|shed) trap '' TERM HUP; report $manner; exec sleep 3600 ;; esac
 exec 9> "$reports/$id.lock"
 flock -n 9 || report twin
 report leader
 case $manner in
   escaping) env -i PATH="$PATH" setsid sh "$0" "$reports" "$id" "$generation" child & ;;
-  untagged) prlimit --locks=unlimited: sh "$0" "$reports" "$id" "$generation" child & ;;
+  untagged) prlimit --locks=unlimited: sh "$0" "$reports" "$id" "$generation" shed & ;;
   stubborn) trap '' TERM HUP ;;
   crashing) sleep 0.3; exit 1 ;;
 esac
@@ -28,9 +28,14 @@ export const END_OF_SPEC = '}\n// whole\n';
 export class World {
   running = new Set();
 
-  constructor() {
+  /** While this is a promise, only the operator's commands start. */
+  closed;
+  /** The path that commands use, if not the catalog's own. */
+  route;
+
+  constructor(catalog) {
     this.folder = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), 'tenure-chaos-')));
-    this.catalog = join(this.folder, 'catalog');
+    this.catalog = catalog ?? join(this.folder, 'catalog');
     this.reports = join(this.folder, 'reports');
     fs.mkdirSync(this.catalog);
     this.write(join(this.reports, 'all'), '');
@@ -68,10 +73,17 @@ export class World {
   }
 
   /** Gives the command's JSON, or null if it was killed. */
-  tenure(role, args, input) {
+  async tenure(role, args, input) {
+    while (this.closed && role !== 'operator') await this.closed;
     const child = spawn(process.execPath, [join(DIST, 'tenure.cjs'), ...args, '--json'], {
       cwd: this.folder,
-      env: { PATH: process.env.PATH, HOME: this.folder, CATALOG: this.catalog, TENURE_HOST: HOST },
+      env: {
+        PATH: process.env.PATH,
+        HOME: this.folder,
+        CATALOG: this.route ?? this.catalog,
+        TENURE_HOST: HOST,
+        TENURE_SCOPES: 'off',
+      },
     });
     const entry = { role, child };
     const output = { stdout: '', stderr: '' };

@@ -1,6 +1,8 @@
-import { bootId, pidsMayHaveWrappedSince } from '../process/machine.js';
+import { hidingOption } from '../process/hiding.js';
+import { bootId, isOtherPidSpace, ownPidSpace, pidsMayHaveWrappedSince } from '../process/machine.js';
 import { findMembers, lookUp } from '../process/members.js';
-import type { ProcessId } from '../process/proc.js';
+import { answerToProbe, type ProcessId, readStat } from '../process/proc.js';
+import { canSeeScopes, CGROUP_ROOT } from '../process/scopes.js';
 import type { ProcessEntry, ProcessTable } from '../process/table.js';
 import type { LaunchRecord } from './record.js';
 
@@ -16,6 +18,7 @@ export interface Launch {
   pid: number | null;
   members: ProcessEntry[];
   keeper: 'alive' | 'gone' | 'unknown';
+  /** Or from an earlier life of a container: its pids mean nothing here. */
   fromEarlierBoot: boolean;
   /** It has no member and cannot gain one. */
   isCollectable: boolean;
@@ -26,31 +29,44 @@ export interface Launch {
 /** `remembered` are members that a stop could not write into the record. */
 export function judgeRecord(record: LaunchRecord, table: ProcessTable, remembered: ProcessId[]): Launch {
   const { claim, problem, exited } = record;
-  const fromEarlierBoot = claim !== null && claim.bootId !== bootId();
+  const fromEarlierBoot = claim !== null && (claim.bootId !== bootId() || isFromOtherPidSpace(record));
   const started = !fromEarlierBoot && record.started?.bootId === bootId() ? record.started : null;
-  const stops = record.stopping.filter((line) => line.bootId === bootId());
+  const stops = record.stopping.filter(
+    (line) => line.bootId === bootId() && !(claim && isFromOtherPidSpace(record)),
+  );
 
   const leaderId = started?.startTicks == null ? [] : [{ pid: started.pid, startTicks: started.startTicks }];
   const leftBehind = started ? leftInSession(record, started.pid, table) : { proven: [], doubtful: [] };
   const named = [...leaderId, ...stops.flatMap((line) => line.members), ...leftBehind.proven, ...remembered];
   const members = findMembers(table, record.tag, named);
-  const doubtful = leftBehind.doubtful.filter((entry) => !members.includes(entry));
+  const doubtful = [
+    ...leftBehind.doubtful.filter((entry) => !members.includes(entry)).map(({ pid }) => pid),
+    ...(started && !exited && mayBeHidden(started.pid, table) ? [started.pid] : []),
+  ];
+  const isScopeHidden =
+    claim?.containment === 'cgroup' && !fromEarlierBoot && members.length === 0 && !canSeeScopes();
+  const blindness =
+    table.error ?? (isScopeHidden ? `its scope cannot be read, since ${CGROUP_ROOT} does not show it` : null);
 
   const keeperSeen = claim !== null && table.byTag.has(claim.keeperTag);
   const keeper = keeperSeen ? 'alive' : claim !== null && table.complete ? 'gone' : 'unknown';
   const hasSpawned = record.started !== null || exited !== null;
   // A keeper that died between its spawn and its `started` line left only the tag.
-  const leader = hasSpawned ? leaderId[0] && lookUp(table, leaderId[0]) : members[0];
-  const isEmpty = table.complete && members.length === 0 && doubtful.length === 0;
+  const leader = hasSpawned
+    ? ((leaderId[0] && lookUp(table, leaderId[0])) ??
+      // A start time that was noted on a shifted clock, or cannot be read, does not match.
+      members.find(({ pid, tag }) => pid === started?.pid && tag === record.tag && !exited))
+    : members[0];
+  const isEmpty = blindness === null && members.length === 0 && doubtful.length === 0;
 
   const verdict = ((): { state: LaunchState; error?: string } => {
     if (problem) return { state: 'unknown', error: problem.message };
     if (members.length > 0 && stops.length > 0) return { state: 'stopping' };
     if (!hasSpawned && keeper === 'alive') return { state: 'starting' };
     if (leader) return { state: 'running' };
-    if (table.error !== null) return { state: 'unknown', error: table.error };
+    if (blindness !== null) return { state: 'unknown', error: blindness };
     if (members.length === 0 && doubtful.length > 0) {
-      const pids = doubtful.map((entry) => entry.pid).join(', ');
+      const pids = doubtful.join(', ');
       return { state: 'unknown', error: `pid ${pids} may be left from this launch; end it if it is` };
     }
     return { state: exited ? 'exited' : 'vanished' };
@@ -67,6 +83,16 @@ export function judgeRecord(record: LaunchRecord, table: ProcessTable, remembere
     isCollectable: isEmpty && (problem ? problem.kind === 'damaged' : hasSpawned || keeper === 'gone'),
     hasLostTerminal: false,
   };
+}
+
+function isFromOtherPidSpace({ claim, started }: LaunchRecord): boolean {
+  if (claim?.pidNamespace !== undefined) return isOtherPidSpace(claim);
+  // No process is older than the first of its namespace.
+  return started?.startTicks != null && started.startTicks < (ownPidSpace().initStartTicks ?? 0);
+}
+
+function mayBeHidden(pid: number, table: ProcessTable): boolean {
+  return hidingOption() !== null && !table.byPid.has(pid) && !readStat(pid) && answerToProbe(pid) !== 'gone';
 }
 
 /**

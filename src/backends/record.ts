@@ -1,5 +1,6 @@
 import * as v from 'valibot';
 import { asShape, isNewerThan, openChoice, parseJsonObject } from '../base/json.js';
+import type { Containment } from '../process/scopes.js';
 import type { AdapterName } from '../spec/types.js';
 import { EXIT_FIELDS } from './exit.js';
 
@@ -47,6 +48,10 @@ const CLAIMED = v.object({
   kind: TASK_KIND,
   keeperTag: v.string(),
   bootId: v.string(),
+  // The first release's claims lack these.
+  pidNamespace: v.optional(v.string()),
+  initStartTicks: v.nullish(v.number()),
+  containment: v.optional(openChoice<Containment>()),
 });
 
 const STARTED = v.object({

@@ -2,8 +2,10 @@ import { bestEffort, messageOf } from '../base/errors.js';
 import { randomName } from '../base/files.js';
 import { recordEvent } from '../catalog/journal.js';
 import type { Site } from '../catalog/paths.js';
-import { bootId, monotonicMs } from '../process/machine.js';
+import { monotonicMs } from '../process/clocks.js';
+import { bootId } from '../process/machine.js';
 import type { ProcessId } from '../process/proc.js';
+import { killScope } from '../process/scopes.js';
 import { signalProcess, type StopSignal } from '../process/signal.js';
 import type { ProcessEntry } from '../process/table.js';
 import type { LaunchRecord, StopReason } from './record.js';
@@ -34,6 +36,7 @@ export interface StopProgress {
 }
 
 interface Stop {
+  agent: string | null;
   deadlineMs: number;
   untagged: ProcessId[];
   killed: Set<number>;
@@ -56,13 +59,22 @@ export class Stopper {
     return this.stops.get(tag)?.untagged ?? [];
   }
 
+  agentOf(tag: string): string | null | undefined {
+    return this.stops.get(tag)?.agent;
+  }
+
   forget(tag: string): void {
     this.stops.delete(tag);
   }
 
   step(target: StopTarget): StopProgress {
     const known = this.stops.get(target.tag);
-    const stop = known ?? { deadlineMs: monotonicMs() + target.graceMs, untagged: [], killed: new Set() };
+    const stop = known ?? {
+      agent: target.agent,
+      deadlineMs: monotonicMs() + target.graceMs,
+      untagged: [],
+      killed: new Set(),
+    };
     this.stops.set(target.tag, stop);
 
     const newlyUntagged = target.members
@@ -105,13 +117,21 @@ export class Stopper {
     const runtimeId = target.record?.runtimeId ?? target.agent ?? '';
     const signals: SentSignal[] = [];
     const errors: string[] = [];
+    const scope = target.members.find((member) => member.scope)?.scope;
+    const isScopeKilled = signal === 'SIGKILL' && scope !== undefined && killScope(scope);
     for (const member of target.members) {
+      const { pid, name } = member;
       try {
-        if (!signalProcess(member, signal) || stop.killed.has(member.pid)) continue;
-        if (signal === 'SIGKILL') stop.killed.add(member.pid);
-        signals.push({ runtimeId, pid: member.pid, signal });
+        const isSent = (isScopeKilled && member.scope) || signalProcess(member, signal);
+        if (!isSent || stop.killed.has(pid)) continue;
+        if (signal === 'SIGKILL') stop.killed.add(pid);
+        signals.push({ runtimeId, pid, signal });
       } catch (error) {
-        errors.push(`pid ${member.pid} (${member.name}) cannot be signalled: ${messageOf(error)}`);
+        // Another user's process ends with its scope, once the grace is over.
+        if (signal === 'SIGTERM' && member.scope) continue;
+        errors.push(
+          `pid ${pid} (${name}) cannot be signalled: ${messageOf(error)}; to end it: sudo kill -KILL ${pid}`,
+        );
       }
     }
     const pids = signals.map(({ pid }) => pid);

@@ -49,6 +49,7 @@ type HostEntry =
   | 'footprints'
   | 'conversations'
   | 'daemons'
+  | 'containment'
   | 'supervisor'
   | 'journal.jsonl'
   | 'receipts.jsonl'

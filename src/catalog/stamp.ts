@@ -1,10 +1,14 @@
 import fs from 'node:fs';
+import { hostname } from 'node:os';
+import { resolve } from 'node:path';
 import * as v from 'valibot';
-import { ifPresent, messageOf, TenureError } from '../base/errors.js';
-import { replaceFile } from '../base/files.js';
+import { ifPresent, messageOf, TenureError, tolerate } from '../base/errors.js';
+import { replaceFile, syncFolder } from '../base/files.js';
 import { StoredFormat } from '../base/json.js';
-import { bootId, machineId, pidNamespace } from '../process/machine.js';
+import { bootId, isOtherPidSpace, machineId, ownPidSpace, pidNamespace } from '../process/machine.js';
+import { folderIdentity } from '../process/marks.js';
 import { callerTag, isLaunchTag } from '../process/tags.js';
+import { isWrittenByAnotherBoot, recordFiles } from './other-machine.js';
 import { ensureHostFolder, hostPath, type Site } from './paths.js';
 import { commandFor } from './site.js';
 
@@ -16,13 +20,20 @@ const STAMP = v.object({
   catalog: v.string(),
   /** Tags are hashed from the catalog's path, so strays from before a move are known by these. */
   earlierPaths: v.array(v.string()),
+  // The first release's stamps lack these.
+  hostname: v.optional(v.string()),
+  initStartTicks: v.nullish(v.number()),
+  /** The catalog's `folderIdentity`, and those from before a move to another file system. */
+  folder: v.optional(v.string()),
+  earlierFolders: v.optional(v.array(v.string())),
 });
 type Stamp = v.InferOutput<typeof STAMP>;
 
 const FORMAT = new StoredFormat(1, STAMP);
 
 export type StampVerdict =
-  { kind: 'local'; paths: string[] } | { kind: 'unstamped' | 'unreadable' | 'elsewhere'; message: string };
+  | { kind: 'local'; paths: string[]; earlierFolders: string[] }
+  | { kind: 'unstamped' | 'unreadable' | 'elsewhere'; message: string };
 
 function readStamp(site: Site): Stamp | 'missing' | 'damaged' {
   return FORMAT.read(hostPath(site, 'stamp.json'));
@@ -30,11 +41,22 @@ function readStamp(site: Site): Stamp | 'missing' | 'damaged' {
 
 function differenceFromHere(site: Site, stamp: Stamp): string | undefined {
   if (stamp.machineId !== machineId()) return `on another machine (${stamp.machineId})`;
-  if (stamp.catalog !== site.catalog) return `from another path (${stamp.catalog})`;
-  // After a reboot every recorded launch has ended, whichever namespace it ran in.
-  if (stamp.bootId === bootId() && stamp.pidNamespace !== pidNamespace())
-    return `in another pid namespace (${stamp.pidNamespace})`;
-  return undefined;
+  if (stamp.catalog !== site.catalog && !isMountOf(site.catalog, stamp.catalog))
+    return `from another path (${stamp.catalog})`;
+  if (stamp.bootId === bootId())
+    return isOtherPidSpace(stamp) ? `in another pid namespace (${stamp.pidNamespace})` : undefined;
+  // After a reboot every recorded launch has ended, whichever namespace it ran in. But a clone also has another boot id.
+  if ((stamp.hostname ?? hostname()) !== hostname()) return `on a machine named ${stamp.hostname}`;
+  return isWrittenByAnotherBoot(site)
+    ? 'on another machine with the same machine id, since this one started'
+    : undefined;
+}
+
+/** Whether both real paths lead to one folder. A symlink that was left at an old path is no real path. */
+function isMountOf(catalog: string, other: string): boolean {
+  const isSame = (): boolean =>
+    fs.realpathSync.native(other) === other && folderIdentity(other) === folderIdentity(catalog);
+  return tolerate(['ENOENT', 'ENOTDIR', 'EACCES', 'ELOOP'], isSame) ?? false;
 }
 
 /** Whether this machine's process table says anything about the host. */
@@ -59,8 +81,18 @@ export function judgeStamp(site: Site, busId?: string): StampVerdict {
       kind: 'unreadable',
       message: `The host stamp ${path} is damaged. If this machine owns ${site.host}, run: ${takeOver()}`,
     };
-  const difference = differenceFromHere(site, stamp);
-  if (difference === undefined) return { kind: 'local', paths: [site.catalog, ...stamp.earlierPaths] };
+  let difference: string | undefined;
+  try {
+    difference = differenceFromHere(site, stamp);
+  } catch (error) {
+    return { kind: 'unreadable', message: `The host stamp ${path} cannot be checked: ${messageOf(error)}` };
+  }
+  if (difference === undefined)
+    return {
+      kind: 'local',
+      paths: [...new Set([site.catalog, stamp.catalog, ...stamp.earlierPaths])],
+      earlierFolders: stamp.earlierFolders ?? [],
+    };
   if (stamp.bootId === bootId() && stamp.pidNamespace !== pidNamespace() && isInToolSandbox())
     return {
       kind: 'elsewhere',
@@ -90,31 +122,51 @@ export function writeStamp(site: Site, takeOver: boolean): void {
   if (verdict.kind !== 'local' && verdict.kind !== 'unstamped' && !takeOver) throw stampError(verdict);
   const read = readStamp(site);
   const earlier = typeof read === 'string' ? undefined : read;
-  if (earlier && earlier.catalog !== site.catalog) refuseCopy(site, earlier);
+  // Through a bind mount the stamp keeps its path, so that the catalog needs no take-over once that is gone.
+  const catalog = earlier && isMountOf(site.catalog, earlier.catalog) ? earlier.catalog : site.catalog;
+  if (earlier && earlier.catalog !== catalog) refuseCopy(site, earlier);
 
-  const paths = earlier ? [...earlier.earlierPaths, earlier.catalog] : [];
+  ensureHostFolder(site, 'staging');
+  const folder = folderIdentity(site.catalog);
+  const paths = [...(earlier ? [...earlier.earlierPaths, earlier.catalog] : []), site.catalog];
+  const folders = [
+    ...(earlier?.earlierFolders ?? []),
+    ...(takeOver && earlier?.folder ? [earlier.folder] : []),
+  ];
   const stamp: Stamp = {
     machineId: machineId(),
     bootId: bootId(),
     pidNamespace: pidNamespace(),
-    catalog: site.catalog,
-    earlierPaths: [...new Set(paths)].filter((path) => path !== site.catalog),
+    catalog,
+    earlierPaths: [...new Set(paths)].filter((path) => path !== catalog),
+    hostname: hostname(),
+    initStartTicks: ownPidSpace().initStartTicks,
+    folder,
+    earlierFolders: [...new Set(folders)].filter((other) => other !== folder),
   };
   if (JSON.stringify(stamp) === JSON.stringify(earlier)) return;
-  ensureHostFolder(site, 'staging');
-  replaceFile(hostPath(site, 'stamp.json'), FORMAT.encode(stamp, 2), {
-    durable: true,
-    stagingFolder: hostPath(site, 'staging'),
-  });
+  const path = hostPath(site, 'stamp.json');
+  replaceFile(path, FORMAT.encode(stamp, 2), { durable: true, stagingFolder: hostPath(site, 'staging') });
+  // The folders above it may be as new as it is.
+  if (!earlier) for (const above of ['../..', '../../..', '../../../..']) syncFolder(resolve(path, above));
 }
 
 function refuseCopy(site: Site, stamp: Stamp): void {
   // A symlink left at the old path leads here, and that is a move.
   const original = ifPresent(() => fs.realpathSync.native(stamp.catalog));
-  if (original === undefined || original === site.catalog) return;
-  const there = readStamp({ catalog: original, host: site.host });
+  if (original === undefined || original === site.catalog || stamp.folder === folderIdentity(site.catalog))
+    return;
+  const other = { catalog: original, host: site.host };
+  const there = readStamp(other);
   if (typeof there === 'string' || there.machineId !== stamp.machineId || there.catalog !== stamp.catalog)
     return;
+  // It may also be a new catalog at the old path, and then the records here are the only ones.
+  const [ours, theirs] = [recordFiles(site), recordFiles(other)];
+  const isCopy =
+    stamp.folder === undefined
+      ? ours.length === 0 || ours.some((name) => theirs.includes(name))
+      : stamp.folder === there.folder;
+  if (!isCopy) return;
   throw new TenureError(
     'wrong-host',
     `${stamp.catalog} still holds the same stamp, so this catalog is a copy, not a move. To run the copy by itself, remove ${site.catalog}/.tenure/hosts/${site.host} and run up again.`,

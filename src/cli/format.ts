@@ -1,6 +1,7 @@
 import type { Activity } from '../backends/activity/activity.js';
 import { toPlainLine } from '../base/text.js';
 import { formatDuration } from '../base/units.js';
+import type { Containment } from '../process/scopes.js';
 import type { TaskRow } from '../status/task-rows.js';
 import type { Including } from './arguments.js';
 import { FOLLOW_FLAG } from './flags.js';
@@ -88,7 +89,11 @@ export function followUntil(args: Including<typeof FOLLOW_FLAG>): AbortSignal | 
 }
 
 /** What a proof shows of `subject`. It warns of what the proof does not cover. */
-export function describeProof(subject: string, { unproven }: { unproven?: string[] }): string {
+export function describeProof(
+  subject: string,
+  { unproven, containment }: { unproven?: string[]; containment?: Containment },
+): string {
   unproven?.forEach(warn);
-  return unproven ? `no process of ${subject} is left on this machine` : `nothing of ${subject} runs`;
+  const claim = unproven ? `no process of ${subject} is left on this machine` : `nothing of ${subject} runs`;
+  return containment ? `${claim} (containment: ${containment})` : claim;
 }

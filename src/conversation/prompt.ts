@@ -6,7 +6,7 @@ import { throwIfAborted } from '../base/time.js';
 import { formatDuration, formatSize } from '../base/units.js';
 import { commandFor, type SiteOptions } from '../catalog/site.js';
 import { checkWaitOptions } from '../lifecycle/drain.js';
-import { monotonicMs } from '../process/machine.js';
+import { monotonicMs } from '../process/clocks.js';
 import { findTerminal, type TerminalAddress, withTerminal } from '../terminal/link.js';
 import { type AnswerFields, answerOf, errorTextOf } from './answer.js';
 import { awaitNextLaunch, isNotRunning } from './launches.js';

@@ -7,10 +7,14 @@ import type { Site } from '../catalog/paths.js';
 import { commandFor, openSite, type SiteOptions } from '../catalog/site.js';
 import { judgeStamp } from '../catalog/stamp.js';
 import { setAsideFolder } from '../catalog/taken-spec.js';
+import { containmentOfLaunch } from '../observe/containment.js';
 import type { Observation } from '../observe/observation.js';
 import { observe } from '../observe/observe.js';
 import { findSupervisor } from '../observe/supervisor-claim.js';
+import { hidingOption } from '../process/hiding.js';
 import { requireTagging } from '../process/prlimit.js';
+import type { Containment } from '../process/scopes.js';
+import { findUserManager } from '../process/user-manager.js';
 import { reportCatalog } from '../reconcile/spec-problems.js';
 import { daemonFindings } from './daemon-findings.js';
 import { agentFindings, downFindings, fault, type Finding, recordFindings, warning } from './findings.js';
@@ -24,6 +28,8 @@ export interface Diagnosis {
   host: string;
   /** The resident supervisor's pid, if there is one. */
   supervisorPid: number | null;
+  /** `cgroup` if every launch has one or, with no launch, if one can be had. */
+  containment: Containment;
   findings: Finding[];
 }
 
@@ -50,6 +56,17 @@ export function doctor(options: SiteOptions & { requireSupervisor: boolean }): P
       ]),
       ...(await keeperFindings(site, observation)),
     ];
+    const launches = [...observation.agents.values()].flatMap((agent) => agent.launches);
+    const isContained =
+      launches.length > 0
+        ? launches.map(containmentOfLaunch).every((kind) => kind === 'cgroup')
+        : findUserManager() !== null;
+    const containment: Containment = isContained ? 'cgroup' : 'tag';
+    const hiding = !isContained && hidingOption();
+    if (hiding) {
+      const message = `/proc is mounted with ${hiding}, so an agent that ran without a cgroup cannot be proven to have ended`;
+      findings.push(warning('hidden-processes', null, message, 'sudo mount -o remount,gid="$(id -g)" /proc'));
+    }
     if (!supervisor) {
       const report = options.requireSupervisor ? fault : warning;
       findings.push(
@@ -63,7 +80,7 @@ export function doctor(options: SiteOptions & { requireSupervisor: boolean }): P
       );
     }
     const status = findings.some(({ severity }) => severity === 'fault') ? 'failed' : 'ok';
-    return { status, ...site, supervisorPid: supervisor?.pid ?? null, findings };
+    return { status, ...site, supervisorPid: supervisor?.pid ?? null, containment, findings };
   });
 }
 

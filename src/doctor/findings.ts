@@ -4,7 +4,7 @@ import { commandFor } from '../catalog/site.js';
 import { isAboutPlugin } from '../launch/plugin-gate.js';
 import { isFault } from '../observe/hold.js';
 import type { Observed, ObservedAgent } from '../observe/observation.js';
-import { describeBlockers } from '../observe/proof.js';
+import { describeBlockers, withKillAsRoot } from '../observe/proof.js';
 import { runtimeRows } from '../observe/rows.js';
 import { taskRows } from '../status/task-rows.js';
 
@@ -77,13 +77,19 @@ export function agentFindings(site: Site, observed: ObservedAgent): Finding[] {
         shellCommand('grep', '-n', 'ding', specStatus.path),
       ),
     );
+  if (observed.suspects.length > 0) {
+    const pids = observed.suspects.map(({ pid }) => pid).join(',');
+    findings.push(
+      fault('runtime-unknown', busId, observed.unknown ?? '', `ps -o pid,user,lstart,args -p ${pids}`),
+    );
+  }
   // What cannot be seen of the whole host is reported once, for the host.
   if (observed.unknown !== null || observed.foreign !== null) return findings;
 
   findings.push(...recordFindings(site, busId, observed));
   const left = describeBlockers(runtimeRows(observed));
-  const stop = commandFor(site, 'down', '--agent', busId);
-  const finish = commandFor(site, 'agent', 'retire', busId, '--wait');
+  const stop = withKillAsRoot(runtimeRows(observed), commandFor(site, 'down', '--agent', busId));
+  const finish = withKillAsRoot(runtimeRows(observed), commandFor(site, 'agent', 'retire', busId, '--wait'));
   if (agent?.desiredState === 'retired' && left !== '')
     findings.push(
       fault('retirement-incomplete', busId, `it is retired, but these are left: ${left}`, finish),

@@ -84,6 +84,6 @@ function logoutFindings(site: Site, { pid }: ProcessEntry): Finding[] {
   const fix =
     risk === 'session' ? `${linger} && ${down} && ${commandFor(site, 'service', 'install')}` : linger;
   return [
-    warning('dies-at-logout', null, `the keeper with pid ${pid} and its tasks will be ended at logout`, fix),
+    warning('dies-at-logout', null, `the keeper with pid ${pid} and its tasks may be ended at logout`, fix),
   ];
 }

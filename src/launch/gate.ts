@@ -6,6 +6,7 @@ import type { Site } from '../catalog/paths.js';
 import type { GateHold } from '../observe/hold.js';
 import { currentLink } from '../plugins/layout.js';
 import { newLaunchTag } from '../process/tags.js';
+import { findUserManager } from '../process/user-manager.js';
 import { type Environment, expand, expandPath, unsetRequired } from '../spec/expand.js';
 import type { Pairs, Task } from '../spec/types.js';
 import { adapt } from './adapting.js';
@@ -121,6 +122,7 @@ async function orderFor(
       },
       argv: adapted.argv,
       environment: adapted.environment,
+      userManager: onRender && findUserManager(),
       fence: {
         specPath,
         specSha256,

@@ -6,7 +6,9 @@ import { asResult, type Failure } from '../base/result.js';
 import { sleep } from '../base/time.js';
 import { prlimitPath, taggedArguments } from '../process/prlimit.js';
 import { findProgram } from '../process/programs.js';
+import { scopeName, SLICE } from '../process/scopes.js';
 import { newIndependentTag, readTag } from '../process/tags.js';
+import { findUserManager, inScope, ownCgroup } from '../process/user-manager.js';
 
 export interface Detached {
   schema: 'tenure.detach.v1';
@@ -28,7 +30,11 @@ export function detach(
     if (findProgram(program, process.env.PATH, process.cwd()) === undefined)
       throw new TenureError('not-found', `${program} was not found, or is not executable.`);
     const tag = newIndependentTag();
-    const child = spawn(prlimitPath(), taggedArguments(tag, argv), {
+    const tagged = [prlimitPath(), ...taggedArguments(tag, argv)];
+    const manager = ownCgroup().includes(`/${SLICE}/`) && findUserManager();
+    const scope = { name: scopeName(tag), description: 'tenure detach' };
+    const [file = '', ...words] = manager ? inScope(manager, scope, tagged, process.env) : tagged;
+    const child = spawn(file, words, {
       detached: true,
       stdio: options.background ? 'ignore' : [0, options.keepStdoutClean ? 2 : 1, 2],
     });

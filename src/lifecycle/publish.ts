@@ -13,6 +13,7 @@ import { createSite, openSite, type SiteOptions } from '../catalog/site.js';
 import { readSpecFile, refuseSymlinks } from '../catalog/spec-file.js';
 import { withWriterLock, type WriterOptions } from '../catalog/writer-lock.js';
 import { pathIssues } from '../launch/path-issues.js';
+import { forgetContainment } from '../observe/containment.js';
 import { admit, refuseCollisions } from './admission.js';
 import { missingAssets, placeAssets } from './assets.js';
 import { readInput } from './bundle.js';
@@ -89,7 +90,10 @@ export function publish(options: PublishOptions): Promise<PublishResult> {
       const missing = missingAssets(seat, assets);
       makeSeat(site.catalog, seat);
       // The spec before this one may have been deleted by hand.
-      if (!before) endConversationsOf(reader.site, agent.busId);
+      if (!before) {
+        endConversationsOf(reader.site, agent.busId);
+        forgetContainment(reader.site, agent.busId);
+      }
       // The spec goes in last, so that a crash leaves nothing runnable.
       placeAssets(transaction, seat, missing);
       transaction.writeSpec(path, input.bytes, before, input.mode);

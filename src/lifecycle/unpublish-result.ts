@@ -2,10 +2,10 @@ import type { SentSignal } from '../backends/stopper.js';
 import type { Failure } from '../base/result.js';
 import type { Site } from '../catalog/paths.js';
 import { commandFor } from '../catalog/site.js';
-import { describeBlockers, type Evidence } from '../observe/proof.js';
+import { describeBlockers, type Evidence, withKillAsRoot } from '../observe/proof.js';
 import { describeConflict } from './publish.js';
 
-interface UnpublishFields extends Evidence {
+interface UnpublishFields extends Omit<Evidence, 'containment'>, Partial<Pick<Evidence, 'containment'>> {
   schema: 'tenure.agent-unpublish.v1';
   busId: string;
   path: string;
@@ -36,9 +36,9 @@ export type Subject = Pick<UnpublishFields, 'busId' | 'path' | 'expectedSha256' 
 export function done(
   status: Unpublished['status'],
   subject: Subject,
-  { backends, tasks, unproven }: Evidence,
+  { backends, tasks, containment, unproven }: Evidence,
 ): Answer {
-  return { status, ...subject, backends, tasks, ...(unproven && { unproven }) };
+  return { status, ...subject, backends, tasks, containment, ...(unproven && { unproven }) };
 }
 
 /** `found.path` is where the unexpected bytes are now, which is the seat unless it was filled again. */
@@ -56,12 +56,12 @@ export function conflict(subject: Subject, found: { path: string; sha256: string
   };
 }
 
-export function pending(site: Site, subject: Subject, { backends, tasks }: Evidence): Answer {
+export function pending(site: Site, subject: Subject, { backends, tasks, containment }: Evidence): Answer {
   const { busId, actualSha256 } = subject;
   const remedy =
     actualSha256 === null
       ? commandFor(site, 'down', '--agent', busId)
       : commandFor(site, 'agent', 'retire', busId, '--wait');
-  const message = `${busId} has not ended: ${describeBlockers(tasks)}. To end it: ${remedy}`;
-  return { status: 'retirement-pending', ...subject, backends, tasks, message };
+  const message = `${busId} has not ended: ${describeBlockers(tasks)}. To end it: ${withKillAsRoot(tasks, remedy)}`;
+  return { status: 'retirement-pending', ...subject, backends, tasks, containment, message };
 }

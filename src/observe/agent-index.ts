@@ -4,9 +4,11 @@ import type { RecordListing } from '../backends/record-store.js';
 import { addTo } from '../base/groups.js';
 import type { Declarations } from '../catalog/declarations.js';
 import type { Site } from '../catalog/paths.js';
-import { agentDigits, digitsOfTag } from '../process/tags.js';
+import { markOf } from '../process/marks.js';
+import { agentDigits, digitsOfTag, isLaunchTag } from '../process/tags.js';
 import type { HistoryRead } from './history.js';
 import type { Observed, ObservedAgent } from './observation.js';
+import type { CatalogNames } from './ownership.js';
 
 /** Sorts what was seen by the agent that it belongs to. */
 export class AgentIndex {
@@ -14,19 +16,21 @@ export class AgentIndex {
   readonly unowned: Pick<Observed, 'launches' | 'obstacles'> = { launches: [], obstacles: [] };
   /** The observed agents that declare each runtime id. */
   readonly declarers = new Map<string, ObservedAgent[]>();
+  private readonly byMark = new Map<string | null | undefined, ObservedAgent>();
   private readonly byDigits = new Map<string | undefined, ObservedAgent>();
 
   constructor(
     private readonly site: Site,
     private readonly declarations: Declarations,
-    private readonly catalogPaths: string[],
+    private readonly names: CatalogNames,
     busIds: readonly string[],
   ) {
     for (const busId of busIds) this.add(busId);
   }
 
-  agentOfTag(tag: string): ObservedAgent | undefined {
-    return this.byDigits.get(digitsOfTag(tag));
+  /** The agent that it may belong to; `Ownership` says how sure that is. */
+  agentOfTag(tag: string, mark?: string | null): ObservedAgent | undefined {
+    return isLaunchTag(tag) ? (this.byMark.get(mark) ?? this.byDigits.get(digitsOfTag(tag))) : undefined;
   }
 
   runtimeIdsIn({ records }: RecordListing): Set<string> {
@@ -71,12 +75,15 @@ export class AgentIndex {
       conflictingLaunches: [],
       obstacles: [],
       strays: [],
+      suspects: [],
       histories: new Map(),
       unknown: null,
       foreign: null,
     };
     this.agents.set(busId, agent);
-    for (const path of this.catalogPaths) this.byDigits.set(agentDigits(path, busId), agent);
+    for (const path of this.names.paths) this.byDigits.set(agentDigits(path, busId), agent);
+    for (const folder of [this.names.folder, ...this.names.earlierFolders])
+      this.byMark.set(markOf(folder, busId), agent);
     const tasks = (this.declarations.byBusId.get(busId) ?? []).flatMap((found) => found.agent?.tasks ?? []);
     for (const runtimeId of new Set(tasks.map((task) => task.runtimeId)))
       addTo(this.declarers, runtimeId, agent);

@@ -33,6 +33,8 @@ export interface ObservedAgent extends Observed {
   site: Site;
   busId: string;
   specStatus: SpecStatus;
+  /** Processes that may be its own or another catalog's. They make it unknown, and get no signal. */
+  suspects: ProcessEntry[];
 }
 
 export interface Observation {

@@ -1,5 +1,5 @@
 import { judgeLaunch } from '../backends/backends.js';
-import { type Launch, unjudged } from '../backends/judge.js';
+import type { Launch } from '../backends/judge.js';
 import { readRecord, readRecords, type RecordListing } from '../backends/record-store.js';
 import type { Stopper } from '../backends/stopper.js';
 import { messageOf, type TenureError } from '../base/errors.js';
@@ -7,12 +7,14 @@ import type { Declarations } from '../catalog/declarations.js';
 import { findForeignRuntime } from '../catalog/foreign-runtime.js';
 import type { Site } from '../catalog/paths.js';
 import { judgeStamp, stampError, type StampVerdict } from '../catalog/stamp.js';
-import { findMembers } from '../process/members.js';
+import { folderIdentity } from '../process/marks.js';
 import type { ScanMemory } from '../process/scan-memory.js';
 import { type ProcessTable, scanProcesses } from '../process/table.js';
 import { AgentIndex } from './agent-index.js';
 import { type HistoryRead, readHistories } from './history.js';
-import type { FullObservation, Observation, Stray } from './observation.js';
+import type { FullObservation, Observation } from './observation.js';
+import { Ownership } from './ownership.js';
+import { describeSuspects, placeUnrecorded } from './strays.js';
 
 export interface ObserveOptions {
   /** Default: every agent that the host has any trace of. */
@@ -40,12 +42,14 @@ export async function observe(
   const asked = options.busIds ?? knownBusIds(site, declarations);
   const foreign = await findForeignRuntime(site, declarations, asked).catch(failed);
   const verdict: StampVerdict = options.asIfStamped
-    ? { kind: 'local', paths: [site.catalog] }
+    ? { kind: 'local', paths: [site.catalog], earlierFolders: [] }
     : judgeStamp(site, options.busIds?.length === 1 ? options.busIds[0] : undefined);
-  const index = new AgentIndex(site, declarations, verdict.kind === 'local' ? verdict.paths : [], asked);
+  const { paths = [], earlierFolders = [] } = verdict.kind === 'local' ? verdict : {};
+  const names = { paths, earlierFolders, folder: folderIdentity(site.catalog) };
+  const index = new AgentIndex(site, declarations, names, asked);
   const finish = (table: ProcessTable | null, refusal: TenureError | null, unknown?: string): Observation => {
     for (const agent of index.agents.values()) {
-      agent.unknown = unknown ?? null;
+      agent.unknown = unknown ?? describeSuspects(agent);
       agent.foreign = foreign?.message ?? null;
     }
     return { agents: index.agents, unowned: index.unowned, table, refusal, errors };
@@ -63,23 +67,22 @@ export async function observe(
   }
   if (options.busIds === undefined) index.addOwnersOf(listing, histories);
 
+  const ours = new Set(
+    listing.records.flatMap(({ claim, tag }) => (claim && index.agents.has(claim.agent) ? tag : [])),
+  );
   const table =
-    options.memory?.scan((tag) => !options.busIds || index.agentOfTag(tag) !== undefined) ?? scanProcesses();
+    options.memory?.scan(
+      (tag, mark) => !options.busIds || index.agentOfTag(tag, mark) !== undefined || ours.has(tag),
+    ) ?? scanProcesses();
   if (table.error !== null) errors.push(table.error);
   const remembered = (tag: string): ReturnType<Stopper['remembered']> =>
     options.stopper?.remembered(tag) ?? [];
+  const ownership = new Ownership(site, names, table);
   index.place(listing, histories, (record) =>
-    withLateExit(site, judgeLaunch(record, table, remembered(record.tag))),
+    ownership.unlessCopied(withLateExit(site, judgeLaunch(record, table, remembered(record.tag)))),
   );
-
-  const recorded = new Set(listing.records.map((record) => record.tag));
-  const unrecorded = [...new Set([...table.byTag.keys(), ...(options.stopper?.tags ?? [])])]
-    .filter((tag) => !recorded.has(tag) && index.agentOfTag(tag))
-    .map((tag): Stray => ({ tag, members: findMembers(table, tag, remembered(tag)) }));
-  for (const { tag, members } of unrecorded)
-    if (members.length === 0 && table.complete) options.stopper?.forget(tag);
   try {
-    placeUnrecorded(site, index, unrecorded, table);
+    placeUnrecorded(site, { index, ownership, table, listing, stopper: options.stopper });
   } catch (error) {
     failed(error);
   }
@@ -101,19 +104,6 @@ function withLateExit(site: Site, launch: Launch): Launch {
   const { record } = launch;
   const exited = launch.state === 'vanished' && readRecord(site, record.runtimeId, record.tag)?.exited;
   return exited ? { ...launch, state: 'exited', record: { ...record, exited } } : launch;
-}
-
-/** A tag without a record may only have been claimed since the records were read, so they are read again. */
-function placeUnrecorded(site: Site, index: AgentIndex, unrecorded: Stray[], table: ProcessTable): void {
-  const alive = unrecorded.filter((stray) => stray.members.length > 0);
-  if (alive.length === 0) return;
-  const records = new Map(readRecords(site).records.map((record) => [record.tag, record]));
-  for (const stray of alive) {
-    const record = records.get(stray.tag);
-    const agent = index.agentOfTag(stray.tag);
-    if (record) agent?.launches.push(unjudged(record, table));
-    else agent?.strays.push(stray);
-  }
 }
 
 function knownBusIds(site: Site, declarations: Declarations): string[] {

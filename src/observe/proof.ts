@@ -4,7 +4,11 @@ import { BACKENDS } from '../backends/backends.js';
 import { TenureError } from '../base/errors.js';
 import type { Site } from '../catalog/paths.js';
 import { commandFor } from '../catalog/site.js';
+import { hidingOption } from '../process/hiding.js';
+import { answerToProbe } from '../process/proc.js';
+import type { Containment } from '../process/scopes.js';
 import type { TaskKind } from '../spec/types.js';
+import { containmentOfAgent } from './containment.js';
 import { declaredTasks, type FullObservation, type Observation, type ObservedAgent } from './observation.js';
 import { launchRow, type RuntimeRow, runtimeRows, type RuntimeState, unownedRows } from './rows.js';
 import { describeDaemon, notedDaemons } from './shared-daemons.js';
@@ -27,6 +31,8 @@ export interface BackendState {
 export interface Evidence {
   tasks: TaskState[];
   backends: BackendState[];
+  /** `tag` means that what sudo or su started in the background would not have been seen. */
+  containment: Containment;
   /** Only if the spec hands work to a server elsewhere, of which nothing can be proven here. */
   unproven?: string[];
 }
@@ -62,13 +68,19 @@ export function findRemains(site: Site, observation: Observation, busId: string)
   const unlisted = observation.unowned.obstacles.filter(({ kind }) => kind === 'unreadable');
   const rows = [...own, ...occupied, ...unownedRows({ launches: [], obstacles: unlisted })];
 
-  const shared = observation.refusal?.message ?? observation.errors[0] ?? agent.obstacles[0]?.message;
+  const containment = containmentOfAgent(agent);
+  const hiding = containment === 'tag' && rows.every(({ state }) => state === 'absent') && hidingOption();
+  const hidden = hiding
+    ? `/proc is mounted with ${hiding}, which hides even some of this user's processes, and not all of its launches had a cgroup`
+    : undefined;
+  const shared =
+    observation.refusal?.message ?? observation.errors[0] ?? agent.obstacles[0]?.message ?? hidden;
   const backends = Object.values(BACKENDS).map(({ kind }): BackendState => {
     const failed = rows.find((row) => row.state === 'unknown' && (row.kind ?? kind) === kind);
     const error = shared ?? (failed ? (failed.error ?? 'unknown') : null);
     return { kind, complete: error === null, error };
   });
-  const evidence: Evidence = { tasks: rows.map(toTaskState), backends, ...remoteWorkOf(agent) };
+  const evidence: Evidence = { tasks: rows.map(toTaskState), backends, containment, ...remoteWorkOf(agent) };
 
   const cause = backends.find((backend) => !backend.complete)?.error;
   if (cause == null) {
@@ -111,4 +123,10 @@ export function describeBlockers(tasks: readonly TaskState[]): string {
         `${runtimeId} (${state}${pids.length > 0 ? `, pid ${pids.join(' ')}` : ''})`,
     )
     .join(', ');
+}
+
+/** `command` ends the tasks, but where there is no scope it cannot end what runs as another user. */
+export function withKillAsRoot(tasks: readonly Pick<TaskState, 'pids'>[], command: string): string {
+  const pids = tasks.flatMap((task) => task.pids).filter((pid) => answerToProbe(pid) === 'forbidden');
+  return pids.length === 0 ? command : `sudo kill -KILL ${pids.join(' ')}; ${command}`;
 }

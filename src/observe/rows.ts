@@ -61,6 +61,8 @@ export function runtimeRows(agent: ObservedAgent): RuntimeRow[] {
   // A tag does not say which task it was, so strays that no task can stand for go by the bus id.
   if (strayPids.length > 0 && !rows.some((row) => row.state === 'stray'))
     rows.push(recordlessRow(agent.busId, null, 'stray', null, strayPids));
+  if (agent.suspects.length > 0 && !rows.some((row) => row.error === agent.unknown))
+    rows.push(recordlessRow(agent.busId, null, 'unknown', agent.unknown));
   return rows;
 }
 

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { hostname } from 'node:os';
 import { ifPresent, tolerate } from '../base/errors.js';
-import { TICKS_PER_SECOND } from './proc.js';
+import { readStat } from './proc.js';
 
 let knownBootId: string | undefined;
 
@@ -17,14 +17,28 @@ export function pidNamespace(): string {
   return fs.readlinkSync('/proc/self/ns/pid');
 }
 
-/** The clock that process start times are read from. */
-export function uptimeTicks(): number {
-  return Math.round(parseFloat(fs.readFileSync('/proc/uptime', 'utf8')) * TICKS_PER_SECOND);
+/** Tells a restarted container from the last, whose namespace may have had the same number. Null if pid 1 is hidden. */
+function initStartTicks(): number | null {
+  return tolerate(['EPERM', 'EACCES'], () => readStat(1))?.startTicks ?? null;
 }
 
-/** A clock that all processes of one boot share and that nobody can set. */
-export function monotonicMs(): number {
-  return Number(process.hrtime.bigint() / 1_000_000n);
+/** Pids mean something only in the namespace where they were seen. The first release did not always note that. */
+export interface PidSpace {
+  pidNamespace?: string | undefined;
+  initStartTicks?: number | null | undefined;
+}
+
+let ownSpace: { pidNamespace: string; initStartTicks: number | null } | undefined;
+
+export function ownPidSpace(): NonNullable<typeof ownSpace> {
+  return (ownSpace ??= { pidNamespace: pidNamespace(), initStartTicks: initStartTicks() });
+}
+
+export function isOtherPidSpace(noted: PidSpace): boolean {
+  const own = ownPidSpace();
+  const differs = (key: keyof PidSpace): boolean =>
+    noted[key] != null && own[key] !== null && noted[key] !== own[key];
+  return differs('pidNamespace') || differs('initStartTicks');
 }
 
 /** How many processes and threads were created since boot; null where the kernel does not count. */

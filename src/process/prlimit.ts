@@ -1,5 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { TenureError } from '../base/errors.js';
+import { markFlags } from './marks.js';
 import { readProcessFile } from './proc.js';
 import { findProgram } from './programs.js';
 import { newIndependentTag, tagInLimits } from './tags.js';
@@ -19,8 +20,8 @@ export function prlimitPath(): string {
 }
 
 /** The arguments that make prlimit run `argv` under `tag`. */
-export function taggedArguments(tag: string, argv: readonly string[]): string[] {
-  return [`--locks=${tag}:`, '--', ...argv];
+export function taggedArguments(tag: string, argv: readonly string[], mark?: string): string[] {
+  return [`--locks=${tag}:`, ...(mark === undefined ? [] : markFlags(mark, tag)), '--', ...argv];
 }
 
 /** Starts one tagged process and reads its tag back. */

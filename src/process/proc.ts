@@ -1,5 +1,7 @@
 import fs from 'node:fs';
-import { tolerate } from '../base/errors.js';
+import { errnoOf, errorOf, tolerate } from '../base/errors.js';
+import { unshiftedTicks } from './clocks.js';
+import { hidingOption } from './hiding.js';
 
 /** Pids are reused; a pid with its start time names one process of one boot. */
 export interface ProcessId {
@@ -18,18 +20,17 @@ export interface ProcessStat extends ProcessId {
   cpuTicks: number;
 }
 
-/** USER_HZ, which is the same on every architecture that Node runs on. */
-export const TICKS_PER_SECOND = 100;
-
 const KERNEL_THREAD_FLAG = 0x00200000;
 const GONE = ['ENOENT', 'ESRCH'];
+// hidepid=1 refuses what hidepid=2 does not show. No proof rests on a scan under either.
+const GONE_OR_HIDDEN = [...GONE, 'EPERM'];
 
 // Synchronous reads into one buffer are ten times faster than asynchronous ones.
 const buffer = Buffer.allocUnsafeSlow(4096);
 
 /** A small file of one process; undefined if the process is gone. */
 export function readProcessFile(pid: number | 'self', name: string): string | undefined {
-  return tolerate(GONE, () => {
+  return tolerate(hidingOption() ? GONE_OR_HIDDEN : GONE, () => {
     const fd = fs.openSync(`/proc/${pid}/${name}`, 'r');
     try {
       const length = fs.readSync(fd, buffer, 0, buffer.length, null);
@@ -58,7 +59,7 @@ export function readStat(pid: number, triesLeft = 100): ProcessStat | undefined 
     isKernelThread: (Number(fields[6]) & KERNEL_THREAD_FLAG) !== 0,
     isDead: state === 'X' || (state === 'Z' && Number(fields[17]) <= 1),
     cpuTicks: Number(fields[11]) + Number(fields[12]) + Number(fields[13]) + Number(fields[14]),
-    startTicks: Number(fields[19]),
+    startTicks: unshiftedTicks(Number(fields[19])),
   };
 }
 
@@ -66,6 +67,12 @@ export function readStat(pid: number, triesLeft = 100): ProcessStat | undefined 
 export function isAlive({ pid, startTicks }: ProcessId): boolean {
   const stat = readStat(pid);
   return stat !== undefined && !stat.isDead && stat.startTicks === startTicks;
+}
+
+/** For a process that /proc may hide. It cannot tell a zombie or a reused pid from the one that is meant. */
+export function answerToProbe(pid: number): 'gone' | 'allowed' | 'forbidden' {
+  const errno = errnoOf(errorOf(() => process.kill(pid, 0)));
+  return errno === undefined ? 'allowed' : errno === 'ESRCH' ? 'gone' : 'forbidden';
 }
 
 export function listPids(): number[] {

@@ -31,9 +31,10 @@ export class ScanMemory {
     private readonly cursor: PidCursor = kernelCursor,
   ) {}
 
-  scan(isInQuestion: (tag: string) => boolean): ProcessTable {
+  scan(isInQuestion: (tag: string, mark?: string | null) => boolean): ProcessTable {
     return scanProcesses({
       nowMs: () => this.source.nowMs(),
+      scopes: () => this.source.scopes?.(({ tag, mark }) => isInQuestion(tag, mark)) ?? [],
       list: () => {
         const pids = this.source.list();
         this.forgetReusedPids();
@@ -42,7 +43,7 @@ export class ScanMemory {
       },
       read: (pid) => {
         const known = this.known.get(pid);
-        if (known === 'kernel' || (known?.tag && !isInQuestion(known.tag))) return known;
+        if (known === 'kernel' || (known?.tag && !isInQuestion(known.tag, known.mark))) return known;
         const entry = this.source.read(pid);
         const isSettled = entry === 'kernel' || (typeof entry === 'object' && isLaunchTag(entry.tag ?? ''));
         if (isSettled) this.known.set(pid, entry);

@@ -1,11 +1,17 @@
 import { messageOf } from '../base/errors.js';
 import { addTo } from '../base/groups.js';
-import { monotonicMs } from './machine.js';
-import { listPids, type ProcessStat, readStat } from './proc.js';
-import { readTag } from './tags.js';
+import { monotonicMs } from './clocks.js';
+import { hidingOption } from './hiding.js';
+import { markInLimits } from './marks.js';
+import { listPids, type ProcessStat, readProcessFile, readStat } from './proc.js';
+import { readScopes, type Scope } from './scopes.js';
+import { tagInLimits } from './tags.js';
 
 export interface ProcessEntry extends ProcessStat {
+  /** Its own, or else that of the launch whose scope it is in. The same goes for the mark. */
   tag: string | null;
+  mark?: string | null;
+  scope?: Scope;
 }
 
 /** The live processes. If `error` is set, what was found is present but nothing is absent. */
@@ -38,19 +44,24 @@ export interface ProcessSource {
   list(): number[];
   read(pid: number): ProcessEntry | 'gone' | 'zombie' | 'kernel';
   nowMs(): number;
+  scopes?: typeof readScopes;
 }
 
 export const procSource: ProcessSource = {
-  list: listPids,
+  // hidepid=1 lists what it will not let be read, and a scan would take that for a process that has just gone.
+  list: () => (hidingOption() ? listPids().filter((pid) => readStat(pid)) : listPids()),
   read(pid) {
     const stat = readStat(pid);
     if (stat === undefined) return 'gone';
     if (stat.isDead) return 'zombie';
     if (stat.isKernelThread) return 'kernel';
-    const tag = readTag(pid);
-    return tag === undefined ? 'gone' : Object.assign(stat, { tag });
+    const limits = readProcessFile(pid, 'limits');
+    if (limits === undefined) return 'gone';
+    const tag = tagInLimits(limits);
+    return Object.assign(stat, { tag, mark: markInLimits(limits, tag) });
   },
   nowMs: monotonicMs,
+  scopes: readScopes,
 };
 
 const SCAN_LIMIT_MS = 3000;
@@ -96,5 +107,31 @@ function scanOnce(source: ProcessSource): { table: ProcessTable; wasTooSlow: boo
   } catch (failure) {
     error ??= `/proc cannot be listed: ${messageOf(failure)}`;
   }
-  return { table: new ProcessTable(entries, wasTooSlow ? TOO_SLOW : error), wasTooSlow };
+  let all: Iterable<ProcessEntry> = entries;
+  try {
+    all = withScopes(entries, source.scopes?.(() => true) ?? []);
+  } catch (failure) {
+    error ??= `a scope cannot be read: ${messageOf(failure)}`;
+  }
+  return { table: new ProcessTable(all, wasTooSlow ? TOO_SLOW : error), wasTooSlow };
+}
+
+/** Gives each untagged process in a launch's scope that launch's tag. */
+function withScopes(entries: ProcessEntry[], scopes: Scope[]): Iterable<ProcessEntry> {
+  if (scopes.length === 0) return entries;
+  const byPid = new Map(entries.map((entry) => [entry.pid, entry]));
+  for (const scope of scopes)
+    for (const pid of scope.pids) {
+      const late = byPid.get(pid) ?? procSource.read(pid);
+      const entry = typeof late === 'object' ? late : unseen(pid);
+      if (entry.tag !== null && entry.tag !== scope.tag) scope.holdsOthers = true;
+      else byPid.set(pid, { ...entry, tag: scope.tag, mark: scope.mark, scope });
+    }
+  return byPid.values();
+}
+
+/** Hidden, or on its way out. No process has this start time, so only the end of its scope can reach it. */
+function unseen(pid: number): ProcessEntry {
+  const unknown = { name: '', state: '', parent: 0, session: 0, cpuTicks: 0, tag: null };
+  return { ...unknown, pid, startTicks: Number.MAX_SAFE_INTEGER, isKernelThread: false, isDead: false };
 }

@@ -4,6 +4,7 @@ import { removeRecord } from '../backends/record-store.js';
 import type { Stopper, StopProgress } from '../backends/stopper.js';
 import { bestEffort } from '../base/errors.js';
 import type { Site } from '../catalog/paths.js';
+import { containmentOfLaunch, containmentOfStray, noteContainment } from '../observe/containment.js';
 import { emptyHistory, lastExitOf, removeHistory, writeHistory } from '../observe/history.js';
 import { declaredTasks, historyOf, type ObservedAgent, type Stray } from '../observe/observation.js';
 import { daemonUsesOf, noteDaemons } from '../observe/shared-daemons.js';
@@ -33,7 +34,10 @@ export function stopLaunch(
 export function stopStray(stopper: Stopper, agent: ObservedAgent, { tag, members }: Stray): StopProgress {
   const graces = declaredTasks(agent).map((task) => task.stopGraceMs);
   const graceMs = graces.length > 0 ? Math.max(...graces) : DEFAULT_STOP_GRACE_MS;
-  if (!stopper.tags.includes(tag)) noteDaemons(agent, daemonUsesOf(agent, null, members));
+  if (!stopper.tags.includes(tag)) {
+    noteDaemons(agent, daemonUsesOf(agent, null, members));
+    noteContainment(agent, containmentOfStray({ tag, members }));
+  }
   return stopper.step({ agent: agent.busId, tag, record: null, members, reason: 'ordered', graceMs });
 }
 
@@ -46,6 +50,7 @@ export function collect(
 ): void {
   const { runtimeId, tag, path } = launch.record;
   if (agent) noteDaemons(agent, daemonUsesOf(agent, launch, []));
+  if (agent) noteContainment(agent, containmentOfLaunch(launch), launch.record.claim?.bootId);
   const history = agent && historyOf(agent, runtimeId);
   // A history that cannot be written, as on a full disk, must not keep the record alive.
   bestEffort(() => {

@@ -5,7 +5,10 @@ import { builtFile } from '../base/build-info.js';
 import { ifPresent, TenureError } from '../base/errors.js';
 import { replaceFile } from '../base/files.js';
 import { asResult, type Failure } from '../base/result.js';
+import type { Site } from '../catalog/paths.js';
 import { catalogPath, openSite, selectedHost, type SiteOptions } from '../catalog/site.js';
+import { findSupervisor } from '../observe/supervisor-claim.js';
+import { readProcessFile } from '../process/proc.js';
 import { servesLine, UNIT_MARK, type UnitSettings, unitText } from './unit-file.js';
 
 export interface ServiceOptions extends SiteOptions {
@@ -71,6 +74,16 @@ async function systemctl(sofar: string, ...words: string[]): Promise<void> {
   );
 }
 
+/** The unit would start, and then fail again and again. */
+function refuseOtherSupervisor(site: Site, unit: string): void {
+  const pid = findSupervisor(site)?.pid;
+  if (pid === undefined || readProcessFile(pid, 'cgroup')?.includes(`/${unit}\n`)) return;
+  throw new TenureError(
+    'supervisor-running',
+    `pid ${pid} already supervises ${site.host}, so nothing was installed. End it first, which disturbs no task: kill ${pid}`,
+  );
+}
+
 export function printService(options: ServiceOptions): Promise<ServiceResult> {
   return asResult('tenure.service-print.v1', () => ({
     status: 'ok',
@@ -90,6 +103,7 @@ export function installService(options: ServiceOptions): Promise<ServiceResult> 
         'already-exists',
         `${path} serves another catalog or host. Uninstall it, or add a second unit with --name.`,
       );
+    if (!options.fileOnly) refuseOtherSupervisor(site, unit);
     fs.mkdirSync(dirname(path), { recursive: true });
     if (before !== text) replaceFile(path, text, { durable: true });
     const steps = options.fileOnly ? [] : [['daemon-reload'], ['enable', unit], ['restart', unit]];

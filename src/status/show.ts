@@ -14,7 +14,7 @@ import { readSpecFile } from '../catalog/spec-file.js';
 import { requireAgent } from '../observe/lookup.js';
 import { declaredTasks, type ObservedAgent } from '../observe/observation.js';
 import { observe } from '../observe/observe.js';
-import { TICKS_PER_SECOND } from '../process/proc.js';
+import { TICKS_PER_SECOND } from '../process/clocks.js';
 import { memoryBytes } from '../process/usage.js';
 import { MAX_SPEC_BYTES } from '../spec/limits.js';
 import type { AdapterName, DesiredState, Resource, Task } from '../spec/types.js';

@@ -4,10 +4,12 @@ import type { Site } from '../catalog/paths.js';
 import { describeDrift } from '../launch/fingerprint.js';
 import type { ValidSpec } from '../launch/gate.js';
 import { isAboutPlugin, leasePlugins, missingOwnFolder } from '../launch/plugin-gate.js';
+import { containmentOfLaunch } from '../observe/containment.js';
 import { type History, type LastExit, lastExitOf } from '../observe/history.js';
 import type { Hold } from '../observe/hold.js';
 import { historyOf, type ObservedAgent } from '../observe/observation.js';
 import { type RuntimeRow, runtimeRows, type RuntimeState } from '../observe/rows.js';
+import type { Containment } from '../process/scopes.js';
 import { plan } from '../reconcile/plan.js';
 import type { Step } from '../reconcile/steps.js';
 import type { DesiredState, Lifecycle, TaskKind } from '../spec/types.js';
@@ -49,6 +51,8 @@ export interface TaskRow {
   restarts: number;
   lastExit: LastExit | null;
   runtime: TaskRuntime;
+  /** How its processes are known; null if it has no launch. */
+  containment: Containment | null;
   /** `unknown` unless it runs on a terminal and reports its state. */
   activity: Activity;
 }
@@ -127,6 +131,7 @@ export function toTaskRow(row: RuntimeRow, observed?: ObservedAgent, step?: Step
       signal: exited?.signal ?? null,
       error: row.error ?? exited?.error ?? null,
     },
+    containment: launch && containmentOfLaunch(launch),
     activity: unknownActivity(),
   };
 }

@@ -10,6 +10,7 @@ import { lookUpTask, requireAgent, taskNotFound } from '../observe/lookup.js';
 import type { Selection } from '../observe/selection.js';
 import { prepareHost, refuseToSuperviseFromInside } from '../observe/start-up.js';
 import { requireTagging } from '../process/prlimit.js';
+import { findUserManager } from '../process/user-manager.js';
 import type { Change } from '../reconcile/report.js';
 import { dryRun, type PlannedStep } from './dry-run.js';
 import { materialize } from './materialize.js';
@@ -105,6 +106,8 @@ async function takeHost(site: Site, declarations: Declarations, { takeOver }: Up
   const foreign = await findForeignRuntime(site, declarations, declarations.busIdsOn(site.host));
   if (foreign) throw foreign;
   requireTagging();
+  // Refuses a bad TENURE_SCOPES now, and not at each launch.
+  findUserManager();
   prepareHost(site, takeOver);
 }
 

@@ -26,8 +26,10 @@ describe.each(PROGRAMS)('%s', (program) => {
     await supervisor.stop('SIGKILL');
     await until(() => processesIn(box.root).map((pid) => signal(pid, 'SIGKILL')).length === 0);
     const bootId = box.read('/proc/sys/kernel/random/boot_id').trim();
-    for (const path of [box.hostPath('stamp.json'), box.record('dev3.pine'), box.record('dev3.oak')])
+    for (const path of [box.hostPath('stamp.json'), box.record('dev3.pine'), box.record('dev3.oak')]) {
       editText(path, bootId, 'an-earlier-boot');
+      fs.utimesSync(path, 1, 1);
+    }
     await box.upOnce();
     await expectOwn('pine', 'oak');
   });

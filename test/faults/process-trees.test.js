@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { isAlive, statOf, until } from '../support/processes.js';
 import { KINDS, sandbox, task } from '../support/sandbox.js';
-import { editJson, editText, kill, RETIRED, runningAgent } from '../support/scenes.js';
+import { ageToEarlierBoot, editJson, editText, kill, RETIRED, runningAgent } from '../support/scenes.js';
 
 const GRACE = 'stop-grace "100ms"';
 const LEADER = 'echo $$ >> main.pids; exec sleep 600';
@@ -123,8 +123,7 @@ describe.each(KINDS)('%s', (kind) => {
     box.declare('elm', task(kind), RETIRED);
     for (const pid of [...box.keepers(), ...pids]) await kill(pid);
     editJson(box.hostPath('stamp.json'), { bootId: 'earlier', pidNamespace: 'pid:[1]' });
-    for (const name of ['pine', 'elm'])
-      editText(box.record(`dev3.${name}.main`), /"bootId":"[^"]+"/g, '"bootId":"earlier"');
+    for (const name of ['pine', 'elm']) ageToEarlierBoot(box.record(`dev3.${name}.main`));
 
     await box.upOnce();
     await box.upOnce();

@@ -1,5 +1,5 @@
 import fs from 'node:fs';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { until } from '../support/processes.js';
 import { KINDS, sandbox, sha256, snapshot, spec, task } from '../support/sandbox.js';
 import { failure } from '../support/scenes.js';
@@ -152,10 +152,11 @@ test('every writer gives lock-timeout while another holds the lock', async () =>
     ['unpublish', 'dev3.oak', '--expect-sha256', digest],
   ].map((args) => () => box.json(['agent', ...args, '--lock-timeout', '100ms']));
 
-  // A time in the future keeps the lock fresh however slow the test is.
   fs.mkdirSync(lock);
-  fs.utimesSync(lock, new Date(), new Date(Date.now() + 3_600_000));
+  const keepFresh = setInterval(() => fs.utimesSync(lock, new Date(), new Date(Date.now() + 3000)), 100);
+  onTestFinished(() => clearInterval(keepFresh));
   for (const write of writers) expect(await write()).toMatchObject(failure('lock-timeout'));
+  clearInterval(keepFresh);
   fs.rmdirSync(lock);
   for (const write of writers) expect(await write()).toMatchObject({ exit: 0 });
   await until(() => !fs.existsSync(lock));

@@ -61,6 +61,8 @@ class Sandbox {
       LANG: 'C.UTF-8',
       CATALOG: this.catalog,
       TENURE_HOST: 'dev3',
+      // This machine's cgroups are left alone; `npm run test:systemd` has a guest for that.
+      TENURE_SCOPES: 'off',
       ...(process.env.NODE_V8_COVERAGE && { NODE_V8_COVERAGE: process.env.NODE_V8_COVERAGE }),
       ...env,
     };

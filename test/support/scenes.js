@@ -48,3 +48,9 @@ export function editText(path, from, to) {
 }
 
 export const failure = (code, exit = 1) => ({ status: 'error', code, exit });
+
+/** Makes a file look as if it was written before this machine started. */
+export function ageToEarlierBoot(path) {
+  editText(path, /"bootId": ?"[^"]+"/g, '"bootId":"earlier"');
+  fs.utimesSync(path, 1, 1);
+}

@@ -1,5 +1,5 @@
 import { LONGEST_TIMER_MS, sleep } from '../../base/time.js';
-import { monotonicMs } from '../../process/machine.js';
+import { monotonicMs } from '../../process/clocks.js';
 import { describeExit, type Exit } from '../exit.js';
 import { Refused, type Reply } from '../keeper/protocol.js';
 import { isBetweenTurns, unknownActivity } from './activity.js';

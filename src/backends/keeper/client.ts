@@ -7,10 +7,13 @@ import { bestEffort } from '../../base/errors.js';
 import { asShape, type Shape } from '../../base/json.js';
 import { hostPath, type Site } from '../../catalog/paths.js';
 import { prlimitPath, taggedArguments } from '../../process/prlimit.js';
+import { scopeName } from '../../process/scopes.js';
 import { newIndependentTag } from '../../process/tags.js';
+import { inScope, type UserManager } from '../../process/user-manager.js';
 import type { TaskKind } from '../../spec/types.js';
 import type { Backend } from '../backend.js';
 import { Channel, shortSocketPath, socketName } from './channel.js';
+import { holdLoginOpenFor } from './login-anchor.js';
 import {
   type ClientMessage,
   FIRST_CLIENT_FD,
@@ -66,12 +69,16 @@ export class KeeperClient extends EventEmitter<{ message: [KeeperMessage]; close
   }
 
   /** Starts a keeper that is connected from birth, so requests need not wait for it to listen. */
-  static start(site: Site, backend: Backend): KeeperClient {
+  static start(site: Site, backend: Backend, manager?: UserManager | null): KeeperClient {
     const keeperTag = newIndependentTag();
     const argv = [process.execPath, builtFile(backend.keeperFile), site.catalog, site.host, keeperTag];
+    const scope = { name: scopeName(keeperTag), description: `tenure ${backend.kind} keeper` };
+    const command = manager
+      ? inScope(manager, scope, [prlimitPath(), ...taggedArguments(keeperTag, argv)], {})
+      : argv;
     const errorLog = openErrorLog(site);
     try {
-      const child = spawn(prlimitPath(), taggedArguments(keeperTag, argv), {
+      const child = spawn(prlimitPath(), taggedArguments(keeperTag, command), {
         detached: true,
         cwd: '/',
         // Tasks get their environment with each launch; NODE_OPTIONS and the like must not reach a keeper.
@@ -81,6 +88,7 @@ export class KeeperClient extends EventEmitter<{ message: [KeeperMessage]; close
       const socket = child.stdio?.[FIRST_CLIENT_FD] as Socket | undefined;
       child.on('error', () => socket?.destroy()).unref();
       if (!socket) throw new KeeperGone(`no ${backend.kind} keeper could be started`);
+      if (manager && child.pid !== undefined) holdLoginOpenFor(child.pid);
       return new KeeperClient(backend.kind, keeperTag, socket);
     } finally {
       if (errorLog !== undefined) fs.closeSync(errorLog);

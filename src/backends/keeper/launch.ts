@@ -3,10 +3,14 @@ import { errorOf, messageOf } from '../../base/errors.js';
 import { recordEvent } from '../../catalog/journal.js';
 import { ensureIgnoredFolder, logPath, logsFolder, type Site } from '../../catalog/paths.js';
 import { readSpecFile } from '../../catalog/spec-file.js';
-import { bootId, forkCount, uptimeTicks } from '../../process/machine.js';
+import { uptimeTicks } from '../../process/clocks.js';
+import { bootId, forkCount, ownPidSpace } from '../../process/machine.js';
+import { folderIdentity, markOf } from '../../process/marks.js';
 import { prlimitPath, taggedArguments } from '../../process/prlimit.js';
 import { readStat } from '../../process/proc.js';
 import { findProgram } from '../../process/programs.js';
+import { type Containment, scopeName } from '../../process/scopes.js';
+import { inScope } from '../../process/user-manager.js';
 import type { TaskKind } from '../../spec/types.js';
 import { describeExit, type Exit } from '../exit.js';
 import { RECORD_VERSION } from '../record.js';
@@ -58,7 +62,16 @@ export async function launchTask(
 
   try {
     const heading = { type: 'claimed', version: RECORD_VERSION, at: now() } as const;
-    const claim = { ...heading, ...order.claim, kind, keeperTag, bootId: bootId() };
+    const containment: Containment = order.userManager ? 'cgroup' : 'tag';
+    const claim = {
+      ...heading,
+      ...order.claim,
+      kind,
+      keeperTag,
+      bootId: bootId(),
+      ...ownPidSpace(),
+      containment,
+    };
     if (!claimRuntimeId(site, runtimeId, tag, claim)) return notLaunched({ status: 'outdated' });
   } catch (error) {
     return notLaunched({
@@ -83,7 +96,7 @@ export async function launchTask(
   try {
     if (!isCurrent) throw new Error('the spec changed before the launch');
     forksBefore = forkCount();
-    const spawned = spawn(planSpawn(site, order), recordExit);
+    const spawned = spawn(planSpawn(site, order, keeperTag), recordExit);
     pid = typeof spawned === 'number' ? spawned : await spawned;
   } catch (error) {
     recordExit({ exitCode: null, signal: null, error: messageOf(error) });
@@ -109,7 +122,8 @@ function fenceHolds({ fence }: LaunchOrder): boolean {
 }
 
 /** Checks what node-pty would not report, and what prlimit would report only as exit code 127. */
-function planSpawn(site: Site, { runtimeId, tag, argv, environment, claim }: LaunchOrder): SpawnPlan {
+function planSpawn(site: Site, order: LaunchOrder, keeperTag: string): SpawnPlan {
+  const { runtimeId, tag, argv, environment, claim } = order;
   const variables = Object.fromEntries(environment);
   const [program = ''] = argv;
   if ([...argv, ...environment.flat(), claim.cwd].some((text) => text.includes('\0')))
@@ -128,11 +142,26 @@ function planSpawn(site: Site, { runtimeId, tag, argv, environment, claim }: Lau
     claim,
     tag,
     file: prlimitPath(),
-    args: taggedArguments(tag, argv),
+    args: containedArguments(order, markOf(folderIdentity(site.catalog), claim.agent), keeperTag),
     cwd: claim.cwd,
     environment: variables,
     recordPath: recordPath(site, runtimeId, tag),
     logPath: log,
     logLimitBytes: claim.logLimitBytes,
   };
+}
+
+/** The tag comes first, so that there is no instant at which the launch cannot be found. */
+function containedArguments(order: LaunchOrder, mark: string, keeperTag: string): string[] {
+  const { tag, argv, userManager, runtimeId, claim, environment } = order;
+  if (!userManager) return taggedArguments(tag, argv, mark);
+  const scope = {
+    name: scopeName(tag, mark),
+    description: `tenure task ${runtimeId}`,
+    // At a shutdown the task gets its grace, and ends before the keeper that holds its terminal. Zero would mean for ever.
+    properties: [`TimeoutStopSec=${Math.ceil(claim.stopGraceMs) || 1}ms`, `After=${scopeName(keeperTag)}`],
+  };
+  // The second prlimit only finds the program: env would take a name with = in it for a variable.
+  const program = [prlimitPath(), ...taggedArguments(tag, argv)];
+  return taggedArguments(tag, inScope(userManager, scope, program, Object.fromEntries(environment)), mark);
 }

@@ -10,6 +10,8 @@ import { canDo, CAPABILITIES, type LaunchOrder, type LaunchOutcome, PROTOCOL_VER
 // Silence only makes the pool turn to another keeper. The launch fence keeps that safe.
 const GREETING_PATIENCE_MS = 1000;
 const LAUNCH_PATIENCE_MS = 5000;
+// On a slow machine, a second keeper would only make the first one slower.
+const START_PATIENCE_MS = 30_000;
 
 /** `unanswered`: the launch may or may not happen, and only the records can tell. */
 export type LaunchResult =
@@ -66,7 +68,7 @@ export class KeeperPool {
       if (this.isClosed) return { status: 'unanswered', message: 'the supervisor is stopping' };
       let member: Member | undefined;
       try {
-        member = this.withRoom(kind);
+        member = this.withRoom(kind, order);
         const outcome = await this.ask(member, order);
         if (outcome.status !== 'full') return outcome;
       } catch (error) {
@@ -94,24 +96,21 @@ export class KeeperPool {
     this.members.clear();
   }
 
-  private withRoom(kind: TaskKind): Member {
+  private withRoom(kind: TaskKind, { userManager }: LaunchOrder): Member {
     const backend = BACKENDS[kind];
     for (const member of this.members.values()) {
       const { client, tasks, isUsable, isOutdated } = member;
       const hasRoom = tasks + client.pendingRequests < backend.tasksPerKeeper;
       if (client.kind === kind && isUsable && !isOutdated && hasRoom) return member;
     }
-    return this.add(KeeperClient.start(this.site, backend), true);
+    return this.add(KeeperClient.start(this.site, backend, userManager), true);
   }
 
   private ask(member: Member, order: LaunchOrder): Promise<LaunchOutcome> {
     return new Promise((resolve, reject) => {
       const giveUp = (): void => reject(new KeeperGone(`the ${member.client.kind} keeper does not answer`));
       member.giveUps.add(giveUp);
-      member.silence ??= setTimeout(() => {
-        member.isUsable = false;
-        for (const waiting of member.giveUps) waiting();
-      }, LAUNCH_PATIENCE_MS);
+      member.silence ??= awaitSilence(member);
       member.client
         .request('launch', { order })
         .then(resolve, reject)
@@ -144,11 +143,8 @@ export class KeeperPool {
       member.isUsable = version === PROTOCOL_VERSION;
       member.hasGreeted = true;
       markGreeted();
-      if (client.pendingRequests > 0) member.silence?.refresh();
-      else {
-        clearTimeout(member.silence);
-        member.silence = undefined;
-      }
+      clearTimeout(member.silence);
+      member.silence = member.silence && client.pendingRequests > 0 ? awaitSilence(member) : undefined;
       if (message.type === 'hello' && !isNew) this.listener.keeperCameOrWent();
       if (message.type === 'exit') this.listener.taskExited(message.agent);
     });
@@ -167,4 +163,12 @@ export class KeeperPool {
     this.members.set(client.keeperTag, member);
     return member;
   }
+}
+
+function awaitSilence(member: Member): NodeJS.Timeout {
+  const giveUp = (): void => {
+    member.isUsable = false;
+    for (const waiting of member.giveUps) waiting();
+  };
+  return setTimeout(giveUp, member.hasGreeted ? LAUNCH_PATIENCE_MS : START_PATIENCE_MS);
 }

@@ -1,6 +1,7 @@
 import * as v from 'valibot';
 import { CONVERSATION } from '../../adapters/conversations.js';
 import { openChoice, type Shape } from '../../base/json.js';
+import { USER_MANAGER } from '../../process/user-manager.js';
 import type { TaskKind } from '../../spec/types.js';
 import { ACTIVITY } from '../activity/activity.js';
 import { EXIT_FIELDS } from '../exit.js';
@@ -23,8 +24,8 @@ const FIRST_CAPABILITIES = {
  * and each new field that asks for something, needs a name here. Clients check for it before they ask.
  */
 export const CAPABILITIES = {
-  exec: [...FIRST_CAPABILITIES.exec, 'adapters'],
-  pty: [...FIRST_CAPABILITIES.pty, 'adapters', 'activities', 'follow', 'prompt'],
+  exec: [...FIRST_CAPABILITIES.exec, 'adapters', 'marks', 'scopes'],
+  pty: [...FIRST_CAPABILITIES.pty, 'adapters', 'marks', 'scopes', 'activities', 'follow', 'prompt'],
 } as const satisfies Record<TaskKind, readonly string[]>;
 
 export type Capability = (typeof CAPABILITIES)[TaskKind][number];
@@ -35,6 +36,8 @@ const LAUNCH_ORDER = v.object({
   claim: ORDERED_CLAIM,
   argv: v.array(v.string()),
   environment: PAIRS,
+  /** Set if the launch is to get a scope. */
+  userManager: v.nullish(USER_MANAGER),
   /** What the launch was planned from. It is checked again after the claim. `links` pairs paths with targets. */
   fence: v.object({ specPath: v.string(), specSha256: v.string(), links: PAIRS }),
 });

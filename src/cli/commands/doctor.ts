@@ -9,7 +9,9 @@ export default defineCommand({
 
   run: (args) => doctor({ ...args.site, requireSupervisor: args.has('require-supervisor') }),
 
-  print({ host, findings, supervisorPid }) {
+  print({ host, findings, supervisorPid, containment }) {
+    const limit = containment === 'tag' ? ', so what sudo or su leave in the background is not seen' : '';
+    say({ text: `containment: ${containment}${limit}`, colour: 'dim' });
     for (const { severity, code, agent, message, fix } of findings) {
       say(
         { text: severity, colour: severity === 'fault' ? 'red' : 'yellow' },

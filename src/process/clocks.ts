@@ -1,0 +1,34 @@
+import fs from 'node:fs';
+import { ifPresent } from '../base/errors.js';
+
+/* A time namespace shifts the clocks that its processes see. The shift is taken off, so that all can compare times. */
+
+/** USER_HZ, which is the same on every architecture that Node runs on. */
+export const TICKS_PER_SECOND = 100;
+
+let offsets: string | undefined;
+
+function offsetSeconds(clock: 'monotonic' | 'boottime'): number {
+  offsets ??= ifPresent(() => fs.readFileSync('/proc/self/timens_offsets', 'utf8')) ?? '';
+  const [, seconds = 0, nanoseconds = 0] = new RegExp(`^${clock} +(-?\\d+) +(\\d+)`, 'm').exec(offsets) ?? [];
+  return Number(seconds) + Number(nanoseconds) / 1e9;
+}
+
+let bootOffsetTicks: number | undefined;
+let monotonicOffsetMs: number | undefined;
+
+/** `ticks` is a time since boot, as /proc shows it to this process. */
+export function unshiftedTicks(ticks: number): number {
+  return ticks - (bootOffsetTicks ??= Math.round(offsetSeconds('boottime') * TICKS_PER_SECOND));
+}
+
+/** The clock that process start times are read from. */
+export function uptimeTicks(): number {
+  return unshiftedTicks(Math.round(parseFloat(fs.readFileSync('/proc/uptime', 'utf8')) * TICKS_PER_SECOND));
+}
+
+/** A clock that all processes of one boot share and that nobody can set. */
+export function monotonicMs(): number {
+  monotonicOffsetMs ??= Math.round(offsetSeconds('monotonic') * 1000);
+  return Number(process.hrtime.bigint() / 1_000_000n) - monotonicOffsetMs;
+}

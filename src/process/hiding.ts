@@ -1,0 +1,21 @@
+import fs from 'node:fs';
+
+const CAP_SYS_PTRACE = 1n << 19n;
+
+let known: string | null | undefined;
+
+/** The mount option, such as `hidepid=2`, by which /proc keeps processes from this one. Null if it shows all. */
+export function hidingOption(): string | null {
+  return known === undefined ? (known = findOption()) : known;
+}
+
+function findOption(): string | null {
+  const mounts = fs.readFileSync('/proc/self/mountinfo', 'utf8').split('\n');
+  const options = mounts.findLast((line) => line.split(' ')[4] === '/proc') ?? '';
+  const option = /\bhidepid=(?!0|off)\w+/.exec(options)?.[0];
+  if (option === undefined) return null;
+  const capabilities = /^CapEff:\s*(\w+)/m.exec(fs.readFileSync('/proc/self/status', 'utf8'))?.[1] ?? '0';
+  const exemptGroup = Number(/\bgid=(\d+)/.exec(options)?.[1] ?? 0);
+  const isInGroup = option !== 'hidepid=ptraceable' && process.getgroups?.().includes(exemptGroup);
+  return BigInt(`0x${capabilities}`) & CAP_SYS_PTRACE || isInGroup ? null : option;
+}
