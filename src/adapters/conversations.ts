@@ -29,6 +29,7 @@ export type Conversation = v.InferOutput<typeof CONVERSATION>;
 const FORMAT = new StoredFormat(1, CONVERSATION);
 const FILE = 'conversation.json';
 const ENDED = '.ended';
+const UNKNOWN = '.unknown';
 
 export interface TaskName {
   busId: string;
@@ -48,11 +49,17 @@ export function readConversation(
   site: Site,
   name: TaskName,
 ): (Conversation & { hasEnded: boolean }) | undefined {
+  const entries = listFolder(pathOf(site, name));
+  if (entries.some((entry) => entry.endsWith(UNKNOWN) && !entries.includes(entry.replace(UNKNOWN, ENDED))))
+    throw new TenureError(
+      'unknown-transcript',
+      `${name.busId} was prompted, but tenure could not find out in which conversation; its program may be too new`,
+    );
   const path = pathOf(site, name, FILE);
   const stored = FORMAT.read(path);
   if (stored === 'missing') return undefined;
   if (stored === 'damaged') throw new TenureError('io', `${path} is damaged`);
-  return { ...stored, hasEnded: listFolder(pathOf(site, name)).includes(stored.tag + ENDED) };
+  return { ...stored, hasEnded: entries.includes(stored.tag + ENDED) };
 }
 
 export function writeConversation(site: Site, name: TaskName, conversation: Conversation): void {
@@ -60,14 +67,22 @@ export function writeConversation(site: Site, name: TaskName, conversation: Conv
   const stagingFolder = hostPath(site, 'staging');
   replaceFile(pathOf(site, name, FILE), FORMAT.encode(conversation), { durable: true, stagingFolder });
   for (const entry of listFolder(pathOf(site, name)))
-    if (entry.endsWith(ENDED) && entry !== conversation.tag + ENDED)
+    if (entry.endsWith(UNKNOWN) || (entry.endsWith(ENDED) && entry !== conversation.tag + ENDED))
       fs.rmSync(pathOf(site, name, entry), { force: true });
+}
+
+/** So that the next launch is held, and does not start afresh in silence. */
+export function noteUnknownConversation(site: Site, name: TaskName, tag: string): void {
+  fs.mkdirSync(pathOf(site, name), { recursive: true });
+  fs.writeFileSync(pathOf(site, name, tag + UNKNOWN), '');
 }
 
 /** Makes the next launch start afresh, whatever the launches in `liveTags` still write. */
 export function endConversation(site: Site, name: TaskName, liveTags: string[] = []): void {
   const stored = FORMAT.read(pathOf(site, name, FILE));
   if (stored === 'damaged') fs.unlinkSync(pathOf(site, name, FILE));
+  for (const entry of listFolder(pathOf(site, name)))
+    if (entry.endsWith(UNKNOWN)) fs.rmSync(pathOf(site, name, entry), { force: true });
   const tags = typeof stored === 'string' ? liveTags : [stored.tag, ...liveTags];
   if (tags.length === 0) return;
   fs.mkdirSync(pathOf(site, name), { recursive: true });

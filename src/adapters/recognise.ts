@@ -38,7 +38,7 @@ export function recognise(program: Program, declared: Task['adapter']): AgentCal
     const first = programIndex(words);
     const isLaunched = named !== undefined || LAUNCHERS.test(basename(words[first]?.text ?? ''));
     const at = words.findIndex(({ text }, index) => {
-      const adapter = adapterNamed(text);
+      const adapter = ASSIGNMENT.test(text) ? undefined : adapterNamed(text);
       return (
         (index === first || (index > first && isLaunched && !isValueOfOption(words, index))) &&
         adapter &&

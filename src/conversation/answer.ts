@@ -6,6 +6,7 @@ import { type ErrorCode, TenureError } from '../base/errors.js';
 import { toFailure } from '../base/result.js';
 import { toPlainLine } from '../base/text.js';
 import { sleep, throwIfAborted } from '../base/time.js';
+import { monotonicMs } from '../process/clocks.js';
 
 const CHECK_EVERY_MS = 20;
 // Claude Code writes its transcript some time after it reports a turn's end.
@@ -22,6 +23,8 @@ export interface AnswerFields {
 
 interface Asked {
   text: string;
+  /** On the monotonic clock. */
+  deadlineMs: number;
   signal?: AbortSignal | undefined;
 }
 
@@ -51,7 +54,7 @@ export async function errorTextOf(reply: Reply<'prompt'>, asked: Asked): Promise
 
 async function readTurn(
   { conversation, offset, typedAt, activity }: Reply<'prompt'>,
-  { text, signal }: Asked,
+  { text, deadlineMs, signal }: Asked,
   patienceMs: number,
 ): Promise<TurnText> {
   const notFound = (where: string): TenureError =>
@@ -64,6 +67,11 @@ async function readTurn(
   for (const untilMs = performance.now() + patienceMs; ; await sleep(CHECK_EVERY_MS, signal)) {
     const turn = reader.read();
     if (turn) return turn;
+    if (monotonicMs() > deadlineMs)
+      throw new TenureError(
+        'timeout',
+        'The turn has ended, but its answer was not in the transcript in time.',
+      );
     if (performance.now() > untilMs)
       throw notFound(conversation.transcript ?? `a transcript under ${conversation.home}`);
   }

@@ -9,6 +9,7 @@ import { taskRows } from '../status/task-rows.js';
 import type { TerminalAddress } from '../terminal/link.js';
 
 const CHECK_EVERY_MS = 150;
+const RELAUNCH_WITHIN_MS = 10_000;
 
 export function isNotRunning(error: unknown): error is TenureError {
   return error instanceof TenureError && error.code === 'not-running';
@@ -29,7 +30,14 @@ export async function awaitNextLaunch(
       record.runtimeId === runtimeId && keeper === 'alive' && (state === 'starting' || state === 'running'),
   );
   const hold = row?.hold?.code === 'restart-delay' ? null : row?.hold;
-  if (hasKeeper || (row?.desiredState === 'running' && isSupervised && !hold))
+  // With no supervisor, `restart` stops the task and then launches it, and leaves no other sign of that.
+  const mayBeRestarting =
+    row?.runtime.state === 'stopping' ||
+    (Date.now() - Date.parse(row?.lastExit?.at ?? '') < RELAUNCH_WITHIN_MS &&
+      agent?.launches.every(
+        ({ record }) => record.runtimeId !== runtimeId || record.stopping[0]?.reason === 'ordered',
+      ));
+  if (hasKeeper || (row?.desiredState === 'running' && (isSupervised || mayBeRestarting) && !hold))
     return sleep(CHECK_EVERY_MS, signal);
 
   const cause =

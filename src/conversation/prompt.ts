@@ -57,6 +57,7 @@ export interface PromptFailure extends Failure<'tenure.prompt.v1'> {
 
 export type PromptResult = PromptSubmitted | PromptDone | PromptStopped | PromptFailure;
 
+type Call = PromptOptions & { deadlineMs: number };
 type Body = Omit<PromptSubmitted, 'schema'> | Omit<PromptDone, 'schema'> | Omit<PromptStopped, 'schema'>;
 
 /** Gives an agent a prompt once it is between turns, and never types into a dialog or a draft. */
@@ -65,8 +66,10 @@ export async function prompt(options: PromptOptions): Promise<PromptResult> {
   const result = await asResult('tenure.prompt.v1', async () => {
     checkWaitOptions(options);
     checkText(options.text);
+    const deadlineMs = monotonicMs() + (options.timeoutMs ?? Infinity);
     const address = await findTerminal(options, options.id);
-    return toBody(address, await submit(address, options, progress), options);
+    const call = { ...options, deadlineMs };
+    return toBody(address, await submit(address, call, progress), call);
   });
   return result.status === 'error' ? { ...result, ...progress } : result;
 }
@@ -83,11 +86,10 @@ function checkText(text: unknown): void {
 /** A prompt that has not been typed when its launch ends goes to the next launch. */
 async function submit(
   address: TerminalAddress,
-  options: PromptOptions,
+  options: Call,
   progress: Pick<PromptFailure, 'typed'>,
 ): Promise<Reply<'prompt'>> {
-  const { text, wait = false, timeoutMs = Infinity, signal } = options;
-  const deadlineMs = monotonicMs() + timeoutMs;
+  const { text, wait = false, timeoutMs = Infinity, deadlineMs, signal } = options;
   for (;;) {
     throwIfAborted(signal);
     try {
@@ -120,16 +122,19 @@ async function submit(
 async function toBody(
   { site, busId, runtimeId }: TerminalAddress,
   reply: Reply<'prompt'>,
-  options: PromptOptions,
+  options: Call,
 ): Promise<Body> {
   const { outcome, activity } = reply;
   const typed = reply.typedAt !== null;
   const fields = { busId, runtimeId, typed, activity };
   const fate = typed ? 'The prompt was typed' : 'Nothing was typed';
-  if (outcome === 'silent' || (outcome === 'timeout' && !typed && activity.state === 'unknown'))
+  if (
+    outcome === 'silent' ||
+    (outcome === 'timeout' && !typed && activity.state === 'unknown' && !reply.hasAdapter)
+  )
     throw new TenureError(
       'no-activity',
-      `${runtimeId} reports no state, so tenure cannot tell when it is safe to type. Nothing was typed. To type all the same: ${commandFor(site, 'send', runtimeId, 'TEXT', '--key', 'enter')}`,
+      `${runtimeId} reports no state, so tenure cannot tell when it is safe to type. Nothing was typed. Check its screen with peek; to type all the same: ${commandFor(site, 'send', runtimeId, 'TEXT', '--key', 'enter')}`,
     );
 
   switch (outcome) {

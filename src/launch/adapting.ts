@@ -1,6 +1,7 @@
 import type { Conversation } from '../adapters/conversations.js';
 import { daemonUsedBy } from '../adapters/daemons.js';
 import { inShell, isolated, recognise } from '../adapters/recognise.js';
+import { simpleCommands } from '../adapters/shell-words.js';
 import type { LaunchOrder } from '../backends/keeper/protocol.js';
 import { messageOf, TenureError } from '../base/errors.js';
 import { shellCommand } from '../base/text.js';
@@ -23,8 +24,9 @@ export interface Unadapted {
   program: Program;
   environment: Environment;
   cwd: string;
-  /** Runs nothing, and takes it that the program has every flag. */
   isDryRun: boolean;
+  /** If not, nothing is run, and the program is taken to have every flag. */
+  mayRunHelp: boolean;
 }
 
 export async function adapt(launch: Unadapted): Promise<Adapted | { hold: GateHold }> {
@@ -42,7 +44,7 @@ export async function adapt(launch: Unadapted): Promise<Adapted | { hold: GateHo
   const variables = isolation.variables.filter(([name]) => !own.has(name));
   const readHelp = (): Promise<string | undefined> => helpText(call.helpArgv, environment, cwd);
   const lacks = async (word: string): Promise<boolean> =>
-    !launch.isDryRun && !(await readHelp())?.split(/[\s,=]+/).includes(word);
+    launch.mayRunHelp && !(await readHelp())?.split(/[\s,=]+/).includes(word);
 
   let conversation: Conversation | null;
   const added: string[] = [];
@@ -50,6 +52,11 @@ export async function adapt(launch: Unadapted): Promise<Adapted | { hold: GateHo
     for (const flag of isolation.flags) if (!(await lacks(flag))) added.push(flag);
   } catch (error) {
     return { hold: { code: 'io', message: messageOf(error) } };
+  }
+  const isCompound = 'command' in program && simpleCommands(program.command).length > 1;
+  if (isCompound && added.length < isolation.flags.length && (await readHelp()) === undefined) {
+    const message = `${call.helpArgv.at(-1)} fails without the rest of the command; put it all in a script that passes its arguments on`;
+    return { hold: { code: 'io', message } };
   }
   // A release that lacks the flag has no daemon. If its help is another program's, nothing is known.
   const isBeforeDaemons =

@@ -26,6 +26,8 @@ export interface GateContext {
   specStatus: ValidSpec;
   /** Null for a dry run, which writes nothing. */
   onRender: RenderListener | null;
+  /** Lets a dry run ask a coding agent for its `--help`, as a launch does. */
+  mayRunHelp?: boolean;
 }
 
 /** Turns the tasks of one agent that are due into orders for a keeper, or says what each lacks. */
@@ -58,7 +60,7 @@ export async function prepareAgent({
 }
 
 async function orderFor(
-  { site, specStatus, onRender }: GateContext,
+  { site, specStatus, onRender, mayRunHelp = onRender !== null }: GateContext,
   task: Task,
   base: Environment,
   leases: Pairs,
@@ -101,6 +103,7 @@ async function orderFor(
     environment: environment.set('PWD', cwd),
     cwd,
     isDryRun: onRender === null,
+    mayRunHelp,
   });
   if ('hold' in adapted) return adapted;
 

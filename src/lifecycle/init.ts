@@ -67,8 +67,9 @@ export function init(options: InitOptions): Promise<InitResult> {
     const fits = [null, sha256(spec)].includes(
       digestOnDisk(canonicalSpecPath(site.catalog, site.host, identity)),
     );
-    const trustedIn = fits && call && options.trust ? await recordTrust(call.adapter, workspace) : null;
+    // The worktree first: a repeat can use one that is left, while a trusted path that holds nothing is a risk.
     if (fits && worktree) await makeWorktree(worktree);
+    const trustedIn = fits && call && options.trust ? await recordTrust(call, workspace) : null;
 
     const result = await publish({ ...site, spec, expectAbsent: true });
     if (result.status === 'error') throw new TenureError(result.code, result.message);

@@ -122,7 +122,10 @@ async function refuseIfHeld(
   // A dry run does not create the folders that render would.
   const rendersFolders = specStatus.agent.render.length > 0;
   for (const [index, verdict] of (
-    await passGate({ site, declarations, specStatus, onRender: null }, tasks)
+    await passGate(
+      { site, declarations, specStatus, onRender: null, mayRunHelp: !isEnvironmentUnknown },
+      tasks,
+    )
   ).entries()) {
     if (!('hold' in verdict)) continue;
     const { code, message, lacksVariable } = verdict.hold;

@@ -14,6 +14,8 @@ export interface ProcessStat extends ProcessId {
   state: string;
   parent: number;
   session: number;
+  /** The process group that has its terminal; -1 if it has none. */
+  foregroundGroup: number;
   isKernelThread: boolean;
   /** A zombie with no live thread. */
   isDead: boolean;
@@ -56,6 +58,7 @@ export function readStat(pid: number, triesLeft = 100): ProcessStat | undefined 
     state,
     parent: Number(fields[1]),
     session: Number(fields[3]),
+    foregroundGroup: Number(fields[5]),
     isKernelThread: (Number(fields[6]) & KERNEL_THREAD_FLAG) !== 0,
     isDead: state === 'X' || (state === 'Z' && Number(fields[17]) <= 1),
     cpuTicks: Number(fields[11]) + Number(fields[12]) + Number(fields[13]) + Number(fields[14]),

@@ -1,6 +1,11 @@
 import fs from 'node:fs';
 import type { Adapter, OpenConversation } from '../../adapters/adapter.js';
-import { type Conversation, transcriptOf, writeConversation } from '../../adapters/conversations.js';
+import {
+  type Conversation,
+  noteUnknownConversation,
+  transcriptOf,
+  writeConversation,
+} from '../../adapters/conversations.js';
 import { bestEffort } from '../../base/errors.js';
 import { readEnvironment } from '../../process/invocation.js';
 import { findMembers } from '../../process/members.js';
@@ -22,6 +27,7 @@ export class ConversationTracker {
   private failedScans = 0;
   private readonly firstSeenAtMs = new Map<string, number>();
   private timers: NodeJS.Timeout[] = [];
+  private hadUnplacedTurn = false;
   private isClosed = false;
 
   constructor(
@@ -34,8 +40,8 @@ export class ConversationTracker {
       const state = tracker.reportedState;
       if (state === lastState) return;
       lastState = state;
-      // A quick turn may be reported by its end alone.
-      this.check(state !== 'idle' && state !== 'unknown');
+      // A quick turn may be reported by its end alone. A dialog before any prompt is no turn.
+      this.check(state === 'blocked' ? tracker.hasBeenPrompted : state !== 'idle' && state !== 'unknown');
       this.checkSoon();
     });
   }
@@ -77,7 +83,11 @@ export class ConversationTracker {
   private update(isTurn: boolean): void {
     const { claim, tag } = this.plan;
     const open = this.latestOpen();
-    if (!open || !this.owner) return;
+    if (!open || !this.owner) {
+      if (!isTurn || this.conversation || claim.adapter?.resumed) return;
+      this.hadUnplacedTurn = true;
+      return noteUnknownConversation(this.plan.site, { busId: claim.agent, task: claim.task }, tag);
+    }
     const { id } = open;
     const { home } = this.owner;
     const resumed = claim.adapter?.resumed;
@@ -86,7 +96,8 @@ export class ConversationTracker {
 
     const known = this.conversation?.id === id ? this.conversation : undefined;
     const transcript = open.transcript ?? known?.transcript ?? this.adapter.findTranscript(home, id) ?? null;
-    const isPrompted = known?.isPrompted || id === resumed || isTurn;
+    const isPrompted = known?.isPrompted || id === resumed || isTurn || this.hadUnplacedTurn;
+    this.hadUnplacedTurn = false;
     this.save({ adapter: this.adapter.name, id, home, cwd: claim.cwd, transcript, isPrompted, tag });
   }
 

@@ -19,6 +19,11 @@ export class Keyboard {
     return this.unsent > 0;
   }
 
+  /** For a prompt whose Enter was held back. */
+  noteUnsent(text: string): void {
+    this.unsent += text.length;
+  }
+
   /** `isAnswer`: a dialog takes these keys, so they do not stay in the line. False if no key is among them. */
   note(data: Buffer, isAnswer: boolean): boolean {
     const typed = data.toString().replace(NOT_TYPED, '');

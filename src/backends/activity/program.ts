@@ -1,6 +1,7 @@
 import type { ScreenView } from '../../adapters/adapter.js';
 import { ADAPTERS } from '../../adapters/adapters.js';
 import { toPlainLine } from '../../base/text.js';
+import { readStat } from '../../process/proc.js';
 import type { Exit } from '../exit.js';
 import type { SpawnPlan } from '../keeper/launch.js';
 import type { Reply, RequestBody } from '../keeper/protocol.js';
@@ -23,10 +24,15 @@ export class WatchedProgram {
 
   constructor(
     private readonly plan: SpawnPlan,
-    private readonly terminal: PromptTarget & { view(): ScreenView },
+    private readonly terminal: PromptTarget & { view(): ScreenView; pid(): number },
   ) {
     const adapter = plan.claim.adapter ? ADAPTERS[plan.claim.adapter.name] : undefined;
-    this.tracker = new ActivityTracker(plan, adapter, () => terminal.view());
+    this.tracker = new ActivityTracker(
+      plan,
+      adapter,
+      () => terminal.view(),
+      () => foregroundJobOf(terminal.pid()),
+    );
     this.conversations = adapter && new ConversationTracker(plan, adapter, this.tracker);
     this.prompter = new Prompter(terminal, this.tracker, this.conversations);
     this.tracker.on('change', (activity) => {
@@ -80,4 +86,10 @@ export class WatchedProgram {
       'it printed nothing'
     );
   }
+}
+
+/** The process group that has the terminal; null if that is the task's own. */
+function foregroundJobOf(pid: number): number | null {
+  const group = readStat(pid)?.foregroundGroup ?? -1;
+  return group > 0 && group !== pid ? group : null;
 }

@@ -71,14 +71,20 @@ export class Prompter {
       () => undefined,
     );
     const turn = new Turn(this.tracker);
+    let settling: Promise<unknown> = Promise.resolve();
     try {
       const ending = (await this.awaitPlace(job, before)) ?? (await this.deliver(job, turn));
-      letNextIn();
+      // The sender has given up, but what was typed may yet open a dialog, which the next Enter would answer.
+      if (ending?.outcome === 'timeout' && turn.typedAt !== null)
+        settling = this.awaitBeginning(
+          { ...job, deadlineMs: null, signal: new AbortController().signal },
+          turn,
+        );
+      else letNextIn();
       const last = ending ?? (job.wait ? await this.awaitEnd(job, turn) : { outcome: 'submitted' as const });
       return await this.toAnswer(job, turn, last);
     } finally {
-      turn.close();
-      letNextIn();
+      void settling.finally(() => (turn.close(), letNextIn()));
     }
   }
 
@@ -98,6 +104,7 @@ export class Prompter {
       // Nothing may be awaited from this last check to the write.
       const interruption = this.interruption(job);
       if (interruption) return interruption;
+      tracker.forgetIfReporterHasLeft();
       const state = readiness(tracker);
       if (state === 'ready') return this.submit(job, turn, place);
       if (state === 'blocked' || state === 'silent') return { outcome: state };
@@ -121,7 +128,8 @@ export class Prompter {
       await sleep(ENTER_AFTER_MS);
       await target.catchUp();
       // Enter would answer a dialog that has come up meanwhile.
-      if (tracker.activity.state !== 'blocked') target.type('\r');
+      if (tracker.activity.state === 'blocked') tracker.keyboard.noteUnsent(job.text);
+      else target.type('\r');
       release();
     }
     return this.awaitBeginning(job, turn);

@@ -29,6 +29,8 @@ export class ActivityTracker extends EventEmitter<{ change: [Activity] }> {
 
   private readonly records = new StatusRecords();
   private readonly journal: ActivityJournal;
+  /** Set if the last report came from a job that a shell had started. */
+  private reportingJob: number | null = null;
   private hasShownBox = false;
   private dialog: { sinceMs: number; text: string | null; isSignIn: boolean } | undefined;
   private timer: NodeJS.Timeout | undefined;
@@ -38,6 +40,7 @@ export class ActivityTracker extends EventEmitter<{ change: [Activity] }> {
     plan: SpawnPlan,
     readonly adapter: Adapter | undefined,
     private readonly view: () => ScreenView,
+    private readonly foregroundJob: () => number | null,
   ) {
     super();
     this.setMaxListeners(0);
@@ -58,6 +61,7 @@ export class ActivityTracker extends EventEmitter<{ change: [Activity] }> {
     this.knowsProtocol = true;
     const before = this.reportedState;
     if (this.isClosed || !this.records.apply(text)) return;
+    this.reportingJob = this.foregroundJob();
     const state = this.reportedState;
     if (state !== 'blocked' && state !== 'unknown') this.readyAtMs ??= performance.now();
     this.hasBeenPrompted ||= state === 'working';
@@ -71,7 +75,15 @@ export class ActivityTracker extends EventEmitter<{ change: [Activity] }> {
     this.update();
   }
 
+  /** A program that is killed takes nothing back, and the shell that started it would run the next prompt. */
+  forgetIfReporterHasLeft(): void {
+    if (this.reportingJob === null || this.foregroundJob() === this.reportingJob) return;
+    this.reportingJob = null;
+    this.reset();
+  }
+
   noteOutput(): void {
+    this.forgetIfReporterHasLeft();
     this.lastOutputAtMs = performance.now();
     if (this.adapter && !this.isClosed && this.reportedState !== 'working') this.readScreenSoon();
   }

@@ -34,6 +34,7 @@ export class Session {
   constructor(plan: SpawnPlan, onExit: OnExit) {
     this.program = new WatchedProgram(plan, {
       view: () => this.screen.view(),
+      pid: () => this.pid,
       catchUp: async () => {
         if (this.unparsedBytes > 0) await this.screen.whenCurrent(() => undefined);
       },
