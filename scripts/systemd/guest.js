@@ -63,7 +63,9 @@ export class Guest {
 
   /** Waits until a root script succeeds. */
   until(condition) {
-    return this.root(`for try in $(seq 200); do { ${condition}; } && exit 0; sleep 0.5; done; exit 1`);
+    return this.root(
+      `end=$(($(date +%s) + 180)); until ${condition}; do test $(date +%s) -lt $end; sleep 1; done`,
+    );
   }
 
   async reboot() {

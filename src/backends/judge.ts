@@ -45,8 +45,11 @@ export function judgeRecord(record: LaunchRecord, table: ProcessTable, remembere
   ];
   const isScopeHidden =
     claim?.containment === 'cgroup' && !fromEarlierBoot && members.length === 0 && !canSeeScopes();
+  const unclearScope = table.unclearScopes.find(({ tag }) => tag === record.tag);
   const blindness =
-    table.error ?? (isScopeHidden ? `its scope cannot be read, since ${CGROUP_ROOT} does not show it` : null);
+    table.error ??
+    unclearScope?.error ??
+    (isScopeHidden ? `its scope cannot be read, since ${CGROUP_ROOT} does not show it` : null);
 
   const keeperSeen = claim !== null && table.byTag.has(claim.keeperTag);
   const keeper = keeperSeen ? 'alive' : claim !== null && table.complete ? 'gone' : 'unknown';
@@ -57,7 +60,7 @@ export function judgeRecord(record: LaunchRecord, table: ProcessTable, remembere
       // A start time that was noted on a shifted clock, or cannot be read, does not match.
       members.find(({ pid, tag }) => pid === started?.pid && tag === record.tag && !exited))
     : members[0];
-  const isEmpty = blindness === null && members.length === 0 && doubtful.length === 0;
+  const isEmpty = blindness === null && !unclearScope && members.length === 0 && doubtful.length === 0;
 
   const verdict = ((): { state: LaunchState; error?: string } => {
     if (problem) return { state: 'unknown', error: problem.message };

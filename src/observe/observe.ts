@@ -49,7 +49,7 @@ export async function observe(
   const index = new AgentIndex(site, declarations, names, asked);
   const finish = (table: ProcessTable | null, refusal: TenureError | null, unknown?: string): Observation => {
     for (const agent of index.agents.values()) {
-      agent.unknown = unknown ?? describeSuspects(agent);
+      agent.unknown = unknown ?? agent.unknown ?? describeSuspects(agent);
       agent.foreign = foreign?.message ?? null;
     }
     return { agents: index.agents, unowned: index.unowned, table, refusal, errors };

@@ -3,7 +3,7 @@ import { basename } from 'node:path';
 import type { Launch } from '../backends/judge.js';
 import { tolerate } from '../base/errors.js';
 import { recordFiles } from '../catalog/other-machine.js';
-import type { Site } from '../catalog/paths.js';
+import { hostPath, type Site } from '../catalog/paths.js';
 import { folderIdentity, markOf } from '../process/marks.js';
 import type { ProcessTable } from '../process/table.js';
 import { agentDigits, digitsOfTag, isLaunchTag } from '../process/tags.js';
@@ -55,7 +55,7 @@ export class Ownership {
       return path !== undefined && this.folderAt(path) ? 'doubtful' : 'ours';
     }
     const source = others.find(({ identity }) => markOf(identity, busId) === mark);
-    if (source && !source.isDeleted) return 'theirs';
+    if (source && this.isCatalog(source)) return 'theirs';
     // The catalog was deleted and made again in the same place, as by a fresh clone.
     const isRemade = source?.name === `${this.site.catalog} (deleted)` && this.sharesMounts(source);
     return isRemade || earlierFolders.some((earlier) => markOf(earlier, busId) === mark)
@@ -67,8 +67,18 @@ export class Ownership {
   unlessCopied(launch: Launch): Launch {
     const { claim, tag } = launch.record;
     const original = claim ? this.folderOfKeeper(claim.keeperTag) : undefined;
-    if (!original || !this.holdsRecord(original, tag)) return launch;
-    const error = `its record is a copy, and the launch belongs to the catalog at ${original.name}; stop it there`;
+    const { folder, earlierFolders } = this.names;
+    const mark = launch.members.find((member) => member.mark)?.mark;
+    const isForeign =
+      claim &&
+      mark &&
+      !original?.isDeleted &&
+      [folder, ...earlierFolders].every((own) => markOf(own, claim.agent) !== mark);
+    const isHeld = original && this.holdsRecord(original, tag);
+    if (!isHeld && !isForeign) return launch;
+    const error = isHeld
+      ? `its record is a copy, and the launch belongs to the catalog at ${original.name}; stop it there`
+      : `its record may be a copy, since pid ${launch.members.map(({ pid }) => pid).join(', ')} was launched from another folder; end it if it is this catalog's`;
     const nothing = { pid: null, members: [], isCollectable: false, hasLostTerminal: false };
     return { ...launch, ...nothing, state: 'unknown', error };
   }
@@ -87,6 +97,12 @@ export class Ownership {
     };
     if (!this.folders.has(route)) this.folders.set(route, tolerate(OUT_OF_REACH, look));
     return this.folders.get(route);
+  }
+
+  /** A folder whose content has been moved out cannot stop anything. */
+  private isCatalog({ route }: OtherFolder): boolean {
+    const stamp = hostPath({ catalog: route, host: this.site.host }, 'stamp.json');
+    return tolerate(OUT_OF_REACH, () => fs.statSync(stamp)) !== undefined;
   }
 
   private holdsRecord({ route }: OtherFolder, tag: string): boolean {

@@ -74,7 +74,11 @@ export function findRemains(site: Site, observation: Observation, busId: string)
     ? `/proc is mounted with ${hiding}, which hides even some of this user's processes, and not all of its launches had a cgroup`
     : undefined;
   const shared =
-    observation.refusal?.message ?? observation.errors[0] ?? agent.obstacles[0]?.message ?? hidden;
+    observation.refusal?.message ??
+    observation.errors[0] ??
+    agent.obstacles[0]?.message ??
+    agent.unknown ??
+    hidden;
   const backends = Object.values(BACKENDS).map(({ kind }): BackendState => {
     const failed = rows.find((row) => row.state === 'unknown' && (row.kind ?? kind) === kind);
     const error = shared ?? (failed ? (failed.error ?? 'unknown') : null);

@@ -19,6 +19,10 @@ interface Facts {
 /** Gives each agent the processes that have its tag or mark and no record. */
 export function placeUnrecorded(site: Site, { index, ownership, table, listing, stopper }: Facts): void {
   const recorded = new Set(listing.records.map(({ tag }) => tag));
+  for (const { tag, mark, path, error } of table.unclearScopes) {
+    const agent = recorded.has(tag) ? undefined : index.agentOfTag(tag, mark);
+    if (agent) agent.unknown = error ?? `${path} is not empty, though it lists no process`;
+  }
   const alive = [...new Set([...table.byTag.keys(), ...(stopper?.tags ?? [])])].flatMap((tag) => {
     if (recorded.has(tag)) return [];
     const mark = table.byTag.get(tag)?.find((entry) => entry.mark)?.mark;

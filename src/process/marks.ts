@@ -9,11 +9,15 @@ import { agentDigits } from './tags.js';
 
 const MARK_IN_LIMITS = /^Max resident set +6(\d{12})(\d{6}) /m;
 
+let tellsBirth: boolean | undefined;
+
 /** The same after a rename, through a bind mount and after `git clean`, and different for a copy. */
 export function folderIdentity(path: string): string {
-  const { dev, ino, birthtimeNs, ctimeNs } = fs.statSync(path, { bigint: true });
-  // Inode numbers are reused. Where the kernel tells no time of birth, Node gives that of the last change.
-  return `${dev}:${ino}:${birthtimeNs === ctimeNs ? 0 : birthtimeNs}`;
+  const { dev, ino, birthtimeNs } = fs.statSync(path, { bigint: true });
+  // /proc has no time of birth. If it seems to, the kernel tells none, and Node gives that of the last change.
+  tellsBirth ??= fs.statSync('/proc', { bigint: true }).birthtimeNs === 0n;
+  // Inode numbers alone are reused.
+  return `${dev}:${ino}:${tellsBirth ? birthtimeNs : 0}`;
 }
 
 /** The twelve digits that mark all launches of one agent from one folder. */

@@ -1,5 +1,5 @@
 import fs from 'node:fs';
-import { errorOf, tolerate } from '../base/errors.js';
+import { errorOf, messageOf, tolerate } from '../base/errors.js';
 import { listFolder, withDescriptor } from '../base/files.js';
 
 /* Where it can, each launch runs in a systemd scope: a cgroup, which neither sudo nor su leaves. Its name holds the tag and the mark. */
@@ -18,6 +18,10 @@ export interface Scope {
   tag: string;
   mark: string;
   pids: number[];
+  /** It lists no process, but is not empty: one is still exiting, or is in another pid namespace. */
+  isOccupied?: boolean;
+  /** Why it cannot be read. */
+  error?: string;
   /** It holds a process with another tag, such as a detached one, which must outlive the launch. */
   holdsOthers?: boolean;
 }
@@ -35,7 +39,7 @@ export function canSeeScopes(): boolean {
   return fs.statSync(`${CGROUP_ROOT}/user.slice`, { throwIfNoEntry: false }) !== undefined;
 }
 
-/** The launch scopes of every user, so that it does not matter who asks. Throws if one cannot be read. */
+/** The launch scopes of every user, so that it does not matter who asks. */
 export function readScopes(isWanted: (scope: Pick<Scope, 'tag' | 'mark'>) => boolean): Scope[] {
   const uids = listFolder(`${CGROUP_ROOT}/user.slice`).flatMap(
     (name) => /^user-(\d+)\.slice$/.exec(name)?.[1] ?? [],
@@ -44,20 +48,21 @@ export function readScopes(isWanted: (scope: Pick<Scope, 'tag' | 'mark'>) => boo
     listFolder(slice).flatMap((name) => {
       const [, tag, mark] = LAUNCH_SCOPE.exec(name) ?? [];
       if (tag === undefined || mark === undefined || !isWanted({ tag, mark })) return [];
-      return { path: `${slice}/${name}`, tag, mark, pids: settledPids(`${slice}/${name}`) };
+      return { path: `${slice}/${name}`, tag, mark, ...contentOf(`${slice}/${name}`) };
     }),
   );
 }
 
 /** A listing can miss a process that forks and exits meanwhile, so only the kernel's own word counts as empty. */
-function settledPids(path: string): number[] {
-  for (let tries = 0; tries < 100; tries += 1) {
+function contentOf(path: string): Pick<Scope, 'pids' | 'isOccupied' | 'error'> {
+  try {
     const pids = pidsBelow(path);
-    if (pids.length > 0) return pids;
+    if (pids.length > 0) return { pids };
     const events = tolerate(REMOVED, () => fs.readFileSync(`${path}/cgroup.events`, 'utf8'));
-    if (!events?.includes('populated 1')) return [];
+    return { pids, isOccupied: events?.includes('populated 1') ?? false };
+  } catch (error) {
+    return { pids: [], error: `its scope cannot be read: ${messageOf(error)}` };
   }
-  throw new Error(`${path} holds processes that it does not list`);
 }
 
 function pidsBelow(path: string): number[] {

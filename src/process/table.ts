@@ -24,6 +24,8 @@ export class ProcessTable {
   constructor(
     entries: Iterable<ProcessEntry>,
     readonly error: string | null,
+    /** The scopes that list no process and are not proven empty. */
+    readonly unclearScopes: Scope[] = [],
   ) {
     for (const entry of entries) {
       this.byPid.set(entry.pid, entry);
@@ -108,12 +110,15 @@ function scanOnce(source: ProcessSource): { table: ProcessTable; wasTooSlow: boo
     error ??= `/proc cannot be listed: ${messageOf(failure)}`;
   }
   let all: Iterable<ProcessEntry> = entries;
+  let scopes: Scope[] = [];
   try {
-    all = withScopes(entries, source.scopes?.(() => true) ?? []);
+    scopes = source.scopes?.(() => true) ?? [];
+    all = withScopes(entries, scopes);
   } catch (failure) {
-    error ??= `a scope cannot be read: ${messageOf(failure)}`;
+    error ??= `the scopes cannot be listed: ${messageOf(failure)}`;
   }
-  return { table: new ProcessTable(all, wasTooSlow ? TOO_SLOW : error), wasTooSlow };
+  const unclear = scopes.filter((scope) => scope.isOccupied || scope.error);
+  return { table: new ProcessTable(all, wasTooSlow ? TOO_SLOW : error, unclear), wasTooSlow };
 }
 
 /** Gives each untagged process in a launch's scope that launch's tag. */

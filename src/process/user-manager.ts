@@ -1,7 +1,9 @@
 import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
+import { userInfo } from 'node:os';
 import * as v from 'valibot';
 import { TenureError, tolerate } from '../base/errors.js';
+import { listFolder } from '../base/files.js';
 import { findProgram } from './programs.js';
 import { CGROUP_ROOT, scopeName, SLICE, sliceFolder } from './scopes.js';
 import { newIndependentTag } from './tags.js';
@@ -12,10 +14,16 @@ const PROBE_PATIENCE_MS = 20_000;
 /** What systemd-run reads or sets. The program gets them as they were. */
 const BORROWED_VARIABLES = ['XDG_RUNTIME_DIR', 'DBUS_SESSION_BUS_ADDRESS', 'INVOCATION_ID'];
 
+// Else the kernel's killing one child for its memory stops the whole scope.
+const SURVIVE_OOM = '--property=OOMPolicy=continue';
+/** From the newest systemd to the oldest. Distributions take features back, so a version number would not tell. */
+const FLAG_SETS = [[SURVIVE_OOM, '--expand-environment=no'], [SURVIVE_OOM], []];
+
 /** How to ask this user's systemd for a scope. */
 export const USER_MANAGER = v.object({
   systemdRun: v.string(),
-  version: v.number(),
+  /** The optional flags that its release takes. */
+  flags: v.array(v.string()),
   runtimeFolder: v.string(),
 });
 export type UserManager = v.InferOutput<typeof USER_MANAGER>;
@@ -46,38 +54,49 @@ function probe(): UserManager | null {
   const runtimeFolder = `/run/user/${uid}`;
   const socket = tolerate(['ENOENT', 'EACCES'], () => fs.statSync(`${runtimeFolder}/systemd/private`));
   const systemdRun = socket && findProgram('systemd-run', `/usr/bin:/bin:${process.env.PATH ?? ''}`, '/');
-  if (!systemdRun) return null;
-  const output = ([file = '', ...words]: string[]): string =>
-    spawnSync(file, words, { encoding: 'utf8', env: {}, timeout: PROBE_PATIENCE_MS }).stdout ?? '';
-  const manager = {
-    systemdRun,
-    runtimeFolder,
-    version: Number(/\d+/.exec(output([systemdRun, '--version']))?.[0] ?? 0),
-  };
+  if (!systemdRun || !outlastsThisProcess(uid)) return null;
+  return (
+    FLAG_SETS.map((flags) => ({ systemdRun, runtimeFolder, flags })).find((manager) =>
+      passesTrial(manager, uid),
+    ) ?? null
+  );
+}
 
-  // The trial shows that the scope is where scans will look, and that arguments pass unchanged.
+/** Whether a scope is where scans will look for it, and arguments pass unchanged. */
+function passesTrial(manager: UserManager, uid: number): boolean {
   const name = scopeName(newIndependentTag());
   const script = `read -r pid <${sliceFolder(uid)}/${name}/cgroup.procs && test "$pid" = $$ && echo "$0"`;
-  const argv = inScope(manager, { name, description: 'tenure trial' }, ['/bin/sh', '-c', script, '${A}'], {});
-  return output(argv) === '${A}\n' ? manager : null;
+  const [file = '', ...words] = inScope(
+    manager,
+    { name, description: 'tenure trial' },
+    ['/bin/sh', '-c', script, '${A}'],
+    {},
+  );
+  return (
+    spawnSync(file, words, { encoding: 'utf8', env: {}, timeout: PROBE_PATIENCE_MS }).stdout === '${A}\n'
+  );
+}
+
+/** Under cron or a system service, the manager may be there only because the user happens to be logged in. */
+function outlastsThisProcess(uid: number): boolean {
+  const lingers = (): boolean => listFolder('/var/lib/systemd/linger').includes(userInfo().username);
+  return ownCgroup().includes(`/user-${uid}.slice/`) || lingers();
 }
 
 /** A command that moves itself into a new scope, and then becomes `argv`, whose program must be an absolute path. */
 export function inScope(
-  { systemdRun, version, runtimeFolder }: UserManager,
+  { systemdRun, flags, runtimeFolder }: UserManager,
   { name, description, properties = [] }: ScopeRequest,
   argv: string[],
   environment: Record<string, string | undefined>,
 ): string[] {
   const unsetAll = BORROWED_VARIABLES.flatMap((variable) => ['-u', variable]);
-  // From 253 on, the kernel's killing one child for its memory would stop the whole scope.
-  const settings = [...properties, 'TasksMax=infinity', ...(version >= 253 ? ['OOMPolicy=continue'] : [])];
   return [
     ...[ENV, ...unsetAll, `XDG_RUNTIME_DIR=${runtimeFolder}`],
     ...[systemdRun, '--user', '--scope', '--quiet', '--collect', `--slice=${SLICE}`, `--unit=${name}`],
     `--description=${description}`,
-    ...(version >= 254 ? ['--expand-environment=no'] : []),
-    ...settings.map((setting) => `--property=${setting}`),
+    ...flags,
+    ...[...properties, 'TasksMax=infinity'].map((setting) => `--property=${setting}`),
     ...['--', ENV, ...unsetAll],
     ...BORROWED_VARIABLES.flatMap((variable) =>
       environment[variable] === undefined ? [] : `${variable}=${environment[variable]}`,

@@ -24,7 +24,7 @@ describe.each(PROGRAMS)('%s', (program) => {
       { cwd: box.path('repo') },
     );
     expect(printed).toMatch(
-      /\necho fix the failing test MARK-one\n.*\ndev3.pine .* done .*\nrestarted .*\nrecalled \[MARK-one\]\nremoved .*nothing of dev3.pine runs\n$/,
+      /\necho fix the failing test MARK-one\n.*\ndev3.pine .* done .*\nrestarted .*\nrecalled \[MARK-one\]\nremoved .*nothing of dev3.pine runs \(containment: tag\)\n$/,
     );
     expect(JSON.parse(box.read('tasks.json')).tasks[0].runtime.pids.filter(isAlive)).toEqual([]);
     expect(await box.sh('cd repo.worktrees/pine; git status --short --ignored --branch')).toBe('## pine\n');

@@ -112,6 +112,25 @@ test("a copy that is put in the original's place signals none of its tasks", asy
   expect(await box.ok(RETIRE)).toMatchObject({ signals: [{ pid }] });
 });
 
+test('a copied record gets no signal sent when its keeper has gone either', async () => {
+  const { box, pid } = await runningAgent('exec');
+  await kill(box.keepers()[0]);
+  await box.sh('mv catalog moved; cp -a moved catalog');
+  expect(await box.json([...RETIRE, '--timeout', '200ms'])).toMatchObject({
+    code: 'runtime-unknown',
+    signals: [],
+  });
+  await box.ok(['up', '--once', '--take-over'], at(box, 'moved'));
+  expect(await box.ok(RETIRE, at(box, 'moved'))).toMatchObject({ signals: [{ pid }] });
+});
+
+test('a catalog whose content is moved to another folder keeps its strays', async () => {
+  const { box, pid } = await runningAgent('exec');
+  await box.sh('mkdir moved; mv catalog/* catalog/.tenure moved; rm -r moved/.tenure/hosts/dev3/tasks');
+  expect((await box.json(['up', '--once', '--take-over'], at(box, 'moved'))).exit).toBe(1);
+  expect(await box.ok(RETIRE, at(box, 'moved'))).toMatchObject({ signals: [{ pid }] });
+});
+
 test('a catalog that is deleted and made again still knows its strays', async () => {
   const { box, pid } = await runningAgent('exec');
   fs.rmSync(box.catalog, { recursive: true });

@@ -135,12 +135,12 @@ test.runIf(process.geteuid() === 0)("root writes nothing in a user's catalog", a
   expect(fs.readdirSync(box.catalog)).toEqual(['agents']);
 
   await box.upOnce();
-  fs.chownSync(box.path('catalog/.tenure'), 1234, 1234);
+  await box.sh('chown -R 1234 catalog/.tenure');
   for (const words of ['agent retire pine', 'up --once', 'restart pine', `down --catalog ${box.catalog}`])
     expect(await box.json(words.split(' ')), words).toMatchObject(failure('wrong-user'));
   expect([box.digest('pine'), isAlive(await box.pid('pine'))]).toEqual([digest, true]);
   await box.ok(['tasks']);
-  fs.chownSync(box.path('catalog/.tenure'), 0, 0);
+  fs.chownSync(box.hostPath('stamp.json'), 0, 0);
   await box.ok(['agent', 'suspend', 'pine']);
 });
 

@@ -1,4 +1,6 @@
 import { expect, test } from 'vitest';
+import { judgeRecord } from '../../src/backends/judge.js';
+import { bootId, ownPidSpace } from '../../src/process/machine.js';
 import { findMembers } from '../../src/process/members.js';
 import { readStat } from '../../src/process/proc.js';
 import { ScanMemory } from '../../src/process/scan-memory.js';
@@ -131,4 +133,25 @@ testWith('cc')('a process that keeps calling exec from a second thread is never 
   expect(misses).toBe(0);
   await kill(pid);
   expect(scanProcesses().byPid.has(pid)).toBe(false);
+});
+
+test('a launch is not over while its scope is occupied, and is unknown if that cannot be read', () => {
+  const claim = { bootId: bootId(), keeperTag: '8', ...ownPidSpace() };
+  const record = { tag: TAG, claim, problem: null, started: null, stopping: [], exited: {} };
+  const judged = (scope) => {
+    const table = scanProcesses({ ...scripted([[5]]), scopes: () => [{ tag: TAG, pids: [], ...scope }] });
+    const { state, isCollectable } = judgeRecord(record, table, []);
+    return [state, isCollectable];
+  };
+  expect(
+    [{}, { pids: [5] }, { isOccupied: true }, { error: 'denied' }, { tag: 'other', error: 'denied' }].map(
+      judged,
+    ),
+  ).toEqual([
+    ['exited', true],
+    ['exited', false],
+    ['exited', false],
+    ['unknown', false],
+    ['exited', true],
+  ]);
 });
