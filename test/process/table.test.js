@@ -9,7 +9,6 @@ import { ProcessTable, procSource, scanProcesses } from '../../src/process/table
 import { isAlive, statOf, until } from '../support/processes.js';
 import { testWith } from '../support/programs.js';
 import { sandbox } from '../support/sandbox.js';
-import { kill } from '../support/scenes.js';
 
 const TAG = '7000000000001000001';
 const entry = (pid, fields) => ({ pid, startTicks: pid, parent: 1, session: pid, tag: null, ...fields });
@@ -126,12 +125,12 @@ testWith('cc')('a process that keeps calling exec from a second thread is never 
     int main(int argc, char **argv) { pthread_t other; pthread_create(&other, 0, again, argv); pause(); }`,
   );
   await box.sh('cc -pthread -o again again.c');
-  const { pid } = box.spawn(box.path('again'), []);
+  const { pid, stop } = box.spawn(box.path('again'), []);
   const source = { ...procSource, list: () => [pid] };
   let misses = 0;
   for (let scans = 0; scans < 30_000; scans += 1) if (!scanProcesses(source).byPid.has(pid)) misses += 1;
   expect(misses).toBe(0);
-  await kill(pid);
+  await stop('SIGKILL');
   expect(scanProcesses().byPid.has(pid)).toBe(false);
 });
 
