@@ -16,7 +16,7 @@ const layers = [
   ['plugins', 'workspace'],
   ['deletion', 'observe'],
   ['backends'],
-  ['adapters'],
+  ['adapters', 'screen'],
   ['catalog'],
   ['process'],
   ['spec'],

@@ -18,6 +18,8 @@ export interface Launch {
   pid: number | null;
   members: ProcessEntry[];
   keeper: 'alive' | 'gone' | 'unknown';
+  /** The keeper that reads its output. */
+  reader: ProcessEntry | 'gone' | 'unknown';
   /** Or from an earlier life of a container: its pids mean nothing here. */
   fromEarlierBoot: boolean;
   /** It has no member and cannot gain one. */
@@ -82,6 +84,7 @@ export function judgeRecord(record: LaunchRecord, table: ProcessTable, remembere
     pid: leader?.pid ?? null,
     members,
     keeper,
+    reader: table.byTag.get(record.readerTag ?? '')?.[0] ?? (table.complete ? 'gone' : 'unknown'),
     fromEarlierBoot,
     isCollectable: isEmpty && (problem ? problem.kind === 'damaged' : hasSpawned || keeper === 'gone'),
     hasLostTerminal: false,
@@ -124,6 +127,7 @@ export function unjudged(record: LaunchRecord, table: ProcessTable): Launch {
     pid: null,
     members: findMembers(table, record.tag, []),
     keeper: 'unknown',
+    reader: 'unknown',
     fromEarlierBoot: false,
     isCollectable: false,
     hasLostTerminal: false,

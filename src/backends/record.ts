@@ -1,7 +1,7 @@
 import * as v from 'valibot';
 import { asShape, isNewerThan, openChoice, parseJsonObject } from '../base/json.js';
 import type { Containment } from '../process/scopes.js';
-import type { AdapterName } from '../spec/types.js';
+import type { AdapterName, FirstSignal } from '../spec/types.js';
 import { EXIT_FIELDS } from './exit.js';
 
 export const RECORD_VERSION = 1;
@@ -23,6 +23,7 @@ export const ORDERED_CLAIM = v.object({
   plugins: PAIRS,
   cwd: v.string(),
   stopGraceMs: v.number(),
+  stopSignal: v.optional(openChoice<FirstSignal>()),
   logLimitBytes: v.number(),
   /** What its adapter added, and the id of the conversation that it resumes. Missing from the first release's claims. */
   adapter: v.nullish(
@@ -52,6 +53,8 @@ const CLAIMED = v.object({
   pidNamespace: v.optional(v.string()),
   initStartTicks: v.nullish(v.number()),
   containment: v.optional(openChoice<Containment>()),
+  /** Its output goes through a named pipe. Otherwise an exec task holds its log itself. */
+  isPiped: v.optional(v.boolean()),
 });
 
 const STARTED = v.object({
@@ -89,7 +92,15 @@ const EXITED = v.object({
   resumeFailure: v.optional(v.string()),
 });
 
-const LINE = v.variant('type', [CLAIMED, STARTED, STOPPING, EXITED]);
+/** A keeper takes over the pipe from the one whose tag is `after`. Of several such lines, the first counts. */
+const PICKED_UP = v.object({
+  type: v.literal('picked-up'),
+  at: v.string(),
+  keeperTag: v.string(),
+  after: v.string(),
+});
+
+const LINE = v.variant('type', [CLAIMED, STARTED, STOPPING, EXITED, PICKED_UP]);
 
 export type ClaimedLine = v.InferOutput<typeof CLAIMED>;
 export type StartedLine = v.InferOutput<typeof STARTED>;
@@ -104,6 +115,8 @@ export interface RecordContent {
   started: StartedLine | null;
   stopping: StoppingLine[];
   exited: ExitedLine | null;
+  /** The tag of the keeper that reads its output. */
+  readerTag: string | null;
 }
 
 export interface LaunchRecord extends RecordContent {
@@ -118,7 +131,7 @@ export function encodeLine(line: RecordLine): string {
 }
 
 export function emptyRecord(problem: RecordContent['problem']): RecordContent {
-  return { claim: null, problem, started: null, stopping: [], exited: null };
+  return { claim: null, problem, started: null, stopping: [], exited: null, readerTag: null };
 }
 
 export function parseRecord(text: string, path: string): RecordContent {
@@ -134,7 +147,9 @@ export function parseRecord(text: string, path: string): RecordContent {
     if (line.type === 'claimed') record.claim ??= line;
     else if (line.type === 'started') record.started ??= line;
     else if (line.type === 'exited') record.exited ??= line;
-    else record.stopping.push(line);
+    else if (line.type === 'stopping') record.stopping.push(line);
+    else if (line.after === record.readerTag) record.readerTag = line.keeperTag;
+    record.readerTag ??= record.claim?.keeperTag ?? null;
   }
   if (record.claim === null) record.problem = { kind: 'damaged', message: `${path} is damaged` };
   return record;

@@ -1,4 +1,4 @@
-import { bestEffort, messageOf } from '../base/errors.js';
+import { bestEffort, errorOf, messageOf } from '../base/errors.js';
 import { randomName } from '../base/files.js';
 import { recordEvent } from '../catalog/journal.js';
 import type { Site } from '../catalog/paths.js';
@@ -8,8 +8,10 @@ import type { ProcessId } from '../process/proc.js';
 import { killScope } from '../process/scopes.js';
 import { signalProcess, type StopSignal } from '../process/signal.js';
 import type { ProcessEntry } from '../process/table.js';
+import type { FirstSignal } from '../spec/types.js';
 import type { LaunchRecord, StopReason } from './record.js';
 import { appendToRecord, readRecord } from './record-store.js';
+import { StopOrder } from './stop-order.js';
 
 export interface SentSignal {
   /** For a stray, which has no record to say which task it was, the bus id. */
@@ -26,6 +28,7 @@ export interface StopTarget {
   members: ProcessEntry[];
   reason: StopReason;
   graceMs: number;
+  signal: FirstSignal;
 }
 
 export interface StopProgress {
@@ -40,6 +43,7 @@ interface Stop {
   deadlineMs: number;
   untagged: ProcessId[];
   killed: Set<number>;
+  hungUp: Set<number>;
 }
 
 /**
@@ -74,6 +78,7 @@ export class Stopper {
       deadlineMs: monotonicMs() + target.graceMs,
       untagged: [],
       killed: new Set(),
+      hungUp: new Set(),
     };
     this.stops.set(target.tag, stop);
 
@@ -84,9 +89,20 @@ export class Stopper {
     const isFirst = (!known || newlyUntagged.length > 0) && this.writeStopping(target, stop, newlyUntagged);
 
     const remainingMs = stop.deadlineMs - monotonicMs();
-    if (!known && isFirst) return { ...this.send(target, stop, 'SIGTERM'), remainingMs };
-    if (remainingMs <= 0) return { ...this.send(target, stop, 'SIGKILL'), remainingMs };
-    return { signals: [], errors: [], remainingMs };
+    const isBeginning = !known && isFirst;
+    if (!isBeginning && remainingMs <= 0)
+      return { ...this.send(target, stop, target.members, 'SIGKILL'), remainingMs };
+
+    const order = new StopOrder(target.members, target.signal);
+    const paused = isBeginning
+      ? order.wrappers().filter((wrapper) => !errorOf(() => signalProcess(wrapper, 'SIGSTOP')))
+      : [];
+    const due = isBeginning ? target.members.filter((member) => !paused.includes(member)) : order.released();
+    const shells = order.idleShells().filter(({ pid }) => !stop.hungUp.has(pid));
+    for (const { pid } of shells) stop.hungUp.add(pid);
+    const first = this.send(target, stop, due, target.signal);
+    const hangUps = this.send(target, stop, shells, 'SIGHUP');
+    return { signals: [...first.signals, ...hangUps.signals], errors: first.errors, remainingMs };
   }
 
   /** True unless another writer's line came first; that one's deadline is then adopted. */
@@ -113,13 +129,18 @@ export class Stopper {
     return false;
   }
 
-  private send(target: StopTarget, stop: Stop, signal: StopSignal): Omit<StopProgress, 'remainingMs'> {
+  private send(
+    target: StopTarget,
+    stop: Stop,
+    members: ProcessEntry[],
+    signal: StopSignal,
+  ): Omit<StopProgress, 'remainingMs'> {
     const runtimeId = target.record?.runtimeId ?? target.agent ?? '';
     const signals: SentSignal[] = [];
     const errors: string[] = [];
-    const scope = target.members.find((member) => member.scope)?.scope;
+    const scope = members.find((member) => member.scope)?.scope;
     const isScopeKilled = signal === 'SIGKILL' && scope !== undefined && killScope(scope);
-    for (const member of target.members) {
+    for (const member of members) {
       const { pid, name } = member;
       try {
         const isSent = (isScopeKilled && member.scope) || signalProcess(member, signal);
@@ -128,7 +149,7 @@ export class Stopper {
         signals.push({ runtimeId, pid, signal });
       } catch (error) {
         // Another user's process ends with its scope, once the grace is over.
-        if (signal === 'SIGTERM' && member.scope) continue;
+        if (signal !== 'SIGKILL' && member.scope) continue;
         errors.push(
           `pid ${pid} (${name}) cannot be signalled: ${messageOf(error)}; to end it: sudo kill -KILL ${pid}`,
         );

@@ -46,6 +46,8 @@ type HostEntry =
   | 'keepers'
   | 'keepers.log'
   | 'history'
+  | 'pipes'
+  | 'terminals'
   | 'footprints'
   | 'conversations'
   | 'daemons'
@@ -57,6 +59,14 @@ type HostEntry =
 
 export function hostPath({ catalog, host }: Site, entry: HostEntry, ...below: string[]): string {
   return [catalog, '.tenure/hosts', host, entry, ...below].join('/');
+}
+
+export function pipePath(site: Site, tag: string): string {
+  return hostPath(site, 'pipes', tag);
+}
+
+export function lastViewerPath(site: Site, runtimeId: string): string {
+  return hostPath(site, 'terminals', `${runtimeId}.json`);
 }
 
 /** A whole bus id may be too long for a file name, so an agent's files go by this. */

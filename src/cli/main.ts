@@ -2,6 +2,7 @@ import { BUILD, cacheCodeOf } from '../base/build-info.js';
 import { type Failure, toFailure } from '../base/result.js';
 import type { Result } from './command.js';
 import { isGroup, splitCommandLine } from './command-name.js';
+import { FOLLOW_FLAG } from './flags.js';
 import { flushOutput, printError, writeOut } from './output.js';
 import { parseArguments, usageError } from './parse.js';
 import { COMMANDS, loadCommand, schemaOf } from './registry.js';
@@ -54,7 +55,7 @@ async function run(words: string[]): Promise<number> {
     const result = await command.run(args, COMMANDS);
     if (isFailure(result)) return finish(result);
     // A stream has no closing document.
-    if (isJson && args.has('follow')) return 0;
+    if (isJson && args.has('follow') && command.flags?.follow === FOLLOW_FLAG.follow) return 0;
     if (!isJson) command.print(result, args);
     const exitCode = finish(result);
     return command.exitCode?.(result) ?? exitCode;

@@ -1,5 +1,6 @@
 import yargs, { type Argv, type Options } from 'yargs';
 import { TenureError } from '../base/errors.js';
+import { shellQuote } from '../base/text.js';
 import { Arguments } from './arguments.js';
 import type { Command } from './command.js';
 import { type Flag, type Flags, GLOBAL_FLAGS } from './flags.js';
@@ -64,8 +65,26 @@ function protectQuotes(words: string[]): string[] {
   );
 }
 
+/** yargs reads text that starts with a dash as a row of unknown flags, and lists its letters. */
+function parseWords(name: string, command: Command, words: string[]): ReturnType<Argv['parseSync']> {
+  try {
+    return parserFor(name, command).parseSync(protectQuotes(words));
+  } catch (error) {
+    const flags = Object.entries<Flag>({ ...GLOBAL_FLAGS, ...command.flags });
+    const known = flags.flatMap(([flag, { alias }]) => [`--${flag}`, `-${alias ?? `-${flag}`}`]);
+    const beforeEnd = words.slice(0, words.includes('--') ? words.indexOf('--') : undefined);
+    const odd = beforeEnd.find((word) => /^-\D/s.test(word) && !known.includes(word.replace(/=.*/s, '')));
+    if (odd === undefined || !command.operands?.some((operand) => operand.includes('TEXT'))) throw error;
+    const example = `tenure ${name} TASK [flags] -- ${shellQuote(odd)}`;
+    throw usageError(
+      name,
+      `${JSON.stringify(odd)} is no flag. Text that starts with a dash goes last, after --: ${example}`,
+    );
+  }
+}
+
 export function parseArguments(name: string, command: Command, words: string[]): Arguments<Flags> {
-  const parsed = parserFor(name, command).parseSync(protectQuotes(words));
+  const parsed = parseWords(name, command, words);
   const args = new Arguments(
     command.flags ?? {},
     parsed,

@@ -1,19 +1,60 @@
 import { StringDecoder } from 'node:string_decoder';
+import { columnsOf } from '../screen/characters.js';
+import { type Csi, numbersOf, type SequenceHandler, SequenceReader } from '../screen/sequences.js';
 
-const SEQUENCE =
-  /\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]PX^_][^\x07\x1b]*(?:\x07|\x1b\\)|[ -/]*[0-~])|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]/g;
-const UNFINISHED = /\x1b(?:\[[0-?]{0,64}|[\]PX^_][^\x07\x1b\n]{0,4096}\x1b?)?$/;
-const COLOUR = /^\x1b\[[\d;:]*m$/;
+const WIDEST_GAP = 200;
+const TAB_WIDTH = 8;
 
-/** Gives a filter that keeps a log's text and colours, and drops what would drive the reader's terminal. */
-export function textAndColoursOnly(): (bytes: Buffer) => string {
-  const decoder = new StringDecoder();
-  let held = '';
-  return (bytes) => {
-    const text = held + decoder.write(bytes);
-    held = UNFINISHED.exec(text)?.[0] ?? '';
-    return text
-      .slice(0, text.length - held.length)
-      .replace(SEQUENCE, (found) => (COLOUR.test(found) ? found : ''));
-  };
+/** Keeps a log's text and colours, and drops what would drive the reader's terminal. */
+export class TextAndColours implements SequenceHandler {
+  private readonly decoder = new StringDecoder();
+  private readonly reader = new SequenceReader(this);
+  private kept = '';
+  private column = 0;
+  private row = 1;
+  private isLineEmpty = true;
+
+  filter(bytes: Buffer): string {
+    this.kept = '';
+    this.reader.read(this.decoder.write(bytes));
+    return this.kept;
+  }
+
+  text(text: string): void {
+    this.kept += text;
+    this.column += columnsOf(text);
+    this.isLineEmpty = false;
+  }
+
+  control(character: string): void {
+    if (!'\t\n\r'.includes(character)) return;
+    this.kept += character;
+    this.column = character === '\t' ? this.column + TAB_WIDTH - (this.column % TAB_WIDTH) : 0;
+    if (character === '\n') [this.isLineEmpty, this.row] = [true, this.row + 1];
+  }
+
+  /** A full-screen program moves the cursor where another would print spaces and line ends. */
+  csi(sequence: Csi): void {
+    const { name, whole } = sequence;
+    const [first = 0, second = 0] = numbersOf(sequence);
+    const count = first || 1;
+    if (name === 'm') this.kept += whole;
+    else if (name === 'C' || name === 'a') this.moveTo(this.row, this.column + count);
+    else if (name === 'G' || name === '`') this.moveTo(this.row, count - 1);
+    else if (name === 'H' || name === 'f') this.moveTo(count, (second || 1) - 1);
+    else if (name === 'd') this.moveTo(count, this.column);
+    else if (name === 'A' || name === 'F') this.moveTo(this.row - count, name === 'A' ? this.column : 0);
+    else if (name === 'B' || name === 'E') this.moveTo(this.row + count, name === 'B' ? this.column : 0);
+  }
+
+  escape(): void {}
+  osc(): void {}
+  dcs(): void {}
+
+  private moveTo(row: number, column: number): void {
+    if (!this.isLineEmpty && (row !== this.row || column < this.column)) this.control('\n');
+    this.row = row;
+    this.kept += ' '.repeat(Math.max(0, Math.min(WIDEST_GAP, column - this.column)));
+    this.column = Math.max(this.column, column);
+  }
 }

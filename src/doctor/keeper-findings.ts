@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import { BACKENDS } from '../backends/backends.js';
+import { isOutputUnread } from '../backends/exec/unread-output.js';
 import { socketName } from '../backends/keeper/channel.js';
 import { KeeperClient } from '../backends/keeper/client.js';
 import { builtFile } from '../base/build-info.js';
@@ -42,7 +43,13 @@ export async function keeperFindings(site: Site, { agents, table }: Observation)
       ? [...(await silenceFindings(site, kind, tag, keeper, busy.has(tag))), ...logoutFindings(site, keeper)]
       : [];
   });
-  return (await Promise.all(findings)).flat();
+  const unread = launches
+    .filter((launch) => isOutputUnread(site, launch))
+    .map(({ record }) => {
+      const message = `the keeper of ${record.runtimeId} has gone, so the task will wait once its output fills a pipe`;
+      return fault('output-unread', record.claim?.agent ?? null, message, commandFor(site, 'up', '--once'));
+    });
+  return [...unread, ...(await Promise.all(findings)).flat()];
 }
 
 async function silenceFindings(

@@ -7,6 +7,7 @@ import { currentLink, generationPath, isGenerationPath } from '../plugins/layout
 import { type Environment, expand, expandPath, namesUnsetVariable } from '../spec/expand.js';
 import { PLUGIN_VARIABLE_PREFIX, pluginVariable } from '../spec/names.js';
 import type { Agent, Pairs, Task } from '../spec/types.js';
+import { CHARACTER_SET_VARIABLES, describesTerminal, localeFix, OWN_TERMINAL } from './terminal-variables.js';
 
 /** These say who started the supervisor. A task that saw them would take itself for that caller. */
 const CALLER_IDENTITY = ['ST_AGENT', 'ST_SUPERVISOR', 'TENURE_TASK', 'TMUX', 'TMUX_PANE'];
@@ -17,12 +18,14 @@ function isCallersPlugin(name: string, value: string): boolean {
 }
 
 let inherited: Environment | undefined;
+let inheritedLocale: { fix: [string, string] | undefined } | undefined;
 
 function toInherit(variables: [string, string | undefined][]): Environment {
   return new Map(
     variables.flatMap(([name, value]) =>
       value === undefined ||
       CALLER_IDENTITY.includes(name) ||
+      describesTerminal(name) ||
       isConversationMarker(name) ||
       isCallersPlugin(name, value)
         ? []
@@ -42,6 +45,7 @@ export function assumeEnvironmentOf(pid: number): boolean {
     fs.readFileSync(`/proc/${pid}/environ`, 'utf8'),
   );
   if (!text) return false;
+  inheritedLocale = undefined;
   inherited = toInherit(
     [...text.matchAll(/([^=\0]+)=([^\0]*)/g)].map(([, name = '', value]) => [name, value]),
   );
@@ -93,7 +97,12 @@ export function workspaceOf(agent: Agent, specPath: string, environment: Environ
 
 export function taskEnvironment(base: Environment, agent: Agent, task: Task): Map<string, string> {
   const environment = new Map(base).set('TENURE_TASK', task.name);
-  if (task.kind === 'pty') environment.set('TERM', 'xterm-256color').delete('NO_COLOR');
+  if (task.kind === 'pty') environment.delete('NO_COLOR');
+  for (const [name, value] of OWN_TERMINAL[task.kind]) environment.set(name, value);
+  if (!task.env.some(([name]) => CHARACTER_SET_VARIABLES.includes(name))) {
+    const { fix } = (inheritedLocale ??= { fix: localeFix(inheritedEnvironment()) });
+    if (fix) environment.set(...fix);
+  }
   // The agent's values go in first, so that a task's own can build on them.
   const shared = new Map(agent.env);
   return withDeclared(environment, [

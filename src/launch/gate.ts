@@ -1,4 +1,5 @@
 import { dirname } from 'node:path';
+import { inShell } from '../adapters/recognise.js';
 import type { LaunchOrder } from '../backends/keeper/protocol.js';
 import { whyNoTerminals } from '../backends/pty/c-library.js';
 import type { Declarations, SpecStatus } from '../catalog/declarations.js';
@@ -16,6 +17,7 @@ import { folderProblem } from './folder-problem.js';
 import { noteLaunch } from './footprinting.js';
 import { leasePlugins, missingOwnFolder, type PluginVerdict } from './plugin-gate.js';
 import { type RenderListener, renderWorkspace } from './rendering.js';
+import { withoutWaitingShell } from './waiting-shell.js';
 
 export type ValidSpec = Extract<SpecStatus, { kind: 'valid' }>;
 export type GateVerdict = { order: LaunchOrder } | { hold: GateHold };
@@ -107,7 +109,9 @@ async function orderFor(
   });
   if ('hold' in adapted) return adapted;
 
-  const { runtimeId, stopGraceMs, logLimitBytes } = task;
+  const { runtimeId, stopGraceMs, stopSignal, logLimitBytes } = task;
+  const userManager = onRender && findUserManager();
+  const isStoppedBySystemd = userManager && task.kind === 'pty' && task.program && 'command' in task.program;
   return {
     order: {
       runtimeId,
@@ -119,13 +123,14 @@ async function orderFor(
         plugins: leases,
         cwd,
         stopGraceMs,
+        stopSignal,
         logLimitBytes,
         adapter: adapted.adapter,
         daemon: adapted.daemon,
       },
-      argv: adapted.argv,
+      argv: isStoppedBySystemd ? inShell(withoutWaitingShell(adapted.argv.at(-1) ?? '')) : adapted.argv,
       environment: adapted.environment,
-      userManager: onRender && findUserManager(),
+      userManager,
       fence: {
         specPath,
         specSha256,

@@ -1,4 +1,6 @@
+import { isOutputUnread, pickUpOutput } from '../backends/exec/unread-output.js';
 import type { Launch } from '../backends/judge.js';
+import { KeeperPool } from '../backends/keeper/pool.js';
 import { type SentSignal, Stopper, type StopProgress } from '../backends/stopper.js';
 import { TenureError } from '../base/errors.js';
 import { pollDelayMs, sleep, throwIfAborted } from '../base/time.js';
@@ -65,6 +67,7 @@ export class Drain {
     this.hasStepped = true;
 
     targets.forEach(refuseOwnCaller);
+    await this.pickUpOutput(targets);
     const stops = targets.flatMap((target) => this.step(target));
     if (stops.some(({ signals }) => signals.length > 0)) this.lastSignalMs = nowMs;
     if (isCollectable && stops.length === 0) return true;
@@ -72,6 +75,22 @@ export class Drain {
     const deadlines = [leftMs, ...stops.map((stop) => stop.remainingMs)].filter((ms) => ms > 0);
     await sleep(Math.min(pollDelayMs(nowMs - this.lastSignalMs), ...deadlines), this.options.signal);
     return true;
+  }
+
+  /** A task whose keeper has gone would lose its last words, or wait on a full pipe instead of saving. */
+  private async pickUpOutput(targets: DrainTarget[]): Promise<void> {
+    const unread = targets
+      .flatMap(({ launches }) => launches)
+      .filter(
+        (launch) => isOutputUnread(this.site, launch) && !this.stopper.tags.includes(launch.record.tag),
+      );
+    if (unread.length === 0) return;
+    const pool = new KeeperPool(this.site, {
+      taskExited: () => undefined,
+      keeperCameOrWent: () => undefined,
+    });
+    // The stop goes ahead even if this fails.
+    await pickUpOutput(pool, unread).finally(() => pool.close());
   }
 
   private step({ agent, launches, strays }: DrainTarget): StopProgress[] {

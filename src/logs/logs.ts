@@ -7,23 +7,41 @@ import { openSite, type SiteOptions } from '../catalog/site.js';
 import { findTask, severalTasks } from '../observe/find-task.js';
 import { lookUpAgent, taskNotFound } from '../observe/lookup.js';
 import { Follower, pollUntil } from './follow.js';
+import { readLines, type TaskLine } from './lines.js';
 
 export interface LogsOptions extends SiteOptions {
-  task: string;
+  tasks: string[];
   lines: number;
-  /** Gets the exact bytes, and is waited for. */
+  sinceMs?: number | undefined;
+  timestamps?: boolean | undefined;
+  /** For several tasks, `sinceMs` or `timestamps`. It is waited for. */
+  onLines: (lines: TaskLine[], runtimeIds: string[]) => Promise<void>;
+  /** Otherwise this gets the exact bytes, and is waited for. */
   onOutput: (bytes: Buffer, runtimeId: string) => Promise<void>;
   /** Keep reading until this aborts. */
   followUntil?: AbortSignal | undefined;
 }
 
+export interface LogLine {
+  runtimeId: string;
+  /** ISO 8601; null for output from before times were kept. */
+  at: string | null;
+  /** An `event` tells of a start or an exit, and is not the task's own. */
+  type: 'output' | 'event';
+  /** Output ends in a newline. */
+  text: string;
+}
+
 export interface LogText {
   schema: 'tenure.logs.v1';
   status: 'ok';
+  /** Of the first task, like `path`. */
   runtimeId: string;
   path: string;
   /** The last lines, read as UTF-8. */
   text: string;
+  /** Only for several tasks, `--since` or `--timestamps`. */
+  lines?: LogLine[];
 }
 
 export type LogsResult = LogText | Failure<'tenure.logs.v1'>;
@@ -31,8 +49,13 @@ export type LogsResult = LogText | Failure<'tenure.logs.v1'>;
 export function logs(options: LogsOptions): Promise<LogsResult> {
   return asResult('tenure.logs.v1', async () => {
     const declarations = await discover(openSite(options));
-    const runtimeId = findLog(declarations, options.task);
-    const path = logPath(declarations.site.catalog, runtimeId);
+    const { catalog } = declarations.site;
+    const runtimeIds = [...new Set(options.tasks.map((name) => findLog(declarations, name)))];
+    const [runtimeId = ''] = runtimeIds;
+    const path = logPath(catalog, runtimeId);
+    if (runtimeIds.length > 1 || options.timestamps || options.sinceMs !== undefined)
+      return { status: 'ok', runtimeId, path, ...(await byLine(catalog, runtimeIds, options)) };
+
     const follower = new Follower(path);
     const last = follower.readLast(options.lines);
     const deliver = async (bytes: Buffer): Promise<void> => {
@@ -42,6 +65,36 @@ export function logs(options: LogsOptions): Promise<LogsResult> {
     if (options.followUntil) await pollUntil(options.followUntil, () => deliver(follower.readNew()));
     return { status: 'ok', runtimeId, path, text: options.followUntil ? '' : last.toString() };
   });
+}
+
+async function byLine(
+  catalog: string,
+  runtimeIds: string[],
+  options: LogsOptions,
+): Promise<Pick<LogText, 'text' | 'lines'>> {
+  const { sinceMs, timestamps = false, followUntil } = options;
+  let lines: LogLine[] = [];
+  await readLines(
+    catalog,
+    runtimeIds,
+    { count: options.lines, sinceMs, withEvents: timestamps },
+    followUntil,
+    async (read) => {
+      if (!followUntil) lines = read.map(toLogLine);
+      if (read.length > 0) await options.onLines(read, runtimeIds);
+    },
+  );
+  return { text: lines.map(({ type, text }) => (type === 'output' ? text : '')).join(''), lines };
+}
+
+export function toLogLine({ runtimeId, atMs, bytes, isEvent }: TaskLine): LogLine {
+  const at = atMs === null ? null : new Date(atMs).toISOString();
+  return {
+    runtimeId,
+    at,
+    type: isEvent ? 'event' : 'output',
+    text: bytes.toString() + (isEvent ? '' : '\n'),
+  };
 }
 
 /** Logs outlive specs and records, so their own names count too. */

@@ -5,7 +5,7 @@ import type { Launch } from '../backends/judge.js';
 import { ifPresent, messageOf } from '../base/errors.js';
 import { listFolder, replaceFile } from '../base/files.js';
 import { openChoice, StoredFormat } from '../base/json.js';
-import { hostPath, type Site } from '../catalog/paths.js';
+import { hostPath, lastViewerPath, type Site } from '../catalog/paths.js';
 import type { HoldCode } from './hold.js';
 
 const SUFFIX = '.json';
@@ -72,7 +72,9 @@ export function writeHistory(site: Site, runtimeId: string, history: History): v
   });
 }
 
+/** For a task that will not be launched again. */
 export function removeHistory(site: Site, runtimeId: string): void {
+  ifPresent(() => fs.unlinkSync(lastViewerPath(site, runtimeId)));
   ifPresent(() => fs.unlinkSync(historyPath(site, runtimeId)));
 }
 

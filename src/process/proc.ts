@@ -13,6 +13,7 @@ export interface ProcessStat extends ProcessId {
   name: string;
   state: string;
   parent: number;
+  group: number;
   session: number;
   /** The process group that has its terminal; -1 if it has none. */
   foregroundGroup: number;
@@ -57,6 +58,7 @@ export function readStat(pid: number, triesLeft = 100): ProcessStat | undefined 
     name: text.slice(text.indexOf('(') + 1, nameEnd),
     state,
     parent: Number(fields[1]),
+    group: Number(fields[2]),
     session: Number(fields[3]),
     foregroundGroup: Number(fields[5]),
     isKernelThread: (Number(fields[6]) & KERNEL_THREAD_FLAG) !== 0,

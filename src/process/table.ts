@@ -137,6 +137,15 @@ function withScopes(entries: ProcessEntry[], scopes: Scope[]): Iterable<ProcessE
 
 /** Hidden, or on its way out. No process has this start time, so only the end of its scope can reach it. */
 function unseen(pid: number): ProcessEntry {
-  const unknown = { name: '', state: '', parent: 0, session: 0, foregroundGroup: -1, cpuTicks: 0, tag: null };
+  const unknown = {
+    name: '',
+    state: '',
+    parent: 0,
+    group: 0,
+    session: 0,
+    foregroundGroup: -1,
+    cpuTicks: 0,
+    tag: null,
+  };
   return { ...unknown, pid, startTicks: Number.MAX_SAFE_INTEGER, isKernelThread: false, isDead: false };
 }

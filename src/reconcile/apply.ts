@@ -1,3 +1,4 @@
+import { isOutputUnread, pickUpOutput } from '../backends/exec/unread-output.js';
 import { describeExit } from '../backends/exit.js';
 import type { StopProgress } from '../backends/stopper.js';
 import { bestEffort, messageOf } from '../base/errors.js';
@@ -23,6 +24,8 @@ export async function applySteps(
     outcome.found('failed', runtimeId, messageOf(error), true);
     outcome.rechecks.push({ kind: 'retry' });
   };
+  const unread = agent.launches.filter((launch) => isOutputUnread(tools.site, launch));
+  if (unread.length > 0) for (const failure of await pickUpOutput(tools.pool, unread)) failed(null, failure);
   const isDestructive = steps.some(({ action }) => ['stop', 'stop-stray', 'collect'].includes(action));
   if (isDestructive && !specIsUnchanged(agent)) {
     outcome.rechecks.push({ kind: 'now' });

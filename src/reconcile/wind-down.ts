@@ -1,22 +1,27 @@
+import fs from 'node:fs';
 import type { Launch } from '../backends/judge.js';
 import type { StopReason } from '../backends/record.js';
 import { removeRecord } from '../backends/record-store.js';
 import type { Stopper, StopProgress } from '../backends/stopper.js';
 import { bestEffort } from '../base/errors.js';
-import type { Site } from '../catalog/paths.js';
+import { pipePath, type Site } from '../catalog/paths.js';
 import { containmentOfLaunch, containmentOfStray, noteContainment } from '../observe/containment.js';
 import { emptyHistory, lastExitOf, removeHistory, writeHistory } from '../observe/history.js';
 import { declaredTasks, historyOf, type ObservedAgent, type Stray } from '../observe/observation.js';
 import { daemonUsesOf, noteDaemons } from '../observe/shared-daemons.js';
-import { DEFAULT_STOP_GRACE_MS } from '../spec/defaults.js';
+import { DEFAULT_STOP_GRACE_MS, DEFAULT_STOP_SIGNAL } from '../spec/defaults.js';
+import type { Task } from '../spec/types.js';
 import type { CollectStep } from './steps.js';
 
 /* The steps that end a launch. Each names one launch and may be repeated, so anyone may take them. */
 
-/** The spec's grace as it is now, else as it was at the launch. */
-export function graceMsOf(agent: ObservedAgent | null, { record }: Launch): number {
-  const task = declaredTasks(agent).find(({ runtimeId }) => runtimeId === record.runtimeId);
-  return task?.stopGraceMs ?? record.claim?.stopGraceMs ?? DEFAULT_STOP_GRACE_MS;
+function taskOf(agent: ObservedAgent | null, { record }: Launch): Task | undefined {
+  return declaredTasks(agent).find(({ runtimeId }) => runtimeId === record.runtimeId);
+}
+
+/** The spec's grace as it is now, else as it was at the launch. The same goes for the signal. */
+export function graceMsOf(agent: ObservedAgent | null, launch: Launch): number {
+  return taskOf(agent, launch)?.stopGraceMs ?? launch.record.claim?.stopGraceMs ?? DEFAULT_STOP_GRACE_MS;
 }
 
 export function stopLaunch(
@@ -28,7 +33,16 @@ export function stopLaunch(
   const { record, members } = launch;
   const graceMs = graceMsOf(agent, launch);
   if (agent && !stopper.tags.includes(record.tag)) noteDaemons(agent, daemonUsesOf(agent, launch, members));
-  return stopper.step({ agent: agent?.busId ?? null, tag: record.tag, record, members, reason, graceMs });
+  const signal = taskOf(agent, launch)?.stopSignal ?? record.claim?.stopSignal ?? DEFAULT_STOP_SIGNAL;
+  return stopper.step({
+    agent: agent?.busId ?? null,
+    tag: record.tag,
+    record,
+    members,
+    reason,
+    graceMs,
+    signal,
+  });
 }
 
 export function stopStray(stopper: Stopper, agent: ObservedAgent, { tag, members }: Stray): StopProgress {
@@ -38,7 +52,10 @@ export function stopStray(stopper: Stopper, agent: ObservedAgent, { tag, members
     noteDaemons(agent, daemonUsesOf(agent, null, members));
     noteContainment(agent, containmentOfStray({ tag, members }));
   }
-  return stopper.step({ agent: agent.busId, tag, record: null, members, reason: 'ordered', graceMs });
+  // Nothing says which task it was.
+  const [shared, other] = new Set(declaredTasks(agent).map((task) => task.stopSignal));
+  const signal = (!other && shared) || DEFAULT_STOP_SIGNAL;
+  return stopper.step({ agent: agent.busId, tag, record: null, members, reason: 'ordered', graceMs, signal });
 }
 
 export function collect(
@@ -60,6 +77,7 @@ export function collect(
     const lastExit = lastExitOf(launch);
     writeHistory(site, runtimeId, { ...emptyHistory(history.agent), restarts, countedTag: tag, lastExit });
   });
+  bestEffort(() => fs.unlinkSync(pipePath(site, tag)));
   removeRecord(path);
   stopper.forget(tag);
 }

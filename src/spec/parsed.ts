@@ -1,6 +1,7 @@
 import type {
   AdapterName,
   ConversationPolicy,
+  FirstSignal,
   DeclaredPath,
   DesiredState,
   Diagnostic,
@@ -28,6 +29,7 @@ export interface TaskSettings {
   keep?: boolean;
   lifecycle?: Lifecycle;
   stopGraceMs?: number;
+  stopSignal?: FirstSignal;
   logLimitBytes?: number;
   adapter?: AdapterName | 'none';
   conversation?: ConversationPolicy;

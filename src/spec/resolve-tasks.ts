@@ -1,4 +1,9 @@
-import { COMPACT_TASK_NAME, DEFAULT_LOG_LIMIT_BYTES, DEFAULT_STOP_GRACE_MS } from './defaults.js';
+import {
+  COMPACT_TASK_NAME,
+  DEFAULT_LOG_LIMIT_BYTES,
+  DEFAULT_STOP_GRACE_MS,
+  DEFAULT_STOP_SIGNAL,
+} from './defaults.js';
 import { errorAt } from './diagnostics.js';
 import { expand } from './expand.js';
 import { nameProblem } from './names.js';
@@ -43,6 +48,7 @@ function toTask(task: ParsedTask, agent: ParsedAgent, busId: string): Task {
     keep: task.keep ?? agent.keep ?? false,
     lifecycle: task.lifecycle ?? agent.lifecycle ?? 'service',
     stopGraceMs: task.stopGraceMs ?? agent.stopGraceMs ?? DEFAULT_STOP_GRACE_MS,
+    stopSignal: task.stopSignal ?? agent.stopSignal ?? DEFAULT_STOP_SIGNAL,
     logLimitBytes: task.logLimitBytes ?? agent.logLimitBytes ?? DEFAULT_LOG_LIMIT_BYTES,
     adapter: task.adapter ?? inheritedAdapter(task, agent),
     conversation: task.conversation ?? agent.conversation ?? 'fresh',

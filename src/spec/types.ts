@@ -33,6 +33,9 @@ export interface Diagnostic extends Position {
   message: string;
 }
 
+/** What a stop begins with. */
+export type FirstSignal = 'SIGTERM' | 'SIGINT' | 'SIGHUP' | 'SIGQUIT' | 'SIGUSR1' | 'SIGUSR2';
+
 export type TaskKind = 'pty' | 'exec';
 export type DesiredState = 'running' | 'suspended' | 'retired';
 export type Lifecycle = 'service' | 'adopt-only';
@@ -72,6 +75,7 @@ export interface Task {
   keep: boolean;
   lifecycle: Lifecycle;
   stopGraceMs: number;
+  stopSignal: FirstSignal;
   logLimitBytes: number;
   /** Null leaves it to the program's name. */
   adapter: AdapterName | 'none' | null;

@@ -6,7 +6,7 @@ import { isAlive, type ProcessId } from '../process/proc.js';
 
 const POLL_MS = 200;
 
-/** Polls for the exits of tasks whose keeper is gone or silent, and caps their logs. */
+/** Polls for the exits of tasks whose keeper is gone or silent, and of the keepers that read their pipes. */
 export class ExitPoller {
   private readonly byAgent = new Map<string, { leaders: ProcessId[]; stopGuards: (() => void)[] }>();
   private timer: NodeJS.Timeout | undefined;
@@ -19,9 +19,12 @@ export class ExitPoller {
   /** Replaces what is watched for this agent. */
   set(busId: string, launches: Launch[]): void {
     for (const stop of this.byAgent.get(busId)?.stopGuards ?? []) stop();
-    const leaders = launches.flatMap(({ members, pid }) => members.filter((member) => member.pid === pid));
+    const leaders = launches.flatMap(({ members, pid, record, reader }) => [
+      ...members.filter((member) => member.pid === pid),
+      ...(record.claim?.isPiped && typeof reader !== 'string' ? [reader] : []),
+    ]);
     const stopGuards = launches.flatMap(({ record: { claim, runtimeId }, keeper }) =>
-      claim?.kind === 'exec' && keeper === 'gone'
+      claim?.kind === 'exec' && !claim.isPiped && keeper === 'gone'
         ? [guardLog(logPath(this.catalog, runtimeId), claim.logLimitBytes)]
         : [],
     );

@@ -8,16 +8,16 @@ import { isAbandonedTemporary } from '../process/temporary-files.js';
 
 /** Whether the process that staged this entry is proven gone. `table` must be newer than the listing. */
 export function isAbandoned(name: string, table: ProcessTable): boolean {
-  const keeperTag = parseSocketName(name)?.keeperTag ?? /^(8\d{18})\.7\d{18}$/.exec(name)?.[1];
+  const keeperTag = parseSocketName(name)?.keeperTag ?? /^(8\d{18})\.\d+$/.exec(name)?.[1];
   if (keeperTag !== undefined) return table.complete && !table.byTag.has(keeperTag);
   return isAbandonedTemporary(name);
 }
 
-/** Removes the sockets and half-made claims of processes that were killed. */
+/** Removes the sockets, spare pipes and half-made claims of processes that were killed. */
 export function sweepLeftovers(site: Site, earlierScan: ProcessTable | null): void {
   if (earlierScan === null) return;
   bestEffort(() => {
-    const suspects = (['keepers', 'staging'] as const)
+    const suspects = (['keepers', 'staging', 'pipes'] as const)
       .flatMap((folder) => listFolder(hostPath(site, folder)).map((name) => ({ folder, name })))
       .filter(({ name }) => isAbandoned(name, earlierScan));
     if (suspects.length === 0) return;

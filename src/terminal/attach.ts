@@ -1,24 +1,22 @@
-import { spawnSync } from 'node:child_process';
-import type { TerminalSize } from '../backends/keeper/protocol.js';
+import { describeExit } from '../backends/exit.js';
 import { TenureError } from '../base/errors.js';
 import { asResult, type Failure } from '../base/result.js';
+import { pollDelayMs, sleep } from '../base/time.js';
+import { discover } from '../catalog/discover.js';
 import type { SiteOptions } from '../catalog/site.js';
 import { callerTag } from '../process/tags.js';
-import { findTerminal, type TerminalLink, withTerminal } from './link.js';
+import { KeySender } from './key-sender.js';
+import { findTerminal, type TerminalAddress, type TerminalLink, withTerminal } from './link.js';
+import { UserTerminal } from './user-terminal.js';
+import { type Ending, type Viewing, viewLaunch } from './view.js';
 
-// Ctrl-\, also as it is sent once the task has turned on the kitty or xterm keyboard protocol.
-const DETACH_KEY = /\x1c|\x1b\[92;5(?::1)?u|\x1b\[27;5;92~/;
-
-/** Undoes whatever modes the task may have left the viewer's terminal in. */
-const RESTORE_TERMINAL = [
-  '\x18\x1b[<u\x1b[>4m\x1b>\x1b(B\x1b[0m\x1b[0 q\x1b[4l',
-  ...[1049, 1, 6, 9, 1000, 1002, 1003, 1004, 1006, 2004, 2026].map((mode) => `\x1b[?${mode}l`),
-  '\x1b[?7h\x1b[?25h\x1b[r\x1b[999;1H\r\n',
-].join('');
+const READ_SPECS_EVERY_MS = 1000;
 
 export interface AttachOptions extends SiteOptions {
   task: string;
   readOnly: boolean;
+  /** Stay through restarts, until the task is retired. */
+  follow: boolean;
   input: NodeJS.ReadStream;
   output: NodeJS.WriteStream;
   /** Detaches. */
@@ -32,69 +30,88 @@ export interface Attachment {
   runtimeId: string;
   exitCode: number | null;
   signal: string | null;
+  /** Only if some keys did not reach the program. */
+  warning?: string;
 }
 
 export type AttachResult = Attachment | Failure<'tenure.attach.v1'>;
 
-type Ending = Pick<Attachment, 'status' | 'exitCode' | 'signal'>;
-
 /** Shows a task's terminal on this one until the user detaches or the task ends. */
 export function attach(options: AttachOptions): Promise<AttachResult> {
   return asResult('tenure.attach.v1', async () => {
+    const { input, output, readOnly, signal } = options;
     const address = await findTerminal(options, options.task);
     const { runtimeId } = address;
-    if (!options.input.isTTY && !options.readOnly)
+    if (!input.isTTY && !readOnly)
       throw new TenureError('usage', 'attach needs a terminal. From a script, use peek and send.');
-    return withTerminal(address, async (link) => {
+
+    const terminal = new UserTerminal(input, output);
+    const keys = new KeySender(() => terminal.write('\x07'));
+    const type = (data: Buffer): void => void (readOnly || keys.add(data));
+    const detached = new Promise<'detached'>((resolve) => {
+      const detach = (): void => (terminal.off('keys', type), resolve('detached'));
+      terminal.on('keys', type).on('detach', detach);
+      signal.addEventListener('abort', detach);
+    });
+    const viewing = { terminal, output, keys, readOnly, detached };
+    const view = async (link: TerminalLink): Promise<Ending> => {
       if (callerTag() === link.tag)
         throw new TenureError('self-target', `This runs inside ${runtimeId}, which cannot show itself.`);
-      return { ...(await view(link, runtimeId, options)), runtimeId };
-    });
+      return viewLaunch(link, viewing);
+    };
+
+    await terminal.open();
+    const viewOnce = (): Promise<Ending> => withTerminal(address, view);
+    const ending = await (options.follow ? follow(address, viewing, viewOnce) : viewOnce()).finally(() =>
+      terminal.close(),
+    );
+    if (ending === 'keeper-gone')
+      throw new TenureError('not-running', `The keeper of ${runtimeId} has gone, and its terminal with it.`);
+    const { warning } = keys;
+    const outcome =
+      ending === 'detached'
+        ? { status: ending, exitCode: null, signal: null }
+        : { status: 'ended' as const, ...ending };
+    return { ...outcome, runtimeId, ...(warning && { warning }) };
   });
 }
 
-async function view(
-  link: TerminalLink,
-  runtimeId: string,
-  { input, output, readOnly, signal }: AttachOptions,
+async function follow(
+  address: TerminalAddress,
+  { terminal, keys, detached }: Viewing,
+  viewOnce: () => Promise<Ending>,
 ): Promise<Ending> {
-  const { client } = link;
-  const size = (): TerminalSize => ({ columns: output.columns, rows: output.rows });
-  const ending = new Promise<Ending | undefined>((resolve) => {
-    const detach = (): void => resolve({ status: 'detached', exitCode: null, signal: null });
-    client.on('close', () => resolve(undefined));
-    client.on('message', (message) => {
-      if (message.type === 'output') output.write(Buffer.from(message.data, 'base64'));
-      if (message.type === 'ended')
-        resolve({ status: 'ended', exitCode: message.exitCode, signal: message.signal });
-    });
-    signal.addEventListener('abort', detach);
-    output.on('error', detach).on('resize', () => client.send({ type: 'resize', size: size() }));
-    if (!input.isTTY) return;
-    input
-      .on('end', detach)
-      .on('error', detach)
-      .on('data', (data: Buffer) => {
-        const at = data.toString('latin1').search(DETACH_KEY);
-        const typed = at < 0 ? data : data.subarray(0, at);
-        if (!readOnly && typed.length > 0) client.send({ type: 'input', data: typed.toString('base64') });
-        if (at >= 0) detach();
-      });
-  });
+  let last: Ending | undefined;
+  let isDetached = false;
+  void detached.then(() => (isDetached = true));
+  for (let sinceMs = performance.now(), readAtMs = -Infinity; !isDetached;) {
+    let absence: TenureError | undefined;
+    try {
+      last = await viewOnce();
+      if (last === 'detached') return last;
+      [sinceMs, readAtMs] = [performance.now(), -Infinity];
+    } catch (error) {
+      if (!(error instanceof TenureError) || error.code !== 'not-running') throw error;
+      absence = error;
+    }
+    if (performance.now() - readAtMs > READ_SPECS_EVERY_MS) {
+      if (!(await mayRunAgain(address))) return last ?? Promise.reject(absence as TenureError);
+      const state = typeof last === 'object' ? describeExit({ ...last, error: null }) : 'is not running';
+      if (readAtMs === -Infinity)
+        terminal.write(`[it ${state}; waiting for its next launch. Ctrl-\\ detaches]\r\n`);
+      readAtMs = performance.now();
+    }
+    await Promise.race([detached, sleep(Math.max(20, pollDelayMs(performance.now() - sinceMs)))]);
+    keys.discard('the task was not running');
+  }
+  return 'detached';
+}
 
-  if (input.isTTY) {
-    input.setRawMode(true);
-    // Node's raw mode still turns \n into \r\n, which misplaces the cursor of full-screen programs.
-    spawnSync('stty', ['-opost'], { stdio: ['inherit', 'ignore', 'ignore'] });
-  }
-  try {
-    const attached = link.ask('attach', { size: output.isTTY ? size() : null, readOnly });
-    const ended = await Promise.race([ending, attached.then(() => ending)]);
-    if (ended) return ended;
-    throw new TenureError('not-running', `The keeper of ${runtimeId} has gone, and its terminal with it.`);
-  } finally {
-    client.removeAllListeners('message');
-    if (output.isTTY) output.write(RESTORE_TERMINAL);
-    if (input.isTTY) input.setRawMode(false).pause();
-  }
+/** A spec that is broken for now may be fixed. */
+async function mayRunAgain({ site, busId, runtimeId }: TerminalAddress): Promise<boolean> {
+  const spec = (await discover(site)).specStatusOf(busId, site.host);
+  if (spec.kind !== 'valid') return spec.kind !== 'missing';
+  return (
+    spec.agent.desiredState !== 'retired' && spec.agent.tasks.some((task) => task.runtimeId === runtimeId)
+  );
 }

@@ -1,6 +1,7 @@
 import { KeeperClient, KeeperGone } from '../backends/keeper/client.js';
 import {
   canDo,
+  type Capability,
   Refused,
   type Reply,
   type RequestBody,
@@ -72,20 +73,31 @@ export class TerminalLink {
     this.client = KeeperClient.connect(site, 'pty', record.claim.keeperTag);
   }
 
+  /** True also if the keeper has gone, which the next request reports. */
+  async can(capability: Capability): Promise<boolean> {
+    const hello = await this.within(ANSWER_PATIENCE_MS, this.client.hello);
+    return !hello || canDo(hello, capability);
+  }
+
+  async require(capability: Capability): Promise<void> {
+    const { site, runtimeId } = this.address;
+    if (await this.can(capability)) return;
+    throw new TenureError(
+      'keeper-outdated',
+      `${runtimeId} was launched by another release of tenure, whose keeper cannot "${capability}". To move it to a new one: ${commandFor(site, 'restart', runtimeId)}`,
+    );
+  }
+
   /** A keeper greets at once. `patienceMs` bounds the reply too, and is `Infinity` for one that may take long. */
-  async ask<Name extends Exclude<RequestName, 'launch' | 'activities'>>(
+  async ask<Name extends Exclude<RequestName, 'launch' | 'activities' | 'pick-up' | 'type'>>(
     type: Name,
     body: Omit<RequestBody<Name>, 'tag'>,
     patienceMs = ANSWER_PATIENCE_MS,
   ): Promise<Reply<Name>> {
-    const { site, runtimeId } = this.address;
+    const { runtimeId } = this.address;
     try {
       const hello = await this.within(Math.min(patienceMs, ANSWER_PATIENCE_MS), this.client.hello);
-      if (hello && !canDo(hello, type))
-        throw new TenureError(
-          'keeper-outdated',
-          `${runtimeId} was launched by another release of tenure, whose keeper cannot "${type}". To move it to a new one: ${commandFor(site, 'restart', runtimeId)}`,
-        );
+      await this.require(type);
       this.mayHaveActed = hello !== undefined;
       const request = { ...body, tag: this.tag } as unknown as RequestBody<Name>;
       return await this.within(patienceMs, this.client.request(type, request));

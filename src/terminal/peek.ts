@@ -4,6 +4,7 @@ import { pollDelayMs, sleep } from '../base/time.js';
 import { formatDuration } from '../base/units.js';
 import type { SiteOptions } from '../catalog/site.js';
 import { DEFAULT_WAIT_MS } from '../lifecycle/drain.js';
+import { columnsOf } from '../screen/characters.js';
 import { ANSWER_PATIENCE_MS, findTerminal, withTerminal } from './link.js';
 
 // Even the shortest timeout leaves the keeper time for one answer.
@@ -11,6 +12,8 @@ const LEAST_PATIENCE_MS = 3000;
 
 export interface PeekOptions extends SiteOptions {
   task: string;
+  /** The last so many lines of the scrollback and the screen, in place of the screen. */
+  lines?: number | undefined;
   waitFor?: string | undefined;
   timeoutMs?: number | undefined;
 }
@@ -21,7 +24,7 @@ export interface Peeked {
   runtimeId: string;
   columns: number;
   rows: number;
-  /** The screen as plain text, without the blank lines at its foot. */
+  /** The screen, or the lines asked for, as plain text, without the blank lines at its foot. */
   text: string;
 }
 
@@ -30,7 +33,7 @@ export type PeekResult = Peeked | Failure<'tenure.peek.v1'>;
 /** A task's screen. With `waitFor`, it waits for the text, and for the task to run if it does not. */
 export function peek(options: PeekOptions): Promise<PeekResult> {
   return asResult('tenure.peek.v1', async () => {
-    const { waitFor, timeoutMs = DEFAULT_WAIT_MS } = options;
+    const { lines: count, waitFor, timeoutMs = DEFAULT_WAIT_MS } = options;
     const address = await findTerminal(options, options.task);
     const { runtimeId } = address;
     const startMs = performance.now();
@@ -38,12 +41,19 @@ export function peek(options: PeekOptions): Promise<PeekResult> {
     for (;;) {
       const isLastTry = performance.now() - startMs >= timeoutMs;
       try {
-        const { columns, rows, lines } = await withTerminal(address, (link) =>
-          link.ask('peek', {}, Math.min(Math.max(timeoutMs, LEAST_PATIENCE_MS), ANSWER_PATIENCE_MS)),
-        );
-        text = lines.join('\n').trimEnd();
+        const patienceMs = Math.min(Math.max(timeoutMs, LEAST_PATIENCE_MS), ANSWER_PATIENCE_MS);
+        const { columns, rows, ...shown } = await withTerminal(address, async (link) => {
+          if (count !== undefined) await link.require('scrollback');
+          return link.ask('peek', { scrollback: count }, patienceMs);
+        });
+        const all = [...(shown.scrollback ?? []), ...shown.lines];
+        const used = all.slice(0, all.findLastIndex(Boolean) + 1);
+        const lines = used.slice(count === undefined ? 0 : Math.max(0, used.length - count));
+        text = lines.join('\n');
         // Padded, since a prompt may end in a space and a long line runs on into the next row.
-        const unbroken = lines.map((line) => line.padEnd(columns)).join('');
+        const unbroken = lines
+          .map((line) => line + ' '.repeat(Math.max(0, columns - columnsOf(line))))
+          .join('');
         if (waitFor === undefined || text.includes(waitFor) || unbroken.includes(waitFor))
           return { status: 'ok', runtimeId, columns, rows, text };
       } catch (error) {

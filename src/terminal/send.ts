@@ -1,18 +1,19 @@
+import { isUtf8 } from 'node:buffer';
 import { describeActivity } from '../backends/activity/activity.js';
 import type { TerminalInput } from '../backends/keeper/protocol.js';
+import { MOST_QUEUED_BYTES } from '../backends/pty/input-queue.js';
 import { encodeKey, KEY_NAMES } from '../backends/pty/keys.js';
+import { AFTER_KEY_MS, gapBefore } from '../backends/pty/typing.js';
 import { TenureError } from '../base/errors.js';
 import { asResult, type Failure } from '../base/result.js';
 import { sleep } from '../base/time.js';
 import type { SiteOptions } from '../catalog/site.js';
-import { findTerminal, withTerminal } from './link.js';
-
-// Full-screen programs take a key that arrives in one read with text for part of a paste.
-const KEY_GAP_MS = 50;
+import { ANSWER_PATIENCE_MS, findTerminal, withTerminal } from './link.js';
 
 export interface SendOptions extends SiteOptions {
   task: string;
-  text?: string | undefined;
+  /** Bytes that are not UTF-8 are typed as they are. */
+  text?: string | Buffer | undefined;
   paste: boolean;
   keys: string[];
 }
@@ -23,7 +24,7 @@ export interface Sent {
   runtimeId: string;
   /** Handed to the terminal, which does not mean that the task has read them. */
   bytes: number;
-  /** Only if the program was blocked, so that these keys may have answered a dialog. */
+  /** Only if the program was blocked, so that these keys may have answered a dialog, or is not reading. */
   warning?: string;
 }
 
@@ -38,21 +39,43 @@ export function send(options: SendOptions): Promise<SendResult> {
     if (unknown !== undefined)
       throw new TenureError('usage', `There is no key ${JSON.stringify(unknown)}. Keys: ${KEY_NAMES}.`);
     const inputs: TerminalInput[] = keys.map((key) => ({ key }));
-    if (text !== undefined) inputs.unshift(options.paste ? { paste: text } : { text });
+    if (text !== undefined) inputs.unshift(toInput(text, options.paste));
     if (inputs.length === 0) throw new TenureError('usage', 'There is nothing to send; give TEXT or --key.');
 
     const address = await findTerminal(options, options.task);
     return withTerminal(address, async (link) => {
       let bytes = 0;
       let warning: string | undefined;
-      for (const input of inputs) {
-        if (input !== inputs[0]) await sleep(KEY_GAP_MS);
-        const { activity, ...sent } = await link.ask('send', { input: [input] });
+      if (inputs.some((input) => 'bytes' in input)) await link.require('paced-send');
+      // A keeper of the first release cannot pause between the parts, so each goes by itself.
+      const batches = (await link.can('paced-send')) ? [inputs] : inputs.map((input) => [input]);
+      for (const [index, input] of batches.entries()) {
+        if (index > 0) await sleep(gapBefore(inputs, index));
+        const patienceMs = ANSWER_PATIENCE_MS + input.length * AFTER_KEY_MS;
+        const { activity, isWaiting, ...sent } = await link.ask('send', { input, isPaced: true }, patienceMs);
         bytes += sent.bytes;
+        if (isWaiting)
+          warning = `${address.runtimeId} has not read all of it yet; the rest is typed as it reads, and lost if it ends first`;
         if (activity?.state === 'blocked')
-          warning ??= `these keys went to a dialog, and may have answered it: ${address.runtimeId} was ${describeActivity(activity)}`;
+          warning = `these keys went to a dialog, and may have answered it: ${address.runtimeId} was ${describeActivity(activity)}`;
       }
       return { status: 'sent', runtimeId: address.runtimeId, bytes, ...(warning && { warning }) } as const;
     });
   });
+}
+
+function toInput(given: string | Buffer, isPaste: boolean): TerminalInput {
+  if (Buffer.byteLength(given) > MOST_QUEUED_BYTES)
+    throw new TenureError(
+      'io',
+      'That is more than the 1 MiB that may wait for a task to read it; send it in parts.',
+    );
+  if (typeof given === 'string' || isUtf8(given))
+    return isPaste ? { paste: given.toString() } : { text: given.toString() };
+  if (isPaste)
+    throw new TenureError(
+      'usage',
+      'A paste must be UTF-8 text. Without --paste, any bytes are sent as they are.',
+    );
+  return { bytes: given.toString('base64') };
 }

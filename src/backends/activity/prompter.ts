@@ -1,7 +1,7 @@
 import { LONGEST_TIMER_MS, sleep } from '../../base/time.js';
 import { monotonicMs } from '../../process/clocks.js';
 import { describeExit, type Exit } from '../exit.js';
-import { Refused, type Reply } from '../keeper/protocol.js';
+import type { Reply } from '../keeper/protocol.js';
 import { isBetweenTurns, unknownActivity } from './activity.js';
 import { ConversationTracker } from './conversation-tracker.js';
 import { encodePrompt, isSlashCommand } from './prompt-text.js';
@@ -14,8 +14,9 @@ export interface PromptTarget {
   /** Resolves once the screen shows all that the program has written. */
   catchUp(): Promise<void>;
   takesPastes(): boolean;
-  /** False if the program has left too much input unread. */
-  type(text: string): boolean;
+  hasKeysWaiting(): boolean;
+  /** Throws `Refused` if the program could not take all of it. */
+  type(text: string): void;
   /** Keeps everyone else's keys back until the returned function is called. */
   holdKeys(): () => void;
 }
@@ -105,7 +106,7 @@ export class Prompter {
       const interruption = this.interruption(job);
       if (interruption) return interruption;
       tracker.forgetIfReporterHasLeft();
-      const state = readiness(tracker);
+      const state = target.hasKeysWaiting() ? 'busy' : readiness(tracker);
       if (state === 'ready') return this.submit(job, turn, place);
       if (state === 'blocked' || state === 'silent') return { outcome: state };
       draftSinceMs = state === 'draft' ? Math.min(draftSinceMs, performance.now()) : Infinity;
@@ -119,18 +120,20 @@ export class Prompter {
     const { tracker, target } = this;
     const isKnown = tracker.adapter !== undefined && target.takesPastes();
     const typedAt = new Date().toISOString();
-    if (!target.type(encodePrompt(job.text, tracker.adapter, target.takesPastes()) + (isKnown ? '\r' : '')))
-      throw new Refused({ code: 'not-reading', message: 'it has left too much input unread' });
+    target.type(encodePrompt(job.text, tracker.adapter, target.takesPastes()) + (isKnown ? '\r' : ''));
     turn.open(typedAt, place);
     tracker.hasBeenPrompted = true;
     if (!isKnown) {
       const release = target.holdKeys();
-      await sleep(ENTER_AFTER_MS);
-      await target.catchUp();
-      // Enter would answer a dialog that has come up meanwhile.
-      if (tracker.activity.state === 'blocked') tracker.keyboard.noteUnsent(job.text);
-      else target.type('\r');
-      release();
+      try {
+        await sleep(ENTER_AFTER_MS);
+        await target.catchUp();
+        // Enter would answer a dialog that has come up meanwhile.
+        if (tracker.activity.state === 'blocked') tracker.keyboard.noteUnsent(job.text);
+        else target.type('\r');
+      } finally {
+        release();
+      }
     }
     return this.awaitBeginning(job, turn);
   }
@@ -158,8 +161,10 @@ export class Prompter {
         waitedMs > ENTER_AGAIN_AFTER_MS &&
         isOnlyOurs &&
         readiness(tracker) === 'draft'
-      )
-        mayPressAgain = !this.target.type('\r');
+      ) {
+        this.target.type('\r');
+        mayPressAgain = false;
+      }
       await this.pause(job, CHECK_EVERY_MS);
       if (!turn.hasBegun && waitedMs > REPORT_COMES_MS)
         turn.findUnreported(job.text, this.conversations?.check());

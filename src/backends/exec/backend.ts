@@ -5,6 +5,6 @@ export const execBackend: Backend = {
   kind: 'exec',
   keeperFile: 'exec-keeper.cjs',
   tasksPerKeeper: Infinity,
-  // These tasks write straight to their logs, so losing the keeper costs them nothing.
+  // These tasks outlive their keeper, and the next one reads their pipes.
   judge: judgeRecord,
 };

@@ -2,6 +2,8 @@ import fs from 'node:fs';
 import { bestEffort, errorOf } from '../../base/errors.js';
 import { withDescriptor } from '../../base/files.js';
 
+/* Only for tasks that the first release launched. They hold their logs open themselves. */
+
 const FASTEST_CHECK_MS = 2;
 const SLOWEST_CHECK_MS = 50;
 const UNWATCHED_CHECK_MS = 500;

@@ -11,8 +11,10 @@ import { readStat } from '../../process/proc.js';
 import { findProgram } from '../../process/programs.js';
 import { type Containment, scopeName } from '../../process/scopes.js';
 import { inScope } from '../../process/user-manager.js';
+import { DEFAULT_STOP_SIGNAL } from '../../spec/defaults.js';
 import type { TaskKind } from '../../spec/types.js';
 import { describeExit, type Exit } from '../exit.js';
+import { TaskLog } from '../log/task-log.js';
 import { RECORD_VERSION } from '../record.js';
 import { claimRuntimeId, recordPath, removeRecord } from '../record-store.js';
 import type { LaunchOrder, LaunchOutcome } from './protocol.js';
@@ -23,13 +25,12 @@ export interface SpawnPlan {
   runtimeId: string;
   claim: LaunchOrder['claim'];
   tag: string;
+  keeperTag: string;
   file: string;
   args: string[];
   cwd: string;
   environment: Record<string, string>;
-  recordPath: string;
-  logPath: string;
-  logLimitBytes: number;
+  log: TaskLog;
 }
 
 export type OnExit = (exit: Exit, resumeFailure?: string) => void;
@@ -71,6 +72,7 @@ export async function launchTask(
       bootId: bootId(),
       ...ownPidSpace(),
       containment,
+      ...(kind === 'exec' && { isPiped: true }),
     };
     if (!claimRuntimeId(site, runtimeId, tag, claim)) return notLaunched({ status: 'outdated' });
   } catch (error) {
@@ -81,7 +83,9 @@ export async function launchTask(
   }
 
   const writer = new RecordWriter(path);
+  const log = new TaskLog(logPath(site.catalog, runtimeId), order.claim.logLimitBytes);
   const recordExit: OnExit = (exit, resumeFailure) => {
+    log.note(describeExit(exit));
     writer.append({ type: 'exited', at: now(), ...exit, uptimeTicks: uptimeTicks(), resumeFailure }, () =>
       onSettled(true),
     );
@@ -96,12 +100,13 @@ export async function launchTask(
   try {
     if (!isCurrent) throw new Error('the spec changed before the launch');
     forksBefore = forkCount();
-    const spawned = spawn(planSpawn(site, order, keeperTag), recordExit);
+    const spawned = spawn(planSpawn(site, order, keeperTag, log), recordExit);
     pid = typeof spawned === 'number' ? spawned : await spawned;
   } catch (error) {
     recordExit({ exitCode: null, signal: null, error: messageOf(error) });
     return { status: 'failed', message: messageOf(error) };
   }
+  log.note(`started with pid ${pid}`);
   const stat = readStat(pid);
   const startTicks = stat?.parent === process.pid ? stat.startTicks : null;
   writer.append({ type: 'started', at: now(), bootId: bootId(), pid, startTicks, forkCount: forksBefore });
@@ -122,7 +127,7 @@ function fenceHolds({ fence }: LaunchOrder): boolean {
 }
 
 /** Checks what node-pty would not report, and what prlimit would report only as exit code 127. */
-function planSpawn(site: Site, order: LaunchOrder, keeperTag: string): SpawnPlan {
+function planSpawn(site: Site, order: LaunchOrder, keeperTag: string, log: TaskLog): SpawnPlan {
   const { runtimeId, tag, argv, environment, claim } = order;
   const variables = Object.fromEntries(environment);
   const [program = ''] = argv;
@@ -132,22 +137,20 @@ function planSpawn(site: Site, order: LaunchOrder, keeperTag: string): SpawnPlan
   if (findProgram(program, variables.PATH, claim.cwd) === undefined)
     throw new Error(`${program} was not found, or is not executable`);
   ensureIgnoredFolder(logsFolder(site.catalog));
-  const log = logPath(site.catalog, runtimeId);
-  // Opening one would block the keeper, and all of its tasks with it.
-  if (fs.statSync(log, { throwIfNoEntry: false })?.isFIFO())
+  if (fs.statSync(logPath(site.catalog, runtimeId), { throwIfNoEntry: false })?.isFIFO())
     throw new Error('its log is a FIFO; remove that');
+  log.create();
   return {
     site,
     runtimeId,
     claim,
     tag,
+    keeperTag,
     file: prlimitPath(),
     args: containedArguments(order, markOf(folderIdentity(site.catalog), claim.agent), keeperTag),
     cwd: claim.cwd,
     environment: variables,
-    recordPath: recordPath(site, runtimeId, tag),
-    logPath: log,
-    logLimitBytes: claim.logLimitBytes,
+    log,
   };
 }
 
@@ -159,7 +162,11 @@ function containedArguments(order: LaunchOrder, mark: string, keeperTag: string)
     name: scopeName(tag, mark),
     description: `tenure task ${runtimeId}`,
     // At a shutdown the task gets its grace, and ends before the keeper that holds its terminal. Zero would mean for ever.
-    properties: [`TimeoutStopSec=${Math.ceil(claim.stopGraceMs) || 1}ms`, `After=${scopeName(keeperTag)}`],
+    properties: [
+      `TimeoutStopSec=${Math.ceil(claim.stopGraceMs) || 1}ms`,
+      `After=${scopeName(keeperTag)}`,
+      `KillSignal=${claim.stopSignal ?? DEFAULT_STOP_SIGNAL}`,
+    ],
   };
   // The second prlimit only finds the program: env would take a name with = in it for a variable.
   const program = [prlimitPath(), ...taggedArguments(tag, argv)];

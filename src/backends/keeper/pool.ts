@@ -1,11 +1,21 @@
 import { messageOf } from '../../base/errors.js';
 import { listFolder } from '../../base/files.js';
 import { hostPath, type Site } from '../../catalog/paths.js';
+import type { UserManager } from '../../process/user-manager.js';
 import type { TaskKind } from '../../spec/types.js';
 import { BACKENDS } from '../backends.js';
 import { parseSocketName } from './channel.js';
 import { KeeperClient, KeeperGone } from './client.js';
-import { canDo, CAPABILITIES, type LaunchOrder, type LaunchOutcome, PROTOCOL_VERSION } from './protocol.js';
+import {
+  canDo,
+  CAPABILITIES,
+  type LaunchOrder,
+  type LaunchOutcome,
+  PROTOCOL_VERSION,
+  type Reply,
+  type RequestBody,
+  type RequestName,
+} from './protocol.js';
 
 // Silence only makes the pool turn to another keeper. The launch fence keeps that safe.
 const GREETING_PATIENCE_MS = 1000;
@@ -68,8 +78,8 @@ export class KeeperPool {
       if (this.isClosed) return { status: 'unanswered', message: 'the supervisor is stopping' };
       let member: Member | undefined;
       try {
-        member = this.withRoom(kind, order);
-        const outcome = await this.ask(member, order);
+        member = this.withRoom(kind, order.userManager);
+        const outcome = await this.ask(member, 'launch', { order });
         if (outcome.status !== 'full') return outcome;
       } catch (error) {
         const hasFailedToStart = !member || (member.client.socket.destroyed && !member.hasGreeted);
@@ -78,6 +88,17 @@ export class KeeperPool {
           message: `${messageOf(error)}; see ${hostPath(this.site, 'keepers.log')}`,
         };
       }
+    }
+  }
+
+  /** Gives what went wrong, if anything. */
+  async pickUp(request: RequestBody<'pick-up'>, manager: UserManager | null): Promise<string | undefined> {
+    for (const known of [...this.members.values()]) if (!known.isUsable) await known.greeted;
+    try {
+      if (!this.isClosed) await this.ask(this.withRoom('exec', manager), 'pick-up', request);
+      return undefined;
+    } catch (error) {
+      return `nothing reads the output of ${request.runtimeId}: ${messageOf(error)}`;
     }
   }
 
@@ -96,7 +117,7 @@ export class KeeperPool {
     this.members.clear();
   }
 
-  private withRoom(kind: TaskKind, { userManager }: LaunchOrder): Member {
+  private withRoom(kind: TaskKind, userManager: UserManager | null | undefined): Member {
     const backend = BACKENDS[kind];
     for (const member of this.members.values()) {
       const { client, tasks, isUsable, isOutdated } = member;
@@ -106,13 +127,17 @@ export class KeeperPool {
     return this.add(KeeperClient.start(this.site, backend, userManager), true);
   }
 
-  private ask(member: Member, order: LaunchOrder): Promise<LaunchOutcome> {
+  private ask<Name extends RequestName>(
+    member: Member,
+    type: Name,
+    body: RequestBody<Name>,
+  ): Promise<Reply<Name>> {
     return new Promise((resolve, reject) => {
       const giveUp = (): void => reject(new KeeperGone(`the ${member.client.kind} keeper does not answer`));
       member.giveUps.add(giveUp);
       member.silence ??= awaitSilence(member);
       member.client
-        .request('launch', { order })
+        .request(type, body)
         .then(resolve, reject)
         .finally(() => member.giveUps.delete(giveUp));
     });

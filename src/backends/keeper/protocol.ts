@@ -24,8 +24,22 @@ const FIRST_CAPABILITIES = {
  * and each new field that asks for something, needs a name here. Clients check for it before they ask.
  */
 export const CAPABILITIES = {
-  exec: [...FIRST_CAPABILITIES.exec, 'adapters', 'marks', 'scopes'],
-  pty: [...FIRST_CAPABILITIES.pty, 'adapters', 'marks', 'scopes', 'activities', 'follow', 'prompt'],
+  exec: [...FIRST_CAPABILITIES.exec, 'adapters', 'marks', 'scopes', 'stop-signal', 'pick-up'],
+  pty: [
+    ...FIRST_CAPABILITIES.pty,
+    'adapters',
+    'marks',
+    'scopes',
+    'activities',
+    'follow',
+    'prompt',
+    'stop-signal',
+    'scrollback',
+    'paced-send',
+    'type',
+    'focus',
+    'colours',
+  ],
 } as const satisfies Record<TaskKind, readonly string[]>;
 
 export type Capability = (typeof CAPABILITIES)[TaskKind][number];
@@ -56,6 +70,8 @@ const LAUNCH_OUTCOME = v.variant('status', [
 const SIZE = v.object({ columns: v.number(), rows: v.number() });
 const INPUT = v.union([
   v.object({ text: v.string() }),
+  // base64, for what is not UTF-8.
+  v.object({ bytes: v.string() }),
   v.object({ paste: v.string() }),
   v.object({ key: v.string() }),
 ]);
@@ -68,15 +84,33 @@ export type TerminalInput = v.InferOutput<typeof INPUT>;
 /** The messages that get a reply. `tag` names the launch that one is about. */
 const REQUEST = v.variant('type', [
   v.object({ type: v.literal('launch'), id: v.number(), order: LAUNCH_ORDER }),
-  v.object({ type: v.literal('peek'), id: v.number(), tag: v.string() }),
-  v.object({ type: v.literal('send'), id: v.number(), tag: v.string(), input: v.array(INPUT) }),
+  // Asks it to read the pipe of an exec task, in place of the keeper whose tag is `after`.
+  v.object({
+    type: v.literal('pick-up'),
+    id: v.number(),
+    runtimeId: v.string(),
+    tag: v.string(),
+    after: v.string(),
+  }),
+  v.object({ type: v.literal('peek'), id: v.number(), tag: v.string(), scrollback: v.optional(v.number()) }),
+  // `isPaced` asks for a pause between the parts, in which nobody else can type.
+  v.object({
+    type: v.literal('send'),
+    id: v.number(),
+    tag: v.string(),
+    input: v.array(INPUT),
+    isPaced: v.optional(v.boolean()),
+  }),
   v.object({
     type: v.literal('attach'),
     id: v.number(),
     tag: v.string(),
     size: v.nullable(SIZE),
     readOnly: v.boolean(),
+    colours: v.optional(PAIRS),
   }),
+  // An attached viewer's keys, in base64. The reply comes when the terminal has taken them.
+  v.object({ type: v.literal('type'), id: v.number(), data: v.string() }),
   v.object({ type: v.literal('activities'), id: v.number() }),
   // Asks for an `activity` message now and at each change, and for `ended`.
   v.object({ type: v.literal('follow'), id: v.number(), tag: v.string() }),
@@ -93,10 +127,16 @@ const REQUEST = v.variant('type', [
 
 export const REPLIES = {
   launch: LAUNCH_OUTCOME,
-  peek: v.object({ ...SIZE.entries, lines: v.array(v.string()) }),
-  // `activity` is as it was before the keys.
-  send: v.object({ bytes: v.number(), activity: v.optional(ACTIVITY) }),
+  'pick-up': v.object({}),
+  peek: v.object({
+    ...SIZE.entries,
+    lines: v.array(v.string()),
+    scrollback: v.optional(v.array(v.string())),
+  }),
+  // `activity` is as it was before the keys. `isWaiting`: the terminal has not taken all of them yet.
+  send: v.object({ bytes: v.number(), activity: v.optional(ACTIVITY), isWaiting: v.optional(v.boolean()) }),
   attach: v.object({}),
+  type: v.object({}),
   activities: v.object({ activities: v.array(v.tuple([v.string(), ACTIVITY])) }),
   follow: v.object({}),
   prompt: v.object({
@@ -126,6 +166,8 @@ export const CLIENT_MESSAGE = v.variant('type', [
   // From an attached viewer; `data` is base64.
   v.object({ type: v.literal('input'), data: v.string() }),
   v.object({ type: v.literal('resize'), size: SIZE }),
+  v.object({ type: v.literal('focus'), isFocused: v.boolean() }),
+  v.object({ type: v.literal('colours'), colours: PAIRS }),
 ]);
 
 const REFUSAL = v.object({
@@ -152,8 +194,8 @@ export const KEEPER_MESSAGE = v.variant('type', [
   }),
   v.object({ type: v.literal('exit'), agent: v.string(), runtimeId: v.string(), tasks: v.number() }),
   v.object({ type: v.literal('activity'), activity: ACTIVITY }),
-  // To an attached viewer; `data` is base64.
-  v.object({ type: v.literal('output'), data: v.string() }),
+  // To an attached viewer; `data` is base64. Before a repaint, the viewer undoes what earlier output has set.
+  v.object({ type: v.literal('output'), data: v.string(), isRepaint: v.optional(v.boolean()) }),
   v.object({ type: v.literal('ended'), exitCode: EXIT_FIELDS.exitCode, signal: EXIT_FIELDS.signal }),
 ]);
 

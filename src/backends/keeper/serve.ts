@@ -27,10 +27,16 @@ const O_CLOEXEC = 0o2000000;
 
 export type Client = Channel<ClientMessage, KeeperMessage>;
 
+export interface KeeperHandle {
+  identity: KeeperIdentity;
+  /** Keeps the keeper, and the supervisor's connection to it, until `work` is over. */
+  countAsTask(work: Promise<void>): void;
+}
+
 export interface Driver {
   spawn: Spawn;
   /** Answers the messages that only this kind of keeper knows. */
-  handle?: (client: Client, message: ClientMessage) => unknown;
+  handle?: (client: Client, message: ClientMessage, keeper: KeeperHandle) => unknown;
   /** Work that outlasts the tasks; the keeper exits after it. */
   finish?: () => Promise<unknown>;
 }
@@ -60,7 +66,7 @@ function closeInheritedDescriptors(): void {
   }
 }
 
-class Keeper {
+class Keeper implements KeeperHandle {
   private readonly clients = new Set<Client>();
   private readonly watchers = new Set<Client>();
   private readonly socketPath: string;
@@ -71,7 +77,7 @@ class Keeper {
   private tasks = 0;
 
   constructor(
-    private readonly identity: KeeperIdentity,
+    readonly identity: KeeperIdentity,
     private readonly backend: Backend,
     private readonly driver: Driver,
   ) {
@@ -79,6 +85,14 @@ class Keeper {
     this.socketPath = hostPath(identity.site, 'keepers', socketName(this.kind, identity.keeperTag));
     this.listen();
     this.accept(new Socket({ fd: FIRST_CLIENT_FD, readable: true, writable: true }));
+  }
+
+  countAsTask(work: Promise<void>): void {
+    this.tasks += 1;
+    void work.then(() => {
+      this.tasks -= 1;
+      setImmediate(() => this.exitIfIdle());
+    });
   }
 
   /** Also called before each launch, in case the socket was deleted along with its folder. */
@@ -133,7 +147,7 @@ class Keeper {
   private handle(client: Client, message: ClientMessage): unknown {
     if (message.type === 'watch') return this.watchers.add(client);
     if (message.type === 'launch') return this.enqueue(client, message.order);
-    if (this.driver.handle) return this.driver.handle(client, message);
+    if (this.driver.handle) return this.driver.handle(client, message, this);
     throw unsupported(message.type);
   }
 

@@ -25,22 +25,27 @@ serveAsKeeper(ptyBackend, {
   handle(client, message) {
     switch (message.type) {
       case 'peek':
-        return sessionOf(message.tag).peek();
+        return sessionOf(message.tag).peek(message.scrollback);
       case 'send':
-        return sessionOf(message.tag).send(message.input);
+        return sessionOf(message.tag).send(client, message);
       case 'attach':
         attached.set(client, sessionOf(message.tag));
-        return sessionOf(message.tag).attach(client, message.size, message.readOnly);
+        return sessionOf(message.tag).attach(client, message);
       case 'activities':
         return { activities: [...sessions].map(([tag, { program }]) => [tag, program.tracker.activity]) };
       case 'follow':
         return sessionOf(message.tag).program.follow(client);
       case 'prompt':
         return sessionOf(message.tag).program.prompt(client, message);
+      case 'type':
       case 'input':
         return attached.get(client)?.typeFrom(client, Buffer.from(message.data, 'base64'));
       case 'resize':
-        return attached.get(client)?.resizeFrom(client, message.size);
+        return attached.get(client)?.viewers.resize(client, message.size);
+      case 'focus':
+        return attached.get(client)?.viewers.focus(client, message.isFocused);
+      case 'colours':
+        return attached.get(client)?.noteColours(message.colours);
       default:
         throw unsupported(message.type);
     }

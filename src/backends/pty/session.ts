@@ -1,141 +1,177 @@
+import type { ScreenView } from '../../adapters/adapter.js';
+import type { ColourPairs } from '../../screen/colours.js';
+import type { Size } from '../../screen/grid.js';
+import { BRACKETED_PASTE, CURSOR_VISIBLE, FOCUS_REPORTS, THEME_REPORTS } from '../../screen/modes.js';
+import { Screen } from '../../screen/screen.js';
 import { WatchedProgram } from '../activity/program.js';
+import { logCrash } from '../keeper/crash-log.js';
 import type { OnExit, SpawnPlan } from '../keeper/launch.js';
-import { Refused, type Reply, type TerminalInput, type TerminalSize } from '../keeper/protocol.js';
+import { Refused, type Reply, type RequestBody } from '../keeper/protocol.js';
 import type { Client } from '../keeper/serve.js';
-import { encodeKey, encodePaste } from './keys.js';
-import { TerminalLog } from './log.js';
-import { Screen } from './screen.js';
+import { InputQueue, type Keys } from './input-queue.js';
+import { LastViewer } from './last-viewer.js';
+import { LineDiscipline } from './line-discipline.js';
 import { Terminal } from './terminal.js';
+import { encodeInput, endedEarly, isDelivered } from './typing.js';
 import { Viewers } from './viewers.js';
 
-const INITIAL_SIZE: TerminalSize = { columns: 80, rows: 24 };
+const CONTINUE_OUTPUT = '\x11';
 
-// Small, so that one noisy task never holds the keeper's thread for long.
-const MAX_UNPARSED_BYTES = 8 * 1024;
-
-// A task that asks without reading the answers must not fill the queue that `send` needs.
-const MAX_UNREAD_BEFORE_REPLY_BYTES = 4096;
-
-/** One PTY task: its terminal, log, screen and viewers. */
+/** One PTY task: its terminal, screen, input and viewers. */
 export class Session {
-  private readonly terminal: Terminal;
-  private readonly log: TerminalLog;
-  private readonly viewers = new Viewers(
-    () => this.screen.repaint(),
-    (size) => this.resize(size),
-  );
   readonly program: WatchedProgram;
-  /** Other people's keys, while a prompt waits for its Enter. */
-  private heldKeys: Buffer[] | undefined;
-  private createdScreen: Screen | undefined;
-  private size = INITIAL_SIZE;
-  private unparsedBytes = 0;
+  private readonly terminal: Terminal;
+  private readonly input = new InputQueue((data) => this.terminal.write(data));
+  private readonly discipline: LineDiscipline;
+  private readonly lastViewer: LastViewer;
+  private shown: { screen: Screen; viewers: Viewers } | undefined;
+  private hasLoggedFault = false;
 
   constructor(plan: SpawnPlan, onExit: OnExit) {
+    this.lastViewer = new LastViewer(plan.site, plan.runtimeId);
     this.program = new WatchedProgram(plan, {
-      view: () => this.screen.view(),
+      view: () => this.view(),
       pid: () => this.pid,
-      catchUp: async () => {
-        if (this.unparsedBytes > 0) await this.screen.whenCurrent(() => undefined);
-      },
-      takesPastes: () => this.screen.modes.bracketedPasteMode,
-      type: (text) => this.terminal.write(Buffer.from(text)),
-      holdKeys: () => this.holdKeys(),
+      catchUp: () => this.catchUp(),
+      hasKeysWaiting: () => !this.input.isEmpty,
+      takesPastes: () => this.screen.state.modes.isOn(BRACKETED_PASTE),
+      type: (text) => void this.enqueue(this.program, [{ data: Buffer.from(text) }]),
+      holdKeys: () => this.input.holdFor(this.program),
     });
-    this.log = new TerminalLog(plan.logPath, plan.logLimitBytes);
-    try {
-      this.terminal = new Terminal(plan, this.size, {
-        output: (data) => this.show(data),
-        exit: (exit) => {
-          this.log.close();
-          const end = (): void => {
-            onExit(exit, this.program.end(exit));
-            this.viewers.end(exit);
-            setImmediate(() => this.createdScreen?.dispose());
-          };
-          if (this.unparsedBytes === 0) end();
-          else void this.screen.whenCurrent(end);
-        },
-      });
-    } catch (error) {
-      this.log.close();
-      throw error;
-    }
+    this.terminal = new Terminal(plan, this.lastViewer.size, {
+      output: (data) => {
+        this.screen.write(data);
+        plan.log.write(data);
+      },
+      exit: (exit) => {
+        this.input.close();
+        this.discipline.close();
+        const end = (): void => {
+          onExit(exit, this.program.end(exit));
+          this.shown?.viewers.end(exit);
+          setImmediate(() => this.shown?.screen.dispose());
+        };
+        if (this.shown?.screen.isCurrent === false) void this.screen.whenCurrent(end);
+        else end();
+      },
+    });
+    this.discipline = new LineDiscipline(this.terminal, plan.environment.PATH);
   }
 
   get pid(): number {
     return this.terminal.pid;
   }
 
-  /** Made on first use, since a blank screen takes as much memory as a full one. */
-  private get screen(): Screen {
-    return (this.createdScreen ??= new Screen(this.size, {
-      answer: (reply) => this.terminal.write(Buffer.from(reply), MAX_UNREAD_BEFORE_REPLY_BYTES),
-      status: (report) => this.program.tracker.report(report),
-      reset: () => this.program.tracker.reset(),
-    }));
+  get viewers(): Viewers {
+    return (this.shown ??= this.makeScreen()).viewers;
   }
 
-  peek(): Promise<Reply<'peek'>> {
-    return this.screen.whenCurrent(() => ({ ...this.size, lines: this.screen.lines() }));
-  }
-
-  async send(input: TerminalInput[]): Promise<Reply<'send'>> {
-    const modes = await this.screen.whenCurrent(() => this.screen.modes);
-    const parts = input.map((part) => {
-      if ('text' in part) return part.text;
-      if ('paste' in part) return encodePaste(part.paste, modes.bracketedPasteMode);
-      const sequence = encodeKey(part.key, modes.applicationCursorKeysMode);
-      if (sequence !== undefined) return sequence;
-      throw new Refused({ code: 'unsupported', message: `its keeper does not know the key ${part.key}` });
+  /** `scrollback` is how many lines from above the screen to add. */
+  peek(scrollback = 0): Promise<Reply<'peek'>> {
+    return this.screen.whenCurrent(() => {
+      const { grid } = this.screen.state;
+      return { ...grid.size, lines: this.screen.lines(), scrollback: grid.scrollback.plainLines(scrollback) };
     });
-    const data = Buffer.from(parts.join(''));
+  }
+
+  async send(client: Client, { input, isPaced = false }: RequestBody<'send'>): Promise<Reply<'send'>> {
+    const keys = await this.screen.whenCurrent(() => encodeInput(input, this.screen.state.modes, isPaced));
     const { activity } = this.program.tracker;
-    if (this.type(data)) return { bytes: data.length, activity };
-    throw new Refused({ code: 'not-reading', message: 'more than 1 MiB would be waiting for it to read' });
+    const isWaiting = !(await isDelivered(this.type(client, keys), keys));
+    return { bytes: keys.reduce((sum, { data }) => sum + data.length, 0), activity, isWaiting };
   }
 
-  attach(client: Client, size: TerminalSize | null, readOnly: boolean): Promise<object> {
-    return this.screen.whenCurrent(() => (this.viewers.add(client, size, readOnly), {}));
+  /** Resolves once the terminal has taken them. */
+  async typeFrom(client: Client, data: Buffer): Promise<Reply<'type'>> {
+    if (!this.viewers.mayType(client))
+      throw new Refused({ code: 'failed', message: 'this viewer cannot type' });
+    if (await this.type(client, [{ data }])) return {};
+    throw endedEarly();
   }
 
-  typeFrom(client: Client, data: Buffer): void {
-    if (this.viewers.mayType(client)) this.type(data);
+  attach(client: Client, { size, readOnly, colours = [] }: RequestBody<'attach'>): Reply<'attach'> {
+    if (!readOnly) this.noteColours(colours);
+    this.viewers.add(client, size, readOnly);
+    return {};
   }
 
-  resizeFrom(client: Client, size: TerminalSize): void {
-    this.viewers.resize(client, size);
+  noteColours(colours: ColourPairs): void {
+    const { state } = this.screen;
+    if (this.lastViewer.noteColours(colours) && state.modes.isOn(THEME_REPORTS))
+      this.input.answer(state.colours.themeReport);
   }
 
-  private type(data: Buffer): boolean {
-    this.program.noteKeys(data);
-    return this.heldKeys ? this.heldKeys.push(data) > 0 : this.terminal.write(data);
+  private get screen(): Screen {
+    return (this.shown ??= this.makeScreen()).screen;
   }
 
-  private holdKeys(): () => void {
-    const held: Buffer[] = (this.heldKeys = []);
-    return () => {
-      this.heldKeys = undefined;
-      for (const data of held) this.terminal.write(data);
+  /** Made on first use, since a blank screen takes as much memory as a full one. */
+  private makeScreen(): { screen: Screen; viewers: Viewers } {
+    const { input, program, lastViewer } = this;
+    const screen: Screen = new Screen(lastViewer.size, {
+      answer: (reply) => input.answer(reply),
+      status: (report) => program.tracker.report(report),
+      reset: () => program.tracker.reset(),
+      viewerColours: () => lastViewer.colours,
+      changed: (output, notices) => {
+        viewers.show(output, notices);
+        program.tracker.noteOutput();
+      },
+      busy: (isBusy) => this.terminal.setPaused(isBusy),
+      fault: (error) => {
+        // Output that does it once can do it for ever, and would fill the disk.
+        if (!this.hasLoggedFault) logCrash('pty', error);
+        this.hasLoggedFault = true;
+      },
+    });
+    const viewers = new Viewers(screen, {
+      sizeWanted: (size) => this.resize(size ?? lastViewer.size),
+      focusChanged: (isFocused) => {
+        if (screen.state.modes.isOn(FOCUS_REPORTS)) input.answer(isFocused ? '\x1b[I' : '\x1b[O');
+      },
+      left: (client) => {
+        input.endPasteOf(client);
+        if (!viewers.hasTypist && this.discipline.takeFreeze()) input.answer(CONTINUE_OUTPUT);
+      },
+    });
+    return { screen, viewers };
+  }
+
+  private view(): ScreenView {
+    const { screen } = this;
+    const { grid, modes } = screen.state;
+    return {
+      lines: screen.lines(),
+      cursor: { row: grid.buffer.y, column: grid.buffer.x, isVisible: modes.isOn(CURSOR_VISIBLE) },
+      isDim: (row, column) => screen.isDim(row, column),
     };
   }
 
-  private resize(size: TerminalSize): void {
-    this.size = size;
-    this.screen.resize(size);
-    this.terminal.resize(size);
+  private async catchUp(): Promise<void> {
+    await this.shown?.screen.whenCurrent(() => undefined);
   }
 
-  private show(data: Buffer): void {
-    this.log.write(data);
-    this.unparsedBytes += data.length;
-    if (this.unparsedBytes > MAX_UNPARSED_BYTES) this.terminal.pause();
-    // Viewers get each piece as the screen does, so a repaint and the stream after it always fit.
-    this.screen.write(data, () => {
-      this.viewers.show(data);
-      this.program.tracker.noteOutput();
-      this.unparsedBytes -= data.length;
-      if (this.unparsedBytes === 0) this.terminal.resume();
-    });
+  /** For people and `send`, whose keys the prompter must know of. */
+  private type(client: Client, keys: Keys[]): Promise<boolean> {
+    const typed = this.enqueue(client, keys);
+    const { keyboard } = this.program.tracker;
+    const before = keyboard.lastKeyAtMs;
+    for (const { data } of keys) this.program.noteKeys(data);
+    // A key counts as recent from when it was typed, not from when it was queued.
+    if (keyboard.lastKeyAtMs !== before) void typed.then(() => (keyboard.lastKeyAtMs = performance.now()));
+    return typed;
+  }
+
+  private enqueue(sender: object, keys: Keys[]): Promise<boolean> {
+    this.discipline.check(Buffer.concat(keys.map(({ data }) => data)));
+    return this.input.add(sender, keys);
+  }
+
+  private resize(size: Size): void {
+    const { grid } = this.screen.state;
+    if (size.columns === grid.size.columns && size.rows === grid.size.rows) return;
+    grid.resize(size);
+    this.terminal.resize(size);
+    this.lastViewer.noteSize(size);
   }
 }

@@ -7,13 +7,11 @@ import type { Exit } from '../exit.js';
 import type { SpawnPlan } from '../keeper/launch.js';
 import type { TerminalSize } from '../keeper/protocol.js';
 
-const MAX_QUEUED_INPUT_BYTES = 1024 * 1024;
-const SLOWEST_RETRY_MS = 200;
 // A grandchild may hold the terminal and write for ever.
 const MAX_FINAL_READS = 256;
 
 /** The parts of node-pty that its types leave out. Its version is pinned for their sake. */
-type UnixPty = IPty & { fd: number; _socket: ReadStream };
+type UnixPty = IPty & { fd: number; ptsName: string; _socket: ReadStream };
 
 export interface TerminalListener {
   output(data: Buffer): void;
@@ -24,9 +22,6 @@ export interface TerminalListener {
 export class Terminal {
   private readonly pty: UnixPty;
   private isOpen = true;
-  private input: Buffer[] = [];
-  private inputBytes = 0;
-  private retry: NodeJS.Timeout | undefined;
 
   constructor(plan: SpawnPlan, size: TerminalSize, listener: TerminalListener) {
     // node-pty copies the environment by assignment, which drops a variable named __proto__.
@@ -49,7 +44,6 @@ export class Terminal {
     socket.destroy = (error) => {
       if (this.isOpen) {
         this.isOpen = false;
-        clearTimeout(this.retry);
         while (socket.read() !== null);
         this.readRemainder(listener);
       }
@@ -70,12 +64,17 @@ export class Terminal {
     return this.pty.pid;
   }
 
-  /** False, and nothing is written, if the task has left too much input unread. */
-  write(data: Buffer, maxQueuedBytes = MAX_QUEUED_INPUT_BYTES): boolean {
-    if (!this.isOpen || this.inputBytes + data.length > maxQueuedBytes) return false;
-    this.inputBytes += data.length;
-    if (this.input.push(data) === 1) this.flush(1);
-    return true;
+  /** The path of the task's side. */
+  get device(): string {
+    return this.pty.ptsName;
+  }
+
+  /** Gives the number of bytes that there was room for; undefined if the terminal is closed. */
+  write(data: Buffer): number | undefined {
+    if (!this.isOpen) return undefined;
+    let written = 0;
+    const failure = errorOf(() => (written = fs.writeSync(this.pty.fd, data)));
+    return failure && errnoOf(failure) !== 'EAGAIN' ? undefined : written;
   }
 
   resize({ columns, rows }: TerminalSize): void {
@@ -83,25 +82,9 @@ export class Terminal {
     if (this.isOpen) this.pty.resize(columns, rows);
   }
 
-  pause(): void {
-    this.pty.pause();
-  }
-
-  resume(): void {
-    this.pty.resume();
-  }
-
-  // node-pty's own write spins at full CPU, with an unbounded queue, when the task does not read.
-  private flush(delayMs: number): void {
-    const [first = Buffer.alloc(0)] = this.input;
-    const unsent = this.input.length === 1 ? first : Buffer.concat(this.input);
-    let written = 0;
-    const failure = errorOf(() => (written = fs.writeSync(this.pty.fd, unsent)));
-    this.inputBytes = failure && errnoOf(failure) !== 'EAGAIN' ? 0 : unsent.length - written;
-    this.input = this.inputBytes === 0 ? [] : [unsent.subarray(written)];
-    if (this.inputBytes === 0) return;
-    const nextMs = written > 0 ? 1 : Math.min(SLOWEST_RETRY_MS, delayMs * 2);
-    this.retry = setTimeout(() => this.flush(nextMs), nextMs);
+  setPaused(isPaused: boolean): void {
+    if (isPaused) this.pty.pause();
+    else this.pty.resume();
   }
 
   private readRemainder(listener: TerminalListener): void {

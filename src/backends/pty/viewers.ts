@@ -1,89 +1,105 @@
+import type { Size } from '../../screen/grid.js';
+import type { Screen } from '../../screen/screen.js';
 import type { Exit } from '../exit.js';
-import type { TerminalSize } from '../keeper/protocol.js';
 import type { Client } from '../keeper/serve.js';
+import { LARGEST_SIDE } from './last-viewer.js';
+import { Viewer } from './viewer.js';
 
-const MAX_BACKLOG_BYTES = 512 * 1024;
-const LARGEST_SIDE = 1000;
+// Some programs crash on less.
+const SMALLEST: Size = { columns: 20, rows: 5 };
 
-// The keeper's screen answers these. A viewer's terminal would answer again, as stray keystrokes.
-const QUERIES =
-  /\x1b\[(?:\??[56]n|[>=]?0?c|\??\d+\$p|\?u|>0?q)|\x1b(?:\](?:1[01]|7501);\?|P\$q[ -~]{1,3})(?:\x07|\x1b\\)/g;
-const UNFINISHED_SEQUENCE = /\x1b(?:\[[\d;?>=$]{0,24}|[\]P][ -~]{0,6}\x1b?)?$/;
-
-interface Viewer {
-  size: TerminalSize | null;
-  readOnly: boolean;
-  isBehind: boolean;
+export interface ViewersListener {
+  /** Undefined once no viewer decides the size. */
+  sizeWanted: (size: Size | undefined) => void;
+  focusChanged: (isFocused: boolean) => void;
+  left: (client: Client) => void;
 }
 
-/** The clients attached to one terminal. */
+/** The clients attached to one terminal. The program notices only those who can type. */
 export class Viewers {
   private readonly viewers = new Map<Client, Viewer>();
-  private unfinished = '';
+  private isFocused = false;
 
   constructor(
-    private readonly repaint: () => string,
-    private readonly resizeTerminal: (size: TerminalSize) => void,
+    private readonly screen: Screen,
+    private readonly listener: ViewersListener,
   ) {}
 
-  add(client: Client, size: TerminalSize | null, readOnly: boolean): void {
-    if (client.socket.destroyed) return;
-    const viewer: Viewer = { size, readOnly, isBehind: false };
+  get hasTypist(): boolean {
+    return this.typists.length > 0;
+  }
+
+  add(client: Client, size: Size | null, readOnly: boolean): void {
+    if (client.socket.destroyed || this.viewers.has(client)) return;
+    const viewer = new Viewer(client, this.screen, usable(size), readOnly);
+    client.socket.on('close', () => {
+      viewer.close();
+      if (!this.viewers.delete(client)) return;
+      this.fit();
+      this.listener.left(client);
+    });
     this.viewers.set(client, viewer);
-    client.socket.on('close', () => this.viewers.delete(client) && this.fit());
-    client.socket.on('drain', () => viewer.isBehind && this.catchUp(client, viewer));
-    this.fit();
-    this.catchUp(client, viewer);
+    this.fit(viewer);
   }
 
   mayType(client: Client): boolean {
     return this.viewers.get(client)?.readOnly === false;
   }
 
-  resize(client: Client, size: TerminalSize): void {
+  resize(client: Client, size: Size): void {
     const viewer = this.viewers.get(client);
     if (!viewer) return;
-    viewer.size = size;
-    this.fit();
-    this.catchUp(client, viewer);
+    viewer.size = usable(size);
+    this.fit(viewer, true);
   }
 
-  show(data: Buffer): void {
-    if (this.viewers.size === 0) return void (this.unfinished = '');
-    const text = this.unfinished + data.toString('latin1');
-    this.unfinished = UNFINISHED_SEQUENCE.exec(text.slice(-32))?.[0] ?? '';
-    const shown = text.slice(0, text.length - this.unfinished.length).replace(QUERIES, '');
-    for (const [client, viewer] of this.viewers) this.send(client, viewer, Buffer.from(shown, 'latin1'));
+  focus(client: Client, isFocused: boolean): void {
+    const viewer = this.viewers.get(client);
+    if (viewer) viewer.isFocused = isFocused;
+    this.reportFocus();
+  }
+
+  show(output: string | null, notices: string): void {
+    for (const viewer of this.viewers.values()) viewer.show(output, notices);
   }
 
   end({ exitCode, signal }: Exit): void {
-    for (const client of this.viewers.keys()) {
+    for (const [client, viewer] of this.viewers) {
+      viewer.finish();
       client.send({ type: 'ended', exitCode, signal });
       client.socket.end();
     }
     this.viewers.clear();
   }
 
-  /** A viewer that does not keep up is skipped, and gets a fresh screen once it reads again. */
-  private send(client: Client, viewer: Viewer, data: Buffer): void {
-    viewer.isBehind ||= client.socket.writableLength > MAX_BACKLOG_BYTES;
-    if (!viewer.isBehind) client.send({ type: 'output', data: data.toString('base64') });
-  }
-
-  private catchUp(client: Client, viewer: Viewer): void {
-    viewer.isBehind = false;
-    if (this.viewers.has(client)) this.send(client, viewer, Buffer.from(this.repaint()));
+  private get typists(): Viewer[] {
+    return [...this.viewers.values()].filter(({ readOnly }) => !readOnly);
   }
 
   /** The terminal takes the largest size that fits every viewer who can type. */
-  private fit(): void {
-    const sizes = [...this.viewers.values()].flatMap(({ size, readOnly }) =>
-      size && !readOnly && size.columns >= 2 && size.rows >= 1 ? [size] : [],
+  private fit(changed?: Viewer, hasReflowed = false): void {
+    const { grid } = this.screen.state;
+    const [sizeBefore, linesBefore] = [grid.size, grid.scrollback.total];
+    const sizes = this.typists.flatMap(({ size }) => size ?? []);
+    const least = (side: keyof Size): number =>
+      Math.max(SMALLEST[side], Math.min(LARGEST_SIDE, ...sizes.map((size) => size[side])));
+    this.listener.sizeWanted(
+      sizes.length > 0 ? { columns: least('columns'), rows: least('rows') } : undefined,
     );
-    if (sizes.length === 0) return;
-    this.resizeTerminal({
-      columns: Math.floor(Math.min(LARGEST_SIDE, ...sizes.map((size) => size.columns))),
-      rows: Math.floor(Math.min(LARGEST_SIDE, ...sizes.map((size) => size.rows))),
-    });
+    if (hasReflowed) changed?.skipScrollback(grid.scrollback.total - linesBefore);
+    for (const viewer of this.viewers.values())
+      if (viewer === changed || grid.size !== sizeBefore) viewer.repaint();
+    this.reportFocus();
   }
+
+  private reportFocus(): void {
+    const isFocused = this.typists.some((viewer) => viewer.isFocused);
+    if (isFocused !== this.isFocused) this.listener.focusChanged((this.isFocused = isFocused));
+  }
+}
+
+/** A serial line or a bare pty says 0 by 0. */
+function usable(size: Size | null): Size | null {
+  if (!size || !(size.columns >= 1 && size.rows >= 1)) return null;
+  return { columns: Math.floor(size.columns), rows: Math.floor(size.rows) };
 }

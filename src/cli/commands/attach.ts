@@ -2,18 +2,22 @@ import { describeExit } from '../../backends/exit.js';
 import { attach } from '../../terminal/attach.js';
 import { defineCommand } from '../command.js';
 import { untilInterrupted } from '../format.js';
-import { say } from '../output.js';
+import { say, warn } from '../output.js';
 
 export default defineCommand({
   summary: "Use a task's terminal; Ctrl-\\ detaches",
   operands: ['<task>'],
-  flags: { 'read-only': { describe: 'Watch, without typing or resizing' } },
+  flags: {
+    'read-only': { describe: 'Watch, without typing or resizing' },
+    follow: { alias: 'f', describe: 'Stay attached through restarts' },
+  },
 
   run: (args) =>
     attach({
       ...args.site,
       task: args.subject,
       readOnly: args.has('read-only'),
+      follow: args.has('follow'),
       input: process.stdin,
       output: args.json ? process.stderr : process.stdout,
       signal: untilInterrupted(),
@@ -26,5 +30,6 @@ export default defineCommand({
         ? `detached from ${runtimeId}, which runs on`
         : `${runtimeId} ${describeExit({ ...result, error: null })}`,
     );
+    if (result.warning) warn(result.warning);
   },
 });

@@ -6,12 +6,17 @@ import { say } from '../output.js';
 export default defineCommand({
   summary: "Print a task's screen as plain text",
   operands: ['<task>'],
-  flags: { wait: { value: 'TEXT', describe: 'First wait until the screen shows this' }, ...TIMEOUT_FLAG },
+  flags: {
+    lines: { alias: 'n', value: 'N', describe: 'Print the last N lines, with those that have scrolled off' },
+    wait: { value: 'TEXT', describe: 'First wait until the screen shows this' },
+    ...TIMEOUT_FLAG,
+  },
 
   run: (args) =>
     peek({
       ...args.site,
       task: args.subject,
+      lines: args.count('lines'),
       waitFor: args.text('wait'),
       timeoutMs: args.durationMs('timeout'),
     }),

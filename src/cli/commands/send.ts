@@ -1,4 +1,4 @@
-import { text as readAll } from 'node:stream/consumers';
+import { buffer as readAll } from 'node:stream/consumers';
 import { TenureError } from '../../base/errors.js';
 import { plural } from '../../base/text.js';
 import { send } from '../../terminal/send.js';

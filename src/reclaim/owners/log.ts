@@ -1,4 +1,5 @@
 import fs from 'node:fs';
+import { removeTimes } from '../../backends/log/times.js';
 import { ifPresent } from '../../base/errors.js';
 import type { Footprint } from '../../catalog/footprint.js';
 import { logPath } from '../../catalog/paths.js';
@@ -65,7 +66,10 @@ export const logs: Owner = {
       recovery: 'none; copy it first if you want to keep it',
       agent: former[0].agent,
       gitHead: null,
-      remove: () => removeTree(path),
+      remove: async () => {
+        await removeTree(path);
+        removeTimes(path);
+      },
     };
   },
 };

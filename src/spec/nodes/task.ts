@@ -1,7 +1,7 @@
 import type { KdlNode, KdlValue } from '../kdl/tree.js';
 import type { ParsedTask, TaskSettings } from '../parsed.js';
 import { excerpt } from '../quote.js';
-import type { Diagnostic, Pairs, Program, TaskKind } from '../types.js';
+import type { Diagnostic, FirstSignal, Pairs, Program, TaskKind } from '../types.js';
 import { collect, isFirst, type NodeReader, readBlock, type Vocabulary } from './block.js';
 import { FieldError } from './fields.js';
 import * as fields from './fields.js';
@@ -12,6 +12,7 @@ export const SETTING_READERS: Record<string, NodeReader<TaskSettings>> = {
   keep: (node, settings) => (settings.keep = fields.readFlag(node)),
   lifecycle: (node, settings) => (settings.lifecycle = fields.readChoice(node, ['service', 'adopt-only'])),
   'stop-grace': (node, settings) => (settings.stopGraceMs = fields.readDurationMs(node)),
+  'stop-signal': (node, settings) => (settings.stopSignal = readSignal(node)),
   adapter: (node, settings) => (settings.adapter = fields.readChoice(node, ['claude', 'codex', 'none'])),
   conversation: (node, settings) => (settings.conversation = fields.readChoice(node, ['resume', 'fresh'])),
   'log-limit': (node, settings) => (settings.logLimitBytes = fields.readLogLimitBytes(node)),
@@ -55,6 +56,19 @@ export function readProgram(node: KdlNode, earlier: Program | undefined): Progra
       index === 0 ? fields.asFilledText(entry, 'The program') : fields.asText(entry, 'An argument'),
     ),
   };
+}
+
+const FIRST_SIGNALS: FirstSignal[] = ['SIGTERM', 'SIGINT', 'SIGHUP', 'SIGQUIT', 'SIGUSR1', 'SIGUSR2'];
+
+/** As `kill` does, it takes a name in any case, with or without SIG. */
+function readSignal(node: KdlNode): FirstSignal {
+  const values = node.values.map((entry) => {
+    const name = String(entry.value)
+      .toUpperCase()
+      .replace(/^(SIG)?/, 'SIG');
+    return FIRST_SIGNALS.some((known) => known === name) ? { ...entry, value: name } : entry;
+  });
+  return fields.readChoice({ ...node, values }, FIRST_SIGNALS);
 }
 
 function readTags(node: KdlNode): Pairs {

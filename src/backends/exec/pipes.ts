@@ -1,0 +1,77 @@
+import { spawnSync } from 'node:child_process';
+import fs from 'node:fs';
+import { Socket, type SocketConstructorOpts } from 'node:net';
+import { bestEffort, tolerate } from '../../base/errors.js';
+import { hostPath, pipePath, type Site } from '../../catalog/paths.js';
+import { findProgram } from '../../process/programs.js';
+import type { TaskLog } from '../log/task-log.js';
+
+// Node cannot make a named pipe, and a process for each launch would double its cost.
+const MADE_AT_ONCE = 32;
+const CHUNK = Buffer.allocUnsafeSlow(64 * 1024);
+// A child may write for ever.
+const MOST_READS_TO_CATCH_UP = 32;
+
+/** Makes the named pipes that a keeper's tasks write to. */
+export class PipeMaker {
+  private spares: string[] = [];
+
+  constructor(private readonly keeperTag: string) {}
+
+  /** Gives its path. `searchPath` is for a system whose programs are not in /usr/bin. */
+  make(site: Site, tag: string, searchPath = ''): string {
+    const path = pipePath(site, tag);
+    const take = (): boolean => (fs.renameSync(this.spares.pop() ?? '', path), true);
+    if (tolerate(['ENOENT'], take)) return path;
+
+    this.removeSpares();
+    fs.mkdirSync(hostPath(site, 'pipes'), { recursive: true });
+    const mkfifo = findProgram('mkfifo', `/usr/bin:/bin:${searchPath}`, '/');
+    if (mkfifo === undefined) throw new Error('mkfifo is not installed');
+    this.spares = Array.from({ length: MADE_AT_ONCE }, (_, index) =>
+      pipePath(site, `${this.keeperTag}.${index}`),
+    );
+    const { error, stderr } = spawnSync(mkfifo, ['-m', '600', ...this.spares], { encoding: 'utf8' });
+    if (!error && !stderr) return (take(), path);
+    this.removeSpares();
+    throw new Error(`no pipe can be made for its output: ${error?.message ?? stderr.split('\n')[0]}`);
+  }
+
+  removeSpares(): void {
+    for (const spare of this.spares.splice(0)) bestEffort(() => fs.unlinkSync(spare));
+  }
+}
+
+/** Copies a task's pipe into its log, until no process has the pipe open for writing. */
+export class PipeReader {
+  readonly ended: Promise<void>;
+  private readonly fd: number;
+  private readonly socket: Socket;
+
+  constructor(
+    private readonly path: string,
+    private readonly log: TaskLog,
+  ) {
+    this.fd = fs.openSync(path, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK);
+    const callback = (length: number): boolean => (log.write(CHUNK.subarray(0, length)), true);
+    const options = { fd: this.fd, readable: true, writable: false, onread: { buffer: CHUNK, callback } };
+    this.socket = new Socket(options as SocketConstructorOpts);
+    this.socket.on('error', () => this.socket.destroy()).on('end', () => this.finish());
+    this.ended = new Promise((resolve) => this.socket.on('close', () => resolve()));
+  }
+
+  /** Logs what is in the pipe now. */
+  catchUp(): void {
+    for (let reads = 0; reads < MOST_READS_TO_CATCH_UP && !this.socket.destroyed; reads += 1) {
+      const length = tolerate(['EAGAIN'], () => fs.readSync(this.fd, CHUNK));
+      if (length === undefined) return;
+      if (length === 0) return this.finish();
+      this.log.write(CHUNK.subarray(0, length));
+    }
+  }
+
+  private finish(): void {
+    bestEffort(() => fs.unlinkSync(this.path));
+    this.socket.destroy();
+  }
+}

@@ -1,0 +1,64 @@
+import { addTo } from '../base/groups.js';
+import { isInteractiveShell, isShell, reactionTo } from '../process/reactions.js';
+import type { ProcessEntry } from '../process/table.js';
+import type { FirstSignal } from '../spec/types.js';
+
+/*
+ * When the first process of a terminal ends, Linux hangs up those in its foreground, which kills most of them.
+ * A shell or wrapper that the signal would end at once is therefore paused, and gets it after the programs below it.
+ */
+
+/** Who of a launch's members gets a signal when. It reads only the processes, so anyone can go on with a stop. */
+export class StopOrder {
+  private readonly children = new Map<number, ProcessEntry[]>();
+
+  constructor(
+    private readonly members: ProcessEntry[],
+    private readonly signal: FirstSignal,
+  ) {
+    for (const member of members) addTo(this.children, member.parent, member);
+  }
+
+  /** To be paused at the start, in place of the signal. */
+  wrappers(): ProcessEntry[] {
+    const { members, signal } = this;
+    const mayHangUp = (leader: ProcessEntry): boolean =>
+      leader.pid === leader.session && leader.foregroundGroup > 0 && reactionTo(leader, signal) !== 'ignores';
+    const sessions = members
+      .filter((one) => mayHangUp(one) && !isInteractiveShell(one))
+      .map(({ pid }) => pid);
+    return members.filter((member) => {
+      if (!sessions.includes(member.session)) return false;
+      const needsTime = this.waitedFor(member).some((other) => reactionTo(other, signal) !== 'dies');
+      const reaction = needsTime ? reactionTo(member, signal) : undefined;
+      return (
+        reaction === 'dies' || (reaction === 'handles' && isShell(member) && !isInteractiveShell(member))
+      );
+    });
+  }
+
+  /** The paused ones whose turn has come. */
+  released(): ProcessEntry[] {
+    return this.members.filter((member) => member.state === 'T' && this.waitedFor(member).length === 0);
+  }
+
+  /** These outlast any signal but a hang-up, on which they save their history. They would pass it on to their jobs. */
+  idleShells(): ProcessEntry[] {
+    return this.members.filter((member) => !this.children.has(member.pid) && isInteractiveShell(member));
+  }
+
+  private waitedFor(wrapper: ProcessEntry): ProcessEntry[] {
+    const below = new Set(wrapper.pid === wrapper.session ? this.members : [wrapper]);
+    if (wrapper.pid !== wrapper.session)
+      for (const { pid } of below) for (const child of this.children.get(pid) ?? []) below.add(child);
+    const inForeground = [...below].filter(
+      (other) =>
+        other !== wrapper && other.session === wrapper.session && other.group === other.foregroundGroup,
+    );
+    // One that ignores the signal may be waiting for this shell's trap to tell it in another way.
+    const hasTrap = inForeground.length > 0 && reactionTo(wrapper, this.signal) === 'handles';
+    return hasTrap
+      ? inForeground.filter((other) => reactionTo(other, this.signal) !== 'ignores')
+      : inForeground;
+  }
+}
