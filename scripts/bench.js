@@ -4,6 +4,7 @@ import { parseArgs } from 'node:util';
 import { compareIdle, compareMemory, compareSpeed } from './bench/compare.js';
 import { liveFleets } from './bench/fleet.js';
 import { measureEcho, measureGrowth, measureSoak } from './bench/growth.js';
+import { measureRender } from './bench/render.js';
 import { CONTENDERS } from './bench/supervisors.js';
 
 const PARTS = {
@@ -11,6 +12,7 @@ const PARTS = {
   memory: compareMemory,
   idle: compareIdle,
   growth: measureGrowth,
+  render: measureRender,
   echo: measureEcho,
   soak: measureSoak,
 };

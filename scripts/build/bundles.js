@@ -33,6 +33,8 @@ async function buildProgram(name, entry) {
     supported: { 'dynamic-import': false },
     define: { ...common.define, 'import.meta.url': '__moduleUrl' },
     external: ['node-pty'],
+    // Its main file hides its imports from a bundler.
+    alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
     plugins: START_UP_PLUGINS,
     banner: { js: '(function(require,__moduleUrl,__cacheCodeOf){"use strict";' },
     footer: { js: '})' },

@@ -27,6 +27,10 @@ const FOOTPRINT = v.object({
   /** Their logs are the agent's. */
   runtimeIds: v.array(v.pipe(v.string(), v.excludes('/'))),
   rendered: v.array(RENDERED_FILE),
+  /** The ids of the entries that `json-upsert` put in each file. */
+  jsonEntries: v.optional(v.array(v.tuple([v.string(), v.array(v.string())]))),
+  /** The files of plugins and of `$ST_HOOKS` that the last render named. */
+  hooks: v.optional(v.array(v.object({ path: v.string(), mustRun: v.boolean() }))),
   /** Set by unpublish, and so never for a spec that was deleted by hand. */
   unpublished: v.nullable(v.object({ retiredAtMs: v.number() })),
 });

@@ -47,6 +47,7 @@ type HostEntry =
   | 'keepers.log'
   | 'history'
   | 'footprints'
+  | 'replaced'
   | 'conversations'
   | 'daemons'
   | 'containment'

@@ -19,6 +19,7 @@ import { reportCatalog } from '../reconcile/spec-problems.js';
 import { daemonFindings } from './daemon-findings.js';
 import { agentFindings, downFindings, fault, type Finding, recordFindings, warning } from './findings.js';
 import { installFindings, keeperFindings } from './keeper-findings.js';
+import { hookFindings, replacedFindings } from './render-findings.js';
 
 export interface Diagnosis {
   schema: 'tenure.doctor.v1';
@@ -46,12 +47,14 @@ export function doctor(options: SiteOptions & { requireSupervisor: boolean }): P
     const findings = [
       ...hostFindings(site, observation),
       ...installFindings(),
+      ...replacedFindings(site),
       ...reportCatalog(site, declarations, {}).conditions.flatMap(({ isFailure, message }) =>
         isFailure ? fault('invalid-spec', null, message, commandFor(site, 'validate')) : [],
       ),
       ...recordFindings(site, null, observation.unowned),
       ...[...observation.agents.values()].flatMap((agent) => [
         ...agentFindings(site, agent),
+        ...hookFindings(agent),
         ...daemonFindings(agent),
       ]),
       ...(await keeperFindings(site, observation)),

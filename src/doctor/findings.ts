@@ -1,8 +1,8 @@
 import { shellCommand } from '../base/text.js';
 import { hostPath, type Site } from '../catalog/paths.js';
 import { commandFor } from '../catalog/site.js';
-import { isAboutPlugin } from '../launch/plugin-gate.js';
-import { isFault } from '../observe/hold.js';
+import { leasePlugins } from '../launch/plugin-gate.js';
+import { isFault, type PluginFault, pluginField } from '../observe/hold.js';
 import type { Observed, ObservedAgent } from '../observe/observation.js';
 import { describeBlockers, withKillAsRoot } from '../observe/proof.js';
 import { runtimeRows } from '../observe/rows.js';
@@ -15,6 +15,8 @@ export interface Finding {
   message: string;
   /** A shell command that fixes it, or that shows what to fix. */
   fix: string;
+  /** Only if a plugin is not whole. */
+  plugin?: PluginFault;
 }
 
 type Report = (code: string, agent: string | null, message: string, fix: string) => Finding;
@@ -113,16 +115,17 @@ export function agentFindings(site: Site, observed: ObservedAgent): Finding[] {
     ? taskRows(observed)
     : []) {
     const restart = commandFor(site, 'restart', `${busId}.${task}`);
-    if (driftReason !== null) findings.push(warning('drift', busId, `${runtimeId}: ${driftReason}`, restart));
+    if (agent && driftReason !== null) {
+      // A restart is refused while a plugin is not whole.
+      const leased = leasePlugins(site, agent);
+      const fix = ('hold' in leased && leased.hold.plugin?.fix) || restart;
+      findings.push(warning('drift', busId, `${runtimeId}: ${driftReason}`, fix));
+    }
     if (hold && isFault(hold) && hold.code !== 'stray' && hold.code !== 'runtime-unknown')
-      findings.push(
-        fault(
-          hold.code,
-          busId,
-          `${runtimeId}: ${hold.message}`,
-          isAboutPlugin(hold) ? commandFor(site, 'plugin', 'verify') : restart,
-        ),
-      );
+      findings.push({
+        ...fault(hold.code, busId, `${runtimeId}: ${hold.message}`, hold.plugin?.fix ?? restart),
+        ...pluginField(hold),
+      });
     if (desiredState === 'absent' && runtime.state === 'running' && agent?.desiredState !== 'retired')
       findings.push(
         warning(

@@ -1,10 +1,19 @@
 import fs from 'node:fs';
 import type { LaunchOrder } from '../backends/keeper/protocol.js';
-import { identifyFolder, type RenderedFile, updateFootprint, type Workspace } from '../catalog/footprint.js';
+import { errnoOf, TenureError } from '../base/errors.js';
+import {
+  type Footprint,
+  identifyFolder,
+  readFootprint,
+  type RenderedFile,
+  updateFootprint,
+  type Workspace,
+} from '../catalog/footprint.js';
 import { canonicalSpecPath, type Site } from '../catalog/paths.js';
 import type { Agent } from '../spec/types.js';
+import type { Hook } from '../workspace/hooks.js';
 import { isInside } from '../workspace/paths.js';
-import type { RenderOutput } from '../workspace/render.js';
+import type { RenderOutput, RenderSubject } from '../workspace/render.js';
 import { baseEnvironment, withDeclared, workspaceOf } from './environment.js';
 
 interface Noted {
@@ -79,4 +88,34 @@ export function noteRender(site: Site, agent: Agent, outputs: RenderOutput[]): v
     }
     return { ...before, rendered: [...files.values()], unpublished: null };
   });
+}
+
+/** Records what a render has left in the workspace. A crash before this makes its new entries count as the user's. */
+export function noteRendered(
+  site: Site,
+  agent: Agent,
+  ownEntries: Map<string, string[]>,
+  hooks: Hook[],
+): void {
+  const jsonEntries = [...ownEntries].filter(([, ids]) => ids.length > 0);
+  // A hook whose own shell expands a stored plugin's variable stays on its launch's generation.
+  const lasting = hooks.filter(({ isDeferred, plugin }) => !isDeferred || plugin === null);
+  updateFootprint(site, agent.busId, (before) => ({
+    ...before,
+    jsonEntries: jsonEntries.length > 0 ? jsonEntries : undefined,
+    hooks: lasting.length > 0 ? lasting.map(({ path, mustRun }) => ({ path, mustRun })) : undefined,
+  }));
+}
+
+/** Without a footprint that can be read, every entry counts as the user's, so that none is dropped unseen. */
+export function readOwnContent(site: Site, agent: Agent): Pick<RenderSubject, 'ownEntries' | 'ownHashes'> {
+  let footprint: Footprint | string = 'missing';
+  try {
+    if (agent.render.some(({ kind }) => kind === 'json-upsert')) footprint = readFootprint(site, agent.busId);
+  } catch (error) {
+    if (errnoOf(error) === undefined && !(error instanceof TenureError)) throw error;
+  }
+  if (typeof footprint === 'string') return {};
+  const ownHashes = new Map(footprint.rendered.map(({ path, sha256s }) => [path, sha256s]));
+  return { ownEntries: new Map(footprint.jsonEntries), ownHashes };
 }

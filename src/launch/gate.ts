@@ -14,6 +14,7 @@ import { baseEnvironment, lacksVariableIn, taskEnvironment, withDeclared } from 
 import { fingerprint } from './fingerprint.js';
 import { folderProblem } from './folder-problem.js';
 import { noteLaunch } from './footprinting.js';
+import { missingHooksFolder } from './hook-gate.js';
 import { leasePlugins, missingOwnFolder, type PluginVerdict } from './plugin-gate.js';
 import { type RenderListener, renderWorkspace } from './rendering.js';
 
@@ -55,7 +56,9 @@ export async function prepareAgent({
   const plugins = leasePlugins(site, agent);
   if ('hold' in plugins) return plugins;
   const hold =
-    missingOwnFolder(site, agent, path) ?? (await renderWorkspace(site, declarations, agent, path, onRender));
+    missingOwnFolder(site, agent, path) ??
+    missingHooksFolder(site, agent, path) ??
+    (await renderWorkspace(site, declarations, agent, path, onRender));
   return hold ? { hold } : plugins;
 }
 

@@ -1,5 +1,7 @@
+import { shellCommand } from '../base/text.js';
 import type { Site } from '../catalog/paths.js';
 import type { GateHold, Hold } from '../observe/hold.js';
+import { NO_PACKAGE } from '../plugins/dependencies.js';
 import { probePlugin } from '../plugins/probe.js';
 import { pluginVariable } from '../spec/names.js';
 import type { Agent, Pairs } from '../spec/types.js';
@@ -30,10 +32,12 @@ export function missingOwnFolder(site: Site, agent: Agent, specPath: string): Ga
   for (const { name, path } of agent.plugins) {
     if (path === null) continue;
     const environment = baseEnvironment(site, agent, specPath);
-    const problem = folderProblem(environment.get(pluginVariable(name)) ?? path);
+    const folder = environment.get(pluginVariable(name)) ?? path;
+    const problem = folderProblem(folder);
     if (problem === undefined) continue;
     const lacksVariable = lacksVariableIn([path], withDeclared(environment, agent.env));
-    return { code: 'not-installed', message: `the plugin ${name}: ${problem}`, lacksVariable };
+    const plugin = { name, generation: null, ...NO_PACKAGE, fix: shellCommand('ls', '-ld', folder) };
+    return { code: 'not-installed', message: `the plugin ${name}: ${problem}`, plugin, lacksVariable };
   }
   return undefined;
 }

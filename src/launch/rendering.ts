@@ -4,15 +4,25 @@ import type { Declarations } from '../catalog/declarations.js';
 import type { Site } from '../catalog/paths.js';
 import type { GateHold } from '../observe/hold.js';
 import type { Agent } from '../spec/types.js';
+import { findHooks } from '../workspace/hooks.js';
 import { applyRender, planRender, type RenderSubject, type RenderVerdict } from '../workspace/render.js';
 import type { RenderProblem } from '../workspace/types.js';
 import { baseEnvironment, lacksVariableIn, withDeclared, workspaceOf } from './environment.js';
-import { noteRender } from './footprinting.js';
+import { noteRender, noteRendered, readOwnContent } from './footprinting.js';
+import { holdForHooks } from './hook-gate.js';
+import { keepReplaced } from './replaced-files.js';
 
 /** Told of each file that a render wrote, and of each warning. */
 export type RenderListener = (type: 'rendered' | 'note', message: string) => void;
 
-const subjectsByRead = new WeakMap<Declarations, RenderSubject[]>();
+/** What all the renders that go by one read of the catalog share. */
+interface Pass {
+  /** Every running agent of the host has a claim on the files that it renders, selected or not. */
+  claimants: RenderSubject[];
+  swept: Set<string>;
+}
+
+const passes = new WeakMap<Declarations, Pass>();
 
 export function renderSubject(site: Site, agent: Agent, specPath: string): RenderSubject {
   const specFolder = dirname(specPath);
@@ -21,18 +31,17 @@ export function renderSubject(site: Site, agent: Agent, specPath: string): Rende
   return { agent, catalogRoot: site.catalog, specFolder, workspace, environment };
 }
 
-/** Every running agent of the host has a claim on the files that it renders, selected or not. */
-function claimants(site: Site, declarations: Declarations): RenderSubject[] {
-  let subjects = subjectsByRead.get(declarations);
-  if (subjects === undefined) {
-    subjects = declarations.all.flatMap(({ agent, file }) =>
-      agent?.desiredState === 'running' && agent.render.length > 0
+function passOf(site: Site, declarations: Declarations): Pass {
+  const pass = passes.get(declarations) ?? {
+    claimants: declarations.all.flatMap(({ agent, file }) =>
+      agent?.host === site.host && agent.desiredState === 'running' && agent.render.length > 0
         ? [renderSubject(site, agent, file.path)]
         : [],
-    );
-    subjectsByRead.set(declarations, subjects);
-  }
-  return subjects.filter(({ agent }) => agent.host === site.host);
+    ),
+    swept: new Set(),
+  };
+  passes.set(declarations, pass);
+  return pass;
 }
 
 /** Works out an agent's render, and writes nothing. */
@@ -42,8 +51,8 @@ export function checkRender(
   agent: Agent,
   specPath: string,
 ): Promise<RenderVerdict> {
-  const others = claimants(site, declarations).filter((other) => other.agent.busId !== agent.busId);
-  return planRender(renderSubject(site, agent, specPath), others);
+  const subject = { ...renderSubject(site, agent, specPath), ...readOwnContent(site, agent) };
+  return planRender(subject, passOf(site, declarations).claimants);
 }
 
 /** Renders an agent's workspace, all or nothing. Without a listener, it only checks. */
@@ -65,10 +74,17 @@ export async function renderWorkspace(
     );
     return { code: verdict.problems[0]?.code ?? 'render-error', message: message.join(' '), lacksVariable };
   }
-  if (onRender === null) return undefined;
+  const hooks = findHooks(renderSubject(site, agent, specPath), verdict.plan.outputs);
+  const hold = holdForHooks(site, specPath, hooks);
+  if (hold || onRender === null) return hold;
   try {
-    noteRender(site, agent, verdict.plan.outputs);
-    const { written, warnings } = applyRender(verdict.plan);
+    const { outputs } = verdict.plan;
+    noteRender(site, agent, outputs);
+    const { written, warnings, ownEntries } = applyRender(verdict.plan, {
+      keepCopy: (path, bytes) => keepReplaced(site, agent.busId, path, bytes),
+      swept: passOf(site, declarations).swept,
+    });
+    noteRendered(site, agent, ownEntries, hooks);
     for (const path of written) onRender('rendered', path);
     for (const warning of warnings) onRender('note', warning);
     return undefined;

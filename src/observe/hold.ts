@@ -18,13 +18,35 @@ export type HoldCode =
   | 'render-owner-conflict'
   | 'not-installed'
   | 'torn'
+  | 'missing-hook'
   | 'resume-failed'
   | 'io';
+
+/** Which plugin is not whole. The package's fields are null unless the cause is an npm package. */
+export interface PluginFault {
+  name: string;
+  /** Null if none is current. */
+  generation: string | null;
+  package: string | null;
+  lockedVersion: string | null;
+  installedVersion: string | null;
+  lockState: 'locked' | 'not-locked' | 'no-lock' | 'damaged' | null;
+  installedState: 'installed' | 'missing' | 'damaged' | null;
+  /** A shell command; `DIR` stands for a folder that only the user knows. */
+  fix: string;
+}
 
 /** Why a task is not being launched. */
 export interface Hold {
   code: HoldCode;
   message: string;
+  /** Only if `code` is `torn` or `not-installed`. */
+  plugin?: PluginFault;
+}
+
+/** The `plugin` field for a result that reports this hold. */
+export function pluginField({ plugin }: Hold): Pick<Hold, 'plugin'> {
+  return plugin ? { plugin } : {};
 }
 
 /** The spec asks for these, so they are no fault. */

@@ -1,13 +1,27 @@
 import fs from 'node:fs';
 import { tolerate } from '../base/errors.js';
 import { parseJsonObject } from '../base/json.js';
+import type { PluginFault } from '../observe/hold.js';
 
 /** In the order in which npm prefers them. */
-const LOCK_FILES = ['npm-shrinkwrap.json', 'package-lock.json'];
+export const LOCK_FILES = ['npm-shrinkwrap.json', 'package-lock.json'] as const;
+/** The marks of a locked package that a correct install may leave out. */
+const OMITTABLE = ['dev', 'optional', 'devOptional', 'peer', 'extraneous'];
+
+type PackageFacts = Omit<PluginFault, 'name' | 'generation' | 'fix'>;
+
+export const NO_PACKAGE: PackageFacts = {
+  package: null,
+  lockedVersion: null,
+  installedVersion: null,
+  lockState: null,
+  installedState: null,
+};
 
 export interface Flaw {
   code: 'torn' | 'not-installed';
   cause: string;
+  facts?: PackageFacts;
 }
 
 type JsonObject = Record<string, unknown>;
@@ -40,41 +54,80 @@ function declaredIn(manifest: JsonObject): Map<string, boolean> {
   ]);
 }
 
-function lockedVersion(lock: unknown, name: string): string | undefined {
-  const entry = member(lock, 'packages', `node_modules/${name}`) ?? member(lock, 'dependencies', name);
-  const linked =
-    member(entry, 'link') === true && member(lock, 'packages', String(member(entry, 'resolved')));
-  const version = member(linked || entry, 'version');
-  // The first lock format writes an alias as npm:name@1.0.0, and a path or URL in place of a version.
-  return typeof version === 'string' ? /^(?:npm:.+@)?(\d[^:/]*)$/.exec(version)?.[1] : undefined;
+interface Locked {
+  version: string | null;
+  mayBeAbsent: boolean;
 }
 
-/** Checks the npm dependencies of a plugin against its lock file. Never looks above `folder`. */
+/** Every package of a lock, by its folder. The first lock format nests them; later ones list them. */
+function packagesIn(lock: unknown, parent = ''): [string, Locked][] {
+  const listed = member(lock, 'packages');
+  if (listed !== undefined)
+    return Object.entries(listed ?? {}).map(([path, entry]: [string, unknown]) => {
+      const linked = member(entry, 'link') === true && member(listed, String(member(entry, 'resolved')));
+      return [path, toLocked(linked || entry)];
+    });
+  return Object.entries(member(lock, 'dependencies') ?? {}).flatMap(([name, entry]: [string, unknown]) => {
+    const path = `${parent}node_modules/${name}`;
+    return [[path, toLocked(entry)] as [string, Locked], ...packagesIn(entry, `${path}/`)];
+  });
+}
+
+function toLocked(entry: unknown): Locked {
+  const written = member(entry, 'version');
+  // The first lock format writes an alias as npm:name@1.0.0, and a path or URL in place of a version.
+  const version = typeof written === 'string' ? /^(?:npm:.+@)?(\d[^:/]*)$/.exec(written)?.[1] : undefined;
+  return { version: version ?? null, mayBeAbsent: OMITTABLE.some((mark) => member(entry, mark) === true) };
+}
+
+/** npm drops a leading v and the build number from some of the versions that it locks. */
+function plainVersion(version: string | null): string | undefined {
+  return version?.replace(/^[\s=v]+|\+.*$/g, '');
+}
+
+function isPackageFolder(path: string): boolean {
+  return /(^|\/)node_modules\//.test(path) && !path.split('/').includes('..');
+}
+
+/** Checks a plugin's node_modules against its package.json and its lock file. Never looks above `folder`. */
 export function checkDependencies(folder: string): Flaw | undefined {
   const manifest = readObject(`${folder}/package.json`);
-  if (manifest === 'missing') return undefined;
   if (manifest === 'damaged') return { code: 'torn', cause: 'package.json is not valid JSON' };
-  const declared = declaredIn(manifest);
-  if (declared.size === 0) return undefined;
   const locks = LOCK_FILES.map((file) => ({ file, content: readObject(`${folder}/${file}`) }));
   const lock = locks.find(({ content }) => content !== 'missing');
-  if (lock?.content === 'damaged') return { code: 'torn', cause: `${lock.file} is not valid JSON` };
+  if (lock?.content === 'damaged') {
+    const facts: PackageFacts = { ...NO_PACKAGE, lockState: 'damaged' };
+    return { code: 'torn', cause: `${lock.file} is not valid JSON`, facts };
+  }
+  const names = [...declaredIn(manifest === 'missing' ? {} : manifest)];
+  const declared = new Map(names.map(([name, isOptional]) => [`node_modules/${name}`, isOptional]));
+  const locked = new Map(packagesIn(lock?.content));
 
   let torn: Flaw | undefined;
-  for (const [name, isOptional] of declared) {
-    const installed = readObject(`${folder}/node_modules/${name}/package.json`);
-    if (installed === 'missing' && isOptional) continue;
-    if (installed === 'missing')
-      return { code: 'not-installed', cause: `its dependency ${name} is not in node_modules` };
-    const locked = lockedVersion(lock?.content, name);
+  for (const path of [...new Set([...declared.keys(), ...locked.keys()])].filter(isPackageFolder)) {
+    const entry = locked.get(path);
+    const installed = readObject(`${folder}/${path}/package.json`);
+    const version = member(installed, 'version');
+    const name = path.replace(/^.*node_modules\//, '');
+    const facts: PackageFacts = {
+      package: name,
+      lockedVersion: entry?.version ?? null,
+      installedVersion: typeof version === 'string' ? version : null,
+      lockState: entry ? 'locked' : lock ? 'not-locked' : 'no-lock',
+      installedState: typeof installed === 'string' ? installed : 'installed',
+    };
+    const label = path === `node_modules/${name}` ? name : path;
+    let cause: string | undefined;
+    if (installed === 'missing') {
+      if (declared.get(path) ?? entry?.mayBeAbsent) continue;
+      if (declared.has(path))
+        return { code: 'not-installed', cause: `its dependency ${name} is not in node_modules`, facts };
+      cause = `${label} is in ${lock?.file}, but not in node_modules`;
+    } else if (installed === 'damaged') cause = `the package.json of ${label} is not valid JSON`;
     // Installed but not locked is the normal shape of a peer dependency.
-    if (installed === 'damaged')
-      torn ??= { code: 'torn', cause: `the package.json of ${name} is not valid JSON` };
-    else if (locked !== undefined && locked !== installed.version)
-      torn ??= {
-        code: 'torn',
-        cause: `${name} is at ${String(installed.version)}, but ${lock?.file} says ${locked}`,
-      };
+    else if (entry?.version && plainVersion(entry.version) !== plainVersion(facts.installedVersion))
+      cause = `${label} is at ${facts.installedVersion ?? 'no version'}, but ${lock?.file} says ${entry.version}`;
+    if (cause !== undefined) torn ??= { code: 'torn', cause, facts };
   }
   return torn;
 }

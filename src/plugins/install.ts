@@ -35,7 +35,7 @@ export interface PluginInstalled {
   /** The folder of this exact generation. */
   path: string;
   previousGeneration: string | null;
-  /** Why the launch gate would hold an agent that uses it. */
+  /** Why the launch gate would hold an agent that uses it, and which rendered hooks it breaks. */
   warnings: string[];
 }
 
@@ -71,7 +71,7 @@ export function installPlugin(options: PluginInstallOptions): Promise<PluginInst
         generation,
         path,
         previousGeneration: previous,
-        warnings: problem ? [problem.message] : [],
+        warnings: problem ? [`launches will be held by ${problem.message}`] : [],
       };
     }
     throw new TenureError('io', `${path} was removed each time that it was put in place. Retry.`);

@@ -1,11 +1,10 @@
 import fs from 'node:fs';
 import { ifPresent, messageOf, TenureError } from '../base/errors.js';
-import { shellCommand } from '../base/text.js';
 import type { Site } from '../catalog/paths.js';
-import { commandFor } from '../catalog/site.js';
+import type { PluginFault } from '../observe/hold.js';
 import { compareWithManifest, describeDifferences, hashesAtInstall, type KnownHashes } from './compare.js';
-import { checkDependencies, type Flaw } from './dependencies.js';
-import { readMetadata } from './generation-metadata.js';
+import { checkDependencies, type Flaw, NO_PACKAGE } from './dependencies.js';
+import { installCommand, reinstallCommand, relinkCommand } from './fixes.js';
 import { generationPath, pluginFolder, readCurrent } from './layout.js';
 import { type Manifest, MANIFEST_NAME, readManifest, stampOf } from './manifest.js';
 
@@ -13,6 +12,8 @@ import { type Manifest, MANIFEST_NAME, readManifest, stampOf } from './manifest.
 export interface PluginProblem {
   code: 'torn' | 'not-installed' | 'io';
   message: string;
+  /** Unless `code` is `io`. */
+  plugin?: PluginFault;
 }
 
 type Probe = { generation: string } | PluginProblem;
@@ -20,8 +21,16 @@ type Probe = { generation: string } | PluginProblem;
 /** `quick` trusts a file that has not been touched since it was hashed; the others read every byte. */
 type Depth = 'quick' | 'full' | 'files-only';
 
+interface Checked {
+  key: string;
+  manifest: Manifest;
+  hashes: KnownHashes;
+  /** What its packages are like whenever its files match the manifest. */
+  packages?: { flaw: Flaw | undefined };
+}
+
 /** The generation that was last checked, for each plugin. */
-const remembered = new Map<string, { key: string; manifest: Manifest; hashes: KnownHashes }>();
+const remembered = new Map<string, Checked>();
 const probedThisTurn = new Map<string, Probe>();
 
 /** The current generation, if it is whole. Agents that launch in one turn of the event loop share one check. */
@@ -39,12 +48,26 @@ export function checkCurrent(site: Site, name: string, depth: Depth): Probe {
     generation = readCurrent(site.catalog, name);
   } catch (error) {
     if (!(error instanceof TenureError)) return unreadable(name, error);
-    const message = `${error.message}; remove it, then run: ${installCommand(site, name, 'DIR')}`;
-    return { code: 'torn', message };
+    return withoutCurrent(site, name, error.message);
   }
-  if (generation !== undefined) return checkGeneration(site, name, generation, depth) ?? { generation };
-  const message = `the plugin ${name} is not installed; to install it: ${installCommand(site, name, 'DIR')}`;
-  return { code: 'not-installed', message };
+  if (generation === undefined) return withoutCurrent(site, name);
+  return checkGeneration(site, name, generation, depth) ?? { generation };
+}
+
+/** `badLink` says what stands where the link should be, if anything does. */
+function withoutCurrent(site: Site, name: string, badLink?: string): PluginProblem {
+  try {
+    const { fix, isStored } = relinkCommand(site, name);
+    const cause =
+      badLink ?? `the plugin ${name} ${isStored ? 'has lost its current link' : 'is not installed'}`;
+    return {
+      code: badLink === undefined ? 'not-installed' : 'torn',
+      message: `${cause}; to ${isStored ? 'restore' : 'install'} it: ${fix}`,
+      plugin: { name, generation: null, ...NO_PACKAGE, fix },
+    };
+  } catch (error) {
+    return unreadable(name, error);
+  }
 }
 
 export function checkGeneration(
@@ -55,17 +78,21 @@ export function checkGeneration(
 ): PluginProblem | undefined {
   try {
     const folder = generationPath(site.catalog, name, generation);
-    const damage = checkFiles(pluginFolder(site.catalog, name), folder, depth);
-    const dependency = depth === 'files-only' ? undefined : checkDependencies(folder);
+    const plugin = pluginFolder(site.catalog, name);
+    const damage = checkFiles(plugin, folder, depth);
+    const whole = damage ? undefined : remembered.get(plugin);
+    const packages =
+      depth === 'files-only' ? undefined : (whole?.packages ?? { flaw: checkDependencies(folder) });
+    if (whole && packages) whole.packages = packages;
+    const dependency = packages?.flaw;
     const flaw = dependency?.code === 'not-installed' ? dependency : (damage ?? dependency);
     if (!flaw) return undefined;
-    const source = readMetadata(site.catalog, name).get(generation)?.source ?? 'DIR';
-    const install = installCommand(site, name, source);
     // If the copy is faithful, the fault lies in the folder that it was made from.
-    const fix = damage ? install : `${shellCommand('npm', 'install', '--prefix', source)} && ${install}`;
+    const fix = (damage ? installCommand : reinstallCommand)(site, name, generation);
     return {
       code: flaw.code,
       message: `the plugin ${name} (${generation}): ${flaw.cause}; to fix it: ${fix}`,
+      plugin: { name, generation, ...NO_PACKAGE, ...dependency?.facts, fix },
     };
   } catch (error) {
     return unreadable(name, error);
@@ -86,10 +113,6 @@ function checkFiles(plugin: string, folder: string, depth: Depth): Flaw | undefi
   const hashes: KnownHashes = depth === 'quick' ? known.hashes : new Map<string, never>();
   const cause = describeDifferences(compareWithManifest(folder, known.manifest, hashes));
   return cause === undefined ? undefined : { code: 'torn', cause };
-}
-
-function installCommand(site: Site, name: string, source: string): string {
-  return commandFor(site, 'plugin', 'install', source, '--name', name);
 }
 
 function unreadable(name: string, error: unknown): PluginProblem {

@@ -23,6 +23,8 @@ export interface PluginSwitched {
   generation: string;
   path: string;
   previousGeneration: string | null;
+  /** Which rendered hooks it breaks. */
+  warnings: string[];
 }
 
 export type PluginUseResult = PluginSwitched | Failure<'tenure.plugin-use.v1'>;
@@ -50,6 +52,7 @@ export function usePlugin(options: PluginUseOptions): Promise<PluginUseResult> {
       generation: id,
       path,
       previousGeneration: previous,
+      warnings: [],
     };
   });
 }

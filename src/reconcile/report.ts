@@ -1,4 +1,4 @@
-import { type Hold, type HoldCode, isFault } from '../observe/hold.js';
+import { type Hold, type HoldCode, isFault, type PluginFault, pluginField } from '../observe/hold.js';
 
 /** One thing that a reconciler did or found. */
 export interface Change {
@@ -22,6 +22,8 @@ export interface Change {
   isFailure: boolean;
   /** Only if `type` is `held`. */
   holdCode?: HoldCode;
+  /** Only if a plugin is why it is held. */
+  plugin?: PluginFault;
 }
 
 /** When an agent needs another check, soonest first. */
@@ -64,6 +66,7 @@ export class Outcome {
       message,
       isFailure: isFault(hold),
       holdCode,
+      ...pluginField(hold),
     });
   }
 

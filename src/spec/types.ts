@@ -91,7 +91,7 @@ export interface Resource {
 export type RenderDirective = { at: Position } & (
   | { kind: 'copy'; source: string; destination: string }
   | { kind: 'file'; destination: string; text: string }
-  | { kind: 'json-upsert'; destination: string; json: string }
+  | { kind: 'json-upsert'; destination: string; json: string; arrays?: 'merge' | 'replace' }
   | { kind: 'ensure-line'; destination: string; line: string }
   | { kind: 'git-exclude'; paths: string[] }
 );

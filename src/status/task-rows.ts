@@ -6,7 +6,7 @@ import type { ValidSpec } from '../launch/gate.js';
 import { isAboutPlugin, leasePlugins, missingOwnFolder } from '../launch/plugin-gate.js';
 import { containmentOfLaunch } from '../observe/containment.js';
 import { type History, type LastExit, lastExitOf } from '../observe/history.js';
-import type { Hold } from '../observe/hold.js';
+import { type Hold, pluginField } from '../observe/hold.js';
 import { historyOf, type ObservedAgent } from '../observe/observation.js';
 import { type RuntimeRow, runtimeRows, type RuntimeState } from '../observe/rows.js';
 import type { Containment } from '../process/scopes.js';
@@ -115,7 +115,7 @@ export function toTaskRow(row: RuntimeRow, observed?: ObservedAgent, step?: Step
     orphaned: valid === undefined,
     drift: driftReason !== null,
     driftReason,
-    hold: hold ? { code: hold.code, message: hold.message } : null,
+    hold: hold ? { code: hold.code, message: hold.message, ...pluginField(hold) } : null,
     restarts: history?.restarts ?? 0,
     lastExit:
       launch && (state === 'exited' || state === 'vanished')

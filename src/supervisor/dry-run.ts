@@ -6,6 +6,7 @@ import { describeDrift } from '../launch/fingerprint.js';
 import { passGate } from '../launch/gate.js';
 import { lastExitOf } from '../observe/history.js';
 import type { ObservedAgent } from '../observe/observation.js';
+import { type PluginFault, pluginField } from '../observe/hold.js';
 import { observe } from '../observe/observe.js';
 import { isSelected, type Selection } from '../observe/selection.js';
 import { plan } from '../reconcile/plan.js';
@@ -19,6 +20,8 @@ export interface PlannedStep {
   action:
     'launch' | 'collect' | 'adopt' | 'stop' | 'stop-stray' | 'park' | 'hold' | 'wait' | 'leave' | 'forget';
   message: string;
+  /** Only if a plugin is why it is held. */
+  plugin?: PluginFault;
 }
 
 /** What `up` would do now. Writes nothing. */
@@ -48,6 +51,7 @@ export async function dryRun(
         runtimeId: step.runtimeId,
         action: step.action,
         message: describe(agent, step),
+        ...('hold' in step && pluginField(step.hold)),
       });
   }
   return planned;

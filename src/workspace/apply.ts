@@ -2,9 +2,12 @@ import fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { bestEffort, errnoOf, errorOf, ifPresent, messageOf, TenureError } from '../base/errors.js';
 import { listFolder, temporaryName } from '../base/files.js';
+import { sha256 } from '../base/hash.js';
 import { isAbandonedTemporary } from '../process/temporary-files.js';
 import { composeContent, composeMode } from './content.js';
+import { accountFor, lossWarning } from './entries.js';
 import { applyExclusion, exclusionWarning } from './exclude.js';
+import type { MergeLog } from './json-merge.js';
 import { ancestors, followLinks, readRegularFile, realWorkspace } from './paths.js';
 import { orRefusal, Refusal } from './refusal.js';
 import type { RenderPlan, Target } from './types.js';
@@ -22,27 +25,55 @@ interface Scratch {
   folders: string[];
 }
 
+export interface ApplyOptions {
+  /** Stores a file's bytes before entries that tenure did not write are dropped from it. Gives the copy's path. */
+  keepCopy: (path: string, bytes: Buffer) => string;
+  /** Folders that need no search for a killed render's leftovers. Those searched now are added. */
+  swept: Set<string>;
+}
+
+export interface Rendered {
+  written: string[];
+  warnings: string[];
+  /** The ids of the JSON entries that are the agent's own now, by file. */
+  ownEntries: Map<string, string[]>;
+}
+
 /** Carries out a plan: every file, or none. */
-export function applyRender(plan: RenderPlan): { written: string[]; warnings: string[] } {
-  for (const folder of new Set(plan.outputs.map(({ path }) => dirname(path)))) removeAbandonedScratch(folder);
-  const written = writeAll(plan);
+export function applyRender(plan: RenderPlan, { keepCopy, swept }: ApplyOptions): Rendered {
+  for (const folder of plan.outputs.map(({ path }) => dirname(path))) {
+    if (!swept.has(folder)) removeAbandonedScratch(folder);
+    swept.add(folder);
+  }
   const warnings = [...plan.warnings];
+  const ownEntries = new Map(plan.ownEntries);
+  const written = writeAll(plan, (target, before) => {
+    const log: MergeLog = { added: [], dropped: [] };
+    const bytes = composeContent(target, before, log);
+    const { own, lost } = accountFor(target, log);
+    ownEntries.set(target.path, own);
+    if (before && lost.length > 0 && !target.ownHashes?.includes(sha256(before)))
+      warnings.push(lossWarning(target, lost, keepCopy(target.path, before)));
+    return bytes;
+  });
   const { exclusion } = plan;
   if (exclusion) {
     const added = orRefusal(() => applyExclusion(exclusion));
     if (added instanceof Refusal) warnings.push(exclusionWarning(added));
     else if (added) written.push(exclusion.path);
   }
-  return { written, warnings };
+  return { written, warnings, ownEntries };
 }
 
-function writeAll({ workspace, writes }: RenderPlan): string[] {
+type Compose = (target: Target, before: Buffer | undefined) => Buffer;
+
+function writeAll({ workspace, writes }: RenderPlan, compose: Compose): string[] {
   const scratch: Scratch = { files: [], folders: [] };
   const committed: Staged[] = [];
   try {
     // A workspace that was removed since the plan must not be made again.
     if (writes.length > 0) realWorkspace(workspace);
-    for (const staged of writes.flatMap((target) => stage(target, scratch) ?? [])) {
+    for (const staged of writes.flatMap((target) => stage(target, compose, scratch) ?? [])) {
       staged.commit();
       committed.push(staged);
     }
@@ -58,11 +89,11 @@ function writeAll({ workspace, writes }: RenderPlan): string[] {
 }
 
 /** Merges into the file as it is now: since the plan, an agent that shares it may have added its own part. */
-function stage(target: Target, scratch: Scratch): Staged | undefined {
+function stage(target: Target, compose: Compose, scratch: Scratch): Staged | undefined {
   const { path } = target;
   if (followLinks(path) !== path) throw new Refusal(`A symlink has just appeared on the way to ${path}.`);
   const before = readRegularFile(path);
-  const bytes = composeContent(target, before?.bytes);
+  const bytes = compose(target, before?.bytes);
   const mode = composeMode(target.edits, before);
   if (before?.bytes.equals(bytes)) {
     if (mode === before.mode) return undefined;

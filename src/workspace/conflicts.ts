@@ -1,71 +1,75 @@
+import { type Claim, Claims } from './claims.js';
 import { composeContent } from './content.js';
-import { expandOperand, type FileDirective, fileDirectives, type Sources, toEdit } from './operands.js';
-import { isInside, realDestination, realWorkspace } from './paths.js';
-import { orRefusal, Refusal } from './refusal.js';
+import type { Sources } from './operands.js';
+import { orRefusal } from './refusal.js';
+import { isUnchanged, type Party, SharedFile } from './shared-file.js';
 import type { RenderProblem, RenderSubject, Target } from './types.js';
 
-interface Claims {
-  workspace: string;
-  /** By real path. Worked out only for an agent whose workspace holds another's destination. */
-  directives?: Map<string, FileDirective[]>;
+interface Index {
+  claims: Claims;
+  files: Map<string, SharedFile>;
 }
 
 const RIVALS_NAMED = 3;
 
-/** Each agent of a pass is compared with all the others; this keeps that from asking the disk n² times. */
-const claimsBySubject = new WeakMap<RenderSubject, Claims>();
+/** All the agents of a pass bring the same list, so it is indexed once. */
+const indexes = new WeakMap<readonly RenderSubject[], Index>();
+
+function indexOf(claimants: readonly RenderSubject[]): Index {
+  const index = indexes.get(claimants) ?? { claims: new Claims(claimants), files: new Map() };
+  indexes.set(claimants, index);
+  return index;
+}
+
+export function sharedFileAt(
+  path: string,
+  claimants: readonly RenderSubject[],
+  sources: Sources,
+): SharedFile {
+  const { claims, files } = indexOf(claimants);
+  const file = files.get(path) ?? new SharedFile(claims.at(path), sources);
+  files.set(path, file);
+  return file;
+}
 
 /** A problem for each of `targets` that another agent wants otherwise. */
 export function findConflicts(
-  subject: RenderSubject,
+  { agent: { busId } }: RenderSubject,
   targets: Target[],
-  others: RenderSubject[],
+  claimants: readonly RenderSubject[],
   sources: Sources,
 ): RenderProblem[] {
-  const { busId } = subject.agent;
   return targets.flatMap((target) => {
-    const rivals: string[] = [];
-    for (const other of others) {
-      const directives = other.agent.busId === busId ? undefined : directivesAt(other, target.path);
-      if (!directives) continue;
-      const edits = orRefusal(() => directives.map((directive) => toEdit(directive, other, sources)));
-      // It may be running on what it wrote before, and nothing shows that the two agree.
-      if (edits instanceof Refusal) rivals.push(`${other.agent.busId} (whose own render fails)`);
-      else if (!canShare(target, { ...target, edits })) rivals.push(other.agent.busId);
-      if (rivals.length === RIVALS_NAMED) break;
+    const search = (): [Party, Claim][] =>
+      findRivals(busId, target, sharedFileAt(target.path, claimants, sources));
+    let rivals = search();
+    if (!rivals.every(([party, claim]) => isUnchanged(party, claim, sources))) {
+      indexOf(claimants).files.delete(target.path);
+      rivals = search();
     }
     if (rivals.length === 0) return [];
-    const cause = `${[busId, ...rivals].join(' and ')} want different content at ${target.path}`;
+    const names = rivals.map(
+      ([{ edits }, { subject }]) => subject.agent.busId + (edits ? '' : ' (whose own render fails)'),
+    );
+    const cause = `${[busId, ...names].join(' and ')} want different content at ${target.path}`;
     const message = `${cause}; make them agree, or give each its own file or workspace.`;
     return { code: 'render-owner-conflict', message, at: target.at };
   });
 }
 
-/** A path that cannot be resolved cannot be written either, so it claims nothing; its own plan says why. */
-function directivesAt(subject: RenderSubject, path: string): FileDirective[] | undefined {
-  let claims = claimsBySubject.get(subject);
-  if (!claims) {
-    const workspace = orRefusal(() => realWorkspace(subject.workspace));
-    claims = workspace instanceof Refusal ? { workspace: '/', directives: new Map() } : { workspace };
-    claimsBySubject.set(subject, claims);
+function findRivals(busId: string, { path, edits, at }: Target, file: SharedFile): [Party, Claim][] {
+  const rivals: [Party, Claim][] = [];
+  for (const party of file.suspectsOf(edits)) {
+    // One whose render fails may be running on what it wrote before, and nothing shows that the two agree.
+    if (party.edits && canShare({ path, edits, at }, { path, edits: party.edits, at })) continue;
+    for (const claim of party.claims)
+      if (claim.subject.agent.busId !== busId && rivals.push([party, claim]) === RIVALS_NAMED) return rivals;
   }
-  if (!isInside(claims.workspace, path)) return undefined;
-  claims.directives ??= groupByDestination(subject, claims.workspace);
-  return claims.directives.get(path);
-}
-
-function groupByDestination(subject: RenderSubject, workspace: string): Map<string, FileDirective[]> {
-  const groups = new Map<string, FileDirective[]>();
-  for (const directive of fileDirectives(subject)) {
-    const path = orRefusal(() => realDestination(workspace, expandOperand(directive.destination, subject)));
-    if (!(path instanceof Refusal)) groups.set(path, [...(groups.get(path) ?? []), directive]);
-  }
-  return groups;
+  return rivals;
 }
 
 /** Two agents can share a file if, whichever renders first, neither undoes the other's work. */
 function canShare(a: Target, b: Target): boolean {
-  if ([...a.edits, ...b.edits].every((edit) => edit.kind === 'ensure-line')) return true;
   const settles = (first: Target, second: Target): boolean => {
     const both = composeContent(second, composeContent(first));
     return composeContent(first, both).equals(both);

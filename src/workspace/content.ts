@@ -1,19 +1,20 @@
 import { isUtf8 } from 'node:buffer';
-import { escapeControls } from '../base/text.js';
-import { formatJson, mergeJson, readJson } from './json.js';
+import { formatJson, type JsonDocument, readJson } from './json.js';
+import { mergeJson, type MergeLog } from './json-merge.js';
+import { spliceJson } from './json-splice.js';
 import type { FileState } from './paths.js';
 import { Refusal } from './refusal.js';
-import type { Edit, Json, JsonObject, Target } from './types.js';
+import type { Edit, Target, Upsert } from './types.js';
 
 const BOM = '\ufeff';
 
 /** What a file holds once its edits are made, in order, to `before`. */
-export function composeContent({ path, edits }: Target, before: Buffer = Buffer.alloc(0)): Buffer {
-  return edits.reduce((bytes: Buffer, edit) => {
+export function composeContent(target: Target, before: Buffer = Buffer.alloc(0), log?: MergeLog): Buffer {
+  return target.edits.reduce((bytes: Buffer, edit) => {
     if (edit.kind === 'replace') return edit.bytes;
     return edit.kind === 'json-upsert'
-      ? upsertJson(path, bytes, edit.patch)
-      : ensureLine(path, bytes, edit.line);
+      ? upsertJson(target, bytes, edit, log)
+      : ensureLine(target.path, bytes, edit.line);
   }, before);
 }
 
@@ -28,12 +29,9 @@ export function composeMode(edits: Edit[], before: FileState | undefined): numbe
 }
 
 export function hasLine(bytes: Buffer, line: string): boolean {
-  const lines = bytes
-    .toString('utf8')
-    .replace(/^\ufeff/, '')
-    .split(/\r?\n/);
-  if (lines.at(-1) === '') lines.pop();
-  return lines.includes(line);
+  const text = bytes.toString('utf8').replace(/^\ufeff/, '');
+  const lines = `\n${text}${text === '' || text.endsWith('\n') ? '' : '\n'}`;
+  return lines.includes(`\n${line}\n`) || lines.includes(`\n${line}\r\n`);
 }
 
 /** The text that adds `lines` to a file, with that file's own line ending. */
@@ -52,24 +50,33 @@ function ensureLine(path: string, bytes: Buffer, line: string): Buffer {
   return hasLine(bytes, line) ? bytes : Buffer.concat([bytes, Buffer.from(textToAppend(bytes, [line]))]);
 }
 
-function upsertJson(path: string, bytes: Buffer, patch: JsonObject): Buffer {
-  if (!isUtf8(bytes)) throw new Refusal(`${path} is not UTF-8; save it as UTF-8.`);
-  const text = bytes.toString('utf8');
-  const bom = text.startsWith(BOM) ? BOM : '';
-  const base = text.trim() === '' ? undefined : readObject(path, text.slice(bom.length));
-  const merged = mergeJson(base, patch);
+function upsertJson({ path, obsolete }: Target, bytes: Buffer, upsert: Upsert, log?: MergeLog): Buffer {
+  if (!isUtf8(bytes) || bytes.includes(0)) throw new Refusal(`${path} is not UTF-8; save it as UTF-8.`);
+  const whole = bytes.toString('utf8');
+  const bom = whole.startsWith(BOM) ? BOM : '';
+  const text = whole.trim() === '' ? '' : whole.slice(bom.length);
+  const { value, holdsMore } = readObject(path, text);
+  const merged = mergeJson(value, upsert, obsolete, log);
   // A file that already says all this is left as its owner laid it out.
-  if (merged === base) return bytes;
-  return Buffer.from(`${bom}${formatJson(merged)}\n`.replaceAll('\n', lineEnding(bytes)));
+  if (merged === value) return bytes;
+  const ending = lineEnding(bytes);
+  if (holdsMore) return Buffer.from(bom + spliceJson(text, value, merged, ending));
+  const formatted = `${formatJson(merged)}\n`.replaceAll('\n', ending);
+  lastRead = { text: formatted, document: { value: merged, holdsMore } };
+  return Buffer.from(bom + formatted);
 }
 
-function readObject(path: string, text: string): Json {
+/** Agents that share a file each read what the one before wrote. */
+let lastRead: { text: string; document: JsonDocument } | undefined;
+
+function readObject(path: string, text: string): JsonDocument {
   try {
-    const value = readJson(text);
-    if (value instanceof Map) return value;
+    if (lastRead?.text !== text) lastRead = { text, document: readJson(text) };
   } catch (error) {
     if (!(error instanceof SyntaxError)) throw error;
-    throw new Refusal(`${path} is not valid JSON (${escapeControls(error.message)}); fix or remove it.`);
+    throw new Refusal(`${path} is not valid JSON (${error.message}); fix or remove it.`);
   }
+  const { document } = lastRead;
+  if (document.value === undefined || document.value instanceof Map) return document;
   throw new Refusal(`${path} holds no JSON object to merge into; fix or remove it.`);
 }

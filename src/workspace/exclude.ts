@@ -1,23 +1,28 @@
 import fs from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { tolerate } from '../base/errors.js';
+import type { Environment } from '../spec/expand.js';
 import { hasLine, textToAppend } from './content.js';
-import { findCheckout, findExcludeFile } from './git.js';
+import { findExcludeFile, findRepository } from './git.js';
 import { readRegularFile } from './paths.js';
 import { Refusal } from './refusal.js';
 import type { Exclusion } from './types.js';
 
 /** Null if git already excludes all of `patterns`. `workspace` must be a real path. */
-export async function planExclusion(workspace: string, patterns: string[]): Promise<Exclusion | null> {
+export async function planExclusion(
+  workspace: string,
+  patterns: string[],
+  environment: Environment,
+): Promise<Exclusion | null> {
   if (patterns.length === 0) return null;
-  const checkout = findCheckout(join(workspace, '.git'));
+  const checkout = findRepository(join(workspace, '.git'));
   if (checkout === undefined) throw new Refusal(`${workspace} is not in a git checkout.`);
   const wanted = [
     ...new Set(patterns.map((pattern) => toExcludeLine(relative(checkout, workspace), pattern))),
   ];
   // On every launch but the first the usual place has them, and git need not be started.
   if (missingLines(join(checkout, '.git/info/exclude'), wanted).length === 0) return null;
-  const path = await findExcludeFile(checkout);
+  const path = await findExcludeFile(checkout, environment);
   const lines = missingLines(path, wanted);
   return lines.length > 0 ? { path, lines } : null;
 }

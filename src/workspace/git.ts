@@ -1,11 +1,14 @@
 import fs from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
-import { ifPresent } from '../base/errors.js';
+import { ifPresent, tolerate } from '../base/errors.js';
 import { escapeControls, shellCommand } from '../base/text.js';
+import type { Environment } from '../spec/expand.js';
 import { ancestors } from './paths.js';
 import { Refusal } from './refusal.js';
 
 const GIT_TIMEOUT_MS = 30_000;
+/** A `.git` folder with any of these is a repository, if perhaps a damaged one. */
+const REPOSITORY_PARTS = ['HEAD', 'index', 'objects', 'refs', 'packed-refs', 'commondir'];
 
 /** The nearest checkout around `path`, which may be a submodule or a linked worktree. Runs no git. */
 export function findCheckout(path: string): string | undefined {
@@ -14,23 +17,35 @@ export function findCheckout(path: string): string | undefined {
   return undefined;
 }
 
+/** Like `findCheckout`, but it passes over a `.git` folder that holds no repository, as git does. */
+export function findRepository(path: string): string | undefined {
+  const checkout = findCheckout(path);
+  if (checkout === undefined) return undefined;
+  const names = tolerate(['ENOTDIR', 'ENOENT'], () => fs.readdirSync(join(checkout, '.git')));
+  return names?.every((name) => !REPOSITORY_PARTS.includes(name)) ? findRepository(checkout) : checkout;
+}
+
 /** Those of `paths` that are in the index of `checkout`, whether or not they are on the disk. */
-export async function findTracked(checkout: string, paths: string[]): Promise<string[]> {
+export async function findTracked(
+  checkout: string,
+  paths: string[],
+  environment: Environment,
+): Promise<string[]> {
   const names = paths.map((path) => relative(checkout, path));
   const listed = new Set(
-    (await runGit(checkout, ['ls-files', '-z', '--cached', '--', ...names])).split('\0'),
+    (await runGit(checkout, ['ls-files', '-z', '--cached', '--', ...names], environment)).split('\0'),
   );
   return paths.filter((path) => listed.has(relative(checkout, path)));
 }
 
 /** Linked worktrees share this file with their main checkout; git reads no other. */
-export async function findExcludeFile(checkout: string): Promise<string> {
-  return resolve(checkout, await runGit(checkout, ['rev-parse', '--git-path', 'info/exclude']));
+export async function findExcludeFile(checkout: string, environment: Environment): Promise<string> {
+  return resolve(checkout, await runGit(checkout, ['rev-parse', '--git-path', 'info/exclude'], environment));
 }
 
-/** Asks git about a checkout. Throws a `Refusal` if it cannot answer. */
-export async function runGit(checkout: string, words: string[]): Promise<string> {
-  const result = await spawnGit(checkout, words, { timeout: GIT_TIMEOUT_MS });
+/** Asks git about a checkout. Throws a `Refusal` if it cannot answer. `environment` may add to git's settings. */
+export async function runGit(checkout: string, words: string[], environment?: Environment): Promise<string> {
+  const result = await spawnGit(checkout, words, { timeout: GIT_TIMEOUT_MS }, environment);
   if ('stdout' in result) return result.stdout;
   const next = shellCommand('git', '-C', checkout, 'status');
   throw new Refusal(`git cannot inspect the checkout ${checkout} (${result.cause}); see ${next}.`);
@@ -70,10 +85,16 @@ async function spawnGit(
   folder: string,
   words: string[],
   lifetime: { timeout: number } | { detached: true; cleanup: false },
+  environment: Environment = new Map(),
 ): Promise<{ stdout: string } | { cause: string }> {
   const { execa } = await import('execa');
   // A caller inside a git hook has GIT_DIR or GIT_INDEX_FILE set, which would answer for another checkout.
-  const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith('GIT_'));
+  // GIT_CONFIG_* stay: like a user's own .gitconfig, they may carry safe.directory.
+  const isSetting = (name: string): boolean => name.startsWith('GIT_CONFIG_');
+  const inherited = [
+    ...Object.entries(process.env).filter(([name]) => !name.startsWith('GIT_') || isSetting(name)),
+    ...[...environment].filter(([name]) => isSetting(name)),
+  ];
   const options = ['--no-optional-locks', '--literal-pathspecs', '-c', 'core.fsmonitor=false'];
   const result = await execa('git', [...options, ...words], {
     cwd: folder,

@@ -43,13 +43,13 @@ export function toEdit(directive: FileDirective, subject: RenderSubject, sources
       return { kind: 'ensure-line', line: expandLine(directive.line, subject) };
     case 'json-upsert': {
       // Expanded after parsing, so that a value with quotes in it cannot break out of its string.
-      const patch = readJson(directive.json, (text) => expandOperand(text, subject));
-      return { kind: 'json-upsert', patch: patch as JsonObject };
+      const { value } = readJson(directive.json, (text) => expandOperand(text, subject));
+      return { kind: 'json-upsert', patch: value as JsonObject, arrays: directive.arrays ?? 'replace' };
     }
   }
 }
 
-function readSource(source: string, subject: RenderSubject, sources: Sources): FileState {
+export function readSource(source: string, subject: RenderSubject, sources: Sources): FileState {
   expandOperand(source, subject);
   const folders = [subject.catalogRoot, subject.specFolder];
   const candidates = new Set(folders.map((folder) => expandPath(source, subject.environment, folder)));

@@ -1,9 +1,10 @@
 import { sha256 } from '../base/hash.js';
 import type { Position } from '../spec/types.js';
-import { findConflicts } from './conflicts.js';
+import { findConflicts, sharedFileAt } from './conflicts.js';
 import { composeContent, composeMode } from './content.js';
+import { wantedIds } from './entries.js';
 import { exclusionWarning, planExclusion } from './exclude.js';
-import { findCheckout, findTracked } from './git.js';
+import { findRepository, findTracked } from './git.js';
 import { expandLine, expandOperand, fileDirectives, type Sources, toEdit } from './operands.js';
 import { ancestors, readRegularFile, realDestination, realWorkspace } from './paths.js';
 import { asRefusal, orRefusal, Refusal } from './refusal.js';
@@ -16,8 +17,14 @@ interface Draft extends Target {
   differs: 'content' | 'mode' | null;
 }
 
-/** Works out all that an agent's `render` would change, or every reason why it cannot. Writes nothing. */
-export async function planRender(subject: RenderSubject, others: RenderSubject[]): Promise<RenderVerdict> {
+/**
+ * Works out all that an agent's `render` would change, or every reason why it cannot. Writes nothing.
+ * `claimants` may include the agent itself. Give the same array for every agent of a pass: it is indexed once.
+ */
+export async function planRender(
+  subject: RenderSubject,
+  claimants: readonly RenderSubject[],
+): Promise<RenderVerdict> {
   const { agent } = subject;
   if (agent.render.length === 0) return { ok: true, plan: toPlan(subject.workspace, [], [], null) };
   const problems: RenderProblem[] = [];
@@ -25,18 +32,20 @@ export async function planRender(subject: RenderSubject, others: RenderSubject[]
   if (workspace === undefined) return { ok: false, problems };
 
   const sources: Sources = new Map();
-  const targets = collectTargets(subject, workspace, sources, problems);
+  const targets = collectTargets(subject, workspace, sources, problems).map((target) =>
+    withOwnEntries(target, subject, claimants, sources),
+  );
   const drafts = targets.flatMap((target) => check(problems, target.at, () => toDraft(target)) ?? []);
   const patterns = collectPatterns(subject, problems);
-  problems.push(...findConflicts(subject, drafts, others, sources));
-  const writes = await clearWithGit(drafts, problems);
+  problems.push(...findConflicts(subject, drafts, claimants, sources));
+  const writes = await clearWithGit(subject, drafts, problems);
   if (problems.length > 0)
     return {
       ok: false,
       problems: problems.sort((a, b) => a.at.line - b.at.line || a.at.column - b.at.column),
     };
 
-  const exclusion = await planExclusion(workspace, patterns).catch(asRefusal);
+  const exclusion = await planExclusion(workspace, patterns, subject.environment).catch(asRefusal);
   return { ok: true, plan: toPlan(workspace, drafts, writes, exclusion) };
 }
 
@@ -49,7 +58,14 @@ function toPlan(
   const [exclusion, warnings] =
     planned instanceof Refusal ? [null, [exclusionWarning(planned)]] : [planned, []];
   const changes = [...writes, ...(exclusion ? [exclusion] : [])].map(({ path }) => path);
-  return { workspace, changes, outputs: drafts.map(({ output }) => output), warnings, writes, exclusion };
+  const ownEntries = new Map(
+    drafts.map(({ path, ownEntries = [], obsolete }) => [
+      path,
+      ownEntries.filter((id) => !obsolete?.has(id)),
+    ]),
+  );
+  const outputs = drafts.map(({ output }) => output);
+  return { workspace, changes, outputs, warnings, writes, ownEntries, exclusion };
 }
 
 /** Runs `action`. If it is refused, that joins `problems` and the answer is undefined. */
@@ -85,6 +101,20 @@ function collectTargets(
   return [...targets.values()];
 }
 
+function withOwnEntries(
+  target: Target,
+  subject: RenderSubject,
+  claimants: readonly RenderSubject[],
+  sources: Sources,
+): Target {
+  const ownEntries = subject.ownEntries?.get(target.path) ?? [];
+  const wanted = wantedIds(target.edits);
+  const isObsolete = (id: string): boolean =>
+    !wanted.has(id) && !sharedFileAt(target.path, claimants, sources).wants(id);
+  const ownHashes = subject.ownHashes?.get(target.path) ?? [];
+  return { ...target, ownEntries, ownHashes, obsolete: new Set(ownEntries.filter(isObsolete)) };
+}
+
 function collectPatterns(subject: RenderSubject, problems: RenderProblem[]): string[] {
   return subject.agent.render.flatMap((directive) => {
     if (directive.kind !== 'git-exclude') return [];
@@ -107,17 +137,21 @@ function toDraft(target: Target): Draft {
 }
 
 /** The drafts that need writing and that git does not track. */
-async function clearWithGit(drafts: Draft[], problems: RenderProblem[]): Promise<Draft[]> {
+async function clearWithGit(
+  { environment }: RenderSubject,
+  drafts: Draft[],
+  problems: RenderProblem[],
+): Promise<Draft[]> {
   const changed = drafts.filter(({ differs }) => differs !== null);
   const byCheckout = new Map<string, Draft[]>();
   for (const draft of changed) {
-    const checkout = check(problems, draft.at, () => findCheckout(draft.path));
+    const checkout = check(problems, draft.at, () => findRepository(draft.path));
     if (checkout !== undefined) byCheckout.set(checkout, [...(byCheckout.get(checkout) ?? []), draft]);
   }
   const leftAlone = new Set<Draft>();
   for (const [checkout, inside] of byCheckout) {
     const paths = inside.map(({ path }) => path);
-    const tracked = await findTracked(checkout, paths).catch(asRefusal);
+    const tracked = await findTracked(checkout, paths, environment).catch(asRefusal);
     const barred = tracked instanceof Refusal ? inside : inside.filter(({ path }) => tracked.includes(path));
     for (const draft of barred) leftAlone.add(draft);
     // Identical bytes never hold an agent: a file that differs only in its mode stays as git has it.

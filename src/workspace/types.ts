@@ -9,6 +9,10 @@ export interface RenderSubject {
   /** Absolute and expanded. */
   workspace: string;
   environment: Environment;
+  /** The ids of the JSON entries that its earlier renders put in each file, by real path. */
+  ownEntries?: ReadonlyMap<string, string[]>;
+  /** The hashes at which a file holds nothing but what its renders wrote, by real path. */
+  ownHashes?: ReadonlyMap<string, string[]>;
 }
 
 export interface RenderProblem {
@@ -30,13 +34,23 @@ export interface RenderOutput {
 
 /** What one directive does to its file, with its operands expanded and its source read. */
 export type Edit =
-  | { kind: 'replace'; bytes: Buffer; sourceMode?: number }
-  | { kind: 'json-upsert'; patch: JsonObject }
-  | { kind: 'ensure-line'; line: string };
+  { kind: 'replace'; bytes: Buffer; sourceMode?: number } | Upsert | { kind: 'ensure-line'; line: string };
+
+export interface Upsert {
+  kind: 'json-upsert';
+  patch: JsonObject;
+  arrays: 'merge' | 'replace';
+}
 
 /** Maps keep the order of keys and take `__proto__`; a string is a scalar's JSON text, so no number rounds. */
 export type Json = string | Json[] | JsonObject;
 export type JsonObject = Map<string, Json>;
+
+/** An element of an array, or a scalar, and the keys that lead to it. */
+export interface JsonEntry {
+  keys: string[];
+  value: Json;
+}
 
 /** One real file, and all that an agent does to it, in order. */
 export interface Target {
@@ -44,6 +58,12 @@ export interface Target {
   edits: Edit[];
   /** Of the first directive that names it. */
   at: Position;
+  /** The ids of the JSON entries that the agent's earlier renders put there. */
+  ownEntries?: string[];
+  /** Those of `ownEntries` that no agent asks for any more. */
+  obsolete?: ReadonlySet<string>;
+  /** The hashes at which it holds nothing but what those renders wrote. */
+  ownHashes?: string[];
 }
 
 /** Lines that a git exclude file lacks. */
@@ -62,5 +82,7 @@ export interface RenderPlan {
   /** Why `git-exclude` will have no effect. `applyRender` repeats these. */
   warnings: string[];
   writes: Target[];
+  /** The agent's own JSON entries in each file, as far as they are known before anything is written. */
+  ownEntries: Map<string, string[]>;
   exclusion: Exclusion | null;
 }

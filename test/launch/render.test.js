@@ -134,13 +134,19 @@ test('conflicting owners are refused even when only one is selected', async () =
 });
 
 test.each(['render { file "hook" "$ST_HOOKS/stop" }', 'env { HOOK "$ST_HOOKS/stop" }'])(
-  'an unset $ST_HOOKS holds %s',
+  'an $ST_HOOKS that is unset or leads nowhere holds %s',
   async (node) => {
     const box = sandbox();
     box.declare('pine', task('exec'), node);
     expect((await box.json(['up', '--once'])).exit).toBe(1);
     expect((await box.row('dev3.pine.main')).hold.code).toBe('unset-variable');
-    await box.ok(['up', '--once'], { env: { ST_HOOKS: '/hooks' } });
+    const env = { ST_HOOKS: box.path('hooks') };
+    expect(await box.json(['up', '--once'], { env })).toMatchObject({
+      exit: 1,
+      changes: [{ holdCode: 'missing-hook', message: expect.stringContaining(env.ST_HOOKS) }],
+    });
+    box.write('hooks/stop', '');
+    await box.ok(['up', '--once'], { env });
   },
 );
 

@@ -22,6 +22,15 @@ const locked = {
 const emptyLock = { 'package-lock.json': { lockfileVersion: 3, packages: {} } };
 const oldLock = { 'package-lock.json': { lockfileVersion: 1, dependencies: { dep: { version: '1.0.0' } } } };
 const installed = (version) => ({ 'node_modules/dep/package.json': { version } });
+const deep = (version) => ({ 'node_modules/dep/node_modules/deep/package.json': { version } });
+const deepLock = (marks) => ({
+  'package-lock.json': {
+    packages: {
+      'node_modules/dep': { version: '1.0.0' },
+      'node_modules/dep/node_modules/deep': { version: '2.0.0', ...marks },
+    },
+  },
+});
 
 const GATE = {
   same: [null, { ...needs(), ...locked, ...installed('1.0.0') }],
@@ -32,6 +41,13 @@ const GATE = {
   absent: ['not-installed', { ...needs(), ...locked }],
   empty: ['not-installed', { ...needs(), ...emptyLock }],
   optional: [null, { ...needs('optionalDependencies'), ...locked }],
+  undeclared: ['torn', { 'package.json': {}, ...locked, ...installed('1.1.0') }],
+  nomanifest: ['torn', { ...locked, ...installed('1.1.0') }],
+  pruned: ['torn', { 'package.json': {}, ...locked }],
+  nested: ['torn', { ...needs(), ...deepLock({}), ...installed('1.0.0'), ...deep('2.1.0') }],
+  partial: ['torn', { ...needs(), ...deepLock({}), ...installed('1.0.0') }],
+  omitted: [null, { ...needs(), ...deepLock({ dev: true }), ...installed('1.0.0') }],
+  spelled: [null, { ...needs(), ...deepLock({}), ...installed('v1.0.0'), ...deep('2.0.0+7') }],
   plain: [null, release(1)],
   never: ['not-installed'],
 };
@@ -55,6 +71,24 @@ test('the gate holds each agent by its own plugin, and lets go once the store is
     expect(box.pids(name), name).toHaveLength(hold ? 0 : 1);
     if (hold) expect(hold.message).toContain('tenure plugin install');
   }
+  const faultOf = (name) => tasks.find(({ agent }) => agent === `dev3.${name}`).hold.plugin;
+  const FIELDS = ['package', 'lockedVersion', 'installedVersion', 'lockState', 'installedState'];
+  const factsOf = (name) => FIELDS.map((field) => faultOf(name)[field]);
+  expect(['other', 'nested', 'absent', 'empty', 'edited'].map(factsOf)).toEqual([
+    ['dep', '1.0.0', '1.1.0', 'locked', 'installed'],
+    ['deep', '2.0.0', '2.1.0', 'locked', 'installed'],
+    ['dep', '1.0.0', null, 'locked', 'missing'],
+    ['dep', null, null, 'not-locked', 'missing'],
+    [null, null, null, null, null],
+  ]);
+  for (const [words, list] of [
+    [['doctor'], 'findings'],
+    [['up', '--dry-run'], 'steps'],
+  ])
+    expect((await box.json(words))[list].find(({ agent }) => agent === 'dev3.other').plugin).toEqual(
+      faultOf('other'),
+    );
+  expect((await box.json(['plugin', 'verify', 'other'])).checks[0].problem.plugin).toEqual(faultOf('other'));
 
   tamper(edited, 'good');
   await Promise.all(['other', 'absent', 'never'].map((name) => install(box, GATE.same[1], name)));

@@ -2,8 +2,7 @@ import fs from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, expect, test, vi } from 'vitest';
 import { TenureError } from '../../src/base/errors.js';
-import { applyRender } from '../../src/workspace/render.js';
-import { createSite, modeOf, planOf, put, render } from './support.js';
+import { apply, createSite, modeOf, planOf, put, render } from './support.js';
 
 afterEach(() => vi.restoreAllMocks());
 
@@ -35,7 +34,7 @@ test.each(['writeFileSync', 'renameSync'].flatMap((name) => [1, 2, 3].map((call)
   async (name, failing) => {
     const site = await planFourChanges();
     failCalls(name, (call) => call === failing);
-    expect(() => applyRender(site.plan)).toThrow(/changed nothing: ENOSPC/);
+    expect(() => apply(site.plan)).toThrow(/changed nothing: ENOSPC/);
     expectUntouched(site);
   },
 );
@@ -44,20 +43,20 @@ test('it rolls back on a file system without hard links', async () => {
   const site = await planFourChanges();
   failCalls('linkSync', () => true, 'EPERM');
   failCalls('renameSync', (call) => call === 3);
-  expect(() => applyRender(site.plan)).toThrow(TenureError);
+  expect(() => apply(site.plan)).toThrow(TenureError);
   expectUntouched(site);
 });
 
 test('a file that cannot be put back is named', async () => {
   const { plan, at } = await planFourChanges();
   failCalls('renameSync', (call) => call > 1, 'EROFS');
-  expect(() => applyRender(plan)).toThrow(`could not put back ${at('old')}`);
+  expect(() => apply(plan)).toThrow(`could not put back ${at('old')}`);
 });
 
 test('a reader of the old file never sees it change, and no scratch file stays', async () => {
   const { plan, at, workspace, root } = await planFourChanges();
   fs.linkSync(at('old'), join(root, 'held'));
-  applyRender(plan);
+  apply(plan);
   expect(fs.readFileSync(join(root, 'held'), 'utf8')).toBe('old');
   expect(fs.readdirSync(workspace, { recursive: true }).sort()).toEqual([
     'last',
@@ -83,7 +82,7 @@ test('two plans made at once for a shared file both take effect', async () => {
     await planOf(subject('ensure-line "a" "one"')),
     await planOf(subject('ensure-line "a" "two"')),
   ];
-  for (const plan of plans) applyRender(plan);
+  for (const plan of plans) apply(plan);
   expect(read('a')).toBe('one\ntwo\n');
 });
 
@@ -91,7 +90,7 @@ test('a symlink that appears after the plan is not followed', async () => {
   const { subject, at, root } = createSite();
   const plan = await planOf(subject('file "x/a" "text"'));
   fs.symlinkSync(root, at('x'));
-  expect(() => applyRender(plan)).toThrow(/symlink/);
+  expect(() => apply(plan)).toThrow(/symlink/);
   expect(fs.readdirSync(root)).toEqual(['work']);
 });
 
@@ -99,6 +98,6 @@ test('a workspace that is removed after the plan is not made again', async () =>
   const { subject, workspace, root } = createSite();
   const plan = await planOf(subject('file "a" "text"'));
   fs.rmdirSync(workspace);
-  expect(() => applyRender(plan)).toThrow(/does not exist/);
+  expect(() => apply(plan)).toThrow(/does not exist/);
   expect(fs.readdirSync(root)).toEqual([]);
 });

@@ -1,9 +1,10 @@
 import fs from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { createSite, problemsOf, put, render } from './support.js';
 
 const upsert = (json) => `json-upsert "f" #"${json}"#`;
+const merge = (json) => `${upsert(json)} arrays="merge"`;
 
 test.each([
   ['file "f" "a"', 'file "f" "b"'],
@@ -14,6 +15,8 @@ test.each([
   [upsert('{"a": {"b": 1}}'), upsert('{"a": {"b": 2}}')],
   [upsert('{"a": [1]}'), upsert('{"a": [1, 2]}')],
   [upsert('{"a": {}}'), upsert('{"a": 1}')],
+  [upsert('{"a": [1]}'), merge('{"a": [2]}')],
+  [merge('{"a": [1]}'), merge('{"a": {"b": 1}}')],
 ])('%s and %s hold both agents', async (first, second) => {
   const { subject, at } = createSite();
   const pine = subject(first, { env: { WHO: 'pine' } });
@@ -31,6 +34,8 @@ test.each([
   ['ensure-line "f" "a"', 'ensure-line "f" "b"'],
   ['file "f" "a\\nb\\n"', 'ensure-line "f" "b"'],
   [upsert('{"a": {"b": 1}, "c": [1]}'), upsert('{"c": [1], "a": {"d": 2}}')],
+  [merge('{"a": [1]}'), merge('{"a": [2]}')],
+  [upsert('{"a": [1, 2]}'), merge('{"a": [2]}')],
 ])('%s and %s go together, and settle', async (first, second) => {
   const { subject, catalog } = createSite();
   put(join(catalog, 'source'), 'same');
@@ -69,4 +74,43 @@ test("another agent's fault matters only at a shared path", async () => {
   expect(await problemsOf(subject('file "g" "a"'), others)).toEqual([
     expect.stringContaining('dev3.oak (whose own render fails)'),
   ]);
+});
+
+test('a source that changes during a pass makes no conflict, and one that parts from the others does', async () => {
+  const { subject, catalog, read } = createSite();
+  const all = ['pine', 'oak'].map((identity) => subject('copy "source" "f"', { identity }));
+  for (const text of ['one', 'two']) {
+    put(join(catalog, 'source'), text);
+    await render(all[0], all);
+    expect(read('f')).toBe(text);
+  }
+  fs.rmSync(join(catalog, 'source'));
+  for (const { specFolder } of all) put(join(specFolder, 'source'), specFolder);
+  expect(await problemsOf(all[1], all)).toEqual([expect.stringContaining('dev3.oak and dev3.pine want')]);
+});
+
+test.each([
+  'file "$WHO" "x"',
+  'file "f" "$SAME"',
+  'file "f" "$WHO"',
+  'ensure-line "f" "$WHO"',
+  upsert('{"a": {"$WHO": 1}}'),
+  merge('{"a": ["$WHO"]}'),
+])('ten times the agents with %s take ten times the work', async (directive) => {
+  const stringify = vi.spyOn(JSON, 'stringify');
+  onTestFinished(() => stringify.mockRestore());
+  const workFor = async (count) => {
+    const { subject } = createSite();
+    let reads = 0;
+    const counting = { get: (target, key) => ((reads += 1), target[key]) };
+    const all = Array.from({ length: count }, (_, index) => {
+      const env = { WHO: `a${index}`, SAME: 'same' };
+      return new Proxy(subject(directive, { identity: env.WHO, env }), counting);
+    });
+    stringify.mockClear();
+    for (const each of all) await problemsOf(each, all);
+    // Every comparison of two agents either reads the other's subject or writes out JSON.
+    return reads + stringify.mock.calls.length;
+  };
+  expect(await workFor(200)).toBeLessThan(11 * (await workFor(20)));
 });

@@ -120,7 +120,9 @@ describe('json-upsert', () => {
   });
 
   test.each([
-    ['{"a": 1,} // note', 'is not valid JSON'],
+    ['{"a": 1\n"b": 2}', 'is not valid JSON (comma expected at line 2, column 1)'],
+    ['{"a": 1} /* note', 'is not valid JSON'],
+    [Buffer.from('{}', 'utf16le'), 'is not UTF-8'],
     ['[1]', 'holds no JSON object'],
     [Buffer.from('{"a":"\xe9"}', 'latin1'), 'is not UTF-8'],
     [`${'{"a":'.repeat(5000)}1${'}'.repeat(5000)}`, 'levels deep'],

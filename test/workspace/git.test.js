@@ -1,8 +1,17 @@
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, describe, expect, test, vi } from 'vitest';
-import { applyRender } from '../../src/workspace/render.js';
-import { createCheckout, createSite, git, modeOf, planOf, problemsOf, put, render } from './support.js';
+import {
+  apply,
+  createCheckout,
+  createSite,
+  git,
+  modeOf,
+  planOf,
+  problemsOf,
+  put,
+  render,
+} from './support.js';
 
 afterEach(() => vi.unstubAllEnvs());
 
@@ -39,7 +48,7 @@ describe('a Claude Code seat leaves git status clean, and renders the same again
     const pine = subject(SEAT, { folder, env: { ST_HOOKS: '/hooks' } });
     const plan = await planOf(pine);
     expect(plan.changes).toEqual([...plan.outputs.map(({ path }) => path), at('.git/info/exclude')]);
-    expect(applyRender(plan)).toEqual({ written: plan.changes, warnings: [] });
+    expect(apply(plan)).toEqual({ written: plan.changes, warnings: [] });
     expect(fs.readFileSync(join(folder, '.claude/settings.local.json'), 'utf8')).toContain(
       '"/hooks/stop.sh"',
     );
@@ -128,6 +137,57 @@ describe('a checkout that git cannot inspect holds the agent', () => {
   });
 });
 
+describe('a .git folder that holds no repository is passed over', () => {
+  test.each([[[]], [['hooks/pre-commit', 'info/exclude']]])('with the files %j', async (files) => {
+    const { subject, root, workspace, at } = createSite();
+    for (const folder of [root, at('inner')]) {
+      fs.mkdirSync(join(folder, '.git'), { recursive: true });
+      for (const file of files) put(join(folder, '.git', file), '');
+    }
+    expect((await render(subject('file "inner/a" "x"'))).written).toEqual([at('inner/a')]);
+    createCheckout(workspace);
+    const inner = (directives) => subject(directives, { folder: at('inner') });
+    expect(await problemsOf(inner('file "a" "y"'))).toEqual([tracked(at('inner/a'))]);
+    await render(inner('file "b" "y"; git-exclude "b"'));
+    expect(git(workspace, 'status', '--porcelain')).toBe('');
+  });
+});
+
+// Only root can give a checkout away.
+describe.runIf(process.getuid() === 0)("another user's checkout renders once safe.directory is given", () => {
+  const byCount = (folder) => ({
+    GIT_CONFIG_COUNT: '1',
+    GIT_CONFIG_KEY_0: 'safe.directory',
+    GIT_CONFIG_VALUE_0: folder,
+  });
+  const byFile = (folder) => {
+    put(`${folder}.config`, `[safe]\ndirectory = ${folder}\n`);
+    return { GIT_CONFIG_GLOBAL: `${folder}.config` };
+  };
+  test.each([
+    ['GIT_CONFIG_COUNT', byCount, false],
+    ["GIT_CONFIG_COUNT in the agent's env", byCount, true],
+    ['GIT_CONFIG_GLOBAL', byFile, false],
+    ['git -c', (folder) => ({ GIT_CONFIG_PARAMETERS: `'safe.directory=${folder}'` }), false],
+  ])('by %s', async (_, variablesFor, isDeclared) => {
+    const { subject, root, workspace, at } = createSite();
+    createCheckout(workspace);
+    fs.chownSync(workspace, 12345, 12345);
+    vi.stubEnv('HOME', root);
+    vi.stubEnv('GIT_CONFIG_NOSYSTEM', '1');
+    vi.stubEnv('GIT_CONFIG_COUNT', '0');
+    expect(await problemsOf(subject('file "a" "x"'))).toEqual([uninspectable]);
+    const variables = variablesFor(workspace);
+    if (!isDeclared) for (const [name, value] of Object.entries(variables)) vi.stubEnv(name, value);
+    const env = isDeclared ? variables : {};
+    expect(await render(subject('file "a" "x"; git-exclude "a"', { env }))).toEqual({
+      written: [at('a'), at('.git/info/exclude')],
+      warnings: [],
+    });
+    expect(await problemsOf(subject('file "README.md" "x"', { env }))).toEqual([tracked(at('README.md'))]);
+  });
+});
+
 describe('git-exclude', () => {
   test("adds each line once after the user's, and keeps # and ! literal", async () => {
     const { subject, workspace, at, read } = createSite();
@@ -161,6 +221,6 @@ describe('git-exclude', () => {
     const plan = await planOf(subject('file "a" "x"; git-exclude "a"'));
     fs.rmSync(at('.git/info'), { recursive: true, force: true });
     put(at('.git/info'), '');
-    expect(applyRender(plan)).toEqual({ written: [at('a')], warnings: [expect.stringContaining('ENOTDIR')] });
+    expect(apply(plan)).toEqual({ written: [at('a')], warnings: [expect.stringContaining('ENOTDIR')] });
   });
 });

@@ -44,7 +44,13 @@ export async function planOf(subject, others = []) {
 }
 
 export async function render(subject, others) {
-  return applyRender(await planOf(subject, others));
+  return apply(await planOf(subject, others));
+}
+
+export function apply(plan) {
+  const keepCopy = (path) => `a copy of ${path}`;
+  const { written, warnings } = applyRender(plan, { keepCopy, swept: new Set() });
+  return { written, warnings };
 }
 
 /** Each as "code: message". */

@@ -1,3 +1,4 @@
+import { withHookWarnings } from '../../launch/hook-warnings.js';
 import { installPlugin } from '../../plugins/install.js';
 import { defineCommand } from '../command.js';
 import { LOCK_FLAG } from '../flags.js';
@@ -19,7 +20,7 @@ export default defineCommand({
       name: args.text('name'),
       version: args.text('version'),
       lockTimeoutMs: args.durationMs('lock-timeout'),
-    }),
+    }).then((result) => withHookWarnings(args.site, result)),
 
   print({ status, name, generation, previousGeneration, warnings }, args) {
     const label = args.text('version');
@@ -34,6 +35,6 @@ export default defineCommand({
         `${status} ${name}, generation ${generation}`,
         replaces ? '; running tasks keep theirs until they restart' : '',
       );
-    for (const warning of warnings) warn(`launches will be held by ${warning}`);
+    warnings.forEach(warn);
   },
 });

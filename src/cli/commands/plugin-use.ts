@@ -1,7 +1,8 @@
+import { withHookWarnings } from '../../launch/hook-warnings.js';
 import { usePlugin } from '../../plugins/use.js';
 import { defineCommand } from '../command.js';
 import { LOCK_FLAG } from '../flags.js';
-import { say } from '../output.js';
+import { say, warn } from '../output.js';
 
 export default defineCommand({
   summary: 'Roll a plugin back or forward to a generation, by its id or label',
@@ -14,10 +15,11 @@ export default defineCommand({
       name: args.subject,
       generation: args.operands[1] ?? '',
       lockTimeoutMs: args.durationMs('lock-timeout'),
-    }),
+    }).then((result) => withHookWarnings(args.site, result)),
 
-  print({ status, name, generation }) {
+  print({ status, name, generation, warnings }) {
     if (status === 'unchanged') say(`unchanged: ${name} is at generation ${generation} already`);
     else say(`switched ${name} to generation ${generation}; running tasks keep theirs until they restart`);
+    warnings.forEach(warn);
   },
 });

@@ -3,7 +3,7 @@ import { excerpt } from '../quote.js';
 import { destinationProblem, jsonPatchProblem, lineProblem } from '../render-operands.js';
 import type { Position, RenderDirective } from '../types.js';
 import type { Vocabulary } from './block.js';
-import { asFilledText, asText, checkShape, FieldError, onlyValue } from './fields.js';
+import { asChoice, asFilledText, asText, checkShape, FieldError, onlyValue } from './fields.js';
 
 const READERS: Record<RenderDirective['kind'], (node: KdlNode) => RenderDirective> = {
   copy(node) {
@@ -15,11 +15,14 @@ const READERS: Record<RenderDirective['kind'], (node: KdlNode) => RenderDirectiv
     return { kind: 'file', ...writesTo(destination, node), text: asText(content, 'The text') };
   },
   'json-upsert'(node) {
-    const [destination, content] = destinationAndContent(node, 'json-upsert "destination" #"{"a": 1}"#');
+    const example = 'json-upsert "destination" #"{"a": 1}"# arrays="merge"';
+    const [destination, content] = destinationAndContent(node, example, ['arrays']);
+    const arrays = node.properties.find(({ name }) => name === 'arrays');
     return {
       kind: 'json-upsert',
       ...writesTo(destination, node),
       json: checked(content, 'The JSON', jsonPatchProblem),
+      ...(arrays && { arrays: asChoice(arrays, 'arrays', ['merge', 'replace']) }),
     };
   },
   'ensure-line'(node) {
@@ -46,19 +49,23 @@ export const RENDER_NODES: Vocabulary<RenderDirective[]> = {
   repeatable: Object.keys(READERS),
 };
 
-function twoValues(node: KdlNode, example: string): [KdlValue, KdlValue] {
-  checkShape(node, { example, values: [2, 2] });
+function twoValues(node: KdlNode, example: string, properties: string[] = []): [KdlValue, KdlValue] {
+  checkShape(node, { example, values: [2, 2], properties });
   return node.values as [KdlValue, KdlValue];
 }
 
-function destinationAndContent(node: KdlNode, example: string): [KdlValue, KdlValue] {
+function destinationAndContent(
+  node: KdlNode,
+  example: string,
+  properties: string[] = [],
+): [KdlValue, KdlValue] {
   const [content, second] = node.children;
-  if (!content) return twoValues(node, example);
+  if (!content) return twoValues(node, example, properties);
   const longForm = `${node.name} "destination" { content "..." }`;
   const extra = content.name === 'content' ? second : content;
   if (extra)
     throw new FieldError(extra.at, `This block holds one content node and no more; write ${longForm}.`);
-  checkShape(node, { example: longForm, values: [1, 1], block: true });
+  checkShape(node, { example: longForm, values: [1, 1], properties, block: true });
   return [node.values[0] as KdlValue, onlyValue(content, '"..."')];
 }
 

@@ -1,0 +1,47 @@
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { findHooks, hookProblem } from '../../src/workspace/hooks.js';
+import { createSite, planOf, put } from './support.js';
+
+async function brokenHooks(directives) {
+  const { subject, catalog, at } = createSite();
+  const folder = at('my $hooks');
+  for (const name of ['stop', 'my script', 'lib/a.js']) put(join(folder, name), '', 0o755);
+  put(join(folder, 'plain'), '');
+  put(join(catalog, 'source'), '{"command": "$ST_HOOKS/gone"}');
+  const pine = subject(directives, { env: { ST_HOOKS: folder } });
+  return findHooks(pine, (await planOf(pine)).outputs).flatMap((hook) =>
+    hookProblem(hook) ? `${hook.path.slice(folder.length)} ${hookProblem(hook)}` : [],
+  );
+}
+
+const json = (value) => `json-upsert "f" ##"${JSON.stringify(value)}"##`;
+const file = (text) => `file "f" ${JSON.stringify(text)}`;
+
+test.each([
+  [json({ command: '$ST_HOOKS/gone --now' }), '/gone does not exist'],
+  [json({ command: '"${ST_HOOKS}/gone"' }), '/gone does not exist'],
+  [json({ command: 'node "$ST_HOOKS"/lib/b.js' }), '/lib/b.js does not exist'],
+  [json({ command: '"$$ST_HOOKS/stop.sh"' }), '/stop.sh does not exist'],
+  [json({ command: "'$ST_HOOKS/plain' x" }), '/plain is not executable'],
+  [json({ args: ['$ST_HOOKS/stop', '$ST_HOOKS/gone'] }), '/gone does not exist'],
+  [file('$ST_HOOKS/stop && $ST_HOOKS/gone/*.sh'), '/gone does not exist'],
+  ['ensure-line "f" "@$ST_HOOKS/rules.md"', '/rules.md does not exist'],
+  ['copy "source" "settings.json"', '/gone does not exist'],
+])('%s names a hook that cannot run', async (directive, problem) => {
+  expect(await brokenHooks(directive)).toEqual([problem]);
+});
+
+test.each([
+  json({ command: '"$ST_HOOKS/my script" --now' }),
+  json({ command: 'sh $ST_HOOKS/plain;true', env: { PATH: '$ST_HOOKS/lib:/bin' } }),
+  json({ command: '$ST_HOOKS/stop >> "$ST_HOOKS/log"' }),
+  json({ command: '[ -x $ST_HOOKS/extra ] && $ST_HOOKS/extra' }),
+  json({ command: '$ST_HOOKS/lib/$$EVENT.js' }),
+  json({ deny: ['Read($ST_HOOKS/.env)', 'Edit(/$ST_HOOKS/**)'] }),
+  file('See $ST_HOOKS/stop. Or (`$ST_HOOKS/plain`), or $ST_HOOKS/<name>.\n# $ST_HOOKS/old'),
+  'copy "source" "notes.md"',
+  `${json({ command: '$ST_HOOKS/made' })}; file "my $$hooks/made" ""`,
+])('%s names none', async (directive) => {
+  expect(await brokenHooks(directive)).toEqual([]);
+});
