@@ -1,8 +1,9 @@
 import { shellCommand } from '../base/text.js';
 import { hostPath, type Site } from '../catalog/paths.js';
 import { commandFor } from '../catalog/site.js';
+import { fixForSpec } from '../launch/hook-warnings.js';
 import { leasePlugins } from '../launch/plugin-gate.js';
-import { isFault, type PluginFault, pluginField } from '../observe/hold.js';
+import { type Hold, isFault, type PluginFault, pluginField } from '../observe/hold.js';
 import type { Observed, ObservedAgent } from '../observe/observation.js';
 import { describeBlockers, withKillAsRoot } from '../observe/proof.js';
 import { runtimeRows } from '../observe/rows.js';
@@ -66,6 +67,11 @@ export function downFindings(site: Site, observed: ObservedAgent, report: Report
     );
 }
 
+function fixForHold({ site, specStatus }: ObservedAgent, { code, plugin }: Hold): string | undefined {
+  if (code !== 'missing-hook' || specStatus.kind !== 'valid') return plugin?.fix;
+  return fixForSpec(site, specStatus.agent, specStatus.path);
+}
+
 export function agentFindings(site: Site, observed: ObservedAgent): Finding[] {
   const { busId, specStatus } = observed;
   const agent = specStatus.kind === 'valid' ? specStatus.agent : undefined;
@@ -123,7 +129,7 @@ export function agentFindings(site: Site, observed: ObservedAgent): Finding[] {
     }
     if (hold && isFault(hold) && hold.code !== 'stray' && hold.code !== 'runtime-unknown')
       findings.push({
-        ...fault(hold.code, busId, `${runtimeId}: ${hold.message}`, hold.plugin?.fix ?? restart),
+        ...fault(hold.code, busId, `${runtimeId}: ${hold.message}`, fixForHold(observed, hold) ?? restart),
         ...pluginField(hold),
       });
     if (desiredState === 'absent' && runtime.state === 'running' && agent?.desiredState !== 'retired')

@@ -36,8 +36,9 @@ export function hookFindings(observed: ObservedAgent): Finding[] {
   try {
     const rendered = renderedHooks(site, busId);
     // Once it has been rendered, the supervisor's `$ST_HOOKS` is known, and this process's does not count.
+    // Nor does a path with a variable left in it, which only the supervisor may have.
     const declared = findHooks(renderSubject(site, agent, path)).filter(
-      (hook) => hook.plugin !== null || (hook.isInherited && !rendered),
+      (hook) => hook.plugin !== null || (!rendered && !(hook.isInherited && hook.path.includes('$'))),
     );
     const broken = new Map<string, NamedHook>();
     for (const hook of [...(isLive ? (rendered ?? []) : []), ...declared]) {

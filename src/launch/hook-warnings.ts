@@ -10,6 +10,7 @@ import { declarersOf } from '../plugins/declarers.js';
 import type { PluginInstalled } from '../plugins/install.js';
 import { currentLink } from '../plugins/layout.js';
 import type { PluginSwitched } from '../plugins/use.js';
+import type { Agent } from '../spec/types.js';
 import { findHooks, type Hook, hookProblem } from '../workspace/hooks.js';
 import { isInside } from '../workspace/paths.js';
 import { fixForHook } from './hook-gate.js';
@@ -23,6 +24,12 @@ export type NamedHook = Pick<Hook, 'path' | 'mustRun'>;
 export function renderedHooks(site: Site, busId: string): NamedHook[] | undefined {
   const footprint = readFootprint(site, busId);
   return typeof footprint === 'string' ? undefined : footprint.hooks;
+}
+
+/** The fix for the first hook of a spec that cannot run, as far as this process can tell. */
+export function fixForSpec(site: Site, agent: Agent, specPath: string): string | undefined {
+  const hook = findHooks(renderSubject(site, agent, specPath)).find(hookProblem);
+  return hook && fixForHook(site, hook);
 }
 
 /** Adds a warning for each hook that agents name and the plugin's current generation lacks. */

@@ -74,7 +74,7 @@ export async function renderWorkspace(
     );
     return { code: verdict.problems[0]?.code ?? 'render-error', message: message.join(' '), lacksVariable };
   }
-  const hooks = findHooks(renderSubject(site, agent, specPath), verdict.plan.outputs);
+  const hooks = findHooks(renderSubject(site, agent, specPath));
   const hold = holdForHooks(site, specPath, hooks);
   if (hold || onRender === null) return hold;
   try {

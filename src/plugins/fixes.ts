@@ -11,8 +11,12 @@ import { readManifest } from './manifest.js';
 
 /* The shell commands that make a plugin whole again. */
 
+const UNKNOWN_SOURCE = 'DIR';
+/** npm believes this file rather than the packages, so it would miss one that was changed in place. */
+const NPM_INVENTORY = 'node_modules/.package-lock.json';
+
 function sourceOf(site: Site, name: string, generation: string): string {
-  return readMetadata(site.catalog, name).get(generation)?.source ?? 'DIR';
+  return readMetadata(site.catalog, name).get(generation)?.source ?? UNKNOWN_SOURCE;
 }
 
 export function installCommand(site: Site, name: string, generation: string): string {
@@ -22,13 +26,22 @@ export function installCommand(site: Site, name: string, generation: string): st
 /** Brings the source's packages in line with its lock first. */
 export function reinstallCommand(site: Site, name: string, generation: string): string {
   const source = sourceOf(site, name, generation);
-  const [shrinkwrap, lock] = LOCK_FILES.map((file) => `${source}/${file}`) as [string, string];
-  // npm 12 ignores a shrinkwrap, and every npm reads the same file under the other name.
-  const isShrinkwrapped = tolerate(['ENOENT', 'ENOTDIR', 'EACCES'], () => fs.lstatSync(shrinkwrap));
+  // If the source is not known, its copy shows what it holds.
+  const seen = source === UNKNOWN_SOURCE ? generationPath(site.catalog, name, generation) : source;
+  const holds = (file: string): boolean =>
+    tolerate(['ENOENT', 'ENOTDIR', 'EACCES'], () => fs.lstatSync(`${seen}/${file}`)) !== undefined;
+  const [shrinkwrap, lock] = LOCK_FILES;
+  const install = installCommand(site, name, generation);
+  const locks = LOCK_FILES.filter(holds).map((file) => `${source}/${file}`);
+  // npm does not run without a package.json, so such a lock is a leftover.
+  if (!holds('package.json'))
+    return [...locks.map((path) => shellCommand('mv', path, `${path}.old`)), install].join(' && ');
   return [
-    ...(isShrinkwrapped ? [shellCommand('mv', shrinkwrap, lock)] : []),
+    // npm 12 ignores a shrinkwrap, and every npm reads the same file under the other name.
+    ...(holds(shrinkwrap) ? [shellCommand('mv', `${source}/${shrinkwrap}`, `${source}/${lock}`)] : []),
+    ...(holds(NPM_INVENTORY) ? [shellCommand('rm', '-f', `${source}/${NPM_INVENTORY}`)] : []),
     shellCommand('npm', 'install', '--prefix', source),
-    installCommand(site, name, generation),
+    install,
   ].join(' && ');
 }
 
@@ -55,7 +68,7 @@ export function relinkCommand(site: Site, name: string): { fix: string; isStored
   const steps = [
     ...(obstacle ? [shellCommand(...clear)] : []),
     last === undefined
-      ? commandFor(site, 'plugin', 'install', 'DIR', '--name', name)
+      ? commandFor(site, 'plugin', 'install', UNKNOWN_SOURCE, '--name', name)
       : commandFor(site, 'plugin', 'use', name, last),
   ];
   return { fix: steps.join(' && '), isStored: last !== undefined };

@@ -1,14 +1,14 @@
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { messageOf, tolerate } from '../base/errors.js';
-import { type Environment, expand, expandPath } from '../spec/expand.js';
+import { type Environment, expand, expandPath, namesUnsetVariable } from '../spec/expand.js';
 import { pluginVariable } from '../spec/names.js';
 import type { Position } from '../spec/types.js';
 import { findMentions, markVariable } from './mentions.js';
-import { type FileDirective, fileDirectives, readSource } from './operands.js';
-import { followLinks, isInside } from './paths.js';
+import { expandOperand, type FileDirective, fileDirectives, readSource } from './operands.js';
+import { followLinks, isInside, realDestination, realWorkspace } from './paths.js';
 import { orRefusal, Refusal } from './refusal.js';
-import type { RenderOutput, RenderSubject } from './types.js';
+import type { RenderSubject } from './types.js';
 
 /** A file of a plugin or of `$ST_HOOKS` that rendered text names. */
 export interface Hook {
@@ -19,7 +19,7 @@ export interface Hook {
   plugin: string | null;
   /** The text holds the variable itself, for the hook's own shell to expand. */
   isDeferred: boolean;
-  /** Its folder is from this process's environment, and a supervisor's may differ. */
+  /** Its folder depends on this process's environment, and a supervisor's may differ. */
   isInherited: boolean;
   at: Position;
 }
@@ -42,17 +42,20 @@ export function hookProblem({ path, mustRun }: Pick<Hook, 'path' | 'mustRun'>): 
   }
 }
 
-/** The hooks that an agent's `render` names, apart from those among its own `outputs`. */
-export function findHooks(subject: RenderSubject, outputs: RenderOutput[] = []): Hook[] {
+/** The hooks that an agent's `render` names, apart from those that it writes itself. */
+export function findHooks(subject: RenderSubject): Hook[] {
   const roots = rootsOf(subject);
   if (roots.size === 0) return [];
   const marked = markedEnvironment(subject, [...roots.keys()]);
+  // The plan reports a destination that cannot be resolved.
+  const outputs = fileDirectives(subject)
+    .map(({ destination }) =>
+      orRefusal(() => realDestination(realWorkspace(subject.workspace), expandOperand(destination, subject))),
+    )
+    .filter((output) => typeof output === 'string');
   const isRendered = (path: string): boolean => {
     const real = orRefusal(() => followLinks(path));
-    return (
-      typeof real === 'string' &&
-      outputs.some((output) => output.path === real || isInside(real, output.path))
-    );
+    return typeof real === 'string' && outputs.some((output) => output === real || isInside(real, output));
   };
   const isThere = (path: string): boolean => !hookProblem({ path, mustRun: false }) || isRendered(path);
 
@@ -79,10 +82,11 @@ function rootsOf({ agent, environment, workspace }: RenderSubject): Map<string, 
     if (!value) continue;
     const owner = owners.get(variable) ?? agent.plugins.find(({ name }) => name === 'hooks');
     const isDeclared = agent.env.some(([name]) => name === variable);
+    const plugin = !isDeclared && owner?.path === null ? owner.name : null;
     roots.set(variable, {
       folder: expandPath(value.replaceAll('$', '$$$$'), environment, workspace),
-      plugin: !isDeclared && owner?.path === null ? owner.name : null,
-      isInherited: !isDeclared && !owner,
+      plugin,
+      isInherited: (!isDeclared && !owner) || (plugin === null && namesUnsetVariable(value, environment)),
     });
   }
   return roots;

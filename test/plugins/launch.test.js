@@ -83,7 +83,7 @@ test('the gate holds each agent by its own plugin, and lets go once the store is
   ]);
   for (const [words, list] of [
     [['doctor'], 'findings'],
-    [['up', '--dry-run'], 'steps'],
+    [['up', '--dry-run'], 'plan'],
   ])
     expect((await box.json(words))[list].find(({ agent }) => agent === 'dev3.other').plugin).toEqual(
       faultOf('other'),

@@ -34,6 +34,7 @@ test.each([
     changes: [{ holdCode: 'missing-hook' }],
   });
 
+  expect(await faultsOf(box)).toMatchObject([{ code: 'missing-hook', fix: faults[0].fix }]);
   await box.sh(faults[0].fix);
   expect(currentOf(box)).toBe(first.generation);
   await box.upOnce();
@@ -129,7 +130,10 @@ test.each(['npm-shrinkwrap.json', 'package-lock.json'])(
     box.write('package/package.json', JSON.stringify({ name: 'dep', version: '1.0.0' }));
     await box.sh(`tar czf '${folder}/dep.tgz' package; cd '${folder}'; npm install`);
     fs.renameSync(`${folder}/package-lock.json`, `${folder}/${lock}`);
-    box.write(`${folder}/node_modules/dep/package.json`, JSON.stringify({ name: 'dep', version: '1.1.0' }));
+    fs.writeFileSync(
+      `${folder}/node_modules/dep/package.json`,
+      JSON.stringify({ name: 'dep', version: '1.1.0' }),
+    );
     await box.ok(installWords(folder));
     const [{ problem }] = (await box.json(['plugin', 'verify'])).checks;
     expect(problem.code).toBe('torn');

@@ -1,16 +1,16 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { findHooks, hookProblem } from '../../src/workspace/hooks.js';
-import { createSite, planOf, put } from './support.js';
+import { createSite, put } from './support.js';
 
-async function brokenHooks(directives) {
+function brokenHooks(directives) {
   const { subject, catalog, at } = createSite();
   const folder = at('my $hooks');
   for (const name of ['stop', 'my script', 'lib/a.js']) put(join(folder, name), '', 0o755);
   put(join(folder, 'plain'), '');
   put(join(catalog, 'source'), '{"command": "$ST_HOOKS/gone"}');
   const pine = subject(directives, { env: { ST_HOOKS: folder } });
-  return findHooks(pine, (await planOf(pine)).outputs).flatMap((hook) =>
+  return findHooks(pine).flatMap((hook) =>
     hookProblem(hook) ? `${hook.path.slice(folder.length)} ${hookProblem(hook)}` : [],
   );
 }
@@ -28,8 +28,8 @@ test.each([
   [file('$ST_HOOKS/stop && $ST_HOOKS/gone/*.sh'), '/gone does not exist'],
   ['ensure-line "f" "@$ST_HOOKS/rules.md"', '/rules.md does not exist'],
   ['copy "source" "settings.json"', '/gone does not exist'],
-])('%s names a hook that cannot run', async (directive, problem) => {
-  expect(await brokenHooks(directive)).toEqual([problem]);
+])('%s names a hook that cannot run', (directive, problem) => {
+  expect(brokenHooks(directive)).toEqual([problem]);
 });
 
 test.each([
@@ -42,6 +42,6 @@ test.each([
   file('See $ST_HOOKS/stop. Or (`$ST_HOOKS/plain`), or $ST_HOOKS/<name>.\n# $ST_HOOKS/old'),
   'copy "source" "notes.md"',
   `${json({ command: '$ST_HOOKS/made' })}; file "my $$hooks/made" ""`,
-])('%s names none', async (directive) => {
-  expect(await brokenHooks(directive)).toEqual([]);
+])('%s names none', (directive) => {
+  expect(brokenHooks(directive)).toEqual([]);
 });
