@@ -31,7 +31,7 @@ export function accountFor(
   return { own: [...new Set(own)], lost };
 }
 
-/** Names keys and no values, since the warning goes into the journal. */
+/** Names keys and no values, which may be secrets. */
 export function lossWarning({ path, edits }: Target, lost: JsonEntry[], copy: string): string {
   const keys = [...new Set(lost.map((entry) => escapeControls(entry.keys.join('.'))))];
   const named = keys.slice(0, KEYS_NAMED).join(', ') + (keys.length > KEYS_NAMED ? ' and more' : '');
