@@ -49,6 +49,7 @@ type HostEntry =
   | 'pipes'
   | 'terminals'
   | 'footprints'
+  | 'replaced'
   | 'conversations'
   | 'daemons'
   | 'containment'

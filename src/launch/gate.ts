@@ -15,6 +15,7 @@ import { baseEnvironment, lacksVariableIn, taskEnvironment, withDeclared } from 
 import { fingerprint } from './fingerprint.js';
 import { folderProblem } from './folder-problem.js';
 import { noteLaunch } from './footprinting.js';
+import { missingHooksFolder } from './hook-gate.js';
 import { leasePlugins, missingOwnFolder, type PluginVerdict } from './plugin-gate.js';
 import { type RenderListener, renderWorkspace } from './rendering.js';
 import { withoutWaitingShell } from './waiting-shell.js';
@@ -57,7 +58,9 @@ export async function prepareAgent({
   const plugins = leasePlugins(site, agent);
   if ('hold' in plugins) return plugins;
   const hold =
-    missingOwnFolder(site, agent, path) ?? (await renderWorkspace(site, declarations, agent, path, onRender));
+    missingOwnFolder(site, agent, path) ??
+    missingHooksFolder(site, agent, path) ??
+    (await renderWorkspace(site, declarations, agent, path, onRender));
   return hold ? { hold } : plugins;
 }
 
