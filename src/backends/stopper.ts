@@ -1,4 +1,4 @@
-import { bestEffort, errorOf, messageOf } from '../base/errors.js';
+import { bestEffort, messageOf } from '../base/errors.js';
 import { randomName } from '../base/files.js';
 import { recordEvent } from '../catalog/journal.js';
 import type { Site } from '../catalog/paths.js';
@@ -6,7 +6,7 @@ import { monotonicMs } from '../process/clocks.js';
 import { bootId } from '../process/machine.js';
 import type { ProcessId } from '../process/proc.js';
 import { killScope } from '../process/scopes.js';
-import { signalProcess, type StopSignal } from '../process/signal.js';
+import { pauseProcesses, signalProcess, type StopSignal } from '../process/signal.js';
 import type { ProcessEntry } from '../process/table.js';
 import type { FirstSignal } from '../spec/types.js';
 import type { LaunchRecord, StopReason } from './record.js';
@@ -94,9 +94,7 @@ export class Stopper {
       return { ...this.send(target, stop, target.members, 'SIGKILL'), remainingMs };
 
     const order = new StopOrder(target.members, target.signal);
-    const paused = isBeginning
-      ? order.wrappers().filter((wrapper) => !errorOf(() => signalProcess(wrapper, 'SIGSTOP')))
-      : [];
+    const paused = isBeginning ? pauseProcesses(order.wrappers()) : [];
     const due = isBeginning ? target.members.filter((member) => !paused.includes(member)) : order.released();
     const shells = order.idleShells().filter(({ pid }) => !stop.hungUp.has(pid));
     for (const { pid } of shells) stop.hungUp.add(pid);

@@ -1,4 +1,4 @@
-import { tolerate } from '../base/errors.js';
+import { errorOf, tolerate } from '../base/errors.js';
 import type { FirstSignal } from '../spec/types.js';
 import { type ProcessId, readStat } from './proc.js';
 
@@ -13,4 +13,18 @@ export function signalProcess(target: ProcessId, signal: StopSignal | 'SIGSTOP')
   if (sent && signal !== 'SIGKILL' && signal !== 'SIGSTOP' && stat.state === 'T')
     tolerate(['ESRCH'], () => process.kill(target.pid, 'SIGCONT'));
   return sent;
+}
+
+const PAUSE_PATIENCE_MS = 250;
+
+/** Gives those that it could signal. Until a process has really paused, a deadly signal would still end it. */
+export function pauseProcesses<Target extends ProcessId>(targets: Target[]): Target[] {
+  const paused = targets.filter((target) => !errorOf(() => signalProcess(target, 'SIGSTOP')));
+  const isAwake = ({ pid }: ProcessId): boolean => !'TtZX'.includes(readStat(pid)?.state ?? 'X');
+  for (
+    const untilMs = performance.now() + PAUSE_PATIENCE_MS;
+    paused.some(isAwake) && performance.now() < untilMs;
+  )
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 0.2);
+  return paused;
 }

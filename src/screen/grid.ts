@@ -1,5 +1,5 @@
 import headless from '@xterm/headless';
-import { drawCells, styleOf, usedColumns } from './cells.js';
+import { drawCells, styleOf, usedColumns, widthAt } from './cells.js';
 import { cellAfter, widthOf } from './characters.js';
 import { Links } from './links.js';
 import { Printer } from './printer.js';
@@ -120,6 +120,12 @@ export class Grid {
     const { lines, ybase } = this.core.buffers.normal;
     for (let row = 0; row < ybase; row += 1) this.remember(lines.get(row));
     this.xterm.options.scrollback = 0;
+    // xterm keeps what lies beyond the new edge of the alternate screen, and half of a wide character on it.
+    const { normal, alt } = this.core.buffers;
+    for (const line of [...this.rowsOf(normal), ...this.rowsOf(alt)]) {
+      line.resize(size.columns, normal.getNullCell());
+      if (widthAt(line, size.columns - 1) === 2) line.setCell(size.columns - 1, normal.getNullCell());
+    }
   }
 
   clearScrollback(): void {

@@ -15,6 +15,8 @@ export interface Line {
   _data: Uint32Array;
   _combined: Record<number, string | undefined>;
   _extendedAttrs: Record<number, Extras | undefined>;
+  resize(columns: number, fill: unknown): void;
+  setCell(column: number, cell: unknown): void;
   translateToString(trim: boolean): string;
 }
 
@@ -27,6 +29,7 @@ export interface ScreenBuffer {
   y: number;
   scrollTop: number;
   scrollBottom: number;
+  getNullCell(): unknown;
 }
 
 export interface Core {

@@ -13,6 +13,8 @@ export interface Keys {
   data: Buffer;
   /** How long after the last keys, from anyone, these may be typed. */
   gapMs?: number;
+  /** A viewer's paste comes in many pieces. */
+  isFromViewer?: boolean;
 }
 
 interface Piece extends Keys {
@@ -47,7 +49,7 @@ export class InputQueue {
       throw new Refused({ code: 'not-reading', message: 'more than 1 MiB would be waiting for it to read' });
     if (this.isClosed || keys.length === 0) return Promise.resolve(!this.isClosed);
     return new Promise((resolve) => {
-      if (this.cutOffPastes.delete(sender)) this.push({ sender, data: PASTE_START });
+      if (this.cutOffPastes.delete(sender)) this.push({ sender, data: PASTE_START, isFromViewer: true });
       for (const part of keys)
         this.push({ ...part, sender, onSettled: part === keys.at(-1) ? resolve : undefined });
       this.flush();
@@ -74,10 +76,10 @@ export class InputQueue {
   /** A program that is left in the middle of a paste would take every later key for text. */
   endPasteOf(sender: object): void {
     const last = this.pieces.findLast(
-      (piece) => piece.sender === sender && pastingAfter(piece.data) !== undefined,
+      (piece) => piece.sender === sender && pastingAfter(piece) !== undefined,
     );
-    if (last ? pastingAfter(last.data) : this.holder?.sender === sender && this.holder.isPasting) {
-      this.push({ sender, data: PASTE_END });
+    if (last ? pastingAfter(last) : this.holder?.sender === sender && this.holder.isPasting) {
+      this.push({ sender, data: PASTE_END, isFromViewer: true });
       this.flush();
     }
   }
@@ -120,7 +122,7 @@ export class InputQueue {
 
   private advance(piece: Piece, written: number): void {
     const { sender, data, isBegun } = piece;
-    const isPasting = isBegun ? undefined : pastingAfter(data);
+    const isPasting = isBegun ? undefined : pastingAfter(piece);
     if (isPasting) this.holder = { sender, isPasting };
     else if (isPasting === false && this.holder?.isPasting) this.holder = undefined;
     this.typedAtMs = performance.now();
@@ -142,7 +144,8 @@ export class InputQueue {
 }
 
 /** Undefined if the data neither starts nor ends a paste. */
-function pastingAfter(data: Buffer): boolean | undefined {
+function pastingAfter({ data, isFromViewer }: Keys): boolean | undefined {
+  if (!isFromViewer) return undefined;
   const [start, end] = [data.lastIndexOf(PASTE_START), data.lastIndexOf(PASTE_END)];
   return start === end ? undefined : start > end;
 }

@@ -85,7 +85,7 @@ export class Session {
   async typeFrom(client: Client, data: Buffer): Promise<Reply<'type'>> {
     if (!this.viewers.mayType(client))
       throw new Refused({ code: 'failed', message: 'this viewer cannot type' });
-    if (await this.type(client, [{ data }])) return {};
+    if (await this.type(client, [{ data, isFromViewer: true }])) return {};
     throw endedEarly();
   }
 
