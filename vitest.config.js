@@ -2,11 +2,15 @@ import { defineConfig } from 'vitest/config';
 
 // These build a release, which needs the git history and the npm registry.
 const UPGRADE = ['test/upgrade/*.test.js'];
+// These need programs that `npm run test:owners` installs, and the namespaces that it makes.
+const OWNERS = ['test/owners/*.test.js'];
 
 const BY_MODE = {
   upgrade: { include: UPGRADE },
   // The same files that `npm test` runs with a stand-in.
   agents: { include: ['test/agents/*.test.js'] },
+  // One at a time, since a package manager that runs for one test would hold the caches of another.
+  owners: { include: OWNERS, fileParallelism: false },
   quick: {
     include: [
       'test/{spec,workspace,process,reconcile}/*.test.js',
@@ -18,7 +22,7 @@ const BY_MODE = {
 
 export default defineConfig(({ mode }) => ({
   test: {
-    ...(BY_MODE[mode] ?? { include: ['test/**/*.test.js'], exclude: UPGRADE }),
+    ...(BY_MODE[mode] ?? { include: ['test/**/*.test.js'], exclude: [...UPGRADE, ...OWNERS] }),
     globalSetup: 'test/support/build.js',
     // Most tests import no source: they run the built program.
     forceRerunTriggers: ['**/src/**', '**/scripts/build/**', '**/package.json'],

@@ -4,6 +4,7 @@ import { parseArgs } from 'node:util';
 import { compareIdle, compareMemory, compareSpeed } from './bench/compare.js';
 import { liveFleets } from './bench/fleet.js';
 import { measureEcho, measureGrowth, measureSoak } from './bench/growth.js';
+import { measureAudit } from './bench/reclaim.js';
 import { CONTENDERS } from './bench/supervisors.js';
 
 const PARTS = {
@@ -13,6 +14,7 @@ const PARTS = {
   growth: measureGrowth,
   echo: measureEcho,
   soak: measureSoak,
+  gc: measureAudit,
 };
 
 const { values } = parseArgs({

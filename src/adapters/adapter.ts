@@ -65,6 +65,8 @@ export interface Adapter {
   /** A file that a process holds open while no other may have the conversation. */
   conversationLock?(home: string, id: string): string;
   conversationsOf(process: ProcessId, home: string): OpenConversation[];
+  /** How to have the program delete one conversation, if it has a command for that. */
+  deleteConversation?(home: string, id: string): { args: string[]; variables: Pairs };
   findTranscript(home: string, id: string): string | undefined;
   /** Undefined for a line that is not this program's. `malformed`: a message in a form that it does not know. */
   readTranscriptLine(line: Record<string, unknown>): TranscriptItem[] | 'malformed' | undefined;

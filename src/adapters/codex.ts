@@ -70,6 +70,9 @@ export const codex: Adapter = {
     });
   },
 
+  // It also keeps the conversation in its databases. --force only spares the question.
+  deleteConversation: (home, id) => ({ args: ['delete', '--force', id], variables: [['CODEX_HOME', home]] }),
+
   findTranscript(home, id) {
     const below = (folder: string): string[] =>
       (tolerate(['ENOTDIR'], () => listFolder(folder)) ?? []).map((name) => join(folder, name));

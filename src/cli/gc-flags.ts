@@ -7,8 +7,19 @@ import { sayAside } from './output.js';
 const PROGRESS_EVERY_MS = 2000;
 
 export const SCOPE_FLAGS = {
-  kind: { value: 'KIND...', describe: 'Only these kinds', greedy: true, choices: KINDS },
-  grace: { value: 'TIME', describe: 'How long it must have been superseded or retired (default: 24h)' },
+  kind: {
+    value: 'KIND...',
+    describe: 'Only these kinds; cache, docker-* and conversation are audited only if named',
+    greedy: true,
+    choices: KINDS,
+  },
+  grace: {
+    value: 'TIME',
+    describe: 'How long it must have been superseded, retired or unused (default: 24h)',
+  },
+  repo: { value: 'DIR', describe: "Also this repository's other linked worktrees", repeats: true },
+  root: { value: 'DIR', describe: 'Also the generated artifacts below this folder', repeats: true },
+  'max-depth': { value: 'N', describe: 'How far below a root they may be (default: no limit)' },
 } as const satisfies Flags;
 
 /** Progress goes to stderr, and only once a run has lasted long enough to need it. */
@@ -18,6 +29,7 @@ export async function withScope<T>(
 ): Promise<T> {
   const kinds = args.has('kind') ? KINDS.filter((kind) => args.list('kind').includes(kind)) : undefined;
   const graceMs = args.durationMs('grace');
+  const reach = { repos: args.list('repo'), roots: args.list('root'), maxDepth: args.count('max-depth') };
   let activity = 'reading the catalog';
   let shownAtMs = performance.now();
   const onProgress = (news = activity): void => {
@@ -29,7 +41,7 @@ export async function withScope<T>(
   // The timer is for one long step; many short ones never let it fire.
   const timer = setInterval(onProgress, PROGRESS_EVERY_MS / 4);
   try {
-    return await run({ ...args.site, kinds, graceMs, onProgress });
+    return await run({ ...args.site, kinds, graceMs, ...reach, onProgress });
   } finally {
     clearInterval(timer);
   }

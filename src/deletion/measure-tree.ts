@@ -2,14 +2,19 @@ import fs from 'node:fs';
 import { ifPresent } from '../base/errors.js';
 import { pacer } from '../base/pacer.js';
 import { listMountPoints } from '../process/mounts.js';
+import { isRepository } from './repositories.js';
 
 const BLOCK_BYTES = 512;
 
 export interface Measurement {
   /** Allocated, as `du` counts. */
   bytes: number;
-  /** The folders that hold a `.git`, the measured one included. */
-  checkouts: string[];
+  /** Of the files that have no other hard link. */
+  unsharedBytes: number;
+  /** When a file in it was last written. Folders do not count, since gc's own removals change those. */
+  writtenAtMs: number;
+  /** The folders that are a checkout or a repository, the measured one included. */
+  repositories: string[];
 }
 
 /** Measures trees so that no byte counts twice: not a hard link, and not a tree inside another. */
@@ -20,7 +25,7 @@ export class TreeMeter {
   constructor(private readonly separate: ReadonlySet<string> = new Set()) {}
 
   async measure(root: string): Promise<Measurement> {
-    const measurement: Measurement = { bytes: 0, checkouts: [] };
+    const measurement: Measurement = { bytes: 0, unsharedBytes: 0, writtenAtMs: 0, repositories: [] };
     const mounts = new Set(listMountPoints());
     const pause = pacer();
     // Paths are bytes here, since a name need not be UTF-8.
@@ -31,12 +36,16 @@ export class TreeMeter {
       const stat = mounts.has(text) ? undefined : ifPresent(() => fs.lstatSync(path, { bigint: true }));
       if (stat === undefined) continue;
       const counts = next.counts && (text === root || !this.separate.has(text));
-      if (counts && this.isFirstSight(stat)) measurement.bytes += Number(stat.blocks) * BLOCK_BYTES;
-      if (!stat.isDirectory()) continue;
-      for (const name of ifPresent(() => fs.readdirSync(path, 'buffer')) ?? []) {
-        if (name.toString() === '.git') measurement.checkouts.push(text);
-        pending.push({ path: Buffer.concat([path, Buffer.from('/'), name]), counts });
+      const bytes = counts ? Number(stat.blocks) * BLOCK_BYTES : 0;
+      if (counts && this.isFirstSight(stat)) measurement.bytes += bytes;
+      if (!stat.isDirectory()) {
+        if (stat.nlink === 1n) measurement.unsharedBytes += bytes;
+        measurement.writtenAtMs = Math.max(measurement.writtenAtMs, Number(stat.mtimeMs));
+        continue;
       }
+      const names = ifPresent(() => fs.readdirSync(path, 'buffer')) ?? [];
+      if (!text.endsWith('/.git') && isRepository(names.map(String))) measurement.repositories.push(text);
+      for (const name of names) pending.push({ path: Buffer.concat([path, Buffer.from('/'), name]), counts });
       await pause();
     }
     return measurement;

@@ -1,3 +1,4 @@
+import { listFolder } from '../base/files.js';
 import type { Declarations } from '../catalog/declarations.js';
 import type { SpecReader } from '../catalog/discover.js';
 import { recordEvent } from '../catalog/journal.js';
@@ -8,15 +9,18 @@ import { brokenSpecsMentioning } from '../deletion/broken-specs.js';
 import { openFileBlockers, placeBlockers } from '../deletion/path-blockers.js';
 import { removeTree } from '../deletion/remove-tree.js';
 import { OpenPaths } from '../process/open-paths.js';
+import { compareWithManifest, describeDifferences, type Difference, hashesAtInstall } from './compare.js';
 import { declarersOf } from './declarers.js';
 import { type Generation, listGenerations } from './generations.js';
 import { readCurrent } from './layout.js';
 import { Leases } from './leases.js';
-import { readManifest } from './manifest.js';
+import { type Manifest, readManifest } from './manifest.js';
 import { drawingOnReserve, fillReserve, newStagingPath } from './staging.js';
 
 export interface RemovalOptions extends WriterOptions {
   graceMs: number;
+  /** The user asked for this plugin to go, so files that were added or changed in it go too. */
+  discardsEdits?: boolean;
 }
 
 /** Reasons not to remove a generation. `leases` must have been read after it was listed. */
@@ -24,6 +28,7 @@ export function blockersOfGeneration(
   generation: Generation,
   leases: Leases,
   graceMs: number,
+  discardsEdits = false,
 ): DeletionBlocker[] {
   const { path, supersededAtMs } = generation;
   if (supersededAtMs === null) return [retained('it is the current generation')];
@@ -31,8 +36,32 @@ export function blockersOfGeneration(
     ...leases.blockersOf(generation),
     ...withinGrace('it is superseded', supersededAtMs, graceMs),
   ];
-  if (blockers.length > 0 || readManifest(path)) return blockers;
-  return [unknown(describeUnproven(path))];
+  if (blockers.length > 0) return blockers;
+  const manifest = readManifest(path);
+  if (!manifest) return [unknown(describeUnproven(path))];
+  const edits = discardsEdits ? undefined : describeDifferences(editsSinceInstall(path, manifest));
+  return edits === undefined
+    ? []
+    : [retained(`${edits} after the install; if you do not need that, remove ${path} by hand`)];
+}
+
+/** What installing that version again would not bring back. */
+function editsSinceInstall(folder: string, manifest: Manifest): Difference[] {
+  const edits = compareWithManifest(folder, manifest, hashesAtInstall(manifest)).filter(
+    ({ kind }) => kind !== 'missing',
+  );
+  if (edits.length > 0) return edits;
+  // A launch overlooks these places, but they can hold someone's work.
+  const caches = [
+    '',
+    ...manifest.entries.flatMap(({ path, type }) => (type === 'folder' ? `${path}/` : [])),
+  ].map((prefix) => `${prefix}__pycache__`);
+  return [
+    ...listFolder(folder).filter((name) => name === '.git'),
+    ...caches.flatMap((cache) =>
+      listFolder(`${folder}/${cache}`).flatMap((name) => (name.endsWith('.pyc') ? [] : `${cache}/${name}`)),
+    ),
+  ].map((path) => ({ path, kind: 'added' }));
 }
 
 export function describeUnproven(path: string): string {
@@ -74,7 +103,12 @@ export async function removeGeneration(
       if (!generation) return [];
       const { path } = generation;
       const found = [
-        ...blockersOfGeneration(generation, await Leases.includingStrays(declarations), options.graceMs),
+        ...blockersOfGeneration(
+          generation,
+          await Leases.includingStrays(declarations),
+          options.graceMs,
+          options.discardsEdits,
+        ),
         ...lostLinkBlockers(generation, declarations),
         ...placeBlockers(path),
       ];

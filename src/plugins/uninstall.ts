@@ -57,7 +57,11 @@ export function uninstallPlugin(
     const removed: string[] = [];
     const kept: PluginRemoved['kept'] = [];
     for (const { id } of listGenerations(catalog, name)) {
-      const blockers = await removeGeneration(reader, name, id, { ...options, graceMs: 0 });
+      const blockers = await removeGeneration(reader, name, id, {
+        ...options,
+        graceMs: 0,
+        discardsEdits: true,
+      });
       if (blockers.length === 0) removed.push(id);
       else kept.push({ generation: id, reason: describeDeletionBlockers(blockers) });
     }

@@ -11,6 +11,8 @@ type Use = 'its working folder' | 'its executable' | 'an open file';
 export class OpenPaths {
   /** Processes that Linux does not let this user look into: other users', and non-dumpable ones. */
   readonly hiddenPids: number[] = [];
+  /** Each folder that a process works in, with one such process other than this one. */
+  readonly workingFolders = new Map<string, number>();
   private readonly users = new Map<string, { pid: number; use: Use }[]>();
 
   constructor() {
@@ -30,12 +32,12 @@ export class OpenPaths {
   }
 
   /** One line for each process that uses `path` or anything below it. */
-  usersOf(path: string): string[] {
+  usersOf(path: string, exceptPid?: number): string[] {
     const lines = new Map<number, string>();
     for (const [used, users] of this.users)
       if (used === path || used.startsWith(`${path}/`))
         for (const { pid, use } of users)
-          if (!lines.has(pid))
+          if (!lines.has(pid) && pid !== exceptPid)
             lines.set(pid, `pid ${pid} (${readStat(pid)?.name ?? 'ended'}) has ${use} there`);
     return [...lines.values()];
   }
@@ -49,7 +51,9 @@ export class OpenPaths {
     };
     const follow = (name: string): string | undefined =>
       tolerate(GONE, () => fs.readlinkSync(`/proc/${pid}/${name}`));
-    add(follow('cwd'), 'its working folder');
+    const cwd = follow('cwd');
+    if (cwd?.startsWith('/') && pid !== process.pid) this.workingFolders.set(cwd, pid);
+    add(cwd, 'its working folder');
     add(follow('exe'), 'its executable');
     for (const fd of fs.readdirSync(`/proc/${pid}/fd`)) add(follow(`fd/${fd}`), 'an open file');
     // A loaded library is open without a descriptor.

@@ -1,5 +1,4 @@
-import fs from 'node:fs';
-import { ifPresent, messageOf, TenureError } from '../base/errors.js';
+import { messageOf, TenureError } from '../base/errors.js';
 import { asResult, type Failure } from '../base/result.js';
 import { formatSize } from '../base/units.js';
 import { SpecReader } from '../catalog/discover.js';
@@ -7,22 +6,20 @@ import { recordEvent } from '../catalog/journal.js';
 import { refuseRootInUsersCatalog } from '../catalog/owner.js';
 import { openSite } from '../catalog/site.js';
 import type { WriterOptions } from '../catalog/writer-lock.js';
-import { describeDeletionBlockers } from '../deletion/blocker.js';
-import { TreeMeter } from '../deletion/measure-tree.js';
-import { assess, type Candidate, type CandidateIdentity, classOf } from './assess.js';
+import type { Candidate } from './assess.js';
 import { type AuditOptions, freeze } from './audit.js';
 import { forgetSpentFootprints } from './forget.js';
-import { type FreeSpace, watchFreeSpace } from './free-space.js';
+import { type FreeSpace, volumeOf, watchFreeSpace } from './free-space.js';
 import { type Kind, KINDS } from './kinds.js';
 import { type GcManifest, readManifestFile } from './manifest.js';
+import { Remover, type Skip } from './remover.js';
 import { Survey } from './survey.js';
 
 export interface ApplyOptions extends AuditOptions, WriterOptions {
   /** A file from an audit, or `-`. Without one, a set of `kinds` is frozen now. */
   manifest?: string | undefined;
+  /** Ids of candidates, or of conversations. */
   only?: readonly string[] | undefined;
-  /** Stop once this much has been reclaimed. */
-  targetBytes?: number | undefined;
 }
 
 export interface ReceiptEntry {
@@ -31,8 +28,16 @@ export interface ReceiptEntry {
   path: string;
 }
 
-/** `not-safe`: the audit did not class it `safe_now`. `changed`: it did, but the facts have moved since. */
-export type SkipCode = 'not-safe' | 'changed' | 'gone' | 'unknown' | 'target-reached';
+export interface GcTimings {
+  /** ISO 8601. */
+  startedAt: string;
+  /** Making the manifest, or reading it. */
+  auditMs: number;
+  /** Judging the candidates again. */
+  checkMs: number;
+  removeMs: number;
+  totalMs: number;
+}
 
 export interface GcReceipt {
   schema: 'tenure.gc-apply.v1';
@@ -41,45 +46,60 @@ export interface GcReceipt {
   catalog: string;
   host: string;
   manifestDigest: string;
-  removed: (ReceiptEntry & { bytes: number; recovery: string })[];
-  skipped: (ReceiptEntry & { code: SkipCode; reason: string })[];
+  removed: (ReceiptEntry & { bytes: number; recovery: string; durationMs: number })[];
+  skipped: (ReceiptEntry & Skip)[];
   failed: (ReceiptEntry & { reason: string })[];
   reclaimedBytes: number;
   targetBytes: number | null;
   freeSpace: FreeSpace[];
+  timings: GcTimings;
   errors: string[];
 }
 
 export type GcApplyResult = GcReceipt | Failure<'tenure.gc-apply.v1'>;
 
-type Skip = { code: SkipCode; reason: string };
+const msSince = (startMs: number): number => Math.round(performance.now() - startMs);
 
 /** Removes the `safe_now` candidates of a frozen set, each only if it still is what was judged. */
 export function applyGc(options: ApplyOptions): Promise<GcApplyResult> {
   return asResult('tenure.gc-apply.v1', async () => {
+    const [startedAt, startMs] = [new Date().toISOString(), performance.now()];
     const site = openSite(options);
     refuseRootInUsersCatalog(site.catalog);
     const reader = new SpecReader(site);
     const isOwnAudit = options.manifest === undefined;
+    // All is measured, so that the next candidate can stand in for one that is skipped.
     const manifest =
       options.manifest === undefined
-        ? await freeze(reader, options)
+        ? await freeze(reader, { ...options, targetBytes: undefined })
         : readManifestFile(site, options.manifest);
+    const auditMs = msSince(startMs);
     const chosen = choose(manifest, options.only);
+    const targetBytes = options.targetBytes ?? manifest.targetBytes;
     const takeSurvey = (): Promise<Survey> =>
-      Survey.take(reader, { graceMs: manifest.scope.graceMs, lockTimeoutMs: options.lockTimeoutMs });
+      Survey.take(reader, { ...manifest.scope, lockTimeoutMs: options.lockTimeoutMs });
+    const refusalOf = ({ kind, class: name, reasons }: Candidate): Skip | undefined => {
+      // Whoever applies an earlier audit has been told of its unknowns already.
+      const code = name === 'unknown' && (isOwnAudit || options.only) ? 'unknown' : 'not-safe';
+      if (name !== 'safe_now') return { code, reason: reasons.join('; ') };
+      if (kind !== 'conversation' || (options.only && targetBytes === null)) return undefined;
+      return {
+        code: 'not-named',
+        reason: 'a conversation goes only if --only names it, and never for a --target',
+      };
+    };
+    const approved = chosen.filter((one) => !refusalOf(one));
     const lookAtFreeSpace = watchFreeSpace([
-      site.catalog,
-      ...chosen.flatMap((one) => (one.class === 'safe_now' ? one.path : [])),
+      volumeOf(site.catalog),
+      ...approved.flatMap(({ volume }) => volume ?? []),
     ]);
-    const { targetBytes = null } = options;
+    const remover = new Remover(approved, takeSurvey);
     const { removed, skipped, failed }: Pick<GcReceipt, 'removed' | 'skipped' | 'failed'> = {
       removed: [],
       skipped: [],
       failed: [],
     };
     const errors = isOwnAudit ? [...manifest.errors] : [];
-    const meter = new TreeMeter();
     let reclaimedBytes = 0;
 
     for (const [index, frozen] of chosen.entries()) {
@@ -95,11 +115,9 @@ export function applyGc(options: ApplyOptions): Promise<GcApplyResult> {
       options.onProgress?.(
         `${index + 1} of ${chosen.length}, ${formatSize(reclaimedBytes)} reclaimed: ${path}`,
       );
-      if (frozen.class !== 'safe_now') {
-        // Whoever applies an earlier audit has been told of its unknowns already.
-        const code = frozen.class === 'unknown' && (isOwnAudit || options.only) ? 'unknown' : 'not-safe';
-        skipped.push({ ...entry, code, reason: frozen.reasons.join('; ') });
-      } else if (targetBytes !== null && reclaimedBytes >= targetBytes)
+      const refusal = refusalOf(frozen);
+      if (refusal) skipped.push({ ...entry, ...refusal });
+      else if (targetBytes !== null && reclaimedBytes >= targetBytes && !remover.hasTaken(frozen))
         skipped.push({
           ...entry,
           code: 'target-reached',
@@ -107,10 +125,11 @@ export function applyGc(options: ApplyOptions): Promise<GcApplyResult> {
         });
       else
         try {
-          const outcome = await removeIfUnchanged(frozen, meter, takeSurvey);
+          const turnAtMs = performance.now();
+          const outcome = await remover.remove(frozen);
           if ('code' in outcome) skipped.push({ ...entry, ...outcome });
           else {
-            removed.push({ ...entry, ...outcome, recovery });
+            removed.push({ ...entry, ...outcome, recovery, durationMs: msSince(turnAtMs) });
             reclaimedBytes += outcome.bytes;
           }
           journal('code' in outcome ? 'skipped' : 'removed', { ...outcome, recovery });
@@ -126,11 +145,13 @@ export function applyGc(options: ApplyOptions): Promise<GcApplyResult> {
       .catch((error) => errors.push(messageOf(error)));
     const isIncomplete = errors.length > 0 || skipped.some(({ code }) => code === 'unknown');
     const status = failed.length > 0 ? 'failed' : isIncomplete ? 'incomplete' : 'ok';
+    const [checkMs, removeMs] = [Math.round(remover.checkMs), Math.round(remover.removeMs)];
     const summary = {
       manifestDigest: manifest.digest,
       reclaimedBytes,
       targetBytes,
       freeSpace: lookAtFreeSpace(),
+      timings: { startedAt, auditMs, checkMs, removeMs, totalMs: msSince(startMs) },
     };
     const counts = { removed: removed.length, skipped: skipped.length, failed: failed.length };
     const message = `reclaimed ${formatSize(reclaimedBytes)}: ${counts.removed} removed, ${counts.skipped} skipped, ${counts.failed} failed`;
@@ -140,50 +161,15 @@ export function applyGc(options: ApplyOptions): Promise<GcApplyResult> {
 }
 
 function choose({ candidates }: GcManifest, only: readonly string[] | undefined): Candidate[] {
-  const missing = only?.find((id) => !candidates.some((candidate) => candidate.id === id));
+  const isNamed = ({ id, conversationId }: Candidate, name: string): boolean =>
+    id === name || conversationId === name;
+  const missing = only?.find((name) => !candidates.some((one) => isNamed(one, name)));
   if (missing !== undefined)
     throw new TenureError(
       'not-found',
       `The manifest has no candidate ${JSON.stringify(missing)}, so nothing was removed. Give --only an id from it.`,
     );
   return candidates
-    .filter(({ id }) => only?.includes(id) ?? true)
+    .filter((one) => only?.some((name) => isNamed(one, name)) ?? true)
     .sort((a, b) => KINDS.indexOf(a.kind) - KINDS.indexOf(b.kind));
-}
-
-async function removeIfUnchanged(
-  frozen: Candidate,
-  meter: TreeMeter,
-  takeSurvey: () => Promise<Survey>,
-): Promise<{ bytes: number } | Skip> {
-  const isThere = (): boolean => ifPresent(() => fs.lstatSync(frozen.path)) !== undefined;
-  const fresh = await assess(frozen.kind, frozen.path, meter, takeSurvey);
-  if (!fresh)
-    return isThere()
-      ? { code: 'changed', reason: `it is no longer a ${frozen.kind} that gc may offer` }
-      : { code: 'gone', reason: 'it is already gone' };
-  const { candidate, remove } = fresh;
-  if (!remove)
-    return {
-      code: candidate.class === 'unknown' ? 'unknown' : 'changed',
-      reason: candidate.reasons.join('; '),
-    };
-  const drift = describeDrift(frozen.identity, candidate.identity);
-  if (drift !== undefined) return { code: 'changed', reason: drift };
-
-  const blockers = (await remove()) ?? [];
-  if (blockers.length > 0)
-    return {
-      code: classOf(blockers) === 'unknown' ? 'unknown' : 'changed',
-      reason: describeDeletionBlockers(blockers),
-    };
-  if (isThere())
-    throw new TenureError('io', 'It is there again after its removal; something may still be writing to it.');
-  return { bytes: candidate.bytes };
-}
-
-function describeDrift(before: CandidateIdentity | null, now: CandidateIdentity | null): string | undefined {
-  if (!before || before.device !== now?.device || before.inode !== now.inode)
-    return 'it was replaced after the audit';
-  return before.gitHead === now.gitHead ? undefined : `its head moved to ${now.gitHead} after the audit`;
 }

@@ -16,16 +16,25 @@ export function markerOf(path: string): string | undefined {
   return listFolder(dirname(path)).find((name) => marker.test(name));
 }
 
-/** Follows no symlink, and enters no mount and no other checkout: those may be anyone's. */
-export async function findArtifacts(survey: Survey, workspace: string): Promise<string[]> {
+/** Enters no other checkout, since that may be anyone's. */
+export function findArtifacts(survey: Survey, workspace: string): Promise<string[]> {
+  return searchForArtifacts(survey, workspace, (folder) => !ifPresent(() => fs.lstatSync(`${folder}/.git`)));
+}
+
+/** Follows no symlink, and enters no mount. Of the other folders below `top`, it searches those that pass `enters`. */
+export async function searchForArtifacts(
+  survey: Survey,
+  top: string,
+  enters: (folder: string) => boolean,
+): Promise<string[]> {
   const mounts = new Set(listMountPoints());
   const pause = pacer();
   const found: string[] = [];
-  const pending = [workspace];
+  const pending = [top];
   for (let folder = pending.pop(); folder !== undefined; folder = pending.pop()) {
     try {
+      if (folder !== top && !enters(folder)) continue;
       const entries = ifPresent(() => fs.readdirSync(folder, { withFileTypes: true })) ?? [];
-      if (folder !== workspace && entries.some(({ name }) => name === '.git')) continue;
       for (const entry of entries) {
         const path = `${folder}/${entry.name}`;
         if (entry.isFile() || isOffLimits(survey, path)) continue;

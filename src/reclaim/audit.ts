@@ -5,22 +5,27 @@ import { plural } from '../base/text.js';
 import { SpecReader } from '../catalog/discover.js';
 import { openSite, type SiteOptions } from '../catalog/site.js';
 import { TreeMeter } from '../deletion/measure-tree.js';
-import { DEFAULT_GRACE_MS } from '../plugins/layout.js';
 import { assess, type Candidate, type CandidateClass } from './assess.js';
-import { type Kind, KINDS } from './kinds.js';
+import { measureRoom, volumeOf } from './free-space.js';
+import type { Kind } from './kinds.js';
 import { digestOfManifest, type GcManifest, type GcTotal, MANIFEST_SCHEMA } from './manifest.js';
 import { OWNERS } from './owners.js';
+import { resolveScope, type ScopeOptions } from './scope.js';
 import { Survey } from './survey.js';
 
-export interface AuditOptions extends SiteOptions {
-  /** Default: all. */
-  kinds?: readonly Kind[] | undefined;
-  graceMs?: number | undefined;
+export interface AuditOptions extends SiteOptions, ScopeOptions {
+  /** Stop once this much is found to be safe, or has been reclaimed. */
+  targetBytes?: number | undefined;
   /** Told what is being worked on. */
   onProgress?: ((activity: string) => void) | undefined;
 }
 
 export type GcResult = GcManifest | Failure<'tenure.gc.v1'>;
+
+interface Listed {
+  kind: Kind;
+  path: string;
+}
 
 /** Finds and judges what could be reclaimed. Writes nothing but `output`. */
 export function audit(options: AuditOptions & { output?: string | undefined }): Promise<GcResult> {
@@ -33,31 +38,31 @@ export function audit(options: AuditOptions & { output?: string | undefined }): 
 }
 
 export async function freeze(reader: SpecReader, options: AuditOptions): Promise<GcManifest> {
-  const kinds = KINDS.filter((kind) => options.kinds?.includes(kind) ?? true);
-  const graceMs = options.graceMs ?? DEFAULT_GRACE_MS;
-  const survey = await Survey.take(reader, { graceMs });
-  const listed: { kind: Kind; path: string }[] = [];
-  for (const kind of kinds) {
-    options.onProgress?.(`searching for the kind ${kind}`);
-    try {
-      for (const path of [...new Set(await OWNERS[kind].list(survey))].sort()) listed.push({ kind, path });
-    } catch (error) {
-      survey.errors.add(`the kind ${kind} cannot be listed: ${messageOf(error)}`);
-    }
-  }
+  const { kinds, ...reach } = resolveScope(options);
+  const { targetBytes = null } = options;
+  const survey = await Survey.take(reader, reach);
+  const listed = await listAll(survey, kinds, options);
 
   const meter = new TreeMeter(new Set(listed.map(({ path }) => path)));
   const candidates: Candidate[] = [];
+  const leftOut: Listed[] = [];
   const piledUp = new Map<Kind, number>();
+  let safeBytes = 0;
   for (const [index, { kind, path }] of listed.entries()) {
+    if (targetBytes !== null && (safeBytes >= targetBytes || kind === 'conversation')) {
+      leftOut.push({ kind, path });
+      continue;
+    }
     options.onProgress?.(`judging ${index + 1} of ${listed.length}: ${path}`);
     const assessment = await assess(kind, path, meter, () => survey);
     if (!assessment) continue;
-    candidates.push(assessment.candidate);
-    if (!assessment.isWanted) piledUp.set(kind, (piledUp.get(kind) ?? 0) + assessment.candidate.bytes);
+    const { candidate, judgement } = assessment;
+    candidates.push(candidate);
+    if (candidate.class === 'safe_now') safeBytes += candidate.bytes;
+    if (!judgement?.isWanted) piledUp.set(kind, (piledUp.get(kind) ?? 0) + candidate.bytes);
   }
-  const totalOf = (name: CandidateClass): GcTotal => {
-    const chosen = candidates.filter((candidate) => candidate.class === name);
+  const totalOf = (name: CandidateClass, among = candidates): GcTotal => {
+    const chosen = among.filter((candidate) => candidate.class === name);
     return { count: chosen.length, bytes: chosen.reduce((sum, { bytes }) => sum + bytes, 0) };
   };
   const hidden = totalOf('safe_now').count > 0 ? survey.openPaths().hiddenPids.length : 0;
@@ -65,24 +70,50 @@ export async function freeze(reader: SpecReader, options: AuditOptions): Promise
     survey.notes.add(
       `Linux hides the open files of ${plural(hidden, 'pid')} from this user, so those veto nothing`,
     );
+  const volumes = [volumeOf(survey.site.catalog), ...candidates.flatMap(({ volume }) => volume ?? [])];
 
   const content: Omit<GcManifest, 'digest'> = {
     schema: MANIFEST_SCHEMA,
     status: survey.errors.size > 0 || totalOf('unknown').count > 0 ? 'incomplete' : 'ok',
     createdAt: new Date().toISOString(),
-    scope: { ...survey.site, kinds, graceMs },
+    scope: { ...survey.site, kinds, ...reach },
+    targetBytes,
     candidates,
+    leftOut: kinds
+      .map((kind) => ({ kind, count: leftOut.filter((one) => one.kind === kind).length }))
+      .filter(({ count }) => count > 0),
     totals: {
       safe_now: totalOf('safe_now'),
       safe_after_closeout: totalOf('safe_after_closeout'),
       retain: totalOf('retain'),
       unknown: totalOf('unknown'),
     },
+    volumes: measureRoom(volumes).map((room) => {
+      const there = candidates.filter(({ volume }) => volume === room.path);
+      return { ...room, safeBytes: totalOf('safe_now', there).bytes };
+    }),
     growth: [...piledUp]
-      .map(([kind, bytes]) => ({ kind, bytes, advice: OWNERS[kind].growth }))
+      .map(([kind, bytes]) => {
+        const { growth } = OWNERS[kind];
+        return { kind, bytes, advice: typeof growth === 'string' ? growth : growth(reach) };
+      })
       .sort((a, b) => b.bytes - a.bytes),
     errors: [...survey.errors],
     notes: [...survey.notes],
   };
   return { ...content, digest: digestOfManifest(content) };
+}
+
+async function listAll(survey: Survey, kinds: Kind[], { onProgress }: AuditOptions): Promise<Listed[]> {
+  const listed: Listed[] = [];
+  for (const kind of kinds) {
+    onProgress?.(`searching for the kind ${kind}`);
+    try {
+      const paths = [...new Set(await OWNERS[kind].list(survey))];
+      for (const path of OWNERS[kind].isOrdered ? paths : paths.sort()) listed.push({ kind, path });
+    } catch (error) {
+      survey.errors.add(`the kind ${kind} cannot be listed: ${messageOf(error)}`);
+    }
+  }
+  return listed;
 }

@@ -2,10 +2,11 @@ import fs from 'node:fs';
 import { ifPresent } from '../base/errors.js';
 import { type Footprint, footprintPath, readFootprint } from '../catalog/footprint.js';
 import { findArtifacts } from './artifacts.js';
+import { transcriptsLeftBy } from './owners/conversation.js';
 import { logsLeftBy } from './owners/log.js';
 import type { Survey } from './survey.js';
 import { workspacesOf } from './workspaces.js';
-import { hasGitFile } from './worktree-state.js';
+import { hasGitFile } from './git/state.js';
 
 /** Removes the footprints of unpublished agents that have nothing left for `gc` to offer. */
 export async function forgetSpentFootprints(survey: Survey): Promise<void> {
@@ -23,6 +24,7 @@ export async function forgetSpentFootprints(survey: Survey): Promise<void> {
 
 async function leavesAnything(survey: Survey, footprint: Footprint): Promise<boolean> {
   if (logsLeftBy(survey.site.catalog, footprint).length > 0) return true;
+  if (transcriptsLeftBy(survey, footprint).length > 0) return true;
   for (const workspace of workspacesOf(survey, footprint))
     if (hasGitFile(workspace) || (await findArtifacts(survey, workspace)).length > 0) return true;
   // A failed read may hide something.

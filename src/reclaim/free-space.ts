@@ -3,6 +3,9 @@ import { tolerate } from '../base/errors.js';
 import { listMountPoints } from '../process/mounts.js';
 import { isInside } from '../workspace/paths.js';
 
+/** A mount that was taken away, or that only root may look at, as an engine's often is, must not cost the result. */
+const OUT_OF_SIGHT = ['ENOENT', 'EACCES'];
+
 export interface FreeSpace {
   /** The mount point. */
   path: string;
@@ -10,19 +13,31 @@ export interface FreeSpace {
   afterBytes: number;
 }
 
-function freeBytes(path: string): number {
-  const { bavail, bsize } = fs.statfsSync(path);
-  return bavail * bsize;
+export interface Room {
+  /** The mount point. */
+  path: string;
+  totalBytes: number;
+  freeBytes: number;
 }
 
-/** Notes the room on the file systems of `paths`. The returned function measures again. */
-export function watchFreeSpace(paths: string[]): () => FreeSpace[] {
-  const longestFirst = listMountPoints().sort((a, b) => b.length - a.length);
-  const mounts = new Set(
-    paths.map((path) => longestFirst.find((mount) => isInside(mount, `${path}/`)) ?? '/'),
-  );
-  const before = [...mounts].map((path) => ({ path, beforeBytes: freeBytes(path) }));
-  // One that was unmounted meanwhile must not cost the receipt.
+/** The mount point of the file system that holds a real path. */
+export function volumeOf(path: string): string {
+  const around = listMountPoints().filter((mount) => isInside(mount, `${path}/`));
+  return around.sort((a, b) => b.length - a.length)[0] ?? '/';
+}
+
+export function measureRoom(volumes: string[]): Room[] {
+  return [...new Set(volumes)].flatMap((path) => {
+    const stat = tolerate(OUT_OF_SIGHT, () => fs.statfsSync(path));
+    return stat ? { path, totalBytes: stat.blocks * stat.bsize, freeBytes: stat.bavail * stat.bsize } : [];
+  });
+}
+
+/** Notes the room on these file systems. The returned function measures again. */
+export function watchFreeSpace(volumes: string[]): () => FreeSpace[] {
+  const before = measureRoom(volumes);
   return () =>
-    before.flatMap((one) => tolerate(['ENOENT'], () => ({ ...one, afterBytes: freeBytes(one.path) })) ?? []);
+    before.flatMap(({ path, freeBytes: beforeBytes }) =>
+      measureRoom([path]).map(({ freeBytes: afterBytes }) => ({ path, beforeBytes, afterBytes })),
+    );
 }

@@ -6,15 +6,16 @@ import { asShape, parseJsonObject } from '../base/json.js';
 import type { Site } from '../catalog/paths.js';
 import { commandFor } from '../catalog/site.js';
 import type { Candidate, CandidateClass } from './assess.js';
+import { type Room, volumeOf } from './free-space.js';
 import { type Kind, KINDS } from './kinds.js';
+import type { Reach } from './scope.js';
 
 export const MANIFEST_SCHEMA = 'tenure.gc.v1';
 
-export interface GcScope {
+export interface GcScope extends Reach {
   catalog: string;
   host: string;
   kinds: Kind[];
-  graceMs: number;
 }
 
 export interface GcTotal {
@@ -29,8 +30,14 @@ export interface GcManifest {
   /** ISO 8601. */
   createdAt: string;
   scope: GcScope;
+  /** The audit stopped measuring once this much was `safe_now`. */
+  targetBytes: number | null;
   candidates: Candidate[];
+  /** How many things of each kind were found but, for the target's sake, neither measured nor judged. */
+  leftOut: { kind: Kind; count: number }[];
   totals: Record<CandidateClass, GcTotal>;
+  /** The file systems of the catalog and the candidates, with how much on each is `safe_now`. */
+  volumes: (Room & { safeBytes: number })[];
   /** The kinds that are piling up, largest first, and how to stop each. */
   growth: { kind: Kind; bytes: number; advice: string }[];
   /** Failed reads, which may hide candidates. */
@@ -41,9 +48,17 @@ export interface GcManifest {
   digest: string;
 }
 
-/** The parts of a manifest that `gc apply` relies on. */
+/** The parts of a manifest that `gc apply` relies on. The first release wrote only some of them. */
 const APPLICABLE = v.object({
-  scope: v.object({ catalog: v.string(), host: v.string(), graceMs: v.number() }),
+  scope: v.object({
+    catalog: v.string(),
+    host: v.string(),
+    graceMs: v.number(),
+    repos: v.optional(v.array(v.string()), []),
+    roots: v.optional(v.array(v.string()), []),
+    maxDepth: v.nullish(v.number(), null),
+  }),
+  targetBytes: v.nullish(v.number(), null),
   candidates: v.array(v.object({ path: v.string(), kind: v.picklist(KINDS), reasons: v.array(v.string()) })),
 });
 
@@ -70,9 +85,14 @@ export function readManifestFile(site: Site, file: string): GcManifest {
   if (stored.digest !== digestOfManifest(stored))
     throw refusal('was edited after the audit (to apply a part, use --only)');
 
-  const scope = asShape(APPLICABLE, stored)?.scope;
-  if (!scope) throw refusal('holds what this tenure does not know');
+  const applicable = asShape(APPLICABLE, stored);
+  if (!applicable) throw refusal('holds what this tenure does not know');
+  const { scope, targetBytes } = applicable;
   if (scope.catalog !== site.catalog || scope.host !== site.host)
     throw refusal(`is for the host ${scope.host} of ${scope.catalog}`);
-  return stored as unknown as GcManifest;
+  const manifest = stored as unknown as GcManifest;
+  const candidates = manifest.candidates.map((one) =>
+    one.volume === undefined ? { ...one, volume: volumeOf(one.path) } : one,
+  );
+  return { ...manifest, scope: { ...manifest.scope, ...scope }, targetBytes, candidates };
 }

@@ -1,5 +1,9 @@
 import type { Kind } from './kinds.js';
 import type { Owner } from './owner.js';
+import { caches } from './owners/cache.js';
+import { conversations } from './owners/conversation.js';
+import { dockerBuildCache } from './owners/docker-build-cache.js';
+import { dockerImages } from './owners/docker-image.js';
 import { generatedArtifacts } from './owners/generated-artifact.js';
 import { logs } from './owners/log.js';
 import { pluginGenerations } from './owners/plugin-generation.js';
@@ -13,4 +17,8 @@ export const OWNERS: Record<Kind, Owner> = {
   log: logs,
   'generated-artifact': generatedArtifacts,
   worktree: worktrees,
+  cache: caches,
+  'docker-build-cache': dockerBuildCache,
+  'docker-image': dockerImages,
+  conversation: conversations,
 };

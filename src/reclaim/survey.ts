@@ -17,16 +17,15 @@ import { observeFully } from '../observe/observe.js';
 import { describeBlockers, proveAbsence } from '../observe/proof.js';
 import { Leases } from '../plugins/leases.js';
 import { OpenPaths } from '../process/open-paths.js';
-import { findFoldersInUse, type FolderInUse } from './folders-in-use.js';
+import { CacheFinder } from './cache-owners.js';
+import { Engine } from './docker-engine.js';
+import { Repository } from './git/repository.js';
+import { findFoldersInUse, type FolderInUse } from './holders/folders-in-use.js';
+import { findLiveConversations } from './holders/live-conversations.js';
+import { once } from './once.js';
+import type { Reach } from './scope.js';
 
-export interface SurveyOptions extends WriterOptions {
-  graceMs: number;
-}
-
-function once<T>(read: () => T): () => T {
-  let seen: { value: T } | undefined;
-  return () => (seen ??= { value: read() }).value;
-}
+export interface SurveyOptions extends WriterOptions, Reach {}
 
 /** The facts that gc goes by. Each fact is read when it is first needed, and always after the specs. */
 export class Survey {
@@ -35,6 +34,8 @@ export class Survey {
   readonly errors = new Set<string>();
   /** What was left out on purpose. */
   readonly notes = new Set<string>();
+  readonly caches = new CacheFinder(this.errors);
+  readonly engine = new Engine();
   private readonly unreadFootprints: string[] = [];
 
   private constructor(
@@ -52,6 +53,19 @@ export class Survey {
 
   readonly leases = once(() => Leases.includingStrays(this.declarations));
   readonly openPaths = once(() => new OpenPaths());
+  readonly liveConversations = once(findLiveConversations);
+
+  /** Those that `--repo` names. One that cannot be read is an error, and hides nothing of the others. */
+  readonly repositories = once(async (): Promise<Repository[]> => {
+    const opened: Repository[] = [];
+    for (const folder of this.options.repos)
+      try {
+        opened.push(await Repository.open(folder));
+      } catch (error) {
+        this.errors.add(messageOf(error));
+      }
+    return opened;
+  });
 
   /** Of every host, since several may share one machine. */
   readonly footprints = once(() =>
@@ -76,6 +90,7 @@ export class Survey {
         this.declarations.byBusId.has(agent) ? this.isDeclaredActive(agent) : !unpublished,
       ),
       new Leases(this.site.catalog).records,
+      this.liveConversations().found,
     ),
   );
 
@@ -93,18 +108,25 @@ export class Survey {
     return found.length > 1 || found.some(({ agent }) => agent?.desiredState !== 'retired');
   }
 
-  /** Reasons why a retired or unpublished agent does not count as gone for good yet. */
-  async closeout({ agent: busId, unpublished }: Footprint): Promise<DeletionBlocker[]> {
-    const { site, declarations } = this;
+  /** Reasons to think that an agent may be at work in a folder that gc does not know of. */
+  hiddenAgents(): DeletionBlocker[] {
+    const { declarations } = this;
     const blockers = declarations.failedReads.map(({ message }) =>
       unknown(`a spec may be hidden: ${message}`),
     );
+    this.footprints();
     for (const other of this.unreadFootprints)
       if (declarations.byBusId.get(other)?.some(({ agent }) => !agent))
         blockers.push(
           unknown(`${other} has a broken spec and no readable footprint, so it may work anywhere`),
         );
+    return blockers;
+  }
 
+  /** Reasons why a retired or unpublished agent does not count as gone for good yet. */
+  async closeout({ agent: busId, unpublished }: Footprint): Promise<DeletionBlocker[]> {
+    const { site, declarations } = this;
+    const blockers = this.hiddenAgents();
     const specPath = declarations.byBusId.get(busId)?.[0]?.file.path;
     const proof = proveAbsence(site, await this.observation(), busId);
     if (proof.verdict === 'unknown') blockers.push(unknown(proof.error.message));

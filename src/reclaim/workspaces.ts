@@ -1,18 +1,12 @@
-import fs from 'node:fs';
-import { homedir } from 'node:os';
 import { basename, relative } from 'node:path';
-import { ifPresent, messageOf } from '../base/errors.js';
+import { messageOf } from '../base/errors.js';
 import { type Footprint, identifyFolder } from '../catalog/footprint.js';
 import { type DeletionBlocker, unknown } from '../deletion/blocker.js';
 import { brokenSpecsMentioning } from '../deletion/broken-specs.js';
 import { isInside } from '../workspace/paths.js';
-import { folderInUseBlockers } from './folders-in-use.js';
+import { folderInUseBlockers } from './holders/folders-in-use.js';
 import type { Survey } from './survey.js';
-
-function isTooWide(folder: string): boolean {
-  const home = ifPresent(() => fs.realpathSync.native(homedir())) ?? homedir();
-  return folder === home || isInside(folder, home) || /^\/(root|home(\/[^/]+)?)?$/.test(folder);
-}
+import { isTooWide } from './too-wide.js';
 
 /** Agents' own history, git's files and the private folder of any catalog. */
 export function isOffLimits({ site, declarations }: Survey, path: string): boolean {
@@ -75,8 +69,14 @@ export async function agentBlockers(
   const around = former
     .flatMap(({ workspaces }) => workspaces)
     .filter((one) => isInside(one.path, `${path}/`));
-  for (const spec of around.flatMap((one) => brokenSpecsMentioning(survey.declarations, basename(one.path))))
-    blockers.push(unknown(`${spec} has errors, and may name this workspace`));
+  for (const one of around) blockers.push(...brokenSpecBlockers(survey, basename(one.path)));
+  blockers.push(...survey.hiddenAgents(), ...survey.liveConversations().doubts.map(unknown));
   const others = survey.foldersInUse().filter(({ busId }) => !former.some(({ agent }) => agent === busId));
   return [...blockers, ...folderInUseBlockers(others, path)];
+}
+
+export function brokenSpecBlockers({ declarations }: Survey, folderName: string): DeletionBlocker[] {
+  return brokenSpecsMentioning(declarations, folderName).map((spec) =>
+    unknown(`${spec} has errors, and may name this workspace`),
+  );
 }

@@ -10,14 +10,10 @@ import {
   declareIn,
   eachInOwn,
   pathsOf,
+  project,
   runAndRetire,
   withWorktrees,
 } from './support.js';
-
-function project(box, folder, bytes = 10) {
-  box.write(`${folder}/package.json`, '{}');
-  box.write(`${folder}/node_modules/dep/file`, 'x'.repeat(bytes));
-}
 
 test('build output goes only beside its marker, untracked and unused, and no symlink is followed', async () => {
   const box = await withWorktrees();

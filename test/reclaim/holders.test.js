@@ -1,12 +1,16 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { sandbox } from '../support/sandbox.js';
-import { APPLY, audit, declareIn, eachInOwn, pathsOf, runAndRetire, withWorktrees } from './support.js';
-
-function project(box, folder) {
-  box.write(`${folder}/package.json`, '{}');
-  box.write(`${folder}/node_modules/dep/file`, '');
-}
+import {
+  APPLY,
+  audit,
+  declareIn,
+  eachInOwn,
+  pathsOf,
+  project,
+  runAndRetire,
+  withWorktrees,
+} from './support.js';
 
 test('packages stay while an agent reaches them by a symlink, from below, or through its plugin', async () => {
   const box = sandbox();

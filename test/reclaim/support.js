@@ -1,4 +1,6 @@
 import { spawnSync } from 'node:child_process';
+import { expect } from 'vitest';
+import { until } from '../support/processes.js';
 import { sandbox, task } from '../support/sandbox.js';
 
 export const canMount = spawnSync('unshare', ['-m', 'mount', '-t', 'tmpfs', 'none', '/mnt']).status === 0;
@@ -48,3 +50,23 @@ export const APPLY = ['gc', 'apply', '--manifest', 'manifest.json'];
 export const applyKinds = (...kinds) => ['gc', 'apply', '--grace', '0s', '--kind', ...kinds];
 
 export const pathsOf = (box, entries) => entries.map(({ path }) => path.slice(box.root.length + 1));
+
+export function project(box, folder, bytes = 10) {
+  box.write(`${folder}/package.json`, '{}');
+  box.write(`${folder}/node_modules/dep/file`, 'x'.repeat(bytes));
+}
+
+/** Runs each case's script in the folder of its name. Gives a check that each is then classed as it says. */
+export async function arrange(box, cases) {
+  for (const [name, [script]] of Object.entries(cases)) await box.sh(script, { cwd: box.path(name) });
+  return ({ at }) => {
+    for (const [name, [, verdict]] of Object.entries(cases)) expect.soft(at(name), name).toMatch(verdict);
+  };
+}
+
+/** Starts a process that has a file open, and works elsewhere. */
+export async function holdOpen(box, path) {
+  const holder = box.spawn('sh', ['-c', 'exec 3< "$0"; echo open; exec sleep 600', path]);
+  await until(() => holder.stdout);
+  return holder;
+}

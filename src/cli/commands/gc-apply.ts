@@ -11,7 +11,11 @@ export default defineCommand({
   summary: 'Remove what is safe to reclaim, checking each thing again first',
   flags: {
     manifest: { value: 'FILE', describe: 'Remove the set that gc --output froze; - is standard input' },
-    only: { value: 'ID...', describe: "Only these of the manifest's candidates", greedy: true },
+    only: {
+      value: 'ID...',
+      describe: "Only these of the manifest's candidates, or these conversations",
+      greedy: true,
+    },
     ...SCOPE_FLAGS,
     target: { value: 'SIZE', describe: 'Stop once this much is reclaimed, such as 30GiB' },
     ...LOCK_FLAG,
@@ -20,8 +24,8 @@ export default defineCommand({
   run(args) {
     if (args.oneOf('manifest', 'kind') === undefined)
       throw usageError('gc apply', 'Say what to remove, with --manifest or --kind');
-    args.oneOf('manifest', 'grace');
-    args.oneOf('kind', 'only');
+    for (const flag of ['grace', 'repo', 'root', 'max-depth'] as const) args.oneOf('manifest', flag);
+    if (!args.list('kind').includes('conversation')) args.oneOf('kind', 'only');
     return withScope(args, (options) =>
       applyGc({
         ...options,
@@ -33,7 +37,7 @@ export default defineCommand({
     );
   },
 
-  print({ removed, skipped, failed, reclaimedBytes, targetBytes, freeSpace, errors }) {
+  print({ removed, skipped, failed, reclaimedBytes, targetBytes, freeSpace, timings, errors }) {
     const rows = [
       ...removed.map(({ kind, path, bytes }): Cell[] => [
         { text: 'removed', colour: 'green' },
@@ -57,6 +61,10 @@ export default defineCommand({
     );
     for (const { path, beforeBytes, afterBytes } of freeSpace)
       say(`free on ${path}: ${formatSize(beforeBytes)} before, ${formatSize(afterBytes)} after`);
+    const seconds = (ms: number): string => `${(ms / 1000).toFixed(1)}s`;
+    say(
+      `took ${seconds(timings.totalMs)}: ${seconds(timings.auditMs)} to audit, ${seconds(timings.checkMs)} to check again, ${seconds(timings.removeMs)} to remove`,
+    );
     const unjudged = skipped.filter(({ code }) => code === 'unknown').length;
     if (unjudged > 0)
       warn(`${plural(unjudged, 'candidate')} could not be judged; see those skipped as unknown`);

@@ -3,6 +3,8 @@ import { formatSize } from '../../base/units.js';
 import { commandFor } from '../../catalog/site.js';
 import type { CandidateClass } from '../../reclaim/assess.js';
 import { audit } from '../../reclaim/audit.js';
+import type { GcManifest } from '../../reclaim/manifest.js';
+import { scopeWords } from '../../reclaim/scope.js';
 import { defineCommand } from '../command.js';
 import { SCOPE_FLAGS, withScope } from '../gc-flags.js';
 import { type Cell, type Colour, printTable, say, warn } from '../output.js';
@@ -16,11 +18,19 @@ const COLOURS: Record<CandidateClass, Colour> = {
 
 export default defineCommand({
   summary: 'Show what could be reclaimed from the disk; "gc apply" removes it',
-  flags: { ...SCOPE_FLAGS, output: { value: 'FILE', describe: 'Write the manifest here, for gc apply' } },
+  flags: {
+    ...SCOPE_FLAGS,
+    target: { value: 'SIZE', describe: 'Stop measuring once this much is safe to reclaim, such as 30GiB' },
+    output: { value: 'FILE', describe: 'Write the manifest here, for gc apply' },
+  },
 
-  run: (args) => withScope(args, (options) => audit({ ...options, output: args.text('output') })),
+  run: (args) =>
+    withScope(args, (options) =>
+      audit({ ...options, targetBytes: args.sizeBytes('target'), output: args.text('output') }),
+    ),
 
-  print({ scope, candidates, totals, growth, errors, notes }, args) {
+  print(manifest, args) {
+    const { candidates, totals, volumes, growth, errors, notes } = manifest;
     const rows = candidates.map((one): Cell[] => [
       one.id,
       one.kind,
@@ -29,16 +39,29 @@ export default defineCommand({
       one.path,
       one.reasons.join('; '),
     ]);
-    if (rows.length === 0)
-      say(errors.length === 0 ? 'nothing to reclaim' : 'nothing was found, but not everything could be seen');
-    else {
+    if (rows.length > 0) {
       printTable(['ID', 'KIND', 'CLASS', 'SIZE', 'PATH', 'WHY'], rows);
       say();
       printTable(
         ['TOTAL', 'COUNT', 'SIZE'],
         Object.entries(totals).map(([name, { count, bytes }]) => [name, String(count), formatSize(bytes)]),
       );
-    }
+      say();
+      printTable(
+        ['VOLUME', 'SIZE', 'FREE', 'SAFE NOW'],
+        volumes.map(({ path, totalBytes, freeBytes, safeBytes }) => [
+          path,
+          ...[totalBytes, freeBytes, safeBytes].map((bytes) => formatSize(bytes)),
+        ]),
+      );
+      say();
+    } else if (manifest.leftOut.length === 0)
+      say(errors.length === 0 ? 'nothing to reclaim' : 'nothing was found, but not everything could be seen');
+    sayTarget(manifest);
+    if (rows.length > 0) sayNextStep(manifest, args.text('output'), args.text('grace'), args.text('target'));
+    if (totals.unknown.count > 0)
+      warn(`${plural(totals.unknown.count, 'candidate')} could not be judged; see the class unknown`);
+    [...errors, ...notes].forEach(warn);
     if (growth.length > 0) {
       say();
       printTable(
@@ -46,25 +69,47 @@ export default defineCommand({
         growth.map(({ kind, bytes, advice }) => [kind, formatSize(bytes), advice]),
       );
     }
-    if (totals.safe_now.count > 0) {
-      const output = args.text('output');
-      const kinds = new Set(candidates.flatMap((one) => (one.class === 'safe_now' ? one.kind : [])));
-      const grace = args.list('grace').flatMap((time) => ['--grace', time]);
-      const words = output === undefined ? ['--kind', ...kinds, ...grace] : ['--manifest', output];
-      say();
-      say(
-        `Nothing was removed. To reclaim ${formatSize(totals.safe_now.bytes)}: ${commandFor(scope, 'gc', 'apply', ...words)}`,
-      );
-    } else if (rows.length > 0) {
-      const isWaiting = candidates.some(({ graceEndsAt }) => graceEndsAt !== undefined);
-      say();
-      say(
-        'Nothing can be reclaimed now; WHY says what keeps each.',
-        isWaiting ? ' To wait less, give a shorter --grace.' : '',
-      );
-    }
-    if (totals.unknown.count > 0)
-      warn(`${plural(totals.unknown.count, 'candidate')} could not be judged; see the class unknown`);
-    [...errors, ...notes].forEach(warn);
   },
 });
+
+function sayTarget({ targetBytes, totals, leftOut }: GcManifest): void {
+  if (targetBytes === null) return;
+  const verdict = totals.safe_now.bytes >= targetBytes ? 'is met' : 'is not met';
+  const rest = leftOut.map(({ kind, count }) => `${count} ${kind}`).join(', ');
+  say(
+    `The target of ${formatSize(targetBytes)} ${verdict}. Left out, and not measured: ${rest || 'nothing'}.`,
+  );
+}
+
+function sayNextStep(
+  { scope, candidates }: GcManifest,
+  output?: string,
+  grace?: string,
+  target?: string,
+): void {
+  const safe = candidates.filter((one) => one.class === 'safe_now');
+  const offered = safe.filter(({ kind }) => kind !== 'conversation');
+  const applyCommand = (kinds: string[], ...more: string[]): string => {
+    const reach = scopeWords({
+      ...(kinds.includes('worktree') && { repos: scope.repos }),
+      ...(kinds.includes('generated-artifact') && { roots: scope.roots, maxDepth: scope.maxDepth }),
+    });
+    const limits = [...(grace ? ['--grace', grace] : []), ...(target ? ['--target', target] : [])];
+    const words = output === undefined ? ['--kind', ...kinds, ...reach, ...limits] : ['--manifest', output];
+    return commandFor(scope, 'gc', 'apply', ...words, ...more);
+  };
+  if (offered.length > 0) {
+    const size = formatSize(offered.reduce((sum, { bytes }) => sum + bytes, 0));
+    say(
+      `Nothing was removed. To reclaim ${size}: ${applyCommand([...new Set(offered.map(({ kind }) => kind))])}`,
+    );
+  }
+  if (safe.length > offered.length)
+    say(`To delete a conversation for good: ${applyCommand(['conversation'], '--only', 'ID')}`);
+  if (safe.length > 0) return;
+  const isWaiting = candidates.some(({ graceEndsAt }) => graceEndsAt !== undefined);
+  say(
+    'Nothing can be reclaimed now; WHY says what keeps each.',
+    isWaiting ? ' To wait less, give a shorter --grace.' : '',
+  );
+}

@@ -1,24 +1,30 @@
-import { basename, dirname, relative } from 'node:path';
-import { retained } from '../../deletion/blocker.js';
+import fs from 'node:fs';
+import { basename, dirname, join, relative } from 'node:path';
+import { ifPresent } from '../../base/errors.js';
+import { shellCommand } from '../../base/text.js';
+import { type DeletionBlocker, retained } from '../../deletion/blocker.js';
 import { removeTree } from '../../deletion/remove-tree.js';
+import { OTHER_CHECKOUT_MARKS } from '../../deletion/repositories.js';
 import { findCheckout, runGit } from '../../workspace/git.js';
-import { isInside } from '../../workspace/paths.js';
+import { ancestors, isInside } from '../../workspace/paths.js';
 import { findArtifacts, markerOf } from '../artifacts.js';
 import type { Owner } from '../owner.js';
+import { findArtifactsInRoots, projectBlockers, projectInRoots } from '../roots.js';
+import { scopeWords } from '../scope.js';
 import { agentBlockers, departedWorkspaces, formerUsers, isOffLimits } from '../workspaces.js';
 
 export const generatedArtifacts: Owner = {
-  growth:
-    'each retired agent leaves its build output; run "tenure gc apply --kind generated-artifact" on a timer',
+  growth: ({ roots, maxDepth }) =>
+    `each ${roots.length === 0 ? 'retired agent' : 'idle project'} leaves its build output; run "${shellCommand('tenure', 'gc', 'apply', '--kind', 'generated-artifact', ...scopeWords({ roots, maxDepth }))}" on a timer`,
 
   async list(survey) {
-    const found: string[] = [];
+    const found = await findArtifactsInRoots(survey);
     for (const workspace of departedWorkspaces(survey))
       found.push(...(await findArtifacts(survey, workspace)));
     return found;
   },
 
-  async judge(survey, path, checkouts) {
+  async judge(survey, path, tree) {
     const marker = markerOf(path);
     if (marker === undefined || isOffLimits(survey, path)) return undefined;
     const checkout = findCheckout(path);
@@ -26,23 +32,39 @@ export const generatedArtifacts: Owner = {
       survey,
       (folder) => isInside(folder, path) && !(checkout !== undefined && isInside(folder, checkout)),
     );
-    if (!former[0]) return undefined;
+    const agent = former[0]?.agent ?? null;
+    const project = agent === null ? projectInRoots(survey, path) : undefined;
+    if (agent === null && project === undefined) return undefined;
 
-    const blockers = checkouts.map((nested) => retained(`${nested} is a git checkout, which may hold work`));
+    const blockers = tree.repositories.map((nested) =>
+      retained(`${nested} is a git checkout or another repository, which may hold work`),
+    );
     if (isInside(path, `${survey.site.catalog}/`)) blockers.push(retained('it holds the catalog'));
-    if (
-      checkout !== undefined &&
-      (await runGit(checkout, ['ls-files', '-z', '--', relative(checkout, path)])) !== ''
-    )
-      blockers.push(retained('git tracks files in it'));
-    blockers.push(...(await agentBlockers(survey, former, path)));
+    blockers.push(...(await trackingBlockers(path, checkout)));
+    if (project === undefined) blockers.push(...(await agentBlockers(survey, former, path)));
+    else {
+      const within = formerUsers(survey, (folder) => isInside(project, `${folder}/`));
+      blockers.push(...(await agentBlockers(survey, within, path)), ...projectBlockers(survey, project));
+    }
     return {
-      summary: `untracked ${basename(path)} beside ${marker}, left by ${former[0].agent}`,
+      summary: `untracked ${basename(path)} beside ${marker}, ${agent === null ? 'in a project that nobody is in' : `left by ${agent}`}`,
       blockers,
       recovery: `install or build again in ${dirname(path)}`,
-      agent: former[0].agent,
+      agent,
       gitHead: null,
       remove: () => removeTree(path),
     };
   },
 };
+
+async function trackingBlockers(path: string, checkout: string | undefined): Promise<DeletionBlocker[]> {
+  for (const folder of ancestors(path)) {
+    if (folder === checkout)
+      return (await runGit(folder, ['ls-files', '-z', '--', relative(folder, path)])) === ''
+        ? []
+        : [retained('git tracks files in it')];
+    const mark = OTHER_CHECKOUT_MARKS.find((name) => ifPresent(() => fs.lstatSync(join(folder, name))));
+    if (mark !== undefined) return [retained(`${join(folder, mark)} may track files in it, and is not git`)];
+  }
+  return [];
+}

@@ -1,85 +1,114 @@
-import fs from 'node:fs';
-import { bestEffort, TenureError } from '../../base/errors.js';
+import { basename } from 'node:path';
 import { shellCommand } from '../../base/text.js';
-import type { RenderedFile } from '../../catalog/footprint.js';
-import { retained } from '../../deletion/blocker.js';
-import { removeTree } from '../../deletion/remove-tree.js';
-import { removeWorktree } from '../../workspace/git.js';
-import { type FileState, isInside, readRegularFile } from '../../workspace/paths.js';
+import { type DeletionBlocker, retained, withinGrace } from '../../deletion/blocker.js';
+import { type Measurement, TreeMeter } from '../../deletion/measure-tree.js';
+import { isInside } from '../../workspace/paths.js';
+import { sortFiles } from '../git/files.js';
+import { judgeRegistration } from '../git/registration.js';
+import { removeJudgedWorktree } from '../git/remove.js';
+import { describeProof, type MergeProof, type Repository } from '../git/repository.js';
+import {
+  hasGitFile,
+  openWorktree,
+  refsKeeping,
+  registrationBlockers,
+  stateBlockers,
+  type Worktree,
+} from '../git/state.js';
+import { judgeSubmodules, moduleBlockers } from '../git/submodules.js';
 import type { Owner } from '../owner.js';
-import { agentBlockers, departedWorkspaces, formerUsers, isOffLimits } from '../workspaces.js';
-import { isUnchangedRender, sortFiles, type WorktreeFiles } from '../worktree-files.js';
-import { hasGitFile, openWorktree, refsKeeping, stateBlockers, type Worktree } from '../worktree-state.js';
+import { scopeWords } from '../scope.js';
+import type { Survey } from '../survey.js';
+import {
+  agentBlockers,
+  brokenSpecBlockers,
+  departedWorkspaces,
+  formerUsers,
+  isOffLimits,
+} from '../workspaces.js';
 
 export const worktrees: Owner = {
-  growth:
-    'each agent with its own worktree leaves a checkout; have it commit before it retires, and run "tenure gc apply --kind worktree" on a timer',
+  growth: ({ repos }) =>
+    repos.length === 0
+      ? 'each agent with its own worktree leaves a checkout; have it commit before it retires, and run "tenure gc apply --kind worktree" on a timer'
+      : `merging a branch does not remove its worktree; run "${shellCommand('tenure', 'gc', 'apply', '--kind', 'worktree', ...scopeWords({ repos }))}" on a timer`,
 
-  list: (survey) => departedWorkspaces(survey).filter(hasGitFile),
+  list: async (survey) => [
+    ...departedWorkspaces(survey).filter(hasGitFile),
+    ...(await survey.repositories()).flatMap((repository) => [...repository.registrations().keys()]),
+  ],
 
-  async judge(survey, path, checkouts) {
-    const former = formerUsers(survey, (folder) => folder === path);
-    const worktree = former[0] && (await openWorktree(path));
-    if (!former[0] || !worktree) return undefined;
-    const { head, repository } = worktree;
+  judgeRecord: judgeRegistration,
+
+  async judge(survey, path, tree) {
+    const [former] = formerUsers(survey, (folder) => folder === path);
+    const repositories = await survey.repositories();
+    const isListed = repositories.some((one) => one.registrations().has(path));
+    const worktree = former || isListed ? await openWorktree(path) : undefined;
+    const named = repositories.find(({ gitFolder }) => gitFolder === worktree?.repository);
+    if (!worktree || (!former && !named)) return undefined;
+
+    const { head, repository, adminFolder } = worktree;
     const refs = await refsKeeping(worktree);
     const rendered = survey.departed().flatMap((footprint) => footprint.rendered);
-    const blockers = checkouts.flatMap((nested) =>
-      nested === path ? [] : retained(`${nested} is another git checkout`),
+    const files = await sortFiles(path, { rendered, takesExtras: named !== undefined });
+    const submodules = named
+      ? await judgeSubmodules(worktree, files.submodules)
+      : { blockers: moduleBlockers(adminFolder), folders: [] };
+    // What lies loose in a tracked folder has been judged file by file.
+    const nested = tree.repositories.filter(
+      (folder) =>
+        folder !== path && !submodules.folders.includes(folder) && !files.trackedFolders.has(folder),
     );
+    const blockers = nested.map((folder) => retained(`${folder} is another git checkout or repository`));
     if (isInside(path, `${survey.site.catalog}/`)) blockers.push(retained('it holds the catalog'));
     if (isOffLimits(survey, `${path}/resources`)) blockers.push(retained("it is an agent's seat"));
     if (isInside(path, repository)) blockers.push(retained('it holds its own repository'));
+    if (survey.options.repos.includes(path)) blockers.push(retained('it is the checkout that --repo names'));
     if (refs.length === 0)
       blockers.push(
         retained(
           `no branch or tag holds its head; to keep it: ${shellCommand('git', '-C', path, 'branch', 'NAME')}`,
         ),
       );
-    blockers.push(...(await stateBlockers(worktree)));
-    const files = await sortFiles(path, rendered);
+    blockers.push(...registrationBlockers(worktree), ...(await stateBlockers(adminFolder)));
+    blockers.push(...files.blockers, ...submodules.blockers);
+
+    const proof = named && (await named.proveMerged(head));
+    if (named && !former) blockers.push(...(await unownedBlockers(survey, named, worktree, tree, proof)));
     // An agent that worked in one of its folders has the same grace, and must have ended too.
     const within = formerUsers(survey, (folder) => isInside(path, `${folder}/`));
-    blockers.push(...files.blockers, ...(await agentBlockers(survey, within, path)));
+    blockers.push(...(await agentBlockers(survey, within, path)));
+
     const keeper = refs.includes(worktree.branch) ? worktree.branch : refs[0];
+    const git = ['git', `--git-dir=${repository}`, 'worktree'];
     return {
-      summary: `clean worktree of ${former[0].agent}; its commits stay on ${keeper}`,
+      summary: `clean worktree${former ? ` of ${former.agent}` : ''}; ${proof ? `${describeProof(proof)}; ` : ''}its commits stay on ${keeper}`,
       blockers,
-      recovery: shellCommand('git', `--git-dir=${repository}`, 'worktree', 'add', '--detach', path, head),
-      agent: former[0].agent,
+      recovery: shellCommand(...git, 'add', '--detach', path, head),
+      action: shellCommand(...git, 'remove', path),
+      agent: former?.agent ?? null,
       gitHead: head,
-      remove: () => remove(worktree, refs, files.inTheWay, rendered),
+      ...(proof && { proof }),
+      remove: () => removeJudgedWorktree(worktree, refs, files, rendered),
     };
   },
 };
 
-async function remove(
-  worktree: Worktree,
-  refs: string[],
-  inTheWay: WorktreeFiles['inTheWay'],
-  rendered: RenderedFile[],
-): Promise<void> {
-  for (const path of inTheWay.artifacts) await removeTree(path);
-  const taken = new Map<string, FileState>();
-  try {
-    for (const path of inTheWay.rendered) {
-      const file = readRegularFile(path);
-      // One that was edited since the check stays, and makes git refuse.
-      if (!file || !isUnchangedRender(rendered, path)) continue;
-      taken.set(path, file);
-      await removeTree(path);
-    }
-    await removeWorktree(worktree.repository, worktree.path);
-  } catch (error) {
-    for (const [path, { bytes, mode }] of taken)
-      bestEffort(() => fs.writeFileSync(path, bytes, { flag: 'wx', mode }));
-    throw error;
-  }
-  const remaining = await refsKeeping(worktree);
-  const lost = refs.filter((ref) => !remaining.includes(ref));
-  if (lost.length > 0)
-    throw new TenureError(
-      'io',
-      `The worktree is gone, but ${lost.join(', ')} no longer holds its head ${worktree.head}.`,
-    );
+/** With no agent whose end releases it, a worktree must show by itself that its work is over. */
+async function unownedBlockers(
+  survey: Survey,
+  repository: Repository,
+  { path, adminFolder, branch }: Worktree,
+  tree: Measurement,
+  proof: MergeProof | undefined,
+): Promise<DeletionBlocker[]> {
+  const defaultRefs = await repository.defaultRefs();
+  const usedAtMs = Math.max(tree.writtenAtMs, (await new TreeMeter().measure(adminFolder)).writtenAtMs);
+  return [
+    ...(proof ? [] : [retained(`its head is not proven to be in ${defaultRefs.join(' or ')}`)]),
+    ...(defaultRefs.includes(branch) ? [retained('it is the checkout of the default branch')] : []),
+    ...withinGrace('it is not in use', usedAtMs, survey.options.graceMs),
+    ...brokenSpecBlockers(survey, basename(path)),
+  ];
 }

@@ -18,7 +18,7 @@ exports.claude = {
   open: (id) =>
     fs.writeFileSync(
       prepared(`${claudeHome}/sessions/${process.pid}.json`),
-      JSON.stringify({ sessionId: id }),
+      JSON.stringify({ sessionId: id, cwd: process.cwd() }),
     ),
   write(sessionId, role, text) {
     const message = (type, content, more) => ({ type, message: { id: randomUUID(), content }, ...more });
@@ -54,6 +54,9 @@ exports.codex = {
       error: { type: 'task_complete', error: { message: text } },
       end: { type: 'task_complete' },
     }[role];
-    fs.writeSync(hold(this.transcript(id)), encode({ type: 'event_msg', payload }));
+    const file = hold(this.transcript(id));
+    if (fs.fstatSync(file).size === 0)
+      fs.writeSync(file, encode({ type: 'session_meta', payload: { id, cwd: process.cwd() } }));
+    fs.writeSync(file, encode({ type: 'event_msg', payload }));
   },
 };

@@ -20,6 +20,11 @@ let [draft, said, dialog, turn, mayReport] = ['', '', undefined, undefined, isCo
 let state;
 let turns = 0;
 
+if (isCodex && args[0] === 'delete') {
+  fs.unlinkSync(files.transcript(args.at(-1)));
+  process.exit(0);
+}
+
 function fail(code, message) {
   console.error(message);
   process.exit(code);
