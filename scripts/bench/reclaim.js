@@ -15,9 +15,9 @@ function makeWorktrees(fleet, size) {
   const script = `cd repo; git init -q -b main; git add .; git commit -qm first; base=$(git rev-parse HEAD)
     git commit -q --allow-empty -m second
     for n in $(seq ${size}); do
-      git worktree add -q -b b$n ../trees/$n $base
+      git worktree add -q -b work-$n ../trees/$n $base
       (cd ../trees/$n; echo $n > own$n; git add .; git commit -qm $n)
-      git cherry-pick b$n
+      git cherry-pick work-$n
     done`;
   execFileSync('sh', ['-ec', script], { cwd: fleet.folder, env: fleet.env });
 }

@@ -6,7 +6,7 @@ import { type DeletionBlocker, unknown } from '../deletion/blocker.js';
 import type { TreeMeter } from '../deletion/measure-tree.js';
 import { placeBlockers, openFileBlockers } from '../deletion/path-blockers.js';
 import { volumeOf } from './free-space.js';
-import type { MergeProof } from './git/repository.js';
+import type { MergeProof } from './git/merge-proof.js';
 import type { Kind } from './kinds.js';
 import { type CandidateIdentity, identityOf, type Judgement, type RecordJudgement } from './owner.js';
 import { OWNERS } from './owners.js';

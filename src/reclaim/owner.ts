@@ -1,7 +1,7 @@
 import type fs from 'node:fs';
 import type { DeletionBlocker } from '../deletion/blocker.js';
 import type { Measurement } from '../deletion/measure-tree.js';
-import type { MergeProof } from './git/repository.js';
+import type { MergeProof } from './git/merge-proof.js';
 import type { Reach } from './scope.js';
 import type { Survey } from './survey.js';
 

@@ -9,8 +9,8 @@ import { findCheckout } from '../workspace/git.js';
 import { ancestors, isInside } from '../workspace/paths.js';
 import { MARKERS } from './artifact-names.js';
 import { searchForArtifacts } from './artifacts.js';
-import { mainCheckoutsOf } from './holders/borrowed.js';
 import { folderInUseBlockers } from './holders/folders-in-use.js';
+import { processNeedBlockers } from './holders/working-processes.js';
 import type { Survey } from './survey.js';
 import { isTooWide } from './too-wide.js';
 import { brokenSpecBlockers } from './workspaces.js';
@@ -77,11 +77,7 @@ export function projectBlockers(survey: Survey, project: string): DeletionBlocke
     ...brokenSpecBlockers(survey, basename(project)),
     ...folderInUseBlockers(survey.foldersInUse(), project),
   ];
-  const openPaths = survey.openPaths();
-  for (const line of openPaths.usersOf(project, process.pid))
+  for (const line of survey.openPaths().usersOf(project, process.pid))
     blockers.push(inUse(`its project ${project} is in use: ${line}`));
-  for (const [folder, pid] of openPaths.workingFolders)
-    if (mainCheckoutsOf(folder).includes(project))
-      blockers.push(inUse(`pid ${pid} works in ${folder}, in a linked worktree of its project`));
-  return blockers;
+  return [...blockers, ...processNeedBlockers(survey.processNeeds(), project)];
 }

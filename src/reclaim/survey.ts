@@ -22,6 +22,7 @@ import { Engine } from './docker-engine.js';
 import { Repository } from './git/repository.js';
 import { findFoldersInUse, type FolderInUse } from './holders/folders-in-use.js';
 import { findLiveConversations } from './holders/live-conversations.js';
+import { findProcessNeeds } from './holders/working-processes.js';
 import { once } from './once.js';
 import type { Reach } from './scope.js';
 
@@ -53,6 +54,7 @@ export class Survey {
 
   readonly leases = once(() => Leases.includingStrays(this.declarations));
   readonly openPaths = once(() => new OpenPaths());
+  readonly processNeeds = once(() => findProcessNeeds(this.openPaths()));
   readonly liveConversations = once(findLiveConversations);
 
   /** Those that `--repo` names. One that cannot be read is an error, and hides nothing of the others. */

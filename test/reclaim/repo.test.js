@@ -37,6 +37,14 @@ test('another worktree goes if its head is proven to be in the default branch, a
       `${add('i')}; ${inMain('git cherry-pick resolved')}; git merge -q --no-commit merged; ${add('extra')}`,
       unproven,
     ],
+    reindented: [
+      `echo ' x' > j; git add j; git commit -qm j; ${inMain('echo x > j; git add j; git commit -qm j')}`,
+      unproven,
+    ],
+    binary: [
+      `printf '\\0a' > k; git add k; git commit -qm k; ${inMain(`printf '\\0b' > k; git add k; git commit -qm k`)}`,
+      unproven,
+    ],
     dirty: ['touch notes', /^retain.*untracked files/],
     taken: ['true', /^safe_after_closeout.*dev3.pine/],
   };
@@ -159,6 +167,26 @@ test('registrations whose folders are gone are pruned, unless the prune would ta
   expect(registered(box)).toHaveLength(5);
   expect(pathsOf(box, (await box.ok(APPLY)).removed)).toEqual(['detached', 'one', 'two']);
   expect(registered(box)).toEqual(['locked', 'staged']);
+});
+
+test('an agent above a registration does not hold it, but one that is declared in it does', async () => {
+  const box = await withWorktrees('repo/trees/below');
+  await box.sh('rm -r repo/trees/below');
+  declareIn(box, 'pine', 'repo/trees/below');
+  expect((await audit(box, ...REPO)).at('repo/trees/below')).toMatch(/^safe_after_closeout.*dev3.pine/);
+  declareIn(box, 'pine', 'repo');
+  expect((await audit(box, ...REPO)).at('repo/trees/below')).toMatch(/^safe_now/);
+});
+
+test('a process holds the worktree and the packages that its own project links to', async () => {
+  const box = await withWorktrees('lender', 'borrower');
+  await box.sh('mkdir lender/node_modules borrower/part; ln -s ../lender/node_modules borrower/');
+  const shell = box.spawn('sleep', ['600'], { cwd: box.path('borrower/part') });
+  const { at } = await audit(box, ...REPO, '--root', 'lender');
+  for (const path of ['lender', 'lender/node_modules'])
+    expect(at(path)).toMatch(`safe_after_closeout: pid ${shell.pid} works in`);
+  await shell.stop();
+  expect((await audit(box, ...REPO, '--root', 'lender')).totals.safe_now.count).toBe(3);
 });
 
 test('a worktree that was deleted after the audit is not pruned in its place', async () => {

@@ -4,12 +4,13 @@ import { ifPresent, TenureError } from '../../base/errors.js';
 import { shellCommand } from '../../base/text.js';
 import { type DeletionBlocker, retained, unknown } from '../../deletion/blocker.js';
 import { TreeMeter } from '../../deletion/measure-tree.js';
+import { isInside } from '../../workspace/paths.js';
+import { folderInUseBlockers } from '../holders/folders-in-use.js';
 import { identityOf, type RecordJudgement } from '../owner.js';
 import type { Survey } from '../survey.js';
-import { agentBlockers } from '../workspaces.js';
 import { askGit, gitAgrees, gitLines } from './ask.js';
 import type { Repository } from './repository.js';
-import { readHead, refsKeeping, stateBlockers } from './state.js';
+import { readHead, refKeeping, stateBlockers } from './state.js';
 import { moduleBlockers } from './submodules.js';
 
 interface Registration {
@@ -71,11 +72,11 @@ async function judgeAlone(
   adminFolder: string,
 ): Promise<Registration> {
   const { head, branch } = await readHead(adminFolder);
-  const refs = await refsKeeping({ path, repository: repository.gitFolder, adminFolder, head, branch });
+  const keeper = await refKeeping({ path, repository: repository.gitFolder, adminFolder, head, branch });
   const blockers = [...(await stateBlockers(adminFolder)), ...moduleBlockers(adminFolder)];
   if (blockers.length === 0 && !(await repository.prunable()).includes(adminFolder))
     blockers.push(unknown('its folder cannot be found, but git does not call it prunable'));
-  if (refs.length === 0) {
+  if (keeper === undefined) {
     const keep = shellCommand('git', '-C', repository.folder, 'branch', 'NAME', head);
     blockers.push(retained(`no branch or tag holds its head; to keep it: ${keep}`));
   }
@@ -85,8 +86,9 @@ async function judgeAlone(
     blockers.push(retained('its index holds changes that were never committed'));
   const doubt = await doubtThatDeleted(path, adminFolder);
   if (doubt !== undefined) blockers.push(unknown(doubt));
-  blockers.push(...(await agentBlockers(survey, [], path)));
-  return { head, keeper: refs.includes(branch) ? branch : refs[0], blockers };
+  const wanted = survey.foldersInUse().filter(({ folder }) => isInside(path, `${folder}/`));
+  blockers.push(...folderInUseBlockers(wanted, path));
+  return { head, keeper, blockers };
 }
 
 /** To git, a folder on a disk that is not mounted looks the same as one that was deleted. */

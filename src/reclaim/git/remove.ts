@@ -11,10 +11,10 @@ import { modulesFolder } from './submodules.js';
 /** Clears what would make git refuse, so that git need not be forced. If it refuses anyway, small things come back. */
 export async function removeJudgedWorktree(
   worktree: Worktree,
-  refs: string[],
   { inTheWay, submodules }: WorktreeFiles,
   rendered: RenderedFile[],
 ): Promise<void> {
+  const refs = await refsKeeping(worktree);
   for (const path of inTheWay.artifacts) await removeTree(path);
   for (const path of submodules) {
     await removeTree(path);

@@ -2,11 +2,14 @@ import { dirname, join } from 'node:path';
 import { TenureError, tolerate } from '../../base/errors.js';
 import { listFolder } from '../../base/files.js';
 import { once } from '../once.js';
-import { askGit, gitAgrees, gitLines } from './ask.js';
+import { askGit, gitLines } from './ask.js';
+import { type MergeProof, MergeProver } from './merge-proof.js';
 import { gitFolderOf, registeredGitFile } from './state.js';
 
 /** A repository that `--repo` names. Each fact is read once, however many worktrees ask for it. */
 export class Repository {
+  private readonly prover = new MergeProver(this);
+
   private constructor(
     /** As it was named. */
     readonly folder: string,
@@ -66,36 +69,7 @@ export class Repository {
     );
   });
 
-  /** Why the work of `head` is known to be in the default branch, if it is. */
   async proveMerged(head: string): Promise<MergeProof | undefined> {
-    const refs = await this.defaultRefs();
-    for (const ref of refs)
-      if (await gitAgrees(this, ['merge-base', '--is-ancestor', head, ref])) return { by: 'ancestor', ref };
-    const [tree = ''] = await gitLines(this, ['rev-parse', `${head}^{tree}`]);
-    for (const ref of refs) {
-      const trees = await gitLines(this, ['rev-list', '--format=%T', `${head}..${ref}`, '--']);
-      const [tip] = await gitLines(this, ['rev-parse', `${ref}^{tree}`]);
-      if (tip === tree || trees.includes(tree)) return { by: 'same-tree', ref };
-    }
-    for (const ref of refs) {
-      // Unlike `git cherry`, this counts a merge, which may hold changes of its own, as having no equivalent.
-      const words = ['rev-list', '--cherry-pick', '--right-only', `${ref}...${head}`, '--'];
-      if ((await gitLines(this, words)).length === 0) return { by: 'patch-equivalent', ref };
-    }
-    return undefined;
+    return this.prover.prove(head, await this.defaultRefs());
   }
-}
-
-export interface MergeProof {
-  by: 'ancestor' | 'same-tree' | 'patch-equivalent';
-  /** The default branch. */
-  ref: string;
-}
-
-export function describeProof({ by, ref }: MergeProof): string {
-  return {
-    ancestor: `its head is an ancestor of ${ref}`,
-    'same-tree': `its head has the same tree as a commit of ${ref}`,
-    'patch-equivalent': `its every patch has an equivalent in ${ref}`,
-  }[by];
 }

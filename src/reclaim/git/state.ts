@@ -67,6 +67,11 @@ export function refsKeeping({ repository, head }: Worktree): Promise<string[]> {
   return gitLines({ gitFolder: repository }, [...words, 'refs/heads', 'refs/tags', 'refs/remotes']);
 }
 
+/** One of those. Its own branch spares a search of all the others. */
+export async function refKeeping(worktree: Worktree): Promise<string | undefined> {
+  return worktree.branch.startsWith('refs/heads/') ? worktree.branch : (await refsKeeping(worktree))[0];
+}
+
 /** The `.git` file by which git knows the worktree that has this folder. */
 export function registeredGitFile(adminFolder: string): string {
   return resolve(adminFolder, fs.readFileSync(join(adminFolder, 'gitdir'), 'utf8').replace(/\r?\n$/, ''));

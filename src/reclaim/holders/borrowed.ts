@@ -50,7 +50,7 @@ function repositoryOfWorktree(checkout: string): string | undefined {
 }
 
 /** Hooks and tools in a linked worktree often run what is installed in the main checkout. */
-export function mainCheckoutsOf(folder: string): string[] {
+function mainCheckoutsOf(folder: string): string[] {
   return [folder, ...ancestors(folder)].flatMap((one) => {
     const repository = repositoryOfWorktree(one);
     return repository !== undefined && basename(repository) === '.git' ? dirname(repository) : [];

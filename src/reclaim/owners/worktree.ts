@@ -4,18 +4,20 @@ import { type DeletionBlocker, retained, withinGrace } from '../../deletion/bloc
 import { type Measurement, TreeMeter } from '../../deletion/measure-tree.js';
 import { isInside } from '../../workspace/paths.js';
 import { sortFiles } from '../git/files.js';
+import { describeProof, type MergeProof } from '../git/merge-proof.js';
 import { judgeRegistration } from '../git/registration.js';
 import { removeJudgedWorktree } from '../git/remove.js';
-import { describeProof, type MergeProof, type Repository } from '../git/repository.js';
+import type { Repository } from '../git/repository.js';
 import {
   hasGitFile,
   openWorktree,
-  refsKeeping,
+  refKeeping,
   registrationBlockers,
   stateBlockers,
   type Worktree,
 } from '../git/state.js';
 import { judgeSubmodules, moduleBlockers } from '../git/submodules.js';
+import { processNeedBlockers } from '../holders/working-processes.js';
 import type { Owner } from '../owner.js';
 import { scopeWords } from '../scope.js';
 import type { Survey } from '../survey.js';
@@ -49,7 +51,7 @@ export const worktrees: Owner = {
     if (!worktree || (!former && !named)) return undefined;
 
     const { head, repository, adminFolder } = worktree;
-    const refs = await refsKeeping(worktree);
+    const keeper = await refKeeping(worktree);
     const rendered = survey.departed().flatMap((footprint) => footprint.rendered);
     const files = await sortFiles(path, { rendered, takesExtras: named !== undefined });
     const submodules = named
@@ -65,7 +67,7 @@ export const worktrees: Owner = {
     if (isOffLimits(survey, `${path}/resources`)) blockers.push(retained("it is an agent's seat"));
     if (isInside(path, repository)) blockers.push(retained('it holds its own repository'));
     if (survey.options.repos.includes(path)) blockers.push(retained('it is the checkout that --repo names'));
-    if (refs.length === 0)
+    if (keeper === undefined)
       blockers.push(
         retained(
           `no branch or tag holds its head; to keep it: ${shellCommand('git', '-C', path, 'branch', 'NAME')}`,
@@ -74,13 +76,13 @@ export const worktrees: Owner = {
     blockers.push(...registrationBlockers(worktree), ...(await stateBlockers(adminFolder)));
     blockers.push(...files.blockers, ...submodules.blockers);
 
-    const proof = named && (await named.proveMerged(head));
+    const proof = await named?.proveMerged(head);
     if (named && !former) blockers.push(...(await unownedBlockers(survey, named, worktree, tree, proof)));
     // An agent that worked in one of its folders has the same grace, and must have ended too.
     const within = formerUsers(survey, (folder) => isInside(path, `${folder}/`));
     blockers.push(...(await agentBlockers(survey, within, path)));
+    if (!former) blockers.push(...processNeedBlockers(survey.processNeeds(), path));
 
-    const keeper = refs.includes(worktree.branch) ? worktree.branch : refs[0];
     const git = ['git', `--git-dir=${repository}`, 'worktree'];
     return {
       summary: `clean worktree${former ? ` of ${former.agent}` : ''}; ${proof ? `${describeProof(proof)}; ` : ''}its commits stay on ${keeper}`,
@@ -90,7 +92,7 @@ export const worktrees: Owner = {
       agent: former?.agent ?? null,
       gitHead: head,
       ...(proof && { proof }),
-      remove: () => removeJudgedWorktree(worktree, refs, files, rendered),
+      remove: () => removeJudgedWorktree(worktree, files, rendered),
     };
   },
 };
