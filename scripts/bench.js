@@ -11,10 +11,10 @@ const PARTS = {
   speed: compareSpeed,
   memory: compareMemory,
   idle: compareIdle,
+  gc: measureAudit,
   growth: measureGrowth,
   echo: measureEcho,
   soak: measureSoak,
-  gc: measureAudit,
 };
 
 const { values } = parseArgs({
