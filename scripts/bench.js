@@ -5,12 +5,14 @@ import { compareIdle, compareMemory, compareSpeed } from './bench/compare.js';
 import { liveFleets } from './bench/fleet.js';
 import { measureEcho, measureGrowth, measureSoak } from './bench/growth.js';
 import { measureRender } from './bench/render.js';
+import { measureAudit } from './bench/reclaim.js';
 import { CONTENDERS } from './bench/supervisors.js';
 
 const PARTS = {
   speed: compareSpeed,
   memory: compareMemory,
   idle: compareIdle,
+  gc: measureAudit,
   growth: measureGrowth,
   render: measureRender,
   echo: measureEcho,

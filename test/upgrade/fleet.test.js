@@ -4,7 +4,7 @@ import { rig } from '../agents/support/rig.js';
 import { currentOf, folderOf, generationsOf, installWords, release } from '../plugins/support.js';
 import { withWorktrees } from '../reclaim/support.js';
 import { isAlive, processesIn, until } from '../support/processes.js';
-import { task } from '../support/sandbox.js';
+import { sandbox, task } from '../support/sandbox.js';
 import { kill, startStray } from '../support/scenes.js';
 import { openTerminal } from '../support/terminal.js';
 import { buildRelease, RELEASES } from './releases.js';
@@ -77,6 +77,21 @@ describe.each(RELEASES)("a fleet that %s started, under today's build,", (commit
     expect(await box.json(['up'])).toMatchObject({ code: 'supervisor-running' });
     await box.ok(['restart', 'pine']);
     await box.ok(['peek', 'pine', '--wait', 'from the release']);
+  });
+
+  test('keeps the log of an exec task within its limit after its keeper has gone, and says what an old terminal lacks', async () => {
+    const box = sandbox();
+    const flood = `${REPORT}; until [ -e go ]; do sleep 0.05; done; seq 9999; exec sleep 600`;
+    box.declare('pine', task('pty'), task('exec', 'side', flood, 'log-limit "4KiB"'));
+    await box.run(['up', '--once'], { cli: `${dist}/tenure.cjs` });
+    expect(await box.json(['peek', 'pine', '--lines', '5'])).toMatchObject({ code: 'keeper-outdated' });
+    await kill(box.keepers('exec')[0]);
+    await box.supervise();
+    box.write(box.seat('pine', 'go'), '');
+    await until(
+      () => box.read('catalog/logs/dev3.pine.side.log.1') && box.log('dev3.pine.side').length < 4096,
+    );
+    expect(box.pids('pine', 'side')).toHaveLength(1);
   });
 
   test('is adopted, attached to, restarted, retired, unpublished and reclaimed', async () => {
