@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
-import { Socket, type SocketConstructorOpts } from 'node:net';
+import { Socket } from 'node:net';
 import { bestEffort, tolerate } from '../../base/errors.js';
 import { hostPath, pipePath, type Site } from '../../catalog/paths.js';
 import { findProgram } from '../../process/programs.js';
@@ -55,7 +55,7 @@ export class PipeReader {
     this.fd = fs.openSync(path, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK);
     const callback = (length: number): boolean => (log.write(CHUNK.subarray(0, length)), true);
     const options = { fd: this.fd, readable: true, writable: false, onread: { buffer: CHUNK, callback } };
-    this.socket = new Socket(options as SocketConstructorOpts);
+    this.socket = new Socket(options);
     this.socket.on('error', () => this.socket.destroy()).on('end', () => this.finish());
     this.ended = new Promise((resolve) => this.socket.on('close', () => resolve()));
   }
