@@ -1,5 +1,6 @@
 import { addTo } from '../base/groups.js';
-import { isInteractiveShell, isShell, reactionTo } from '../process/reactions.js';
+import { readPipes } from '../process/invocation.js';
+import { hasTrap, isInteractiveShell, isShell, reactionTo } from '../process/reactions.js';
 import type { ProcessEntry } from '../process/table.js';
 import type { FirstSignal } from '../spec/types.js';
 
@@ -19,7 +20,7 @@ export class StopOrder {
     for (const member of members) addTo(this.children, member.parent, member);
   }
 
-  /** To be paused at the start, in place of the signal. */
+  /** To be paused at the start, in place of the signal. An interactive shell would go on to its next command. */
   wrappers(): ProcessEntry[] {
     const { members, signal } = this;
     const mayHangUp = (leader: ProcessEntry): boolean =>
@@ -28,23 +29,48 @@ export class StopOrder {
       .filter((one) => mayHangUp(one) && !isInteractiveShell(one))
       .map(({ pid }) => pid);
     return members.filter((member) => {
+      if (isInteractiveShell(member)) return this.hasJobs(member);
       if (!sessions.includes(member.session)) return false;
       const needsTime = this.waitedFor(member).some((other) => reactionTo(other, signal) !== 'dies');
       const reaction = needsTime ? reactionTo(member, signal) : undefined;
-      return (
-        reaction === 'dies' || (reaction === 'handles' && isShell(member) && !isInteractiveShell(member))
-      );
+      return reaction === 'dies' || (reaction === 'handles' && isShell(member));
     });
   }
 
-  /** The paused ones whose turn has come. */
-  released(): ProcessEntry[] {
-    return this.members.filter((member) => member.state === 'T' && this.waitedFor(member).length === 0);
+  /** The paused ones whose turn has come. A shell's trap may be what ends its program, so it gets half the grace. */
+  released(isPastHalfway: boolean): ProcessEntry[] {
+    return this.members.filter(
+      (member) =>
+        member.state === 'T' &&
+        !isInteractiveShell(member) &&
+        (this.waitedFor(member).length === 0 || (isPastHalfway && hasTrap(member, this.signal))),
+    );
   }
 
   /** These outlast any signal but a hang-up, on which they save their history. They would pass it on to their jobs. */
   idleShells(): ProcessEntry[] {
-    return this.members.filter((member) => !this.children.has(member.pid) && isInteractiveShell(member));
+    return this.members.filter((member) => isInteractiveShell(member) && !this.hasJobs(member));
+  }
+
+  /** Those such as `tee` that would die at once, and break the pipe of a program that is saving. */
+  pipeReaders(): ProcessEntry[] {
+    const pipes = new Map(
+      this.members.length > 1 ? this.members.map((member) => [member, readPipes(member.pid)]) : [],
+    );
+    if (![...pipes.values()].some(({ input }) => input)) return [];
+    const lasting = this.members.filter((member) => reactionTo(member, this.signal) !== 'dies');
+    const fed = new Set(lasting);
+    for (const writer of fed)
+      for (const [reader, { input }] of pipes)
+        if (input && pipes.get(writer)?.outputs.includes(input)) fed.add(reader);
+    return [...fed].slice(lasting.length);
+  }
+
+  private hasJobs(shell: ProcessEntry): boolean {
+    return (
+      this.children.has(shell.pid) ||
+      this.members.some((other) => other !== shell && other.session === shell.pid)
+    );
   }
 
   private waitedFor(wrapper: ProcessEntry): ProcessEntry[] {
@@ -56,8 +82,7 @@ export class StopOrder {
         other !== wrapper && other.session === wrapper.session && other.group === other.foregroundGroup,
     );
     // One that ignores the signal may be waiting for this shell's trap to tell it in another way.
-    const hasTrap = inForeground.length > 0 && reactionTo(wrapper, this.signal) === 'handles';
-    return hasTrap
+    return inForeground.length > 0 && hasTrap(wrapper, this.signal)
       ? inForeground.filter((other) => reactionTo(other, this.signal) !== 'ignores')
       : inForeground;
   }

@@ -44,6 +44,20 @@ interface Stop {
   untagged: ProcessId[];
   killed: Set<number>;
   hungUp: Set<number>;
+  /** The readers of pipes that have had no signal, with the time at which it is due. */
+  spared: Map<number, number>;
+}
+
+// Most readers end by themselves once their pipe is closed.
+const READER_PATIENCE_MS = 500;
+
+/** The spared readers that have outlasted what fed them. */
+function unfed({ spared }: Stop, members: ProcessEntry[], stillFed: ProcessEntry[]): ProcessEntry[] {
+  return members.filter((member) => {
+    const dueAtMs = stillFed.includes(member) ? undefined : spared.get(member.pid);
+    if (dueAtMs === Infinity) spared.set(member.pid, monotonicMs() + READER_PATIENCE_MS);
+    return dueAtMs !== undefined && dueAtMs <= monotonicMs() && spared.delete(member.pid);
+  });
 }
 
 /**
@@ -73,12 +87,13 @@ export class Stopper {
 
   step(target: StopTarget): StopProgress {
     const known = this.stops.get(target.tag);
-    const stop = known ?? {
+    const stop: Stop = known ?? {
       agent: target.agent,
       deadlineMs: monotonicMs() + target.graceMs,
       untagged: [],
       killed: new Set(),
       hungUp: new Set(),
+      spared: new Map(),
     };
     this.stops.set(target.tag, stop);
 
@@ -95,7 +110,16 @@ export class Stopper {
 
     const order = new StopOrder(target.members, target.signal);
     const paused = isBeginning ? pauseProcesses(order.wrappers()) : [];
-    const due = isBeginning ? target.members.filter((member) => !paused.includes(member)) : order.released();
+    const readers = isBeginning || stop.spared.size > 0 ? order.pipeReaders() : [];
+    for (const { pid } of isBeginning ? readers : []) stop.spared.set(pid, Infinity);
+    const due = isBeginning
+      ? target.members.filter((member) => !paused.includes(member) && !readers.includes(member))
+      : [
+          ...new Set([
+            ...order.released(remainingMs < target.graceMs / 2),
+            ...unfed(stop, target.members, readers),
+          ]),
+        ];
     const shells = order.idleShells().filter(({ pid }) => !stop.hungUp.has(pid));
     for (const { pid } of shells) stop.hungUp.add(pid);
     const first = this.send(target, stop, due, target.signal);

@@ -25,7 +25,7 @@ function toInherit(variables: [string, string | undefined][]): Environment {
     variables.flatMap(([name, value]) =>
       value === undefined ||
       CALLER_IDENTITY.includes(name) ||
-      describesTerminal(name) ||
+      describesTerminal(name, value) ||
       isConversationMarker(name) ||
       isCallersPlugin(name, value)
         ? []

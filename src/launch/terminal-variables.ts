@@ -8,10 +8,11 @@ const NAMES = new Set(
   WT_PROFILE_ID`.split(/\s+/),
 );
 const PREFIXES =
-  /^(?:KITTY|WEZTERM|ITERM2?|GHOSTTY|ALACRITTY|KONSOLE|GNOME_TERMINAL|XTERM|TERMINATOR|TILIX|PTYXIS|ZELLIJ)_(?!CONFIG)/;
+  /^(?:KITTY|WEZTERM|ITERM2?|GHOSTTY|ALACRITTY|KONSOLE|GNOME_TERMINAL|XTERM|TERMINATOR|TILIX|PTYXIS|WARP_(?:IS|HONOR|USE|TERMINAL|SESSION)|ZELLIJ)_(?!CONFIG)/;
 
 /** It describes the terminal that the supervisor runs in, which is no task's. */
-export function describesTerminal(name: string): boolean {
+export function describesTerminal(name: string, value: string): boolean {
+  if (name === 'TERMINFO') return /kitty|ghostty|wezterm|iterm/i.test(value);
   return NAMES.has(name) || PREFIXES.test(name);
 }
 

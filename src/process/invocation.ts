@@ -31,3 +31,12 @@ export function readOpenFiles(pid: number): string[] | undefined {
     (fd) => tolerate(GONE_OR_PRIVATE, () => fs.readlinkSync(`/proc/${pid}/fd/${fd}`)) ?? [],
   );
 }
+
+/** The names of the unnamed pipes that are its standard input, and its output and errors. */
+export function readPipes(pid: number): { input: string | undefined; outputs: string[] } {
+  const [input, ...outputs] = [0, 1, 2].map((fd) => {
+    const target = tolerate(GONE_OR_PRIVATE, () => fs.readlinkSync(`/proc/${pid}/fd/${fd}`));
+    return target?.startsWith('pipe:') ? target : undefined;
+  });
+  return { input, outputs: outputs.flatMap((pipe) => pipe ?? []) };
+}

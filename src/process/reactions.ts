@@ -31,3 +31,8 @@ export function isShell({ pid, name }: ProcessStat): boolean {
 export function isInteractiveShell(process: ProcessStat): boolean {
   return process.foregroundGroup > 0 && isShell(process) && reactionTo(process, 'SIGTTOU') !== 'dies';
 }
+
+/** With a trap for its exit, bash catches every deadly signal, even one that no script names, and exits on it. */
+export function hasTrap(shell: ProcessStat, signal: NodeJS.Signals): boolean {
+  return reactionTo(shell, signal) === 'handles' && reactionTo(shell, 'SIGVTALRM') !== 'handles';
+}

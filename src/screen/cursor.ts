@@ -1,5 +1,5 @@
 import { PLAIN } from './cells.js';
-import type { Grid } from './grid.js';
+import type { Grid, Size } from './grid.js';
 import { AUTOWRAP, type Modes, ORIGIN, REVERSE_WRAP, setMode } from './modes.js';
 
 interface CharacterSets {
@@ -96,6 +96,12 @@ export class Cursor {
     const { x, y } = grid.buffer;
     const again = [ORIGIN, AUTOWRAP].map((mode) => setMode(mode, modes.isOn(mode))).join('');
     grid.write(switching + grid.region + again + grid.style + this.moveTo(x, y));
+  }
+
+  /** The saved cursor moves with its text, so a shell's prompt comes back in its place after an editor. */
+  resizeGrid(size: Size): void {
+    const { normal } = this.saved;
+    this.saved.normal = { ...normal, ...this.grid.resize(size, normal) };
   }
 
   softReset(): void {

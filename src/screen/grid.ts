@@ -3,6 +3,7 @@ import { drawCells, styleOf, usedColumns, widthAt } from './cells.js';
 import { cellAfter, widthOf } from './characters.js';
 import { Links } from './links.js';
 import { Printer } from './printer.js';
+import { anchorOf, type Point, pointOf } from './reflow.js';
 import { MOST_SCROLLBACK_LINES, Scrollback } from './scrollback.js';
 import { type Core, HAS_EXTRAS, type Line, type ScreenBuffer } from './xterm-parts.js';
 
@@ -35,6 +36,7 @@ export class Grid {
       cols,
       rows,
       scrollback: 0,
+      reflowCursorLine: true,
       allowProposedApi: true,
       logLevel: 'off',
     });
@@ -110,22 +112,26 @@ export class Grid {
     return Array.from({ length: Math.min(lines.length, this.size.rows) }, (_, row) => lines.get(row));
   }
 
-  resize(size: Size): void {
-    this.parse();
+  /** Gives the place on the normal screen to which the text at `saved` has moved. */
+  resize(size: Size, saved: Point): Point {
+    const { normal, alt } = this.buffers;
+    const cursorAnchor = anchorOf(normal, normal, this.size.columns);
+    const savedAnchor = anchorOf(normal, saved, this.size.columns);
     this.size = size;
     this.printer.interrupt();
     // Lends xterm a scrollback, to catch the lines that a smaller screen pushes out.
     this.xterm.options.scrollback = MOST_SCROLLBACK_LINES;
     this.xterm.resize(size.columns, size.rows);
-    const { lines, ybase } = this.core.buffers.normal;
-    for (let row = 0; row < ybase; row += 1) this.remember(lines.get(row));
+    for (let row = 0; row < normal.ybase; row += 1) this.remember(normal.lines.get(row));
+    Object.assign(normal, pointOf(normal, cursorAnchor, size.columns));
+    const moved = pointOf(normal, savedAnchor, size.columns);
     this.xterm.options.scrollback = 0;
     // xterm keeps what lies beyond the new edge of the alternate screen, and half of a wide character on it.
-    const { normal, alt } = this.core.buffers;
     for (const line of [...this.rowsOf(normal), ...this.rowsOf(alt)]) {
       line.resize(size.columns, normal.getNullCell());
       if (widthAt(line, size.columns - 1) === 2) line.setCell(size.columns - 1, normal.getNullCell());
     }
+    return moved;
   }
 
   clearScrollback(): void {

@@ -126,8 +126,20 @@ export class Interpreter implements SequenceHandler {
     else if (name === 'J' && first === 3) grid.clearScrollback();
     else if (/^\??[JK]$/.test(name)) grid.write(first <= 2 ? `\x1b[${first}${name.slice(-1)}` : '');
     else if (name !== 'b') return false;
-    else if (grid.printer.lastCell) this.print(grid.printer.lastCell.repeat(Math.min(count, columns * rows)));
+    else this.repeat(count);
     return true;
+  }
+
+  /** Only plain letters are cheap enough to fill a whole screen with. */
+  private repeat(count: number): void {
+    const { printer, size } = this.grid;
+    const isCheap =
+      printer.lastCell.length === 1 &&
+      printer.lastCell <= '~' &&
+      this.state.modes.isOn(AUTOWRAP) &&
+      !this.state.modes.isOn(INSERT);
+    if (printer.lastCell)
+      this.print(printer.lastCell.repeat(Math.min(count, size.columns * (isCheap ? size.rows : 1))));
   }
 
   /** False if it is none of the sequences that change a setting. */

@@ -55,6 +55,10 @@ export class Screen {
     return read();
   }
 
+  resize(size: Size): void {
+    this.state.cursor.resizeGrid(size);
+  }
+
   lines(): string[] {
     return this.grid.rowsOf().map((line) => line.translateToString(true).trimEnd());
   }

@@ -12,6 +12,7 @@ const POLL_MS = 5;
 export class KeySender {
   private readonly unsent: Buffer[] = [];
   private unansweredBytes = 0;
+  private waitingBytes = 0;
   private answeredAtMs = 0;
   private send: ((data: string) => Promise<unknown>) | undefined;
   private lost: { bytes: number; cause: string } | undefined;
@@ -19,9 +20,13 @@ export class KeySender {
   constructor(private readonly onLoss: () => void) {}
 
   get warning(): string | undefined {
-    return (
-      this.lost && `${plural(this.lost.bytes, 'byte')} that you typed did not arrive: ${this.lost.cause}`
-    );
+    const { lost, waitingBytes } = this;
+    const warnings = [
+      lost && `${plural(lost.bytes, 'byte')} that you typed did not arrive: ${lost.cause}`,
+      waitingBytes > 0 &&
+        `up to ${plural(waitingBytes, 'byte')} that you typed still wait for the program to read them`,
+    ];
+    return warnings.filter(Boolean).join('; ') || undefined;
   }
 
   /** A keeper of the first release does not answer keys. */
@@ -36,13 +41,19 @@ export class KeySender {
     this.pump();
   }
 
-  /** Waits for as long as the program goes on reading. What the keeper has by then, it still types. */
-  async settle(): Promise<void> {
+  /** After a detach it waits for as long as the program goes on reading. What the keeper has by then, it still types. */
+  async settle(hasTaskEnded: boolean): Promise<void> {
     this.answeredAtMs = performance.now();
-    while (this.send && this.unsent.length > 0 && performance.now() - this.answeredAtMs < STALL_MS)
-      await sleep(POLL_MS);
-    this.discard('the program was not reading');
+    const isFlowing = (): boolean =>
+      this.unansweredBytes > 0 && performance.now() - this.answeredAtMs < STALL_MS;
+    // Answers that came along with the end are counted first.
+    do await sleep(POLL_MS);
+    while (!hasTaskEnded && isFlowing());
     this.send = undefined;
+    const cause = hasTaskEnded ? 'the task ended first' : 'the program was not reading';
+    this.discard(cause);
+    if (!hasTaskEnded) this.waitingBytes = this.unansweredBytes;
+    else if (this.unansweredBytes > 0) this.lose(this.unansweredBytes, cause);
   }
 
   /** Keys that were meant for one launch must not reach the next. */

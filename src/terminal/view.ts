@@ -48,14 +48,15 @@ export async function viewLaunch(link: TerminalLink, viewing: Viewing): Promise<
   };
 
   output.on('drain', resume);
+  let ending: Ending | undefined;
   try {
     // A detach waits a moment for the attach, so that keys typed before it arrive.
     const impatient = detached.then(
       () => new Promise<Ending>((resolve) => setTimeout(resolve, 1000, 'detached')),
     );
-    return await Promise.race([attach(), ended, impatient]);
+    return (ending = await Promise.race([attach(), ended, impatient]));
   } finally {
-    await keys.settle();
+    await keys.settle(ending !== 'detached');
     client.removeAllListeners('message');
     output.off('drain', resume);
     terminal.off('resize', resize).off('focus', focus).off('colours', sendColours);

@@ -36,6 +36,9 @@ test.each([
   ['command "./saver & wait"'],
   ['command "sleep 600 | (./saver; touch next)"'],
   ['argv "sh" "-c" "sh -c ./saver; touch next"'],
+  ['command "./saver 2>&1 | cat | tee out; touch next"'],
+  ['command "./saver | sleep 600; touch next"'],
+  ['command "trap exit TERM; ./saver & wait"'],
   ['argv "npm" "start"'],
   ['argv "./wrapper"', 'trap\n'],
 ])('a program under %s has its grace, and nothing starts after it', async (program, more = '') => {
@@ -56,6 +59,16 @@ test('a program that ignores the signal is not hung up either', async () => {
   expect([(await retiring.done).code, box.file('saved')]).toEqual([0, 'ok\n']);
 });
 
+test("a shell's trap runs in time if only that ends its program", async () => {
+  const program = 'trap : TERM; echo 1 >> main.pids; until [ -e told ]; do sleep 0.05; done; echo ok > saved';
+  const box = await saving(
+    task('pty', 'main', `trap 'touch told; wait' TERM; sh -c '${program}' & wait`, 'stop-grace "12s"'),
+  );
+  await box.pid('pine');
+  await box.ok(['agent', 'retire', 'pine', '--wait']);
+  expect(box.file('saved')).toBe('ok\n');
+});
+
 test('a stop whose command was killed is finished by a supervisor, with the paused shell', async () => {
   const box = await saving('command "./saver; touch next"');
   const shell = statOf(await box.pid('pine')).parent;
@@ -73,10 +86,14 @@ for (const [shell, settings, text] of [
 ])
   testWith(shell)(`an interactive ${shell} lets its job save, and exits with its history`, async () => {
     const box = await saving(`argv "sh" "-c" "echo '${text}' > ~/${settings}; exec ${shell}"`);
-    await box.ok(['send', 'pine', './saver', '--key', 'enter']);
+    await box.ok(['send', 'pine', './saver; touch next', '--key', 'enter']);
     await box.pid('pine');
     await box.ok(['agent', 'retire', 'pine', '--wait']);
-    expect([box.file('saved'), box.read('home/history')]).toEqual(['SIGTERM', './saver\n']);
+    expect([box.file('saved'), box.file('next'), box.read('home/history')]).toEqual([
+      'SIGTERM',
+      undefined,
+      './saver; touch next\n',
+    ]);
   });
 
 test.each(KINDS)(

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
-import { isAlive, until } from '../support/processes.js';
+import { commandOf, isAlive, processesIn, signal, statOf, until } from '../support/processes.js';
 import { KINDS, sandbox, task } from '../support/sandbox.js';
 import { kill, runningAgent } from '../support/scenes.js';
 
@@ -116,4 +116,24 @@ test('what a child writes after its task has exited is logged', async () => {
   await until(() => box.read(box.record(ID)).includes('"exited"'));
   box.write(box.seat('pine', 'go'), '');
   await until(() => box.log(ID) === 'early\nlate\n');
+});
+
+test("a Node process in an exec task loses none of its output at an exit, and none of the others'", async () => {
+  const box = await obedient('exec');
+  const script = `console.log('node'); setInterval(() => { if (!fs.existsSync('go')) return;
+    for (let n = 1; n <= 100000; n++) console.log(String(n)); process.exit() }, 20)`;
+  await box.order(`node -e "${script}" &`);
+  await box.logged('node\n');
+  // With the keeper paused the pipe is sure to fill.
+  const [keeper] = box.keepers();
+  signal(keeper, 'SIGSTOP');
+  box.begin('seq 100000; touch go; wait; echo end');
+  await until(
+    () =>
+      box.isDone() ||
+      processesIn(box.root).some((pid) => commandOf(pid) === 'seq 100000' && statOf(pid)?.state === 'S') ||
+      box.read(box.seat('pine', 'go')) === '',
+  );
+  signal(keeper, 'SIGCONT');
+  expect((await box.logged('end\n')) === `node\n${numbers(1, 100_000).repeat(2)}end\n`).toBe(true);
 });

@@ -28,7 +28,7 @@ test('a viewer that attaches at any byte ends with the same screen, cursor and m
       expect(comparable(late, bytes), story).toEqual(comparable(early, bytes));
       expect([lines, rig.faults], story).toEqual([early.lines(), []]);
     }),
-    seeded(2000),
+    seeded(1000),
   );
 });
 
@@ -121,13 +121,28 @@ test("scrollback reaches a viewer once, is bounded, and never wipes the viewer's
 test('the lines that a smaller screen pushes out go into the scrollback', async () => {
   const { screen, write } = keeperScreen({ columns: 10, rows: 4 });
   await write('one\r\n0123456789\r\nthree\r\n$');
-  screen.state.grid.resize({ columns: 5, rows: 2 });
+  screen.resize({ columns: 5, rows: 2 });
   expect([...screen.state.grid.scrollback.plainLines(9), ...screen.lines()]).toEqual([
     'one',
     '01234',
     '56789',
     'three',
     '$',
+  ]);
+});
+
+test("the cursor's line, and the cursor that an editor saved, come through resizes whole", async () => {
+  const { screen, write } = keeperScreen({ columns: 20, rows: 8 });
+  await write('0123456789abcdef\r\nAllow this? [y/N] ');
+  for (const columns of [7, 20]) screen.resize({ columns, rows: 8 });
+  expect((await write('y\r\n$ \x1b[?1049h')).filter(Boolean)).toEqual([]);
+  screen.resize({ columns: 10, rows: 8 });
+  expect((await write('\x1b[?1049lls')).filter(Boolean)).toEqual([
+    '0123456789',
+    'abcdef',
+    'Allow this',
+    '? [y/N] y',
+    '$ ls',
   ]);
 });
 

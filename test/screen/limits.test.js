@@ -16,6 +16,7 @@ const HEAVIEST_CELL = `\x1b[4:3;58;5;9;38;2;1;2;3m😀${'\u{e0101}'.repeat(11)}\
 
 const HOSTILE = {
   'marks, repeated': () => `a${'\u0301'.repeat(100_000)}\x1b[1920b`,
+  'full cells, repeated again and again': () => `a${'\u0301'.repeat(11)}${'\x1b[9999b'.repeat(600)}`,
   'an endless chain of joined emoji': () => `${'👩\u200d'.repeat(100_000)}👩\x1b[1920b`,
   'the heaviest cells on both screens': () =>
     `${HEAVIEST_CELL.repeat(20_000)}\x1b[?1049h${HEAVIEST_CELL.repeat(2000)}`,
@@ -45,6 +46,12 @@ test.each(Object.entries(HOSTILE))('a terminal stays within its stated memory af
   expect(rig.faults).toEqual([]);
 });
 
+test('a repeat of anything but a plain letter gives at most one row more', async () => {
+  const rig = keeperScreen({ columns: 10, rows: 5 });
+  expect((await rig.write('e\u0301\x1b[9999b')).filter(Boolean)).toHaveLength(2);
+  expect((await rig.write('\x1bca\x1b[29b')).filter(Boolean)).toHaveLength(3);
+});
+
 test('a link that is on the screen outlasts any number that are not', async () => {
   const rig = keeperScreen({ columns: 20, rows: 2 });
   await rig.write(`${link('kept', 'a')}\r\n${times(20_000, (n) => `\r${link(n, 'b')}`)}`);
@@ -69,7 +76,7 @@ test('random output and resizes break no screen', async () => {
     fc.asyncProperty(steps, async (steps) => {
       const rig = keeperScreen({ columns: 10, rows: 4 });
       const { grid } = rig.screen.state;
-      for (const step of steps) await (typeof step === 'string' ? rig.write(step) : grid.resize(step));
+      for (const step of steps) await (typeof step === 'string' ? rig.write(step) : rig.screen.resize(step));
       const viewer = rig.attach(new Emulator(grid.size));
       expect([rig.faults, viewer.lines()], JSON.stringify(steps)).toEqual([[], rig.screen.lines()]);
     }),

@@ -113,6 +113,14 @@ test('a viewer is told of keys that did not arrive', async () => {
   );
 });
 
+test('a viewer is told of keys that the task did not live to read', async () => {
+  const box = await shellTask('stty raw -echo; READY; exec head -c 1');
+  const terminal = attach(box, { cols: 120 });
+  await terminal.shows('ready');
+  terminal.type('x'.repeat(100_000));
+  await terminal.shows('that you typed did not arrive');
+});
+
 test.each(['SIGKILL', 'SIGSTOP'])(
   'a paste whose viewer gets %s is ended, so later keys are keys',
   async (name) => {

@@ -42,6 +42,30 @@ export class PipeMaker {
   }
 }
 
+/**
+ * The task's end of its pipe. It is open for reading too, so it never breaks, and keeps its content when the keeper dies.
+ * Node makes its output non-blocking for every process that shares it. Their writes would then fail whenever the pipe
+ * is full, and Node's own would be lost at an exit. So the keeper shares this end, and undoes that.
+ */
+export class WritingEnd {
+  readonly fd: number;
+  private readonly socket: Socket & { _handle?: { setBlocking(isBlocking: boolean): void } | null };
+
+  constructor(path: string) {
+    this.fd = fs.openSync(path, 'r+');
+    this.socket = new Socket({ fd: this.fd, readable: false, writable: true });
+    this.keepBlocking();
+  }
+
+  keepBlocking(): void {
+    this.socket._handle?.setBlocking(true);
+  }
+
+  close(): void {
+    this.socket.destroy();
+  }
+}
+
 /** Copies a task's pipe into its log, until no process has the pipe open for writing. */
 export class PipeReader {
   readonly ended: Promise<void>;
@@ -51,9 +75,10 @@ export class PipeReader {
   constructor(
     private readonly path: string,
     private readonly log: TaskLog,
+    onOutput: () => void = () => undefined,
   ) {
     this.fd = fs.openSync(path, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK);
-    const callback = (length: number): boolean => (log.write(CHUNK.subarray(0, length)), true);
+    const callback = (length: number): boolean => (onOutput(), log.write(CHUNK.subarray(0, length)), true);
     const options = { fd: this.fd, readable: true, writable: false, onread: { buffer: CHUNK, callback } };
     this.socket = new Socket(options);
     this.socket.on('error', () => this.socket.destroy()).on('end', () => this.finish());

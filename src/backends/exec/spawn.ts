@@ -1,7 +1,6 @@
-import fs from 'node:fs';
 import { execa } from 'execa';
 import type { OnExit, SpawnPlan } from '../keeper/launch.js';
-import { PipeReader } from './pipes.js';
+import { PipeReader, WritingEnd } from './pipes.js';
 
 /** `onReader` is told of the pipe's reader, which lasts as long as any child of the task can write. */
 export function spawnExecTask(
@@ -10,11 +9,12 @@ export function spawnExecTask(
   onReader: (reader: PipeReader) => void,
   onExit: OnExit,
 ): number | Promise<never> {
-  // The task holds the pipe open for reading too. So it never breaks, and keeps its content when the keeper dies.
+  const end = new WritingEnd(pipe);
   // Only a numeric descriptor goes to the child itself. execa's types list just those up to 9.
-  const output = fs.openSync(pipe, 'r+') as 3;
+  const output = end.fd as 3;
+  let isRunning = false;
   try {
-    const reader = new PipeReader(pipe, plan.log);
+    const reader = new PipeReader(pipe, plan.log, () => end.keepBlocking());
     onReader(reader);
     const subprocess = execa(plan.file, plan.args, {
       cwd: plan.cwd,
@@ -33,12 +33,14 @@ export function spawnExecTask(
         throw new Error(result.code ?? 'the process could not be created');
       });
 
+    isRunning = true;
     subprocess.once('exit', (exitCode, signal) => {
+      end.close();
       reader.catchUp();
       onExit({ exitCode, signal, error: null });
     });
     return subprocess.pid;
   } finally {
-    fs.closeSync(output);
+    if (!isRunning) end.close();
   }
 }

@@ -170,7 +170,7 @@ export class Session {
   private resize(size: Size): void {
     const { grid } = this.screen.state;
     if (size.columns === grid.size.columns && size.rows === grid.size.rows) return;
-    grid.resize(size);
+    this.screen.resize(size);
     this.terminal.resize(size);
     this.lastViewer.noteSize(size);
   }
