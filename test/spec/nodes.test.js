@@ -23,6 +23,7 @@ test('the smallest spec gets every default', () => {
         keep: false,
         lifecycle: 'service',
         stopGraceMs: 10_000,
+        stopSignal: 'SIGTERM',
         logLimitBytes: 10 * 1024 * 1024,
       },
     ],
@@ -58,6 +59,7 @@ test('every node is read', () => {
         adapter: null,
         conversation: 'fresh',
         stopGraceMs: 3000,
+        stopSignal: 'SIGTERM',
         logLimitBytes: 1024 * 1024,
       },
       {
@@ -73,6 +75,7 @@ test('every node is read', () => {
         adapter: null,
         conversation: 'fresh',
         stopGraceMs: 0,
+        stopSignal: 'SIGTERM',
         logLimitBytes: 4096,
       },
     ],
