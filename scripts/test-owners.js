@@ -7,18 +7,30 @@ import { ROOT } from './build/inputs.js';
 
 const PACKAGES = ['docker-cli', 'git>=2.45', 'pip', 'pnpm', 'podman>=5', 'uv'];
 
-// The programs hold the path that they were installed to, so they cannot be staged elsewhere first.
-const folder = cachedFolder('owners-1', () => undefined);
-if (!fs.existsSync(`${folder}/complete`)) {
-  fs.rmSync(`${folder}/env`, { recursive: true, force: true });
-  execFileSync(
-    'micromamba',
-    ['create', '-y', '-q', '-p', `${folder}/env`, '-c', 'conda-forge', ...PACKAGES],
-    {
-      stdio: 'inherit',
-    },
+// The pid namespace hides the npm that runs this. The mounts keep the engine away from this machine's own folders.
+const NAMESPACES = [
+  '--net',
+  '--pid',
+  '--fork',
+  '--kill-child',
+  '--mount-proc',
+  ...(process.getuid() === 0 ? [] : ['--map-root-user']),
+];
+const ISOLATE = `PATH="$PATH:/usr/sbin:/sbin" ip link set lo up || exit
+  for folder in /run /var/lib /sys/fs/cgroup; do mount -t tmpfs none $folder || exit; done`;
+
+/** The shell stays, as the namespace's init, and reaps. */
+function runIsolated(argv, options) {
+  return spawnSync(
+    'unshare',
+    [...NAMESPACES, 'sh', '-c', `${ISOLATE}\n"$@"; exit $?`, 'sh', ...argv],
+    options,
   );
-  fs.writeFileSync(`${folder}/complete`, '');
+}
+
+function skip(reason) {
+  console.error(`SKIPPED: no test of test/owners ran, because ${reason}`);
+  process.exit(0);
 }
 
 /** The folder of a cargo that rustup has already, or nothing. Its tests are skipped without it. */
@@ -30,31 +42,32 @@ function cargoFolder(toolchain) {
   return status === 0 ? dirname(stdout.trim()) : '';
 }
 
-// The pid namespace hides the npm that runs this. The mounts keep the engine away from this machine's own folders.
-const namespaces = [
-  '--net',
-  '--pid',
-  '--fork',
-  '--kill-child',
-  '--mount-proc',
-  ...(process.getuid() === 0 ? [] : ['--map-root-user']),
-];
-const script = `PATH="$PATH:/usr/sbin:/sbin" ip link set lo up || exit
-  for folder in /run /var/lib /sys/fs/cgroup; do mount -t tmpfs none $folder || exit; done
-  node_modules/.bin/vitest run --mode owners "$@"; exit $?`;
-const { status, error } = spawnSync(
-  'unshare',
-  [...namespaces, 'sh', '-c', script, 'sh', ...process.argv.slice(2)],
-  {
-    cwd: ROOT,
-    env: {
-      ...process.env,
-      REAL_OWNERS: `${folder}/env/bin`,
-      STABLE_CARGO: cargoFolder('stable'),
-      NIGHTLY_CARGO: cargoFolder('nightly'),
-    },
-    stdio: 'inherit',
+// The programs hold the path that they were installed to, so they cannot be staged elsewhere first.
+const folder = cachedFolder('owners-1', () => undefined);
+
+// The mounts would hide a checkout or a home under /var/lib.
+const probe = runIsolated(['ls', '-d', ROOT, folder, process.execPath], { encoding: 'utf8' });
+if (probe.status !== 0) skip(`they cannot be isolated here: ${probe.error?.message ?? probe.stderr.trim()}`);
+
+if (!fs.existsSync(`${folder}/complete`)) {
+  if (spawnSync('micromamba', ['--version']).error)
+    skip('micromamba, which installs their programs, is missing');
+  fs.rmSync(`${folder}/env`, { recursive: true, force: true });
+  const words = ['create', '-y', '-q', '-p', `${folder}/env`, '-c', 'conda-forge', ...PACKAGES];
+  execFileSync('micromamba', words, { stdio: 'inherit' });
+  fs.writeFileSync(`${folder}/complete`, '');
+}
+
+const vitest = ['node_modules/.bin/vitest', 'run', '--mode', 'owners', ...process.argv.slice(2)];
+const { status, error } = runIsolated(vitest, {
+  cwd: ROOT,
+  env: {
+    ...process.env,
+    REAL_OWNERS: `${folder}/env/bin`,
+    STABLE_CARGO: cargoFolder('stable'),
+    NIGHTLY_CARGO: cargoFolder('nightly'),
   },
-);
+  stdio: 'inherit',
+});
 if (error) throw error;
 process.exitCode = status ?? 1;

@@ -1,8 +1,9 @@
 import fs from 'node:fs';
-import { dirname, join, relative, resolve } from 'node:path';
+import { join, relative, resolve } from 'node:path';
 import { ifPresent, tolerate } from '../base/errors.js';
 import { escapeControls, shellCommand } from '../base/text.js';
 import type { Environment } from '../spec/expand.js';
+import { GIT_OPTIONS, gitVariables } from './git-command.js';
 import { ancestors } from './paths.js';
 import { Refusal } from './refusal.js';
 
@@ -85,22 +86,12 @@ async function spawnGit(
   folder: string,
   words: string[],
   lifetime: { timeout: number } | { detached: true; cleanup: false },
-  environment: Environment = new Map(),
+  environment?: Environment,
 ): Promise<{ stdout: string } | { cause: string }> {
   const { execa } = await import('execa');
-  // A caller inside a git hook has GIT_DIR or GIT_INDEX_FILE set, which would answer for another checkout.
-  // GIT_CONFIG_* stay: like a user's own .gitconfig, they may carry safe.directory.
-  const isSetting = (name: string): boolean => name.startsWith('GIT_CONFIG_');
-  const inherited = [
-    ...Object.entries(process.env).filter(([name]) => !name.startsWith('GIT_') || isSetting(name)),
-    ...[...environment].filter(([name]) => isSetting(name)),
-  ];
-  const options = ['--no-optional-locks', '--literal-pathspecs', '-c', 'core.fsmonitor=false'];
-  const result = await execa('git', [...options, ...words], {
+  const result = await execa('git', [...GIT_OPTIONS, ...words], {
     cwd: folder,
-    // Without the ceiling, git would pass over a damaged .git and answer for a checkout further up.
-    env: { ...Object.fromEntries(inherited), GIT_CEILING_DIRECTORIES: dirname(folder) },
-    extendEnv: false,
+    env: gitVariables(folder, environment),
     stdin: 'ignore',
     ...lifetime,
     reject: false,

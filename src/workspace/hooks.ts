@@ -10,7 +10,7 @@ import { followLinks, isInside, realDestination, realWorkspace } from './paths.j
 import { orRefusal, Refusal } from './refusal.js';
 import type { RenderSubject } from './types.js';
 
-/** A file of a plugin or of `$ST_HOOKS` that rendered text names. */
+/** A file of a plugin or of `$ST_HOOKS` that rendered text runs, or else that folder itself. */
 export interface Hook {
   path: string;
   /** It is the program of a JSON `command`. */
@@ -30,6 +30,7 @@ interface Root extends Pick<Hook, 'plugin' | 'isInherited'> {
 
 /** Other copies are prose or scripts, where a path need not be meant to exist. */
 const SETTINGS_FILE = /\.(jsonc?|toml)$/;
+const PROSE_FILE = /\.(md[cx]?|markdown|txt|rst)$|rules$/i;
 
 /** Why a hook cannot run, worded to follow its path. */
 export function hookProblem({ path, mustRun }: Pick<Hook, 'path' | 'mustRun'>): string | undefined {
@@ -60,7 +61,7 @@ export function findHooks(subject: RenderSubject): Hook[] {
   const isThere = (path: string): boolean => !hookProblem({ path, mustRun: false }) || isRendered(path);
 
   return fileDirectives(subject).flatMap((directive) =>
-    findMentions(textOf(directive, subject, marked)).flatMap(
+    findMentions(textOf(directive, subject, marked), PROSE_FILE.test(directive.destination)).flatMap(
       ({ variable, readings, isDeferred, isProgram }) => {
         const root = roots.get(variable);
         if (!root) return [];

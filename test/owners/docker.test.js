@@ -8,9 +8,11 @@ import { serve, withOwners } from './support.js';
 /** As much of a registry as a push, a pull and a question take. */
 async function startRegistry() {
   const stored = new Map();
+  const registry = { stored, failure: undefined };
   let upload = Buffer.alloc(0);
   const address = await serve(({ method, headers }, body, { pathname, searchParams }) => {
     const [, repository, sort, name] = /^\/v2\/(.+)\/(blobs|manifests)\/(.*)$/.exec(pathname) ?? [];
+    if (registry.failure) return registry.failure;
     if (pathname === '/v2/') return [200, '{}', { 'docker-distribution-api-version': 'registry/2.0' }];
     if (method === 'GET' || method === 'HEAD') return stored.get(`${repository} ${name}`) ?? [404];
     upload = Buffer.concat([upload, body]);
@@ -22,7 +24,7 @@ async function startRegistry() {
     upload = Buffer.alloc(0);
     return [201, '', { 'docker-content-digest': digest }];
   });
-  return { address, stored };
+  return Object.assign(registry, { address });
 }
 
 async function withEngine() {
@@ -100,6 +102,19 @@ test('an image goes if no container uses it, and it is dangling or its registry 
   expect((await box.sh('docker ps -aq; docker volume ls -q')).trim().split('\n')).toHaveLength(3);
   await box.sh(removed.find(({ path }) => path === pulled).recovery);
   expect(await images()).toContain(pulled);
+});
+
+test('an image stays while its registry refuses or fails to answer', async () => {
+  const { box, registry, pull, images } = await withEngine();
+  const id = await pull('pulled');
+  expect(verdicts(await audit(box, '--kind', 'docker-image'))[id]).toMatch(/^safe_now/);
+  for (const failure of [[401], [500], [200, '<html>Sign in</html>', { 'content-type': 'text/html' }]]) {
+    registry.failure = failure;
+    expect((await box.ok(APPLY)).skipped).toMatchObject([
+      { reason: expect.stringMatching(/did not confirm/) },
+    ]);
+  }
+  expect(await images()).toEqual([id]);
 });
 
 test('with the engine gone, nothing of it is safe', async () => {

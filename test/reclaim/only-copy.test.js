@@ -75,9 +75,7 @@ test('packages stay while an agent links to them from anywhere, by any name', as
   declareIn(box, 'live', 'live');
   const { at } = await audit(box, '--kind', 'generated-artifact');
   for (const name of names.slice(0, -1))
-    expect(at(`${name}/node_modules`), name).toMatch(
-      /^safe_after_closeout: the agent dev3\.live .* through /,
-    );
+    expect(at(`${name}/node_modules`), name).toMatch(/^retain: the agent dev3\.live .* through /);
   await box.sh('ln -s ../../free/node_modules live/a/late');
   expect((await box.ok(APPLY)).removed).toEqual([]);
   await box.sh('rm live/a/late');
@@ -89,7 +87,7 @@ test("a main checkout's packages stay while an agent is in one of its linked wor
   for (const name of ['repo', 'live', 'sibling']) project(box, name);
   await runAndRetire(box, eachInOwn(['repo', 'sibling']));
   declareIn(box, 'live', 'live');
-  expect((await audit(box)).at('repo/node_modules')).toMatch(/^safe_after_closeout.*dev3\.live/);
+  expect((await audit(box)).at('repo/node_modules')).toMatch(/^retain.*dev3\.live/);
   expect(pathsOf(box, (await box.ok(APPLY)).removed)).toEqual(['sibling/node_modules', 'sibling']);
   declareIn(box, 'live', 'elsewhere');
   expect((await audit(box)).at('repo/node_modules')).toMatch(/^safe_now/);

@@ -93,16 +93,9 @@ test('its grace runs from the last write to its files, or from git', async () =>
   );
 });
 
-test('with --repo, a built dist and a symlinked node_modules are no reason to keep a worktree', async () => {
-  const build = `echo '{"scripts":{"build":"tsc"}}' > package.json; git commit -qam build`;
-  const dist =
-    'echo dist >> .gitignore; git commit -qam ignore; mkdir dist; echo x > dist/a.js; cp code dist';
+test('with --repo, a symlinked node_modules is no reason to keep a worktree', async () => {
   const link = 'echo node_modules/ > .gitignore; git commit -qam slash; ln -s ../shared';
   const cases = {
-    built: [`${build}; ${dist}`, /^safe_now/],
-    unbuilt: [dist, /^retain.*ignored files: dist/],
-    annotated: [`${build}; ${dist}; echo mine > dist/notes.md`, /^retain.*ignored files: dist/],
-    unignored: [`${build}; mkdir dist; echo x > dist/a.js`, /^retain.*untracked files: dist/],
     ignored: ['ln -s ../shared node_modules', /^safe_now/],
     linked: [`${link} node_modules`, /^safe_now/],
     misnamed: [`${link} data`, /^retain.*untracked files: data/],
@@ -113,7 +106,7 @@ test('with --repo, a built dist and a symlinked node_modules are no reason to ke
   const check = await arrange(box, cases);
   expect((await audit(box, '--kind', 'worktree')).totals.safe_now.count).toBe(0);
   check(await audit(box, '--kind', 'worktree', ...REPO));
-  expect(pathsOf(box, (await box.ok(APPLY)).removed)).toEqual(['built', 'ignored', 'linked']);
+  expect(pathsOf(box, (await box.ok(APPLY)).removed)).toEqual(['ignored', 'linked']);
   expect(box.read('shared/file')).toBe('kept');
 });
 
@@ -167,6 +160,22 @@ test('registrations whose folders are gone are pruned, unless the prune would ta
   expect(registered(box)).toHaveLength(5);
   expect(pathsOf(box, (await box.ok(APPLY)).removed)).toEqual(['detached', 'one', 'two']);
   expect(registered(box)).toEqual(['locked', 'staged']);
+});
+
+test('a commit that only the reflog of a worktree leads to keeps it, or its registration', async () => {
+  const box = await withWorktrees('left', 'gone', 'looked');
+  for (const name of ['left', 'gone', 'looked'])
+    await box.sh(
+      `cd ${name}; git checkout -q --detach; ${name === 'looked' ? 'true' : add(name)}; git checkout -q ${name}`,
+    );
+  await box.sh('rm -r gone');
+  const { at } = await audit(box, ...REPO);
+  expect(pathsOf(box, (await box.ok(APPLY)).removed)).toEqual(['looked']);
+  for (const name of ['left', 'gone']) {
+    expect(at(name)).toMatch(/^retain: a checkout left a commit behind/);
+    await box.sh(at(name).split('to keep it: ')[1].replace('NAME', `saved-${name}`));
+  }
+  expect((await audit(box, ...REPO)).totals.safe_now.count).toBe(2);
 });
 
 test('an agent above a registration does not hold it, but one that is declared in it does', async () => {

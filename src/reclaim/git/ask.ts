@@ -1,14 +1,8 @@
-import { dirname } from 'node:path';
 import { TenureError } from '../../base/errors.js';
+import { GIT_OPTIONS, gitVariables } from '../../workspace/git-command.js';
 import { type Outcome, type RunOptions, tryProgram } from '../run-program.js';
 
-const OPTIONS = [
-  '--no-optional-locks',
-  '--literal-pathspecs',
-  '--no-replace-objects',
-  '-c',
-  'core.fsmonitor=false',
-];
+const OPTIONS = [...GIT_OPTIONS, '--no-replace-objects'];
 
 /** A checkout, or a git folder by itself. */
 export type Place = string | { gitFolder: string };
@@ -21,14 +15,7 @@ interface GitOptions extends Omit<RunOptions, 'cwd' | 'env'> {
 /** For what `runGit` cannot do: output as bytes, input, and an exit code as the answer. */
 export async function askGit(place: Place, words: string[], options: GitOptions = {}): Promise<Outcome> {
   const cwd = typeof place === 'string' ? place : place.gitFolder;
-  // A caller inside a git hook has variables that would answer for another checkout.
-  const hidden = Object.keys(process.env).filter((name) => /^GIT_(?!CONFIG_)/.test(name));
-  const env = {
-    ...Object.fromEntries(hidden.map((name) => [name, undefined])),
-    GIT_CEILING_DIRECTORIES: dirname(cwd),
-    GIT_TERMINAL_PROMPT: '0',
-    LC_ALL: 'C',
-  };
+  const env = { ...gitVariables(cwd), GIT_TERMINAL_PROMPT: '0', LC_ALL: 'C' };
   const where = typeof place === 'string' ? [] : [`--git-dir=${cwd}`];
   const outcome = await tryProgram(['git', ...OPTIONS, ...where, ...words], { ...options, cwd, env });
   if (outcome.code === 0 || outcome.code === options.noCode) return outcome;

@@ -9,7 +9,7 @@ import { hashFile } from '../../plugins/manifest.js';
 import { isAbandonedTemporary } from '../../process/temporary-files.js';
 import { markerOf } from '../artifacts.js';
 import { findUnrestorable } from './content.js';
-import { isBuiltDist } from './dist.js';
+import { findReplaceable } from './dist.js';
 import { bytesOf, type IndexEntry, type RawName, rawRecords, readable, readIndex } from './index-entries.js';
 
 const FILES_NAMED = 3;
@@ -27,6 +27,8 @@ export interface SortOptions {
   rendered: RenderedFile[];
   /** Whether a built `dist`, a symlink in place of a generated artifact and a submodule may go too. */
   takesExtras: boolean;
+  /** The main checkout, if this is one of its linked worktrees. */
+  main?: string | undefined;
 }
 
 export interface WorktreeFiles {
@@ -53,7 +55,7 @@ export function isUnchangedRender(rendered: RenderedFile[], path: string): boole
  */
 export async function sortFiles(
   root: string,
-  { rendered, takesExtras }: SortOptions,
+  { rendered, takesExtras, main }: SortOptions,
 ): Promise<WorktreeFiles> {
   const status = await rawRecords(root, STATUS);
   const index = await readIndex(root);
@@ -64,6 +66,7 @@ export async function sortFiles(
   const lost = { changed: namesWith(/^[^!?]/), untracked: [] as RawName[], ignored: [] as RawName[] };
   const inTheWay: WorktreeFiles['inTheWay'] = { artifacts: [], rendered: [], links: [] };
   const present: IndexEntry[] = [];
+  const replaceable = new Set<RawName>();
   const pause = pacer();
 
   const disposableAs = (name: RawName, stat: fs.Stats): keyof typeof inTheWay | undefined => {
@@ -81,13 +84,13 @@ export async function sortFiles(
       if (!isIgnored) inTheWay[sort].push(`${root}/${readable(name)}`);
       return true;
     }
-    if (stat.isDirectory())
-      return (
-        (takesExtras && isIgnored && isBuiltDist(root, name, index)) ||
-        fs
-          .readdirSync(bytesOf(root, name), 'latin1')
-          .every((child) => sortUntracked(`${name}/${child}`, isIgnored))
-      );
+    if (stat.isDirectory()) {
+      if (takesExtras && isIgnored)
+        for (const file of findReplaceable({ root, index, main }, name)) replaceable.add(file);
+      const children = fs.readdirSync(bytesOf(root, name), 'latin1');
+      return children.every((child) => sortUntracked(`${name}/${child}`, isIgnored));
+    }
+    if (replaceable.has(name)) return true;
     // A socket or a pipe holds nothing.
     if (!isIgnored && !stat.isFile() && !stat.isSymbolicLink()) return true;
     lost[isIgnored ? 'ignored' : 'untracked'].push(name);

@@ -10,7 +10,7 @@ import { identityOf, type RecordJudgement } from '../owner.js';
 import type { Survey } from '../survey.js';
 import { askGit, gitAgrees, gitLines } from './ask.js';
 import type { Repository } from './repository.js';
-import { readHead, refKeeping, stateBlockers } from './state.js';
+import { leftBehindBlockers, readHead, refKeeping, stateBlockers } from './state.js';
 import { moduleBlockers } from './submodules.js';
 
 interface Registration {
@@ -72,7 +72,8 @@ async function judgeAlone(
   adminFolder: string,
 ): Promise<Registration> {
   const { head, branch } = await readHead(adminFolder);
-  const keeper = await refKeeping({ path, repository: repository.gitFolder, adminFolder, head, branch });
+  const worktree = { path, repository: repository.gitFolder, adminFolder, head, branch };
+  const keeper = await refKeeping(worktree);
   const blockers = [...(await stateBlockers(adminFolder)), ...moduleBlockers(adminFolder)];
   if (blockers.length === 0 && !(await repository.prunable()).includes(adminFolder))
     blockers.push(unknown('its folder cannot be found, but git does not call it prunable'));
@@ -80,6 +81,7 @@ async function judgeAlone(
     const keep = shellCommand('git', '-C', repository.folder, 'branch', 'NAME', head);
     blockers.push(retained(`no branch or tag holds its head; to keep it: ${keep}`));
   }
+  blockers.push(...(await leftBehindBlockers(worktree)));
   const hasIndex = ifPresent(() => fs.lstatSync(join(adminFolder, 'index'))) !== undefined;
   const compare = ['diff-index', '--cached', '--quiet', 'HEAD', '--'];
   if (hasIndex && !(await gitAgrees({ gitFolder: adminFolder }, compare)))

@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import { join, resolve } from 'node:path';
 import { ifPresent, tolerate } from '../../base/errors.js';
 import { listFolder } from '../../base/files.js';
+import { shellCommand } from '../../base/text.js';
 import { type DeletionBlocker, retained, unknown } from '../../deletion/blocker.js';
 import { askGit, gitLines } from './ask.js';
 
@@ -70,6 +71,29 @@ export function refsKeeping({ repository, head }: Worktree): Promise<string[]> {
 /** One of those. Its own branch spares a search of all the others. */
 export async function refKeeping(worktree: Worktree): Promise<string | undefined> {
   return worktree.branch.startsWith('refs/heads/') ? worktree.branch : (await refsKeeping(worktree))[0];
+}
+
+/** Commits that were made on no branch, and then left. Only its own reflog, which goes with it, leads to them. */
+export async function leftBehindBlockers({ repository, adminFolder }: Worktree): Promise<DeletionBlocker[]> {
+  const reflog = ['log', '--walk-reflogs', '--no-show-signature', '--format=%gs', 'HEAD', '--'];
+  const left = (await gitLines({ gitFolder: adminFolder }, reflog)).flatMap(
+    (line) => /^checkout: moving from ([0-9a-f]{40}|[0-9a-f]{64}) to /.exec(line)?.[1] ?? [],
+  );
+  if (left.length === 0) return [];
+  const words = [
+    'rev-list',
+    '-1',
+    '--ignore-missing',
+    '--stdin',
+    '--not',
+    '--branches',
+    '--tags',
+    '--remotes',
+  ];
+  const [commit] = await gitLines({ gitFolder: repository }, words, { input: `${left.join('\n')}\n` });
+  if (commit === undefined) return [];
+  const keep = shellCommand('git', `--git-dir=${repository}`, 'branch', 'NAME', commit);
+  return [retained(`a checkout left a commit behind that no branch or tag holds; to keep it: ${keep}`)];
 }
 
 /** The `.git` file by which git knows the worktree that has this folder. */

@@ -14,6 +14,8 @@ export interface Borrowed {
   folder: string;
   /** The symlink that leads there. */
   link?: string;
+  /** It is a main checkout, or is reached by a symlink other than one in place of the folder's own build output. */
+  isIndirect?: boolean;
 }
 
 function entryAt(folder: string, name: string): fs.Stats | undefined {
@@ -71,7 +73,7 @@ function hopsOf(link: string): string[] {
 
 /** `folder` must be a real path. Unless `isDeep`, only its top and its own packages are searched. */
 export function borrowedBy(folder: string, isDeep: boolean, mounts: ReadonlySet<string>): Borrowed[] {
-  const borrowed: Borrowed[] = mainCheckoutsOf(folder).map((main) => ({ folder: main }));
+  const borrowed: Borrowed[] = mainCheckoutsOf(folder).map((main) => ({ folder: main, isIndirect: true }));
   let usesPackages = false;
   const pending: { path: string; artifact?: string }[] = [{ path: folder }];
   for (let next = pending.pop(); next; next = pending.pop()) {
@@ -87,7 +89,8 @@ export function borrowedBy(folder: string, isDeep: boolean, mounts: ReadonlySet<
         const hops = hopsOf(path).filter((hop) => artifact === undefined || !isInside(artifact, hop));
         // A linked package finds its own dependencies from where it really is.
         const packages = hops.flatMap((hop) => (entryAt(hop, 'package.json') ? packagesAbove(hop) : []));
-        borrowed.push(...[...hops, ...packages].map((one) => ({ folder: one, link: path })));
+        const isIndirect = parent !== folder || !MARKERS.has(name);
+        borrowed.push(...[...hops, ...packages].map((one) => ({ folder: one, link: path, isIndirect })));
       } else if (!entry.isDirectory() || name === '.git' || name === '.tenure' || mounts.has(path)) continue;
       // Tools put their links near the top of what they install, and the rest of it is vast.
       else if (artifact !== undefined) {

@@ -3,7 +3,7 @@ import type { LaunchRecord } from '../../backends/record.js';
 import type { Declarations } from '../../catalog/declarations.js';
 import type { Footprint } from '../../catalog/footprint.js';
 import { seatFolder } from '../../catalog/paths.js';
-import { inUse, type DeletionBlocker } from '../../deletion/blocker.js';
+import { type DeletionBlocker, inUse, retained } from '../../deletion/blocker.js';
 import { baseEnvironment, taskEnvironment, withDeclared, workspaceOf } from '../../launch/environment.js';
 import { listMountPoints } from '../../process/mounts.js';
 import { expandPath } from '../../spec/expand.js';
@@ -83,11 +83,13 @@ export function findFoldersInUse(
 /** An agent in a parent folder has no claim on a checkout of its own below it. */
 export function folderInUseBlockers(foldersInUse: FolderInUse[], path: string): DeletionBlocker[] {
   const checkout = findCheckout(`${path}/.git`);
-  const reasons = new Map<string, string>();
-  for (const { holder, folder, link } of foldersInUse) {
+  const claims = foldersInUse.filter(({ folder }) => {
     const surrounds = isInside(folder, path) && !(checkout !== undefined && isInside(folder, checkout));
-    if (!reasons.has(holder) && (folder === path || isInside(path, folder) || surrounds))
+    return folder === path || isInside(path, folder) || surrounds;
+  });
+  const reasons = new Map<string, string>();
+  for (const { holder, folder, link } of claims)
+    if (!reasons.has(holder))
       reasons.set(holder, `${holder} uses ${folder}${link === undefined ? '' : ` through ${link}`}`);
-  }
-  return [...reasons.values()].map(inUse);
+  return [...reasons.values()].map(claims.every(({ isIndirect }) => isIndirect) ? retained : inUse);
 }

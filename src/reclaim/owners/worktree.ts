@@ -1,4 +1,4 @@
-import { basename } from 'node:path';
+import { basename, dirname } from 'node:path';
 import { shellCommand } from '../../base/text.js';
 import { type DeletionBlocker, retained, withinGrace } from '../../deletion/blocker.js';
 import { type Measurement, TreeMeter } from '../../deletion/measure-tree.js';
@@ -10,6 +10,7 @@ import { removeJudgedWorktree } from '../git/remove.js';
 import type { Repository } from '../git/repository.js';
 import {
   hasGitFile,
+  leftBehindBlockers,
   openWorktree,
   refKeeping,
   registrationBlockers,
@@ -53,7 +54,8 @@ export const worktrees: Owner = {
     const { head, repository, adminFolder } = worktree;
     const keeper = await refKeeping(worktree);
     const rendered = survey.departed().flatMap((footprint) => footprint.rendered);
-    const files = await sortFiles(path, { rendered, takesExtras: named !== undefined });
+    const main = basename(repository) === '.git' ? dirname(repository) : undefined;
+    const files = await sortFiles(path, { rendered, takesExtras: named !== undefined, main });
     const submodules = named
       ? await judgeSubmodules(worktree, files.submodules)
       : { blockers: moduleBlockers(adminFolder), folders: [] };
@@ -74,7 +76,7 @@ export const worktrees: Owner = {
         ),
       );
     blockers.push(...registrationBlockers(worktree), ...(await stateBlockers(adminFolder)));
-    blockers.push(...files.blockers, ...submodules.blockers);
+    blockers.push(...(await leftBehindBlockers(worktree)), ...files.blockers, ...submodules.blockers);
 
     const proof = await named?.proveMerged(head);
     if (named && !former) blockers.push(...(await unownedBlockers(survey, named, worktree, tree, proof)));
