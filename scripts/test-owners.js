@@ -17,7 +17,7 @@ const NAMESPACES = [
   ...(process.getuid() === 0 ? [] : ['--map-root-user']),
 ];
 const ISOLATE = `PATH="$PATH:/usr/sbin:/sbin" ip link set lo up || exit
-  for folder in /run /var/lib /sys/fs/cgroup; do mount -t tmpfs none $folder || exit; done`;
+  for folder in /run /var/lib /dev/shm /sys/fs/cgroup; do mount -t tmpfs none $folder || exit; done`;
 
 /** The shell stays, as the namespace's init, and reaps. */
 function runIsolated(argv, options) {

@@ -31,11 +31,11 @@ const CONTEXT_LENGTH = 200;
 const QUOTES = /(?:\\?["'])*$/;
 /** These three match what stands before a path that is run, without its opening quotes. */
 const SHELL_RUNS =
-  /(?:^|\\n|[;&|!]|\$\(|\b(?:then|else|do|exec|source)\s|(?:^|["\s])\.\s)\s*(?:\w+=\S*\s+)*$/;
+  /(?:^|\\n|[;&|!]|\$\(|(?<![\w./-])(?:then|else|do|exec|source)\s|(?:^|[";&|])\s*\.\s)\s*(?:\w+=\S*\s+)*$/;
 const SETTING_RUNS =
-  /(?:command|cmd|hooks?|script|notify|helper)["']?\s*[:=]\s*(?:\[\s*)?(?:["'](?:\w+=\S*\s+)+)?$/i;
+  /(?:command|cmd|hooks?|(?<!tran)script|notify|helper)["']?\s*[:=]\s*(?:\[\s*)?(?:["'](?:\w+=\S*\s+)+)?$/i;
 const INTERPRETER_RUNS =
-  /\b(node|bun|tsx|(?:ba|da|z)?sh|python[\d.]*|ruby|perl)(?:\s+|"\s*,\s*(?:"args"\s*:\s*\[\s*)?)$/;
+  /(?<![\w.-])(node|bun|tsx|(?:ba|da|z)?sh|python[\d.]*|ruby|perl)(?:\s+|"\s*,\s*(?:"args"\s*:\s*\[\s*)?)$/;
 const SCRIPT = /\.(?:(?:ba|z)?sh|[cm]?[jt]s|py|rb|pl)$/;
 /** A script's name after these is only spoken of, or is about to be written or removed. */
 const ONLY_NAMES =

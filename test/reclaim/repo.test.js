@@ -178,6 +178,15 @@ test('a commit that only the reflog of a worktree leads to keeps it, or its regi
   expect((await audit(box, ...REPO)).totals.safe_now.count).toBe(2);
 });
 
+test('the registration of a worktree that was only renamed stays', async () => {
+  const box = await withWorktrees('tree');
+  await box.sh('mv tree renamed');
+  const verdict = (await audit(box, ...REPO)).at('tree');
+  expect(verdict).toMatch(/^retain: its folder is now .*renamed/);
+  await box.sh(verdict.split('to tell git: ')[1]);
+  expect(pathsOf(box, (await audit(box, ...REPO)).candidates)).toEqual(['renamed']);
+});
+
 test('an agent above a registration does not hold it, but one that is declared in it does', async () => {
   const box = await withWorktrees('repo/trees/below');
   await box.sh('rm -r repo/trees/below');

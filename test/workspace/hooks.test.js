@@ -53,6 +53,8 @@ test.each([
   json({ command: '$ST_HOOKS/stop --log $ST_HOOKS/log.txt --state=$ST_HOOKS/state' }),
   json({ env: { STATE: '$ST_HOOKS/state.json', PATH: '$ST_HOOKS/bin:/bin' }, folders: ['$ST_HOOKS/data'] }),
   json({ command: 'node $ST_HOOKS/lib/a' }),
+  json({ command: './save.sh $ST_HOOKS/state --source $ST_HOOKS/in; cp -r . $ST_HOOKS/out' }),
+  json({ transcript: '$ST_HOOKS/last' }),
   json({ command: '$ST_HOOKS/my\\ script' }),
   json({ command: '$ST_HOOKS/"my script"' }),
   json({ command: '$ST_HOOKS/on-"$$EVENT".sh' }),

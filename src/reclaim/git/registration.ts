@@ -1,6 +1,7 @@
 import fs from 'node:fs';
-import { dirname, join } from 'node:path';
-import { ifPresent, TenureError } from '../../base/errors.js';
+import { dirname, join, resolve } from 'node:path';
+import { ifPresent, TenureError, tolerate } from '../../base/errors.js';
+import { listFolder } from '../../base/files.js';
 import { shellCommand } from '../../base/text.js';
 import { type DeletionBlocker, retained, unknown } from '../../deletion/blocker.js';
 import { TreeMeter } from '../../deletion/measure-tree.js';
@@ -10,7 +11,7 @@ import { identityOf, type RecordJudgement } from '../owner.js';
 import type { Survey } from '../survey.js';
 import { askGit, gitAgrees, gitLines } from './ask.js';
 import type { Repository } from './repository.js';
-import { leftBehindBlockers, readHead, refKeeping, stateBlockers } from './state.js';
+import { hasGitFile, leftBehindBlockers, readHead, refKeeping, stateBlockers } from './state.js';
 import { moduleBlockers } from './submodules.js';
 
 interface Registration {
@@ -86,11 +87,30 @@ async function judgeAlone(
   const compare = ['diff-index', '--cached', '--quiet', 'HEAD', '--'];
   if (hasIndex && !(await gitAgrees({ gitFolder: adminFolder }, compare)))
     blockers.push(retained('its index holds changes that were never committed'));
+  const renamed = findRenamed(path, adminFolder);
+  if (renamed !== undefined)
+    blockers.push(
+      retained(
+        `its folder is now ${renamed}; to tell git: ${shellCommand('git', '-C', renamed, 'worktree', 'repair')}`,
+      ),
+    );
   const doubt = await doubtThatDeleted(path, adminFolder);
   if (doubt !== undefined) blockers.push(unknown(doubt));
   const wanted = survey.foldersInUse().filter(({ folder }) => isInside(path, `${folder}/`));
   blockers.push(...folderInUseBlockers(wanted, path));
   return { head, keeper, blockers };
+}
+
+/** A folder beside `path` that still uses this registration. After a prune, git could not repair it. */
+function findRenamed(path: string, adminFolder: string): string | undefined {
+  const usesIt = (folder: string): boolean =>
+    hasGitFile(folder) &&
+    resolve(folder, fs.readFileSync(join(folder, '.git'), 'utf8').replace(/^gitdir: |\r?\n$/g, '')) ===
+      adminFolder;
+  // A folder that this user may not enter is not one that they renamed.
+  return listFolder(dirname(path))
+    .map((name) => join(dirname(path), name))
+    .find((folder) => tolerate(['EACCES', 'ELOOP'], () => usesIt(folder)));
 }
 
 /** To git, a folder on a disk that is not mounted looks the same as one that was deleted. */
