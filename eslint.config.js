@@ -6,6 +6,7 @@ import typescript from 'typescript-eslint';
 const layers = [
   ['cli', 'boot'],
   ['index'],
+  ['fleet'],
   ['doctor', 'service', 'conversation'],
   ['status', 'terminal', 'logs'],
   ['validate', 'reclaim'],

@@ -1,3 +1,4 @@
+export { apply } from './fleet/apply/apply.js';
 export { publish } from './lifecycle/publish.js';
 export { retire } from './lifecycle/retire.js';
 export { unpublish } from './lifecycle/unpublish.js';
@@ -11,6 +12,8 @@ export { wait } from './conversation/wait.js';
 export type { PromptOptions, PromptResult } from './conversation/prompt.js';
 export type { TranscriptEntry, TranscriptOptions, TranscriptResult } from './conversation/transcript.js';
 export type { WaitForOptions, WaitResult } from './conversation/wait.js';
+export type { ApplyOptions } from './fleet/apply/apply.js';
+export type { ApplyResult, ApplyRow } from './fleet/apply/result.js';
 export type { PublishOptions, PublishResult } from './lifecycle/publish.js';
 export type { RetireOptions, RetireResult } from './lifecycle/retire.js';
 export type { UnpublishOptions } from './lifecycle/unpublish.js';

@@ -36,6 +36,13 @@ export function syncFolder(path: string): void {
   withDescriptor(path, 'r', fs.fsyncSync);
 }
 
+/** Creates a folder and its parents, so that a power cut cannot undo that. */
+export function makeFolderDurably(path: string): void {
+  const first = fs.mkdirSync(path, { recursive: true });
+  for (let made = path; first !== undefined && made.length >= first.length; made = dirname(made))
+    syncFolder(dirname(made));
+}
+
 /** Creates a file, which must not exist, and flushes it to the disk. */
 export function writeDurably(path: string, bytes: Uint8Array | string, mode?: number): void {
   withDescriptor(path, 'wx', (fd) => {

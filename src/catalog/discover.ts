@@ -87,7 +87,7 @@ export class SpecReader {
 }
 
 /** `agents/archive/` holds old specs, unless they say that their host really has that name. */
-function isArchived(file: SpecFile): boolean {
+export function isArchived(file: SpecFile): boolean {
   const [top, folder = ''] = file.relativePath.split('/');
   if (top !== 'agents' || !RESERVED_FOLDERS.has(folder)) return false;
   return !file.nodes.some(({ agent }) => agent?.declares.host && agent.host === folder);

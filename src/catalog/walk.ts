@@ -2,7 +2,8 @@ import fs from 'node:fs';
 import { errorOf, ifPresent, messageOf } from '../base/errors.js';
 import { SPEC_FILE_NAME } from '../spec/defaults.js';
 
-const NEVER_SEARCHED = new Set(['.git', '.tenure', '.st2']);
+export const SETS_FOLDER = '.tenure-sets';
+const NEVER_SEARCHED = new Set(['.git', '.tenure', SETS_FOLDER, '.st2']);
 /** Skipped too, except as the name of a host or a seat. */
 export const RESERVED_FOLDERS = new Set(['node_modules', 'resources', 'inbox', 'archive']);
 const RESERVED_AT_ROOT = new Set(['logs', 'pty', '_templates']);

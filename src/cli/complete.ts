@@ -74,7 +74,7 @@ async function candidatesAfter(
   }
   const given = rest.filter((word, index) => !word.startsWith('-') && !flagOf(rest[index - 1])?.value);
   const operand =
-    (command.operands?.[given.length] ?? command.operands?.find((one) => one.endsWith('>...')))?.replace(
+    (command.operands?.[given.length] ?? command.operands?.find((one) => /[>\]]\.\.\.$/.test(one)))?.replace(
       /[<>[\]]/g,
       '',
     ) ?? '';

@@ -19,6 +19,7 @@ export const COMMANDS: Commands = new Map<string, () => Promise<{ default: Comma
   ['restart', () => import('./commands/restart.js')],
   ['status', () => import('./commands/status.js')],
   ['detach', () => import('./commands/detach.js')],
+  ['apply', () => import('./commands/apply.js')],
   ['agent show', () => import('./commands/agent-show.js')],
   ['agent digest', () => import('./commands/agent-digest.js')],
   ['agent publish', () => import('./commands/agent-publish.js')],

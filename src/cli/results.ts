@@ -3,6 +3,8 @@ import type { PromptResult } from '../conversation/prompt.js';
 import type { TranscriptResult } from '../conversation/transcript.js';
 import type { WaitResult } from '../conversation/wait.js';
 import type { DoctorResult } from '../doctor/doctor.js';
+import type { ApplyResult } from '../fleet/apply/result.js';
+import type { RestartManyResult } from '../fleet/restart/result.js';
 import type { DesiredStateResult } from '../lifecycle/desired-state.js';
 import type { DetachResult } from '../lifecycle/detach.js';
 import type { DigestResult } from '../lifecycle/digest.js';
@@ -50,7 +52,8 @@ export interface Results {
   'tenure.attach.v1': AttachResult;
   'tenure.peek.v1': PeekResult;
   'tenure.send.v1': SendResult;
-  'tenure.restart.v1': RestartResult;
+  'tenure.restart.v1': RestartResult | RestartManyResult;
+  'tenure.apply.v1': ApplyResult;
   'tenure.status.v1': StatusResult;
   'tenure.detach.v1': DetachResult;
   'tenure.agent-show.v1': ShowResult;

@@ -52,6 +52,11 @@ export function assumeEnvironmentOf(pid: number): boolean {
   return true;
 }
 
+/** Undoes `assumeEnvironmentOf`. */
+export function assumeOwnEnvironment(): void {
+  inherited = inheritedLocale = undefined;
+}
+
 /**
  * What all of an agent's tasks get before the spec's own `env`. A plugin that is not among `leases`
  * goes by its `current` link, which is right for whatever outlives a launch.

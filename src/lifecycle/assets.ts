@@ -6,7 +6,7 @@ import type { Transaction } from '../catalog/transaction.js';
 import type { BundleEntry } from './bundle.js';
 
 /** The agent's own history. A bundle may seed it, but never replaces any of it. */
-function isHistory(path: string): boolean {
+export function isHistory(path: string): boolean {
   return /^(status|resources)(\/|$)/.test(path);
 }
 

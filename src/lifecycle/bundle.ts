@@ -34,7 +34,8 @@ export async function readInput(source: SpecSource & { bundle?: string | undefin
   return { spec, assets: [], sha256: spec.sha256 };
 }
 
-function readBundle(root: string): Bundle {
+/** With `followsLinkedSpec`, `agent.kdl` may be a symlink, as it may in a catalog. */
+export function readBundle(root: string, followsLinkedSpec = false): Bundle {
   const rootStat = ifPresent(() => fs.statSync(root));
   if (rootStat === undefined) throw new TenureError('not-found', `There is no folder ${root}.`);
   if (!rootStat.isDirectory()) throw invalid(`${root} is not a folder. For a single file, use --spec.`);
@@ -47,7 +48,9 @@ function readBundle(root: string): Bundle {
       if (path === '.git') continue;
       if (OTHER_FORMATS.has(path))
         throw invalid(`${join(root, path)} would be taken for a spec in the seat; rename it.`);
-      const stat = fs.lstatSync(join(root, path));
+      const stat = (followsLinkedSpec && path === SPEC_FILE_NAME ? fs.statSync : fs.lstatSync)(
+        join(root, path),
+      );
       totalBytes += stat.isFile() ? stat.size : 0;
       if (entries.length >= MAX_ENTRIES || totalBytes > MAX_BYTES)
         throw invalid(

@@ -1,11 +1,10 @@
 import fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import * as v from 'valibot';
-import { bestEffort } from '../base/errors.js';
 import { sha256 } from '../base/hash.js';
 import { openChoice, StoredFormat } from '../base/json.js';
 import { privateFolder } from '../catalog/paths.js';
-import { FencedOut, type Transaction } from '../catalog/transaction.js';
+import type { Transaction } from '../catalog/transaction.js';
 import type { DesiredState } from '../spec/types.js';
 
 /** An agent's latest state edit. By it a command that is repeated after a crash knows its own work. */
@@ -38,11 +37,6 @@ export function wasLastEdit(catalog: string, busId: string, edit: Edit): boolean
   );
 }
 
-/** Follows a commit, whose answer must stand even if this fails. A receipt that is left does no harm. */
 export function forgetEdit(transaction: Transaction, catalog: string, busId: string): void {
-  try {
-    bestEffort(() => transaction.discard(receiptPath(catalog, busId)));
-  } catch (error) {
-    if (!(error instanceof FencedOut)) throw error;
-  }
+  transaction.discard(receiptPath(catalog, busId));
 }

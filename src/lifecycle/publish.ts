@@ -1,22 +1,24 @@
-import fs from 'node:fs';
 import { dirname } from 'node:path';
 import { endConversationsOf } from '../adapters/conversations.js';
 import { ifPresent, TenureError } from '../base/errors.js';
-import { syncFolder } from '../base/files.js';
+import { makeFolderDurably } from '../base/files.js';
 import { parseDigest } from '../base/hash.js';
 import { asResult, type Failure } from '../base/result.js';
 import { SpecReader } from '../catalog/discover.js';
 import { type SpecIssue, toSpecIssue } from '../catalog/issue.js';
 import { recordEvent } from '../catalog/journal.js';
-import { canonicalSpecPath } from '../catalog/paths.js';
+import { canonicalSpecPath, seatFolder } from '../catalog/paths.js';
 import { createSite, openSite, type SiteOptions } from '../catalog/site.js';
 import { readSpecFile, refuseSymlinks } from '../catalog/spec-file.js';
+import type { Transaction } from '../catalog/transaction.js';
 import { withWriterLock, type WriterOptions } from '../catalog/writer-lock.js';
 import { pathIssues } from '../launch/path-issues.js';
 import { forgetContainment } from '../observe/containment.js';
+import type { AgentId } from '../spec/place.js';
 import { admit, refuseCollisions } from './admission.js';
 import { missingAssets, placeAssets } from './assets.js';
 import { readInput } from './bundle.js';
+import { forgetMembership } from './membership.js';
 import type { SpecSource } from './spec-input.js';
 
 export interface PublishOptions extends SiteOptions, WriterOptions, SpecSource {
@@ -88,12 +90,7 @@ export function publish(options: PublishOptions): Promise<PublishResult> {
       if (beforeSha256 !== expectedSha256) return { status: 'generation-conflict', beforeSha256 } as const;
       refuseCollisions(await reader.read(), agent, input.label, path);
       const missing = missingAssets(seat, assets);
-      makeSeat(site.catalog, seat);
-      // The spec before this one may have been deleted by hand.
-      if (!before) {
-        endConversationsOf(reader.site, agent.busId);
-        forgetContainment(reader.site, agent.busId);
-      }
+      if (!before) prepareEmptySeat(transaction, site.catalog, agent);
       // The spec goes in last, so that a crash leaves nothing runnable.
       placeAssets(transaction, seat, missing);
       transaction.writeSpec(path, input.bytes, before, input.mode);
@@ -137,9 +134,13 @@ function expectation({ expectAbsent, expectSha256 }: PublishOptions): string | n
   return expectAbsent ? null : parseDigest(expectSha256, '--expect-sha256');
 }
 
-function makeSeat(catalog: string, seat: string): void {
-  if (fs.mkdirSync(seat, { recursive: true }) === undefined) return;
-  for (const parent of [dirname(seat), dirname(dirname(seat)), catalog]) syncFolder(parent);
+/** The spec before this one may have been deleted by hand, and a new agent must inherit nothing of it. */
+export function prepareEmptySeat(transaction: Transaction, catalog: string, id: AgentId): void {
+  const site = { catalog, host: id.host };
+  makeFolderDurably(seatFolder(catalog, id.host, id.identity));
+  endConversationsOf(site, id.busId);
+  forgetContainment(site, id.busId);
+  forgetMembership(transaction, catalog, id);
 }
 
 export function describeConflict(

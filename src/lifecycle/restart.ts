@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import { endConversation } from '../adapters/conversations.js';
+import type { Launch } from '../backends/judge.js';
 import type { SentSignal } from '../backends/stopper.js';
 import { bestEffort, TenureError } from '../base/errors.js';
 import { asResult, type Failure } from '../base/result.js';
@@ -8,14 +9,14 @@ import type { Declarations } from '../catalog/declarations.js';
 import { SpecReader } from '../catalog/discover.js';
 import { hostPath, type Site } from '../catalog/paths.js';
 import { commandFor, openSite, type SiteOptions } from '../catalog/site.js';
-import { assumeEnvironmentOf } from '../launch/environment.js';
+import { assumeEnvironmentOf, assumeOwnEnvironment } from '../launch/environment.js';
 import { passGate, type ValidSpec } from '../launch/gate.js';
 import { writeHistory } from '../observe/history.js';
 import { lookUpAgent, lookUpTask, taskNotFound } from '../observe/lookup.js';
 import { historyOf, type ObservedAgent } from '../observe/observation.js';
 import { observe } from '../observe/observe.js';
 import { describeBlockers, type TaskState, toTaskState } from '../observe/proof.js';
-import { runtimeRows } from '../observe/rows.js';
+import { type RuntimeRow, runtimeRows } from '../observe/rows.js';
 import { isSelected, type Selection } from '../observe/selection.js';
 import { prepareHost, refuseToSuperviseFromInside } from '../observe/start-up.js';
 import { findSupervisor } from '../observe/supervisor-claim.js';
@@ -43,43 +44,78 @@ export interface Restarted {
 
 export type RestartResult = Restarted | Failure<'tenure.restart.v1'>;
 
-interface Subject {
+/** An agent, and those of its tasks that are to be restarted. */
+export interface Subject {
   site: Site;
   reader: SpecReader;
   busId: string;
   declarations: Declarations;
   specStatus: ValidSpec;
-  selection: Selection;
+  /** Together they cover the tasks. */
+  selections: Selection[];
   tasks: Task[];
   runtimeIds: string[];
 }
+
+type Settings = Omit<RestartOptions, 'name'>;
 
 /** Stops tasks and launches them from the spec as it is now, with a fresh count of attempts. */
 export function restart(options: RestartOptions): Promise<RestartResult> {
   return asResult('tenure.restart.v1', async () => {
     checkWaitOptions(options);
     const subject = await findSubject(new SpecReader(openSite(options)), options.name);
-    const { site, reader, busId, selection, tasks } = subject;
-    // A supervisor launches them if there is one, so that they get its environment and not this caller's.
-    const supervisor = findSupervisor(site);
-    const isSupervised =
-      !!supervisor && tasks.every(({ runtimeId }) => isSelected(supervisor.selection, busId, runtimeId));
-    if (!isSupervised) refuseToSuperviseFromInside(site, subject.declarations);
-    await refuseIfHeld(subject, isSupervised && !assumeEnvironmentOf(supervisor.pid), options);
-    const { signals, oldTags } = await stopAll(subject, options);
+    const carryOut = await prepareRestart(subject, options);
+    const { tasks, signals } = await carryOut();
+    return { status: 'restarted', busId: subject.busId, tasks, signals };
+  });
+}
 
+/** Throws if the tasks could not be launched again. Nothing is stopped until the function that it gives is called. */
+export async function prepareRestart(
+  subject: Subject,
+  options: Settings,
+): Promise<() => Promise<Pick<Restarted, 'tasks' | 'signals'> & { launches: Launch[] }>> {
+  const { site, reader, busId, selections, tasks } = subject;
+  // A supervisor launches them if there is one, so that they get its environment and not this caller's.
+  const supervisor = findSupervisor(site);
+  const isSupervised =
+    !!supervisor && tasks.every(({ runtimeId }) => isSelected(supervisor.selection, busId, runtimeId));
+  if (!isSupervised) refuseToSuperviseFromInside(site, subject.declarations);
+  if (!isSupervised) assumeOwnEnvironment();
+  await refuseIfHeld(subject, isSupervised && !assumeEnvironmentOf(supervisor.pid), options);
+
+  return async () => {
+    const { signals, oldTags } = await stopAll(subject, options);
     if (isSupervised) for (const runtimeId of subject.runtimeIds) nudge(site, runtimeId);
     else {
       requireTagging();
       prepareHost(site, false);
-      await reconcileOnce(reader, await reader.read(), selection, () => undefined);
+      assumeOwnEnvironment();
+      for (const selection of selections)
+        await reconcileOnce(reader, await reader.read(), selection, () => undefined);
     }
-    return { status: 'restarted', busId, tasks: await awaitLaunches(subject, oldTags, options), signals };
-  });
+    const rows = await awaitLaunches(subject, oldTags, options);
+    return { tasks: rows.map(toTaskState), signals, launches: rows.flatMap(({ launch }) => launch ?? []) };
+  };
 }
 
-async function findSubject(asked: SpecReader, name: string): Promise<Subject> {
-  let declarations = await asked.read();
+export function isRestartable({ lifecycle, program }: Task): boolean {
+  return lifecycle === 'service' && Boolean(program);
+}
+
+/** The same agent with only some of its tasks. */
+export function narrowSubject(subject: Subject, wanted: ReadonlySet<string>): Subject {
+  const { busId } = subject;
+  const tasks = subject.tasks.filter(({ runtimeId }) => wanted.has(runtimeId));
+  if (tasks.length === subject.tasks.length) return subject;
+  if (tasks.length === 0)
+    throw new TenureError('not-running', `${busId} no longer declares ${[...wanted].join(' or ')}.`);
+  const runtimeIds = tasks.map(({ runtimeId }) => runtimeId);
+  return { ...subject, tasks, runtimeIds, selections: runtimeIds.map((runtimeId) => ({ busId, runtimeId })) };
+}
+
+export async function findSubject(asked: SpecReader, name: string, known?: Declarations): Promise<Subject> {
+  let declarations = known ?? (await asked.read());
   const agent = lookUpAgent(declarations, name);
   const task = agent ? undefined : lookUpTask(declarations, name);
   const { busId, host } = agent ?? task ?? {};
@@ -100,13 +136,19 @@ async function findSubject(asked: SpecReader, name: string): Promise<Subject> {
       `${busId} is ${desiredState}. To run it: ${commandFor(site, 'agent', 'resume', busId)}`,
     );
   const selection = { busId, runtimeId: task?.runtimeId };
-  const chosen = tasks.filter(
-    ({ runtimeId, lifecycle, program }) =>
-      lifecycle === 'service' && program && isSelected(selection, busId, runtimeId),
-  );
+  const chosen = tasks.filter((one) => isRestartable(one) && isSelected(selection, busId, one.runtimeId));
   const runtimeIds = chosen.map(({ runtimeId }) => runtimeId);
   if (chosen.length > 0)
-    return { site, reader, declarations, specStatus, busId, selection, tasks: chosen, runtimeIds };
+    return {
+      site,
+      reader,
+      declarations,
+      specStatus,
+      busId,
+      selections: [selection],
+      tasks: chosen,
+      runtimeIds,
+    };
   throw new TenureError(
     'not-running',
     `${name} is adopt-only or no longer declared, so it would not be launched again.`,
@@ -117,7 +159,7 @@ async function findSubject(asked: SpecReader, name: string): Promise<Subject> {
 async function refuseIfHeld(
   { site, declarations, specStatus, tasks }: Subject,
   isEnvironmentUnknown: boolean,
-  { fresh }: RestartOptions,
+  { fresh }: Settings,
 ): Promise<void> {
   // A dry run does not create the folders that render would.
   const rendersFolders = specStatus.agent.render.length > 0;
@@ -151,7 +193,7 @@ async function observeAgent({ site, reader, busId }: Subject, drain?: Drain): Pr
 
 async function stopAll(
   subject: Subject,
-  options: RestartOptions,
+  options: Settings,
 ): Promise<{ signals: SentSignal[]; oldTags: Set<string> }> {
   const drain = new Drain(subject.site, 'restart', options);
   let agent = await observeAgent(subject, drain);
@@ -198,7 +240,7 @@ async function awaitLaunches(
   subject: Subject,
   oldTags: Set<string>,
   options: WaitOptions,
-): Promise<TaskState[]> {
+): Promise<RuntimeRow[]> {
   const startMs = performance.now();
   for (;;) {
     const agent = await observeAgent(subject);
@@ -210,7 +252,7 @@ async function awaitLaunches(
         `${failed.runtimeId} failed to start: ${failed.launch?.record.exited?.error}.`,
       );
     const waiting = rows.filter(({ launch }) => !launch?.record.started || oldTags.has(launch.record.tag));
-    if (waiting.length === 0) return rows.map(toTaskState);
+    if (waiting.length === 0) return rows;
 
     const steps = plan(agent.specStatus, agent, Date.now());
     for (const { runtimeId } of waiting) {

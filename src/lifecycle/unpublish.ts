@@ -1,5 +1,5 @@
 import { endConversationsOf } from '../adapters/conversations.js';
-import { TenureError } from '../base/errors.js';
+import { bestEffort, TenureError } from '../base/errors.js';
 import { parseDigest } from '../base/hash.js';
 import { asResult } from '../base/result.js';
 import { type Declarations, refuseFailedReads } from '../catalog/declarations.js';
@@ -7,14 +7,15 @@ import { SpecReader } from '../catalog/discover.js';
 import { markUnpublished } from '../catalog/footprint.js';
 import { recordEvent } from '../catalog/journal.js';
 import { checkName } from '../catalog/names.js';
-import type { Site } from '../catalog/paths.js';
+import { identityOf, type Site } from '../catalog/paths.js';
 import { commandFor, openSite, type SiteOptions } from '../catalog/site.js';
-import type { Transaction } from '../catalog/transaction.js';
+import { FencedOut, type Transaction } from '../catalog/transaction.js';
 import { withWriterLock, type WriterOptions } from '../catalog/writer-lock.js';
 import { observeFully } from '../observe/observe.js';
 import { proveAbsence } from '../observe/proof.js';
 import { forgetDaemons } from '../observe/shared-daemons.js';
 import { forgetEdit } from './edit-receipt.js';
+import { forgetMembership } from './membership.js';
 import {
   findSeat,
   readSeat,
@@ -125,8 +126,19 @@ function closeRecords(site: Site, busId: string, seat: Seat): void {
 }
 
 function noteRemoval(transaction: Transaction, site: Site, busId: string, sha256: string): void {
-  forgetEdit(transaction, site.catalog, busId);
+  const member = { host: site.host, identity: identityOf(site, busId) };
+  tidyUp(() => forgetEdit(transaction, site.catalog, busId));
+  tidyUp(() => forgetMembership(transaction, site.catalog, member));
   recordEvent(site, { type: 'unpublish', agent: busId, message: `sha256 ${sha256}`, details: { sha256 } });
+}
+
+/** Follows a commit, whose answer must stand even if this fails. A note that is left does no harm. */
+function tidyUp(forget: () => void): void {
+  try {
+    bestEffort(forget);
+  } catch (error) {
+    if (!(error instanceof FencedOut)) throw error;
+  }
 }
 
 function notFound(declarations: Declarations, busId: string): TenureError {

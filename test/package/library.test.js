@@ -7,6 +7,7 @@ import { runningAgent, stubborn } from '../support/scenes.js';
 
 test('it exports only what is meant to stay', () => {
   expect(Object.keys(tenure).sort()).toEqual([
+    'apply',
     'listTasks',
     'prompt',
     'publish',

@@ -66,6 +66,12 @@ export class WatchedProgram {
       .finally(() => client.socket.off('close', abort));
   }
 
+  reserve(client: Client, { deadlineMs }: RequestBody<'reserve'>): Promise<Reply<'reserve'>> {
+    const gone = new AbortController();
+    client.socket.once('close', () => gone.abort());
+    return this.prompter.reserve(client, { deadlineMs, signal: gone.signal });
+  }
+
   /** Called once the screen shows the last output. Gives what it said, if it gave up on resuming. */
   end(exit: Exit): string | undefined {
     const { tracker } = this;

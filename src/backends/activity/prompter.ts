@@ -21,13 +21,16 @@ export interface PromptTarget {
   holdKeys(): () => void;
 }
 
-export interface PromptJob {
-  text: string;
-  wait: boolean;
+interface Job {
   /** On the monotonic clock, which the sender shares. */
   deadlineMs: number | null;
   /** The sender has gone. */
   signal: AbortSignal;
+}
+
+export interface PromptJob extends Job {
+  text: string;
+  wait: boolean;
 }
 
 type Answer = Reply<'prompt'>;
@@ -45,11 +48,14 @@ const REPORT_COMES_MS = 150;
 const ENTER_AGAIN_AFTER_MS = 3000;
 const COMMAND_SETTLES_MS = 1200;
 const TURN_BEGINS_MS = 30_000;
+// A sender that is paused must not keep prompts back for ever.
+const RESERVATION_LASTS_MS = 60_000;
 
 /** Types prompts into one terminal: one at a time, in the order in which they came, and only between turns. */
 export class Prompter {
   private line: Promise<unknown> = Promise.resolve();
   private exit: Exit | undefined;
+  private reservedBy: object | undefined;
   private readonly sleepers = new Set<() => void>();
 
   constructor(
@@ -66,15 +72,13 @@ export class Prompter {
   }
 
   async prompt(job: PromptJob): Promise<Answer> {
-    const before = this.line;
-    let letNextIn = (): void => undefined;
-    this.line = Promise.all([before, new Promise<void>((resolve) => (letNextIn = resolve))]).then(
-      () => undefined,
-    );
+    const { before, letNextIn } = this.joinLine();
     const turn = new Turn(this.tracker);
     let settling: Promise<unknown> = Promise.resolve();
     try {
-      const ending = (await this.awaitPlace(job, before)) ?? (await this.deliver(job, turn));
+      const ending =
+        (await this.awaitPlace(job, before)) ??
+        (await this.whenReady(job, (place) => this.submit(job, turn, place)));
       // The sender has given up, but what was typed may yet open a dialog, which the next Enter would answer.
       if (ending?.outcome === 'timeout' && turn.typedAt !== null)
         settling = this.awaitBeginning(
@@ -89,15 +93,48 @@ export class Prompter {
     }
   }
 
-  private async awaitPlace(job: PromptJob, before: Promise<unknown>): Promise<Ending | undefined> {
+  /** Keeps the pause after the prompts that came earlier, for a restart. Asking again only checks that it still lasts. */
+  async reserve(sender: object, job: Job): Promise<Reply<'reserve'>> {
+    const place = this.reservedBy === sender ? undefined : this.joinLine();
+    const ending =
+      (place && (await this.awaitPlace(job, place.before))) ?? (await this.whenReady(job, () => undefined));
+    if (ending) place?.letNextIn();
+    else if (place) {
+      this.reservedBy = sender;
+      const release = (): void => {
+        clearTimeout(timer);
+        if (this.reservedBy === sender) this.reservedBy = undefined;
+        place.letNextIn();
+      };
+      const timer = setTimeout(release, RESERVATION_LASTS_MS).unref();
+      job.signal.addEventListener('abort', release);
+    }
+    const { activity, adapter } = this.tracker;
+    const outcome = (ending?.outcome ?? 'reserved') as Reply<'reserve'>['outcome'];
+    return { outcome, message: ending?.message ?? null, activity, hasAdapter: adapter !== undefined };
+  }
+
+  private joinLine(): { before: Promise<unknown>; letNextIn: () => void } {
+    const before = this.line;
+    let letNextIn = (): void => undefined;
+    this.line = Promise.all([before, new Promise<void>((resolve) => (letNextIn = resolve))]).then(
+      () => undefined,
+    );
+    return { before, letNextIn };
+  }
+
+  private async awaitPlace(job: Job, before: Promise<unknown>): Promise<Ending | undefined> {
     let isNext = false;
     void before.then(() => ((isNext = true), this.wake()));
     while (!isNext && !this.interruption(job)) await this.pause(job, Infinity);
     return this.interruption(job);
   }
 
-  /** Undefined once a turn has begun. */
-  private async deliver(job: PromptJob, turn: Turn): Promise<Ending | undefined> {
+  /** Calls `act` at an instant when a prompt may be typed. */
+  private async whenReady(
+    job: Job,
+    act: (place: Turn['place']) => Promise<Ending | undefined> | undefined,
+  ): Promise<Ending | undefined> {
     const { tracker, target } = this;
     for (let draftSinceMs = Infinity; ;) {
       const place = isBetweenTurns(tracker.activity.state) ? this.conversations?.place() : undefined;
@@ -107,7 +144,7 @@ export class Prompter {
       if (interruption) return interruption;
       tracker.forgetIfReporterHasLeft();
       const state = target.hasKeysWaiting() ? 'busy' : readiness(tracker);
-      if (state === 'ready') return this.submit(job, turn, place);
+      if (state === 'ready') return act(place);
       if (state === 'blocked' || state === 'silent') return { outcome: state };
       draftSinceMs = state === 'draft' ? Math.min(draftSinceMs, performance.now()) : Infinity;
       if (performance.now() - draftSinceMs > DRAFT_LASTS_MS)
@@ -116,6 +153,7 @@ export class Prompter {
     }
   }
 
+  /** Undefined once a turn has begun. */
   private async submit(job: PromptJob, turn: Turn, place: Turn['place']): Promise<Ending | undefined> {
     const { tracker, target } = this;
     const isKnown = tracker.adapter !== undefined && target.takesPastes();
@@ -209,13 +247,13 @@ export class Prompter {
     };
   }
 
-  private interruption({ signal, deadlineMs }: PromptJob): Ending | undefined {
+  private interruption({ signal, deadlineMs }: Job): Ending | undefined {
     if (this.exit) return { outcome: 'ended', activity: unknownActivity(), message: describeExit(this.exit) };
     return signal.aborted || monotonicMs() >= (deadlineMs ?? Infinity) ? { outcome: 'timeout' } : undefined;
   }
 
   /** Until something changes, `ms` have passed, or the job is over. */
-  private pause({ signal, deadlineMs }: PromptJob, ms: number): Promise<void> {
+  private pause({ signal, deadlineMs }: Job, ms: number): Promise<void> {
     return new Promise((resolve) => {
       const wake = (): void => {
         clearTimeout(timer);

@@ -33,6 +33,7 @@ export const CAPABILITIES = {
     'activities',
     'follow',
     'prompt',
+    'reserve',
     'stop-signal',
     'scrollback',
     'paced-send',
@@ -123,6 +124,13 @@ const REQUEST = v.variant('type', [
     wait: v.boolean(),
     deadlineMs: v.nullable(v.number()),
   }),
+  // Waits in line like a prompt, and then keeps later prompts back until the sender has gone.
+  v.object({
+    type: v.literal('reserve'),
+    id: v.number(),
+    tag: v.string(),
+    deadlineMs: v.nullable(v.number()),
+  }),
 ]);
 
 export const REPLIES = {
@@ -151,6 +159,12 @@ export const REPLIES = {
     /** The turn is in this conversation's transcript, after `offset`. */
     conversation: v.nullable(CONVERSATION),
     offset: v.number(),
+  }),
+  reserve: v.object({
+    outcome: v.picklist(['reserved', 'blocked', 'silent', 'ended', 'timeout']),
+    message: v.nullable(v.string()),
+    activity: ACTIVITY,
+    hasAdapter: v.boolean(),
   }),
 } satisfies Record<RequestName, Shape<object>>;
 

@@ -37,6 +37,8 @@ serveAsKeeper(ptyBackend, {
         return sessionOf(message.tag).program.follow(client);
       case 'prompt':
         return sessionOf(message.tag).program.prompt(client, message);
+      case 'reserve':
+        return sessionOf(message.tag).program.reserve(client, message);
       case 'type':
       case 'input':
         return attached.get(client)?.typeFrom(client, Buffer.from(message.data, 'base64'));

@@ -1,27 +1,67 @@
-import { restart } from '../../lifecycle/restart.js';
+import type { SentSignal } from '../../backends/stopper.js';
+import type { RestartManyResult, RestartRow } from '../../fleet/restart/result.js';
+import { restart, type RestartResult } from '../../lifecycle/restart.js';
+import type { TaskState } from '../../observe/proof.js';
 import { defineCommand } from '../command.js';
-import { TIMEOUT_FLAG } from '../flags.js';
 import { describeKills, waitReporter } from '../format.js';
 import { say } from '../output.js';
 
-export default defineCommand({
-  summary: 'Restart an agent or a task from its current spec; also unparks it',
-  operands: ['<agent|task>'],
-  flags: { fresh: { describe: 'Start a new conversation instead of resuming' }, ...TIMEOUT_FLAG },
+function printRestarted(tasks: TaskState[], signals: SentSignal[]): void {
+  const launches = tasks.map(
+    ({ runtimeId, state, pids }) => `${runtimeId} (${state === 'running' ? `pid ${pids[0]}` : state})`,
+  );
+  say(`restarted ${launches.join(', ')}`, describeKills(signals));
+}
 
-  run: (args) =>
-    restart({
+function printRow({ status, busId, tasks, signals, code, message }: RestartRow): void {
+  if (status === 'restarted') return printRestarted(tasks, signals);
+  const colour = status === 'failed' ? 'red' : status === 'blocked' ? 'yellow' : 'dim';
+  say({ text: status, colour }, ` ${busId}: ${code ? `${code}: ` : ''}${message}`);
+}
+
+export default defineCommand({
+  summary: 'Restart agents or tasks from their current specs; also unparks them',
+  operands: ['[agent|task]...'],
+  flags: {
+    all: { describe: "Every one of this host's agents that should run" },
+    drifted: { describe: 'Only the tasks that have drifted' },
+    'when-idle': { describe: "Wait for each agent's turn to end, and leave a blocked one alone" },
+    parallel: { value: 'N', describe: 'Restart this many agents at a time (default: 1)' },
+    settle: { value: 'TIME', describe: 'How long an agent must stay up to count as back (default: 2s)' },
+    fresh: { describe: 'Start a new conversation instead of resuming' },
+    timeout: {
+      value: 'TIME',
+      describe: 'How long each wait may last (default: 60s, and no limit for a turn)',
+    },
+  },
+
+  async run(args): Promise<RestartResult | RestartManyResult> {
+    const shared = {
       ...args.site,
-      name: args.subject,
       fresh: args.has('fresh'),
       timeoutMs: args.durationMs('timeout'),
       onWaiting: waitReporter(args),
-    }),
-
-  print({ tasks, signals }) {
-    const launches = tasks.map(
-      ({ runtimeId, state, pids }) => `${runtimeId} (${state === 'running' ? `pid ${pids[0]}` : state})`,
+    };
+    const isPlain = !(['all', 'drifted', 'when-idle', 'parallel', 'settle'] as const).some((flag) =>
+      args.has(flag),
     );
-    say(`restarted ${launches.join(', ')}`, describeKills(signals));
+    if (isPlain && args.operands.length === 1) return restart({ ...shared, name: args.subject });
+    const { restartMany } = await import('../../fleet/restart/restart-many.js');
+    return restartMany({
+      ...shared,
+      names: args.operands,
+      all: args.has('all'),
+      drifted: args.has('drifted'),
+      whenIdle: args.has('when-idle'),
+      parallel: args.count('parallel'),
+      settleMs: args.durationMs('settle'),
+      // A roll-out can take long, so people see each agent as it is done.
+      onRow: args.json ? undefined : printRow,
+    });
+  },
+
+  print(result) {
+    if (result.status === 'restarted') printRestarted(result.tasks, result.signals);
+    else if (result.agents.length === 0) say('nothing to restart');
   },
 });

@@ -1,0 +1,163 @@
+import fs from 'node:fs';
+import { ifPresent, TenureError } from '../../base/errors.js';
+import { pacer } from '../../base/pacer.js';
+import { asResult } from '../../base/result.js';
+import { throwIfAborted } from '../../base/time.js';
+import { Declarations, refuseFailedReads } from '../../catalog/declarations.js';
+import { SpecReader } from '../../catalog/discover.js';
+import { type SpecIssue, toSpecIssue } from '../../catalog/issue.js';
+import { checkName, matchAgent } from '../../catalog/names.js';
+import type { Site } from '../../catalog/paths.js';
+import { catalogPath, createSite, openSite, selectedHost, type SiteOptions } from '../../catalog/site.js';
+import { FencedOut } from '../../catalog/transaction.js';
+import { withWriterLock, type WriterOptions } from '../../catalog/writer-lock.js';
+import { pathIssues } from '../../launch/path-issues.js';
+import { invalidSpec } from '../../lifecycle/admission.js';
+import { checkWaitOptions, type WaitOptions } from '../../lifecycle/drain.js';
+import { nameProblem } from '../../spec/names.js';
+import { adapterIssues } from '../../validate/adapter-issues.js';
+import { issuesAfter } from './checks.js';
+import { diffOf } from './diff.js';
+import { planSteps, type Request, type Step } from './plan.js';
+import { Pruner } from './prune.js';
+import { type ApplyResult, type ApplyRow, failedRow, worstOf } from './result.js';
+import { openSource, readSource, type Wanted } from './source.js';
+import { publishOne, retireOne } from './write.js';
+
+export interface ApplyOptions extends SiteOptions, WriterOptions, WaitOptions {
+  /** A folder that is laid out like a catalog. */
+  dir: string;
+  /** The name under which the folder's agents are known from one apply to the next. */
+  set: string;
+  /** Retire, wait for and unpublish the set's agents that the folder no longer has. */
+  prune?: boolean | undefined;
+  /** Prune even if the folder has no agent at all. */
+  allowEmpty?: boolean | undefined;
+  /** Agents of the folder to take into the set and overwrite, whoever published or changed them. */
+  adopt?: string[] | undefined;
+  /** Change nothing, and give each row a diff. */
+  dryRun?: boolean | undefined;
+}
+
+/** Makes a set's agents in the catalog match a folder. */
+export function apply(options: ApplyOptions): Promise<ApplyResult> {
+  return asResult('tenure.apply.v1', async () => {
+    const { set, dryRun = false, prune = false } = options;
+    checkWaitOptions(options);
+    checkSetName(set);
+    const existing = ifPresent(() => fs.statSync(catalogPath(options))) && openSite(options);
+    const asked = existing ?? { catalog: catalogPath(options), host: selectedHost(options) };
+    const { wanted, issues } = await readSource(openSource(options.dir, asked.catalog), asked.host);
+    refuseErrors(issues);
+    if (prune && wanted.length === 0 && !options.allowEmpty)
+      throw new TenureError(
+        'usage',
+        `${options.dir} declares no agent, so --prune would remove all of the set ${set}. If you mean that, add --allow-empty.`,
+      );
+    const adopt = findAdopted(options, wanted);
+    const requestFor = ({ catalog }: Site): Request => ({ catalog, set, wanted, prune, adopt });
+    // A catalog is not made for a folder that will be refused.
+    const planAsAsked = async (): Promise<Step[]> =>
+      plan(
+        requestFor(asked),
+        existing ? await new SpecReader(asked).read() : new Declarations(asked, [], [], []),
+      );
+    const preview = dryRun || !existing ? await planAsAsked() : [];
+
+    const site = dryRun ? asked : createSite(options);
+    const agents = dryRun
+      ? preview.map((step) => ({ ...step.row, diff: diffOf(site.catalog, step) }))
+      : await carryOut(requestFor(site), new SpecReader(site), options);
+    agents.sort((a, b) => Number(a.busId > b.busId) - Number(a.busId < b.busId));
+    const warnings = [...issues, ...warningsOn(site, wanted, dryRun ? [] : agents)];
+    return { status: worstOf(agents), set, dryRun, agents, warnings };
+  });
+}
+
+function checkSetName(set: unknown): void {
+  const problem = typeof set === 'string' ? nameProblem(set) : 'must be given';
+  if (problem !== undefined) throw new TenureError('usage', `The name of the set ${problem}.`);
+}
+
+function refuseErrors(issues: SpecIssue[]): void {
+  if (issues.some(({ severity }) => severity === 'error')) throw invalidSpec(issues);
+}
+
+function findAdopted({ adopt = [], dir }: ApplyOptions, wanted: Wanted[]): Set<string> {
+  if (!Array.isArray(adopt)) throw new TenureError('usage', 'adopt takes a list of agents.');
+  const agents = wanted.map(({ agent }) => agent);
+  return new Set(
+    adopt.map((name) => {
+      checkName(name);
+      const id = matchAgent(name, agents);
+      if (!id) throw new TenureError('not-found', `${dir} declares no agent ${name} to adopt.`);
+      return id.busId;
+    }),
+  );
+}
+
+function plan(request: Request, declarations: Declarations): Step[] {
+  refuseFailedReads(declarations.unreadableFolders);
+  const steps = planSteps(request, declarations);
+  refuseErrors(issuesAfter(steps, declarations));
+  return steps;
+}
+
+async function carryOut(request: Request, reader: SpecReader, options: ApplyOptions): Promise<ApplyRow[]> {
+  const steps = await writeAll(request, reader, options);
+  reader.cache.saveIfFarBehind();
+  const pruner = new Pruner(request, reader, options);
+  return Promise.all(steps.map(async (step) => (step.action === 'prune' ? pruner.finish(step) : step.row)));
+}
+
+/** One turn at the lock and one read of the catalog serve all the agents. Gives each step as it turned out. */
+async function writeAll(request: Request, reader: SpecReader, options: WriterOptions): Promise<Step[]> {
+  const failed = (step: Step, error: unknown): Step => ({
+    ...step,
+    action: 'none',
+    row: failedRow({ ...step.row, afterSha256: step.row.beforeSha256, files: [] }, error),
+  });
+  const taken = new Map<string, Step>();
+  let steps: Step[] = [];
+  try {
+    await withWriterLock(request.catalog, options, async (transaction) => {
+      steps = plan(request, await reader.read());
+      // The lock is kept fresh by a timer.
+      const pace = pacer();
+      // Retirements go first, so that an agent is told to stop before the one that replaces it is told to start.
+      for (const step of steps.toSorted(
+        (a, b) => Number(b.action === 'prune') - Number(a.action === 'prune'),
+      )) {
+        // A writer that was fenced out plans anew, and goes on from where it was.
+        if (taken.has(step.row.path)) continue;
+        await pace();
+        throwIfAborted(options.signal);
+        try {
+          if (step.action === 'publish') publishOne(transaction, request, step);
+          if (step.action === 'prune') retireOne(transaction, request, step);
+          taken.set(step.row.path, step);
+        } catch (error) {
+          if (error instanceof FencedOut) throw error;
+          taken.set(step.row.path, failed(step, error));
+        }
+      }
+    });
+  } catch (error) {
+    if (taken.size === 0) throw error;
+    for (const step of steps) if (!taken.has(step.row.path)) taken.set(step.row.path, failed(step, error));
+  }
+  return [...taken.values()];
+}
+
+/** Folders are looked for once the assets are in place. They may yet be made, so a missing one is no error. */
+function warningsOn(site: Site, wanted: Wanted[], rows: ApplyRow[]): SpecIssue[] {
+  const paths = new Map(
+    rows.flatMap(({ busId, path, status }) => (status === 'published' ? [[busId, path]] : [])),
+  );
+  return wanted.flatMap(({ agent, file }) => {
+    const path = paths.get(agent.busId);
+    return [...adapterIssues(agent), ...(path === undefined ? [] : pathIssues(site, agent, path))].map(
+      (issue) => toSpecIssue(file.path, agent.busId, { ...issue, severity: 'warn' }),
+    );
+  });
+}

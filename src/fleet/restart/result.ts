@@ -1,0 +1,37 @@
+import type { Activity } from '../../backends/activity/activity.js';
+import type { SentSignal } from '../../backends/stopper.js';
+import type { ErrorCode } from '../../base/errors.js';
+import { type Failure, toFailure } from '../../base/result.js';
+import type { TaskState } from '../../observe/proof.js';
+
+export interface RestartRow {
+  busId: string;
+  /** `unchanged`: it was named, but has not drifted. `skipped`: another agent did not come back first. */
+  status: 'restarted' | 'unchanged' | 'blocked' | 'skipped' | 'failed';
+  /** The new launches. */
+  tasks: TaskState[];
+  signals: SentSignal[];
+  /** Of an agent that was left alone because it is blocked. */
+  activity?: Activity;
+  code?: ErrorCode;
+  /** Why it was not restarted, or did not come back. */
+  message?: string;
+}
+
+export interface RestartedMany {
+  schema: 'tenure.restart.v1';
+  /** The worst of the rows. */
+  status: 'ok' | 'failed' | 'blocked';
+  agents: RestartRow[];
+}
+
+export type RestartManyResult = RestartedMany | Failure<'tenure.restart.v1'>;
+
+export function notRestarted(busId: string, status: RestartRow['status'], message: string): RestartRow {
+  return { busId, status, tasks: [], signals: [], message };
+}
+
+export function failedRow(busId: string, error: unknown): RestartRow {
+  const { code, message } = toFailure('', error);
+  return { ...notRestarted(busId, 'failed', message), code };
+}

@@ -1,0 +1,74 @@
+import fs from 'node:fs';
+import { dirname, join } from 'node:path';
+import * as v from 'valibot';
+import { ifPresent, TenureError, tolerate } from '../base/errors.js';
+import { listFolder, makeFolderDurably } from '../base/files.js';
+import { StoredFormat } from '../base/json.js';
+import { SETS_FOLDER } from '../catalog/walk.js';
+import type { Transaction } from '../catalog/transaction.js';
+import { type AgentId, agentId } from '../spec/place.js';
+
+const DIGESTS = v.array(v.string());
+const PATH_IN_SEAT = v.pipe(
+  v.string(),
+  v.check((path) => path.split('/').every((name) => !['', '.', '..'].includes(name))),
+);
+
+/**
+ * Which set published an agent, and what it wrote. A digest is listed before its file is written, beside the one that
+ * it replaces, so that an apply that is repeated after a crash knows its own work.
+ */
+const MEMBERSHIP = v.object({
+  set: v.string(),
+  spec: DIGESTS,
+  assets: v.array(v.tuple([PATH_IN_SEAT, DIGESTS])),
+});
+export type Membership = v.InferOutput<typeof MEMBERSHIP>;
+
+const FORMAT = new StoredFormat(1, MEMBERSHIP);
+const ENDING = '.json';
+
+type Member = Pick<AgentId, 'host' | 'identity'>;
+
+/** Not in `.tenure/`, so that it travels through git with the seats. */
+function pathOf(catalog: string, { host, identity }: Member): string {
+  return join(catalog, SETS_FOLDER, host, identity + ENDING);
+}
+
+/** Undefined if the agent is of no set. */
+export function readMembership(catalog: string, member: Member): Membership | undefined {
+  const path = pathOf(catalog, member);
+  const stored = FORMAT.read(path);
+  if (stored !== 'damaged') return stored === 'missing' ? undefined : stored;
+  throw new TenureError(
+    'io',
+    `${path} is damaged, so the set of ${member.host}.${member.identity} is unknown. Restore it, or delete it and use --adopt.`,
+  );
+}
+
+/** The agents of all sets. */
+export function listMembers(catalog: string): AgentId[] {
+  const root = join(catalog, SETS_FOLDER);
+  return listFolder(root).flatMap((host) =>
+    (tolerate(['ENOTDIR'], () => listFolder(join(root, host))) ?? [])
+      .filter((name) => name.endsWith(ENDING) && !name.startsWith('.'))
+      .map((name) => agentId(host, name.slice(0, -ENDING.length))),
+  );
+}
+
+export function writeMembership(
+  transaction: Transaction,
+  catalog: string,
+  member: Member,
+  membership: Membership,
+): void {
+  const path = pathOf(catalog, member);
+  makeFolderDurably(dirname(path));
+  transaction.write(path, FORMAT.encode(membership));
+}
+
+/** So that another agent of the same name is not taken for the set's. */
+export function forgetMembership(transaction: Transaction, catalog: string, member: Member): void {
+  const path = pathOf(catalog, member);
+  if (ifPresent(() => fs.lstatSync(path))) transaction.discard(path);
+}
