@@ -1,6 +1,7 @@
 // Measures tenure, pm2 and supervisord on the same work. It reports figures and never fails on one.
 import { cpus, release, totalmem } from 'node:os';
 import { parseArgs } from 'node:util';
+import { measureApply } from './bench/apply.js';
 import { compareIdle, compareMemory, compareSpeed } from './bench/compare.js';
 import { liveFleets } from './bench/fleet.js';
 import { measureEcho, measureGrowth, measureSoak } from './bench/growth.js';
@@ -12,6 +13,7 @@ const PARTS = {
   memory: compareMemory,
   idle: compareIdle,
   growth: measureGrowth,
+  apply: measureApply,
   render: measureRender,
   echo: measureEcho,
   soak: measureSoak,

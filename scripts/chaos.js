@@ -13,13 +13,16 @@ import {
   superviseForever,
 } from './chaos/actors.js';
 import { runApart } from './chaos/apart.js';
+import { applyAndPrune } from './chaos/applier.js';
 import { injectFaults } from './chaos/faults.js';
 import { randomStream } from './chaos/random.js';
 import { lives, Referee } from './chaos/referee.js';
 import { dismissSquatter, restartSteady } from './chaos/upheavals.js';
 import { HOST, World } from './chaos/world.js';
 
-const NAMES = ['ash', 'elm', 'fir', 'oak'];
+const PUBLISHED = ['ash', 'elm', 'fir', 'oak'];
+const APPLIED = ['bay', 'yew'];
+const NAMES = [...PUBLISHED, ...APPLIED];
 const CONVERGENCE_LIMIT_MS = 90_000;
 const STEADY_TASKS = ['pty', 'exec'].map((kind) => ({ kind, name: kind, manner: 'plain' }));
 
@@ -151,7 +154,8 @@ try {
   await setUp();
   void superviseForever(run);
   const actors = [
-    ...NAMES.map((name) => liveAndRetire(run, name, random(name))),
+    ...PUBLISHED.map((name) => liveAndRetire(run, name, random(name))),
+    applyAndPrune(run, APPLIED, random('apply')),
     ...['left', 'right'].map((name) => keepLedger(run, name, random(name))),
     reconcileOnTheSide(run, random('once')),
     injectFaults(run, random('faults')),

@@ -57,7 +57,7 @@ export class Referee {
   }
 
   /** Called the moment that unpublish says the agent is gone. */
-  checkRemoved(identity, generation) {
+  checkRemoved(identity, generation, assets = []) {
     for (const report of this.readReports())
       if (report.identity === identity && report.generation === generation && lives(report))
         this.violate(1, `pid ${report.pid} of ${report.id} lives after its removal`);
@@ -67,7 +67,7 @@ export class Referee {
     const isIntact = Object.entries(HISTORY).every(
       ([name, text]) => unlessGone(() => fs.readFileSync(this.world.seat(identity, name), 'utf8')) === text,
     );
-    if (entries !== 'resources,resources/notes.md,status' || !isIntact)
+    if (entries !== [...assets, 'resources', ...Object.keys(HISTORY)].sort().join() || !isIntact)
       this.violate(6, `the seat of ${identity} now holds ${entries}`);
   }
 

@@ -79,7 +79,10 @@ export const UPHEAVALS = {
   },
   'git clean -fdx': forgetting((world) => {
     git(world, 'init');
-    git(world, 'add', 'agents');
+    const committed = fs
+      .readdirSync(world.catalog)
+      .filter((name) => ['agents', '.tenure-sets'].includes(name));
+    git(world, 'add', ...committed);
     git(world, 'clean', '-fdx');
   }),
   '.tenure/ deleted': forgetting((world) =>

@@ -3,7 +3,6 @@ import { expect, test } from 'vitest';
 import { isAlive, processesIn, signal, until } from '../support/processes.js';
 import { testWith } from '../support/programs.js';
 import { CLI, REPOSITORY, sandbox, spec, task } from '../support/sandbox.js';
-import { RETIRED } from '../support/scenes.js';
 
 /** The code block of docs/publishers.md that holds this text. */
 function example(text) {
@@ -84,23 +83,21 @@ test('the Node loop loses no update among racing callers, and removes the agent'
   expect([isAlive(pid), box.read(box.seat('pine', 'agent.kdl'))]).toEqual([false, undefined]);
 });
 
-testWith('jq')("the activation hook's commands can be run again and again", async () => {
+test("the activation hook's command can be run again and again", async () => {
   const box = sandbox();
-  const managed = [task('exec'), 'meta { managed-by "nix" }'];
-  box.write('apply.sh', example('# apply.sh'));
-  box.write('pine.kdl', spec('pine', ...managed));
-  box.write('elm-retired.kdl', spec('elm', ...managed, RETIRED));
-  box.declare('elm', ...managed);
+  for (const name of ['elm', 'pine'])
+    box.write(`fleet/${name}.kdl`, spec(name, task('exec'), 'meta { managed-by "nix" }'));
+  const [, line] = /^ {2}run (.*)/m.exec(example('home.activation'));
+  const command = line.replace('${tenure}', box.root).replace(/\$\{(.*?)\}/g, '$1');
+  await box.sh(command);
   await box.upOnce();
   const pid = await box.pid('elm');
-  const commands = [...example('home.activation').matchAll(/^ {2}run (.*)/gm)].map(([, line]) =>
-    line.replace(/\$\{(.*?)\}/g, '$1'),
-  );
-  await box.sh([...commands, ...commands].join('\n'));
+  fs.rmSync(box.path('fleet/elm.kdl'));
+  await box.sh(`${command}\n${command}`);
   expect([isAlive(pid), ...['elm', 'pine'].map((name) => box.read(box.seat(name, 'agent.kdl')))]).toEqual([
     false,
     undefined,
-    box.read('pine.kdl'),
+    box.read('fleet/pine.kdl'),
   ]);
 });
 

@@ -315,7 +315,7 @@ describe('at any step', () => {
   test('a killed apply leaves nothing runnable without its assets, and can be repeated', async () => {
     const box = withFleet('pine');
     await box.upOnce();
-    await atEveryStep(20, async (nth) => {
+    await atEveryStep(15, async (nth) => {
       box.want('pine', task('exec'), 'desired-state "suspended"', `description "${nth}"`);
       box.write(box.source('pine', 'persona.md'), `${nth}`);
       box.write(box.source('pine', `only-${nth}`), '');

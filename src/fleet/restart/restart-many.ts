@@ -48,6 +48,11 @@ export function restartMany(options: RestartManyOptions): Promise<RestartManyRes
   });
 }
 
+function blockedRow(busId: string, { activity, cause }: Extract<Verdict, { kind: 'blocked' }>): RestartRow {
+  const need = cause ?? activity.message ?? activity.kind ?? 'it needs a person';
+  return { ...notRestarted(busId, 'blocked', `left alone: ${need}`), activity };
+}
+
 class Rollout {
   private readonly limit: LimitFunction;
   /** The guards of the agents whose turns are being waited for, by bus id. */
@@ -75,7 +80,8 @@ class Rollout {
             'timeout',
             `After ${formatDuration(timeoutMs)} it is still ${describeActivity(outcome.activity)}, and was left alone.`,
           );
-        await this.awaitPause(busId, guard, outcome, deadlineMs - performance.now());
+        const verdict = await this.awaitPause(busId, guard, outcome, deadlineMs - performance.now());
+        if (verdict.kind === 'blocked') return blockedRow(busId, verdict);
       }
     } catch (error) {
       return failedRow(busId, error);
@@ -88,15 +94,16 @@ class Rollout {
   private async awaitPause(
     busId: string,
     guard: TurnGuard,
-    { address }: Busy,
+    busy: Busy,
     patienceMs: number,
-  ): Promise<void> {
+  ): Promise<Verdict> {
     guard.release();
-    if (this.haltedAt !== undefined) return;
+    if (this.haltedAt !== undefined) return busy;
     this.awaited.set(busId, guard);
-    this.options.onWaiting?.(`the turn of ${[...this.awaited.keys()].join(', ')} to end`);
-    const { kind } = await guard.reserve(address, patienceMs).finally(() => this.awaited.delete(busId));
-    if (kind !== 'free' || this.limit.activeCount >= this.limit.concurrency) guard.release();
+    this.options.onWaiting?.(`${[...this.awaited.keys()].join(', ')} to be idle`);
+    const verdict = await guard.reserve(busy.address, patienceMs).finally(() => this.awaited.delete(busId));
+    if (verdict.kind !== 'free' || this.limit.activeCount >= this.limit.concurrency) guard.release();
+    return verdict;
   }
 
   /** Throws only if the agent was left alone for a reason that says nothing about the others. */
@@ -118,12 +125,7 @@ class Rollout {
     for (const { runtimeId } of options.whenIdle ? subject.tasks : []) {
       const verdict = await guard.reserve({ site: subject.site, busId, runtimeId }, GLANCE_MS);
       if (verdict.kind === 'busy') return verdict;
-      if (verdict.kind === 'free') continue;
-      const { activity, cause } = verdict;
-      return {
-        ...notRestarted(busId, 'blocked', `left alone: ${cause ?? describeActivity(activity)}`),
-        activity,
-      };
+      if (verdict.kind === 'blocked') return blockedRow(busId, verdict);
     }
     if (this.haltedAt !== undefined) return this.skipped(busId);
 
