@@ -114,7 +114,9 @@ export const codex: Adapter = {
   findInputBox(screen) {
     const { lines, cursor } = screen;
     const row = lines.findLastIndex((line, index) => index <= cursor.row && /^\S/.test(line));
-    const isBox = cursor.isVisible && /^[›»!](\s|$)/.test(lines[row] ?? '') && !screen.isDim(row, 0);
+    // It may draw twinkling Braille dots in the blank cells of the box.
+    const isBox =
+      cursor.isVisible && /^[›»!]([\s\u2800-\u28ff]|$)/.test(lines[row] ?? '') && !screen.isDim(row, 0);
     if (!isBox) return undefined;
     return { start: { row, column: 2 }, lastRow: cursor.row };
   },
