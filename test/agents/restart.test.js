@@ -40,7 +40,7 @@ describe.each(PROGRAMS)('%s', (program) => {
     await box.answer('pine', 'first');
     const pid = await pidOf(box, 'pine');
     const sent = [];
-    const handle = box.start(['restart', 'pine', '--when-idle', '--json']);
+    let handle = { hasEnded: false };
     const senders = ['a', 'b', 'c'].map(async (sender) => {
       for (let count = 0; !handle.hasEnded; count += 1) {
         const text = `${sender}${count}`;
@@ -48,6 +48,8 @@ describe.each(PROGRAMS)('%s', (program) => {
         expect(await box.answer('pine', text)).toBe(`echo ${text}`);
       }
     });
+    await until(() => box.prompts().length > senders.length);
+    handle = box.start(['restart', 'pine', '--when-idle', '--json']);
     await Promise.all(senders);
     expect(resultOf(await handle.done)).toMatchObject({ exit: 0, agents: [{ status: 'restarted' }] });
     expect([isAlive(pid), box.prompts().slice(1).sort()]).toEqual([false, sent.sort()]);
