@@ -95,6 +95,7 @@ test.each([
     'invalid-spec',
     (box) => box.write('fleet/two.kdl', spec('a', task('exec')) + spec('b', task('exec'))),
   ],
+  ['an emptied loose spec', 'invalid-spec', (box) => box.write('fleet/elm.kdl', '')],
   ['one agent twice', 'invalid-spec', (box) => box.write('fleet/again.kdl', spec('pine', task('exec')))],
   [
     'an agent that the catalog has outside its seat',

@@ -1,16 +1,19 @@
 import fs from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { ifPresent, TenureError } from '../../base/errors.js';
-import { Declarations, refuseFailedReads, type SpecFile } from '../../catalog/declarations.js';
+import { sha256 } from '../../base/hash.js';
+import { type Declarations, refuseFailedReads, type SpecFile } from '../../catalog/declarations.js';
 import { isArchived, SpecReader } from '../../catalog/discover.js';
 import { issuesOfSpec, type SpecIssue, toSpecIssue } from '../../catalog/issue.js';
 import { canonicalSpecPath } from '../../catalog/paths.js';
 import { readSpecFile } from '../../catalog/spec-file.js';
 import { type Bundle, readBundle } from '../../lifecycle/bundle.js';
 import { SPEC_FILE_NAME } from '../../spec/defaults.js';
-import { errorAt } from '../../spec/diagnostics.js';
+import { errorAt, FILE_START } from '../../spec/diagnostics.js';
 import { resolveSpec } from '../../spec/resolve.js';
 import type { Agent } from '../../spec/types.js';
+
+const EMPTY_DIGEST = sha256('');
 
 /** One agent of the folder that is applied. */
 export interface Wanted extends Pick<Bundle, 'spec' | 'assets'> {
@@ -37,6 +40,11 @@ export async function readSource(folder: string, host: string): Promise<Source> 
 
   for (const file of declarations.files) {
     const agent = file.nodes[0]?.agent;
+    // A catalog passes over such a file, but here it may be a failed save, whose agent would be pruned.
+    if (file.sha256 === EMPTY_DIGEST && file.issues.length === 0)
+      issues.push(
+        toSpecIssue(file.path, null, errorAt(FILE_START, 'This file is empty; fill or remove it.')),
+      );
     if (!agent) continue;
     const problem = await whyUnfit(reader, declarations, file, agent);
     if (problem) issues.push(problem);
