@@ -1,6 +1,7 @@
 // Measures tenure, pm2 and supervisord on the same work. It reports figures and never fails on one.
 import { cpus, release, totalmem } from 'node:os';
 import { parseArgs } from 'node:util';
+import { measureApply } from './bench/apply.js';
 import { compareIdle, compareMemory, compareSpeed } from './bench/compare.js';
 import { liveFleets } from './bench/fleet.js';
 import { measureEcho, measureGrowth, measureSoak } from './bench/growth.js';
@@ -14,6 +15,7 @@ const PARTS = {
   idle: compareIdle,
   gc: measureAudit,
   growth: measureGrowth,
+  apply: measureApply,
   render: measureRender,
   echo: measureEcho,
   soak: measureSoak,
