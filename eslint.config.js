@@ -5,7 +5,7 @@ import typescript from 'typescript-eslint';
 // Top to bottom. A layer may import only from those below it.
 const layers = [
   ['cli', 'boot'],
-  ['index'],
+  ['index', 'dashboard'],
   ['doctor', 'service', 'conversation'],
   ['status', 'terminal', 'logs'],
   ['validate', 'reclaim'],

@@ -6,6 +6,7 @@ import { liveFleets } from './bench/fleet.js';
 import { measureEcho, measureGrowth, measureSoak } from './bench/growth.js';
 import { measureRender } from './bench/render.js';
 import { CONTENDERS } from './bench/supervisors.js';
+import { measureTop } from './bench/top.js';
 
 const PARTS = {
   speed: compareSpeed,
@@ -14,6 +15,7 @@ const PARTS = {
   growth: measureGrowth,
   render: measureRender,
   echo: measureEcho,
+  top: measureTop,
   soak: measureSoak,
 };
 

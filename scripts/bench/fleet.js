@@ -100,10 +100,10 @@ export class Fleet {
   }
 
   /** From the scheduler's own count, which is finer than clock ticks. */
-  cpuMs() {
+  cpuMs(pids = this.overhead()) {
     const ofThread = (path) =>
       parseInt(unlessGone(() => fs.readFileSync(`${path}/schedstat`, 'utf8')) ?? 0) / 1e6;
-    return this.#sum(this.overhead(), (path) =>
+    return this.#sum(pids, (path) =>
       fs.readdirSync(`${path}/task`).reduce((sum, tid) => sum + ofThread(`${path}/task/${tid}`), 0),
     );
   }

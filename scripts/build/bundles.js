@@ -5,6 +5,7 @@ import { build } from 'esbuild';
 import { digestOf, DIST, ROOT } from './inputs.js';
 import { writeLicences } from './licences.js';
 import { START_UP_PLUGINS } from './start-up.js';
+import { bundleTerminalKit } from './terminal-kit.js';
 
 const PROGRAMS = {
   tenure: 'src/cli/main.ts',
@@ -23,30 +24,36 @@ const common = {
   define: { TENURE_BUILD: JSON.stringify({ version, specReaderDigest: digestOf(['src/spec', 'src/base']) }) },
 };
 
+const commonJs = {
+  ...common,
+  format: 'cjs',
+  supported: { 'dynamic-import': false },
+  define: { ...common.define, 'import.meta.url': '__moduleUrl' },
+  external: ['node-pty'],
+  // Its main file hides its imports from a bundler.
+  alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
+  minifySyntax: true,
+  minifyWhitespace: true,
+  legalComments: 'none',
+  metafile: true,
+};
+
+const filesIn = (metafile) => Object.keys(metafile.inputs).filter((input) => !input.startsWith('lazy'));
+
 /** One file a program, so that a running one needs nothing more from the package. */
 async function buildProgram(name, entry) {
   const { outputFiles, metafile } = await build({
-    ...common,
-    entryPoints: [entry],
     // V8's code cache is open only to scripts on Node 20, not to ES modules.
-    format: 'cjs',
-    supported: { 'dynamic-import': false },
-    define: { ...common.define, 'import.meta.url': '__moduleUrl' },
-    external: ['node-pty'],
-    // Its main file hides its imports from a bundler.
-    alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
+    ...commonJs,
+    entryPoints: [entry],
     plugins: START_UP_PLUGINS,
     banner: { js: '(function(require,__moduleUrl,__cacheCodeOf){"use strict";' },
     footer: { js: '})' },
     outfile: join(DIST, `${name}.js`),
     sourcemap: 'external',
     sourcesContent: false,
-    minifySyntax: true,
-    minifyWhitespace: true,
     // A keeper's stack traces are all that its log has.
     minifyIdentifiers: name === 'tenure',
-    legalComments: 'none',
-    metafile: true,
     write: false,
   });
   const [map, code] = ['.map', '.js'].map(
@@ -64,13 +71,26 @@ async function buildProgram(name, entry) {
     banner: { js: '#!/usr/bin/env node' },
     define: { BUNDLE_NAME: JSON.stringify(bundle) },
   });
-  return Object.keys(metafile.inputs).filter((input) => !input.startsWith('lazy'));
+  return filesIn(metafile);
+}
+
+/** What `tenure top` loads, and no other command. */
+async function buildDashboard() {
+  const { metafile } = await build({
+    ...commonJs,
+    entryPoints: ['src/dashboard/top.ts'],
+    plugins: [...START_UP_PLUGINS, bundleTerminalKit],
+    banner: { js: '"use strict";const __moduleUrl=require("node:url").pathToFileURL(__filename).href;' },
+    outfile: join(DIST, 'dashboard.cjs'),
+  });
+  return filesIn(metafile);
 }
 
 export async function buildBundles() {
-  const inputs = await Promise.all(
-    Object.entries(PROGRAMS).map(([name, entry]) => buildProgram(name, entry)),
-  );
+  const inputs = await Promise.all([
+    ...Object.entries(PROGRAMS).map(([name, entry]) => buildProgram(name, entry)),
+    buildDashboard(),
+  ]);
   writeLicences(inputs.flat());
   await build({
     ...common,

@@ -5,6 +5,7 @@ export const COMMANDS: Commands = new Map<string, () => Promise<{ default: Comma
   ['up', () => import('./commands/up.js')],
   ['down', () => import('./commands/down.js')],
   ['ls', () => import('./commands/ls.js')],
+  ['top', () => import('./commands/top.js')],
   ['tasks', () => import('./commands/tasks.js')],
   ['logs', () => import('./commands/logs.js')],
   ['events', () => import('./commands/events.js')],

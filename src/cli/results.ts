@@ -2,6 +2,7 @@ import type { Failure } from '../base/result.js';
 import type { PromptResult } from '../conversation/prompt.js';
 import type { TranscriptResult } from '../conversation/transcript.js';
 import type { WaitResult } from '../conversation/wait.js';
+import type { TopResult } from '../dashboard/top.js';
 import type { DoctorResult } from '../doctor/doctor.js';
 import type { DesiredStateResult } from '../lifecycle/desired-state.js';
 import type { DetachResult } from '../lifecycle/detach.js';
@@ -39,6 +40,7 @@ export interface Results {
   'tenure.up.v1': UpResult;
   'tenure.down.v1': DownResult;
   'tenure.ls.v1': AgentsResult;
+  'tenure.top.v1': TopResult;
   'tenure.tasks.v1': TasksResult;
   'tenure.logs.v1': LogsResult;
   'tenure.events.v1': EventsResult;

@@ -1,0 +1,126 @@
+import type { Size } from '../screen/grid.js';
+import type { AgentList } from './agent-list.js';
+import type { Controls } from './controls.js';
+import { Branches } from './fleet/branches.js';
+import type { Fleet } from './fleet/fleet.js';
+import { MemoryGauge } from './fleet/memory.js';
+import type { Row } from './fleet/row.js';
+import { Preview } from './preview.js';
+import type { Picture } from './view/display.js';
+import { compose, layOut } from './view/layout.js';
+import {
+  headLine,
+  helpLines,
+  keysLine,
+  messageLines,
+  noteLines,
+  noTerminalLines,
+  titleLine,
+} from './view/panels.js';
+import { startOf, tableLines } from './view/table.js';
+import { CYAN, DIM, GREEN, type Line, RED, YELLOW } from './view/text.js';
+
+// Ages are in seconds up to here, and then in minutes.
+const YOUNG_MS = 120_000;
+
+/** Makes the picture, and holds what is read only for the screen: the preview, branches and memory. */
+export class Painter {
+  /** How long the last picture's ages stay right enough. */
+  freshForMs = 0;
+  private readonly branches: Branches;
+  private readonly memory: MemoryGauge;
+  private preview: Preview | undefined;
+
+  constructor(
+    private readonly fleet: Fleet,
+    private readonly list: AgentList,
+    private readonly controls: Controls,
+    private readonly onChange: () => void,
+  ) {
+    this.branches = new Branches(onChange);
+    this.memory = new MemoryGauge(fleet, onChange);
+  }
+
+  paint(size: Size): Picture {
+    const { fleet, list } = this;
+    const layout = layOut(size, fleet.rows.length);
+    const { rows, position } = list.page(Math.max(0, layout.list.rows - 1));
+    this.memory.noteShown(rows);
+    const times = rows.flatMap((row) => [row.since, startOf(row)]);
+    this.freshForMs = times.some((at) => at && Date.now() - Date.parse(at) < YOUNG_MS) ? 1000 : 10_000;
+
+    const { dialog } = this.controls;
+    const editing = dialog?.kind === 'edit' ? dialog.editor.draw(size.columns) : undefined;
+    const lines = compose(layout, {
+      head: [headLine(fleet.rows, fleet.hasSupervisor, position)],
+      list: this.listLines(rows, layout.list.columns),
+      preview: this.previewLines(layout.preview),
+      foot: [...this.messages(size.columns), ...(editing ? [editing.line] : this.lastLines(size.columns))],
+    });
+    return { lines, cursor: editing && { column: editing.column, row: size.rows - 1 } };
+  }
+
+  /** While nothing is shown. The next picture takes it all up again. */
+  rest(): void {
+    this.memory.noteShown([]);
+    this.closePreview();
+  }
+
+  close(): void {
+    this.closePreview();
+    this.branches.close();
+    this.memory.close();
+  }
+
+  private closePreview(): void {
+    this.preview?.close();
+    this.preview = undefined;
+  }
+
+  private listLines(rows: Row[], columns: number): Line[] {
+    const { list } = this;
+    const { selected } = list;
+    const shown = rows.map((row) => ({
+      row,
+      name: list.nameOf(row),
+      branch: row.folder === null ? null : this.branches.of(row.folder),
+      memory: this.memory.of(row),
+      isSelected: row === selected,
+    }));
+    const lines = tableLines(shown, columns);
+    if (selected || this.fleet.errors.length > 0) return lines;
+    const text = list.filter ? 'no agent matches' : 'no agents; to publish one for this folder: tenure init';
+    return [...lines, [{ text: `  ${text}`, style: DIM }]];
+  }
+
+  private previewLines({ columns, rows }: Size): Line[] {
+    const { selected, terminal } = this.list;
+    if (this.preview?.terminal.tag !== terminal?.tag || this.preview?.columns !== columns)
+      this.closePreview();
+    if (!selected || rows === 0) return [];
+    const hint = selected.terminals.length > 1 ? ` (← → for its other terminals)` : '';
+    const top = [
+      titleLine((terminal?.runtimeId ?? selected.id) + hint, columns),
+      ...noteLines(selected, columns),
+    ];
+    if (!terminal) return [...top, ...noTerminalLines(selected)];
+    this.preview ??= new Preview(terminal, columns, this.onChange);
+    return [...top, ...this.preview.lines(Math.max(0, rows - top.length))];
+  }
+
+  private messages(columns: number): Line[] {
+    const { notices, actions } = this.controls;
+    return [
+      ...messageLines(this.fleet.errors.join('; '), RED, columns),
+      ...notices.flatMap(({ text, isFailure }) => messageLines(text, isFailure ? RED : GREEN, columns)),
+      ...messageLines(actions.unfinished.map((doing) => `${doing}…`).join('  '), CYAN, columns),
+    ];
+  }
+
+  private lastLines(columns: number): Line[] {
+    const { dialog } = this.controls;
+    if (dialog?.kind === 'help') return helpLines(columns);
+    if (dialog?.kind === 'confirm') return messageLines(dialog.question, { ...YELLOW, bold: true }, columns);
+    return [keysLine(this.list.selected)];
+  }
+}

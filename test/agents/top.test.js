@@ -1,0 +1,54 @@
+import fs from 'node:fs';
+import { expect, test } from 'vitest';
+import { KEYS, openTop, paste } from '../dashboard/support.js';
+import { toSvg } from '../dashboard/svg.js';
+import { flagsOf, PROGRAMS, rig, running } from './support/rig.js';
+
+test.each(PROGRAMS)('%s is prompted from top, and its question is answered by attaching', async (program) => {
+  const box = await running(program);
+  const top = await openTop(box);
+  await top.shows(/pine +idle/);
+  top.type(`p${paste('$(first) line\rsecond line')}\r`);
+  await top.shows(/pine +done[^]*echo \$\(first\) line/);
+  expect(box.prompts()).toEqual(['$(first) line\nsecond line']);
+
+  top.type(`pASK touch ${box.path('approved')}\r`);
+  await top.shows(/1 needs you[^]*pine +blocked[^]*1\. Yes/);
+  top.type('\r');
+  await top.hides('q quit');
+  await top.shows('1. Yes');
+  // The real programs ignore keys for a moment after a dialog is drawn.
+  await expect
+    .poll(() => (top.type('\r'), box.read('approved')), { interval: 1000, timeout: 90_000 })
+    .toBeDefined();
+  top.type(KEYS.detach);
+  await top.shows(/pine +(done|idle)[^]*q quit/);
+});
+
+// scripts/top-picture.js runs this one for the README.
+test('a mixed fleet is listed by need', async () => {
+  const box = await rig('claude');
+  const fleet = [
+    ['release', 'claude', 'release/2.4', 'ASK npm publish --tag next', 'blocked'],
+    ['schema', 'codex', 'add-index', 'ASK make migrate', 'blocked'],
+    ['docs', 'claude', 'docs/install', 'Shorten the install guide', 'done'],
+    ['login', 'claude', 'fix/login', `HOLD ${box.path('never')}`, 'working'],
+    ['search', 'codex', 'search-v2', `HOLD ${box.path('never')}`, 'working'],
+    ['triage', 'codex', 'triage', null, 'idle'],
+  ];
+  for (const [name, program, branch] of fleet) {
+    const flags = ['--name', name, '--worktree', branch, '--trust'];
+    await box.ok(['init', ...flags, '--', program, ...flagsOf(program)], { cwd: box.path('repo') });
+  }
+  await box.supervise();
+  for (const [name, , , prompt, state] of fleet) {
+    if (prompt) await box.prompt(name, prompt);
+    await box.reach(name, state);
+  }
+  const top = await openTop(box, { cols: 160, rows: 27 });
+  await top.lists(...fleet.map(([name]) => name));
+  for (const [name, , branch, , state] of fleet)
+    await top.shows(new RegExp(`${name} +${state} .* ${branch} +[\\d.]+[MG] +0 `));
+  await top.shows(/│.*1\. Yes/);
+  if (process.env.TOP_PICTURE) fs.writeFileSync(process.env.TOP_PICTURE, toSvg(top.screen));
+});
