@@ -159,6 +159,7 @@ test('the terminal library is in one file, which only top needs', async () => {
     );
   expect(holders).toEqual(['dashboard.cjs']);
 
+  fs.symlinkSync(`${REPOSITORY}node_modules`, box.path('node_modules'));
   box.write('dist/dashboard.cjs', 'this does not parse');
   box.declare('pine', task('pty'));
   const cli = box.path('dist/tenure.cjs');

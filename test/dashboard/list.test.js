@@ -38,7 +38,7 @@ test('it follows a catalog from before its first agent: launches, restarts, park
   const top = await openTop(box);
   await top.shows('no agents');
   box.declare('pine', task('exec'), 'restart { attempts 1; mode "fail" }');
-  await top.shows(/pine +down .*no supervisor will launch it/);
+  await top.shows(/pine +unknown[^]*tenure up --once/);
   await box.supervise();
   await top.shows(/pine +running .* 0 /);
   await top.hides('no supervisor');
@@ -50,10 +50,10 @@ test('it follows a catalog from before its first agent: launches, restarts, park
   box.write(box.seat('oak', 'agent.kdl'), 'agent "oak" {');
   box.write('catalog/odd.kdl', '{{');
   box.write('catalog/agents/far/elm/agent.kdl', spec('elm', task('exec')).replace('dev3', 'far'));
-  await top.lists('pine', 'oak', 'odd.kdl', 'far.elm');
-  await top.shows(/oak +broken[^]*odd.kdl +broken[^]*far.elm +unknown/);
+  await top.lists('pine', 'oak', 'odd', 'far.elm');
+  await top.shows(/oak +broken[^]*odd +broken[^]*far.elm +unknown/);
   await box.ok(['agent', 'retire', 'pine', '--unpublish']);
-  await top.lists('oak', 'odd.kdl', 'far.elm');
+  await top.lists('oak', 'odd', 'far.elm');
 });
 
 test('with no supervisor, it sees an exit, a lost spec, and a keeper that is paused or killed', async () => {

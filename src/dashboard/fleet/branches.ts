@@ -41,7 +41,7 @@ export class Branches {
   }
 
   private async read(folder: string): Promise<string | null> {
-    const checkout = findCheckout(folder);
+    const checkout = findCheckout(join(folder, '.git'));
     if (checkout === undefined) return null;
     const dotGit = join(checkout, '.git');
     const gitFolder = fs.statSync(dotGit).isDirectory()

@@ -117,12 +117,12 @@ function standingOf(facts: AgentFacts, activity: Activity | undefined, isSupervi
   if (activity?.state === 'blocked' || activity?.state === 'error')
     return { state: activity.state, since: activity.since, note: activity.message ?? activity.kind ?? '' };
   if (trouble) return trouble;
-  const unknown = taskIn('unknown');
-  if (unknown) return { state: 'unknown', note: unknown.runtime.error ?? '' };
   const stray = taskIn('stray');
   if (stray) return { state: 'stray', note: `pid ${stray.runtime.pids.join(', ')} has no record` };
   const fault = tasks.map(({ hold }) => hold).find((hold) => hold && isFault(hold));
   if (fault) return { state: fault.code === 'parked' ? 'parked' : 'held', note: fault.message };
+  const unknown = taskIn('unknown');
+  if (unknown) return { state: 'unknown', note: unknown.runtime.error ?? '' };
   if (taskIn('stopping')) return { state: 'stopping', note: '' };
 
   const due = tasks.find(
