@@ -5,6 +5,7 @@ import { compareIdle, compareMemory, compareSpeed } from './bench/compare.js';
 import { liveFleets } from './bench/fleet.js';
 import { measureEcho, measureGrowth, measureSoak } from './bench/growth.js';
 import { measureRender } from './bench/render.js';
+import { measureAudit } from './bench/reclaim.js';
 import { CONTENDERS } from './bench/supervisors.js';
 import { measureTop } from './bench/top.js';
 
@@ -12,6 +13,7 @@ const PARTS = {
   speed: compareSpeed,
   memory: compareMemory,
   idle: compareIdle,
+  gc: measureAudit,
   growth: measureGrowth,
   render: measureRender,
   echo: measureEcho,
