@@ -51,11 +51,17 @@ export class Painter {
 
     const { dialog } = this.controls;
     const editing = dialog?.kind === 'edit' ? dialog.editor.draw(size.columns) : undefined;
+    const foot = [
+      ...this.messages(size.columns),
+      ...(editing ? [editing.line] : this.lastLines(size.columns)),
+    ];
+    // A preview's last rows matter most, so a taller foot must not cover them.
+    const previewRows = Math.max(0, layout.preview.rows - (foot.length - 1));
     const lines = compose(layout, {
       head: [headLine(fleet.rows, fleet.hasSupervisor, position)],
       list: this.listLines(rows, layout.list.columns),
-      preview: this.previewLines(layout.preview),
-      foot: [...this.messages(size.columns), ...(editing ? [editing.line] : this.lastLines(size.columns))],
+      preview: this.previewLines({ ...layout.preview, rows: previewRows }),
+      foot,
     });
     return { lines, cursor: editing && { column: editing.column, row: size.rows - 1 } };
   }

@@ -24,7 +24,7 @@ export async function openTop(box, { command = 'tenure top', ...size } = {}) {
   });
   const text = () => top.lines().join('\n');
   const reach = (look, what) =>
-    until(look, what, 15000).catch((error) => Promise.reject(new Error(`${error.message}:\n${text()}`)));
+    until(look, what).catch((error) => Promise.reject(new Error(`${error.message}:\n${text()}`)));
   Object.assign(top, {
     text,
     shows: (wanted) => reach(() => (wanted.test ? wanted.test(text()) : text().includes(wanted)), wanted),

@@ -73,7 +73,7 @@ export function keysLine(row: Row | undefined): Line {
   };
   return Object.entries(hints).flatMap(([key, action]) => [
     { text: key, style: BOLD },
-    { text: ` ${action}  `.slice(0, key === 'q' ? -2 : undefined), style: DIM },
+    { text: ` ${action}  `, style: DIM },
   ]);
 }
 
