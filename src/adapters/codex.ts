@@ -117,7 +117,9 @@ export const codex: Adapter = {
   findInputBox(screen) {
     const { lines, cursor } = screen;
     const row = lines.findLastIndex((line, index) => index <= cursor.row && /^\S/.test(line));
-    const isBox = cursor.isVisible && /^[›»!](\s|$)/.test(lines[row] ?? '') && !screen.isDim(row, 0);
+    // At its start, Codex draws Braille dots as stars in the blank cells of the box.
+    const hasSign = /^[›»!]([\s\u2800-\u28ff]|$)/.test(lines[row] ?? '');
+    const isBox = cursor.isVisible && hasSign && !screen.isDim(row, 0);
     if (!isBox) return undefined;
     return { start: { row, column: 2 }, lastRow: cursor.row };
   },
