@@ -56,7 +56,9 @@ async function measureOne(size, rounds) {
 
   const times = { asks: [], prints: [], key: [], exits: [], spec: [] };
   const time = async (kind, pattern, cause) => {
-    times[kind].push(await timeUntilShown(terminal, pattern, cause));
+    const cpuMs = fleet.cpuMs([terminal.pid]);
+    const elapsedMs = await timeUntilShown(terminal, pattern, cause);
+    times[kind].push({ elapsedMs, cpuMs: fleet.cpuMs([terminal.pid]) - cpuMs });
     await delay(BETWEEN_CHANGES_MS);
   };
   for (let nth = 1; nth <= rounds * CHANGES_A_ROUND; nth += 1) {
@@ -73,7 +75,10 @@ async function measureOne(size, rounds) {
   }
   const load = loadavg()[0];
   await fleet.destroy();
-  const spread = (values) => `${figure(median(values), 'ms')} (${Math.round(Math.max(...values))})`;
+  const spread = (samples) => {
+    const [elapsed, cpu] = ['elapsedMs', 'cpuMs'].map((field) => samples.map((sample) => sample[field]));
+    return `${[median(elapsed), Math.max(...elapsed), median(cpu)].map(Math.round).join(' / ')} ms`;
+  };
   return {
     'An agent asks, or stops asking': spread(times.asks),
     'The selected terminal prints': spread(times.prints),
@@ -92,7 +97,7 @@ export async function measureTop(rounds) {
   const results = [];
   for (const size of SIZES) results.push(await measureOne(size, rounds));
   printTable(
-    ['top: median (worst)', '100 agents', '1,000 agents'],
+    ['top: median / worst / its CPU', '100 agents', '1,000 agents'],
     Object.keys(results[0]).map((label) => [label, ...results.map((result) => result[label])]),
   );
 }

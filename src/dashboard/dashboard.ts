@@ -11,6 +11,7 @@ import { Painter } from './painter.js';
 import { Display } from './view/display.js';
 
 const FRAME_MS = 33;
+const AGES_EVERY_MS = 15_000;
 // The first picture waits this long for the keepers, so that it selects whoever most needs a person.
 const FIRST_ANSWERS_MS = 1000;
 
@@ -116,6 +117,6 @@ export class Dashboard {
     this.display.draw(this.painter.paint(this.display.size));
     this.drawnAtMs = performance.now();
     clearTimeout(this.ageTimer);
-    this.ageTimer = setTimeout(() => this.drawSoon(), this.painter.freshForMs);
+    this.ageTimer = setTimeout(() => this.drawSoon(), AGES_EVERY_MS);
   }
 }

@@ -17,16 +17,11 @@ import {
   noTerminalLines,
   titleLine,
 } from './view/panels.js';
-import { startOf, tableLines } from './view/table.js';
+import { tableLines } from './view/table.js';
 import { CYAN, DIM, GREEN, type Line, RED, YELLOW } from './view/text.js';
-
-// Ages are in seconds up to here, and then in minutes.
-const YOUNG_MS = 120_000;
 
 /** Makes the picture, and holds what is read only for the screen: the preview, branches and memory. */
 export class Painter {
-  /** How long the last picture's ages stay right enough. */
-  freshForMs = 0;
   private readonly branches: Branches;
   private readonly memory: MemoryGauge;
   private preview: Preview | undefined;
@@ -46,8 +41,6 @@ export class Painter {
     const layout = layOut(size, fleet.rows.length);
     const { rows, position } = list.page(Math.max(0, layout.list.rows - 1));
     this.memory.noteShown(rows);
-    const times = rows.flatMap((row) => [row.since, startOf(row)]);
-    this.freshForMs = times.some((at) => at && Date.now() - Date.parse(at) < YOUNG_MS) ? 1000 : 10_000;
 
     const { dialog } = this.controls;
     const editing = dialog?.kind === 'edit' ? dialog.editor.draw(size.columns) : undefined;

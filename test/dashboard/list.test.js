@@ -21,7 +21,7 @@ test('those who need a person come first, longest waiting on top, and the select
   await box.ok(['wait', 'oak', 'pine', '--until', 'working,blocked']);
   const top = await openTop(box);
   await top.lists('pine', 'oak', 'ash', 'elm');
-  await top.shows(/^> pine +blocked \d+s +\d+s +\d+M +0 +May I push\?/m);
+  await top.shows(/^> pine +blocked <?\d+m +<?\d+m +\d+M +0 +May I push\?/m);
   expect(top.lines()[0]).toMatch(/^4 agents {2}1 needs you {2}1 working {2}no supervisor/);
 
   box.print('elm', report('blocked', 'Which file?'));

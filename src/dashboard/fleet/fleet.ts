@@ -2,19 +2,18 @@ import { readRecords } from '../../backends/record-store.js';
 import { errorOf, messageOf } from '../../base/errors.js';
 import { addTo } from '../../base/groups.js';
 import type { Declarations } from '../../catalog/declarations.js';
-import { SpecReader } from '../../catalog/discover.js';
 import { listHosts, type Site } from '../../catalog/paths.js';
 import { observe } from '../../observe/observe.js';
 import { isSelected } from '../../observe/selection.js';
 import { findSupervisor, type Supervisor } from '../../observe/supervisor-claim.js';
 import { ScanMemory } from '../../process/scan-memory.js';
-import { WatchedSpecs } from '../../supervisor/watched-specs.js';
 import { Activities } from './activities.js';
 import { HostWatches } from './host-watches.js';
 import { type AgentFacts, compareRows, factsOf, factsOfNamelessFiles, type Row, toRow } from './row.js';
+import { LiveSpecs } from './specs.js';
 
 // One launch writes several files within this time.
-const GATHER_MS = 10;
+const GATHER_MS = 5;
 // For what sends no event, such as a stray process or a plugin's new generation.
 const READ_ALL_EVERY_MS = 60_000;
 const RETRY_MS = 2000;
@@ -22,7 +21,6 @@ const RETRY_MS = 2000;
 /** What the next read has to cover. */
 class Due {
   everything = false;
-  specs = false;
   readonly busIds = new Set<string>();
   readonly runtimeIdsByHost = new Map<string, string[]>();
 }
@@ -32,7 +30,7 @@ export class Fleet {
   private readonly agents = new Map<string, AgentFacts>();
   private readonly supervisors = new Map<string, Supervisor | undefined>();
   private readonly scanMemory = new ScanMemory();
-  private readonly specs: WatchedSpecs;
+  private readonly specs: LiveSpecs;
   private readonly hostWatches: HostWatches;
   private readonly activities: Activities;
   private declarations: Declarations | undefined;
@@ -57,11 +55,7 @@ export class Fleet {
       addTo(this.due.runtimeIdsByHost, host, runtimeId);
       void this.readSoon();
     };
-    this.specs = new WatchedSpecs(new SpecReader(site), cannotWatch);
-    this.specs.onChange(() => {
-      this.due.specs = true;
-      void this.readSoon();
-    });
+    this.specs = new LiveSpecs(site, () => void this.readSoon(), cannotWatch);
     this.hostWatches = new HostWatches({
       task: noteTask,
       supervisor: () => void this.readSoon(),
@@ -151,8 +145,7 @@ export class Fleet {
   private async read(due: Due): Promise<string[]> {
     const { catalog } = this.site;
     if (due.everything) this.hostWatches.watchForHosts(this.site);
-    const declarations =
-      due.everything || due.specs || !this.declarations ? await this.readSpecs(due) : this.declarations;
+    const declarations = await this.readSpecs(due);
     const declaredHosts = declarations.all.map(({ host }) => host);
     const errors: string[] = [];
     for (const host of new Set([...declaredHosts, ...listHosts(catalog), ...this.supervisors.keys()])) {
@@ -167,7 +160,8 @@ export class Fleet {
 
   private async readSpecs(due: Due): Promise<Declarations> {
     const before = this.declarations;
-    const now = await this.specs.read();
+    const now = await this.specs.read(due.everything);
+    if (now === before) return now;
     // A spec that did not change is the same object. A clash can change an agent's status without that.
     const isSame = (busId: string, host: string): boolean =>
       before?.byBusId.get(busId)?.[0]?.file === now.byBusId.get(busId)?.[0]?.file &&

@@ -4,7 +4,7 @@ import { memoryBytes } from '../../process/usage.js';
 import type { Fleet } from './fleet.js';
 import type { Row } from './row.js';
 
-const LEAST_PAUSE_MS = 5000;
+const LEAST_PAUSE_MS = 10_000;
 const LONGEST_PAUSE_MS = 60_000;
 const SHARE_OF_A_CORE = 0.002;
 // Rows that only scroll past are not worth measuring.

@@ -15,6 +15,7 @@ import {
 } from './text.js';
 
 const LEAST_NOTE_COLUMNS = 16;
+const MINUTE_MS = 60_000;
 const MEBIBYTE = 2 ** 20;
 
 const STYLES: Partial<Record<State, Style>> = {
@@ -51,12 +52,16 @@ export function styleOfState(row: Row): Style | undefined {
 }
 
 /** When its oldest running task was launched. */
-export function startOf({ tasks }: Row): string | undefined {
+function startOf({ tasks }: Row): string | undefined {
   return tasks.flatMap(({ runtime }) => (runtime.state === 'running' && runtime.createdAt) || []).sort()[0];
 }
 
-const ageOf = (at: string | null | undefined): string =>
-  at ? formatDuration(Math.max(1000, Date.now() - Date.parse(at))) : '';
+/** In whole minutes, so that a screen at rest need not be drawn every second. */
+function ageOf(at: string | null | undefined): string {
+  if (!at) return '';
+  const minutes = Math.floor((Date.now() - Date.parse(at)) / MINUTE_MS);
+  return minutes < 1 ? '<1m' : minutes === 1 ? '1m' : formatDuration(minutes * MINUTE_MS);
+}
 
 function memoryText({ memory }: ShownRow): string {
   if (typeof memory !== 'number') return memory ? '?' : '';
