@@ -9,7 +9,8 @@ import { findSupervisor, type Supervisor } from '../../observe/supervisor-claim.
 import { ScanMemory } from '../../process/scan-memory.js';
 import { Activities } from './activities.js';
 import { HostWatches } from './host-watches.js';
-import { type AgentFacts, compareRows, factsOf, factsOfNamelessFiles, type Row, toRow } from './row.js';
+import { type AgentFacts, factsOf, factsOfNamelessFiles, type Row } from './row.js';
+import { SortedRows } from './sorted-rows.js';
 import { LiveSpecs } from './specs.js';
 
 // One launch writes several files within this time.
@@ -33,6 +34,7 @@ export class Fleet {
   private readonly specs: LiveSpecs;
   private readonly hostWatches: HostWatches;
   private readonly activities: Activities;
+  private readonly order: SortedRows;
   private declarations: Declarations | undefined;
   private nameless: AgentFacts[] = [];
   private sorted: Row[] | undefined;
@@ -66,13 +68,14 @@ export class Fleet {
       changed: () => this.changed(),
       lost: (terminal) => noteTask(terminal.site, terminal.runtimeId),
     });
+    this.order = new SortedRows(this.activities);
   }
 
   /** Those who need a person come first. It is the same array until something changes. */
   get rows(): Row[] {
-    return (this.sorted ??= [...this.agents.values(), ...this.nameless]
-      .map((facts) => toRow(facts, (terminal) => this.activities.of(terminal), this.isSupervised(facts)))
-      .sort(compareRows));
+    return (this.sorted ??= this.order.update([...this.agents.values(), ...this.nameless], (facts) =>
+      this.isSupervised(facts),
+    ));
   }
 
   /** Why the rows may be incomplete or out of date. */
