@@ -8,6 +8,7 @@ import { measureEcho, measureGrowth, measureSoak } from './bench/growth.js';
 import { measureRender } from './bench/render.js';
 import { measureAudit } from './bench/reclaim.js';
 import { CONTENDERS } from './bench/supervisors.js';
+import { measureTop } from './bench/top.js';
 
 const PARTS = {
   speed: compareSpeed,
@@ -18,6 +19,7 @@ const PARTS = {
   apply: measureApply,
   render: measureRender,
   echo: measureEcho,
+  top: measureTop,
   soak: measureSoak,
 };
 
