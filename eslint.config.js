@@ -6,7 +6,7 @@ import typescript from 'typescript-eslint';
 const layers = [
   ['cli', 'boot'],
   ['index'],
-  ['doctor', 'service', 'conversation'],
+  ['doctor', 'service', 'conversation', 'notify'],
   ['status', 'terminal', 'logs'],
   ['validate', 'reclaim'],
   ['lifecycle'],

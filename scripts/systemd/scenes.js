@@ -68,7 +68,10 @@ export const SCENES = {
   async 'what sudo and su started is ended, even with .tenure/ deleted, and a detached command is not'(
     guest,
   ) {
-    await guest.login(`kill -KILL $(cat rooted.pids); rm -r a/.tenure`);
+    await guest.login('kill -KILL $(cat rooted.pids)');
+    // Else the keeper may write the exit into the folder while it is being removed.
+    await guest.until(`grep -q '"exit"' ${HOME}/a/.tenure/hosts/guest/journal.jsonl`);
+    await guest.login('rm -r a/.tenure');
     const { changes } = await tenure(guest, 'up --once --catalog a');
     assert.equal(
       changes.filter(({ message }) => message.startsWith('stray')).length,
@@ -126,7 +129,7 @@ export const SCENES = {
       declare('a', 'onpty', 'pty', SAVER.replace('$0', 'onpty'), 'stop-grace "30s"') +
         declare('a', 'onexec', 'exec', SAVER.replace('$0', 'onexec'), 'stop-grace "30s"') +
         declare('a', 'hog', 'exec', hog) +
-        'tenure service install --catalog a',
+        `tenure service install --catalog a --notify 'to="$HOME/told 100%"; cat >> "\${to}"'`,
     );
     for (const name of ['onpty', 'onexec', 'hog']) await started(guest, name);
     await guest.login('systemctl --user restart tenure');
@@ -157,6 +160,64 @@ export const SCENES = {
       assert.ok(await lives(guest, (await pidsOf(guest, name))[0]), name);
   },
 
+  async "the kernel holds an agent's tasks together to its limits, and the cause is shown"(guest) {
+    // Each tail holds 60 MiB until its input ends. One fits; two do not.
+    const hold = '{ head -c 60M /dev/zero; sleep 7600; } | tail';
+    const second = `until test -e more; do sleep 1; done; rm more; echo 1000 > /proc/self/oom_score_adj; exec tail < <(head -c 60M /dev/zero; sleep 7600)`;
+    const spin = (name) => `exec ${name} { command "while :; do :; done" }`;
+    await guest.login(
+      declare(
+        'a',
+        'capped',
+        'exec',
+        second,
+        'limits { memory "100MiB"; cpu 2 }',
+        `pty first { command "${hold}" }`,
+      ) +
+        declare('a', 'slowed', 'exec', 'exec sleep 7601', 'limits { cpu 0.2 }', spin('one'), spin('two')) +
+        declare('a', 'parent', 'exec', 'tail /dev/zero; exec sleep 7602', 'limits { memory "32MiB" }'),
+    );
+    for (const name of ['capped', 'slowed', 'parent']) await started(guest, name);
+    await guest.until(`pgrep -fx 'sleep 7600' && pgrep -fx 'sleep 7602'`);
+    const sliceOf = (name) =>
+      guest.root(`dirname /sys/fs/cgroup$(cut -d: -f3 /proc/$(tail -n 1 ${HOME}/${name}.pids)/cgroup)`);
+    const [capped, slowed] = [await sliceOf('capped'), await sliceOf('slowed')];
+    assert.equal(await guest.root(`cd ${capped}; cat memory.max cpu.max`), '104857600\n200000 100000');
+
+    const first = await processes(guest, 'sleep 7600');
+    await guest.root(`touch ${HOME}/more`);
+    await started(guest, 'capped', 2);
+    assert.equal(await processes(guest, 'sleep 7600'), first);
+    const { agents } = await tenure(guest, 'ls --catalog a');
+    const problemsOf = (name) =>
+      agents.find(({ identity }) => identity === `guest.${name}`).problems.map(({ code }) => code);
+    assert.deepEqual(['capped', 'parent', 'slowed'].map(problemsOf), [
+      ['memory-limit'],
+      ['memory-limit'],
+      [],
+    ]);
+    const { events } = await tenure(guest, 'events -n 1000 --catalog a');
+    assert.deepEqual(
+      events
+        .filter(({ type, details }) => type === 'limit' || details.cause)
+        .map(({ type, runtimeId }) => `${type} ${runtimeId}`),
+      ['limit guest.parent.main', 'limit guest.capped.main', 'exit guest.capped.main'],
+    );
+    await guest.until(`grep -q '"event":"failed".*capped.*memory limit' ${HOME}/'told 100%'`);
+
+    const usage = `$(sed -n 's/usage_usec //p' ${slowed}/cpu.stat) $(date +%s%6N)`;
+    const [used, at, usedLater, later] = (await guest.root(`echo ${usage}; sleep 5; echo ${usage}`)).split(
+      /\s/,
+    );
+    const cores = (usedLater - used) / (later - at);
+    assert.ok(cores > 0.05 && cores < 0.25, `two busy tasks used ${cores} cores`);
+    for (const name of ['capped', 'slowed', 'parent']) {
+      const { status, containment } = await tenure(guest, `agent retire ${name} --unpublish --catalog a`);
+      assert.deepEqual([status, containment], ['removed', 'cgroup']);
+    }
+    assert.equal(await processes(guest, 'sleep 760.'), '');
+  },
+
   async "with linger, tasks and keepers outlive a logout that kills the login's processes"(guest) {
     await guest.root(
       `echo KillUserProcesses=yes >> /etc/systemd/logind.conf; systemctl restart systemd-logind`,
@@ -169,10 +230,27 @@ export const SCENES = {
   },
 
   async 'a clean reboot gives tasks the 3 s that they need to save, with the terminal still open'(guest) {
+    const saver = `#!/bin/bash\necho $$ >> behind.pids; ${SAVER.replace('$0', 'behind')}\n`;
+    const behind = 'agent { workspace "~"; stop-grace "30s"; pty main { command "cd . && ./saver" } }';
+    const tells =
+      'for name in INT TERM HUP; do trap "echo $name >> picky.got; exit 0" $name; done; touch picky.ready; while :; do sleep 1000 & wait; done';
+    await guest.login(
+      `printf %s ${quote(saver)} > saver; chmod +x saver
+      mkdir a/agents/guest/behind; printf %s ${quote(behind)} > a/agents/guest/behind/agent.kdl
+      ${declare('a', 'picky', 'pty', tells, 'stop-signal "SIGINT"', 'restart { on "failure" }')}`,
+    );
+    await started(guest, 'behind');
+    await guest.until(`test -e ${HOME}/picky.ready && pgrep -P $(cat ${HOME}/behind.pids) -x sleep`);
     await guest.reboot();
     assert.equal(await guest.root(`cat ${HOME}/onpty.saved ${HOME}/onexec.saved`), 'saved\nsaved');
     assert.match(await guest.root(`cat ${HOME}/a/logs/guest.onpty.main.log`), /saving/);
     for (const name of ['onpty', 'onexec']) await started(guest, name, 2);
+  },
+
+  async 'at that reboot a program behind a shell saved too, and a task got its own stop-signal'(guest) {
+    assert.equal(await guest.root(`cat ${HOME}/behind.saved ${HOME}/picky.got`), 'saved\nINT');
+    // It exited with 0, but not by itself, so on "failure" does not keep it down.
+    await started(guest, 'picky', 2);
   },
 
   async 'a publish outlasts a power cut'(guest) {

@@ -2,7 +2,7 @@ import * as v from 'valibot';
 import { asShape, isNewerThan, openChoice, parseJsonObject } from '../base/json.js';
 import type { Containment } from '../process/scopes.js';
 import type { AdapterName, FirstSignal } from '../spec/types.js';
-import { EXIT_FIELDS } from './exit.js';
+import { EXIT_CAUSE, EXIT_FIELDS } from './exit.js';
 
 export const RECORD_VERSION = 1;
 
@@ -12,6 +12,19 @@ export const TASK_KIND = v.picklist(['pty', 'exec']);
 export const PAIRS = v.array(v.tuple([v.string(), v.string()]));
 
 const ADAPTER_NAME = openChoice<AdapterName>();
+
+/** Tells whether an env file has changed, and holds none of its values. */
+const ENV_FILE_SEAL = v.object({ path: v.string(), salt: v.string(), digest: v.string() });
+export type EnvFileSeal = v.InferOutput<typeof ENV_FILE_SEAL>;
+
+/** The agent's limits at the launch. Those that are `inKernel` are set on `slice`, which its scopes share. */
+const LAUNCH_LIMITS = v.object({
+  memoryBytes: v.nullable(v.number()),
+  cpu: v.nullable(v.number()),
+  slice: v.nullable(v.string()),
+  inKernel: v.array(openChoice<'memory' | 'cpu'>()),
+});
+export type LaunchLimits = v.InferOutput<typeof LAUNCH_LIMITS>;
 
 /** The part of a claim that whoever orders the launch supplies. */
 export const ORDERED_CLAIM = v.object({
@@ -38,6 +51,8 @@ export const ORDERED_CLAIM = v.object({
   ),
   /** Set if it may hand its work to a daemon all the same. */
   daemon: v.nullish(v.object({ program: ADAPTER_NAME, home: v.string() })),
+  envFiles: v.optional(v.array(ENV_FILE_SEAL)),
+  limits: v.optional(LAUNCH_LIMITS),
 });
 
 /** `at` is ISO 8601 on every line. */
@@ -68,7 +83,7 @@ const STARTED = v.object({
 });
 
 /** Only an `ordered` stop is followed by a restart that is not counted as an attempt. */
-export type StopReason = 'ordered' | 'leftovers' | 'terminal-lost';
+export type StopReason = 'ordered' | 'leftovers' | 'terminal-lost' | 'memory-limit';
 
 const STOPPING = v.object({
   type: v.literal('stopping'),
@@ -87,6 +102,7 @@ const EXITED = v.object({
   type: v.literal('exited'),
   at: v.string(),
   ...EXIT_FIELDS,
+  cause: EXIT_CAUSE,
   uptimeTicks: v.number(),
   /** What the program showed as it gave up on the conversation that it was to resume. */
   resumeFailure: v.optional(v.string()),

@@ -13,6 +13,8 @@ export type EventType =
   | 'exit'
   | 'signal'
   | 'hold'
+  | 'park'
+  | 'limit'
   | 'activity'
   | 'publish'
   | 'retire'

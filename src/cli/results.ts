@@ -14,6 +14,7 @@ import type { RetireResult } from '../lifecycle/retire.js';
 import type { UnpublishResult } from '../lifecycle/unpublish-result.js';
 import type { EventsResult } from '../logs/events.js';
 import type { LogsResult } from '../logs/logs.js';
+import type { Notification } from '../notify/notifier.js';
 import type { PluginInstallResult } from '../plugins/install.js';
 import type { PluginListResult } from '../plugins/list.js';
 import type { PluginRemoveResult } from '../plugins/uninstall.js';
@@ -37,6 +38,8 @@ import type { CompletionsResult } from './commands/completions.js';
 export interface Results {
   'tenure.init.v1': InitResult;
   'tenure.up.v1': UpResult;
+  /** Not printed, but given to the command of `up --notify`. */
+  'tenure.notification.v1': Notification;
   'tenure.down.v1': DownResult;
   'tenure.ls.v1': AgentsResult;
   'tenure.tasks.v1': TasksResult;

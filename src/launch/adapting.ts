@@ -1,6 +1,6 @@
 import type { Conversation } from '../adapters/conversations.js';
 import { daemonUsedBy } from '../adapters/daemons.js';
-import { inShell, isolated, recognise } from '../adapters/recognise.js';
+import { inShell, isolated, recognise, recogniseTask } from '../adapters/recognise.js';
 import { simpleCommands } from '../adapters/shell-words.js';
 import type { LaunchOrder } from '../backends/keeper/protocol.js';
 import { messageOf, TenureError } from '../base/errors.js';
@@ -24,6 +24,8 @@ export interface Unadapted {
   program: Program;
   environment: Environment;
   cwd: string;
+  /** If so, `program` may hold values from an env file, which no message may repeat. */
+  hasSecrets: boolean;
   isDryRun: boolean;
   /** If not, nothing is run, and the program is taken to have every flag. */
   mayRunHelp: boolean;
@@ -42,7 +44,10 @@ export async function adapt(launch: Unadapted): Promise<Adapted | { hold: GateHo
   const own = new Map([...environment, ...call.assignments]);
   const isolation = adapter.isolation({ args, environment: own });
   const variables = isolation.variables.filter(([name]) => !own.has(name));
-  const readHelp = (): Promise<string | undefined> => helpText(call.helpArgv, environment, cwd);
+  const shownHelp = shellCommand(
+    ...(launch.hasSecrets ? (recogniseTask(task)?.helpArgv ?? [adapter.name, '--help']) : call.helpArgv),
+  );
+  const readHelp = (): Promise<string | undefined> => helpText(call.helpArgv, environment, cwd, shownHelp);
   const lacks = async (word: string): Promise<boolean> =>
     launch.mayRunHelp && !(await readHelp())?.split(/[\s,=]+/).includes(word);
 
@@ -67,10 +72,7 @@ export async function adapt(launch: Unadapted): Promise<Adapted | { hold: GateHo
     const words = conversation ? adapter.resumeArguments(conversation, args, cwd) : [];
     if (conversation && !launch.isDryRun) refuseIfOpenElsewhere(conversation);
     if (words[0] !== undefined && (await lacks(words[0])))
-      throw new TenureError(
-        'not-found',
-        `${shellCommand(...call.helpArgv)} fails, or does not list ${words[0]}`,
-      );
+      throw new TenureError('not-found', `${shownHelp} fails, or does not list ${words[0]}`);
     added.push(...words);
   } catch (error) {
     return { hold: resumeFailed(busId, task.name, messageOf(error)) };

@@ -95,7 +95,8 @@ export function workspaceOf(agent: Agent, specPath: string, environment: Environ
   return expandPath(agent.workspace?.text ?? '.', environment, dirname(specPath));
 }
 
-export function taskEnvironment(base: Environment, agent: Agent, task: Task): Map<string, string> {
+/** What one task gets before the spec's own variables. */
+export function taskBase(base: Environment, task: Task): Map<string, string> {
   const environment = new Map(base).set('TENURE_TASK', task.name);
   if (task.kind === 'pty') environment.delete('NO_COLOR');
   for (const [name, value] of OWN_TERMINAL[task.kind]) environment.set(name, value);
@@ -103,9 +104,14 @@ export function taskEnvironment(base: Environment, agent: Agent, task: Task): Ma
     const { fix } = (inheritedLocale ??= { fix: localeFix(inheritedEnvironment()) });
     if (fix) environment.set(...fix);
   }
+  return environment;
+}
+
+/** Without what env files set, so whatever is made from it may be stored and shown. */
+export function taskEnvironment(base: Environment, agent: Agent, task: Task): Map<string, string> {
   // The agent's values go in first, so that a task's own can build on them.
   const shared = new Map(agent.env);
-  return withDeclared(environment, [
+  return withDeclared(taskBase(base, task), [
     ...agent.env,
     ...task.env.filter(([name, value]) => shared.get(name) !== value),
   ]);

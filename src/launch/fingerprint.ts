@@ -4,12 +4,14 @@ import { sha256 } from '../base/hash.js';
 import type { Site } from '../catalog/paths.js';
 import { readCurrent } from '../plugins/layout.js';
 import type { Agent, Task } from '../spec/types.js';
+import { describeEnvFileDrift } from './env-file-drift.js';
 
 /**
  * A hash of what the spec says a launch is, before expansion, so that every reader gets the same one.
  * Records hold it: changing how it is made would show every running task as drifted.
  */
 export function fingerprint(agent: Agent, task: Task): string {
+  const envFiles = [agent, task].map((owner) => owner.envFiles.map(({ text }) => text));
   return sha256(
     JSON.stringify([
       task.kind,
@@ -22,6 +24,8 @@ export function fingerprint(agent: Agent, task: Task): string {
       agent.plugins.map(({ name, path }) => [name, path]),
       task.logLimitBytes,
       ...(task.adapter === null ? [] : [task.adapter]),
+      ...(envFiles.flat().length === 0 ? [] : [{ envFiles }]),
+      ...(agent.limits === null ? [] : [{ memory: agent.limits.memoryBytes, cpu: agent.limits.cpu }]),
     ]),
   );
 }
@@ -38,5 +42,5 @@ export function describeDrift(agent: Agent, task: Task, claim: ClaimedLine, site
       return `the current generation of the plugin ${name} is unknown: ${messageOf(error)}`;
     }
   }
-  return null;
+  return describeEnvFileDrift(claim.envFiles ?? []);
 }

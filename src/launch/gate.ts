@@ -11,11 +11,14 @@ import { findUserManager } from '../process/user-manager.js';
 import { type Environment, expand, expandPath, unsetRequired } from '../spec/expand.js';
 import type { Pairs, Task } from '../spec/types.js';
 import { adapt } from './adapting.js';
-import { baseEnvironment, lacksVariableIn, taskEnvironment, withDeclared } from './environment.js';
+import { sealEnvFile } from './env-file-drift.js';
+import { loadForAgent, loadForTask, missingRequired } from './env-files.js';
+import { baseEnvironment, lacksVariableIn, taskBase, taskEnvironment, withDeclared } from './environment.js';
 import { fingerprint } from './fingerprint.js';
 import { folderProblem } from './folder-problem.js';
 import { noteLaunch } from './footprinting.js';
 import { missingHooksFolder } from './hook-gate.js';
+import { applyLimits } from './limiting.js';
 import { leasePlugins, missingOwnFolder, type PluginVerdict } from './plugin-gate.js';
 import { type RenderListener, renderWorkspace } from './rendering.js';
 import { withoutWaitingShell } from './waiting-shell.js';
@@ -57,6 +60,8 @@ export async function prepareAgent({
   const { agent, path } = specStatus;
   const plugins = leasePlugins(site, agent);
   if ('hold' in plugins) return plugins;
+  const loaded = agent.envFiles.length > 0 && loadForAgent(baseEnvironment(site, agent, path), agent, path);
+  if (loaded && 'hold' in loaded) return loaded;
   const hold =
     missingOwnFolder(site, agent, path) ??
     missingHooksFolder(site, agent, path) ??
@@ -74,7 +79,15 @@ async function orderFor(
   const noTerminals = task.kind === 'pty' && whyNoTerminals();
   if (noTerminals) return { hold: { code: 'io', message: noTerminals } };
   const specFolder = dirname(specPath);
-  const environment = taskEnvironment(base, agent, task);
+  const withoutFiles = taskEnvironment(base, agent, task);
+  const loaded =
+    agent.envFiles.length + task.envFiles.length > 0
+      ? loadForTask(taskBase(base, task), agent, task, specPath)
+      : { environment: withoutFiles, files: [] };
+  if ('hold' in loaded) return loaded;
+  const { environment, files } = loaded;
+  const missing = missingRequired(agent, task, environment);
+  if (missing) return { hold: missing };
   const written = task.program && 'argv' in task.program ? task.program.argv : [];
   const place = task.cwd ?? agent.workspace;
 
@@ -89,7 +102,7 @@ async function orderFor(
       },
     };
 
-  const placeEnvironment = task.cwd ? environment : withDeclared(base, agent.env);
+  const placeEnvironment = task.cwd ? withoutFiles : withDeclared(base, agent.env);
   const cwd = place ? expandPath(place.text, placeEnvironment, specFolder) : specFolder;
   const problem = folderProblem(cwd);
   if (problem !== undefined) {
@@ -107,6 +120,7 @@ async function orderFor(
         : { argv: written.map((word) => expand(word, environment)) },
     environment: environment.set('PWD', cwd),
     cwd,
+    hasSecrets: files.length > 0,
     isDryRun: onRender === null,
     mayRunHelp,
   });
@@ -114,6 +128,8 @@ async function orderFor(
 
   const { runtimeId, stopGraceMs, stopSignal, logLimitBytes } = task;
   const userManager = onRender && findUserManager();
+  const limits = agent.limits && (await applyLimits(site, agent.busId, agent.limits, userManager));
+  if (limits && 'hold' in limits) return limits;
   const isStoppedBySystemd = userManager && task.kind === 'pty' && task.program && 'command' in task.program;
   return {
     order: {
@@ -130,6 +146,8 @@ async function orderFor(
         logLimitBytes,
         adapter: adapted.adapter,
         daemon: adapted.daemon,
+        ...(files.length > 0 && { envFiles: files.map(sealEnvFile) }),
+        ...(limits && { limits }),
       },
       argv: isStoppedBySystemd ? inShell(withoutWaitingShell(adapted.argv.at(-1) ?? '')) : adapted.argv,
       environment: adapted.environment,

@@ -1,7 +1,6 @@
 import fs from 'node:fs';
 import { adapterNamed } from '../adapters/adapters.js';
 import { bestEffort, TenureError } from '../base/errors.js';
-import { shellCommand } from '../base/text.js';
 import { formatDuration } from '../base/units.js';
 import { prlimitPath, taggedArguments } from '../process/prlimit.js';
 import { findProgram } from '../process/programs.js';
@@ -16,8 +15,13 @@ const REMEMBER_MS = 5000;
 
 const recent = new Map<string, Promise<string | undefined>>();
 
-/** What `argv` prints, which ends in `--help`; undefined if it fails. Throws if it does not end. */
-export function helpText(argv: string[], environment: Environment, cwd: string): Promise<string | undefined> {
+/** What `argv` prints, which ends in `--help`; undefined if it fails. Throws if it does not end, and calls it `shown`. */
+export function helpText(
+  argv: string[],
+  environment: Environment,
+  cwd: string,
+  shown: string,
+): Promise<string | undefined> {
   const program = findProgram(argv[0] ?? '', environment.get('PATH'), cwd);
   if (program === undefined) return Promise.resolve(undefined);
   // What a wrapper or a script runs may depend on anything.
@@ -30,7 +34,7 @@ export function helpText(argv: string[], environment: Environment, cwd: string):
   ]);
   let text = recent.get(key);
   if (text === undefined) {
-    text = run([program, ...argv.slice(1)], environment, cwd);
+    text = run([program, ...argv.slice(1)], environment, cwd, shown);
     recent.set(key, text);
     const forgetSoon = (): void => void setTimeout(() => recent.delete(key), REMEMBER_MS).unref();
     text.then(forgetSoon, forgetSoon);
@@ -38,7 +42,12 @@ export function helpText(argv: string[], environment: Environment, cwd: string):
   return text;
 }
 
-async function run(argv: string[], environment: Environment, cwd: string): Promise<string | undefined> {
+async function run(
+  argv: string[],
+  environment: Environment,
+  cwd: string,
+  shown: string,
+): Promise<string | undefined> {
   const { execa } = await import('execa');
   // A wrapper may ignore --help and start things. The tag finds them all afterwards.
   const tag = newIndependentTag();
@@ -58,9 +67,6 @@ async function run(argv: string[], environment: Environment, cwd: string): Promi
   });
   const { failed, timedOut, stdout } = await subprocess;
   if (timedOut)
-    throw new TenureError(
-      'timeout',
-      `${shellCommand(...argv)} did not end within ${formatDuration(PATIENCE_MS)}`,
-    );
+    throw new TenureError('timeout', `${shown} did not end within ${formatDuration(PATIENCE_MS)}`);
   return failed ? undefined : stdout;
 }

@@ -64,7 +64,7 @@ function oldestFirst(a: JournalEvent, b: JournalEvent): number {
   return Date.parse(a.at) - Date.parse(b.at);
 }
 
-class JournalReader {
+export class JournalReader {
   private readonly follower: Follower;
   private readonly decoder = new StringDecoder();
   private unfinished: string | undefined;

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import * as v from 'valibot';
-import { type Exit, EXIT_FIELDS } from '../backends/exit.js';
+import { EXIT_CAUSE, EXIT_FIELDS, type ExplainedExit } from '../backends/exit.js';
 import type { Launch } from '../backends/judge.js';
 import { ifPresent, messageOf } from '../base/errors.js';
 import { listFolder, replaceFile } from '../base/files.js';
@@ -10,7 +10,7 @@ import type { HoldCode } from './hold.js';
 
 const SUFFIX = '.json';
 
-export interface LastExit extends Exit {
+export interface LastExit extends ExplainedExit {
   /** ISO 8601; null if the exit went unrecorded. */
   at: string | null;
 }
@@ -21,10 +21,12 @@ const HISTORY = v.object({
   restarts: v.optional(v.number(), 0),
   /** When the restarts that count against the policy were made. */
   attemptsAtMs: v.array(v.number()),
+  /** How many restarts in a row followed a short run. Kept only for a policy with `backoff`. */
+  streak: v.optional(v.number()),
   /** The ended launch whose restart has been counted, so that a crash cannot count it twice. */
   countedTag: v.nullish(v.string(), null),
   parkedTag: v.nullish(v.string(), null),
-  lastExit: v.nullish(v.object({ at: v.nullable(v.string()), ...EXIT_FIELDS }), null),
+  lastExit: v.nullish(v.object({ at: v.nullable(v.string()), ...EXIT_FIELDS, cause: EXIT_CAUSE }), null),
   /** Why the last launch was held, for readers who lack the supervisor's environment. */
   hold: v.nullish(
     v.object({ code: openChoice<HoldCode>(), message: v.string(), specSha256: v.string() }),
@@ -41,9 +43,10 @@ export function emptyHistory(agent: string): History {
   return v.parse(HISTORY, { agent, attemptsAtMs: [] });
 }
 
-export function lastExitOf({ record: { exited } }: Launch): LastExit {
+export function lastExitOf({ record: { exited, stopping } }: Launch): LastExit {
   const { at = null, exitCode = null, signal = null, error = null } = exited ?? {};
-  return { at, exitCode, signal, error };
+  const cause = stopping[0]?.reason === 'memory-limit' ? 'memory-limit' : exited?.cause;
+  return { at, exitCode, signal, error, ...(cause && { cause }) };
 }
 
 export function readHistories(site: Site, runtimeIds?: Iterable<string>): Map<string, HistoryRead> {

@@ -4,6 +4,7 @@ import { shellCommand } from '../base/text.js';
 export type HoldCode =
   | 'adopt-only'
   | 'keep'
+  | 'finished'
   | 'restart-delay'
   | 'parked'
   | 'stray'
@@ -14,6 +15,7 @@ export type HoldCode =
   | 'not-runnable'
   | 'bad-path'
   | 'unset-variable'
+  | 'env-file'
   | 'render-error'
   | 'render-owner-conflict'
   | 'not-installed'
@@ -50,9 +52,15 @@ export function pluginField({ plugin }: Hold): Pick<Hold, 'plugin'> {
 }
 
 /** The spec asks for these, so they are no fault. */
-const INTENDED_HOLDS: readonly HoldCode[] = ['adopt-only', 'keep', 'restart-delay', 'not-runnable'];
+const INTENDED_HOLDS: readonly HoldCode[] = [
+  'adopt-only',
+  'keep',
+  'finished',
+  'restart-delay',
+  'not-runnable',
+];
 
-export function isFault({ code }: Hold): boolean {
+export function isFault({ code }: Pick<Hold, 'code'>): boolean {
   return !INTENDED_HOLDS.includes(code);
 }
 /** A hold found by preparing a launch in this process's environment. */

@@ -8,8 +8,9 @@ export const CGROUP_ROOT = '/sys/fs/cgroup';
 export const SLICE = 'tenure.slice';
 
 const LAUNCH_SCOPE = /^tenure-(7\d{18})-(\d{12})\.scope$/;
+const AGENT_SLICE = /^tenure-\d{12}\.slice$/;
 // A cgroup that is removed while it is read gives ENODEV.
-const REMOVED = ['ENOENT', 'ENODEV'];
+export const REMOVED = ['ENOENT', 'ENODEV'];
 
 export type Containment = 'cgroup' | 'tag';
 
@@ -44,13 +45,14 @@ export function readScopes(isWanted: (scope: Pick<Scope, 'tag' | 'mark'>) => boo
   const uids = listFolder(`${CGROUP_ROOT}/user.slice`).flatMap(
     (name) => /^user-(\d+)\.slice$/.exec(name)?.[1] ?? [],
   );
-  return uids.map(sliceFolder).flatMap((slice) =>
+  const scopesIn = (slice: string): Scope[] =>
     listFolder(slice).flatMap((name) => {
+      if (AGENT_SLICE.test(name)) return scopesIn(`${slice}/${name}`);
       const [, tag, mark] = LAUNCH_SCOPE.exec(name) ?? [];
       if (tag === undefined || mark === undefined || !isWanted({ tag, mark })) return [];
       return { path: `${slice}/${name}`, tag, mark, ...contentOf(`${slice}/${name}`) };
-    }),
-  );
+    });
+  return uids.map(sliceFolder).flatMap(scopesIn);
 }
 
 /** A listing can miss a process that forks and exits meanwhile, so only the kernel's own word counts as empty. */

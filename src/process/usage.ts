@@ -7,3 +7,8 @@ export function memoryBytes({ pid }: ProcessStat): number {
   const kibibytes = /^(?:Pss|VmRSS):\s+(\d+)/m.exec(rollup ?? readProcessFile(pid, 'status') ?? '')?.[1];
   return Number(kibibytes ?? 0) * 1024;
 }
+
+/** Shared pages count in full. */
+export function residentBytes({ pid }: ProcessStat): number {
+  return Number(/^VmRSS:\s+(\d+)/m.exec(readProcessFile(pid, 'status') ?? '')?.[1] ?? 0) * 1024;
+}

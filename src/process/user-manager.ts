@@ -33,6 +33,7 @@ export interface ScopeRequest {
   /** Without one, systemd would log the whole command line. */
   description: string;
   properties?: string[];
+  slice?: string | undefined;
 }
 
 let last: { manager: UserManager | null; untilMs: number } | undefined;
@@ -86,14 +87,14 @@ function outlastsThisProcess(uid: number): boolean {
 /** A command that moves itself into a new scope, and then becomes `argv`, whose program must be an absolute path. */
 export function inScope(
   { systemdRun, flags, runtimeFolder }: UserManager,
-  { name, description, properties = [] }: ScopeRequest,
+  { name, description, properties = [], slice = SLICE }: ScopeRequest,
   argv: string[],
   environment: Record<string, string | undefined>,
 ): string[] {
   const unsetAll = BORROWED_VARIABLES.flatMap((variable) => ['-u', variable]);
   return [
     ...[ENV, ...unsetAll, `XDG_RUNTIME_DIR=${runtimeFolder}`],
-    ...[systemdRun, '--user', '--scope', '--quiet', '--collect', `--slice=${SLICE}`, `--unit=${name}`],
+    ...[systemdRun, '--user', '--scope', '--quiet', '--collect', `--slice=${slice}`, `--unit=${name}`],
     `--description=${description}`,
     ...flags,
     ...[...properties, 'TasksMax=infinity'].map((setting) => `--property=${setting}`),

@@ -2,12 +2,14 @@ import { describeExit } from '../backends/exit.js';
 import type { LaunchOrder } from '../backends/keeper/protocol.js';
 import { bestEffort, messageOf } from '../base/errors.js';
 import type { Declarations } from '../catalog/declarations.js';
+import { recordEvent } from '../catalog/journal.js';
 import { passGate, type ValidSpec } from '../launch/gate.js';
 import { lastExitOf, writeHistory } from '../observe/history.js';
 import { type Hold, isFault } from '../observe/hold.js';
 import { historyOf, type ObservedAgent } from '../observe/observation.js';
+import { recordUnenforced, reportUnenforced } from './limit-notes.js';
 import type { Outcome } from './report.js';
-import { recentAttempts } from './restart-policy.js';
+import { recentAttempts, streakBefore } from './restart-policy.js';
 import type { LaunchStep } from './steps.js';
 import type { Tools } from './tools.js';
 import { collect } from './wind-down.js';
@@ -81,10 +83,12 @@ function clearTheWay(
   const history = historyOf(agent, runtimeId);
   if (history && replaces && isAttempt) {
     const nowMs = Date.now();
+    const { restart } = specStatus.agent;
     writeHistory(site, runtimeId, {
       ...history,
       restarts: history.restarts + 1,
-      attemptsAtMs: [...recentAttempts(specStatus.agent.restart, history.attemptsAtMs, nowMs), nowMs],
+      attemptsAtMs: [...recentAttempts(restart, history.attemptsAtMs, nowMs), nowMs],
+      streak: restart.backoff && streakBefore(restart, history, replaces) + 1,
       countedTag: replaces.record.tag,
       lastExit: lastExitOf(replaces),
       hold: null,
@@ -93,11 +97,16 @@ function clearTheWay(
   if (replaces === null) return;
   const isCounted = isAttempt || history?.countedTag === replaces.record.tag;
   collect(site, stopper, agent, replaces, isCounted ? 'keep' : 'restart');
-  outcome.did('exited', runtimeId, describeExit(lastExitOf(replaces)));
+  const { at, ...exit } = lastExitOf(replaces);
+  const message = describeExit(exit);
+  outcome.did('exited', runtimeId, message);
+  // Its keeper is gone, so nobody else tells the journal.
+  if (at === null && isAttempt)
+    recordEvent(site, { type: 'exit', agent: agent.busId, runtimeId, message, details: exit });
 }
 
 async function sendOrder(
-  { pool }: Tools,
+  { site, pool }: Tools,
   { runtimeId, task }: LaunchStep,
   order: LaunchOrder,
   outcome: Outcome,
@@ -108,6 +117,8 @@ async function sendOrder(
       outcome.did('launched', runtimeId, `pid ${result.pid}`);
       // Known from now on, so that the next pass does not report it as adopted.
       outcome.quietly('adopted', runtimeId, `pid ${result.pid}`);
+      reportUnenforced(order.claim.limits, outcome);
+      recordUnenforced(site, order);
       return undefined;
     case 'failed':
       outcome.did('failed', runtimeId, `failed to start: ${result.message}`, true);

@@ -3,10 +3,12 @@ import { describeExit } from '../backends/exit.js';
 import type { StopProgress } from '../backends/stopper.js';
 import { bestEffort, messageOf } from '../base/errors.js';
 import type { Declarations } from '../catalog/declarations.js';
+import { recordEvent } from '../catalog/journal.js';
 import { describeDrift } from '../launch/fingerprint.js';
 import { lastExitOf, removeHistory, writeHistory } from '../observe/history.js';
 import { historyOf, type ObservedAgent, specIsUnchanged } from '../observe/observation.js';
 import { launchTasks, reportHold } from './apply-launches.js';
+import { reportUnenforced } from './limit-notes.js';
 import { Outcome } from './report.js';
 import type { Step } from './steps.js';
 import type { Tools } from './tools.js';
@@ -51,6 +53,7 @@ function applyStep({ site, stopper }: Tools, agent: ObservedAgent, step: Step, o
     case 'adopt': {
       const { claim } = step.launch.record;
       outcome.found('adopted', step.runtimeId, `pid ${step.launch.pid}`);
+      reportUnenforced(claim?.limits, outcome);
       const drift =
         agent.specStatus.kind === 'valid' &&
         claim &&
@@ -75,6 +78,9 @@ function applyStep({ site, stopper }: Tools, agent: ObservedAgent, step: Step, o
     case 'park': {
       const history = historyOf(agent, step.runtimeId);
       if (history) writeHistory(site, step.runtimeId, { ...history, parkedTag: step.launch.record.tag });
+      const { runtimeId, hold } = step;
+      const details = { ...lastExitOf(step.launch) };
+      recordEvent(site, { type: 'park', agent: agent.busId, runtimeId, message: hold.message, details });
       return reportHold(step.runtimeId, step.hold, outcome);
     }
     case 'hold':

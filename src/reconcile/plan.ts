@@ -8,12 +8,14 @@ import { emptyHistory, lastExitOf } from '../observe/history.js';
 import { type Hold, resumeFailed } from '../observe/hold.js';
 import type { Observed } from '../observe/observation.js';
 import type { Agent, Task } from '../spec/types.js';
-import { decideRestart } from './restart-policy.js';
+import { decideRestart, hasFinished, pauseMs, streakBefore } from './restart-policy.js';
 import type { Step } from './steps.js';
 
 export interface PlanFacts extends Observed {
   /** Tags of ended launches whose live keeper has had long enough to record the exit. */
   overdueExits?: ReadonlySet<string>;
+  /** The tag of the launch that is to make way, since the agent has stayed over its memory limit. */
+  overMemory?: string | undefined;
 }
 
 /** What to do about one agent. Pure: the same facts and time give the same steps. */
@@ -73,6 +75,8 @@ function planWanted(agent: Agent, task: Task, launch: Launch, observed: PlanFact
     case 'stopping':
       return { action: 'wait', runtimeId, launch };
     case 'running':
+      if (observed.overMemory === launch.record.tag)
+        return { action: 'stop', runtimeId, launch, reason: 'memory-limit' };
       return launch.hasLostTerminal
         ? { action: 'stop', runtimeId, launch, reason: 'terminal-lost' }
         : { action: 'adopt', runtimeId, task, launch };
@@ -115,8 +119,14 @@ function planEnded(agent: Agent, task: Task, launch: Launch, observed: PlanFacts
   if (history.countedTag === tag || launch.fromEarlierBoot || stopping[0]?.reason === 'ordered')
     return launchOrHold(agent, task, observed, launch, false);
 
+  if (agent.restart.on === 'failure' && hasFinished(launch)) {
+    const message = `${ended}, and is restarted only on failure; to run it again: tenure restart ${agent.busId}.${task.name}`;
+    return { action: 'hold', runtimeId, hold: { code: 'finished', message } };
+  }
+
+  const delayMs = pauseMs(agent.restart, streakBefore(agent.restart, history, launch), tag);
   const endedAtMs = Date.parse((exited ?? started ?? claim)?.at ?? '');
-  const decision = decideRestart(agent.restart, history.attemptsAtMs, endedAtMs, nowMs);
+  const decision = decideRestart({ ...agent.restart, delayMs }, history.attemptsAtMs, endedAtMs, nowMs);
   switch (decision.kind) {
     case 'now':
       return launchOrHold(agent, task, observed, launch, true);

@@ -41,6 +41,8 @@ export interface ReconcilerOptions {
   schedule: (result: AgentResult) => number | null;
   /** Whether to take no more steps for this task. */
   isFinished?: (runtimeId: string) => boolean;
+  /** The tag of the agent's launch that is to be stopped for its memory, if any. */
+  overMemory?: (busId: string) => string | undefined;
   beforeFullPass?: () => void;
   /** `table` is null if this machine does not own the host. */
   afterFullPass: (table: ProcessTable | null) => void;
@@ -180,7 +182,12 @@ export class Reconciler {
   }
 
   private async reconcile(declarations: Declarations, agent: ObservedAgent): Promise<number | null> {
-    const steps = plan(agent.specStatus, { ...agent, overdueExits: this.remember(agent) }, Date.now()).filter(
+    const facts = {
+      ...agent,
+      overdueExits: this.remember(agent),
+      overMemory: this.options.overMemory?.(agent.busId),
+    };
+    const steps = plan(agent.specStatus, facts, Date.now()).filter(
       ({ runtimeId }) =>
         isSelected(this.selection, agent.busId, runtimeId) &&
         !(runtimeId !== null && this.options.isFinished?.(runtimeId)),

@@ -1,3 +1,5 @@
+import type { Launch } from '../backends/judge.js';
+import type { History } from '../observe/history.js';
 import type { RestartPolicy } from '../spec/types.js';
 
 export type RestartDecision = { kind: 'now' } | { kind: 'later'; atMs: number } | { kind: 'park' };
@@ -9,6 +11,26 @@ export function recentAttempts(
   nowMs: number,
 ): number[] {
   return attemptsAtMs.filter((atMs) => atMs <= nowMs && atMs > nowMs - policy.intervalMs);
+}
+
+/** Whether it ended well and by itself. A stop of what it left behind comes after its end, and so is no cause. */
+export function hasFinished({ record: { exited, stopping } }: Launch): boolean {
+  return exited?.exitCode === 0 && (stopping[0]?.reason ?? 'leftovers') === 'leftovers';
+}
+
+/** How many restarts in a row led up to this ended launch. One that ran for a whole interval starts the count anew. */
+export function streakBefore(policy: RestartPolicy, history: History, { record }: Launch): number {
+  // If no keeper recorded the end, all that is known is that it ran until its stop, if it had one.
+  const endedAt = (record.exited ?? record.stopping[0] ?? record.claim)?.at ?? '';
+  const ranMs = Date.parse(endedAt) - Date.parse(record.claim?.at ?? '');
+  return ranMs >= policy.intervalMs ? 0 : (history.streak ?? 0);
+}
+
+/** The tag's random digits stand in for a throw of dice, so that everyone who asks gets the same answer. */
+export function pauseMs(policy: RestartPolicy, streak: number, tag: string): number {
+  const { delayMs, backoff = 1, maxDelayMs = Infinity, jitter = 0 } = policy;
+  const draw = Number(tag.slice(-6)) / 1e6 || 0;
+  return Math.round(Math.min(delayMs * backoff ** streak, maxDelayMs) * (1 - jitter * draw));
 }
 
 export function decideRestart(

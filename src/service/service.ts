@@ -14,6 +14,8 @@ import { servesLine, UNIT_MARK, type UnitSettings, unitText } from './unit-file.
 export interface ServiceOptions extends SiteOptions {
   /** Makes the unit `tenure-<name>.service`, for a second catalog or host. */
   name?: string | undefined;
+  /** The command for `up --notify`. */
+  notify?: string | undefined;
   /** Only write or remove the file, and leave systemctl alone. */
   fileOnly?: boolean | undefined;
 }
@@ -48,6 +50,7 @@ function settingsFor(options: ServiceOptions): UnitSettings {
     script: builtFile('tenure.cjs'),
     catalog: ifPresent(() => fs.realpathSync(named)) ?? named,
     host: selectedHost(options),
+    notify: options.notify,
     searchPath: process.env.PATH ?? '/usr/local/bin:/usr/bin:/bin',
   };
 }

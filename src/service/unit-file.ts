@@ -7,6 +7,7 @@ export interface UnitSettings {
   host: string;
   /** Tasks inherit it, and systemd's own would lack most of the user's tools. */
   searchPath: string;
+  notify?: string | undefined;
 }
 
 /** One word of a unit file. `%` starts a specifier everywhere. */
@@ -31,7 +32,8 @@ export function servesLine({ catalog, host }: Pick<UnitSettings, 'catalog' | 'ho
 }
 
 export function unitText(settings: UnitSettings): string {
-  const { node, script, searchPath } = settings;
+  const { node, script, searchPath, notify } = settings;
+  const flags = notify === undefined ? '' : `${argument(`--notify=${notify}`)} `;
   // systemd refuses quotes, backslashes and more in the program's own path, but not in an argument.
   const program = /^[\w/.+-]+$/.test(node)
     ? node
@@ -42,7 +44,7 @@ Description=tenure agent supervisor
 StartLimitIntervalSec=0
 
 [Service]
-ExecStart=${program} ${argument(script)} up ${servesLine(settings)}Environment=${quote(`PATH=${searchPath}`)}
+ExecStart=${program} ${argument(script)} up ${flags}${servesLine(settings)}Environment=${quote(`PATH=${searchPath}`)}
 Restart=always
 RestartSec=2
 # Tasks share this unit's control group. They must outlive a restart of the unit, and each other.

@@ -41,10 +41,12 @@ export function expandPath(text: string, environment: Environment, specFolder: s
   return resolve(specFolder, fromHome ? home + path.slice(1) : path);
 }
 
+/** The variables that `text` names. */
+export function namesIn(text: string): string[] {
+  return [...text.matchAll(REFERENCE)].flatMap(([, bare, braced]) => bare ?? braced ?? []);
+}
+
 /** Whether `text` names a variable that is unset. */
 export function namesUnsetVariable(text: string, environment: Environment): boolean {
-  return [...text.matchAll(REFERENCE)].some(([, bare, braced]) => {
-    const name = bare ?? braced;
-    return name !== undefined && !environment.has(name);
-  });
+  return namesIn(text).some((name) => !environment.has(name));
 }

@@ -25,11 +25,16 @@ export function checkExpansionSize(agent: ParsedAgent, issues: Diagnostic[]): vo
 
   const ofAgent = measure(shared, agent.env, [
     agent.workspace?.text,
+    ...(agent.envFiles ?? []).map(({ text }) => text),
     ...(agent.plugins ?? []).map(({ path }) => path),
     ...(agent.render ?? []).flatMap((directive) => Object.values(directive).flat() as unknown[]),
   ]);
-  const ofTasks = agent.tasks.map(({ env, cwd, program }) =>
-    measure(new Map(), env, [cwd?.text, ...(program && 'argv' in program ? program.argv : [])]),
+  const ofTasks = agent.tasks.map(({ env, envFiles = [], cwd, program }) =>
+    measure(new Map(), env, [
+      cwd?.text,
+      ...envFiles.map(({ text }) => text),
+      ...(program && 'argv' in program ? program.argv : []),
+    ]),
   );
   const fix = 'put long text in a file';
   if (tooLong !== undefined) {

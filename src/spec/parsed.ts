@@ -6,6 +6,7 @@ import type {
   DesiredState,
   Diagnostic,
   Lifecycle,
+  Limits,
   Pairs,
   PluginUse,
   Position,
@@ -26,6 +27,8 @@ export interface TaskSettings {
   env?: Pairs;
   /** `ST_AGENT` in that `env`, which can be checked only once the bus id is known. */
   claimedBusId?: Located;
+  envFiles?: DeclaredPath[];
+  requiredEnv?: string[];
   keep?: boolean;
   lifecycle?: Lifecycle;
   stopGraceMs?: number;
@@ -60,6 +63,7 @@ export interface ParsedAgent extends TaskSettings {
   desiredState?: DesiredState;
   desiredStateReason?: string;
   restart?: Partial<RestartPolicy>;
+  limits?: Limits;
   tasks: ParsedTask[];
   resources?: Resource[];
   render?: RenderDirective[];

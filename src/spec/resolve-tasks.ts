@@ -44,6 +44,9 @@ function toTask(task: ParsedTask, agent: ParsedAgent, busId: string): Task {
     get env() {
       return [...new Map([...(agent.env ?? []), ...(task.env ?? [])])];
     },
+    envFiles: task.envFiles ?? [],
+    ownEnvNames: (task.env ?? []).map(([name]) => name),
+    requiredEnv: task.requiredEnv ?? [],
     tags: task.tags ?? [],
     keep: task.keep ?? agent.keep ?? false,
     lifecycle: task.lifecycle ?? agent.lifecycle ?? 'service',

@@ -18,6 +18,7 @@ export type IssueCode =
   | 'render-error'
   | 'render-owner-conflict'
   | 'bad-path'
+  | 'env-file'
   | 'id-path-mismatch'
   | 'host-path-mismatch'
   | 'dangling-supervisor'
@@ -50,6 +51,20 @@ export interface RestartPolicy {
   intervalMs: number;
   delayMs: number;
   mode: 'delay' | 'fail';
+  /** Left out, it is `always`. */
+  on?: 'always' | 'failure';
+  /** The factor by which each pause is longer than the one before. */
+  backoff?: number;
+  maxDelayMs?: number;
+  /** The share of a pause by which it may be cut short. */
+  jitter?: number;
+}
+
+/** For all of an agent's tasks together. */
+export interface Limits {
+  memoryBytes?: number;
+  /** In cores. */
+  cpu?: number;
 }
 
 /** A path as written, before expansion. */
@@ -71,6 +86,11 @@ export interface Task {
   cwd: DeclaredPath | null;
   /** The agent's `env`, then the task's own; each name once. */
   env: Pairs;
+  /** The task's own `env-file` nodes, and the names in its own `env`, which win over them. */
+  envFiles: DeclaredPath[];
+  ownEnvNames: string[];
+  /** The task's own `require-env` names. */
+  requiredEnv: string[];
   tags: Pairs;
   keep: boolean;
   lifecycle: Lifecycle;
@@ -121,6 +141,9 @@ export interface Agent {
   workspace: DeclaredPath | null;
   /** The agent-level `env` alone, which `workspace` and `render` expand against. */
   env: Pairs;
+  envFiles: DeclaredPath[];
+  requiredEnv: string[];
+  limits: Limits | null;
   desiredState: DesiredState;
   desiredStateReason: string | null;
   restart: RestartPolicy;

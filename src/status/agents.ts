@@ -10,6 +10,7 @@ import { openSite, type SiteOptions } from '../catalog/site.js';
 import type { ObservedAgent } from '../observe/observation.js';
 import { observe } from '../observe/observe.js';
 import type { DesiredState, Resource } from '../spec/types.js';
+import { limitProblems } from './limit-problems.js';
 import { activitiesOf, type TaskRow, taskRows } from './task-rows.js';
 
 export interface AgentRow {
@@ -35,7 +36,7 @@ export interface AgentRow {
   /** Of its oldest running task; ISO 8601. */
   startedAt: string | null;
   restarts: number;
-  /** `code` is `broken`, `duplicated`, `orphaned`, `drift`, `stray`, or the code of a hold. */
+  /** `code` is `broken`, `duplicated`, `orphaned`, `drift`, `stray`, `memory-limit`, `cpu-not-enforced`, or the code of a hold. */
   problems: { code: string; message: string }[];
 }
 
@@ -126,7 +127,7 @@ function toRow(declarations: Declarations, observed: ObservedAgent, tasks: TaskR
         statusPath(declarations, { busId, host, identity: busId.slice(host.length + 1) }),
       )),
   );
-  const problems = isUnknown ? [] : tasks.flatMap(problemsOf);
+  const problems = isUnknown ? [] : [...tasks.flatMap(problemsOf), ...limitProblems(observed, tasks)];
   if (specStatus.kind !== 'valid')
     problems.unshift({
       code: specStatus.kind === 'missing' ? 'orphaned' : specStatus.kind,

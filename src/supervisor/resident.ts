@@ -17,6 +17,7 @@ import type { Change } from '../reconcile/report.js';
 import { Backoff } from './backoff.js';
 import { ExitPoller } from './exit-poller.js';
 import { sweepLeftovers } from './housekeeping.js';
+import { MemoryWatch } from './memory-watch.js';
 import { WatchedSpecs } from './watched-specs.js';
 import { FolderWatches } from './watches.js';
 
@@ -68,14 +69,17 @@ export class Resident {
     const stepDown = claimSupervision(site, selection);
     const backoff = new Backoff();
     const exitPoller = new ExitPoller(site.catalog, (busId) => reconciler.check(busId));
+    const memoryWatch = new MemoryWatch(site, (busId) => reconciler.check(busId), onChange);
     const reconciler: Reconciler = new Reconciler(site, {
       selection,
       declarations,
       readSpecs: () => specs.read().finally(() => specs.saveCacheSoon()),
-      schedule({ agent: { busId }, rechecks, unwatched }) {
-        exitPoller.set(busId, unwatched);
-        return backoff.nextCheckMs(busId, rechecks);
+      schedule({ agent, rechecks, unwatched }) {
+        exitPoller.set(agent.busId, unwatched);
+        memoryWatch.set(agent);
+        return backoff.nextCheckMs(agent.busId, rechecks);
       },
+      overMemory: (busId) => memoryWatch.chosenOf(busId),
       beforeFullPass: () => this.holdHost(reconciler, selection),
       afterFullPass: (table) => this.tidyUp(table),
       onChange,
@@ -90,6 +94,7 @@ export class Resident {
       clearInterval(rescan);
       await reconciler.close();
       exitPoller.close();
+      memoryWatch.close();
       this.replaced.signal.throwIfAborted();
       this.reader.cache.save();
     } finally {

@@ -30,6 +30,8 @@ export interface UpOptions extends SiteOptions {
   signal: AbortSignal;
   onStart: (site: Site) => void;
   onChange: (change: Change) => void;
+  /** Starts what runs beside a resident supervisor, and gives the function that ends it. */
+  alongside?: ((site: Site, selection: Selection) => () => void) | undefined;
 }
 
 export interface UpReport {
@@ -88,14 +90,17 @@ export function up(options: UpOptions): Promise<UpResult> {
 async function stayUp(reader: SpecReader, options: UpOptions): Promise<void> {
   const { site } = reader;
   const resident = new Resident(reader, options);
+  let stopAlongside: (() => void) | undefined;
   try {
     const declarations = await resident.readSpecs();
     const selection = select(site, declarations, options);
     await takeHost(site, declarations, options);
     if (process.pid === 1) options.onChange(AS_INIT);
+    stopAlongside = options.alongside?.(site, selection);
     const stopSweeping = sweeperFor(site, selection, options)?.repeat(options.intervalMs);
     await resident.supervise(declarations, selection).finally(stopSweeping);
   } finally {
+    stopAlongside?.();
     resident.close();
   }
 }

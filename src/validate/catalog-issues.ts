@@ -1,5 +1,6 @@
 import type { Declaration, Declarations } from '../catalog/declarations.js';
 import { issuesOfSpec, type SpecIssue, toSpecIssue } from '../catalog/issue.js';
+import { envFileIssues } from '../launch/env-file-issues.js';
 import { pathIssues } from '../launch/path-issues.js';
 import { errorAt, FILE_START, warningAt } from '../spec/diagnostics.js';
 import type { Diagnostic, Position } from '../spec/types.js';
@@ -23,6 +24,7 @@ export async function catalogIssues(declarations: Declarations, onlyBusId?: stri
     const { agent, file, busId } = declaration;
     const found = clashes(declarations, declaration, onlyBusId !== undefined);
     if (agent) found.push(...pathIssues(declarations.site, agent, file.path), ...adapterIssues(agent));
+    if (agent) found.push(...envFileIssues(declarations.site, agent, file.path));
     if (agent) found.push(...(await workspaceIssues(declarations, agent, file.path)));
     if (agent?.supervisor && !knownNames.has(agent.supervisor.id)) {
       const message = `No agent is named ${JSON.stringify(agent.supervisor.id)}; give an identity or bus id from this catalog.`;

@@ -1,7 +1,9 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
-import { AGENT_NODES, RESTART_NODES } from '../../src/spec/nodes/agent.js';
+import { AGENT_NODES } from '../../src/spec/nodes/agent.js';
+import { LIMIT_NODES } from '../../src/spec/nodes/limits.js';
 import { RENDER_NODES } from '../../src/spec/nodes/render.js';
+import { RESTART_NODES } from '../../src/spec/nodes/restart.js';
 import { TASK_NODES } from '../../src/spec/nodes/task.js';
 import { issuesOf } from './support.js';
 
@@ -10,8 +12,8 @@ const captures = (text, pattern) => [...text.matchAll(pattern)].map((match) => m
 
 const reference = read('docs/spec.md');
 const manual = read('man/tenure-agent.kdl.5');
-const knownNodes = [AGENT_NODES, TASK_NODES, RESTART_NODES, RENDER_NODES].flatMap(({ readers }) =>
-  Object.keys(readers),
+const knownNodes = [AGENT_NODES, TASK_NODES, RESTART_NODES, LIMIT_NODES, RENDER_NODES].flatMap(
+  ({ readers }) => Object.keys(readers),
 );
 const rowHeads = captures(captures(reference, /^\|([^|]*)\|/gm).join(), /`([\w-]+)[^`]*`/g);
 

@@ -40,7 +40,10 @@ export const FULL_SPEC = `agent "pine" {
   type "service"
   workspace "~/code/pine"
   env { MODEL "large"; PORT 8080 }
-  restart { attempts 5; interval "2m"; delay 1.5; mode "fail" }
+  restart { attempts 5; interval "2m"; delay 1.5; mode "fail"; on "failure"; backoff 3; max-delay "1m"; jitter 0.5 }
+  limits { memory "4GiB"; cpu 1.5 }
+  env-file "~/shared.env"
+  require-env "KEY" "TOKEN"
   stop-grace "3s"
   log-limit "1MiB"
   desired-state "suspended" reason="on leave"
@@ -56,6 +59,9 @@ export const FULL_SPEC = `agent "pine" {
     command "exec ./index --watch"
     cwd "index"
     env { PORT 9090; DEBUG #true }
+    env-file "one.env"
+    env-file "two.env"
+    require-env "INDEX_KEY"
     tags team="search"
     keep #true
     lifecycle "adopt-only"

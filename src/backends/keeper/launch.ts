@@ -13,10 +13,11 @@ import { type Containment, scopeName } from '../../process/scopes.js';
 import { inScope } from '../../process/user-manager.js';
 import { DEFAULT_STOP_SIGNAL } from '../../spec/defaults.js';
 import type { TaskKind } from '../../spec/types.js';
-import { describeExit, type Exit } from '../exit.js';
+import { describeExit, type Exit, type ExplainedExit } from '../exit.js';
 import { TaskLog } from '../log/task-log.js';
 import { RECORD_VERSION } from '../record.js';
 import { claimRuntimeId, recordPath, removeRecord } from '../record-store.js';
+import { watchMemoryKills } from './memory-kills.js';
 import type { LaunchOrder, LaunchOutcome } from './protocol.js';
 import { RecordWriter } from './record-writer.js';
 
@@ -84,7 +85,9 @@ export async function launchTask(
 
   const writer = new RecordWriter(path);
   const log = new TaskLog(logPath(site.catalog, runtimeId), order.claim.logLimitBytes);
-  const recordExit: OnExit = (exit, resumeFailure) => {
+  let explain = (exit: Exit): ExplainedExit => exit;
+  const recordExit: OnExit = (ending, resumeFailure) => {
+    const exit = explain(ending);
     log.note(describeExit(exit));
     writer.append({ type: 'exited', at: now(), ...exit, uptimeTicks: uptimeTicks(), resumeFailure }, () =>
       onSettled(true),
@@ -99,6 +102,7 @@ export async function launchTask(
   let forksBefore: number | null;
   try {
     if (!isCurrent) throw new Error('the spec changed before the launch');
+    explain = watchMemoryKills(site, order);
     forksBefore = forkCount();
     const spawned = spawn(planSpawn(site, order, keeperTag, log), recordExit);
     pid = typeof spawned === 'number' ? spawned : await spawned;
@@ -161,6 +165,7 @@ function containedArguments(order: LaunchOrder, mark: string, keeperTag: string)
   const scope = {
     name: scopeName(tag, mark),
     description: `tenure task ${runtimeId}`,
+    slice: claim.limits?.slice ?? undefined,
     // At a shutdown the task gets its grace, and ends before the keeper that holds its terminal. Zero would mean for ever.
     properties: [
       `TimeoutStopSec=${Math.ceil(claim.stopGraceMs) || 1}ms`,

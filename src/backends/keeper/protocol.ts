@@ -24,12 +24,23 @@ const FIRST_CAPABILITIES = {
  * and each new field that asks for something, needs a name here. Clients check for it before they ask.
  */
 export const CAPABILITIES = {
-  exec: [...FIRST_CAPABILITIES.exec, 'adapters', 'marks', 'scopes', 'stop-signal', 'pick-up'],
+  exec: [
+    ...FIRST_CAPABILITIES.exec,
+    'adapters',
+    'marks',
+    'scopes',
+    'stop-signal',
+    'pick-up',
+    'env-files',
+    'limits',
+  ],
   pty: [
     ...FIRST_CAPABILITIES.pty,
     'adapters',
     'marks',
     'scopes',
+    'env-files',
+    'limits',
     'activities',
     'follow',
     'prompt',

@@ -1,9 +1,11 @@
 import { TenureError } from '../../base/errors.js';
+import { startNotifying } from '../../notify/notifier.js';
 import { DEFAULT_GRACE_MS } from '../../plugins/layout.js';
 import type { Change } from '../../reconcile/report.js';
 import { up } from '../../supervisor/up.js';
 import { defineCommand } from '../command.js';
 import { untilInterrupted } from '../format.js';
+import { NOTIFY_FLAG, notifyCommand } from '../notify-flag.js';
 import { printTable, say, sayAside } from '../output.js';
 
 const DEFAULT_INTERVAL_MS = 30_000;
@@ -17,6 +19,7 @@ export default defineCommand({
     agent: { value: 'ID', describe: 'Only this agent' },
     task: { value: 'ID', describe: 'Only this task' },
     interval: { value: 'TIME', describe: 'How often to rescan everything (default: 30s)' },
+    ...NOTIFY_FLAG,
     'take-over': { describe: 'Claim a host that was last run on another machine or path' },
     'plugin-grace': {
       value: 'TIME',
@@ -29,6 +32,8 @@ export default defineCommand({
     const mode = args.oneOf('once', 'dry-run', 'materialize-only') ?? 'resident';
     args.oneOf('agent', 'task');
     args.oneOf('take-over', 'dry-run');
+    args.oneOf('notify', 'once', 'dry-run', 'materialize-only');
+    const notify = notifyCommand(args);
     const intervalMs = args.durationMs('interval') ?? DEFAULT_INTERVAL_MS;
     if (intervalMs === 0) throw new TenureError('usage', '--interval must be more than zero.');
     // With --json, stdout holds only the final document.
@@ -42,6 +47,8 @@ export default defineCommand({
       } as const;
       print({ text: time, colour: 'dim' }, label, subject === null ? message : `${subject}: ${message}`);
     };
+    const printFailure = (message: string): void =>
+      printChange({ type: 'failed', agent: null, runtimeId: null, message, isFailure: true });
     return up({
       ...args.site,
       mode,
@@ -56,6 +63,10 @@ export default defineCommand({
       signal: mode === 'resident' ? untilInterrupted() : new AbortController().signal,
       onStart: ({ catalog, host }) => print(`serving host ${host} of ${catalog}`),
       onChange: printChange,
+      alongside:
+        notify === undefined
+          ? undefined
+          : (site, selection) => startNotifying(site, selection, notify, printFailure),
     });
   },
 

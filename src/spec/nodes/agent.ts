@@ -5,28 +5,20 @@ import { pluginVariable } from '../names.js';
 import type { ParsedAgent, ParsedTask } from '../parsed.js';
 import { excerpt } from '../quote.js';
 import { reasonProblem } from '../reason.js';
-import type { Diagnostic, Position, RestartPolicy } from '../types.js';
+import type { Diagnostic, Position } from '../types.js';
 import { collect, readBlock, type Vocabulary } from './block.js';
 import { FieldError } from './fields.js';
+import { readLimits } from './limits.js';
 import { RENDER_NODES } from './render.js';
 import { readResource } from './resource.js';
-import { readProgram, readTask, SETTING_READERS } from './task.js';
+import { readRestart } from './restart.js';
+import { readProgram, readTask, REPEATABLE_SETTINGS, SETTING_READERS } from './task.js';
 import { findIntended } from './typos.js';
 import * as fields from './fields.js';
 
-export const RESTART_NODES: Vocabulary<Partial<RestartPolicy>> = {
-  where: 'in restart',
-  readers: {
-    attempts: (node, policy) => (policy.attempts = fields.readCount(node)),
-    interval: (node, policy) => (policy.intervalMs = fields.readDurationMs(node)),
-    delay: (node, policy) => (policy.delayMs = fields.readDurationMs(node)),
-    mode: (node, policy) => (policy.mode = fields.readChoice(node, ['delay', 'fail'])),
-  },
-};
-
 export const AGENT_NODES: Vocabulary<ParsedAgent> = {
   where: 'in an agent',
-  repeatable: ['pty', 'exec', 'resource', 'plugin', 'meta', 'schedule'],
+  repeatable: ['pty', 'exec', 'resource', 'plugin', 'meta', 'schedule', ...REPEATABLE_SETTINGS],
   foreign: ['harness', 'model', 'persona', 'permissions', 'transport', 'strategy'],
   readers: {
     ...SETTING_READERS,
@@ -47,10 +39,8 @@ export const AGENT_NODES: Vocabulary<ParsedAgent> = {
     resource: (node, agent) => (agent.resources ??= []).push(readResource(node)),
     plugin: readPlugin,
     meta: readMeta,
-    restart(node, agent, issues) {
-      readBlock(node, RESTART_NODES, (agent.restart = {}), issues);
-      fields.checkShape(node, { example: 'restart { attempts 3 }', block: true });
-    },
+    restart: (node, agent, issues) => (agent.restart = readRestart(node, issues)),
+    limits: readLimits,
     render(node, agent, issues) {
       readBlock(node, RENDER_NODES, (agent.render = []), issues);
       fields.checkShape(node, { example: 'render { file "destination" "text" }', block: true });

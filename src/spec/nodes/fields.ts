@@ -1,6 +1,6 @@
 import { parseDuration, parseSize } from '../../base/units.js';
 import type { KdlNode, KdlValue } from '../kdl/tree.js';
-import { MIN_LOG_LIMIT_BYTES } from '../limits.js';
+import { MIN_LOG_LIMIT_BYTES, MIN_MEMORY_BYTES } from '../limits.js';
 import { nameProblem } from '../names.js';
 import type { Located } from '../parsed.js';
 import { excerpt } from '../quote.js';
@@ -128,10 +128,26 @@ export function readDurationMs(node: KdlNode): number {
 }
 
 export function readLogLimitBytes(node: KdlNode): number {
-  const wanted = `a size of at least ${MIN_LOG_LIMIT_BYTES / 1024} KiB, such as "10MiB"`;
-  return readQuantity(node, '"10MiB"', wanted, (value) => {
+  return readSize(node, '"10MiB"', MIN_LOG_LIMIT_BYTES, `${MIN_LOG_LIMIT_BYTES / 1024} KiB`);
+}
+
+export function readMemoryBytes(node: KdlNode): number {
+  return readSize(node, '"4GiB"', MIN_MEMORY_BYTES, `${MIN_MEMORY_BYTES / 2 ** 20} MiB`);
+}
+
+/** It may have a fraction. */
+export function readNumber(node: KdlNode, sample: number, [least, most]: [number, number]): number {
+  const entry = onlyValue(node, String(sample));
+  if (typeof entry.value === 'number' && entry.value >= least && entry.value <= most)
+    return Math.abs(entry.value);
+  const wanted = `a number from ${least} to ${most}, such as ${sample}`;
+  throw new FieldError(entry.at, `${node.name} cannot be ${shown(entry)}; write ${wanted}.`);
+}
+
+function readSize(node: KdlNode, sample: string, leastBytes: number, least: string): number {
+  return readQuantity(node, sample, `a size of at least ${least}, such as ${sample}`, (value) => {
     const bytes = typeof value === 'number' ? value : parseSize(value);
-    return bytes !== undefined && bytes >= MIN_LOG_LIMIT_BYTES ? bytes : undefined;
+    return bytes !== undefined && bytes >= leastBytes ? bytes : undefined;
   });
 }
 

@@ -9,6 +9,8 @@ import * as fields from './fields.js';
 /** Allowed in a task, and in an agent as the default for its tasks. */
 export const SETTING_READERS: Record<string, NodeReader<TaskSettings>> = {
   env: readEnv,
+  'env-file': (node, settings) => (settings.envFiles ??= []).push(fields.readLocated(node)),
+  'require-env': readRequiredNames,
   keep: (node, settings) => (settings.keep = fields.readFlag(node)),
   lifecycle: (node, settings) => (settings.lifecycle = fields.readChoice(node, ['service', 'adopt-only'])),
   'stop-grace': (node, settings) => (settings.stopGraceMs = fields.readDurationMs(node)),
@@ -18,8 +20,11 @@ export const SETTING_READERS: Record<string, NodeReader<TaskSettings>> = {
   'log-limit': (node, settings) => (settings.logLimitBytes = fields.readLogLimitBytes(node)),
 };
 
+export const REPEATABLE_SETTINGS = ['env-file', 'require-env'];
+
 export const TASK_NODES: Vocabulary<ParsedTask> = {
   where: 'in a task',
+  repeatable: REPEATABLE_SETTINGS,
   readers: {
     ...SETTING_READERS,
     id: (node, task) => (task.id = fields.readName(node)),
@@ -27,6 +32,10 @@ export const TASK_NODES: Vocabulary<ParsedTask> = {
     argv: (node, task) => (task.program = readProgram(node, task.program)),
     cwd: (node, task) => (task.cwd = fields.readLocated(node)),
     tags: (node, task) => (task.tags = readTags(node)),
+    // As a mere warning, it would let the task run with no limit.
+    limits(node) {
+      throw new FieldError(node.at, 'limits are for the whole agent; move them out of the task.');
+    },
   },
 };
 
@@ -87,6 +96,17 @@ function readEnv(block: KdlNode, settings: TaskSettings, issues: Diagnostic[]): 
   }
   settings.env = env;
   fields.checkShape(block, { example: 'env { NAME "value" }', block: true });
+}
+
+function readRequiredNames(node: KdlNode, settings: TaskSettings): void {
+  const example = 'require-env "NAME" "OTHER_NAME"';
+  fields.checkShape(node, { example, values: [1, Infinity] });
+  for (const entry of node.values) {
+    const name = fields.asText(entry, 'The name');
+    if (!/^[\w.-]+$/.test(name))
+      throw new FieldError(entry.at, `${excerpt(name)} cannot name a variable; write ${example}.`);
+    (settings.requiredEnv ??= []).push(name);
+  }
 }
 
 function readVariable(node: KdlNode): string {

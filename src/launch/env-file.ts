@@ -1,0 +1,62 @@
+import { isUtf8 } from 'node:buffer';
+import fs from 'node:fs';
+import { parse } from 'dotenv';
+import { errnoOf, messageOf } from '../base/errors.js';
+import { withDescriptor } from '../base/files.js';
+import { MAX_VARIABLE_LENGTH } from '../spec/limits.js';
+import type { Pairs } from '../spec/types.js';
+
+/** A `problem` starts with the path. It gives a line's number and never its text, which may be a secret. */
+export type EnvFileRead = { variables: Pairs } | { problem: string };
+
+export function readEnvFile(path: string): EnvFileRead {
+  const read = readText(path);
+  if ('problem' in read) return { problem: `${path} ${read.problem}` };
+  const values = parse(read.text);
+  const problem = findMisreadLine(read.text.split(/\r\n?|\n/), values);
+  return problem ? { problem: `${path}:${problem}` } : { variables: Object.entries(values) };
+}
+
+function readText(path: string): { text: string } | { problem: string } {
+  try {
+    // Without O_NONBLOCK, opening a FIFO would stop the supervisor.
+    return withDescriptor(path, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK, (fd) => {
+      const stat = fs.fstatSync(fd);
+      if (!stat.isFile()) return { problem: 'is not a regular file' };
+      if (stat.size > MAX_VARIABLE_LENGTH) return { problem: `is over ${MAX_VARIABLE_LENGTH / 1024} KiB` };
+      const bytes = fs.readFileSync(fd);
+      if (!isUtf8(bytes) || bytes.includes(0)) return { problem: 'is not UTF-8 text; save it as UTF-8' };
+      return { text: new TextDecoder().decode(bytes) };
+    });
+  } catch (error) {
+    if (errnoOf(error) === undefined) throw error;
+    const isMissing = errnoOf(error) === 'ENOENT';
+    return {
+      problem: isMissing
+        ? 'does not exist; create it or fix the spec'
+        : `cannot be read: ${messageOf(error)}`,
+    };
+  }
+}
+
+/** dotenv skips a line that it does not understand, and keeps a quote that is not closed, both without a word. */
+function findMisreadLine(lines: string[], values: Record<string, string>): string | undefined {
+  const setsNothing = lines.map((line) => !/^\s*(#|$)/.test(line) && Object.keys(parse(line)).length === 0);
+  // Such a line is fine inside a value of several lines, and there a mark on it comes through the parser.
+  const marked = parse(
+    lines.map((line, index) => (setsNothing[index] ? `\0${index}\0${line}` : line)).join('\n'),
+  );
+  const inValues = new Set(
+    Object.values(marked)
+      .join()
+      .match(/\0\d+\0/g),
+  );
+  for (const [index, line] of lines.entries()) {
+    if (setsNothing[index] && !inValues.has(`\0${index}\0`))
+      return `${index + 1} is not NAME=value; fix it, or start it with #`;
+    const [, name = '', quote] = /^\s*(?:export\s+)?([\w.-]+)\s*=\s*(["'`“”‘’])/.exec(line) ?? [];
+    if (quote !== undefined && Object.hasOwn(values, name) && values[name]?.startsWith(quote))
+      return `${index + 1} has a quote that is curly, or does not close at the end of the value; fix it`;
+  }
+  return undefined;
+}

@@ -1,0 +1,158 @@
+import { once } from 'node:events';
+import fs from 'node:fs';
+import { createServer } from 'node:http';
+import { text } from 'node:stream/consumers';
+import { expect, onTestFinished, test } from 'vitest';
+import { isAlive, until } from '../support/processes.js';
+import { testWith } from '../support/programs.js';
+import { REPOSITORY, sandbox, task } from '../support/sandbox.js';
+import { failure, kill } from '../support/scenes.js';
+import { checkAgainstSchema } from '../support/schemas.js';
+
+const RECORD = ['--notify', 'cat >> told'];
+const HOSTILE = `"; touch ran; $(touch ran) \`touch ran\` '`;
+
+const told = (box) => (box.read('told') ?? '').split('\n').slice(0, -1).map(JSON.parse);
+const untilTold = (box, count) =>
+  until(() => told(box).length >= count && told(box), `${count} notifications`);
+
+/** pine reports each line that is typed as its state. */
+function withReporter() {
+  const box = sandbox();
+  const script = `echo $$ >> main.pids; while read -r line; do printf '\\033]7501;%s\\007' "$line"; done`;
+  box.declare('pine', task('pty', 'main', script));
+  const report = async (...lines) => {
+    await box.pid('pine');
+    await box.ok(['send', 'pine', '--stdin'], { input: lines.map((line) => `state=${line}\n`).join('') });
+  };
+  return { box, report };
+}
+
+const ASKING = `blocked:kind=permission:msg=${Buffer.from(HOSTILE).toString('base64')}`;
+
+test('a blocked agent, a finished turn and a failed one are each told once, as JSON and never as text', async () => {
+  const { box, report } = withReporter();
+  await box.supervise(RECORD);
+  await report('idle', 'working', ASKING);
+  await untilTold(box, 1);
+  await report('working', 'done');
+  await untilTold(box, 2);
+  await report('blocked:kind=question', 'done', 'idle');
+  await untilTold(box, 3);
+  await report('working', 'error');
+  const all = await untilTold(box, 4);
+  expect(all.map(({ event }) => event)).toEqual(['blocked', 'done', 'blocked', 'failed']);
+  expect(all[0]).toMatchObject({
+    agent: 'dev3.pine',
+    runtimeId: 'dev3.pine.main',
+    details: { kind: 'permission', message: HOSTILE },
+  });
+  all.forEach(checkAgainstSchema);
+  expect(box.read('ran')).toBe(undefined);
+});
+
+test('failures and parking are told; a good end, a stop and the past are not', async () => {
+  const box = sandbox();
+  box.declare('pine', task('exec'));
+  box.declare('oak', 'restart { on "failure" }', task('exec', 'main', 'true'));
+  box.declare('elm', 'restart { attempts 1; mode "fail" }', task('exec', 'main', 'exit 3'));
+  const summary = (all) => all.map(({ agent, event }) => `${agent} ${event}`).sort();
+  const first = await box.supervise(RECORD);
+  expect(summary(await untilTold(box, 3))).toEqual(['dev3.elm failed', 'dev3.elm failed', 'dev3.elm parked']);
+  await first.stop();
+  fs.rmSync(box.path('told'));
+
+  await box.supervise(RECORD);
+  await box.ok(['restart', 'pine']);
+  await kill(await box.pid('pine', 'main', 2));
+  await untilTold(box, 1);
+  await box.pid('pine', 'main', 3);
+  await box.ok(['agent', 'retire', 'pine', '--wait']);
+  box.declare('ash', 'require-env "ABSENT"', task('exec'));
+  expect((await untilTold(box, 2)).map(({ event, message }) => `${event} ${message}`)).toEqual([
+    'failed killed by SIGKILL',
+    expect.stringMatching(/^failed unset-variable/),
+  ]);
+});
+
+test('a task that is lost with its keeper is told', async () => {
+  const box = sandbox();
+  box.declare('pine', task('pty'));
+  await box.supervise(RECORD);
+  await box.pid('pine');
+  await kill(box.keepers('pty')[0]);
+  expect(await untilTold(box, 1)).toMatchObject([{ event: 'failed', message: 'ended, exit unrecorded' }]);
+});
+
+test('a command that hangs delays no restart, no later command and no end of the supervisor', async () => {
+  const box = sandbox();
+  box.declare('pine', task('exec'));
+  const supervisor = await box.supervise(['--notify', 'echo $$ >> told; exec sleep 600']);
+  for (const nth of [1, 2]) {
+    await kill(await box.pid('pine', 'main', nth));
+    await untilTold(box, nth);
+  }
+  await box.pid('pine', 'main', 3);
+  expect((await supervisor.stop()).code).toBe(0);
+  expect(told(box).map(isAlive)).toEqual([true, true]);
+});
+
+test('a command that fails is reported, and supervision goes on', async () => {
+  const box = sandbox();
+  box.declare('pine', task('exec'));
+  const supervisor = await box.supervise(['--notify', 'echo no route >&2; exit 7']);
+  await kill(await box.pid('pine'));
+  await until(() => supervisor.stdout.includes('the notify command exited with 7: no route'));
+  await kill(await box.pid('pine', 'main', 2));
+  await box.pid('pine', 'main', 3);
+});
+
+test('it needs a command, and a supervisor that stays', async () => {
+  const box = sandbox();
+  for (const words of [
+    ['up', '--once', ...RECORD],
+    ['up', '--notify', ''],
+    ['service', 'print', '--notify', ''],
+  ])
+    expect(await box.json(words)).toMatchObject(failure('usage', 2));
+});
+
+test('service install puts the command in the unit as one word, and can change it', async () => {
+  const box = sandbox();
+  const install = (...words) => box.ok(['service', 'install', '--file-only', ...words]);
+  expect((await install('--notify', 'echo "$A" 5%\nb')).text).toContain(
+    ' up "--notify=echo \\"$$A\\" 5%%\\x0ab" --catalog ',
+  );
+  expect((await install()).text).not.toContain('notify');
+});
+
+/** Runs the line of docs/operating.md that holds `word`. */
+function startExample(box, word, env) {
+  const lines = fs.readFileSync(`${REPOSITORY}docs/operating.md`, 'utf8').split('\n');
+  box.spawn('sh', ['-c', `exec ${lines.find((line) => line.startsWith(`tenure up --notify '${word}`))}`], {
+    env,
+  });
+}
+
+testWith('jq')('the notify-send example passes the words on as they are', async () => {
+  const { box, report } = withReporter();
+  box.write('bin/notify-send', '#!/bin/sh\nprintf "%s\\n" "$@" > shown~; mv shown~ shown\n', 0o755);
+  startExample(box, 'notify-send');
+  await report(ASKING);
+  expect(await until(() => box.read('shown'))).toBe(
+    `--\ntenure\ndev3.pine blocked: blocked (permission): ${HOSTILE}\n`,
+  );
+});
+
+testWith('curl')('the webhook example posts the event', async () => {
+  const { box, report } = withReporter();
+  const server = createServer().listen(0, '127.0.0.1');
+  onTestFinished(() => server.close());
+  await once(server, 'listening');
+  const asked = once(server, 'request');
+  startExample(box, 'curl', { WEBHOOK: `http://127.0.0.1:${server.address().port}/` });
+  await report('working', 'done');
+  const [request, response] = await asked;
+  expect(JSON.parse(await text(request))).toMatchObject({ event: 'done', agent: 'dev3.pine' });
+  response.end();
+});
