@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import fs from 'node:fs';
-import { parse } from 'dotenv';
+import { parse as parseDotenv } from 'dotenv';
 import { errnoOf, messageOf } from '../base/errors.js';
 import { withDescriptor } from '../base/files.js';
 import { MAX_VARIABLE_LENGTH } from '../spec/limits.js';
@@ -15,6 +15,11 @@ export function readEnvFile(path: string): EnvFileRead {
   const values = parse(read.text);
   const problem = findMisreadLine(read.text.split(/\r\n?|\n/), values);
   return problem ? { problem: `${path}:${problem}` } : { variables: Object.entries(values) };
+}
+
+/** dotenv's default parser is a regular expression, which takes minutes over a long run of blank lines. */
+function parse(text: string): Record<string, string> {
+  return parseDotenv(text, { fast: true });
 }
 
 function readText(path: string): { text: string } | { problem: string } {
