@@ -84,6 +84,7 @@ test.each(['\n', '\r\n', '\r'])(
   async (end) => {
     const lines = [
       '\ufeffFIRST=café',
+      ...Array(30_000).fill(''),
       '# a comment',
       '',
       'export SPACED = two words  # why',
