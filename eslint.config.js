@@ -7,7 +7,7 @@ const layers = [
   ['cli', 'boot'],
   ['index', 'dashboard'],
   ['fleet'],
-  ['doctor', 'service', 'conversation'],
+  ['doctor', 'service', 'conversation', 'notify'],
   ['status', 'terminal', 'logs'],
   ['validate', 'reclaim'],
   ['lifecycle'],
