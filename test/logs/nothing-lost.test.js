@@ -137,3 +137,19 @@ test("a Node process in an exec task loses none of its output at an exit, and no
   signal(keeper, 'SIGCONT');
   expect((await box.logged('end\n')) === `node\n${numbers(1, 100_000).repeat(2)}end\n`).toBe(true);
 });
+
+test.each(KINDS)(
+  "a keeper that gets SIGTERM, as at a shutdown, first writes a %s task's last output and exit",
+  async (kind) => {
+    const box = await obedient(kind);
+    await box.supervise();
+    const [keeper] = box.keepers();
+    signal(keeper, 'SIGSTOP');
+    box.declare('pine', task(kind), 'lifecycle "adopt-only"');
+    box.begin('echo last words; exit 3');
+    await until(() => !isAlive(box.taskPid));
+    signal(keeper, 'SIGTERM');
+    await kill(keeper, 'SIGCONT');
+    expect((await box.run(['logs', 'pine', '-t'])).stdout).toMatch(/last words\s+\S+ -- exited with 3 --/);
+  },
+);
