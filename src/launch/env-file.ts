@@ -12,9 +12,8 @@ export type EnvFileRead = { variables: Pairs } | { problem: string };
 export function readEnvFile(path: string): EnvFileRead {
   const read = readText(path);
   if ('problem' in read) return { problem: `${path} ${read.problem}` };
-  const values = parse(read.text);
-  const problem = findMisreadLine(read.text.split(/\r\n?|\n/), values);
-  return problem ? { problem: `${path}:${problem}` } : { variables: Object.entries(values) };
+  const problem = findMisreadLine(read.text.split(/\r\n?|\n/));
+  return problem ? { problem: `${path}:${problem}` } : { variables: Object.entries(parse(read.text)) };
 }
 
 /** dotenv's default parser is a regular expression, which takes minutes over a long run of blank lines. */
@@ -44,23 +43,29 @@ function readText(path: string): { text: string } | { problem: string } {
   }
 }
 
+const NAME = /^\s*(?:export\s+)?[\w.-]+(?=\s*[=:])/;
+const OPENING_QUOTE = /^\s*[=:]\s*(["'`“”„‘’])/;
+
 /** dotenv skips a line that it does not understand, and keeps a quote that is not closed, both without a word. */
-function findMisreadLine(lines: string[], values: Record<string, string>): string | undefined {
+function findMisreadLine(lines: string[]): string | undefined {
   const setsNothing = lines.map((line) => !/^\s*(#|$)/.test(line) && Object.keys(parse(line)).length === 0);
   // Such a line is fine inside a value of several lines, and there a mark on it comes through the parser.
-  const marked = parse(
-    lines.map((line, index) => (setsNothing[index] ? `\0${index}\0${line}` : line)).join('\n'),
+  // Every other line is named by its index, so that a name that is set again hides no earlier value.
+  const valuesByLine = parse(
+    lines
+      .map((line, index) => (setsNothing[index] ? `\0${index}\0${line}` : line.replace(NAME, `${index}`)))
+      .join('\n'),
   );
   const inValues = new Set(
-    Object.values(marked)
+    Object.values(valuesByLine)
       .join()
       .match(/\0\d+\0/g),
   );
   for (const [index, line] of lines.entries()) {
     if (setsNothing[index] && !inValues.has(`\0${index}\0`))
       return `${index + 1} is not NAME=value; fix it, or start it with #`;
-    const [, name = '', quote] = /^\s*(?:export\s+)?([\w.-]+)\s*=\s*(["'`“”‘’])/.exec(line) ?? [];
-    if (quote !== undefined && Object.hasOwn(values, name) && values[name]?.startsWith(quote))
+    const [, quote] = OPENING_QUOTE.exec(line.replace(NAME, '')) ?? [];
+    if (quote !== undefined && valuesByLine[index]?.startsWith(quote))
       return `${index + 1} has a quote that is curly, or does not close at the end of the value; fix it`;
   }
   return undefined;

@@ -95,6 +95,11 @@ test.each(['\n', '\r\n', '\r'])(
       '-----END-----"',
       'URL=https://h/?a=b&c=$d',
       'EMPTY=',
+      'TWICE="an old',
+      'value of two lines"',
+      'TWICE=new',
+      "QUOTED='old'",
+      `QUOTED="'new'"`,
     ];
     const box = withFile(lines.join(end));
     await box.upOnce();
@@ -106,6 +111,8 @@ test.each(['\n', '\r\n', '\r'])(
       PEM: '-----BEGIN-----\nabc+/==\n-----END-----',
       URL: 'https://h/?a=b&c=$d',
       EMPTY: '',
+      TWICE: 'new',
+      QUOTED: "'new'",
     });
   },
 );
@@ -113,6 +120,9 @@ test.each(['\n', '\r\n', '\r'])(
 test.each([
   [`A=1\n${SECRET}\n`, 'pine.env:2 is not NAME=value'],
   [`A="${SECRET}\nB=2\n`, 'pine.env:1 has a quote'],
+  [`A="${SECRET}\nA=2\n`, 'pine.env:1 has a quote'],
+  [`A: "${SECRET}\n`, 'pine.env:1 has a quote'],
+  [`A=„${SECRET}“\n`, 'pine.env:1 has a quote'],
   [`A=“${SECRET}”\n`, 'pine.env:1 has a quote'],
   [Buffer.from(`\ufeffA=${SECRET}`, 'utf16le'), 'is not UTF-8'],
   [Buffer.from(`A=${SECRET}é`, 'latin1'), 'is not UTF-8'],
@@ -184,6 +194,20 @@ test('a changed or lost file is drift, a new comment is not, and a restart reads
   expect(tasks[0].driftReason).toContain('pine.env has changed');
   await box.ok(['restart', 'pine']);
   expect([(await launched(box, 'main', 2)).A, await drift()]).toEqual(['3', null]);
+});
+
+test('restart --drifted takes a changed file, and stops nothing for a lost one', async () => {
+  const box = withFile('A=1');
+  box.declare('oak', task('exec'));
+  await box.upOnce();
+  const restart = () => box.json(['restart', '--drifted', '--settle', '0s']);
+  await launched(box);
+  fs.rmSync(box.path('home/pine.env'));
+  expect(await restart()).toMatchObject({ exit: 1, agents: [{ busId: 'dev3.pine', status: 'failed' }] });
+  expect((await launched(box)).A).toBe('1');
+  box.write('home/pine.env', 'A=2');
+  expect(await restart()).toMatchObject({ exit: 0, agents: [{ busId: 'dev3.pine', status: 'restarted' }] });
+  expect((await launched(box, 'main', 2)).A).toBe('2');
 });
 
 test('a missing file and a required variable hold the launch until they are there', async () => {
