@@ -88,3 +88,15 @@ test('jitter differs between launches, but not between those who ask', async () 
   const policy = { delayMs: 1000, backoff: 2, maxDelayMs: 5000, jitter: 0.2 };
   expect(['7000000', '7999999'].map((tag) => pauseMs(policy, 5000, tag))).toEqual([5000, 4000]);
 });
+
+test.each([
+  ['exit 0', 'restarted', 'restarted'],
+  ['exit 3', 'failed', 'skipped'],
+])('under on "failure", restart --all takes `%s` as %s', async (command, ...statuses) => {
+  const box = sandbox();
+  box.declare('ash', 'restart { on "failure" }', task('exec', 'main', command));
+  box.declare('pine', task('exec'));
+  await box.upOnce();
+  const { agents } = await box.json(['restart', '--all', '--settle', '1s']);
+  expect(agents.map(({ status }) => status)).toEqual(statuses);
+});

@@ -81,15 +81,18 @@ export async function awaitComeBack(
 
 /** The launch as it is now; nothing if it was meant to run once, and did so. */
 function stillRunning(
-  { site, tasks }: Subject,
+  { site, tasks, specStatus }: Subject,
   agent: ObservedAgent,
-  { record: { runtimeId, tag } }: Launch,
+  { record: { runtimeId, tag, claim } }: Launch,
 ): Launch[] {
   const launch = agent.launches.find(({ record }) => record.tag === tag);
   if (launch?.state === 'running') return [launch];
   if (launch?.state === 'unknown') throw new TenureError('runtime-unknown', `${runtimeId}: ${launch.error}`);
   const exit = launch ? launch.record.exited : historyOf(agent, runtimeId)?.lastExit;
-  if (exit?.exitCode === 0 && tasks.some((task) => task.runtimeId === runtimeId && task.keep)) return [];
+  // A coding agent that ends before anyone has typed has not done its work, whatever its exit code.
+  const mayFinish = specStatus.agent.restart.on === 'failure' && !claim?.adapter;
+  const isKept = tasks.some((task) => task.runtimeId === runtimeId && task.keep);
+  if (exit?.exitCode === 0 && !exit.cause && (isKept || mayFinish)) return [];
   const ending = exit ? describeExit(exit) : 'ended';
   throw new TenureError(
     'not-running',
