@@ -183,3 +183,17 @@ test('1,000 agents fit in 80 by 24: it scrolls, finds, and brings up the one tha
   top.type('\t');
   await top.shows(/> zelkova +blocked .*Over here/);
 });
+
+test('it says that a task was restarted for its memory, and that a finished one needs nobody', async () => {
+  const box = sandbox();
+  const hungryOnce =
+    'echo $$ >> main.pids; test $(wc -l < main.pids) = 1 || exec sleep 600; { head -c 40M /dev/zero; sleep 600; } | tail';
+  box.declare('pine', 'limits { memory "20MiB" }', task('exec', 'main', hungryOnce));
+  box.declare('ash', 'restart { on "failure" }', task('exec', 'main', 'exit 0'));
+  await box.supervise();
+  const top = await openTop(box);
+  await box.pid('pine', 'main', 2);
+  await top.shows(/pine +running .* 1 +memory-limit/);
+  await top.shows(/ash +stopped .*exited with 0/);
+  expect(top.lines()[0]).not.toContain('needs you');
+});

@@ -9,6 +9,7 @@ import type { ObservedAgent } from '../../observe/observation.js';
 import type { ProcessStat } from '../../process/proc.js';
 import { expandPath } from '../../spec/expand.js';
 import type { DesiredState } from '../../spec/types.js';
+import { limitProblems } from '../../status/limit-problems.js';
 import { type TaskRow, taskRows } from '../../status/task-rows.js';
 
 /** In the order of the list. */
@@ -37,6 +38,8 @@ export interface AgentFacts {
   /** What is wrong with its spec, or why this machine cannot tell what it runs. */
   trouble: { state: State; note: string } | null;
   tasks: TaskRow[];
+  /** The codes that `ls` shows for its limits. */
+  limitCodes?: string[];
   terminals: LiveTerminal[];
   processes: ProcessStat[];
   folder: string | null;
@@ -75,6 +78,7 @@ export function factsOf(observed: ObservedAgent): AgentFacts | undefined {
     reason: valid?.agent.desiredStateReason ?? null,
     trouble: troubleOf(observed),
     tasks,
+    limitCodes: [...new Set(limitProblems(observed, tasks).map(({ code }) => code))],
     terminals,
     processes: launches.flatMap(({ members }) => members),
     folder:
@@ -139,6 +143,7 @@ function standingOf(facts: AgentFacts, activity: Activity | undefined, isSupervi
       desiredState !== 'running' && `${desiredState}, but still runs`,
       tasks.some(({ drift }) => drift) && 'drift',
       activity?.message,
+      ...(facts.limitCodes ?? []),
     ]
       .filter(Boolean)
       .join('; ');
