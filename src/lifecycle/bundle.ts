@@ -34,13 +34,15 @@ export async function readInput(source: SpecSource & { bundle?: string | undefin
   return { spec, assets: [], sha256: spec.sha256 };
 }
 
-/** With `followsLinkedSpec`, `agent.kdl` may be a symlink, as it may in a catalog. */
+/** With `followsLinkedSpec`, `agent.kdl` may be a symlink, as it may in a catalog. If it is one, so may the assets. */
 export function readBundle(root: string, followsLinkedSpec = false): Bundle {
   const rootStat = ifPresent(() => fs.statSync(root));
   if (rootStat === undefined) throw new TenureError('not-found', `There is no folder ${root}.`);
   if (!rootStat.isDirectory()) throw invalid(`${root} is not a folder. For a single file, use --spec.`);
   const entries: BundleEntry[] = [];
   let totalBytes = 0;
+  // Nix and stow link every file. Beside a plain spec, a link more likely leads to something that must not be copied.
+  const followsLinks = followsLinkedSpec && fs.lstatSync(join(root, SPEC_FILE_NAME)).isSymbolicLink();
 
   const readFolder = (folder: string): void => {
     for (const name of fs.readdirSync(join(root, folder)).sort()) {
@@ -48,9 +50,7 @@ export function readBundle(root: string, followsLinkedSpec = false): Bundle {
       if (path === '.git') continue;
       if (OTHER_FORMATS.has(path))
         throw invalid(`${join(root, path)} would be taken for a spec in the seat; rename it.`);
-      const stat = (followsLinkedSpec && path === SPEC_FILE_NAME ? fs.statSync : fs.lstatSync)(
-        join(root, path),
-      );
+      const stat = (followsLinks ? fs.statSync : fs.lstatSync)(join(root, path));
       totalBytes += stat.isFile() ? stat.size : 0;
       if (entries.length >= MAX_ENTRIES || totalBytes > MAX_BYTES)
         throw invalid(

@@ -49,6 +49,31 @@ export async function planRender(
   return { ok: true, plan: toPlan(workspace, drafts, writes, exclusion) };
 }
 
+/**
+ * The conflicts of the agents that `isAsked` picks, with `sources` standing in for the disk. An agent whose render
+ * cannot be worked out yet is left out, since its workspace or variables may be there by its launch.
+ */
+export function conflictsAmong(
+  subjects: RenderSubject[],
+  isAsked: (subject: RenderSubject) => boolean,
+  sources: Sources,
+): { subject: RenderSubject; problem: RenderProblem }[] {
+  const known = new Map<RenderSubject, Target[]>();
+  for (const subject of subjects.some(isAsked) ? subjects : []) {
+    const problems: RenderProblem[] = [];
+    const targets = check(problems, subject.agent.at, () =>
+      collectTargets(subject, realWorkspace(subject.workspace), sources, problems),
+    );
+    if (targets && problems.length === 0) known.set(subject, targets);
+  }
+  const claimants = [...known.keys()];
+  return [...known].flatMap(([subject, targets]) =>
+    isAsked(subject)
+      ? findConflicts(subject, targets, claimants, sources).map((problem) => ({ subject, problem }))
+      : [],
+  );
+}
+
 function toPlan(
   workspace: string,
   drafts: Draft[],

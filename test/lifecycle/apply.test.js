@@ -96,6 +96,21 @@ test.each([
     (box) => box.write('fleet/two.kdl', spec('a', task('exec')) + spec('b', task('exec'))),
   ],
   ['an emptied loose spec', 'invalid-spec', (box) => box.write('fleet/elm.kdl', '')],
+  ['a misspelt loose spec', 'invalid-spec', (box) => box.write('fleet/elm.kdl', 'agnet "elm" {}')],
+  ['a loose spec of blank lines', 'invalid-spec', (box) => box.write('fleet/elm.kdl', '\n')],
+  [
+    'a linked folder of specs that is not followed',
+    'invalid-spec',
+    (box) => {
+      box.write('store/elm/agent.kdl', spec('elm', task('exec')));
+      fs.symlinkSync('../store', box.path('fleet/team'));
+    },
+  ],
+  [
+    'a copy of a folder',
+    'invalid-spec',
+    (box) => box.want('yew', task('exec'), 'render { copy "agents" "a" }'),
+  ],
   ['one agent twice', 'invalid-spec', (box) => box.write('fleet/again.kdl', spec('pine', task('exec')))],
   [
     'an agent that the catalog has outside its seat',
@@ -130,6 +145,49 @@ test.each([
   for (const flags of [[], ['--dry-run']])
     expect(await box.apply('--prune', ...flags)).toMatchObject(failure(code));
   expect(box.declared()).toEqual(before);
+});
+
+test('without --prune, a file that declares no agent is only a warning', async () => {
+  const box = withFleet('pine');
+  box.write('fleet/layout.kdl', 'layout {}');
+  expect(await box.apply()).toMatchObject({ exit: 0, warnings: [{ path: box.path('fleet/layout.kdl') }] });
+});
+
+test('beside a linked spec, linked assets are copied, and another agent may use them at once', async () => {
+  const box = withFleet();
+  box.want('oak', task('exec'), 'render { copy "agents/dev3/pine/persona.md" "a.md" }');
+  fs.mkdirSync(box.source('pine'));
+  for (const [name, text] of [
+    ['agent.kdl', spec('pine', task('exec'))],
+    ['persona.md', 'linked'],
+  ])
+    fs.symlinkSync(box.write(`store/${name}`, text, 0o444), box.source('pine', name));
+  expect(outcome(await box.apply('--prune'))).toEqual({ exit: 0, oak: 'published', pine: 'published' });
+  fs.rmSync(box.path('store'), { recursive: true });
+  expect(box.read(box.seat('pine', 'persona.md'))).toBe('linked');
+});
+
+test('agents that would want different content in one file fail it, judged by the assets to come', async () => {
+  const box = withFleet();
+  fs.mkdirSync(box.path('shared'));
+  const nodes = [task('exec'), `workspace "${box.path('shared')}"`, 'render { copy "rules.md" "a.md" }'];
+  const want = (name, rules) => (box.want(name, ...nodes), box.write(box.source(name, 'rules.md'), rules));
+  const expectRefusal = async (...flags) => {
+    const before = box.declared();
+    const { exit, issues } = await box.apply(...flags);
+    expect([exit, issues?.[0].code, box.declared()]).toEqual([1, 'render-owner-conflict', before]);
+  };
+  want('oak', 'one');
+  want('pine', 'two');
+  await expectRefusal();
+  want('pine', 'one');
+  await box.ok(APPLY);
+  want('pine', 'two');
+  await expectRefusal('--dry-run');
+  box.drop('oak');
+  await expectRefusal();
+  await box.upOnce();
+  expect(outcome(await box.apply('--prune'))).toEqual({ exit: 0, oak: 'removed', pine: 'published' });
 });
 
 test('bad arguments change nothing, and an empty folder prunes only if that is meant', async () => {

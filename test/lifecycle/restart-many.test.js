@@ -94,6 +94,25 @@ test('a broken spec fails --all but holds up no other agent, and a task that run
   });
 });
 
+test('an agent that is suspended during the restarts holds up no other', async () => {
+  const box = sandbox();
+  const script = `trap 'echo > ../down; until [ -e ../go ]; do sleep 0.05; done; exit' TERM
+    echo $$ >> main.pids; sleep 600 & wait`;
+  for (const name of NAMES) box.declare(name, task('exec', 'main', script, 'stop-grace "1h"'));
+  await box.upOnce();
+  for (const name of NAMES) await box.pid(name);
+  const handle = box.start(['restart', '--all', '--json', ...QUICKLY]);
+  await until(() => box.read(box.seat('down')));
+  await box.ok(['agent', 'suspend', 'elm']);
+  box.write(box.seat('go'), '');
+  expect(statuses(resultOf(await handle.done))).toEqual([
+    1,
+    'dev3.ash restarted',
+    'dev3.elm failed',
+    'dev3.oak restarted',
+  ]);
+});
+
 test('it refuses to restart its own caller before it stops anything', async () => {
   const box = sandbox();
   box.declare('ash', task('exec'));

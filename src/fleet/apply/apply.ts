@@ -47,8 +47,10 @@ export function apply(options: ApplyOptions): Promise<ApplyResult> {
     checkSetName(set);
     const existing = ifPresent(() => fs.statSync(catalogPath(options))) && openSite(options);
     const asked = existing ?? { catalog: catalogPath(options), host: selectedHost(options) };
-    const { wanted, issues } = await readSource(openSource(options.dir, asked.catalog), asked.host);
+    const { wanted, issues, doubts } = await readSource(openSource(options.dir, asked.catalog), asked.host);
     refuseErrors(issues);
+    // An agent that was missed would be taken for one that the folder has dropped.
+    if (prune) refuseErrors(doubts.map((doubt) => ({ ...doubt, severity: 'error' })));
     if (prune && wanted.length === 0 && !options.allowEmpty)
       throw new TenureError(
         'usage',
@@ -69,7 +71,7 @@ export function apply(options: ApplyOptions): Promise<ApplyResult> {
       ? preview.map((step) => ({ ...step.row, diff: diffOf(site.catalog, step) }))
       : await carryOut(requestFor(site), new SpecReader(site), options);
     agents.sort((a, b) => Number(a.busId > b.busId) - Number(a.busId < b.busId));
-    const warnings = [...issues, ...warningsOn(site, wanted, dryRun ? [] : agents)];
+    const warnings = [...issues, ...doubts, ...warningsOn(site, wanted, dryRun ? [] : agents)];
     return { status: worstOf(agents), set, dryRun, agents, warnings };
   });
 }

@@ -1,11 +1,13 @@
 import fs from 'node:fs';
-import { dirname, relative, resolve } from 'node:path';
+import { dirname, resolve } from 'node:path';
 import { tolerate } from '../../base/errors.js';
 import { Declarations } from '../../catalog/declarations.js';
 import { type SpecIssue, toSpecIssue } from '../../catalog/issue.js';
 import { errorAt } from '../../spec/diagnostics.js';
 import type { Diagnostic } from '../../spec/types.js';
+import type { Sources } from '../../workspace/operands.js';
 import type { PublishStep, Step } from './plan.js';
+import { renderConflicts, sourcesAfter } from './render-checks.js';
 
 /** What would be wrong with the folder's agents in the catalog as it will be once all the steps are taken. */
 export function issuesAfter(steps: Step[], now: Declarations): SpecIssue[] {
@@ -16,11 +18,13 @@ export function issuesAfter(steps: Step[], now: Declarations): SpecIssue[] {
     ...published.map(({ wanted }) => wanted.file),
   ];
   const later = new Declarations(now.site, files, now.seats, now.unreadableFolders);
-  return published.flatMap((step) =>
-    [...collisions(step, later), ...missingSources(step, now.site.catalog)].map((issue) =>
+  const sources = sourcesAfter(published);
+  const issues = published.flatMap((step) =>
+    [...collisions(step, later), ...missingSources(step, now.site.catalog, sources)].map((issue) =>
       toSpecIssue(step.wanted.file.path, step.id.busId, issue),
     ),
   );
+  return [...issues, ...renderConflicts(published, later)];
 }
 
 function collisions({ wanted: { agent, file }, row }: PublishStep, later: Declarations): Diagnostic[] {
@@ -32,17 +36,15 @@ function collisions({ wanted: { agent, file }, row }: PublishStep, later: Declar
 }
 
 function missingSources(
-  { wanted: { agent, assets }, row, obsolete }: PublishStep,
+  { wanted: { agent }, row }: PublishStep,
   catalog: string,
+  sources: Sources,
 ): Diagnostic[] {
   const seat = dirname(row.path);
-  const willExist = (path: string): boolean => {
-    const inSeat = relative(seat, path);
-    if (path === row.path || assets.some((asset) => asset.path === inSeat)) return true;
-    return (
-      !obsolete.includes(inSeat) && tolerate(['ENOENT', 'ENOTDIR'], () => fs.statSync(path)) !== undefined
-    );
-  };
+  const willExist = (path: string): boolean =>
+    sources.has(path)
+      ? sources.get(path) !== undefined
+      : tolerate(['ENOENT', 'ENOTDIR'], () => fs.statSync(path))?.isFile() === true;
   return (agent.desiredState === 'running' ? agent.render : []).flatMap((directive) => {
     // Such a path depends on the machine that runs the agent.
     if (directive.kind !== 'copy' || /^[/~]|\$/.test(directive.source)) return [];

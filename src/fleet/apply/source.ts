@@ -12,6 +12,7 @@ import { SPEC_FILE_NAME } from '../../spec/defaults.js';
 import { errorAt, FILE_START } from '../../spec/diagnostics.js';
 import { resolveSpec } from '../../spec/resolve.js';
 import type { Agent } from '../../spec/types.js';
+import { passedOver } from './passed-over.js';
 
 const EMPTY_DIGEST = sha256('');
 
@@ -25,12 +26,19 @@ export interface Wanted extends Pick<Bundle, 'spec' | 'assets'> {
 export interface Source {
   wanted: Wanted[];
   issues: SpecIssue[];
+  /** What may be meant as an agent, but is not read as one. */
+  doubts: SpecIssue[];
 }
 
 /** Reads a folder by the rules of a catalog. What cannot be read is an error, since an agent that is missed is pruned. */
 export async function readSource(folder: string, host: string): Promise<Source> {
   const reader = new SpecReader({ catalog: folder, host });
-  const declarations = await reader.read((path, isSeat) => isSeat || refuseDanglingLinks(folder, path));
+  const searched: string[] = [];
+  const declarations = await reader.read((path, isSeat) => {
+    if (isSeat) return;
+    refuseDanglingLinks(folder, path);
+    searched.push(path);
+  });
   refuseFailedReads(declarations.failedReads);
   const issues = declarations.files.flatMap((file) => issuesOfSpec(file.path, file, file.impliedId?.busId));
   const parents = new Set(
@@ -50,7 +58,7 @@ export async function readSource(folder: string, host: string): Promise<Source> 
     if (problem) issues.push(problem);
     else wanted.push({ agent, file, ...readFiles(file, !parents.has(dirname(file.relativePath))) });
   }
-  return { wanted, issues };
+  return { wanted, issues, doubts: passedOver(folder, searched, declarations.files) };
 }
 
 function foldersAbove(folder: string): string[] {

@@ -111,10 +111,10 @@ class Rollout {
     const { busId, reader, runtimeIds } = target;
     const { options } = this;
     if (this.haltedAt !== undefined) return this.skipped(busId);
-    let subject, carryOut, wereBlocked;
+    // The spec is read anew, since a roll-out can take hours. One that was suspended or removed meanwhile halts nothing.
+    const subject = narrowSubject(await findSubject(reader, busId), runtimeIds);
+    let carryOut, wereBlocked;
     try {
-      // The spec is read anew, since a roll-out can take hours.
-      subject = narrowSubject(await findSubject(reader, busId), runtimeIds);
       carryOut = await prepareRestart(subject, options);
       wereBlocked = options.whenIdle ? [] : await blockedTasks(subject);
     } catch (error) {
