@@ -190,6 +190,17 @@ test('agents that would want different content in one file fail it, judged by th
   expect(outcome(await box.apply('--prune'))).toEqual({ exit: 0, oak: 'removed', pine: 'published' });
 });
 
+test('an agent that someone has declared a second time is not retired', async () => {
+  const box = withFleet('oak', 'pine');
+  await box.ok(APPLY);
+  box.drop('pine');
+  box.write('catalog/loose.kdl', spec('pine', task('exec')));
+  const before = box.declared();
+  const { exit, agents } = await box.apply('--prune');
+  expect([exit, box.declared()]).toEqual([3, before]);
+  expect(agents[1].message).toContain('loose.kdl');
+});
+
 test('bad arguments change nothing, and an empty folder prunes only if that is meant', async () => {
   const box = withFleet('pine');
   await box.ok(APPLY);

@@ -148,6 +148,9 @@ function planPrune({ catalog, set, prune }: Request, found: Found, declarations:
       `${row.path} is not as the set ${set} left it. To remove it all the same: ${shellCommand('tenure', 'agent', 'retire', id.busId, '--unpublish', '--catalog', catalog)}`,
     );
   refuseSymlinks(catalog, row.path);
+  const twin = declarations.byBusId.get(id.busId)?.find(({ file }) => file.path !== row.path);
+  if (twin)
+    return leave(found, 'generation-conflict', `It is also declared in ${twin.file.path}; remove one.`);
   const declared = declarations.byBusId.get(id.busId)?.find(({ file }) => file.path === row.path);
   const isRetired = declared?.agent?.desiredState === 'retired';
   const bytes = isRetired ? before.bytes : setDesiredState(before.bytes, 0, 'retired', null);
