@@ -9,6 +9,8 @@ describe.each(PROGRAMS)('%s', (program) => {
   test('restart --when-idle waits for a turn, goes on with the others meanwhile, and leaves a blocked agent alone', async () => {
     const box = await running(program);
     for (const name of ['ash', 'elm']) await box.init(name);
+    // The stand-in is then slow with its transcript, which the restart must wait for.
+    box.env.WRITES_AFTER_MS = '500';
     await box.supervise();
     await box.answer('pine', 'MARK-pine');
     expect(await box.prompt('elm', 'ASK touch approved', '--wait')).toMatchObject({ status: 'blocked' });

@@ -48,6 +48,8 @@ const REPORT_COMES_MS = 150;
 const ENTER_AGAIN_AFTER_MS = 3000;
 const COMMAND_SETTLES_MS = 1200;
 const TURN_BEGINS_MS = 30_000;
+// Claude Code writes its transcript after it reports a turn's end. A restart before that would lose the turn.
+const TURN_IS_SAVED_MS = 2000;
 // A sender that is paused must not keep prompts back for ever.
 const RESERVATION_LASTS_MS = 60_000;
 
@@ -96,8 +98,7 @@ export class Prompter {
   /** Keeps the pause after the prompts that came earlier, for a restart. Asking again only checks that it still lasts. */
   async reserve(sender: object, job: Job): Promise<Reply<'reserve'>> {
     const place = this.reservedBy === sender ? undefined : this.joinLine();
-    const ending =
-      (place && (await this.awaitPlace(job, place.before))) ?? (await this.whenReady(job, () => undefined));
+    const ending = (place && (await this.awaitPlace(job, place.before))) ?? (await this.whenTurnIsSaved(job));
     if (ending) place?.letNextIn();
     else if (place) {
       this.reservedBy = sender;
@@ -112,6 +113,15 @@ export class Prompter {
     const { activity, adapter } = this.tracker;
     const outcome = (ending?.outcome ?? 'reserved') as Reply<'reserve'>['outcome'];
     return { outcome, message: ending?.message ?? null, activity, hasAdapter: adapter !== undefined };
+  }
+
+  private whenTurnIsSaved(job: Job): Promise<Ending | undefined> {
+    const { tracker } = this;
+    return this.whenReady(job, () => {
+      const leftMs = tracker.changedAtMs + TURN_IS_SAVED_MS - performance.now();
+      if (!tracker.adapter || !tracker.hasBeenPrompted || leftMs <= 0) return undefined;
+      return this.pause(job, leftMs).then(() => this.whenTurnIsSaved(job));
+    });
   }
 
   private joinLine(): { before: Promise<unknown>; letNextIn: () => void } {

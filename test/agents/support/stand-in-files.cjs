@@ -31,7 +31,10 @@ exports.claude = {
     }[role];
     // The real one writes its lines late too.
     const encoded = encode({ ...line, sessionId });
-    setTimeout(() => fs.appendFileSync(prepared(this.transcript(sessionId)), encoded), 60);
+    setTimeout(
+      () => fs.appendFileSync(prepared(this.transcript(sessionId)), encoded),
+      Number(process.env.WRITES_AFTER_MS ?? 60),
+    );
   },
 };
 
