@@ -126,6 +126,8 @@ export class Grid {
     Object.assign(normal, pointOf(normal, cursorAnchor, size.columns));
     const moved = pointOf(normal, savedAnchor, size.columns);
     this.xterm.options.scrollback = 0;
+    // An alternate screen that is not in use would keep its old height, and take the rest for scrollback.
+    alt.lines.maxLength = size.rows;
     // xterm keeps what lies beyond the new edge of the alternate screen, and half of a wide character on it.
     for (const line of [...this.rowsOf(normal), ...this.rowsOf(alt)]) {
       line.resize(size.columns, normal.getNullCell());

@@ -21,7 +21,7 @@ export interface Line {
 }
 
 export interface ScreenBuffer {
-  lines: { length: number; get(row: number): Line };
+  lines: { length: number; maxLength: number; get(row: number): Line };
   /** How many of `lines` are above the screen. */
   ybase: number;
   /** One past the last column while a wrap is pending. */

@@ -131,6 +131,12 @@ test('the lines that a smaller screen pushes out go into the scrollback', async 
   ]);
 });
 
+test('an alternate screen that is entered after a shrink scrolls at its new height', async () => {
+  const { screen, write } = keeperScreen({ columns: 10, rows: 6 });
+  screen.resize({ columns: 10, rows: 2 });
+  expect(await write('\x1b[?1049h1\r\n2\r\n3')).toEqual(['2', '3']);
+});
+
 test("the cursor's line, and the cursor that an editor saved, come through resizes whole", async () => {
   const { screen, write } = keeperScreen({ columns: 20, rows: 8 });
   await write('0123456789abcdef\r\nAllow this? [y/N] ');
