@@ -32,6 +32,16 @@ export function readOpenFiles(pid: number): string[] | undefined {
   );
 }
 
+/** Those of its open files that it can write to. The mode of a descriptor's link says how it was opened. */
+export function readWritableFiles(pid: number): string[] {
+  return (tolerate(GONE_OR_PRIVATE, () => fs.readdirSync(`/proc/${pid}/fd`)) ?? []).flatMap((fd) => {
+    const link = `/proc/${pid}/fd/${fd}`;
+    return (
+      tolerate(GONE_OR_PRIVATE, () => (fs.lstatSync(link).mode & 0o200 ? fs.readlinkSync(link) : [])) ?? []
+    );
+  });
+}
+
 /** The names of the unnamed pipes that are its standard input, and its output and errors. */
 export function readPipes(pid: number): { input: string | undefined; outputs: string[] } {
   const [input, ...outputs] = [0, 1, 2].map((fd) => {
