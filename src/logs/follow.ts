@@ -6,7 +6,7 @@ const CHUNK_BYTES = 64 * 1024;
 const LANDMARK_BYTES = 256;
 const NOTHING: Buffer = Buffer.alloc(0);
 
-function readAt(fd: number, position: number, length: number): Buffer {
+export function readAt(fd: number, position: number, length: number): Buffer {
   const buffer = Buffer.allocUnsafe(Math.max(0, length));
   return buffer.subarray(0, fs.readSync(fd, buffer, 0, buffer.length, position));
 }

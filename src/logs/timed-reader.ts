@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { type Mark, parseMarks, timesPath } from '../backends/log/times.js';
 import { ifPresent } from '../base/errors.js';
+import { readAt } from './follow.js';
 
 export interface TimedLine {
   /** Null for output from before times were kept. */
@@ -15,11 +16,6 @@ const NEWLINE = 0x0a;
 const CHUNK_BYTES = 256 * 1024;
 // A full-screen program may never end a line.
 const LONGEST_LINE = 1024 * 1024;
-
-function readRange(fd: number, from: number, to: number): Buffer {
-  const buffer = Buffer.allocUnsafe(Math.max(0, to - from));
-  return buffer.subarray(0, fs.readSync(fd, buffer, 0, buffer.length, from));
-}
 
 /** One of a log's two files, with its marks. It is held open, so it can be read to its end after a rotation. */
 class LogFile {
@@ -54,7 +50,7 @@ class LogFile {
     for (const [offset, atMs, event] of [...due, [size, null]] as const) {
       for (
         let bytes;
-        (bytes = readRange(this.fd, this.offset, Math.min(offset, this.offset + CHUNK_BYTES))).length > 0;
+        (bytes = readAt(this.fd, this.offset, Math.min(offset - this.offset, CHUNK_BYTES))).length > 0;
       ) {
         this.offset += bytes.length;
         yield { atMs: this.atMs, bytes, isEvent: false };
@@ -78,7 +74,11 @@ class LogFile {
     if (fd !== undefined) this.times = { fd, offset: 0 };
     if (!this.times) return;
 
-    const text = readRange(this.times.fd, this.times.offset, fs.fstatSync(this.times.fd).size);
+    const text = readAt(
+      this.times.fd,
+      this.times.offset,
+      fs.fstatSync(this.times.fd).size - this.times.offset,
+    );
     const whole = text.subarray(0, text.lastIndexOf(NEWLINE) + 1);
     this.times.offset += whole.length;
     const marks = parseMarks(whole.toString());
