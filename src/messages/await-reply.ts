@@ -1,0 +1,55 @@
+import { TenureError } from '../base/errors.js';
+import { pollDelayMs, sleep } from '../base/time.js';
+import { formatDuration } from '../base/units.js';
+import { discover } from '../catalog/discover.js';
+import { digestOnDisk } from '../catalog/spec-file.js';
+import { type Address, AddressBook, refuseIfGone } from './addresses.js';
+import { type Message, toMessage } from './mailbox.js';
+import { timeOf } from './names.js';
+
+// Names bear their sender's clock, which may be another machine's.
+const CLOCKS_DIFFER_BY_MS = 24 * 3_600_000;
+
+export interface ReplyWait {
+  /** For the wait. Default: no limit. */
+  timeoutMs?: number | undefined;
+  /** Ends the wait early, with the error code `aborted`. */
+  signal?: AbortSignal | undefined;
+}
+
+/** The first message to `sender` that answers `filename`. Fails if the recipient is retired meanwhile. */
+export async function awaitReply(
+  book: AddressBook,
+  sender: Address,
+  recipient: Address,
+  filename: string,
+  { timeoutMs = Infinity, signal }: ReplyWait,
+): Promise<Message> {
+  const { mailbox } = sender;
+  const seen = new Set<string>();
+  const isRecent = (name: string): boolean => timeOf(name) > timeOf(filename) - CLOCKS_DIFFER_BY_MS;
+  const startMs = performance.now();
+  for (;;) {
+    // Before the mail, so that a reply from just before a retirement still counts.
+    book = await refreshed(book, recipient);
+    // Someone else may archive the reply as soon as it comes.
+    for (const name of [...mailbox.inbox.names(), ...mailbox.archive.names().filter(isRecent)]) {
+      const read = seen.has(name) ? undefined : mailbox.find(name);
+      const message = read && toMessage(name, read);
+      if (message?.inReplyTo === filename) return message;
+      // A file that a sync is still writing may have no header yet.
+      if (message?.from) seen.add(name);
+    }
+    refuseIfGone(book.findSender(recipient.name), 'It has not replied');
+    const waitedMs = performance.now() - startMs;
+    if (waitedMs >= timeoutMs)
+      throw new TenureError('timeout', `${recipient.name} did not reply within ${formatDuration(timeoutMs)}.`);
+    await sleep(Math.min(pollDelayMs(waitedMs), timeoutMs - waitedMs), signal);
+  }
+}
+
+async function refreshed(book: AddressBook, { name }: Address): Promise<AddressBook> {
+  const { byBusId, site } = book.declarations;
+  const file = byBusId.get(name)?.[0]?.file;
+  return !file?.sha256 || digestOnDisk(file.path) === file.sha256 ? book : new AddressBook(await discover(site));
+}

@@ -1,0 +1,118 @@
+import { TenureError } from '../base/errors.js';
+import { asResult, type Failure, toFailure } from '../base/result.js';
+import { throwIfAborted } from '../base/time.js';
+import { type ActorOptions, actorOf, type Address, AddressBook, refuseIfGone } from './addresses.js';
+import { awaitReply, type ReplyWait } from './await-reply.js';
+import { formatDocument, joinTags } from './document.js';
+import { type Message, toMessage } from './mailbox.js';
+import { checkFileName } from './names.js';
+import { requireMessage } from './read.js';
+
+export interface Draft {
+  body: string;
+  subject?: string | undefined;
+  /** The file name of the message that this one answers. */
+  inReplyTo?: string | undefined;
+  tags?: readonly string[] | undefined;
+}
+
+interface WaitOption extends ReplyWait {
+  /** Return only once a reply has come, and with it. */
+  wait?: boolean | undefined;
+}
+
+export interface SendMessageOptions extends ActorOptions, Draft, WaitOption {
+  to: string;
+}
+
+export interface ReplyOptions extends ActorOptions, Pick<Draft, 'body' | 'subject'>, WaitOption {
+  /** A message of the actor's, unread or archived. */
+  filename: string;
+}
+
+interface Receipt {
+  /** A bus id, or a guest's name. */
+  to: string;
+  filename: string;
+  path: string;
+}
+
+export interface MessageSent<Schema extends string> extends Receipt {
+  schema: Schema;
+  /** With either, the message is on the disk. */
+  status: 'sent' | 'replied';
+  /** Null unless the call waited. It stays unread. */
+  reply: Message | null;
+}
+
+/** It has a `filename` if the message was sent, and only the wait failed. */
+export interface SendFailure<Schema extends string> extends Failure<Schema>, Partial<Receipt> {}
+
+export type SendMessageResult = MessageSent<'tenure.message-send.v1'> | SendFailure<'tenure.message-send.v1'>;
+export type ReplyResult = MessageSent<'tenure.message-reply.v1'> | SendFailure<'tenure.message-reply.v1'>;
+
+type Body = Omit<MessageSent<string>, 'schema'>;
+
+export function formatMessage(from: string, { body, subject, inReplyTo, tags }: Draft): string {
+  if (inReplyTo !== undefined) checkFileName(inReplyTo);
+  return formatDocument({ from, subject, 'in-reply-to': inReplyTo, tags: joinTags(tags) }, body);
+}
+
+export function sendMessage(options: SendMessageOptions): Promise<SendMessageResult> {
+  return asResult('tenure.message-send.v1', async () => {
+    const text = formatMessage(actorOf(options), options);
+    const book = await AddressBook.open(options);
+    return deliver(book, book.find(options.to), text, options);
+  });
+}
+
+/** Answers a message's sender, who need not be declared. The original stays where it is. */
+export function replyToMessage(options: ReplyOptions): Promise<ReplyResult> {
+  return asResult('tenure.message-reply.v1', async () => {
+    const { filename, body } = options;
+    checkFileName(filename);
+    const actor = actorOf(options);
+    const book = await AddressBook.open(options);
+    const original = toMessage(filename, requireMessage(book.findSender(actor), filename));
+    if (!original.from)
+      throw new TenureError('not-found', `${original.problem ?? `${filename} names no sender`}; use message send.`);
+    const subject = options.subject ?? replySubject(original.subject);
+    const text = formatMessage(actor, { body, subject, inReplyTo: filename });
+    return deliver(book, book.findSender(original.from), text, options);
+  });
+}
+
+function replySubject(subject: string | null): string | undefined {
+  // Another writer may have left a carriage return in it.
+  const line = subject?.replaceAll('\r', ' ');
+  return line === undefined || /^re:/i.test(line) ? line : `re: ${line}`;
+}
+
+async function deliver(
+  book: AddressBook,
+  recipient: Address,
+  text: string,
+  options: ActorOptions & WaitOption,
+): Promise<Body> {
+  if (options.timeoutMs !== undefined && !(options.wait && options.timeoutMs >= 0))
+    throw new TenureError('usage', 'A timeout needs --wait, and must be zero or more.');
+  throwIfAborted(options.signal);
+  refuseIfGone(recipient);
+  const sender = options.wait ? book.findSender(actorOf(options)) : undefined;
+  if (sender) {
+    refuseIfGone(sender, 'No reply could reach it, so nothing was sent');
+    sender.mailbox.inbox.create();
+  }
+  const { inbox } = recipient.mailbox;
+  const filename = inbox.add(text);
+  const receipt = { to: recipient.name, filename, path: inbox.pathOf(filename) };
+  if (!sender) return { status: 'sent', ...receipt, reply: null };
+  try {
+    const reply = await awaitReply(book, sender, recipient, filename, options);
+    return { status: 'replied', ...receipt, reply };
+  } catch (error) {
+    const { code, message } = toFailure('', error);
+    const cause = code === 'aborted' ? 'The wait was aborted.' : message;
+    throw new TenureError(code, `${cause} The message was sent, as ${filename}.`, receipt);
+  }
+}
