@@ -45,6 +45,15 @@ export type TranscriptItem = { at: string | null } & (
   | { role: 'turn-end' }
 );
 
+/** A program that speaks the Model Context Protocol on its standard input and output. */
+export interface McpServer {
+  name: string;
+  command: string;
+  args: string[];
+  /** The task's variables that it needs. */
+  variables: string[];
+}
+
 /** All that tenure knows of one coding agent. */
 export interface Adapter {
   name: AdapterName;
@@ -58,6 +67,9 @@ export interface Adapter {
   worksElsewhere(call: Call): Elsewhere | null;
   isDaemon(args: readonly string[]): boolean;
   stopDaemonCommand: string;
+
+  /** What gives it the server's tools, with no approval to wait for. The first word starts with a flag's name. */
+  mcpArguments(server: McpServer, args: readonly string[]): string[];
 
   /** False if these arguments choose the conversation themselves, or start none. */
   canResume(args: readonly string[]): boolean;

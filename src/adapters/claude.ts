@@ -65,6 +65,15 @@ export const claude: Adapter = {
   isDaemon: ([first, second]) => (first === 'daemon' && second === 'run') || first === 'bg-pty-host',
   stopDaemonCommand: 'claude daemon stop --any',
 
+  // Without the "=", each of these flags would also take a prompt that follows. The server inherits all variables.
+  mcpArguments: ({ name, command, args }, own) =>
+    SUBCOMMANDS.test(own[0] ?? '')
+      ? []
+      : [
+          `--mcp-config=${JSON.stringify({ mcpServers: { [name]: { command, args } } })}`,
+          `--allowedTools=mcp__${name}`,
+        ],
+
   canResume: (args) => isInteractive(args) && !hasOption(args, ...CHOOSES_CONVERSATION),
   resumeArguments: ({ id }) => ['--resume', id],
 

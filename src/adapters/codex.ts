@@ -48,6 +48,13 @@ export const codex: Adapter = {
     args[0] === 'app-server' && args.some((word) => /^(--managed-daemon|(--listen=)?unix:\/\/)$/.test(word)),
   stopDaemonCommand: 'codex app-server daemon stop',
 
+  // JSON's strings and lists are TOML's too.
+  mcpArguments({ name, command, args, variables }) {
+    const settings = { command, args, env_vars: variables, default_tools_approval_mode: 'approve' };
+    const table = Object.entries(settings).map(([key, value]) => `${key}=${JSON.stringify(value)}`);
+    return [`--config=mcp_servers.${name}={${table.join()}}`];
+  },
+
   canResume: (args) => commandOf(args) === undefined && !hasOption(args, '--remote', '--cloud'),
   // From another folder than before, it would stop to ask which of the two to use.
   resumeArguments: (conversation, args, cwd) => [

@@ -9,6 +9,7 @@ export type ErrorCode =
   | 'invalid-manifest'
   | 'not-canonical'
   | 'not-retired'
+  | 'retired'
   | 'not-running'
   | 'in-use'
   | 'already-exists'

@@ -1,9 +1,11 @@
 import fs from 'node:fs';
 import { homedir } from 'node:os';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { ifPresent, TenureError, tolerate } from '../base/errors.js';
+import { listFolder } from '../base/files.js';
 import { expandPath } from '../spec/expand.js';
 import type { Declarations } from './declarations.js';
+import { findHalfApplied } from './half-applied.js';
 import type { Site } from './paths.js';
 import { stateHome } from './site.js';
 import { readSpecFile } from './spec-file.js';
@@ -19,6 +21,8 @@ export async function findForeignRuntime(
   declarations: Declarations,
   busIds: readonly string[],
 ): Promise<TenureError | undefined> {
+  const halfApplied = findHalfApplied(site.catalog);
+  if (halfApplied) return halfApplied;
   const sign = (await findSignInCatalog(site, declarations)) ?? findPidFile(site, declarations, busIds);
   if (sign === undefined) return undefined;
   return new TenureError(
@@ -33,7 +37,12 @@ async function findSignInCatalog(site: Site, declarations: Declarations): Promis
   if (fs.lstatSync(lock, { throwIfNoEntry: false })) return lock;
   const settings = declarations.files.find((file) => file.relativePath === 'catalog.kdl');
   const roots = [join(site.catalog, 'pty'), ...(settings ? await ptyRootsIn(settings.path, site) : [])];
-  return roots.flatMap((root) => namesIn(root).map((name) => join(root, name)))[0];
+  // A stopped st2 leaves an empty .recovery behind.
+  const isLeftBehind = (path: string): boolean =>
+    basename(path) === '.recovery' && tolerate(['ENOTDIR'], () => listFolder(path))?.length === 0;
+  return roots
+    .flatMap((root) => namesIn(root).map((name) => join(root, name)))
+    .find((path) => !isLeftBehind(path));
 }
 
 async function ptyRootsIn(path: string, { catalog }: Site): Promise<string[]> {

@@ -54,6 +54,9 @@ type HostEntry =
   | 'daemons'
   | 'containment'
   | 'supervisor'
+  | 'notices'
+  | 'hooks'
+  | 'bin'
   | 'journal.jsonl'
   | 'receipts.jsonl'
   | 'parse-cache.json';

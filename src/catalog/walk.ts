@@ -26,6 +26,11 @@ export interface Walk {
 /** Told of each folder just before it is listed, so that a watch set there misses nothing. */
 export type FolderVisitor = (path: string, isSeat: boolean) => void;
 
+/** Whether a folder of this name at the catalog's root has a meaning of its own. */
+export function isReservedAtRoot(name: string): boolean {
+  return name === 'agents' || RESERVED_AT_ROOT.has(name) || isSpecName(name, false);
+}
+
 export function isSpecName(name: string, inSeat: boolean): boolean {
   if (name === SPEC_FILE_NAME || OTHER_FORMATS.has(name)) return true;
   // Editors' lock and recovery files start with . or #.

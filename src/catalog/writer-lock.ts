@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { errnoOf, ifPresent, TenureError } from '../base/errors.js';
 import { pollDelayMs, sleep, throwIfAborted } from '../base/time.js';
 import { formatDuration } from '../base/units.js';
+import { refuseHalfApplied } from './half-applied.js';
 import { refuseRootInUsersCatalog } from './owner.js';
 import { ensureIgnoredFolder, privateFolder } from './paths.js';
 import { FencedOut, Transaction } from './transaction.js';
@@ -35,6 +36,7 @@ export async function withWriterLock<T>(
   const startMs = performance.now();
   throwIfAborted(options.signal);
   refuseRootInUsersCatalog(catalog);
+  refuseHalfApplied(catalog);
 
   for (;;) {
     // At every try, since `git clean` may take the folder at any time. Only a catalog that has gone is an error.

@@ -19,6 +19,7 @@ import { reportCatalog } from '../reconcile/spec-problems.js';
 import { daemonFindings } from './daemon-findings.js';
 import { agentFindings, downFindings, fault, type Finding, recordFindings, warning } from './findings.js';
 import { installFindings, keeperFindings } from './keeper-findings.js';
+import { mailFindings } from './mail-findings.js';
 import { hookFindings, replacedFindings } from './render-findings.js';
 
 export interface Diagnosis {
@@ -57,6 +58,7 @@ export function doctor(options: SiteOptions & { requireSupervisor: boolean }): P
         ...hookFindings(agent),
         ...daemonFindings(agent),
       ]),
+      ...(await mailFindings(declarations, observation, supervisor)),
       ...(await keeperFindings(site, observation)),
     ];
     const launches = [...observation.agents.values()].flatMap((agent) => agent.launches);

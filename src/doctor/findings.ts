@@ -76,15 +76,6 @@ export function agentFindings(site: Site, observed: ObservedAgent): Finding[] {
   const { busId, specStatus } = observed;
   const agent = specStatus.kind === 'valid' ? specStatus.agent : undefined;
   const findings: Finding[] = [];
-  if (agent?.ding && agent.desiredState === 'running' && specStatus.kind === 'valid')
-    findings.push(
-      warning(
-        'ding',
-        busId,
-        'it declares ding, which tenure does not provide; it runs without it',
-        shellCommand('grep', '-n', 'ding', specStatus.path),
-      ),
-    );
   if (observed.suspects.length > 0) {
     const pids = observed.suspects.map(({ pid }) => pid).join(',');
     findings.push(

@@ -2,7 +2,7 @@ import { messageOf } from '../base/errors.js';
 import { shellCommand } from '../base/text.js';
 import type { Site } from '../catalog/paths.js';
 import { commandFor } from '../catalog/site.js';
-import { fixForHook } from '../launch/hook-gate.js';
+import { fixForHook, isWrittenByUp } from '../launch/hook-gate.js';
 import { type NamedHook, renderedHooks } from '../launch/hook-warnings.js';
 import { leasePlugins } from '../launch/plugin-gate.js';
 import { renderSubject } from '../launch/rendering.js';
@@ -38,7 +38,9 @@ export function hookFindings(observed: ObservedAgent): Finding[] {
     // Once it has been rendered, the supervisor's `$ST_HOOKS` is known, and this process's does not count.
     // Nor does a path with a variable left in it, which only the supervisor may have.
     const declared = findHooks(renderSubject(site, agent, path)).filter(
-      (hook) => hook.plugin !== null || (!rendered && !(hook.isInherited && hook.path.includes('$'))),
+      (hook) =>
+        hook.plugin !== null ||
+        (!rendered && !(hook.isInherited && hook.path.includes('$')) && !isWrittenByUp(site, hook)),
     );
     const broken = new Map<string, NamedHook>();
     for (const hook of [...(isLive ? (rendered ?? []) : []), ...declared]) {

@@ -1,8 +1,10 @@
+import type { McpServer } from '../adapters/adapter.js';
 import type { Conversation } from '../adapters/conversations.js';
 import { daemonUsedBy } from '../adapters/daemons.js';
 import { inShell, isolated, recognise, recogniseTask } from '../adapters/recognise.js';
 import { simpleCommands } from '../adapters/shell-words.js';
 import type { LaunchOrder } from '../backends/keeper/protocol.js';
+import { builtFile } from '../base/build-info.js';
 import { messageOf, TenureError } from '../base/errors.js';
 import { shellCommand } from '../base/text.js';
 import type { Site } from '../catalog/paths.js';
@@ -29,6 +31,17 @@ export interface Unadapted {
   isDryRun: boolean;
   /** If not, nothing is run, and the program is taken to have every flag. */
   mayRunHelp: boolean;
+}
+
+/** It learns from the task's variables whom it acts for, so no text of the user's goes into a setting. */
+function ownMcpServer(): McpServer {
+  const args = [builtFile('tenure.cjs'), 'mcp'];
+  return {
+    name: 'tenure',
+    command: process.execPath,
+    args,
+    variables: ['CATALOG', 'TENURE_HOST', 'ST_AGENT'],
+  };
 }
 
 export async function adapt(launch: Unadapted): Promise<Adapted | { hold: GateHold }> {
@@ -77,6 +90,14 @@ export async function adapt(launch: Unadapted): Promise<Adapted | { hold: GateHo
   } catch (error) {
     return { hold: resumeFailed(busId, task.name, messageOf(error)) };
   }
+
+  const wiring = task.mcp ? adapter.mcpArguments(ownMcpServer(), args) : [];
+  const [flag] = wiring[0]?.split('=') ?? [];
+  if (flag !== undefined && (await lacks(flag)))
+    return {
+      hold: { code: 'io', message: `mcp #true needs ${flag}, but ${shownHelp} fails, or does not list it` },
+    };
+  added.push(...wiring);
 
   const started = { args: [...added, ...args], environment: new Map([...variables, ...own]) };
   return {

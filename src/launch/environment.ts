@@ -1,12 +1,13 @@
 import fs from 'node:fs';
 import { dirname } from 'node:path';
 import { isConversationMarker } from '../adapters/adapters.js';
-import { tolerate } from '../base/errors.js';
+import { errorOf, tolerate } from '../base/errors.js';
 import type { Site } from '../catalog/paths.js';
 import { currentLink, generationPath, isGenerationPath } from '../plugins/layout.js';
 import { type Environment, expand, expandPath, namesUnsetVariable } from '../spec/expand.js';
 import { PLUGIN_VARIABLE_PREFIX, pluginVariable } from '../spec/names.js';
 import type { Agent, Pairs, Task } from '../spec/types.js';
+import { isShippedFolder, shippedHooksFolder } from './shipped-files.js';
 import { CHARACTER_SET_VARIABLES, describesTerminal, localeFix, OWN_TERMINAL } from './terminal-variables.js';
 
 /** These say who started the supervisor. A task that saw them would take itself for that caller. */
@@ -15,6 +16,12 @@ const CALLER_IDENTITY = ['ST_AGENT', 'ST_SUPERVISOR', 'TENURE_TASK', 'TMUX', 'TM
 /** A generation that the caller leases may be reclaimed under anyone who inherits its path. */
 function isCallersPlugin(name: string, value: string): boolean {
   return (name === 'ST_HOOKS' || name.startsWith(PLUGIN_VARIABLE_PREFIX)) && isGenerationPath(value);
+}
+
+/** Another catalog's hooks, or st2's own folder, which holds sets of hooks and no hook itself. */
+function isOthersHooks(name: string, value: string): boolean {
+  const isSt2Root = (): boolean => !errorOf(() => fs.accessSync(`${value}/current.json`));
+  return name === 'ST_HOOKS' && (value === '' || isShippedFolder(value) || isSt2Root());
 }
 
 let inherited: Environment | undefined;
@@ -27,7 +34,8 @@ function toInherit(variables: [string, string | undefined][]): Environment {
       CALLER_IDENTITY.includes(name) ||
       describesTerminal(name, value) ||
       isConversationMarker(name) ||
-      isCallersPlugin(name, value)
+      isCallersPlugin(name, value) ||
+      isOthersHooks(name, value)
         ? []
         : [[name, value] as const],
     ),
@@ -73,6 +81,7 @@ export function baseEnvironment(
     .set('ST_AGENT', agent.busId)
     .set('TENURE_HOST', agent.host)
     .set('TENURE_SEAT', dirname(specPath));
+  if (!environment.has('ST_HOOKS')) environment.set('ST_HOOKS', shippedHooksFolder(site));
   if (agent.supervisor) environment.set('ST_SUPERVISOR', agent.supervisor.id);
   for (const { name, path } of agent.plugins) {
     const generation = leases.find(([leased]) => leased === name)?.[1];

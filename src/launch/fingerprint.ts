@@ -1,3 +1,4 @@
+import { recogniseTask } from '../adapters/recognise.js';
 import type { ClaimedLine } from '../backends/record.js';
 import { messageOf } from '../base/errors.js';
 import { sha256 } from '../base/hash.js';
@@ -24,6 +25,7 @@ export function fingerprint(agent: Agent, task: Task): string {
       agent.plugins.map(({ name, path }) => [name, path]),
       task.logLimitBytes,
       ...(task.adapter === null ? [] : [task.adapter]),
+      ...(task.mcp && recogniseTask(task)?.isAdapted ? ['mcp'] : []),
       ...(envFiles.flat().length === 0 ? [] : [{ envFiles }]),
       ...(agent.limits === null ? [] : [{ memory: agent.limits.memoryBytes, cpu: agent.limits.cpu }]),
     ]),

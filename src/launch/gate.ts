@@ -11,6 +11,7 @@ import { findUserManager } from '../process/user-manager.js';
 import { type Environment, expand, expandPath, unsetRequired } from '../spec/expand.js';
 import type { Pairs, Task } from '../spec/types.js';
 import { adapt } from './adapting.js';
+import { holdForDefaultHooks } from './default-hooks.js';
 import { sealEnvFile } from './env-file-drift.js';
 import { loadForAgent, loadForTask, missingRequired } from './env-files.js';
 import { baseEnvironment, lacksVariableIn, taskBase, taskEnvironment, withDeclared } from './environment.js';
@@ -21,6 +22,7 @@ import { missingHooksFolder } from './hook-gate.js';
 import { applyLimits } from './limiting.js';
 import { leasePlugins, missingOwnFolder, type PluginVerdict } from './plugin-gate.js';
 import { type RenderListener, renderWorkspace } from './rendering.js';
+import { withShippedPrograms } from './shipped-files.js';
 import { withoutWaitingShell } from './waiting-shell.js';
 
 export type ValidSpec = Extract<SpecStatus, { kind: 'valid' }>;
@@ -64,6 +66,7 @@ export async function prepareAgent({
   if (loaded && 'hold' in loaded) return loaded;
   const hold =
     missingOwnFolder(site, agent, path) ??
+    holdForDefaultHooks(site, agent, path, onRender !== null) ??
     missingHooksFolder(site, agent, path) ??
     (await renderWorkspace(site, declarations, agent, path, onRender));
   return hold ? { hold } : plugins;
@@ -118,7 +121,7 @@ async function orderFor(
       task.program && 'command' in task.program
         ? task.program
         : { argv: written.map((word) => expand(word, environment)) },
-    environment: environment.set('PWD', cwd),
+    environment: environment.set('PWD', cwd).set('PATH', withShippedPrograms(site, environment.get('PATH'))),
     cwd,
     hasSecrets: files.length > 0,
     isDryRun: onRender === null,

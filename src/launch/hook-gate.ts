@@ -1,4 +1,4 @@
-import { dirname, relative } from 'node:path';
+import { basename, dirname, relative, resolve } from 'node:path';
 import { shellCommand } from '../base/text.js';
 import type { Site } from '../catalog/paths.js';
 import { commandFor } from '../catalog/site.js';
@@ -12,6 +12,13 @@ import { findMentions } from '../workspace/mentions.js';
 import { isInside } from '../workspace/paths.js';
 import { baseEnvironment, lacksVariableIn, withDeclared, workspaceOf } from './environment.js';
 import { folderProblem } from './folder-problem.js';
+import { isShippedHook, shippedHooksFolder } from './shipped-files.js';
+
+/** Whether it is one of tenure's own, which `up` writes before it launches anything. */
+export function isWrittenByUp(site: Site, { path }: Pick<Hook, 'path'>): boolean {
+  const folder = shippedHooksFolder(site);
+  return resolve(path) === folder || (dirname(path) === folder && isShippedHook(basename(path)));
+}
 
 /** An agent would run without a guard whose script is missing, and nothing would say so. */
 export function holdForHooks(site: Site, specPath: string, hooks: Hook[]): GateHold | undefined {
@@ -41,7 +48,7 @@ export function missingHooksFolder(site: Site, agent: Agent, specPath: string): 
     return undefined;
   const environment = withDeclared(baseEnvironment(site, agent, specPath), agent.env);
   const value = environment.get('ST_HOOKS');
-  if (!value) return undefined;
+  if (!value || value === shippedHooksFolder(site)) return undefined;
   const workspace = workspaceOf(agent, specPath, environment);
   const folder = expandPath('$ST_HOOKS', environment, workspace);
   const problem = agent.render.length > 0 && isInside(workspace, folder) ? undefined : folderProblem(folder);
@@ -63,5 +70,6 @@ function rollbackFor(site: Site, { path, mustRun }: Pick<Hook, 'path' | 'mustRun
 
 /** A command that brings a hook back, or that shows what stands in its place. */
 export function fixForHook(site: Site, hook: Pick<Hook, 'path' | 'mustRun'>): string {
+  if (isWrittenByUp(site, hook)) return commandFor(site, 'up', '--once');
   return rollbackFor(site, hook) ?? shellCommand('ls', '-la', `${dirname(hook.path)}/`);
 }

@@ -9,7 +9,7 @@ import { applyRender, planRender, type RenderSubject, type RenderVerdict } from 
 import type { RenderProblem } from '../workspace/types.js';
 import { baseEnvironment, lacksVariableIn, withDeclared, workspaceOf } from './environment.js';
 import { noteRender, noteRendered, readOwnContent } from './footprinting.js';
-import { holdForHooks } from './hook-gate.js';
+import { holdForHooks, isWrittenByUp } from './hook-gate.js';
 import { keepReplaced } from './replaced-files.js';
 
 /** Told of each file that a render wrote, and of each warning. */
@@ -75,7 +75,11 @@ export async function renderWorkspace(
     return { code: verdict.problems[0]?.code ?? 'render-error', message: message.join(' '), lacksVariable };
   }
   const hooks = findHooks(renderSubject(site, agent, specPath));
-  const hold = holdForHooks(site, specPath, hooks);
+  const hold = holdForHooks(
+    site,
+    specPath,
+    onRender ? hooks : hooks.filter((hook) => !isWrittenByUp(site, hook)),
+  );
   if (hold || onRender === null) return hold;
   try {
     const { outputs } = verdict.plan;

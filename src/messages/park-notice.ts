@@ -6,7 +6,7 @@ import { formatMessage } from './send.js';
 
 export interface Parking {
   runtimeId: string;
-  /** The launch that was the last straw, and when it began. */
+  /** Its last launch, and when that ended. */
   tag: string;
   atMs: number;
   cause: string;

@@ -5,6 +5,7 @@ import { bestEffort, messageOf } from '../base/errors.js';
 import type { Declarations } from '../catalog/declarations.js';
 import { recordEvent } from '../catalog/journal.js';
 import { describeDrift } from '../launch/fingerprint.js';
+import { tellOfParking } from '../messages/park-notice.js';
 import { lastExitOf, removeHistory, writeHistory } from '../observe/history.js';
 import { historyOf, type ObservedAgent, specIsUnchanged } from '../observe/observation.js';
 import { launchTasks, reportHold } from './apply-launches.js';
@@ -35,6 +36,8 @@ export async function applySteps(
   }
   for (const step of steps) {
     try {
+      // Before the parking is noted, so that a supervisor killed in between sends it again.
+      if (step.action === 'park') mailSupervisor(declarations, agent, step, outcome);
       applyStep(tools, agent, step, outcome);
     } catch (error) {
       failed(step.runtimeId, error);
@@ -94,6 +97,22 @@ function applyStep({ site, stopper }: Tools, agent: ObservedAgent, step: Step, o
       return;
     case 'forget':
       return bestEffort(() => removeHistory(site, step.runtimeId));
+  }
+}
+
+function mailSupervisor(
+  declarations: Declarations,
+  { specStatus }: ObservedAgent,
+  { runtimeId, launch, hold }: Extract<Step, { action: 'park' }>,
+  outcome: Outcome,
+): void {
+  if (specStatus.kind !== 'valid') return;
+  const { tag, exited, claim } = launch.record;
+  const atMs = Date.parse((exited ?? claim)?.at ?? '') || Date.now();
+  try {
+    tellOfParking(declarations, specStatus.agent, { runtimeId, tag, atMs, cause: hold.message });
+  } catch (error) {
+    outcome.did('note', runtimeId, `its supervisor was not told that it is parked: ${messageOf(error)}`);
   }
 }
 

@@ -23,6 +23,7 @@ const EXIT_PATIENCE_MS = 3000;
 
 /** What a pass did about one agent. */
 export interface AgentResult {
+  declarations: Declarations;
   agent: ObservedAgent;
   /** What was done, as against what was found. */
   events: readonly Change[];
@@ -197,7 +198,8 @@ export class Reconciler {
     const unwatched = agent.launches.filter(
       ({ pid, record: { claim } }) => pid !== null && claim && !this.tools.pool.hears(claim.keeperTag),
     );
-    return this.options.schedule({ agent, events: outcome.events, rechecks: outcome.rechecks, unwatched });
+    const { events, rechecks } = outcome;
+    return this.options.schedule({ declarations, agent, events, rechecks, unwatched });
   }
 
   /** Gives the tags whose exit has gone unrecorded for too long. */

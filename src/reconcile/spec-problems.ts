@@ -7,6 +7,7 @@ import {
   type SpecFile,
 } from '../catalog/declarations.js';
 import type { Site } from '../catalog/paths.js';
+import { lacksTerminalForDing } from '../messages/ding-terminal.js';
 import { isSelected, type Selection } from '../observe/selection.js';
 import { Outcome } from './report.js';
 
@@ -31,12 +32,8 @@ export function reportCatalog(site: Site, declarations: Declarations, selection:
   for (const busId of busIds.filter((id) => isSelected(selection, id))) {
     const specStatus = declarations.specStatusOf(busId, site.host);
     if (specStatus.kind === 'duplicated') outcome.found('failed', null, specStatus.message, true);
-    if (specStatus.kind === 'valid' && specStatus.agent.ding && specStatus.agent.desiredState === 'running')
-      outcome.found(
-        'note',
-        null,
-        `${busId} declares ding, which tenure does not provide; it runs without it`,
-      );
+    if (specStatus.kind === 'valid' && lacksTerminalForDing(specStatus.agent))
+      outcome.found('note', null, `${busId} declares ding, but has no terminal to announce its mail in`);
   }
   if (busIds.length === 0 && isWholeHost) outcome.found('note', null, describeEmptyHost(site, declarations));
   return outcome;

@@ -36,6 +36,7 @@ export interface TaskSettings {
   logLimitBytes?: number;
   adapter?: AdapterName | 'none';
   conversation?: ConversationPolicy;
+  mcp?: boolean;
 }
 
 export interface ParsedTask extends TaskSettings {

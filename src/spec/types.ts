@@ -24,7 +24,8 @@ export type IssueCode =
   | 'dangling-supervisor'
   | 'dangling-import'
   | 'shared-daemon'
-  | 'no-conversation';
+  | 'no-conversation'
+  | 'no-mcp';
 
 /** A problem at a place in one file. */
 export interface Diagnostic extends Position {
@@ -100,6 +101,8 @@ export interface Task {
   /** Null leaves it to the program's name. */
   adapter: AdapterName | 'none' | null;
   conversation: ConversationPolicy;
+  /** Whether its adapter gives the program `tenure mcp`. */
+  mcp: boolean;
   at: Position;
 }
 

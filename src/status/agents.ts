@@ -1,5 +1,5 @@
 import { type Activity, mostUrgent, unknownActivity } from '../backends/activity/activity.js';
-import { bestEffort } from '../base/errors.js';
+import { bestEffort, messageOf } from '../base/errors.js';
 import { asResult, type Failure } from '../base/result.js';
 import type { Declarations } from '../catalog/declarations.js';
 import { discover } from '../catalog/discover.js';
@@ -7,6 +7,7 @@ import { issuesOfSpec } from '../catalog/issue.js';
 import { listHosts } from '../catalog/paths.js';
 import { type Presence, readPresence, statusPath } from '../catalog/presence.js';
 import { openSite, type SiteOptions } from '../catalog/site.js';
+import { addressOfAgent } from '../messages/addresses.js';
 import type { ObservedAgent } from '../observe/observation.js';
 import { observe } from '../observe/observe.js';
 import type { DesiredState, Resource } from '../spec/types.js';
@@ -36,7 +37,9 @@ export interface AgentRow {
   /** Of its oldest running task; ISO 8601. */
   startedAt: string | null;
   restarts: number;
-  /** `code` is `broken`, `duplicated`, `orphaned`, `drift`, `stray`, `memory-limit`, `cpu-not-enforced`, or the code of a hold. */
+  /** How many messages are in its inbox; null if that cannot be read. */
+  unread: number | null;
+  /** `code` is `broken`, `duplicated`, `orphaned`, `drift`, `stray`, `memory-limit`, `cpu-not-enforced`, `unreadable-inbox`, or the code of a hold. */
   problems: { code: string; message: string }[];
 }
 
@@ -94,6 +97,7 @@ const BLANK_ROW: Omit<AgentRow, 'identity' | 'path' | 'problems'> = {
   tasksTotal: 0,
   startedAt: null,
   restarts: 0,
+  unread: null,
 };
 
 function namelessRows(declarations: Declarations): AgentRow[] {
@@ -120,19 +124,21 @@ function toRow(declarations: Declarations, observed: ObservedAgent, tasks: TaskR
   const running = tasks.filter(({ runtime }) => runtime.state === 'running');
   const isUnknown = observed.unknown !== null || observed.foreign !== null;
 
+  const id = { busId, host, identity: busId.slice(host.length + 1) };
   let status: Presence = 'unknown';
-  bestEffort(
-    () =>
-      (status = readPresence(
-        statusPath(declarations, { busId, host, identity: busId.slice(host.length + 1) }),
-      )),
-  );
+  bestEffort(() => (status = readPresence(statusPath(declarations, id))));
   const problems = isUnknown ? [] : [...tasks.flatMap(problemsOf), ...limitProblems(observed, tasks)];
   if (specStatus.kind !== 'valid')
     problems.unshift({
       code: specStatus.kind === 'missing' ? 'orphaned' : specStatus.kind,
       message: specStatus.message,
     });
+  let unread: number | null = null;
+  try {
+    unread = addressOfAgent(declarations, id).mailbox.unread().length;
+  } catch (error) {
+    problems.push({ code: 'unreadable-inbox', message: messageOf(error) });
+  }
   return {
     identity: busId,
     host,
@@ -150,6 +156,7 @@ function toRow(declarations: Declarations, observed: ObservedAgent, tasks: TaskR
     tasksTotal: tasks.length,
     startedAt: running.map(({ runtime }) => runtime.createdAt).sort()[0] ?? null,
     restarts: tasks.reduce((sum, task) => sum + task.restarts, 0),
+    unread,
     problems,
   };
 }

@@ -14,6 +14,7 @@ import { requireAgent } from '../observe/lookup.js';
 export interface StatusOptions extends SiteOptions {
   id?: string | undefined;
   set?: SettablePresence | undefined;
+  ifUnrecognised?: Presence;
 }
 
 export interface AgentStatus {
@@ -36,6 +37,6 @@ export function status(options: StatusOptions): Promise<StatusResult> {
     const id = requireAgent(declarations, name);
     const path = statusPath(declarations, id);
     if (options.set !== undefined) writePresence(path, options.set);
-    return { status: options.set ?? readPresence(path), busId: id.busId, path };
+    return { status: options.set ?? readPresence(path, options.ifUnrecognised), busId: id.busId, path };
   });
 }

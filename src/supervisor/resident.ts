@@ -1,13 +1,14 @@
 import { once } from 'node:events';
 import fs from 'node:fs';
 import { parseSocketName } from '../backends/keeper/channel.js';
-import { messageOf, TenureError } from '../base/errors.js';
+import { bestEffort, messageOf, TenureError } from '../base/errors.js';
 import { LONGEST_TIMER_MS } from '../base/time.js';
 import { Declarations } from '../catalog/declarations.js';
 import { SpecReader } from '../catalog/discover.js';
 import { hostPath, type Site } from '../catalog/paths.js';
 import { hasUnsettledSpecs } from '../catalog/transaction.js';
 import { withWriterLock } from '../catalog/writer-lock.js';
+import { installShippedFiles } from '../launch/shipped-files.js';
 import type { Selection } from '../observe/selection.js';
 import { prepareHost } from '../observe/start-up.js';
 import { claimSupervision } from '../observe/supervisor-claim.js';
@@ -18,6 +19,7 @@ import { Backoff } from './backoff.js';
 import { ExitPoller } from './exit-poller.js';
 import { sweepLeftovers } from './housekeeping.js';
 import { MemoryWatch } from './memory-watch.js';
+import { Presences } from './presences.js';
 import { WatchedSpecs } from './watched-specs.js';
 import { FolderWatches } from './watches.js';
 
@@ -28,6 +30,8 @@ export interface ResidentOptions {
   intervalMs: number;
   signal: AbortSignal;
   onChange: (change: Change) => void;
+  /** Told after each check of an agent, with the specs that it went by. */
+  onAgent?: ((declarations: Declarations, busId: string) => void) | undefined;
 }
 
 /** The supervisor that stays: it turns file events, exits and its timer into work for a reconciler. */
@@ -65,16 +69,20 @@ export class Resident {
   /** Supervises the host until the signal aborts. Tasks run on afterwards. */
   async supervise(declarations: Declarations, selection: Selection): Promise<void> {
     const { site, specs } = this;
-    const { signal, intervalMs, onChange } = this.options;
+    const { signal, intervalMs, onChange, onAgent } = this.options;
     const stepDown = claimSupervision(site, selection);
     const backoff = new Backoff();
     const exitPoller = new ExitPoller(site.catalog, (busId) => reconciler.check(busId));
     const memoryWatch = new MemoryWatch(site, (busId) => reconciler.check(busId), onChange);
+    const presences = new Presences();
     const reconciler: Reconciler = new Reconciler(site, {
       selection,
       declarations,
       readSpecs: () => specs.read().finally(() => specs.saveCacheSoon()),
-      schedule({ agent, rechecks, unwatched }) {
+      schedule(result) {
+        const { agent, rechecks, unwatched } = result;
+        presences.set(result);
+        onAgent?.(result.declarations, agent.busId);
         exitPoller.set(agent.busId, unwatched);
         memoryWatch.set(agent);
         return backoff.nextCheckMs(agent.busId, rechecks);
@@ -95,6 +103,7 @@ export class Resident {
       await reconciler.close();
       exitPoller.close();
       memoryWatch.close();
+      presences.close();
       this.replaced.signal.throwIfAborted();
       this.reader.cache.save();
     } finally {
@@ -113,6 +122,7 @@ export class Resident {
     const { site, hostWatches } = this;
     if (!fs.statSync(hostPath(site, 'stamp.json'), { throwIfNoEntry: false })) {
       prepareHost(site, false);
+      bestEffort(() => installShippedFiles(site));
       this.specs.close();
       hostWatches.close();
       reconciler.checkSpecs();

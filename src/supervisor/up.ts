@@ -1,11 +1,13 @@
-import { TenureError } from '../base/errors.js';
+import { bestEffort, TenureError } from '../base/errors.js';
 import { asResult, type Failure } from '../base/result.js';
 import type { Declarations } from '../catalog/declarations.js';
 import { SpecReader } from '../catalog/discover.js';
 import { findForeignRuntime } from '../catalog/foreign-runtime.js';
+import { refuseHalfApplied } from '../catalog/half-applied.js';
 import { refuseRootInUsersCatalog } from '../catalog/owner.js';
 import type { Site } from '../catalog/paths.js';
 import { openSite, type SiteOptions } from '../catalog/site.js';
+import { installShippedFiles } from '../launch/shipped-files.js';
 import { lookUpTask, requireAgent, taskNotFound } from '../observe/lookup.js';
 import type { Selection } from '../observe/selection.js';
 import { prepareHost, refuseToSuperviseFromInside } from '../observe/start-up.js';
@@ -16,7 +18,7 @@ import { dryRun, type PlannedStep } from './dry-run.js';
 import { materialize } from './materialize.js';
 import { reconcileOnce } from './once.js';
 import { PluginSweeper } from './plugin-sweeper.js';
-import { Resident } from './resident.js';
+import { Resident, type ResidentOptions } from './resident.js';
 
 export interface UpOptions extends SiteOptions {
   mode: 'resident' | 'once' | 'dry-run' | 'materialize-only';
@@ -30,6 +32,7 @@ export interface UpOptions extends SiteOptions {
   signal: AbortSignal;
   onStart: (site: Site) => void;
   onChange: (change: Change) => void;
+  onAgent?: ResidentOptions['onAgent'];
   /** Starts what runs beside a resident supervisor, and gives the function that ends it. */
   alongside?: ((site: Site, selection: Selection) => () => void) | undefined;
 }
@@ -59,6 +62,7 @@ const AS_INIT: Change = {
 export function up(options: UpOptions): Promise<UpResult> {
   return asResult('tenure.up.v1', async () => {
     const site = openSite(options);
+    refuseHalfApplied(site.catalog);
     options.onStart(site);
     const reader = new SpecReader(site);
     if (options.mode === 'resident') {
@@ -114,6 +118,8 @@ async function takeHost(site: Site, declarations: Declarations, { takeOver }: Up
   // Refuses a bad TENURE_SCOPES now, and not at each launch.
   findUserManager();
   prepareHost(site, takeOver);
+  // Running tasks use them too, and an upgrade may have moved tenure. A launch reports a failure.
+  bestEffort(() => installShippedFiles(site));
 }
 
 /** A run for one agent leaves alone what all of them share. */

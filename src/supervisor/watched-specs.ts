@@ -1,5 +1,6 @@
 import { Declarations } from '../catalog/declarations.js';
 import { SpecReader } from '../catalog/discover.js';
+import { refuseHalfApplied } from '../catalog/half-applied.js';
 import { isSpecName } from '../catalog/walk.js';
 import { FolderWatches } from './watches.js';
 
@@ -27,6 +28,7 @@ export class WatchedSpecs {
       }),
     );
     this.watches.dropUnwanted();
+    refuseHalfApplied(this.reader.site.catalog);
     return declarations;
   }
 

@@ -20,6 +20,15 @@ export function adapterIssues({ tasks, desiredState }: Agent): Diagnostic[] {
         'no-conversation',
       ),
     );
+  const wired = tasks.filter(({ mcp }) => mcp);
+  if (wired[0] && !wired.some((task) => recogniseTask(task)?.isAdapted))
+    issues.push(
+      warningAt(
+        wired[0].at,
+        'mcp #true has no effect: no task runs claude or codex. For a wrapper, add adapter "claude" or "codex".',
+        'no-mcp',
+      ),
+    );
   return issues;
 }
 

@@ -8,7 +8,11 @@ import { adapterIssues } from './adapter-issues.js';
 import { workspaceIssues } from './render-issues.js';
 
 /** All that is wrong with a catalog's specs, or with one agent's, in file order. */
-export async function catalogIssues(declarations: Declarations, onlyBusId?: string): Promise<SpecIssue[]> {
+export async function catalogIssues(
+  declarations: Declarations,
+  onlyBusId?: string,
+  trackedIsWarning = false,
+): Promise<SpecIssue[]> {
   const chosen = onlyBusId === undefined ? declarations.all : (declarations.byBusId.get(onlyBusId) ?? []);
   const files = onlyBusId === undefined ? declarations.files : [...new Set(chosen.map(({ file }) => file))];
   const folders = onlyBusId === undefined ? declarations.unreadableFolders : [];
@@ -25,7 +29,7 @@ export async function catalogIssues(declarations: Declarations, onlyBusId?: stri
     const found = clashes(declarations, declaration, onlyBusId !== undefined);
     if (agent) found.push(...pathIssues(declarations.site, agent, file.path), ...adapterIssues(agent));
     if (agent) found.push(...envFileIssues(declarations.site, agent, file.path));
-    if (agent) found.push(...(await workspaceIssues(declarations, agent, file.path)));
+    if (agent) found.push(...(await workspaceIssues(declarations, agent, file.path, trackedIsWarning)));
     if (agent?.supervisor && !knownNames.has(agent.supervisor.id)) {
       const message = `No agent is named ${JSON.stringify(agent.supervisor.id)}; give an identity or bus id from this catalog.`;
       found.push(warningAt(agent.supervisor.at, message, 'dangling-supervisor'));

@@ -3,6 +3,7 @@ import { dirname, join, resolve } from 'node:path';
 import { errnoOf, messageOf, tolerate } from '../base/errors.js';
 import type { Declarations } from '../catalog/declarations.js';
 import { readSpecFile } from '../catalog/spec-file.js';
+import { unshippedHook } from '../launch/default-hooks.js';
 import { folderProblem } from '../launch/folder-problem.js';
 import { checkRender, renderSubject } from '../launch/rendering.js';
 import { errorAt, warningAt } from '../spec/diagnostics.js';
@@ -17,6 +18,7 @@ export async function workspaceIssues(
   declarations: Declarations,
   agent: Agent,
   specPath: string,
+  trackedIsWarning = false,
 ): Promise<Diagnostic[]> {
   const { site } = declarations;
   if (agent.desiredState !== 'running' || (agent.workspace === null && agent.render.length === 0)) return [];
@@ -25,10 +27,14 @@ export async function workspaceIssues(
     if (agent.host !== site.host || folderProblem(subject.workspace) !== undefined)
       return missingSources(subject);
     const verdict = await checkRender(site, declarations, agent, specPath);
-    const problems = (verdict.ok ? [] : verdict.problems).map(({ code, at, message }) =>
+    const problems = (verdict.ok ? [] : verdict.problems).map(({ code, at, message, isTracked }) =>
       // The supervisor may have a variable that this process lacks.
-      code === 'unset-variable' ? warningAt(at, message, 'render-error') : errorAt(at, message, code),
+      code === 'unset-variable' || (isTracked && trackedIsWarning)
+        ? warningAt(at, message, 'render-error')
+        : errorAt(at, message, code),
     );
+    const unshipped = agent.render.length > 0 && unshippedHook(site, agent, specPath);
+    if (unshipped) problems.push(warningAt(unshipped.at, unshipped.message, 'render-error'));
     return [...problems, ...danglingImports(subject)];
   } catch (error) {
     if (errnoOf(error) === undefined) throw error;

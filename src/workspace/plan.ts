@@ -182,7 +182,7 @@ async function clearWithGit(
     // Identical bytes never hold an agent: a file that differs only in its mode stays as git has it.
     for (const { path, at } of barred.filter(({ differs }) => differs === 'content')) {
       const message = tracked instanceof Refusal ? tracked.message : trackedMessage(path);
-      problems.push({ code: 'render-error', message, at });
+      problems.push({ code: 'render-error', message, at, isTracked: !(tracked instanceof Refusal) });
       if (tracked instanceof Refusal) break;
     }
   }

@@ -16,6 +16,8 @@ export interface RenderSubject {
 }
 
 export interface RenderProblem {
+  /** The problem is that git tracks the destination. */
+  isTracked?: boolean;
   code: 'render-error' | 'render-owner-conflict' | 'bad-path' | 'unset-variable';
   message: string;
   at: Position;

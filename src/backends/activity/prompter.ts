@@ -31,6 +31,7 @@ interface Job {
 export interface PromptJob extends Job {
   text: string;
   wait: boolean;
+  key?: string | undefined;
 }
 
 type Answer = Reply<'prompt'>;
@@ -57,6 +58,7 @@ const RESERVATION_LASTS_MS = 60_000;
 export class Prompter {
   private line: Promise<unknown> = Promise.resolve();
   private exit: Exit | undefined;
+  private lastTypedKey: string | undefined;
   private reservedBy: object | undefined;
   private readonly sleepers = new Set<() => void>();
 
@@ -80,6 +82,7 @@ export class Prompter {
     try {
       const ending =
         (await this.awaitPlace(job, before)) ??
+        this.asRepeat(job) ??
         (await this.whenReady(job, (place) => this.submit(job, turn, place)));
       // The sender has given up, but what was typed may yet open a dialog, which the next Enter would answer.
       if (ending?.outcome === 'timeout' && turn.typedAt !== null)
@@ -113,6 +116,11 @@ export class Prompter {
     const { activity, adapter } = this.tracker;
     const outcome = (ending?.outcome ?? 'reserved') as Reply<'reserve'>['outcome'];
     return { outcome, message: ending?.message ?? null, activity, hasAdapter: adapter !== undefined };
+  }
+
+  /** A sender that was killed cannot know whether its prompt was typed, and so sends it again. */
+  private asRepeat({ key }: PromptJob): Ending | undefined {
+    return key !== undefined && key === this.lastTypedKey ? { outcome: 'submitted' } : undefined;
   }
 
   private whenTurnIsSaved(job: Job): Promise<Ending | undefined> {
@@ -170,6 +178,7 @@ export class Prompter {
     const typedAt = new Date().toISOString();
     target.type(encodePrompt(job.text, tracker.adapter, target.takesPastes()) + (isKnown ? '\r' : ''));
     turn.open(typedAt, place);
+    this.lastTypedKey = job.key ?? this.lastTypedKey;
     tracker.hasBeenPrompted = true;
     if (!isKnown) {
       const release = target.holdKeys();

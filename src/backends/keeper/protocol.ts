@@ -134,6 +134,8 @@ const REQUEST = v.variant('type', [
     text: v.string(),
     wait: v.boolean(),
     deadlineMs: v.nullable(v.number()),
+    // If the last prompt with a key that was typed had this one, nothing is typed and the outcome is `submitted`.
+    key: v.optional(v.string()),
   }),
   // Waits in line like a prompt, and then keeps later prompts back until the sender has gone.
   v.object({

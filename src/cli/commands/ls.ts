@@ -18,6 +18,7 @@ export default defineCommand({
       String(agent.restarts),
       agent.status,
       activityCell(agent.activity),
+      String(agent.unread ?? '?'),
       {
         text: [...new Set(agent.problems.map(({ code }) => code)), ...needOf(agent.activity)].join(', '),
         colour: 'yellow',
@@ -25,7 +26,7 @@ export default defineCommand({
     ]);
     if (rows.length > 0)
       printTable(
-        ['AGENT', 'WANTED', 'ACTUAL', 'TASKS', 'AGE', 'RESTARTS', 'PRESENCE', 'ACTIVITY', 'PROBLEMS'],
+        ['AGENT', 'WANTED', 'ACTUAL', 'TASKS', 'AGE', 'RESTARTS', 'PRESENCE', 'ACTIVITY', 'MAIL', 'PROBLEMS'],
         rows,
       );
     else say('no agents; to publish one for this folder: tenure init');

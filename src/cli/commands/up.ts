@@ -1,4 +1,5 @@
 import { TenureError } from '../../base/errors.js';
+import { Announcers } from '../../ding/announcers.js';
 import { startNotifying } from '../../notify/notifier.js';
 import { DEFAULT_GRACE_MS } from '../../plugins/layout.js';
 import type { Change } from '../../reconcile/report.js';
@@ -45,10 +46,15 @@ export default defineCommand({
         text: type.padEnd(10),
         colour: isFailure ? 'red' : type === 'launched' ? 'green' : undefined,
       } as const;
-      print({ text: time, colour: 'dim' }, label, subject === null ? message : `${subject}: ${message}`);
+      // st2 names these refusals on standard error, and scripts look for them there.
+      const printer = isFailure && mode === 'materialize-only' ? sayAside : print;
+      printer({ text: time, colour: 'dim' }, label, subject === null ? message : `${subject}: ${message}`);
     };
     const printFailure = (message: string): void =>
       printChange({ type: 'failed', agent: null, runtimeId: null, message, isFailure: true });
+    const announcers = new Announcers((agent, message) =>
+      printChange({ type: 'failed', agent, runtimeId: null, message, isFailure: true }),
+    );
     return up({
       ...args.site,
       mode,
@@ -63,11 +69,12 @@ export default defineCommand({
       signal: mode === 'resident' ? untilInterrupted() : new AbortController().signal,
       onStart: ({ catalog, host }) => print(`serving host ${host} of ${catalog}`),
       onChange: printChange,
+      onAgent: (declarations, busId) => announcers.update(declarations, busId),
       alongside:
         notify === undefined
           ? undefined
           : (site, selection) => startNotifying(site, selection, notify, printFailure),
-    });
+    }).finally(() => announcers.close());
   },
 
   print({ plan, changes }, args) {

@@ -17,6 +17,7 @@ export const SETTING_READERS: Record<string, NodeReader<TaskSettings>> = {
   'stop-signal': (node, settings) => (settings.stopSignal = readSignal(node)),
   adapter: (node, settings) => (settings.adapter = fields.readChoice(node, ['claude', 'codex', 'none'])),
   conversation: (node, settings) => (settings.conversation = fields.readChoice(node, ['resume', 'fresh'])),
+  mcp: (node, settings) => (settings.mcp = fields.readFlag(node)),
   'log-limit': (node, settings) => (settings.logLimitBytes = fields.readLogLimitBytes(node)),
 };
 

@@ -1,0 +1,54 @@
+import { sha256 } from '../base/hash.js';
+import { type Mailbox, toMessage } from '../messages/mailbox.js';
+import { idOf } from '../messages/names.js';
+import type { Notices } from '../messages/notices.js';
+
+// A message may be what crashes its reader.
+const MOST_LAUNCHES_TOLD = 3;
+
+// Agents' instructions know these lines from st2.
+const BACKLOG_LINE = '[DING] unread st2 messages remain; check your inbox';
+
+export interface Notice {
+  /** The messages that it is for. */
+  names: string[];
+  line: string;
+  /** Lets the keeper tell a repeat. */
+  key: string;
+}
+
+export interface NoticeFacts {
+  unread: string[];
+  told: Notices['told'];
+  /** The launch that would be told. */
+  tag: string;
+  /** What was unread before anyone watched the inbox. */
+  backlog: ReadonlySet<string>;
+}
+
+/** One line for all the old mail, then one for each new message. A new launch is reminded of what is still unread. */
+export function nextNotice(
+  mailbox: Mailbox,
+  { unread, told, tag, backlog }: NoticeFacts,
+): Notice | undefined {
+  const due = unread.filter((name) => {
+    const last = told.get(name);
+    return !last || (last.tag !== tag && last.times < MOST_LAUNCHES_TOLD);
+  });
+  const old = due.filter((name) => told.has(name) || backlog.has(name));
+  if (old.length > 0) return { names: old, line: BACKLOG_LINE, key: sha256(old.join()) };
+  for (const name of due) {
+    const read = mailbox.inbox.read(name);
+    if (!read) continue;
+    const { subject, from } = toMessage(name, read);
+    const about = `${toWords(subject, 160) || '(no subject)'} (from ${toWords(from, 80) || 'unknown'})`;
+    const line = `[DING] new st2 message: [id:${idOf(name)}] ${about}; check your inbox`;
+    return { names: [name], line, key: sha256(name) };
+  }
+  return undefined;
+}
+
+function toWords(text: string | null, length: number): string {
+  const words = (text ?? '').replace(/[\p{Cc}\p{Bidi_C}\s]+/gu, ' ').trim();
+  return [...words.slice(0, 2 * length)].slice(0, length).join('').trim();
+}

@@ -1,0 +1,91 @@
+import fs from 'node:fs';
+import { dirname } from 'node:path';
+import { builtFile } from '../base/build-info.js';
+import { ifPresent, messageOf, tolerate } from '../base/errors.js';
+import { replaceFile } from '../base/files.js';
+import { shellCommand, shellQuote } from '../base/text.js';
+import { ensureHostFolder, hostPath, type Site } from '../catalog/paths.js';
+
+/*
+ * The scripts that every task gets: `tenure` and `st2` for its PATH, and the hooks of `$ST_HOOKS`. Rendered files and
+ * running tasks hold their paths, so they lie in the catalog, and each `up` points them at its own Node and package.
+ */
+
+export const SHIPPED_HOOKS = [
+  'claude-session-start.sh',
+  'claude-pre-compact.sh',
+  'claude-stop-failure.sh',
+  'codex-session-start.sh',
+  'codex-pre-compact.sh',
+  'codex-stop.sh',
+] as const;
+export type ShippedHook = (typeof SHIPPED_HOOKS)[number];
+
+// What a shell uses when PATH is unset.
+const USUAL_PATH = '/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin';
+
+export function isShippedHook(name: string): name is ShippedHook {
+  return (SHIPPED_HOOKS as readonly string[]).includes(name);
+}
+
+export function shippedHooksFolder(site: Site): string {
+  return hostPath(site, 'hooks');
+}
+
+/** Of this catalog or another. */
+export function isShippedFolder(path: string): boolean {
+  return /\/\.tenure\/hosts\/[^/]+\/(bin|hooks)$/.test(path);
+}
+
+/** Last, so that any other `tenure` or `st2` wins. A folder with a colon in its path cannot be on a PATH. */
+export function withShippedPrograms(site: Site, searchPath = USUAL_PATH): string {
+  const folder = hostPath(site, 'bin');
+  const others = searchPath.split(':').filter((entry) => !isShippedFolder(entry));
+  return [...others, ...(folder.includes(':') ? [] : [folder])].join(':');
+}
+
+function hookScripts(site: Site): [path: string, text: string][] {
+  return SHIPPED_HOOKS.map((name) => [
+    hostPath(site, 'hooks', name),
+    `#!/bin/sh\nst2=${shellQuote(hostPath(site, 'bin', 'st2'))}\n[ -x "$st2" ] || exit 0\nexec "$st2" hooks run ${name}\n`,
+  ]);
+}
+
+function programScripts(site: Site): [path: string, text: string][] {
+  return ['tenure', 'st2'].map((name) => [
+    hostPath(site, 'bin', name),
+    `#!/bin/sh\nexec ${shellCommand(process.execPath, builtFile(`${name}.cjs`))} "$@"\n`,
+  ]);
+}
+
+function isInPlace(path: string, text: string): boolean {
+  const stat = tolerate(['ENOTDIR'], () => fs.statSync(path, { throwIfNoEntry: false }));
+  return (
+    !!stat?.isFile() && (stat.mode & 0o100) !== 0 && ifPresent(() => fs.readFileSync(path, 'utf8')) === text
+  );
+}
+
+/** Writes those that are missing or differ. */
+export function installShippedFiles(site: Site): void {
+  for (const [path, text] of [...programScripts(site), ...hookScripts(site)]) {
+    if (isInPlace(path, text)) continue;
+    ensureHostFolder(site);
+    fs.mkdirSync(dirname(path), { recursive: true });
+    replaceFile(path, text, { mode: 0o755 });
+  }
+}
+
+/** For each launch of an agent that names a hook. Gives the problem, if they cannot be had. */
+export function restoreShippedFiles(site: Site): string | undefined {
+  try {
+    installShippedFiles(site);
+    return undefined;
+  } catch (error) {
+    return `tenure's own hooks cannot be written: ${messageOf(error)}`;
+  }
+}
+
+/** The hooks that are missing, changed or not executable. */
+export function damagedHooks(site: Site): string[] {
+  return hookScripts(site).flatMap(([path, text]) => (isInPlace(path, text) ? [] : path));
+}

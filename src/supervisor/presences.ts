@@ -1,0 +1,35 @@
+import fs from 'node:fs';
+import { dirname } from 'node:path';
+import { bestEffort } from '../base/errors.js';
+import { renewPresence, startPresence, statusPath } from '../catalog/presence.js';
+import { symlinkOnTheWay } from '../catalog/spec-file.js';
+import type { AgentResult } from '../reconcile/reconciler.js';
+
+const CHECK_EVERY_MS = 60_000;
+
+/** Keeps the presence of each live agent from expiring. If that fails, the word expires, which shows. */
+export class Presences {
+  private readonly paths = new Map<string, string>();
+  private readonly timer = setInterval(() => {
+    for (const path of this.paths.values()) bestEffort(() => renewPresence(path));
+  }, CHECK_EVERY_MS).unref();
+
+  set({ agent: { busId, specStatus, launches, site }, declarations, events }: AgentResult): void {
+    const isLive =
+      launches.some(({ state }) => state === 'running') || events.some(({ type }) => type === 'launched');
+    if (!isLive || specStatus.kind !== 'valid' || specStatus.agent.desiredState !== 'running')
+      return void this.paths.delete(busId);
+    const path = statusPath(declarations, specStatus.agent);
+    this.paths.set(busId, path);
+    bestEffort(() => {
+      if (renewPresence(path) || !specStatus.agent.ding || symlinkOnTheWay(site.catalog, path)) return;
+      // An agent that shares a spec file has no folder of its own until now.
+      if (dirname(path) !== dirname(specStatus.path)) fs.mkdirSync(dirname(path), { recursive: true });
+      startPresence(path);
+    });
+  }
+
+  close(): void {
+    clearInterval(this.timer);
+  }
+}
