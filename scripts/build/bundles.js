@@ -74,14 +74,14 @@ async function buildProgram(name, entry) {
   return filesIn(metafile);
 }
 
-/** What `tenure top` loads, and no other command. */
-async function buildDashboard() {
+/** What one command loads, and no other. */
+async function buildExtra(name, entry, plugins = []) {
   const { metafile } = await build({
     ...commonJs,
-    entryPoints: ['src/dashboard/top.ts'],
-    plugins: [...START_UP_PLUGINS, bundleTerminalKit],
+    entryPoints: [entry],
+    plugins: [...START_UP_PLUGINS, ...plugins],
     banner: { js: '"use strict";const __moduleUrl=require("node:url").pathToFileURL(__filename).href;' },
-    outfile: join(DIST, 'dashboard.cjs'),
+    outfile: join(DIST, `${name}.cjs`),
   });
   return filesIn(metafile);
 }
@@ -89,8 +89,11 @@ async function buildDashboard() {
 export async function buildBundles() {
   const inputs = await Promise.all([
     ...Object.entries(PROGRAMS).map(([name, entry]) => buildProgram(name, entry)),
-    buildDashboard(),
+    buildExtra('dashboard', 'src/dashboard/top.ts', [bundleTerminalKit]),
+    buildExtra('mcp', 'src/mcp/serve.ts'),
   ]);
+  // tenure tells by this file's name that it runs as st2.
+  fs.writeFileSync(join(DIST, 'st2.cjs'), "#!/usr/bin/env node\nrequire('./tenure.cjs');\n", { mode: 0o755 });
   writeLicences(inputs.flat());
   await build({
     ...common,

@@ -66,11 +66,12 @@ export const claude: Adapter = {
   stopDaemonCommand: 'claude daemon stop --any',
 
   // Without the "=", each of these flags would also take a prompt that follows. The server inherits all variables.
+  // Without alwaysLoad, the model would have to search for the tools.
   mcpArguments: ({ name, command, args }, own) =>
     SUBCOMMANDS.test(own[0] ?? '')
       ? []
       : [
-          `--mcp-config=${JSON.stringify({ mcpServers: { [name]: { command, args } } })}`,
+          `--mcp-config=${JSON.stringify({ mcpServers: { [name]: { command, args, alwaysLoad: true } } })}`,
           `--allowedTools=mcp__${name}`,
         ],
 

@@ -61,3 +61,7 @@ export const FOLLOW_FLAG = {
 export const UNIT_FLAG = {
   name: { value: 'NAME', describe: 'Call the unit tenure-NAME.service, for a second catalog or host' },
 } as const satisfies Flags;
+
+export const AS_FLAG = {
+  as: { value: 'NAME', describe: 'Who acts (default: $ST_AGENT)' },
+} as const satisfies Flags;

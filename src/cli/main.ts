@@ -6,6 +6,7 @@ import { FOLLOW_FLAG } from './flags.js';
 import { flushOutput, printError, writeOut } from './output.js';
 import { parseArguments, usageError } from './parse.js';
 import { COMMANDS, loadCommand, schemaOf } from './registry.js';
+import { isRunAsSt2 } from './st2/name.js';
 
 const EXIT_CODES = new Map([
   ['error', 1],
@@ -66,7 +67,10 @@ async function run(words: string[]): Promise<number> {
 
 // If the event loop ever ran dry before a result, that must not pass for success.
 process.exitCode = 1;
-void run(process.argv.slice(2)).then(async (exitCode) => {
+const start = isRunAsSt2()
+  ? async (words: string[]) => (await import('./st2/main.js')).runAsSt2(words, run)
+  : run;
+void start(process.argv.slice(2)).then(async (exitCode) => {
   const isDelivered = await flushOutput();
   process.exit(isDelivered ? exitCode : exitCode || 1);
 });

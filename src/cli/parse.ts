@@ -65,13 +65,29 @@ function protectQuotes(words: string[]): string[] {
   );
 }
 
+/** yargs would not take text that starts with a dash, such as a list in Markdown, for a flag's value. */
+function joinText(words: string[], flags: [string, Flag][], known: string[]): string[] {
+  const joined: string[] = [];
+  for (const word of words) {
+    const last = joined.at(-1);
+    const isLast = ([name, { alias }]: [string, Flag]): boolean =>
+      last === `--${name}` || last === `-${alias}`;
+    const [name, flag] = (/^-\D/s.test(word) && word !== '--' && flags.find(isLast)) || [];
+    const isText =
+      flag?.value === 'TEXT' && !known.includes(word.replace(/=.*/s, '')) && !joined.includes('--');
+    if (isText) joined[joined.length - 1] = `--${name}=${word}`;
+    else joined.push(word);
+  }
+  return joined;
+}
+
 /** yargs reads text that starts with a dash as a row of unknown flags, and lists its letters. */
 function parseWords(name: string, command: Command, words: string[]): ReturnType<Argv['parseSync']> {
+  const flags = Object.entries<Flag>({ ...GLOBAL_FLAGS, ...command.flags });
+  const known = flags.flatMap(([flag, { alias }]) => [`--${flag}`, `-${alias ?? `-${flag}`}`]);
   try {
-    return parserFor(name, command).parseSync(protectQuotes(words));
+    return parserFor(name, command).parseSync(joinText(protectQuotes(words), flags, known));
   } catch (error) {
-    const flags = Object.entries<Flag>({ ...GLOBAL_FLAGS, ...command.flags });
-    const known = flags.flatMap(([flag, { alias }]) => [`--${flag}`, `-${alias ?? `-${flag}`}`]);
     const beforeEnd = words.slice(0, words.includes('--') ? words.indexOf('--') : undefined);
     const odd = beforeEnd.find((word) => /^-\D/s.test(word) && !known.includes(word.replace(/=.*/s, '')));
     if (odd === undefined || !command.operands?.some((operand) => operand.includes('TEXT'))) throw error;
@@ -97,7 +113,7 @@ export function parseArguments(name: string, command: Command, words: string[]):
       throw usageError(name, `--${flagName} is given more than once`);
   }
   const expected = command.operands ?? [];
-  const missing = expected.slice(args.operands.length).find((operand) => !operand.startsWith('['));
+  const missing = expected.filter((operand) => !operand.startsWith('['))[args.operands.length];
   if (missing) throw usageError(name, `${missing} is missing`);
   const extra = expected.at(-1)?.includes('...') ? undefined : args.operands[expected.length];
   if (extra !== undefined) throw usageError(name, `${JSON.stringify(extra)} was not expected`);

@@ -17,6 +17,17 @@ import type { RetireResult } from '../lifecycle/retire.js';
 import type { UnpublishResult } from '../lifecycle/unpublish-result.js';
 import type { EventsResult } from '../logs/events.js';
 import type { LogsResult } from '../logs/logs.js';
+import type { McpResult } from '../mcp/serve.js';
+import type { AppendDecisionResult, ReadContextResult, WriteContextResult } from '../messages/context.js';
+import type {
+  AddResourceResult,
+  ListResourcesResult,
+  ReadResourceResult,
+  RemoveResourceResult,
+} from '../messages/links.js';
+import type { ArchiveMessageResult, ListMessagesResult, ReadMessageResult } from '../messages/read.js';
+import type { ReplyResult, SendMessageResult } from '../messages/send.js';
+import type { ThreadResult } from '../messages/thread.js';
 import type { Notification } from '../notify/notifier.js';
 import type { PluginInstallResult } from '../plugins/install.js';
 import type { PluginListResult } from '../plugins/list.js';
@@ -69,6 +80,20 @@ export interface Results {
   'tenure.agent-desired-state.v1': DesiredStateResult;
   'tenure.agent-retire.v1': RetireResult;
   'tenure.agent-unpublish.v1': UnpublishResult;
+  'tenure.message-send.v1': SendMessageResult;
+  'tenure.message-reply.v1': ReplyResult;
+  'tenure.message-ls.v1': ListMessagesResult;
+  'tenure.message-read.v1': ReadMessageResult;
+  'tenure.message-archive.v1': ArchiveMessageResult;
+  'tenure.message-thread.v1': ThreadResult;
+  'tenure.context-read.v1': ReadContextResult;
+  'tenure.context-write.v1': WriteContextResult;
+  'tenure.context-append.v1': AppendDecisionResult;
+  'tenure.resource-add.v1': AddResourceResult;
+  'tenure.resource-ls.v1': ListResourcesResult;
+  'tenure.resource-read.v1': ReadResourceResult;
+  'tenure.resource-remove.v1': RemoveResourceResult;
+  'tenure.mcp.v1': McpResult;
   'tenure.plugin-install.v1': PluginInstallResult;
   'tenure.plugin-ls.v1': PluginListResult;
   'tenure.plugin-rm.v1': PluginRemoveResult;

@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import fs from 'node:fs';
-import { dirname, join } from 'node:path';
+import { join, relative } from 'node:path';
 import { bestEffort, errnoOf, ifPresent, messageOf, TenureError, tolerate } from '../base/errors.js';
 import { syncFolder, temporaryName, withDescriptor, writeDurably, writerOfTemporary } from '../base/files.js';
 import { formatSize } from '../base/units.js';
@@ -103,10 +103,15 @@ export class Folder {
 
   create(): void {
     this.checkWritable();
-    fs.mkdirSync(this.path, { recursive: true });
-    // Each time: whoever made a folder may have been killed before it was flushed.
-    for (let made = this.path; made.length > this.catalog.length; made = dirname(made))
-      syncFolder(dirname(made));
+    let parent = this.catalog;
+    // One at a time, since a recursive mkdir reports a read-only disk as ENOENT.
+    for (const name of relative(this.catalog, this.path).split('/')) {
+      explainIfReadOnly(() => tolerate(['EEXIST'], () => fs.mkdirSync(join(parent, name))));
+      // Each time: whoever made the folder may have been killed before it was flushed.
+      syncFolder(parent);
+      parent = join(parent, name);
+    }
+    explainIfReadOnly(() => fs.accessSync(this.path, fs.constants.W_OK));
   }
 
   checkWritable(): void {
@@ -125,5 +130,15 @@ export class Folder {
         const path = join(this.path, name);
         if (Date.now() - fs.lstatSync(path).mtimeMs > ABANDONED_AFTER_MS) fs.unlinkSync(path);
       });
+  }
+}
+
+function explainIfReadOnly(write: () => void): void {
+  try {
+    write();
+  } catch (error) {
+    if (errnoOf(error) !== 'EROFS') throw error;
+    const advice = "In a sandbox, such as Codex's, use the tools that mcp #true in the spec gives.";
+    throw new TenureError('io', `The catalog is read-only here, so nothing was written. ${advice}`);
   }
 }

@@ -7,16 +7,29 @@ import { runningAgent, stubborn } from '../support/scenes.js';
 
 test('it exports only what is meant to stay', () => {
   expect(Object.keys(tenure).sort()).toEqual([
+    'addResource',
+    'appendDecision',
     'apply',
+    'archiveMessage',
+    'listMessages',
+    'listResources',
     'listTasks',
+    'messageThread',
     'prompt',
     'publish',
+    'readContext',
+    'readMessage',
+    'readResource',
+    'removeResource',
+    'replyToMessage',
     'retire',
+    'sendMessage',
     'showAgent',
     'transcript',
     'unpublish',
     'validate',
     'wait',
+    'writeContext',
   ]);
 });
 

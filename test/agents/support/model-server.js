@@ -7,17 +7,29 @@ import script from './script.cjs';
 const newId = (prefix) => `${prefix}_${randomUUID().replaceAll('-', '')}`;
 const TITLE = { text: '{"title":"A title"}' };
 
+/** What Claude Code itself adds to a user's turn. */
+const isAside = (text = '') => text.startsWith('<system-reminder>') || text === 'Tool loaded.';
+const textOf = (content) =>
+  typeof content === 'string' ? content : content.map(({ text }) => text).join('');
+
 const messagesApi = {
   read({ messages, tools }) {
     const content = messages.findLast(({ role }) => role === 'user').content;
     const blocks = typeof content === 'string' ? [{ type: 'text', text: content }] : content;
-    const prompt = blocks.findLast(
-      ({ type, text }) => type === 'text' && !text.startsWith('<system-reminder>'),
-    )?.text;
-    return { isChore: !tools?.length, prompt, conversation: JSON.stringify(messages) };
+    const prompt = blocks.findLast(({ type, text }) => type === 'text' && !isAside(text))?.text;
+    const steps = messages
+      .filter(({ role }) => role === 'user')
+      .flatMap(({ content }) => (typeof content === 'string' ? { type: 'text', text: content } : content))
+      .filter(({ text, tool_use_id: id }) => !isAside(text) && !id?.startsWith('toolu_search'))
+      .map(({ type, text, content }) => (type === 'text' ? { prompt: text } : { result: content }));
+    const conversation = JSON.stringify(messages);
+    // A turn may begin while the server is still connecting. A search waits for it.
+    const mustSearch = !tools?.some(({ name }) => name.startsWith('mcp__tenure__'));
+    const hasTools = !mustSearch || /still connecting[^"]*\\ntenure/.test(conversation);
+    return { isChore: !tools?.length, prompt, conversation, steps, hasTools, mustSearch };
   },
 
-  *events({ text, command }, { model }) {
+  *events({ text, command, tool, mustSearch }, { model }) {
     const usage = { input_tokens: 1, output_tokens: 1 };
     yield {
       type: 'message_start',
@@ -29,10 +41,15 @@ const messagesApi = {
         { type: 'text_delta', text },
       ],
     ];
-    if (command !== undefined)
+    const [name, input] = tool
+      ? mustSearch
+        ? ['ToolSearch', { query: 'tenure', max_results: 20 }]
+        : [`mcp__tenure__${tool.name}`, tool.input]
+      : ['Bash', command !== undefined && { command, description: 'Run it' }];
+    if (input)
       blocks.push([
-        { type: 'tool_use', id: newId('toolu'), name: 'Bash', input: {} },
-        { type: 'input_json_delta', partial_json: JSON.stringify({ command, description: 'Run it' }) },
+        { type: 'tool_use', id: newId(name === 'ToolSearch' ? 'toolu_search' : 'toolu'), name, input: {} },
+        { type: 'input_json_delta', partial_json: JSON.stringify(input) },
       ]);
     for (const [index, [block, delta]] of blocks.entries()) {
       yield { type: 'content_block_start', index, content_block: block };
@@ -41,7 +58,7 @@ const messagesApi = {
     }
     yield {
       type: 'message_delta',
-      delta: { stop_reason: command === undefined ? 'end_turn' : 'tool_use' },
+      delta: { stop_reason: input ? 'tool_use' : 'end_turn' },
       usage,
     };
     yield { type: 'message_stop' };
@@ -49,13 +66,27 @@ const messagesApi = {
 };
 
 const responsesApi = {
-  read({ input, text }) {
+  read({ input, text, tools }) {
     const last = input.findLast(({ role, type }) => role === 'user' || type?.endsWith('_output'));
     const prompt = last.role === 'user' ? last.content.map((part) => part.text).join('') : undefined;
-    return { isChore: text?.format !== undefined, prompt, conversation: JSON.stringify(input) };
+    const steps = input.flatMap(({ role, content, type, output }) =>
+      role === 'user'
+        ? { prompt: textOf(content) }
+        : type === 'function_call_output'
+          ? { result: output }
+          : [],
+    );
+    const hasTools = JSON.stringify([tools, input]).includes('mcp__tenure');
+    return {
+      isChore: text?.format !== undefined,
+      prompt,
+      conversation: JSON.stringify(input),
+      steps,
+      hasTools,
+    };
   },
 
-  *events({ text, command, needsApproval }) {
+  *events({ text, command, needsApproval, tool }) {
     const id = newId('resp');
     const item = {
       type: 'message',
@@ -78,12 +109,29 @@ const responsesApi = {
         },
       };
     }
+    if (tool) {
+      const call = { namespace: 'mcp__tenure', name: tool.name, arguments: JSON.stringify(tool.input) };
+      yield {
+        type: 'response.output_item.done',
+        item: { type: 'function_call', call_id: newId('call'), ...call },
+      };
+    }
     yield {
       type: 'response.completed',
       response: { id, usage: { input_tokens: 1, output_tokens: 1, total_tokens: 2 } },
     };
   },
 };
+
+/** Each program puts words of its own round a tool's result. */
+function useTools(steps) {
+  const at = steps.findLastIndex((step) => 'prompt' in step);
+  const results = steps.slice(at + 1).map(({ result }) => {
+    const [json] = /\{"(schema|status)".*\}/.exec(textOf(result)) ?? [];
+    return json ? JSON.parse(json) : { failure: textOf(result) };
+  });
+  return script.useTools(steps[at].prompt, results);
+}
 
 /** Listens on loopback. `onPrompt` hears each prompt that reaches the model. */
 export async function startModelServer(onPrompt) {
@@ -95,13 +143,14 @@ export async function startModelServer(onPrompt) {
     if (!api || !bytes) return response.writeHead(404).end();
     const body = JSON.parse(bytes);
     // Both programs ask for a title on the side.
-    const { isChore, prompt, conversation } = api.read(body);
+    const { isChore, prompt, conversation, steps, hasTools, mustSearch } = api.read(body);
     if (!isChore && prompt !== undefined) onPrompt(prompt);
     const reply = isChore
       ? TITLE
-      : prompt === undefined
-        ? { text: script.AFTER_COMMAND }
-        : await script.reply(prompt, conversation, () => response.destroyed);
+      : (hasTools && useTools(steps)) ||
+        (prompt === undefined
+          ? { text: script.AFTER_COMMAND }
+          : await script.reply(prompt, conversation, () => response.destroyed));
     if (reply.error) {
       const error = { type: 'invalid_request_error', message: reply.error };
       return response
@@ -109,7 +158,7 @@ export async function startModelServer(onPrompt) {
         .end(JSON.stringify({ type: 'error', error }));
     }
     response.writeHead(200, { 'content-type': 'text/event-stream' });
-    for (const event of api.events(reply, body))
+    for (const event of api.events({ ...reply, mustSearch }, body))
       response.write(`event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`);
     response.end();
   });

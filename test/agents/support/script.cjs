@@ -2,6 +2,7 @@
 //   HOLD <file>     answers once that file exists      FAIL     an API error
 //   RUN <command>   calls the shell tool               RECALL   lists the MARK-words of the whole conversation
 //   ASK <command>   the same, but needs approval       LONG <n> an answer of n lines
+//   CALL <tool> <JSON>  calls one of tenure's tools     [DING]   handles the first unread message with them
 // Anything else is echoed.
 const fs = require('node:fs');
 const { setTimeout: delay } = require('node:timers/promises');
@@ -21,3 +22,23 @@ exports.reply = async (prompt, conversation, isCancelled = () => false) => {
 };
 
 exports.AFTER_COMMAND = 'The command has run.';
+
+/** The next call of one of tenure's tools, or the answer, given the results so far. Undefined for other prompts. */
+exports.useTools = (prompt, results) => {
+  const [, tool, json] = /^CALL (\w+) (.*)$/s.exec(prompt.trim()) ?? [];
+  if (tool) return results[0] ? { text: JSON.stringify(results[0]) } : call(tool, JSON.parse(json));
+  if (!prompt.startsWith('[DING]')) return undefined;
+  const [listed, read, archived, replied] = results;
+  if (!listed) return call('message_ls', {});
+  const filename = listed.messages?.[0]?.filename;
+  if (!filename) return { text: JSON.stringify(listed) };
+  if (!read) return call('message_read', { filename });
+  if (!archived) return call('message_archive', { filename });
+  const { body, from, inReplyTo } = read.message;
+  if (inReplyTo) return { text: `${from} answered: ${body.trim()}` };
+  return replied ? { text: replied.status } : call('message_reply', { filename, body: `finished ${body}` });
+};
+
+function call(name, input) {
+  return { text: `I will call ${name}.`, tool: { name, input } };
+}

@@ -5,6 +5,7 @@ const { randomUUID } = require('node:crypto');
 const fs = require('node:fs');
 const { basename } = require('node:path');
 const script = require('./script.cjs');
+const { answerWithTools } = require('./stand-in-tools.cjs');
 
 const name = basename(process.argv[1]);
 const args = process.argv.slice(2);
@@ -62,9 +63,10 @@ async function takeTurn(prompt) {
   fs.appendFileSync(`${HOME}/prompts.jsonl`, `${JSON.stringify(prompt)}\n`);
   write('user', prompt);
   // Like the real Claude Code, it reports only changes, and now and then a quick turn shows none.
-  if (isCodex || /^[A-Z]+ /.test(prompt) || ++turns % 3 > 0) report('working');
+  if (isCodex || /^\[?[A-Z]+\]? /.test(prompt) || ++turns % 3 > 0) report('working');
   const past = fs.existsSync(files.transcript(id)) ? fs.readFileSync(files.transcript(id), 'utf8') : '';
-  const { error, text, command, needsApproval } = await script.reply(prompt, past, () => turn !== own);
+  const { error, text, command, needsApproval } =
+    (await answerWithTools(args, prompt)) ?? (await script.reply(prompt, past, () => turn !== own));
   if (turn !== own) return;
   if (error) return (write('error', error), report('error', isCodex ? '' : `:msg=${btoa(error)}`));
   write('assistant', text);
@@ -127,7 +129,9 @@ function readKeys() {
 }
 
 async function main() {
-  const flags = isCodex ? ['resume', '--cd', ...(STAND_IN_OLD ? [] : ['--no-daemon'])] : ['--resume'];
+  const flags = isCodex
+    ? ['resume', '--cd', '--config', ...(STAND_IN_OLD ? [] : ['--no-daemon'])]
+    : ['--resume', '--mcp-config'];
   if (args.includes('--help')) return console.log(`Usage: ${name} [options]\n  ${flags.join('\n  ')}`);
   if (args.join(' ') === 'app-server daemon stop')
     return process.kill(Number(fs.readFileSync(DAEMON_FILE, 'utf8')));

@@ -1,0 +1,14 @@
+import { replyToMessage } from '../../messages/send.js';
+import { defineCommand } from '../command.js';
+import { DRAFT_FLAGS, draftOptions } from '../mail-flags.js';
+import { printSent } from '../print-mail.js';
+
+export default defineCommand({
+  summary: 'Answer a message of your own inbox or archive',
+  operands: ['<NAME>'],
+  flags: DRAFT_FLAGS,
+
+  run: async (args) => replyToMessage({ ...(await draftOptions(args)), filename: args.subject }),
+
+  print: printSent,
+});

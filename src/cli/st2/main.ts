@@ -1,0 +1,46 @@
+import { cacheCodeOf } from '../../base/build-info.js';
+import { type Failure, toFailure } from '../../base/result.js';
+import type { Command } from '../command.js';
+import { splitCommandLine } from '../command-name.js';
+import { AS_FLAG, GLOBAL_FLAGS } from '../flags.js';
+import { printError, writeOut } from '../output.js';
+import { parseArguments, parserFor } from '../parse.js';
+import { ST2_COMMANDS } from './commands.js';
+
+const COMMON_FLAGS = { ...AS_FLAG, catalog: { ...GLOBAL_FLAGS.catalog, alias: 'root' } };
+
+/** The commands that st2's agents and hooks call, with its flags, output and exit codes. Any other is tenure's own. */
+export async function runAsSt2(
+  words: string[],
+  runAsTenure: (words: string[]) => Promise<number>,
+): Promise<number> {
+  if (!process.env.CATALOG && process.env.ST_ROOT) process.env.CATALOG = process.env.ST_ROOT;
+  const end = words.includes('--') ? words.indexOf('--') : words.length;
+  const renamed = words.map((word, index) =>
+    index < end ? word.replace(/^--root(?==|$)/, '--catalog') : word,
+  );
+  const { name, rest } = splitCommandLine(ST2_COMMANDS, renamed);
+  const own = (await ST2_COMMANDS.get(name)?.())?.default;
+  if (!own) return runAsTenure(renamed);
+
+  const command: Command = { ...own, flags: { ...own.flags, ...COMMON_FLAGS } };
+  try {
+    if (words.slice(0, end).some((word) => word === '--help' || word === '-h')) {
+      const usage = ['st2', name === 'ls' ? 'agents' : name, '[flags]', ...(command.operands ?? [])].join(
+        ' ',
+      );
+      writeOut(`${await parserFor(name, command).usage(`${usage}\n\n${command.summary}.`).getHelp()}\n`);
+      return 0;
+    }
+    const args = parseArguments(name, command, rest);
+    cacheCodeOf(`st2 ${name}`);
+    const result = await command.run(args, ST2_COMMANDS);
+    if (result.status === 'error') return (printError(result as Failure), 1);
+    command.print(result, args);
+    return command.exitCode?.(result) ?? (['incomplete', 'invalid'].includes(result.status) ? 1 : 0);
+  } catch (error) {
+    const failure = toFailure('', error);
+    printError(failure);
+    return failure.code === 'usage' ? 2 : 1;
+  }
+}
