@@ -189,6 +189,6 @@ test('st2 ding, as a task of its own, announces mail and leaves with the termina
   const ding = box.st2(['ping', '--identity', 'pine', '--root', box.catalog, '--interval', '20']);
   await until(() => box.read(box.seat('pine', 'status')));
   await expectOnly(box, []);
-  await box.ok(['down']);
+  await box.ok(['down', '--catalog', box.catalog]);
   expect(await ding).toMatchObject({ code: 0, stderr: '' });
 });

@@ -118,7 +118,7 @@ test('a message holds at most 1 MiB, header included, but a larger one of st2 ca
   expect(fs.statSync(path).size).toBe(2 ** 20);
   expect(await box.json(send('pine'), { input: `x${body}` })).toMatchObject(failure('usage', 2));
   expect((await box.spawn('sh', ['-c', 'yes | tenure message send pine --as oak']).done).stderr).toContain(
-    '1MiB',
+    '1.0 MiB',
   );
   box.write(box.inbox('oak', nameAt(1)), body + body);
   expect((await box.ok(['message', 'read', 'oak', nameAt(1)])).message.body).toBe(body + body);

@@ -89,7 +89,7 @@ test('mcp #true is drift for a coding agent, holds one that lacks the flag, and 
   await box.upOnce();
   box.declare('pine', 'argv "claude"', 'mcp #true');
   expect((await box.row('dev3.pine')).driftReason).toContain('spec has changed');
-  await box.ok(['down']);
+  await box.ok(['down', '--catalog', box.catalog]);
   await box.json(['up', '--once']);
   expect((await box.row('dev3.pine')).hold.message).toContain('needs --mcp-config');
 });

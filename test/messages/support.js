@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { until } from '../support/processes.js';
-import { CLI, sandbox, task } from '../support/sandbox.js';
+import { REPOSITORY, sandbox, task } from '../support/sandbox.js';
 
 const LISTENER = fileURLToPath(new URL('listener.cjs', import.meta.url));
 
@@ -15,7 +15,7 @@ export const LISTENS = `argv ${JSON.stringify(process.execPath)} ${JSON.stringif
 export function office(options) {
   const box = sandbox(options);
   for (const identity of ['pine', 'oak']) box.declare(identity, task('exec'));
-  fs.symlinkSync(CLI, box.path('bin/st2'));
+  fs.symlinkSync(`${REPOSITORY}dist/st2.cjs`, box.path('bin/st2'));
   const inbox = (identity, ...below) => box.seat(identity, 'resources/inbox', ...below);
   const heard = (identity) => (box.read(box.seat(identity, 'heard')) ?? '').split('\n').slice(0, -1);
   return Object.assign(box, {
