@@ -5,6 +5,7 @@ import { measureApply } from './bench/apply.js';
 import { compareIdle, compareMemory, compareSpeed } from './bench/compare.js';
 import { liveFleets } from './bench/fleet.js';
 import { measureEcho, measureGrowth, measureSoak } from './bench/growth.js';
+import { measureInbox } from './bench/mail.js';
 import { measureRender } from './bench/render.js';
 import { measureAudit } from './bench/reclaim.js';
 import { CONTENDERS } from './bench/supervisors.js';
@@ -18,6 +19,7 @@ const PARTS = {
   growth: measureGrowth,
   apply: measureApply,
   render: measureRender,
+  inbox: measureInbox,
   echo: measureEcho,
   top: measureTop,
   soak: measureSoak,

@@ -55,7 +55,7 @@ function toTask(task: ParsedTask, agent: ParsedAgent, busId: string): Task {
     logLimitBytes: task.logLimitBytes ?? agent.logLimitBytes ?? DEFAULT_LOG_LIMIT_BYTES,
     adapter: task.adapter ?? inheritedAdapter(task, agent),
     conversation: task.conversation ?? agent.conversation ?? 'fresh',
-    mcp: task.mcp ?? agent.mcp ?? false,
+    ...((task.mcp ?? agent.mcp) && { mcp: true }),
     at: task.at,
   };
 }

@@ -102,7 +102,7 @@ export interface Task {
   adapter: AdapterName | 'none' | null;
   conversation: ConversationPolicy;
   /** Whether its adapter gives the program `tenure mcp`. */
-  mcp: boolean;
+  mcp?: true;
   at: Position;
 }
 

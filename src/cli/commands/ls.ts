@@ -9,6 +9,7 @@ export default defineCommand({
   run: (args) => listAgents(args.site),
 
   print({ agents, errors, notes }) {
+    const hasMail = agents.some(({ unread }) => unread);
     const rows = agents.map((agent): Cell[] => [
       agent.identity,
       agent.desiredState ?? '-',
@@ -18,7 +19,7 @@ export default defineCommand({
       String(agent.restarts),
       agent.status,
       activityCell(agent.activity),
-      String(agent.unread ?? '?'),
+      ...(hasMail ? [String(agent.unread ?? '?')] : []),
       {
         text: [...new Set(agent.problems.map(({ code }) => code)), ...needOf(agent.activity)].join(', '),
         colour: 'yellow',
@@ -26,7 +27,18 @@ export default defineCommand({
     ]);
     if (rows.length > 0)
       printTable(
-        ['AGENT', 'WANTED', 'ACTUAL', 'TASKS', 'AGE', 'RESTARTS', 'PRESENCE', 'ACTIVITY', 'MAIL', 'PROBLEMS'],
+        [
+          'AGENT',
+          'WANTED',
+          'ACTUAL',
+          'TASKS',
+          'AGE',
+          'RESTARTS',
+          'PRESENCE',
+          'ACTIVITY',
+          ...(hasMail ? ['MAIL'] : []),
+          'PROBLEMS',
+        ],
         rows,
       );
     else say('no agents; to publish one for this folder: tenure init');
