@@ -1,27 +1,36 @@
-// Measures tenure, pm2 and supervisord on the same work. It reports figures and never fails on one.
+// Measures tenure beside pm2, supervisord and tmux. It reports figures and never fails on one.
+import fs from 'node:fs';
 import { cpus, release, totalmem } from 'node:os';
 import { parseArgs } from 'node:util';
 import { measureApply } from './bench/apply.js';
 import { compareIdle, compareMemory, compareSpeed } from './bench/compare.js';
+import { runFirstTime } from './bench/first-run.js';
 import { liveFleets } from './bench/fleet.js';
-import { measureEcho, measureGrowth, measureSoak } from './bench/growth.js';
+import { measureGrowth, measureRestarts } from './bench/growth.js';
+import { installed, installPackage } from './bench/installed.js';
 import { measureInbox } from './bench/mail.js';
 import { measureRender } from './bench/render.js';
 import { measureAudit } from './bench/reclaim.js';
+import { measureSoak } from './bench/soak.js';
 import { CONTENDERS } from './bench/supervisors.js';
+import { compareDrain, compareEcho, TMUX } from './bench/terminals.js';
 import { measureTop } from './bench/top.js';
+import { measureTurns } from './bench/turns.js';
 
 const PARTS = {
   speed: compareSpeed,
   memory: compareMemory,
   idle: compareIdle,
+  echo: compareEcho,
+  drain: compareDrain,
+  turns: measureTurns,
   gc: measureAudit,
   growth: measureGrowth,
   apply: measureApply,
   render: measureRender,
   inbox: measureInbox,
-  echo: measureEcho,
   top: measureTop,
+  restarts: measureRestarts,
   soak: measureSoak,
 };
 
@@ -29,11 +38,15 @@ const { values } = parseArgs({
   options: {
     only: { type: 'string', default: Object.keys(PARTS).join() },
     rounds: { type: 'string', default: '5' },
+    'soak-minutes': { type: 'string', default: '60' },
+    tenure: { type: 'string' },
   },
 });
 const chosen = values.only.split(',');
-if (!chosen.every((name) => Object.hasOwn(PARTS, name)) || !(Number(values.rounds) >= 1)) {
-  console.error(`usage: npm run bench -- [--only ${Object.keys(PARTS).join()}] [--rounds N]`);
+const [rounds, soakMinutes] = [values.rounds, values['soak-minutes']].map(Number);
+if (!chosen.every((name) => Object.hasOwn(PARTS, name)) || !(rounds >= 1) || !(soakMinutes > 0)) {
+  const flags = `[--only ${Object.keys(PARTS).join()}] [--rounds N] [--soak-minutes N] [--tenure COMMAND]`;
+  console.error(`usage: npm run bench -- ${flags}`);
   process.exit(2);
 }
 
@@ -44,11 +57,13 @@ async function cleanUp() {
 console.log(
   `${cpus().length} x ${cpus()[0].model}, ${Math.round(totalmem() / 2 ** 30)} GiB, Linux ${release()}, Node ${process.version}`,
 );
-for (const { name, missing } of CONTENDERS)
+for (const { name, missing } of [...CONTENDERS, TMUX])
   if (missing) console.log(`${name} is not on PATH, so it is left out. To get it: ${missing}`);
 for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => cleanUp().then(() => process.exit(1)));
+installed.command = fs.realpathSync(values.tenure ?? installPackage());
 try {
-  for (const name of chosen) await PARTS[name](Number(values.rounds));
+  await runFirstTime();
+  for (const name of chosen) await PARTS[name](rounds, { soakMinutes });
 } finally {
   await cleanUp();
 }

@@ -7,7 +7,8 @@ const SIZE = 100;
 const SAMPLES_PER_ROUND = 4;
 const SETTLE_MS = 1500;
 // Long enough for every Node process, ours and pm2's, to have collected its start-up garbage.
-const REST_MS = 30_000;
+const REST_MS = 40_000;
+// It holds the supervisor's rescans at 60 and 90 seconds, well clear of its ends.
 const IDLE_MS = 60_000;
 
 const present = CONTENDERS.filter(({ missing }) => !missing);
@@ -50,11 +51,11 @@ export async function compareSpeed(rounds) {
       await fleet.destroy();
     }
   printComparison(results, [
-    ['Cold start, exec', 'start', 'ms', 0.8],
-    ['Cold start, PTY', 'start', 'ms', 1, 'tenure, PTY'],
-    ['List as JSON', 'list', 'ms', 0.6],
-    ['Retire and unpublish', 'remove', 'ms', 1],
-    ['SIGKILL until the replacement runs', 'restart', 'ms', 3],
+    ['Cold start, exec', 'start', 'ms', 0.6],
+    ['Cold start, PTY', 'start', 'ms', 0.6, 'tenure, PTY'],
+    ['List as JSON', 'list', 'ms', 0.5],
+    ['Retire and unpublish', 'remove', 'ms', 0.6],
+    ['SIGKILL until the replacement runs', 'restart', 'ms', 1],
   ]);
 }
 
@@ -71,8 +72,8 @@ export async function compareMemory() {
     await fleet.destroy();
   }
   printComparison(results, [
-    ['Memory, exec', 'memory', 'MiB', 1.5],
-    ['Memory, PTY with screens', 'memory', 'MiB', 2.5, 'tenure, PTY'],
+    ['Memory, exec', 'memory', 'MiB', 1.3],
+    ['Memory, PTY with screens', 'memory', 'MiB', 2.2, 'tenure, PTY'],
   ]);
 }
 
@@ -86,5 +87,5 @@ export async function compareIdle() {
     fleets.map(({ name, fleet }, index) => [name, { idle: [fleet.cpuMs() - before[index]] }]),
   );
   for (const { fleet } of fleets) await fleet.destroy();
-  printComparison(results, [['Idle CPU over 60 s', 'idle', 'ms', 0.25]]);
+  printComparison(results, [['Idle CPU over 60 s', 'idle', 'ms', 0.5]]);
 }

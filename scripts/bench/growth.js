@@ -1,15 +1,12 @@
 import { execFileSync } from 'node:child_process';
 import { setTimeout as delay } from 'node:timers/promises';
-import { spawn } from 'node-pty';
 import { commandOf, statOf, until } from '../../test/support/processes.js';
 import { exercise } from './compare.js';
 import { median } from './fleet.js';
 import { figure, printTable, verdict } from './report.js';
 import { TenureFleet } from './supervisors.js';
 
-const ECHO_SAMPLES = 1000;
-const ECHO_TARGET_MS = 20;
-const SOAK_MARKS = [2500, 5000, 7500, 10_000];
+const RESTART_MARKS = [2500, 5000, 7500, 10_000];
 
 export async function measureGrowth(rounds) {
   const samples = { 100: { publish: [] }, 1000: { publish: [] } };
@@ -39,45 +36,7 @@ export async function measureGrowth(rounds) {
   printTable(['Growth', '100 agents', '1,000 agents', 'ratio', 'target', ''], rows);
 }
 
-/** From a key pressed in a real `tenure attach` to its echo there. Both tasks share one keeper. */
-export async function measureEcho() {
-  const fleet = new TenureFleet(0);
-  fleet.declare('quiet', fleet.taskNode('echo ready; exec cat', 'pty'));
-  fleet.declare('noisy', fleet.taskNode('exec yes', 'pty'));
-  await fleet.time(fleet.tenure('up', '--once'));
-  const [file, ...args] = fleet.tenure('attach', 'quiet');
-  const viewer = spawn(file, args, { cwd: fleet.folder, env: fleet.env });
-  const shown = (text) =>
-    new Promise((resolve) => {
-      const listener = viewer.onData((data) => data.includes(text) && (listener.dispose(), resolve()));
-    });
-  await shown('ready');
-
-  const times = [];
-  for (let count = 0; count < ECHO_SAMPLES; count += 1) {
-    await delay(5);
-    const startMs = performance.now();
-    viewer.write('x');
-    await shown('x');
-    times.push(performance.now() - startMs);
-  }
-  await fleet.destroy();
-  const p99 = times.toSorted((a, b) => a - b)[Math.ceil(times.length * 0.99) - 1];
-  printTable(
-    ['Echo', 'median', 'p99', 'target', ''],
-    [
-      [
-        'Beside a task running `yes`',
-        figure(median(times), 'ms'),
-        figure(p99, 'ms'),
-        `${ECHO_TARGET_MS} ms`,
-        p99 < ECHO_TARGET_MS ? 'met' : 'MISSED',
-      ],
-    ],
-  );
-}
-
-export async function measureSoak() {
+export async function measureRestarts() {
   const fleet = new TenureFleet(0);
   for (let index = 0; index < 10; index += 1)
     fleet.declare(
@@ -87,7 +46,7 @@ export async function measureSoak() {
     );
   const supervisor = fleet.spawn(fleet.startCommand);
   const rows = [];
-  for (const mark of SOAK_MARKS) {
+  for (const mark of RESTART_MARKS) {
     await until(() => fleet.pids().length >= mark + 10, `${mark} restarts`, 600_000);
     const pids = [
       supervisor.pid,

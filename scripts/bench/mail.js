@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { dirname } from 'node:path';
 import { median } from './fleet.js';
+import { installed } from './installed.js';
 import { figure, printTable, verdict } from './report.js';
 import { TenureFleet } from './supervisors.js';
 
@@ -9,7 +10,7 @@ const TARGET_RATIO = 12;
 
 /** `message ls --json` on an inbox of 1 KiB messages, as a command and without the command's start. */
 export async function measureInbox(rounds) {
-  const { listMessages, sendMessage } = await import('../../dist/index.js');
+  const { listMessages, sendMessage } = await installed.library();
   const [commandMs, callMs] = [[], []];
   for (const size of SIZES) {
     const fleet = new TenureFleet(1);

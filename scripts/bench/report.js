@@ -1,11 +1,13 @@
 export function figure(value, unit) {
-  return value === undefined ? '-' : `${value.toFixed(value < 20 ? 1 : 0)} ${unit}`;
+  return value === undefined ? '-' : `${value.toFixed(value < 2 ? 2 : value < 20 ? 1 : 0)} ${unit}`;
 }
 
 /** The cells for a ratio, its target, and whether that is met. */
 export function verdict(value, base, target) {
-  if (value === undefined || base === undefined) return ['-', `${target}x`, '-'];
-  return [`${(value / base).toFixed(2)}x`, `${target}x`, value / base <= target ? 'met' : 'MISSED'];
+  const ratio = value / base;
+  const shown = Number.isNaN(ratio) ? '-' : `${ratio.toFixed(2)}x`;
+  if (target === undefined) return [shown, '-', '-'];
+  return [shown, `${target}x`, shown === '-' ? '-' : ratio <= target ? 'met' : 'MISSED'];
 }
 
 export function printTable(heading, rows) {

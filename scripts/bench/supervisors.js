@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import { DIST } from '../build/inputs.js';
 import { findOnPath, Fleet } from './fleet.js';
+import { installed } from './installed.js';
 
 export class TenureFleet extends Fleet {
   constructor(size, kind = 'exec') {
@@ -17,7 +17,7 @@ export class TenureFleet extends Fleet {
   }
 
   tenure(...args) {
-    return [process.execPath, join(DIST, 'tenure.cjs'), ...args];
+    return [process.execPath, installed.command, ...args];
   }
 
   taskNode(script = this.script, kind = this.kind) {

@@ -1,11 +1,10 @@
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import { loadavg } from 'node:os';
-import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { openTerminal } from '../../test/support/terminal.js';
-import { DIST } from '../build/inputs.js';
 import { median } from './fleet.js';
+import { installed } from './installed.js';
 import { figure, printTable } from './report.js';
 import { TenureFleet } from './supervisors.js';
 
@@ -41,7 +40,7 @@ async function measureOne(size, rounds) {
   const print = (pid, text) => fs.writeFileSync(`/proc/${pid}/fd/1`, text);
   const [selected, last] = [pidOf('a0'), pidOf(`a${size - 1}`)];
 
-  fleet.env.TOP_CLI = join(DIST, 'tenure.cjs');
+  fleet.env.TOP_CLI = installed.command;
   const terminal = openTerminal({ root: fleet.folder, env: fleet.env }, 'exec node "$TOP_CLI" top', {
     cols: 160,
     rows: 40,

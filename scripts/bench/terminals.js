@@ -1,0 +1,127 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import { spawn } from 'node-pty';
+import { findOnPath, Fleet, median, percentile } from './fleet.js';
+import { figure, printTable, verdict } from './report.js';
+import { TenureFleet } from './supervisors.js';
+
+const KEYS_A_ROUND = 200;
+const BETWEEN_KEYS_MS = 5;
+const SETTLE_MS = 1000;
+const DRAINED_BYTES = 20_000_000;
+
+const tmux = findOnPath('tmux');
+export const TMUX = { name: 'tmux', missing: !tmux && 'apt-get install tmux' };
+
+/** Each class runs scripts on terminals of 80 by 24, all in one keeper or server. */
+class TenureTerminals extends TenureFleet {
+  async open(scripts) {
+    for (const [name, script] of Object.entries(scripts)) this.declare(name, this.taskNode(script, 'pty'));
+    await this.time(this.tenure('up', '--once'));
+  }
+
+  attachCommand(name) {
+    return this.tenure('attach', name);
+  }
+}
+
+class TmuxTerminals extends Fleet {
+  tmux = [tmux, '-u', '-S', 'socket', '-f', this.write('tmux.conf', 'set -g status off\n')];
+
+  async open(scripts) {
+    for (const [name, script] of Object.entries(scripts))
+      await this.time([...this.tmux, 'new-session', '-d', '-x', '80', '-y', '24', '-s', name, script]);
+  }
+
+  attachCommand(name) {
+    return [...this.tmux, 'attach', '-t', name];
+  }
+}
+
+/** From a key pressed in a real viewer to its echo there. */
+async function timeEchoes(fleet, neighbours) {
+  await fleet.open({ quiet: 'echo ready; exec cat', ...neighbours });
+  const [file, ...args] = fleet.attachCommand('quiet');
+  const viewer = spawn(file, args, { cwd: fleet.folder, env: fleet.env, name: 'xterm-256color' });
+  const shown = (text) =>
+    new Promise((resolve) => {
+      const listener = viewer.onData((data) => data.includes(text) && (listener.dispose(), resolve()));
+    });
+  await shown('ready');
+  await delay(SETTLE_MS);
+
+  const times = [];
+  for (let count = 0; count < KEYS_A_ROUND; count += 1) {
+    await delay(BETWEEN_KEYS_MS);
+    const startMs = performance.now();
+    viewer.write('x');
+    await shown('x');
+    times.push(performance.now() - startMs);
+  }
+  return times;
+}
+
+/** Like a test run's or a compiler's: lines of 20 to 75 columns, in which the colour changes every few words. */
+function colouredOutput() {
+  const words = ['PASS', 'src/module.ts', 'expected', '1234', 'warning:', 'to', 'return', '=>', 'value'];
+  const styles = ['31', '1;32', '33', '38;5;208', '2', '38;2;90;140;250', '4;36'];
+  const lines = [];
+  for (let bytes = 0, nth = 0; bytes < DRAINED_BYTES; bytes += lines.at(-1).length) {
+    let line = '';
+    for (let columns = 0; columns < 20 + ((lines.length * 7) % 42); nth += 1) {
+      const word = words[nth % words.length];
+      line += nth % 4 === 0 ? `\x1b[${styles[nth % styles.length]}m${word}\x1b[0m ` : `${word} `;
+      columns += word.length + 1;
+    }
+    lines.push(`${line}\n`);
+  }
+  return lines.join('');
+}
+
+/** From when `cat` starts until it has ended. A terminal holds only a few KiB that nobody has read. */
+async function timeDrain(fleet, output) {
+  fleet.write('output', output);
+  await fleet.time(['mkfifo', 'go']);
+  await fleet.open({
+    loud: `cd ${fleet.folder}; read word < go; cat output; echo $$ >> pids; exec sleep 100000`,
+  });
+  await delay(SETTLE_MS);
+  return [await fleet.timeUntilReported(1, () => fleet.write('go', '\n'))];
+}
+
+/** The two take turns. Gives all samples of each. */
+async function sampleBoth(rounds, measure) {
+  const samples = [[], TMUX.missing ? undefined : []];
+  for (let round = 0; round < rounds; round += 1)
+    for (const [index, Terminals] of [TenureTerminals, TmuxTerminals].entries()) {
+      if (!samples[index]) continue;
+      const fleet = new Terminals(0);
+      samples[index].push(...(await measure(fleet)));
+      await fleet.destroy();
+    }
+  return samples;
+}
+
+function toRow(label, samples, summarise, target) {
+  const [ours, theirs] = samples.map((times) => times && summarise(times));
+  return [label, figure(ours, 'ms'), figure(theirs, 'ms'), ...verdict(ours, theirs, target)];
+}
+
+const HEADING = ['At the terminal', 'tenure', 'tmux', 'tenure / tmux', 'target', ''];
+
+export async function compareEcho(rounds) {
+  const alone = await sampleBoth(rounds, (fleet) => timeEchoes(fleet, {}));
+  const beside = await sampleBoth(rounds, (fleet) => timeEchoes(fleet, { noisy: 'exec yes' }));
+  const p99 = (times) => percentile(times, 99);
+  printTable(HEADING, [
+    toRow("A key's echo, median", alone, median, 2),
+    toRow("A key's echo, p99", alone, p99),
+    toRow('The same beside `yes`, median', beside, median, 2),
+    toRow('The same beside `yes`, p99', beside, p99),
+  ]);
+}
+
+export async function compareDrain(rounds) {
+  const output = colouredOutput();
+  const samples = await sampleBoth(rounds, (fleet) => timeDrain(fleet, output));
+  printTable(HEADING, [toRow('Draining 20 MB, unattached', samples, median, 1)]);
+}
