@@ -36,14 +36,13 @@ export function nameAsTyped(args: Including<typeof AS_FLAG>): string {
 }
 
 export async function draftOptions(
-  args: Including<typeof DRAFT_FLAGS>,
+  args: Including<typeof DRAFT_FLAGS> & Including<typeof AS_FLAG>,
 ): Promise<
   ActorOptions & { body: string; subject: string | undefined; wait: boolean; timeoutMs: number | undefined }
 > {
   const timeoutMs = args.durationMs('timeout');
   const body = args.text('message') ?? (await readInput());
-  const actor = { ...args.site, as: args.text('as'), allowFlat: isRunAsSt2() };
-  return { ...actor, body, subject: args.text('subject'), wait: args.has('wait'), timeoutMs };
+  return { ...actorOptions(args), body, subject: args.text('subject'), wait: args.has('wait'), timeoutMs };
 }
 
 /** Standard input. It stops at the size limit, since a pipe may have no end. */

@@ -17,7 +17,12 @@ interface Use {
 function usesOfDefault(site: Site, agent: Agent, specPath: string): Use[] {
   const setsOwn = (names: string[]): boolean => names.includes('ST_HOOKS');
   const texts = [
-    ...agent.render.map(({ at, ...operands }) => ({ at, texts: Object.values(operands).flat() })),
+    ...agent.render.map(({ at, ...operands }) => ({
+      at,
+      texts: Object.values<unknown>(operands)
+        .flat()
+        .filter((operand) => typeof operand === 'string'),
+    })),
     ...agent.tasks
       .filter(({ ownEnvNames }) => !setsOwn(ownEnvNames))
       .map(({ at, env, tags, program }) => ({

@@ -49,9 +49,12 @@ export async function runHook(hook: ShippedHook, readInput: () => Promise<string
     case 'claude-session-start.sh':
       return { wake: (await orExcuse('context', contextBlock(caller))) + REMINDER };
     case 'codex-session-start.sh': {
-      const [context, mail] = [contextBlock(caller), unreadMail(caller).then(describeMail)];
-      const parts = await Promise.all([orExcuse('context', context), REMINDER, orExcuse('inbox', mail)]);
-      const hookSpecificOutput = { hookEventName: 'SessionStart', additionalContext: parts.join('') };
+      const context = await orExcuse('context', contextBlock(caller));
+      const mail = await orExcuse('inbox', unreadMail(caller).then(describeMail));
+      const hookSpecificOutput = {
+        hookEventName: 'SessionStart',
+        additionalContext: context + REMINDER + mail,
+      };
       return { output: { continue: true, hookSpecificOutput } };
     }
     case 'claude-pre-compact.sh':
