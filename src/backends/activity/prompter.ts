@@ -1,9 +1,9 @@
-import { LONGEST_TIMER_MS, sleep } from '../../base/time.js';
-import { monotonicMs } from '../../process/clocks.js';
-import { describeExit, type Exit } from '../exit.js';
+import { sleep } from '../../base/time.js';
+import type { Exit } from '../exit.js';
 import type { Reply } from '../keeper/protocol.js';
-import { isBetweenTurns, unknownActivity } from './activity.js';
+import { isBetweenTurns } from './activity.js';
 import { ConversationTracker } from './conversation-tracker.js';
+import { type Ending, type Job, PromptLine } from './prompt-line.js';
 import { encodePrompt, isSlashCommand } from './prompt-text.js';
 import { readiness } from './readiness.js';
 import { ActivityTracker } from './tracker.js';
@@ -21,13 +21,6 @@ export interface PromptTarget {
   holdKeys(): () => void;
 }
 
-interface Job {
-  /** On the monotonic clock, which the sender shares. */
-  deadlineMs: number | null;
-  /** The sender has gone. */
-  signal: AbortSignal;
-}
-
 export interface PromptJob extends Job {
   text: string;
   wait: boolean;
@@ -35,7 +28,6 @@ export interface PromptJob extends Job {
 }
 
 type Answer = Reply<'prompt'>;
-type Ending = Pick<Answer, 'outcome'> & Partial<Pick<Answer, 'activity' | 'message'>>;
 
 // Keys and the screen raise no event, so whoever is next in line checks them this often.
 const CHECK_EVERY_MS = 25;
@@ -56,32 +48,29 @@ const RESERVATION_LASTS_MS = 60_000;
 
 /** Types prompts into one terminal: one at a time, in the order in which they came, and only between turns. */
 export class Prompter {
-  private line: Promise<unknown> = Promise.resolve();
-  private exit: Exit | undefined;
+  private readonly line = new PromptLine();
   private lastTypedKey: string | undefined;
   private reservedBy: object | undefined;
-  private readonly sleepers = new Set<() => void>();
 
   constructor(
     private readonly target: PromptTarget,
     private readonly tracker: ActivityTracker,
     private readonly conversations: ConversationTracker | undefined,
   ) {
-    tracker.on('change', () => this.wake());
+    tracker.on('change', () => this.line.wake());
   }
 
   end(exit: Exit): void {
-    this.exit = exit;
-    this.wake();
+    this.line.end(exit);
   }
 
   async prompt(job: PromptJob): Promise<Answer> {
-    const { before, letNextIn } = this.joinLine();
+    const { before, letNextIn } = this.line.join();
     const turn = new Turn(this.tracker);
     let settling: Promise<unknown> = Promise.resolve();
     try {
       const ending =
-        (await this.awaitPlace(job, before)) ??
+        (await this.line.awaitPlace(job, before)) ??
         this.asRepeat(job) ??
         (await this.whenReady(job, (place) => this.submit(job, turn, place)));
       // The sender has given up, but what was typed may yet open a dialog, which the next Enter would answer.
@@ -100,8 +89,9 @@ export class Prompter {
 
   /** Keeps the pause after the prompts that came earlier, for a restart. Asking again only checks that it still lasts. */
   async reserve(sender: object, job: Job): Promise<Reply<'reserve'>> {
-    const place = this.reservedBy === sender ? undefined : this.joinLine();
-    const ending = (place && (await this.awaitPlace(job, place.before))) ?? (await this.whenTurnIsSaved(job));
+    const place = this.reservedBy === sender ? undefined : this.line.join();
+    const ending =
+      (place && (await this.line.awaitPlace(job, place.before))) ?? (await this.whenTurnIsSaved(job));
     if (ending) place?.letNextIn();
     else if (place) {
       this.reservedBy = sender;
@@ -128,24 +118,8 @@ export class Prompter {
     return this.whenReady(job, () => {
       const leftMs = tracker.changedAtMs + TURN_IS_SAVED_MS - performance.now();
       if (!tracker.adapter || !tracker.hasBeenPrompted || leftMs <= 0) return undefined;
-      return this.pause(job, leftMs).then(() => this.whenTurnIsSaved(job));
+      return this.line.pause(job, leftMs).then(() => this.whenTurnIsSaved(job));
     });
-  }
-
-  private joinLine(): { before: Promise<unknown>; letNextIn: () => void } {
-    const before = this.line;
-    let letNextIn = (): void => undefined;
-    this.line = Promise.all([before, new Promise<void>((resolve) => (letNextIn = resolve))]).then(
-      () => undefined,
-    );
-    return { before, letNextIn };
-  }
-
-  private async awaitPlace(job: Job, before: Promise<unknown>): Promise<Ending | undefined> {
-    let isNext = false;
-    void before.then(() => ((isNext = true), this.wake()));
-    while (!isNext && !this.interruption(job)) await this.pause(job, Infinity);
-    return this.interruption(job);
   }
 
   /** Calls `act` at an instant when a prompt may be typed. */
@@ -158,7 +132,7 @@ export class Prompter {
       const place = isBetweenTurns(tracker.activity.state) ? this.conversations?.place() : undefined;
       await target.catchUp();
       // Nothing may be awaited from this last check to the write.
-      const interruption = this.interruption(job);
+      const interruption = this.line.interruption(job);
       if (interruption) return interruption;
       tracker.forgetIfReporterHasLeft();
       const state = target.hasKeysWaiting() ? 'busy' : readiness(tracker);
@@ -167,7 +141,7 @@ export class Prompter {
       draftSinceMs = state === 'draft' ? Math.min(draftSinceMs, performance.now()) : Infinity;
       if (performance.now() - draftSinceMs > DRAFT_LASTS_MS)
         return { outcome: 'blocked', message: "someone's unsent text is in its input box" };
-      await this.pause(job, tracker.activity.state === 'working' ? Infinity : CHECK_EVERY_MS);
+      await this.line.pause(job, tracker.activity.state === 'working' ? Infinity : CHECK_EVERY_MS);
     }
   }
 
@@ -199,7 +173,7 @@ export class Prompter {
     const { tracker } = this;
     const typedAtMs = performance.now();
     for (let mayPressAgain = tracker.adapter !== undefined; !turn.hasBegun;) {
-      const interruption = this.interruption(job);
+      const interruption = this.line.interruption(job);
       if (interruption) return interruption;
       if (turn.result) return { outcome: 'blocked', activity: turn.result };
       const waitedMs = performance.now() - typedAtMs;
@@ -222,7 +196,7 @@ export class Prompter {
         this.target.type('\r');
         mayPressAgain = false;
       }
-      await this.pause(job, CHECK_EVERY_MS);
+      await this.line.pause(job, CHECK_EVERY_MS);
       if (!turn.hasBegun && waitedMs > REPORT_COMES_MS)
         turn.findUnreported(job.text, this.conversations?.check());
     }
@@ -231,9 +205,9 @@ export class Prompter {
 
   private async awaitEnd(job: PromptJob, turn: Turn): Promise<Ending> {
     while (!turn.result) {
-      const interruption = this.interruption(job);
+      const interruption = this.line.interruption(job);
       if (interruption) return interruption;
-      await this.pause(job, Infinity);
+      await this.line.pause(job, Infinity);
     }
     const { state } = turn.result;
     if (state === 'done' || state === 'blocked') return { outcome: state, activity: turn.result };
@@ -249,8 +223,8 @@ export class Prompter {
     const untilMs = performance.now() + QUESTION_SHOWS_MS;
     const isUntold = (): boolean => tracker.activity.state === 'blocked' && tracker.activity.message === null;
     if (ending.outcome === 'blocked' && tracker.adapter) {
-      while (isUntold() && performance.now() < untilMs && !this.interruption(job))
-        await this.pause(job, CHECK_EVERY_MS);
+      while (isUntold() && performance.now() < untilMs && !this.line.interruption(job))
+        await this.line.pause(job, CHECK_EVERY_MS);
       if (tracker.activity.state === 'blocked') activity = tracker.activity;
     }
     const conversation = turn.typedAt === null ? undefined : this.conversations?.check();
@@ -264,32 +238,5 @@ export class Prompter {
       conversation: conversation ?? null,
       offset: turn.offsetIn(conversation),
     };
-  }
-
-  private interruption({ signal, deadlineMs }: Job): Ending | undefined {
-    if (this.exit) return { outcome: 'ended', activity: unknownActivity(), message: describeExit(this.exit) };
-    return signal.aborted || monotonicMs() >= (deadlineMs ?? Infinity) ? { outcome: 'timeout' } : undefined;
-  }
-
-  /** Until something changes, `ms` have passed, or the job is over. */
-  private pause({ signal, deadlineMs }: Job, ms: number): Promise<void> {
-    return new Promise((resolve) => {
-      const wake = (): void => {
-        clearTimeout(timer);
-        signal.removeEventListener('abort', wake);
-        this.sleepers.delete(wake);
-        resolve();
-      };
-      const timer = setTimeout(
-        wake,
-        Math.min(ms, (deadlineMs ?? Infinity) - monotonicMs(), LONGEST_TIMER_MS),
-      );
-      signal.addEventListener('abort', wake);
-      this.sleepers.add(wake);
-    });
-  }
-
-  private wake(): void {
-    for (const wake of [...this.sleepers]) wake();
   }
 }
