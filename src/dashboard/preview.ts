@@ -30,6 +30,7 @@ export class Preview {
       answer: ignore,
       status: ignore,
       reset: ignore,
+      isWatched: () => true,
       busy: ignore,
       viewerColours: () => [],
       fault: () => report('its output cannot be shown'),

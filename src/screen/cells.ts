@@ -20,11 +20,15 @@ function colourOf(value: number, base: number): string {
   }
 }
 
+function parametersOf(bits: number, flags: readonly (readonly [flag: number, parameter: number])[]): string {
+  return flags.reduce((parameters, pair) => (bits & pair[0] ? `${parameters};${pair[1]}` : parameters), '');
+}
+
 /** The sequence that sets exactly this style. */
 export function styleOf(fg: number, bg: number, underline: number): string {
   let style = '\x1b[0';
-  for (const [flag, parameter] of xterm.FG_FLAGS) if (fg & flag) style += `;${parameter}`;
-  for (const [flag, parameter] of xterm.BG_FLAGS) if (bg & flag) style += `;${parameter}`;
+  if (fg & ~xterm.COLOUR) style += parametersOf(fg, xterm.FG_FLAGS);
+  if (bg & ~xterm.COLOUR) style += parametersOf(bg, xterm.BG_FLAGS);
   const shape = (underline >> xterm.UNDERLINE_STYLE_SHIFT) & 0b111;
   if (fg & xterm.UNDERLINED) style += shape > 1 ? `;4:${shape}` : ';4';
   style += `${colourOf(fg, 30)}${colourOf(bg, 40)}m`;

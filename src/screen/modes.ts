@@ -51,7 +51,9 @@ export class Modes {
   private readonly changed = new Map<string, boolean>();
 
   isOn(mode: string): boolean {
-    if (!MOUSE_TRACKING.includes(mode)) return this.changed.get(mode) ?? isOnByDefault(mode);
+    const state = this.changed.get(mode);
+    if (state === undefined) return isOnByDefault(mode);
+    if (!MOUSE_TRACKING.includes(mode)) return state;
     const [last, isOn] = [...this.changed].findLast(([other]) => MOUSE_TRACKING.includes(other)) ?? [];
     return last === mode && isOn === true;
   }

@@ -1,6 +1,8 @@
 import { StringDecoder } from 'node:string_decoder';
+import { Flood } from './flood.js';
 import { Grid, type Size } from './grid.js';
 import { Interpreter, type ProgramListener } from './interpreter.js';
+import { MOST_SCROLLBACK_LINES } from './scrollback.js';
 import { SequenceReader } from './sequences.js';
 import type { TerminalState } from './state.js';
 import { DIM } from './xterm-parts.js';
@@ -9,6 +11,9 @@ import { DIM } from './xterm-parts.js';
 const BYTES_TIMES_CELLS = 2 ** 20;
 const FEWEST_BYTES = 8;
 const TURN_MS = 4;
+// So much at once may be the start of a flood, which is drawn only this often unless someone looks.
+const FLOOD_BYTES = 1024;
+const DRAW_FLOOD_AFTER_MS = 200;
 
 export interface ScreenListener extends ProgramListener {
   /** `output` brings a viewer up to date; if it is null, the viewer needs a repaint and the `notices`. */
@@ -16,6 +21,8 @@ export interface ScreenListener extends ProgramListener {
   /** Whether bytes are waiting, so that no more should be written. */
   busy: (isBusy: boolean) => void;
   fault: (error: unknown) => void;
+  /** Whether a viewer needs every byte as it comes. */
+  isWatched: () => boolean;
 }
 
 /** What a terminal would show. It works in short turns, so that no output holds up the other terminals. */
@@ -26,6 +33,7 @@ export class Screen {
   private readonly decoder = new StringDecoder();
   private readonly waiting: (Buffer | (() => void))[] = [];
   private isWorking = false;
+  private held: { flood: Flood; timer: NodeJS.Timeout } | undefined;
 
   constructor(
     size: Size,
@@ -41,16 +49,27 @@ export class Screen {
   }
 
   get isCurrent(): boolean {
-    return this.waiting.length === 0;
+    return this.waiting.length === 0 && !this.held;
   }
 
   write(data: Buffer): void {
-    this.waiting.push(data);
-    if (!this.isWorking) this.work();
+    if (this.hold(data)) return;
+    this.release();
+    this.enqueue(data);
+  }
+
+  /** Starts to draw what was held back. */
+  release(): void {
+    const { held } = this;
+    if (!held) return;
+    this.held = undefined;
+    clearTimeout(held.timer);
+    this.enqueue(held.flood.toOutput());
   }
 
   /** Runs `read` when everything written so far is on the screen. */
   async whenCurrent<T>(read: () => T): Promise<T> {
+    this.release();
     if (!this.isCurrent) await new Promise<void>((resolve) => this.waiting.push(resolve));
     return read();
   }
@@ -69,6 +88,24 @@ export class Screen {
 
   dispose(): void {
     this.grid.dispose();
+  }
+
+  private hold(data: Buffer): boolean {
+    if (this.held) return this.held.flood.add(data);
+    if (data.length < FLOOD_BYTES || !this.isCurrent || this.listener.isWatched()) return false;
+    const { buffer, size } = this.grid;
+    if (!this.reader.isBetweenSequences || buffer.scrollTop > 0 || buffer.scrollBottom < size.rows - 1)
+      return false;
+    // One screenful takes the cursor to the last row, and another scrolls off what was there before.
+    const flood = new Flood(MOST_SCROLLBACK_LINES + 2 * size.rows);
+    if (!flood.add(data)) return false;
+    this.held = { flood, timer: setTimeout(() => this.release(), DRAW_FLOOD_AFTER_MS) };
+    return true;
+  }
+
+  private enqueue(data: Buffer): void {
+    this.waiting.push(data);
+    if (!this.isWorking) this.work();
   }
 
   private work(): void {

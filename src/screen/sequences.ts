@@ -35,6 +35,10 @@ export class SequenceReader {
 
   constructor(private readonly handler: SequenceHandler) {}
 
+  get isBetweenSequences(): boolean {
+    return this.unfinished === '' && !this.string;
+  }
+
   read(chunk: string): void {
     let text = this.unfinished + chunk;
     this.unfinished = '';

@@ -122,6 +122,7 @@ export function keeperScreen(size, colours = []) {
     status() {},
     reset() {},
     busy() {},
+    isWatched: () => viewers.length > 0,
     viewerColours: () => colours,
     changed: (output, notices) => viewers.forEach((viewer) => viewer.show(output, notices)),
     fault: (error) => rig.faults.push(error),

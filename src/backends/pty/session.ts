@@ -117,6 +117,7 @@ export class Session {
         viewers.show(output, notices);
         program.tracker.noteOutput();
       },
+      isWatched: () => !viewers.isEmpty,
       busy: (isBusy) => this.terminal.setPaused(isBusy),
       fault: (error) => {
         // Output that does it once can do it for ever, and would fill the disk.

@@ -9,6 +9,9 @@ import type { TerminalSize } from '../keeper/protocol.js';
 
 // A grandchild may hold the terminal and write for ever.
 const MAX_FINAL_READS = 256;
+// Linux hands over 4 KiB at most. After half of that, more is likely to wait, and one batch is cheaper to log.
+const MORE_WAITS_AFTER_BYTES = 2048;
+const BATCH = Buffer.allocUnsafeSlow(64 * 1024);
 
 /** The parts of node-pty that its types leave out. Its version is pinned for their sake. */
 type UnixPty = IPty & { fd: number; ptsName: string; _socket: ReadStream };
@@ -37,7 +40,11 @@ export class Terminal {
     // node-pty turns on the terminal's UTF-8 line editing only if it also decodes the output.
     // Latin-1 maps bytes to characters one to one, so the log still gets the exact bytes.
     const socket = this.pty._socket.setEncoding('latin1');
-    this.pty.onData((text) => listener.output(Buffer.from(text, 'latin1')));
+    this.pty.onData((text) => {
+      const mayReadOn = text.length >= MORE_WAITS_AFTER_BYTES && this.isOpen && socket.readableLength === 0;
+      const data = Buffer.from(text, 'latin1');
+      listener.output(mayReadOn ? Buffer.concat([data, this.readWaiting()]) : data);
+    });
 
     // node-pty destroys the stream while output is still unread, in it and in the kernel.
     const destroy = socket.destroy.bind(socket);
@@ -85,6 +92,16 @@ export class Terminal {
   setPaused(isPaused: boolean): void {
     if (isPaused) this.pty.pause();
     else this.pty.resume();
+  }
+
+  /** The result holds only until the next call. A read that fails here fails again for the stream. */
+  private readWaiting(): Buffer {
+    let length = 0;
+    bestEffort(() => {
+      for (let last = Infinity; last >= MORE_WAITS_AFTER_BYTES && length < BATCH.length; length += last)
+        last = fs.readSync(this.pty.fd, BATCH, length, BATCH.length - length, null);
+    });
+    return BATCH.subarray(0, length);
   }
 
   private readRemainder(listener: TerminalListener): void {

@@ -25,12 +25,17 @@ export class Viewers {
     private readonly listener: ViewersListener,
   ) {}
 
+  get isEmpty(): boolean {
+    return this.viewers.size === 0;
+  }
+
   get hasTypist(): boolean {
     return this.typists.length > 0;
   }
 
   add(client: Client, size: Size | null, readOnly: boolean): void {
     if (client.socket.destroyed || this.viewers.has(client)) return;
+    this.screen.release();
     const viewer = new Viewer(client, this.screen, usable(size), readOnly);
     client.socket.on('close', () => {
       viewer.close();
