@@ -88,7 +88,7 @@ export class AddressBook {
 
   /** A sender need not be declared, and need not have a mailbox yet. */
   findSender(name: string): Address {
-    return this.agent(name) ?? this.guest(name);
+    return this.agent(name) ?? this.withoutSeat(name) ?? this.guest(name);
   }
 
   /** Whose mail a command is about. */
@@ -108,7 +108,10 @@ export class AddressBook {
   guest(name: string): Address {
     checkName(name);
     if (!canBeGuest(name))
-      throw new TenureError('usage', `${name} cannot have a mailbox: no folder of the catalog can have that name.`);
+      throw new TenureError(
+        'usage',
+        `${name} cannot have a mailbox: no folder of the catalog can have that name.`,
+      );
     const folder = join(this.catalog, name);
     return { name, standing: 'guest', folder, mailbox: new Mailbox(this.catalog, folder) };
   }
@@ -125,10 +128,25 @@ export class AddressBook {
     const id = findAgent(declarations, name);
     const [first, second] = declarations.byBusId.get(id?.busId ?? '') ?? [];
     if (first && second)
-      throw new TenureError('ambiguous', `${first.busId} is declared in both ${first.file.path} and ${second.file.path}; remove one.`);
+      throw new TenureError(
+        'ambiguous',
+        `${first.busId} is declared in both ${first.file.path} and ${second.file.path}; remove one.`,
+      );
     // What could not be read may declare it.
     if (!first) refuseFailedReads(declarations.failedReads);
     return id && addressOfAgent(declarations, id);
+  }
+
+  /** The bus id of an agent whose seat has gone too, as git takes an empty folder away. It is no guest's name. */
+  private withoutSeat(busId: string): Address | undefined {
+    const { declarations } = this;
+    const hosts = [declarations.site, ...declarations.all, ...declarations.seats].map(({ host }) => host);
+    const host = hosts.find((one) => busId.startsWith(`${one}.`));
+    if (host === undefined || this.hasGuest(busId) || this.isFlat()) return undefined;
+    const identity = busId.slice(host.length + 1);
+    return nameProblem(identity) === undefined
+      ? addressOfAgent(declarations, { busId, host, identity })
+      : undefined;
   }
 
   private hasGuest(name: string): boolean {
@@ -144,7 +162,8 @@ export class AddressBook {
 
 /** Nobody would ever read what was sent there. */
 export function refuseIfGone({ name, standing }: Address, outcome = 'Nothing was sent'): void {
-  if (standing === 'retired') throw new TenureError('retired', `${name} is retired, and takes no mail. ${outcome}.`);
+  if (standing === 'retired')
+    throw new TenureError('retired', `${name} is retired, and takes no mail. ${outcome}.`);
   if (standing === 'unpublished')
     throw new TenureError('not-found', `${name} is not published, and takes no mail. ${outcome}.`);
 }

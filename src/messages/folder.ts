@@ -111,6 +111,10 @@ export class Folder {
       syncFolder(parent);
       parent = join(parent, name);
     }
+    this.checkAccess();
+  }
+
+  checkAccess(): void {
     explainIfReadOnly(() => fs.accessSync(this.path, fs.constants.W_OK));
   }
 

@@ -79,6 +79,8 @@ export class Mailbox {
     if (!stat) return this.archive.has(name);
     if (stat.isDirectory())
       throw new TenureError('io', `${this.inbox.pathOf(name)} is a folder, not a message; move it away.`);
+    // The link alone makes it archived, so what would stop the rest must show before it.
+    this.inbox.checkAccess();
     this.archive.create();
     ifPresent(() => this.archive.link(this.inbox.pathOf(name), name));
     syncFolder(this.archive.path);

@@ -248,6 +248,28 @@ test('mail to a retired or unpublished agent is refused, and its old mail stays 
   expect((await box.ok(['message', 'thread', answer])).messages).toHaveLength(2);
 });
 
+test('an agent whose whole seat has gone is not taken for a guest', async () => {
+  const box = office();
+  const name = await box.mail('dev3.pine', 'oak');
+  const waiting = box.json([...send('pine'), '--wait']);
+  await until(() => box.namesIn(box.inbox('pine')).some((entry) => NAME.test(entry)));
+  fs.renameSync(box.seat('pine'), box.path('gone'));
+  expect(await waiting).toMatchObject({ ...failure('not-found'), filename: expect.stringMatching(NAME) });
+  expect(await box.json(['message', 'reply', name, '--as', 'oak'])).toMatchObject(failure('not-found'));
+  expect(box.namesIn(box.catalog)).toEqual(['agents']);
+});
+
+test('an archive that fails for a read-only inbox leaves the message unread', async () => {
+  const box = office();
+  const name = await box.mail('oak', 'pine');
+  fs.chmodSync(box.inbox('pine'), 0o555);
+  const unprivileged = process.getuid() === 0 ? 'setpriv --bounding-set -dac_override' : '';
+  const output = await box.sh(`! ${unprivileged} tenure message archive pine ${name} 2>&1`);
+  fs.chmodSync(box.inbox('pine'), 0o755);
+  expect(output).toMatch(/^tenure: io: EACCES/);
+  expect(await box.list('pine')).toHaveLength(1);
+});
+
 test('a name that fits two seats is ambiguous for every command', async () => {
   const box = office();
   const name = await box.mail('oak', 'pine');
