@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { dirname } from 'node:path';
 import { bestEffort } from '../base/errors.js';
+import { identityOf } from '../catalog/paths.js';
 import { renewPresence, startPresence, statusPath } from '../catalog/presence.js';
 import { symlinkOnTheWay } from '../catalog/spec-file.js';
 import type { AgentResult } from '../reconcile/reconciler.js';
@@ -17,6 +18,13 @@ export class Presences {
   set({ agent: { busId, specStatus, launches, site }, declarations, events }: AgentResult): void {
     const isLive =
       launches.some(({ state }) => state === 'running') || events.some(({ type }) => type === 'launched');
+    // A broken spec stops nothing.
+    if (isLive && (specStatus.kind === 'broken' || specStatus.kind === 'duplicated')) {
+      const id = { busId, host: site.host, identity: identityOf(site, busId) };
+      const path = this.paths.get(busId) ?? statusPath(declarations, id);
+      this.paths.set(busId, path);
+      return bestEffort(() => renewPresence(path));
+    }
     if (!isLive || specStatus.kind !== 'valid' || specStatus.agent.desiredState !== 'running')
       return void this.paths.delete(busId);
     const path = statusPath(declarations, specStatus.agent);

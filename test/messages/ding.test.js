@@ -151,6 +151,19 @@ test("a live agent's presence does not expire, dnd gives way, and a stopped agen
   expect(Date.now() - fs.statSync(box.seat('ash', 'status')).mtimeMs).toBeGreaterThan(9 * 60_000);
 });
 
+test("a live agent's presence is renewed while its spec is broken", async () => {
+  const box = office();
+  await box.upOnce();
+  await box.pid('pine');
+  box.declare('pine', task('exec'), 'no-such-node');
+  age(box.write(box.seat('pine', 'status'), 'busy\n'), 20);
+  await box.supervise();
+  await until(
+    () => Date.now() - fs.statSync(box.seat('pine', 'status')).mtimeMs < 10 * 60_000,
+    'the renewal',
+  );
+});
+
 const PARKS = ['restart { attempts 1; delay "0s"; mode "fail" }', task('exec', 'main', 'exit 3')];
 
 test("an agent's supervisor gets one message when it is parked, whoever is killed, and can reply", async () => {
