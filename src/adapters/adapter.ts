@@ -68,6 +68,8 @@ export interface Adapter {
   isDaemon(args: readonly string[]): boolean;
   stopDaemonCommand: string;
 
+  /** It runs the model's commands in a login shell, which need not keep the task's `PATH`. */
+  usesLoginShell?: boolean;
   /** What gives it the server's tools, with no approval to wait for. The first word starts with a flag's name. */
   mcpArguments(server: McpServer, args: readonly string[]): string[];
 

@@ -48,6 +48,7 @@ export const codex: Adapter = {
     args[0] === 'app-server' && args.some((word) => /^(--managed-daemon|(--listen=)?unix:\/\/)$/.test(word)),
   stopDaemonCommand: 'codex app-server daemon stop',
 
+  usesLoginShell: true,
   // JSON's strings and lists are TOML's too.
   mcpArguments({ name, command, args, variables }) {
     const settings = { command, args, env_vars: variables, default_tools_approval_mode: 'approve' };

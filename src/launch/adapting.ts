@@ -13,6 +13,7 @@ import type { Environment } from '../spec/expand.js';
 import type { Program, Task } from '../spec/types.js';
 import { helpText } from './help-text.js';
 import { conversationToResume, refuseIfOpenElsewhere } from './resuming.js';
+import { keepingProgramsAfterLogin } from './shipped-files.js';
 
 /** What an adapter makes of a launch. */
 export type Adapted = Pick<LaunchOrder, 'argv' | 'environment'> &
@@ -102,7 +103,10 @@ export async function adapt(launch: Unadapted): Promise<Adapted | { hold: GateHo
   const started = { args: [...added, ...args], environment: new Map([...variables, ...own]) };
   return {
     argv: call.withArguments(added),
-    environment: [...variables, ...environment],
+    environment: [
+      ...variables,
+      ...(adapter.usesLoginShell ? keepingProgramsAfterLogin(site, environment) : environment),
+    ],
     adapter: {
       name: adapter.name,
       arguments: added,

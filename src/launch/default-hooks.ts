@@ -6,10 +6,13 @@ import { baseEnvironment, withDeclared } from './environment.js';
 import { isShippedHook, restoreShippedFiles, shippedHooksFolder } from './shipped-files.js';
 
 const MARK = '\0';
+const MARKED_PATH = /("command"\s*:\s*")?\0(?:\\?["'])?(?:\\?\/([\w.-]*\w))?/g;
 
 interface Use {
   /** Empty if it names the folder itself. */
   name: string;
+  /** It starts a hook's `command`, with no quotes round it. */
+  isBare: boolean;
   at: Position;
 }
 
@@ -38,8 +41,9 @@ function usesOfDefault(site: Site, agent: Agent, specPath: string): Use[] {
   if (environment.get('ST_HOOKS') !== shippedHooksFolder(site)) return [];
   const marked = new Map([['ST_HOOKS', MARK]]);
   return texts.flatMap(({ at, text }) =>
-    [...expand(text, marked).matchAll(/\0(?:\\?["'])?(?:\\?\/([\w.-]*\w))?/g)].map(([, name = '']) => ({
+    [...expand(text, marked).matchAll(MARKED_PATH)].map(([, lead, name = '']) => ({
       name,
+      isBare: lead !== undefined,
       at,
     })),
   );
@@ -52,6 +56,23 @@ export function unshippedHook(
   specPath: string,
 ): { message: string; at: Position } | undefined {
   return describeUnshipped(usesOfDefault(site, agent, specPath));
+}
+
+/** st2's hooks lay outside the catalog, so its specs need no quotes whatever the catalog's path is. */
+export function unquotedHook(
+  site: Site,
+  agent: Agent,
+  specPath: string,
+): { message: string; at: Position } | undefined {
+  const folder = shippedHooksFolder(site);
+  const use =
+    /[\s"'`$\\;&|<>()]/.test(folder) && usesOfDefault(site, agent, specPath).find(({ isBare }) => isBare);
+  if (!use) return undefined;
+  const fix = `write "\\"$$ST_HOOKS/${use.name}\\"" for the command`;
+  return {
+    at: use.at,
+    message: `This hook will not run, since a shell misreads ${folder} without quotes; ${fix}.`,
+  };
 }
 
 function describeUnshipped(uses: Use[]): { message: string; at: Position } | undefined {

@@ -5,6 +5,7 @@ import { ifPresent, messageOf, tolerate } from '../base/errors.js';
 import { replaceFile } from '../base/files.js';
 import { shellCommand, shellQuote } from '../base/text.js';
 import { ensureHostFolder, hostPath, type Site } from '../catalog/paths.js';
+import type { Environment } from '../spec/expand.js';
 
 /*
  * The scripts that every task gets: `tenure` and `st2` for its PATH, and the hooks of `$ST_HOOKS`. Rendered files and
@@ -44,6 +45,25 @@ export function withShippedPrograms(site: Site, searchPath = USUAL_PATH): string
   return [...others, ...(folder.includes(':') ? [] : [folder])].join(':');
 }
 
+/** A login shell may set `PATH` anew, as Debian's /etc/profile does. bash then reads the file in `$BASH_ENV`. */
+export function keepingProgramsAfterLogin(site: Site, environment: Environment): Environment {
+  const own = environment.get('BASH_ENV');
+  if (own && !isShippedFolder(dirname(own))) return environment;
+  // bash expands the value.
+  return new Map(environment).set('BASH_ENV', afterLoginPath(site).replace(/["$\\`]/g, '\\$&'));
+}
+
+function afterLoginPath(site: Site): string {
+  return hostPath(site, 'bin', 'after-login.bash');
+}
+
+function afterLoginScript(site: Site): [path: string, text: string] {
+  const folder = hostPath(site, 'bin');
+  const entry = shellQuote(folder);
+  const line = `if shopt -q login_shell && [[ :\${PATH-}: != *:${entry}:* ]]; then export PATH=\${PATH:+$PATH:}${entry}; fi\n`;
+  return [afterLoginPath(site), folder.includes(':') ? '' : line];
+}
+
 function hookScripts(site: Site): [path: string, text: string][] {
   return SHIPPED_HOOKS.map((name) => [
     hostPath(site, 'hooks', name),
@@ -67,7 +87,7 @@ function isInPlace(path: string, text: string): boolean {
 
 /** Writes those that are missing or differ. */
 export function installShippedFiles(site: Site): void {
-  for (const [path, text] of [...programScripts(site), ...hookScripts(site)]) {
+  for (const [path, text] of [...programScripts(site), afterLoginScript(site), ...hookScripts(site)]) {
     if (isInPlace(path, text)) continue;
     ensureHostFolder(site);
     fs.mkdirSync(dirname(path), { recursive: true });

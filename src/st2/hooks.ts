@@ -134,10 +134,18 @@ async function reportFailure(caller: Caller, input: string): Promise<HookAnswer>
   const set = LASTING_FAILURES.includes(type) ? 'offline' : 'away';
   const presence = await status({ catalog: caller.catalog, id: caller.as, set });
   const to = process.env.ST_SUPERVISOR;
-  if (to && type !== 'rate_limit') {
+  const subject = `agent ${caller.as} stopped: ${type}`;
+  if (to && type !== 'rate_limit' && !(await hasUnread(caller, to, subject))) {
     const body = `Its turn ended in the API error ${type}, and it waits for a prompt.`;
-    orThrow(await sendMessage({ ...caller, to, subject: `agent ${caller.as} stopped: ${type}`, body }));
+    orThrow(await sendMessage({ ...caller, to, subject, body }));
   }
   orThrow(presence);
   return {};
+}
+
+/** Each notice starts a turn, which fails again, so agents that supervise each other would write without end. */
+async function hasUnread(caller: Caller, id: string, subject: string): Promise<boolean> {
+  const listed = await listMessages({ ...caller, id, from: caller.as });
+  // If that cannot be told, one message too many does less harm than none.
+  return listed.status === 'ok' && listed.messages.some((message) => message.subject === subject);
 }

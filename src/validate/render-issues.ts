@@ -3,7 +3,7 @@ import { dirname, join, resolve } from 'node:path';
 import { errnoOf, messageOf, tolerate } from '../base/errors.js';
 import type { Declarations } from '../catalog/declarations.js';
 import { readSpecFile } from '../catalog/spec-file.js';
-import { unshippedHook } from '../launch/default-hooks.js';
+import { unquotedHook, unshippedHook } from '../launch/default-hooks.js';
 import { folderProblem } from '../launch/folder-problem.js';
 import { checkRender, renderSubject } from '../launch/rendering.js';
 import { errorAt, warningAt } from '../spec/diagnostics.js';
@@ -33,8 +33,10 @@ export async function workspaceIssues(
         ? warningAt(at, message, 'render-error')
         : errorAt(at, message, code),
     );
-    const unshipped = agent.render.length > 0 && unshippedHook(site, agent, specPath);
-    if (unshipped) problems.push(warningAt(unshipped.at, unshipped.message, 'render-error'));
+    for (const find of agent.render.length > 0 ? [unshippedHook, unquotedHook] : []) {
+      const hook = find(site, agent, specPath);
+      if (hook) problems.push(warningAt(hook.at, hook.message, 'render-error'));
+    }
     return [...problems, ...danglingImports(subject)];
   } catch (error) {
     if (errnoOf(error) === undefined) throw error;

@@ -3,6 +3,8 @@ import { describe, expect, test } from 'vitest';
 import { until } from '../support/processes.js';
 import { flagsOf, PROGRAMS, REAL, rig } from './support/rig.js';
 
+const UNCONFINED = '--dangerously-bypass-approvals-and-sandbox';
+
 const argv = (program, ...more) =>
   `argv ${[program, ...flagsOf(program), ...more].map((word) => JSON.stringify(word)).join(' ')}`;
 
@@ -48,6 +50,15 @@ test.runIf(REAL)("in Codex's sandbox the command cannot write mail, and the tool
 });
 
 describe.each(PROGRAMS)('%s', (program) => {
+  test.runIf(REAL)("the model's commands find st2, even if a login sets PATH anew", async () => {
+    const box = await team({ pine: [program, argv(program, ...(program === 'codex' ? [UNCONFINED] : []))] });
+    box.write('home/.profile', 'PATH=/usr/bin:/bin\n');
+    box.write('repo/report', 'st2 status --set busy > out 2>&1\n');
+    await box.ok(['restart', 'pine']);
+    await box.answer('pine', 'RUN sh report');
+    expect(box.read('repo/out')).toBe('status: busy\n');
+  });
+
   test("it keeps the tools when it resumes, beside the user's own settings", async () => {
     const own = program === 'codex' ? ['-c', 'hide_agent_reasoning=true'] : ['--allowedTools', 'Read'];
     const box = await team({ pine: [program, argv(program, ...own), 'mcp #true', 'conversation "resume"'] });

@@ -91,6 +91,42 @@ test.each(['PATH "/usr/bin:/bin"', 'X "y"'])(
   },
 );
 
+test("Codex's login shell finds st2, unless the user has a $BASH_ENV", async () => {
+  const box = office({ catalogName: 'it\'s "a" \\ `false` $catalog' });
+  box.write('home/.profile', 'PATH=/usr/bin:/bin\n');
+  const script = `[ "$1" = --help ] && exit; bash -lc 'st2 message ls --count; echo "[$MINE]"' > o 2>&1; mv o out`;
+  const codex = `argv "${box.write('codex', `#!/bin/sh\n${script}\n`, 0o755)}"`;
+  box.declare('pine', 'keep #true', codex);
+  box.declare('oak', 'keep #true', codex, `env { BASH_ENV "${box.write('mine', 'MINE=1')}" }`);
+  await box.upOnce();
+  expect(await until(() => box.read(box.seat('pine', 'out')))).toBe('0\n[]\n');
+  expect(await until(() => box.read(box.seat('oak', 'out')))).toMatch(/not found\n\[1\]\n$/);
+});
+
+test('st2 takes the catalog as an operand of validate and up', async () => {
+  const box = office();
+  box.declare('pine', task('exec'), 'render { file "made" "x" }');
+  const env = { CATALOG: box.path('home') };
+  expect((await box.st2(['validate', box.catalog], { env })).stdout).toMatch(/^2 agents, 0 errors/);
+  expect((await box.st2(['up', box.catalog, '--materialize-only'], { env })).code).toBe(0);
+  expect(box.read(box.seat('pine', 'made'))).toBe('x');
+});
+
+test("validate warns of a hook that the catalog's path would break, and its advice works", async () => {
+  const box = office({ catalogName: "ada's $catalog" });
+  const declare = (command) =>
+    box.declare('pine', task('exec'), `render { json-upsert "settings.json" #"{"command": ${command}}"# }`);
+  declare('"$ST_HOOKS/claude-pre-compact.sh"');
+  const { issues } = await box.ok(['validate']);
+  expect(issues).toMatchObject([{ severity: 'warn', message: expect.stringContaining('will not run') }]);
+  declare(/write (".*") for/.exec(issues[0].message)[1]);
+  await box.ok(['validate', '--strict']);
+  await box.upOnce();
+  const { command } = JSON.parse(box.read(box.seat('pine', 'settings.json')));
+  await box.sh(command, { env: { ST_AGENT: 'dev3.pine', ST_HOOKS: box.hostPath('hooks') } });
+  expect((await box.ok(['context', 'read', 'pine'])).text).toContain('no state written down');
+});
+
 test('another st2 on the PATH wins', async () => {
   const box = office();
   box.write('bin/st2', '#!/bin/sh\necho theirs\n', 0o755);
@@ -171,6 +207,7 @@ test('the other hooks leave a stub, stop for new mail once, and report a failure
     ['{"error_type": "rate_limit"}', 'away\n'],
     ['{"error": "billing_error"}', 'offline\n'],
     ['no JSON', 'away\n'],
+    ['{"error": "billing_error"}', 'offline\n'],
   ]) {
     expect((await box.hook('claude-stop-failure.sh', { input })).code).toBe(0);
     expect(box.read(box.seat('pine', 'status'))).toBe(word);
@@ -181,6 +218,10 @@ test('the other hooks leave a stub, stop for new mail once, and report a failure
       subject: `agent dev3.pine stopped: ${type}`,
     })),
   );
+  // The same failure is told again only once the last message has been handled.
+  await box.ok(['message', 'archive', 'oak', (await box.list('oak'))[1].filename]);
+  await box.hook('claude-stop-failure.sh', { input: 'no JSON' });
+  expect(await box.list('oak')).toHaveLength(2);
 });
 
 test('the rendered hooks survive an upgrade that moves the package, and verify sees damage', async () => {

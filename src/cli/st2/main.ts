@@ -19,6 +19,9 @@ export async function runAsSt2(
   const renamed = words.map((word, index) =>
     index < end ? word.replace(/^--root(?==|$)/, '--catalog') : word,
   );
+  // st2 takes the catalog as an operand of these two.
+  if (/^(up|validate)$/.test(renamed[0] ?? '') && /^[^-]/.test(renamed[1] ?? ''))
+    renamed.splice(1, 0, '--catalog');
   const { name, rest } = splitCommandLine(ST2_COMMANDS, renamed);
   const own = (await ST2_COMMANDS.get(name)?.())?.default;
   if (!own) return runAsTenure(renamed);

@@ -1,5 +1,5 @@
 // What the pretend model does with a prompt. The mock server and the stand-in both follow it.
-//   HOLD <file>     answers once that file exists      FAIL     an API error
+//   HOLD <file>     answers once that file exists      FAIL [words]  an API error
 //   RUN <command>   calls the shell tool               RECALL   lists the MARK-words of the whole conversation
 //   ASK <command>   the same, but needs approval       LONG <n> an answer of n lines
 //   CALL <tool> <JSON>  calls one of tenure's tools     [DING]   handles the first unread message with them
@@ -13,7 +13,7 @@ exports.longAnswer = (count) =>
 exports.reply = async (prompt, conversation, isCancelled = () => false) => {
   const [, word, rest = ''] = /^(HOLD|FAIL|RUN|ASK|RECALL|LONG)\b ?(.*)$/s.exec(prompt.trim()) ?? [];
   if (word === 'HOLD') while (!fs.existsSync(rest) && !isCancelled()) await delay(20);
-  if (word === 'FAIL') return { error: 'the pretend model is down' };
+  if (word === 'FAIL') return { error: rest || 'the pretend model is down' };
   if (word === 'RUN' || word === 'ASK')
     return { text: 'I will run it.', command: rest, needsApproval: word === 'ASK' };
   if (word === 'RECALL')
