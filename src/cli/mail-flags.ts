@@ -2,8 +2,10 @@ import { isUtf8 } from 'node:buffer';
 import { TenureError } from '../base/errors.js';
 import type { ActorOptions, OwnerOptions } from '../messages/addresses.js';
 import { MAX_FILE_BYTES, tooLarge } from '../messages/document.js';
+import type { ReplyOptions } from '../messages/send.js';
 import type { Including } from './arguments.js';
 import { AS_FLAG, type Flags, OPEN_TIMEOUT_FLAG } from './flags.js';
+import { untilInterrupted } from './format.js';
 import { isRunAsSt2 } from './st2/name.js';
 
 export const DRAFT_FLAGS = {
@@ -37,12 +39,12 @@ export function nameAsTyped(args: Including<typeof AS_FLAG>): string {
 
 export async function draftOptions(
   args: Including<typeof DRAFT_FLAGS> & Including<typeof AS_FLAG>,
-): Promise<
-  ActorOptions & { body: string; subject: string | undefined; wait: boolean; timeoutMs: number | undefined }
-> {
+): Promise<Omit<ReplyOptions, 'filename'>> {
   const timeoutMs = args.durationMs('timeout');
   const body = args.text('message') ?? (await readInput());
-  return { ...actorOptions(args), body, subject: args.text('subject'), wait: args.has('wait'), timeoutMs };
+  // Whoever interrupts the wait must learn that the message was sent.
+  const waiting = args.has('wait') && { wait: true, signal: untilInterrupted() };
+  return { ...actorOptions(args), body, subject: args.text('subject'), timeoutMs, ...waiting };
 }
 
 /** Standard input. It stops at the size limit, since a pipe may have no end. */

@@ -336,6 +336,13 @@ test('a wait that fails says that the message was sent', async () => {
   });
 });
 
+test.each(['SIGINT', 'SIGTERM'])('a wait that %s ends says so too', async (signal) => {
+  const box = office();
+  const sender = box.start(['--json', ...send('pine', '-m', 'x', '--wait')]);
+  const filename = await until(() => box.namesIn(box.inbox('pine')).find((name) => NAME.test(name)));
+  expect(resultOf(await sender.stop(signal))).toMatchObject({ ...failure('aborted'), filename });
+});
+
 test("a message cannot control the reader's terminal", async () => {
   const box = office();
   const name = await box.mail('oak', 'pine', '--subject', '\x1b]0;x\x07', '-m', '\x1b[2Jbody');
