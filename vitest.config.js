@@ -4,6 +4,8 @@ import { defineConfig } from 'vitest/config';
 const UPGRADE = ['test/upgrade/*.test.js'];
 // These need programs that `npm run test:owners` installs, and the namespaces that it makes.
 const OWNERS = ['test/owners/*.test.js'];
+// These need the Nomad that `npm run test:cluster` installs, and its namespaces.
+const CLUSTER = ['test/cluster/*.test.js'];
 
 const BY_MODE = {
   upgrade: { include: UPGRADE },
@@ -11,6 +13,8 @@ const BY_MODE = {
   agents: { include: ['test/agents/*.test.js'] },
   // One at a time, since a package manager that runs for one test would hold the caches of another.
   owners: { include: OWNERS, fileParallelism: false },
+  // They share one set of ports.
+  cluster: { include: CLUSTER, fileParallelism: false },
   quick: {
     include: [
       'test/{spec,workspace,process,reconcile}/*.test.js',
@@ -22,7 +26,7 @@ const BY_MODE = {
 
 export default defineConfig(({ mode }) => ({
   test: {
-    ...(BY_MODE[mode] ?? { include: ['test/**/*.test.js'], exclude: [...UPGRADE, ...OWNERS] }),
+    ...(BY_MODE[mode] ?? { include: ['test/**/*.test.js'], exclude: [...UPGRADE, ...OWNERS, ...CLUSTER] }),
     globalSetup: 'test/support/build.js',
     // Most tests import no source: they run the built program.
     forceRerunTriggers: ['**/src/**', '**/scripts/build/**', '**/package.json'],

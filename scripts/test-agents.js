@@ -1,8 +1,8 @@
 // Runs test/agents on the real Claude Code and Codex, in a network namespace that has nothing but loopback.
-import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { cachedFolder, npm } from '../test/support/downloads.js';
 import { ROOT } from './build/inputs.js';
+import { exitLike, runOffline } from './offline.js';
 
 const PINNED = { '@anthropic-ai/claude-code': '2.1.358', '@openai/codex': '0.177.3' };
 
@@ -13,26 +13,11 @@ const installed = cachedFolder(`agents-${Object.values(PINNED).join('-')}`, (fol
   npm(folder, 'install');
 });
 
-// A pid namespace too, so that no daemon of theirs can outlive the run. The shell is its init, and reaps.
-const namespaces = [
-  '--net',
-  '--pid',
-  '--fork',
-  '--kill-child',
-  '--mount-proc',
-  ...(process.getuid() === 0 ? [] : ['--map-root-user']),
-];
-const script =
-  'PATH="$PATH:/usr/sbin:/sbin" ip link set lo up && node_modules/.bin/vitest run --mode agents "$@"; exit $?';
-const { status, error } = spawnSync(
-  'unshare',
-  [...namespaces, 'sh', '-c', script, 'sh', ...process.argv.slice(2)],
-  {
+exitLike(
+  runOffline(['node_modules/.bin/vitest', 'run', '--mode', 'agents', ...process.argv.slice(2)], {
     cwd: ROOT,
     // Codex refuses a home under /tmp, and its sandbox may write there.
     env: { ...process.env, REAL_AGENTS: `${installed}/node_modules/.bin`, TMPDIR: '/var/tmp' },
     stdio: 'inherit',
-  },
+  }),
 );
-if (error) throw error;
-process.exitCode = status ?? 1;

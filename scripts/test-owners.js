@@ -4,29 +4,13 @@ import fs from 'node:fs';
 import { dirname } from 'node:path';
 import { cachedFolder } from '../test/support/downloads.js';
 import { ROOT } from './build/inputs.js';
+import { exitLike, runOffline } from './offline.js';
 
 const PACKAGES = ['docker-cli', 'git>=2.45', 'pip', 'pnpm', 'podman>=5', 'uv'];
 
 // The pid namespace hides the npm that runs this. The mounts keep the engine away from this machine's own folders.
-const NAMESPACES = [
-  '--net',
-  '--pid',
-  '--fork',
-  '--kill-child',
-  '--mount-proc',
-  ...(process.getuid() === 0 ? [] : ['--map-root-user']),
-];
-const ISOLATE = `PATH="$PATH:/usr/sbin:/sbin" ip link set lo up || exit
-  for folder in /run /var/lib /dev/shm /sys/fs/cgroup; do mount -t tmpfs none $folder || exit; done`;
-
-/** The shell stays, as the namespace's init, and reaps. */
-function runIsolated(argv, options) {
-  return spawnSync(
-    'unshare',
-    [...NAMESPACES, 'sh', '-c', `${ISOLATE}\n"$@"; exit $?`, 'sh', ...argv],
-    options,
-  );
-}
+const setUp = 'for folder in /run /var/lib /dev/shm /sys/fs/cgroup; do mount -t tmpfs none $folder || exit; done';
+const runIsolated = (argv, options) => runOffline(argv, { setUp, ...options });
 
 function skip(reason) {
   console.error(`SKIPPED: no test of test/owners ran, because ${reason}`);
@@ -59,7 +43,7 @@ if (!fs.existsSync(`${folder}/complete`)) {
 }
 
 const vitest = ['node_modules/.bin/vitest', 'run', '--mode', 'owners', ...process.argv.slice(2)];
-const { status, error } = runIsolated(vitest, {
+const result = runIsolated(vitest, {
   cwd: ROOT,
   env: {
     ...process.env,
@@ -69,5 +53,4 @@ const { status, error } = runIsolated(vitest, {
   },
   stdio: 'inherit',
 });
-if (error) throw error;
-process.exitCode = status ?? 1;
+exitLike(result);
