@@ -9,7 +9,8 @@ import { exitLike, runOffline } from './offline.js';
 const PACKAGES = ['docker-cli', 'git>=2.45', 'pip', 'pnpm', 'podman>=5', 'uv'];
 
 // The pid namespace hides the npm that runs this. The mounts keep the engine away from this machine's own folders.
-const setUp = 'for folder in /run /var/lib /dev/shm /sys/fs/cgroup; do mount -t tmpfs none $folder || exit; done';
+const setUp =
+  'for folder in /run /var/lib /dev/shm /sys/fs/cgroup; do mount -t tmpfs none $folder || exit; done';
 const runIsolated = (argv, options) => runOffline(argv, { setUp, ...options });
 
 function skip(reason) {

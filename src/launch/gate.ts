@@ -11,6 +11,7 @@ import { findUserManager } from '../process/user-manager.js';
 import { type Environment, expand, expandPath, unsetRequired } from '../spec/expand.js';
 import type { Pairs, Task } from '../spec/types.js';
 import { adapt } from './adapting.js';
+import { cloneWorkspace } from './cloning.js';
 import { holdForDefaultHooks } from './default-hooks.js';
 import { sealEnvFile } from './env-file-drift.js';
 import { loadForAgent, loadForTask, missingRequired } from './env-files.js';
@@ -66,6 +67,7 @@ export async function prepareAgent({
   if (loaded && 'hold' in loaded) return loaded;
   const hold =
     missingOwnFolder(site, agent, path) ??
+    (await cloneWorkspace(site, specStatus, onRender)) ??
     holdForDefaultHooks(site, agent, path, onRender !== null) ??
     missingHooksFolder(site, agent, path) ??
     (await renderWorkspace(site, declarations, agent, path, onRender));

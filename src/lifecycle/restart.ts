@@ -173,6 +173,7 @@ async function refuseIfHeld(
     const { code, message, lacksVariable } = verdict.hold;
     if (
       (isEnvironmentUnknown && lacksVariable) ||
+      code === 'not-cloned' ||
       (fresh && code === 'resume-failed') ||
       (code === 'bad-path' && rendersFolders && tasks[index]?.cwd)
     )

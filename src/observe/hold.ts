@@ -14,6 +14,7 @@ export type HoldCode =
   | 'invalid-spec'
   | 'not-runnable'
   | 'bad-path'
+  | 'not-cloned'
   | 'unset-variable'
   | 'env-file'
   | 'render-error'

@@ -3,6 +3,7 @@ import type {
   ConversationPolicy,
   FirstSignal,
   DeclaredPath,
+  DeclaredWorkspace,
   DesiredState,
   Diagnostic,
   Lifecycle,
@@ -60,7 +61,7 @@ export interface ParsedAgent extends TaskSettings {
   description?: string;
   role?: string;
   supervisor?: Located;
-  workspace?: DeclaredPath;
+  workspace?: DeclaredWorkspace;
   desiredState?: DesiredState;
   desiredStateReason?: string;
   restart?: Partial<RestartPolicy>;

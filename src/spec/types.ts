@@ -74,6 +74,11 @@ export interface DeclaredPath {
   at: Position;
 }
 
+export interface DeclaredWorkspace extends DeclaredPath {
+  /** What to clone there, if it is missing. Without a branch, git takes the default one. */
+  git?: { url: string; branch: string | null };
+}
+
 export type Program = { command: string } | { argv: string[] };
 
 /** A task with the agent's defaults applied. Nothing in it is expanded yet. */
@@ -141,7 +146,7 @@ export interface Agent {
   description: string | null;
   role: string | null;
   supervisor: { id: string; at: Position } | null;
-  workspace: DeclaredPath | null;
+  workspace: DeclaredWorkspace | null;
   /** The agent-level `env` alone, which `workspace` and `render` expand against. */
   env: Pairs;
   envFiles: DeclaredPath[];

@@ -66,14 +66,22 @@ export class Nomad {
 
   /** Nomad's own command line, with the management token. */
   async cli(...words) {
-    const env = { ...this.settings, NOMAD_TOKEN: this.rootToken ?? '', HOME: this.root, CHECKPOINT_DISABLE: '1' };
-    return (await promisify(execFile)(this.program, words, { cwd: this.root, env, maxBuffer: 2 ** 28 })).stdout;
+    const env = {
+      ...this.settings,
+      NOMAD_TOKEN: this.rootToken ?? '',
+      HOME: this.root,
+      CHECKPOINT_DISABLE: '1',
+    };
+    return (await promisify(execFile)(this.program, words, { cwd: this.root, env, maxBuffer: 2 ** 28 }))
+      .stdout;
   }
 
   /** Nomad's API, with the management token. */
   async api(path, method = 'GET', body = undefined) {
     const { NOMAD_ADDR, NOMAD_CACERT, NOMAD_CLIENT_CERT, NOMAD_CLIENT_KEY } = this.settings;
-    const [ca, cert, key] = [NOMAD_CACERT, NOMAD_CLIENT_CERT, NOMAD_CLIENT_KEY].map((file) => fs.readFileSync(file));
+    const [ca, cert, key] = [NOMAD_CACERT, NOMAD_CLIENT_CERT, NOMAD_CLIENT_KEY].map((file) =>
+      fs.readFileSync(file),
+    );
     const headers = { 'X-Nomad-Token': this.rootToken };
     const request = https.request(NOMAD_ADDR + path, { method, headers, ca, cert, key, agent: false });
     const [response] = await once(request.end(JSON.stringify(body)), 'response');

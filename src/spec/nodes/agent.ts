@@ -14,6 +14,7 @@ import { readResource } from './resource.js';
 import { readRestart } from './restart.js';
 import { readProgram, readTask, REPEATABLE_SETTINGS, SETTING_READERS } from './task.js';
 import { findIntended } from './typos.js';
+import { readWorkspace } from './workspace.js';
 import * as fields from './fields.js';
 
 export const AGENT_NODES: Vocabulary<ParsedAgent> = {
@@ -29,7 +30,7 @@ export const AGENT_NODES: Vocabulary<ParsedAgent> = {
     role: (node, agent) => (agent.role = fields.readText(node)),
     supervisor: (node, agent) => (agent.supervisor = fields.readLocated(node)),
     type: checkType,
-    workspace: (node, agent) => (agent.workspace = fields.readLocated(node)),
+    workspace: readWorkspace,
     command: readCompactTask,
     argv: readCompactTask,
     pty: (node, agent, issues) => agent.tasks.push(readTask(node, 'pty', issues)),
