@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { asShape, isNewerThan, openChoice, parseJsonObject } from '../base/json.js';
+import { asShape, byType, isNewerThan, openChoice, parseJsonObject } from '../base/json.js';
 import type { Containment } from '../process/scopes.js';
 import type { AdapterName, FirstSignal } from '../spec/types.js';
 import { EXIT_CAUSE, EXIT_FIELDS } from './exit.js';
@@ -116,7 +116,7 @@ const PICKED_UP = v.object({
   after: v.string(),
 });
 
-const LINE = v.variant('type', [CLAIMED, STARTED, STOPPING, EXITED, PICKED_UP]);
+const LINE = byType([CLAIMED, STARTED, STOPPING, EXITED, PICKED_UP]);
 
 export type ClaimedLine = v.InferOutput<typeof CLAIMED>;
 export type StartedLine = v.InferOutput<typeof STARTED>;

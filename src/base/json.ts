@@ -23,6 +23,14 @@ export function asShape<T>(shape: Shape<T>, value: unknown): T | undefined {
   return result.success ? result.output : undefined;
 }
 
+/** Like `v.variant('type', options)`, which tries each in turn and words an error for each that does not fit. */
+export function byType<Option extends Shape<object> & { entries: { type: { literal: string } } }>(
+  options: readonly Option[],
+): Shape<v.InferOutput<Option>> {
+  const shapes = new Map<unknown, Shape<object>>(options.map((one) => [one.entries.type.literal, one]));
+  return v.lazy((value) => shapes.get((value as { type?: unknown } | null)?.type) ?? v.never());
+}
+
 /** Checks a value but keeps it as it was written, for one whose fields and their order are hashed. */
 export function verbatim<T>(shape: Shape<T>): Shape<T> {
   return v.custom<T>((value) => v.is(shape, value));

@@ -8,6 +8,7 @@ export interface KeyListener {
 const PASTE_START = '\x1b[200~';
 const PASTE_END = '\x1b[201~';
 const SEQUENCE = /\x1b\[[0-?]*[ -/]*[@-~]|\x1b\]\d[ -~]*(?:\x07|\x1b\\)|\x1c/g;
+const NEEDS_SORTING = /[\x1b\x1c\x80-\xff]/;
 const UNFINISHED =
   /(?:\x1b\]\d[ -~]{0,64}\x1b?|\x1b(?:\[[ -?]{0,32}|\])?|[\xc2-\xdf]|[\xe0-\xef][\x80-\xbf]?|[\xf0-\xf4][\x80-\xbf]{0,2})$/;
 // A lone escape is a key too, so the rest of a sequence gets little time.
@@ -42,6 +43,7 @@ export class KeyReader {
   read(data: Buffer): void {
     clearTimeout(this.timer);
     const text = this.unfinished + data.toString('latin1');
+    if (!this.isPasting && !NEEDS_SORTING.test(text)) return this.listener.keys(data);
     this.unfinished = UNFINISHED.exec(text.slice(-80))?.[0] ?? '';
     this.sort(text.slice(0, text.length - this.unfinished.length));
     if (this.unfinished === '' && !this.isPasting) return;

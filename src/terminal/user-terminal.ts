@@ -81,8 +81,9 @@ export class UserTerminal extends EventEmitter<Events> {
         : ''
       : '\n'.repeat(Math.max(0, (this.size?.rows ?? 0) - 1));
     this.isShowing = true;
+    const hasRoom = output.write(before ? Buffer.concat([Buffer.from(before), data]) : data);
     this.changes.note(data);
-    return output.write(before ? Buffer.concat([Buffer.from(before), data]) : data);
+    return hasRoom;
   }
 
   /** Puts the cursor on a new line below the task's screen. */

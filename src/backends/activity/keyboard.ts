@@ -29,7 +29,7 @@ export class Keyboard {
     const typed = data.toString().replace(NOT_TYPED, '');
     if (typed === '') return false;
     this.lastKeyAtMs = performance.now();
-    for (const [key] of isAnswer ? [] : typed.matchAll(KEY)) {
+    for (const key of (!isAnswer && typed.match(KEY)) || []) {
       if (CLEARS.test(key)) this.unsent = 0;
       else if (ERASES.test(key)) this.unsent = Math.max(0, this.unsent - 1);
       else if (ADDS.test(key)) this.unsent += key.startsWith('\x1b') ? Math.max(key.length - 12, 1) : 1;

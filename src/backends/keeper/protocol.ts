@@ -1,6 +1,6 @@
 import * as v from 'valibot';
 import { CONVERSATION } from '../../adapters/conversations.js';
-import { openChoice, type Shape } from '../../base/json.js';
+import { byType, openChoice, type Shape } from '../../base/json.js';
 import { USER_MANAGER } from '../../process/user-manager.js';
 import type { TaskKind } from '../../spec/types.js';
 import { ACTIVITY } from '../activity/activity.js';
@@ -186,7 +186,7 @@ export type RequestName = Request['type'];
 export type RequestBody<Name extends RequestName> = Omit<Extract<Request, { type: Name }>, 'type' | 'id'>;
 export type Reply<Name extends RequestName> = v.InferOutput<(typeof REPLIES)[Name]>;
 
-export const CLIENT_MESSAGE = v.variant('type', [
+export const CLIENT_MESSAGE = byType([
   ...REQUEST.options,
   // Asks to be told of exits.
   v.object({ type: v.literal('watch') }),
@@ -210,7 +210,7 @@ const HELLO = v.object({
   capabilities: v.optional(v.array(v.string())),
 });
 
-export const KEEPER_MESSAGE = v.variant('type', [
+export const KEEPER_MESSAGE = byType([
   HELLO,
   v.object({
     type: v.literal('reply'),
