@@ -40,6 +40,11 @@ const commonJs = {
 
 const filesIn = (metafile) => Object.keys(metafile.inputs).filter((input) => !input.startsWith('lazy'));
 
+/** esbuild leaves other characters only in patterns. One of them would double the memory that the source takes. */
+function toAscii(code) {
+  return code.replace(/[^\0-\x7f]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
+}
+
 /** One file a program, so that a running one needs nothing more from the package. */
 async function buildProgram(name, entry) {
   const { outputFiles, metafile } = await build({
@@ -56,9 +61,10 @@ async function buildProgram(name, entry) {
     minifyIdentifiers: name === 'tenure',
     write: false,
   });
-  const [map, code] = ['.map', '.js'].map(
+  const [map, text] = ['.map', '.js'].map(
     (ending) => outputFiles.find(({ path }) => path.endsWith(ending)).text,
   );
+  const code = toAscii(text);
   // V8 matches a cache to its source by length alone, so both bear the source's hash.
   const bundle = `${name}.${createHash('sha256').update(code).digest('hex').slice(0, 12)}`;
   fs.writeFileSync(join(DIST, `${bundle}.js`), `${code}//# sourceMappingURL=${bundle}.js.map\n`);

@@ -5,7 +5,7 @@ import type vm = require('node:vm');
 
 // Long enough for a keeper or supervisor to have done its usual work once.
 const SAVE_AFTER_MS = 5000;
-const MOST_FILES = 24;
+const MOST_FILES = 64;
 const DIGEST_LENGTH = 64;
 
 const sha256 = (data: string | Uint8Array): string => crypto.createHash('sha256').update(data).digest('hex');
@@ -33,12 +33,13 @@ class CodeCache {
   constructor(
     private readonly packageFolder: string,
     bundle: string,
+    command: string,
   ) {
     // Two builds of one version can differ too, and V8's flags change what it compiles.
     const program = fs.statSync('/proc/self/exe', { throwIfNoEntry: false });
     const flags = [process.execArgv, process.env.NODE_OPTIONS];
     const build = sha256(JSON.stringify([program?.size, program?.mtimeMs, flags])).slice(0, 12);
-    this.name = [bundle, process.version, process.versions.v8, process.arch, build].join('_');
+    this.name = [bundle, process.version, process.versions.v8, process.arch, build, command].join('_');
   }
 
   read(): Buffer | undefined {

@@ -9,8 +9,10 @@ declare const BUNDLE_NAME: string;
 type Bundle = (load: NodeJS.Require, moduleUrl: string, cacheCodeOf: (job: string) => void) => void;
 
 const filename = `${__dirname}/${BUNDLE_NAME}.js`;
-const cache = new CodeCache(__dirname, BUNDLE_NAME);
-const script = new vm.Script(fs.readFileSync(filename, 'utf8'), { filename, cachedData: cache.read() });
+// V8 unpacks all of a cache at once, so each command has its own.
+const command = /^[a-z]{1,20}$/.exec(process.argv[2] ?? '')?.[0] ?? 'any';
+const cache = new CodeCache(__dirname, BUNDLE_NAME, command);
+const script = new vm.Script(fs.readFileSync(filename, 'latin1'), { filename, cachedData: cache.read() });
 (script.runInThisContext() as Bundle)(require, url.pathToFileURL(filename).href, (job) =>
   cache.learn(job, script),
 );

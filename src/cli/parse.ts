@@ -4,6 +4,7 @@ import { shellQuote } from '../base/text.js';
 import { Arguments } from './arguments.js';
 import type { Command } from './command.js';
 import { type Flag, type Flags, GLOBAL_FLAGS } from './flags.js';
+import { type ParsedWords, parsePlainWords } from './plain-words.js';
 
 function toOptions(flags: Record<string, Flag>, group: string): Record<string, Options> {
   const entries = Object.entries(flags).map(([name, flag]): [string, Options] => [
@@ -82,7 +83,7 @@ function joinText(words: string[], flags: [string, Flag][], known: string[]): st
 }
 
 /** yargs reads text that starts with a dash as a row of unknown flags, and lists its letters. */
-function parseWords(name: string, command: Command, words: string[]): ReturnType<Argv['parseSync']> {
+function parseWords(name: string, command: Command, words: string[]): ParsedWords {
   const flags = Object.entries<Flag>({ ...GLOBAL_FLAGS, ...command.flags });
   const known = flags.flatMap(([flag, { alias }]) => [`--${flag}`, `-${alias ?? `-${flag}`}`]);
   try {
@@ -100,7 +101,8 @@ function parseWords(name: string, command: Command, words: string[]): ReturnType
 }
 
 export function parseArguments(name: string, command: Command, words: string[]): Arguments<Flags> {
-  const parsed = parseWords(name, command, words);
+  const parsed =
+    parsePlainWords({ ...GLOBAL_FLAGS, ...command.flags }, words) ?? parseWords(name, command, words);
   const args = new Arguments(
     command.flags ?? {},
     parsed,

@@ -29,7 +29,18 @@ test('the first run of a command writes the cache, named for this Node, and late
   await run(['validate']);
   expect(fs.statSync(file).ino).toBe(first.ino);
   await run(['ls']);
-  expect(fs.statSync(file).size).toBeGreaterThan(first.size);
+  expect(fs.statSync(file).ino).toBe(first.ino);
+  expect(caches()).toHaveLength(2);
+});
+
+test('commands that start with the same word add to one cache', async () => {
+  const { run, caches } = freshPackage();
+  await run(['--json', 'validate']);
+  const [file] = caches();
+  const { size } = fs.statSync(file);
+  await run(['--json', 'ls']);
+  expect(caches()).toEqual([file]);
+  expect(fs.statSync(file).size).toBeGreaterThan(size);
 });
 
 test('another Node program never reads it, even one of the same version', async () => {
