@@ -1,4 +1,5 @@
-import { execa } from 'execa';
+import { spawn } from 'node:child_process';
+import { errnoOf } from '../../base/errors.js';
 import type { OnExit, SpawnPlan } from '../keeper/launch.js';
 import { PipeReader, WritingEnd } from './pipes.js';
 
@@ -10,28 +11,19 @@ export function spawnExecTask(
   onExit: OnExit,
 ): number | Promise<never> {
   const end = new WritingEnd(pipe);
-  // Only a numeric descriptor goes to the child itself. execa's types list just those up to 9.
-  const output = end.fd as 3;
   let isRunning = false;
   try {
     const reader = new PipeReader(pipe, plan.log, () => end.keepBlocking());
     onReader(reader);
-    const subprocess = execa(plan.file, plan.args, {
+    // Not execa: it adds half to the cost of a launch, and keeps streams and promises for as long as the task runs.
+    const subprocess = spawn(plan.file, plan.args, {
       cwd: plan.cwd,
       env: plan.environment,
-      extendEnv: false,
-      stdin: 'ignore',
-      stdout: output,
-      stderr: output,
+      stdio: ['ignore', end.fd, end.fd],
       detached: true,
-      cleanup: false,
-      buffer: false,
-      reject: false,
     });
     if (subprocess.pid === undefined)
-      return subprocess.then((result) => {
-        throw new Error(result.code ?? 'the process could not be created');
-      });
+      return new Promise((_, reject) => subprocess.once('error', (error) => reject(toSpawnFailure(error))));
 
     isRunning = true;
     subprocess.once('exit', (exitCode, signal) => {
@@ -40,7 +32,15 @@ export function spawnExecTask(
       onExit({ exitCode, signal, error: null });
     });
     return subprocess.pid;
+  } catch (error) {
+    throw toSpawnFailure(error);
   } finally {
     if (!isRunning) end.close();
   }
+}
+
+/** Node throws some of these and emits others. Its message would name prlimit, and not the task's program. */
+function toSpawnFailure(error: unknown): Error {
+  const isOfSpawn = (error as NodeJS.ErrnoException).syscall?.startsWith('spawn');
+  return isOfSpawn ? new Error(errnoOf(error)) : (error as Error);
 }
