@@ -34,9 +34,13 @@ const leanBuiltins = {
   setup(build) {
     const namespace = 'lazy-builtin';
     const filter = new RegExp(`^(node:)?(${builtinModules.join('|')})$`);
-    build.onResolve({ filter }, ({ path, kind }) =>
-      kind === 'import-statement' ? { path: path.replace(/^node:/, ''), namespace } : undefined,
-    );
+    build.onResolve({ filter }, ({ path, kind, importer }) => {
+      // What a library needs of a module must not make tenure's own imports load it.
+      const suffix = importer.includes('/node_modules/') ? '?library' : '';
+      return kind === 'import-statement'
+        ? { path: path.replace(/^node:/, ''), namespace, suffix }
+        : undefined;
+    });
     build.onLoad({ filter: /./, namespace }, ({ path }) => {
       const request = `require('node:${path}')`;
       const exports = Object.keys(load(`node:${path}`)).map((name) =>

@@ -8,7 +8,7 @@ const SAVE_AFTER_MS = 5000;
 const MOST_FILES = 64;
 const DIGEST_LENGTH = 64;
 
-const sha256 = (data: string | Uint8Array): string => crypto.createHash('sha256').update(data).digest('hex');
+const sha256 = (data: string | Uint8Array): string => crypto.hash('sha256', data);
 
 /** The cache only saves time, so a system call that fails here costs nothing else. */
 function succeeds(action: () => void): boolean {

@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import { ifPresent, TenureError } from '../base/errors.js';
 import { withDescriptor } from '../base/files.js';
+import { sha256 } from '../base/hash.js';
 import { MAX_SPEC_BYTES } from '../spec/limits.js';
 
 /** One read of a spec. */
@@ -31,10 +32,11 @@ export function readSpecFile(path: string, oversized: 'hash-all' | 'cut' = 'hash
     for (let read = -1; read !== 0 && length < chunk.length; length += read)
       read = fs.readSync(fd, chunk, length, chunk.length - length, null);
     const bytes = Buffer.from(chunk.subarray(0, length));
+    const mode = stat.mode & 0o7777;
+    if (length <= MAX_SPEC_BYTES || oversized === 'cut') return { bytes, sha256: sha256(bytes), mode };
     const hash = createHash('sha256').update(bytes);
-    if (length > MAX_SPEC_BYTES && oversized === 'hash-all')
-      while ((length = fs.readSync(fd, chunk)) > 0) hash.update(chunk.subarray(0, length));
-    return { bytes, sha256: hash.digest('hex'), mode: stat.mode & 0o7777 };
+    while ((length = fs.readSync(fd, chunk)) > 0) hash.update(chunk.subarray(0, length));
+    return { bytes, sha256: hash.digest('hex'), mode };
   });
 }
 

@@ -29,8 +29,9 @@ export async function awaitRetirement(
   const memory = new ScanMemory();
   /** Set while there is something to wait for: only its records are then read. */
   let onlyRuntimeIds: string[] | undefined;
+  let needsProof = false;
   for (;;) {
-    const full = onlyRuntimeIds ? undefined : await observeFully(site, declarations, [busId], stopper);
+    const full = needsProof ? await observeFully(site, declarations, [busId], stopper) : undefined;
     const observation =
       full ?? (await observe(site, declarations, { busIds: [busId], stopper, memory, onlyRuntimeIds }));
     const agent = observation.agents.get(busId);
@@ -47,11 +48,12 @@ export async function awaitRetirement(
 
     const proof = full ? proveAbsence(site, full, busId) : findRemains(site, observation, busId);
     const result = (): RetirementWait => ({ proof, sha256, signals, signalErrors: [...drain.errors] });
-    // Reading only some records proves nothing, so a full observation follows: this loop's, or that of the unpublish.
+    // A short cut proves nothing, so a full observation follows: this loop's, or that of the unpublish.
     if (proof.verdict === 'none-found' && !options.unpublish) {
-      onlyRuntimeIds = undefined;
+      needsProof = true;
       continue;
     }
+    needsProof = false;
     onlyRuntimeIds = proof.tasks.map(({ runtimeId }) => runtimeId);
     if (proof.verdict === 'absent' || proof.verdict === 'none-found') {
       for (const runtimeId of agent.histories.keys()) bestEffort(() => removeHistory(site, runtimeId));

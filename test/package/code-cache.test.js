@@ -75,3 +75,21 @@ test("where the package cannot be written to, the user's cache folder serves, or
   expect(caches('home/.cache/tenure')).toHaveLength(1);
   await run(['validate'], { env: { HOME: '/dev/null' } });
 });
+
+test.each([['validate'], ['up', '--once']])('V8 accepts the cache that %s wrote', async (...words) => {
+  const { box, run } = freshPackage();
+  box.write(
+    'tell.cjs',
+    `const vm = require('node:vm');
+    vm.Script = class extends vm.Script {
+      constructor(...args) {
+        super(...args);
+        require('node:fs').appendFileSync(__dirname + '/rejected', this.cachedDataRejected + '\\n');
+      }
+    };`,
+  );
+  const env = { NODE_OPTIONS: `--require ${box.path('tell.cjs')}` };
+  await run(words, { env });
+  await run(words, { env });
+  expect(fs.readFileSync(box.path('rejected'), 'utf8')).toBe('undefined\nfalse\n');
+});
