@@ -1,3 +1,4 @@
+import fs from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
 import { median } from './fleet.js';
 import { figure, printTable, verdict } from './report.js';
@@ -59,33 +60,27 @@ export async function compareSpeed(rounds) {
   ]);
 }
 
-/** One fleet at a time, since Node processes would otherwise share pages. */
-export async function compareMemory() {
+/** One fleet at a time, since Node processes would otherwise share pages, and each scan read the others' tasks. */
+export async function compareRest() {
   const results = {};
   for (const { name, create } of present) {
     const fleet = create(SIZE);
     await fleet.timeStart();
     // These tasks print nothing, and a screen is made only when it is first needed.
-    if (fleet.kind === 'pty') for (const agent of fleet.names) await fleet.time(fleet.tenure('peek', agent));
+    if (fleet.kind === 'pty')
+      for (const pid of fleet.pids()) fs.writeFileSync(`/proc/${pid}/fd/1`, 'ready\n');
     await delay(REST_MS);
     results[name] = { memory: [fleet.memoryMiB()] };
+    if (fleet.kind !== 'pty') {
+      const beforeMs = fleet.cpuMs();
+      await delay(IDLE_MS);
+      results[name].idle = [fleet.cpuMs() - beforeMs];
+    }
     await fleet.destroy();
   }
   printComparison(results, [
     ['Memory, exec', 'memory', 'MiB', 1.3],
     ['Memory, PTY with screens', 'memory', 'MiB', 2.2, 'tenure, PTY'],
+    ['Idle CPU over 60 s', 'idle', 'ms', 0.5],
   ]);
-}
-
-export async function compareIdle() {
-  const fleets = present.map(({ name, create }) => ({ name, fleet: create(SIZE) }));
-  for (const { fleet } of fleets) await fleet.timeStart();
-  await delay(REST_MS);
-  const before = fleets.map(({ fleet }) => fleet.cpuMs());
-  await delay(IDLE_MS);
-  const results = Object.fromEntries(
-    fleets.map(({ name, fleet }, index) => [name, { idle: [fleet.cpuMs() - before[index]] }]),
-  );
-  for (const { fleet } of fleets) await fleet.destroy();
-  printComparison(results, [['Idle CPU over 60 s', 'idle', 'ms', 0.5]]);
 }

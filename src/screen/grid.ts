@@ -5,12 +5,15 @@ import { Links } from './links.js';
 import { Printer } from './printer.js';
 import { anchorOf, type Point, pointOf } from './reflow.js';
 import { MOST_SCROLLBACK_LINES, Scrollback } from './scrollback.js';
-import { type Core, HAS_EXTRAS, type Line, type ScreenBuffer } from './xterm-parts.js';
+import { type Core, FIRST_SET_ID, HAS_EXTRAS, type Line, type ScreenBuffer } from './xterm-parts.js';
 
 export interface Size {
   columns: number;
   rows: number;
 }
+
+// xterm decodes into a buffer of up to this length. A parse is never interrupted, so all grids can share one.
+const PARSE_BUFFER = new Uint32Array(131_072);
 
 /** The cells and the cursor, kept by a headless xterm. It is given exactly what viewers are given. */
 export class Grid {
@@ -43,6 +46,12 @@ export class Grid {
     this.xterm.unicode.register({ version: 'tenure', wcwidth: widthOf, charProperties: cellAfter });
     this.xterm.unicode.activeVersion = 'tenure';
     this.core = (this.xterm as unknown as { _core: Core })._core;
+
+    const { _inputHandler: input } = this.core;
+    input._parseBuffer = PARSE_BUFFER;
+    // Character sets never reach the grid, and their handlers take a fifth of its memory.
+    const handlers = Object.entries(input._parser._escHandlers);
+    input._parser._escHandlers = Object.fromEntries(handlers.filter(([id]) => Number(id) < FIRST_SET_ID));
 
     const { _oscLinkService: linkTable, _bufferService: service, buffers } = this.core;
     linkTable.registerLink = (link) => this.links.numberOf(link);

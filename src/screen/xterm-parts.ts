@@ -41,10 +41,14 @@ export interface Core {
   };
   _inputHandler: {
     parse(text: string): void;
-    _parser: { reset(): void };
+    _parseBuffer: Uint32Array;
+    _parser: { reset(): void; _escHandlers: Record<string, unknown> };
     _curAttrData: { fg: number; bg: number; extended: Extras };
   };
 }
+
+/** An escape sequence's id is its two bytes. From `ESC (` on, they choose character sets. */
+export const FIRST_SET_ID = 0x2800;
 
 export const CODE = 0x1f_ffff;
 export const IS_COMBINED = 0x20_0000;
