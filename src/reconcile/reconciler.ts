@@ -2,6 +2,7 @@ import type { Launch } from '../backends/judge.js';
 import { KeeperPool } from '../backends/keeper/pool.js';
 import { Stopper } from '../backends/stopper.js';
 import { bestEffort, messageOf } from '../base/errors.js';
+import { pacer } from '../base/pacer.js';
 import type { Declarations } from '../catalog/declarations.js';
 import type { Site } from '../catalog/paths.js';
 import { type Observation, type ObservedAgent, specIsUnchanged } from '../observe/observation.js';
@@ -149,7 +150,10 @@ export class Reconciler {
     if (!isFull && !table) this.checkEverything();
     if (isFull && table) this.tools.pool.connectAll((keeperTag) => table.byTag.has(keeperTag));
 
+    const pace = pacer();
     for (const agent of observation.agents.values()) {
+      // The first launches go out, and their keeper starts, while the rest are prepared.
+      await pace();
       if (busy.has(agent.busId)) this.queue.add(agent.busId);
       else this.queue.work(agent.busId, this.reconcile(declarations, agent));
     }

@@ -25,6 +25,7 @@ import { FolderWatches } from './watches.js';
 
 const RETRY_PASS_MS = 1000;
 const RECORD_EVENT_DELAY_MS = 150;
+const LONGEST_RECORD_BURST_MS = 1000;
 
 export interface ResidentOptions {
   intervalMs: number;
@@ -43,6 +44,7 @@ export class Resident {
   private readonly replaced = new AbortController();
   private readonly touchedRuntimeIds = new Set<string>();
   private touchTimer: NodeJS.Timeout | undefined;
+  private firstTouchAtMs = 0;
   private retryTimer: NodeJS.Timeout | undefined;
 
   constructor(
@@ -137,8 +139,10 @@ export class Resident {
     });
   }
 
-  /** Most of these echo this supervisor's own launches, so they are gathered into few passes. */
+  /** Most of these echo this supervisor's own launches, so a burst of them gets one pass, after its end. */
   private noteRecordEvent(reconciler: Reconciler, runtimeId: string): void {
+    if (!this.touchTimer) this.firstTouchAtMs = performance.now();
+    else if (performance.now() - this.firstTouchAtMs < LONGEST_RECORD_BURST_MS) this.touchTimer.refresh();
     this.touchedRuntimeIds.add(runtimeId);
     this.touchTimer ??= setTimeout(() => {
       this.touchTimer = undefined;
