@@ -4,7 +4,7 @@ import * as v from 'valibot';
 import { ifPresent, tolerate } from '../base/errors.js';
 import { listFolder, withDescriptor } from '../base/files.js';
 import { asShape } from '../base/json.js';
-import { readOpenFiles, readWritableFiles } from '../process/invocation.js';
+import { readOpenFiles } from '../process/invocation.js';
 import type { Adapter, TranscriptItem } from './adapter.js';
 import { firstOperand, hasOption, homeFolder } from './options.js';
 
@@ -68,8 +68,9 @@ export const codex: Adapter = {
   // It holds a conversation's lock from the start, its transcript from the first prompt, and both until it ends.
   conversationsOf({ pid }) {
     // A transcript that it only reads is another conversation's.
-    const written = readWritableFiles(pid);
-    const files = (readOpenFiles(pid) ?? []).filter((path) => LOCK.test(path) || written.includes(path));
+    const files =
+      readOpenFiles(pid, (path, isWritable) => LOCK.test(path) || (TRANSCRIPT.test(path) && isWritable())) ??
+      [];
     const idOf = (path: string): string | undefined => (LOCK.exec(path) ?? TRANSCRIPT.exec(path))?.[1];
     return [...new Set(files.flatMap((path) => idOf(path) ?? []))].flatMap((id) => {
       const own = files.filter((path) => idOf(path) === id);

@@ -3,6 +3,7 @@ import { errnoOf } from '../base/errors.js';
 import type { Failure } from '../base/result.js';
 import { escapeControls } from '../base/text.js';
 import type { SpecIssue } from '../catalog/issue.js';
+import { columnsOf } from '../screen/characters.js';
 
 export type Colour = 'red' | 'yellow' | 'green' | 'dim' | 'bold';
 /** Text is escaped when it is printed, so colour travels beside it. */
@@ -73,27 +74,16 @@ export function printError(failure: Failure & { issues?: SpecIssue[] }): void {
     sayAside({ text: `tenure: ${failure.code}: `, colour: 'red' }, line);
 }
 
-/** The columns that text takes on a terminal: two for East Asian letters and emoji, none for marks. */
-export function displayWidth(text: string): number {
-  if (/^[ -~]*$/.test(text)) return text.length;
-  const wide = text.match(
-    /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{Emoji_Presentation}\uff01-\uff60]/gu,
-  );
-  return [...text.replace(/[\p{Mn}\p{Cf}]/gu, '')].length + (wide?.length ?? 0);
-}
-
 export function printTable(heading: string[] | null, body: Cell[][], indent = ''): void {
   const rows: Cell[][] = heading ? [heading.map((text) => ({ text, colour: 'bold' })), ...body] : body;
   const widths: number[] = [];
   for (const row of rows)
-    row.forEach(
-      (cell, column) => (widths[column] = Math.max(widths[column] ?? 0, displayWidth(textOf(cell)))),
-    );
+    row.forEach((cell, column) => (widths[column] = Math.max(widths[column] ?? 0, columnsOf(textOf(cell)))));
   const lines = rows.map((row) =>
     row
       .map(
         (cell, column) =>
-          paint(cell, process.stdout) + ' '.repeat((widths[column] ?? 0) - displayWidth(textOf(cell))),
+          paint(cell, process.stdout) + ' '.repeat((widths[column] ?? 0) - columnsOf(textOf(cell))),
       )
       .join('  ')
       .trimEnd(),

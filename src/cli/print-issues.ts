@@ -1,7 +1,8 @@
 import { escapeControls } from '../base/text.js';
 import type { SpecIssue } from '../catalog/issue.js';
 import { readSpecFile } from '../catalog/spec-file.js';
-import { type Cell, displayWidth } from './output.js';
+import { columnsOf } from '../screen/characters.js';
+import type { Cell } from './output.js';
 
 const CONTEXT_CHARACTERS = 60;
 const LINE_BREAK = /\r\n|[\n\r\v\f\x85\u2028\u2029]/;
@@ -22,7 +23,7 @@ export function printIssues(issues: SpecIssue[], print: (...cells: Cell[]) => vo
     const before = (start > 0 ? '...' : '') + characters.slice(start, column - 1).join('');
     const after = characters.slice(column - 1, column - 1 + CONTEXT_CHARACTERS).join('');
     print({ text: `  ${line} | `, colour: 'dim' }, before + after);
-    const caret = `${' '.repeat(displayWidth(escapeControls(before)))}^`;
+    const caret = `${' '.repeat(columnsOf(escapeControls(before)))}^`;
     print(
       { text: `  ${' '.repeat(String(line).length)} | `, colour: 'dim' },
       { text: caret, colour: label.colour },

@@ -26,20 +26,18 @@ export function readEnvironment(pid: number): Map<string, string> | undefined {
 }
 
 /** Undefined if the process is gone, or is another user's. */
-export function readOpenFiles(pid: number): string[] | undefined {
+export function readOpenFiles(
+  pid: number,
+  isWanted: (path: string, isWritable: () => boolean) => boolean = () => true,
+): string[] | undefined {
+  const read = (link: string): string | undefined => {
+    const path = fs.readlinkSync(link);
+    // The mode of a descriptor's link says how it was opened.
+    return isWanted(path, () => (fs.lstatSync(link).mode & 0o200) !== 0) ? path : undefined;
+  };
   return tolerate(GONE_OR_PRIVATE, () => fs.readdirSync(`/proc/${pid}/fd`))?.flatMap(
-    (fd) => tolerate(GONE_OR_PRIVATE, () => fs.readlinkSync(`/proc/${pid}/fd/${fd}`)) ?? [],
+    (fd) => tolerate(GONE_OR_PRIVATE, () => read(`/proc/${pid}/fd/${fd}`)) ?? [],
   );
-}
-
-/** Those of its open files that it can write to. The mode of a descriptor's link says how it was opened. */
-export function readWritableFiles(pid: number): string[] {
-  return (tolerate(GONE_OR_PRIVATE, () => fs.readdirSync(`/proc/${pid}/fd`)) ?? []).flatMap((fd) => {
-    const link = `/proc/${pid}/fd/${fd}`;
-    return (
-      tolerate(GONE_OR_PRIVATE, () => (fs.lstatSync(link).mode & 0o200 ? fs.readlinkSync(link) : [])) ?? []
-    );
-  });
 }
 
 /** The names of the unnamed pipes that are its standard input, and its output and errors. */

@@ -75,6 +75,7 @@ export function isOverfull(state: number): boolean {
 
 /** The columns that text without controls takes. */
 export function columnsOf(text: string): number {
+  if (/^[ -~]*$/.test(text)) return text.length;
   let columns = 0;
   let before = 0;
   for (const character of text) {
