@@ -16,19 +16,23 @@ export type RetirementWait = { signals: SentSignal[] } & (
   | { proof: null; sha256: string | null }
 );
 
-/** Stops and collects a retired agent's tasks until their absence is proven or the time is up. */
+/**
+ * Stops and collects a retired agent's tasks until their absence is proven or the time is up. With `tryUnpublish`,
+ * it starts from the declared tasks alone, and reads the other records only if that then gives false.
+ */
 export async function awaitRetirement(
   site: Site,
   reader: SpecReader,
   declarations: Declarations,
   busId: string,
   options: WaitOptions & { unpublish?: boolean | undefined },
+  tryUnpublish?: () => Promise<boolean>,
 ): Promise<RetirementWait> {
   const drain = new Drain(site, 'forget', options);
   const { signals, stopper } = drain;
   const memory = new ScanMemory();
   /** Set while there is something to wait for: only its records are then read. */
-  let onlyRuntimeIds: string[] | undefined;
+  let onlyRuntimeIds: string[] | undefined = tryUnpublish && [];
   let needsProof = false;
   for (;;) {
     const full = needsProof ? await observeFully(site, declarations, [busId], stopper) : undefined;
@@ -57,7 +61,9 @@ export async function awaitRetirement(
     onlyRuntimeIds = proof.tasks.map(({ runtimeId }) => runtimeId);
     if (proof.verdict === 'absent' || proof.verdict === 'none-found') {
       for (const runtimeId of agent.histories.keys()) bestEffort(() => removeHistory(site, runtimeId));
-      return result();
+      if (!tryUnpublish || (await tryUnpublish())) return result();
+      tryUnpublish = onlyRuntimeIds = undefined;
+      continue;
     }
     // With the spec gone there is no order to stop anything.
     if (!isRetired) return { proof: null, sha256, signals };

@@ -97,14 +97,27 @@ export function retire(options: RetireOptions): Promise<RetireResult | Unpublish
     const fields = { busId, path, sha256: edit.sha256, changed: edit.changed };
     if (!waits) return { status: 'retired', ...fields, tasks: [], signals: [] };
 
+    let unpublished: UnpublishResult | undefined;
+    const tryUnpublish = async (): Promise<boolean> => {
+      const result = await unpublishFrom(reader, busId, edit.sha256, options);
+      // A task that an earlier spec declared may have left a record.
+      const isBlocked =
+        result.status === 'error'
+          ? result.code === 'runtime-unknown'
+          : result.status === 'retirement-pending';
+      if (!isBlocked) unpublished = result;
+      return !isBlocked;
+    };
     const waited = await awaitRetirement(
       site,
       reader,
       await reader.reread(declarations, declaration.file.relativePath),
       busId,
       options,
+      options.unpublish ? tryUnpublish : undefined,
     );
     const { proof, signals } = waited;
+    if (unpublished) return { ...unpublished, signals };
     if (proof === null) return conflict(edit.sha256, waited.sha256, edit.changed, signals);
     const outcome = { ...fields, sha256: waited.sha256 ?? edit.sha256, tasks: proof.tasks, signals };
     switch (proof.verdict) {

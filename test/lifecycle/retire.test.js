@@ -36,6 +36,18 @@ describe.each(KINDS)('%s', (kind) => {
     });
   });
 
+  test.each(['runs', 'has ended'])(
+    '--unpublish also clears a task of an earlier spec that %s',
+    async (state) => {
+      const { box, pid } = await runningAgent(kind);
+      box.declare('pine', task(kind, 'other'));
+      if (state !== 'runs') await kill(pid);
+      expect(await retire(box, '--unpublish')).toMatchObject({ status: 'removed', exit: 0 });
+      expect(isAlive(pid)).toBe(false);
+      expect(fs.readdirSync(`${box.catalog}/.tenure/hosts/dev3/tasks`)).toEqual([]);
+    },
+  );
+
   test('a timeout names each blocker and leaves the spec retired', async () => {
     const { box, pid } = await runningAgent(kind, stubborn(kind, '1h'));
     const result = await retire(box, '--wait', '--timeout', '200ms');
