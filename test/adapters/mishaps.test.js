@@ -18,7 +18,7 @@ async function runningScript(script, ...nodes) {
 
 /** Runs the stand-in with one piece of its source replaced. */
 function alter(box, program, from, to) {
-  for (const name of ['stand-in.cjs', 'stand-in-files.cjs', 'script.cjs'])
+  for (const name of ['stand-in.cjs', 'stand-in-files.cjs', 'stand-in-tools.cjs', 'script.cjs'])
     box.write(
       `altered/${name}`,
       fs.readFileSync(new URL(`../agents/support/${name}`, import.meta.url), 'utf8').replace(from, to),
