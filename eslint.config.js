@@ -5,7 +5,10 @@ import typescript from 'typescript-eslint';
 // Top to bottom. A layer may import only from those below it.
 const layers = [
   ['cli', 'boot'],
-  ['index', 'dashboard', 'mcp'],
+  ['index'],
+  ['library'],
+  ['cluster'],
+  ['dashboard', 'mcp'],
   ['fleet'],
   ['doctor', 'service', 'conversation', 'notify', 'ding', 'st2'],
   ['status', 'terminal', 'logs'],

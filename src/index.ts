@@ -1,23 +1,53 @@
-export { apply } from './fleet/apply/apply.js';
-export { publish } from './lifecycle/publish.js';
-export { retire } from './lifecycle/retire.js';
-export { unpublish } from './lifecycle/unpublish.js';
-export { showAgent } from './status/show.js';
-export { listTasks } from './status/tasks.js';
-export { validate } from './validate/validate.js';
-export { prompt } from './conversation/prompt.js';
 export { transcript } from './conversation/transcript.js';
-export { wait } from './conversation/wait.js';
+export {
+  apply,
+  archiveMessage,
+  listMessages,
+  messageThread,
+  prompt,
+  publish,
+  readMessage,
+  replyToMessage,
+  retire,
+  sendMessage,
+  showAgent,
+  unpublish,
+  wait,
+} from './library/anywhere.js';
+export {
+  attach,
+  doctor,
+  listAgents,
+  logs,
+  move,
+  peek,
+  restart,
+  restartMany,
+  resume,
+  send,
+  suspend,
+  top,
+} from './library/operate.js';
 export { appendDecision, readContext, writeContext } from './messages/context.js';
 export { addResource, listResources, readResource, removeResource } from './messages/links.js';
-export { archiveMessage, listMessages, readMessage } from './messages/read.js';
-export { replyToMessage, sendMessage } from './messages/send.js';
-export { messageThread } from './messages/thread.js';
+export { listTasks } from './status/tasks.js';
+export { validate } from './validate/validate.js';
 
+export type { MoveOptions, MoveResult } from './cluster/commands/move.js';
+export type { TopResult } from './dashboard/top.js';
+export type { DoctorResult } from './doctor/doctor.js';
+export type { RestartManyResult } from './fleet/restart/result.js';
+export type { DesiredStateResult } from './lifecycle/desired-state.js';
+export type { RestartOptions, RestartResult } from './lifecycle/restart.js';
+export type { LogsResult } from './logs/logs.js';
+export type { AgentRow, AgentsResult } from './status/agents.js';
+export type { AttachResult } from './terminal/attach.js';
+export type { PeekOptions, PeekResult } from './terminal/peek.js';
+export type { SendResult } from './terminal/send.js';
 export type { PromptOptions, PromptResult } from './conversation/prompt.js';
 export type { TranscriptEntry, TranscriptOptions, TranscriptResult } from './conversation/transcript.js';
 export type { WaitForOptions, WaitResult } from './conversation/wait.js';
-export type { ApplyOptions } from './fleet/apply/apply.js';
+export type { ApplyOptions } from './fleet/apply/order.js';
 export type { ApplyResult, ApplyRow } from './fleet/apply/result.js';
 export type { PublishOptions, PublishResult } from './lifecycle/publish.js';
 export type { RetireOptions, RetireResult } from './lifecycle/retire.js';

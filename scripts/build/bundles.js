@@ -29,7 +29,8 @@ const commonJs = {
   format: 'cjs',
   supported: { 'dynamic-import': false },
   define: { ...common.define, 'import.meta.url': '__moduleUrl' },
-  external: ['node-pty'],
+  // ws tries the last two, and does without them.
+  external: ['node-pty', 'bufferutil', 'utf-8-validate'],
   // Its main file hides its imports from a bundler.
   alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
   minifySyntax: true,
@@ -96,6 +97,7 @@ export async function buildBundles() {
   const inputs = await Promise.all([
     ...Object.entries(PROGRAMS).map(([name, entry]) => buildProgram(name, entry)),
     buildExtra('dashboard', 'src/dashboard/top.ts', [bundleTerminalKit]),
+    buildExtra('cluster', 'src/cluster/api.ts'),
     buildExtra('mcp', 'src/mcp/serve.ts'),
   ]);
   // tenure tells by this file's name that it runs as st2.
@@ -108,6 +110,7 @@ export async function buildBundles() {
     format: 'esm',
     packages: 'external',
     splitting: true,
-    chunkNames: 'library/[name]-[hash]',
+    // Beside the other bundles, which the code in them finds by its own place.
+    chunkNames: 'library-[name]-[hash]',
   });
 }

@@ -1,7 +1,12 @@
 import { errnoOf, type ErrorCode, messageOf, TenureError } from './errors.js';
 
+export interface OnNode {
+  /** Only on a cluster: the name of the agent's node, or null while it has none. */
+  node?: string | null;
+}
+
 /** What every operation answers when it fails. */
-export interface Failure<Schema extends string = string> {
+export interface Failure<Schema extends string = string> extends OnNode {
   schema: Schema;
   status: 'error';
   code: ErrorCode;

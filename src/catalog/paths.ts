@@ -57,6 +57,7 @@ type HostEntry =
   | 'notices'
   | 'hooks'
   | 'bin'
+  | 'cluster.json'
   | 'journal.jsonl'
   | 'receipts.jsonl'
   | 'parse-cache.json';

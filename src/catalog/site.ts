@@ -11,6 +11,8 @@ export interface SiteOptions {
   catalog?: string | undefined;
   /** Default: `$TENURE_HOST`, else the short hostname. */
   host?: string | undefined;
+  /** Act on a Nomad cluster, not on a catalog. An object overrides variables such as `NOMAD_ADDR`. */
+  cluster?: boolean | Readonly<Record<string, string | undefined>> | undefined;
 }
 
 export function stateHome(): string {
@@ -19,6 +21,7 @@ export function stateHome(): string {
 }
 
 export function catalogPath(options: SiteOptions): string {
+  if (options.cluster) throw new TenureError('usage', 'This is local only; leave out the option cluster.');
   // An unset shell variable must not select the default catalog or the current folder.
   if (options.catalog === '') throw new TenureError('usage', '--catalog is empty; give it a folder.');
   return resolve(options.catalog ?? (process.env.CATALOG || join(stateHome(), 'tenure/default/catalog')));
@@ -54,5 +57,14 @@ export function createSite(options: SiteOptions): Site {
 
 /** A tenure command for this catalog and host, ready to paste. */
 export function commandFor(site: Site, ...words: string[]): string {
-  return shellCommand('tenure', ...words, '--catalog', site.catalog, '--host', site.host);
+  const local = shellCommand('tenure', ...words, '--catalog', site.catalog, '--host', site.host);
+  return rephrase?.(site, words, local) ?? local;
+}
+
+type Phrasing = (site: Site, words: string[], local: string) => string;
+let rephrase: Phrasing | undefined;
+
+/** For a process whose messages are read on another machine. */
+export function phraseCommandsWith(phrasing: Phrasing): void {
+  rephrase = phrasing;
 }

@@ -21,7 +21,10 @@ export class Arguments<Own extends Flags = NoFlags> {
   ) {}
 
   get site(): SiteOptions {
-    return { catalog: this.values('catalog')[0], host: this.values('host')[0] };
+    const [catalog] = this.values('catalog');
+    // A catalog that is named beats the variable.
+    const cluster = this.flags.cluster === true || (catalog === undefined && isClusterSet());
+    return { catalog, host: this.values('host')[0], ...(cluster && { cluster }) };
   }
 
   get json(): boolean {
@@ -94,4 +97,10 @@ export type Including<Some extends Flags> = Pick<Arguments<Some>, keyof Argument
 /** The options of a command that edits an agent's state. */
 export function editOptions(args: Including<typeof EDIT_FLAGS>): StateOptions {
   return { expectSha256: args.text('expect-sha256'), lockTimeoutMs: args.durationMs('lock-timeout') };
+}
+
+function isClusterSet(): boolean {
+  const value = process.env.TENURE_CLUSTER || '0';
+  if (value === '0' || value === '1') return value === '1';
+  throw new TenureError('usage', `TENURE_CLUSTER is ${JSON.stringify(value)}; set it to 1 or 0.`);
 }

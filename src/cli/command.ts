@@ -12,6 +12,8 @@ export interface Command<Outcome extends Result = Result, Own extends Flags = Fl
   /** As help shows them: `<id>` is required, `[id]` is not, and `...` takes the rest. */
   operands?: string[];
   flags?: Own;
+  /** Where it works; by default on a catalog alone. `anywhere` needs neither that nor a cluster. */
+  reach?: 'cluster' | 'anywhere';
   run(args: Arguments<Own>, commands: Commands): Promise<Outcome>;
   /** For people. Failures and `--json` are printed elsewhere. */
   print(result: Exclude<Outcome, Failure>, args: Arguments<Own>): void;

@@ -17,12 +17,21 @@ export interface Flag {
 export type Flags = Record<string, Flag>;
 export type NoFlags = Record<never, Flag>;
 
+/** Not where text is due, or `-m "$body"` could end in help, with nothing sent and an exit code of 0. */
+export function hasSwitch(words: string[], flags: Flags = {}, ...spellings: string[]): boolean {
+  const takeText = Object.entries(flags).flatMap(([name, { value, alias }]) =>
+    value === 'TEXT' ? [`--${name}`, `-${alias}`] : [],
+  );
+  return words.some((word, index) => spellings.includes(word) && !takeText.includes(words[index - 1] ?? ''));
+}
+
 export const GLOBAL_FLAGS = {
   catalog: {
     value: 'DIR',
     describe: 'The catalog (default: $CATALOG, else ~/.local/state/tenure/default/catalog)',
   },
   host: { value: 'NAME', describe: 'The host (default: $TENURE_HOST, else the short hostname)' },
+  cluster: { describe: 'Act on the Nomad cluster at $NOMAD_ADDR, not on a catalog (or TENURE_CLUSTER=1)' },
   json: { describe: 'Print one JSON document' },
   help: { alias: 'h', describe: 'Show help' },
   version: { describe: 'Show the version' },

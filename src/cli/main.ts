@@ -2,7 +2,7 @@ import { BUILD, cacheCodeOf } from '../base/build-info.js';
 import { type Failure, toFailure } from '../base/result.js';
 import type { Result } from './command.js';
 import { isGroup, splitCommandLine } from './command-name.js';
-import { FOLLOW_FLAG } from './flags.js';
+import { FOLLOW_FLAG, hasSwitch } from './flags.js';
 import { flushOutput, printError, writeOut } from './output.js';
 import { parseArguments, usageError } from './parse.js';
 import { COMMANDS, loadCommand, schemaOf } from './registry.js';
@@ -23,6 +23,14 @@ function isFailure(result: Result): result is Failure {
 }
 
 async function run(words: string[]): Promise<number> {
+  // Only Nomad runs this, so help does not list it.
+  if (words[0] === 'cluster-node') {
+    const [{ loadCluster }, { untilInterrupted }] = await Promise.all([
+      import('../cluster/load.js'),
+      import('./format.js'),
+    ]);
+    return loadCluster().runOnNode(words[1], untilInterrupted);
+  }
   const { name, rest } = splitCommandLine(
     COMMANDS,
     words[0] === 'help' ? [...words.slice(1), '--help'] : words,
@@ -38,11 +46,12 @@ async function run(words: string[]): Promise<number> {
   try {
     const isKnown = COMMANDS.has(name) || isGroup(COMMANDS, name) || name === '';
     if (!isKnown) throw usageError('', `There is no command ${JSON.stringify(name)}`);
-    if (flags.includes('--version') && !(COMMANDS.has(name) && (await loadCommand(name)).flags?.version)) {
+    const own = COMMANDS.has(name) ? (await loadCommand(name)).flags : undefined;
+    if (hasSwitch(flags, own, '--version') && !own?.version) {
       if (!isJson) writeOut(`${BUILD.version}\n`);
       return finish({ schema: 'tenure.version.v1', status: 'ok', version: BUILD.version } as Result);
     }
-    const wantsHelp = flags.includes('--help') || flags.includes('-h');
+    const wantsHelp = hasSwitch(flags, own, '--help', '-h');
     if (wantsHelp || !COMMANDS.has(name)) {
       const help = await (await import('./help.js')).helpFor(name);
       if (!isJson) (wantsHelp ? process.stdout : process.stderr).write(`${help}\n`);

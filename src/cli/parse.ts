@@ -109,6 +109,7 @@ export function parseArguments(name: string, command: Command, words: string[]):
     [...parsed._, ...((parsed['--'] ?? []) as string[])].map(String),
   );
 
+  refuseCluster(name, command, args);
   for (const [flagName, flag] of Object.entries<Flag>({ ...GLOBAL_FLAGS, ...command.flags })) {
     if (flag.required && !args.has(flagName)) throw usageError(name, `--${flagName} is required`);
     if (flag.value && !flag.repeats && !flag.greedy && args.values(flagName).length > 1)
@@ -120,4 +121,13 @@ export function parseArguments(name: string, command: Command, words: string[]):
   const extra = expected.at(-1)?.includes('...') ? undefined : args.operands[expected.length];
   if (extra !== undefined) throw usageError(name, `${JSON.stringify(extra)} was not expected`);
   return args;
+}
+
+function refuseCluster(name: string, { reach }: Command, args: Arguments<Flags>): void {
+  const isLocalOnly = reach === 'anywhere' ? args.has('cluster') : !reach && args.site.cluster;
+  if (!isLocalOnly) return;
+  const remedy = args.has('cluster')
+    ? 'leave out --cluster'
+    : 'name a catalog with --catalog, or unset TENURE_CLUSTER';
+  throw new TenureError('usage', `tenure ${name} is local only; ${remedy}.`);
 }

@@ -27,6 +27,7 @@ export const COMMANDS: Commands = new Map<string, () => Promise<{ default: Comma
   ['agent suspend', () => import('./commands/agent-suspend.js')],
   ['agent resume', () => import('./commands/agent-resume.js')],
   ['agent desired-state', () => import('./commands/agent-desired-state.js')],
+  ['agent move', () => import('./commands/agent-move.js')],
   ['agent retire', () => import('./commands/agent-retire.js')],
   ['agent unpublish', () => import('./commands/agent-unpublish.js')],
   ['message send', () => import('./commands/message-send.js')],

@@ -1,4 +1,5 @@
 import type { Failure } from '../base/result.js';
+import type { MoveResult } from '../cluster/commands/move.js';
 import type { PromptResult } from '../conversation/prompt.js';
 import type { TranscriptResult } from '../conversation/transcript.js';
 import type { WaitResult } from '../conversation/wait.js';
@@ -78,6 +79,7 @@ export interface Results {
   'tenure.agent-suspend.v1': DesiredStateResult;
   'tenure.agent-resume.v1': DesiredStateResult;
   'tenure.agent-desired-state.v1': DesiredStateResult;
+  'tenure.agent-move.v1': MoveResult;
   'tenure.agent-retire.v1': RetireResult;
   'tenure.agent-unpublish.v1': UnpublishResult;
   'tenure.message-send.v1': SendMessageResult;

@@ -1,7 +1,7 @@
 import type { Activity } from '../backends/activity/activity.js';
 import type { Reply } from '../backends/keeper/protocol.js';
 import { TenureError } from '../base/errors.js';
-import { asResult, type Failure } from '../base/result.js';
+import { asResult, type Failure, type OnNode } from '../base/result.js';
 import { throwIfAborted } from '../base/time.js';
 import { formatDuration, formatSize } from '../base/units.js';
 import { commandFor, type SiteOptions } from '../catalog/site.js';
@@ -27,7 +27,7 @@ export interface PromptOptions extends SiteOptions {
   signal?: AbortSignal | undefined;
 }
 
-interface PromptFields {
+interface PromptFields extends OnNode {
   schema: 'tenure.prompt.v1';
   busId: string;
   runtimeId: string;
@@ -74,7 +74,7 @@ export async function prompt(options: PromptOptions): Promise<PromptResult> {
   return result.status === 'error' ? { ...result, ...progress } : result;
 }
 
-function checkText(text: unknown): void {
+export function checkText(text: unknown): void {
   if (typeof text !== 'string' || text.trim() === '') throw new TenureError('usage', 'The prompt is empty.');
   if (Buffer.byteLength(text) > MAX_PROMPT_BYTES)
     throw new TenureError(

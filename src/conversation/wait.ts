@@ -7,7 +7,7 @@ import {
   unknownActivity,
 } from '../backends/activity/activity.js';
 import { TenureError } from '../base/errors.js';
-import { asResult, type Failure, toFailure } from '../base/result.js';
+import { asResult, type Failure, toFailure, type OnNode } from '../base/result.js';
 import { sleep, throwIfAborted } from '../base/time.js';
 import { formatDuration } from '../base/units.js';
 import { discover } from '../catalog/discover.js';
@@ -28,7 +28,7 @@ export interface WaitForOptions extends SiteOptions {
   signal?: AbortSignal | undefined;
 }
 
-export interface AwaitedAgent {
+export interface AwaitedAgent extends OnNode {
   busId: string;
   runtimeId: string;
   /** Whether it has been in one of the states during the wait. */
@@ -92,7 +92,7 @@ export function wait(options: WaitForOptions): Promise<WaitResult> {
   });
 }
 
-function checkRequest(options: WaitForOptions): void {
+export function checkRequest(options: WaitForOptions): void {
   const { ids, until } = options;
   checkWaitOptions(options);
   throwIfAborted(options.signal);

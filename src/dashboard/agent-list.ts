@@ -1,5 +1,5 @@
 import { identityOf } from '../catalog/paths.js';
-import type { Fleet } from './fleet/fleet.js';
+import type { FleetSource } from './fleet/source.js';
 import { type LiveTerminal, needsPerson, type Row } from './fleet/row.js';
 
 /** The filter, the selection and the scrolling. The selection stays on its agent when the order changes. */
@@ -11,7 +11,7 @@ export class AgentList {
   private firstShown = 0;
   private pageRows = 1;
 
-  constructor(private readonly fleet: Fleet) {}
+  constructor(private readonly fleet: FleetSource) {}
 
   get rows(): Row[] {
     const words = this.filter.toLowerCase().split(' ').filter(Boolean);

@@ -2,7 +2,7 @@ import { type ChildProcess, spawn, type SpawnOptions } from 'node:child_process'
 import * as v from 'valibot';
 import { builtFile } from '../base/build-info.js';
 import { asShape, parseJsonObject } from '../base/json.js';
-import type { Site } from '../catalog/paths.js';
+import type { Aim } from './fleet/row.js';
 
 /* Each action is a tenure command of its own. So it has all of that command's guards, cannot hold up the
    screen, and is not cut short when the user quits. */
@@ -17,13 +17,16 @@ const RESULT = v.object({
 export type Outcome = v.InferOutput<typeof RESULT> & { isOk: boolean };
 
 function start(
-  { catalog, host }: Site,
+  { catalog, host, cluster }: Aim,
   words: string[],
   subject: string,
   options: SpawnOptions,
 ): ChildProcess {
-  const flags = ['--json', `--catalog=${catalog}`, `--host=${host}`];
-  return spawn(process.execPath, [builtFile('tenure.cjs'), ...words, ...flags, '--', subject], options);
+  const flags = ['--json', ...(cluster ? ['--cluster'] : [`--catalog=${catalog}`, `--host=${host}`])];
+  return spawn(process.execPath, [builtFile('tenure.cjs'), ...words, ...flags, '--', subject], {
+    ...options,
+    env: cluster,
+  });
 }
 
 function outcomeOf(child: ChildProcess): Promise<Outcome> {
@@ -39,7 +42,7 @@ function outcomeOf(child: ChildProcess): Promise<Outcome> {
   });
 }
 
-export function runCommand(site: Site, words: string[], subject: string, input = ''): Promise<Outcome> {
+export function runCommand(site: Aim, words: string[], subject: string, input = ''): Promise<Outcome> {
   const child = start(site, words, subject, { detached: true, stdio: ['pipe', 'pipe', 'ignore'] });
   // A command that fails before it reads says why in its result.
   child.stdin?.on('error', () => undefined).end(input);
@@ -48,7 +51,7 @@ export function runCommand(site: Site, words: string[], subject: string, input =
 
 /** With `--json`, attach shows the task on its stderr. */
 export function runAttach(
-  site: Site,
+  site: Aim,
   runtimeId: string,
   { input, output, signal }: { input: NodeJS.ReadStream; output: NodeJS.WriteStream; signal: AbortSignal },
 ): Promise<Outcome> {

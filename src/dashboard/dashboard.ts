@@ -1,11 +1,10 @@
 import { once } from 'node:events';
 import { sleep } from '../base/time.js';
-import type { Site } from '../catalog/paths.js';
 import { AgentList } from './agent-list.js';
 import { runAttach } from './commands.js';
 import { Controls } from './controls.js';
-import { Fleet } from './fleet/fleet.js';
 import type { LiveTerminal } from './fleet/row.js';
+import type { FleetSource, OpenSource } from './fleet/source.js';
 import { readKeys } from './keys.js';
 import { Painter } from './painter.js';
 import { Display } from './view/display.js';
@@ -24,7 +23,7 @@ export interface UserStreams {
 export class Dashboard {
   private readonly over = new AbortController();
   private readonly display: Display;
-  private readonly fleet: Fleet;
+  private readonly fleet: FleetSource;
   private readonly controls: Controls;
   private readonly painter: Painter;
   private frameTimer: NodeJS.Timeout | undefined;
@@ -34,12 +33,12 @@ export class Dashboard {
   private attachment: Promise<void> | undefined;
 
   constructor(
-    site: Site,
+    openSource: OpenSource,
     private readonly streams: UserStreams,
   ) {
     const changed = (): void => this.drawSoon();
     this.display = new Display(streams.input, streams.output);
-    this.fleet = new Fleet(site, changed);
+    this.fleet = openSource(changed);
     const list = new AgentList(this.fleet);
     this.controls = new Controls(list, {
       changed,

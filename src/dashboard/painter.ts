@@ -2,7 +2,7 @@ import type { Size } from '../screen/grid.js';
 import type { AgentList } from './agent-list.js';
 import type { Controls } from './controls.js';
 import { Branches } from './fleet/branches.js';
-import type { Fleet } from './fleet/fleet.js';
+import type { FleetSource } from './fleet/source.js';
 import { MemoryGauge } from './fleet/memory.js';
 import type { Row } from './fleet/row.js';
 import { Preview } from './preview.js';
@@ -27,7 +27,7 @@ export class Painter {
   private preview: Preview | undefined;
 
   constructor(
-    private readonly fleet: Fleet,
+    private readonly fleet: FleetSource,
     private readonly list: AgentList,
     private readonly controls: Controls,
     private readonly onChange: () => void,
@@ -85,6 +85,7 @@ export class Painter {
       branch: row.folder === null ? null : this.branches.of(row.folder),
       memory: this.memory.of(row),
       isSelected: row === selected,
+      ...row.elsewhere,
     }));
     const lines = tableLines(shown, columns);
     if (selected || this.fleet.errors.length > 0) return lines;
@@ -103,7 +104,7 @@ export class Painter {
       ...noteLines(selected, columns),
     ];
     if (!terminal) return [...top, ...noTerminalLines(selected)];
-    this.preview ??= new Preview(terminal, columns, this.onChange);
+    this.preview ??= new Preview(this.fleet, terminal, columns, this.onChange);
     return [...top, ...this.preview.lines(Math.max(0, rows - top.length))];
   }
 

@@ -1,21 +1,22 @@
 import { usedColumns } from '../screen/cells.js';
 import { Screen } from '../screen/screen.js';
-import { KeeperStream } from './fleet/keeper-stream.js';
 import type { LiveTerminal } from './fleet/row.js';
+import type { FleetSource } from './fleet/source.js';
 import { spansOf } from './view/cells.js';
 import { DIM, type Line } from './view/text.js';
 
 // Taller than most terminals, so that the keeper sends every row, also those below the cursor.
 const ROWS = 200;
 
-/** A copy of one terminal's screen. It attaches read-only, so the program is not resized and notices nothing. */
+/** A copy of one terminal's screen. */
 export class Preview {
   private readonly screen: Screen;
-  private readonly stream: KeeperStream<'attach'>;
+  private readonly stream: { close(): void };
   private problem: string | undefined;
   private cached: { rows: number; lines: Line[] } | undefined;
 
   constructor(
+    fleet: FleetSource,
     readonly terminal: LiveTerminal,
     readonly columns: number,
     onChange: () => void,
@@ -39,19 +40,13 @@ export class Preview {
         onChange();
       },
     });
-    this.stream = new KeeperStream(
-      terminal,
-      'attach',
-      { tag: terminal.tag, size, readOnly: true },
-      {
-        message: (message) => {
-          if (message.type !== 'output') return;
-          this.problem = undefined;
-          this.screen.write(Buffer.from(message.data, 'base64'));
-        },
-        problem: report,
+    this.stream = fleet.watchTerminal(terminal, size, {
+      output: (bytes) => {
+        this.problem = undefined;
+        this.screen.write(bytes);
       },
-    );
+      problem: report,
+    });
   }
 
   /** The foot of what the screen shows, where agents ask. If that does not fit, blank rows go first. */

@@ -1,3 +1,4 @@
+import type { OnNode } from '../base/result.js';
 import { shellCommand } from '../base/text.js';
 import { hostPath, type Site } from '../catalog/paths.js';
 import { commandFor } from '../catalog/site.js';
@@ -9,7 +10,7 @@ import { describeBlockers, withKillAsRoot } from '../observe/proof.js';
 import { runtimeRows } from '../observe/rows.js';
 import { taskRows } from '../status/task-rows.js';
 
-export interface Finding {
+export interface Finding extends OnNode {
   severity: 'fault' | 'warn';
   code: string;
   agent: string | null;

@@ -9,7 +9,7 @@ import type { Transaction } from '../catalog/transaction.js';
 import { withWriterLock, type WriterOptions } from '../catalog/writer-lock.js';
 import { reasonProblem } from '../spec/reason.js';
 import { resolveSpec } from '../spec/resolve.js';
-import type { DesiredState } from '../spec/types.js';
+import type { Agent, DesiredState } from '../spec/types.js';
 import { invalidSpec } from './admission.js';
 import { noteEdit, wasLastEdit } from './edit-receipt.js';
 
@@ -46,6 +46,11 @@ export function checkStateRequest(state: DesiredState, { reason, expectSha256 }:
   const expectedSha256 =
     expectSha256 === undefined ? undefined : parseDigest(expectSha256, '--expect-sha256');
   return { state, reason: reason ?? null, expectedSha256 };
+}
+
+export function needsEdit(agent: Agent, { state, reason }: Pick<StateRequest, 'state' | 'reason'>): boolean {
+  const keepsReason = state === 'retired' || reason === null || reason === agent.desiredStateReason;
+  return agent.desiredState !== state || !keepsReason;
 }
 
 /** Undefined if no spec declares the agent. */
@@ -113,9 +118,7 @@ async function tryEdit(
     if (issues.some((issue) => issue.severity === 'error')) throw invalidSpec(issues);
     return { isConflict: true, sha256: read.sha256 };
   }
-  const keepsReason = state === 'retired' || reason === null || reason === agent.desiredStateReason;
-  if (agent.desiredState === state && keepsReason)
-    return { isConflict: false, sha256: read.sha256, changed: false };
+  if (!needsEdit(agent, { state, reason })) return { isConflict: false, sha256: read.sha256, changed: false };
 
   refuseSymlinks(site.catalog, path);
   if (agent.managedBy === 'nix')

@@ -1,5 +1,5 @@
 import { TenureError } from '../base/errors.js';
-import { asResult, type Failure } from '../base/result.js';
+import { asResult, type Failure, type OnNode } from '../base/result.js';
 import type { SiteOptions } from '../catalog/site.js';
 import { findSupervisor } from '../observe/supervisor-claim.js';
 import type { DesiredState } from '../spec/types.js';
@@ -12,9 +12,10 @@ export interface DesiredStateOptions extends SiteOptions, StateOptions {
   state: DesiredState;
 }
 
-type StateSchema = 'tenure.agent-suspend.v1' | 'tenure.agent-resume.v1' | 'tenure.agent-desired-state.v1';
+export type StateSchema =
+  'tenure.agent-suspend.v1' | 'tenure.agent-resume.v1' | 'tenure.agent-desired-state.v1';
 
-interface StateFields {
+interface StateFields extends OnNode {
   schema: StateSchema;
   busId: string;
   path: string;

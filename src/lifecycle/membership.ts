@@ -9,7 +9,7 @@ import type { Transaction } from '../catalog/transaction.js';
 import { type AgentId, agentId } from '../spec/place.js';
 
 const DIGESTS = v.array(v.string());
-const PATH_IN_SEAT = v.pipe(
+export const PATH_IN_SEAT = v.pipe(
   v.string(),
   v.check((path) => path.split('/').every((name) => !['', '.', '..'].includes(name))),
 );

@@ -3,7 +3,7 @@ import { endConversationsOf } from '../adapters/conversations.js';
 import { ifPresent, TenureError } from '../base/errors.js';
 import { makeFolderDurably } from '../base/files.js';
 import { parseDigest } from '../base/hash.js';
-import { asResult, type Failure } from '../base/result.js';
+import { asResult, type Failure, type OnNode } from '../base/result.js';
 import { SpecReader } from '../catalog/discover.js';
 import { type SpecIssue, toSpecIssue } from '../catalog/issue.js';
 import { recordEvent } from '../catalog/journal.js';
@@ -15,9 +15,10 @@ import { withWriterLock, type WriterOptions } from '../catalog/writer-lock.js';
 import { pathIssues } from '../launch/path-issues.js';
 import { forgetContainment } from '../observe/containment.js';
 import type { AgentId } from '../spec/place.js';
+import type { Agent } from '../spec/types.js';
 import { admit, refuseCollisions } from './admission.js';
 import { missingAssets, placeAssets } from './assets.js';
-import { readInput } from './bundle.js';
+import { type Bundle, readInput } from './bundle.js';
 import { forgetMembership } from './membership.js';
 import type { SpecSource } from './spec-input.js';
 
@@ -32,7 +33,7 @@ export interface PublishOptions extends SiteOptions, WriterOptions, SpecSource {
   inputSha256?: string | undefined;
 }
 
-interface PublishFields {
+interface PublishFields extends OnNode {
   schema: 'tenure.agent-publish.v1';
   busId: string;
   path: string;
@@ -62,19 +63,14 @@ export type PublishResult = Published | PublishConflict | Failure<'tenure.agent-
 /** Writes one agent's spec into its seat, by compare-and-swap. */
 export function publish(options: PublishOptions): Promise<PublishResult> {
   return asResult('tenure.agent-publish.v1', async () => {
-    const expectedSha256 = expectation(options);
-    const pinned =
-      options.inputSha256 === undefined ? undefined : parseDigest(options.inputSha256, '--input-sha256');
-    const { spec: input, assets, sha256: inputSha256 } = await readInput(options);
-    if (options.bundle !== undefined && expectedSha256 !== null)
-      throw new TenureError('usage', 'A bundle can only create an agent; use --expect-absent.');
-    if (pinned !== undefined && pinned !== inputSha256)
-      throw new TenureError(
-        'input-mismatch',
-        `${options.bundle ?? input.label} has the digest ${inputSha256}, not ${pinned}. Nothing was published.`,
-      );
-    const { agent, warnings } = await admit(input);
-
+    const {
+      spec: input,
+      assets,
+      sha256: inputSha256,
+      expectedSha256,
+      agent,
+      warnings,
+    } = await readPublication(options);
     const site = expectedSha256 === null ? createSite(options) : openSite(options);
     const path = canonicalSpecPath(site.catalog, agent.host, agent.identity);
     const seat = dirname(path);
@@ -123,6 +119,24 @@ export function publish(options: PublishOptions): Promise<PublishResult> {
     }
     return { status, ...fields, afterSha256: input.sha256 };
   });
+}
+
+/** Reads and checks all that a publisher has given. */
+export async function readPublication(
+  options: PublishOptions,
+): Promise<Bundle & { expectedSha256: string | null; agent: Agent; warnings: SpecIssue[] }> {
+  const expectedSha256 = expectation(options);
+  const pinned =
+    options.inputSha256 === undefined ? undefined : parseDigest(options.inputSha256, '--input-sha256');
+  const bundle = await readInput(options);
+  if (options.bundle !== undefined && expectedSha256 !== null)
+    throw new TenureError('usage', 'A bundle can only create an agent; use --expect-absent.');
+  if (pinned !== undefined && pinned !== bundle.sha256)
+    throw new TenureError(
+      'input-mismatch',
+      `${options.bundle ?? bundle.spec.label} has the digest ${bundle.sha256}, not ${pinned}. Nothing was published.`,
+    );
+  return { ...bundle, expectedSha256, ...(await admit(bundle.spec)) };
 }
 
 function expectation({ expectAbsent, expectSha256 }: PublishOptions): string | null {

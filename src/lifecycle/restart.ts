@@ -3,7 +3,7 @@ import { endConversation } from '../adapters/conversations.js';
 import type { Launch } from '../backends/judge.js';
 import type { SentSignal } from '../backends/stopper.js';
 import { bestEffort, TenureError } from '../base/errors.js';
-import { asResult, type Failure } from '../base/result.js';
+import { asResult, type Failure, type OnNode } from '../base/result.js';
 import { pollDelayMs, sleep } from '../base/time.js';
 import type { Declarations } from '../catalog/declarations.js';
 import { SpecReader } from '../catalog/discover.js';
@@ -33,7 +33,7 @@ export interface RestartOptions extends SiteOptions, WaitOptions {
   fresh?: boolean | undefined;
 }
 
-export interface Restarted {
+export interface Restarted extends OnNode {
   schema: 'tenure.restart.v1';
   status: 'restarted';
   busId: string;

@@ -1,6 +1,6 @@
 import type { SentSignal } from '../backends/stopper.js';
 import { TenureError } from '../base/errors.js';
-import { asResult, type Failure } from '../base/result.js';
+import { asResult, type Failure, type OnNode } from '../base/result.js';
 import { type Declarations, refuseFailedReads } from '../catalog/declarations.js';
 import type { Site } from '../catalog/paths.js';
 import { commandFor, type SiteOptions } from '../catalog/site.js';
@@ -25,7 +25,7 @@ export interface RetireOptions extends SiteOptions, StateOptions, WaitOptions {
   unpublish?: boolean | undefined;
 }
 
-interface RetireFields {
+interface RetireFields extends OnNode {
   schema: 'tenure.agent-retire.v1';
   busId: string;
   path: string;

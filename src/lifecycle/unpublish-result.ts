@@ -1,11 +1,12 @@
 import type { SentSignal } from '../backends/stopper.js';
-import type { Failure } from '../base/result.js';
+import type { Failure, OnNode } from '../base/result.js';
 import type { Site } from '../catalog/paths.js';
 import { commandFor } from '../catalog/site.js';
 import { describeBlockers, type Evidence, withKillAsRoot } from '../observe/proof.js';
 import { describeConflict } from './publish.js';
 
-interface UnpublishFields extends Omit<Evidence, 'containment'>, Partial<Pick<Evidence, 'containment'>> {
+interface UnpublishFields
+  extends Omit<Evidence, 'containment'>, Partial<Pick<Evidence, 'containment'>>, OnNode {
   schema: 'tenure.agent-unpublish.v1';
   busId: string;
   path: string;

@@ -1,5 +1,5 @@
 import { listFolder } from '../base/files.js';
-import { asResult, type Failure } from '../base/result.js';
+import { asResult, type Failure, type OnNode } from '../base/result.js';
 import type { Declarations } from '../catalog/declarations.js';
 import { discover } from '../catalog/discover.js';
 import { logPath, logsFolder } from '../catalog/paths.js';
@@ -9,12 +9,16 @@ import { lookUpAgent, taskNotFound } from '../observe/lookup.js';
 import { Follower, pollUntil } from './follow.js';
 import { readLines, type TaskLine } from './lines.js';
 
+export const DEFAULT_LINES = 200;
+
 export interface LogsOptions extends SiteOptions {
   tasks: string[];
   lines: number;
   sinceMs?: number | undefined;
   timestamps?: boolean | undefined;
-  /** For several tasks, `sinceMs` or `timestamps`. It is waited for. */
+  /** Give lines with their times, even for one task. */
+  byLine?: boolean | undefined;
+  /** For several tasks, `byLine`, `sinceMs` or `timestamps`. It is waited for. */
   onLines: (lines: TaskLine[], runtimeIds: string[]) => Promise<void>;
   /** Otherwise this gets the exact bytes, and is waited for. */
   onOutput: (bytes: Buffer, runtimeId: string) => Promise<void>;
@@ -32,7 +36,7 @@ export interface LogLine {
   text: string;
 }
 
-export interface LogText {
+export interface LogText extends OnNode {
   schema: 'tenure.logs.v1';
   status: 'ok';
   /** Of the first task, like `path`. */
@@ -53,7 +57,7 @@ export function logs(options: LogsOptions): Promise<LogsResult> {
     const runtimeIds = [...new Set(options.tasks.map((name) => findLog(declarations, name)))];
     const [runtimeId = ''] = runtimeIds;
     const path = logPath(catalog, runtimeId);
-    if (runtimeIds.length > 1 || options.timestamps || options.sinceMs !== undefined)
+    if (runtimeIds.length > 1 || options.byLine || options.timestamps || options.sinceMs !== undefined)
       return { status: 'ok', runtimeId, path, ...(await byLine(catalog, runtimeIds, options)) };
 
     const follower = new Follower(path);

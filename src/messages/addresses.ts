@@ -161,7 +161,10 @@ export class AddressBook {
 }
 
 /** Nobody would ever read what was sent there. */
-export function refuseIfGone({ name, standing }: Address, outcome = 'Nothing was sent'): void {
+export function refuseIfGone(
+  { name, standing }: Pick<Address, 'name' | 'standing'>,
+  outcome = 'Nothing was sent',
+): void {
   if (standing === 'retired')
     throw new TenureError('retired', `${name} is retired, and takes no mail. ${outcome}.`);
   if (standing === 'unpublished')

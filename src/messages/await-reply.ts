@@ -6,6 +6,7 @@ import { digestOnDisk } from '../catalog/spec-file.js';
 import { type Address, AddressBook, refuseIfGone } from './addresses.js';
 import { type Message, toMessage } from './mailbox.js';
 import { timeOf } from './names.js';
+import { Correspondent } from './post.js';
 
 // Names bear their sender's clock, which may be another machine's.
 const CLOCKS_DIFFER_BY_MS = 24 * 3_600_000;
@@ -21,7 +22,7 @@ export interface ReplyWait {
 export async function awaitReply(
   book: AddressBook,
   sender: Address,
-  recipient: Address,
+  recipient: Address | Correspondent,
   filename: string,
   { timeoutMs = Infinity, signal }: ReplyWait,
 ): Promise<Message> {
@@ -31,7 +32,7 @@ export async function awaitReply(
   const startMs = performance.now();
   for (;;) {
     // Before the mail, so that a reply from just before a retirement still counts.
-    book = await refreshed(book, recipient);
+    book = await refreshed(book, recipient.name);
     // Someone else may archive the reply as soon as it comes.
     for (const name of [...mailbox.inbox.names(), ...mailbox.archive.names().filter(isRecent)]) {
       const read = seen.has(name) ? undefined : mailbox.find(name);
@@ -40,16 +41,22 @@ export async function awaitReply(
       // A file that a sync is still writing may have no header yet.
       if (message?.from) seen.add(name);
     }
-    refuseIfGone(book.findSender(recipient.name), 'It has not replied');
+    const current = recipient instanceof Correspondent ? recipient.lately() : book.findSender(recipient.name);
+    refuseIfGone(current, 'It has not replied');
     const waitedMs = performance.now() - startMs;
     if (waitedMs >= timeoutMs)
-      throw new TenureError('timeout', `${recipient.name} did not reply within ${formatDuration(timeoutMs)}.`);
+      throw new TenureError(
+        'timeout',
+        `${recipient.name} did not reply within ${formatDuration(timeoutMs)}.`,
+      );
     await sleep(Math.min(pollDelayMs(waitedMs), timeoutMs - waitedMs), signal);
   }
 }
 
-async function refreshed(book: AddressBook, { name }: Address): Promise<AddressBook> {
+async function refreshed(book: AddressBook, name: string): Promise<AddressBook> {
   const { byBusId, site } = book.declarations;
   const file = byBusId.get(name)?.[0]?.file;
-  return !file?.sha256 || digestOnDisk(file.path) === file.sha256 ? book : new AddressBook(await discover(site));
+  return !file?.sha256 || digestOnDisk(file.path) === file.sha256
+    ? book
+    : new AddressBook(await discover(site));
 }

@@ -1,5 +1,5 @@
 import { TenureError } from '../base/errors.js';
-import { asResult, type Failure } from '../base/result.js';
+import { asResult, type Failure, type OnNode } from '../base/result.js';
 import { actorOf, type Address, AddressBook, type OwnerOptions } from './addresses.js';
 import type { FileRead } from './folder.js';
 import { type BoxName, headerOf, type Message, type MessageHeader, toMessage } from './mailbox.js';
@@ -17,7 +17,7 @@ export interface ListMessagesOptions extends OwnerOptions {
   orphan?: boolean | undefined;
 }
 
-export interface MessageList {
+export interface MessageList extends OnNode {
   schema: 'tenure.message-ls.v1';
   status: 'ok';
   /** A bus id, or a guest's name. */
@@ -39,7 +39,7 @@ export interface ReadMessageOptions extends MessageOptions {
   box?: BoxName | undefined;
 }
 
-export interface MessageRead {
+export interface MessageRead extends OnNode {
   schema: 'tenure.message-read.v1';
   status: 'ok';
   owner: string;
@@ -48,7 +48,7 @@ export interface MessageRead {
   message: Message;
 }
 
-export interface MessageArchived {
+export interface MessageArchived extends OnNode {
   schema: 'tenure.message-archive.v1';
   status: 'archived';
   owner: string;

@@ -1,11 +1,12 @@
 import { TenureError } from '../base/errors.js';
-import { asResult, type Failure, toFailure } from '../base/result.js';
+import { asResult, type Failure, toFailure, type OnNode } from '../base/result.js';
 import { throwIfAborted } from '../base/time.js';
 import { type ActorOptions, actorOf, type Address, AddressBook, refuseIfGone } from './addresses.js';
 import { awaitReply, type ReplyWait } from './await-reply.js';
 import { formatDocument, joinTags } from './document.js';
 import { type Message, toMessage } from './mailbox.js';
 import { checkFileName } from './names.js';
+import { Correspondent } from './post.js';
 import { requireMessage } from './read.js';
 
 export interface Draft {
@@ -37,7 +38,7 @@ interface Receipt {
   path: string;
 }
 
-export interface MessageSent<Schema extends string> extends Receipt {
+export interface MessageSent<Schema extends string> extends Receipt, OnNode {
   schema: Schema;
   /** With either, the message is on the disk. */
   status: 'sent' | 'replied';
@@ -62,7 +63,12 @@ export function sendMessage(options: SendMessageOptions): Promise<SendMessageRes
   return asResult('tenure.message-send.v1', async () => {
     const text = formatMessage(actorOf(options), options);
     const book = await AddressBook.open(options);
-    return deliver(book, book.find(options.to), text, options);
+    return deliver(
+      book,
+      (await Correspondent.find(book, options.to)) ?? book.find(options.to),
+      text,
+      options,
+    );
   });
 }
 
@@ -75,10 +81,14 @@ export function replyToMessage(options: ReplyOptions): Promise<ReplyResult> {
     const book = await AddressBook.open(options);
     const original = toMessage(filename, requireMessage(book.findSender(actor), filename));
     if (!original.from)
-      throw new TenureError('not-found', `${original.problem ?? `${filename} names no sender`}; use message send.`);
+      throw new TenureError(
+        'not-found',
+        `${original.problem ?? `${filename} names no sender`}; use message send.`,
+      );
     const subject = options.subject ?? replySubject(original.subject);
     const text = formatMessage(actor, { body, subject, inReplyTo: filename });
-    return deliver(book, book.findSender(original.from), text, options);
+    const recipient = (await Correspondent.find(book, original.from)) ?? book.findSender(original.from);
+    return deliver(book, recipient, text, options);
   });
 }
 
@@ -90,7 +100,7 @@ function replySubject(subject: string | null): string | undefined {
 
 async function deliver(
   book: AddressBook,
-  recipient: Address,
+  recipient: Address | Correspondent,
   text: string,
   options: ActorOptions & WaitOption,
 ): Promise<Body> {
@@ -103,9 +113,9 @@ async function deliver(
     refuseIfGone(sender, 'No reply could reach it, so nothing was sent');
     sender.mailbox.inbox.create();
   }
-  const { inbox } = recipient.mailbox;
-  const filename = inbox.add(text);
-  const receipt = { to: recipient.name, filename, path: inbox.pathOf(filename) };
+  const { filename, path } =
+    recipient instanceof Correspondent ? await recipient.post(text) : put(recipient, text);
+  const receipt = { to: recipient.name, filename, path };
   if (!sender) return { status: 'sent', ...receipt, reply: null };
   try {
     const reply = await awaitReply(book, sender, recipient, filename, options);
@@ -115,4 +125,9 @@ async function deliver(
     const cause = code === 'aborted' ? 'The wait was aborted.' : message;
     throw new TenureError(code, `${cause} The message was sent, as ${filename}.`, receipt);
   }
+}
+
+function put({ mailbox: { inbox } }: Address, text: string): Pick<Receipt, 'filename' | 'path'> {
+  const filename = inbox.add(text);
+  return { filename, path: inbox.pathOf(filename) };
 }

@@ -36,24 +36,30 @@ export type ThreadResult = Thread | Failure<'tenure.message-thread.v1'>;
 export function messageThread(options: ThreadOptions): Promise<ThreadResult> {
   return asResult('tenure.message-thread.v1', async () => {
     checkFileName(options.filename);
-    const { rows, errors, warnings } = readEveryBox(await AddressBook.open(options));
-    const asked = rows.get(options.filename);
-    if (!asked && errors[0]) throw new TenureError('io', `${options.filename} was not found, but ${errors[0]}`);
-    if (!asked) throw new TenureError('not-found', `No mailbox holds ${options.filename}.`);
-    const messages = withReplies(firstOf(asked, rows), rows);
-    if (!options.tree) messages.sort(byName);
-    return { status: errors.length > 0 ? 'incomplete' : 'ok', messages, errors, warnings };
+    return threadOf(options, readEveryBox(await AddressBook.open(options)));
   });
+}
+
+/** The headers of all the messages of a catalog. */
+export type AllMail = Pick<Thread, 'messages' | 'errors' | 'warnings'>;
+
+export function threadOf({ filename, tree }: ThreadOptions, all: AllMail): Omit<Thread, 'schema'> {
+  const { errors, warnings } = all;
+  const rows = new Map(all.messages.map((row) => [row.filename, row]));
+  const asked = rows.get(filename);
+  if (!asked && errors[0]) throw new TenureError('io', `${filename} was not found, but ${errors[0]}`);
+  if (!asked) throw new TenureError('not-found', `No mailbox holds ${filename}.`);
+  const messages = withReplies(firstOf(asked, rows), rows);
+  if (!tree) messages.sort(byName);
+  return { status: errors.length > 0 ? 'incomplete' : 'ok', messages, errors, warnings };
 }
 
 function byName(a: ThreadRow, b: ThreadRow): number {
   return a.filename < b.filename ? -1 : 1;
 }
 
-function readEveryBox(
-  book: AddressBook,
-): Pick<Thread, 'errors' | 'warnings'> & { rows: Map<string, ThreadRow> } {
-  const rows = new Map<string, ThreadRow>();
+export function readEveryBox(book: AddressBook): AllMail {
+  const messages: ThreadRow[] = [];
   const errors = book.declarations.failedReads.map(({ message }) => message);
   const warnings: string[] = [];
   for (const { name: to, mailbox } of book.all())
@@ -61,14 +67,14 @@ function readEveryBox(
       try {
         for (const name of mailbox[box].names()) {
           const read = mailbox[box].read(name);
-          if (read) rows.set(name, { ...headerOf(toMessage(name, read)), to, box, depth: 0 });
+          if (read) messages.push({ ...headerOf(toMessage(name, read)), to, box, depth: 0 });
           if (read?.problem) warnings.push(read.problem);
         }
       } catch (error) {
         if (toFailure('', error).code !== 'io') throw error;
         errors.push(messageOf(error));
       }
-  return { rows, errors, warnings };
+  return { messages, errors, warnings };
 }
 
 /** Files can be written by hand, so replies may form a cycle. */

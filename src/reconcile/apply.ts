@@ -37,7 +37,7 @@ export async function applySteps(
   for (const step of steps) {
     try {
       // Before the parking is noted, so that a supervisor killed in between sends it again.
-      if (step.action === 'park') mailSupervisor(declarations, agent, step, outcome);
+      if (step.action === 'park') await mailSupervisor(declarations, agent, step, outcome);
       applyStep(tools, agent, step, outcome);
     } catch (error) {
       failed(step.runtimeId, error);
@@ -100,17 +100,17 @@ function applyStep({ site, stopper }: Tools, agent: ObservedAgent, step: Step, o
   }
 }
 
-function mailSupervisor(
+async function mailSupervisor(
   declarations: Declarations,
   { specStatus }: ObservedAgent,
   { runtimeId, launch, hold }: Extract<Step, { action: 'park' }>,
   outcome: Outcome,
-): void {
+): Promise<void> {
   if (specStatus.kind !== 'valid') return;
   const { tag, exited, claim } = launch.record;
   const atMs = Date.parse((exited ?? claim)?.at ?? '') || Date.now();
   try {
-    tellOfParking(declarations, specStatus.agent, { runtimeId, tag, atMs, cause: hold.message });
+    await tellOfParking(declarations, specStatus.agent, { runtimeId, tag, atMs, cause: hold.message });
   } catch (error) {
     outcome.did('note', runtimeId, `its supervisor was not told that it is parked: ${messageOf(error)}`);
   }

@@ -1,6 +1,6 @@
 import { type Activity, mostUrgent, unknownActivity } from '../backends/activity/activity.js';
 import { bestEffort, messageOf } from '../base/errors.js';
-import { asResult, type Failure } from '../base/result.js';
+import { asResult, type Failure, type OnNode } from '../base/result.js';
 import type { Declarations } from '../catalog/declarations.js';
 import { discover } from '../catalog/discover.js';
 import { issuesOfSpec } from '../catalog/issue.js';
@@ -14,7 +14,7 @@ import type { DesiredState, Resource } from '../spec/types.js';
 import { limitProblems } from './limit-problems.js';
 import { activitiesOf, type TaskRow, taskRows } from './task-rows.js';
 
-export interface AgentRow {
+export interface AgentRow extends OnNode {
   /** The bus id; for a broken file that suggests none, its path in the catalog. */
   identity: string;
   host: string | null;
@@ -82,7 +82,7 @@ export function listAgents(options: SiteOptions): Promise<AgentsResult> {
   });
 }
 
-const BLANK_ROW: Omit<AgentRow, 'identity' | 'path' | 'problems'> = {
+export const BLANK_ROW: Omit<AgentRow, 'identity' | 'path' | 'problems'> = {
   host: null,
   status: 'unknown',
   name: null,

@@ -4,7 +4,7 @@ import { recogniseTask } from '../adapters/recognise.js';
 import { type Activity, mostUrgent, unknownActivity } from '../backends/activity/activity.js';
 import type { ClaimedLine } from '../backends/record.js';
 import { ifPresent, TenureError } from '../base/errors.js';
-import { asResult, type Failure } from '../base/result.js';
+import { asResult, type Failure, type OnNode } from '../base/result.js';
 import { SpecReader } from '../catalog/discover.js';
 import type { SpecIssue } from '../catalog/issue.js';
 import { agentNotFound, checkName } from '../catalog/names.js';
@@ -55,7 +55,7 @@ export interface ShownTask extends TaskRow {
   logs: string[];
 }
 
-export interface ShownAgent {
+export interface ShownAgent extends OnNode {
   schema: 'tenure.agent-show.v1';
   status: 'ok';
   busId: string;

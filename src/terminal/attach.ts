@@ -1,6 +1,6 @@
 import { describeExit } from '../backends/exit.js';
 import { TenureError } from '../base/errors.js';
-import { asResult, type Failure } from '../base/result.js';
+import { asResult, type Failure, type OnNode } from '../base/result.js';
 import { pollDelayMs, sleep } from '../base/time.js';
 import { discover } from '../catalog/discover.js';
 import type { SiteOptions } from '../catalog/site.js';
@@ -23,7 +23,7 @@ export interface AttachOptions extends SiteOptions {
   signal: AbortSignal;
 }
 
-export interface Attachment {
+export interface Attachment extends OnNode {
   schema: 'tenure.attach.v1';
   /** `ended`: the task exited while it was being viewed. */
   status: 'detached' | 'ended';

@@ -1,5 +1,5 @@
 import { TenureError } from '../base/errors.js';
-import { asResult, type Failure } from '../base/result.js';
+import { asResult, type Failure, type OnNode } from '../base/result.js';
 import { pollDelayMs, sleep } from '../base/time.js';
 import { formatDuration } from '../base/units.js';
 import type { SiteOptions } from '../catalog/site.js';
@@ -18,7 +18,7 @@ export interface PeekOptions extends SiteOptions {
   timeoutMs?: number | undefined;
 }
 
-export interface Peeked {
+export interface Peeked extends OnNode {
   schema: 'tenure.peek.v1';
   status: 'ok';
   runtimeId: string;

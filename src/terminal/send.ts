@@ -5,7 +5,7 @@ import { MOST_QUEUED_BYTES } from '../backends/pty/input-queue.js';
 import { encodeKey, KEY_NAMES } from '../backends/pty/keys.js';
 import { AFTER_KEY_MS, gapBefore } from '../backends/pty/typing.js';
 import { TenureError } from '../base/errors.js';
-import { asResult, type Failure } from '../base/result.js';
+import { asResult, type Failure, type OnNode } from '../base/result.js';
 import { sleep } from '../base/time.js';
 import type { SiteOptions } from '../catalog/site.js';
 import { ANSWER_PATIENCE_MS, findTerminal, withTerminal } from './link.js';
@@ -18,7 +18,7 @@ export interface SendOptions extends SiteOptions {
   keys: string[];
 }
 
-export interface Sent {
+export interface Sent extends OnNode {
   schema: 'tenure.send.v1';
   status: 'sent';
   runtimeId: string;

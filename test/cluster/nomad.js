@@ -119,6 +119,13 @@ export class Nomad {
     fs.closeSync(log);
   }
 
+  /** A server of another cluster, which waits for two more. Gives its address. */
+  launchLeaderless() {
+    this.#configure('lonely', 4746, 'server { enabled = true, bootstrap_expect = 3 }');
+    this.launch('lonely');
+    return 'https://127.0.0.1:4746';
+  }
+
   signal(name, what) {
     signal(this.agents[name].pid, what);
   }
@@ -176,7 +183,7 @@ export class Nomad {
   }
 
   #configure(name, port, own) {
-    const certificate = this.path(`global-${name === 'server' ? 'server' : 'client'}-nomad`);
+    const certificate = this.path(`global-${NODES.includes(name) ? 'client' : 'server'}-nomad`);
     fs.writeFileSync(
       this.path(`${name}.hcl`),
       `name = "${name}"

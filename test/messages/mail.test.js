@@ -351,3 +351,13 @@ test("a message cannot control the reader's terminal", async () => {
   await terminal.shows('\\u{1b}[2Jbody');
   expect((await box.ok(['message', 'read', 'pine', name])).message.body).toBe('\x1b[2Jbody\n');
 });
+
+test('a body that reads like --help is a usage error, never a success that sent nothing', async () => {
+  const box = office();
+  for (const body of ['--help', '-h', '--version']) {
+    const words = ['message', 'send', 'pine', '--as', 'oak', '-m', body];
+    expect([(await box.run(words)).code, (await box.st2(words)).code], body).toEqual([2, 2]);
+  }
+  await box.ok(['message', 'send', 'pine', '--as', 'oak', '--message=--help']);
+  expect(await box.list('pine', '--include-body')).toMatchObject([{ body: '--help\n' }]);
+});

@@ -11,10 +11,16 @@ test('it exports only what is meant to stay', () => {
     'appendDecision',
     'apply',
     'archiveMessage',
+    'attach',
+    'doctor',
+    'listAgents',
     'listMessages',
     'listResources',
     'listTasks',
+    'logs',
     'messageThread',
+    'move',
+    'peek',
     'prompt',
     'publish',
     'readContext',
@@ -22,9 +28,15 @@ test('it exports only what is meant to stay', () => {
     'readResource',
     'removeResource',
     'replyToMessage',
+    'restart',
+    'restartMany',
+    'resume',
     'retire',
+    'send',
     'sendMessage',
     'showAgent',
+    'suspend',
+    'top',
     'transcript',
     'unpublish',
     'validate',
@@ -110,4 +122,21 @@ test("it leaves the caller's own kdljs as it was", async () => {
   const words = ['--input-type=module', '-e', script, spec('pine', task('exec'))];
   const { stdout, stderr } = await box.spawn(process.execPath, words, { cwd: REPOSITORY }).done;
   expect(stdout, stderr).toBe('published true\n');
+});
+
+test("an operator's commands work on a catalog, and what is local refuses a cluster", async () => {
+  const { box, pid } = await runningAgent('pty');
+  await box.supervise();
+  const site = { catalog: box.catalog, host: 'dev3' };
+  expect(await tenure.restart({ ...site, name: 'pine' })).toMatchObject({ status: 'restarted' });
+  expect(isAlive(pid)).toBe(false);
+  await tenure.send({ ...site, task: 'pine', text: 'hello' });
+  expect((await tenure.peek({ ...site, task: 'pine', waitFor: 'hello' })).text).toContain('hello');
+  expect((await tenure.logs({ ...site, tasks: ['pine'] })).text).toContain('hello');
+  expect((await tenure.listAgents(site)).agents).toMatchObject([{ actualState: 'running' }]);
+  expect(await tenure.doctor(site)).toMatchObject({ status: 'ok' });
+  expect(await tenure.suspend({ ...site, id: 'pine' })).toMatchObject({ status: 'suspended' });
+  expect(await tenure.resume({ ...site, id: 'pine' })).toMatchObject({ status: 'running' });
+  expect(await tenure.listTasks({ cluster: true })).toMatchObject({ code: 'usage' });
+  expect(await tenure.move({ ...site, id: 'pine', to: 'ash' })).toMatchObject({ code: 'usage' });
 });

@@ -1,4 +1,4 @@
-// Preloaded into the built program to stop, kill or fail it right before one of its system calls.
+// Preloaded into the built program to stop, kill or fail it right before one of its system calls, or a request to Nomad.
 // TRAP is JSON: {root, at, nth, action, mark, inKeeper, always}. `at` is matched against "<call> <paths>".
 const childProcess = require('node:child_process');
 const fs = require('node:fs');
@@ -44,6 +44,7 @@ for (const call of 'mkdir rename unlink rmdir rm link symlink writeFile fsync op
     return isOurs(path) && [call, path, ...(isOurs(second) ? [second] : [])].join(' ');
   });
 intercept(process, 'kill', ([pid, name]) => `kill ${pid} ${name}`);
+intercept(require('node:https'), 'request', ([{ method = 'GET', path }]) => `${method} ${path}`);
 
 const { spawn } = childProcess;
 childProcess.spawn = (file, args, options) => {

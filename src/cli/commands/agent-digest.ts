@@ -5,6 +5,7 @@ import { say } from '../output.js';
 
 export default defineCommand({
   summary: 'Print the SHA-256 of a spec or a bundle',
+  reach: 'anywhere',
   flags: { ...INPUT_FLAGS },
 
   run: (args) => digest({ specFile: args.text('spec'), bundle: args.text('bundle') }),

@@ -1,4 +1,5 @@
 import { describeIssue } from '../../catalog/declarations.js';
+import { clusterOf } from '../../cluster/load.js';
 import { publish } from '../../lifecycle/publish.js';
 import { defineCommand } from '../command.js';
 import { INPUT_FLAGS, LOCK_FLAG } from '../flags.js';
@@ -7,6 +8,7 @@ import { say, warn } from '../output.js';
 
 export default defineCommand({
   summary: "Write an agent's spec into its seat, by compare-and-swap",
+  reach: 'cluster',
   flags: {
     ...INPUT_FLAGS,
     'expect-absent': { describe: 'Only if the seat holds no spec' },
@@ -16,7 +18,7 @@ export default defineCommand({
   },
 
   run: (args) =>
-    publish({
+    (clusterOf(args.site)?.publish ?? publish)({
       ...args.site,
       specFile: args.text('spec'),
       bundle: args.text('bundle'),
@@ -29,6 +31,8 @@ export default defineCommand({
   print(result) {
     if (result.status === 'generation-conflict') return printRefusal(result);
     for (const warning of result.warnings) warn(describeIssue(warning.path, warning));
-    say(`${result.status} ${result.busId}, sha256 ${result.afterSha256}`);
+    say(
+      `${result.status} ${result.busId}${result.node ? ` on ${result.node}` : ''}, sha256 ${result.afterSha256}`,
+    );
   },
 });

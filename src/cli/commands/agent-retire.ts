@@ -1,3 +1,4 @@
+import { clusterOf } from '../../cluster/load.js';
 import { retire } from '../../lifecycle/retire.js';
 import { editOptions } from '../arguments.js';
 import { defineCommand } from '../command.js';
@@ -8,6 +9,7 @@ import { printUnpublish } from './agent-unpublish.js';
 
 export default defineCommand({
   summary: 'Declare an agent retired, and optionally end and unpublish it',
+  reach: 'cluster',
   operands: ['<id>'],
   flags: {
     wait: { describe: 'Stop its tasks, and return when none is left' },
@@ -18,7 +20,7 @@ export default defineCommand({
   },
 
   run: (args) =>
-    retire({
+    (clusterOf(args.site)?.retire ?? retire)({
       ...args.site,
       ...editOptions(args),
       reason: args.text('reason'),

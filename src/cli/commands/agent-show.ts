@@ -2,6 +2,7 @@ import { describeActivity } from '../../backends/activity/activity.js';
 import { describeExit } from '../../backends/exit.js';
 import { shellCommand } from '../../base/text.js';
 import { formatSize } from '../../base/units.js';
+import { clusterOf } from '../../cluster/load.js';
 import { showAgent, type ShownTask } from '../../status/show.js';
 import { defineCommand } from '../command.js';
 import { ageOf, notesOn, stateCell } from '../format.js';
@@ -56,9 +57,10 @@ function printTask(task: ShownTask): void {
 
 export default defineCommand({
   summary: "Show one agent's spec, digest and tasks",
+  reach: 'cluster',
   operands: ['<id>'],
 
-  run: (args) => showAgent({ ...args.site, id: args.subject }),
+  run: (args) => (clusterOf(args.site)?.showAgent ?? showAgent)({ ...args.site, id: args.subject }),
 
   print(agent) {
     say({ text: agent.busId, colour: 'bold' }, agent.name === null ? '' : ` (${agent.name})`);
@@ -66,6 +68,7 @@ export default defineCommand({
       ['about', agent.description],
       ['wanted', stateCell(agent.desiredState ?? 'broken')],
       ['reason', agent.desiredStateReason],
+      ['node', agent.node],
       ['spec', agent.path],
       ['sha256', agent.sha256],
       ...agent.resources.map(({ name, uri }): Field => ['resource', `${name}: ${uri}`]),

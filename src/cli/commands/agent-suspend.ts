@@ -1,3 +1,4 @@
+import { clusterOf } from '../../cluster/load.js';
 import { setState } from '../../lifecycle/desired-state.js';
 import { editOptions } from '../arguments.js';
 import { defineCommand } from '../command.js';
@@ -6,10 +7,11 @@ import { printState } from './agent-desired-state.js';
 
 export default defineCommand({
   summary: 'Declare an agent suspended, so that its tasks are stopped',
+  reach: 'cluster',
   operands: ['<id>'],
   flags: { ...REASON_FLAG, ...EDIT_FLAGS },
   run: (args) =>
-    setState('tenure.agent-suspend.v1', {
+    (clusterOf(args.site)?.setState ?? setState)('tenure.agent-suspend.v1', {
       ...args.site,
       ...editOptions(args),
       reason: args.text('reason'),

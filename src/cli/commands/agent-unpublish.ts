@@ -1,3 +1,4 @@
+import { clusterOf } from '../../cluster/load.js';
 import { unpublish } from '../../lifecycle/unpublish.js';
 import type { Unpublished, UnpublishRefused } from '../../lifecycle/unpublish-result.js';
 import { defineCommand } from '../command.js';
@@ -14,6 +15,7 @@ export function printUnpublish(result: Unpublished | UnpublishRefused): void {
 
 export default defineCommand({
   summary: "Remove a retired agent's spec, once nothing of it runs",
+  reach: 'cluster',
   operands: ['<host.identity>'],
   flags: {
     'expect-sha256': { value: 'HEX', describe: 'The digest of the retired spec', required: true },
@@ -22,7 +24,7 @@ export default defineCommand({
   },
 
   run: (args) =>
-    unpublish({
+    (clusterOf(args.site)?.unpublish ?? unpublish)({
       ...args.site,
       id: args.subject,
       expectSha256: args.text('expect-sha256'),

@@ -1,4 +1,5 @@
 import { describeIssue } from '../../catalog/declarations.js';
+import { clusterOf } from '../../cluster/load.js';
 import { apply } from '../../fleet/apply/apply.js';
 import type { ApplyRow } from '../../fleet/apply/result.js';
 import { defineCommand } from '../command.js';
@@ -16,14 +17,15 @@ const COLOURS: Record<ApplyRow['status'], Colour> = {
   error: 'red',
 };
 
-function detailOf({ status, beforeSha256, files, code, message }: ApplyRow): string {
+function detailOf({ status, beforeSha256, files, code, message, node }: ApplyRow): string {
   if (message !== undefined) return code ? `${code}: ${message}` : message;
   if (status !== 'published') return '';
-  return beforeSha256 === null ? 'new' : files.join(', ');
+  return beforeSha256 === null ? `new${node ? `, on ${node}` : ''}` : files.join(', ');
 }
 
 export default defineCommand({
   summary: 'Make a set of agents match a folder of specs',
+  reach: 'cluster',
   operands: ['<dir>'],
   flags: {
     set: { value: 'NAME', required: true, describe: "The name that the folder's agents are published under" },
@@ -40,7 +42,7 @@ export default defineCommand({
   },
 
   run: (args) =>
-    apply({
+    (clusterOf(args.site)?.apply ?? apply)({
       ...args.site,
       dir: args.subject,
       set: args.text('set'),

@@ -1,4 +1,5 @@
 import { describeExit } from '../../backends/exit.js';
+import { clusterOf } from '../../cluster/load.js';
 import { attach } from '../../terminal/attach.js';
 import { defineCommand } from '../command.js';
 import { untilInterrupted } from '../format.js';
@@ -6,6 +7,7 @@ import { say, warn } from '../output.js';
 
 export default defineCommand({
   summary: "Use a task's terminal; Ctrl-\\ detaches",
+  reach: 'cluster',
   operands: ['<task>'],
   flags: {
     'read-only': { describe: 'Watch, without typing or resizing' },
@@ -13,7 +15,7 @@ export default defineCommand({
   },
 
   run: (args) =>
-    attach({
+    (clusterOf(args.site)?.attach ?? attach)({
       ...args.site,
       task: args.subject,
       readOnly: args.has('read-only'),

@@ -14,6 +14,7 @@ export type CompletionsResult = Completions | Failure<'tenure.completions.v1'>;
 
 export default defineCommand({
   summary: 'Print a completion script for bash or zsh',
+  reach: 'anywhere',
   operands: ['<bash|zsh>', '[WORDS...]'],
   flags: { for: { describe: 'Complete the words after -- instead; the scripts call this' } },
 

@@ -1,13 +1,19 @@
 import { plural } from '../../base/text.js';
+import { clusterOf } from '../../cluster/load.js';
 import { doctor } from '../../doctor/doctor.js';
 import { defineCommand } from '../command.js';
 import { say } from '../output.js';
 
 export default defineCommand({
   summary: 'Find what needs an operator, and say how to fix it',
+  reach: 'cluster',
   flags: { 'require-supervisor': { describe: 'Count a missing supervisor as a fault' } },
 
-  run: (args) => doctor({ ...args.site, requireSupervisor: args.has('require-supervisor') }),
+  run: (args) =>
+    (clusterOf(args.site)?.doctor ?? doctor)({
+      ...args.site,
+      requireSupervisor: args.has('require-supervisor'),
+    }),
 
   print({ host, findings, supervisorPid, containment }) {
     const limit = containment === 'tag' ? ', so what sudo or su leave in the background is not seen' : '';

@@ -1,7 +1,8 @@
 import { StringDecoder } from 'node:string_decoder';
 import { TenureError } from '../../base/errors.js';
 import { parseDuration } from '../../base/units.js';
-import { logs, toLogLine } from '../../logs/logs.js';
+import { clusterOf } from '../../cluster/load.js';
+import { DEFAULT_LINES, logs, toLogLine } from '../../logs/logs.js';
 import { defineCommand } from '../command.js';
 import { FOLLOW_FLAG } from '../flags.js';
 import { followUntil } from '../format.js';
@@ -9,10 +10,9 @@ import { LinePrinter } from '../log-lines.js';
 import { flushOutput, writeJsonLine, writeOut } from '../output.js';
 import { TextAndColours } from '../safe-output.js';
 
-const DEFAULT_LINES = 200;
-
 export default defineCommand({
   summary: 'Print the output of tasks',
+  reach: 'cluster',
   operands: ['<task>', '[task...]'],
   flags: {
     lines: {
@@ -32,7 +32,7 @@ export default defineCommand({
     const printer = new LinePrinter(isFiltered, args.has('timestamps'));
     const decoder = new StringDecoder();
     const since = args.text('since');
-    return logs({
+    return (clusterOf(args.site)?.logs ?? logs)({
       ...args.site,
       tasks: args.operands,
       lines: args.count('lines') ?? (since === undefined ? DEFAULT_LINES : Infinity),

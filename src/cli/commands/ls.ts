@@ -1,3 +1,4 @@
+import { clusterOf } from '../../cluster/load.js';
 import { listAgents } from '../../status/agents.js';
 import { defineCommand } from '../command.js';
 import { activityCell, ageOf, needOf, stateCell } from '../format.js';
@@ -5,13 +6,16 @@ import { type Cell, printTable, say, warn } from '../output.js';
 
 export default defineCommand({
   summary: 'List agents: which run, which are working, and which need you',
+  reach: 'cluster',
 
-  run: (args) => listAgents(args.site),
+  run: (args) => (clusterOf(args.site)?.listAgents ?? listAgents)(args.site),
 
-  print({ agents, errors, notes }) {
+  print({ agents, errors, notes }, args) {
+    const { cluster } = args.site;
     const hasMail = agents.some(({ unread }) => unread);
     const rows = agents.map((agent): Cell[] => [
       agent.identity,
+      ...(cluster ? [agent.node ?? '-'] : []),
       agent.desiredState ?? '-',
       stateCell(agent.actualState),
       `${agent.actualState === 'unknown' ? '?' : agent.tasksUp}/${agent.tasksTotal}`,
@@ -29,6 +33,7 @@ export default defineCommand({
       printTable(
         [
           'AGENT',
+          ...(cluster ? ['NODE'] : []),
           'WANTED',
           'ACTUAL',
           'TASKS',
@@ -41,7 +46,7 @@ export default defineCommand({
         ],
         rows,
       );
-    else say('no agents; to publish one for this folder: tenure init');
+    else say(cluster ? 'no agents' : 'no agents; to publish one for this folder: tenure init');
     [...errors, ...notes].forEach(warn);
   },
 });

@@ -1,3 +1,4 @@
+import { clusterOf } from '../../cluster/load.js';
 import { archiveMessage } from '../../messages/read.js';
 import { defineCommand } from '../command.js';
 import { AS_FLAG } from '../flags.js';
@@ -6,10 +7,11 @@ import { say } from '../output.js';
 
 export default defineCommand({
   summary: 'Mark a message as handled',
+  reach: 'cluster',
   operands: NAME_OPERANDS,
   flags: AS_FLAG,
 
-  run: (args) => archiveMessage(fileOptions(args)),
+  run: (args) => (clusterOf(args.site)?.archiveMessage ?? archiveMessage)(fileOptions(args)),
 
   print: ({ status }) => say(status),
 });

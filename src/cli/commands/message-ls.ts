@@ -1,4 +1,5 @@
 import { plural } from '../../base/text.js';
+import { clusterOf } from '../../cluster/load.js';
 import { listMessages } from '../../messages/read.js';
 import { defineCommand } from '../command.js';
 import { AS_FLAG } from '../flags.js';
@@ -8,6 +9,7 @@ import { messageRow, printContent } from '../print-mail.js';
 
 export default defineCommand({
   summary: 'List unread messages, oldest first',
+  reach: 'cluster',
   operands: ['[id]'],
   flags: {
     ...AS_FLAG,
@@ -20,7 +22,7 @@ export default defineCommand({
   },
 
   run: (args) =>
-    listMessages({
+    (clusterOf(args.site)?.listMessages ?? listMessages)({
       ...ownerOptions(args),
       archive: args.has('archive'),
       from: args.text('from'),

@@ -1,3 +1,4 @@
+import { clusterOf } from '../../cluster/load.js';
 import { readMessage } from '../../messages/read.js';
 import { defineCommand } from '../command.js';
 import { AS_FLAG } from '../flags.js';
@@ -7,6 +8,7 @@ import { isRunAsSt2 } from '../st2/name.js';
 
 export default defineCommand({
   summary: 'Print a message; it stays unread until it is archived',
+  reach: 'cluster',
   operands: NAME_OPERANDS,
   flags: {
     ...AS_FLAG,
@@ -18,7 +20,10 @@ export default defineCommand({
     // st2 looks in one box only, and lets --raw beat --json.
     const box = args.has('archive') ? 'archive' : isRunAsSt2() ? 'inbox' : undefined;
     const isRaw = args.has('raw') && (isRunAsSt2() || !args.json);
-    return readMessage({ ...fileOptions(args), box }, isRaw ? printContent : undefined);
+    return (clusterOf(args.site)?.readMessage ?? readMessage)(
+      { ...fileOptions(args), box },
+      isRaw ? printContent : undefined,
+    );
   },
 
   print({ message }, args) {

@@ -1,3 +1,4 @@
+import { clusterOf } from '../../cluster/load.js';
 import { replyToMessage } from '../../messages/send.js';
 import { defineCommand } from '../command.js';
 import { DRAFT_FLAGS, draftOptions } from '../mail-flags.js';
@@ -5,10 +6,15 @@ import { printSent } from '../print-mail.js';
 
 export default defineCommand({
   summary: 'Answer a message of your own inbox or archive',
+  reach: 'cluster',
   operands: ['<NAME>'],
   flags: DRAFT_FLAGS,
 
-  run: async (args) => replyToMessage({ ...(await draftOptions(args)), filename: args.subject }),
+  run: async (args) =>
+    (clusterOf(args.site)?.replyToMessage ?? replyToMessage)({
+      ...(await draftOptions(args)),
+      filename: args.subject,
+    }),
 
   print: printSent,
 });

@@ -1,3 +1,4 @@
+import { clusterOf } from '../../cluster/load.js';
 import { sendMessage } from '../../messages/send.js';
 import { defineCommand } from '../command.js';
 import { DRAFT_FLAGS, draftOptions } from '../mail-flags.js';
@@ -5,6 +6,7 @@ import { printSent } from '../print-mail.js';
 
 export default defineCommand({
   summary: "Put a message in an agent's inbox, and optionally wait for the reply",
+  reach: 'cluster',
   operands: ['<id>'],
   flags: {
     ...DRAFT_FLAGS,
@@ -13,7 +15,7 @@ export default defineCommand({
   },
 
   run: async (args) =>
-    sendMessage({
+    (clusterOf(args.site)?.sendMessage ?? sendMessage)({
       ...(await draftOptions(args)),
       to: args.subject,
       inReplyTo: args.text('in-reply-to'),

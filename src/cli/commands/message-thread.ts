@@ -1,3 +1,4 @@
+import { clusterOf } from '../../cluster/load.js';
 import { messageThread } from '../../messages/thread.js';
 import { defineCommand } from '../command.js';
 import { AS_FLAG } from '../flags.js';
@@ -7,10 +8,12 @@ import { messageRow } from '../print-mail.js';
 
 export default defineCommand({
   summary: "List a message's whole thread, from every mailbox",
+  reach: 'cluster',
   operands: NAME_OPERANDS,
   flags: { ...AS_FLAG, tree: { describe: 'Indent each reply under its message' } },
 
-  run: (args) => messageThread({ ...fileOptions(args), tree: args.has('tree') }),
+  run: (args) =>
+    (clusterOf(args.site)?.messageThread ?? messageThread)({ ...fileOptions(args), tree: args.has('tree') }),
 
   print({ messages, errors, warnings }, args) {
     for (const row of messages) say('  '.repeat(args.has('tree') ? row.depth : 0), messageRow(row));

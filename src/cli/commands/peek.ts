@@ -1,3 +1,4 @@
+import { clusterOf } from '../../cluster/load.js';
 import { peek } from '../../terminal/peek.js';
 import { defineCommand } from '../command.js';
 import { TIMEOUT_FLAG } from '../flags.js';
@@ -5,6 +6,7 @@ import { say } from '../output.js';
 
 export default defineCommand({
   summary: "Print a task's screen as plain text",
+  reach: 'cluster',
   operands: ['<task>'],
   flags: {
     lines: { alias: 'n', value: 'N', describe: 'Print the last N lines, with those that have scrolled off' },
@@ -13,7 +15,7 @@ export default defineCommand({
   },
 
   run: (args) =>
-    peek({
+    (clusterOf(args.site)?.peek ?? peek)({
       ...args.site,
       task: args.subject,
       lines: args.count('lines'),

@@ -1,5 +1,6 @@
 import { text as readAll } from 'node:stream/consumers';
 import { TenureError } from '../../base/errors.js';
+import { clusterOf } from '../../cluster/load.js';
 import { prompt } from '../../conversation/prompt.js';
 import { defineCommand } from '../command.js';
 import { OPEN_TIMEOUT_FLAG } from '../flags.js';
@@ -8,6 +9,7 @@ import { say, sayAside, sayText, warn } from '../output.js';
 
 export default defineCommand({
   summary: 'Give an agent a prompt once it is ready, and optionally wait for the answer',
+  reach: 'cluster',
   operands: ['<task>', '[TEXT]'],
   flags: {
     stdin: { describe: 'Read the text from standard input' },
@@ -20,7 +22,7 @@ export default defineCommand({
     if (args.has('stdin') === (written !== undefined))
       throw new TenureError('usage', 'Give either TEXT or --stdin.');
     const text = written ?? (await readAll(process.stdin));
-    return prompt({
+    return (clusterOf(args.site)?.prompt ?? prompt)({
       ...args.site,
       id: args.subject,
       text,

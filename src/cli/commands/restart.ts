@@ -1,4 +1,5 @@
 import type { SentSignal } from '../../backends/stopper.js';
+import { clusterOf } from '../../cluster/load.js';
 import type { RestartManyResult, RestartRow } from '../../fleet/restart/result.js';
 import { restart, type RestartResult } from '../../lifecycle/restart.js';
 import type { TaskState } from '../../observe/proof.js';
@@ -21,6 +22,7 @@ function printRow({ status, busId, tasks, signals, code, message }: RestartRow):
 
 export default defineCommand({
   summary: 'Restart agents or tasks from their current specs; also unparks them',
+  reach: 'cluster',
   operands: ['[agent|task]...'],
   flags: {
     all: { describe: "Every one of this host's agents that should run" },
@@ -45,9 +47,10 @@ export default defineCommand({
     const isPlain = !(['all', 'drifted', 'when-idle', 'parallel', 'settle'] as const).some((flag) =>
       args.has(flag),
     );
-    if (isPlain && args.operands.length === 1) return restart({ ...shared, name: args.subject });
+    if (isPlain && args.operands.length === 1)
+      return (clusterOf(args.site)?.restart ?? restart)({ ...shared, name: args.subject });
     const { restartMany } = await import('../../fleet/restart/restart-many.js');
-    return restartMany({
+    return (clusterOf(args.site)?.restartMany ?? restartMany)({
       ...shared,
       names: args.operands,
       all: args.has('all'),

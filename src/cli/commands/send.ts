@@ -1,12 +1,14 @@
 import { buffer as readAll } from 'node:stream/consumers';
 import { TenureError } from '../../base/errors.js';
 import { plural } from '../../base/text.js';
+import { clusterOf } from '../../cluster/load.js';
 import { send } from '../../terminal/send.js';
 import { defineCommand } from '../command.js';
 import { say, warn } from '../output.js';
 
 export default defineCommand({
   summary: "Type text and keys into a task's terminal",
+  reach: 'cluster',
   operands: ['<task>', '[TEXT]'],
   flags: {
     key: { value: 'KEY', repeats: true, describe: 'Press this after the text: enter, ctrl-c, up, ...' },
@@ -18,7 +20,13 @@ export default defineCommand({
     if (args.has('stdin') && args.operands.length > 1)
       throw new TenureError('usage', 'Give TEXT or --stdin, not both.');
     const text = args.has('stdin') ? await readAll(process.stdin) : args.operands[1];
-    return send({ ...args.site, task: args.subject, text, paste: args.has('paste'), keys: args.list('key') });
+    return (clusterOf(args.site)?.send ?? send)({
+      ...args.site,
+      task: args.subject,
+      text,
+      paste: args.has('paste'),
+      keys: args.list('key'),
+    });
   },
 
   print({ runtimeId, bytes, warning }) {

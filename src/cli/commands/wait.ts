@@ -1,4 +1,5 @@
 import { ACTIVITY_STATES, type ActivityState, describeActivity } from '../../backends/activity/activity.js';
+import { clusterOf } from '../../cluster/load.js';
 import { wait } from '../../conversation/wait.js';
 import { defineCommand } from '../command.js';
 import { OPEN_TIMEOUT_FLAG } from '../flags.js';
@@ -6,6 +7,7 @@ import { say } from '../output.js';
 
 export default defineCommand({
   summary: 'Wait until agents are idle, working, blocked, done or in error',
+  reach: 'cluster',
   operands: ['<task>...'],
   flags: {
     until: { value: 'STATE[,STATE]', required: true, describe: `Some of ${ACTIVITY_STATES.join(', ')}` },
@@ -14,7 +16,7 @@ export default defineCommand({
   },
 
   run: (args) =>
-    wait({
+    (clusterOf(args.site)?.wait ?? wait)({
       ...args.site,
       ids: args.operands,
       until: args

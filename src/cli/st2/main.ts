@@ -2,7 +2,7 @@ import { cacheCodeOf } from '../../base/build-info.js';
 import { type Failure, toFailure } from '../../base/result.js';
 import type { Command } from '../command.js';
 import { splitCommandLine } from '../command-name.js';
-import { AS_FLAG, GLOBAL_FLAGS } from '../flags.js';
+import { AS_FLAG, GLOBAL_FLAGS, hasSwitch } from '../flags.js';
 import { printError, writeOut } from '../output.js';
 import { parseArguments, parserFor } from '../parse.js';
 import { ST2_COMMANDS } from './commands.js';
@@ -28,7 +28,7 @@ export async function runAsSt2(
 
   const command: Command = { ...own, flags: { ...own.flags, ...COMMON_FLAGS } };
   try {
-    if (words.slice(0, end).some((word) => word === '--help' || word === '-h')) {
+    if (hasSwitch(words.slice(0, end), command.flags, '--help', '-h')) {
       const usage = ['st2', name === 'ls' ? 'agents' : name, '[flags]', ...(command.operands ?? [])].join(
         ' ',
       );

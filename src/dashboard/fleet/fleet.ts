@@ -9,8 +9,10 @@ import { findSupervisor, type Supervisor } from '../../observe/supervisor-claim.
 import { ScanMemory } from '../../process/scan-memory.js';
 import { Activities } from './activities.js';
 import { HostWatches } from './host-watches.js';
+import { watchTerminal } from './keeper-stream.js';
 import { type AgentFacts, factsOf, factsOfNamelessFiles, type Row } from './row.js';
 import { SortedRows } from './sorted-rows.js';
+import type { FleetSource } from './source.js';
 import { LiveSpecs } from './specs.js';
 
 // One launch writes several files within this time.
@@ -27,7 +29,7 @@ class Due {
 }
 
 /** Every agent of a catalog, kept current by events. A change reads only the agents that it concerns. */
-export class Fleet {
+export class Fleet implements FleetSource {
   private readonly agents = new Map<string, AgentFacts>();
   private readonly supervisors = new Map<string, Supervisor | undefined>();
   private readonly scanMemory = new ScanMemory();
@@ -71,14 +73,12 @@ export class Fleet {
     this.order = new SortedRows(this.activities);
   }
 
-  /** Those who need a person come first. It is the same array until something changes. */
   get rows(): Row[] {
     return (this.sorted ??= this.order.update([...this.agents.values(), ...this.nameless], (facts) =>
       this.isSupervised(facts),
     ));
   }
 
-  /** Why the rows may be incomplete or out of date. */
   get errors(): string[] {
     const failedReads = this.declarations?.unreadableFolders.map(({ message }) => message) ?? [];
     return [...this.readErrors, ...failedReads, ...(this.watchError ? [this.watchError] : [])];
@@ -105,6 +105,8 @@ export class Fleet {
   processesOf(busId: string): AgentFacts['processes'] {
     return this.agents.get(busId)?.processes ?? [];
   }
+
+  readonly watchTerminal = watchTerminal;
 
   async close(): Promise<void> {
     this.isClosed = true;

@@ -1,7 +1,9 @@
 import { KeeperClient, KeeperGone } from '../../backends/keeper/client.js';
 import { canDo, type KeeperMessage, type RequestBody } from '../../backends/keeper/protocol.js';
 import { messageOf } from '../../base/errors.js';
+import type { Size } from '../../screen/grid.js';
 import type { LiveTerminal } from './row.js';
+import type { PreviewListener } from './source.js';
 
 const PATIENCE_MS = 3000;
 const RETRY_MS = 2000;
@@ -64,4 +66,19 @@ export class KeeperStream<Name extends 'follow' | 'attach'> {
     this.timer = setTimeout(() => void this.connect(), RETRY_MS);
     listener.problem(reason);
   }
+}
+
+export function watchTerminal(
+  terminal: LiveTerminal,
+  size: Size,
+  { output, problem }: PreviewListener,
+): KeeperStream<'attach'> {
+  const message = (sent: KeeperMessage): void =>
+    void (sent.type === 'output' && output(Buffer.from(sent.data, 'base64')));
+  return new KeeperStream(
+    terminal,
+    'attach',
+    { tag: terminal.tag, size, readOnly: true },
+    { message, problem },
+  );
 }

@@ -1,7 +1,7 @@
 import { errorOf } from '../../base/errors.js';
 import { pacer } from '../../base/pacer.js';
 import { memoryBytes } from '../../process/usage.js';
-import type { Fleet } from './fleet.js';
+import type { FleetSource } from './source.js';
 import type { Row } from './row.js';
 
 const LEAST_PAUSE_MS = 10_000;
@@ -24,7 +24,7 @@ export class MemoryGauge {
   private isClosed = false;
 
   constructor(
-    private readonly fleet: Fleet,
+    private readonly fleet: FleetSource,
     private readonly onChange: () => void,
   ) {
     this.roundTimer = setTimeout(() => void this.measureAgain(), LEAST_PAUSE_MS);

@@ -20,9 +20,12 @@ const STATES = [
 ];
 export type State = (typeof STATES)[number];
 
+/** Where the commands for an agent are aimed. `cluster` holds the variables that lead to one. */
+export type Aim = Site & { cluster?: NodeJS.ProcessEnv };
+
 /** A running launch on a terminal. */
 export interface LiveTerminal {
-  site: Site;
+  site: Aim;
   runtimeId: string;
   tag: string;
   keeperTag: string;
@@ -32,7 +35,7 @@ export interface LiveTerminal {
 export interface AgentFacts {
   /** The bus id; for a broken file that suggests none, its path in the catalog. */
   id: string;
-  site: Site;
+  site: Aim;
   desiredState: DesiredState | null;
   reason: string | null;
   /** What is wrong with its spec, or why this machine cannot tell what it runs. */
@@ -43,6 +46,8 @@ export interface AgentFacts {
   terminals: LiveTerminal[];
   processes: ProcessStat[];
   folder: string | null;
+  /** For an agent of a cluster, what its node has read for the screen. */
+  elsewhere?: { node: string; branch: string | null; memory: number | 'unknown' };
 }
 
 interface Standing {

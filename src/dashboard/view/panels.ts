@@ -50,8 +50,9 @@ export function noteLines(row: Row, columns: number): Line[] {
   return wrap(row.note, columns, most).map((text) => [{ text, style }]);
 }
 
-export function noTerminalLines({ tasks: [task] }: Row): Line[] {
-  const hint = task && `No live terminal. For its output: ${shellCommand('tenure', 'logs', task.runtimeId)}`;
+export function noTerminalLines({ site, tasks: [task] }: Row): Line[] {
+  const words = ['tenure', ...(site.cluster ? ['--cluster'] : []), 'logs'];
+  const hint = task && `No live terminal. For its output: ${shellCommand(...words, task.runtimeId)}`;
   return hint ? [[{ text: hint, style: DIM }]] : [];
 }
 

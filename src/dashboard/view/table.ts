@@ -47,6 +47,8 @@ interface Column {
   style?: (row: Row) => Style | undefined;
 }
 
+const NODE_COLUMN: Column = { heading: 'NODE', text: ({ row }) => row.elsewhere?.node ?? '', most: 16 };
+
 export function styleOfState(row: Row): Style | undefined {
   return needsPerson(row) ? RED : STYLES[row.state];
 }
@@ -80,6 +82,7 @@ export function tableLines(rows: ShownRow[], width: number): Line[] {
       least: 12,
       style: styleOfState,
     },
+    ...(rows.some(({ row }) => row.elsewhere) ? [NODE_COLUMN] : []),
     { heading: 'AGE', text: ({ row }) => ageOf(startOf(row)), least: 4, side: 'right' },
     { heading: 'BRANCH', text: ({ branch }) => branch ?? '', most: Math.floor(width / 6) },
     { heading: 'MEM', text: memoryText, least: 4, side: 'right' },

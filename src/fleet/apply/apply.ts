@@ -1,62 +1,33 @@
 import fs from 'node:fs';
-import { ifPresent, TenureError } from '../../base/errors.js';
+import { ifPresent } from '../../base/errors.js';
 import { pacer } from '../../base/pacer.js';
 import { asResult } from '../../base/result.js';
 import { throwIfAborted } from '../../base/time.js';
 import { Declarations, refuseFailedReads } from '../../catalog/declarations.js';
 import { SpecReader } from '../../catalog/discover.js';
 import { type SpecIssue, toSpecIssue } from '../../catalog/issue.js';
-import { checkName, matchAgent } from '../../catalog/names.js';
 import type { Site } from '../../catalog/paths.js';
-import { catalogPath, createSite, openSite, selectedHost, type SiteOptions } from '../../catalog/site.js';
+import { catalogPath, createSite, openSite, selectedHost } from '../../catalog/site.js';
 import { FencedOut } from '../../catalog/transaction.js';
 import { withWriterLock, type WriterOptions } from '../../catalog/writer-lock.js';
 import { pathIssues } from '../../launch/path-issues.js';
-import { invalidSpec } from '../../lifecycle/admission.js';
-import { checkWaitOptions, type WaitOptions } from '../../lifecycle/drain.js';
-import { nameProblem } from '../../spec/names.js';
 import { adapterIssues } from '../../validate/adapter-issues.js';
 import { issuesAfter } from './checks.js';
 import { diffOf } from './diff.js';
+import { type ApplyOptions, readOrder, refuseErrors } from './order.js';
 import { planSteps, type Request, type Step } from './plan.js';
 import { Pruner } from './prune.js';
 import { type ApplyResult, type ApplyRow, failedRow, worstOf } from './result.js';
-import { openSource, readSource, type Wanted } from './source.js';
+import type { Wanted } from './source.js';
 import { publishOne, retireOne } from './write.js';
-
-export interface ApplyOptions extends SiteOptions, WriterOptions, WaitOptions {
-  /** A folder that is laid out like a catalog. */
-  dir: string;
-  /** The name under which the folder's agents are known from one apply to the next. */
-  set: string;
-  /** Retire, wait for and unpublish the set's agents that the folder no longer has. */
-  prune?: boolean | undefined;
-  /** Prune even if the folder has no agent at all. */
-  allowEmpty?: boolean | undefined;
-  /** Agents of the folder to take into the set and overwrite, whoever published or changed them. */
-  adopt?: string[] | undefined;
-  /** Change nothing, and give each row a diff. */
-  dryRun?: boolean | undefined;
-}
 
 /** Makes a set's agents in the catalog match a folder. */
 export function apply(options: ApplyOptions): Promise<ApplyResult> {
   return asResult('tenure.apply.v1', async () => {
     const { set, dryRun = false, prune = false } = options;
-    checkWaitOptions(options);
-    checkSetName(set);
     const existing = ifPresent(() => fs.statSync(catalogPath(options))) && openSite(options);
     const asked = existing ?? { catalog: catalogPath(options), host: selectedHost(options) };
-    const { wanted, issues, doubts } = await readSource(openSource(options.dir, asked.catalog), asked.host);
-    refuseErrors(issues);
-    // An agent that was missed would be taken for one that the folder has dropped.
-    if (prune) refuseErrors(doubts.map((doubt) => ({ ...doubt, severity: 'error' })));
-    if (prune && wanted.length === 0 && !options.allowEmpty)
-      throw new TenureError(
-        'usage',
-        `${options.dir} declares no agent, so --prune would remove all of the set ${set}. If you mean that, add --allow-empty.`,
-      );
-    const adopt = findAdopted(options, wanted);
+    const { wanted, adopt, notes } = await readOrder(options, asked);
     const requestFor = ({ catalog }: Site): Request => ({ catalog, set, wanted, prune, adopt });
     // A catalog is not made for a folder that will be refused.
     const planAsAsked = async (): Promise<Step[]> =>
@@ -71,31 +42,9 @@ export function apply(options: ApplyOptions): Promise<ApplyResult> {
       ? preview.map((step) => ({ ...step.row, diff: diffOf(site.catalog, step) }))
       : await carryOut(requestFor(site), new SpecReader(site), options);
     agents.sort((a, b) => Number(a.busId > b.busId) - Number(a.busId < b.busId));
-    const warnings = [...issues, ...doubts, ...warningsOn(site, wanted, dryRun ? [] : agents)];
+    const warnings = [...notes, ...warningsOn(site, wanted, dryRun ? [] : agents)];
     return { status: worstOf(agents), set, dryRun, agents, warnings };
   });
-}
-
-function checkSetName(set: unknown): void {
-  const problem = typeof set === 'string' ? nameProblem(set) : 'must be given';
-  if (problem !== undefined) throw new TenureError('usage', `The name of the set ${problem}.`);
-}
-
-function refuseErrors(issues: SpecIssue[]): void {
-  if (issues.some(({ severity }) => severity === 'error')) throw invalidSpec(issues);
-}
-
-function findAdopted({ adopt = [], dir }: ApplyOptions, wanted: Wanted[]): Set<string> {
-  if (!Array.isArray(adopt)) throw new TenureError('usage', 'adopt takes a list of agents.');
-  const agents = wanted.map(({ agent }) => agent);
-  return new Set(
-    adopt.map((name) => {
-      checkName(name);
-      const id = matchAgent(name, agents);
-      if (!id) throw new TenureError('not-found', `${dir} declares no agent ${name} to adopt.`);
-      return id.busId;
-    }),
-  );
 }
 
 function plan(request: Request, declarations: Declarations): Step[] {

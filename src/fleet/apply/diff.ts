@@ -23,7 +23,7 @@ export function diffOf(catalog: string, step: Step): string {
   return diffs.join('');
 }
 
-function diffFile(name: string, before: Buffer | undefined, after: Buffer | undefined): string {
+export function diffFile(name: string, before: Buffer | undefined, after: Buffer | undefined): string {
   const [from, to] = [before ? `a/${name}` : '/dev/null', after ? `b/${name}` : '/dev/null'];
   if (before && after?.equals(before))
     return `Files ${from} and ${to} differ in whether they are executable\n`;

@@ -1,10 +1,10 @@
 import type { ErrorCode } from '../../base/errors.js';
-import { type Failure, toFailure } from '../../base/result.js';
+import { type Failure, toFailure, type OnNode } from '../../base/result.js';
 import type { SpecIssue } from '../../catalog/issue.js';
 import type { TaskState } from '../../observe/proof.js';
 
 /** What became of one agent or, in a dry run, what would. */
-export interface ApplyRow {
+export interface ApplyRow extends OnNode {
   busId: string;
   /** Of its spec in the catalog. */
   path: string;

@@ -116,14 +116,14 @@ function readFiles(file: SpecFile, hasOwnFolder: boolean): Pick<Bundle, 'spec' |
 }
 
 /** The folder's real path. */
-export function openSource(dir: unknown, catalog: string): string {
+export function openSource(dir: unknown, catalog: string | undefined): string {
   // An unset shell variable must not select the current folder.
   if (typeof dir !== 'string' || dir === '') throw new TenureError('usage', 'Name the folder to apply.');
   const folder = ifPresent(() => fs.realpathSync.native(dir));
   if (folder === undefined) throw new TenureError('not-found', `There is no folder ${dir}.`);
   if (!fs.statSync(folder).isDirectory())
     throw new TenureError('usage', `${dir} is not a folder. For a single file, use: tenure agent publish`);
-  if (join(catalog, '/').startsWith(join(folder, '/')))
+  if (catalog !== undefined && join(catalog, '/').startsWith(join(folder, '/')))
     throw new TenureError('usage', `${dir} is the catalog, or holds it. Keep the specs to apply elsewhere.`);
   return folder;
 }

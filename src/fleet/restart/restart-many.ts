@@ -8,7 +8,7 @@ import { openSite, type SiteOptions } from '../../catalog/site.js';
 import { checkWaitOptions } from '../../lifecycle/drain.js';
 import { findSubject, narrowSubject, prepareRestart } from '../../lifecycle/restart.js';
 import { awaitComeBack, blockedTasks, type SettleOptions } from './come-back.js';
-import { failedRow, notRestarted, type RestartManyResult, type RestartRow } from './result.js';
+import { failedRow, notRestarted, type RestartManyResult, type RestartRow, worstOf } from './result.js';
 import { type Choice, chooseTargets, isTarget, type Target } from './targets.js';
 import { TurnGuard, type Verdict } from './turn-guard.js';
 
@@ -41,10 +41,7 @@ export function restartMany(options: RestartManyOptions): Promise<RestartManyRes
         return row;
       }),
     );
-    const worst = (['failed', 'blocked'] as const).find((status) =>
-      agents.some((row) => row.status === status),
-    );
-    return { status: worst ?? 'ok', agents };
+    return { status: worstOf(agents), agents };
   });
 }
 

@@ -1,10 +1,10 @@
 import type { Activity } from '../../backends/activity/activity.js';
 import type { SentSignal } from '../../backends/stopper.js';
 import type { ErrorCode } from '../../base/errors.js';
-import { type Failure, toFailure } from '../../base/result.js';
+import { type Failure, toFailure, type OnNode } from '../../base/result.js';
 import type { TaskState } from '../../observe/proof.js';
 
-export interface RestartRow {
+export interface RestartRow extends OnNode {
   busId: string;
   /** `unchanged`: it was named, but has not drifted. `skipped`: another agent did not come back first. */
   status: 'restarted' | 'unchanged' | 'blocked' | 'skipped' | 'failed';
@@ -34,4 +34,10 @@ export function notRestarted(busId: string, status: RestartRow['status'], messag
 export function failedRow(busId: string, error: unknown): RestartRow {
   const { code, message } = toFailure('', error);
   return { ...notRestarted(busId, 'failed', message), code };
+}
+
+export function worstOf(rows: RestartRow[]): RestartedMany['status'] {
+  return (
+    (['failed', 'blocked'] as const).find((worst) => rows.some(({ status }) => status === worst)) ?? 'ok'
+  );
 }

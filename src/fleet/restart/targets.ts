@@ -27,13 +27,8 @@ export interface Target {
 
 /** In order, each agent that is to be restarted, or the row that says why it will not be. */
 export async function chooseTargets(asked: SpecReader, choice: Choice): Promise<(Target | RestartRow)[]> {
+  checkChoice(choice);
   const isNamed = choice.names.length > 0;
-  if (isNamed && choice.all) throw new TenureError('usage', 'Give either names or --all.');
-  if (!isNamed && !choice.all && !choice.drifted)
-    throw new TenureError(
-      'usage',
-      'Name agents or tasks, or give --all or --drifted. See: tenure restart --help',
-    );
   const declarations = await asked.read();
   let chosen = isNamed ? await named(asked, declarations, choice.names) : everyAgent(asked, declarations);
   if (choice.drifted) chosen = await onlyDrifted(chosen, isNamed);
@@ -41,6 +36,15 @@ export async function chooseTargets(asked: SpecReader, choice: Choice): Promise<
   const inside = enclosingAgent(asked.site, () => chosen.filter(isTarget).map(({ busId }) => busId));
   if (inside !== undefined) throw selfTarget(inside);
   return chosen;
+}
+
+export function checkChoice({ names, all, drifted }: Choice): void {
+  if (names.length > 0 && all) throw new TenureError('usage', 'Give either names or --all.');
+  if (names.length === 0 && !all && !drifted)
+    throw new TenureError(
+      'usage',
+      'Name agents or tasks, or give --all or --drifted. See: tenure restart --help',
+    );
 }
 
 export function isTarget(chosen: Target | RestartRow): chosen is Target {

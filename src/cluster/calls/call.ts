@@ -1,0 +1,73 @@
+import { TenureError } from '../../base/errors.js';
+import { type Failure, toFailure } from '../../base/result.js';
+import { pollDelayMs, sleep } from '../../base/time.js';
+import type { OperationName } from '../node/operations.js';
+import type { Nomad } from '../nomad/http.js';
+import {
+  type Berth,
+  berthOf,
+  liveAllocation,
+  readJobState,
+  type Trouble,
+  troubleOf,
+} from '../placement/trouble.js';
+import type { Entry } from '../store/entry.js';
+import { readDeclared } from '../store/store.js';
+import { exchange, type Hooks, NotReached, type OptionsOf, type ResultOf, SILENCE_MS } from './exchange.js';
+
+/** Runs an operation on an agent's node, once that has taken in `entry`. `berth` is for the node that it moves to. */
+export async function call<Name extends OperationName>(
+  nomad: Nomad,
+  entry: Entry,
+  operation: Name,
+  options: OptionsOf<Name>,
+  hooks: Hooks<Name> & { berth?: Berth; patienceMs?: number } = {},
+): Promise<ResultOf<Name> & { node: string }> {
+  const { busId, record, spec, assets, index } = entry;
+  const { patienceMs = SILENCE_MS, signal = nomad.signal } = hooks;
+  const startMs = performance.now();
+  let berth = hooks.berth ?? berthOf(entry);
+  const fail = ({ code, message }: Pick<TenureError, 'code' | 'message'>, advice = ''): TenureError => {
+    const sentence = /\.$/.test(message) ? message : `${busId}: ${message}.`;
+    return new TenureError(code, sentence + advice, { busId, node: berth.node?.name ?? null });
+  };
+  for (;;) {
+    const state = await readJobState(nomad, busId, berth);
+    const allocation = liveAllocation(state, berth);
+    const isLate = (): boolean => performance.now() - startMs >= patienceMs;
+    try {
+      if (allocation) {
+        const request = { operation, options, version: { record, spec, assets, index } };
+        const result = await exchange(nomad, allocation, request, { ...hooks, signal });
+        return { ...(result as object), node: allocation.NodeName } as ResultOf<Name> & { node: string };
+      }
+    } catch (error) {
+      if (!(error instanceof TenureError)) throw error;
+      if (!(error instanceof NotReached) || isLate()) throw fail(error);
+    }
+    if (!allocation) {
+      if (!berth.node && entry.agent?.desiredState !== 'running')
+        throw fail({
+          code: 'not-running',
+          message: `it is ${entry.agent?.desiredState ?? 'broken'}, and has never had a node`,
+        });
+      const trouble = troubleOf(entry, berth, state);
+      if (trouble.code !== 'starting' || isLate())
+        throw fail({ code: codeFor(trouble, berth), message: trouble.message }, ` Next: ${trouble.fix}`);
+    }
+    await sleep(Math.max(100, pollDelayMs(performance.now() - startMs)), signal);
+    const now = berth.node ? undefined : await readDeclared(nomad, busId);
+    if (now?.record.incarnation === berth.incarnation) berth = berthOf(now);
+  }
+}
+
+/** An agent that has never had a node is known not to run. Of any other, only its node can tell. */
+function codeFor({ code }: Trouble, { node }: Berth): TenureError['code'] {
+  if (code === 'node-unfit' || code === 'denied') return code;
+  return node ? 'runtime-unknown' : 'not-running';
+}
+
+/** For a caller that treats a node's silence like any other failure that the node reports. */
+export function asFailure(error: unknown): Failure<''> {
+  return toFailure('', error);
+}

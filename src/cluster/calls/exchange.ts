@@ -1,0 +1,112 @@
+import { BUILD } from '../../base/build-info.js';
+import { type ErrorCode, TenureError } from '../../base/errors.js';
+import { formatDuration } from '../../base/units.js';
+import { throwIfAborted } from '../../base/time.js';
+import type { Operation } from '../node/context.js';
+import type { OperationName, Operations } from '../node/operations.js';
+import { Exec, type ExecEnding } from '../nomad/exec.js';
+import type { Nomad } from '../nomad/http.js';
+import type { Allocation } from '../nomad/scheduler.js';
+import { Silence } from '../nomad/silence.js';
+import { NODE_COMMAND, TASK_NAME } from '../placement/job.js';
+import type { Version } from '../store/entry.js';
+import { type FromNode, lineReader, toLine } from './lines.js';
+
+/** A node that sends nothing for this long is silent, whatever Nomad says of it. */
+export const SILENCE_MS = 10_000;
+
+type Parts<Name extends OperationName> =
+  Operations[Name] extends Operation<infer Options, infer Result, infer Event, infer Input>
+    ? { options: Options; result: Result; event: Event; input: Input }
+    : never;
+export type OptionsOf<Name extends OperationName> = Parts<Name>['options'];
+export type ResultOf<Name extends OperationName> = Parts<Name>['result'];
+
+export interface Hooks<Name extends OperationName> {
+  /** Nothing more is read while the promise that it gives is pending. */
+  onEvent?: ((event: Parts<Name>['event']) => void | Promise<void>) | undefined;
+  /** Told once the request has gone out, and how to send input after it. */
+  onSent?: ((send: (input: Parts<Name>['input']) => void) => void) | undefined;
+  /** Passed on to the node, which still answers. */
+  signal?: AbortSignal | undefined;
+}
+
+/** The request never left, and the allocation may be starting or stopping: another try is safe. */
+export class NotReached extends TenureError {}
+
+/** Runs one operation in an allocation. `version` is what the node must have taken in before it does so. */
+export function exchange<Name extends OperationName>(
+  nomad: Nomad,
+  allocation: Allocation,
+  request: { operation: Name; options: OptionsOf<Name>; version: Version | null },
+  { onEvent, onSent, signal }: Hooks<Name> = {},
+): Promise<ResultOf<Name>> {
+  throwIfAborted(signal);
+  const node = `the node ${allocation.NodeName}`;
+  const exec = new Exec(nomad, allocation.ID, TASK_NAME, [...NODE_COMMAND, 'call']);
+  let isSent = false;
+  let unfinishedEvents = 0;
+  let silence: Silence;
+  let abort = (): void => undefined;
+
+  const answer = new Promise<ResultOf<Name>>((resolve, reject) => {
+    const lost = (cause: string): TenureError =>
+      new TenureError('runtime-unknown', `${cause}${isSent ? ', and may have carried out the request' : ''}`);
+    const listen = (): Silence =>
+      new Silence(SILENCE_MS, () => {
+        if (unfinishedEvents > 0) silence = listen();
+        else reject(lost(`${node} has been silent for ${formatDuration(SILENCE_MS)}`));
+      });
+    silence = listen();
+    abort = () => {
+      if (isSent) exec.write(toLine({ type: 'abort' }));
+      else reject(new TenureError('aborted', 'The wait was aborted; the call can be repeated.'));
+    };
+    const deliver = async (event: unknown): Promise<void> => {
+      const handled = onEvent?.(event);
+      if (!handled) return;
+      if ((unfinishedEvents += 1) === 1) exec.pause();
+      await handled;
+      silence.heard();
+      if ((unfinishedEvents -= 1) === 0) exec.resume();
+    };
+    const take = lineReader<FromNode>((message) => {
+      if (message.type === 'event') deliver(message.event).catch(reject);
+      else if (message.type === 'result') resolve(message.result);
+      else if (message.type === 'failure')
+        reject(new TenureError(message.code as ErrorCode, message.message));
+      else if (message.type === 'hello' && message.version !== BUILD.version)
+        reject(
+          new TenureError(
+            'node-unfit',
+            `${node} has tenure ${message.version}, and this is ${BUILD.version}; use one version on both`,
+          ),
+        );
+      else if (message.type === 'hello') {
+        isSent = true;
+        exec.write(toLine({ type: 'call', ...request }));
+        onSent?.((input) => exec.write(toLine({ type: 'input', input })));
+      }
+    });
+    exec.on('output', (bytes) => (silence.heard(), take(bytes)));
+    exec.on('end', (ending) =>
+      reject(isSent ? lost(`${node} broke off (${ending.cause})`) : whyUngreeted(node, ending)),
+    );
+  });
+  signal?.addEventListener('abort', abort);
+  return answer.finally(() => {
+    signal?.removeEventListener('abort', abort);
+    silence.end();
+    exec.close();
+  });
+}
+
+function whyUngreeted(node: string, { hasExited, cause, refusal }: ExecEnding): TenureError {
+  if (refusal) return refusal;
+  if (hasExited || /executable file not found|could not be found|fork\/exec/.test(cause))
+    return new TenureError(
+      'node-unfit',
+      `${node} cannot run tenure ${BUILD.version} (${cause}); install it on its client's PATH`,
+    );
+  return new NotReached('runtime-unknown', `${node} cannot be reached (Nomad: ${cause})`);
+}

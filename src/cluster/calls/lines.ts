@@ -1,0 +1,42 @@
+import { StringDecoder } from 'node:string_decoder';
+import { parseJsonObject } from '../../base/json.js';
+import type { Version } from '../store/entry.js';
+
+/* A call is JSON lines on the standard streams of `tenure cluster-node call`. After the greeting, which every release
+   must keep, both ends are known to be one version. */
+
+export const BEAT_MS = 1000;
+
+export type FromNode =
+  | { type: 'hello'; version: string }
+  | { type: 'beat' }
+  | { type: 'event'; event: unknown }
+  | { type: 'result'; result: unknown }
+  | { type: 'failure'; code: string; message: string };
+
+export type ToNode =
+  | { type: 'call'; operation: string; options: unknown; version: Version | null }
+  | { type: 'input'; input: unknown }
+  | { type: 'abort' };
+
+export function toLine(message: FromNode | ToNode): Buffer {
+  // JSON has no infinity, and a count or a timeout may be that.
+  return Buffer.from(
+    `${JSON.stringify(message, (_, value: unknown) => (value === Infinity ? Number.MAX_VALUE : value))}\n`,
+  );
+}
+
+/** Gives the function to feed. It passes over what is not JSON, such as a word from a wrapper script. */
+export function lineReader<Message>(onMessage: (message: Message) => void): (bytes: Buffer) => void {
+  const decoder = new StringDecoder();
+  let pending = '';
+  return (bytes) => {
+    const lines = decoder.write(bytes).split('\n');
+    lines[0] = pending + lines[0];
+    pending = lines.pop() ?? '';
+    for (const line of lines) {
+      const message = parseJsonObject(line);
+      if (message) onMessage(message as Message);
+    }
+  };
+}

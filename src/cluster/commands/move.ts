@@ -1,0 +1,176 @@
+import type { SentSignal } from '../../backends/stopper.js';
+import { TenureError } from '../../base/errors.js';
+import { randomName } from '../../base/files.js';
+import { asResult, type Failure } from '../../base/result.js';
+import type { SiteOptions } from '../../catalog/site.js';
+import { checkWaitOptions, type WaitOptions } from '../../lifecycle/drain.js';
+import { describeBlockers, type TaskState } from '../../observe/proof.js';
+import { call } from '../calls/call.js';
+import type { ResultOf } from '../calls/exchange.js';
+import type { Nomad } from '../nomad/http.js';
+import { listNodes } from '../nomad/scheduler.js';
+import { settle } from '../placement/settle.js';
+import { describeBlock, readJobState } from '../placement/trouble.js';
+import type { AgentRecord, Entry, NodeName } from '../store/entry.js';
+import { clusterCommand, notFound, requireEntry } from '../store/lookup.js';
+import { claim, readDeclared, updateEntry } from '../store/store.js';
+import { connect } from './connect.js';
+
+const START_PATIENCE_MS = 60_000;
+// The variable has room for only so many.
+const MOST_ABANDONED = 8;
+
+export interface MoveOptions extends SiteOptions, WaitOptions {
+  id: string;
+  /** A node's name, or the start of its id. */
+  to: string;
+  /** Take the operator's word that the old node is gone for good, if it does not answer. */
+  takeOver?: boolean | undefined;
+}
+
+interface MoveFields {
+  schema: 'tenure.agent-move.v1';
+  busId: string;
+  /** Where it was; null if it had no node. */
+  from: string | null;
+  /** Where it is now. */
+  node: string;
+  /** What was done to end it on the old node. */
+  signals: SentSignal[];
+}
+
+export interface Moved extends MoveFields {
+  status: 'moved' | 'unchanged';
+  /** False after a take-over: nothing shows that it has ended on the old node, and its mail has stayed there. */
+  isProven: boolean;
+  /** Files of its `resources/` that were not carried over, as paths on the old node. */
+  leftBehind: string[];
+}
+
+export interface MovePending extends MoveFields {
+  status: 'retirement-pending';
+  tasks: TaskState[];
+  message: string;
+}
+
+export type MoveResult = Moved | MovePending | Failure<'tenure.agent-move.v1'>;
+
+type Next = NonNullable<AgentRecord['next']>;
+
+/** Takes room on another node, ends the agent with proof, carries its mail over, and only then names the new node. */
+export function move(options: MoveOptions): Promise<MoveResult> {
+  return asResult('tenure.agent-move.v1', async () => {
+    checkWaitOptions(options);
+    const nomad = connect(options, options.signal);
+    const first = await requireEntry(nomad, options.id);
+    const { busId } = first;
+    const target = await findNode(nomad, options.to);
+    const outcome = {
+      busId,
+      from: first.node?.name ?? null,
+      node: target.name,
+      signals: [] as SentSignal[],
+      isProven: true,
+      leftBehind: [] as string[],
+    };
+
+    for (;;) {
+      const entry = await settle(nomad, busId);
+      if (entry?.createIndex !== first.createIndex) throw notFound(busId);
+      const { next, incarnation } = entry.record;
+      const isThere = entry.node?.id === target.id;
+      if (isThere && !next)
+        return { status: first.node?.id === target.id ? 'unchanged' : 'moved', ...outcome };
+      // A move to its own node calls off one that has begun.
+      if (isThere) await updateEntry(nomad, entry, { next: null });
+      else if (!entry.node) await claim(nomad, incarnation, target);
+      else if (next?.node.id !== target.id)
+        await updateEntry(nomad, entry, { next: { incarnation: randomName(), node: target } });
+      else {
+        await takeRoom(nomad, entry, next);
+        const released = await release(nomad, entry, options);
+        const { proof, luggage } = released ?? {};
+        if (proof?.status === 'superseded' || proof?.status === 'generation-conflict') {
+          if ((await readDeclared(nomad, busId))?.index !== entry.index) continue;
+          throw new TenureError(
+            'runtime-unknown',
+            `${entry.node.name} has a later version of ${busId} than the servers have.`,
+          );
+        }
+        if (proof?.status === 'error')
+          throw new TenureError(proof.code, proof.message, { busId, node: entry.node.name });
+        outcome.signals.push(...(proof?.signals ?? []));
+        if (proof?.status === 'retirement-pending') {
+          const message = `${busId} has not ended on ${entry.node.name}: ${describeBlockers(proof.tasks)}. Run this command again to go on.`;
+          return { status: proof.status, ...outcome, node: entry.node.name, tasks: proof.tasks, message };
+        }
+        if (luggage) await call(nomad, entry, 'receive', { files: luggage.files }, { berth: next });
+        Object.assign(outcome, { isProven: released !== undefined, leftBehind: luggage?.leftBehind ?? [] });
+        const unheard = released ? [] : [{ incarnation, node: entry.node }];
+        const abandoned = [...(entry.record.abandoned ?? []), ...unheard].slice(-MOST_ABANDONED);
+        // Only over the version at which the old node has ended it. A later one starts it there again.
+        await updateEntry(nomad, entry, { ...next, next: null, abandoned });
+      }
+    }
+  });
+}
+
+async function findNode(nomad: Nomad, name: unknown): Promise<NodeName> {
+  if (typeof name !== 'string' || name === '')
+    throw new TenureError('usage', 'Name the node to move to, with --to.');
+  const nodes = await listNodes(nomad);
+  const named = nodes.filter(({ Name }) => Name === name);
+  const all = named.length > 0 ? named : nodes.filter(({ ID }) => name.length >= 4 && ID.startsWith(name));
+  // A machine that was set up again leaves its old self behind, as down.
+  const [node, other] = all.length > 1 ? all.filter(({ Status }) => Status === 'ready') : all;
+  if (node && !other) return { id: node.ID, name: node.Name };
+  if (all.length > 0)
+    throw new TenureError(
+      'ambiguous',
+      `${name} could be ${all.map(({ ID }) => ID).join(' or ')}. Use the id.`,
+    );
+  throw new TenureError(
+    'not-found',
+    `The cluster has no node ${name}. It has: ${nodes
+      .map(({ Name }) => Name)
+      .sort()
+      .join(', ')}`,
+  );
+}
+
+/** Before anything is stopped. If the new node cannot serve, the move is called off. */
+async function takeRoom(nomad: Nomad, entry: Entry, next: Next): Promise<void> {
+  const { busId } = entry;
+  try {
+    await call(nomad, entry, 'ready', {}, { berth: next, patienceMs: START_PATIENCE_MS });
+  } catch (error) {
+    if (!(error instanceof TenureError) || !['runtime-unknown', 'node-unfit'].includes(error.code))
+      throw error;
+    const state = await readJobState(nomad, busId, next);
+    if (await updateEntry(nomad, entry, { next: null })) await settle(nomad, busId);
+    const cause = state.blocked
+      ? `${next.node.name} is drained, down or full (${describeBlock(state.blocked)}).`
+      : error.message.replace(`${busId}: `, '');
+    throw new TenureError(state.blocked ? 'no-room' : error.code, `${busId} was not moved: ${cause}`, {
+      busId,
+      node: entry.node?.name,
+    });
+  }
+}
+
+/** Undefined if the old node is silent and the operator vouches for it. */
+async function release(
+  nomad: Nomad,
+  entry: Entry,
+  { timeoutMs, takeOver, onWaiting }: MoveOptions,
+): Promise<ResultOf<'release'> | undefined> {
+  try {
+    return await call(nomad, entry, 'release', { timeoutMs }, { onEvent: onWaiting });
+  } catch (error) {
+    if (!(error instanceof TenureError) || error.code !== 'runtime-unknown') throw error;
+    if (takeOver) return undefined;
+    const cancel = clusterCommand('agent', 'move', entry.busId, '--to', entry.node?.name ?? '');
+    const advice = `Nothing proves that it has ended there, so it was not moved. If that machine is gone for good, add --take-over. To call the move off: ${cancel}`;
+    throw new TenureError(error.code, `${error.message.replace(/ Next: .*/s, '')} ${advice}`, error.details);
+  }
+}

@@ -1,0 +1,73 @@
+import { TenureError } from '../../base/errors.js';
+import { asResult } from '../../base/result.js';
+import { type PublishOptions, type PublishResult, readPublication } from '../../lifecycle/publish.js';
+import { asFailure, call } from '../calls/call.js';
+import type { Nomad } from '../nomad/http.js';
+import { place } from '../placement/place.js';
+import { refuseLargeContent } from '../store/entry.js';
+import { differingPaths } from '../store/files.js';
+import { agentPath } from '../store/names.js';
+import { listBusIds, readDeclared } from '../store/store.js';
+import { admitToCluster, areRelated, refuseSharedIds, toContent } from './admission.js';
+import { connect } from './connect.js';
+import { declare, describeConflict, readForWriting } from './declare.js';
+
+export function publish(options: PublishOptions): Promise<PublishResult> {
+  return asResult('tenure.agent-publish.v1', async () => {
+    const publication = await readPublication(options);
+    const { agent, spec, expectedSha256, sha256: inputSha256 } = publication;
+    const { busId } = agent;
+    const given = toContent(publication);
+    const warnings = [...publication.warnings, ...admitToCluster(agent, given, spec.label)];
+    const nomad = connect(options, options.signal);
+
+    for (;;) {
+      const before = await readForWriting(nomad, busId);
+      const beforeSha256 = before?.sha256 ?? null;
+      const fields = { busId, path: agentPath(busId), inputSha256, beforeSha256, warnings };
+      // As in a seat, a lone spec leaves the assets as they are.
+      const content = options.bundle === undefined ? { ...given, assets: before?.assets ?? [] } : given;
+      const isSame =
+        before?.sha256 === spec.sha256 && differingPaths(before.assets, content.assets).length === 0;
+      if (!isSame && beforeSha256 !== expectedSha256) {
+        const message = describeConflict(busId, expectedSha256, beforeSha256);
+        const digests = { expectedSha256, actualSha256: beforeSha256, afterSha256: beforeSha256 };
+        return {
+          status: 'generation-conflict',
+          ...fields,
+          ...digests,
+          node: before?.node?.name ?? null,
+          message,
+        };
+      }
+      if (!isSame) {
+        refuseLargeContent(content, spec.label);
+        const related = (await listBusIds(nomad)).filter((other) => areRelated(busId, other));
+        const others = await Promise.all(
+          related.map(async (other) => (await readDeclared(nomad, other))?.agent),
+        );
+        refuseSharedIds(agent, others, spec.label);
+        if (!(await declare(nomad, before, agent, content))) continue;
+      }
+      const done = { ...fields, afterSha256: spec.sha256 };
+      return { status: isSame ? 'unchanged' : 'published', ...done, node: await nodeFor(nomad, busId, done) };
+    }
+  });
+}
+
+/** For a writer that has committed. If this fails, the error has `written` as its fields. */
+export async function nodeFor(nomad: Nomad, busId: string, written: object): Promise<string | null> {
+  try {
+    const hadNode = (await readDeclared(nomad, busId))?.record.node;
+    const entry = await place(nomad, busId);
+    // So that the next command finds it there. A node that falls silent just now undoes no publish.
+    if (entry?.node && !hadNode) await call(nomad, entry, 'ready', {}).catch(asFailure);
+    return entry?.node?.name ?? null;
+  } catch (error) {
+    if (!(error instanceof TenureError)) throw error;
+    const message = error.message.startsWith(busId)
+      ? error.message
+      : `${busId} is declared, but: ${error.message}`;
+    throw new TenureError(error.code, message, { ...written, node: null });
+  }
+}

@@ -1,0 +1,116 @@
+import { TenureError } from '../../base/errors.js';
+import { asResult } from '../../base/result.js';
+import { checkStateRequest } from '../../lifecycle/declare-state.js';
+import { checkWaitOptions, type WaitOptions } from '../../lifecycle/drain.js';
+import type {
+  RetireConflict,
+  Retired,
+  RetireOptions,
+  RetirePending,
+  RetireResult,
+} from '../../lifecycle/retire.js';
+import type { UnpublishResult } from '../../lifecycle/unpublish-result.js';
+import { asFailure, call } from '../calls/call.js';
+import type { Nomad } from '../nomad/http.js';
+import { settle } from '../placement/settle.js';
+import type { Entry } from '../store/entry.js';
+import { findEntry, findFormer, notFound } from '../store/lookup.js';
+import { readDeclared } from '../store/store.js';
+import { connect } from './connect.js';
+import { describeConflict } from './declare.js';
+import { editState } from './state.js';
+import { unprovenOf, unpublishAgent } from './unpublish.js';
+
+type Body<Result> = Result extends unknown ? Omit<Result, 'schema'> : never;
+export type Ended = Body<Retired | RetirePending | RetireConflict>;
+
+export function retire(options: RetireOptions): Promise<RetireResult | UnpublishResult> {
+  return asResult('tenure.agent-retire.v1', async () => {
+    checkWaitOptions(options);
+    const request = checkStateRequest('retired', options);
+    const nomad = connect(options, options.signal);
+    const finish = (busId: string, digest: string | null, first?: Entry): Promise<UnpublishResult> =>
+      asResult('tenure.agent-unpublish.v1', () => unpublishAgent(nomad, busId, digest, options, first));
+
+    const entry = await findEntry(nomad, options.id);
+    if (!entry && !options.unpublish) throw notFound(options.id);
+    if (!entry)
+      return finish((await findFormer(nomad, options.id)) ?? options.id, request.expectedSha256 ?? null);
+    const edit = await editState(nomad, entry, request);
+    if (edit.isConflict) return conflict(entry, request.expectedSha256 ?? entry.sha256, edit.sha256, false);
+    if (!options.wait && !options.unpublish) {
+      const node = (await settle(nomad, entry.busId))?.node?.name ?? null;
+      const { busId, path } = entry;
+      return {
+        status: 'retired',
+        busId,
+        path,
+        sha256: edit.sha256,
+        changed: edit.changed,
+        tasks: [],
+        signals: [],
+        node,
+      };
+    }
+    const ended = await awaitEnd(nomad, entry, edit, options);
+    // If another caller has unpublished it meanwhile, the unpublish says so.
+    const goesOn = ended.status === 'retirement-complete' || ended.sha256 === null;
+    if (!options.unpublish || !goesOn) return ended;
+    return { ...(await finish(entry.busId, edit.sha256, entry)), signals: ended.signals };
+  });
+}
+
+function conflict(
+  { busId, path, node }: Entry,
+  expectedSha256: string,
+  sha256: string | null,
+  changed: boolean,
+): Ended {
+  const message = describeConflict(busId, expectedSha256, sha256);
+  const digests = { sha256, expectedSha256, actualSha256: sha256 };
+  return {
+    status: 'generation-conflict',
+    busId,
+    path,
+    ...digests,
+    changed,
+    tasks: [],
+    signals: [],
+    node: node?.name ?? null,
+    message,
+  };
+}
+
+/** Has the node end an agent that `edit` has left retired, and prove it. */
+export async function awaitEnd(
+  nomad: Nomad,
+  first: Entry,
+  { sha256, changed }: { sha256: string; changed: boolean },
+  { timeoutMs, onWaiting }: WaitOptions,
+): Promise<Ended> {
+  const { busId, path } = first;
+  for (;;) {
+    const entry = await settle(nomad, busId);
+    if (entry?.createIndex !== first.createIndex || entry.sha256 !== sha256)
+      return conflict(first, sha256, entry?.sha256 ?? null, changed);
+    const fields = { busId, path, sha256, changed, node: entry.node?.name ?? null };
+    if (!entry.node) return { status: 'retirement-complete', ...fields, tasks: [], signals: [] };
+
+    const request = { id: busId, expectSha256: sha256, timeoutMs };
+    const answer = await call(nomad, entry, 'retire', request, { onEvent: onWaiting }).catch(asFailure);
+    if (answer.status === 'error' || answer.status === 'generation-conflict') {
+      if ((await readDeclared(nomad, busId))?.index !== entry.index) continue;
+      const code = answer.status === 'error' ? answer.code : 'runtime-unknown';
+      const said = answer.message.includes('is declared retired');
+      throw new TenureError(code, `${said ? '' : `${busId} is declared retired. `}${answer.message}`, fields);
+    }
+    const evidence = { ...fields, tasks: answer.tasks, signals: answer.signals ?? [] };
+    if (answer.status === 'retirement-pending')
+      return { status: answer.status, ...evidence, message: answer.message };
+    return {
+      status: 'retirement-complete',
+      ...evidence,
+      ...unprovenOf(entry, answer.unproven),
+    };
+  }
+}

@@ -1,0 +1,120 @@
+import { TenureError } from '../../base/errors.js';
+import { parseDigest } from '../../base/hash.js';
+import { asResult } from '../../base/result.js';
+import type { WriterOptions } from '../../catalog/writer-lock.js';
+import { checkName } from '../../catalog/names.js';
+import type { UnpublishOptions } from '../../lifecycle/unpublish.js';
+import type { Answer, UnpublishResult } from '../../lifecycle/unpublish-result.js';
+import { asFailure, call } from '../calls/call.js';
+import type { Nomad } from '../nomad/http.js';
+import { findOrphans, settle } from '../placement/settle.js';
+import { type Entry, requireValid } from '../store/entry.js';
+import { clusterCommand, findEntry, notFound } from '../store/lookup.js';
+import { agentPath } from '../store/names.js';
+import { readDeclared, readRemoval, updateEntry } from '../store/store.js';
+import { connect } from './connect.js';
+import { describeConflict } from './declare.js';
+
+const NO_EVIDENCE = { backends: [], tasks: [] };
+
+export function unpublish(options: UnpublishOptions): Promise<UnpublishResult> {
+  return asResult('tenure.agent-unpublish.v1', () => {
+    checkName(options.id);
+    const expectedSha256 = parseDigest(options.expectSha256, '--expect-sha256');
+    return unpublishAgent(connect(options, options.signal), options.id, expectedSha256, options);
+  });
+}
+
+/** `first` is the agent as the caller found it. A later one of its name is a conflict, whatever its digest. */
+export async function unpublishAgent(
+  nomad: Nomad,
+  busId: string,
+  expectedSha256: string | null,
+  { lockTimeoutMs }: WriterOptions,
+  first?: Entry,
+): Promise<Answer> {
+  for (;;) {
+    // 1. Read the variable, and bring back a job that was purged: only a supervisor can be asked.
+    const entry = await settle(nomad, busId);
+    if (!entry) return confirmAlreadyGone(nomad, busId, expectedSha256);
+    first ??= entry;
+    // 2. Compare the digest.
+    const subject = {
+      busId,
+      path: entry.path,
+      expectedSha256,
+      actualSha256: entry.sha256,
+      node: entry.node?.name ?? null,
+    };
+    if (entry.sha256 !== expectedSha256 || entry.createIndex !== first.createIndex) {
+      const message = describeConflict(busId, expectedSha256, entry.sha256);
+      return { status: 'generation-conflict', ...subject, ...NO_EVIDENCE, message };
+    }
+    // 3. Require retired.
+    const { desiredState } = requireValid(entry);
+    if (desiredState !== 'retired') {
+      const command = clusterCommand('agent', 'retire', busId, '--wait');
+      throw new TenureError(
+        'not-retired',
+        `${busId} is declared ${desiredState}, not retired. To retire it: ${command}`,
+      );
+    }
+    // 4. Run the local unpublish on its node. An agent that no node has claimed has never run.
+    const request = { id: busId, expectSha256: entry.sha256, lockTimeoutMs };
+    const proof = entry.node && (await call(nomad, entry, 'unpublish', request).catch(asFailure));
+    // 5. Fail closed. But if the variable has changed meanwhile, that answer is about the past.
+    if (proof && proof.status !== 'removed' && proof.status !== 'unchanged') {
+      if ((await readDeclared(nomad, busId))?.index !== entry.index) continue;
+      if (proof.status === 'error')
+        throw new TenureError(proof.code, proof.message, { busId, node: subject.node });
+      return { ...withoutSchema(proof), path: entry.path };
+    }
+    // 6. Commit, if the variable is still the one that the node has taken in. The node never goes back to an older one.
+    if (!(await updateEntry(nomad, entry, { isRemoved: true }))) continue;
+    // 7. Purge the job and delete the variable.
+    await settle(nomad, busId);
+    const evidence = proof ? withoutSchema(proof) : NO_EVIDENCE;
+    return { ...evidence, ...unprovenOf(entry, proof?.unproven), ...subject, status: 'removed' };
+  }
+}
+
+/** What the node's proof does not cover. */
+export function unprovenOf({ busId, record }: Entry, onNode: string[] = []): { unproven?: string[] } {
+  const unproven = [
+    ...onNode,
+    ...(record.abandoned ?? []).map(
+      ({ node }) => `${busId} was taken over from ${node.name}, which has not said that it has ended there`,
+    ),
+  ];
+  return unproven.length > 0 ? { unproven } : {};
+}
+
+function withoutSchema<Result extends { schema: string }>(
+  result: Result,
+): Result extends unknown ? Omit<Result, 'schema'> : never {
+  return Object.fromEntries(Object.entries(result).filter(([name]) => name !== 'schema')) as never;
+}
+
+/** A missing variable proves nothing. Only the note of an unpublish does, and only while no job contradicts it. */
+async function confirmAlreadyGone(
+  nomad: Nomad,
+  busId: string,
+  expectedSha256: string | null,
+): Promise<Answer> {
+  const [orphan] = await findOrphans(nomad, busId);
+  if (orphan)
+    throw new TenureError(
+      'runtime-unknown',
+      `${busId} has no variable, but its job ${orphan.ID} is left, and its tasks may run on. Publish it again, then retire it.`,
+    );
+  const removal = await readRemoval(nomad, busId);
+  const subject = { busId, path: agentPath(busId), expectedSha256, actualSha256: null };
+  if (removal) return { status: 'unchanged', ...subject, ...NO_EVIDENCE, node: removal.node || null };
+  const meant = await findEntry(nomad, busId);
+  if (!meant) throw notFound(busId);
+  if (meant.busId !== busId)
+    throw new TenureError('not-found', `Unpublish takes the whole bus id: ${meant.busId}`);
+  // Published again since this command began.
+  const message = describeConflict(busId, expectedSha256, meant.sha256);
+  return { status: 'generation-conflict', ...subject, actualSha256: meant.sha256, ...NO_EVIDENCE, message };
+}

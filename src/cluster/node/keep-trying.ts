@@ -1,0 +1,27 @@
+import { messageOf } from '../../base/errors.js';
+import { escapeControls } from '../../base/text.js';
+import { sleep } from '../../base/time.js';
+
+const SLOWEST_RETRY_MS = 5000;
+
+/** Into the allocation's log. */
+export function log(message: string): void {
+  process.stderr.write(`${new Date().toISOString()} ${escapeControls(message)}\n`);
+}
+
+/** Repeats `step` until `signal` aborts. A failure is logged once, and slows the repeats down. */
+export async function keepTrying(signal: AbortSignal, step: () => Promise<void>): Promise<void> {
+  let [said, failures] = ['', 0];
+  while (!signal.aborted) {
+    try {
+      await step();
+      [said, failures] = ['', 0];
+    } catch (error) {
+      if (signal.aborted) return;
+      if (messageOf(error) !== said) log((said = messageOf(error)));
+      // At random, so that a fleet does not come back at a server all at once.
+      const delayMs = Math.min(SLOWEST_RETRY_MS, 250 * 2 ** failures++) * (0.5 + Math.random() / 2);
+      await Promise.allSettled([sleep(delayMs, signal)]);
+    }
+  }
+}

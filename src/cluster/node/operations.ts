@@ -1,0 +1,153 @@
+import { asResult } from '../../base/result.js';
+import { prompt } from '../../conversation/prompt.js';
+import { wait } from '../../conversation/wait.js';
+import type { Site } from '../../catalog/paths.js';
+import { digestOnDisk } from '../../catalog/spec-file.js';
+import { doctor } from '../../doctor/doctor.js';
+import { restartMany } from '../../fleet/restart/restart-many.js';
+import type { WaitOptions } from '../../lifecycle/drain.js';
+import { restart } from '../../lifecycle/restart.js';
+import { retire } from '../../lifecycle/retire.js';
+import { unpublish } from '../../lifecycle/unpublish.js';
+import { type LogsOptions, logs } from '../../logs/logs.js';
+import { AddressBook } from '../../messages/addresses.js';
+import {
+  archiveMessage,
+  listMessages,
+  type ListMessagesOptions,
+  readMessage,
+  type ReadMessageOptions,
+} from '../../messages/read.js';
+import { replyToMessage, sendMessage } from '../../messages/send.js';
+import { readEveryBox } from '../../messages/thread.js';
+import { listAgents } from '../../status/agents.js';
+import { showAgent } from '../../status/show.js';
+import { peek } from '../../terminal/peek.js';
+import { send, type SendOptions } from '../../terminal/send.js';
+import type { PackedFile } from '../store/files.js';
+import { attachHere, previewHere } from './terminals.js';
+import { evict, packSeat, unpackSeat } from './hand-over.js';
+import { specPathOf } from './mirror.js';
+import { followRows } from './rows.js';
+import type { Context, Operation } from './context.js';
+import { type Seat, siteOf } from './self.js';
+
+/* What a call can ask of a node. Each is a local command, run on the agent's own catalog. */
+
+/** The options that can travel, without those that choose a catalog. */
+export type Plain<Options> = Omit<Options, 'catalog' | 'host' | 'cluster' | 'signal' | `on${string}`>;
+
+function local<Options, Result>(
+  command: (options: Options) => Promise<Result>,
+): Operation<Plain<Options>, Result> {
+  return (options, { site, signal }) => command({ ...options, ...site, signal } as Options);
+}
+
+/** Its events say what it is waiting for. */
+function waiting<Options extends WaitOptions, Result>(
+  command: (options: Options) => Promise<Result>,
+): Operation<Plain<Options>, Result, string> {
+  return (options, { site, signal, emit }) =>
+    command({
+      ...options,
+      ...site,
+      signal,
+      onWaiting: (text: string) => void emit(text),
+    } as unknown as Options);
+}
+
+/** The same for each of several agents of this node. */
+function forEach<Options, Result>(
+  command: (options: Options) => Promise<Result>,
+): Operation<{ seats: Seat[]; options: Plain<Options> }, Result[]> {
+  return async ({ seats, options }, { self }) => {
+    const results: Result[] = [];
+    for (const seat of seats) {
+      results.push(await command({ ...options, ...siteOf(self, seat) } as Options));
+      // Lets the heartbeat out.
+      await new Promise(setImmediate);
+    }
+    return results;
+  };
+}
+
+export type LogEvent =
+  | { runtimeId: string; base64: string }
+  | {
+      runtimeIds: string[];
+      lines: { runtimeId: string; atMs: number | null; isEvent: boolean; base64: string }[];
+    };
+
+type Ending = { id: string; expectSha256: string; timeoutMs: number | undefined };
+
+/** An unpublish that was killed may have taken the spec. Its repeat then gives the proof. */
+function awaitEnd(options: Ending & Site & WaitOptions): Promise<Awaited<ReturnType<typeof retire>>> {
+  return digestOnDisk(specPathOf(options, options.id)) === null
+    ? unpublish(options)
+    : retire({ ...options, wait: true });
+}
+
+export const OPERATIONS = {
+  ready: () => Promise.resolve({}),
+  show: local(showAgent),
+  retire: waiting(awaitEnd),
+  unpublish: local(unpublish),
+  restart: waiting(restart),
+  restartMany: waiting(restartMany),
+  prompt: local(prompt),
+  wait: local(wait),
+  peek: local(peek),
+  attach: attachHere,
+  preview: previewHere,
+  rows: followRows,
+  sendMessage: local(sendMessage),
+  replyToMessage: local(replyToMessage),
+  listMessages: local((options: ListMessagesOptions) => listMessages(options)),
+  archiveMessage: local(archiveMessage),
+  listEach: forEach(listAgents),
+  doctorEach: forEach(doctor),
+  listMessagesEach: forEach((options: ListMessagesOptions) => listMessages(options)),
+  everyMessageEach: forEach((site: Site) =>
+    asResult('', async () => readEveryBox(await AddressBook.open(site))),
+  ),
+
+  send: (
+    { base64, ...options }: Omit<Plain<SendOptions>, 'text'> & { base64: string | undefined },
+    { site }: Context,
+  ) => send({ ...options, ...site, text: base64 === undefined ? undefined : Buffer.from(base64, 'base64') }),
+
+  readMessage: (options: Plain<ReadMessageOptions>, { site, emit }: Context<string>) =>
+    readMessage({ ...options, ...site }, (bytes) => void emit(Buffer.from(bytes).toString('base64'))),
+
+  logs: (
+    { follows, ...options }: Omit<Plain<LogsOptions>, 'followUntil'> & { follows: boolean },
+    { site, signal, emit }: Context<LogEvent>,
+  ) =>
+    logs({
+      ...options,
+      ...site,
+      followUntil: follows ? signal : undefined,
+      onOutput: (bytes, runtimeId) => emit({ runtimeId, base64: bytes.toString('base64') }),
+      onLines: (lines, runtimeIds) =>
+        emit({
+          runtimeIds,
+          lines: lines.map(({ bytes, ...line }) => ({ ...line, base64: bytes.toString('base64') })),
+        }),
+    }),
+
+  release: async (
+    { timeoutMs }: Pick<Ending, 'timeoutMs'>,
+    { self, site, index, signal, emit }: Context<string>,
+  ) => {
+    const onWaiting = (text: string): void => void emit(text);
+    const proof = await evict(site, self.busId, index, { timeoutMs, signal, onWaiting });
+    const hasEnded = proof.status === 'removed' || proof.status === 'unchanged';
+    return { proof, luggage: hasEnded ? packSeat(site, self.busId) : null };
+  },
+
+  receive: ({ files }: { files: PackedFile[] }, { self, site, index }: Context) =>
+    unpackSeat(site, self.busId, index, files).then(() => ({})),
+};
+
+export type Operations = typeof OPERATIONS;
+export type OperationName = keyof Operations;

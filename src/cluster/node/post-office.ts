@@ -1,0 +1,96 @@
+import fs from 'node:fs';
+import net from 'node:net';
+import { basename, dirname, join } from 'node:path';
+import { Channel, shortSocketPath } from '../../backends/keeper/channel.js';
+import { messageOf, TenureError } from '../../base/errors.js';
+import { toFailure } from '../../base/result.js';
+import { formatSize } from '../../base/units.js';
+import type { Site } from '../../catalog/paths.js';
+import { digestOnDisk } from '../../catalog/spec-file.js';
+import { withWriterLock } from '../../catalog/writer-lock.js';
+import { Mailbox } from '../../messages/mailbox.js';
+import { checkFileName, isFileName } from '../../messages/names.js';
+import { POST_REQUEST, POST_SOCKET, type PostAnswer, type PostRequest } from '../../messages/post.js';
+import type { Nomad } from '../nomad/http.js';
+import {
+  deleteVariable,
+  type Listed,
+  listVariables,
+  MAX_VARIABLE_BYTES,
+  readVariable,
+  writeVariable,
+} from '../nomad/variables.js';
+import { findEntry } from '../store/lookup.js';
+import { mailFolder } from '../store/names.js';
+import { keepTrying, log } from './keep-trying.js';
+import { specPathOf } from './mirror.js';
+
+const MOST_POSTED_BYTES = MAX_VARIABLE_BYTES - 1024;
+
+/**
+ * Carries mail between agents, which have no token. A message waits in a variable until its recipient's supervisor has
+ * it on disk, so neither node needs the other to be up, or the right to run anything there.
+ */
+export class PostOffice {
+  constructor(
+    private readonly nomad: Nomad,
+    private readonly site: Site,
+    private readonly busId: string,
+  ) {}
+
+  /** Gives the function that closes it. */
+  open(signal: AbortSignal): () => void {
+    const { path, release } = shortSocketPath(this.site, POST_SOCKET);
+    // That of a supervisor that was killed.
+    fs.rmSync(path, { force: true });
+    const server = net.createServer((socket) => {
+      const channel: Channel<PostRequest, PostAnswer> = new Channel(socket, POST_REQUEST, (request) => {
+        void this.answer(request)
+          .catch((error) => ({ failure: toFailure('', error) }))
+          .then((answer) => channel.send(answer));
+      });
+    });
+    server.on('error', (error) => log(`no mail can be sent: ${messageOf(error)}`)).listen(path);
+
+    let index = 0;
+    void keepTrying(signal, async () => {
+      const found = await listVariables(this.nomad, mailFolder(this.busId), index);
+      for (const letter of found.listed) await this.collect(letter);
+      index = found.index;
+    });
+    return () => void server.close(release);
+  }
+
+  private async answer({ to, letter }: PostRequest): Promise<PostAnswer> {
+    const entry = await findEntry(this.nomad, to);
+    if (!entry) return {};
+    const found = { busId: entry.busId, isRetired: entry.agent?.desiredState === 'retired' };
+    if (!letter || found.isRetired) return { found };
+    checkFileName(letter.filename);
+    if (Buffer.byteLength(letter.text) > MOST_POSTED_BYTES)
+      throw new TenureError(
+        'too-large',
+        `A message from one agent of a cluster to another has at most ${formatSize(MOST_POSTED_BYTES)}. Nothing was sent.`,
+      );
+    const path = `${mailFolder(entry.busId)}/${basename(letter.filename, '.md')}`;
+    await writeVariable(this.nomad, path, { text: letter.text }, 0);
+    return { found, path };
+  }
+
+  private async collect({ Path: path }: Listed): Promise<void> {
+    const { site } = this;
+    const filename = `${basename(path)}.md`;
+    const letter = isFileName(filename) ? await readVariable(this.nomad, path) : undefined;
+    const text = letter?.Items.text;
+    if (!letter || text === undefined) return;
+    const specPath = specPathOf(site, this.busId);
+    // Under the lock, so that nothing arrives once a move has packed the seat.
+    await withWriterLock(site.catalog, {}, () => {
+      if (digestOnDisk(specPath) === null)
+        throw new TenureError('not-found', 'Mail waits, since the agent is leaving this node.');
+      const { inbox, archive } = new Mailbox(site.catalog, join(dirname(specPath), 'resources'));
+      if (!archive.has(filename)) inbox.add(text, filename);
+    });
+    await deleteVariable(this.nomad, path, letter.ModifyIndex);
+  }
+}

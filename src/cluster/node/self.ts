@@ -1,0 +1,60 @@
+import { join } from 'node:path';
+import { TenureError } from '../../base/errors.js';
+import { shellCommand } from '../../base/text.js';
+import type { Site } from '../../catalog/paths.js';
+import { phraseCommandsWith, stateHome } from '../../catalog/site.js';
+import type { NodeName } from '../store/entry.js';
+import { clusterCommand } from '../store/lookup.js';
+import { jobId, parseJobId } from '../store/names.js';
+
+/** One incarnation of an agent, which has a catalog of its own on its node. */
+export interface Seat {
+  busId: string;
+  host: string;
+  incarnation: string;
+}
+
+/** What Nomad has told this process about its task. */
+export interface Self extends Omit<Seat, 'host'> {
+  node: NodeName;
+  namespace: string;
+  secretsFolder: string;
+}
+
+// The client passes on its own environment, with any token that its starter had.
+const NOT_FOR_AGENTS = /^(NOMAD_.*|CONSUL_(HTTP_)?TOKEN|VAULT_TOKEN|TENURE_CLUSTER)$/;
+
+/** Also takes Nomad's variables out of this process, since tasks would inherit them. */
+export function takeSelf(): Self {
+  const {
+    NOMAD_JOB_ID = '',
+    NOMAD_NAMESPACE,
+    NOMAD_SECRETS_DIR,
+    TENURE_NODE_ID,
+    TENURE_NODE_NAME,
+  } = process.env;
+  const job = parseJobId(NOMAD_JOB_ID);
+  if (!job || !NOMAD_NAMESPACE || !NOMAD_SECRETS_DIR || !TENURE_NODE_ID || !TENURE_NODE_NAME)
+    throw new TenureError(
+      'usage',
+      'Only the Nomad job of an agent runs this. See: tenure --cluster agent publish',
+    );
+  for (const name of Object.keys(process.env)) if (NOT_FOR_AGENTS.test(name)) delete process.env[name];
+  phraseCommandsWith(phraseForOperator);
+  const node = { id: TENURE_NODE_ID, name: TENURE_NODE_NAME };
+  return { ...job, node, namespace: NOMAD_NAMESPACE, secretsFolder: NOMAD_SECRETS_DIR };
+}
+
+/** Outside the allocation, whose folder goes with it. Two clients may share a home. */
+export function siteOf({ node }: Self, { busId, host, incarnation }: Seat): Site {
+  return { catalog: join(stateHome(), 'tenure/cluster', node.id, jobId(busId, incarnation)), host };
+}
+
+/** Whoever reads a message is not on this node. */
+function phraseForOperator({ catalog }: Site, words: string[], local: string): string {
+  const job = catalog.slice(catalog.lastIndexOf('/') + 1);
+  const [name = ''] = words;
+  if (['agent', 'doctor', 'logs', 'ls', 'restart'].includes(name)) return clusterCommand(...words);
+  if (name === 'tasks') return clusterCommand('agent', 'show', parseJobId(job)?.busId ?? '');
+  return `${shellCommand('nomad', 'alloc', 'exec', '-job', job)} ${local}`;
+}

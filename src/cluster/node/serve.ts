@@ -1,0 +1,84 @@
+import { once } from 'node:events';
+import { BUILD } from '../../base/build-info.js';
+import { toFailure } from '../../base/result.js';
+import { pollDelayMs, sleep } from '../../base/time.js';
+import type { Site } from '../../catalog/paths.js';
+import { findSupervisor } from '../../observe/supervisor-claim.js';
+import { BEAT_MS, type FromNode, lineReader, toLine, type ToNode } from '../calls/lines.js';
+import type { Context } from './context.js';
+import { takeIn } from './mirror.js';
+import { type OperationName, OPERATIONS } from './operations.js';
+import { type Self, siteOf } from './self.js';
+
+// A supervisor starts just after its claim, and a command may be quicker.
+const SUPERVISOR_START_MS = 8000;
+// For an operation that takes no signal.
+const ORPHANED_GRACE_MS = 5000;
+
+type Call = Extract<ToNode, { type: 'call' }>;
+
+/** Answers one call on the standard streams. */
+export async function serveCall(self: Self): Promise<number> {
+  const { stdin, stdout } = process;
+  const over = new AbortController();
+  const hangUp = (): void => {
+    over.abort();
+    setTimeout(() => process.exit(1), ORPHANED_GRACE_MS);
+  };
+  const send = (message: FromNode): Promise<void> =>
+    new Promise((resolve) => stdout.write(toLine(message), () => resolve()));
+  stdout.on('error', hangUp);
+  stdin.on('end', hangUp).on('error', hangUp);
+  setInterval(() => void send({ type: 'beat' }), BEAT_MS);
+
+  const early: unknown[] = [];
+  let takeInput = (input: unknown): void => void early.push(input);
+  const called = new Promise<Call>((resolve) => {
+    const take = (message: ToNode): void =>
+      message.type === 'call'
+        ? resolve(message)
+        : message.type === 'abort'
+          ? over.abort()
+          : takeInput(message.input);
+    stdin.on('data', lineReader(take));
+  });
+  await send({ type: 'hello', version: BUILD.version });
+  const call = await Promise.race([called, once(stdin, 'close').then(() => undefined)]);
+  if (!call) return 1;
+
+  const { version } = call;
+  const site = siteOf(self, { ...self, host: version?.record.host ?? '' });
+  const context: Context<unknown, unknown> = {
+    self,
+    site,
+    index: version?.index ?? 0,
+    signal: over.signal,
+    emit: (event) => send({ type: 'event', event }),
+    onInput: (listener) => {
+      takeInput = listener;
+      for (const input of early.splice(0)) takeInput(input);
+    },
+  };
+  try {
+    if (version?.record.incarnation === self.incarnation) {
+      await takeIn(site, self.busId, version);
+      await awaitSupervisor(site);
+    }
+    const operation = OPERATIONS[call.operation as OperationName] as (
+      options: unknown,
+      context: unknown,
+    ) => unknown;
+    await send({ type: 'result', result: await operation(call.options, context) });
+  } catch (error) {
+    const { code, message } = toFailure('', error);
+    await send({ type: 'failure', code, message });
+  }
+  return 0;
+}
+
+/** If none comes, the operation says what that means for it. */
+async function awaitSupervisor(site: Site): Promise<void> {
+  const startMs = performance.now();
+  while (!findSupervisor(site) && performance.now() - startMs < SUPERVISOR_START_MS)
+    await sleep(pollDelayMs(performance.now() - startMs));
+}

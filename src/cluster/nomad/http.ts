@@ -1,0 +1,151 @@
+import { once } from 'node:events';
+import http from 'node:http';
+import https from 'node:https';
+import { text as readAll } from 'node:stream/consumers';
+import { errnoOf, messageOf, TenureError } from '../../base/errors.js';
+import { asShape, parseJsonObject, type Shape } from '../../base/json.js';
+import { toPlainLine } from '../../base/text.js';
+import { throwIfAborted } from '../../base/time.js';
+import { formatDuration } from '../../base/units.js';
+import type { Settings } from './settings.js';
+import { Silence } from './silence.js';
+
+// Above the seconds for which a server waits for an election before it answers.
+const PATIENCE_MS = 20_000;
+const LONG_POLL_MS = 240_000;
+// Nomad refuses more than 100 connections from one address.
+const MOST_CONNECTIONS = 16;
+const NO_LEADER =
+  /no cluster leader|no path to region|no servers|not ready to serve|leadership lost|failed to get conn/i;
+
+export interface Request {
+  method?: 'PUT' | 'POST' | 'DELETE';
+  /** One that is undefined is left out. */
+  query?: Record<string, string | number | boolean | undefined>;
+  body?: object;
+  /** Answer only once something has changed since this index, or after some minutes. */
+  after?: number | undefined;
+}
+
+export interface Response {
+  status: number;
+  text: string;
+  /** Of Nomad's log; null if the answer has none, and so may not be Nomad's. */
+  index: number | null;
+}
+
+/** Nomad's HTTP API. Every failure to get an answer is an error with a code. */
+export class Nomad {
+  readonly agent: http.Agent;
+
+  constructor(
+    readonly settings: Settings,
+    readonly signal?: AbortSignal,
+  ) {
+    const options = { keepAlive: true, maxSockets: MOST_CONNECTIONS };
+    this.agent = new (settings.isSecure ? https : http).Agent(options);
+  }
+
+  /** Also for the request that opens a WebSocket. */
+  optionsFor(path: string, query: Request['query'] = {}): https.RequestOptions {
+    const { connection, query: always, token } = this.settings;
+    const pairs = Object.entries({ ...always, ...query }).flatMap(([name, value]): [string, string][] =>
+      value === undefined ? [] : [[name, String(value)]],
+    );
+    const secret = token();
+    return {
+      ...connection,
+      path: `${path}?${new URLSearchParams(pairs).toString()}`,
+      headers: secret ? { 'X-Nomad-Token': secret } : {},
+    };
+  }
+
+  async get<T>(path: string, shape: Shape<T>, request: Request = {}): Promise<T> {
+    return this.decode(await this.send(path, request), shape);
+  }
+
+  decode<T>(response: Response, shape: Shape<T>): T {
+    const value = asShape(shape, parseJsonObject(this.expectOk(response).text));
+    if (value !== undefined) return value;
+    throw this.unreachable('its answer is not what Nomad gives');
+  }
+
+  expectOk(response: Response): Response {
+    if (response.status >= 200 && response.status < 300) return response;
+    const answer = `it answered ${response.status}: ${toPlainLine(response.text, 300)}`;
+    // These come from a proxy, from another program, or from a port that wants TLS.
+    if ([404, 502, 503, 504].includes(response.status) || /HTTPS server/.test(response.text))
+      throw this.unreachable(answer);
+    throw new TenureError('io', `Nomad at ${this.settings.label} refused a request; ${answer}`);
+  }
+
+  async send(path: string, request: Request = {}): Promise<Response> {
+    const response = await this.exchange(path, request);
+    const refusal = this.refusalIn(response.status, response.text, `${request.method ?? 'GET'} ${path}`);
+    if (refusal) throw refusal;
+    return response;
+  }
+
+  /** Nomad gives these causes only as text. */
+  refusalIn(status: number, text: string, action: string): TenureError | undefined {
+    const { label, token } = this.settings;
+    if (status === 401 || status === 403 || (status >= 500 && /Permission denied|ACL token/.test(text)))
+      return new TenureError(
+        'denied',
+        `Nomad at ${label} denied ${action} (${toPlainLine(text, 100)}). ` +
+          `${token() ? 'The token lacks' : 'Set NOMAD_TOKEN to a token with'} the policy in tenure's nomad/operator.hcl.`,
+      );
+    if (status >= 500 && NO_LEADER.test(text))
+      return new TenureError(
+        'no-leader',
+        `The Nomad servers behind ${label} have no leader, or cannot be reached from there (${toPlainLine(text, 100)}). Agents run on. Repeat this once most servers are back.`,
+      );
+    return undefined;
+  }
+
+  unreachable(cause: string): TenureError {
+    return new TenureError(
+      'no-cluster',
+      `No Nomad answers at ${this.settings.label}: ${cause}. Check NOMAD_ADDR and the TLS variables, then repeat this.`,
+    );
+  }
+
+  private async exchange(path: string, request: Request): Promise<Response> {
+    throwIfAborted(this.signal);
+    const { method = 'GET', query, body, after } = request;
+    const poll = after === undefined ? {} : { index: after, wait: `${LONG_POLL_MS}ms` };
+    // Nomad adds up to a sixteenth to a long poll.
+    const patienceMs = PATIENCE_MS + (after === undefined ? 0 : LONG_POLL_MS * 1.1);
+    let outgoing: http.ClientRequest | undefined;
+    let watch: Silence | undefined;
+    try {
+      const options = { ...this.optionsFor(path, { ...query, ...poll }), method, agent: this.agent };
+      const sent = (outgoing = (this.settings.isSecure ? https : http).request({
+        ...options,
+        signal: this.signal,
+      }));
+      // From when it has a socket, since it may wait its turn for one.
+      sent.once('socket', () => {
+        const cause = new Error(`it was silent for ${formatDuration(patienceMs)}`);
+        watch = new Silence(patienceMs, () => sent.destroy(cause));
+      });
+      sent.on('error', () => undefined).end(body && JSON.stringify(body));
+      const [incoming] = (await once(sent, 'response')) as [http.IncomingMessage];
+      watch?.heard();
+      const index = Number(incoming.headers['x-nomad-index'] ?? NaN);
+      return {
+        status: incoming.statusCode ?? 0,
+        text: await readAll(incoming),
+        index: Number.isNaN(index) ? null : index,
+      };
+    } catch (error) {
+      throwIfAborted(this.signal);
+      // The server had closed an idle connection. Every write is conditional, so it is safe to send again.
+      if (outgoing?.reusedSocket && ['ECONNRESET', 'EPIPE'].includes(errnoOf(error) ?? ''))
+        return await this.exchange(path, request);
+      throw this.unreachable(toPlainLine(messageOf(error) || (errnoOf(error) ?? ''), 200));
+    } finally {
+      watch?.end();
+    }
+  }
+}

@@ -1,0 +1,82 @@
+import * as v from 'valibot';
+import { TenureError } from '../../base/errors.js';
+import { asShape, type Shape } from '../../base/json.js';
+import type { Nomad } from '../nomad/http.js';
+import { listVariables, readVariable, writeVariable } from '../nomad/variables.js';
+import {
+  type AgentRecord,
+  type Content,
+  type Entry,
+  NODE,
+  type NodeName,
+  toEntry,
+  toItems,
+} from './entry.js';
+import { agentPath, AGENTS_FOLDER, busIdOfPath, claimPath, fitsInPath, removalPath } from './names.js';
+
+/** What stays of an unpublished agent, so that a repeat can tell it from a name that never was. */
+const REMOVAL = v.object({ incarnation: v.string(), node: v.string() });
+export type Removal = v.InferOutput<typeof REMOVAL>;
+
+/** The claim is read after the variable. A node does it the other way round, so one of the two sees the other. */
+export async function readEntry(nomad: Nomad, busId: string): Promise<Entry | undefined> {
+  const variable = fitsInPath(busId) ? await readVariable(nomad, agentPath(busId)) : undefined;
+  const entry = variable && (await toEntry(variable));
+  return entry && { ...entry, node: entry.node ?? (await readClaim(nomad, entry.record.incarnation)) };
+}
+
+/** Undefined also for an agent whose unpublish has committed. */
+export async function readDeclared(nomad: Nomad, busId: string): Promise<Entry | undefined> {
+  const entry = await readEntry(nomad, busId);
+  return entry?.record.isRemoved ? undefined : entry;
+}
+
+export async function listBusIds(nomad: Nomad): Promise<string[]> {
+  return (await listVariables(nomad, AGENTS_FOLDER)).listed.map(({ Path }) => busIdOfPath(Path));
+}
+
+/** False if there is a variable of that name. */
+export async function createEntry(nomad: Nomad, content: Content, record: AgentRecord): Promise<boolean> {
+  const path = agentPath(`${record.host}.${record.identity}`);
+  return (await writeVariable(nomad, path, toItems(content, record), 0)) !== undefined;
+}
+
+/** False if someone else has written since `entry` was read. */
+export async function updateEntry(
+  nomad: Nomad,
+  entry: Entry,
+  changes: Partial<AgentRecord>,
+  content: Content = entry,
+): Promise<boolean> {
+  const items = toItems(content, { ...entry.record, node: entry.node, ...changes });
+  return (await writeVariable(nomad, entry.path, items, entry.index)) !== undefined;
+}
+
+export async function readClaim(nomad: Nomad, incarnation: string): Promise<NodeName | null> {
+  return (await readItems(nomad, claimPath(incarnation), NODE)) ?? null;
+}
+
+/** The first claim stands. It is a variable of its own, so that no node needs the right to change a spec. */
+export async function claim(nomad: Nomad, incarnation: string, { id, name }: NodeName): Promise<void> {
+  await writeVariable(nomad, claimPath(incarnation), { id, name }, 0);
+}
+
+/** A node's word that it has ended an agent which was taken over from it. */
+export async function noteLeft(nomad: Nomad, incarnation: string, { id, name }: NodeName): Promise<void> {
+  await writeVariable(nomad, claimPath(incarnation), { id, name, hasLeft: 'true' });
+}
+
+export async function hasLeft(nomad: Nomad, incarnation: string): Promise<boolean> {
+  return (await readVariable(nomad, claimPath(incarnation)))?.Items.hasLeft === 'true';
+}
+
+export async function readRemoval(nomad: Nomad, busId: string): Promise<Removal | undefined> {
+  return fitsInPath(busId) ? readItems(nomad, removalPath(busId), REMOVAL) : undefined;
+}
+
+async function readItems<T>(nomad: Nomad, path: string, shape: Shape<T>): Promise<T | undefined> {
+  const variable = await readVariable(nomad, path);
+  const items = variable && asShape(shape, variable.Items);
+  if (variable && !items) throw new TenureError('io', `The Nomad variable ${path} is damaged; restore it.`);
+  return items;
+}

@@ -1,0 +1,66 @@
+import { TenureError } from '../../base/errors.js';
+import type { SpecIssue } from '../../catalog/issue.js';
+import { checkName, matchAgent } from '../../catalog/names.js';
+import type { SiteOptions } from '../../catalog/site.js';
+import type { WriterOptions } from '../../catalog/writer-lock.js';
+import { invalidSpec } from '../../lifecycle/admission.js';
+import { checkWaitOptions, type WaitOptions } from '../../lifecycle/drain.js';
+import { nameProblem } from '../../spec/names.js';
+import { openSource, readSource, type Wanted } from './source.js';
+
+export interface ApplyOptions extends SiteOptions, WriterOptions, WaitOptions {
+  /** A folder that is laid out like a catalog. */
+  dir: string;
+  /** The name under which the folder's agents are known from one apply to the next. */
+  set: string;
+  /** Retire, wait for and unpublish the set's agents that the folder no longer has. */
+  prune?: boolean | undefined;
+  /** Prune even if the folder has no agent at all. */
+  allowEmpty?: boolean | undefined;
+  /** Agents of the folder to take into the set and overwrite, whoever published or changed them. */
+  adopt?: string[] | undefined;
+  /** Change nothing, and give each row a diff. */
+  dryRun?: boolean | undefined;
+}
+
+/** Reads the folder, and checks all that does not depend on what is published already. */
+export async function readOrder(
+  options: ApplyOptions,
+  { catalog, host }: { catalog?: string; host: string },
+): Promise<{ wanted: Wanted[]; adopt: Set<string>; notes: SpecIssue[] }> {
+  const { set, prune } = options;
+  checkWaitOptions(options);
+  checkSetName(set);
+  const { wanted, issues, doubts } = await readSource(openSource(options.dir, catalog), host);
+  refuseErrors(issues);
+  // An agent that was missed would be taken for one that the folder has dropped.
+  if (prune) refuseErrors(doubts.map((doubt) => ({ ...doubt, severity: 'error' })));
+  if (prune && wanted.length === 0 && !options.allowEmpty)
+    throw new TenureError(
+      'usage',
+      `${options.dir} declares no agent, so --prune would remove all of the set ${set}. If you mean that, add --allow-empty.`,
+    );
+  return { wanted, adopt: findAdopted(options, wanted), notes: [...issues, ...doubts] };
+}
+
+function checkSetName(set: unknown): void {
+  const problem = typeof set === 'string' ? nameProblem(set) : 'must be given';
+  if (problem !== undefined) throw new TenureError('usage', `The name of the set ${problem}.`);
+}
+
+export function refuseErrors(issues: SpecIssue[]): void {
+  if (issues.some(({ severity }) => severity === 'error')) throw invalidSpec(issues);
+}
+
+function findAdopted({ adopt = [], dir }: ApplyOptions, wanted: Wanted[]): Set<string> {
+  if (!Array.isArray(adopt)) throw new TenureError('usage', 'adopt takes a list of agents.');
+  const agents = wanted.map(({ agent }) => agent);
+  return new Set(
+    adopt.map((name) => {
+      checkName(name);
+      const id = matchAgent(name, agents);
+      if (!id) throw new TenureError('not-found', `${dir} declares no agent ${name} to adopt.`);
+      return id.busId;
+    }),
+  );
+}
