@@ -83,13 +83,14 @@ async function buildProgram(name, entry) {
 
 /** What one command loads, and no other. */
 async function buildExtra(name, entry, plugins = []) {
-  const { metafile } = await build({
+  const { outputFiles, metafile } = await build({
     ...commonJs,
     entryPoints: [entry],
     plugins: [...START_UP_PLUGINS, ...plugins],
     banner: { js: '"use strict";const __moduleUrl=require("node:url").pathToFileURL(__filename).href;' },
-    outfile: join(DIST, `${name}.cjs`),
+    write: false,
   });
+  fs.writeFileSync(join(DIST, `${name}.cjs`), toAscii(outputFiles[0].text));
   return filesIn(metafile);
 }
 
@@ -100,6 +101,8 @@ export async function buildBundles() {
     buildExtra('cluster', 'src/cluster/api.ts'),
     buildExtra('mcp', 'src/mcp/serve.ts'),
   ]);
+  // npm does this at an install, but not for a link to a checkout that is built again.
+  fs.chmodSync(join(DIST, 'tenure.cjs'), 0o755);
   // tenure tells by this file's name that it runs as st2.
   fs.writeFileSync(join(DIST, 'st2.cjs'), "#!/usr/bin/env node\nrequire('./tenure.cjs');\n", { mode: 0o755 });
   writeLicences(inputs.flat());

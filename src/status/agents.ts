@@ -10,7 +10,7 @@ import { openSite, type SiteOptions } from '../catalog/site.js';
 import { addressOfAgent } from '../messages/addresses.js';
 import type { ObservedAgent } from '../observe/observation.js';
 import { observe } from '../observe/observe.js';
-import type { DesiredState, Resource } from '../spec/types.js';
+import type { Agent, DesiredState, Resource } from '../spec/types.js';
 import { limitProblems } from './limit-problems.js';
 import { activitiesOf, type TaskRow, taskRows } from './task-rows.js';
 
@@ -143,12 +143,7 @@ function toRow(declarations: Declarations, observed: ObservedAgent, tasks: TaskR
     identity: busId,
     host,
     status,
-    name: agent?.name ?? null,
-    description: agent?.description ?? null,
-    retired: agent?.desiredState === 'retired',
-    desiredState: agent?.desiredState ?? null,
-    desiredStateReason: agent?.desiredStateReason ?? null,
-    resources: agent?.resources ?? [],
+    ...declaredFields(agent),
     path: declarations.byBusId.get(busId)?.[0]?.file.path ?? null,
     actualState: isUnknown ? 'unknown' : actualStateOf(tasks),
     activity: mostUrgent(running.map(({ activity }) => activity)) ?? unknownActivity(),
@@ -158,6 +153,20 @@ function toRow(declarations: Declarations, observed: ObservedAgent, tasks: TaskR
     restarts: tasks.reduce((sum, task) => sum + task.restarts, 0),
     unread,
     problems,
+  };
+}
+
+/** What a row takes from the spec alone. */
+export function declaredFields(
+  agent: Agent | null | undefined,
+): Pick<AgentRow, 'name' | 'description' | 'retired' | 'desiredState' | 'desiredStateReason' | 'resources'> {
+  return {
+    name: agent?.name ?? null,
+    description: agent?.description ?? null,
+    retired: agent?.desiredState === 'retired',
+    desiredState: agent?.desiredState ?? null,
+    desiredStateReason: agent?.desiredStateReason ?? null,
+    resources: agent?.resources ?? [],
   };
 }
 

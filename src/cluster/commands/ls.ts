@@ -1,7 +1,7 @@
 import { TenureError } from '../../base/errors.js';
 import { asResult } from '../../base/result.js';
 import type { SiteOptions } from '../../catalog/site.js';
-import { type AgentRow, type AgentsResult, BLANK_ROW } from '../../status/agents.js';
+import { type AgentRow, type AgentsResult, BLANK_ROW, declaredFields } from '../../status/agents.js';
 import { askEachNode } from '../calls/each-node.js';
 import { exchange } from '../calls/exchange.js';
 import { readOverview, type Standing } from '../placement/overview.js';
@@ -56,12 +56,7 @@ function toRow({ entry, notices }: Standing, answer: AgentsResult | TenureError 
     identity: busId,
     ...(seen ?? unseen),
     host: record.host,
-    name: agent?.name ?? null,
-    description: agent?.description ?? null,
-    retired: agent?.desiredState === 'retired',
-    desiredState: agent?.desiredState ?? null,
-    desiredStateReason: agent?.desiredStateReason ?? null,
-    resources: agent?.resources ?? [],
+    ...declaredFields(agent),
     path,
     problems: [...problems, ...(seen?.problems ?? [])],
     node: node?.name ?? null,

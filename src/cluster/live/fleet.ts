@@ -1,0 +1,127 @@
+import { messageOf } from '../../base/errors.js';
+import { type Aim, compareRows, type LiveTerminal, type Row } from '../../dashboard/fleet/row.js';
+import type { FleetSource, PreviewListener } from '../../dashboard/fleet/source.js';
+import type { Size } from '../../screen/grid.js';
+import { askNode, entriesByNode, seatOf } from '../calls/each-node.js';
+import { exchange } from '../calls/exchange.js';
+import type { RowChanges } from '../node/rows.js';
+import type { Nomad } from '../nomad/http.js';
+import { type Overview, readOverview } from '../placement/overview.js';
+import type { Entry } from '../store/entry.js';
+import { watchTerminal } from './preview.js';
+import { agentRow, remnantRow, type Word } from './rows.js';
+
+const ASK_SERVERS_EVERY_MS = 2000;
+
+/** One call that lasts, in which a node reports on its agents. */
+interface Report {
+  /** Which agents it covers. */
+  seats: string;
+  over: AbortController;
+}
+
+/** The servers are asked what is declared, again and again. Each node tells of changes as they happen. */
+export class ClusterFleet implements FleetSource {
+  readonly hasSupervisor = true;
+  errors: string[] = [];
+  private overview: Overview | undefined;
+  private readonly reports = new Map<string, Report>();
+  /** By bus id. */
+  private readonly seen = new Map<string, Word>();
+  private sorted: Row[] | undefined;
+  private timer: NodeJS.Timeout | undefined;
+
+  constructor(
+    private readonly nomad: Nomad,
+    private readonly over: AbortController,
+    readonly site: Aim,
+    private readonly onChange: () => void,
+  ) {}
+
+  get rows(): Row[] {
+    const { agents = [], remnants = [] } = this.overview ?? {};
+    return (this.sorted ??= [
+      ...agents.map((standing) => agentRow(this.site, standing, this.seen.get(standing.entry.busId))),
+      ...remnants.map(({ busId, notice }) => remnantRow(this.site, busId, notice)),
+    ].sort(compareRows));
+  }
+
+  get knowsActivities(): boolean {
+    return this.overview?.agents.every(({ entry }) => !entry.node || this.seen.has(entry.busId)) ?? false;
+  }
+
+  /** The first read must succeed. After that, a failure is shown above the last rows. */
+  async readAll(): Promise<void> {
+    try {
+      this.overview = await readOverview(
+        this.nomad,
+        this.overview?.agents.map(({ entry }) => entry),
+      );
+      this.errors = [];
+      this.askNodes(this.overview);
+    } catch (error) {
+      if (!this.overview) throw error;
+      this.errors = [messageOf(error)];
+    }
+    this.changed();
+    if (!this.over.signal.aborted) this.timer = setTimeout(() => void this.readAll(), ASK_SERVERS_EVERY_MS);
+  }
+
+  readAgents(): Promise<void> {
+    return Promise.resolve();
+  }
+
+  processesOf(): [] {
+    return [];
+  }
+
+  watchTerminal(terminal: LiveTerminal, size: Size, listener: PreviewListener): { close(): void } {
+    const findOwner = (): Entry | undefined => {
+      const owner = this.rows.find(({ terminals }) => terminals.some(({ tag }) => tag === terminal.tag));
+      return this.overview?.agents.find(({ entry }) => entry.busId === owner?.id)?.entry;
+    };
+    return watchTerminal(this.nomad, findOwner, terminal, size, listener);
+  }
+
+  close(): Promise<void> {
+    clearTimeout(this.timer);
+    this.over.abort();
+    for (const { over } of this.reports.values()) over.abort();
+    return Promise.resolve();
+  }
+
+  private changed(): void {
+    this.sorted = undefined;
+    this.onChange();
+  }
+
+  private askNodes(overview: Overview): void {
+    const groups = entriesByNode(overview);
+    const seatsOn = (nodeId: string): string => JSON.stringify(groups.get(nodeId)?.map(seatOf));
+    for (const [nodeId, { seats, over }] of this.reports)
+      if (seats !== seatsOn(nodeId) && this.reports.delete(nodeId)) over.abort();
+    for (const [nodeId, entries] of groups) {
+      if (this.reports.has(nodeId) || this.over.signal.aborted) continue;
+      const report = { seats: seatsOn(nodeId), over: new AbortController() };
+      this.reports.set(nodeId, report);
+      void this.listen(overview, entries, report.over.signal).then(() => {
+        if (this.reports.get(nodeId) === report) this.reports.delete(nodeId);
+      });
+    }
+  }
+
+  private async listen(overview: Overview, entries: Entry[], signal: AbortSignal): Promise<void> {
+    const note = (changes: [string, Word][]): void => {
+      if (signal.aborted) return;
+      for (const [busId, word] of changes) this.seen.set(busId, word);
+      this.changed();
+    };
+    const request = { operation: 'rows', options: { seats: entries.map(seatOf) }, version: null } as const;
+    const hooks = { onEvent: (changes: RowChanges) => note(changes), signal };
+    try {
+      await askNode(overview, entries, (allocation) => exchange(this.nomad, allocation, request, hooks));
+    } catch (error) {
+      note(entries.map(({ busId }) => [busId, { problem: messageOf(error) }]));
+    }
+  }
+}
