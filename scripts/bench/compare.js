@@ -11,6 +11,7 @@ const SETTLE_MS = 1500;
 const REST_MS = 40_000;
 // It holds the supervisor's rescans at 60 and 90 seconds, well clear of its ends.
 const IDLE_MS = 60_000;
+const MEMORY_READINGS = 6;
 
 const present = CONTENDERS.filter(({ missing }) => !missing);
 
@@ -70,12 +71,13 @@ export async function compareRest() {
     if (fleet.kind === 'pty')
       for (const pid of fleet.pids()) fs.writeFileSync(`/proc/${pid}/fd/1`, 'ready\n');
     await delay(REST_MS);
-    results[name] = { memory: [fleet.memoryMiB()] };
-    if (fleet.kind !== 'pty') {
-      const beforeMs = fleet.cpuMs();
-      await delay(IDLE_MS);
-      results[name].idle = [fleet.cpuMs() - beforeMs];
+    const beforeMs = fleet.cpuMs();
+    const memory = [];
+    while (memory.length < MEMORY_READINGS) {
+      await delay(IDLE_MS / MEMORY_READINGS);
+      memory.push(fleet.memoryMiB());
     }
+    results[name] = { memory, idle: [fleet.cpuMs() - beforeMs] };
     await fleet.destroy();
   }
   printComparison(results, [

@@ -122,6 +122,12 @@ export async function compareEcho(rounds) {
 
 export async function compareDrain(rounds) {
   const output = colouredOutput();
-  const samples = await sampleBoth(rounds, (fleet) => timeDrain(fleet, output));
-  printTable(HEADING, [toRow('Draining 20 MB, unattached', samples, median, 1)]);
+  const plain = await sampleBoth(rounds, (fleet) => timeDrain(fleet, output));
+  // tenure skips plain lines that nobody could see. With these it has to draw every one.
+  const moving = output.replaceAll('\n', '\n\x1b[G');
+  const drawn = await sampleBoth(rounds, (fleet) => timeDrain(fleet, moving));
+  printTable(HEADING, [
+    toRow('Draining 20 MB, unattached', plain, median, 1),
+    toRow('The same, with a cursor movement in each line', drawn, median),
+  ]);
 }
