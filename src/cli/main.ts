@@ -62,6 +62,8 @@ async function run(words: string[]): Promise<number> {
     const command = await loadCommand(name);
     const args = parseArguments(name, command, rest);
     cacheCodeOf(name);
+    if (command.reach === 'cluster' && args.site.cluster)
+      (await import('../cluster/load.js')).loadCluster().endCallsOnSignals();
     const result = await command.run(args, COMMANDS);
     if (isFailure(result)) return finish(result);
     // A stream has no closing document.

@@ -1,4 +1,5 @@
 // The entry of a bundle that one machine never loads. Elsewhere, reach it through load.ts.
+export { endCallsOnSignals } from './calls/last-word.js';
 export { apply } from './commands/apply.js';
 export { prompt, wait } from './commands/conversation.js';
 export { doctor } from './commands/doctor.js';

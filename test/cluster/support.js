@@ -88,6 +88,7 @@ export function operator(nomad) {
         return row && (typeof check === 'string' ? row.actualState === check : check(row)) && row;
       }, `${name}: ${check}`),
     jobs: async (name) => (await nomad.api(`/v1/jobs?prefix=tenure.pool~${name}.`)).map(({ ID }) => ID),
+    calls: () => processesIn(nomad.root).filter((pid) => commandOf(pid).endsWith('cluster-node call')),
     supervisorsOf: (job) =>
       processesIn(nomad.root).filter(
         (pid) =>

@@ -13,7 +13,8 @@ import {
 } from '../placement/trouble.js';
 import type { Entry } from '../store/entry.js';
 import { readDeclared } from '../store/store.js';
-import { exchange, type Hooks, NotReached, type OptionsOf, type ResultOf, SILENCE_MS } from './exchange.js';
+import { exchange, type Hooks, NotReached, type OptionsOf, type ResultOf } from './exchange.js';
+import { SILENCE_MS } from './lines.js';
 
 /** Runs an operation on an agent's node, once that has taken in `entry`. `berth` is for the node that it moves to. */
 export async function call<Name extends OperationName>(

@@ -10,10 +10,8 @@ import type { Allocation } from '../nomad/scheduler.js';
 import { Silence } from '../nomad/silence.js';
 import { NODE_COMMAND, TASK_NAME } from '../placement/job.js';
 import type { Version } from '../store/entry.js';
-import { type FromNode, lineReader, toLine } from './lines.js';
-
-/** A node that sends nothing for this long is silent, whatever Nomad says of it. */
-export const SILENCE_MS = 10_000;
+import { beforeDying } from './last-word.js';
+import { BEAT_MS, type FromNode, lineReader, SILENCE_MS, toLine } from './lines.js';
 
 type Parts<Name extends OperationName> =
   Operations[Name] extends Operation<infer Options, infer Result, infer Event, infer Input>
@@ -44,7 +42,9 @@ export function exchange<Name extends OperationName>(
   throwIfAborted(signal);
   const node = `the node ${allocation.NodeName}`;
   const exec = new Exec(nomad, allocation.ID, TASK_NAME, [...NODE_COMMAND, 'call']);
+  const forget = beforeDying(() => exec.close());
   let isSent = false;
+  const beats = setInterval(() => isSent && exec.write(toLine({ type: 'beat' })), BEAT_MS);
   let unfinishedEvents = 0;
   let silence: Silence;
   let abort = (): void => undefined;
@@ -97,6 +97,8 @@ export function exchange<Name extends OperationName>(
   return answer.finally(() => {
     signal?.removeEventListener('abort', abort);
     silence.end();
+    clearInterval(beats);
+    forget();
     exec.close();
   });
 }

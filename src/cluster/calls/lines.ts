@@ -6,6 +6,8 @@ import type { Version } from '../store/entry.js';
    must keep, both ends are known to be one version. */
 
 export const BEAT_MS = 1000;
+/** An end that sends nothing for this long is silent, whatever Nomad says of it. */
+export const SILENCE_MS = 10_000;
 
 export type FromNode =
   | { type: 'hello'; version: string }
@@ -17,6 +19,7 @@ export type FromNode =
 export type ToNode =
   | { type: 'call'; operation: string; options: unknown; version: Version | null }
   | { type: 'input'; input: unknown }
+  | { type: 'beat' }
   | { type: 'abort' };
 
 export function toLine(message: FromNode | ToNode): Buffer {

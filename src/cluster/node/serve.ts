@@ -2,9 +2,11 @@ import { once } from 'node:events';
 import { BUILD } from '../../base/build-info.js';
 import { toFailure } from '../../base/result.js';
 import { pollDelayMs, sleep } from '../../base/time.js';
+import { formatDuration } from '../../base/units.js';
 import type { Site } from '../../catalog/paths.js';
 import { findSupervisor } from '../../observe/supervisor-claim.js';
-import { BEAT_MS, type FromNode, lineReader, toLine, type ToNode } from '../calls/lines.js';
+import { BEAT_MS, type FromNode, lineReader, SILENCE_MS, toLine, type ToNode } from '../calls/lines.js';
+import { Silence } from '../nomad/silence.js';
 import type { Context } from './context.js';
 import { takeIn } from './mirror.js';
 import { type OperationName, OPERATIONS } from './operations.js';
@@ -30,16 +32,22 @@ export async function serveCall(self: Self): Promise<number> {
   stdout.on('error', hangUp);
   stdin.on('end', hangUp).on('error', hangUp);
   setInterval(() => void send({ type: 'beat' }), BEAT_MS);
+  // Nomad keeps the streams open when a caller is killed or cut off. One that was only paused reads this later.
+  const silence = new Silence(SILENCE_MS, () => {
+    const message = `the node ${self.node.name} heard nothing from this command for ${formatDuration(SILENCE_MS)} and gave it up; it may have carried out the request`;
+    void send({ type: 'failure', code: 'aborted', message });
+    hangUp();
+  });
+  stdin.on('data', () => silence.heard());
 
   const early: unknown[] = [];
   let takeInput = (input: unknown): void => void early.push(input);
   const called = new Promise<Call>((resolve) => {
-    const take = (message: ToNode): void =>
-      message.type === 'call'
-        ? resolve(message)
-        : message.type === 'abort'
-          ? over.abort()
-          : takeInput(message.input);
+    const take = (message: ToNode): void => {
+      if (message.type === 'call') resolve(message);
+      else if (message.type === 'abort') over.abort();
+      else if (message.type === 'input') takeInput(message.input);
+    };
     stdin.on('data', lineReader(take));
   });
   await send({ type: 'hello', version: BUILD.version });

@@ -9,8 +9,6 @@ import { toPlainLine } from '../../base/text.js';
 import type { Nomad } from './http.js';
 
 const FRAME_BYTES = 32 * 1024;
-// Proxies close a connection that is quiet in one direction.
-const HEARTBEAT_MS = 10_000;
 const MOST_ERROR_BYTES = 2000;
 
 const STREAM = v.nullish(v.object({ data: v.nullish(v.string()) }));
@@ -26,7 +24,6 @@ export interface ExecEnding {
 /** A command that runs in an allocation's task, as `nomad alloc exec` would run it. */
 export class Exec extends EventEmitter<{ output: [Buffer]; end: [ExecEnding] }> {
   private readonly socket: WebSocket;
-  private readonly heartbeat: NodeJS.Timeout;
   private errors = '';
   private hasEnded = false;
 
@@ -41,7 +38,8 @@ export class Exec extends EventEmitter<{ output: [Buffer]; end: [ExecEnding] }> 
     const fail = (status: number, cause: string): void =>
       this.end({ hasExited: false, cause, refusal: nomad.refusalIn(status, cause, 'alloc exec') });
 
-    this.socket = new WebSocket(url, options)
+    // Without compression a frame leaves at once, even as the process ends.
+    this.socket = new WebSocket(url, { ...options, perMessageDeflate: false })
       .on('message', (data: Buffer) => this.take(data))
       .on('error', (error) => fail(0, messageOf(error)))
       .on('close', (_, reason) => fail(500, reason.toString() || 'the connection was closed'))
@@ -50,7 +48,6 @@ export class Exec extends EventEmitter<{ output: [Buffer]; end: [ExecEnding] }> 
           .catch(messageOf)
           .then((text) => fail(response.statusCode ?? 0, text));
       });
-    this.heartbeat = setInterval(() => this.sendFrame({}), HEARTBEAT_MS);
   }
 
   /** Only once there has been output, since nothing is queued. */
@@ -69,7 +66,8 @@ export class Exec extends EventEmitter<{ output: [Buffer]; end: [ExecEnding] }> 
 
   close(): void {
     this.hasEnded = true;
-    clearInterval(this.heartbeat);
+    // The end of the connection alone does not reach the command.
+    this.sendFrame({ stdin: { close: true } });
     this.socket.terminate();
   }
 
