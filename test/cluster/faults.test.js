@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
-import { isAlive, signal, until } from '../support/processes.js';
+import { isAlive, signal, unlessGone, until } from '../support/processes.js';
 import { openTerminal } from '../support/terminal.js';
 import { operator, otherNode, useCluster } from './support.js';
 
@@ -182,6 +182,33 @@ test('after a take-over, a node that does come back ends its copy', async () => 
   await nomad.untilNode(old.node, 'ready');
   await until(async () => (await box.ok(['agent', 'resume', 'box']), (await box.jobs('box')).length === 1));
   expect((await box.ok(['agent', 'retire', 'box', '--unpublish'])).unproven).toBeUndefined();
+});
+
+test("a node that was taken over from takes none of the agent's mail", async () => {
+  const box = operator(nomad);
+  const old = await box.running('slow', { runs: "trap '' TERM HUP; exec sleep 600" }, 'stop-grace "1h"');
+  const [oldJob] = await box.jobs('slow');
+  pause(old.node);
+  await box.ok(['agent', 'move', 'slow', '--to', otherNode(old.node), '--take-over']);
+  const fresh = await box.launch('slow', 2);
+  fs.rmSync(nomad.path('reports/slow.twin'));
+  const [collector] = box.supervisorsOf((await box.jobs('slow')).find((job) => job !== oldJob));
+  signal(collector, 'SIGSTOP');
+  nomad.signal(old.node, 'SIGCONT');
+
+  await box.running('writer', { runs: 'tenure message send slow -m hello; exec sleep 600' });
+  const [{ ID }] = await nomad.api(`/v1/job/${oldJob}/allocations`);
+  const log = nomad.path(old.node, `data/alloc/${ID}/alloc/logs/tenure.stderr.0`);
+  const inbox = ({ seat }) => unlessGone(() => fs.readdirSync(`${seat}/resources/inbox`)) ?? [];
+  await until(() => inbox(old).length > 0 || fs.readFileSync(log, 'utf8').includes('Mail waits'));
+  signal(collector, 'SIGCONT');
+  expect(inbox(old)).toEqual([]);
+  await until(() => inbox(fresh).length > 0);
+  await box.ok(['agent', 'retire', 'slow']);
+  await box.untilAgent('slow', ({ retired }) => retired);
+  await until(() => fs.readFileSync(`${fresh.seat}/agent.kdl`, 'utf8').includes('retired'));
+  for (const { pid } of [old, fresh]) signal(pid, 'SIGKILL');
+  await box.remove('slow', 'writer');
 });
 
 test('an unpublish after a take-over says what it has not proven', async () => {

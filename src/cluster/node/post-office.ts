@@ -22,8 +22,10 @@ import {
 } from '../nomad/variables.js';
 import { findEntry } from '../store/lookup.js';
 import { mailFolder } from '../store/names.js';
+import { readDeclared } from '../store/store.js';
 import { keepTrying, log } from './keep-trying.js';
 import { specPathOf } from './mirror.js';
+import type { Self } from './self.js';
 
 const MOST_POSTED_BYTES = MAX_VARIABLE_BYTES - 1024;
 
@@ -35,7 +37,7 @@ export class PostOffice {
   constructor(
     private readonly nomad: Nomad,
     private readonly site: Site,
-    private readonly busId: string,
+    private readonly self: Self,
   ) {}
 
   /** Gives the function that closes it. */
@@ -54,7 +56,7 @@ export class PostOffice {
 
     let index = 0;
     void keepTrying(signal, async () => {
-      const found = await listVariables(this.nomad, mailFolder(this.busId), index);
+      const found = await listVariables(this.nomad, mailFolder(this.self.busId), index);
       for (const letter of found.listed) await this.collect(letter);
       index = found.index;
     });
@@ -83,11 +85,14 @@ export class PostOffice {
     const letter = isFileName(filename) ? await readVariable(this.nomad, path) : undefined;
     const text = letter?.Items.text;
     if (!letter || text === undefined) return;
-    const specPath = specPathOf(site, this.busId);
+    const leaving = new TenureError('not-found', 'Mail waits, since the agent is leaving this node.');
+    // After a take-over the spec is here until the tasks have ended, but the mail is the new node's.
+    const entry = await readDeclared(this.nomad, this.self.busId);
+    if (entry?.record.incarnation !== this.self.incarnation) throw leaving;
+    const specPath = specPathOf(site, this.self.busId);
     // Under the lock, so that nothing arrives once a move has packed the seat.
     await withWriterLock(site.catalog, {}, () => {
-      if (digestOnDisk(specPath) === null)
-        throw new TenureError('not-found', 'Mail waits, since the agent is leaving this node.');
+      if (digestOnDisk(specPath) === null) throw leaving;
       const { inbox, archive } = new Mailbox(site.catalog, join(dirname(specPath), 'resources'));
       if (!archive.has(filename)) inbox.add(text, filename);
     });

@@ -100,7 +100,7 @@ export class NodeSupervisor {
   private async serve(site: Site): Promise<void> {
     const { signal } = this.over;
     const announcers = new Announcers((agent, message) => log(`${agent}: ${message}`));
-    const office = new PostOffice(this.nomad, site, this.self.busId);
+    const office = new PostOffice(this.nomad, site, this.self);
     const result = await up({
       ...site,
       mode: 'resident',
