@@ -3,14 +3,12 @@ import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import * as tenure from '../../dist/index.js';
 import { KEYS, openTop } from '../dashboard/support.js';
-import { commandOf, isAlive, processesIn, unlessGone, until } from '../support/processes.js';
+import { isAlive, processesIn, unlessGone, until } from '../support/processes.js';
 import { sha256, snapshot } from '../support/sandbox.js';
 import { openTerminal } from '../support/terminal.js';
 import { operator, otherNode, useCluster } from './support.js';
 
 const nomad = useCluster();
-const isAnyCallOpen = () =>
-  processesIn(nomad.root).some((pid) => commandOf(pid).endsWith('cluster-node call'));
 
 test("an agent's whole life has the local statuses, and an unpublish keeps the rest of its seat", async () => {
   const box = operator(nomad);
@@ -26,6 +24,8 @@ test("an agent's whole life has the local statuses, and an unpublish keeps the r
     tasks: [{ pids: [first.pid] }],
   });
   expect((await box.ok(['doctor'])).findings).toEqual([]);
+  // Pinning the job has not replaced its supervisor.
+  expect(await nomad.api('/v1/allocations')).toMatchObject([{ JobVersion: 1, ClientStatus: 'running' }]);
 
   await box.ok(['wait', 'pine', '--until', 'idle']);
   expect(await box.ok(['prompt', 'pine', 'run the tests', '--wait'])).toMatchObject({
@@ -157,6 +157,43 @@ test('a move ends the agent with proof, and brings its mail along', async () => 
   await box.remove('elm');
 });
 
+test('an agent that waits for room is bound only to a node that has room for it', async () => {
+  const box = operator(nomad);
+  await box.json(box.publishArgs(box.spec('vast', 'limits { memory "1TiB" }')));
+  expect(await box.json(['agent', 'move', 'vast', '--to', 'ash'])).toMatchObject({ code: 'no-room' });
+  await box.remove('vast');
+
+  await box.ok(
+    box.publishArgs(box.spec('late', 'limits { memory "3GiB" }', 'desired-state "suspended" reason="later"')),
+  );
+  expect(await box.ok(['agent', 'move', 'late', '--to', 'birch'])).toMatchObject({
+    status: 'moved',
+    from: null,
+  });
+  await box.ok(['agent', 'resume', 'late']);
+  expect((await box.launch('late')).node).toBe('birch');
+  await box.remove('late');
+});
+
+test("a move says what the old node's proof does not cover", async () => {
+  const box = operator(nomad);
+  box.write(nomad.path('far/codex'), '#!/bin/sh\n[ "$1" = --help ] || exec sleep 600\n', 0o755);
+  const spec = `agent "far" { host "pool"; argv "${nomad.path('far/codex')}" "--remote" "ws://127.0.0.1:1" }`;
+  const { node } = await box.ok(box.publishArgs(spec));
+  const moved = await box.ok(['agent', 'move', 'far', '--to', otherNode(node)]);
+  expect(moved.unproven).toEqual([expect.stringContaining('pool.far')]);
+  await box.remove('far');
+});
+
+test("a node's advice works when it is pasted", async () => {
+  const box = operator(nomad);
+  const mute = await box.running('mute', { runs: 'read line; echo $line > heard; exec sleep 600' });
+  const { message } = await box.json(['prompt', 'mute', 'hello']);
+  await box.sh(message.split('all the same: ')[1]);
+  await until(() => box.heard(mute)[0] === 'TEXT');
+  await box.remove('mute');
+});
+
 test('agents on two nodes write to each other without a token, and are told of it', async () => {
   const box = operator(nomad);
   const ask =
@@ -244,7 +281,7 @@ test('attach carries keys, output and size, and logs -f follows', async () => {
   await terminal.shows('detached from pool.sh, which runs on\nexit 0\nrestored');
   await until(() => following.stdout.includes('25 70'));
   expect((await following.stop()).code).toBe(0);
-  await until(() => !isAnyCallOpen());
+  await until(() => box.calls().length === 0);
   await box.remove('sh');
 });
 
@@ -281,7 +318,7 @@ test("the library's results on a cluster equal the command line's", async () => 
 
   const over = new AbortController();
   const waiting = tenure.wait({ ...site, ids: ['lib'], until: ['blocked'], signal: over.signal });
-  await until(() => isAnyCallOpen());
+  await until(() => box.calls().length > 0);
   over.abort();
   expect(await waiting).toMatchObject({ code: 'aborted' });
   expect(await tenure.retire({ ...site, id: 'lib', unpublish: true })).toMatchObject({ status: 'removed' });

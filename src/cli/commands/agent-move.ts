@@ -33,6 +33,7 @@ export default defineCommand({
     const { status, busId, from, node, isProven, leftBehind, signals } = result;
     if (status === 'unchanged') return say(`${busId} is already on ${node}`);
     if (!isProven) warn(`nothing shows that ${busId} has ended on ${from}, and its mail has stayed there`);
+    result.unproven?.forEach(warn);
     for (const path of leftBehind) warn(`left behind on ${from}: ${path}`);
     say(`moved ${busId} ${from === null ? '' : `from ${from} `}to ${node}`, describeKills(signals));
   },

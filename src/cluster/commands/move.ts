@@ -45,6 +45,8 @@ export interface Moved extends MoveFields {
   isProven: boolean;
   /** Files of its `resources/` that were not carried over, as paths on the old node. */
   leftBehind: string[];
+  /** What the old node's proof does not cover. */
+  unproven?: string[];
 }
 
 export interface MovePending extends MoveFields {
@@ -83,11 +85,15 @@ export function move(options: MoveOptions): Promise<MoveResult> {
         return { status: first.node?.id === target.id ? 'unchanged' : 'moved', ...outcome };
       // A move to its own node calls off one that has begun.
       if (isThere) await updateEntry(nomad, entry, { next: null });
-      else if (!entry.node) await claim(nomad, incarnation, target);
       else if (next?.node.id !== target.id)
         await updateEntry(nomad, entry, { next: { incarnation: randomName(), node: target } });
       else {
         await takeRoom(nomad, entry, next);
+        // It has never run. Only a claim settles the race with a node that has just found room for it.
+        if (!entry.node) {
+          await claim(nomad, incarnation, target);
+          continue;
+        }
         const released = await release(nomad, entry, options);
         const { proof, luggage } = released ?? {};
         if (proof?.status === 'superseded' || proof?.status === 'generation-conflict') {
@@ -106,6 +112,7 @@ export function move(options: MoveOptions): Promise<MoveResult> {
         }
         if (luggage) await call(nomad, entry, 'receive', { files: luggage.files }, { berth: next });
         Object.assign(outcome, { isProven: released !== undefined, leftBehind: luggage?.leftBehind ?? [] });
+        if (proof?.unproven) Object.assign(outcome, { unproven: proof.unproven });
         const unheard = released ? [] : [{ incarnation, node: entry.node }];
         const abandoned = [...(entry.record.abandoned ?? []), ...unheard].slice(-MOST_ABANDONED);
         // Only over the version at which the old node has ended it. A later one starts it there again.

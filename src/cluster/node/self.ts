@@ -24,6 +24,10 @@ export interface Self extends Omit<Seat, 'host'> {
 // The client passes on its own environment, with any token that its starter had.
 const NOT_FOR_AGENTS = /^(NOMAD_.*|CONSUL_(HTTP_)?TOKEN|VAULT_TOKEN|TENURE_CLUSTER)$/;
 
+const REACH_A_CLUSTER = 'agent apply attach doctor logs ls message peek prompt restart send top wait'.split(
+  ' ',
+);
+
 /** Also takes Nomad's variables out of this process, since tasks would inherit them. */
 export function takeSelf(): Self {
   const {
@@ -54,7 +58,7 @@ export function siteOf({ node }: Self, { busId, host, incarnation }: Seat): Site
 function phraseForOperator({ catalog }: Site, words: string[], local: string): string {
   const job = catalog.slice(catalog.lastIndexOf('/') + 1);
   const [name = ''] = words;
-  if (['agent', 'doctor', 'logs', 'ls', 'restart'].includes(name)) return clusterCommand(...words);
+  if (REACH_A_CLUSTER.includes(name)) return clusterCommand(...words);
   if (name === 'tasks') return clusterCommand('agent', 'show', parseJobId(job)?.busId ?? '');
   return `${shellCommand('nomad', 'alloc', 'exec', '-job', job)} ${local}`;
 }

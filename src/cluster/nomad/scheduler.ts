@@ -7,6 +7,7 @@ const COUNTS = v.nullish(v.record(v.string(), v.number()));
 
 const JOB = v.object({
   ID: v.string(),
+  Name: v.string(),
   JobModifyIndex: v.number(),
   Stop: v.boolean(),
   Meta: v.nullish(v.record(v.string(), v.string())),

@@ -24,16 +24,21 @@ export interface Wants {
   node: NodeName | null;
 }
 
-function metaOf({ limits, node }: Wants): Record<string, string> {
-  return { tenure_limits: `${limits.memoryBytes ?? 0}/${limits.cpu ?? 0}`, tenure_node: node?.id ?? 'any' };
+function metaOf({ limits }: Wants): Record<string, string> {
+  return { tenure_limits: `${limits.memoryBytes ?? 0}/${limits.cpu ?? 0}` };
+}
+
+/** A list of jobs has no constraints. In the meta, the node would make Nomad replace the supervisor when it is pinned. */
+function nameOf({ id, node }: Wants): string {
+  return node ? `${id}@${node.id}` : id;
 }
 
 export function isAsWanted(job: Job, wants: Wants): boolean {
-  return !job.Stop && Object.entries(metaOf(wants)).every(([name, value]) => job.Meta?.[name] === value);
+  return !job.Stop && job.Name === nameOf(wants) && job.Meta?.tenure_limits === metaOf(wants).tenure_limits;
 }
 
 export function pinnedNodeOf(job: Job): string | undefined {
-  return job.Meta?.tenure_node === 'any' ? undefined : job.Meta?.tenure_node;
+  return job.Name.split('@')[1];
 }
 
 /** Nomad counts in MHz. A core is taken to be as fast as the fastest, so that no node is overbooked. */
@@ -88,7 +93,7 @@ export async function defineJob(nomad: Nomad, wants: Wants): Promise<object> {
   };
   return {
     ID: id,
-    Name: id,
+    Name: nameOf(wants),
     Type: 'service',
     Datacenters: ['*'],
     Meta: metaOf(wants),
