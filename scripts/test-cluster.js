@@ -3,6 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { cachedFolder } from '../test/support/downloads.js';
 import { ROOT } from './build/inputs.js';
 import { exitLike, runOffline } from './offline.js';
+import { installAgents } from './real-agents.js';
 
 const NOMAD = 'nomad=1.11.3';
 
@@ -25,7 +26,7 @@ exitLike(
     // Nomad must not take itself for root, or it would reach for this machine's cgroups.
     asUser: ['--map-current-user', '--keep-caps'],
     cwd: ROOT,
-    env: { ...process.env, REAL_NOMAD: `${installed}/env/bin/nomad` },
+    env: { ...process.env, REAL_NOMAD: `${installed}/env/bin/nomad`, REAL_AGENTS: installAgents() },
     stdio: 'inherit',
   }),
 );

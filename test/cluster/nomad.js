@@ -22,8 +22,8 @@ export class Nomad {
   constructor() {
     if (!process.env.REAL_NOMAD || Object.keys(networkInterfaces()).join() !== 'lo')
       throw new Error('Nomad runs only in a namespace of its own; use npm run test:cluster');
-    // Short, since each task has a socket below it.
-    this.root = fs.mkdtempSync('/tmp/tc-');
+    // Short, since each task has a socket below it. Codex refuses a home under /tmp.
+    this.root = fs.mkdtempSync('/var/tmp/tc-');
     this.program = this.path('nomad');
     this.settings = {
       NOMAD_ADDR: 'https://127.0.0.1:4646',

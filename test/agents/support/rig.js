@@ -27,28 +27,35 @@ async function useRealPrograms(box) {
   );
   onTestFinished(server.close);
   for (const program of PROGRAMS) fs.symlinkSync(`${REAL}/${program}`, box.path('bin', program));
-  Object.assign(box.env, {
+  const { env, files } = settingsFor(server, box.path('home'));
+  Object.assign(box.env, env);
+  for (const [path, text] of Object.entries(files)) box.write(`home/${path}`, text);
+}
+
+/** The variables, and the files of a home, with which both programs are logged in to the mock server. */
+export function settingsFor(server, scratchFolder) {
+  const env = {
     ANTHROPIC_BASE_URL: server.url,
     ANTHROPIC_API_KEY: KEY,
     OPENAI_API_KEY: 'dummy',
     CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
-    CLAUDE_CODE_TMPDIR: box.path('home'),
+    CLAUDE_CODE_TMPDIR: scratchFolder,
     DISABLE_AUTOUPDATER: '1',
-  });
-  box.write(
-    'home/.claude.json',
-    JSON.stringify({ hasCompletedOnboarding: true, customApiKeyResponses: { approved: [KEY.slice(-20)] } }),
-  );
-  box.write('home/.claude/settings.json', JSON.stringify({ permissions: { allow: ['Bash(sh *)'] } }));
-  box.write(
-    'home/.codex/config.toml',
-    `model_provider = "pretend"
+  };
+  const files = {
+    '.claude.json': JSON.stringify({
+      hasCompletedOnboarding: true,
+      customApiKeyResponses: { approved: [KEY.slice(-20)] },
+    }),
+    '.claude/settings.json': JSON.stringify({ permissions: { allow: ['Bash(sh *)'] } }),
+    '.codex/config.toml': `model_provider = "pretend"
 check_for_update_on_startup = false
 analytics.enabled = false
 features = { daemon_updates = false, plugins = false, remote_plugin = false, apps = false }
 model_providers.pretend = { name = "pretend", base_url = "${server.url}/v1", env_key = "OPENAI_API_KEY", wire_api = "responses" }
 `,
-  );
+  };
+  return { env, files };
 }
 
 /** A sandbox with both programs, a scratch home, and the git checkout `repo`. */
