@@ -33,6 +33,14 @@ test('no Nomad is an error, and so is another server or a wrong certificate', as
   expect(await show({ NOMAD_ADDR: 'nomad:4646' })).toMatchObject({ exit: 2 });
 });
 
+test('a namespace that does not exist is not an empty one, and takes no spec', async () => {
+  const box = operator(nomad);
+  const env = { NOMAD_TOKEN: nomad.rootToken, NOMAD_NAMESPACE: 'typo' };
+  for (const words of [['ls'], box.publishArgs(box.spec('pine'))])
+    expect(await box.json(words, { env })).toMatchObject(failure('not-found', 'no namespace typo'));
+  expect(await nomad.api('/v1/vars?namespace=typo')).toEqual([]);
+});
+
 test('servers without a leader are an error', async () => {
   const box = operator(nomad);
   const NOMAD_ADDR = nomad.launchLeaderless();

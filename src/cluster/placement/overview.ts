@@ -5,17 +5,9 @@ import type { Nomad } from '../nomad/http.js';
 import { type Allocation, type Job, listAllocations, listBlocked, listJobs } from '../nomad/scheduler.js';
 import { listVariables, readVariable } from '../nomad/variables.js';
 import { type Entry, toEntry } from '../store/entry.js';
-import {
-  AGENTS_FOLDER,
-  busIdOfPath,
-  claimPath,
-  CLAIMS_FOLDER,
-  JOB_PREFIX,
-  jobId,
-  parseJobId,
-} from '../store/names.js';
+import { busIdOfPath, claimPath, CLAIMS_FOLDER, JOB_PREFIX, jobId, parseJobId } from '../store/names.js';
 import { clusterCommand } from '../store/lookup.js';
-import { readClaim } from '../store/store.js';
+import { listEntries, readClaim } from '../store/store.js';
 import { isAsWanted } from './job.js';
 import {
   berthOf,
@@ -128,7 +120,7 @@ export async function readEntries(
 ): Promise<Pick<Overview, 'remnants'> & { entries: Entry[] }> {
   const earlier = new Map(known.map((entry) => [entry.path, entry]));
   const remnants: Overview['remnants'] = [];
-  const read = (await listVariables(nomad, AGENTS_FOLDER)).listed.map(async ({ Path: path, ModifyIndex }) => {
+  const read = (await listEntries(nomad)).map(async ({ Path: path, ModifyIndex }) => {
     if (earlier.get(path)?.index === ModifyIndex) return earlier.get(path);
     const variable = await readVariable(nomad, path);
     try {

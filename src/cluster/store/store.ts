@@ -2,7 +2,7 @@ import * as v from 'valibot';
 import { TenureError } from '../../base/errors.js';
 import { asShape, type Shape } from '../../base/json.js';
 import type { Nomad } from '../nomad/http.js';
-import { listVariables, readVariable, writeVariable } from '../nomad/variables.js';
+import { type Listed, listVariables, readVariable, writeVariable } from '../nomad/variables.js';
 import {
   type AgentRecord,
   type Content,
@@ -32,7 +32,19 @@ export async function readDeclared(nomad: Nomad, busId: string): Promise<Entry |
 }
 
 export async function listBusIds(nomad: Nomad): Promise<string[]> {
-  return (await listVariables(nomad, AGENTS_FOLDER)).listed.map(({ Path }) => busIdOfPath(Path));
+  return (await listEntries(nomad)).map(({ Path }) => busIdOfPath(Path));
+}
+
+export async function listEntries(nomad: Nomad): Promise<Listed[]> {
+  const { listed } = await listVariables(nomad, AGENTS_FOLDER);
+  const { namespace = '' } = nomad.settings.query;
+  // Nomad lists, and even stores, variables in a namespace that does not exist.
+  if (
+    listed.length === 0 &&
+    (await nomad.send(`/v1/namespace/${encodeURIComponent(namespace)}`)).status === 404
+  )
+    throw new TenureError('not-found', `Nomad has no namespace ${namespace}. Check NOMAD_NAMESPACE.`);
+  return listed;
 }
 
 /** False if there is a variable of that name. */
