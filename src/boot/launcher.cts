@@ -22,9 +22,11 @@ function turnOptimiserOff(): void {
 const filename = `${__dirname}/${BUNDLE_NAME}.js`;
 // V8 unpacks all of a cache at once, so each command has its own.
 const command = /^[a-z]{1,20}$/.exec(process.argv[2] ?? '')?.[0] ?? 'any';
-const isSupervisor = command === 'up' || process.argv.slice(2).join(' ') === 'cluster-node supervise';
+const endsSoon = process.argv.some((word) => /^--(once|dry-run|materialize-only)$/.test(word));
+const isSupervisor =
+  (command === 'up' && !endsSoon) || process.argv.slice(2).join(' ') === 'cluster-node supervise';
 if (isSupervisor || BUNDLE_NAME.startsWith('exec-keeper')) turnOptimiserOff();
-const cache = new CodeCache(__dirname, BUNDLE_NAME, command);
+const cache = new CodeCache(__dirname, BUNDLE_NAME, isSupervisor ? 'supervisor' : command);
 const script = new vm.Script(fs.readFileSync(filename, 'latin1'), { filename, cachedData: cache.read() });
 (script.runInThisContext() as Bundle)(require, url.pathToFileURL(filename).href, (job) =>
   cache.learn(job, script),

@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
+import { until } from '../support/processes.js';
 import { REPOSITORY, sandbox } from '../support/sandbox.js';
 
 /** A copy of the built package that has never been run. */
@@ -92,4 +93,12 @@ test.each([['validate'], ['up', '--once']])('V8 accepts the cache that %s wrote'
   await run(words, { env });
   await run(words, { env });
   expect(fs.readFileSync(box.path('rejected'), 'utf8')).toBe('undefined\nfalse\n');
+});
+
+test('a supervisor, which runs under other V8 flags, does not share the cache of up --once', async () => {
+  const { box, run, caches } = freshPackage();
+  await run(['up', '--once']);
+  box.spawn(process.execPath, [box.path('dist/tenure.cjs'), 'up']);
+  await until(() => caches().some((file) => file.endsWith('_supervisor')));
+  expect(caches()).toHaveLength(2);
 });
