@@ -11,6 +11,8 @@ import type { TerminalSize } from '../keeper/protocol.js';
 const MAX_FINAL_READS = 256;
 // Linux hands over 4 KiB at most. After half of that, more is likely to wait, and one batch is cheaper to log.
 const MORE_WAITS_AFTER_BYTES = 2048;
+// The other terminals wait meanwhile.
+const LONGEST_BATCH_MS = 0.5;
 const BATCH = Buffer.allocUnsafeSlow(64 * 1024);
 
 /** The parts of node-pty that its types leave out. Its version is pinned for their sake. */
@@ -97,8 +99,10 @@ export class Terminal {
   /** The result holds only until the next call. A read that fails here fails again for the stream. */
   private readWaiting(): Buffer {
     let length = 0;
+    const untilMs = performance.now() + LONGEST_BATCH_MS;
+    const hasRoom = (): boolean => length < BATCH.length && performance.now() < untilMs;
     bestEffort(() => {
-      for (let last = Infinity; last >= MORE_WAITS_AFTER_BYTES && length < BATCH.length; length += last)
+      for (let last = Infinity; last >= MORE_WAITS_AFTER_BYTES && hasRoom(); length += last)
         last = fs.readSync(this.pty.fd, BATCH, length, BATCH.length - length, null);
     });
     return BATCH.subarray(0, length);
