@@ -1,14 +1,14 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { COMMANDS, loadCommand } from '../../src/cli/registry.js';
-import { REPOSITORY, sandbox, spec, task } from '../support/sandbox.js';
+import { sandbox, spec, task } from '../support/sandbox.js';
 
 // No test here may reach a Nomad, not even at its default address.
 const withoutNomad = (env) => sandbox({ env: { NOMAD_ADDR: 'unix:///nonexistent/nomad.sock', ...env } });
 
 test('one machine never loads the code for a cluster', async () => {
   const box = withoutNomad();
-  fs.cpSync(`${REPOSITORY}dist`, box.path('dist'), { recursive: true });
+  box.copyBuild();
   const holders = fs
     .readdirSync(box.path('dist'))
     .filter((name) => /\.c?js$/.test(name) && box.read(`dist/${name}`).includes('X-Nomad-Token'));

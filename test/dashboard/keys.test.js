@@ -148,10 +148,7 @@ test('it needs a terminal, and with --json draws on stderr', async () => {
 
 test('the terminal library is in one file, which only top needs', async () => {
   const box = sandbox();
-  fs.cpSync(`${REPOSITORY}dist`, box.path('dist'), {
-    recursive: true,
-    filter: (path) => !path.endsWith('/cache'),
-  });
+  box.copyBuild();
   const holders = fs
     .readdirSync(box.path('dist'), { recursive: true })
     .filter(

@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { isAlive, until } from '../support/processes.js';
-import { CLI, resultOf, sandbox, spec, task } from '../support/sandbox.js';
+import { resultOf, sandbox, spec, task } from '../support/sandbox.js';
 import {
   ageToEarlierBoot,
   editJson,
@@ -218,7 +218,8 @@ describe.runIf(process.geteuid() === 0 && spawnSync('unshare', ['-pf', '--mount-
     async function withUser(script) {
       const box = sandbox();
       box.write(box.seat('pine', 'agent.kdl'), spec('pine', task('exec'), 'stop-grace "0s"'));
-      await box.sh(`cp ${process.execPath} node; cp -r ${CLI.replace(/\/[^/]+$/, '')} dist; chown -R 1234 .`);
+      box.copyBuild();
+      await box.sh(`cp ${process.execPath} node; chown -R 1234 .`);
       const user =
         'user() { setpriv --reuid 1234 --regid 1234 --clear-groups ./node dist/tenure.cjs --json "$@" || true; }';
       const { code, stderr } = await box.spawn('unshare', [

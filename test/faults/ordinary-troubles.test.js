@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { publish } from '../../dist/index.js';
 import { isAlive, signal, until } from '../support/processes.js';
-import { REPOSITORY, resultOf, sandbox, sha256, spec, task } from '../support/sandbox.js';
+import { resultOf, sandbox, sha256, spec, task } from '../support/sandbox.js';
 import { editText, failure, kill, retiredAgent, runningAgent } from '../support/scenes.js';
 import { caught, expireLock } from '../support/steps.js';
 
@@ -158,10 +158,7 @@ test('doctor names a task that is down, and a keeper that has lost its socket', 
 
 test("doctor names a keeper's file that is missing from the package", async () => {
   const { box } = await retiredAgent();
-  fs.cpSync(`${REPOSITORY}dist`, box.path('dist'), {
-    recursive: true,
-    filter: (path) => !path.endsWith('/cache'),
-  });
+  box.copyBuild();
   const options = { cli: box.path('dist/tenure.cjs') };
   expect(await codesOf(box, options)).toEqual(['no-supervisor']);
   await box.sh('rm dist/exec-keeper.cjs dist/pty-keeper.*.js');

@@ -227,7 +227,7 @@ test('the other hooks leave a stub, stop for new mail once, and report a failure
 test('the rendered hooks survive an upgrade that moves the package, and verify sees damage', async () => {
   const box = await withHooks();
   const upWith = async (folder) => {
-    fs.cpSync(`${REPOSITORY}dist`, box.path(folder, 'dist'), { recursive: true });
+    box.copyBuild(`${folder}/dist`);
     fs.copyFileSync(`${REPOSITORY}package.json`, box.path(folder, 'package.json'));
     await box.ok(['up', '--once'], { cli: box.path(folder, 'dist/tenure.cjs') });
   };

@@ -1,15 +1,12 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { until } from '../support/processes.js';
-import { REPOSITORY, sandbox } from '../support/sandbox.js';
+import { sandbox } from '../support/sandbox.js';
 
 /** A copy of the built package that has never been run. */
 function freshPackage() {
   const box = sandbox({ env: { NODE_V8_COVERAGE: '' } });
-  fs.cpSync(`${REPOSITORY}dist`, box.path('dist'), {
-    recursive: true,
-    filter: (path) => !path.endsWith('/cache'),
-  });
+  box.copyBuild();
   const run = async (words, { node = process.execPath, env } = {}) => {
     const { code, signal, stderr } = await box.spawn(node, [box.path('dist/tenure.cjs'), ...words], { env })
       .done;

@@ -95,6 +95,12 @@ class Sandbox {
     return target;
   }
 
+  /** Copies the built package, without the start-up cache: other tests add and remove files there meanwhile. */
+  copyBuild(folder = 'dist') {
+    const filter = (path) => path !== join(REPOSITORY, 'dist/cache');
+    fs.cpSync(join(REPOSITORY, 'dist'), this.path(folder), { recursive: true, filter });
+  }
+
   /** Undefined if there is no such file. */
   read(path) {
     return unlessGone(() => fs.readFileSync(this.path(path), 'utf8'));
