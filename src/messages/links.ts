@@ -36,7 +36,10 @@ type Outcome<Schema extends string, Fields> = ({ schema: Schema; owner: string }
 export type AddResourceResult = Outcome<'tenure.resource-add.v1', { status: 'added'; filename: string }>;
 export type ListResourcesResult = Outcome<'tenure.resource-ls.v1', { status: 'ok'; resources: Link[] }>;
 export type ReadResourceResult = Outcome<'tenure.resource-read.v1', { status: 'ok'; resource: Link }>;
-export type RemoveResourceResult = Outcome<'tenure.resource-remove.v1', { status: 'removed'; filename: string }>;
+export type RemoveResourceResult = Outcome<
+  'tenure.resource-remove.v1',
+  { status: 'removed'; filename: string }
+>;
 
 async function open(options: OwnerOptions): Promise<{ owner: string; links: Folder }> {
   const book = await AddressBook.open(options);
@@ -46,7 +49,9 @@ async function open(options: OwnerOptions): Promise<{ owner: string; links: Fold
 
 function toLink(filename: string, { bytes, problem }: FileRead): Link {
   const { fields, body } = parseDocument(bytes?.toString() ?? '');
-  const [url = null, title = null, relation = null] = ['url', 'title', 'relation'].map((key) => fields.get(key));
+  const [url = null, title = null, relation = null] = ['url', 'title', 'relation'].map((key) =>
+    fields.get(key),
+  );
   return { filename, url, title, tags: splitTags(fields.get('tags')), relation, body, problem };
 }
 
