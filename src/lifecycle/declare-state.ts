@@ -53,6 +53,14 @@ export function needsEdit(agent: Agent, { state, reason }: Pick<StateRequest, 's
   return agent.desiredState !== state || !keepsReason;
 }
 
+export function refuseIfOfNix({ managedBy }: Agent, label: string, state: DesiredState): void {
+  if (managedBy !== 'nix') return;
+  throw new TenureError(
+    'managed',
+    `${label} is managed by Nix, which would undo an edit. Declare it ${state} there, and publish that.`,
+  );
+}
+
 /** Undefined if no spec declares the agent. */
 export function soleDeclaration(declarations: Declarations, busId: string): Declaration | undefined {
   const found = declarations.byBusId.get(busId) ?? [];
@@ -121,11 +129,7 @@ async function tryEdit(
   if (!needsEdit(agent, { state, reason })) return { isConflict: false, sha256: read.sha256, changed: false };
 
   refuseSymlinks(site.catalog, path);
-  if (agent.managedBy === 'nix')
-    throw new TenureError(
-      'managed',
-      `${path} is managed by Nix, which would undo an edit. Declare it ${state} there, and publish that.`,
-    );
+  refuseIfOfNix(agent, path, state);
   const { setDesiredState } = await import('../spec/edit.js');
   if (transaction === undefined) return undefined;
 

@@ -88,7 +88,11 @@ async function byLine(
       if (read.length > 0) await options.onLines(read, runtimeIds);
     },
   );
-  return { text: lines.map(({ type, text }) => (type === 'output' ? text : '')).join(''), lines };
+  return { text: outputOf(lines), lines };
+}
+
+export function outputOf(lines: LogLine[]): string {
+  return lines.map(({ type, text }) => (type === 'output' ? text : '')).join('');
 }
 
 export function toLogLine({ runtimeId, atMs, bytes, isEvent }: TaskLine): LogLine {

@@ -1,6 +1,7 @@
 import { type Activity, mostUrgent, unknownActivity } from '../backends/activity/activity.js';
 import { bestEffort, messageOf } from '../base/errors.js';
 import { asResult, type Failure, type OnNode } from '../base/result.js';
+import { compareText } from '../base/text.js';
 import type { Declarations } from '../catalog/declarations.js';
 import { discover } from '../catalog/discover.js';
 import { issuesOfSpec } from '../catalog/issue.js';
@@ -77,7 +78,7 @@ export function listAgents(options: SiteOptions): Promise<AgentsResult> {
       errors.push(...observation.errors);
       if (observation.refusal && rows.length > 0) notes.push(observation.refusal.message);
     }
-    agents.sort((a, b) => Number(a.identity > b.identity) - Number(a.identity < b.identity));
+    agents.sort((a, b) => compareText(a.identity, b.identity));
     return { status: errors.length > 0 ? 'incomplete' : 'ok', catalog: site.catalog, agents, errors, notes };
   });
 }

@@ -25,6 +25,12 @@ interface Events {
   resize: [];
 }
 
+export function makeRaw(input: NodeJS.ReadStream): void {
+  input.setRawMode(true);
+  // Node's raw mode still turns \n into \r\n, which misplaces the cursor of full-screen programs.
+  spawnSync('stty', ['-opost'], { stdio: ['inherit', 'ignore', 'ignore'] });
+}
+
 /** The terminal that `attach` runs in. `close` leaves it as it was found. */
 export class UserTerminal extends EventEmitter<Events> {
   private readonly found: FoundState = { modes: new Map(), colours: new Map() };
@@ -58,9 +64,7 @@ export class UserTerminal extends EventEmitter<Events> {
       detach,
       report: (sequence) => this.takeReport(sequence),
     });
-    input.setRawMode(true);
-    // Node's raw mode still turns \n into \r\n, which misplaces the cursor of full-screen programs.
-    spawnSync('stty', ['-opost'], { stdio: ['inherit', 'ignore', 'ignore'] });
+    makeRaw(input);
     input
       .on('end', detach)
       .on('error', detach)

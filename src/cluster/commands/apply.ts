@@ -2,6 +2,7 @@ import pLimit from 'p-limit';
 import { TenureError } from '../../base/errors.js';
 import { sha256 } from '../../base/hash.js';
 import { asResult } from '../../base/result.js';
+import { compareText } from '../../base/text.js';
 import { selectedHost } from '../../catalog/site.js';
 import { type ApplyOptions, readOrder } from '../../fleet/apply/order.js';
 import { type ApplyResult, type ApplyRow, failedRow, worstOf } from '../../fleet/apply/result.js';
@@ -75,7 +76,7 @@ export function apply(options: ApplyOptions): Promise<ApplyResult> {
           ...(await limit.map(dropped, (before) => pruneOne(nomad, rules, before, options))),
           ...(await limit.map(candidates, (one) => publishOne(nomad, rules, one))),
         ];
-    agents.sort((a, b) => Number(a.busId > b.busId) - Number(a.busId < b.busId));
+    agents.sort((a, b) => compareText(a.busId, b.busId));
     return { status: worstOf(agents), set, dryRun, agents, warnings };
   });
 }

@@ -1,6 +1,6 @@
 import { asResult } from '../../base/result.js';
 import type { TaskLine } from '../../logs/lines.js';
-import { type LogsOptions, type LogsResult, toLogLine } from '../../logs/logs.js';
+import { type LogsOptions, type LogsResult, outputOf, toLogLine } from '../../logs/logs.js';
 import { call } from '../calls/call.js';
 import type { LogEvent } from '../node/operations.js';
 import { groupByAgent } from '../store/lookup.js';
@@ -50,6 +50,6 @@ export function logs(options: LogsOptions): Promise<LogsResult> {
     gathered.sort((a, b) => (a.atMs ?? 0) - (b.atMs ?? 0));
     if (gathered.length > 0) await options.onLines(gathered, runtimeIds.flat());
     const lines = gathered.map(toLogLine);
-    return { ...first, text: lines.map(({ type, text }) => (type === 'output' ? text : '')).join(''), lines };
+    return { ...first, text: outputOf(lines), lines };
   });
 }

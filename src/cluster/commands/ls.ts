@@ -1,5 +1,6 @@
 import { TenureError } from '../../base/errors.js';
 import { asResult } from '../../base/result.js';
+import { compareText } from '../../base/text.js';
 import type { SiteOptions } from '../../catalog/site.js';
 import { type AgentRow, type AgentsResult, BLANK_ROW, declaredFields } from '../../status/agents.js';
 import { askEachNode } from '../calls/each-node.js';
@@ -21,7 +22,7 @@ export function listAgents(options: SiteOptions): Promise<AgentsResult> {
         return { identity: busId, ...BLANK_ROW, path: null, problems: [{ code, message }], node: null };
       }),
     ];
-    agents.sort((a, b) => Number(a.identity > b.identity) - Number(a.identity < b.identity));
+    agents.sort((a, b) => compareText(a.identity, b.identity));
     const given = [...new Set(answers.values())];
     const errors = given.flatMap((answer) => ('errors' in answer ? answer.errors : []));
     const notes = given.flatMap((answer) => (answer instanceof TenureError ? answer.message : []));

@@ -34,7 +34,6 @@ export function restartMany(options: RestartManyOptions): Promise<RestartManyRes
   return asResult('tenure.restart.v1', async () => {
     checkWaitOptions(options);
     checkChoice(options);
-    if (options.parallel === 0) throw new TenureError('usage', '--parallel takes 1 or more.');
     const nomad = connect(options, options.signal);
     const { targets, unreadable } = await chooseTargets(nomad, options.names);
     const begun = new Set<string>();

@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
-import { TenureError } from '../../base/errors.js';
 import { sha256 } from '../../base/hash.js';
 import { asResult } from '../../base/result.js';
 import {
   checkStateRequest,
   needsEdit,
+  refuseIfOfNix,
   type StateEdit,
   type StateRequest,
 } from '../../lifecycle/declare-state.js';
@@ -33,11 +33,7 @@ export async function editState(nomad: Nomad, first: Entry, request: StateReques
     }
     const agent = requireValid(entry);
     if (!needsEdit(agent, request)) return unchanged;
-    if (agent.managedBy === 'nix')
-      throw new TenureError(
-        'managed',
-        `${entry.busId} is managed by Nix, which would undo an edit. Declare it ${state} there, and publish that.`,
-      );
+    refuseIfOfNix(agent, entry.busId, state);
     const spec = withState(entry, request);
     const lastEdit = { beforeSha256: entry.sha256, afterSha256: sha256(spec), state, reason };
     if (await updateEntry(nomad, entry, { lastEdit }, { ...entry, spec }))

@@ -1,4 +1,3 @@
-import { spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { TenureError } from '../../base/errors.js';
 import { asResult } from '../../base/result.js';
@@ -7,6 +6,7 @@ import type { AttachOptions, AttachResult } from '../../terminal/attach.js';
 import { TerminalChanges } from '../../terminal/changes.js';
 import type { PeekOptions, PeekResult } from '../../terminal/peek.js';
 import type { SendOptions, SendResult } from '../../terminal/send.js';
+import { makeRaw } from '../../terminal/user-terminal.js';
 import { call } from '../calls/call.js';
 import type { ViewerInput } from '../node/terminals.js';
 import { requireEntry } from '../store/lookup.js';
@@ -46,8 +46,8 @@ export function attach(options: AttachOptions): Promise<AttachResult> {
       const resize = (): void => forward({ size: sizeNow() });
       output.on('resize', resize).on('error', leave);
       if (input.isTTY) {
-        input.setRawMode(true).on('data', type).on('end', leave).on('error', leave).resume();
-        spawnSync('stty', ['-opost'], { stdio: ['inherit', 'ignore', 'ignore'] });
+        makeRaw(input);
+        input.on('data', type).on('end', leave).on('error', leave).resume();
       }
       release = () => {
         output.off('resize', resize);

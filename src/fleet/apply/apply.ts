@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import { ifPresent } from '../../base/errors.js';
 import { pacer } from '../../base/pacer.js';
 import { asResult } from '../../base/result.js';
+import { compareText } from '../../base/text.js';
 import { throwIfAborted } from '../../base/time.js';
 import { Declarations, refuseFailedReads } from '../../catalog/declarations.js';
 import { SpecReader } from '../../catalog/discover.js';
@@ -41,7 +42,7 @@ export function apply(options: ApplyOptions): Promise<ApplyResult> {
     const agents = dryRun
       ? preview.map((step) => ({ ...step.row, diff: diffOf(site.catalog, step) }))
       : await carryOut(requestFor(site), new SpecReader(site), options);
-    agents.sort((a, b) => Number(a.busId > b.busId) - Number(a.busId < b.busId));
+    agents.sort((a, b) => compareText(a.busId, b.busId));
     const warnings = [...notes, ...warningsOn(site, wanted, dryRun ? [] : agents)];
     return { status: worstOf(agents), set, dryRun, agents, warnings };
   });

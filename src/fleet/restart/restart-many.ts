@@ -19,8 +19,6 @@ export interface RestartManyOptions extends SiteOptions, Choice, SettleOptions {
   fresh?: boolean | undefined;
   /** Wait for each agent's turn to end, and leave a blocked one alone. */
   whenIdle?: boolean | undefined;
-  /** How many agents may be down at a time. Default: 1. */
-  parallel?: number | undefined;
   /** Told of each agent as soon as its outcome is known. */
   onRow?: ((row: RestartRow) => void) | undefined;
 }
@@ -31,7 +29,6 @@ type Busy = Extract<Verdict, { kind: 'busy' }>;
 export function restartMany(options: RestartManyOptions): Promise<RestartManyResult> {
   return asResult('tenure.restart.v1', async () => {
     checkWaitOptions(options);
-    if (options.parallel === 0) throw new TenureError('usage', '--parallel takes 1 or more.');
     const chosen = await chooseTargets(new SpecReader(openSite(options)), options);
     const rollout = new Rollout(options);
     const agents = await Promise.all(

@@ -16,6 +16,8 @@ export interface Choice {
   all?: boolean | undefined;
   /** Only the tasks that have drifted, among the named ones or else among all. */
   drifted?: boolean | undefined;
+  /** How many agents may be down at a time. Default: 1. */
+  parallel?: number | undefined;
 }
 
 /** An agent, and those of its tasks that are to be restarted. */
@@ -38,7 +40,8 @@ export async function chooseTargets(asked: SpecReader, choice: Choice): Promise<
   return chosen;
 }
 
-export function checkChoice({ names, all, drifted }: Choice): void {
+export function checkChoice({ names, all, drifted, parallel }: Choice): void {
+  if (parallel === 0) throw new TenureError('usage', '--parallel takes 1 or more.');
   if (names.length > 0 && all) throw new TenureError('usage', 'Give either names or --all.');
   if (names.length === 0 && !all && !drifted)
     throw new TenureError(
