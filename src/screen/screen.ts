@@ -58,15 +58,6 @@ export class Screen {
     this.enqueue(data);
   }
 
-  /** Starts to draw what was held back. */
-  release(): void {
-    const { held } = this;
-    if (!held) return;
-    this.held = undefined;
-    clearTimeout(held.timer);
-    this.enqueue(held.flood.toOutput());
-  }
-
   /** Runs `read` when everything written so far is on the screen. */
   async whenCurrent<T>(read: () => T): Promise<T> {
     this.release();
@@ -101,6 +92,15 @@ export class Screen {
     if (!flood.add(data)) return false;
     this.held = { flood, timer: setTimeout(() => this.release(), DRAW_FLOOD_AFTER_MS) };
     return true;
+  }
+
+  /** Starts to draw what was held back. */
+  private release(): void {
+    const { held } = this;
+    if (!held) return;
+    this.held = undefined;
+    clearTimeout(held.timer);
+    this.enqueue(held.flood.toOutput());
   }
 
   private enqueue(data: Buffer): void {

@@ -1,8 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { Viewers } from '../../src/backends/pty/viewers.js';
 import { Flood } from '../../src/screen/flood.js';
 import { repaint } from '../../src/screen/repaint.js';
-import { keeperScreen, output, outputPiece, seeded } from './support.js';
+import { Emulator, keeperScreen, output, outputPiece, seeded } from './support.js';
 
 const size = fc.record({ columns: fc.integer({ min: 4, max: 14 }), rows: fc.integer({ min: 2, max: 6 }) });
 const STYLES = ['', '0', '1', '22', '31', '39', '44', '4:3', '58;5;3', '38;2;1;2;3'].map((s) => `\x1b[${s}m`);
@@ -52,9 +53,48 @@ test('a question in a flood is answered without anyone looking', async () => {
   await expect.poll(() => rig.answers).toBe('\x1b[24;1R');
 });
 
-test('a viewer that attaches during a flood gets its end', async () => {
+/** Attaches as the keeper does, so that the viewer decides the size. */
+function attachThroughViewers({ screen }, size) {
+  const terminal = new Emulator(size, 10_000);
+  const sizeWanted = (wanted) => wanted.columns !== screen.state.grid.size.columns && screen.resize(wanted);
+  const viewers = new Viewers(screen, { sizeWanted, focusChanged() {}, left() {} });
+  Object.assign(screen.listener, { changed: viewers.show.bind(viewers), isWatched: () => !viewers.isEmpty });
+  const send = ({ data }) => data && terminal.write(Buffer.from(data, 'base64'));
+  viewers.add({ send, socket: { on() {}, end() {}, writableLength: 0 } }, size, false);
+  return { terminal, viewers };
+}
+
+/** Writes the numbers from 0 to 9,999, each on a line, of which only the first hundred are drawn. */
+async function floodedScreen() {
   const rig = keeperScreen({ columns: 80, rows: 24 });
-  rig.screen.write(Buffer.from(`${'line\r\n'.repeat(200)}end`));
-  const viewer = rig.attach();
-  await expect.poll(() => viewer.lines().at(-1)).toBe('end');
+  const hundred = (nth) =>
+    Array.from({ length: 100 }, (_, line) => `${'\x1b[31m\x1b[0m'.repeat(20)}${nth * 100 + line}\r\n`).join(
+      '',
+    );
+  await rig.write(hundred(0));
+  for (let nth = 1; nth < 100; nth += 1) rig.screen.write(Buffer.from(hundred(nth)));
+  rig.screen.write(Buffer.from('end'));
+  return rig;
+}
+
+test.each([
+  { columns: 80, rows: 24 },
+  { columns: 120, rows: 60 },
+])(
+  'a viewer of $columns by $rows that attaches during a flood gets its last lines, with no gap',
+  async (size) => {
+    const { terminal } = attachThroughViewers(await floodedScreen(), size);
+    await expect.poll(() => terminal.lines().includes('end')).toBe(true);
+    const lines = terminal.lines().slice(0, terminal.lines().indexOf('end'));
+    expect(lines.length).toBeGreaterThanOrEqual(2000);
+    expect(lines).toEqual(lines.map((_, nth) => String(10_000 - lines.length + nth)));
+  },
+);
+
+test('a viewer that attaches during a flood gets its end, even if the task ends first', async () => {
+  const rig = await floodedScreen();
+  const ended = rig.screen.whenCurrent(() => viewers.end({ exitCode: 0, signal: null }));
+  const { terminal, viewers } = attachThroughViewers(rig, { columns: 80, rows: 24 });
+  await ended;
+  expect(terminal.lines().slice(-2)).toEqual(['9999', 'end']);
 });

@@ -36,6 +36,11 @@ export class Viewer {
     else this.scrollbackSeen = this.screen.state.grid.scrollback.total;
   }
 
+  /** It is sent no output until then. */
+  awaitRepaint(): void {
+    this.isBehind = true;
+  }
+
   repaint(): void {
     const { state } = this.screen;
     this.isBehind = this.client.socket.writableLength > MAX_BACKLOG_BYTES;

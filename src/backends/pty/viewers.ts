@@ -35,7 +35,6 @@ export class Viewers {
 
   add(client: Client, size: Size | null, readOnly: boolean): void {
     if (client.socket.destroyed || this.viewers.has(client)) return;
-    this.screen.release();
     const viewer = new Viewer(client, this.screen, usable(size), readOnly);
     client.socket.on('close', () => {
       viewer.close();
@@ -44,7 +43,10 @@ export class Viewers {
       this.listener.left(client);
     });
     this.viewers.set(client, viewer);
-    this.fit(viewer);
+    if (this.screen.isCurrent) return this.fit(viewer);
+    // Until a flood is drawn, the screen holds the lines from before those that were skipped.
+    viewer.awaitRepaint();
+    void this.screen.whenCurrent(() => this.viewers.has(client) && this.fit(viewer));
   }
 
   mayType(client: Client): boolean {
