@@ -197,6 +197,8 @@ export class Prompter {
         mayPressAgain = false;
       }
       await this.line.pause(job, CHECK_EVERY_MS);
+      // Output that waits to be drawn would pass for quiet.
+      await this.target.catchUp();
       if (!turn.hasBegun && waitedMs > REPORT_COMES_MS)
         turn.findUnreported(job.text, this.conversations?.check());
     }
