@@ -9,7 +9,6 @@ import { type Observation, type ObservedAgent, specIsUnchanged } from '../observ
 import { observe } from '../observe/observe.js';
 import { isSelected, type Selection } from '../observe/selection.js';
 import { ScanMemory } from '../process/scan-memory.js';
-import { ProcessTable } from '../process/table.js';
 import { applySteps } from './apply.js';
 import { plan } from './plan.js';
 import { AgentQueue } from './queue.js';
@@ -46,8 +45,7 @@ export interface ReconcilerOptions {
   /** The tag of the agent's launch that is to be stopped for its memory, if any. */
   overMemory?: (busId: string) => string | undefined;
   beforeFullPass?: () => void;
-  /** `table` is null if this machine does not own the host. */
-  afterFullPass: (table: ProcessTable | null) => void;
+  afterFullPass: (observation: Observation) => void;
   onChange: (change: Change) => void;
   onFailure: (error: unknown) => void;
   onIdle?: () => void;
@@ -160,7 +158,7 @@ export class Reconciler {
     this.settleUnowned(observation, isFull);
     if (!isFull) return;
     for (const busId of this.lastSeen.keys()) if (!observation.agents.has(busId)) this.forget(busId);
-    this.options.afterFullPass(table);
+    this.options.afterFullPass(observation);
   }
 
   private async currentSpecs(queued: string[]): Promise<{ declarations: Declarations; changed: string[] }> {

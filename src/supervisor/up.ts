@@ -18,13 +18,13 @@ import { dryRun, type PlannedStep } from './dry-run.js';
 import { materialize } from './materialize.js';
 import { reconcileOnce } from './once.js';
 import { PluginSweeper } from './plugin-sweeper.js';
+import type { RescanPeriods } from './rescans.js';
 import { Resident, type ResidentOptions } from './resident.js';
 
-export interface UpOptions extends SiteOptions {
+export interface UpOptions extends SiteOptions, RescanPeriods {
   mode: 'resident' | 'once' | 'dry-run' | 'materialize-only';
   agent?: string | undefined;
   task?: string | undefined;
-  intervalMs: number;
   takeOver: boolean;
   /** How long a superseded plugin generation is kept; null leaves them all to `gc`. */
   pluginGraceMs: number | null;

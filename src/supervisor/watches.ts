@@ -2,6 +2,16 @@ import fs from 'node:fs';
 import { basename } from 'node:path';
 import { errnoOf, errorOf } from '../base/errors.js';
 
+let activity = 0;
+
+/**
+ * Grows with every event, of interest or not, and every watch that fails. It counts for the whole process, whose
+ * watches share one queue: events that are lost when that overflows come after many that are not.
+ */
+export function watchActivity(): number {
+  return activity;
+}
+
 /**
  * Plain watches on folders; Node's recursive watch goes deaf once a file is renamed over.
  * An event is only a reason to check again, so a watch that fails costs time and nothing else.
@@ -17,6 +27,7 @@ export class FolderWatches {
     if (known) return void (known.isWanted = true);
     const failure = errorOf(() => {
       const watcher = fs.watch(path, (type, name) => {
+        activity += 1;
         const isRename = type === 'rename';
         // A watch stays with the old folder when a new one takes its name.
         const isOwnName = isRename && name === basename(path);
@@ -24,11 +35,15 @@ export class FolderWatches {
         else if (isRename) this.drop(`${path}/${name}`);
         onEvent(isOwnName ? null : name, isRename);
       });
-      watcher.on('error', () => this.drop(path));
+      watcher.on('error', () => {
+        activity += 1;
+        this.drop(path);
+      });
       this.watches.set(path, { watcher, isWanted: true });
     });
-    if (failure && !['ENOENT', 'ENOTDIR', 'EACCES'].includes(errnoOf(failure) ?? ''))
-      this.onFailure(path, failure);
+    if (!failure || ['ENOENT', 'ENOTDIR'].includes(errnoOf(failure) ?? '')) return;
+    activity += 1;
+    if (errnoOf(failure) !== 'EACCES') this.onFailure(path, failure);
   }
 
   /** Closes the watches that were not asked for again since the last call. */

@@ -175,6 +175,7 @@ class Sandbox {
     const mark = this.path(`trap-${(this.#traps += 1)}`);
     const env = { ...options.env, TRAP: JSON.stringify({ root: this.root, nth: 1, mark, ...trap }) };
     const handle = this.spawn(process.execPath, ['--require', TRAP, CLI, ...args], { ...options, env });
+    handle.steps = () => (this.read(`${mark}.steps`) ?? '').split('\n').slice(0, -1);
     handle.trapped = () => {
       const reached = JSON.parse(this.read(mark) ?? 'null');
       return trap.action !== 'SIGSTOP' || (reached && statOf(reached.pid)?.state === 'T') ? reached : null;

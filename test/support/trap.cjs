@@ -1,11 +1,12 @@
 // Preloaded into the built program to stop, kill or fail it right before one of its system calls, or a request to Nomad.
 // TRAP is JSON: {root, at, nth, action, mark, inKeeper, always}. `at` is matched against "<call> <paths>".
+// The action `note` only adds each match to the file <mark>.steps.
 const childProcess = require('node:child_process');
 const fs = require('node:fs');
 
 const trap = JSON.parse(process.env.TRAP);
 const isKeeper = process.argv[1].endsWith('-keeper.cjs');
-const { writeFileSync, renameSync, existsSync, readlinkSync } = fs;
+const { appendFileSync, writeFileSync, renameSync, existsSync, readlinkSync } = fs;
 const kill = process.kill.bind(process);
 const pattern = new RegExp(trap.at);
 let count = 0;
@@ -13,6 +14,7 @@ let depth = 0;
 
 function step(label) {
   if (isKeeper !== Boolean(trap.inKeeper) || !pattern.test(label)) return;
+  if (trap.action === 'note') return appendFileSync(`${trap.mark}.steps`, `${label}\n`);
   count += 1;
   if (trap.always ? count < trap.nth : count !== trap.nth || existsSync(trap.mark)) return;
   writeFileSync(`${trap.mark}.${process.pid}`, JSON.stringify({ pid: process.pid, label }));
