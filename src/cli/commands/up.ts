@@ -1,11 +1,10 @@
 import { TenureError } from '../../base/errors.js';
 import { formatDuration } from '../../base/units.js';
-import { Announcers } from '../../ding/announcers.js';
+import { upWithDing } from '../../fleet/up-with-ding.js';
 import { startNotifying } from '../../notify/notifier.js';
 import { DEFAULT_GRACE_MS } from '../../plugins/layout.js';
 import type { Change } from '../../reconcile/report.js';
 import { DEFAULT_RESCAN_PERIODS, type RescanPeriods } from '../../supervisor/rescans.js';
-import { up } from '../../supervisor/up.js';
 import { defineCommand } from '../command.js';
 import { untilInterrupted } from '../format.js';
 import { NOTIFY_FLAG, notifyCommand } from '../notify-flag.js';
@@ -65,12 +64,9 @@ export default defineCommand({
       const printer = isFailure && mode === 'materialize-only' ? sayAside : print;
       printer({ text: time, colour: 'dim' }, label, subject === null ? message : `${subject}: ${message}`);
     };
-    const printFailure = (message: string): void =>
-      printChange({ type: 'failed', agent: null, runtimeId: null, message, isFailure: true });
-    const announcers = new Announcers((agent, message) =>
-      printChange({ type: 'failed', agent, runtimeId: null, message, isFailure: true }),
-    );
-    return up({
+    const printFailure = (message: string, agent: string | null = null): void =>
+      printChange({ type: 'failed', agent, runtimeId: null, message, isFailure: true });
+    return upWithDing({
       ...args.site,
       mode,
       agent: args.text('agent'),
@@ -84,12 +80,12 @@ export default defineCommand({
       signal: mode === 'resident' ? untilInterrupted() : new AbortController().signal,
       onStart: ({ catalog, host }) => print(`serving host ${host} of ${catalog}`),
       onChange: printChange,
-      onAgent: (declarations, busId) => announcers.update(declarations, busId),
+      onDingFailure: (agent, message) => printFailure(message, agent),
       alongside:
         notify === undefined
           ? undefined
           : (site, selection) => startNotifying(site, selection, notify, printFailure),
-    }).finally(() => announcers.close());
+    });
   },
 
   print({ plan, changes }, args) {

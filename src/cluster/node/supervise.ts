@@ -3,10 +3,9 @@ import { join } from 'node:path';
 import { BUILD } from '../../base/build-info.js';
 import { ifPresent, TenureError } from '../../base/errors.js';
 import type { Site } from '../../catalog/paths.js';
-import { Announcers } from '../../ding/announcers.js';
+import { upWithDing } from '../../fleet/up-with-ding.js';
 import { prepareHost } from '../../observe/start-up.js';
 import { requireTagging } from '../../process/prlimit.js';
-import { up } from '../../supervisor/up.js';
 import { Nomad } from '../nomad/http.js';
 import type { Settings } from '../nomad/settings.js';
 import { awaitVariable } from '../nomad/variables.js';
@@ -99,9 +98,8 @@ export class NodeSupervisor {
 
   private async serve(site: Site): Promise<void> {
     const { signal } = this.over;
-    const announcers = new Announcers((agent, message) => log(`${agent}: ${message}`));
     const office = new PostOffice(this.nomad, site, this.self);
-    const result = await up({
+    const result = await upWithDing({
       ...site,
       mode: 'resident',
       intervalMs: RESCAN_MS,
@@ -110,10 +108,9 @@ export class NodeSupervisor {
       signal,
       onStart: () => log(`serving ${this.self.busId} from ${site.catalog}`),
       onChange: ({ type, runtimeId, message }) => log(`${type} ${runtimeId ?? ''} ${message}`),
-      onAgent: (declarations, busId) => announcers.update(declarations, busId),
+      onDingFailure: (agent, message) => log(`${agent}: ${message}`),
       alongside: () => office.open(signal),
     });
-    announcers.close();
     if (result.status === 'error') this.giveUp(1, result.message);
   }
 
