@@ -12,7 +12,7 @@ export interface Command<Outcome extends Result = Result, Own extends Flags = Fl
   /** As help shows them: `<id>` is required, `[id]` is not, and `...` takes the rest. */
   operands?: string[];
   flags?: Own;
-  /** Where it works; by default on a catalog alone. `anywhere` needs neither that nor a cluster. */
+  /** By default a catalog alone. `cluster` is set from cluster/reach.ts; `anywhere` needs neither. */
   reach?: 'cluster' | 'anywhere';
   run(args: Arguments<Own>, commands: Commands): Promise<Outcome>;
   /** For people. Failures and `--json` are printed elsewhere. */

@@ -1,3 +1,4 @@
+import { reachesCluster } from '../cluster/reach.js';
 import type { Command, Commands } from './command.js';
 
 export const COMMANDS: Commands = new Map<string, () => Promise<{ default: Command }>>([
@@ -60,7 +61,8 @@ export const COMMANDS: Commands = new Map<string, () => Promise<{ default: Comma
 export async function loadCommand(name: string): Promise<Command> {
   const load = COMMANDS.get(name);
   if (!load) throw new Error(`there is no command ${name}`);
-  return (await load()).default;
+  const command = (await load()).default;
+  return reachesCluster(name.split(' ')) ? { ...command, reach: 'cluster' } : command;
 }
 
 export function schemaOf(name: string): string {

@@ -22,7 +22,6 @@ export function printState(result: StateDeclared | StateConflict): void {
 
 export default defineCommand({
   summary: 'Declare an agent running, suspended or retired',
-  reach: 'cluster',
   operands: ['<id>', `<${STATES.join('|')}>`],
   flags: { ...REASON_FLAG, ...EDIT_FLAGS },
 

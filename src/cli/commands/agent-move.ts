@@ -7,7 +7,6 @@ import { say, warn } from '../output.js';
 
 export default defineCommand({
   summary: 'Move an agent of a cluster to another node, once nothing of it runs on the old one',
-  reach: 'cluster',
   operands: ['<id>'],
   flags: {
     to: { value: 'NODE', required: true, describe: "The node's name, or the start of its id" },

@@ -8,7 +8,6 @@ import { say, warn } from '../output.js';
 
 export default defineCommand({
   summary: "Write an agent's spec into its seat, by compare-and-swap",
-  reach: 'cluster',
   flags: {
     ...INPUT_FLAGS,
     'expect-absent': { describe: 'Only if the seat holds no spec' },

@@ -7,7 +7,6 @@ import { printState } from './agent-desired-state.js';
 
 export default defineCommand({
   summary: 'Declare an agent running again',
-  reach: 'cluster',
   operands: ['<id>'],
   flags: EDIT_FLAGS,
   run: (args) =>

@@ -9,7 +9,6 @@ import { printUnpublish } from './agent-unpublish.js';
 
 export default defineCommand({
   summary: 'Declare an agent retired, and optionally end and unpublish it',
-  reach: 'cluster',
   operands: ['<id>'],
   flags: {
     wait: { describe: 'Stop its tasks, and return when none is left' },

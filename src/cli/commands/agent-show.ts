@@ -57,7 +57,6 @@ function printTask(task: ShownTask): void {
 
 export default defineCommand({
   summary: "Show one agent's spec, digest and tasks",
-  reach: 'cluster',
   operands: ['<id>'],
 
   run: (args) => (clusterOf(args.site)?.showAgent ?? showAgent)({ ...args.site, id: args.subject }),

@@ -7,7 +7,6 @@ import { printState } from './agent-desired-state.js';
 
 export default defineCommand({
   summary: 'Declare an agent suspended, so that its tasks are stopped',
-  reach: 'cluster',
   operands: ['<id>'],
   flags: { ...REASON_FLAG, ...EDIT_FLAGS },
   run: (args) =>

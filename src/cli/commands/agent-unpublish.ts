@@ -15,7 +15,6 @@ export function printUnpublish(result: Unpublished | UnpublishRefused): void {
 
 export default defineCommand({
   summary: "Remove a retired agent's spec, once nothing of it runs",
-  reach: 'cluster',
   operands: ['<host.identity>'],
   flags: {
     'expect-sha256': { value: 'HEX', describe: 'The digest of the retired spec', required: true },

@@ -25,7 +25,6 @@ function detailOf({ status, beforeSha256, files, code, message, node }: ApplyRow
 
 export default defineCommand({
   summary: 'Make a set of agents match a folder of specs',
-  reach: 'cluster',
   operands: ['<dir>'],
   flags: {
     set: { value: 'NAME', required: true, describe: "The name that the folder's agents are published under" },

@@ -7,7 +7,6 @@ import { say, warn } from '../output.js';
 
 export default defineCommand({
   summary: "Use a task's terminal; Ctrl-\\ detaches",
-  reach: 'cluster',
   operands: ['<task>'],
   flags: {
     'read-only': { describe: 'Watch, without typing or resizing' },

@@ -6,7 +6,6 @@ import { say } from '../output.js';
 
 export default defineCommand({
   summary: 'Find what needs an operator, and say how to fix it',
-  reach: 'cluster',
   flags: { 'require-supervisor': { describe: 'Count a missing supervisor as a fault' } },
 
   run: (args) =>

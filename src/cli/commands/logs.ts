@@ -12,7 +12,6 @@ import { TextAndColours } from '../safe-output.js';
 
 export default defineCommand({
   summary: 'Print the output of tasks',
-  reach: 'cluster',
   operands: ['<task>', '[task...]'],
   flags: {
     lines: {

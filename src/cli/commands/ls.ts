@@ -6,7 +6,6 @@ import { type Cell, printTable, say, warn } from '../output.js';
 
 export default defineCommand({
   summary: 'List agents: which run, which are working, and which need you',
-  reach: 'cluster',
 
   run: (args) => (clusterOf(args.site)?.listAgents ?? listAgents)(args.site),
 

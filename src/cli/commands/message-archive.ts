@@ -7,7 +7,6 @@ import { say } from '../output.js';
 
 export default defineCommand({
   summary: 'Mark a message as handled',
-  reach: 'cluster',
   operands: NAME_OPERANDS,
   flags: AS_FLAG,
 

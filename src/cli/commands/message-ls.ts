@@ -9,7 +9,6 @@ import { messageRow, printContent } from '../print-mail.js';
 
 export default defineCommand({
   summary: 'List unread messages, oldest first',
-  reach: 'cluster',
   operands: ['[id]'],
   flags: {
     ...AS_FLAG,

@@ -8,7 +8,6 @@ import { isRunAsSt2 } from '../st2/name.js';
 
 export default defineCommand({
   summary: 'Print a message; it stays unread until it is archived',
-  reach: 'cluster',
   operands: NAME_OPERANDS,
   flags: {
     ...AS_FLAG,

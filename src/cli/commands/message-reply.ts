@@ -6,7 +6,6 @@ import { printSent } from '../print-mail.js';
 
 export default defineCommand({
   summary: 'Answer a message of your own inbox or archive',
-  reach: 'cluster',
   operands: ['<NAME>'],
   flags: DRAFT_FLAGS,
 

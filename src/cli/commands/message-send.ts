@@ -6,7 +6,6 @@ import { printSent } from '../print-mail.js';
 
 export default defineCommand({
   summary: "Put a message in an agent's inbox, and optionally wait for the reply",
-  reach: 'cluster',
   operands: ['<id>'],
   flags: {
     ...DRAFT_FLAGS,

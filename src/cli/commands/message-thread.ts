@@ -8,7 +8,6 @@ import { messageRow } from '../print-mail.js';
 
 export default defineCommand({
   summary: "List a message's whole thread, from every mailbox",
-  reach: 'cluster',
   operands: NAME_OPERANDS,
   flags: { ...AS_FLAG, tree: { describe: 'Indent each reply under its message' } },
 

@@ -6,7 +6,6 @@ import { say } from '../output.js';
 
 export default defineCommand({
   summary: "Print a task's screen as plain text",
-  reach: 'cluster',
   operands: ['<task>'],
   flags: {
     lines: { alias: 'n', value: 'N', describe: 'Print the last N lines, with those that have scrolled off' },

@@ -9,7 +9,6 @@ import { say, sayAside, sayText, warn } from '../output.js';
 
 export default defineCommand({
   summary: 'Give an agent a prompt once it is ready, and optionally wait for the answer',
-  reach: 'cluster',
   operands: ['<task>', '[TEXT]'],
   flags: {
     stdin: { describe: 'Read the text from standard input' },

@@ -22,7 +22,6 @@ function printRow({ status, busId, tasks, signals, code, message }: RestartRow):
 
 export default defineCommand({
   summary: 'Restart agents or tasks from their current specs; also unparks them',
-  reach: 'cluster',
   operands: ['[agent|task]...'],
   flags: {
     all: { describe: "Every one of this host's agents that should run" },

@@ -8,7 +8,6 @@ import { say, warn } from '../output.js';
 
 export default defineCommand({
   summary: "Type text and keys into a task's terminal",
-  reach: 'cluster',
   operands: ['<task>', '[TEXT]'],
   flags: {
     key: { value: 'KEY', repeats: true, describe: 'Press this after the text: enter, ctrl-c, up, ...' },

@@ -6,7 +6,6 @@ import { say } from '../output.js';
 
 export default defineCommand({
   summary: 'Watch all agents live, those who need you first, and attach to, prompt or stop them',
-  reach: 'cluster',
 
   run(args) {
     const { top } = clusterOf(args.site) ?? loadDashboard();

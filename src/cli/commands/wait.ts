@@ -7,7 +7,6 @@ import { say } from '../output.js';
 
 export default defineCommand({
   summary: 'Wait until agents are idle, working, blocked, done or in error',
-  reach: 'cluster',
   operands: ['<task>...'],
   flags: {
     until: { value: 'STATE[,STATE]', required: true, describe: `Some of ${ACTIVITY_STATES.join(', ')}` },

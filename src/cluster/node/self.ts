@@ -3,6 +3,7 @@ import { TenureError } from '../../base/errors.js';
 import { shellCommand } from '../../base/text.js';
 import type { Site } from '../../catalog/paths.js';
 import { phraseCommandsWith, stateHome } from '../../catalog/site.js';
+import { reachesCluster } from '../reach.js';
 import type { NodeName } from '../store/entry.js';
 import { clusterCommand } from '../store/lookup.js';
 import { jobId, parseJobId } from '../store/names.js';
@@ -23,10 +24,6 @@ export interface Self extends Omit<Seat, 'host'> {
 
 // The client passes on its own environment, with any token that its starter had.
 const NOT_FOR_AGENTS = /^(NOMAD_.*|CONSUL_(HTTP_)?TOKEN|VAULT_TOKEN|TENURE_CLUSTER)$/;
-
-const REACH_A_CLUSTER = 'agent apply attach doctor logs ls message peek prompt restart send top wait'.split(
-  ' ',
-);
 
 /** Also takes Nomad's variables out of this process, since tasks would inherit them. */
 export function takeSelf(): Self {
@@ -57,8 +54,7 @@ export function siteOf({ node }: Self, { busId, host, incarnation }: Seat): Site
 /** Whoever reads a message is not on this node. */
 function phraseForOperator({ catalog }: Site, words: string[], local: string): string {
   const job = catalog.slice(catalog.lastIndexOf('/') + 1);
-  const [name = ''] = words;
-  if (REACH_A_CLUSTER.includes(name)) return clusterCommand(...words);
-  if (name === 'tasks') return clusterCommand('agent', 'show', parseJobId(job)?.busId ?? '');
+  if (reachesCluster(words)) return clusterCommand(...words);
+  if (words[0] === 'tasks') return clusterCommand('agent', 'show', parseJobId(job)?.busId ?? '');
   return `${shellCommand('nomad', 'alloc', 'exec', '-job', job)} ${local}`;
 }
