@@ -5,7 +5,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { until } from '../support/processes.js';
 import { REPOSITORY } from '../support/sandbox.js';
 import { NODES } from './nomad.js';
-import { operator, useCluster } from './support.js';
+import { operator, otherNode, useCluster } from './support.js';
 
 const nomad = useCluster({ memoryMb: 1024 });
 const failure = (code, text) => ({ status: 'error', exit: 1, code, message: expect.stringContaining(text) });
@@ -148,6 +148,31 @@ test('a node without tenure is passed over, and named if there is no other', asy
   linkAll('tenure');
   expect((await box.launch('stuck')).node).toBe('ash');
   await box.remove('fits', 'stuck');
+});
+
+test('a move to a node without tenure is called off, and stops nothing', async () => {
+  const box = operator(nomad);
+  const { node, pid } = await box.running('stays');
+  onTestFinished(() => linkAll('tenure'));
+  nomad.link(otherNode(node), null);
+  expect(await box.json(['agent', 'move', 'stays', '--to', otherNode(node)])).toMatchObject(
+    failure('node-unfit', `pool.stays was not moved: the node ${otherNode(node)} cannot run tenure`),
+  );
+  expect([box.alive('stays'), (await box.jobs('stays')).length]).toMatchObject([[{ pid }], 1]);
+  await box.remove('stays');
+});
+
+test('a node that cannot prove a retirement says once that it is declared, and removes nothing', async () => {
+  const box = operator(nomad);
+  const { seat } = await box.running('vague');
+  const stamp = `${seat}/../../../.tenure/hosts/pool/stamp.json`;
+  const original = fs.readFileSync(stamp);
+  fs.writeFileSync(stamp, 'damaged');
+  const result = await box.json(['agent', 'retire', 'vague', '--unpublish']);
+  expect(result).toMatchObject(failure('runtime-unknown', 'is damaged'));
+  expect(result.message.match(/is declared retired/g)).toHaveLength(1);
+  fs.writeFileSync(stamp, original);
+  await box.remove('vague');
 });
 
 test('a node with another version takes no agent, and answers no command', async () => {

@@ -43,6 +43,7 @@ test('a paused client is runtime-unknown, and its agent is neither removed nor s
   await box.ok(['agent', 'move', 'pine', '--to', node]);
   const retired = await box.json(['agent', 'retire', 'pine', '--unpublish']);
   expect(retired).toMatchObject({ ...UNKNOWN, node, message: expect.stringContaining('is silent') });
+  expect(retired.message).toMatch(/^pool\.pine is declared retired\. pool\.pine: .* Next: nomad node status/);
   expect(
     await box.json(['agent', 'unpublish', 'pool.pine', '--expect-sha256', retired.sha256]),
   ).toMatchObject(UNKNOWN);
@@ -115,7 +116,9 @@ test('a drained node keeps its agent, which is unknown until the node is back', 
   await until(() => box.supervisorsOf(job).length === 0);
   const row = await box.untilAgent('yew', ({ problems }) => problems[0]?.message.includes('drained'));
   expect(row).toMatchObject({ actualState: 'unknown', node });
-  expect(await box.json(['agent', 'move', 'yew', '--to', otherNode(node)])).toMatchObject(UNKNOWN);
+  const moved = await box.json(['agent', 'move', 'yew', '--to', otherNode(node)]);
+  expect(moved).toMatchObject(UNKNOWN);
+  expect(moved.message).toMatch(/^pool\.yew: its node \w+ is drained.*\)\. Nothing proves .* --to \w+$/);
   await box.ok(['agent', 'move', 'yew', '--to', node]);
   const other = await box.running('new');
   expect(other.node).toBe(otherNode(node));
@@ -209,6 +212,23 @@ test("a node that was taken over from takes none of the agent's mail", async () 
   await until(() => fs.readFileSync(`${fresh.seat}/agent.kdl`, 'utf8').includes('retired'));
   for (const { pid } of [old, fresh]) signal(pid, 'SIGKILL');
   await box.remove('slow', 'writer');
+});
+
+test('mail that is on its way at an unpublish goes to the next agent of that name', async () => {
+  const box = operator(nomad);
+  await box.running('heir');
+  const [collector] = box.supervisorsOf((await box.jobs('heir'))[0]);
+  signal(collector, 'SIGSTOP');
+  await box.running('sender', { runs: 'tenure message send heir -m late; exec sleep 600' });
+  await until(async () => (await nomad.api('/v1/vars?prefix=tenure/mail')).length > 0);
+  await box.remove('heir', 'sender');
+  signal(collector, 'SIGKILL');
+  expect(await box.json(['message', 'ls', 'pool.heir'])).toMatchObject({ code: 'not-found' });
+
+  await box.running('heir');
+  const inbox = async () => (await box.ok(['message', 'ls', 'heir', '--include-body'])).messages;
+  expect(await until(async () => (await inbox())[0])).toMatchObject({ from: 'pool.sender', body: 'late\n' });
+  await box.remove('heir');
 });
 
 test('an unpublish after a take-over says what it has not proven', async () => {

@@ -1,4 +1,4 @@
-import { TenureError } from '../../base/errors.js';
+import { type ErrorCode, TenureError } from '../../base/errors.js';
 import { type Failure, toFailure } from '../../base/result.js';
 import { pollDelayMs, sleep } from '../../base/time.js';
 import type { OperationName } from '../node/operations.js';
@@ -16,6 +16,23 @@ import { readDeclared } from '../store/store.js';
 import { exchange, type Hooks, NotReached, type OptionsOf, type ResultOf } from './exchange.js';
 import { SILENCE_MS } from './lines.js';
 
+/** A call that gave no result. It keeps the parts of its message, for a caller that has other advice or names the agent itself. */
+export class CallFailed extends TenureError {
+  /** What went wrong, with the agent's name. */
+  readonly statement: string;
+  /** What went wrong and what to do, with no name put before it. */
+  readonly explanation: string;
+
+  constructor(code: ErrorCode, cause: string, subject: { busId: string; node: string | null }, fix?: string) {
+    const isSentence = cause.endsWith('.');
+    const [name, sentence] = isSentence ? ['', cause] : [`${subject.busId}: `, `${cause}.`];
+    const advice = fix === undefined ? '' : ` Next: ${fix}`;
+    super(code, name + sentence + advice, subject);
+    this.statement = name + sentence;
+    this.explanation = sentence + advice;
+  }
+}
+
 /** Runs an operation on an agent's node, once that has taken in `entry`. `berth` is for the node that it moves to. */
 export async function call<Name extends OperationName>(
   nomad: Nomad,
@@ -28,10 +45,8 @@ export async function call<Name extends OperationName>(
   const { patienceMs = SILENCE_MS, signal = nomad.signal } = hooks;
   const startMs = performance.now();
   let berth = hooks.berth ?? berthOf(entry);
-  const fail = ({ code, message }: Pick<TenureError, 'code' | 'message'>, advice = ''): TenureError => {
-    const sentence = /\.$/.test(message) ? message : `${busId}: ${message}.`;
-    return new TenureError(code, sentence + advice, { busId, node: berth.node?.name ?? null });
-  };
+  const fail = ({ code, message }: Pick<TenureError, 'code' | 'message'>, fix?: string): CallFailed =>
+    new CallFailed(code, message, { busId, node: berth.node?.name ?? null }, fix);
   for (;;) {
     const state = await readJobState(nomad, busId, berth);
     const allocation = liveAllocation(state, berth);
@@ -54,7 +69,7 @@ export async function call<Name extends OperationName>(
         });
       const trouble = troubleOf(entry, berth, state);
       if (trouble.code !== 'starting' || isLate())
-        throw fail({ code: codeFor(trouble, berth), message: trouble.message }, ` Next: ${trouble.fix}`);
+        throw fail({ code: codeFor(trouble, berth), message: trouble.message }, trouble.fix);
     }
     await sleep(Math.max(100, pollDelayMs(performance.now() - startMs)), signal);
     const now = berth.node ? undefined : await readDeclared(nomad, busId);

@@ -5,8 +5,9 @@ import { asResult, type Failure } from '../../base/result.js';
 import type { SiteOptions } from '../../catalog/site.js';
 import { checkWaitOptions, type WaitOptions } from '../../lifecycle/drain.js';
 import { describeBlockers, type TaskState } from '../../observe/proof.js';
-import { call } from '../calls/call.js';
+import { call, CallFailed } from '../calls/call.js';
 import type { ResultOf } from '../calls/exchange.js';
+import type { Luggage } from '../node/hand-over.js';
 import type { Nomad } from '../nomad/http.js';
 import { listNodes } from '../nomad/scheduler.js';
 import { settle } from '../placement/settle.js';
@@ -58,6 +59,20 @@ export interface MovePending extends MoveFields {
 export type MoveResult = Moved | MovePending | Failure<'tenure.agent-move.v1'>;
 
 type Next = NonNullable<AgentRecord['next']>;
+type Placed = Entry & { node: NodeName };
+
+/** What the old node has said of its end of the agent, or the operator in its place. */
+type Ending =
+  | { status: 'pending'; signals: SentSignal[]; tasks: TaskState[] }
+  | {
+      status: 'ended';
+      signals: SentSignal[];
+      isProven: boolean;
+      luggage: Luggage | null;
+      unproven?: string[] | undefined;
+    };
+type Ended = Extract<Ending, { status: 'ended' }>;
+type Evidence = Pick<Moved, 'isProven' | 'leftBehind' | 'unproven'>;
 
 /** Takes room on another node, ends the agent with proof, carries its mail over, and only then names the new node. */
 export function move(options: MoveOptions): Promise<MoveResult> {
@@ -67,57 +82,39 @@ export function move(options: MoveOptions): Promise<MoveResult> {
     const first = await requireEntry(nomad, options.id);
     const { busId } = first;
     const target = await findNode(nomad, options.to);
-    const outcome = {
-      busId,
-      from: first.node?.name ?? null,
-      node: target.name,
-      signals: [] as SentSignal[],
-      isProven: true,
-      leftBehind: [] as string[],
-    };
+    const signals: SentSignal[] = [];
+    const fields = { busId, from: first.node?.name ?? null, node: target.name, signals };
+    let evidence: Evidence = { isProven: true, leftBehind: [] };
 
+    // Each write may lose a race, so every step starts from a new read.
     for (;;) {
       const entry = await settle(nomad, busId);
       if (entry?.createIndex !== first.createIndex) throw notFound(busId);
+      const { node } = entry;
       const { next, incarnation } = entry.record;
-      const isThere = entry.node?.id === target.id;
-      if (isThere && !next)
-        return { status: first.node?.id === target.id ? 'unchanged' : 'moved', ...outcome };
-      // A move to its own node calls off one that has begun.
-      if (isThere) await updateEntry(nomad, entry, { next: null });
-      else if (next?.node.id !== target.id)
-        await updateEntry(nomad, entry, { next: { incarnation: randomName(), node: target } });
-      else {
-        await takeRoom(nomad, entry, next);
-        // It has never run. Only a claim settles the race with a node that has just found room for it.
-        if (!entry.node) {
-          await claim(nomad, incarnation, target);
-          continue;
-        }
-        const released = await release(nomad, entry, options);
-        const { proof, luggage } = released ?? {};
-        if (proof?.status === 'superseded' || proof?.status === 'generation-conflict') {
-          if ((await readDeclared(nomad, busId))?.index !== entry.index) continue;
-          throw new TenureError(
-            'runtime-unknown',
-            `${entry.node.name} has a later version of ${busId} than the servers have.`,
-          );
-        }
-        if (proof?.status === 'error')
-          throw new TenureError(proof.code, proof.message, { busId, node: entry.node.name });
-        outcome.signals.push(...(proof?.signals ?? []));
-        if (proof?.status === 'retirement-pending') {
-          const message = `${busId} has not ended on ${entry.node.name}: ${describeBlockers(proof.tasks)}. Run this command again to go on.`;
-          return { status: proof.status, ...outcome, node: entry.node.name, tasks: proof.tasks, message };
-        }
-        if (luggage) await call(nomad, entry, 'receive', { files: luggage.files }, { berth: next });
-        Object.assign(outcome, { isProven: released !== undefined, leftBehind: luggage?.leftBehind ?? [] });
-        if (proof?.unproven) Object.assign(outcome, { unproven: proof.unproven });
-        const unheard = released ? [] : [{ incarnation, node: entry.node }];
-        const abandoned = [...(entry.record.abandoned ?? []), ...unheard].slice(-MOST_ABANDONED);
-        // Only over the version at which the old node has ended it. A later one starts it there again.
-        await updateEntry(nomad, entry, { ...next, next: null, abandoned });
+      if (node?.id === target.id && !next)
+        return { status: first.node?.id === target.id ? 'unchanged' : 'moved', ...fields, ...evidence };
+      if (node?.id === target.id || next?.node.id !== target.id) {
+        await aimAt(nomad, entry, target);
+        continue;
       }
+      await takeRoom(nomad, entry, next);
+      // It has never run. Only a claim settles the race with a node that has just found room for it.
+      if (!node) {
+        await claim(nomad, incarnation, target);
+        continue;
+      }
+      const placed = { ...entry, node };
+      const ending = await endOnOldNode(nomad, placed, options);
+      if (!ending) continue;
+      signals.push(...ending.signals);
+      if (ending.status === 'pending') {
+        const { tasks } = ending;
+        const message = `${busId} has not ended on ${node.name}: ${describeBlockers(tasks)}. Run this command again to go on.`;
+        return { status: 'retirement-pending', ...fields, ...evidence, node: node.name, tasks, message };
+      }
+      await handOver(nomad, placed, next, ending);
+      evidence = { ...evidence, ...evidenceOf(ending) };
     }
   });
 }
@@ -145,19 +142,25 @@ async function findNode(nomad: Nomad, name: unknown): Promise<NodeName> {
   );
 }
 
+/** Notes where the agent goes next. A move to its own node calls off one that has begun. */
+async function aimAt(nomad: Nomad, entry: Entry, target: NodeName): Promise<void> {
+  const next = entry.node?.id === target.id ? null : { incarnation: randomName(), node: target };
+  await updateEntry(nomad, entry, { next });
+}
+
 /** Before anything is stopped. If the new node cannot serve, the move is called off. */
 async function takeRoom(nomad: Nomad, entry: Entry, next: Next): Promise<void> {
   const { busId } = entry;
   try {
     await call(nomad, entry, 'ready', {}, { berth: next, patienceMs: START_PATIENCE_MS });
   } catch (error) {
-    if (!(error instanceof TenureError) || !['runtime-unknown', 'node-unfit'].includes(error.code))
+    if (!(error instanceof CallFailed) || !['runtime-unknown', 'node-unfit'].includes(error.code))
       throw error;
     const state = await readJobState(nomad, busId, next);
     if (await updateEntry(nomad, entry, { next: null })) await settle(nomad, busId);
     const cause = state.blocked
       ? `${next.node.name} is drained, down or full (${describeBlock(state.blocked)}).`
-      : error.message.replace(`${busId}: `, '');
+      : error.explanation;
     throw new TenureError(state.blocked ? 'no-room' : error.code, `${busId} was not moved: ${cause}`, {
       busId,
       node: entry.node?.name,
@@ -165,19 +168,56 @@ async function takeRoom(nomad: Nomad, entry: Entry, next: Next): Promise<void> {
   }
 }
 
+/** Undefined if the variable has changed meanwhile, so that the node's answer is about the past. */
+async function endOnOldNode(nomad: Nomad, entry: Placed, options: MoveOptions): Promise<Ending | undefined> {
+  const { busId, node } = entry;
+  const released = await release(nomad, entry, options);
+  if (!released) return { status: 'ended', signals: [], isProven: false, luggage: null };
+  const { proof, luggage } = released;
+  if (proof.status === 'superseded' || proof.status === 'generation-conflict') {
+    if ((await readDeclared(nomad, busId))?.index !== entry.index) return undefined;
+    throw new TenureError(
+      'runtime-unknown',
+      `${node.name} has a later version of ${busId} than the servers have.`,
+    );
+  }
+  if (proof.status === 'error') throw new TenureError(proof.code, proof.message, { busId, node: node.name });
+  const signals = proof.signals ?? [];
+  if (proof.status === 'retirement-pending') return { status: 'pending', signals, tasks: proof.tasks };
+  return { status: 'ended', signals, isProven: true, luggage, unproven: proof.unproven };
+}
+
 /** Undefined if the old node is silent and the operator vouches for it. */
 async function release(
   nomad: Nomad,
-  entry: Entry,
+  entry: Placed,
   { timeoutMs, takeOver, onWaiting }: MoveOptions,
 ): Promise<ResultOf<'release'> | undefined> {
   try {
     return await call(nomad, entry, 'release', { timeoutMs }, { onEvent: onWaiting });
   } catch (error) {
-    if (!(error instanceof TenureError) || error.code !== 'runtime-unknown') throw error;
+    if (!(error instanceof CallFailed) || error.code !== 'runtime-unknown') throw error;
     if (takeOver) return undefined;
-    const cancel = clusterCommand('agent', 'move', entry.busId, '--to', entry.node?.name ?? '');
+    const cancel = clusterCommand('agent', 'move', entry.busId, '--to', entry.node.name);
     const advice = `Nothing proves that it has ended there, so it was not moved. If that machine is gone for good, add --take-over. To call the move off: ${cancel}`;
-    throw new TenureError(error.code, `${error.message.replace(/ Next: .*/s, '')} ${advice}`, error.details);
+    throw new TenureError(error.code, `${error.statement} ${advice}`, error.details);
   }
+}
+
+/** Carries the mail over, and then names the new node. */
+async function handOver(
+  nomad: Nomad,
+  entry: Placed,
+  next: Next,
+  { isProven, luggage }: Ended,
+): Promise<void> {
+  if (luggage) await call(nomad, entry, 'receive', { files: luggage.files }, { berth: next });
+  const unheard = isProven ? [] : [{ incarnation: entry.record.incarnation, node: entry.node }];
+  const abandoned = [...(entry.record.abandoned ?? []), ...unheard].slice(-MOST_ABANDONED);
+  // Only over the version at which the old node has ended it. A later one starts it there again.
+  await updateEntry(nomad, entry, { ...next, next: null, abandoned });
+}
+
+function evidenceOf({ isProven, luggage, unproven }: Ended): Evidence {
+  return { isProven, leftBehind: luggage?.leftBehind ?? [], ...(unproven && { unproven }) };
 }

@@ -101,8 +101,10 @@ export async function awaitEnd(
     if (answer.status === 'error' || answer.status === 'generation-conflict') {
       if ((await readDeclared(nomad, busId))?.index !== entry.index) continue;
       const code = answer.status === 'error' ? answer.code : 'runtime-unknown';
-      const said = answer.message.includes('is declared retired');
-      throw new TenureError(code, `${said ? '' : `${busId} is declared retired. `}${answer.message}`, fields);
+      // A failure from after the node's own edit has that edit's fields, and says so already.
+      const isAfterEdit = answer.status === 'error' && 'changed' in answer;
+      const preface = isAfterEdit ? '' : `${busId} is declared retired. `;
+      throw new TenureError(code, preface + answer.message, fields);
     }
     const evidence = { ...fields, tasks: answer.tasks, signals: answer.signals ?? [] };
     if (answer.status === 'retirement-pending')
