@@ -157,6 +157,23 @@ test('a move ends the agent with proof, and brings its mail along', async () => 
   await box.remove('elm');
 });
 
+test('a move whose task outlasts the wait is retirement-pending, and a repeat goes on', async () => {
+  const box = operator(nomad);
+  const stubborn = { runs: "[ -e resources/go ] || trap '' TERM HUP; exec sleep 600" };
+  const { node, pid, seat } = await box.running('tough', stubborn, 'stop-grace "1h"');
+  await until(() => fs.readFileSync(`/proc/${pid}/comm`, 'utf8') === 'sleep\n');
+  const words = ['agent', 'move', 'tough', '--to', otherNode(node)];
+  const pending = await box.json([...words, '--timeout', '1']);
+  expect(pending).toMatchObject({ status: 'retirement-pending', exit: 4, node, tasks: [{ pids: [pid] }] });
+  expect(box.launches('tough')).toHaveLength(1);
+
+  box.write(`${seat}/resources/go`, '');
+  process.kill(pid, 'SIGKILL');
+  expect(await box.ok(words)).toMatchObject({ status: 'moved', isProven: true });
+  expect((await box.launch('tough', 2)).node).toBe(otherNode(node));
+  await box.remove('tough');
+});
+
 test('an agent that waits for room is bound only to a node that has room for it', async () => {
   const box = operator(nomad);
   await box.json(box.publishArgs(box.spec('vast', 'limits { memory "1TiB" }')));

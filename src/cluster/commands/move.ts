@@ -111,7 +111,7 @@ export function move(options: MoveOptions): Promise<MoveResult> {
       if (ending.status === 'pending') {
         const { tasks } = ending;
         const message = `${busId} has not ended on ${node.name}: ${describeBlockers(tasks)}. Run this command again to go on.`;
-        return { status: 'retirement-pending', ...fields, ...evidence, node: node.name, tasks, message };
+        return { status: 'retirement-pending', ...fields, node: node.name, tasks, message };
       }
       await handOver(nomad, placed, next, ending);
       evidence = { ...evidence, ...evidenceOf(ending) };
