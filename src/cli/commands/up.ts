@@ -1,6 +1,6 @@
 import { TenureError } from '../../base/errors.js';
 import { formatDuration } from '../../base/units.js';
-import { upWithDing } from '../../fleet/up-with-ding.js';
+import { upWithDing } from '../../ding/up-with-ding.js';
 import { startNotifying } from '../../notify/notifier.js';
 import { DEFAULT_GRACE_MS } from '../../plugins/layout.js';
 import type { Change } from '../../reconcile/report.js';

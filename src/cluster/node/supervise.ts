@@ -3,9 +3,10 @@ import { join } from 'node:path';
 import { BUILD } from '../../base/build-info.js';
 import { ifPresent, TenureError } from '../../base/errors.js';
 import type { Site } from '../../catalog/paths.js';
-import { upWithDing } from '../../fleet/up-with-ding.js';
+import { upWithDing } from '../../ding/up-with-ding.js';
 import { prepareHost } from '../../observe/start-up.js';
 import { requireTagging } from '../../process/prlimit.js';
+import { DEFAULT_RESCAN_PERIODS } from '../../supervisor/rescans.js';
 import { Nomad } from '../nomad/http.js';
 import type { Settings } from '../nomad/settings.js';
 import { awaitVariable } from '../nomad/variables.js';
@@ -18,8 +19,6 @@ import { keepTrying, log } from './keep-trying.js';
 import { takeIn } from './mirror.js';
 import { PostOffice } from './post-office.js';
 import { type Self, siteOf } from './self.js';
-
-const RESCAN_MS = 30_000;
 
 /** The Task API needs no certificate, and takes the task's own identity. */
 function taskSettings({ secretsFolder, namespace }: Self): Settings {
@@ -102,7 +101,7 @@ export class NodeSupervisor {
     const result = await upWithDing({
       ...site,
       mode: 'resident',
-      intervalMs: RESCAN_MS,
+      ...DEFAULT_RESCAN_PERIODS,
       takeOver: false,
       pluginGraceMs: null,
       signal,

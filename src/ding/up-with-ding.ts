@@ -1,4 +1,4 @@
-import { Announcers } from '../ding/announcers.js';
+import { Announcers } from './announcers.js';
 import { up, type UpOptions, type UpResult } from '../supervisor/up.js';
 
 interface UpWithDingOptions extends Omit<UpOptions, 'onAgent'> {
