@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import { cpus, release, totalmem } from 'node:os';
 import { parseArgs } from 'node:util';
 import { measureApply } from './bench/apply.js';
-import { compareRest, compareSpeed } from './bench/compare.js';
+import { compareIdle, compareRest, compareSpeed } from './bench/compare.js';
 import { runFirstTime } from './bench/first-run.js';
 import { liveFleets } from './bench/fleet.js';
 import { measureGrowth, measureRestarts } from './bench/growth.js';
@@ -20,6 +20,7 @@ import { measureTurns } from './bench/turns.js';
 const PARTS = {
   speed: compareSpeed,
   rest: compareRest,
+  idle: compareIdle,
   echo: compareEcho,
   drain: compareDrain,
   turns: measureTurns,

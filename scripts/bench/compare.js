@@ -9,9 +9,11 @@ const SAMPLES_PER_ROUND = 4;
 const SETTLE_MS = 1500;
 // Long enough for every Node process, ours and pm2's, to have collected its start-up garbage.
 const REST_MS = 40_000;
-// It holds the supervisor's rescans at 60 and 90 seconds, well clear of its ends.
-const IDLE_MS = 60_000;
+const MEMORY_WINDOW_MS = 60_000;
 const MEMORY_READINGS = 6;
+// It holds the rescans at 330 and 630 seconds, and is a whole number of their periods.
+const IDLE_MS = 600_000;
+const IDLE_STEP_MS = 5000;
 
 const present = CONTENDERS.filter(({ missing }) => !missing);
 
@@ -71,18 +73,44 @@ export async function compareRest() {
     if (fleet.kind === 'pty')
       for (const pid of fleet.pids()) fs.writeFileSync(`/proc/${pid}/fd/1`, 'ready\n');
     await delay(REST_MS);
-    const beforeMs = fleet.cpuMs();
     const memory = [];
     while (memory.length < MEMORY_READINGS) {
-      await delay(IDLE_MS / MEMORY_READINGS);
+      await delay(MEMORY_WINDOW_MS / MEMORY_READINGS);
       memory.push(fleet.memoryMiB());
     }
-    results[name] = { memory, idle: [fleet.cpuMs() - beforeMs] };
+    results[name] = { memory };
     await fleet.destroy();
   }
   printComparison(results, [
     ['Memory, exec', 'memory', 'MiB', 1.3],
     ['Memory, PTY with screens', 'memory', 'MiB', 2.2, 'tenure, PTY'],
-    ['Idle CPU over 60 s', 'idle', 'ms', 0.5],
   ]);
+}
+
+/** Side by side, since the window is long. That counts against tenure, whose rescans read the others' tasks too. */
+export async function compareIdle() {
+  const fleets = new Map();
+  for (const { name, create } of present.filter(({ name }) => name !== 'tenure, PTY')) {
+    fleets.set(name, create(SIZE));
+    await fleets.get(name).timeStart();
+  }
+  await delay(REST_MS);
+  const beforeMs = new Map([...fleets].map(([name, fleet]) => [name, fleet.cpuMs()]));
+  const rescans = await countRescans(fleets.get('tenure').starter.pid);
+  const results = {};
+  for (const [name, fleet] of fleets) results[name] = { idle: [fleet.cpuMs() - beforeMs.get(name)] };
+  for (const fleet of fleets.values()) await fleet.destroy();
+  printComparison(results, [[`Idle CPU over 10 minutes, with ${rescans} rescans`, 'idle', 'ms', 0.5]]);
+}
+
+/** Waits out the window. A rescan shows as at least one read for each agent. */
+async function countRescans(pid) {
+  const readCalls = () => Number(/^syscr: (\d+)/m.exec(fs.readFileSync(`/proc/${pid}/io`, 'utf8'))[1]);
+  let rescans = 0;
+  for (let waitedMs = 0; waitedMs < IDLE_MS; waitedMs += IDLE_STEP_MS) {
+    const before = readCalls();
+    await delay(IDLE_STEP_MS);
+    if (readCalls() - before >= SIZE) rescans += 1;
+  }
+  return rescans;
 }
