@@ -23,7 +23,7 @@ const kernelCursor: PidCursor = { lastPid, forkCount, mayHaveWrappedSince: pidsM
  * the launches in question, so they are not read again unless their pid may have been reused.
  */
 export class ScanMemory {
-  private readonly known = new Map<number, ProcessEntry | 'kernel'>();
+  private known = new Map<number, ProcessEntry | 'kernel'>();
   private mark: { lastPid: number | null; forkCount: number | null } = { lastPid: null, forkCount: null };
 
   constructor(
@@ -35,12 +35,8 @@ export class ScanMemory {
     return scanProcesses({
       nowMs: () => this.source.nowMs(),
       scopes: () => this.source.scopes?.(({ tag, mark }) => isInQuestion(tag, mark)) ?? [],
-      list: () => {
-        const pids = this.source.list();
-        this.forgetReusedPids();
-        this.forgetEnded(new Set(pids));
-        return pids;
-      },
+      list: () => this.list(),
+      isListingCurrent: () => this.hasNothingForked(),
       read: (pid) => {
         const known = this.known.get(pid);
         if (known === 'kernel' || (known?.tag && !isInQuestion(known.tag, known.mark))) return known;
@@ -53,17 +49,27 @@ export class ScanMemory {
     });
   }
 
-  private forgetEnded(alive: Set<number>): void {
-    for (const pid of this.known.keys()) if (!alive.has(pid)) this.known.delete(pid);
+  /** The kernel counts a fork before the parent can go on, and so before it can die. */
+  private hasNothingForked(): boolean {
+    const { lastPid, forkCount } = this.mark;
+    return lastPid !== null && forkCount !== null && forkCount === this.cursor.forkCount();
   }
 
-  /** Pids are handed out in a circle, so the new ones lie between the last mark and this one. */
-  private forgetReusedPids(): void {
+  /** Pids are handed out in a circle, so those that may have been reused lie between the last mark and this one. */
+  private list(): number[] {
     const before = this.mark;
-    this.mark = { forkCount: this.cursor.forkCount(), lastPid: this.cursor.lastPid() };
-    const [from, to] = [before.lastPid, this.mark.lastPid];
+    const forkCount = this.cursor.forkCount();
+    const pids = this.source.list();
+    const [from, to] = [before.lastPid, this.cursor.lastPid()];
+    const earlier = this.known;
+    this.known = new Map();
+    this.mark = { forkCount, lastPid: to };
     if (from === null || to === null || to < from || this.cursor.mayHaveWrappedSince(before.forkCount))
-      this.known.clear();
-    else for (const pid of this.known.keys()) if (pid > from && pid <= to) this.known.delete(pid);
+      return pids;
+    for (const pid of pids) {
+      const entry = earlier.get(pid);
+      if (entry && (pid <= from || pid > to)) this.known.set(pid, entry);
+    }
+    return pids;
   }
 }

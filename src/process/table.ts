@@ -47,6 +47,8 @@ export interface ProcessSource {
   read(pid: number): ProcessEntry | 'gone' | 'zombie' | 'kernel';
   nowMs(): number;
   scopes?: typeof readScopes;
+  /** True only if no process at all was created since the last `list` began. */
+  isListingCurrent?(): boolean;
 }
 
 export const procSource: ProcessSource = {
@@ -100,10 +102,9 @@ function scanOnce(source: ProcessSource): { table: ProcessTable; wasTooSlow: boo
   };
 
   try {
-    // One listing is never enough: when pids wrap, a child can be born behind the cursor
-    // while its parent dies ahead of it.
+    // One listing can miss a child: when pids wrap, it can be born behind the cursor while its parent dies ahead of it.
     readNewPids();
-    while (!readNewPids() && source.nowMs() <= deadlineMs);
+    if (!source.isListingCurrent?.()) while (!readNewPids() && source.nowMs() <= deadlineMs);
     // A long pause also voids the scan, since a pid that was seen may have been reused.
     wasTooSlow = error === null && source.nowMs() > deadlineMs;
   } catch (failure) {

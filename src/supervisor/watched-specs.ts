@@ -1,6 +1,7 @@
 import { Declarations } from '../catalog/declarations.js';
 import { SpecReader } from '../catalog/discover.js';
 import { refuseHalfApplied } from '../catalog/half-applied.js';
+import { logsFolder, privateFolder } from '../catalog/paths.js';
 import { isSpecName } from '../catalog/walk.js';
 import { FolderWatches } from './watches.js';
 
@@ -21,14 +22,21 @@ export class WatchedSpecs {
   }
 
   async read(): Promise<Declarations> {
+    const { catalog } = this.reader.site;
+    const ownFolders = [privateFolder(catalog), logsFolder(catalog)];
     const declarations = await this.reader.read((path, isSeat) =>
       this.watches.watch(path, (name, isRename) => {
-        // Outside a seat, any new name may be a folder of specs.
-        if (name === null || isSpecName(name, isSeat) || (isRename && !isSeat)) this.listener();
+        // Outside a seat, any new name but tenure's own may be a folder of specs.
+        if (
+          name === null ||
+          isSpecName(name, isSeat) ||
+          (isRename && !isSeat && !ownFolders.includes(`${path}/${name}`))
+        )
+          this.listener();
       }),
     );
     this.watches.dropUnwanted();
-    refuseHalfApplied(this.reader.site.catalog);
+    refuseHalfApplied(catalog);
     return declarations;
   }
 

@@ -115,6 +115,22 @@ test("a scan's memory spares other agents' processes, but never a pid that may h
   ).toEqual([all, [10, 30], all, [10, 20, 30], all, all]);
 });
 
+test.each([
+  ['nothing was forked meanwhile', { forksPerListing: 0 }, [5]],
+  ['something was forked meanwhile', { forksPerListing: 1 }, [5, 2]],
+  ['the kernel counts no forks', { forksPerListing: 0, forks: null }, [5, 2]],
+  ['the kernel tells no last pid', { forksPerListing: 0, lastPid: null }, [5, 2]],
+])('a repeated scan lists again unless it is needless: %s', (_, kernel, found) => {
+  let { forks = 100 } = kernel;
+  const { forksPerListing, lastPid = 50 } = kernel;
+  const source = scripted([[5], [2, 5]]);
+  const memory = new ScanMemory(
+    { ...source, list: () => ((forks &&= forks + forksPerListing), source.list()) },
+    { lastPid: () => lastPid, forkCount: () => forks, mayHaveWrappedSince: () => false },
+  );
+  expect([...memory.scan(() => true).byPid.keys()]).toEqual(found);
+});
+
 testWith('cc')('a process that keeps calling exec from a second thread is never read as gone', async () => {
   const box = sandbox();
   box.write(

@@ -20,7 +20,7 @@ function watchScans(box, flags = NEVER_DUE) {
   return Object.assign(supervisor, {
     scans,
     untilQuiet: () => until(() => intervalsSinceScan() > 20, 'rescans to be left out'),
-    untilManyScans: () => until(() => scans() > 80, 'rescans to go on'),
+    untilManyScans: () => until(() => scans() > 60, 'rescans to go on'),
   });
 }
 
@@ -97,7 +97,7 @@ test.skipIf(!canMount)('a spec that is mounted into the catalog is followed', as
     env: { TRAP: JSON.stringify(trap), NODE_OPTIONS: `--require "${preload}"` },
   });
   const pid = await box.pid('pine');
-  await until(() => box.read('scans.steps').split('\n').length > 80, 'rescans to go on');
+  await until(() => box.read('scans.steps').split('\n').length > 60, 'rescans to go on');
   fs.writeFileSync(stored, spec('pine', task('exec'), RETIRED));
   await until(() => !isAlive(pid));
 });
