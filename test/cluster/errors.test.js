@@ -171,6 +171,7 @@ test('a node that cannot prove a retirement says once that it is declared, and r
   const result = await box.json(['agent', 'retire', 'vague', '--unpublish']);
   expect(result).toMatchObject(failure('runtime-unknown', 'is damaged'));
   expect(result.message.match(/is declared retired/g)).toHaveLength(1);
+  expect(result).toMatchObject({ tasks: expect.any(Array), signals: [] });
   fs.writeFileSync(stamp, original);
   await box.remove('vague');
 });

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { isAlive, signal } from '../support/processes.js';
+import { isAlive, signal, until } from '../support/processes.js';
 import { resultOf, sha256 } from '../support/sandbox.js';
 import { atEveryStep, caught } from '../support/steps.js';
 import { operator, otherNode, useCluster, WRITES } from './support.js';
@@ -14,6 +14,10 @@ async function killAt(box, words, nth) {
   await handle.done;
   return handle.trapped() !== null;
 }
+
+/** Nomad's servers learn that a supervisor runs a moment after it does. */
+const untilHealthy = (box) =>
+  expect.poll(async () => (await box.ok(['doctor'])).findings, { timeout: 30_000 }).toEqual([]);
 
 async function expectNothingLeft(box, name) {
   expect([box.alive(name), await box.jobs(name), await box.agent(name)]).toEqual([[], [], undefined]);
@@ -44,7 +48,7 @@ test('a publish killed at any step can be repeated, and starts one task', async 
     const wasKilled = await killAt(box, words, nth);
     const { node } = await box.ok(words);
     expect((await box.launch(`p${nth}`)).node).toBe(node);
-    expect((await box.ok(['doctor'])).findings).toEqual([]);
+    await untilHealthy(box);
     await box.remove(`p${nth}`);
     expect(box.launches(`p${nth}`)).toHaveLength(1);
     return wasKilled;
@@ -78,6 +82,40 @@ test('a move killed at any step can be repeated, and loses no mail', async () =>
     return wasKilled;
   });
   await box.remove('mover');
+});
+
+test('a suspend or a resume killed at any step can be repeated', async () => {
+  const box = operator(nomad);
+  await box.running('napper');
+  await atEveryStep(1, async (nth) => {
+    const repeated = async (...words) => {
+      const wasKilled = await killAt(box, words, nth);
+      await box.ok(words);
+      return wasKilled;
+    };
+    const wasSuspendKilled = await repeated('agent', 'suspend', 'napper', '--reason', 'later');
+    await until(() => box.alive('napper').length === 0, 'the suspension');
+    const wasResumeKilled = await repeated('agent', 'resume', 'napper');
+    await box.launch('napper', nth + 1);
+    expect([box.alive('napper').length, (await box.jobs('napper')).length]).toEqual([1, 1]);
+    return wasSuspendKilled || wasResumeKilled;
+  });
+  await box.remove('napper');
+});
+
+test('an apply killed at any step can be repeated, and starts one task', async () => {
+  const box = operator(nomad);
+  await atEveryStep(5, async (nth) => {
+    box.write(`new${nth}/agent.kdl`, box.spec(`n${nth}`));
+    const words = ['apply', box.path(`new${nth}`), '--set', `new${nth}`];
+    const wasKilled = await killAt(box, words, nth);
+    await box.ok(words);
+    await box.launch(`n${nth}`);
+    await untilHealthy(box);
+    await box.remove(`n${nth}`);
+    expect(box.launches(`n${nth}`)).toHaveLength(1);
+    return wasKilled;
+  });
 });
 
 test('a prune killed at any step can be repeated', async () => {

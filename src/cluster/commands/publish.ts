@@ -65,9 +65,8 @@ export async function nodeFor(nomad: Nomad, busId: string, written: object): Pro
     return entry?.node?.name ?? null;
   } catch (error) {
     if (!(error instanceof TenureError)) throw error;
-    const message = error.message.startsWith(busId)
-      ? error.message
-      : `${busId} is declared, but: ${error.message}`;
+    // A failure of the placement itself names the agent, and says so already.
+    const message = 'busId' in error.details ? error.message : `${busId} is declared, but: ${error.message}`;
     throw new TenureError(error.code, message, { ...written, node: null });
   }
 }

@@ -104,7 +104,8 @@ export async function awaitEnd(
       // A failure from after the node's own edit has that edit's fields, and says so already.
       const isAfterEdit = answer.status === 'error' && 'changed' in answer;
       const preface = isAfterEdit ? '' : `${busId} is declared retired. `;
-      throw new TenureError(code, preface + answer.message, fields);
+      const seen = 'tasks' in answer && { tasks: answer.tasks, signals: answer.signals };
+      throw new TenureError(code, preface + answer.message, { ...fields, ...seen });
     }
     const evidence = { ...fields, tasks: answer.tasks, signals: answer.signals ?? [] };
     if (answer.status === 'retirement-pending')

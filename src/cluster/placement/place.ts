@@ -33,6 +33,7 @@ export async function place(nomad: Nomad, busId: string): Promise<Entry | undefi
       throw new TenureError(
         code,
         `${busId} is declared, but ${trouble.message}. It starts when that changes. See: ${trouble.fix}`,
+        { busId },
       );
     }
     await sleep(Math.max(50, pollDelayMs(waitedMs)), nomad.signal);
