@@ -38,6 +38,8 @@ export interface StopProgress {
   remainingMs: number;
 }
 
+type Sent = Omit<StopProgress, 'remainingMs'>;
+
 interface Stop {
   agent: string | null;
   deadlineMs: number;
@@ -104,27 +106,36 @@ export class Stopper {
     const isFirst = (!known || newlyUntagged.length > 0) && this.writeStopping(target, stop, newlyUntagged);
 
     const remainingMs = stop.deadlineMs - monotonicMs();
-    const isBeginning = !known && isFirst;
-    if (!isBeginning && remainingMs <= 0)
-      return { ...this.send(target, stop, target.members, 'SIGKILL'), remainingMs };
+    if (!known && isFirst) return { ...this.begin(target, stop), remainingMs };
+    if (remainingMs <= 0) return { ...this.send(target, stop, target.members, 'SIGKILL'), remainingMs };
+    return { ...this.goOn(target, stop, remainingMs), remainingMs };
+  }
 
+  /** Signals all but the wrappers, which are paused, and the readers of pipes. */
+  private begin(target: StopTarget, stop: Stop): Sent {
     const order = new StopOrder(target.members, target.signal);
-    const paused = isBeginning ? pauseProcesses(order.wrappers()) : [];
-    const readers = isBeginning || stop.spared.size > 0 ? order.pipeReaders() : [];
-    for (const { pid } of isBeginning ? readers : []) stop.spared.set(pid, Infinity);
-    const due = isBeginning
-      ? target.members.filter((member) => !paused.includes(member) && !readers.includes(member))
-      : [
-          ...new Set([
-            ...order.released(remainingMs < target.graceMs / 2),
-            ...unfed(stop, target.members, readers),
-          ]),
-        ];
+    const paused = pauseProcesses(order.wrappers());
+    const readers = order.pipeReaders();
+    for (const { pid } of readers) stop.spared.set(pid, Infinity);
+    const due = target.members.filter((member) => !paused.includes(member) && !readers.includes(member));
+    return this.sendWithHangUps(target, stop, order, due);
+  }
+
+  /** Signals those that were held back, as their turn comes. */
+  private goOn(target: StopTarget, stop: Stop, remainingMs: number): Sent {
+    const order = new StopOrder(target.members, target.signal);
+    const readers = stop.spared.size > 0 ? order.pipeReaders() : [];
+    const released = order.released(remainingMs < target.graceMs / 2);
+    const due = new Set([...released, ...unfed(stop, target.members, readers)]);
+    return this.sendWithHangUps(target, stop, order, [...due]);
+  }
+
+  private sendWithHangUps(target: StopTarget, stop: Stop, order: StopOrder, due: ProcessEntry[]): Sent {
     const shells = order.idleShells().filter(({ pid }) => !stop.hungUp.has(pid));
     for (const { pid } of shells) stop.hungUp.add(pid);
     const first = this.send(target, stop, due, target.signal);
     const hangUps = this.send(target, stop, shells, 'SIGHUP');
-    return { signals: [...first.signals, ...hangUps.signals], errors: first.errors, remainingMs };
+    return { signals: [...first.signals, ...hangUps.signals], errors: first.errors };
   }
 
   /** True unless another writer's line came first; that one's deadline is then adopted. */
@@ -151,12 +162,7 @@ export class Stopper {
     return false;
   }
 
-  private send(
-    target: StopTarget,
-    stop: Stop,
-    members: ProcessEntry[],
-    signal: StopSignal,
-  ): Omit<StopProgress, 'remainingMs'> {
+  private send(target: StopTarget, stop: Stop, members: ProcessEntry[], signal: StopSignal): Sent {
     const runtimeId = target.record?.runtimeId ?? target.agent ?? '';
     const signals: SentSignal[] = [];
     const errors: string[] = [];
