@@ -6,7 +6,7 @@ import { readPresence } from '../catalog/presence.js';
 import type { Mailbox } from '../messages/mailbox.js';
 import { type Notices, readNotices, writeNotices } from '../messages/notices.js';
 import { monotonicMs } from '../process/clocks.js';
-import { FolderWatches } from '../supervisor/watches.js';
+import { FolderWatches, noteUnwatchable } from '../supervisor/watches.js';
 import { type TerminalAddress, type TerminalLink, withTerminal } from '../terminal/link.js';
 import { nextNotice, type Notice } from './notice.js';
 
@@ -75,6 +75,7 @@ export class Announcer {
     const { terminal, mailbox } = this.recipient;
     this.watch();
     const unread = mailbox.unread();
+    if (mailbox.inbox.isBehindSymlink()) noteUnwatchable();
     this.backlog ??= new Set(unread);
     this.notices ??= readNotices(terminal.site, terminal.busId);
     const stillUnread = new Set(unread);

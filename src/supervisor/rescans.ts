@@ -1,7 +1,5 @@
 import fs from 'node:fs';
-import { parseSocketName } from '../backends/keeper/channel.js';
 import { errorOf } from '../base/errors.js';
-import { listFolder } from '../base/files.js';
 import { LONGEST_TIMER_MS } from '../base/time.js';
 import { hostPath, type Site } from '../catalog/paths.js';
 import type { Observation } from '../observe/observation.js';
@@ -28,6 +26,8 @@ export class Rescans {
   private signs: string | undefined;
   /** Undefined unless the last rescan found that events can be relied on. */
   private keeperPids: number[] | undefined;
+  /** No watch covers what is added to a record, and a stop is begun there before the journal hears of it. */
+  private recordPaths: string[] = [];
 
   constructor(
     private readonly site: Site,
@@ -38,14 +38,15 @@ export class Rescans {
   }
 
   /** `areSpecsPlain`: all were read, and none through a link, whose other end no watch covers. */
-  noteFullPass({ table, refusal, errors }: Observation, areSpecsPlain: boolean): void {
+  noteFullPass({ agents, table, refusal, errors }: Observation, areSpecsPlain: boolean): void {
+    const records = [...agents.values()].flatMap(({ launches }) => launches.map(({ record }) => record));
+    this.recordPaths = records.map(({ path }) => path);
     this.keeperPids = undefined;
     if (!table || refusal || errors.length > 0 || !areSpecsPlain) return;
     errorOf(() => {
       if (!isOnOneLocalMount(this.site.catalog)) return;
-      this.keeperPids = listFolder(hostPath(this.site, 'keepers')).flatMap(
-        (name) => table.byTag.get(parseSocketName(name)?.keeperTag ?? '')?.[0]?.pid ?? [],
-      );
+      const keeperTags = new Set(records.flatMap(({ claim }) => claim?.keeperTag ?? []));
+      this.keeperPids = [...keeperTags].flatMap((tag) => table.byTag.get(tag)?.[0]?.pid ?? []);
     });
   }
 
@@ -71,7 +72,8 @@ export class Rescans {
   }
 
   private readSigns(): string {
-    const stats = HOST_FILES.map((name) => fs.statSync(hostPath(this.site, name), { throwIfNoEntry: false }));
+    const paths = [...HOST_FILES.map((name) => hostPath(this.site, name)), ...this.recordPaths];
+    const stats = paths.map((path) => fs.statSync(path, { throwIfNoEntry: false }));
     return JSON.stringify([watchActivity(), stats.map((stat) => [stat?.ino, stat?.size, stat?.ctimeMs])]);
   }
 

@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { basename } from 'node:path';
 import { errnoOf, errorOf } from '../base/errors.js';
+import { folderIdentity } from '../process/marks.js';
 
 let activity = 0;
 
@@ -12,20 +13,29 @@ export function watchActivity(): number {
   return activity;
 }
 
+/** For a look at something that can change without an event. Like a watch that fails, it keeps the next rescan due. */
+export function noteUnwatchable(): void {
+  activity += 1;
+}
+
 /**
  * Plain watches on folders; Node's recursive watch goes deaf once a file is renamed over.
  * An event is only a reason to check again, so a watch that fails costs time and nothing else.
  */
 export class FolderWatches {
-  private readonly watches = new Map<string, { watcher: fs.FSWatcher; isWanted: boolean }>();
+  private readonly watches = new Map<string, { watcher: fs.FSWatcher; folder: string; isWanted: boolean }>();
 
   constructor(private readonly onFailure: (path: string, error: Error) => void) {}
 
   /** `onEvent` gets the entry's name, or null if the folder itself was moved or removed. */
   watch(path: string, onEvent: (name: string | null, isRename: boolean) => void): void {
-    const known = this.watches.get(path);
-    if (known) return void (known.isWanted = true);
     const failure = errorOf(() => {
+      const folder = folderIdentity(path);
+      const known = this.watches.get(path);
+      if (known?.folder === folder) return void (known.isWanted = true);
+      // No event tells that a folder further up was replaced, or that a link on the way leads elsewhere.
+      known?.watcher.close();
+      this.watches.delete(path);
       const watcher = fs.watch(path, (type, name) => {
         activity += 1;
         const isRename = type === 'rename';
@@ -39,7 +49,7 @@ export class FolderWatches {
         activity += 1;
         this.drop(path);
       });
-      this.watches.set(path, { watcher, isWanted: true });
+      this.watches.set(path, { watcher, folder, isWanted: true });
     });
     if (!failure || ['ENOENT', 'ENOTDIR'].includes(errnoOf(failure) ?? '')) return;
     activity += 1;

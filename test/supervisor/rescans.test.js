@@ -2,6 +2,7 @@ import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { isOnOneLocalMount } from '../../src/process/mounts.js';
+import { LISTENS, nameAt, office } from '../messages/support.js';
 import { isAlive, signal, until } from '../support/processes.js';
 import { sandbox, spec, task } from '../support/sandbox.js';
 import { failure, RETIRED, runningAgent, startStray, stubborn } from '../support/scenes.js';
@@ -139,6 +140,72 @@ test('a stop that a killed command began is finished', async () => {
   await box.pid('pine', 'main', 2);
   expect(isAlive(pid)).toBe(false);
   expect(supervisor.steps().slice(paused, paused + 5)).toContain(SCAN);
+});
+
+test('a stop is finished although its command was killed before it wrote the journal', async () => {
+  const { box, pid } = await runningAgent('exec', stubborn('exec', '500ms'));
+  await watchScans(box).untilQuiet();
+  const trap = { at: '^kill \\d+ SIGTERM', action: 'SIGKILL' };
+  expect((await box.run(['restart', 'pine'], { trap })).signal).toBe('SIGKILL');
+  await box.pid('pine', 'main', 2);
+  expect(isAlive(pid)).toBe(false);
+});
+
+test('the exit of a task is found when its keeper has lost its socket and is paused', async () => {
+  const { box, pid } = await runningAgent('exec');
+  const supervisor = watchScans(box);
+  await supervisor.untilQuiet();
+  const scans = supervisor.scans();
+  fs.rmSync(box.hostPath('keepers', fs.readdirSync(box.hostPath('keepers'))[0]));
+  await until(() => supervisor.scans() > scans);
+  await supervisor.untilQuiet();
+  signal(box.keepers('exec')[0], 'SIGSTOP');
+  signal(pid, 'SIGKILL');
+  await box.pid('pine', 'main', 2);
+});
+
+test('specs are watched again after a folder above the catalog is replaced', async () => {
+  const box = sandbox({ catalogName: 'project/catalog' });
+  box.declare('pine', task('exec'), RETIRED);
+  const supervisor = watchScans(box);
+  await supervisor.untilQuiet();
+  const scans = supervisor.scans();
+  signal(supervisor.pid, 'SIGSTOP');
+  await box.sh('mv project old; cp -a old project');
+  signal(supervisor.pid, 'SIGCONT');
+  await until(() => supervisor.scans() > scans);
+  await supervisor.untilQuiet();
+  box.declare('pine', task('exec'));
+  await box.pid('pine');
+});
+
+test('records are watched again after .tenure is replaced by a copy', async () => {
+  const { box } = await runningAgent('exec');
+  const supervisor = watchScans(box);
+  await supervisor.untilQuiet();
+  const scans = supervisor.scans();
+  signal(supervisor.pid, 'SIGSTOP');
+  await box.sh('mv catalog/.tenure old; cp -a old catalog/.tenure');
+  signal(supervisor.pid, 'SIGCONT');
+  await until(() => supervisor.scans() > scans);
+  await supervisor.untilQuiet();
+  box.write(box.hostPath('tasks', 'dev3.elm.main', 'stranger'), '');
+  await until(() => supervisor.stdout.includes('dev3.elm.main'), 'the new record to be seen');
+});
+
+test('mail is announced when the link to its folder comes to lead elsewhere', async () => {
+  const box = office();
+  box.declare('pine', LISTENS, 'ding');
+  await box.sh('mkdir -p first/inbox; ln -s first current');
+  fs.symlinkSync(box.path('current'), box.seat('pine', 'resources'));
+  const supervisor = watchScans(box);
+  await until(() => supervisor.stdout.includes('launched'));
+  await box.ok(['wait', 'pine', '--until', 'idle']);
+  const steps = supervisor.steps().length;
+  await until(() => supervisor.steps().length > steps + 100);
+  box.write(`second/inbox/${nameAt(1)}`, 'hello');
+  await box.sh('ln -sfn second current');
+  await box.untilHeard('pine', 1);
 });
 
 test('a supervisor whose claim has gone to another one ends', async () => {
