@@ -82,6 +82,7 @@ function scanOnce(source: ProcessSource): { table: ProcessTable; wasTooSlow: boo
   const entries: ProcessEntry[] = [];
   let error: string | null = null;
   let wasTooSlow = false;
+  let hasSeemedGone = false;
 
   const readNewPids = (): boolean => {
     let settled = true;
@@ -93,7 +94,9 @@ function scanOnce(source: ProcessSource): { table: ProcessTable; wasTooSlow: boo
         if (typeof entry === 'object') entries.push(entry);
         // It may have forked before it died, and the child is not in this listing.
         else if (entry !== 'kernel') settled = false;
-        if (entry === 'gone') seen.delete(pid);
+        if (entry !== 'gone') continue;
+        seen.delete(pid);
+        hasSeemedGone = true;
       } catch (failure) {
         error ??= `process ${pid} cannot be read: ${messageOf(failure)}`;
       }
@@ -104,7 +107,8 @@ function scanOnce(source: ProcessSource): { table: ProcessTable; wasTooSlow: boo
   try {
     // One listing can miss a child: when pids wrap, it can be born behind the cursor while its parent dies ahead of it.
     readNewPids();
-    if (!source.isListingCurrent?.()) while (!readNewPids() && source.nowMs() <= deadlineMs);
+    // A process can seem gone for an instant when its second thread calls exec, which no fork count shows.
+    if (hasSeemedGone || !source.isListingCurrent?.()) while (!readNewPids() && source.nowMs() <= deadlineMs);
     // A long pause also voids the scan, since a pid that was seen may have been reused.
     wasTooSlow = error === null && source.nowMs() > deadlineMs;
   } catch (failure) {

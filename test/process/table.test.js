@@ -131,6 +131,16 @@ test.each([
   expect([...memory.scan(() => true).byPid.keys()]).toEqual(found);
 });
 
+test('a repeated scan reads again what seemed gone, although nothing was forked', () => {
+  const source = scripted([[5], [5]]);
+  let reads = 0;
+  const memory = new ScanMemory(
+    { ...source, read: (pid) => ((reads += 1) === 1 ? 'gone' : source.read(pid)) },
+    { lastPid: () => 50, forkCount: () => 100, mayHaveWrappedSince: () => false },
+  );
+  expect([...memory.scan(() => true).byPid.keys()]).toEqual([5]);
+});
+
 testWith('cc')('a process that keeps calling exec from a second thread is never read as gone', async () => {
   const box = sandbox();
   box.write(
