@@ -15,7 +15,7 @@ export interface RescanPeriods {
 
 export const DEFAULT_RESCAN_PERIODS = { intervalMs: 30_000, maxIntervalMs: 300_000 } as const;
 
-/** Every command that acts on a task writes the journal. The others say who may supervise. */
+/** Every command that acts on a task changes the journal. The others say who may supervise. */
 const HOST_FILES = ['journal.jsonl', 'stamp.json', 'supervisor'] as const;
 
 /** The rescan's timer. It leaves a rescan out if nothing has happened since the last, and any change would be announced. */
@@ -26,8 +26,6 @@ export class Rescans {
   private signs: string | undefined;
   /** Undefined unless the last rescan found that events can be relied on. */
   private keeperPids: number[] | undefined;
-  /** No watch covers what is added to a record, and a stop is begun there before the journal hears of it. */
-  private recordPaths: string[] = [];
 
   constructor(
     private readonly site: Site,
@@ -39,13 +37,12 @@ export class Rescans {
 
   /** `areSpecsPlain`: all were read, and none through a link, whose other end no watch covers. */
   noteFullPass({ agents, table, refusal, errors }: Observation, areSpecsPlain: boolean): void {
-    const records = [...agents.values()].flatMap(({ launches }) => launches.map(({ record }) => record));
-    this.recordPaths = records.map(({ path }) => path);
     this.keeperPids = undefined;
     if (!table || refusal || errors.length > 0 || !areSpecsPlain) return;
     errorOf(() => {
       if (!isOnOneLocalMount(this.site.catalog)) return;
-      const keeperTags = new Set(records.flatMap(({ claim }) => claim?.keeperTag ?? []));
+      const launches = [...agents.values()].flatMap((agent) => agent.launches);
+      const keeperTags = new Set(launches.flatMap(({ record }) => record.claim?.keeperTag ?? []));
       this.keeperPids = [...keeperTags].flatMap((tag) => table.byTag.get(tag)?.[0]?.pid ?? []);
     });
   }
@@ -72,8 +69,7 @@ export class Rescans {
   }
 
   private readSigns(): string {
-    const paths = [...HOST_FILES.map((name) => hostPath(this.site, name)), ...this.recordPaths];
-    const stats = paths.map((path) => fs.statSync(path, { throwIfNoEntry: false }));
+    const stats = HOST_FILES.map((name) => fs.statSync(hostPath(this.site, name), { throwIfNoEntry: false }));
     return JSON.stringify([watchActivity(), stats.map((stat) => [stat?.ino, stat?.size, stat?.ctimeMs])]);
   }
 

@@ -55,7 +55,8 @@ test('--max-interval cannot be below --interval', async () => {
   expect(await box.json(['up', '--max-interval', '10s'])).toMatchObject(failure('usage', 2));
 });
 
-const PINE = spec('pine', task('exec', 'main', 'exec sleep 600', 'cwd "/"'));
+const storePine = (box) =>
+  box.write('store/agent.kdl', spec('pine', task('exec', 'main', 'exec sleep 600', `cwd "${box.root}"`)));
 const intoSeat = (link) => (box, stored) => {
   fs.mkdirSync(box.seat('pine'), { recursive: true });
   link(stored, box.seat('pine', 'agent.kdl'));
@@ -71,7 +72,7 @@ test.each([
 ])('no rescan is left out while %s', async (_, arrange) => {
   const box = sandbox();
   fs.mkdirSync(box.seat(''), { recursive: true });
-  arrange(box, box.write('store/agent.kdl', PINE));
+  arrange(box, storePine(box));
   await watchScans(box).untilManyScans();
 });
 
@@ -79,7 +80,7 @@ test('rescans begin again when a link appears in a quiet catalog', async () => {
   const box = sandbox();
   const supervisor = watchScans(box);
   await supervisor.untilQuiet();
-  const stored = box.write('store/agent.kdl', PINE);
+  const stored = storePine(box);
   intoSeat(fs.symlinkSync)(box, stored);
   const { pid } = (await box.untilRow('dev3.pine.main', 'running')).runtime;
   await supervisor.untilManyScans();
