@@ -7,10 +7,12 @@ import { CONTENDERS } from './supervisors.js';
 const SIZE = 100;
 const SAMPLES_PER_ROUND = 4;
 const SETTLE_MS = 1500;
-// Long enough for every Node process, ours and pm2's, to have collected its start-up garbage.
+// By then a Node process, ours or pm2's, has usually collected its start-up garbage.
 const REST_MS = 40_000;
 const MEMORY_WINDOW_MS = 60_000;
 const MEMORY_READINGS = 6;
+// V8 may put that off for 100 seconds, and it costs as much as a rescan.
+const IDLE_FROM_MS = 130_000;
 // It holds the rescans at 330 and 630 seconds, and is a whole number of their periods.
 const IDLE_MS = 600_000;
 const IDLE_STEP_MS = 5000;
@@ -87,27 +89,20 @@ export async function compareRest() {
   ]);
 }
 
-/** Gives each contender's CPU time over the window, and what `wait` gave. */
-async function measureIdle(contenders, wait) {
-  const fleets = contenders.map(({ create }) => create(SIZE));
-  for (const fleet of fleets) await fleet.timeStart();
-  await delay(REST_MS);
-  const beforeMs = fleets.map((fleet) => fleet.cpuMs());
-  const seen = await wait(fleets);
-  const usedMs = fleets.map((fleet, index) => fleet.cpuMs() - beforeMs[index]);
-  for (const fleet of fleets) await fleet.destroy();
-  return [Object.fromEntries(contenders.map(({ name }, index) => [name, { idle: [usedMs[index]] }])), seen];
-}
-
-/** tenure runs alone, since its rescans would read the others' tasks. The peers share a window, which is long. */
+/** Side by side, since the window is long. That counts against tenure, whose rescans read the others' tasks too. */
 export async function compareIdle() {
-  const tenure = present.filter(({ name }) => name === 'tenure');
-  const peers = present.filter(({ name }) => !name.startsWith('tenure'));
-  const [ours, rescans] = await measureIdle(tenure, ([fleet]) => countRescans(fleet.starter.pid));
-  const [theirs] = peers.length > 0 ? await measureIdle(peers, () => delay(IDLE_MS)) : [];
-  printComparison({ ...ours, ...theirs }, [
-    [`Idle CPU over 10 minutes, with ${rescans} rescans`, 'idle', 'ms', 0.5],
-  ]);
+  const fleets = new Map();
+  for (const { name, create } of present.filter(({ name }) => name !== 'tenure, PTY')) {
+    fleets.set(name, create(SIZE));
+    await fleets.get(name).timeStart();
+  }
+  await delay(IDLE_FROM_MS);
+  const beforeMs = new Map([...fleets].map(([name, fleet]) => [name, fleet.cpuMs()]));
+  const rescans = await countRescans(fleets.get('tenure').starter.pid);
+  const results = {};
+  for (const [name, fleet] of fleets) results[name] = { idle: [fleet.cpuMs() - beforeMs.get(name)] };
+  for (const fleet of fleets.values()) await fleet.destroy();
+  printComparison(results, [[`Idle CPU over 10 minutes, with ${rescans} rescans`, 'idle', 'ms', 0.5]]);
 }
 
 /** Waits out the window. A rescan shows as at least one read for each agent. */
