@@ -81,11 +81,10 @@ export function identityOf({ host }: Site, busId: string): string {
 
 /** Creates a folder that only its owner can enter and that git ignores. */
 export function ensureIgnoredFolder(path: string): void {
-  const ignore = `${path}/.gitignore`;
-  // The size is checked because a crash may have left the file empty.
-  if (fs.statSync(ignore, { throwIfNoEntry: false })?.size) return;
   tolerate(['EEXIST'], () => fs.mkdirSync(path, { mode: 0o700 }));
-  fs.writeFileSync(ignore, '*\n');
+  const ignore = join(path, '.gitignore');
+  // The size is checked because a crash may have left the file empty.
+  if (!fs.statSync(ignore, { throwIfNoEntry: false })?.size) fs.writeFileSync(ignore, '*\n');
 }
 
 export function ensureHostFolder(site: Site, ...entries: HostEntry[]): void {
