@@ -11,7 +11,7 @@ const SETTLE_MS = 1500;
 const REST_MS = 40_000;
 const MEMORY_WINDOW_MS = 60_000;
 const MEMORY_READINGS = 6;
-// V8 may put that off for 100 seconds, and it costs as much as a rescan.
+// V8 may put off collecting start-up garbage for 100 seconds, and that costs as much as a rescan.
 const IDLE_FROM_MS = 130_000;
 // It holds the rescans at 330 and 630 seconds, and is a whole number of their periods.
 const IDLE_MS = 600_000;

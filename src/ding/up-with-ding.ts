@@ -1,5 +1,5 @@
-import { Announcers } from './announcers.js';
 import { up, type UpOptions, type UpResult } from '../supervisor/up.js';
+import { Announcers } from './announcers.js';
 
 interface UpWithDingOptions extends Omit<UpOptions, 'onAgent'> {
   onDingFailure: (busId: string, message: string) => void;

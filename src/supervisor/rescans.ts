@@ -1,5 +1,5 @@
 import fs from 'node:fs';
-import { errorOf } from '../base/errors.js';
+import { bestEffort } from '../base/errors.js';
 import { LONGEST_TIMER_MS } from '../base/time.js';
 import { hostPath, type Site } from '../catalog/paths.js';
 import type { Observation } from '../observe/observation.js';
@@ -39,7 +39,7 @@ export class Rescans {
   noteFullPass({ agents, table, refusal, errors }: Observation, areSpecsPlain: boolean): void {
     this.keeperPids = undefined;
     if (!table || refusal || errors.length > 0 || !areSpecsPlain) return;
-    errorOf(() => {
+    bestEffort(() => {
       if (!isOnOneLocalMount(this.site.catalog)) return;
       const launches = [...agents.values()].flatMap((agent) => agent.launches);
       const keeperTags = new Set(launches.flatMap(({ record }) => record.claim?.keeperTag ?? []));
@@ -58,7 +58,7 @@ export class Rescans {
     this.signs = undefined;
     let isQuiet = false;
     // What cannot be read is a reason to rescan.
-    errorOf(() => {
+    bestEffort(() => {
       this.signs = this.readSigns();
       isQuiet = this.signs === before && this.areKeepersWaiting();
     });
