@@ -58,6 +58,10 @@ export const EDIT_FLAGS = {
   ...LOCK_FLAG,
 } as const satisfies Flags;
 
+export const UNPROVEN_FLAG = {
+  'accept-unproven': { describe: 'Go on although work that tenure cannot see may still run' },
+} as const satisfies Flags;
+
 export const INPUT_FLAGS = {
   spec: { value: 'FILE', describe: 'The spec; - is standard input' },
   bundle: { value: 'DIR', describe: 'A folder with agent.kdl and its assets' },

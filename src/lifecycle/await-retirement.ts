@@ -6,7 +6,14 @@ import type { Site } from '../catalog/paths.js';
 import { removeHistory } from '../observe/history.js';
 import { specIsUnchanged } from '../observe/observation.js';
 import { observe, observeFully } from '../observe/observe.js';
-import { describeBlockers, findRemains, type Proof, proveAbsence, type Remains } from '../observe/proof.js';
+import {
+  describeBlockers,
+  findRemains,
+  type Proof,
+  type ProofOptions,
+  proveAbsence,
+  type Remains,
+} from '../observe/proof.js';
 import { ScanMemory } from '../process/scan-memory.js';
 import { Drain, type WaitOptions } from './drain.js';
 
@@ -25,7 +32,7 @@ export async function awaitRetirement(
   reader: SpecReader,
   declarations: Declarations,
   busId: string,
-  options: WaitOptions & { unpublish?: boolean | undefined },
+  options: WaitOptions & ProofOptions & { unpublish?: boolean | undefined },
   tryUnpublish?: () => Promise<boolean>,
 ): Promise<RetirementWait> {
   const drain = new Drain(site, 'forget', options);

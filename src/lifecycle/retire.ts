@@ -5,7 +5,7 @@ import { type Declarations, refuseFailedReads } from '../catalog/declarations.js
 import type { Site } from '../catalog/paths.js';
 import { commandFor, type SiteOptions } from '../catalog/site.js';
 import { observe } from '../observe/observe.js';
-import { describeBlockers, type TaskState, toTaskState } from '../observe/proof.js';
+import { describeBlockers, type ProofOptions, type TaskState, toTaskState } from '../observe/proof.js';
 import { runtimeRows } from '../observe/rows.js';
 import { enclosingAgent, selfTarget } from '../observe/start-up.js';
 import { awaitRetirement } from './await-retirement.js';
@@ -16,7 +16,7 @@ import { describeConflict } from './publish.js';
 import { unpublishFrom } from './unpublish.js';
 import type { UnpublishResult } from './unpublish-result.js';
 
-export interface RetireOptions extends SiteOptions, StateOptions, WaitOptions {
+export interface RetireOptions extends SiteOptions, StateOptions, WaitOptions, ProofOptions {
   /** A bus id, or an identity that is unique. */
   id: string;
   /** Stop the agent's tasks, and return when it is proven that none is left. */
@@ -61,16 +61,24 @@ export interface RetireConflict extends RetireFields {
 
 export type RetireResult = Retired | RetirePending | RetireConflict | Failure<'tenure.agent-retire.v1'>;
 
+/** Whether the call waits. One that does not proves nothing, so it has no doubt to accept. */
+export function checkRetireWaits({ wait, unpublish, acceptUnproven }: RetireOptions): boolean {
+  const waits = Boolean(wait || unpublish);
+  if (acceptUnproven && !waits)
+    throw new TenureError('usage', '--accept-unproven needs --wait or --unpublish.');
+  return waits;
+}
+
 /** Declares an agent retired and, if asked, ends its tasks and unpublishes it. */
 export function retire(options: RetireOptions & { unpublish?: false | undefined }): Promise<RetireResult>;
 export function retire(options: RetireOptions): Promise<RetireResult | UnpublishResult>;
 export function retire(options: RetireOptions): Promise<RetireResult | UnpublishResult> {
   return asResult('tenure.agent-retire.v1', async () => {
     checkWaitOptions(options);
+    const waits = checkRetireWaits(options);
     const request = checkStateRequest('retired', options);
     const { busId, reader, declarations } = await locateAgent(options, options.id);
     const { site } = reader;
-    const waits = Boolean(options.wait || options.unpublish);
     if (waits && enclosingAgent(site, () => [busId])) throw selfTarget(busId);
 
     const declaration = soleDeclaration(declarations, busId);

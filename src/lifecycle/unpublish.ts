@@ -12,7 +12,7 @@ import { commandFor, openSite, type SiteOptions } from '../catalog/site.js';
 import { FencedOut, type Transaction } from '../catalog/transaction.js';
 import { withWriterLock, type WriterOptions } from '../catalog/writer-lock.js';
 import { observeFully } from '../observe/observe.js';
-import { proveAbsence } from '../observe/proof.js';
+import { type ProofOptions, proveAbsence } from '../observe/proof.js';
 import { forgetDaemons } from '../observe/shared-daemons.js';
 import { forgetEdit } from './edit-receipt.js';
 import { forgetMembership } from './membership.js';
@@ -26,7 +26,7 @@ import {
 } from './seat.js';
 import { type Answer, conflict, done, pending, type UnpublishResult } from './unpublish-result.js';
 
-export interface UnpublishOptions extends SiteOptions, WriterOptions {
+export interface UnpublishOptions extends SiteOptions, WriterOptions, ProofOptions {
   /** The whole bus id, `<host>.<identity>`. */
   id: string;
   /** The digest of the retired spec. */
@@ -50,7 +50,7 @@ export function unpublishFrom(
   reader: SpecReader,
   busId: string,
   expectedSha256: string | null,
-  options: WriterOptions,
+  options: WriterOptions & ProofOptions,
 ): Promise<UnpublishResult> {
   return asResult('tenure.agent-unpublish.v1', () => nineSteps(reader, busId, expectedSha256, options));
 }
@@ -60,7 +60,7 @@ function nineSteps(
   asked: SpecReader,
   busId: string,
   expectedSha256: string | null,
-  options: WriterOptions,
+  options: WriterOptions & ProofOptions,
 ): Promise<Answer> {
   const { catalog } = asked.site;
   // 1. Take the writer lock.

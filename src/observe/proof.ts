@@ -28,6 +28,11 @@ export interface BackendState {
   error: string | null;
 }
 
+export interface ProofOptions {
+  /** Pass over the doubts, which the result then lists in `unproven`. Never over what is known to be the agent's. */
+  acceptUnproven?: boolean | undefined;
+}
+
 export interface Evidence {
   tasks: TaskState[];
   backends: BackendState[];

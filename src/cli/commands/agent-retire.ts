@@ -2,7 +2,7 @@ import { clusterOf } from '../../cluster/load.js';
 import { retire } from '../../lifecycle/retire.js';
 import { editOptions } from '../arguments.js';
 import { defineCommand } from '../command.js';
-import { EDIT_FLAGS, REASON_FLAG, TIMEOUT_FLAG } from '../flags.js';
+import { EDIT_FLAGS, REASON_FLAG, TIMEOUT_FLAG, UNPROVEN_FLAG } from '../flags.js';
 import { describeKills, describeProof, printRefusal, waitReporter } from '../format.js';
 import { say } from '../output.js';
 import { printUnpublish } from './agent-unpublish.js';
@@ -13,6 +13,7 @@ export default defineCommand({
   flags: {
     wait: { describe: 'Stop its tasks, and return when none is left' },
     unpublish: { describe: 'Wait, then unpublish' },
+    ...UNPROVEN_FLAG,
     ...TIMEOUT_FLAG,
     ...REASON_FLAG,
     ...EDIT_FLAGS,
@@ -26,6 +27,7 @@ export default defineCommand({
       id: args.subject,
       wait: args.has('wait'),
       unpublish: args.has('unpublish'),
+      acceptUnproven: args.has('accept-unproven'),
       timeoutMs: args.durationMs('timeout'),
       onWaiting: waitReporter(args),
     }),

@@ -2,7 +2,7 @@ import { clusterOf } from '../../cluster/load.js';
 import { unpublish } from '../../lifecycle/unpublish.js';
 import type { Unpublished, UnpublishRefused } from '../../lifecycle/unpublish-result.js';
 import { defineCommand } from '../command.js';
-import { LOCK_FLAG } from '../flags.js';
+import { LOCK_FLAG, UNPROVEN_FLAG } from '../flags.js';
 import { describeKills, describeProof, printRefusal } from '../format.js';
 import { say } from '../output.js';
 
@@ -19,6 +19,7 @@ export default defineCommand({
   flags: {
     'expect-sha256': { value: 'HEX', describe: 'The digest of the retired spec', required: true },
     'require-retirement-complete': { describe: 'Always so; the flag only spells it out' },
+    ...UNPROVEN_FLAG,
     ...LOCK_FLAG,
   },
 
@@ -27,6 +28,7 @@ export default defineCommand({
       ...args.site,
       id: args.subject,
       expectSha256: args.text('expect-sha256'),
+      acceptUnproven: args.has('accept-unproven'),
       lockTimeoutMs: args.durationMs('lock-timeout'),
     }),
 
