@@ -3,6 +3,10 @@ import fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { bestEffort, ifPresent } from './errors.js';
 
+/* Each call that creates something gives one of these modes. The umask is left alone, since tasks inherit it. */
+export const PRIVATE_FILE = 0o600;
+export const PRIVATE_FOLDER = 0o700;
+
 export function randomName(): string {
   return randomBytes(8).toString('hex');
 }
@@ -24,7 +28,7 @@ export function listFolder(path: string): string[] {
 }
 
 export function withDescriptor<T>(path: string, flags: string | number, use: (fd: number) => T): T {
-  const fd = fs.openSync(path, flags);
+  const fd = fs.openSync(path, flags, PRIVATE_FILE);
   try {
     return use(fd);
   } finally {
@@ -36,14 +40,24 @@ export function syncFolder(path: string): void {
   withDescriptor(path, 'r', fs.fsyncSync);
 }
 
-/** Creates a folder and its parents, so that a power cut cannot undo that. */
+/** Creates a private folder and its parents, unless they are there. Gives the first that it made. */
+export function makeFolder(path: string): string | undefined {
+  return fs.mkdirSync(path, { recursive: true, mode: PRIVATE_FOLDER });
+}
+
+/** The same, so that a power cut cannot undo it. */
 export function makeFolderDurably(path: string): void {
-  const first = fs.mkdirSync(path, { recursive: true });
+  const first = makeFolder(path);
   for (let made = path; first !== undefined && made.length >= first.length; made = dirname(made))
     syncFolder(dirname(made));
 }
 
-/** Creates a file, which must not exist, and flushes it to the disk. */
+/** Writes a file in place. One that it creates is private. */
+export function writeFile(path: string, bytes: Uint8Array | string): void {
+  fs.writeFileSync(path, bytes, { mode: PRIVATE_FILE });
+}
+
+/** Creates a file, which must not exist, and flushes it to the disk. It is private unless `mode` is given. */
 export function writeDurably(path: string, bytes: Uint8Array | string, mode?: number): void {
   withDescriptor(path, 'wx', (fd) => {
     if (mode !== undefined) fs.fchmodSync(fd, mode);
@@ -53,6 +67,7 @@ export function writeDurably(path: string, bytes: Uint8Array | string, mode?: nu
 }
 
 export interface ReplaceOptions {
+  /** Private by default. */
   mode?: number;
   /** Flush the file and its folder, so that a power cut can neither empty it nor undo the rename. */
   durable?: boolean;
@@ -65,7 +80,7 @@ export function replaceFile(path: string, bytes: Uint8Array | string, options: R
   const staged = join(options.stagingFolder ?? dirname(path), temporaryName());
   try {
     if (options.durable) writeDurably(staged, bytes, options.mode);
-    else fs.writeFileSync(staged, bytes, { flag: 'wx' });
+    else fs.writeFileSync(staged, bytes, { flag: 'wx', mode: PRIVATE_FILE });
     if (!options.durable && options.mode !== undefined) fs.chmodSync(staged, options.mode);
     fs.renameSync(staged, path);
     if (options.durable) syncFolder(dirname(path));

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { tolerate } from '../base/errors.js';
-import { listFolder } from '../base/files.js';
+import { listFolder, makeFolder, PRIVATE_FOLDER, writeFile } from '../base/files.js';
 import { SPEC_FILE_NAME } from '../spec/defaults.js';
 
 /** One host of one catalog. `catalog` is always the real path. */
@@ -81,14 +81,14 @@ export function identityOf({ host }: Site, busId: string): string {
 
 /** Creates a folder that only its owner can enter and that git ignores. */
 export function ensureIgnoredFolder(path: string): void {
-  tolerate(['EEXIST'], () => fs.mkdirSync(path, { mode: 0o700 }));
+  tolerate(['EEXIST'], () => fs.mkdirSync(path, PRIVATE_FOLDER));
   const ignore = join(path, '.gitignore');
   // The size is checked because a crash may have left the file empty.
-  if (!fs.statSync(ignore, { throwIfNoEntry: false })?.size) fs.writeFileSync(ignore, '*\n');
+  if (!fs.statSync(ignore, { throwIfNoEntry: false })?.size) writeFile(ignore, '*\n');
 }
 
 export function ensureHostFolder(site: Site, ...entries: HostEntry[]): void {
   ensureIgnoredFolder(privateFolder(site.catalog));
-  fs.mkdirSync(join(hostsFolder(site.catalog), site.host), { recursive: true });
-  for (const entry of entries) fs.mkdirSync(hostPath(site, entry), { recursive: true });
+  makeFolder(join(hostsFolder(site.catalog), site.host));
+  for (const entry of entries) makeFolder(hostPath(site, entry));
 }

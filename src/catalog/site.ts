@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import { homedir, hostname } from 'node:os';
 import { isAbsolute, join, resolve } from 'node:path';
 import { ifPresent, TenureError } from '../base/errors.js';
+import { makeFolder } from '../base/files.js';
 import { shellCommand } from '../base/text.js';
 import { nameProblem } from '../spec/names.js';
 import type { Site } from './paths.js';
@@ -51,7 +52,7 @@ export function openSite(options: SiteOptions): Site {
 export function createSite(options: SiteOptions): Site {
   selectedHost(options);
   const path = catalogPath(options);
-  if (ifPresent(() => fs.statSync(path)) === undefined) fs.mkdirSync(path, { recursive: true });
+  if (ifPresent(() => fs.statSync(path)) === undefined) makeFolder(path);
   return openSite(options);
 }
 

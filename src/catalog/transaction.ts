@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { bestEffort, errnoOf, ifPresent, tolerate } from '../base/errors.js';
-import { listFolder, randomName, syncFolder, writeDurably } from '../base/files.js';
+import { listFolder, PRIVATE_FOLDER, randomName, syncFolder, writeDurably } from '../base/files.js';
 import { privateFolder } from './paths.js';
 import { digestOnDisk, type SpecBytes } from './spec-file.js';
 import { isTakenSpec, keptNote, type Settlement, settleTakenSpec, takenSpecName } from './taken-spec.js';
@@ -29,9 +29,9 @@ export class Transaction {
     const parent = transactionsFolder(catalog);
     const name = randomName();
     const isMade = ifPresent(() => {
-      tolerate(['EEXIST'], () => fs.mkdirSync(parent));
+      tolerate(['EEXIST'], () => fs.mkdirSync(parent, PRIVATE_FOLDER));
       // Created once only: creating it again would undo the fence.
-      fs.mkdirSync(join(parent, name));
+      fs.mkdirSync(join(parent, name), PRIVATE_FOLDER);
       return true;
     });
     if (!isMade) throw new FencedOut();

@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { ifPresent, TenureError } from '../base/errors.js';
+import { makeFolder } from '../base/files.js';
 import { digestOnDisk } from '../catalog/spec-file.js';
 import type { Transaction } from '../catalog/transaction.js';
 import type { BundleEntry } from './bundle.js';
@@ -35,9 +36,9 @@ export function missingAssets(seat: string, assets: readonly BundleEntry[]): Bun
 export function placeAssets(transaction: Transaction, seat: string, assets: readonly BundleEntry[]): void {
   for (const { path, file } of assets) {
     const target = join(seat, path);
-    const allowed = (ifPresent(() => fs.statSync(target))?.mode ?? 0o777) | 0o700;
-    // Writable even if the bundle lies in a read-only store, and no more open than the file that it replaces.
+    const allowed = (ifPresent(() => fs.statSync(target))?.mode ?? 0) | 0o700;
+    // Writable even if the bundle lies in a read-only store. Others get only what both it and a file that it replaces give.
     if (file) transaction.write(target, file.bytes, (file.mode | 0o600) & allowed);
-    else fs.mkdirSync(target, { recursive: true });
+    else makeFolder(target);
   }
 }
