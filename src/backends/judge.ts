@@ -98,7 +98,7 @@ function isFromOtherPidSpace({ claim, started }: LaunchRecord): boolean {
 }
 
 function mayBeHidden(pid: number, table: ProcessTable): boolean {
-  return hidingOption() !== null && !table.byPid.has(pid) && !readStat(pid) && answerToProbe(pid) !== 'gone';
+  return !table.byPid.has(pid) && hidingOption() !== null && !readStat(pid) && answerToProbe(pid) !== 'gone';
 }
 
 /**

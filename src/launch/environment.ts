@@ -7,6 +7,7 @@ import { currentLink, generationPath, isGenerationPath } from '../plugins/layout
 import { type Environment, expand, expandPath, namesUnsetVariable } from '../spec/expand.js';
 import { PLUGIN_VARIABLE_PREFIX, pluginVariable } from '../spec/names.js';
 import type { Agent, Pairs, Task } from '../spec/types.js';
+import { CLUSTER_ACCESS } from './cluster-access.js';
 import { isShippedFolder, shippedHooksFolder } from './shipped-files.js';
 import { CHARACTER_SET_VARIABLES, describesTerminal, localeFix, OWN_TERMINAL } from './terminal-variables.js';
 
@@ -24,8 +25,13 @@ function isOthersHooks(name: string, value: string): boolean {
   return name === 'ST_HOOKS' && (value === '' || isShippedFolder(value) || isSt2Root());
 }
 
-let inherited: Environment | undefined;
-let inheritedLocale: { fix: [string, string] | undefined } | undefined;
+/** A site whose launches are worked out in another process's environment. */
+interface AssumingSite extends Site {
+  assumed?: Environment;
+}
+
+/** Each read of process.env is a call into the C library. Every command and library call has a site of its own. */
+const ownBySite = new WeakMap<Site, Environment>();
 
 function toInherit(variables: [string, string | undefined][]): Environment {
   return new Map(
@@ -42,27 +48,28 @@ function toInherit(variables: [string, string | undefined][]): Environment {
   );
 }
 
-// Copied once: each read of process.env is a call into the C library.
-function inheritedEnvironment(): Environment {
-  return (inherited ??= toInherit(Object.entries(process.env)));
+function inheritedEnvironment(site: AssumingSite): Environment {
+  if (site.assumed) return site.assumed;
+  const own = ownBySite.get(site) ?? toInherit(Object.entries(process.env));
+  ownBySite.set(site, own);
+  return own;
 }
 
-/** For a command that launches nothing itself, and has to foresee what a supervisor would do. False if that is hidden. */
-export function assumeEnvironmentOf(pid: number): boolean {
+/** The site as the supervisor with this pid sees it, to foresee its launches. Undefined if its environment is hidden. */
+export function asSeenBy(pid: number, site: Site): AssumingSite | undefined {
   const text = tolerate(['ENOENT', 'ESRCH', 'EACCES', 'EPERM'], () =>
     fs.readFileSync(`/proc/${pid}/environ`, 'utf8'),
   );
-  if (!text) return false;
-  inheritedLocale = undefined;
-  inherited = toInherit(
-    [...text.matchAll(/([^=\0]+)=([^\0]*)/g)].map(([, name = '', value]) => [name, value]),
-  );
-  return true;
+  if (!text) return undefined;
+  const variables = [...text.matchAll(/([^=\0]+)=([^\0]*)/g)];
+  return { ...site, assumed: toInherit(variables.map(([, name = '', value]) => [name, value])) };
 }
 
-/** Undoes `assumeEnvironmentOf`. */
-export function assumeOwnEnvironment(): void {
-  inherited = inheritedLocale = undefined;
+/** The operator's access to a cluster stays only where `env` has an entry of that name, which may then refer to it. */
+function withoutClusterAccess(base: Environment, declared: string[]): Map<string, string> {
+  const environment = new Map(base);
+  for (const name of CLUSTER_ACCESS) if (!declared.includes(name)) environment.delete(name);
+  return environment;
 }
 
 /**
@@ -75,7 +82,8 @@ export function baseEnvironment(
   specPath: string,
   leases: Pairs = [],
 ): Map<string, string> {
-  const environment = new Map(inheritedEnvironment())
+  const declared = [...agent.env.map(([name]) => name), ...agent.tasks.flatMap((task) => task.ownEnvNames)];
+  const environment = withoutClusterAccess(inheritedEnvironment(site), declared)
     .set('CATALOG', site.catalog)
     .set('ST_ROOT', site.catalog)
     .set('ST_AGENT', agent.busId)
@@ -111,11 +119,12 @@ export function workspaceOf(agent: Agent, specPath: string, environment: Environ
 
 /** What one task gets before the spec's own variables. */
 export function taskBase(base: Environment, task: Task): Map<string, string> {
-  const environment = new Map(base).set('TENURE_TASK', task.name);
+  const declared = task.env.map(([name]) => name);
+  const environment = withoutClusterAccess(base, declared).set('TENURE_TASK', task.name);
   if (task.kind === 'pty') environment.delete('NO_COLOR');
   for (const [name, value] of OWN_TERMINAL[task.kind]) environment.set(name, value);
   if (!task.env.some(([name]) => CHARACTER_SET_VARIABLES.includes(name))) {
-    const { fix } = (inheritedLocale ??= { fix: localeFix(inheritedEnvironment()) });
+    const fix = localeFix(base);
     if (fix) environment.set(...fix);
   }
   return environment;

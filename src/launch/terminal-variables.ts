@@ -41,15 +41,28 @@ export function localeFix(environment: Environment): [string, string] | undefine
   return areInstalled(new Map([...environment, ...(fix ? [fix] : [])])) ? fix : ['LC_ALL', ALWAYS_THERE];
 }
 
+/** By all that the answer depends on. Agents that start together share one, and a locale that is added later is seen. */
+const recentAnswers = new Map<string, boolean>();
+const REMEMBER_MS = 5000;
+
 function areInstalled(environment: Environment): boolean {
   const locales = [...environment].filter(([name]) => name === 'LANG' || name.startsWith('LC_'));
   if (locales.every(([, value]) => /^(?:C\.utf-?8|C|POSIX|)$/i.test(value))) return true;
-  const env = Object.fromEntries(environment);
+  const env = Object.fromEntries([
+    ...locales,
+    ...[...environment].filter(([name]) => ['PATH', 'LOCPATH', 'LOCALE_ARCHIVE'].includes(name)),
+  ]);
+  const key = JSON.stringify(env);
+  const known = recentAnswers.get(key);
+  if (known !== undefined) return known;
   const { stdout, stderr, error } = spawnSync('locale', ['charmap'], {
     env,
     encoding: 'utf8',
     timeout: 5000,
   });
   // musl has no such program, and takes any name for UTF-8.
-  return error !== undefined || (stdout.trim() === 'UTF-8' && stderr === '');
+  const answer = error !== undefined || (stdout.trim() === 'UTF-8' && stderr === '');
+  recentAnswers.set(key, answer);
+  setTimeout(() => recentAnswers.delete(key), REMEMBER_MS).unref();
+  return answer;
 }

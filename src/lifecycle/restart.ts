@@ -9,7 +9,7 @@ import type { Declarations } from '../catalog/declarations.js';
 import { SpecReader } from '../catalog/discover.js';
 import { hostPath, type Site } from '../catalog/paths.js';
 import { commandFor, openSite, type SiteOptions } from '../catalog/site.js';
-import { assumeEnvironmentOf, assumeOwnEnvironment } from '../launch/environment.js';
+import { asSeenBy } from '../launch/environment.js';
 import { passGate, type ValidSpec } from '../launch/gate.js';
 import { writeHistory } from '../observe/history.js';
 import { lookUpAgent, lookUpTask, taskNotFound } from '../observe/lookup.js';
@@ -81,8 +81,8 @@ export async function prepareRestart(
   const isSupervised =
     !!supervisor && tasks.every(({ runtimeId }) => isSelected(supervisor.selection, busId, runtimeId));
   if (!isSupervised) refuseToSuperviseFromInside(site, subject.declarations);
-  if (!isSupervised) assumeOwnEnvironment();
-  await refuseIfHeld(subject, isSupervised && !assumeEnvironmentOf(supervisor.pid), options);
+  const launchers = isSupervised ? asSeenBy(supervisor.pid, site) : site;
+  await refuseIfHeld({ ...subject, site: launchers ?? site }, launchers === undefined, options);
 
   return async () => {
     const { signals, oldTags } = await stopAll(subject, options);
@@ -90,7 +90,6 @@ export async function prepareRestart(
     else {
       requireTagging();
       prepareHost(site, false);
-      assumeOwnEnvironment();
       for (const selection of selections)
         await reconcileOnce(reader, await reader.read(), selection, () => undefined);
     }

@@ -3,6 +3,7 @@ import type { Socket } from 'node:net';
 import { describeExit } from '../backends/exit.js';
 import { messageOf } from '../base/errors.js';
 import { toPlainLine } from '../base/text.js';
+import { CLUSTER_ACCESS } from '../launch/cluster-access.js';
 
 const PATIENCE_SECONDS = 30;
 const MOST_AT_ONCE = 32;
@@ -45,6 +46,7 @@ export class CommandRunner {
       // timeout(1) ends the command's whole process group, and does so even if this process has gone by then.
       const child = spawn('timeout', ['-s', 'KILL', `${PATIENCE_SECONDS}`, '/bin/sh', '-c', this.command], {
         detached: true,
+        env: { ...process.env, ...Object.fromEntries(CLUSTER_ACCESS.map((name) => [name, undefined])) },
         stdio: ['pipe', 'ignore', 'pipe'],
       });
       let lastWords = '';

@@ -2,14 +2,9 @@ import fs from 'node:fs';
 
 const CAP_SYS_PTRACE = 1n << 19n;
 
-let known: string | null | undefined;
-
 /** The mount option, such as `hidepid=2`, by which /proc keeps processes from this one. Null if it shows all. */
 export function hidingOption(): string | null {
-  return known === undefined ? (known = findOption()) : known;
-}
-
-function findOption(): string | null {
+  // Read each time, since /proc can be remounted under a supervisor.
   const mounts = fs.readFileSync('/proc/self/mountinfo', 'utf8').split('\n');
   const options = mounts.findLast((line) => line.split(' ')[4] === '/proc') ?? '';
   const option = /\bhidepid=(?!0|off)\w+/.exec(options)?.[0];

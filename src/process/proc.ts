@@ -1,5 +1,5 @@
 import fs from 'node:fs';
-import { errnoOf, errorOf, tolerate } from '../base/errors.js';
+import { errnoOf, errorOf } from '../base/errors.js';
 import { unshiftedTicks } from './clocks.js';
 import { hidingOption } from './hiding.js';
 
@@ -25,15 +25,13 @@ export interface ProcessStat extends ProcessId {
 
 const KERNEL_THREAD_FLAG = 0x00200000;
 const GONE = ['ENOENT', 'ESRCH'];
-// hidepid=1 refuses what hidepid=2 does not show. No proof rests on a scan under either.
-const GONE_OR_HIDDEN = [...GONE, 'EPERM'];
 
 // Synchronous reads into one buffer are ten times faster than asynchronous ones.
 const buffer = Buffer.allocUnsafeSlow(4096);
 
 /** A small file of one process; undefined if the process is gone. */
 export function readProcessFile(pid: number | 'self', name: string): string | undefined {
-  return tolerate(hidingOption() ? GONE_OR_HIDDEN : GONE, () => {
+  try {
     const fd = fs.openSync(`/proc/${pid}/${name}`, 'r');
     try {
       const length = fs.readSync(fd, buffer, 0, buffer.length, null);
@@ -41,7 +39,12 @@ export function readProcessFile(pid: number | 'self', name: string): string | un
     } finally {
       fs.closeSync(fd);
     }
-  });
+  } catch (error) {
+    const errno = errnoOf(error) ?? '';
+    // hidepid=1 refuses what hidepid=2 does not show. No proof rests on a scan under either.
+    if (GONE.includes(errno) || (errno === 'EPERM' && hidingOption())) return undefined;
+    throw error;
+  }
 }
 
 export function readStat(pid: number, triesLeft = 100): ProcessStat | undefined {
