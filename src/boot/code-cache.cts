@@ -90,12 +90,14 @@ class CodeCache {
   private write(folder: string, script: vm.Script): void {
     // A package that has been uninstalled must stay so.
     if (folder === this.packageCache) fs.accessSync(this.packageFolder, fs.constants.W_OK);
-    fs.mkdirSync(folder, { recursive: true });
+    // The package's serves every user who can run it, and holds nothing but its code.
+    const mode = folder === this.packageCache ? 0o755 : 0o700;
+    fs.mkdirSync(folder, { recursive: true, mode });
     const file = path.join(folder, this.name);
     const staged = `${file}.${process.pid}`;
     const body = Buffer.concat([Buffer.from(`${this.jobs.join()}\n`), script.createCachedData()]);
     try {
-      fs.writeFileSync(staged, Buffer.concat([Buffer.from(sha256(body)), body]), { mode: 0o644 });
+      fs.writeFileSync(staged, Buffer.concat([Buffer.from(sha256(body)), body]), { mode: mode & 0o666 });
       fs.renameSync(staged, file);
     } finally {
       fs.rmSync(staged, { force: true });

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { bestEffort, ifPresent, tolerate } from '../base/errors.js';
-import { replaceFile, temporaryName, withDescriptor } from '../base/files.js';
+import { makeFolder, replaceFile, temporaryName, withDescriptor, writeFile } from '../base/files.js';
 import type { AgentId } from '../spec/place.js';
 import type { Declarations } from './declarations.js';
 import { seatOf } from './seat.js';
@@ -29,7 +29,7 @@ export function readPresence(path: string, ifUnrecognised: Presence = 'unknown')
 }
 
 export function writePresence(path: string, presence: SettablePresence): void {
-  fs.mkdirSync(dirname(path), { recursive: true });
+  makeFolder(dirname(path));
   replaceFile(path, `${presence}\n`);
 }
 
@@ -53,7 +53,7 @@ export function renewPresence(path: string): boolean {
 export function startPresence(path: string): void {
   const staged = join(dirname(path), temporaryName());
   try {
-    fs.writeFileSync(staged, 'available\n');
+    writeFile(staged, 'available\n');
     tolerate(['EEXIST'], () => fs.linkSync(staged, path));
   } finally {
     bestEffort(() => fs.unlinkSync(staged));

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
 import { bestEffort, ifPresent, tolerate } from '../base/errors.js';
-import { randomName, syncFolder } from '../base/files.js';
+import { makeFolder, randomName, syncFolder, writeFile } from '../base/files.js';
 import { sha256 } from '../base/hash.js';
 import { canonicalSpecPath, privateFolder } from './paths.js';
 import { digestOnDisk } from './spec-file.js';
@@ -50,7 +50,7 @@ export function settleTakenSpec(catalog: string, taken: string): Settlement | un
       ifPresent(() => fs.unlinkSync(taken));
       return { kind: 'deleted' };
     }
-    bestEffort(() => fs.writeFileSync(keptNote(taken), ''));
+    bestEffort(() => writeFile(keptNote(taken), ''));
     return { kind: 'kept', path: linkBack(catalog, taken, key) ?? setAside(catalog, taken), sha256: actual };
   });
 }
@@ -70,7 +70,7 @@ function linkBack(catalog: string, taken: string, key: string): string | undefin
 
 function setAside(catalog: string, taken: string): string {
   const path = join(setAsideFolder(catalog), `${randomName()}.kdl`);
-  fs.mkdirSync(dirname(path), { recursive: true });
+  makeFolder(dirname(path));
   fs.renameSync(taken, path);
   syncFolder(dirname(path));
   return path;

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { bestEffort, messageOf, tolerate } from '../base/errors.js';
-import { listFolder, syncFolder, temporaryName, writerOfTemporary } from '../base/files.js';
+import { listFolder, makeFolder, syncFolder, temporaryName, writerOfTemporary } from '../base/files.js';
 import { toPlainLine } from '../base/text.js';
 import type { Site } from '../catalog/paths.js';
 import { digestOnDisk } from '../catalog/spec-file.js';
@@ -59,10 +59,12 @@ async function clone(
   { cwd, environment, isWanted }: { cwd: string; environment: Environment; isWanted: () => boolean },
 ): Promise<void> {
   const parent = dirname(workspace);
-  fs.mkdirSync(parent, { recursive: true });
+  makeFolder(parent);
   removeAbandoned(parent);
   const staged = join(parent, temporaryName());
   const { execa } = await import('execa');
+  // git would leave it to the umask.
+  makeFolder(staged);
   const words = ['clone', '--quiet', ...(branch === null ? [] : [`--branch=${branch}`]), '--', url, staged];
   const git = execa('git', words, {
     cwd,

@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import { dirname } from 'node:path';
 import { builtFile } from '../base/build-info.js';
 import { ifPresent, messageOf, tolerate } from '../base/errors.js';
-import { replaceFile } from '../base/files.js';
+import { makeFolder, replaceFile } from '../base/files.js';
 import { shellCommand, shellQuote } from '../base/text.js';
 import { ensureHostFolder, hostPath, type Site } from '../catalog/paths.js';
 import type { Environment } from '../spec/expand.js';
@@ -90,8 +90,8 @@ export function installShippedFiles(site: Site): void {
   for (const [path, text] of [...programScripts(site), afterLoginScript(site), ...hookScripts(site)]) {
     if (isInPlace(path, text)) continue;
     ensureHostFolder(site);
-    fs.mkdirSync(dirname(path), { recursive: true });
-    replaceFile(path, text, { mode: 0o755 });
+    makeFolder(dirname(path));
+    replaceFile(path, text, { mode: 0o700 });
   }
 }
 

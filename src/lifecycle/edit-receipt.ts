@@ -1,6 +1,6 @@
-import fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import * as v from 'valibot';
+import { makeFolder } from '../base/files.js';
 import { sha256 } from '../base/hash.js';
 import { openChoice, StoredFormat } from '../base/json.js';
 import { privateFolder } from '../catalog/paths.js';
@@ -25,7 +25,7 @@ function receiptPath(catalog: string, busId: string): string {
 /** Written before the edit itself, so that no crash can leave the edit without it. */
 export function noteEdit(transaction: Transaction, catalog: string, busId: string, edit: Edit): void {
   const path = receiptPath(catalog, busId);
-  fs.mkdirSync(dirname(path), { recursive: true });
+  makeFolder(dirname(path));
   transaction.write(path, FORMAT.encode(edit));
 }
 

@@ -3,13 +3,13 @@ import fs from 'node:fs';
 import { dirname } from 'node:path';
 import type { AgentCall } from '../adapters/recognise.js';
 import { errnoOf, ifPresent, messageOf, TenureError } from '../base/errors.js';
-import { replaceFile } from '../base/files.js';
+import { makeFolder, replaceFile } from '../base/files.js';
 
 /** Records a folder as trusted in the user's own settings for a program, and gives that file's path. */
 export async function recordTrust({ adapter, assignments }: AgentCall, folder: string): Promise<string> {
   const environment = new Map(Object.entries(process.env).map(([name, value]) => [name, value ?? '']));
   const named = adapter.trustFile(new Map([...environment, ...assignments]));
-  fs.mkdirSync(dirname(named), { recursive: true });
+  makeFolder(dirname(named));
   // Claude Code takes a lock of the same kind and name when it saves its file.
   const { default: lockfile } = await import('proper-lockfile');
   const retries = { retries: 60, minTimeout: 20, maxTimeout: 250 };

@@ -2,7 +2,14 @@ import { isUtf8 } from 'node:buffer';
 import fs from 'node:fs';
 import { join, relative } from 'node:path';
 import { bestEffort, errnoOf, ifPresent, messageOf, TenureError, tolerate } from '../base/errors.js';
-import { syncFolder, temporaryName, withDescriptor, writeDurably, writerOfTemporary } from '../base/files.js';
+import {
+  PRIVATE_FOLDER,
+  syncFolder,
+  temporaryName,
+  withDescriptor,
+  writeDurably,
+  writerOfTemporary,
+} from '../base/files.js';
 import { formatSize } from '../base/units.js';
 import { refuseRootInUsersCatalog } from '../catalog/owner.js';
 import { refuseSymlinks, symlinkOnTheWay } from '../catalog/spec-file.js';
@@ -106,7 +113,7 @@ export class Folder {
     let parent = this.catalog;
     // One at a time, since a recursive mkdir reports a read-only disk as ENOENT.
     for (const name of relative(this.catalog, this.path).split('/')) {
-      explainIfReadOnly(() => tolerate(['EEXIST'], () => fs.mkdirSync(join(parent, name))));
+      explainIfReadOnly(() => tolerate(['EEXIST'], () => fs.mkdirSync(join(parent, name), PRIVATE_FOLDER)));
       // Each time: whoever made the folder may have been killed before it was flushed.
       syncFolder(parent);
       parent = join(parent, name);

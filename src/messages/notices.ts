@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import * as v from 'valibot';
 import { ifPresent } from '../base/errors.js';
-import { replaceFile } from '../base/files.js';
+import { makeFolder, replaceFile } from '../base/files.js';
 import { StoredFormat } from '../base/json.js';
 import { hostPath, identityOf, type Site } from '../catalog/paths.js';
 
@@ -35,7 +35,7 @@ export function readNotices(site: Site, busId: string): Notices {
 
 export function writeNotices(site: Site, busId: string, { told, problem }: Notices): void {
   if (told.size === 0 && problem === null) return void ifPresent(() => fs.unlinkSync(pathOf(site, busId)));
-  fs.mkdirSync(hostPath(site, 'notices'), { recursive: true });
+  makeFolder(hostPath(site, 'notices'));
   replaceFile(pathOf(site, busId), FORMAT.encode({ told: [...told], problem }), {
     stagingFolder: hostPath(site, 'staging'),
   });

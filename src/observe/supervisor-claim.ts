@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import * as v from 'valibot';
 import { removeRecord } from '../backends/record-store.js';
 import { bestEffort, errnoOf, TenureError } from '../base/errors.js';
-import { listFolder, temporaryName } from '../base/files.js';
+import { listFolder, PRIVATE_FOLDER, temporaryName, writeFile } from '../base/files.js';
 import { StoredFormat } from '../base/json.js';
 import { hostPath, type Site } from '../catalog/paths.js';
 import { bootId } from '../process/machine.js';
@@ -60,8 +60,8 @@ export function claimSupervision(site: Site, selection: Selection): () => void {
     }
     const staged = hostPath(site, 'staging', temporaryName());
     try {
-      fs.mkdirSync(staged);
-      fs.writeFileSync(`${staged}/${ownName}`, FORMAT.encode({ selection }));
+      fs.mkdirSync(staged, PRIVATE_FOLDER);
+      writeFile(`${staged}/${ownName}`, FORMAT.encode({ selection }));
       // As with a launch record, a rename onto a folder that holds anything fails.
       fs.renameSync(staged, folder);
     } catch (error) {

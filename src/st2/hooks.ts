@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { dirname } from 'node:path';
 import { ifPresent, messageOf, TenureError } from '../base/errors.js';
-import { replaceFile } from '../base/files.js';
+import { makeFolder, replaceFile } from '../base/files.js';
 import { sha256 } from '../base/hash.js';
 import { parseJsonObject } from '../base/json.js';
 import type { Failure } from '../base/result.js';
@@ -119,7 +119,7 @@ async function blockForNewMail(caller: Caller): Promise<HookAnswer> {
   if (news.length === 0) return {};
   // First: if it cannot be noted, the agent would never be let stop.
   ensureHostFolder(site);
-  fs.mkdirSync(dirname(path), { recursive: true });
+  makeFolder(dirname(path));
   replaceFile(path, messages.map(({ filename }) => `${filename}\n`).join(''));
   return {
     output: { decision: 'block', reason: `Handle your inbox before you stop.\n${describeMail(news)}` },
