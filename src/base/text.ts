@@ -1,12 +1,21 @@
-const INVISIBLE = /[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]/g;
+// What drives a terminal, reorders a line or hides text. Joiners and variation selectors stay, for scripts and emoji.
+const INVISIBLE = /[\p{Cc}\p{Bidi_C}\u200b\u2028\u2029\u2060-\u206f\ufeff\ufff9-\ufffb\u{e0000}-\u{e007f}]/gu;
 
 /** Makes text safe to print on one line of a terminal. */
 export function escapeControls(text: string): string {
   return text.replace(INVISIBLE, (character) => {
     if (character === '\n') return '\\n';
     if (character === '\t') return '\\t';
-    return `\\u{${character.charCodeAt(0).toString(16)}}`;
+    return `\\u{${character.codePointAt(0)?.toString(16)}}`;
   });
+}
+
+/** JSON that is safe to print. `JSON.stringify` escapes only the controls below the space. */
+export function toPrintableJson(value: unknown, indent?: number): string {
+  const escapeUnit = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  return JSON.stringify(value, null, indent).replace(INVISIBLE, (character) =>
+    character === '\n' ? character : character.split('').map(escapeUnit).join(''),
+  );
 }
 
 /** What a program reported, as one line of at most `length` characters with no control character. */
@@ -22,7 +31,8 @@ export function toPlainLine(text: string, length: number): string {
 }
 
 export function shellQuote(word: string): string {
-  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+  // zsh takes =name for the path of a program.
+  return /^(?!=)[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
 }
 
 /** A command line that the user can paste into a shell. */

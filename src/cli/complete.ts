@@ -1,3 +1,4 @@
+import { escapeControls } from '../base/text.js';
 import { discover } from '../catalog/discover.js';
 import { openSite } from '../catalog/site.js';
 import type { Commands } from './command.js';
@@ -39,8 +40,9 @@ export async function complete(commands: Commands, typed: string[]): Promise<str
     .slice(0, -1)
     .filter((word) => word !== '=')
     .flatMap((word) => /^(--[\w-]+)=(.*)$/s.exec(word)?.slice(1) ?? word);
+  // A shell would show a candidate's controls as they are.
   return [...new Set(await candidatesAfter(commands, earlier, current))]
-    .filter((word) => word.startsWith(current))
+    .filter((word) => word.startsWith(current) && escapeControls(word) === word)
     .sort();
 }
 

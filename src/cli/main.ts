@@ -1,5 +1,6 @@
 import { BUILD, cacheCodeOf } from '../base/build-info.js';
 import { type Failure, toFailure } from '../base/result.js';
+import { toPrintableJson } from '../base/text.js';
 import type { Result } from './command.js';
 import { isGroup, splitCommandLine } from './command-name.js';
 import { FOLLOW_FLAG, hasSwitch } from './flags.js';
@@ -38,7 +39,7 @@ async function run(words: string[]): Promise<number> {
   const flags = rest.includes('--') ? rest.slice(0, rest.indexOf('--')) : rest;
   const isJson = flags.includes('--json');
   const finish = (result: Result): number => {
-    if (isJson) writeOut(`${JSON.stringify(result, null, 2)}\n`);
+    if (isJson) writeOut(`${toPrintableJson(result, 2)}\n`);
     else if (isFailure(result)) printError(result);
     return isFailure(result) && result.code === 'usage' ? 2 : (EXIT_CODES.get(result.status) ?? 0);
   };

@@ -1,7 +1,7 @@
 import { styleText } from 'node:util';
 import { errnoOf } from '../base/errors.js';
 import type { Failure } from '../base/result.js';
-import { escapeControls } from '../base/text.js';
+import { escapeControls, toPrintableJson } from '../base/text.js';
 import type { SpecIssue } from '../catalog/issue.js';
 import { columnsOf } from '../screen/characters.js';
 
@@ -35,7 +35,7 @@ export async function flushOutput(): Promise<boolean> {
 }
 
 export function writeJsonLine(value: object): void {
-  writeOut(`${JSON.stringify(value)}\n`);
+  writeOut(`${toPrintableJson(value)}\n`);
 }
 
 function textOf(cell: Cell): string {
@@ -51,12 +51,19 @@ export function say(...cells: Cell[]): void {
   writeOut(`${cells.map((cell) => paint(cell, process.stdout)).join('')}\n`);
 }
 
-/** Prints many lines. A pipe gets them exactly, and a terminal no control character but tabs. */
+/** Prints many lines for a person, with no control character but tabs. */
 export function sayText(text: string): void {
-  const shown = process.stdout.isTTY
-    ? text.replace(/\r?\n/g, '\n').replace(/[^\t\n]+/g, escapeControls)
-    : text;
-  writeOut(shown.endsWith('\n') ? shown : `${shown}\n`);
+  writeLines(text.replace(/\r\n/g, '\n').replace(/[^\t\n]+/g, escapeControls));
+}
+
+/** Prints what a script may store, such as an answer. A pipe gets it exactly. */
+export function sayContent(text: string): void {
+  if (process.stdout.isTTY) sayText(text);
+  else writeLines(text);
+}
+
+function writeLines(text: string): void {
+  writeOut(text.endsWith('\n') ? text : `${text}\n`);
 }
 
 export function sayAside(...cells: Cell[]): void {

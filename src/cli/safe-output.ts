@@ -1,4 +1,5 @@
 import { StringDecoder } from 'node:string_decoder';
+import { escapeControls } from '../base/text.js';
 import { columnsOf } from '../screen/characters.js';
 import { type Csi, numbersOf, type SequenceHandler, SequenceReader } from '../screen/sequences.js';
 
@@ -21,7 +22,7 @@ export class TextAndColours implements SequenceHandler {
   }
 
   text(text: string): void {
-    this.kept += text;
+    this.kept += escapeControls(text);
     this.column += columnsOf(text);
     this.isLineEmpty = false;
   }

@@ -5,7 +5,7 @@ import { prompt } from '../../conversation/prompt.js';
 import { defineCommand } from '../command.js';
 import { OPEN_TIMEOUT_FLAG } from '../flags.js';
 import { printRefusal } from '../format.js';
-import { say, sayAside, sayText, warn } from '../output.js';
+import { say, sayAside, sayContent, warn } from '../output.js';
 
 export default defineCommand({
   summary: 'Give an agent a prompt once it is ready, and optionally wait for the answer',
@@ -39,7 +39,7 @@ export default defineCommand({
       );
     else if (result.answer === null)
       sayAside({ text: `${result.runtimeId} is done, and has no answer to print`, colour: 'dim' });
-    else sayText(result.answer);
+    else sayContent(result.answer);
   },
 
   // A script that reads the answer must not take a missing one for an empty one.

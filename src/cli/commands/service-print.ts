@@ -2,11 +2,11 @@ import { printService } from '../../service/service.js';
 import { defineCommand } from '../command.js';
 import { UNIT_FLAG } from '../flags.js';
 import { NOTIFY_FLAG, notifyCommand } from '../notify-flag.js';
-import { writeOut } from '../output.js';
+import { sayContent } from '../output.js';
 
 export default defineCommand({
   summary: 'Print the systemd user unit',
   flags: { ...UNIT_FLAG, ...NOTIFY_FLAG },
   run: (args) => printService({ ...args.site, name: args.text('name'), notify: notifyCommand(args) }),
-  print: ({ text }) => writeOut(text ?? ''),
+  print: ({ text }) => sayContent(text ?? ''),
 });

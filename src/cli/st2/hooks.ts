@@ -13,7 +13,7 @@ import {
 import { runHook } from '../../st2/hooks.js';
 import { hookProblem } from '../../workspace/hooks.js';
 import { defineCommand } from '../command.js';
-import { say, writeOut } from '../output.js';
+import { say, writeJsonLine } from '../output.js';
 
 export const install = defineCommand({
   summary: "Write tenure's hooks, as up does",
@@ -65,7 +65,7 @@ export const run = defineCommand({
       return { status: 'ok', ...(await runHook(subject, () => readAll(process.stdin))) };
     }),
   print({ output, wake }) {
-    if (output) writeOut(`${JSON.stringify(output)}\n`);
+    if (output) writeJsonLine(output);
     if (wake) process.stderr.write(wake);
   },
   exitCode: ({ wake }) => (wake ? 2 : 0),
