@@ -1,4 +1,5 @@
 import fs from 'node:fs';
+import { uptime } from 'node:os';
 import { ifPresent } from '../base/errors.js';
 
 /* A time namespace shifts the clocks that its processes see. The shift is taken off, so that all can compare times. */
@@ -22,9 +23,9 @@ export function unshiftedTicks(ticks: number): number {
   return ticks - (bootOffsetTicks ??= Math.round(offsetSeconds('boottime') * TICKS_PER_SECOND));
 }
 
-/** The clock that process start times are read from. */
+/** The clock that process start times are read from. It can be read with no descriptor to spare. */
 export function uptimeTicks(): number {
-  return unshiftedTicks(Math.round(parseFloat(fs.readFileSync('/proc/uptime', 'utf8')) * TICKS_PER_SECOND));
+  return unshiftedTicks(Math.round(uptime() * TICKS_PER_SECOND));
 }
 
 /** A clock that all processes of one boot share and that nobody can set. */

@@ -22,9 +22,9 @@ import {
   Refused,
   unsupported,
 } from './protocol.js';
+import { outlastTermination } from './shutdown.js';
 
 const O_CLOEXEC = 0o2000000;
-const LAST_WORK_MS = 1000;
 
 export type Client = Channel<ClientMessage, KeeperMessage>;
 
@@ -51,8 +51,7 @@ export function serveAsKeeper(backend: Backend, driver: Driver): void {
     // An error while serving one client must not hang up every terminal.
     if (!isServing) process.exit(1);
   });
-  // At a shutdown this comes right after the last task has ended, whose output and exit are not written yet.
-  process.once('SIGTERM', () => setTimeout(() => process.kill(process.pid, 'SIGTERM'), LAST_WORK_MS));
+  outlastTermination();
   closeInheritedDescriptors();
   cacheCodeOf('keeper');
   // Reaching the catalog through the working folder keeps records and logs right if it is moved.
