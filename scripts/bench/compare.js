@@ -13,7 +13,7 @@ const MEMORY_WINDOW_MS = 60_000;
 const MEMORY_READINGS = 6;
 // V8 may put off collecting start-up garbage for 100 seconds, and that costs as much as a rescan.
 const IDLE_FROM_MS = 130_000;
-// It holds the rescans at 330 and 630 seconds, and is a whole number of their periods.
+// A whole number of the rescan's periods.
 const IDLE_MS = 600_000;
 const IDLE_STEP_MS = 5000;
 

@@ -1,6 +1,6 @@
 import { bestEffort, messageOf } from '../base/errors.js';
 import { randomName } from '../base/files.js';
-import { recordEvent, touchJournal } from '../catalog/journal.js';
+import { recordEvent } from '../catalog/journal.js';
 import type { Site } from '../catalog/paths.js';
 import { monotonicMs } from '../process/clocks.js';
 import { bootId } from '../process/machine.js';
@@ -144,7 +144,6 @@ export class Stopper {
     const writer = randomName();
     const at = new Date().toISOString();
     const { deadlineMs } = stop;
-    touchJournal(this.site);
     bestEffort(() =>
       appendToRecord(record.path, {
         type: 'stopping',

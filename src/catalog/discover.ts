@@ -12,8 +12,6 @@ import { type FolderVisitor, OTHER_FORMATS, RESERVED_FOLDERS, walkCatalog } from
 /** Finds and reads a catalog's specs. Each `read` goes to the disk anew and parses only what changed. */
 export class SpecReader {
   readonly cache: ParseCache;
-  /** Whether the last `read` failed nowhere, and met no link through which a spec can change from elsewhere. */
-  wasPlain = false;
   private previous = new Map<string, SpecFile>();
 
   constructor(readonly site: Site) {
@@ -27,7 +25,6 @@ export class SpecReader {
 
   async read(visit?: FolderVisitor): Promise<Declarations> {
     const walk = walkCatalog(this.site.catalog, visit);
-    this.wasPlain = !walk.hasSymlinks && walk.unreadable.length === 0;
     const files: SpecFile[] = [];
     for (const relativePath of walk.files) {
       const file = await this.readFile(relativePath);
@@ -77,9 +74,7 @@ export class SpecReader {
     let read: SpecBytes;
     try {
       read = readSpecFile(path, 'cut');
-      if (read.isHardLinked) this.wasPlain = false;
     } catch (error) {
-      this.wasPlain = false;
       if (errnoOf(error) === undefined) return broken('parse-error', messageOf(error));
       if (errnoOf(error) !== 'ENOENT') return broken('unreadable', messageOf(error));
       const isLink = ifPresent(() => fs.lstatSync(path))?.isSymbolicLink();

@@ -64,12 +64,6 @@ export function recordEvent(site: Site, event: NewEvent): void {
   if (type === 'unpublish' || type === 'gc') appendLine(site, hostPath(site, 'receipts.jsonl'), line);
 }
 
-/** Makes a supervisor's next rescan due. For work that it must finish, should the caller die before any event. */
-export function touchJournal(site: Site): void {
-  const now = new Date();
-  bestEffort(() => fs.utimesSync(hostPath(site, 'journal.jsonl'), now, now));
-}
-
 function appendLine(site: Site, path: string, line: string): void {
   const append = (): void =>
     withDescriptor(path, 'a', (fd) => {

@@ -11,7 +11,6 @@ export interface SpecBytes {
   bytes: Buffer;
   sha256: string;
   mode: number;
-  isHardLinked: boolean;
 }
 
 // Without O_NONBLOCK, opening a FIFO waits for a writer for ever.
@@ -33,11 +32,11 @@ export function readSpecFile(path: string, oversized: 'hash-all' | 'cut' = 'hash
     for (let read = -1; read !== 0 && length < chunk.length; length += read)
       read = fs.readSync(fd, chunk, length, chunk.length - length, null);
     const bytes = Buffer.from(chunk.subarray(0, length));
-    const file = { bytes, mode: stat.mode & 0o7777, isHardLinked: stat.nlink > 1 };
-    if (length <= MAX_SPEC_BYTES || oversized === 'cut') return { ...file, sha256: sha256(bytes) };
+    const mode = stat.mode & 0o7777;
+    if (length <= MAX_SPEC_BYTES || oversized === 'cut') return { bytes, sha256: sha256(bytes), mode };
     const hash = createHash('sha256').update(bytes);
     while ((length = fs.readSync(fd, chunk)) > 0) hash.update(chunk.subarray(0, length));
-    return { ...file, sha256: hash.digest('hex') };
+    return { bytes, sha256: hash.digest('hex'), mode };
   });
 }
 

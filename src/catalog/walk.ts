@@ -21,8 +21,6 @@ export interface Walk {
   /** Every `agents/<host>/<identity>` folder, filled or not. */
   seats: { host: string; identity: string }[];
   unreadable: FailedRead[];
-  /** Whether a symlink stands where a spec is, or a folder of specs may be. */
-  hasSymlinks: boolean;
 }
 
 /** Told of each folder just before it is listed, so that a watch set there misses nothing. */
@@ -40,7 +38,7 @@ export function isSpecName(name: string, inSeat: boolean): boolean {
 }
 
 export function walkCatalog(catalog: string, visit?: FolderVisitor): Walk {
-  const walk: Walk = { files: [], seats: [], unreadable: [], hasSymlinks: false };
+  const walk: Walk = { files: [], seats: [], unreadable: [] };
 
   const search = (parts: string[]): void => {
     const path = [catalog, ...parts].join('/');
@@ -58,8 +56,6 @@ export function walkCatalog(catalog: string, visit?: FolderVisitor): Walk {
       const besideSpec = has(SPEC_FILE_NAME);
       for (const entry of entries) {
         const below = [...parts, entry.name];
-        if (entry.isSymbolicLink() && (isSpecName(entry.name, isSeat) || (below[0] === 'agents' && !isSeat)))
-          walk.hasSymlinks = true;
         // Whatever bears this name is meant as a spec, and a folder or FIFO is reported as a bad one.
         if (entry.name === SPEC_FILE_NAME || (!entry.isDirectory() && isSpecName(entry.name, isSeat)))
           walk.files.push(below.join('/'));

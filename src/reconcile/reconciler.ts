@@ -9,6 +9,7 @@ import { type Observation, type ObservedAgent, specIsUnchanged } from '../observ
 import { observe } from '../observe/observe.js';
 import { isSelected, type Selection } from '../observe/selection.js';
 import { ScanMemory } from '../process/scan-memory.js';
+import { ProcessTable } from '../process/table.js';
 import { applySteps } from './apply.js';
 import { plan } from './plan.js';
 import { AgentQueue } from './queue.js';
@@ -45,7 +46,8 @@ export interface ReconcilerOptions {
   /** The tag of the agent's launch that is to be stopped for its memory, if any. */
   overMemory?: (busId: string) => string | undefined;
   beforeFullPass?: () => void;
-  afterFullPass: (observation: Observation) => void;
+  /** `table` is null if this machine does not own the host. */
+  afterFullPass: (table: ProcessTable | null) => void;
   onChange: (change: Change) => void;
   onFailure: (error: unknown) => void;
   onIdle?: () => void;
@@ -59,7 +61,7 @@ export class Reconciler {
     () => this.options.onIdle?.(),
     (error) => this.options.onFailure(error),
   );
-  private readonly memory = new ScanMemory();
+  private memory = new ScanMemory();
   private readonly reporter: Reporter;
   private readonly selection: Selection;
   /** As last read. */
@@ -108,8 +110,9 @@ export class Reconciler {
     this.checkSpecs();
   }
 
-  /** An ordinary full pass, which also lets keepers that have no task exit. */
+  /** A full pass that remembers no process. It also lets keepers that have no task exit. */
   rescan(): void {
+    this.memory = new ScanMemory();
     this.tools.pool.releaseIdle();
     this.checkEverything();
   }
@@ -158,7 +161,7 @@ export class Reconciler {
     this.settleUnowned(observation, isFull);
     if (!isFull) return;
     for (const busId of this.lastSeen.keys()) if (!observation.agents.has(busId)) this.forget(busId);
-    this.options.afterFullPass(observation);
+    this.options.afterFullPass(table);
   }
 
   private async currentSpecs(queued: string[]): Promise<{ declarations: Declarations; changed: string[] }> {

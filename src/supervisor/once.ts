@@ -47,7 +47,7 @@ export async function reconcileOnce(
         readSpecs: () => reader.read(),
         schedule,
         isFinished: (runtimeId) => launched.has(runtimeId),
-        afterFullPass: ({ table }) => sweepLeftovers(site, table),
+        afterFullPass: (table) => sweepLeftovers(site, table),
         onChange,
         onFailure,
         onIdle,

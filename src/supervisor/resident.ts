@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import { parseSocketName } from '../backends/keeper/channel.js';
 import { bestEffort, messageOf, TenureError } from '../base/errors.js';
+import { LONGEST_TIMER_MS } from '../base/time.js';
 import { Declarations } from '../catalog/declarations.js';
 import { SpecReader } from '../catalog/discover.js';
 import { hostPath, type Site } from '../catalog/paths.js';
@@ -19,7 +20,6 @@ import { ExitPoller } from './exit-poller.js';
 import { sweepLeftovers } from './housekeeping.js';
 import { MemoryWatch } from './memory-watch.js';
 import { Presences } from './presences.js';
-import { type RescanPeriods, Rescans } from './rescans.js';
 import { WatchedSpecs } from './watched-specs.js';
 import { FolderWatches } from './watches.js';
 
@@ -27,7 +27,8 @@ const RETRY_PASS_MS = 1000;
 const RECORD_EVENT_DELAY_MS = 150;
 const LONGEST_RECORD_BURST_MS = 1000;
 
-export interface ResidentOptions extends RescanPeriods {
+export interface ResidentOptions {
+  intervalMs: number;
   signal: AbortSignal;
   onChange: (change: Change) => void;
   /** Told after each check of an agent, with the specs that it went by. */
@@ -70,13 +71,12 @@ export class Resident {
   /** Supervises the host until the signal aborts. Tasks run on afterwards. */
   async supervise(declarations: Declarations, selection: Selection): Promise<void> {
     const { site, specs } = this;
-    const { signal, onChange, onAgent } = this.options;
+    const { signal, intervalMs, onChange, onAgent } = this.options;
     const stepDown = claimSupervision(site, selection);
     const backoff = new Backoff();
     const exitPoller = new ExitPoller(site.catalog, (busId) => reconciler.check(busId));
     const memoryWatch = new MemoryWatch(site, (busId) => reconciler.check(busId), onChange);
     const presences = new Presences();
-    const rescans = new Rescans(site, this.options, () => reconciler.rescan());
     const reconciler: Reconciler = new Reconciler(site, {
       selection,
       declarations,
@@ -91,19 +91,17 @@ export class Resident {
       },
       overMemory: (busId) => memoryWatch.chosenOf(busId),
       beforeFullPass: () => this.holdHost(reconciler, selection),
-      afterFullPass: (observation) => {
-        this.tidyUp(observation.table);
-        rescans.noteFullPass(observation, this.reader.wasPlain);
-      },
+      afterFullPass: (table) => this.tidyUp(table),
       onChange,
       onFailure: (error) => this.retryPass(reconciler, error),
     });
     specs.onChange(() => reconciler.checkSpecs());
     specs.saveCacheSoon();
+    const rescan = setInterval(() => reconciler.rescan(), Math.min(intervalMs, LONGEST_TIMER_MS));
 
     try {
       if (!signal.aborted) await Promise.race([once(signal, 'abort'), once(this.replaced.signal, 'abort')]);
-      rescans.close();
+      clearInterval(rescan);
       await reconciler.close();
       exitPoller.close();
       memoryWatch.close();

@@ -18,13 +18,14 @@ import { dryRun, type PlannedStep } from './dry-run.js';
 import { materialize } from './materialize.js';
 import { reconcileOnce } from './once.js';
 import { PluginSweeper } from './plugin-sweeper.js';
-import type { RescanPeriods } from './rescans.js';
 import { Resident, type ResidentOptions } from './resident.js';
 
-export interface UpOptions extends SiteOptions, RescanPeriods {
+export interface UpOptions extends SiteOptions {
   mode: 'resident' | 'once' | 'dry-run' | 'materialize-only';
   agent?: string | undefined;
   task?: string | undefined;
+  /** Between rescans. Default: 30 seconds. */
+  intervalMs?: number | undefined;
   takeOver: boolean;
   /** How long a superseded plugin generation is kept; null leaves them all to `gc`. */
   pluginGraceMs: number | null;
@@ -49,6 +50,8 @@ export interface UpReport {
 }
 
 export type UpResult = UpReport | Failure<'tenure.up.v1'>;
+
+const DEFAULT_INTERVAL_MS = 30_000;
 
 const AS_INIT: Change = {
   type: 'note',
@@ -93,7 +96,8 @@ export function up(options: UpOptions): Promise<UpResult> {
 
 async function stayUp(reader: SpecReader, options: UpOptions): Promise<void> {
   const { site } = reader;
-  const resident = new Resident(reader, options);
+  const { intervalMs = DEFAULT_INTERVAL_MS } = options;
+  const resident = new Resident(reader, { ...options, intervalMs });
   let stopAlongside: (() => void) | undefined;
   try {
     const declarations = await resident.readSpecs();
@@ -101,7 +105,7 @@ async function stayUp(reader: SpecReader, options: UpOptions): Promise<void> {
     await takeHost(site, declarations, options);
     if (process.pid === 1) options.onChange(AS_INIT);
     stopAlongside = options.alongside?.(site, selection);
-    const stopSweeping = sweeperFor(site, selection, options)?.repeat(options.intervalMs);
+    const stopSweeping = sweeperFor(site, selection, options)?.repeat(intervalMs);
     await resident.supervise(declarations, selection).finally(stopSweeping);
   } finally {
     stopAlongside?.();

@@ -3,20 +3,7 @@ import { basename } from 'node:path';
 import { errnoOf, errorOf } from '../base/errors.js';
 import { folderIdentity } from '../process/marks.js';
 
-let activity = 0;
-
-/**
- * Grows with every event, of interest or not, and every watch that fails. It counts for the whole process, whose
- * watches share one queue: events that are lost when that overflows come after many that are not.
- */
-export function watchActivity(): number {
-  return activity;
-}
-
-/** For a look at something that can change without an event. Like a watch that fails, it keeps the next rescan due. */
-export function noteUnwatchable(): void {
-  activity += 1;
-}
+export function noteUnwatchable(): void {}
 
 /**
  * Plain watches on folders; Node's recursive watch goes deaf once a file is renamed over.
@@ -37,7 +24,6 @@ export class FolderWatches {
       known?.watcher.close();
       this.watches.delete(path);
       const watcher = fs.watch(path, (type, name) => {
-        activity += 1;
         const isRename = type === 'rename';
         // A watch stays with the old folder when a new one takes its name.
         const isOwnName = isRename && name === basename(path);
@@ -45,15 +31,11 @@ export class FolderWatches {
         else if (isRename) this.drop(`${path}/${name}`);
         onEvent(isOwnName ? null : name, isRename);
       });
-      watcher.on('error', () => {
-        activity += 1;
-        this.drop(path);
-      });
+      watcher.on('error', () => this.drop(path));
       this.watches.set(path, { watcher, folder, isWanted: true });
     });
-    if (!failure || ['ENOENT', 'ENOTDIR'].includes(errnoOf(failure) ?? '')) return;
-    activity += 1;
-    if (errnoOf(failure) !== 'EACCES') this.onFailure(path, failure);
+    if (failure && !['ENOENT', 'ENOTDIR', 'EACCES'].includes(errnoOf(failure) ?? ''))
+      this.onFailure(path, failure);
   }
 
   /** Closes the watches that were not asked for again since the last call. */

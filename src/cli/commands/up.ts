@@ -1,26 +1,12 @@
 import { TenureError } from '../../base/errors.js';
-import { formatDuration } from '../../base/units.js';
 import { upWithDing } from '../../ding/up-with-ding.js';
 import { startNotifying } from '../../notify/notifier.js';
 import { DEFAULT_GRACE_MS } from '../../plugins/layout.js';
 import type { Change } from '../../reconcile/report.js';
-import { DEFAULT_RESCAN_PERIODS, type RescanPeriods } from '../../supervisor/rescans.js';
 import { defineCommand } from '../command.js';
 import { untilInterrupted } from '../format.js';
 import { NOTIFY_FLAG, notifyCommand } from '../notify-flag.js';
 import { printTable, say, sayAside } from '../output.js';
-
-function rescanPeriods(intervalMs: number | undefined, maxIntervalMs: number | undefined): RescanPeriods {
-  if (intervalMs === 0) throw new TenureError('usage', '--interval must be more than zero.');
-  const periods = intervalMs === undefined ? DEFAULT_RESCAN_PERIODS : { intervalMs };
-  if (maxIntervalMs === undefined) return periods;
-  if (maxIntervalMs < periods.intervalMs)
-    throw new TenureError(
-      'usage',
-      `--max-interval must be at least the --interval, ${formatDuration(periods.intervalMs)}.`,
-    );
-  return { ...periods, maxIntervalMs };
-}
 
 export default defineCommand({
   summary: "Start a host's agents and keep them running",
@@ -31,10 +17,6 @@ export default defineCommand({
     agent: { value: 'ID', describe: 'Only this agent' },
     task: { value: 'ID', describe: 'Only this task' },
     interval: { value: 'TIME', describe: 'How often to rescan everything (default: 30s)' },
-    'max-interval': {
-      value: 'TIME',
-      describe: 'The same, while nothing happens (default: 5m, or the --interval that is given)',
-    },
     ...NOTIFY_FLAG,
     'take-over': { describe: 'Claim a host that was last run on another machine or path' },
     'plugin-grace': {
@@ -50,7 +32,8 @@ export default defineCommand({
     args.oneOf('take-over', 'dry-run');
     args.oneOf('notify', 'once', 'dry-run', 'materialize-only');
     const notify = notifyCommand(args);
-    const periods = rescanPeriods(args.durationMs('interval'), args.durationMs('max-interval'));
+    const intervalMs = args.durationMs('interval');
+    if (intervalMs === 0) throw new TenureError('usage', '--interval must be more than zero.');
     // With --json, stdout holds only the final document.
     const print = !args.json ? say : mode === 'resident' ? sayAside : () => undefined;
     const printChange = ({ type, agent, runtimeId, message, isFailure }: Change): void => {
@@ -71,7 +54,7 @@ export default defineCommand({
       mode,
       agent: args.text('agent'),
       task: args.text('task'),
-      ...periods,
+      intervalMs,
       takeOver: args.has('take-over'),
       pluginGraceMs:
         args.oneOf('plugin-grace', 'no-plugin-sweep') === 'no-plugin-sweep'
