@@ -1,24 +1,49 @@
 import { isUtf8 } from 'node:buffer';
 import fs from 'node:fs';
-import { parse as parseDotenv } from 'dotenv';
 import { errnoOf, messageOf } from '../base/errors.js';
 import { withDescriptor } from '../base/files.js';
+import type { Environment } from '../spec/expand.js';
 import { MAX_VARIABLE_LENGTH } from '../spec/limits.js';
-import type { Pairs } from '../spec/types.js';
+import { type Assignment, KEEP_AS_WRITTEN, parseEnv } from './env-syntax.js';
 
-/** A `problem` starts with the path. It gives a line's number and never its text, which may be a secret. */
-export type EnvFileRead = { variables: Pairs } | { problem: string };
-
-export function readEnvFile(path: string): EnvFileRead {
-  const read = readText(path);
-  if ('problem' in read) return { problem: `${path} ${read.problem}` };
-  const problem = findMisreadLine(read.text.split(/\r\n?|\n/));
-  return problem ? { problem: `${path}:${problem}` } : { variables: Object.entries(parse(read.text)) };
+export interface EnvFile {
+  path: string;
+  assignments: Assignment[];
 }
 
-/** dotenv's default parser is a regular expression, which takes minutes over a long run of blank lines. */
-function parse(text: string): Record<string, string> {
-  return parseDotenv(text, { fast: true });
+/** It starts with the path. It gives a line's number and never its text, which may be a secret. */
+interface Unusable {
+  problem: string;
+  lacksVariable?: boolean;
+}
+
+export function readEnvFile(path: string): EnvFile | Unusable {
+  const read = readText(path);
+  if ('problem' in read) return { problem: `${path} ${read.problem}` };
+  const parsed = parseEnv(read.text);
+  return 'problem' in parsed ? { problem: `${path}:${parsed.line} ${parsed.problem}` } : { path, ...parsed };
+}
+
+/** What the file sets. A value may name those above it, and those of `outer`. */
+export function variablesOf({ path, assignments }: EnvFile, outer: Environment): Environment | Unusable {
+  const variables = new Map<string, string>();
+  let room = MAX_VARIABLE_LENGTH;
+  for (const { name, line, parts } of assignments) {
+    const texts = parts.map((part) => {
+      if (typeof part === 'string') return part;
+      const value = variables.get(part.name) ?? outer.get(part.name);
+      return value || (part.fallback ?? value);
+    });
+    if (texts.includes(undefined))
+      return {
+        problem: `${path}:${line} has a $ before a name that is not set; set that above it or, ${KEEP_AS_WRITTEN}`,
+        lacksVariable: true,
+      };
+    for (const text of texts) room -= text?.length ?? 0;
+    if (room < 0) return { problem: `${path}:${line} takes the file over ${MAX_VARIABLE_LENGTH / 1024} KiB` };
+    variables.set(name, texts.join(''));
+  }
+  return variables;
 }
 
 function readText(path: string): { text: string } | { problem: string } {
@@ -41,32 +66,4 @@ function readText(path: string): { text: string } | { problem: string } {
         : `cannot be read: ${messageOf(error)}`,
     };
   }
-}
-
-const NAME = /^\s*(?:export\s+)?[\w.-]+(?=\s*[=:])/;
-const OPENING_QUOTE = /^\s*[=:]\s*(["'`“”„‘’])/;
-
-/** dotenv skips a line that it does not understand, and keeps a quote that is not closed, both without a word. */
-function findMisreadLine(lines: string[]): string | undefined {
-  const setsNothing = lines.map((line) => !/^\s*(#|$)/.test(line) && Object.keys(parse(line)).length === 0);
-  // Such a line is fine inside a value of several lines, and there a mark on it comes through the parser.
-  // Every other line is named by its index, so that a name that is set again hides no earlier value.
-  const valuesByLine = parse(
-    lines
-      .map((line, index) => (setsNothing[index] ? `\0${index}\0${line}` : line.replace(NAME, `${index}`)))
-      .join('\n'),
-  );
-  const inValues = new Set(
-    Object.values(valuesByLine)
-      .join()
-      .match(/\0\d+\0/g),
-  );
-  for (const [index, line] of lines.entries()) {
-    if (setsNothing[index] && !inValues.has(`\0${index}\0`))
-      return `${index + 1} is not NAME=value; fix it, or start it with #`;
-    const [, quote] = OPENING_QUOTE.exec(line.replace(NAME, '')) ?? [];
-    if (quote !== undefined && valuesByLine[index]?.startsWith(quote))
-      return `${index + 1} has a quote that is curly, or does not close at the end of the value; fix it`;
-  }
-  return undefined;
 }

@@ -2,7 +2,7 @@ import { dirname } from 'node:path';
 import type { GateHold } from '../observe/hold.js';
 import { type Environment, expand, expandPath, namesIn } from '../spec/expand.js';
 import type { Agent, DeclaredPath, Pairs, Task } from '../spec/types.js';
-import { readEnvFile } from './env-file.js';
+import { type EnvFile, readEnvFile, variablesOf } from './env-file.js';
 import { lacksVariableIn, withDeclared } from './environment.js';
 
 /*
@@ -12,11 +12,6 @@ import { lacksVariableIn, withDeclared } from './environment.js';
 
 /** tenure sets the first. The others say where a coding agent keeps its conversations, which tenure records. */
 const RECORDED_VARIABLES = ['ST_AGENT', 'HOME', 'CLAUDE_CONFIG_DIR', 'CODEX_HOME'];
-
-export interface EnvFile {
-  path: string;
-  variables: Pairs;
-}
 
 export interface Loaded {
   environment: Map<string, string>;
@@ -89,8 +84,10 @@ function addLayer(
     const path = expandPath(text, withoutFiles, dirname(specPath));
     const read = readEnvFile(path);
     if ('problem' in read) return held(read.problem, lacksVariableIn([text], withoutFiles));
-    files.push({ path, variables: read.variables });
-    for (const [name, value] of read.variables) {
+    const variables = variablesOf(read, environment);
+    if ('problem' in variables) return held(variables.problem, variables.lacksVariable);
+    files.push(read);
+    for (const [name, value] of variables) {
       environment.set(name, value);
       secretNames.add(name);
     }

@@ -93,7 +93,7 @@ test.each(['\n', '\r\n', '\r'])(
       'PEM="-----BEGIN-----',
       'abc+/==',
       '-----END-----"',
-      'URL=https://h/?a=b&c=$d',
+      'URL=https://h/?a=b&c=$FIRST',
       'EMPTY=',
       'TWICE="an old',
       'value of two lines"',
@@ -109,7 +109,7 @@ test.each(['\n', '\r\n', '\r'])(
       LITERAL: '$HOME #1 \\n',
       ESCAPED: 'a\nb',
       PEM: '-----BEGIN-----\nabc+/==\n-----END-----',
-      URL: 'https://h/?a=b&c=$d',
+      URL: 'https://h/?a=b&c=café',
       EMPTY: '',
       TWICE: 'new',
       QUOTED: "'new'",
@@ -124,6 +124,8 @@ test.each([
   [`A: "${SECRET}\n`, 'pine.env:1 has a quote'],
   [`A=„${SECRET}“\n`, 'pine.env:1 has a quote'],
   [`A=“${SECRET}”\n`, 'pine.env:1 has a quote'],
+  [`A=1\nPASSWORD=${SECRET}#def\n`, 'pine.env:2 has a # with no space before it'],
+  [`PASSWORD=x$${SECRET}\n`, 'pine.env:1 has a $ before a name that is not set'],
   [Buffer.from(`\ufeffA=${SECRET}`, 'utf16le'), 'is not UTF-8'],
   [Buffer.from(`A=${SECRET}é`, 'latin1'), 'is not UTF-8'],
   [`A=${SECRET.repeat(20_000)}`, 'is over 128 KiB'],
@@ -133,6 +135,27 @@ test.each([
   const message = await holdOf(box);
   expect(message).toContain(cause);
   expect(message).not.toContain(SECRET);
+});
+
+test('a value can use those above it and inherited ones, and drifts only with the file', async () => {
+  const lines = [
+    'APP_NAME=pine',
+    'FROM="${APP_NAME}"',
+    "AS_IS='${APP_NAME}'",
+    "PASSWORD='abc#def'",
+    'B=$OUTER',
+  ];
+  const box = withFile(lines.join('\n'));
+  await box.ok(['up', '--once'], { env: { OUTER: 'inherited' } });
+  expect(await launched(box)).toMatchObject({
+    FROM: 'pine',
+    AS_IS: '${APP_NAME}',
+    PASSWORD: 'abc#def',
+    B: 'inherited',
+  });
+  expect((await box.row('dev3.pine.main')).drift).toBe(false);
+  box.write('home/pine.env', lines.with(2, 'AS_IS="${APP_NAME}"').join('\n'));
+  expect((await box.row('dev3.pine.main')).drift).toBe(true);
 });
 
 test('a FIFO holds the launch, and does not stop the supervisor', async () => {
