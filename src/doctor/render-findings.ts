@@ -18,7 +18,7 @@ export function replacedFindings(site: Site): Finding[] {
     warning(
       'dropped-entries',
       busId,
-      `json-upsert dropped entries that tenure did not write; take what you need from ${copy}`,
+      `render dropped what tenure did not write; take what you need from ${copy}`,
       shellCommand('rm', copy),
     ),
   );

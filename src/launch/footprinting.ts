@@ -111,7 +111,7 @@ export function noteRendered(
 export function readOwnContent(site: Site, agent: Agent): Pick<RenderSubject, 'ownEntries' | 'ownHashes'> {
   let footprint: Footprint | string = 'missing';
   try {
-    if (agent.render.some(({ kind }) => kind === 'json-upsert')) footprint = readFootprint(site, agent.busId);
+    if (agent.render.length > 0) footprint = readFootprint(site, agent.busId);
   } catch (error) {
     if (errnoOf(error) === undefined && !(error instanceof TenureError)) throw error;
   }

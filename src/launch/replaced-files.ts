@@ -1,19 +1,19 @@
 import fs from 'node:fs';
 import { basename } from 'node:path';
-import { listFolder, replaceFile } from '../base/files.js';
+import { listFolder, PRIVATE_FOLDER, replaceFile } from '../base/files.js';
 import { sha256 } from '../base/hash.js';
 import { ensureHostFolder, hostPath, identityOf, type Site } from '../catalog/paths.js';
 
 /** In characters, which may take four bytes each. */
 const LONGEST_NAME = 50;
 
-/** Keeps a file that render is about to drop a user's entries from. The same bytes are kept once. */
+/** Keeps a file that render is about to drop a user's content from. The same bytes are kept once. */
 export function keepReplaced(site: Site, busId: string, path: string, bytes: Buffer): string {
   ensureHostFolder(site, 'replaced', 'staging');
   const folder = hostPath(site, 'replaced', identityOf(site, busId));
-  fs.mkdirSync(folder, { recursive: true });
+  fs.mkdirSync(folder, { recursive: true, mode: PRIVATE_FOLDER });
   const copy = `${folder}/${sha256(bytes).slice(0, 12)}-${[...basename(path)].slice(-LONGEST_NAME).join('')}`;
-  replaceFile(copy, bytes, { mode: 0o600, durable: true, stagingFolder: hostPath(site, 'staging') });
+  replaceFile(copy, bytes, { durable: true, stagingFolder: hostPath(site, 'staging') });
   return copy;
 }
 

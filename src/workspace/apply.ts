@@ -1,15 +1,14 @@
 import fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { bestEffort, errnoOf, errorOf, ifPresent, messageOf, TenureError } from '../base/errors.js';
-import { listFolder, temporaryName } from '../base/files.js';
-import { sha256 } from '../base/hash.js';
+import { listFolder, PRIVATE_FOLDER, temporaryName } from '../base/files.js';
 import { isAbandonedTemporary } from '../process/temporary-files.js';
 import { composeContent, composeMode } from './content.js';
-import { accountFor, lossWarning } from './entries.js';
-import { applyExclusion, exclusionWarning } from './exclude.js';
+import { describeLoss, ownAfter } from './entries.js';
+import { applyExclusion } from './exclude.js';
 import type { MergeLog } from './json-merge.js';
 import { ancestors, followLinks, readRegularFile, realWorkspace } from './paths.js';
-import { orRefusal, Refusal } from './refusal.js';
+import { Refusal } from './refusal.js';
 import type { RenderPlan, Target } from './types.js';
 
 /** A change that is ready, and needs no more disk space to be made or taken back. */
@@ -26,7 +25,7 @@ interface Scratch {
 }
 
 export interface ApplyOptions {
-  /** Stores a file's bytes before entries that tenure did not write are dropped from it. Gives the copy's path. */
+  /** Stores a file's bytes before something that tenure did not write is dropped from it. Gives the copy's path. */
   keepCopy: (path: string, bytes: Buffer) => string;
   /** Folders that need no search for a killed render's leftovers. Those searched now are added. */
   swept: Set<string>;
@@ -50,26 +49,21 @@ export function applyRender(plan: RenderPlan, { keepCopy, swept }: ApplyOptions)
   const written = writeAll(plan, (target, before) => {
     const log: MergeLog = { added: [], dropped: [] };
     const bytes = composeContent(target, before, log);
-    const { own, lost } = accountFor(target, log);
-    ownEntries.set(target.path, own);
-    if (before && lost.length > 0 && !target.ownHashes?.includes(sha256(before)))
-      warnings.push(lossWarning(target, lost, keepCopy(target.path, before)));
+    ownEntries.set(target.path, ownAfter(target, log));
+    if (!before || before.equals(bytes)) return bytes;
+    const loss = describeLoss(target, before, log);
+    if (loss) warnings.push(`${loss}; the file as it was is ${keepCopy(target.path, before)}`);
     return bytes;
   });
-  const { exclusion } = plan;
-  if (exclusion) {
-    const added = orRefusal(() => applyExclusion(exclusion));
-    if (added instanceof Refusal) warnings.push(exclusionWarning(added));
-    else if (added) written.push(exclusion.path);
-  }
   return { written, warnings, ownEntries };
 }
 
 type Compose = (target: Target, before: Buffer | undefined) => Buffer;
 
-function writeAll({ workspace, writes }: RenderPlan, compose: Compose): string[] {
+function writeAll({ workspace, writes, exclusion }: RenderPlan, compose: Compose): string[] {
   const scratch: Scratch = { files: [], folders: [] };
   const committed: Staged[] = [];
+  const excluded: string[] = [];
   try {
     // A workspace that was removed since the plan must not be made again.
     if (writes.length > 0) realWorkspace(workspace);
@@ -77,6 +71,8 @@ function writeAll({ workspace, writes }: RenderPlan, compose: Compose): string[]
       staged.commit();
       committed.push(staged);
     }
+    // Files that git does not exclude could be committed, so this failing undoes them too.
+    if (exclusion && applyExclusion(exclusion)) excluded.push(exclusion.path);
   } catch (error) {
     const stuck = committed.filter(({ undo }) => errorOf(undo) !== undefined).map(({ path }) => path);
     removeScratch(scratch);
@@ -85,7 +81,7 @@ function writeAll({ workspace, writes }: RenderPlan, compose: Compose): string[]
     throw new TenureError('io', `render failed and ${outcome}: ${messageOf(error)}`);
   }
   removeScratch({ ...scratch, folders: [] });
-  return committed.map(({ path }) => path);
+  return [...committed.map(({ path }) => path), ...excluded];
 }
 
 /** Merges into the file as it is now: since the plan, an agent that shares it may have added its own part. */
@@ -121,7 +117,7 @@ function createFolders(path: string, scratch: Scratch): void {
     missing.unshift(folder);
   }
   for (const folder of missing) {
-    fs.mkdirSync(folder);
+    fs.mkdirSync(folder, PRIVATE_FOLDER);
     scratch.folders.unshift(folder);
   }
 }

@@ -1,4 +1,5 @@
 import { isUtf8 } from 'node:buffer';
+import { PRIVATE_FILE } from '../base/files.js';
 import { formatJson, type JsonDocument, readJson } from './json.js';
 import { mergeJson, type MergeLog } from './json-merge.js';
 import { spliceJson } from './json-splice.js';
@@ -18,14 +19,15 @@ export function composeContent(target: Target, before: Buffer = Buffer.alloc(0),
   }, before);
 }
 
-/** A file keeps its mode, except that a copy is executable just if its source is. */
+/** A new file is private. One that exists keeps its mode, but a copy is never more open than its source. */
 export function composeMode(edits: Edit[], before: FileState | undefined): number {
   const sourceMode = edits.findLast((edit) => edit.kind === 'replace')?.sourceMode;
-  if (sourceMode === undefined) return before?.mode ?? 0o666;
-  // A new copy is as private as its source, but writable even if that lies in a read-only store.
-  if (!before) return (sourceMode & 0o777) | 0o600;
-  if ((sourceMode & 0o100) === (before.mode & 0o100)) return before.mode;
-  return sourceMode & 0o100 ? before.mode | ((before.mode & 0o444) >> 2) : before.mode & ~0o111;
+  if (sourceMode === undefined) return before?.mode ?? PRIVATE_FILE;
+  if (!before) return PRIVATE_FILE | (sourceMode & 0o100);
+  // It stays writable even if its source lies in a read-only store.
+  const mode = before.mode & (sourceMode | 0o7700);
+  if ((sourceMode & 0o100) === (mode & 0o100)) return mode;
+  return sourceMode & 0o100 ? mode | (((mode & 0o444) >> 2) & sourceMode) : mode & ~0o111;
 }
 
 export function hasLine(bytes: Buffer, line: string): boolean {
@@ -50,13 +52,14 @@ function ensureLine(path: string, bytes: Buffer, line: string): Buffer {
   return hasLine(bytes, line) ? bytes : Buffer.concat([bytes, Buffer.from(textToAppend(bytes, [line]))]);
 }
 
-function upsertJson({ path, obsolete }: Target, bytes: Buffer, upsert: Upsert, log?: MergeLog): Buffer {
+function upsertJson(target: Target, bytes: Buffer, upsert: Upsert, log?: MergeLog): Buffer {
+  const { path } = target;
   if (!isUtf8(bytes) || bytes.includes(0)) throw new Refusal(`${path} is not UTF-8; save it as UTF-8.`);
   const whole = bytes.toString('utf8');
   const bom = whole.startsWith(BOM) ? BOM : '';
   const text = whole.trim() === '' ? '' : whole.slice(bom.length);
   const { value, holdsMore } = readObject(path, text);
-  const merged = mergeJson(value, upsert, obsolete, log);
+  const merged = mergeJson(value, upsert, target, log);
   // A file that already says all this is left as its owner laid it out.
   if (merged === value) return bytes;
   const ending = lineEnding(bytes);

@@ -1,5 +1,7 @@
+import { sha256 } from '../base/hash.js';
 import { escapeControls, plural } from '../base/text.js';
 import { entriesOf, entryId, type MergeLog } from './json-merge.js';
+import { Refusal } from './refusal.js';
 import type { Edit, JsonEntry, Target } from './types.js';
 
 /* Tells the JSON entries that an agent's renders put in a file from everyone else's. */
@@ -13,31 +15,35 @@ export function wantedIds(edits: Edit[]): Set<string> {
   );
 }
 
-/** Which of a file's entries are the agent's after a merge, and which of someone else's it drops. */
-export function accountFor(
-  { edits, ownEntries = [], obsolete }: Target,
-  log: MergeLog,
-): { own: string[]; lost: JsonEntry[] } {
-  const wanted = wantedIds(edits);
+/** Which of a file's entries are the agent's after a merge. */
+export function ownAfter({ ownEntries = [], obsolete }: Target, log: MergeLog): string[] {
   const dropped = new Set(log.dropped.map(entryId));
   const added = log.added.map(entryId).filter((id) => !dropped.has(id));
-  const own = [...ownEntries.filter((id) => !obsolete?.has(id)), ...added];
-  // What a merge drops after `copy` or `file` came from those.
-  const candidates = edits.some(({ kind }) => kind === 'replace') ? [] : log.dropped;
-  const lost = candidates.filter((entry) => {
-    const id = entryId(entry);
-    return !wanted.has(id) && !ownEntries.includes(id);
-  });
-  return { own: [...new Set(own)], lost };
+  return [...new Set([...ownEntries.filter((id) => !obsolete?.has(id)), ...added])];
 }
 
-/** Names keys and no values, which may be secrets. */
-export function lossWarning({ path, edits }: Target, lost: JsonEntry[], copy: string): string {
-  const keys = [...new Set(lost.map((entry) => escapeControls(entry.keys.join('.'))))];
-  const named = keys.slice(0, KEYS_NAMED).join(', ') + (keys.length > KEYS_NAMED ? ' and more' : '');
-  const replacesArrays = edits.some((edit) => edit.kind === 'json-upsert' && edit.arrays === 'replace');
-  return (
-    `json-upsert dropped ${plural(lost.length, 'value')} of ${path} that tenure did not write, under ${named}; ` +
-    `the file as it was is ${copy}${replacesArrays ? '; arrays="merge" keeps what an array holds' : ''}`
+/**
+ * What a change takes from a file that tenure did not write, in words. It names keys and no values, which may be
+ * secrets. A merge that was not told to replace anything is refused instead.
+ */
+export function describeLoss(target: Target, before: Buffer | undefined, log: MergeLog): string | undefined {
+  const { path, edits, ownEntries = [], ownHashes } = target;
+  if (!before?.length || ownHashes?.includes(sha256(before))) return undefined;
+  if (edits.some(({ kind }) => kind === 'replace'))
+    return `render replaced ${path}, which tenure did not write`;
+  if (log.dropped.length === 0) return undefined;
+  const ours = new Set([...wantedIds(edits), ...ownEntries]);
+  const lost = log.dropped.filter((entry) => !ours.has(entryId(entry)));
+  if (lost.length === 0) return undefined;
+  const what = `${plural(lost.length, 'value')} of ${path} that tenure did not write, under ${nameKeys(lost)}`;
+  if (edits.some((edit) => edit.kind === 'json-upsert' && edit.arrays === 'replace'))
+    return `json-upsert dropped ${what}`;
+  throw new Refusal(
+    `json-upsert would drop ${what}; give the file and the spec the same shape there, or write arrays="replace".`,
   );
+}
+
+function nameKeys(entries: JsonEntry[]): string {
+  const keys = [...new Set(entries.map((entry) => escapeControls(entry.keys.join('.'))))];
+  return keys.slice(0, KEYS_NAMED).join(', ') + (keys.length > KEYS_NAMED ? ' and more' : '');
 }

@@ -5,18 +5,17 @@ import type { Environment } from '../spec/expand.js';
 import { hasLine, textToAppend } from './content.js';
 import { findExcludeFile, findRepository } from './git.js';
 import { readRegularFile } from './paths.js';
-import { Refusal } from './refusal.js';
 import type { Exclusion } from './types.js';
 
-/** Null if git already excludes all of `patterns`. `workspace` must be a real path. */
+/** Null if git already excludes all of `patterns`, and undefined outside a checkout. `workspace` must be a real path. */
 export async function planExclusion(
   workspace: string,
   patterns: string[],
   environment: Environment,
-): Promise<Exclusion | null> {
+): Promise<Exclusion | null | undefined> {
   if (patterns.length === 0) return null;
   const checkout = findRepository(join(workspace, '.git'));
-  if (checkout === undefined) throw new Refusal(`${workspace} is not in a git checkout.`);
+  if (checkout === undefined) return undefined;
   const wanted = [
     ...new Set(patterns.map((pattern) => toExcludeLine(relative(checkout, workspace), pattern))),
   ];
@@ -34,10 +33,6 @@ export function applyExclusion({ path, lines }: Exclusion): boolean {
   tolerate(['EEXIST'], () => fs.mkdirSync(dirname(path)));
   fs.appendFileSync(path, textToAppend(readExcludes(path), missing));
   return true;
-}
-
-export function exclusionWarning({ message }: Refusal): string {
-  return `git-exclude was skipped: ${message}`;
 }
 
 /** The file's patterns start at the checkout's root; a spec's start at the workspace, `prefix` below it. */

@@ -1,6 +1,6 @@
 import { sha256 } from '../base/hash.js';
 import { canonical, isSame } from './json.js';
-import type { Json, JsonEntry, Upsert } from './types.js';
+import type { Json, JsonEntry, Target, Upsert } from './types.js';
 
 /** What the merges into one file have done to it. */
 export interface MergeLog {
@@ -22,14 +22,15 @@ export function entryId({ keys, value }: JsonEntry): string {
 
 /**
  * Objects merge deeply, and arrays as `upsert` says; anything else replaces. An array that is merged into loses
- * the entries whose ids are `obsolete`. Whatever does not change is the same object as in `document`.
+ * the entries whose ids are `obsolete`, and takes the operand's order if all of it is the agent's own. Whatever does not change is the same object as in `document`.
  */
 export function mergeJson(
   document: Json | undefined,
   upsert: Upsert,
-  obsolete: ReadonlySet<string> = new Set(),
+  { ownEntries, obsolete }: Pick<Target, 'ownEntries' | 'obsolete'>,
   log?: MergeLog,
 ): Json {
+  const own = new Set(ownEntries);
   const note = (list: keyof MergeLog, value: Json | undefined, keys: string[]): void => {
     if (log) log[list] = log[list].concat(entriesOf(value, keys));
   };
@@ -41,7 +42,10 @@ export function mergeJson(
       note('dropped', lacking(patch, base), keys);
       return isSame(base, patch) ? base : patch;
     }
-    const kept = obsolete.size > 0 ? base.filter((value) => !obsolete.has(entryId({ keys, value }))) : base;
+    const kept = obsolete?.size ? base.filter((value) => !obsolete.has(entryId({ keys, value }))) : base;
+    // Order and repeats matter in some arrays, such as a program's arguments.
+    if (kept.every((value) => own.has(entryId({ keys, value }))) && lacking(patch, kept).length === 0)
+      return isSame(base, patch) ? base : patch;
     return added.length === 0 && kept.length === base.length ? base : [...kept, ...added];
   };
 

@@ -44,7 +44,7 @@ export function toEdit(directive: FileDirective, subject: RenderSubject, sources
     case 'json-upsert': {
       // Expanded after parsing, so that a value with quotes in it cannot break out of its string.
       const { value } = readJson(directive.json, (text) => expandOperand(text, subject));
-      return { kind: 'json-upsert', patch: value as JsonObject, arrays: directive.arrays ?? 'replace' };
+      return { kind: 'json-upsert', patch: value as JsonObject, arrays: directive.arrays ?? 'merge' };
     }
   }
 }

@@ -2,9 +2,10 @@ import { sha256 } from '../base/hash.js';
 import type { Position } from '../spec/types.js';
 import { findConflicts, sharedFileAt } from './conflicts.js';
 import { composeContent, composeMode } from './content.js';
-import { wantedIds } from './entries.js';
-import { exclusionWarning, planExclusion } from './exclude.js';
+import { describeLoss, wantedIds } from './entries.js';
+import { planExclusion } from './exclude.js';
 import { findRepository, findTracked } from './git.js';
+import type { MergeLog } from './json-merge.js';
 import { expandLine, expandOperand, fileDirectives, type Sources, toEdit } from './operands.js';
 import { ancestors, readRegularFile, realDestination, realWorkspace } from './paths.js';
 import { asRefusal, orRefusal, Refusal } from './refusal.js';
@@ -46,7 +47,10 @@ export async function planRender(
     };
 
   const exclusion = await planExclusion(workspace, patterns, subject.environment).catch(asRefusal);
-  return { ok: true, plan: toPlan(workspace, drafts, writes, exclusion) };
+  if (!(exclusion instanceof Refusal))
+    return { ok: true, plan: toPlan(workspace, drafts, writes, exclusion) };
+  const { at } = agent.render.find(({ kind }) => kind === 'git-exclude') ?? agent;
+  return { ok: false, problems: [{ code: exclusion.code, message: exclusion.message, at }] };
 }
 
 /**
@@ -78,10 +82,10 @@ function toPlan(
   workspace: string,
   drafts: Draft[],
   writes: Target[],
-  planned: Exclusion | Refusal | null,
+  exclusion: Exclusion | null | undefined,
 ): RenderPlan {
-  const [exclusion, warnings] =
-    planned instanceof Refusal ? [null, [exclusionWarning(planned)]] : [planned, []];
+  const warnings =
+    exclusion === undefined ? [`git-exclude was skipped: ${workspace} is not in a git checkout.`] : [];
   const changes = [...writes, ...(exclusion ? [exclusion] : [])].map(({ path }) => path);
   const ownEntries = new Map(
     drafts.map(({ path, ownEntries = [], obsolete }) => [
@@ -90,7 +94,7 @@ function toPlan(
     ]),
   );
   const outputs = drafts.map(({ output }) => output);
-  return { workspace, changes, outputs, warnings, writes, ownEntries, exclusion };
+  return { workspace, changes, outputs, warnings, writes, ownEntries, exclusion: exclusion ?? null };
 }
 
 /** Runs `action`. If it is refused, that joins `problems` and the answer is undefined. */
@@ -151,9 +155,13 @@ function collectPatterns(subject: RenderSubject, problems: RenderProblem[]): str
 
 function toDraft(target: Target): Draft {
   const before = readRegularFile(target.path);
+  const log: MergeLog = { added: [], dropped: [] };
+  const bytes = composeContent(target, before?.bytes, log);
+  // Only for its refusal, so that `validate` and `restart` foresee it.
+  describeLoss(target, before?.bytes, log);
   const output = {
     path: target.path,
-    sha256: sha256(composeContent(target, before?.bytes)),
+    sha256: sha256(bytes),
     previousSha256: before ? sha256(before.bytes) : null,
     whole: target.edits.some((edit) => edit.kind === 'replace'),
   };

@@ -25,18 +25,22 @@ function createScene(before) {
 }
 
 const MERGE = 'arrays="merge"';
+const REPLACE = 'arrays="replace"';
 
-test("merging keeps the user's rules and hooks, and takes out only what the agent added itself", async () => {
-  const { render, read, save } = createScene(settings(['Read(.env)', 'both'], 'mine'));
-  expect(await render(settings(['both', 'old'], 'stop'), MERGE)).toEqual([]);
-  expect(read()).toEqual(settings(['Read(.env)', 'both', 'old'], 'mine', 'stop'));
-  expect(await render(settings(['new'], 'stop.sh'), MERGE)).toEqual([]);
-  expect(read()).toEqual(settings(['Read(.env)', 'both', 'new'], 'mine', 'stop.sh'));
+test.each(['', MERGE])(
+  "merging (%s) keeps the user's rules and hooks, and takes out only what the agent added itself",
+  async (how) => {
+    const { render, read, save } = createScene(settings(['Read(.env)', 'both'], 'mine'));
+    expect(await render(settings(['both', 'old'], 'stop'), how)).toEqual([]);
+    expect(read()).toEqual(settings(['Read(.env)', 'both', 'old'], 'mine', 'stop'));
+    expect(await render(settings(['new'], 'stop.sh'), how)).toEqual([]);
+    expect(read()).toEqual(settings(['Read(.env)', 'both', 'new'], 'mine', 'stop.sh'));
 
-  save(settings(['old', 'new'], 'stop.sh'));
-  await render(settings(['new'], 'stop.sh'), MERGE);
-  expect(read()).toEqual(settings(['old', 'new'], 'stop.sh'));
-});
+    save(settings(['old', 'new'], 'stop.sh'));
+    await render(settings(['new'], 'stop.sh'), how);
+    expect(read()).toEqual(settings(['old', 'new'], 'stop.sh'));
+  },
+);
 
 test('an entry stays for as long as another agent wants it', async () => {
   const { render, read } = createScene();
@@ -48,11 +52,39 @@ test('an entry stays for as long as another agent wants it', async () => {
   expect(read()).toEqual({ deny: ['oak'] });
 });
 
+test("an array that is all the agent's own follows the spec's order", async () => {
+  const { render, read } = createScene({ other: 1 });
+  await render({ args: ['-y', 'server'] });
+  await render({ args: ['--quiet', '-y', 'server', '-y'] });
+  expect(read()).toEqual({ other: 1, args: ['--quiet', '-y', 'server', '-y'] });
+});
+
 test.each([
-  [settings(['Read(.env)'], 'mine'), settings(['ours'], 'stop'), '', 'permissions.deny, hooks.Stop'],
-  [{ a: { b: ['mine'] } }, { a: null }, MERGE, 'a.b'],
-  [{ a: 'mine' }, { a: ['ours'] }, MERGE, 'a'],
-  [{ a: ['mine'] }, { a: { b: 1 } }, 'arrays="replace"', 'a'],
+  [{ a: { b: ['mine'] } }, { a: null }],
+  [{ a: 'mine' }, { a: ['ours'] }],
+  [{ a: ['mine'] }, { a: { b: 1 } }],
+])('a merge that would drop what is in %j holds the launch', async (before, patch) => {
+  const { box, render, read } = createScene(before);
+  await expect(render(patch)).rejects.toThrow(/render-error: .*would drop 1 value/);
+  expect([read(), (await box.json(['validate'])).exit]).toEqual([before, 1]);
+});
+
+test('file keeps a copy of what someone else wrote, and none of its own earlier text', async () => {
+  const { box } = createScene({ deny: ['mine'] });
+  const notes = async (text) => {
+    box.declare('pine', task('exec'), 'workspace "../../../../work"', `render { file "s.json" "${text}" }`);
+    return (await box.ok(['up', '--materialize-only'])).changes.filter(({ type }) => type === 'note');
+  };
+  const [{ message }] = await notes('one');
+  expect(box.read(/as it was is (.*)/.exec(message)[1])).toBe('{"deny":["mine"]}');
+  expect([await notes('two'), box.read('work/s.json')]).toEqual([[], 'two']);
+});
+
+test.each([
+  [settings(['Read(.env)'], 'mine'), settings(['ours'], 'stop'), REPLACE, 'permissions.deny, hooks.Stop'],
+  [{ a: { b: ['mine'] } }, { a: null }, REPLACE, 'a.b'],
+  [{ a: 'mine' }, { a: ['ours'] }, REPLACE, 'a'],
+  [{ a: ['mine'] }, { a: { b: 1 } }, REPLACE, 'a'],
 ])('replacing in %j warns, and keeps a copy', async (before, patch, property, keys) => {
   const { box, render, read } = createScene(before);
   const [warning, ...others] = await render(patch, property);
@@ -71,17 +103,21 @@ test.each([
 
 test("replacing the agent's own entries is silent, until the user adds one", async () => {
   const { render, save } = createScene({ model: 'mine', deny: ['kept'] });
-  expect(await render({ model: 'ours', deny: ['kept', 'one'] })).toEqual([]);
-  expect(await render({ deny: ['kept', 'two'] })).toEqual([]);
+  expect(await render({ model: 'ours', deny: ['kept', 'one'] }, REPLACE)).toEqual([]);
+  expect(await render({ deny: ['kept', 'two'] }, REPLACE)).toEqual([]);
   save({ deny: ['kept', 'two', 'mine'] });
-  expect(await render({ deny: ['kept', 'three'] })).toEqual([expect.stringContaining('dropped 1 value of')]);
+  expect(await render({ deny: ['kept', 'three'] }, REPLACE)).toEqual([
+    expect.stringContaining('dropped 1 value of'),
+  ]);
 });
 
 test('if the copy cannot be kept, nothing is dropped', async () => {
   const { box, render, read } = createScene({ deny: ['mine'] });
   await render({});
   box.write(box.hostPath('replaced'), 'in the way');
-  await expect(render({ deny: [] })).rejects.toThrow(/render-error: render failed and changed nothing/);
+  await expect(render({ deny: [] }, REPLACE)).rejects.toThrow(
+    /render-error: render failed and changed nothing/,
+  );
   expect(read()).toEqual({ deny: ['mine'] });
 });
 

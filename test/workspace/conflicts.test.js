@@ -4,6 +4,7 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { createSite, problemsOf, put, render } from './support.js';
 
 const upsert = (json) => `json-upsert "f" #"${json}"#`;
+const replace = (json) => `${upsert(json)} arrays="replace"`;
 const merge = (json) => `${upsert(json)} arrays="merge"`;
 
 test.each([
@@ -13,9 +14,9 @@ test.each([
   ['file "f" "{}"', upsert('{"a": 1}')],
   ['ensure-line "f" "a"', upsert('{"a": 1}')],
   [upsert('{"a": {"b": 1}}'), upsert('{"a": {"b": 2}}')],
-  [upsert('{"a": [1]}'), upsert('{"a": [1, 2]}')],
+  [replace('{"a": [1]}'), replace('{"a": [1, 2]}')],
   [upsert('{"a": {}}'), upsert('{"a": 1}')],
-  [upsert('{"a": [1]}'), merge('{"a": [2]}')],
+  [replace('{"a": [1]}'), merge('{"a": [2]}')],
   [merge('{"a": [1]}'), merge('{"a": {"b": 1}}')],
 ])('%s and %s hold both agents', async (first, second) => {
   const { subject, at } = createSite();

@@ -75,19 +75,24 @@ describe('copy', () => {
 });
 
 describe('json-upsert', () => {
-  const upsert = async (before, patch, env) => {
+  const upsert = async (before, patch, env, property = '') => {
     const { subject, read, at } = createSite();
     if (before !== null) put(at('s.json'), before);
-    await render(subject(`json-upsert "s.json" #"${patch}"#`, { env }));
+    await render(subject(`json-upsert "s.json" #"${patch}"# ${property}`, { env }));
     return read('s.json');
   };
   const pretty = (value) => `${JSON.stringify(value, null, 2)}\n`;
 
-  test('merges objects deeply and replaces the rest', async () => {
+  test('merges objects deeply and, if told to, replaces the rest', async () => {
     const before = '{"a": {"keep": 1, "list": [1, 2], "n": {}}, "b": 2, "e": [], "o": {}}';
-    expect(await upsert(before, '{"a": {"list": [{"x": "]"}], "n": null}, "b": {"c": true}}')).toBe(
-      pretty({ a: { keep: 1, list: [{ x: ']' }], n: null }, b: { c: true }, e: [], o: {} }),
-    );
+    expect(
+      await upsert(
+        before,
+        '{"a": {"list": [{"x": "]"}], "n": null}, "b": {"c": true}}',
+        {},
+        'arrays="replace"',
+      ),
+    ).toBe(pretty({ a: { keep: 1, list: [{ x: ']' }], n: null }, b: { c: true }, e: [], o: {} }));
   });
 
   test.each([null, '', ' \n'])('starts afresh from %j', async (before) => {

@@ -215,12 +215,13 @@ describe('git-exclude', () => {
     });
   });
 
-  test('only warns if the file cannot be written', async () => {
+  test('undoes the render if the file cannot be written', async () => {
     const { subject, workspace, at } = createSite();
     createCheckout(workspace);
     const plan = await planOf(subject('file "a" "x"; git-exclude "a"'));
     fs.rmSync(at('.git/info'), { recursive: true, force: true });
     put(at('.git/info'), '');
-    expect(apply(plan)).toEqual({ written: [at('a')], warnings: [expect.stringContaining('ENOTDIR')] });
+    expect(() => apply(plan)).toThrow(/changed nothing: ENOTDIR/);
+    expect(fs.existsSync(at('a'))).toBe(false);
   });
 });
