@@ -3,7 +3,7 @@ import { clusterOf } from '../../cluster/load.js';
 import { apply } from '../../fleet/apply/apply.js';
 import type { ApplyRow } from '../../fleet/apply/result.js';
 import { defineCommand } from '../command.js';
-import { LOCK_FLAG } from '../flags.js';
+import { LOCK_FLAG, UNPROVEN_FLAG } from '../flags.js';
 import { waitReporter } from '../format.js';
 import { type Colour, printTable, say, sayText, warn } from '../output.js';
 
@@ -37,6 +37,7 @@ export default defineCommand({
     },
     'dry-run': { describe: 'Show a diff and change nothing' },
     timeout: { value: 'TIME', describe: 'How long to wait for each pruned agent to end (default: 60s)' },
+    ...UNPROVEN_FLAG,
     ...LOCK_FLAG,
   },
 
@@ -48,6 +49,7 @@ export default defineCommand({
       prune: args.has('prune'),
       allowEmpty: args.has('allow-empty'),
       adopt: args.list('adopt'),
+      acceptUnproven: args.has('accept-unproven'),
       dryRun: args.has('dry-run'),
       timeoutMs: args.durationMs('timeout'),
       lockTimeoutMs: args.durationMs('lock-timeout'),

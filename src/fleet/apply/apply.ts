@@ -4,7 +4,7 @@ import { pacer } from '../../base/pacer.js';
 import { asResult } from '../../base/result.js';
 import { compareText } from '../../base/text.js';
 import { throwIfAborted } from '../../base/time.js';
-import { Declarations, refuseFailedReads } from '../../catalog/declarations.js';
+import { Declarations, describeIssue, refuseFailedReads } from '../../catalog/declarations.js';
 import { SpecReader } from '../../catalog/discover.js';
 import { type SpecIssue, toSpecIssue } from '../../catalog/issue.js';
 import type { Site } from '../../catalog/paths.js';
@@ -28,8 +28,8 @@ export function apply(options: ApplyOptions): Promise<ApplyResult> {
     const { set, dryRun = false, prune = false } = options;
     const existing = ifPresent(() => fs.statSync(catalogPath(options))) && openSite(options);
     const asked = existing ?? { catalog: catalogPath(options), host: selectedHost(options) };
-    const { wanted, adopt, notes } = await readOrder(options, asked);
-    const requestFor = ({ catalog }: Site): Request => ({ catalog, set, wanted, prune, adopt });
+    const { wanted, adopt, notes, checkDropped } = await readOrder(options, asked);
+    const requestFor = ({ catalog }: Site): Request => ({ catalog, set, wanted, prune, adopt, checkDropped });
     // A catalog is not made for a folder that will be refused.
     const planAsAsked = async (): Promise<Step[]> =>
       plan(
@@ -48,11 +48,17 @@ export function apply(options: ApplyOptions): Promise<ApplyResult> {
   });
 }
 
-function plan(request: Request, declarations: Declarations): Step[] {
+async function plan(request: Request, declarations: Declarations): Promise<Step[]> {
   refuseFailedReads(declarations.unreadableFolders);
   const steps = planSteps(request, declarations);
   refuseErrors(issuesAfter(steps, declarations));
-  return steps;
+  const wanted = new Set(request.wanted.map(({ agent }) => agent.busId));
+  const declared = await request.checkDropped(steps.flatMap(({ id }) => (wanted.has(id.busId) ? [] : id)));
+  const notes = new Map(declared.map((issue) => [issue.agent, describeIssue(issue.path, issue)]));
+  return steps.map((step) => {
+    const message = notes.get(step.id.busId);
+    return message === undefined ? step : { ...step, row: { ...step.row, message } };
+  });
 }
 
 async function carryOut(request: Request, reader: SpecReader, options: ApplyOptions): Promise<ApplyRow[]> {
@@ -73,7 +79,7 @@ async function writeAll(request: Request, reader: SpecReader, options: WriterOpt
   let steps: Step[] = [];
   try {
     await withWriterLock(request.catalog, options, async (transaction) => {
-      steps = plan(request, await reader.read());
+      steps = await plan(request, await reader.read());
       // The lock is kept fresh by a timer.
       const pace = pacer();
       // Retirements go first, so that an agent is told to stop before the one that replaces it is told to start.

@@ -5,10 +5,13 @@ import type { SiteOptions } from '../../catalog/site.js';
 import type { WriterOptions } from '../../catalog/writer-lock.js';
 import { invalidSpec } from '../../lifecycle/admission.js';
 import { checkWaitOptions, type WaitOptions } from '../../lifecycle/drain.js';
+import type { ProofOptions } from '../../observe/proof.js';
 import { nameProblem } from '../../spec/names.js';
+import type { AgentId } from '../../spec/place.js';
 import { openSource, readSource, type Wanted } from './source.js';
+import { stillDeclared } from './still-declared.js';
 
-export interface ApplyOptions extends SiteOptions, WriterOptions, WaitOptions {
+export interface ApplyOptions extends SiteOptions, WriterOptions, WaitOptions, ProofOptions {
   /** A folder that is laid out like a catalog. */
   dir: string;
   /** The name under which the folder's agents are known from one apply to the next. */
@@ -23,24 +26,40 @@ export interface ApplyOptions extends SiteOptions, WriterOptions, WaitOptions {
   dryRun?: boolean | undefined;
 }
 
+export interface Order {
+  wanted: Wanted[];
+  adopt: Set<string>;
+  notes: SpecIssue[];
+  /** Takes the set's agents that are not wanted. One that a file still declares fails a prune, and is otherwise a note. */
+  checkDropped: (ids: AgentId[]) => Promise<SpecIssue[]>;
+}
+
 /** Reads the folder, and checks all that does not depend on what is published already. */
 export async function readOrder(
   options: ApplyOptions,
   { catalog, host }: { catalog?: string; host: string },
-): Promise<{ wanted: Wanted[]; adopt: Set<string>; notes: SpecIssue[] }> {
+): Promise<Order> {
   const { set, prune } = options;
   checkWaitOptions(options);
   checkSetName(set);
-  const { wanted, issues, doubts } = await readSource(openSource(options.dir, catalog), host);
+  if (options.acceptUnproven && !prune) throw new TenureError('usage', '--accept-unproven needs --prune.');
+  const folder = openSource(options.dir, catalog);
+  const { wanted, issues, doubts } = await readSource(folder, host);
   refuseErrors(issues);
   // An agent that was missed would be taken for one that the folder has dropped.
-  if (prune) refuseErrors(doubts.map((doubt) => ({ ...doubt, severity: 'error' })));
+  const barringPrune = (found: SpecIssue[]): SpecIssue[] => {
+    if (prune) refuseErrors(found.map((doubt) => ({ ...doubt, severity: 'error' })));
+    return found;
+  };
+  const notes = [...issues, ...barringPrune(doubts)];
   if (prune && wanted.length === 0 && !options.allowEmpty)
     throw new TenureError(
       'usage',
       `${options.dir} declares no agent, so --prune would remove all of the set ${set}. If you mean that, add --allow-empty.`,
     );
-  return { wanted, adopt: findAdopted(options, wanted), notes: [...issues, ...doubts] };
+  const checkDropped = async (ids: AgentId[]): Promise<SpecIssue[]> =>
+    ids.length === 0 ? [] : barringPrune(await stillDeclared(folder, ids));
+  return { wanted, adopt: findAdopted(options, wanted), notes, checkDropped };
 }
 
 function checkSetName(set: unknown): void {

@@ -18,7 +18,9 @@ import { listMembers, type Membership, readMembership } from '../../lifecycle/me
 import { SPEC_FILE_NAME } from '../../spec/defaults.js';
 import { setDesiredState } from '../../spec/edit.js';
 import type { AgentId } from '../../spec/place.js';
+import type { Order } from './order.js';
 import type { ApplyRow } from './result.js';
+import { DigestKey } from './secrets.js';
 import type { Wanted } from './source.js';
 
 export interface Request {
@@ -28,6 +30,7 @@ export interface Request {
   prune: boolean;
   /** Bus ids. */
   adopt: ReadonlySet<string>;
+  checkDropped: Order['checkDropped'];
 }
 
 interface Found {
@@ -47,6 +50,7 @@ export interface PublishStep extends Found {
   obsolete: string[];
   /** The digest that each of those files had; null if there was none. */
   seen: Map<string, string | null>;
+  key: DigestKey;
 }
 
 export interface PruneStep extends Found {
@@ -74,8 +78,9 @@ export function planSteps(request: Request, declarations: Declarations): Step[] 
     const membership = paths.has(pathOf(id)) ? undefined : readMembership(catalog, id);
     return membership?.set === set ? find(id, membership) : [];
   });
+  const key = new DigestKey(catalog);
   return [
-    ...wanted.map((one) => planPublish(request, find(one.agent), one)),
+    ...wanted.map((one) => planPublish(request, find(one.agent), one, key)),
     ...dropped.map((found) => planPrune(request, found, declarations)),
   ];
 }
@@ -84,7 +89,7 @@ function leave(found: Found, status: ApplyRow['status'], message: string): Step 
   return { ...found, action: 'none', row: { ...found.row, status, message } };
 }
 
-function planPublish({ catalog, set, adopt }: Request, found: Found, wanted: Wanted): Step {
+function planPublish({ catalog, set, adopt }: Request, found: Found, wanted: Wanted, key: DigestKey): Step {
   const { id, row, before, membership } = found;
   const seat = dirname(row.path);
   const isFree = !before || adopt.has(id.busId);
@@ -111,7 +116,7 @@ function planPublish({ catalog, set, adopt }: Request, found: Found, wanted: Wan
   for (const { path, file } of missing) {
     if (!file) continue;
     const digest = digestOnDisk(join(seat, path));
-    if (!isFree && digest !== null && digest !== file.sha256 && !written.get(path)?.includes(digest))
+    if (!isFree && digest !== null && digest !== file.sha256 && !key.isAmong(digest, written.get(path)))
       return conflict(join(seat, path));
     seen.set(path, digest);
   }
@@ -120,7 +125,7 @@ function planPublish({ catalog, set, adopt }: Request, found: Found, wanted: Wan
   for (const [path, digests] of written) {
     const digest = isHistory(path) ? null : digestOfPlainFile(seat, path);
     // One that has been changed since is somebody's work, and stays.
-    if (digest === null || !digests.includes(digest)) continue;
+    if (digest === null || !key.isAmong(digest, digests)) continue;
     obsolete.push(path);
     seen.set(path, digest);
   }
@@ -128,7 +133,7 @@ function planPublish({ catalog, set, adopt }: Request, found: Found, wanted: Wan
   const files = [...(isSameSpec ? [] : [SPEC_FILE_NAME]), ...seen.keys()];
   const status = files.length + missing.length > 0 ? 'published' : 'unchanged';
   const outcome = { ...row, status, afterSha256: wanted.spec.sha256, files } as const;
-  return { ...found, action: 'publish', row: outcome, wanted, missing, obsolete, seen };
+  return { ...found, action: 'publish', row: outcome, wanted, missing, obsolete, seen, key };
 }
 
 function digestOfPlainFile(seat: string, path: string): string | null {

@@ -10,7 +10,7 @@ import type { WaitOptions } from '../../lifecycle/drain.js';
 import { forgetMembership, readMembership } from '../../lifecycle/membership.js';
 import { describeConflict } from '../../lifecycle/publish.js';
 import { unpublishFrom } from '../../lifecycle/unpublish.js';
-import { describeBlockers } from '../../observe/proof.js';
+import { describeBlockers, type ProofOptions } from '../../observe/proof.js';
 import type { PruneStep, Request } from './plan.js';
 import { type ApplyRow, failedRow } from './result.js';
 
@@ -26,7 +26,7 @@ export class Pruner {
   constructor(
     private readonly request: Request,
     private readonly asked: SpecReader,
-    private readonly options: WaitOptions & WriterOptions,
+    private readonly options: WaitOptions & WriterOptions & ProofOptions,
   ) {}
 
   async finish(step: PruneStep): Promise<ApplyRow> {

@@ -9,11 +9,12 @@ import { type Membership, writeMembership } from '../../lifecycle/membership.js'
 import { prepareEmptySeat } from '../../lifecycle/publish.js';
 import { enclosingAgent, selfTarget } from '../../observe/start-up.js';
 import type { PruneStep, PublishStep, Request } from './plan.js';
+import { isSecret } from './secrets.js';
 
 /* The steps that need the writer lock. */
 
 export function publishOne(transaction: Transaction, { catalog, set }: Request, step: PublishStep): void {
-  const { id, row, before, wanted, seen } = step;
+  const { id, row, before, wanted, seen, key } = step;
   const seat = dirname(row.path);
   const { sha256, bytes, mode } = wanted.spec;
   let stored = before && step.membership;
@@ -28,12 +29,15 @@ export function publishOne(transaction: Transaction, { catalog, set }: Request, 
   const after: Membership = {
     set,
     spec: [sha256],
-    assets: wanted.assets.flatMap(({ path, file }) =>
-      file && !isHistory(path) ? [[path, [file.sha256]]] : [],
-    ),
+    assets: wanted.assets.flatMap(({ path, file }) => {
+      if (!file || isHistory(path)) return [];
+      return [
+        [path, [isSecret(wanted.agent, path, file.mode) ? key.seal(transaction, file.sha256) : file.sha256]],
+      ];
+    }),
   };
   if (!before) prepareEmptySeat(transaction, catalog, id);
-  note(alsoAccepting(after, step));
+  note(alsoAccepting(transaction, after, step));
   // The spec goes in after what it needs, and what the old one needed goes out after that.
   placeAssets(transaction, seat, step.missing);
   if (row.beforeSha256 !== sha256) transaction.writeSpec(row.path, bytes, before, mode);
@@ -55,12 +59,18 @@ export function publishOne(transaction: Transaction, { catalog, set }: Request, 
 }
 
 /** While the files are being replaced, each may be either the old one or the new one. */
-function alsoAccepting(after: Membership, { row, seen }: PublishStep): Membership {
+function alsoAccepting(
+  transaction: Transaction,
+  after: Membership,
+  { row, seen, key }: PublishStep,
+): Membership {
   const union = (digests: string[] = [], other: string | null): string[] => [
     ...new Set(other === null ? digests : [...digests, other]),
   ];
   const assets = new Map(after.assets);
-  for (const [path, digest] of seen) if (digest !== null) assets.set(path, union(assets.get(path), digest));
+  // Whether the old one was a secret is not known.
+  for (const [path, digest] of seen)
+    if (digest !== null) assets.set(path, union(assets.get(path), key.seal(transaction, digest)));
   return { set: after.set, spec: union(after.spec, row.beforeSha256), assets: [...assets] };
 }
 

@@ -1,0 +1,99 @@
+import fs from 'node:fs';
+import { expect, test } from 'vitest';
+import { isAlive } from '../support/processes.js';
+import { sandbox, sha256, spec, task } from '../support/sandbox.js';
+
+const APPLY = ['apply', 'fleet', '--set', 'home'];
+const move = (box, from, to) => box.sh(`mkdir -p "$(dirname ${to})"; mv ${from} ${to}`);
+
+test.each([
+  ['an agent.kdl above it', (box) => box.write('fleet/team/agent.kdl', spec('lead', task('exec')))],
+  ['a .git above it', (box) => box.sh('git init -q fleet/team')],
+  ['an agent.kdl at the top', (box) => box.write('fleet/agent.kdl', spec('lead', task('exec')))],
+  ['a move into archive', (box) => move(box, 'fleet/team', 'fleet/archive')],
+  ["a move into another's seat", (box) => move(box, 'fleet/team/pine', 'fleet/agents/dev3/oak/pine')],
+  ['a name that editors use', (box) => move(box, 'fleet/team/pine/agent.kdl', 'fleet/team/.pine.kdl')],
+  [
+    'a .git above it, and a typing error',
+    (box) => box.sh('git init -q fleet/team; echo { >> fleet/team/pine/agent.kdl'),
+  ],
+])('an agent that is out of sight after %s is pruned only once its file has gone', async (_, hide) => {
+  const box = sandbox();
+  box.write('fleet/team/pine/agent.kdl', spec('pine', task('exec')));
+  box.write('fleet/agents/dev3/oak/agent.kdl', spec('oak', task('exec')));
+  box.write('fleet/_templates/pine.kdl', 'agent "pine" { host "other"; command "true" }');
+  await box.ok(APPLY);
+  await box.upOnce('--agent', 'pine');
+  const [pid, digest] = [await box.pid('pine'), box.digest('pine')];
+  await hide(box);
+
+  const refusal = await box.json([...APPLY, '--prune']);
+  expect(refusal).toMatchObject({ exit: 1, code: 'invalid-spec', issues: [{ agent: 'dev3.pine' }] });
+  expect((await box.ok([...APPLY, '--dry-run'])).agents.at(-1)).toMatchObject({
+    status: 'kept',
+    message: expect.stringContaining('still declares dev3.pine'),
+  });
+  expect([isAlive(pid), box.digest('pine')]).toEqual([true, digest]);
+
+  fs.rmSync(refusal.issues[0].path);
+  expect((await box.ok([...APPLY, '--prune'])).agents.at(-1)).toMatchObject({ status: 'removed' });
+  expect(isAlive(pid)).toBe(false);
+});
+
+test("a spec that names no host is not pruned for being applied under another host's name", async () => {
+  const box = sandbox();
+  box.write('fleet/pine.kdl', `agent { ${task('exec')} }`);
+  await box.ok(APPLY);
+  expect(await box.json([...APPLY, '--prune', '--host', 'laptop'])).toMatchObject({ code: 'invalid-spec' });
+  expect((await box.ok([...APPLY, '--prune'])).agents).toMatchObject([{ status: 'unchanged' }]);
+});
+
+function withAsset(name, mode, ...nodes) {
+  const box = sandbox();
+  box.write('fleet/pine/agent.kdl', spec('pine', task('exec'), ...nodes));
+  const save = (text) => fs.chmodSync(box.write(`fleet/pine/${name}`, text), mode);
+  return { box, save };
+}
+
+test.each([
+  ['keys.env', 0o644, false],
+  ['credentials.json', 0o644, false],
+  ['notes.md', 0o600, false],
+  ['notes.md', 0o644, true],
+])('a dry run tells that %s with the mode %i differs; it shows how: %s', async (name, mode, isShown) => {
+  const { box, save } = withAsset(name, mode);
+  const shown = async () => (await box.run([...APPLY, '--dry-run'])).stdout;
+  save('KEY=first-secret\n');
+  expect((await shown()).includes('first-secret')).toBe(isShown);
+  await box.ok(APPLY);
+  save('KEY=second-secret\n');
+  expect(await shown()).toContain(`b/agents/dev3/pine/${name}`);
+  expect((await shown()).includes('-secret')).toBe(isShown);
+  expect(JSON.stringify(await box.ok([...APPLY, '--dry-run'])).includes('-secret')).toBe(isShown);
+});
+
+test.each([
+  ['keys.env', 0o644, [], true],
+  ['keys', 0o644, ['env-file "$TENURE_SEAT/keys"'], true],
+  ['keys', 0o600, [], true],
+  ['keys', 0o644, [], false],
+])('the note of %s with the mode %i and %j has a keyed digest: %s', async (name, mode, nodes, isKeyed) => {
+  const { box, save } = withAsset(name, mode, ...nodes);
+  for (const text of ['KEY=one\n', 'KEY=two\n']) {
+    save(text);
+    expect((await box.ok(APPLY)).agents).toMatchObject([{ status: 'published' }]);
+    expect(box.read('catalog/.tenure-sets/dev3/pine.json').includes(sha256(text))).toBe(!isKeyed);
+  }
+  box.write(box.seat('pine', name), 'KEY=by hand\n');
+  expect(await box.json(APPLY)).toMatchObject({ exit: 3 });
+  box.write(box.seat('pine', name), 'KEY=two\n');
+  fs.rmSync(box.path('fleet/pine', name));
+  await box.ok(APPLY);
+  expect(box.read(box.seat('pine', name))).toBeUndefined();
+});
+
+test('--accept-unproven needs --prune', async () => {
+  const { box } = withAsset();
+  expect(await box.json([...APPLY, '--accept-unproven'])).toMatchObject({ code: 'usage', exit: 2 });
+  await box.ok([...APPLY, '--accept-unproven', '--prune']);
+});
