@@ -3,7 +3,7 @@ import { cachedFolder, npm } from '../support/downloads.js';
 import { REPOSITORY } from '../support/sandbox.js';
 
 /** The commit of every release. */
-export const RELEASES = ['9243913'];
+export const RELEASES = ['9243913', '4ce1cd2'];
 
 /** Builds a release from git history, with its own lock file, and gives its `dist`. */
 export function buildRelease(commit) {

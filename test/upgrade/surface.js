@@ -75,6 +75,16 @@ export function lost(released, current) {
   return [...new Set(released)].filter((fact) => !kept.has(fact));
 }
 
+/** Those of the facts whose flag, export, field or value the changelog does not name in code type. */
+export function unannounced(facts, changelog) {
+  const named = [...changelog.matchAll(/`([^`]+)`/g)].map(([, text]) => ` ${text} `);
+  const nameIn = (fact) =>
+    /^\S+ = (.*)/.exec(fact)?.[1] ??
+    /([^.\s[\]]+)(?:\[\])* (?::|is always there)/.exec(fact)?.[1] ??
+    fact.replace(/^(function|export) | VALUE$/, '');
+  return facts.filter((fact) => !named.some((text) => text.includes(` ${nameIn(fact)} `)));
+}
+
 /** A released field that may now have another type, such as null, breaks its readers too. */
 export function widened(released, current) {
   const fieldOf = (fact) => /^(.*) : /.exec(fact)?.[1];

@@ -3,31 +3,44 @@ import { beforeAll, describe, expect, test } from 'vitest';
 import { REPOSITORY, sandbox } from '../support/sandbox.js';
 import { editText } from '../support/scenes.js';
 import { buildRelease, RELEASES } from './releases.js';
-import { commandFacts, jsonFacts, libraryFacts, lost, widened } from './surface.js';
+import { commandFacts, jsonFacts, libraryFacts, lost, unannounced, widened } from './surface.js';
 
 const TODAY = `${REPOSITORY}dist`;
+// Only the part on breaks counts: a name that is merely mentioned announces nothing.
+const GONE = [
+  ...fs.readFileSync(`${REPOSITORY}CHANGELOG.md`, 'utf8').matchAll(/^### Removed\n([^]*?)(?=^#|$(?![^]))/gm),
+]
+  .map(([, section]) => section)
+  .join('');
+const goneInSilence = (before, now) => unannounced(lost(before, now), GONE);
+
+test('the changelog excuses only what it names', () => {
+  const facts = ['up --max-interval VALUE', 'export Row', 'tenure.ls.v1(ok).agents[].node : string'];
+  expect(unannounced(facts, '`up --max-interval`, `Row` and `node`')).toEqual([]);
+  expect(unannounced(facts, '`up --interval`, `Rows`, `agents` and node')).toEqual(facts);
+});
 
 describe.each(RELEASES)('of the release %s', (commit) => {
   let released;
   beforeAll(() => void (released = buildRelease(commit)), 600_000);
 
-  test('no command or flag is gone', () => {
+  test('no command or flag is gone unless the changelog says so', () => {
     const facts = commandFacts(released);
     expect(facts).toEqual(
       expect.arrayContaining(['agent retire --wait', 'logs -n VALUE', 'gc --kind worktree']),
     );
-    expect(lost(facts, commandFacts(TODAY))).toEqual([]);
+    expect(goneInSilence(facts, commandFacts(TODAY))).toEqual([]);
   });
 
-  test('no export of the library is gone', async () => {
+  test('no export of the library is gone unless the changelog says so', async () => {
     const facts = await libraryFacts(released);
     expect(facts).toEqual(expect.arrayContaining(['function unpublish', 'export TaskRow']));
-    expect(lost(facts, await libraryFacts(TODAY))).toEqual([]);
+    expect(goneInSilence(facts, await libraryFacts(TODAY))).toEqual([]);
   });
 
-  test('no JSON field, status or code is gone, and no field has gained a type', () => {
+  test('no JSON field, status or code is gone unless the changelog says so, and no field has gained a type', () => {
     const [before, now] = [jsonFacts(released), jsonFacts(TODAY)];
-    expect([lost(before, now), widened(before, now)]).toEqual([[], []]);
+    expect([goneInSilence(before, now), widened(before, now)]).toEqual([[], []]);
   });
 
   test('a renamed field, a dropped code and a new null would all be noticed', () => {
