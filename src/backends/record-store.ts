@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { dirname } from 'node:path';
 import { bestEffort, errnoOf, ifPresent, messageOf, tolerate } from '../base/errors.js';
-import { listFolder, withDescriptor } from '../base/files.js';
+import { listFolder, PRIVATE_FOLDER, withDescriptor, writeFile } from '../base/files.js';
 import { hostPath, type Site } from '../catalog/paths.js';
 import { isLaunchTag } from '../process/tags.js';
 import {
@@ -73,8 +73,8 @@ export function readRecord(site: Site, runtimeId: string, tag: string): LaunchRe
 export function claimRuntimeId(site: Site, runtimeId: string, tag: string, claim: ClaimedLine): boolean {
   const staged = hostPath(site, 'staging', `${claim.keeperTag}.${tag}`);
   try {
-    fs.mkdirSync(staged);
-    fs.writeFileSync(`${staged}/${tag}${SUFFIX}`, encodeLine(claim));
+    fs.mkdirSync(staged, PRIVATE_FOLDER);
+    writeFile(`${staged}/${tag}${SUFFIX}`, encodeLine(claim));
     fs.renameSync(staged, hostPath(site, 'tasks', runtimeId));
     return true;
   } catch (error) {

@@ -3,6 +3,7 @@ import { endConversation } from '../adapters/conversations.js';
 import type { Launch } from '../backends/judge.js';
 import type { SentSignal } from '../backends/stopper.js';
 import { bestEffort, TenureError } from '../base/errors.js';
+import { PRIVATE_FOLDER } from '../base/files.js';
 import { asResult, type Failure, type OnNode } from '../base/result.js';
 import { pollDelayMs, sleep } from '../base/time.js';
 import type { Declarations } from '../catalog/declarations.js';
@@ -231,7 +232,7 @@ async function stopAll(
 /** The supervisor watches `tasks/`, and an empty folder there is no record. */
 function nudge(site: Site, runtimeId: string): void {
   bestEffort(() => {
-    fs.mkdirSync(hostPath(site, 'tasks', runtimeId));
+    fs.mkdirSync(hostPath(site, 'tasks', runtimeId), PRIVATE_FOLDER);
     fs.rmdirSync(hostPath(site, 'tasks', runtimeId));
   });
 }

@@ -3,7 +3,7 @@ import { homedir } from 'node:os';
 import { dirname, isAbsolute, join } from 'node:path';
 import { builtFile } from '../base/build-info.js';
 import { ifPresent, TenureError } from '../base/errors.js';
-import { replaceFile } from '../base/files.js';
+import { makeFolder, replaceFile } from '../base/files.js';
 import { asResult, type Failure } from '../base/result.js';
 import type { Site } from '../catalog/paths.js';
 import { catalogPath, openSite, selectedHost, type SiteOptions } from '../catalog/site.js';
@@ -107,7 +107,7 @@ export function installService(options: ServiceOptions): Promise<ServiceResult> 
         `${path} serves another catalog or host. Uninstall it, or add a second unit with --name.`,
       );
     if (!options.fileOnly) refuseOtherSupervisor(site, unit);
-    fs.mkdirSync(dirname(path), { recursive: true });
+    makeFolder(dirname(path));
     if (before !== text) replaceFile(path, text, { durable: true });
     const steps = options.fileOnly ? [] : [['daemon-reload'], ['enable', unit], ['restart', unit]];
     for (const words of steps) await systemctl(`${path} is written`, ...words);

@@ -1,6 +1,6 @@
-import fs from 'node:fs';
 import { dirname } from 'node:path';
 import { bestEffort } from '../base/errors.js';
+import { makeFolder } from '../base/files.js';
 import { identityOf } from '../catalog/paths.js';
 import { renewPresence, startPresence, statusPath } from '../catalog/presence.js';
 import { symlinkOnTheWay } from '../catalog/spec-file.js';
@@ -32,7 +32,7 @@ export class Presences {
     bestEffort(() => {
       if (renewPresence(path) || !specStatus.agent.ding || symlinkOnTheWay(site.catalog, path)) return;
       // An agent that shares a spec file has no folder of its own until now.
-      if (dirname(path) !== dirname(specStatus.path)) fs.mkdirSync(dirname(path), { recursive: true });
+      if (dirname(path) !== dirname(specStatus.path)) makeFolder(dirname(path));
       startPresence(path);
     });
   }

@@ -2,6 +2,7 @@ import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { Socket } from 'node:net';
 import { bestEffort, tolerate } from '../../base/errors.js';
+import { makeFolder } from '../../base/files.js';
 import { hostPath, pipePath, type Site } from '../../catalog/paths.js';
 import { findProgram } from '../../process/programs.js';
 import type { TaskLog } from '../log/task-log.js';
@@ -25,7 +26,7 @@ export class PipeMaker {
     if (tolerate(['ENOENT'], take)) return path;
 
     this.removeSpares();
-    fs.mkdirSync(hostPath(site, 'pipes'), { recursive: true });
+    makeFolder(hostPath(site, 'pipes'));
     const mkfifo = findProgram('mkfifo', `/usr/bin:/bin:${searchPath}`, '/');
     if (mkfifo === undefined) throw new Error('mkfifo is not installed');
     this.spares = Array.from({ length: MADE_AT_ONCE }, (_, index) =>

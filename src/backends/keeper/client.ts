@@ -4,6 +4,7 @@ import fs from 'node:fs';
 import { connect, type Socket } from 'node:net';
 import { builtFile } from '../../base/build-info.js';
 import { bestEffort } from '../../base/errors.js';
+import { PRIVATE_FILE } from '../../base/files.js';
 import { asShape, type Shape } from '../../base/json.js';
 import { hostPath, type Site } from '../../catalog/paths.js';
 import { prlimitPath, taggedArguments } from '../../process/prlimit.js';
@@ -138,7 +139,7 @@ function openErrorLog(site: Site): number | undefined {
   const path = hostPath(site, 'keepers.log');
   let fd: number | undefined;
   bestEffort(() => {
-    fd = fs.openSync(path, 'a');
+    fd = fs.openSync(path, 'a', PRIVATE_FILE);
     if (fs.fstatSync(fd).size > KEEPER_LOG_LIMIT_BYTES) fs.ftruncateSync(fd);
   });
   return fd;

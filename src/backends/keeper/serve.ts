@@ -3,6 +3,7 @@ import { createServer, Socket } from 'node:net';
 import { basename } from 'node:path';
 import { cacheCodeOf } from '../../base/build-info.js';
 import { bestEffort, messageOf } from '../../base/errors.js';
+import { PRIVATE_FILE } from '../../base/files.js';
 import { hostPath } from '../../catalog/paths.js';
 import { readProcessFile } from '../../process/proc.js';
 import type { TaskKind } from '../../spec/types.js';
@@ -103,6 +104,7 @@ class Keeper implements KeeperHandle {
     this.stopListening();
     const address = shortSocketPath(this.identity.site, basename(this.socketPath));
     const server = createServer((socket) => this.accept(socket)).listen(address.path);
+    bestEffort(() => fs.chmodSync(this.socketPath, PRIVATE_FILE));
     this.stopListening = () => {
       this.stopListening = () => undefined;
       // Closing also removes the socket, through the folder that is still held.

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { dirname } from 'node:path';
 import { bestEffort, ifPresent } from '../../base/errors.js';
-import { replaceFile, withDescriptor } from '../../base/files.js';
+import { PRIVATE_FILE, PRIVATE_FOLDER, replaceFile, withDescriptor } from '../../base/files.js';
 import { ensureIgnoredFolder } from '../../catalog/paths.js';
 import { encodeMark, type Mark, parseMarks, removeTimes, timesPath } from './times.js';
 
@@ -52,10 +52,10 @@ export class TaskLog {
   }
 
   private withFile<T>(use: (fd: number, size: number) => T): T {
-    let fd = ifPresent(() => fs.openSync(this.path, APPEND));
+    let fd = ifPresent(() => fs.openSync(this.path, APPEND, PRIVATE_FILE));
     if (fd === undefined) {
       ensureIgnoredFolder(dirname(this.path));
-      fd = fs.openSync(this.path, APPEND);
+      fd = fs.openSync(this.path, APPEND, PRIVATE_FILE);
     }
     try {
       const { size } = fs.fstatSync(fd);
@@ -96,7 +96,7 @@ export class TaskLog {
     const path = timesPath(this.path);
     const add = (): number =>
       withDescriptor(path, APPEND, (fd) => (fs.writeSync(fd, encodeMark(mark)), fs.fstatSync(fd).size));
-    const size = ifPresent(add) ?? (fs.mkdirSync(dirname(path)), add());
+    const size = ifPresent(add) ?? (fs.mkdirSync(dirname(path), PRIVATE_FOLDER), add());
     if (size <= Math.max(this.limitBytes, LEAST_ROOM_FOR_MARKS)) return;
     // Very short lines, or starts without output, make more marks than log. The oldest lose their times.
     const marks = fs.readFileSync(path);
