@@ -24,6 +24,8 @@ export interface Launch {
   fromEarlierBoot: boolean;
   /** It has no member and cannot gain one. */
   isCollectable: boolean;
+  /** Set if all that keeps it from being collected is these processes, which only may be its own. */
+  suspects?: ProcessEntry[];
   /** It runs, but cannot be of use any more. Set by its backend. */
   hasLostTerminal: boolean;
 }
@@ -63,6 +65,13 @@ export function judgeRecord(record: LaunchRecord, table: ProcessTable, remembere
       members.find(({ pid, tag }) => pid === started?.pid && tag === record.tag && !exited))
     : members[0];
   const isEmpty = blindness === null && !unclearScope && members.length === 0 && doubtful.length === 0;
+  const isOnlyInDoubt =
+    blindness === null &&
+    !unclearScope &&
+    !problem &&
+    members.length === 0 &&
+    leftBehind.doubtful.length > 0 &&
+    doubtful.length === leftBehind.doubtful.length;
 
   const verdict = ((): { state: LaunchState; error?: string } => {
     if (problem) return { state: 'unknown', error: problem.message };
@@ -87,6 +96,7 @@ export function judgeRecord(record: LaunchRecord, table: ProcessTable, remembere
     reader: table.byTag.get(record.readerTag ?? '')?.[0] ?? (table.complete ? 'gone' : 'unknown'),
     fromEarlierBoot,
     isCollectable: isEmpty && (problem ? problem.kind === 'damaged' : hasSpawned || keeper === 'gone'),
+    ...(isOnlyInDoubt && { suspects: leftBehind.doubtful }),
     hasLostTerminal: false,
   };
 }

@@ -115,7 +115,12 @@ function hostFindings(site: Site, { refusal, errors }: Observation): Finding[] {
     requireTagging();
   } catch (error) {
     findings.push(
-      fault('tagging-unavailable', null, messageOf(error), 'sudo prlimit --pid $$ --locks=unlimited'),
+      fault(
+        'tagging-unavailable',
+        null,
+        messageOf(error),
+        'sudo prlimit --pid $$ --locks=unlimited --rss=unlimited',
+      ),
     );
   }
   for (const name of listFolder(setAsideFolder(site.catalog))) {

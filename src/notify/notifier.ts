@@ -1,4 +1,5 @@
 import { messageOf } from '../base/errors.js';
+import { toPrintableJson } from '../base/text.js';
 import type { JournalEvent } from '../catalog/journal.js';
 import { hostPath, type Site } from '../catalog/paths.js';
 import { JournalReader } from '../logs/events.js';
@@ -49,7 +50,7 @@ export function startNotifying(
       if (event === undefined || agent === null || !isSelected(selection, agent, runtimeId)) continue;
       const about = { at, catalog: site.catalog, host, agent, runtimeId, message, details };
       const notification: Notification = { schema: 'tenure.notification.v1', event, ...about };
-      runner.add(`${JSON.stringify(notification)}\n`);
+      runner.add(`${toPrintableJson(notification)}\n`);
     }
   };
   const timer = setInterval(() => poll(performance.now()), POLL_MS);

@@ -2,6 +2,7 @@ import { isOutputUnread, pickUpOutput } from '../backends/exec/unread-output.js'
 import { describeExit } from '../backends/exit.js';
 import type { StopProgress } from '../backends/stopper.js';
 import { bestEffort, messageOf } from '../base/errors.js';
+import { shellCommand } from '../base/text.js';
 import type { Declarations } from '../catalog/declarations.js';
 import { recordEvent } from '../catalog/journal.js';
 import { describeDrift } from '../launch/fingerprint.js';
@@ -65,7 +66,7 @@ function applyStep({ site, stopper }: Tools, agent: ObservedAgent, step: Step, o
         outcome.found(
           'drifted',
           step.runtimeId,
-          `${drift}; to apply: tenure restart ${agent.busId}.${step.task.name}`,
+          `${drift}; to apply: ${shellCommand('tenure', 'restart', `${agent.busId}.${step.task.name}`)}`,
         );
       return;
     }

@@ -1,6 +1,6 @@
 import { describeExit } from '../backends/exit.js';
 import type { Launch } from '../backends/judge.js';
-import { plural } from '../base/text.js';
+import { plural, shellCommand } from '../base/text.js';
 import { formatDuration } from '../base/units.js';
 import type { SpecStatus } from '../catalog/declarations.js';
 import { fingerprint } from '../launch/fingerprint.js';
@@ -92,7 +92,7 @@ function planEnded(agent: Agent, task: Task, launch: Launch, observed: PlanFacts
   const ended = describeExit(lastExitOf(launch));
   if (task.lifecycle === 'adopt-only') return { action: 'hold', runtimeId, hold: ADOPT_ONLY };
   if (task.keep) {
-    const message = `${ended}, and is kept as evidence; to run it again: tenure restart ${agent.busId}.${task.name}`;
+    const message = `${ended}, and is kept as evidence; to run it again: ${restartCommand(agent, task)}`;
     return { action: 'hold', runtimeId, hold: { code: 'keep', message } };
   }
   if (launch.members.length > 0) return { action: 'stop', runtimeId, launch, reason: 'leftovers' };
@@ -113,14 +113,14 @@ function planEnded(agent: Agent, task: Task, launch: Launch, observed: PlanFacts
   const { attempts, intervalMs } = agent.restart;
   const parked: Hold = {
     code: 'parked',
-    message: `${ended} after ${plural(attempts, 'restart')} in ${formatDuration(intervalMs)}; to try again: tenure restart ${agent.busId}.${task.name}`,
+    message: `${ended} after ${plural(attempts, 'restart')} in ${formatDuration(intervalMs)}; to try again: ${restartCommand(agent, task)}`,
   };
   if (history.parkedTag === tag) return { action: 'hold', runtimeId, hold: parked };
   if (history.countedTag === tag || launch.fromEarlierBoot || stopping[0]?.reason === 'ordered')
     return launchOrHold(agent, task, observed, launch, false);
 
   if (agent.restart.on === 'failure' && hasFinished(launch)) {
-    const message = `${ended}, and is restarted only on failure; to run it again: tenure restart ${agent.busId}.${task.name}`;
+    const message = `${ended}, and is restarted only on failure; to run it again: ${restartCommand(agent, task)}`;
     return { action: 'hold', runtimeId, hold: { code: 'finished', message } };
   }
 
@@ -137,6 +137,10 @@ function planEnded(agent: Agent, task: Task, launch: Launch, observed: PlanFacts
       return { action: 'hold', runtimeId, hold: { code: 'restart-delay', message }, untilMs: decision.atMs };
     }
   }
+}
+
+function restartCommand({ busId }: Agent, { name }: Task): string {
+  return shellCommand('tenure', 'restart', `${busId}.${name}`);
 }
 
 const LAST_DATE_MS = 8.64e15;
@@ -179,7 +183,7 @@ function whyNotLaunch(
 
   const pids = observed.strays.flatMap((stray) => stray.members.map((member) => member.pid));
   if (pids.length === 0) return undefined;
-  const message = `pid ${pids.join(', ')} belongs to this agent but has no record; to stop it: tenure restart ${busId}`;
+  const message = `pid ${pids.join(', ')} belongs to this agent but has no record; to stop it: ${shellCommand('tenure', 'restart', busId)}`;
   return { code: 'stray', message };
 }
 
