@@ -52,6 +52,7 @@ type HostEntry =
   | 'replaced'
   | 'conversations'
   | 'daemons'
+  | 'doubts'
   | 'containment'
   | 'supervisor'
   | 'notices'

@@ -5,8 +5,9 @@ import { bestEffort, messageOf, TenureError } from '../base/errors.js';
 import { readPresence } from '../catalog/presence.js';
 import type { Mailbox } from '../messages/mailbox.js';
 import { type Notices, readNotices, writeNotices } from '../messages/notices.js';
+import { readHistories } from '../observe/history.js';
 import { monotonicMs } from '../process/clocks.js';
-import { FolderWatches, noteUnwatchable } from '../supervisor/watches.js';
+import { FolderWatches } from '../supervisor/watches.js';
 import { type TerminalAddress, type TerminalLink, withTerminal } from '../terminal/link.js';
 import { nextNotice, type Notice } from './notice.js';
 
@@ -19,6 +20,12 @@ export interface Recipient {
   terminal: TerminalAddress;
   mailbox: Mailbox;
   statusPath: string;
+}
+
+/** A stop that was ordered clears the attempts. */
+function followsCrash({ site, runtimeId }: TerminalAddress): boolean {
+  const history = readHistories(site, [runtimeId]).get(runtimeId);
+  return history !== undefined && ('unreadable' in history || history.attemptsAtMs.length > 0);
 }
 
 /** Tells one agent of its mail, through its keeper's line of prompts. At rest it has no timer and no connection. */
@@ -75,7 +82,6 @@ export class Announcer {
     const { terminal, mailbox } = this.recipient;
     this.watch();
     const unread = mailbox.unread();
-    if (mailbox.inbox.isBehindSymlink()) noteUnwatchable();
     this.backlog ??= new Set(unread);
     this.notices ??= readNotices(terminal.site, terminal.busId);
     const stillUnread = new Set(unread);
@@ -85,6 +91,11 @@ export class Announcer {
 
     const tag = readRecords(terminal.site, [terminal.runtimeId]).records[0]?.tag;
     if (tag === undefined || this.isHeld()) return RETRY_MS;
+    const earlier = [...told].filter(([, last]) => last.tag !== tag && last.times > 0);
+    if (earlier.length > 0 && !followsCrash(terminal)) {
+      for (const [name, last] of earlier) told.set(name, { ...last, times: 0 });
+      this.note({ told });
+    }
     const notice = nextNotice(mailbox, { unread, told, tag, backlog: this.backlog });
     if (!notice) return Infinity;
     return withTerminal(terminal, async (link) =>

@@ -1,10 +1,7 @@
 import { sha256 } from '../base/hash.js';
 import { type Mailbox, toMessage } from '../messages/mailbox.js';
 import { idOf } from '../messages/names.js';
-import type { Notices } from '../messages/notices.js';
-
-// A message may be what crashes its reader.
-const MOST_LAUNCHES_TOLD = 3;
+import { MOST_CRASHES, type Notices } from '../messages/notices.js';
 
 // Agents' instructions know these lines from st2.
 const BACKLOG_LINE = '[DING] unread st2 messages remain; check your inbox';
@@ -33,7 +30,7 @@ export function nextNotice(
 ): Notice | undefined {
   const due = unread.filter((name) => {
     const last = told.get(name);
-    return !last || (last.tag !== tag && last.times < MOST_LAUNCHES_TOLD);
+    return !last || (last.tag !== tag && last.times < MOST_CRASHES);
   });
   const old = due.filter((name) => told.has(name) || backlog.has(name));
   if (old.length > 0) return { names: old, line: BACKLOG_LINE, key: sha256(old.join()) };
@@ -48,7 +45,13 @@ export function nextNotice(
   return undefined;
 }
 
+// A coding agent reads "@" as a file to attach and "$" as a skill. The rest would end or start a shell's command.
+const ACTIVE_SIGN = /[@$`\\;|&<>()]|!(?=\S)/g;
+const TO_FULL_WIDTH = 0xfee0;
+
+/** Someone else's words, in which each sign that could act is replaced by its full-width twin. */
 function toWords(text: string | null, length: number): string {
   const words = (text ?? '').replace(/[\p{Cc}\p{Bidi_C}\s]+/gu, ' ').trim();
-  return [...words.slice(0, 2 * length)].slice(0, length).join('').trim();
+  const cut = [...words.slice(0, 2 * length)].slice(0, length).join('').trim();
+  return cut.replace(ACTIVE_SIGN, (sign) => String.fromCharCode(sign.charCodeAt(0) + TO_FULL_WIDTH));
 }

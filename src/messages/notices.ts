@@ -13,9 +13,12 @@ const FORMAT = new StoredFormat(
   }),
 );
 
+/** A message may be what crashes its reader, so it is not announced to the launch after this many crashes in a row. */
+export const MOST_CRASHES = 3;
+
 /** What an agent has been told of its unread mail. */
 export interface Notices {
-  /** By file name: the launch that was told last, and how many have been. */
+  /** By file name: the launch that was told last, and how many in a row have been. */
   told: Map<string, { tag: string; times: number }>;
   /** Why the last notice could not be typed, for `doctor`. */
   problem: string | null;
@@ -33,8 +36,12 @@ export function readNotices(site: Site, busId: string): Notices {
     : { ...stored, told: new Map(stored.told) };
 }
 
+export function forgetNotices(site: Site, busId: string): void {
+  ifPresent(() => fs.unlinkSync(pathOf(site, busId)));
+}
+
 export function writeNotices(site: Site, busId: string, { told, problem }: Notices): void {
-  if (told.size === 0 && problem === null) return void ifPresent(() => fs.unlinkSync(pathOf(site, busId)));
+  if (told.size === 0 && problem === null) return forgetNotices(site, busId);
   makeFolder(hostPath(site, 'notices'));
   replaceFile(pathOf(site, busId), FORMAT.encode({ told: [...told], problem }), {
     stagingFolder: hostPath(site, 'staging'),
