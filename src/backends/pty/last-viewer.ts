@@ -1,7 +1,6 @@
-import fs from 'node:fs';
 import * as v from 'valibot';
 import { bestEffort, TenureError } from '../../base/errors.js';
-import { replaceFile } from '../../base/files.js';
+import { makeFolder, replaceFile } from '../../base/files.js';
 import { StoredFormat } from '../../base/json.js';
 import { hostPath, lastViewerPath, type Site } from '../../catalog/paths.js';
 import { type ColourPairs, colourPairsIn } from '../../screen/colours.js';
@@ -60,7 +59,7 @@ export class LastViewer {
   private save(): void {
     const { site, size, colours } = this;
     bestEffort(() => {
-      fs.mkdirSync(hostPath(site, 'terminals'), { recursive: true });
+      makeFolder(hostPath(site, 'terminals'));
       replaceFile(lastViewerPath(site, this.runtimeId), FORMAT.encode({ size, colours }), {
         stagingFolder: hostPath(site, 'staging'),
       });
