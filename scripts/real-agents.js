@@ -2,13 +2,20 @@ import fs from 'node:fs';
 import { cachedFolder, npm } from '../test/support/downloads.js';
 
 const PINNED = { '@anthropic-ai/claude-code': '2.1.358', '@openai/codex': '0.177.3' };
+// Pi needs a later Node than tenure does.
+const PINNED_PI = { '@earendil-works/pi-coding-agent': '1.11.0', node: '22.24.0' };
 
 /** Installs Claude Code and Codex once, and gives the folder of the two commands. */
-export function installAgents() {
-  const installed = cachedFolder(`agents-${Object.values(PINNED).join('-')}`, (folder) => {
-    // Claude Code's install script puts its binary in place.
-    const allowScripts = Object.fromEntries(Object.keys(PINNED).map((name) => [name, true]));
-    fs.writeFileSync(`${folder}/package.json`, JSON.stringify({ dependencies: PINNED, allowScripts }));
+export const installAgents = () => install('agents', PINNED);
+
+/** The same for Pi and its Node. */
+export const installPi = () => install('pi', PINNED_PI);
+
+function install(name, pinned) {
+  const installed = cachedFolder(`${name}-${Object.values(pinned).join('-')}`, (folder) => {
+    // The install scripts of Claude Code and Node put their binaries in place.
+    const allowScripts = Object.fromEntries(Object.keys(pinned).map((name) => [name, true]));
+    fs.writeFileSync(`${folder}/package.json`, JSON.stringify({ dependencies: pinned, allowScripts }));
     npm(folder, 'install');
   });
   return `${installed}/node_modules/.bin`;

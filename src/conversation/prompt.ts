@@ -57,18 +57,24 @@ export interface PromptFailure extends Failure<'tenure.prompt.v1'> {
 
 export type PromptResult = PromptSubmitted | PromptDone | PromptStopped | PromptFailure;
 
-type Call = PromptOptions & { deadlineMs: number };
+type Call = PromptOptions & { deadlineMs: number; beforeTyping: (() => Promise<void>) | undefined };
 type Body = Omit<PromptSubmitted, 'schema'> | Omit<PromptDone, 'schema'> | Omit<PromptStopped, 'schema'>;
 
-/** Gives an agent a prompt once it is between turns, and never types into a dialog or a draft. */
-export async function prompt(options: PromptOptions): Promise<PromptResult> {
+/**
+ * Gives an agent a prompt once it is between turns, and never types into a dialog or a draft.
+ * `beforeTyping` is awaited when the prompt's turn has come. If it throws, nothing is typed.
+ */
+export async function prompt(
+  options: PromptOptions,
+  beforeTyping?: () => Promise<void>,
+): Promise<PromptResult> {
   const progress: Pick<PromptFailure, 'typed'> = { typed: false };
   const result = await asResult('tenure.prompt.v1', async () => {
     checkWaitOptions(options);
     checkText(options.text);
     const deadlineMs = monotonicMs() + (options.timeoutMs ?? Infinity);
     const address = await findTerminal(options, options.id);
-    const call = { ...options, deadlineMs };
+    const call = { ...options, deadlineMs, beforeTyping };
     return toBody(address, await submit(address, call, progress), call);
   });
   return result.status === 'error' ? { ...result, ...progress } : result;
@@ -89,7 +95,7 @@ async function submit(
   options: Call,
   progress: Pick<PromptFailure, 'typed'>,
 ): Promise<Reply<'prompt'>> {
-  const { text, wait = false, timeoutMs = Infinity, deadlineMs, signal } = options;
+  const { text, wait = false, timeoutMs = Infinity, deadlineMs, signal, beforeTyping } = options;
   for (;;) {
     throwIfAborted(signal);
     try {
@@ -98,7 +104,15 @@ async function submit(
         signal?.addEventListener('abort', hangUp);
         try {
           const body = { text, wait, deadlineMs: Number.isFinite(deadlineMs) ? deadlineMs : null };
-          return await link.ask('prompt', body, deadlineMs - monotonicMs() + KEEPER_LATE_MS);
+          const patienceMs = (): number => deadlineMs - monotonicMs() + KEEPER_LATE_MS;
+          if (beforeTyping && (await link.can('reserved-prompt'))) {
+            // Whatever the outcome, the prompt meets it too, and reports it.
+            await link
+              .ask('reserve', { deadlineMs: body.deadlineMs, isForPrompt: true }, patienceMs())
+              .finally(() => (link.mayHaveActed = false));
+            await beforeTyping();
+          }
+          return await link.ask('prompt', body, patienceMs());
         } finally {
           signal?.removeEventListener('abort', hangUp);
           progress.typed = link.mayHaveActed ? null : false;
@@ -128,6 +142,12 @@ async function toBody(
   const typed = reply.typedAt !== null;
   const fields = { busId, runtimeId, typed, activity };
   const fate = typed ? 'The prompt was typed' : 'Nothing was typed';
+  // Its terminal may be a shell's by now, so typing all the same is no advice.
+  if (outcome === 'silent' && reply.message !== null)
+    throw new TenureError(
+      'no-activity',
+      `${runtimeId} has no state: ${reply.message}. Nothing was typed. To see it: ${commandFor(site, 'attach', runtimeId)}`,
+    );
   if (
     outcome === 'silent' ||
     (outcome === 'timeout' && !typed && activity.state === 'unknown' && !reply.hasAdapter)

@@ -106,7 +106,8 @@ export class TerminalLink {
       if (!(error instanceof Refused)) throw error;
       this.mayHaveActed = false;
       if (error.refusal.code === 'not-running') throw notRunning(this.address, error.message);
-      throw new TenureError('io', `${runtimeId} did not take that: ${error.message}.`);
+      const code = error.refusal.code === 'usage' ? 'usage' : 'io';
+      throw new TenureError(code, `${runtimeId} did not take that: ${error.message}.`);
     }
   }
 

@@ -5,6 +5,8 @@ const KEY = /\x1b\[200~[^]*?(?:\x1b\[201~|$)|\x1b\[[0-?]*[ -/]*[@-~]|\x1bO.|[^]/
 // Enter, Ctrl-C and Ctrl-U, also in the kitty keyboard protocol.
 const CLEARS = /^(?:[\r\n\x03\x15]|\x1b\[(?:13|(?:99|117);5)u)$/;
 const ERASES = /^(?:[\x7f\b]|\x1b\[127u)$/;
+// Esc and Ctrl-C, also in the kitty and xterm keyboard protocols.
+const INTERRUPTS = /^(?:[\x1b\x03]|\x1b\[(?:27(?:;1)?u|99;5u|27;5;99~))$/;
 // Up recalls an earlier line.
 const ADDS = /^(?:[^\x00-\x1f]|\x1b\[200~[^]*|\x1b[[O]A)$/u;
 
@@ -12,6 +14,7 @@ const ADDS = /^(?:[^\x00-\x1f]|\x1b\[200~[^]*|\x1b[[O]A)$/u;
 export class Keyboard {
   /** On the clock of `performance.now()`. */
   lastKeyAtMs = -Infinity;
+  lastInterruptAtMs = -Infinity;
   /** A guess at the length of an unsent line, for a program whose screen tenure cannot read. */
   private unsent = 0;
 
@@ -29,7 +32,9 @@ export class Keyboard {
     const typed = data.toString().replace(NOT_TYPED, '');
     if (typed === '') return false;
     this.lastKeyAtMs = performance.now();
-    for (const key of (!isAnswer && typed.match(KEY)) || []) {
+    const keys = typed.match(KEY) ?? [];
+    if (keys.some((key) => INTERRUPTS.test(key))) this.lastInterruptAtMs = this.lastKeyAtMs;
+    for (const key of isAnswer ? [] : keys) {
       if (CLEARS.test(key)) this.unsent = 0;
       else if (ERASES.test(key)) this.unsent = Math.max(0, this.unsent - 1);
       else if (ADDS.test(key)) this.unsent += key.startsWith('\x1b') ? Math.max(key.length - 12, 1) : 1;

@@ -1,13 +1,15 @@
 import type { ScreenView } from '../../adapters/adapter.js';
 import { ADAPTERS } from '../../adapters/adapters.js';
 import { toPlainLine } from '../../base/text.js';
-import { readStat } from '../../process/proc.js';
 import type { Exit } from '../exit.js';
 import type { SpawnPlan } from '../keeper/launch.js';
-import type { Reply, RequestBody } from '../keeper/protocol.js';
+import { Refused, type Reply, type RequestBody } from '../keeper/protocol.js';
 import type { Client } from '../keeper/serve.js';
+import type { Activity } from './activity.js';
 import { ConversationTracker } from './conversation-tracker.js';
-import { Prompter, type PromptTarget } from './prompter.js';
+import { Prompter } from './prompter.js';
+import { CHECK_REPORTER_EVERY_MS, Reporter } from './reporter.js';
+import type { PromptTarget } from './submission.js';
 import { ActivityTracker } from './tracker.js';
 
 // A program that cannot resume says so at once.
@@ -21,6 +23,7 @@ export class WatchedProgram {
   private readonly conversations: ConversationTracker | undefined;
   private readonly prompter: Prompter;
   private readonly followers = new Set<Client>();
+  private followTimer: NodeJS.Timeout | undefined;
 
   constructor(
     private readonly plan: SpawnPlan,
@@ -31,7 +34,7 @@ export class WatchedProgram {
       plan,
       adapter,
       () => terminal.view(),
-      () => foregroundJobOf(terminal.pid()),
+      new Reporter(() => terminal.pid()),
     );
     this.conversations = adapter && new ConversationTracker(plan, adapter, this.tracker);
     this.prompter = new Prompter(terminal, this.tracker, this.conversations);
@@ -44,6 +47,17 @@ export class WatchedProgram {
     });
   }
 
+  currentActivity(): Activity {
+    this.tracker.checkReporter();
+    return this.tracker.activity;
+  }
+
+  /** Throws if people and `send` may not type now. */
+  admitKeys(): void {
+    if (this.prompter.isReservedForRestart)
+      throw new Refused({ code: 'not-reading', message: 'it is being restarted' });
+  }
+
   noteKeys(data: Buffer): void {
     // A key may have opened another conversation.
     if (this.tracker.keyboard.note(data, this.tracker.reportedState === 'blocked'))
@@ -51,9 +65,15 @@ export class WatchedProgram {
   }
 
   follow(client: Client): Reply<'follow'> {
+    client.send({ type: 'activity', activity: this.currentActivity() });
     this.followers.add(client);
-    client.socket.once('close', () => this.followers.delete(client));
-    client.send({ type: 'activity', activity: this.tracker.activity });
+    this.followTimer ??= setInterval(() => this.tracker.checkReporter(), CHECK_REPORTER_EVERY_MS).unref();
+    client.socket.once('close', () => {
+      this.followers.delete(client);
+      if (this.followers.size > 0) return;
+      clearInterval(this.followTimer);
+      this.followTimer = undefined;
+    });
     return {};
   }
 
@@ -62,14 +82,17 @@ export class WatchedProgram {
     const abort = (): void => gone.abort();
     client.socket.once('close', abort);
     return this.prompter
-      .prompt({ ...request, signal: gone.signal })
+      .prompt(client, { ...request, signal: gone.signal })
       .finally(() => client.socket.off('close', abort));
   }
 
-  reserve(client: Client, { deadlineMs }: RequestBody<'reserve'>): Promise<Reply<'reserve'>> {
+  reserve(
+    client: Client,
+    { deadlineMs, isForPrompt = false }: RequestBody<'reserve'>,
+  ): Promise<Reply<'reserve'>> {
     const gone = new AbortController();
     client.socket.once('close', () => gone.abort());
-    return this.prompter.reserve(client, { deadlineMs, signal: gone.signal });
+    return this.prompter.reserve(client, { deadlineMs, signal: gone.signal }, isForPrompt);
   }
 
   /** Called once the screen shows the last output. Gives what it said, if it gave up on resuming. */
@@ -92,10 +115,4 @@ export class WatchedProgram {
       'it printed nothing'
     );
   }
-}
-
-/** The process group that has the terminal; null if that is the task's own. */
-function foregroundJobOf(pid: number): number | null {
-  const group = readStat(pid)?.foregroundGroup ?? -1;
-  return group > 0 && group !== pid ? group : null;
 }

@@ -4,6 +4,17 @@ import { encodePaste } from '../pty/keys.js';
 
 // A line that the kernel edits is cut off here.
 const LONGEST_PLAIN_LINE_BYTES = 4095;
+// Programs trim what cannot be seen, and then take a sign for a command. Quotes, brackets and list marks are none.
+const SIGIL = /^[\s\p{C}\p{M}\p{Default_Ignorable_Code_Point}\u2800]*([!#$%&,./:;=>?@\\^|~])/u;
+// Enter after "@name" or "/name" picks from a list, and after "\" adds a line.
+const TAKES_ENTER = /(^|\s)[@$/#:]\S*$|\\$/;
+
+/** How a program takes text. */
+export interface TextInput {
+  takesPastes(): boolean;
+  /** Linux hands it whole lines, even those of a paste. */
+  readsLines(): boolean;
+}
 
 /** A slash command is for the program itself, and need not start a turn. */
 export function isSlashCommand(text: string): boolean {
@@ -11,7 +22,7 @@ export function isSlashCommand(text: string): boolean {
 }
 
 /** The bytes that put `text` into the program's prompt, without Enter. Throws if no bytes can. */
-export function encodePrompt(text: string, adapter: Adapter | undefined, isBracketed: boolean): string {
+export function encodePrompt(text: string, adapter: Adapter | undefined, input: TextInput): string {
   // Any of these would act as a key. Unicode has a picture for each.
   const plain = text
     .replace(/\r\n?/g, '\n')
@@ -19,17 +30,37 @@ export function encodePrompt(text: string, adapter: Adapter | undefined, isBrack
     .replace(/[\x00-\x08\x0b-\x1f\x7f]/g, (key) =>
       String.fromCharCode(0x2400 + Math.min(key.charCodeAt(0), 0x21)),
     );
-  if (!isBracketed) {
-    if (!plain.includes('\n') && Buffer.byteLength(plain) <= LONGEST_PLAIN_LINE_BYTES)
-      return plain.replaceAll('\t', ' ');
-    const message = `it takes no pastes, so a prompt must be one line of at most ${LONGEST_PLAIN_LINE_BYTES} bytes`;
-    throw new Refused({ code: 'failed', message });
-  }
-  if (!adapter) return encodePaste(plain, true);
-  // A first "!" would run it in a shell. Enter after "@name" or "/name" picks from a list, and after "\" adds a line.
-  const guarded = `${plain.startsWith('!') ? ' ' : ''}${plain}${/(^|\s)[@$/#:]\S*$|\\$/.test(plain) ? ' ' : ''}`;
+  if (!adapter || !input.takesPastes()) return encodeForAnyProgram(plain, input);
+  // A first "!" would run it in a shell.
   return adapter
-    .toPastes(guarded)
+    .toPastes(withRoomForEnter(plain.startsWith('!') ? ` ${plain}` : plain))
     .map((piece) => encodePaste(piece, true))
     .join('');
+}
+
+function encodeForAnyProgram(text: string, input: TextInput): string {
+  // Some programs end a line at Unicode's separators too, and a C1 control can end a paste.
+  const plain = text.replace(/[\x85\u2028\u2029]/g, '\n').replace(/[\x80-\x9f]/g, '\ufffd');
+  const [, ...laterLines] = plain.split('\n');
+  const laterSigil = laterLines.map(sigilOf).find(Boolean);
+  const sigil = sigilOf(plain) ?? (laterSigil && input.readsLines() ? laterSigil : undefined);
+  if (sigil)
+    throw new Refused({
+      code: 'usage',
+      message: `tenure does not know its program, which may run a line that starts with ${sigil} as a command. Put a word before it, or give a command with send`,
+    });
+  if (input.takesPastes()) return encodePaste(withRoomForEnter(plain), true);
+  if (laterLines.length === 0 && Buffer.byteLength(plain) <= LONGEST_PLAIN_LINE_BYTES)
+    return plain.replaceAll('\t', ' ');
+  const message = `it takes no pastes, so a prompt must be one line of at most ${LONGEST_PLAIN_LINE_BYTES} bytes`;
+  throw new Refused({ code: 'failed', message });
+}
+
+/** A full-width sign counts as its plain twin, which some programs take it for. */
+function sigilOf(text: string): string | undefined {
+  return SIGIL.exec(text.replace(/[\uff01-\uff5e]/g, (wide) => wide.normalize('NFKC')))?.[1];
+}
+
+function withRoomForEnter(text: string): string {
+  return TAKES_ENTER.test(text) ? `${text} ` : text;
 }

@@ -1,4 +1,3 @@
-import { sleep } from '../../base/time.js';
 import type { Exit } from '../exit.js';
 import type { Reply } from '../keeper/protocol.js';
 import { isBetweenTurns } from './activity.js';
@@ -6,20 +5,11 @@ import { ConversationTracker } from './conversation-tracker.js';
 import { type Ending, type Job, PromptLine } from './prompt-line.js';
 import { encodePrompt, isSlashCommand } from './prompt-text.js';
 import { readiness } from './readiness.js';
+import { CHECK_REPORTER_EVERY_MS } from './reporter.js';
+import { isTurnSaved } from './saved-turn.js';
+import { type PromptTarget, submit } from './submission.js';
 import { ActivityTracker } from './tracker.js';
 import { Turn } from './turn.js';
-
-/** What the prompter needs of a terminal. */
-export interface PromptTarget {
-  /** Resolves once the screen shows all that the program has written. */
-  catchUp(): Promise<void>;
-  takesPastes(): boolean;
-  hasKeysWaiting(): boolean;
-  /** Throws `Refused` if the program could not take all of it. */
-  type(text: string): void;
-  /** Keeps everyone else's keys back until the returned function is called. */
-  holdKeys(): () => void;
-}
 
 export interface PromptJob extends Job {
   text: string;
@@ -35,22 +25,28 @@ const CHECK_EVERY_MS = 25;
 const DRAFT_LASTS_MS = 1500;
 // Codex says that it is blocked up to a second before it shows why.
 const QUESTION_SHOWS_MS = 3000;
-// An unknown program may take an Enter that comes with the text for a part of it.
-const ENTER_AFTER_MS = 150;
 const REPORT_COMES_MS = 150;
 const ENTER_AGAIN_AFTER_MS = 3000;
 const COMMAND_SETTLES_MS = 1200;
 const TURN_BEGINS_MS = 30_000;
 // Claude Code writes its transcript after it reports a turn's end. A restart before that would lose the turn.
-const TURN_IS_SAVED_MS = 2000;
+const TURN_IS_SAVED_MS = { least: 2000, most: 30_000, checkEvery: 250 };
 // A sender that is paused must not keep prompts back for ever.
 const RESERVATION_LASTS_MS = 60_000;
+
+const PROGRAM_ENDED: Ending = { outcome: 'failed', message: 'its program ended before the turn did' };
+const UNREPORTED = { here: 'silent', away: 'blocked', gone: 'reserved' };
+const ABSENCES = {
+  here: null,
+  away: 'its program is suspended or in the background',
+  gone: 'the program that reported its state has ended',
+};
 
 /** Types prompts into one terminal: one at a time, in the order in which they came, and only between turns. */
 export class Prompter {
   private readonly line = new PromptLine();
   private lastTypedKey: string | undefined;
-  private reservedBy: object | undefined;
+  private reservation: { sender: object; isForPrompt: boolean; release: () => void } | undefined;
 
   constructor(
     private readonly target: PromptTarget,
@@ -64,15 +60,23 @@ export class Prompter {
     this.line.end(exit);
   }
 
-  async prompt(job: PromptJob): Promise<Answer> {
-    const { before, letNextIn } = this.line.join();
+  /** A key could begin a turn, which the restart would cut short. */
+  get isReservedForRestart(): boolean {
+    return this.reservation?.isForPrompt === false;
+  }
+
+  async prompt(sender: object, job: PromptJob): Promise<Answer> {
+    const own = this.reservation?.sender === sender ? this.reservation : undefined;
+    const { before, letNextIn } = own
+      ? { before: Promise.resolve(), letNextIn: own.release }
+      : this.line.join();
     const turn = new Turn(this.tracker);
     let settling: Promise<unknown> = Promise.resolve();
     try {
       const ending =
         (await this.line.awaitPlace(job, before)) ??
         this.asRepeat(job) ??
-        (await this.whenReady(job, (place) => this.submit(job, turn, place)));
+        (await this.whenReady(job, (place) => this.begin(job, turn, place)));
       // The sender has given up, but what was typed may yet open a dialog, which the next Enter would answer.
       if (ending?.outcome === 'timeout' && turn.typedAt !== null)
         settling = this.awaitBeginning(
@@ -87,25 +91,34 @@ export class Prompter {
     }
   }
 
-  /** Keeps the pause after the prompts that came earlier, for a restart. Asking again only checks that it still lasts. */
-  async reserve(sender: object, job: Job): Promise<Reply<'reserve'>> {
-    const place = this.reservedBy === sender ? undefined : this.line.join();
-    const ending =
-      (place && (await this.line.awaitPlace(job, place.before))) ?? (await this.whenTurnIsSaved(job));
-    if (ending) place?.letNextIn();
-    else if (place) {
-      this.reservedBy = sender;
+  /** Keeps the pause after the prompts that came earlier. Asking again only checks that it still lasts. */
+  async reserve(sender: object, job: Job, isForPrompt: boolean): Promise<Reply<'reserve'>> {
+    const place = this.reservation?.sender === sender ? undefined : this.line.join();
+    const keep = (): undefined => {
+      if (!place) return;
       const release = (): void => {
         clearTimeout(timer);
-        if (this.reservedBy === sender) this.reservedBy = undefined;
+        if (this.reservation?.sender === sender) this.reservation = undefined;
         place.letNextIn();
       };
       const timer = setTimeout(release, RESERVATION_LASTS_MS).unref();
       job.signal.addEventListener('abort', release);
-    }
-    const { activity, adapter } = this.tracker;
-    const outcome = (ending?.outcome ?? 'reserved') as Reply<'reserve'>['outcome'];
-    return { outcome, message: ending?.message ?? null, activity, hasAdapter: adapter !== undefined };
+      this.reservation = { sender, isForPrompt, release };
+    };
+    const ending =
+      (place && (await this.line.awaitPlace(job, place.before))) ??
+      (await (isForPrompt ? this.whenReady(job, keep) : this.whenTurnIsSaved(job, keep)));
+    if (ending) place?.letNextIn();
+    const { activity, adapter, reporter } = this.tracker;
+    // A program that has ended is in no turn, and one that is suspended may be.
+    const outcome =
+      ending?.outcome === 'silent' ? UNREPORTED[reporter.presence] : (ending?.outcome ?? 'reserved');
+    return {
+      outcome: outcome as Reply<'reserve'>['outcome'],
+      message: ending?.message ?? null,
+      activity,
+      hasAdapter: adapter !== undefined,
+    };
   }
 
   /** A sender that was killed cannot know whether its prompt was typed, and so sends it again. */
@@ -113,12 +126,16 @@ export class Prompter {
     return key !== undefined && key === this.lastTypedKey ? { outcome: 'submitted' } : undefined;
   }
 
-  private whenTurnIsSaved(job: Job): Promise<Ending | undefined> {
-    const { tracker } = this;
+  private whenTurnIsSaved(job: Job, act: () => undefined): Promise<Ending | undefined> {
+    const { tracker, conversations } = this;
+    const { least, most, checkEvery } = TURN_IS_SAVED_MS;
     return this.whenReady(job, () => {
-      const leftMs = tracker.changedAtMs + TURN_IS_SAVED_MS - performance.now();
-      if (!tracker.adapter || !tracker.hasBeenPrompted || leftMs <= 0) return undefined;
-      return this.line.pause(job, leftMs).then(() => this.whenTurnIsSaved(job));
+      const restedMs = performance.now() - tracker.changedAtMs;
+      const isSaved = (): boolean =>
+        restedMs > most || (restedMs >= least && isTurnSaved(conversations?.check(), tracker.activity));
+      if (!conversations || !tracker.hasBeenPrompted || isSaved()) return act();
+      const leftMs = restedMs < least ? least - restedMs : checkEvery;
+      return this.line.pause(job, leftMs).then(() => this.whenTurnIsSaved(job, act));
     });
   }
 
@@ -134,48 +151,41 @@ export class Prompter {
       // Nothing may be awaited from this last check to the write.
       const interruption = this.line.interruption(job);
       if (interruption) return interruption;
-      tracker.forgetIfReporterHasLeft();
+      const presence = tracker.checkReporter();
       const state = target.hasKeysWaiting() ? 'busy' : readiness(tracker);
       if (state === 'ready') return act(place);
-      if (state === 'blocked' || state === 'silent') return { outcome: state };
+      if (state === 'blocked' || state === 'silent') return { outcome: state, message: ABSENCES[presence] };
       draftSinceMs = state === 'draft' ? Math.min(draftSinceMs, performance.now()) : Infinity;
       if (performance.now() - draftSinceMs > DRAFT_LASTS_MS)
         return { outcome: 'blocked', message: "someone's unsent text is in its input box" };
-      await this.line.pause(job, tracker.activity.state === 'working' ? Infinity : CHECK_EVERY_MS);
+      await this.line.pause(
+        job,
+        tracker.activity.state === 'working' ? CHECK_REPORTER_EVERY_MS : CHECK_EVERY_MS,
+      );
     }
   }
 
   /** Undefined once a turn has begun. */
-  private async submit(job: PromptJob, turn: Turn, place: Turn['place']): Promise<Ending | undefined> {
+  private async begin(job: PromptJob, turn: Turn, place: Turn['place']): Promise<Ending | undefined> {
     const { tracker, target } = this;
-    const isKnown = tracker.adapter !== undefined && target.takesPastes();
     const typedAt = new Date().toISOString();
-    target.type(encodePrompt(job.text, tracker.adapter, target.takesPastes()) + (isKnown ? '\r' : ''));
-    turn.open(typedAt, place);
+    const entered = submit(target, tracker, encodePrompt(job.text, tracker.adapter, target));
+    turn.open(typedAt, place, entered);
     this.lastTypedKey = job.key ?? this.lastTypedKey;
     tracker.hasBeenPrompted = true;
-    if (!isKnown) {
-      const release = target.holdKeys();
-      try {
-        await sleep(ENTER_AFTER_MS);
-        await target.catchUp();
-        // Enter would answer a dialog that has come up meanwhile.
-        if (tracker.activity.state === 'blocked') tracker.keyboard.noteUnsent(job.text);
-        else target.type('\r');
-      } finally {
-        release();
-      }
-    }
     return this.awaitBeginning(job, turn);
   }
 
   private async awaitBeginning(job: PromptJob, turn: Turn): Promise<Ending | undefined> {
     const { tracker } = this;
-    const typedAtMs = performance.now();
+    let typedAtMs = performance.now();
     for (let mayPressAgain = tracker.adapter !== undefined; !turn.hasBegun;) {
       const interruption = this.line.interruption(job);
       if (interruption) return interruption;
+      if (turn.failure) return turn.failure;
       if (turn.result) return { outcome: 'blocked', activity: turn.result };
+      if (!turn.isBeingTyped && turn.hasLostProgram()) return PROGRAM_ENDED;
+      if (turn.isBeingTyped) typedAtMs = performance.now();
       const waitedMs = performance.now() - typedAtMs;
       const isQuiet =
         tracker.lastOutputAtMs > typedAtMs &&
@@ -193,7 +203,7 @@ export class Prompter {
         isOnlyOurs &&
         readiness(tracker) === 'draft'
       ) {
-        this.target.type('\r');
+        void this.target.type('\r');
         mayPressAgain = false;
       }
       await this.line.pause(job, CHECK_EVERY_MS);
@@ -209,13 +219,15 @@ export class Prompter {
     while (!turn.result) {
       const interruption = this.line.interruption(job);
       if (interruption) return interruption;
-      await this.line.pause(job, Infinity);
+      if (turn.hasLostProgram()) return PROGRAM_ENDED;
+      await this.line.pause(job, CHECK_REPORTER_EVERY_MS);
     }
     const { state } = turn.result;
     if (state === 'done' || state === 'blocked') return { outcome: state, activity: turn.result };
     if (state === 'error') return { outcome: 'failed', activity: turn.result };
-    // Only the two coding agents are known to end every whole turn with `done`.
-    if (!this.tracker.adapter || isSlashCommand(job.text)) return { outcome: 'done', activity: turn.result };
+    // Only the two coding agents are known to end every whole turn with `done`, and not every command.
+    const mayEndIdle = !this.tracker.adapter || isSlashCommand(job.text);
+    if (mayEndIdle && !turn.mayBeInterrupted) return { outcome: 'done', activity: turn.result };
     return { outcome: 'failed', activity: turn.result, message: 'the turn was interrupted' };
   }
 

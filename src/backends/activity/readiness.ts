@@ -14,15 +14,15 @@ const KNOWN_PROGRAMS_FIRST_REPORT_MS = 30_000;
 /** Whether a prompt may be typed at this instant, and if not, what is in the way. */
 export function readiness(tracker: ActivityTracker): 'ready' | 'busy' | 'blocked' | 'draft' | 'silent' {
   const nowMs = performance.now();
-  const { activity, keyboard, readyAtMs = nowMs } = tracker;
+  const { activity, keyboard, reporter, readyAtMs = nowMs } = tracker;
   if (activity.state === 'unknown') {
     // It also takes back its reports on its way out, and the prompt then goes to the next launch.
     const patienceMs =
       tracker.adapter || tracker.knowsProtocol ? KNOWN_PROGRAMS_FIRST_REPORT_MS : FIRST_REPORT_MS;
-    return nowMs - tracker.startedAtMs > patienceMs && nowMs - tracker.changedAtMs > FIRST_REPORT_MS
-      ? 'silent'
-      : 'busy';
+    const mayBeStarting = reporter.presence === 'here' && nowMs - tracker.startedAtMs <= patienceMs;
+    return mayBeStarting || nowMs - tracker.changedAtMs <= FIRST_REPORT_MS ? 'busy' : 'silent';
   }
+  if (reporter.isInDoubt) return 'busy';
   const isKeyShown = tracker.lastOutputAtMs > keyboard.lastKeyAtMs;
   // The last key may have answered the dialog, or begun a draft.
   if (nowMs - keyboard.lastKeyAtMs < (isKeyShown ? KEY_SHOWS_MS : KEY_SURELY_SHOWS_MS)) return 'busy';

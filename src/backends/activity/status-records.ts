@@ -12,34 +12,44 @@ const STATES = ['idle', 'working', 'blocked', 'done', 'error'] as const;
 const KINDS = ['permission', 'question', 'auth'] as const;
 const ROOT = '';
 
+/** `status` is null for one that clears its record. */
+interface Report {
+  id: string;
+  status: Status | null;
+}
+
+/** Takes `key=value:key=value`. Undefined if it is no report. */
+export function parseReport(report: string): Report | undefined {
+  const fields = new Map(
+    report
+      .slice(0, MAX_REPORT_LENGTH)
+      .split(':')
+      .map((field) => {
+        const at = field.indexOf('=');
+        return [field.slice(0, Math.max(0, at)).trim(), field.slice(at + 1).trim()];
+      }),
+  );
+  const id = fields.get('id') ?? ROOT;
+  if (!ID.test(id)) return undefined;
+  if (fields.get('state') === 'clear') return { id, status: null };
+  const state = STATES.find((known) => known === fields.get('state'));
+  if (state === undefined) return undefined;
+
+  const kind = (state === 'blocked' && KINDS.find((known) => known === fields.get('kind'))) || null;
+  const text = Buffer.from(fields.get('msg') ?? '', 'base64').toString('utf8', 0, MAX_MESSAGE_LENGTH);
+  return { id, status: { state, kind, message: toPlainLine(text, MAX_MESSAGE_LENGTH) || null } };
+}
+
 /** The records of the Program Status Protocol (OSC 7501). `id=a/b` names one below `a`, and no id the root. */
 export class StatusRecords {
   private readonly records = new Map<string, Status>();
 
-  /** Takes `key=value:key=value`. False if it is no report. */
-  apply(report: string): boolean {
-    const fields = new Map(
-      report
-        .slice(0, MAX_REPORT_LENGTH)
-        .split(':')
-        .map((field) => {
-          const at = field.indexOf('=');
-          return [field.slice(0, Math.max(0, at)).trim(), field.slice(at + 1).trim()];
-        }),
-    );
-    const id = fields.get('id') ?? ROOT;
-    if (!ID.test(id)) return false;
-    if (fields.get('state') === 'clear') return (this.clear(id), true);
-    const state = STATES.find((known) => known === fields.get('state'));
-    if (state === undefined) return false;
-
-    const kind = (state === 'blocked' && KINDS.find((known) => known === fields.get('kind'))) || null;
-    const text = Buffer.from(fields.get('msg') ?? '', 'base64').toString('utf8', 0, MAX_MESSAGE_LENGTH);
+  apply({ id, status }: Report): void {
+    if (!status) return this.clear(id);
     // Deleted first, so that the map stays in the order of the last reports.
     this.records.delete(id);
-    this.records.set(id, { state, kind, message: toPlainLine(text, MAX_MESSAGE_LENGTH) || null });
+    this.records.set(id, status);
     if (this.records.size > MAX_RECORDS) this.dropOldestChild();
-    return true;
   }
 
   clear(id = ROOT): void {

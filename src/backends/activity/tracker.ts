@@ -4,12 +4,14 @@ import type { SpawnPlan } from '../keeper/launch.js';
 import { type Activity, type ActivityState, isBetweenTurns, unknownActivity } from './activity.js';
 import { ActivityJournal } from './activity-journal.js';
 import { Keyboard } from './keyboard.js';
+import { HELPER_ENDS_MS, type Presence, type Reporter } from './reporter.js';
 import { isBoxEmpty, readDialog, showsDialog } from './screen-reading.js';
-import { type Status, StatusRecords } from './status-records.js';
+import { parseReport, type Status, StatusRecords } from './status-records.js';
 
 // A program redraws in many writes, so its screen is read only this often, and a dialog must last.
 const READ_SCREEN_EVERY_MS = 100;
 const DIALOG_LASTS_MS = 700;
+const CHECK_REPORTER_AFTER_OUTPUT_MS = 200;
 
 /**
  * What one launch's program is doing: its own reports and, for a coding agent, what its screen adds.
@@ -29,8 +31,9 @@ export class ActivityTracker extends EventEmitter<{ change: [Activity] }> {
 
   private readonly records = new StatusRecords();
   private readonly journal: ActivityJournal;
-  /** Set if the last report came from a job that a shell had started. */
-  private reportingJob: number | null = null;
+  /** Reports have come since the reporter was last checked. */
+  private hasNewReports = false;
+  private reporterTimer: NodeJS.Timeout | undefined;
   private hasShownBox = false;
   private dialog: { sinceMs: number; text: string | null; isSignIn: boolean } | undefined;
   private timer: NodeJS.Timeout | undefined;
@@ -40,7 +43,7 @@ export class ActivityTracker extends EventEmitter<{ change: [Activity] }> {
     plan: SpawnPlan,
     readonly adapter: Adapter | undefined,
     private readonly view: () => ScreenView,
-    private readonly foregroundJob: () => number | null,
+    readonly reporter: Reporter,
   ) {
     super();
     this.setMaxListeners(0);
@@ -59,9 +62,12 @@ export class ActivityTracker extends EventEmitter<{ change: [Activity] }> {
 
   report(text: string): void {
     this.knowsProtocol = true;
+    const parsed = parseReport(text);
+    if (this.isClosed || !parsed) return;
+    if (!this.hasNewReports && this.reporter.makeWayForNext()) this.reset();
+    this.hasNewReports = true;
     const before = this.reportedState;
-    if (this.isClosed || !this.records.apply(text)) return;
-    this.reportingJob = this.foregroundJob();
+    this.records.apply(parsed);
     const state = this.reportedState;
     if (state !== 'blocked' && state !== 'unknown') this.readyAtMs ??= performance.now();
     this.hasBeenPrompted ||= state === 'working';
@@ -72,18 +78,27 @@ export class ActivityTracker extends EventEmitter<{ change: [Activity] }> {
   /** The program reset its terminal. */
   reset(): void {
     this.records.clear();
+    this.dialog = undefined;
     this.update();
   }
 
   /** A program that is killed takes nothing back, and the shell that started it would run the next prompt. */
-  forgetIfReporterHasLeft(): void {
-    if (this.reportingJob === null || this.foregroundJob() === this.reportingJob) return;
-    this.reportingJob = null;
-    this.reset();
+  checkReporter(): Presence {
+    const { reporter } = this;
+    if (this.isClosed) return 'gone';
+    clearTimeout(this.reporterTimer);
+    this.reporterTimer = undefined;
+    if (this.hasNewReports) reporter.noteReport(this.reportedState === 'working');
+    this.hasNewReports = false;
+    if (reporter.check() === 'gone') this.records.clear();
+    if (reporter.isInDoubt) this.checkReporterAfter(HELPER_ENDS_MS);
+    this.update();
+    return reporter.presence;
   }
 
   noteOutput(): void {
-    this.forgetIfReporterHasLeft();
+    if (this.hasNewReports) this.checkReporter();
+    else if (this.knowsProtocol) this.checkReporterAfter(CHECK_REPORTER_AFTER_OUTPUT_MS);
     this.lastOutputAtMs = performance.now();
     if (this.adapter && !this.isClosed && this.reportedState !== 'working') this.readScreenSoon();
   }
@@ -104,7 +119,13 @@ export class ActivityTracker extends EventEmitter<{ change: [Activity] }> {
   close(): void {
     this.isClosed = true;
     clearTimeout(this.timer);
+    clearTimeout(this.reporterTimer);
     this.journal.flush();
+  }
+
+  private checkReporterAfter(ms: number): void {
+    if (this.isClosed) return;
+    this.reporterTimer ??= setTimeout(() => this.checkReporter(), ms);
   }
 
   private readScreenSoon(): void {
@@ -124,6 +145,7 @@ export class ActivityTracker extends EventEmitter<{ change: [Activity] }> {
   }
 
   private status(): Status {
+    if (this.reporter.presence !== 'here') return unknownActivity();
     const reported = this.records.current ?? unknownActivity();
     if (reported.state === 'blocked')
       return { ...reported, message: reported.message ?? this.dialog?.text ?? null };

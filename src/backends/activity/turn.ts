@@ -1,7 +1,8 @@
 import type { Conversation } from '../../adapters/conversations.js';
 import { TurnReader } from '../../adapters/turn-reader.js';
-import { errnoOf, TenureError } from '../../base/errors.js';
+import { errnoOf, messageOf, TenureError } from '../../base/errors.js';
 import { type Activity, type ActivityState, isBetweenTurns } from './activity.js';
+import type { Ending } from './prompt-line.js';
 import { ActivityTracker } from './tracker.js';
 
 /** The turn that one prompt starts. It hears every change, since a quick turn begins and ends in one read. */
@@ -14,16 +15,43 @@ export class Turn {
   /** The first activity that ended it, or that it is stuck on. */
   result: Activity | undefined;
 
+  /** The text is on its way, and its Enter is still to come. */
+  isBeingTyped = false;
+  /** Why its Enter was never pressed. */
+  failure: Ending | undefined;
+
+  private openedAtMs = Infinity;
+  private reportersBefore = 0;
   private stateBefore: ActivityState | undefined;
   private reader: TurnReader | 'unreadable' | undefined;
 
   constructor(private readonly tracker: ActivityTracker) {}
 
-  open(typedAt: string, place: Turn['place']): void {
+  open(typedAt: string, place: Turn['place'], entered: Promise<Ending | undefined>): void {
     this.typedAt = typedAt;
     this.place = place;
+    this.openedAtMs = performance.now();
+    this.reportersBefore = this.tracker.reporter.ended;
     this.stateBefore = this.tracker.activity.state;
     this.tracker.on('change', this.hear);
+    this.isBeingTyped = true;
+    void entered
+      .catch((error): Ending => ({
+        outcome: 'failed',
+        message: `the prompt was not submitted: ${messageOf(error)}`,
+      }))
+      .then((failure) => Object.assign(this, { failure, isBeingTyped: false }));
+  }
+
+  /** Someone has pressed Esc or Ctrl-C since the prompt. */
+  get mayBeInterrupted(): boolean {
+    return this.tracker.keyboard.lastInterruptAtMs > this.openedAtMs;
+  }
+
+  /** Whether the program that got the prompt has ended, though its task goes on. */
+  hasLostProgram(): boolean {
+    this.tracker.checkReporter();
+    return this.tracker.reporter.ended !== this.reportersBefore;
   }
 
   offsetIn(conversation: Conversation | undefined): number {

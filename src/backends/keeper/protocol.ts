@@ -28,6 +28,7 @@ export const CAPABILITIES = {
     ...FIRST_CAPABILITIES.exec,
     'adapters',
     'marks',
+    'traces',
     'scopes',
     'stop-signal',
     'pick-up',
@@ -38,6 +39,7 @@ export const CAPABILITIES = {
     ...FIRST_CAPABILITIES.pty,
     'adapters',
     'marks',
+    'traces',
     'scopes',
     'env-files',
     'limits',
@@ -51,6 +53,8 @@ export const CAPABILITIES = {
     'type',
     'focus',
     'colours',
+    'reporters',
+    'reserved-prompt',
   ],
 } as const satisfies Record<TaskKind, readonly string[]>;
 
@@ -138,11 +142,13 @@ const REQUEST = v.variant('type', [
     key: v.optional(v.string()),
   }),
   // Waits in line like a prompt, and then keeps later prompts back until the sender has gone.
+  // `isForPrompt`: the sender will use the place for a prompt. Else it is for a restart, and keys are refused too.
   v.object({
     type: v.literal('reserve'),
     id: v.number(),
     tag: v.string(),
     deadlineMs: v.nullable(v.number()),
+    isForPrompt: v.optional(v.boolean()),
   }),
 ]);
 
@@ -198,7 +204,7 @@ export const CLIENT_MESSAGE = byType([
 ]);
 
 const REFUSAL = v.object({
-  code: openChoice<'not-running' | 'not-reading' | 'unsupported' | 'failed'>(),
+  code: openChoice<'not-running' | 'not-reading' | 'unsupported' | 'usage' | 'failed'>(),
   message: v.string(),
 });
 

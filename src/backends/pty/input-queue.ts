@@ -15,11 +15,14 @@ export interface Keys {
   gapMs?: number;
   /** A viewer's paste comes in many pieces. */
   isFromViewer?: boolean;
+  /** Asked before each write but the first, since a program that is slow to read may end meanwhile. */
+  isStillWanted?: (() => boolean) | undefined;
 }
 
 interface Piece extends Keys {
   sender: object;
   isBegun?: boolean;
+  isTried?: boolean;
   onSettled?: ((isWritten: boolean) => void) | undefined;
 }
 
@@ -39,7 +42,7 @@ export class InputQueue {
   constructor(private readonly write: (data: Buffer) => number | undefined) {}
 
   get isEmpty(): boolean {
-    return this.pieces.length === 0 && !this.holder?.isPasting;
+    return this.pieces.length === 0 && !this.holder;
   }
 
   /** Throws, and adds nothing, if there is no room. Resolves with false if the terminal closes first. */
@@ -110,6 +113,13 @@ export class InputQueue {
         isAnswering || piece?.isBegun ? 0 : this.typedAtMs + (piece?.gapMs ?? 0) - performance.now();
       if (waitMs > 0) return void (this.timer = setTimeout(() => this.flush(), waitMs + 1));
 
+      if (piece && !isAnswering) {
+        if (piece.isTried && piece.isStillWanted?.() === false) {
+          this.settle(piece, false);
+          continue;
+        }
+        piece.isTried = true;
+      }
       const written = this.write(data);
       if (written === undefined) return this.close();
       if (isAnswering) this.answers = data.subarray(written);
@@ -129,9 +139,13 @@ export class InputQueue {
     this.bytes -= written;
     piece.isBegun = true;
     piece.data = data.subarray(written);
-    if (piece.data.length > 0) return;
+    if (piece.data.length === 0) this.settle(piece, true);
+  }
+
+  private settle(piece: Piece, isWritten: boolean): void {
+    this.bytes -= piece.data.length;
     this.pieces.splice(this.pieces.indexOf(piece), 1);
-    piece.onSettled?.(true);
+    piece.onSettled?.(isWritten);
   }
 
   private awaitRestOfPaste(sender: object): void {

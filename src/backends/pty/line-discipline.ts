@@ -30,7 +30,7 @@ export class LineDiscipline {
       .split(LINE_END)
       .map((line, index) => line.length + (index === 0 ? this.lineBytes : 0));
     const isTooLong = lengths.some((length) => length > LONGEST_LINE);
-    if (isTooLong && this.hasFlag('icanon'))
+    if (isTooLong && this.readsLines())
       throw new Refused({
         code: 'not-reading',
         message: `it reads a line at a time, and Linux would cut a line of over ${LONGEST_LINE} bytes`,
@@ -40,6 +40,10 @@ export class LineDiscipline {
     const [stop, start] = [keys.lastIndexOf('\x13'), keys.lastIndexOf('\x11')];
     if (stop !== start) this.mayBeFrozen = stop > start;
     if (SUSPEND_KEY.test(keys)) this.wakeSoon();
+  }
+
+  readsLines(): boolean {
+    return this.hasFlag('icanon');
   }
 
   /** Whether Ctrl-S has stopped the output, and Ctrl-Q would not reach the program. True once. */

@@ -32,7 +32,7 @@ serveAsKeeper(ptyBackend, {
         attached.set(client, sessionOf(message.tag));
         return sessionOf(message.tag).attach(client, message);
       case 'activities':
-        return { activities: [...sessions].map(([tag, { program }]) => [tag, program.tracker.activity]) };
+        return { activities: [...sessions].map(([tag, { program }]) => [tag, program.currentActivity()]) };
       case 'follow':
         return sessionOf(message.tag).program.follow(client);
       case 'prompt':

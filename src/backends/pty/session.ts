@@ -35,7 +35,8 @@ export class Session {
       catchUp: () => this.catchUp(),
       hasKeysWaiting: () => !this.input.isEmpty,
       takesPastes: () => this.screen.state.modes.isOn(BRACKETED_PASTE),
-      type: (text) => void this.enqueue(this.program, [{ data: Buffer.from(text) }]),
+      readsLines: () => this.discipline.readsLines(),
+      type: (text, isStillWanted) => this.enqueue(this.program, [{ data: Buffer.from(text), isStillWanted }]),
       holdKeys: () => this.input.holdFor(this.program),
     });
     this.terminal = new Terminal(plan, this.lastViewer.size, {
@@ -76,7 +77,7 @@ export class Session {
 
   async send(client: Client, { input, isPaced = false }: RequestBody<'send'>): Promise<Reply<'send'>> {
     const keys = await this.screen.whenCurrent(() => encodeInput(input, this.screen.state.modes, isPaced));
-    const { activity } = this.program.tracker;
+    const activity = this.program.currentActivity();
     const isWaiting = !(await isDelivered(this.type(client, keys), keys));
     return { bytes: keys.reduce((sum, { data }) => sum + data.length, 0), activity, isWaiting };
   }
@@ -154,6 +155,7 @@ export class Session {
 
   /** For people and `send`, whose keys the prompter must know of. */
   private type(client: Client, keys: Keys[]): Promise<boolean> {
+    this.program.admitKeys();
     const typed = this.enqueue(client, keys);
     const { keyboard } = this.program.tracker;
     const before = keyboard.lastKeyAtMs;

@@ -1,0 +1,76 @@
+import { sleep } from '../../base/time.js';
+import type { Ending } from './prompt-line.js';
+import type { TextInput } from './prompt-text.js';
+import type { ActivityTracker } from './tracker.js';
+
+/** What the prompter needs of a terminal. */
+export interface PromptTarget extends TextInput {
+  /** Resolves once the screen shows all that the program has written. */
+  catchUp(): Promise<void>;
+  hasKeysWaiting(): boolean;
+  /**
+   * Throws `Refused` if the program could not take all of it. What has to wait for room is dropped unless
+   * `isStillWanted`. Resolves with whether the terminal took all of it.
+   */
+  type(text: string, isStillWanted?: () => boolean): Promise<boolean>;
+  /** Keeps everyone else's keys back until the returned function is called. */
+  holdKeys(): () => void;
+}
+
+// An unknown program may take an Enter that comes with the text for a part of it.
+const ENTER_AFTER_MS = 150;
+const CHECK_EVERY_MS = 3;
+// Linux does not count what is read through splice or io_uring. Any output must then do as a sign.
+const OUTPUT_COUNTS_AFTER_MS = 3000;
+const READS_WITHIN_MS = 30_000;
+const END_PASTE = '\x1b[201~';
+const PASTE_MARKS = /\x1b\[20[01]~/g;
+const ERASE_LINE = '\x15';
+
+/**
+ * Types a prompt at once, and its Enter when the program has read it. Were both to wait in the terminal while the
+ * program dies, the shell after it would run the text. Resolves with what kept the Enter back, if anything did.
+ */
+export function submit(
+  target: PromptTarget,
+  tracker: ActivityTracker,
+  keys: string,
+): Promise<Ending | undefined> {
+  const { reporter } = tracker;
+  const { ended } = reporter;
+  const isThere = (): boolean => tracker.checkReporter() === 'here' && reporter.ended === ended;
+  const isKnown = tracker.adapter !== undefined && target.takesPastes();
+  const readBefore = reporter.bytesRead();
+  const typedAtMs = performance.now();
+  const isInTime = (): boolean => performance.now() - typedAtMs < READS_WITHIN_MS;
+  const typed = target.type(keys, () => isThere() && isInTime());
+  const release = target.holdKeys();
+
+  const hasRead = (): boolean =>
+    readBefore === undefined ||
+    (tracker.lastOutputAtMs > typedAtMs && performance.now() - typedAtMs > OUTPUT_COUNTS_AFTER_MS) ||
+    (reporter.bytesRead() ?? Infinity) - readBefore >= Buffer.byteLength(keys);
+  let readsLines: boolean | undefined;
+
+  async function pressEnter(): Promise<Ending | undefined> {
+    const isWhole = await typed;
+    for (let waitedMs = 0, restMs = isKnown ? CHECK_EVERY_MS : ENTER_AFTER_MS; isWhole && isInTime();) {
+      await sleep(restMs);
+      waitedMs += restMs;
+      restMs = Math.min(ENTER_AFTER_MS, Math.max(CHECK_EVERY_MS, waitedMs / 4));
+      await target.catchUp();
+      // One that reads by lines gets nothing before the Enter.
+      const isDue = hasRead() || (waitedMs >= ENTER_AFTER_MS && (readsLines ??= target.readsLines()));
+      if (!isThere()) break;
+      // Enter would answer a dialog that has come up meanwhile.
+      if (tracker.activity.state === 'blocked')
+        return void tracker.keyboard.noteUnsent(keys.replace(PASTE_MARKS, ''));
+      if (isDue) return void target.type('\r');
+    }
+    // Else the text would wait in a shell's line for the next person's Enter.
+    void target.type((!isWhole && keys.endsWith(END_PASTE) ? END_PASTE : '') + ERASE_LINE);
+    const cause = isInTime() ? 'its program ended or was suspended' : 'its program did not read the text';
+    return { outcome: 'failed', message: `${cause}, so the prompt was not submitted` };
+  }
+  return pressEnter().finally(release);
+}
