@@ -73,6 +73,8 @@ export interface Adapter {
   /** What gives it the server's tools, with no approval to wait for. The first word starts with a flag's name. */
   mcpArguments(server: McpServer, args: readonly string[]): string[];
 
+  /** It does one job and ends, so a second launch would do the job twice. */
+  isOneShot(args: readonly string[]): boolean;
   /** False if these arguments choose the conversation themselves, or start none. */
   canResume(args: readonly string[]): boolean;
   resumeArguments(conversation: { id: string; cwd: string }, args: readonly string[], cwd: string): string[];

@@ -5,11 +5,10 @@ import { ifPresent, tolerate } from '../base/errors.js';
 import { listFolder } from '../base/files.js';
 import { asShape, parseJsonObject } from '../base/json.js';
 import type { Adapter, TranscriptItem, TranscriptRole } from './adapter.js';
+import { hasSubcommand, isInteractive, isOneShot } from './claude-arguments.js';
 import { hasOption, homeFolder } from './options.js';
 
 const NO_AGENT_VIEW = 'CLAUDE_CODE_DISABLE_AGENT_VIEW';
-const SUBCOMMANDS =
-  /^(accept-program|agents|attach|auth|auto-mode|daemon|doctor|gateway|import|install|kill|logs|mcp|plugins?|purge|respawn|rm|setup-token|stop|ultrareview|update|upgrade)$/;
 const CHOOSES_CONVERSATION = [
   '-c',
   '--continue',
@@ -68,13 +67,14 @@ export const claude: Adapter = {
   // Without the "=", each of these flags would also take a prompt that follows. The server inherits all variables.
   // Without alwaysLoad, the model would have to search for the tools.
   mcpArguments: ({ name, command, args }, own) =>
-    SUBCOMMANDS.test(own[0] ?? '')
+    hasSubcommand(own)
       ? []
       : [
           `--mcp-config=${JSON.stringify({ mcpServers: { [name]: { command, args, alwaysLoad: true } } })}`,
           `--allowedTools=mcp__${name}`,
         ],
 
+  isOneShot,
   canResume: (args) => isInteractive(args) && !hasOption(args, ...CHOOSES_CONVERSATION),
   resumeArguments: ({ id }) => ['--resume', id],
 
@@ -143,21 +143,6 @@ export const claude: Adapter = {
 
 function asksForDaemon(args: readonly string[]): boolean {
   return hasOption(args, '--bg', '--background') || /^(agents|attach|daemon|respawn)$/.test(args[0] ?? '');
-}
-
-function isInteractive(args: readonly string[]): boolean {
-  const endsAtOnce = hasOption(
-    args,
-    '-p',
-    '--print',
-    '--bg',
-    '--background',
-    '-h',
-    '--help',
-    '-v',
-    '--version',
-  );
-  return !endsAtOnce && !SUBCOMMANDS.test(args[0] ?? '') && args[0] !== 'bg-spare';
 }
 
 /** It files its own notices, such as an interruption, under the user's name. */

@@ -6,13 +6,8 @@ import { listFolder, withDescriptor } from '../base/files.js';
 import { asShape } from '../base/json.js';
 import { readOpenFiles } from '../process/invocation.js';
 import type { Adapter, TranscriptItem } from './adapter.js';
-import { firstOperand, hasOption, homeFolder } from './options.js';
-
-const TAKES_VALUE =
-  /^(-[cimpsCa]|--(config|enable|disable|remote|remote-auth-token-env|env|image|model|local-provider|profile|sandbox|cd|add-dir|ask-for-approval))$/;
-const SCREEN_COMMANDS = /^(resume|fork|agents)$/;
-const OTHER_COMMANDS =
-  /^(e|exec|review|login|logout|mcp|mcp-server|plugin|app-server|remote-control|completion|update|doctor|sandbox|debug|a|apply|queue|archive|delete|migrate-[\w-]+|unarchive|exec-server|features|cloud|help)$/;
+import { commandOf, hasScreen, isOneShot } from './codex-arguments.js';
+import { hasOption, homeFolder } from './options.js';
 
 const UUID = '[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}';
 const LOCK = new RegExp(`/thread-writer-locks/(${UUID})\\.lock$`);
@@ -56,6 +51,7 @@ export const codex: Adapter = {
     return [`--config=mcp_servers.${name}={${table.join()}}`];
   },
 
+  isOneShot,
   canResume: (args) => commandOf(args) === undefined && !hasOption(args, '--remote', '--cloud'),
   // From another folder than before, it would stop to ask which of the two to use.
   resumeArguments: (conversation, args, cwd) => [
@@ -160,14 +156,9 @@ export const codex: Adapter = {
   },
 };
 
-function commandOf(args: readonly string[]): string | undefined {
-  const word = firstOperand(args, TAKES_VALUE) ?? '';
-  return SCREEN_COMMANDS.test(word) || OTHER_COMMANDS.test(word) ? word : undefined;
-}
-
 function wouldJoinDaemon(args: readonly string[]): boolean {
   const optsOut = hasOption(args, '--no-daemon', '--remote', '--cloud', '-h', '--help', '-V', '--version');
-  return !optsOut && !OTHER_COMMANDS.test(commandOf(args) ?? '');
+  return !optsOut && hasScreen(args);
 }
 
 /** The first line says who started the conversation, ahead of pages of instructions. */

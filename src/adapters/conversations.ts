@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import * as v from 'valibot';
 import { ifPresent, TenureError } from '../base/errors.js';
-import { listFolder, replaceFile, syncFolder } from '../base/files.js';
+import { listFolder, makeFolder, replaceFile, syncFolder, writeFile } from '../base/files.js';
 import { StoredFormat } from '../base/json.js';
 import { hostPath, identityOf, type Site } from '../catalog/paths.js';
 import { ADAPTERS } from './adapters.js';
@@ -63,7 +63,7 @@ export function readConversation(
 }
 
 export function writeConversation(site: Site, name: TaskName, conversation: Conversation): void {
-  fs.mkdirSync(pathOf(site, name), { recursive: true });
+  makeFolder(pathOf(site, name));
   const stagingFolder = hostPath(site, 'staging');
   replaceFile(pathOf(site, name, FILE), FORMAT.encode(conversation), { durable: true, stagingFolder });
   for (const entry of listFolder(pathOf(site, name)))
@@ -73,8 +73,8 @@ export function writeConversation(site: Site, name: TaskName, conversation: Conv
 
 /** So that the next launch is held, and does not start afresh in silence. */
 export function noteUnknownConversation(site: Site, name: TaskName, tag: string): void {
-  fs.mkdirSync(pathOf(site, name), { recursive: true });
-  fs.writeFileSync(pathOf(site, name, tag + UNKNOWN), '');
+  makeFolder(pathOf(site, name));
+  writeFile(pathOf(site, name, tag + UNKNOWN), '');
 }
 
 /** Makes the next launch start afresh, whatever the launches in `liveTags` still write. */
@@ -85,8 +85,8 @@ export function endConversation(site: Site, name: TaskName, liveTags: string[] =
     if (entry.endsWith(UNKNOWN)) fs.rmSync(pathOf(site, name, entry), { force: true });
   const tags = typeof stored === 'string' ? liveTags : [stored.tag, ...liveTags];
   if (tags.length === 0) return;
-  fs.mkdirSync(pathOf(site, name), { recursive: true });
-  for (const tag of tags) fs.writeFileSync(pathOf(site, name, tag + ENDED), '');
+  makeFolder(pathOf(site, name));
+  for (const tag of tags) writeFile(pathOf(site, name, tag + ENDED), '');
   syncFolder(pathOf(site, name));
 }
 

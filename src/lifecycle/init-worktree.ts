@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { ifPresent, TenureError } from '../base/errors.js';
+import { makeFolder } from '../base/files.js';
 import { addWorktree, findCheckout, runGit } from '../workspace/git.js';
 import { Refusal } from '../workspace/refusal.js';
 
@@ -46,7 +47,9 @@ export function planWorktree(folder: string, identity: string, branch: string): 
 }
 
 export async function makeWorktree({ checkout, path, branch, exists }: PlannedWorktree): Promise<void> {
-  if (!exists) await refusalsAsErrors(() => addWorktree(checkout, path, branch));
+  if (exists) return;
+  makeFolder(dirname(path));
+  await refusalsAsErrors(() => addWorktree(checkout, path, branch));
 }
 
 async function refusalsAsErrors<T>(action: () => Promise<T>): Promise<T> {

@@ -1,6 +1,7 @@
+import { runsOneShotCall } from '../adapters/recognise.js';
 import type { Launch } from '../backends/judge.js';
 import type { History } from '../observe/history.js';
-import type { RestartPolicy } from '../spec/types.js';
+import type { Agent, RestartPolicy, Task } from '../spec/types.js';
 
 export type RestartDecision = { kind: 'now' } | { kind: 'later'; atMs: number } | { kind: 'park' };
 
@@ -16,6 +17,11 @@ export function recentAttempts(
 /** Whether it ended well and by itself. A stop of what it left behind comes after its end, and so is no cause. */
 export function hasFinished({ record: { exited, stopping } }: Launch): boolean {
   return exited?.exitCode === 0 && (stopping[0]?.reason ?? 'leftovers') === 'leftovers';
+}
+
+/** Whether it is a call such as `claude -p`, which does its job once unless the spec asks for restarts. */
+export function isOneShot(agent: Agent, task: Task): boolean {
+  return !agent.declaresRestart && runsOneShotCall(task);
 }
 
 /** How many restarts in a row led up to this ended launch. One that ran for a whole interval starts the count anew. */

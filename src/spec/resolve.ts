@@ -84,6 +84,7 @@ function toAgent(declared: ParsedAgent, id: AgentId, tasks: Task[]): Agent {
     desiredState: declared.desiredState ?? 'running',
     desiredStateReason: declared.desiredStateReason ?? null,
     restart: { ...DEFAULT_RESTART, ...declared.restart },
+    ...(declared.restart && { declaresRestart: true }),
     tasks,
     resources: declared.resources ?? [],
     render: declared.render ?? [],

@@ -106,6 +106,8 @@ export interface Task {
   /** Null leaves it to the program's name. */
   adapter: AdapterName | 'none' | null;
   conversation: ConversationPolicy;
+  /** The spec itself says `resume`. */
+  asksToResume?: true;
   /** Whether its adapter gives the program `tenure mcp`. */
   mcp?: true;
   at: Position;
@@ -155,6 +157,8 @@ export interface Agent {
   desiredState: DesiredState;
   desiredStateReason: string | null;
   restart: RestartPolicy;
+  /** The spec has a `restart` block. */
+  declaresRestart?: true;
   tasks: Task[];
   resources: Resource[];
   render: RenderDirective[];
