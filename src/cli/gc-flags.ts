@@ -20,6 +20,12 @@ export const SCOPE_FLAGS = {
   repo: { value: 'DIR', describe: "Also this repository's other linked worktrees", repeats: true },
   root: { value: 'DIR', describe: 'Also the generated artifacts below this folder', repeats: true },
   'max-depth': { value: 'N', describe: 'How far below a root they may be (default: no limit)' },
+  'ask-registry': {
+    describe: 'Send the names of tagged images to their registries, to learn if they can go',
+  },
+  'accept-unproven': {
+    describe: 'Also packages that cannot be checked for edits, and registrations of missing worktrees',
+  },
 } as const satisfies Flags;
 
 /** Progress goes to stderr, and only once a run has lasted long enough to need it. */
@@ -30,6 +36,7 @@ export async function withScope<T>(
   const kinds = args.has('kind') ? KINDS.filter((kind) => args.list('kind').includes(kind)) : undefined;
   const graceMs = args.durationMs('grace');
   const reach = { repos: args.list('repo'), roots: args.list('root'), maxDepth: args.count('max-depth') };
+  const consent = { askRegistry: args.has('ask-registry'), acceptUnproven: args.has('accept-unproven') };
   let activity = 'reading the catalog';
   let shownAtMs = performance.now();
   const onProgress = (news = activity): void => {
@@ -41,7 +48,7 @@ export async function withScope<T>(
   // The timer is for one long step; many short ones never let it fire.
   const timer = setInterval(onProgress, PROGRESS_EVERY_MS / 4);
   try {
-    return await run({ ...args.site, kinds, graceMs, ...reach, onProgress });
+    return await run({ ...args.site, kinds, graceMs, ...reach, ...consent, onProgress });
   } finally {
     clearInterval(timer);
   }

@@ -1,21 +1,35 @@
 import fs from 'node:fs';
 import { errnoOf, tolerate } from '../base/errors.js';
+import { ForeignMounts } from './foreign-mounts.js';
+import { readArgv } from './invocation.js';
+import { pathsNamedBy } from './named-paths.js';
 import { listPids, readStat } from './proc.js';
 
 const GONE = ['ENOENT', 'ESRCH'];
+const HIDDEN = ['EACCES', 'EPERM'];
 const MAX_LISTINGS = 3;
 
-type Use = 'its working folder' | 'its executable' | 'an open file';
+type Use =
+  | 'its working folder'
+  | 'its executable'
+  | 'an open file'
+  | 'a path on its command line'
+  | 'a mount of its container';
 
-/** What the live processes have open, at one moment. Throws if /proc cannot be read. */
+/** What the live processes have open, name or have mounted, at one moment. Throws if /proc cannot be read. */
 export class OpenPaths {
-  /** Processes that Linux does not let this user look into: other users', and non-dumpable ones. */
+  /** Processes of which Linux shows this user only the command line and the mounts: other users', and non-dumpable ones. */
   readonly hiddenPids: number[] = [];
   /** Each folder that a process works in, with one such process other than this one. */
   readonly workingFolders = new Map<string, number>();
   private readonly users = new Map<string, { pid: number; use: Use }[]>();
+  private readonly mounts = new ForeignMounts();
+  /** This process and those that started it. */
+  private readonly callers = new Set<number>();
 
   constructor() {
+    for (let pid = process.pid; pid > 0 && !this.callers.has(pid); pid = readStat(pid)?.parent ?? 0)
+      this.callers.add(pid);
     const seen = new Set<number>();
     // A process that ended during the scan may have left a child that the listing lacks.
     for (let listing = 0; listing < MAX_LISTINGS; listing += 1)
@@ -24,7 +38,7 @@ export class OpenPaths {
         try {
           tolerate(GONE, () => this.read(pid));
         } catch (error) {
-          if (errnoOf(error) !== 'EACCES' && errnoOf(error) !== 'EPERM') throw error;
+          if (!HIDDEN.includes(errnoOf(error) ?? '')) throw error;
           const stat = readStat(pid);
           if (stat && !stat.isKernelThread && !stat.isDead) this.hiddenPids.push(pid);
         }
@@ -51,9 +65,14 @@ export class OpenPaths {
     };
     const follow = (name: string): string | undefined =>
       tolerate(GONE, () => fs.readlinkSync(`/proc/${pid}/${name}`));
-    const cwd = follow('cwd');
+    const cwd = tolerate(HIDDEN, () => follow('cwd'));
     if (cwd?.startsWith('/') && pid !== process.pid) this.workingFolders.set(cwd, pid);
     add(cwd, 'its working folder');
+    // A program such as Node reads its script and closes it. What a caller tells tenure to look at is no use of it.
+    const isCaller = this.callers.has(pid);
+    const words = (readArgv(pid) ?? []).filter((word) => !isCaller || !process.argv.includes(word, 2));
+    for (const path of pathsNamedBy(words, cwd, !isCaller)) add(path, 'a path on its command line');
+    for (const path of this.mounts.of(pid)) add(path, 'a mount of its container');
     add(follow('exe'), 'its executable');
     for (const fd of fs.readdirSync(`/proc/${pid}/fd`)) add(follow(`fd/${fd}`), 'an open file');
     // A loaded library is open without a descriptor.

@@ -76,8 +76,9 @@ export function applyGc(options: ApplyOptions): Promise<GcApplyResult> {
     const auditMs = msSince(startMs);
     const chosen = choose(manifest, options.only);
     const targetBytes = options.targetBytes ?? manifest.targetBytes;
+    const { lockTimeoutMs, askRegistry, acceptUnproven } = options;
     const takeSurvey = (): Promise<Survey> =>
-      Survey.take(reader, { ...manifest.scope, lockTimeoutMs: options.lockTimeoutMs });
+      Survey.take(reader, { ...manifest.scope, lockTimeoutMs, askRegistry, acceptUnproven });
     const refusalOf = ({ kind, class: name, reasons }: Candidate): Skip | undefined => {
       // Whoever applies an earlier audit has been told of its unknowns already.
       const code = name === 'unknown' && (isOwnAudit || options.only) ? 'unknown' : 'not-safe';

@@ -16,11 +16,6 @@ export function markerOf(path: string): string | undefined {
   return listFolder(dirname(path)).find((name) => marker.test(name));
 }
 
-/** Enters no other checkout, since that may be anyone's. */
-export function findArtifacts(survey: Survey, workspace: string): Promise<string[]> {
-  return searchForArtifacts(survey, workspace, (folder) => !ifPresent(() => fs.lstatSync(`${folder}/.git`)));
-}
-
 /** Follows no symlink, and enters no mount. Of the other folders below `top`, it searches those that pass `enters`. */
 export async function searchForArtifacts(
   survey: Survey,

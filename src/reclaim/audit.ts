@@ -32,15 +32,26 @@ export function audit(options: AuditOptions & { output?: string | undefined }): 
   return asResult(MANIFEST_SCHEMA, async () => {
     const manifest = await freeze(new SpecReader(openSite(options)), options);
     if (options.output !== undefined)
-      fs.writeFileSync(options.output, `${JSON.stringify(manifest, null, 2)}\n`);
+      writePrivately(options.output, `${JSON.stringify(manifest, null, 2)}\n`);
     return manifest;
   });
 }
 
+/** In place, since the path may be a pipe or a device, and the disk may have no room for a second copy. */
+function writePrivately(path: string, text: string): void {
+  const fd = fs.openSync(path, 'w', 0o600);
+  try {
+    if (fs.fstatSync(fd).isFile()) fs.fchmodSync(fd, 0o600);
+    fs.writeFileSync(fd, text);
+  } finally {
+    fs.closeSync(fd);
+  }
+}
+
 export async function freeze(reader: SpecReader, options: AuditOptions): Promise<GcManifest> {
   const { kinds, ...reach } = resolveScope(options);
-  const { targetBytes = null } = options;
-  const survey = await Survey.take(reader, reach);
+  const { targetBytes = null, askRegistry, acceptUnproven } = options;
+  const survey = await Survey.take(reader, { ...reach, askRegistry, acceptUnproven });
   const listed = await listAll(survey, kinds, options);
 
   const meter = new TreeMeter(new Set(listed.map(({ path }) => path)));
@@ -68,7 +79,7 @@ export async function freeze(reader: SpecReader, options: AuditOptions): Promise
   const hidden = totalOf('safe_now').count > 0 ? survey.openPaths().hiddenPids.length : 0;
   if (hidden > 0)
     survey.notes.add(
-      `Linux hides the open files of ${plural(hidden, 'pid')} from this user, so those veto nothing`,
+      `Linux hides the open files of ${plural(hidden, 'pid')} from this user, so only their command lines and mounts hold anything`,
     );
   const volumes = [volumeOf(survey.site.catalog), ...candidates.flatMap(({ volume }) => volume ?? [])];
 

@@ -6,6 +6,7 @@ import { listFolder } from '../base/files.js';
 import { findProgram } from '../process/programs.js';
 import type { ManagerName } from './holders/package-managers.js';
 import { type RunOptions, runProgram } from './run-program.js';
+import { linksIntoUvCache } from './uv-links.js';
 
 /** How one package manager keeps and clears its downloads. */
 export interface CacheOwner {
@@ -47,15 +48,17 @@ const ask = (...argv: string[]): Promise<string> => runProgram(argv, managerOpti
 
 const UV_ENTRY = /^([a-z-]+-v\d+|CACHEDIR\.TAG|\.gitignore|\.lock|\.tmp\w+)$/;
 
+const NPM: CacheOwner = {
+  name: 'npm',
+  programs: ['npm'],
+  usualFolder: () => join(env.NPM_CONFIG_CACHE || inHome('npm_config_cache', '.npm'), '_cacache'),
+  // The folder around it also holds the programs that npx runs.
+  askFolder: async (npm) => join(await ask(npm, 'config', 'get', 'cache'), '_cacache'),
+  cleanWords: (folder) => ['cache', 'clean', '--force', '--cache', dirname(folder)],
+};
+
 const OWNERS: CacheOwner[] = [
-  {
-    name: 'npm',
-    programs: ['npm'],
-    usualFolder: () => join(env.NPM_CONFIG_CACHE || inHome('npm_config_cache', '.npm'), '_cacache'),
-    // The folder around it also holds the programs that npx runs.
-    askFolder: async (npm) => join(await ask(npm, 'config', 'get', 'cache'), '_cacache'),
-    cleanWords: (folder) => ['cache', 'clean', '--force', '--cache', dirname(folder)],
-  },
+  NPM,
   {
     name: 'pnpm',
     programs: ['pnpm'],
@@ -69,9 +72,8 @@ const OWNERS: CacheOwner[] = [
     usualFolder: () => env.UV_CACHE_DIR || userCache('uv'),
     askFolder: (uv) => ask(uv, 'cache', 'dir'),
     objection(_, folder) {
-      if (env.UV_LINK_MODE === 'symlink') return 'environments link into it, as UV_LINK_MODE is symlink';
       const foreign = listFolder(folder).find((name) => !UV_ENTRY.test(name));
-      return foreign && `uv would also delete ${foreign}, which is not its own`;
+      return foreign ? `uv would also delete ${foreign}, which is not its own` : linksIntoUvCache(folder);
     },
     cleanWords: (folder) => ['cache', 'clean', '--cache-dir', folder],
   },
@@ -103,6 +105,10 @@ export class CacheFinder {
   async listFolders(): Promise<string[]> {
     const locations = await Promise.all(OWNERS.map((owner) => this.locate(owner)));
     return locations.flatMap(({ folder }) => ifPresent(() => fs.realpathSync.native(folder)) ?? []);
+  }
+
+  async npmFolder(): Promise<string> {
+    return (await this.locate(NPM)).folder;
   }
 
   async ownerOf(path: string): Promise<CacheLocation | undefined> {

@@ -2,18 +2,14 @@ import fs from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
 import { ifPresent } from '../base/errors.js';
 import { listFolder } from '../base/files.js';
-import { type DeletionBlocker, inUse } from '../deletion/blocker.js';
 import { MANIFEST_NAME } from '../plugins/manifest.js';
 import { listMountPoints } from '../process/mounts.js';
 import { findCheckout } from '../workspace/git.js';
 import { ancestors, isInside } from '../workspace/paths.js';
 import { MARKERS } from './artifact-names.js';
 import { searchForArtifacts } from './artifacts.js';
-import { folderInUseBlockers } from './holders/folders-in-use.js';
-import { processNeedBlockers } from './holders/working-processes.js';
 import type { Survey } from './survey.js';
 import { isTooWide } from './too-wide.js';
-import { brokenSpecBlockers } from './workspaces.js';
 
 /* The folders that `--root` names. */
 
@@ -25,7 +21,7 @@ function isInstallation(folder: string): boolean {
   );
 }
 
-function projectCheckout(path: string): string | undefined {
+export function projectCheckout(path: string): string | undefined {
   const checkout = findCheckout(path);
   return checkout === undefined || isTooWide(checkout) ? undefined : checkout;
 }
@@ -69,15 +65,4 @@ export function projectInRoots(survey: Survey, path: string): string | undefined
   const isMarked = (folder: string): boolean =>
     !isTooWide(folder) && listFolder(folder).some((name) => MARKERS.get(basename(path))?.test(name));
   return projectCheckout(path) ?? foldersUpTo(root).findLast(isMarked) ?? dirname(path);
-}
-
-/** No agent's end released this project, so anyone who is anywhere in it may be about to build. */
-export function projectBlockers(survey: Survey, project: string): DeletionBlocker[] {
-  const blockers = [
-    ...brokenSpecBlockers(survey, basename(project)),
-    ...folderInUseBlockers(survey.foldersInUse(), project),
-  ];
-  for (const line of survey.openPaths().usersOf(project, process.pid))
-    blockers.push(inUse(`its project ${project} is in use: ${line}`));
-  return [...blockers, ...processNeedBlockers(survey.processNeeds(), project)];
 }

@@ -5,7 +5,15 @@ import { DEFAULT_GRACE_MS } from '../plugins/layout.js';
 import { findCheckout } from '../workspace/git.js';
 import { DEFAULT_KINDS, type Kind, KINDS } from './kinds.js';
 
-export interface ScopeOptions {
+/** What only the command that is running can allow. A manifest carries neither. */
+export interface Consent {
+  /** Lets the names of images go to their registries. */
+  askRegistry?: boolean | undefined;
+  /** Offers what can be neither shown to hold work nor shown not to. */
+  acceptUnproven?: boolean | undefined;
+}
+
+export interface ScopeOptions extends Consent {
   /** Default: those that are not opt-in. */
   kinds?: readonly Kind[] | undefined;
   graceMs?: number | undefined;

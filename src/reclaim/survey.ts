@@ -19,14 +19,15 @@ import { Leases } from '../plugins/leases.js';
 import { OpenPaths } from '../process/open-paths.js';
 import { CacheFinder } from './cache-owners.js';
 import { Engine } from './docker-engine.js';
+import { EditFinder } from './edits/edits.js';
 import { Repository } from './git/repository.js';
 import { findFoldersInUse, type FolderInUse } from './holders/folders-in-use.js';
 import { findLiveConversations } from './holders/live-conversations.js';
 import { findProcessNeeds } from './holders/working-processes.js';
 import { once } from './once.js';
-import type { Reach } from './scope.js';
+import type { Consent, Reach } from './scope.js';
 
-export interface SurveyOptions extends WriterOptions, Reach {}
+export interface SurveyOptions extends WriterOptions, Reach, Consent {}
 
 /** The facts that gc goes by. Each fact is read when it is first needed, and always after the specs. */
 export class Survey {
@@ -37,6 +38,7 @@ export class Survey {
   readonly notes = new Set<string>();
   readonly caches = new CacheFinder(this.errors);
   readonly engine = new Engine();
+  readonly edits: EditFinder;
   private readonly unreadFootprints: string[] = [];
 
   private constructor(
@@ -45,6 +47,7 @@ export class Survey {
     readonly options: SurveyOptions,
   ) {
     this.site = reader.site;
+    this.edits = new EditFinder(this.caches, options.acceptUnproven === true);
     for (const { message } of declarations.failedReads) this.errors.add(message);
   }
 

@@ -1,10 +1,11 @@
 import { basename, relative } from 'node:path';
 import { messageOf } from '../base/errors.js';
 import { type Footprint, identifyFolder } from '../catalog/footprint.js';
-import { type DeletionBlocker, unknown } from '../deletion/blocker.js';
+import { type DeletionBlocker, inUse, unknown } from '../deletion/blocker.js';
 import { brokenSpecsMentioning } from '../deletion/broken-specs.js';
 import { isInside } from '../workspace/paths.js';
 import { folderInUseBlockers } from './holders/folders-in-use.js';
+import { processNeedBlockers } from './holders/working-processes.js';
 import type { Survey } from './survey.js';
 import { isTooWide } from './too-wide.js';
 
@@ -58,25 +59,21 @@ export function formerUsers(survey: Survey, wanted: (folder: string) => boolean)
   return survey.departed().filter((footprint) => workspacesOf(survey, footprint, wanted).length > 0);
 }
 
-/** Reasons not to remove a path that agents use or have used. */
-export async function agentBlockers(
-  survey: Survey,
-  former: Footprint[],
-  path: string,
-): Promise<DeletionBlocker[]> {
+/** Reasons not to remove anything from a project. Whoever is anywhere in it may be about to build or run it. */
+export async function holderBlockers(survey: Survey, project: string): Promise<DeletionBlocker[]> {
+  const former = formerUsers(survey, (folder) => isInside(project, `${folder}/`));
   const blockers: DeletionBlocker[] = [];
   for (const footprint of former) blockers.push(...(await survey.closeout(footprint)));
-  const around = former
-    .flatMap(({ workspaces }) => workspaces)
-    .filter((one) => isInside(one.path, `${path}/`));
-  for (const one of around) blockers.push(...brokenSpecBlockers(survey, basename(one.path)));
-  blockers.push(...survey.hiddenAgents(), ...survey.liveConversations().doubts.map(unknown));
   const others = survey.foldersInUse().filter(({ busId }) => !former.some(({ agent }) => agent === busId));
-  return [...blockers, ...folderInUseBlockers(others, path)];
-}
-
-export function brokenSpecBlockers({ declarations }: Survey, folderName: string): DeletionBlocker[] {
-  return brokenSpecsMentioning(declarations, folderName).map((spec) =>
-    unknown(`${spec} has errors, and may name this workspace`),
-  );
+  return [
+    ...blockers,
+    ...brokenSpecsMentioning(survey.declarations, basename(project)).map((spec) =>
+      unknown(`${spec} has errors, and may name this workspace`),
+    ),
+    ...survey.hiddenAgents(),
+    ...survey.liveConversations().doubts.map(unknown),
+    ...folderInUseBlockers(others, project),
+    ...survey.openPaths().usersOf(project, process.pid).map(inUse),
+    ...processNeedBlockers(survey.processNeeds(), project),
+  ];
 }

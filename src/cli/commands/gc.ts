@@ -58,7 +58,11 @@ export default defineCommand({
     } else if (manifest.leftOut.length === 0)
       say(errors.length === 0 ? 'nothing to reclaim' : 'nothing was found, but not everything could be seen');
     sayTarget(manifest);
-    if (rows.length > 0) sayNextStep(manifest, args.text('output'), args.text('grace'), args.text('target'));
+    const consents = (['ask-registry', 'accept-unproven'] as const).flatMap((flag) =>
+      args.has(flag) ? `--${flag}` : [],
+    );
+    if (rows.length > 0)
+      sayNextStep(manifest, consents, args.text('output'), args.text('grace'), args.text('target'));
     if (totals.unknown.count > 0)
       warn(`${plural(totals.unknown.count, 'candidate')} could not be judged; see the class unknown`);
     [...errors, ...notes].forEach(warn);
@@ -83,6 +87,7 @@ function sayTarget({ targetBytes, totals, leftOut }: GcManifest): void {
 
 function sayNextStep(
   { scope, candidates }: GcManifest,
+  consents: string[],
   output?: string,
   grace?: string,
   target?: string,
@@ -96,7 +101,7 @@ function sayNextStep(
     });
     const limits = [...(grace ? ['--grace', grace] : []), ...(target ? ['--target', target] : [])];
     const words = output === undefined ? ['--kind', ...kinds, ...reach, ...limits] : ['--manifest', output];
-    return commandFor(scope, 'gc', 'apply', ...words, ...more);
+    return commandFor(scope, 'gc', 'apply', ...words, ...consents, ...more);
   };
   if (offered.length > 0) {
     const size = formatSize(offered.reduce((sum, { bytes }) => sum + bytes, 0));

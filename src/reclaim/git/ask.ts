@@ -3,6 +3,8 @@ import { GIT_OPTIONS, gitVariables } from '../../workspace/git-command.js';
 import { type Outcome, type RunOptions, tryProgram } from '../run-program.js';
 
 const OPTIONS = [...GIT_OPTIONS, '--no-replace-objects'];
+/** A partial clone would fetch an object that it lacks, and so would LFS. Here the question fails instead. */
+const OFFLINE = { options: ['-c', 'lfs.url=file:///dev/null'], variables: { GIT_ALLOW_PROTOCOL: 'none' } };
 
 /** A checkout, or a git folder by itself. */
 export type Place = string | { gitFolder: string };
@@ -15,9 +17,13 @@ interface GitOptions extends Omit<RunOptions, 'cwd' | 'env'> {
 /** For what `runGit` cannot do: output as bytes, input, and an exit code as the answer. */
 export async function askGit(place: Place, words: string[], options: GitOptions = {}): Promise<Outcome> {
   const cwd = typeof place === 'string' ? place : place.gitFolder;
-  const env = { ...gitVariables(cwd), GIT_TERMINAL_PROMPT: '0', LC_ALL: 'C' };
+  const env = { ...gitVariables(cwd), ...OFFLINE.variables, GIT_TERMINAL_PROMPT: '0', LC_ALL: 'C' };
   const where = typeof place === 'string' ? [] : [`--git-dir=${cwd}`];
-  const outcome = await tryProgram(['git', ...OPTIONS, ...where, ...words], { ...options, cwd, env });
+  const outcome = await tryProgram(['git', ...OPTIONS, ...OFFLINE.options, ...where, ...words], {
+    ...options,
+    cwd,
+    env,
+  });
   if (outcome.code === 0 || outcome.code === options.noCode) return outcome;
   throw new TenureError('io', `git ${words[0]} failed in ${cwd} (${outcome.cause})`);
 }

@@ -14,7 +14,7 @@ const CHUNK_BYTES = 256 * 1024;
 
 let chunk: Buffer | undefined;
 
-function addFile(hash: Hash, path: Buffer): Hash {
+export function addFile(hash: Hash, path: Buffer): Hash {
   const buffer = (chunk ??= Buffer.allocUnsafeSlow(CHUNK_BYTES));
   const fd = fs.openSync(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
   try {

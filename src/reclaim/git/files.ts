@@ -8,8 +8,9 @@ import { type DeletionBlocker, retained } from '../../deletion/blocker.js';
 import { hashFile } from '../../plugins/manifest.js';
 import { isAbandonedTemporary } from '../../process/temporary-files.js';
 import { markerOf } from '../artifacts.js';
+import type { EditFinder } from '../edits/edits.js';
 import { findUnrestorable } from './content.js';
-import { findReplaceable } from './dist.js';
+import { findCopies } from './dist.js';
 import { bytesOf, type IndexEntry, type RawName, rawRecords, readable, readIndex } from './index-entries.js';
 
 const FILES_NAMED = 3;
@@ -25,7 +26,8 @@ const STATUS = [
 
 export interface SortOptions {
   rendered: RenderedFile[];
-  /** Whether a built `dist`, a symlink in place of a generated artifact and a submodule may go too. */
+  edits: EditFinder;
+  /** Whether a `dist` of copies, a symlink in place of a generated artifact and a submodule may go too. */
   takesExtras: boolean;
   /** The main checkout, if this is one of its linked worktrees. */
   main?: string | undefined;
@@ -55,7 +57,7 @@ export function isUnchangedRender(rendered: RenderedFile[], path: string): boole
  */
 export async function sortFiles(
   root: string,
-  { rendered, takesExtras, main }: SortOptions,
+  { rendered, edits, takesExtras, main }: SortOptions,
 ): Promise<WorktreeFiles> {
   const status = await rawRecords(root, STATUS);
   const index = await readIndex(root);
@@ -66,6 +68,7 @@ export async function sortFiles(
   const lost = { changed: namesWith(/^[^!?]/), untracked: [] as RawName[], ignored: [] as RawName[] };
   const inTheWay: WorktreeFiles['inTheWay'] = { artifacts: [], rendered: [], links: [] };
   const present: IndexEntry[] = [];
+  const artifacts: string[] = [];
   const replaceable = new Set<RawName>();
   const pause = pacer();
 
@@ -81,12 +84,13 @@ export async function sortFiles(
     const isIgnored = isInIgnored || ignoredNames.has(name);
     const sort = disposableAs(name, stat);
     if (sort !== undefined) {
+      if (sort === 'artifacts') artifacts.push(`${root}/${readable(name)}`);
       if (!isIgnored) inTheWay[sort].push(`${root}/${readable(name)}`);
       return true;
     }
     if (stat.isDirectory()) {
       if (takesExtras && isIgnored)
-        for (const file of findReplaceable({ root, index, main }, name)) replaceable.add(file);
+        for (const file of findCopies({ root, index, main }, name)) replaceable.add(file);
       const children = fs.readdirSync(bytesOf(root, name), 'latin1');
       return children.every((child) => sortUntracked(`${name}/${child}`, isIgnored));
     }
@@ -128,6 +132,7 @@ export async function sortFiles(
   const differing = blockers.length === 0 ? await findUnrestorable(root, files) : undefined;
   if (differing)
     blockers.push(retained(`${readable(differing.name)} differs from what a checkout would give`));
+  if (blockers.length === 0) for (const path of artifacts) blockers.push(...(await edits.blockersOf(path)));
   const pathOf = (name: RawName): string => `${root}/${readable(name)}`;
   return {
     blockers,

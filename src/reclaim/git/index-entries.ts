@@ -1,3 +1,4 @@
+import fs from 'node:fs';
 import { askGit } from './ask.js';
 
 /** A path below a checkout, with one character for each byte, since git's paths need not be UTF-8. */
@@ -34,4 +35,12 @@ export async function readIndex(root: string): Promise<Map<RawName, IndexEntry>>
       return [name, { name, objectId, isSubmodule: mode === '160000', isUnwatched: /[a-zS]/.test(flag) }];
     }),
   );
+}
+
+/** The regular files at or below `name`. Follows no symlink. */
+export function filesBelow(root: string, name: RawName): RawName[] {
+  const path = bytesOf(root, name);
+  const stat = fs.lstatSync(path);
+  if (!stat.isDirectory()) return stat.isFile() ? [name] : [];
+  return fs.readdirSync(path, 'latin1').flatMap((child) => filesBelow(root, `${name}/${child}`));
 }

@@ -96,6 +96,11 @@ async function judgeAlone(
     );
   const doubt = await doubtThatDeleted(path, adminFolder);
   if (doubt !== undefined) blockers.push(unknown(doubt));
+  // A folder that was moved elsewhere needs its registration, and nothing tells it from one that was deleted.
+  if (blockers.length === 0 && !survey.options.acceptUnproven)
+    blockers.push(
+      retained('its folder may only have been moved or unmounted; if it was deleted, add --accept-unproven'),
+    );
   const wanted = survey.foldersInUse().filter(({ folder }) => isInside(path, `${folder}/`));
   blockers.push(...folderInUseBlockers(wanted, path));
   return { head, keeper, blockers };
@@ -120,9 +125,6 @@ async function doubtThatDeleted(path: string, adminFolder: string): Promise<stri
     `it may be on a missing mount: ${sign}; if it was deleted: ${shellCommand('git', `--git-dir=${dirname(dirname(adminFolder))}`, 'worktree', 'remove', path)}`;
   const parent = ifPresent(() => fs.statSync(dirname(path), { bigint: true }));
   if (!parent) return doubt(`${dirname(path)} is gone too`);
-  // Deleting a folder changes its parent. A bare mount point has not changed since before the mount.
-  if (parent.ctimeNs < fs.statSync(join(adminFolder, 'gitdir'), { bigint: true }).mtimeNs)
-    return doubt(`nothing was deleted from ${dirname(path)} since it was made`);
   // The index notes the low 32 bits of the device that each file was on.
   const lines = await gitLines({ gitFolder: adminFolder }, ['ls-files', '--debug']);
   const devices = new Set(lines.flatMap((line) => /^ {2}dev: ([1-9]\d*)\t/.exec(line)?.[1] ?? []));

@@ -4,6 +4,7 @@ import type { RenderedFile } from '../../catalog/footprint.js';
 import { removeTree } from '../../deletion/remove-tree.js';
 import { removeWorktree } from '../../workspace/git.js';
 import { readRegularFile } from '../../workspace/paths.js';
+import { removeArtifact } from '../edits/edits.js';
 import { isUnchangedRender, type WorktreeFiles } from './files.js';
 import { refsKeeping, type Worktree } from './state.js';
 import { modulesFolder } from './submodules.js';
@@ -15,7 +16,7 @@ export async function removeJudgedWorktree(
   rendered: RenderedFile[],
 ): Promise<void> {
   const refs = await refsKeeping(worktree);
-  for (const path of inTheWay.artifacts) await removeTree(path);
+  for (const path of inTheWay.artifacts) await removeArtifact(path);
   for (const path of submodules) {
     await removeTree(path);
     // To git, an empty folder is a submodule that is not checked out.

@@ -4,9 +4,9 @@ import { listFolder } from '../../base/files.js';
 import { once } from '../once.js';
 import { askGit, gitLines } from './ask.js';
 import { type MergeProof, MergeProver } from './merge-proof.js';
-import { gitFolderOf, registeredGitFile } from './state.js';
+import { gitFolderOf, registeredGitFile, type Worktree } from './state.js';
 
-/** A repository that `--repo` names. Each fact is read once, however many worktrees ask for it. */
+/** A repository with linked worktrees. Each fact is read once, however many worktrees ask for it. */
 export class Repository {
   private readonly prover = new MergeProver(this);
 
@@ -63,13 +63,20 @@ export class Repository {
       const found = [`refs/heads/${name}`, prefix + name].filter((ref) => refs.has(ref));
       if (found.length > 0) return found;
     }
+    return [];
+  });
+
+  async proveMerged(head: string): Promise<MergeProof | undefined> {
+    const refs = await this.defaultRefs();
+    if (refs.length > 0) return this.prover.prove(head, refs);
     throw new TenureError(
       'not-found',
       `${this.folder} has no default branch; to name one: git remote set-head`,
     );
-  });
-
-  async proveMerged(head: string): Promise<MergeProof | undefined> {
-    return this.prover.prove(head, await this.defaultRefs());
   }
+}
+
+/** Such a linked worktree is its user's main checkout, as beside a bare repository. */
+export async function isOnDefaultBranch({ path, branch }: Worktree, known?: Repository): Promise<boolean> {
+  return (await (known ?? (await Repository.open(path))).defaultRefs()).includes(branch);
 }

@@ -73,27 +73,35 @@ export async function refKeeping(worktree: Worktree): Promise<string | undefined
   return worktree.branch.startsWith('refs/heads/') ? worktree.branch : (await refsKeeping(worktree))[0];
 }
 
-/** Commits that were made on no branch, and then left. Only its own reflog, which goes with it, leads to them. */
-export async function leftBehindBlockers({ repository, adminFolder }: Worktree): Promise<DeletionBlocker[]> {
-  const reflog = ['log', '--walk-reflogs', '--no-show-signature', '--format=%gs', 'HEAD', '--'];
-  const left = (await gitLines({ gitFolder: adminFolder }, reflog)).flatMap(
-    (line) => /^checkout: moving from ([0-9a-f]{40}|[0-9a-f]{64}) to /.exec(line)?.[1] ?? [],
-  );
-  if (left.length === 0) return [];
+/** A step of a rebase that only repeats a commit, which is judged in its stead. */
+const REPLAYED = /^\w+ (rebase|pull)\b[^:]*\((pick|squash|fixup)\):/;
+
+/** Commits that only its own reflog, which goes with it, leads to. A branch's reflog stays. */
+export async function leftBehindBlockers({
+  repository,
+  adminFolder,
+  head,
+}: Worktree): Promise<DeletionBlocker[]> {
+  const reflog = ['log', '--walk-reflogs', '--no-show-signature', '--format=%H %gs', 'HEAD', '--'];
+  const left = (await gitLines({ gitFolder: adminFolder }, reflog))
+    .filter((line) => !REPLAYED.test(line))
+    .flatMap((line) => line.split(' ', 1));
+  if (left.every((id) => id === head)) return [];
   const words = [
     'rev-list',
     '-1',
     '--ignore-missing',
+    '--single-worktree',
     '--stdin',
     '--not',
-    '--branches',
-    '--tags',
-    '--remotes',
+    '--all',
+    '--reflog',
+    head,
   ];
   const [commit] = await gitLines({ gitFolder: repository }, words, { input: `${left.join('\n')}\n` });
   if (commit === undefined) return [];
   const keep = shellCommand('git', `--git-dir=${repository}`, 'branch', 'NAME', commit);
-  return [retained(`a checkout left a commit behind that no branch or tag holds; to keep it: ${keep}`)];
+  return [retained(`it left a commit behind that only its own reflog holds; to keep it: ${keep}`)];
 }
 
 /** The `.git` file by which git knows the worktree that has this folder. */

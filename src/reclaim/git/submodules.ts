@@ -5,6 +5,7 @@ import { listFolder } from '../../base/files.js';
 import { type DeletionBlocker, retained } from '../../deletion/blocker.js';
 import { TreeMeter } from '../../deletion/measure-tree.js';
 import { isInside } from '../../workspace/paths.js';
+import type { EditFinder } from '../edits/edits.js';
 import { gitLines } from './ask.js';
 import { sortFiles } from './files.js';
 import { gitFolderOf, hasGitFile, stateBlockers, type Worktree } from './state.js';
@@ -27,7 +28,11 @@ export function moduleBlockers(adminFolder: string): DeletionBlocker[] {
 }
 
 /** A submodule may go if its files are as committed, and its repository holds only what it fetched. */
-export async function judgeSubmodules(worktree: Worktree, topmost: string[]): Promise<Submodules> {
+export async function judgeSubmodules(
+  worktree: Worktree,
+  topmost: string[],
+  edits: EditFinder,
+): Promise<Submodules> {
   const modules = modulesFolder(worktree.adminFolder);
   const unjudged = new Set((await new TreeMeter().measure(modules)).repositories);
   const blockers: DeletionBlocker[] = [];
@@ -39,7 +44,7 @@ export async function judgeSubmodules(worktree: Worktree, topmost: string[]): Pr
       found.push(retained('its files are not a checkout that git made for this worktree'));
     else {
       unjudged.delete(gitFolder);
-      const files = await sortFiles(folder, { rendered: [], takesExtras: true });
+      const files = await sortFiles(folder, { rendered: [], edits, takesExtras: true });
       folders.push(...files.submodules);
       found.push(...files.blockers, ...(await stateBlockers(gitFolder)));
       found.push(...(await historyBlockers(worktree, gitFolder)));

@@ -23,7 +23,7 @@ export function findProcessNeeds({ workingFolders }: OpenPaths): ProcessNeed[] {
   );
 }
 
-/** For what no agent's end has released: a process elsewhere may depend on it. */
+/** A process elsewhere may depend on it. */
 export function processNeedBlockers(needs: ProcessNeed[], path: string): DeletionBlocker[] {
   const need = needs.find(
     ({ folder, project }) => isInside(path, `${folder}/`) && !isInside(path, `${project}/`),

@@ -4,6 +4,7 @@ import { type DeletionBlocker, inUse, retained } from '../../deletion/blocker.js
 import { DOCKER_OPTIONS, type Image, listIds } from '../docker-engine.js';
 import type { Owner } from '../owner.js';
 import { runProgram, tryProgram } from '../run-program.js';
+import type { Consent } from '../scope.js';
 
 const realNames = (names: string[]): string[] => names.filter((name) => !name.startsWith('<none>'));
 const repositoryOf = (name: string): string => name.replace(/@.*$|:[^:/]*$/, '');
@@ -21,7 +22,7 @@ export const dockerImages: Owner = {
       .map(({ Id }) => Id);
   },
 
-  async judgeRecord({ engine }, id) {
+  async judgeRecord({ engine, options }, id) {
     const images = await engine.images();
     const image = images.find(({ Id }) => Id === id);
     if (!image) return undefined;
@@ -35,7 +36,8 @@ export const dockerImages: Owner = {
       (name) => tag && repositoryOf(name) === repositoryOf(tag),
     );
     blockers.push(...nameBlockers(image));
-    if (tag !== undefined && blockers.length === 0) blockers.push(...(await pullBlockers(tag, source)));
+    if (tag !== undefined && blockers.length === 0)
+      blockers.push(...(await pullBlockers(tag, source, options)));
 
     // Without --no-prune, the untagged images that it was built from would go with it.
     const argv = ['docker', 'image', 'rm', '--no-prune', id];
@@ -71,9 +73,19 @@ function nameBlockers({ RepoTags, RepoDigests }: Image): DeletionBlocker[] {
 }
 
 /** Some engines give a digest to an image that was never pushed, so only the registry's answer is proof. */
-async function pullBlockers(tag: string, source: string | undefined): Promise<DeletionBlocker[]> {
+async function pullBlockers(
+  tag: string,
+  source: string | undefined,
+  { askRegistry }: Consent,
+): Promise<DeletionBlocker[]> {
   if (source === undefined || tag.startsWith('localhost/'))
     return [retained('it came from no registry, so it may exist only here')];
+  if (!askRegistry)
+    return [
+      retained(
+        'only its registry can say whether it can be pulled again; to send its name there, add --ask-registry',
+      ),
+    ];
   // Engines themselves reach a registry on this machine without TLS.
   const isLocal = /^(localhost|127(\.\d+){3}):\d+\//.test(source);
   const words = ['docker', 'manifest', 'inspect', ...(isLocal ? ['--insecure'] : []), '--', source];

@@ -3,15 +3,17 @@ import { basename, dirname, join, relative } from 'node:path';
 import { ifPresent } from '../../base/errors.js';
 import { shellCommand } from '../../base/text.js';
 import { type DeletionBlocker, retained } from '../../deletion/blocker.js';
-import { removeTree } from '../../deletion/remove-tree.js';
 import { OTHER_CHECKOUT_MARKS } from '../../deletion/repositories.js';
-import { findCheckout, runGit } from '../../workspace/git.js';
+import { findCheckout } from '../../workspace/git.js';
 import { ancestors, isInside } from '../../workspace/paths.js';
-import { findArtifacts, markerOf } from '../artifacts.js';
+import { agentsProject, findArtifacts } from '../agent-projects.js';
+import { markerOf } from '../artifacts.js';
+import { removeArtifact } from '../edits/edits.js';
+import { gitLines } from '../git/ask.js';
 import type { Owner } from '../owner.js';
-import { findArtifactsInRoots, projectBlockers, projectInRoots } from '../roots.js';
+import { findArtifactsInRoots, projectInRoots } from '../roots.js';
 import { scopeWords } from '../scope.js';
-import { agentBlockers, departedWorkspaces, formerUsers, isOffLimits } from '../workspaces.js';
+import { departedWorkspaces, formerUsers, holderBlockers, isOffLimits } from '../workspaces.js';
 
 export const generatedArtifacts: Owner = {
   growth: ({ roots, maxDepth }) =>
@@ -33,26 +35,25 @@ export const generatedArtifacts: Owner = {
       (folder) => isInside(folder, path) && !(checkout !== undefined && isInside(folder, checkout)),
     );
     const agent = former[0]?.agent ?? null;
-    const project = agent === null ? projectInRoots(survey, path) : undefined;
-    if (agent === null && project === undefined) return undefined;
+    const project =
+      (agent === null ? undefined : await agentsProject(survey, dirname(path))) ??
+      projectInRoots(survey, path);
+    if (project === undefined) return undefined;
 
     const blockers = tree.repositories.map((nested) =>
       retained(`${nested} is a git checkout or another repository, which may hold work`),
     );
     if (isInside(path, `${survey.site.catalog}/`)) blockers.push(retained('it holds the catalog'));
     blockers.push(...(await trackingBlockers(path, checkout)));
-    if (project === undefined) blockers.push(...(await agentBlockers(survey, former, path)));
-    else {
-      const within = formerUsers(survey, (folder) => isInside(project, `${folder}/`));
-      blockers.push(...(await agentBlockers(survey, within, path)), ...projectBlockers(survey, project));
-    }
+    if (blockers.length === 0) blockers.push(...(await survey.edits.blockersOf(path)));
+    blockers.push(...(await holderBlockers(survey, project)));
     return {
       summary: `untracked ${basename(path)} beside ${marker}, ${agent === null ? 'in a project that nobody is in' : `left by ${agent}`}`,
       blockers,
       recovery: `install or build again in ${dirname(path)}`,
       agent,
       gitHead: null,
-      remove: () => removeTree(path),
+      remove: () => removeArtifact(path),
     };
   },
 };
@@ -60,7 +61,7 @@ export const generatedArtifacts: Owner = {
 async function trackingBlockers(path: string, checkout: string | undefined): Promise<DeletionBlocker[]> {
   for (const folder of ancestors(path)) {
     if (folder === checkout)
-      return (await runGit(folder, ['ls-files', '-z', '--', relative(folder, path)])) === ''
+      return (await gitLines(folder, ['ls-files', '--', relative(folder, path)])).length === 0
         ? []
         : [retained('git tracks files in it')];
     const mark = OTHER_CHECKOUT_MARKS.find((name) => ifPresent(() => fs.lstatSync(join(folder, name))));

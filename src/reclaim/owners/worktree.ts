@@ -7,7 +7,7 @@ import { sortFiles } from '../git/files.js';
 import { describeProof, type MergeProof } from '../git/merge-proof.js';
 import { judgeRegistration } from '../git/registration.js';
 import { removeJudgedWorktree } from '../git/remove.js';
-import type { Repository } from '../git/repository.js';
+import { isOnDefaultBranch, type Repository } from '../git/repository.js';
 import {
   hasGitFile,
   leftBehindBlockers,
@@ -18,17 +18,10 @@ import {
   type Worktree,
 } from '../git/state.js';
 import { judgeSubmodules, moduleBlockers } from '../git/submodules.js';
-import { processNeedBlockers } from '../holders/working-processes.js';
 import type { Owner } from '../owner.js';
 import { scopeWords } from '../scope.js';
 import type { Survey } from '../survey.js';
-import {
-  agentBlockers,
-  brokenSpecBlockers,
-  departedWorkspaces,
-  formerUsers,
-  isOffLimits,
-} from '../workspaces.js';
+import { departedWorkspaces, formerUsers, holderBlockers, isOffLimits } from '../workspaces.js';
 
 export const worktrees: Owner = {
   growth: ({ repos }) =>
@@ -55,9 +48,14 @@ export const worktrees: Owner = {
     const keeper = await refKeeping(worktree);
     const rendered = survey.departed().flatMap((footprint) => footprint.rendered);
     const main = basename(repository) === '.git' ? dirname(repository) : undefined;
-    const files = await sortFiles(path, { rendered, takesExtras: named !== undefined, main });
+    const files = await sortFiles(path, {
+      rendered,
+      edits: survey.edits,
+      takesExtras: named !== undefined,
+      main,
+    });
     const submodules = named
-      ? await judgeSubmodules(worktree, files.submodules)
+      ? await judgeSubmodules(worktree, files.submodules, survey.edits)
       : { blockers: moduleBlockers(adminFolder), folders: [] };
     // What lies loose in a tracked folder has been judged file by file.
     const nested = tree.repositories.filter(
@@ -69,6 +67,8 @@ export const worktrees: Owner = {
     if (isOffLimits(survey, `${path}/resources`)) blockers.push(retained("it is an agent's seat"));
     if (isInside(path, repository)) blockers.push(retained('it holds its own repository'));
     if (survey.options.repos.includes(path)) blockers.push(retained('it is the checkout that --repo names'));
+    if (await isOnDefaultBranch(worktree, named))
+      blockers.push(retained('it is the checkout of the default branch'));
     if (keeper === undefined)
       blockers.push(
         retained(
@@ -80,10 +80,7 @@ export const worktrees: Owner = {
 
     const proof = await named?.proveMerged(head);
     if (named && !former) blockers.push(...(await unownedBlockers(survey, named, worktree, tree, proof)));
-    // An agent that worked in one of its folders has the same grace, and must have ended too.
-    const within = formerUsers(survey, (folder) => isInside(path, `${folder}/`));
-    blockers.push(...(await agentBlockers(survey, within, path)));
-    if (!former) blockers.push(...processNeedBlockers(survey.processNeeds(), path));
+    blockers.push(...(await holderBlockers(survey, path)));
 
     const git = ['git', `--git-dir=${repository}`, 'worktree'];
     return {
@@ -103,7 +100,7 @@ export const worktrees: Owner = {
 async function unownedBlockers(
   survey: Survey,
   repository: Repository,
-  { path, adminFolder, branch }: Worktree,
+  { adminFolder }: Worktree,
   tree: Measurement,
   proof: MergeProof | undefined,
 ): Promise<DeletionBlocker[]> {
@@ -111,8 +108,6 @@ async function unownedBlockers(
   const usedAtMs = Math.max(tree.writtenAtMs, (await new TreeMeter().measure(adminFolder)).writtenAtMs);
   return [
     ...(proof ? [] : [retained(`its head is not proven to be in ${defaultRefs.join(' or ')}`)]),
-    ...(defaultRefs.includes(branch) ? [retained('it is the checkout of the default branch')] : []),
     ...withinGrace('it is not in use', usedAtMs, survey.options.graceMs),
-    ...brokenSpecBlockers(survey, basename(path)),
   ];
 }

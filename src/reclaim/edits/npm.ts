@@ -1,0 +1,99 @@
+import fs from 'node:fs';
+import { dirname, join } from 'node:path';
+import * as v from 'valibot';
+import { ifPresent } from '../../base/errors.js';
+import { sha256 } from '../../base/hash.js';
+import { asShape, parseJsonObject } from '../../base/json.js';
+import { pacer } from '../../base/pacer.js';
+import { ancestors, isInside } from '../../workspace/paths.js';
+import { digestOf, type FileCheck } from './check.js';
+import { readTarball } from './tarball.js';
+
+const RECORD = v.object({
+  packages: v.record(
+    v.string(),
+    v.object({
+      integrity: v.optional(v.string(), ''),
+      hasInstallScript: v.optional(v.boolean()),
+      inBundle: v.optional(v.boolean()),
+      link: v.optional(v.boolean()),
+    }),
+  ),
+});
+
+type Package = v.InferOutput<typeof RECORD>['packages'][string];
+
+/** What npm noted of its last install in a project, by each package's folder. A damaged note names no package. */
+function readInstalled(project: string): Map<string, Package> | undefined {
+  const text = ifPresent(() => fs.readFileSync(join(project, 'node_modules/.package-lock.json'), 'utf8'));
+  if (text === undefined) return undefined;
+  const entries = Object.entries(asShape(RECORD, parseJsonObject(text))?.packages ?? {});
+  return new Map(
+    entries
+      .filter(([name, { link, inBundle }]) => /(^|\/)node_modules\//.test(name) && !link && !inBundle)
+      .map(([name, one]) => [join(project, name), one]),
+  );
+}
+
+/** The `node_modules` of a project's npm workspaces, whose only record lies in `artifact`. */
+export function recordedIn(artifact: string): string[] {
+  const project = dirname(artifact);
+  const folders = [...(readInstalled(project)?.keys() ?? [])].filter((folder) => isInside(project, folder));
+  const tops = folders.map((folder) => folder.slice(0, folder.indexOf('/node_modules/', project.length)));
+  return [...new Set(tops)].filter((top) => top !== project).map((top) => `${top}/node_modules`);
+}
+
+/** Compares files with the tarballs in npm's cache. Undefined unless npm installed this `node_modules`. */
+export async function checkForNpm(
+  artifact: string,
+  findCache: () => Promise<string>,
+): Promise<FileCheck | undefined> {
+  const installed = [...ancestors(artifact)]
+    .map(readInstalled)
+    .find(
+      (record, height) =>
+        record && (height === 0 || [...record.keys()].some((one) => isInside(artifact, one))),
+    );
+  if (!installed) return undefined;
+  const cache = await findCache();
+  const [paths, hashes, compared] = [new Set<string>(), new Set<string>(), new Set<string>()];
+  const pause = pacer();
+  for (const [folder, { integrity }] of installed) {
+    const tarball = isInside(artifact, folder) ? readCached(cache, integrity) : undefined;
+    if (!tarball) continue;
+    compared.add(folder);
+    for (const [name, bytes] of readTarball(tarball)) {
+      paths.add(join(folder, name));
+      hashes.add(sha256(bytes)).add(sha256(withUnixShebang(bytes)));
+    }
+    await pause();
+  }
+  return (name, bytes) => {
+    // By bytes alone, since npm renames some files, and an install script may copy one from another package.
+    if (hashes.has(digestOf(bytes, 'sha256'))) return 'tool';
+    const path = join(artifact, name);
+    const folder = [...ancestors(path)].find((one) => installed.has(one));
+    if (folder === undefined) return 'foreign';
+    if (!compared.has(folder)) return 'unproven';
+    return installed.get(folder)?.hasInstallScript && !paths.has(path) ? 'tool' : 'foreign';
+  };
+}
+
+function readCached(cache: string, integrity: string): Buffer | undefined {
+  for (const [, algorithm = '', digest = ''] of integrity.matchAll(/(sha\d+)-([\w+/=]+)/g)) {
+    const name = Buffer.from(digest, 'base64')
+      .toString('hex')
+      .replace(/^(..)(..)/, '$1/$2/');
+    const tarball = ifPresent(() => fs.readFileSync(join(cache, 'content-v2', algorithm, name)));
+    if (tarball) return tarball;
+  }
+  return undefined;
+}
+
+/** npm takes a carriage return out of a script's first line. */
+function withUnixShebang(bytes: Buffer): Buffer {
+  const end = bytes.toString('latin1', 0, 2) === '#!' ? bytes.indexOf('\n') : -1;
+  return bytes[end - 1] === 0x0d
+    ? Buffer.concat([bytes.subarray(0, end - 1), bytes.subarray(end)])
+    : Buffer.alloc(0);
+}

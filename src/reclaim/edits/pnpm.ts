@@ -1,0 +1,24 @@
+import fs from 'node:fs';
+import { join } from 'node:path';
+import { ifPresent } from '../../base/errors.js';
+import { digestOf, type FileCheck } from './check.js';
+
+/** Looks each file up in pnpm's store, which names it by its hash. Undefined unless pnpm installed this `node_modules`. */
+export function checkForPnpm(artifact: string): FileCheck | undefined {
+  const record = ifPresent(() => fs.readFileSync(join(artifact, '.modules.yaml'), 'utf8'));
+  if (record === undefined) return undefined;
+  // It is YAML or JSON, by release.
+  const store = /^\s*"?storeDir"?:\s+(?:>-\s+)?["']?(\/.*?)["']?,?$/m.exec(record)?.[1];
+  const isStored = (path: Buffer): boolean => {
+    const digest = ifPresent(() => digestOf(path, 'sha512'));
+    if (store === undefined || digest === undefined) return false;
+    const stored = join(store, 'files', digest.slice(0, 2), digest.slice(2));
+    return [stored, `${stored}-exec`].some((one) => ifPresent(() => fs.lstatSync(one)));
+  };
+  return (name, path) => {
+    if (name === '.pnpm/lock.yaml' || isStored(path)) return 'tool';
+    const folder = /^(.*\/node_modules\/)?(@[^/]+\/)?[^/]+\//.exec(name)?.[0];
+    if (folder === undefined) return 'foreign';
+    return isStored(Buffer.from(join(artifact, folder, 'package.json'))) ? 'foreign' : 'unproven';
+  };
+}
