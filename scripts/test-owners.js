@@ -6,7 +6,7 @@ import { cachedFolder } from '../test/support/downloads.js';
 import { ROOT } from './build/inputs.js';
 import { exitLike, runOffline } from './offline.js';
 
-const PACKAGES = ['docker-cli', 'git>=2.45', 'pip', 'pnpm', 'podman>=5', 'uv'];
+const PACKAGES = ['docker-cli', 'git>=2.45', 'git-lfs', 'pip', 'pnpm', 'podman>=5', 'uv'];
 
 // The pid namespace hides the npm that runs this. The mounts keep the engine away from this machine's own folders.
 const setUp =
@@ -28,7 +28,7 @@ function cargoFolder(toolchain) {
 }
 
 // The programs hold the path that they were installed to, so they cannot be staged elsewhere first.
-const folder = cachedFolder('owners-1', () => undefined);
+const folder = cachedFolder('owners-2', () => undefined);
 
 // The mounts would hide a checkout or a home under /var/lib.
 const probe = runIsolated(['ls', '-d', ROOT, folder, process.execPath], { encoding: 'utf8' });

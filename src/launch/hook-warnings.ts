@@ -2,6 +2,7 @@ import { readRecords } from '../backends/record-store.js';
 import { messageOf } from '../base/errors.js';
 import { addTo } from '../base/groups.js';
 import type { Failure } from '../base/result.js';
+import type { Declarations } from '../catalog/declarations.js';
 import { discover } from '../catalog/discover.js';
 import { readFootprint } from '../catalog/footprint.js';
 import { listHosts, type Site } from '../catalog/paths.js';
@@ -45,6 +46,28 @@ export async function withHookWarnings<Result extends PluginInstalled | PluginSw
   return { ...result, warnings: [...result.warnings, ...warnings] };
 }
 
+/** The hooks that running agents reach through a plugin's `current` link. */
+export function liveHooks({ site, all }: Declarations, name: string): { busId: string; hook: NamedHook }[] {
+  const link = currentLink(site.catalog, name);
+  // Only a render brings the footprint up to date.
+  const renderless = new Set(all.filter(({ agent }) => agent?.render.length === 0).map(({ busId }) => busId));
+  return listHosts(site.catalog).flatMap((host) =>
+    readRecords({ ...site, host }).records.flatMap(({ claim, exited }) =>
+      claim && !exited && !renderless.has(claim.agent) && claim.plugins.some(([leased]) => leased === name)
+        ? (renderedHooks({ ...site, host }, claim.agent) ?? [])
+            .filter(({ path }) => isInside(link, path))
+            .map((hook) => ({ busId: claim.agent, hook }))
+        : [],
+    ),
+  );
+}
+
+export function nameSome(users: { busId: string }[]): string {
+  const agents = [...new Set(users.map(({ busId }) => busId))];
+  const more = agents.length > AGENTS_NAMED ? ` and ${agents.length - AGENTS_NAMED} more` : '';
+  return agents.slice(0, AGENTS_NAMED).join(', ') + more;
+}
+
 async function hookWarnings(options: SiteOptions, name: string): Promise<string[]> {
   const site = openSite(options);
   const link = currentLink(site.catalog, name);
@@ -56,29 +79,15 @@ async function hookWarnings(options: SiteOptions, name: string): Promise<string[
     }
   };
   const declarations = await discover(site);
-  // Only a render brings the footprint up to date.
-  const renderless = new Set(
-    declarations.all.filter(({ agent }) => agent?.render.length === 0).map(({ busId }) => busId),
-  );
-  for (const host of listHosts(site.catalog))
-    for (const { claim, exited } of readRecords({ ...site, host }).records)
-      if (
-        claim &&
-        !exited &&
-        !renderless.has(claim.agent) &&
-        claim.plugins.some(([leased]) => leased === name)
-      )
-        check(claim.agent, renderedHooks({ ...site, host }, claim.agent));
+  for (const { busId, hook } of liveHooks(declarations, name)) check(busId, [hook]);
   for (const { agent, file } of declarersOf(declarations, name))
     if (agent?.desiredState === 'running')
       check(agent.busId, findHooks(renderSubject(site, agent, file.path)));
 
   return [...broken].map(([cause, users]) => {
-    const agents = [...new Set(users.map(({ busId }) => busId))];
-    const more = agents.length > AGENTS_NAMED ? ` and ${agents.length - AGENTS_NAMED} more` : '';
     const fix = users[0] && fixForHook(site, users[0].hook);
     return (
-      `${cause}, but a hook of ${agents.slice(0, AGENTS_NAMED).join(', ')}${more} names it; that hook cannot run, ` +
+      `${cause}, but a hook of ${nameSome(users)} names it; that hook cannot run, ` +
       `and a spec that names it is not launched. Change the spec and restart the agent, or run: ${fix}`
     );
   });

@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { ifPresent, TenureError } from '../base/errors.js';
 import { listFolder } from '../base/files.js';
+import type { Site } from '../catalog/paths.js';
 import type { Transaction } from '../catalog/transaction.js';
 import { NO_METADATA, type GenerationMetadata, readMetadata, writeMetadata } from './generation-metadata.js';
 import { currentLink, generationPath, isGenerationId, pluginFolder, readCurrent } from './layout.js';
@@ -13,6 +14,11 @@ export interface Generation {
   noted: GenerationMetadata;
   /** Null for the current one. */
   supersededAtMs: number | null;
+}
+
+export interface SwitchOptions {
+  /** Called under the writer lock, before another generation becomes current. It refuses by throwing. */
+  beforeSwitch?: ((site: Site, name: string, generation: string) => Promise<void>) | undefined;
 }
 
 function listIds(catalog: string, name: string): string[] {

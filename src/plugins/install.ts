@@ -1,6 +1,7 @@
 import fs from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { ifPresent, TenureError, tolerate } from '../base/errors.js';
+import { makeFolder, randomName } from '../base/files.js';
 import { asResult, type Failure } from '../base/result.js';
 import { recordEvent } from '../catalog/journal.js';
 import type { Site } from '../catalog/paths.js';
@@ -8,9 +9,9 @@ import { catalogPath, createSite, type SiteOptions } from '../catalog/site.js';
 import { refuseSymlinks } from '../catalog/spec-file.js';
 import { withWriterLock, type WriterOptions } from '../catalog/writer-lock.js';
 import { removeTree } from '../deletion/remove-tree.js';
-import { compareWithManifest } from './compare.js';
-import { makeCurrent } from './generations.js';
-import { checkPluginName, generationPath, pluginFolder } from './layout.js';
+import { compareWithManifest, type Difference } from './compare.js';
+import { makeCurrent, type SwitchOptions } from './generations.js';
+import { checkPluginName, generationPath, pluginFolder, storeFolder } from './layout.js';
 import { MANIFEST_NAME, readManifest } from './manifest.js';
 import { checkGeneration } from './probe.js';
 import { readSource, type Source, stageSource } from './source.js';
@@ -19,7 +20,7 @@ import { newStagingPath, prepareStore } from './staging.js';
 const MAX_ROUNDS = 5;
 const MAX_LABEL_BYTES = 200;
 
-export interface PluginInstallOptions extends SiteOptions, WriterOptions {
+export interface PluginInstallOptions extends SiteOptions, WriterOptions, SwitchOptions {
   folder: string;
   name: string;
   /** A label for people. It is no part of the generation's identity. */
@@ -35,7 +36,7 @@ export interface PluginInstalled {
   /** The folder of this exact generation. */
   path: string;
   previousGeneration: string | null;
-  /** Why the launch gate would hold an agent that uses it, and which rendered hooks it breaks. */
+  /** Why the launch gate would hold an agent that uses it, which hooks it lacks, and where a repair kept what it replaced. */
   warnings: string[];
 }
 
@@ -59,7 +60,7 @@ export function installPlugin(options: PluginInstallOptions): Promise<PluginInst
     for (let round = 0; round < MAX_ROUNDS; round += 1) {
       const placed = await place(site, source, path, options);
       if (!placed) continue;
-      const { previous, wasCopied } = placed;
+      const { previous, wasCopied, keptIn } = placed;
       const status = previous !== generation ? 'installed' : wasCopied ? 'repaired' : 'unchanged';
       const details = { action: 'install', name, generation, version: version ?? null };
       if (status !== 'unchanged')
@@ -71,7 +72,10 @@ export function installPlugin(options: PluginInstallOptions): Promise<PluginInst
         generation,
         path,
         previousGeneration: previous,
-        warnings: problem ? [`launches will be held by ${problem.message}`] : [],
+        warnings: [
+          ...(problem ? [`launches will be held by ${problem.message}`] : []),
+          ...(keptIn ? [`what was added to its copy or changed there is kept in ${keptIn}`] : []),
+        ],
       };
     }
     throw new TenureError('io', `${path} was removed each time that it was put in place. Retry.`);
@@ -80,11 +84,12 @@ export function installPlugin(options: PluginInstallOptions): Promise<PluginInst
 
 /** Undefined if a remover took the generation before it became current. Only renames need the lock. */
 async function place(
-  { catalog }: Site,
+  site: Site,
   source: Source,
   path: string,
   options: PluginInstallOptions,
-): Promise<{ previous: string | null; wasCopied: boolean } | undefined> {
+): Promise<{ previous: string | null; wasCopied: boolean; keptIn: string | undefined } | undefined> {
+  const { catalog } = site;
   const { name, version } = options;
   const exists = (folder: string): boolean => ifPresent(() => fs.lstatSync(folder)) !== undefined;
   const staged = newStagingPath(catalog);
@@ -95,21 +100,52 @@ async function place(
     );
     const wasCopied = !manifest || differences?.length !== 0;
     if (wasCopied) await stageSource(source, staged);
+    const keptIn = differences && keepEdits(catalog, name, path, differences);
     if (wasCopied && differences) await repair(path, staged, differences);
 
-    return await withWriterLock(catalog, options, (transaction) => {
+    return await withWriterLock(catalog, options, async (transaction) => {
       if (!exists(path)) {
         if (differences || !exists(staged)) return undefined;
-        fs.mkdirSync(pluginFolder(catalog, name), { recursive: true });
+        makeFolder(pluginFolder(catalog, name));
         // A writer that was paused past the lock's expiry may have put the same bytes there.
         tolerate(['ENOTEMPTY'], () => fs.renameSync(staged, path));
       }
+      try {
+        await options.beforeSwitch?.(site, name, source.generation);
+      } catch (error) {
+        if (!differences && !exists(staged)) transaction.discardInto(path, staged);
+        throw error;
+      }
       const news = { source: source.folder, ...(version === undefined ? {} : { label: version }) };
-      return { previous: makeCurrent(transaction, catalog, name, source.generation, news), wasCopied };
+      return {
+        previous: makeCurrent(transaction, catalog, name, source.generation, news),
+        wasCopied,
+        keptIn,
+      };
     });
   } finally {
     await removeTree(staged);
   }
+}
+
+/** What a repair replaces may be someone's work. Hard links keep it, and leave the generation as it is. */
+function keepEdits(
+  catalog: string,
+  name: string,
+  path: string,
+  differences: Difference[],
+): string | undefined {
+  const folder = join(storeFolder(catalog), '.replaced', `${name}-${randomName()}`);
+  const files = differences.filter(
+    ({ kind, path: entry }) =>
+      kind !== 'missing' && ifPresent(() => fs.lstatSync(join(path, entry)))?.isFile(),
+  );
+  for (const { path: entry } of files) {
+    makeFolder(dirname(join(folder, entry)));
+    // Another repair may have got there first.
+    ifPresent(() => fs.linkSync(join(path, entry), join(folder, entry)));
+  }
+  return files.length === 0 ? undefined : folder;
 }
 
 /** Repairs in place, since tasks may be running in the folder. Its name fixes its bytes, so no lock is needed. */

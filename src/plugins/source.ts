@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { dirname, isAbsolute, join, resolve } from 'node:path';
 import { TenureError, tolerate } from '../base/errors.js';
-import { writeDurably } from '../base/files.js';
+import { PRIVATE_FOLDER, writeDurably } from '../base/files.js';
 import {
   encodeManifest,
   type Entry,
@@ -61,21 +61,21 @@ function staysInside(folder: string, link: string, target: string): boolean {
 
 /** Copies a source to `staged`, with read-only files and a manifest, and flushes it to the disk. */
 export async function stageSource({ folder, entries, generation }: Source, staged: string): Promise<void> {
-  fs.mkdirSync(staged);
+  fs.mkdirSync(staged, PRIVATE_FOLDER);
   for (const entry of entries) {
     const copy = join(staged, entry.path);
     if (entry.type === 'link') fs.symlinkSync(entry.target, copy);
-    else if (entry.type !== 'file') fs.mkdirSync(copy);
+    else if (entry.type !== 'file') fs.mkdirSync(copy, PRIVATE_FOLDER);
     else {
       fs.copyFileSync(join(folder, entry.path), copy, fs.constants.COPYFILE_FICLONE);
-      fs.chmodSync(copy, entry.executable ? 0o555 : 0o444);
+      fs.chmodSync(copy, entry.executable ? 0o500 : 0o400);
     }
   }
   const copied = walkPlugin(staged);
   if (generationOf(copied.map((found) => toEntry(staged, found))) !== generation)
     throw refusal(`${folder} changed while it was being copied; retry when nothing writes to it.`);
   const stamps = copied.map(({ stat }) => stampOf(stat));
-  writeDurably(join(staged, MANIFEST_NAME), encodeManifest({ entries, stamps }), 0o444);
+  writeDurably(join(staged, MANIFEST_NAME), encodeManifest({ entries, stamps }), 0o400);
   await flush([staged, ...entries.flatMap(({ type, path }) => (type === 'link' ? [] : join(staged, path)))]);
 }
 

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { bestEffort, errnoOf } from '../base/errors.js';
-import { listFolder, randomName } from '../base/files.js';
+import { listFolder, makeFolder, randomName, writeFile } from '../base/files.js';
 import { sha256 } from '../base/hash.js';
 import { refuseRootInUsersCatalog } from '../catalog/owner.js';
 import { ensureIgnoredFolder, privateFolder } from '../catalog/paths.js';
@@ -38,7 +38,7 @@ export function writerOfStaging(name: string): { pid: number } | 'gone' | 'unkno
 export function prepareStore(catalog: string): void {
   refuseRootInUsersCatalog(catalog);
   ensureIgnoredFolder(privateFolder(catalog));
-  fs.mkdirSync(stagingFolder(catalog), { recursive: true });
+  makeFolder(stagingFolder(catalog));
   fillReserve(catalog);
 }
 
@@ -49,9 +49,9 @@ function reserveFolder(catalog: string): string {
 /** The writer lock needs a few blocks and inodes, so the store keeps some back for a full disk. */
 export function fillReserve(catalog: string): void {
   bestEffort(() => {
-    fs.mkdirSync(reserveFolder(catalog), { recursive: true });
+    makeFolder(reserveFolder(catalog));
     for (let index = listFolder(reserveFolder(catalog)).length; index < RESERVE_FILES; index += 1)
-      fs.writeFileSync(`${reserveFolder(catalog)}/${index}`, Buffer.alloc(RESERVE_FILE_BYTES, 1));
+      writeFile(`${reserveFolder(catalog)}/${index}`, Buffer.alloc(RESERVE_FILE_BYTES, 1));
   });
 }
 

@@ -4,13 +4,13 @@ import { recordEvent } from '../catalog/journal.js';
 import type { Site } from '../catalog/paths.js';
 import { commandFor, openSite, type SiteOptions } from '../catalog/site.js';
 import { withWriterLock, type WriterOptions } from '../catalog/writer-lock.js';
-import { type Generation, listGenerations, makeCurrent } from './generations.js';
+import { type Generation, listGenerations, makeCurrent, type SwitchOptions } from './generations.js';
 import { requirePlugin } from './layout.js';
 import { checkGeneration } from './probe.js';
 
 const SHORTEST_PREFIX = 4;
 
-export interface PluginUseOptions extends SiteOptions, WriterOptions {
+export interface PluginUseOptions extends SiteOptions, WriterOptions, SwitchOptions {
   name: string;
   /** Its id, the start of its id, or its label. */
   generation: string;
@@ -39,10 +39,12 @@ export function usePlugin(options: PluginUseOptions): Promise<PluginUseResult> {
     const problem = checkGeneration(site, name, id, 'quick');
     if (problem)
       throw new TenureError('invalid-plugin', `Nothing was changed, because of ${problem.message}`);
-    const previous = await withWriterLock(site.catalog, options, (transaction) =>
+    const previous = await withWriterLock(site.catalog, options, async (transaction) => {
       // It may have been reclaimed since the check.
-      makeCurrent(transaction, site.catalog, name, findGeneration(site, name, id).id),
-    );
+      findGeneration(site, name, id);
+      await options.beforeSwitch?.(site, name, id);
+      return makeCurrent(transaction, site.catalog, name, id);
+    });
     const details = { action: 'use', name, generation: id };
     if (previous !== id)
       recordEvent(site, { type: 'plugin', message: `${name}: switched to ${id}`, details });

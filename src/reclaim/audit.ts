@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import { messageOf } from '../base/errors.js';
+import { PRIVATE_FILE, withDescriptor } from '../base/files.js';
 import { asResult, type Failure } from '../base/result.js';
 import { plural } from '../base/text.js';
 import { SpecReader } from '../catalog/discover.js';
@@ -39,13 +40,10 @@ export function audit(options: AuditOptions & { output?: string | undefined }): 
 
 /** In place, since the path may be a pipe or a device, and the disk may have no room for a second copy. */
 function writePrivately(path: string, text: string): void {
-  const fd = fs.openSync(path, 'w', 0o600);
-  try {
-    if (fs.fstatSync(fd).isFile()) fs.fchmodSync(fd, 0o600);
+  withDescriptor(path, 'w', (fd) => {
+    if (fs.fstatSync(fd).isFile()) fs.fchmodSync(fd, PRIVATE_FILE);
     fs.writeFileSync(fd, text);
-  } finally {
-    fs.closeSync(fd);
-  }
+  });
 }
 
 export async function freeze(reader: SpecReader, options: AuditOptions): Promise<GcManifest> {

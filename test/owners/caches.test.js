@@ -122,6 +122,54 @@ test("a cache stays if its owner's command would take a file of the user's", asy
   });
 });
 
+test.each([
+  ["the user's settings", 'home/.config/uv/uv.toml', '--target out'],
+  ["a project's settings", 'app/uv.toml', ''],
+])('the cache of uv stays if %s made packages symlinks into it', async (_, settings, where) => {
+  const box = withOwners();
+  const address = await servePackages(box);
+  for (const [mode, verdict] of [
+    ['copy', 'safe_now'],
+    ['symlink', 'retain'],
+  ]) {
+    box.write(settings, `link-mode = "${mode}"\n`);
+    await box.sh(
+      `mkdir -p app; cd app; rm -rf .venv out; uv venv -q; uv pip install -q ${where} http://${address}/${WHEEL}`,
+    );
+    expect((await cacheOf(box, 'uv')).class).toBe(verdict);
+  }
+});
+
+test('no package manager makes a request, though the home folder asks for another release of it', async () => {
+  const box = withOwners(undefined, ...(NIGHTLY_CARGO ? [NIGHTLY_CARGO] : []));
+  const requests = [];
+  const address = `http://${await serve(({ url }) => (requests.push(url), [404]))}`;
+  for (const folder of [
+    '.npm/_cacache',
+    '.cache/uv',
+    '.cache/pip/http-v2',
+    '.cargo/registry',
+    '.local/share/pnpm/store/v10/files',
+  ])
+    fs.mkdirSync(box.path('home', folder), { recursive: true });
+  box.write('home/package.json', '{"packageManager":"pnpm@9.15.0"}');
+  box.write('home/.npmrc', `registry=${address}/\nfetch-retries=0\n`);
+  box.write(
+    'home/.cargo/config.toml',
+    `[source.crates-io]\nreplace-with = "own"\n[source.own]\nregistry = "sparse+${address}/"\n`,
+  );
+  Object.assign(box.env, {
+    PIP_INDEX_URL: address,
+    UV_DEFAULT_INDEX: address,
+    UV_PYTHON_INSTALL_MIRROR: address,
+  });
+  const { removed } = await box.json(applyKinds('cache'));
+  expect(requests).toEqual([]);
+  expect(removed).toHaveLength(NIGHTLY_CARGO ? 5 : 4);
+  await box.sh('cd home; pnpm store path || true');
+  expect(requests).not.toEqual([]);
+});
+
 test('what a project still links to is neither counted nor lost', async () => {
   const box = await filled('pnpm');
   await box.sh('cd app; pnpm add --package-import-method hardlink ../served/dep.tgz');

@@ -5,13 +5,16 @@ import { until } from '../support/processes.js';
 import { sha256 } from '../support/sandbox.js';
 import { serve, withOwners } from './support.js';
 
+const ASK = '--ask-registry';
+
 /** As much of a registry as a push, a pull and a question take. */
 async function startRegistry() {
   const stored = new Map();
-  const registry = { stored, failure: undefined };
+  const registry = { stored, failure: undefined, requests: 0 };
   let upload = Buffer.alloc(0);
   const address = await serve(({ method, headers }, body, { pathname, searchParams }) => {
     const [, repository, sort, name] = /^\/v2\/(.+)\/(blobs|manifests)\/(.*)$/.exec(pathname) ?? [];
+    registry.requests += 1;
     if (registry.failure) return registry.failure;
     if (pathname === '/v2/') return [200, '{}', { 'docker-distribution-api-version': 'registry/2.0' }];
     if (method === 'GET' || method === 'HEAD') return stored.get(`${repository} ${name}`) ?? [404];
@@ -79,7 +82,7 @@ test('an image goes if no container uses it, and it is dangling or its registry 
     docker tag ${renamed} localhost/mine:1; DOCKER_BUILDKIT=0 docker build -t localhost/built build`);
   expect((await box.ok(['gc'])).candidates).toEqual([]);
 
-  const manifest = await audit(box, '--kind', 'docker-image', 'docker-build-cache');
+  const manifest = await audit(box, '--kind', 'docker-image', 'docker-build-cache', ASK);
   expect(manifest).toMatchObject({ exit: 0, totals: { safe_now: { count: 4 }, retain: { count: 4 } } });
   expect(verdicts(manifest)).toMatchObject({
     [dangling]: expect.stringMatching(/^safe_now: dangling/),
@@ -93,7 +96,7 @@ test('an image goes if no container uses it, and it is dangling or its registry 
   const before = await images();
   await box.sh(`docker create --pull never ${late} none`);
   for (const key of registry.stored.keys()) if (key.startsWith('withdrawn ')) registry.stored.delete(key);
-  const { removed, skipped, reclaimedBytes } = await box.ok(APPLY);
+  const { removed, skipped, reclaimedBytes } = await box.ok([...APPLY, ASK]);
   expect(skipped.flatMap(({ code, path }) => (code === 'changed' ? path : []))).toEqual(
     [late, withdrawn].sort(),
   );
@@ -104,13 +107,27 @@ test('an image goes if no container uses it, and it is dangling or its registry 
   expect(await images()).toContain(pulled);
 });
 
+test('no registry is asked without the flag, not even for a manifest that was made with it', async () => {
+  const { box, registry, make, pull, images } = await withEngine();
+  const [pulled, local] = [await pull('pulled'), await make(`${registry.address}/never-pushed:1`)];
+  const { stdout } = await box.run(['gc', '--kind', 'docker-image', ASK, '--output', 'manifest.json']);
+  expect(registry.requests).toBeGreaterThan(0);
+  registry.requests = 0;
+  const kept = expect.stringMatching(/^retain.*--ask-registry/);
+  expect(verdicts(await box.ok(['gc', '--kind', 'docker-image']))).toEqual({ [pulled]: kept, [local]: kept });
+  for (const words of [APPLY, applyKinds('docker-image')]) expect((await box.ok(words)).removed).toEqual([]);
+  expect(registry.requests).toBe(0);
+  await box.sh(/To reclaim .*?: (.*)/.exec(stdout)[1]);
+  expect(await images()).toEqual([local]);
+});
+
 test('an image stays while its registry refuses or fails to answer', async () => {
   const { box, registry, pull, images } = await withEngine();
   const id = await pull('pulled');
-  expect(verdicts(await audit(box, '--kind', 'docker-image'))[id]).toMatch(/^safe_now/);
+  expect(verdicts(await audit(box, '--kind', 'docker-image', ASK))[id]).toMatch(/^safe_now/);
   for (const failure of [[401], [500], [200, '<html>Sign in</html>', { 'content-type': 'text/html' }]]) {
     registry.failure = failure;
-    expect((await box.ok(APPLY)).skipped).toMatchObject([
+    expect((await box.ok([...APPLY, ASK])).skipped).toMatchObject([
       { reason: expect.stringMatching(/did not confirm/) },
     ]);
   }

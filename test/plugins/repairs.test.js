@@ -1,7 +1,17 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { REPOSITORY, sandbox, task } from '../support/sandbox.js';
-import { currentOf, declareUser, folderOf, install, installWords, release, storePath } from './support.js';
+import {
+  currentOf,
+  declareUser,
+  folderOf,
+  generationsOf,
+  install,
+  installWords,
+  release,
+  storePath,
+  tamper,
+} from './support.js';
 
 const SCRIPT = '#!/bin/sh\necho guarded\n';
 
@@ -17,13 +27,17 @@ const faultsOf = async (box) =>
 test.each([
   ['lacks a hook', { other: SCRIPT }, 'does not exist'],
   ['has a hook that cannot run', { stop: 'echo' }, 'is not executable'],
-])('a version that %s is told of by install and doctor, and holds a launch', async (_, files, problem) => {
+])('a version that %s is refused; if forced, it is told of and holds a launch', async (_, files, problem) => {
   const box = sandbox({ catalogName: 'my cat' });
   const first = await install(box, { stop: SCRIPT });
   declareGuarded(box, 'stop', '$MINE', 'env { MINE "$TENURE_PLUGIN_GUARDS" }');
   await box.upOnce();
   const cause = expect.stringContaining(`${storePath(box, 'guards/current/stop')} ${problem}`);
-  const second = await install(box, files);
+  const words = installWords(folderOf(box, files));
+  const refused = { exit: 1, code: 'in-use', message: expect.stringContaining(`dev3.pine: stop ${problem}`) };
+  expect(await box.json(words)).toMatchObject(refused);
+  expect([currentOf(box), generationsOf(box)]).toEqual([first.generation, [first.generation]]);
+  const second = await box.ok([...words, '--force']);
   expect(second.warnings).toEqual([cause]);
   const faults = await faultsOf(box);
   expect(faults).toMatchObject([{ code: 'missing-hook', agent: 'dev3.pine', message: cause }]);
@@ -39,7 +53,32 @@ test.each([
   expect(currentOf(box)).toBe(first.generation);
   await box.upOnce();
   expect(await faultsOf(box)).toEqual([]);
-  expect((await box.ok(['plugin', 'use', 'guards', second.generation])).warnings).toEqual([cause]);
+  const use = ['plugin', 'use', 'guards', second.generation];
+  expect(await box.json(use)).toMatchObject(refused);
+  await box.ok(['down', '--catalog', box.catalog]);
+  expect((await box.ok(use)).warnings).toEqual([cause]);
+});
+
+test("a version whose packages are missing does not replace a running agent's hook", async () => {
+  const box = sandbox();
+  await install(box, { stop: SCRIPT });
+  declareGuarded(box, 'stop');
+  await box.upOnce();
+  const files = { stop: SCRIPT, 'package.json': { dependencies: { dep: '1.0.0' } } };
+  expect(await box.json(installWords(folderOf(box, files)))).toMatchObject({ code: 'in-use' });
+  const whole = { ...files, 'node_modules/dep/package.json': { version: '1.0.0' } };
+  expect(await install(box, whole)).toMatchObject({ status: 'installed', warnings: [] });
+});
+
+test('a repair keeps the files that it replaces', async () => {
+  const box = sandbox();
+  const { path } = await install(box, release(1));
+  tamper(`${path}/hook`, 'my fix');
+  box.write(`${path}/state/notes`, 'mine');
+  const folder = (await install(box, release(1))).warnings[0].split('kept in ')[1];
+  expect([box.read(`${folder}/hook`), box.read(`${folder}/state/notes`)]).toEqual(['my fix', 'mine']);
+  fs.rmSync(`${path}/hook`);
+  expect(await install(box, release(1))).toMatchObject({ status: 'repaired', warnings: [] });
 });
 
 test('a live agent is judged by what was rendered for it, not by its newer spec', async () => {
@@ -48,9 +87,9 @@ test('a live agent is judged by what was rendered for it, not by its newer spec'
   declareGuarded(box, 'stop');
   await box.upOnce();
   declareGuarded(box, 'stop.sh');
-  expect((await install(box, { 'stop.sh': SCRIPT })).warnings).toEqual([
-    expect.stringContaining('/stop does'),
-  ]);
+  expect((await box.ok([...installWords(folderOf(box, { 'stop.sh': SCRIPT })), '--force'])).warnings).toEqual(
+    [expect.stringContaining('/stop does')],
+  );
   expect(await faultsOf(box)).toMatchObject([{ code: 'missing-hook' }]);
   await box.ok(['restart', 'pine']);
   expect(await faultsOf(box)).toEqual([]);

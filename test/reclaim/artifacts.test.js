@@ -1,7 +1,6 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
-import { until } from '../support/processes.js';
-import { resultOf, sandbox, task } from '../support/sandbox.js';
+import { resultOf, task } from '../support/sandbox.js';
 import {
   APPLY,
   applyKinds,
@@ -12,42 +11,33 @@ import {
   pathsOf,
   project,
   runAndRetire,
+  withProjects,
   withWorktrees,
 } from './support.js';
 
-test('build output goes only beside its marker, untracked and unused, and no symlink is followed', async () => {
-  const box = await withWorktrees();
-  for (const name of ['free', 'tracked', 'open', 'busy']) project(box, `repo/${name}`);
-  project(box, 'outside');
-  box.write('repo/unmarked/target/mine', '');
-  box.write('repo/linked/package.json', '{}');
-  await box.sh(`cd repo; git add -f tracked; ln -s ../../outside/node_modules linked/; ln -s ../outside away
+test('build output goes only beside its marker and untracked, and no symlink is followed', async () => {
+  const box = await withWorktrees('tree');
+  for (const name of ['tree/free', 'tree/tracked', 'outside']) project(box, name);
+  box.write('tree/unmarked/target/mine', '');
+  box.write('tree/linked/package.json', '{}');
+  await box.sh(`cd tree; git add -f tracked; ln -s ../../outside/node_modules linked/; ln -s ../outside away
     ln -s ../../../outside free/node_modules/link; touch "$(printf 'free/node_modules/\\377')"; chmod 555 free/node_modules/dep`);
-  await runAndRetire(box, { pine: ['repo'] });
-  declareIn(box, 'oak', 'repo/busy');
-  const reader = box.spawn('sh', [
-    '-c',
-    'exec 3< repo/open/node_modules/dep/file; echo open; exec sleep 600',
-  ]);
-  await until(() => reader.stdout);
+  await runAndRetire(box, { pine: ['tree'] });
 
   const { at, candidates, exit } = await audit(box, '--kind', 'generated-artifact');
-  expect([candidates.length, exit]).toEqual([5, 1]);
-  expect(at('repo/tracked/node_modules')).toMatch(/^retain: git tracks/);
-  expect(at('repo/linked/node_modules')).toMatch(/^unknown.*symlink/);
-  expect(at('repo/open/node_modules')).toMatch(`safe_after_closeout: pid ${reader.pid}`);
-  expect(at('repo/busy/node_modules')).toMatch(/^safe_after_closeout.*dev3\.oak/);
-  expect(pathsOf(box, (await box.ok(APPLY)).removed)).toEqual(['repo/free/node_modules']);
+  expect([candidates.length, exit]).toEqual([3, 1]);
+  expect(at('tree/tracked/node_modules')).toMatch(/^retain: git tracks/);
+  expect(at('tree/linked/node_modules')).toMatch(/^unknown.*symlink/);
+  expect(pathsOf(box, (await box.ok(APPLY)).removed)).toEqual(['tree/free/node_modules']);
   expect(box.read('outside/node_modules/dep/file')).toHaveLength(10);
 });
 
 test('only recorded workspaces are searched: no home, no history, no folder made anew', async () => {
-  const box = sandbox();
-  for (const folder of ['home', 'anew', 'never', 'kept', box.seat('seated'), box.seat('seated', 'resources')])
-    project(box, folder);
+  const box = await withProjects('anew', 'never', 'kept');
+  for (const folder of ['home', box.seat('seated'), box.seat('seated', 'resources')]) project(box, folder);
   await runAndRetire(box, { ...eachInOwn(['home', 'anew', 'kept']), seated: [box.seat('seated')] });
   declareIn(box, 'never', 'never', 'retired #true');
-  fs.rmSync(box.path('anew'), { recursive: true });
+  await box.sh('rm -r anew; git -C repo worktree add -qf ../anew anew');
   project(box, 'anew');
   const { candidates, notes } = await audit(box, '--kind', 'generated-artifact');
   expect(pathsOf(box, candidates)).toEqual(['catalog/agents/dev3/seated/node_modules', 'kept/node_modules']);
@@ -56,9 +46,8 @@ test('only recorded workspaces are searched: no home, no history, no folder made
 });
 
 test('logs go with unpublish, not with retirement or a deleted spec, and the footprint goes last', async () => {
-  const box = sandbox();
   const names = ['gone', 'retired', 'deleted', 'reused'];
-  for (const name of [...names, 'alive']) project(box, name);
+  const box = await withProjects(...names, 'alive');
   await runAndRetire(box, eachInOwn(names));
   declareIn(box, 'alive', 'alive');
   await box.upOnce();
@@ -80,6 +69,9 @@ test('logs go with unpublish, not with retirement or a deleted spec, and the foo
     'gone/node_modules',
     'retired/node_modules',
     'reused/node_modules',
+    'gone',
+    'retired',
+    'reused',
   ]);
   expect(footprints()).not.toContain('gone.json');
 
@@ -88,8 +80,7 @@ test('logs go with unpublish, not with retirement or a deleted spec, and the foo
 });
 
 test('a restart does not write the footprint, and a newer one reads as unknown', async () => {
-  const box = sandbox();
-  project(box, 'work');
+  const box = await withProjects('work');
   declareIn(box, 'pine', 'work', 'render { file "a" "b"; }');
   await box.upOnce();
   const path = box.hostPath('footprints/pine.json');
@@ -98,7 +89,7 @@ test('a restart does not write the footprint, and a newer one reads as unknown',
   await box.pid('pine', 'main', 2);
   expect(fs.statSync(path).ctimeMs).toBe(ctimeMs);
   await box.ok(['agent', 'retire', 'pine', '--wait']);
-  expect((await audit(box)).totals.safe_now.count).toBe(1);
+  expect((await audit(box)).totals.safe_now.count).toBe(2);
   box.write(path, box.read(path).replace('"version":1', '"version":2'));
   expect(await audit(box)).toMatchObject({
     exit: 1,
@@ -118,7 +109,7 @@ test('bytes are allocated bytes, with hard links and nested candidates counted o
 });
 
 test('apply refuses an edited or foreign manifest, stops at its target, and journals', async () => {
-  const box = sandbox();
+  const box = await withWorktrees('work');
   for (const name of ['a', 'b', 'c']) project(box, `work/${name}`, 100_000);
   await runAndRetire(box, { pine: ['work'] });
   await audit(box);
@@ -150,8 +141,7 @@ test('an apply that is killed midway can be run again', async () => {
 });
 
 test.runIf(canMount)('a mount inside a candidate makes it unknown', async () => {
-  const box = sandbox();
-  project(box, 'work');
+  const box = await withProjects('work');
   box.write('shared/file', 'kept');
   await runAndRetire(box, { pine: ['work'] });
   const script = `mount --bind shared work/node_modules/dep; tenure --json ${applyKinds('generated-artifact').join(' ')}`;

@@ -9,13 +9,13 @@ import {
   pathsOf,
   project,
   runAndRetire,
+  withProjects,
   withWorktrees,
 } from './support.js';
 
 test('packages stay while an agent reaches them by a symlink, from below, or through its plugin', async () => {
-  const box = sandbox();
   const names = ['linked', 'hoisted', 'plugged', 'beside', 'above'];
-  for (const name of names) project(box, name);
+  const box = await withProjects(...names);
   await runAndRetire(box, eachInOwn(names));
   box.write('hoisted/packages/app/package.json', '{}');
   box.write('plugged/guards/hook.js', '');
@@ -32,7 +32,15 @@ test('packages stay while an agent reaches them by a symlink, from below, or thr
   expect(at('linked/node_modules')).toMatch(/^safe_after_closeout.*dev3\.by-link/);
   expect(at('hoisted/node_modules')).toMatch(/^safe_after_closeout.*dev3\.by-parent/);
   expect(at('plugged/node_modules')).toMatch(/^safe_after_closeout.*dev3\.by-plugin/);
-  expect(pathsOf(box, (await box.ok(APPLY)).removed)).toEqual(['above/node_modules', 'beside/node_modules']);
+  expect(at('beside/node_modules')).toMatch(/^safe_after_closeout.*dev3\.writer/);
+  expect(at('above/node_modules')).toMatch(/^safe_after_closeout.*dev3\.apart/);
+  declareIn(box, 'apart', 'plain');
+  expect(
+    pathsOf(
+      box,
+      (await audit(box, '--kind', 'generated-artifact')).candidates.filter((one) => one.class === 'safe_now'),
+    ),
+  ).toEqual(['above/node_modules']);
 });
 
 test('the seat of an agent that works elsewhere is held, though a retired agent worked around it', async () => {
@@ -41,9 +49,10 @@ test('the seat of an agent that works elsewhere is held, though a retired agent 
   project(box, box.seat('live', 'tools'));
   await runAndRetire(box, { old: ['project'] });
   declareIn(box, 'live', 'elsewhere');
-  const { at } = await audit(box, '--kind', 'generated-artifact');
+  project(box, 'other');
+  const { at } = await audit(box, '--kind', 'generated-artifact', '--root', '.');
   expect(at(box.seat('live', 'tools/node_modules'))).toMatch(/^safe_after_closeout.*dev3\.live/);
-  expect(pathsOf(box, (await box.ok(APPLY)).removed)).toEqual(['project/node_modules']);
+  expect(pathsOf(box, (await box.ok(APPLY)).removed)).toEqual(['other/node_modules']);
 });
 
 test('a worktree waits for the grace of an agent that worked in a folder of it', async () => {
@@ -77,8 +86,7 @@ test('a worktree is described by its own branch, and its render output is known 
 });
 
 test('the text says why nothing can go, and why the exit code is 1', async () => {
-  const box = sandbox();
-  project(box, 'work');
+  const box = await withProjects('work');
   await runAndRetire(box, eachInOwn(['work']));
   expect((await box.run(['gc'])).stdout).toMatch(/Nothing can be reclaimed now.*--grace/);
   await box.sh('mv work/node_modules store; ln -s ../store work/node_modules');

@@ -13,6 +13,7 @@ import {
   pathsOf,
   project,
   runAndRetire,
+  withProjects,
   withWorktrees,
 } from './support.js';
 
@@ -59,15 +60,14 @@ test('build output stays if it holds a repository of any kind, or another system
   await box.sh(`git init -q --bare bare/node_modules/dep/store; git init -q --bare tree/node_modules/store
     mkdir hg/node_modules/.hg jj/node_modules/dep/.jj svn/node_modules/dep/.svn tracked/.hg plain/node_modules/objects`);
   await runAndRetire(box, eachInOwn([...names, 'tree']));
-  const { candidates } = await audit(box, '--kind', 'generated-artifact', 'worktree');
+  const { candidates } = await audit(box, '--kind', 'generated-artifact', 'worktree', '--root', '.');
   expect(candidates.filter((one) => one.class === 'retain')).toHaveLength(7);
   expect(pathsOf(box, (await box.ok(APPLY)).removed)).toEqual(['plain/node_modules']);
 });
 
 test('packages stay while an agent links to them from anywhere, by any name', async () => {
-  const box = sandbox();
   const names = ['deep', 'renamed', 'scoped', 'library', 'chained', 'free'];
-  for (const name of names) project(box, name);
+  const box = await withProjects(...names);
   await runAndRetire(box, eachInOwn(names));
   await box.sh(`mkdir -p live/a/b/c live/node_modules/@org; ln -s chained/node_modules hop; cd live
     ln -s ../../../../deep/node_modules a/b/c/; ln -s ../../renamed/node_modules/dep/file a/tool; ln -s ../hop hop
@@ -87,10 +87,10 @@ test("a main checkout's packages stay while an agent is in one of its linked wor
   for (const name of ['repo', 'live', 'sibling']) project(box, name);
   await runAndRetire(box, eachInOwn(['repo', 'sibling']));
   declareIn(box, 'live', 'live');
-  expect((await audit(box)).at('repo/node_modules')).toMatch(/^retain.*dev3\.live/);
+  expect((await audit(box, '--root', 'repo')).at('repo/node_modules')).toMatch(/^retain.*dev3\.live/);
   expect(pathsOf(box, (await box.ok(APPLY)).removed)).toEqual(['sibling/node_modules', 'sibling']);
   declareIn(box, 'live', 'elsewhere');
-  expect((await audit(box)).at('repo/node_modules')).toMatch(/^safe_now/);
+  expect((await audit(box, '--root', 'repo')).at('repo/node_modules')).toMatch(/^safe_now/);
 });
 
 const transcript = (box, name, cwd) =>

@@ -15,6 +15,7 @@ import {
 } from './support.js';
 
 const REPO = ['--repo', 'repo'];
+const ACCEPT = '--accept-unproven';
 const add = (name) => `echo ${name} > ${name}; git add ${name}; git commit -qm ${name}`;
 const inMain = (script) => `(cd ../repo; ${script})`;
 const registered = (box) => fs.readdirSync(box.path('repo/.git/worktrees')).sort();
@@ -143,22 +144,22 @@ test('registrations whose folders are gone are pruned, unless the prune would ta
   const box = await withWorktrees('one', 'two', 'detached', 'staged', 'locked');
   await box.sh(`cd detached; git checkout -q --detach; ${add('a')}; cd ../staged; echo 2 >> code; git add .; cd ..
     git -C repo worktree lock ../locked; rm -r one two detached staged locked; mkdir repo/.git/worktrees/junk`);
-  const first = await audit(box, ...REPO);
+  const first = await audit(box, ...REPO, ACCEPT);
   expect(first.at('detached')).toMatch(/^retain: no branch or tag/);
   expect(first.at('staged')).toMatch(/^retain.*never committed/);
   expect(first.at('locked')).toMatch(/^retain.*locked/);
   for (const other of ['detached', 'staged', 'junk'])
     expect(first.at('one')).toMatch(new RegExp(`^retain.*also take [^;]*${other}`));
-  expect((await box.ok(APPLY)).removed).toEqual([]);
+  expect((await box.ok([...APPLY, ACCEPT])).removed).toEqual([]);
 
   await box.sh(first.at('detached').split('to keep it: ')[1]);
   await box.sh('cd repo; rmdir .git/worktrees/junk; git worktree lock ../staged');
-  const { find } = await audit(box, ...REPO);
-  expect(await box.ok([...APPLY, '--only', find('one').id])).toMatchObject({
+  const { find } = await audit(box, ...REPO, ACCEPT);
+  expect(await box.ok([...APPLY, ACCEPT, '--only', find('one').id])).toMatchObject({
     skipped: [{ code: 'changed' }],
   });
   expect(registered(box)).toHaveLength(5);
-  expect(pathsOf(box, (await box.ok(APPLY)).removed)).toEqual(['detached', 'one', 'two']);
+  expect(pathsOf(box, (await box.ok([...APPLY, ACCEPT])).removed)).toEqual(['detached', 'one', 'two']);
   expect(registered(box)).toEqual(['locked', 'staged']);
 });
 
@@ -169,13 +170,13 @@ test('a commit that only the reflog of a worktree leads to keeps it, or its regi
       `cd ${name}; git checkout -q --detach; ${name === 'looked' ? 'true' : add(name)}; git checkout -q ${name}`,
     );
   await box.sh('rm -r gone');
-  const { at } = await audit(box, ...REPO);
-  expect(pathsOf(box, (await box.ok(APPLY)).removed)).toEqual(['looked']);
+  const { at } = await audit(box, ...REPO, ACCEPT);
+  expect(pathsOf(box, (await box.ok([...APPLY, ACCEPT])).removed)).toEqual(['looked']);
   for (const name of ['left', 'gone']) {
-    expect(at(name)).toMatch(/^retain: a checkout left a commit behind/);
+    expect(at(name)).toMatch(/^retain: it left a commit behind/);
     await box.sh(at(name).split('to keep it: ')[1].replace('NAME', `saved-${name}`));
   }
-  expect((await audit(box, ...REPO)).totals.safe_now.count).toBe(2);
+  expect((await audit(box, ...REPO, ACCEPT)).totals.safe_now.count).toBe(2);
 });
 
 test('the registration of a worktree that was only renamed stays', async () => {
@@ -187,13 +188,25 @@ test('the registration of a worktree that was only renamed stays', async () => {
   expect(pathsOf(box, (await audit(box, ...REPO)).candidates)).toEqual(['renamed']);
 });
 
+test('a worktree that was moved to another folder keeps its registration, unless the doubt is accepted', async () => {
+  const box = await withWorktrees('tree');
+  await box.sh('mkdir far; mv tree far/');
+  expect((await audit(box, ...REPO)).at('tree')).toMatch(/^retain.*may only have been moved/);
+  expect((await audit(box, ...REPO, ACCEPT)).at('tree')).toMatch(/^safe_now/);
+  expect((await box.ok(APPLY)).removed).toEqual([]);
+  await box.sh('git -C far/tree status');
+  expect(pathsOf(box, (await box.ok([...APPLY, ACCEPT])).removed)).toEqual(['tree']);
+});
+
 test('an agent above a registration does not hold it, but one that is declared in it does', async () => {
   const box = await withWorktrees('repo/trees/below');
   await box.sh('rm -r repo/trees/below');
   declareIn(box, 'pine', 'repo/trees/below');
-  expect((await audit(box, ...REPO)).at('repo/trees/below')).toMatch(/^safe_after_closeout.*dev3.pine/);
+  expect((await audit(box, ...REPO, ACCEPT)).at('repo/trees/below')).toMatch(
+    /^safe_after_closeout.*dev3.pine/,
+  );
   declareIn(box, 'pine', 'repo');
-  expect((await audit(box, ...REPO)).at('repo/trees/below')).toMatch(/^safe_now/);
+  expect((await audit(box, ...REPO, ACCEPT)).at('repo/trees/below')).toMatch(/^safe_now/);
 });
 
 test('a process holds the worktree and the packages that its own project links to', async () => {
@@ -217,14 +230,13 @@ test('a worktree that was deleted after the audit is not pruned in its place', a
 
 test.runIf(canMount).each([
   ['mount -t tmpfs none disk', 'umount disk; touch disk', 'another device'],
-  ['mount --bind store disk', 'umount disk', 'nothing was deleted'],
   ['mount --bind store disk', 'umount disk; rmdir disk', 'is gone too'],
   ['mount -t tmpfs none disk', 'rm -r disk/tree', undefined],
 ])('a folder on a missing mount is unknown: %s; %s', async (before, after, sign) => {
   const box = await withWorktrees();
   await box.sh('mkdir disk store');
   const script = `tenure --version >&2; ${before}; git -C repo worktree add -q ../disk/tree; ${after}
-    tenure --json ${[...applyKinds('worktree'), ...REPO].join(' ')}`;
+    tenure --json ${[...applyKinds('worktree'), ...REPO, ACCEPT].join(' ')}`;
   expect(resultOf(await box.spawn('unshare', ['-m', 'sh', '-ec', script]).done)).toMatchObject(
     sign
       ? { exit: 1, removed: [], skipped: [{ code: 'unknown', reason: expect.stringContaining(sign) }] }

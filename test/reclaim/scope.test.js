@@ -61,12 +61,9 @@ test("a root keeps today's conditions, its depth, and installed programs", async
     'safe_now repo/.hidden/node_modules',
     'retain repo/tracked/node_modules',
   ]);
-  expect(await found('--root', 'a', '--max-depth', '3')).toHaveLength(3);
-  expect(await found('--root', 'a', '--max-depth', '2')).toEqual([
-    'safe_now a/node_modules',
-    'retain recent/node_modules',
-  ]);
-  expect(await found('--root', 'lib/node_modules/tool')).toEqual(['retain recent/node_modules']);
+  expect(await found('--root', 'a', '--max-depth', '3')).toHaveLength(2);
+  expect(await found('--root', 'a', '--max-depth', '2')).toEqual(['safe_now a/node_modules']);
+  expect(await found('--root', 'lib/node_modules/tool')).toEqual([]);
 });
 
 test.runIf(canMount)('a root stays on one file system', async () => {

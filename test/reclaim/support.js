@@ -56,6 +56,13 @@ export function project(box, folder, bytes = 10) {
   box.write(`${folder}/node_modules/dep/file`, 'x'.repeat(bytes));
 }
 
+/** The same, with installed packages in each worktree. */
+export async function withProjects(...names) {
+  const box = await withWorktrees(...names);
+  for (const name of names) project(box, name);
+  return box;
+}
+
 /** Runs each case's script in the folder of its name. Gives a check that each is then classed as it says. */
 export async function arrange(box, cases) {
   for (const [name, [script]] of Object.entries(cases)) await box.sh(script, { cwd: box.path(name) });

@@ -1,3 +1,4 @@
+import { refuseLostHooks } from '../../launch/hook-guard.js';
 import { withHookWarnings } from '../../launch/hook-warnings.js';
 import { installPlugin } from '../../plugins/install.js';
 import { defineCommand } from '../command.js';
@@ -10,6 +11,7 @@ export default defineCommand({
   flags: {
     name: { value: 'NAME', describe: 'The name that specs use for it', required: true },
     version: { value: 'LABEL', describe: 'A label for this generation' },
+    force: { describe: 'Even if that takes a hook from a running agent' },
     ...LOCK_FLAG,
   },
 
@@ -19,6 +21,7 @@ export default defineCommand({
       folder: args.subject,
       name: args.text('name'),
       version: args.text('version'),
+      beforeSwitch: args.has('force') ? undefined : refuseLostHooks,
       lockTimeoutMs: args.durationMs('lock-timeout'),
     }).then((result) => withHookWarnings(args.site, result)),
 

@@ -1,3 +1,4 @@
+import { refuseLostHooks } from '../../launch/hook-guard.js';
 import { withHookWarnings } from '../../launch/hook-warnings.js';
 import { usePlugin } from '../../plugins/use.js';
 import { defineCommand } from '../command.js';
@@ -7,13 +8,14 @@ import { say, warn } from '../output.js';
 export default defineCommand({
   summary: 'Roll a plugin back or forward to a generation, by its id or label',
   operands: ['<name>', '<generation>'],
-  flags: LOCK_FLAG,
+  flags: { force: { describe: 'Even if that takes a hook from a running agent' }, ...LOCK_FLAG },
 
   run: (args) =>
     usePlugin({
       ...args.site,
       name: args.subject,
       generation: args.operands[1] ?? '',
+      beforeSwitch: args.has('force') ? undefined : refuseLostHooks,
       lockTimeoutMs: args.durationMs('lock-timeout'),
     }).then((result) => withHookWarnings(args.site, result)),
 
