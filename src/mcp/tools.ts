@@ -1,5 +1,6 @@
 import type { CallToolResult, McpServer } from '@modelcontextprotocol/server';
 import * as z from 'zod';
+import { toPrintableJson } from '../base/text.js';
 import type { Site } from '../catalog/paths.js';
 import { SETTABLE_PRESENCES } from '../catalog/presence.js';
 import { appendDecision, readContext, writeContext } from '../messages/context.js';
@@ -77,15 +78,20 @@ export function addTools(server: McpServer, caller: Site & { as: string }): void
   add(
     'message_ls',
     'reads',
-    `List your unread messages, or the archived ones: at most ${MOST_LISTED}, oldest first. count is the whole number.`,
+    `List your unread messages, or the archived ones: ${MOST_LISTED} at a time, oldest first. count is the whole number.`,
     {
       archive: z.boolean().optional(),
       from: z.string().optional(),
-      sinceMs: z.number().optional().describe('Only those with a greater ts'),
+      sinceMs: z.number().optional().describe('Only those that were sent, or came, after this ts'),
+      after: filename.optional().describe('Go on after this message'),
     },
-    async (input) => {
+    async ({ after = '', ...input }) => {
       const result = await listMessages({ ...input, ...caller });
-      return result.status === 'ok' ? { ...result, messages: result.messages.slice(0, MOST_LISTED) } : result;
+      if (result.status === 'error') return result;
+      const rest = result.messages.filter((message) => message.filename > after);
+      const messages = rest.slice(0, MOST_LISTED);
+      const more = `${rest.length - MOST_LISTED} more follow. Call again with after: ${messages.at(-1)?.filename}`;
+      return { ...result, messages, ...(rest.length > MOST_LISTED && { more }) };
     },
   );
   add('message_read', 'reads', 'Read one of your messages.', { filename }, (input) =>
@@ -104,11 +110,8 @@ export function addTools(server: McpServer, caller: Site & { as: string }): void
   add(
     'context_read',
     'reads',
-    'Read what you, or another agent, wrote down: the present state, the decisions, or both.',
-    {
-      id: z.string().optional().describe('Another agent'),
-      part: z.enum(['now', 'decisions', 'full']).optional(),
-    },
+    'Read what you wrote down: the present state, the decisions, or both.',
+    { part: z.enum(['now', 'decisions', 'full']).optional() },
     (input) => readContext({ ...input, ...caller }),
   );
   add(
@@ -128,7 +131,7 @@ export function addTools(server: McpServer, caller: Site & { as: string }): void
 }
 
 function toToolResult(answer: Answer): CallToolResult {
-  return { content: [{ type: 'text', text: JSON.stringify(answer) }], isError: answer.status === 'error' };
+  return { content: [{ type: 'text', text: toPrintableJson(answer) }], isError: answer.status === 'error' };
 }
 
 /** A model that saw an error would send the message again. */

@@ -17,7 +17,7 @@ import { status } from '../status/presence.js';
 
 /* What the six scripts in `$ST_HOOKS` do. */
 
-const STALE_AFTER_S = 86_400;
+const OLD_AFTER_MS = 24 * 3_600_000;
 const MOST_ROWS = 50;
 const HARMLESS_FAILURES = ['max_output_tokens', 'invalid_request', 'model_not_found'];
 const LASTING_FAILURES = ['authentication_failed', 'oauth_org_not_allowed', 'billing_error'];
@@ -80,10 +80,13 @@ function orExcuse(what: string, text: Promise<string>): Promise<string> {
 
 async function contextBlock(caller: Caller): Promise<string> {
   const setting = process.env.ST_REHYDRATE_STALE_S ?? '';
-  const freshWithinMs = 1000 * (/^\d+$/.test(setting) ? Number(setting) : STALE_AFTER_S);
-  const text = orThrow(await readContext({ ...caller, freshWithinMs })).text.trimEnd();
+  const freshWithinMs = /^\d+$/.test(setting) ? 1000 * Number(setting) : undefined;
+  const read = orThrow(await readContext({ ...caller, freshWithinMs }));
+  const text = read.text.trimEnd();
+  const isOld = read.writtenAt !== null && Date.now() - Date.parse(read.writtenAt) > OLD_AFTER_MS;
+  const caution = isOld ? `You wrote that at ${read.writtenAt}, so check that it still holds.\n` : '';
   const agent = caller.as.replace(/["&<]/g, (sign) => `&#${sign.charCodeAt(0)};`);
-  return text && `<context source="st2/context/now.md" agent="${agent}">\n${text}\n</context>\n\n`;
+  return text && `<context source="st2/context/now.md" agent="${agent}">\n${text}\n</context>\n${caution}\n`;
 }
 
 async function unreadMail(caller: Caller): Promise<MessageHeader[]> {
