@@ -1,8 +1,8 @@
 import fs from 'node:fs';
-import { basename, dirname, join, relative } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { bestEffort, ifPresent, tolerate } from '../base/errors.js';
 import { makeFolder, randomName, syncFolder, writeFile } from '../base/files.js';
-import { sha256 } from '../base/hash.js';
+import { confirmDeparture, seatKey } from './departures.js';
 import { canonicalSpecPath, privateFolder } from './paths.js';
 import { digestOnDisk } from './spec-file.js';
 import { walkCatalog } from './walk.js';
@@ -17,11 +17,6 @@ const TAKEN_NAME = /^taken\.([0-9a-f]{64})\.([0-9a-f]{64})$/;
 export type Settlement =
   | { kind: 'deleted' }
   | { kind: 'kept'; /** Where the other bytes are now. */ path: string; sha256: string | null };
-
-// Host and identity together can be longer than a file name may be, hence a hash.
-function seatKey(catalog: string, specPath: string): string {
-  return sha256(relative(catalog, specPath));
-}
 
 export function takenSpecName(catalog: string, specPath: string, expectedSha256: string): string {
   return `taken.${seatKey(catalog, specPath)}.${expectedSha256}`;
@@ -47,6 +42,7 @@ export function settleTakenSpec(catalog: string, taken: string): Settlement | un
     const stat = fs.lstatSync(taken);
     const actual = stat.isFile() ? digestOnDisk(taken) : null;
     if (actual === expected) {
+      confirmDeparture(catalog, key, basename(dirname(taken)));
       ifPresent(() => fs.unlinkSync(taken));
       return { kind: 'deleted' };
     }

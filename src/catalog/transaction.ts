@@ -1,7 +1,15 @@
 import fs from 'node:fs';
-import { dirname, join } from 'node:path';
-import { bestEffort, errnoOf, ifPresent, tolerate } from '../base/errors.js';
-import { listFolder, PRIVATE_FOLDER, randomName, syncFolder, writeDurably } from '../base/files.js';
+import { basename, dirname, join } from 'node:path';
+import { bestEffort, errnoOf, errorOf, ifPresent, tolerate } from '../base/errors.js';
+import {
+  listFolder,
+  makeFolderDurably,
+  PRIVATE_FOLDER,
+  randomName,
+  syncFolder,
+  writeDurably,
+} from '../base/files.js';
+import { departuresFolder, encodeDeparture, ownFilesIn, seatKey } from './departures.js';
 import { privateFolder } from './paths.js';
 import { digestOnDisk, type SpecBytes } from './spec-file.js';
 import { isTakenSpec, keptNote, type Settlement, settleTakenSpec, takenSpecName } from './taken-spec.js';
@@ -79,6 +87,7 @@ export class Transaction {
 
   /** Removes a spec if it still holds the expected bytes; other bytes are put back or set aside. */
   removeSpec(path: string, expectedSha256: string): Settlement {
+    this.draftDeparture(path);
     const taken = join(this.folder, takenSpecName(this.catalog, path, expectedSha256));
     this.fenced(() => fs.renameSync(path, taken), this.folder);
     syncFolder(dirname(path));
@@ -87,6 +96,16 @@ export class Transaction {
     const wasKept = ifPresent(() => fs.lstatSync(keptNote(taken)));
     fs.rmSync(keptNote(taken), { force: true });
     return settlement ?? (wasKept ? { kind: 'kept', path, sha256: digestOnDisk(path) } : { kind: 'deleted' });
+  }
+
+  /** It counts once the spec is found to be the expected one, whoever settles that. */
+  private draftDeparture(specPath: string): void {
+    const folder = departuresFolder(this.catalog, seatKey(this.catalog, specPath));
+    makeFolderDurably(folder);
+    const draft = join(folder, `${Date.now()}-${basename(this.folder)}.draft`);
+    const seat = dirname(specPath);
+    // An inbox that cannot be read, or no room for the list, must not keep an agent published.
+    if (errorOf(() => this.write(draft, encodeDeparture(seat, ownFilesIn(seat))))) this.write(draft, '');
   }
 
   private stage(bytes: Uint8Array | string, mode: number | undefined): string {
@@ -131,10 +150,21 @@ function sweep(catalog: string, folder: string): void {
   }
 }
 
+function takenSpecs(catalog: string): string[] {
+  const parent = transactionsFolder(catalog);
+  return listFolder(parent).flatMap((writer) =>
+    (tolerate(['ENOTDIR'], () => listFolder(join(parent, writer))) ?? [])
+      .filter(isTakenSpec)
+      .map((name) => join(parent, writer, name)),
+  );
+}
+
 /** Whether an unpublish, possibly a dead one, holds a spec that it has not checked yet. */
 export function hasUnsettledSpecs(catalog: string): boolean {
-  const parent = transactionsFolder(catalog);
-  return listFolder(parent).some((name) =>
-    tolerate(['ENOTDIR'], () => listFolder(join(parent, name)))?.some(isTakenSpec),
-  );
+  return takenSpecs(catalog).length > 0;
+}
+
+/** Checks them for it, which needs no lock. */
+export function settleTakenSpecs(catalog: string): void {
+  for (const taken of takenSpecs(catalog)) settleTakenSpec(catalog, taken);
 }

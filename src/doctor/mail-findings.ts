@@ -6,7 +6,8 @@ import { readPresence, statusPath } from '../catalog/presence.js';
 import { commandFor } from '../catalog/site.js';
 import { addressOfAgent } from '../messages/addresses.js';
 import { dingTerminalOf, lacksTerminalForDing } from '../messages/ding-terminal.js';
-import { readNotices } from '../messages/notices.js';
+import { MOST_CRASHES, readNotices } from '../messages/notices.js';
+import { clearSeat } from '../messages/succession.js';
 import type { Observation, ObservedAgent } from '../observe/observation.js';
 import { isSelected } from '../observe/selection.js';
 import type { Supervisor } from '../observe/supervisor-claim.js';
@@ -31,9 +32,18 @@ export async function mailFindings(
       findings.push(warning('ding', busId, message, shellCommand('grep', '-n', 'ding', specStatus.path)));
     }
     try {
+      clearSeat(declarations, agent);
       const unread = mailbox.unread();
       if (!agent.ding || unread.length === 0) continue;
       const { told, problem } = readNotices(site, busId);
+      const withheld = unread.filter((name) => {
+        const { times = 0, tag } = told.get(name) ?? {};
+        return times >= MOST_CRASHES && !observed.launches.some(({ record }) => record.tag === tag);
+      }).length;
+      if (withheld > 0) {
+        const message = `${plural(withheld, 'message')} will not be announced until it is restarted: it crashed ${MOST_CRASHES} times after being told`;
+        findings.push(warning('unannounced-mail', busId, message, commandFor(site, 'message', 'ls', busId)));
+      }
       const waiting = unread.filter((name) => !told.has(name)).length;
       if (waiting === 0) continue;
       const isServed = supervisor !== undefined && isSelected(supervisor.selection, busId);

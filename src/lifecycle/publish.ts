@@ -4,6 +4,7 @@ import { ifPresent, TenureError } from '../base/errors.js';
 import { makeFolderDurably } from '../base/files.js';
 import { parseDigest } from '../base/hash.js';
 import { asResult, type Failure, type OnNode } from '../base/result.js';
+import { shellCommand } from '../base/text.js';
 import { SpecReader } from '../catalog/discover.js';
 import { type SpecIssue, toSpecIssue } from '../catalog/issue.js';
 import { recordEvent } from '../catalog/journal.js';
@@ -13,12 +14,13 @@ import { readSpecFile, refuseSymlinks } from '../catalog/spec-file.js';
 import type { Transaction } from '../catalog/transaction.js';
 import { withWriterLock, type WriterOptions } from '../catalog/writer-lock.js';
 import { pathIssues } from '../launch/path-issues.js';
+import { clearEmptySeat, hasLaunches } from '../messages/succession.js';
 import { forgetContainment } from '../observe/containment.js';
 import type { AgentId } from '../spec/place.js';
 import type { Agent } from '../spec/types.js';
 import { admit, refuseCollisions } from './admission.js';
-import { missingAssets, placeAssets } from './assets.js';
-import { type Bundle, readInput } from './bundle.js';
+import { isHistory, missingAssets, placeAssets } from './assets.js';
+import { type Bundle, type BundleEntry, readInput } from './bundle.js';
 import { forgetMembership } from './membership.js';
 import type { SpecSource } from './spec-input.js';
 
@@ -47,6 +49,8 @@ interface PublishFields extends OnNode {
 export interface Published extends PublishFields {
   status: 'published' | 'unchanged';
   afterSha256: string;
+  /** Where this call has put what an earlier agent of the same name left. */
+  previous?: string;
 }
 
 export interface PublishConflict extends PublishFields {
@@ -77,6 +81,7 @@ export function publish(options: PublishOptions): Promise<PublishResult> {
     const reader = new SpecReader({ ...site, host: agent.host });
     await reader.warmUp();
 
+    let previous: string | undefined;
     const { status, beforeSha256 } = await withWriterLock(site.catalog, options, async (transaction) => {
       const before = ifPresent(() => readSpecFile(path));
       const beforeSha256 = before?.sha256 ?? null;
@@ -85,8 +90,10 @@ export function publish(options: PublishOptions): Promise<PublishResult> {
       refuseSymlinks(site.catalog, path);
       if (beforeSha256 !== expectedSha256) return { status: 'generation-conflict', beforeSha256 } as const;
       refuseCollisions(await reader.read(), agent, input.label, path);
-      const missing = missingAssets(seat, assets);
-      if (!before) prepareEmptySeat(transaction, site.catalog, agent);
+      // It throws, before anything is moved, if an asset cannot go in.
+      let missing = missingAssets(seat, assets);
+      if (!before) previous = prepareEmptySeat(transaction, site.catalog, agent, assets) ?? previous;
+      if (previous) missing = missingAssets(seat, assets);
       // The spec goes in last, so that a crash leaves nothing runnable.
       placeAssets(transaction, seat, missing);
       transaction.writeSpec(path, input.bytes, before, input.mode);
@@ -117,7 +124,7 @@ export function publish(options: PublishOptions): Promise<PublishResult> {
       });
       reader.cache.saveIfFarBehind();
     }
-    return { status, ...fields, afterSha256: input.sha256 };
+    return { status, ...fields, afterSha256: input.sha256, ...(previous && { previous }) };
   });
 }
 
@@ -148,13 +155,28 @@ function expectation({ expectAbsent, expectSha256 }: PublishOptions): string | n
   return expectAbsent ? null : parseDigest(expectSha256, '--expect-sha256');
 }
 
-/** The spec before this one may have been deleted by hand, and a new agent must inherit nothing of it. */
-export function prepareEmptySeat(transaction: Transaction, catalog: string, id: AgentId): void {
+/**
+ * The spec before this one may have been deleted by hand, or in another clone, and a new agent must inherit nothing of it.
+ * Gives where the old files have gone, if there were any. An agent that has only lost its spec keeps them: one that still
+ * has a launch, or that `isRestored` by its set.
+ */
+export function prepareEmptySeat(
+  transaction: Transaction,
+  catalog: string,
+  id: AgentId,
+  entries: readonly BundleEntry[] = [],
+  isRestored = false,
+): string | undefined {
   const site = { catalog, host: id.host };
   makeFolderDurably(seatFolder(catalog, id.host, id.identity));
+  const brought = new Map(entries.flatMap(({ path, file }) => (file ? [[path, file.sha256]] : [])));
+  const assets = [...brought.keys()].filter((path) => !isHistory(path));
+  const goesOn = isRestored || hasLaunches(site, id);
+  const previous = goesOn ? undefined : clearEmptySeat(transaction, site, id, brought, assets);
   endConversationsOf(site, id.busId);
   forgetContainment(site, id.busId);
   forgetMembership(transaction, catalog, id);
+  return previous;
 }
 
 export function describeConflict(
@@ -165,5 +187,5 @@ export function describeConflict(
 ): string {
   const found = actual === null ? 'does not exist' : `has the digest ${actual}`;
   const wanted = expected === null ? 'it was expected not to exist' : `${expected} was expected`;
-  return `${path} ${found}, but ${wanted}. To see it as it is now: tenure agent show ${busId}`;
+  return `${path} ${found}, but ${wanted}. To see it as it is now: ${shellCommand('tenure', 'agent', 'show', busId)}`;
 }

@@ -4,6 +4,7 @@ import type { Declarations } from '../catalog/declarations.js';
 import { discover } from '../catalog/discover.js';
 import { logPath, logsFolder } from '../catalog/paths.js';
 import { openSite, type SiteOptions } from '../catalog/site.js';
+import { clearSeat } from '../messages/succession.js';
 import { findTask, severalTasks } from '../observe/find-task.js';
 import { lookUpAgent, taskNotFound } from '../observe/lookup.js';
 import { Follower, pollUntil } from './follow.js';
@@ -55,6 +56,8 @@ export function logs(options: LogsOptions): Promise<LogsResult> {
     const declarations = await discover(openSite(options));
     const { catalog } = declarations.site;
     const runtimeIds = [...new Set(options.tasks.map((name) => findLog(declarations, name)))];
+    for (const id of runtimeIds.flatMap((one) => declarations.byRuntimeId.get(one) ?? []))
+      clearSeat(declarations, id);
     const [runtimeId = ''] = runtimeIds;
     const path = logPath(catalog, runtimeId);
     if (runtimeIds.length > 1 || options.byLine || options.timestamps || options.sinceMs !== undefined)

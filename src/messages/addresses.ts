@@ -11,6 +11,7 @@ import { isReservedAtRoot } from '../catalog/walk.js';
 import { nameProblem } from '../spec/names.js';
 import type { AgentId } from '../spec/place.js';
 import { Mailbox } from './mailbox.js';
+import { clearSeat } from './succession.js';
 
 export interface ActorOptions extends SiteOptions {
   /** Who acts. Default: `$ST_AGENT`. It need not be declared. */
@@ -32,6 +33,8 @@ export interface Address {
   /** The folder that holds its boxes, context and links. */
   folder: string;
   mailbox: Mailbox;
+  /** Null for a guest. */
+  id: AgentId | null;
 }
 
 export function actorOf(options: ActorOptions): string {
@@ -52,6 +55,7 @@ export function addressOfAgent(declarations: Declarations, id: AgentId): Address
     standing: declared.length === 0 ? 'unpublished' : isRetired ? 'retired' : 'declared',
     folder,
     mailbox: new Mailbox(declarations.site.catalog, folder),
+    id,
   };
 }
 
@@ -91,6 +95,16 @@ export class AddressBook {
     return this.agent(name) ?? this.withoutSeat(name) ?? this.guest(name);
   }
 
+  /** One who writes under the bare identity of an unpublished agent is a guest, and gets a mailbox of its own. */
+  admitSender(name: string): void {
+    const isFormer = this.declarations.seats.some(
+      ({ identity, busId }) => identity === name && !this.declarations.byBusId.has(busId),
+    );
+    const isDeclared = (): boolean =>
+      this.declarations.all.some((id) => [id.identity, id.busId].includes(name));
+    if (isFormer && !isDeclared() && canBeGuest(name)) this.guest(name).mailbox.inbox.create();
+  }
+
   /** Whose mail a command is about. */
   findOwner(options: OwnerOptions): Address {
     return options.id === undefined ? this.findSender(actorOf(options)) : this.find(options.id);
@@ -113,7 +127,7 @@ export class AddressBook {
         `${name} cannot have a mailbox: no folder of the catalog can have that name.`,
       );
     const folder = join(this.catalog, name);
-    return { name, standing: 'guest', folder, mailbox: new Mailbox(this.catalog, folder) };
+    return { name, standing: 'guest', folder, mailbox: new Mailbox(this.catalog, folder), id: null };
   }
 
   all(): Address[] {
@@ -134,7 +148,10 @@ export class AddressBook {
       );
     // What could not be read may declare it.
     if (!first) refuseFailedReads(declarations.failedReads);
-    return id && addressOfAgent(declarations, id);
+    // A guest may take up the identity of an unpublished agent, whose files then go by its bus id alone.
+    if (!id || (!first && name !== id.busId && this.hasGuest(name))) return undefined;
+    clearSeat(declarations, id);
+    return addressOfAgent(declarations, id);
   }
 
   /** The bus id of an agent whose seat has gone too, as git takes an empty folder away. It is no guest's name. */

@@ -13,6 +13,7 @@ import {
 import { formatSize } from '../base/units.js';
 import { refuseRootInUsersCatalog } from '../catalog/owner.js';
 import { refuseSymlinks, symlinkOnTheWay } from '../catalog/spec-file.js';
+import { isAbandonedTemporary } from '../process/temporary-files.js';
 import { isFileName, newFileName } from './names.js';
 
 // Above what tenure writes, since st2 has no limit.
@@ -80,19 +81,47 @@ export class Folder {
 
   /** Gives the new file's name once it is on the disk. With `name`, a file that has it already is left as it is. */
   add(text: string, name?: string): string {
+    const added = this.addUnacknowledged(text, name);
+    added.release();
+    return added.name;
+  }
+
+  /** Like `add`, but the file keeps its staged name too until `release`, as a sign that nobody has been told of it. */
+  addUnacknowledged(text: string, name?: string): { name: string; release: () => void } {
     this.create();
     const staged = this.pathOf(temporaryName());
+    const release = (): void => bestEffort(() => fs.unlinkSync(staged));
     try {
       writeDurably(staged, text);
       for (;;) {
         const chosen = name ?? newFileName();
         if (!this.link(staged, chosen) && name === undefined) continue;
         syncFolder(this.path);
-        return chosen;
+        return { name: chosen, release };
       }
-    } finally {
-      bestEffort(() => fs.unlinkSync(staged));
+    } catch (error) {
+      release();
+      throw error;
     }
+  }
+
+  /** Takes over from a writer that was killed between adding this very text and its `release`. */
+  takeOver(text: string): { ino: bigint; release: () => void } | undefined {
+    for (const name of this.names(isAbandonedTemporary)) {
+      const stat = this.stat(name);
+      if (!stat || stat.nlink < 2n || Date.now() - Number(stat.mtimeMs) > ABANDONED_AFTER_MS) continue;
+      if (!this.read(name)?.bytes?.equals(Buffer.from(text))) continue;
+      this.checkWritable();
+      const staged = this.pathOf(temporaryName());
+      if (!ifPresent(() => (fs.renameSync(this.pathOf(name), staged), true))) continue;
+      syncFolder(this.path);
+      return { ino: stat.ino, release: () => bestEffort(() => fs.unlinkSync(staged)) };
+    }
+    return undefined;
+  }
+
+  stat(name: string): fs.BigIntStats | undefined {
+    return ifPresent(() => fs.lstatSync(this.pathOf(name), { bigint: true }));
   }
 
   /** Unlike a rename, a hard link never replaces a file. False if the name is taken. */

@@ -63,6 +63,40 @@ export class Mailbox {
     return this.inbox.names().filter((name) => !this.archive.has(name));
   }
 
+  /** Adds a message, unless a killed sender has added the same and not lived to say so. Call `release` before saying so. */
+  deliver(text: string): { name: string; release: () => void } {
+    const earlier = this.inbox.takeOver(text);
+    if (earlier) {
+      for (const box of [this.inbox, this.archive]) {
+        const name = box.names().findLast((one) => box.stat(one)?.ino === earlier.ino);
+        if (name !== undefined) return { name, release: earlier.release };
+      }
+      earlier.release();
+    }
+    return this.inbox.addUnacknowledged(text);
+  }
+
+  /**
+   * Those of `names` that were sent after a time, or came after it. If a message bears that very time, as when a reader
+   * gives the last that it saw, they need to have come after that message.
+   */
+  since(box: BoxName, names: string[], sinceMs: number): string[] {
+    // A file is born before it is delivered, and its ctime is no earlier than that. Archiving moves the ctime on.
+    const bornAtNs = (folder: Folder, name: string): bigint => folder.stat(name)?.birthtimeNs ?? 0n;
+    const cameAtNs = (name: string): bigint =>
+      box === 'inbox' ? (this.inbox.stat(name)?.ctimeNs ?? 0n) : bornAtNs(this.archive, name);
+    const [lastSeenNs] = [this.inbox, this.archive]
+      .flatMap((folder) =>
+        folder.names().flatMap((name) => (timeOf(name) === sinceMs ? bornAtNs(folder, name) : [])),
+      )
+      .sort((a, b) => Number(a - b));
+    const afterNs = lastSeenNs || BigInt(Math.floor(sinceMs)) * 1_000_000n;
+    return names.filter((name) => {
+      if (timeOf(name) > sinceMs) return true;
+      return (timeOf(name) === sinceMs ? bornAtNs(this[box], name) : cameAtNs(name)) > afterNs;
+    });
+  }
+
   /** The inbox comes first, since messages move from there to the archive. */
   find(name: string, boxes: BoxName[] = ['inbox', 'archive']): (FileRead & { box: BoxName }) | undefined {
     for (const box of boxes) {
@@ -98,9 +132,7 @@ export class Mailbox {
 
   /** A copy that differs stays, since the archive's may be one that a sync has only half written. */
   private removeIfArchived(name: string): void {
-    const [own, archived] = [this.inbox, this.archive].map((box) =>
-      ifPresent(() => fs.lstatSync(box.pathOf(name), { bigint: true })),
-    );
+    const [own, archived] = [this.inbox, this.archive].map((box) => box.stat(name));
     if (!own || !archived) return;
     const isSameFile = own.ino === archived.ino && own.dev === archived.dev;
     const bytes = isSameFile ? null : this.archive.read(name)?.bytes;

@@ -1,17 +1,17 @@
 import { randomInt } from 'node:crypto';
 import { TenureError } from '../base/errors.js';
 import { sha256 } from '../base/hash.js';
+import { TIMED_NAME } from '../catalog/departures.js';
 
 /* A message, a link or a decision is a file named by its time and six random characters. */
 
-const NAME = /^\d{13}-[0-9a-z]{6}\.md$/;
 // Without the letters that are easily misread. Readers accept those too.
 const ALPHABET = '0123456789abcdefghjkmnpqrstvwxyz';
 
 let lastMs = 0;
 
 export function isFileName(name: string): boolean {
-  return NAME.test(name);
+  return TIMED_NAME.test(name);
 }
 
 export function checkFileName(name: unknown): asserts name is string {

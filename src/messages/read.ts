@@ -3,14 +3,14 @@ import { asResult, type Failure, type OnNode } from '../base/result.js';
 import { actorOf, type Address, AddressBook, type OwnerOptions } from './addresses.js';
 import type { FileRead } from './folder.js';
 import { type BoxName, headerOf, type Message, type MessageHeader, toMessage } from './mailbox.js';
-import { checkFileName, timeOf } from './names.js';
+import { checkFileName } from './names.js';
 
 export interface ListMessagesOptions extends OwnerOptions {
   /** The handled mail, not the unread. */
   archive?: boolean | undefined;
   /** Only from the sender that wrote exactly this name. */
   from?: string | undefined;
-  /** Only after this time, in Unix milliseconds. */
+  /** Only those that were sent, or came, after this time in Unix milliseconds. */
   sinceMs?: number | undefined;
   includeBody?: boolean | undefined;
   /** The guest's mailbox of that name, even if an agent has the name. */
@@ -61,8 +61,9 @@ export type ArchiveMessageResult = MessageArchived | Failure<'tenure.message-arc
 
 export function listMessages(options: ListMessagesOptions = {}): Promise<ListMessagesResult> {
   return asResult('tenure.message-ls.v1', async () => {
-    const { from, sinceMs = -1 } = options;
-    if (!Number.isFinite(sinceMs)) throw new TenureError('usage', 'The time must be a number.');
+    const { from, sinceMs } = options;
+    if (sinceMs !== undefined && !Number.isFinite(sinceMs))
+      throw new TenureError('usage', 'The time must be a number.');
     const book = await AddressBook.open(options);
     const { name: owner, mailbox } = options.orphan
       ? book.guest(options.id ?? actorOf(options))
@@ -71,8 +72,9 @@ export function listMessages(options: ListMessagesOptions = {}): Promise<ListMes
     if (box === 'inbox') mailbox.tidy();
     const messages: MessageList['messages'] = [];
     const warnings: string[] = [];
-    for (const name of box === 'inbox' ? mailbox.unread() : mailbox.archive.names()) {
-      const read = timeOf(name) > sinceMs && mailbox[box].read(name);
+    const names = box === 'inbox' ? mailbox.unread() : mailbox.archive.names();
+    for (const name of sinceMs === undefined ? names : mailbox.since(box, names, sinceMs)) {
+      const read = mailbox[box].read(name);
       if (!read) continue;
       const message = toMessage(name, read);
       if (read.problem !== null) warnings.push(read.problem);

@@ -1,11 +1,12 @@
 import { TenureError } from '../base/errors.js';
 import { asResult, type Failure, toFailure, type OnNode } from '../base/result.js';
 import { throwIfAborted } from '../base/time.js';
+import { lastDepartureMs } from '../catalog/departures.js';
 import { type ActorOptions, actorOf, type Address, AddressBook, refuseIfGone } from './addresses.js';
 import { awaitReply, type ReplyWait } from './await-reply.js';
 import { formatDocument, joinTags } from './document.js';
 import { type Message, toMessage } from './mailbox.js';
-import { checkFileName } from './names.js';
+import { checkFileName, timeOf } from './names.js';
 import { Correspondent } from './post.js';
 import { requireMessage } from './read.js';
 
@@ -61,14 +62,13 @@ export function formatMessage(from: string, { body, subject, inReplyTo, tags }: 
 
 export function sendMessage(options: SendMessageOptions): Promise<SendMessageResult> {
   return asResult('tenure.message-send.v1', async () => {
+    const startMs = Date.now();
     const text = formatMessage(actorOf(options), options);
     const book = await AddressBook.open(options);
-    return deliver(
-      book,
-      (await Correspondent.find(book, options.to)) ?? book.find(options.to),
-      text,
-      options,
-    );
+    return deliver(book, (await Correspondent.find(book, options.to)) ?? book.find(options.to), text, {
+      ...options,
+      startMs,
+    });
   });
 }
 
@@ -77,6 +77,7 @@ export function replyToMessage(options: ReplyOptions): Promise<ReplyResult> {
   return asResult('tenure.message-reply.v1', async () => {
     const { filename, body } = options;
     checkFileName(filename);
+    const startMs = Date.now();
     const actor = actorOf(options);
     const book = await AddressBook.open(options);
     const original = toMessage(filename, requireMessage(book.findSender(actor), filename));
@@ -88,7 +89,12 @@ export function replyToMessage(options: ReplyOptions): Promise<ReplyResult> {
     const subject = options.subject ?? replySubject(original.subject);
     const text = formatMessage(actor, { body, subject, inReplyTo: filename });
     const recipient = (await Correspondent.find(book, original.from)) ?? book.findSender(original.from);
-    return deliver(book, recipient, text, options);
+    if (recipient.standing === 'declared' && hasLeftSince(book, recipient, timeOf(filename)))
+      throw new TenureError(
+        'not-found',
+        `${filename} is from an earlier ${recipient.name}, which was unpublished. Nothing was sent. To write to the new one, use message send.`,
+      );
+    return deliver(book, recipient, text, { ...options, startMs });
   });
 }
 
@@ -102,32 +108,60 @@ async function deliver(
   book: AddressBook,
   recipient: Address | Correspondent,
   text: string,
-  options: ActorOptions & WaitOption,
+  options: ActorOptions & WaitOption & { startMs: number },
 ): Promise<Body> {
   if (options.timeoutMs !== undefined && !(options.wait && options.timeoutMs >= 0))
     throw new TenureError('usage', 'A timeout needs --wait, and must be zero or more.');
   throwIfAborted(options.signal);
   refuseIfGone(recipient);
+  book.admitSender(actorOf(options));
   const sender = options.wait ? book.findSender(actorOf(options)) : undefined;
   if (sender) {
     refuseIfGone(sender, 'No reply could reach it, so nothing was sent');
     sender.mailbox.inbox.create();
   }
-  const { filename, path } =
-    recipient instanceof Correspondent ? await recipient.post(text) : put(recipient, text);
+  const { filename, path, release }: Delivery =
+    recipient instanceof Correspondent
+      ? await recipient.post(text)
+      : put(book, recipient, text, options.startMs);
   const receipt = { to: recipient.name, filename, path };
-  if (!sender) return { status: 'sent', ...receipt, reply: null };
   try {
+    if (!sender) return { status: 'sent', ...receipt, reply: null };
     const reply = await awaitReply(book, sender, recipient, filename, options);
     return { status: 'replied', ...receipt, reply };
   } catch (error) {
     const { code, message } = toFailure('', error);
     const cause = code === 'aborted' ? 'The wait was aborted.' : message;
     throw new TenureError(code, `${cause} The message was sent, as ${filename}.`, receipt);
+  } finally {
+    release?.();
   }
 }
 
-function put({ mailbox: { inbox } }: Address, text: string): Pick<Receipt, 'filename' | 'path'> {
-  const filename = inbox.add(text);
-  return { filename, path: inbox.pathOf(filename) };
+interface Delivery extends Pick<Receipt, 'filename' | 'path'> {
+  release?: () => void;
+}
+
+function put(book: AddressBook, recipient: Address, text: string, startMs: number): Delivery {
+  const { inbox } = recipient.mailbox;
+  const { name: filename, release } = recipient.mailbox.deliver(text);
+  // Its departure may have been listed without this message, which would then go to the next agent of that name.
+  if (hasLeftSince(book, recipient, startMs, true)) {
+    inbox.remove(filename);
+    release();
+    throw new TenureError('not-found', `${recipient.name} was unpublished meanwhile. Nothing was sent.`);
+  }
+  return { filename, path: inbox.pathOf(filename), release };
+}
+
+function hasLeftSince(
+  book: AddressBook,
+  who: Address | Correspondent,
+  sinceMs: number,
+  orTried = false,
+): boolean {
+  if (who instanceof Correspondent || who.id === null) return false;
+  const leftAtMs = lastDepartureMs(book.catalog, who.id, orTried) ?? -Infinity;
+  // One from the future was before the clock was set back.
+  return leftAtMs > sinceMs && leftAtMs <= Date.now();
 }

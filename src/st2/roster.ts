@@ -6,6 +6,7 @@ import { discover } from '../catalog/discover.js';
 import { type Presence, readPresence, statusPath } from '../catalog/presence.js';
 import { openSite, type SiteOptions } from '../catalog/site.js';
 import { addressOfAgent } from '../messages/addresses.js';
+import { clearSeat } from '../messages/succession.js';
 import type { Agent, DesiredState } from '../spec/types.js';
 
 export interface RosterOptions extends SiteOptions {
@@ -67,6 +68,7 @@ export function roster(options: RosterOptions): Promise<Roster | Failure> {
 
 function toRow(declarations: Declarations, agent: Agent, enrich: boolean): Row {
   const { busId, name, description, desiredState, desiredStateReason } = agent;
+  clearSeat(declarations, agent);
   const resources = agent.resources
     .toSorted((a, b) => compare(a.name, b.name))
     .map(({ name, tag, uri, relation, reason }) => {

@@ -9,6 +9,7 @@ import { listHosts } from '../catalog/paths.js';
 import { type Presence, readPresence, statusPath } from '../catalog/presence.js';
 import { openSite, type SiteOptions } from '../catalog/site.js';
 import { addressOfAgent } from '../messages/addresses.js';
+import { clearSeat } from '../messages/succession.js';
 import type { ObservedAgent } from '../observe/observation.js';
 import { observe } from '../observe/observe.js';
 import type { Agent, DesiredState, Resource } from '../spec/types.js';
@@ -127,7 +128,6 @@ function toRow(declarations: Declarations, observed: ObservedAgent, tasks: TaskR
 
   const id = { busId, host, identity: busId.slice(host.length + 1) };
   let status: Presence = 'unknown';
-  bestEffort(() => (status = readPresence(statusPath(declarations, id))));
   const problems = isUnknown ? [] : [...tasks.flatMap(problemsOf), ...limitProblems(observed, tasks)];
   if (specStatus.kind !== 'valid')
     problems.unshift({
@@ -136,6 +136,8 @@ function toRow(declarations: Declarations, observed: ObservedAgent, tasks: TaskR
     });
   let unread: number | null = null;
   try {
+    clearSeat(declarations, id);
+    bestEffort(() => (status = readPresence(statusPath(declarations, id))));
     unread = addressOfAgent(declarations, id).mailbox.unread().length;
   } catch (error) {
     problems.push({ code: 'unreadable-inbox', message: messageOf(error) });

@@ -9,6 +9,7 @@ import {
   writePresence,
 } from '../catalog/presence.js';
 import { openSite, type SiteOptions } from '../catalog/site.js';
+import { clearSeat } from '../messages/succession.js';
 import { requireAgent } from '../observe/lookup.js';
 
 export interface StatusOptions extends SiteOptions {
@@ -35,6 +36,7 @@ export function status(options: StatusOptions): Promise<StatusResult> {
       throw new TenureError('usage', 'Name an agent; $ST_AGENT is set only inside one.');
     const declarations = await discover(openSite(options));
     const id = requireAgent(declarations, name);
+    clearSeat(declarations, id);
     const path = statusPath(declarations, id);
     if (options.set !== undefined) writePresence(path, options.set);
     return { status: options.set ?? readPresence(path, options.ifUnrecognised), busId: id.busId, path };

@@ -1,6 +1,7 @@
 import { describeIssue } from '../../catalog/declarations.js';
 import { clusterOf } from '../../cluster/load.js';
 import { publish } from '../../lifecycle/publish.js';
+import { describeSuccession } from '../../messages/succession.js';
 import { defineCommand } from '../command.js';
 import { INPUT_FLAGS, LOCK_FLAG } from '../flags.js';
 import { printRefusal } from '../format.js';
@@ -30,6 +31,7 @@ export default defineCommand({
   print(result) {
     if (result.status === 'generation-conflict') return printRefusal(result);
     for (const warning of result.warnings) warn(describeIssue(warning.path, warning));
+    if (result.previous) warn(`${result.busId}: ${describeSuccession(result.previous)}`);
     say(
       `${result.status} ${result.busId}${result.node ? ` on ${result.node}` : ''}, sha256 ${result.afterSha256}`,
     );

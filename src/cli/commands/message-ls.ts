@@ -14,7 +14,7 @@ export default defineCommand({
     ...AS_FLAG,
     archive: { describe: 'List the handled ones' },
     from: { value: 'NAME', describe: 'Only from this sender, as it named itself' },
-    since: { value: 'MS', describe: 'Only after this Unix time in milliseconds' },
+    since: { value: 'MS', describe: 'Only those sent or come after this Unix time in milliseconds' },
     count: { describe: 'Print only their number' },
     'include-body': { describe: 'Give the bodies too' },
     orphan: { describe: "List a guest's mailbox, even if an agent has that name" },
