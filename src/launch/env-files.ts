@@ -1,6 +1,6 @@
 import { dirname } from 'node:path';
 import type { GateHold } from '../observe/hold.js';
-import { type Environment, expand, expandPath, namesIn } from '../spec/expand.js';
+import { type Environment, expand, expandPath, namesIn, namesUnsetVariable } from '../spec/expand.js';
 import type { Agent, DeclaredPath, Pairs, Task } from '../spec/types.js';
 import { type EnvFile, readEnvFile, variablesOf } from './env-file.js';
 import { lacksVariableIn, withDeclared } from './environment.js';
@@ -125,7 +125,20 @@ export function missingRequired(agent: Agent, task: Task, environment: Environme
   const missing = [...new Set([...agent.requiredEnv, ...task.requiredEnv])].filter(
     (name) => !environment.get(name),
   );
-  if (missing.length === 0) return undefined;
+  if (missing.length === 0) return holdForBareName(task, environment);
   const message = `require-env names what is unset or empty: ${missing.join(', ')}; set it in an env file, in env, or for the supervisor`;
+  return { code: 'unset-variable', message, lacksVariable: true };
+}
+
+/** An unset name stays as written, which suits `$schema` or a script. Nobody means that by a whole value or argument. */
+function holdForBareName({ env, program }: Task, environment: Environment): GateHold | undefined {
+  const bare = [
+    ...env.flatMap(([name, value]) => (environment.get(name) === value ? value : [])),
+    ...(program && 'argv' in program ? program.argv : []).filter((word) =>
+      namesUnsetVariable(word, environment),
+    ),
+  ].find((text) => /^\$(\{[A-Za-z_]\w*\}|[A-Za-z_]\w*)$/.test(text));
+  if (bare === undefined) return undefined;
+  const message = `${bare} is not set; set it in an env file, in env or for the supervisor, or write $${bare} for that very text`;
   return { code: 'unset-variable', message, lacksVariable: true };
 }

@@ -158,6 +158,17 @@ test('a value can use those above it and inherited ones, and drifts only with th
   expect((await box.row('dev3.pine.main')).drift).toBe(true);
 });
 
+test.each([
+  ['env { KEY "$MINE" }', task('exec')],
+  ['exec main { argv "sh" "-c" "echo $$$$ >> main.pids; KEY=$$1 exec sleep 600" "sh" "${MINE}" }'],
+])('%s is held while the name is unset', async (...nodes) => {
+  const box = withFile('', ...nodes);
+  expect(await holdOf(box)).toMatch(/MINE\}? is not set/);
+  box.write('home/pine.env', 'MINE=1');
+  await box.upOnce();
+  expect((await launched(box)).KEY).toBe('1');
+});
+
 test('a FIFO holds the launch, and does not stop the supervisor', async () => {
   const box = withFile('');
   await box.sh('rm ~/pine.env; mkfifo ~/pine.env');
