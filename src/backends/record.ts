@@ -1,4 +1,5 @@
 import * as v from 'valibot';
+import { LAUNCH_TERMS } from '../adapters/terms.js';
 import { asShape, byType, isNewerThan, openChoice, parseJsonObject } from '../base/json.js';
 import type { Containment } from '../process/scopes.js';
 import type { AdapterName, FirstSignal } from '../spec/types.js';
@@ -47,6 +48,8 @@ export const ORDERED_CLAIM = v.object({
       resumed: v.nullable(v.string()),
       /** This release of the program has no shared daemon. */
       isBeforeDaemons: v.boolean(),
+      /** What the keeper is to note with the conversation. */
+      terms: v.optional(LAUNCH_TERMS),
     }),
   ),
   /** Set if it may hand its work to a daemon all the same. */
@@ -104,6 +107,8 @@ const EXITED = v.object({
   ...EXIT_FIELDS,
   cause: EXIT_CAUSE,
   uptimeTicks: v.number(),
+  /** Only with exit code 0: whether the machine or the login was ending. Earlier releases did not note it. */
+  isAtShutdown: v.optional(v.boolean()),
   /** What the program showed as it gave up on the conversation that it was to resume. */
   resumeFailure: v.optional(v.string()),
 });

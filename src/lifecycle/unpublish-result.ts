@@ -20,6 +20,8 @@ interface UnpublishFields
 
 export interface Unpublished extends UnpublishFields {
   status: 'removed' | 'unchanged';
+  /** Only on a cluster: what has become of mail that was on its way to the agent, or that people had not read yet. */
+  warnings?: string[];
 }
 
 export interface UnpublishRefused extends UnpublishFields {

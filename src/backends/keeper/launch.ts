@@ -1,5 +1,6 @@
 import fs from 'node:fs';
-import { errorOf, messageOf } from '../../base/errors.js';
+import { bestEffort, errorOf, messageOf } from '../../base/errors.js';
+import { isShortage } from '../../base/shortage.js';
 import { recordEvent } from '../../catalog/journal.js';
 import { ensureIgnoredFolder, logPath, logsFolder, type Site } from '../../catalog/paths.js';
 import { readSpecFile } from '../../catalog/spec-file.js';
@@ -20,6 +21,7 @@ import { claimRuntimeId, recordPath, removeRecord } from '../record-store.js';
 import { watchMemoryKills } from './memory-kills.js';
 import type { LaunchOrder, LaunchOutcome } from './protocol.js';
 import { RecordWriter } from './record-writer.js';
+import { isShuttingDown } from './shutdown.js';
 
 export interface SpawnPlan {
   site: Site;
@@ -89,8 +91,10 @@ export async function launchTask(
   const recordExit: OnExit = (ending, resumeFailure) => {
     const exit = explain(ending);
     log.note(describeExit(exit));
-    writer.append({ type: 'exited', at: now(), ...exit, uptimeTicks: uptimeTicks(), resumeFailure }, () =>
-      onSettled(true),
+    const shutdown = exit.exitCode === 0 && { isAtShutdown: isShuttingDown(order.userManager) };
+    writer.append(
+      { type: 'exited', at: now(), ...exit, ...shutdown, uptimeTicks: uptimeTicks(), resumeFailure },
+      () => onSettled(true),
     );
     recordEvent(site, { type: 'exit', agent, runtimeId, message: describeExit(exit), details: { ...exit } });
   };
@@ -107,12 +111,24 @@ export async function launchTask(
     const spawned = spawn(planSpawn(site, order, keeperTag, log), recordExit);
     pid = typeof spawned === 'number' ? spawned : await spawned;
   } catch (error) {
+    // A host that is short must not use up the task's attempts.
+    if (isShortage(error) && !errorOf(() => removeRecord(path))) {
+      // Ends the watch for memory kills.
+      explain({ exitCode: null, signal: null, error: null });
+      return notLaunched({
+        status: 'refused',
+        message: `the host is short of something: ${messageOf(error)}`,
+      });
+    }
     recordExit({ exitCode: null, signal: null, error: messageOf(error) });
     return { status: 'failed', message: messageOf(error) };
   }
   log.note(`started with pid ${pid}`);
-  const stat = readStat(pid);
-  const startTicks = stat?.parent === process.pid ? stat.startTicks : null;
+  let startTicks: number | null = null;
+  bestEffort(() => {
+    const stat = readStat(pid);
+    if (stat?.parent === process.pid) startTicks = stat.startTicks;
+  });
   writer.append({ type: 'started', at: now(), bootId: bootId(), pid, startTicks, forkCount: forksBefore });
   recordEvent(site, { type: 'launch', agent, runtimeId, message: `pid ${pid}`, details: { pid, kind } });
   return { status: 'started', pid };

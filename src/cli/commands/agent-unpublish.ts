@@ -4,12 +4,13 @@ import type { Unpublished, UnpublishRefused } from '../../lifecycle/unpublish-re
 import { defineCommand } from '../command.js';
 import { LOCK_FLAG, UNPROVEN_FLAG } from '../flags.js';
 import { describeKills, describeProof, printRefusal } from '../format.js';
-import { say } from '../output.js';
+import { say, warn } from '../output.js';
 
 export function printUnpublish(result: Unpublished | UnpublishRefused): void {
   if ('message' in result) return printRefusal(result);
   const done =
     result.status === 'removed' ? `removed ${result.path}` : `unchanged: ${result.path} is already gone`;
+  result.warnings?.forEach(warn);
   say(`${done}; ${describeProof(result.busId, result)}`, describeKills(result.signals ?? []));
 }
 
