@@ -4,9 +4,10 @@ import { syncFolder } from '../../base/files.js';
 import { recordEvent } from '../../catalog/journal.js';
 import { digestOnDisk } from '../../catalog/spec-file.js';
 import { FencedOut, type Transaction } from '../../catalog/transaction.js';
-import { isHistory, placeAssets } from '../../lifecycle/assets.js';
+import { isHistory, missingAssets, placeAssets } from '../../lifecycle/assets.js';
 import { type Membership, writeMembership } from '../../lifecycle/membership.js';
 import { prepareEmptySeat } from '../../lifecycle/publish.js';
+import { describeSuccession } from '../../messages/succession.js';
 import { enclosingAgent, selfTarget } from '../../observe/start-up.js';
 import type { PruneStep, PublishStep, Request } from './plan.js';
 import { isSecret } from './secrets.js';
@@ -36,10 +37,12 @@ export function publishOne(transaction: Transaction, { catalog, set }: Request, 
       ];
     }),
   };
-  if (!before) prepareEmptySeat(transaction, catalog, id);
+  const previous =
+    !before && prepareEmptySeat(transaction, catalog, id, wanted.assets, step.membership?.set === set);
+  if (previous) row.message = describeSuccession(previous);
   note(alsoAccepting(transaction, after, step));
   // The spec goes in after what it needs, and what the old one needed goes out after that.
-  placeAssets(transaction, seat, step.missing);
+  placeAssets(transaction, seat, previous ? missingAssets(seat, wanted.assets) : step.missing);
   if (row.beforeSha256 !== sha256) transaction.writeSpec(row.path, bytes, before, mode);
   for (const path of step.obsolete) {
     transaction.discard(join(seat, path));
