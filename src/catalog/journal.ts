@@ -21,6 +21,7 @@ export type EventType =
   | 'suspend'
   | 'resume'
   | 'unpublish'
+  | 'succession'
   | 'plugin'
   | 'gc';
 
@@ -54,7 +55,7 @@ export const JOURNAL_LINE = new StoredFormat<JournalEvent>(
 type NewEvent = Pick<JournalEvent, 'type' | 'message'> &
   Partial<Pick<JournalEvent, 'agent' | 'runtimeId' | 'details'>>;
 
-/** Nothing is decided from the journal, so a failed write never fails the caller. */
+/** A failed write never fails the caller. */
 export function recordEvent(site: Site, event: NewEvent): void {
   const { type, agent = null, runtimeId = null, message, details = {} } = event;
   const at = new Date().toISOString();

@@ -20,6 +20,7 @@ import { daemonFindings } from './daemon-findings.js';
 import { agentFindings, downFindings, fault, type Finding, recordFindings, warning } from './findings.js';
 import { installFindings, keeperFindings } from './keeper-findings.js';
 import { mailFindings } from './mail-findings.js';
+import { openCatalogFindings } from './open-catalog.js';
 import { hookFindings, replacedFindings } from './render-findings.js';
 
 export interface Diagnosis {
@@ -48,6 +49,7 @@ export function doctor(options: SiteOptions & { requireSupervisor: boolean }): P
     const findings = [
       ...hostFindings(site, observation),
       ...installFindings(),
+      ...openCatalogFindings(site),
       ...replacedFindings(site),
       ...reportCatalog(site, declarations, {}).conditions.flatMap(({ isFailure, message }) =>
         isFailure ? fault('invalid-spec', null, message, commandFor(site, 'validate')) : [],

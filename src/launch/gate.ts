@@ -24,6 +24,7 @@ import { applyLimits } from './limiting.js';
 import { leasePlugins, missingOwnFolder, type PluginVerdict } from './plugin-gate.js';
 import { type RenderListener, renderWorkspace } from './rendering.js';
 import { withShippedPrograms } from './shipped-files.js';
+import { holdForPredecessor } from './succession-gate.js';
 import { withoutWaitingShell } from './waiting-shell.js';
 
 export type ValidSpec = Extract<SpecStatus, { kind: 'valid' }>;
@@ -66,6 +67,7 @@ export async function prepareAgent({
   const loaded = agent.envFiles.length > 0 && loadForAgent(baseEnvironment(site, agent, path), agent, path);
   if (loaded && 'hold' in loaded) return loaded;
   const hold =
+    holdForPredecessor(declarations, agent, onRender) ??
     missingOwnFolder(site, agent, path) ??
     (await cloneWorkspace(site, specStatus, onRender)) ??
     holdForDefaultHooks(site, agent, path, onRender !== null) ??

@@ -3,8 +3,6 @@ import { basename } from 'node:path';
 import { errnoOf, errorOf } from '../base/errors.js';
 import { folderIdentity } from '../process/marks.js';
 
-export function noteUnwatchable(): void {}
-
 /**
  * Plain watches on folders; Node's recursive watch goes deaf once a file is renamed over.
  * An event is only a reason to check again, so a watch that fails costs time and nothing else.
