@@ -88,14 +88,16 @@ export const SCENES = {
     assert.equal(await guest.root(`pgrep -afx 'sleep 700.' | cut -d' ' -f2-`), 'sleep 7004');
   },
 
-  async 'with scopes off, the result says that only tags were used'(guest) {
+  async 'with scopes off, what sudo started is a doubt'(guest) {
     await guest.login(
       `${declare('a', 'plain', 'exec', 'sudo setsid -f sleep 7101; exec sleep 7100')} TENURE_SCOPES=off tenure up --once --catalog a`,
     );
     await guest.until(`pgrep -fx 'sleep 7100'`);
-    const { status, containment } = await tenure(guest, 'agent retire plain --unpublish --catalog a');
+    const retire = 'agent retire plain --unpublish --catalog a';
+    assert.match((await tenure(guest, retire)).message, /sleep 7101/);
+    const { status, containment } = await tenure(guest, `${retire} --accept-unproven`);
     assert.deepEqual([status, containment], ['removed', 'tag']);
-    assert.notEqual(await processes(guest, 'sleep 7101'), '', 'the job that tags cannot see');
+    assert.notEqual(await processes(guest, 'sleep 7101'), '', 'the job that was accepted');
   },
 
   async 'under hidepid=2 a cgroup proves what a tag cannot; a killed su leaves no twin'(guest) {

@@ -25,11 +25,11 @@ export function daemonUsedBy(adapter: Adapter, call: Call): { program: AdapterNa
     : null;
 }
 
-/** Where a task's work may run besides its own processes, as far as its spec alone tells. */
+/** Whether a task's work may run in a shared daemon, as far as its spec alone tells. */
 export function elsewhereBySpec(task: Task): { call: AgentCall; where: Elsewhere } | undefined {
   const call = recogniseTask(task);
   const where = call?.adapter.worksElsewhere(isolated(call, new Map(task.env)));
-  return call && where ? { call, where } : undefined;
+  return call && where === 'daemon' ? { call, where } : undefined;
 }
 
 /** Undefined unless this is a process of a coding agent that can be read. */

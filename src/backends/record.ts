@@ -71,6 +71,8 @@ const CLAIMED = v.object({
   pidNamespace: v.optional(v.string()),
   initStartTicks: v.nullish(v.number()),
   containment: v.optional(openChoice<Containment>()),
+  /** Null if none could be set. Missing if an earlier release launched it. */
+  trace: v.optional(v.nullable(v.number())),
   /** Its output goes through a named pipe. Otherwise an exec task holds its log itself. */
   isPiped: v.optional(v.boolean()),
 });

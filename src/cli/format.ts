@@ -88,12 +88,14 @@ export function followUntil(args: Including<typeof FOLLOW_FLAG>): AbortSignal | 
   return outputClosed.signal;
 }
 
-/** What a proof shows of `subject`. It warns of what the proof does not cover. */
+/** What a proof shows of `subject`. It warns of each doubt that was accepted. */
 export function describeProof(
   subject: string,
   { unproven, containment }: { unproven?: string[]; containment?: Containment },
 ): string {
-  unproven?.forEach(warn);
-  const claim = unproven ? `no process of ${subject} is left on this machine` : `nothing of ${subject} runs`;
+  for (const doubt of unproven ?? []) warn(`accepted without proof: ${doubt}`);
+  const claim = unproven
+    ? `nothing that is known to belong to ${subject} runs`
+    : `nothing of ${subject} runs`;
   return containment ? `${claim} (containment: ${containment})` : claim;
 }

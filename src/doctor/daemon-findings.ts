@@ -1,8 +1,10 @@
-import { ADAPTERS } from '../adapters/adapters.js';
 import { recogniseTask } from '../adapters/recognise.js';
 import { commandFor } from '../catalog/site.js';
+import { doubtsOf } from '../observe/doubts.js';
 import { declaredTasks, type ObservedAgent } from '../observe/observation.js';
-import { daemonUsesOf, describeDaemon, notedDaemons } from '../observe/shared-daemons.js';
+import { commandToAccept } from '../observe/proof.js';
+import { daemonUsesOf } from '../observe/shared-daemons.js';
+import { hidingOption } from '../process/hiding.js';
 import { describeSharedWork } from '../validate/adapter-issues.js';
 import { fault, type Finding, warning } from './findings.js';
 
@@ -10,14 +12,19 @@ import { fault, type Finding, warning } from './findings.js';
 export function daemonFindings(agent: ObservedAgent): Finding[] {
   const { site, busId, launches, specStatus } = agent;
   const isRetired = specStatus.kind === 'valid' && specStatus.agent.desiredState === 'retired';
-  const findings = notedDaemons(site, busId).map((daemon) =>
-    (isRetired ? fault : warning)(
-      'shared-daemon',
+  const hasEnded = isRetired || specStatus.kind === 'missing';
+  const findings = doubtsOf(agent).flatMap(({ kind, message, fix = commandToAccept(site, busId) }) => {
+    if (kind === 'daemon') return (hasEnded ? fault : warning)('shared-daemon', busId, message, fix);
+    // Suspects and hidepid have findings of their own.
+    if (kind === 'suspect' || (kind === 'unseen' && hidingOption())) return [];
+    if (hasEnded) return fault('unproven', busId, message, fix);
+    return warning(
+      'unproven',
       busId,
-      describeDaemon(daemon),
-      ADAPTERS[daemon.program].stopDaemonCommand,
-    ),
-  );
+      message,
+      kind === 'escapee' ? fix : commandFor(site, 'agent', 'show', busId),
+    );
+  });
   for (const task of isRetired ? [] : declaredTasks(agent)) {
     const bySpec = describeSharedWork(task);
     const launch = launches.find(({ record, pid }) => record.runtimeId === task.runtimeId && pid !== null);

@@ -41,6 +41,7 @@ export async function awaitRetirement(
   /** Set while there is something to wait for: only its records are then read. */
   let onlyRuntimeIds: string[] | undefined = tryUnpublish && [];
   let needsProof = false;
+  let leavesProofToUnpublish = Boolean(options.unpublish);
   for (;;) {
     const full = needsProof ? await observeFully(site, declarations, [busId], stopper) : undefined;
     const observation =
@@ -57,19 +58,22 @@ export async function awaitRetirement(
       continue;
     }
 
-    const proof = full ? proveAbsence(site, full, busId) : findRemains(site, observation, busId);
+    const proof = full ? proveAbsence(site, full, busId, options) : findRemains(site, observation, busId);
     const result = (): RetirementWait => ({ proof, sha256, signals, signalErrors: [...drain.errors] });
     // A short cut proves nothing, so a full observation follows: this loop's, or that of the unpublish.
-    if (proof.verdict === 'none-found' && !options.unpublish) {
+    if (proof.verdict === 'none-found' && !leavesProofToUnpublish) {
       needsProof = true;
       continue;
     }
+    // Nothing that tenure may do clears a doubt.
+    if (proof.verdict === 'unknown' && proof.unproven) return result();
     needsProof = false;
     onlyRuntimeIds = proof.tasks.map(({ runtimeId }) => runtimeId);
     if (proof.verdict === 'absent' || proof.verdict === 'none-found') {
       for (const runtimeId of agent.histories.keys()) bestEffort(() => removeHistory(site, runtimeId));
       if (!tryUnpublish || (await tryUnpublish())) return result();
       tryUnpublish = onlyRuntimeIds = undefined;
+      leavesProofToUnpublish = false;
       continue;
     }
     // With the spec gone there is no order to stop anything.

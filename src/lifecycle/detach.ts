@@ -1,13 +1,14 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { constants } from 'node:os';
-import { TenureError } from '../base/errors.js';
+import { bestEffort, TenureError } from '../base/errors.js';
 import { asResult, type Failure } from '../base/result.js';
 import { sleep } from '../base/time.js';
 import { prlimitPath, taggedArguments } from '../process/prlimit.js';
 import { findProgram } from '../process/programs.js';
 import { scopeName, SLICE } from '../process/scopes.js';
 import { newIndependentTag, readTag } from '../process/tags.js';
+import { NO_TRACE, readTrace, setOwnTrace } from '../process/traces.js';
 import { findUserManager, inScope, ownCgroup } from '../process/user-manager.js';
 
 export interface Detached {
@@ -34,6 +35,8 @@ export function detach(
     const manager = ownCgroup().includes(`/${SLICE}/`) && findUserManager();
     const scope = { name: scopeName(tag), description: 'tenure detach' };
     const [file = '', ...words] = manager ? inScope(manager, scope, tagged, process.env) : tagged;
+    // With the caller's trace, what it starts through sudo would be taken for the agent's.
+    if (readTrace('self')) bestEffort(() => setOwnTrace(NO_TRACE));
     const child = spawn(file, words, {
       detached: true,
       stdio: options.background ? 'ignore' : [0, options.keepStdoutClean ? 2 : 1, 2],

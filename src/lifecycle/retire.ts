@@ -40,7 +40,7 @@ export interface Retired extends RetireFields {
   status: 'retired' | 'retirement-complete';
   /** Of the retired spec. */
   sha256: string;
-  /** As in the result of unpublish. */
+  /** The doubts that were accepted. */
   unproven?: string[];
 }
 

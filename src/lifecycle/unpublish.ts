@@ -1,9 +1,11 @@
 import { endConversationsOf } from '../adapters/conversations.js';
+import { removeRecord } from '../backends/record-store.js';
 import { bestEffort, TenureError } from '../base/errors.js';
 import { parseDigest } from '../base/hash.js';
 import { asResult } from '../base/result.js';
 import { type Declarations, refuseFailedReads } from '../catalog/declarations.js';
 import { SpecReader } from '../catalog/discover.js';
+import { forgetDoubts, hasBegunNotes } from '../catalog/doubt-notes.js';
 import { markUnpublished } from '../catalog/footprint.js';
 import { recordEvent } from '../catalog/journal.js';
 import { checkName } from '../catalog/names.js';
@@ -11,8 +13,9 @@ import { identityOf, type Site } from '../catalog/paths.js';
 import { commandFor, openSite, type SiteOptions } from '../catalog/site.js';
 import { FencedOut, type Transaction } from '../catalog/transaction.js';
 import { withWriterLock, type WriterOptions } from '../catalog/writer-lock.js';
+import type { ObservedAgent } from '../observe/observation.js';
 import { observeFully } from '../observe/observe.js';
-import { type ProofOptions, proveAbsence } from '../observe/proof.js';
+import { type Evidence, type ProofOptions, proveAbsence } from '../observe/proof.js';
 import { forgetDaemons } from '../observe/shared-daemons.js';
 import { forgetEdit } from './edit-receipt.js';
 import { forgetMembership } from './membership.js';
@@ -68,7 +71,7 @@ function nineSteps(
     const seat = findSeat(catalog, busId);
     const reader = asked.forHost(seat?.host ?? asked.site.host);
     const spec = seat && readSeat(catalog, seat);
-    if (!spec) return confirmAlreadyGone(reader, seat, busId, expectedSha256);
+    if (!spec) return confirmAlreadyGone(transaction, reader, seat, busId, expectedSha256, options);
     // 2. Compare the digest.
     const subject = { busId, path: seat.path, expectedSha256, actualSha256: spec.sha256 };
     if (spec.sha256 !== expectedSha256) return conflict(subject, { path: seat.path, sha256: spec.sha256 });
@@ -78,7 +81,7 @@ function nineSteps(
     // 4. Derive the task ids: from the spec, the launch records and the tags of live processes.
     const observation = await observeFully(reader.site, declarations, [busId]);
     // 5. Ask every backend.
-    const proof = proveAbsence(reader.site, observation, busId);
+    const proof = proveAbsence(reader.site, observation, busId, options);
     // 6. Fail closed.
     requireUnchanged(seat, spec.sha256);
     if (proof.verdict === 'unknown') throw proof.error;
@@ -89,17 +92,20 @@ function nineSteps(
     // 8. Keep the rest of the seat, and any spec that an editor saved at this instant.
     if (removal.kind === 'kept') return conflict(subject, removal);
     // 9. Return one of four statuses. The other three have returned above.
-    noteRemoval(transaction, reader.site, busId, spec.sha256);
+    noteRemoval(transaction, reader.site, busId, spec.sha256, proof);
+    endDoubts(transaction, observation.agents.get(busId));
     return done('removed', subject, proof);
   });
 }
 
 /** A repeat finds no spec. It needs the same proof, since the spec may have been deleted by hand. */
 async function confirmAlreadyGone(
+  transaction: Transaction,
   reader: SpecReader,
   seat: Seat | undefined,
   busId: string,
   expectedSha256: string | null,
+  options: ProofOptions,
 ): Promise<Answer> {
   const { site } = reader;
   const declarations = await reader.read();
@@ -109,12 +115,15 @@ async function confirmAlreadyGone(
   if (!seat) throw notFound(declarations, busId);
 
   const subject = { busId, path: seat.path, expectedSha256, actualSha256: null };
-  const proof = proveAbsence(site, await observeFully(site, declarations, [busId]), busId);
+  const observation = await observeFully(site, declarations, [busId]);
+  const proof = proveAbsence(site, observation, busId, options);
   requireUnchanged(seat, null);
   if (proof.verdict === 'unknown') throw proof.error;
   if (proof.verdict === 'pending') return pending(site, subject, proof);
-  if (!seat.exists) throw notFound(declarations, busId);
+  if (!seat.exists && !(proof.unproven && hasBegunNotes(site, busId))) throw notFound(declarations, busId);
   closeRecords(site, busId, seat);
+  if (proof.unproven) writeReceipt(site, busId, null, proof);
+  endDoubts(transaction, observation.agents.get(busId));
   return done('unchanged', subject, proof);
 }
 
@@ -122,14 +131,36 @@ async function confirmAlreadyGone(
 function closeRecords(site: Site, busId: string, seat: Seat): void {
   endConversationsOf(site, busId);
   markUnpublished(site, busId, seat.path);
-  forgetDaemons(site, busId);
 }
 
-function noteRemoval(transaction: Transaction, site: Site, busId: string, sha256: string): void {
+/** After the receipt, so that no crash can end a doubt that nothing says was accepted. */
+function endDoubts(transaction: Transaction, agent: ObservedAgent | undefined): void {
+  if (!agent) return;
+  const { site, busId, launches } = agent;
+  // The proof lets a record pass only if nothing but suspects keeps it.
+  for (const { record } of launches) tidyUp(() => removeRecord(record.path));
+  tidyUp(() => forgetDaemons(transaction, site, busId));
+  tidyUp(() => forgetDoubts(transaction, site, busId));
+}
+
+function noteRemoval(
+  transaction: Transaction,
+  site: Site,
+  busId: string,
+  sha256: string,
+  proof: Evidence,
+): void {
   const member = { host: site.host, identity: identityOf(site, busId) };
   tidyUp(() => forgetEdit(transaction, site.catalog, busId));
   tidyUp(() => forgetMembership(transaction, site.catalog, member));
-  recordEvent(site, { type: 'unpublish', agent: busId, message: `sha256 ${sha256}`, details: { sha256 } });
+  writeReceipt(site, busId, sha256, proof);
+}
+
+/** `sha256` is null if the spec was gone already. */
+function writeReceipt(site: Site, busId: string, sha256: string | null, { unproven }: Evidence): void {
+  const spec = sha256 === null ? 'its spec was gone' : `sha256 ${sha256}`;
+  const message = unproven ? `${spec}; accepted without proof: ${unproven.join('; ')}` : spec;
+  recordEvent(site, { type: 'unpublish', agent: busId, message, details: { sha256, unproven } });
 }
 
 /** Follows a commit, whose answer must stand even if this fails. A note that is left does no harm. */

@@ -4,6 +4,7 @@ import type { RecordListing } from '../backends/record-store.js';
 import { addTo } from '../base/groups.js';
 import type { Declarations } from '../catalog/declarations.js';
 import type { Site } from '../catalog/paths.js';
+import type { Escapee } from '../process/escapees.js';
 import { markOf } from '../process/marks.js';
 import { agentDigits, digitsOfTag, isLaunchTag } from '../process/tags.js';
 import type { HistoryRead } from './history.js';
@@ -31,6 +32,14 @@ export class AgentIndex {
   /** The agent that it may belong to; `Ownership` says how sure that is. */
   agentOfTag(tag: string, mark?: string | null): ObservedAgent | undefined {
     return isLaunchTag(tag) ? (this.byMark.get(mark) ?? this.byDigits.get(digitsOfTag(tag))) : undefined;
+  }
+
+  placeEscapees(escapees: Escapee[]): void {
+    for (const escapee of escapees) {
+      const mark = escapee.origin?.mark;
+      for (const agent of mark ? [this.byMark.get(mark)] : this.agents.values())
+        agent?.escapees.push(escapee);
+    }
   }
 
   runtimeIdsIn({ records }: RecordListing): Set<string> {
@@ -76,6 +85,8 @@ export class AgentIndex {
       obstacles: [],
       strays: [],
       suspects: [],
+      blindness: null,
+      escapees: [],
       histories: new Map(),
       unknown: null,
       foreign: null,

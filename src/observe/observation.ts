@@ -4,6 +4,7 @@ import type { TenureError } from '../base/errors.js';
 import type { SpecStatus } from '../catalog/declarations.js';
 import type { Site } from '../catalog/paths.js';
 import { digestOnDisk } from '../catalog/spec-file.js';
+import type { Escapee } from '../process/escapees.js';
 import type { ProcessEntry, ProcessTable } from '../process/table.js';
 import type { Task } from '../spec/types.js';
 import { emptyHistory, type History, type HistoryRead } from './history.js';
@@ -35,6 +36,10 @@ export interface ObservedAgent extends Observed {
   specStatus: SpecStatus;
   /** Processes that may be its own or another catalog's. They make it unknown, and get no signal. */
   suspects: ProcessEntry[];
+  /** Why it is unknown, if for another reason than its suspects. */
+  blindness: string | null;
+  /** Those of the whole machine, but for any with another agent's mark. Its notes say which may be its own. */
+  escapees: Escapee[];
 }
 
 export interface Observation {

@@ -7,6 +7,7 @@ import type { Declarations } from '../catalog/declarations.js';
 import { findForeignRuntime } from '../catalog/foreign-runtime.js';
 import type { Site } from '../catalog/paths.js';
 import { judgeStamp, stampError, type StampVerdict } from '../catalog/stamp.js';
+import { findEscapees } from '../process/escapees.js';
 import { folderIdentity } from '../process/marks.js';
 import type { ScanMemory } from '../process/scan-memory.js';
 import { type ProcessTable, scanProcesses } from '../process/table.js';
@@ -49,7 +50,8 @@ export async function observe(
   const index = new AgentIndex(site, declarations, names, asked);
   const finish = (table: ProcessTable | null, refusal: TenureError | null, unknown?: string): Observation => {
     for (const agent of index.agents.values()) {
-      agent.unknown = unknown ?? agent.unknown ?? describeSuspects(agent);
+      agent.blindness = unknown ?? agent.blindness;
+      agent.unknown = agent.blindness ?? describeSuspects(agent);
       agent.foreign = foreign?.message ?? null;
     }
     return { agents: index.agents, unowned: index.unowned, table, refusal, errors };
@@ -83,6 +85,7 @@ export async function observe(
   );
   try {
     placeUnrecorded(site, { index, ownership, table, listing, stopper: options.stopper });
+    index.placeEscapees(findEscapees(table));
   } catch (error) {
     failed(error);
   }

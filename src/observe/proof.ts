@@ -1,17 +1,14 @@
-import { ADAPTERS } from '../adapters/adapters.js';
-import { elsewhereBySpec } from '../adapters/daemons.js';
 import { BACKENDS } from '../backends/backends.js';
 import { TenureError } from '../base/errors.js';
 import type { Site } from '../catalog/paths.js';
 import { commandFor } from '../catalog/site.js';
-import { hidingOption } from '../process/hiding.js';
 import { answerToProbe } from '../process/proc.js';
 import type { Containment } from '../process/scopes.js';
 import type { TaskKind } from '../spec/types.js';
 import { containmentOfAgent } from './containment.js';
-import { declaredTasks, type FullObservation, type Observation, type ObservedAgent } from './observation.js';
+import { type Doubt, doubtsOf } from './doubts.js';
+import { type FullObservation, type Observation, type ObservedAgent } from './observation.js';
 import { launchRow, type RuntimeRow, runtimeRows, type RuntimeState, unownedRows } from './rows.js';
-import { describeDaemon, notedDaemons } from './shared-daemons.js';
 
 export interface TaskState {
   runtimeId: string;
@@ -36,9 +33,9 @@ export interface ProofOptions {
 export interface Evidence {
   tasks: TaskState[];
   backends: BackendState[];
-  /** `tag` means that what sudo or su started in the background would not have been seen. */
+  /** With `tag`, what sudo or su left in the background is a doubt, and with `cgroup` it is ended. */
   containment: Containment;
-  /** Only if the spec hands work to a server elsewhere, of which nothing can be proven here. */
+  /** The doubts that were accepted or, on an error, that would have to be. */
   unproven?: string[];
 }
 
@@ -53,16 +50,46 @@ export function toTaskState({ runtimeId, kind, state, pids }: RuntimeRow): TaskS
   return { runtimeId, kind, state, pids };
 }
 
-/** Whether nothing of the agent is left. */
-export function proveAbsence(site: Site, observation: FullObservation, busId: string): Proof {
+/** Whether nothing of the agent is left. Doubts come last, so accepting them passes over nothing else. */
+export function proveAbsence(
+  site: Site,
+  observation: FullObservation,
+  busId: string,
+  { acceptUnproven }: ProofOptions = {},
+): Proof {
   const remains = findRemains(site, observation, busId);
-  return remains.verdict === 'none-found' ? { ...remains, verdict: 'absent' } : remains;
+  if (remains.verdict !== 'none-found') return remains;
+  const doubts = doubtsOf(agentIn(observation, busId));
+  if (doubts.length === 0) return { ...remains, verdict: 'absent' };
+
+  const { tasks, backends, containment } = remains;
+  const evidence = { tasks, backends, containment, unproven: doubts.map(({ message }) => message) };
+  if (acceptUnproven) return { ...evidence, verdict: 'absent' };
+  const message = `It cannot be proven that ${busId} has ended: ${doubts.map(withAdvice).join('; ')}. End what is the agent's. To go on without proof: ${commandToAccept(site, busId)}`;
+  const error = new TenureError('runtime-unknown', message, { busId, ...evidence });
+  return { ...evidence, verdict: 'unknown', error };
 }
 
-/** Any record counts, live or dead, and any failed read makes the answer unknown. */
-export function findRemains(site: Site, observation: Observation, busId: string): Remains {
-  const agent = observation.agents.get(busId);
+function withAdvice({ kind, message, fix }: Doubt): string {
+  return kind === 'daemon' ? `${message} (once no other session needs it: ${fix})` : message;
+}
+
+export function commandToAccept(site: Site, busId: string): string {
+  return commandFor(site, 'agent', 'retire', busId, '--unpublish', '--accept-unproven');
+}
+
+function agentIn({ agents }: Observation, busId: string): ObservedAgent {
+  const agent = agents.get(busId);
   if (!agent) throw new Error(`${busId} was not observed`);
+  return agent;
+}
+
+/** What is known to be left. Any record counts, live or dead, and any failed read makes the answer unknown. */
+export function findRemains(site: Site, observation: Observation, busId: string): Remains {
+  const observed = agentIn(observation, busId);
+  // Processes that only may be its own are doubts, and so is a record that only they keep.
+  const launches = observed.launches.filter(({ suspects }) => !suspects);
+  const agent = { ...observed, launches, suspects: [], unknown: observed.blindness };
   const occupied = agent.conflictingLaunches
     .filter(({ record }) => record.claim)
     .map((launch) => launchRow(launch, null));
@@ -73,37 +100,19 @@ export function findRemains(site: Site, observation: Observation, busId: string)
   const unlisted = observation.unowned.obstacles.filter(({ kind }) => kind === 'unreadable');
   const rows = [...own, ...occupied, ...unownedRows({ launches: [], obstacles: unlisted })];
 
-  const containment = containmentOfAgent(agent);
-  const hiding = containment === 'tag' && rows.every(({ state }) => state === 'absent') && hidingOption();
-  const hidden = hiding
-    ? `/proc is mounted with ${hiding}, which hides even some of this user's processes, and not all of its launches had a cgroup`
-    : undefined;
+  const containment = containmentOfAgent(observed);
   const shared =
-    observation.refusal?.message ??
-    observation.errors[0] ??
-    agent.obstacles[0]?.message ??
-    agent.unknown ??
-    hidden;
+    observation.refusal?.message ?? observation.errors[0] ?? agent.obstacles[0]?.message ?? agent.unknown;
   const backends = Object.values(BACKENDS).map(({ kind }): BackendState => {
     const failed = rows.find((row) => row.state === 'unknown' && (row.kind ?? kind) === kind);
     const error = shared ?? (failed ? (failed.error ?? 'unknown') : null);
     return { kind, complete: error === null, error };
   });
-  const evidence: Evidence = { tasks: rows.map(toTaskState), backends, containment, ...remoteWorkOf(agent) };
+  const evidence: Evidence = { tasks: rows.map(toTaskState), backends, containment };
 
   const cause = backends.find((backend) => !backend.complete)?.error;
-  if (cause == null) {
-    if (rows.some((row) => row.state !== 'absent')) return { ...evidence, verdict: 'pending' };
-    const [daemon] = notedDaemons(site, busId);
-    if (!daemon) return { ...evidence, verdict: 'none-found' };
-    const stop = ADAPTERS[daemon.program].stopDaemonCommand;
-    const message = `It cannot be proven that ${busId} has ended: ${describeDaemon(daemon)}. Once no other session needs that daemon, end it and run this again: ${stop}`;
-    return {
-      ...evidence,
-      verdict: 'unknown',
-      error: new TenureError('runtime-unknown', message, { busId, ...evidence }),
-    };
-  }
+  if (cause == null)
+    return { ...evidence, verdict: rows.some((row) => row.state !== 'absent') ? 'pending' : 'none-found' };
   const message =
     observation.refusal?.message ??
     `It cannot be proven that ${busId} has ended: ${cause}. For what to do: ${commandFor(site, 'doctor')}`;
@@ -112,15 +121,6 @@ export function findRemains(site: Site, observation: Observation, busId: string)
     ...evidence,
   });
   return { ...evidence, verdict: 'unknown', error };
-}
-
-function remoteWorkOf(agent: ObservedAgent): Pick<Evidence, 'unproven'> {
-  const unproven = declaredTasks(agent).flatMap((task) =>
-    elsewhereBySpec(task)?.where === 'remote'
-      ? `${task.runtimeId} worked on a remote server, where a turn may still run`
-      : [],
-  );
-  return unproven.length > 0 ? { unproven } : {};
 }
 
 /** Names what is left, for people. */

@@ -1,4 +1,3 @@
-import fs from 'node:fs';
 import * as v from 'valibot';
 import {
   type Daemon,
@@ -9,10 +8,11 @@ import {
 } from '../adapters/daemons.js';
 import { isolated, recogniseTask } from '../adapters/recognise.js';
 import type { Launch } from '../backends/judge.js';
-import { bestEffort, TenureError } from '../base/errors.js';
+import { TenureError } from '../base/errors.js';
 import { replaceFile } from '../base/files.js';
 import { StoredFormat } from '../base/json.js';
 import { ensureHostFolder, hostPath, identityOf, type Site } from '../catalog/paths.js';
+import type { Transaction } from '../catalog/transaction.js';
 import { bootId } from '../process/machine.js';
 import { isAlive } from '../process/proc.js';
 import { type ProcessEntry, scanProcesses } from '../process/table.js';
@@ -75,8 +75,8 @@ export function notedDaemons(site: Site, busId: string): Daemon[] {
   return typeof note === 'string' || note.bootId !== bootId() ? [] : note.daemons.filter(isAlive);
 }
 
-export function forgetDaemons(site: Site, busId: string): void {
-  bestEffort(() => fs.unlinkSync(notePath(site, busId)));
+export function forgetDaemons(transaction: Transaction, site: Site, busId: string): void {
+  transaction.discard(notePath(site, busId));
 }
 
 export function describeDaemon({ program, pid }: Daemon): string {

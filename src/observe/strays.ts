@@ -21,7 +21,7 @@ export function placeUnrecorded(site: Site, { index, ownership, table, listing, 
   const recorded = new Set(listing.records.map(({ tag }) => tag));
   for (const { tag, mark, path, error } of table.unclearScopes) {
     const agent = recorded.has(tag) ? undefined : index.agentOfTag(tag, mark);
-    if (agent) agent.unknown = error ?? `${path} is not empty, though it lists no process`;
+    if (agent) agent.blindness = error ?? `${path} is not empty, though it lists no process`;
   }
   const alive = [...new Set([...table.byTag.keys(), ...(stopper?.tags ?? [])])].flatMap((tag) => {
     if (recorded.has(tag)) return [];

@@ -1,5 +1,4 @@
 import fs from 'node:fs';
-import { readProcessFile } from './proc.js';
 import { agentDigits } from './tags.js';
 
 /*
@@ -25,13 +24,13 @@ export function markOf(folder: string, busId: string): string {
   return agentDigits(folder, busId);
 }
 
-/** prlimit's flags for a mark. It ends as the tag does, so that one inherited from another launch does not count. */
-export function markFlags(mark: string, tag: string): string[] {
-  const mayRaise = /^Max resident set +\S+ +unlimited/m.test(readProcessFile('self', 'limits') ?? '');
-  return mayRaise ? [`--rss=6${mark}${tag.slice(-6)}:`] : [];
+/** prlimit's flag for a mark, or for none. It ends as the tag does, so that one inherited from another launch does not count. */
+export function markFlag(mark: string | undefined, tag: string): string {
+  return `--rss=${mark === undefined ? 'unlimited' : `6${mark}${tag.slice(-6)}`}:`;
 }
 
+/** With no tag to compare it with, any mark counts. */
 export function markInLimits(limits: string, tag: string | null): string | null {
-  const found = tag === null ? null : MARK_IN_LIMITS.exec(limits);
-  return found?.[1] !== undefined && found[2] === tag?.slice(-6) ? found[1] : null;
+  const [, mark = null, ending] = MARK_IN_LIMITS.exec(limits) ?? [];
+  return tag === null || ending === tag.slice(-6) ? mark : null;
 }

@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { TenureError } from '../base/errors.js';
-import { markFlags } from './marks.js';
+import { markFlag } from './marks.js';
 import { readProcessFile } from './proc.js';
 import { findProgram } from './programs.js';
 import { newIndependentTag, tagInLimits } from './tags.js';
@@ -19,9 +19,9 @@ export function prlimitPath(): string {
   );
 }
 
-/** The arguments that make prlimit run `argv` under `tag`. */
+/** The arguments that make prlimit run `argv` under `tag` and `mark`. It fails if either cannot be set. */
 export function taggedArguments(tag: string, argv: readonly string[], mark?: string): string[] {
-  return [`--locks=${tag}:`, ...(mark === undefined ? [] : markFlags(mark, tag)), '--', ...argv];
+  return [`--locks=${tag}:`, markFlag(mark, tag), '--', ...argv];
 }
 
 /** Starts one tagged process and reads its tag back. */
@@ -40,6 +40,6 @@ export function requireTagging(): void {
   const cause = probe.error?.message ?? (probe.stderr.trim() || '/proc does not show the limit');
   throw new TenureError(
     'tagging-unavailable',
-    `Processes cannot be tagged here (${cause}). The hard limit on file locks must be unlimited; see: prlimit --locks`,
+    `Processes cannot be tagged here (${cause}). The hard limits on file locks and on resident memory, neither of which Linux enforces, must be unlimited; see: prlimit --locks --rss`,
   );
 }

@@ -6,12 +6,17 @@ import { markInLimits } from './marks.js';
 import { listPids, type ProcessStat, readProcessFile, readStat } from './proc.js';
 import { readScopes, type Scope } from './scopes.js';
 import { tagInLimits } from './tags.js';
+import { readTrace } from './traces.js';
 
 export interface ProcessEntry extends ProcessStat {
   /** Its own, or else that of the launch whose scope it is in. The same goes for the mark. */
   tag: string | null;
   mark?: string | null;
   scope?: Scope;
+  /** What shows that a process without a tag came from a launch: its mark or, failing that, its trace. */
+  origin?: { mark: string | null; trace: number | null };
+  /** It has given up its memory, and its trace with that. */
+  isExiting?: boolean;
 }
 
 /** The live processes. If `error` is set, what was found is present but nothing is absent. */
@@ -62,7 +67,11 @@ export const procSource: ProcessSource = {
     const limits = readProcessFile(pid, 'limits');
     if (limits === undefined) return 'gone';
     const tag = tagInLimits(limits);
-    return Object.assign(stat, { tag, mark: markInLimits(limits, tag) });
+    const mark = markInLimits(limits, tag);
+    if (tag !== null) return Object.assign(stat, { tag, mark });
+    const trace = mark === null ? readTrace(pid) : null;
+    if (trace === undefined) return Object.assign(stat, { tag, isExiting: true });
+    return Object.assign(stat, mark || trace ? { tag, origin: { mark, trace } } : { tag });
   },
   nowMs: monotonicMs,
   scopes: readScopes,
@@ -93,7 +102,7 @@ function scanOnce(source: ProcessSource): { table: ProcessTable; wasTooSlow: boo
         const entry = source.read(pid);
         if (typeof entry === 'object') entries.push(entry);
         // It may have forked before it died, and the child is not in this listing.
-        else if (entry !== 'kernel') settled = false;
+        if (typeof entry === 'object' ? entry.isExiting : entry !== 'kernel') settled = false;
         if (entry !== 'gone') continue;
         seen.delete(pid);
         hasSeemedGone = true;

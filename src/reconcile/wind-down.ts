@@ -6,9 +6,9 @@ import type { Stopper, StopProgress } from '../backends/stopper.js';
 import { bestEffort } from '../base/errors.js';
 import { pipePath, type Site } from '../catalog/paths.js';
 import { containmentOfLaunch, containmentOfStray, noteContainment } from '../observe/containment.js';
+import { noteBeforeCollect, noteBeforeStop } from '../observe/doubts.js';
 import { emptyHistory, lastExitOf, removeHistory, writeHistory } from '../observe/history.js';
 import { declaredTasks, historyOf, type ObservedAgent, type Stray } from '../observe/observation.js';
-import { daemonUsesOf, noteDaemons } from '../observe/shared-daemons.js';
 import { DEFAULT_STOP_GRACE_MS, DEFAULT_STOP_SIGNAL } from '../spec/defaults.js';
 import type { Task } from '../spec/types.js';
 import type { CollectStep } from './steps.js';
@@ -32,7 +32,7 @@ export function stopLaunch(
 ): StopProgress {
   const { record, members } = launch;
   const graceMs = graceMsOf(agent, launch);
-  if (agent && !stopper.tags.includes(record.tag)) noteDaemons(agent, daemonUsesOf(agent, launch, members));
+  if (agent && !stopper.tags.includes(record.tag)) noteBeforeStop(agent, launch, members);
   const signal = taskOf(agent, launch)?.stopSignal ?? record.claim?.stopSignal ?? DEFAULT_STOP_SIGNAL;
   return stopper.step({
     agent: agent?.busId ?? null,
@@ -49,7 +49,7 @@ export function stopStray(stopper: Stopper, agent: ObservedAgent, { tag, members
   const graces = declaredTasks(agent).map((task) => task.stopGraceMs);
   const graceMs = graces.length > 0 ? Math.max(...graces) : DEFAULT_STOP_GRACE_MS;
   if (!stopper.tags.includes(tag)) {
-    noteDaemons(agent, daemonUsesOf(agent, null, members));
+    noteBeforeStop(agent, null, members);
     noteContainment(agent, containmentOfStray({ tag, members }));
   }
   // Nothing says which task it was.
@@ -66,7 +66,7 @@ export function collect(
   treatment: CollectStep['history'] | 'restart',
 ): void {
   const { runtimeId, tag, path } = launch.record;
-  if (agent) noteDaemons(agent, daemonUsesOf(agent, launch, []));
+  if (agent) noteBeforeCollect(agent, launch);
   if (agent) noteContainment(agent, containmentOfLaunch(launch), launch.record.claim?.bootId);
   const history = agent && historyOf(agent, runtimeId);
   // A history that cannot be written, as on a full disk, must not keep the record alive.

@@ -63,27 +63,6 @@ test("a codex that someone started in an agent's shell counts too", async () => 
   );
 });
 
-test('of an agent that works on a remote server, unpublish claims only what it can prove', async () => {
-  const box = await rig('codex');
-  const digest = box.declare('pine', 'argv "codex" "--remote" "wss://example.com"', 'retired #true');
-  await box.upOnce();
-  expect(await box.ok(['agent', 'retire', 'pine', '--wait'])).toMatchObject({
-    unproven: [expect.stringContaining('remote server')],
-  });
-  const { code, stdout, stderr } = await box.run([
-    'agent',
-    'unpublish',
-    'dev3.pine',
-    '--expect-sha256',
-    digest,
-  ]);
-  expect([code, stdout, stderr]).toEqual([
-    0,
-    expect.stringContaining('is left on this machine'),
-    expect.stringContaining('may still run'),
-  ]);
-});
-
 test('a conversation that is open in another process holds the launch until it is closed', async () => {
   const box = await running('codex');
   await box.answer('pine', 'MARK-shared');

@@ -236,6 +236,7 @@ describe.runIf(process.geteuid() === 0 && spawnSync('unshare', ['-pf', '--mount-
     test.each([1, 2])('under hidepid=%i tasks run and stop, but nothing is proven absent', async (level) => {
       const said = await withUser(`mount -o remount,hidepid=${level} /proc
       user up --once > up; user ${RETIRE.join(' ')} > hidden; user doctor > doctor
+      user agent retire pine --wait --accept-unproven > accepted
       mount -o remount,gid=1234 /proc; user ${RETIRE.join(' ')} > shown`);
       expect(said('up').changes).toMatchObject([{ type: 'launched' }]);
       expect(said('hidden')).toMatchObject({
@@ -244,6 +245,10 @@ describe.runIf(process.geteuid() === 0 && spawnSync('unshare', ['-pf', '--mount-
         signals: [{ signal: 'SIGTERM' }],
       });
       expect(said('doctor').findings[0].code).toBe('hidden-processes');
+      expect(said('accepted')).toMatchObject({
+        status: 'retirement-complete',
+        unproven: [expect.stringContaining('hidepid=')],
+      });
       expect(said('shown').status).toBe('removed');
     });
 

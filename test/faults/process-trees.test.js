@@ -153,6 +153,18 @@ test('a process that may only share a reused session id blocks, but is not signa
   await box.ok(['agent', 'retire', 'pine', '--wait']);
 });
 
+test('a process that may only share a reused session id can be accepted, and lives on', async () => {
+  const { box, leader, child } = await withChild('exec', `${UNTAGGED} sh child.sh &`);
+  await kill(box.keepers()[0]);
+  await kill(leader);
+  editText(box.record('dev3.pine.main'), /"forkCount":\d+/g, '"forkCount":-1000000000');
+  const retire = ['agent', 'retire', 'pine', '--unpublish', '--timeout', '1h'];
+  const unproven = [expect.stringContaining(`pid ${child} (sleep 600)`)];
+  expect(await box.json(retire)).toMatchObject({ code: 'runtime-unknown', unproven });
+  expect(await box.ok([...retire, '--accept-unproven'])).toMatchObject({ unproven, signals: [] });
+  expect([(await box.ok(retire)).status, isAlive(child)]).toEqual(['unchanged', true]);
+});
+
 test("another catalog's agent of the same name is not touched", async () => {
   const [ours, theirs] = [await runningAgent('exec'), await runningAgent('exec')];
   await ours.box.ok(['agent', 'retire', 'pine', '--unpublish']);

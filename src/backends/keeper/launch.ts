@@ -1,6 +1,8 @@
 import fs from 'node:fs';
+import { serversOfLaunch } from '../../adapters/servers.js';
 import { bestEffort, errorOf, messageOf } from '../../base/errors.js';
 import { isShortage } from '../../base/shortage.js';
+import { beginNotes, noteServers } from '../../catalog/doubt-notes.js';
 import { recordEvent } from '../../catalog/journal.js';
 import { ensureIgnoredFolder, logPath, logsFolder, type Site } from '../../catalog/paths.js';
 import { readSpecFile } from '../../catalog/spec-file.js';
@@ -11,17 +13,21 @@ import { prlimitPath, taggedArguments } from '../../process/prlimit.js';
 import { readStat } from '../../process/proc.js';
 import { findProgram } from '../../process/programs.js';
 import { type Containment, scopeName } from '../../process/scopes.js';
+import { setOwnTrace, TraceChooser } from '../../process/traces.js';
 import { inScope } from '../../process/user-manager.js';
 import { DEFAULT_STOP_SIGNAL } from '../../spec/defaults.js';
 import type { TaskKind } from '../../spec/types.js';
 import { describeExit, type Exit, type ExplainedExit } from '../exit.js';
-import { TaskLog } from '../log/task-log.js';
+import type { TaskLog } from '../log/task-log.js';
 import { RECORD_VERSION } from '../record.js';
 import { claimRuntimeId, recordPath, removeRecord } from '../record-store.js';
 import { watchMemoryKills } from './memory-kills.js';
 import type { LaunchOrder, LaunchOutcome } from './protocol.js';
 import { RecordWriter } from './record-writer.js';
+import { ServerWatchingLog } from './server-watch.js';
 import { isShuttingDown } from './shutdown.js';
+
+const traces = new TraceChooser();
 
 export interface SpawnPlan {
   site: Site;
@@ -67,6 +73,7 @@ export async function launchTask(
   try {
     const heading = { type: 'claimed', version: RECORD_VERSION, at: now() } as const;
     const containment: Containment = order.userManager ? 'cgroup' : 'tag';
+    const trace = traces.traceOf(agent);
     const claim = {
       ...heading,
       ...order.claim,
@@ -75,6 +82,8 @@ export async function launchTask(
       bootId: bootId(),
       ...ownPidSpace(),
       containment,
+      // Nothing is awaited from here to the spawn, which inherits it. A Node with file capabilities may not set it.
+      trace: errorOf(() => setOwnTrace(trace)) ? null : trace,
       ...(kind === 'exec' && { isPiped: true }),
     };
     if (!claimRuntimeId(site, runtimeId, tag, claim)) return notLaunched({ status: 'outdated' });
@@ -86,10 +95,11 @@ export async function launchTask(
   }
 
   const writer = new RecordWriter(path);
-  const log = new TaskLog(logPath(site.catalog, runtimeId), order.claim.logLimitBytes);
+  const log = new ServerWatchingLog(logPath(site.catalog, runtimeId), order.claim.logLimitBytes);
   let explain = (exit: Exit): ExplainedExit => exit;
   const recordExit: OnExit = (ending, resumeFailure) => {
     const exit = explain(ending);
+    log.unwatch();
     log.note(describeExit(exit));
     const shutdown = exit.exitCode === 0 && { isAtShutdown: isShuttingDown(order.userManager) };
     writer.append(
@@ -99,6 +109,8 @@ export async function launchTask(
     recordEvent(site, { type: 'exit', agent, runtimeId, message: describeExit(exit), details: { ...exit } });
   };
 
+  const noteCalls = (calls: string[]): void => noteServers(site, agent, runtimeId, calls);
+
   const isCurrent = fenceHolds(order);
   if (!isCurrent && !errorOf(() => removeRecord(path))) return notLaunched({ status: 'outdated' });
 
@@ -107,8 +119,11 @@ export async function launchTask(
   try {
     if (!isCurrent) throw new Error('the spec changed before the launch');
     explain = watchMemoryKills(site, order);
+    beginNotes(site, agent);
+    const plan = planSpawn(site, order, keeperTag, log);
+    noteCalls(serversOfLaunch(order.argv, new Map(order.environment), order.claim.adapter?.name));
     forksBefore = forkCount();
-    const spawned = spawn(planSpawn(site, order, keeperTag, log), recordExit);
+    const spawned = spawn(plan, recordExit);
     pid = typeof spawned === 'number' ? spawned : await spawned;
   } catch (error) {
     // A host that is short must not use up the task's attempts.
@@ -123,6 +138,7 @@ export async function launchTask(
     recordExit({ exitCode: null, signal: null, error: messageOf(error) });
     return { status: 'failed', message: messageOf(error) };
   }
+  log.watch(pid, noteCalls);
   log.note(`started with pid ${pid}`);
   let startTicks: number | null = null;
   bestEffort(() => {
@@ -190,6 +206,6 @@ function containedArguments(order: LaunchOrder, mark: string, keeperTag: string)
     ],
   };
   // The second prlimit only finds the program: env would take a name with = in it for a variable.
-  const program = [prlimitPath(), ...taggedArguments(tag, argv)];
+  const program = [prlimitPath(), ...taggedArguments(tag, argv, mark)];
   return taggedArguments(tag, inScope(userManager, scope, program, Object.fromEntries(environment)), mark);
 }
