@@ -4,6 +4,7 @@ import { shellQuote } from '../base/text.js';
 import { Arguments } from './arguments.js';
 import type { Command } from './command.js';
 import { type Flag, type Flags, GLOBAL_FLAGS } from './flags.js';
+import { doubtAboutCommand } from './command-operand.js';
 import { type ParsedWords, parsePlainWords } from './plain-words.js';
 
 function toOptions(flags: Record<string, Flag>, group: string): Record<string, Options> {
@@ -110,6 +111,8 @@ export function parseArguments(name: string, command: Command, words: string[]):
   );
 
   refuseCluster(name, command, args);
+  const doubt = command.operands?.at(-1)?.includes('COMMAND') && doubtAboutCommand(command, words, parsed);
+  if (doubt) throw usageError(name, doubt);
   for (const [flagName, flag] of Object.entries<Flag>({ ...GLOBAL_FLAGS, ...command.flags })) {
     if (flag.required && !args.has(flagName)) throw usageError(name, `--${flagName} is required`);
     if (flag.value && !flag.repeats && !flag.greedy && args.values(flagName).length > 1)

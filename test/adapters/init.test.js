@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { rig } from '../agents/support/rig.js';
+import { snapshot } from '../support/sandbox.js';
 import { failure } from '../support/scenes.js';
 
 const initIn = (box, folder, ...words) => box.json(['init', ...words], { cwd: box.path(folder) });
@@ -100,4 +101,57 @@ test('init writes conversation "resume" and an adapter only where they mean some
   expect(await nodesOf('b', 'npx', '@openai/codex')).toEqual(['adapter "codex"', 'conversation "resume"']);
   expect(await nodesOf('c', 'sleep', '1')).toBeNull();
   expect(await initIn(box, 'repo', '--trust', '--', 'sleep', '1')).toMatchObject(failure('usage', 2));
+});
+
+test.each([
+  ['--worktree claude', '--worktree -- claude', 'b', 'claude'],
+  ['--worktree codex --', '--worktree=codex -- codex', 'codex', 'codex'],
+  ['--worktree sleep 600', '--worktree topic sleep 600', 'topic', 'sleep'],
+  ['claude --worktree', '--worktree claude -- claude', 'claude', 'claude'],
+])('init %s is a usage error that makes nothing, unlike init %s', async (unclear, clear, branch, program) => {
+  const box = await rig('claude');
+  const initWith = (words) => initIn(box, 'repo', '--name', 'b', ...words.split(' '));
+  expect(await initWith(unclear)).toMatchObject(failure('usage', 2));
+  expect([await box.sh('git -C repo branch'), fs.existsSync(box.seat(''))]).toEqual(['* main\n', false]);
+  const result = await initWith(clear);
+  expect(result).toMatchObject({ exit: 0, branch });
+  expect(box.read(result.path)).toContain(`argv "${program}"`);
+});
+
+test("detach takes none of its command's flags for its own", async () => {
+  const box = await rig('claude');
+  expect(await box.run(['detach', 'echo', '--background'])).toMatchObject({ code: 2, stdout: '' });
+  expect(await box.run(['detach', '--', 'echo', '--background'])).toMatchObject({
+    code: 0,
+    stdout: '--background\n',
+  });
+});
+
+test.each(['claude', 'codex'])('what init writes for %s is private, whatever the umask', async (program) => {
+  const box = await rig(program);
+  const init = `tenure init --catalog ../new/catalog --name pine --worktree --trust -- ${program}`;
+  const before = snapshot(box.root);
+  await box.sh(`umask 000; cd repo; ${init}`);
+  // The checkout's modes are git's own, as in any other worktree.
+  const made = Object.entries(snapshot(box.root)).filter(
+    ([path]) => !(path in before) && !/^repo(\/|\.worktrees\/)/.test(path),
+  );
+  expect(made.map(([path]) => path)).toContain('new/catalog/agents/dev3/pine/agent.kdl');
+  expect(made.filter(([, entry]) => !/^(40700|100600) /.test(entry))).toEqual([]);
+});
+
+test("init on an unpublished agent's name starts it empty, and a repeat on a published one keeps its mail", async () => {
+  const box = await rig('claude');
+  const subjects = async () =>
+    (await box.ok(['message', 'ls', 'pine'])).messages.map(({ subject }) => subject);
+  await box.init('pine');
+  await box.ok(['message', 'send', 'pine', '--as', 'me', '--subject', 'drop it', '-m', 'the old database']);
+  await box.init('pine');
+  expect(await subjects()).toEqual(['drop it']);
+  await box.ok(['agent', 'retire', 'pine']);
+  await box.upOnce();
+  await box.ok(['agent', 'retire', 'pine', '--unpublish']);
+  await box.init('pine');
+  expect(await subjects()).toEqual([]);
+  expect(await box.sh(`grep -rl 'the old database' ${box.seat('pine')}`)).not.toBe('');
 });
