@@ -28,8 +28,44 @@ export interface OpenConversation {
   id: string;
   /** Null until the program has written it. */
   transcript: string | null;
+  /** Where it works, which need not be where it was started. */
+  folder?: string | undefined;
   /** When it was last opened or written to. The latest is the one on the screen. */
   activeAtMs: number;
+}
+
+/** The prompt among a program's arguments. */
+export interface FirstPrompt {
+  text: string;
+  /** Of all the words that belong to it, such as its images. */
+  indexes: number[];
+}
+
+/** The value of each setting that outlives a launch in its conversation. `arguments` stands for all of them at once. */
+export type CarriedSettings = Record<string, string | undefined>;
+
+/** What a task's earlier launches have left. */
+export interface Past {
+  conversation: {
+    id: string;
+    home: string;
+    cwd: string;
+    folder?: string | undefined;
+    transcript: string | null;
+  };
+  /** If not, nothing was said in it, and a new one starts. */
+  isResumed: boolean;
+  /** Those of the `CarriedSettings` that it has ever had otherwise than now. */
+  changed: string[];
+}
+
+/** The edit of the user's arguments by which a program goes on, and yet behaves as those arguments say. */
+export interface Relaunch {
+  added: string[];
+  /** Each is `--name=value`, and is needed only by a release that has that option. */
+  addedIfListed?: string[];
+  dropped: number[];
+  isFork?: boolean;
 }
 
 export type TranscriptRole = 'user' | 'assistant' | 'tool' | 'note' | 'error';
@@ -77,19 +113,29 @@ export interface Adapter {
   isOneShot(args: readonly string[]): boolean;
   /** False if these arguments choose the conversation themselves, or start none. */
   canResume(args: readonly string[]): boolean;
-  resumeArguments(conversation: { id: string; cwd: string }, args: readonly string[], cwd: string): string[];
+  /** The flag or subcommand that resumes, as the program's help lists it. */
+  resumeWord: string;
+  /** Undefined if there is none, or if each launch with these arguments has a conversation of its own. */
+  firstPrompt(args: readonly string[]): FirstPrompt | undefined;
+  carriedSettings(call: Call, cwd: string, home: string): CarriedSettings | Promise<CarriedSettings>;
+  /** Throws if the conversation would keep a setting that the arguments no longer give. */
+  relaunch(past: Past, call: Call, cwd: string): Relaunch;
   /** A file that a process holds open while no other may have the conversation. */
   conversationLock?(home: string, id: string): string;
   conversationsOf(process: ProcessId, home: string): OpenConversation[];
   /** How to have the program delete one conversation, if it has a command for that. */
   deleteConversation?(home: string, id: string): { args: string[]; variables: Pairs };
   findTranscript(home: string, id: string): string | undefined;
+  /** The conversation whose first `bytes` come before this transcript's own lines. */
+  baseOf?(transcript: string): { id: string; bytes: number } | undefined;
   /** Undefined for a line that is not this program's. `malformed`: a message in a form that it does not know. */
   readTranscriptLine(line: Record<string, unknown>): TranscriptItem[] | 'malformed' | undefined;
 
   findInputBox(screen: ScreenView): InputBox | undefined;
   /** The pastes that put this text into the box as if it had been typed. */
   toPastes(text: string): string[];
+  /** It takes a bare "exit", and a slash after white space, for text. */
+  hasOnlyExactCommands?: boolean;
 
   /** The user's file that lists the trusted folders. */
   trustFile(environment: Environment): string;

@@ -5,8 +5,9 @@ import { ifPresent, tolerate } from '../base/errors.js';
 import { listFolder } from '../base/files.js';
 import { asShape, parseJsonObject } from '../base/json.js';
 import type { Adapter, TranscriptItem, TranscriptRole } from './adapter.js';
-import { hasSubcommand, isInteractive, isOneShot } from './claude-arguments.js';
-import { hasOption, homeFolder } from './options.js';
+import { hasSubcommand, isInteractive, isOneShot, parseClaude } from './claude-arguments.js';
+import { carriedSettings, firstPrompt, relaunch } from './claude-relaunch.js';
+import { hasOption, homeFolder, optionsNamed } from './options.js';
 
 const NO_AGENT_VIEW = 'CLAUDE_CODE_DISABLE_AGENT_VIEW';
 const CHOOSES_CONVERSATION = [
@@ -14,9 +15,10 @@ const CHOOSES_CONVERSATION = [
   '--continue',
   '-r',
   '--resume',
-  '--session-id',
   '--from-pr',
   '--teleport',
+  '--cloud',
+  '--environment',
 ];
 
 // A longer paste, or one of three lines, reaches the model marked as somebody else's words.
@@ -25,7 +27,11 @@ const SHORT_PASTE = /[^\n]{1,350}\n?|\n/gu;
 const MOST_PASTES = 500;
 
 /** `sessions/<pid>.json`, which it rewrites when the conversation changes, as on /clear. */
-const SESSION = v.object({ sessionId: v.pipe(v.string(), v.uuid()), procStart: v.optional(v.string()) });
+const SESSION = v.object({
+  sessionId: v.pipe(v.string(), v.uuid()),
+  cwd: v.optional(v.string()),
+  procStart: v.optional(v.string()),
+});
 
 const CONTENT = v.union([
   v.string(),
@@ -75,15 +81,19 @@ export const claude: Adapter = {
         ],
 
   isOneShot,
-  canResume: (args) => isInteractive(args) && !hasOption(args, ...CHOOSES_CONVERSATION),
-  resumeArguments: ({ id }) => ['--resume', id],
+  canResume: (args) =>
+    isInteractive(args) && optionsNamed(parseClaude(args), ...CHOOSES_CONVERSATION).length === 0,
+  resumeWord: '--resume',
+  firstPrompt,
+  carriedSettings,
+  relaunch,
 
   conversationsOf({ pid, startTicks }, home) {
     const text = ifPresent(() => fs.readFileSync(join(home, 'sessions', `${pid}.json`), 'utf8'));
     const session = asShape(SESSION, parseJsonObject(text ?? ''));
     // A killed process leaves its file behind, for the next one with that pid.
     if (!session || (session.procStart ?? String(startTicks)) !== String(startTicks)) return [];
-    return [{ id: session.sessionId, transcript: null, activeAtMs: 0 }];
+    return [{ id: session.sessionId, transcript: null, folder: session.cwd, activeAtMs: 0 }];
   },
 
   findTranscript: (home, id) =>

@@ -7,6 +7,8 @@ import { asShape } from '../base/json.js';
 import { readOpenFiles } from '../process/invocation.js';
 import type { Adapter, TranscriptItem } from './adapter.js';
 import { commandOf, hasScreen, isOneShot } from './codex-arguments.js';
+import { readHeading } from './codex-heading.js';
+import { carriedSettings, firstPrompt, relaunch } from './codex-relaunch.js';
 import { hasOption, homeFolder } from './options.js';
 
 const UUID = '[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}';
@@ -53,12 +55,10 @@ export const codex: Adapter = {
 
   isOneShot,
   canResume: (args) => commandOf(args) === undefined && !hasOption(args, '--remote', '--cloud'),
-  // From another folder than before, it would stop to ask which of the two to use.
-  resumeArguments: (conversation, args, cwd) => [
-    'resume',
-    conversation.id,
-    ...(conversation.cwd === cwd || hasOption(args, '-C', '--cd') ? [] : ['--cd', cwd]),
-  ],
+  resumeWord: 'resume',
+  firstPrompt,
+  carriedSettings,
+  relaunch,
   conversationLock: (home, id) => join(home, 'thread-writer-locks', `${id}.lock`),
 
   // It holds a conversation's lock from the start, its transcript from the first prompt, and both until it ends.
@@ -88,6 +88,11 @@ export const codex: Adapter = {
       if (found) return found;
     }
     return undefined;
+  },
+
+  baseOf(transcript) {
+    const base = readHeading(transcript)?.history_base;
+    return base ? { id: base.thread_id, bytes: base.end_byte_offset } : undefined;
   },
 
   readTranscriptLine(line) {
@@ -132,6 +137,7 @@ export const codex: Adapter = {
   },
 
   toPastes: (text) => [text],
+  hasOnlyExactCommands: true,
 
   trustFile: (environment) => join(codex.home(environment), 'config.toml'),
   async withTrust(text = '', folder) {

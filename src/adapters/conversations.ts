@@ -5,6 +5,7 @@ import { listFolder, makeFolder, replaceFile, syncFolder, writeFile } from '../b
 import { StoredFormat } from '../base/json.js';
 import { hostPath, identityOf, type Site } from '../catalog/paths.js';
 import { ADAPTERS } from './adapters.js';
+import { TERMS } from './terms.js';
 
 /*
  * Each task's latest conversation, kept by its keeper. The file outlives unpublish, so that the transcript
@@ -17,12 +18,18 @@ export const CONVERSATION = v.object({
   /** The program's own folder, where its transcripts are. */
   home: v.string(),
   cwd: v.string(),
+  /** Where the program said that it works, as in a worktree of its own. */
+  folder: v.optional(v.string()),
   /** Null until the program has written one. */
   transcript: v.nullable(v.string()),
   /** A turn was seen to begin in it. */
   isPrompted: v.boolean(),
   /** The launch that had it open. */
   tag: v.pipe(v.string(), v.digits()),
+  /** Missing from what earlier releases stored. */
+  terms: v.optional(TERMS),
+  /** The ids that it had before tenure had it forked, the latest first. */
+  formerIds: v.optional(v.array(v.pipe(v.string(), v.uuid()))),
 });
 export type Conversation = v.InferOutput<typeof CONVERSATION>;
 
@@ -30,6 +37,7 @@ const FORMAT = new StoredFormat(1, CONVERSATION);
 const FILE = 'conversation.json';
 const ENDED = '.ended';
 const UNKNOWN = '.unknown';
+const KEPT = '.jsonl';
 
 export interface TaskName {
   busId: string;
@@ -38,6 +46,11 @@ export interface TaskName {
 
 function pathOf(site: Site, { busId, task }: TaskName, ...name: string[]): string {
   return hostPath(site, 'conversations', identityOf(site, busId), task, ...name);
+}
+
+/** Where tenure keeps the transcript of a task's latest conversation. */
+export function keptPath(site: Site, name: TaskName, id: string): string {
+  return pathOf(site, name, id + KEPT);
 }
 
 /** The names of the agent's tasks that have had a conversation. */
@@ -66,8 +79,9 @@ export function writeConversation(site: Site, name: TaskName, conversation: Conv
   makeFolder(pathOf(site, name));
   const stagingFolder = hostPath(site, 'staging');
   replaceFile(pathOf(site, name, FILE), FORMAT.encode(conversation), { durable: true, stagingFolder });
+  const current = [conversation.tag + ENDED, conversation.id + KEPT];
   for (const entry of listFolder(pathOf(site, name)))
-    if (entry.endsWith(UNKNOWN) || (entry.endsWith(ENDED) && entry !== conversation.tag + ENDED))
+    if ([UNKNOWN, ENDED, KEPT].some((suffix) => entry.endsWith(suffix)) && !current.includes(entry))
       fs.rmSync(pathOf(site, name, entry), { force: true });
 }
 

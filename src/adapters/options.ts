@@ -1,4 +1,6 @@
+import fs from 'node:fs';
 import { homedir } from 'node:os';
+import { tolerate } from '../base/errors.js';
 import type { Environment } from '../spec/expand.js';
 
 /** Whether any of these options is among the arguments, alone or as `--name=value`. */
@@ -72,4 +74,12 @@ export function firstWord(parsed: Argument[]): string | undefined {
 
 export function homeFolder(environment: Environment): string {
   return environment.get('HOME') || homedir();
+}
+
+/** The text of a file that a program is told to read. One that is missing is for the program to complain of. */
+export function readNamedFile(path: string): string | undefined {
+  // Reading a pipe would wait, and take away what the program is to get.
+  return tolerate(['ENOENT', 'ENOTDIR', 'ENAMETOOLONG'], () =>
+    fs.statSync(path).isFile() ? fs.readFileSync(path, 'utf8') : undefined,
+  );
 }

@@ -1,4 +1,7 @@
 import * as v from 'valibot';
+import { randomName } from '../base/files.js';
+import { sha256 } from '../base/hash.js';
+import type { CarriedSettings } from './adapter.js';
 
 /** What a conversation has been run with. Values may be secret, so only salted digests are kept. */
 export const TERMS = v.object({
@@ -16,5 +19,27 @@ export const LAUNCH_TERMS = v.object({
   ...TERMS.entries,
   /** Of the first prompt among this launch's arguments. It counts as given once the conversation has it. */
   duePrompt: v.nullable(v.string()),
+  /** The conversation that it resumes goes on under a new id. */
+  isFork: v.boolean(),
 });
 export type LaunchTerms = v.InferOutput<typeof LAUNCH_TERMS>;
+
+export function newTerms(): Terms {
+  return { salt: randomName(), settings: {}, changed: [], givenPrompt: null };
+}
+
+export function digestOf({ salt }: Terms, text: string): string {
+  return sha256(salt + text.trim());
+}
+
+/** The terms after one more launch. */
+export function withSettings(terms: Terms, values: CarriedSettings): Terms {
+  const given = Object.entries(values).flatMap(([name, value]): [string, string][] =>
+    value === undefined ? [] : [[name, digestOf(terms, value)]],
+  );
+  const settings = Object.fromEntries(given);
+  const changed = Object.keys(values).filter(
+    (name) => terms.changed.includes(name) || settings[name] !== terms.settings[name],
+  );
+  return { ...terms, settings, changed };
+}

@@ -14,22 +14,25 @@ export class TranscriptReader {
   constructor(
     private readonly adapter: Adapter,
     readonly path: string,
-    private offset = 0,
+    public offset = 0,
+    private readonly end = Infinity,
   ) {}
 
   /** What the whole lines since the last call say. Throws `unknown-transcript` rather than leave out a message. */
   readNew(): TranscriptItem[] {
-    const items: TranscriptItem[] = [];
+    return [...this.newItems()];
+  }
+
+  *newItems(): Generator<TranscriptItem> {
     const isFromStart = this.offset === 0;
     for (const text of this.newLines()) {
       const line = parseJsonObject(text);
       const found = line && this.adapter.readTranscriptLine(line);
       if (found === 'malformed') throw this.unknownFormat();
       this.isRecognised ||= found !== undefined;
-      items.push(...(found ?? []));
+      yield* found ?? [];
     }
     if (isFromStart && this.offset > 0 && !this.isRecognised) throw this.unknownFormat();
-    return items;
   }
 
   private unknownFormat(): TenureError {
@@ -46,7 +49,10 @@ export class TranscriptReader {
       let unfinished: Buffer[] = [];
       for (let position = this.offset; ;) {
         const buffer = Buffer.allocUnsafe(CHUNK_BYTES);
-        let rest = buffer.subarray(0, fs.readSync(fd, buffer, 0, CHUNK_BYTES, position));
+        let rest = buffer.subarray(
+          0,
+          fs.readSync(fd, buffer, 0, Math.min(CHUNK_BYTES, this.end - position), position),
+        );
         if (rest.length === 0) return;
         position += rest.length;
         for (let end = rest.indexOf(NEWLINE); end >= 0; end = rest.indexOf(NEWLINE)) {
@@ -62,4 +68,34 @@ export class TranscriptReader {
       fs.closeSync(fd);
     }
   }
+}
+
+/** Whether anything was said in it, beyond a command such as /clear. One in a format that is not known may hold anything. */
+export function holdsMessage(adapter: Adapter, path: string): boolean {
+  try {
+    for (const item of new TranscriptReader(adapter, path).newItems())
+      if (item.role === 'assistant' || item.role === 'tool' || isPrompt(item)) return true;
+    return false;
+  } catch (error) {
+    if (isUnknownFormat(error)) return true;
+    throw error;
+  }
+}
+
+/** What the user said, as far as the format is known. It reads no further than it is asked to. */
+export function* promptsIn(adapter: Adapter, path: string): Generator<string> {
+  try {
+    for (const item of new TranscriptReader(adapter, path).newItems())
+      if (item.role === 'user') yield item.text;
+  } catch (error) {
+    if (!isUnknownFormat(error)) throw error;
+  }
+}
+
+function isPrompt(item: TranscriptItem): boolean {
+  return item.role === 'user' && !/^(\/|<(local-command|bash)-)/.test(item.text);
+}
+
+function isUnknownFormat(error: unknown): boolean {
+  return error instanceof TenureError && error.code === 'unknown-transcript';
 }

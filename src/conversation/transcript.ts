@@ -1,12 +1,12 @@
-import type { TranscriptRole } from '../adapters/adapter.js';
+import type { TranscriptItem, TranscriptRole } from '../adapters/adapter.js';
 import { ADAPTERS } from '../adapters/adapters.js';
 import {
   type Conversation,
   readConversation,
   type TaskName,
   tasksWithConversation,
-  transcriptOf,
 } from '../adapters/conversations.js';
+import { wholeTranscript } from '../adapters/kept-transcript.js';
 import { recogniseTask } from '../adapters/recognise.js';
 import { TranscriptReader } from '../adapters/transcript-reader.js';
 import { TenureError } from '../base/errors.js';
@@ -43,7 +43,7 @@ export interface Transcript {
   busId: string;
   /** Null, like `path`, while there is no conversation. */
   conversationId: string | null;
-  /** The program's own file. */
+  /** The program's own file, or the one that tenure kept if that is gone. */
   path: string | null;
   entries: TranscriptEntry[];
 }
@@ -57,12 +57,18 @@ export function transcript(options: TranscriptOptions): Promise<TranscriptResult
     const subject = findSubject(await discover(openSite(options)), options.id);
     let conversation = currentConversation(subject);
     let reader: TranscriptReader | undefined;
+    let readId: string | undefined;
     const readNew = (): TranscriptEntry[] => {
-      const path = conversation && locate(conversation, follow !== undefined);
-      if (conversation && path !== undefined && path !== reader?.path)
-        reader = new TranscriptReader(ADAPTERS[conversation.adapter], path);
-      const items = (path !== undefined && reader?.readNew()) || [];
-      return items.flatMap((item) =>
+      const path = conversation && locate(subject, conversation, follow !== undefined);
+      let items: TranscriptItem[] = [];
+      if (conversation && path !== undefined && path !== reader?.path) {
+        // It may be the same conversation in another place, or a fork of the one that has been read.
+        const isSame = readId === conversation.id;
+        if (!isSame) items = earlierItems(conversation, path, readId);
+        reader = new TranscriptReader(ADAPTERS[conversation.adapter], path, isSame ? reader?.offset : 0);
+        readId = conversation.id;
+      }
+      return [...items, ...((path !== undefined && reader?.readNew()) || [])].flatMap((item) =>
         item.role === 'turn-end' ? [] : { role: item.role, text: item.text, at: item.at },
       );
     };
@@ -135,8 +141,8 @@ function currentConversation(subject: Subject): Conversation | undefined {
 }
 
 /** Undefined while nothing has been said. */
-function locate(conversation: Conversation, mayComeYet: boolean): string | undefined {
-  const path = transcriptOf(conversation);
+function locate(subject: Subject, conversation: Conversation, mayComeYet: boolean): string | undefined {
+  const path = wholeTranscript(subject.site, subject, conversation);
   if (path !== undefined || !conversation.isPrompted) return path;
   if (conversation.transcript !== null)
     throw new TenureError('not-found', `The transcript ${conversation.transcript} is gone.`);
@@ -145,4 +151,22 @@ function locate(conversation: Conversation, mayComeYet: boolean): string | undef
     'unknown-transcript',
     `No transcript of ${conversation.id} was found under ${conversation.home}.`,
   );
+}
+
+/** What was said before this transcript began, back to the conversation `readId`, which has been read already. */
+function earlierItems(
+  { adapter: name, home }: Conversation,
+  path: string,
+  readId?: string,
+): TranscriptItem[] {
+  const adapter = ADAPTERS[name];
+  const parts = new Map<string, TranscriptItem[]>();
+  for (let base = adapter.baseOf?.(path); base && base.id !== readId && !parts.has(base.id);) {
+    const earlier = adapter.findTranscript(home, base.id);
+    if (earlier === undefined)
+      throw new TenureError('not-found', `${path} goes on from the conversation ${base.id}, which is gone.`);
+    parts.set(base.id, new TranscriptReader(adapter, earlier, 0, base.bytes).readNew());
+    base = adapter.baseOf?.(earlier);
+  }
+  return [...parts.values()].reverse().flat();
 }

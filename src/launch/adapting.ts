@@ -1,5 +1,4 @@
 import type { McpServer } from '../adapters/adapter.js';
-import type { Conversation } from '../adapters/conversations.js';
 import { daemonUsedBy } from '../adapters/daemons.js';
 import { inShell, isolated, recognise, recogniseTask } from '../adapters/recognise.js';
 import { simpleCommands } from '../adapters/shell-words.js';
@@ -12,7 +11,7 @@ import { type GateHold, resumeFailed } from '../observe/hold.js';
 import type { Environment } from '../spec/expand.js';
 import type { Program, Task } from '../spec/types.js';
 import { helpText } from './help-text.js';
-import { conversationToResume, refuseIfOpenElsewhere } from './resuming.js';
+import { type Continuation, planContinuation } from './resuming.js';
 import { keepingProgramsAfterLogin } from './shipped-files.js';
 
 /** What an adapter makes of a launch. */
@@ -47,7 +46,7 @@ function ownMcpServer(): McpServer {
 
 export async function adapt(launch: Unadapted): Promise<Adapted | { hold: GateHold }> {
   const { site, busId, task, program, environment, cwd } = launch;
-  const call = recognise(program, task.adapter);
+  const call = recognise(program, task.adapter, environment);
   if (!call?.isAdapted) {
     const argv = 'argv' in program ? program.argv : inShell(program.command);
     const daemon = call ? daemonUsedBy(call.adapter, isolated(call, environment)) : null;
@@ -65,7 +64,7 @@ export async function adapt(launch: Unadapted): Promise<Adapted | { hold: GateHo
   const lacks = async (word: string): Promise<boolean> =>
     launch.mayRunHelp && !(await readHelp())?.split(/[\s,=]+/).includes(word);
 
-  let conversation: Conversation | null;
+  let continuation: Continuation;
   const added: string[] = [];
   try {
     for (const flag of isolation.flags) if (!(await lacks(flag))) added.push(flag);
@@ -82,14 +81,21 @@ export async function adapt(launch: Unadapted): Promise<Adapted | { hold: GateHo
     added.length < isolation.flags.length &&
     new RegExp(`^Usage: ${adapter.name}\\b`, 'm').test((await readHelp()) ?? '');
   try {
-    conversation = conversationToResume(site, busId, task, call);
-    const words = conversation ? adapter.resumeArguments(conversation, args, cwd) : [];
-    if (conversation && !launch.isDryRun) refuseIfOpenElsewhere(conversation);
-    if (words[0] !== undefined && (await lacks(words[0])))
-      throw new TenureError('not-found', `${shownHelp} fails, or does not list ${words[0]}`);
-    added.push(...words);
+    continuation = await planContinuation(launch, call, own);
+    if (continuation.resumed && (await lacks(adapter.resumeWord)))
+      throw new TenureError('not-found', `${shownHelp} fails, or does not list ${adapter.resumeWord}`);
+    added.push(...continuation.added);
+    for (const option of continuation.addedIfListed ?? [])
+      if (!(await lacks(option.replace(/=.*/s, '')))) added.push(option);
   } catch (error) {
-    return { hold: resumeFailed(busId, task.name, messageOf(error)) };
+    // A wrapper may hide the conversation or drop the flag. Such a command cannot resume, which is no fault unless it is asked to.
+    const isHidden = error instanceof TenureError && error.code === 'unknown-transcript';
+    const cannotResume =
+      !task.asksToResume &&
+      task.adapter !== null &&
+      (isHidden || (await lacks(adapter.resumeWord).catch(() => false)));
+    if (!cannotResume) return { hold: resumeFailed(busId, task.name, messageOf(error)) };
+    continuation = await planContinuation({ ...launch, task: { ...task, conversation: 'fresh' } }, call, own);
   }
 
   const wiring = task.mcp ? adapter.mcpArguments(ownMcpServer(), args) : [];
@@ -102,7 +108,7 @@ export async function adapt(launch: Unadapted): Promise<Adapted | { hold: GateHo
 
   const started = { args: [...added, ...args], environment: new Map([...variables, ...own]) };
   return {
-    argv: call.withArguments(added),
+    argv: call.withArguments(added, continuation.dropped),
     environment: [
       ...variables,
       ...(adapter.usesLoginShell ? keepingProgramsAfterLogin(site, environment) : environment),
@@ -111,8 +117,9 @@ export async function adapt(launch: Unadapted): Promise<Adapted | { hold: GateHo
       name: adapter.name,
       arguments: added,
       variables,
-      resumed: conversation?.id ?? null,
+      resumed: continuation.resumed?.id ?? null,
       isBeforeDaemons,
+      terms: continuation.terms,
     },
     daemon: isBeforeDaemons ? null : daemonUsedBy(adapter, started),
   };

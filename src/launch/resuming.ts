@@ -1,60 +1,143 @@
 import fs from 'node:fs';
-import type { Adapter } from '../adapters/adapter.js';
+import type { Call, FirstPrompt, Relaunch } from '../adapters/adapter.js';
 import { ADAPTERS } from '../adapters/adapters.js';
-import { type Conversation, readConversation, transcriptOf } from '../adapters/conversations.js';
+import { type Conversation, readConversation, type TaskName } from '../adapters/conversations.js';
+import { keepTranscript, wholeTranscript } from '../adapters/kept-transcript.js';
 import type { AgentCall } from '../adapters/recognise.js';
-import { TranscriptReader } from '../adapters/transcript-reader.js';
+import { digestOf, type LaunchTerms, newTerms, withSettings } from '../adapters/terms.js';
+import { holdsMessage, promptsIn } from '../adapters/transcript-reader.js';
 import { ifPresent, TenureError } from '../base/errors.js';
 import type { Site } from '../catalog/paths.js';
 import { readOpenFiles } from '../process/invocation.js';
 import { listPids } from '../process/proc.js';
+import type { Environment } from '../spec/expand.js';
 import type { Task } from '../spec/types.js';
 
-/** The conversation that this launch goes on with; null for a fresh one. Throws if one is due and cannot be had. */
-export function conversationToResume(
-  site: Site,
-  busId: string,
-  task: Task,
+/** How a launch goes on from the task's earlier ones. */
+export interface Continuation extends Relaunch {
+  /** Null for a new conversation. */
+  resumed: Conversation | null;
+  terms: LaunchTerms;
+}
+
+interface Launching {
+  site: Site;
+  busId: string;
+  task: Task;
+  cwd: string;
+  isDryRun: boolean;
+}
+
+/** Throws if a conversation is due, and cannot be had as the spec now describes it. */
+export async function planContinuation(
+  { site, busId, task, cwd, isDryRun }: Launching,
   call: AgentCall,
-): Conversation | null {
-  if (!resumes(task, call)) return null;
-  const conversation = readConversation(site, { busId, task: task.name });
-  if (!conversation || conversation.hasEnded || conversation.adapter !== call.adapter.name) return null;
-  const transcript = transcriptOf(conversation);
+  environment: Environment,
+): Promise<Continuation> {
+  const { adapter, args } = call;
+  const name = { busId, task: task.name };
+  const last = lastConversation(site, name, task, call);
+  const transcript = last && wholeTranscript(site, name, last);
+  // Under an earlier release, a task that did not ask to resume had no need of its transcript.
+  const isForgone = !last?.terms && !task.asksToResume && transcript === undefined;
+  const resumed = last && resumes(task, call) && !isForgone && isBegun(last, transcript) ? last : null;
+  const earlier = last?.terms ?? newTerms();
+
+  const prompt = call.isExact ? adapter.firstPrompt(args) : undefined;
+  const given =
+    last && (prompt ? [prompt] : possiblePrompts(args)).find(wasGiven(last, transcript, !!prompt));
+  const promptAt = (prompt ?? given)?.indexes ?? [];
+  const own: Call = { args: args.filter((_, index) => !promptAt.includes(index)), environment };
+  const settings = await adapter.carriedSettings(own, cwd, adapter.home(environment));
+  const terms = withSettings(earlier, settings);
+  // Nothing says what an earlier release launched it with.
+  const changed = last?.terms ? terms.changed : ['arguments'];
+
+  const past = last && {
+    conversation: { ...last, transcript: transcript ?? null },
+    changed,
+    isResumed: !!resumed,
+  };
+  const relaunch =
+    past && resumes(task, call)
+      ? adapter.relaunch(past, { args, environment }, cwd)
+      : { added: [], dropped: [] };
+  if (resumed && !isDryRun) {
+    refuseIfOpenElsewhere(resumed);
+    if (transcript !== undefined && transcript !== resumed.transcript) keepTranscript(site, name, resumed);
+  }
+  return {
+    ...relaunch,
+    dropped: [...relaunch.dropped, ...(given?.indexes ?? [])],
+    resumed,
+    terms: {
+      ...terms,
+      changed: resumed && !relaunch.isFork ? changed : [],
+      givenPrompt: given ? digestOf(terms, given.text) : terms.givenPrompt,
+      duePrompt: prompt && !given ? digestOf(terms, prompt.text) : null,
+      isFork: relaunch.isFork ?? false,
+    },
+  };
+}
+
+export function resumes(task: Task, call: AgentCall | undefined): boolean {
+  return goesOn(task) && !!call?.isAdapted && call.adapter.canResume(call.args);
+}
+
+function goesOn({ conversation, kind }: Task): boolean {
+  return conversation === 'resume' && kind === 'pty';
+}
+
+/** Arguments that choose the conversation themselves need it only to tell whether their prompt has been given. */
+function lastConversation(site: Site, name: TaskName, task: Task, call: AgentCall): Conversation | undefined {
+  const isNeeded = resumes(task, call) || (goesOn(task) && call.adapter.firstPrompt(call.args));
+  const last = isNeeded ? readConversation(site, name) : undefined;
+  return last && !last.hasEnded && last.adapter === call.adapter.name ? last : undefined;
+}
+
+function isBegun(conversation: Conversation, transcript: string | undefined): boolean {
+  // The user may have opened an older conversation from inside the program, and not prompted it since.
   if (transcript !== undefined)
-    return conversation.isPrompted || holdsAnswer(call.adapter, transcript)
-      ? { ...conversation, transcript }
-      : null;
-  if (!conversation.isPrompted) return null;
+    return conversation.isPrompted || holdsMessage(ADAPTERS[conversation.adapter], transcript);
   // If tenure never found one, the program may keep it somewhere new, and is left to try.
-  if (conversation.transcript === null) return conversation;
+  if (!conversation.isPrompted || conversation.transcript === null) return conversation.isPrompted;
   throw new TenureError(
     'not-found',
     `the transcript of its conversation, ${conversation.transcript}, is gone`,
   );
 }
 
-export function resumes(task: Task, call: AgentCall | undefined): boolean {
-  return (
-    task.conversation === 'resume' &&
-    task.kind === 'pty' &&
-    !!call?.isAdapted &&
-    call.adapter.canResume(call.args)
-  );
+/** Where the prompt's place is not known, as among a wrapper's arguments. A single word after an option is its value. */
+function possiblePrompts(args: readonly string[]): FirstPrompt[] {
+  return args.flatMap((text, index) => {
+    const before = args[index - 1] ?? '';
+    if (before === '--') return { text, indexes: [index - 1, index] };
+    return before.startsWith('-') && !/\s/.test(text) ? [] : { text, indexes: [index] };
+  });
 }
 
-/** The user may have opened an older conversation from inside the program, and not prompted it since. */
-function holdsAnswer(adapter: Adapter, transcript: string): boolean {
-  try {
-    return new TranscriptReader(adapter, transcript).readNew().some(({ role }) => role === 'assistant');
-  } catch (error) {
-    if (error instanceof TenureError && error.code === 'unknown-transcript') return true;
-    throw error;
-  }
+function wasGiven(
+  last: Conversation,
+  transcript: string | undefined,
+  isSurelyPrompt: boolean,
+): (prompt: FirstPrompt) => boolean {
+  return ({ text }) => {
+    if (last.terms && last.terms.givenPrompt === digestOf(last.terms, text)) return true;
+    // An earlier release gave it at every launch.
+    if (!last.terms && isSurelyPrompt) return transcript !== undefined && isBegun(last, transcript);
+    if (transcript === undefined || (last.terms && !isSurelyPrompt) || !isBegun(last, transcript))
+      return false;
+    // The keeper may have died before it could note it.
+    for (const said of promptsIn(ADAPTERS[last.adapter], transcript)) {
+      if (said.trim() === text.trim()) return true;
+      if (!isSurelyPrompt) break;
+    }
+    return false;
+  };
 }
 
 /** The program would only wait on a dialog. */
-export function refuseIfOpenElsewhere({ adapter, home, id }: Conversation): void {
+function refuseIfOpenElsewhere({ adapter, home, id }: Conversation): void {
   const lock = ADAPTERS[adapter].conversationLock?.(home, id);
   const path = lock && ifPresent(() => fs.realpathSync.native(lock));
   const holder = path && listPids().find((pid) => readOpenFiles(pid)?.includes(path));

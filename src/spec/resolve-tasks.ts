@@ -54,7 +54,8 @@ function toTask(task: ParsedTask, agent: ParsedAgent, busId: string): Task {
     stopSignal: task.stopSignal ?? agent.stopSignal ?? DEFAULT_STOP_SIGNAL,
     logLimitBytes: task.logLimitBytes ?? agent.logLimitBytes ?? DEFAULT_LOG_LIMIT_BYTES,
     adapter: task.adapter ?? inheritedAdapter(task, agent),
-    conversation: task.conversation ?? agent.conversation ?? 'fresh',
+    conversation: task.conversation ?? agent.conversation ?? 'resume',
+    ...((task.conversation ?? agent.conversation) === 'resume' && { asksToResume: true }),
     ...((task.mcp ?? agent.mcp) && { mcp: true }),
     at: task.at,
   };

@@ -1,5 +1,6 @@
 import { elsewhereBySpec } from '../adapters/daemons.js';
 import { recogniseTask } from '../adapters/recognise.js';
+import { describeServerWork } from '../adapters/servers.js';
 import { resumes } from '../launch/resuming.js';
 import { warningAt } from '../spec/diagnostics.js';
 import type { Agent, Diagnostic, Task } from '../spec/types.js';
@@ -8,10 +9,10 @@ import type { Agent, Diagnostic, Task } from '../spec/types.js';
 export function adapterIssues({ tasks, desiredState }: Agent): Diagnostic[] {
   if (desiredState === 'retired') return [];
   const issues = tasks.flatMap((task) => {
-    const risk = describeSharedWork(task);
+    const risk = describeServerWork(task) ?? describeSharedWork(task);
     return risk === undefined ? [] : warningAt(task.at, `${risk}.`, 'shared-daemon');
   });
-  const asking = tasks.filter(({ conversation }) => conversation === 'resume');
+  const asking = tasks.filter(({ asksToResume }) => asksToResume);
   if (asking[0] && !asking.some((task) => resumes(task, recogniseTask(task))))
     issues.push(
       warningAt(
@@ -34,11 +35,9 @@ export function adapterIssues({ tasks, desiredState }: Agent): Diagnostic[] {
 
 /** Undefined if, by its spec, all of the task's work stays in its own processes. */
 export function describeSharedWork(task: Task): string | undefined {
-  const { call, where } = elsewhereBySpec(task) ?? {};
+  const { call } = elsewhereBySpec(task) ?? {};
   if (!call) return undefined;
   const { name } = call.adapter;
-  if (where === 'remote')
-    return `This ${name} works on a remote server, where retiring the agent stops nothing`;
   const fix = call.isAdapted ? 'take out what asks for the daemon' : `write adapter "${name}"`;
   return `This ${name} may work in a daemon that other sessions share, where retiring the agent stops nothing; ${fix}`;
 }

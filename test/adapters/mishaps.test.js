@@ -18,7 +18,8 @@ async function runningScript(script, ...nodes) {
 
 /** Runs the stand-in with one piece of its source replaced. */
 function alter(box, program, from, to) {
-  for (const name of ['stand-in.cjs', 'stand-in-files.cjs', 'stand-in-tools.cjs', 'script.cjs'])
+  const names = fs.readdirSync(new URL('../agents/support', import.meta.url));
+  for (const name of names.filter((name) => name.endsWith('.cjs')))
     box.write(
       `altered/${name}`,
       fs.readFileSync(new URL(`../agents/support/${name}`, import.meta.url), 'utf8').replace(from, to),
@@ -167,4 +168,31 @@ test('--timeout also ends the wait for an answer that cannot be read', async () 
   await box.reach('pine', 'done');
   const { code, answerError } = await box.prompt('pine', 'two', '--wait', '--timeout', '3s');
   expect(code ?? answerError.code).toBe('timeout');
+});
+
+test.each([
+  ['drops its arguments', 'exec claude', () => undefined],
+  ['hides the conversation', 'exec claude "$@"', (box) => alter(box, 'claude', '/sessions/', '/elsewhere/')],
+])('a wrapper that %s is held only if its spec asks to resume', async (_, script, prepare) => {
+  const box = await rig('claude');
+  await box.trustRepo();
+  prepare(box);
+  box.write('bin/wrapper', `#!/bin/sh\n${script}\n`, 0o755);
+  box.declareInRepo('pine', 'argv "wrapper"', 'adapter "claude"', 'conversation "resume"');
+  await box.upOnce();
+  expect(await box.prompt('pine', 'hello', '--wait')).toMatchObject({ status: 'done' });
+  expect((await box.json(['restart', 'pine'])).message).toContain('resume-failed');
+  box.declareInRepo('pine', 'argv "wrapper"', 'adapter "claude"');
+  await box.ok(['restart', 'pine']);
+  expect((await box.task('pine')).adapter.arguments).toEqual([]);
+});
+
+test('a spec that says nothing of its conversation draws no warning where none can be resumed', async () => {
+  const box = await rig('claude');
+  box.runWith('ash', ['--continue']);
+  box.runWith('elm', ['-p', 'a job']);
+  box.declare('oak', 'argv "sleep" "600"');
+  expect((await box.ok(['validate', '--strict'])).issues).toEqual([]);
+  box.runWith('ash', ['--continue'], 'conversation "resume"');
+  expect((await box.ok(['validate'])).issues).toMatchObject([{ agent: 'dev3.ash', code: 'no-conversation' }]);
 });

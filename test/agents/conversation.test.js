@@ -72,7 +72,7 @@ describe.each(PROGRAMS)('%s', (program) => {
     ]);
   });
 
-  test('the default is fresh, a moved workspace resumes, and a republished name inherits nothing', async () => {
+  test('a moved workspace resumes, a republished name inherits nothing, and only a spec that says so starts fresh', async () => {
     const box = await running(program);
     const spec = box.seat('pine', 'agent.kdl');
     await box.answer('pine', 'MARK-first');
@@ -87,13 +87,16 @@ describe.each(PROGRAMS)('%s', (program) => {
       role: 'user',
       text: expect.stringContaining('MARK-first'),
     });
-    box.declareInRepo('pine', `argv "${program}"`, 'conversation "resume"');
+    box.runWith('pine', []);
     expect((await box.ok(['transcript', 'pine'])).entries).toEqual([]);
     await box.upOnce();
     expect(await box.answer('pine', 'RECALL')).toBe('recalled []');
 
     await box.answer('pine', 'MARK-second');
-    editText(spec, 'conversation "resume"', '');
+    await box.supervise();
+    for (const pid of (await box.task('pine')).pids) signal(pid, 'SIGKILL');
+    expect(await box.answer('pine', 'RECALL')).toBe('recalled [MARK-second]');
+    box.runWith('pine', [], 'conversation "fresh"');
     await box.ok(['restart', 'pine']);
     expect(await box.answer('pine', 'RECALL')).toBe('recalled []');
   });
@@ -103,7 +106,7 @@ describe.each(PROGRAMS)('%s', (program) => {
     await box.answer('pine', 'MARK-lost');
     const { path } = await box.ok(['transcript', 'pine']);
     await box.ok(['down', '--catalog', box.catalog]);
-    fs.renameSync(path, box.path('away'));
+    for (const lost of [path, ...box.keptTranscripts('pine')]) fs.rmSync(lost);
     await box.supervise();
     const held = (pattern) =>
       box.untilRow('dev3.pine', ({ hold }) => hold?.code === 'resume-failed' && pattern.test(hold.message));

@@ -50,6 +50,7 @@ describe.each(PROGRAMS)('%s', (program) => {
     );
     expect((await box.ok([...applyKinds('conversation'), ...named])).removed).toHaveLength(1);
     expect([pine, oak].map(({ transcript }) => fs.existsSync(transcript))).toEqual([false, true]);
+    expect(['pine', 'oak'].map((name) => box.keptTranscripts(name).length)).toEqual([0, 1]);
     expect(fs.readdirSync(box.hostPath('footprints'))).not.toContain('pine.json');
   });
 

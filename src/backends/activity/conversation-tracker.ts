@@ -3,9 +3,14 @@ import type { Adapter, OpenConversation } from '../../adapters/adapter.js';
 import {
   type Conversation,
   noteUnknownConversation,
+  readConversation,
+  type TaskName,
   transcriptOf,
   writeConversation,
 } from '../../adapters/conversations.js';
+import { keepTranscript } from '../../adapters/kept-transcript.js';
+import { digestOf, type Terms } from '../../adapters/terms.js';
+import { promptsIn } from '../../adapters/transcript-reader.js';
 import { bestEffort } from '../../base/errors.js';
 import { readEnvironment } from '../../process/invocation.js';
 import { findMembers } from '../../process/members.js';
@@ -28,6 +33,9 @@ export class ConversationTracker {
   private readonly firstSeenAtMs = new Map<string, number>();
   private timers: NodeJS.Timeout[] = [];
   private hadUnplacedTurn = false;
+  private hadTurn = false;
+  /** The first prompt that this launch's conversation has been seen to have, as a digest. */
+  private givenPrompt: string | undefined;
   private isClosed = false;
 
   constructor(
@@ -69,6 +77,7 @@ export class ConversationTracker {
   /** The program may have written its transcript since the last check. */
   close(): void {
     const { conversation } = this;
+    this.isClosed = true;
     if (conversation)
       bestEffort(() =>
         this.save({
@@ -76,37 +85,81 @@ export class ConversationTracker {
           transcript: conversation.transcript ?? transcriptOf(conversation) ?? null,
         }),
       );
-    this.isClosed = true;
     this.timers.forEach(clearTimeout);
   }
 
   private update(isTurn: boolean): void {
     const { claim, tag } = this.plan;
+    this.hadTurn ||= isTurn;
     const open = this.latestOpen();
     if (!open || !this.owner) {
       if (!isTurn || this.conversation || claim.adapter?.resumed) return;
       this.hadUnplacedTurn = true;
-      return noteUnknownConversation(this.plan.site, { busId: claim.agent, task: claim.task }, tag);
+      return noteUnknownConversation(this.plan.site, this.name, tag);
     }
-    const { id } = open;
+    const { id, folder } = open;
     const { home } = this.owner;
     const resumed = claim.adapter?.resumed;
-    // Only a person or a prompt may move it off the conversation that it was to resume.
-    if (resumed && id !== resumed && this.tracker.isUntouched) return;
-
     const known = this.conversation?.id === id ? this.conversation : undefined;
     const transcript = open.transcript ?? known?.transcript ?? this.adapter.findTranscript(home, id) ?? null;
-    const isPrompted = known?.isPrompted || id === resumed || isTurn || this.hadUnplacedTurn;
+    const formerIds = known ? known.formerIds : this.formerIdsOf(id, transcript);
+    const isResumed = id === resumed || (!!resumed && formerIds?.[0] === resumed);
+    // Only a person or a prompt may move it off the conversation that it was to resume.
+    if (resumed && !isResumed && this.tracker.isUntouched) return;
+
+    // A prompt that has not reached the transcript leaves nothing to resume.
+    const isEarly = !transcript && this.tracker.reportedState === 'working';
+    const isPrompted = known?.isPrompted || isResumed || (isTurn && !isEarly) || this.hadUnplacedTurn;
     this.hadUnplacedTurn = false;
-    this.save({ adapter: this.adapter.name, id, home, cwd: claim.cwd, transcript, isPrompted, tag });
+    const { name: adapter } = this.adapter;
+    this.save({ adapter, id, home, cwd: claim.cwd, folder, transcript, isPrompted, tag, formerIds });
   }
 
-  private save(conversation: Conversation): void {
+  private get name(): TaskName {
+    return { busId: this.plan.claim.agent, task: this.plan.claim.task };
+  }
+
+  private formerIdsOf(id: string, transcript: string | null): string[] | undefined {
+    const { resumed, terms } = this.plan.claim.adapter ?? {};
+    if (!resumed) return undefined;
+    const isFork = terms?.isFork && transcript !== null && this.adapter.baseOf?.(transcript) !== undefined;
+    const last = id === resumed || isFork ? readConversation(this.plan.site, this.name) : undefined;
+    if (last?.id === id) return last.formerIds;
+    return isFork && last?.id === resumed ? [resumed, ...(last.formerIds ?? [])] : undefined;
+  }
+
+  private termsOf({ id, transcript }: Conversation): Terms | undefined {
+    const { resumed, terms } = this.plan.claim.adapter ?? {};
+    if (!terms) return undefined;
+    const { salt, settings, changed, givenPrompt, duePrompt } = terms;
+    // Without one that is due, the first thing said may still have come from a wrapper's arguments.
+    const isAwaited = resumed
+      ? duePrompt !== null && this.hadTurn
+      : duePrompt !== null || givenPrompt === null;
+    if (isAwaited && transcript !== null && this.givenPrompt === undefined) {
+      const [first] = promptsIn(this.adapter, transcript);
+      if (first !== undefined) this.givenPrompt = duePrompt ?? digestOf(terms, first);
+    }
+    return {
+      salt,
+      settings,
+      changed: id === resumed ? changed : [],
+      givenPrompt: this.givenPrompt ?? givenPrompt,
+    };
+  }
+
+  private save(found: Conversation): void {
     const { site, claim } = this.plan;
+    // If the transcript cannot be read, the rest is still worth saving.
+    let { terms } = this.conversation ?? {};
+    bestEffort(() => (terms = this.termsOf(found)));
+    const conversation = { ...found, terms };
     this.conversation = conversation;
-    if (JSON.stringify(conversation) === this.saved) return;
-    writeConversation(site, { busId: claim.agent, task: claim.task }, conversation);
+    if (JSON.stringify(conversation) !== this.saved) writeConversation(site, this.name, conversation);
     this.saved = JSON.stringify(conversation);
+    // A copy would be out of date at once in a turn.
+    const isBusy = this.tracker.reportedState === 'working' && !this.isClosed;
+    if (conversation.transcript !== null && !isBusy) keepTranscript(site, this.name, conversation);
   }
 
   private latestOpen(): OpenConversation | undefined {

@@ -4,6 +4,7 @@ import { basename, dirname, join } from 'node:path';
 import { adapterNamed, ADAPTERS } from '../../adapters/adapters.js';
 import {
   type Conversation,
+  keptPath,
   readConversation,
   tasksWithConversation,
   transcriptOf,
@@ -23,13 +24,19 @@ import type { Owner } from '../owner.js';
 import { runProgram } from '../run-program.js';
 import type { Survey } from '../survey.js';
 
-function conversationsOf(site: Site, busId: string): Conversation[] {
-  return tasksWithConversation(site, busId).flatMap((task) => readConversation(site, { busId, task }) ?? []);
+/** `kept` is where tenure would have its own link to the transcript. */
+type Recorded = Conversation & { kept: string };
+
+function conversationsOf(site: Site, busId: string): Recorded[] {
+  return tasksWithConversation(site, busId).flatMap((task) => {
+    const conversation = readConversation(site, { busId, task });
+    return conversation ? { ...conversation, kept: keptPath(site, { busId, task }, conversation.id) } : [];
+  });
 }
 
 /** With the folders as they really are, since a program's home is often a symlink. */
-function pathOf(conversation: Conversation): string | undefined {
-  const path = transcriptOf(conversation);
+function pathOf(conversation: Recorded): string | undefined {
+  const path = transcriptOf(conversation) ?? ifPresent(() => fs.realpathSync.native(conversation.kept));
   return path && join(fs.realpathSync.native(dirname(path)), basename(path));
 }
 
@@ -55,7 +62,10 @@ export const conversations: Owner = {
     const conversation =
       former[0] && conversationsOf(site, former[0].agent).find((one) => pathOf(one) === path);
     if (!former[0] || !conversation) return undefined;
-    const { id, home, adapter } = conversation;
+    const { id, home, adapter, formerIds = [] } = conversation;
+    const isOnlyKept = transcriptOf(conversation) === undefined;
+    // A conversation that tenure had forked lies in several parts.
+    const ids = [id, ...formerIds.filter((one) => ADAPTERS[adapter].findTranscript(home, one))];
 
     const isTranscript = fs.lstatSync(path).isFile() && path.endsWith(`${id}.jsonl`);
     const blockers = isTranscript ? [] : [unknown('it is not a regular file named for the conversation')];
@@ -65,22 +75,36 @@ export const conversations: Owner = {
         blockers.push(retained(`${footprint.agent} is still published; to unpublish it: ${unpublish}`));
       blockers.push(...(await survey.closeout(footprint)));
     }
-    const deletion = ADAPTERS[adapter].deleteConversation?.(home, id);
-    if (deletion && !findProgram(adapter, process.env.PATH, homedir()))
+    const deletions = ids
+      .slice(isOnlyKept ? 1 : 0)
+      .flatMap((one) => ADAPTERS[adapter].deleteConversation?.(home, one) ?? []);
+    if (deletions.length > 0 && !findProgram(adapter, process.env.PATH, homedir()))
       blockers.push(unknown(`${adapter} is not on PATH, and only it may delete its conversations`));
-    blockers.push(...heirBlockers(survey, id, former), ...readerBlockers(survey, conversation));
+    for (const part of ids)
+      blockers.push(
+        ...heirBlockers(survey, part, former),
+        ...readerBlockers(survey, { ...conversation, id: part }),
+      );
     return {
       summary: `${adapter} conversation ${id} of ${former[0].agent}, which is unpublished; it goes only if --only names it`,
       blockers,
       recovery: 'none; copy it first if you want to keep it',
-      ...(deletion && { action: shellCommand(adapter, ...deletion.args) }),
+      ...(deletions.length > 0 && {
+        action: deletions.map(({ args }) => shellCommand(adapter, ...args)).join(' && '),
+      }),
       agent: former[0].agent,
       gitHead: null,
       conversationId: id,
       async remove() {
-        if (!deletion) return removeTree(path);
-        const env = Object.fromEntries(deletion.variables);
-        await runProgram([adapter, ...deletion.args], { cwd: home, env, isRemoval: true });
+        for (const { args, variables } of deletions)
+          await runProgram([adapter, ...args], {
+            cwd: home,
+            env: Object.fromEntries(variables),
+            isRemoval: true,
+          });
+        if (deletions.length === 0) await removeTree(path);
+        for (const one of former.flatMap(({ agent }) => conversationsOf(site, agent)))
+          if (one.id === id) fs.rmSync(one.kept, { force: true });
       },
     };
   },
@@ -91,7 +115,9 @@ function heirBlockers(survey: Survey, id: string, former: Footprint[]): Deletion
   return survey.footprints().flatMap(({ agent, host }) => {
     if (former.some((one) => one.agent === agent)) return [];
     try {
-      const isHeir = conversationsOf({ ...survey.site, host }, agent).some((one) => one.id === id);
+      const isHeir = conversationsOf({ ...survey.site, host }, agent).some(
+        (one) => one.id === id || one.formerIds?.includes(id),
+      );
       return isHeir ? inUse(`it is also the conversation of ${agent}`) : [];
     } catch (error) {
       if (error instanceof TenureError) return unknown(error.message);

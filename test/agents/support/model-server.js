@@ -133,6 +133,25 @@ function useTools(steps) {
   return script.useTools(steps[at].prompt, results);
 }
 
+/** What a program's arguments decide of a request. Instructions are told by their RULE-words. */
+function settingsOf({
+  model,
+  reasoning,
+  output_config: output,
+  tools = [],
+  system,
+  instructions,
+  input = [],
+}) {
+  const rules = JSON.stringify([system, instructions, input.filter(({ role }) => role === 'developer')]);
+  return {
+    model,
+    effort: (reasoning ?? output)?.effort,
+    tools: tools.map(({ name, type }) => name ?? type).sort(),
+    rules: [...new Set(rules.match(/RULE-[a-z]+/g))],
+  };
+}
+
 /** Listens on loopback. `onPrompt` hears each prompt that reaches the model. */
 export async function startModelServer(onPrompt) {
   const server = createServer(async (request, response) => {
@@ -150,7 +169,7 @@ export async function startModelServer(onPrompt) {
       : (hasTools && useTools(steps)) ||
         (prompt === undefined
           ? { text: script.AFTER_COMMAND }
-          : await script.reply(prompt, conversation, () => response.destroyed));
+          : await script.reply(prompt, conversation, () => response.destroyed, settingsOf(body)));
     if (reply.error) {
       const error = { type: 'invalid_request_error', message: reply.error };
       return response

@@ -79,6 +79,19 @@ export async function rig(program) {
       }),
     /** Declares an agent in `repo` by hand. */
     declareInRepo: (name, ...nodes) => box.declare(name, `workspace "${box.path('repo')}"`, ...nodes),
+    /** The same, for one that runs the program with these arguments. */
+    runWith: (name, args, ...nodes) =>
+      box.declareInRepo(
+        name,
+        `argv ${[program, ...args].map((word) => JSON.stringify(word)).join(' ')}`,
+        ...nodes,
+      ),
+    /** A dialog ignores the keys that come just after it has opened. */
+    deny: (name) =>
+      until(async () => {
+        await box.ok(['send', name, '--key', 'escape']);
+        return (await box.json(['wait', name, '--until', 'idle,done', '--timeout', '5s'])).exit === 0;
+      }, 'the dialog to close'),
     async trustRepo() {
       await box.init('trusting', '--trust');
       fs.rmSync(box.seat('trusting'), { recursive: true });
@@ -97,6 +110,11 @@ export async function rig(program) {
     reach: async (name, states) =>
       (await box.ok(['wait', name, '--until', states, '--timeout', '90s'])).agents[0].activity,
     task: async (name) => (await box.ok(['agent', 'show', name])).tasks[0],
+    /** tenure's own links or copies. */
+    keptTranscripts: (name) =>
+      fs
+        .readdirSync(box.hostPath('conversations', name), { recursive: true })
+        .flatMap((path) => (path.endsWith('.jsonl') ? box.hostPath('conversations', name, path) : [])),
     /** What has reached the model, in order. */
     prompts: () =>
       (box.read('home/prompts.jsonl') ?? '')

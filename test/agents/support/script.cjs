@@ -3,6 +3,7 @@
 //   RUN <command>   calls the shell tool               RECALL   lists the MARK-words of the whole conversation
 //   ASK <command>   the same, but needs approval       LONG <n> an answer of n lines
 //   CALL <tool> <JSON>  calls one of tenure's tools     [DING]   handles the first unread message with them
+//   SETTINGS        tells what the request was made with
 // Anything else is echoed.
 const fs = require('node:fs');
 const { setTimeout: delay } = require('node:timers/promises');
@@ -10,7 +11,8 @@ const { setTimeout: delay } = require('node:timers/promises');
 exports.longAnswer = (count) =>
   Array.from({ length: count }, (_, index) => `line ${index} of a long answer`).join('\n');
 
-exports.reply = async (prompt, conversation, isCancelled = () => false) => {
+exports.reply = async (prompt, conversation, isCancelled = () => false, settings = {}) => {
+  if (prompt.trim() === 'SETTINGS') return { text: JSON.stringify(settings) };
   const [, word, rest = ''] = /^(HOLD|FAIL|RUN|ASK|RECALL|LONG)\b ?(.*)$/s.exec(prompt.trim()) ?? [];
   if (word === 'HOLD') while (!fs.existsSync(rest) && !isCancelled()) await delay(20);
   if (word === 'FAIL') return { error: rest || 'the pretend model is down' };

@@ -15,6 +15,7 @@ exports.claude = {
     JSON.parse(read(`${CLAUDE_CONFIG_DIR ?? HOME}/.claude.json`) || '{}').projects?.[folder]
       ?.hasTrustDialogAccepted,
   transcript: (id) => `${claudeHome}/projects/-work/${id}.jsonl`,
+  history: (id) => read(exports.claude.transcript(id)),
   open: (id) =>
     fs.writeFileSync(
       prepared(`${claudeHome}/sessions/${process.pid}.json`),
@@ -44,6 +45,17 @@ exports.codex = {
   isTrusted: (folder) =>
     read(`${CODEX_HOME}/config.toml`).includes(`${JSON.stringify(folder)}]\ntrust_level = "trusted"`),
   transcript: (id) => `${CODEX_HOME}/sessions/2026/01/02/rollout-2026-01-02T03-04-05-${id}.jsonl`,
+  history(id) {
+    const own = read(this.transcript(id));
+    const [, base] = /^.*"thread_id":"(.*?)"/.exec(own) ?? [];
+    return (base ? this.history(base) : '') + own;
+  },
+  /** Its transcript only points to the older one. */
+  fork(id, base) {
+    const start = { thread_id: base, end_byte_offset: fs.statSync(this.transcript(base)).size };
+    const payload = { id, cwd: process.cwd(), history_base: start };
+    fs.writeSync(hold(this.transcript(id)), encode({ type: 'session_meta', payload }));
+  },
   open: (id) => hold(`${CODEX_HOME}/thread-writer-locks/${id}.lock`),
   write(id, role, text) {
     const item = (type, more = { content: [{ text }] }) => ({

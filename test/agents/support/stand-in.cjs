@@ -4,6 +4,7 @@ const { exec, spawn } = require('node:child_process');
 const { randomUUID } = require('node:crypto');
 const fs = require('node:fs');
 const { basename } = require('node:path');
+const launch = require('./stand-in-launch.cjs');
 const script = require('./script.cjs');
 const { answerWithTools } = require('./stand-in-tools.cjs');
 
@@ -14,9 +15,8 @@ const isCodex = name === 'codex';
 const { HOME, STAND_IN_OLD, STAND_IN_FIRST_RUN } = process.env;
 const DAEMON_FILE = `${HOME}/daemon.pid`;
 
-let id = args.includes(isCodex ? 'resume' : '--resume')
-  ? args.find((word) => /^[\da-f-]{36}$/.test(word))
-  : undefined;
+let id = launch.resumedId;
+let settings;
 let [draft, said, dialog, turn, mayReport] = ['', '', undefined, undefined, isCodex];
 let state;
 let turns = 0;
@@ -64,15 +64,19 @@ async function takeTurn(prompt) {
   write('user', prompt);
   // Like the real Claude Code, it reports only changes, and now and then a quick turn shows none.
   if (isCodex || /^\[?[A-Z]+\]? /.test(prompt) || ++turns % 3 > 0) report('working');
-  const past = fs.existsSync(files.transcript(id)) ? fs.readFileSync(files.transcript(id), 'utf8') : '';
   const { error, text, command, needsApproval } =
-    (await answerWithTools(args, prompt)) ?? (await script.reply(prompt, past, () => turn !== own));
+    (await answerWithTools(args, prompt)) ??
+    (await script.reply(prompt, files.history(id), () => turn !== own, settings));
   if (turn !== own) return;
   if (error) return (write('error', error), report('error', isCodex ? '' : `:msg=${btoa(error)}`));
   write('assistant', text);
   if (command !== undefined) {
     write('tool', command);
-    if (needsApproval && !(await ask(`Run ${command}?`, isCodex ? '' : `:msg=${btoa(`approve ${command}`)}`)))
+    if (
+      needsApproval &&
+      settings.asks !== false &&
+      !(await ask(`Run ${command}?`, isCodex ? '' : `:msg=${btoa(`approve ${command}`)}`))
+    )
       return report('idle');
     report('working');
     await new Promise((resolve) => exec(command, resolve));
@@ -130,7 +134,7 @@ function readKeys() {
 
 async function main() {
   const flags = isCodex
-    ? ['resume', '--cd', '--config', ...(STAND_IN_OLD ? [] : ['--no-daemon'])]
+    ? ['resume', 'fork', '--cd', '--config', ...(STAND_IN_OLD ? [] : ['--no-daemon'])]
     : ['--resume', '--mcp-config'];
   if (args.includes('--help')) return console.log(`Usage: ${name} [options]\n  ${flags.join('\n  ')}`);
   if (args.join(' ') === 'app-server daemon stop')
@@ -153,14 +157,26 @@ async function main() {
   )
     fail(1, `No conversation found with session ID: ${id}`);
 
+  if (launch.isOneShot) {
+    fs.appendFileSync(`${HOME}/prompts.jsonl`, `${JSON.stringify(launch.prompt)}\n`);
+    const { error, text } = await script.reply(launch.prompt, '');
+    return error ? fail(1, error) : console.log(text);
+  }
+
   await readKeys();
   if (STAND_IN_FIRST_RUN) await ask('Sign in to go on');
   if (!files.isTrusted(process.cwd()))
     await ask('Trust this folder?', isCodex ? ':id=startup/trust' : `:msg=${btoa('trust this folder')}`);
-  files.open((id ??= randomUUID()));
+  launch.enterFolder();
+  const base = launch.isFork ? id : undefined;
+  id = (!base && id) || randomUUID();
+  settings = launch.settingsOf(id);
+  if (base) files.fork(id, base);
+  files.open(id);
   report('clear');
   report('idle');
   draw();
+  if (launch.prompt) submit(launch.prompt);
 }
 
 void main();

@@ -1,0 +1,142 @@
+import { join, resolve } from 'node:path';
+import * as v from 'valibot';
+import { TenureError } from '../base/errors.js';
+import { asShape, parseJsonObject } from '../base/json.js';
+import type { Call, CarriedSettings, FirstPrompt, Past, Relaunch } from './adapter.js';
+import { isInteractive, parseClaude } from './claude-arguments.js';
+import { type Argument, operandsOf, optionsNamed, optionValue, readNamedFile } from './options.js';
+
+/*
+ * A resumed Claude Code goes on with the model, permission mode, agent, worktree and system prompt that its transcript
+ * records, unless its arguments say otherwise. It takes all else from its arguments alone.
+ */
+
+const WORKTREE = ['-w', '--worktree'];
+const BYPASS = 'bypassPermissions';
+
+const text = v.fallback(v.optional(v.string()), undefined);
+const SETTINGS = v.object({
+  model: text,
+  agent: text,
+  env: v.fallback(v.optional(v.object({ ANTHROPIC_MODEL: text })), undefined),
+  permissions: v.fallback(v.optional(v.object({ defaultMode: text })), undefined),
+});
+type Settings = v.InferOutput<typeof SETTINGS>;
+
+function toSettings(json: string | undefined): Settings {
+  return asShape(SETTINGS, parseJsonObject(json ?? '')) ?? {};
+}
+
+function givenSettings(parsed: Argument[], cwd: string): string | undefined {
+  const value = optionValue(parsed, '--settings');
+  return value === undefined || value.trimStart().startsWith('{')
+    ? value
+    : readNamedFile(resolve(cwd, value));
+}
+
+export function firstPrompt(args: readonly string[]): FirstPrompt | undefined {
+  const parsed = parseClaude(args);
+  const operands = operandsOf(parsed);
+  const isAlwaysNew = optionsNamed(parsed, '--fork-session', '--cloud', '--environment').length > 0;
+  if (!operands[0] || isAlwaysNew || !isInteractive(args)) return undefined;
+  // It ignores further operands, one of which would otherwise become the prompt.
+  const indexes = [...operands, ...optionsNamed(parsed, '--')].flatMap(({ indexes }) => indexes);
+  return { text: operands[0].values.join(), indexes };
+}
+
+export function carriedSettings({ args, environment }: Call, cwd: string): CarriedSettings {
+  const parsed = parseClaude(args);
+  const json = givenSettings(parsed, cwd);
+  const given = toSettings(json);
+  const mode = optionValue(parsed, '--permission-mode') ?? given.permissions?.defaultMode;
+  const prompts = optionsNamed(parsed, '--system-prompt-file', '--append-system-prompt-file').map(
+    ({ values: [path = ''] }) => readNamedFile(resolve(cwd, path)),
+  );
+  return {
+    arguments: JSON.stringify([args, json, prompts]),
+    model:
+      optionValue(parsed, '--model') ??
+      given.env?.ANTHROPIC_MODEL ??
+      (environment.get('ANTHROPIC_MODEL') || given.model),
+    // This is the one mode that a resume does not bring back.
+    mode: mode === BYPASS ? undefined : mode,
+    agent: optionValue(parsed, '--agent') ?? given.agent,
+    worktree: optionsNamed(parsed, ...WORKTREE)[0]?.values.join(),
+    id: optionValue(parsed, '--session-id'),
+  };
+}
+
+export function relaunch(past: Past, call: Call, cwd: string): Relaunch {
+  const parsed = parseClaude(call.args);
+  const worktree = sameWorktree(past, parsed);
+  if (!past.isResumed) return worktree;
+
+  const { conversation, changed } = past;
+  const now = carriedSettings(call, cwd);
+  const added = ['--resume', conversation.id, ...worktree.added];
+  const restate = (option: string, value: string): void => {
+    if (optionValue(parsed, option) === undefined) added.push(`${option}=${value}`);
+  };
+  if (changed.includes('id') && now.id !== undefined && now.id !== conversation.id)
+    throw keeps('id', 'put the old --session-id back');
+  if (changed.includes('worktree') && now.worktree === undefined && worktreeName(past) !== undefined)
+    throw keeps('worktree', 'put --worktree back');
+  if (changed.includes('agent')) {
+    if (now.agent === undefined) throw keeps('agent', 'name one with --agent');
+    restate('--agent', now.agent);
+  }
+  if (changed.includes('mode') && optionsNamed(parsed, '--dangerously-skip-permissions').length === 0) {
+    // Its default depends on the release and the account, and a guess could allow more than the user does.
+    const mode =
+      optionValue(parsed, '--permission-mode') ??
+      toSettings(givenSettings(parsed, cwd)).permissions?.defaultMode;
+    if (mode === undefined) throw keeps('permission mode', 'name one, such as --permission-mode manual');
+    restate('--permission-mode', mode);
+  }
+  if (changed.includes('model')) restate('--model', now.model ?? usersModel(parsed, past, cwd));
+  return {
+    added,
+    addedIfListed: changed.includes('arguments') ? ['--system-prompt-snapshot=off'] : [],
+    dropped: [...worktree.dropped, ...optionsNamed(parsed, '--session-id').flatMap(({ indexes }) => indexes)],
+  };
+}
+
+function keeps(what: string, remedy: string): TenureError {
+  return new TenureError(
+    'usage',
+    `its spec has changed, but Claude Code would go on with the ${what} that its conversation had; ${remedy}`,
+  );
+}
+
+function worktreeName({ conversation: { folder, cwd } }: Past): string | undefined {
+  return folder === cwd ? undefined : /.*\/\.claude\/worktrees\/([^/]+)/s.exec(folder ?? '')?.[1];
+}
+
+/** Without a name, `--worktree` makes another one each time. */
+function sameWorktree(past: Past, parsed: Argument[]): Relaunch {
+  const nameless = optionsNamed(parsed, ...WORKTREE).filter(({ values }) => values.length === 0);
+  const name = worktreeName(past);
+  if (nameless.length === 0) return { added: [], dropped: [] };
+  if (name !== undefined)
+    return { added: [`--worktree=${name}`], dropped: nameless.flatMap(({ indexes }) => indexes) };
+  // If its name is not known, a resume without the option finds the way back by itself.
+  const { folder, cwd } = past.conversation;
+  const dropped = past.isResumed && folder !== cwd ? [...nameless, ...optionsNamed(parsed, '--tmux')] : [];
+  return { added: [], dropped: dropped.flatMap(({ indexes }) => indexes) };
+}
+
+/** The model that a new conversation would get from the user's settings. */
+function usersModel(parsed: Argument[], { conversation: { home } }: Past, cwd: string): string {
+  const files = [
+    '/etc/claude-code/managed-settings.json',
+    join(cwd, '.claude/settings.local.json'),
+    join(cwd, '.claude/settings.json'),
+    join(home, 'settings.json'),
+  ].map((path) => toSettings(readNamedFile(path)));
+  const isChosenElsewhere =
+    optionsNamed(parsed, '--agent', '--setting-sources', '--restricted').length > 0 ||
+    files.some(({ agent }) => agent !== undefined);
+  if (isChosenElsewhere) throw keeps('model', 'name one, such as --model default');
+  const named = [...files.map(({ env }) => env?.ANTHROPIC_MODEL), ...files.map(({ model }) => model)];
+  return named.find(Boolean) ?? 'default';
+}

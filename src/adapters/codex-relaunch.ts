@@ -1,0 +1,85 @@
+import fs from 'node:fs';
+import { join } from 'node:path';
+import { ifPresent, TenureError } from '../base/errors.js';
+import type { Call, CarriedSettings, FirstPrompt, Past, Relaunch } from './adapter.js';
+import { commandOf, IMAGE_OPTIONS, parseCodex } from './codex-arguments.js';
+import { readHeading } from './codex-heading.js';
+import { hasOption, operandsOf, optionsNamed, optionValue, readNamedFile } from './options.js';
+
+/*
+ * A resumed Codex goes on with the sandbox, approvals, folders, model, provider and more that its conversation had,
+ * and no argument says "the default". A fork has the same history and takes them all anew. Only instructions stay.
+ */
+
+const INSTRUCTIONS = ['developer_instructions', 'model_instructions_file', 'instructions'];
+const FOLDER = ['-C', '--cd'];
+
+export function firstPrompt(args: readonly string[]): FirstPrompt | undefined {
+  const command = commandOf(args);
+  const isNew = command === undefined ? hasOption(args, '--remote', '--cloud') : command !== 'resume';
+  const parsed = parseCodex(args);
+  const skipped = command === undefined ? 0 : hasOption(args, '--last') ? 1 : 2;
+  const words = operandsOf(parsed).slice(skipped);
+  const images = optionsNamed(parsed, ...IMAGE_OPTIONS);
+  if (isNew || words.length + images.length === 0) return undefined;
+  return {
+    text: (words[0] ? words : images).flatMap(({ values }) => values).join(' '),
+    indexes: [...words, ...images, ...optionsNamed(parsed, '--')].flatMap(({ indexes }) => indexes),
+  };
+}
+
+export async function carriedSettings({ args }: Call, _cwd: string, home: string): Promise<CarriedSettings> {
+  const parsed = parseCodex(args);
+  const name = optionValue(parsed, '-p', '--profile');
+  const profile = name === undefined ? undefined : readNamedFile(join(home, `${name}.config.toml`));
+  const table = profile === undefined ? {} : await readProfile(profile, name);
+  const overrides = optionsNamed(parsed, '-c', '--config').flatMap(({ values }) => values);
+  const instructions = INSTRUCTIONS.map(
+    (key) => overrides.findLast((override) => override.split('=')[0]?.trim() === key) ?? table[key],
+  );
+  return {
+    // Codex itself writes to a profile, which then costs a fork and nothing else.
+    arguments: JSON.stringify([args, profile]),
+    instructions: instructions.some(Boolean) ? JSON.stringify(instructions) : undefined,
+    worktree: hasOption(args, '--worktree') ? '' : undefined,
+  };
+}
+
+async function readProfile(toml: string, name = ''): Promise<Record<string, unknown>> {
+  const { parse, TomlError } = await import('smol-toml');
+  try {
+    return parse(toml, { integersAsBigInt: 'asNeeded' });
+  } catch (error) {
+    // Its message quotes the file, which may hold a key.
+    if (!(error instanceof TomlError)) throw error;
+    throw new TenureError('io', `line ${error.line} of Codex's profile ${name} is not TOML`);
+  }
+}
+
+export function relaunch({ conversation, changed, isResumed }: Past, { args }: Call, cwd: string): Relaunch {
+  if (!isResumed) return { added: [], dropped: [] };
+  if (changed.includes('instructions'))
+    throw new TenureError(
+      'usage',
+      `its spec has changed, but Codex would go on with the instructions that its conversation began with; put back ${INSTRUCTIONS.slice(0, 2).join(' and ')} as they were`,
+    );
+  const parsed = parseCodex(args);
+  const began = (conversation.transcript && readHeading(conversation.transcript)?.cwd) || conversation.cwd;
+  const hasMoved = conversation.cwd !== cwd;
+  const wantsWorktree = hasOption(args, '--worktree');
+  const isInWorktree =
+    wantsWorktree &&
+    !hasMoved &&
+    !changed.includes('worktree') &&
+    ifPresent(() => fs.statSync(began)) !== undefined;
+  // Only a fork can be given a new worktree.
+  const isFork = changed.includes('arguments') || (wantsWorktree && !isInWorktree);
+  const start = [isFork ? 'fork' : 'resume', conversation.id];
+  if (isInWorktree) {
+    const dropped = optionsNamed(parsed, '--worktree', ...FOLDER).flatMap(({ indexes }) => indexes);
+    return { added: [...start, '--cd', began], dropped, isFork };
+  }
+  // From another folder than before, it would stop to ask which of the two to use.
+  const needsFolder = (hasMoved || began !== cwd) && optionValue(parsed, ...FOLDER) === undefined;
+  return { added: [...start, ...(needsFolder ? ['--cd', cwd] : [])], dropped: [], isFork };
+}

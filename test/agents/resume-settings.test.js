@@ -1,0 +1,143 @@
+import fs from 'node:fs';
+import { describe, expect, test } from 'vitest';
+import { editJson, failure } from '../support/scenes.js';
+import { PROGRAMS, REAL, rig } from './support/rig.js';
+
+const MANUAL = ['--permission-mode', 'manual'];
+const EDITS = ['--permission-mode', 'acceptEdits'];
+const AGENTS = ['--agents', '{"poet":{"description":"d","prompt":"RULE-rhyme"}}', ...MANUAL];
+
+/** What a spec's arguments were, and what they become. The stand-in plays the first two of each program. */
+const CHANGES = {
+  claude: [
+    [EDITS, MANUAL],
+    [['--model', 'haiku', ...MANUAL], MANUAL],
+    [['--dangerously-skip-permissions'], MANUAL],
+    [['--add-dir', '../outside', ...EDITS], EDITS],
+    [['--allowedTools', 'Bash(touch *)', ...MANUAL], MANUAL],
+    [['--append-system-prompt', 'RULE-old', '--effort', 'low', '--tools', 'Bash', ...MANUAL], MANUAL],
+    [MANUAL, ['--system-prompt', 'RULE-new', '--model', 'haiku', '--disallowedTools', 'Write', ...MANUAL]],
+  ],
+  codex: [
+    [['--dangerously-bypass-approvals-and-sandbox'], []],
+    [['--model', 'some-model'], []],
+    [
+      ['--sandbox', 'danger-full-access'],
+      ['--sandbox', 'read-only'],
+    ],
+    [['--add-dir', '../outside'], []],
+    [['--ask-for-approval', 'never', '-c', 'model_reasoning_effort="low"', '--search'], []],
+    [[], ['--dangerously-bypass-approvals-and-sandbox']],
+  ],
+};
+
+/** What the program would keep, whatever it is told. */
+const KEPT = {
+  claude: [
+    [EDITS, [], /permission mode/],
+    [['--agent', 'poet', ...AGENTS], AGENTS, /the agent/],
+  ],
+  codex: [[['-c', 'developer_instructions="RULE-old"'], [], /instructions/]],
+};
+
+async function conversing(program, args) {
+  const box = await rig(program);
+  await box.trustRepo();
+  fs.mkdirSync(box.path('outside'));
+  // Claude Code bypasses permissions for root only in a sandbox, and asks once whether it may.
+  box.env.IS_SANDBOX = '1';
+  if (REAL) editJson(box.path('home/.claude/settings.json'), { skipDangerousModePermissionPrompt: true });
+  box.runWith('pine', args);
+  await box.upOnce();
+  await box.answer('pine', 'MARK-kept');
+  return box;
+}
+
+/** What the model is asked with, and what becomes of its commands. */
+async function behaviour(box) {
+  const seen = { request: JSON.parse(await box.answer('pine', 'SETTINGS')) };
+  for (const prompt of ['ASK touch inside', 'RUN touch ../outside/file']) {
+    const file = box.path('repo', prompt.split(' ').at(-1));
+    const { status } = await box.prompt('pine', prompt, '--wait');
+    seen[prompt] = [status, fs.existsSync(file)];
+    fs.rmSync(file, { force: true });
+    if (status === 'blocked') await box.deny('pine');
+  }
+  return seen;
+}
+
+describe.each(PROGRAMS)('%s', (program) => {
+  test.each(CHANGES[program].slice(0, REAL ? undefined : 2))(
+    'after %j has become %j, the conversation goes on as a new one would begin',
+    async (before, after) => {
+      const box = await conversing(program, before);
+      const old = await behaviour(box);
+      box.runWith('pine', after);
+      await box.ok(['restart', '--drifted']);
+      const resumed = await behaviour(box);
+      await box.ok(['restart', 'pine']);
+      expect(await box.answer('pine', 'RECALL')).toBe('recalled [MARK-kept]');
+      const resumedAgain = await behaviour(box);
+      await box.ok(['restart', 'pine', '--fresh']);
+      const fresh = await behaviour(box);
+      expect(old).not.toEqual(fresh);
+      expect([resumed, resumedAgain]).toEqual([fresh, fresh]);
+    },
+  );
+
+  test.each(KEPT[program])(
+    'after %j has become %j, it is held until the spec is as before',
+    async (before, after, what) => {
+      const box = await conversing(program, before);
+      await box.ok(['down', '--catalog', box.catalog]);
+      box.runWith('pine', after);
+      expect(await box.json(['restart', 'pine'])).toMatchObject({
+        ...failure('not-running'),
+        message: expect.stringMatching(what),
+      });
+      box.runWith('pine', before);
+      await box.ok(['restart', 'pine']);
+      expect(await box.answer('pine', 'RECALL')).toBe('recalled [MARK-kept]');
+    },
+  );
+
+  test('changes with no turn between them lose nothing, and the transcript stays whole', async () => {
+    const box = await conversing(program, []);
+    for (const args of [
+      ['--model', 'one'],
+      ['--model', 'two'],
+      ['--model', 'two'],
+    ]) {
+      box.runWith('pine', args);
+      await box.ok(['restart', 'pine']);
+      await box.reach('pine', 'idle');
+    }
+    expect(await box.answer('pine', 'RECALL')).toBe('recalled [MARK-kept]');
+    const { entries } = await box.ok(['transcript', 'pine']);
+    expect(entries.flatMap(({ role, text }) => (role === 'user' ? text : []))).toEqual([
+      'MARK-kept',
+      'RECALL',
+    ]);
+  });
+
+  test('--worktree resumes in the same folder, and a new conversation gets another', async () => {
+    const box = await conversing(program, [...(program === 'claude' ? MANUAL : []), '--worktree']);
+    const folder = async (name) => {
+      await box.answer('pine', `RUN sh -c 'pwd > ${name}'`);
+      return (await box.sh(`find . -name ${name} -exec cat {} +`)).trim();
+    };
+    const first = await folder('where-1');
+    expect(first).toContain('worktrees/');
+    const worktrees = await box.sh('git -C repo worktree list');
+    for (const name of ['where-2', 'where-3']) {
+      await box.ok(['restart', 'pine']);
+      expect(await folder(name)).toBe(first);
+    }
+    expect(await box.answer('pine', 'RECALL')).toBe('recalled [MARK-kept]');
+    expect((await box.sh('git -C repo worktree list')).split('\n')).toHaveLength(
+      worktrees.split('\n').length,
+    );
+    await box.ok(['restart', 'pine', '--fresh']);
+    expect(await folder('where-4')).not.toBe(first);
+  });
+});
