@@ -29,8 +29,8 @@ export async function readLines(
     reader: new TimedReader(logPath(catalog, runtimeId)),
     grewAtMs: performance.now(),
   }));
-  const isWanted = ({ atMs, isEvent }: TimedLine): boolean =>
-    (withEvents || !isEvent) && (sinceMs === undefined || (atMs !== null && atMs >= sinceMs));
+  const isWanted = ({ atMs, byMs = Infinity, isEvent }: TimedLine): boolean =>
+    (withEvents || !isEvent) && (sinceMs === undefined || (atMs ?? byMs) >= sinceMs);
 
   const deliver = (most: number, isLast: boolean): Promise<void> => {
     const lines = tasks.flatMap((task) => {

@@ -6,6 +6,8 @@ import { readAt } from './follow.js';
 export interface TimedLine {
   /** Null for output from before times were kept. */
   atMs: number | null;
+  /** For output without a time: it came no later than this. */
+  byMs?: number;
   /** Without its line end. */
   bytes: Buffer;
   /** It tells of a start or an exit, and is not the task's. */
@@ -42,7 +44,7 @@ class LogFile {
   /** Output in pieces that each came at one time, and the events between them. */
   *readNew(): Generator<TimedLine> {
     // The size first: a mark is written before its bytes.
-    const { size } = fs.fstatSync(this.fd);
+    const { size, mtimeMs } = fs.fstatSync(this.fd);
     if (size < this.offset) [this.offset, this.atMs, this.marks, this.lastMark] = [0, null, [], undefined];
     this.readMarks();
     const due = this.marks.filter(([offset]) => offset <= size);
@@ -53,7 +55,7 @@ class LogFile {
         (bytes = readAt(this.fd, this.offset, Math.min(offset - this.offset, CHUNK_BYTES))).length > 0;
       ) {
         this.offset += bytes.length;
-        yield { atMs: this.atMs, bytes, isEvent: false };
+        yield { atMs: this.atMs, byMs: atMs ?? mtimeMs, bytes, isEvent: false };
       }
       this.atMs = atMs ?? this.atMs;
       if (event !== undefined) yield { atMs, bytes: Buffer.from(event), isEvent: true };
