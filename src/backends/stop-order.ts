@@ -6,7 +6,8 @@ import type { FirstSignal } from '../spec/types.js';
 
 /*
  * When the first process of a terminal ends, Linux hangs up those in its foreground, which kills most of them.
- * A shell or wrapper that the signal would end at once is therefore paused, and gets it after the programs below it.
+ * It is therefore paused, and gets the signal after the programs below it. So is each shell or wrapper in between
+ * that the signal would end at once.
  */
 
 /** Who of a launch's members gets a signal when. It reads only the processes, so anyone can go on with a stop. */
@@ -33,11 +34,13 @@ export class StopOrder {
       if (!sessions.includes(member.session)) return false;
       const needsTime = this.waitedFor(member).some((other) => reactionTo(other, signal) !== 'dies');
       const reaction = needsTime ? reactionTo(member, signal) : undefined;
-      return reaction === 'dies' || (reaction === 'handles' && isShell(member));
+      return (
+        reaction === 'dies' || (reaction === 'handles' && (isShell(member) || member.pid === member.session))
+      );
     });
   }
 
-  /** The paused ones whose turn has come. A shell's trap may be what ends its program, so it gets half the grace. */
+  /** The paused ones whose turn has come. A trap or a handler may be what ends its program, so it gets half the grace. */
   released(isPastHalfway: boolean): ProcessEntry[] {
     return this.members.filter(
       (member) =>

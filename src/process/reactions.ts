@@ -6,16 +6,25 @@ import { type ProcessStat, readProcessFile } from './proc.js';
 
 const SHELL = /^(?:[bd]?a|z|m?k|t?c|fi)?sh(?:[-\d.]*)$/;
 
-/** What a signal that ends a process by default would do to this one. One that has gone counts as dying. */
-export function reactionTo({ pid }: ProcessStat, signal: NodeJS.Signals): 'dies' | 'handles' | 'ignores' {
+/** What a process has set for one signal. One that has gone has set nothing. */
+function settingsFor(
+  { pid }: ProcessStat,
+  signal: NodeJS.Signals,
+): Record<'isBlocked' | 'isIgnored' | 'isCaught', boolean> {
   const masks =
     readProcessFile(pid, 'stat')
       ?.replace(/^.*\) /s, '')
       .split(' ')
       .slice(29, 32) ?? [];
-  const [isBlocked, isIgnored, isCaught] = masks.map(
-    (mask) => (Number(mask) >> (constants.signals[signal] - 1)) & 1,
+  const [isBlocked = false, isIgnored = false, isCaught = false] = masks.map(
+    (mask) => ((Number(mask) >> (constants.signals[signal] - 1)) & 1) === 1,
   );
+  return { isBlocked, isIgnored, isCaught };
+}
+
+/** What a signal that ends a process by default would do to this one. */
+export function reactionTo(process: ProcessStat, signal: NodeJS.Signals): 'dies' | 'handles' | 'ignores' {
+  const { isBlocked, isIgnored, isCaught } = settingsFor(process, signal);
   // A program that blocks a signal reads it in its own time.
   return isIgnored ? 'ignores' : isCaught || isBlocked ? 'handles' : 'dies';
 }
@@ -27,12 +36,18 @@ export function isShell({ pid, name }: ProcessStat): boolean {
   return SHELL.test(name) || SHELL.test(basename(program()));
 }
 
+/* What a shell blocks says nothing about it: dash blocks every signal for an instant round each command. */
+
 /** Only a shell that controls jobs sets aside the signal for writing from the background. */
 export function isInteractiveShell(process: ProcessStat): boolean {
-  return process.foregroundGroup > 0 && isShell(process) && reactionTo(process, 'SIGTTOU') !== 'dies';
+  if (process.foregroundGroup <= 0 || !isShell(process)) return false;
+  const { isIgnored, isCaught } = settingsFor(process, 'SIGTTOU');
+  return isIgnored || isCaught;
 }
 
-/** With a trap for its exit, bash catches every deadly signal, even one that no script names, and exits on it. */
-export function hasTrap(shell: ProcessStat, signal: NodeJS.Signals): boolean {
-  return reactionTo(shell, signal) === 'handles' && reactionTo(shell, 'SIGVTALRM') !== 'handles';
+/** Whether it has a plan of its own for the signal, which may be what ends its children. */
+export function hasTrap(process: ProcessStat, signal: NodeJS.Signals): boolean {
+  if (!isShell(process)) return reactionTo(process, signal) === 'handles';
+  // With a trap for its exit, bash catches every deadly signal, even one that no script names, and exits on it.
+  return settingsFor(process, signal).isCaught && !settingsFor(process, 'SIGVTALRM').isCaught;
 }

@@ -69,6 +69,32 @@ test("a shell's trap runs in time if only that ends its program", async () => {
   expect(box.file('saved')).toBe('ok\n');
 });
 
+// dash blocks every signal for an instant round each command, and an interactive shell would be hung up.
+test.each([
+  ['blocks', '--block-signal=TTOU'],
+  ['does not block', '--default-signal=TTOU'],
+])(
+  'a script that %s the signal for background writes is not taken for an interactive shell',
+  async (_, flag) => {
+    const script = 'trap \\"echo ok > saved; exit\\" TERM; echo 1 >> main.pids; while :; do read -rt 1; done';
+    const box = await saving(`argv "env" "${flag}" "bash" "-c" "${script}"`);
+    await box.pid('pine');
+    await box.ok(['agent', 'retire', 'pine', '--wait']);
+    expect(box.file('saved')).toBe('ok\n');
+  },
+);
+
+test.each([
+  ['exits at once', 'process.exit()'],
+  ['waits', ''],
+])('a program has its grace under a Node script that handles the signal and %s', async (_, handler) => {
+  const script = `process.on('SIGTERM', () => {${handler}}); child_process.spawn('./saver', { stdio: 'inherit' })`;
+  const box = await saving(`argv "node" "-e" "${script}"`);
+  await box.pid('pine');
+  await box.ok(['agent', 'retire', 'pine', '--wait']);
+  expect(box.file('saved')).toBe('SIGTERM');
+});
+
 test('a stop whose command was killed is finished by a supervisor, with the paused shell', async () => {
   const box = await saving('command "./saver; touch next"');
   const shell = statOf(await box.pid('pine')).parent;
