@@ -87,7 +87,13 @@ export function claimRuntimeId(site: Site, runtimeId: string, tag: string, claim
 /** Never creates the file, so a late write cannot bring back a collected record. */
 export function appendToRecord(path: string, line: RecordLine): void {
   const flags = fs.constants.O_WRONLY | fs.constants.O_APPEND;
-  ifPresent(() => withDescriptor(path, flags, (fd) => fs.writeFileSync(fd, encodeLine(line))));
+  ifPresent(() =>
+    withDescriptor(path, flags, (fd) => {
+      fs.writeFileSync(fd, encodeLine(line));
+      // Else a power cut could make a finished job run again.
+      if (line.type === 'exited' && line.exitCode === 0) bestEffort(() => fs.fsyncSync(fd));
+    }),
+  );
 }
 
 /** Names one launch, so it is safe to repeat and cannot touch a later one. */

@@ -10,6 +10,7 @@ import { describeBlockers, type TaskState, toTaskState } from '../observe/proof.
 import { launchRow, runtimeRows, unownedRows } from '../observe/rows.js';
 import { isSelected } from '../observe/selection.js';
 import { findSupervisor, type Supervisor } from '../observe/supervisor-claim.js';
+import { staysDown } from '../reconcile/finished.js';
 import { checkWaitOptions, Drain, type DrainTarget, type WaitOptions } from './drain.js';
 import { locateAgent } from './locate.js';
 
@@ -80,8 +81,13 @@ function divide(
   const left = isWholeHost ? unownedRows(unowned) : [];
   const spared: Launch[] = [];
   for (const agent of agents.values()) {
-    const kept = agent.launches.filter((launch) => supervisor && wouldRelaunch(supervisor, agent, launch));
-    spared.push(...kept);
+    // Without its record, the next supervisor would run a finished job again.
+    const over = agent.launches.filter((launch) => launch.isCollectable && staysDown(agent, launch));
+    const wanted = agent.launches.filter(
+      (launch) => !over.includes(launch) && supervisor && wouldRelaunch(supervisor, agent, launch),
+    );
+    spared.push(...wanted);
+    const kept = [...over, ...wanted];
     targets.push({
       agent,
       launches: agent.launches.filter((launch) => !kept.includes(launch)),

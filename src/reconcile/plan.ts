@@ -8,7 +8,8 @@ import { emptyHistory, lastExitOf } from '../observe/history.js';
 import { type Hold, resumeFailed } from '../observe/hold.js';
 import type { Observed } from '../observe/observation.js';
 import type { Agent, Task } from '../spec/types.js';
-import { decideRestart, hasFinished, pauseMs, streakBefore } from './restart-policy.js';
+import { restartCommand, whyNotAgain } from './finished.js';
+import { decideRestart, pauseMs, streakBefore } from './restart-policy.js';
 import type { Step } from './steps.js';
 
 export interface PlanFacts extends Observed {
@@ -62,7 +63,8 @@ function planRecorded(desired: SpecStatus, launch: Launch, observed: PlanFacts, 
   if (!launch.isCollectable) return { action: 'wait', runtimeId, launch };
   if (!task || agent.desiredState === 'retired')
     return { action: 'collect', runtimeId, launch, history: 'forget' };
-  if (task.keep) return { action: 'leave', runtimeId, launch, orphanedBecause: null };
+  if (task.keep || whyNotAgain(agent, task, launch))
+    return { action: 'leave', runtimeId, launch, orphanedBecause: null };
   return { action: 'collect', runtimeId, launch, history: 'reset' };
 }
 
@@ -110,6 +112,11 @@ function planEnded(agent: Agent, task: Task, launch: Launch, observed: PlanFacts
 
   const history = observed.histories.get(runtimeId) ?? emptyHistory(agent.busId);
   if ('unreadable' in history) return holdUnknown(runtimeId, history.unreadable);
+  const over = whyNotAgain(agent, task, launch);
+  // Whoever ordered a stop needs no notice of it.
+  if (over?.code === 'parked' && history.parkedTag !== tag && stopping[0]?.reason !== 'ordered')
+    return { action: 'park', runtimeId, launch, hold: over };
+  if (over) return { action: 'hold', runtimeId, hold: over };
   const { attempts, intervalMs } = agent.restart;
   const parked: Hold = {
     code: 'parked',
@@ -118,11 +125,6 @@ function planEnded(agent: Agent, task: Task, launch: Launch, observed: PlanFacts
   if (history.parkedTag === tag) return { action: 'hold', runtimeId, hold: parked };
   if (history.countedTag === tag || launch.fromEarlierBoot || stopping[0]?.reason === 'ordered')
     return launchOrHold(agent, task, observed, launch, false);
-
-  if (agent.restart.on === 'failure' && hasFinished(launch)) {
-    const message = `${ended}, and is restarted only on failure; to run it again: ${restartCommand(agent, task)}`;
-    return { action: 'hold', runtimeId, hold: { code: 'finished', message } };
-  }
 
   const delayMs = pauseMs(agent.restart, streakBefore(agent.restart, history, launch), tag);
   const endedAtMs = Date.parse((exited ?? started ?? claim)?.at ?? '');
@@ -137,10 +139,6 @@ function planEnded(agent: Agent, task: Task, launch: Launch, observed: PlanFacts
       return { action: 'hold', runtimeId, hold: { code: 'restart-delay', message }, untilMs: decision.atMs };
     }
   }
-}
-
-function restartCommand({ busId }: Agent, { name }: Task): string {
-  return shellCommand('tenure', 'restart', `${busId}.${name}`);
 }
 
 const LAST_DATE_MS = 8.64e15;

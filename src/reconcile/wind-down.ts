@@ -11,6 +11,7 @@ import { emptyHistory, lastExitOf, removeHistory, writeHistory } from '../observ
 import { declaredTasks, historyOf, type ObservedAgent, type Stray } from '../observe/observation.js';
 import { DEFAULT_STOP_GRACE_MS, DEFAULT_STOP_SIGNAL } from '../spec/defaults.js';
 import type { Task } from '../spec/types.js';
+import { staysDown } from './finished.js';
 import type { CollectStep } from './steps.js';
 
 /* The steps that end a launch. Each names one launch and may be repeated, so anyone may take them. */
@@ -34,6 +35,8 @@ export function stopLaunch(
   const graceMs = graceMsOf(agent, launch);
   if (agent && !stopper.tags.includes(record.tag)) noteBeforeStop(agent, launch, members);
   const signal = taskOf(agent, launch)?.stopSignal ?? record.claim?.stopSignal ?? DEFAULT_STOP_SIGNAL;
+  // What a task has left behind is stopped after its end, whoever asks, and so is not why it ended.
+  if (record.exited && reason === 'ordered' && agent && staysDown(agent, launch)) reason = 'leftovers';
   return stopper.step({
     agent: agent?.busId ?? null,
     tag: record.tag,

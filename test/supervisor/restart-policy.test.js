@@ -94,9 +94,10 @@ test.each([
   ['exit 3', 'failed', 'skipped'],
 ])('under on "failure", restart --all takes `%s` as %s', async (command, ...statuses) => {
   const box = sandbox();
-  box.declare('ash', 'restart { on "failure" }', task('exec', 'main', command));
+  box.declare('ash', 'restart { on "failure" }', task('exec'));
   box.declare('pine', task('exec'));
   await box.upOnce();
+  box.declare('ash', 'restart { on "failure" }', task('exec', 'main', command));
   const { agents } = await box.json(['restart', '--all', '--settle', '1s']);
   expect(agents.map(({ status }) => status)).toEqual(statuses);
 });

@@ -24,7 +24,7 @@ export default defineCommand({
   summary: 'Restart agents or tasks from their current specs; also unparks them',
   operands: ['[agent|task]...'],
   flags: {
-    all: { describe: "Every one of this host's agents that should run" },
+    all: { describe: "Every one of this host's agents that should run, without its finished jobs" },
     drifted: { describe: 'Only the tasks that have drifted' },
     'when-idle': { describe: "Wait for each agent's turn to end, and leave a blocked one alone" },
     parallel: { value: 'N', describe: 'Restart this many agents at a time (default: 1)' },

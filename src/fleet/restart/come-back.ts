@@ -10,6 +10,7 @@ import type { Subject } from '../../lifecycle/restart.js';
 import { historyOf, type ObservedAgent } from '../../observe/observation.js';
 import { observe } from '../../observe/observe.js';
 import { ScanMemory } from '../../process/scan-memory.js';
+import { isOneShot } from '../../reconcile/restart-policy.js';
 
 const DEFAULT_SETTLE_MS = 2000;
 const CHECK_EVERY_MS = 200;
@@ -19,7 +20,7 @@ export interface SettleOptions extends WaitOptions {
   settleMs?: number | undefined;
 }
 
-async function observeSubject(subject: Subject, memory?: ScanMemory): Promise<ObservedAgent> {
+export async function observeSubject(subject: Subject, memory?: ScanMemory): Promise<ObservedAgent> {
   const { site, declarations, busId, runtimeIds } = subject;
   const options = { busIds: [busId], onlyRuntimeIds: runtimeIds, memory };
   const { agents, refusal } = await observe(site, declarations, options);
@@ -91,8 +92,10 @@ function stillRunning(
   const exit = launch ? launch.record.exited : historyOf(agent, runtimeId)?.lastExit;
   // A coding agent that ends before anyone has typed has not done its work, whatever its exit code.
   const mayFinish = specStatus.agent.restart.on === 'failure' && !claim?.adapter;
-  const isKept = tasks.some((task) => task.runtimeId === runtimeId && task.keep);
-  if (exit?.exitCode === 0 && !exit.cause && (isKept || mayFinish)) return [];
+  const runsOnce = tasks.some(
+    (task) => task.runtimeId === runtimeId && (task.keep || isOneShot(specStatus.agent, task)),
+  );
+  if (exit?.exitCode === 0 && !exit.cause && (runsOnce || mayFinish)) return [];
   const ending = exit ? describeExit(exit) : 'ended';
   throw new TenureError(
     'not-running',

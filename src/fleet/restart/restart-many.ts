@@ -4,10 +4,11 @@ import { TenureError } from '../../base/errors.js';
 import { asResult } from '../../base/result.js';
 import { formatDuration } from '../../base/units.js';
 import { SpecReader } from '../../catalog/discover.js';
-import { openSite, type SiteOptions } from '../../catalog/site.js';
+import { commandFor, openSite, type SiteOptions } from '../../catalog/site.js';
 import { checkWaitOptions } from '../../lifecycle/drain.js';
-import { findSubject, narrowSubject, prepareRestart } from '../../lifecycle/restart.js';
-import { awaitComeBack, blockedTasks, type SettleOptions } from './come-back.js';
+import { findSubject, narrowSubject, prepareRestart, type Subject } from '../../lifecycle/restart.js';
+import { finishedTasks, mayFinish } from '../../reconcile/finished.js';
+import { awaitComeBack, blockedTasks, observeSubject, type SettleOptions } from './come-back.js';
 import { failedRow, notRestarted, type RestartManyResult, type RestartRow, worstOf } from './result.js';
 import { type Choice, chooseTargets, isTarget, type Target } from './targets.js';
 import { TurnGuard, type Verdict } from './turn-guard.js';
@@ -106,7 +107,16 @@ class Rollout {
     const { options } = this;
     if (this.haltedAt !== undefined) return this.skipped(busId);
     // The spec is read anew, since a roll-out can take hours. One that was suspended or removed meanwhile halts nothing.
-    const subject = narrowSubject(await findSubject(reader, busId), runtimeIds);
+    const chosen = narrowSubject(await findSubject(reader, busId), runtimeIds);
+    const finished = await this.finishedIn(chosen);
+    const unfinished = chosen.runtimeIds.filter((runtimeId) => !finished.includes(runtimeId));
+    if (unfinished.length === 0)
+      return notRestarted(
+        busId,
+        'unchanged',
+        `it runs again only if it is named: ${commandFor(chosen.site, 'restart', busId)}`,
+      );
+    const subject = narrowSubject(chosen, new Set(unfinished));
     let carryOut, wereBlocked;
     try {
       carryOut = await prepareRestart(subject, options);
@@ -114,6 +124,9 @@ class Rollout {
     } catch (error) {
       return this.halt(failedRow(busId, error));
     }
+
+    // A job may have finished while its launch was being checked.
+    if ((await this.finishedIn(subject)).length > 0) return this.attempt(target, guard);
 
     // Last of all, so that nothing slow comes between this check and the stop.
     for (const { runtimeId } of options.whenIdle ? subject.tasks : []) {
@@ -132,6 +145,13 @@ class Rollout {
     } catch (error) {
       return this.halt({ ...failedRow(busId, error), ...done });
     }
+  }
+
+  private async finishedIn(subject: Subject): Promise<string[]> {
+    const { names, drifted } = this.options;
+    const { agent } = subject.specStatus;
+    if ((names.length > 0 && !drifted) || !subject.tasks.some((task) => mayFinish(agent, task))) return [];
+    return finishedTasks(await observeSubject(subject)).filter((id) => subject.runtimeIds.includes(id));
   }
 
   private halt(row: RestartRow): RestartRow {

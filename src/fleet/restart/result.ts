@@ -6,7 +6,7 @@ import type { TaskState } from '../../observe/proof.js';
 
 export interface RestartRow extends OnNode {
   busId: string;
-  /** `unchanged`: it was named, but has not drifted. `skipped`: another agent did not come back first. */
+  /** `unchanged`: it has finished, or has not drifted. `skipped`: another agent did not come back first. */
   status: 'restarted' | 'unchanged' | 'blocked' | 'skipped' | 'failed';
   /** The new launches. */
   tasks: TaskState[];
