@@ -7,6 +7,7 @@ import type { Site } from '../catalog/paths.js';
 import { commandFor, openSite, type SiteOptions } from '../catalog/site.js';
 import { judgeStamp } from '../catalog/stamp.js';
 import { setAsideFolder } from '../catalog/taken-spec.js';
+import { whyNoRoomForLaunch } from '../launch/room.js';
 import { containmentOfLaunch } from '../observe/containment.js';
 import type { Observation } from '../observe/observation.js';
 import { observe } from '../observe/observe.js';
@@ -113,6 +114,14 @@ function hostFindings(site: Site, { refusal, errors }: Observation): Finding[] {
     findings.push(
       fault('foreign-stamp', null, stamp.message, commandFor(site, 'up', '--once', '--take-over')),
     );
+  const noRoom = stamp.kind === 'local' && whyNoRoomForLaunch(site);
+  if (noRoom) {
+    const look = shellCommand('findmnt', '-o', 'TARGET,OPTIONS,AVAIL,USED', '--target', site.catalog);
+    const fix = `${look}; ${shellCommand('df', '-i', site.catalog)}`;
+    findings.push(
+      fault('unwritable', null, `${noRoom}, so no task can be launched, and no output logged`, fix),
+    );
+  }
   try {
     requireTagging();
   } catch (error) {

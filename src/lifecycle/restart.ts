@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import { endConversation } from '../adapters/conversations.js';
 import type { Launch } from '../backends/judge.js';
 import type { SentSignal } from '../backends/stopper.js';
-import { bestEffort, TenureError } from '../base/errors.js';
+import { bestEffort, errorOf, TenureError } from '../base/errors.js';
 import { PRIVATE_FOLDER } from '../base/files.js';
 import { asResult, type Failure, type OnNode } from '../base/result.js';
 import { pollDelayMs, sleep } from '../base/time.js';
@@ -12,6 +12,8 @@ import { hostPath, type Site } from '../catalog/paths.js';
 import { commandFor, openSite, type SiteOptions } from '../catalog/site.js';
 import { asSeenBy } from '../launch/environment.js';
 import { passGate, type ValidSpec } from '../launch/gate.js';
+import { checkRender } from '../launch/rendering.js';
+import { whyNoRoomForFile, whyNoRoomForLaunch } from '../launch/room.js';
 import { writeHistory } from '../observe/history.js';
 import { lookUpAgent, lookUpTask, taskNotFound } from '../observe/lookup.js';
 import { historyOf, type ObservedAgent } from '../observe/observation.js';
@@ -21,6 +23,7 @@ import { type RuntimeRow, runtimeRows } from '../observe/rows.js';
 import { isSelected, type Selection } from '../observe/selection.js';
 import { prepareHost, refuseToSuperviseFromInside } from '../observe/start-up.js';
 import { findSupervisor } from '../observe/supervisor-claim.js';
+import { requireRoomForKeeper } from '../process/headroom.js';
 import { requireTagging } from '../process/prlimit.js';
 import { plan } from '../reconcile/plan.js';
 import type { Task } from '../spec/types.js';
@@ -83,13 +86,15 @@ export async function prepareRestart(
     !!supervisor && tasks.every(({ runtimeId }) => isSelected(supervisor.selection, busId, runtimeId));
   if (!isSupervised) refuseToSuperviseFromInside(site, subject.declarations);
   const launchers = isSupervised ? asSeenBy(supervisor.pid, site) : site;
-  await refuseIfHeld({ ...subject, site: launchers ?? site }, launchers === undefined, options);
+  const foreseen = { ...subject, site: launchers ?? site };
+  await refuseIfHeld(foreseen, launchers === undefined, options);
+  await refuseIfNoRoom(foreseen, isSupervised);
+  if (!isSupervised) requireTagging();
 
   return async () => {
     const { signals, oldTags } = await stopAll(subject, options);
     if (isSupervised) for (const runtimeId of subject.runtimeIds) nudge(site, runtimeId);
     else {
-      requireTagging();
       prepareHost(site, false);
       for (const selection of selections)
         await reconcileOnce(reader, await reader.read(), selection, () => undefined);
@@ -183,6 +188,19 @@ async function refuseIfHeld(
       `Nothing was stopped, since the launch would be held: ${code}: ${message}`,
     );
   }
+}
+
+async function refuseIfNoRoom(
+  { site, declarations, specStatus: { agent, path } }: Subject,
+  isSupervised: boolean,
+): Promise<void> {
+  let cause = whyNoRoomForLaunch(site);
+  // A supervisor has limits of its own, and tries again.
+  if (!isSupervised) cause ??= errorOf(requireRoomForKeeper)?.message;
+  const render = agent.render.length > 0 ? await checkRender(site, declarations, agent, path) : undefined;
+  for (const output of render?.ok ? render.plan.outputs : [])
+    if (output.sha256 !== output.previousSha256) cause ??= whyNoRoomForFile(output.path);
+  if (cause !== undefined) throw new TenureError('io', `Nothing was stopped, since ${cause}.`);
 }
 
 async function observeAgent({ site, reader, busId }: Subject, drain?: Drain): Promise<ObservedAgent> {

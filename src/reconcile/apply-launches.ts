@@ -3,8 +3,9 @@ import type { LaunchOrder } from '../backends/keeper/protocol.js';
 import { bestEffort, messageOf } from '../base/errors.js';
 import type { Declarations } from '../catalog/declarations.js';
 import { recordEvent } from '../catalog/journal.js';
+import type { Site } from '../catalog/paths.js';
 import { passGate, type ValidSpec } from '../launch/gate.js';
-import { lastExitOf, writeHistory } from '../observe/history.js';
+import { emptyHistory, lastExitOf, readHistories, writeHistory } from '../observe/history.js';
 import { type Hold, isFault } from '../observe/hold.js';
 import { historyOf, type ObservedAgent } from '../observe/observation.js';
 import { recordUnenforced, reportUnenforced } from './limit-notes.js';
@@ -42,7 +43,10 @@ export async function launchTasks(
   const launches = steps.map(async (step, index) => {
     const verdict = verdicts[index];
     if (verdict === undefined) return;
-    if ('hold' in verdict) return holdAtGate(tools, agent, specStatus, step, verdict.hold, outcome);
+    if ('hold' in verdict) {
+      storeHold(tools.site, specStatus, step.runtimeId, verdict.hold);
+      return reportHold(step.runtimeId, verdict.hold, outcome);
+    }
     // Two launches of one agent draw the same six digits once in a million times.
     if (tagsInUse.has(verdict.order.tag)) return void outcome.rechecks.push({ kind: 'now' });
     tagsInUse.add(verdict.order.tag);
@@ -53,23 +57,23 @@ export async function launchTasks(
     }
     const refusal = await sendOrder(tools, step, verdict.order, outcome);
     if (refusal) reportHold(step.runtimeId, refusal, outcome);
+    if (refusal || historyOf(agent, step.runtimeId)?.hold)
+      storeHold(tools.site, specStatus, step.runtimeId, refusal);
   });
   await Promise.all(launches);
 }
 
-function holdAtGate(
-  { site }: Tools,
-  agent: ObservedAgent,
-  specStatus: ValidSpec,
-  { runtimeId }: LaunchStep,
-  hold: Hold,
-  outcome: Outcome,
+/** For `doctor` and `tasks`, which cannot try a launch themselves. */
+function storeHold(
+  site: Site,
+  { agent, sha256 }: ValidSpec,
+  runtimeId: string,
+  hold: Hold | undefined,
 ): void {
-  const history = historyOf(agent, runtimeId);
-  const stored = { code: hold.code, message: hold.message, specSha256: specStatus.sha256 };
-  if (history && JSON.stringify(history.hold) !== JSON.stringify(stored))
-    bestEffort(() => writeHistory(site, runtimeId, { ...history, hold: stored }));
-  reportHold(runtimeId, hold, outcome);
+  const history = readHistories(site, [runtimeId]).get(runtimeId) ?? emptyHistory(agent.busId);
+  const stored = hold ? { code: hold.code, message: hold.message, specSha256: sha256 } : null;
+  if ('unreadable' in history || JSON.stringify(history.hold) === JSON.stringify(stored)) return;
+  bestEffort(() => writeHistory(site, runtimeId, { ...history, hold: stored }));
 }
 
 /** The attempt is on disk before the claim, so neither a failed spawn nor a new supervisor resets the count. */
@@ -93,7 +97,7 @@ function clearTheWay(
       lastExit: lastExitOf(replaces),
       hold: null,
     });
-  } else if (history?.hold) writeHistory(site, runtimeId, { ...history, hold: null });
+  }
   if (replaces === null) return;
   const isCounted = isAttempt || history?.countedTag === replaces.record.tag;
   collect(site, stopper, agent, replaces, isCounted ? 'keep' : 'restart');

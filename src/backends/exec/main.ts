@@ -1,4 +1,4 @@
-import { unsupported } from '../keeper/protocol.js';
+import { Refused, unsupported } from '../keeper/protocol.js';
 import { serveAsKeeper } from '../keeper/serve.js';
 import { execBackend } from './backend.js';
 import { pickUp } from './pick-up.js';
@@ -22,6 +22,7 @@ serveAsKeeper(execBackend, {
 
   handle(_client, message, keeper) {
     if (message.type !== 'pick-up') throw unsupported(message.type);
+    if (!keeper.hasRoom()) throw new Refused({ code: 'failed', message: 'the keeper is full' });
     const reader = readers.has(message.tag) ? undefined : pickUp(keeper.identity, message);
     if (reader) {
       keep(message.tag, reader);

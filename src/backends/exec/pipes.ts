@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import { Socket } from 'node:net';
 import { bestEffort, tolerate } from '../../base/errors.js';
 import { makeFolder } from '../../base/files.js';
+import { Shortage } from '../../base/shortage.js';
 import { hostPath, pipePath, type Site } from '../../catalog/paths.js';
 import { findProgram } from '../../process/programs.js';
 import type { TaskLog } from '../log/task-log.js';
@@ -34,8 +35,12 @@ export class PipeMaker {
     );
     const { error, stderr } = spawnSync(mkfifo, ['-m', '600', ...this.spares], { encoding: 'utf8' });
     if (!error && !stderr) return (take(), path);
+    // Where inodes are short, spares would take the last of them.
+    this.spares.reverse();
+    const hasOne = tolerate(['ENOENT'], take);
     this.removeSpares();
-    throw new Error(`no pipe can be made for its output: ${error?.message ?? stderr.split('\n')[0]}`);
+    if (hasOne) return path;
+    throw new Shortage(`no pipe can be made for its output: ${error?.message ?? stderr.split('\n')[0]}`);
   }
 
   removeSpares(): void {

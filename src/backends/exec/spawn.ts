@@ -42,5 +42,5 @@ export function spawnExecTask(
 /** Node throws some of these and emits others. Its message would name prlimit, and not the task's program. */
 function toSpawnFailure(error: unknown): Error {
   const isOfSpawn = (error as NodeJS.ErrnoException).syscall?.startsWith('spawn');
-  return isOfSpawn ? new Error(errnoOf(error)) : (error as Error);
+  return isOfSpawn ? Object.assign(new Error(errnoOf(error)), { code: errnoOf(error) }) : (error as Error);
 }

@@ -1,6 +1,8 @@
 import { messageOf } from '../../base/errors.js';
 import { listFolder } from '../../base/files.js';
+import { isShortage } from '../../base/shortage.js';
 import { hostPath, type Site } from '../../catalog/paths.js';
+import { requireRoomForKeeper } from '../../process/headroom.js';
 import type { UserManager } from '../../process/user-manager.js';
 import type { TaskKind } from '../../spec/types.js';
 import { BACKENDS } from '../backends.js';
@@ -12,6 +14,7 @@ import {
   type LaunchOrder,
   type LaunchOutcome,
   PROTOCOL_VERSION,
+  Refused,
   type Reply,
   type RequestBody,
   type RequestName,
@@ -36,6 +39,8 @@ export interface PoolListener {
 interface Member {
   client: KeeperClient;
   tasks: number;
+  /** Less than its backend's, once it has turned a task away. */
+  capacity: number;
   /** It answers, in a protocol that this build speaks. */
   isUsable: boolean;
   /** It lacks something that this build's keepers can do, so it gets no new tasks. */
@@ -81,11 +86,14 @@ export class KeeperPool {
         member = this.withRoom(kind, order.userManager);
         const outcome = await this.ask(member, 'launch', { order });
         if (outcome.status !== 'full') return outcome;
+        noteFull(member);
       } catch (error) {
         const hasFailedToStart = !member || (member.client.socket.destroyed && !member.hasGreeted);
         return {
           status: error instanceof KeeperGone && !hasFailedToStart ? 'unanswered' : 'refused',
-          message: `${messageOf(error)}; see ${hostPath(this.site, 'keepers.log')}`,
+          message: isShortage(error)
+            ? `no ${kind} keeper can be started: ${messageOf(error)}`
+            : `${messageOf(error)}; see ${hostPath(this.site, 'keepers.log')}`,
         };
       }
     }
@@ -94,12 +102,18 @@ export class KeeperPool {
   /** Gives what went wrong, if anything. */
   async pickUp(request: RequestBody<'pick-up'>, manager: UserManager | null): Promise<string | undefined> {
     for (const known of [...this.members.values()]) if (!known.isUsable) await known.greeted;
-    try {
-      if (!this.isClosed) await this.ask(this.withRoom('exec', manager), 'pick-up', request);
-      return undefined;
-    } catch (error) {
-      return `nothing reads the output of ${request.runtimeId}: ${messageOf(error)}`;
+    while (!this.isClosed) {
+      let member: Member | undefined;
+      try {
+        member = this.withRoom('exec', manager);
+        await this.ask(member, 'pick-up', request);
+        break;
+      } catch (error) {
+        if (error instanceof Refused && member && member.tasks > 0) noteFull(member);
+        else return `nothing reads the output of ${request.runtimeId}: ${messageOf(error)}`;
+      }
     }
+    return undefined;
   }
 
   /** Lets keepers without tasks exit. */
@@ -118,13 +132,13 @@ export class KeeperPool {
   }
 
   private withRoom(kind: TaskKind, userManager: UserManager | null | undefined): Member {
-    const backend = BACKENDS[kind];
     for (const member of this.members.values()) {
-      const { client, tasks, isUsable, isOutdated } = member;
-      const hasRoom = tasks + client.pendingRequests < backend.tasksPerKeeper;
+      const { client, tasks, capacity, isUsable, isOutdated } = member;
+      const hasRoom = tasks + client.pendingRequests < capacity;
       if (client.kind === kind && isUsable && !isOutdated && hasRoom) return member;
     }
-    return this.add(KeeperClient.start(this.site, backend, userManager), true);
+    requireRoomForKeeper();
+    return this.add(KeeperClient.start(this.site, BACKENDS[kind], userManager), true);
   }
 
   private ask<Name extends RequestName>(
@@ -149,6 +163,7 @@ export class KeeperPool {
     const member: Member = {
       client,
       tasks: 0,
+      capacity: BACKENDS[client.kind].tasksPerKeeper,
       isUsable: isNew,
       isOutdated: false,
       hasGreeted: false,
@@ -188,6 +203,10 @@ export class KeeperPool {
     this.members.set(client.keeperTag, member);
     return member;
   }
+}
+
+function noteFull(member: Member): void {
+  member.capacity = Math.max(1, member.tasks);
 }
 
 function awaitSilence(member: Member): NodeJS.Timeout {

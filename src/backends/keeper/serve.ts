@@ -4,10 +4,12 @@ import { basename } from 'node:path';
 import { cacheCodeOf } from '../../base/build-info.js';
 import { bestEffort, messageOf } from '../../base/errors.js';
 import { PRIVATE_FILE } from '../../base/files.js';
+import { hasSpareDescriptors } from '../../base/shortage.js';
 import { hostPath } from '../../catalog/paths.js';
 import { readProcessFile } from '../../process/proc.js';
 import type { TaskKind } from '../../spec/types.js';
 import type { Backend } from '../backend.js';
+import { writeBacklogs } from '../log/task-log.js';
 import { Channel, shortSocketPath, socketName } from './channel.js';
 import { logCrash } from './crash-log.js';
 import { type KeeperIdentity, launchTask, type Spawn } from './launch.js';
@@ -24,6 +26,7 @@ import {
   unsupported,
 } from './protocol.js';
 import { outlastTermination } from './shutdown.js';
+import { withRoomForTerminal } from './terminal-room.js';
 
 const O_CLOEXEC = 0o2000000;
 
@@ -31,6 +34,8 @@ export type Client = Channel<ClientMessage, KeeperMessage>;
 
 export interface KeeperHandle {
   identity: KeeperIdentity;
+  /** Whether it can take another task, and still serve those that it has. */
+  hasRoom(): boolean;
   /** Keeps the keeper, and the supervisor's connection to it, until `work` is over. */
   countAsTask(work: Promise<void>): void;
 }
@@ -88,6 +93,11 @@ class Keeper implements KeeperHandle {
     this.socketPath = hostPath(identity.site, 'keepers', socketName(this.kind, identity.keeperTag));
     this.listen();
     this.accept(new Socket({ fd: FIRST_CLIENT_FD, readable: true, writable: true }));
+  }
+
+  /** Its first task is always tried, since another keeper would do no better. */
+  hasRoom(): boolean {
+    return this.tasks === 0 || (this.tasks < this.backend.tasksPerKeeper && hasSpareDescriptors());
   }
 
   countAsTask(work: Promise<void>): void {
@@ -171,12 +181,16 @@ class Keeper implements KeeperHandle {
   }
 
   private async launch(order: LaunchOrder): Promise<LaunchOutcome> {
-    if (this.tasks >= this.backend.tasksPerKeeper) return { status: 'full' };
+    if (!this.hasRoom()) return { status: 'full' };
     const { runtimeId } = order;
     const { agent } = order.claim;
     bestEffort(() => this.listen());
     this.tasks += 1;
-    return launchTask(this.identity, order, this.driver.spawn, (hasEnded) => {
+    const spawn: Spawn =
+      this.kind === 'pty'
+        ? (...words) => withRoomForTerminal(() => this.driver.spawn(...words))
+        : this.driver.spawn;
+    return launchTask(this.identity, order, spawn, (hasEnded) => {
       this.tasks -= 1;
       if (hasEnded)
         for (const watcher of this.watchers)
@@ -188,6 +202,6 @@ class Keeper implements KeeperHandle {
   private exitIfIdle(): void {
     if (this.tasks > 0 || this.queued > 0 || this.clients.size > 0) return;
     this.stopListening();
-    void Promise.resolve(this.driver.finish?.()).then(() => process.exit(0));
+    void Promise.resolve(this.driver.finish?.()).then(() => (writeBacklogs(), process.exit(0)));
   }
 }

@@ -1,8 +1,10 @@
 import fs from 'node:fs';
 import { dirname } from 'node:path';
-import { bestEffort, ifPresent } from '../../base/errors.js';
+import { bestEffort, errorOf, ifPresent } from '../../base/errors.js';
 import { PRIVATE_FILE, PRIVATE_FOLDER, replaceFile, withDescriptor } from '../../base/files.js';
+import { isShortage } from '../../base/shortage.js';
 import { ensureIgnoredFolder } from '../../catalog/paths.js';
+import { Backlog } from './backlog.js';
 import { encodeMark, type Mark, parseMarks, removeTimes, timesPath } from './times.js';
 
 const NEWLINE = 0x0a;
@@ -15,9 +17,17 @@ const LONGEST_EVENT = 300;
 const { O_WRONLY, O_CREAT, O_APPEND, O_NONBLOCK } = fs.constants;
 const APPEND = O_WRONLY | O_CREAT | O_APPEND | O_NONBLOCK;
 
+/** By the log's path, so that a task's next launch writes after what the last one left. */
+const backlogs = new Map<string, Backlog>();
+
+/** A last try, for a keeper that is about to exit. */
+export function writeBacklogs(): void {
+  for (const backlog of backlogs.values()) backlog.flush();
+}
+
 /**
  * A task's output on disk, rotated at its limit. It is opened for each write, so it comes back if it is
- * deleted or moved. A full disk loses output but never the task.
+ * deleted or moved. While it cannot be written, output waits in a backlog, and the task does not.
  */
 export class TaskLog {
   /** Its size after the last write. */
@@ -36,14 +46,30 @@ export class TaskLog {
   }
 
   write(data: Buffer): void {
-    bestEffort(() => {
-      for (let rest = data; rest.length > 0;)
-        rest = rest.subarray(this.withFile((fd, size) => this.append(fd, size, rest)));
+    const backlog = backlogs.get(this.path);
+    if (backlog) return backlog.add(data);
+    const rest = this.tryToWrite(data);
+    if (rest.length === 0) return;
+    const started = new Backlog(
+      (waiting) => this.tryToWrite(waiting),
+      () => backlogs.delete(this.path),
+    );
+    backlogs.set(this.path, started);
+    started.add(rest);
+  }
+
+  /** Gives what has to wait. */
+  private tryToWrite(data: Buffer): Buffer {
+    let rest = data;
+    const failure = errorOf(() => {
+      while (rest.length > 0) rest = rest.subarray(this.withFile((fd, size) => this.append(fd, size, rest)));
     });
+    return isShortage(failure) ? rest : rest.subarray(rest.length);
   }
 
   /** Notes a start or an exit, which only `logs --timestamps` shows. */
   note(event: string): void {
+    backlogs.get(this.path)?.flush();
     bestEffort(() =>
       this.withFile((_, size) => this.mark([size, Date.now(), event.slice(0, LONGEST_EVENT)])),
     );
@@ -80,7 +106,7 @@ export class TaskLog {
     const written = fs.writeSync(fd, part);
     this.isInLine = part[written - 1] !== NEWLINE;
     this.knownSize += written;
-    if (!this.isInLine && this.knownSize >= (this.limitBytes * 7) / 8) this.rotate();
+    if (!this.isInLine && this.knownSize >= (this.limitBytes * 7) / 8) bestEffort(() => this.rotate());
     return written;
   }
 
