@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import { dirname, join } from 'node:path';
-import { bestEffort, ifPresent } from './errors.js';
+import { bestEffort, errorOf, ifPresent } from './errors.js';
 
 /* Each call that creates something gives one of these modes. The umask is left alone, since tasks inherit it. */
 export const PRIVATE_FILE = 0o600;
@@ -66,6 +66,14 @@ export function writeDurably(path: string, bytes: Uint8Array | string, mode?: nu
   });
 }
 
+/** For a file that takes over another's mode: what that gave to one group must not go to the writer's. */
+export function keepGroup(staged: string, replaced: string): void {
+  const gid = ifPresent(() => fs.statSync(replaced))?.gid;
+  const own = fs.statSync(staged);
+  if (gid === undefined || gid === own.gid || (own.mode & 0o070) === 0) return;
+  if (errorOf(() => fs.chownSync(staged, -1, gid))) fs.chmodSync(staged, own.mode & ~0o070);
+}
+
 export interface ReplaceOptions {
   /** Private by default. */
   mode?: number;
@@ -82,6 +90,7 @@ export function replaceFile(path: string, bytes: Uint8Array | string, options: R
     if (options.durable) writeDurably(staged, bytes, options.mode);
     else fs.writeFileSync(staged, bytes, { flag: 'wx', mode: PRIVATE_FILE });
     if (!options.durable && options.mode !== undefined) fs.chmodSync(staged, options.mode);
+    if (options.mode !== undefined) keepGroup(staged, path);
     fs.renameSync(staged, path);
     if (options.durable) syncFolder(dirname(path));
   } catch (error) {

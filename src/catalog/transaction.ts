@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { bestEffort, errnoOf, errorOf, ifPresent, tolerate } from '../base/errors.js';
 import {
+  keepGroup,
   listFolder,
   makeFolderDurably,
   PRIVATE_FOLDER,
@@ -9,7 +10,14 @@ import {
   syncFolder,
   writeDurably,
 } from '../base/files.js';
-import { departuresFolder, encodeDeparture, ownFilesIn, seatKey } from './departures.js';
+import {
+  confirmDeparture,
+  departuresFolder,
+  encodeDeparture,
+  openDepartures,
+  ownFilesIn,
+  seatKey,
+} from './departures.js';
 import { privateFolder } from './paths.js';
 import { digestOnDisk, type SpecBytes } from './spec-file.js';
 import { isTakenSpec, keptNote, type Settlement, settleTakenSpec, takenSpecName } from './taken-spec.js';
@@ -52,12 +60,12 @@ export class Transaction {
   }
 
   write(path: string, bytes: Uint8Array | string, mode?: number): void {
-    this.commit(this.stage(bytes, mode), path);
+    this.commit(this.stage(path, bytes, mode), path);
   }
 
   /** Replaces the spec that was read as `before`, keeping its mode. Others get no access that `sourceMode` denies. */
   writeSpec(path: string, bytes: Uint8Array, before: SpecBytes | undefined, sourceMode?: number): void {
-    const staged = this.stage(bytes, before?.mode);
+    const staged = this.stage(path, bytes, before?.mode);
     if (sourceMode !== undefined)
       this.fenced(() => fs.chmodSync(staged, fs.statSync(staged).mode & (sourceMode | 0o700)), staged);
     // An editor takes no lock. If it saved while this writer worked, the writer starts over.
@@ -98,6 +106,14 @@ export class Transaction {
     return settlement ?? (wasKept ? { kind: 'kept', path, sha256: digestOnDisk(path) } : { kind: 'deleted' });
   }
 
+  /** For an unpublish that finds the spec deleted by hand. A repeat changes nothing. */
+  noteDeparture(specPath: string): void {
+    const key = seatKey(this.catalog, specPath);
+    if (openDepartures(this.catalog, key).length > 0) return;
+    this.draftDeparture(specPath);
+    confirmDeparture(this.catalog, key, basename(this.folder));
+  }
+
   /** It counts once the spec is found to be the expected one, whoever settles that. */
   private draftDeparture(specPath: string): void {
     const folder = departuresFolder(this.catalog, seatKey(this.catalog, specPath));
@@ -108,9 +124,10 @@ export class Transaction {
     if (errorOf(() => this.write(draft, encodeDeparture(seat, ownFilesIn(seat))))) this.write(draft, '');
   }
 
-  private stage(bytes: Uint8Array | string, mode: number | undefined): string {
+  private stage(path: string, bytes: Uint8Array | string, mode: number | undefined): string {
     const staged = join(this.folder, randomName());
     this.fenced(() => writeDurably(staged, bytes, mode), this.folder);
+    if (mode !== undefined) this.fenced(() => keepGroup(staged, path), staged);
     return staged;
   }
 

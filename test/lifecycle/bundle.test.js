@@ -16,6 +16,15 @@ function withBundle() {
   return box;
 }
 
+/** The bundle as a seat holds it, closed to others. */
+const privateCopy = (box) =>
+  Object.fromEntries(
+    Object.entries(snapshot(box.path('bundle'))).map(([path, entry]) => [
+      path,
+      entry.replace(/\d\d /, '00 '),
+    ]),
+  );
+
 test('a bundle is published with its assets, once', async () => {
   const box = withBundle();
   const { sha256: digest, kind } = await box.ok(['agent', 'digest', '--bundle', 'bundle']);
@@ -27,7 +36,7 @@ test('a bundle is published with its assets, once', async () => {
     inputSha256: digest,
     afterSha256: box.digest('pine'),
   });
-  expect([kind, snapshot(box.seat('pine'))]).toEqual(['bundle', snapshot(box.path('bundle'))]);
+  expect([kind, snapshot(box.seat('pine'))]).toEqual(['bundle', privateCopy(box)]);
   expect(await box.ok(ARGS)).toMatchObject({ status: 'unchanged' });
   await box.upOnce();
   await box.pid('pine');
@@ -49,17 +58,18 @@ test('the digest is made as documented, from names, contents and the executable 
   expect((await box.ok(['agent', 'digest', '--bundle', 'bundle'])).sha256).toBe(expected);
 });
 
-test('status and resources are seeded but never overwritten', async () => {
+test('status and resources are seeded, and what was there is kept', async () => {
   const box = withBundle();
   for (const path of ['status', 'resources/notes', 'resources/new'])
     box.write(`bundle/${path}`, 'from the bundle');
   for (const path of ['status', 'resources/notes', 'persona.md'])
     box.write(box.seat('pine', path), 'earlier');
-  await box.ok(ARGS);
+  const { previous } = await box.ok(ARGS);
   const contents = ['status', 'resources/notes', 'resources/new', 'persona.md'].map((path) =>
     box.read(box.seat('pine', path)),
   );
-  expect(contents).toEqual(['earlier', 'earlier', 'from the bundle', 'calm']);
+  expect(contents).toEqual(['from the bundle', 'earlier', 'from the bundle', 'calm']);
+  for (const path of ['status', 'assets/persona.md']) expect(box.read(`${previous}/${path}`)).toBe('earlier');
 });
 
 test.each([
@@ -85,7 +95,7 @@ test.each([
 
 test('a bundle publish killed at any step leaves nothing runnable, and a retry finishes', async () => {
   const box = withBundle();
-  const whole = snapshot(box.path('bundle'));
+  const whole = privateCopy(box);
   await atEveryStep(15, async (nth) => {
     fs.rmSync(box.path('catalog/agents'), { recursive: true, force: true });
     const step = await caught(box.start(ARGS, { trap: { at: stepsOf('pine'), nth, action: 'SIGKILL' } }));
