@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { TenureError, tolerate } from '../base/errors.js';
 import { listFolder } from '../base/files.js';
 import { type Declarations, refuseFailedReads } from '../catalog/declarations.js';
+import { lastDepartureMs } from '../catalog/departures.js';
 import { discover } from '../catalog/discover.js';
 import { agentNotFound, checkName, findAgent } from '../catalog/names.js';
 import { seatOf } from '../catalog/seat.js';
@@ -128,6 +129,13 @@ export class AddressBook {
       );
     const folder = join(this.catalog, name);
     return { name, standing: 'guest', folder, mailbox: new Mailbox(this.catalog, folder), id: null };
+  }
+
+  /** Whether an agent of this name was unpublished after a time. With `orTried`, an unfinished unpublish counts. */
+  hasLeftSince({ id }: Pick<Address, 'id'>, sinceMs: number, orTried = false): boolean {
+    const leftAtMs = (id && lastDepartureMs(this.catalog, id, orTried)) ?? -Infinity;
+    // One from the future was before the clock was set back.
+    return leftAtMs > sinceMs && leftAtMs <= Date.now();
   }
 
   all(): Address[] {

@@ -43,6 +43,11 @@ export async function awaitReply(
     }
     const current = recipient instanceof Correspondent ? recipient.lately() : book.findSender(recipient.name);
     refuseIfGone(current, 'It has not replied');
+    if (book.hasLeftSince(recipient, timeOf(filename)))
+      throw new TenureError(
+        'not-found',
+        `${recipient.name} was unpublished, and another agent has its name.`,
+      );
     const waitedMs = performance.now() - startMs;
     if (waitedMs >= timeoutMs)
       throw new TenureError(

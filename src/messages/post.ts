@@ -30,7 +30,9 @@ export type PostRequest = v.InferOutput<typeof POST_REQUEST>;
 export type PostAnswer = v.InferOutput<typeof POST_ANSWER>;
 
 /** An agent of the same cluster, with a catalog of its own. */
-export class Correspondent implements Pick<Address, 'name' | 'standing'> {
+export class Correspondent implements Pick<Address, 'name' | 'standing' | 'id'> {
+  /** It has no seat here. */
+  readonly id = null;
   private newest: Address['standing'] = 'declared';
   private askedAtMs = performance.now();
 

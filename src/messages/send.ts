@@ -1,7 +1,6 @@
 import { TenureError } from '../base/errors.js';
 import { asResult, type Failure, toFailure, type OnNode } from '../base/result.js';
 import { throwIfAborted } from '../base/time.js';
-import { lastDepartureMs } from '../catalog/departures.js';
 import { type ActorOptions, actorOf, type Address, AddressBook, refuseIfGone } from './addresses.js';
 import { awaitReply, type ReplyWait } from './await-reply.js';
 import { formatDocument, joinTags } from './document.js';
@@ -89,7 +88,7 @@ export function replyToMessage(options: ReplyOptions): Promise<ReplyResult> {
     const subject = options.subject ?? replySubject(original.subject);
     const text = formatMessage(actor, { body, subject, inReplyTo: filename });
     const recipient = (await Correspondent.find(book, original.from)) ?? book.findSender(original.from);
-    if (recipient.standing === 'declared' && hasLeftSince(book, recipient, timeOf(filename)))
+    if (recipient.standing === 'declared' && book.hasLeftSince(recipient, timeOf(filename)))
       throw new TenureError(
         'not-found',
         `${filename} is from an earlier ${recipient.name}, which was unpublished. Nothing was sent. To write to the new one, use message send.`,
@@ -146,22 +145,10 @@ function put(book: AddressBook, recipient: Address, text: string, startMs: numbe
   const { inbox } = recipient.mailbox;
   const { name: filename, release } = recipient.mailbox.deliver(text);
   // Its departure may have been listed without this message, which would then go to the next agent of that name.
-  if (hasLeftSince(book, recipient, startMs, true)) {
+  if (book.hasLeftSince(recipient, startMs, true)) {
     inbox.remove(filename);
     release();
     throw new TenureError('not-found', `${recipient.name} was unpublished meanwhile. Nothing was sent.`);
   }
   return { filename, path: inbox.pathOf(filename), release };
-}
-
-function hasLeftSince(
-  book: AddressBook,
-  who: Address | Correspondent,
-  sinceMs: number,
-  orTried = false,
-): boolean {
-  if (who instanceof Correspondent || who.id === null) return false;
-  const leftAtMs = lastDepartureMs(book.catalog, who.id, orTried) ?? -Infinity;
-  // One from the future was before the clock was set back.
-  return leftAtMs > sinceMs && leftAtMs <= Date.now();
 }

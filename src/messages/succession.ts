@@ -25,6 +25,7 @@ import { settleTakenSpecs, type Transaction } from '../catalog/transaction.js';
 import { forgetContainment } from '../observe/containment.js';
 import { readHistories, removeHistory } from '../observe/history.js';
 import type { AgentId } from '../spec/place.js';
+import { timeOf } from './names.js';
 import { forgetNotices } from './notices.js';
 
 /*
@@ -150,9 +151,12 @@ function putAway(site: Site, id: AgentId, departure: Departure): string | undefi
   const previousLogs = previousFolder(logsFolder(catalog), atMs);
   const isOlder = (path: string): boolean =>
     Math.floor(ifPresent(() => fs.lstatSync(path))?.mtimeMs ?? Infinity) <= atMs;
+  // git or a file sync may have brought it from another machine since.
+  const wasInTransit = (path: string): boolean =>
+    dirname(path) === 'resources/inbox' && timeOf(basename(path)) < atMs;
 
   const left = ownFilesIn(seat).filter(
-    (path) => files?.has(knownBy(seat, path)) ?? isOlder(join(seat, path)),
+    (path) => wasInTransit(path) || (files?.has(knownBy(seat, path)) ?? isOlder(join(seat, path))),
   );
   const moves = left.map((path) => ({
     from: join(seat, path),
@@ -178,8 +182,7 @@ function putAway(site: Site, id: AgentId, departure: Departure): string | undefi
   makeFolderDurably(folder);
   closeDeparture(folder, departure);
   if (moves.length === 0) return undefined;
-  const where = left.length > 0 ? previous : previousLogs;
-  return where;
+  return left.length > 0 ? previous : previousLogs;
 }
 
 function previousFolder(parent: string, atMs: number): string {

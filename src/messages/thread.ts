@@ -4,6 +4,7 @@ import { asResult, type Failure, toFailure } from '../base/result.js';
 import { type ActorOptions, AddressBook } from './addresses.js';
 import { type BoxName, headerOf, type MessageHeader, toMessage } from './mailbox.js';
 import { checkFileName } from './names.js';
+import { clearSeat } from './succession.js';
 
 export interface ThreadOptions extends ActorOptions {
   /** Any message of the thread. */
@@ -62,9 +63,10 @@ export function readEveryBox(book: AddressBook): AllMail {
   const messages: ThreadRow[] = [];
   const errors = book.declarations.failedReads.map(({ message }) => message);
   const warnings: string[] = [];
-  for (const { name: to, mailbox } of book.all())
+  for (const { name: to, mailbox, id } of book.all())
     for (const box of ['inbox', 'archive'] as const)
       try {
+        if (id) clearSeat(book.declarations, id);
         for (const name of mailbox[box].names()) {
           const read = mailbox[box].read(name);
           if (read) messages.push({ ...headerOf(toMessage(name, read)), to, box, depth: 0 });
