@@ -97,6 +97,19 @@ test.each(['SIGKILL', 'ENOSPC'])(
   },
 );
 
+test.each([
+  ['was killed before it could say so, delivers it once', { at: '^fsync .*inbox$', action: 'SIGKILL' }, 1],
+  ['succeeded, delivers it twice', undefined, 2],
+])('to repeat a send that %s', async (_, trap, count) => {
+  const box = office();
+  const args = ['message', 'send', 'pine', '--as', 'oak', '-m', 'deploy'];
+  await box.run(args, { trap });
+  expect(await box.list('pine')).toHaveLength(1);
+  const { filename } = await box.ok(args);
+  const names = (await box.list('pine')).map((message) => message.filename);
+  expect([names.length, names.at(-1)]).toEqual([count, filename]);
+});
+
 test("what a killed sender staged is cleared away after a day, and no other writer's file is", async () => {
   const box = office();
   const names = ['.message.tmp-1-1', '.tenure-1-aa.tmp', '.tenure-1-bb.tmp', nameAt(1)];

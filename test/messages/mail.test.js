@@ -154,6 +154,19 @@ test("other writers' files are read as st2 reads them", async () => {
   );
 });
 
+test('--since gives a message that was sent earlier, if it came later', async () => {
+  const box = office();
+  const [early, late] = [nameAt(1000), nameAt(2000)];
+  // A file's times move in steps of some milliseconds, so a command stands between each two.
+  box.write(box.inbox('pine', early), 'x');
+  await box.list('pine');
+  await box.mail('oak', 'pine');
+  const { ts } = (await box.list('pine')).at(-1);
+  expect(await box.list('pine', '--since', String(ts))).toEqual([]);
+  box.write(box.inbox('pine', late), 'x');
+  expect(await box.list('pine', '--since', String(ts))).toMatchObject([{ filename: late }]);
+});
+
 test('one damaged file hides no other, and is named', async () => {
   const box = office();
   const good = await box.mail('oak', 'pine');

@@ -5,7 +5,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { until } from '../support/processes.js';
 import { CLI, REPOSITORY, task } from '../support/sandbox.js';
 import { failure } from '../support/scenes.js';
-import { office } from './support.js';
+import { nameAt, office } from './support.js';
 
 async function connect(box, agent) {
   const client = new Client({ name: 'test', version: '1' });
@@ -44,7 +44,7 @@ test('it offers the roster, mail and context, and acts only as its agent', async
   ]);
   await oak.call('context_write', { text: 'now' });
   await oak.call('context_append', { decision: 'd', why: 'w' });
-  expect((await pine.call('context_read', { id: 'oak', part: 'full' })).text).toMatch(
+  expect((await oak.call('context_read', { part: 'full' })).text).toMatch(
     /^now\n# decisions\/\n- .* d\. why: w\.\n$/,
   );
 
@@ -54,6 +54,7 @@ test('it offers the roster, mail and context, and acts only as its agent', async
     ['message_read', { filename: '../../agent.kdl' }],
     ['message_ls', { id: 'oak' }],
     ['context_write', { text: 'x', id: 'oak' }],
+    ['context_read', { id: 'oak' }],
     ['context_read', { catalog: '/' }],
   ])
     expect((await pine.call(name, input)).isError, JSON.stringify(input)).toBe(true);
@@ -62,6 +63,17 @@ test('it offers the roster, mail and context, and acts only as its agent', async
     status: 'sent',
     reply: null,
   });
+});
+
+test.each([100, 101])('a listing of %i messages says if more follow, and how to get them', async (count) => {
+  const box = office();
+  for (let ms = 1; ms <= count; ms += 1) box.write(box.inbox('pine', nameAt(ms)), 'x');
+  const { call } = await connect(box, 'dev3.pine');
+  const first = await call('message_ls');
+  expect([first.count, first.messages.length]).toEqual([count, 100]);
+  expect(first.more).toEqual(count > 100 ? expect.stringContaining(nameAt(100)) : undefined);
+  const rest = await call('message_ls', { after: nameAt(100) });
+  expect(rest.messages.map(({ filename }) => filename)).toEqual(count > 100 ? [nameAt(101)] : []);
 });
 
 test('it needs an agent to act as, and ends with its input', async () => {

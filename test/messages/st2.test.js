@@ -179,6 +179,18 @@ test('the session hooks give the context, the reminder and the mail', async () =
   expect(await box.hook('codex-stop.sh')).toMatchObject({ code: 1, stdout: '' });
 });
 
+test.each([
+  [2, true],
+  [72, false],
+])('a context of %i hours ago is given back; it counts as fresh: %s', async (hours, isFresh) => {
+  const box = await withHooks();
+  const writtenAt = new Date(Date.now() - hours * 3_600_000);
+  fs.utimesSync(box.write(box.seat('pine', 'resources/context/now.md'), 'half done'), writtenAt, writtenAt);
+  const { stderr } = await box.hook('claude-session-start.sh');
+  expect(stderr).toContain('half done\n</context>');
+  expect(stderr.includes('check that it still holds')).toBe(!isFresh);
+});
+
 test('the other hooks leave a stub, stop for new mail once, and report a failure', async () => {
   const box = await withHooks();
   const now = box.seat('pine', 'resources/context/now.md');
