@@ -214,11 +214,11 @@ describe('a program that tenure does not know', () => {
   test('gets no text that starts with a sigil', async () => {
     const box = await launched('exec screen');
     const hidden = [' ', '\n\t', '\u200b', '\ufeff\u00a0', '\u3164', '\u0301'].map((start) => `${start}!ls`);
-    for (const text of [...[...'!/#$@:%\\！'].map((sign) => `${sign}ls`), ...hidden])
+    for (const text of [...[...'!/#$@:%\\！'].map((sign) => `${sign}ls`), ...hidden, 'exit', ' quit'])
       expect(await box.prompt(text), text).toMatchObject(REFUSED);
-    for (const text of ['run !ls', '- one\n!two', '[a] \u009b201~', 'see @a', 'b\\'])
+    for (const text of ['exit now', 'run !ls', '- one\n!two', '[a] \u009b201~', 'see @a', 'b\\'])
       expect(await box.prompt(text), text).toMatchObject(DONE);
-    expect(box.file('heard')).toBe('run !ls\n- one|!two\n[a] \ufffd201~\nsee @a \nb\\ \n');
+    expect(box.file('heard')).toBe('exit now\nrun !ls\n- one|!two\n[a] \ufffd201~\nsee @a \nb\\ \n');
   });
 
   test('nor a later line that does, if it reads a line at a time', async () => {

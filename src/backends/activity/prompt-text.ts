@@ -1,11 +1,15 @@
 import type { Adapter } from '../../adapters/adapter.js';
+import { toPlainLine } from '../../base/text.js';
 import { Refused } from '../keeper/protocol.js';
 import { encodePaste } from '../pty/keys.js';
 
 // A line that the kernel edits is cut off here.
 const LONGEST_PLAIN_LINE_BYTES = 4095;
-// Programs trim what cannot be seen, and then take a sign for a command. Quotes, brackets and list marks are none.
-const SIGIL = /^[\s\p{C}\p{M}\p{Default_Ignorable_Code_Point}\u2800]*([!#$%&,./:;=>?@\\^|~])/u;
+// Programs trim what cannot be seen before they look for a command.
+const UNSEEN_START = /^[\s\p{C}\p{M}\p{Default_Ignorable_Code_Point}\u2800]+/u;
+// Quotes, brackets and list marks are no sigils.
+const SIGIL = /^[!#$%&,./:;=>?@\\^|~]/;
+const QUITS = /^(exit|quit|:w?q!?)[\s\p{C}]*$/u;
 // Enter after "@name" or "/name" picks from a list, and after "\" adds a line.
 const TAKES_ENTER = /(^|\s)[@$/#:]\S*$|\\$/;
 
@@ -30,12 +34,22 @@ export function encodePrompt(text: string, adapter: Adapter | undefined, input: 
     .replace(/[\x00-\x08\x0b-\x1f\x7f]/g, (key) =>
       String.fromCharCode(0x2400 + Math.min(key.charCodeAt(0), 0x21)),
     );
+  if (!adapter?.hasOnlyExactCommands) refuseHiddenCommand(plain);
   if (!adapter || !input.takesPastes()) return encodeForAnyProgram(plain, input);
   // A first "!" would run it in a shell.
   return adapter
     .toPastes(withRoomForEnter(plain.startsWith('!') ? ` ${plain}` : plain))
     .map((piece) => encodePaste(piece, true))
     .join('');
+}
+
+function refuseHiddenCommand(text: string): void {
+  const seen = text.replace(UNSEEN_START, '');
+  if (!QUITS.test(seen) && (seen === text || !isSlashCommand(seen))) return;
+  throw new Refused({
+    code: 'usage',
+    message: `its program may run ${toPlainLine(seen, 20)} as a command. Put a word before it, or give a command with send`,
+  });
 }
 
 function encodeForAnyProgram(text: string, input: TextInput): string {
@@ -58,7 +72,8 @@ function encodeForAnyProgram(text: string, input: TextInput): string {
 
 /** A full-width sign counts as its plain twin, which some programs take it for. */
 function sigilOf(text: string): string | undefined {
-  return SIGIL.exec(text.replace(/[\uff01-\uff5e]/g, (wide) => wide.normalize('NFKC')))?.[1];
+  const seen = text.replace(UNSEEN_START, '');
+  return SIGIL.exec(seen.replace(/^[\uff01-\uff5e]/, (wide) => wide.normalize('NFKC')))?.[0];
 }
 
 function withRoomForEnter(text: string): string {
