@@ -10,23 +10,31 @@ test('a slash command is not taken for finished while its output waits to be dra
   vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout', 'performance'] });
   onTestFinished(() => vi.useRealTimers());
   const plan = { site, runtimeId: 'dev3.pine.main', claim: { agent: 'dev3.pine' } };
-  const tracker = new ActivityTracker(plan, undefined, undefined, () => null);
+  const reporter = {
+    presence: 'here',
+    check: () => 'here',
+    makeWayForNext: () => false,
+    noteReport: () => undefined,
+    bytesRead: () => undefined,
+  };
+  const adapter = { toPastes: (text) => [text], findInputBox: () => undefined };
+  const tracker = new ActivityTracker(plan, adapter, () => ({ lines: [] }), reporter);
   const { screen } = keeperScreen({ columns: 80, rows: 24 });
   screen.listener.changed = () => tracker.noteOutput();
   let typed = '';
   const terminal = {
     catchUp: () => screen.whenCurrent(() => undefined),
-    takesPastes: () => false,
+    takesPastes: () => true,
     hasKeysWaiting: () => false,
-    type: (text) => (typed += text),
+    type: async (text) => (typed += text),
     holdKeys: () => () => undefined,
   };
   tracker.report('state=idle');
   let outcome;
   void new Prompter(terminal, tracker, undefined)
-    .prompt({ text: '/build', wait: true, deadlineMs: null, signal: new AbortController().signal })
+    .prompt({}, { text: '/build', wait: true, deadlineMs: null, signal: new AbortController().signal })
     .then((answer) => (outcome = answer.outcome));
-  await vi.waitUntil(() => typed === '/build\r', { timeout: 10_000 });
+  await vi.waitUntil(() => typed.endsWith('\r'), { timeout: 10_000 });
 
   for (let round = 0; round < 5; round += 1)
     for (const lines of [1, 200]) {

@@ -31,10 +31,11 @@ const COMMAND_SETTLES_MS = 1200;
 const TURN_BEGINS_MS = 30_000;
 // Claude Code writes its transcript after it reports a turn's end. A restart before that would lose the turn.
 const TURN_IS_SAVED_MS = { least: 2000, most: 30_000, checkEvery: 250 };
+// A wrapper that only waits for its program ends soon after it.
+const TASK_FOLLOWS_MS = 1000;
 // A sender that is paused must not keep prompts back for ever.
 const RESERVATION_LASTS_MS = 60_000;
 
-const PROGRAM_ENDED: Ending = { outcome: 'failed', message: 'its program ended before the turn did' };
 const UNREPORTED = { here: 'silent', away: 'blocked', gone: 'reserved' };
 const ABSENCES = {
   here: null,
@@ -184,7 +185,7 @@ export class Prompter {
       if (interruption) return interruption;
       if (turn.failure) return turn.failure;
       if (turn.result) return { outcome: 'blocked', activity: turn.result };
-      if (!turn.isBeingTyped && turn.hasLostProgram()) return PROGRAM_ENDED;
+      if (!turn.isBeingTyped && turn.hasLostProgram()) return this.awaitExit(job);
       if (turn.isBeingTyped) typedAtMs = performance.now();
       const waitedMs = performance.now() - typedAtMs;
       const isQuiet =
@@ -219,7 +220,7 @@ export class Prompter {
     while (!turn.result) {
       const interruption = this.line.interruption(job);
       if (interruption) return interruption;
-      if (turn.hasLostProgram()) return PROGRAM_ENDED;
+      if (turn.hasLostProgram()) return this.awaitExit(job);
       await this.line.pause(job, CHECK_REPORTER_EVERY_MS);
     }
     const { state } = turn.result;
@@ -229,6 +230,16 @@ export class Prompter {
     const mayEndIdle = !this.tracker.adapter || isSlashCommand(job.text);
     if (mayEndIdle && !turn.mayBeInterrupted) return { outcome: 'done', activity: turn.result };
     return { outcome: 'failed', activity: turn.result, message: 'the turn was interrupted' };
+  }
+
+  /** The program has ended. If its task ends with it, the exit tells the cause. */
+  private async awaitExit(job: PromptJob): Promise<Ending> {
+    const untilMs = performance.now() + TASK_FOLLOWS_MS;
+    const mayEnd = (): boolean => performance.now() < untilMs || this.tracker.reporter.hasTaskEnded();
+    while (!this.line.interruption(job) && mayEnd()) await this.line.pause(job, CHECK_EVERY_MS);
+    const interruption = this.line.interruption(job);
+    if (interruption?.outcome === 'ended') return interruption;
+    return { outcome: 'failed', message: 'its program ended before the turn did' };
   }
 
   private async toAnswer(job: PromptJob, turn: Turn, ending: Ending): Promise<Answer> {

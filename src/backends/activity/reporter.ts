@@ -63,6 +63,10 @@ export class Reporter {
     return (this.presence = this.orUnreadable(() => this.look(), 'away'));
   }
 
+  hasTaskEnded(): boolean {
+    return this.orUnreadable(() => readProgram(this.taskPid()) === undefined, false);
+  }
+
   /** What the terminal's foreground has read so far; undefined if Linux does not show all of it. */
   bytesRead(): number | undefined {
     const counts = foregroundPrograms(this.taskPid(), false).map(({ pid }) =>
