@@ -11,6 +11,8 @@ import { parseReport, type Status, StatusRecords } from './status-records.js';
 // A program redraws in many writes, so its screen is read only this often, and a dialog must last.
 const READ_SCREEN_EVERY_MS = 100;
 const DIALOG_LASTS_MS = 700;
+// A screen with neither the box nor a dialog's hints may be half drawn, for seconds on a busy machine.
+const ODD_SCREEN_LASTS_MS = 5000;
 const CHECK_REPORTER_AFTER_OUTPUT_MS = 200;
 
 /**
@@ -35,7 +37,7 @@ export class ActivityTracker extends EventEmitter<{ change: [Activity] }> {
   private hasNewReports = false;
   private reporterTimer: NodeJS.Timeout | undefined;
   private hasShownBox = false;
-  private dialog: { sinceMs: number; text: string | null; isSignIn: boolean } | undefined;
+  private dialog: { sinceMs: number; hasHints: boolean; text: string | null; isSignIn: boolean } | undefined;
   private timer: NodeJS.Timeout | undefined;
   private isClosed = false;
 
@@ -132,16 +134,18 @@ export class ActivityTracker extends EventEmitter<{ change: [Activity] }> {
     this.timer ??= setTimeout(() => {
       this.timer = undefined;
       const isShowing = this.reportedState !== 'working' && this.inputState() === 'hidden';
-      this.dialog = isShowing
-        ? { sinceMs: this.dialog?.sinceMs ?? performance.now(), ...readDialog(this.view()) }
-        : undefined;
+      const { sinceMs = performance.now(), hasHints = false } = this.dialog ?? {};
+      const screen = isShowing ? this.view() : undefined;
+      this.dialog = screen && { sinceMs, hasHints: hasHints || showsDialog(screen), ...readDialog(screen) };
       if (this.dialog && !this.hasDialogLasted) this.readScreenSoon();
       this.update();
     }, READ_SCREEN_EVERY_MS);
   }
 
   private get hasDialogLasted(): boolean {
-    return this.dialog !== undefined && performance.now() - this.dialog.sinceMs >= DIALOG_LASTS_MS;
+    if (!this.dialog) return false;
+    const { sinceMs, hasHints } = this.dialog;
+    return performance.now() - sinceMs >= (hasHints ? DIALOG_LASTS_MS : ODD_SCREEN_LASTS_MS);
   }
 
   private status(): Status {

@@ -1,0 +1,32 @@
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { ADAPTERS } from '../../src/adapters/adapters.js';
+import { readiness } from '../../src/backends/activity/readiness.js';
+import { ActivityTracker } from '../../src/backends/activity/tracker.js';
+import { sandbox } from '../support/sandbox.js';
+
+test.each([
+  ['blank', '', 'idle', 'busy'],
+  ['a dialog', 'Enter to confirm', 'blocked', 'blocked'],
+])(
+  'a screen that is %s for a second leaves the state right, and takes no prompt',
+  (_, line, state, ready) => {
+    const site = { catalog: sandbox().catalog, host: 'dev3' };
+    vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout', 'performance'] });
+    onTestFinished(() => vi.useRealTimers());
+    const screen = { lines: ['› '], cursor: { row: 0, column: 2, isVisible: true }, isDim: () => false };
+    const reporter = { presence: 'here', check: () => 'here', makeWayForNext: () => false, noteReport() {} };
+    const plan = { site, runtimeId: 'dev3.pine', claim: { agent: 'dev3.pine' } };
+    const tracker = new ActivityTracker(plan, ADAPTERS.codex, () => screen, reporter);
+    const after = (ms) => {
+      tracker.noteOutput();
+      vi.advanceTimersByTime(ms);
+      return [tracker.activity.state, readiness(tracker)];
+    };
+    tracker.report('state=idle');
+    expect(after(1000)).toEqual(['idle', 'ready']);
+    screen.lines = [line];
+    expect(after(1000)).toEqual([state, ready]);
+    expect(after(5000)).toEqual(['blocked', 'blocked']);
+    tracker.close();
+  },
+);
