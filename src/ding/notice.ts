@@ -1,4 +1,5 @@
 import { sha256 } from '../base/hash.js';
+import { toPlainLine } from '../base/text.js';
 import { type Mailbox, toMessage } from '../messages/mailbox.js';
 import { idOf } from '../messages/names.js';
 import { MOST_CRASHES, type Notices } from '../messages/notices.js';
@@ -51,7 +52,7 @@ const TO_FULL_WIDTH = 0xfee0;
 
 /** Someone else's words, in which each sign that could act is replaced by its full-width twin. */
 function toWords(text: string | null, length: number): string {
-  const words = (text ?? '').replace(/[\p{Cc}\p{Bidi_C}\s]+/gu, ' ').trim();
-  const cut = [...words.slice(0, 2 * length)].slice(0, length).join('').trim();
+  // With room to spare, so that the cut leaves no ellipsis.
+  const cut = [...toPlainLine(text ?? '', length + 1)].slice(0, length).join('').trim();
   return cut.replace(ACTIVE_SIGN, (sign) => String.fromCharCode(sign.charCodeAt(0) + TO_FULL_WIDTH));
 }

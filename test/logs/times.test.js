@@ -66,6 +66,20 @@ test('several tasks come in the order of their times, and --since cuts by time',
   expect(await box.json(['logs', 'dev3.pine', 'elm'])).toMatchObject(failure('not-found'));
 });
 
+test('--since keeps lines without a time, unless they are known to be older', async () => {
+  const box = sandbox();
+  const since = async (time) => (await box.run(['logs', 'dev3.pine', '--since', time])).stdout;
+  const log = box.write('catalog/logs/dev3.pine.log', 'untimed\n');
+  expect(await since('1h')).toBe('untimed\n');
+  fs.utimesSync(log, 1, 1);
+  expect(await since('1h')).toBe('');
+  const write = logsAt(box);
+  write('dev3.pine', 1, 'one\n');
+  write('dev3.pine', 3, 'three\n');
+  expect(await since('2020-03-01T09:00:00Z')).toBe('untimed\none\nthree\n');
+  expect(await since('2020-03-01T09:00:02Z')).toBe('three\n');
+});
+
 test.each([1, 30, 50])(
   'a reader that looks every %i writes keeps each line and its time through rotations',
   (every) => {

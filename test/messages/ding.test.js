@@ -113,6 +113,30 @@ test('a new launch is reminded of unread mail, but mail that crashes its reader 
   await expectOnly(box, [noticeOf(name), BACKLOG, BACKLOG]);
 });
 
+test('restarts that were ordered do not count as crashes', async () => {
+  const box = await listening();
+  const name = await box.mail('oak', 'pine');
+  for (let launch = 1; launch <= 4; launch += 1) {
+    await box.untilHeard('pine', launch);
+    await box.ok(['wait', 'pine', '--until', 'done']);
+    await box.ok(['restart', 'pine']);
+  }
+  await expectOnly(box, [noticeOf(name), ...Array(4).fill(BACKLOG)]);
+});
+
+test("a notice keeps a subject's words, and none of its signs that could act", async () => {
+  const box = await listening();
+  const plain = 'fix #1: "a" is 50% done! see a/b.js?';
+  const active = '@a $b `c` ;d |e &f <g> (h) !i \u202e\u200b\u{e0041}j\\';
+  await expectOnly(box, [
+    noticeOf(await box.mail('oak', 'pine', '--subject', plain), plain),
+    noticeOf(
+      await box.mail('oak', 'pine', '--subject', active),
+      '＠a ＄b ｀c｀ ；d ｜e ＆f ＜g＞ （h） ！i j＼',
+    ),
+  ]);
+});
+
 test('mail for a suspended agent is announced when it resumes, and an agent without ding hears nothing', async () => {
   const box = await listening();
   box.declare('oak', LISTENS);
