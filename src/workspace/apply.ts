@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { bestEffort, errnoOf, errorOf, ifPresent, messageOf, TenureError } from '../base/errors.js';
-import { listFolder, PRIVATE_FOLDER, temporaryName } from '../base/files.js';
+import { keepGroup, listFolder, PRIVATE_FOLDER, temporaryName } from '../base/files.js';
 import { isAbandonedTemporary } from '../process/temporary-files.js';
 import { composeContent, composeMode } from './content.js';
 import { describeLoss, ownAfter } from './entries.js';
@@ -104,6 +104,7 @@ function stage(target: Target, compose: Compose, scratch: Scratch): Staged | und
 
   // The umask is for new files only.
   fs.chmodSync(fresh, mode);
+  keepGroup(fresh, path);
   const backup = scratchFile(path, scratch);
   // Some file systems have no hard links.
   if (errorOf(() => fs.linkSync(path, backup))) fs.copyFileSync(path, backup);

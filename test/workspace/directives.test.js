@@ -21,6 +21,14 @@ describe('file', () => {
     await render(subject('file "a" "new"'));
     expect([read('a'), modeOf(at('a'))]).toEqual(['new', mode]);
   });
+
+  test.runIf(process.geteuid() === 0)('keeps the group that may read the file', async () => {
+    const { subject, at } = createSite();
+    put(at('a'), 'old', 0o640);
+    fs.chownSync(at('a'), 0, 2000);
+    await render(subject('file "a" "new"'));
+    expect([fs.statSync(at('a')).gid, modeOf(at('a'))]).toEqual([2000, 0o640]);
+  });
 });
 
 describe('copy', () => {
