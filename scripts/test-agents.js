@@ -7,7 +7,13 @@ exitLike(
   runOffline(['node_modules/.bin/vitest', 'run', '--mode', 'agents', ...process.argv.slice(2)], {
     cwd: ROOT,
     // Codex refuses a home under /tmp, and its sandbox may write there.
-    env: { ...process.env, REAL_AGENTS: installAgents(), REAL_OPENCODE: installOpenCode(), REAL_PI: installPi(), TMPDIR: '/var/tmp' },
+    env: {
+      ...process.env,
+      REAL_AGENTS: installAgents(),
+      REAL_OPENCODE: installOpenCode(),
+      REAL_PI: installPi(),
+      TMPDIR: '/var/tmp',
+    },
     stdio: 'inherit',
   }),
 );

@@ -84,9 +84,8 @@ export function forgetDoubts(transaction: Transaction, site: Site, busId: string
   transaction.discard(pathOf(site, busId));
 }
 
-/** For a new agent of the same name. A launch that is still there becomes that agent's, and so keeps its notes. */
-export function forgetEndedServerWork(transaction: Transaction, site: Site, busId: string): void {
-  for (const runtimeId of listFolder(pathOf(site, busId, 'servers')))
-    if (listFolder(hostPath(site, 'tasks', runtimeId)).length === 0)
-      transaction.discard(pathOf(site, busId, 'servers', runtimeId));
+/** For a new agent of the same name. The other notes stay, since they count only while a process lives. */
+export function forgetServerWork(transaction: Transaction, site: Site, busId: string): void {
+  const path = pathOf(site, busId, 'servers');
+  if (ifPresent(() => fs.lstatSync(path))) transaction.discard(path);
 }

@@ -88,12 +88,16 @@ export function followUntil(args: Including<typeof FOLLOW_FLAG>): AbortSignal | 
   return outputClosed.signal;
 }
 
+export function warnOfAccepted(unproven: string[] = []): void {
+  for (const doubt of unproven) warn(`accepted without proof: ${doubt}`);
+}
+
 /** What a proof shows of `subject`. It warns of each doubt that was accepted. */
 export function describeProof(
   subject: string,
   { unproven, containment }: { unproven?: string[]; containment?: Containment },
 ): string {
-  for (const doubt of unproven ?? []) warn(`accepted without proof: ${doubt}`);
+  warnOfAccepted(unproven);
   const claim = unproven
     ? `nothing that is known to belong to ${subject} runs`
     : `nothing of ${subject} runs`;

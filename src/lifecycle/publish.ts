@@ -11,11 +11,11 @@ import { recordEvent } from '../catalog/journal.js';
 import { canonicalSpecPath, seatFolder } from '../catalog/paths.js';
 import { createSite, openSite, type SiteOptions } from '../catalog/site.js';
 import { readSpecFile, refuseSymlinks } from '../catalog/spec-file.js';
+import { forgetServerWork } from '../catalog/doubt-notes.js';
 import type { Transaction } from '../catalog/transaction.js';
 import { withWriterLock, type WriterOptions } from '../catalog/writer-lock.js';
 import { pathIssues } from '../launch/path-issues.js';
 import { clearEmptySeat, hasLaunches } from '../messages/succession.js';
-import { forgetEndedServerWork } from '../catalog/doubt-notes.js';
 import { forgetContainment } from '../observe/containment.js';
 import type { AgentId } from '../spec/place.js';
 import type { Agent } from '../spec/types.js';
@@ -176,7 +176,7 @@ export function prepareEmptySeat(
   const previous = goesOn ? undefined : clearEmptySeat(transaction, site, id, brought, assets);
   endConversationsOf(site, id.busId);
   forgetContainment(site, id.busId);
-  forgetEndedServerWork(transaction, site, id.busId);
+  if (!goesOn) forgetServerWork(transaction, site, id.busId);
   forgetMembership(transaction, catalog, id);
   return previous;
 }

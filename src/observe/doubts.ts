@@ -51,7 +51,7 @@ export function noteBeforeStop(agent: ObservedAgent, launch: Launch | null, memb
 /** Before a launch's record goes. Throws if that cannot be done, since the evidence would go with it. */
 export function noteBeforeCollect(agent: ObservedAgent, launch: Launch): void {
   const { site, busId } = agent;
-  const { claim, started, runtimeId } = launch.record;
+  const { claim, runtimeId } = launch.record;
   noteDaemons(agent, daemonUsesOf(agent, launch, []));
   // An earlier release's keeper noted nothing, and a damaged record does not say whose it was.
   const task = declaredTasks(agent).find((declared) => declared.runtimeId === runtimeId);
@@ -59,12 +59,16 @@ export function noteBeforeCollect(agent: ObservedAgent, launch: Launch): void {
   if (!claim || launch.fromEarlierBoot) return;
 
   if (claim.trace === null && containmentOfLaunch(launch) === 'tag') noteUntraced(site, busId);
-  noteIfEscaped(agent, { trace: claim.trace ?? null, sinceTicks: started?.startTicks ?? 0 });
+  noteIfEscaped(agent, traceOf(launch));
 }
 
-/** If nothing has escaped from a launch by its end, nothing can later. */
-function noteIfEscaped({ site, busId, escapees }: ObservedAgent, note: TraceNote): void {
-  if (escapees.some((escapee) => fits(escapee, note))) noteTrace(site, busId, note);
+function traceOf({ record: { claim, started } }: Launch): TraceNote {
+  return { trace: claim?.trace ?? null, sinceTicks: started?.startTicks ?? 0 };
+}
+
+/** If nothing has escaped from a launch by its end, nothing can later. A search that failed does not show that. */
+function noteIfEscaped({ site, busId, escapees, blindness }: ObservedAgent, note: TraceNote): void {
+  if (blindness !== null || escapees.some((escapee) => fits(escapee, note))) noteTrace(site, busId, note);
 }
 
 function fits({ origin, lineStartTicks }: Escapee, { trace, sinceTicks }: TraceNote): boolean {
@@ -73,7 +77,8 @@ function fits({ origin, lineStartTicks }: Escapee, { trace, sinceTicks }: TraceN
 
 export function doubtsOf(agent: ObservedAgent): Doubt[] {
   const { site, busId } = agent;
-  const notes = agent.escapees.length > 0 ? notedTraces(site, busId) : [];
+  const recorded = agent.launches.filter(({ record, fromEarlierBoot }) => record.started && !fromEarlierBoot);
+  const notes = agent.escapees.length > 0 ? [...notedTraces(site, busId), ...recorded.map(traceOf)] : [];
   const suspects = [...agent.suspects, ...agent.launches.flatMap((launch) => launch.suspects ?? [])];
   const escapees = agent.escapees.filter(
     (escapee) =>

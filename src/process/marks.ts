@@ -1,4 +1,5 @@
 import fs from 'node:fs';
+import { readProcessFile } from './proc.js';
 import { agentDigits } from './tags.js';
 
 /*
@@ -24,9 +25,11 @@ export function markOf(folder: string, busId: string): string {
   return agentDigits(folder, busId);
 }
 
-/** prlimit's flag for a mark, or for none. It ends as the tag does, so that one inherited from another launch does not count. */
-export function markFlag(mark: string | undefined, tag: string): string {
-  return `--rss=${mark === undefined ? 'unlimited' : `6${mark}${tag.slice(-6)}`}:`;
+/** prlimit's flags for a mark. It ends as the tag does, so that one inherited from another launch does not count. */
+export function markFlags(mark: string | undefined, tag: string): string[] {
+  if (mark !== undefined) return [`--rss=6${mark}${tag.slice(-6)}:`];
+  // What is no launch sheds its caller's mark, and keeps a limit that is the user's own.
+  return MARK_IN_LIMITS.test(readProcessFile('self', 'limits') ?? '') ? ['--rss=unlimited:'] : [];
 }
 
 /** With no tag to compare it with, any mark counts. */

@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { TenureError } from '../base/errors.js';
-import { markFlag } from './marks.js';
+import { markFlags, markOf } from './marks.js';
 import { readProcessFile } from './proc.js';
 import { findProgram } from './programs.js';
 import { newIndependentTag, tagInLimits } from './tags.js';
@@ -21,13 +21,14 @@ export function prlimitPath(): string {
 
 /** The arguments that make prlimit run `argv` under `tag` and `mark`. It fails if either cannot be set. */
 export function taggedArguments(tag: string, argv: readonly string[], mark?: string): string[] {
-  return [`--locks=${tag}:`, markFlag(mark, tag), '--', ...argv];
+  return [`--locks=${tag}:`, ...markFlags(mark, tag), '--', ...argv];
 }
 
-/** Starts one tagged process and reads its tag back. */
+/** Starts one tagged and marked process and reads its tag back. */
 export function requireTagging(): void {
   const tag = newIndependentTag();
-  const probe = spawnSync(prlimitPath(), taggedArguments(tag, ['/bin/sh', '-c', PRINT_OWN_LIMITS]), {
+  const words = taggedArguments(tag, ['/bin/sh', '-c', PRINT_OWN_LIMITS], markOf('', 'probe'));
+  const probe = spawnSync(prlimitPath(), words, {
     encoding: 'utf8',
     env: {},
   });

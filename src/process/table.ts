@@ -6,7 +6,7 @@ import { markInLimits } from './marks.js';
 import { listPids, type ProcessStat, readProcessFile, readStat } from './proc.js';
 import { readScopes, type Scope } from './scopes.js';
 import { tagInLimits } from './tags.js';
-import { readTrace } from './traces.js';
+import { readTrace, readTraceOfThreads } from './traces.js';
 
 export interface ProcessEntry extends ProcessStat {
   /** Its own, or else that of the launch whose scope it is in. The same goes for the mark. */
@@ -69,7 +69,7 @@ export const procSource: ProcessSource = {
     const tag = tagInLimits(limits);
     const mark = markInLimits(limits, tag);
     if (tag !== null) return Object.assign(stat, { tag, mark });
-    const trace = mark === null ? readTrace(pid) : null;
+    const trace = mark === null ? (stat.state === 'Z' ? readTraceOfThreads : readTrace)(pid) : null;
     if (trace === undefined) return Object.assign(stat, { tag, isExiting: true });
     return Object.assign(stat, mark || trace ? { tag, origin: { mark, trace } } : { tag });
   },

@@ -1,5 +1,6 @@
 import { randomInt } from 'node:crypto';
 import fs from 'node:fs';
+import { tolerate } from '../base/errors.js';
 import { listPids, readProcessFile } from './proc.js';
 
 /*
@@ -26,6 +27,12 @@ export function readTrace(pid: number | 'self'): number | null | undefined {
   if (filter === undefined) return undefined;
   const bits = (filter & MASK) >> SHIFT;
   return TRACES.includes(bits) ? bits : null;
+}
+
+/** For a process whose first thread has ended: only the others still show its trace. */
+export function readTraceOfThreads(pid: number): number | null | undefined {
+  const threads = tolerate(['ENOENT', 'ESRCH'], () => fs.readdirSync(`/proc/${pid}/task`)) ?? [];
+  return threads.map((thread) => readTrace(Number(thread))).find((trace) => trace !== undefined);
 }
 
 /** Whatever this process starts from now on inherits it. */

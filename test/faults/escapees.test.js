@@ -1,6 +1,7 @@
 // Each scene has a pid namespace of its own, which ends its jobs, and keeps them from other tests' proofs.
 import { spawnSync } from 'node:child_process';
 import { describe, expect, test } from 'vitest';
+import { testWith } from '../support/programs.js';
 import { KINDS, sandbox, task } from '../support/sandbox.js';
 import { runningAgent } from '../support/scenes.js';
 
@@ -32,6 +33,7 @@ async function play(box, script) {
 }
 
 const BLOCKED = `t up --once > /dev/null; started pine; await job.pid
+  until t doctor | grep -q '"unproven"'; do :; done
   retire pine --timeout 1h > refused; t doctor > doctor
   retire pine --accept-unproven > accepted; retire pine > repeat; kill -0 $(cat job.pid)`;
 
@@ -62,7 +64,7 @@ describe.runIf(canUnshare)('a job that has left its launch', () => {
     },
   );
 
-  test('blocks after a restart and an edit too, and no longer than it lives', async () => {
+  test('blocks after a restart too, and no longer than it lives', async () => {
     const box = sandbox();
     declare(box, 'pine', `test -e job.pid || ${RESET} setsid -f sh job`);
     const said = await play(
@@ -73,6 +75,25 @@ describe.runIf(canUnshare)('a job that has left its launch', () => {
     );
     expect(said('refused').code).toBe('runtime-unknown');
     expectProven(said('removed'));
+  });
+
+  testWith('cc')('blocks even if its first thread has ended', async () => {
+    const box = sandbox();
+    box.write(
+      'headless.c',
+      `#include <pthread.h>
+      #include <unistd.h>
+      static void *rest(void *none) { pause(); return none; }
+      int main() { pthread_t other; pthread_create(&other, 0, rest, 0); pthread_exit(0); }`,
+    );
+    await box.sh('cc -pthread -o headless headless.c');
+    declare(box, 'pine', `${RESET} setsid -f sh -c 'echo $$ > job.pid; exec ./headless'`);
+    const said = await play(
+      box,
+      `t up --once > /dev/null; started pine; await job.pid
+      until grep -q zombie /proc/$(cat job.pid)/status; do sleep 0.02; done; retire pine > refused`,
+    );
+    expect(said('refused').unproven).toEqual([expect.stringContaining(`pid ${said('job.pid')} (headless)`)]);
   });
 
   test('blocks no other agent, in this catalog or in another', async () => {
@@ -159,6 +180,22 @@ describe.runIf(IS_ROOT && canUnshare && succeeds('sh', '-c', 'command -v sudo &&
       expectBlocked(...(await withUsers(start, user, BLOCKED)));
     });
 
+    test('the flag does not pass a root process that is known to be in the task', async () => {
+      const [box, said] = await withUsers(
+        `sudo sh -c 'sh job < /dev/null &' < /dev/null`,
+        'ann',
+        `t up --once > /dev/null; started pine; await job.pid
+        retire pine --accept-unproven --timeout 1s > pending; kill -KILL -$(cat catalog/agents/dev3/pine/main.pids)
+        retire pine > removed`,
+      );
+      expect(said('pending')).toMatchObject({
+        status: 'retirement-pending',
+        tasks: [{ pids: expect.arrayContaining([said('job.pid')]) }],
+      });
+      expectProven(said('removed'));
+      expect(box.read('signalled')).toBeUndefined();
+    });
+
     test("a sudo that has ended, a detached one and somebody else's block nothing", async () => {
       const [, said] = await withUsers(
         'sudo true; tenure detach -- sudo setsid -f sh job',
@@ -181,6 +218,7 @@ test('under a finite hard limit on resident memory nothing is launched, since it
     expect.objectContaining(refusal),
   );
   expect(box.record('dev3.pine.main')).toBeUndefined();
+  expect(await under('8000000000:8000000000', 'detach', '--', 'true')).toMatchObject({ exitCode: 0 });
 
   await under('8000000000:', 'up', '--once');
   expect(box.read(`/proc/${await box.pid('pine')}/limits`)).toMatch(/^Max resident set +6\d{18} /m);

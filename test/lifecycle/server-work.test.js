@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import { describe, expect, test } from 'vitest';
+import * as tenure from '../../dist/index.js';
 import { isAlive, until } from '../support/processes.js';
 import { KINDS, sandbox, spec, task } from '../support/sandbox.js';
 import { ageToEarlierBoot, editJson, editText, failure, kill, RETIRED } from '../support/scenes.js';
@@ -165,6 +166,75 @@ test('the doubt reaches no new agent of the name, and no spec that was not launc
   await box.ok(['down', '--catalog', box.catalog, '--agent', 'dev3.pine']);
   box.declare('pine', REMOTE, RETIRED);
   await expectProven(box);
+});
+
+describe('apply --prune', () => {
+  const APPLY = ['apply', 'fleet', '--set', 'home'];
+  const PRUNE = [...APPLY, '--prune', '--allow-empty'];
+
+  async function applied(program) {
+    const box = withProgram();
+    box.write('fleet/agents/dev3/pine/agent.kdl', spec('pine', program, 'stop-grace "100ms"'));
+    await box.ok(APPLY);
+    await box.upOnce();
+    return { box, pid: await box.pid('pine') };
+  }
+  const drop = (box) => fs.rmSync(box.path('fleet/agents'), { recursive: true });
+
+  test('stops an agent with a doubt, and removes it only once that is accepted', async () => {
+    const { box, pid } = await applied(REMOTE);
+    drop(box);
+    expect(await box.json([...PRUNE, '--timeout', '1h'])).toMatchObject({
+      exit: 1,
+      agents: [{ code: 'runtime-unknown', message: expect.stringContaining('ran opencode attach') }],
+    });
+    expect([isAlive(pid), box.read(box.seat('pine', 'agent.kdl'))]).toEqual([
+      false,
+      expect.stringContaining('retired'),
+    ]);
+
+    expect((await box.ok([...PRUNE, '--accept-unproven'])).agents).toMatchObject([
+      { status: 'removed', unproven: [DOUBT] },
+    ]);
+    expect(box.read(box.hostPath('receipts.jsonl'))).toContain('ran opencode attach');
+  });
+
+  test('says in plain output what it has accepted', async () => {
+    const { box } = await applied(REMOTE);
+    drop(box);
+    expect(await box.run([...PRUNE, '--accept-unproven'])).toMatchObject({
+      code: 0,
+      stderr: expect.stringContaining('accepted without proof: dev3.pine ran opencode attach'),
+    });
+  });
+
+  test('needs no flag for the same agent without the server', async () => {
+    const { box } = await applied(LOCAL);
+    drop(box);
+    const [{ status, unproven }] = (await box.ok(PRUNE)).agents;
+    expect([status, unproven]).toEqual(['removed', undefined]);
+  });
+
+  test('keeps the doubt of an agent whose lost spec it has restored', async () => {
+    const { box } = await applied(REMOTE);
+    fs.rmSync(box.seat('pine', 'agent.kdl'));
+    await box.ok(['down', '--catalog', box.catalog, '--agent', 'dev3.pine']);
+    await box.ok(APPLY);
+    expect(await box.json(RETIRE)).toMatchObject(REFUSED);
+  });
+});
+
+test('the library refuses and accepts as the commands do', async () => {
+  const { box } = await launched(REMOTE);
+  const options = { catalog: box.catalog, host: 'dev3', id: 'pine' };
+  const refusal = { status: 'error', code: 'runtime-unknown', unproven: [DOUBT] };
+  expect(await tenure.retire({ ...options, wait: true })).toMatchObject(refusal);
+  const order = { ...options, id: 'dev3.pine', expectSha256: box.digest('pine') };
+  expect(await tenure.unpublish(order)).toMatchObject(refusal);
+  expect(await tenure.unpublish({ ...order, acceptUnproven: true })).toMatchObject({
+    status: 'removed',
+    unproven: [DOUBT],
+  });
 });
 
 test('a variable that only the supervisor has counts', async () => {

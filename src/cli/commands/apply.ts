@@ -4,7 +4,7 @@ import { apply } from '../../fleet/apply/apply.js';
 import type { ApplyRow } from '../../fleet/apply/result.js';
 import { defineCommand } from '../command.js';
 import { LOCK_FLAG, UNPROVEN_FLAG } from '../flags.js';
-import { waitReporter } from '../format.js';
+import { waitReporter, warnOfAccepted } from '../format.js';
 import { type Colour, printTable, say, sayText, warn } from '../output.js';
 
 const COLOURS: Record<ApplyRow['status'], Colour> = {
@@ -58,9 +58,9 @@ export default defineCommand({
 
   print({ agents, warnings, dryRun, set }) {
     for (const warning of warnings) warn(describeIssue(warning.path, warning));
-    for (const { diff, unproven } of agents) {
+    for (const { diff, status, unproven } of agents) {
       if (diff) sayText(diff);
-      unproven?.forEach(warn);
+      if (status !== 'error') warnOfAccepted(unproven);
     }
     printTable(
       null,

@@ -15,7 +15,8 @@ export default defineCommand({
     }),
 
   print({ host, findings, supervisorPid, containment }) {
-    const limit = containment === 'tag' ? ', so what sudo or su leave in the background is not seen' : '';
+    const limit =
+      containment === 'tag' ? ', so what sudo or su leave in the background is named, but not stopped' : '';
     say({ text: `containment: ${containment}${limit}`, colour: 'dim' });
     for (const { severity, code, agent, message, fix } of findings) {
       say(
