@@ -122,6 +122,7 @@ async function confirmAlreadyGone(
   if (proof.verdict === 'pending') return pending(site, subject, proof);
   if (!seat.exists && !(proof.unproven && hasBegunNotes(site, busId))) throw notFound(declarations, busId);
   closeRecords(site, busId, seat);
+  transaction.noteDeparture(seat.path);
   if (proof.unproven) writeReceipt(site, busId, null, proof);
   endDoubts(transaction, observation.agents.get(busId));
   return done('unchanged', subject, proof);
