@@ -1,5 +1,5 @@
 # For the supervisors on the nodes. Attach it to the namespace, and make no token of it.
-# It can change no spec and run nothing.
+# It can change no spec and run nothing. Specs and mail are sealed, and a supervisor has only its own agent's key.
 namespace "default" {
   variables {
     path "tenure/agents/*" {

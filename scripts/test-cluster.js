@@ -1,6 +1,7 @@
 // Runs test/cluster on a real Nomad, with nothing but loopback. With --bench, it runs the cluster's benchmark there.
 import { execFileSync } from 'node:child_process';
 import { cachedFolder } from '../test/support/downloads.js';
+import { buildRelease } from '../test/upgrade/releases.js';
 import { ROOT } from './build/inputs.js';
 import { exitLike, runOffline } from './offline.js';
 import { installAgents } from './real-agents.js';
@@ -17,6 +18,8 @@ const installed = cachedFolder(NOMAD.replace('=', '-'), (folder) => {
 });
 
 const [first, ...rest] = process.argv.slice(2);
+// For test/cluster/upgrade.test.js, while the npm registry can still be reached.
+if (first !== '--bench') buildRelease('4ce1cd2');
 const argv =
   first === '--bench'
     ? [process.execPath, 'scripts/bench/cluster.js', ...rest]

@@ -5,7 +5,7 @@ import { startModelServer } from '../agents/support/model-server.js';
 import { PROGRAMS, REAL, settingsFor } from '../agents/support/rig.js';
 import { commandOf, isAlive, processesIn, until } from '../support/processes.js';
 import { NODES } from './nomad.js';
-import { operator, useCluster } from './support.js';
+import { operator, otherNode, useCluster } from './support.js';
 
 const nomad = useCluster();
 
@@ -62,6 +62,17 @@ test('the real Claude Code and Codex work on two nodes, resume, and write to eac
     { from: 'pool.claude', to: 'pool.codex', box: 'archive' },
     { from: 'pool.codex', to: 'pool.claude', box: 'archive' },
   ]);
+
+  for (const name of PROGRAMS) {
+    const to = otherNode((await box.agent(name)).node);
+    // A second agent of this size has no room there, so the limits go first.
+    const { source, sha256 } = await box.ok(['agent', 'show', name]);
+    await box.ok(box.publishArgs(source.replace('3GiB', '512MiB'), sha256));
+    expect(await box.json(['agent', 'move', name, '--to', to])).toMatchObject({
+      code: 'in-use',
+      leftBehind: [expect.stringMatching(/\.jsonl$/)],
+    });
+  }
 
   const shown = await Promise.all(PROGRAMS.map((name) => box.ok(['agent', 'show', name])));
   const pids = shown.flatMap(({ tasks }) => tasks[0].pids);

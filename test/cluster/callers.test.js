@@ -36,6 +36,20 @@ test('a prompt that is interrupted while it waits for its turn is never typed', 
   await box.remove('busy');
 });
 
+test('a prompt whose command is killed just before its turn is never typed', async () => {
+  const box = operator(nomad);
+  const busy = await box.running('late', {
+    runs: `${report('working')}; until [ -e go ]; do sleep 0.1; done; ${box.listens.runs}`,
+  });
+  await box.ok(['wait', 'late', '--until', 'working']);
+  await (await calling(box, ['prompt', 'late', 'called off', '--wait'])).stop('SIGKILL');
+  fs.writeFileSync(`${busy.seat}/go`, '');
+  await box.ok(['prompt', 'late', 'meant', '--wait']);
+  await until(() => box.calls().length === 0);
+  expect(box.heard(busy)).toEqual(['meant']);
+  await box.remove('late');
+});
+
 test('a node gives up a call whose caller is killed or paused, but not one whose reader is slow', async () => {
   const box = operator(nomad);
   await box.running('loud', { runs: 'yes 123456789 | head -n 800000; echo end; exec sleep 600' });

@@ -68,7 +68,10 @@ test("an agent's whole life has the local statuses, and an unpublish keeps the r
   expect(await unpublish(retired.sha256)).toMatchObject({ status: 'unchanged', exit: 0 });
   expect(await unpublish(retired.sha256, 'pool.nobody')).toMatchObject({ code: 'not-found' });
   expect([await box.jobs('pine'), (await box.ok(['ls'])).agents]).toEqual([[], []]);
-  expect((await nomad.api('/v1/vars')).map(({ Path }) => Path)).toEqual(['tenure/removed/pool~pine']);
+  expect((await nomad.api('/v1/vars')).map(({ Path }) => Path)).toEqual([
+    'tenure/key',
+    'tenure/removed/pool~pine',
+  ]);
 });
 
 test('a task that outlasts the wait is retirement-pending, and its agent stays', async () => {
@@ -98,7 +101,7 @@ test("no token reaches a task, a job or a log, and Nomad interpolates none of a 
   await box.ok(['restart', name]);
   const environment = fs.readFileSync(`/proc/${(await box.launch('odd', 2)).pid}/environ`, 'utf8');
   expect(environment.split('\0')).toContain(`ODD=${odd}`);
-  expect(environment).not.toMatch(/\0(NOMAD_|TENURE_CLUSTER=)/);
+  expect(environment).not.toMatch(/\0(NOMAD_|TENURE_(CLUSTER|AGENT_KEY)=)/);
   expect([isAlive(pid), (await box.ok(['agent', 'show', name])).source]).toEqual([false, text]);
 
   const [{ ID }] = await nomad.api('/v1/jobs');
@@ -107,12 +110,10 @@ test("no token reaches a task, a job or a log, and Nomad interpolates none of a 
   const files = execFileSync('find', [nomad.root, '-type', 'f', '-size', '-2M'], { encoding: 'utf8' })
     .trim()
     .split('\n');
-  const identities = files.filter((file) => file.endsWith('secrets/nomad_token'));
-  expect(identities.length).toBeGreaterThan(0);
   const read = (file) => unlessGone(() => fs.readFileSync(file, 'utf8')) ?? '';
-  const secrets = [nomad.settings.NOMAD_TOKEN, ...identities.map(read)];
+  const secrets = [nomad.settings.NOMAD_TOKEN, await nomad.identityOf(ID)];
   const places = [
-    ...files.filter((file) => /\/home\/|\/logs\/|\.log$/.test(file)),
+    ...files.filter((file) => /\/home\/|\/alloc\/|\.log$/.test(file)),
     ...processesIn(nomad.root).flatMap((one) => [`/proc/${one}/environ`, `/proc/${one}/cmdline`]),
   ];
   expect(places.filter((file) => secrets.some((secret) => read(file).includes(secret)))).toEqual([]);
@@ -190,16 +191,6 @@ test('an agent that waits for room is bound only to a node that has room for it'
   await box.ok(['agent', 'resume', 'late']);
   expect((await box.launch('late')).node).toBe('birch');
   await box.remove('late');
-});
-
-test("a move says what the old node's proof does not cover", async () => {
-  const box = operator(nomad);
-  box.write(nomad.path('far/codex'), '#!/bin/sh\n[ "$1" = --help ] || exec sleep 600\n', 0o755);
-  const spec = `agent "far" { host "pool"; argv "${nomad.path('far/codex')}" "--remote" "ws://127.0.0.1:1" }`;
-  const { node } = await box.ok(box.publishArgs(spec));
-  const moved = await box.ok(['agent', 'move', 'far', '--to', otherNode(node)]);
-  expect(moved.unproven).toEqual([expect.stringContaining('pool.far')]);
-  await box.remove('far');
 });
 
 test("a node's advice works when it is pasted", async () => {

@@ -132,6 +132,19 @@ test("an agent without room shows Nomad's reason, and starts by itself once ther
   expect(box.launches('fourth')).toEqual([]);
 });
 
+test('a publish whose new limits do not fit on the node fails, and one whose limits fit succeeds', async () => {
+  const box = operator(nomad);
+  const { pid, sha256 } = await box.running('grows');
+  const limited = (memory, over) =>
+    box.json(box.publishArgs(box.spec('grows', `limits { memory "${memory}" }`), over));
+  const refused = await limited('2GiB', sha256);
+  expect(refused).toMatchObject(failure('no-room', 'no room for its new limits'));
+  expect(await limited('2GiB', sha256)).toMatchObject({ code: 'no-room' });
+  expect(await limited('256MiB', refused.afterSha256)).toMatchObject({ status: 'published', exit: 0 });
+  expect((await box.ok(['agent', 'show', 'grows'])).tasks).toMatchObject([{ pids: [pid] }]);
+  await box.remove('grows');
+});
+
 test('a node without tenure is passed over, and named if there is no other', async () => {
   const box = operator(nomad);
   onTestFinished(() => linkAll('tenure'));

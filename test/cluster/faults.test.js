@@ -47,6 +47,9 @@ test('a paused client is runtime-unknown, and its agent is neither removed nor s
   expect(
     await box.json(['agent', 'unpublish', 'pool.pine', '--expect-sha256', retired.sha256]),
   ).toMatchObject(UNKNOWN);
+  expect(await box.json(['agent', 'retire', 'pine', '--unpublish', '--accept-unproven'])).toMatchObject(
+    UNKNOWN,
+  );
   expect((await box.json(['doctor'])).findings).toMatchObject([
     { code: 'runtime-unknown', agent: 'pool.pine', node },
   ]);
@@ -210,28 +213,19 @@ test("a node that was taken over from takes none of the agent's mail", async () 
   await box.ok(['agent', 'retire', 'slow']);
   await box.untilAgent('slow', ({ retired }) => retired);
   await until(() => fs.readFileSync(`${fresh.seat}/agent.kdl`, 'utf8').includes('retired'));
-  for (const { pid } of [old, fresh]) signal(pid, 'SIGKILL');
+  signal(fresh.pid, 'SIGKILL');
+  // The old node answers, so its task is no doubt.
+  await nomad.untilNode(old.node, 'ready');
+  const retire = ['agent', 'retire', 'slow', '--unpublish', '--accept-unproven', '--timeout', '1'];
+  expect(await box.json(retire)).toMatchObject({
+    status: 'retirement-pending',
+    tasks: [{ pids: [old.pid] }],
+  });
+  signal(old.pid, 'SIGKILL');
   await box.remove('slow', 'writer');
 });
 
-test('mail that is on its way at an unpublish goes to the next agent of that name', async () => {
-  const box = operator(nomad);
-  await box.running('heir');
-  const [collector] = box.supervisorsOf((await box.jobs('heir'))[0]);
-  signal(collector, 'SIGSTOP');
-  await box.running('sender', { runs: 'tenure message send heir -m late; exec sleep 600' });
-  await until(async () => (await nomad.api('/v1/vars?prefix=tenure/mail')).length > 0);
-  await box.remove('heir', 'sender');
-  signal(collector, 'SIGKILL');
-  expect(await box.json(['message', 'ls', 'pool.heir'])).toMatchObject({ code: 'not-found' });
-
-  await box.running('heir');
-  const inbox = async () => (await box.ok(['message', 'ls', 'heir', '--include-body'])).messages;
-  expect(await until(async () => (await inbox())[0])).toMatchObject({ from: 'pool.sender', body: 'late\n' });
-  await box.remove('heir');
-});
-
-test('an unpublish after a take-over says what it has not proven', async () => {
+test('an unpublish after a take-over fails closed, until the silence of the old node is accepted', async () => {
   const box = operator(nomad);
   const old = await box.running('lost');
   await nomad.kill(old.node);
@@ -240,7 +234,14 @@ test('an unpublish after a take-over says what it has not proven', async () => {
   await nomad.untilNode(old.node, 'disconnected');
   await box.ok(['agent', 'move', 'lost', '--to', otherNode(old.node), '--take-over']);
   await box.launch('lost', 2);
-  const { unproven } = await box.ok(['agent', 'retire', 'lost', '--unpublish']);
+  const refused = await box.json(['agent', 'retire', 'lost', '--unpublish']);
+  expect(refused).toMatchObject({ ...UNKNOWN, message: expect.stringContaining('--accept-unproven') });
+  const unpublish = ['agent', 'unpublish', 'pool.lost', '--expect-sha256', refused.sha256];
+  expect(await box.json(unpublish)).toMatchObject({ ...UNKNOWN, unproven: refused.unproven });
+  expect(await box.jobs('lost')).toHaveLength(2);
+  const { unproven } = await box.ok([...unpublish, '--accept-unproven']);
+  expect(await box.ok(unpublish)).toMatchObject({ status: 'unchanged', unproven });
+  expect(unproven).toEqual(refused.unproven);
   expect(unproven).toEqual([expect.stringContaining(`taken over from ${old.node}`)]);
   expect([box.alive('lost'), await box.jobs('lost')]).toEqual([[], []]);
 });

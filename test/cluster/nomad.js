@@ -50,14 +50,47 @@ export class Nomad {
     if (AS_USER.uid) execFileSync('chown', ['-R', `${NOBODY}:${NOBODY}`, this.root]);
     for (const name of ['server', ...NODES]) this.launch(name);
 
-    const bootstrap = () => this.cli('acl', 'bootstrap', '-json').catch(() => undefined);
-    this.rootToken = JSON.parse(await until(bootstrap, 'the server to lead')).SecretID;
+    await this.#bootstrap();
     const policy = (name) => join(REPOSITORY, `nomad/${name}.hcl`);
     await this.cli('acl', 'policy', 'apply', 'tenure-operator', policy('operator'));
     await this.cli('acl', 'policy', 'apply', '-namespace=default', 'tenure-supervisor', policy('supervisor'));
     this.settings.NOMAD_TOKEN = await this.tokenFor('tenure-operator');
     for (const name of NODES) this.ids[name] = (await this.untilNode(name, 'ready')).ID;
     return this;
+  }
+
+  async #bootstrap() {
+    const bootstrap = () => this.cli('acl', 'bootstrap', '-json').catch(() => undefined);
+    this.rootToken = JSON.parse(await until(bootstrap, 'the server to lead')).SecretID;
+  }
+
+  /** Takes a snapshot. Gives the function that replaces the server by a new one, restored from it. */
+  async snapshot() {
+    const [file, { rootToken }] = [this.path('snapshot'), this];
+    await this.cli('operator', 'snapshot', 'save', file);
+    return async () => {
+      // No client may meet the server while it is empty.
+      for (const name of NODES) this.signal(name, 'SIGSTOP');
+      await this.kill('server');
+      fs.rmSync(this.path('server/data'), { recursive: true });
+      this.rootToken = '';
+      this.launch('server');
+      await this.#bootstrap();
+      await this.cli('operator', 'snapshot', 'restore', file);
+      this.rootToken = rootToken;
+      for (const name of NODES) this.signal(name, 'SIGCONT');
+    };
+  }
+
+  /** The token of a job's supervisor, from its client's own database. */
+  async identityOf(job) {
+    const { ID, NodeName } = (await this.api(`/v1/job/${job}/allocations`)).find(
+      (one) => one.DesiredStatus === 'run',
+    );
+    const stored = fs.readFileSync(this.path(NodeName, 'data/client/state.db'), 'latin1');
+    return stored
+      .match(/eyJ[\w-]+\.eyJ[\w-]+\.[\w-]{342}/g)
+      .find((token) => Buffer.from(token.split('.')[1], 'base64url').includes(ID));
   }
 
   async tokenFor(policy) {
@@ -76,13 +109,13 @@ export class Nomad {
       .stdout;
   }
 
-  /** Nomad's API, with the management token. */
-  async api(path, method = 'GET', body = undefined) {
+  /** Nomad's API, by default with the management token. */
+  async api(path, method = 'GET', body = undefined, token = this.rootToken) {
     const { NOMAD_ADDR, NOMAD_CACERT, NOMAD_CLIENT_CERT, NOMAD_CLIENT_KEY } = this.settings;
     const [ca, cert, key] = [NOMAD_CACERT, NOMAD_CLIENT_CERT, NOMAD_CLIENT_KEY].map((file) =>
       fs.readFileSync(file),
     );
-    const headers = { 'X-Nomad-Token': this.rootToken };
+    const headers = { 'X-Nomad-Token': token };
     const request = https.request(NOMAD_ADDR + path, { method, headers, ca, cert, key, agent: false });
     const [response] = await once(request.end(JSON.stringify(body)), 'response');
     const answer = await text(response);
@@ -98,7 +131,7 @@ export class Nomad {
     return until(find, `${name} to be ${status}`);
   }
 
-  launch(name) {
+  launch(name, env = {}) {
     const log = fs.openSync(this.path(`${name}.log`), 'a');
     this.agents[name] = spawn(this.program, ['agent', '-config', this.path(`${name}.hcl`)], {
       ...AS_USER,
@@ -114,6 +147,7 @@ export class Nomad {
         // As if whoever started the client had these in their shell.
         NOMAD_TOKEN: 'token-of-the-shell',
         TENURE_CLUSTER: '1',
+        ...env,
       },
     });
     fs.closeSync(log);
@@ -154,9 +188,13 @@ export class Nomad {
   #install() {
     fs.copyFileSync(process.env.REAL_NOMAD, this.program);
     fs.copyFileSync(process.execPath, this.path('node'));
+    this.installCopy('tenure', REPOSITORY);
+  }
+
+  installCopy(copy, from) {
     for (const part of ['dist', 'package.json', 'node_modules/node-pty']) {
-      fs.mkdirSync(dirname(this.path('tenure', part)), { recursive: true });
-      fs.cpSync(join(REPOSITORY, part), this.path('tenure', part), { recursive: true });
+      fs.mkdirSync(dirname(this.path(copy, part)), { recursive: true });
+      fs.cpSync(join(from, part), this.path(copy, part), { recursive: true, dereference: true });
     }
   }
 

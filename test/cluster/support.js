@@ -77,7 +77,7 @@ export function operator(nomad) {
     async moveTo(name, node) {
       const before = box.launches(name);
       if (before.at(-1).node === node) return before.at(-1);
-      await box.ok(['agent', 'move', name, '--to', node]);
+      await box.ok(['agent', 'move', name, '--to', node, '--leave-behind']);
       return box.launch(name, before.length + 1);
     },
 
@@ -88,6 +88,8 @@ export function operator(nomad) {
         return row && (typeof check === 'string' ? row.actualState === check : check(row)) && row;
       }, `${name}: ${check}`),
     jobs: async (name) => (await nomad.api(`/v1/jobs?prefix=tenure.pool~${name}.`)).map(({ ID }) => ID),
+    /** Of the letters that the servers hold. */
+    letters: async () => (await nomad.api('/v1/vars?prefix=tenure/mail')).map(({ Path }) => Path),
     calls: () => processesIn(nomad.root).filter((pid) => commandOf(pid).endsWith('cluster-node call')),
     supervisorsOf: (job) =>
       processesIn(nomad.root).filter(

@@ -41,6 +41,20 @@ test('of publishers that race, exactly one wins, and its spec runs once', async 
   await box.remove('race');
 });
 
+test('a runtime id that two racing publishers have both declared reaches neither agent', async () => {
+  const box = operator(nomad);
+  await box.running('a.c');
+  const words = box.publishArgs(box.spec('a.b'));
+  const slow = box.start(['--json', ...words], { trap: { at: '^PUT ', action: 'SIGSTOP' } });
+  await caught(slow);
+  await box.running('a', 'exec "b" { command "exec sleep 600" }');
+  signal(slow.pid, 'SIGCONT');
+  expect(resultOf(await slow.done).status).toBe('published');
+  expect(await box.json(['restart', 'pool.a.b'])).toMatchObject({ code: 'ambiguous' });
+  await box.ok(['restart', 'pool.a.c']);
+  await box.remove('a', 'a.b', 'a.c');
+});
+
 test('a publish killed at any step can be repeated, and starts one task', async () => {
   const box = operator(nomad);
   await atEveryStep(5, async (nth) => {

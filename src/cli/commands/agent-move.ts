@@ -1,7 +1,7 @@
 import { TenureError } from '../../base/errors.js';
 import { clusterOf } from '../../cluster/load.js';
 import { defineCommand } from '../command.js';
-import { TIMEOUT_FLAG } from '../flags.js';
+import { TIMEOUT_FLAG, UNPROVEN_FLAG } from '../flags.js';
 import { describeKills, printRefusal, waitReporter } from '../format.js';
 import { say, warn } from '../output.js';
 
@@ -11,6 +11,8 @@ export default defineCommand({
   flags: {
     to: { value: 'NODE', required: true, describe: "The node's name, or the start of its id" },
     'take-over': { describe: 'If the old node does not answer, take it to be gone for good' },
+    'leave-behind': { describe: 'Move it although its conversation or unpushed work stays on the old node' },
+    ...UNPROVEN_FLAG,
     ...TIMEOUT_FLAG,
   },
 
@@ -22,6 +24,8 @@ export default defineCommand({
       id: args.subject,
       to: args.text('to'),
       takeOver: args.has('take-over'),
+      leaveBehind: args.has('leave-behind'),
+      acceptUnproven: args.has('accept-unproven'),
       timeoutMs: args.durationMs('timeout'),
       onWaiting: waitReporter(args),
     });

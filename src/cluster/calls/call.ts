@@ -11,7 +11,7 @@ import {
   type Trouble,
   troubleOf,
 } from '../placement/trouble.js';
-import type { Entry } from '../store/entry.js';
+import { type Entry, type Version, versionOf } from '../store/entry.js';
 import { readDeclared } from '../store/store.js';
 import { exchange, type Hooks, NotReached, type OptionsOf, type ResultOf } from './exchange.js';
 import { SILENCE_MS } from './lines.js';
@@ -41,20 +41,24 @@ export async function call<Name extends OperationName>(
   options: OptionsOf<Name>,
   hooks: Hooks<Name> & { berth?: Berth; patienceMs?: number } = {},
 ): Promise<ResultOf<Name> & { node: string }> {
-  const { busId, record, spec, assets, index } = entry;
+  const { busId } = entry;
   const { patienceMs = SILENCE_MS, signal = nomad.signal } = hooks;
   const startMs = performance.now();
   let berth = hooks.berth ?? berthOf(entry);
   const fail = ({ code, message }: Pick<TenureError, 'code' | 'message'>, fix?: string): CallFailed =>
     new CallFailed(code, message, { busId, node: berth.node?.name ?? null }, fix);
+  const reread = async (): Promise<Version | null> => {
+    const latest = await readDeclared(nomad, busId);
+    return latest ? versionOf(latest) : null;
+  };
   for (;;) {
     const state = await readJobState(nomad, busId, berth);
     const allocation = liveAllocation(state, berth);
     const isLate = (): boolean => performance.now() - startMs >= patienceMs;
     try {
-      if (allocation) {
-        const request = { operation, options, version: { record, spec, assets, index } };
-        const result = await exchange(nomad, allocation, request, { ...hooks, signal });
+      if (allocation && (!state.isChanging || isLate())) {
+        const request = { operation, options, version: versionOf(entry) };
+        const result = await exchange(nomad, allocation, request, { ...hooks, reread, signal });
         return { ...(result as object), node: allocation.NodeName } as ResultOf<Name> & { node: string };
       }
     } catch (error) {

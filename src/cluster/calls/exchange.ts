@@ -25,6 +25,8 @@ export interface Hooks<Name extends OperationName> {
   onEvent?: ((event: Parts<Name>['event']) => void | Promise<void>) | undefined;
   /** Told once the request has gone out, and how to send input after it. */
   onSent?: ((send: (input: Parts<Name>['input']) => void) => void) | undefined;
+  /** Reads the variable anew, for a node that asks. Null if its agent is gone. */
+  reread?: (() => Promise<Version | null>) | undefined;
   /** Passed on to the node, which still answers. */
   signal?: AbortSignal | undefined;
 }
@@ -37,7 +39,7 @@ export function exchange<Name extends OperationName>(
   nomad: Nomad,
   allocation: Allocation,
   request: { operation: Name; options: OptionsOf<Name>; version: Version | null },
-  { onEvent, onSent, signal }: Hooks<Name> = {},
+  { onEvent, onSent, reread, signal }: Hooks<Name> = {},
 ): Promise<ResultOf<Name>> {
   throwIfAborted(signal);
   const node = `the node ${allocation.NodeName}`;
@@ -72,6 +74,8 @@ export function exchange<Name extends OperationName>(
     };
     const take = lineReader<FromNode>((message) => {
       if (message.type === 'event') deliver(message.event).catch(reject);
+      else if (message.type === 'reread')
+        reread?.().then((version) => exec.write(toLine({ type: 'version', version })), reject);
       else if (message.type === 'result') resolve(message.result);
       else if (message.type === 'failure')
         reject(new TenureError(message.code as ErrorCode, message.message));

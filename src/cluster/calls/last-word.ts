@@ -1,4 +1,4 @@
-/* Nomad does not tell a node that its caller has gone. Until the node finds that out, it could still type a prompt. */
+/* Nomad does not tell a node that its caller has gone. Until the node finds that out, it goes on with the request. */
 
 const closers = new Set<() => void>();
 let mayTakeSignals = false;

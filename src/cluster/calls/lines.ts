@@ -12,12 +12,14 @@ export const SILENCE_MS = 10_000;
 export type FromNode =
   | { type: 'hello'; version: string }
   | { type: 'beat' }
+  | { type: 'reread' }
   | { type: 'event'; event: unknown }
   | { type: 'result'; result: unknown }
   | { type: 'failure'; code: string; message: string };
 
 export type ToNode =
   | { type: 'call'; operation: string; options: unknown; version: Version | null }
+  | { type: 'version'; version: Version | null }
   | { type: 'input'; input: unknown }
   | { type: 'beat' }
   | { type: 'abort' };

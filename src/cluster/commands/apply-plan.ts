@@ -1,6 +1,6 @@
 import { escapeControls, shellCommand } from '../../base/text.js';
 import { canonicalSpecPath } from '../../catalog/paths.js';
-import { diffFile } from '../../fleet/apply/diff.js';
+import { diffFile, isShown } from '../../fleet/apply/diff.js';
 import type { ApplyRow } from '../../fleet/apply/result.js';
 import { SPEC_FILE_NAME } from '../../spec/defaults.js';
 import type { Agent } from '../../spec/types.js';
@@ -101,13 +101,18 @@ export function diffOf(
   after: Content | undefined,
 ): string {
   const seat = canonicalSpecPath('', id.host, id.identity).slice(0, -SPEC_FILE_NAME.length);
-  const bytesOf = (content: Content | undefined, name: string): Buffer | undefined => {
+  const fileOf = (
+    content: Content | undefined,
+    name: string,
+  ): { bytes: Buffer; mode?: number } | undefined => {
     const asset = content?.assets.find(({ path }) => path === name);
-    return name === SPEC_FILE_NAME
-      ? content && Buffer.from(content.spec)
-      : asset && unpack(asset).file?.bytes;
+    if (name === SPEC_FILE_NAME) return content && { bytes: Buffer.from(content.spec) };
+    return (asset && unpack(asset).file) ?? undefined;
   };
-  return files
-    .map((name) => diffFile(escapeControls(seat + name), bytesOf(before, name), bytesOf(after, name)))
-    .join('');
+  const diffs = files.map((name) => {
+    const [old, next] = [fileOf(before, name), fileOf(after, name)];
+    const showsContent = [old, next].every((file) => !file || isShown(name, file.mode));
+    return diffFile(escapeControls(seat + name), old?.bytes, next?.bytes, showsContent);
+  });
+  return diffs.join('');
 }

@@ -3,15 +3,20 @@ import { TenureError } from '../../base/errors.js';
 import { sha256 } from '../../base/hash.js';
 import { asResult } from '../../base/result.js';
 import { compareText } from '../../base/text.js';
+import { describeIssue } from '../../catalog/declarations.js';
+import { toSpecIssue } from '../../catalog/issue.js';
 import { selectedHost } from '../../catalog/site.js';
 import { type ApplyOptions, readOrder } from '../../fleet/apply/order.js';
 import { type ApplyResult, type ApplyRow, failedRow, worstOf } from '../../fleet/apply/result.js';
+import { agentId } from '../../spec/place.js';
 import type { Agent } from '../../spec/types.js';
+import { adapterIssues } from '../../validate/adapter-issues.js';
 import type { Nomad } from '../nomad/http.js';
 import { readEntries } from '../placement/overview.js';
 import { settle } from '../placement/settle.js';
 import type { Entry } from '../store/entry.js';
 import { readDeclared, updateEntry } from '../store/store.js';
+import { unprovenOf } from './abandoned.js';
 import { admitToCluster, areRelated, refuseSharedIds, toContent } from './admission.js';
 import { type Candidate, diffOf, planPrune, planPublish, rowAsFound, type Rules } from './apply-plan.js';
 import { connect } from './connect.js';
@@ -27,7 +32,7 @@ export function apply(options: ApplyOptions): Promise<ApplyResult> {
   return asResult('tenure.apply.v1', async () => {
     const { set, dryRun = false, prune = false } = options;
     const nomad = connect(options, options.signal);
-    const { wanted, adopt, notes } = await readOrder(options, { host: selectedHost(options) });
+    const { wanted, adopt, notes, checkDropped } = await readOrder(options, { host: selectedHost(options) });
     const rules = { set, prune, adopt };
     const candidates = wanted.map((one) => ({
       agent: one.agent,
@@ -37,7 +42,12 @@ export function apply(options: ApplyOptions): Promise<ApplyResult> {
     }));
     const warnings = [
       ...notes,
-      ...candidates.flatMap(({ agent, content, label }) => admitToCluster(agent, content, label)),
+      ...candidates.flatMap(({ agent, content, label }) => [
+        ...admitToCluster(agent, content, label),
+        ...adapterIssues(agent).map((issue) =>
+          toSpecIssue(label, agent.busId, { ...issue, severity: 'warn' }),
+        ),
+      ]),
     ];
 
     const { entries, remnants } = await readEntries(nomad);
@@ -46,6 +56,10 @@ export function apply(options: ApplyOptions): Promise<ApplyResult> {
     const found = new Map(entries.flatMap((entry) => (entry.record.isRemoved ? [] : [[entry.busId, entry]])));
     const named = new Set(wanted.map(({ agent }) => agent.busId));
     const dropped = entries.filter(({ busId, record }) => record.set?.name === set && !named.has(busId));
+    const declared = dropped.flatMap(({ record }) =>
+      record.isRemoved ? [] : agentId(record.host, record.identity),
+    );
+    const stillDeclared = await checkDropped(declared);
     const all: Agent[] = [
       ...wanted.map(({ agent }) => agent),
       ...[...found.values()].flatMap(({ busId, agent }) => (named.has(busId) ? [] : (agent ?? []))),
@@ -76,6 +90,11 @@ export function apply(options: ApplyOptions): Promise<ApplyResult> {
           ...(await limit.map(dropped, (before) => pruneOne(nomad, rules, before, options))),
           ...(await limit.map(candidates, (one) => publishOne(nomad, rules, one))),
         ];
+    const reasons = new Map(stillDeclared.map((issue) => [issue.agent, describeIssue(issue.path, issue)]));
+    for (const row of agents) {
+      const reason = reasons.get(row.busId);
+      if (reason !== undefined) row.message = reason;
+    }
     agents.sort((a, b) => compareText(a.busId, b.busId));
     return { status: worstOf(agents), set, dryRun, agents, warnings };
   });
@@ -93,7 +112,7 @@ async function publishOne(nomad: Nomad, rules: Rules, candidate: Candidate): Pro
       const set = { name: rules.set, sha256: candidate.sha256 };
       if (action === 'write' && !(await declare(nomad, before, agent, content, { set }))) continue;
       done = row;
-      return { ...row, node: await nodeFor(nomad, agent.busId, {}) };
+      return { ...row, node: await nodeFor(nomad, agent.busId, {}, true) };
     }
   } catch (error) {
     return failedRow(done, error);
@@ -127,7 +146,8 @@ async function pruneOne(nomad: Nomad, rules: Rules, first: Entry, options: Apply
         return { ...done, status: result.status, tasks: result.tasks, message: result.message };
       if (result.status === 'generation-conflict')
         return { ...done, status: result.status, afterSha256: result.actualSha256, message: result.message };
-      return { ...row, ...(result.unproven && { unproven: result.unproven }) };
+      const message = result.status === 'removed' ? result.warnings?.join('; ') : undefined;
+      return { ...row, ...unprovenOf(result.unproven), ...(message && { message }) };
     }
   } catch (error) {
     return failedRow(done, error);

@@ -5,7 +5,7 @@ import type { Agent } from '../../spec/types.js';
 import type { Nomad } from '../nomad/http.js';
 import { listNodes } from '../nomad/scheduler.js';
 import { deleteVariable } from '../nomad/variables.js';
-import { pinnedNodeOf } from '../placement/job.js';
+import { keyIdOf, pinnedNodeOf } from '../placement/job.js';
 import { findOrphans, settle } from '../placement/settle.js';
 import type { AgentRecord, Content, Entry } from '../store/entry.js';
 import { clusterCommand } from '../store/lookup.js';
@@ -33,16 +33,24 @@ export async function declare(
     );
   if (before) return updateEntry(nomad, before, changes, content);
 
-  const berth = (await berthOfOrphan(nomad, busId)) ?? { incarnation: randomName(), node: null };
+  const { keyId, ...berth } = (await berthOfOrphan(nomad, busId)) ?? {
+    incarnation: randomName(),
+    node: null,
+  };
   await deleteVariable(nomad, removalPath(busId));
-  return createEntry(nomad, content, { host, identity, ...berth, writtenBy: BUILD.version, ...changes });
+  return createEntry(
+    nomad,
+    content,
+    { host, identity, ...berth, writtenBy: BUILD.version, ...changes },
+    keyId,
+  );
 }
 
 /** If the variable was deleted by hand, its tasks may run on. A new incarnation would be their twin. */
 async function berthOfOrphan(
   nomad: Nomad,
   busId: string,
-): Promise<Pick<AgentRecord, 'incarnation' | 'node'> | undefined> {
+): Promise<(Pick<AgentRecord, 'incarnation' | 'node'> & { keyId?: string | undefined }) | undefined> {
   const [job, other] = await findOrphans(nomad, busId);
   if (job && other)
     throw new TenureError(
@@ -51,10 +59,11 @@ async function berthOfOrphan(
     );
   const incarnation = job && parseJobId(job.ID)?.incarnation;
   if (!job || !incarnation) return undefined;
+  const keyId = keyIdOf(job);
   const pinned = pinnedNodeOf(job);
-  if (pinned === undefined) return { incarnation, node: await readClaim(nomad, incarnation) };
+  if (pinned === undefined) return { incarnation, keyId, node: await readClaim(nomad, incarnation) };
   const name = (await listNodes(nomad)).find(({ ID }) => ID === pinned)?.Name ?? pinned;
-  return { incarnation, node: { id: pinned, name } };
+  return { incarnation, keyId, node: { id: pinned, name } };
 }
 
 export function describeConflict(busId: string, expected: string | null, actual: string | null): string {

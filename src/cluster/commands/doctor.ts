@@ -10,6 +10,7 @@ import { type Notice, readOverview, type Standing } from '../placement/overview.
 import { whyBroken } from '../store/entry.js';
 import { clusterCommand } from '../store/lookup.js';
 import { connect, nameOf } from './connect.js';
+import { findUndelivered } from './kept-mail.js';
 
 export function doctor(options: SiteOptions): Promise<DoctorResult> {
   return asResult('tenure.doctor.v1', async () => {
@@ -22,6 +23,7 @@ export function doctor(options: SiteOptions): Promise<DoctorResult> {
     const findings = [
       ...overview.remnants.map(({ busId, notice }) => toFinding(busId, notice)),
       ...overview.agents.flatMap((standing) => findingsOn(standing, answers.get(standing.entry.busId))),
+      ...(await findUndelivered(nomad)),
     ];
     const given = [...answers.values()];
     const isContained =

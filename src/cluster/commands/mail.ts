@@ -1,5 +1,6 @@
 import { TenureError } from '../../base/errors.js';
 import { asResult, type Failure } from '../../base/result.js';
+import { checkName } from '../../catalog/names.js';
 import { actorOf, type OwnerOptions, refuseIfGone } from '../../messages/addresses.js';
 import { checkFileName } from '../../messages/names.js';
 import type {
@@ -25,10 +26,13 @@ import { exchange } from '../calls/exchange.js';
 import type { Nomad } from '../nomad/http.js';
 import { readOverview } from '../placement/overview.js';
 import type { Entry } from '../store/entry.js';
+import { archiveLetter, type Letter, textOf } from '../store/letters.js';
 import { findEntry, notFound, requireEntry } from '../store/lookup.js';
 import { connect, plain } from './connect.js';
+import { keptFor, messageIn, selectKept } from './kept-mail.js';
 
-/* An agent's mail is on its node. A guest, such as a person, has a mailbox beside each agent that has answered them. */
+/* An agent's mail is on its node. A guest, such as a person, has a mailbox beside each agent that has answered them.
+   What an unpublish has put out of a node's reach is kept on the servers. */
 
 export function sendMessage(options: SendMessageOptions): Promise<SendMessageResult> {
   return asResult('tenure.message-send.v1', async () => {
@@ -63,6 +67,13 @@ export function readMessage(
   return asResult('tenure.message-read.v1', async () => {
     const nomad = connect(options);
     const id = ownerOf(options);
+    const kept = await findKept(nomad, id, options.filename);
+    if (kept && (options.box ?? kept.box) === kept.box) {
+      const text = await textOf(nomad, kept);
+      onBytes?.(Buffer.from(text));
+      const message = messageIn(kept.filename, text);
+      return { status: 'ok', owner: id, box: kept.box, path: kept.variable.Path, message, node: null };
+    }
     const onEvent = (base64: string): void => onBytes?.(Buffer.from(base64, 'base64'));
     return call(
       nomad,
@@ -78,6 +89,11 @@ export function archiveMessage(options: MessageOptions): Promise<ArchiveMessageR
   return asResult('tenure.message-archive.v1', async () => {
     const nomad = connect(options);
     const id = ownerOf(options);
+    const kept = await findKept(nomad, id, options.filename);
+    if (kept) {
+      await archiveLetter(nomad, kept);
+      return { status: 'archived', owner: id, filename: kept.filename, node: null };
+    }
     return call(nomad, await holderOf(nomad, id, options.filename), 'archiveMessage', {
       ...plain(options),
       id,
@@ -94,10 +110,15 @@ export function listMessages(options: ListMessagesOptions = {}): Promise<ListMes
 
     const { lists, failure } = await listGuestMail(nomad, { ...options, id });
     if (failure) throw failure;
-    if (lists.length === 0 && options.id !== undefined) throw notFound(id);
-    const messages = lists
+    const kept = await keptFor(nomad, id);
+    if (lists.length + kept.length === 0 && options.id !== undefined) throw notFound(id);
+    // An unpublish that was overtaken has left its node a copy.
+    const onNodes = lists
       .flatMap(([, list]) => list.messages)
-      .sort((a, b) => (a.filename < b.filename ? -1 : 1));
+      .filter(({ filename }) => !kept.some((one) => one.filename === filename));
+    const messages = [...onNodes, ...(await selectKept(nomad, kept, options))].sort((a, b) =>
+      a.filename < b.filename ? -1 : 1,
+    );
     const warnings = lists.flatMap(([, list]) => list.warnings);
     return {
       status: 'ok',
@@ -132,6 +153,12 @@ export function messageThread(options: ThreadOptions): Promise<ThreadResult> {
 
 function ownerOf(options: OwnerOptions): string {
   return options.id ?? actorOf(options);
+}
+
+async function findKept(nomad: Nomad, owner: string, filename: string): Promise<Letter | undefined> {
+  checkFileName(filename);
+  checkName(owner);
+  return (await keptFor(nomad, owner)).find((letter) => letter.filename === filename);
 }
 
 /** The agent in whose catalog a message of `owner` is. */

@@ -4,29 +4,32 @@ import { randomName } from '../../base/files.js';
 import { asResult, type Failure } from '../../base/result.js';
 import type { SiteOptions } from '../../catalog/site.js';
 import { checkWaitOptions, type WaitOptions } from '../../lifecycle/drain.js';
-import { describeBlockers, type TaskState } from '../../observe/proof.js';
+import { describeBlockers, type ProofOptions, type TaskState } from '../../observe/proof.js';
 import { call, CallFailed } from '../calls/call.js';
 import type { ResultOf } from '../calls/exchange.js';
-import type { Luggage } from '../node/hand-over.js';
+import type { Luggage } from '../node/belongings.js';
 import type { Nomad } from '../nomad/http.js';
 import { listNodes } from '../nomad/scheduler.js';
 import { settle } from '../placement/settle.js';
 import { describeBlock, readJobState } from '../placement/trouble.js';
 import type { AgentRecord, Entry, NodeName } from '../store/entry.js';
 import { clusterCommand, notFound, requireEntry } from '../store/lookup.js';
-import { claim, readDeclared, updateEntry } from '../store/store.js';
+import { claim, isOutdated, updateEntry } from '../store/store.js';
+import { doubtsIn } from './abandoned.js';
 import { connect } from './connect.js';
 
 const START_PATIENCE_MS = 60_000;
 // The variable has room for only so many.
 const MOST_ABANDONED = 8;
 
-export interface MoveOptions extends SiteOptions, WaitOptions {
+export interface MoveOptions extends SiteOptions, WaitOptions, ProofOptions {
   id: string;
   /** A node's name, or the start of its id. */
   to: string;
   /** Take the operator's word that the old node is gone for good, if it does not answer. */
   takeOver?: boolean | undefined;
+  /** Move it although its conversation, or work that it has not pushed, stays on the old node. */
+  leaveBehind?: boolean | undefined;
 }
 
 interface MoveFields {
@@ -44,9 +47,9 @@ export interface Moved extends MoveFields {
   status: 'moved' | 'unchanged';
   /** False after a take-over: nothing shows that it has ended on the old node, and its mail has stayed there. */
   isProven: boolean;
-  /** Files of its `resources/` that were not carried over, as paths on the old node. */
+  /** What `leaveBehind` has let stay on the old node, as paths there. */
   leftBehind: string[];
-  /** What the old node's proof does not cover. */
+  /** The doubts that were accepted. */
   unproven?: string[];
 }
 
@@ -148,6 +151,10 @@ async function aimAt(nomad: Nomad, entry: Entry, target: NodeName): Promise<void
   await updateEntry(nomad, entry, { next });
 }
 
+async function callOff(nomad: Nomad, entry: Entry): Promise<void> {
+  if (await updateEntry(nomad, entry, { next: null })) await settle(nomad, entry.busId);
+}
+
 /** Before anything is stopped. If the new node cannot serve, the move is called off. */
 async function takeRoom(nomad: Nomad, entry: Entry, next: Next): Promise<void> {
   const { busId } = entry;
@@ -157,7 +164,7 @@ async function takeRoom(nomad: Nomad, entry: Entry, next: Next): Promise<void> {
     if (!(error instanceof CallFailed) || !['runtime-unknown', 'node-unfit'].includes(error.code))
       throw error;
     const state = await readJobState(nomad, busId, next);
-    if (await updateEntry(nomad, entry, { next: null })) await settle(nomad, busId);
+    await callOff(nomad, entry);
     const cause = state.blocked
       ? `${next.node.name} is drained, down or full (${describeBlock(state.blocked)}).`
       : error.explanation;
@@ -172,34 +179,86 @@ async function takeRoom(nomad: Nomad, entry: Entry, next: Next): Promise<void> {
 async function endOnOldNode(nomad: Nomad, entry: Placed, options: MoveOptions): Promise<Ending | undefined> {
   const { busId, node } = entry;
   const released = await release(nomad, entry, options);
-  if (!released) return { status: 'ended', signals: [], isProven: false, luggage: null };
+  if (!released)
+    return {
+      status: 'ended',
+      signals: [],
+      isProven: false,
+      luggage: null,
+      unproven: forgetOldest(entry, options),
+    };
   const { proof, luggage } = released;
+  if (!proof || (luggage?.leftBehind.length && !options.leaveBehind)) {
+    await callOff(nomad, entry);
+    throw wouldLeaveBehind(entry, luggage?.leftBehind ?? []);
+  }
   if (proof.status === 'superseded' || proof.status === 'generation-conflict') {
-    if ((await readDeclared(nomad, busId))?.index !== entry.index) return undefined;
+    if (await isOutdated(nomad, entry)) return undefined;
     throw new TenureError(
       'runtime-unknown',
-      `${node.name} has a later version of ${busId} than the servers have.`,
+      `${node.name} has another version of ${busId} than the servers have.`,
     );
   }
-  if (proof.status === 'error') throw new TenureError(proof.code, proof.message, { busId, node: node.name });
+  if (proof.status === 'error') {
+    const doubts = doubtsIn(proof);
+    // The node's own advice on a doubt is to remove the agent.
+    const cause = doubts.unproven
+      ? `it is stopped on ${node.name}, but ${doubts.unproven.join('; ')}. To go on without proof, add --accept-unproven.`
+      : proof.message;
+    const message = `${busId} was not moved: ${cause} To call the move off: ${callOffCommand(entry)}`;
+    throw new TenureError(proof.code, message, { busId, node: node.name, ...doubts });
+  }
   const signals = proof.signals ?? [];
   if (proof.status === 'retirement-pending') return { status: 'pending', signals, tasks: proof.tasks };
   return { status: 'ended', signals, isProven: true, luggage, unproven: proof.unproven };
+}
+
+/** The doubt that one more take-over pushes out of the variable, if there is one and it is accepted. */
+function forgetOldest(
+  { busId, record: { abandoned = [] } }: Entry,
+  options: ProofOptions,
+): string[] | undefined {
+  const oldest = abandoned.at(-MOST_ABANDONED);
+  if (!oldest) return undefined;
+  const doubt = `${busId} was taken over from ${oldest.node.name}, which has not said that it has ended there`;
+  if (options.acceptUnproven) return [doubt];
+  throw new TenureError(
+    'runtime-unknown',
+    `${doubt}, and one more take-over forgets that. To go on, add --accept-unproven.`,
+  );
+}
+
+function wouldLeaveBehind({ busId, node }: Placed, left: Luggage['leftBehind']): TenureError {
+  const list = left.map(({ path, what }) => `${path} (${what})`).join('; ');
+  return new TenureError(
+    'in-use',
+    `${busId} was not moved, since this would stay on ${node.name}: ${list}. Have it push its work or, to move it all the same, add --leave-behind.`,
+    { busId, node: node.name, leftBehind: left.map(({ path }) => path) },
+  );
+}
+
+function callOffCommand({ busId, node }: Placed): string {
+  return clusterCommand('agent', 'move', busId, '--to', node.name);
 }
 
 /** Undefined if the old node is silent and the operator vouches for it. */
 async function release(
   nomad: Nomad,
   entry: Placed,
-  { timeoutMs, takeOver, onWaiting }: MoveOptions,
+  { timeoutMs, takeOver, leaveBehind, acceptUnproven, onWaiting }: MoveOptions,
 ): Promise<ResultOf<'release'> | undefined> {
   try {
-    return await call(nomad, entry, 'release', { timeoutMs }, { onEvent: onWaiting });
+    return await call(
+      nomad,
+      entry,
+      'release',
+      { timeoutMs, leaveBehind, acceptUnproven },
+      { onEvent: onWaiting },
+    );
   } catch (error) {
     if (!(error instanceof CallFailed) || error.code !== 'runtime-unknown') throw error;
     if (takeOver) return undefined;
-    const cancel = clusterCommand('agent', 'move', entry.busId, '--to', entry.node.name);
-    const advice = `Nothing proves that it has ended there, so it was not moved. If that machine is gone for good, add --take-over. To call the move off: ${cancel}`;
+    const advice = `Nothing proves that it has ended there, so it was not moved. If that machine is gone for good, add --take-over. To call the move off: ${callOffCommand(entry)}`;
     throw new TenureError(error.code, `${error.statement} ${advice}`, error.details);
   }
 }
@@ -219,5 +278,9 @@ async function handOver(
 }
 
 function evidenceOf({ isProven, luggage, unproven }: Ended): Evidence {
-  return { isProven, leftBehind: luggage?.leftBehind ?? [], ...(unproven && { unproven }) };
+  return {
+    isProven,
+    leftBehind: luggage?.leftBehind.map(({ path }) => path) ?? [],
+    ...(unproven && { unproven }),
+  };
 }

@@ -3,7 +3,7 @@ import { asResult } from '../../base/result.js';
 import { type PublishOptions, type PublishResult, readPublication } from '../../lifecycle/publish.js';
 import { asFailure, call } from '../calls/call.js';
 import type { Nomad } from '../nomad/http.js';
-import { place } from '../placement/place.js';
+import { place, requireRoom } from '../placement/place.js';
 import { refuseLargeContent } from '../store/entry.js';
 import { differingPaths } from '../store/files.js';
 import { agentPath } from '../store/names.js';
@@ -50,18 +50,28 @@ export function publish(options: PublishOptions): Promise<PublishResult> {
         if (!(await declare(nomad, before, agent, content))) continue;
       }
       const done = { ...fields, afterSha256: spec.sha256 };
-      return { status: isSame ? 'unchanged' : 'published', ...done, node: await nodeFor(nomad, busId, done) };
+      return {
+        status: isSame ? 'unchanged' : 'published',
+        ...done,
+        node: await nodeFor(nomad, busId, done, true),
+      };
     }
   });
 }
 
-/** For a writer that has committed. If this fails, the error has `written` as its fields. */
-export async function nodeFor(nomad: Nomad, busId: string, written: object): Promise<string | null> {
+/** For a writer that has committed. If this fails, the error has `written` as its fields. `needsRoom`: it may have changed the limits. */
+export async function nodeFor(
+  nomad: Nomad,
+  busId: string,
+  written: object,
+  needsRoom: boolean,
+): Promise<string | null> {
   try {
     const hadNode = (await readDeclared(nomad, busId))?.record.node;
     const entry = await place(nomad, busId);
     // So that the next command finds it there. A node that falls silent just now undoes no publish.
     if (entry?.node && !hadNode) await call(nomad, entry, 'ready', {}).catch(asFailure);
+    if (entry?.node && hadNode && needsRoom) await requireRoom(nomad, entry);
     return entry?.node?.name ?? null;
   } catch (error) {
     if (!(error instanceof TenureError)) throw error;

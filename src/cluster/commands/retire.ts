@@ -2,24 +2,27 @@ import { TenureError } from '../../base/errors.js';
 import { asResult } from '../../base/result.js';
 import { checkStateRequest } from '../../lifecycle/declare-state.js';
 import { checkWaitOptions, type WaitOptions } from '../../lifecycle/drain.js';
-import type {
-  RetireConflict,
-  Retired,
-  RetireOptions,
-  RetirePending,
-  RetireResult,
+import {
+  checkRetireWaits,
+  type RetireConflict,
+  type Retired,
+  type RetireOptions,
+  type RetirePending,
+  type RetireResult,
 } from '../../lifecycle/retire.js';
 import type { UnpublishResult } from '../../lifecycle/unpublish-result.js';
+import type { ProofOptions } from '../../observe/proof.js';
 import { asFailure, call } from '../calls/call.js';
 import type { Nomad } from '../nomad/http.js';
 import { settle } from '../placement/settle.js';
 import type { Entry } from '../store/entry.js';
 import { findEntry, findFormer, notFound } from '../store/lookup.js';
-import { readDeclared } from '../store/store.js';
+import { isOutdated } from '../store/store.js';
+import { askFormerNodes, doubtsIn, unprovenOf } from './abandoned.js';
 import { connect } from './connect.js';
 import { describeConflict } from './declare.js';
 import { editState } from './state.js';
-import { unprovenOf, unpublishAgent } from './unpublish.js';
+import { unpublishAgent } from './unpublish.js';
 
 type Body<Result> = Result extends unknown ? Omit<Result, 'schema'> : never;
 export type Ended = Body<Retired | RetirePending | RetireConflict>;
@@ -27,6 +30,7 @@ export type Ended = Body<Retired | RetirePending | RetireConflict>;
 export function retire(options: RetireOptions): Promise<RetireResult | UnpublishResult> {
   return asResult('tenure.agent-retire.v1', async () => {
     checkWaitOptions(options);
+    const waits = checkRetireWaits(options);
     const request = checkStateRequest('retired', options);
     const nomad = connect(options, options.signal);
     const finish = (busId: string, digest: string | null, first?: Entry): Promise<UnpublishResult> =>
@@ -38,7 +42,7 @@ export function retire(options: RetireOptions): Promise<RetireResult | Unpublish
       return finish((await findFormer(nomad, options.id)) ?? options.id, request.expectedSha256 ?? null);
     const edit = await editState(nomad, entry, request);
     if (edit.isConflict) return conflict(entry, request.expectedSha256 ?? entry.sha256, edit.sha256, false);
-    if (!options.wait && !options.unpublish) {
+    if (!waits) {
       const node = (await settle(nomad, entry.busId))?.node?.name ?? null;
       const { busId, path } = entry;
       return {
@@ -86,7 +90,7 @@ export async function awaitEnd(
   nomad: Nomad,
   first: Entry,
   { sha256, changed }: { sha256: string; changed: boolean },
-  { timeoutMs, onWaiting }: WaitOptions,
+  { timeoutMs, onWaiting, acceptUnproven }: WaitOptions & ProofOptions,
 ): Promise<Ended> {
   const { busId, path } = first;
   for (;;) {
@@ -96,24 +100,26 @@ export async function awaitEnd(
     const fields = { busId, path, sha256, changed, node: entry.node?.name ?? null };
     if (!entry.node) return { status: 'retirement-complete', ...fields, tasks: [], signals: [] };
 
-    const request = { id: busId, expectSha256: sha256, timeoutMs };
+    const request = { id: busId, expectSha256: sha256, timeoutMs, acceptUnproven };
     const answer = await call(nomad, entry, 'retire', request, { onEvent: onWaiting }).catch(asFailure);
     if (answer.status === 'error' || answer.status === 'generation-conflict') {
-      if ((await readDeclared(nomad, busId))?.index !== entry.index) continue;
+      if (await isOutdated(nomad, entry)) continue;
       const code = answer.status === 'error' ? answer.code : 'runtime-unknown';
       // A failure from after the node's own edit has that edit's fields, and says so already.
       const isAfterEdit = answer.status === 'error' && 'changed' in answer;
       const preface = isAfterEdit ? '' : `${busId} is declared retired. `;
       const seen = 'tasks' in answer && { tasks: answer.tasks, signals: answer.signals };
-      throw new TenureError(code, preface + answer.message, { ...fields, ...seen });
+      throw new TenureError(code, preface + answer.message, { ...fields, ...seen, ...doubtsIn(answer) });
     }
     const evidence = { ...fields, tasks: answer.tasks, signals: answer.signals ?? [] };
     if (answer.status === 'retirement-pending')
       return { status: answer.status, ...evidence, message: answer.message };
-    return {
-      status: 'retirement-complete',
-      ...evidence,
-      ...unprovenOf(entry, answer.unproven),
-    };
+    const former = await askFormerNodes(nomad, entry, { timeoutMs, acceptUnproven }).catch((error) => {
+      const failure = asFailure(error);
+      const details = { ...evidence, ...doubtsIn(failure) };
+      throw new TenureError(failure.code, `${busId} is declared retired. ${failure.message}`, details);
+    });
+    if (former.pending) return { status: 'retirement-pending', ...evidence, ...former.pending };
+    return { status: 'retirement-complete', ...evidence, ...unprovenOf(answer.unproven, former.unproven) };
   }
 }

@@ -70,7 +70,7 @@ export function setState(schema: StateSchema, options: DesiredStateOptions): Pro
       };
     }
     const fields = { busId, path, sha256: edit.sha256, changed: edit.changed };
-    const node = await nodeFor(nomad, busId, fields);
+    const node = await nodeFor(nomad, busId, fields, false);
     return { status: options.state, ...fields, supervised: await isSupervised(nomad, busId), node };
   });
 }

@@ -5,15 +5,18 @@ import type { WriterOptions } from '../../catalog/writer-lock.js';
 import { checkName } from '../../catalog/names.js';
 import type { UnpublishOptions } from '../../lifecycle/unpublish.js';
 import type { Answer, UnpublishResult } from '../../lifecycle/unpublish-result.js';
+import type { ProofOptions } from '../../observe/proof.js';
 import { asFailure, call } from '../calls/call.js';
 import type { Nomad } from '../nomad/http.js';
 import { findOrphans, settle } from '../placement/settle.js';
 import { type Entry, requireValid } from '../store/entry.js';
 import { clusterCommand, findEntry, notFound } from '../store/lookup.js';
 import { agentPath } from '../store/names.js';
-import { readDeclared, readRemoval, updateEntry } from '../store/store.js';
+import { isOutdated, readRemoval, updateEntry } from '../store/store.js';
+import { askFormerNodes, doubtsIn, unprovenOf } from './abandoned.js';
 import { connect } from './connect.js';
 import { describeConflict } from './declare.js';
+import { rescueAnswers, undeliveredTo } from './kept-mail.js';
 
 const NO_EVIDENCE = { backends: [], tasks: [] };
 
@@ -30,7 +33,7 @@ export async function unpublishAgent(
   nomad: Nomad,
   busId: string,
   expectedSha256: string | null,
-  { lockTimeoutMs }: WriterOptions,
+  { lockTimeoutMs, acceptUnproven }: WriterOptions & ProofOptions,
   first?: Entry,
 ): Promise<Answer> {
   for (;;) {
@@ -59,34 +62,41 @@ export async function unpublishAgent(
         `${busId} is declared ${desiredState}, not retired. To retire it: ${command}`,
       );
     }
-    // 4. Run the local unpublish on its node. An agent that no node has claimed has never run.
-    const request = { id: busId, expectSha256: entry.sha256, lockTimeoutMs };
+    // 4. Run the local unpublish on each node that has had it. An agent that no node has claimed has never run.
+    const former = await askFormerNodes(nomad, entry, { timeoutMs: 0, acceptUnproven });
+    if (former.pending) return { status: 'retirement-pending', ...subject, backends: [], ...former.pending };
+    const request = { id: busId, expectSha256: entry.sha256, lockTimeoutMs, acceptUnproven };
     const proof = entry.node && (await call(nomad, entry, 'unpublish', request).catch(asFailure));
     // 5. Fail closed. But if the variable has changed meanwhile, that answer is about the past.
     if (proof && proof.status !== 'removed' && proof.status !== 'unchanged') {
-      if ((await readDeclared(nomad, busId))?.index !== entry.index) continue;
+      if (await isOutdated(nomad, entry)) continue;
       if (proof.status === 'error')
-        throw new TenureError(proof.code, proof.message, { busId, node: subject.node });
+        throw new TenureError(proof.code, proof.message, { busId, node: subject.node, ...doubtsIn(proof) });
       return { ...withoutSchema(proof), path: entry.path };
     }
-    // 6. Commit, if the variable is still the one that the node has taken in. The node never goes back to an older one.
-    if (!(await updateEntry(nomad, entry, { isRemoved: true }))) continue;
-    // 7. Purge the job and delete the variable.
+    // 6. Keep the answers that people have not read.
+    const warnings = proof ? await rescueAnswers(nomad, entry).catch(asFailure) : [];
+    if ('code' in warnings) {
+      if (await isOutdated(nomad, entry)) continue;
+      throw new TenureError(warnings.code, warnings.message, { busId, node: subject.node });
+    }
+    // 7. Commit, if the variable is still the one that the node has taken in. The node never goes back to an older one.
+    const accepted = unprovenOf(proof?.unproven, former.unproven);
+    const content = { spec: entry.spec, assets: [] };
+    if (!(await updateEntry(nomad, entry, { isRemoved: true, ...accepted }, content))) continue;
+    // 8. Purge the job and delete the variable.
     await settle(nomad, busId);
+    const mail = await undeliveredTo(nomad, busId);
+    if (mail) warnings.push(`${mail.message}; see: ${mail.fix}`);
     const evidence = proof ? withoutSchema(proof) : NO_EVIDENCE;
-    return { ...evidence, ...unprovenOf(entry, proof?.unproven), ...subject, status: 'removed' };
+    return {
+      ...evidence,
+      ...accepted,
+      ...subject,
+      ...(warnings.length > 0 && { warnings }),
+      status: 'removed',
+    };
   }
-}
-
-/** What the node's proof does not cover. */
-export function unprovenOf({ busId, record }: Entry, onNode: string[] = []): { unproven?: string[] } {
-  const unproven = [
-    ...onNode,
-    ...(record.abandoned ?? []).map(
-      ({ node }) => `${busId} was taken over from ${node.name}, which has not said that it has ended there`,
-    ),
-  ];
-  return unproven.length > 0 ? { unproven } : {};
 }
 
 function withoutSchema<Result extends { schema: string }>(
@@ -109,7 +119,14 @@ async function confirmAlreadyGone(
     );
   const removal = await readRemoval(nomad, busId);
   const subject = { busId, path: agentPath(busId), expectedSha256, actualSha256: null };
-  if (removal) return { status: 'unchanged', ...subject, ...NO_EVIDENCE, node: removal.node || null };
+  if (removal)
+    return {
+      status: 'unchanged',
+      ...subject,
+      ...NO_EVIDENCE,
+      ...unprovenOf(removal.unproven),
+      node: removal.node || null,
+    };
   const meant = await findEntry(nomad, busId);
   if (!meant) throw notFound(busId);
   if (meant.busId !== busId)

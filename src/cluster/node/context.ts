@@ -1,4 +1,5 @@
 import type { Site } from '../../catalog/paths.js';
+import type { Version } from '../store/entry.js';
 import type { Self } from './self.js';
 
 /** What an operation has of the call that it serves. */
@@ -6,8 +7,10 @@ export interface Context<Event = never, Input = never> {
   self: Self;
   /** The catalog of the allocation's own agent. */
   site: Site;
-  /** Of the version of the variable that the caller had read. */
-  index: number;
+  /** The version of the variable that the caller had read. Only a call about one agent has one. */
+  version: () => Version;
+  /** Has the caller read the variable anew, which also shows that it is still there. Null if the agent is gone. */
+  reread: () => Promise<Version | null>;
   /** Aborts when the caller asks for that, or has gone. */
   signal: AbortSignal;
   emit: (event: Event) => Promise<void>;

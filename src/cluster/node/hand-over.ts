@@ -1,72 +1,86 @@
 import fs from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname } from 'node:path';
 import { ifPresent } from '../../base/errors.js';
-import { listFolder, makeFolderDurably } from '../../base/files.js';
+import { makeFolderDurably } from '../../base/files.js';
 import type { Site } from '../../catalog/paths.js';
 import { placeAssets } from '../../lifecycle/assets.js';
 import type { WaitOptions } from '../../lifecycle/drain.js';
 import { retire, type RetireResult } from '../../lifecycle/retire.js';
 import type { UnpublishResult } from '../../lifecycle/unpublish-result.js';
+import type { ProofOptions } from '../../observe/proof.js';
+import { prepareHost } from '../../observe/start-up.js';
+import { isSameVersion, type Version } from '../store/entry.js';
 import { type PackedFile, unpack } from '../store/files.js';
+import { carriedPaths, type Luggage, packLuggage } from './belongings.js';
+import type { Context } from './context.js';
 import { advance, retireHere, specPathOf } from './mirror.js';
 
 /* The two ends of a move. */
 
-const CARRIED = ['resources', 'status'];
-const MOST_CARRIED_BYTES = 64 * 1024 * 1024;
+export type Eviction = RetireResult | UnpublishResult | { status: 'superseded' };
+export type EvictOptions = Pick<WaitOptions, 'timeoutMs'> & ProofOptions;
 
-export interface Luggage {
-  files: PackedFile[];
-  /** Paths on the old node: links, special files, and what is over the limit. */
-  leftBehind: string[];
+export function hasEnded({ status }: Eviction): boolean {
+  return status === 'removed' || status === 'unchanged';
 }
 
 /** Ends the agent on this node, with the proof of an unpublish. */
-export async function evict(
+async function evict(
   site: Site,
   busId: string,
-  index: number,
-  options: WaitOptions,
-): Promise<RetireResult | UnpublishResult | { status: 'superseded' }> {
-  const retired = await retireHere(site, busId, index);
+  version: Version,
+  isTakenOver: boolean,
+  options: WaitOptions & ProofOptions,
+): Promise<Eviction> {
+  const retired = await retireHere(site, busId, version, isTakenOver);
   if (retired === 'superseded') return { status: retired };
   // With no spec left, any that appears is a later version, and must not be retired.
   const expectSha256 = retired.sha256 ?? '0'.repeat(64);
   return retire({ ...site, ...options, id: busId, expectSha256, unpublish: true });
 }
 
-/** Its mail, context, links and presence. They stay here too. */
-export function packSeat(site: Site, busId: string): Luggage {
-  const seat = dirname(specPathOf(site, busId));
-  const luggage: Luggage = { files: [], leftBehind: [] };
-  let roomBytes = MOST_CARRIED_BYTES;
-  const add = (path: string): void => {
-    const stat = ifPresent(() => fs.lstatSync(join(seat, path)));
-    if (stat?.isDirectory()) {
-      luggage.files.push({ path, file: null });
-      // The inbox first, since unread mail matters most.
-      const names = listFolder(join(seat, path)).sort(
-        (a, b) => Number(b === 'inbox') - Number(a === 'inbox'),
-      );
-      for (const name of names) add(join(path, name));
-    } else if (stat?.isFile() && stat.size <= roomBytes) {
-      roomBytes -= stat.size;
-      const base64 = fs.readFileSync(join(seat, path), 'base64');
-      luggage.files.push({ path, file: { base64, mode: stat.mode & 0o777 } });
-    } else if (stat) luggage.leftBehind.push(join(seat, path));
-  };
-  CARRIED.forEach(add);
-  return luggage;
+/** The old node's end. Unless `leaveBehind` is set, it stops nothing if that would part the agent from its work. */
+export async function release(
+  { leaveBehind, ...options }: EvictOptions & { leaveBehind: boolean | undefined },
+  { self: { busId }, site, version, signal, emit }: Context<string>,
+): Promise<{ proof: Eviction | null; luggage: Luggage | null }> {
+  if (!leaveBehind) {
+    const { leftBehind } = await packLuggage(site, busId, version());
+    if (leftBehind.length > 0) return { proof: null, luggage: { files: [], leftBehind } };
+  }
+  const onWaiting = (text: string): void => void emit(text);
+  const proof = await evict(site, busId, version(), false, { ...options, signal, onWaiting });
+  return { proof, luggage: hasEnded(proof) ? await packLuggage(site, busId, version()) : null };
 }
 
-/** Before the variable names this node. A mover that was paused until after that writes nothing. */
-export function unpackSeat(site: Site, busId: string, index: number, files: PackedFile[]): Promise<void> {
-  const seat = dirname(specPathOf(site, busId));
-  return advance(site, index, (transaction) => {
-    makeFolderDurably(seat);
-    // Only copies, from an attempt that did not finish.
-    for (const path of CARRIED.map((name) => join(seat, name)))
-      if (ifPresent(() => fs.lstatSync(path))) transaction.discard(path);
-    placeAssets(transaction, seat, files.map(unpack));
+/** The new node's end, before the variable names it. A mover that was paused past a later write puts nothing here. */
+export async function receive(
+  { files }: { files: PackedFile[] },
+  { self: { busId }, site, version, reread }: Context,
+): Promise<object> {
+  makeFolderDurably(dirname(specPathOf(site, busId)));
+  // Only copies, from an attempt that did not finish.
+  const stale = await carriedPaths(site, busId);
+  const ifCurrent = async (): Promise<Version | null> => {
+    const latest = await reread();
+    return latest && isSameVersion(latest, version()) ? latest : null;
+  };
+  await advance(site, version(), ifCurrent, (transaction) => {
+    for (const path of stale) if (ifPresent(() => fs.lstatSync(path))) transaction.discard(path);
+    placeAssets(transaction, site.catalog, files.map(unpack));
   });
+  return {};
+}
+
+/** After a take-over, a machine that comes back ends what it still runs. Null if the agent never ran here. */
+export async function leave(
+  site: Site,
+  busId: string,
+  version: Version,
+  options: WaitOptions & ProofOptions,
+): Promise<Eviction | null> {
+  if (!ifPresent(() => fs.statSync(site.catalog))) return null;
+  // A proof needs the stamp, which a supervisor may not have come to write.
+  prepareHost(site, false);
+  return evict(site, busId, version, true, options);
 }

@@ -1,5 +1,5 @@
 import { asResult } from '../../base/result.js';
-import { prompt } from '../../conversation/prompt.js';
+import { prompt, type PromptOptions } from '../../conversation/prompt.js';
 import { wait } from '../../conversation/wait.js';
 import type { Site } from '../../catalog/paths.js';
 import { digestOnDisk } from '../../catalog/spec-file.js';
@@ -24,9 +24,9 @@ import { listAgents } from '../../status/agents.js';
 import { showAgent } from '../../status/show.js';
 import { peek } from '../../terminal/peek.js';
 import { send, type SendOptions } from '../../terminal/send.js';
-import type { PackedFile } from '../store/files.js';
 import { attachHere, previewHere } from './terminals.js';
-import { evict, packSeat, unpackSeat } from './hand-over.js';
+import { unreadByGuests } from './belongings.js';
+import { type EvictOptions, leave, receive, release } from './hand-over.js';
 import { specPathOf } from './mirror.js';
 import { followRows } from './rows.js';
 import type { Context, Operation } from './context.js';
@@ -78,7 +78,7 @@ export type LogEvent =
       lines: { runtimeId: string; atMs: number | null; isEvent: boolean; base64: string }[];
     };
 
-type Ending = { id: string; expectSha256: string; timeoutMs: number | undefined };
+type Ending = EvictOptions & { id: string; expectSha256: string };
 
 /** An unpublish that was killed may have taken the spec. Its repeat then gives the proof. */
 function awaitEnd(options: Ending & Site & WaitOptions): Promise<Awaited<ReturnType<typeof retire>>> {
@@ -94,7 +94,9 @@ export const OPERATIONS = {
   unpublish: local(unpublish),
   restart: waiting(restart),
   restartMany: waiting(restartMany),
-  prompt: local(prompt),
+  // Nomad does not say when a caller has gone, so one is asked just before its text is typed.
+  prompt: (options: Plain<PromptOptions>, { site, signal, reread }: Context) =>
+    prompt({ ...options, ...site, signal }, async () => void (await reread())),
   wait: local(wait),
   peek: local(peek),
   attach: attachHere,
@@ -135,18 +137,12 @@ export const OPERATIONS = {
         }),
     }),
 
-  release: async (
-    { timeoutMs }: Pick<Ending, 'timeoutMs'>,
-    { self, site, index, signal, emit }: Context<string>,
-  ) => {
-    const onWaiting = (text: string): void => void emit(text);
-    const proof = await evict(site, self.busId, index, { timeoutMs, signal, onWaiting });
-    const hasEnded = proof.status === 'removed' || proof.status === 'unchanged';
-    return { proof, luggage: hasEnded ? packSeat(site, self.busId) : null };
-  },
-
-  receive: ({ files }: { files: PackedFile[] }, { self, site, index }: Context) =>
-    unpackSeat(site, self.busId, index, files).then(() => ({})),
+  release,
+  receive,
+  leave: async (options: EvictOptions, { self, site, version, signal }: Context) => ({
+    proof: await leave(site, self.busId, version(), { ...options, signal }),
+  }),
+  unreadByGuests: async (_: object, { site }: Context) => ({ letters: await unreadByGuests(site) }),
 };
 
 export type Operations = typeof OPERATIONS;

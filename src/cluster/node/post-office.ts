@@ -1,33 +1,24 @@
 import fs from 'node:fs';
 import net from 'node:net';
-import { basename, dirname, join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { Channel, shortSocketPath } from '../../backends/keeper/channel.js';
 import { messageOf, TenureError } from '../../base/errors.js';
 import { toFailure } from '../../base/result.js';
-import { formatSize } from '../../base/units.js';
 import type { Site } from '../../catalog/paths.js';
 import { digestOnDisk } from '../../catalog/spec-file.js';
 import { withWriterLock } from '../../catalog/writer-lock.js';
 import { Mailbox } from '../../messages/mailbox.js';
-import { checkFileName, isFileName } from '../../messages/names.js';
+import { checkFileName } from '../../messages/names.js';
 import { POST_REQUEST, POST_SOCKET, type PostAnswer, type PostRequest } from '../../messages/post.js';
 import type { Nomad } from '../nomad/http.js';
-import {
-  deleteVariable,
-  type Listed,
-  listVariables,
-  MAX_VARIABLE_BYTES,
-  readVariable,
-  writeVariable,
-} from '../nomad/variables.js';
-import { findEntry } from '../store/lookup.js';
+import { deleteVariable, type Listed, listVariables } from '../nomad/variables.js';
+import { isFor, postLetter, readLetter, textOf } from '../store/letters.js';
+import { findAddress } from '../store/lookup.js';
 import { mailFolder } from '../store/names.js';
 import { readDeclared } from '../store/store.js';
 import { keepTrying, log } from './keep-trying.js';
 import { specPathOf } from './mirror.js';
 import type { Self } from './self.js';
-
-const MOST_POSTED_BYTES = MAX_VARIABLE_BYTES - 1024;
 
 /**
  * Carries mail between agents, which have no token. A message waits in a variable until its recipient's supervisor has
@@ -56,39 +47,39 @@ export class PostOffice {
 
     let index = 0;
     void keepTrying(signal, async () => {
-      const found = await listVariables(this.nomad, mailFolder(this.self.busId), index);
-      for (const letter of found.listed) await this.collect(letter);
+      const after = index;
+      // After a failure the servers may be others, with a lower index.
+      index = 0;
+      const found = await listVariables(this.nomad, mailFolder(this.self.busId), after);
+      const failures: unknown[] = [];
+      // One that cannot be opened holds no other back.
+      for (const one of found.listed) await this.collect(one).catch((error) => failures.push(error));
+      if (failures.length > 0) throw failures[0];
       index = found.index;
     });
     return () => void server.close(release);
   }
 
   private async answer({ to, letter }: PostRequest): Promise<PostAnswer> {
-    const entry = await findEntry(this.nomad, to);
-    if (!entry) return {};
-    const found = { busId: entry.busId, isRetired: entry.agent?.desiredState === 'retired' };
+    const address = await findAddress(this.nomad, to);
+    if (!address) return {};
+    const found = { busId: `${address.host}.${address.identity}`, isRetired: address.standing === 'retired' };
     if (!letter || found.isRetired) return { found };
     checkFileName(letter.filename);
-    if (Buffer.byteLength(letter.text) > MOST_POSTED_BYTES)
-      throw new TenureError(
-        'too-large',
-        `A message from one agent of a cluster to another has at most ${formatSize(MOST_POSTED_BYTES)}. Nothing was sent.`,
-      );
-    const path = `${mailFolder(entry.busId)}/${basename(letter.filename, '.md')}`;
-    await writeVariable(this.nomad, path, { text: letter.text }, 0);
-    return { found, path };
+    return { found, path: await postLetter(this.nomad, found.busId, address.lock, letter) };
   }
 
-  private async collect({ Path: path }: Listed): Promise<void> {
+  private async collect(listed: Listed): Promise<void> {
     const { site } = this;
-    const filename = `${basename(path)}.md`;
-    const letter = isFileName(filename) ? await readVariable(this.nomad, path) : undefined;
-    const text = letter?.Items.text;
-    if (!letter || text === undefined) return;
+    const letter = await readLetter(this.nomad, listed);
+    if (!letter) return;
+    const { filename, variable } = letter;
     const leaving = new TenureError('not-found', 'Mail waits, since the agent is leaving this node.');
     // After a take-over the spec is here until the tasks have ended, but the mail is the new node's.
     const entry = await readDeclared(this.nomad, this.self.busId);
     if (entry?.record.incarnation !== this.self.incarnation) throw leaving;
+    if (!isFor(entry, letter)) return;
+    const text = await textOf(this.nomad, letter);
     const specPath = specPathOf(site, this.self.busId);
     // Under the lock, so that nothing arrives once a move has packed the seat.
     await withWriterLock(site.catalog, {}, () => {
@@ -96,6 +87,6 @@ export class PostOffice {
       const { inbox, archive } = new Mailbox(site.catalog, join(dirname(specPath), 'resources'));
       if (!archive.has(filename)) inbox.add(text, filename);
     });
-    await deleteVariable(this.nomad, path, letter.ModifyIndex);
+    await deleteVariable(this.nomad, variable.Path, variable.ModifyIndex);
   }
 }

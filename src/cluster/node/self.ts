@@ -20,10 +20,12 @@ export interface Self extends Omit<Seat, 'host'> {
   node: NodeName;
   namespace: string;
   secretsFolder: string;
+  /** Empty in a job whose variable is not sealed yet. */
+  agentKey: string;
 }
 
 // The client passes on its own environment, with any token that its starter had.
-const NOT_FOR_AGENTS = /^(NOMAD_.*|CONSUL_(HTTP_)?TOKEN|VAULT_TOKEN|TENURE_CLUSTER)$/;
+const NOT_FOR_AGENTS = /^(NOMAD_.*|CONSUL_(HTTP_)?TOKEN|VAULT_TOKEN|TENURE_(CLUSTER|AGENT_KEY))$/;
 
 /** Also takes Nomad's variables out of this process, since tasks would inherit them. */
 export function takeSelf(): Self {
@@ -31,6 +33,7 @@ export function takeSelf(): Self {
     NOMAD_JOB_ID = '',
     NOMAD_NAMESPACE,
     NOMAD_SECRETS_DIR,
+    TENURE_AGENT_KEY: agentKey = '',
     TENURE_NODE_ID,
     TENURE_NODE_NAME,
   } = process.env;
@@ -43,12 +46,17 @@ export function takeSelf(): Self {
   for (const name of Object.keys(process.env)) if (NOT_FOR_AGENTS.test(name)) delete process.env[name];
   phraseCommandsWith(phraseForOperator);
   const node = { id: TENURE_NODE_ID, name: TENURE_NODE_NAME };
-  return { ...job, node, namespace: NOMAD_NAMESPACE, secretsFolder: NOMAD_SECRETS_DIR };
+  return { ...job, node, namespace: NOMAD_NAMESPACE, secretsFolder: NOMAD_SECRETS_DIR, agentKey };
 }
 
-/** Outside the allocation, whose folder goes with it. Two clients may share a home. */
+/** Outside the allocation, whose folder goes with it. */
+export function catalogsFolder(): string {
+  return join(stateHome(), 'tenure/cluster');
+}
+
+/** Two clients may share a home. */
 export function siteOf({ node }: Self, { busId, host, incarnation }: Seat): Site {
-  return { catalog: join(stateHome(), 'tenure/cluster', node.id, jobId(busId, incarnation)), host };
+  return { catalog: join(catalogsFolder(), node.id, jobId(busId, incarnation)), host };
 }
 
 /** Whoever reads a message is not on this node. */

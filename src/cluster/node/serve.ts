@@ -1,5 +1,6 @@
-import { once } from 'node:events';
+import { EventEmitter, once } from 'node:events';
 import { BUILD } from '../../base/build-info.js';
+import { TenureError } from '../../base/errors.js';
 import { toFailure } from '../../base/result.js';
 import { pollDelayMs, sleep } from '../../base/time.js';
 import { formatDuration } from '../../base/units.js';
@@ -7,6 +8,7 @@ import type { Site } from '../../catalog/paths.js';
 import { findSupervisor } from '../../observe/supervisor-claim.js';
 import { BEAT_MS, type FromNode, lineReader, SILENCE_MS, toLine, type ToNode } from '../calls/lines.js';
 import { Silence } from '../nomad/silence.js';
+import type { Version } from '../store/entry.js';
 import type { Context } from './context.js';
 import { takeIn } from './mirror.js';
 import { type OperationName, OPERATIONS } from './operations.js';
@@ -40,12 +42,14 @@ export async function serveCall(self: Self): Promise<number> {
   });
   stdin.on('data', () => silence.heard());
 
+  const versions = new EventEmitter<{ read: [Version | null] }>();
   const early: unknown[] = [];
   let takeInput = (input: unknown): void => void early.push(input);
   const called = new Promise<Call>((resolve) => {
     const take = (message: ToNode): void => {
       if (message.type === 'call') resolve(message);
       else if (message.type === 'abort') over.abort();
+      else if (message.type === 'version') versions.emit('read', message.version);
       else if (message.type === 'input') takeInput(message.input);
     };
     stdin.on('data', lineReader(take));
@@ -59,7 +63,14 @@ export async function serveCall(self: Self): Promise<number> {
   const context: Context<unknown, unknown> = {
     self,
     site,
-    index: version?.index ?? 0,
+    version: () => {
+      if (version) return version;
+      throw new TenureError('internal', `${call.operation} needs the agent's variable.`);
+    },
+    reread: async () => {
+      void send({ type: 'reread' });
+      return (await once(versions, 'read', { signal: over.signal }))[0] as Version | null;
+    },
     signal: over.signal,
     emit: (event) => send({ type: 'event', event }),
     onInput: (listener) => {
@@ -69,7 +80,7 @@ export async function serveCall(self: Self): Promise<number> {
   };
   try {
     if (version?.record.incarnation === self.incarnation) {
-      await takeIn(site, self.busId, version);
+      await takeIn(site, self.busId, version, context.reread);
       await awaitSupervisor(site);
     }
     const operation = OPERATIONS[call.operation as OperationName] as (

@@ -2,33 +2,34 @@ import fs from 'node:fs';
 import { join } from 'node:path';
 import { BUILD } from '../../base/build-info.js';
 import { ifPresent, TenureError } from '../../base/errors.js';
+import { PRIVATE_FOLDER } from '../../base/files.js';
 import type { Site } from '../../catalog/paths.js';
 import { upWithDing } from '../../ding/up-with-ding.js';
-import { prepareHost } from '../../observe/start-up.js';
 import { requireTagging } from '../../process/prlimit.js';
-import { DEFAULT_RESCAN_PERIODS } from '../../supervisor/rescans.js';
 import { Nomad } from '../nomad/http.js';
 import type { Settings } from '../nomad/settings.js';
 import { awaitVariable } from '../nomad/variables.js';
 import { EXITS } from '../placement/job.js';
 import type { Entry } from '../store/entry.js';
 import { agentPath } from '../store/names.js';
-import { claim, noteLeft, readEntry } from '../store/store.js';
-import { evict } from './hand-over.js';
+import { claim, claimFolder, noteLeft, readDeclared, readEntry } from '../store/store.js';
+import { hasEnded, leave } from './hand-over.js';
 import { keepTrying, log } from './keep-trying.js';
 import { takeIn } from './mirror.js';
 import { PostOffice } from './post-office.js';
-import { type Self, siteOf } from './self.js';
+import { catalogsFolder, type Self, siteOf } from './self.js';
+import { takeToken } from './token.js';
 
 /** The Task API needs no certificate, and takes the task's own identity. */
-function taskSettings({ secretsFolder, namespace }: Self): Settings {
+function taskSettings({ secretsFolder, namespace, agentKey }: Self): Settings {
   const socketPath = join(secretsFolder, 'api.sock');
   return {
     label: socketPath,
     isSecure: false,
     connection: { socketPath },
     query: { namespace },
-    token: () => ifPresent(() => fs.readFileSync(join(secretsFolder, 'nomad_token'), 'utf8').trim()),
+    token: takeToken(secretsFolder),
+    agentKey,
   };
 }
 
@@ -48,16 +49,21 @@ export class NodeSupervisor {
     const { nomad, self } = this;
     // Before any claim, so that no agent is bound to a node that cannot run it.
     requireTagging();
+    // It holds every catalog that this node has had, whoever made them.
+    ifPresent(() => fs.chmodSync(catalogsFolder(), PRIVATE_FOLDER));
     signal.addEventListener('abort', () => this.over.abort());
-    let index = 0;
+    let [index, wasLetIn] = [0, false];
     // A cluster that does not answer is never an order to stop.
     await keepTrying(this.over.signal, async () => {
+      const after = index;
+      // After a failure the servers may be others, with a lower index.
+      index = 0;
       try {
-        const reached = await awaitVariable(nomad, agentPath(self.busId), index);
+        const reached = await awaitVariable(nomad, agentPath(self.busId), after);
         await this.obey(await readEntry(nomad, self.busId));
-        index = reached;
+        [index, wasLetIn] = [reached, true];
       } catch (error) {
-        if (index === 0 && !this.serving && error instanceof TenureError && error.code === 'denied')
+        if (!wasLetIn && !this.serving && error instanceof TenureError && error.code === 'denied')
           return this.giveUp(EXITS.denied, 'This task may not use its variables; see nomad/supervisor.hcl.');
         throw error;
       }
@@ -83,12 +89,19 @@ export class NodeSupervisor {
     // Nomad then tries another node, and so finds its way back if the job is not pinned yet.
     if (node.id !== self.node.id)
       return this.giveUp(EXITS.wrongNode, `${self.busId} belongs on ${node.name}.`);
-    // Only a read from after the claim will do: an unpublish that saw no claim may have come between.
-    const current = record.node ? entry : await readEntry(nomad, self.busId);
-    if (current?.record.incarnation !== self.incarnation || current.record.isRemoved) return;
-    const site = this.siteFor(current);
-    await takeIn(site, self.busId, current);
-    this.serving ??= this.serve(site);
+    if (!this.serving && !(await this.isAtHome())) return;
+    const site = this.siteFor(entry);
+    // It reads the variable again, as it must after a claim: an unpublish that saw no claim may have come between.
+    await takeIn(site, self.busId, entry, async () => (await readDeclared(nomad, self.busId)) ?? null);
+    if (ifPresent(() => fs.statSync(site.catalog))) this.serving ??= this.serve(site);
+  }
+
+  /** In another folder it would see none of the agent's tasks, and start twins or prove their absence. */
+  private async isAtHome(): Promise<boolean> {
+    const folder = catalogsFolder();
+    const claimed = await claimFolder(this.nomad, this.self.incarnation, this.self.node, folder);
+    if (claimed !== folder) this.giveUp(EXITS.otherHome, `Its catalog is in ${claimed}, not in ${folder}.`);
+    return claimed === folder;
   }
 
   private siteFor({ record }: Entry): Site {
@@ -101,34 +114,25 @@ export class NodeSupervisor {
     const result = await upWithDing({
       ...site,
       mode: 'resident',
-      ...DEFAULT_RESCAN_PERIODS,
       takeOver: false,
       pluginGraceMs: null,
       signal,
       onStart: () => log(`serving ${this.self.busId} from ${site.catalog}`),
-      onChange: ({ type, runtimeId, message }) => log(`${type} ${runtimeId ?? ''} ${message}`),
+      // An event's message may quote the spec, and Nomad's logs are not private. The catalog's journal has it.
+      onChange: ({ type, runtimeId }) => log(`${type} ${runtimeId ?? ''}`),
       onDingFailure: (agent, message) => log(`${agent}: ${message}`),
       alongside: () => office.open(signal),
     });
     if (result.status === 'error') this.giveUp(1, result.message);
   }
 
-  /** After a take-over, a machine that comes back ends what it still runs. */
   private async leave(entry: Entry): Promise<void> {
     const { busId, incarnation, node } = this.self;
     if (!entry.record.abandoned?.some((berth) => berth.incarnation === incarnation)) return;
-    const site = this.siteFor(entry);
-    // With no catalog, the agent never ran here.
-    if (ifPresent(() => fs.statSync(site.catalog))) {
-      // A proof needs the stamp, which a supervisor may not have come to write.
-      prepareHost(site, false);
-      const result = await evict(site, busId, entry.index, {});
-      if (result.status !== 'removed' && result.status !== 'unchanged')
-        throw new TenureError(
-          'runtime-unknown',
-          'message' in result ? result.message : `${busId} has not ended`,
-        );
-    }
+    if (!(await this.isAtHome())) return;
+    const proof = await leave(this.siteFor(entry), busId, entry, {});
+    if (proof && !hasEnded(proof))
+      throw new TenureError('runtime-unknown', 'message' in proof ? proof.message : `${busId} has not ended`);
     await noteLeft(this.nomad, incarnation, node);
     log(`${busId} was taken over, and has ended here`);
   }

@@ -12,7 +12,8 @@ import { Silence } from './silence.js';
 
 // Above the seconds for which a server waits for an election before it answers.
 const PATIENCE_MS = 20_000;
-const LONG_POLL_MS = 240_000;
+// Servers that are rebuilt from a snapshot count from a lower index. A poll that outlives them sees no change until it ends.
+const LONG_POLL_MS = 30_000;
 // Nomad refuses more than 100 connections from one address.
 const MOST_CONNECTIONS = 16;
 const NO_LEADER =
@@ -23,7 +24,7 @@ export interface Request {
   /** One that is undefined is left out. */
   query?: Record<string, string | number | boolean | undefined>;
   body?: object;
-  /** Answer only once something has changed since this index, or after some minutes. */
+  /** Answer only once something has changed since this index, or after half a minute. */
   after?: number | undefined;
 }
 

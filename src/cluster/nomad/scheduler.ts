@@ -41,6 +41,7 @@ const METRICS = v.object({
 const EVALUATION = v.object({
   JobID: v.string(),
   Status: v.string(),
+  TriggeredBy: v.string(),
   JobModifyIndex: v.optional(v.number(), 0),
   FailedTGAllocs: v.nullish(v.record(v.string(), METRICS)),
 });
@@ -81,11 +82,13 @@ export function listAllocations(nomad: Nomad, jobId?: string): Promise<Allocatio
   return nomad.get(jobId ? `/v1/job/${jobId}/allocations` : '/v1/allocations', v.array(ALLOCATION));
 }
 
-/** The placements that wait for room, of one job or of all. */
-export async function listBlocked(nomad: Nomad, jobId?: string): Promise<Evaluation[]> {
-  const path = jobId ? `/v1/job/${jobId}/evaluations` : '/v1/evaluations';
-  const found = await nomad.get(path, v.array(EVALUATION), { query: jobId ? {} : { status: 'blocked' } });
-  return found.filter(({ Status }) => Status === 'blocked');
+/** The placements that wait for room. */
+export function listBlocked(nomad: Nomad): Promise<Evaluation[]> {
+  return nomad.get('/v1/evaluations', v.array(EVALUATION), { query: { status: 'blocked' } });
+}
+
+export function listEvaluations(nomad: Nomad, jobId: string): Promise<Evaluation[]> {
+  return nomad.get(`/v1/job/${jobId}/evaluations`, v.array(EVALUATION));
 }
 
 export function listNodes(nomad: Nomad): Promise<Node[]> {

@@ -17,6 +17,8 @@ export interface Settings {
   query: Record<string, string>;
   /** A function, since Nomad renews a task's token. */
   token: () => string | undefined;
+  /** Only for a supervisor, which may open what is sealed to its own agent and nothing else. */
+  agentKey?: string;
 }
 
 /** From the variables that Nomad's own command line reads. */

@@ -1,7 +1,12 @@
 import * as v from 'valibot';
 import type { Nomad, Response } from './http.js';
 
-const LISTED = v.object({ Path: v.string(), CreateIndex: v.number(), ModifyIndex: v.number() });
+const LISTED = v.object({
+  Path: v.string(),
+  CreateIndex: v.number(),
+  ModifyIndex: v.number(),
+  ModifyTime: v.number(),
+});
 const VARIABLE = v.object({ ...LISTED.entries, Items: v.record(v.string(), v.string()) });
 
 export type Listed = v.InferOutput<typeof LISTED>;

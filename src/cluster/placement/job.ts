@@ -2,12 +2,14 @@ import type { Limits } from '../../spec/types.js';
 import type { Nomad } from '../nomad/http.js';
 import { type Job, listNodes } from '../nomad/scheduler.js';
 import type { NodeName } from '../store/entry.js';
+import type { AgentKey } from '../store/keys.js';
+import { publicKeyOf } from '../store/seal.js';
 
 export const TASK_NAME = 'tenure';
 export const NODE_COMMAND = ['tenure', 'cluster-node'];
 
 /** How a supervisor says why it cannot serve. Nomad reports these without the right to read logs. */
-export const EXITS = { wrongNode: 75, denied: 77, otherVersion: 78 };
+export const EXITS = { wrongNode: 75, otherHome: 76, denied: 77, otherVersion: 78 };
 
 // The supervisor, a keeper and Nomad's two helpers, on top of the limits.
 const OWN_MEGABYTES = 128;
@@ -22,10 +24,15 @@ export interface Wants {
   id: string;
   limits: Limits;
   node: NodeName | null;
+  key: AgentKey;
 }
 
-function metaOf({ limits }: Wants): Record<string, string> {
-  return { tenure_limits: `${limits.memoryBytes ?? 0}/${limits.cpu ?? 0}` };
+function metaOf({ limits, key }: Wants): Record<string, string> {
+  return {
+    tenure_limits: `${limits.memoryBytes ?? 0}/${limits.cpu ?? 0}`,
+    tenure_key_id: key.id,
+    tenure_public_key: publicKeyOf(key.secret),
+  };
 }
 
 /** A list of jobs has no constraints. In the meta, the node would make Nomad replace the supervisor when it is pinned. */
@@ -34,7 +41,12 @@ function nameOf({ id, node }: Wants): string {
 }
 
 export function isAsWanted(job: Job, wants: Wants): boolean {
-  return !job.Stop && job.Name === nameOf(wants) && job.Meta?.tenure_limits === metaOf(wants).tenure_limits;
+  const hasMeta = Object.entries(metaOf(wants)).every(([name, value]) => job.Meta?.[name] === value);
+  return !job.Stop && job.Name === nameOf(wants) && hasMeta;
+}
+
+export function keyIdOf(job: Job): string | undefined {
+  return job.Meta?.tenure_key_id;
 }
 
 export function pinnedNodeOf(job: Job): string | undefined {
@@ -54,7 +66,7 @@ async function megahertzOf(nomad: Nomad, cores: number | undefined): Promise<num
 }
 
 export async function defineJob(nomad: Nomad, wants: Wants): Promise<object> {
-  const { id, limits, node } = wants;
+  const { id, limits, node, key } = wants;
   const [command, ...args] = [...NODE_COMMAND, 'supervise'];
   const megabytes = limits.memoryBytes
     ? Math.ceil(limits.memoryBytes / 2 ** 20)
@@ -63,8 +75,12 @@ export async function defineJob(nomad: Nomad, wants: Wants): Promise<object> {
     Name: TASK_NAME,
     Driver: 'raw_exec',
     Config: { command, args },
-    Env: { TENURE_NODE_ID: '${node.unique.id}', TENURE_NODE_NAME: '${node.unique.name}' },
-    // A file, since tasks inherit their supervisor's variables.
+    Env: {
+      TENURE_NODE_ID: '${node.unique.id}',
+      TENURE_NODE_NAME: '${node.unique.name}',
+      TENURE_AGENT_KEY: key.secret,
+    },
+    // A file, which the supervisor can take away. Its environment would stay readable in /proc.
     Identity: { Name: 'default', File: true, Env: false },
     // tenure enforces the limits itself. Nomad would kill the supervisor along with the agent.
     Resources: {

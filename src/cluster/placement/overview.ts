@@ -4,15 +4,15 @@ import { shellCommand } from '../../base/text.js';
 import type { Nomad } from '../nomad/http.js';
 import { type Allocation, type Job, listAllocations, listBlocked, listJobs } from '../nomad/scheduler.js';
 import { listVariables, readVariable } from '../nomad/variables.js';
-import { type Entry, toEntry } from '../store/entry.js';
+import { type Entry, isSameVersion, toEntry } from '../store/entry.js';
 import { busIdOfPath, claimPath, CLAIMS_FOLDER, JOB_PREFIX, jobId, parseJobId } from '../store/names.js';
 import { clusterCommand } from '../store/lookup.js';
 import { listEntries, readClaim } from '../store/store.js';
 import { isAsWanted } from './job.js';
 import {
   berthOf,
-  describeBlock,
   isLive,
+  lackOfRoom,
   liveAllocation,
   repairCommand,
   type Trouble,
@@ -67,10 +67,7 @@ export async function readOverview(nomad: Nomad, known: Entry[] = []): Promise<O
     const notices: Notice[] = [];
     if (!isSupervised && (entry.node || entry.agent?.desiredState === 'running'))
       notices.push(troubleOf(entry, berth, state));
-    else if (isSupervised && state.blocked) {
-      const message = `its node has no room for its new limits (${describeBlock(state.blocked)})`;
-      notices.push({ code: 'no-room', message, fix: shellCommand('nomad', 'job', 'status', id) });
-    }
+    else if (isSupervised && state.blocked) notices.push(lackOfRoom(id, state.blocked));
     return { entry, isSupervised, notices: [...notices, ...unfinishedOf(entry, job)] };
   };
 
@@ -99,16 +96,20 @@ export async function readOverview(nomad: Nomad, known: Entry[] = []): Promise<O
 }
 
 function unfinishedOf(entry: Entry, job: Job | undefined): Notice[] {
-  const { busId, record, agent, node } = entry;
+  const { busId, record, agent, node, key } = entry;
   if (record.next) {
     const fix = clusterCommand('agent', 'move', busId, '--to', record.next.node.name);
     return [{ code: 'moving', message: `its move to ${record.next.node.name} has not finished`, fix }];
   }
-  if (!job || job.Stop || isAsWanted(job, { id: job.ID, limits: agent?.limits ?? {}, node })) return [];
+  if (!key) {
+    const message = 'its spec and mail are not sealed yet, so every supervisor can read them';
+    return [{ code: 'unsettled', message, fix: repairCommand(entry) }];
+  }
+  if (!job || job.Stop || isAsWanted(job, { id: job.ID, limits: agent?.limits ?? {}, node, key })) return [];
   return [
     {
       code: 'unsettled',
-      message: 'its job does not have its node or its limits yet',
+      message: 'its job does not have its node, its limits or its key yet',
       fix: repairCommand(entry),
     },
   ];
@@ -120,21 +121,25 @@ export async function readEntries(
 ): Promise<Pick<Overview, 'remnants'> & { entries: Entry[] }> {
   const earlier = new Map(known.map((entry) => [entry.path, entry]));
   const remnants: Overview['remnants'] = [];
-  const read = (await listEntries(nomad)).map(async ({ Path: path, ModifyIndex }) => {
-    if (earlier.get(path)?.index === ModifyIndex) return earlier.get(path);
-    const variable = await readVariable(nomad, path);
-    try {
-      return variable && (await toEntry(variable));
-    } catch (error) {
-      if (!(error instanceof TenureError)) throw error;
-      const notice = {
-        code: 'broken',
-        message: messageOf(error),
-        fix: shellCommand('nomad', 'var', 'get', path),
-      } as const;
-      return void remnants.push({ busId: busIdOfPath(path), notice });
-    }
-  });
+  const read = (await listEntries(nomad)).map(
+    async ({ Path: path, ModifyIndex: index, ModifyTime: time }) => {
+      const before = earlier.get(path);
+      if (before && isSameVersion(before, { index, time })) return before;
+      const variable = await readVariable(nomad, path);
+      try {
+        return variable && (await toEntry(nomad, variable));
+      } catch (error) {
+        if (!(error instanceof TenureError) || !['io', 'unsupported-version'].includes(error.code))
+          throw error;
+        const notice = {
+          code: 'broken',
+          message: messageOf(error),
+          fix: shellCommand('nomad', 'var', 'get', path),
+        } as const;
+        return void remnants.push({ busId: busIdOfPath(path), notice });
+      }
+    },
+  );
   const entries = (await Promise.all(read)).filter((entry) => entry !== undefined);
   const claimed = new Set((await listVariables(nomad, CLAIMS_FOLDER)).listed.map(({ Path }) => Path));
   const withClaims = entries.map(async (entry) => {

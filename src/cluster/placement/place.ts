@@ -3,9 +3,10 @@ import { pollDelayMs, sleep } from '../../base/time.js';
 import type { Nomad } from '../nomad/http.js';
 import type { Allocation } from '../nomad/scheduler.js';
 import type { Entry } from '../store/entry.js';
+import { jobId } from '../store/names.js';
 import { readEntry } from '../store/store.js';
 import { settle } from './settle.js';
-import { berthOf, readJobState, troubleOf } from './trouble.js';
+import { berthOf, lackOfRoom, liveAllocation, readJobState, troubleOf } from './trouble.js';
 
 const PLACEMENT_PATIENCE_MS = 90_000;
 
@@ -42,6 +43,26 @@ export async function place(nomad: Nomad, busId: string): Promise<Entry | undefi
       entry = await settle(nomad, busId);
   }
   return entry;
+}
+
+/** Throws if a placed agent's node cannot reserve the limits that it has now. */
+export async function requireRoom(nomad: Nomad, entry: Entry): Promise<void> {
+  const { busId } = entry;
+  const berth = berthOf(entry);
+  for (const startMs = performance.now(); performance.now() - startMs < PLACEMENT_PATIENCE_MS;) {
+    const state = await readJobState(nomad, busId, berth);
+    if (!state.isChanging) {
+      if (!state.blocked || !liveAllocation(state, berth)) return;
+      const { message, fix } = lackOfRoom(jobId(busId, berth.incarnation), state.blocked);
+      throw new TenureError(
+        'no-room',
+        `${busId} is declared, but ${message}. Lower them, or make room. See: ${fix}`,
+        { busId },
+      );
+    }
+    await sleep(Math.max(50, pollDelayMs(performance.now() - startMs)), nomad.signal);
+  }
+  throw new TenureError('timeout', 'Nomad has not scheduled its job yet. Repeat this.');
 }
 
 /** Nomad tries other nodes first, so a second failure on one node means that it has run out of them. */

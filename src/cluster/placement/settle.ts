@@ -3,6 +3,7 @@ import type { Nomad } from '../nomad/http.js';
 import { type Job, listJobs, purgeJob, registerJob } from '../nomad/scheduler.js';
 import { deleteVariable, writeVariable } from '../nomad/variables.js';
 import type { AgentRecord, Entry } from '../store/entry.js';
+import type { AgentKey } from '../store/keys.js';
 import { claimPath, jobId, parseJobId, removalPath } from '../store/names.js';
 import { hasLeft, readEntry, readRemoval, updateEntry } from '../store/store.js';
 import { defineJob, isAsWanted, type Wants } from './job.js';
@@ -24,11 +25,11 @@ export async function settle(nomad: Nomad, busId: string): Promise<Entry | undef
     }
     const abandoned = await stillAbandoned(nomad, entry);
     if (entry.record.isRemoved) await finishRemoval(nomad, entry, jobs);
-    else if (needsRewrite(entry)) await updateEntry(nomad, entry, {});
+    else if (!entry.key || needsRewrite(entry)) await updateEntry(nomad, entry, {});
     else if (abandoned.length < (entry.record.abandoned?.length ?? 0))
       await updateEntry(nomad, entry, { abandoned });
     else {
-      const wanted = wantsOf(entry, jobs);
+      const wanted = wantsOf(entry, entry.key, jobs);
       const kept = [
         ...wanted.map(({ id }) => id),
         ...abandoned.map(({ incarnation }) => jobId(busId, incarnation)),
@@ -63,14 +64,18 @@ function needsRewrite({ record, node }: Entry): boolean {
   return record.node === null && (node !== null || record.writtenBy !== BUILD.version);
 }
 
-function wantsOf({ busId, record: { incarnation, next }, agent, node }: Entry, jobs: Job[]): Wants[] {
+function wantsOf(
+  { busId, record: { incarnation, next }, agent, node }: Entry,
+  key: AgentKey,
+  jobs: Job[],
+): Wants[] {
   const limits = agent?.limits ?? {};
-  const own = { id: jobId(busId, incarnation), limits, node };
+  const own = { id: jobId(busId, incarnation), limits, node, key };
   // An agent that has never run takes no room until it is to run.
   const needsJob = node !== null || agent?.desiredState === 'running' || jobs.some(({ ID }) => ID === own.id);
   return [
     ...(needsJob ? [own] : []),
-    ...(next ? [{ id: jobId(busId, next.incarnation), limits, node: next.node }] : []),
+    ...(next ? [{ id: jobId(busId, next.incarnation), limits, node: next.node, key }] : []),
   ];
 }
 
@@ -89,6 +94,7 @@ async function finishRemoval(
   await writeVariable(nomad, removalPath(busId), {
     incarnation: record.incarnation,
     node: record.node?.name ?? '',
+    ...(record.unproven && { unproven: JSON.stringify(record.unproven) }),
   });
   await deleteVariable(nomad, path, index);
 }

@@ -6,7 +6,7 @@ import {
   type Allocation,
   type Evaluation,
   listAllocations,
-  listBlocked,
+  listEvaluations,
   listJobs,
 } from '../nomad/scheduler.js';
 import type { Entry, NodeName } from '../store/entry.js';
@@ -40,14 +40,24 @@ export function berthOf({ record, node }: Entry): Berth {
   return { incarnation: record.incarnation, node };
 }
 
-export async function readJobState(nomad: Nomad, busId: string, { incarnation }: Berth): Promise<JobState> {
+/** `isChanging`: the scheduler has not looked at the job's latest version yet, so its supervisor may be about to go. */
+export async function readJobState(
+  nomad: Nomad,
+  busId: string,
+  { incarnation }: Berth,
+): Promise<JobState & { isChanging: boolean }> {
   const id = jobId(busId, incarnation);
-  const [jobs, allocations, [blocked]] = await Promise.all([
-    listJobs(nomad, id),
-    listAllocations(nomad, id),
-    listBlocked(nomad, id),
-  ]);
-  return { isRegistered: jobs.some(({ ID, Stop }) => ID === id && !Stop), allocations, blocked };
+  // Before the allocations, which are then as the evaluations have left them.
+  const [jobs, evaluations] = await Promise.all([listJobs(nomad, id), listEvaluations(nomad, id)]);
+  const job = jobs.find(({ ID, Stop }) => ID === id && !Stop);
+  return {
+    isRegistered: job !== undefined,
+    allocations: await listAllocations(nomad, id),
+    blocked: evaluations.find(({ Status }) => Status === 'blocked'),
+    isChanging: evaluations.some(
+      ({ Status, TriggeredBy }) => Status === 'pending' && TriggeredBy === 'job-register',
+    ),
+  };
 }
 
 export function isLive({ ClientStatus, DesiredStatus }: Allocation): boolean {
@@ -97,6 +107,12 @@ export function troubleOf(
   return { code: 'starting', message: 'its supervisor has not started yet', fix: status };
 }
 
+/** For a berth whose old supervisor runs on, since the one with the new limits does not fit. */
+export function lackOfRoom(id: string, blocked: Evaluation): Trouble {
+  const message = `its node has no room for its new limits (${describeBlock(blocked)})`;
+  return { code: 'no-room', message, fix: shellCommand('nomad', 'job', 'status', id) };
+}
+
 /** In the words of `nomad job status`. */
 export function describeBlock({ FailedTGAllocs: groups }: Evaluation): string {
   const metrics = groups?.[TASK_NAME];
@@ -126,6 +142,10 @@ function failureOf({ ID, NodeName: name, TaskStates: states }: Allocation): Trou
       message: `the node ${name} has another version of tenure; install ${BUILD.version} there`,
       fix,
     };
+  if (event?.ExitCode === EXITS.otherHome) {
+    const message = `the Nomad client on ${name} has another HOME or XDG_STATE_HOME than when it took the agent; start it with the old ones`;
+    return { code: 'node-unfit', message, fix };
+  }
   if (event?.ExitCode === EXITS.denied) {
     const message = `its supervisor on ${name} is denied its variables; attach tenure's nomad/supervisor.hcl to the namespace`;
     return { code: 'denied', message, fix };

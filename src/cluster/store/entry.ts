@@ -2,18 +2,23 @@ import * as v from 'valibot';
 import { BUILD } from '../../base/build-info.js';
 import { TenureError } from '../../base/errors.js';
 import { sha256 } from '../../base/hash.js';
-import { openChoice, StoredFormat } from '../../base/json.js';
+import { asShape, openChoice, parseJsonObject, StoredFormat } from '../../base/json.js';
 import { issuesOfSpec, type SpecIssue } from '../../catalog/issue.js';
 import { parseBytes } from '../../catalog/parse-cache.js';
 import { canonicalSpecPath } from '../../catalog/paths.js';
 import { resolveSpec } from '../../spec/resolve.js';
 import type { Agent, DesiredState } from '../../spec/types.js';
+import type { Nomad } from '../nomad/http.js';
 import { MAX_VARIABLE_BYTES, type Variable } from '../nomad/variables.js';
 import { PACKED_FILE, type PackedFile } from './files.js';
-import { agentPath } from './names.js';
+import { type AgentKey, openSealed } from './keys.js';
+import { agentPath, KEY_PATH } from './names.js';
+import { publicKeyOf, randomKey, seal } from './seal.js';
 
 // For the record, which grows with a node and a move, and for the edit that retires the spec.
 const KEPT_FREE_BYTES = 4096;
+// The same, compressed. Sealing makes what cannot be compressed a little larger.
+const KEPT_FREE_SEALED_BYTES = 2560;
 
 export const NODE = v.object({ id: v.string(), name: v.string() });
 export type NodeName = v.InferOutput<typeof NODE>;
@@ -36,6 +41,8 @@ const RECORD = v.looseObject({
   abandoned: v.optional(v.array(BERTH)),
   /** Its unpublish has committed, and only the clean-up is left. */
   isRemoved: v.optional(v.boolean()),
+  /** The doubts that its unpublish has accepted. */
+  unproven: v.optional(v.array(v.string())),
   /** By this a command that is repeated after a crash knows its own edit. */
   lastEdit: v.nullish(
     v.object({
@@ -53,6 +60,19 @@ export type AgentRecord = v.InferOutput<typeof RECORD>;
 const RECORD_FORMAT = new StoredFormat(1, RECORD);
 const ASSETS_FORMAT = new StoredFormat(1, v.object({ files: v.array(PACKED_FILE) }));
 
+/** All that another agent's supervisor can read of a variable. It stands in the place of the record, which is sealed. */
+const ADDRESS = v.object({
+  host: v.string(),
+  identity: v.string(),
+  standing: v.picklist(['declared', 'retired', 'unpublished']),
+  /** What to seal its mail to. Null for a variable that no writer has sealed yet. */
+  lock: v.nullable(v.object({ keyId: v.string(), publicKey: v.string() })),
+});
+export type Address = v.InferOutput<typeof ADDRESS>;
+
+const ADDRESS_FORMAT = new StoredFormat(2, ADDRESS);
+const ITEMS = v.record(v.string(), v.string());
+
 export interface Content {
   spec: string;
   assets: PackedFile[];
@@ -61,8 +81,21 @@ export interface Content {
 /** One version of an agent's variable. Plain JSON, so that a call can bring it to the node. */
 export interface Version extends Content {
   record: AgentRecord;
-  /** It grows with each write. */
+  /** It grows with each write, but goes back when the servers are restored. */
   index: number;
+  /** Of the write. It tells two versions apart that had one index before and after a restore. */
+  time: number;
+}
+
+export function isSameVersion(
+  a: Pick<Version, 'index' | 'time'>,
+  b: Pick<Version, 'index' | 'time'>,
+): boolean {
+  return a.index === b.index && a.time === b.time;
+}
+
+export function versionOf({ record, spec, assets, index, time }: Version): Version {
+  return { record, spec, assets, index, time };
 }
 
 export interface Entry extends Version {
@@ -76,9 +109,11 @@ export interface Entry extends Version {
   issues: SpecIssue[];
   /** The record's node or, before a writer has put it there, the one that has claimed it. */
   node: NodeName | null;
+  /** Null until a writer has sealed the variable. */
+  key: AgentKey | null;
 }
 
-export function toItems({ spec, assets }: Content, record?: AgentRecord): Variable['Items'] {
+function plainItems({ spec, assets }: Content, record?: AgentRecord): Variable['Items'] {
   return {
     spec,
     ...(assets.length > 0 && { assets: ASSETS_FORMAT.encode({ files: assets }) }),
@@ -86,10 +121,43 @@ export function toItems({ spec, assets }: Content, record?: AgentRecord): Variab
   };
 }
 
+export function lockOf({ id, secret }: AgentKey): NonNullable<Address['lock']> {
+  return { keyId: id, publicKey: publicKeyOf(secret) };
+}
+
+function standingOf({ isRemoved }: AgentRecord, agent: Agent | null): Address['standing'] {
+  return isRemoved ? 'unpublished' : agent?.desiredState === 'retired' ? 'retired' : 'declared';
+}
+
+export async function toItems(
+  content: Content,
+  record: AgentRecord,
+  key: AgentKey,
+): Promise<Variable['Items']> {
+  const { host, identity } = record;
+  const lock = lockOf(key);
+  const standing = standingOf(record, (await declarationIn({ spec: content.spec, record })).agent);
+  return {
+    record: ADDRESS_FORMAT.encode({ host, identity, standing, lock }),
+    sealed: seal(lock.publicKey, JSON.stringify(plainItems(content, record))),
+  };
+}
+
 export function refuseLargeContent(content: Content, label: string): void {
-  const bytes = Buffer.byteLength(Object.entries(toItems(content)).flat().join(''));
-  const most = MAX_VARIABLE_BYTES - KEPT_FREE_BYTES;
-  if (bytes <= most) return;
+  const items = plainItems(content);
+  const sizes = [
+    {
+      bytes: Buffer.byteLength(Object.entries(items).flat().join('')),
+      most: MAX_VARIABLE_BYTES - KEPT_FREE_BYTES,
+    },
+    {
+      bytes: seal(publicKeyOf(randomKey()), JSON.stringify(items)).length,
+      most: MAX_VARIABLE_BYTES - KEPT_FREE_SEALED_BYTES,
+    },
+  ];
+  const excess = sizes.find(({ bytes, most }) => bytes > most);
+  if (!excess) return;
+  const { bytes, most } = excess;
   const subject = content.assets.length > 0 ? `${label} and its assets, encoded, take` : `${label} takes`;
   throw new TenureError(
     'too-large',
@@ -97,35 +165,72 @@ export function refuseLargeContent(content: Content, label: string): void {
   );
 }
 
-export async function toEntry({ Path: path, Items: items, ...indexes }: Variable): Promise<Entry> {
+function damaged(path: string, cause = 'is damaged'): TenureError {
+  return new TenureError(
+    'io',
+    `The Nomad variable ${path} ${cause}, so its agent's state is unknown. Restore it, or purge it and publish again.`,
+  );
+}
+
+export async function toAddress(nomad: Nomad, variable: Variable): Promise<Address> {
+  const { Path: path, Items: items } = variable;
+  if (items.sealed === undefined) {
+    const { record, agent } = await toEntry(nomad, variable);
+    return { host: record.host, identity: record.identity, standing: standingOf(record, agent), lock: null };
+  }
+  const address = ADDRESS_FORMAT.decode(items.record ?? '', path);
+  if (address === 'damaged') throw damaged(path);
+  return address;
+}
+
+async function openItems(
+  nomad: Nomad,
+  variable: Variable,
+): Promise<{ items: Variable['Items']; key: AgentKey | null }> {
+  const { sealed } = variable.Items;
+  if (sealed === undefined) return { items: variable.Items, key: null };
+  const opened = await openSealed(nomad, (await toAddress(nomad, variable)).lock?.keyId ?? '', sealed);
+  const items = opened && asShape(ITEMS, parseJsonObject(opened.text));
+  if (!opened || !items) throw damaged(variable.Path, `is damaged, or ${KEY_PATH} does not open it`);
+  return { items, key: opened.key };
+}
+
+export async function toEntry(nomad: Nomad, variable: Variable): Promise<Entry> {
+  const { Path: path } = variable;
+  const { items, key } = await openItems(nomad, variable);
   const record = RECORD_FORMAT.decode(items.record ?? '', path);
   const assets = items.assets === undefined ? { files: [] } : ASSETS_FORMAT.decode(items.assets, path);
   const { spec } = items;
-  const damaged = (): TenureError =>
-    new TenureError(
-      'io',
-      `The Nomad variable ${path} is damaged, so its agent's state is unknown. Restore it, or purge it and publish again.`,
-    );
-  if (record === 'damaged' || assets === 'damaged' || spec === undefined) throw damaged();
-  const { host, identity } = record;
-  const busId = `${host}.${identity}`;
-  if (agentPath(busId) !== path) throw damaged();
-
-  const relativePath = canonicalSpecPath('', host, identity);
-  const resolved = resolveSpec(await parseBytes(Buffer.from(spec)), { relativePath, askingHost: host });
-  const agent = resolved.nodes.length === 1 ? resolved.nodes[0]?.agent : null;
+  if (record === 'damaged' || assets === 'damaged' || spec === undefined) throw damaged(path);
+  const busId = `${record.host}.${record.identity}`;
+  if (agentPath(busId) !== path) throw damaged(path);
   return {
     record,
     spec,
     assets: assets.files,
-    index: indexes.ModifyIndex,
-    createIndex: indexes.CreateIndex,
+    index: variable.ModifyIndex,
+    time: variable.ModifyTime,
+    createIndex: variable.CreateIndex,
     busId,
     path,
     sha256: sha256(spec),
-    agent: agent?.busId === busId && agent.host === host ? agent : null,
-    issues: issuesOfSpec(path, resolved, busId),
+    ...(await declarationIn({ spec, record })),
     node: record.node,
+    key,
+  };
+}
+
+export async function declarationIn({
+  spec,
+  record: { host, identity },
+}: Pick<Version, 'spec' | 'record'>): Promise<Pick<Entry, 'agent' | 'issues'>> {
+  const busId = `${host}.${identity}`;
+  const relativePath = canonicalSpecPath('', host, identity);
+  const resolved = resolveSpec(await parseBytes(Buffer.from(spec)), { relativePath, askingHost: host });
+  const agent = resolved.nodes.length === 1 ? resolved.nodes[0]?.agent : null;
+  return {
+    agent: agent?.busId === busId && agent.host === host ? agent : null,
+    issues: issuesOfSpec(agentPath(busId), resolved, busId),
   };
 }
 

@@ -4,9 +4,9 @@ import { checkName, matchAgent } from '../../catalog/names.js';
 import { agentId } from '../../spec/place.js';
 import type { Nomad } from '../nomad/http.js';
 import { listVariables } from '../nomad/variables.js';
-import type { Entry } from './entry.js';
+import type { Address, Entry } from './entry.js';
 import { busIdOfPath, REMOVALS_FOLDER } from './names.js';
-import { listBusIds, readDeclared } from './store.js';
+import { listBusIds, readAddress, readDeclared } from './store.js';
 
 export function clusterCommand(...words: string[]): string {
   return shellCommand('tenure', '--cluster', ...words);
@@ -23,9 +23,8 @@ export function notFound(name: string): TenureError {
 export async function findEntry(nomad: Nomad, name: string, orTask = false): Promise<Entry | undefined> {
   checkName(name);
   const exact = name.includes('.') ? await readDeclared(nomad, name) : undefined;
-  if (exact) return exact;
+  if (exact) return orTask ? refuseTwins(nomad, name, exact) : exact;
 
-  // Only the variable says where its host ends and its identity begins.
   const mayBeMeant = (busId: string): boolean =>
     endingsOf(busId).some((ending) => name === ending || (orTask && name.startsWith(`${ending}.`)));
   const read = (await listBusIds(nomad)).filter(mayBeMeant).map((busId) => readDeclared(nomad, busId));
@@ -46,10 +45,45 @@ export async function findEntry(nomad: Nomad, name: string, orTask = false): Pro
   );
 }
 
+/** Two publishers at one moment can give `a.b` a task `c` and declare `a.b.c`. Neither then gets what is meant for the other. */
+async function refuseTwins(nomad: Nomad, name: string, named: Entry): Promise<Entry> {
+  const runs = (entry: Entry | undefined): boolean =>
+    entry?.agent?.tasks.some(({ runtimeId }) => runtimeId === name) ?? false;
+  const shorter = [...name.matchAll(/\./g)].slice(1).map(({ index }) => name.slice(0, index));
+  for (const busId of runs(named) ? shorter : [])
+    if (runs(await readDeclared(nomad, busId)))
+      throw new TenureError(
+        'ambiguous',
+        `${name} is a runtime id of both ${busId} and ${name}; rename one of the two.`,
+      );
+  return named;
+}
+
+/** The same for a supervisor, by a bus id or an identity. */
+export async function findAddress(nomad: Nomad, name: string): Promise<Address | undefined> {
+  checkName(name);
+  const exact = name.includes('.') ? await readAddress(nomad, name) : undefined;
+  if (exact) return exact;
+  const busIds = (await listBusIds(nomad)).filter((busId) => endingsOf(busId).includes(name));
+  const addresses = (await Promise.all(busIds.map((busId) => readAddress(nomad, busId)))).flatMap(
+    (one) => one ?? [],
+  );
+  const id = matchAgent(
+    name,
+    addresses.map(({ host, identity }) => agentId(host, identity)),
+  );
+  return addresses.find(({ host, identity }) => host === id?.host && identity === id.identity);
+}
+
+/** The bus ids of the agents, and of those that have been unpublished. */
+export async function listEveryName(nomad: Nomad): Promise<string[]> {
+  const removed = (await listVariables(nomad, REMOVALS_FOLDER)).listed.map(({ Path }) => busIdOfPath(Path));
+  return [...new Set([...removed, ...(await listBusIds(nomad))])];
+}
+
 /** The bus id of an agent that has been unpublished, or nearly, by that or its identity. */
 export async function findFormer(nomad: Nomad, name: string): Promise<string | undefined> {
-  const removed = (await listVariables(nomad, REMOVALS_FOLDER)).listed.map(({ Path }) => busIdOfPath(Path));
-  const busIds = [...new Set([...removed, ...(await listBusIds(nomad))])];
+  const busIds = await listEveryName(nomad);
   const found = busIds.includes(name) ? [name] : busIds.filter((busId) => busId.endsWith(`.${name}`));
   if (found.length <= 1) return found[0];
   throw new TenureError('ambiguous', `${name} could be ${found.join(' or ')}. Use the bus id.`);
@@ -74,7 +108,7 @@ export async function groupByAgent(
   return [...groups.values()];
 }
 
-/** The whole id, and what follows each of its dots. */
+/** The whole id, and what follows each of its dots. Only the variable says where its host ends and its identity begins. */
 function endingsOf(busId: string): string[] {
   return [busId, ...[...busId.matchAll(/\./g)].map(({ index }) => busId.slice(index + 1))];
 }

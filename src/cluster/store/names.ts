@@ -6,6 +6,8 @@ import { sha256 } from '../../base/hash.js';
 export const AGENTS_FOLDER = 'tenure/agents';
 export const CLAIMS_FOLDER = 'tenure/claims';
 export const REMOVALS_FOLDER = 'tenure/removed';
+export const MAIL_FOLDER = 'tenure/mail';
+export const KEY_PATH = 'tenure/key';
 export const JOB_PREFIX = 'tenure.';
 
 const LONGEST_KEY = 100;
@@ -52,7 +54,7 @@ export function removalPath(busId: string): string {
 }
 
 export function mailFolder(busId: string): string {
-  return `tenure/mail/${sha256(busId).slice(0, 32)}`;
+  return `${MAIL_FOLDER}/${sha256(busId).slice(0, 32)}`;
 }
 
 /** With the incarnation in it, so that purging an old agent's job cannot hit a new one of the same name. */

@@ -4,24 +4,32 @@ import { asShape, type Shape } from '../../base/json.js';
 import type { Nomad } from '../nomad/http.js';
 import { type Listed, listVariables, readVariable, writeVariable } from '../nomad/variables.js';
 import {
+  type Address,
   type AgentRecord,
   type Content,
   type Entry,
+  isSameVersion,
   NODE,
   type NodeName,
+  toAddress,
   toEntry,
   toItems,
 } from './entry.js';
+import { makeKey } from './keys.js';
 import { agentPath, AGENTS_FOLDER, busIdOfPath, claimPath, fitsInPath, removalPath } from './names.js';
 
 /** What stays of an unpublished agent, so that a repeat can tell it from a name that never was. */
-const REMOVAL = v.object({ incarnation: v.string(), node: v.string() });
+const REMOVAL = v.object({
+  incarnation: v.string(),
+  node: v.string(),
+  unproven: v.optional(v.pipe(v.string(), v.parseJson(), v.array(v.string()))),
+});
 export type Removal = v.InferOutput<typeof REMOVAL>;
 
 /** The claim is read after the variable. A node does it the other way round, so one of the two sees the other. */
 export async function readEntry(nomad: Nomad, busId: string): Promise<Entry | undefined> {
   const variable = fitsInPath(busId) ? await readVariable(nomad, agentPath(busId)) : undefined;
-  const entry = variable && (await toEntry(variable));
+  const entry = variable && (await toEntry(nomad, variable));
   return entry && { ...entry, node: entry.node ?? (await readClaim(nomad, entry.record.incarnation)) };
 }
 
@@ -29,6 +37,18 @@ export async function readEntry(nomad: Nomad, busId: string): Promise<Entry | un
 export async function readDeclared(nomad: Nomad, busId: string): Promise<Entry | undefined> {
   const entry = await readEntry(nomad, busId);
   return entry?.record.isRemoved ? undefined : entry;
+}
+
+export async function isOutdated(nomad: Nomad, entry: Entry): Promise<boolean> {
+  const latest = await readDeclared(nomad, entry.busId);
+  return !latest || !isSameVersion(latest, entry);
+}
+
+/** For a supervisor, which can open no other agent's variable. */
+export async function readAddress(nomad: Nomad, busId: string): Promise<Address | undefined> {
+  const variable = fitsInPath(busId) ? await readVariable(nomad, agentPath(busId)) : undefined;
+  const address = variable && (await toAddress(nomad, variable));
+  return address?.standing === 'unpublished' ? undefined : address;
 }
 
 export async function listBusIds(nomad: Nomad): Promise<string[]> {
@@ -47,10 +67,16 @@ export async function listEntries(nomad: Nomad): Promise<Listed[]> {
   return listed;
 }
 
-/** False if there is a variable of that name. */
-export async function createEntry(nomad: Nomad, content: Content, record: AgentRecord): Promise<boolean> {
+/** False if there is a variable of that name. Without `keyId`, it gets a new key. */
+export async function createEntry(
+  nomad: Nomad,
+  content: Content,
+  record: AgentRecord,
+  keyId?: string,
+): Promise<boolean> {
   const path = agentPath(`${record.host}.${record.identity}`);
-  return (await writeVariable(nomad, path, toItems(content, record), 0)) !== undefined;
+  const items = await toItems(content, record, await makeKey(nomad, keyId));
+  return (await writeVariable(nomad, path, items, 0)) !== undefined;
 }
 
 /** False if someone else has written since `entry` was read. */
@@ -60,7 +86,8 @@ export async function updateEntry(
   changes: Partial<AgentRecord>,
   content: Content = entry,
 ): Promise<boolean> {
-  const items = toItems(content, { ...entry.record, node: entry.node, ...changes });
+  const record = { ...entry.record, node: entry.node, ...changes };
+  const items = await toItems(content, record, entry.key ?? (await makeKey(nomad)));
   return (await writeVariable(nomad, entry.path, items, entry.index)) !== undefined;
 }
 
@@ -71,6 +98,22 @@ export async function readClaim(nomad: Nomad, incarnation: string): Promise<Node
 /** The first claim stands. It is a variable of its own, so that no node needs the right to change a spec. */
 export async function claim(nomad: Nomad, incarnation: string, { id, name }: NodeName): Promise<void> {
   await writeVariable(nomad, claimPath(incarnation), { id, name }, 0);
+}
+
+/** Notes the folder in which a node keeps this incarnation's catalog, unless one is noted. Gives the one that stands. */
+export async function claimFolder(
+  nomad: Nomad,
+  incarnation: string,
+  { id, name }: NodeName,
+  folder: string,
+): Promise<string> {
+  const path = claimPath(incarnation);
+  for (;;) {
+    const found = await readVariable(nomad, path);
+    if (found?.Items.folder !== undefined) return found.Items.folder;
+    const items = { id, name, ...found?.Items, folder };
+    if (await writeVariable(nomad, path, items, found?.ModifyIndex ?? 0)) return folder;
+  }
 }
 
 /** A node's word that it has ended an agent which was taken over from it. */
