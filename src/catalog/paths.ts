@@ -56,6 +56,8 @@ type HostEntry =
   | 'containment'
   | 'supervisor'
   | 'notices'
+  | 'notified.json'
+  | 'outbox'
   | 'hooks'
   | 'bin'
   | 'cluster.json'

@@ -1,11 +1,14 @@
-import { messageOf } from '../base/errors.js';
+import fs from 'node:fs';
+import { bestEffort, messageOf } from '../base/errors.js';
 import { toPrintableJson } from '../base/text.js';
 import type { JournalEvent } from '../catalog/journal.js';
 import { hostPath, type Site } from '../catalog/paths.js';
 import { JournalReader } from '../logs/events.js';
 import { isSelected, type Selection } from '../observe/selection.js';
-import { CommandRunner } from './command-runner.js';
+import type { Change } from '../reconcile/report.js';
+import { Bookmark } from './bookmark.js';
 import { type Occasion, Occasions } from './occasions.js';
+import { Outbox } from './outbox.js';
 
 const POLL_MS = 200;
 const EXIT_SETTLES_MS = 500;
@@ -17,45 +20,88 @@ export interface Notification extends Omit<JournalEvent, 'type'> {
   catalog: string;
 }
 
-/** Runs `command` for each occasion from now on, until the result is called. */
-export function startNotifying(
-  site: Site,
-  selection: Selection,
-  command: string,
-  onFailure: (message: string) => void,
-): () => void {
-  const journal = new JournalReader(hostPath(site, 'journal.jsonl'));
-  const occasions = new Occasions();
-  const runner = new CommandRunner(command, (message) => onFailure(`the notify command ${message}`));
-  const due: { event: JournalEvent; judge: () => Occasion | undefined; atMs: number }[] = [];
-  let lastFailure: string | undefined;
-  // The past is not told again, but it says which stops are under way.
-  for (const event of journal.read()) occasions.take(event);
+/** For a supervisor without a command: nobody wants to hear, weeks later, what happened under it. */
+export function stopNotifying(site: Site): void {
+  for (const entry of ['notified.json', 'outbox'] as const)
+    bestEffort(() => fs.rmSync(hostPath(site, entry), { recursive: true, force: true }));
+}
 
-  const poll = (untilMs: number): void => {
+/** Runs a command for each occasion, from where the last supervisor left off. */
+export class Notifier {
+  private readonly journal: JournalReader;
+  private readonly occasions = new Occasions();
+  private readonly bookmark: Bookmark;
+  private readonly outbox: Outbox;
+  private readonly due: { event: JournalEvent; judge: () => Occasion | undefined; atMs: number }[] = [];
+  private readonly timer: NodeJS.Timeout;
+  private lastFailure: string | undefined;
+
+  constructor(
+    private readonly site: Site,
+    private readonly selection: Selection,
+    command: string,
+    private readonly onFailure: (message: string) => void,
+  ) {
+    this.journal = new JournalReader(hostPath(site, 'journal.jsonl'));
+    const past = this.journal.read();
+    this.bookmark = new Bookmark(site, past);
+    this.outbox = new Outbox(site, command, (message) => onFailure(`the notify command ${message}`));
+    // What has been told is not told again, but it says which stops are under way.
+    for (const event of past.slice(0, this.bookmark.start)) this.occasions.take(event);
+    this.take(past.slice(this.bookmark.start));
+    this.poll(Infinity);
+    this.timer = setInterval(() => this.poll(performance.now()), POLL_MS);
+  }
+
+  /** Holds come from the supervisor itself, since on a full disk the journal takes none. */
+  hear({ holdCode: code, isFailure, agent, runtimeId, message }: Change): void {
+    if (code === undefined || code === 'parked' || !isFailure || agent === null) return;
+    const at = new Date().toISOString();
+    if (runtimeId !== null && !this.bookmark.noteHold({ at, agent, runtimeId, message })) return;
+    this.tell({ at, host: this.site.host, agent, runtimeId, message, details: { code } }, 'failed');
+  }
+
+  close(): void {
+    clearInterval(this.timer);
+    this.poll(Infinity);
+    this.outbox.close();
+  }
+
+  private take(events: JournalEvent[]): void {
+    for (const event of events) {
+      const atMs = event.type === 'exit' ? performance.now() + EXIT_SETTLES_MS : 0;
+      this.due.push({ event, judge: this.occasions.take(event), atMs });
+    }
+  }
+
+  private poll(untilMs: number): void {
+    const { due, bookmark } = this;
     try {
-      for (const event of journal.read()) {
-        const atMs = event.type === 'exit' ? performance.now() + EXIT_SETTLES_MS : 0;
-        due.push({ event, judge: occasions.take(event), atMs });
-      }
-      lastFailure = undefined;
+      this.take(this.journal.read());
+      this.lastFailure = undefined;
     } catch (error) {
-      if (messageOf(error) !== lastFailure) onFailure(`nothing can be notified: ${messageOf(error)}`);
-      lastFailure = messageOf(error);
+      if (messageOf(error) !== this.lastFailure)
+        this.onFailure(`nothing can be notified: ${messageOf(error)}`);
+      this.lastFailure = messageOf(error);
     }
     const firstLater = due.findIndex(({ atMs }) => atMs > untilMs);
-    for (const { event: entry, judge } of due.splice(0, firstLater < 0 ? due.length : firstLater)) {
-      const { at, host, agent, runtimeId, message, details } = entry;
-      const event = judge();
-      if (event === undefined || agent === null || !isSelected(selection, agent, runtimeId)) continue;
-      const about = { at, catalog: site.catalog, host, agent, runtimeId, message, details };
-      const notification: Notification = { schema: 'tenure.notification.v1', event, ...about };
-      runner.add(`${toPrintableJson(notification)}\n`);
+    for (const { event, judge } of due.splice(0, firstLater < 0 ? due.length : firstLater)) {
+      const occasion = judge();
+      if (occasion) this.tell(event, occasion);
+      bookmark.pass(event);
     }
-  };
-  const timer = setInterval(() => poll(performance.now()), POLL_MS);
-  return () => {
-    clearInterval(timer);
-    poll(Infinity);
-  };
+    // In this order, a supervisor that is killed in between loses nothing and repeats nothing.
+    bookmark.save();
+    this.outbox.sendDue();
+  }
+
+  private tell(
+    { at, host, agent, runtimeId, message, details }: Omit<JournalEvent, 'type'>,
+    event: Occasion,
+  ): void {
+    if (agent === null || !isSelected(this.selection, agent, runtimeId)) return;
+    const about = { at, catalog: this.site.catalog, host, agent, runtimeId, message, details };
+    const notification: Notification = { schema: 'tenure.notification.v1', event, ...about };
+    this.outbox.add(at, `${toPrintableJson(notification)}\n`);
+  }
 }

@@ -1,5 +1,4 @@
 import type { JournalEvent } from '../catalog/journal.js';
-import { type HoldCode, isFault } from '../observe/hold.js';
 
 /** Later releases may add some. */
 export type Occasion = 'blocked' | 'done' | 'failed' | 'parked';
@@ -25,8 +24,6 @@ export class Occasions {
     let occasion: Occasion | undefined;
     if (type === 'activity') occasion = takeActivity(story, details);
     if (type === 'park') occasion = 'parked';
-    if (type === 'hold' && details.code !== 'parked' && isFault({ code: details.code as HoldCode }))
-      occasion = 'failed';
     return () => occasion;
   }
 }

@@ -24,6 +24,7 @@ import { WatchedSpecs } from './watched-specs.js';
 import { FolderWatches } from './watches.js';
 
 const RETRY_PASS_MS = 1000;
+const UNWATCHED_POLL_MS = 2000;
 const RECORD_EVENT_DELAY_MS = 150;
 const LONGEST_RECORD_BURST_MS = 1000;
 
@@ -46,17 +47,21 @@ export class Resident {
   private touchTimer: NodeJS.Timeout | undefined;
   private firstTouchAtMs = 0;
   private retryTimer: NodeJS.Timeout | undefined;
+  private pollTimer: NodeJS.Timeout | undefined;
+  private checkEverything = (): void => undefined;
 
   constructor(
     private readonly reader: SpecReader,
     private readonly options: ResidentOptions,
   ) {
     const cannotWatch = (path: string, error: Error): void => {
+      // The pass asks for the watch again, and so this repeats for as long as it fails.
+      this.pollTimer ??= setTimeout(() => {
+        this.pollTimer = undefined;
+        this.checkEverything();
+      }, UNWATCHED_POLL_MS);
       if (this.said.has('watch')) return;
-      this.sayOnce(
-        'watch',
-        `${path} cannot be watched, so changes wait for the next rescan: ${error.message}`,
-      );
+      this.sayOnce('watch', `${path} cannot be watched, so the catalog is polled: ${error.message}`);
     };
     this.site = reader.site;
     this.specs = new WatchedSpecs(reader, cannotWatch);
@@ -68,11 +73,10 @@ export class Resident {
     return this.specs.read();
   }
 
-  /** Supervises the host until the signal aborts. Tasks run on afterwards. */
+  /** Supervises the host, which the caller has claimed, until the signal aborts. Tasks run on afterwards. */
   async supervise(declarations: Declarations, selection: Selection): Promise<void> {
     const { site, specs } = this;
     const { signal, intervalMs, onChange, onAgent } = this.options;
-    const stepDown = claimSupervision(site, selection);
     const backoff = new Backoff();
     const exitPoller = new ExitPoller(site.catalog, (busId) => reconciler.check(busId));
     const memoryWatch = new MemoryWatch(site, (busId) => reconciler.check(busId), onChange);
@@ -98,23 +102,21 @@ export class Resident {
     specs.onChange(() => reconciler.checkSpecs());
     specs.saveCacheSoon();
     const rescan = setInterval(() => reconciler.rescan(), Math.min(intervalMs, LONGEST_TIMER_MS));
+    this.checkEverything = () => reconciler.checkEverything();
 
-    try {
-      if (!signal.aborted) await Promise.race([once(signal, 'abort'), once(this.replaced.signal, 'abort')]);
-      clearInterval(rescan);
-      await reconciler.close();
-      exitPoller.close();
-      memoryWatch.close();
-      presences.close();
-      this.replaced.signal.throwIfAborted();
-      this.reader.cache.save();
-    } finally {
-      stepDown();
-    }
+    if (!signal.aborted) await Promise.race([once(signal, 'abort'), once(this.replaced.signal, 'abort')]);
+    clearInterval(rescan);
+    this.checkEverything = () => undefined;
+    await reconciler.close();
+    exitPoller.close();
+    memoryWatch.close();
+    presences.close();
+    this.replaced.signal.throwIfAborted();
+    this.reader.cache.save();
   }
 
   close(): void {
-    [this.retryTimer, this.touchTimer].forEach(clearTimeout);
+    [this.retryTimer, this.touchTimer, this.pollTimer].forEach(clearTimeout);
     this.specs.close();
     this.hostWatches.close();
   }

@@ -11,6 +11,7 @@ import { installShippedFiles } from '../launch/shipped-files.js';
 import { lookUpTask, requireAgent, taskNotFound } from '../observe/lookup.js';
 import type { Selection } from '../observe/selection.js';
 import { prepareHost, refuseToSuperviseFromInside } from '../observe/start-up.js';
+import { claimSupervision } from '../observe/supervisor-claim.js';
 import { requireTagging } from '../process/prlimit.js';
 import { findUserManager } from '../process/user-manager.js';
 import type { Change } from '../reconcile/report.js';
@@ -98,18 +99,22 @@ async function stayUp(reader: SpecReader, options: UpOptions): Promise<void> {
   const { site } = reader;
   const { intervalMs = DEFAULT_INTERVAL_MS } = options;
   const resident = new Resident(reader, { ...options, intervalMs });
+  let stepDown: (() => void) | undefined;
   let stopAlongside: (() => void) | undefined;
   try {
     const declarations = await resident.readSpecs();
     const selection = select(site, declarations, options);
     await takeHost(site, declarations, options);
     if (process.pid === 1) options.onChange(AS_INIT);
+    // First, since what runs alongside must not run twice either.
+    stepDown = claimSupervision(site, selection);
     stopAlongside = options.alongside?.(site, selection);
     const stopSweeping = sweeperFor(site, selection, options)?.repeat(intervalMs);
     await resident.supervise(declarations, selection).finally(stopSweeping);
   } finally {
     stopAlongside?.();
     resident.close();
+    stepDown?.();
   }
 }
 

@@ -75,6 +75,85 @@ test('failures and parking are told; a good end, a stop and the past are not', a
   ]);
 });
 
+const outbox = (box) => fs.readdirSync(box.hostPath('outbox'));
+const untilNoted = (box) => until(() => box.read(box.hostPath('notified.json')));
+
+/** A new hold is told after all that came before it, so what has not been started by then never will be. */
+async function allTold(box) {
+  box.declare('last', 'require-env "ABSENT"', task('exec'));
+  await until(() => told(box).some(({ agent }) => agent === 'dev3.last') && outbox(box).length === 0);
+  return told(box)
+    .flatMap(({ agent, event }) => (agent === 'dev3.last' ? [] : event))
+    .sort();
+}
+
+test.each([
+  ['no supervisor', false, ['blocked', 'done']],
+  ['a supervisor without the flag', true, []],
+])('of what happened under %s, the next one tells only what is wanted', async (_, isSupervised, expected) => {
+  const { box, report } = withReporter();
+  const first = await box.supervise(RECORD);
+  await box.pid('pine');
+  await untilNoted(box);
+  await first.stop('SIGKILL');
+  const between = isSupervised && (await box.supervise());
+  if (between) await until(() => between.stdout.includes('adopted'));
+  await report('working', ASKING, 'working', 'done');
+  await until(() => box.read(box.hostPath('journal.jsonl')).includes('"done"'));
+  if (between) await between.stop();
+  await box.supervise(RECORD);
+  await untilNoted(box);
+  expect(await allTold(box)).toEqual(expected);
+});
+
+test.each([
+  ['the same hold', 'ABSENT', ['failed']],
+  ['another hold', 'MISSING', ['failed', 'failed']],
+])('a new supervisor that finds %s tells only what is news', async (_, variable, expected) => {
+  const box = sandbox();
+  box.declare('ash', 'require-env "ABSENT"', task('exec'));
+  const first = await box.supervise(RECORD);
+  await untilTold(box, 1);
+  await first.stop('SIGKILL');
+  box.declare('ash', `require-env "${variable}"`, task('exec'));
+  const second = await box.supervise(RECORD);
+  await until(() => second.stdout.includes(variable));
+  expect(await allTold(box)).toEqual(expected);
+});
+
+test.each([
+  ['the same supervisor', false],
+  ['the next supervisor', true],
+])('a command that failed is run again by %s, for that event alone', async (_, isReplaced) => {
+  const { box, report } = withReporter();
+  const flaky = [
+    '--notify',
+    'read -r line; case $line in *blocked*) test -e mended || exit 7;; esac; echo "$line" >> told',
+  ];
+  const first = await box.supervise(flaky);
+  await report('working', 'blocked:kind=question', 'working', 'done');
+  await until(() => first.stdout.includes('tried again') && told(box).length === 1);
+  if (isReplaced) await first.stop();
+  box.write('mended', '');
+  if (isReplaced) await box.supervise(flaky);
+  expect(await allTold(box)).toEqual(['blocked', 'done']);
+});
+
+test('a command that outlasts its supervisor is not run again, nor by one that is refused', async () => {
+  const { box, report } = withReporter();
+  const slow = ['--notify', 'cat >> told; until [ -e go ]; do sleep 0.05; done'];
+  const first = await box.supervise(slow);
+  await report('working', 'done');
+  await untilTold(box, 1);
+  expect(await box.json(['up'])).toMatchObject(failure('supervisor-running'));
+  expect(outbox(box)).toHaveLength(1);
+  await first.stop('SIGKILL');
+  const second = await box.supervise(slow);
+  await until(() => second.stdout.includes('adopted'));
+  box.write('go', '');
+  expect(await allTold(box)).toEqual(['done']);
+});
+
 test('a task that is lost with its keeper is told', async () => {
   const box = sandbox();
   box.declare('pine', task('pty'));

@@ -1,6 +1,6 @@
 import { TenureError } from '../../base/errors.js';
 import { upWithDing } from '../../ding/up-with-ding.js';
-import { startNotifying } from '../../notify/notifier.js';
+import { Notifier, stopNotifying } from '../../notify/notifier.js';
 import { DEFAULT_GRACE_MS } from '../../plugins/layout.js';
 import type { Change } from '../../reconcile/report.js';
 import { defineCommand } from '../command.js';
@@ -49,6 +49,7 @@ export default defineCommand({
     };
     const printFailure = (message: string, agent: string | null = null): void =>
       printChange({ type: 'failed', agent, runtimeId: null, message, isFailure: true });
+    let notifier: Notifier | undefined;
     return upWithDing({
       ...args.site,
       mode,
@@ -62,12 +63,13 @@ export default defineCommand({
           : (args.durationMs('plugin-grace') ?? DEFAULT_GRACE_MS),
       signal: mode === 'resident' ? untilInterrupted() : new AbortController().signal,
       onStart: ({ catalog, host }) => print(`serving host ${host} of ${catalog}`),
-      onChange: printChange,
+      onChange: (change) => (printChange(change), notifier?.hear(change)),
       onDingFailure: (agent, message) => printFailure(message, agent),
-      alongside:
-        notify === undefined
-          ? undefined
-          : (site, selection) => startNotifying(site, selection, notify, printFailure),
+      alongside(site, selection) {
+        if (notify === undefined) stopNotifying(site);
+        else notifier = new Notifier(site, selection, notify, printFailure);
+        return () => notifier?.close();
+      },
     });
   },
 
