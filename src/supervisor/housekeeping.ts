@@ -1,4 +1,5 @@
 import fs from 'node:fs';
+import { keepRestingTranscripts } from '../adapters/kept-transcript.js';
 import { parseSocketName } from '../backends/keeper/channel.js';
 import { bestEffort } from '../base/errors.js';
 import { listFolder } from '../base/files.js';
@@ -13,9 +14,10 @@ export function isAbandoned(name: string, table: ProcessTable): boolean {
   return isAbandonedTemporary(name);
 }
 
-/** Removes the sockets, spare pipes and half-made claims of processes that were killed. */
+/** Keeps transcripts that their program would delete, and removes the sockets, pipes and claims that killed processes left. */
 export function sweepLeftovers(site: Site, earlierScan: ProcessTable | null): void {
   if (earlierScan === null) return;
+  bestEffort(() => keepRestingTranscripts(site));
   bestEffort(() => {
     const suspects = (['keepers', 'staging', 'pipes'] as const)
       .flatMap((folder) => listFolder(hostPath(site, folder)).map((name) => ({ folder, name })))
