@@ -3,9 +3,12 @@ import * as v from 'valibot';
 import { bestEffort, errorOf } from '../base/errors.js';
 import { withDescriptor } from '../base/files.js';
 import { openChoice, StoredFormat } from '../base/json.js';
+import { isShortage } from '../base/shortage.js';
 import { ensureHostFolder, hostPath, type Site } from './paths.js';
 
 const JOURNAL_LIMIT_BYTES = 512 * 1024;
+const MOST_WAITING_LINES = 1000;
+const RETRY_MS = 250;
 
 /** Later releases may add types. */
 export type EventType =
@@ -65,13 +68,35 @@ export function recordEvent(site: Site, event: NewEvent): void {
   if (type === 'unpublish' || type === 'gc') appendLine(site, hostPath(site, 'receipts.jsonl'), line);
 }
 
+/** Lines that wait for disk space or a descriptor, by their file. */
+const waiting = new Map<string, { site: Site; lines: string[] }>();
+let retryTimer: NodeJS.Timeout | undefined;
+
 function appendLine(site: Site, path: string, line: string): void {
+  const lines = [...(waiting.get(path)?.lines ?? []), line].slice(-MOST_WAITING_LINES);
+  waiting.set(path, { site, lines });
+  writeWaitingEvents();
+}
+
+/** It calls itself again later, unless this process has ended by then. */
+export function writeWaitingEvents(): void {
+  clearTimeout(retryTimer);
+  for (const [path, { site, lines }] of waiting) {
+    while (lines[0] !== undefined && !isShortage(tryToAppend(site, path, lines[0]))) lines.shift();
+    if (lines.length === 0) waiting.delete(path);
+  }
+  if (waiting.size > 0) retryTimer = setTimeout(writeWaitingEvents, RETRY_MS).unref();
+}
+
+function tryToAppend(site: Site, path: string, line: string): Error | undefined {
   const append = (): void =>
     withDescriptor(path, 'a', (fd) => {
       // The leading newline ends a line that a crash or a full disk tore.
-      fs.writeSync(fd, `\n${line}`);
-      const { size, ino } = fs.fstatSync(fd);
-      if (size > JOURNAL_LIMIT_BYTES && fs.statSync(path).ino === ino) fs.renameSync(path, `${path}.1`);
+      fs.writeFileSync(fd, `\n${line}`);
+      bestEffort(() => {
+        const { size, ino } = fs.fstatSync(fd);
+        if (size > JOURNAL_LIMIT_BYTES && fs.statSync(path).ino === ino) fs.renameSync(path, `${path}.1`);
+      });
     });
-  if (errorOf(append) && !errorOf(() => ensureHostFolder(site))) bestEffort(append);
+  return errorOf(append) && errorOf(() => (ensureHostFolder(site), append()));
 }

@@ -65,8 +65,9 @@ test.each(KINDS)(
   async (kind) => {
     const box = sandbox();
     box.declare('pine', task(kind, 'main', afterGo('rm go; seq 80; exit 3')));
-    await box.supervise();
+    await box.supervise(['--notify', 'cat >> told']);
     const pid = await box.pid('pine');
+    await box.untilRow(MAIN, 'running');
     const feed = await starve(box, box.keepers(kind)[0]);
     box.write(box.seat('pine', 'go'), '');
     await until(() => !fs.existsSync(`/proc/${pid}`));
@@ -75,6 +76,7 @@ test.each(KINDS)(
     await box.pid('pine', 'main', 2);
     expect((await box.row(MAIN)).lastExit.exitCode).toBe(3);
     await until(() => box.log(MAIN).replaceAll('\r', '') === numbers(80), 'the whole log');
+    await until(() => box.read('told')?.includes('exited with 3'), 'the notification');
   },
 );
 
@@ -227,6 +229,23 @@ test.skipIf(!canMount)(
   },
 );
 
+test.skipIf(!canMount).each([0, 1000])(
+  'with %i inotify watches, a new spec is followed before the next rescan',
+  async (count) => {
+    const box = sandbox();
+    box.declare('oak', task('exec'));
+    // Each user namespace has a limit of its own.
+    const inside = await apart(box, `echo ${count} > /proc/sys/user/max_inotify_watches`);
+    const supervisor = inside('exec tenure up --interval 1h');
+    await box.pid('oak');
+    for (const name of ['pine', 'elm']) {
+      box.declare(name, task('exec'));
+      await box.pid(name);
+    }
+    expect(supervisor.stdout.includes('is polled')).toBe(count === 0);
+  },
+);
+
 /** Linux counts a user's processes for each user namespace, and limits none of root's. */
 function asOrdinaryUser(box) {
   const asUser = process.getuid() === 0 ? ['setpriv', '--reuid=1234', '--regid=1234', '--clear-groups'] : [];
@@ -271,7 +290,7 @@ test.skipIf(!canMount).each(KINDS)(
 );
 
 test.skipIf(!canMount).each([
-  [32, 1],
+  [24, 1],
   [1000, 0],
 ])('with no supervisor and a limit of %i processes, restart exits with %i', async (limit, code) => {
   const box = sandbox();

@@ -5,6 +5,7 @@ import { cacheCodeOf } from '../../base/build-info.js';
 import { bestEffort, messageOf } from '../../base/errors.js';
 import { PRIVATE_FILE } from '../../base/files.js';
 import { hasSpareDescriptors } from '../../base/shortage.js';
+import { writeWaitingEvents } from '../../catalog/journal.js';
 import { hostPath } from '../../catalog/paths.js';
 import { readProcessFile } from '../../process/proc.js';
 import type { TaskKind } from '../../spec/types.js';
@@ -202,6 +203,10 @@ class Keeper implements KeeperHandle {
   private exitIfIdle(): void {
     if (this.tasks > 0 || this.queued > 0 || this.clients.size > 0) return;
     this.stopListening();
-    void Promise.resolve(this.driver.finish?.()).then(() => (writeBacklogs(), process.exit(0)));
+    void Promise.resolve(this.driver.finish?.()).then(() => {
+      writeBacklogs();
+      writeWaitingEvents();
+      process.exit(0);
+    });
   }
 }
