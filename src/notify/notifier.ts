@@ -22,8 +22,7 @@ export interface Notification extends Omit<JournalEvent, 'type'> {
 
 /** For a supervisor without a command: nobody wants to hear, weeks later, what happened under it. */
 export function stopNotifying(site: Site): void {
-  for (const entry of ['notified.json', 'outbox'] as const)
-    bestEffort(() => fs.rmSync(hostPath(site, entry), { recursive: true, force: true }));
+  bestEffort(() => fs.unlinkSync(hostPath(site, 'notified.json')));
 }
 
 /** Runs a command for each occasion, from where the last supervisor left off. */

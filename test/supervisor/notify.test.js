@@ -206,11 +206,9 @@ test('service install puts the command in the unit as one word, and can change i
 });
 
 /** Runs the line of docs/operating.md that holds `word`. */
-function startExample(box, word, env) {
+function startExample(box, word) {
   const lines = fs.readFileSync(`${REPOSITORY}docs/operating.md`, 'utf8').split('\n');
-  box.spawn('sh', ['-c', `exec ${lines.find((line) => line.startsWith(`tenure up --notify '${word}`))}`], {
-    env,
-  });
+  box.spawn('sh', ['-c', `exec ${lines.find((line) => line.startsWith(`tenure up --notify '${word}`))}`]);
 }
 
 testWith('jq')('the notify-send example passes the words on as they are', async () => {
@@ -229,7 +227,8 @@ testWith('curl')('the webhook example posts the event', async () => {
   onTestFinished(() => server.close());
   await once(server, 'listening');
   const asked = once(server, 'request');
-  startExample(box, 'curl', { WEBHOOK: `http://127.0.0.1:${server.address().port}/` });
+  box.write('home/.webhook', `url = "http://127.0.0.1:${server.address().port}/"\n`);
+  startExample(box, 'curl');
   await report('working', 'done');
   const [request, response] = await asked;
   expect(JSON.parse(await text(request))).toMatchObject({ event: 'done', agent: 'dev3.pine' });
