@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import { endConversation } from '../adapters/conversations.js';
 import type { Launch } from '../backends/judge.js';
 import type { SentSignal } from '../backends/stopper.js';
-import { bestEffort, errorOf, TenureError } from '../base/errors.js';
+import { bestEffort, TenureError } from '../base/errors.js';
 import { PRIVATE_FOLDER } from '../base/files.js';
 import { asResult, type Failure, type OnNode } from '../base/result.js';
 import { pollDelayMs, sleep } from '../base/time.js';
@@ -23,7 +23,7 @@ import { type RuntimeRow, runtimeRows } from '../observe/rows.js';
 import { isSelected, type Selection } from '../observe/selection.js';
 import { prepareHost, refuseToSuperviseFromInside } from '../observe/start-up.js';
 import { findSupervisor } from '../observe/supervisor-claim.js';
-import { requireRoomForKeeper } from '../process/headroom.js';
+import { whyNoRoomForKeeper } from '../process/headroom.js';
 import { requireTagging } from '../process/prlimit.js';
 import { plan } from '../reconcile/plan.js';
 import type { Task } from '../spec/types.js';
@@ -194,9 +194,8 @@ async function refuseIfNoRoom(
   { site, declarations, specStatus: { agent, path } }: Subject,
   isSupervised: boolean,
 ): Promise<void> {
-  let cause = whyNoRoomForLaunch(site);
   // A supervisor has limits of its own, and tries again.
-  if (!isSupervised) cause ??= errorOf(requireRoomForKeeper)?.message;
+  let cause = whyNoRoomForLaunch(site) ?? (isSupervised ? undefined : whyNoRoomForKeeper());
   const render = agent.render.length > 0 ? await checkRender(site, declarations, agent, path) : undefined;
   for (const output of render?.ok ? render.plan.outputs : [])
     if (output.sha256 !== output.previousSha256) cause ??= whyNoRoomForFile(output.path);

@@ -59,25 +59,20 @@ test('a program that ignores the signal is not hung up either', async () => {
   expect([(await retiring.done).code, box.file('saved')]).toEqual([0, 'ok\n']);
 });
 
-test("a shell's trap runs in time if only that ends its program", async () => {
-  const program = 'trap : TERM; echo 1 >> main.pids; until [ -e told ]; do sleep 0.05; done; echo ok > saved';
-  const box = await saving(
-    task('pty', 'main', `trap 'touch told; wait' TERM; sh -c '${program}' & wait`, 'stop-grace "12s"'),
-  );
-  await box.pid('pine');
-  await box.ok(['agent', 'retire', 'pine', '--wait']);
-  expect(box.file('saved')).toBe('ok\n');
-});
-
-// dash blocks every signal for an instant round each command, and an interactive shell would be hung up.
-test.each([
-  ['blocks', '--block-signal=TTOU'],
-  ['does not block', '--default-signal=TTOU'],
-])(
-  'a script that %s the signal for background writes is not taken for an interactive shell',
-  async (_, flag) => {
-    const script = 'trap \\"echo ok > saved; exit\\" TERM; echo 1 >> main.pids; while :; do read -rt 1; done';
-    const box = await saving(`argv "env" "${flag}" "bash" "-c" "${script}"`);
+// dash blocks every signal for an instant round each command. The second shell blocks one for good, and is no more interactive.
+test.each(['sh', 'env --block-signal=TTOU bash'])(
+  "a shell's trap runs in time if only that ends its program, under %s",
+  async (shell) => {
+    const program =
+      'trap : TERM; echo 1 >> main.pids; until [ -e told ]; do sleep 0.05; done; echo ok > saved';
+    const box = await saving(
+      task(
+        'pty',
+        'main',
+        `trap 'touch told; wait' TERM; ${shell} -c '${program}' & wait`,
+        'stop-grace "12s"',
+      ),
+    );
     await box.pid('pine');
     await box.ok(['agent', 'retire', 'pine', '--wait']);
     expect(box.file('saved')).toBe('ok\n');

@@ -109,6 +109,14 @@ test('a supervisor that has had no descriptor stops nothing, and catches up', as
   expect([supervisor.hasEnded, isAlive(bystander)]).toEqual([false, true]);
 });
 
+test('a supervisor whose own output cannot be written goes on', async () => {
+  const box = sandbox();
+  box.declare('pine', task('exec'));
+  box.spawn('sh', ['-c', 'exec tenure up --interval 1h > /dev/full 2>&1']);
+  for (const nth of [1, 2]) await kill(await box.pid('pine', 'main', nth));
+  await box.pid('pine', 'main', 3);
+});
+
 /** Runs `setUp` in namespaces of its own, and gives a function that runs a script there. */
 async function apart(box, setUp) {
   const holder = box.spawn('unshare', ['-rm', 'sh', '-ec', `${setUp}; echo ready; exec sleep 600`]);

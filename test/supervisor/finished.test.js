@@ -121,3 +121,22 @@ test.each([
   expect(await launchesOfJob(box)).toBe(launches);
   expect((await box.row(JOB)).hold?.code).toBe(launches === 1 ? 'parked' : undefined);
 });
+
+test.each([
+  ['is parked', '', 1],
+  ['runs again if its spec has a restart', 'restart { }', 2],
+])('a one-shot call that a suspend cut short %s', async (_, policy, launches) => {
+  const box = sandbox();
+  box.write(
+    'bin/claude',
+    '#!/bin/sh\ncase "$*" in *deploy*) echo $$ >> job.pids; exec sleep 600;; esac\n',
+    0o755,
+  );
+  box.declare('pine', policy, 'exec "job" { argv "claude" "-p" "deploy" }');
+  await box.upOnce();
+  await box.pid('pine', 'job');
+  await suspendAndResume(box);
+  await box.json(['up', '--once']);
+  expect(await launchesOfJob(box)).toBe(launches);
+  expect((await box.row(JOB)).hold?.code).toBe(launches === 1 ? 'parked' : undefined);
+});

@@ -1,8 +1,8 @@
 import { messageOf } from '../../base/errors.js';
 import { listFolder } from '../../base/files.js';
-import { isShortage } from '../../base/shortage.js';
+import { isShortage, Shortage } from '../../base/shortage.js';
 import { hostPath, type Site } from '../../catalog/paths.js';
-import { requireRoomForKeeper } from '../../process/headroom.js';
+import { whyNoRoomForKeeper } from '../../process/headroom.js';
 import type { UserManager } from '../../process/user-manager.js';
 import type { TaskKind } from '../../spec/types.js';
 import { BACKENDS } from '../backends.js';
@@ -137,7 +137,8 @@ export class KeeperPool {
       const hasRoom = tasks + client.pendingRequests < capacity;
       if (client.kind === kind && isUsable && !isOutdated && hasRoom) return member;
     }
-    requireRoomForKeeper();
+    const noRoom = whyNoRoomForKeeper();
+    if (noRoom) throw new Shortage(noRoom);
     return this.add(KeeperClient.start(this.site, BACKENDS[kind], userManager), true);
   }
 

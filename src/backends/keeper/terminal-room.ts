@@ -1,13 +1,14 @@
 import { messageOf } from '../../base/errors.js';
 import { Shortage } from '../../base/shortage.js';
-import { requireSpareProcesses } from '../../process/headroom.js';
+import { whyNoRoomForProcesses } from '../../process/headroom.js';
 
 // The task, and the thread that waits for it. The rest is for whoever else forks meanwhile.
 const PROCESSES_FOR_A_TERMINAL = 4;
 
 /** Runs `open`, which spawns through node-pty. That aborts the keeper, with every terminal, if it cannot start a thread. */
 export function withRoomForTerminal<T>(open: () => T): T {
-  requireSpareProcesses(PROCESSES_FOR_A_TERMINAL);
+  const noRoom = whyNoRoomForProcesses(PROCESSES_FOR_A_TERMINAL);
+  if (noRoom) throw new Shortage(noRoom);
   try {
     return open();
   } catch (error) {
