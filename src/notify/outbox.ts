@@ -1,5 +1,5 @@
 import fs from 'node:fs';
-import { bestEffort, ifPresent, messageOf } from '../base/errors.js';
+import { bestEffort, errnoOf, errorOf, ifPresent, messageOf } from '../base/errors.js';
 import { listFolder, replaceFile } from '../base/files.js';
 import { sha256 } from '../base/hash.js';
 import { formatDuration } from '../base/units.js';
@@ -67,7 +67,8 @@ export class Outbox {
     for (const [path, letter] of this.letters) {
       if (this.isClosed || this.running >= MOST_AT_ONCE) return;
       if (letter.dueAtMs > performance.now()) continue;
-      if (letter.isInherited && !fs.existsSync(path)) this.letters.delete(path);
+      if (letter.isInherited && errnoOf(errorOf(() => fs.statSync(path))) === 'ENOENT')
+        this.letters.delete(path);
       else void this.send(path, letter);
     }
   }

@@ -85,8 +85,9 @@ test.each([1, 2])('--parallel %i has that many agents down at a time', async (pa
 
 test('a broken spec fails --all but holds up no other agent, and a task that runs once counts as back', async () => {
   const box = sandbox();
-  box.declare('once', task('exec', 'main', 'true'), 'keep #true');
+  box.declare('once', task('exec'));
   await box.upOnce();
+  box.declare('once', task('exec', 'main', 'true'), 'keep #true');
   box.declare('bad', 'keep 1');
   expect(await box.run(['restart', '--all'])).toMatchObject({
     code: 1,
