@@ -72,6 +72,10 @@ export function recordEvent(site: Site, event: NewEvent): void {
 const waiting = new Map<string, { site: Site; lines: string[] }>();
 let retryTimer: NodeJS.Timeout | undefined;
 
+export function areEventsWaiting(): boolean {
+  return waiting.size > 0;
+}
+
 function appendLine(site: Site, path: string, line: string): void {
   const lines = [...(waiting.get(path)?.lines ?? []), line].slice(-MOST_WAITING_LINES);
   waiting.set(path, { site, lines });
@@ -79,7 +83,7 @@ function appendLine(site: Site, path: string, line: string): void {
 }
 
 /** It calls itself again later, unless this process has ended by then. */
-export function writeWaitingEvents(): void {
+function writeWaitingEvents(): void {
   clearTimeout(retryTimer);
   for (const [path, { site, lines }] of waiting) {
     while (lines[0] !== undefined && !isShortage(tryToAppend(site, path, lines[0]))) lines.shift();

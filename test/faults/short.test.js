@@ -219,6 +219,18 @@ test.skipIf(!canMount)(
   },
 );
 
+test.skipIf(!canMount)("the last words of a keeper's last task wait out a full disk", async () => {
+  const box = sandbox();
+  box.declare('pine', reporting(box, 'until [ -e go ]; do sleep 0.05; done; seq 5000; exit;'));
+  const inside = await apart(box, SMALL_CATALOG);
+  await inside(`tenure up --once; ${FULL[0]}`).done;
+  box.write('go', '');
+  await until(async () => (await inside('ls catalog/.tenure/hosts/dev3/keepers').done).stdout === '');
+  await inside(FULL[1]).done;
+  await until(() => box.keepers().length === 0);
+  expect((await inside(`cat catalog/logs/${MAIN}.log`).done).stdout).toBe(numbers(5000));
+});
+
 test.skipIf(!canMount)(
   'with no terminal free a launch is held, doctor says why, and no attempt is used',
   async () => {

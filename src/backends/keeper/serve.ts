@@ -5,12 +5,13 @@ import { cacheCodeOf } from '../../base/build-info.js';
 import { bestEffort, messageOf } from '../../base/errors.js';
 import { PRIVATE_FILE } from '../../base/files.js';
 import { hasSpareDescriptors } from '../../base/shortage.js';
-import { writeWaitingEvents } from '../../catalog/journal.js';
+import { sleep } from '../../base/time.js';
+import { areEventsWaiting } from '../../catalog/journal.js';
 import { hostPath } from '../../catalog/paths.js';
 import { readProcessFile } from '../../process/proc.js';
 import type { TaskKind } from '../../spec/types.js';
 import type { Backend } from '../backend.js';
-import { writeBacklogs } from '../log/task-log.js';
+import { isOutputWaiting } from '../log/task-log.js';
 import { Channel, shortSocketPath, socketName } from './channel.js';
 import { logCrash } from './crash-log.js';
 import { type KeeperIdentity, launchTask, type Spawn } from './launch.js';
@@ -30,6 +31,7 @@ import { outlastTermination } from './shutdown.js';
 import { withRoomForTerminal } from './terminal-room.js';
 
 const O_CLOEXEC = 0o2000000;
+const LINGER_POLL_MS = 250;
 
 export type Client = Channel<ClientMessage, KeeperMessage>;
 
@@ -203,9 +205,9 @@ class Keeper implements KeeperHandle {
   private exitIfIdle(): void {
     if (this.tasks > 0 || this.queued > 0 || this.clients.size > 0) return;
     this.stopListening();
-    void Promise.resolve(this.driver.finish?.()).then(() => {
-      writeBacklogs();
-      writeWaitingEvents();
+    void Promise.resolve(this.driver.finish?.()).then(async () => {
+      // What waits for a full disk is only in this process.
+      while (isOutputWaiting() || areEventsWaiting()) await sleep(LINGER_POLL_MS);
       process.exit(0);
     });
   }

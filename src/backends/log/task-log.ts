@@ -20,9 +20,8 @@ const APPEND = O_WRONLY | O_CREAT | O_APPEND | O_NONBLOCK;
 /** By the log's path, so that a task's next launch writes after what the last one left. */
 const backlogs = new Map<string, Backlog>();
 
-/** A last try, for a keeper that is about to exit. */
-export function writeBacklogs(): void {
-  for (const backlog of backlogs.values()) backlog.flush();
+export function isOutputWaiting(): boolean {
+  return backlogs.size > 0;
 }
 
 /**
