@@ -2,11 +2,11 @@
 import { execFileSync, spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { dirname } from 'node:path';
-import { cachedFolder } from '../test/support/downloads.js';
+import { cachedFolder, npm } from '../test/support/downloads.js';
 import { ROOT } from './build/inputs.js';
 import { exitLike, runOffline } from './offline.js';
 
-const PACKAGES = ['docker-cli', 'git>=2.45', 'git-lfs', 'pip', 'pnpm', 'podman>=5', 'uv'];
+const PACKAGES = ['bun', 'docker-cli', 'git>=2.45', 'git-lfs', 'pip', 'pnpm', 'podman>=5', 'uv'];
 
 // The pid namespace hides the npm that runs this. The mounts keep the engine away from this machine's own folders.
 const setUp =
@@ -28,7 +28,7 @@ function cargoFolder(toolchain) {
 }
 
 // The programs hold the path that they were installed to, so they cannot be staged elsewhere first.
-const folder = cachedFolder('owners-2', () => undefined);
+const folder = cachedFolder('owners-3', () => undefined);
 
 // The mounts would hide a checkout or a home under /var/lib.
 const probe = runIsolated(['ls', '-d', ROOT, folder, process.execPath], { encoding: 'utf8' });
@@ -43,12 +43,18 @@ if (!fs.existsSync(`${folder}/complete`)) {
   fs.writeFileSync(`${folder}/complete`, '');
 }
 
+// Both call their program yarn, so each has a folder of its own.
+const yarnFolder = (release) =>
+  `${cachedFolder(release.replace(/\W+/g, '-').replace(/^-/, ''), (staged) => npm(staged, 'install', '--prefix', staged, release))}/node_modules/.bin`;
+
 const vitest = ['node_modules/.bin/vitest', 'run', '--mode', 'owners', ...process.argv.slice(2)];
 const result = runIsolated(vitest, {
   cwd: ROOT,
   env: {
     ...process.env,
     REAL_OWNERS: `${folder}/env/bin`,
+    YARN_1: yarnFolder('yarn@1.22.22'),
+    YARN_4: yarnFolder('@yarnpkg/cli-dist@4.19.0'),
     STABLE_CARGO: cargoFolder('stable'),
     NIGHTLY_CARGO: cargoFolder('nightly'),
   },

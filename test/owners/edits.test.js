@@ -10,19 +10,19 @@ import {
   runAndRetire,
   withWorktrees,
 } from '../reclaim/support.js';
-import { withOwners } from './support.js';
+import { serve, withOwners } from './support.js';
 
-const { STABLE_CARGO } = process.env;
+const { STABLE_CARGO, YARN_1, YARN_4 } = process.env;
 const foreign = (file) => new RegExp(`^retain: \\S*${file} is not as its tool wrote it`);
 
 /** Commits what `prepare` writes, and gives each case an ended agent's worktree in which `install` has run. */
 async function installed(cases, prepare, install, ...folders) {
   const box = withOwners(await withWorktrees(), ...folders);
   const names = Object.keys(cases);
-  box.write('repo/.gitignore', 'node_modules\n.venv\ntarget\n*lock*\n');
+  box.write('repo/.gitignore', 'node_modules\n.venv\ntarget\n');
   await prepare(box);
   await box.sh(`cd repo; git add .; git commit -qm project
-    for name in ${names.join(' ')}; do git worktree add -q ../$name; (cd ../$name; ${install}); done`);
+    for name in ${names.join(' ')}; do git worktree add -q ../$name; (cd ../$name; ${install}; git add .; git commit -q --allow-empty -m lock); done`);
   await runAndRetire(box, eachInOwn(names));
   (await arrange(box, cases))(await audit(box));
   return box;
@@ -74,6 +74,64 @@ test.each([
   fs.rmSync(box.path(downloads), { recursive: true, force: true });
   fs.renameSync(box.path('away'), box.path(downloads));
   await audit(box, '--accept-unproven');
+  expect(await removedBy(box, '--accept-unproven')).toEqual(['fresh/node_modules', 'fresh']);
+});
+
+/** Serves the two packages as a registry does, one of them in a scope and as a prerelease. */
+async function withRegistry(box) {
+  const versions = { dep: '1.0.0', '@org/built': '1.0.0-beta.1' };
+  const packed = {};
+  for (const [name, version] of Object.entries(versions)) {
+    const scripts = name === 'dep' ? {} : { install: 'echo 1 > made' };
+    box.write('package/package.json', JSON.stringify({ name, version, scripts }));
+    box.write('package/index.js', `// ${name}\n`.repeat(100));
+    await box.sh('tar czf package.tgz package');
+    packed[name] = { scripts, bytes: fs.readFileSync(box.path('package.tgz')) };
+  }
+  const address = await serve((_, __, { pathname }) => {
+    const [name, file] = decodeURIComponent(pathname).slice(1).split('/-/');
+    const [version, { scripts, bytes } = {}] = [versions[name], packed[name]];
+    if (!bytes) return [404];
+    if (file) return [200, bytes];
+    const dist = {
+      tarball: `http://${address}/${name}/-/${name.split('/').at(-1)}-${version}.tgz`,
+      shasum: hash('sha1', bytes),
+      integrity: `sha512-${hash('sha512', bytes, 'base64')}`,
+    };
+    const release = { name, version, scripts, dist, hasInstallScript: name !== 'dep' };
+    const body = { name, 'dist-tags': { latest: version }, versions: { [version]: release } };
+    return [200, JSON.stringify(body), { 'content-type': 'application/json' }];
+  });
+  box.write(
+    'repo/package.json',
+    JSON.stringify({ dependencies: versions, trustedDependencies: ['@org/built'] }),
+  );
+  box.env.REGISTRY = `http://${address}`;
+  box.env.XDG_CACHE_HOME = box.path('home/.cache');
+}
+
+const YARN_4_SETTINGS =
+  'YARN_NPM_REGISTRY_SERVER=$REGISTRY YARN_UNSAFE_HTTP_WHITELIST=127.0.0.1 YARN_NODE_LINKER=node-modules YARN_ENABLE_SCRIPTS=1 YARN_NPM_MINIMAL_AGE_GATE=0 YARN_ENABLE_IMMUTABLE_INSTALLS=0 YARN_COMPRESSION_LEVEL=mixed YARN_INSTALL_STATE_PATH=node_modules/.state';
+
+test.each([
+  ['Yarn 1', `${YARN_1}/yarn --registry $REGISTRY --cache-folder ~/.cache/yarn`, 'home/.cache/yarn'],
+  ['Yarn 4', `touch yarn.lock; ${YARN_4_SETTINGS} ${YARN_4}/yarn`, 'home/.yarn'],
+  ['Bun', 'bun install --registry $REGISTRY --backend copyfile', 'home/.cache/.bun'],
+  [
+    'Bun, isolated,',
+    'bun install --registry $REGISTRY --backend copyfile --linker isolated',
+    'home/.cache/.bun',
+  ],
+])('what %s installed goes, unless it differs from its download', async (_, install, downloads) => {
+  const cases = {
+    fresh: ['test -e node_modules/@org/built/made', /^safe_now/],
+    patched: ['echo fix >> node_modules/dep/index.js', foreign('dep/index.js')],
+    scripted: ['echo fix >> node_modules/@org/built/index.js', foreign('built/index.js')],
+    added: ['echo mine > node_modules/dep/notes', foreign('dep/notes')],
+  };
+  const box = await installed(cases, withRegistry, install);
+  fs.rmSync(box.path(downloads), { recursive: true });
+  expect(await removedBy(box)).toEqual([]);
   expect(await removedBy(box, '--accept-unproven')).toEqual(['fresh/node_modules', 'fresh']);
 });
 

@@ -11,9 +11,10 @@ import { checkForLayout } from './layouts.js';
 import { checkForNpm, recordedIn } from './npm.js';
 import { checkForPnpm } from './pnpm.js';
 import { checkForPython, ENVIRONMENT_MARK } from './python.js';
+import { checkForYarnOrBun } from './yarn-and-bun.js';
 
 /** Written when the packages are linked or run: Python's byte code, and the likes of `.bin`, `.cache` and `.vite`. */
-const WRITTEN_LATER = /\/__pycache__\/[^/]+\.pyc$|(^|\/)node_modules\/\.(?!pnpm\/)/;
+const WRITTEN_LATER = /\/__pycache__\/[^/]+\.pyc$|(^|\/)node_modules\/\.(?!(pnpm|bun|store)\/)/;
 
 /** Finds what someone put in a generated artifact, which no install or build would bring back. Reads each only once. */
 export class EditFinder {
@@ -53,14 +54,15 @@ export class EditFinder {
     if (unproven === undefined || this.acceptsUnproven) return [];
     return [
       retained(
-        `an edit to ${unproven} cannot be ruled out, as its download is gone; to remove it anyway, add --accept-unproven`,
+        `an edit to ${unproven} cannot be ruled out, as its download cannot be found; to remove it anyway, add --accept-unproven`,
       ),
     ];
   }
 
   private async checkFor(artifact: string): Promise<FileCheck | undefined> {
     if (basename(artifact) !== 'node_modules') return checkForPython(artifact) ?? checkForLayout(artifact);
-    return checkForPnpm(artifact) ?? checkForNpm(artifact, () => this.caches.npmFolder());
+    const check = checkForPnpm(artifact) ?? (await checkForNpm(artifact, () => this.caches.npmFolder()));
+    return check ?? checkForYarnOrBun(artifact);
   }
 }
 
