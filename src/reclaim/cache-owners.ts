@@ -39,6 +39,9 @@ export function managerOptions(): RunOptions {
       PIP_DISABLE_PIP_VERSION_CHECK: '1',
       npm_config_update_notifier: 'false',
       npm_config_logs_max: '0',
+      // pnpm would fetch the release that a package.json names. Release 11 renamed the setting.
+      npm_config_manage_package_manager_versions: 'false',
+      pnpm_config_pm_on_fail: 'ignore',
       NO_COLOR: '1',
     },
   };
