@@ -9,6 +9,8 @@ const BLOCK_BYTES = 512;
 export interface Measurement {
   /** Allocated, as `du` counts. */
   bytes: number;
+  /** What a removal would free. A file with several hard links counts in the tree where its last one is seen. */
+  freedBytes: number;
   /** Of the files that have no other hard link. */
   unsharedBytes: number;
   /** When a file in it was last written. Folders do not count, since gc's own removals change those. */
@@ -19,13 +21,19 @@ export interface Measurement {
 
 /** Measures trees so that no byte counts twice: not a hard link, and not a tree inside another. */
 export class TreeMeter {
-  private readonly linkedFiles = new Set<string>();
+  private readonly linksSeen = new Map<string, number>();
 
   /** `separate` are trees that are measured by themselves, and so add nothing to one around them. */
   constructor(private readonly separate: ReadonlySet<string> = new Set()) {}
 
   async measure(root: string): Promise<Measurement> {
-    const measurement: Measurement = { bytes: 0, unsharedBytes: 0, writtenAtMs: 0, repositories: [] };
+    const measurement: Measurement = {
+      bytes: 0,
+      freedBytes: 0,
+      unsharedBytes: 0,
+      writtenAtMs: 0,
+      repositories: [],
+    };
     const mounts = new Set(listMountPoints());
     const pause = pacer();
     // Paths are bytes here, since a name need not be UTF-8.
@@ -37,7 +45,10 @@ export class TreeMeter {
       if (stat === undefined) continue;
       const counts = next.counts && (text === root || !this.separate.has(text));
       const bytes = counts ? Number(stat.blocks) * BLOCK_BYTES : 0;
-      if (counts && this.isFirstSight(stat)) measurement.bytes += bytes;
+      const links = stat.isDirectory() ? 1 : Number(stat.nlink);
+      const sight = counts && links > 1 ? this.countSight(stat) : 1;
+      if (sight === 1) measurement.bytes += bytes;
+      if (sight === links) measurement.freedBytes += bytes;
       if (!stat.isDirectory()) {
         if (stat.nlink === 1n) measurement.unsharedBytes += bytes;
         measurement.writtenAtMs = Math.max(measurement.writtenAtMs, Number(stat.mtimeMs));
@@ -51,12 +62,10 @@ export class TreeMeter {
     return measurement;
   }
 
-  private isFirstSight(stat: fs.BigIntStats): boolean {
-    if (stat.isDirectory()) return true;
-    const key = `${stat.dev} ${stat.ino}`;
-    // The last link of a file counts as seen too, when the others were measured and then deleted.
-    if (this.linkedFiles.has(key)) return false;
-    if (stat.nlink > 1n) this.linkedFiles.add(key);
-    return true;
+  private countSight({ dev, ino }: fs.BigIntStats): number {
+    const key = `${dev} ${ino}`;
+    const count = (this.linksSeen.get(key) ?? 0) + 1;
+    this.linksSeen.set(key, count);
+    return count;
   }
 }

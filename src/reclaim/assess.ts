@@ -24,7 +24,7 @@ export interface Candidate {
   reasons: string[];
   /** Only while a grace is among the reasons: when the last one ends, in ISO 8601. */
   graceEndsAt?: string;
-  /** Allocated. What another candidate counts already is left out. */
+  /** Allocated. It leaves out what another candidate counts, and a file that a hard link elsewhere keeps. */
   bytes: number;
   /** The mount point of its file system; null if that is unknown, or on another machine. */
   volume: string | null;
@@ -84,11 +84,13 @@ export async function assess(
       blockers.push(...record.blockers);
     } else {
       const tree = await meter.measure(path);
-      bytes = tree.bytes;
+      bytes = tree.freedBytes;
       const survey = await takeSurvey();
       judgement = await owner.judge?.(survey, path, tree);
       if (judgement === undefined) return undefined;
       if (judgement.isPruned) bytes = tree.unsharedBytes;
+      // A transcript's other link is tenure's own, and goes with it.
+      if (kind === 'conversation') bytes = tree.bytes;
       blockers.push(
         ...judgement.blockers,
         ...placeBlockers(path),

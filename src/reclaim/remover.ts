@@ -20,7 +20,6 @@ export interface Skip {
 export class Remover {
   checkMs = 0;
   removeMs = 0;
-  private readonly meter = new TreeMeter();
   /** The paths that went by the same command as an earlier one. */
   private readonly takenAlready = new Set<string>();
   private findNewManager: ReturnType<typeof watchPackageManagers> | undefined;
@@ -63,7 +62,7 @@ export class Remover {
   }
 
   private async check(frozen: Candidate): Promise<Assessment | Skip> {
-    const fresh = await assess(frozen.kind, frozen.path, this.meter, this.takeSurvey);
+    const fresh = await assess(frozen.kind, frozen.path, new TreeMeter(), this.takeSurvey);
     this.watchManagers();
     // A worktree that was deleted by hand leaves a registration, which the audit did not judge.
     if (!fresh || (fresh.record && fresh.candidate.action !== frozen.action))

@@ -108,6 +108,17 @@ test('bytes are allocated bytes, with hard links and nested candidates counted o
   expect((await box.ok(APPLY)).reclaimedBytes).toBe(allocated);
 });
 
+test('a file that a hard link elsewhere keeps counts for nothing, also towards a target', async () => {
+  const box = await withWorktrees('work');
+  for (const name of ['a', 'b', 'c', 'd']) project(box, `work/${name}`, 100_000);
+  await box.sh('ln work/a/node_modules/dep/file store; ln -f store work/b/node_modules/dep/file');
+  await runAndRetire(box, { pine: ['work'] });
+  const isLarge = ({ bytes }) => bytes >= 100_000;
+  const { candidates } = await audit(box, '--kind', 'generated-artifact');
+  expect(candidates.map(isLarge)).toEqual([false, false, true, true]);
+  expect((await box.ok([...APPLY, '--target', '90KB'])).removed.map(isLarge)).toEqual([false, false, true]);
+});
+
 test('apply refuses an edited or foreign manifest, stops at its target, and journals', async () => {
   const box = await withWorktrees('work');
   for (const name of ['a', 'b', 'c']) project(box, `work/${name}`, 100_000);
