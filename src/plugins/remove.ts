@@ -10,7 +10,7 @@ import { openFileBlockers, placeBlockers } from '../deletion/path-blockers.js';
 import { removeTree } from '../deletion/remove-tree.js';
 import { OpenPaths } from '../process/open-paths.js';
 import { compareWithManifest, describeDifferences, type Difference, hashesAtInstall } from './compare.js';
-import { declarersOf } from './declarers.js';
+import { declarersOf, pointersAt } from './declarers.js';
 import { type Generation, listGenerations } from './generations.js';
 import { readCurrent } from './layout.js';
 import { Leases } from './leases.js';
@@ -19,8 +19,6 @@ import { drawingOnReserve, fillReserve, newStagingPath } from './staging.js';
 
 export interface RemovalOptions extends WriterOptions {
   graceMs: number;
-  /** The user asked for this plugin to go, so files that were added or changed in it go too. */
-  discardsEdits?: boolean;
 }
 
 /** Reasons not to remove a generation. `leases` must have been read after it was listed. */
@@ -28,7 +26,6 @@ export function blockersOfGeneration(
   generation: Generation,
   leases: Leases,
   graceMs: number,
-  discardsEdits = false,
 ): DeletionBlocker[] {
   const { path, supersededAtMs } = generation;
   if (supersededAtMs === null) return [retained('it is the current generation')];
@@ -39,7 +36,7 @@ export function blockersOfGeneration(
   if (blockers.length > 0) return blockers;
   const manifest = readManifest(path);
   if (!manifest) return [unknown(describeUnproven(path))];
-  const edits = discardsEdits ? undefined : describeDifferences(editsSinceInstall(path, manifest));
+  const edits = describeDifferences(editsSinceInstall(path, manifest));
   return edits === undefined
     ? []
     : [retained(`${edits} after the install; if you do not need that, remove ${path} by hand`)];
@@ -68,11 +65,18 @@ export function describeUnproven(path: string): string {
   return `no manifest proves it to be a generation; if you do not need it, remove ${path} by hand`;
 }
 
+/** Why a spec needs a generation on which no task has a lease. */
+export function specBlockers(generation: Generation, declarations: Declarations): DeletionBlocker[] {
+  return [
+    ...pointersAt(declarations, generation).map(({ file }) =>
+      retained(`a path= in ${file.path} leads to it`),
+    ),
+    ...lostLinkBlockers(generation, declarations),
+  ];
+}
+
 /** Nothing superseded a generation whose `current` link was lost, and it may be the only copy. */
-export function lostLinkBlockers(
-  { plugin, id, noted }: Generation,
-  declarations: Declarations,
-): DeletionBlocker[] {
+function lostLinkBlockers({ plugin, id, noted }: Generation, declarations: Declarations): DeletionBlocker[] {
   const { site } = declarations;
   if (noted.supersededAt !== null || readCurrent(site.catalog, plugin) !== undefined) return [];
   const isNeeded =
@@ -103,13 +107,8 @@ export async function removeGeneration(
       if (!generation) return [];
       const { path } = generation;
       const found = [
-        ...blockersOfGeneration(
-          generation,
-          await Leases.includingStrays(declarations),
-          options.graceMs,
-          options.discardsEdits,
-        ),
-        ...lostLinkBlockers(generation, declarations),
+        ...blockersOfGeneration(generation, await Leases.includingStrays(declarations), options.graceMs),
+        ...specBlockers(generation, declarations),
         ...placeBlockers(path),
       ];
       if (found.length === 0) found.push(...openFileBlockers(path, new OpenPaths()));

@@ -11,7 +11,7 @@ import { withWriterLock, type WriterOptions } from '../catalog/writer-lock.js';
 import { describeDeletionBlockers } from '../deletion/blocker.js';
 import { brokenSpecsMentioning } from '../deletion/broken-specs.js';
 import { OpenPaths } from '../process/open-paths.js';
-import { declarersOf } from './declarers.js';
+import { declarersOf, pointersAt } from './declarers.js';
 import { metadataPath } from './generation-metadata.js';
 import { listGenerations } from './generations.js';
 import { currentLink, pluginFolder, requirePlugin } from './layout.js';
@@ -60,7 +60,6 @@ export function uninstallPlugin(
       const blockers = await removeGeneration(reader, name, id, {
         ...options,
         graceMs: 0,
-        discardsEdits: true,
       });
       if (blockers.length === 0) removed.push(id);
       else kept.push({ generation: id, reason: describeDeletionBlockers(blockers) });
@@ -80,7 +79,10 @@ function discardIfPresent(transaction: Transaction, path: string): void {
 
 function refuseWhileNamed(declarations: Declarations, name: string): void {
   refuseFailedReads(declarations.failedReads);
-  const paths = new Set(declarersOf(declarations, name).map(({ file }) => file.path));
+  const pointers = listGenerations(declarations.site.catalog, name).flatMap((one) =>
+    pointersAt(declarations, one),
+  );
+  const paths = new Set([...declarersOf(declarations, name), ...pointers].map(({ file }) => file.path));
   if (paths.size > 0)
     throw new TenureError(
       'in-use',

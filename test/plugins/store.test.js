@@ -30,7 +30,7 @@ test('install makes a read-only copy named by its content, and deletes nothing',
     path: storePath(box, 'guards', first.generation),
   });
   expect(await box.sh(`'${first.path}/lib/link'`)).toBe('release 1\n');
-  expect(fs.statSync(join(first.path, 'hook')).mode & 0o777).toBe(0o555);
+  expect(fs.statSync(join(first.path, 'hook')).mode & 0o777).toBe(0o500);
 
   box.write(join(folder, '.git/HEAD'), 'b');
   const before = snapshot(box.catalog);
@@ -113,6 +113,37 @@ test('rm is refused while a spec names the plugin, may name it, or a task leases
   await box.ok(['agent', 'retire', 'pine', '--wait']);
   expect(await box.ok(['plugin', 'rm', 'guards'])).toMatchObject({ status: 'removed', kept: [] });
   expect(fs.existsSync(storePath(box, 'guards'))).toBe(false);
+});
+
+test('rm leaves a generation that holds a file of someone else', async () => {
+  const box = sandbox();
+  const { path, generation } = await install(box, release(1));
+  const last = await install(box, release(2));
+  box.write(`${path}/notes`, 'mine');
+  expect(await box.json(['plugin', 'rm', 'guards'])).toMatchObject({
+    status: 'incomplete',
+    removed: [last.generation],
+    kept: [{ generation, reason: expect.stringContaining('notes') }],
+  });
+  fs.rmSync(`${path}/notes`);
+  expect(await box.ok(['plugin', 'rm', 'guards'])).toMatchObject({ removed: [generation] });
+});
+
+test('a generation stays while a path= leads to it', async () => {
+  const box = sandbox();
+  const [named, linked, free] = [
+    await install(box, release(1)),
+    await install(box, release(2)),
+    await install(box, release(3)),
+  ];
+  const last = await install(box, release(4));
+  fs.symlinkSync(linked.path, box.path('home/pinned'));
+  box.declare('pine', `plugin "guards" path="$STORE/guards/${named.generation}"`, task('exec'));
+  box.declare('oak', 'plugin "guards" path="~/pinned"', task('exec'));
+  const { removed } = await box.ok(['gc', 'apply', '--kind', 'plugin-generation', '--grace', '0s']);
+  expect(removed).toMatchObject([{ path: free.path }]);
+  expect(await box.json(['plugin', 'rm', 'guards'])).toMatchObject({ code: 'in-use' });
+  expect(currentOf(box)).toBe(last.generation);
 });
 
 test('the sweep keeps to its grace and its flag, and trusts no label', async () => {

@@ -2,7 +2,7 @@ import { basename, dirname } from 'node:path';
 import { messageOf } from '../../base/errors.js';
 import { listGenerations } from '../../plugins/generations.js';
 import { listPlugins, pluginFolder } from '../../plugins/layout.js';
-import { lostLinkBlockers, blockersOfGeneration, removeGeneration } from '../../plugins/remove.js';
+import { blockersOfGeneration, removeGeneration, specBlockers } from '../../plugins/remove.js';
 import type { Owner } from '../owner.js';
 
 export const pluginGenerations: Owner = {
@@ -31,7 +31,7 @@ export const pluginGenerations: Owner = {
       summary: `superseded and unleased generation of ${name}${label === null ? '' : ` ${label}`}`,
       blockers: [
         ...blockersOfGeneration(generation, await survey.leases(), survey.options.graceMs),
-        ...lostLinkBlockers(generation, survey.declarations),
+        ...specBlockers(generation, survey.declarations),
       ],
       recovery: `install that version of ${name} again${source === null ? '' : `; it came from ${source}`}`,
       agent: null,
