@@ -7,6 +7,7 @@ import {
   arrange,
   audit,
   canMount,
+  declareIn,
   eachInOwn,
   holdOpen,
   pathsOf,
@@ -105,6 +106,23 @@ test("a commit that was amended or reset away stays in a branch's reflog, or kee
   const box = await withWorktrees(...Object.keys(cases));
   await runAndRetire(box, eachInOwn(Object.keys(cases)));
   (await arrange(box, cases))(await audit(box));
+});
+
+test("an earlier agent's logs go after the grace, though its name is in use again", async () => {
+  const box = await withWorktrees();
+  await runAndRetire(box, { pine: ['repo'] });
+  await box.ok(['agent', 'retire', 'pine', '--unpublish']);
+  declareIn(box, 'pine', 'repo');
+  await box.upOnce();
+  const [time] = fs.readdirSync(box.path('catalog/logs/previous'));
+  const folder = `catalog/logs/previous/${time}`;
+  expect((await box.ok(['gc', 'apply', '--kind', 'log'])).skipped).toMatchObject([
+    { reason: expect.stringContaining('grace') },
+  ]);
+  box.write(`${folder}/notes`, 'mine');
+  expect((await audit(box)).at(folder)).toMatch(/^retain: notes/);
+  fs.rmSync(box.path(folder, 'notes'));
+  expect(pathsOf(box, (await box.ok(applyKinds('log'))).removed)).toEqual([folder]);
 });
 
 test('a manifest is private, also where it replaces an open file', async () => {

@@ -1,12 +1,14 @@
 import fs from 'node:fs';
+import { basename, dirname, join } from 'node:path';
 import { removeTimes } from '../../backends/log/times.js';
 import { ifPresent } from '../../base/errors.js';
+import { listFolder } from '../../base/files.js';
 import type { Footprint } from '../../catalog/footprint.js';
-import { logPath } from '../../catalog/paths.js';
+import { logPath, logsFolder } from '../../catalog/paths.js';
 import { commandFor } from '../../catalog/site.js';
-import { inUse, type DeletionBlocker, retained, unknown } from '../../deletion/blocker.js';
+import { inUse, type DeletionBlocker, retained, unknown, withinGrace } from '../../deletion/blocker.js';
 import { removeTree } from '../../deletion/remove-tree.js';
-import type { Owner } from '../owner.js';
+import type { Judgement, Owner } from '../owner.js';
 import type { Survey } from '../survey.js';
 
 function logsOf(catalog: string, runtimeId: string): string[] {
@@ -36,13 +38,41 @@ function otherWriters(survey: Survey, runtimeId: string, former: Footprint[]): D
     .map((busId) => inUse(`it is also the log of ${busId}`));
 }
 
+/** An unpublished agent's logs move to a folder in here once another agent takes its name. */
+const previousLogs = ({ site }: Survey): string => join(logsFolder(site.catalog), 'previous');
+
+function judgePrevious({ options }: Survey, folder: string): Judgement | undefined {
+  // It is named for the time of the unpublish, with hyphens for colons.
+  const unpublishedAtMs = Date.parse(basename(folder).replace(/T(\d\d)-(\d\d)-/, 'T$1:$2:'));
+  if (!basename(folder).endsWith('Z') || Number.isNaN(unpublishedAtMs) || !fs.lstatSync(folder).isDirectory())
+    return undefined;
+  const other = fs
+    .readdirSync(folder, { withFileTypes: true })
+    .find((entry) => !entry.isFile() || !/\.log(\.1)?$/.test(entry.name));
+  return {
+    summary: 'output of an unpublished agent whose name was used again',
+    blockers: [
+      ...(other ? [retained(`${other.name} in it is no log`)] : []),
+      ...withinGrace('its agent is unpublished', unpublishedAtMs, options.graceMs),
+    ],
+    recovery: 'none; copy it first if you want to keep it',
+    agent: null,
+    gitHead: null,
+    remove: () => removeTree(folder),
+  };
+}
+
 export const logs: Owner = {
   growth:
     'logs outlive their agents; retire with --unpublish, and run "tenure gc apply --kind log" on a timer',
 
-  list: (survey) => survey.departed().flatMap((footprint) => logsLeftBy(survey.site.catalog, footprint)),
+  list: (survey) => [
+    ...survey.departed().flatMap((footprint) => logsLeftBy(survey.site.catalog, footprint)),
+    ...listFolder(previousLogs(survey)).map((name) => join(previousLogs(survey), name)),
+  ],
 
   async judge(survey, path) {
+    if (dirname(path) === previousLogs(survey)) return judgePrevious(survey, path);
     const { site, declarations } = survey;
     const writesHere = (runtimeId: string): boolean => logsOf(site.catalog, runtimeId).includes(path);
     const former = survey.departed().filter(({ runtimeIds }) => runtimeIds.some(writesHere));
