@@ -80,10 +80,11 @@ test.each([
 /** Serves the two packages as a registry does, one of them in a scope and as a prerelease. */
 async function withRegistry(box) {
   const versions = { dep: '1.0.0', '@org/built': '1.0.0-beta.1' };
-  const packed = {};
+  const [packed, bin] = [{}, 'run.js'];
   for (const [name, version] of Object.entries(versions)) {
     const scripts = name === 'dep' ? {} : { install: 'echo 1 > made' };
-    box.write('package/package.json', JSON.stringify({ name, version, scripts }));
+    box.write('package/package.json', JSON.stringify({ name, version, scripts, bin }));
+    box.write('package/run.js', '#!/usr/bin/env node\r\n');
     box.write('package/index.js', `// ${name}\n`.repeat(100));
     await box.sh('tar czf package.tgz package');
     packed[name] = { scripts, bytes: fs.readFileSync(box.path('package.tgz')) };
@@ -98,7 +99,7 @@ async function withRegistry(box) {
       shasum: hash('sha1', bytes),
       integrity: `sha512-${hash('sha512', bytes, 'base64')}`,
     };
-    const release = { name, version, scripts, dist, hasInstallScript: name !== 'dep' };
+    const release = { name, version, scripts, bin, dist, hasInstallScript: name !== 'dep' };
     const body = { name, 'dist-tags': { latest: version }, versions: { [version]: release } };
     return [200, JSON.stringify(body), { 'content-type': 'application/json' }];
   });

@@ -6,7 +6,7 @@ import { sha256 } from '../../base/hash.js';
 import { asShape, parseJsonObject } from '../../base/json.js';
 import { pacer } from '../../base/pacer.js';
 import { ancestors, isInside } from '../../workspace/paths.js';
-import { digestOf, type FileCheck } from './check.js';
+import { type FileCheck, wasDownloaded } from './check.js';
 import { readTarball } from './tarball.js';
 
 const RECORD = v.object({
@@ -64,13 +64,13 @@ export async function checkForNpm(
     compared.add(folder);
     for (const [name, bytes] of readTarball(tarball)) {
       paths.add(join(folder, name));
-      hashes.add(sha256(bytes)).add(sha256(withUnixShebang(bytes)));
+      hashes.add(sha256(bytes));
     }
     await pause();
   }
   return (name, bytes) => {
     // By bytes alone, since npm renames some files, and an install script may copy one from another package.
-    if (hashes.has(digestOf(bytes, 'sha256'))) return 'tool';
+    if (wasDownloaded(bytes, 'sha256', (digest) => hashes.has(digest))) return 'tool';
     const path = join(artifact, name);
     const folder = [...ancestors(path)].find((one) => installed.has(one));
     if (folder === undefined) return 'foreign';
@@ -88,12 +88,4 @@ function readCached(cache: string, integrity: string): Buffer | undefined {
     if (tarball) return tarball;
   }
   return undefined;
-}
-
-/** npm takes a carriage return out of a script's first line. */
-function withUnixShebang(bytes: Buffer): Buffer {
-  const end = bytes.toString('latin1', 0, 2) === '#!' ? bytes.indexOf('\n') : -1;
-  return bytes[end - 1] === 0x0d
-    ? Buffer.concat([bytes.subarray(0, end - 1), bytes.subarray(end)])
-    : Buffer.alloc(0);
 }

@@ -8,7 +8,7 @@ import { sha256 } from '../../base/hash.js';
 import { asShape, parseJsonObject } from '../../base/json.js';
 import { ancestors } from '../../workspace/paths.js';
 import { bytesOf, filesBelow, readable } from '../git/index-entries.js';
-import { digestOf, type FileCheck } from './check.js';
+import { digestOf, type FileCheck, wasDownloaded } from './check.js';
 import { readZip } from './zip.js';
 
 /* Their caches name a download for its package, so a file is compared with the downloads of that name. */
@@ -46,7 +46,7 @@ export function checkForYarnOrBun(artifact: string): FileCheck | undefined {
     }),
   );
   return (name, path) => {
-    if (hashes.has(digestOf(path, 'sha256'))) return 'tool';
+    if (wasDownloaded(path, 'sha256', (digest) => hashes.has(digest))) return 'tool';
     const folder = PACKAGE_FOLDER.exec(name)?.[0];
     if (folder === undefined) return 'foreign';
     const known = packages.get(folder);
