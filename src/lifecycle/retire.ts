@@ -1,6 +1,6 @@
 import type { SentSignal } from '../backends/stopper.js';
 import { TenureError } from '../base/errors.js';
-import { asResult, type Failure, type OnNode } from '../base/result.js';
+import { asResult, type OnNode } from '../base/result.js';
 import { type Declarations, refuseFailedReads } from '../catalog/declarations.js';
 import type { Site } from '../catalog/paths.js';
 import { commandFor, type SiteOptions } from '../catalog/site.js';
@@ -14,7 +14,7 @@ import { checkWaitOptions, type WaitOptions } from './drain.js';
 import { locateAgent } from './locate.js';
 import { describeConflict } from './publish.js';
 import { unpublishFrom } from './unpublish.js';
-import type { UnpublishResult } from './unpublish-result.js';
+import type { ProofFailure, UnpublishResult } from './unpublish-result.js';
 
 export interface RetireOptions extends SiteOptions, StateOptions, WaitOptions, ProofOptions {
   /** A bus id, or an identity that is unique. */
@@ -59,7 +59,7 @@ export interface RetireConflict extends RetireFields {
   message: string;
 }
 
-export type RetireResult = Retired | RetirePending | RetireConflict | Failure<'tenure.agent-retire.v1'>;
+export type RetireResult = Retired | RetirePending | RetireConflict | ProofFailure<'tenure.agent-retire.v1'>;
 
 /** Whether the call waits. One that does not proves nothing, so it has no doubt to accept. */
 export function checkRetireWaits({ wait, unpublish, acceptUnproven }: RetireOptions): boolean {

@@ -29,7 +29,12 @@ export interface UnpublishRefused extends UnpublishFields {
   message: string;
 }
 
-export type UnpublishResult = Unpublished | UnpublishRefused | Failure<'tenure.agent-unpublish.v1'>;
+export interface ProofFailure<Schema extends string> extends Failure<Schema> {
+  /** Only if doubts alone are in the way: what `acceptUnproven` would accept. */
+  unproven?: string[];
+}
+
+export type UnpublishResult = Unpublished | UnpublishRefused | ProofFailure<'tenure.agent-unpublish.v1'>;
 
 export type Answer = Omit<Unpublished, 'schema'> | Omit<UnpublishRefused, 'schema'>;
 

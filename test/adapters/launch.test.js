@@ -58,9 +58,11 @@ test("a codex that someone started in an agent's shell counts too", async () => 
   await box.ok(['send', 'pine', 'codex', '--key', 'enter']);
   await box.reach('pine', 'blocked');
   expect((await box.ok(['doctor'])).findings[0]).toMatchObject({ code: 'shared-daemon' });
-  expect(await box.json(['agent', 'retire', 'pine', '--unpublish'])).toMatchObject(
-    failure('runtime-unknown'),
-  );
+  const retire = ['agent', 'retire', 'pine', '--unpublish'];
+  const unproven = [expect.stringContaining(`codex daemon, pid ${box.read('home/daemon.pid').trim()}`)];
+  expect(await box.json(retire)).toMatchObject({ ...failure('runtime-unknown'), unproven });
+  expect(await box.ok([...retire, '--accept-unproven'])).toMatchObject({ status: 'removed', unproven });
+  expect(await box.ok(retire)).toMatchObject({ status: 'unchanged' });
 });
 
 test('a conversation that is open in another process holds the launch until it is closed', async () => {

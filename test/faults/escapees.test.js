@@ -138,6 +138,19 @@ describe.runIf(canUnshare)('a job that has left its launch', () => {
     expectProven(said('removed'));
   });
 
+  test.each([
+    ['ro', { code: 'runtime-unknown', unproven: [expect.stringContaining('coredump_filter')] }],
+    ['rw', { status: 'removed' }],
+  ])('is ruled out only if the launch could be given a trace: /proc is %s', async (mode, expected) => {
+    const box = sandbox();
+    declare(box, 'pine', ':');
+    const said = await play(
+      box,
+      `mount -o remount,bind,${mode} /proc; t up --once > /dev/null; started pine; retire pine > answer`,
+    );
+    expect(said('answer')).toMatchObject(expected);
+  });
+
   test('blocks nothing outside its container', async () => {
     const { box, pid } = await runningAgent('exec');
     box.write('job', JOB);

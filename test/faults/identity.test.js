@@ -82,6 +82,10 @@ test("what may be another catalog's blocks, and gets no signal", async () => {
   expect((await box.json(['doctor'])).findings[0]).toMatchObject({
     fix: expect.stringContaining(`-p ${pid}`),
   });
+  expect(await box.ok(['agent', 'retire', 'pine', '--wait', '--accept-unproven'])).toMatchObject({
+    unproven: [expect.stringContaining(`pid ${pid} `)],
+    signals: [],
+  });
   expect([isAlive(pid), box.pids('pine')]).toEqual([true, []]);
   await kill(pid);
   await box.ok(RETIRE);
