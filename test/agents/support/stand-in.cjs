@@ -146,6 +146,11 @@ async function main() {
     args.includes('--full-auto')
   )
     fail(2, 'error: unexpected argument');
+  if (launch.isOneShot) {
+    fs.appendFileSync(`${HOME}/prompts.jsonl`, `${JSON.stringify(launch.prompt)}\n`);
+    const { error, text } = await script.reply(launch.prompt, '');
+    return error ? fail(1, error) : console.log(text);
+  }
   if (isCodex && !STAND_IN_OLD && !args.includes('--no-daemon') && !fs.existsSync(DAEMON_FILE))
     spawn(process.argv[1], ['app-server', '--listen', 'unix://', '--managed-daemon'], {
       detached: true,
@@ -156,12 +161,6 @@ async function main() {
     !(fs.existsSync(files.transcript(id)) && fs.readFileSync(files.transcript(id), 'utf8').startsWith('{'))
   )
     fail(1, `No conversation found with session ID: ${id}`);
-
-  if (launch.isOneShot) {
-    fs.appendFileSync(`${HOME}/prompts.jsonl`, `${JSON.stringify(launch.prompt)}\n`);
-    const { error, text } = await script.reply(launch.prompt, '');
-    return error ? fail(1, error) : console.log(text);
-  }
 
   await readKeys();
   if (STAND_IN_FIRST_RUN) await ask('Sign in to go on');
