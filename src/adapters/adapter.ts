@@ -55,7 +55,7 @@ export interface Past {
   };
   /** If not, nothing was said in it, and a new one starts. */
   isResumed: boolean;
-  /** Those of the `CarriedSettings` that it has ever had otherwise than now. */
+  /** Those of the `CarriedSettings` that it has ever had otherwise than now. With `unrecorded`, any may be. */
   changed: string[];
 }
 

@@ -1,3 +1,4 @@
+import fs from 'node:fs';
 import { join, resolve } from 'node:path';
 import * as v from 'valibot';
 import { TenureError } from '../base/errors.js';
@@ -13,6 +14,7 @@ import { type Argument, operandsOf, optionsNamed, optionValue, readNamedFile } f
 
 const WORKTREE = ['-w', '--worktree'];
 const BYPASS = 'bypassPermissions';
+const NO_DEFAULT_MODE = /^(acceptEdits|dontAsk|plan)$/;
 
 const text = v.fallback(v.optional(v.string()), undefined);
 const SETTINGS = v.object({
@@ -81,19 +83,30 @@ export function relaunch(past: Past, call: Call, cwd: string): Relaunch {
     throw keeps('id', 'put the old --session-id back');
   if (changed.includes('worktree') && now.worktree === undefined && worktreeName(past) !== undefined)
     throw keeps('worktree', 'put --worktree back');
-  if (changed.includes('agent')) {
+  const recorded = changed.includes('unrecorded') ? recordedSettings(past) : undefined;
+  const users = (): Settings[] => usersSettings(past, cwd);
+  if (changed.includes('agent') || (recorded?.agent && !users().some(({ agent }) => agent))) {
     if (now.agent === undefined) throw keeps('agent', 'name one with --agent');
     restate('--agent', now.agent);
   }
-  if (changed.includes('mode') && optionsNamed(parsed, '--dangerously-skip-permissions').length === 0) {
-    // Its default depends on the release and the account, and a guess could allow more than the user does.
+  if (optionsNamed(parsed, '--dangerously-skip-permissions').length === 0) {
     const mode =
       optionValue(parsed, '--permission-mode') ??
       toSettings(givenSettings(parsed, cwd)).permissions?.defaultMode;
-    if (mode === undefined) throw keeps('permission mode', 'name one, such as --permission-mode manual');
-    restate('--permission-mode', mode);
+    // Its default depends on the release and the account, and a guess could allow more than the user does.
+    if (changed.includes('mode') && mode === undefined)
+      throw keeps('permission mode', 'name one, such as --permission-mode manual');
+    // A person may have chosen the recorded one, so it is no reason to hold. `default` asks before it acts.
+    if (changed.includes('mode') || NO_DEFAULT_MODE.test(recorded?.mode ?? '')) {
+      const usersMode = users().find(({ permissions }) => permissions?.defaultMode)?.permissions?.defaultMode;
+      restate('--permission-mode', mode ?? usersMode ?? 'default');
+    }
   }
-  if (changed.includes('model')) restate('--model', now.model ?? usersModel(parsed, past, cwd));
+  if (changed.includes('model') || recorded) {
+    const model = now.model ?? usersModel(parsed, users());
+    if (model !== undefined) restate('--model', model);
+    else if (changed.includes('model')) throw keeps('model', 'name one, such as --model default');
+  }
   return {
     added,
     addedIfListed: changed.includes('arguments') ? ['--system-prompt-snapshot=off'] : [],
@@ -125,18 +138,33 @@ function sameWorktree(past: Past, parsed: Argument[]): Relaunch {
   return { added: [], dropped: dropped.flatMap(({ indexes }) => indexes) };
 }
 
-/** The model that a new conversation would get from the user's settings. */
-function usersModel(parsed: Argument[], { conversation: { home } }: Past, cwd: string): string {
-  const files = [
+/** The last that its transcript names. Quotes in what was said are escaped there, and so cannot match. */
+function recordedSettings({
+  conversation: { transcript },
+}: Past): Record<'mode' | 'agent', string | undefined> {
+  const bytes = transcript === null ? Buffer.alloc(0) : fs.readFileSync(transcript);
+  const last = (key: string): string | undefined => {
+    const at = bytes.lastIndexOf(`"${key}":"`);
+    return at < 0 ? undefined : bytes.toString('utf8', at, at + 200).split('"')[3];
+  };
+  return { mode: last('permissionMode'), agent: last('agentSetting') };
+}
+
+/** The one that counts most comes first. */
+function usersSettings({ conversation: { home } }: Past, cwd: string): Settings[] {
+  return [
     '/etc/claude-code/managed-settings.json',
     join(cwd, '.claude/settings.local.json'),
     join(cwd, '.claude/settings.json'),
     join(home, 'settings.json'),
   ].map((path) => toSettings(readNamedFile(path)));
+}
+
+/** The model that a new conversation would get. Undefined if these files alone do not decide that. */
+function usersModel(parsed: Argument[], files: Settings[]): string | undefined {
   const isChosenElsewhere =
     optionsNamed(parsed, '--agent', '--setting-sources', '--restricted').length > 0 ||
     files.some(({ agent }) => agent !== undefined);
-  if (isChosenElsewhere) throw keeps('model', 'name one, such as --model default');
   const named = [...files.map(({ env }) => env?.ANTHROPIC_MODEL), ...files.map(({ model }) => model)];
-  return named.find(Boolean) ?? 'default';
+  return isChosenElsewhere ? undefined : (named.find(Boolean) ?? 'default');
 }

@@ -38,8 +38,6 @@ export function withSettings(terms: Terms, values: CarriedSettings): Terms {
     value === undefined ? [] : [[name, digestOf(terms, value)]],
   );
   const settings = Object.fromEntries(given);
-  const changed = Object.keys(values).filter(
-    (name) => terms.changed.includes(name) || settings[name] !== terms.settings[name],
-  );
-  return { ...terms, settings, changed };
+  const differing = Object.keys(values).filter((name) => settings[name] !== terms.settings[name]);
+  return { ...terms, settings, changed: [...new Set([...terms.changed, ...differing])] };
 }

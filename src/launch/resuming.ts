@@ -51,7 +51,7 @@ export async function planContinuation(
   const settings = await adapter.carriedSettings(own, cwd, adapter.home(environment));
   const terms = withSettings(earlier, settings);
   // Nothing says what an earlier release launched it with.
-  const changed = last?.terms ? terms.changed : ['arguments'];
+  const changed = last?.terms ? terms.changed : ['arguments', 'unrecorded'];
 
   const past = last && {
     conversation: { ...last, transcript: transcript ?? null },

@@ -12,7 +12,7 @@ const CHANGES = {
   claude: [
     [EDITS, MANUAL],
     [['--model', 'haiku', ...MANUAL], MANUAL],
-    [['--dangerously-skip-permissions'], MANUAL],
+    [['--dangerously-skip-permissions'], []],
     [['--add-dir', '../outside', ...EDITS], EDITS],
     [['--allowedTools', 'Bash(touch *)', ...MANUAL], MANUAL],
     [['--append-system-prompt', 'RULE-old', '--effort', 'low', '--tools', 'Bash', ...MANUAL], MANUAL],
@@ -44,6 +44,7 @@ async function conversing(program, args) {
   const box = await rig(program);
   await box.trustRepo();
   fs.mkdirSync(box.path('outside'));
+  if (args.includes('--add-dir')) await box.trustRepo('outside');
   // Claude Code bypasses permissions for root only in a sandbox, and asks once whether it may.
   box.env.IS_SANDBOX = '1';
   if (REAL) editJson(box.path('home/.claude/settings.json'), { skipDangerousModePermissionPrompt: true });
@@ -65,6 +66,25 @@ async function behaviour(box) {
   }
   return seen;
 }
+
+/** Leaves the conversation as the last release stored it. */
+async function forgetArguments(box) {
+  await box.ok(['down', '--catalog', box.catalog]);
+  editJson(box.hostPath('conversations/pine/agent/conversation.json'), { terms: undefined });
+}
+
+test.runIf(REAL)(
+  'a conversation with no record of its arguments is held if it has an agent that the spec lacks',
+  async () => {
+    const box = await conversing('claude', ['--agent', 'poet', ...AGENTS]);
+    await forgetArguments(box);
+    box.runWith('pine', AGENTS);
+    expect((await box.json(['restart', 'pine'])).message).toContain('the agent that its conversation had');
+    box.runWith('pine', ['--agent', 'poet', ...AGENTS]);
+    await box.ok(['restart', 'pine']);
+    expect(await box.answer('pine', 'RECALL')).toBe('recalled [MARK-kept]');
+  },
+);
 
 describe.each(PROGRAMS)('%s', (program) => {
   test.each(CHANGES[program].slice(0, REAL ? undefined : 2))(
@@ -98,6 +118,27 @@ describe.each(PROGRAMS)('%s', (program) => {
       box.runWith('pine', before);
       await box.ok(['restart', 'pine']);
       expect(await box.answer('pine', 'RECALL')).toBe('recalled [MARK-kept]');
+    },
+  );
+
+  test.runIf(REAL)(
+    'a conversation with no record of its arguments is not held, and keeps none of them',
+    async () => {
+      const [[loose], [model]] = CHANGES[program];
+      const box = await conversing(program, [...model, ...loose]);
+      const old = await behaviour(box);
+      await forgetArguments(box);
+      box.runWith('pine', []);
+      await box.upOnce();
+      await box.reach('pine', 'idle');
+      await box.ok(['restart', 'pine']);
+      expect(await box.answer('pine', 'RECALL')).toBe('recalled [MARK-kept]');
+      const resumed = await behaviour(box);
+      box.runWith('pine', program === 'claude' ? MANUAL : []);
+      await box.ok(['restart', 'pine', '--fresh']);
+      const fresh = await behaviour(box);
+      expect(old).not.toEqual(fresh);
+      expect(resumed).toEqual(fresh);
     },
   );
 

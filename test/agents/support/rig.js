@@ -92,8 +92,8 @@ export async function rig(program) {
         await box.ok(['send', name, '--key', 'escape']);
         return (await box.json(['wait', name, '--until', 'idle,done', '--timeout', '5s'])).exit === 0;
       }, 'the dialog to close'),
-    async trustRepo() {
-      await box.init('trusting', '--trust');
+    async trustRepo(folder = 'repo') {
+      await box.ok(['init', '--name', 'trusting', '--trust', '--', program], { cwd: box.path(folder) });
       fs.rmSync(box.seat('trusting'), { recursive: true });
     },
     prompt: (name, text, ...flags) => box.json(['prompt', name, '--stdin', ...flags], { input: text }),
