@@ -12,6 +12,7 @@ import { TranscriptReader } from '../adapters/transcript-reader.js';
 import { TenureError } from '../base/errors.js';
 import { asResult, type Failure } from '../base/result.js';
 import { Declarations } from '../catalog/declarations.js';
+import { lastDepartureMs } from '../catalog/departures.js';
 import { discover } from '../catalog/discover.js';
 import type { Site } from '../catalog/paths.js';
 import { commandFor, openSite, type SiteOptions } from '../catalog/site.js';
@@ -94,7 +95,7 @@ export function transcript(options: TranscriptOptions): Promise<TranscriptResult
 
 interface Subject extends TaskName {
   site: Site;
-  /** A spec wants it to run, so a conversation that has been ended is another agent's, or given up. */
+  /** It is to run, or has a predecessor, so a conversation that has been ended is another agent's, or given up. */
   isActive: boolean;
 }
 
@@ -121,7 +122,9 @@ function findSubject(declarations: Declarations, name: string): Subject {
       name,
       candidates.map((one) => `${busId}.${one}`),
     );
-  if (task !== undefined) return { site, busId, task, isActive: !!agent && agent.desiredState !== 'retired' };
+  const isActive =
+    !!agent && (agent.desiredState !== 'retired' || lastDepartureMs(site.catalog, agent) !== undefined);
+  if (task !== undefined) return { site, busId, task, isActive };
   throw new TenureError(
     'not-found',
     `${name} has no conversation on this machine: only claude and codex have one. For its output: ${commandFor(site, 'logs', name)}`,

@@ -20,6 +20,10 @@ describe.each(PROGRAMS)('%s', (program) => {
     await box.ok(['context', 'write', 'pine'], { input: 'MARK-context' });
     await box.ok(['agent', 'retire', 'pine', ...flags]);
 
+    const isNew = what === 'unpublished';
+    box.declareInRepo('pine', argv, 'retired #true');
+    expect(JSON.stringify(await box.ok(['transcript', 'pine'])).includes('MARK-old')).toBe(!isNew);
+
     box.declareInRepo('pine', argv, 'conversation "resume"', 'ding', 'mcp #true');
     await box.supervise();
     await box.reach('pine', 'idle,done');
@@ -27,7 +31,6 @@ describe.each(PROGRAMS)('%s', (program) => {
     const { filename } = await mail('hello');
     const hello = `[DING] new st2 message: [id:${filename.slice(14, 20)}] hello (from ada); check your inbox`;
     await box.untilPrompted(hello);
-    const isNew = what === 'unpublished';
     expect(box.prompts()).toEqual(['MARK-old', ...(isNew ? [] : [BACKLOG]), hello]);
     if (isNew) expect(await box.answer('pine', 'RECALL')).toBe('recalled []');
     const { text } = JSON.parse(await box.answer('pine', 'CALL context_read {}'));
