@@ -48,7 +48,8 @@ describe.each(PROGRAMS)('%s', (program) => {
     expect((await audit(box, ...KIND)).candidates[0].action).toBe(
       program === 'codex' ? `codex delete --force ${pine.id}` : 'delete',
     );
-    expect((await box.ok([...applyKinds('conversation'), ...named])).removed).toHaveLength(1);
+    const { removed } = await box.ok([...applyKinds('conversation'), ...named]);
+    expect(removed.map(({ bytes }) => bytes > 0)).toEqual([true]);
     expect([pine, oak].map(({ transcript }) => fs.existsSync(transcript))).toEqual([false, true]);
     expect(['pine', 'oak'].map((name) => box.keptTranscripts(name).length)).toEqual([0, 1]);
     expect(fs.readdirSync(box.hostPath('footprints'))).not.toContain('pine.json');

@@ -52,7 +52,7 @@ export function transcriptsLeftBy(survey: Survey, { agent }: Footprint): string[
 
 export const conversations: Owner = {
   growth:
-    "transcripts outlive their agents; lower cleanupPeriodDays in Claude Code's settings, and remove Codex's with --only",
+    'transcripts outlive their agents; remove each with "tenure gc apply --kind conversation --only ID"',
 
   list: (survey) => survey.departed().flatMap((footprint) => transcriptsLeftBy(survey, footprint)),
 
