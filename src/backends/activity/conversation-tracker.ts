@@ -149,7 +149,7 @@ export class ConversationTracker {
   }
 
   private save(found: Conversation): void {
-    const { site, claim } = this.plan;
+    const { site } = this.plan;
     // If the transcript cannot be read, the rest is still worth saving.
     let { terms } = this.conversation ?? {};
     bestEffort(() => (terms = this.termsOf(found)));
