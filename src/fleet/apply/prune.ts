@@ -79,6 +79,8 @@ export class Pruner {
       case 'retirement-pending':
         return { status: result.status, tasks: result.tasks, message: result.message };
       case 'error':
+        if (result.unproven)
+          return { status: 'error', code: result.code, message: result.message, unproven: result.unproven };
         // The whole seat was deleted by hand, and nothing of the agent runs.
         if (result.code !== 'not-found') throw new TenureError(result.code, result.message);
         await this.forget(step);
