@@ -186,7 +186,13 @@ describe('apply --prune', () => {
     drop(box);
     expect(await box.json([...PRUNE, '--timeout', '1h'])).toMatchObject({
       exit: 1,
-      agents: [{ code: 'runtime-unknown', message: expect.stringContaining('ran opencode attach'), unproven: [DOUBT] }],
+      agents: [
+        {
+          code: 'runtime-unknown',
+          message: expect.stringContaining('ran opencode attach'),
+          unproven: [DOUBT],
+        },
+      ],
     });
     expect([isAlive(pid), box.read(box.seat('pine', 'agent.kdl'))]).toEqual([
       false,
