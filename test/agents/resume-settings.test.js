@@ -4,6 +4,7 @@ import { editJson, failure } from '../support/scenes.js';
 import { PROGRAMS, REAL, rig } from './support/rig.js';
 
 const MANUAL = ['--permission-mode', 'manual'];
+const ID = '00000000-0000-4000-8000-00000000000';
 const EDITS = ['--permission-mode', 'acceptEdits'];
 const AGENTS = ['--agents', '{"poet":{"description":"d","prompt":"RULE-rhyme"}}', ...MANUAL];
 
@@ -13,6 +14,10 @@ const CHANGES = {
     [EDITS, MANUAL],
     [['--model', 'haiku', ...MANUAL], MANUAL],
     [['--dangerously-skip-permissions'], []],
+    [
+      ['--settings', '{"model":"haiku","permissions":{"defaultMode":"acceptEdits"}}'],
+      ['--settings', '{"permissions":{"defaultMode":"default"}}'],
+    ],
     [['--add-dir', '../outside', ...EDITS], EDITS],
     [['--allowedTools', 'Bash(touch *)', ...MANUAL], MANUAL],
     [['--append-system-prompt', 'RULE-old', '--effort', 'low', '--tools', 'Bash', ...MANUAL], MANUAL],
@@ -26,6 +31,7 @@ const CHANGES = {
       ['--sandbox', 'read-only'],
     ],
     [['--add-dir', '../outside'], []],
+    [['--profile', 'loose'], []],
     [['--ask-for-approval', 'never', '-c', 'model_reasoning_effort="low"', '--search'], []],
     [[], ['--dangerously-bypass-approvals-and-sandbox']],
   ],
@@ -35,6 +41,8 @@ const CHANGES = {
 const KEPT = {
   claude: [
     [EDITS, [], /permission mode/],
+    [['--worktree'], [], /the worktree/],
+    [['--session-id', `${ID}1`], ['--session-id', `${ID}2`], /the id/],
     [['--agent', 'poet', ...AGENTS], AGENTS, /the agent/],
   ],
   codex: [[['-c', 'developer_instructions="RULE-old"'], [], /instructions/]],
@@ -47,6 +55,7 @@ async function conversing(program, args) {
   if (args.includes('--add-dir')) await box.trustRepo('outside');
   // Claude Code bypasses permissions for root only in a sandbox, and asks once whether it may.
   box.env.IS_SANDBOX = '1';
+  box.write('home/.codex/loose.config.toml', 'model = "some-model"\nsandbox_mode = "danger-full-access"\n');
   if (REAL) editJson(box.path('home/.claude/settings.json'), { skipDangerousModePermissionPrompt: true });
   box.runWith('pine', args);
   await box.upOnce();

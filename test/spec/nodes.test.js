@@ -34,6 +34,7 @@ test('every node is read', () => {
   expect(withoutPositions(agentOf(FULL_SPEC))).toEqual({
     busId: 'dev3.pine',
     host: 'dev3',
+    declaresRestart: true,
     identity: 'pine',
     declares: { host: true, identity: true },
     name: 'Pine',

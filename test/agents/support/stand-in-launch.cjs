@@ -12,6 +12,7 @@ const TAKE_VALUES = [
   'settings',
   'agent',
   'agents',
+  'session-id',
   'cd',
   'c',
   'remote',
