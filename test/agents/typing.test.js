@@ -13,6 +13,16 @@ const mail = (box, subject) =>
   box.ok(['message', 'send', 'pine', '--as', 'ada', '-m', 'x', '--subject', subject]);
 const enter = (box, line) => box.ok(['send', 'pine', line, '--key', 'enter']);
 
+/** Claude Code reports no turn that is over at once, and only an adapter would find it in the transcript. */
+async function expectTurn(box, name) {
+  const hold = `HOLD ${box.path(name)}`;
+  const result = box.prompt('pine', hold, '--wait');
+  await box.untilPrompted(hold);
+  await box.reach('pine', 'working');
+  box.write(name, '');
+  expect(await result).toMatchObject({ status: 'done' });
+}
+
 /** Neither a prompt nor mail reaches the shell, which still runs what a person types. */
 async function expectShellIsSafe(box) {
   await box.reach('pine', 'unknown');
@@ -53,7 +63,7 @@ describe.each(PROGRAMS)('%s', (program) => {
     await box.reach('pine', 'idle');
     await mail(box, 'red; touch ran #1');
     await until(() => box.prompts().some((prompt) => prompt.includes('touch ran #1')));
-    expect((await box.prompt('pine', 'hello', '--wait')).status).toBe('done');
+    await expectTurn(box, 'hello');
     await killProgram(box);
     await expectShellIsSafe(box);
   });
@@ -62,12 +72,12 @@ describe.each(PROGRAMS)('%s', (program) => {
     const box = await supervised('argv "bash" "--norc"');
     await enter(box, call);
     await box.reach('pine', 'idle');
-    expect((await box.prompt('pine', 'one', '--wait')).status).toBe('done');
+    await expectTurn(box, 'one');
     await box.ok(['send', 'pine', '--key', 'ctrl-z']);
     await expectShellIsSafe(box);
     await enter(box, 'fg');
     await until(() => box.prompts().some((prompt) => prompt.startsWith('[DING]')));
-    expect((await box.prompt('pine', 'two', '--wait')).status).toBe('done');
+    await expectTurn(box, 'two');
     await enter(box, '/exit');
     await expectShellIsSafe(box);
   });
