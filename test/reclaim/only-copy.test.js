@@ -135,7 +135,7 @@ test('a live conversation that does not say where it works makes worktrees unkno
   expect((await audit(box)).at('tree')).toMatch(/^safe_now/);
 });
 
-test('a superseded generation stays if someone added to it or changed it, until the plugin is removed', async () => {
+test('a superseded generation stays if someone added to it or changed it, even when the plugin is removed', async () => {
   const box = sandbox();
   const edits = [
     ['echo mine > notes', /^retain: notes was added/],
@@ -154,5 +154,6 @@ test('a superseded generation stays if someone added to it or changed it, until 
   expect((await box.ok(applyKinds('plugin-generation'))).removed).toHaveLength(2);
   await box.upOnce('--plugin-grace', '0s');
   expect(Object.keys(cases).filter((path) => fs.existsSync(path))).toHaveLength(4);
-  expect((await box.ok(['plugin', 'rm', 'guards'])).removed).toHaveLength(5);
+  const { removed, kept } = await box.json(['plugin', 'rm', 'guards']);
+  expect([removed.length, kept.length]).toEqual([1, 4]);
 });
