@@ -86,14 +86,14 @@ test("restart goes by the supervisor's variables, and stops nothing if it lacks 
   await box.ok(['restart', 'pine']);
 });
 
-test('a published file is no more open than its source, or than the file that it replaces', async () => {
+test('a new spec is private, and no published file is more open than the one that it replaces', async () => {
   const box = sandbox();
   const modeOf = (...path) => fs.statSync(box.seat(...path)).mode & 0o777;
   const source = (name, mode) => box.write(`${name}.kdl`, spec(name, task('exec')), mode);
   await box.sh(`umask 022; tenure agent publish --expect-absent --spec ${source('open', 0o444)}
     tenure agent publish --expect-absent --spec ${source('oak', 0o600)}
     tenure agent publish --expect-absent --spec - < ${source('elm', 0o640)}`);
-  expect(['open', 'oak', 'elm'].map((name) => modeOf(name, 'agent.kdl'))).toEqual([0o644, 0o600, 0o640]);
+  expect(['open', 'oak', 'elm'].map((name) => modeOf(name, 'agent.kdl'))).toEqual([0o600, 0o600, 0o600]);
 
   box.write('next.kdl', spec('oak', task('pty')), 0o644);
   await box.ok(['agent', 'publish', '--spec', 'next.kdl', '--expect-sha256', sha256(input)]);
