@@ -73,7 +73,7 @@ test('work on a server stops a move, a retire and a prune, until it is accepted'
   await box.untilAgent('pruned', 'running');
   fs.rmSync(box.path('fleet/agent.kdl'));
   const prune = [...apply, '--prune', '--allow-empty'];
-  expect((await box.json(prune)).agents).toMatchObject([UNKNOWN]);
+  expect((await box.json(prune)).agents).toMatchObject([{ ...UNKNOWN, ...doubt('pruned') }]);
   expect((await box.ok([...prune, '--accept-unproven'])).agents).toMatchObject([
     { status: 'removed', ...doubt('pruned') },
   ]);

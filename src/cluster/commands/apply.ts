@@ -1,7 +1,7 @@
 import pLimit from 'p-limit';
 import { TenureError } from '../../base/errors.js';
 import { sha256 } from '../../base/hash.js';
-import { asResult } from '../../base/result.js';
+import { asResult, toFailure } from '../../base/result.js';
 import { compareText } from '../../base/text.js';
 import { describeIssue } from '../../catalog/declarations.js';
 import { toSpecIssue } from '../../catalog/issue.js';
@@ -16,7 +16,7 @@ import { readEntries } from '../placement/overview.js';
 import { settle } from '../placement/settle.js';
 import type { Entry } from '../store/entry.js';
 import { readDeclared, updateEntry } from '../store/store.js';
-import { unprovenOf } from './abandoned.js';
+import { doubtsIn, unprovenOf } from './abandoned.js';
 import { admitToCluster, areRelated, refuseSharedIds, toContent } from './admission.js';
 import { type Candidate, diffOf, planPrune, planPublish, rowAsFound, type Rules } from './apply-plan.js';
 import { connect } from './connect.js';
@@ -150,6 +150,6 @@ async function pruneOne(nomad: Nomad, rules: Rules, first: Entry, options: Apply
       return { ...row, ...unprovenOf(result.unproven), ...(message && { message }) };
     }
   } catch (error) {
-    return failedRow(done, error);
+    return { ...failedRow(done, error), ...doubtsIn(toFailure('', error)) };
   }
 }
