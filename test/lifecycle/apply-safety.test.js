@@ -48,6 +48,77 @@ test("a spec that names no host is not pruned for being applied under another ho
   expect((await box.ok([...APPLY, '--prune'])).agents).toMatchObject([{ status: 'unchanged' }]);
 });
 
+const GIT = 'git -c user.name=t -c user.email=t@example.invalid -c protocol.file.allow=always';
+const COMMIT = `git add -A; ${GIT} commit -qm change`;
+const PRUNE_CLONE = ['apply', 'clone', '--set', 'home', '--prune'];
+
+/** A fleet whose folder `part` is a submodule, applied, and a clone of it that lacks that part. */
+async function withSubmodule(part, specPath = 'agents/dev3/pine/agent.kdl') {
+  const box = sandbox();
+  box.write('fleet/oak.kdl', spec('oak', task('exec')));
+  box.write(`fleet/${specPath}`, spec('pine', task('exec')));
+  box.write(`fleet/${part}/notes.md`, 'notes');
+  await box.ok(APPLY);
+  await box.sh(`set -e; mv fleet/${part} part; (cd part; git init -q; ${COMMIT})
+    (cd fleet; git init -q; ${GIT} submodule -q add ${box.path('part')} ${part}; ${COMMIT}); git clone -q fleet clone`);
+  return box;
+}
+
+test.each([
+  ['agents', 'true'],
+  ['agents/dev3', 'true'],
+  ['agents/dev3/pine', 'true'],
+  ['agents/dev3', 'rm -rf clone/.git'],
+  ['agents/dev3', 'rm clone/.gitmodules'],
+  ['agents/dev3', 'rm clone/.gitmodules; echo damaged > clone/.git/index'],
+  ['team', 'true', 'team/pine.kdl'],
+])('the submodule %s, not checked out, is not taken for empty after: %s', async (part, change, specPath) => {
+  const box = await withSubmodule(part, specPath);
+  await box.upOnce('--agent', 'pine');
+  const [pid, digest] = [await box.pid('pine'), box.digest('pine')];
+  await box.sh(change);
+  const issues = [{ path: box.path('clone', part), code: 'unreadable' }];
+  expect(await box.json(PRUNE_CLONE)).toMatchObject({ exit: 1, code: 'invalid-spec', issues });
+  expect((await box.ok(PRUNE_CLONE.slice(0, -1))).warnings).toMatchObject(issues);
+  expect([isAlive(pid), box.digest('pine')]).toEqual([true, digest]);
+
+  // The same empty folder, of which git knows nothing.
+  await box.sh('rm -rf clone/.git clone/.gitmodules; git init -q clone');
+  expect((await box.ok(PRUNE_CLONE)).agents.at(-1)).toMatchObject({ busId: 'dev3.pine', status: 'removed' });
+});
+
+test('a submodule of assets fails an apply until it is checked out', async () => {
+  const box = await withSubmodule('agents/dev3/pine/skills');
+  expect(await box.json(PRUNE_CLONE.slice(0, -1))).toMatchObject({
+    exit: 1,
+    issues: [{ code: 'unreadable' }],
+  });
+  expect(box.read(box.seat('pine', 'skills/notes.md'))).toBe('notes');
+  await box.sh(`${GIT} -C clone submodule -q update --init`);
+  await box.ok(PRUNE_CLONE);
+});
+
+test('a submodule that is not checked out bars no --prune that has nothing to remove', async () => {
+  const box = await withSubmodule('vendor');
+  expect(await box.ok(PRUNE_CLONE)).toMatchObject({ status: 'ok', warnings: [{ code: 'unreadable' }] });
+});
+
+test.each(['team', 'agents', 'agents/dev3'])(
+  'a link at %s that leads nowhere bars a prune',
+  async (folder) => {
+    const box = sandbox();
+    box.write('fleet/oak.kdl', spec('oak', task('exec')));
+    box.write(`fleet/${folder}/pine.kdl`, spec('pine', task('exec')));
+    await box.ok(APPLY);
+    await box.upOnce('--agent', 'pine');
+    await box.sh(`rm -r fleet/${folder}; ln -s ../unmounted fleet/${folder}`);
+    expect(await box.json([...APPLY, '--prune'])).toMatchObject({ exit: 1, status: 'error' });
+    expect(isAlive(await box.pid('pine'))).toBe(true);
+    fs.unlinkSync(box.path('fleet', folder));
+    expect((await box.ok([...APPLY, '--prune'])).agents.at(-1)).toMatchObject({ status: 'removed' });
+  },
+);
+
 function withAsset(name, mode, ...nodes) {
   const box = sandbox();
   box.write('fleet/pine/agent.kdl', spec('pine', task('exec'), ...nodes));

@@ -30,7 +30,7 @@ export interface Order {
   wanted: Wanted[];
   adopt: Set<string>;
   notes: SpecIssue[];
-  /** Takes the set's agents that are not wanted. One that a file still declares fails a prune, and is otherwise a note. */
+  /** Takes the set's agents that are not wanted. One that a file still declares, or may, fails a prune, and is otherwise a note. */
   checkDropped: (ids: AgentId[]) => Promise<SpecIssue[]>;
 }
 
@@ -44,21 +44,24 @@ export async function readOrder(
   checkSetName(set);
   if (options.acceptUnproven && !prune) throw new TenureError('usage', '--accept-unproven needs --prune.');
   const folder = openSource(options.dir, catalog);
-  const { wanted, issues, doubts } = await readSource(folder, host);
+  const { wanted, issues, doubts, unseen } = await readSource(folder, host);
   refuseErrors(issues);
   // An agent that was missed would be taken for one that the folder has dropped.
   const barringPrune = (found: SpecIssue[]): SpecIssue[] => {
     if (prune) refuseErrors(found.map((doubt) => ({ ...doubt, severity: 'error' })));
     return found;
   };
-  const notes = [...issues, ...barringPrune(doubts)];
+  const notes = [...issues, ...barringPrune(doubts), ...unseen];
   if (prune && wanted.length === 0 && !options.allowEmpty)
     throw new TenureError(
       'usage',
       `${options.dir} declares no agent, so --prune would remove all of the set ${set}. If you mean that, add --allow-empty.`,
     );
-  const checkDropped = async (ids: AgentId[]): Promise<SpecIssue[]> =>
-    ids.length === 0 ? [] : barringPrune(await stillDeclared(folder, ids));
+  const checkDropped = async (ids: AgentId[]): Promise<SpecIssue[]> => {
+    if (ids.length === 0) return [];
+    barringPrune(unseen);
+    return barringPrune(await stillDeclared(folder, ids));
+  };
   return { wanted, adopt: findAdopted(options, wanted), notes, checkDropped };
 }
 

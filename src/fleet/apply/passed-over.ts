@@ -17,7 +17,8 @@ export function passedOver(root: string, searched: string[], files: SpecFile[]):
       .filter(({ nodes, issues }) => nodes.length + issues.length === 0)
       .map(({ path }) => warning(path, 'This file declares no agent; fix it, or move it out of the folder.')),
     ...searched
-      .flatMap((folder) => linksToSpecs(root, folder))
+      .flatMap((folder) => linksNotFollowed(root, folder))
+      .filter((path) => leadsToSpecs(root, path))
       .map((path) =>
         warning(
           path,
@@ -27,7 +28,16 @@ export function passedOver(root: string, searched: string[], files: SpecFile[]):
   ];
 }
 
-function linksToSpecs(root: string, folder: string): string[] {
+/** A warning for each link that leads nowhere, and may stand for a folder of agents. */
+export function danglingLinks(root: string, searched: string[]): SpecIssue[] {
+  const message = 'This link leads nowhere, so what it holds is unknown; mend or remove it.';
+  return searched
+    .flatMap((folder) => linksNotFollowed(root, folder))
+    .filter((path) => targetOf(path) === undefined)
+    .map((path) => toSpecIssue(path, null, warningAt(FILE_START, message, 'unreadable')));
+}
+
+function linksNotFollowed(root: string, folder: string): string[] {
   // Tools such as direnv keep links to copies of the project in hidden folders.
   const isExempt = (path: string): boolean =>
     /^(agents|_templates)(\/|$)|(^|\/)\./.test(relative(root, path));
@@ -36,9 +46,16 @@ function linksToSpecs(root: string, folder: string): string[] {
   if (folder !== root && entries.some(({ name }) => name === SPEC_FILE_NAME || name === '.git')) return [];
   return entries.flatMap((entry) => {
     const path = join(folder, entry.name);
-    if (!entry.isSymbolicLink() || RESERVED_FOLDERS.has(entry.name) || isExempt(path)) return [];
-    const target = tolerate(['ENOENT', 'ENOTDIR', 'ELOOP'], () => fs.realpathSync.native(path));
-    if (target === undefined || isInside(root, target) || !fs.statSync(target).isDirectory()) return [];
-    return walkCatalog(target).files.length > 0 ? path : [];
+    return !entry.isSymbolicLink() || RESERVED_FOLDERS.has(entry.name) || isExempt(path) ? [] : path;
   });
+}
+
+function leadsToSpecs(root: string, link: string): boolean {
+  const target = targetOf(link);
+  if (target === undefined || isInside(root, target) || !fs.statSync(target).isDirectory()) return false;
+  return walkCatalog(target).files.length > 0;
+}
+
+function targetOf(link: string): string | undefined {
+  return tolerate(['ENOENT', 'ENOTDIR', 'ELOOP'], () => fs.realpathSync.native(link));
 }

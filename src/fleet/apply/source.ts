@@ -12,7 +12,8 @@ import { SPEC_FILE_NAME } from '../../spec/defaults.js';
 import { errorAt, FILE_START } from '../../spec/diagnostics.js';
 import { resolveSpec } from '../../spec/resolve.js';
 import type { Agent } from '../../spec/types.js';
-import { passedOver } from './passed-over.js';
+import { danglingLinks, passedOver } from './passed-over.js';
+import { missingSubmodules } from './submodules.js';
 
 const EMPTY_DIGEST = sha256('');
 
@@ -28,16 +29,18 @@ export interface Source {
   issues: SpecIssue[];
   /** What may be meant as an agent, but is not read as one. */
   doubts: SpecIssue[];
+  /** Places whose content is unknown, and may be an agent. */
+  unseen: SpecIssue[];
 }
 
 /** Reads a folder by the rules of a catalog. What cannot be read is an error, since an agent that is missed is pruned. */
 export async function readSource(folder: string, host: string): Promise<Source> {
   const reader = new SpecReader({ catalog: folder, host });
   const searched: string[] = [];
+  const seats: string[] = [];
   const declarations = await reader.read((path, isSeat) => {
-    if (isSeat) return;
-    refuseDanglingLinks(folder, path);
-    searched.push(path);
+    if (!isSeat) refuseDanglingLinks(folder, path);
+    (isSeat ? seats : searched).push(path);
   });
   refuseFailedReads(declarations.failedReads);
   const issues = declarations.files.flatMap((file) => issuesOfSpec(file.path, file, file.impliedId?.busId));
@@ -58,7 +61,13 @@ export async function readSource(folder: string, host: string): Promise<Source> 
     if (problem) issues.push(problem);
     else wanted.push({ agent, file, ...readFiles(file, !parents.has(dirname(file.relativePath))) });
   }
-  return { wanted, issues, doubts: passedOver(folder, searched, declarations.files) };
+  // Even without a prune, the assets that such a folder stands for would be taken out of the seat.
+  const assetFolders = wanted.flatMap(({ file, assets }) =>
+    assets.flatMap((asset) => (asset.file ? [] : join(dirname(file.path), asset.path))),
+  );
+  for (const issue of await missingSubmodules(assetFolders)) issues.push({ ...issue, severity: 'error' });
+  const unseen = [...danglingLinks(folder, searched), ...(await missingSubmodules([...searched, ...seats]))];
+  return { wanted, issues, doubts: passedOver(folder, searched, declarations.files), unseen };
 }
 
 function foldersAbove(folder: string): string[] {
