@@ -1,6 +1,6 @@
 import { sha256 } from '../base/hash.js';
 import { escapeControls, plural } from '../base/text.js';
-import { entriesOf, entryId, type MergeLog } from './json-merge.js';
+import { entriesOf, entryId, isArgumentList, type MergeLog } from './json-merge.js';
 import { Refusal } from './refusal.js';
 import type { Edit, JsonEntry, Target } from './types.js';
 
@@ -10,9 +10,15 @@ const KEYS_NAMED = 3;
 
 /** The ids of all that `edits` ask a JSON file to hold. */
 export function wantedIds(edits: Edit[]): Set<string> {
-  return new Set(
-    edits.flatMap((edit) => (edit.kind === 'json-upsert' ? entriesOf(edit.patch).map(entryId) : [])),
-  );
+  const entries = edits.flatMap((edit) => (edit.kind === 'json-upsert' ? entriesOf(edit.patch) : []));
+  return new Set([...entries, ...entries.flatMap(wordsOf)].map(entryId));
+}
+
+/** The footprints of 0.1 have an id for each word of an argument list, and none for the list. */
+function wordsOf({ keys, value }: JsonEntry): JsonEntry[] {
+  return Array.isArray(value) && isArgumentList(value, keys.at(-1))
+    ? value.map((word) => ({ keys, value: word }))
+    : [];
 }
 
 /** Which of a file's entries are the agent's after a merge. */
@@ -24,7 +30,7 @@ export function ownAfter({ ownEntries = [], obsolete }: Target, log: MergeLog): 
 
 /**
  * What a change takes from a file that tenure did not write, in words. It names keys and no values, which may be
- * secrets. A merge that was not told to replace anything is refused instead.
+ * secrets. A merge that would drop what it was not told to is refused instead.
  */
 export function describeLoss(target: Target, before: Buffer | undefined, log: MergeLog): string | undefined {
   const { path, edits, ownEntries = [], ownHashes } = target;
@@ -33,14 +39,20 @@ export function describeLoss(target: Target, before: Buffer | undefined, log: Me
     return `render replaced ${path}, which tenure did not write`;
   if (log.dropped.length === 0) return undefined;
   const ours = new Set([...wantedIds(edits), ...ownEntries]);
-  const lost = log.dropped.filter((entry) => !ours.has(entryId(entry)));
+  const isOurs = (entry: JsonEntry): boolean => {
+    const words = wordsOf(entry).map(entryId);
+    return ours.has(entryId(entry)) || (words.length > 0 && words.every((id) => ownEntries.includes(id)));
+  };
+  const lost = log.dropped.filter((entry) => !isOurs(entry));
   if (lost.length === 0) return undefined;
-  const what = `${plural(lost.length, 'value')} of ${path} that tenure did not write, under ${nameKeys(lost)}`;
-  if (edits.some((edit) => edit.kind === 'json-upsert' && edit.arrays === 'replace'))
-    return `json-upsert dropped ${what}`;
-  throw new Refusal(
-    `json-upsert would drop ${what}; give the file and the spec the same shape there, or write arrays="replace".`,
-  );
+  const describe = (entries: JsonEntry[]): string =>
+    `${plural(entries.length, 'value')} of ${path} that tenure did not write, under ${nameKeys(entries)}`;
+  const unmeant = lost.filter(({ isMeant }) => !isMeant);
+  if (unmeant.length === 0) return `json-upsert dropped ${describe(lost)}`;
+  const fix = unmeant.some(({ keys, value }) => isArgumentList(value, keys.at(-1)))
+    ? "a program's arguments cannot be merged, so make the file and the spec agree there"
+    : 'give the file and the spec the same shape there';
+  throw new Refusal(`json-upsert would drop ${describe(unmeant)}; ${fix}, or write arrays="replace".`);
 }
 
 function nameKeys(entries: JsonEntry[]): string {

@@ -3,6 +3,7 @@ import { sha256 } from '../base/hash.js';
 import type { Claim } from './claims.js';
 import { wantedIds } from './entries.js';
 import { canonical } from './json.js';
+import { isArgumentList } from './json-merge.js';
 import { type Sources, toEdit } from './operands.js';
 import { orRefusal, Refusal } from './refusal.js';
 import type { Edit, Json, Upsert } from './types.js';
@@ -96,7 +97,9 @@ function demandsOf(edits: Edit[]): [keys: string, demand: string][] {
   const walk = (value: Json, keys: string, arrays: Upsert['arrays']): [string, string][] => {
     if (!(value instanceof Map))
       return [[keys, Array.isArray(value) && arrays === 'merge' ? 'an array' : canonical(value)]];
-    const below = [...value].flatMap(([key, member]) => walk(member, keys + JSON.stringify(key), arrays));
+    const below = [...value].flatMap(([key, member]) =>
+      walk(member, keys + JSON.stringify(key), isArgumentList(member, key) ? 'replace' : arrays),
+    );
     return [[keys, 'an object'], ...below];
   };
   return edits.flatMap((edit) => (edit.kind === 'json-upsert' ? walk(edit.patch, '', edit.arrays) : []));

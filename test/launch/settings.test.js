@@ -102,13 +102,67 @@ test.each([
 });
 
 test("replacing the agent's own entries is silent, until the user adds one", async () => {
-  const { render, save } = createScene({ model: 'mine', deny: ['kept'] });
+  const { render, save } = createScene({ deny: ['kept'] });
   expect(await render({ model: 'ours', deny: ['kept', 'one'] }, REPLACE)).toEqual([]);
   expect(await render({ deny: ['kept', 'two'] }, REPLACE)).toEqual([]);
   save({ deny: ['kept', 'two', 'mine'] });
   expect(await render({ deny: ['kept', 'three'] }, REPLACE)).toEqual([
     expect.stringContaining('dropped 1 value of'),
   ]);
+});
+
+test("a scalar of the user's is copied before it is set, and the spec's own is not", async () => {
+  const before = { env: { API_KEY: 'only-copy' } };
+  const { box, render, read, save } = createScene(before);
+  const [warning] = await render({ env: { API_KEY: 'team' } });
+  expect(warning).toMatch(/dropped 1 value .* under env.API_KEY;/);
+  expect(warning).not.toContain('only-copy');
+  expect(box.read(/as it was is (.*)/.exec(warning)[1])).toBe(JSON.stringify(before));
+
+  save({ ...read(), theme: 'dark' });
+  expect(await render({ env: { API_KEY: 'next' } })).toEqual([]);
+  expect(read()).toEqual({ env: { API_KEY: 'next' }, theme: 'dark' });
+  expect(fs.readdirSync(box.hostPath('replaced', 'pine'))).toHaveLength(1);
+});
+
+const THEIRS = ['-y', 'srv@1', '--port', '1'];
+const OURS = ['server.js', '--port', '2'];
+const ARGUMENTS_HELD = /render-error: .*arguments cannot be merged.*arrays=\\?"replace/;
+
+test.each(['args', 'argv', 'command', 'cmd', 'Entrypoint', 'runtimeArgs'])(
+  "the user's %s hold the launch, unless the spec says to replace them",
+  async (key) => {
+    const before = { s: { type: 'mine', [key]: THEIRS } };
+    const patch = { s: { type: 'ours', [key]: OURS } };
+    const { render, read } = createScene(before);
+    await expect(render(patch)).rejects.toThrow(ARGUMENTS_HELD);
+    expect(read()).toEqual(before);
+    expect([await render(patch, REPLACE), read()]).toEqual([[expect.stringContaining('as it was')], patch]);
+  },
+);
+
+test.each([
+  [{ commands: THEIRS }, { commands: OURS }, { commands: [...THEIRS, 'server.js', '2'] }],
+  [{ args: OURS }, { args: OURS }, { args: OURS }],
+  [{ args: [] }, { args: OURS }, { args: OURS }],
+])('%j is no obstacle to %j', async (before, patch, after) => {
+  const { render, read } = createScene(before);
+  expect([await render(patch), read()]).toEqual([[], after]);
+});
+
+test("render's own arguments are updated, repeats included, until the user takes one out", async () => {
+  const { render, read, save } = createScene({ theme: 'dark' });
+  for (const args of [['-e', 'A'], ['-e', 'A', '-e', 'B'], [], ['-e', 'B', '--yes']])
+    expect([await render({ args }), read()]).toEqual([[], { theme: 'dark', args }]);
+  save({ args: ['-e', 'B'] });
+  await expect(render({ args: ['-e', 'B', '--yes'] })).rejects.toThrow(ARGUMENTS_HELD);
+});
+
+test('two agents share a list of arguments only if it is the same', async () => {
+  const { render } = createScene({});
+  await render({ args: OURS });
+  await render({ args: OURS }, '', 'oak');
+  await expect(render({ args: [...OURS, '-v'] }, '', 'oak')).rejects.toThrow('render-owner-conflict');
 });
 
 test('if the copy cannot be kept, nothing is dropped', async () => {

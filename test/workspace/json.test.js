@@ -2,6 +2,8 @@ import fc from 'fast-check';
 import { parse } from 'jsonc-parser';
 import { expect, test } from 'vitest';
 import { composeContent } from '../../src/workspace/content.js';
+import { describeLoss, wantedIds } from '../../src/workspace/entries.js';
+import { entryId } from '../../src/workspace/json-merge.js';
 import { readJson } from '../../src/workspace/json.js';
 
 function upsert(text, patch, arrays = 'merge') {
@@ -32,6 +34,23 @@ test.each([
   ['{"a": [1]} // agrees', '{"a": [1]}', '{"a": [1]} // agrees'],
 ])('%j keeps its comments and layout', (text, patch, after) => {
   expect(upsert(text, patch)).toBe(after);
+});
+
+test('arguments that 0.1 noted word by word are still its own, if it wrote them all', () => {
+  const ids = ['"run"', '"old"'].map((value) => entryId({ keys: ['args'], value }));
+  const editsFor = (patch) => [{ kind: 'json-upsert', patch: readJson(patch).value, arrays: 'merge' }];
+  const before = Buffer.from('{"args": ["run", "old"]}');
+  const lossWith = (ownEntries) => {
+    const [target, log] = [
+      { path: 'f', edits: editsFor('{"args": ["run"]}'), ownEntries },
+      { added: [], dropped: [] },
+    ];
+    composeContent(target, before, log);
+    return describeLoss(target, before, log);
+  };
+  expect([...wantedIds(editsFor(String(before)))]).toEqual(expect.arrayContaining(ids));
+  expect(lossWith(ids)).toBeUndefined();
+  expect(() => lossWith(ids.slice(0, 1))).toThrow('cannot be merged');
 });
 
 test('replacing an array takes out the lines of its entries, and no comment', () => {
