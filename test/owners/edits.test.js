@@ -14,6 +14,7 @@ import { serve, withOwners } from './support.js';
 
 const { STABLE_CARGO, YARN_1, YARN_4 } = process.env;
 const foreign = (file) => new RegExp(`^retain: \\S*${file} is not as its tool wrote it`);
+const unproven = (file) => new RegExp(`^retain: an edit to \\S*${file} cannot be ruled out`);
 
 /** Commits what `prepare` writes, and gives each case an ended agent's worktree in which `install` has run. */
 async function installed(cases, prepare, install, ...folders) {
@@ -75,6 +76,35 @@ test.each([
   fs.renameSync(box.path('away'), box.path(downloads));
   await audit(box, '--accept-unproven');
   expect(await removedBy(box, '--accept-unproven')).toEqual(['fresh/node_modules', 'fresh']);
+});
+
+test("without npm's record, packages go only if they are those of the lock file", async () => {
+  const lose = 'rm node_modules/.package-lock.json';
+  const cases = {
+    fresh: [lose, /^safe_now/],
+    patched: [`${lose}; echo fix >> node_modules/dep/index.js`, unproven('dep/index.js')],
+    added: [`${lose}; echo mine > node_modules/notes`, unproven('node_modules/notes')],
+  };
+  const box = await installed(cases, withTarballs, 'npm install --offline --no-audit');
+  expect(await removedBy(box)).toEqual(['fresh/node_modules', 'fresh']);
+});
+
+test('a git dependency that npm installed goes, unless someone changed it', async () => {
+  const cases = {
+    fresh: ['true', /^safe_now/],
+    patched: ['echo fix >> node_modules/dep/index.js', foreign('dep/index.js')],
+  };
+  const prepare = async (box) => {
+    box.write('dep/package.json', '{"name":"dep","version":"1.0.0"}');
+    box.write('dep/index.js', '// dep\n');
+    await box.sh('cd dep; git init -q; git add .; git commit -qm dep');
+    box.write(
+      'repo/package.json',
+      JSON.stringify({ dependencies: { dep: `git+file://${box.path('dep')}` } }),
+    );
+  };
+  const box = await installed(cases, prepare, 'npm install --offline --no-audit');
+  expect(await removedBy(box)).toEqual(['fresh/node_modules', 'fresh']);
 });
 
 /** Serves the two packages as a registry does, one of them in a scope and as a prerelease. */
@@ -153,9 +183,9 @@ test("an edit in a workspace's packages also keeps the node_modules that holds n
 });
 
 test.each([
-  ['pip', 'python -m venv .venv; .venv/bin/pip install -q --no-index'],
-  ['uv', 'uv venv -q; uv pip install -q --offline --link-mode copy'],
-])('an environment that %s filled goes, unless someone changed it', async (_, install) => {
+  ['pip', 'python -m venv .venv; .venv/bin/pip install -q --no-index', foreign],
+  ['uv', 'uv venv -q; uv pip install -q --offline --link-mode copy', unproven],
+])('an environment that %s filled goes, unless someone changed it', async (_, install, editedScript) => {
   const cases = {
     fresh: ['.venv/bin/dep', /^safe_now/],
     patched: [
@@ -163,6 +193,8 @@ test.each([
       foreign('dep.py'),
     ],
     added: ['echo mine > .venv/bin/deploy', foreign('bin/deploy')],
+    key: ['echo export KEY=only-copy >> .venv/bin/activate', editedScript('bin/activate')],
+    named: ['echo mine > .venv/bin/python-notes', foreign('bin/python-notes')],
   };
   const prepare = async (box) => {
     box.write('repo/requirements.txt', '');
@@ -188,10 +220,12 @@ test.skipIf(!STABLE_CARGO)(
   "cargo's target goes, unless it holds a file where cargo writes none",
   async () => {
     const cases = {
-      fresh: ['cargo doc -q --offline; cargo build -q --offline --profile own', /^safe_now/],
+      fresh: ['cargo doc -q --offline; cargo build -q --offline --profile own --timings', /^safe_now/],
       top: ['echo mine > target/results.csv', foreign('results.csv')],
       folder: ['mkdir target/data; echo mine > target/data/results', foreign('data/results')],
       profile: ['echo mine > target/debug/app.toml', foreign('app.toml')],
+      notes: ['echo mine > target/debug/notes', foreign('debug/notes')],
+      script: ['echo ./app > target/debug/run; chmod +x target/debug/run', foreign('debug/run')],
     };
     const prepare = (box) => {
       box.write(

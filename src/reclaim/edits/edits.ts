@@ -8,6 +8,7 @@ import type { CacheFinder } from '../cache-owners.js';
 import { bytesOf, filesBelow, readable } from '../git/index-entries.js';
 import type { FileCheck } from './check.js';
 import { checkForLayout } from './layouts.js';
+import { checkForLostRecord } from './lost-record.js';
 import { checkForNpm, recordedIn } from './npm.js';
 import { checkForPnpm } from './pnpm.js';
 import { checkForPython, ENVIRONMENT_MARK } from './python.js';
@@ -54,15 +55,16 @@ export class EditFinder {
     if (unproven === undefined || this.acceptsUnproven) return [];
     return [
       retained(
-        `an edit to ${unproven} cannot be ruled out, as its download cannot be found; to remove it anyway, add --accept-unproven`,
+        `an edit to ${unproven} cannot be ruled out, as what its tool wrote cannot be found; to remove it anyway, add --accept-unproven`,
       ),
     ];
   }
 
   private async checkFor(artifact: string): Promise<FileCheck | undefined> {
     if (basename(artifact) !== 'node_modules') return checkForPython(artifact) ?? checkForLayout(artifact);
-    const check = checkForPnpm(artifact) ?? (await checkForNpm(artifact, () => this.caches.npmFolder()));
-    return check ?? checkForYarnOrBun(artifact);
+    const findCache = (): Promise<string> => this.caches.npmFolder();
+    const check = checkForPnpm(artifact) ?? (await checkForNpm(artifact, findCache));
+    return check ?? checkForYarnOrBun(artifact) ?? checkForLostRecord(artifact, findCache);
   }
 }
 

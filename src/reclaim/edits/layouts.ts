@@ -1,5 +1,6 @@
 import fs from 'node:fs';
-import { basename, dirname } from 'node:path';
+import { basename, dirname, join } from 'node:path';
+import { ifPresent } from '../../base/errors.js';
 import { listFolder } from '../../base/files.js';
 import type { FileCheck } from './check.js';
 
@@ -8,11 +9,10 @@ import type { FileCheck } from './check.js';
 /** In a profile's folder, which may lie in that of a platform. */
 const CARGO_PROGRAM = /^([^/]+\/){1,2}[^/.]+$/;
 const CARGO = [
-  /^(doc|package|tmp|rust-analyzer|flycheck\d*|nextest|criterion|miri|cxxbridge|llvm-cov[^/]*)\//,
+  /^(doc|package|tmp|cargo-timings|rust-analyzer|flycheck\d*|nextest|criterion|miri|cxxbridge|llvm-cov[^/]*)\//,
   /^([^/]+\/){1,2}(\.fingerprint|build|deps|doc|examples|incremental)\//,
   /^([^/]+\/){0,2}(\.(cargo-|rustc_|rustdoc_|future-incompat)[^/]*|CACHEDIR\.TAG)$/,
   /^([^/]+\/){1,2}[^/]+\.(d|rlib|rmeta|so|a|wasm|dwp|exe|dll|pdb)$/,
-  /^([^/]+\/)?(debug|release)\/[^/.]+$/,
 ];
 const MAVEN_AND_SBT = [
   /^((test-)?classes|(generated|maven|scala|sbt)-[^/]+|[^/]+-reports|site|apidocs|dependency)\//,
@@ -31,7 +31,24 @@ export function checkForLayout(artifact: string): FileCheck | undefined {
     ...(beside.includes('pom.xml') || beside.includes('build.sbt') ? MAVEN_AND_SBT : []),
   ];
   return (name, path) =>
-    places.some((place) => place.test(name)) || (CARGO_PROGRAM.test(name) && fs.lstatSync(path).mode & 0o100)
-      ? 'tool'
-      : 'foreign';
+    places.some((place) => place.test(name)) || isProgram(artifact, name, path) ? 'tool' : 'foreign';
+}
+
+/** Where Cargo has left its lock file, a program is one that it compiled. Elsewhere there is only the name to go by. */
+function isProgram(artifact: string, name: string, path: Buffer): boolean {
+  if (!CARGO_PROGRAM.test(name)) return false;
+  const isExecutable = (fs.lstatSync(path).mode & 0o100) !== 0;
+  const lock = join(artifact, dirname(name), '.cargo-lock');
+  if (ifPresent(() => fs.lstatSync(lock))) return isExecutable && isBinary(path);
+  return isExecutable || ['debug', 'release'].includes(basename(dirname(name)));
+}
+
+/** The header of a compiled program has a zero byte, which no script has. */
+function isBinary(path: Buffer): boolean {
+  const [header, file] = [Buffer.alloc(16), fs.openSync(path, 'r')];
+  try {
+    return header.subarray(0, fs.readSync(file, header)).includes(0);
+  } finally {
+    fs.closeSync(file);
+  }
 }

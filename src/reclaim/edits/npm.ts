@@ -9,11 +9,13 @@ import { ancestors, isInside } from '../../workspace/paths.js';
 import { type FileCheck, wasDownloaded } from './check.js';
 import { readTarball } from './tarball.js';
 
+const LAST_INSTALL = 'node_modules/.package-lock.json';
 const RECORD = v.object({
   packages: v.record(
     v.string(),
     v.object({
       integrity: v.optional(v.string(), ''),
+      resolved: v.optional(v.string(), ''),
       hasInstallScript: v.optional(v.boolean()),
       inBundle: v.optional(v.boolean()),
       link: v.optional(v.boolean()),
@@ -24,8 +26,8 @@ const RECORD = v.object({
 type Package = v.InferOutput<typeof RECORD>['packages'][string];
 
 /** What npm noted of its last install in a project, by each package's folder. A damaged note names no package. */
-function readInstalled(project: string): Map<string, Package> | undefined {
-  const text = ifPresent(() => fs.readFileSync(join(project, 'node_modules/.package-lock.json'), 'utf8'));
+function readInstalled(project: string, file = LAST_INSTALL): Map<string, Package> | undefined {
+  const text = ifPresent(() => fs.readFileSync(join(project, file), 'utf8'));
   if (text === undefined) return undefined;
   const entries = Object.entries(asShape(RECORD, parseJsonObject(text))?.packages ?? {});
   return new Map(
@@ -43,13 +45,14 @@ export function recordedIn(artifact: string): string[] {
   return [...new Set(tops)].filter((top) => top !== project).map((top) => `${top}/node_modules`);
 }
 
-/** Compares files with the tarballs in npm's cache. Undefined unless npm installed this `node_modules`. */
+/** Compares files with the tarballs in npm's cache. Undefined unless `file` covers this `node_modules`. */
 export async function checkForNpm(
   artifact: string,
   findCache: () => Promise<string>,
+  file = LAST_INSTALL,
 ): Promise<FileCheck | undefined> {
   const installed = [...ancestors(artifact)]
-    .map(readInstalled)
+    .map((project) => readInstalled(project, file))
     .find(
       (record, height) =>
         record && (height === 0 || [...record.keys()].some((one) => isInside(artifact, one))),
@@ -58,8 +61,9 @@ export async function checkForNpm(
   const cache = await findCache();
   const [paths, hashes, compared] = [new Set<string>(), new Set<string>(), new Set<string>()];
   const pause = pacer();
-  for (const [folder, { integrity }] of installed) {
-    const tarball = isInside(artifact, folder) ? readCached(cache, integrity) : undefined;
+  for (const [folder, { integrity, resolved }] of installed) {
+    if (!isInside(artifact, folder)) continue;
+    const tarball = readCached(cache, integrity) ?? readPackedFromGit(cache, resolved);
     if (!tarball) continue;
     compared.add(folder);
     for (const [name, bytes] of readTarball(tarball)) {
@@ -79,11 +83,19 @@ export async function checkForNpm(
   };
 }
 
+/** npm packs a git dependency itself and may note no hash, but its cache's index names the tarball by the commit. */
+function readPackedFromGit(cache: string, resolved: string): Buffer | undefined {
+  if (!resolved.startsWith('git')) return undefined;
+  const index = join(cache, 'index-v5', spread(sha256(`pacote:tarball:${resolved}`)));
+  const entries = ifPresent(() => fs.readFileSync(index, 'utf8')) ?? '';
+  return readCached(cache, entries.split('\n').reverse().join('\n'));
+}
+
+const spread = (digest: string): string => digest.replace(/^(..)(..)/, '$1/$2/');
+
 function readCached(cache: string, integrity: string): Buffer | undefined {
   for (const [, algorithm = '', digest = ''] of integrity.matchAll(/(sha\d+)-([\w+/=]+)/g)) {
-    const name = Buffer.from(digest, 'base64')
-      .toString('hex')
-      .replace(/^(..)(..)/, '$1/$2/');
+    const name = spread(Buffer.from(digest, 'base64').toString('hex'));
     const tarball = ifPresent(() => fs.readFileSync(join(cache, 'content-v2', algorithm, name)));
     if (tarball) return tarball;
   }

@@ -2,13 +2,15 @@ import fs from 'node:fs';
 import { join } from 'node:path';
 import { ifPresent, tolerate } from '../../base/errors.js';
 import { listFolder } from '../../base/files.js';
+import { originOfActivation } from './activation.js';
 import { digestOf, type FileCheck } from './check.js';
 
 export const ENVIRONMENT_MARK = 'pyvenv.cfg';
 
 /** What is made with the environment, and so is in no package's record. */
 const OWN_FILE =
-  /^(pyvenv\.cfg|\.gitignore|\.lock|CACHEDIR\.TAG|bin\/((de)?activate|Activate|python|pypy|pydoc)[^/]*)$|\/_virtualenv\.(py|pth)$/;
+  /^(pyvenv\.cfg|\.gitignore|\.lock|CACHEDIR\.TAG|bin\/(python|pypy)[\d.]*[dmt]?)$|\/_virtualenv\.(py|pth)$/;
+const ACTIVATION = /^bin\/((de)?activate|pydoc)(\.\w+|_this\.py)?$/i;
 const RECORD_LINE = /^("?)(.*)\1,(?:(sha\d+)=([\w-]+)=*)?,\d*\r?$/gm;
 
 /** Compares files with the hashes in each package's `RECORD`. Undefined unless this is a Python environment. */
@@ -31,6 +33,7 @@ export function checkForPython(artifact: string): FileCheck | undefined {
     const isRecorded = recorded
       .get(join(artifact, name))
       ?.some(({ algorithm, digest }) => !algorithm || digestOf(path, algorithm, 'base64url') === digest);
-    return isRecorded || OWN_FILE.test(name) ? 'tool' : 'foreign';
+    if (isRecorded || OWN_FILE.test(name)) return 'tool';
+    return ACTIVATION.test(name) ? originOfActivation(join(artifact, ENVIRONMENT_MARK), path) : 'foreign';
   };
 }
