@@ -55,7 +55,12 @@ export interface Past {
   };
   /** If not, nothing was said in it, and a new one starts. */
   isResumed: boolean;
-  /** Those of the `CarriedSettings` that it has ever had otherwise than now. With `unrecorded`, any may be. */
+  /** The user's own arguments resume it, so the edit must not. */
+  isChosen: boolean;
+  /**
+   * Those of the `CarriedSettings` that it has ever had otherwise than now. Any may be with `unrecorded`, `shell` or
+   * `wrapper`: an earlier release launched it, or a shell or a wrapper has given it arguments that tenure did not see.
+   */
   changed: string[];
 }
 
@@ -111,6 +116,10 @@ export interface Adapter {
 
   /** It does one job and ends, so a second launch would do the job twice. */
   isOneShot(args: readonly string[]): boolean;
+  /** The job is the model's work, and no chore such as printing a version. */
+  isModelJob(args: readonly string[]): boolean;
+  /** They have it go on with an earlier conversation of their own choice. */
+  choosesConversation(args: readonly string[]): boolean;
   /** False if these arguments choose the conversation themselves, or start none. */
   canResume(args: readonly string[]): boolean;
   /** The flag or subcommand that resumes, as the program's help lists it. */

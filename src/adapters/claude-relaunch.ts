@@ -75,7 +75,7 @@ export function relaunch(past: Past, call: Call, cwd: string): Relaunch {
 
   const { conversation, changed } = past;
   const now = carriedSettings(call, cwd);
-  const added = ['--resume', conversation.id, ...worktree.added];
+  const added = [...(past.isChosen ? [] : ['--resume', conversation.id]), ...worktree.added];
   const restate = (option: string, value: string): void => {
     if (optionValue(parsed, option) === undefined) added.push(`${option}=${value}`);
   };
@@ -83,9 +83,12 @@ export function relaunch(past: Past, call: Call, cwd: string): Relaunch {
     throw keeps('id', 'put the old --session-id back');
   if (changed.includes('worktree') && now.worktree === undefined && worktreeName(past) !== undefined)
     throw keeps('worktree', 'put --worktree back');
-  const recorded = changed.includes('unrecorded') ? recordedSettings(past) : undefined;
+  // What is restated comes before the words that a shell makes, which win. A wrapper's own would lose.
+  const isUnseen = changed.includes('unrecorded') || changed.includes('shell');
+  const recorded = isUnseen ? recordedSettings(past) : undefined;
+  const lostAgent = changed.includes('shell') ? undefined : recorded?.agent;
   const users = (): Settings[] => usersSettings(past, cwd);
-  if (changed.includes('agent') || (recorded?.agent && !users().some(({ agent }) => agent))) {
+  if (changed.includes('agent') || (lostAgent && !users().some(({ agent }) => agent))) {
     if (now.agent === undefined) throw keeps('agent', 'name one with --agent');
     restate('--agent', now.agent);
   }
@@ -94,7 +97,7 @@ export function relaunch(past: Past, call: Call, cwd: string): Relaunch {
       optionValue(parsed, '--permission-mode') ??
       toSettings(givenSettings(parsed, cwd)).permissions?.defaultMode;
     // Its default depends on the release and the account, and a guess could allow more than the user does.
-    if (changed.includes('mode') && mode === undefined)
+    if (changed.includes('mode') && mode === undefined && !changed.includes('shell'))
       throw keeps('permission mode', 'name one, such as --permission-mode manual');
     // A person may have chosen the recorded one, so it is no reason to hold. `default` asks before it acts.
     if (changed.includes('mode') || NO_DEFAULT_MODE.test(recorded?.mode ?? '')) {
@@ -109,7 +112,9 @@ export function relaunch(past: Past, call: Call, cwd: string): Relaunch {
   }
   return {
     added,
-    addedIfListed: changed.includes('arguments') ? ['--system-prompt-snapshot=off'] : [],
+    addedIfListed: ['arguments', 'shell', 'wrapper'].some((name) => changed.includes(name))
+      ? ['--system-prompt-snapshot=off']
+      : [],
     dropped: [...worktree.dropped, ...optionsNamed(parsed, '--session-id').flatMap(({ indexes }) => indexes)],
   };
 }

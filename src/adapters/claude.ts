@@ -81,6 +81,9 @@ export const claude: Adapter = {
         ],
 
   isOneShot,
+  isModelJob: (args) => optionsNamed(parseClaude(args), '-p', '--print', '--bg', '--background').length > 0,
+  choosesConversation: (args) =>
+    isInteractive(args) && optionsNamed(parseClaude(args), '-c', '--continue', '-r', '--resume').length > 0,
   canResume: (args) =>
     isInteractive(args) && optionsNamed(parseClaude(args), ...CHOOSES_CONVERSATION).length === 0,
   resumeWord: '--resume',

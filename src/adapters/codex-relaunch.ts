@@ -1,5 +1,6 @@
 import fs from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
+import { inspect } from 'node:util';
 import { ifPresent, TenureError } from '../base/errors.js';
 import type { Call, CarriedSettings, FirstPrompt, Past, Relaunch } from './adapter.js';
 import { commandOf, IMAGE_OPTIONS, parseCodex } from './codex-arguments.js';
@@ -12,6 +13,10 @@ import { hasOption, operandsOf, optionsNamed, optionValue, readNamedFile } from 
  */
 
 const INSTRUCTIONS = ['developer_instructions', 'model_instructions_file', 'instructions'];
+/** What its own files can say that a conversation keeps. Codex writes other keys there itself. */
+const KEPT_KEYS =
+  /^(sandbox_|approval|default_permissions$|permissions$|model$|model_(provider|reasoning_effort)$)/;
+const FORKS_FOR = ['arguments', 'files', 'shell', 'wrapper'];
 const FOLDER = ['-C', '--cd'];
 
 export function firstPrompt(args: readonly string[]): FirstPrompt | undefined {
@@ -28,11 +33,11 @@ export function firstPrompt(args: readonly string[]): FirstPrompt | undefined {
   };
 }
 
-export async function carriedSettings({ args }: Call, _cwd: string, home: string): Promise<CarriedSettings> {
+export async function carriedSettings({ args }: Call, cwd: string, home: string): Promise<CarriedSettings> {
   const parsed = parseCodex(args);
   const name = optionValue(parsed, '-p', '--profile');
   const profile = name === undefined ? undefined : readNamedFile(join(home, `${name}.config.toml`));
-  const table = profile === undefined ? {} : await readProfile(profile, name);
+  const table = profile === undefined ? {} : await readToml(profile, `profile ${name}`);
   const overrides = optionsNamed(parsed, '-c', '--config').flatMap(({ values }) => values);
   const instructions = INSTRUCTIONS.map(
     (key) => overrides.findLast((override) => override.split('=')[0]?.trim() === key) ?? table[key],
@@ -40,23 +45,38 @@ export async function carriedSettings({ args }: Call, _cwd: string, home: string
   return {
     // Codex itself writes to a profile, which then costs a fork and nothing else.
     arguments: JSON.stringify([args, profile]),
+    files: await keptFromFiles(resolve(cwd, optionValue(parsed, ...FOLDER) ?? '.'), home),
     instructions: instructions.some(Boolean) ? JSON.stringify(instructions) : undefined,
     worktree: hasOption(args, '--worktree') ? '' : undefined,
   };
 }
 
-async function readProfile(toml: string, name = ''): Promise<Record<string, unknown>> {
+/** From the user's settings, and from those of the folder and the folders above it. */
+async function keptFromFiles(cwd: string, home: string): Promise<string> {
+  const paths = [join(home, 'config.toml')];
+  for (let folder = cwd; folder !== dirname(folder); folder = dirname(folder))
+    paths.push(join(folder, '.codex/config.toml'));
+  const tables = await Promise.all(paths.map((path) => readToml(readNamedFile(path) ?? '', path)));
+  const kept = tables.flatMap((table) => Object.entries(table).filter(([key]) => KEPT_KEYS.test(key)));
+  return inspect(kept, { depth: null, maxArrayLength: null, maxStringLength: null });
+}
+
+async function readToml(toml: string, name: string): Promise<Record<string, unknown>> {
   const { parse, TomlError } = await import('smol-toml');
   try {
     return parse(toml, { integersAsBigInt: 'asNeeded' });
   } catch (error) {
     // Its message quotes the file, which may hold a key.
     if (!(error instanceof TomlError)) throw error;
-    throw new TenureError('io', `line ${error.line} of Codex's profile ${name} is not TOML`);
+    throw new TenureError('io', `line ${error.line} of Codex's ${name} is not TOML`);
   }
 }
 
-export function relaunch({ conversation, changed, isResumed }: Past, { args }: Call, cwd: string): Relaunch {
+export function relaunch(
+  { conversation, changed, isResumed, isChosen }: Past,
+  { args }: Call,
+  cwd: string,
+): Relaunch {
   if (!isResumed) return { added: [], dropped: [] };
   if (changed.includes('instructions'))
     throw new TenureError(
@@ -64,6 +84,13 @@ export function relaunch({ conversation, changed, isResumed }: Past, { args }: C
       `its spec has changed, but Codex would go on with the instructions that its conversation began with; put back ${INSTRUCTIONS.slice(0, 2).join(' and ')} as they were`,
     );
   const parsed = parseCodex(args);
+  const hasChanged = FORKS_FOR.some((name) => changed.includes(name));
+  if (isChosen) {
+    // The next `--last` finds the fork. An id in the spec would lead back to the old conversation.
+    const isFork = hasChanged && hasOption(args, '--last');
+    const [command] = operandsOf(parsed);
+    return isFork ? { added: ['fork'], dropped: command?.indexes ?? [] } : { added: [], dropped: [] };
+  }
   const began = (conversation.transcript && readHeading(conversation.transcript)?.cwd) || conversation.cwd;
   const hasMoved = conversation.cwd !== cwd;
   const wantsWorktree = hasOption(args, '--worktree');
@@ -73,13 +100,13 @@ export function relaunch({ conversation, changed, isResumed }: Past, { args }: C
     !changed.includes('worktree') &&
     ifPresent(() => fs.statSync(began)) !== undefined;
   // Only a fork can be given a new worktree.
-  const isFork = changed.includes('arguments') || (wantsWorktree && !isInWorktree);
+  const isFork = hasChanged || (wantsWorktree && !isInWorktree);
   const start = [isFork ? 'fork' : 'resume', conversation.id];
   if (isInWorktree) {
     const dropped = optionsNamed(parsed, '--worktree', ...FOLDER).flatMap(({ indexes }) => indexes);
     return { added: [...start, '--cd', began], dropped, isFork };
   }
-  // From another folder than before, it would stop to ask which of the two to use.
+  // From another folder than before, it would stop to ask which of the two to use. A `cd` may come before it.
   const needsFolder = (hasMoved || began !== cwd) && optionValue(parsed, ...FOLDER) === undefined;
-  return { added: [...start, ...(needsFolder ? ['--cd', cwd] : [])], dropped: [], isFork };
+  return { added: [...start, ...(needsFolder ? ['--cd', '.'] : [])], dropped: [], isFork };
 }

@@ -54,6 +54,8 @@ export const codex: Adapter = {
   },
 
   isOneShot,
+  isModelJob: (args) => /^(e|exec|review|cloud|queue)$/.test(commandOf(args) ?? ''),
+  choosesConversation: (args) => commandOf(args) === 'resume',
   canResume: (args) => commandOf(args) === undefined && !hasOption(args, '--remote', '--cloud'),
   resumeWord: 'resume',
   firstPrompt,

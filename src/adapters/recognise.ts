@@ -1,14 +1,17 @@
 import { basename } from 'node:path';
 import { shellCommand } from '../base/text.js';
-import { type Environment, expand } from '../spec/expand.js';
+import type { Environment } from '../spec/expand.js';
 import type { Pairs, Program, Task } from '../spec/types.js';
 import type { Adapter, Call } from './adapter.js';
 import { adapterNamed, ADAPTERS } from './adapters.js';
 import { fieldsOf, simpleCommands, type Word } from './shell-words.js';
 
-/** These run the program that a later word names. */
+/** These run the program that a later word names, and pass its arguments on. */
+const PREFIXES = /^(env|nice|nohup|stdbuf|timeout|ionice|npx|bunx|pnpx|direnv)$/;
+/** These may run it too, but may do something else with its name, or wait when it is asked for its help. */
 const LAUNCHERS =
-  /^(env|nice|nohup|setsid|stdbuf|timeout|ionice|npx|bunx|pnpx|pnpm|npm|yarn|direnv|mise|nix|node|(ba|da|z)?sh|then|else|do|\{)$/;
+  /^(setsid|flock|sudo|doas|time|taskset|chrt|xargs|xvfb-run|pnpm|npm|yarn|uv|mise|nix|dotenv|op|doppler|node|(ba|da|z)?sh)$/;
+const KEYWORDS = /^(if|then|elif|else|while|until|do|!|\{)$/;
 const ASSIGNMENT = /^[A-Za-z_]\w*=/;
 
 /** A coding agent in a task's `argv` or `command`. */
@@ -20,8 +23,12 @@ export interface AgentCall {
   args: string[];
   /** False if `args` may not be what the program gets: they are a wrapper's, or only a shell can tell them. */
   isExact: boolean;
-  /** A `while` or `until` loop may call it again and again. */
-  isInLoop: boolean;
+  /** The indexes of those of `args` that only a shell can tell. */
+  unknownAt: number[];
+  /** The program that the task runs in its place, and that passes `args` on. */
+  wrapper?: string | undefined;
+  /** The task runs nothing else, before it or round it. */
+  isPlain: boolean;
   /** What the command sets for this program alone. */
   assignments: Pairs;
   /** The task's whole `argv` with more arguments for the program, and without those of `args` at `dropped`. */
@@ -44,7 +51,8 @@ export function recognise(
 
   for (const words of commands.toReversed()) {
     const first = programIndex(words);
-    const isLaunched = named !== undefined || LAUNCHERS.test(basename(words[first]?.text ?? ''));
+    const launcher = basename(words[first]?.text ?? '');
+    const isLaunched = named !== undefined || PREFIXES.test(launcher) || LAUNCHERS.test(launcher);
     const at = words.findIndex(({ text }, index) => {
       const adapter = ASSIGNMENT.test(text) ? undefined : adapterNamed(text);
       return (
@@ -54,25 +62,32 @@ export function recognise(
       );
     });
     const adapter = adapterNamed(words[at]?.text ?? '');
-    const isPlain = declared === null && commands.length === 1 && at === first;
-    if (adapter)
-      return toCall(program, variables, adapter, named !== undefined || isPlain, words, at + 1, at + 1);
+    if (adapter) {
+      const isPlain = commands.length === 1 && at === first;
+      const call = toCall(program, variables, adapter, words, at + 1, at + 1);
+      // A call that ends by itself may be only a step on the way to another program.
+      const isSure = isPlain || ((at === first || PREFIXES.test(launcher)) && !adapter.isOneShot(call.args));
+      return { ...call, isPlain, isAdapted: named !== undefined || (declared === null && isSure) };
+    }
     // The program is inside a script, as in `sh -c "codex"`, where no argument from outside would reach it.
     const script = isLaunched && words.find((_, index) => /^-[a-z]*c$/.test(words[index - 1]?.text ?? ''));
     const inner =
-      script && /sh$/.test(words[first]?.text ?? '')
-        ? recognise({ command: script.text }, named ? declared : 'none', variables)
-        : undefined;
+      script && /sh$/.test(launcher) ? recognise({ command: script.text }, declared, variables) : undefined;
     if (script && inner)
-      return 'argv' in program ? inScript(program.argv, script.start, inner) : { ...inner, isAdapted: false };
+      return 'argv' in program
+        ? inScript(program.argv, script.start, inner)
+        : { ...inner, isPlain: false, isAdapted: false };
   }
   // A wrapper's own arguments come first, and it passes the rest on.
   const last = commands.at(-1);
-  return named && last && toCall(program, variables, named, true, last, programIndex(last) + 1, last.length);
+  if (!named || !last) return undefined;
+  const at = programIndex(last);
+  const call = toCall(program, variables, named, last, at + 1, last.length);
+  return { ...call, wrapper: last[at]?.text, isPlain: false, isAdapted: true };
 }
 
 function programIndex(words: Word[]): number {
-  return words.findIndex(({ text }) => text !== 'exec' && !ASSIGNMENT.test(text));
+  return words.findIndex(({ text }) => text !== 'exec' && !KEYWORDS.test(text) && !ASSIGNMENT.test(text));
 }
 
 /** As in `./wrapper --name claude`. The flags of npx take no value. */
@@ -84,27 +99,26 @@ function toCall(
   program: Program,
   variables: Environment,
   adapter: Adapter,
-  isAdapted: boolean,
   words: Word[],
   argsAt: number,
   addAt: number,
-): AgentCall {
-  const start = words[0]?.start ?? 0;
+): Omit<AgentCall, 'isAdapted' | 'isPlain'> {
+  const start = words.find(({ text }) => !KEYWORDS.test(text))?.start ?? 0;
   const end = words[addAt - 1]?.end ?? 0;
   const assigned = words.slice(0, argsAt).filter(({ text }) => ASSIGNMENT.test(text));
   const own = words.slice(argsAt).map((word) => {
     const fields =
       'argv' in program ? [word.text] : fieldsOf(program.command.slice(word.start, word.end), variables);
-    return { ...word, fields: Array.isArray(fields) ? fields : [word.text], isCounted: fields !== 'any' };
+    const isKnown = Array.isArray(fields);
+    return { ...word, fields: isKnown ? fields : [word.text], isKnown, isCounted: fields !== 'any' };
   });
   return {
     adapter,
-    isAdapted,
     args: own.flatMap(({ fields }) => fields),
     isExact: argsAt === addAt && own.every(({ isCounted }) => isCounted),
-    isInLoop:
-      'command' in program &&
-      simpleCommands(program.command).some(([first]) => /^(while|until)$/.test(first?.text ?? '')),
+    unknownAt: own
+      .flatMap(({ fields, isKnown }) => fields.map(() => isKnown))
+      .flatMap((isKnown, index) => (isKnown ? [] : index)),
     assignments: assigned.map(({ text }) => [
       text.slice(0, text.indexOf('=')),
       text.slice(text.indexOf('=') + 1),
@@ -142,6 +156,7 @@ function inScript(argv: string[], index: number, inner: AgentCall): AgentCall {
   const withScript = (shellArgv: string[]): string[] => argv.with(index, shellArgv.at(-1) ?? '');
   return {
     ...inner,
+    isPlain: false,
     withArguments: (added, dropped) => withScript(inner.withArguments(added, dropped)),
     helpArgv: withScript(inner.helpArgv),
   };
@@ -153,15 +168,6 @@ export function inShell(command: string): string[] {
 
 export function recogniseTask({ program, adapter }: Task): AgentCall | undefined {
   return program ? recognise(program, adapter) : undefined;
-}
-
-/** Whether the task runs a coding agent for one job. A script that calls it in an endless loop is a service. */
-export function runsOneShotCall({ program, adapter, env }: Task): boolean {
-  if (!program || adapter === 'none') return false;
-  const variables = new Map(env);
-  const words = 'argv' in program ? program.argv.map((word) => expand(word, variables)) : undefined;
-  const call = recognise(words ? { argv: words } : program, adapter, variables);
-  return !!call && !call.isInLoop && call.adapter.isOneShot(call.args);
 }
 
 /** The call as the program will see it, with what its adapter adds if it has one. */

@@ -2,7 +2,9 @@ import { basename } from 'node:path';
 import { readArgv, readEnvironment } from '../process/invocation.js';
 import { type Environment, expand } from '../spec/expand.js';
 import type { Task } from '../spec/types.js';
-import { hasOption } from './options.js';
+import { parseClaude } from './claude-arguments.js';
+import { commandOf } from './codex-arguments.js';
+import { firstWord, hasOption } from './options.js';
 import { simpleCommands } from './shell-words.js';
 
 /*
@@ -13,13 +15,22 @@ import { simpleCommands } from './shell-words.js';
 interface Rule {
   options?: string[];
   commands?: string[];
+  /** Its subcommand. Without this, any word may be one. */
+  commandOf?: (args: readonly string[]) => string | undefined;
   /** Set to anything but 0 or false, it acts as the first of `options`. */
   variable?: string;
 }
 
 const RULES = new Map<string, Rule>([
-  ['claude', { options: ['--cloud', '--environment', '--remote'], commands: ['ultrareview'] }],
-  ['codex', { options: ['--remote', '--cloud'], commands: ['cloud'] }],
+  [
+    'claude',
+    {
+      options: ['--cloud', '--environment', '--remote', '--tmux'],
+      commands: ['ultrareview'],
+      commandOf: (args) => firstWord(parseClaude(args)),
+    },
+  ],
+  ['codex', { options: ['--remote', '--cloud'], commands: ['cloud'], commandOf }],
   ['copilot', { options: ['--connect', '--cloud'] }],
   // Their sandbox is a container, which belongs to its engine.
   ['gemini', { options: ['--sandbox', '-s'], variable: 'GEMINI_SANDBOX' }],
@@ -27,9 +38,17 @@ const RULES = new Map<string, Rule>([
   ['opencode', { options: ['--attach'], commands: ['attach'] }],
 ]);
 
-/** These have another service run the program that follows. */
-const CARRIER = /^(ssh|mosh|systemd-run|docker|kubectl)$/;
-const NEEDS_VERB = /^(docker|kubectl)$/;
+/** These have another service run the program that follows, some only with one of their verbs. */
+const CARRIERS = new Map([
+  ['ssh', /^/],
+  ['mosh', /^/],
+  ['systemd-run', /^/],
+  ['docker', /^(run|exec)$/],
+  ['kubectl', /^(run|exec)$/],
+  ['tmux', /^(new(-session|-window|w)?|split(-window|w))$/],
+]);
+/** The word after one of these is a name, as of a session or a container. */
+const NAMES_SOMETHING = /^(-[A-Za-z]*s|-L|--name)$/;
 const INTERPRETER = /^(node|bun|(ba|da|z)?sh)$/;
 const ASSIGNMENT = /^([A-Za-z_]\w*)=(.*)/s;
 const OFF = /^(0|false|)$/i;
@@ -40,23 +59,25 @@ function programNamed(word: string): string {
 }
 
 function byRule(program: string, args: readonly string[], environment: Environment): string[] {
-  const { options = [], commands = [], variable } = RULES.get(program) ?? {};
+  const { options = [], commands = [], variable, commandOf } = RULES.get(program) ?? {};
   // The bare socket is the shared daemon's, which tenure can see.
   const isLocal = args.some((word) => /^(--remote=)?unix:\/\/$|^--(no-sandbox|sandbox=false)$/.test(word));
   if (isLocal || hasOption(args, '-h', '--help', '--version')) return [];
   const isSwitchedOn = variable !== undefined && !OFF.test(environment.get(variable) ?? '');
   const found =
     options.find((option) => isSwitchedOn || hasOption(args, option)) ??
-    commands.find((command) => args.includes(command));
+    commands.find((command) => (commandOf ? commandOf(args) === command : args.includes(command)));
   return found === undefined ? [] : [`${program} ${found}`];
 }
 
 function byCarrier([first = '', ...words]: readonly string[]): string[] {
   const carrier = basename(first);
-  if (!CARRIER.test(carrier)) return [];
-  if (NEEDS_VERB.test(carrier) && !words.includes('run') && !words.includes('exec')) return [];
+  const verb = CARRIERS.get(carrier);
+  if (!verb || !words.some((word) => verb.test(word))) return [];
   // The first word is a host or a verb, and ssh takes the whole command as one word too.
-  const inner = words.slice(1).flatMap((word) => simpleCommands(word).map(([name]) => name?.text ?? ''));
+  const inner = words
+    .filter((_, index) => index > 0 && !NAMES_SOMETHING.test(words[index - 1] ?? ''))
+    .flatMap((word) => simpleCommands(word).map(([name]) => name?.text ?? ''));
   const program = inner.map(programNamed).find((name) => RULES.has(name));
   return program === undefined ? [] : [`${program} through ${carrier}`];
 }
@@ -71,7 +92,7 @@ function inWords(words: readonly string[], inherited: Environment): string[] {
     if (/^(-[a-z]*c|--command|eval)$/.test(words[index - 1] ?? ''))
       found.push(...inScript(word, environment));
     else if (name !== undefined) environment.set(name, value);
-    else if (CARRIER.test(basename(word))) found.push(...byCarrier(words.slice(index)));
+    else if (CARRIERS.has(basename(word))) found.push(...byCarrier(words.slice(index)));
     else if (RULES.has(programNamed(word)) && !/^(-u|--user)$/.test(words[index - 1] ?? ''))
       return [...found, ...byRule(programNamed(word), words.slice(index + 1), environment)];
   }

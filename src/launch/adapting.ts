@@ -64,6 +64,10 @@ export async function adapt(launch: Unadapted): Promise<Adapted | { hold: GateHo
   const lacks = async (word: string): Promise<boolean> =>
     launch.mayRunHelp && !(await readHelp())?.split(/[\s,=]+/).includes(word);
 
+  // As in `. nvm.sh && claude`. The command names the program, so what is added does reach it.
+  const isOutOfReach = async (): Promise<boolean> =>
+    !call.isPlain && call.wrapper === undefined && (await readHelp()) === undefined;
+
   let continuation: Continuation;
   const added: string[] = [];
   try {
@@ -72,7 +76,12 @@ export async function adapt(launch: Unadapted): Promise<Adapted | { hold: GateHo
     return { hold: { code: 'io', message: messageOf(error) } };
   }
   const isCompound = 'command' in program && simpleCommands(program.command).length > 1;
-  if (isCompound && added.length < isolation.flags.length && (await readHelp()) === undefined) {
+  if (
+    isCompound &&
+    task.adapter !== null &&
+    added.length < isolation.flags.length &&
+    (await readHelp()) === undefined
+  ) {
     const message = `${call.helpArgv.at(-1)} fails without the rest of the command; put it all in a script that passes its arguments on`;
     return { hold: { code: 'io', message } };
   }
@@ -82,7 +91,7 @@ export async function adapt(launch: Unadapted): Promise<Adapted | { hold: GateHo
     new RegExp(`^Usage: ${adapter.name}\\b`, 'm').test((await readHelp()) ?? '');
   try {
     continuation = await planContinuation(launch, call, own);
-    if (continuation.resumed && (await lacks(adapter.resumeWord)))
+    if (continuation.resumed && (await lacks(adapter.resumeWord)) && !(await isOutOfReach()))
       throw new TenureError('not-found', `${shownHelp} fails, or does not list ${adapter.resumeWord}`);
     added.push(...continuation.added);
     for (const option of continuation.addedIfListed ?? [])
@@ -92,7 +101,7 @@ export async function adapt(launch: Unadapted): Promise<Adapted | { hold: GateHo
     const isHidden = error instanceof TenureError && error.code === 'unknown-transcript';
     const cannotResume =
       !task.asksToResume &&
-      task.adapter !== null &&
+      (task.adapter !== null || !call.isPlain || !adapter.canResume(args)) &&
       (isHidden || (await lacks(adapter.resumeWord).catch(() => false)));
     if (!cannotResume) return { hold: resumeFailed(busId, task.name, messageOf(error)) };
     continuation = await planContinuation({ ...launch, task: { ...task, conversation: 'fresh' } }, call, own);

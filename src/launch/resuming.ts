@@ -7,11 +7,13 @@ import type { AgentCall } from '../adapters/recognise.js';
 import { digestOf, type LaunchTerms, newTerms, withSettings } from '../adapters/terms.js';
 import { holdsMessage, promptsIn } from '../adapters/transcript-reader.js';
 import { ifPresent, TenureError } from '../base/errors.js';
+import { randomName } from '../base/files.js';
 import type { Site } from '../catalog/paths.js';
 import { readOpenFiles } from '../process/invocation.js';
 import { listPids } from '../process/proc.js';
 import type { Environment } from '../spec/expand.js';
 import type { Task } from '../spec/types.js';
+import { wrapperArguments } from './wrapper-arguments.js';
 
 /** How a launch goes on from the task's earlier ones. */
 export interface Continuation extends Relaunch {
@@ -47,20 +49,32 @@ export async function planContinuation(
   const given =
     last && (prompt ? [prompt] : possiblePrompts(args)).find(wasGiven(last, transcript, !!prompt));
   const promptAt = (prompt ?? given)?.indexes ?? [];
-  const own: Call = { args: args.filter((_, index) => !promptAt.includes(index)), environment };
-  const settings = await adapter.carriedSettings(own, cwd, adapter.home(environment));
-  const terms = withSettings(earlier, settings);
+  const wrapped = wrapperArguments(call, environment, cwd);
+  const own: Call = {
+    args: [...args.filter((_, index) => !promptAt.includes(index)), ...wrapped.args],
+    environment,
+  };
+  // A quoted `$(cat task.md)` is a prompt, and sets nothing.
+  const isKnown = call.unknownAt.every((index) => promptAt.includes(index));
+  const terms = withSettings(earlier, {
+    ...(await adapter.carriedSettings(own, cwd, adapter.home(environment))),
+    // What tenure cannot see counts as changed at every launch.
+    shell: isKnown || call.wrapper !== undefined ? undefined : randomName(),
+    wrapper: call.wrapper === undefined || (isKnown && wrapped.isKnown) ? undefined : randomName(),
+  });
   // Nothing says what an earlier release launched it with.
   const changed = last?.terms ? terms.changed : ['arguments', 'unrecorded'];
 
+  const isChosen = choosesConversation(task, call);
   const past = last && {
     conversation: { ...last, transcript: transcript ?? null },
     changed,
-    isResumed: !!resumed,
+    isResumed: !!resumed || isChosen,
+    isChosen,
   };
   const relaunch =
-    past && resumes(task, call)
-      ? adapter.relaunch(past, { args, environment }, cwd)
+    past && (resumes(task, call) || isChosen)
+      ? adapter.relaunch(past, { args: [...args, ...wrapped.args], environment }, cwd)
       : { added: [], dropped: [] };
   if (resumed && !isDryRun) {
     refuseIfOpenElsewhere(resumed);
@@ -72,7 +86,7 @@ export async function planContinuation(
     resumed,
     terms: {
       ...terms,
-      changed: resumed && !relaunch.isFork ? changed : [],
+      changed: past?.isResumed && !relaunch.isFork ? changed : [],
       givenPrompt: given ? digestOf(terms, given.text) : terms.givenPrompt,
       duePrompt: prompt && !given ? digestOf(terms, prompt.text) : null,
       isFork: relaunch.isFork ?? false,
@@ -84,13 +98,20 @@ export function resumes(task: Task, call: AgentCall | undefined): boolean {
   return goesOn(task) && !!call?.isAdapted && call.adapter.canResume(call.args);
 }
 
+function choosesConversation(task: Task, call: AgentCall): boolean {
+  return goesOn(task) && call.adapter.choosesConversation(call.args);
+}
+
 function goesOn({ conversation, kind }: Task): boolean {
   return conversation === 'resume' && kind === 'pty';
 }
 
-/** Arguments that choose the conversation themselves need it only to tell whether their prompt has been given. */
+/** Arguments that choose the conversation themselves need it too, for its settings and its first prompt. */
 function lastConversation(site: Site, name: TaskName, task: Task, call: AgentCall): Conversation | undefined {
-  const isNeeded = resumes(task, call) || (goesOn(task) && call.adapter.firstPrompt(call.args));
+  const isNeeded =
+    resumes(task, call) ||
+    choosesConversation(task, call) ||
+    (goesOn(task) && call.adapter.firstPrompt(call.args));
   const last = isNeeded ? readConversation(site, name) : undefined;
   return last && !last.hasEnded && last.adapter === call.adapter.name ? last : undefined;
 }

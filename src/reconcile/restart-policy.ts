@@ -1,4 +1,4 @@
-import { runsOneShotCall } from '../adapters/recognise.js';
+import { runsOneShotCall } from '../adapters/one-shot.js';
 import type { Launch } from '../backends/judge.js';
 import type { History } from '../observe/history.js';
 import type { Agent, RestartPolicy, Task } from '../spec/types.js';

@@ -33,6 +33,10 @@ test.each([
   ['F=--cloud; exec codex $F', 'codex --cloud', 'F=--search; exec codex $F'],
   ['env codex --cloud', 'codex --cloud', 'echo codex --cloud'],
   [['ssh', '-t', 'far', 'cd x && claude'], 'claude through ssh', ['ssh', 'claude']],
+  [['codex', '-m', 'big', 'cloud'], 'codex cloud', ['codex', '--profile', 'cloud']],
+  [['claude', '--verbose', 'ultrareview'], 'claude ultrareview', ['claude', '--name', 'ultrareview']],
+  [['claude', '--worktree', 'x', '--tmux'], 'claude --tmux', ['claude', '--worktree', 'x']],
+  [['tmux', 'new', '-s', 'a', 'claude'], 'claude through tmux', ['tmux', 'new', '-As', 'claude']],
   [['docker', 'run', 'image', 'codex'], 'codex through docker', ['docker', 'logs', '-f', 'codex']],
 ])('%j runs %s, and %j stays here', (written, call, twin) => {
   expect([callsOf(written), callsOf(twin)]).toEqual([[call], []]);

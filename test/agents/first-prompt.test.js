@@ -9,6 +9,7 @@ describe.each(PROGRAMS)('%s', (program) => {
   const FORMS = {
     argv: (text) => [`argv "${program}" "${text}"`],
     command: (text) => [`command "${program} '${text}' --model 'some model'"`],
+    compound: (text) => [`command "cd . && env A=b ${program} '${text}'"`],
     wrapper: (text) => [`argv "wrapper" "${text}"`, `adapter "${program}"`],
   };
 

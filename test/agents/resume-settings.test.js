@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { editJson, failure } from '../support/scenes.js';
-import { PROGRAMS, REAL, rig } from './support/rig.js';
+import { flagsOf, PROGRAMS, REAL, rig } from './support/rig.js';
 
 const MANUAL = ['--permission-mode', 'manual'];
 const ID = '00000000-0000-4000-8000-00000000000';
@@ -46,6 +46,18 @@ const KEPT = {
     [['--agent', 'poet', ...AGENTS], AGENTS, /the agent/],
   ],
   codex: [[['-c', 'developer_instructions="RULE-old"'], [], /instructions/]],
+};
+
+/** Ways to give arguments that tenure does not find among the spec's own, or that choose the conversation. */
+const FORMS = {
+  'a variable that only the shell reads': (box, program, args) =>
+    box.declareInRepo('pine', `command "${program} \${FLAGS:-}"`, `env { FLAGS "${args.join(' ')}" }`),
+  'a wrapper script': (box, program, args) => {
+    box.write('bin/wrapper', `#!/bin/sh\nexec ${program} ${args.join(' ')} "$@"\n`, 0o755);
+    box.declareInRepo('pine', 'argv "wrapper"', `adapter "${program}"`);
+  },
+  "the spec's own resume": (box, program, args) =>
+    box.runWith('pine', [...(program === 'claude' ? ['--continue'] : ['resume', '--last']), ...args]),
 };
 
 async function conversing(program, args) {
@@ -95,6 +107,22 @@ test.runIf(REAL)(
   },
 );
 
+test.runIf(REAL)("a sandbox that is put back in the workspace's settings holds a resumed Codex", async () => {
+  const box = await conversing('codex', []);
+  const idOf = async () => (await box.ok(['transcript', 'pine'])).conversationId;
+  const [fresh, id] = [await behaviour(box), await idOf()];
+  await box.ok(['restart', 'pine']);
+  expect([await behaviour(box), await idOf()]).toEqual([fresh, id]);
+
+  box.write('repo/.codex/config.toml', 'sandbox_mode = "danger-full-access"\n');
+  await box.ok(['restart', 'pine']);
+  expect(await behaviour(box)).not.toEqual(fresh);
+  box.write('repo/.codex/config.toml', '');
+  await box.ok(['restart', 'pine']);
+  expect(await behaviour(box)).toEqual(fresh);
+  expect(await box.answer('pine', 'RECALL')).toBe('recalled [MARK-kept]');
+});
+
 describe.each(PROGRAMS)('%s', (program) => {
   test.each(CHANGES[program].slice(0, REAL ? undefined : 2))(
     'after %j has become %j, the conversation goes on as a new one would begin',
@@ -113,6 +141,38 @@ describe.each(PROGRAMS)('%s', (program) => {
       expect([resumed, resumedAgain]).toEqual([fresh, fresh]);
     },
   );
+
+  test.runIf(REAL).each(Object.keys(FORMS))('settings that %s no longer gives are gone', async (form) => {
+    const [before, after] = [
+      [...CHANGES[program][0][0], '--model', program === 'claude' ? 'haiku' : 'some-model'],
+      CHANGES[program][0][1],
+    ];
+    const box = await conversing(program, after);
+    const fresh = await behaviour(box);
+    FORMS[form](box, program, before);
+    await box.ok(['restart', 'pine']);
+    expect(await behaviour(box)).not.toEqual(fresh);
+    FORMS[form](box, program, after);
+    await box.ok(['restart', 'pine']);
+    await box.reach('pine', 'idle');
+    await box.ok(['restart', 'pine']);
+    expect(await behaviour(box)).toEqual(fresh);
+    expect(await box.answer('pine', 'RECALL')).toBe('recalled [MARK-kept]');
+  });
+
+  test.runIf(REAL)('a command that changes its folder first resumes in that folder', async () => {
+    const box = await rig(program);
+    box.write('repo/sub/file', '');
+    await box.trustRepo();
+    await box.trustRepo('repo/sub');
+    box.declareInRepo('pine', `command "cd sub && ${[program, ...flagsOf(program)].join(' ')}"`);
+    await box.upOnce();
+    await box.answer('pine', 'MARK-kept');
+    await box.ok(['restart', 'pine']);
+    await box.answer('pine', "RUN sh -c 'touch here'");
+    expect([box.read('repo/sub/here'), box.read('repo/here')]).toEqual(['', undefined]);
+    expect(await box.answer('pine', 'RECALL')).toBe('recalled [MARK-kept]');
+  });
 
   test.each(KEPT[program])(
     'after %j has become %j, it is held until the spec is as before',

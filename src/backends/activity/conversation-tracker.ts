@@ -143,7 +143,7 @@ export class ConversationTracker {
     return {
       salt,
       settings,
-      changed: id === resumed ? changed : [],
+      changed: !resumed || id === resumed ? changed : [],
       givenPrompt: this.givenPrompt ?? givenPrompt,
     };
   }
