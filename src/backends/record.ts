@@ -27,6 +27,10 @@ const LAUNCH_LIMITS = v.object({
 });
 export type LaunchLimits = v.InferOutput<typeof LAUNCH_LIMITS>;
 
+/** Digests of an agent's `render`, and of each file that it copies. */
+const RENDER_SEAL = v.object({ digest: v.string(), sources: PAIRS });
+export type RenderSeal = v.InferOutput<typeof RENDER_SEAL>;
+
 /** The part of a claim that whoever orders the launch supplies. */
 export const ORDERED_CLAIM = v.object({
   agent: v.string(),
@@ -56,6 +60,7 @@ export const ORDERED_CLAIM = v.object({
   daemon: v.nullish(v.object({ program: ADAPTER_NAME, home: v.string() })),
   envFiles: v.optional(v.array(ENV_FILE_SEAL)),
   limits: v.optional(LAUNCH_LIMITS),
+  render: v.optional(RENDER_SEAL),
 });
 
 /** `at` is ISO 8601 on every line. */

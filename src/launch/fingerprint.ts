@@ -6,6 +6,7 @@ import type { Site } from '../catalog/paths.js';
 import { readCurrent } from '../plugins/layout.js';
 import type { Agent, Task } from '../spec/types.js';
 import { describeEnvFileDrift } from './env-file-drift.js';
+import { describeRenderDrift } from './render-drift.js';
 
 /**
  * A hash of what the spec says a launch is, before expansion, so that every reader gets the same one.
@@ -44,5 +45,8 @@ export function describeDrift(agent: Agent, task: Task, claim: ClaimedLine, site
       return `the current generation of the plugin ${name} is unknown: ${messageOf(error)}`;
     }
   }
-  return describeEnvFileDrift(claim.envFiles ?? []);
+  return (
+    describeEnvFileDrift(claim.envFiles ?? []) ??
+    (claim.render ? describeRenderDrift(agent, claim.render) : null)
+  );
 }

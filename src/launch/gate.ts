@@ -22,6 +22,7 @@ import { noteLaunch } from './footprinting.js';
 import { missingHooksFolder } from './hook-gate.js';
 import { applyLimits } from './limiting.js';
 import { leasePlugins, missingOwnFolder, type PluginVerdict } from './plugin-gate.js';
+import { sealRender } from './render-drift.js';
 import { type RenderListener, renderWorkspace } from './rendering.js';
 import { withShippedPrograms } from './shipped-files.js';
 import { holdForPredecessor } from './succession-gate.js';
@@ -155,6 +156,7 @@ async function orderFor(
         daemon: adapted.daemon,
         ...(files.length > 0 && { envFiles: files.map(sealEnvFile) }),
         ...(limits && { limits }),
+        render: sealRender(site, agent, specPath),
       },
       argv: isStoppedBySystemd ? inShell(withoutWaitingShell(adapted.argv.at(-1) ?? '')) : adapted.argv,
       environment: adapted.environment,

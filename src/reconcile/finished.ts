@@ -46,7 +46,9 @@ export function whyNotAgain(agent: Agent, task: Task, launch: Launch): Hold | un
 export function staysDown({ specStatus }: ObservedAgent, launch: Launch): boolean {
   const agent = specStatus.kind === 'valid' ? specStatus.agent : undefined;
   const task = agent?.tasks.find(({ runtimeId }) => runtimeId === launch.record.runtimeId);
-  return !!agent && !!task && agent.desiredState !== 'retired' && !!whyNotAgain(agent, task, launch);
+  if (!agent || !task || agent.desiredState === 'retired') return false;
+  const isEvidence = task.keep && hasEnded(launch) && launch.record.stopping.length === 0;
+  return isEvidence || !!whyNotAgain(agent, task, launch);
 }
 
 /** The runtime ids that a restart leaves alone unless they are named: done, kept as evidence, or in their one run. */

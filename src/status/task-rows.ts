@@ -95,8 +95,10 @@ export function toTaskRow(row: RuntimeRow, observed?: ObservedAgent, step?: Step
   const valid = observed?.specStatus.kind === 'valid' ? observed.specStatus : undefined;
   const history = observed && historyOf(observed, runtimeId);
   const { claim, exited, tag } = launch?.record ?? {};
+  // A finished job is not launched again by itself, so an edit of it has not taken effect either.
+  const isFinished = step && 'hold' in step && step.hold.code === 'finished';
   const driftReason =
-    observed && valid && task && claim && state === 'running'
+    observed && valid && task && claim && (state === 'running' || isFinished)
       ? describeDrift(valid.agent, task, claim, observed.site)
       : null;
   const gateHold =

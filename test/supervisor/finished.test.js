@@ -72,6 +72,24 @@ test.each(['--all', '--drifted'])(
   },
 );
 
+test('an edit of a finished job shows as drift, and a roll-out says that it was left alone', async () => {
+  const box = await afterJob('exit 0');
+  expect((await box.ok(['restart', '--drifted'])).agents).toEqual([]);
+  box.declare('pine', ON_FAILURE, job('true; exit 0'));
+  expect(await box.row(JOB)).toMatchObject({ drift: true, hold: { code: 'finished' } });
+  expect((await box.ok(['restart', '--drifted'])).agents).toMatchObject([
+    { status: 'unchanged', message: expect.stringContaining('only if it is named') },
+  ]);
+  expect(await launchesOfJob(box)).toBe(1);
+});
+
+test('a failed task with keep stays as evidence through down', async () => {
+  const box = await afterJob('exit 3', 'keep #true');
+  await box.ok(['down', '--catalog', box.catalog]);
+  await box.upOnce();
+  expect([await launchesOfJob(box), (await box.row(JOB)).hold.code]).toEqual([1, 'keep']);
+});
+
 test('a job stays finished when a suspend stops what it left behind', async () => {
   const box = sandbox();
   box.declare(
