@@ -75,6 +75,16 @@ export function readConversation(
   return { ...stored, hasEnded: entries.includes(stored.tag + ENDED) };
 }
 
+/** For work that must go on without it. The hold of the task's next launch says what is wrong. */
+export function conversationIfReadable(site: Site, name: TaskName): ReturnType<typeof readConversation> {
+  try {
+    return readConversation(site, name);
+  } catch (error) {
+    if (!(error instanceof TenureError)) throw error;
+    return undefined;
+  }
+}
+
 export function writeConversation(site: Site, name: TaskName, conversation: Conversation): void {
   makeFolder(pathOf(site, name));
   const stagingFolder = hostPath(site, 'staging');

@@ -6,8 +6,8 @@ import { hostPath, type Site } from '../catalog/paths.js';
 import { ADAPTERS } from './adapters.js';
 import {
   type Conversation,
+  conversationIfReadable,
   keptPath,
-  readConversation,
   type TaskName,
   tasksWithConversation,
   transcriptOf,
@@ -58,7 +58,7 @@ export function keepRestingTranscripts(site: Site): void {
     const busId = `${site.host}.${identity}`;
     for (const task of tasksWithConversation(site, busId))
       bestEffort(() => {
-        const conversation = readConversation(site, { busId, task });
+        const conversation = conversationIfReadable(site, { busId, task });
         if (!conversation?.transcript || conversation.hasEnded) return;
         if (Date.now() - fs.statSync(conversation.transcript).mtimeMs > RESTING_MS)
           keepTranscript(site, { busId, task }, conversation);

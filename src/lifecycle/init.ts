@@ -112,7 +112,7 @@ function specText(
     `host ${kdlString(host)}`,
     `workspace ${literal(workspace)}`,
     `argv ${argv.map(literal).join(' ')}`,
-    call && !call.isAdapted && `adapter "${call.adapter.name}"`,
+    call && !call.isPlain && `adapter "${call.adapter.name}"`,
     call?.adapter.canResume(call.args) && 'conversation "resume"',
     isShell && 'stop-grace "1s"',
   ];

@@ -1,5 +1,5 @@
 import fs from 'node:fs';
-import { readConversation } from '../adapters/conversations.js';
+import { conversationIfReadable } from '../adapters/conversations.js';
 import { recogniseTask } from '../adapters/recognise.js';
 import { type Activity, mostUrgent, unknownActivity } from '../backends/activity/activity.js';
 import type { ClaimedLine } from '../backends/record.js';
@@ -155,18 +155,11 @@ function adapterOf(
   const planned = call?.isAdapted ? { name: call.adapter.name, arguments: [], variables: [] } : null;
   const used = claim ? claim.adapter : planned;
   if (!used) return null;
-  let conversationId: string | null = null;
-  try {
-    const conversation = readConversation(site, { busId, task: claim?.task ?? task?.name ?? '' });
-    if (conversation && !conversation.hasEnded) conversationId = conversation.id;
-  } catch (error) {
-    // The hold on the task says so, and showing it must still work.
-    if (!(error instanceof TenureError)) throw error;
-  }
+  const conversation = conversationIfReadable(site, { busId, task: claim?.task ?? task?.name ?? '' });
   return {
     name: used.name,
     arguments: used.arguments,
     env: Object.fromEntries(used.variables),
-    conversationId,
+    conversationId: conversation && !conversation.hasEnded ? conversation.id : null,
   };
 }

@@ -2,8 +2,8 @@ import fs from 'node:fs';
 import type { Adapter, OpenConversation } from '../../adapters/adapter.js';
 import {
   type Conversation,
+  conversationIfReadable,
   noteUnknownConversation,
-  readConversation,
   type TaskName,
   transcriptOf,
   writeConversation,
@@ -123,7 +123,7 @@ export class ConversationTracker {
     const { resumed, terms } = this.plan.claim.adapter ?? {};
     if (!resumed) return undefined;
     const isFork = terms?.isFork && transcript !== null && this.adapter.baseOf?.(transcript) !== undefined;
-    const last = id === resumed || isFork ? readConversation(this.plan.site, this.name) : undefined;
+    const last = id === resumed || isFork ? conversationIfReadable(this.plan.site, this.name) : undefined;
     if (last?.id === id) return last.formerIds;
     return isFork && last?.id === resumed ? [resumed, ...(last.formerIds ?? [])] : undefined;
   }
