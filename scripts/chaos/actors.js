@@ -26,7 +26,6 @@ export async function liveAndRetire(run, identity, random) {
   const { world, referee, counts } = run;
   const busId = `${HOST}.${identity}`;
   const notYet = { passing: ['retirement-pending', 'runtime-unknown'] };
-  referee.furnishSeat(identity);
 
   for (let generation = 1; run.isFaulting; generation += 1) {
     const tasks = ['one', 'two']
@@ -38,6 +37,7 @@ export async function liveAndRetire(run, identity, random) {
     await publish(run, running);
     if (referee.readSpec(identity) !== running)
       referee.violate(3, `the publish of ${busId} was acknowledged but is not there`);
+    referee.furnishSeat(identity);
     await delay(random.chance(0.3) ? 0 : random.between(0, 900));
 
     const { timesForgotten } = run;

@@ -32,7 +32,6 @@ export async function applyAndPrune(run, identities, random) {
   const source = (identity, ...parts) => join(folder, 'agents', HOST, identity, ...parts);
   const wanted = new Map();
   fs.mkdirSync(folder);
-  for (const identity of identities) referee.furnishSeat(identity);
 
   for (let round = 1; run.isFaulting || wanted.size > 0; round += 1) {
     const dropped = new Map();
@@ -50,7 +49,7 @@ export async function applyAndPrune(run, identities, random) {
         world.write(source(identity, ASSET), `${round}`);
       }
     }
-    const checkRemoved = (identity) => referee.checkRemoved(identity, dropped.get(identity), [ASSET]);
+    const checkRemoved = (identity) => referee.checkRemoved(identity, dropped.get(identity));
     await applyUntilSettled(run, folder, identities, (identity) => {
       counts['prunes answered removed'] += 1;
       checkRemoved(identity);
@@ -62,6 +61,7 @@ export async function applyAndPrune(run, identities, random) {
         fs.readFileSync(world.seat(identity, ASSET), 'utf8') !== `${round}`
       )
         referee.violate(3, `the apply of ${identity} was acknowledged but is not there`);
+    for (const identity of wanted.keys()) referee.furnishSeat(identity);
     await delay(random.chance(0.3) ? 0 : random.between(0, 900));
   }
 }

@@ -14,6 +14,8 @@ export class Referee {
   #offset = 0;
   /** For each identity, the last generation that was removed. */
   #removed = new Map();
+  /** For each identity, what its seat held beside the spec once its agent was published. */
+  #furnished = new Map();
 
   constructor(world) {
     this.world = world;
@@ -51,13 +53,22 @@ export class Referee {
     return this.readReports().filter((report) => report.id === id && report.role === 'leader');
   }
 
+  /** After a publish, since a new agent starts without the presence of the last. */
   furnishSeat(identity) {
     for (const [name, text] of Object.entries(HISTORY))
       this.world.write(this.world.seat(identity, name), text);
+    const entries = fs.readdirSync(this.world.seat(identity), { recursive: true });
+    this.#furnished.set(
+      identity,
+      entries
+        .filter((entry) => entry !== 'agent.kdl')
+        .sort()
+        .join(),
+    );
   }
 
   /** Called the moment that unpublish says the agent is gone. */
-  checkRemoved(identity, generation, assets = []) {
+  checkRemoved(identity, generation) {
     for (const report of this.readReports())
       if (report.identity === identity && report.generation === generation && lives(report))
         this.violate(1, `pid ${report.pid} of ${report.id} lives after its removal`);
@@ -67,7 +78,7 @@ export class Referee {
     const isIntact = Object.entries(HISTORY).every(
       ([name, text]) => unlessGone(() => fs.readFileSync(this.world.seat(identity, name), 'utf8')) === text,
     );
-    if (entries !== [...assets, 'resources', ...Object.keys(HISTORY)].sort().join() || !isIntact)
+    if (entries !== this.#furnished.get(identity) || !isIntact)
       this.violate(6, `the seat of ${identity} now holds ${entries}`);
   }
 

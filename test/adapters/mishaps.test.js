@@ -94,6 +94,14 @@ test('a conversation that cannot be found is no reason to start afresh', async (
   await box.ok(['restart', 'pine']);
 });
 
+test("one agent's damaged note of its conversation does not stop the others from being launched", async () => {
+  const box = await rig('claude');
+  box.write('catalog/.tenure/hosts/dev3/conversations/gone/agent/conversation.json', '{');
+  box.declare('oak', 'argv "sleep" "600"');
+  await box.upOnce();
+  expect((await box.row('dev3.oak')).runtime.state).toBe('running');
+});
+
 test('a dialog before the first prompt leaves nothing to resume', async () => {
   const box = await rig('codex');
   alter(
