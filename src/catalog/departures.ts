@@ -22,12 +22,24 @@ export const TIMED_NAME = /^\d{13}-[0-9a-z]{6}\.md$/;
 const WRITTEN_ONCE = ['inbox', 'archive', 'links', 'context/decisions'].map((name) => `resources/${name}`);
 const REWRITTEN = ['resources/context/now.md', 'resources/context/now.previous.md', 'status'];
 
-const FORMAT = new StoredFormat(1, v.object({ files: v.array(v.string()) }));
+export const PATH_IN_SEAT = v.pipe(
+  v.string(),
+  v.check((path) => path.split('/').every((name) => !['', '.', '..'].includes(name))),
+);
+/** Assets, each with the digests at which it is as a set wrote it. */
+export const ASSET_DIGESTS = v.array(v.tuple([PATH_IN_SEAT, v.array(v.string())]));
+export type AssetDigests = v.InferOutput<typeof ASSET_DIGESTS>;
+
+const FORMAT = new StoredFormat(
+  1,
+  v.object({ files: v.array(v.string()), assets: v.optional(ASSET_DIGESTS) }),
+);
 
 export interface Departure {
   atMs: number;
   /** As `knownBy` gives them. Null if there is no list, so that only the files' times can tell. */
   files: ReadonlySet<string> | null;
+  assets?: AssetDigests | undefined;
 }
 
 // Host and identity together can be longer than a file name may be, hence a hash.
@@ -65,8 +77,8 @@ export function knownBy(seat: string, path: string): string {
   return isRewritten(path) ? (digestOnDisk(join(seat, path)) ?? '') : basename(path);
 }
 
-export function encodeDeparture(seat: string, paths: string[]): string {
-  return FORMAT.encode({ files: paths.map((path) => knownBy(seat, path)) });
+export function encodeDeparture(seat: string, paths: string[], assets: AssetDigests): string {
+  return FORMAT.encode({ files: paths.map((path) => knownBy(seat, path)), assets });
 }
 
 /** Makes a writer's draft count. Safe to repeat. */
@@ -88,7 +100,9 @@ export function openDepartures(catalog: string, key: string): (Departure & { pat
       const path = join(folder, name);
       const stored = FORMAT.read(path);
       if (stored === 'missing') return [];
-      return { path, atMs: parseInt(name), files: stored === 'damaged' ? null : new Set(stored.files) };
+      const atMs = parseInt(name);
+      if (stored === 'damaged') return { path, atMs, files: null };
+      return { path, atMs, files: new Set(stored.files), assets: stored.assets };
     });
 }
 

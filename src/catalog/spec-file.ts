@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
-import { ifPresent, TenureError } from '../base/errors.js';
+import { join } from 'node:path';
+import { ifPresent, TenureError, tolerate } from '../base/errors.js';
 import { withDescriptor } from '../base/files.js';
 import { sha256 } from '../base/hash.js';
 import { MAX_SPEC_BYTES } from '../spec/limits.js';
@@ -62,4 +63,11 @@ export function refuseSymlinks(catalog: string, path: string): void {
     'managed',
     `${link} is a symlink, so something else manages it, and tenure will not change it. Change its source instead.`,
   );
+}
+
+/** Null unless `path` in the seat is a regular file, with no link on the way to it. */
+export function digestOfPlainFile(seat: string, path: string): string | null {
+  const target = join(seat, path);
+  const isFile = tolerate(['ENOENT', 'ENOTDIR'], () => fs.lstatSync(target))?.isFile();
+  return isFile && symlinkOnTheWay(seat, target) === undefined ? digestOnDisk(target) : null;
 }

@@ -11,6 +11,7 @@ import {
   writeDurably,
 } from '../base/files.js';
 import {
+  type AssetDigests,
   confirmDeparture,
   departuresFolder,
   encodeDeparture,
@@ -94,8 +95,8 @@ export class Transaction {
   }
 
   /** Removes a spec if it still holds the expected bytes; other bytes are put back or set aside. */
-  removeSpec(path: string, expectedSha256: string): Settlement {
-    this.draftDeparture(path);
+  removeSpec(path: string, expectedSha256: string, assets: AssetDigests = []): Settlement {
+    this.draftDeparture(path, assets);
     const taken = join(this.folder, takenSpecName(this.catalog, path, expectedSha256));
     this.fenced(() => fs.renameSync(path, taken), this.folder);
     syncFolder(dirname(path));
@@ -107,21 +108,22 @@ export class Transaction {
   }
 
   /** For an unpublish that finds the spec deleted by hand. A repeat changes nothing. */
-  noteDeparture(specPath: string): void {
+  noteDeparture(specPath: string, assets: AssetDigests): void {
     const key = seatKey(this.catalog, specPath);
     if (openDepartures(this.catalog, key).length > 0) return;
-    this.draftDeparture(specPath);
+    this.draftDeparture(specPath, assets);
     confirmDeparture(this.catalog, key, basename(this.folder));
   }
 
   /** It counts once the spec is found to be the expected one, whoever settles that. */
-  private draftDeparture(specPath: string): void {
+  private draftDeparture(specPath: string, assets: AssetDigests): void {
     const folder = departuresFolder(this.catalog, seatKey(this.catalog, specPath));
     makeFolderDurably(folder);
     const draft = join(folder, `${Date.now()}-${basename(this.folder)}.draft`);
     const seat = dirname(specPath);
     // An inbox that cannot be read, or no room for the list, must not keep an agent published.
-    if (errorOf(() => this.write(draft, encodeDeparture(seat, ownFilesIn(seat))))) this.write(draft, '');
+    if (errorOf(() => this.write(draft, encodeDeparture(seat, ownFilesIn(seat), assets))))
+      this.write(draft, '');
   }
 
   private stage(path: string, bytes: Uint8Array | string, mode: number | undefined): string {

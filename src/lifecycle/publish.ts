@@ -22,7 +22,7 @@ import type { Agent } from '../spec/types.js';
 import { admit, refuseCollisions } from './admission.js';
 import { isHistory, missingAssets, placeAssets } from './assets.js';
 import { type Bundle, type BundleEntry, readInput } from './bundle.js';
-import { forgetMembership } from './membership.js';
+import { forgetMembership } from '../catalog/membership.js';
 import type { SpecSource } from './spec-input.js';
 
 export interface PublishOptions extends SiteOptions, WriterOptions, SpecSource {

@@ -18,7 +18,7 @@ import { observeFully } from '../observe/observe.js';
 import { type Evidence, type ProofOptions, proveAbsence } from '../observe/proof.js';
 import { forgetDaemons } from '../observe/shared-daemons.js';
 import { forgetEdit } from './edit-receipt.js';
-import { forgetMembership } from './membership.js';
+import { assetsOfSet, forgetMembership, type Member } from '../catalog/membership.js';
 import {
   findSeat,
   readSeat,
@@ -88,7 +88,11 @@ function nineSteps(
     if (proof.verdict === 'pending') return pending(reader.site, subject, proof);
     // 7. Unlink only agent.kdl.
     closeRecords(reader.site, busId, seat);
-    const removal = transaction.removeSpec(seat.path, spec.sha256);
+    const removal = transaction.removeSpec(
+      seat.path,
+      spec.sha256,
+      assetsOfSet(catalog, memberOf(reader.site, busId)),
+    );
     // 8. Keep the rest of the seat, and any spec that an editor saved at this instant.
     if (removal.kind === 'kept') return conflict(subject, removal);
     // 9. Return one of four statuses. The other three have returned above.
@@ -122,7 +126,7 @@ async function confirmAlreadyGone(
   if (proof.verdict === 'pending') return pending(site, subject, proof);
   if (!seat.exists && !(proof.unproven && hasBegunNotes(site, busId))) throw notFound(declarations, busId);
   closeRecords(site, busId, seat);
-  transaction.noteDeparture(seat.path);
+  transaction.noteDeparture(seat.path, assetsOfSet(site.catalog, memberOf(site, busId)));
   if (proof.unproven) writeReceipt(site, busId, null, proof);
   endDoubts(transaction, observation.agents.get(busId));
   return done('unchanged', subject, proof);
@@ -144,6 +148,10 @@ function endDoubts(transaction: Transaction, agent: ObservedAgent | undefined): 
   tidyUp(() => forgetDoubts(transaction, site, busId));
 }
 
+function memberOf(site: Site, busId: string): Member {
+  return { host: site.host, identity: identityOf(site, busId) };
+}
+
 function noteRemoval(
   transaction: Transaction,
   site: Site,
@@ -151,9 +159,8 @@ function noteRemoval(
   sha256: string,
   proof: Evidence,
 ): void {
-  const member = { host: site.host, identity: identityOf(site, busId) };
   tidyUp(() => forgetEdit(transaction, site.catalog, busId));
-  tidyUp(() => forgetMembership(transaction, site.catalog, member));
+  tidyUp(() => forgetMembership(transaction, site.catalog, memberOf(site, busId)));
   writeReceipt(site, busId, sha256, proof);
 }
 

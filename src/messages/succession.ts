@@ -17,10 +17,12 @@ import {
   ownFilesIn,
   readUnpublishTimes,
 } from '../catalog/departures.js';
+import { DigestKey } from '../catalog/digest-key.js';
 import { readFootprint } from '../catalog/footprint.js';
+import { assetsOfSet } from '../catalog/membership.js';
 import { refuseRootInUsersCatalog } from '../catalog/owner.js';
 import { hostPath, logPath, logsFolder, seatFolder, type Site } from '../catalog/paths.js';
-import { digestOnDisk, refuseSymlinks } from '../catalog/spec-file.js';
+import { digestOfPlainFile, digestOnDisk, refuseSymlinks } from '../catalog/spec-file.js';
 import { settleTakenSpecs, type Transaction } from '../catalog/transaction.js';
 import { forgetContainment } from '../observe/containment.js';
 import { readHistories, removeHistory } from '../observe/history.js';
@@ -52,7 +54,8 @@ export function clearSeat(declarations: Declarations, id: AgentId): string | und
   if (departures.length === 0 || !ifPresent(() => fs.lstatSync(file.path))) return undefined;
   // On a cluster's node each agent has a catalog of its own, and only a move unpublishes it.
   if (ifPresent(() => fs.lstatSync(hostPath(site, 'cluster.json')))) return undefined;
-  return putAwayAll(site, id, departures);
+  // git may have brought the new agent from a clone where a set gave it the same assets.
+  return putAwayAll(site, id, departures, new Map(assetsOfSet(site.catalog, id)));
 }
 
 /**
@@ -85,13 +88,14 @@ export function clearEmptySeat(
     tolerate(['EEXIST'], () => fs.linkSync(join(seat, path), copy));
     syncFolder(dirname(copy));
   }
-  if (paths.length > 0 || runtimeIdsOf(site, id).length > 0) {
+  const ofSet = assetsOfSet(site.catalog, id);
+  if (paths.length + ofSet.length > 0 || runtimeIdsOf(site, id).length > 0) {
     const folder = departuresFolder(site.catalog, key);
     makeFolderDurably(folder);
     // Through the fence, since a list that is made after another's publish would hold that agent's mail.
-    transaction.write(join(folder, `${atMs}-${randomName()}.json`), encodeDeparture(seat, paths));
+    transaction.write(join(folder, `${atMs}-${randomName()}.json`), encodeDeparture(seat, paths, ofSet));
   }
-  const moved = putAwayAll(site, id, openDepartures(site.catalog, key));
+  const moved = putAwayAll(site, id, openDepartures(site.catalog, key), brought);
   return replaced.length > 0 ? previous : moved;
 }
 
@@ -129,9 +133,12 @@ function runtimeIdsOf(site: Site, { busId }: AgentId): string[] {
   return typeof footprint === 'string' ? [] : footprint.runtimeIds;
 }
 
-function putAwayAll(site: Site, id: AgentId, departures: Departure[]): string | undefined {
+/** By their paths in the seat, the files that the new agent has come with. */
+type Brought = ReadonlyMap<string, unknown>;
+
+function putAwayAll(site: Site, id: AgentId, departures: Departure[], brought: Brought): string | undefined {
   try {
-    return departures.map((departure) => putAway(site, id, departure)).findLast(Boolean);
+    return departures.map((departure) => putAway(site, id, departure, brought)).findLast(Boolean);
   } catch (error) {
     if (errnoOf(error) === undefined) throw error;
     throw new TenureError(
@@ -141,7 +148,7 @@ function putAwayAll(site: Site, id: AgentId, departures: Departure[]): string | 
   }
 }
 
-function putAway(site: Site, id: AgentId, departure: Departure): string | undefined {
+function putAway(site: Site, id: AgentId, departure: Departure, brought: Brought): string | undefined {
   const { catalog } = site;
   refuseRootInUsersCatalog(catalog);
   const { atMs, files } = departure;
@@ -163,6 +170,9 @@ function putAway(site: Site, id: AgentId, departure: Departure): string | undefi
     to: join(previous, path.replace(/^resources\//, '')),
     move: isRewritten(path) ? moveOnce : fs.renameSync,
   }));
+  const assets = unchangedAssets(catalog, seat, departure).filter((path) => !brought.has(path));
+  for (const path of assets)
+    moves.push({ from: join(seat, path), to: join(previous, 'assets', path), move: moveOnce });
   for (const folder of foldersOf(moves)) refuseSymlinks(catalog, folder);
   const runtimeIds = runtimeIdsOf(site, id);
   const logs = runtimeIds.flatMap((runtimeId) => ['', '.1'].map((end) => logPath(catalog, runtimeId) + end));
@@ -182,7 +192,16 @@ function putAway(site: Site, id: AgentId, departure: Departure): string | undefi
   makeFolderDurably(folder);
   closeDeparture(folder, departure);
   if (moves.length === 0) return undefined;
-  return left.length > 0 ? previous : previousLogs;
+  return left.length + assets.length > 0 ? previous : previousLogs;
+}
+
+/** One that differs from what its set wrote may have been put there for the new agent. */
+function unchangedAssets(catalog: string, seat: string, { assets = [] }: Departure): string[] {
+  const key = new DigestKey(catalog);
+  return assets.flatMap(([path, digests]) => {
+    const digest = digestOfPlainFile(seat, path);
+    return digest !== null && key.isAmong(digest, digests) ? path : [];
+  });
 }
 
 function previousFolder(parent: string, atMs: number): string {

@@ -195,6 +195,54 @@ test("a bundle seeds the new agent, and the old one's asset of the same name is 
   expect(box.read(`${previous}/assets/persona.md`)).toBe('old persona');
 });
 
+/** pine had three assets from a set, and was pruned. One of them has been edited since. */
+async function pruned() {
+  const box = office();
+  fs.rmSync(box.seat('pine'), { recursive: true, force: true });
+  const files = {
+    'agent.kdl': SUCCESSOR,
+    'CLAUDE.md': ORDER,
+    'conf/keys.env': 'KEY=old',
+    'edited.md': 'old',
+  };
+  for (const [path, text] of Object.entries(files)) box.write(`fleet/pine/${path}`, text);
+  await box.ok(['apply', 'fleet', '--set', 'home']);
+  await box.upOnce();
+  await box.sh('cp -a catalog/.tenure-sets sets; mv fleet/pine old');
+  await box.ok(['apply', 'fleet', '--set', 'home', '--prune', '--allow-empty']);
+  box.write(box.seat('pine', 'edited.md'), 'for the next one');
+  const assets = () =>
+    ['CLAUDE.md', 'conf/keys.env', 'edited.md'].map((path) => box.read(box.seat('pine', path)));
+  expect(assets()).toEqual([ORDER, 'KEY=old', 'for the next one']);
+  return { box, assets };
+}
+
+test.each(['publish', 'apply', 'an editor'])(
+  "by way of %s, a new agent gets none of a set's old assets",
+  async (road) => {
+    const { box, assets } = await pruned();
+    await ROADS[road](box);
+    await box.upOnce();
+    expect(assets()).toEqual([undefined, undefined, 'for the next one']);
+    expect(
+      await box.sh(`cd ${box.seat('pine')}/resources/previous/*/assets; cat CLAUDE.md conf/keys.env`),
+    ).toBe(`${ORDER}KEY=old`);
+  },
+);
+
+test.each([
+  ['a bundle', (box) => box.ok(['agent', 'publish', '--bundle', 'old', '--expect-absent'])],
+  [
+    'a set in another clone',
+    (box) => box.sh(`cp -a sets/. catalog/.tenure-sets; cp old/agent.kdl ${box.seat('pine')}`),
+  ],
+])('a new agent keeps the same assets if %s brings them', async (_, bring) => {
+  const { box, assets } = await pruned();
+  await bring(box);
+  await box.upOnce();
+  expect(assets().slice(0, 2)).toEqual([ORDER, 'KEY=old']);
+});
+
 test('an agent whose old files cannot be moved is held, and starts once they can', async () => {
   const box = await unpublished();
   box.write(box.seat('pine', 'resources/previous'), 'in the way');

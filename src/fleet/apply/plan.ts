@@ -1,26 +1,25 @@
-import fs from 'node:fs';
 import { dirname, join } from 'node:path';
-import { ifPresent, tolerate } from '../../base/errors.js';
+import { ifPresent } from '../../base/errors.js';
 import { sha256 } from '../../base/hash.js';
 import { shellCommand } from '../../base/text.js';
 import type { Declarations } from '../../catalog/declarations.js';
+import { DigestKey } from '../../catalog/digest-key.js';
 import { canonicalSpecPath } from '../../catalog/paths.js';
 import {
+  digestOfPlainFile,
   digestOnDisk,
   readSpecFile,
   refuseSymlinks,
   type SpecBytes,
-  symlinkOnTheWay,
 } from '../../catalog/spec-file.js';
 import { isHistory, missingAssets } from '../../lifecycle/assets.js';
 import type { BundleEntry } from '../../lifecycle/bundle.js';
-import { listMembers, type Membership, readMembership } from '../../lifecycle/membership.js';
+import { listMembers, type Membership, readMembership } from '../../catalog/membership.js';
 import { SPEC_FILE_NAME } from '../../spec/defaults.js';
 import { setDesiredState } from '../../spec/edit.js';
 import type { AgentId } from '../../spec/place.js';
 import type { Order } from './order.js';
 import type { ApplyRow } from './result.js';
-import { DigestKey } from './secrets.js';
 import type { Wanted } from './source.js';
 
 export interface Request {
@@ -134,12 +133,6 @@ function planPublish({ catalog, set, adopt }: Request, found: Found, wanted: Wan
   const status = files.length + missing.length > 0 ? 'published' : 'unchanged';
   const outcome = { ...row, status, afterSha256: wanted.spec.sha256, files } as const;
   return { ...found, action: 'publish', row: outcome, wanted, missing, obsolete, seen, key };
-}
-
-function digestOfPlainFile(seat: string, path: string): string | null {
-  const target = join(seat, path);
-  const isFile = tolerate(['ENOENT', 'ENOTDIR'], () => fs.lstatSync(target))?.isFile();
-  return isFile && symlinkOnTheWay(seat, target) === undefined ? digestOnDisk(target) : null;
 }
 
 function planPrune({ catalog, set, prune }: Request, found: Found, declarations: Declarations): Step {

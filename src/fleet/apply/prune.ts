@@ -7,7 +7,7 @@ import { digestOnDisk } from '../../catalog/spec-file.js';
 import { withWriterLock, type WriterOptions } from '../../catalog/writer-lock.js';
 import { awaitRetirement } from '../../lifecycle/await-retirement.js';
 import type { WaitOptions } from '../../lifecycle/drain.js';
-import { forgetMembership, readMembership } from '../../lifecycle/membership.js';
+import { forgetMembership, readMembership } from '../../catalog/membership.js';
 import { describeConflict } from '../../lifecycle/publish.js';
 import { unpublishFrom } from '../../lifecycle/unpublish.js';
 import { describeBlockers, type ProofOptions } from '../../observe/proof.js';

@@ -5,7 +5,7 @@ import { recordEvent } from '../../catalog/journal.js';
 import { digestOnDisk } from '../../catalog/spec-file.js';
 import { FencedOut, type Transaction } from '../../catalog/transaction.js';
 import { isHistory, missingAssets, placeAssets } from '../../lifecycle/assets.js';
-import { type Membership, writeMembership } from '../../lifecycle/membership.js';
+import { type Membership, writeMembership } from '../../catalog/membership.js';
 import { prepareEmptySeat } from '../../lifecycle/publish.js';
 import { describeSuccession } from '../../messages/succession.js';
 import { enclosingAgent, selfTarget } from '../../observe/start-up.js';

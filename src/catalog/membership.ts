@@ -4,15 +4,12 @@ import * as v from 'valibot';
 import { ifPresent, TenureError, tolerate } from '../base/errors.js';
 import { listFolder, makeFolderDurably } from '../base/files.js';
 import { StoredFormat } from '../base/json.js';
-import { SETS_FOLDER } from '../catalog/walk.js';
-import type { Transaction } from '../catalog/transaction.js';
+import { ASSET_DIGESTS } from './departures.js';
+import { SETS_FOLDER } from './walk.js';
+import type { Transaction } from './transaction.js';
 import { type AgentId, agentId } from '../spec/place.js';
 
 const DIGESTS = v.array(v.string());
-export const PATH_IN_SEAT = v.pipe(
-  v.string(),
-  v.check((path) => path.split('/').every((name) => !['', '.', '..'].includes(name))),
-);
 
 /**
  * Which set published an agent, and what it wrote. A digest is listed before its file is written, beside the one that
@@ -21,14 +18,14 @@ export const PATH_IN_SEAT = v.pipe(
 const MEMBERSHIP = v.object({
   set: v.string(),
   spec: DIGESTS,
-  assets: v.array(v.tuple([PATH_IN_SEAT, DIGESTS])),
+  assets: ASSET_DIGESTS,
 });
 export type Membership = v.InferOutput<typeof MEMBERSHIP>;
 
 const FORMAT = new StoredFormat(1, MEMBERSHIP);
 const ENDING = '.json';
 
-type Member = Pick<AgentId, 'host' | 'identity'>;
+export type Member = Pick<AgentId, 'host' | 'identity'>;
 
 /** Not in `.tenure/`, so that it travels through git with the seats. */
 function pathOf(catalog: string, { host, identity }: Member): string {
@@ -44,6 +41,12 @@ export function readMembership(catalog: string, member: Member): Membership | un
     'io',
     `${path} is damaged, so the set of ${member.host}.${member.identity} is unknown. Restore it, or delete it and use --adopt.`,
   );
+}
+
+/** What an agent's set wrote into its seat. A damaged note proves nothing, so then no file counts as the set's. */
+export function assetsOfSet(catalog: string, member: Member): Membership['assets'] {
+  const stored = FORMAT.read(pathOf(catalog, member));
+  return typeof stored === 'string' ? [] : stored.assets;
 }
 
 /** The agents of all sets. */
