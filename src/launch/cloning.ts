@@ -2,13 +2,14 @@ import fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { bestEffort, messageOf, tolerate } from '../base/errors.js';
 import { listFolder, makeFolder, syncFolder, temporaryName, writerOfTemporary } from '../base/files.js';
-import { toPlainLine } from '../base/text.js';
+import { shellCommand, toPlainLine } from '../base/text.js';
 import type { Site } from '../catalog/paths.js';
 import { digestOnDisk } from '../catalog/spec-file.js';
 import type { GateHold } from '../observe/hold.js';
 import { readStat } from '../process/proc.js';
 import type { Environment } from '../spec/expand.js';
 import type { Agent, DeclaredWorkspace } from '../spec/types.js';
+import { otherRemotes } from './clone-origin.js';
 import { lacksVariableIn } from './environment.js';
 import { type RenderListener, renderSubject } from './rendering.js';
 
@@ -21,7 +22,7 @@ const OTHER_CHECKOUT = { GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX
 
 type Repository = NonNullable<DeclaredWorkspace['git']>;
 
-/** Clones a workspace that is missing or empty, all or nothing. One that holds anything is never touched. */
+/** Clones a workspace that is missing or empty, all or nothing. One that holds anything is never touched, but must not be a clone of another repository. */
 export async function cloneWorkspace(
   site: Site,
   spec: { agent: Agent; path: string; sha256: string },
@@ -32,10 +33,18 @@ export async function cloneWorkspace(
   const { workspace, environment, specFolder } = renderSubject(site, spec.agent, spec.path);
   const hold = (message: string): GateHold => ({ code: 'not-cloned', message: withoutPasswords(message) });
   try {
-    if (!isVacant(workspace)) return undefined;
+    if (!isVacant(workspace)) {
+      const [other] = await otherRemotes(workspace, git.url, specFolder, environment);
+      if (other === undefined) return undefined;
+      const accept = shellCommand('git', '-C', workspace, 'remote', 'add', 'declared', git.url);
+      return hold(
+        `${workspace} is a clone of ${toPlainLine(other, 500)}, not of ${git.url}; move it away or, to work in it all the same: ${accept}`,
+      );
+    }
     if (lacksVariableIn([text], environment))
       return { ...hold(`its workspace ${text} names a variable that is not set`), lacksVariable: true };
-    if (onRender === null) return hold(`${workspace} is yet to be cloned from ${git.url}`);
+    if (onRender === null)
+      return { ...hold(`${workspace} is yet to be cloned from ${git.url}`), endsAtLaunch: true };
     const isWanted = (): boolean => digestOnDisk(spec.path) === spec.sha256;
     await clone(git, workspace, { cwd: specFolder, environment, isWanted });
     onRender('note', withoutPasswords(`cloned ${git.url} into ${workspace}`));

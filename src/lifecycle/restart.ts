@@ -175,10 +175,10 @@ async function refuseIfHeld(
     )
   ).entries()) {
     if (!('hold' in verdict)) continue;
-    const { code, message, lacksVariable } = verdict.hold;
+    const { code, message, lacksVariable, endsAtLaunch } = verdict.hold;
     if (
       (isEnvironmentUnknown && lacksVariable) ||
-      code === 'not-cloned' ||
+      endsAtLaunch ||
       (fresh && code === 'resume-failed') ||
       (code === 'bad-path' && rendersFolders && tasks[index]?.cwd)
     )

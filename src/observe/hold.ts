@@ -68,6 +68,8 @@ export function isFault({ code }: Pick<Hold, 'code'>): boolean {
 export interface GateHold extends Hold {
   /** The cause names a variable that this process lacks, so a supervisor that has it may not be held. */
   lacksVariable?: boolean;
+  /** Only a dry run is held: a real launch would make what is missing. */
+  endsAtLaunch?: boolean;
 }
 
 export function resumeFailed(busId: string, task: string, cause: string): Hold {

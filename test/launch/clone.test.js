@@ -51,6 +51,52 @@ test.each([
   expect(fs.readdirSync(box.seat('pine'))).toEqual(['agent.kdl']);
 });
 
+test.each(['other', 'origin'])('a name that is used again with the repository %s', async (name) => {
+  const box = await withOrigin();
+  await box.sh('git clone -q origin other');
+  box.declare('pine', `workspace git="${box.path('origin')}"`, task('exec'));
+  await box.upOnce();
+  await box.ok(['agent', 'retire', 'pine', '--unpublish']);
+  box.declare('pine', `workspace git="../../../../${name}/"`, reporter(box));
+  expect((await box.json(['up', '--once'])).exit).toBe(name === 'other' ? 1 : 0);
+  if (name === 'other') {
+    const { hold } = await box.row('dev3.pine.main');
+    expect([hold.code, box.read('saw')]).toEqual(['not-cloned', undefined]);
+    expect(hold.message).toContain(`a clone of ${box.path('origin')}, not of ../../../../other/`);
+    fs.renameSync(box.seat('pine', 'workspace'), box.path('old'));
+    await box.ok(['restart', 'pine']);
+  }
+  expect(await until(() => box.read('saw'))).toBe('main\n');
+});
+
+test('a restart stops nothing for a changed URL, until the clone has that remote', async () => {
+  const box = await withOrigin();
+  const declare = (name) => box.declare('pine', `workspace git="${box.path(name)}"`, task('exec'));
+  declare('origin');
+  await box.upOnce();
+  const { pid } = (await box.untilRow('dev3.pine.main', 'running')).runtime;
+  declare('moved');
+  const { exit, message } = await box.json(['restart', 'pine']);
+  expect([exit, isAlive(pid)]).toEqual([1, true]);
+  await box.sh(/all the same: (.*)/.exec(message)[1]);
+  await box.ok(['restart', 'pine']);
+});
+
+test.each([
+  ['https://me:hunter2@git.invalid/team/pine', 0],
+  ['ssh://git@git.invalid:2222/team/pine.git/', 0],
+  ['https://me:hunter2@git.invalid/team/oak', 1],
+  ['git@other.invalid:team/pine.git', 1],
+])("a user's clone of %s for git@git.invalid:team/pine.git gives the exit code %i", async (url, code) => {
+  const box = sandbox();
+  await box.sh(`git init -q work; git -C work remote add origin ${url}`);
+  box.declare('pine', `workspace "${box.path('work')}" git="git@git.invalid:team/pine.git"`, task('exec'));
+  expect(await box.run(['up', '--once'])).toMatchObject({
+    code,
+    stdout: expect.not.stringContaining('hunter2'),
+  });
+});
+
 test('a password in the URL is not shown', async () => {
   const box = sandbox();
   box.write('bin/git', '#!/bin/sh\necho "fatal: $4 refused" >&2; exit 128\n', 0o755);
