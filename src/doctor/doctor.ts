@@ -8,6 +8,7 @@ import { commandFor, openSite, type SiteOptions } from '../catalog/site.js';
 import { judgeStamp } from '../catalog/stamp.js';
 import { setAsideFolder } from '../catalog/taken-spec.js';
 import { whyNoRoomForLaunch } from '../launch/room.js';
+import { asLaunchersSee } from '../launch/variable-issues.js';
 import { containmentOfLaunch } from '../observe/containment.js';
 import type { Observation } from '../observe/observation.js';
 import { observe } from '../observe/observe.js';
@@ -23,6 +24,7 @@ import { installFindings, keeperFindings } from './keeper-findings.js';
 import { mailFindings } from './mail-findings.js';
 import { openCatalogFindings } from './open-catalog.js';
 import { hookFindings, replacedFindings } from './render-findings.js';
+import { variableFindings } from './variable-findings.js';
 
 export interface Diagnosis {
   schema: 'tenure.doctor.v1';
@@ -46,6 +48,7 @@ export function doctor(options: SiteOptions & { requireSupervisor: boolean }): P
     const declarations = await discover(site);
     const observation = await observe(site, declarations);
     const supervisor = observation.table ? findSupervisor(site) : undefined;
+    const launchers = asLaunchersSee(site);
 
     const findings = [
       ...hostFindings(site, observation),
@@ -59,6 +62,7 @@ export function doctor(options: SiteOptions & { requireSupervisor: boolean }): P
       ...[...observation.agents.values()].flatMap((agent) => [
         ...agentFindings(site, agent),
         ...hookFindings(agent),
+        ...variableFindings(launchers, agent),
         ...daemonFindings(agent),
       ]),
       ...(await mailFindings(declarations, observation, supervisor)),

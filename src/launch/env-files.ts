@@ -131,7 +131,7 @@ export function missingRequired(agent: Agent, task: Task, environment: Environme
 }
 
 /** An unset name stays as written, which suits `$schema` or a script. Nobody means that by a whole value or argument. */
-function holdForBareName({ env, program }: Task, environment: Environment): GateHold | undefined {
+export function holdForBareName({ env, program }: Task, environment: Environment): GateHold | undefined {
   const bare = [
     ...env.flatMap(([name, value]) => (environment.get(name) === value ? value : [])),
     ...(program && 'argv' in program ? program.argv : []).filter((word) =>

@@ -19,6 +19,7 @@ export type IssueCode =
   | 'render-owner-conflict'
   | 'bad-path'
   | 'env-file'
+  | 'unset-variable'
   | 'id-path-mismatch'
   | 'host-path-mismatch'
   | 'dangling-supervisor'

@@ -1,7 +1,7 @@
 import type { Declaration, Declarations } from '../catalog/declarations.js';
 import { issuesOfSpec, type SpecIssue, toSpecIssue } from '../catalog/issue.js';
-import { envFileIssues } from '../launch/env-file-issues.js';
 import { pathIssues } from '../launch/path-issues.js';
+import { asLaunchersSee, variableIssues } from '../launch/variable-issues.js';
 import { errorAt, FILE_START, warningAt } from '../spec/diagnostics.js';
 import type { Diagnostic, Position } from '../spec/types.js';
 import { adapterIssues } from './adapter-issues.js';
@@ -17,6 +17,7 @@ export async function catalogIssues(
   const files = onlyBusId === undefined ? declarations.files : [...new Set(chosen.map(({ file }) => file))];
   const folders = onlyBusId === undefined ? declarations.unreadableFolders : [];
   const knownNames = new Set(declarations.all.flatMap(({ busId, identity }) => [busId, identity]));
+  const launchers = asLaunchersSee(declarations.site);
 
   const issues = [
     ...folders.map(({ path, message }) =>
@@ -28,7 +29,7 @@ export async function catalogIssues(
     const { agent, file, busId } = declaration;
     const found = clashes(declarations, declaration, onlyBusId !== undefined);
     if (agent) found.push(...pathIssues(declarations.site, agent, file.path), ...adapterIssues(agent));
-    if (agent) found.push(...envFileIssues(declarations.site, agent, file.path));
+    if (agent) found.push(...variableIssues(launchers, agent, file.path));
     if (agent) found.push(...(await workspaceIssues(declarations, agent, file.path, trackedIsWarning)));
     if (agent?.supervisor && !knownNames.has(agent.supervisor.id)) {
       const message = `No agent is named ${JSON.stringify(agent.supervisor.id)}; give an identity or bus id from this catalog.`;

@@ -260,6 +260,32 @@ test('a missing file and a required variable hold the launch until they are ther
   expect(await launched(box)).toMatchObject({ KEY: '1', OWN: '2' });
 });
 
+test.each([
+  ['env { PROXY "$ABSENT" }', 'env { PROXY "$$ABSENT" }'],
+  [
+    'exec "other" { argv "sh" "-c" "sleep 600" "${ABSENT}" }',
+    'exec "other" { argv "sh" "-c" "sleep 600" "$ONLY_THERE" }',
+  ],
+])("validate and doctor foresee the hold for %s, by the supervisor's variables", async (unset, twin) => {
+  const box = sandbox();
+  const reported = async () => {
+    const [{ issues }, { findings }] = [await box.json(['validate']), await box.json(['doctor'])];
+    return [...issues, ...findings].filter(({ code }) => code === 'unset-variable');
+  };
+  box.declare('pine', task('exec'), twin);
+  await box.supervise([], { env: { ONLY_THERE: 'yes' } });
+  await box.untilRow('dev3.pine.main', 'running');
+  expect(await reported()).toEqual([]);
+
+  box.declare('pine', task('exec'), unset);
+  const warning = {
+    severity: 'warn',
+    agent: 'dev3.pine',
+    message: expect.stringMatching(/ABSENT}? is not set/),
+  };
+  expect(await reported()).toMatchObject([warning, warning]);
+});
+
 test('a spec with no env file and no limits has the fingerprint that it always had', async () => {
   const box = sandbox();
   box.declare(
