@@ -4,7 +4,7 @@ import { errnoOf, messageOf } from '../base/errors.js';
 import { withDescriptor } from '../base/files.js';
 import type { Environment } from '../spec/expand.js';
 import { MAX_VARIABLE_LENGTH } from '../spec/limits.js';
-import { type Assignment, KEEP_AS_WRITTEN, parseEnv } from './env-syntax.js';
+import { type Assignment, KEEP_AS_WRITTEN, parseEnv, type Reference } from './env-syntax.js';
 
 export interface EnvFile {
   path: string;
@@ -29,10 +29,16 @@ export function variablesOf({ path, assignments }: EnvFile, outer: Environment):
   const variables = new Map<string, string>();
   let room = MAX_VARIABLE_LENGTH;
   for (const { name, line, parts } of assignments) {
+    const namesFolder = (part: string | Reference): boolean =>
+      typeof part !== 'string' && ['PWD', 'OLDPWD'].includes(part.name) && !variables.has(part.name);
+    if (parts.some(namesFolder))
+      return {
+        problem: `${path}:${line} has $PWD or $OLDPWD, which would be the supervisor's; write the folder, or $TENURE_SEAT for the spec's`,
+      };
     const texts = parts.map((part) => {
       if (typeof part === 'string') return part;
       const value = variables.get(part.name) ?? outer.get(part.name);
-      return value || (part.fallback ?? value);
+      return part.keepsEmpty ? (value ?? part.fallback) : value || (part.fallback ?? value);
     });
     if (texts.includes(undefined))
       return {

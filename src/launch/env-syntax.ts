@@ -3,10 +3,12 @@
  * one of them can make sense of it. Any other line is refused, since a wrong secret is hard to track down.
  */
 
-/** `$NAME`, `${NAME}` or `${NAME:-fallback}`. */
+/** `$NAME`, `${NAME}`, `${NAME:-fallback}` or `${NAME-fallback}`. */
 export interface Reference {
   name: string;
   fallback: string | undefined;
+  /** Without the colon, only an unset name gives the fallback. */
+  keepsEmpty?: true;
 }
 
 export interface Assignment {
@@ -20,12 +22,14 @@ export type ParsedEnv = { assignments: Assignment[] } | { line: number; problem:
 
 export const KEEP_AS_WRITTEN = "to keep it as written, put the value in single quotes: NAME='value'";
 
+const OTHER_FORMS = `use \${NAME} or \${NAME:-text}, with a line for each step and require-env for a name that must be set, or, ${KEEP_AS_WRITTEN}`;
+
 const NAME = /[ \t]*(?:export[ \t]+)?([\w.-]+)(?:[ \t]*=|:(?=\s))[^\S\n]*/y;
 const QUOTED = /'[^']*'|"(?:\\[^]|[^\\"])*"/y;
 const UNQUOTED = /(?:[^\n#]|(?<!\s)#)*/y;
 const REST_OF_LINE = /(?:[^\S\n]+(?:#[^\n]*)?)?(?:\n|$)/y;
 const EMPTY_LINE = /[^\S\n]*(?:#[^\n]*)?(?:\n|$)/y;
-const SPECIAL = /\\[^]|`|\$(?:([A-Za-z_]\w*)|\{([A-Za-z_]\w*)(?::-([^{}$`'"\\~]*))?\}|[\d{([$!?#@*'-])/g;
+const SPECIAL = /\\[^]|`|\$(?:([A-Za-z_]\w*)|\{([A-Za-z_]\w*)(?:(:?-)([^{}$`'"\\~]*))?\}|[\d{([$!?#@*'-])/g;
 
 /** What a shell and dotenv read differently outside quotes. */
 const UNQUOTED_TRAPS: [RegExp, string][] = [
@@ -84,11 +88,12 @@ function readValue(written: string): Assignment['parts'] | { problem: string } {
 function findReferences(value: string): Assignment['parts'] | { problem: string } {
   const parts: Assignment['parts'] = [];
   let end = 0;
-  for (const { 0: found, 1: bare, 2: braced, 3: fallback, index } of value.matchAll(SPECIAL)) {
+  for (const { 0: found, 1: bare, 2: braced, 3: operator, 4: fallback, index } of value.matchAll(SPECIAL)) {
     parts.push(value.slice(end, index));
     end = index + found.length;
     const name = bare ?? braced;
-    if (name !== undefined) parts.push({ name, fallback });
+    if (name !== undefined) parts.push({ name, fallback, ...(operator === '-' && { keepsEmpty: true }) });
+    else if (found === '${') return { problem: `has a \${ of a form that is not expanded; ${OTHER_FORMS}` };
     else if (/^\\[^"\\`\n]/.test(found)) parts.push(ESCAPES[found] ?? found);
     else if (found.startsWith('\\'))
       return { problem: `has a backslash that dotenv keeps and a shell drops; ${KEEP_AS_WRITTEN}` };

@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 import { variablesOf } from '../../src/launch/env-file.js';
 import { parseEnv } from '../../src/launch/env-syntax.js';
 
-const OUTER = { HOME: '/home/pine', EMPTY: '' };
+const OUTER = { HOME: '/home/pine', EMPTY: '', PWD: '/' };
 
 /** The variables, or the problem. */
 function read(text) {
@@ -25,6 +25,9 @@ test.each([
   ['$2b$10$hash', 'has a $', "'$2b$10$hash'", '$2b$10$hash'],
   ['"$(cat key)"', 'has a $', '"\\$(cat key)"', '$(cat key)'],
   ['"${HOME%/*}"', 'has a $', '"${HOME}/*"', '/home/pine/*'],
+  ['$PWD/data', "the supervisor's", '$HOME/data', '/home/pine/data'],
+  ['${PORT:?needed}', 'require-env', '${PORT-3000}', '3000'],
+  ['${PORT:-${HOME}}', 'a line for each step', '${EMPTY-3000}', ''],
   ['`cat key`', 'has a `', "'`cat key`'", '`cat key`'],
   ['C:\\keys', 'has a backslash', '"C:\\keys"', 'C:\\keys'],
   ['"{\\"a\\": 1}"', 'has a backslash', '{"a": 1}', '{"a": 1}'],
