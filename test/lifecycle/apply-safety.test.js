@@ -163,6 +163,22 @@ test.each([
   expect(box.read(box.seat('pine', name))).toBeUndefined();
 });
 
+test.each([
+  ['fleet', 0o700, false],
+  ['fleet/pine', 0o700, false],
+  ['fleet/pine/docs', 0o744, false],
+  ['fleet/pine/docs', 0o755, true],
+])('with %s at the mode %i, an asset that anyone may read is shown: %s', async (folder, mode, isShown) => {
+  const { box, save } = withAsset('docs/notes.md', 0o644);
+  save('a secret\n');
+  await box.sh('chmod -R go+rX fleet; chmod 600 fleet/pine/agent.kdl');
+  fs.chmodSync(box.path(folder), mode);
+  const { stdout } = await box.run([...APPLY, '--dry-run']);
+  expect([stdout.includes('a secret'), stdout.includes('+agent')]).toEqual([isShown, true]);
+  await box.ok(APPLY);
+  expect(box.read('catalog/.tenure-sets/dev3/pine.json').includes(sha256('a secret\n'))).toBe(isShown);
+});
+
 test('--accept-unproven needs --prune', async () => {
   const { box } = withAsset();
   expect(await box.json([...APPLY, '--accept-unproven'])).toMatchObject({ code: 'usage', exit: 2 });

@@ -7,11 +7,12 @@ import { isArchived, SpecReader } from '../../catalog/discover.js';
 import { issuesOfSpec, type SpecIssue, toSpecIssue } from '../../catalog/issue.js';
 import { canonicalSpecPath } from '../../catalog/paths.js';
 import { readSpecFile } from '../../catalog/spec-file.js';
-import { type Bundle, readBundle } from '../../lifecycle/bundle.js';
+import { type Bundle, type BundleEntry, readBundle } from '../../lifecycle/bundle.js';
 import { SPEC_FILE_NAME } from '../../spec/defaults.js';
 import { errorAt, FILE_START } from '../../spec/diagnostics.js';
 import { resolveSpec } from '../../spec/resolve.js';
 import type { Agent } from '../../spec/types.js';
+import { ancestors } from '../../workspace/paths.js';
 import { danglingLinks, passedOver } from './passed-over.js';
 import { missingSubmodules } from './submodules.js';
 
@@ -59,7 +60,7 @@ export async function readSource(folder: string, host: string): Promise<Source> 
     if (!agent) continue;
     const problem = await whyUnfit(reader, declarations, file, agent);
     if (problem) issues.push(problem);
-    else wanted.push({ agent, file, ...readFiles(file, !parents.has(dirname(file.relativePath))) });
+    else wanted.push({ agent, file, ...readFiles(folder, file, !parents.has(dirname(file.relativePath))) });
   }
   // Even without a prune, the assets that such a folder stands for would be taken out of the seat.
   const assetFolders = wanted.flatMap(({ file, assets }) =>
@@ -112,16 +113,27 @@ async function whyUnfit(
 }
 
 /** What lies beside an `agent.kdl` is its assets, unless that folder is the top one or holds other agents' folders. */
-function readFiles(file: SpecFile, hasOwnFolder: boolean): Pick<Bundle, 'spec' | 'assets'> {
+function readFiles(root: string, file: SpecFile, hasOwnFolder: boolean): Pick<Bundle, 'spec' | 'assets'> {
   const { spec, assets } =
     hasOwnFolder && basename(file.path) === SPEC_FILE_NAME
       ? readBundle(dirname(file.path), true)
       : { spec: { label: file.path, ...readSpecFile(file.path) }, assets: [] };
-  if (spec.sha256 === file.sha256) return { spec, assets };
+  if (spec.sha256 === file.sha256)
+    return { spec, assets: assets.map((asset) => asOthersSeeIt(root, dirname(file.path), asset)) };
   throw new TenureError(
     'input-mismatch',
     `${file.path} changed while it was read. Nothing was applied; retry.`,
   );
+}
+
+/** A file is private, whatever its own mode, if nobody else can enter a folder between `root` and it. */
+function asOthersSeeIt(root: string, folder: string, asset: BundleEntry): BundleEntry {
+  const { path, file } = asset;
+  if (!file) return asset;
+  const isClosed = [...ancestors(join(folder, path))].some(
+    (above) => above.length >= root.length && (fs.statSync(above).mode & 0o011) === 0,
+  );
+  return isClosed ? { path, file: { ...file, mode: file.mode & 0o700 } } : asset;
 }
 
 /** The folder's real path. */
