@@ -1,9 +1,10 @@
 import fs from 'node:fs';
 import type { LaunchOrder } from '../backends/keeper/protocol.js';
-import { errnoOf, TenureError } from '../base/errors.js';
+import { bestEffort, errnoOf, TenureError } from '../base/errors.js';
 import {
   type Footprint,
   identifyFolder,
+  listFootprints,
   readFootprint,
   type RenderedFile,
   updateFootprint,
@@ -107,15 +108,48 @@ export function noteRendered(
   }));
 }
 
+/** By bus id and then by file, the ids of the JSON entries that unpublished agents have left. */
+export type LeftEntries = Map<string, Map<string, string[]>>;
+
+export function readLeftEntries(site: Site, isDeclared: (busId: string) => boolean): LeftEntries {
+  const left: LeftEntries = new Map();
+  // As for an agent's own footprint, what cannot be read counts as the user's.
+  bestEffort(() => {
+    for (const busId of listFootprints(site).filter((one) => !isDeclared(one))) {
+      const footprint = readFootprint(site, busId);
+      if (typeof footprint !== 'string' && footprint.unpublished && footprint.jsonEntries)
+        left.set(busId, new Map(footprint.jsonEntries));
+    }
+  });
+  return left;
+}
+
+/** They pass once to whoever renders the file next. If the user then adds the same entry, it is the user's. */
+export function forgetLeftEntries(site: Site, left: LeftEntries, outputs: RenderOutput[]): void {
+  for (const [busId, files] of left)
+    if (outputs.filter(({ path }) => files.delete(path)).length > 0)
+      updateFootprint(site, busId, (before) => ({
+        ...before,
+        jsonEntries: before.jsonEntries?.filter(([path]) => files.has(path)),
+      }));
+}
+
 /** Without a footprint that can be read, every entry counts as the user's, so that none is dropped unseen. */
-export function readOwnContent(site: Site, agent: Agent): Pick<RenderSubject, 'ownEntries' | 'ownHashes'> {
+export function readOwnContent(
+  site: Site,
+  agent: Agent,
+  left: LeftEntries,
+): Pick<RenderSubject, 'ownEntries' | 'ownHashes'> {
   let footprint: Footprint | string = 'missing';
   try {
     if (agent.render.length > 0) footprint = readFootprint(site, agent.busId);
   } catch (error) {
     if (errnoOf(error) === undefined && !(error instanceof TenureError)) throw error;
   }
-  if (typeof footprint === 'string') return {};
-  const ownHashes = new Map(footprint.rendered.map(({ path, sha256s }) => [path, sha256s]));
-  return { ownEntries: new Map(footprint.jsonEntries), ownHashes };
+  const own = typeof footprint === 'string' ? undefined : footprint;
+  const ownEntries = new Map(own?.jsonEntries);
+  for (const files of left.values())
+    for (const [path, ids] of files)
+      ownEntries.set(path, [...new Set([...(ownEntries.get(path) ?? []), ...ids])]);
+  return { ownEntries, ownHashes: new Map(own?.rendered.map(({ path, sha256s }) => [path, sha256s])) };
 }

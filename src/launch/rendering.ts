@@ -8,7 +8,14 @@ import { findHooks } from '../workspace/hooks.js';
 import { applyRender, planRender, type RenderSubject, type RenderVerdict } from '../workspace/render.js';
 import type { RenderProblem } from '../workspace/types.js';
 import { baseEnvironment, lacksVariableIn, withDeclared, workspaceOf } from './environment.js';
-import { noteRender, noteRendered, readOwnContent } from './footprinting.js';
+import {
+  forgetLeftEntries,
+  type LeftEntries,
+  noteRender,
+  noteRendered,
+  readLeftEntries,
+  readOwnContent,
+} from './footprinting.js';
 import { holdForHooks, isWrittenByUp } from './hook-gate.js';
 import { keepReplaced } from './replaced-files.js';
 
@@ -20,6 +27,7 @@ interface Pass {
   /** Every running agent of the host has a claim on the files that it renders, selected or not. */
   claimants: RenderSubject[];
   swept: Set<string>;
+  left: LeftEntries;
 }
 
 const passes = new WeakMap<Declarations, Pass>();
@@ -39,6 +47,7 @@ function passOf(site: Site, declarations: Declarations): Pass {
         : [],
     ),
     swept: new Set(),
+    left: readLeftEntries(site, (busId) => declarations.byBusId.has(busId)),
   };
   passes.set(declarations, pass);
   return pass;
@@ -51,8 +60,9 @@ export function checkRender(
   agent: Agent,
   specPath: string,
 ): Promise<RenderVerdict> {
-  const subject = { ...renderSubject(site, agent, specPath), ...readOwnContent(site, agent) };
-  return planRender(subject, passOf(site, declarations).claimants);
+  const { claimants, left } = passOf(site, declarations);
+  const subject = { ...renderSubject(site, agent, specPath), ...readOwnContent(site, agent, left) };
+  return planRender(subject, claimants);
 }
 
 /** Renders an agent's workspace, all or nothing. Without a listener, it only checks. */
@@ -89,6 +99,7 @@ export async function renderWorkspace(
       swept: passOf(site, declarations).swept,
     });
     noteRendered(site, agent, ownEntries, hooks);
+    forgetLeftEntries(site, passOf(site, declarations).left, outputs);
     for (const path of written) onRender('rendered', path);
     for (const warning of warnings) onRender('note', warning);
     return undefined;

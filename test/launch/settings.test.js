@@ -158,6 +158,30 @@ test("render's own arguments are updated, repeats included, until the user takes
   await expect(render({ args: ['-e', 'B', '--yes'] })).rejects.toThrow(ARGUMENTS_HELD);
 });
 
+test.each([
+  ['oak', false],
+])("%s takes over an unpublished agent's entries, once; gc ran between: %s", async (identity, collects) => {
+  const { box, render, read, save } = createScene({ allow: ['mine'] });
+  await render({ args: THEIRS, allow: ['Read'] });
+  await box.upOnce();
+  await box.ok(['agent', 'retire', 'pine', '--unpublish']);
+  if (collects) await box.ok(['gc', 'apply', '--grace', '0', '--kind', 'log']);
+  const patch = { args: OURS, allow: ['Glob'] };
+  expect([await render(patch, '', identity), read()]).toEqual([[], { args: OURS, allow: ['mine', 'Glob'] }]);
+  save({ args: OURS, allow: ['Read', 'Glob'] });
+  await render(patch, '', identity);
+  expect(read().allow).toEqual(['Read', 'Glob']);
+});
+
+test('the entries of an agent that is only retired pass to no other', async () => {
+  const { box, render, read } = createScene({});
+  await render({ allow: ['Read'] });
+  await box.upOnce();
+  await box.ok(['agent', 'retire', 'pine', '--wait']);
+  await render({ allow: ['Glob'] }, '', 'oak');
+  expect(read().allow).toEqual(['Read', 'Glob']);
+});
+
 test('two agents share a list of arguments only if it is the same', async () => {
   const { render } = createScene({});
   await render({ args: OURS });
