@@ -1,5 +1,5 @@
 import fs from 'node:fs';
-import { ifPresent } from '../base/errors.js';
+import { ifPresent, tolerate } from '../base/errors.js';
 import { type Footprint, footprintPath, readFootprint } from '../catalog/footprint.js';
 import { findArtifacts } from './agent-projects.js';
 import { transcriptsLeftBy } from './owners/conversation.js';
@@ -8,7 +8,7 @@ import type { Survey } from './survey.js';
 import { workspacesOf } from './workspaces.js';
 import { hasGitFile } from './git/state.js';
 
-/** Removes the footprints of unpublished agents that have nothing left for `gc` to offer. */
+/** Removes the footprints of unpublished agents that have nothing left for `gc` to offer, or for render to take out. */
 export async function forgetSpentFootprints(survey: Survey): Promise<void> {
   const { site, declarations } = survey;
   for (const footprint of survey.departed()) {
@@ -23,6 +23,9 @@ export async function forgetSpentFootprints(survey: Survey): Promise<void> {
 }
 
 async function leavesAnything(survey: Survey, footprint: Footprint): Promise<boolean> {
+  // The next agent to render such a file takes out the entries that nobody asks for.
+  if (footprint.jsonEntries?.some(([path]) => tolerate(['ENOENT', 'ENOTDIR'], () => fs.lstatSync(path))))
+    return true;
   if (logsLeftBy(survey.site.catalog, footprint).length > 0) return true;
   if (transcriptsLeftBy(survey, footprint).length > 0) return true;
   for (const workspace of workspacesOf(survey, footprint))

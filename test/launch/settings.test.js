@@ -160,6 +160,8 @@ test("render's own arguments are updated, repeats included, until the user takes
 
 test.each([
   ['oak', false],
+  ['oak', true],
+  ['pine', true],
 ])("%s takes over an unpublished agent's entries, once; gc ran between: %s", async (identity, collects) => {
   const { box, render, read, save } = createScene({ allow: ['mine'] });
   await render({ args: THEIRS, allow: ['Read'] });
