@@ -87,6 +87,23 @@ test.each([
   expect((await box.ok(PRUNE_CLONE)).agents.at(-1)).toMatchObject({ busId: 'dev3.pine', status: 'removed' });
 });
 
+test('a spec that a sparse checkout leaves out is not taken for dropped', async () => {
+  const box = sandbox();
+  box.write('fleet/oak.kdl', spec('oak', task('exec')));
+  box.write('fleet/team/pine.kdl', spec('pine', task('exec')));
+  await box.ok(APPLY);
+  await box.upOnce('--agent', 'pine');
+  await box.sh(`cd fleet; git init -q; ${COMMIT}; git sparse-checkout set other`);
+  expect(await box.json([...APPLY, '--prune'])).toMatchObject({
+    exit: 1,
+    issues: [{ path: box.path('fleet/team/pine.kdl'), code: 'unreadable' }],
+  });
+  expect(isAlive(await box.pid('pine'))).toBe(true);
+
+  await box.sh('cd fleet; git rm -q --sparse team/pine.kdl');
+  expect((await box.ok([...APPLY, '--prune'])).agents.at(-1)).toMatchObject({ status: 'removed' });
+});
+
 test('a submodule of assets fails an apply until it is checked out', async () => {
   const box = await withSubmodule('agents/dev3/pine/skills');
   expect(await box.json(PRUNE_CLONE.slice(0, -1))).toMatchObject({

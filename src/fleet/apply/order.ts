@@ -9,6 +9,7 @@ import type { ProofOptions } from '../../observe/proof.js';
 import { nameProblem } from '../../spec/names.js';
 import type { AgentId } from '../../spec/place.js';
 import { openSource, readSource, type Wanted } from './source.js';
+import { leftOutSpecs } from './sparse.js';
 import { stillDeclared } from './still-declared.js';
 
 export interface ApplyOptions extends SiteOptions, WriterOptions, WaitOptions, ProofOptions {
@@ -59,7 +60,7 @@ export async function readOrder(
     );
   const checkDropped = async (ids: AgentId[]): Promise<SpecIssue[]> => {
     if (ids.length === 0) return [];
-    barringPrune(unseen);
+    barringPrune([...unseen, ...(await leftOutSpecs(folder))]);
     return barringPrune(await stillDeclared(folder, ids));
   };
   return { wanted, adopt: findAdopted(options, wanted), notes, checkDropped };
