@@ -44,11 +44,19 @@ export async function carriedSettings({ args }: Call, cwd: string, home: string)
   );
   return {
     // Codex itself writes to a profile, which then costs a fork and nothing else.
-    arguments: JSON.stringify([args, profile]),
+    arguments: JSON.stringify([withoutChoice(args), profile]),
     files: await keptFromFiles(resolve(cwd, optionValue(parsed, ...FOLDER) ?? '.'), home),
     instructions: instructions.some(Boolean) ? JSON.stringify(instructions) : undefined,
     worktree: hasOption(args, '--worktree') ? '' : undefined,
   };
+}
+
+/** `resume` and the conversation that it names set nothing. */
+function withoutChoice(args: readonly string[]): readonly string[] {
+  if (commandOf(args) !== 'resume') return args;
+  const parsed = parseCodex(args);
+  const choice = [...operandsOf(parsed), ...optionsNamed(parsed, '--last')].flatMap(({ indexes }) => indexes);
+  return args.filter((_, index) => !choice.includes(index));
 }
 
 /** From the user's settings, and from those of the folder and the folders above it. */
@@ -86,10 +94,15 @@ export function relaunch(
   const parsed = parseCodex(args);
   const hasChanged = FORKS_FOR.some((name) => changed.includes(name));
   if (isChosen) {
+    const [command, id] = operandsOf(parsed);
     // The next `--last` finds the fork. An id in the spec would lead back to the old conversation.
-    const isFork = hasChanged && hasOption(args, '--last');
-    const [command] = operandsOf(parsed);
-    return isFork ? { added: ['fork'], dropped: command?.indexes ?? [] } : { added: [], dropped: [] };
+    if (hasChanged && hasOption(args, '--last')) return { added: ['fork'], dropped: command?.indexes ?? [] };
+    if (id?.values[0] === conversation.id && changed.includes('arguments') && !changed.includes('unrecorded'))
+      throw new TenureError(
+        'usage',
+        `its spec has changed, but Codex would go on with the settings that its conversation had; take "resume ${conversation.id}" out, and tenure goes on with it under the new ones`,
+      );
+    return { added: [], dropped: [] };
   }
   const began = (conversation.transcript && readHeading(conversation.transcript)?.cwd) || conversation.cwd;
   const hasMoved = conversation.cwd !== cwd;

@@ -123,6 +123,23 @@ test.runIf(REAL)("a sandbox that is put back in the workspace's settings holds a
   expect(await box.answer('pine', 'RECALL')).toBe('recalled [MARK-kept]');
 });
 
+test('a spec that resumes one Codex conversation by its id is held once its arguments change', async () => {
+  const [[loose]] = CHANGES.codex;
+  const box = await conversing('codex', loose);
+  const old = await behaviour(box);
+  const resume = ['resume', (await box.ok(['transcript', 'pine'])).conversationId];
+  box.runWith('pine', [...resume, ...loose]);
+  await box.ok(['restart', 'pine']);
+  expect(await behaviour(box)).toEqual(old);
+
+  box.runWith('pine', resume);
+  expect((await box.json(['restart', 'pine'])).message).toMatch(/^Nothing was stopped.*take "resume /);
+  box.runWith('pine', []);
+  await box.ok(['restart', 'pine']);
+  expect(await behaviour(box)).not.toEqual(old);
+  expect(await box.answer('pine', 'RECALL')).toBe('recalled [MARK-kept]');
+});
+
 describe.each(PROGRAMS)('%s', (program) => {
   test.each(CHANGES[program].slice(0, REAL ? undefined : 2))(
     'after %j has become %j, the conversation goes on as a new one would begin',
