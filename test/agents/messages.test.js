@@ -63,6 +63,7 @@ describe.each(PROGRAMS)('%s', (program) => {
     const own = program === 'codex' ? ['-c', 'hide_agent_reasoning=true'] : ['--allowedTools', 'Read'];
     const box = await team({ pine: [program, argv(program, ...own), 'mcp #true', 'conversation "resume"'] });
     await box.answer('pine', 'MARK-one');
+    expect(box.prompts()).toEqual(['MARK-one']);
     await box.ok(['restart', 'pine']);
     const { reply } = await box.mail('pine', '--wait');
     expect(reply).toMatchObject({ from: 'dev3.pine', body: 'finished THE BODY\n' });

@@ -16,6 +16,7 @@ const TAKE_VALUES = [
   'cd',
   'c',
   'remote',
+  'allowedTools',
 ];
 const { values, positionals } = parseArgs({
   strict: false,
