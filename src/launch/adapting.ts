@@ -67,6 +67,8 @@ export async function adapt(launch: Unadapted): Promise<Adapted | { hold: GateHo
   // As in `. nvm.sh && claude`. The command names the program, so what is added does reach it.
   const isOutOfReach = async (): Promise<boolean> =>
     !call.isPlain && call.wrapper === undefined && (await readHelp()) === undefined;
+  const lacksResume = async (): Promise<boolean> =>
+    (await lacks(adapter.resumeWord)) && !(await isOutOfReach());
 
   let continuation: Continuation;
   const added: string[] = [];
@@ -91,7 +93,7 @@ export async function adapt(launch: Unadapted): Promise<Adapted | { hold: GateHo
     new RegExp(`^Usage: ${adapter.name}\\b`, 'm').test((await readHelp()) ?? '');
   try {
     continuation = await planContinuation(launch, call, own);
-    if (continuation.resumed && (await lacks(adapter.resumeWord)) && !(await isOutOfReach()))
+    if (continuation.resumed && (await lacksResume()))
       throw new TenureError('not-found', `${shownHelp} fails, or does not list ${adapter.resumeWord}`);
     added.push(...continuation.added);
     for (const option of continuation.addedIfListed ?? [])
@@ -102,7 +104,8 @@ export async function adapt(launch: Unadapted): Promise<Adapted | { hold: GateHo
     const cannotResume =
       !task.asksToResume &&
       (task.adapter !== null || !call.isPlain || !adapter.canResume(args)) &&
-      (isHidden || (await lacks(adapter.resumeWord).catch(() => false)));
+      // A help that does not end shows nothing, so the launch is held.
+      (isHidden || (await lacksResume().catch(() => false)));
     if (!cannotResume) return { hold: resumeFailed(busId, task.name, messageOf(error)) };
     continuation = await planContinuation({ ...launch, task: { ...task, conversation: 'fresh' } }, call, own);
   }

@@ -102,6 +102,26 @@ test("one agent's damaged note of its conversation does not stop the others from
   expect((await box.row('dev3.oak')).runtime.state).toBe('running');
 });
 
+test('a program that only the rest of its command finds is held like any other, and loses no conversation', async () => {
+  const box = await rig('claude');
+  await box.trustRepo();
+  await box.sh('mkdir tools; mv bin/claude tools/');
+  box.write('bin/claude', '#!/bin/sh\nexit 127\n', 0o755);
+  const declare = (flags) =>
+    box.declareInRepo('pine', `command "PATH=${box.path('tools')}:$PATH; claude ${flags}"`);
+  declare('--permission-mode acceptEdits');
+  await box.upOnce();
+  await box.answer('pine', 'MARK-kept');
+  declare('');
+  expect(await box.json(['restart', 'pine'])).toMatchObject({
+    exit: 1,
+    message: expect.stringMatching(/^Nothing was stopped.*permission mode/),
+  });
+  declare('--permission-mode manual');
+  await box.ok(['restart', 'pine']);
+  expect(await box.answer('pine', 'RECALL')).toBe('recalled [MARK-kept]');
+});
+
 test('a dialog before the first prompt leaves nothing to resume', async () => {
   const box = await rig('codex');
   alter(
