@@ -2,47 +2,42 @@ import js from '@eslint/js';
 import globals from 'globals';
 import typescript from 'typescript-eslint';
 
-// Top to bottom. A layer may import only from those below it.
-const layers = [
-  ['cli', 'boot'],
-  ['index'],
-  ['library'],
-  ['cluster'],
-  ['dashboard', 'mcp'],
-  ['fleet'],
-  ['doctor', 'service', 'conversation', 'notify', 'ding', 'st2'],
-  ['status', 'terminal', 'logs'],
-  ['validate', 'reclaim'],
-  ['lifecycle'],
-  ['supervisor'],
-  ['reconcile'],
-  ['launch'],
-  ['plugins', 'workspace', 'messages'],
-  ['deletion', 'observe'],
-  ['backends'],
-  ['adapters', 'screen'],
-  ['catalog'],
-  ['process'],
-  ['spec'],
-  ['base'],
+// Bottom to top. A folder may import only those before it.
+const FOLDERS = [
+  'base',
+  'spec',
+  'platform',
+  'catalog',
+  'adapters',
+  'runtime',
+  'supervisor',
+  'operations',
+  'cluster',
+  'frontends',
 ];
 
-const layerRules = layers.flatMap((names, depth) =>
-  names.map((name) => {
-    const above = layers.slice(0, depth + 1).flat();
-    const forbidden = above.filter((other) => other !== name);
-    const patterns = forbidden.map((other) => ({
-      regex: `^(\\.\\.?/)+${other === 'index' ? 'index\\.js$' : `${other}/`}`,
-      message: `src/${name} may not import src/${other}; see docs/design.md.`,
-    }));
-    if (name === 'spec')
-      patterns.push({ regex: '^node:(fs|child_process|net|os)', message: 'src/spec does no I/O.' });
-    return {
-      files: [name === 'index' ? 'src/index.ts' : `src/${name}/**/*.ts`],
-      rules: { 'no-restricted-imports': ['error', { patterns }] },
-    };
-  }),
-);
+const forbid = (selector, message) => ({ selector, message });
+
+/** Both `import … from` and `import()`. esquery's patterns cannot hold a slash, so it is written as \x2f. */
+const importsOf = (pattern) =>
+  `:matches(ImportDeclaration, ImportExpression, ExportNamedDeclaration, ExportAllDeclaration)[source.value=/${pattern}/]`;
+
+function restrictionsOf(folder) {
+  const above = FOLDERS.slice(FOLDERS.indexOf(folder) + 1).map((other) => `${other}\\x2f`);
+  return [
+    forbid("Identifier[name='existsSync']", 'existsSync reports a failed look as absence; use ifPresent.'),
+    forbid(
+      importsOf(`^(\\.\\.\\x2f)+(${[...above, 'index\\.js$'].join('|')})`),
+      `src/${folder} may not import from a folder above it; see docs/design.md.`,
+    ),
+    folder === 'spec' && forbid(importsOf('^node:(fs|child_process|net|os)'), 'src/spec does no I/O.'),
+  ].filter(Boolean);
+}
+
+const folderRules = FOLDERS.map((folder) => ({
+  files: [`src/${folder}/**/*.{ts,cts}`],
+  rules: { 'no-restricted-syntax': ['error', ...restrictionsOf(folder)] },
+}));
 
 export default typescript.config(
   { ignores: ['dist', 'coverage'] },
@@ -59,14 +54,7 @@ export default typescript.config(
         { considerDefaultExhaustiveForUnions: true },
       ],
       '@typescript-eslint/no-require-imports': ['error', { allowAsImport: true }],
-      'no-restricted-syntax': [
-        'error',
-        {
-          selector: "Identifier[name='existsSync']",
-          message: 'existsSync reports a failed look as absence; use ifPresent.',
-        },
-      ],
     },
   },
-  layerRules,
+  folderRules,
 );

@@ -17,8 +17,8 @@ const BY_MODE = {
   cluster: { include: CLUSTER, fileParallelism: false },
   quick: {
     include: [
-      'test/{spec,workspace,process,reconcile}/*.test.js',
-      'test/lifecycle/whole-life.test.js',
+      'test/{spec,platform,supervisor/render,supervisor/reconcile}/*.test.js',
+      'test/operations/lifecycle/whole-life.test.js',
       'test/docs/manual.test.js',
     ],
   },

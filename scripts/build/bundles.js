@@ -8,9 +8,9 @@ import { START_UP_PLUGINS } from './start-up.js';
 import { bundleTerminalKit } from './terminal-kit.js';
 
 const PROGRAMS = {
-  tenure: 'src/cli/main.ts',
-  'exec-keeper': 'src/backends/exec/main.ts',
-  'pty-keeper': 'src/backends/pty/main.ts',
+  tenure: 'src/frontends/cli/main.ts',
+  'exec-keeper': 'src/runtime/exec/main.ts',
+  'pty-keeper': 'src/runtime/pty/main.ts',
 };
 
 const { version } = JSON.parse(fs.readFileSync(join(ROOT, 'package.json'), 'utf8'));
@@ -72,7 +72,7 @@ async function buildProgram(name, entry) {
   fs.writeFileSync(join(DIST, `${bundle}.js.map`), map);
   await build({
     ...common,
-    entryPoints: ['src/boot/launcher.cts'],
+    entryPoints: ['src/frontends/cli/boot/launcher.cts'],
     outfile: join(DIST, `${name}.cjs`),
     format: 'cjs',
     banner: { js: '#!/usr/bin/env node' },
@@ -97,9 +97,9 @@ async function buildExtra(name, entry, plugins = []) {
 export async function buildBundles() {
   const inputs = await Promise.all([
     ...Object.entries(PROGRAMS).map(([name, entry]) => buildProgram(name, entry)),
-    buildExtra('dashboard', 'src/dashboard/top.ts', [bundleTerminalKit]),
+    buildExtra('dashboard', 'src/frontends/top/top.ts', [bundleTerminalKit]),
     buildExtra('cluster', 'src/cluster/api.ts'),
-    buildExtra('mcp', 'src/mcp/serve.ts'),
+    buildExtra('mcp', 'src/frontends/mcp/serve.ts'),
   ]);
   // npm does this at an install, but not for a link to a checkout that is built again.
   fs.chmodSync(join(DIST, 'tenure.cjs'), 0o755);

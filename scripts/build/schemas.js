@@ -9,7 +9,7 @@ import {
 } from 'ts-json-schema-generator';
 import { DIST, ROOT } from './inputs.js';
 
-const RESULTS = join(ROOT, 'src/cli/results.ts');
+const RESULTS = join(ROOT, 'src/frontends/cli/results.ts');
 
 /** One JSON Schema for each member of the `Results` interface. */
 export function buildSchemas() {

@@ -1,4 +1,4 @@
-import type { ProcessId } from '../process/proc.js';
+import type { ProcessId } from '../platform/proc.js';
 import type { Environment } from '../spec/expand.js';
 import type { AdapterName, Pairs } from '../spec/types.js';
 

@@ -4,7 +4,7 @@ import * as v from 'valibot';
 import { ifPresent, tolerate } from '../base/errors.js';
 import { listFolder, withDescriptor } from '../base/files.js';
 import { asShape } from '../base/json.js';
-import { readOpenFiles } from '../process/invocation.js';
+import { readOpenFiles } from '../platform/invocation.js';
 import type { Adapter, TranscriptItem } from './adapter.js';
 import { commandOf, hasScreen, isOneShot } from './codex-arguments.js';
 import { readHeading } from './codex-heading.js';

@@ -1,9 +1,9 @@
 import fs from 'node:fs';
 import { basename } from 'node:path';
 import { tolerate } from '../base/errors.js';
-import { readArgv, readEnvironment } from '../process/invocation.js';
-import type { ProcessId } from '../process/proc.js';
-import { type ProcessEntry, ProcessTable } from '../process/table.js';
+import { readArgv, readEnvironment } from '../platform/invocation.js';
+import type { ProcessId } from '../platform/proc.js';
+import { type ProcessEntry, ProcessTable } from '../platform/table.js';
 import type { AdapterName, Task } from '../spec/types.js';
 import type { Adapter, Call, Elsewhere } from './adapter.js';
 import { adapterNamed } from './adapters.js';

@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import { readArgv, readEnvironment } from '../process/invocation.js';
+import { readArgv, readEnvironment } from '../platform/invocation.js';
 import { type Environment, expand } from '../spec/expand.js';
 import type { Task } from '../spec/types.js';
 import { parseClaude } from './claude-arguments.js';

@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import { dirname } from 'node:path';
 import { ifPresent } from '../base/errors.js';
 import { listFolder, makeFolder, makeFolderDurably, syncFolder, writeFile } from '../base/files.js';
-import { bootId } from '../process/machine.js';
+import { bootId } from '../platform/machine.js';
 import { hostPath, identityOf, type Site } from './paths.js';
 import type { Transaction } from './transaction.js';
 

@@ -2,8 +2,8 @@ import fs from 'node:fs';
 import * as v from 'valibot';
 import { tolerate } from '../base/errors.js';
 import { asShape, parseJsonObject } from '../base/json.js';
-import { TICKS_PER_SECOND, uptimeTicks } from '../process/clocks.js';
-import { bootId } from '../process/machine.js';
+import { TICKS_PER_SECOND, uptimeTicks } from '../platform/clocks.js';
+import { bootId } from '../platform/machine.js';
 import { hostPath, type Site } from './paths.js';
 
 // A clock may be corrected by some seconds after a boot.

@@ -20,6 +20,6 @@ export { retire } from './commands/retire.js';
 export { showAgent } from './commands/show.js';
 export { setState } from './commands/state.js';
 export { attach, peek, send } from './commands/terminal.js';
-export { top } from './commands/top.js';
+export { top } from '../frontends/top/on-cluster.js';
 export { unpublish } from './commands/unpublish.js';
 export { runOnNode } from './node/main.js';

@@ -1,5 +1,5 @@
 import { pollDelayMs } from '../base/time.js';
-import type { Recheck } from '../reconcile/report.js';
+import type { Recheck } from './reconcile/report.js';
 
 const RETRY_GRID_MS = 250;
 const SLOWEST_RETRY_MS = 10_000;

@@ -1,18 +1,18 @@
-import { describeExit } from '../backends/exit.js';
+import { describeExit } from '../runtime/exit.js';
 import type { Declarations } from '../catalog/declarations.js';
 import type { Site } from '../catalog/paths.js';
 import { judgeStamp } from '../catalog/stamp.js';
-import { describeDrift } from '../launch/fingerprint.js';
-import { passGate } from '../launch/gate.js';
-import { lastExitOf } from '../observe/history.js';
-import type { ObservedAgent } from '../observe/observation.js';
-import { type PluginFault, pluginField } from '../observe/hold.js';
-import { observe } from '../observe/observe.js';
-import { isSelected, type Selection } from '../observe/selection.js';
-import { plan } from '../reconcile/plan.js';
-import type { Change } from '../reconcile/report.js';
-import { reportCatalog } from '../reconcile/spec-problems.js';
-import type { Step } from '../reconcile/steps.js';
+import { describeDrift } from './launch/fingerprint.js';
+import { passGate } from './launch/gate.js';
+import { lastExitOf } from '../runtime/observe/history.js';
+import type { ObservedAgent } from '../runtime/observe/observation.js';
+import { type PluginFault, pluginField } from '../runtime/observe/hold.js';
+import { observe } from '../runtime/observe/observe.js';
+import { isSelected, type Selection } from '../runtime/observe/selection.js';
+import { plan } from './reconcile/plan.js';
+import type { Change } from './reconcile/report.js';
+import { reportCatalog } from './reconcile/spec-problems.js';
+import type { Step } from './reconcile/steps.js';
 
 export interface PlannedStep {
   agent: string;

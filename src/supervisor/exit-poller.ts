@@ -1,8 +1,8 @@
-import { guardLog } from '../backends/exec/log-guard.js';
-import type { Launch } from '../backends/judge.js';
+import { guardLog } from '../runtime/exec/log-guard.js';
+import type { Launch } from '../runtime/judge.js';
 import { bestEffort } from '../base/errors.js';
 import { logPath } from '../catalog/paths.js';
-import { isAlive, type ProcessId } from '../process/proc.js';
+import { isAlive, type ProcessId } from '../platform/proc.js';
 
 const POLL_MS = 200;
 

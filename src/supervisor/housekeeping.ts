@@ -1,11 +1,11 @@
 import fs from 'node:fs';
 import { keepRestingTranscripts } from '../adapters/kept-transcript.js';
-import { parseSocketName } from '../backends/keeper/channel.js';
+import { parseSocketName } from '../runtime/keeper/sockets.js';
 import { bestEffort } from '../base/errors.js';
 import { listFolder } from '../base/files.js';
 import { hostPath, type Site } from '../catalog/paths.js';
-import { type ProcessTable, scanProcesses } from '../process/table.js';
-import { isAbandonedTemporary } from '../process/temporary-files.js';
+import { type ProcessTable, scanProcesses } from '../platform/table.js';
+import { isAbandonedTemporary } from '../platform/temporary-files.js';
 
 /** Whether the process that staged this entry is proven gone. `table` must be newer than the listing. */
 export function isAbandoned(name: string, table: ProcessTable): boolean {

@@ -1,9 +1,9 @@
 import type { Declarations } from '../catalog/declarations.js';
 import type { Site } from '../catalog/paths.js';
-import { prepareAgent } from '../launch/gate.js';
-import { isSelected, type Selection } from '../observe/selection.js';
-import { type Change, Outcome } from '../reconcile/report.js';
-import { reportCatalog } from '../reconcile/spec-problems.js';
+import { prepareAgent } from './launch/gate.js';
+import { isSelected, type Selection } from '../runtime/observe/selection.js';
+import { type Change, Outcome } from './reconcile/report.js';
+import { reportCatalog } from './reconcile/spec-problems.js';
 
 /** Renders the workspaces of the host's running agents, and launches nothing. */
 export async function materialize(

@@ -1,15 +1,15 @@
-import type { Launch } from '../backends/judge.js';
+import type { Launch } from '../runtime/judge.js';
 import { messageOf } from '../base/errors.js';
 import { formatSize } from '../base/units.js';
 import { recordEvent } from '../catalog/journal.js';
 import type { Site } from '../catalog/paths.js';
-import { watchedMemoryBytes } from '../observe/limits.js';
-import type { ObservedAgent } from '../observe/observation.js';
-import { findMembers } from '../process/members.js';
-import { ScanMemory } from '../process/scan-memory.js';
-import type { ProcessTable } from '../process/table.js';
-import { memoryBytes, residentBytes } from '../process/usage.js';
-import type { Change } from '../reconcile/report.js';
+import { watchedMemoryBytes } from '../runtime/observe/limits.js';
+import type { ObservedAgent } from '../runtime/observe/observation.js';
+import { findMembers } from '../platform/members.js';
+import { ScanMemory } from '../platform/scan-memory.js';
+import type { ProcessTable } from '../platform/table.js';
+import { memoryBytes, residentBytes } from '../platform/usage.js';
+import type { Change } from './reconcile/report.js';
 
 const CHECK_EVERY_MS = 2000;
 /** A short peak, as in a build, is let pass. */

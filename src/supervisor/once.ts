@@ -2,10 +2,10 @@ import { pollDelayMs } from '../base/time.js';
 import { formatDuration } from '../base/units.js';
 import { Declarations } from '../catalog/declarations.js';
 import type { SpecReader } from '../catalog/discover.js';
-import type { Selection } from '../observe/selection.js';
-import { type AgentResult, Reconciler } from '../reconcile/reconciler.js';
-import type { Change } from '../reconcile/report.js';
-import { graceMsOf } from '../reconcile/wind-down.js';
+import type { Selection } from '../runtime/observe/selection.js';
+import { type AgentResult, Reconciler } from './reconcile/reconciler.js';
+import type { Change } from './reconcile/report.js';
+import { graceMsOf } from './reconcile/wind-down.js';
 import { sweepLeftovers } from './housekeeping.js';
 
 /** How long past its grace a stop, or a launch, may take before it is called a failure. */

@@ -2,11 +2,11 @@ import { messageOf } from '../base/errors.js';
 import { LONGEST_TIMER_MS } from '../base/time.js';
 import { SpecReader } from '../catalog/discover.js';
 import type { Site } from '../catalog/paths.js';
-import { listGenerations } from '../plugins/generations.js';
-import { listPlugins } from '../plugins/layout.js';
-import { Leases } from '../plugins/leases.js';
-import { blockersOfGeneration, removeGeneration } from '../plugins/remove.js';
-import type { Change } from '../reconcile/report.js';
+import { listGenerations } from './plugins/generations.js';
+import { listPlugins } from './plugins/layout.js';
+import { Leases } from './plugins/leases.js';
+import { blockersOfGeneration, removeGeneration } from './plugins/remove.js';
+import type { Change } from './reconcile/report.js';
 
 const LOCK_PATIENCE_MS = 1000;
 

@@ -4,7 +4,7 @@ import { makeFolder } from '../base/files.js';
 import { identityOf } from '../catalog/paths.js';
 import { renewPresence, startPresence, statusPath } from '../catalog/presence.js';
 import { symlinkOnTheWay } from '../catalog/spec-file.js';
-import type { AgentResult } from '../reconcile/reconciler.js';
+import type { AgentResult } from './reconcile/reconciler.js';
 
 const CHECK_EVERY_MS = 60_000;
 

@@ -3,7 +3,7 @@ import { SpecReader } from '../catalog/discover.js';
 import { refuseHalfApplied } from '../catalog/half-applied.js';
 import { logsFolder, privateFolder } from '../catalog/paths.js';
 import { isSpecName } from '../catalog/walk.js';
-import { FolderWatches } from './watches.js';
+import { FolderWatches } from '../platform/watches.js';
 
 const CACHE_SAVE_DELAY_MS = 200;
 

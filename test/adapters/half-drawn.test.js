@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { ADAPTERS } from '../../src/adapters/adapters.js';
-import { readiness } from '../../src/backends/activity/readiness.js';
-import { ActivityTracker } from '../../src/backends/activity/tracker.js';
+import { readiness } from '../../src/runtime/activity/readiness.js';
+import { ActivityTracker } from '../../src/runtime/activity/tracker.js';
 import { sandbox } from '../support/sandbox.js';
 
 test.each([

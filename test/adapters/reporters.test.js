@@ -1,7 +1,7 @@
 // A state belongs to the process that reported it, and text stays text.
 import fs from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { openTop } from '../dashboard/support.js';
+import { openTop } from '../frontends/top/support.js';
 import { signal, statOf, until } from '../support/processes.js';
 import { resultOf, sandbox } from '../support/sandbox.js';
 import { failure, kill } from '../support/scenes.js';

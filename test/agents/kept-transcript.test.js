@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { dirname } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { applyKinds } from '../reclaim/support.js';
+import { applyKinds } from '../operations/gc/support.js';
 import { PROGRAMS, REAL, rig, running } from './support/rig.js';
 
 const OTHER_FILE_SYSTEM = '/dev/shm';

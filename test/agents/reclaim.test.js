@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { APPLY, applyKinds, audit, holdOpen } from '../reclaim/support.js';
+import { APPLY, applyKinds, audit, holdOpen } from '../operations/gc/support.js';
 import { until } from '../support/processes.js';
 import { PROGRAMS, running } from './support/rig.js';
 

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
-import { KEYS, openTop, paste } from '../dashboard/support.js';
-import { toSvg } from '../dashboard/svg.js';
+import { KEYS, openTop, paste } from '../frontends/top/support.js';
+import { toSvg } from '../frontends/top/svg.js';
 import { flagsOf, PROGRAMS, rig, running } from './support/rig.js';
 
 test.each(PROGRAMS)('%s is prompted from top, and its question is answered by attaching', async (program) => {

@@ -2,7 +2,7 @@
 import fs from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
 import { rig } from '../agents/support/rig.js';
-import { LISTENS } from '../messages/support.js';
+import { LISTENS } from '../operations/mail/support.js';
 import { until } from '../support/processes.js';
 import { sandbox, spec, task } from '../support/sandbox.js';
 import { failure } from '../support/scenes.js';

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import * as tenure from '../../dist/index.js';
-import { KEYS, openTop } from '../dashboard/support.js';
+import { KEYS, openTop } from '../frontends/top/support.js';
 import { isAlive, processesIn, unlessGone, until } from '../support/processes.js';
 import { sha256, snapshot } from '../support/sandbox.js';
 import { openTerminal } from '../support/terminal.js';

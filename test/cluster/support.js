@@ -16,7 +16,7 @@ export function useCluster(options) {
     await nomad.start(options);
     fs.mkdirSync(nomad.path('reports'));
     fs.chmodSync(nomad.path('reports'), 0o777);
-    fs.copyFileSync(`${REPOSITORY}test/messages/listener.cjs`, nomad.path('listener.cjs'));
+    fs.copyFileSync(`${REPOSITORY}test/operations/mail/listener.cjs`, nomad.path('listener.cjs'));
   });
   afterEach(() =>
     expect(fs.readdirSync(nomad.path('reports')).filter((name) => name.endsWith('.twin'))).toEqual([]),

@@ -1,8 +1,8 @@
 import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
-import { GLOBAL_FLAGS } from '../../src/cli/flags.js';
-import { COMMANDS, loadCommand } from '../../src/cli/registry.js';
+import { GLOBAL_FLAGS } from '../../src/frontends/cli/flags.js';
+import { COMMANDS, loadCommand } from '../../src/frontends/cli/registry.js';
 import { testWith } from '../support/programs.js';
 import { REPOSITORY } from '../support/sandbox.js';
 import { readSchema } from '../support/schemas.js';

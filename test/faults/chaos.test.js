@@ -3,7 +3,7 @@ import { REPOSITORY, sandbox } from '../support/sandbox.js';
 
 test('a few seconds of chaos break no guarantee', async () => {
   const box = sandbox();
-  const args = [`${REPOSITORY}scripts/chaos.js`, '--seed', '1', '--seconds', '6'];
+  const args = [`${REPOSITORY}test/chaos/main.js`, '--seed', '1', '--seconds', '6'];
   const { code, stdout, stderr } = await box.spawn(process.execPath, args, { env: { TMPDIR: box.root } })
     .done;
   expect(code, stdout + stderr).toBe(0);

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
-import { APPLY, applyKinds, audit, holdOpen, project } from '../reclaim/support.js';
+import { APPLY, applyKinds, audit, holdOpen, project } from '../operations/gc/support.js';
 import { signal, until } from '../support/processes.js';
 import { resultOf, sha256 } from '../support/sandbox.js';
 import { serve, withOwners } from './support.js';

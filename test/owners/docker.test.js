@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
-import { APPLY, applyKinds, audit } from '../reclaim/support.js';
+import { APPLY, applyKinds, audit } from '../operations/gc/support.js';
 import { until } from '../support/processes.js';
 import { sha256 } from '../support/sandbox.js';
 import { serve, withOwners } from './support.js';

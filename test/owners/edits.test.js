@@ -9,7 +9,7 @@ import {
   pathsOf,
   runAndRetire,
   withWorktrees,
-} from '../reclaim/support.js';
+} from '../operations/gc/support.js';
 import { serve, withOwners } from './support.js';
 
 const { STABLE_CARGO, YARN_1, YARN_4 } = process.env;

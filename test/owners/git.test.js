@@ -7,7 +7,7 @@ import {
   pathsOf,
   runAndRetire,
   withWorktrees,
-} from '../reclaim/support.js';
+} from '../operations/gc/support.js';
 import { serve, withOwners } from './support.js';
 
 test('in a reftable repository, an unfinished operation keeps a worktree, though no file shows it', async () => {

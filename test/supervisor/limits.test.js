@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { isAlive, until } from '../support/processes.js';
 import { sandbox, task } from '../support/sandbox.js';
 
-// With a cgroup: scripts/systemd/scenes.js.
+// With a cgroup: test/guest/scenes.js.
 
 /** tail keeps a line that has no end, for as long as its input is open. Only the first launch does so. */
 const holding = (name, mebibytes) =>

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
-import { LISTENS, nameAt, office } from '../messages/support.js';
+import { LISTENS, nameAt, office } from '../operations/mail/support.js';
 import { isAlive, signal, until } from '../support/processes.js';
 import { sandbox, spec, task } from '../support/sandbox.js';
 import { failure, RETIRED, runningAgent, startStray, stubborn } from '../support/scenes.js';

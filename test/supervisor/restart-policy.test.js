@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { pauseMs } from '../../src/reconcile/restart-policy.js';
+import { pauseMs } from '../../src/supervisor/reconcile/restart-policy.js';
 import { until } from '../support/processes.js';
 import { KINDS, sandbox, task } from '../support/sandbox.js';
 import { kill } from '../support/scenes.js';

@@ -1,5 +1,5 @@
 import fs from 'node:fs';
-import { agentDigits } from '../../src/process/tags.js';
+import { agentDigits } from '../../src/platform/tags.js';
 import { isAlive, signal, until } from './processes.js';
 import { sandbox, task } from './sandbox.js';
 

@@ -1,8 +1,8 @@
 import fs from 'node:fs';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { rig } from '../agents/support/rig.js';
-import { currentOf, folderOf, generationsOf, installWords, release } from '../plugins/support.js';
-import { withWorktrees } from '../reclaim/support.js';
+import { currentOf, folderOf, generationsOf, installWords, release } from '../operations/plugins/support.js';
+import { withWorktrees } from '../operations/gc/support.js';
 import { isAlive, processesIn, until } from '../support/processes.js';
 import { sandbox, task } from '../support/sandbox.js';
 import { kill, startStray } from '../support/scenes.js';

@@ -2,7 +2,7 @@
 import fs from 'node:fs';
 import { beforeAll, expect, test } from 'vitest';
 import { PROGRAMS, rig } from '../agents/support/rig.js';
-import { LISTENS } from '../messages/support.js';
+import { LISTENS } from '../operations/mail/support.js';
 import { until } from '../support/processes.js';
 import { sandbox, spec, task } from '../support/sandbox.js';
 import { buildRelease } from './releases.js';

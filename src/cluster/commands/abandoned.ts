@@ -1,5 +1,5 @@
 import { TenureError } from '../../base/errors.js';
-import { describeBlockers, type TaskState } from '../../observe/proof.js';
+import { describeBlockers, type TaskState } from '../../runtime/observe/proof.js';
 import { call, CallFailed } from '../calls/call.js';
 import type { EvictOptions } from '../node/hand-over.js';
 import type { Nomad } from '../nomad/http.js';

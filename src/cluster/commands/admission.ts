@@ -1,6 +1,6 @@
 import { type SpecIssue, toSpecIssue } from '../../catalog/issue.js';
-import { invalidSpec } from '../../lifecycle/admission.js';
-import type { Bundle } from '../../lifecycle/bundle.js';
+import { invalidSpec } from '../../operations/lifecycle/admission.js';
+import type { Bundle } from '../../operations/lifecycle/bundle.js';
 import { errorAt, warningAt } from '../../spec/diagnostics.js';
 import type { Agent } from '../../spec/types.js';
 import { type Content, refuseLargeContent } from '../store/entry.js';

@@ -1,7 +1,7 @@
 import { escapeControls, shellCommand } from '../../base/text.js';
 import { canonicalSpecPath } from '../../catalog/paths.js';
-import { diffFile, isShown } from '../../fleet/apply/diff.js';
-import type { ApplyRow } from '../../fleet/apply/result.js';
+import { diffFile, isShown } from '../../operations/apply/diff.js';
+import type { ApplyRow } from '../../operations/apply/result.js';
 import { SPEC_FILE_NAME } from '../../spec/defaults.js';
 import type { Agent } from '../../spec/types.js';
 import type { Content, Entry } from '../store/entry.js';

@@ -1,14 +1,14 @@
-import { unknownActivity } from '../../backends/activity/activity.js';
+import { unknownActivity } from '../../runtime/activity/activity.js';
 import { TenureError } from '../../base/errors.js';
 import { asResult, type Failure } from '../../base/result.js';
-import { checkText, type PromptOptions, type PromptResult } from '../../conversation/prompt.js';
+import { checkText, type PromptOptions, type PromptResult } from '../../operations/turns/prompt.js';
 import {
   type AwaitedAgent,
   checkRequest,
   type WaitForOptions,
   type WaitResult,
-} from '../../conversation/wait.js';
-import { checkWaitOptions } from '../../lifecycle/drain.js';
+} from '../../operations/turns/wait.js';
+import { checkWaitOptions } from '../../operations/lifecycle/drain.js';
 import { asFailure, call } from '../calls/call.js';
 import { groupByAgent, requireEntry } from '../store/lookup.js';
 import { connect, plain } from './connect.js';

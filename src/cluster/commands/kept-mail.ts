@@ -1,9 +1,9 @@
 import { dirname } from 'node:path';
 import { TenureError } from '../../base/errors.js';
 import { plural } from '../../base/text.js';
-import { type Finding, warning } from '../../doctor/findings.js';
-import { headerOf, type Message, toMessage } from '../../messages/mailbox.js';
-import type { ListMessagesOptions, MessageList } from '../../messages/read.js';
+import { type Finding, warning } from '../../operations/doctor/findings.js';
+import { headerOf, type Message, toMessage } from '../../catalog/mail/mailbox.js';
+import type { ListMessagesOptions, MessageList } from '../../operations/mail/read.js';
 import { call } from '../calls/call.js';
 import type { Nomad } from '../nomad/http.js';
 import { listVariables } from '../nomad/variables.js';

@@ -1,6 +1,6 @@
 import { asResult } from '../../base/result.js';
-import type { TaskLine } from '../../logs/lines.js';
-import { type LogsOptions, type LogsResult, outputOf, toLogLine } from '../../logs/logs.js';
+import type { TaskLine } from '../../operations/logs/lines.js';
+import { type LogsOptions, type LogsResult, outputOf, toLogLine } from '../../operations/logs/logs.js';
 import { call } from '../calls/call.js';
 import type { LogEvent } from '../node/operations.js';
 import { groupByAgent } from '../store/lookup.js';

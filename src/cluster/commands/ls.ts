@@ -2,7 +2,12 @@ import { TenureError } from '../../base/errors.js';
 import { asResult } from '../../base/result.js';
 import { compareText } from '../../base/text.js';
 import type { SiteOptions } from '../../catalog/site.js';
-import { type AgentRow, type AgentsResult, BLANK_ROW, declaredFields } from '../../status/agents.js';
+import {
+  type AgentRow,
+  type AgentsResult,
+  BLANK_ROW,
+  declaredFields,
+} from '../../operations/status/agents.js';
 import { askEachNode } from '../calls/each-node.js';
 import { exchange } from '../calls/exchange.js';
 import { readOverview, type Standing } from '../placement/overview.js';

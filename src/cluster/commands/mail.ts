@@ -1,8 +1,8 @@
 import { TenureError } from '../../base/errors.js';
 import { asResult, type Failure } from '../../base/result.js';
 import { checkName } from '../../catalog/names.js';
-import { actorOf, type OwnerOptions, refuseIfGone } from '../../messages/addresses.js';
-import { checkFileName } from '../../messages/names.js';
+import { actorOf, type OwnerOptions, refuseIfGone } from '../../supervisor/mail/addresses.js';
+import { checkFileName } from '../../catalog/mail/names.js';
 import type {
   ArchiveMessageResult,
   ListMessagesOptions,
@@ -11,15 +11,20 @@ import type {
   MessageOptions,
   ReadMessageOptions,
   ReadMessageResult,
-} from '../../messages/read.js';
+} from '../../operations/mail/read.js';
 import {
   formatMessage,
   type ReplyOptions,
   type ReplyResult,
   type SendMessageOptions,
   type SendMessageResult,
-} from '../../messages/send.js';
-import { type AllMail, threadOf, type ThreadOptions, type ThreadResult } from '../../messages/thread.js';
+} from '../../operations/mail/send.js';
+import {
+  type AllMail,
+  threadOf,
+  type ThreadOptions,
+  type ThreadResult,
+} from '../../operations/mail/thread.js';
 import { call } from '../calls/call.js';
 import { askEachNode } from '../calls/each-node.js';
 import { exchange } from '../calls/exchange.js';

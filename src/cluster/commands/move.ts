@@ -1,10 +1,10 @@
-import type { SentSignal } from '../../backends/stopper.js';
+import type { SentSignal } from '../../runtime/stopper.js';
 import { TenureError } from '../../base/errors.js';
 import { randomName } from '../../base/files.js';
 import { asResult, type Failure } from '../../base/result.js';
 import type { SiteOptions } from '../../catalog/site.js';
-import { checkWaitOptions, type WaitOptions } from '../../lifecycle/drain.js';
-import { describeBlockers, type ProofOptions, type TaskState } from '../../observe/proof.js';
+import { checkWaitOptions, type WaitOptions } from '../../operations/lifecycle/drain.js';
+import { describeBlockers, type ProofOptions, type TaskState } from '../../runtime/observe/proof.js';
 import { call, CallFailed } from '../calls/call.js';
 import type { ResultOf } from '../calls/exchange.js';
 import type { Luggage } from '../node/belongings.js';

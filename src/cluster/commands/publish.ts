@@ -1,6 +1,10 @@
 import { TenureError } from '../../base/errors.js';
 import { asResult } from '../../base/result.js';
-import { type PublishOptions, type PublishResult, readPublication } from '../../lifecycle/publish.js';
+import {
+  type PublishOptions,
+  type PublishResult,
+  readPublication,
+} from '../../operations/lifecycle/publish.js';
 import { asFailure, call } from '../calls/call.js';
 import type { Nomad } from '../nomad/http.js';
 import { place, requireRoom } from '../placement/place.js';

@@ -1,17 +1,17 @@
 import pLimit from 'p-limit';
 import { TenureError } from '../../base/errors.js';
 import { asResult } from '../../base/result.js';
-import type { RestartManyOptions } from '../../fleet/restart/restart-many.js';
+import type { RestartManyOptions } from '../../operations/restart/restart-many.js';
 import {
   failedRow,
   notRestarted,
   type RestartManyResult,
   type RestartRow,
   worstOf,
-} from '../../fleet/restart/result.js';
-import { checkChoice } from '../../fleet/restart/targets.js';
-import { checkWaitOptions } from '../../lifecycle/drain.js';
-import type { RestartOptions, RestartResult } from '../../lifecycle/restart.js';
+} from '../../operations/restart/result.js';
+import { checkChoice } from '../../operations/restart/targets.js';
+import { checkWaitOptions } from '../../operations/lifecycle/drain.js';
+import type { RestartOptions, RestartResult } from '../../operations/restart/restart.js';
 import { call } from '../calls/call.js';
 import type { Nomad } from '../nomad/http.js';
 import { readEntries } from '../placement/overview.js';

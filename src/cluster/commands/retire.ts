@@ -1,7 +1,7 @@
 import { TenureError } from '../../base/errors.js';
 import { asResult } from '../../base/result.js';
-import { checkStateRequest } from '../../lifecycle/declare-state.js';
-import { checkWaitOptions, type WaitOptions } from '../../lifecycle/drain.js';
+import { checkStateRequest } from '../../operations/lifecycle/declare-state.js';
+import { checkWaitOptions, type WaitOptions } from '../../operations/lifecycle/drain.js';
 import {
   checkRetireWaits,
   type RetireConflict,
@@ -9,9 +9,9 @@ import {
   type RetireOptions,
   type RetirePending,
   type RetireResult,
-} from '../../lifecycle/retire.js';
-import type { UnpublishResult } from '../../lifecycle/unpublish-result.js';
-import type { ProofOptions } from '../../observe/proof.js';
+} from '../../operations/lifecycle/retire.js';
+import type { UnpublishResult } from '../../operations/lifecycle/unpublish-result.js';
+import type { ProofOptions } from '../../runtime/observe/proof.js';
 import { asFailure, call } from '../calls/call.js';
 import type { Nomad } from '../nomad/http.js';
 import { settle } from '../placement/settle.js';

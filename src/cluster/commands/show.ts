@@ -1,8 +1,8 @@
-import { unknownActivity } from '../../backends/activity/activity.js';
+import { unknownActivity } from '../../runtime/activity/activity.js';
 import { asResult } from '../../base/result.js';
 import type { Task } from '../../spec/types.js';
-import type { ShownTask, ShowOptions, ShowResult } from '../../status/show.js';
-import { toTaskRow } from '../../status/task-rows.js';
+import type { ShownTask, ShowOptions, ShowResult } from '../../operations/status/show.js';
+import { toTaskRow } from '../../operations/status/task-rows.js';
 import { asFailure, call } from '../calls/call.js';
 import type { Nomad } from '../nomad/http.js';
 import { berthOf, readJobState, troubleOf } from '../placement/trouble.js';

@@ -7,8 +7,12 @@ import {
   refuseIfOfNix,
   type StateEdit,
   type StateRequest,
-} from '../../lifecycle/declare-state.js';
-import type { DesiredStateOptions, DesiredStateResult, StateSchema } from '../../lifecycle/desired-state.js';
+} from '../../operations/lifecycle/declare-state.js';
+import type {
+  DesiredStateOptions,
+  DesiredStateResult,
+  StateSchema,
+} from '../../operations/lifecycle/desired-state.js';
 import { setDesiredState } from '../../spec/edit.js';
 import type { Nomad } from '../nomad/http.js';
 import { berthOf, readJobState, troubleOf, liveAllocation } from '../placement/trouble.js';

@@ -1,12 +1,12 @@
 import { once } from 'node:events';
 import { TenureError } from '../../base/errors.js';
 import { asResult } from '../../base/result.js';
-import type { Size } from '../../screen/grid.js';
-import type { AttachOptions, AttachResult } from '../../terminal/attach.js';
-import { TerminalChanges } from '../../terminal/changes.js';
-import type { PeekOptions, PeekResult } from '../../terminal/peek.js';
-import type { SendOptions, SendResult } from '../../terminal/send.js';
-import { makeRaw } from '../../terminal/user-terminal.js';
+import type { Size } from '../../runtime/screen/grid.js';
+import type { AttachOptions, AttachResult } from '../../operations/terminal/attach.js';
+import { TerminalChanges } from '../../operations/terminal/changes.js';
+import type { PeekOptions, PeekResult } from '../../operations/terminal/peek.js';
+import type { SendOptions, SendResult } from '../../operations/terminal/send.js';
+import { makeRaw } from '../../operations/terminal/user-terminal.js';
 import { call } from '../calls/call.js';
 import type { ViewerInput } from '../node/terminals.js';
 import { requireEntry } from '../store/lookup.js';

@@ -1,7 +1,7 @@
 import { messageOf } from '../../base/errors.js';
-import { type Aim, compareRows, type LiveTerminal, type Row } from '../../dashboard/fleet/row.js';
-import type { FleetSource, PreviewListener } from '../../dashboard/fleet/source.js';
-import type { Size } from '../../screen/grid.js';
+import { type Aim, compareRows, type LiveTerminal, type Row } from '../../operations/watch/row.js';
+import type { FleetSource, PreviewListener } from '../../operations/watch/source.js';
+import type { Size } from '../../runtime/screen/grid.js';
 import { askNode, entriesByNode, seatOf } from '../calls/each-node.js';
 import { exchange } from '../calls/exchange.js';
 import type { RowChanges } from '../node/rows.js';

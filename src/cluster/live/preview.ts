@@ -1,7 +1,7 @@
 import { messageOf } from '../../base/errors.js';
-import type { LiveTerminal } from '../../dashboard/fleet/row.js';
-import type { PreviewListener } from '../../dashboard/fleet/source.js';
-import type { Size } from '../../screen/grid.js';
+import type { LiveTerminal } from '../../operations/watch/row.js';
+import type { PreviewListener } from '../../operations/watch/source.js';
+import type { Size } from '../../runtime/screen/grid.js';
 import { call } from '../calls/call.js';
 import type { PreviewEvent } from '../node/terminals.js';
 import type { Nomad } from '../nomad/http.js';

@@ -1,4 +1,4 @@
-import type { Aim, Row } from '../../dashboard/fleet/row.js';
+import type { Aim, Row } from '../../operations/watch/row.js';
 import type { Notice, Standing } from '../placement/overview.js';
 import { whyBroken } from '../store/entry.js';
 

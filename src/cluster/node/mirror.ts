@@ -11,8 +11,8 @@ import { canonicalSpecPath, ensureHostFolder, hostPath, identityOf, type Site } 
 import { digestOnDisk, readSpecFile } from '../../catalog/spec-file.js';
 import { FencedOut, type Transaction } from '../../catalog/transaction.js';
 import { withWriterLock } from '../../catalog/writer-lock.js';
-import { isHistory, missingAssets, placeAssets } from '../../lifecycle/assets.js';
-import type { BundleEntry } from '../../lifecycle/bundle.js';
+import { isHistory, missingAssets, placeAssets } from '../../operations/lifecycle/assets.js';
+import type { BundleEntry } from '../../operations/lifecycle/bundle.js';
 import { setDesiredState } from '../../spec/edit.js';
 import { isSameVersion, type Version } from '../store/entry.js';
 import { type PackedFile, unpack } from '../store/files.js';

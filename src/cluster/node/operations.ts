@@ -1,29 +1,29 @@
 import { asResult } from '../../base/result.js';
-import { prompt, type PromptOptions } from '../../conversation/prompt.js';
-import { wait } from '../../conversation/wait.js';
+import { prompt, type PromptOptions } from '../../operations/turns/prompt.js';
+import { wait } from '../../operations/turns/wait.js';
 import type { Site } from '../../catalog/paths.js';
 import { digestOnDisk } from '../../catalog/spec-file.js';
-import { doctor } from '../../doctor/doctor.js';
-import { restartMany } from '../../fleet/restart/restart-many.js';
-import type { WaitOptions } from '../../lifecycle/drain.js';
-import { restart } from '../../lifecycle/restart.js';
-import { retire } from '../../lifecycle/retire.js';
-import { unpublish } from '../../lifecycle/unpublish.js';
-import { type LogsOptions, logs } from '../../logs/logs.js';
-import { AddressBook } from '../../messages/addresses.js';
+import { doctor } from '../../operations/doctor/doctor.js';
+import { restartMany } from '../../operations/restart/restart-many.js';
+import type { WaitOptions } from '../../operations/lifecycle/drain.js';
+import { restart } from '../../operations/restart/restart.js';
+import { retire } from '../../operations/lifecycle/retire.js';
+import { unpublish } from '../../operations/lifecycle/unpublish.js';
+import { type LogsOptions, logs } from '../../operations/logs/logs.js';
+import { AddressBook } from '../../supervisor/mail/addresses.js';
 import {
   archiveMessage,
   listMessages,
   type ListMessagesOptions,
   readMessage,
   type ReadMessageOptions,
-} from '../../messages/read.js';
-import { replyToMessage, sendMessage } from '../../messages/send.js';
-import { readEveryBox } from '../../messages/thread.js';
-import { listAgents } from '../../status/agents.js';
-import { showAgent } from '../../status/show.js';
-import { peek } from '../../terminal/peek.js';
-import { send, type SendOptions } from '../../terminal/send.js';
+} from '../../operations/mail/read.js';
+import { replyToMessage, sendMessage } from '../../operations/mail/send.js';
+import { readEveryBox } from '../../operations/mail/thread.js';
+import { listAgents } from '../../operations/status/agents.js';
+import { showAgent } from '../../operations/status/show.js';
+import { peek } from '../../operations/terminal/peek.js';
+import { send, type SendOptions } from '../../operations/terminal/send.js';
 import { attachHere, previewHere } from './terminals.js';
 import { unreadByGuests } from './belongings.js';
 import { type EvictOptions, leave, receive, release } from './hand-over.js';

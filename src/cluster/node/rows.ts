@@ -1,9 +1,9 @@
 import { errorOf } from '../../base/errors.js';
 import { sleep } from '../../base/time.js';
-import { Branches } from '../../dashboard/fleet/branches.js';
-import { Fleet } from '../../dashboard/fleet/fleet.js';
-import type { Row } from '../../dashboard/fleet/row.js';
-import { memoryBytes } from '../../process/usage.js';
+import { Branches } from '../../operations/watch/branches.js';
+import { Fleet } from '../../operations/watch/fleet.js';
+import type { Row } from '../../operations/watch/row.js';
+import { memoryBytes } from '../../platform/usage.js';
 import type { Context } from './context.js';
 import { type Seat, siteOf } from './self.js';
 

@@ -5,7 +5,7 @@ import { toFailure } from '../../base/result.js';
 import { pollDelayMs, sleep } from '../../base/time.js';
 import { formatDuration } from '../../base/units.js';
 import type { Site } from '../../catalog/paths.js';
-import { findSupervisor } from '../../observe/supervisor-claim.js';
+import { findSupervisor } from '../../runtime/observe/supervisor-claim.js';
 import { BEAT_MS, type FromNode, lineReader, SILENCE_MS, toLine, type ToNode } from '../calls/lines.js';
 import { Silence } from '../nomad/silence.js';
 import type { Version } from '../store/entry.js';

@@ -1,6 +1,6 @@
 import * as v from 'valibot';
 import { sha256 } from '../../base/hash.js';
-import type { BundleEntry } from '../../lifecycle/bundle.js';
+import type { BundleEntry } from '../../operations/lifecycle/bundle.js';
 import { PATH_IN_SEAT } from '../../catalog/departures.js';
 
 /** A file or folder of a seat, as JSON. */

@@ -1,8 +1,8 @@
 import { basename } from 'node:path';
 import { TenureError } from '../../base/errors.js';
 import { formatSize } from '../../base/units.js';
-import type { BoxName } from '../../messages/mailbox.js';
-import { isFileName } from '../../messages/names.js';
+import type { BoxName } from '../../catalog/mail/mailbox.js';
+import { isFileName } from '../../catalog/mail/names.js';
 import type { Nomad } from '../nomad/http.js';
 import {
   type Listed,

@@ -1,0 +1,71 @@
+import fs from 'node:fs';
+import { ifPresent } from '../../base/errors.js';
+import { pacer } from '../../base/pacer.js';
+import { listMountPoints } from '../../platform/mounts.js';
+import { isRepository } from './repositories.js';
+
+const BLOCK_BYTES = 512;
+
+export interface Measurement {
+  /** Allocated, as `du` counts. */
+  bytes: number;
+  /** What a removal would free. A file with several hard links counts in the tree where its last one is seen. */
+  freedBytes: number;
+  /** Of the files that have no other hard link. */
+  unsharedBytes: number;
+  /** When a file in it was last written. Folders do not count, since gc's own removals change those. */
+  writtenAtMs: number;
+  /** The folders that are a checkout or a repository, the measured one included. */
+  repositories: string[];
+}
+
+/** Measures trees so that no byte counts twice: not a hard link, and not a tree inside another. */
+export class TreeMeter {
+  private readonly linksSeen = new Map<string, number>();
+
+  /** `separate` are trees that are measured by themselves, and so add nothing to one around them. */
+  constructor(private readonly separate: ReadonlySet<string> = new Set()) {}
+
+  async measure(root: string): Promise<Measurement> {
+    const measurement: Measurement = {
+      bytes: 0,
+      freedBytes: 0,
+      unsharedBytes: 0,
+      writtenAtMs: 0,
+      repositories: [],
+    };
+    const mounts = new Set(listMountPoints());
+    const pause = pacer();
+    // Paths are bytes here, since a name need not be UTF-8.
+    const pending = [{ path: Buffer.from(root), counts: true }];
+    for (let next = pending.pop(); next; next = pending.pop()) {
+      const { path } = next;
+      const text = path.toString();
+      const stat = mounts.has(text) ? undefined : ifPresent(() => fs.lstatSync(path, { bigint: true }));
+      if (stat === undefined) continue;
+      const counts = next.counts && (text === root || !this.separate.has(text));
+      const bytes = counts ? Number(stat.blocks) * BLOCK_BYTES : 0;
+      const links = stat.isDirectory() ? 1 : Number(stat.nlink);
+      const sight = counts && links > 1 ? this.countSight(stat) : 1;
+      if (sight === 1) measurement.bytes += bytes;
+      if (sight === links) measurement.freedBytes += bytes;
+      if (!stat.isDirectory()) {
+        if (stat.nlink === 1n) measurement.unsharedBytes += bytes;
+        measurement.writtenAtMs = Math.max(measurement.writtenAtMs, Number(stat.mtimeMs));
+        continue;
+      }
+      const names = ifPresent(() => fs.readdirSync(path, 'buffer')) ?? [];
+      if (!text.endsWith('/.git') && isRepository(names.map(String))) measurement.repositories.push(text);
+      for (const name of names) pending.push({ path: Buffer.concat([path, Buffer.from('/'), name]), counts });
+      await pause();
+    }
+    return measurement;
+  }
+
+  private countSight({ dev, ino }: fs.BigIntStats): number {
+    const key = `${dev} ${ino}`;
+    const count = (this.linksSeen.get(key) ?? 0) + 1;
+    this.linksSeen.set(key, count);
+    return count;
+  }
+}

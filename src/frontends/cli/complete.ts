@@ -1,0 +1,86 @@
+import { escapeControls } from '../../base/text.js';
+import { discover } from '../../catalog/discover.js';
+import { openSite } from '../../catalog/site.js';
+import type { Commands } from './command.js';
+import { isGroup, splitCommandLine } from './command-name.js';
+import { type Flag, GLOBAL_FLAGS } from './flags.js';
+
+// The scripts ask tenure for candidates and never evaluate them, so an id stays text.
+export const SCRIPTS = new Map([
+  [
+    'bash',
+    `_tenure() {
+  local candidate
+  COMPREPLY=()
+  while IFS= read -r candidate; do
+    COMPREPLY+=("$(printf '%q' "$candidate")")
+  done < <("\${COMP_WORDS[0]}" completions --for -- "\${COMP_WORDS[@]:1:COMP_CWORD}" 2>/dev/null)
+}
+complete -o default -F _tenure tenure
+`,
+  ],
+  [
+    'zsh',
+    `#compdef tenure
+_tenure() {
+  local -a candidates
+  candidates=(\${(f)"$("\${(Q)words[1]}" completions --for -- "\${(@Q)words[2,CURRENT]}" 2>/dev/null)"})
+  if (( $#candidates )); then compadd -a candidates; else _files; fi
+}
+if [[ $funcstack[1] == _tenure ]]; then _tenure "$@"; else compdef _tenure tenure; fi
+`,
+  ],
+]);
+
+/** What the last of `typed` may become. */
+export async function complete(commands: Commands, typed: string[]): Promise<string[]> {
+  const current = typed.at(-1) ?? '';
+  // Bash splits --flag=value into three words.
+  const earlier = typed
+    .slice(0, -1)
+    .filter((word) => word !== '=')
+    .flatMap((word) => /^(--[\w-]+)=(.*)$/s.exec(word)?.slice(1) ?? word);
+  // A shell would show a candidate's controls as they are.
+  return [...new Set(await candidatesAfter(commands, earlier, current))]
+    .filter((word) => word.startsWith(current) && escapeControls(word) === word)
+    .sort();
+}
+
+async function candidatesAfter(
+  commands: Commands,
+  earlier: string[],
+  current: string,
+): Promise<readonly string[]> {
+  const { name, rest } = splitCommandLine(commands, earlier);
+  const command = (await commands.get(name)?.())?.default;
+  const flags: Record<string, Flag> = { ...command?.flags, ...GLOBAL_FLAGS };
+  const flagOf = (word = ''): Flag | undefined => (word.startsWith('--') ? flags[word.slice(2)] : undefined);
+  const valueOf = (flag: string): string | undefined =>
+    rest.includes(flag) ? rest[rest.indexOf(flag) + 1] : undefined;
+  const ids = async (withTasks: boolean): Promise<string[]> => {
+    const { all } = await discover(openSite({ catalog: valueOf('--catalog'), host: valueOf('--host') }));
+    const tasks = withTasks ? all.flatMap(({ agent }) => agent?.tasks ?? []) : [];
+    return [...all.map(({ busId }) => busId), ...tasks.map(({ runtimeId }) => runtimeId)];
+  };
+
+  const previous = earlier.at(-1);
+  if (rest.includes('--')) return [];
+  if (previous === '--agent' || previous === '--task') return ids(previous === '--task');
+  if (flagOf(previous)?.value) return flagOf(previous)?.choices ?? [];
+  if (current.startsWith('-')) return Object.keys(flags).map((flag) => `--${flag}`);
+  if (!command || isGroup(commands, name)) {
+    const prefix = name === '' ? '' : `${name} `;
+    return [...commands.keys()].flatMap((known) =>
+      known.startsWith(prefix) ? (known.slice(prefix.length).split(' ')[0] ?? []) : [],
+    );
+  }
+  const given = rest.filter((word, index) => !word.startsWith('-') && !flagOf(rest[index - 1])?.value);
+  const operand =
+    (command.operands?.[given.length] ?? command.operands?.find((one) => /[>\]]\.\.\.$/.test(one)))?.replace(
+      /[<>[\]]/g,
+      '',
+    ) ?? '';
+  if (operand.includes('task')) return ids(true);
+  if (operand === 'id' || operand === 'host.identity') return ids(false);
+  return operand.includes('|') ? operand.split('|') : [];
+}

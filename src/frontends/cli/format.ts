@@ -1,0 +1,105 @@
+import type { Activity } from '../../runtime/activity/activity.js';
+import { toPlainLine } from '../../base/text.js';
+import { formatDuration } from '../../base/units.js';
+import type { Containment } from '../../platform/scopes.js';
+import type { TaskRow } from '../../operations/status/task-rows.js';
+import type { Including } from './arguments.js';
+import { FOLLOW_FLAG } from './flags.js';
+import { type Cell, type Colour, outputClosed, sayAside, warn } from './output.js';
+
+const LONGEST_NEED = 60;
+
+const STATE_COLOURS = new Map<string, Colour>([
+  ['running', 'green'],
+  ['working', 'green'],
+  ['blocked', 'red'],
+  ['error', 'red'],
+  ...['starting', 'stopping', 'partial', 'exited', 'vanished'].map((state) => [state, 'yellow'] as const),
+  ...['stray', 'unknown', 'broken'].map((state) => [state, 'red'] as const),
+  ...['absent', 'stopped', 'retired', 'suspended'].map((state) => [state, 'dim'] as const),
+]);
+
+export function stateCell(state: string): Cell {
+  return { text: state, colour: STATE_COLOURS.get(state) };
+}
+
+/** A state and its age, as in `blocked 3m`. */
+export function activityCell({ state, since }: Activity): Cell {
+  return state === 'unknown'
+    ? { text: state, colour: 'dim' }
+    : { text: `${state} ${ageOf(since)}`, colour: STATE_COLOURS.get(state) };
+}
+
+/** What a person is needed for, cut to fit a table. */
+export function needOf({ state, kind, message }: Activity): string[] {
+  return state === 'blocked' || state === 'error'
+    ? [toPlainLine(message ?? kind ?? state, LONGEST_NEED)]
+    : [];
+}
+
+export function ageOf(at: string | null | undefined): string {
+  return at ? formatDuration(Math.max(1000, Date.now() - Date.parse(at))) : '-';
+}
+
+/** What is wrong with a task, in full, but for a cause that is among `saidElsewhere`. */
+export function notesOn(
+  { orphaned, driftReason, hold, runtime }: TaskRow,
+  saidElsewhere: string[] = [],
+): string[] {
+  const cause = hold?.message ?? runtime.error;
+  return [
+    orphaned && 'orphaned',
+    driftReason !== null && `drift: ${driftReason}`,
+    cause !== null && !saidElsewhere.includes(cause) && (hold ? `${hold.code}: ${cause}` : cause),
+  ].filter((note) => note !== false);
+}
+
+/** Shows people what a wait is waiting for, once it has lasted long enough to notice. */
+export function waitReporter(args: { json: boolean }): ((blockers: string) => void) | undefined {
+  if (args.json) return undefined;
+  let timer: NodeJS.Timeout | undefined;
+  return (blockers) => {
+    clearTimeout(timer);
+    timer = setTimeout(() => sayAside({ text: `waiting for ${blockers}`, colour: 'dim' }), 300).unref();
+  };
+}
+
+/** Aborts on the signals that ask a foreground command to end. */
+export function untilInterrupted(): AbortSignal {
+  const controller = new AbortController();
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'])
+    process.on(signal, () => (controller.signal.aborted ? process.exit(1) : controller.abort()));
+  return controller.signal;
+}
+
+export function describeKills(signals: readonly { pid: number; signal: string }[]): string {
+  const pids = signals.filter(({ signal }) => signal === 'SIGKILL').map(({ pid }) => pid);
+  return pids.length === 0 ? '' : ` (pid ${pids.join(', ')} needed SIGKILL)`;
+}
+
+export function printRefusal({ status, message }: { status: string; message: string }): void {
+  sayAside({ text: `tenure: ${status}: `, colour: 'red' }, message);
+}
+
+/** With --follow, aborts when the user or the reader has had enough. */
+export function followUntil(args: Including<typeof FOLLOW_FLAG>): AbortSignal | undefined {
+  if (!args.has('follow')) return undefined;
+  untilInterrupted().addEventListener('abort', () => outputClosed.abort());
+  return outputClosed.signal;
+}
+
+export function warnOfAccepted(unproven: string[] = []): void {
+  for (const doubt of unproven) warn(`accepted without proof: ${doubt}`);
+}
+
+/** What a proof shows of `subject`. It warns of each doubt that was accepted. */
+export function describeProof(
+  subject: string,
+  { unproven, containment }: { unproven?: string[]; containment?: Containment },
+): string {
+  warnOfAccepted(unproven);
+  const claim = unproven
+    ? `nothing that is known to belong to ${subject} runs`
+    : `nothing of ${subject} runs`;
+  return containment ? `${claim} (containment: ${containment})` : claim;
+}

@@ -1,0 +1,154 @@
+import fs from 'node:fs';
+import { dirname } from 'node:path';
+import { ifPresent, messageOf, TenureError } from '../../base/errors.js';
+import { makeFolder, replaceFile } from '../../base/files.js';
+import { sha256 } from '../../base/hash.js';
+import { parseJsonObject } from '../../base/json.js';
+import type { Failure } from '../../base/result.js';
+import { plural, toPlainLine } from '../../base/text.js';
+import { ensureHostFolder, hostPath } from '../../catalog/paths.js';
+import { openSite } from '../../catalog/site.js';
+import type { ShippedHook } from '../../supervisor/launch/shipped-files.js';
+import { readContext, writeContext } from '../../operations/mail/context.js';
+import type { MessageHeader } from '../../catalog/mail/mailbox.js';
+import { listMessages } from '../../operations/mail/read.js';
+import { sendMessage } from '../../operations/mail/send.js';
+import { status } from '../../operations/status/presence.js';
+
+/* What the six scripts in `$ST_HOOKS` do. */
+
+const OLD_AFTER_MS = 24 * 3_600_000;
+const MOST_ROWS = 50;
+const HARMLESS_FAILURES = ['max_output_tokens', 'invalid_request', 'model_not_found'];
+const LASTING_FAILURES = ['authentication_failed', 'oauth_org_not_allowed', 'billing_error'];
+
+const REMINDER = `Your session has started. First run \`tenure status --set available\`. Then handle your inbox:
+\`tenure message ls\`, and for each message \`tenure message read NAME\`, \`tenure message reply NAME -m TEXT\` if it needs
+an answer, and \`tenure message archive NAME\`. Set your status to busy while you work, and to available afterwards.
+If you have tenure's MCP tools, use those instead.
+`;
+
+export interface HookAnswer {
+  /** JSON for the program. */
+  output?: object;
+  /** Text with which Claude Code is to wake its model. */
+  wake?: string;
+}
+
+interface Caller {
+  catalog: string;
+  as: string;
+}
+
+export async function runHook(hook: ShippedHook, readInput: () => Promise<string>): Promise<HookAnswer> {
+  const { ST_AGENT: as, ST_ROOT, CATALOG } = process.env;
+  const catalog = ST_ROOT || CATALOG;
+  if (!as || !catalog) return hook === 'claude-session-start.sh' ? { wake: REMINDER } : {};
+  const caller = { catalog, as };
+  switch (hook) {
+    case 'claude-session-start.sh':
+      return { wake: (await orExcuse('context', contextBlock(caller))) + REMINDER };
+    case 'codex-session-start.sh': {
+      const context = await orExcuse('context', contextBlock(caller));
+      const mail = await orExcuse('inbox', unreadMail(caller).then(describeMail));
+      const hookSpecificOutput = {
+        hookEventName: 'SessionStart',
+        additionalContext: context + REMINDER + mail,
+      };
+      return { output: { continue: true, hookSpecificOutput } };
+    }
+    case 'claude-pre-compact.sh':
+    case 'codex-pre-compact.sh':
+      return leaveStub(caller);
+    case 'codex-stop.sh':
+      return blockForNewMail(caller);
+    case 'claude-stop-failure.sh':
+      return reportFailure(caller, await readInput());
+  }
+}
+
+function orThrow<Result extends { status: string }>(result: Result): Exclude<Result, Failure> {
+  if (result.status !== 'error') return result as Exclude<Result, Failure>;
+  const { code, message } = result as unknown as Failure;
+  throw new TenureError(code, message);
+}
+
+/** The session must start all the same, and the model must not take a failure for "nothing there". */
+function orExcuse(what: string, text: Promise<string>): Promise<string> {
+  return text.catch((error) => `Your ${what} could not be read: ${messageOf(error)}\n`);
+}
+
+async function contextBlock(caller: Caller): Promise<string> {
+  const setting = process.env.ST_REHYDRATE_STALE_S ?? '';
+  const freshWithinMs = /^\d+$/.test(setting) ? 1000 * Number(setting) : undefined;
+  const read = orThrow(await readContext({ ...caller, freshWithinMs }));
+  const text = read.text.trimEnd();
+  const isOld = read.writtenAt !== null && Date.now() - Date.parse(read.writtenAt) > OLD_AFTER_MS;
+  const caution = isOld ? `You wrote that at ${read.writtenAt}, so check that it still holds.\n` : '';
+  const agent = caller.as.replace(/["&<]/g, (sign) => `&#${sign.charCodeAt(0)};`);
+  return text && `<context source="st2/context/now.md" agent="${agent}">\n${text}\n</context>\n${caution}\n`;
+}
+
+async function unreadMail(caller: Caller): Promise<MessageHeader[]> {
+  return orThrow(await listMessages(caller)).messages;
+}
+
+function describeMail(messages: MessageHeader[]): string {
+  if (messages.length === 0) return '';
+  const rows = messages.slice(-MOST_ROWS).map(({ filename, from, subject }) => {
+    return `- ${filename}  from ${toPlainLine(from ?? '<unknown>', 80)}  ${toPlainLine(subject ?? '(no subject)', 160)}\n`;
+  });
+  const cut = messages.length > MOST_ROWS ? `, of which these are the latest ${MOST_ROWS}` : '';
+  return `\nYou have ${plural(messages.length, 'unread message')}${cut}:\n${rows.join('')}`;
+}
+
+async function leaveStub(caller: Caller): Promise<HookAnswer> {
+  const text = `# Compacted at ${new Date().toISOString()}, with no state written down
+
+Work out where you were from \`git status\`, \`git log\`, \`tenure message ls\` and \`tenure context read --decisions\`.
+Then replace this note, through \`tenure context write\`.
+`;
+  orThrow(await writeContext({ ...caller, text, onlyIfBlank: true }));
+  return {};
+}
+
+/** It goes by names and not by the latest time, since a message from another machine may come late. */
+async function blockForNewMail(caller: Caller): Promise<HookAnswer> {
+  const { owner, messages } = orThrow(await listMessages(caller));
+  const site = openSite(caller);
+  const path = hostPath(site, 'notices', 'codex-stop', sha256(owner).slice(0, 16));
+  const shown = new Set(ifPresent(() => fs.readFileSync(path, 'utf8'))?.split('\n'));
+  const news = messages.filter(({ filename }) => !shown.has(filename));
+  if (news.length === 0) return {};
+  // First: if it cannot be noted, the agent would never be let stop.
+  ensureHostFolder(site);
+  makeFolder(dirname(path));
+  replaceFile(path, messages.map(({ filename }) => `${filename}\n`).join(''));
+  return {
+    output: { decision: 'block', reason: `Handle your inbox before you stop.\n${describeMail(news)}` },
+  };
+}
+
+async function reportFailure(caller: Caller, input: string): Promise<HookAnswer> {
+  const event = parseJsonObject(input);
+  const named = [event?.error_type, event?.error].find((value) => typeof value === 'string');
+  const type = toPlainLine(named ?? '', 80) || 'unknown';
+  if (HARMLESS_FAILURES.includes(type)) return {};
+  const set = LASTING_FAILURES.includes(type) ? 'offline' : 'away';
+  const presence = await status({ catalog: caller.catalog, id: caller.as, set });
+  const to = process.env.ST_SUPERVISOR;
+  const subject = `agent ${caller.as} stopped: ${type}`;
+  if (to && type !== 'rate_limit' && !(await hasUnread(caller, to, subject))) {
+    const body = `Its turn ended in the API error ${type}, and it waits for a prompt.`;
+    orThrow(await sendMessage({ ...caller, to, subject, body }));
+  }
+  orThrow(presence);
+  return {};
+}
+
+/** Each notice starts a turn, which fails again, so agents that supervise each other would write without end. */
+async function hasUnread(caller: Caller, id: string, subject: string): Promise<boolean> {
+  const listed = await listMessages({ ...caller, id, from: caller.as });
+  // If that cannot be told, one message too many does less harm than none.
+  return listed.status === 'ok' && listed.messages.some((message) => message.subject === subject);
+}

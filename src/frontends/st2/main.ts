@@ -1,0 +1,49 @@
+import { cacheCodeOf } from '../../base/build-info.js';
+import { type Failure, toFailure } from '../../base/result.js';
+import type { Command } from '../cli/command.js';
+import { splitCommandLine } from '../cli/command-name.js';
+import { AS_FLAG, GLOBAL_FLAGS, hasSwitch } from '../cli/flags.js';
+import { printError, writeOut } from '../cli/output.js';
+import { parseArguments, parserFor } from '../cli/parse.js';
+import { ST2_COMMANDS } from './commands.js';
+
+const COMMON_FLAGS = { ...AS_FLAG, catalog: { ...GLOBAL_FLAGS.catalog, alias: 'root' } };
+
+/** The commands that st2's agents and hooks call, with its flags, output and exit codes. Any other is tenure's own. */
+export async function runAsSt2(
+  words: string[],
+  runAsTenure: (words: string[]) => Promise<number>,
+): Promise<number> {
+  if (!process.env.CATALOG && process.env.ST_ROOT) process.env.CATALOG = process.env.ST_ROOT;
+  const end = words.includes('--') ? words.indexOf('--') : words.length;
+  const renamed = words.map((word, index) =>
+    index < end ? word.replace(/^--root(?==|$)/, '--catalog') : word,
+  );
+  // st2 takes the catalog as an operand of these two.
+  if (/^(up|validate)$/.test(renamed[0] ?? '') && /^[^-]/.test(renamed[1] ?? ''))
+    renamed.splice(1, 0, '--catalog');
+  const { name, rest } = splitCommandLine(ST2_COMMANDS, renamed);
+  const own = (await ST2_COMMANDS.get(name)?.())?.default;
+  if (!own) return runAsTenure(renamed);
+
+  const command: Command = { ...own, flags: { ...own.flags, ...COMMON_FLAGS } };
+  try {
+    if (hasSwitch(words.slice(0, end), command.flags, '--help', '-h')) {
+      const usage = ['st2', name === 'ls' ? 'agents' : name, '[flags]', ...(command.operands ?? [])].join(
+        ' ',
+      );
+      writeOut(`${await parserFor(name, command).usage(`${usage}\n\n${command.summary}.`).getHelp()}\n`);
+      return 0;
+    }
+    const args = parseArguments(name, command, rest);
+    cacheCodeOf(`st2 ${name}`);
+    const result = await command.run(args, ST2_COMMANDS);
+    if (result.status === 'error') return (printError(result as Failure), 1);
+    command.print(result, args);
+    return command.exitCode?.(result) ?? (['incomplete', 'invalid'].includes(result.status) ? 1 : 0);
+  } catch (error) {
+    const failure = toFailure('', error);
+    printError(failure);
+    return failure.code === 'usage' ? 2 : 1;
+  }
+}

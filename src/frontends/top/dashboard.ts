@@ -1,0 +1,121 @@
+import { once } from 'node:events';
+import { sleep } from '../../base/time.js';
+import { AgentList } from './agent-list.js';
+import { runAttach } from './commands.js';
+import { Controls } from './controls.js';
+import type { LiveTerminal } from '../../operations/watch/row.js';
+import type { FleetSource, OpenSource } from '../../operations/watch/source.js';
+import { readKeys } from './keys.js';
+import { Painter } from './painter.js';
+import { Display } from './view/display.js';
+
+const FRAME_MS = 33;
+const AGES_EVERY_MS = 15_000;
+// The first picture waits this long for the keepers, so that it selects whoever most needs a person.
+const FIRST_ANSWERS_MS = 1000;
+
+export interface UserStreams {
+  input: NodeJS.ReadStream;
+  output: NodeJS.WriteStream;
+}
+
+/** Holds the user's terminal: it draws when something has changed, and lends the terminal to `attach`. */
+export class Dashboard {
+  private readonly over = new AbortController();
+  private readonly display: Display;
+  private readonly fleet: FleetSource;
+  private readonly controls: Controls;
+  private readonly painter: Painter;
+  private frameTimer: NodeJS.Timeout | undefined;
+  private ageTimer: NodeJS.Timeout | undefined;
+  private drawnAtMs = -Infinity;
+  private isShowing = false;
+  private attachment: Promise<void> | undefined;
+
+  constructor(
+    openSource: OpenSource,
+    private readonly streams: UserStreams,
+  ) {
+    const changed = (): void => this.drawSoon();
+    this.display = new Display(streams.input, streams.output);
+    this.fleet = openSource(changed);
+    const list = new AgentList(this.fleet);
+    this.controls = new Controls(list, {
+      changed,
+      attach: (terminal) => void (this.attachment = this.attach(terminal)),
+      quit: () => this.quit(),
+    });
+    this.painter = new Painter(this.fleet, list, this.controls, changed);
+  }
+
+  /** Returns when the user has quit, with the actions that are still under way. */
+  async run(): Promise<string[]> {
+    const { fleet, over } = this;
+    const { input, output } = this.streams;
+    const quit = (): void => this.quit();
+    input.on('end', quit).on('error', quit);
+    output.on('error', quit).on('resize', () => this.drawSoon());
+    try {
+      await fleet.readAll();
+      const untilMs = performance.now() + FIRST_ANSWERS_MS;
+      while (!fleet.knowsActivities && performance.now() < untilMs) await sleep(5);
+      readKeys(input, (press) => this.isShowing && this.controls.press(press));
+      this.show();
+      if (!over.signal.aborted) await once(over.signal, 'abort');
+      await this.attachment;
+      return this.controls.actions.unfinished;
+    } finally {
+      this.hide();
+      input.setRawMode(false);
+      this.painter.close();
+      await fleet.close();
+    }
+  }
+
+  quit(): void {
+    this.isShowing = false;
+    this.over.abort();
+  }
+
+  private show(): void {
+    if (this.over.signal.aborted) return;
+    this.display.open();
+    this.isShowing = true;
+    this.streams.input.resume();
+    this.drawSoon();
+  }
+
+  private hide(): void {
+    this.isShowing = false;
+    clearTimeout(this.ageTimer);
+    this.streams.input.pause();
+    this.painter.rest();
+    this.display.close();
+  }
+
+  private async attach({ site, runtimeId }: LiveTerminal): Promise<void> {
+    this.hide();
+    const outcome = await runAttach(site, runtimeId, { ...this.streams, signal: this.over.signal });
+    const problem = outcome.isOk ? outcome.warning : outcome.message;
+    if (problem !== undefined) this.controls.tell({ text: problem, isFailure: true });
+    else if (outcome.status === 'ended') this.controls.tell({ text: `${runtimeId} ended`, isFailure: false });
+    this.show();
+  }
+
+  private drawSoon(): void {
+    if (!this.isShowing) return;
+    this.frameTimer ??= setTimeout(
+      () => this.draw(),
+      Math.max(0, this.drawnAtMs + FRAME_MS - performance.now()),
+    );
+  }
+
+  private draw(): void {
+    this.frameTimer = undefined;
+    if (!this.isShowing) return;
+    this.display.draw(this.painter.paint(this.display.size));
+    this.drawnAtMs = performance.now();
+    clearTimeout(this.ageTimer);
+    this.ageTimer = setTimeout(() => this.drawSoon(), AGES_EVERY_MS);
+  }
+}

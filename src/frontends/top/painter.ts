@@ -1,0 +1,126 @@
+import type { Size } from '../../runtime/screen/grid.js';
+import type { AgentList } from './agent-list.js';
+import type { Controls } from './controls.js';
+import { Branches } from '../../operations/watch/branches.js';
+import type { FleetSource } from '../../operations/watch/source.js';
+import { MemoryGauge } from '../../operations/watch/memory.js';
+import type { Row } from '../../operations/watch/row.js';
+import { Preview } from './preview.js';
+import type { Picture } from './view/display.js';
+import { compose, layOut } from './view/layout.js';
+import {
+  headLine,
+  helpLines,
+  keysLine,
+  messageLines,
+  noteLines,
+  noTerminalLines,
+  titleLine,
+} from './view/panels.js';
+import { tableLines } from './view/table.js';
+import { CYAN, DIM, GREEN, type Line, RED, YELLOW } from './view/text.js';
+
+/** Makes the picture, and holds what is read only for the screen: the preview, branches and memory. */
+export class Painter {
+  private readonly branches: Branches;
+  private readonly memory: MemoryGauge;
+  private preview: Preview | undefined;
+
+  constructor(
+    private readonly fleet: FleetSource,
+    private readonly list: AgentList,
+    private readonly controls: Controls,
+    private readonly onChange: () => void,
+  ) {
+    this.branches = new Branches(onChange);
+    this.memory = new MemoryGauge(fleet, onChange);
+  }
+
+  paint(size: Size): Picture {
+    const { fleet, list } = this;
+    const layout = layOut(size, fleet.rows.length);
+    const { rows, position } = list.page(Math.max(0, layout.list.rows - 1));
+    this.memory.noteShown(rows);
+
+    const { dialog } = this.controls;
+    const editing = dialog?.kind === 'edit' ? dialog.editor.draw(size.columns) : undefined;
+    const foot = [
+      ...this.messages(size.columns),
+      ...(editing ? [editing.line] : this.lastLines(size.columns)),
+    ];
+    // A preview's last rows matter most, so a taller foot must not cover them.
+    const previewRows = Math.max(0, layout.preview.rows - (foot.length - 1));
+    const lines = compose(layout, {
+      head: [headLine(fleet.rows, fleet.hasSupervisor, position)],
+      list: this.listLines(rows, layout.list.columns),
+      preview: this.previewLines({ ...layout.preview, rows: previewRows }),
+      foot,
+    });
+    return { lines, cursor: editing && { column: editing.column, row: size.rows - 1 } };
+  }
+
+  /** While nothing is shown. The next picture takes it all up again. */
+  rest(): void {
+    this.memory.noteShown([]);
+    this.closePreview();
+  }
+
+  close(): void {
+    this.closePreview();
+    this.branches.close();
+    this.memory.close();
+  }
+
+  private closePreview(): void {
+    this.preview?.close();
+    this.preview = undefined;
+  }
+
+  private listLines(rows: Row[], columns: number): Line[] {
+    const { list } = this;
+    const { selected } = list;
+    const shown = rows.map((row) => ({
+      row,
+      name: list.nameOf(row),
+      branch: row.folder === null ? null : this.branches.of(row.folder),
+      memory: this.memory.of(row),
+      isSelected: row === selected,
+      ...row.elsewhere,
+    }));
+    const lines = tableLines(shown, columns);
+    if (selected || this.fleet.errors.length > 0) return lines;
+    const text = list.filter ? 'no agent matches' : 'no agents; to publish one for this folder: tenure init';
+    return [...lines, [{ text: `  ${text}`, style: DIM }]];
+  }
+
+  private previewLines({ columns, rows }: Size): Line[] {
+    const { selected, terminal } = this.list;
+    if (this.preview?.terminal.tag !== terminal?.tag || this.preview?.columns !== columns)
+      this.closePreview();
+    if (!selected || rows === 0) return [];
+    const hint = selected.terminals.length > 1 ? ` (← → for its other terminals)` : '';
+    const top = [
+      titleLine((terminal?.runtimeId ?? selected.id) + hint, columns),
+      ...noteLines(selected, columns),
+    ];
+    if (!terminal) return [...top, ...noTerminalLines(selected)];
+    this.preview ??= new Preview(this.fleet, terminal, columns, this.onChange);
+    return [...top, ...this.preview.lines(Math.max(0, rows - top.length))];
+  }
+
+  private messages(columns: number): Line[] {
+    const { notices, actions } = this.controls;
+    return [
+      ...messageLines(this.fleet.errors.join('; '), RED, columns),
+      ...notices.flatMap(({ text, isFailure }) => messageLines(text, isFailure ? RED : GREEN, columns)),
+      ...messageLines(actions.unfinished.map((doing) => `${doing}…`).join('  '), CYAN, columns),
+    ];
+  }
+
+  private lastLines(columns: number): Line[] {
+    const { dialog } = this.controls;
+    if (dialog?.kind === 'help') return helpLines(columns);
+    if (dialog?.kind === 'confirm') return messageLines(dialog.question, { ...YELLOW, bold: true }, columns);
+    return [keysLine(this.list.selected)];
+  }
+}

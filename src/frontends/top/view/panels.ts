@@ -1,0 +1,86 @@
+import { plural, shellCommand } from '../../../base/text.js';
+import { needsPerson, type Row } from '../../../operations/watch/row.js';
+import { styleOfState } from './table.js';
+import { BOLD, columnsIn, DIM, type Line, RED, type Style, wrap, YELLOW } from './text.js';
+
+const MOST_NOTE_LINES = 3;
+const MOST_MESSAGE_LINES = 4;
+
+const KEYS: [keys: string, meaning: string][] = [
+  ['↑ ↓ j k', 'select; also PgUp, PgDn, Home and End'],
+  ['Tab', 'select the next agent that needs you'],
+  ['← →', "show the agent's other terminals"],
+  ['Enter', 'attach; Ctrl-\\ comes back'],
+  ['p', 'prompt; it is typed once the agent is between turns'],
+  ['r', 'restart'],
+  ['s', 'suspend, or resume a suspended agent'],
+  ['x', 'retire and stop; its spec stays'],
+  ['/', 'filter by name, activity or need; Esc clears'],
+  ['q', 'quit'],
+];
+
+export function headLine(rows: Row[], hasSupervisor: boolean, position: string): Line {
+  const needing = rows.filter(needsPerson).length;
+  const counts = (['done', 'working'] as const).flatMap((state) => {
+    const matching = rows.filter((row) => row.state === state);
+    return matching[0] ? { text: `  ${matching.length} ${state}`, style: styleOfState(matching[0]) } : [];
+  });
+  return [
+    { text: plural(rows.length, 'agent'), style: BOLD },
+    { text: needing > 0 ? `  ${needing} ${needing === 1 ? 'needs' : 'need'} you` : '', style: RED },
+    ...counts,
+    { text: hasSupervisor ? '' : '  no supervisor', style: YELLOW },
+    { text: `  ${position}`, style: DIM },
+  ];
+}
+
+export function titleLine(title: string, columns: number): Line {
+  const rest = '─'.repeat(Math.max(0, columns - columnsIn(title) - 3));
+  return [
+    { text: '─ ', style: DIM },
+    { text: title, style: BOLD },
+    { text: ` ${rest}`, style: DIM },
+  ];
+}
+
+/** The list has room for only the start of a note. */
+export function noteLines(row: Row, columns: number): Line[] {
+  const style = needsPerson(row) ? YELLOW : DIM;
+  const most = row.terminal ? MOST_NOTE_LINES : 2 * MOST_NOTE_LINES;
+  return wrap(row.note, columns, most).map((text) => [{ text, style }]);
+}
+
+export function noTerminalLines({ site, tasks: [task] }: Row): Line[] {
+  const words = ['tenure', ...(site.cluster ? ['--cluster'] : []), 'logs'];
+  const hint = task && `No live terminal. For its output: ${shellCommand(...words, task.runtimeId)}`;
+  return hint ? [[{ text: hint, style: DIM }]] : [];
+}
+
+export function messageLines(message: string, style: Style | undefined, columns: number): Line[] {
+  return wrap(message, columns, MOST_MESSAGE_LINES).map((text) => [{ text, style }]);
+}
+
+export function keysLine(row: Row | undefined): Line {
+  const pause = row?.desiredState === 'suspended' ? 'resume' : 'suspend';
+  const hints = {
+    Enter: 'attach',
+    p: 'prompt',
+    r: 'restart',
+    s: pause,
+    x: 'retire',
+    '/': 'find',
+    '?': 'help',
+    q: 'quit',
+  };
+  return Object.entries(hints).flatMap(([key, action]) => [
+    { text: key, style: BOLD },
+    { text: ` ${action}  `, style: DIM },
+  ]);
+}
+
+export function helpLines(columns: number): Line[] {
+  return [
+    titleLine('Keys', columns),
+    ...KEYS.map(([keys, meaning]) => [{ text: `  ${keys.padEnd(9)}`, style: BOLD }, { text: meaning }]),
+  ];
+}

@@ -1,0 +1,119 @@
+import { formatDuration } from '../../../base/units.js';
+import { needsPerson, type Row, type State } from '../../../operations/watch/row.js';
+import {
+  BOLD,
+  columnsIn,
+  CYAN,
+  DIM,
+  fit,
+  fitLine,
+  GREEN,
+  type Line,
+  RED,
+  type Style,
+  YELLOW,
+} from './text.js';
+
+const LEAST_NOTE_COLUMNS = 16;
+const MINUTE_MS = 60_000;
+const MEBIBYTE = 2 ** 20;
+
+const STYLES: Partial<Record<State, Style>> = {
+  done: CYAN,
+  working: GREEN,
+  starting: YELLOW,
+  stopping: YELLOW,
+  unknown: YELLOW,
+  stopped: DIM,
+  suspended: DIM,
+  retired: DIM,
+};
+
+/** A row with what is looked up only for those on the screen. */
+export interface ShownRow {
+  row: Row;
+  name: string;
+  branch: string | null;
+  memory: number | 'unknown' | undefined;
+  isSelected: boolean;
+}
+
+interface Column {
+  heading: string;
+  text: (shown: ShownRow) => string;
+  least?: number;
+  most?: number;
+  side?: 'right';
+  style?: (row: Row) => Style | undefined;
+}
+
+const NODE_COLUMN: Column = { heading: 'NODE', text: ({ row }) => row.elsewhere?.node ?? '', most: 16 };
+
+export function styleOfState(row: Row): Style | undefined {
+  return needsPerson(row) ? RED : STYLES[row.state];
+}
+
+/** When its oldest running task was launched. */
+function startOf({ tasks }: Row): string | undefined {
+  return tasks.flatMap(({ runtime }) => (runtime.state === 'running' && runtime.createdAt) || []).sort()[0];
+}
+
+/** In whole minutes, so that a screen at rest need not be drawn every second. */
+function ageOf(at: string | null | undefined): string {
+  if (!at) return '';
+  const minutes = Math.floor((Date.now() - Date.parse(at)) / MINUTE_MS);
+  return minutes < 1 ? '<1m' : minutes === 1 ? '1m' : formatDuration(minutes * MINUTE_MS);
+}
+
+function memoryText({ memory }: ShownRow): string {
+  if (typeof memory !== 'number') return memory ? '?' : '';
+  if (memory === 0) return '';
+  const mebibytes = Math.ceil(memory / MEBIBYTE);
+  return mebibytes < 1000 ? `${mebibytes}M` : `${(mebibytes / 1024).toFixed(1)}G`;
+}
+
+/** The table's heading and rows, each exactly `width` wide. */
+export function tableLines(rows: ShownRow[], width: number): Line[] {
+  const columns: Column[] = [
+    { heading: 'AGENT', text: ({ name }) => name, most: Math.floor(width / 4) },
+    {
+      heading: 'ACTIVITY',
+      text: ({ row }) => `${row.state} ${ageOf(row.since)}`,
+      least: 12,
+      style: styleOfState,
+    },
+    ...(rows.some(({ row }) => row.elsewhere) ? [NODE_COLUMN] : []),
+    { heading: 'AGE', text: ({ row }) => ageOf(startOf(row)), least: 4, side: 'right' },
+    { heading: 'BRANCH', text: ({ branch }) => branch ?? '', most: Math.floor(width / 6) },
+    { heading: 'MEM', text: memoryText, least: 4, side: 'right' },
+    {
+      heading: 'RST',
+      text: ({ row }) => String(row.tasks.reduce((sum, { restarts }) => sum + restarts, 0)),
+      side: 'right',
+    },
+  ];
+  const sized = columns.map((column) => {
+    const { heading, text, least = 0, most = Infinity } = column;
+    const widest = Math.min(most, Math.max(least, ...rows.map((shown) => columnsIn(text(shown)))));
+    return { ...column, width: Math.max(heading.length, widest) };
+  });
+  // On a narrow terminal, what is asked matters more than the last columns.
+  const used = (): number => sized.reduce((sum, column) => sum + column.width + 1, 3);
+  while (sized.length > 2 && width - used() < LEAST_NOTE_COLUMNS) sized.pop();
+
+  const headings = sized.map((column) => `${fit(column.heading, column.width, column.side)} `).join('');
+  const body = rows.map((shown) => {
+    const { row, isSelected } = shown;
+    const line: Line = [
+      { text: isSelected ? '> ' : '  ' },
+      ...sized.map((column) => ({
+        text: `${fit(column.text(shown), column.width, column.side)} `,
+        style: column.style?.(row),
+      })),
+      { text: ` ${row.note}`, style: needsPerson(row) ? YELLOW : DIM },
+    ];
+    const fitted = fitLine(line, width);
+    return isSelected ? fitted.map(({ text }) => ({ text, style: { inverse: true } })) : fitted;
+  });
+  return [fitLine([{ text: `  ${headings} NEEDS`, style: BOLD }], width), ...body];
+}

@@ -1,0 +1,108 @@
+import pLimit from 'p-limit';
+import { TenureError } from '../../base/errors.js';
+import type { Declarations } from '../../catalog/declarations.js';
+import { SpecReader } from '../../catalog/discover.js';
+import { commandFor } from '../../catalog/site.js';
+import { digestOnDisk } from '../../catalog/spec-file.js';
+import { withWriterLock, type WriterOptions } from '../../catalog/writer-lock.js';
+import { awaitRetirement } from '../lifecycle/await-retirement.js';
+import type { WaitOptions } from '../lifecycle/drain.js';
+import { forgetMembership, readMembership } from '../../catalog/membership.js';
+import { describeConflict } from '../lifecycle/publish.js';
+import { unpublishFrom } from '../lifecycle/unpublish.js';
+import { describeBlockers, type ProofOptions } from '../../runtime/observe/proof.js';
+import type { PruneStep, Request } from './plan.js';
+import { type ApplyRow, failedRow } from './result.js';
+
+// Enough that the stop graces overlap. Each wait scans the process table.
+const WAITS_AT_ONCE = 16;
+
+/** Waits for the agents that were retired, and unpublishes each on proof that it has ended. */
+export class Pruner {
+  private readonly waiting = pLimit(WAITS_AT_ONCE);
+  private readonly writing = pLimit(1);
+  private readonly hosts = new Map<string, { reader: SpecReader; declarations: Promise<Declarations> }>();
+
+  constructor(
+    private readonly request: Request,
+    private readonly asked: SpecReader,
+    private readonly options: WaitOptions & WriterOptions & ProofOptions,
+  ) {}
+
+  async finish(step: PruneStep): Promise<ApplyRow> {
+    const retiredRow = { ...step.row, afterSha256: step.retired?.sha256 ?? null };
+    try {
+      const outcome =
+        (await this.waiting(() => this.wait(step))) ?? (await this.writing(() => this.unpublish(step)));
+      return { ...retiredRow, ...outcome };
+    } catch (error) {
+      return failedRow(retiredRow, error);
+    }
+  }
+
+  private catalogOf(host: string): { reader: SpecReader; declarations: Promise<Declarations> } {
+    const known = this.hosts.get(host);
+    if (known) return known;
+    const reader = this.asked.forHost(host);
+    const read = { reader, declarations: reader.read() };
+    this.hosts.set(host, read);
+    return read;
+  }
+
+  /** Undefined once it is worth asking for the unpublish. */
+  private async wait({ id, row, retired }: PruneStep): Promise<Partial<ApplyRow> | undefined> {
+    if (!retired) return undefined;
+    const { busId } = id;
+    const { reader, declarations } = this.catalogOf(id.host);
+    const options = { ...this.options, unpublish: true };
+    const waited = await awaitRetirement(reader.site, reader, await declarations, busId, options);
+    const { proof, sha256 } = waited;
+    if (proof === null) {
+      const message = describeConflict(row.path, retired.sha256, sha256, busId);
+      return { status: 'generation-conflict', afterSha256: sha256, message };
+    }
+    if (proof.verdict === 'unknown')
+      throw new TenureError(proof.error.code, `${busId} is declared retired. ${proof.error.message}`);
+    if (proof.verdict !== 'pending') return undefined;
+    const causes = [describeBlockers(proof.tasks), ...waited.signalErrors].join('; ');
+    const message = `It is declared retired, but these are left: ${causes}. Apply again to go on, or see: ${commandFor(reader.site, 'doctor')}`;
+    return { status: 'retirement-pending', tasks: proof.tasks, message };
+  }
+
+  private async unpublish(step: PruneStep): Promise<Partial<ApplyRow>> {
+    const { id, retired } = step;
+    const { reader } = this.catalogOf(id.host);
+    const result = await unpublishFrom(reader, id.busId, retired?.sha256 ?? null, this.options);
+    switch (result.status) {
+      case 'generation-conflict':
+        return { status: result.status, afterSha256: result.actualSha256, message: result.message };
+      case 'retirement-pending':
+        return { status: result.status, tasks: result.tasks, message: result.message };
+      case 'error':
+        if (result.unproven)
+          return { status: 'error', code: result.code, message: result.message, unproven: result.unproven };
+        // The whole seat was deleted by hand, and nothing of the agent runs.
+        if (result.code !== 'not-found') throw new TenureError(result.code, result.message);
+        await this.forget(step);
+        return { status: 'unchanged', afterSha256: null };
+      default:
+        await this.forget(step);
+        return {
+          status: result.status,
+          afterSha256: null,
+          ...(result.unproven && { unproven: result.unproven }),
+        };
+    }
+  }
+
+  /** An unpublish does this itself, unless it was killed first or found no spec. */
+  private async forget({ id, row }: PruneStep): Promise<void> {
+    const { catalog, set } = this.request;
+    const isLeftOver = (): boolean =>
+      readMembership(catalog, id)?.set === set && digestOnDisk(row.path) === null;
+    if (!isLeftOver()) return;
+    await withWriterLock(catalog, this.options, (transaction) => {
+      if (isLeftOver()) forgetMembership(transaction, catalog, id);
+    });
+  }
+}

@@ -1,0 +1,99 @@
+import { dirname, join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import { syncFolder } from '../../base/files.js';
+import { recordEvent } from '../../catalog/journal.js';
+import { digestOnDisk } from '../../catalog/spec-file.js';
+import { FencedOut, type Transaction } from '../../catalog/transaction.js';
+import { isHistory, missingAssets, placeAssets } from '../lifecycle/assets.js';
+import { type Membership, writeMembership } from '../../catalog/membership.js';
+import { prepareEmptySeat } from '../lifecycle/publish.js';
+import { describeSuccession } from '../../supervisor/mail/succession.js';
+import { enclosingAgent, selfTarget } from '../../runtime/observe/start-up.js';
+import type { PruneStep, PublishStep, Request } from './plan.js';
+import { isSecret } from './secrets.js';
+
+/* The steps that need the writer lock. */
+
+export function publishOne(transaction: Transaction, { catalog, set }: Request, step: PublishStep): void {
+  const { id, row, before, wanted, seen, key } = step;
+  const seat = dirname(row.path);
+  const { sha256, bytes, mode } = wanted.spec;
+  let stored = before && step.membership;
+  const note = (membership: Membership): void => {
+    if (!isDeepStrictEqual(membership, stored))
+      writeMembership(transaction, catalog, id, (stored = membership));
+  };
+  // Editors and agents take no lock. If one has saved since the plan was made, the apply starts over.
+  if (digestOnDisk(row.path) !== row.beforeSha256) throw new FencedOut();
+  for (const [path, digest] of seen) if (digestOnDisk(join(seat, path)) !== digest) throw new FencedOut();
+
+  const after: Membership = {
+    set,
+    spec: [sha256],
+    assets: wanted.assets.flatMap(({ path, file }) => {
+      if (!file || isHistory(path)) return [];
+      return [
+        [path, [isSecret(wanted.agent, path, file.mode) ? key.seal(transaction, file.sha256) : file.sha256]],
+      ];
+    }),
+  };
+  const previous =
+    !before && prepareEmptySeat(transaction, catalog, id, wanted.assets, step.membership?.set === set);
+  if (previous) row.message = describeSuccession(previous);
+  note(alsoAccepting(transaction, after, step));
+  // The spec goes in after what it needs, and what the old one needed goes out after that.
+  placeAssets(transaction, seat, previous ? missingAssets(seat, wanted.assets) : step.missing);
+  if (row.beforeSha256 !== sha256) transaction.writeSpec(row.path, bytes, before, mode);
+  for (const path of step.obsolete) {
+    transaction.discard(join(seat, path));
+    syncFolder(dirname(join(seat, path)));
+  }
+  if (row.status === 'published')
+    recordEvent(
+      { catalog, host: id.host },
+      {
+        type: 'publish',
+        agent: id.busId,
+        message: `sha256 ${sha256}, by the set ${set}`,
+        details: { sha256, beforeSha256: row.beforeSha256, set, files: row.files },
+      },
+    );
+  note(after);
+}
+
+/** While the files are being replaced, each may be either the old one or the new one. */
+function alsoAccepting(
+  transaction: Transaction,
+  after: Membership,
+  { row, seen, key }: PublishStep,
+): Membership {
+  const union = (digests: string[] = [], other: string | null): string[] => [
+    ...new Set(other === null ? digests : [...digests, other]),
+  ];
+  const assets = new Map(after.assets);
+  // Whether the old one was a secret is not known.
+  for (const [path, digest] of seen)
+    if (digest !== null) assets.set(path, union(assets.get(path), key.seal(transaction, digest)));
+  return { set: after.set, spec: union(after.spec, row.beforeSha256), assets: [...assets] };
+}
+
+/** Unlike `agent retire`, this also edits a spec that says it is managed: the set is its manager. */
+export function retireOne(transaction: Transaction, { catalog, set }: Request, step: PruneStep): void {
+  const { id, row, before, membership, retired } = step;
+  const site = { catalog, host: id.host };
+  if (enclosingAgent(site, () => [id.busId])) throw selfTarget(id.busId);
+  if (!before || !membership || !retired) return;
+  const accept = (...spec: string[]): void =>
+    writeMembership(transaction, catalog, id, { ...membership, spec });
+  if (retired.sha256 !== before.sha256) {
+    accept(before.sha256, retired.sha256);
+    transaction.writeSpec(row.path, retired.bytes, before);
+    recordEvent(site, {
+      type: 'retire',
+      agent: id.busId,
+      message: `pruned from the set ${set}`,
+      details: { sha256: retired.sha256, reason: null, set },
+    });
+  }
+  if (!isDeepStrictEqual(membership.spec, [retired.sha256])) accept(retired.sha256);
+}

@@ -1,0 +1,153 @@
+import { messageOf } from '../../base/errors.js';
+import { listFolder } from '../../base/files.js';
+import { asResult, type Failure } from '../../base/result.js';
+import { shellCommand } from '../../base/text.js';
+import { discover } from '../../catalog/discover.js';
+import type { Site } from '../../catalog/paths.js';
+import { commandFor, openSite, type SiteOptions } from '../../catalog/site.js';
+import { judgeStamp } from '../../catalog/stamp.js';
+import { setAsideFolder } from '../../catalog/taken-spec.js';
+import { whyNoRoomForLaunch } from '../../supervisor/launch/room.js';
+import { asLaunchersSee } from '../../supervisor/launch/variable-issues.js';
+import { containmentOfLaunch } from '../../runtime/observe/containment.js';
+import type { Observation } from '../../runtime/observe/observation.js';
+import { observe } from '../../runtime/observe/observe.js';
+import { findSupervisor } from '../../runtime/observe/supervisor-claim.js';
+import { hidingOption } from '../../platform/hiding.js';
+import { requireTagging } from '../../platform/prlimit.js';
+import type { Containment } from '../../platform/scopes.js';
+import { findUserManager } from '../../platform/user-manager.js';
+import { reportCatalog } from '../../supervisor/reconcile/spec-problems.js';
+import { daemonFindings } from './daemon-findings.js';
+import { agentFindings, downFindings, fault, type Finding, recordFindings, warning } from './findings.js';
+import { installFindings, keeperFindings } from './keeper-findings.js';
+import { mailFindings } from './mail-findings.js';
+import { openCatalogFindings } from './open-catalog.js';
+import { hookFindings, replacedFindings } from './render-findings.js';
+import { variableFindings } from './variable-findings.js';
+
+export interface Diagnosis {
+  schema: 'tenure.doctor.v1';
+  /** `failed` if any finding is a fault. */
+  status: 'ok' | 'failed';
+  catalog: string;
+  host: string;
+  /** The resident supervisor's pid, if there is one. */
+  supervisorPid: number | null;
+  /** `cgroup` if every launch has one or, with no launch, if one can be had. */
+  containment: Containment;
+  findings: Finding[];
+}
+
+export type DoctorResult = Diagnosis | Failure<'tenure.doctor.v1'>;
+
+/** Everything on a host that needs an operator, each with the command that fixes it. */
+export function doctor(options: SiteOptions & { requireSupervisor: boolean }): Promise<DoctorResult> {
+  return asResult('tenure.doctor.v1', async () => {
+    const site = openSite(options);
+    const declarations = await discover(site);
+    const observation = await observe(site, declarations);
+    const supervisor = observation.table ? findSupervisor(site) : undefined;
+    const launchers = asLaunchersSee(site);
+
+    const findings = [
+      ...hostFindings(site, observation),
+      ...installFindings(),
+      ...openCatalogFindings(site),
+      ...replacedFindings(site),
+      ...reportCatalog(site, declarations, {}).conditions.flatMap(({ isFailure, message }) =>
+        isFailure ? fault('invalid-spec', null, message, commandFor(site, 'validate')) : [],
+      ),
+      ...recordFindings(site, null, observation.unowned),
+      ...[...observation.agents.values()].flatMap((agent) => [
+        ...agentFindings(site, agent),
+        ...hookFindings(agent),
+        ...variableFindings(launchers, agent),
+        ...daemonFindings(agent),
+      ]),
+      ...(await mailFindings(declarations, observation, supervisor)),
+      ...(await keeperFindings(site, observation)),
+    ];
+    const launches = [...observation.agents.values()].flatMap((agent) => agent.launches);
+    const isContained =
+      launches.length > 0
+        ? launches.map(containmentOfLaunch).every((kind) => kind === 'cgroup')
+        : findUserManager() !== null;
+    const containment: Containment = isContained ? 'cgroup' : 'tag';
+    const hiding = !isContained && hidingOption();
+    if (hiding) {
+      const message = `/proc is mounted with ${hiding}, so an agent that ran without a cgroup cannot be proven to have ended`;
+      findings.push(warning('hidden-processes', null, message, 'sudo mount -o remount,gid="$(id -g)" /proc'));
+    }
+    if (!supervisor) {
+      const report = options.requireSupervisor ? fault : warning;
+      findings.push(
+        ...[...observation.agents.values()].flatMap((agent) => downFindings(site, agent, report)),
+        report(
+          'no-supervisor',
+          null,
+          'no supervisor runs, so nothing is launched or restarted',
+          commandFor(site, 'up'),
+        ),
+      );
+    }
+    const status = findings.some(({ severity }) => severity === 'fault') ? 'failed' : 'ok';
+    return { status, ...site, supervisorPid: supervisor?.pid ?? null, containment, findings };
+  });
+}
+
+function hostFindings(site: Site, { refusal, errors }: Observation): Finding[] {
+  const findings = errors.map((message) =>
+    fault('runtime-unknown', null, message, commandFor(site, 'doctor')),
+  );
+  const stamp = judgeStamp(site);
+  if (refusal?.code === 'foreign-runtime')
+    findings.push(
+      fault('foreign-runtime', null, refusal.message, shellCommand('rm', '-r', String(refusal.details.path))),
+    );
+  if (stamp.kind === 'unstamped')
+    findings.push(
+      warning(
+        'no-stamp',
+        null,
+        `${site.host} has never been run from this catalog`,
+        commandFor(site, 'up', '--once'),
+      ),
+    );
+  else if (stamp.kind !== 'local')
+    findings.push(
+      fault('foreign-stamp', null, stamp.message, commandFor(site, 'up', '--once', '--take-over')),
+    );
+  const noRoom = stamp.kind === 'local' && whyNoRoomForLaunch(site);
+  if (noRoom) {
+    const look = shellCommand('findmnt', '-o', 'TARGET,OPTIONS,AVAIL,USED', '--target', site.catalog);
+    const fix = `${look}; ${shellCommand('df', '-i', site.catalog)}`;
+    findings.push(
+      fault('unwritable', null, `${noRoom}, so no task can be launched, and no output logged`, fix),
+    );
+  }
+  try {
+    requireTagging();
+  } catch (error) {
+    findings.push(
+      fault(
+        'tagging-unavailable',
+        null,
+        messageOf(error),
+        'sudo prlimit --pid $$ --locks=unlimited --rss=unlimited',
+      ),
+    );
+  }
+  for (const name of listFolder(setAsideFolder(site.catalog))) {
+    const path = `${setAsideFolder(site.catalog)}/${name}`;
+    findings.push(
+      warning(
+        'set-aside',
+        null,
+        `${path} was saved over a spec during its unpublish; keep what you need of it`,
+        shellCommand('rm', path),
+      ),
+    );
+  }
+  return findings;
+}

@@ -1,0 +1,138 @@
+import type { OnNode } from '../../base/result.js';
+import { shellCommand } from '../../base/text.js';
+import { hostPath, type Site } from '../../catalog/paths.js';
+import { commandFor } from '../../catalog/site.js';
+import { fixForSpec } from '../plugins/hook-warnings.js';
+import { leasePlugins } from '../../supervisor/launch/plugin-gate.js';
+import { type Hold, isFault, type PluginFault, pluginField } from '../../runtime/observe/hold.js';
+import type { Observed, ObservedAgent } from '../../runtime/observe/observation.js';
+import { describeBlockers, withKillAsRoot } from '../../runtime/observe/proof.js';
+import { runtimeRows } from '../../runtime/observe/rows.js';
+import { taskRows } from '../status/task-rows.js';
+
+export interface Finding extends OnNode {
+  severity: 'fault' | 'warn';
+  code: string;
+  agent: string | null;
+  message: string;
+  /** A shell command that fixes it, or that shows what to fix. */
+  fix: string;
+  /** Only if a plugin is not whole. */
+  plugin?: PluginFault;
+}
+
+type Report = (code: string, agent: string | null, message: string, fix: string) => Finding;
+export const fault: Report = (code, agent, message, fix) => ({
+  severity: 'fault',
+  code,
+  agent,
+  message,
+  fix,
+});
+export const warning: Report = (...facts) => ({ ...fault(...facts), severity: 'warn' });
+
+export function recordFindings(
+  site: Site,
+  busId: string | null,
+  { launches, obstacles }: Pick<Observed, 'launches' | 'obstacles'>,
+): Finding[] {
+  const fix = (isDamaged: boolean, runtimeId: string): string =>
+    isDamaged && busId !== null
+      ? commandFor(site, 'down', '--agent', busId)
+      : isDamaged
+        ? commandFor(site, 'up', '--once')
+        : shellCommand('ls', '-la', hostPath(site, 'tasks', runtimeId));
+  return [
+    ...launches.flatMap(({ error, record }) =>
+      error === null
+        ? []
+        : fault('runtime-unknown', busId, error, fix(record.problem?.kind === 'damaged', record.runtimeId)),
+    ),
+    ...obstacles.map(({ message, runtimeId }) =>
+      fault('runtime-unknown', busId, message, fix(false, runtimeId)),
+    ),
+  ];
+}
+
+/** The tasks that a supervisor would launch now. */
+export function downFindings(site: Site, observed: ObservedAgent, report: Report): Finding[] {
+  const fix = commandFor(site, 'up', '--once', '--agent', observed.busId);
+  return taskRows(observed)
+    .filter(
+      ({ desiredState, hold }) =>
+        desiredState === 'running' && (hold === null || hold.code === 'restart-delay'),
+    )
+    .filter(({ runtime }) => ['absent', 'exited', 'vanished'].includes(runtime.state))
+    .map(({ runtimeId }) =>
+      report('down', observed.busId, `${runtimeId} should run, and nothing will start it`, fix),
+    );
+}
+
+function fixForHold({ site, specStatus }: ObservedAgent, { code, plugin }: Hold): string | undefined {
+  if (code !== 'missing-hook' || specStatus.kind !== 'valid') return plugin?.fix;
+  return fixForSpec(site, specStatus.agent, specStatus.path);
+}
+
+export function agentFindings(site: Site, observed: ObservedAgent): Finding[] {
+  const { busId, specStatus } = observed;
+  const agent = specStatus.kind === 'valid' ? specStatus.agent : undefined;
+  const findings: Finding[] = [];
+  if (observed.suspects.length > 0) {
+    const pids = observed.suspects.map(({ pid }) => pid).join(',');
+    findings.push(
+      fault('runtime-unknown', busId, observed.unknown ?? '', `ps -o pid,user,lstart,args -p ${pids}`),
+    );
+  }
+  // What cannot be seen of the whole host is reported once, for the host.
+  if (observed.unknown !== null || observed.foreign !== null) return findings;
+
+  findings.push(...recordFindings(site, busId, observed));
+  const left = describeBlockers(runtimeRows(observed));
+  const stop = withKillAsRoot(runtimeRows(observed), commandFor(site, 'down', '--agent', busId));
+  const finish = withKillAsRoot(runtimeRows(observed), commandFor(site, 'agent', 'retire', busId, '--wait'));
+  if (agent?.desiredState === 'retired' && left !== '')
+    findings.push(
+      fault('retirement-incomplete', busId, `it is retired, but these are left: ${left}`, finish),
+    );
+  if (specStatus.kind !== 'valid' && observed.launches.length > 0)
+    findings.push(
+      fault(
+        'orphan',
+        busId,
+        `nothing will stop or restart ${left}: ${specStatus.message}`,
+        specStatus.kind === 'missing' ? stop : commandFor(site, 'validate'),
+      ),
+    );
+  const strayPids = observed.strays.flatMap(({ members }) => members.map(({ pid }) => pid));
+  if (strayPids.length > 0) {
+    const fix = agent?.desiredState === 'running' ? commandFor(site, 'restart', busId) : stop;
+    findings.push(fault('stray', busId, `pid ${strayPids.join(', ')} belongs to it but has no record`, fix));
+  }
+
+  for (const { runtimeId, task, hold, driftReason, desiredState, runtime } of agent
+    ? taskRows(observed)
+    : []) {
+    const restart = commandFor(site, 'restart', `${busId}.${task}`);
+    if (agent && driftReason !== null) {
+      // A restart is refused while a plugin is not whole.
+      const leased = leasePlugins(site, agent);
+      const fix = ('hold' in leased && leased.hold.plugin?.fix) || restart;
+      findings.push(warning('drift', busId, `${runtimeId}: ${driftReason}`, fix));
+    }
+    if (hold && isFault(hold) && hold.code !== 'stray' && hold.code !== 'runtime-unknown')
+      findings.push({
+        ...fault(hold.code, busId, `${runtimeId}: ${hold.message}`, fixForHold(observed, hold) ?? restart),
+        ...pluginField(hold),
+      });
+    if (desiredState === 'absent' && runtime.state === 'running' && agent?.desiredState !== 'retired')
+      findings.push(
+        warning(
+          'stop-pending',
+          busId,
+          `${runtimeId} runs, but its spec no longer wants that`,
+          commandFor(site, 'up', '--once', '--agent', busId),
+        ),
+      );
+  }
+  return findings;
+}

@@ -1,0 +1,96 @@
+import fs from 'node:fs';
+import { BACKENDS } from '../../runtime/backends.js';
+import { isOutputUnread } from '../../runtime/exec/unread-output.js';
+import { socketName } from '../../runtime/keeper/sockets.js';
+import { KeeperClient } from '../../runtime/keeper/client.js';
+import { builtFile } from '../../base/build-info.js';
+import { errorOf } from '../../base/errors.js';
+import { listFolder } from '../../base/files.js';
+import { shellCommand } from '../../base/text.js';
+import { hostPath, type Site } from '../../catalog/paths.js';
+import { commandFor } from '../../catalog/site.js';
+import type { Observation } from '../../runtime/observe/observation.js';
+import { readProcessFile } from '../../platform/proc.js';
+import type { ProcessEntry } from '../../platform/table.js';
+import type { TaskKind } from '../../spec/types.js';
+import { fault, type Finding, warning } from './findings.js';
+import { logoutRisk, readLoginSettings } from '../../platform/logind.js';
+
+const GREETING_PATIENCE_MS = 10_000;
+
+export function installFindings(): Finding[] {
+  const files = listFolder(builtFile(''));
+  return Object.values(BACKENDS).flatMap(({ kind, keeperFile }) => {
+    // That file only starts the bundle beside it.
+    const hasBundle = files.some(
+      (name) => name.startsWith(keeperFile.replace(/cjs$/, '')) && name.endsWith('.js'),
+    );
+    if (files.includes(keeperFile) && hasBundle) return [];
+    const message = `a file of the ${kind} keeper is missing, so no ${kind} task can be launched; install tenure again`;
+    return fault('broken-install', null, message, shellCommand('ls', '-l', builtFile('')));
+  });
+}
+
+/** What is wrong with the live keepers of a host's launches. */
+export async function keeperFindings(site: Site, { agents, table }: Observation): Promise<Finding[]> {
+  const launches = [...agents.values()].flatMap((agent) => agent.launches);
+  const claims = launches.flatMap(({ record }) => record.claim ?? []);
+  const busy = new Set(launches.map(({ pid, record }) => pid && record.claim?.keeperTag));
+  const kinds = new Map(claims.map(({ keeperTag, kind }) => [keeperTag, kind]));
+  const findings = [...kinds].map(async ([tag, kind]) => {
+    const keeper = table?.byTag.get(tag)?.[0];
+    return keeper
+      ? [...(await silenceFindings(site, kind, tag, keeper, busy.has(tag))), ...logoutFindings(site, keeper)]
+      : [];
+  });
+  const unread = launches
+    .filter((launch) => isOutputUnread(site, launch))
+    .map(({ record }) => {
+      const message = `the keeper of ${record.runtimeId} has gone, so the task will wait once its output fills a pipe`;
+      return fault('output-unread', record.claim?.agent ?? null, message, commandFor(site, 'up', '--once'));
+    });
+  return [...unread, ...(await Promise.all(findings)).flat()];
+}
+
+async function silenceFindings(
+  site: Site,
+  kind: TaskKind,
+  tag: string,
+  { pid, state }: ProcessEntry,
+  hasTasks: boolean,
+): Promise<Finding[]> {
+  const subject = `the ${kind} keeper with pid ${pid}`;
+  if (state === 'T') return [fault('keeper-silent', null, `${subject} is paused`, `kill -CONT ${pid}`)];
+  const socket = hostPath(site, 'keepers', socketName(kind, tag));
+  if (kind === 'pty' && hasTasks && !fs.lstatSync(socket, { throwIfNoEntry: false })) {
+    const message = `${subject} has lost its socket, so its terminals cannot be reached; ending it restarts its tasks`;
+    return [fault('keeper-silent', null, message, `kill -KILL ${pid}`)];
+  }
+  if (!(await staysSilent(site, kind, tag))) return [];
+  const cost = kind === 'pty' ? 'ending it restarts its tasks' : 'its tasks survive its end';
+  return [fault('keeper-silent', null, `${subject} does not answer; ${cost}`, `kill -KILL ${pid}`)];
+}
+
+/** A keeper that refuses the connection is on its way out, which is no fault. */
+function staysSilent(site: Site, kind: TaskKind, tag: string): Promise<boolean> {
+  return new Promise((resolve) => {
+    const failure = errorOf(() => {
+      const client = KeeperClient.connect(site, kind, tag);
+      const timer = setTimeout(() => (resolve(true), client.close()), GREETING_PATIENCE_MS);
+      client.on('message', () => client.close()).on('close', () => (clearTimeout(timer), resolve(false)));
+    });
+    if (failure) resolve(true);
+  });
+}
+
+function logoutFindings(site: Site, { pid }: ProcessEntry): Finding[] {
+  const risk = logoutRisk(readProcessFile(pid, 'cgroup') ?? '', readLoginSettings);
+  if (!risk) return [];
+  const linger = 'loginctl enable-linger';
+  const down = shellCommand('tenure', 'down', '--catalog', site.catalog, '--host', site.host);
+  const fix =
+    risk === 'session' ? `${linger} && ${down} && ${commandFor(site, 'service', 'install')}` : linger;
+  return [
+    warning('dies-at-logout', null, `the keeper with pid ${pid} and its tasks may be ended at logout`, fix),
+  ];
+}

@@ -1,0 +1,128 @@
+import fs from 'node:fs';
+import { messageOf } from '../../base/errors.js';
+import { PRIVATE_FILE, withDescriptor } from '../../base/files.js';
+import { asResult, type Failure } from '../../base/result.js';
+import { plural } from '../../base/text.js';
+import { SpecReader } from '../../catalog/discover.js';
+import { openSite, type SiteOptions } from '../../catalog/site.js';
+import { TreeMeter } from '../../catalog/deletion/measure-tree.js';
+import { assess, type Candidate, type CandidateClass } from './assess.js';
+import { measureRoom, volumeOf } from './free-space.js';
+import type { Kind } from './kinds.js';
+import { digestOfManifest, type GcManifest, type GcTotal, MANIFEST_SCHEMA } from './manifest.js';
+import { OWNERS } from './owners.js';
+import { resolveScope, type ScopeOptions } from './scope.js';
+import { Survey } from './survey.js';
+
+export interface AuditOptions extends SiteOptions, ScopeOptions {
+  /** Stop once this much is found to be safe, or has been reclaimed. */
+  targetBytes?: number | undefined;
+  /** Told what is being worked on. */
+  onProgress?: ((activity: string) => void) | undefined;
+}
+
+export type GcResult = GcManifest | Failure<'tenure.gc.v1'>;
+
+interface Listed {
+  kind: Kind;
+  path: string;
+}
+
+/** Finds and judges what could be reclaimed. Writes nothing but `output`. */
+export function audit(options: AuditOptions & { output?: string | undefined }): Promise<GcResult> {
+  return asResult(MANIFEST_SCHEMA, async () => {
+    const manifest = await freeze(new SpecReader(openSite(options)), options);
+    if (options.output !== undefined)
+      writePrivately(options.output, `${JSON.stringify(manifest, null, 2)}\n`);
+    return manifest;
+  });
+}
+
+/** In place, since the path may be a pipe or a device, and the disk may have no room for a second copy. */
+function writePrivately(path: string, text: string): void {
+  withDescriptor(path, 'w', (fd) => {
+    if (fs.fstatSync(fd).isFile()) fs.fchmodSync(fd, PRIVATE_FILE);
+    fs.writeFileSync(fd, text);
+  });
+}
+
+export async function freeze(reader: SpecReader, options: AuditOptions): Promise<GcManifest> {
+  const { kinds, ...reach } = resolveScope(options);
+  const { targetBytes = null, askRegistry, acceptUnproven } = options;
+  const survey = await Survey.take(reader, { ...reach, askRegistry, acceptUnproven });
+  const listed = await listAll(survey, kinds, options);
+
+  const meter = new TreeMeter(new Set(listed.map(({ path }) => path)));
+  const candidates: Candidate[] = [];
+  const leftOut: Listed[] = [];
+  const piledUp = new Map<Kind, number>();
+  let safeBytes = 0;
+  for (const [index, { kind, path }] of listed.entries()) {
+    if (targetBytes !== null && (safeBytes >= targetBytes || kind === 'conversation')) {
+      leftOut.push({ kind, path });
+      continue;
+    }
+    options.onProgress?.(`judging ${index + 1} of ${listed.length}: ${path}`);
+    const assessment = await assess(kind, path, meter, () => survey);
+    if (!assessment) continue;
+    const { candidate, judgement } = assessment;
+    candidates.push(candidate);
+    if (candidate.class === 'safe_now') safeBytes += candidate.bytes;
+    if (!judgement?.isWanted) piledUp.set(kind, (piledUp.get(kind) ?? 0) + candidate.bytes);
+  }
+  const totalOf = (name: CandidateClass, among = candidates): GcTotal => {
+    const chosen = among.filter((candidate) => candidate.class === name);
+    return { count: chosen.length, bytes: chosen.reduce((sum, { bytes }) => sum + bytes, 0) };
+  };
+  const hidden = totalOf('safe_now').count > 0 ? survey.openPaths().hiddenPids.length : 0;
+  if (hidden > 0)
+    survey.notes.add(
+      `Linux hides the open files of ${plural(hidden, 'pid')} from this user, so only their command lines and mounts hold anything`,
+    );
+  const volumes = [volumeOf(survey.site.catalog), ...candidates.flatMap(({ volume }) => volume ?? [])];
+
+  const content: Omit<GcManifest, 'digest'> = {
+    schema: MANIFEST_SCHEMA,
+    status: survey.errors.size > 0 || totalOf('unknown').count > 0 ? 'incomplete' : 'ok',
+    createdAt: new Date().toISOString(),
+    scope: { ...survey.site, kinds, ...reach },
+    targetBytes,
+    candidates,
+    leftOut: kinds
+      .map((kind) => ({ kind, count: leftOut.filter((one) => one.kind === kind).length }))
+      .filter(({ count }) => count > 0),
+    totals: {
+      safe_now: totalOf('safe_now'),
+      safe_after_closeout: totalOf('safe_after_closeout'),
+      retain: totalOf('retain'),
+      unknown: totalOf('unknown'),
+    },
+    volumes: measureRoom(volumes).map((room) => {
+      const there = candidates.filter(({ volume }) => volume === room.path);
+      return { ...room, safeBytes: totalOf('safe_now', there).bytes };
+    }),
+    growth: [...piledUp]
+      .map(([kind, bytes]) => {
+        const { growth } = OWNERS[kind];
+        return { kind, bytes, advice: typeof growth === 'string' ? growth : growth(reach) };
+      })
+      .sort((a, b) => b.bytes - a.bytes),
+    errors: [...survey.errors],
+    notes: [...survey.notes],
+  };
+  return { ...content, digest: digestOfManifest(content) };
+}
+
+async function listAll(survey: Survey, kinds: Kind[], { onProgress }: AuditOptions): Promise<Listed[]> {
+  const listed: Listed[] = [];
+  for (const kind of kinds) {
+    onProgress?.(`searching for the kind ${kind}`);
+    try {
+      const paths = [...new Set(await OWNERS[kind].list(survey))];
+      for (const path of OWNERS[kind].isOrdered ? paths : paths.sort()) listed.push({ kind, path });
+    } catch (error) {
+      survey.errors.add(`the kind ${kind} cannot be listed: ${messageOf(error)}`);
+    }
+  }
+  return listed;
+}

@@ -1,0 +1,100 @@
+import { dirname } from 'node:path';
+import type { LaunchRecord } from '../../../runtime/record.js';
+import type { Declarations } from '../../../catalog/declarations.js';
+import type { Footprint } from '../../../catalog/footprint.js';
+import { seatFolder } from '../../../catalog/paths.js';
+import { type DeletionBlocker, inUse, retained } from '../../../catalog/deletion/blocker.js';
+import {
+  baseEnvironment,
+  taskEnvironment,
+  withDeclared,
+  workspaceOf,
+} from '../../../supervisor/launch/environment.js';
+import { listMountPoints } from '../../../platform/mounts.js';
+import { expandPath } from '../../../spec/expand.js';
+import { pluginVariable } from '../../../spec/names.js';
+import { findCheckout } from '../../../supervisor/render/git.js';
+import { isInside } from '../../../supervisor/render/paths.js';
+import { isTooWide } from '../too-wide.js';
+import { type Borrowed, borrowedBy, checkoutAround, packagesAbove, realPathOf } from './borrowed.js';
+import type { LiveConversation } from './live-conversations.js';
+
+/** A folder that an agent or a live conversation still has a claim on. */
+export interface FolderInUse extends Borrowed {
+  /** Null for a conversation. */
+  busId: string | null;
+  holder: string;
+}
+
+/**
+ * The folders of agents that are not retired, and of any launch. A spec alone would not do: it may be
+ * broken, or name its workspace by a variable that only the supervisor has.
+ */
+export function findFoldersInUse(
+  { site, all }: Declarations,
+  footprints: Footprint[],
+  records: LaunchRecord[],
+  conversations: LiveConversation[],
+): FolderInUse[] {
+  const declared = all.flatMap(({ busId, agent, file }) => {
+    if (!agent || agent.desiredState === 'retired') return [];
+    const base = baseEnvironment(site, agent, file.path);
+    const ownPlugins = agent.plugins.flatMap(({ name, path }) =>
+      path === null ? [] : (base.get(pluginVariable(name)) ?? []),
+    );
+    return [
+      seatFolder(site.catalog, agent.host, agent.identity),
+      workspaceOf(agent, file.path, withDeclared(base, agent.env)),
+      ...agent.tasks.flatMap((task) =>
+        task.cwd ? expandPath(task.cwd.text, taskEnvironment(base, agent, task), dirname(file.path)) : [],
+      ),
+      ...ownPlugins.flatMap((folder) => [folder, ...packagesAbove(realPathOf(folder))]),
+    ].map((folder) => ({ busId, folder }));
+  });
+  const mounts = new Set(listMountPoints());
+  const needs = new Map<string, Borrowed[]>();
+  const neededFor = (folder: string, isProject = true): Borrowed[] => {
+    const real = realPathOf(folder);
+    // An agent that reaches a folder through a symlink needs both ends.
+    const found = needs.get(folder) ?? [
+      { folder },
+      { folder: real },
+      ...borrowedBy(real, isProject && !isTooWide(real), mounts),
+    ];
+    needs.set(folder, found);
+    return found;
+  };
+  const ofAgents = [
+    ...declared,
+    ...footprints.flatMap(({ agent, workspaces }) =>
+      workspaces.map(({ path }) => ({ busId: agent, folder: path })),
+    ),
+    ...records.flatMap(({ claim }) => (claim ? { busId: claim.agent, folder: claim.cwd } : [])),
+  ];
+  const distinct = new Map(ofAgents.map((one) => [`${one.busId}\0${one.folder}`, one]));
+  return [
+    ...[...distinct.values()].flatMap(({ busId, folder }) =>
+      neededFor(folder).map((one) => ({ ...one, busId, holder: `the agent ${busId}` })),
+    ),
+    ...conversations.flatMap(({ holder, cwd }) => {
+      if (cwd === undefined) return [];
+      const checkout = checkoutAround(realPathOf(cwd));
+      const isProject = checkout !== undefined && !isTooWide(checkout);
+      return neededFor(isProject ? checkout : cwd, isProject).map((one) => ({ ...one, busId: null, holder }));
+    }),
+  ];
+}
+
+/** An agent in a parent folder has no claim on a checkout of its own below it. */
+export function folderInUseBlockers(foldersInUse: FolderInUse[], path: string): DeletionBlocker[] {
+  const checkout = findCheckout(`${path}/.git`);
+  const claims = foldersInUse.filter(({ folder }) => {
+    const surrounds = isInside(folder, path) && !(checkout !== undefined && isInside(folder, checkout));
+    return folder === path || isInside(path, folder) || surrounds;
+  });
+  const reasons = new Map<string, string>();
+  for (const { holder, folder, link } of claims)
+    if (!reasons.has(holder))
+      reasons.set(holder, `${holder} uses ${folder}${link === undefined ? '' : ` through ${link}`}`);
+  return [...reasons.values()].map(claims.every(({ isIndirect }) => isIndirect) ? retained : inUse);
+}

@@ -1,0 +1,144 @@
+import fs from 'node:fs';
+import { homedir } from 'node:os';
+import { basename, dirname, join } from 'node:path';
+import { adapterNamed, ADAPTERS } from '../../../adapters/adapters.js';
+import {
+  type Conversation,
+  keptPath,
+  readConversation,
+  tasksWithConversation,
+  transcriptOf,
+} from '../../../adapters/conversations.js';
+import { ifPresent, messageOf, TenureError } from '../../../base/errors.js';
+import { shellCommand } from '../../../base/text.js';
+import type { Footprint } from '../../../catalog/footprint.js';
+import type { Site } from '../../../catalog/paths.js';
+import { commandFor } from '../../../catalog/site.js';
+import { type DeletionBlocker, inUse, retained, unknown } from '../../../catalog/deletion/blocker.js';
+import { openFileBlockers } from '../../../catalog/deletion/path-blockers.js';
+import { removeTree } from '../../../platform/remove-tree.js';
+import { readArgv } from '../../../platform/invocation.js';
+import { listPids } from '../../../platform/proc.js';
+import { findProgram } from '../../../platform/programs.js';
+import type { Owner } from '../owner.js';
+import { runProgram } from '../run-program.js';
+import type { Survey } from '../survey.js';
+
+/** `kept` is where tenure would have its own link to the transcript. */
+type Recorded = Conversation & { kept: string };
+
+function conversationsOf(site: Site, busId: string): Recorded[] {
+  return tasksWithConversation(site, busId).flatMap((task) => {
+    const conversation = readConversation(site, { busId, task });
+    return conversation ? { ...conversation, kept: keptPath(site, { busId, task }, conversation.id) } : [];
+  });
+}
+
+/** With the folders as they really are, since a program's home is often a symlink. */
+function pathOf(conversation: Recorded): string | undefined {
+  const path = transcriptOf(conversation) ?? ifPresent(() => fs.realpathSync.native(conversation.kept));
+  return path && join(fs.realpathSync.native(dirname(path)), basename(path));
+}
+
+/** The transcripts of each task's last conversation. A failed read is added to the survey's errors. */
+export function transcriptsLeftBy(survey: Survey, { agent }: Footprint): string[] {
+  try {
+    return conversationsOf(survey.site, agent).flatMap((one) => pathOf(one) ?? []);
+  } catch (error) {
+    survey.errors.add(messageOf(error));
+    return [];
+  }
+}
+
+export const conversations: Owner = {
+  growth:
+    'transcripts outlive their agents; remove each with "tenure gc apply --kind conversation --only ID"',
+
+  list: (survey) => survey.departed().flatMap((footprint) => transcriptsLeftBy(survey, footprint)),
+
+  async judge(survey, path) {
+    const { site, declarations } = survey;
+    const former = survey.departed().filter((one) => transcriptsLeftBy(survey, one).includes(path));
+    const conversation =
+      former[0] && conversationsOf(site, former[0].agent).find((one) => pathOf(one) === path);
+    if (!former[0] || !conversation) return undefined;
+    const { id, home, adapter, formerIds = [] } = conversation;
+    const isOnlyKept = transcriptOf(conversation) === undefined;
+    // A conversation that tenure had forked lies in several parts.
+    const ids = [id, ...formerIds.filter((one) => ADAPTERS[adapter].findTranscript(home, one))];
+
+    const isTranscript = fs.lstatSync(path).isFile() && path.endsWith(`${id}.jsonl`);
+    const blockers = isTranscript ? [] : [unknown('it is not a regular file named for the conversation')];
+    for (const footprint of former) {
+      const unpublish = commandFor(site, 'agent', 'retire', footprint.agent, '--unpublish');
+      if (declarations.byBusId.has(footprint.agent))
+        blockers.push(retained(`${footprint.agent} is still published; to unpublish it: ${unpublish}`));
+      blockers.push(...(await survey.closeout(footprint)));
+    }
+    const deletions = ids
+      .slice(isOnlyKept ? 1 : 0)
+      .flatMap((one) => ADAPTERS[adapter].deleteConversation?.(home, one) ?? []);
+    if (deletions.length > 0 && !findProgram(adapter, process.env.PATH, homedir()))
+      blockers.push(unknown(`${adapter} is not on PATH, and only it may delete its conversations`));
+    for (const part of ids)
+      blockers.push(
+        ...heirBlockers(survey, part, former),
+        ...readerBlockers(survey, { ...conversation, id: part }),
+      );
+    return {
+      summary: `${adapter} conversation ${id} of ${former[0].agent}, which is unpublished; it goes only if --only names it`,
+      blockers,
+      recovery: 'none; copy it first if you want to keep it',
+      ...(deletions.length > 0 && {
+        action: deletions.map(({ args }) => shellCommand(adapter, ...args)).join(' && '),
+      }),
+      agent: former[0].agent,
+      gitHead: null,
+      conversationId: id,
+      async remove() {
+        for (const { args, variables } of deletions)
+          await runProgram([adapter, ...args], {
+            cwd: home,
+            env: Object.fromEntries(variables),
+            isRemoval: true,
+          });
+        if (deletions.length === 0) await removeTree(path);
+        for (const one of former.flatMap(({ agent }) => conversationsOf(site, agent)))
+          if (one.id === id) fs.rmSync(one.kept, { force: true });
+      },
+    };
+  },
+};
+
+/** Another agent may have taken the conversation over, and would resume it at its next launch. */
+function heirBlockers(survey: Survey, id: string, former: Footprint[]): DeletionBlocker[] {
+  return survey.footprints().flatMap(({ agent, host }) => {
+    if (former.some((one) => one.agent === agent)) return [];
+    try {
+      const isHeir = conversationsOf({ ...survey.site, host }, agent).some(
+        (one) => one.id === id || one.formerIds?.includes(id),
+      );
+      return isHeir ? inUse(`it is also the conversation of ${agent}`) : [];
+    } catch (error) {
+      if (error instanceof TenureError) return unknown(error.message);
+      throw error;
+    }
+  });
+}
+
+function readerBlockers(survey: Survey, { id, home, adapter }: Conversation): DeletionBlocker[] {
+  const { found, doubts } = survey.liveConversations();
+  const lock = ADAPTERS[adapter].conversationLock?.(home, id);
+  const realLock = lock && ifPresent(() => fs.realpathSync.native(lock));
+  // One that was just told to resume it has noted nothing yet.
+  const starting = listPids().filter((pid) => {
+    const argv = readArgv(pid) ?? [];
+    return argv.slice(0, 2).some(adapterNamed) && argv.some((word) => word.includes(id));
+  });
+  return [
+    ...doubts.map(unknown),
+    ...found.flatMap((one) => (one.id === id ? inUse(`it is open, as ${one.holder}`) : [])),
+    ...starting.map((pid) => inUse(`pid ${pid} was started with its id`)),
+    ...(realLock ? openFileBlockers(realLock, survey.openPaths()) : []),
+  ];
+}

@@ -1,0 +1,111 @@
+import fs from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { removeTimes } from '../../../runtime/log/times.js';
+import { ifPresent } from '../../../base/errors.js';
+import { listFolder } from '../../../base/files.js';
+import type { Footprint } from '../../../catalog/footprint.js';
+import { logPath, logsFolder } from '../../../catalog/paths.js';
+import { commandFor } from '../../../catalog/site.js';
+import {
+  inUse,
+  type DeletionBlocker,
+  retained,
+  unknown,
+  withinGrace,
+} from '../../../catalog/deletion/blocker.js';
+import { removeTree } from '../../../platform/remove-tree.js';
+import type { Judgement, Owner } from '../owner.js';
+import type { Survey } from '../survey.js';
+
+function logsOf(catalog: string, runtimeId: string): string[] {
+  return [logPath(catalog, runtimeId), `${logPath(catalog, runtimeId)}.1`];
+}
+
+export function logsLeftBy(catalog: string, { runtimeIds }: Footprint): string[] {
+  return runtimeIds
+    .flatMap((id) => logsOf(catalog, id))
+    .filter((path) => ifPresent(() => fs.lstatSync(path)));
+}
+
+/** A runtime id, and its log with it, can pass from one agent to another. */
+function otherWriters(survey: Survey, runtimeId: string, former: Footprint[]): DeletionBlocker[] {
+  const busIds = [
+    ...(survey.declarations.byRuntimeId.get(runtimeId) ?? []).map(({ busId }) => busId),
+    ...survey
+      .footprints()
+      .filter(
+        ({ agent, runtimeIds, unpublished }) =>
+          runtimeIds.includes(runtimeId) && (!unpublished || survey.declarations.byBusId.has(agent)),
+      )
+      .map(({ agent }) => agent),
+  ];
+  return [...new Set(busIds)]
+    .filter((busId) => !former.some(({ agent }) => agent === busId))
+    .map((busId) => inUse(`it is also the log of ${busId}`));
+}
+
+/** An unpublished agent's logs move to a folder in here once another agent takes its name. */
+const previousLogs = ({ site }: Survey): string => join(logsFolder(site.catalog), 'previous');
+
+function judgePrevious({ options }: Survey, folder: string): Judgement | undefined {
+  // It is named for the time of the unpublish, with hyphens for colons.
+  const unpublishedAtMs = Date.parse(basename(folder).replace(/T(\d\d)-(\d\d)-/, 'T$1:$2:'));
+  if (!basename(folder).endsWith('Z') || Number.isNaN(unpublishedAtMs) || !fs.lstatSync(folder).isDirectory())
+    return undefined;
+  const other = fs
+    .readdirSync(folder, { withFileTypes: true })
+    .find((entry) => !entry.isFile() || !/\.log(\.1)?$/.test(entry.name));
+  return {
+    summary: 'output of an unpublished agent whose name was used again',
+    blockers: [
+      ...(other ? [retained(`${other.name} in it is no log`)] : []),
+      ...withinGrace('its agent is unpublished', unpublishedAtMs, options.graceMs),
+    ],
+    recovery: 'none; copy it first if you want to keep it',
+    agent: null,
+    gitHead: null,
+    remove: () => removeTree(folder),
+  };
+}
+
+export const logs: Owner = {
+  growth:
+    'logs outlive their agents; retire with --unpublish, and run "tenure gc apply --kind log" on a timer',
+
+  list: (survey) => [
+    ...survey.departed().flatMap((footprint) => logsLeftBy(survey.site.catalog, footprint)),
+    ...listFolder(previousLogs(survey)).map((name) => join(previousLogs(survey), name)),
+  ],
+
+  async judge(survey, path) {
+    if (dirname(path) === previousLogs(survey)) return judgePrevious(survey, path);
+    const { site, declarations } = survey;
+    const writesHere = (runtimeId: string): boolean => logsOf(site.catalog, runtimeId).includes(path);
+    const former = survey.departed().filter(({ runtimeIds }) => runtimeIds.some(writesHere));
+    const runtimeId = former[0]?.runtimeIds.find(writesHere);
+    if (!former[0] || runtimeId === undefined) return undefined;
+
+    const blockers = fs.lstatSync(path).isFile() ? [] : [unknown('it is not a regular file')];
+    for (const footprint of former) {
+      const { agent } = footprint;
+      if (declarations.byBusId.has(agent))
+        blockers.push(
+          retained(
+            `${agent} is still published; to unpublish it: ${commandFor(site, 'agent', 'retire', agent, '--unpublish')}`,
+          ),
+        );
+      blockers.push(...(await survey.closeout(footprint)));
+    }
+    return {
+      summary: `output of ${former[0].agent}, which is unpublished`,
+      blockers: [...blockers, ...otherWriters(survey, runtimeId, former)],
+      recovery: 'none; copy it first if you want to keep it',
+      agent: former[0].agent,
+      gitHead: null,
+      remove: async () => {
+        await removeTree(path);
+        removeTimes(path);
+      },
+    };
+  },
+};

@@ -1,0 +1,21 @@
+import { asResult, type Failure } from '../../base/result.js';
+import { readInput } from './bundle.js';
+
+export interface Digest {
+  schema: 'tenure.agent-digest.v1';
+  status: 'ok';
+  kind: 'spec' | 'bundle';
+  sha256: string;
+}
+
+export type DigestResult = Digest | Failure<'tenure.agent-digest.v1'>;
+
+export function digest(options: {
+  specFile?: string | undefined;
+  bundle?: string | undefined;
+}): Promise<DigestResult> {
+  return asResult('tenure.agent-digest.v1', async () => {
+    const { sha256 } = await readInput(options);
+    return { status: 'ok', kind: options.bundle === undefined ? 'spec' : 'bundle', sha256 };
+  });
+}

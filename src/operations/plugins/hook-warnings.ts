@@ -1,0 +1,94 @@
+import { readRecords } from '../../runtime/record-store.js';
+import { messageOf } from '../../base/errors.js';
+import { addTo } from '../../base/groups.js';
+import type { Failure } from '../../base/result.js';
+import type { Declarations } from '../../catalog/declarations.js';
+import { discover } from '../../catalog/discover.js';
+import { readFootprint } from '../../catalog/footprint.js';
+import { listHosts, type Site } from '../../catalog/paths.js';
+import { openSite, type SiteOptions } from '../../catalog/site.js';
+import { declarersOf } from '../../supervisor/plugins/declarers.js';
+import type { PluginInstalled } from '../../supervisor/plugins/install.js';
+import { currentLink } from '../../supervisor/plugins/layout.js';
+import type { PluginSwitched } from '../../supervisor/plugins/use.js';
+import type { Agent } from '../../spec/types.js';
+import { findHooks, type Hook, hookProblem } from '../../supervisor/render/hooks.js';
+import { isInside } from '../../supervisor/render/paths.js';
+import { fixForHook } from '../../supervisor/launch/hook-gate.js';
+import { renderSubject } from '../../supervisor/launch/rendering.js';
+
+const AGENTS_NAMED = 3;
+
+export type NamedHook = Pick<Hook, 'path' | 'mustRun'>;
+
+/** What an agent's files named at its last render, whatever its spec says now. */
+export function renderedHooks(site: Site, busId: string): NamedHook[] | undefined {
+  const footprint = readFootprint(site, busId);
+  return typeof footprint === 'string' ? undefined : footprint.hooks;
+}
+
+/** The fix for the first hook of a spec that cannot run, as far as this process can tell. */
+export function fixForSpec(site: Site, agent: Agent, specPath: string): string | undefined {
+  const hook = findHooks(renderSubject(site, agent, specPath)).find(hookProblem);
+  return hook && fixForHook(site, hook);
+}
+
+/** Adds a warning for each hook that agents name and the plugin's current generation lacks. */
+export async function withHookWarnings<Result extends PluginInstalled | PluginSwitched | Failure<string>>(
+  options: SiteOptions,
+  result: Result,
+): Promise<Result> {
+  if (!('generation' in result)) return result;
+  // The generation is current by now, so a failure here must not read as a failed install.
+  const warnings = await hookWarnings(options, result.name).catch((error: unknown) => [
+    `the agents' hooks could not be checked: ${messageOf(error)}`,
+  ]);
+  return { ...result, warnings: [...result.warnings, ...warnings] };
+}
+
+/** The hooks that running agents reach through a plugin's `current` link. */
+export function liveHooks({ site, all }: Declarations, name: string): { busId: string; hook: NamedHook }[] {
+  const link = currentLink(site.catalog, name);
+  // Only a render brings the footprint up to date.
+  const renderless = new Set(all.filter(({ agent }) => agent?.render.length === 0).map(({ busId }) => busId));
+  return listHosts(site.catalog).flatMap((host) =>
+    readRecords({ ...site, host }).records.flatMap(({ claim, exited }) =>
+      claim && !exited && !renderless.has(claim.agent) && claim.plugins.some(([leased]) => leased === name)
+        ? (renderedHooks({ ...site, host }, claim.agent) ?? [])
+            .filter(({ path }) => isInside(link, path))
+            .map((hook) => ({ busId: claim.agent, hook }))
+        : [],
+    ),
+  );
+}
+
+export function nameSome(users: { busId: string }[]): string {
+  const agents = [...new Set(users.map(({ busId }) => busId))];
+  const more = agents.length > AGENTS_NAMED ? ` and ${agents.length - AGENTS_NAMED} more` : '';
+  return agents.slice(0, AGENTS_NAMED).join(', ') + more;
+}
+
+async function hookWarnings(options: SiteOptions, name: string): Promise<string[]> {
+  const site = openSite(options);
+  const link = currentLink(site.catalog, name);
+  const broken = new Map<string, { busId: string; hook: NamedHook }[]>();
+  const check = (busId: string, hooks: NamedHook[] = []): void => {
+    for (const hook of hooks) {
+      const problem = isInside(link, hook.path) && hookProblem(hook);
+      if (problem) addTo(broken, `${hook.path} ${problem}`, { busId, hook });
+    }
+  };
+  const declarations = await discover(site);
+  for (const { busId, hook } of liveHooks(declarations, name)) check(busId, [hook]);
+  for (const { agent, file } of declarersOf(declarations, name))
+    if (agent?.desiredState === 'running')
+      check(agent.busId, findHooks(renderSubject(site, agent, file.path)));
+
+  return [...broken].map(([cause, users]) => {
+    const fix = users[0] && fixForHook(site, users[0].hook);
+    return (
+      `${cause}, but a hook of ${nameSome(users)} names it; that hook cannot run, ` +
+      `and a spec that names it is not launched. Change the spec and restart the agent, or run: ${fix}`
+    );
+  });
+}

@@ -1,0 +1,100 @@
+import fs from 'node:fs';
+import { ifPresent, messageOf } from '../../base/errors.js';
+import { asResult, type Failure } from '../../base/result.js';
+import { discover } from '../../catalog/discover.js';
+import { openSite, type SiteOptions } from '../../catalog/site.js';
+import { graceEnd } from '../../catalog/deletion/blocker.js';
+import { TreeMeter } from '../../catalog/deletion/measure-tree.js';
+import { declarersOf } from '../../supervisor/plugins/declarers.js';
+import { type Generation, listGenerations } from '../../supervisor/plugins/generations.js';
+import { DEFAULT_GRACE_MS, listPlugins, requirePlugin } from '../../supervisor/plugins/layout.js';
+import { type Lease, Leases } from '../../supervisor/plugins/leases.js';
+import { readManifest } from '../../supervisor/plugins/manifest.js';
+import { describeUnproven } from '../../supervisor/plugins/remove.js';
+
+export interface PluginListOptions extends SiteOptions {
+  name?: string | undefined;
+  graceMs?: number | undefined;
+}
+
+export interface GenerationRow {
+  generation: string;
+  version: string | null;
+  path: string;
+  current: boolean;
+  /** Allocated. */
+  bytes: number;
+  /** ISO 8601, like the other times. */
+  installedAt: string | null;
+  supersededAt: string | null;
+  /** When its grace ends; null for the current one. A lease keeps it longer. */
+  reclaimableAt: string | null;
+  leases: Lease[];
+}
+
+export interface PluginRow {
+  name: string;
+  current: string | null;
+  /** The bus ids of the agents whose specs name it. */
+  declaredBy: string[];
+  generations: GenerationRow[];
+}
+
+export interface PluginList {
+  schema: 'tenure.plugin-ls.v1';
+  status: 'ok' | 'incomplete';
+  plugins: PluginRow[];
+  /** Why a plugin or a lease may be missing from the list, or a generation is never reclaimed. */
+  errors: string[];
+}
+
+export type PluginListResult = PluginList | Failure<'tenure.plugin-ls.v1'>;
+
+export function listStore(options: PluginListOptions): Promise<PluginListResult> {
+  return asResult('tenure.plugin-ls.v1', async () => {
+    const site = openSite(options);
+    if (options.name !== undefined) requirePlugin(site, options.name);
+    const declarations = await discover(site);
+    const leases = await Leases.includingStrays(declarations);
+    const errors = [...declarations.failedReads.map(({ message }) => message), ...leases.errors];
+    const plugins: PluginRow[] = [];
+    for (const name of options.name === undefined ? listPlugins(site.catalog) : [options.name]) {
+      try {
+        const generations: GenerationRow[] = [];
+        for (const generation of listGenerations(site.catalog, name))
+          generations.push(await toRow(generation, leases, options.graceMs ?? DEFAULT_GRACE_MS));
+        for (const row of generations)
+          if (!row.current && !readManifest(row.path) && ifPresent(() => fs.lstatSync(row.path)))
+            errors.push(`${name} ${row.generation} stays: ${describeUnproven(row.path)}`);
+        const current = generations.find((row) => row.current)?.generation ?? null;
+        plugins.push({
+          name,
+          current,
+          declaredBy: declarersOf(declarations, name).map(({ busId }) => busId),
+          generations,
+        });
+      } catch (error) {
+        errors.push(messageOf(error));
+      }
+    }
+    return { status: errors.length === 0 ? 'ok' : 'incomplete', plugins, errors };
+  });
+}
+
+async function toRow(
+  { plugin, id, path, noted, supersededAtMs }: Generation,
+  leases: Leases,
+  graceMs: number,
+): Promise<GenerationRow> {
+  return {
+    generation: id,
+    version: noted.label,
+    path,
+    current: supersededAtMs === null,
+    bytes: (await new TreeMeter().measure(path)).bytes,
+    installedAt: noted.installedAt,
+    supersededAt: supersededAtMs === null ? null : new Date(supersededAtMs).toISOString(),
+    reclaimableAt: supersededAtMs === null ? null : graceEnd(supersededAtMs, graceMs),
+    leases: leases.on(plugin, id),
+  };
+}

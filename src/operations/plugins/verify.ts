@@ -1,0 +1,66 @@
+import { listFolder } from '../../base/files.js';
+import { asResult, type Failure } from '../../base/result.js';
+import type { Site } from '../../catalog/paths.js';
+import { openSite, type SiteOptions } from '../../catalog/site.js';
+import {
+  isGenerationId,
+  listPlugins,
+  pluginFolder,
+  readCurrent,
+  requirePlugin,
+} from '../../supervisor/plugins/layout.js';
+import { checkCurrent, checkGeneration, type PluginProblem } from '../../supervisor/plugins/probe.js';
+
+export interface GenerationCheck {
+  name: string;
+  /** Null if the plugin has no usable `current` link. */
+  generation: string | null;
+  current: boolean;
+  problem: PluginProblem | null;
+}
+
+export interface PluginsVerified {
+  schema: 'tenure.plugin-verify.v1';
+  status: 'ok' | 'invalid';
+  checks: GenerationCheck[];
+}
+
+export type PluginVerifyResult = PluginsVerified | Failure<'tenure.plugin-verify.v1'>;
+
+/** Reads every byte of every generation, and puts the current ones through the launch gate. */
+export function verifyPlugins(
+  options: SiteOptions & { name?: string | undefined },
+): Promise<PluginVerifyResult> {
+  return asResult('tenure.plugin-verify.v1', () => {
+    const site = openSite(options);
+    if (options.name !== undefined) requirePlugin(site, options.name);
+    const names = options.name === undefined ? listPlugins(site.catalog) : [options.name];
+    const checks = names.flatMap((name) => verifyPlugin(site, name));
+    return { status: checks.some(({ problem }) => problem) ? 'invalid' : 'ok', checks };
+  });
+}
+
+function verifyPlugin(site: Site, name: string): GenerationCheck[] {
+  const probe = checkCurrent(site, name, 'full');
+  const problem = 'code' in probe ? probe : null;
+  let current: string | null;
+  try {
+    current = readCurrent(site.catalog, name) ?? null;
+  } catch (error) {
+    // The check above has met the same failure, and reports it.
+    if (problem === null) throw error;
+    current = null;
+  }
+  const others = listFolder(pluginFolder(site.catalog, name)).filter(
+    (id) => isGenerationId(id) && id !== current,
+  );
+  return [
+    { name, generation: current, current: true, problem },
+    ...others.sort().map((generation) => ({
+      name,
+      generation,
+      current: false,
+      problem: checkGeneration(site, name, generation, 'files-only') ?? null,
+    })),
+  ];
+}

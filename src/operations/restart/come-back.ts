@@ -1,0 +1,104 @@
+import { describeActivity, unknownActivity } from '../../runtime/activity/activity.js';
+import { readActivities } from '../../runtime/activity/query.js';
+import { describeExit } from '../../runtime/exit.js';
+import type { Launch } from '../../runtime/judge.js';
+import { TenureError } from '../../base/errors.js';
+import { sleep } from '../../base/time.js';
+import { commandFor } from '../../catalog/site.js';
+import { DEFAULT_WAIT_MS, type WaitOptions } from '../lifecycle/drain.js';
+import type { Subject } from './restart.js';
+import { historyOf, type ObservedAgent } from '../../runtime/observe/observation.js';
+import { observe } from '../../runtime/observe/observe.js';
+import { ScanMemory } from '../../platform/scan-memory.js';
+import { isOneShot } from '../../supervisor/reconcile/restart-policy.js';
+
+const DEFAULT_SETTLE_MS = 2000;
+const CHECK_EVERY_MS = 200;
+
+export interface SettleOptions extends WaitOptions {
+  /** How long a new launch must stay up. Default: 2 seconds. */
+  settleMs?: number | undefined;
+}
+
+export async function observeSubject(subject: Subject, memory?: ScanMemory): Promise<ObservedAgent> {
+  const { site, declarations, busId, runtimeIds } = subject;
+  const options = { busIds: [busId], onlyRuntimeIds: runtimeIds, memory };
+  const { agents, refusal } = await observe(site, declarations, options);
+  const agent = agents.get(busId);
+  if (refusal || !agent) throw refusal ?? new Error(`${busId} was not observed`);
+  return agent;
+}
+
+/** The runtime ids of the tasks that need a person now. */
+export async function blockedTasks(subject: Subject): Promise<string[]> {
+  const { launches } = await observeSubject(subject);
+  const activities = await readActivities(subject.site, launches);
+  return launches.flatMap(({ record }) =>
+    activities.get(record.tag)?.state === 'blocked' ? record.runtimeId : [],
+  );
+}
+
+/**
+ * Returns once the new launches have stayed up for a while, and each coding agent among them has said that it is ready.
+ * Throws if one ends, or comes up blocked when it was not before.
+ */
+export async function awaitComeBack(
+  subject: Subject,
+  launched: Launch[],
+  wereBlocked: string[],
+  { settleMs = DEFAULT_SETTLE_MS, timeoutMs = DEFAULT_WAIT_MS, signal }: SettleOptions,
+): Promise<void> {
+  const memory = new ScanMemory();
+  const startMs = performance.now();
+  let readySinceMs: number | undefined;
+  for (;;) {
+    const agent = await observeSubject(subject, memory);
+    const running = launched.flatMap((launch) => stillRunning(subject, agent, launch));
+    const activities = await readActivities(subject.site, running);
+    const states = running.map(({ record }) => ({
+      record,
+      activity: activities.get(record.tag) ?? unknownActivity(),
+    }));
+    for (const { record, activity } of states)
+      if (activity.state === 'blocked' && !wereBlocked.includes(record.runtimeId))
+        throw new TenureError('not-running', `${record.runtimeId} came up ${describeActivity(activity)}`);
+
+    const nowMs = performance.now();
+    const silent = states.find(
+      ({ record: { claim }, activity }) =>
+        claim?.kind === 'pty' && claim.adapter && activity.state === 'unknown',
+    );
+    if (silent && nowMs - startMs > timeoutMs)
+      throw new TenureError(
+        'timeout',
+        `${silent.record.runtimeId} runs, but has not said that it is ready. See: ${commandFor(subject.site, 'peek', silent.record.runtimeId)}`,
+      );
+    readySinceMs = silent ? undefined : (readySinceMs ?? nowMs);
+    const leftMs = (readySinceMs ?? Infinity) + settleMs - nowMs;
+    if (leftMs <= 0) return;
+    await sleep(Math.min(CHECK_EVERY_MS, leftMs), signal);
+  }
+}
+
+/** The launch as it is now; nothing if it was meant to run once, and did so. */
+function stillRunning(
+  { site, tasks, specStatus }: Subject,
+  agent: ObservedAgent,
+  { record: { runtimeId, tag, claim } }: Launch,
+): Launch[] {
+  const launch = agent.launches.find(({ record }) => record.tag === tag);
+  if (launch?.state === 'running') return [launch];
+  if (launch?.state === 'unknown') throw new TenureError('runtime-unknown', `${runtimeId}: ${launch.error}`);
+  const exit = launch ? launch.record.exited : historyOf(agent, runtimeId)?.lastExit;
+  // A coding agent that ends before anyone has typed has not done its work, whatever its exit code.
+  const mayFinish = specStatus.agent.restart.on === 'failure' && !claim?.adapter;
+  const runsOnce = tasks.some(
+    (task) => task.runtimeId === runtimeId && (task.keep || isOneShot(specStatus.agent, task)),
+  );
+  if (exit?.exitCode === 0 && !exit.cause && (runsOnce || mayFinish)) return [];
+  const ending = exit ? describeExit(exit) : 'ended';
+  throw new TenureError(
+    'not-running',
+    `${runtimeId} did not stay up (${ending}). See: ${commandFor(site, 'logs', runtimeId)}`,
+  );
+}

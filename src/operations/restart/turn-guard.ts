@@ -1,0 +1,51 @@
+import type { Activity } from '../../runtime/activity/activity.js';
+import { TenureError } from '../../base/errors.js';
+import { isNotRunning } from '../turns/launches.js';
+import { monotonicMs } from '../../platform/clocks.js';
+import { ANSWER_PATIENCE_MS, type TerminalAddress, TerminalLink } from '../../runtime/link.js';
+
+export type Verdict =
+  | { kind: 'free' }
+  | { kind: 'busy'; address: TerminalAddress; activity: Activity }
+  | { kind: 'blocked'; activity: Activity; cause: string | null };
+
+/**
+ * Reserves the pause between two turns on an agent's terminals. Until it is released, their keepers type no prompt,
+ * and so one that comes goes to the next launch.
+ */
+export class TurnGuard {
+  private readonly links = new Map<string, TerminalLink>();
+
+  /** Gives up as `busy` after `patienceMs`. On a terminal that is reserved already, it checks again. */
+  async reserve(address: TerminalAddress, patienceMs: number): Promise<Verdict> {
+    try {
+      const link = this.links.get(address.runtimeId) ?? new TerminalLink(address);
+      this.links.set(address.runtimeId, link);
+      if (!(await link.can('reserve')))
+        throw new TenureError(
+          'keeper-outdated',
+          `${address.runtimeId} was launched by an earlier release of tenure, which cannot tell when it is idle. Restart it without --when-idle.`,
+        );
+      const deadlineMs = Number.isFinite(patienceMs) ? monotonicMs() + patienceMs : null;
+      const answer = await link.ask('reserve', { deadlineMs }, patienceMs + ANSWER_PATIENCE_MS);
+      const { outcome, activity } = answer;
+      if (outcome === 'blocked') return { kind: 'blocked', activity, cause: answer.message };
+      // After an exit a supervisor may have launched it again, and that launch has to be asked.
+      if (outcome === 'timeout' || outcome === 'ended') return { kind: 'busy', address, activity };
+      // Any other program that reports nothing has no turns.
+      if (outcome === 'reserved' || !answer.hasAdapter) return { kind: 'free' };
+      throw new TenureError(
+        'no-activity',
+        `${address.runtimeId} reports no state, so it may be in a turn. Restart it without --when-idle.`,
+      );
+    } catch (error) {
+      if (isNotRunning(error)) return { kind: 'free' };
+      throw error;
+    }
+  }
+
+  release(): void {
+    for (const { client } of this.links.values()) client.close();
+    this.links.clear();
+  }
+}

@@ -1,0 +1,165 @@
+import fs from 'node:fs';
+import { conversationIfReadable } from '../../adapters/conversations.js';
+import { recogniseTask } from '../../adapters/recognise.js';
+import { type Activity, mostUrgent, unknownActivity } from '../../runtime/activity/activity.js';
+import type { ClaimedLine } from '../../runtime/record.js';
+import { ifPresent, TenureError } from '../../base/errors.js';
+import { asResult, type Failure, type OnNode } from '../../base/result.js';
+import { SpecReader } from '../../catalog/discover.js';
+import type { SpecIssue } from '../../catalog/issue.js';
+import { agentNotFound, checkName } from '../../catalog/names.js';
+import { logPath } from '../../catalog/paths.js';
+import { commandFor, openSite, type SiteOptions } from '../../catalog/site.js';
+import { readSpecFile } from '../../catalog/spec-file.js';
+import { requireAgent } from '../../runtime/observe/lookup.js';
+import { declaredTasks, type ObservedAgent } from '../../runtime/observe/observation.js';
+import { observe } from '../../runtime/observe/observe.js';
+import { TICKS_PER_SECOND } from '../../platform/clocks.js';
+import { memoryBytes } from '../../platform/usage.js';
+import { MAX_SPEC_BYTES } from '../../spec/limits.js';
+import type { AdapterName, DesiredState, Resource, Task } from '../../spec/types.js';
+import { catalogIssues } from '../validate/catalog-issues.js';
+import { activitiesOf, type TaskRow, taskRows } from './task-rows.js';
+
+export interface ShowOptions extends SiteOptions {
+  /** A bus id, or an identity that is unique. */
+  id: string;
+}
+
+export interface ShownAdapter {
+  name: AdapterName;
+  /** What it added to the launch; empty while there is none. */
+  arguments: string[];
+  env: Record<string, string>;
+  /** The id of the conversation that the task has open, or had last. */
+  conversationId: string | null;
+}
+
+export interface ShownTask extends TaskRow {
+  /** The same as `runtime.state` and `runtime.pids`, so that these rows also read like unpublish's. */
+  state: TaskRow['runtime']['state'];
+  pids: number[];
+  /** As the spec writes it, before expansion. One of the two is null. */
+  command: string | null;
+  argv: string[] | null;
+  /** Where it was launched; null without a record. */
+  cwd: string | null;
+  /** Null if no adapter started it, or would. */
+  adapter: ShownAdapter | null;
+  tags: Record<string, string>;
+  /** Of all its processes; shared pages count in part. */
+  memoryBytes: number;
+  /** Used by all its processes, and by the children that they have waited for. */
+  cpuSeconds: number;
+  /** The logs that exist, newest first. */
+  logs: string[];
+}
+
+export interface ShownAgent extends OnNode {
+  schema: 'tenure.agent-show.v1';
+  status: 'ok';
+  busId: string;
+  path: string;
+  sha256: string;
+  /** From the same read as `sha256`; null if the file is past the size limit. */
+  source: string | null;
+  name: string | null;
+  description: string | null;
+  /** Null if the spec is broken. */
+  desiredState: DesiredState | null;
+  desiredStateReason: string | null;
+  resources: Resource[];
+  /** That of its task which most needs a person. */
+  activity: Activity;
+  tasks: ShownTask[];
+  issues: SpecIssue[];
+}
+
+export type ShowResult = ShownAgent | Failure<'tenure.agent-show.v1'>;
+
+const MAX_READS = 20;
+
+/** One agent's spec, digest and tasks. A broken spec is shown too, since its digest is needed to repair it. */
+export function showAgent(options: ShowOptions): Promise<ShowResult> {
+  return asResult('tenure.agent-show.v1', async () => {
+    checkName(options.id);
+    const reader = new SpecReader(openSite(options));
+    for (let reads = 1; reads <= MAX_READS; reads += 1) {
+      const declarations = await reader.read();
+      const { busId, host } = requireAgent(declarations, options.id);
+      const site = { ...reader.site, host };
+      const declaration = declarations.byBusId.get(busId)?.[0];
+      if (!declaration && declarations.failedReads.length > 0) throw agentNotFound(declarations, busId);
+      if (!declaration)
+        throw new TenureError(
+          'not-found',
+          `${busId} has no spec. For any tasks that it left: ${commandFor(site, 'tasks')}`,
+        );
+      const { agent, file } = declaration;
+      const read = file.sha256 === null ? readSpecFile(file.path) : ifPresent(() => readSpecFile(file.path));
+      const isOversized = read !== undefined && read.bytes.length > MAX_SPEC_BYTES;
+      // Everything shown must describe one version of the file.
+      if (!read || (read.sha256 !== file.sha256 && !isOversized)) continue;
+
+      const observed = (await observe(site, declarations, { busIds: [busId] })).agents.get(busId);
+      const rows = observed ? taskRows(observed, await activitiesOf(site, [observed])) : [];
+      return {
+        status: 'ok',
+        busId,
+        path: file.path,
+        sha256: read.sha256,
+        source: isOversized ? null : read.bytes.toString('utf8'),
+        name: agent?.name ?? null,
+        description: agent?.description ?? null,
+        desiredState: agent?.desiredState ?? null,
+        desiredStateReason: agent?.desiredStateReason ?? null,
+        resources: agent?.resources ?? [],
+        activity: mostUrgent(rows.map(({ activity }) => activity)) ?? unknownActivity(),
+        tasks: observed ? rows.map((row) => withDetails(site.catalog, observed, row)) : [],
+        issues: await catalogIssues(declarations, busId),
+      };
+    }
+    throw new TenureError(
+      'io',
+      `The spec of ${options.id} changed during each of ${MAX_READS} reads. Retry.`,
+    );
+  });
+}
+
+function withDetails(catalog: string, observed: ObservedAgent, row: TaskRow): ShownTask {
+  const task = declaredTasks(observed).find(({ runtimeId }) => runtimeId === row.runtimeId);
+  const launch = observed.launches.find(({ record }) => record.tag === row.runtime.generationId);
+  const members = launch?.members ?? [];
+  const log = logPath(catalog, row.runtimeId);
+  return {
+    ...row,
+    state: row.runtime.state,
+    pids: row.runtime.pids,
+    command: task?.program && 'command' in task.program ? task.program.command : null,
+    argv: task?.program && 'argv' in task.program ? task.program.argv : null,
+    cwd: launch?.record.claim?.cwd ?? null,
+    adapter: adapterOf(observed, task, launch?.record.claim),
+    tags: Object.fromEntries(task?.tags ?? []),
+    memoryBytes: members.reduce((sum, member) => sum + memoryBytes(member), 0),
+    cpuSeconds: members.reduce((sum, member) => sum + member.cpuTicks, 0) / TICKS_PER_SECOND,
+    logs: [log, `${log}.1`].filter((path) => ifPresent(() => fs.statSync(path))),
+  };
+}
+
+function adapterOf(
+  { site, busId }: ObservedAgent,
+  task: Task | undefined,
+  claim: ClaimedLine | null | undefined,
+): ShownAdapter | null {
+  const call = task && recogniseTask(task);
+  const planned = call?.isAdapted ? { name: call.adapter.name, arguments: [], variables: [] } : null;
+  const used = claim ? claim.adapter : planned;
+  if (!used) return null;
+  const conversation = conversationIfReadable(site, { busId, task: claim?.task ?? task?.name ?? '' });
+  return {
+    name: used.name,
+    arguments: used.arguments,
+    env: Object.fromEntries(used.variables),
+    conversationId: conversation && !conversation.hasEnded ? conversation.id : null,
+  };
+}

@@ -1,0 +1,70 @@
+import { TenureError } from '../../base/errors.js';
+import { asResult, type Failure, type OnNode } from '../../base/result.js';
+import { pollDelayMs, sleep } from '../../base/time.js';
+import { formatDuration } from '../../base/units.js';
+import type { SiteOptions } from '../../catalog/site.js';
+import { DEFAULT_WAIT_MS } from '../lifecycle/drain.js';
+import { columnsOf } from '../../runtime/screen/characters.js';
+import { ANSWER_PATIENCE_MS, findTerminal, withTerminal } from '../../runtime/link.js';
+
+// Even the shortest timeout leaves the keeper time for one answer.
+const LEAST_PATIENCE_MS = 3000;
+
+export interface PeekOptions extends SiteOptions {
+  task: string;
+  /** The last so many lines of the scrollback and the screen, in place of the screen. */
+  lines?: number | undefined;
+  waitFor?: string | undefined;
+  timeoutMs?: number | undefined;
+}
+
+export interface Peeked extends OnNode {
+  schema: 'tenure.peek.v1';
+  status: 'ok';
+  runtimeId: string;
+  columns: number;
+  rows: number;
+  /** The screen, or the lines asked for, as plain text, without the blank lines at its foot. */
+  text: string;
+}
+
+export type PeekResult = Peeked | Failure<'tenure.peek.v1'>;
+
+/** A task's screen. With `waitFor`, it waits for the text, and for the task to run if it does not. */
+export function peek(options: PeekOptions): Promise<PeekResult> {
+  return asResult('tenure.peek.v1', async () => {
+    const { lines: count, waitFor, timeoutMs = DEFAULT_WAIT_MS } = options;
+    const address = await findTerminal(options, options.task);
+    const { runtimeId } = address;
+    const startMs = performance.now();
+    let text: string | null = null;
+    for (;;) {
+      const isLastTry = performance.now() - startMs >= timeoutMs;
+      try {
+        const patienceMs = Math.min(Math.max(timeoutMs, LEAST_PATIENCE_MS), ANSWER_PATIENCE_MS);
+        const { columns, rows, ...shown } = await withTerminal(address, async (link) => {
+          if (count !== undefined) await link.require('scrollback');
+          return link.ask('peek', { scrollback: count }, patienceMs);
+        });
+        const all = [...(shown.scrollback ?? []), ...shown.lines];
+        const used = all.slice(0, all.findLastIndex(Boolean) + 1);
+        const lines = used.slice(count === undefined ? 0 : Math.max(0, used.length - count));
+        text = lines.join('\n');
+        // Padded, since a prompt may end in a space and a long line runs on into the next row.
+        const unbroken = lines
+          .map((line) => line + ' '.repeat(Math.max(0, columns - columnsOf(line))))
+          .join('');
+        if (waitFor === undefined || text.includes(waitFor) || unbroken.includes(waitFor))
+          return { status: 'ok', runtimeId, columns, rows, text };
+      } catch (error) {
+        const mayStartYet = error instanceof TenureError && error.code === 'not-running';
+        if (!mayStartYet || waitFor === undefined || isLastTry) throw error;
+      }
+      if (isLastTry) {
+        const message = `${JSON.stringify(waitFor)} did not appear on ${runtimeId} within ${formatDuration(timeoutMs)}.`;
+        throw new TenureError('timeout', message, { runtimeId, text });
+      }
+      await sleep(Math.min(100, pollDelayMs(performance.now() - startMs)));
+    }
+  });
+}

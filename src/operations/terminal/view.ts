@@ -1,0 +1,65 @@
+import type { Exit } from '../../runtime/exit.js';
+import type { ColourPairs } from '../../runtime/screen/colours.js';
+import type { KeySender } from './key-sender.js';
+import type { TerminalLink } from '../../runtime/link.js';
+import type { UserTerminal } from './user-terminal.js';
+
+export interface Viewing {
+  terminal: UserTerminal;
+  output: NodeJS.WriteStream;
+  keys: KeySender;
+  readOnly: boolean;
+  detached: Promise<'detached'>;
+}
+
+export type Ending = 'detached' | 'keeper-gone' | Omit<Exit, 'error'>;
+
+/** Shows one launch, until the user detaches or it ends. */
+export async function viewLaunch(link: TerminalLink, viewing: Viewing): Promise<Ending> {
+  const { terminal, output, keys, readOnly, detached } = viewing;
+  const { client } = link;
+  const resume = (): void => void client.socket.resume();
+  const ended = new Promise<Ending>((resolve) => {
+    client.on('close', () => resolve('keeper-gone'));
+    client.on('message', (message) => {
+      if (message.type === 'ended') resolve({ exitCode: message.exitCode, signal: message.signal });
+      if (message.type !== 'output') return;
+      // The keeper then sees that this viewer is behind, and skips it.
+      if (!terminal.show(Buffer.from(message.data, 'base64'), message.isRepaint ?? false))
+        client.socket.pause();
+    });
+  });
+  const resize = (): void => void (terminal.size && client.send({ type: 'resize', size: terminal.size }));
+  const focus = (isFocused: boolean): void => client.send({ type: 'focus', isFocused });
+  const sendColours = (colours: ColourPairs): void =>
+    void (readOnly || client.send({ type: 'colours', colours }));
+
+  const attach = async (): Promise<Ending> => {
+    if (await link.can('focus')) terminal.on('focus', focus);
+    if (await link.can('colours')) terminal.on('colours', sendColours);
+    const { size, colours } = terminal;
+    await link.ask('attach', { size, readOnly, colours });
+    // Either may have changed while the keeper answered.
+    terminal.emit('colours', terminal.colours);
+    if (JSON.stringify(size) !== JSON.stringify(terminal.size)) resize();
+    terminal.on('resize', resize);
+    keys.connect(client, await link.can('type'));
+    return Promise.race([ended, detached]);
+  };
+
+  output.on('drain', resume);
+  let ending: Ending | undefined;
+  try {
+    // A detach waits a moment for the attach, so that keys typed before it arrive.
+    const impatient = detached.then(
+      () => new Promise<Ending>((resolve) => setTimeout(resolve, 1000, 'detached')),
+    );
+    return (ending = await Promise.race([attach(), ended, impatient]));
+  } finally {
+    await keys.settle(ending !== 'detached');
+    client.removeAllListeners('message');
+    output.off('drain', resume);
+    terminal.off('resize', resize).off('focus', focus).off('colours', sendColours);
+    terminal.stopShowing();
+  }
+}

@@ -1,0 +1,184 @@
+import type { Activity } from '../../runtime/activity/activity.js';
+import type { Reply } from '../../runtime/keeper/protocol.js';
+import { TenureError } from '../../base/errors.js';
+import { asResult, type Failure, type OnNode } from '../../base/result.js';
+import { throwIfAborted } from '../../base/time.js';
+import { formatDuration, formatSize } from '../../base/units.js';
+import { commandFor, type SiteOptions } from '../../catalog/site.js';
+import { checkWaitOptions } from '../lifecycle/drain.js';
+import { monotonicMs } from '../../platform/clocks.js';
+import { findTerminal, type TerminalAddress, withTerminal } from '../../runtime/link.js';
+import { type AnswerFields, answerOf, errorTextOf } from './answer.js';
+import { awaitNextLaunch, isNotRunning } from './launches.js';
+
+export const MAX_PROMPT_BYTES = 512 * 1024;
+// The keeper keeps the deadline, since only it knows what was typed. This is for one that has stopped.
+const KEEPER_LATE_MS = 5000;
+
+export interface PromptOptions extends SiteOptions {
+  /** An agent, or one of its tasks. */
+  id: string;
+  text: string;
+  /** Return when the turn has ended, with its answer. */
+  wait?: boolean | undefined;
+  /** For the whole call. Default: no limit. */
+  timeoutMs?: number | undefined;
+  /** Ends the call early, with the error code `aborted`. */
+  signal?: AbortSignal | undefined;
+}
+
+interface PromptFields extends OnNode {
+  schema: 'tenure.prompt.v1';
+  busId: string;
+  runtimeId: string;
+  /** Whether the text reached the program. If it did not, the call can be repeated. */
+  typed: boolean;
+  activity: Activity;
+}
+
+export interface PromptSubmitted extends PromptFields {
+  status: 'submitted';
+}
+
+export interface PromptDone extends PromptFields, AnswerFields {
+  status: 'done';
+}
+
+export interface PromptStopped extends PromptFields {
+  /** `blocked`: it needs a person. `failed`: an API error, an interruption or an exit. */
+  status: 'blocked' | 'failed';
+  message: string;
+}
+
+export interface PromptFailure extends Failure<'tenure.prompt.v1'> {
+  /** Null if the keeper could not say; missing only after a bad command line. */
+  typed?: boolean | null;
+}
+
+export type PromptResult = PromptSubmitted | PromptDone | PromptStopped | PromptFailure;
+
+type Call = PromptOptions & { deadlineMs: number; beforeTyping: (() => Promise<void>) | undefined };
+type Body = Omit<PromptSubmitted, 'schema'> | Omit<PromptDone, 'schema'> | Omit<PromptStopped, 'schema'>;
+
+/**
+ * Gives an agent a prompt once it is between turns, and never types into a dialog or a draft.
+ * `beforeTyping` is awaited when the prompt's turn has come. If it throws, nothing is typed.
+ */
+export async function prompt(
+  options: PromptOptions,
+  beforeTyping?: () => Promise<void>,
+): Promise<PromptResult> {
+  const progress: Pick<PromptFailure, 'typed'> = { typed: false };
+  const result = await asResult('tenure.prompt.v1', async () => {
+    checkWaitOptions(options);
+    checkText(options.text);
+    const deadlineMs = monotonicMs() + (options.timeoutMs ?? Infinity);
+    const address = await findTerminal(options, options.id);
+    const call = { ...options, deadlineMs, beforeTyping };
+    return toBody(address, await submit(address, call, progress), call);
+  });
+  return result.status === 'error' ? { ...result, ...progress } : result;
+}
+
+export function checkText(text: unknown): void {
+  if (typeof text !== 'string' || text.trim() === '') throw new TenureError('usage', 'The prompt is empty.');
+  if (Buffer.byteLength(text) > MAX_PROMPT_BYTES)
+    throw new TenureError(
+      'usage',
+      `A prompt holds at most ${formatSize(MAX_PROMPT_BYTES)}. Put the rest in a file, and name that.`,
+    );
+}
+
+/** A prompt that has not been typed when its launch ends goes to the next launch. */
+async function submit(
+  address: TerminalAddress,
+  options: Call,
+  progress: Pick<PromptFailure, 'typed'>,
+): Promise<Reply<'prompt'>> {
+  const { text, wait = false, timeoutMs = Infinity, deadlineMs, signal, beforeTyping } = options;
+  for (;;) {
+    throwIfAborted(signal);
+    try {
+      const reply = await withTerminal(address, async (link) => {
+        const hangUp = (): void => link.client.close();
+        signal?.addEventListener('abort', hangUp);
+        try {
+          const body = { text, wait, deadlineMs: Number.isFinite(deadlineMs) ? deadlineMs : null };
+          const patienceMs = (): number => deadlineMs - monotonicMs() + KEEPER_LATE_MS;
+          if (beforeTyping && (await link.can('reserved-prompt'))) {
+            // Whatever the outcome, the prompt meets it too, and reports it.
+            await link
+              .ask('reserve', { deadlineMs: body.deadlineMs, isForPrompt: true }, patienceMs())
+              .finally(() => (link.mayHaveActed = false));
+            await beforeTyping();
+          }
+          return await link.ask('prompt', body, patienceMs());
+        } finally {
+          signal?.removeEventListener('abort', hangUp);
+          progress.typed = link.mayHaveActed ? null : false;
+        }
+      });
+      progress.typed = reply.typedAt !== null;
+      if (reply.outcome !== 'ended' || progress.typed) return reply;
+    } catch (error) {
+      throwIfAborted(signal);
+      if (!isNotRunning(error) || progress.typed !== false) throw error;
+    }
+    await awaitNextLaunch(address, signal);
+    if (monotonicMs() >= deadlineMs)
+      throw new TenureError(
+        'timeout',
+        `${address.runtimeId} did not start within ${formatDuration(timeoutMs)}. Nothing was typed.`,
+      );
+  }
+}
+
+async function toBody(
+  { site, busId, runtimeId }: TerminalAddress,
+  reply: Reply<'prompt'>,
+  options: Call,
+): Promise<Body> {
+  const { outcome, activity } = reply;
+  const typed = reply.typedAt !== null;
+  const fields = { busId, runtimeId, typed, activity };
+  const fate = typed ? 'The prompt was typed' : 'Nothing was typed';
+  // Its terminal may be a shell's by now, so typing all the same is no advice.
+  if (outcome === 'silent' && reply.message !== null)
+    throw new TenureError(
+      'no-activity',
+      `${runtimeId} has no state: ${reply.message}. Nothing was typed. To see it: ${commandFor(site, 'attach', runtimeId)}`,
+    );
+  if (
+    outcome === 'silent' ||
+    (outcome === 'timeout' && !typed && activity.state === 'unknown' && !reply.hasAdapter)
+  )
+    throw new TenureError(
+      'no-activity',
+      `${runtimeId} reports no state, so tenure cannot tell when it is safe to type. Nothing was typed. Check its screen with peek; to type all the same: ${commandFor(site, 'send', runtimeId, 'TEXT', '--key', 'enter')}`,
+    );
+
+  switch (outcome) {
+    case 'submitted':
+      return { status: 'submitted', ...fields };
+    case 'done':
+      return { status: 'done', ...fields, ...(await answerOf(reply, options)) };
+    case 'blocked': {
+      const need = reply.message ?? activity.message ?? `a ${activity.kind ?? 'dialog'} is open`;
+      return {
+        status: 'blocked',
+        ...fields,
+        message: `${runtimeId} needs a person: ${need}. ${fate}. To see it: ${commandFor(site, 'attach', runtimeId)}`,
+      };
+    }
+    case 'failed':
+    case 'ended': {
+      const cause =
+        reply.message ?? activity.message ?? (await errorTextOf(reply, options)) ?? 'it reported an error';
+      return { status: 'failed', ...fields, message: `${runtimeId}: ${cause}` };
+    }
+    case 'timeout': {
+      const message = `${runtimeId} is still ${activity.state} after ${formatDuration(options.timeoutMs ?? 0)}. ${fate}.`;
+      throw new TenureError('timeout', message, fields);
+    }
+  }
+}

@@ -1,0 +1,175 @@
+import type { TranscriptItem, TranscriptRole } from '../../adapters/adapter.js';
+import { ADAPTERS } from '../../adapters/adapters.js';
+import {
+  type Conversation,
+  readConversation,
+  type TaskName,
+  tasksWithConversation,
+} from '../../adapters/conversations.js';
+import { wholeTranscript } from '../../adapters/kept-transcript.js';
+import { recogniseTask } from '../../adapters/recognise.js';
+import { TranscriptReader } from '../../adapters/transcript-reader.js';
+import { TenureError } from '../../base/errors.js';
+import { asResult, type Failure } from '../../base/result.js';
+import { Declarations } from '../../catalog/declarations.js';
+import { lastDepartureMs } from '../../catalog/departures.js';
+import { discover } from '../../catalog/discover.js';
+import type { Site } from '../../catalog/paths.js';
+import { commandFor, openSite, type SiteOptions } from '../../catalog/site.js';
+import { pollUntil } from '../../base/follow.js';
+import { severalTasks } from '../../runtime/observe/find-task.js';
+import { lookUpAgent, lookUpTask, requireAgent } from '../../runtime/observe/lookup.js';
+import { COMPACT_TASK_NAME } from '../../spec/defaults.js';
+import type { AgentId } from '../../spec/place.js';
+
+export interface TranscriptEntry {
+  /** `tool` is a call that the model made, and `note` a notice from the program. Later releases may add roles. */
+  role: TranscriptRole;
+  text: string;
+  /** ISO 8601. */
+  at: string | null;
+}
+
+export interface TranscriptOptions extends SiteOptions {
+  /** An agent, or one of its tasks. */
+  id: string;
+  /** Gets each entry, old and new, until `signal` aborts. The result then has none. */
+  follow?: ((entry: TranscriptEntry) => void) | undefined;
+  signal?: AbortSignal | undefined;
+}
+
+export interface Transcript {
+  schema: 'tenure.transcript.v1';
+  status: 'ok';
+  busId: string;
+  /** Null, like `path`, while there is no conversation. */
+  conversationId: string | null;
+  /** The program's own file, or the one that tenure kept if that is gone. */
+  path: string | null;
+  entries: TranscriptEntry[];
+}
+
+export type TranscriptResult = Transcript | Failure<'tenure.transcript.v1'>;
+
+/** An agent's current conversation, or its last one once it is unpublished. */
+export function transcript(options: TranscriptOptions): Promise<TranscriptResult> {
+  return asResult('tenure.transcript.v1', async () => {
+    const { follow, signal } = options;
+    const subject = findSubject(await discover(openSite(options)), options.id);
+    let conversation = currentConversation(subject);
+    let reader: TranscriptReader | undefined;
+    let readId: string | undefined;
+    const readNew = (): TranscriptEntry[] => {
+      const path = conversation && locate(subject, conversation, follow !== undefined);
+      let items: TranscriptItem[] = [];
+      if (conversation && path !== undefined && path !== reader?.path) {
+        // It may be the same conversation in another place, or a fork of the one that has been read.
+        const isSame = readId === conversation.id;
+        if (!isSame) items = earlierItems(conversation, path, readId);
+        reader = new TranscriptReader(ADAPTERS[conversation.adapter], path, isSame ? reader?.offset : 0);
+        readId = conversation.id;
+      }
+      return [...items, ...((path !== undefined && reader?.readNew()) || [])].flatMap((item) =>
+        item.role === 'turn-end' ? [] : { role: item.role, text: item.text, at: item.at },
+      );
+    };
+
+    const entries = readNew();
+    if (follow) {
+      entries.splice(0).forEach((entry) => follow(entry));
+      await pollUntil(signal ?? new AbortController().signal, () => {
+        // The last lines of a conversation come before the first of the next.
+        readNew().forEach((entry) => follow(entry));
+        conversation = currentConversation(subject);
+      });
+    }
+    return {
+      status: 'ok',
+      busId: subject.busId,
+      conversationId: conversation?.id ?? null,
+      path: reader?.path ?? null,
+      entries,
+    };
+  });
+}
+
+interface Subject extends TaskName {
+  site: Site;
+  /** It is to run, or has a predecessor, so a conversation that has been ended is another agent's, or given up. */
+  isActive: boolean;
+}
+
+function findSubject(declarations: Declarations, name: string): Subject {
+  const named = lookUpAgent(declarations, name)
+    ? undefined
+    : (lookUpTask(declarations, name) ?? taskOfSeat(declarations, name));
+  const { busId, host } = named ?? requireAgent(declarations, name);
+  const site = { ...declarations.site, host };
+  const agent = declarations.byBusId.get(busId)?.[0]?.agent;
+  const declared =
+    agent?.tasks
+      .filter((task) => task.kind === 'pty' && recogniseTask(task)?.isAdapted)
+      .map((task) => task.name) ?? [];
+  const known = declared.length > 0 ? declared : tasksWithConversation(site, busId);
+  const candidates = named
+    ? known.filter((task) => task === named.task)
+    : known.includes(COMPACT_TASK_NAME)
+      ? [COMPACT_TASK_NAME]
+      : known;
+  const [task] = candidates;
+  if (candidates.length > 1)
+    throw severalTasks(
+      name,
+      candidates.map((one) => `${busId}.${one}`),
+    );
+  const isActive =
+    !!agent && (agent.desiredState !== 'retired' || lastDepartureMs(site.catalog, agent) !== undefined);
+  if (task !== undefined) return { site, busId, task, isActive };
+  throw new TenureError(
+    'not-found',
+    `${name} has no conversation on this machine: only claude and codex have one. For its output: ${commandFor(site, 'logs', name)}`,
+  );
+}
+
+/** After an unpublish, only the seat still tells the agent's name from the task's. */
+function taskOfSeat(declarations: Declarations, name: string): (AgentId & { task: string }) | undefined {
+  const at = name.lastIndexOf('.');
+  const agent = at > 0 ? lookUpAgent(declarations, name.slice(0, at)) : undefined;
+  return agent && { ...agent, task: name.slice(at + 1) };
+}
+
+function currentConversation(subject: Subject): Conversation | undefined {
+  const conversation = readConversation(subject.site, subject);
+  return conversation?.hasEnded && subject.isActive ? undefined : conversation;
+}
+
+/** Undefined while nothing has been said. */
+function locate(subject: Subject, conversation: Conversation, mayComeYet: boolean): string | undefined {
+  const path = wholeTranscript(subject.site, subject, conversation);
+  if (path !== undefined || !conversation.isPrompted) return path;
+  if (conversation.transcript !== null)
+    throw new TenureError('not-found', `The transcript ${conversation.transcript} is gone.`);
+  if (mayComeYet) return undefined;
+  throw new TenureError(
+    'unknown-transcript',
+    `No transcript of ${conversation.id} was found under ${conversation.home}.`,
+  );
+}
+
+/** What was said before this transcript began, back to the conversation `readId`, which has been read already. */
+function earlierItems(
+  { adapter: name, home }: Conversation,
+  path: string,
+  readId?: string,
+): TranscriptItem[] {
+  const adapter = ADAPTERS[name];
+  const parts = new Map<string, TranscriptItem[]>();
+  for (let base = adapter.baseOf?.(path); base && base.id !== readId && !parts.has(base.id);) {
+    const earlier = adapter.findTranscript(home, base.id);
+    if (earlier === undefined)
+      throw new TenureError('not-found', `${path} goes on from the conversation ${base.id}, which is gone.`);
+    parts.set(base.id, new TranscriptReader(adapter, earlier, 0, base.bytes).readNew());
+    base = adapter.baseOf?.(earlier);
+  }
+  return [...parts.values()].reverse().flat();
+}

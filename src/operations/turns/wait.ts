@@ -1,0 +1,164 @@
+import { once, setMaxListeners } from 'node:events';
+import {
+  type Activity,
+  ACTIVITY_STATES,
+  type ActivityState,
+  describeActivity,
+  unknownActivity,
+} from '../../runtime/activity/activity.js';
+import { TenureError } from '../../base/errors.js';
+import { asResult, type Failure, toFailure, type OnNode } from '../../base/result.js';
+import { sleep, throwIfAborted } from '../../base/time.js';
+import { formatDuration } from '../../base/units.js';
+import { discover } from '../../catalog/discover.js';
+import { openSite, type SiteOptions } from '../../catalog/site.js';
+import { checkWaitOptions } from '../lifecycle/drain.js';
+import { type TerminalAddress, terminalIn, TerminalLink, withTerminal } from '../../runtime/link.js';
+import { awaitNextLaunch, isNotRunning } from './launches.js';
+
+export interface WaitForOptions extends SiteOptions {
+  /** Agents, or tasks. */
+  ids: string[];
+  until: ActivityState[];
+  /** Return at the first of them, not the last. */
+  any?: boolean | undefined;
+  /** Default: no limit. */
+  timeoutMs?: number | undefined;
+  /** Ends the wait early, with the error code `aborted`. */
+  signal?: AbortSignal | undefined;
+}
+
+export interface AwaitedAgent extends OnNode {
+  busId: string;
+  runtimeId: string;
+  /** Whether it has been in one of the states during the wait. */
+  reached: boolean;
+  /** The activity with which it reached one, else the latest. */
+  activity: Activity;
+}
+
+export interface Reached {
+  schema: 'tenure.wait.v1';
+  status: 'reached';
+  agents: AwaitedAgent[];
+}
+
+export type WaitResult = Reached | Failure<'tenure.wait.v1'>;
+
+// Even the shortest timeout leaves a keeper time to say how things stand.
+const FIRST_ANSWER_MS = 3000;
+
+/** Waits until each agent, or any, is in one of the states. It follows an agent through restarts. */
+export function wait(options: WaitForOptions): Promise<WaitResult> {
+  return asResult('tenure.wait.v1', async () => {
+    checkRequest(options);
+    const declarations = await discover(openSite(options));
+    const addresses = new Map(
+      options.ids.map((id) => terminalIn(declarations, id)).map((one) => [one.runtimeId, one]),
+    );
+    const over = new AbortController();
+    setMaxListeners(0, over.signal);
+    const followers = [...addresses.values()].map(
+      (address) => new StateFollower(address, options.until, over.signal),
+    );
+    const reached = followers.map((follower) => follower.untilReached());
+    const agents = (): AwaitedAgent[] => followers.map(({ row }) => row);
+
+    const timedOut = async (): Promise<void> => {
+      const deadlineMs = performance.now() + (options.timeoutMs ?? Infinity);
+      while (performance.now() < deadlineMs) await sleep(deadlineMs - performance.now(), over.signal);
+      await Promise.race([
+        Promise.all(followers.map(({ heard }) => heard)),
+        sleep(FIRST_ANSWER_MS, over.signal),
+      ]);
+      if (options.any ? agents().some((row) => row.reached) : agents().every((row) => row.reached)) return;
+      const left = agents().flatMap((row) =>
+        row.reached ? [] : `${row.runtimeId} is ${describeActivity(row.activity)}`,
+      );
+      throw new TenureError('timeout', `After ${formatDuration(options.timeoutMs ?? 0)}, ${left.join('; ')}`);
+    };
+    const abort = (): void => over.abort();
+    options.signal?.addEventListener('abort', abort);
+    try {
+      await Promise.race([options.any ? Promise.any(reached) : Promise.all(reached), timedOut()]);
+      return { status: 'reached', agents: agents() };
+    } catch (error) {
+      const { code, message } = toFailure('', error instanceof AggregateError ? error.errors[0] : error);
+      throw new TenureError(code, message, { agents: agents() });
+    } finally {
+      options.signal?.removeEventListener('abort', abort);
+      over.abort();
+    }
+  });
+}
+
+export function checkRequest(options: WaitForOptions): void {
+  const { ids, until } = options;
+  checkWaitOptions(options);
+  throwIfAborted(options.signal);
+  if (!Array.isArray(ids) || ids.length === 0) throw new TenureError('usage', 'Name at least one agent.');
+  if (Array.isArray(until) && until.length > 0 && until.every((state) => ACTIVITY_STATES.includes(state)))
+    return;
+  throw new TenureError(
+    'usage',
+    `--until takes some of ${ACTIVITY_STATES.join(', ')}, not ${JSON.stringify(String(until))}.`,
+  );
+}
+
+class StateFollower {
+  readonly row: AwaitedAgent;
+  private markHeard = (): void => undefined;
+  /** Resolves once the state is first known. */
+  readonly heard = new Promise<void>((resolve) => (this.markHeard = resolve));
+
+  constructor(
+    private readonly address: TerminalAddress,
+    private readonly states: ActivityState[],
+    private readonly signal: AbortSignal,
+  ) {
+    this.row = {
+      busId: address.busId,
+      runtimeId: address.runtimeId,
+      reached: false,
+      activity: unknownActivity(),
+    };
+  }
+
+  async untilReached(): Promise<void> {
+    for (;;) {
+      try {
+        await withTerminal(this.address, (link) => this.followLaunch(link));
+      } catch (error) {
+        if (!isNotRunning(error)) throw error;
+      }
+      throwIfAborted(this.signal);
+      // Activity ends with the launch.
+      if (this.hear(unknownActivity())) return;
+      await awaitNextLaunch(this.address, this.signal);
+    }
+  }
+
+  /** Returns when a state is reached, or the launch or the wait is over. */
+  private async followLaunch(link: TerminalLink): Promise<void> {
+    const { client } = link;
+    const hangUp = (): void => client.close();
+    const closed = once(client, 'close');
+    client.on('message', (message) => {
+      if (message.type === 'ended' || (message.type === 'activity' && this.hear(message.activity))) hangUp();
+    });
+    this.signal.addEventListener('abort', hangUp);
+    try {
+      await link.ask('follow', {});
+      await closed;
+    } finally {
+      this.signal.removeEventListener('abort', hangUp);
+    }
+  }
+
+  private hear(activity: Activity): boolean {
+    if (!this.row.reached)
+      Object.assign(this.row, { activity, reached: this.states.includes(activity.state) });
+    this.markHeard();
+    return this.row.reached;
+  }
+}

@@ -1,0 +1,43 @@
+import { elsewhereBySpec } from '../../adapters/daemons.js';
+import { recogniseTask } from '../../adapters/recognise.js';
+import { describeServerWork } from '../../adapters/servers.js';
+import { resumes } from '../../supervisor/launch/resuming.js';
+import { warningAt } from '../../spec/diagnostics.js';
+import type { Agent, Diagnostic, Task } from '../../spec/types.js';
+
+/** What an agent's spec leaves its adapters unable to do. */
+export function adapterIssues({ tasks, desiredState }: Agent): Diagnostic[] {
+  if (desiredState === 'retired') return [];
+  const issues = tasks.flatMap((task) => {
+    const risk = describeServerWork(task) ?? describeSharedWork(task);
+    return risk === undefined ? [] : warningAt(task.at, `${risk}.`, 'shared-daemon');
+  });
+  const asking = tasks.filter(({ asksToResume }) => asksToResume);
+  if (asking[0] && !asking.some((task) => resumes(task, recogniseTask(task))))
+    issues.push(
+      warningAt(
+        asking[0].at,
+        'conversation "resume" has no effect: no task runs claude or codex on a terminal and leaves the choice of conversation to tenure. For a wrapper, add adapter "claude" or "codex".',
+        'no-conversation',
+      ),
+    );
+  const wired = tasks.filter(({ mcp }) => mcp);
+  if (wired[0] && !wired.some((task) => recogniseTask(task)?.isAdapted))
+    issues.push(
+      warningAt(
+        wired[0].at,
+        'mcp #true has no effect: no task runs claude or codex. For a wrapper, add adapter "claude" or "codex".',
+        'no-mcp',
+      ),
+    );
+  return issues;
+}
+
+/** Undefined if, by its spec, all of the task's work stays in its own processes. */
+export function describeSharedWork(task: Task): string | undefined {
+  const { call } = elsewhereBySpec(task) ?? {};
+  if (!call) return undefined;
+  const { name } = call.adapter;
+  const fix = call.isAdapted ? 'take out what asks for the daemon' : `write adapter "${name}"`;
+  return `This ${name} may work in a daemon that other sessions share, where retiring the agent stops nothing; ${fix}`;
+}

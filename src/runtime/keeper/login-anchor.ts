@@ -1,0 +1,22 @@
+import { spawn } from 'node:child_process';
+import { prlimitPath, taggedArguments } from '../../platform/prlimit.js';
+import { newIndependentTag } from '../../platform/tags.js';
+import { ownCgroup } from '../../platform/user-manager.js';
+
+/**
+ * Unless the user lingers, systemd ends all scopes once the last login has no process left. So one idle
+ * process stays in the login for as long as the keeper runs, and scopes last wherever a plain process would.
+ */
+export function holdLoginOpenFor(pid: number): void {
+  if (!/\/session-[^/]+\.scope$/.test(ownCgroup())) return;
+  const argv = ['tail', `--pid=${pid}`, '--sleep-interval=10', '-f', '/dev/null'];
+  spawn(prlimitPath(), taggedArguments(newIndependentTag(), argv), {
+    detached: true,
+    cwd: '/',
+    stdio: 'ignore',
+    env: { PATH: process.env.PATH },
+  })
+    // Without it, `doctor` still warns of the logout.
+    .on('error', () => undefined)
+    .unref();
+}

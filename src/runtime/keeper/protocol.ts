@@ -1,0 +1,256 @@
+import * as v from 'valibot';
+import { CONVERSATION } from '../../adapters/conversations.js';
+import { byType, openChoice, type Shape } from '../../base/json.js';
+import { USER_MANAGER } from '../../platform/user-manager.js';
+import type { TaskKind } from '../../spec/types.js';
+import { ACTIVITY } from '../activity/activity.js';
+import { EXIT_FIELDS } from '../exit.js';
+import { ORDERED_CLAIM, PAIRS, TASK_KIND } from '../record.js';
+
+/** Keepers outlive upgrades. Add messages and fields freely; change the meaning of none. */
+export const PROTOCOL_VERSION = 1;
+
+/** The descriptor on which a new keeper finds its first client. */
+export const FIRST_CLIENT_FD = 3;
+
+/** What a keeper can do if its hello has no list. */
+const FIRST_CAPABILITIES = {
+  exec: ['launch', 'watch'],
+  pty: ['launch', 'watch', 'peek', 'send', 'attach'],
+} as const;
+
+/**
+ * What this build's keepers can do. A keeper drops the fields that it does not know, so each new request,
+ * and each new field that asks for something, needs a name here. Clients check for it before they ask.
+ */
+export const CAPABILITIES = {
+  exec: [
+    ...FIRST_CAPABILITIES.exec,
+    'adapters',
+    'marks',
+    'traces',
+    'scopes',
+    'stop-signal',
+    'pick-up',
+    'env-files',
+    'limits',
+  ],
+  pty: [
+    ...FIRST_CAPABILITIES.pty,
+    'adapters',
+    'marks',
+    'traces',
+    'scopes',
+    'env-files',
+    'limits',
+    'activities',
+    'follow',
+    'prompt',
+    'reserve',
+    'stop-signal',
+    'scrollback',
+    'paced-send',
+    'type',
+    'focus',
+    'colours',
+    'reporters',
+    'reserved-prompt',
+  ],
+} as const satisfies Record<TaskKind, readonly string[]>;
+
+export type Capability = (typeof CAPABILITIES)[TaskKind][number];
+
+const LAUNCH_ORDER = v.object({
+  runtimeId: v.string(),
+  tag: v.string(),
+  claim: ORDERED_CLAIM,
+  argv: v.array(v.string()),
+  environment: PAIRS,
+  /** Set if the launch is to get a scope. */
+  userManager: v.nullish(USER_MANAGER),
+  /** What the launch was planned from. It is checked again after the claim. `links` pairs paths with targets. */
+  fence: v.object({ specPath: v.string(), specSha256: v.string(), links: PAIRS }),
+});
+
+const LAUNCH_OUTCOME = v.variant('status', [
+  v.object({ status: v.literal('started'), pid: v.number() }),
+  // The spawn failed, and the record says so.
+  v.object({ status: v.literal('failed'), message: v.string() }),
+  // No claim could be written.
+  v.object({ status: v.literal('refused'), message: v.string() }),
+  // The facts have changed: a record is in the way, or the spec or a plugin is another one.
+  v.object({ status: v.literal('outdated') }),
+  v.object({ status: v.literal('full') }),
+]);
+
+const SIZE = v.object({ columns: v.number(), rows: v.number() });
+const INPUT = v.union([
+  v.object({ text: v.string() }),
+  // base64, for what is not UTF-8.
+  v.object({ bytes: v.string() }),
+  v.object({ paste: v.string() }),
+  v.object({ key: v.string() }),
+]);
+
+export type LaunchOrder = v.InferOutput<typeof LAUNCH_ORDER>;
+export type LaunchOutcome = v.InferOutput<typeof LAUNCH_OUTCOME>;
+export type TerminalSize = v.InferOutput<typeof SIZE>;
+export type TerminalInput = v.InferOutput<typeof INPUT>;
+
+/** The messages that get a reply. `tag` names the launch that one is about. */
+const REQUEST = v.variant('type', [
+  v.object({ type: v.literal('launch'), id: v.number(), order: LAUNCH_ORDER }),
+  // Asks it to read the pipe of an exec task, in place of the keeper whose tag is `after`.
+  v.object({
+    type: v.literal('pick-up'),
+    id: v.number(),
+    runtimeId: v.string(),
+    tag: v.string(),
+    after: v.string(),
+  }),
+  v.object({ type: v.literal('peek'), id: v.number(), tag: v.string(), scrollback: v.optional(v.number()) }),
+  // `isPaced` asks for a pause between the parts, in which nobody else can type.
+  v.object({
+    type: v.literal('send'),
+    id: v.number(),
+    tag: v.string(),
+    input: v.array(INPUT),
+    isPaced: v.optional(v.boolean()),
+  }),
+  v.object({
+    type: v.literal('attach'),
+    id: v.number(),
+    tag: v.string(),
+    size: v.nullable(SIZE),
+    readOnly: v.boolean(),
+    colours: v.optional(PAIRS),
+  }),
+  // An attached viewer's keys, in base64. The reply comes when the terminal has taken them.
+  v.object({ type: v.literal('type'), id: v.number(), data: v.string() }),
+  v.object({ type: v.literal('activities'), id: v.number() }),
+  // Asks for an `activity` message now and at each change, and for `ended`.
+  v.object({ type: v.literal('follow'), id: v.number(), tag: v.string() }),
+  // `deadlineMs` is on the monotonic clock. Nothing is typed after it, or once the sender has gone.
+  v.object({
+    type: v.literal('prompt'),
+    id: v.number(),
+    tag: v.string(),
+    text: v.string(),
+    wait: v.boolean(),
+    deadlineMs: v.nullable(v.number()),
+    // If the last prompt with a key that was typed had this one, nothing is typed and the outcome is `submitted`.
+    key: v.optional(v.string()),
+  }),
+  // Waits in line like a prompt, and then keeps later prompts back until the sender has gone.
+  // `isForPrompt`: the sender will use the place for a prompt. Else it is for a restart, and keys are refused too.
+  v.object({
+    type: v.literal('reserve'),
+    id: v.number(),
+    tag: v.string(),
+    deadlineMs: v.nullable(v.number()),
+    isForPrompt: v.optional(v.boolean()),
+  }),
+]);
+
+export const REPLIES = {
+  launch: LAUNCH_OUTCOME,
+  'pick-up': v.object({}),
+  peek: v.object({
+    ...SIZE.entries,
+    lines: v.array(v.string()),
+    scrollback: v.optional(v.array(v.string())),
+  }),
+  // `activity` is as it was before the keys. `isWaiting`: the terminal has not taken all of them yet.
+  send: v.object({ bytes: v.number(), activity: v.optional(ACTIVITY), isWaiting: v.optional(v.boolean()) }),
+  attach: v.object({}),
+  type: v.object({}),
+  activities: v.object({ activities: v.array(v.tuple([v.string(), ACTIVITY])) }),
+  follow: v.object({}),
+  prompt: v.object({
+    /** `silent`: the program reports no state. `ended`: it has exited. */
+    outcome: v.picklist(['submitted', 'done', 'blocked', 'failed', 'silent', 'ended', 'timeout']),
+    message: v.nullable(v.string()),
+    activity: ACTIVITY,
+    /** ISO 8601; null if nothing was typed. */
+    typedAt: v.nullable(v.string()),
+    hasBegun: v.boolean(),
+    hasAdapter: v.boolean(),
+    /** The turn is in this conversation's transcript, after `offset`. */
+    conversation: v.nullable(CONVERSATION),
+    offset: v.number(),
+  }),
+  reserve: v.object({
+    outcome: v.picklist(['reserved', 'blocked', 'silent', 'ended', 'timeout']),
+    message: v.nullable(v.string()),
+    activity: ACTIVITY,
+    hasAdapter: v.boolean(),
+  }),
+} satisfies Record<RequestName, Shape<object>>;
+
+type Request = v.InferOutput<typeof REQUEST>;
+export type RequestName = Request['type'];
+export type RequestBody<Name extends RequestName> = Omit<Extract<Request, { type: Name }>, 'type' | 'id'>;
+export type Reply<Name extends RequestName> = v.InferOutput<(typeof REPLIES)[Name]>;
+
+export const CLIENT_MESSAGE = byType([
+  ...REQUEST.options,
+  // Asks to be told of exits.
+  v.object({ type: v.literal('watch') }),
+  // From an attached viewer; `data` is base64.
+  v.object({ type: v.literal('input'), data: v.string() }),
+  v.object({ type: v.literal('resize'), size: SIZE }),
+  v.object({ type: v.literal('focus'), isFocused: v.boolean() }),
+  v.object({ type: v.literal('colours'), colours: PAIRS }),
+]);
+
+const REFUSAL = v.object({
+  code: openChoice<'not-running' | 'not-reading' | 'unsupported' | 'usage' | 'failed'>(),
+  message: v.string(),
+});
+
+const HELLO = v.object({
+  type: v.literal('hello'),
+  version: v.number(),
+  kind: TASK_KIND,
+  tasks: v.number(),
+  capabilities: v.optional(v.array(v.string())),
+});
+
+export const KEEPER_MESSAGE = byType([
+  HELLO,
+  v.object({
+    type: v.literal('reply'),
+    id: v.number(),
+    tasks: v.number(),
+    result: v.optional(v.unknown()),
+    refusal: v.optional(REFUSAL),
+  }),
+  v.object({ type: v.literal('exit'), agent: v.string(), runtimeId: v.string(), tasks: v.number() }),
+  v.object({ type: v.literal('activity'), activity: ACTIVITY }),
+  // To an attached viewer; `data` is base64. Before a repaint, the viewer undoes what earlier output has set.
+  v.object({ type: v.literal('output'), data: v.string(), isRepaint: v.optional(v.boolean()) }),
+  v.object({ type: v.literal('ended'), exitCode: EXIT_FIELDS.exitCode, signal: EXIT_FIELDS.signal }),
+]);
+
+export type ClientMessage = v.InferOutput<typeof CLIENT_MESSAGE>;
+export type KeeperMessage = v.InferOutput<typeof KEEPER_MESSAGE>;
+export type Hello = v.InferOutput<typeof HELLO>;
+export type KeeperRefusal = v.InferOutput<typeof REFUSAL>;
+
+export function canDo({ version, kind, capabilities }: Hello, capability: Capability): boolean {
+  const known: readonly string[] = capabilities ?? FIRST_CAPABILITIES[kind];
+  return version === PROTOCOL_VERSION && known.includes(capability);
+}
+
+export class Refused extends Error {
+  constructor(readonly refusal: KeeperRefusal) {
+    super(refusal.message);
+  }
+}
+
+export function unsupported(type: unknown): Refused {
+  return new Refused({
+    code: 'unsupported',
+    message: `this keeper does not know ${JSON.stringify(type)} in that form`,
+  });
+}

@@ -1,0 +1,136 @@
+import { KeeperClient, KeeperGone } from './keeper/client.js';
+import {
+  canDo,
+  type Capability,
+  Refused,
+  type Reply,
+  type RequestBody,
+  type RequestName,
+} from './keeper/protocol.js';
+import { readRecords } from './record-store.js';
+import { TenureError } from '../base/errors.js';
+import { LONGEST_TIMER_MS } from '../base/time.js';
+import { Declarations } from '../catalog/declarations.js';
+import { discover } from '../catalog/discover.js';
+import type { Site } from '../catalog/paths.js';
+import { commandFor, openSite, type SiteOptions } from '../catalog/site.js';
+import { judgeStamp, stampError } from '../catalog/stamp.js';
+import { findTask } from './observe/find-task.js';
+import { taskNotFound } from './observe/lookup.js';
+
+export const ANSWER_PATIENCE_MS = 15_000;
+
+export interface TerminalAddress {
+  site: Site;
+  busId: string;
+  runtimeId: string;
+}
+
+export async function findTerminal(options: SiteOptions, name: string): Promise<TerminalAddress> {
+  return terminalIn(await discover(openSite(options)), name);
+}
+
+export function terminalIn(declarations: Declarations, name: string): TerminalAddress {
+  const task = findTask(declarations, name, 'pty');
+  if (!task) throw taskNotFound(declarations, name);
+  const address = {
+    site: { ...declarations.site, host: task.host },
+    busId: task.busId,
+    runtimeId: task.runtimeId,
+  };
+  if (task.kind === 'pty') return address;
+  const command = commandFor(address.site, 'logs', task.runtimeId);
+  throw new TenureError(
+    'usage',
+    `${task.runtimeId} is an exec task and has no terminal. For its output: ${command}`,
+  );
+}
+
+function notRunning({ site, runtimeId }: TerminalAddress, cause: string): TenureError {
+  return new TenureError(
+    'not-running',
+    `${runtimeId} has no live terminal: ${cause}. For its state: ${commandFor(site, 'tasks')}`,
+  );
+}
+
+/** A connection to the keeper that holds a task's terminal. */
+export class TerminalLink {
+  readonly client: KeeperClient;
+  readonly tag: string;
+  /** A request went out and was not refused, so the keeper may have acted on it even if no reply came. */
+  mayHaveActed = false;
+
+  constructor(private readonly address: TerminalAddress) {
+    const { site, runtimeId } = address;
+    const verdict = judgeStamp(site);
+    if (verdict.kind !== 'local' && verdict.kind !== 'unstamped') throw stampError(verdict);
+    const { records, obstacles } = readRecords(site, [runtimeId]);
+    const [record] = records;
+    const problem = record ? record.problem : obstacles[0];
+    if (problem) throw new TenureError('runtime-unknown', problem.message);
+    if (record?.claim?.kind !== 'pty' || record.exited) throw notRunning(address, 'it is not running');
+    this.tag = record.tag;
+    this.client = KeeperClient.connect(site, 'pty', record.claim.keeperTag);
+  }
+
+  /** True also if the keeper has gone, which the next request reports. */
+  async can(capability: Capability): Promise<boolean> {
+    const hello = await this.within(ANSWER_PATIENCE_MS, this.client.hello);
+    return !hello || canDo(hello, capability);
+  }
+
+  async require(capability: Capability): Promise<void> {
+    const { site, runtimeId } = this.address;
+    if (await this.can(capability)) return;
+    throw new TenureError(
+      'keeper-outdated',
+      `${runtimeId} was launched by another release of tenure, whose keeper cannot "${capability}". To move it to a new one: ${commandFor(site, 'restart', runtimeId)}`,
+    );
+  }
+
+  /** A keeper greets at once. `patienceMs` bounds the reply too, and is `Infinity` for one that may take long. */
+  async ask<Name extends Exclude<RequestName, 'launch' | 'activities' | 'pick-up' | 'type'>>(
+    type: Name,
+    body: Omit<RequestBody<Name>, 'tag'>,
+    patienceMs = ANSWER_PATIENCE_MS,
+  ): Promise<Reply<Name>> {
+    const { runtimeId } = this.address;
+    try {
+      const hello = await this.within(Math.min(patienceMs, ANSWER_PATIENCE_MS), this.client.hello);
+      await this.require(type);
+      this.mayHaveActed = hello !== undefined;
+      const request = { ...body, tag: this.tag } as unknown as RequestBody<Name>;
+      return await this.within(patienceMs, this.client.request(type, request));
+    } catch (error) {
+      if (error instanceof KeeperGone) throw notRunning(this.address, error.message);
+      if (!(error instanceof Refused)) throw error;
+      this.mayHaveActed = false;
+      if (error.refusal.code === 'not-running') throw notRunning(this.address, error.message);
+      const code = error.refusal.code === 'usage' ? 'usage' : 'io';
+      throw new TenureError(code, `${runtimeId} did not take that: ${error.message}.`);
+    }
+  }
+
+  private within<T>(ms: number, answer: Promise<T>): Promise<T> {
+    return new Promise((resolve, reject) => {
+      const message = `The keeper of ${this.address.runtimeId} does not answer; is it paused?`;
+      const timer = setTimeout(
+        () => reject(new TenureError('timeout', message)),
+        Math.min(ms, LONGEST_TIMER_MS),
+      );
+      answer.then(resolve, reject).finally(() => clearTimeout(timer));
+    });
+  }
+}
+
+export async function withTerminal<T>(
+  address: TerminalAddress,
+  use: (link: TerminalLink) => Promise<T>,
+): Promise<T> {
+  const link = new TerminalLink(address);
+  try {
+    return await use(link);
+  } finally {
+    link.client.close();
+  }
+}

@@ -1,0 +1,78 @@
+import { shellCommand } from '../../base/text.js';
+
+/** Later releases may add codes. */
+export type HoldCode =
+  | 'adopt-only'
+  | 'keep'
+  | 'finished'
+  | 'restart-delay'
+  | 'parked'
+  | 'stray'
+  | 'occupied'
+  | 'runtime-unknown'
+  | 'foreign-runtime'
+  | 'invalid-spec'
+  | 'not-runnable'
+  | 'bad-path'
+  | 'not-cloned'
+  | 'unset-variable'
+  | 'env-file'
+  | 'render-error'
+  | 'render-owner-conflict'
+  | 'not-installed'
+  | 'torn'
+  | 'missing-hook'
+  | 'resume-failed'
+  | 'io';
+
+/** Which plugin is not whole. The package's fields are null unless the cause is an npm package. */
+export interface PluginFault {
+  name: string;
+  /** Null if none is current. */
+  generation: string | null;
+  package: string | null;
+  lockedVersion: string | null;
+  installedVersion: string | null;
+  lockState: 'locked' | 'not-locked' | 'no-lock' | 'damaged' | null;
+  installedState: 'installed' | 'missing' | 'damaged' | null;
+  /** A shell command; `DIR` stands for a folder that only the user knows. */
+  fix: string;
+}
+
+/** Why a task is not being launched. */
+export interface Hold {
+  code: HoldCode;
+  message: string;
+  /** Only if `code` is `torn` or `not-installed`. */
+  plugin?: PluginFault;
+}
+
+/** The `plugin` field for a result that reports this hold. */
+export function pluginField({ plugin }: Hold): Pick<Hold, 'plugin'> {
+  return plugin ? { plugin } : {};
+}
+
+/** The spec asks for these, so they are no fault. */
+const INTENDED_HOLDS: readonly HoldCode[] = [
+  'adopt-only',
+  'keep',
+  'finished',
+  'restart-delay',
+  'not-runnable',
+];
+
+export function isFault({ code }: Pick<Hold, 'code'>): boolean {
+  return !INTENDED_HOLDS.includes(code);
+}
+/** A hold found by preparing a launch in this process's environment. */
+export interface GateHold extends Hold {
+  /** The cause names a variable that this process lacks, so a supervisor that has it may not be held. */
+  lacksVariable?: boolean;
+  /** Only a dry run is held: a real launch would make what is missing. */
+  endsAtLaunch?: boolean;
+}
+
+export function resumeFailed(busId: string, task: string, cause: string): Hold {
+  const restart = shellCommand('tenure', 'restart', `${busId}.${task}`);
+  return { code: 'resume-failed', message: `${cause}; to try again: ${restart}; to start anew, add --fresh` };
+}

@@ -1,0 +1,88 @@
+import { readRecords } from '../record-store.js';
+import { TenureError } from '../../base/errors.js';
+import type { Declarations } from '../../catalog/declarations.js';
+import { agentNotFound, checkName, findAgent } from '../../catalog/names.js';
+import { listHosts } from '../../catalog/paths.js';
+import { commandFor } from '../../catalog/site.js';
+import type { AgentId } from '../../spec/place.js';
+import type { TaskKind } from '../../spec/types.js';
+
+export interface NamedTask extends AgentId {
+  runtimeId: string;
+  task: string;
+  kind: TaskKind;
+}
+
+/** Tasks that have a record on any host, whether or not a spec still declares them. */
+function recordedTasks(catalog: string): NamedTask[] {
+  return listHosts(catalog).flatMap((host) =>
+    readRecords({ catalog, host }).records.flatMap(({ claim, runtimeId }) =>
+      claim
+        ? [
+            {
+              busId: claim.agent,
+              host,
+              identity: claim.agent.slice(host.length + 1),
+              runtimeId,
+              task: claim.task,
+              kind: claim.kind,
+            },
+          ]
+        : [],
+    ),
+  );
+}
+
+function tasksInSpecs(declarations: Declarations): NamedTask[] {
+  return declarations.all.flatMap(({ busId, host, identity, agent }) =>
+    (agent?.tasks ?? []).map(({ runtimeId, name, kind }) => ({
+      busId,
+      host,
+      identity,
+      runtimeId,
+      task: name,
+      kind,
+    })),
+  );
+}
+
+/** Finds an agent by bus id or identity, also if only its seat or its records are left. */
+export function lookUpAgent(declarations: Declarations, name: string): AgentId | undefined {
+  return (
+    findAgent(declarations, name) ?? findAgent(declarations, name, recordedTasks(declarations.site.catalog))
+  );
+}
+
+export function requireAgent(declarations: Declarations, name: string): AgentId {
+  const id = lookUpAgent(declarations, name);
+  if (id) return id;
+  throw agentNotFound(declarations, name);
+}
+
+/** Finds a task by runtime id, `<bus id>.<task>` or `<identity>.<task>`. */
+export function lookUpTask(declarations: Declarations, name: string): NamedTask | undefined {
+  checkName(name);
+  const matchIn = (tasks: NamedTask[]): NamedTask | undefined => {
+    const exact =
+      tasks.find((one) => one.runtimeId === name) ?? tasks.find((one) => `${one.busId}.${one.task}` === name);
+    const loose = exact ? [exact] : tasks.filter((one) => `${one.identity}.${one.task}` === name);
+    if (loose.length <= 1) return loose[0];
+    throw new TenureError('ambiguous', `${name} could be ${loose.map((one) => one.runtimeId).join(' or ')}.`);
+  };
+  return matchIn(tasksInSpecs(declarations)) ?? matchIn(recordedTasks(declarations.site.catalog));
+}
+
+/** The declared tasks of an agent, else those that it has records of. */
+export function tasksOfAgent(declarations: Declarations, busId: string): NamedTask[] {
+  const declared = tasksInSpecs(declarations).filter((one) => one.busId === busId);
+  return declared.length > 0
+    ? declared
+    : recordedTasks(declarations.site.catalog).filter((one) => one.busId === busId);
+}
+
+export function taskNotFound(declarations: Declarations, name: string): TenureError {
+  return new TenureError(
+    'not-found',
+    `There is no task ${name}. To list them: ${commandFor(declarations.site, 'tasks')}`,
+  );
+}

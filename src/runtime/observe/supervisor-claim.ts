@@ -1,0 +1,72 @@
+import fs from 'node:fs';
+import * as v from 'valibot';
+import { removeRecord } from '../record-store.js';
+import { bestEffort, errnoOf, TenureError } from '../../base/errors.js';
+import { listFolder, PRIVATE_FOLDER, temporaryName, writeFile } from '../../base/files.js';
+import { StoredFormat } from '../../base/json.js';
+import { hostPath, type Site } from '../../catalog/paths.js';
+import { bootId } from '../../platform/machine.js';
+import { isAlive, ownProcessId } from '../../platform/proc.js';
+import type { Selection } from './selection.js';
+
+const FORMAT = new StoredFormat(
+  1,
+  v.object({ selection: v.object({ busId: v.optional(v.string()), runtimeId: v.optional(v.string()) }) }),
+);
+
+// The name holds all that proves a holder gone, so a torn file cannot block its successor.
+const CLAIM_NAME = /^([0-9a-f-]+)\.(\d+)\.(\d+)\.json$/;
+
+export interface Supervisor {
+  pid: number;
+  selection: Selection;
+}
+
+function holderOf(name: string): { pid: number; isAlive: boolean } | undefined {
+  const [, boot, pid, startTicks] = CLAIM_NAME.exec(name) ?? [];
+  if (boot === undefined) return undefined;
+  const id = { pid: Number(pid), startTicks: Number(startTicks) };
+  return { pid: id.pid, isAlive: boot === bootId() && isAlive(id) };
+}
+
+/** The host's resident supervisor, if its process lives. */
+export function findSupervisor(site: Site): Supervisor | undefined {
+  for (const name of listFolder(hostPath(site, 'supervisor'))) {
+    const holder = holderOf(name);
+    if (!holder?.isAlive) continue;
+    const stored = FORMAT.read(hostPath(site, 'supervisor', name));
+    return { pid: holder.pid, selection: typeof stored === 'string' ? {} : stored.selection };
+  }
+  return undefined;
+}
+
+/** Makes this process the resident supervisor, and gives the way to step down. Safe to repeat. */
+export function claimSupervision(site: Site, selection: Selection): () => void {
+  const { pid, startTicks } = ownProcessId();
+  const ownName = `${bootId()}.${pid}.${startTicks}.json`;
+  const folder = hostPath(site, 'supervisor');
+  for (;;) {
+    for (const name of listFolder(folder)) {
+      if (name === ownName) return () => bestEffort(() => removeRecord(`${folder}/${name}`));
+      const holder = holderOf(name);
+      if (holder === undefined)
+        throw new TenureError('io', `${folder}/${name} is not tenure's; move it away.`);
+      if (holder.isAlive)
+        throw new TenureError(
+          'supervisor-running',
+          `pid ${holder.pid} already supervises ${site.host}. To replace it, which disturbs no task: kill ${holder.pid}`,
+        );
+      removeRecord(`${folder}/${name}`);
+    }
+    const staged = hostPath(site, 'staging', temporaryName());
+    try {
+      fs.mkdirSync(staged, PRIVATE_FOLDER);
+      writeFile(`${staged}/${ownName}`, FORMAT.encode({ selection }));
+      // As with a launch record, a rename onto a folder that holds anything fails.
+      fs.renameSync(staged, folder);
+    } catch (error) {
+      bestEffort(() => fs.rmSync(staged, { recursive: true, force: true }));
+      if (errnoOf(error) !== 'ENOTEMPTY') throw error;
+    }
+  }
+}

@@ -1,0 +1,138 @@
+import type { McpServer } from '../../adapters/adapter.js';
+import { daemonUsedBy } from '../../adapters/daemons.js';
+import { inShell, isolated, recognise, recogniseTask } from '../../adapters/recognise.js';
+import { simpleCommands } from '../../adapters/shell-words.js';
+import type { LaunchOrder } from '../../runtime/keeper/protocol.js';
+import { builtFile } from '../../base/build-info.js';
+import { messageOf, TenureError } from '../../base/errors.js';
+import { shellCommand } from '../../base/text.js';
+import type { Site } from '../../catalog/paths.js';
+import { type GateHold, resumeFailed } from '../../runtime/observe/hold.js';
+import type { Environment } from '../../spec/expand.js';
+import type { Program, Task } from '../../spec/types.js';
+import { helpText } from './help-text.js';
+import { type Continuation, planContinuation } from './resuming.js';
+import { keepingProgramsAfterLogin } from './shipped-files.js';
+
+/** What an adapter makes of a launch. */
+export type Adapted = Pick<LaunchOrder, 'argv' | 'environment'> &
+  Pick<LaunchOrder['claim'], 'adapter' | 'daemon'>;
+
+export interface Unadapted {
+  site: Site;
+  busId: string;
+  task: Task;
+  /** Expanded. */
+  program: Program;
+  environment: Environment;
+  cwd: string;
+  /** If so, `program` may hold values from an env file, which no message may repeat. */
+  hasSecrets: boolean;
+  isDryRun: boolean;
+  /** If not, nothing is run, and the program is taken to have every flag. */
+  mayRunHelp: boolean;
+}
+
+/** It learns from the task's variables whom it acts for, so no text of the user's goes into a setting. */
+function ownMcpServer(): McpServer {
+  const args = [builtFile('tenure.cjs'), 'mcp'];
+  return {
+    name: 'tenure',
+    command: process.execPath,
+    args,
+    variables: ['CATALOG', 'TENURE_HOST', 'ST_AGENT'],
+  };
+}
+
+export async function adapt(launch: Unadapted): Promise<Adapted | { hold: GateHold }> {
+  const { site, busId, task, program, environment, cwd } = launch;
+  const call = recognise(program, task.adapter, environment);
+  if (!call?.isAdapted) {
+    const argv = 'argv' in program ? program.argv : inShell(program.command);
+    const daemon = call ? daemonUsedBy(call.adapter, isolated(call, environment)) : null;
+    return { argv, environment: [...environment], adapter: null, daemon };
+  }
+
+  const { adapter, args } = call;
+  const own = new Map([...environment, ...call.assignments]);
+  const isolation = adapter.isolation({ args, environment: own });
+  const variables = isolation.variables.filter(([name]) => !own.has(name));
+  const shownHelp = shellCommand(
+    ...(launch.hasSecrets ? (recogniseTask(task)?.helpArgv ?? [adapter.name, '--help']) : call.helpArgv),
+  );
+  const readHelp = (): Promise<string | undefined> => helpText(call.helpArgv, environment, cwd, shownHelp);
+  const lacks = async (word: string): Promise<boolean> =>
+    launch.mayRunHelp && !(await readHelp())?.split(/[\s,=]+/).includes(word);
+
+  // As in `. nvm.sh && claude`. The command names the program, so what is added does reach it.
+  const isOutOfReach = async (): Promise<boolean> =>
+    !call.isPlain && call.wrapper === undefined && (await readHelp()) === undefined;
+  const lacksResume = async (): Promise<boolean> =>
+    (await lacks(adapter.resumeWord)) && !(await isOutOfReach());
+
+  let continuation: Continuation;
+  const added: string[] = [];
+  try {
+    for (const flag of isolation.flags) if (!(await lacks(flag))) added.push(flag);
+  } catch (error) {
+    return { hold: { code: 'io', message: messageOf(error) } };
+  }
+  const isCompound = 'command' in program && simpleCommands(program.command).length > 1;
+  if (
+    isCompound &&
+    task.adapter !== null &&
+    added.length < isolation.flags.length &&
+    (await readHelp()) === undefined
+  ) {
+    const message = `${call.helpArgv.at(-1)} fails without the rest of the command; put it all in a script that passes its arguments on`;
+    return { hold: { code: 'io', message } };
+  }
+  // A release that lacks the flag has no daemon. If its help is another program's, nothing is known.
+  const isBeforeDaemons =
+    added.length < isolation.flags.length &&
+    new RegExp(`^Usage: ${adapter.name}\\b`, 'm').test((await readHelp()) ?? '');
+  try {
+    continuation = await planContinuation(launch, call, own);
+    if (continuation.resumed && (await lacksResume()))
+      throw new TenureError('not-found', `${shownHelp} fails, or does not list ${adapter.resumeWord}`);
+    added.push(...continuation.added);
+    for (const option of continuation.addedIfListed ?? [])
+      if (!(await lacks(option.replace(/=.*/s, '')))) added.push(option);
+  } catch (error) {
+    // A wrapper may hide the conversation or drop the flag. Such a command cannot resume, which is no fault unless it is asked to.
+    const isHidden = error instanceof TenureError && error.code === 'unknown-transcript';
+    const cannotResume =
+      !task.asksToResume &&
+      (task.adapter !== null || !call.isPlain || !adapter.canResume(args)) &&
+      // A help that does not end shows nothing, so the launch is held.
+      (isHidden || (await lacksResume().catch(() => false)));
+    if (!cannotResume) return { hold: resumeFailed(busId, task.name, messageOf(error)) };
+    continuation = await planContinuation({ ...launch, task: { ...task, conversation: 'fresh' } }, call, own);
+  }
+
+  const wiring = task.mcp ? adapter.mcpArguments(ownMcpServer(), args) : [];
+  const [flag] = wiring[0]?.split('=') ?? [];
+  if (flag !== undefined && (await lacks(flag)))
+    return {
+      hold: { code: 'io', message: `mcp #true needs ${flag}, but ${shownHelp} fails, or does not list it` },
+    };
+  added.push(...wiring);
+
+  const started = { args: [...added, ...args], environment: new Map([...variables, ...own]) };
+  return {
+    argv: call.withArguments(added, continuation.dropped),
+    environment: [
+      ...variables,
+      ...(adapter.usesLoginShell ? keepingProgramsAfterLogin(site, environment) : environment),
+    ],
+    adapter: {
+      name: adapter.name,
+      arguments: added,
+      variables,
+      resumed: continuation.resumed?.id ?? null,
+      isBeforeDaemons,
+      terms: continuation.terms,
+    },
+    daemon: isBeforeDaemons ? null : daemonUsedBy(adapter, started),
+  };
+}

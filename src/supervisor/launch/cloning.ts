@@ -1,0 +1,110 @@
+import fs from 'node:fs';
+import { dirname, join } from 'node:path';
+import { bestEffort, messageOf, tolerate } from '../../base/errors.js';
+import { listFolder, makeFolder, syncFolder, temporaryName, writerOfTemporary } from '../../base/files.js';
+import { shellCommand, toPlainLine } from '../../base/text.js';
+import type { Site } from '../../catalog/paths.js';
+import { digestOnDisk } from '../../catalog/spec-file.js';
+import type { GateHold } from '../../runtime/observe/hold.js';
+import { readStat } from '../../platform/proc.js';
+import type { Environment } from '../../spec/expand.js';
+import type { Agent, DeclaredWorkspace } from '../../spec/types.js';
+import { otherRemotes } from './clone-origin.js';
+import { lacksVariableIn } from './environment.js';
+import { type RenderListener, renderSubject } from './rendering.js';
+
+const READ_SPEC_EVERY_MS = 250;
+const LONGEST_CLONE_MS = 3_600_000;
+// Nobody is there to type a password, or to accept a host key.
+const NO_QUESTIONS = { GIT_TERMINAL_PROMPT: '0', SSH_ASKPASS: 'false', SSH_ASKPASS_REQUIRE: 'force' };
+// A caller inside a git hook has these set.
+const OTHER_CHECKOUT = { GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined };
+
+type Repository = NonNullable<DeclaredWorkspace['git']>;
+
+/** Clones a workspace that is missing or empty, all or nothing. One that holds anything is never touched, but must not be a clone of another repository. */
+export async function cloneWorkspace(
+  site: Site,
+  spec: { agent: Agent; path: string; sha256: string },
+  onRender: RenderListener | null,
+): Promise<GateHold | undefined> {
+  const { git, text = '' } = spec.agent.workspace ?? {};
+  if (!git) return undefined;
+  const { workspace, environment, specFolder } = renderSubject(site, spec.agent, spec.path);
+  const hold = (message: string): GateHold => ({ code: 'not-cloned', message: withoutPasswords(message) });
+  try {
+    if (!isVacant(workspace)) {
+      const [other] = await otherRemotes(workspace, git.url, specFolder, environment);
+      if (other === undefined) return undefined;
+      const accept = shellCommand('git', '-C', workspace, 'remote', 'add', 'declared', git.url);
+      return hold(
+        `${workspace} is a clone of ${toPlainLine(other, 500)}, not of ${git.url}; move it away or, to work in it all the same: ${accept}`,
+      );
+    }
+    if (lacksVariableIn([text], environment))
+      return { ...hold(`its workspace ${text} names a variable that is not set`), lacksVariable: true };
+    if (onRender === null)
+      return { ...hold(`${workspace} is yet to be cloned from ${git.url}`), endsAtLaunch: true };
+    const isWanted = (): boolean => digestOnDisk(spec.path) === spec.sha256;
+    await clone(git, workspace, { cwd: specFolder, environment, isWanted });
+    onRender('note', withoutPasswords(`cloned ${git.url} into ${workspace}`));
+    return undefined;
+  } catch (error) {
+    return hold(`${git.url} cannot be cloned into ${workspace}: ${messageOf(error)}`);
+  }
+}
+
+function isVacant(folder: string): boolean {
+  return listFolder(folder).length === 0;
+}
+
+function withoutPasswords(text: string): string {
+  return text.replace(/(\bhttps?:\/\/)[^/\s]*@/gi, '$1');
+}
+
+async function clone(
+  { url, branch }: Repository,
+  workspace: string,
+  { cwd, environment, isWanted }: { cwd: string; environment: Environment; isWanted: () => boolean },
+): Promise<void> {
+  const parent = dirname(workspace);
+  makeFolder(parent);
+  removeAbandoned(parent);
+  const staged = join(parent, temporaryName());
+  const { execa } = await import('execa');
+  // git would leave it to the umask.
+  makeFolder(staged);
+  const words = ['clone', '--quiet', ...(branch === null ? [] : [`--branch=${branch}`]), '--', url, staged];
+  const git = execa('git', words, {
+    cwd,
+    env: { ...Object.fromEntries(environment), ...NO_QUESTIONS, ...OTHER_CHECKOUT },
+    extendEnv: false,
+    stdin: 'ignore',
+    timeout: LONGEST_CLONE_MS,
+    reject: false,
+  });
+  // Its helpers hold the pipes, and may outlive it.
+  const giveUp = (): void => void (git.kill(), git.stdout.destroy(), git.stderr.destroy());
+  // A retirement, or a corrected URL, must not wait for a slow server.
+  const timer = setInterval(() => bestEffort(() => void (isWanted() || giveUp())), READ_SPEC_EVERY_MS);
+  try {
+    const { failed, stderr, shortMessage = '' } = await git;
+    if (!isWanted()) throw new Error('the spec has changed meanwhile');
+    if (failed) throw new Error(toPlainLine(stderr || shortMessage, 500));
+    // It replaces an empty folder, and no other: whoever has filled that meanwhile has won.
+    tolerate(['ENOTEMPTY', 'EEXIST'], () => fs.renameSync(staged, workspace));
+    syncFolder(parent);
+  } finally {
+    clearInterval(timer);
+    bestEffort(() => fs.rmSync(staged, { recursive: true, force: true }));
+  }
+}
+
+/** What a supervisor that was killed during a clone has left. */
+function removeAbandoned(folder: string): void {
+  for (const name of listFolder(folder)) {
+    const pid = writerOfTemporary(name);
+    if (pid !== undefined && !readStat(pid))
+      bestEffort(() => fs.rmSync(join(folder, name), { recursive: true, force: true }));
+  }
+}

@@ -1,0 +1,103 @@
+import type { Site } from '../../catalog/paths.js';
+import type { GateHold } from '../../runtime/observe/hold.js';
+import { expand } from '../../spec/expand.js';
+import type { Agent, Position } from '../../spec/types.js';
+import { baseEnvironment, withDeclared } from './environment.js';
+import { isShippedHook, restoreShippedFiles, shippedHooksFolder } from './shipped-files.js';
+
+const MARK = '\0';
+const MARKED_PATH = /("command"\s*:\s*")?\0(?:\\?["'])?(?:\\?\/([\w.-]*\w))?/g;
+
+interface Use {
+  /** Empty if it names the folder itself. */
+  name: string;
+  /** It starts a hook's `command`, with no quotes round it. */
+  isBare: boolean;
+  at: Position;
+}
+
+/** What a spec names in `$ST_HOOKS`, if nothing sets that variable and so it leads to tenure's own hooks. */
+function usesOfDefault(site: Site, agent: Agent, specPath: string): Use[] {
+  const setsOwn = (names: string[]): boolean => names.includes('ST_HOOKS');
+  const texts = [
+    ...agent.render.map(({ at, ...operands }) => ({
+      at,
+      texts: Object.values<unknown>(operands)
+        .flat()
+        .filter((operand) => typeof operand === 'string'),
+    })),
+    ...agent.tasks
+      .filter(({ ownEnvNames }) => !setsOwn(ownEnvNames))
+      .map(({ at, env, tags, program }) => ({
+        at,
+        texts: [
+          ...[...env, ...tags].map(([, value]) => value),
+          ...(program && 'argv' in program ? program.argv : []),
+        ],
+      })),
+  ].flatMap(({ at, texts }) => texts.flatMap((text) => (text.includes('ST_HOOKS') ? { at, text } : [])));
+  if (texts.length === 0) return [];
+  const environment = withDeclared(baseEnvironment(site, agent, specPath), agent.env);
+  if (environment.get('ST_HOOKS') !== shippedHooksFolder(site)) return [];
+  const marked = new Map([['ST_HOOKS', MARK]]);
+  return texts.flatMap(({ at, text }) =>
+    [...expand(text, marked).matchAll(MARKED_PATH)].map(([, lead, name = '']) => ({
+      name,
+      isBare: lead !== undefined,
+      at,
+    })),
+  );
+}
+
+/** A spec that was written for other hooks must not start with paths that lead nowhere. */
+export function unshippedHook(
+  site: Site,
+  agent: Agent,
+  specPath: string,
+): { message: string; at: Position } | undefined {
+  return describeUnshipped(usesOfDefault(site, agent, specPath));
+}
+
+/** st2's hooks lay outside the catalog, so its specs need no quotes whatever the catalog's path is. */
+export function unquotedHook(
+  site: Site,
+  agent: Agent,
+  specPath: string,
+): { message: string; at: Position } | undefined {
+  const folder = shippedHooksFolder(site);
+  const use =
+    /[\s"'`$\\;&|<>()]/.test(folder) && usesOfDefault(site, agent, specPath).find(({ isBare }) => isBare);
+  if (!use) return undefined;
+  const fix = `write "\\"$$ST_HOOKS/${use.name}\\"" for the command`;
+  return {
+    at: use.at,
+    message: `This hook will not run, since a shell misreads ${folder} without quotes; ${fix}.`,
+  };
+}
+
+function describeUnshipped(uses: Use[]): { message: string; at: Position } | undefined {
+  const use = uses.find(({ name }) => name !== '' && !isShippedHook(name));
+  const fix = "set it in env, or in the supervisor's environment";
+  return (
+    use && {
+      at: use.at,
+      message: `$ST_HOOKS is not set, and tenure's own hooks have no ${use.name}; ${fix}.`,
+    }
+  );
+}
+
+export function holdForDefaultHooks(
+  site: Site,
+  agent: Agent,
+  specPath: string,
+  mayWrite: boolean,
+): GateHold | undefined {
+  const uses = usesOfDefault(site, agent, specPath);
+  const unshipped = describeUnshipped(uses);
+  if (unshipped) {
+    const message = `${specPath}:${unshipped.at.line}:${unshipped.at.column}: ${unshipped.message}`;
+    return { code: 'unset-variable', message, lacksVariable: true };
+  }
+  const message = uses.length > 0 && mayWrite ? restoreShippedFiles(site) : undefined;
+  return message === undefined ? undefined : { code: 'missing-hook', message };
+}

@@ -1,0 +1,171 @@
+import { dirname } from 'node:path';
+import { inShell } from '../../adapters/recognise.js';
+import type { LaunchOrder } from '../../runtime/keeper/protocol.js';
+import { whyNoTerminals } from '../../runtime/pty/c-library.js';
+import type { Declarations, SpecStatus } from '../../catalog/declarations.js';
+import type { Site } from '../../catalog/paths.js';
+import type { GateHold } from '../../runtime/observe/hold.js';
+import { currentLink } from '../plugins/layout.js';
+import { newLaunchTag } from '../../platform/tags.js';
+import { findUserManager } from '../../platform/user-manager.js';
+import { type Environment, expand, expandPath, unsetRequired } from '../../spec/expand.js';
+import type { Pairs, Task } from '../../spec/types.js';
+import { adapt } from './adapting.js';
+import { cloneWorkspace } from './cloning.js';
+import { holdForDefaultHooks } from './default-hooks.js';
+import { sealEnvFile } from './env-file-drift.js';
+import { loadForAgent, loadForTask, missingRequired } from './env-files.js';
+import { baseEnvironment, lacksVariableIn, taskBase, taskEnvironment, withDeclared } from './environment.js';
+import { fingerprint } from './fingerprint.js';
+import { folderProblem } from './folder-problem.js';
+import { noteLaunch } from './footprinting.js';
+import { missingHooksFolder } from './hook-gate.js';
+import { applyLimits } from './limiting.js';
+import { leasePlugins, missingOwnFolder, type PluginVerdict } from './plugin-gate.js';
+import { sealRender } from './render-drift.js';
+import { type RenderListener, renderWorkspace } from './rendering.js';
+import { withShippedPrograms } from './shipped-files.js';
+import { holdForPredecessor } from './succession-gate.js';
+import { withoutWaitingShell } from './waiting-shell.js';
+
+export type ValidSpec = Extract<SpecStatus, { kind: 'valid' }>;
+export type GateVerdict = { order: LaunchOrder } | { hold: GateHold };
+
+export interface GateContext {
+  site: Site;
+  declarations: Declarations;
+  specStatus: ValidSpec;
+  /** Null for a dry run, which writes nothing. */
+  onRender: RenderListener | null;
+  /** Lets a dry run ask a coding agent for its `--help`, as a launch does. */
+  mayRunHelp?: boolean;
+}
+
+/** Turns the tasks of one agent that are due into orders for a keeper, or says what each lacks. */
+export async function passGate(context: GateContext, tasks: Task[]): Promise<GateVerdict[]> {
+  const { site, specStatus } = context;
+  // First, since render may create a task's working folder.
+  const prepared = await prepareAgent(context);
+  if ('hold' in prepared) return tasks.map(() => prepared);
+  const base = baseEnvironment(site, specStatus.agent, specStatus.path, prepared.leases);
+  const verdicts = await Promise.all(tasks.map((task) => orderFor(context, task, base, prepared.leases)));
+  if (context.onRender)
+    for (const verdict of verdicts)
+      if ('order' in verdict) noteLaunch(site, specStatus.agent, specStatus.path, verdict.order);
+  return verdicts;
+}
+
+/** What all of an agent's tasks need before any is launched. */
+export async function prepareAgent({
+  site,
+  declarations,
+  specStatus,
+  onRender,
+}: GateContext): Promise<PluginVerdict> {
+  const { agent, path } = specStatus;
+  const plugins = leasePlugins(site, agent);
+  if ('hold' in plugins) return plugins;
+  const loaded = agent.envFiles.length > 0 && loadForAgent(baseEnvironment(site, agent, path), agent, path);
+  if (loaded && 'hold' in loaded) return loaded;
+  const hold =
+    holdForPredecessor(declarations, agent, onRender) ??
+    missingOwnFolder(site, agent, path) ??
+    (await cloneWorkspace(site, specStatus, onRender)) ??
+    holdForDefaultHooks(site, agent, path, onRender !== null) ??
+    missingHooksFolder(site, agent, path) ??
+    (await renderWorkspace(site, declarations, agent, path, onRender));
+  return hold ? { hold } : plugins;
+}
+
+async function orderFor(
+  { site, specStatus, onRender, mayRunHelp = onRender !== null }: GateContext,
+  task: Task,
+  base: Environment,
+  leases: Pairs,
+): Promise<GateVerdict> {
+  const { agent, path: specPath, sha256: specSha256 } = specStatus;
+  const noTerminals = task.kind === 'pty' && whyNoTerminals();
+  if (noTerminals) return { hold: { code: 'io', message: noTerminals } };
+  const specFolder = dirname(specPath);
+  const withoutFiles = taskEnvironment(base, agent, task);
+  const loaded =
+    agent.envFiles.length + task.envFiles.length > 0
+      ? loadForTask(taskBase(base, task), agent, task, specPath)
+      : { environment: withoutFiles, files: [] };
+  if ('hold' in loaded) return loaded;
+  const { environment, files } = loaded;
+  const missing = missingRequired(agent, task, environment);
+  if (missing) return { hold: missing };
+  const written = task.program && 'argv' in task.program ? task.program.argv : [];
+  const place = task.cwd ?? agent.workspace;
+
+  const expanded = [...written, ...[...task.env, ...task.tags].map(([, value]) => value), place?.text ?? ''];
+  const [unset] = expanded.flatMap((text) => unsetRequired(text, environment));
+  if (unset !== undefined)
+    return {
+      hold: {
+        code: 'unset-variable',
+        message: `$${unset} is not set; add its plugin to ${specPath}`,
+        lacksVariable: true,
+      },
+    };
+
+  const placeEnvironment = task.cwd ? withoutFiles : withDeclared(base, agent.env);
+  const cwd = place ? expandPath(place.text, placeEnvironment, specFolder) : specFolder;
+  const problem = folderProblem(cwd);
+  if (problem !== undefined) {
+    const lacksVariable = lacksVariableIn([place?.text ?? ''], placeEnvironment);
+    return { hold: { code: 'bad-path', message: `its working folder ${problem}`, lacksVariable } };
+  }
+
+  const adapted = await adapt({
+    site,
+    busId: agent.busId,
+    task,
+    program:
+      task.program && 'command' in task.program
+        ? task.program
+        : { argv: written.map((word) => expand(word, environment)) },
+    environment: environment.set('PWD', cwd).set('PATH', withShippedPrograms(site, environment.get('PATH'))),
+    cwd,
+    hasSecrets: files.length > 0,
+    isDryRun: onRender === null,
+    mayRunHelp,
+  });
+  if ('hold' in adapted) return adapted;
+
+  const { runtimeId, stopGraceMs, stopSignal, logLimitBytes } = task;
+  const userManager = onRender && findUserManager();
+  const limits = agent.limits && (await applyLimits(site, agent.busId, agent.limits, userManager));
+  if (limits && 'hold' in limits) return limits;
+  const isStoppedBySystemd = userManager && task.kind === 'pty' && task.program && 'command' in task.program;
+  return {
+    order: {
+      runtimeId,
+      tag: newLaunchTag(site.catalog, agent.busId),
+      claim: {
+        agent: agent.busId,
+        task: task.name,
+        fingerprint: fingerprint(agent, task),
+        plugins: leases,
+        cwd,
+        stopGraceMs,
+        stopSignal,
+        logLimitBytes,
+        adapter: adapted.adapter,
+        daemon: adapted.daemon,
+        ...(files.length > 0 && { envFiles: files.map(sealEnvFile) }),
+        ...(limits && { limits }),
+        render: sealRender(site, agent, specPath),
+      },
+      argv: isStoppedBySystemd ? inShell(withoutWaitingShell(adapted.argv.at(-1) ?? '')) : adapted.argv,
+      environment: adapted.environment,
+      userManager,
+      fence: {
+        specPath,
+        specSha256,
+        links: leases.map(([name, generation]) => [currentLink(site.catalog, name), generation]),
+      },
+    },
+  };
+}

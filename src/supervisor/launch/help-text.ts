@@ -1,0 +1,72 @@
+import fs from 'node:fs';
+import { adapterNamed } from '../../adapters/adapters.js';
+import { bestEffort, TenureError } from '../../base/errors.js';
+import { formatDuration } from '../../base/units.js';
+import { prlimitPath, taggedArguments } from '../../platform/prlimit.js';
+import { findProgram } from '../../platform/programs.js';
+import { signalProcess } from '../../platform/signal.js';
+import { scanProcesses } from '../../platform/table.js';
+import { newIndependentTag } from '../../platform/tags.js';
+import type { Environment } from '../../spec/expand.js';
+
+const PATIENCE_MS = 30_000;
+// Long enough for agents that start together to share one answer. A version manager's shim hides an upgrade.
+const REMEMBER_MS = 5000;
+
+const recent = new Map<string, Promise<string | undefined>>();
+
+/** What `argv` prints, which ends in `--help`; undefined if it fails. Throws if it does not end, and calls it `shown`. */
+export function helpText(
+  argv: string[],
+  environment: Environment,
+  cwd: string,
+  shown: string,
+): Promise<string | undefined> {
+  const program = findProgram(argv[0] ?? '', environment.get('PATH'), cwd);
+  if (program === undefined) return Promise.resolve(undefined);
+  // What a wrapper or a script runs may depend on anything.
+  const isPlain = argv.length === 2 && adapterNamed(program) !== undefined;
+  const key = JSON.stringify([
+    program,
+    fs.statSync(program).ctimeMs,
+    argv,
+    isPlain ? environment.get('PATH') : [cwd, ...environment],
+  ]);
+  let text = recent.get(key);
+  if (text === undefined) {
+    text = run([program, ...argv.slice(1)], environment, cwd, shown);
+    recent.set(key, text);
+    const forgetSoon = (): void => void setTimeout(() => recent.delete(key), REMEMBER_MS).unref();
+    text.then(forgetSoon, forgetSoon);
+  }
+  return text;
+}
+
+async function run(
+  argv: string[],
+  environment: Environment,
+  cwd: string,
+  shown: string,
+): Promise<string | undefined> {
+  const { execa } = await import('execa');
+  // A wrapper may ignore --help and start things. The tag finds them all afterwards.
+  const tag = newIndependentTag();
+  const subprocess = execa(prlimitPath(), taggedArguments(tag, argv), {
+    cwd,
+    env: Object.fromEntries(environment),
+    extendEnv: false,
+    stdin: 'ignore',
+    stderr: 'ignore',
+    maxBuffer: 1_000_000,
+    timeout: PATIENCE_MS,
+    killSignal: 'SIGKILL',
+    reject: false,
+  });
+  subprocess.once('exit', () => {
+    for (const left of scanProcesses().byTag.get(tag) ?? []) bestEffort(() => signalProcess(left, 'SIGKILL'));
+  });
+  const { failed, timedOut, stdout } = await subprocess;
+  if (timedOut)
+    throw new TenureError('timeout', `${shown} did not end within ${formatDuration(PATIENCE_MS)}`);
+  return failed ? undefined : stdout;
+}

@@ -1,0 +1,41 @@
+import { dirname } from 'node:path';
+import type { Site } from '../../catalog/paths.js';
+import { type Environment, expand, expandPath } from '../../spec/expand.js';
+import type { Agent, DeclaredPath, Diagnostic } from '../../spec/types.js';
+import { baseEnvironment, taskEnvironment, withDeclared, workspaceOf } from './environment.js';
+import { folderProblem } from './folder-problem.js';
+
+/** The workspace and working folders that are missing. Outside the catalog only `site.host` can tell. */
+export function pathIssues(site: Site, agent: Agent, specPath: string): Diagnostic[] {
+  const hasPaths = agent.workspace !== null || agent.tasks.some((task) => task.cwd !== null);
+  if (!hasPaths || agent.desiredState === 'retired') return [];
+  const base = baseEnvironment(site, agent, specPath);
+
+  // A clone is made at the first launch, and brings the working folders in it.
+  const { workspace } = agent;
+  if (workspace?.git && folderProblem(workspaceOf(agent, specPath, withDeclared(base, agent.env)))) return [];
+
+  const check = (label: string, declared: DeclaredPath | null, environment: Environment): Diagnostic[] => {
+    if (declared === null) return [];
+    const path = expandPath(declared.text, environment, dirname(specPath));
+    // The supervisor may have a variable that this process lacks.
+    const isInside =
+      `${path}/`.startsWith(`${site.catalog}/`) && !expand(declared.text, environment).startsWith('$');
+    const problem = isInside || agent.host === site.host ? folderProblem(path) : undefined;
+    if (problem === undefined) return [];
+    return [
+      {
+        severity: isInside ? 'error' : 'warn',
+        code: 'bad-path',
+        message: `The ${label} ${problem}.`,
+        ...declared.at,
+      },
+    ];
+  };
+  return [
+    ...check('workspace', workspace, withDeclared(base, agent.env)),
+    ...agent.tasks.flatMap((task) =>
+      task.cwd ? check('cwd', task.cwd, taskEnvironment(base, agent, task)) : [],
+    ),
+  ];
+}

@@ -1,0 +1,119 @@
+import { dirname } from 'node:path';
+import { messageOf } from '../../base/errors.js';
+import type { Declarations } from '../../catalog/declarations.js';
+import type { Site } from '../../catalog/paths.js';
+import type { GateHold } from '../../runtime/observe/hold.js';
+import type { Agent } from '../../spec/types.js';
+import { findHooks } from '../render/hooks.js';
+import { applyRender, planRender, type RenderSubject, type RenderVerdict } from '../render/render.js';
+import type { RenderProblem } from '../render/types.js';
+import { baseEnvironment, lacksVariableIn, withDeclared, workspaceOf } from './environment.js';
+import {
+  forgetLeftEntries,
+  type LeftEntries,
+  noteRender,
+  noteRendered,
+  readLeftEntries,
+  readOwnContent,
+} from './footprinting.js';
+import { holdForHooks, isWrittenByUp } from './hook-gate.js';
+import { keepReplaced } from './replaced-files.js';
+
+/** Told of each file that a render wrote, and of each warning. */
+export type RenderListener = (type: 'rendered' | 'note', message: string) => void;
+
+/** What all the renders that go by one read of the catalog share. */
+interface Pass {
+  /** Every running agent of the host has a claim on the files that it renders, selected or not. */
+  claimants: RenderSubject[];
+  swept: Set<string>;
+  left: LeftEntries;
+}
+
+const passes = new WeakMap<Declarations, Pass>();
+
+export function renderSubject(site: Site, agent: Agent, specPath: string): RenderSubject {
+  const specFolder = dirname(specPath);
+  const environment = withDeclared(baseEnvironment(site, agent, specPath), agent.env);
+  const workspace = workspaceOf(agent, specPath, environment);
+  return { agent, catalogRoot: site.catalog, specFolder, workspace, environment };
+}
+
+function passOf(site: Site, declarations: Declarations): Pass {
+  const pass = passes.get(declarations) ?? {
+    claimants: declarations.all.flatMap(({ agent, file }) =>
+      agent?.host === site.host && agent.desiredState === 'running' && agent.render.length > 0
+        ? [renderSubject(site, agent, file.path)]
+        : [],
+    ),
+    swept: new Set(),
+    left: readLeftEntries(site, (busId) => declarations.byBusId.has(busId)),
+  };
+  passes.set(declarations, pass);
+  return pass;
+}
+
+/** Works out an agent's render, and writes nothing. */
+export function checkRender(
+  site: Site,
+  declarations: Declarations,
+  agent: Agent,
+  specPath: string,
+): Promise<RenderVerdict> {
+  const { claimants, left } = passOf(site, declarations);
+  const subject = { ...renderSubject(site, agent, specPath), ...readOwnContent(site, agent, left) };
+  return planRender(subject, claimants);
+}
+
+/** Renders an agent's workspace, all or nothing. Without a listener, it only checks. */
+export async function renderWorkspace(
+  site: Site,
+  declarations: Declarations,
+  agent: Agent,
+  specPath: string,
+  onRender: RenderListener | null,
+): Promise<GateHold | undefined> {
+  if (agent.render.length === 0) return undefined;
+  const verdict = await checkRender(site, declarations, agent, specPath);
+  if (!verdict.ok) {
+    const message = verdict.problems.map(
+      ({ at, message }) => `${specPath}:${at.line}:${at.column}: ${message}`,
+    );
+    const lacksVariable = verdict.problems.some((problem) =>
+      isForLackOfVariable(problem, renderSubject(site, agent, specPath)),
+    );
+    return { code: verdict.problems[0]?.code ?? 'render-error', message: message.join(' '), lacksVariable };
+  }
+  const hooks = findHooks(renderSubject(site, agent, specPath));
+  const hold = holdForHooks(
+    site,
+    specPath,
+    onRender ? hooks : hooks.filter((hook) => !isWrittenByUp(site, hook)),
+  );
+  if (hold || onRender === null) return hold;
+  try {
+    const { outputs } = verdict.plan;
+    noteRender(site, agent, outputs);
+    const { written, warnings, ownEntries } = applyRender(verdict.plan, {
+      keepCopy: (path, bytes) => keepReplaced(site, agent.busId, path, bytes),
+      swept: passOf(site, declarations).swept,
+    });
+    noteRendered(site, agent, ownEntries, hooks);
+    forgetLeftEntries(site, passOf(site, declarations).left, outputs);
+    for (const path of written) onRender('rendered', path);
+    for (const warning of warnings) onRender('note', warning);
+    return undefined;
+  } catch (error) {
+    return { code: 'render-error', message: messageOf(error) };
+  }
+}
+
+function isForLackOfVariable({ code, at }: RenderProblem, { agent, environment }: RenderSubject): boolean {
+  const directive = agent.render.find((one) => one.at.line === at.line && one.at.column === at.column);
+  const paths = [
+    agent.workspace?.text ?? '',
+    directive && 'source' in directive ? directive.source : '',
+    directive && 'destination' in directive ? directive.destination : '',
+  ];
+  return code === 'unset-variable' || lacksVariableIn(paths, environment);
+}

@@ -1,0 +1,106 @@
+import fs from 'node:fs';
+import { bestEffort, messageOf } from '../../base/errors.js';
+import { toPrintableJson } from '../../base/text.js';
+import type { JournalEvent } from '../../catalog/journal.js';
+import { hostPath, type Site } from '../../catalog/paths.js';
+import { JournalReader } from '../../catalog/journal-reader.js';
+import { isSelected, type Selection } from '../../runtime/observe/selection.js';
+import type { Change } from '../reconcile/report.js';
+import { Bookmark } from './bookmark.js';
+import { type Occasion, Occasions } from './occasions.js';
+import { Outbox } from './outbox.js';
+
+const POLL_MS = 200;
+const EXIT_SETTLES_MS = 500;
+
+/** What `up --notify` gives its command, as one line. */
+export interface Notification extends Omit<JournalEvent, 'type'> {
+  schema: 'tenure.notification.v1';
+  event: Occasion;
+  catalog: string;
+}
+
+/** For a supervisor without a command: nobody wants to hear, weeks later, what happened under it. */
+export function stopNotifying(site: Site): void {
+  bestEffort(() => fs.unlinkSync(hostPath(site, 'notified.json')));
+}
+
+/** Runs a command for each occasion, from where the last supervisor left off. */
+export class Notifier {
+  private readonly journal: JournalReader;
+  private readonly occasions = new Occasions();
+  private readonly bookmark: Bookmark;
+  private readonly outbox: Outbox;
+  private readonly due: { event: JournalEvent; judge: () => Occasion | undefined; atMs: number }[] = [];
+  private readonly timer: NodeJS.Timeout;
+  private lastFailure: string | undefined;
+
+  constructor(
+    private readonly site: Site,
+    private readonly selection: Selection,
+    command: string,
+    private readonly onFailure: (message: string) => void,
+  ) {
+    this.journal = new JournalReader(hostPath(site, 'journal.jsonl'));
+    const past = this.journal.read();
+    this.bookmark = new Bookmark(site, past);
+    this.outbox = new Outbox(site, command, (message) => onFailure(`the notify command ${message}`));
+    // What has been told is not told again, but it says which stops are under way.
+    for (const event of past.slice(0, this.bookmark.start)) this.occasions.take(event);
+    this.take(past.slice(this.bookmark.start));
+    this.poll(Infinity);
+    this.timer = setInterval(() => this.poll(performance.now()), POLL_MS);
+  }
+
+  /** Holds come from the supervisor itself, since on a full disk the journal takes none. */
+  hear({ holdCode: code, isFailure, agent, runtimeId, message }: Change): void {
+    if (code === undefined || code === 'parked' || !isFailure || agent === null) return;
+    const at = new Date().toISOString();
+    if (runtimeId !== null && !this.bookmark.noteHold({ at, agent, runtimeId, message })) return;
+    this.tell({ at, host: this.site.host, agent, runtimeId, message, details: { code } }, 'failed');
+  }
+
+  close(): void {
+    clearInterval(this.timer);
+    this.poll(Infinity);
+    this.outbox.close();
+  }
+
+  private take(events: JournalEvent[]): void {
+    for (const event of events) {
+      const atMs = event.type === 'exit' ? performance.now() + EXIT_SETTLES_MS : 0;
+      this.due.push({ event, judge: this.occasions.take(event), atMs });
+    }
+  }
+
+  private poll(untilMs: number): void {
+    const { due, bookmark } = this;
+    try {
+      this.take(this.journal.read());
+      this.lastFailure = undefined;
+    } catch (error) {
+      if (messageOf(error) !== this.lastFailure)
+        this.onFailure(`nothing can be notified: ${messageOf(error)}`);
+      this.lastFailure = messageOf(error);
+    }
+    const firstLater = due.findIndex(({ atMs }) => atMs > untilMs);
+    for (const { event, judge } of due.splice(0, firstLater < 0 ? due.length : firstLater)) {
+      const occasion = judge();
+      if (occasion) this.tell(event, occasion);
+      bookmark.pass(event);
+    }
+    // In this order, a supervisor that is killed in between loses nothing and repeats nothing.
+    bookmark.save();
+    this.outbox.sendDue();
+  }
+
+  private tell(
+    { at, host, agent, runtimeId, message, details }: Omit<JournalEvent, 'type'>,
+    event: Occasion,
+  ): void {
+    if (agent === null || !isSelected(this.selection, agent, runtimeId)) return;
+    const about = { at, catalog: this.site.catalog, host, agent, runtimeId, message, details };
+    const notification: Notification = { schema: 'tenure.notification.v1', event, ...about };
+    this.outbox.add(at, `${toPrintableJson(notification)}\n`);
+  }
+}

@@ -1,0 +1,83 @@
+import fs from 'node:fs';
+import { ifPresent, TenureError } from '../../base/errors.js';
+import { listFolder } from '../../base/files.js';
+import type { Site } from '../../catalog/paths.js';
+import type { Transaction } from '../../catalog/transaction.js';
+import { NO_METADATA, type GenerationMetadata, readMetadata, writeMetadata } from './generation-metadata.js';
+import { currentLink, generationPath, isGenerationId, pluginFolder, readCurrent } from './layout.js';
+
+/** A child of a plugin's folder that is named like a generation. Only its manifest proves that it is one. */
+export interface Generation {
+  plugin: string;
+  id: string;
+  path: string;
+  noted: GenerationMetadata;
+  /** Null for the current one. */
+  supersededAtMs: number | null;
+}
+
+export interface SwitchOptions {
+  /** Called under the writer lock, before another generation becomes current. It refuses by throwing. */
+  beforeSwitch?: ((site: Site, name: string, generation: string) => Promise<void>) | undefined;
+}
+
+function listIds(catalog: string, name: string): string[] {
+  return listFolder(pluginFolder(catalog, name)).filter(isGenerationId).sort();
+}
+
+/** The current one first, then the most recently superseded. The disk says what exists, never the metadata. */
+export function listGenerations(catalog: string, name: string): Generation[] {
+  const current = readCurrent(catalog, name);
+  const metadata = readMetadata(catalog, name);
+  const changedAtMs = (path: string): number | undefined =>
+    ifPresent(() => Math.floor(fs.lstatSync(path).ctimeMs));
+  // No generation was superseded later than the last flip.
+  const lastFlipMs = changedAtMs(currentLink(catalog, name)) ?? changedAtMs(pluginFolder(catalog, name)) ?? 0;
+  return listIds(catalog, name)
+    .map((id): Generation => {
+      const path = generationPath(catalog, name, id);
+      const noted = metadata.get(id) ?? NO_METADATA;
+      const sinceMs =
+        noted.supersededAt === null
+          ? Math.max(lastFlipMs, changedAtMs(path) ?? 0)
+          : Date.parse(noted.supersededAt);
+      return { plugin: name, id, path, noted, supersededAtMs: id === current ? null : sinceMs };
+    })
+    .sort((a, b) => (b.supersededAtMs ?? Infinity) - (a.supersededAtMs ?? Infinity));
+}
+
+/** Makes a generation current and marks all the others as superseded. Gives the one that was current before. */
+export function makeCurrent(
+  transaction: Transaction,
+  catalog: string,
+  name: string,
+  generation: string,
+  news: Partial<GenerationMetadata> = {},
+): string | null {
+  const previous = currentToReplace(catalog, name);
+  const before = readMetadata(catalog, name);
+  const now = new Date().toISOString();
+  const metadata = new Map(
+    listIds(catalog, name).map((id): [string, GenerationMetadata] => {
+      const entry = before.get(id) ?? NO_METADATA;
+      if (id === generation)
+        return [id, { ...entry, ...news, installedAt: entry.installedAt ?? now, supersededAt: null }];
+      return [id, { ...entry, supersededAt: id === previous ? now : (entry.supersededAt ?? now) }];
+    }),
+  );
+  // The metadata goes first: a crash in between must not leave a time from before a rollback.
+  if (JSON.stringify([...metadata]) !== JSON.stringify([...before]))
+    writeMetadata(transaction, catalog, name, metadata);
+  if (previous !== generation) transaction.link(currentLink(catalog, name), generation);
+  return previous;
+}
+
+/** A symlink that leads elsewhere holds nothing, so it may be replaced. Anything else there may be someone's. */
+function currentToReplace(catalog: string, name: string): string | null {
+  const link = currentLink(catalog, name);
+  const stat = ifPresent(() => fs.lstatSync(link));
+  if (stat && !stat.isSymbolicLink())
+    throw new TenureError('invalid-plugin', `${link} is not a symlink. Move it away, and retry.`);
+  const target = stat && fs.readlinkSync(link);
+  return target !== undefined && isGenerationId(target) ? target : null;
+}

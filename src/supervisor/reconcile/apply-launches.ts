@@ -1,0 +1,141 @@
+import { describeExit } from '../../runtime/exit.js';
+import type { LaunchOrder } from '../../runtime/keeper/protocol.js';
+import { bestEffort, messageOf } from '../../base/errors.js';
+import type { Declarations } from '../../catalog/declarations.js';
+import { recordEvent } from '../../catalog/journal.js';
+import type { Site } from '../../catalog/paths.js';
+import { passGate, type ValidSpec } from '../launch/gate.js';
+import { emptyHistory, lastExitOf, readHistories, writeHistory } from '../../runtime/observe/history.js';
+import { type Hold, isFault } from '../../runtime/observe/hold.js';
+import { historyOf, type ObservedAgent } from '../../runtime/observe/observation.js';
+import { recordUnenforced, reportUnenforced } from './limit-notes.js';
+import type { Outcome } from './report.js';
+import { recentAttempts, streakBefore } from './restart-policy.js';
+import type { LaunchStep } from './steps.js';
+import type { Tools } from './tools.js';
+import { collect } from './wind-down.js';
+
+export function reportHold(runtimeId: string, hold: Hold, outcome: Outcome): void {
+  outcome.held(runtimeId, hold);
+  if (isFault(hold) && hold.code !== 'parked') outcome.rechecks.push({ kind: 'retry' });
+}
+
+export async function launchTasks(
+  tools: Tools,
+  declarations: Declarations,
+  agent: ObservedAgent,
+  steps: LaunchStep[],
+  outcome: Outcome,
+): Promise<void> {
+  const { specStatus } = agent;
+  if (specStatus.kind !== 'valid') return;
+  const verdicts = await passGate(
+    {
+      site: tools.site,
+      declarations,
+      specStatus,
+      onRender: (type, message) => outcome.did(type, null, message),
+    },
+    steps.map((step) => step.task),
+  );
+  const tagsInUse = new Set(agent.launches.map((launch) => launch.record.tag));
+
+  const launches = steps.map(async (step, index) => {
+    const verdict = verdicts[index];
+    if (verdict === undefined) return;
+    if ('hold' in verdict) {
+      storeHold(tools.site, specStatus, step.runtimeId, verdict.hold);
+      return reportHold(step.runtimeId, verdict.hold, outcome);
+    }
+    // Two launches of one agent draw the same six digits once in a million times.
+    if (tagsInUse.has(verdict.order.tag)) return void outcome.rechecks.push({ kind: 'now' });
+    tagsInUse.add(verdict.order.tag);
+    try {
+      clearTheWay(tools, agent, specStatus, step, outcome);
+    } catch (error) {
+      return reportHold(step.runtimeId, { code: 'io', message: messageOf(error) }, outcome);
+    }
+    const refusal = await sendOrder(tools, step, verdict.order, outcome);
+    if (refusal) reportHold(step.runtimeId, refusal, outcome);
+    if (refusal || historyOf(agent, step.runtimeId)?.hold)
+      storeHold(tools.site, specStatus, step.runtimeId, refusal);
+  });
+  await Promise.all(launches);
+}
+
+/** For `doctor` and `tasks`, which cannot try a launch themselves. */
+function storeHold(
+  site: Site,
+  { agent, sha256 }: ValidSpec,
+  runtimeId: string,
+  hold: Hold | undefined,
+): void {
+  const history = readHistories(site, [runtimeId]).get(runtimeId) ?? emptyHistory(agent.busId);
+  const stored = hold ? { code: hold.code, message: hold.message, specSha256: sha256 } : null;
+  if ('unreadable' in history || JSON.stringify(history.hold) === JSON.stringify(stored)) return;
+  bestEffort(() => writeHistory(site, runtimeId, { ...history, hold: stored }));
+}
+
+/** The attempt is on disk before the claim, so neither a failed spawn nor a new supervisor resets the count. */
+function clearTheWay(
+  { site, stopper }: Tools,
+  agent: ObservedAgent,
+  specStatus: ValidSpec,
+  { runtimeId, replaces, isAttempt }: LaunchStep,
+  outcome: Outcome,
+): void {
+  const history = historyOf(agent, runtimeId);
+  if (history && replaces && isAttempt) {
+    const nowMs = Date.now();
+    const { restart } = specStatus.agent;
+    writeHistory(site, runtimeId, {
+      ...history,
+      restarts: history.restarts + 1,
+      attemptsAtMs: [...recentAttempts(restart, history.attemptsAtMs, nowMs), nowMs],
+      streak: restart.backoff && streakBefore(restart, history, replaces) + 1,
+      countedTag: replaces.record.tag,
+      lastExit: lastExitOf(replaces),
+      hold: null,
+    });
+  }
+  if (replaces === null) return;
+  const isCounted = isAttempt || history?.countedTag === replaces.record.tag;
+  collect(site, stopper, agent, replaces, isCounted ? 'keep' : 'restart');
+  const { at, ...exit } = lastExitOf(replaces);
+  const message = describeExit(exit);
+  outcome.did('exited', runtimeId, message);
+  // Its keeper is gone, so nobody else tells the journal.
+  if (at === null && isAttempt)
+    recordEvent(site, { type: 'exit', agent: agent.busId, runtimeId, message, details: exit });
+}
+
+async function sendOrder(
+  { site, pool }: Tools,
+  { runtimeId, task }: LaunchStep,
+  order: LaunchOrder,
+  outcome: Outcome,
+): Promise<Hold | undefined> {
+  const result = await pool.launch(task.kind, order);
+  switch (result.status) {
+    case 'started':
+      outcome.did('launched', runtimeId, `pid ${result.pid}`);
+      // Known from now on, so that the next pass does not report it as adopted.
+      outcome.quietly('adopted', runtimeId, `pid ${result.pid}`);
+      reportUnenforced(order.claim.limits, outcome);
+      recordUnenforced(site, order);
+      return undefined;
+    case 'failed':
+      outcome.did('failed', runtimeId, `failed to start: ${result.message}`, true);
+      outcome.rechecks.push({ kind: 'now' });
+      return undefined;
+    case 'outdated':
+      outcome.rechecks.push({ kind: 'soon', withinMs: Infinity });
+      return undefined;
+    case 'unanswered':
+      outcome.found('note', runtimeId, result.message);
+      outcome.rechecks.push({ kind: 'soon', withinMs: Infinity });
+      return undefined;
+    case 'refused':
+      return { code: 'io', message: result.message };
+  }
+}

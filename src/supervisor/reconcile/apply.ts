@@ -1,0 +1,134 @@
+import { isOutputUnread, pickUpOutput } from '../../runtime/exec/unread-output.js';
+import { describeExit } from '../../runtime/exit.js';
+import type { StopProgress } from '../../runtime/stopper.js';
+import { bestEffort, messageOf } from '../../base/errors.js';
+import { shellCommand } from '../../base/text.js';
+import type { Declarations } from '../../catalog/declarations.js';
+import { recordEvent } from '../../catalog/journal.js';
+import { describeDrift } from '../launch/fingerprint.js';
+import { tellOfParking } from '../mail/park-notice.js';
+import { lastExitOf, removeHistory, writeHistory } from '../../runtime/observe/history.js';
+import { historyOf, type ObservedAgent, specIsUnchanged } from '../../runtime/observe/observation.js';
+import { launchTasks, reportHold } from './apply-launches.js';
+import { reportUnenforced } from './limit-notes.js';
+import { Outcome } from './report.js';
+import type { Step } from './steps.js';
+import type { Tools } from './tools.js';
+import { collect, stopLaunch, stopStray } from './wind-down.js';
+
+/** Carries out one agent's plan. A step that fails is reported and tried again; the others go ahead. */
+export async function applySteps(
+  tools: Tools,
+  declarations: Declarations,
+  agent: ObservedAgent,
+  steps: Step[],
+): Promise<Outcome> {
+  const outcome = new Outcome(agent.busId);
+  const failed = (runtimeId: string | null, error: unknown): void => {
+    outcome.found('failed', runtimeId, messageOf(error), true);
+    outcome.rechecks.push({ kind: 'retry' });
+  };
+  const unread = agent.launches.filter((launch) => isOutputUnread(tools.site, launch));
+  if (unread.length > 0) for (const failure of await pickUpOutput(tools.pool, unread)) failed(null, failure);
+  const isDestructive = steps.some(({ action }) => ['stop', 'stop-stray', 'collect'].includes(action));
+  if (isDestructive && !specIsUnchanged(agent)) {
+    outcome.rechecks.push({ kind: 'now' });
+    return outcome;
+  }
+  for (const step of steps) {
+    try {
+      // Before the parking is noted, so that a supervisor killed in between sends it again.
+      if (step.action === 'park') await mailSupervisor(declarations, agent, step, outcome);
+      applyStep(tools, agent, step, outcome);
+    } catch (error) {
+      failed(step.runtimeId, error);
+    }
+  }
+  const launches = steps.filter((step) => step.action === 'launch');
+  if (launches.length > 0)
+    await launchTasks(tools, declarations, agent, launches, outcome).catch((error) => failed(null, error));
+  return outcome;
+}
+
+function applyStep({ site, stopper }: Tools, agent: ObservedAgent, step: Step, outcome: Outcome): void {
+  switch (step.action) {
+    case 'launch':
+      return;
+    case 'adopt': {
+      const { claim } = step.launch.record;
+      outcome.found('adopted', step.runtimeId, `pid ${step.launch.pid}`);
+      reportUnenforced(claim?.limits, outcome);
+      const drift =
+        agent.specStatus.kind === 'valid' &&
+        claim &&
+        describeDrift(agent.specStatus.agent, step.task, claim, site);
+      if (drift)
+        outcome.found(
+          'drifted',
+          step.runtimeId,
+          `${drift}; to apply: ${shellCommand('tenure', 'restart', `${agent.busId}.${step.task.name}`)}`,
+        );
+      return;
+    }
+    case 'stop':
+      return reportStop(stopLaunch(stopper, agent, step.launch, step.reason), step.runtimeId, outcome);
+    case 'stop-stray':
+      return reportStop(stopStray(stopper, agent, step.stray), null, outcome);
+    case 'collect':
+      collect(site, stopper, agent, step.launch, step.history);
+      outcome.did('collected', step.runtimeId, step.launch.error ?? describeExit(lastExitOf(step.launch)));
+      if (step.history === 'keep') outcome.rechecks.push({ kind: 'now' });
+      return;
+    case 'park': {
+      const history = historyOf(agent, step.runtimeId);
+      if (history) writeHistory(site, step.runtimeId, { ...history, parkedTag: step.launch.record.tag });
+      const { runtimeId, hold } = step;
+      const details = { ...lastExitOf(step.launch) };
+      recordEvent(site, { type: 'park', agent: agent.busId, runtimeId, message: hold.message, details });
+      return reportHold(step.runtimeId, step.hold, outcome);
+    }
+    case 'hold':
+      if (step.untilMs !== undefined) outcome.rechecks.push({ kind: 'at', atMs: step.untilMs });
+      return reportHold(step.runtimeId, step.hold, outcome);
+    case 'wait':
+      return void outcome.rechecks.push({ kind: 'soon', withinMs: Infinity });
+    case 'leave':
+      if (step.orphanedBecause !== null)
+        outcome.found('orphaned', step.runtimeId, `left ${step.launch.state}: ${step.orphanedBecause}`);
+      return;
+    case 'forget':
+      return bestEffort(() => removeHistory(site, step.runtimeId));
+  }
+}
+
+async function mailSupervisor(
+  declarations: Declarations,
+  { specStatus }: ObservedAgent,
+  { runtimeId, launch, hold }: Extract<Step, { action: 'park' }>,
+  outcome: Outcome,
+): Promise<void> {
+  if (specStatus.kind !== 'valid') return;
+  const { tag, exited, claim } = launch.record;
+  const atMs = Date.parse((exited ?? claim)?.at ?? '') || Date.now();
+  try {
+    await tellOfParking(declarations, specStatus.agent, { runtimeId, tag, atMs, cause: hold.message });
+  } catch (error) {
+    outcome.did('note', runtimeId, `its supervisor was not told that it is parked: ${messageOf(error)}`);
+  }
+}
+
+function reportStop(
+  { signals, errors, remainingMs }: StopProgress,
+  runtimeId: string | null,
+  outcome: Outcome,
+): void {
+  const pids = signals.map(({ pid }) => pid).join(', ');
+  if (signals[0]) outcome.did('signalled', runtimeId, `${signals[0].signal} to pid ${pids}`);
+  for (const error of errors) outcome.found('failed', runtimeId, error, true);
+  if (errors.length > 0 && remainingMs <= 0) outcome.rechecks.push({ kind: 'retry' });
+  else
+    outcome.rechecks.push({
+      kind: 'soon',
+      withinMs: signals.length > 0 ? 0 : remainingMs > 0 ? remainingMs : Infinity,
+    });
+}

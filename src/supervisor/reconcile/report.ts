@@ -1,0 +1,82 @@
+import {
+  type Hold,
+  type HoldCode,
+  isFault,
+  type PluginFault,
+  pluginField,
+} from '../../runtime/observe/hold.js';
+
+/** One thing that a reconciler did or found. */
+export interface Change {
+  /** Later releases may add types. */
+  type:
+    | 'launched'
+    | 'adopted'
+    | 'exited'
+    | 'signalled'
+    | 'collected'
+    | 'rendered'
+    | 'held'
+    | 'drifted'
+    | 'orphaned'
+    | 'failed'
+    | 'note';
+  agent: string | null;
+  runtimeId: string | null;
+  message: string;
+  /** Whether it makes `up --once` exit with 1. */
+  isFailure: boolean;
+  /** Only if `type` is `held`. */
+  holdCode?: HoldCode;
+  /** Only if a plugin is why it is held. */
+  plugin?: PluginFault;
+}
+
+/** When an agent needs another check, soonest first. */
+export type Recheck =
+  /** Something changed, so the plan is out of date. */
+  | { kind: 'now' }
+  /** Processes or a keeper are about to act, and nothing will announce it. */
+  | { kind: 'soon'; withinMs: number }
+  /** Something is wrong that may pass by itself. */
+  | { kind: 'retry' }
+  | { kind: 'at'; atMs: number };
+
+/** What came of applying one agent's steps. */
+export class Outcome {
+  /** Things that happened; each is reported. */
+  readonly events: Change[] = [];
+  /** Things that are so; each is reported when it first appears. */
+  readonly conditions: Change[] = [];
+  /** Things that are so, and that an event has already told. */
+  readonly implied: Change[] = [];
+  readonly rechecks: Recheck[] = [];
+
+  constructor(readonly agent: string | null) {}
+
+  did(type: Change['type'], runtimeId: string | null, message: string, isFailure = false): void {
+    this.events.push({ type, agent: this.agent, runtimeId, message, isFailure });
+  }
+
+  found(type: Change['type'], runtimeId: string | null, message: string, isFailure = false): void {
+    this.conditions.push({ type, agent: this.agent, runtimeId, message, isFailure });
+  }
+
+  held(runtimeId: string | null, hold: Hold): void {
+    const { code: holdCode } = hold;
+    const message = `${holdCode}: ${hold.message}`;
+    this.conditions.push({
+      type: 'held',
+      agent: this.agent,
+      runtimeId,
+      message,
+      isFailure: isFault(hold),
+      holdCode,
+      ...pluginField(hold),
+    });
+  }
+
+  quietly(type: Change['type'], runtimeId: string | null, message: string): void {
+    this.implied.push({ type, agent: this.agent, runtimeId, message, isFailure: false });
+  }
+}

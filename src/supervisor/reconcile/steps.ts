@@ -1,0 +1,35 @@
+import type { Launch } from '../../runtime/judge.js';
+import type { StopReason } from '../../runtime/record.js';
+import type { Hold } from '../../runtime/observe/hold.js';
+import type { Stray } from '../../runtime/observe/observation.js';
+import type { Task } from '../../spec/types.js';
+
+export interface LaunchStep {
+  action: 'launch';
+  runtimeId: string;
+  task: Task;
+  /** The ended launch to collect first. */
+  replaces: Launch | null;
+  /** Whether this restart counts against the policy. */
+  isAttempt: boolean;
+}
+
+export interface CollectStep {
+  action: 'collect';
+  runtimeId: string;
+  launch: Launch;
+  history: 'keep' | 'reset' | 'forget';
+}
+
+export type Step =
+  | LaunchStep
+  | CollectStep
+  | { action: 'adopt'; runtimeId: string; task: Task; launch: Launch }
+  | { action: 'stop'; runtimeId: string; launch: Launch; reason: StopReason }
+  | { action: 'stop-stray'; runtimeId: null; stray: Stray }
+  | { action: 'park'; runtimeId: string; launch: Launch; hold: Hold }
+  | { action: 'hold'; runtimeId: string; hold: Hold; untilMs?: number }
+  /** A keeper is about to write what happened. */
+  | { action: 'wait'; runtimeId: string; launch: Launch }
+  | { action: 'leave'; runtimeId: string; launch: Launch; orphanedBecause: string | null }
+  | { action: 'forget'; runtimeId: string };

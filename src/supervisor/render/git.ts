@@ -1,0 +1,106 @@
+import fs from 'node:fs';
+import { join, relative, resolve } from 'node:path';
+import { ifPresent, tolerate } from '../../base/errors.js';
+import { escapeControls, shellCommand } from '../../base/text.js';
+import type { Environment } from '../../spec/expand.js';
+import { GIT_OPTIONS, gitVariables } from './git-command.js';
+import { ancestors } from './paths.js';
+import { Refusal } from './refusal.js';
+
+const GIT_TIMEOUT_MS = 30_000;
+/** A `.git` folder with any of these is a repository, if perhaps a damaged one. */
+const REPOSITORY_PARTS = ['HEAD', 'index', 'objects', 'refs', 'packed-refs', 'commondir'];
+
+/** The nearest checkout around `path`, which may be a submodule or a linked worktree. Runs no git. */
+export function findCheckout(path: string): string | undefined {
+  for (const folder of ancestors(path))
+    if (ifPresent(() => fs.lstatSync(join(folder, '.git')))) return folder;
+  return undefined;
+}
+
+/** Like `findCheckout`, but it passes over a `.git` folder that holds no repository, as git does. */
+export function findRepository(path: string): string | undefined {
+  const checkout = findCheckout(path);
+  if (checkout === undefined) return undefined;
+  const names = tolerate(['ENOTDIR', 'ENOENT'], () => fs.readdirSync(join(checkout, '.git')));
+  return names?.every((name) => !REPOSITORY_PARTS.includes(name)) ? findRepository(checkout) : checkout;
+}
+
+/** Those of `paths` that are in the index of `checkout`, whether or not they are on the disk. */
+export async function findTracked(
+  checkout: string,
+  paths: string[],
+  environment: Environment,
+): Promise<string[]> {
+  const names = paths.map((path) => relative(checkout, path));
+  const listed = new Set(
+    (await runGit(checkout, ['ls-files', '-z', '--cached', '--', ...names], environment)).split('\0'),
+  );
+  return paths.filter((path) => listed.has(relative(checkout, path)));
+}
+
+/** Linked worktrees share this file with their main checkout; git reads no other. */
+export async function findExcludeFile(checkout: string, environment: Environment): Promise<string> {
+  return resolve(checkout, await runGit(checkout, ['rev-parse', '--git-path', 'info/exclude'], environment));
+}
+
+/** Asks git about a checkout. Throws a `Refusal` if it cannot answer. `environment` may add to git's settings. */
+export async function runGit(checkout: string, words: string[], environment?: Environment): Promise<string> {
+  const result = await spawnGit(checkout, words, { timeout: GIT_TIMEOUT_MS }, environment);
+  if ('stdout' in result) return result.stdout;
+  const next = shellCommand('git', '-C', checkout, 'status');
+  throw new Refusal(`git cannot inspect the checkout ${checkout} (${result.cause}); see ${next}.`);
+}
+
+/** Makes a linked worktree on `branch`. A new branch starts at the checkout's head, unless a remote has that name. */
+export async function addWorktree(checkout: string, path: string, branch: string): Promise<void> {
+  const known = await runGit(checkout, ['for-each-ref', '--format=%(refname)', 'refs/heads', 'refs/remotes']);
+  const exists = known
+    .split('\n')
+    .some((ref) => ref.replace(/^refs\/(heads|remotes\/[^/]+)\//, '') === branch);
+  const words = exists ? ['--', path, branch] : ['-b', branch, '--', path];
+  const result = await spawnGit(checkout, ['worktree', 'add', '--quiet', ...words], {
+    detached: true,
+    cleanup: false,
+  });
+  if ('cause' in result) throw new Refusal(`git did not make the worktree (${result.cause}).`);
+}
+
+/** Never forced, so git's own check for changes stands behind the caller's. */
+export async function removeWorktree(repository: string, worktree: string): Promise<void> {
+  const words = [
+    `--git-dir=${repository}`,
+    '-c',
+    'status.showUntrackedFiles=all',
+    'worktree',
+    'remove',
+    '--',
+    worktree,
+  ];
+  // Half a worktree would read as edited for ever, so git finishes even if this process is killed.
+  const result = await spawnGit(repository, words, { detached: true, cleanup: false });
+  if ('cause' in result) throw new Refusal(`git did not remove the worktree (${result.cause}).`);
+}
+
+async function spawnGit(
+  folder: string,
+  words: string[],
+  lifetime: { timeout: number } | { detached: true; cleanup: false },
+  environment?: Environment,
+): Promise<{ stdout: string } | { cause: string }> {
+  const { execa } = await import('execa');
+  const result = await execa('git', [...GIT_OPTIONS, ...words], {
+    cwd: folder,
+    env: gitVariables(folder, environment),
+    stdin: 'ignore',
+    ...lifetime,
+    reject: false,
+  });
+  if (!result.failed) return { stdout: result.stdout };
+  if (result.code === 'ENOENT')
+    throw new Refusal(`git is needed to inspect the checkout ${folder}; install it.`);
+  const cause = result.timedOut
+    ? 'it timed out'
+    : (result.stderr || result.shortMessage || '').split('\n', 1).join();
+  return { cause: escapeControls(cause) };
+}
