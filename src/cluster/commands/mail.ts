@@ -1,3 +1,4 @@
+import { formatMessage } from '../../catalog/mail/draft.js';
 import { TenureError } from '../../base/errors.js';
 import { asResult, type Failure } from '../../base/result.js';
 import { checkName } from '../../catalog/names.js';
@@ -13,7 +14,6 @@ import type {
   ReadMessageResult,
 } from '../../operations/mail/read.js';
 import {
-  formatMessage,
   type ReplyOptions,
   type ReplyResult,
   type SendMessageOptions,
