@@ -3,7 +3,7 @@ import { dirname } from 'node:path';
 import { TenureError, tolerate } from '../base/errors.js';
 import type { Limits } from '../spec/types.js';
 import { REMOVED, sliceFolder } from './scopes.js';
-import type { UserManager } from './user-manager.js';
+import { systemctlOf, type UserManager } from './user-manager.js';
 
 /* The scopes of an agent with limits share a slice of their own. The limits are set on that, so they hold for the sum. */
 
@@ -20,7 +20,7 @@ export function ownSliceFolder(slice: string): string {
 
 /** Gives those that the kernel will enforce: systemd takes a limit without a word even if it lacks the controller. */
 export async function limitSlice(
-  { systemdRun, runtimeFolder }: UserManager,
+  manager: UserManager,
   slice: string,
   { memoryBytes, cpu }: Limits,
 ): Promise<('memory' | 'cpu')[]> {
@@ -32,10 +32,10 @@ export async function limitSlice(
   ];
   const { execa } = await import('execa');
   const { failed, stderr, shortMessage } = await execa(
-    `${dirname(systemdRun)}/systemctl`,
+    systemctlOf(manager),
     ['--user', 'set-property', '--runtime', slice, ...properties],
     {
-      env: { XDG_RUNTIME_DIR: runtimeFolder },
+      env: { XDG_RUNTIME_DIR: manager.runtimeFolder },
       extendEnv: false,
       stdin: 'ignore',
       timeout: PATIENCE_MS,

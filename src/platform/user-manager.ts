@@ -1,6 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { userInfo } from 'node:os';
+import { dirname, join } from 'node:path';
 import * as v from 'valibot';
 import { TenureError, tolerate } from '../base/errors.js';
 import { listFolder } from '../base/files.js';
@@ -11,6 +12,7 @@ import { newIndependentTag } from './tags.js';
 const ENV = '/usr/bin/env';
 const REMEMBER_MS = 10_000;
 const PROBE_PATIENCE_MS = 20_000;
+const ANSWER_PATIENCE_MS = 2000;
 /** What systemd-run reads or sets. The program gets them as they were. */
 const BORROWED_VARIABLES = ['XDG_RUNTIME_DIR', 'DBUS_SESSION_BUS_ADDRESS', 'INVOCATION_ID'];
 
@@ -104,6 +106,20 @@ export function inScope(
     ),
     ...argv,
   ];
+}
+
+export function systemctlOf({ systemdRun }: UserManager): string {
+  return join(dirname(systemdRun), 'systemctl');
+}
+
+/** Whether the machine or the login is ending. */
+export function isManagerStopping(manager: UserManager): boolean {
+  const { stdout } = spawnSync(systemctlOf(manager), ['--user', 'is-system-running'], {
+    env: { XDG_RUNTIME_DIR: manager.runtimeFolder },
+    encoding: 'utf8',
+    timeout: ANSWER_PATIENCE_MS,
+  });
+  return stdout === 'stopping\n';
 }
 
 export function ownCgroup(): string {

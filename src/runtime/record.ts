@@ -120,6 +120,9 @@ const EXITED = v.object({
   resumeFailure: v.optional(v.string()),
 });
 
+/** The keeper was told to end right after it wrote `exited`, so that exit was part of a shutdown after all. */
+const SHUTDOWN = v.object({ type: v.literal('shutdown'), at: v.string() });
+
 /** A keeper takes over the pipe from the one whose tag is `after`. Of several such lines, the first counts. */
 const PICKED_UP = v.object({
   type: v.literal('picked-up'),
@@ -128,7 +131,7 @@ const PICKED_UP = v.object({
   after: v.string(),
 });
 
-const LINE = byType([CLAIMED, STARTED, STOPPING, EXITED, PICKED_UP]);
+const LINE = byType([CLAIMED, STARTED, STOPPING, EXITED, SHUTDOWN, PICKED_UP]);
 
 export type ClaimedLine = v.InferOutput<typeof CLAIMED>;
 export type StartedLine = v.InferOutput<typeof STARTED>;
@@ -175,6 +178,7 @@ export function parseRecord(text: string, path: string): RecordContent {
     if (line.type === 'claimed') record.claim ??= line;
     else if (line.type === 'started') record.started ??= line;
     else if (line.type === 'exited') record.exited ??= line;
+    else if (line.type === 'shutdown') record.exited &&= { ...record.exited, isAtShutdown: true };
     else if (line.type === 'stopping') record.stopping.push(line);
     else if (line.after === record.readerTag) record.readerTag = line.keeperTag;
     record.readerTag ??= record.claim?.keeperTag ?? null;

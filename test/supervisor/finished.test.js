@@ -125,6 +125,19 @@ test.each([
   expect(await launchesOfJob(box)).toBe(launches);
 });
 
+test('a task that exits with 0 has not finished if its keeper hears of the shutdown only afterwards', async () => {
+  const box = sandbox();
+  box.declare('pine', ON_FAILURE, job('until [ -e go ]; do sleep 0.05; done'));
+  // The keeper appends to the record at the start, and next at the exit.
+  const trap = { at: '^writeFile .*/tasks/.*jsonl', nth: 2, action: 'SIGTERM', inKeeper: true };
+  await box.ok(['up', '--once'], { trap });
+  box.write(box.seat('pine', 'go'), '');
+  await reboot(box);
+  expect(box.read(box.record(JOB))).toContain('"isAtShutdown":false');
+  await box.upOnce();
+  expect(await launchesOfJob(box)).toBe(2);
+});
+
 test.each([
   ['job is parked, since it may have finished', ON_FAILURE, 1],
   ['server is launched again', '', 2],

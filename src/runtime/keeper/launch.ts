@@ -20,12 +20,12 @@ import type { TaskKind } from '../../spec/types.js';
 import { describeExit, type Exit, type ExplainedExit } from '../exit.js';
 import type { TaskLog } from '../log/task-log.js';
 import { RECORD_VERSION } from '../record.js';
-import { claimRuntimeId, recordPath, removeRecord } from '../record-store.js';
+import { claimRuntimeId, readRecord, recordPath, removeRecord } from '../record-store.js';
 import { watchMemoryKills } from './memory-kills.js';
 import type { LaunchOrder, LaunchOutcome } from './protocol.js';
 import { RecordWriter } from './record-writer.js';
 import { ServerWatchingLog } from './server-watch.js';
-import { isShuttingDown } from './shutdown.js';
+import { ifTerminatedSoon, isShuttingDown } from './shutdown.js';
 
 const traces = new TraceChooser();
 
@@ -102,6 +102,9 @@ export async function launchTask(
     log.unwatch();
     log.note(describeExit(exit));
     const shutdown = exit.exitCode === 0 && { isAtShutdown: isShuttingDown(order.userManager) };
+    // After a stop order it has not finished anyway, and the keeper need not stay to find out.
+    if (shutdown && !shutdown.isAtShutdown && !readRecord(site, runtimeId, tag)?.stopping.length)
+      ifTerminatedSoon(() => writer.append({ type: 'shutdown', at: now() }));
     writer.append(
       { type: 'exited', at: now(), ...exit, ...shutdown, uptimeTicks: uptimeTicks(), resumeFailure },
       () => onSettled(true),

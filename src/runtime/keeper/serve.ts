@@ -28,7 +28,7 @@ import {
   Refused,
   unsupported,
 } from './protocol.js';
-import { outlastTermination } from './shutdown.js';
+import { isAwaitingTermination, outlastTermination } from './shutdown.js';
 import { withRoomForTerminal } from './terminal-room.js';
 
 const O_CLOEXEC = 0o2000000;
@@ -207,8 +207,8 @@ class Keeper implements KeeperHandle {
     if (this.tasks > 0 || this.queued > 0 || this.clients.size > 0) return;
     this.stopListening();
     void Promise.resolve(this.driver.finish?.()).then(async () => {
-      // What waits for a full disk is only in this process.
-      while (isOutputWaiting() || areEventsWaiting()) await sleep(LINGER_POLL_MS);
+      // What waits for a full disk is only in this process, and so is the news of a shutdown.
+      while (isOutputWaiting() || areEventsWaiting() || isAwaitingTermination()) await sleep(LINGER_POLL_MS);
       process.exit(0);
     });
   }
