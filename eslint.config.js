@@ -22,6 +22,19 @@ const forbid = (selector, message) => ({ selector, message });
 const importsOf = (pattern) =>
   `:matches(ImportDeclaration, ImportExpression, ExportNamedDeclaration, ExportAllDeclaration)[source.value=/${pattern}/]`;
 
+/** Strings and templates, but for the names of imported files. */
+const textsWith = (pattern) =>
+  `:matches(Literal[value=/${pattern}/]:not(.source), TemplateElement[value.raw=/${pattern}/])`;
+
+const LEFT_TO_PLATFORM = [
+  textsWith('\\x2f(proc|sys\\x2ffs|run\\x2fsystemd)\\b|\\b(prlimit|systemctl|systemd-run|loginctl)\\b'),
+  "ImportSpecifier[imported.name='readProcessFile']",
+  "MemberExpression[object.name='fs'][property.name=/^watch/]",
+  "CallExpression[callee.property.name=/^rm(Sync)?$/] Property[key.name='recursive']",
+].map((selector) =>
+  forbid(selector, 'Only src/platform knows /proc, prlimit, systemd, file watches and tree removal.'),
+);
+
 function restrictionsOf(folder) {
   const above = FOLDERS.slice(FOLDERS.indexOf(folder) + 1).map((other) => `${other}\\x2f`);
   return [
@@ -31,10 +44,11 @@ function restrictionsOf(folder) {
       `src/${folder} may not import from a folder above it; see docs/design.md.`,
     ),
     folder === 'spec' && forbid(importsOf('^node:(fs|child_process|net|os)'), 'src/spec does no I/O.'),
+    ...(folder === 'platform' ? [] : LEFT_TO_PLATFORM),
   ].filter(Boolean);
 }
 
-const folderRules = FOLDERS.map((folder) => ({
+export const folderRules = FOLDERS.map((folder) => ({
   files: [`src/${folder}/**/*.{ts,cts}`],
   rules: { 'no-restricted-syntax': ['error', ...restrictionsOf(folder)] },
 }));

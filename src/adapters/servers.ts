@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
 import { readArgv, readEnvironment } from '../platform/invocation.js';
+import { SYSTEMD_RUN } from '../platform/user-manager.js';
 import { type Environment, expand } from '../spec/expand.js';
 import type { Task } from '../spec/types.js';
 import { parseClaude } from './claude-arguments.js';
@@ -42,7 +43,7 @@ const RULES = new Map<string, Rule>([
 const CARRIERS = new Map([
   ['ssh', /^/],
   ['mosh', /^/],
-  ['systemd-run', /^/],
+  [SYSTEMD_RUN, /^/],
   ['docker', /^(run|exec)$/],
   ['kubectl', /^(run|exec)$/],
   ['tmux', /^(new(-session|-window|w)?|split(-window|w))$/],

@@ -10,6 +10,7 @@ import {
   syncFolder,
   writeDurably,
 } from '../base/files.js';
+import { removeStaged } from '../platform/remove-tree.js';
 import {
   type AssetDigests,
   confirmDeparture,
@@ -156,7 +157,7 @@ function sweep(catalog: string, folder: string): void {
     try {
       for (const name of fs.readdirSync(folder)) {
         if (isTakenSpec(name)) settleTakenSpec(catalog, join(folder, name));
-        else fs.rmSync(join(folder, name), { recursive: true, force: true });
+        else removeStaged(join(folder, name));
       }
       fs.rmdirSync(folder);
       return;

@@ -51,6 +51,15 @@ export function bytesMoved(pid: number, way: 'rchar' | 'wchar', by: 'all' | 'its
   return count === undefined ? undefined : Number(count);
 }
 
+/** Only through main threads, from which shells and wrappers start their programs. */
+export function withDescendants(leader: number): number[] {
+  const pids = new Set([leader]);
+  for (const pid of pids)
+    for (const child of readProcessFile(pid, `task/${pid}/children`)?.match(/\d+(?= )/g) ?? [])
+      pids.add(Number(child));
+  return [...pids];
+}
+
 function childrenOf(pid: number): number[] {
   const threads = tolerate(GONE_OR_PRIVATE, () => fs.readdirSync(`/proc/${pid}/task`)) ?? [];
   return threads.flatMap(

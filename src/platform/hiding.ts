@@ -14,3 +14,10 @@ export function hidingOption(): string | null {
   const isInGroup = option !== 'hidepid=ptraceable' && process.getgroups?.().includes(exemptGroup);
   return BigInt(`0x${capabilities}`) & CAP_SYS_PTRACE || isInGroup ? null : option;
 }
+
+export function describeHiding(option: string): string {
+  return `/proc is mounted with ${option}`;
+}
+
+/** What lets the user's group see every process again. */
+export const UNHIDE_COMMAND = 'sudo mount -o remount,gid="$(id -g)" /proc';

@@ -25,6 +25,11 @@ export function readEnvironment(pid: number): Map<string, string> | undefined {
   return pairs && new Map(pairs);
 }
 
+/** A symlink that leads to its working folder, even if that has been deleted or is in a container. */
+export function workingFolderLink(pid: number): string {
+  return `/proc/${pid}/cwd`;
+}
+
 /** Undefined if the process is gone, or is another user's. */
 export function readOpenFiles(
   pid: number,

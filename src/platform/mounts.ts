@@ -16,3 +16,8 @@ export function mountOfDescriptor(fd: number): string {
   const mountId = /^mnt_id:\s*(\d+)/m.exec(fs.readFileSync(`/proc/self/fdinfo/${fd}`, 'latin1'))?.[1];
   return `${fs.fstatSync(fd).dev} ${mountId}`;
 }
+
+/** In a container the same path is another place. Throws if the process is gone or private. */
+export function sharesMounts(pid: number): boolean {
+  return fs.readlinkSync(`/proc/${pid}/ns/mnt`) === fs.readlinkSync('/proc/self/ns/mnt');
+}

@@ -7,12 +7,16 @@ import { newIndependentTag, tagInLimits } from './tags.js';
 
 const PRINT_OWN_LIMITS = 'while read -r line; do echo "$line"; done </proc/self/limits';
 
-let knownPath: string | undefined;
+/** What lets a shell, and all that it starts, set tags and marks. */
+export const ALLOW_TAGGING_COMMAND = 'sudo prlimit --pid $$ --locks=unlimited --rss=unlimited';
+
+/** A program, as an absolute path, and its arguments. */
+export type Command = [string, ...string[]];
 
 /** Always absolute, so that a task's own PATH cannot replace it. */
 export function prlimitPath(): string {
-  knownPath ??= findProgram('prlimit', `/usr/bin:/bin:${process.env.PATH ?? ''}`, '/');
-  if (knownPath !== undefined) return knownPath;
+  const path = findProgram('prlimit', `/usr/bin:/bin:${process.env.PATH ?? ''}`, '/');
+  if (path !== undefined) return path;
   throw new TenureError(
     'tagging-unavailable',
     'prlimit is not installed, so processes cannot be tagged. Install util-linux.',
@@ -24,14 +28,16 @@ export function taggedArguments(tag: string, argv: readonly string[], mark?: str
   return [`--locks=${tag}:`, ...markFlags(mark, tag), '--', ...argv];
 }
 
+/** The command that runs `argv` under `tag` and `mark`. It fails if either cannot be set. */
+export function tagged(tag: string, argv: readonly string[], mark?: string): Command {
+  return [prlimitPath(), ...taggedArguments(tag, argv, mark)];
+}
+
 /** Starts one tagged and marked process and reads its tag back. */
 export function requireTagging(): void {
   const tag = newIndependentTag();
-  const words = taggedArguments(tag, ['/bin/sh', '-c', PRINT_OWN_LIMITS], markOf('', 'probe'));
-  const probe = spawnSync(prlimitPath(), words, {
-    encoding: 'utf8',
-    env: {},
-  });
+  const [file, ...words] = tagged(tag, ['/bin/sh', '-c', PRINT_OWN_LIMITS], markOf('', 'probe'));
+  const probe = spawnSync(file, words, { encoding: 'utf8', env: {} });
   if (probe.error === undefined && tagInLimits(probe.stdout) === tag) return;
   if (!readProcessFile('self', 'limits')?.includes('Max file locks'))
     throw new TenureError(

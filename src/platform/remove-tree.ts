@@ -7,6 +7,11 @@ import { mountOfDescriptor } from './mounts.js';
 
 const OPEN_FOLDER = fs.constants.O_RDONLY | fs.constants.O_DIRECTORY | fs.constants.O_NOFOLLOW;
 
+/** For what tenure has staged in a folder of its own, where nobody else links or mounts anything. */
+export function removeStaged(path: string): void {
+  fs.rmSync(path, { recursive: true, force: true });
+}
+
 /**
  * Deletes a file or folder, following no symlink and crossing no mount. Each name is reached through
  * the descriptor of its folder, so a folder that is swapped for a symlink midway leads nowhere.

@@ -15,6 +15,7 @@ export const NO_TRACE = 0b0001;
 /** The other values are the kernel's default, and what a JVM or a wish for a full or bare dump makes of it. */
 const TRACES = [2, 4, 5, 6, 8, 10, 12, 13, 14];
 const CROWDED_FOR_MS = 10_000;
+export const OWN_TRACE_FILE = '/proc/self/coredump_filter';
 
 function readFilter(pid: number | 'self'): number | undefined {
   const text = readProcessFile(pid, 'coredump_filter');
@@ -38,7 +39,7 @@ export function readTraceOfThreads(pid: number): number | null | undefined {
 /** Whatever this process starts from now on inherits it. */
 export function setOwnTrace(trace: number): void {
   const otherBits = (readFilter('self') ?? 0) & ~MASK;
-  fs.writeFileSync('/proc/self/coredump_filter', `0x${(otherBits | (trace << SHIFT)).toString(16)}`);
+  fs.writeFileSync(OWN_TRACE_FILE, `0x${(otherBits | (trace << SHIFT)).toString(16)}`);
 }
 
 /** Gives each agent a trace that no process on this machine has, for as long as there is one. */

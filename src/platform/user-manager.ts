@@ -9,6 +9,7 @@ import { findProgram } from './programs.js';
 import { CGROUP_ROOT, scopeName, SLICE, sliceFolder } from './scopes.js';
 import { newIndependentTag } from './tags.js';
 
+export const SYSTEMD_RUN = 'systemd-run';
 const ENV = '/usr/bin/env';
 const REMEMBER_MS = 10_000;
 const PROBE_PATIENCE_MS = 20_000;
@@ -56,7 +57,7 @@ function probe(): UserManager | null {
   // Not $XDG_RUNTIME_DIR, which cron lacks and su inherits from someone else.
   const runtimeFolder = `/run/user/${uid}`;
   const socket = tolerate(['ENOENT', 'EACCES'], () => fs.statSync(`${runtimeFolder}/systemd/private`));
-  const systemdRun = socket && findProgram('systemd-run', `/usr/bin:/bin:${process.env.PATH ?? ''}`, '/');
+  const systemdRun = socket && findProgram(SYSTEMD_RUN, `/usr/bin:/bin:${process.env.PATH ?? ''}`, '/');
   if (!systemdRun || !outlastsThisProcess(uid)) return null;
   return (
     FLAG_SETS.map((flags) => ({ systemdRun, runtimeFolder, flags })).find((manager) =>
@@ -106,6 +107,10 @@ export function inScope(
     ),
     ...argv,
   ];
+}
+
+export function isBootedWithSystemd(): boolean {
+  return fs.statSync('/run/systemd/system', { throwIfNoEntry: false }) !== undefined;
 }
 
 export function systemctlOf({ systemdRun }: UserManager): string {

@@ -4,6 +4,7 @@ import { bestEffort, errnoOf, ifPresent, messageOf, tolerate } from '../base/err
 import { listFolder, PRIVATE_FOLDER, withDescriptor, writeFile } from '../base/files.js';
 import { hostPath, type Site } from '../catalog/paths.js';
 import { isLaunchTag } from '../platform/tags.js';
+import { removeStaged } from '../platform/remove-tree.js';
 import {
   type ClaimedLine,
   emptyRecord,
@@ -78,7 +79,7 @@ export function claimRuntimeId(site: Site, runtimeId: string, tag: string, claim
     fs.renameSync(staged, hostPath(site, 'tasks', runtimeId));
     return true;
   } catch (error) {
-    bestEffort(() => fs.rmSync(staged, { recursive: true, force: true }));
+    bestEffort(() => removeStaged(staged));
     if (errnoOf(error) === 'ENOTEMPTY' || errnoOf(error) === 'EEXIST') return false;
     throw error;
   }

@@ -1,34 +1,23 @@
-import { guardLog } from '../runtime/exec/log-guard.js';
 import type { Launch } from '../runtime/judge.js';
 import { bestEffort } from '../base/errors.js';
-import { logPath } from '../catalog/paths.js';
 import { isAlive, type ProcessId } from '../platform/proc.js';
 
 const POLL_MS = 200;
 
 /** Polls for the exits of tasks whose keeper is gone or silent, and of the keepers that read their pipes. */
 export class ExitPoller {
-  private readonly byAgent = new Map<string, { leaders: ProcessId[]; stopGuards: (() => void)[] }>();
+  private readonly byAgent = new Map<string, ProcessId[]>();
   private timer: NodeJS.Timeout | undefined;
 
-  constructor(
-    private readonly catalog: string,
-    private readonly onExit: (busId: string) => void,
-  ) {}
+  constructor(private readonly onExit: (busId: string) => void) {}
 
   /** Replaces what is watched for this agent. */
   set(busId: string, launches: Launch[]): void {
-    for (const stop of this.byAgent.get(busId)?.stopGuards ?? []) stop();
     const leaders = launches.flatMap(({ members, pid, record, reader }) => [
       ...members.filter((member) => member.pid === pid),
       ...(record.claim?.isPiped && typeof reader !== 'string' ? [reader] : []),
     ]);
-    const stopGuards = launches.flatMap(({ record: { claim, runtimeId }, keeper }) =>
-      claim?.kind === 'exec' && !claim.isPiped && keeper === 'gone'
-        ? [guardLog(logPath(this.catalog, runtimeId), claim.logLimitBytes)]
-        : [],
-    );
-    if (launches.length > 0) this.byAgent.set(busId, { leaders, stopGuards });
+    if (launches.length > 0) this.byAgent.set(busId, leaders);
     else this.byAgent.delete(busId);
 
     if (this.byAgent.size > 0) this.timer ??= setInterval(() => this.poll(), POLL_MS);
@@ -43,7 +32,7 @@ export class ExitPoller {
   }
 
   private poll(): void {
-    for (const [busId, { leaders }] of this.byAgent) {
+    for (const [busId, leaders] of this.byAgent) {
       let areAllAlive = false;
       bestEffort(() => (areAllAlive = leaders.every(isAlive)));
       if (!areAllAlive) this.onExit(busId);

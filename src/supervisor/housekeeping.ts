@@ -1,4 +1,3 @@
-import fs from 'node:fs';
 import { keepRestingTranscripts } from '../adapters/kept-transcript.js';
 import { parseSocketName } from '../runtime/keeper/sockets.js';
 import { bestEffort } from '../base/errors.js';
@@ -6,6 +5,7 @@ import { listFolder } from '../base/files.js';
 import { hostPath, type Site } from '../catalog/paths.js';
 import { type ProcessTable, scanProcesses } from '../platform/table.js';
 import { isAbandonedTemporary } from '../platform/temporary-files.js';
+import { removeStaged } from '../platform/remove-tree.js';
 
 /** Whether the process that staged this entry is proven gone. `table` must be newer than the listing. */
 export function isAbandoned(name: string, table: ProcessTable): boolean {
@@ -26,6 +26,6 @@ export function sweepLeftovers(site: Site, earlierScan: ProcessTable | null): vo
     // The earlier scan knows nothing of a keeper that started after it.
     const table = scanProcesses();
     for (const { folder, name } of suspects)
-      if (isAbandoned(name, table)) fs.rmSync(hostPath(site, folder, name), { recursive: true, force: true });
+      if (isAbandoned(name, table)) removeStaged(hostPath(site, folder, name));
   });
 }

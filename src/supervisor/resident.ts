@@ -78,7 +78,7 @@ export class Resident {
     const { site, specs } = this;
     const { signal, intervalMs, onChange, onAgent } = this.options;
     const backoff = new Backoff();
-    const exitPoller = new ExitPoller(site.catalog, (busId) => reconciler.check(busId));
+    const exitPoller = new ExitPoller((busId) => reconciler.check(busId));
     const memoryWatch = new MemoryWatch(site, (busId) => reconciler.check(busId), onChange);
     const presences = new Presences();
     const reconciler: Reconciler = new Reconciler(site, {

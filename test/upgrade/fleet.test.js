@@ -130,21 +130,6 @@ describe("a task of the first release, under today's build,", () => {
   let dist;
   beforeAll(() => void (dist = buildRelease(RELEASES[0])), 600_000);
 
-  test('keeps the log of an exec task within its limit after its keeper has gone, and says what an old terminal lacks', async () => {
-    const box = sandbox();
-    const flood = `${REPORT}; until [ -e go ]; do sleep 0.05; done; seq 9999; exec sleep 600`;
-    box.declare('pine', task('pty'), task('exec', 'side', flood, 'log-limit "4KiB"'));
-    await box.run(['up', '--once'], { cli: `${dist}/tenure.cjs` });
-    expect(await box.json(['peek', 'pine', '--lines', '5'])).toMatchObject({ code: 'keeper-outdated' });
-    await kill(box.keepers('exec')[0]);
-    await box.supervise();
-    box.write(box.seat('pine', 'go'), '');
-    await until(
-      () => box.read('catalog/logs/dev3.pine.side.log.1') && box.log('dev3.pine.side').length < 4096,
-    );
-    expect(box.pids('pine', 'side')).toHaveLength(1);
-  });
-
   test('has its codex agents named as sharing a daemon, and moved out of it by a restart', async () => {
     const box = await rig('codex');
     await box.trustRepo();

@@ -7,7 +7,8 @@ import { bestEffort } from '../../base/errors.js';
 import { PRIVATE_FILE } from '../../base/files.js';
 import { asShape, type Shape } from '../../base/json.js';
 import { hostPath, type Site } from '../../catalog/paths.js';
-import { prlimitPath, taggedArguments } from '../../platform/prlimit.js';
+import { holdLoginOpenFor } from '../../platform/login-anchor.js';
+import { tagged } from '../../platform/prlimit.js';
 import { scopeName } from '../../platform/scopes.js';
 import { newIndependentTag } from '../../platform/tags.js';
 import { inScope, type UserManager } from '../../platform/user-manager.js';
@@ -15,7 +16,6 @@ import type { TaskKind } from '../../spec/types.js';
 import type { Backend } from '../backend.js';
 import { Channel } from '../../base/channel.js';
 import { shortSocketPath, socketName } from './sockets.js';
-import { holdLoginOpenFor } from './login-anchor.js';
 import {
   type ClientMessage,
   FIRST_CLIENT_FD,
@@ -75,12 +75,11 @@ export class KeeperClient extends EventEmitter<{ message: [KeeperMessage]; close
     const keeperTag = newIndependentTag();
     const argv = [process.execPath, builtFile(backend.keeperFile), site.catalog, site.host, keeperTag];
     const scope = { name: scopeName(keeperTag), description: `tenure ${backend.kind} keeper` };
-    const command = manager
-      ? inScope(manager, scope, [prlimitPath(), ...taggedArguments(keeperTag, argv)], {})
-      : argv;
+    const command = manager ? inScope(manager, scope, tagged(keeperTag, argv), {}) : argv;
+    const [file, ...words] = tagged(keeperTag, command);
     const errorLog = openErrorLog(site);
     try {
-      const child = spawn(prlimitPath(), taggedArguments(keeperTag, command), {
+      const child = spawn(file, words, {
         detached: true,
         cwd: '/',
         // Tasks get their environment with each launch; NODE_OPTIONS and the like must not reach a keeper.

@@ -9,7 +9,7 @@ import { readSpecFile } from '../../catalog/spec-file.js';
 import { uptimeTicks } from '../../platform/clocks.js';
 import { bootId, forkCount, ownPidSpace } from '../../platform/machine.js';
 import { folderIdentity, markOf } from '../../platform/marks.js';
-import { prlimitPath, taggedArguments } from '../../platform/prlimit.js';
+import { type Command, tagged } from '../../platform/prlimit.js';
 import { readStat } from '../../platform/proc.js';
 import { findProgram } from '../../platform/programs.js';
 import { type Containment, scopeName } from '../../platform/scopes.js';
@@ -179,14 +179,19 @@ function planSpawn(site: Site, order: LaunchOrder, keeperTag: string, log: TaskL
   if (fs.statSync(logPath(site.catalog, runtimeId), { throwIfNoEntry: false })?.isFIFO())
     throw new Error('its log is a FIFO; remove that');
   log.create();
+  const [file, ...args] = containedCommand(
+    order,
+    markOf(folderIdentity(site.catalog), claim.agent),
+    keeperTag,
+  );
   return {
     site,
     runtimeId,
     claim,
     tag,
     keeperTag,
-    file: prlimitPath(),
-    args: containedArguments(order, markOf(folderIdentity(site.catalog), claim.agent), keeperTag),
+    file,
+    args,
     cwd: claim.cwd,
     environment: variables,
     log,
@@ -194,9 +199,9 @@ function planSpawn(site: Site, order: LaunchOrder, keeperTag: string, log: TaskL
 }
 
 /** The tag comes first, so that there is no instant at which the launch cannot be found. */
-function containedArguments(order: LaunchOrder, mark: string, keeperTag: string): string[] {
+function containedCommand(order: LaunchOrder, mark: string, keeperTag: string): Command {
   const { tag, argv, userManager, runtimeId, claim, environment } = order;
-  if (!userManager) return taggedArguments(tag, argv, mark);
+  if (!userManager) return tagged(tag, argv, mark);
   const scope = {
     name: scopeName(tag, mark),
     description: `tenure task ${runtimeId}`,
@@ -209,6 +214,6 @@ function containedArguments(order: LaunchOrder, mark: string, keeperTag: string)
     ],
   };
   // The second prlimit only finds the program: env would take a name with = in it for a variable.
-  const program = [prlimitPath(), ...taggedArguments(tag, argv, mark)];
-  return taggedArguments(tag, inScope(userManager, scope, program, Object.fromEntries(environment)), mark);
+  const program = tagged(tag, argv, mark);
+  return tagged(tag, inScope(userManager, scope, program, Object.fromEntries(environment)), mark);
 }

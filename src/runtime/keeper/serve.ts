@@ -8,7 +8,7 @@ import { hasSpareDescriptors } from '../../base/shortage.js';
 import { sleep } from '../../base/time.js';
 import { areEventsWaiting } from '../../catalog/journal.js';
 import { hostPath } from '../../catalog/paths.js';
-import { readProcessFile } from '../../platform/proc.js';
+import { closeInheritedDescriptors, OWN_WORKING_FOLDER } from '../../platform/own-process.js';
 import type { TaskKind } from '../../spec/types.js';
 import type { Backend } from '../backend.js';
 import { isOutputWaiting } from '../log/task-log.js';
@@ -31,7 +31,6 @@ import {
 import { isAwaitingTermination, outlastTermination } from './shutdown.js';
 import { withRoomForTerminal } from './terminal-room.js';
 
-const O_CLOEXEC = 0o2000000;
 const LINGER_POLL_MS = 250;
 
 export type Client = Channel<ClientMessage, KeeperMessage>;
@@ -62,20 +61,13 @@ export function serveAsKeeper(backend: Backend, driver: Driver): void {
     if (!isServing) process.exit(1);
   });
   outlastTermination();
-  closeInheritedDescriptors();
+  // Whatever the supervisor's caller left open, such as a lock, would otherwise pass into every task.
+  closeInheritedDescriptors(FIRST_CLIENT_FD);
   cacheCodeOf('keeper');
   // Reaching the catalog through the working folder keeps records and logs right if it is moved.
   process.chdir(catalog);
-  new Keeper({ site: { catalog: '/proc/self/cwd', host }, kind: backend.kind, keeperTag }, backend, driver);
+  new Keeper({ site: { catalog: OWN_WORKING_FOLDER, host }, kind: backend.kind, keeperTag }, backend, driver);
   isServing = true;
-}
-
-/** Whatever the supervisor's caller left open, such as a lock, would otherwise pass into every task. */
-function closeInheritedDescriptors(): void {
-  for (const fd of fs.readdirSync('/proc/self/fd').map(Number)) {
-    const flags = /^flags:\s+(\d+)/m.exec(readProcessFile('self', `fdinfo/${fd}`) ?? '')?.[1];
-    if (fd > FIRST_CLIENT_FD && flags && !(parseInt(flags, 8) & O_CLOEXEC)) fs.closeSync(fd);
-  }
 }
 
 class Keeper implements KeeperHandle {

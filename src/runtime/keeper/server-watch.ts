@@ -1,6 +1,6 @@
 import { serversOfProcess } from '../../adapters/servers.js';
 import { bestEffort } from '../../base/errors.js';
-import { readProcessFile } from '../../platform/proc.js';
+import { withDescendants } from '../../platform/foreground.js';
 import { TaskLog } from '../log/task-log.js';
 
 const LOOK_EVERY_MS = 1000;
@@ -36,13 +36,4 @@ export class ServerWatchingLog extends TaskLog {
       Math.max(FIRST_LOOK_MS, this.lookedAtMs + LOOK_EVERY_MS - performance.now()),
     ).unref();
   }
-}
-
-/** Only through main threads, from which shells and wrappers start their programs. */
-function withDescendants(leader: number): number[] {
-  const pids = new Set([leader]);
-  for (const pid of pids)
-    for (const child of readProcessFile(pid, `task/${pid}/children`)?.match(/\d+(?= )/g) ?? [])
-      pids.add(Number(child));
-  return [...pids];
 }

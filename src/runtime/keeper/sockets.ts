@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import { hostPath, type Site } from '../../catalog/paths.js';
+import { descriptorPath } from '../../platform/own-process.js';
 import type { TaskKind } from '../../spec/types.js';
 
 export function socketName(kind: TaskKind, keeperTag: string): string {
@@ -14,5 +15,5 @@ export function parseSocketName(name: string): { kind: TaskKind; keeperTag: stri
 /** Node silently cuts a socket path at 107 bytes, so sockets are reached through an open folder. */
 export function shortSocketPath(site: Site, name: string): { path: string; release: () => void } {
   const fd = fs.openSync(hostPath(site, 'keepers'), 'r');
-  return { path: `/proc/self/fd/${fd}/${name}`, release: () => fs.closeSync(fd) };
+  return { path: `${descriptorPath(fd)}/${name}`, release: () => fs.closeSync(fd) };
 }

@@ -7,6 +7,7 @@ import { StoredFormat } from '../../base/json.js';
 import { ensureHostFolder, hostPath, identityOf, type Site } from '../../catalog/paths.js';
 import { bootId } from '../../platform/machine.js';
 import type { Containment } from '../../platform/scopes.js';
+import { isBootedWithSystemd } from '../../platform/user-manager.js';
 import type { ObservedAgent, Stray } from './observation.js';
 
 /* Unpublish comes after the records are gone. A note tells it whether all launches since the last boot had a cgroup. */
@@ -53,12 +54,7 @@ export function noteContainment(
     )
       return;
     // Without systemd no later launch can have a cgroup, so there is nothing to tell apart.
-    if (
-      note === 'missing' &&
-      containment === 'tag' &&
-      !fs.statSync('/run/systemd/system', { throwIfNoEntry: false })
-    )
-      return;
+    if (note === 'missing' && containment === 'tag' && !isBootedWithSystemd()) return;
     // First, since a full disk must not leave a note that claims too much.
     forgetContainment(site, busId);
     ensureHostFolder(site, 'containment', 'staging');

@@ -18,10 +18,10 @@ import {
 import { readFootprint } from '../../catalog/footprint.js';
 import { logPath } from '../../catalog/paths.js';
 import type { Escapee } from '../../platform/escapees.js';
-import { hidingOption } from '../../platform/hiding.js';
+import { describeHiding, hidingOption } from '../../platform/hiding.js';
 import { readArgv } from '../../platform/invocation.js';
 import type { ProcessEntry } from '../../platform/table.js';
-import { readTrace } from '../../platform/traces.js';
+import { OWN_TRACE_FILE, readTrace } from '../../platform/traces.js';
 import { containmentOfAgent, containmentOfLaunch } from './containment.js';
 import { declaredTasks, type ObservedAgent } from './observation.js';
 import { daemonUsesOf, describeDaemon, notedDaemons, noteDaemons } from './shared-daemons.js';
@@ -124,11 +124,9 @@ function unseenOf(agent: ObservedAgent): string[] {
   const hiding = hidingOption();
   if (hiding && containmentOfAgent(agent) === 'tag')
     return [
-      `/proc is mounted with ${hiding}, which hides even some of this user's processes, and not all of its launches had a cgroup`,
+      `${describeHiding(hiding)}, which hides even some of this user's processes, and not all of its launches had a cgroup`,
     ];
   return ranUntraced(agent.site, agent.busId)
-    ? [
-        'its keeper could not write /proc/self/coredump_filter, so what sudo or su left behind cannot be found',
-      ]
+    ? [`its keeper could not write ${OWN_TRACE_FILE}, so what sudo or su left behind cannot be found`]
     : [];
 }

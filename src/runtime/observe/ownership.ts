@@ -4,7 +4,9 @@ import type { Launch } from '../judge.js';
 import { tolerate } from '../../base/errors.js';
 import { recordFiles } from '../../catalog/other-machine.js';
 import { hostPath, type Site } from '../../catalog/paths.js';
+import { workingFolderLink } from '../../platform/invocation.js';
 import { folderIdentity, markOf } from '../../platform/marks.js';
+import { sharesMounts } from '../../platform/mounts.js';
 import type { ProcessTable } from '../../platform/table.js';
 import { agentDigits, digitsOfTag, isLaunchTag } from '../../platform/tags.js';
 
@@ -25,6 +27,7 @@ interface OtherFolder {
   name: string;
   identity: string;
   isDeleted: boolean;
+  keeperPid: number | undefined;
 }
 
 /** Tells this catalog's processes from those of another with the same path and names. What cannot be told is in doubt. */
@@ -57,7 +60,7 @@ export class Ownership {
     const source = others.find(({ identity }) => markOf(identity, busId) === mark);
     if (source && this.isCatalog(source)) return 'theirs';
     // The catalog was deleted and made again in the same place, as by a fresh clone.
-    const isRemade = source?.name === `${this.site.catalog} (deleted)` && this.sharesMounts(source);
+    const isRemade = source?.name === `${this.site.catalog} (deleted)` && this.isInOwnMounts(source);
     return isRemade || earlierFolders.some((earlier) => markOf(earlier, busId) === mark)
       ? 'ours'
       : 'doubtful';
@@ -85,15 +88,15 @@ export class Ownership {
 
   private folderOfKeeper(keeperTag: string): OtherFolder | undefined {
     const oldest = this.table.byTag.get(keeperTag)?.reduce((a, b) => (b.startTicks < a.startTicks ? b : a));
-    return oldest && this.folderAt(`/proc/${oldest.pid}/cwd`);
+    return oldest && this.folderAt(workingFolderLink(oldest.pid), oldest.pid);
   }
 
-  private folderAt(route: string): OtherFolder | undefined {
+  private folderAt(route: string, keeperPid?: number): OtherFolder | undefined {
     const look = (): OtherFolder | undefined => {
       const identity = folderIdentity(route);
       if (identity === this.names.folder) return undefined;
-      const name = route.startsWith('/proc/') ? fs.readlinkSync(route) : route;
-      return { route, name, identity, isDeleted: name.endsWith(' (deleted)') };
+      const name = keeperPid === undefined ? route : fs.readlinkSync(route);
+      return { route, name, identity, isDeleted: name.endsWith(' (deleted)'), keeperPid };
     };
     if (!this.folders.has(route)) this.folders.set(route, tolerate(OUT_OF_REACH, look));
     return this.folders.get(route);
@@ -112,9 +115,7 @@ export class Ownership {
     return this.recordNames.get(route)?.has(tag) ?? false;
   }
 
-  /** In a container the same path is another place. */
-  private sharesMounts({ route }: OtherFolder): boolean {
-    const theirs = tolerate(OUT_OF_REACH, () => fs.readlinkSync(route.replace(/cwd$/, 'ns/mnt')));
-    return theirs === fs.readlinkSync('/proc/self/ns/mnt');
+  private isInOwnMounts({ keeperPid }: OtherFolder): boolean {
+    return keeperPid !== undefined && tolerate(OUT_OF_REACH, () => sharesMounts(keeperPid)) === true;
   }
 }

@@ -7,6 +7,7 @@ import { StoredFormat } from '../../base/json.js';
 import { hostPath, type Site } from '../../catalog/paths.js';
 import { bootId } from '../../platform/machine.js';
 import { isAlive, ownProcessId } from '../../platform/proc.js';
+import { removeStaged } from '../../platform/remove-tree.js';
 import type { Selection } from './selection.js';
 
 const FORMAT = new StoredFormat(
@@ -65,7 +66,7 @@ export function claimSupervision(site: Site, selection: Selection): () => void {
       // As with a launch record, a rename onto a folder that holds anything fails.
       fs.renameSync(staged, folder);
     } catch (error) {
-      bestEffort(() => fs.rmSync(staged, { recursive: true, force: true }));
+      bestEffort(() => removeStaged(staged));
       if (errnoOf(error) !== 'ENOTEMPTY') throw error;
     }
   }

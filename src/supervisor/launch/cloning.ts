@@ -7,6 +7,7 @@ import type { Site } from '../../catalog/paths.js';
 import { digestOnDisk } from '../../catalog/spec-file.js';
 import type { GateHold } from '../../runtime/observe/hold.js';
 import { readStat } from '../../platform/proc.js';
+import { removeStaged } from '../../platform/remove-tree.js';
 import type { Environment } from '../../spec/expand.js';
 import type { Agent, DeclaredWorkspace } from '../../spec/types.js';
 import { otherRemotes } from './clone-origin.js';
@@ -96,7 +97,7 @@ async function clone(
     syncFolder(parent);
   } finally {
     clearInterval(timer);
-    bestEffort(() => fs.rmSync(staged, { recursive: true, force: true }));
+    bestEffort(() => removeStaged(staged));
   }
 }
 
@@ -104,7 +105,6 @@ async function clone(
 function removeAbandoned(folder: string): void {
   for (const name of listFolder(folder)) {
     const pid = writerOfTemporary(name);
-    if (pid !== undefined && !readStat(pid))
-      bestEffort(() => fs.rmSync(join(folder, name), { recursive: true, force: true }));
+    if (pid !== undefined && !readStat(pid)) bestEffort(() => removeStaged(join(folder, name)));
   }
 }

@@ -1,8 +1,9 @@
 import fs from 'node:fs';
 import { dirname } from 'node:path';
 import { isConversationMarker } from '../../adapters/adapters.js';
-import { errorOf, tolerate } from '../../base/errors.js';
+import { errorOf } from '../../base/errors.js';
 import type { Site } from '../../catalog/paths.js';
+import { readEnvironment } from '../../platform/invocation.js';
 import { currentLink, generationPath, isGenerationPath } from '../plugins/layout.js';
 import { type Environment, expand, expandPath, namesUnsetVariable } from '../../spec/expand.js';
 import { PLUGIN_VARIABLE_PREFIX, pluginVariable } from '../../spec/names.js';
@@ -57,12 +58,8 @@ function inheritedEnvironment(site: AssumingSite): Environment {
 
 /** The site as the supervisor with this pid sees it, to foresee its launches. Undefined if its environment is hidden. */
 export function asSeenBy(pid: number, site: Site): AssumingSite | undefined {
-  const text = tolerate(['ENOENT', 'ESRCH', 'EACCES', 'EPERM'], () =>
-    fs.readFileSync(`/proc/${pid}/environ`, 'utf8'),
-  );
-  if (!text) return undefined;
-  const variables = [...text.matchAll(/([^=\0]+)=([^\0]*)/g)];
-  return { ...site, assumed: toInherit(variables.map(([, name = '', value]) => [name, value])) };
+  const variables = [...(readEnvironment(pid) ?? [])].filter(([name]) => name !== '');
+  return variables.length > 0 ? { ...site, assumed: toInherit(variables) } : undefined;
 }
 
 /** The operator's access to a cluster stays only where `env` has an entry of that name, which may then refer to it. */

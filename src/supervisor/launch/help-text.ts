@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import { adapterNamed } from '../../adapters/adapters.js';
 import { bestEffort, TenureError } from '../../base/errors.js';
 import { formatDuration } from '../../base/units.js';
-import { prlimitPath, taggedArguments } from '../../platform/prlimit.js';
+import { tagged } from '../../platform/prlimit.js';
 import { findProgram } from '../../platform/programs.js';
 import { signalProcess } from '../../platform/signal.js';
 import { scanProcesses } from '../../platform/table.js';
@@ -51,7 +51,8 @@ async function run(
   const { execa } = await import('execa');
   // A wrapper may ignore --help and start things. The tag finds them all afterwards.
   const tag = newIndependentTag();
-  const subprocess = execa(prlimitPath(), taggedArguments(tag, argv), {
+  const [file, ...words] = tagged(tag, argv);
+  const subprocess = execa(file, words, {
     cwd,
     env: Object.fromEntries(environment),
     extendEnv: false,

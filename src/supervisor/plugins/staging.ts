@@ -1,4 +1,3 @@
-import fs from 'node:fs';
 import { bestEffort, errnoOf } from '../../base/errors.js';
 import { listFolder, makeFolder, randomName, writeFile } from '../../base/files.js';
 import { sha256 } from '../../base/hash.js';
@@ -6,6 +5,7 @@ import { refuseRootInUsersCatalog } from '../../catalog/owner.js';
 import { ensureIgnoredFolder, privateFolder } from '../../catalog/paths.js';
 import { bootId, machineId, pidNamespace } from '../../platform/machine.js';
 import { isAlive, ownProcessId } from '../../platform/proc.js';
+import { removeStaged } from '../../platform/remove-tree.js';
 import { storeFolder } from './layout.js';
 
 const RESERVE_FILES = 4;
@@ -61,7 +61,7 @@ export async function drawingOnReserve<T>(catalog: string, write: () => Promise<
     return await write();
   } catch (error) {
     if (errnoOf(error) !== 'ENOSPC' && errnoOf(error) !== 'EDQUOT') throw error;
-    fs.rmSync(reserveFolder(catalog), { recursive: true, force: true });
+    removeStaged(reserveFolder(catalog));
     return write();
   }
 }

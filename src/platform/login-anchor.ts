@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
-import { prlimitPath, taggedArguments } from '../../platform/prlimit.js';
-import { newIndependentTag } from '../../platform/tags.js';
-import { ownCgroup } from '../../platform/user-manager.js';
+import { tagged } from './prlimit.js';
+import { newIndependentTag } from './tags.js';
+import { ownCgroup } from './user-manager.js';
 
 /**
  * Unless the user lingers, systemd ends all scopes once the last login has no process left. So one idle
@@ -10,7 +10,8 @@ import { ownCgroup } from '../../platform/user-manager.js';
 export function holdLoginOpenFor(pid: number): void {
   if (!/\/session-[^/]+\.scope$/.test(ownCgroup())) return;
   const argv = ['tail', `--pid=${pid}`, '--sleep-interval=10', '-f', '/dev/null'];
-  spawn(prlimitPath(), taggedArguments(newIndependentTag(), argv), {
+  const [file, ...words] = tagged(newIndependentTag(), argv);
+  spawn(file, words, {
     detached: true,
     cwd: '/',
     stdio: 'ignore',
