@@ -1,4 +1,5 @@
 import { defineConfig } from 'vitest/config';
+import { NothingHidden } from './test/support/nothing-hidden.js';
 
 // These build a release, which needs the git history and the npm registry.
 const UPGRADE = ['test/upgrade/*.test.js'];
@@ -6,10 +7,12 @@ const UPGRADE = ['test/upgrade/*.test.js'];
 const OWNERS = ['test/owners/*.test.js'];
 // These need the Nomad that `npm run test:cluster` installs, and its namespaces.
 const CLUSTER = ['test/cluster/*.test.js'];
+// The stand-in cannot play what these test, so only `npm run test:agents` runs them.
+const REAL_AGENTS_ONLY = ['test/agents/{hooks,servers,tmux}.test.js'];
 
 const BY_MODE = {
   upgrade: { include: UPGRADE },
-  // The same files that `npm test` runs with a stand-in.
+  // `npm test` runs most of these files with a stand-in.
   agents: { include: ['test/agents/*.test.js'] },
   // One at a time, since a package manager that runs for one test would hold the caches of another.
   owners: { include: OWNERS, fileParallelism: false },
@@ -25,8 +28,18 @@ const BY_MODE = {
 };
 
 export default defineConfig(({ mode }) => ({
+  // As a plugin, since --reporter would replace a reporter that was set below.
+  plugins: [
+    {
+      name: 'nothing-hidden',
+      configureVitest: ({ vitest }) => vitest.config.reporters.push(new NothingHidden()),
+    },
+  ],
   test: {
-    ...(BY_MODE[mode] ?? { include: ['test/**/*.test.js'], exclude: [...UPGRADE, ...OWNERS, ...CLUSTER] }),
+    ...(BY_MODE[mode] ?? {
+      include: ['test/**/*.test.js'],
+      exclude: [...UPGRADE, ...OWNERS, ...CLUSTER, ...REAL_AGENTS_ONLY],
+    }),
     globalSetup: 'test/support/build.js',
     // Most tests import no source: they run the built program.
     forceRerunTriggers: ['**/src/**', '**/scripts/build/**', '**/package.json'],
@@ -34,5 +47,7 @@ export default defineConfig(({ mode }) => ({
     testTimeout: 180_000,
     hookTimeout: 180_000,
     maxWorkers: 3,
+    // A new process for each file would cost more than most files do.
+    isolate: false,
   },
 }));

@@ -1,13 +1,11 @@
 // Cases that the real programs cannot be made to show, so the stand-in does.
-import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { PROGRAMS, rig, running } from '../agents/support/rig.js';
 import { commandOf, processesIn, until } from '../support/processes.js';
+import { namespaces, testWith } from '../support/programs.js';
 import { sandbox, task } from '../support/sandbox.js';
 import { failure } from '../support/scenes.js';
-
-const canUnsharePids = spawnSync('unshare', ['-rpf', '--mount-proc', 'true']).status === 0;
 
 test('a codex from before the daemon gets no flag that it lacks, and draws no warning', async () => {
   const box = await rig('codex');
@@ -147,14 +145,17 @@ test("settings reach a task, and another conversation's markers do not", async (
   );
 });
 
-test.skipIf(!canUnsharePids)('in a sandbox, a command says so, and advises no take-over', async () => {
-  const box = sandbox();
-  box.declare(
-    'pine',
-    'command "unshare -rpf --mount-proc tenure send pine hello > tmp 2>&1; mv tmp said; exec sleep 600"',
-  );
-  await box.upOnce();
-  expect(await until(() => box.read(box.seat('pine', 'said')))).toMatch(
-    /^tenure: wrong-host: .*sandbox(?!.*take-over)/,
-  );
-});
+testWith(namespaces('-rpf', '--mount-proc'))(
+  'in a sandbox, a command says so, and advises no take-over',
+  async () => {
+    const box = sandbox();
+    box.declare(
+      'pine',
+      'command "unshare -rpf --mount-proc tenure send pine hello > tmp 2>&1; mv tmp said; exec sleep 600"',
+    );
+    await box.upOnce();
+    expect(await until(() => box.read(box.seat('pine', 'said')))).toMatch(
+      /^tenure: wrong-host: .*sandbox(?!.*take-over)/,
+    );
+  },
+);

@@ -2,7 +2,7 @@
 import fs from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { until } from '../support/processes.js';
-import { REAL, rig } from './support/rig.js';
+import { rig } from './support/rig.js';
 
 const HOOKS = {
   claude: {
@@ -50,7 +50,7 @@ async function hooked(program, flags, ...nodes) {
   });
 }
 
-describe.runIf(REAL)('claude', () => {
+describe('claude', () => {
   test('its hooks wake the model with the context, and leave a note before a compaction', async () => {
     const box = await hooked('claude', []);
     await box.remember('MARK-context');
@@ -76,7 +76,7 @@ describe.runIf(REAL)('claude', () => {
   });
 });
 
-describe.runIf(REAL)('codex', () => {
+describe('codex', () => {
   test('its hooks give the context and the mail, keep a turn going once, and leave a note before a compaction', async () => {
     const box = await hooked('codex', [TRUSTS_HOOKS]);
     await box.remember('MARK-context');

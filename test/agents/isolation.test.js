@@ -59,9 +59,8 @@ describe.each(PROGRAMS)('%s', (program) => {
     expect((await box.ok(['ls'])).agents).toMatchObject([{ activity: { state: 'done' }, problems: [] }]);
   });
 
-  test.runIf(REAL)(
-    "an agent that is started from a tool call gets none of that conversation's markers",
-    async () => {
+  if (REAL)
+    test("an agent that is started from a tool call gets none of that conversation's markers", async () => {
       const box = await running(program);
       await box.answer('pine', `RUN sh ${box.write('repo/job', 'env -0 > tool.env')}`);
       const inTool = Object.fromEntries(
@@ -85,8 +84,7 @@ describe.each(PROGRAMS)('%s', (program) => {
           (name) => inherited.includes(`\n${name}=`) && !/DISABLE_AGENT_VIEW|APPLY_PATCH/.test(name),
         ),
       ).toEqual([]);
-    },
-  );
+    });
 });
 
 test('with its adapter off, codex is warned of, and is not called ended while its daemon runs', async () => {
@@ -126,26 +124,27 @@ test('with its adapter off, codex is warned of, and is not called ended while it
   await box.ok(['agent', 'retire', 'pine', '--unpublish']);
 });
 
-test.runIf(REAL)("inside codex's sandbox, tenure says where it is, and advises no take-over", async () => {
-  const box = await running('codex');
-  await box.answer('pine', `RUN ${box.path('bin/tenure')} send pine hello > said 2>&1`);
-  expect(box.read('repo/said')).toMatch(/^tenure: wrong-host: .*sandbox/);
-  expect(box.read('repo/said')).not.toContain('take-over');
-});
+if (REAL)
+  test("inside codex's sandbox, tenure says where it is, and advises no take-over", async () => {
+    const box = await running('codex');
+    await box.answer('pine', `RUN ${box.path('bin/tenure')} send pine hello > said 2>&1`);
+    expect(box.read('repo/said')).toMatch(/^tenure: wrong-host: .*sandbox/);
+    expect(box.read('repo/said')).not.toContain('take-over');
+  });
 
-test.runIf(REAL)('claude stays in its own processes when Left is pressed on an empty prompt', async () => {
-  const box = await running('claude');
-  await box.answer('pine', 'MARK-here');
-  await box.ok(['send', 'pine', '--key', 'left', '--key', 'left']);
-  expect(await box.answer('pine', 'RECALL')).toBe('recalled [MARK-here]');
-  expect(
-    (await box.task('pine')).pids.map(commandOf).filter((command) => /daemon|bg-/.test(command)),
-  ).toEqual([]);
-});
+if (REAL)
+  test('claude stays in its own processes when Left is pressed on an empty prompt', async () => {
+    const box = await running('claude');
+    await box.answer('pine', 'MARK-here');
+    await box.ok(['send', 'pine', '--key', 'left', '--key', 'left']);
+    expect(await box.answer('pine', 'RECALL')).toBe('recalled [MARK-here]');
+    expect(
+      (await box.task('pine')).pids.map(commandOf).filter((command) => /daemon|bg-/.test(command)),
+    ).toEqual([]);
+  });
 
-test.runIf(REAL)(
-  'a claude that is sent to the background is not called ended while its daemon runs',
-  async () => {
+if (REAL)
+  test('a claude that is sent to the background is not called ended while its daemon runs', async () => {
     const box = await rig('claude');
     await box.trustRepo();
     await box.sh('claude --bg "from outside" > /dev/null 2>&1', { cwd: box.path('repo') });
@@ -157,5 +156,4 @@ test.runIf(REAL)(
     );
     await box.sh((await box.json(['doctor'])).findings.find(({ code }) => code === 'shared-daemon').fix);
     await until(async () => (await box.unpublish('pine')).status === 'removed');
-  },
-);
+  });

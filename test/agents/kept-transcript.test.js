@@ -73,20 +73,21 @@ test('the supervisor keeps a transcript that no keeper has kept', async () => {
 });
 
 // Claude Code cleans up about ten minutes after its start.
-test.runIf(REAL && process.env.SLOW_AGENTS)(
-  "an agent that was suspended for 31 days resumes after another's Claude Code has cleaned up",
-  { timeout: 20 * 60_000 },
-  async () => {
-    const box = await running('claude');
-    await box.answer('pine', 'MARK-kept');
-    const { path } = await box.ok(['transcript', 'pine']);
-    await suspend(box);
-    const longAgo = new Date(Date.now() - 31 * 24 * 3600_000);
-    fs.utimesSync(path, longAgo, longAgo);
-    await box.init('oak');
-    await box.upOnce();
-    await box.answer('oak', 'hello');
-    await expect.poll(() => fs.existsSync(path), { timeout: 15 * 60_000, interval: 1000 }).toBe(false);
-    expect(await recallOnResume(box)).toBe('recalled [MARK-kept]');
-  },
-);
+if (REAL && process.env.SLOW_AGENTS)
+  test(
+    "an agent that was suspended for 31 days resumes after another's Claude Code has cleaned up",
+    { timeout: 20 * 60_000 },
+    async () => {
+      const box = await running('claude');
+      await box.answer('pine', 'MARK-kept');
+      const { path } = await box.ok(['transcript', 'pine']);
+      await suspend(box);
+      const longAgo = new Date(Date.now() - 31 * 24 * 3600_000);
+      fs.utimesSync(path, longAgo, longAgo);
+      await box.init('oak');
+      await box.upOnce();
+      await box.answer('oak', 'hello');
+      await expect.poll(() => fs.existsSync(path), { timeout: 15 * 60_000, interval: 1000 }).toBe(false);
+      expect(await recallOnResume(box)).toBe('recalled [MARK-kept]');
+    },
+  );

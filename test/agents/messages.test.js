@@ -41,23 +41,27 @@ test('Claude Code hands work to Codex, and gets the reply', async () => {
   expect(box.prompts().filter((prompt) => prompt.startsWith('[DING]'))).toHaveLength(2);
 });
 
-test.runIf(REAL)("in Codex's sandbox the command cannot write mail, and the tool can", async () => {
-  const box = await team({ oak: ['codex', 'mcp #true'] });
-  await box.answer('oak', `RUN ${box.path('bin/tenure')} context append --decision d --why w > out 2>&1`);
-  expect(box.read('repo/out')).toMatch(/^tenure: io: .*read-only/i);
-  const written = await box.answer('oak', 'CALL context_append {"decision": "d", "why": "w"}');
-  expect(JSON.parse(written)).toMatchObject({ status: 'written', owner: 'dev3.oak' });
-});
+if (REAL)
+  test("in Codex's sandbox the command cannot write mail, and the tool can", async () => {
+    const box = await team({ oak: ['codex', 'mcp #true'] });
+    await box.answer('oak', `RUN ${box.path('bin/tenure')} context append --decision d --why w > out 2>&1`);
+    expect(box.read('repo/out')).toMatch(/^tenure: io: .*read-only/i);
+    const written = await box.answer('oak', 'CALL context_append {"decision": "d", "why": "w"}');
+    expect(JSON.parse(written)).toMatchObject({ status: 'written', owner: 'dev3.oak' });
+  });
 
 describe.each(PROGRAMS)('%s', (program) => {
-  test.runIf(REAL)("the model's commands find st2, even if a login sets PATH anew", async () => {
-    const box = await team({ pine: [program, argv(program, ...(program === 'codex' ? [UNCONFINED] : []))] });
-    box.write('home/.profile', 'PATH=/usr/bin:/bin\n');
-    box.write('repo/report', 'st2 status --set busy > out 2>&1\n');
-    await box.ok(['restart', 'pine']);
-    await box.answer('pine', 'RUN sh report');
-    expect(box.read('repo/out')).toBe('status: busy\n');
-  });
+  if (REAL)
+    test("the model's commands find st2, even if a login sets PATH anew", async () => {
+      const box = await team({
+        pine: [program, argv(program, ...(program === 'codex' ? [UNCONFINED] : []))],
+      });
+      box.write('home/.profile', 'PATH=/usr/bin:/bin\n');
+      box.write('repo/report', 'st2 status --set busy > out 2>&1\n');
+      await box.ok(['restart', 'pine']);
+      await box.answer('pine', 'RUN sh report');
+      expect(box.read('repo/out')).toBe('status: busy\n');
+    });
 
   test("it keeps the tools when it resumes, beside the user's own settings", async () => {
     const own = program === 'codex' ? ['-c', 'hide_agent_reasoning=true'] : ['--allowedTools', 'Read'];

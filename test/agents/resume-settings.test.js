@@ -94,9 +94,8 @@ async function forgetArguments(box) {
   editJson(box.hostPath('conversations/pine/agent/conversation.json'), { terms: undefined });
 }
 
-test.runIf(REAL)(
-  'a conversation with no record of its arguments is held if it has an agent that the spec lacks',
-  async () => {
+if (REAL)
+  test('a conversation with no record of its arguments is held if it has an agent that the spec lacks', async () => {
     const box = await conversing('claude', ['--agent', 'poet', ...AGENTS]);
     await forgetArguments(box);
     box.runWith('pine', AGENTS);
@@ -104,24 +103,24 @@ test.runIf(REAL)(
     box.runWith('pine', ['--agent', 'poet', ...AGENTS]);
     await box.ok(['restart', 'pine']);
     expect(await box.answer('pine', 'RECALL')).toBe('recalled [MARK-kept]');
-  },
-);
+  });
 
-test.runIf(REAL)("a sandbox that is put back in the workspace's settings holds a resumed Codex", async () => {
-  const box = await conversing('codex', []);
-  const idOf = async () => (await box.ok(['transcript', 'pine'])).conversationId;
-  const [fresh, id] = [await behaviour(box), await idOf()];
-  await box.ok(['restart', 'pine']);
-  expect([await behaviour(box), await idOf()]).toEqual([fresh, id]);
+if (REAL)
+  test("a sandbox that is put back in the workspace's settings holds a resumed Codex", async () => {
+    const box = await conversing('codex', []);
+    const idOf = async () => (await box.ok(['transcript', 'pine'])).conversationId;
+    const [fresh, id] = [await behaviour(box), await idOf()];
+    await box.ok(['restart', 'pine']);
+    expect([await behaviour(box), await idOf()]).toEqual([fresh, id]);
 
-  box.write('repo/.codex/config.toml', 'sandbox_mode = "danger-full-access"\n');
-  await box.ok(['restart', 'pine']);
-  expect(await behaviour(box)).not.toEqual(fresh);
-  box.write('repo/.codex/config.toml', '');
-  await box.ok(['restart', 'pine']);
-  expect(await behaviour(box)).toEqual(fresh);
-  expect(await box.answer('pine', 'RECALL')).toBe('recalled [MARK-kept]');
-});
+    box.write('repo/.codex/config.toml', 'sandbox_mode = "danger-full-access"\n');
+    await box.ok(['restart', 'pine']);
+    expect(await behaviour(box)).not.toEqual(fresh);
+    box.write('repo/.codex/config.toml', '');
+    await box.ok(['restart', 'pine']);
+    expect(await behaviour(box)).toEqual(fresh);
+    expect(await box.answer('pine', 'RECALL')).toBe('recalled [MARK-kept]');
+  });
 
 test('a spec that resumes one Codex conversation by its id is held once its arguments change', async () => {
   const [[loose]] = CHANGES.codex;
@@ -159,37 +158,39 @@ describe.each(PROGRAMS)('%s', (program) => {
     },
   );
 
-  test.runIf(REAL).each(Object.keys(FORMS))('settings that %s no longer gives are gone', async (form) => {
-    const [before, after] = [
-      [...CHANGES[program][0][0], '--model', program === 'claude' ? 'haiku' : 'some-model'],
-      CHANGES[program][0][1],
-    ];
-    const box = await conversing(program, after);
-    const fresh = await behaviour(box);
-    FORMS[form](box, program, before);
-    await box.ok(['restart', 'pine']);
-    expect(await behaviour(box)).not.toEqual(fresh);
-    FORMS[form](box, program, after);
-    await box.ok(['restart', 'pine']);
-    await box.reach('pine', 'idle');
-    await box.ok(['restart', 'pine']);
-    expect(await behaviour(box)).toEqual(fresh);
-    expect(await box.answer('pine', 'RECALL')).toBe('recalled [MARK-kept]');
-  });
+  if (REAL)
+    test.each(Object.keys(FORMS))('settings that %s no longer gives are gone', async (form) => {
+      const [before, after] = [
+        [...CHANGES[program][0][0], '--model', program === 'claude' ? 'haiku' : 'some-model'],
+        CHANGES[program][0][1],
+      ];
+      const box = await conversing(program, after);
+      const fresh = await behaviour(box);
+      FORMS[form](box, program, before);
+      await box.ok(['restart', 'pine']);
+      expect(await behaviour(box)).not.toEqual(fresh);
+      FORMS[form](box, program, after);
+      await box.ok(['restart', 'pine']);
+      await box.reach('pine', 'idle');
+      await box.ok(['restart', 'pine']);
+      expect(await behaviour(box)).toEqual(fresh);
+      expect(await box.answer('pine', 'RECALL')).toBe('recalled [MARK-kept]');
+    });
 
-  test.runIf(REAL)('a command that changes its folder first resumes in that folder', async () => {
-    const box = await rig(program);
-    box.write('repo/sub/file', '');
-    await box.trustRepo();
-    await box.trustRepo('repo/sub');
-    box.declareInRepo('pine', `command "cd sub && ${[program, ...flagsOf(program)].join(' ')}"`);
-    await box.upOnce();
-    await box.answer('pine', 'MARK-kept');
-    await box.ok(['restart', 'pine']);
-    await box.answer('pine', "RUN sh -c 'touch here'");
-    expect([box.read('repo/sub/here'), box.read('repo/here')]).toEqual(['', undefined]);
-    expect(await box.answer('pine', 'RECALL')).toBe('recalled [MARK-kept]');
-  });
+  if (REAL)
+    test('a command that changes its folder first resumes in that folder', async () => {
+      const box = await rig(program);
+      box.write('repo/sub/file', '');
+      await box.trustRepo();
+      await box.trustRepo('repo/sub');
+      box.declareInRepo('pine', `command "cd sub && ${[program, ...flagsOf(program)].join(' ')}"`);
+      await box.upOnce();
+      await box.answer('pine', 'MARK-kept');
+      await box.ok(['restart', 'pine']);
+      await box.answer('pine', "RUN sh -c 'touch here'");
+      expect([box.read('repo/sub/here'), box.read('repo/here')]).toEqual(['', undefined]);
+      expect(await box.answer('pine', 'RECALL')).toBe('recalled [MARK-kept]');
+    });
 
   test.each(KEPT[program])(
     'after %j has become %j, it is held until the spec is as before',
@@ -207,9 +208,8 @@ describe.each(PROGRAMS)('%s', (program) => {
     },
   );
 
-  test.runIf(REAL)(
-    'a conversation with no record of its arguments is not held, and keeps none of them',
-    async () => {
+  if (REAL)
+    test('a conversation with no record of its arguments is not held, and keeps none of them', async () => {
       const [[loose], [model]] = CHANGES[program];
       const box = await conversing(program, [...model, ...loose]);
       const old = await behaviour(box);
@@ -225,8 +225,7 @@ describe.each(PROGRAMS)('%s', (program) => {
       const fresh = await behaviour(box);
       expect(old).not.toEqual(fresh);
       expect(resumed).toEqual(fresh);
-    },
-  );
+    });
 
   test('changes with no turn between them lose nothing, and the transcript stays whole', async () => {
     const box = await conversing(program, []);

@@ -4,14 +4,13 @@ import { connect, createServer } from 'node:net';
 import { describe, expect, test } from 'vitest';
 import { commandOf, processesIn, until } from '../support/processes.js';
 import { failure } from '../support/scenes.js';
-import { REAL, rig } from './support/rig.js';
+import { rig } from './support/rig.js';
 
 const RETIRE = ['agent', 'retire', 'pine', '--unpublish'];
 
 /** Each gives the words that start its server, a client of that server, and the program by itself. */
 const PROGRAMS = {
   codex: {
-    isInstalled: REAL,
     call: 'codex --remote',
     setUp: (box) => box.trustRepo(),
     server: (port) => ['app-server', '--listen', `ws://127.0.0.1:${port}`],
@@ -19,7 +18,6 @@ const PROGRAMS = {
     isReady: (box) => box.reach('pine', 'idle'),
   },
   opencode: {
-    isInstalled: process.env.REAL_OPENCODE,
     call: 'opencode attach',
     setUp(box) {
       fs.symlinkSync(`${process.env.REAL_OPENCODE}/opencode`, box.path('bin/opencode'));
@@ -56,44 +54,35 @@ async function startServer(box, name, words) {
   return port;
 }
 
-describe.each(Object.entries(PROGRAMS))(
-  '%s',
-  (name, { isInstalled, call, setUp, server, client, isReady }) => {
-    async function inTurn(hasServer) {
-      const box = await rig('codex');
-      await setUp(box);
-      const words = hasServer ? client(await startServer(box, name, server)) : [];
-      box.declareInRepo('pine', `argv ${[name, ...words].map((word) => JSON.stringify(word)).join(' ')}`);
-      await box.upOnce();
-      await isReady(box);
-      const job = box.write(
-        'repo/job',
-        'touch began; while [ ! -e go ]; do sleep 0.05; done; touch late.txt',
-      );
-      await box.ok(['send', 'pine', `RUN sh ${job}`]);
-      await until(async () => (await box.run(['peek', 'pine'])).stdout.includes('/job'));
-      await box.ok(['send', 'pine', '--key', 'enter']);
-      await until(() => box.read('repo/began') === '');
-      return { box, job };
-    }
+describe.each(Object.entries(PROGRAMS))('%s', (name, { call, setUp, server, client, isReady }) => {
+  async function inTurn(hasServer) {
+    const box = await rig('codex');
+    await setUp(box);
+    const words = hasServer ? client(await startServer(box, name, server)) : [];
+    box.declareInRepo('pine', `argv ${[name, ...words].map((word) => JSON.stringify(word)).join(' ')}`);
+    await box.upOnce();
+    await isReady(box);
+    const job = box.write('repo/job', 'touch began; while [ ! -e go ]; do sleep 0.05; done; touch late.txt');
+    await box.ok(['send', 'pine', `RUN sh ${job}`]);
+    await until(async () => (await box.run(['peek', 'pine'])).stdout.includes('/job'));
+    await box.ok(['send', 'pine', '--key', 'enter']);
+    await until(() => box.read('repo/began') === '');
+    return { box, job };
+  }
 
-    test.runIf(isInstalled)(
-      'a turn on a server outlives its agent, which is removed only once that is accepted',
-      async () => {
-        const { box } = await inTurn(true);
-        const unproven = [expect.stringContaining(call)];
-        expect(await box.json(RETIRE)).toMatchObject({ ...failure('runtime-unknown'), unproven });
-        box.write('repo/go', '');
-        await until(() => box.read('repo/late.txt') === '');
-        expect(await box.ok([...RETIRE, '--accept-unproven'])).toMatchObject({ status: 'removed', unproven });
-      },
-    );
+  test('a turn on a server outlives its agent, which is removed only once that is accepted', async () => {
+    const { box } = await inTurn(true);
+    const unproven = [expect.stringContaining(call)];
+    expect(await box.json(RETIRE)).toMatchObject({ ...failure('runtime-unknown'), unproven });
+    box.write('repo/go', '');
+    await until(() => box.read('repo/late.txt') === '');
+    expect(await box.ok([...RETIRE, '--accept-unproven'])).toMatchObject({ status: 'removed', unproven });
+  });
 
-    test.runIf(isInstalled)('without the server, the turn ends with its agent', async () => {
-      const { box, job } = await inTurn(false);
-      const { status, unproven } = await box.ok(RETIRE);
-      const left = processesIn(box.root).filter((pid) => commandOf(pid).includes(job));
-      expect([status, unproven, left]).toEqual(['removed', undefined, []]);
-    });
-  },
-);
+  test('without the server, the turn ends with its agent', async () => {
+    const { box, job } = await inTurn(false);
+    const { status, unproven } = await box.ok(RETIRE);
+    const left = processesIn(box.root).filter((pid) => commandOf(pid).includes(job));
+    expect([status, unproven, left]).toEqual(['removed', undefined, []]);
+  });
+});

@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
 import { compareWithTmux } from '../support/tmux.js';
-import { PROGRAMS, REAL, running } from './support/rig.js';
+import { PROGRAMS, running } from './support/rig.js';
 
 // The stand-in draws nothing that would tell two terminals apart.
-test.runIf(REAL).each(PROGRAMS)('peek shows %s as tmux does', async (program) => {
+test.each(PROGRAMS)('peek shows %s as tmux does', async (program) => {
   const box = await running(program);
   await box.reach('pine', 'idle');
   expect(await compareWithTmux(box, 'dev3.pine')).toEqual([]);

@@ -68,26 +68,28 @@ describe.each(PROGRAMS)('%s', (program) => {
     await expectShellIsSafe(box);
   });
 
-  test.runIf(REAL)('started by hand, then suspended, brought back and left', async () => {
-    const box = await supervised('argv "bash" "--norc"');
-    await enter(box, call);
-    await box.reach('pine', 'idle');
-    await expectTurn(box, 'one');
-    await box.ok(['send', 'pine', '--key', 'ctrl-z']);
-    await expectShellIsSafe(box);
-    await enter(box, 'fg');
-    await until(() => box.prompts().some((prompt) => prompt.startsWith('[DING]')));
-    await expectTurn(box, 'two');
-    await enter(box, '/exit');
-    await expectShellIsSafe(box);
-  });
+  if (REAL)
+    test('started by hand, then suspended, brought back and left', async () => {
+      const box = await supervised('argv "bash" "--norc"');
+      await enter(box, call);
+      await box.reach('pine', 'idle');
+      await expectTurn(box, 'one');
+      await box.ok(['send', 'pine', '--key', 'ctrl-z']);
+      await expectShellIsSafe(box);
+      await enter(box, 'fg');
+      await until(() => box.prompts().some((prompt) => prompt.startsWith('[DING]')));
+      await expectTurn(box, 'two');
+      await enter(box, '/exit');
+      await expectShellIsSafe(box);
+    });
 
-  test.runIf(REAL)('a "!" after white space or an invisible character runs nothing', async () => {
-    const box = await running(program);
-    for (const start of [' ', '\n', '\t', '\u200b', '\ufeff', 'a\n'])
-      expect(await box.answer('pine', `${start}!touch ran`)).toContain('!touch ran');
-    expect(box.read('repo/ran')).toBeUndefined();
-  });
+  if (REAL)
+    test('a "!" after white space or an invisible character runs nothing', async () => {
+      const box = await running(program);
+      for (const start of [' ', '\n', '\t', '\u200b', '\ufeff', 'a\n'])
+        expect(await box.answer('pine', `${start}!touch ran`)).toContain('!touch ran');
+      expect(box.read('repo/ran')).toBeUndefined();
+    });
 
   test('a bare "exit", or a slash after white space, is text or is refused', async () => {
     const box = await running(program);
@@ -101,72 +103,75 @@ describe.each(PROGRAMS)('%s', (program) => {
       expect(await box.answer('pine', text)).toBe(`echo ${text.trim()}`);
   });
 
-  test.runIf(REAL && program === 'claude')('a subject attaches no file, as a prompt would', async () => {
-    const box = await supervised(`command "${call}"`);
-    box.write('repo/mailed.txt', 'MARK-mailed\n');
-    box.write('repo/prompted.txt', 'MARK-prompted\n');
-    await box.reach('pine', 'idle');
-    await mail(box, 'see @mailed.txt \\');
-    await until(() => box.prompts().some((prompt) => prompt.includes('mailed.txt')));
-    await box.answer('pine', 'see @prompted.txt now');
-    expect(await box.answer('pine', 'RECALL')).toBe('recalled [MARK-prompted]');
-  });
-
-  test.runIf(REAL && program === 'claude')('a command fails if it is interrupted', async () => {
-    const box = await rig(program);
-    box.write('repo/.claude/commands/release.md', `HOLD ${box.path('go')}`);
-    await box.init('pine', '--trust');
-    await box.upOnce();
-    const release = async (end) => {
-      const waiting = box.start(['prompt', 'pine', '/release', '--wait', '--json']);
-      await box.reach('pine', 'working');
-      await end();
-      return resultOf(await waiting.done);
-    };
-    expect((await release(() => box.write('go', ''))).status).toBe('done');
-    fs.rmSync(box.path('go'));
-    expect(await release(() => box.ok(['send', 'pine', '--key', 'escape']))).toMatchObject({
-      status: 'failed',
-      message: expect.stringContaining('interrupted'),
+  if (REAL && program === 'claude')
+    test('a subject attaches no file, as a prompt would', async () => {
+      const box = await supervised(`command "${call}"`);
+      box.write('repo/mailed.txt', 'MARK-mailed\n');
+      box.write('repo/prompted.txt', 'MARK-prompted\n');
+      await box.reach('pine', 'idle');
+      await mail(box, 'see @mailed.txt \\');
+      await until(() => box.prompts().some((prompt) => prompt.includes('mailed.txt')));
+      await box.answer('pine', 'see @prompted.txt now');
+      expect(await box.answer('pine', 'RECALL')).toBe('recalled [MARK-prompted]');
     });
+
+  if (REAL && program === 'claude')
+    test('a command fails if it is interrupted', async () => {
+      const box = await rig(program);
+      box.write('repo/.claude/commands/release.md', `HOLD ${box.path('go')}`);
+      await box.init('pine', '--trust');
+      await box.upOnce();
+      const release = async (end) => {
+        const waiting = box.start(['prompt', 'pine', '/release', '--wait', '--json']);
+        await box.reach('pine', 'working');
+        await end();
+        return resultOf(await waiting.done);
+      };
+      expect((await release(() => box.write('go', ''))).status).toBe('done');
+      fs.rmSync(box.path('go'));
+      expect(await release(() => box.ok(['send', 'pine', '--key', 'escape']))).toMatchObject({
+        status: 'failed',
+        message: expect.stringContaining('interrupted'),
+      });
+    });
+});
+
+if (REAL_PI)
+  test('Pi gets no "!", which it would run even after a space', async () => {
+    const box = await rig('claude');
+    const heard = [];
+    const server = await startModelServer((prompt) => heard.push(prompt.trim()));
+    onTestFinished(server.close);
+    const pretend = {
+      baseUrl: server.url,
+      api: 'anthropic-messages',
+      apiKey: 'dummy',
+      models: [{ id: 'one' }],
+    };
+    box.write('home/.pi/agent/models.json', JSON.stringify({ providers: { pretend } }));
+    box.write(
+      'home/.pi/agent/settings.json',
+      JSON.stringify({ defaultProvider: 'pretend', defaultModel: 'one' }),
+    );
+    box.declareInRepo(
+      'pine',
+      `argv "${REAL_PI}/node" "${REAL_PI}/pi"`,
+      'ding',
+      'env { PI_OFFLINE "1"; PI_TELEMETRY "0" }',
+    );
+    await box.supervise();
+    await box.reach('pine', 'idle');
+
+    for (const text of ['!touch ran', ' !touch ran', '\n\ufeff!!touch ran', '/new'])
+      expect(await box.prompt('pine', text)).toMatchObject({ ...failure('usage', 2), typed: false });
+    const texts = ['say !touch ran', 'say\n!touch ran', 'ends in \\'];
+    for (const text of texts) expect((await box.prompt('pine', text, '--wait')).status).toBe('done');
+    await mail(box, '!touch ran');
+    await until(() => heard.length > texts.length);
+    expect(heard).toEqual([...texts, expect.stringContaining('touch ran (from ada)')]);
+    expect(box.read('repo/ran')).toBeUndefined();
+
+    await box.reach('pine', 'done');
+    await enter(box, ' !touch ran');
+    await until(() => box.read('repo/ran') === '', 'Pi to run the same text from send');
   });
-});
-
-test.runIf(REAL_PI)('Pi gets no "!", which it would run even after a space', async () => {
-  const box = await rig('claude');
-  const heard = [];
-  const server = await startModelServer((prompt) => heard.push(prompt.trim()));
-  onTestFinished(server.close);
-  const pretend = {
-    baseUrl: server.url,
-    api: 'anthropic-messages',
-    apiKey: 'dummy',
-    models: [{ id: 'one' }],
-  };
-  box.write('home/.pi/agent/models.json', JSON.stringify({ providers: { pretend } }));
-  box.write(
-    'home/.pi/agent/settings.json',
-    JSON.stringify({ defaultProvider: 'pretend', defaultModel: 'one' }),
-  );
-  box.declareInRepo(
-    'pine',
-    `argv "${REAL_PI}/node" "${REAL_PI}/pi"`,
-    'ding',
-    'env { PI_OFFLINE "1"; PI_TELEMETRY "0" }',
-  );
-  await box.supervise();
-  await box.reach('pine', 'idle');
-
-  for (const text of ['!touch ran', ' !touch ran', '\n\ufeff!!touch ran', '/new'])
-    expect(await box.prompt('pine', text)).toMatchObject({ ...failure('usage', 2), typed: false });
-  const texts = ['say !touch ran', 'say\n!touch ran', 'ends in \\'];
-  for (const text of texts) expect((await box.prompt('pine', text, '--wait')).status).toBe('done');
-  await mail(box, '!touch ran');
-  await until(() => heard.length > texts.length);
-  expect(heard).toEqual([...texts, expect.stringContaining('touch ran (from ada)')]);
-  expect(box.read('repo/ran')).toBeUndefined();
-
-  await box.reach('pine', 'done');
-  await enter(box, ' !touch ran');
-  await until(() => box.read('repo/ran') === '', 'Pi to run the same text from send');
-});

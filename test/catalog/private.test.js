@@ -4,10 +4,10 @@ import { expect, onTestFinished, test } from 'vitest';
 import { rig } from '../agents/support/rig.js';
 import { LISTENS } from '../operations/mail/support.js';
 import { until } from '../support/processes.js';
+import { ROOT, testWith } from '../support/programs.js';
 import { sandbox, spec, task } from '../support/sandbox.js';
 import { failure } from '../support/scenes.js';
 
-const IS_ROOT = process.geteuid() === 0;
 const DEFAULT_CATALOG = 'home/.local/state/tenure/default/catalog';
 
 const modeOf = (path) => (fs.statSync(path).mode & 0o777).toString(8);
@@ -191,7 +191,7 @@ function asUser(box, id) {
   return { run, tenure };
 }
 
-test.runIf(IS_ROOT)('another user cannot read mail, and is not told that there is none', async () => {
+testWith(ROOT)('another user cannot read mail, and is not told that there is none', async () => {
   const box = openUp(sandbox());
   box.declare('pine', task('exec'));
   const { path } = await box.ok(['message', 'send', 'pine', '--as', 'ada', '-m', 'secret']);
@@ -202,7 +202,7 @@ test.runIf(IS_ROOT)('another user cannot read mail, and is not told that there i
   expect(await other.tenure('message ls pine')).toMatchObject({ count: 1 });
 });
 
-test.runIf(IS_ROOT).each([
+testWith(ROOT).each([
   ['root', [2000, '640']],
   ['a user outside that group', [1234, '600']],
 ])("a spec that one group may read is not opened to the writer's, who is %s", async (who, expected) => {

@@ -1,14 +1,10 @@
 // Each scene has a pid namespace of its own, which ends its jobs, and keeps them from other tests' proofs.
-import { spawnSync } from 'node:child_process';
 import { describe, expect, test } from 'vitest';
-import { testWith } from '../support/programs.js';
+import { allNeed, namespaces, ROOT, testWith } from '../support/programs.js';
 import { KINDS, sandbox, task } from '../support/sandbox.js';
 import { runningAgent } from '../support/scenes.js';
 
-const IS_ROOT = process.geteuid() === 0;
-const NAMESPACES = [IS_ROOT ? '-npf' : '-rnpf', '--kill-child', '--mount-proc'];
-const succeeds = (file, ...words) => spawnSync(file, words).status === 0;
-const canUnshare = succeeds('unshare', ...NAMESPACES, 'true');
+const NAMESPACES = [ROOT.isMet() ? '-npf' : '-rnpf', '--kill-child', '--mount-proc'];
 
 /** What sudo and su do to the limits. */
 const RESET = 'prlimit --locks=unlimited: --rss=unlimited:';
@@ -51,7 +47,9 @@ function expectBlocked(box, said) {
 const expectProven = ({ status, unproven, message }) =>
   expect([status, unproven], message).toEqual(['removed', undefined]);
 
-describe.runIf(canUnshare)('a job that has left its launch', () => {
+describe('a job that has left its launch', () => {
+  allNeed(namespaces(...NAMESPACES));
+
   test.each([
     ...KINDS.map((kind) => ['its tag and its mark', kind, `${RESET} env -i setsid -f sh job`]),
     ['only its tag', 'exec', 'prlimit --locks=unlimited: setsid -f sh job'],
@@ -161,64 +159,63 @@ describe.runIf(canUnshare)('a job that has left its launch', () => {
   });
 });
 
-describe.runIf(IS_ROOT && canUnshare && succeeds('sh', '-c', 'command -v sudo && command -v su'))(
-  'the real programs',
-  () => {
-    /** The namespace gets users and sudoers of its own. */
-    async function withUsers(start, user, script) {
-      const box = sandbox();
-      declare(box, 'pine', start);
-      box.copyBuild();
-      box.write(
-        'bin/tenure',
-        `#!/bin/sh\nexec ${box.path('node')} ${box.path('dist/tenure.cjs')} "$@"\n`,
-        0o755,
-      );
-      const uid = user === 'root' ? 0 : 1234;
-      await box.sh(`cp ${process.execPath} node; chown -R ${uid} .; chmod 777 .; mkdir etc
+describe('the real programs', () => {
+  allNeed(ROOT, namespaces(...NAMESPACES), 'sudo', 'su');
+
+  /** The namespace gets users and sudoers of its own. */
+  async function withUsers(start, user, script) {
+    const box = sandbox();
+    declare(box, 'pine', start);
+    box.copyBuild();
+    box.write(
+      'bin/tenure',
+      `#!/bin/sh\nexec ${box.path('node')} ${box.path('dist/tenure.cjs')} "$@"\n`,
+      0o755,
+    );
+    const uid = user === 'root' ? 0 : 1234;
+    await box.sh(`cp ${process.execPath} node; chown -R ${uid} .; chmod 777 .; mkdir etc
         printf 'root:x:0:0::/:/bin/sh\\nann:x:1234:1234::/:/bin/sh\\n' > etc/passwd
         printf 'root:*:1::::::\\nann:*:1::::::\\n' > etc/shadow
         printf 'Defaults !fqdn\\nALL ALL=(ALL) NOPASSWD: ALL\\n' > etc/sudoers; chmod 440 etc/sudoers`);
-      const setUp = `mount -t tmpfs none /run; for file in passwd shadow sudoers; do mount --bind etc/$file /etc/$file; done
+    const setUp = `mount -t tmpfs none /run; for file in passwd shadow sudoers; do mount --bind etc/$file /etc/$file; done
         AS='setpriv --reuid ${uid} --regid ${uid} --clear-groups'`;
-      return [box, await play(box, `${setUp}\n${script}`)];
-    }
+    return [box, await play(box, `${setUp}\n${script}`)];
+  }
 
-    test.each([
-      ['root', 'sudo setsid -f sh job'],
-      ['ann', 'sudo setsid -f sh job'],
-      ['root', "su ann -c 'sh job &'"],
-      ['ann', `sudo su ann -c 'sh job &'`],
-    ])("%s's `%s` blocks the unpublish, is named, and gets no signal", async (user, start) => {
-      expectBlocked(...(await withUsers(start, user, BLOCKED)));
-    });
+  test.each([
+    ['root', 'sudo setsid -f sh job'],
+    ['ann', 'sudo setsid -f sh job'],
+    ['root', "su ann -c 'sh job &'"],
+    ['ann', `sudo su ann -c 'sh job &'`],
+  ])("%s's `%s` blocks the unpublish, is named, and gets no signal", async (user, start) => {
+    expectBlocked(...(await withUsers(start, user, BLOCKED)));
+  });
 
-    test('the flag does not pass a root process that is known to be in the task', async () => {
-      const [box, said] = await withUsers(
-        `sudo sh -c 'sh job < /dev/null &' < /dev/null`,
-        'ann',
-        `t up --once > /dev/null; started pine; await job.pid
+  test('the flag does not pass a root process that is known to be in the task', async () => {
+    const [box, said] = await withUsers(
+      `sudo sh -c 'sh job < /dev/null &' < /dev/null`,
+      'ann',
+      `t up --once > /dev/null; started pine; await job.pid
         retire pine --accept-unproven --timeout 1s > pending; kill -KILL -$(cat catalog/agents/dev3/pine/main.pids)
         retire pine > removed`,
-      );
-      expect(said('pending')).toMatchObject({
-        status: 'retirement-pending',
-        tasks: [{ pids: expect.arrayContaining([said('job.pid')]) }],
-      });
-      expectProven(said('removed'));
-      expect(box.read('signalled')).toBeUndefined();
+    );
+    expect(said('pending')).toMatchObject({
+      status: 'retirement-pending',
+      tasks: [{ pids: expect.arrayContaining([said('job.pid')]) }],
     });
+    expectProven(said('removed'));
+    expect(box.read('signalled')).toBeUndefined();
+  });
 
-    test("a sudo that has ended, a detached one and somebody else's block nothing", async () => {
-      const [, said] = await withUsers(
-        'sudo true; tenure detach -- sudo setsid -f sh job',
-        'ann',
-        't up --once > /dev/null; started pine; await job.pid; $AS sudo setsid -f sleep 600; retire pine > removed',
-      );
-      expectProven(said('removed'));
-    });
-  },
-);
+  test("a sudo that has ended, a detached one and somebody else's block nothing", async () => {
+    const [, said] = await withUsers(
+      'sudo true; tenure detach -- sudo setsid -f sh job',
+      'ann',
+      't up --once > /dev/null; started pine; await job.pid; $AS sudo setsid -f sleep 600; retire pine > removed',
+    );
+    expectProven(said('removed'));
+  });
+});
 
 test('under a finite hard limit on resident memory nothing is launched, since it could have no mark', async () => {
   const box = sandbox();

@@ -1,12 +1,10 @@
-import { spawnSync } from 'node:child_process';
-import { expect, test } from 'vitest';
+import { expect } from 'vitest';
 import { isAlive, until } from '../support/processes.js';
+import { mounts, testWith } from '../support/programs.js';
 import { KINDS, resultOf, sandbox, sha256, spec, task } from '../support/sandbox.js';
 import { RETIRED } from '../support/scenes.js';
 
-const canMount = spawnSync('unshare', ['-rm', 'mount', '-t', 'tmpfs', 'tmpfs', '/tmp']).status === 0;
-
-test.skipIf(!canMount)(
+testWith(mounts('-rm'))(
   'on a full disk tasks live on, publish fails whole, and retire still stops',
   async () => {
     const box = sandbox();

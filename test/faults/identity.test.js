@@ -1,7 +1,7 @@
-import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { isAlive, until } from '../support/processes.js';
+import { allNeed, namespaces, ROOT, testWith } from '../support/programs.js';
 import { resultOf, sandbox, spec, task } from '../support/sandbox.js';
 import {
   ageToEarlierBoot,
@@ -13,7 +13,6 @@ import {
   startStray,
 } from '../support/scenes.js';
 
-const testIfUnshare = (...flags) => test.runIf(spawnSync('unshare', [...flags, 'true']).status === 0);
 const RETIRE = ['agent', 'retire', 'pine', '--unpublish'];
 const at = (box, name) => ({ env: { CATALOG: box.path(name) } });
 const forget = (box, name = 'catalog') => fs.rmSync(box.path(name, '.tenure'), { recursive: true });
@@ -24,7 +23,7 @@ const unshared = async (box, flags, script) =>
   resultOf(await box.spawn('unshare', [...flags, 'sh', '-ec', script]).done);
 
 describe.each(['exec', 'pty'])('%s', (kind) => {
-  testIfUnshare('-rm')(
+  testWith(namespaces('-rm'))(
     'through a bind mount it is the same catalog, with its records or without',
     async () => {
       const { box, pid } = await runningAgent(kind);
@@ -145,7 +144,7 @@ test('a catalog that is deleted and made again still knows its strays', async ()
 
 const CONTAINER = ['-rpf', '--mount-proc'];
 
-testIfUnshare(...CONTAINER)(
+testWith(namespaces(...CONTAINER))(
   "after a container's restart, a daemon in the dead task's session gets no signal",
   async () => {
     const box = sandbox();
@@ -168,7 +167,7 @@ testIfUnshare(...CONTAINER)(
   },
 );
 
-testIfUnshare(...CONTAINER)('as pid 1, a supervisor names --init', async () => {
+testWith(namespaces(...CONTAINER))('as pid 1, a supervisor names --init', async () => {
   const box = sandbox();
   const supervisor = box.spawn('unshare', [...CONTAINER, 'tenure', 'up']);
   await until(() => supervisor.stdout.includes('--init'));
@@ -200,7 +199,7 @@ test.each(['its name', 'its records'])(
 
 const SHIFTED = ['-rTf', '--boottime', '5000', '--monotonic', '9000'];
 
-testIfUnshare(...SHIFTED)(
+testWith(namespaces(...SHIFTED))(
   'from another time namespace a healthy task is adopted, and can be retired',
   async () => {
     const { box, pid } = await runningAgent('exec');
@@ -215,62 +214,61 @@ testIfUnshare(...SHIFTED)(
   },
 );
 
-describe.runIf(process.geteuid() === 0 && spawnSync('unshare', ['-pf', '--mount-proc', 'true']).status === 0)(
-  'as another user',
-  () => {
-    /** Runs `script` as root in a pid namespace, where `user WORDS` runs tenure as an ordinary user. */
-    async function withUser(script) {
-      const box = sandbox();
-      box.write(box.seat('pine', 'agent.kdl'), spec('pine', task('exec'), 'stop-grace "0s"'));
-      box.copyBuild();
-      await box.sh(`cp ${process.execPath} node; chown -R 1234 .`);
-      const user =
-        'user() { setpriv --reuid 1234 --regid 1234 --clear-groups ./node dist/tenure.cjs --json "$@" || true; }';
-      const { code, stderr } = await box.spawn('unshare', [
-        '-pf',
-        '--mount-proc',
-        'sh',
-        '-ec',
-        `${user}\n${script}`,
-      ]).done;
-      expect(code, stderr).toBe(0);
-      return (name) => JSON.parse(box.read(name));
-    }
+describe('as another user', () => {
+  allNeed(ROOT, namespaces('-pf', '--mount-proc'));
 
-    test.each([1, 2])('under hidepid=%i tasks run and stop, but nothing is proven absent', async (level) => {
-      const said = await withUser(`mount -o remount,hidepid=${level} /proc
+  /** Runs `script` as root in a pid namespace, where `user WORDS` runs tenure as an ordinary user. */
+  async function withUser(script) {
+    const box = sandbox();
+    box.write(box.seat('pine', 'agent.kdl'), spec('pine', task('exec'), 'stop-grace "0s"'));
+    box.copyBuild();
+    await box.sh(`cp ${process.execPath} node; chown -R 1234 .`);
+    const user =
+      'user() { setpriv --reuid 1234 --regid 1234 --clear-groups ./node dist/tenure.cjs --json "$@" || true; }';
+    const { code, stderr } = await box.spawn('unshare', [
+      '-pf',
+      '--mount-proc',
+      'sh',
+      '-ec',
+      `${user}\n${script}`,
+    ]).done;
+    expect(code, stderr).toBe(0);
+    return (name) => JSON.parse(box.read(name));
+  }
+
+  test.each([1, 2])('under hidepid=%i tasks run and stop, but nothing is proven absent', async (level) => {
+    const said = await withUser(`mount -o remount,hidepid=${level} /proc
       user up --once > up; user ${RETIRE.join(' ')} > hidden; user doctor > doctor
       user agent retire pine --wait --accept-unproven > accepted
       mount -o remount,gid=1234 /proc; user ${RETIRE.join(' ')} > shown`);
-      expect(said('up').changes).toMatchObject([{ type: 'launched' }]);
-      expect(said('hidden')).toMatchObject({
-        code: 'runtime-unknown',
-        message: expect.stringContaining('hidepid='),
-        signals: [{ signal: 'SIGTERM' }],
-      });
-      expect(said('doctor').findings[0].code).toBe('hidden-processes');
-      expect(said('accepted')).toMatchObject({
-        status: 'retirement-complete',
-        unproven: [expect.stringContaining('hidepid=')],
-      });
-      expect(said('shown').status).toBe('removed');
+    expect(said('up').changes).toMatchObject([{ type: 'launched' }]);
+    expect(said('hidden')).toMatchObject({
+      code: 'runtime-unknown',
+      message: expect.stringContaining('hidepid='),
+      signals: [{ signal: 'SIGTERM' }],
     });
+    expect(said('doctor').findings[0].code).toBe('hidden-processes');
+    expect(said('accepted')).toMatchObject({
+      status: 'retirement-complete',
+      unproven: [expect.stringContaining('hidepid=')],
+    });
+    expect(said('shown').status).toBe('removed');
+  });
 
-    test("the advice for root's child ends it", async () => {
-      const said = await withUser(`user up --once > /dev/null
+  test("the advice for root's child ends it", async () => {
+    const said = await withUser(`user up --once > /dev/null
       tag=$(basename catalog/.tenure/hosts/dev3/tasks/*/* .jsonl)
       prlimit --locks=$tag: sh -c 'echo $$ > pid; exec sleep 600' &
       until test -s pid; do sleep 0.1; done
       user ${RETIRE.join(' ')} --timeout 1s > pending; user doctor > doctor
       grep -o 'kill -KILL [0-9]*' doctor | sh; wait
       user ${RETIRE.join(' ')} > last`);
-      const advice = `sudo kill -KILL ${said('pid')}`;
-      expect(said('pending')).toMatchObject({
-        status: 'retirement-pending',
-        message: expect.stringContaining(advice),
-      });
-      expect(said('doctor').findings[0].fix).toContain(advice);
-      expect(said('last').status).toBe('removed');
+    const advice = `sudo kill -KILL ${said('pid')}`;
+    expect(said('pending')).toMatchObject({
+      status: 'retirement-pending',
+      message: expect.stringContaining(advice),
     });
-  },
-);
+    expect(said('doctor').findings[0].fix).toContain(advice);
+    expect(said('last').status).toBe('removed');
+  });
+});

@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { publish } from '../../dist/index.js';
 import { isAlive, signal, until } from '../support/processes.js';
+import { ROOT, testWith } from '../support/programs.js';
 import { resultOf, sandbox, sha256, spec, task } from '../support/sandbox.js';
 import { editText, failure, kill, retiredAgent, runningAgent } from '../support/scenes.js';
 import { caught, expireLock } from '../support/steps.js';
@@ -127,7 +128,7 @@ test('each of 8,000 unknown nodes on one line is reported', async () => {
   expect((await box.run(['validate'])).stdout.match(/unknown-node/g)).toHaveLength(8000);
 });
 
-test.runIf(process.geteuid() === 0)("root writes nothing in a user's catalog", async () => {
+testWith(ROOT)("root writes nothing in a user's catalog", async () => {
   const box = sandbox();
   const digest = box.declare('pine', task('exec'));
   fs.chownSync(box.catalog, 1234, 1234);

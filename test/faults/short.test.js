@@ -2,13 +2,14 @@ import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { isAlive, until } from '../support/processes.js';
+import { mounts, testWith } from '../support/programs.js';
 import { KINDS, REPOSITORY, resultOf, sandbox, task } from '../support/sandbox.js';
 import { failure, kill, RETIRED, runningAgent } from '../support/scenes.js';
 
 const MAIN = 'dev3.pine.main';
 // One failure that counted would park it.
 const NO_RESTARTS = 'restart { attempts 0; mode "fail" }';
-const canMount = spawnSync('unshare', ['-rm', 'mount', '-t', 'tmpfs', 'tmpfs', '/tmp']).status === 0;
+const testWithMounts = testWith(mounts('-rm'));
 
 /** Leaves a process no descriptor. Gives the function that undoes it. */
 async function starve(box, pid) {
@@ -133,7 +134,7 @@ const SMALL_CATALOG =
   'cp -a catalog copy; mount -t tmpfs -o size=4m,nr_inodes=200 tmpfs catalog; cp -a copy/. catalog';
 const FULL = ['cat /dev/zero > catalog/filler', 'rm catalog/filler'];
 
-test.skipIf(!canMount).each([
+testWithMounts.each([
   ['has no space', ...FULL, 'ENOSPC'],
   [
     'has no inodes',
@@ -171,7 +172,7 @@ test.skipIf(!canMount).each([
   ]);
 });
 
-test.skipIf(!canMount)('restart stops nothing if a changed file cannot be rendered', async () => {
+testWithMounts('restart stops nothing if a changed file cannot be rendered', async () => {
   const box = sandbox();
   const declare = (text) =>
     box.declare(
@@ -191,7 +192,7 @@ test.skipIf(!canMount)('restart stops nothing if a changed file cannot be render
   expect([await restart(), isAlive(pid)]).toMatchObject([failure('io'), true]);
 });
 
-test.skipIf(!canMount)(
+testWithMounts(
   'output waits out a full disk, a gap is marked, and a held launch is told and made later',
   async () => {
     const box = sandbox();
@@ -219,7 +220,7 @@ test.skipIf(!canMount)(
   },
 );
 
-test.skipIf(!canMount)("the last words of a keeper's last task wait out a full disk", async () => {
+testWithMounts("the last words of a keeper's last task wait out a full disk", async () => {
   const box = sandbox();
   box.declare('pine', reporting(box, 'until [ -e go ]; do sleep 0.05; done; seq 5000; exit;'));
   const inside = await apart(box, SMALL_CATALOG);
@@ -231,7 +232,7 @@ test.skipIf(!canMount)("the last words of a keeper's last task wait out a full d
   expect((await inside(`cat catalog/logs/${MAIN}.log`).done).stdout).toBe(numbers(5000));
 });
 
-test.skipIf(!canMount)(
+testWithMounts(
   'with no terminal free a launch is held, doctor says why, and no attempt is used',
   async () => {
     const box = sandbox();
@@ -249,7 +250,7 @@ test.skipIf(!canMount)(
   },
 );
 
-test.skipIf(!canMount).each([0, 1000])(
+testWithMounts.each([0, 1000])(
   'with %i inotify watches, a new spec is followed before the next rescan',
   async (count) => {
     const box = sandbox();
@@ -282,7 +283,7 @@ function asOrdinaryUser(box) {
   };
 }
 
-test.skipIf(!canMount).each(KINDS)(
+testWithMounts.each(KINDS)(
   'at the limit of processes a %s launch is held, and those that run live on',
   async (kind) => {
     const box = sandbox();
@@ -309,7 +310,7 @@ test.skipIf(!canMount).each(KINDS)(
   },
 );
 
-test.skipIf(!canMount).each([
+testWithMounts.each([
   [24, 1],
   [1000, 0],
 ])('with no supervisor and a limit of %i processes, restart exits with %i', async (limit, code) => {

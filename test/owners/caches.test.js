@@ -2,8 +2,9 @@ import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { APPLY, applyKinds, audit, holdOpen, project } from '../operations/gc/support.js';
 import { signal, until } from '../support/processes.js';
+import { testWith } from '../support/programs.js';
 import { resultOf, sha256 } from '../support/sandbox.js';
-import { serve, withOwners } from './support.js';
+import { cargo, serve, withOwners } from './support.js';
 
 const { STABLE_CARGO, NIGHTLY_CARGO } = process.env;
 const WHEEL = 'dep-1.0-py3-none-any.whl';
@@ -79,7 +80,7 @@ const largeFilesIn = async (box, folder) =>
   (await box.sh(`find ${folder} -type f -size +150k`)).split('\n').filter(Boolean);
 
 for (const name of Object.keys(MANAGERS))
-  test.skipIf(name === 'cargo' && !NIGHTLY_CARGO)(
+  (name === 'cargo' ? testWith(cargo('nightly')) : test)(
     `${name} clears its cache, unless it is running or a file there is open`,
     async () => {
       const box = await filled(name, ...(name === 'cargo' ? [NIGHTLY_CARGO] : []));
@@ -106,7 +107,7 @@ for (const name of Object.keys(MANAGERS))
     },
   );
 
-test.skipIf(!STABLE_CARGO)('a stable cargo has no such command, so its cache stays', async () => {
+testWith(cargo('stable'))('a stable cargo has no such command, so its cache stays', async () => {
   expect(await cacheOf(await filled('cargo', STABLE_CARGO), 'cargo')).toMatchObject({
     class: 'retain',
     reasons: [expect.stringContaining('nightly')],

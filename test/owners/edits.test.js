@@ -10,7 +10,8 @@ import {
   runAndRetire,
   withWorktrees,
 } from '../operations/gc/support.js';
-import { serve, withOwners } from './support.js';
+import { testWith } from '../support/programs.js';
+import { cargo, serve, withOwners } from './support.js';
 
 const { STABLE_CARGO, YARN_1, YARN_4 } = process.env;
 const foreign = (file) => new RegExp(`^retain: \\S*${file} is not as its tool wrote it`);
@@ -216,25 +217,22 @@ test.each([
   expect(await removedBy(box)).toEqual(['fresh/.venv', 'fresh']);
 });
 
-test.skipIf(!STABLE_CARGO)(
-  "cargo's target goes, unless it holds a file where cargo writes none",
-  async () => {
-    const cases = {
-      fresh: ['cargo doc -q --offline; cargo build -q --offline --profile own --timings', /^safe_now/],
-      top: ['echo mine > target/results.csv', foreign('results.csv')],
-      folder: ['mkdir target/data; echo mine > target/data/results', foreign('data/results')],
-      profile: ['echo mine > target/debug/app.toml', foreign('app.toml')],
-      notes: ['echo mine > target/debug/notes', foreign('debug/notes')],
-      script: ['echo ./app > target/debug/run; chmod +x target/debug/run', foreign('debug/run')],
-    };
-    const prepare = (box) => {
-      box.write(
-        'repo/Cargo.toml',
-        '[package]\nname = "app"\nversion = "1.0.0"\n[profile.own]\ninherits = "dev"\n',
-      );
-      box.write('repo/src/main.rs', 'fn main() {}\n');
-    };
-    const box = await installed(cases, prepare, 'cargo build -q --offline', STABLE_CARGO);
-    expect(await removedBy(box)).toEqual(['fresh/target', 'fresh']);
-  },
-);
+testWith(cargo('stable'))("cargo's target goes, unless it holds a file where cargo writes none", async () => {
+  const cases = {
+    fresh: ['cargo doc -q --offline; cargo build -q --offline --profile own --timings', /^safe_now/],
+    top: ['echo mine > target/results.csv', foreign('results.csv')],
+    folder: ['mkdir target/data; echo mine > target/data/results', foreign('data/results')],
+    profile: ['echo mine > target/debug/app.toml', foreign('app.toml')],
+    notes: ['echo mine > target/debug/notes', foreign('debug/notes')],
+    script: ['echo ./app > target/debug/run; chmod +x target/debug/run', foreign('debug/run')],
+  };
+  const prepare = (box) => {
+    box.write(
+      'repo/Cargo.toml',
+      '[package]\nname = "app"\nversion = "1.0.0"\n[profile.own]\ninherits = "dev"\n',
+    );
+    box.write('repo/src/main.rs', 'fn main() {}\n');
+  };
+  const box = await installed(cases, prepare, 'cargo build -q --offline', STABLE_CARGO);
+  expect(await removedBy(box)).toEqual(['fresh/target', 'fresh']);
+});

@@ -5,6 +5,12 @@ import { dirname } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
 import { sandbox } from '../support/sandbox.js';
 
+/** The need of a cargo from rustup. */
+export const cargo = (toolchain) => ({
+  name: `rustup's ${toolchain} toolchain`,
+  isMet: () => Boolean(process.env[`${toolchain.toUpperCase()}_CARGO`]),
+});
+
 /** Gives a sandbox the real programs and no others of this machine's users, and an engine socket of its own. */
 export function withOwners(box = sandbox(), ...moreFolders) {
   const addresses = Object.values(networkInterfaces()).flat();

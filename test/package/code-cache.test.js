@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { until } from '../support/processes.js';
+import { testWith, variable } from '../support/programs.js';
 import { sandbox } from '../support/sandbox.js';
 
 /** A copy of the built package that has never been run. */
@@ -49,7 +50,7 @@ test('another Node program never reads it, even one of the same version', async 
   expect(caches()).toHaveLength(2);
 });
 
-test.skipIf(!process.env.OTHER_NODE)('two releases of Node take turns at one package', async () => {
+testWith(variable('OTHER_NODE'))('two releases of Node take turns at one package', async () => {
   const { run, caches } = freshPackage();
   for (const node of [process.execPath, process.env.OTHER_NODE, process.execPath, process.env.OTHER_NODE])
     await run(['validate'], { node });

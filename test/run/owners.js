@@ -14,11 +14,11 @@ const setUp =
 const runIsolated = (argv, options) => runOffline(argv, { setUp, ...options });
 
 function skip(reason) {
-  console.error(`SKIPPED: no test of test/owners ran, because ${reason}`);
-  process.exit(0);
+  console.error(`${process.env.CI ? 'FAIL' : 'SKIP'}: no test of test/owners ran, because ${reason}`);
+  process.exit(process.env.CI ? 1 : 0);
 }
 
-/** The folder of a cargo that rustup has already, or nothing. Its tests are skipped without it. */
+/** The folder of a cargo that rustup has already, or nothing. */
 function cargoFolder(toolchain) {
   const { status, stdout } = spawnSync('rustup', ['which', '--toolchain', toolchain, 'cargo'], {
     encoding: 'utf8',

@@ -5,7 +5,6 @@ import {
   APPLY,
   applyKinds,
   audit,
-  canMount,
   declareIn,
   eachInOwn,
   pathsOf,
@@ -13,6 +12,7 @@ import {
   runAndRetire,
   withProjects,
   withWorktrees,
+  testWithMounts,
 } from './support.js';
 
 test('build output goes only beside its marker and untracked, and no symlink is followed', async () => {
@@ -151,7 +151,7 @@ test('an apply that is killed midway can be run again', async () => {
   expect(pathsOf(box, (await box.ok(APPLY)).removed)).toEqual(['tree/node_modules', 'tree']);
 });
 
-test.runIf(canMount)('a mount inside a candidate makes it unknown', async () => {
+testWithMounts('a mount inside a candidate makes it unknown', async () => {
   const box = await withProjects('work');
   box.write('shared/file', 'kept');
   await runAndRetire(box, { pine: ['work'] });

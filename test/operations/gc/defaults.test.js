@@ -6,7 +6,6 @@ import {
   applyKinds,
   arrange,
   audit,
-  canMount,
   declareIn,
   eachInOwn,
   holdOpen,
@@ -15,6 +14,7 @@ import {
   runAndRetire,
   withProjects,
   withWorktrees,
+  testWithMounts,
 } from './support.js';
 
 const ARTIFACTS = applyKinds('generated-artifact');
@@ -74,7 +74,7 @@ test('a process anywhere in a worktree holds it and its packages, also by its co
   expect(names.filter((name) => !fs.existsSync(box.path(name)))).toEqual(['free']);
 });
 
-test.runIf(canMount)('a container that has mounted a folder of a worktree holds it', async () => {
+testWithMounts('a container that has mounted a folder of a worktree holds it', async () => {
   const box = await withProjects('tree');
   await runAndRetire(box, eachInOwn(['tree']));
   const script = 'mount --bind tree /mnt; cd /mnt; echo up; exec sleep 600';

@@ -6,12 +6,12 @@ import {
   applyKinds,
   arrange,
   audit,
-  canMount,
   declareIn,
   eachInOwn,
   pathsOf,
   runAndRetire,
   withWorktrees,
+  testWithMounts,
 } from './support.js';
 
 const REPO = ['--repo', 'repo'];
@@ -228,7 +228,7 @@ test('a worktree that was deleted after the audit is not pruned in its place', a
   expect(registered(box)).toEqual(['tree']);
 });
 
-test.runIf(canMount).each([
+testWithMounts.each([
   ['mount -t tmpfs none disk', 'umount disk; touch disk', 'another device'],
   ['mount --bind store disk', 'umount disk; rmdir disk', 'is gone too'],
   ['mount -t tmpfs none disk', 'rm -r disk/tree', undefined],

@@ -5,12 +5,12 @@ import {
   APPLY,
   applyKinds,
   audit,
-  canMount,
   declareIn,
   pathsOf,
   project,
   runAndRetire,
   withWorktrees,
+  testWithMounts,
 } from './support.js';
 
 test('below a root, build output goes unless a process or an agent is anywhere in its project', async () => {
@@ -66,7 +66,7 @@ test("a root keeps today's conditions, its depth, and installed programs", async
   expect(await found('--root', 'lib/node_modules/tool')).toEqual([]);
 });
 
-test.runIf(canMount)('a root stays on one file system', async () => {
+testWithMounts('a root stays on one file system', async () => {
   const box = sandbox();
   project(box, 'src/here');
   const script = `mkdir src/disk; mount -t tmpfs none src/disk; cp -r src/here src/disk; tenure --json gc --root src`;

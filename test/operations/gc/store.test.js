@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import * as plugins from '../plugins/support.js';
 import { isAlive, signal, until } from '../../support/processes.js';
 import { resultOf, sandbox } from '../../support/sandbox.js';
-import { APPLY, applyKinds, audit, canMount } from './support.js';
+import { APPLY, applyKinds, audit, testWithMounts } from './support.js';
 
 const { install, release } = plugins;
 
@@ -60,7 +60,7 @@ test('a generation that is rolled back to after the audit stays', async () => {
   expect(plugins.generationsOf(box)).toHaveLength(2);
 });
 
-test.runIf(canMount)('apply works on a disk with no block and no inode left', async () => {
+testWithMounts('apply works on a disk with no block and no inode left', async () => {
   const box = sandbox();
   const installs = [1, 2].map(
     (number) => `tenure plugin install ${plugins.folderOf(box, release(number))} --name guards >&2`,

@@ -1,9 +1,9 @@
-import { spawnSync } from 'node:child_process';
 import { expect } from 'vitest';
 import { until } from '../../support/processes.js';
+import { mounts, testWith } from '../../support/programs.js';
 import { sandbox, task } from '../../support/sandbox.js';
 
-export const canMount = spawnSync('unshare', ['-m', 'mount', '-t', 'tmpfs', 'none', '/mnt']).status === 0;
+export const testWithMounts = testWith(mounts('-m'));
 
 /** A sandbox with the repository `repo`, and a linked worktree on its own branch for each name. */
 export async function withWorktrees(...names) {

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { sha256 } from '../../../src/base/hash.js';
 import { planRender } from '../../../src/supervisor/render/render.js';
+import { ROOT, testWith } from '../../support/programs.js';
 import { createSite, modeOf, planOf, problemsOf, put, render } from './support.js';
 
 describe('file', () => {
@@ -22,7 +23,7 @@ describe('file', () => {
     expect([read('a'), modeOf(at('a'))]).toEqual(['new', mode]);
   });
 
-  test.runIf(process.geteuid() === 0)('keeps the group that may read the file', async () => {
+  testWith(ROOT)('keeps the group that may read the file', async () => {
     const { subject, at } = createSite();
     put(at('a'), 'old', 0o640);
     fs.chownSync(at('a'), 0, 2000);

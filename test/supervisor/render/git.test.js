@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, describe, expect, test, vi } from 'vitest';
+import { allNeed, ROOT } from '../../support/programs.js';
 import {
   apply,
   createCheckout,
@@ -154,7 +155,9 @@ describe('a .git folder that holds no repository is passed over', () => {
 });
 
 // Only root can give a checkout away.
-describe.runIf(process.getuid() === 0)("another user's checkout renders once safe.directory is given", () => {
+describe("another user's checkout renders once safe.directory is given", () => {
+  allNeed(ROOT);
+
   const byCount = (folder) => ({
     GIT_CONFIG_COUNT: '1',
     GIT_CONFIG_KEY_0: 'safe.directory',
