@@ -41,7 +41,7 @@ function restrictionsOf(folder) {
     forbid("Identifier[name='existsSync']", 'existsSync reports a failed look as absence; use ifPresent.'),
     forbid(
       importsOf(`^(\\.\\.\\x2f)+(${[...above, 'index\\.js$'].join('|')})`),
-      `src/${folder} may not import from a folder above it; see docs/design.md.`,
+      `src/${folder} may not import from a folder above it; see docs/reference/design.md.`,
     ),
     folder === 'spec' && forbid(importsOf('^node:(fs|child_process|net|os)'), 'src/spec does no I/O.'),
     ...(folder === 'platform' ? [] : LEFT_TO_PLATFORM),

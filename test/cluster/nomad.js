@@ -1,4 +1,4 @@
-// A real Nomad server with two clients, with ACLs and mutual TLS, set up by the steps of docs/cluster.md.
+// A real Nomad server with two clients, with ACLs and mutual TLS, set up by the steps of docs/run-on-a-cluster.md.
 import { execFile, execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';

@@ -3,14 +3,9 @@ import { expect, test } from 'vitest';
 import { isAlive, processesIn, signal, until } from '../support/processes.js';
 import { testWith } from '../support/programs.js';
 import { CLI, REPOSITORY, sandbox, spec, task } from '../support/sandbox.js';
+import { blocksOf } from './pages.js';
 
-/** The code block of docs/publishers.md that holds this text. */
-function example(text) {
-  const blocks = fs
-    .readFileSync(`${REPOSITORY}docs/publishers.md`, 'utf8')
-    .matchAll(/^```\w+\n([^]*?)^```/gm);
-  return [...blocks].map(([, code]) => code).find((code) => code.includes(text));
-}
+const example = (text) => blocksOf('docs/publish-from-a-program.md').find((code) => code.includes(text));
 
 test('the demo shows three refusals, then succeeds, and leaves nothing behind', async () => {
   const box = sandbox();

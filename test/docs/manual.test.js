@@ -6,8 +6,8 @@ import { COMMANDS, loadCommand } from '../../src/frontends/cli/registry.js';
 import { testWith } from '../support/programs.js';
 import { REPOSITORY } from '../support/sandbox.js';
 import { readSchema } from '../support/schemas.js';
+import { PAGES, read } from './pages.js';
 
-const read = (path) => fs.readFileSync(REPOSITORY + path, 'utf8');
 const flagsIn = (text) =>
   [...new Set([...text.matchAll(/\bFl -([a-z][\w-]*)/g)].map(([, flag]) => flag))].sort();
 
@@ -48,17 +48,19 @@ testWith('mandoc')('the man pages lint clean', () => {
 test('every error code and hold code is documented', () => {
   const { ErrorCode, HoldCode } = readSchema('tenure.tasks.v1').definitions;
   expect(
-    [...ErrorCode.enum, ...HoldCode.enum].filter((code) => !read('docs/cli.md').includes(`\`${code}\``)),
+    [...ErrorCode.enum, ...HoldCode.enum].filter(
+      (code) => !read('docs/reference/cli.md').includes(`\`${code}\``),
+    ),
   ).toEqual([]);
 });
 
 test('every guarantee names tests, and each of them exists', () => {
-  const sections = read('docs/guarantees.md')
+  const sections = read('docs/reference/guarantees.md')
     .split(/^### \d\. /m)
     .slice(1);
   expect(sections).toHaveLength(7);
   for (const section of sections) {
-    const named = [...section.matchAll(/^- `(test\/\S+)`: (.*)$/gm)];
+    const named = [...section.replaceAll('\n  ', ' ').matchAll(/^- `(test\/\S+)`: (.*)$/gm)];
     expect(named.length, section).toBeGreaterThan(0);
     for (const [, file, title] of named)
       expect(read(file), file).toMatch(new RegExp(`['"]${title.replace(/[^\w ]/g, '\\$&')}['"],`));
@@ -66,13 +68,9 @@ test('every guarantee names tests, and each of them exists', () => {
 });
 
 test('every link between the docs leads somewhere', () => {
-  for (const page of [
-    'README.md',
-    'CONTRIBUTING.md',
-    ...fs.readdirSync(`${REPOSITORY}docs`).map((name) => `docs/${name}`),
-  ])
+  for (const page of PAGES)
     for (const [link, file, anchor] of read(page).matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)/g)) {
-      const target = new URL(file || page.replace('docs/', ''), `file://${REPOSITORY}${page}`);
+      const target = new URL(file, `file://${REPOSITORY}${page}`);
       expect(fs.existsSync(target), `${page}: ${link}`).toBe(true);
       if (!anchor) continue;
       const headings = [...fs.readFileSync(target, 'utf8').matchAll(/^#+ (.*)$/gm)];

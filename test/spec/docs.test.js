@@ -10,7 +10,7 @@ import { issuesOf } from './support.js';
 const read = (path) => fs.readFileSync(new URL(`../../${path}`, import.meta.url), 'utf8');
 const captures = (text, pattern) => [...text.matchAll(pattern)].map((match) => match[1]);
 
-const reference = read('docs/spec.md');
+const reference = read('docs/reference/spec.md');
 const manual = read('man/tenure-agent.kdl.5');
 const knownNodes = [AGENT_NODES, TASK_NODES, RESTART_NODES, LIMIT_NODES, RENDER_NODES].flatMap(
   ({ readers }) => Object.keys(readers),

@@ -205,9 +205,9 @@ test('service install puts the command in the unit as one word, and can change i
   expect((await install()).text).not.toContain('notify');
 });
 
-/** Runs the line of docs/operating.md that holds `word`. */
+/** Runs the line of docs/keep-a-fleet-running.md that holds `word`. */
 function startExample(box, word) {
-  const lines = fs.readFileSync(`${REPOSITORY}docs/operating.md`, 'utf8').split('\n');
+  const lines = fs.readFileSync(`${REPOSITORY}docs/keep-a-fleet-running.md`, 'utf8').split('\n');
   box.spawn('sh', ['-c', `exec ${lines.find((line) => line.startsWith(`tenure up --notify '${word}`))}`]);
 }
 

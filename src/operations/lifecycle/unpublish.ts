@@ -58,7 +58,7 @@ export function unpublishFrom(
   return asResult('tenure.agent-unpublish.v1', () => nineSteps(reader, busId, expectedSha256, options));
 }
 
-/** docs/design.md lists the same steps, with the reason for each. */
+/** docs/reference/design.md lists the same steps, with the reason for each. */
 function nineSteps(
   asked: SpecReader,
   busId: string,

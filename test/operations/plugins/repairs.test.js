@@ -114,7 +114,7 @@ test.each(['my cat', "pine's (cat)"])("the docs' examples run in a catalog named
   const box = sandbox({ catalogName });
   const exampleIn = (page) =>
     /```kdl\n(agent "pine" \{\n {2}workspace .*\n {2}plugin "guards"[^`]*)```/.exec(
-      fs.readFileSync(`${REPOSITORY}docs/${page}`, 'utf8'),
+      fs.readFileSync(`${REPOSITORY}docs/reference/${page}`, 'utf8'),
     )[1];
   await install(box, {
     stop: SCRIPT,

@@ -40,7 +40,7 @@ test.each(Object.entries(HOSTILE))('a terminal stays within its stated memory af
   const before = used();
   const rig = keeperScreen({ columns: 80, rows: 24 });
   await rig.write(bytes);
-  // docs/terminals.md: 4 MiB, and 1 KiB for each cell.
+  // docs/reference/terminals.md: 4 MiB, and 1 KiB for each cell.
   expect(used() - before).toBeLessThan(4 * MIB + 80 * 24 * 1024);
   expect((await rig.write('\x18\x1bcstill here'))[0]).toBe('still here');
   expect(rig.faults).toEqual([]);
