@@ -6,7 +6,7 @@ import { buildSchemas } from './build/schemas.js';
 
 fs.rmSync(DIST, { recursive: true, force: true });
 fs.mkdirSync(DIST);
-const others = [buildDeclarations(), buildBundles()];
+const others = [buildBundles(), process.argv.includes('--no-types') || buildDeclarations()];
 buildSchemas();
 await Promise.all(others);
 markBuilt();

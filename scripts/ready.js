@@ -2,7 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import { join } from 'node:path';
-import { isBuilt, ROOT } from './build/inputs.js';
+import { isBuilt, ROOT, TYPES } from './build/inputs.js';
 
 const run = (file, ...args) => execFileSync(file, args, { cwd: ROOT, stdio: ['ignore', 2, 2] });
 
@@ -14,4 +14,9 @@ const HERE = ['--global=false', '--location=project', '--dry-run=false', `--pref
 
 if (!Object.keys({ ...dependencies, ...devDependencies }).every(isInstalled))
   run('npm', 'ci', '--include=dev', '--ignore-scripts', ...HERE);
-if (!isBuilt()) run(process.execPath, 'scripts/build.js');
+
+// The declarations take half of a build's time, and a test that needs them packs the package, which runs this again.
+const flags = process.argv.includes('--no-types') ? ['--no-types'] : [];
+if (!isBuilt()) run(process.execPath, 'scripts/build.js', ...flags);
+else if (flags.length === 0 && !fs.existsSync(TYPES))
+  await (await import('./build/declarations.js')).buildDeclarations();

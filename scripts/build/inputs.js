@@ -5,6 +5,7 @@ import { fileURLToPath } from 'node:url';
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 export const DIST = join(ROOT, 'dist');
+export const TYPES = join(DIST, 'types');
 
 const MARK = join(DIST, 'inputs.sha256');
 const INPUTS = [

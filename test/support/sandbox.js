@@ -95,9 +95,9 @@ class Sandbox {
     return target;
   }
 
-  /** Copies the built package, without the start-up cache: other tests add and remove files there meanwhile. */
+  /** Copies the built package, without the types and the start-up cache: other tests add files there meanwhile. */
   copyBuild(folder = 'dist') {
-    const filter = (path) => path !== join(REPOSITORY, 'dist/cache');
+    const filter = (path) => !/^dist\/(cache|types)/.test(path.slice(REPOSITORY.length));
     fs.cpSync(join(REPOSITORY, 'dist'), this.path(folder), { recursive: true, filter });
   }
 
