@@ -1,6 +1,7 @@
 import type { ProcessId } from '../platform/proc.js';
 import type { Environment } from '../spec/expand.js';
-import type { AdapterName, Pairs } from '../spec/types.js';
+import type { Pairs } from '../spec/types.js';
+import type { AdapterName } from './names.js';
 
 /** How a program is started. `args` are the words after its name. */
 export interface Call {
@@ -8,8 +9,17 @@ export interface Call {
   environment: Environment;
 }
 
-/** Where a program's work may run, other than in its own processes. */
-export type Elsewhere = 'daemon' | 'remote';
+/** The calls by which a program hands its work to a server, where that outlives the program's own processes. */
+export interface ServerCalls {
+  options: string[];
+  commands?: string[];
+  /** Its subcommand. Without this, any word may be one. */
+  commandOf?: (args: readonly string[]) => string | undefined;
+  /** Set to anything but 0 or false, it acts as the first of `options`. */
+  variable?: string;
+  /** An argument that keeps the work where tenure can see it. */
+  unless?: RegExp;
+}
 
 export interface ScreenView {
   lines: string[];
@@ -33,6 +43,35 @@ export interface OpenConversation {
   /** When it was last opened or written to. The latest is the one on the screen. */
   activeAtMs: number;
 }
+
+/** A file that may say where a process's conversation works. */
+export interface WorkplaceFile {
+  path: string;
+  /** Undefined if the file stands for no live conversation. */
+  read(): { id?: string | undefined; cwd?: string | undefined } | 'unreadable' | undefined;
+}
+
+/** What a hook gives back to the program that ran it. */
+export interface HookAnswer {
+  /** JSON for its standard output. */
+  output?: object;
+  /** Text with which the program is to wake its model. */
+  wake?: string;
+}
+
+/** An API error that has ended a turn. */
+export interface TurnFailure {
+  type: string;
+  /** `harmless` concerns that turn alone, `passing` ends by itself, and `lasting` only when a person acts. */
+  outlook: 'harmless' | 'passing' | 'lasting' | 'unknown';
+}
+
+/** When a script of `$ST_HOOKS` runs, and how the program and tenure understand each other there. */
+export type ShippedHook =
+  | { event: 'start'; listsMail: boolean; worksOutsideAgents: boolean; tell(text: string): HookAnswer }
+  | { event: 'compaction' }
+  | { event: 'stop'; refuse(reason: string): HookAnswer }
+  | { event: 'failure'; read(input: string): TurnFailure };
 
 /** The prompt among a program's arguments. */
 export interface FirstPrompt {
@@ -98,14 +137,24 @@ export interface McpServer {
 /** All that tenure knows of one coding agent. */
 export interface Adapter {
   name: AdapterName;
+  /** As its makers write it. */
+  title: string;
+  /** Of its npm package, without the scope. */
+  packageName: string;
   /** The variables by which it tells a tool call which conversation made it. */
   markers: RegExp;
+  /** Any of these shows that a command runs as its tool call, and so perhaps in its sandbox. */
+  toolCallVariables: string[];
+  /** The variable that moves its `home`. */
+  homeVariable: string;
   /** The folder in which it keeps its conversations. One daemon serves each such folder. */
   home(environment: Environment): string;
 
   /** What keeps all its work in its own processes. */
   isolation(call: Call): { flags: string[]; variables: Pairs };
-  worksElsewhere(call: Call): Elsewhere | null;
+  serverCalls: ServerCalls;
+  /** Its work may run in the daemon that all sessions of its `home` share. */
+  usesDaemon(call: Call): boolean;
   isDaemon(args: readonly string[]): boolean;
   stopDaemonCommand: string;
 
@@ -113,6 +162,11 @@ export interface Adapter {
   usesLoginShell?: boolean;
   /** What gives it the server's tools, with no approval to wait for. The first word starts with a flag's name. */
   mcpArguments(server: McpServer, args: readonly string[]): string[];
+
+  /** By the names of their scripts, which users' settings hold. */
+  hooks: Record<string, ShippedHook>;
+  /** A folder of the workspace whose Markdown files import others by lines of `@path`. */
+  rulesFolder?: string;
 
   /** It does one job and ends, so a second launch would do the job twice. */
   isOneShot(args: readonly string[]): boolean;
@@ -132,6 +186,8 @@ export interface Adapter {
   /** A file that a process holds open while no other may have the conversation. */
   conversationLock?(home: string, id: string): string;
   conversationsOf(process: ProcessId, home: string): OpenConversation[];
+  /** For any process, whoever started it. `homes` are those that it may have. */
+  workplaceFiles(pid: number, homes: string[], openFiles: string[]): WorkplaceFile[];
   /** How to have the program delete one conversation, if it has a command for that. */
   deleteConversation?(home: string, id: string): { args: string[]; variables: Pairs };
   findTranscript(home: string, id: string): string | undefined;

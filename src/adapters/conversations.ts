@@ -5,6 +5,7 @@ import { listFolder, makeFolder, replaceFile, syncFolder, writeFile } from '../b
 import { StoredFormat } from '../base/json.js';
 import { hostPath, identityOf, type Site } from '../catalog/paths.js';
 import { ADAPTERS } from './adapters.js';
+import { ADAPTER_NAMES } from './names.js';
 import { TERMS } from './terms.js';
 
 /*
@@ -13,7 +14,7 @@ import { TERMS } from './terms.js';
  */
 
 export const CONVERSATION = v.object({
-  adapter: v.picklist(['claude', 'codex']),
+  adapter: v.picklist(ADAPTER_NAMES),
   id: v.pipe(v.string(), v.uuid()),
   /** The program's own folder, where its transcripts are. */
   home: v.string(),

@@ -1,12 +1,13 @@
 import fs from 'node:fs';
-import { basename } from 'node:path';
 import { tolerate } from '../base/errors.js';
-import { readArgv, readEnvironment } from '../platform/invocation.js';
+import { readEnvironment } from '../platform/invocation.js';
 import type { ProcessId } from '../platform/proc.js';
-import { type ProcessEntry, ProcessTable } from '../platform/table.js';
-import type { AdapterName, Task } from '../spec/types.js';
-import type { Adapter, Call, Elsewhere } from './adapter.js';
+import type { ProcessEntry, ProcessTable } from '../platform/table.js';
+import type { Task } from '../spec/types.js';
+import type { Adapter, Call } from './adapter.js';
 import { adapterNamed } from './adapters.js';
+import { commandOfProcess } from './commands.js';
+import type { AdapterName } from './names.js';
 import { type AgentCall, isolated, recogniseTask } from './recognise.js';
 
 /** The daemon of one program for one of its home folders. Null stands for any home. */
@@ -20,34 +21,30 @@ export interface Daemon extends ProcessId {
 }
 
 export function daemonUsedBy(adapter: Adapter, call: Call): { program: AdapterName; home: string } | null {
-  return adapter.worksElsewhere(call) === 'daemon'
+  return adapter.usesDaemon(call)
     ? { program: adapter.name, home: adapter.home(call.environment) }
     : null;
 }
 
 /** Whether a task's work may run in a shared daemon, as far as its spec alone tells. */
-export function elsewhereBySpec(task: Task): { call: AgentCall; where: Elsewhere } | undefined {
+export function elsewhereBySpec(task: Task): { call: AgentCall } | undefined {
   const call = recogniseTask(task);
-  const where = call?.adapter.worksElsewhere(isolated(call, new Map(task.env)));
-  return call && where === 'daemon' ? { call, where } : undefined;
+  return call?.adapter.usesDaemon(isolated(call, new Map(task.env))) ? { call } : undefined;
 }
 
 /** Undefined unless this is a process of a coding agent that can be read. */
 function callOf({ pid, name }: ProcessEntry): (Call & { adapter: Adapter }) | undefined {
-  const argv = readArgv(pid) ?? [];
-  // A script has its interpreter's name in argv, and a program that sets its title has all its words in the first.
-  const words = argv.length === 1 ? (argv[0] ?? '').split(' ') : argv;
-  const at = /^(node|(ba|da)?sh)$/.test(basename(words[0] ?? '')) ? 1 : 0;
-  const adapter = adapterNamed(words[at] ?? '') ?? (at === 0 ? adapterNamed(name) : undefined);
+  const { argv, isScript } = commandOfProcess(pid);
+  const adapter = adapterNamed(argv[0] ?? '') ?? (isScript ? undefined : adapterNamed(name));
   const environment = adapter && readEnvironment(pid);
-  return adapter && environment && { adapter, environment, args: words.slice(at + 1) };
+  return adapter && environment && { adapter, environment, args: argv.slice(1) };
 }
 
 /** The daemons that these processes may hand work to, as when someone starts `codex` in an agent's shell. Oldest first. */
 export function daemonsUsedBy(processes: ProcessEntry[]): DaemonUse[] {
   const agentTrees = new Set<number>();
   return processes.flatMap((entry) => {
-    // Both programs run helpers under their own name, with arguments that are no public interface.
+    // Coding agents run helpers under their own name, with arguments that are no public interface.
     const isHelper = agentTrees.has(entry.parent);
     const call = isHelper ? undefined : callOf(entry);
     if (isHelper || call) agentTrees.add(entry.pid);

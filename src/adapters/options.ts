@@ -1,8 +1,3 @@
-import fs from 'node:fs';
-import { homedir } from 'node:os';
-import { tolerate } from '../base/errors.js';
-import type { Environment } from '../spec/expand.js';
-
 /** Whether any of these options is among the arguments, alone or as `--name=value`. */
 export function hasOption(args: readonly string[], ...names: string[]): boolean {
   const end = args.includes('--') ? args.indexOf('--') : args.length;
@@ -21,7 +16,7 @@ export interface Argument {
   indexes: number[];
 }
 
-/** Reads a command line as both programs' parsers do. */
+/** Reads a command line as the coding agents' parsers do. */
 export function parseArguments(args: readonly string[], arityOf: (option: string) => Arity): Argument[] {
   const parsed: Argument[] = [];
   let open: Argument | undefined;
@@ -63,6 +58,11 @@ export function optionValue(parsed: Argument[], ...names: string[]): string | un
   return optionsNamed(parsed, ...names).at(-1)?.values[0];
 }
 
+/** Where the words of all these are among the arguments. */
+export function indexesOf(...groups: Argument[][]): number[] {
+  return groups.flat().flatMap(({ indexes }) => indexes);
+}
+
 export function operandsOf(parsed: Argument[]): Argument[] {
   return parsed.filter(({ name }) => name === null);
 }
@@ -72,14 +72,3 @@ export function firstWord(parsed: Argument[]): string | undefined {
   return parsed.find(({ name }) => name === null || name === '--')?.values[0];
 }
 
-export function homeFolder(environment: Environment): string {
-  return environment.get('HOME') || homedir();
-}
-
-/** The text of a file that a program is told to read. One that is missing is for the program to complain of. */
-export function readNamedFile(path: string): string | undefined {
-  // Reading a pipe would wait, and take away what the program is to get.
-  return tolerate(['ENOENT', 'ENOTDIR', 'ENAMETOOLONG'], () =>
-    fs.statSync(path).isFile() ? fs.readFileSync(path, 'utf8') : undefined,
-  );
-}

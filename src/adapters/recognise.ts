@@ -4,15 +4,15 @@ import type { Environment } from '../spec/expand.js';
 import type { Pairs, Program, Task } from '../spec/types.js';
 import type { Adapter, Call } from './adapter.js';
 import { adapterNamed, ADAPTERS } from './adapters.js';
-import { fieldsOf, simpleCommands, type Word } from './shell-words.js';
+import { isAdapterName } from './names.js';
+import { ASSIGNMENT, assignmentsIn, fieldsOf, inShell, SCRIPT_FLAG, SHELL, simpleCommands, type Word } from './shell-words.js';
 
 /** These run the program that a later word names, and pass its arguments on. */
 const PREFIXES = /^(env|nice|nohup|stdbuf|timeout|ionice|npx|bunx|pnpx|direnv)$/;
 /** These may run it too, but may do something else with its name, or wait when it is asked for its help. */
 const LAUNCHERS =
-  /^(setsid|flock|sudo|doas|time|taskset|chrt|xargs|xvfb-run|pnpm|npm|yarn|uv|mise|nix|dotenv|op|doppler|node|(ba|da|z)?sh)$/;
+  /^(setsid|flock|sudo|doas|time|taskset|chrt|xargs|xvfb-run|pnpm|npm|yarn|uv|mise|nix|dotenv|op|doppler|node)$/;
 const KEYWORDS = /^(if|then|elif|else|while|until|do|!|\{)$/;
-const ASSIGNMENT = /^[A-Za-z_]\w*=/;
 
 /** A coding agent in a task's `argv` or `command`. */
 export interface AgentCall {
@@ -47,12 +47,12 @@ export function recognise(
     'command' in program
       ? simpleCommands(program.command)
       : [program.argv.map((text, index) => ({ text, start: index, end: index + 1 }))];
-  const named = declared === null || declared === 'none' ? undefined : ADAPTERS[declared];
+  const named = isAdapterName(declared) ? ADAPTERS[declared] : undefined;
 
   for (const words of commands.toReversed()) {
     const first = programIndex(words);
     const launcher = basename(words[first]?.text ?? '');
-    const isLaunched = named !== undefined || PREFIXES.test(launcher) || LAUNCHERS.test(launcher);
+    const isLaunched = named !== undefined || [PREFIXES, LAUNCHERS, SHELL].some((names) => names.test(launcher));
     const at = words.findIndex(({ text }, index) => {
       const adapter = ASSIGNMENT.test(text) ? undefined : adapterNamed(text);
       return (
@@ -70,7 +70,7 @@ export function recognise(
       return { ...call, isPlain, isAdapted: named !== undefined || (declared === null && isSure) };
     }
     // The program is inside a script, as in `sh -c "codex"`, where no argument from outside would reach it.
-    const script = isLaunched && words.find((_, index) => /^-[a-z]*c$/.test(words[index - 1]?.text ?? ''));
+    const script = isLaunched && words.find((_, index) => SCRIPT_FLAG.test(words[index - 1]?.text ?? ''));
     const inner =
       script && /sh$/.test(launcher) ? recognise({ command: script.text }, declared, variables) : undefined;
     if (script && inner)
@@ -105,7 +105,6 @@ function toCall(
 ): Omit<AgentCall, 'isAdapted' | 'isPlain'> {
   const start = words.find(({ text }) => !KEYWORDS.test(text))?.start ?? 0;
   const end = words[addAt - 1]?.end ?? 0;
-  const assigned = words.slice(0, argsAt).filter(({ text }) => ASSIGNMENT.test(text));
   const own = words.slice(argsAt).map((word) => {
     const fields =
       'argv' in program ? [word.text] : fieldsOf(program.command.slice(word.start, word.end), variables);
@@ -119,10 +118,7 @@ function toCall(
     unknownAt: own
       .flatMap(({ fields, isKnown }) => fields.map(() => isKnown))
       .flatMap((isKnown, index) => (isKnown ? [] : index)),
-    assignments: assigned.map(({ text }) => [
-      text.slice(0, text.indexOf('=')),
-      text.slice(text.indexOf('=') + 1),
-    ]),
+    assignments: assignmentsIn(words.slice(0, argsAt).map(({ text }) => text)),
     withArguments(added, dropped = []) {
       let index = 0;
       const edits = own.flatMap(({ start, end, fields }) => {
@@ -160,10 +156,6 @@ function inScript(argv: string[], index: number, inner: AgentCall): AgentCall {
     withArguments: (added, dropped) => withScript(inner.withArguments(added, dropped)),
     helpArgv: withScript(inner.helpArgv),
   };
-}
-
-export function inShell(command: string): string[] {
-  return ['/bin/sh', '-c', command];
 }
 
 export function recogniseTask({ program, adapter }: Task): AgentCall | undefined {

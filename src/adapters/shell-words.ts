@@ -1,9 +1,26 @@
 import type { Environment } from '../spec/expand.js';
+import type { Pairs } from '../spec/types.js';
 
 /* Only enough of the shell's grammar to find a program's name and its arguments. Nothing is run. */
 
 const TOKEN =
   /#.*|(?<redirection>\d*[<>]+[&|]?[ \t]*)?(?<word>(?:\$\([^()]*\)|[^\s'"\\|&;<>()]|\\[^\n]|'[^']*'|"(?:[^"\\]|\\[^])*")+)|\\\n|(?<operator>[^ \t])/g;
+
+export const SHELL = /^(ba|da|z)?sh$/;
+/** The word after it is a script. */
+export const SCRIPT_FLAG = /^-[a-z]*c$/;
+export const ASSIGNMENT = /^[A-Za-z_]\w*=/;
+
+export function inShell(command: string): string[] {
+  return ['/bin/sh', '-c', command];
+}
+
+/** The variables that those of these words set which have the form of an assignment. */
+export function assignmentsIn(words: readonly string[]): Pairs {
+  return words
+    .filter((word) => ASSIGNMENT.test(word))
+    .map((word) => [word.slice(0, word.indexOf('=')), word.slice(word.indexOf('=') + 1)]);
+}
 
 export interface Word {
   /** Without its quotes. */

@@ -1,4 +1,5 @@
 import * as v from 'valibot';
+import { TenureError } from '../base/errors.js';
 import { randomName } from '../base/files.js';
 import { sha256 } from '../base/hash.js';
 import type { CarriedSettings } from './adapter.js';
@@ -40,4 +41,9 @@ export function withSettings(terms: Terms, values: CarriedSettings): Terms {
   const settings = Object.fromEntries(given);
   const differing = Object.keys(values).filter((name) => settings[name] !== terms.settings[name]);
   return { ...terms, settings, changed: [...new Set([...terms.changed, ...differing])] };
+}
+
+/** Why a conversation is not resumed. `kept` is what the spec no longer gives. */
+export function wouldKeep(program: string, kept: string, remedy: string): TenureError {
+  return new TenureError('usage', `its spec has changed, but ${program} would go on with ${kept}; ${remedy}`);
 }

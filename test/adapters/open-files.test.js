@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
-import { codex } from '../../src/adapters/codex.js';
+import { codex } from '../../src/adapters/codex/codex.js';
 import { sandbox } from '../support/sandbox.js';
 
 test('a transcript that Codex only reads is not its conversation', () => {

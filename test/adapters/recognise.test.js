@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { runsOneShotCall } from '../../src/adapters/one-shot.js';
 import { isolated, recognise } from '../../src/adapters/recognise.js';
+import { serversOfLaunch } from '../../src/adapters/servers.js';
 
 /** How the program is started, and where its work may run even so. */
 function outcomeOf(written, adapter = null) {
@@ -8,7 +9,8 @@ function outcomeOf(written, adapter = null) {
   if (!call) return 'no agent';
   const { flags } = call.adapter.isolation({ args: call.args, environment: new Map() });
   const argv = call.withArguments(call.isAdapted ? flags : []);
-  const where = call.adapter.worksElsewhere(isolated(call, new Map()));
+  const isRemote = serversOfLaunch(argv, new Map()).length > 0;
+  const where = call.adapter.usesDaemon(isolated(call, new Map())) ? 'daemon' : isRemote && 'remote';
   return `${typeof written === 'string' ? argv[2] : argv.join(' ')}${where ? ` => ${where}` : ''}`;
 }
 
@@ -82,6 +84,7 @@ test.each([
   ["out=$(codex exec 'job'); echo $out > report", "echo '$(codex exec job)'; ./server"],
   ['claude -p job && git push', 'claude --version && exec sleep 600'],
   ['npm i -g @anthropic-ai/claude-code && claude -p job', 'claude -p prepare && claude'],
+  ['HOW=-p; claude $HOW job', 'MODE=; claude $MODE job'],
   ['claude $MODE job', 'claude "$OTHER" job'],
   [
     ['bash', '-lc', 'cd x && claude -p job'],

@@ -31,6 +31,7 @@ test.each([
   ['codex $FLAGS', 'codex --remote', 'codex "$FLAGS"'],
   ['"$AGENT" attach url', 'opencode attach', '"$UNSET" attach url'],
   ['F=--cloud; exec codex $F', 'codex --cloud', 'F=--search; exec codex $F'],
+  ['out=$(codex cloud exec job)', 'codex cloud', "out='$(codex cloud exec job)'"],
   ['env codex --cloud', 'codex --cloud', 'echo codex --cloud'],
   [['ssh', '-t', 'far', 'cd x && claude'], 'claude through ssh', ['ssh', 'claude']],
   [['codex', '-m', 'big', 'cloud'], 'codex cloud', ['codex', '--profile', 'cloud']],

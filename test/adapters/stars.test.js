@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { codex } from '../../src/adapters/codex.js';
+import { codex } from '../../src/adapters/codex/codex.js';
 
 test.each([
   ['› Ask Codex to do anything', true],

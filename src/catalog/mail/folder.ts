@@ -178,7 +178,7 @@ function explainIfReadOnly(write: () => void): void {
     write();
   } catch (error) {
     if (errnoOf(error) !== 'EROFS') throw error;
-    const advice = "In a sandbox, such as Codex's, use the tools that mcp #true in the spec gives.";
+    const advice = "In a coding agent's sandbox, use the tools that mcp #true in the spec gives.";
     throw new TenureError('io', `The catalog is read-only here, so nothing was written. ${advice}`);
   }
 }

@@ -6,6 +6,7 @@ import {
   daemonUsedBy,
   findDaemons,
 } from '../../adapters/daemons.js';
+import { ADAPTER_NAMES } from '../../adapters/names.js';
 import { isolated, recogniseTask } from '../../adapters/recognise.js';
 import type { Launch } from '../judge.js';
 import { TenureError } from '../../base/errors.js';
@@ -28,7 +29,7 @@ const FORMAT = new StoredFormat(
   v.object({
     bootId: v.string(),
     daemons: v.array(
-      v.object({ program: v.picklist(['claude', 'codex']), pid: v.number(), startTicks: v.number() }),
+      v.object({ program: v.picklist(ADAPTER_NAMES), pid: v.number(), startTicks: v.number() }),
     ),
   }),
 );

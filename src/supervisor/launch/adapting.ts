@@ -1,7 +1,7 @@
 import type { McpServer } from '../../adapters/adapter.js';
 import { daemonUsedBy } from '../../adapters/daemons.js';
-import { inShell, isolated, recognise, recogniseTask } from '../../adapters/recognise.js';
-import { simpleCommands } from '../../adapters/shell-words.js';
+import { isolated, recognise, recogniseTask } from '../../adapters/recognise.js';
+import { inShell, simpleCommands } from '../../adapters/shell-words.js';
 import type { LaunchOrder } from '../../runtime/keeper/protocol.js';
 import { builtFile } from '../../base/build-info.js';
 import { messageOf, TenureError } from '../../base/errors.js';

@@ -1,4 +1,5 @@
 import { dirname } from 'node:path';
+import { ADAPTERS } from '../../adapters/adapters.js';
 import type { GateHold } from '../../runtime/observe/hold.js';
 import { type Environment, expand, expandPath, namesIn, namesUnsetVariable } from '../../spec/expand.js';
 import type { Agent, DeclaredPath, Pairs, Task } from '../../spec/types.js';
@@ -11,7 +12,7 @@ import { lacksVariableIn, withDeclared } from './environment.js';
  */
 
 /** tenure sets the first. The others say where a coding agent keeps its conversations, which tenure records. */
-const RECORDED_VARIABLES = ['ST_AGENT', 'HOME', 'CLAUDE_CONFIG_DIR', 'CODEX_HOME'];
+const RECORDED_VARIABLES = ['ST_AGENT', 'HOME', ...Object.values(ADAPTERS).map(({ homeVariable }) => homeVariable)];
 
 export interface Loaded {
   environment: Map<string, string>;

@@ -1,5 +1,5 @@
 import { dirname } from 'node:path';
-import { inShell } from '../../adapters/recognise.js';
+import { inShell } from '../../adapters/shell-words.js';
 import type { LaunchOrder } from '../../runtime/keeper/protocol.js';
 import { whyNoTerminals } from '../../runtime/pty/c-library.js';
 import type { Declarations, SpecStatus } from '../../catalog/declarations.js';

@@ -87,7 +87,7 @@ function ask(site: Site, request: PostRequest): Promise<PostAnswer> {
       answer.failure ? reject(new TenureError(answer.failure.code, answer.failure.message)) : resolve(answer);
     new Channel<PostAnswer, PostRequest>(socket, POST_ANSWER, take).send(request);
     const advice =
-      "Try again or, in a sandbox such as Codex's, use the tools that mcp #true in the spec gives.";
+      "Try again or, in a coding agent's sandbox, use the tools that mcp #true in the spec gives.";
     socket.on('close', () =>
       reject(
         new TenureError(

@@ -1,11 +1,13 @@
 import fs from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { inspect } from 'node:util';
-import { ifPresent, TenureError } from '../base/errors.js';
-import type { Call, CarriedSettings, FirstPrompt, Past, Relaunch } from './adapter.js';
-import { commandOf, IMAGE_OPTIONS, parseCodex } from './codex-arguments.js';
-import { readHeading } from './codex-heading.js';
-import { hasOption, operandsOf, optionsNamed, optionValue, readNamedFile } from './options.js';
+import { ifPresent, TenureError } from '../../base/errors.js';
+import type { Call, CarriedSettings, FirstPrompt, Past, Relaunch } from '../adapter.js';
+import { commandOf, IMAGE_OPTIONS, parseCodex, REMOTE_OPTIONS } from './arguments.js';
+import { readHeading } from './conversations.js';
+import { hasOption, indexesOf, operandsOf, optionsNamed, optionValue } from '../options.js';
+import { readNamedFile } from '../program-files.js';
+import { wouldKeep } from '../terms.js';
 
 /*
  * A resumed Codex goes on with the sandbox, approvals, folders, model, provider and more that its conversation had,
@@ -21,7 +23,7 @@ const FOLDER = ['-C', '--cd'];
 
 export function firstPrompt(args: readonly string[]): FirstPrompt | undefined {
   const command = commandOf(args);
-  const isNew = command === undefined ? hasOption(args, '--remote', '--cloud') : command !== 'resume';
+  const isNew = command === undefined ? hasOption(args, ...REMOTE_OPTIONS) : command !== 'resume';
   const parsed = parseCodex(args);
   const skipped = command === undefined ? 0 : hasOption(args, '--last') ? 1 : 2;
   const words = operandsOf(parsed).slice(skipped);
@@ -29,7 +31,7 @@ export function firstPrompt(args: readonly string[]): FirstPrompt | undefined {
   if (isNew || words.length + images.length === 0) return undefined;
   return {
     text: (words[0] ? words : images).flatMap(({ values }) => values).join(' '),
-    indexes: [...words, ...images, ...optionsNamed(parsed, '--')].flatMap(({ indexes }) => indexes),
+    indexes: indexesOf(words, images, optionsNamed(parsed, '--')),
   };
 }
 
@@ -55,7 +57,7 @@ export async function carriedSettings({ args }: Call, cwd: string, home: string)
 function withoutChoice(args: readonly string[]): readonly string[] {
   if (commandOf(args) !== 'resume') return args;
   const parsed = parseCodex(args);
-  const choice = [...operandsOf(parsed), ...optionsNamed(parsed, '--last')].flatMap(({ indexes }) => indexes);
+  const choice = indexesOf(operandsOf(parsed), optionsNamed(parsed, '--last'));
   return args.filter((_, index) => !choice.includes(index));
 }
 
@@ -87,9 +89,7 @@ export function relaunch(
 ): Relaunch {
   if (!isResumed) return { added: [], dropped: [] };
   if (changed.includes('instructions'))
-    throw new TenureError(
-      'usage',
-      `its spec has changed, but Codex would go on with the instructions that its conversation began with; put back ${INSTRUCTIONS.slice(0, 2).join(' and ')} as they were`,
+    throw wouldKeep('Codex', 'the instructions that its conversation began with', `put back ${INSTRUCTIONS.slice(0, 2).join(' and ')} as they were`,
     );
   const parsed = parseCodex(args);
   const hasChanged = FORKS_FOR.some((name) => changed.includes(name));
@@ -98,9 +98,7 @@ export function relaunch(
     // The next `--last` finds the fork. An id in the spec would lead back to the old conversation.
     if (hasChanged && hasOption(args, '--last')) return { added: ['fork'], dropped: command?.indexes ?? [] };
     if (id?.values[0] === conversation.id && changed.includes('arguments') && !changed.includes('unrecorded'))
-      throw new TenureError(
-        'usage',
-        `its spec has changed, but Codex would go on with the settings that its conversation had; take "resume ${conversation.id}" out, and tenure goes on with it under the new ones`,
+      throw wouldKeep('Codex', 'the settings that its conversation had', `take "resume ${conversation.id}" out, and tenure goes on with it under the new ones`,
       );
     return { added: [], dropped: [] };
   }
@@ -116,7 +114,7 @@ export function relaunch(
   const isFork = hasChanged || (wantsWorktree && !isInWorktree);
   const start = [isFork ? 'fork' : 'resume', conversation.id];
   if (isInWorktree) {
-    const dropped = optionsNamed(parsed, '--worktree', ...FOLDER).flatMap(({ indexes }) => indexes);
+    const dropped = indexesOf(optionsNamed(parsed, '--worktree', ...FOLDER));
     return { added: [...start, '--cd', began], dropped, isFork };
   }
   // From another folder than before, it would stop to ask which of the two to use. A `cd` may come before it.

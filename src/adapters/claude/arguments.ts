@@ -5,7 +5,7 @@ import {
   optionsNamed,
   optionValue,
   parseArguments,
-} from './options.js';
+} from '../options.js';
 
 const SWITCHES =
   /^(-[chpv]|--(allow-account-switch|(allow-)?dangerously-skip-permissions|ax-screen-reader|bg|background|bare|brief|chrome|continue|desktop|disable-slash-commands|exclude-dynamic-system-prompt-sections|fork-session|forward-subagent-text|help|ide|include-hook-events|include-partial-messages|init|init-only|maintenance|no-[\w-]+|print|replay-user-messages|restricted|safe-mode|strict-mcp-config|tmux|verbose|version))$/;
@@ -27,6 +27,8 @@ const ENDS_AT_ONCE = [
   '-v',
   '--version',
 ];
+
+export const CLOUD_OPTIONS = ['--cloud', '--environment'];
 
 /** A word after an option that is not known here is taken for its value, and so never for a prompt. */
 function arityOf(option: string): Arity {

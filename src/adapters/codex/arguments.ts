@@ -1,4 +1,4 @@
-import { type Argument, type Arity, firstWord, hasOption, parseArguments } from './options.js';
+import { type Argument, type Arity, firstWord, hasOption, parseArguments } from '../options.js';
 
 const TAKES_VALUE =
   /^(-[cmpsCa]|--(config|enable|disable|remote|remote-auth-token-env|env|model|local-provider|profile|sandbox|cd|add-dir|ask-for-approval))$/;
@@ -7,6 +7,7 @@ const SERVERS = /^(mcp-server|app-server|remote-control|exec-server|sandbox)$/;
 const JOBS =
   /^(e|exec|review|login|logout|mcp|plugin|completion|update|doctor|debug|a|apply|queue|archive|delete|migrate-[\w-]+|unarchive|features|cloud|help)$/;
 
+export const REMOTE_OPTIONS = ['--remote', '--cloud'];
 export const IMAGE_OPTIONS = ['-i', '--image'];
 
 function arityOf(option: string): Arity {

@@ -1,11 +1,13 @@
 import fs from 'node:fs';
 import { join, resolve } from 'node:path';
 import * as v from 'valibot';
-import { TenureError } from '../base/errors.js';
-import { asShape, parseJsonObject } from '../base/json.js';
-import type { Call, CarriedSettings, FirstPrompt, Past, Relaunch } from './adapter.js';
-import { isInteractive, parseClaude } from './claude-arguments.js';
-import { type Argument, operandsOf, optionsNamed, optionValue, readNamedFile } from './options.js';
+import type { TenureError } from '../../base/errors.js';
+import { asShape, parseJsonObject } from '../../base/json.js';
+import type { Call, CarriedSettings, FirstPrompt, Past, Relaunch } from '../adapter.js';
+import { CLOUD_OPTIONS, isInteractive, parseClaude } from './arguments.js';
+import { type Argument, indexesOf, operandsOf, optionsNamed, optionValue } from '../options.js';
+import { readNamedFile } from '../program-files.js';
+import { wouldKeep } from '../terms.js';
 
 /*
  * A resumed Claude Code goes on with the model, permission mode, agent, worktree and system prompt that its transcript
@@ -39,11 +41,10 @@ function givenSettings(parsed: Argument[], cwd: string): string | undefined {
 export function firstPrompt(args: readonly string[]): FirstPrompt | undefined {
   const parsed = parseClaude(args);
   const operands = operandsOf(parsed);
-  const isAlwaysNew = optionsNamed(parsed, '--fork-session', '--cloud', '--environment').length > 0;
+  const isAlwaysNew = optionsNamed(parsed, '--fork-session', ...CLOUD_OPTIONS).length > 0;
   if (!operands[0] || isAlwaysNew || !isInteractive(args)) return undefined;
   // It ignores further operands, one of which would otherwise become the prompt.
-  const indexes = [...operands, ...optionsNamed(parsed, '--')].flatMap(({ indexes }) => indexes);
-  return { text: operands[0].values.join(), indexes };
+  return { text: operands[0].values.join(), indexes: indexesOf(operands, optionsNamed(parsed, '--')) };
 }
 
 export function carriedSettings({ args, environment }: Call, cwd: string): CarriedSettings {
@@ -115,15 +116,12 @@ export function relaunch(past: Past, call: Call, cwd: string): Relaunch {
     addedIfListed: ['arguments', 'shell', 'wrapper'].some((name) => changed.includes(name))
       ? ['--system-prompt-snapshot=off']
       : [],
-    dropped: [...worktree.dropped, ...optionsNamed(parsed, '--session-id').flatMap(({ indexes }) => indexes)],
+    dropped: [...worktree.dropped, ...indexesOf(optionsNamed(parsed, '--session-id'))],
   };
 }
 
 function keeps(what: string, remedy: string): TenureError {
-  return new TenureError(
-    'usage',
-    `its spec has changed, but Claude Code would go on with the ${what} that its conversation had; ${remedy}`,
-  );
+  return wouldKeep('Claude Code', `the ${what} that its conversation had`, remedy);
 }
 
 function worktreeName({ conversation: { folder, cwd } }: Past): string | undefined {
@@ -136,11 +134,11 @@ function sameWorktree(past: Past, parsed: Argument[]): Relaunch {
   const name = worktreeName(past);
   if (nameless.length === 0) return { added: [], dropped: [] };
   if (name !== undefined)
-    return { added: [`--worktree=${name}`], dropped: nameless.flatMap(({ indexes }) => indexes) };
+    return { added: [`--worktree=${name}`], dropped: indexesOf(nameless) };
   // If its name is not known, a resume without the option finds the way back by itself.
   const { folder, cwd } = past.conversation;
-  const dropped = past.isResumed && folder !== cwd ? [...nameless, ...optionsNamed(parsed, '--tmux')] : [];
-  return { added: [], dropped: dropped.flatMap(({ indexes }) => indexes) };
+  const dropped = past.isResumed && folder !== cwd ? indexesOf(nameless, optionsNamed(parsed, '--tmux')) : [];
+  return { added: [], dropped };
 }
 
 /** The last that its transcript names. Quotes in what was said are escaped there, and so cannot match. */

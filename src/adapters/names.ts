@@ -1,0 +1,14 @@
+/* Apart from the adapters, so that help and short commands need not load those. */
+
+export const ADAPTER_NAMES = ['claude', 'codex'] as const;
+export type AdapterName = (typeof ADAPTER_NAMES)[number];
+
+export function isAdapterName(word: string | null | undefined): word is AdapterName {
+  return ADAPTER_NAMES.some((name) => name === word);
+}
+
+/** For a message, as in "claude or codex". */
+export function listAdapters(conjunction: 'and' | 'or', show = (name: string) => name): string {
+  const shown = ADAPTER_NAMES.map(show);
+  return `${shown.slice(0, -1).join(', ')} ${conjunction} ${shown.at(-1)}`;
+}
