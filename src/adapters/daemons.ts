@@ -21,9 +21,7 @@ export interface Daemon extends ProcessId {
 }
 
 export function daemonUsedBy(adapter: Adapter, call: Call): { program: AdapterName; home: string } | null {
-  return adapter.usesDaemon(call)
-    ? { program: adapter.name, home: adapter.home(call.environment) }
-    : null;
+  return adapter.usesDaemon(call) ? { program: adapter.name, home: adapter.home(call.environment) } : null;
 }
 
 /** Whether a task's work may run in a shared daemon, as far as its spec alone tells. */

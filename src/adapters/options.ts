@@ -71,4 +71,3 @@ export function operandsOf(parsed: Argument[]): Argument[] {
 export function firstWord(parsed: Argument[]): string | undefined {
   return parsed.find(({ name }) => name === null || name === '--')?.values[0];
 }
-

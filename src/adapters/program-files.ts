@@ -27,6 +27,8 @@ export function readNamedFile(path: string): string | undefined {
 export function firstLines(path: string, mostBytes = HEADING_BYTES): string[] {
   const buffer = Buffer.allocUnsafe(mostBytes);
   const flags = fs.constants.O_RDONLY | fs.constants.O_NONBLOCK;
-  const length = fs.statSync(path).isFile() ? withDescriptor(path, flags, (fd) => fs.readSync(fd, buffer)) : 0;
+  const length = fs.statSync(path).isFile()
+    ? withDescriptor(path, flags, (fd) => fs.readSync(fd, buffer))
+    : 0;
   return buffer.toString('utf8', 0, length).split('\n').filter(Boolean);
 }

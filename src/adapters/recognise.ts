@@ -5,7 +5,16 @@ import type { Pairs, Program, Task } from '../spec/types.js';
 import type { Adapter, Call } from './adapter.js';
 import { adapterNamed, ADAPTERS } from './adapters.js';
 import { isAdapterName } from './names.js';
-import { ASSIGNMENT, assignmentsIn, fieldsOf, inShell, SCRIPT_FLAG, SHELL, simpleCommands, type Word } from './shell-words.js';
+import {
+  ASSIGNMENT,
+  assignmentsIn,
+  fieldsOf,
+  inShell,
+  SCRIPT_FLAG,
+  SHELL,
+  simpleCommands,
+  type Word,
+} from './shell-words.js';
 
 /** These run the program that a later word names, and pass its arguments on. */
 const PREFIXES = /^(env|nice|nohup|stdbuf|timeout|ionice|npx|bunx|pnpx|direnv)$/;
@@ -52,7 +61,8 @@ export function recognise(
   for (const words of commands.toReversed()) {
     const first = programIndex(words);
     const launcher = basename(words[first]?.text ?? '');
-    const isLaunched = named !== undefined || [PREFIXES, LAUNCHERS, SHELL].some((names) => names.test(launcher));
+    const isLaunched =
+      named !== undefined || [PREFIXES, LAUNCHERS, SHELL].some((names) => names.test(launcher));
     const at = words.findIndex(({ text }, index) => {
       const adapter = ASSIGNMENT.test(text) ? undefined : adapterNamed(text);
       return (

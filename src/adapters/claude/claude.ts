@@ -91,8 +91,7 @@ export const claude: Adapter = {
     return pieces.length > MOST_PASTES ? [text] : pieces;
   },
 
-  trustFile: (environment) =>
-    join(environment.get(HOME_VARIABLE) || homeFolder(environment), '.claude.json'),
+  trustFile: (environment) => join(environment.get(HOME_VARIABLE) || homeFolder(environment), '.claude.json'),
   withTrust(text, folder) {
     const settings: unknown = JSON.parse(text ?? '{}');
     const record = v.custom<Record<string, unknown>>(
@@ -110,4 +109,3 @@ export const claude: Adapter = {
 function asksForDaemon(args: readonly string[]): boolean {
   return hasOption(args, '--bg', '--background') || /^(agents|attach|daemon|respawn)$/.test(args[0] ?? '');
 }
-

@@ -133,8 +133,7 @@ function sameWorktree(past: Past, parsed: Argument[]): Relaunch {
   const nameless = optionsNamed(parsed, ...WORKTREE).filter(({ values }) => values.length === 0);
   const name = worktreeName(past);
   if (nameless.length === 0) return { added: [], dropped: [] };
-  if (name !== undefined)
-    return { added: [`--worktree=${name}`], dropped: indexesOf(nameless) };
+  if (name !== undefined) return { added: [`--worktree=${name}`], dropped: indexesOf(nameless) };
   // If its name is not known, a resume without the option finds the way back by itself.
   const { folder, cwd } = past.conversation;
   const dropped = past.isResumed && folder !== cwd ? indexesOf(nameless, optionsNamed(parsed, '--tmux')) : [];

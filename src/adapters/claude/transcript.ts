@@ -23,26 +23,26 @@ const MESSAGE = v.object({
 const QUEUED_PROMPT = v.object({ type: v.literal('queued_command'), prompt: v.string() });
 
 export function readTranscriptLine(line: Record<string, unknown>): ReturnType<Adapter['readTranscriptLine']> {
-    const at = typeof line.timestamp === 'string' ? line.timestamp : null;
-    if (typeof line.type !== 'string' || typeof line.sessionId !== 'string') return undefined;
-    if (line.isSidechain === true || line.isMeta === true) return [];
-    if (line.subtype === 'turn_duration') return [{ role: 'turn-end', at }];
-    const queued = asShape(QUEUED_PROMPT, line.attachment);
-    if (queued) return [{ role: 'user', text: queued.prompt, at }];
-    if (line.type !== 'user' && line.type !== 'assistant') return [];
+  const at = typeof line.timestamp === 'string' ? line.timestamp : null;
+  if (typeof line.type !== 'string' || typeof line.sessionId !== 'string') return undefined;
+  if (line.isSidechain === true || line.isMeta === true) return [];
+  if (line.subtype === 'turn_duration') return [{ role: 'turn-end', at }];
+  const queued = asShape(QUEUED_PROMPT, line.attachment);
+  if (queued) return [{ role: 'user', text: queued.prompt, at }];
+  if (line.type !== 'user' && line.type !== 'assistant') return [];
 
-    const entry = asShape(MESSAGE, line);
-    if (!entry) return 'malformed';
-    const { id: messageId, content } = entry.message;
-    const role = roleOf(line.type, entry);
-    return (typeof content === 'string' ? [{ type: 'text', text: content }] : content).flatMap(
-      (block): TranscriptItem[] => {
-        if (block.type === 'text') return [{ role, text: readable(block.text ?? ''), at, messageId }];
-        const isCall = block.type === 'tool_use' && 'name' in block;
-        return isCall ? [{ role: 'tool', text: `${block.name} ${JSON.stringify(block.input)}`, at }] : [];
-      },
-    );
-  }
+  const entry = asShape(MESSAGE, line);
+  if (!entry) return 'malformed';
+  const { id: messageId, content } = entry.message;
+  const role = roleOf(line.type, entry);
+  return (typeof content === 'string' ? [{ type: 'text', text: content }] : content).flatMap(
+    (block): TranscriptItem[] => {
+      if (block.type === 'text') return [{ role, text: readable(block.text ?? ''), at, messageId }];
+      const isCall = block.type === 'tool_use' && 'name' in block;
+      return isCall ? [{ role: 'tool', text: `${block.name} ${JSON.stringify(block.input)}`, at }] : [];
+    },
+  );
+}
 
 /** It files its own notices, such as an interruption, under the user's name. */
 function roleOf(type: 'user' | 'assistant', entry: v.InferOutput<typeof MESSAGE>): TranscriptRole {

@@ -108,4 +108,3 @@ function wouldJoinDaemon(args: readonly string[]): boolean {
   const optsOut = hasOption(args, '--no-daemon', ...REMOTE_OPTIONS, '-h', '--help', '-V', '--version');
   return !optsOut && hasScreen(args);
 }
-

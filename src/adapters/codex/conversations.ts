@@ -22,7 +22,10 @@ const HEADING = v.object({
     id: v.optional(v.string()),
     cwd: ABSOLUTE_PATH,
     /** A fork's transcript has only what was said since. The rest is the start of another. */
-    history_base: v.fallback(v.nullish(v.object({ thread_id: v.string(), end_byte_offset: v.number() })), null),
+    history_base: v.fallback(
+      v.nullish(v.object({ thread_id: v.string(), end_byte_offset: v.number() })),
+      null,
+    ),
   }),
 });
 type Heading = v.InferOutput<typeof HEADING>['payload'];
@@ -40,7 +43,8 @@ export function readHeading(transcript: string): Heading | undefined {
 export function conversationsOf({ pid }: ProcessId): OpenConversation[] {
   // A transcript that it only reads is another conversation's.
   const files =
-    readOpenFiles(pid, (path, isWritable) => LOCK.test(path) || (TRANSCRIPT.test(path) && isWritable())) ?? [];
+    readOpenFiles(pid, (path, isWritable) => LOCK.test(path) || (TRANSCRIPT.test(path) && isWritable())) ??
+    [];
   const idOf = (path: string): string | undefined => (LOCK.exec(path) ?? TRANSCRIPT.exec(path))?.[1];
   return [...new Set(files.flatMap((path) => idOf(path) ?? []))].flatMap((id) => {
     const own = files.filter((path) => idOf(path) === id);

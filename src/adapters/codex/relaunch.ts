@@ -89,7 +89,10 @@ export function relaunch(
 ): Relaunch {
   if (!isResumed) return { added: [], dropped: [] };
   if (changed.includes('instructions'))
-    throw wouldKeep('Codex', 'the instructions that its conversation began with', `put back ${INSTRUCTIONS.slice(0, 2).join(' and ')} as they were`,
+    throw wouldKeep(
+      'Codex',
+      'the instructions that its conversation began with',
+      `put back ${INSTRUCTIONS.slice(0, 2).join(' and ')} as they were`,
     );
   const parsed = parseCodex(args);
   const hasChanged = FORKS_FOR.some((name) => changed.includes(name));
@@ -98,7 +101,10 @@ export function relaunch(
     // The next `--last` finds the fork. An id in the spec would lead back to the old conversation.
     if (hasChanged && hasOption(args, '--last')) return { added: ['fork'], dropped: command?.indexes ?? [] };
     if (id?.values[0] === conversation.id && changed.includes('arguments') && !changed.includes('unrecorded'))
-      throw wouldKeep('Codex', 'the settings that its conversation had', `take "resume ${conversation.id}" out, and tenure goes on with it under the new ones`,
+      throw wouldKeep(
+        'Codex',
+        'the settings that its conversation had',
+        `take "resume ${conversation.id}" out, and tenure goes on with it under the new ones`,
       );
     return { added: [], dropped: [] };
   }

@@ -16,34 +16,34 @@ const EVENT = v.object({
 });
 
 export function readTranscriptLine(line: Record<string, unknown>): ReturnType<Adapter['readTranscriptLine']> {
-    const at = typeof line.timestamp === 'string' ? line.timestamp : null;
-    if (typeof line.type !== 'string' || typeof line.payload !== 'object') return undefined;
-    if (line.type !== 'event_msg') return [];
-    const event = asShape(EVENT, line.payload);
-    switch (event?.type) {
-      case undefined:
-        return [];
-      case 'item_completed':
-        return (event.item && readItem(event.item, at)) ?? 'malformed';
-      case 'user_message':
-      case 'agent_message': {
-        const role = event.type === 'user_message' ? 'user' : 'assistant';
-        return typeof event.message === 'string' ? [{ role, text: event.message, at }] : 'malformed';
-      }
-      case 'task_complete':
-        return [
-          ...(event.error ? [{ role: 'error', text: event.error.message, at } as const] : []),
-          { role: 'turn-end', at },
-        ];
-      case 'turn_aborted':
-        return [
-          { role: 'note', text: 'interrupted', at },
-          { role: 'turn-end', at },
-        ];
-      default:
-        return [];
+  const at = typeof line.timestamp === 'string' ? line.timestamp : null;
+  if (typeof line.type !== 'string' || typeof line.payload !== 'object') return undefined;
+  if (line.type !== 'event_msg') return [];
+  const event = asShape(EVENT, line.payload);
+  switch (event?.type) {
+    case undefined:
+      return [];
+    case 'item_completed':
+      return (event.item && readItem(event.item, at)) ?? 'malformed';
+    case 'user_message':
+    case 'agent_message': {
+      const role = event.type === 'user_message' ? 'user' : 'assistant';
+      return typeof event.message === 'string' ? [{ role, text: event.message, at }] : 'malformed';
     }
+    case 'task_complete':
+      return [
+        ...(event.error ? [{ role: 'error', text: event.error.message, at } as const] : []),
+        { role: 'turn-end', at },
+      ];
+    case 'turn_aborted':
+      return [
+        { role: 'note', text: 'interrupted', at },
+        { role: 'turn-end', at },
+      ];
+    default:
+      return [];
   }
+}
 
 function readItem(
   { type, content, command }: v.InferOutput<typeof ITEM>,

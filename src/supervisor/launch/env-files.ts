@@ -12,7 +12,11 @@ import { lacksVariableIn, withDeclared } from './environment.js';
  */
 
 /** tenure sets the first. The others say where a coding agent keeps its conversations, which tenure records. */
-const RECORDED_VARIABLES = ['ST_AGENT', 'HOME', ...Object.values(ADAPTERS).map(({ homeVariable }) => homeVariable)];
+const RECORDED_VARIABLES = [
+  'ST_AGENT',
+  'HOME',
+  ...Object.values(ADAPTERS).map(({ homeVariable }) => homeVariable),
+];
 
 export interface Loaded {
   environment: Map<string, string>;

@@ -5,6 +5,7 @@ import { whyNoTerminals } from '../../runtime/pty/c-library.js';
 import type { Declarations, SpecStatus } from '../../catalog/declarations.js';
 import type { Site } from '../../catalog/paths.js';
 import type { GateHold } from '../../runtime/observe/hold.js';
+import type { RenderSeal } from '../../runtime/record.js';
 import { currentLink } from '../plugins/layout.js';
 import { newLaunchTag } from '../../platform/tags.js';
 import { findUserManager } from '../../platform/user-manager.js';
@@ -21,7 +22,7 @@ import { folderProblem } from './folder-problem.js';
 import { noteLaunch } from './footprinting.js';
 import { missingHooksFolder } from './hook-gate.js';
 import { applyLimits } from './limiting.js';
-import { leasePlugins, missingOwnFolder, type PluginVerdict } from './plugin-gate.js';
+import { leasePlugins, missingOwnFolder } from './plugin-gate.js';
 import { sealRender } from './render-drift.js';
 import { type RenderListener, renderWorkspace } from './rendering.js';
 import { withShippedPrograms } from './shipped-files.js';
@@ -41,6 +42,11 @@ export interface GateContext {
   mayRunHelp?: boolean;
 }
 
+interface Prepared {
+  leases: Pairs;
+  render: RenderSeal;
+}
+
 /** Turns the tasks of one agent that are due into orders for a keeper, or says what each lacks. */
 export async function passGate(context: GateContext, tasks: Task[]): Promise<GateVerdict[]> {
   const { site, specStatus } = context;
@@ -48,7 +54,7 @@ export async function passGate(context: GateContext, tasks: Task[]): Promise<Gat
   const prepared = await prepareAgent(context);
   if ('hold' in prepared) return tasks.map(() => prepared);
   const base = baseEnvironment(site, specStatus.agent, specStatus.path, prepared.leases);
-  const verdicts = await Promise.all(tasks.map((task) => orderFor(context, task, base, prepared.leases)));
+  const verdicts = await Promise.all(tasks.map((task) => orderFor(context, task, base, prepared)));
   if (context.onRender)
     for (const verdict of verdicts)
       if ('order' in verdict) noteLaunch(site, specStatus.agent, specStatus.path, verdict.order);
@@ -61,7 +67,7 @@ export async function prepareAgent({
   declarations,
   specStatus,
   onRender,
-}: GateContext): Promise<PluginVerdict> {
+}: GateContext): Promise<Prepared | { hold: GateHold }> {
   const { agent, path } = specStatus;
   const plugins = leasePlugins(site, agent);
   if ('hold' in plugins) return plugins;
@@ -72,16 +78,16 @@ export async function prepareAgent({
     missingOwnFolder(site, agent, path) ??
     (await cloneWorkspace(site, specStatus, onRender)) ??
     holdForDefaultHooks(site, agent, path, onRender !== null) ??
-    missingHooksFolder(site, agent, path) ??
-    (await renderWorkspace(site, declarations, agent, path, onRender));
-  return hold ? { hold } : plugins;
+    missingHooksFolder(site, agent, path);
+  const rendered = hold ? { hold } : await renderWorkspace(site, declarations, agent, path, onRender);
+  return 'hold' in rendered ? rendered : { ...plugins, render: sealRender(agent, rendered.sources) };
 }
 
 async function orderFor(
   { site, specStatus, onRender, mayRunHelp = onRender !== null }: GateContext,
   task: Task,
   base: Environment,
-  leases: Pairs,
+  { leases, render }: Prepared,
 ): Promise<GateVerdict> {
   const { agent, path: specPath, sha256: specSha256 } = specStatus;
   const noTerminals = task.kind === 'pty' && whyNoTerminals();
@@ -156,7 +162,7 @@ async function orderFor(
         daemon: adapted.daemon,
         ...(files.length > 0 && { envFiles: files.map(sealEnvFile) }),
         ...(limits && { limits }),
-        render: sealRender(site, agent, specPath),
+        render,
       },
       argv: isStoppedBySystemd ? inShell(withoutWaitingShell(adapted.argv.at(-1) ?? '')) : adapted.argv,
       environment: adapted.environment,

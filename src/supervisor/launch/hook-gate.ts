@@ -5,10 +5,9 @@ import { commandFor } from '../../catalog/site.js';
 import type { GateHold } from '../../runtime/observe/hold.js';
 import { storedGenerations } from '../plugins/fixes.js';
 import { generationPath, storeFolder } from '../plugins/layout.js';
-import { expandPath } from '../../spec/expand.js';
+import { expandPath, namesIn } from '../../spec/expand.js';
 import type { Agent } from '../../spec/types.js';
 import { type Hook, hookProblem } from '../render/hooks.js';
-import { findMentions } from '../render/mentions.js';
 import { isInside } from '../render/paths.js';
 import { baseEnvironment, lacksVariableIn, withDeclared, workspaceOf } from './environment.js';
 import { folderProblem } from './folder-problem.js';
@@ -42,8 +41,7 @@ export function missingHooksFolder(site: Site, agent: Agent, specPath: string): 
     ...env.map(([, value]) => value),
     ...(program === null ? [] : 'argv' in program ? program.argv : [program.command]),
   ]);
-  if (!texts.some((text) => findMentions(text).some(({ variable }) => variable === 'ST_HOOKS')))
-    return undefined;
+  if (!texts.some((text) => namesIn(text).includes('ST_HOOKS'))) return undefined;
   if (agent.tasks.some(({ env }) => new Map(env).get('ST_HOOKS') !== new Map(agent.env).get('ST_HOOKS')))
     return undefined;
   const environment = withDeclared(baseEnvironment(site, agent, specPath), agent.env);

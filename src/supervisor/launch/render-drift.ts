@@ -1,18 +1,12 @@
 import type { RenderSeal } from '../../runtime/record.js';
 import { messageOf, tolerate } from '../../base/errors.js';
 import { sha256 } from '../../base/hash.js';
-import type { Site } from '../../catalog/paths.js';
 import type { Agent } from '../../spec/types.js';
-import { readSource, type Sources } from '../render/operands.js';
+import type { Sources } from '../render/operands.js';
 import { type FileState, readRegularFile } from '../render/paths.js';
-import { renderSubject } from './rendering.js';
 
 /** What a launch was rendered from. A program reads those files at its start, so a change needs a restart. */
-export function sealRender(site: Site, agent: Agent, specPath: string): RenderSeal {
-  const sources: Sources = new Map();
-  for (const directive of agent.render)
-    if (directive.kind === 'copy')
-      readSource(directive.source, renderSubject(site, agent, specPath), sources);
+export function sealRender(agent: Agent, sources: Sources): RenderSeal {
   return {
     digest: digestOfRender(agent),
     sources: [...sources].map(([path, file]) => [path, digestOfSource(file)]),

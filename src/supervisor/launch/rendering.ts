@@ -6,6 +6,7 @@ import type { GateHold } from '../../runtime/observe/hold.js';
 import type { Agent } from '../../spec/types.js';
 import { findHooks } from '../render/hooks.js';
 import { applyRender, planRender, type RenderSubject, type RenderVerdict } from '../render/render.js';
+import type { Sources } from '../render/operands.js';
 import type { RenderProblem } from '../render/types.js';
 import { baseEnvironment, lacksVariableIn, withDeclared, workspaceOf } from './environment.js';
 import {
@@ -72,8 +73,8 @@ export async function renderWorkspace(
   agent: Agent,
   specPath: string,
   onRender: RenderListener | null,
-): Promise<GateHold | undefined> {
-  if (agent.render.length === 0) return undefined;
+): Promise<{ sources: Sources } | { hold: GateHold }> {
+  if (agent.render.length === 0) return { sources: new Map() };
   const verdict = await checkRender(site, declarations, agent, specPath);
   if (!verdict.ok) {
     const message = verdict.problems.map(
@@ -82,15 +83,18 @@ export async function renderWorkspace(
     const lacksVariable = verdict.problems.some((problem) =>
       isForLackOfVariable(problem, renderSubject(site, agent, specPath)),
     );
-    return { code: verdict.problems[0]?.code ?? 'render-error', message: message.join(' '), lacksVariable };
+    const code = verdict.problems[0]?.code ?? 'render-error';
+    return { hold: { code, message: message.join(' '), lacksVariable } };
   }
-  const hooks = findHooks(renderSubject(site, agent, specPath));
+  const { sources } = verdict;
+  const hooks = findHooks(renderSubject(site, agent, specPath), sources);
   const hold = holdForHooks(
     site,
     specPath,
     onRender ? hooks : hooks.filter((hook) => !isWrittenByUp(site, hook)),
   );
-  if (hold || onRender === null) return hold;
+  if (hold) return { hold };
+  if (onRender === null) return { sources };
   try {
     const { outputs } = verdict.plan;
     noteRender(site, agent, outputs);
@@ -102,9 +106,9 @@ export async function renderWorkspace(
     forgetLeftEntries(site, passOf(site, declarations).left, outputs);
     for (const path of written) onRender('rendered', path);
     for (const warning of warnings) onRender('note', warning);
-    return undefined;
+    return { sources };
   } catch (error) {
-    return { code: 'render-error', message: messageOf(error) };
+    return { hold: { code: 'render-error', message: messageOf(error) } };
   }
 }
 

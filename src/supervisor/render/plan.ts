@@ -11,7 +11,9 @@ import { ancestors, readRegularFile, realDestination, realWorkspace } from './pa
 import { asRefusal, orRefusal, Refusal } from './refusal.js';
 import type { Exclusion, RenderOutput, RenderPlan, RenderProblem, RenderSubject, Target } from './types.js';
 
-export type RenderVerdict = { ok: true; plan: RenderPlan } | { ok: false; problems: RenderProblem[] };
+/** `sources` are the places in which the agent's own `copy` directives looked, and what they found. */
+export type RenderVerdict =
+  { ok: true; plan: RenderPlan; sources: Sources } | { ok: false; problems: RenderProblem[] };
 
 interface Draft extends Target {
   output: RenderOutput;
@@ -27,15 +29,16 @@ export async function planRender(
   claimants: readonly RenderSubject[],
 ): Promise<RenderVerdict> {
   const { agent } = subject;
-  if (agent.render.length === 0) return { ok: true, plan: toPlan(subject.workspace, [], [], null) };
+  if (agent.render.length === 0)
+    return { ok: true, plan: toPlan(subject.workspace, [], [], null), sources: new Map() };
   const problems: RenderProblem[] = [];
   const workspace = check(problems, agent.workspace?.at ?? agent.at, () => realWorkspace(subject.workspace));
   if (workspace === undefined) return { ok: false, problems };
 
-  const sources: Sources = new Map();
-  const targets = collectTargets(subject, workspace, sources, problems).map((target) =>
-    withOwnEntries(target, subject, claimants, sources),
-  );
+  const ownSources: Sources = new Map();
+  const collected = collectTargets(subject, workspace, ownSources, problems);
+  const sources = new Map(ownSources);
+  const targets = collected.map((target) => withOwnEntries(target, subject, claimants, sources));
   const drafts = targets.flatMap((target) => check(problems, target.at, () => toDraft(target)) ?? []);
   const patterns = collectPatterns(subject, problems);
   problems.push(...findConflicts(subject, drafts, claimants, sources));
@@ -48,7 +51,7 @@ export async function planRender(
 
   const exclusion = await planExclusion(workspace, patterns, subject.environment).catch(asRefusal);
   if (!(exclusion instanceof Refusal))
-    return { ok: true, plan: toPlan(workspace, drafts, writes, exclusion) };
+    return { ok: true, plan: toPlan(workspace, drafts, writes, exclusion), sources: ownSources };
   const { at } = agent.render.find(({ kind }) => kind === 'git-exclude') ?? agent;
   return { ok: false, problems: [{ code: exclusion.code, message: exclusion.message, at }] };
 }

@@ -1,5 +1,7 @@
+import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { sandbox, task } from '../../support/sandbox.js';
+import { caught } from '../../support/steps.js';
 
 const RENDER = 'render { copy "rules" "copied"; file "note" "one" }';
 
@@ -28,4 +30,20 @@ test('a render that has only moved in its spec, or whose source was saved unchan
   box.declare('pine', '// why', task('exec'), RENDER);
   box.write('catalog/rules', 'old');
   expect((await box.row('dev3.pine.main')).drift).toBe(false);
+});
+
+test.each([
+  ['edited', (path) => fs.writeFileSync(path, 'new')],
+  ['removed', (path) => fs.rmSync(path)],
+])('a source that is %s between the render and the launch is drift', async (_, change) => {
+  const box = sandbox();
+  const source = box.write('catalog/rules', 'old');
+  box.declare('pine', RENDER, task('exec'));
+  const up = box.start(['up', '--once'], { trap: { at: '^rename .*/copied$', action: 'SIGSTOP' } });
+  expect(await caught(up)).not.toBeNull();
+  change(source);
+  process.kill(up.pid, 'SIGCONT');
+  expect((await up.done).code).toBe(0);
+  expect(box.read(box.seat('pine', 'copied'))).toBe('old');
+  expect((await box.row('dev3.pine.main')).driftReason).toContain(`${source}, which its render copies`);
 });

@@ -3,17 +3,18 @@ import { expect, test } from 'vitest';
 import { findHooks, hookProblem } from '../../../src/supervisor/render/hooks.js';
 import { createSite, put } from './support.js';
 
-function brokenHooks(directives) {
+function hooksOf(directives) {
   const { subject, catalog, at } = createSite();
   const folder = at('my $hooks');
   for (const name of ['stop', 'my script', 'lib/a.js']) put(join(folder, name), '', 0o755);
   put(join(folder, 'plain'), '');
   put(join(catalog, 'source'), '{"command": "$ST_HOOKS/gone"}');
   const pine = subject(directives, { env: { ST_HOOKS: folder } });
-  return findHooks(pine).flatMap((hook) =>
-    hookProblem(hook) ? `${hook.path.slice(folder.length)} ${hookProblem(hook)}` : [],
-  );
+  return findHooks(pine).map((hook) => [hook.path.slice(folder.length), hookProblem(hook)]);
 }
+
+const brokenHooks = (directives) =>
+  hooksOf(directives).flatMap(([path, problem]) => (problem ? `${path} ${problem}` : []));
 
 const json = (value) => `json-upsert "f" ##"${JSON.stringify(value)}"##`;
 const file = (text) => `file "f" ${JSON.stringify(text)}`;
@@ -24,10 +25,10 @@ test.each([
   [json({ command: 'node "$ST_HOOKS"/lib/b.js' }), '/lib/b.js does not exist'],
   [json({ command: '"$$ST_HOOKS/stop.sh"' }), '/stop.sh does not exist'],
   [json({ command: "'$ST_HOOKS/plain' x" }), '/plain is not executable'],
-  [json({ command: 'node', args: ['$ST_HOOKS/gone'] }), '/gone does not exist'],
-  [json({ args: ['run', '$ST_HOOKS/gone.py'] }), '/gone.py does not exist'],
+  [json({ command: 'node', args: ['$ST_HOOKS/gone.js'] }), '/gone.js does not exist'],
+  [json({ command: 'uv', args: ['run', '$ST_HOOKS/gone.py'] }), '/gone.py does not exist'],
   [json({ command: 'A=1 $ST_HOOKS/gone' }), '/gone does not exist'],
-  [json({ command: 'echo hi; timeout 5 $ST_HOOKS/gone.sh' }), '/gone.sh does not exist'],
+  [json({ command: 'cd "$$PROJECT" && python3 $ST_HOOKS/gone' }), '/gone does not exist'],
   [
     json({ a: { command: 'echo hi' }, b: { command: 'uv run $ST_HOOKS/gone.py' } }),
     '/gone.py does not exist',
@@ -35,8 +36,9 @@ test.each([
   [file('notify = ["$ST_HOOKS/gone"]'), '/gone does not exist'],
   [file('#!/bin/sh\nexec "$ST_HOOKS/gone" "$$@"'), '/gone does not exist'],
   [file('#!/bin/sh\n"$ST_HOOKS/gone"'), '/gone does not exist'],
-  [file('$ST_HOOKS/stop && $ST_HOOKS/gone/*.sh'), '/gone does not exist'],
-  ['ensure-line "f" ". $ST_HOOKS/gone"', '/gone does not exist'],
+  [file('#!/usr/bin/env bash\nset -e\n. $ST_HOOKS/gone'), '/gone does not exist'],
+  [file('[[hooks.Stop.hooks]]\ncommand = "$ST_HOOKS/gone"'), '/gone does not exist'],
+  [file('// Guards\n{"command": ["sh", "$ST_HOOKS/gone"],}'), '/gone does not exist'],
   ['copy "source" "settings.json"', '/gone does not exist'],
 ])('%s names a hook that cannot run', (directive, problem) => {
   expect(brokenHooks(directive)).toEqual([problem]);
@@ -44,6 +46,8 @@ test.each([
 
 test.each([
   json({ command: '"$ST_HOOKS/my script" --now' }),
+  json({ command: '$ST_HOOKS/my script', args: ['--now'] }),
+  file('#!/bin/sh\ncat <<EOF\n$ST_HOOKS/example.sh\nEOF'),
   json({ command: 'sh $ST_HOOKS/plain;true', env: { PATH: '$ST_HOOKS/lib:/bin' } }),
   json({ command: '$ST_HOOKS/stop >> "$ST_HOOKS/log"' }),
   json({ command: '[ -x $ST_HOOKS/extra ] && $ST_HOOKS/extra' }),
@@ -69,4 +73,12 @@ test.each([
   `${json({ command: '$ST_HOOKS/made' })}; file "my $$hooks/made" ""`,
 ])('%s names none', (directive) => {
   expect(brokenHooks(directive)).toEqual([]);
+});
+
+test('a script that is there is a hook wherever it is named, but in prose or a comment', () => {
+  const paths = (directive) => hooksOf(directive).map(([path]) => path);
+  const text = 'date; timeout 5 $ST_HOOKS/stop $ST_HOOKS/plain | deno "$ST_HOOKS"/lib/a.js';
+  expect(paths(file(text))).toEqual(['/stop', '/lib/a.js']);
+  expect(paths(`file "notes.md" ${JSON.stringify(text)}`)).toEqual(['']);
+  expect(paths(file(`# ${text}`))).toEqual([]);
 });
