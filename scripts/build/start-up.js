@@ -1,29 +1,25 @@
-/* esbuild plugins that take work out of the start of every bundled program. */
+/* esbuild plugins that take work out of the start of every bundled program. Each saves a tenth of a command's time or more. */
 import fs from 'node:fs';
 import { builtinModules, createRequire } from 'node:module';
 
 const load = createRequire(import.meta.url);
 
-/** Puts `standIn(request)` in place of a package's default export. `request` is code that loads the real one. */
-function lazy(name, standIn) {
-  const namespace = `lazy-${name}`;
-  return {
-    name: namespace,
-    setup(build) {
-      build.onResolve({ filter: new RegExp(`^${name}$`) }, async ({ path, resolveDir, kind, pluginData }) => {
-        if (pluginData) return undefined;
-        const real = await build.resolve(path, { resolveDir, kind, pluginData: true });
-        return { path: real.path, namespace };
-      });
-      build.onLoad({ filter: /./, namespace }, ({ path }) => ({
-        contents: `export default ${standIn(`require(${JSON.stringify(path)})`)};`,
-        resolveDir: '/',
-      }));
-    },
-  };
-}
-
-const asFunction = (request) => `(...args) => ${request}.default(...args)`;
+/** yargs needs it only for help, and its Unicode tables are slow to set up. */
+const lazyStringWidth = {
+  name: 'lazy-string-width',
+  setup(build) {
+    const namespace = 'lazy-string-width';
+    build.onResolve({ filter: /^string-width$/ }, async ({ path, resolveDir, kind, pluginData }) => {
+      if (pluginData) return undefined;
+      const real = await build.resolve(path, { resolveDir, kind, pluginData: true });
+      return { path: real.path, namespace };
+    });
+    build.onLoad({ filter: /./, namespace }, ({ path }) => ({
+      contents: `export default (...args) => require(${JSON.stringify(path)}).default(...args);`,
+      resolveDir: '/',
+    }));
+  },
+};
 
 /**
  * At each import of one of Node's modules, esbuild would load it and copy all its exports. With this, a module is
@@ -60,55 +56,18 @@ const CALLED_LATE = {
   'stream/consumers': ['buffer', 'text'],
 };
 
-/** yargs imports assert for two functions that it seldom needs. Loading assert also sets up stderr. */
-const lazyAssert = {
-  name: 'lazy-assert',
+/** Chevrotain checks kdljs's grammar for mistakes at every start. The unbundled tests still do. */
+const skipGrammarChecks = {
+  name: 'skip-grammar-checks',
   setup(build) {
-    build.onResolve({ filter: /^assert$/ }, ({ importer }) =>
-      importer.includes('/yargs/') ? { path: 'assert', namespace: 'lazy-assert' } : undefined,
-    );
-    build.onLoad({ filter: /./, namespace: 'lazy-assert' }, () => ({
-      contents: `export const strictEqual = (a, b) => Object.is(a, b) || require('node:assert').strictEqual(a, b);
-        export const notStrictEqual = (a, b) => Object.is(a, b) && require('node:assert').notStrictEqual(a, b);`,
-    }));
+    const filter = /chevrotain\/lib\/src\/(parse\/parser\/parser|scan\/lexer_public)\.js$/;
+    build.onLoad({ filter }, ({ path }) => {
+      const original = fs.readFileSync(path, 'utf8');
+      const contents = original.replace('skipValidations: false', 'skipValidations: true');
+      if (contents === original) throw new Error(`${path} has changed; fix this plugin`);
+      return { contents };
+    });
   },
 };
 
-/** Each `before` must be in the file. */
-function patch(filter, ...replacements) {
-  return {
-    name: `patch ${filter}`,
-    setup(build) {
-      build.onLoad({ filter }, ({ path }) => {
-        let contents = fs.readFileSync(path, 'utf8');
-        for (const [before, after] of replacements) {
-          const patched = contents.replace(before, after);
-          if (patched === contents) throw new Error(`${path} has changed; fix this plugin`);
-          contents = patched;
-        }
-        return { contents };
-      });
-    },
-  };
-}
-
-const SKIP_VALIDATIONS = ['skipValidations: false', 'skipValidations: true'];
-
-export const START_UP_PLUGINS = [
-  // A plain command line needs no yargs.
-  lazy('yargs', asFunction),
-  // yargs needs it only for help. Its Unicode tables take 40 ms to set up.
-  lazy('string-width', asFunction),
-  // A keeper's first launches need no screen.
-  lazy('@xterm/headless', (request) => `{ get Terminal() { return ${request}.Terminal; } }`),
-  lazyAssert,
-  leanBuiltins,
-  // Chevrotain checks kdljs's grammar for mistakes at every start. The unbundled tests still do.
-  patch(/chevrotain\/lib\/src\/parse\/parser\/parser\.js$/, SKIP_VALIDATIONS),
-  patch(/chevrotain\/lib\/src\/scan\/lexer_public\.js$/, SKIP_VALIDATIONS),
-  // It also works out how to decide every choice in the grammar, of which a spec meets few.
-  patch(/chevrotain\/lib\/src\/parse\/grammar\/llk_lookahead\.js$/, [
-    /return (buildLookaheadFuncFor.*);/g,
-    'let decide; return function (choices) { return (decide ??= $1).call(this, choices); };',
-  ]),
-];
+export const START_UP_PLUGINS = [lazyStringWidth, leanBuiltins, skipGrammarChecks];

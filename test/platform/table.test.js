@@ -6,6 +6,7 @@ import { readStat } from '../../src/platform/proc.js';
 import { ScanMemory } from '../../src/platform/scan-memory.js';
 import { signalProcess } from '../../src/platform/signal.js';
 import { ProcessTable, procSource, scanProcesses } from '../../src/platform/table.js';
+import { newLaunchTag, readTag } from '../../src/platform/tags.js';
 import { isAlive, statOf, until } from '../support/processes.js';
 import { testWith } from '../support/programs.js';
 import { sandbox } from '../support/sandbox.js';
@@ -139,6 +140,25 @@ test('a repeated scan reads again what seemed gone, although nothing was forked'
     { lastPid: () => 50, forkCount: () => 100, mayHaveWrappedSince: () => false },
   );
   expect([...memory.scan(() => true).byPid.keys()]).toEqual([5]);
+});
+
+test('a scan with a memory finds the same members as one without, while processes come and go', async () => {
+  const box = sandbox();
+  const tags = [newLaunchTag(box.catalog, 'dev3.pine'), newLaunchTag(box.catalog, 'dev3.oak')];
+  const memory = new ScanMemory();
+  const running = [];
+  for (let round = 0; round < 12; round += 1) {
+    const tag = tags[round % 2];
+    const handle = box.spawn('prlimit', [`--locks=${tag}:`, 'sleep', '600']);
+    await until(() => readTag(handle.pid) === tag);
+    running.push(handle);
+    if (round % 3 === 2) await running.shift().stop();
+
+    const membersIn = (table) => findMembers(table, tag, []).map(({ pid }) => pid);
+    const members = membersIn(memory.scan((other) => other === tag));
+    expect(members).toContain(handle.pid);
+    expect(members).toEqual(membersIn(scanProcesses()));
+  }
 });
 
 testWith('cc')('a process that keeps calling exec from a second thread is never read as gone', async () => {
