@@ -1,10 +1,11 @@
 import fs from 'node:fs';
 import { TenureError } from '../base/errors.js';
+import { readAt } from '../base/follow.js';
 import { parseJsonObject } from '../base/json.js';
+import { LineSplitter } from '../base/lines.js';
 import type { Adapter, TranscriptItem } from './adapter.js';
 
 const CHUNK_BYTES = 256 * 1024;
-const NEWLINE = 10;
 
 /** Reads a transcript that its program may still be adding to. */
 export class TranscriptReader {
@@ -46,23 +47,15 @@ export class TranscriptReader {
     // Without O_NONBLOCK, opening a FIFO waits for a writer for ever.
     const fd = fs.openSync(this.path, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK);
     try {
-      let unfinished: Buffer[] = [];
+      const lines = new LineSplitter();
       for (let position = this.offset; ;) {
-        const buffer = Buffer.allocUnsafe(CHUNK_BYTES);
-        let rest = buffer.subarray(
-          0,
-          fs.readSync(fd, buffer, 0, Math.min(CHUNK_BYTES, this.end - position), position),
-        );
-        if (rest.length === 0) return;
-        position += rest.length;
-        for (let end = rest.indexOf(NEWLINE); end >= 0; end = rest.indexOf(NEWLINE)) {
-          const line = Buffer.concat([...unfinished, rest.subarray(0, end)]).toString();
-          unfinished = [];
-          rest = rest.subarray(end + 1);
-          this.offset = position - rest.length;
-          yield line;
+        const chunk = readAt(fd, position, Math.min(CHUNK_BYTES, this.end - position));
+        if (chunk.length === 0) return;
+        position += chunk.length;
+        for (const line of lines.split(chunk)) {
+          this.offset += line.length + 1;
+          yield line.toString();
         }
-        unfinished.push(rest);
       }
     } finally {
       fs.closeSync(fd);

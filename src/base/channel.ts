@@ -1,7 +1,8 @@
 import type { Socket } from 'node:net';
 import { asShape, parseJsonObject, type Shape } from './json.js';
+import { LineSplitter } from './lines.js';
 
-const MAX_MESSAGE_LENGTH = 32 * 1024 * 1024;
+const MOST_MESSAGE_BYTES = 32 * 1024 * 1024;
 
 /** JSON lines over a socket. */
 export class Channel<Incoming, Outgoing> {
@@ -12,22 +13,18 @@ export class Channel<Incoming, Outgoing> {
     /** The other end may be a later release. */
     onUnknown: (message: Record<string, unknown>) => void = () => undefined,
   ) {
-    let pending = '';
-    socket.setEncoding('utf8');
+    const lines = new LineSplitter();
     // 'close' follows every error, and both ends handle that.
     socket.on('error', () => socket.destroy());
-    socket.on('data', (text: string) => {
-      const lines = text.split('\n');
-      lines[0] = pending + lines[0];
-      pending = lines.pop() ?? '';
-      if (pending.length > MAX_MESSAGE_LENGTH) socket.destroy();
-      for (const line of lines) {
-        const value = parseJsonObject(line);
+    socket.on('data', (bytes: Buffer) => {
+      for (const line of lines.split(bytes)) {
+        const value = parseJsonObject(line.toString());
         const message = value && asShape(shape, value);
         if (message) onMessage(message);
         else if (value) onUnknown(value);
         else socket.destroy();
       }
+      if (lines.unfinishedBytes > MOST_MESSAGE_BYTES) socket.destroy();
     });
   }
 
