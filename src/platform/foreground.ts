@@ -1,10 +1,9 @@
 import fs from 'node:fs';
 import { tolerate } from '../base/errors.js';
-import { type ProcessStat, readProcessFile, readStat } from './proc.js';
+import { GONE_OR_PRIVATE, type ProcessStat, readProcessFile, readStat } from './proc.js';
 
 /* The processes that have a terminal. What Linux shows only to a process's own user is undefined for the others. */
 
-const GONE_OR_PRIVATE = ['ENOENT', 'ESRCH', 'EACCES', 'EPERM'];
 const TERMINAL_DEVICE = /^\/dev\/(pts\/\d+|tty)$/;
 
 export interface RunningProgram extends ProcessStat {

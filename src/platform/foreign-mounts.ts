@@ -1,13 +1,7 @@
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { tolerate } from '../base/errors.js';
-
-interface Mount {
-  device: string;
-  /** The folder of that file system which is mounted. */
-  root: string;
-  point: string;
-}
+import { type Mount, ownMountTable, parseMounts } from './mounts.js';
 
 /** Finds the folders that containers have mounted. Linux shows these even of another user's process. */
 export class ForeignMounts {
@@ -15,7 +9,7 @@ export class ForeignMounts {
   private readonly seenTables = new Set<string>();
 
   constructor() {
-    const table = fs.readFileSync('/proc/self/mountinfo', 'utf8');
+    const table = ownMountTable();
     this.own = parseMounts(table);
     this.seenTables.add(table);
   }
@@ -36,18 +30,4 @@ export class ForeignMounts {
         .map((mount) => join(mount.point, root.slice(mount.root.length)));
     });
   }
-}
-
-function parseMounts(table: string): Mount[] {
-  return table
-    .split('\n')
-    .filter(Boolean)
-    .map((line) => {
-      const [, , device = '', root = '', point = ''] = line
-        .split(' ', 5)
-        .map((field) =>
-          field.replace(/\\([0-7]{3})/g, (_, octal: string) => String.fromCharCode(parseInt(octal, 8))),
-        );
-      return { device, root, point };
-    });
 }

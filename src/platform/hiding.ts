@@ -1,11 +1,12 @@
 import fs from 'node:fs';
+import { ownMountTable } from './mounts.js';
 
 const CAP_SYS_PTRACE = 1n << 19n;
 
 /** The mount option, such as `hidepid=2`, by which /proc keeps processes from this one. Null if it shows all. */
 export function hidingOption(): string | null {
   // Read each time, since /proc can be remounted under a supervisor.
-  const mounts = fs.readFileSync('/proc/self/mountinfo', 'utf8').split('\n');
+  const mounts = ownMountTable().split('\n');
   const options = mounts.findLast((line) => line.split(' ')[4] === '/proc') ?? '';
   const option = /\bhidepid=(?!0|off)\w+/.exec(options)?.[0];
   if (option === undefined) return null;

@@ -1,9 +1,8 @@
 import fs from 'node:fs';
 import { tolerate } from '../base/errors.js';
+import { GONE_OR_PRIVATE } from './proc.js';
 
 /* What a live process was started with and has open. Linux shows it only to the process's own user. */
-
-const GONE_OR_PRIVATE = ['ENOENT', 'ESRCH', 'EACCES', 'EPERM'];
 
 function readWords(pid: number, name: 'cmdline' | 'environ'): string[] | undefined {
   return tolerate(GONE_OR_PRIVATE, () => fs.readFileSync(`/proc/${pid}/${name}`, 'utf8'))

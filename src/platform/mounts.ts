@@ -1,14 +1,33 @@
 import fs from 'node:fs';
 
+export interface Mount {
+  device: string;
+  /** The folder of that file system which is mounted. */
+  root: string;
+  point: string;
+}
+
+export function ownMountTable(): string {
+  return fs.readFileSync('/proc/self/mountinfo', 'utf8');
+}
+
+export function parseMounts(table: string): Mount[] {
+  return table
+    .split('\n')
+    .filter(Boolean)
+    .map((line) => {
+      const [, , device = '', root = '', point = ''] = line
+        .split(' ', 5)
+        .map((field) =>
+          field.replace(/\\([0-7]{3})/g, (_, octal: string) => String.fromCharCode(parseInt(octal, 8))),
+        );
+      return { device, root, point };
+    });
+}
+
 /** Device numbers would not do: a bind mount has the same one as the folder around it. */
 export function listMountPoints(): string[] {
-  return fs
-    .readFileSync('/proc/self/mountinfo', 'utf8')
-    .split('\n')
-    .flatMap((line) => line.split(' ')[4] ?? [])
-    .map((path) =>
-      path.replace(/\\([0-7]{3})/g, (_, octal: string) => String.fromCharCode(parseInt(octal, 8))),
-    );
+  return parseMounts(ownMountTable()).map(({ point }) => point);
 }
 
 /** Equal for two open folders only if no mount lies between them. */

@@ -3,9 +3,8 @@ import { errnoOf, tolerate } from '../base/errors.js';
 import { ForeignMounts } from './foreign-mounts.js';
 import { readArgv } from './invocation.js';
 import { pathsNamedBy } from './named-paths.js';
-import { listPids, readStat } from './proc.js';
+import { GONE, listPids, readStat } from './proc.js';
 
-const GONE = ['ENOENT', 'ESRCH'];
 const HIDDEN = ['EACCES', 'EPERM'];
 const MAX_LISTINGS = 3;
 

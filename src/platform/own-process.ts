@@ -19,6 +19,8 @@ export function closeInheritedDescriptors(lastKept: number): void {
   }
 }
 
+let isMusl: boolean | undefined;
+
 export function runsOnMusl(): boolean {
-  return fs.readFileSync('/proc/self/maps', 'utf8').includes('/ld-musl-');
+  return (isMusl ??= fs.readFileSync('/proc/self/maps', 'utf8').includes('/ld-musl-'));
 }

@@ -24,7 +24,8 @@ export interface ProcessStat extends ProcessId {
 }
 
 const KERNEL_THREAD_FLAG = 0x00200000;
-const GONE = ['ENOENT', 'ESRCH'];
+export const GONE = ['ENOENT', 'ESRCH'];
+export const GONE_OR_PRIVATE = [...GONE, 'EACCES', 'EPERM'];
 
 // Synchronous reads into one buffer are ten times faster than asynchronous ones.
 const buffer = Buffer.allocUnsafeSlow(4096);

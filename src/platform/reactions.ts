@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import { constants } from 'node:os';
 import { basename } from 'node:path';
 import { tolerate } from '../base/errors.js';
-import { type ProcessStat, readProcessFile } from './proc.js';
+import { GONE_OR_PRIVATE, type ProcessStat, readProcessFile } from './proc.js';
 
 const SHELL = /^(?:[bd]?a|z|m?k|t?c|fi)?sh(?:[-\d.]*)$/;
 
@@ -32,7 +32,7 @@ export function reactionTo(process: ProcessStat, signal: NodeJS.Signals): 'dies'
 export function isShell({ pid, name }: ProcessStat): boolean {
   // A script goes by its own name.
   const program = (): string =>
-    tolerate(['ENOENT', 'ESRCH', 'EACCES', 'EPERM'], () => fs.readlinkSync(`/proc/${pid}/exe`)) ?? '';
+    tolerate(GONE_OR_PRIVATE, () => fs.readlinkSync(`/proc/${pid}/exe`)) ?? '';
   return SHELL.test(name) || SHELL.test(basename(program()));
 }
 

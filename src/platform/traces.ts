@@ -1,7 +1,7 @@
 import { randomInt } from 'node:crypto';
 import fs from 'node:fs';
 import { tolerate } from '../base/errors.js';
-import { listPids, readProcessFile } from './proc.js';
+import { GONE, listPids, readProcessFile } from './proc.js';
 
 /*
  * sudo and su reset the limits that hold a tag and a mark, but not the core dump filter. A trace is bits 5 to 8
@@ -32,7 +32,7 @@ export function readTrace(pid: number | 'self'): number | null | undefined {
 
 /** For a process whose first thread has ended: only the others still show its trace. */
 export function readTraceOfThreads(pid: number): number | null | undefined {
-  const threads = tolerate(['ENOENT', 'ESRCH'], () => fs.readdirSync(`/proc/${pid}/task`)) ?? [];
+  const threads = tolerate(GONE, () => fs.readdirSync(`/proc/${pid}/task`)) ?? [];
   return threads.map((thread) => readTrace(Number(thread))).find((trace) => trace !== undefined);
 }
 

@@ -11,7 +11,6 @@ import { newIndependentTag } from './tags.js';
 
 export const SYSTEMD_RUN = 'systemd-run';
 const ENV = '/usr/bin/env';
-const REMEMBER_MS = 10_000;
 const PROBE_PATIENCE_MS = 20_000;
 const ANSWER_PATIENCE_MS = 2000;
 /** What systemd-run reads or sets. The program gets them as they were. */
@@ -39,17 +38,12 @@ export interface ScopeRequest {
   slice?: string | undefined;
 }
 
-let last: { manager: UserManager | null; untilMs: number } | undefined;
-
 /** Null if scopes are turned off, or a trial shows that none can be had. */
 export function findUserManager(): UserManager | null {
   const setting = process.env.TENURE_SCOPES || 'on';
   if (setting !== 'on' && setting !== 'off')
     throw new TenureError('usage', `TENURE_SCOPES is ${JSON.stringify(setting)}; set it to on or off.`);
-  if (setting === 'off') return null;
-  if (!last || performance.now() > last.untilMs)
-    last = { manager: probe(), untilMs: performance.now() + REMEMBER_MS };
-  return last.manager;
+  return setting === 'on' ? probe() : null;
 }
 
 function probe(): UserManager | null {

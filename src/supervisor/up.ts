@@ -13,7 +13,7 @@ import type { Selection } from '../runtime/observe/selection.js';
 import { prepareHost, refuseToSuperviseFromInside } from '../runtime/observe/start-up.js';
 import { claimSupervision } from '../runtime/observe/supervisor-claim.js';
 import { requireTagging } from '../platform/prlimit.js';
-import { findUserManager } from '../platform/user-manager.js';
+import { userManagerFor } from '../runtime/user-manager.js';
 import type { Change } from './reconcile/report.js';
 import { dryRun, type PlannedStep } from './dry-run.js';
 import { materialize } from './materialize.js';
@@ -125,7 +125,7 @@ async function takeHost(site: Site, declarations: Declarations, { takeOver }: Up
   if (foreign) throw foreign;
   requireTagging();
   // Refuses a bad TENURE_SCOPES now, and not at each launch.
-  findUserManager();
+  userManagerFor(site);
   prepareHost(site, takeOver);
   // Running tasks use them too, and an upgrade may have moved tenure. A launch reports a failure.
   bestEffort(() => installShippedFiles(site));

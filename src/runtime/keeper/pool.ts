@@ -59,7 +59,7 @@ export class KeeperPool {
   private isClosed = false;
 
   constructor(
-    private readonly site: Site,
+    readonly site: Site,
     private readonly listener: PoolListener,
   ) {}
 

@@ -8,7 +8,7 @@ import type { GateHold } from '../../runtime/observe/hold.js';
 import type { RenderSeal } from '../../runtime/record.js';
 import { currentLink } from '../plugins/layout.js';
 import { newLaunchTag } from '../../platform/tags.js';
-import { findUserManager } from '../../platform/user-manager.js';
+import { userManagerFor } from '../../runtime/user-manager.js';
 import { type Environment, expand, expandPath, unsetRequired } from '../../spec/expand.js';
 import type { Pairs, Task } from '../../spec/types.js';
 import { adapt } from './adapting.js';
@@ -141,7 +141,7 @@ async function orderFor(
   if ('hold' in adapted) return adapted;
 
   const { runtimeId, stopGraceMs, stopSignal, logLimitBytes } = task;
-  const userManager = onRender && findUserManager();
+  const userManager = onRender && userManagerFor(site);
   const limits = agent.limits && (await applyLimits(site, agent.busId, agent.limits, userManager));
   if (limits && 'hold' in limits) return limits;
   const isStoppedBySystemd = userManager && task.kind === 'pty' && task.program && 'command' in task.program;

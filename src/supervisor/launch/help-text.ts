@@ -1,7 +1,9 @@
 import fs from 'node:fs';
 import { adapterNamed } from '../../adapters/adapters.js';
 import { bestEffort, TenureError } from '../../base/errors.js';
+import { onePerOwner, RecentAnswers } from '../../base/memory.js';
 import { formatDuration } from '../../base/units.js';
+import type { Site } from '../../catalog/paths.js';
 import { tagged } from '../../platform/prlimit.js';
 import { findProgram } from '../../platform/programs.js';
 import { signalProcess } from '../../platform/signal.js';
@@ -13,10 +15,11 @@ const PATIENCE_MS = 30_000;
 // Long enough for agents that start together to share one answer. A version manager's shim hides an upgrade.
 const REMEMBER_MS = 5000;
 
-const recent = new Map<string, Promise<string | undefined>>();
+const recentHelp = onePerOwner(() => new RecentAnswers<Promise<string | undefined>>(REMEMBER_MS));
 
 /** What `argv` prints, which ends in `--help`; undefined if it fails. Throws if it does not end, and calls it `shown`. */
 export function helpText(
+  site: Site,
   argv: string[],
   environment: Environment,
   cwd: string,
@@ -32,14 +35,7 @@ export function helpText(
     argv,
     isPlain ? environment.get('PATH') : [cwd, ...environment],
   ]);
-  let text = recent.get(key);
-  if (text === undefined) {
-    text = run([program, ...argv.slice(1)], environment, cwd, shown);
-    recent.set(key, text);
-    const forgetSoon = (): void => void setTimeout(() => recent.delete(key), REMEMBER_MS).unref();
-    text.then(forgetSoon, forgetSoon);
-  }
-  return text;
+  return recentHelp(site).get(key, () => run([program, ...argv.slice(1)], environment, cwd, shown));
 }
 
 async function run(

@@ -1,4 +1,5 @@
 import { spawnSync } from 'node:child_process';
+import { RecentAnswers } from '../../base/memory.js';
 import type { Environment } from '../../spec/expand.js';
 
 const NAMES = new Set(
@@ -42,8 +43,7 @@ export function localeFix(environment: Environment): [string, string] | undefine
 }
 
 /** By all that the answer depends on. Agents that start together share one, and a locale that is added later is seen. */
-const recentAnswers = new Map<string, boolean>();
-const REMEMBER_MS = 5000;
+const recentAnswers = new RecentAnswers<boolean>(5000);
 
 function areInstalled(environment: Environment): boolean {
   const locales = [...environment].filter(([name]) => name === 'LANG' || name.startsWith('LC_'));
@@ -52,17 +52,15 @@ function areInstalled(environment: Environment): boolean {
     ...locales,
     ...[...environment].filter(([name]) => ['PATH', 'LOCPATH', 'LOCALE_ARCHIVE'].includes(name)),
   ]);
-  const key = JSON.stringify(env);
-  const known = recentAnswers.get(key);
-  if (known !== undefined) return known;
+  return recentAnswers.get(JSON.stringify(env), () => givesUtf8(env));
+}
+
+function givesUtf8(env: Record<string, string>): boolean {
   const { stdout, stderr, error } = spawnSync('locale', ['charmap'], {
     env,
     encoding: 'utf8',
     timeout: 5000,
   });
   // musl has no such program, and takes any name for UTF-8.
-  const answer = error !== undefined || (stdout.trim() === 'UTF-8' && stderr === '');
-  recentAnswers.set(key, answer);
-  setTimeout(() => recentAnswers.delete(key), REMEMBER_MS).unref();
-  return answer;
+  return error !== undefined || (stdout.trim() === 'UTF-8' && stderr === '');
 }

@@ -1,11 +1,12 @@
 import fs from 'node:fs';
 import { ifPresent, messageOf, TenureError } from '../../base/errors.js';
+import { onePerOwner } from '../../base/memory.js';
 import type { Site } from '../../catalog/paths.js';
 import type { PluginFault } from '../../runtime/observe/hold.js';
 import { compareWithManifest, describeDifferences, hashesAtInstall, type KnownHashes } from './compare.js';
 import { checkDependencies, type Flaw, NO_PACKAGE } from './dependencies.js';
 import { installCommand, reinstallCommand, relinkCommand } from './fixes.js';
-import { generationPath, pluginFolder, readCurrent } from './layout.js';
+import { generationPath, readCurrent } from './layout.js';
 import { type Manifest, MANIFEST_NAME, readManifest, stampOf } from './manifest.js';
 
 /** Why a plugin cannot be launched on. The message ends with the command that fixes it. */
@@ -30,15 +31,15 @@ interface Checked {
 }
 
 /** The generation that was last checked, for each plugin. */
-const remembered = new Map<string, Checked>();
-const probedThisTurn = new Map<string, Probe>();
+const lastChecked = onePerOwner(() => new Map<string, Checked>());
+const probedThisTurn = onePerOwner(() => new Map<string, Probe>());
 
 /** The current generation, if it is whole. Agents that launch in one turn of the event loop share one check. */
 export function probePlugin(site: Site, name: string): Probe {
-  const key = pluginFolder(site.catalog, name);
-  if (probedThisTurn.size === 0) setImmediate(() => probedThisTurn.clear());
-  const probe = probedThisTurn.get(key) ?? checkCurrent(site, name, 'quick');
-  probedThisTurn.set(key, probe);
+  const probes = probedThisTurn(site);
+  if (probes.size === 0) setImmediate(() => probes.clear());
+  const probe = probes.get(name) ?? checkCurrent(site, name, 'quick');
+  probes.set(name, probe);
   return probe;
 }
 
@@ -78,9 +79,8 @@ export function checkGeneration(
 ): PluginProblem | undefined {
   try {
     const folder = generationPath(site.catalog, name, generation);
-    const plugin = pluginFolder(site.catalog, name);
-    const damage = checkFiles(plugin, folder, depth);
-    const whole = damage ? undefined : remembered.get(plugin);
+    const damage = checkFiles(site, name, folder, depth);
+    const whole = damage ? undefined : lastChecked(site).get(name);
     const packages =
       depth === 'files-only' ? undefined : (whole?.packages ?? { flaw: checkDependencies(folder) });
     if (whole && packages) whole.packages = packages;
@@ -99,16 +99,16 @@ export function checkGeneration(
   }
 }
 
-function checkFiles(plugin: string, folder: string, depth: Depth): Flaw | undefined {
+function checkFiles(site: Site, name: string, folder: string, depth: Depth): Flaw | undefined {
   const stat = ifPresent(() => fs.lstatSync(folder));
   if (!stat?.isDirectory()) return { code: 'not-installed', cause: 'its folder is gone' };
   const manifestStat = ifPresent(() => fs.lstatSync(`${folder}/${MANIFEST_NAME}`));
   const key = `${folder} ${manifestStat && stampOf(manifestStat)}`;
-  let known = remembered.get(plugin);
+  let known = lastChecked(site).get(name);
   if (known?.key !== key) {
     const manifest = readManifest(folder);
     if (!manifest) return { code: 'torn', cause: 'its manifest is missing or damaged' };
-    remembered.set(plugin, (known = { key, manifest, hashes: hashesAtInstall(manifest) }));
+    lastChecked(site).set(name, (known = { key, manifest, hashes: hashesAtInstall(manifest) }));
   }
   const hashes: KnownHashes = depth === 'quick' ? known.hashes : new Map<string, never>();
   const cause = describeDifferences(compareWithManifest(folder, known.manifest, hashes));

@@ -39,7 +39,7 @@ export function reportCatalog(site: Site, declarations: Declarations, selection:
   return outcome;
 }
 
-export function describeEmptyHost(site: Site, declarations: Declarations): string {
+function describeEmptyHost(site: Site, declarations: Declarations): string {
   const hosts = [...new Set(declarations.all.map(({ host }) => host))].sort();
   const advice =
     hosts.length > 0
