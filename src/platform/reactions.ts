@@ -31,8 +31,7 @@ export function reactionTo(process: ProcessStat, signal: NodeJS.Signals): 'dies'
 
 export function isShell({ pid, name }: ProcessStat): boolean {
   // A script goes by its own name.
-  const program = (): string =>
-    tolerate(GONE_OR_PRIVATE, () => fs.readlinkSync(`/proc/${pid}/exe`)) ?? '';
+  const program = (): string => tolerate(GONE_OR_PRIVATE, () => fs.readlinkSync(`/proc/${pid}/exe`)) ?? '';
   return SHELL.test(name) || SHELL.test(basename(program()));
 }
 

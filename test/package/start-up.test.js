@@ -25,7 +25,8 @@ test('the start-up plugins each change the bundle, and together change no result
   const box = sandbox();
   const bundle = async (plugins) => {
     const stdin = { contents: PROGRAM, resolveDir: REPOSITORY };
-    return (await build({ stdin, plugins, bundle: true, platform: 'node', write: false })).outputFiles[0].text;
+    return (await build({ stdin, plugins, bundle: true, platform: 'node', write: false })).outputFiles[0]
+      .text;
   };
   const resultsOf = async (code) => {
     const { done } = box.spawn(process.execPath, [box.write('program.cjs', code)], { input: FULL_SPEC });

@@ -69,6 +69,6 @@ test("a keeper's crash is logged with its time, function names and source lines"
   const trap = { at: '^readdir /proc/self/fd$', action: 'EIO', inKeeper: true };
   expect(await box.json(['up', '--once'], { trap })).toMatchObject({ exit: 1 });
   expect(box.read(box.hostPath('keepers.log'))).toMatch(
-    /^\d{4}-.*Z exec keeper, pid \d+.*\nError: EIO[^]*at closeInheritedDescriptors \(src\/backends\/keeper\/serve\.ts:\d+:\d+\)/,
+    /^\d{4}-.*Z exec keeper, pid \d+.*\nError: EIO[^]*at closeInheritedDescriptors \(src\/platform\/own-process\.ts:\d+:\d+\)/,
   );
 });

@@ -60,7 +60,8 @@ export async function adapt(launch: Unadapted): Promise<Adapted | { hold: GateHo
   const shownHelp = shellCommand(
     ...(launch.hasSecrets ? (recogniseTask(task)?.helpArgv ?? [adapter.name, '--help']) : call.helpArgv),
   );
-  const readHelp = (): Promise<string | undefined> => helpText(site, call.helpArgv, environment, cwd, shownHelp);
+  const readHelp = (): Promise<string | undefined> =>
+    helpText(site, call.helpArgv, environment, cwd, shownHelp);
   const lacks = async (word: string): Promise<boolean> =>
     launch.mayRunHelp && !(await readHelp())?.split(/[\s,=]+/).includes(word);
 
