@@ -1,99 +1,91 @@
-export { transcript } from './operations/turns/transcript.js';
-export {
-  apply,
-  archiveMessage,
-  listMessages,
-  messageThread,
-  prompt,
-  publish,
-  readMessage,
-  replyToMessage,
-  retire,
-  sendMessage,
-  showAgent,
-  unpublish,
-  wait,
-} from './frontends/library/anywhere.js';
-export {
-  attach,
-  doctor,
-  listAgents,
-  logs,
-  move,
-  peek,
-  restart,
-  restartMany,
-  resume,
-  send,
-  suspend,
-  top,
-} from './frontends/library/operate.js';
-export { appendDecision, readContext, writeContext } from './operations/mail/context.js';
-export { addResource, listResources, readResource, removeResource } from './operations/mail/links.js';
-export { listTasks } from './operations/status/tasks.js';
-export { validate } from './operations/validate/validate.js';
+import type { top } from './frontends/table.js';
+import type { RetireResult } from './operations/lifecycle/retire.js';
+import * as table from './operations/table.js';
 
-export type { MoveOptions, MoveResult } from './cluster/commands/move.js';
-export type { TopResult } from './frontends/top/top.js';
-export type { DoctorResult } from './operations/doctor/doctor.js';
-export type { RestartManyResult } from './operations/restart/result.js';
-export type { DesiredStateResult } from './operations/lifecycle/desired-state.js';
-export type { RestartOptions, RestartResult } from './operations/restart/restart.js';
-export type { LogsResult } from './operations/logs/logs.js';
-export type { AgentRow, AgentsResult } from './operations/status/agents.js';
-export type { AttachResult } from './operations/terminal/attach.js';
-export type { PeekOptions, PeekResult } from './operations/terminal/peek.js';
-export type { SendResult } from './operations/terminal/send.js';
-export type { PromptOptions, PromptResult } from './operations/turns/prompt.js';
-export type { TranscriptEntry, TranscriptOptions, TranscriptResult } from './operations/turns/transcript.js';
-export type { WaitForOptions, WaitResult } from './operations/turns/wait.js';
-export type { ApplyOptions } from './operations/apply/order.js';
-export type { ApplyResult, ApplyRow } from './operations/apply/result.js';
-export type { PublishOptions, PublishResult } from './operations/lifecycle/publish.js';
-export type { RetireOptions, RetireResult } from './operations/lifecycle/retire.js';
-export type { UnpublishOptions } from './operations/lifecycle/unpublish.js';
-export type { UnpublishResult } from './operations/lifecycle/unpublish-result.js';
-export type {
-  AppendDecisionOptions,
-  AppendDecisionResult,
-  ReadContextOptions,
-  ReadContextResult,
-  WriteContextOptions,
-  WriteContextResult,
-} from './operations/mail/context.js';
-export type {
-  AddResourceOptions,
-  AddResourceResult,
-  Link,
-  ListResourcesResult,
-  ReadResourceResult,
-  RemoveResourceResult,
-  ResourceOptions,
-} from './operations/mail/links.js';
-export type {
-  ArchiveMessageResult,
-  ListMessagesOptions,
-  ListMessagesResult,
-  MessageOptions,
-  ReadMessageOptions,
-  ReadMessageResult,
-} from './operations/mail/read.js';
-export type {
-  ReplyOptions,
-  ReplyResult,
-  SendMessageOptions,
-  SendMessageResult,
-} from './operations/mail/send.js';
-export type { ThreadOptions, ThreadResult } from './operations/mail/thread.js';
-export type { ShowOptions, ShowResult } from './operations/status/show.js';
-export type { ListTasksOptions, TasksResult } from './operations/status/tasks.js';
-export type { ValidateOptions, ValidateResult } from './operations/validate/validate.js';
+export * from './operations/table.js';
+export { restart as restartMany } from './operations/table.js';
+export { top } from './frontends/table.js';
 
+/** The same function, typed so that only a call with `unpublish` can answer as `unpublish` does. */
+export const retire = table.retire as ((
+  options: RetireOptions & { unpublish?: false },
+) => Promise<RetireResult>) &
+  typeof table.retire;
+
+type AnyCall = (options: never) => Promise<unknown>;
+/** The options of any function of the library, as in `OptionsOf<typeof gc>`. */
+export type OptionsOf<Call extends AnyCall> = NonNullable<Parameters<Call>[0]>;
+export type ResultOf<Call extends AnyCall> = Awaited<ReturnType<Call>>;
+
+export type AddResourceOptions = OptionsOf<typeof table.addResource>;
+export type AppendDecisionOptions = OptionsOf<typeof table.appendDecision>;
+export type ApplyOptions = OptionsOf<typeof table.apply>;
+export type ListMessagesOptions = OptionsOf<typeof table.listMessages>;
+export type ListTasksOptions = OptionsOf<typeof table.listTasks>;
+export type MessageOptions = OptionsOf<typeof table.archiveMessage>;
+export type MoveOptions = OptionsOf<typeof table.move>;
+export type OwnerOptions = OptionsOf<typeof table.listResources>;
+export type PeekOptions = OptionsOf<typeof table.peek>;
+export type PromptOptions = OptionsOf<typeof table.prompt>;
+export type PublishOptions = OptionsOf<typeof table.publish>;
+export type ReadContextOptions = OptionsOf<typeof table.readContext>;
+export type ReadMessageOptions = OptionsOf<typeof table.readMessage>;
+export type ReplyOptions = OptionsOf<typeof table.replyToMessage>;
+export type ResourceOptions = OptionsOf<typeof table.readResource>;
+export type RestartOptions = OptionsOf<typeof table.restart>;
+export type RetireOptions = OptionsOf<typeof table.retire>;
+export type SendMessageOptions = OptionsOf<typeof table.sendMessage>;
+export type ShowOptions = OptionsOf<typeof table.showAgent>;
+export type ThreadOptions = OptionsOf<typeof table.messageThread>;
+export type TranscriptOptions = OptionsOf<typeof table.transcript>;
+export type UnpublishOptions = OptionsOf<typeof table.unpublish>;
+export type ValidateOptions = OptionsOf<typeof table.validate>;
+export type WaitForOptions = OptionsOf<typeof table.wait>;
+export type WriteContextOptions = OptionsOf<typeof table.writeContext>;
+
+export type AddResourceResult = ResultOf<typeof table.addResource>;
+export type AgentsResult = ResultOf<typeof table.listAgents>;
+export type AppendDecisionResult = ResultOf<typeof table.appendDecision>;
+export type ApplyResult = ResultOf<typeof table.apply>;
+export type ArchiveMessageResult = ResultOf<typeof table.archiveMessage>;
+export type AttachResult = ResultOf<typeof table.attach>;
+export type DesiredStateResult = ResultOf<typeof table.setDesiredState>;
+export type DoctorResult = ResultOf<typeof table.doctor>;
+export type ListMessagesResult = ResultOf<typeof table.listMessages>;
+export type ListResourcesResult = ResultOf<typeof table.listResources>;
+export type LogsResult = ResultOf<typeof table.logs>;
+export type MoveResult = ResultOf<typeof table.move>;
+export type PeekResult = ResultOf<typeof table.peek>;
+export type PromptResult = ResultOf<typeof table.prompt>;
+export type PublishResult = ResultOf<typeof table.publish>;
+export type ReadContextResult = ResultOf<typeof table.readContext>;
+export type ReadMessageResult = ResultOf<typeof table.readMessage>;
+export type ReadResourceResult = ResultOf<typeof table.readResource>;
+export type RemoveResourceResult = ResultOf<typeof table.removeResource>;
+export type ReplyResult = ResultOf<typeof table.replyToMessage>;
+export type RestartManyResult = ResultOf<typeof table.restart>;
+export type RestartResult = ResultOf<typeof table.restart>;
+export type { RetireResult };
+export type SendMessageResult = ResultOf<typeof table.sendMessage>;
+export type SendResult = ResultOf<typeof table.send>;
+export type ShowResult = ResultOf<typeof table.showAgent>;
+export type TasksResult = ResultOf<typeof table.listTasks>;
+export type ThreadResult = ResultOf<typeof table.messageThread>;
+export type TopResult = ResultOf<typeof top>;
+export type TranscriptResult = ResultOf<typeof table.transcript>;
+export type UnpublishResult = ResultOf<typeof table.unpublish>;
+export type ValidateResult = ResultOf<typeof table.validate>;
+export type WaitResult = ResultOf<typeof table.wait>;
+export type WriteContextResult = ResultOf<typeof table.writeContext>;
+
+export type { AgentRow } from './operations/status/agents.js';
+export type { TranscriptEntry } from './operations/turns/transcript.js';
+export type { ApplyRow } from './operations/apply/result.js';
+export type { Link } from './operations/mail/links.js';
 export type { Activity, ActivityState } from './runtime/activity/activity.js';
 export type { ErrorCode } from './base/errors.js';
 export type { Failure } from './base/result.js';
 export type { SpecIssue } from './catalog/issue.js';
-export type { OwnerOptions } from './supervisor/mail/addresses.js';
 export type { Message, MessageHeader } from './catalog/mail/mailbox.js';
 export type { TaskRow } from './operations/status/task-rows.js';
 export type { TaskState } from './runtime/observe/proof.js';

@@ -1,3 +1,4 @@
+import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
@@ -13,6 +14,11 @@ export const BUILD =
 /** A file that the build put beside the running bundle. */
 export function builtFile(name: string): string {
   return join(dirname(fileURLToPath(import.meta.url)), name);
+}
+
+/** Code that is built apart, so that a command which does not need it never even parses it. */
+export function loadBundle<Exports>(name: 'cluster' | 'dashboard' | 'mcp'): Exports {
+  return createRequire(import.meta.url)(builtFile(`${name}.cjs`)) as Exports;
 }
 
 /** Makes later runs of this job start faster, by keeping the code that V8 compiles for this one. */

@@ -28,6 +28,18 @@ export function parseDuration(text: string): number | undefined {
   return parseQuantity(text, MS_PER_UNIT);
 }
 
+/** Unix milliseconds of "10m" ago, or of "2026-03-01T09:00", which is local; undefined if it is neither. */
+export function parseMoment(text: string): number | undefined {
+  const agoMs = parseDuration(text);
+  if (agoMs !== undefined) return Date.now() - agoMs;
+  const [, day, time = '00:00'] = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d.*))?$/.exec(text) ?? [];
+  const atMs = Date.parse(`${day}T${time}`);
+  // Date.parse would take February 31 for a day in March.
+  return !Number.isNaN(atMs) && new Date(`${day}T00:00Z`).toISOString().startsWith(`${day}`)
+    ? atMs
+    : undefined;
+}
+
 /** Bytes in "4096", "10MiB" or "2 GB"; undefined if it is no size. */
 export function parseSize(text: string): number | undefined {
   return parseQuantity(text, BYTES_PER_UNIT);

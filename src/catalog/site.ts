@@ -16,20 +16,32 @@ export interface SiteOptions {
   cluster?: boolean | Readonly<Record<string, string | undefined>> | undefined;
 }
 
-export function stateHome(): string {
-  const configured = process.env.XDG_STATE_HOME;
+export type Variables = Readonly<Record<string, string | undefined>>;
+
+/** Fills in the defaults. `openSite` checks the result. */
+export function resolveSite(named: { catalog?: string; host?: string }, environment: Variables): Site {
+  // An unset shell variable must not select the default catalog or the current folder.
+  if (named.catalog === '') throw new TenureError('usage', '--catalog is empty; give it a folder.');
+  return {
+    catalog: resolve(
+      named.catalog ?? (environment.CATALOG || join(stateHome(environment), 'tenure/default/catalog')),
+    ),
+    host: named.host ?? (environment.TENURE_HOST || hostname().replace(/\..*/, '')),
+  };
+}
+
+export function stateHome(environment: Variables = process.env): string {
+  const configured = environment.XDG_STATE_HOME;
   return configured && isAbsolute(configured) ? configured : join(homedir(), '.local/state');
 }
 
 export function catalogPath(options: SiteOptions): string {
   if (options.cluster) throw new TenureError('usage', 'This is local only; leave out the option cluster.');
-  // An unset shell variable must not select the default catalog or the current folder.
-  if (options.catalog === '') throw new TenureError('usage', '--catalog is empty; give it a folder.');
-  return resolve(options.catalog ?? (process.env.CATALOG || join(stateHome(), 'tenure/default/catalog')));
+  return resolveSite(options, process.env).catalog;
 }
 
 export function selectedHost(options: SiteOptions): string {
-  const host = options.host ?? (process.env.TENURE_HOST || hostname().replace(/\..*/, ''));
+  const { host } = resolveSite({ host: options.host }, process.env);
   const problem = nameProblem(host);
   if (problem === undefined) return host;
   throw new TenureError('usage', `The host ${JSON.stringify(host)} ${problem}.`);

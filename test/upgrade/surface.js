@@ -1,6 +1,7 @@
 // What a program written against a build can rely on, as lists of facts that later builds must keep.
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
+import ts from 'typescript';
 
 /** Each command, with its operands, and each flag with its short form, whether it takes a value, and its choices. */
 export function commandFacts(dist) {
@@ -34,12 +35,13 @@ export function commandFacts(dist) {
 
 /** The library's functions and types. */
 export async function libraryFacts(dist) {
-  const declared = [
-    ...fs.readFileSync(`${dist}/types/index.d.ts`, 'utf8').matchAll(/^export (?:type )?\{(.*?)\}/gms),
-  ];
+  const path = `${dist}/types/index.d.ts`;
+  const program = ts.createProgram([path], { module: ts.ModuleKind.NodeNext, types: [] });
+  const checker = program.getTypeChecker();
+  const declared = checker.getExportsOfModule(checker.getSymbolAtLocation(program.getSourceFile(path)));
   return [
     ...Object.keys(await import(`${dist}/index.js`)).map((name) => `function ${name}`),
-    ...declared.flatMap(([, names]) => names.split(',').map((name) => `export ${name.trim()}`)),
+    ...declared.map(({ name }) => `export ${name}`),
   ];
 }
 

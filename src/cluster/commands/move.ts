@@ -1,7 +1,7 @@
 import type { SentSignal } from '../../runtime/stopper.js';
 import { TenureError } from '../../base/errors.js';
 import { randomName } from '../../base/files.js';
-import { asResult, type Failure } from '../../base/result.js';
+import { asResult } from '../../base/result.js';
 import type { SiteOptions } from '../../catalog/site.js';
 import { checkWaitOptions, type WaitOptions } from '../../operations/lifecycle/drain.js';
 import { describeBlockers, type ProofOptions, type TaskState } from '../../runtime/observe/proof.js';
@@ -17,6 +17,7 @@ import { clusterCommand, notFound, requireEntry } from '../store/lookup.js';
 import { claim, isOutdated, updateEntry } from '../store/store.js';
 import { doubtsIn } from './abandoned.js';
 import { connect } from './connect.js';
+import type { MoveResult, Moved } from '../../operations/lifecycle/move.js';
 
 const START_PATIENCE_MS = 60_000;
 // The variable has room for only so many.
@@ -31,35 +32,6 @@ export interface MoveOptions extends SiteOptions, WaitOptions, ProofOptions {
   /** Move it although its conversation, or work that it has not pushed, stays on the old node. */
   leaveBehind?: boolean | undefined;
 }
-
-interface MoveFields {
-  schema: 'tenure.agent-move.v1';
-  busId: string;
-  /** Where it was; null if it had no node. */
-  from: string | null;
-  /** Where it is now. */
-  node: string;
-  /** What was done to end it on the old node. */
-  signals: SentSignal[];
-}
-
-export interface Moved extends MoveFields {
-  status: 'moved' | 'unchanged';
-  /** False after a take-over: nothing shows that it has ended on the old node, and its mail has stayed there. */
-  isProven: boolean;
-  /** What `leaveBehind` has let stay on the old node, as paths there. */
-  leftBehind: string[];
-  /** The doubts that were accepted. */
-  unproven?: string[];
-}
-
-export interface MovePending extends MoveFields {
-  status: 'retirement-pending';
-  tasks: TaskState[];
-  message: string;
-}
-
-export type MoveResult = Moved | MovePending | Failure<'tenure.agent-move.v1'>;
 
 type Next = NonNullable<AgentRecord['next']>;
 type Placed = Entry & { node: NodeName };

@@ -1,102 +1,65 @@
 import { TenureError } from '../../base/errors.js';
-import { parseDuration, parseSize } from '../../base/units.js';
-import type { SiteOptions } from '../../catalog/site.js';
-import type { StateOptions } from '../../operations/lifecycle/declare-state.js';
-import { EDIT_FLAGS, type Flags, GLOBAL_FLAGS, type NoFlags } from './flags.js';
+import type { Arguments, Command } from './command.js';
+import { doubtAboutCommand } from './command-operand.js';
+import { type Flag, flagsOf, GLOBAL_FLAGS, operandsOf } from './flags.js';
+import { type ParsedWords, parseWords, usageError } from './parse.js';
 
-type All<Own> = Own & Omit<typeof GLOBAL_FLAGS, keyof Own>;
-type Name<Own> = keyof All<Own> & string;
-/** The flags that take a value. */
-type Valued<Own> = { [N in Name<Own>]: All<Own>[N] extends { value: string } ? N : never }[Name<Own>];
-type Value<Definition> = Definition extends { choices: readonly (infer Choice)[] } ? Choice : string;
-type IfAbsent<Definition> = Definition extends { required: true } ? never : undefined;
+/** Reads a command line into the values of the command's fields. */
+export function readArguments(name: string, command: Command, words: string[]): Arguments {
+  const parsed = parseWords(name, command, words);
+  const cluster = aimsAtCluster(name, command, parsed);
+  const takesProgram = operandsOf(command).at(-1)?.operand.includes('COMMAND');
+  const doubt = takesProgram && doubtAboutCommand(flagsOf(command), words, parsed);
+  if (doubt) throw usageError(name, doubt);
 
-/** A parsed command line. It answers only for the global flags and for those in `Own`. */
-export class Arguments<Own extends Flags = NoFlags> {
-  constructor(
-    /** Makes this unfit for a helper that reads flags which the command does not define. */
-    readonly definitions: Own,
-    private readonly flags: Record<string, unknown>,
-    readonly operands: string[],
-  ) {}
-
-  get site(): SiteOptions {
-    const [catalog] = this.values('catalog');
-    // A catalog that is named beats the variable.
-    const cluster = this.flags.cluster === true || (catalog === undefined && isClusterSet());
-    return { catalog, host: this.values('host')[0], ...(cluster && { cluster }) };
+  const values: Record<string, unknown> = {};
+  const typed: Record<string, string | undefined> = {};
+  for (const [flagName, flag] of Object.entries({ ...GLOBAL_FLAGS, ...flagsOf(command) })) {
+    const given = [parsed[flagName] ?? []].flat().map(String);
+    if (given.length === 0 && flag.isRequired) throw usageError(name, `--${flagName} is required`);
+    if (given.length > 1 && flag.value && !flag.isList)
+      throw usageError(name, `--${flagName} is given more than once`);
+    if (given.length === 0 || parsed[flagName] === false) continue;
+    const read = given.map((word) => readValue(flagName, flag, word));
+    values[flag.key] = flag.isList ? read : read[0];
+    typed[flag.key] = given[0];
   }
-
-  get json(): boolean {
-    return this.flags.json === true;
-  }
-
-  /** The first operand, for a command that requires one. */
-  get subject(): string {
-    return this.operands[0] ?? '';
-  }
-
-  has(name: Name<Own>): boolean {
-    return this.flags[name] !== undefined && this.flags[name] !== false;
-  }
-
-  text<N extends Valued<Own>>(name: N): Value<All<Own>[N]> | IfAbsent<All<Own>[N]> {
-    return this.values(name)[0] as Value<All<Own>[N]>;
-  }
-
-  list<N extends Valued<Own>>(name: N): Value<All<Own>[N]>[] {
-    return this.values(name) as Value<All<Own>[N]>[];
-  }
-
-  durationMs(name: Valued<Own>): number | undefined {
-    return this.parsed(name, parseDuration, 'a time such as 500ms, 30s or 2m');
-  }
-
-  sizeBytes(name: Valued<Own>): number | undefined {
-    return this.parsed(name, parseSize, 'a size such as 500MiB or 30GiB');
-  }
-
-  count(name: Valued<Own>): number | undefined {
-    return this.parsed(
-      name,
-      (text) => (/^\d{1,15}$/.test(text) ? Number(text) : undefined),
-      'a whole number',
-    );
-  }
-
-  /** The one flag of these that was given, if any. */
-  oneOf<N extends Name<Own>>(...names: N[]): N | undefined {
-    const given = names.filter((name) => this.has(name));
-    if (given.length <= 1) return given[0];
-    throw new TenureError(
-      'usage',
-      `${given.map((name) => `--${name}`).join(' and ')} cannot be used together.`,
-    );
-  }
-
-  /** For code that goes through all the flags by their definitions. */
-  values(name: string): string[] {
-    return [this.flags[name] ?? []].flat().map(String);
-  }
-
-  private parsed(
-    name: string,
-    parse: (text: string) => number | undefined,
-    expected: string,
-  ): number | undefined {
-    const [text] = this.values(name);
-    const value = text === undefined ? undefined : parse(text);
-    if (text === undefined || value !== undefined) return value;
-    throw new TenureError('usage', `--${name} takes ${expected}, not ${JSON.stringify(text)}.`);
-  }
+  const operands = [...parsed._, ...((parsed['--'] ?? []) as string[])].map(String);
+  return { ...values, ...readOperands(name, command, operands), json: values.json === true, cluster, typed };
 }
 
-/** For a helper: the arguments of any command that defines at least these flags. */
-export type Including<Some extends Flags> = Pick<Arguments<Some>, keyof Arguments>;
+function readValue(flagName: string, { value, reader }: Flag, word: string): unknown {
+  if (!reader) return value ? word : true;
+  const read = reader.read(word);
+  if (read !== undefined) return read;
+  throw new TenureError('usage', `--${flagName} takes ${reader.expected}, not ${JSON.stringify(word)}.`);
+}
 
-/** The options of a command that edits an agent's state. */
-export function editOptions(args: Including<typeof EDIT_FLAGS>): StateOptions {
-  return { expectSha256: args.text('expect-sha256'), lockTimeoutMs: args.durationMs('lock-timeout') };
+/** An optional operand takes a word only if enough are left for the required ones. */
+function readOperands(name: string, command: Command, words: string[]): Record<string, unknown> {
+  const fields = operandsOf(command);
+  const needed = fields.filter(({ operand }) => !operand.startsWith('['));
+  const missing = needed[words.length];
+  if (missing) throw usageError(name, `${missing.operand} is missing`);
+
+  const values: Record<string, unknown> = {};
+  const left = [...words];
+  let spare = words.length - needed.length;
+  for (const field of fields)
+    if (needed.includes(field) || spare-- > 0)
+      values[field.key] = field.isList ? left.splice(0) : left.shift();
+  if (left.length > 0) throw usageError(name, `${JSON.stringify(left[0])} was not expected`);
+  return values;
+}
+
+/** A catalog that is named beats the variable. */
+function aimsAtCluster(name: string, { operation }: Command, parsed: ParsedWords): boolean {
+  const { onCluster } = operation;
+  const isFlagged = parsed.cluster === true;
+  const isAimed = isFlagged || (onCluster !== 'no-site' && parsed.catalog === undefined && isClusterSet());
+  if (!isAimed || (onCluster !== 'local-only' && onCluster !== 'no-site')) return isAimed;
+  const remedy = isFlagged ? 'leave out --cluster' : 'name a catalog with --catalog, or unset TENURE_CLUSTER';
+  throw new TenureError('usage', `tenure ${name} is local only; ${remedy}.`);
 }
 
 function isClusterSet(): boolean {

@@ -1,5 +1,6 @@
-import type { Commands } from './command.js';
-import { type Flags, GLOBAL_FLAGS } from './flags.js';
+import { GLOBAL_FLAGS } from './flags.js';
+
+type Commands = ReadonlyMap<string, unknown>;
 
 const ALIASES = new Map([['agents', 'ls']]);
 
@@ -26,7 +27,7 @@ export function splitCommandLine(
       word.startsWith('--') && Object.hasOwn(GLOBAL_FLAGS, word.slice(2).replace(/=.*/s, ''));
     if (commands.has(name) && !isGlobalFlag && !commands.has(`${name} ${word}`)) break;
     if (!word.startsWith('-')) name = `${name} ${word}`.trim();
-    else if ((GLOBAL_FLAGS as Flags)[word.slice(2)]?.value) rest.push(...words.slice(index, ++index + 1));
+    else if (GLOBAL_FLAGS[word.slice(2)]?.value) rest.push(...words.slice(index, ++index + 1));
     else rest.push(word);
   }
   return { name: ALIASES.get(name) ?? name, rest: [...rest, ...words.slice(index)] };

@@ -1,24 +1,19 @@
 import { findProgram } from '../../platform/programs.js';
-import type { Command } from './command.js';
-import type { Flag } from './flags.js';
+import type { Flags } from './flags.js';
 import type { ParsedWords } from './plain-words.js';
 
 // These may not be installed yet. Asking the adapters would load them for every command.
 const AGENT = /^(claude|codex)$/;
 
 /** Without `--` before it, a program's name can pass for a flag's value, and the program's flags for tenure's. */
-export function doubtAboutCommand(
-  { flags = {} }: Command,
-  words: string[],
-  parsed: ParsedWords,
-): string | undefined {
+export function doubtAboutCommand(flags: Flags, words: string[], parsed: ParsedWords): string | undefined {
   const end = words.includes('--') ? words.indexOf('--') : words.length;
   const loose = parsed._.map(String);
   if (loose.some((word, index) => word !== words[end - loose.length + index]))
     return `A flag comes after ${JSON.stringify(loose[0])}, and may be meant for it. Put tenure's flags first, then --, then the command`;
   if (end < words.length - 1 && loose.length === 0) return undefined;
 
-  for (const [name, { isValueOptional }] of Object.entries<Flag>(flags)) {
+  for (const [name, { isValueOptional }] of Object.entries(flags)) {
     const value = words.find((_, index) => index < end && words[index - 1] === `--${name}`);
     if (!isValueOptional || !value || value !== parsed[name]) continue;
     if (AGENT.test(value) || findProgram(value, process.env.PATH, process.cwd()))

@@ -1,32 +1,43 @@
 import type { Failure } from '../../base/result.js';
-import type { Arguments } from './arguments.js';
-import type { Flags, NoFlags } from './flags.js';
+import type { Fields, NoFields, Values } from '../../operations/table/fields.js';
+import type { Operation, Result } from '../../operations/table/operation.js';
+import type { Options } from '../../operations/table/options.js';
 
-export interface Result {
-  schema: string;
-  status: string;
-}
+/** A command line, read: the operation's input, the flags that only the command line has, and the global ones. */
+export type Arguments<Input = Fields, Own = NoFields> = Values<Input & Own> & {
+  json: boolean;
+  cluster: boolean;
+  /** Each flag's value as it was typed, for a command that is shown to the user. */
+  typed: Partial<Record<keyof Input, string>>;
+};
 
-export interface Command<Outcome extends Result = Result, Own extends Flags = Flags> {
-  summary: string;
-  /** As help shows them: `<id>` is required, `[id]` is not, and `...` takes the rest. */
-  operands?: string[];
+/** What the command line adds to an operation. Usually that is only `print`. */
+export interface Text<Input = Fields, Events = Fields, Outcome = Result, Own = Fields> {
+  /** Flags that concern only the command line, such as where the text comes from. */
   flags?: Own;
-  /** By default a catalog alone. `cluster` is set from cluster/reach.ts; `anywhere` needs neither. */
-  reach?: 'cluster' | 'anywhere';
-  run(args: Arguments<Own>, commands: Commands): Promise<Outcome>;
+  /** Gives the options that no flag holds: standard input, listeners, a signal. */
+  prepare?(
+    args: Arguments<Input, Own>,
+  ): Partial<Options<Input, Events>> | Promise<Partial<Options<Input, Events>>>;
   /** For people. Failures and `--json` are printed elsewhere. */
-  print(result: Exclude<Outcome, Failure>, args: Arguments<Own>): void;
+  print(result: Exclude<Outcome, Failure>, args: Arguments<Input, Own>): void;
   /** For a command whose status does not decide it. */
   exitCode?(result: Exclude<Outcome, Failure>): number | undefined;
 }
 
-/** Infers the flags' names and types, so that `run` and `print` can ask for no others. */
-export function defineCommand<Outcome extends Result, const Own extends Flags = NoFlags>(
-  command: Command<Outcome, Own>,
-): Command {
-  return command as unknown as Command;
+export interface Command extends Text {
+  operation: Operation;
 }
 
-/** Every command by name. Each is loaded only when asked for, which keeps start-up short. */
-export type Commands = ReadonlyMap<string, () => Promise<{ default: Command }>>;
+/** Infers the types, so that `prepare` and `print` can ask for no flag that the command lacks. */
+export function defineCommand<Input, Events, Outcome extends Result, Own extends Fields = NoFields>(
+  operation: Operation<Input, Events, Outcome>,
+  text: Text<Input, Events, Outcome, Own>,
+): Command {
+  return { operation, ...text } as unknown as Command;
+}
+
+/** The text of `agent show` is in text/agent-show.ts. The build takes in all of that folder. */
+export async function loadCommand(name: string): Promise<Command> {
+  return ((await import(`./text/${name.replaceAll(' ', '-')}.ts`)) as { default: Command }).default;
+}

@@ -1,9 +1,10 @@
 import { escapeControls } from '../../base/text.js';
 import { discover } from '../../catalog/discover.js';
-import { openSite } from '../../catalog/site.js';
-import type { Commands } from './command.js';
+import { openSite, resolveSite, type Variables } from '../../catalog/site.js';
+import { ENTRIES } from '../../operations/table/entry.js';
 import { isGroup, splitCommandLine } from './command-name.js';
-import { type Flag, GLOBAL_FLAGS } from './flags.js';
+import { type Flag, flagsOf, GLOBAL_FLAGS, operandsOf } from './flags.js';
+import { loadCommand } from './command.js';
 
 // The scripts ask tenure for candidates and never evaluate them, so an id stays text.
 export const SCRIPTS = new Map([
@@ -33,7 +34,7 @@ if [[ $funcstack[1] == _tenure ]]; then _tenure "$@"; else compdef _tenure tenur
 ]);
 
 /** What the last of `typed` may become. */
-export async function complete(commands: Commands, typed: string[]): Promise<string[]> {
+export async function complete(typed: string[], environment: Variables): Promise<string[]> {
   const current = typed.at(-1) ?? '';
   // Bash splits --flag=value into three words.
   const earlier = typed
@@ -41,24 +42,25 @@ export async function complete(commands: Commands, typed: string[]): Promise<str
     .filter((word) => word !== '=')
     .flatMap((word) => /^(--[\w-]+)=(.*)$/s.exec(word)?.slice(1) ?? word);
   // A shell would show a candidate's controls as they are.
-  return [...new Set(await candidatesAfter(commands, earlier, current))]
+  return [...new Set(await candidatesAfter(earlier, current, environment))]
     .filter((word) => word.startsWith(current) && escapeControls(word) === word)
     .sort();
 }
 
 async function candidatesAfter(
-  commands: Commands,
   earlier: string[],
   current: string,
+  environment: Variables,
 ): Promise<readonly string[]> {
-  const { name, rest } = splitCommandLine(commands, earlier);
-  const command = (await commands.get(name)?.())?.default;
-  const flags: Record<string, Flag> = { ...command?.flags, ...GLOBAL_FLAGS };
+  const { name, rest } = splitCommandLine(ENTRIES, earlier);
+  const command = ENTRIES.has(name) ? await loadCommand(name) : undefined;
+  const flags = { ...(command && flagsOf(command)), ...GLOBAL_FLAGS };
   const flagOf = (word = ''): Flag | undefined => (word.startsWith('--') ? flags[word.slice(2)] : undefined);
   const valueOf = (flag: string): string | undefined =>
     rest.includes(flag) ? rest[rest.indexOf(flag) + 1] : undefined;
   const ids = async (withTasks: boolean): Promise<string[]> => {
-    const { all } = await discover(openSite({ catalog: valueOf('--catalog'), host: valueOf('--host') }));
+    const named = { catalog: valueOf('--catalog'), host: valueOf('--host') };
+    const { all } = await discover(openSite(resolveSite(named, environment)));
     const tasks = withTasks ? all.flatMap(({ agent }) => agent?.tasks ?? []) : [];
     return [...all.map(({ busId }) => busId), ...tasks.map(({ runtimeId }) => runtimeId)];
   };
@@ -68,18 +70,17 @@ async function candidatesAfter(
   if (previous === '--agent' || previous === '--task') return ids(previous === '--task');
   if (flagOf(previous)?.value) return flagOf(previous)?.choices ?? [];
   if (current.startsWith('-')) return Object.keys(flags).map((flag) => `--${flag}`);
-  if (!command || isGroup(commands, name)) {
+  if (!command || isGroup(ENTRIES, name)) {
     const prefix = name === '' ? '' : `${name} `;
-    return [...commands.keys()].flatMap((known) =>
+    return [...ENTRIES.keys()].flatMap((known) =>
       known.startsWith(prefix) ? (known.slice(prefix.length).split(' ')[0] ?? []) : [],
     );
   }
   const given = rest.filter((word, index) => !word.startsWith('-') && !flagOf(rest[index - 1])?.value);
+  const operands = operandsOf(command).map(({ operand }) => operand);
   const operand =
-    (command.operands?.[given.length] ?? command.operands?.find((one) => /[>\]]\.\.\.$/.test(one)))?.replace(
-      /[<>[\]]/g,
-      '',
-    ) ?? '';
+    (operands[given.length] ?? operands.find((one) => /[>\]]\.\.\.$/.test(one)))?.replace(/[<>[\]]/g, '') ??
+    '';
   if (operand.includes('task')) return ids(true);
   if (operand === 'id' || operand === 'host.identity') return ids(false);
   return operand.includes('|') ? operand.split('|') : [];

@@ -3,8 +3,6 @@ import { toPlainLine } from '../../base/text.js';
 import { formatDuration } from '../../base/units.js';
 import type { Containment } from '../../platform/scopes.js';
 import type { TaskRow } from '../../operations/status/task-rows.js';
-import type { Including } from './arguments.js';
-import { FOLLOW_FLAG } from './flags.js';
 import { type Cell, type Colour, outputClosed, sayAside, warn } from './output.js';
 
 const LONGEST_NEED = 60;
@@ -54,16 +52,6 @@ export function notesOn(
   ].filter((note) => note !== false);
 }
 
-/** Shows people what a wait is waiting for, once it has lasted long enough to notice. */
-export function waitReporter(args: { json: boolean }): ((blockers: string) => void) | undefined {
-  if (args.json) return undefined;
-  let timer: NodeJS.Timeout | undefined;
-  return (blockers) => {
-    clearTimeout(timer);
-    timer = setTimeout(() => sayAside({ text: `waiting for ${blockers}`, colour: 'dim' }), 300).unref();
-  };
-}
-
 /** Aborts on the signals that ask a foreground command to end. */
 export function untilInterrupted(): AbortSignal {
   const controller = new AbortController();
@@ -82,8 +70,8 @@ export function printRefusal({ status, message }: { status: string; message: str
 }
 
 /** With --follow, aborts when the user or the reader has had enough. */
-export function followUntil(args: Including<typeof FOLLOW_FLAG>): AbortSignal | undefined {
-  if (!args.has('follow')) return undefined;
+export function followUntil(follow: boolean | undefined): AbortSignal | undefined {
+  if (!follow) return undefined;
   untilInterrupted().addEventListener('abort', () => outputClosed.abort());
   return outputClosed.signal;
 }

@@ -1,12 +1,17 @@
-import { BUILD, cacheCodeOf } from '../../base/build-info.js';
+import './table.js';
+import { BUILD, cacheCodeOf, loadBundle } from '../../base/build-info.js';
 import { type Failure, toFailure } from '../../base/result.js';
 import { toPrintableJson } from '../../base/text.js';
-import type { Result } from './command.js';
+import type * as Cluster from '../../cluster/api.js';
+import { ENTRIES } from '../../operations/table/entry.js';
+import { type Result, schemaOf } from '../../operations/table/operation.js';
+import { readArguments } from './arguments.js';
+import { loadCommand } from './command.js';
 import { isGroup, splitCommandLine } from './command-name.js';
-import { FOLLOW_FLAG, hasSwitch } from './flags.js';
+import { flagsOf, FOLLOW, hasSwitch } from './flags.js';
 import { flushOutput, printError, writeOut } from './output.js';
-import { parseArguments, usageError } from './parse.js';
-import { COMMANDS, loadCommand, schemaOf } from './registry.js';
+import { usageError } from './parse.js';
+import { runCommand } from './run.js';
 import { isRunAsSt2 } from '../st2/name.js';
 
 const EXIT_CODES = new Map([
@@ -26,14 +31,11 @@ function isFailure(result: Result): result is Failure {
 async function run(words: string[]): Promise<number> {
   // Only Nomad runs this, so help does not list it.
   if (words[0] === 'cluster-node') {
-    const [{ loadCluster }, { untilInterrupted }] = await Promise.all([
-      import('../../cluster/load.js'),
-      import('./format.js'),
-    ]);
-    return loadCluster().runOnNode(words[1], untilInterrupted);
+    const { untilInterrupted } = await import('./format.js');
+    return loadBundle<typeof Cluster>('cluster').runOnNode(words[1], untilInterrupted);
   }
   const { name, rest } = splitCommandLine(
-    COMMANDS,
+    ENTRIES,
     words[0] === 'help' ? [...words.slice(1), '--help'] : words,
   );
   const flags = rest.includes('--') ? rest.slice(0, rest.indexOf('--')) : rest;
@@ -45,35 +47,34 @@ async function run(words: string[]): Promise<number> {
   };
 
   try {
-    const isKnown = COMMANDS.has(name) || isGroup(COMMANDS, name) || name === '';
+    const isKnown = ENTRIES.has(name) || isGroup(ENTRIES, name) || name === '';
     if (!isKnown) throw usageError('', `There is no command ${JSON.stringify(name)}`);
-    const own = COMMANDS.has(name) ? (await loadCommand(name)).flags : undefined;
-    if (hasSwitch(flags, own, '--version') && !own?.version) {
+    const command = ENTRIES.has(name) ? await loadCommand(name) : undefined;
+    const own = command ? flagsOf(command) : {};
+    if (hasSwitch(flags, own, '--version') && !own.version) {
       if (!isJson) writeOut(`${BUILD.version}\n`);
       return finish({ schema: 'tenure.version.v1', status: 'ok', version: BUILD.version } as Result);
     }
     const wantsHelp = hasSwitch(flags, own, '--help', '-h');
-    if (wantsHelp || !COMMANDS.has(name)) {
+    if (wantsHelp || !command) {
       const help = await (await import('./help.js')).helpFor(name);
       if (!isJson) (wantsHelp ? process.stdout : process.stderr).write(`${help}\n`);
       if (!wantsHelp) throw usageError(name, 'A command is missing');
       return finish({ schema: 'tenure.help.v1', status: 'ok', help } as Result);
     }
 
-    const command = await loadCommand(name);
-    const args = parseArguments(name, command, rest);
+    const args = readArguments(name, command, rest);
     cacheCodeOf(name);
-    if (command.reach === 'cluster' && args.site.cluster)
-      (await import('../../cluster/load.js')).loadCluster().endCallsOnSignals();
-    const result = await command.run(args, COMMANDS);
+    if (args.cluster) loadBundle<typeof Cluster>('cluster').endCallsOnSignals();
+    const result = await runCommand(name, command, args);
     if (isFailure(result)) return finish(result);
     // A stream has no closing document.
-    if (isJson && args.has('follow') && command.flags?.follow === FOLLOW_FLAG.follow) return 0;
+    if (isJson && args.follow && command.flags?.follow === FOLLOW) return 0;
     if (!isJson) command.print(result, args);
     const exitCode = finish(result);
     return command.exitCode?.(result) ?? exitCode;
   } catch (error) {
-    return finish(toFailure(schemaOf(name), error));
+    return finish(toFailure(schemaOf(ENTRIES.has(name) ? name : 'usage'), error));
   }
 }
 

@@ -1,13 +1,13 @@
 import yargs, { type Argv, type Options } from 'yargs';
 import { TenureError } from '../../base/errors.js';
 import { shellQuote } from '../../base/text.js';
-import { Arguments } from './arguments.js';
 import type { Command } from './command.js';
-import { type Flag, type Flags, GLOBAL_FLAGS } from './flags.js';
-import { doubtAboutCommand } from './command-operand.js';
+import { type Flag, type Flags, flagsOf, GLOBAL_FLAGS, operandsOf } from './flags.js';
 import { type ParsedWords, parsePlainWords } from './plain-words.js';
 
-function toOptions(flags: Record<string, Flag>, group: string): Record<string, Options> {
+export type { ParsedWords };
+
+function toOptions(flags: Flags, group: string): Record<string, Options> {
   const entries = Object.entries(flags).map(([name, flag]): [string, Options] => [
     name,
     {
@@ -31,7 +31,8 @@ function toOptions(flags: Record<string, Flag>, group: string): Record<string, O
 export function parserFor(name: string, command?: Command): Argv {
   // @types/yargs does not know this method yet.
   const base = yargs() as Argv & { usageConfiguration(settings: object): Argv };
-  const shared = Object.entries(GLOBAL_FLAGS).filter(([flag]) => !command?.flags?.[flag]);
+  const own = command ? flagsOf(command) : {};
+  const shared = Object.entries(GLOBAL_FLAGS).filter(([flag]) => !own[flag]);
   return base
     .usageConfiguration({ 'hide-types': true })
     .scriptName('tenure')
@@ -47,7 +48,7 @@ export function parserFor(name: string, command?: Command): Argv {
       'parse-positional-numbers': false,
       'populate--': true,
     })
-    .options(toOptions(command?.flags ?? {}, 'Flags:'))
+    .options(toOptions(own, 'Flags:'))
     .options(toOptions(Object.fromEntries(shared), 'Global flags:'))
     .strictOptions()
     .fail((message) => {
@@ -84,53 +85,23 @@ function joinText(words: string[], flags: [string, Flag][], known: string[]): st
 }
 
 /** yargs reads text that starts with a dash as a row of unknown flags, and lists its letters. */
-function parseWords(name: string, command: Command, words: string[]): ParsedWords {
-  const flags = Object.entries<Flag>({ ...GLOBAL_FLAGS, ...command.flags });
+export function parseWords(name: string, command: Command, words: string[]): ParsedWords {
+  const all = { ...GLOBAL_FLAGS, ...flagsOf(command) };
+  const plain = parsePlainWords(all, words);
+  if (plain) return plain;
+  const flags = Object.entries(all);
   const known = flags.flatMap(([flag, { alias }]) => [`--${flag}`, `-${alias ?? `-${flag}`}`]);
   try {
     return parserFor(name, command).parseSync(joinText(protectQuotes(words), flags, known));
   } catch (error) {
     const beforeEnd = words.slice(0, words.includes('--') ? words.indexOf('--') : undefined);
     const odd = beforeEnd.find((word) => /^-\D/s.test(word) && !known.includes(word.replace(/=.*/s, '')));
-    if (odd === undefined || !command.operands?.some((operand) => operand.includes('TEXT'))) throw error;
+    if (odd === undefined || !operandsOf(command).some(({ operand }) => operand.includes('TEXT')))
+      throw error;
     const example = `tenure ${name} TASK [flags] -- ${shellQuote(odd)}`;
     throw usageError(
       name,
       `${JSON.stringify(odd)} is no flag. Text that starts with a dash goes last, after --: ${example}`,
     );
   }
-}
-
-export function parseArguments(name: string, command: Command, words: string[]): Arguments<Flags> {
-  const parsed =
-    parsePlainWords({ ...GLOBAL_FLAGS, ...command.flags }, words) ?? parseWords(name, command, words);
-  const args = new Arguments(
-    command.flags ?? {},
-    parsed,
-    [...parsed._, ...((parsed['--'] ?? []) as string[])].map(String),
-  );
-
-  refuseCluster(name, command, args);
-  const doubt = command.operands?.at(-1)?.includes('COMMAND') && doubtAboutCommand(command, words, parsed);
-  if (doubt) throw usageError(name, doubt);
-  for (const [flagName, flag] of Object.entries<Flag>({ ...GLOBAL_FLAGS, ...command.flags })) {
-    if (flag.required && !args.has(flagName)) throw usageError(name, `--${flagName} is required`);
-    if (flag.value && !flag.repeats && !flag.greedy && args.values(flagName).length > 1)
-      throw usageError(name, `--${flagName} is given more than once`);
-  }
-  const expected = command.operands ?? [];
-  const missing = expected.filter((operand) => !operand.startsWith('['))[args.operands.length];
-  if (missing) throw usageError(name, `${missing} is missing`);
-  const extra = expected.at(-1)?.includes('...') ? undefined : args.operands[expected.length];
-  if (extra !== undefined) throw usageError(name, `${JSON.stringify(extra)} was not expected`);
-  return args;
-}
-
-function refuseCluster(name: string, { reach }: Command, args: Arguments<Flags>): void {
-  const isLocalOnly = reach === 'anywhere' ? args.has('cluster') : !reach && args.site.cluster;
-  if (!isLocalOnly) return;
-  const remedy = args.has('cluster')
-    ? 'leave out --cluster'
-    : 'name a catalog with --catalog, or unset TENURE_CLUSTER';
-  throw new TenureError('usage', `tenure ${name} is local only; ${remedy}.`);
 }

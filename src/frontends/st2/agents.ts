@@ -2,31 +2,28 @@ import { TenureError } from '../../base/errors.js';
 import { SETTABLE_PRESENCES } from '../../catalog/presence.js';
 import { roster } from './roster.js';
 import { escapeControls } from '../../base/text.js';
+import { choice, operand, text, toggle } from '../../operations/table/fields.js';
+import { defineOperation } from '../../operations/table/operation.js';
 import { defineCommand } from '../cli/command.js';
 import { warn, writeJsonLine, writeOut } from '../cli/output.js';
 
-export default defineCommand({
+const operation = defineOperation({
   summary: "List every host's agents",
-  operands: ['[DIR]'],
-  flags: {
-    status: {
-      value: 'WORD',
-      choices: [...SETTABLE_PRESENCES, 'unknown'],
-      describe: 'Only with this presence',
-    },
-    identity: { value: 'BUS_ID', describe: 'Only this agent, or fail' },
-    enrich: { describe: 'With --json, add lastActivity and inbox' },
+  effect: 'reads',
+  onCluster: 'local-only',
+  input: {
+    dir: operand('[DIR]', 'The catalog'),
+    status: choice('WORD', [...SETTABLE_PRESENCES, 'unknown'], 'Only with this presence'),
+    identity: text('BUS_ID', 'Only this agent, or fail'),
+    enrich: toggle('With --json, add lastActivity and inbox'),
   },
+  run: ({ status, identity, enrich = false }, { site }) => roster({ ...site, status, identity, enrich }),
+});
 
-  run(args) {
-    if (args.has('enrich') && !args.json) throw new TenureError('usage', '--enrich needs --json.');
-    return roster({
-      ...args.site,
-      catalog: args.operands[0] ?? args.site.catalog,
-      status: args.text('status'),
-      identity: args.text('identity'),
-      enrich: args.has('enrich'),
-    });
+export default defineCommand(operation, {
+  prepare({ dir, enrich, json }) {
+    if (enrich && !json) throw new TenureError('usage', '--enrich needs --json.');
+    return dir === undefined ? {} : { catalog: dir };
   },
 
   print({ agents, leftOut }, args) {

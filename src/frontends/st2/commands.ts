@@ -1,16 +1,37 @@
-import { SETTABLE_PRESENCES } from '../../catalog/presence.js';
-import type { ReadContextResult } from '../../operations/mail/context.js';
 import type { MessageHeader } from '../../catalog/mail/mailbox.js';
+import type { ReadContextResult } from '../../operations/mail/context.js';
 import type { MessageList, MessageRead } from '../../operations/mail/read.js';
 import type { Thread } from '../../operations/mail/thread.js';
-import { status } from '../../operations/status/presence.js';
-import type { Arguments } from '../cli/arguments.js';
-import { type Command, type Commands, defineCommand, type Result } from '../cli/command.js';
-import { AS_FLAG, type Flags } from '../cli/flags.js';
+import type { Result } from '../../operations/table/operation.js';
+import { type Arguments, type Command, loadCommand } from '../cli/command.js';
 import { say, warn, writeJsonLine } from '../cli/output.js';
-import { loadCommand } from '../cli/registry.js';
+import { printContent } from '../cli/print-mail.js';
 
-type Load = () => Promise<{ default: Command }>;
+type Line = [name: string, load: () => Promise<Command>];
+type Change = (command: Command) => Partial<Command>;
+
+/** tenure's command of that name, with changes. */
+function changed(name: string, ...changes: Change[]): Line {
+  const load = async (): Promise<Command> =>
+    changes.reduce((command, change) => ({ ...command, ...change(command) }), await loadCommand(name));
+  return [name, load];
+}
+
+function withOptions(options: (args: Arguments) => Record<string, unknown>): Change {
+  return (command) => ({
+    prepare: async (args) => ({ ...(await command.prepare?.(args)), ...options(args) }),
+  });
+}
+
+/** st2 prints bare JSON. The flag `beatenBy` wins over `--json`. */
+function withBareJson<Outcome extends Result>(toJson: (result: Outcome) => object, beatenBy = ''): Change {
+  return (command) => ({
+    print(result, args) {
+      if (args.json && !args[beatenBy]) writeJsonLine(toJson(result as Outcome));
+      else command.print(result, args);
+    },
+  });
+}
 
 /** st2's fields, in its order. */
 function toWire(message: MessageHeader & { body?: string }): object {
@@ -19,80 +40,62 @@ function toWire(message: MessageHeader & { body?: string }): object {
   return { filename, ts, from, subject, inReplyTo, tags, priority, body };
 }
 
-/** tenure's command, with st2's bare JSON. The flag `beatenBy` wins over `--json`. */
-function withBareJson<Outcome extends Result>(
-  name: string,
-  toJson: (result: Outcome) => object,
-  beatenBy?: string,
-): [string, Load] {
-  return changed(name, (command) => ({
-    print(result, args) {
-      if (args.json && !(beatenBy && args.has(beatenBy))) writeJsonLine(toJson(result as Outcome));
-      else command.print(result, args);
-    },
-  }));
-}
-
-function changed(name: string, change: (command: Command) => Partial<Command> = () => ({})): [string, Load] {
-  return [
-    name,
-    async () => {
-      const command = await loadCommand(name);
-      return { default: { ...command, ...change(command) } };
-    },
-  ];
-}
-
 /** Hooks count on exit 0 here. The warning keeps the failure from passing for an empty context. */
-const contextRead = changed('context read', (command) => ({
-  async run(args: Arguments<Flags>, commands) {
-    const result = (await command.run(args, commands)) as ReadContextResult;
-    if (result.status !== 'error' || result.code !== 'io') return result;
-    return { schema: result.schema, status: 'ok', text: '', warnings: [result.message] };
+const warnOfFailedRead: Change = ({ operation }) => ({
+  operation: {
+    ...operation,
+    async run(input, context) {
+      const result = (await operation.run(input, context)) as ReadContextResult;
+      if (result.status !== 'error' || result.code !== 'io') return result;
+      return { schema: result.schema, status: 'ok', text: '', warnings: [result.message] };
+    },
   },
-}));
-
-const presence = defineCommand({
-  summary: "Read or set an agent's presence",
-  operands: ['[id]'],
-  flags: { ...AS_FLAG, set: { value: 'WORD', choices: SETTABLE_PRESENCES, describe: 'Set it' } },
-  run: (args) =>
-    status({
-      ...args.site,
-      id: args.operands[0] ?? args.text('as'),
-      set: args.text('set'),
-      ifUnrecognised: 'offline',
-    }),
-  print: (result, args) => say(args.has('set') ? 'status: ' : '', result.status),
 });
 
-const validate = changed('validate', (command) => ({
-  print: (result, args) => (args.json ? writeJsonLine(result) : command.print(result, args)),
-  run: async (args) =>
-    (await import('../../operations/validate/validate.js')).validate({
-      ...args.site,
-      strict: args.has('strict'),
-      trackedIsWarning: true,
-    }),
-}));
+const inAnyFolder = withOptions(() => ({ allowFlat: true }));
+// st2 looks in one box only, and lets --raw beat --json.
+const inOneBox = withOptions(({ raw }) => ({ box: 'inbox', onBytes: raw ? printContent : undefined }));
 
 const SAME = ['message send', 'message reply', 'message archive', 'context write', 'context append'];
 const RESOURCE = ['add', 'ls', 'read', 'remove'].map((verb) => `resource ${verb}`);
 
-export const ST2_COMMANDS: Commands = new Map<string, Load>([
-  ...[...SAME, ...RESOURCE].map((name) => changed(name)),
-  withBareJson<MessageList>('message ls', ({ messages }) => messages.map(toWire), 'count'),
-  withBareJson<MessageRead>('message read', ({ message }) => toWire(message), 'raw'),
-  withBareJson<Thread>('message thread', ({ messages }) => messages.map(toWire)),
-  contextRead,
-  validate,
-  ['status', () => Promise.resolve({ default: presence })],
+export const ST2_COMMANDS = new Map<string, () => Promise<Command>>([
+  ...[...SAME, ...RESOURCE].map((name) => changed(name, inAnyFolder)),
+  changed(
+    'message ls',
+    inAnyFolder,
+    withBareJson<MessageList>(({ messages }) => messages.map(toWire), 'count'),
+  ),
+  changed(
+    'message read',
+    inAnyFolder,
+    inOneBox,
+    withBareJson<MessageRead>(({ message }) => toWire(message), 'raw'),
+  ),
+  changed(
+    'message thread',
+    inAnyFolder,
+    withBareJson<Thread>(({ messages }) => messages.map(toWire)),
+  ),
+  changed('context read', inAnyFolder, warnOfFailedRead),
+  changed(
+    'validate',
+    withOptions(() => ({ trackedIsWarning: true })),
+    withBareJson((result) => result),
+  ),
+  changed(
+    'status',
+    withOptions(() => ({ ifUnrecognised: 'offline' })),
+    () => ({
+      print: (result, { set }) => say(set ? 'status: ' : '', result.status),
+    }),
+  ),
   // The command line's parser knows `agents` by this name.
-  ['ls', () => import('./agents.js')],
-  ['ding', () => import('./ding.js')],
-  ['ping', () => import('./ding.js')],
-  ['hooks install', async () => ({ default: (await import('./hooks.js')).install })],
-  ['hooks verify', async () => ({ default: (await import('./hooks.js')).verify })],
-  ['hooks verify-own', async () => ({ default: (await import('./hooks.js')).verifyOwn })],
-  ['hooks run', async () => ({ default: (await import('./hooks.js')).run })],
+  ['ls', async () => (await import('./agents.js')).default],
+  ['ding', async () => (await import('./ding.js')).default],
+  ['ping', async () => (await import('./ding.js')).default],
+  ['hooks install', async () => (await import('./hooks.js')).install],
+  ['hooks verify', async () => (await import('./hooks.js')).verify],
+  ['hooks verify-own', async () => (await import('./hooks.js')).verifyOwn],
+  ['hooks run', async () => (await import('./hooks.js')).run],
 ]);

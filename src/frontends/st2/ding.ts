@@ -1,32 +1,29 @@
 import { TenureError } from '../../base/errors.js';
 import { ding } from '../../supervisor/ding/by-hand.js';
+import { ACTOR } from '../../operations/table/common-fields.js';
+import { count, operand, text } from '../../operations/table/fields.js';
+import { defineOperation } from '../../operations/table/operation.js';
 import { defineCommand } from '../cli/command.js';
-import { AS_FLAG } from '../cli/flags.js';
 import { untilInterrupted } from '../cli/format.js';
 import { warn } from '../cli/output.js';
 
-export default defineCommand({
+const operation = defineOperation({
   summary: "Announce an agent's mail in a terminal, until that has gone",
-  operands: ['[SESSION]'],
-  flags: {
-    ...AS_FLAG,
-    identity: { value: 'ID', describe: 'Whose mail (default: $ST_AGENT)' },
-    interval: { value: 'MS', describe: 'How often to check the terminal (default: 1000)' },
+  effect: 'writes',
+  onCluster: 'local-only',
+  input: {
+    session: operand('[SESSION]', "A task (default: the actor's terminal)"),
+    as: ACTOR,
+    identity: text('ID', 'Whose mail (default: $ST_AGENT)'),
+    intervalMs: count('How often to check the terminal (default: 1000)', { value: 'MS' }),
   },
-
-  run(args) {
-    const intervalMs = args.count('interval') ?? 1000;
+  run({ session, as, identity, intervalMs = 1000 }, { site, signal }) {
     if (intervalMs === 0) throw new TenureError('usage', '--interval must be more than zero.');
-    const as = args.text('identity') ?? args.text('as');
-    return ding({
-      ...args.site,
-      as,
-      session: args.operands[0],
-      intervalMs,
-      signal: untilInterrupted(),
-      onFailure: warn,
-    });
+    return ding({ ...site, as: identity ?? as, session, intervalMs, signal, onFailure: warn });
   },
+});
 
+export default defineCommand(operation, {
+  prepare: () => ({ signal: untilInterrupted() }),
   print: () => undefined,
 });

@@ -2,7 +2,7 @@ import { text as readAll } from 'node:stream/consumers';
 import { TenureError } from '../../base/errors.js';
 import { asResult } from '../../base/result.js';
 import { refuseRootInUsersCatalog } from '../../catalog/owner.js';
-import { openSite, type SiteOptions } from '../../catalog/site.js';
+import { openSite, type SiteOptions, type Variables } from '../../catalog/site.js';
 import {
   damagedHooks,
   installShippedFiles,
@@ -12,21 +12,10 @@ import {
 } from '../../supervisor/launch/shipped-files.js';
 import { runHook } from './hook-actions.js';
 import { hookProblem } from '../../supervisor/render/hooks.js';
-import { defineCommand } from '../cli/command.js';
+import { operand, required, toggle } from '../../operations/table/fields.js';
+import { defineOperation } from '../../operations/table/operation.js';
+import { type Command, defineCommand } from '../cli/command.js';
 import { say, writeJsonLine } from '../cli/output.js';
-
-export const install = defineCommand({
-  summary: "Write tenure's hooks, as up does",
-  flags: { replace: { describe: 'No effect' }, 'allow-downgrade': { describe: 'No effect' } },
-  run: (args) =>
-    asResult('st2.hooks', () => {
-      const site = openSite(args.site);
-      refuseRootInUsersCatalog(site.catalog);
-      installShippedFiles(site);
-      return { status: 'ok', folder: shippedHooksFolder(site) };
-    }),
-  print: ({ folder }) => say(`installed in ${folder}`),
-});
 
 /** Of a folder that is not tenure's, only that the six can run is known. */
 function check(options: SiteOptions, chosen?: string): { status: 'ok'; folder: string } {
@@ -43,30 +32,55 @@ function check(options: SiteOptions, chosen?: string): { status: 'ok'; folder: s
   return { status: 'ok', folder };
 }
 
-export const verify = defineCommand({
-  summary: 'Check the hooks in $ST_HOOKS',
-  run: (args) => asResult('st2.hooks', () => check(args.site, process.env.ST_HOOKS)),
-  print: ({ folder }) => say(`verified ${folder}`),
-});
+export const install = defineCommand(
+  defineOperation({
+    summary: "Write tenure's hooks, as up does",
+    effect: 'writes',
+    onCluster: 'local-only',
+    input: { replace: toggle('No effect'), allowDowngrade: toggle('No effect') },
+    run: (_, context) =>
+      asResult('st2.hooks', () => {
+        const site = openSite(context.site);
+        refuseRootInUsersCatalog(site.catalog);
+        installShippedFiles(site);
+        return { status: 'ok', folder: shippedHooksFolder(site) };
+      }),
+  }),
+  { print: ({ folder }) => say(`installed in ${folder}`) },
+);
 
-export const verifyOwn = defineCommand({
-  summary: "Check tenure's own hooks",
-  run: (args) => asResult('st2.hooks', () => check(args.site)),
-  print: ({ folder }) => say(`verified ${folder}`),
-});
+function verifying(summary: string, folderIn: (environment: Variables) => string | undefined): Command {
+  const operation = defineOperation({
+    summary,
+    effect: 'reads',
+    onCluster: 'local-only',
+    input: {},
+    run: (_, { site, environment }) => asResult('st2.hooks', () => check(site, folderIn(environment))),
+  });
+  return defineCommand(operation, { print: ({ folder }) => say(`verified ${folder}`) });
+}
 
-export const run = defineCommand({
-  summary: "Do what one of tenure's hooks does",
-  operands: ['<HOOK>'],
-  // A failure must give exit 1: to both agents, 2 from a hook is an order.
-  run: ({ subject }) =>
-    asResult('st2.hooks', async () => {
-      if (!isShippedHook(subject)) throw new TenureError('not-found', `There is no hook ${subject}.`);
-      return { status: 'ok', ...(await runHook(subject, () => readAll(process.stdin))) };
-    }),
-  print({ output, wake }) {
-    if (output) writeJsonLine(output);
-    if (wake) process.stderr.write(wake);
+export const verify = verifying('Check the hooks in $ST_HOOKS', ({ ST_HOOKS }) => ST_HOOKS);
+export const verifyOwn = verifying("Check tenure's own hooks", () => undefined);
+
+export const run = defineCommand(
+  defineOperation({
+    summary: "Do what one of tenure's hooks does",
+    effect: 'writes',
+    onCluster: 'local-only',
+    input: { hook: required(operand('<HOOK>', "The hook's file name")) },
+    // A failure must give exit 1: to both agents, 2 from a hook is an order.
+    run: ({ hook }) =>
+      asResult('st2.hooks', async () => {
+        if (!isShippedHook(hook)) throw new TenureError('not-found', `There is no hook ${hook}.`);
+        return { status: 'ok', ...(await runHook(hook, () => readAll(process.stdin))) };
+      }),
+  }),
+  {
+    print({ output, wake }) {
+      if (output) writeJsonLine(output);
+      if (wake) process.stderr.write(wake);
+    },
+    exitCode: ({ wake }) => (wake ? 2 : 0),
   },
-  exitCode: ({ wake }) => (wake ? 2 : 0),
-});
+);

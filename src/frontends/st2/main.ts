@@ -1,13 +1,16 @@
 import { cacheCodeOf } from '../../base/build-info.js';
 import { type Failure, toFailure } from '../../base/result.js';
+import { ACTOR } from '../../operations/table/common-fields.js';
+import { readArguments } from '../cli/arguments.js';
 import type { Command } from '../cli/command.js';
 import { splitCommandLine } from '../cli/command-name.js';
-import { AS_FLAG, GLOBAL_FLAGS, hasSwitch } from '../cli/flags.js';
+import { flagsOf, hasSwitch } from '../cli/flags.js';
 import { printError, writeOut } from '../cli/output.js';
-import { parseArguments, parserFor } from '../cli/parse.js';
+import { runCommand } from '../cli/run.js';
+import { CONTEXT_FIELDS } from '../../operations/table/options.js';
 import { ST2_COMMANDS } from './commands.js';
 
-const COMMON_FLAGS = { ...AS_FLAG, catalog: { ...GLOBAL_FLAGS.catalog, alias: 'root' } };
+const COMMON_FLAGS = { as: ACTOR, catalog: { ...CONTEXT_FIELDS.catalog, alias: 'root' } };
 
 /** The commands that st2's agents and hooks call, with its flags, output and exit codes. Any other is tenure's own. */
 export async function runAsSt2(
@@ -23,21 +26,19 @@ export async function runAsSt2(
   if (/^(up|validate)$/.test(renamed[0] ?? '') && /^[^-]/.test(renamed[1] ?? ''))
     renamed.splice(1, 0, '--catalog');
   const { name, rest } = splitCommandLine(ST2_COMMANDS, renamed);
-  const own = (await ST2_COMMANDS.get(name)?.())?.default;
+  const own = await ST2_COMMANDS.get(name)?.();
   if (!own) return runAsTenure(renamed);
 
   const command: Command = { ...own, flags: { ...own.flags, ...COMMON_FLAGS } };
   try {
-    if (hasSwitch(words.slice(0, end), command.flags, '--help', '-h')) {
-      const usage = ['st2', name === 'ls' ? 'agents' : name, '[flags]', ...(command.operands ?? [])].join(
-        ' ',
-      );
-      writeOut(`${await parserFor(name, command).usage(`${usage}\n\n${command.summary}.`).getHelp()}\n`);
+    if (hasSwitch(words.slice(0, end), flagsOf(command), '--help', '-h')) {
+      const { commandHelp } = await import('../cli/help.js');
+      writeOut(`${await commandHelp(`st2 ${name === 'ls' ? 'agents' : name}`, command)}\n`);
       return 0;
     }
-    const args = parseArguments(name, command, rest);
+    const args = readArguments(name, command, rest);
     cacheCodeOf(`st2 ${name}`);
-    const result = await command.run(args, ST2_COMMANDS);
+    const result = await runCommand(name, command, args);
     if (result.status === 'error') return (printError(result as Failure), 1);
     command.print(result, args);
     return command.exitCode?.(result) ?? (['incomplete', 'invalid'].includes(result.status) ? 1 : 0);

@@ -21,6 +21,10 @@ import { Pruner } from './prune.js';
 import { type ApplyResult, type ApplyRow, failedRow, worstOf } from './result.js';
 import type { Wanted } from './source.js';
 import { publishOne, retireOne } from './write.js';
+import { LOCK_TIMEOUT, ACCEPT_UNPROVEN, ON_WAITING } from '../table/common-fields.js';
+import { duration, list, operand, required, text, toggle } from '../table/fields.js';
+import { flat } from '../table/flat.js';
+import { defineOperation } from '../table/operation.js';
 
 /** Makes a set's agents in the catalog match a folder. */
 export function apply(options: ApplyOptions): Promise<ApplyResult> {
@@ -119,3 +123,22 @@ function warningsOn(site: Site, wanted: Wanted[], rows: ApplyRow[]): SpecIssue[]
     );
   });
 }
+
+export default defineOperation({
+  summary: 'Make a set of agents match a folder of specs',
+  effect: 'writes',
+  onCluster: 'coordinated',
+  input: {
+    dir: required(operand('<dir>', 'A folder that is laid out like a catalog')),
+    set: required(text('NAME', "The name that the folder's agents are published under")),
+    prune: toggle("Retire and unpublish the set's agents that the folder no longer has"),
+    allowEmpty: toggle('Prune even if the folder has no agent'),
+    adopt: list(text('ID', 'Take this agent into the set, whoever wrote or changed it')),
+    dryRun: toggle('Show a diff and change nothing'),
+    timeoutMs: duration('How long to wait for each pruned agent to end (default: 60s)'),
+    acceptUnproven: ACCEPT_UNPROVEN,
+    lockTimeoutMs: LOCK_TIMEOUT,
+  },
+  events: { onWaiting: ON_WAITING },
+  run: (input, context) => apply(flat(input, context)),
+});

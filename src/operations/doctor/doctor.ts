@@ -25,6 +25,9 @@ import { mailFindings } from './mail-findings.js';
 import { openCatalogFindings } from './open-catalog.js';
 import { hookFindings, replacedFindings } from './render-findings.js';
 import { variableFindings } from './variable-findings.js';
+import { toggle } from '../table/fields.js';
+import { flat } from '../table/flat.js';
+import { defineOperation } from '../table/operation.js';
 
 export interface Diagnosis {
   schema: 'tenure.doctor.v1';
@@ -151,3 +154,13 @@ function hostFindings(site: Site, { refusal, errors }: Observation): Finding[] {
   }
   return findings;
 }
+
+export default defineOperation({
+  summary: 'Find what needs an operator, and say how to fix it',
+  effect: 'reads',
+  onCluster: 'coordinated',
+  input: {
+    requireSupervisor: toggle('Count a missing supervisor as a fault'),
+  },
+  run: (input, context) => doctor(flat(input, context)),
+});

@@ -14,6 +14,11 @@ import { type Kind, KINDS } from './kinds.js';
 import { type GcManifest, readManifestFile } from './manifest.js';
 import { Remover, type Skip } from './remover.js';
 import { Survey } from './survey.js';
+import { SCOPE, PROGRESS } from './fields.js';
+import { LOCK_TIMEOUT } from '../table/common-fields.js';
+import { list, size, text } from '../table/fields.js';
+import { flat } from '../table/flat.js';
+import { defineOperation } from '../table/operation.js';
 
 export interface ApplyOptions extends AuditOptions, WriterOptions {
   /** A file from an audit, or `-`. Without one, a set of `kinds` is frozen now. */
@@ -174,3 +179,34 @@ function choose({ candidates }: GcManifest, only: readonly string[] | undefined)
     .filter((one) => only?.some((name) => isNamed(one, name)) ?? true)
     .sort((a, b) => KINDS.indexOf(a.kind) - KINDS.indexOf(b.kind));
 }
+
+export default defineOperation({
+  summary: 'Remove what is safe to reclaim, checking each thing again first',
+  effect: 'writes',
+  onCluster: 'local-only',
+  input: {
+    manifest: text('FILE', 'Remove the set that gc --output froze; - is standard input'),
+    only: list(
+      text('ID...', "Only these of the manifest's candidates, or these conversations", { greedy: true }),
+    ),
+    ...SCOPE,
+    targetBytes: size('Stop once this much is reclaimed, such as 30GiB'),
+    lockTimeoutMs: LOCK_TIMEOUT,
+  },
+  exclusive: (['kinds', 'graceMs', 'repos', 'roots', 'maxDepth'] as const).map(
+    (key) => ['manifest', key] as const,
+  ),
+  events: PROGRESS,
+  run: (input, context) => {
+    if (input.manifest === undefined && !input.kinds?.length)
+      throw new TenureError(
+        'usage',
+        'Say what to remove, with --manifest or --kind. See: tenure gc apply --help',
+      );
+    if (input.only && input.kinds && !input.kinds.includes('conversation'))
+      throw new TenureError('usage', '--kind and --only cannot be used together.');
+    return applyGc(
+      flat({ ...input, kinds: input.kinds && KINDS.filter((kind) => input.kinds?.includes(kind)) }, context),
+    );
+  },
+});

@@ -13,6 +13,11 @@ import { digestOfManifest, type GcManifest, type GcTotal, MANIFEST_SCHEMA } from
 import { OWNERS } from './owners.js';
 import { resolveScope, type ScopeOptions } from './scope.js';
 import { Survey } from './survey.js';
+import { SCOPE, PROGRESS } from './fields.js';
+import { KINDS } from './kinds.js';
+import { size, text } from '../table/fields.js';
+import { flat } from '../table/flat.js';
+import { defineOperation } from '../table/operation.js';
 
 export interface AuditOptions extends SiteOptions, ScopeOptions {
   /** Stop once this much is found to be safe, or has been reclaimed. */
@@ -126,3 +131,19 @@ async function listAll(survey: Survey, kinds: Kind[], { onProgress }: AuditOptio
   }
   return listed;
 }
+
+export default defineOperation({
+  summary: 'Show what could be reclaimed from the disk; "gc apply" removes it',
+  effect: 'reads',
+  onCluster: 'local-only',
+  input: {
+    ...SCOPE,
+    targetBytes: size('Stop measuring once this much is safe to reclaim, such as 30GiB'),
+    output: text('FILE', 'Write the manifest here, for gc apply'),
+  },
+  events: PROGRESS,
+  run: (input, context) =>
+    audit(
+      flat({ ...input, kinds: input.kinds && KINDS.filter((kind) => input.kinds?.includes(kind)) }, context),
+    ),
+});

@@ -6,6 +6,11 @@ import type { DesiredState } from '../../spec/types.js';
 import { checkStateRequest, declareState, soleDeclaration, type StateOptions } from './declare-state.js';
 import { locateAgent } from './locate.js';
 import { describeConflict } from './publish.js';
+import { EDIT, REASON } from './fields.js';
+import { AGENT } from '../table/common-fields.js';
+import { choice, required } from '../table/fields.js';
+import { flat } from '../table/flat.js';
+import { defineOperation } from '../table/operation.js';
 
 export interface DesiredStateOptions extends SiteOptions, StateOptions {
   id: string;
@@ -65,3 +70,20 @@ export function setState(schema: StateSchema, options: DesiredStateOptions): Pro
     };
   });
 }
+
+export default defineOperation({
+  summary: 'Declare an agent running, suspended or retired',
+  effect: 'writes',
+  onCluster: 'coordinated',
+  input: {
+    id: AGENT,
+    state: required(
+      choice('STATE', ['running', 'suspended', 'retired'], 'The state to declare', {
+        operand: '<running|suspended|retired>',
+      }),
+    ),
+    reason: REASON,
+    ...EDIT,
+  },
+  run: (input, context) => setState('tenure.agent-desired-state.v1', flat(input, context)),
+});

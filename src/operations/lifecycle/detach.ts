@@ -10,6 +10,8 @@ import { scopeName, SLICE } from '../../platform/scopes.js';
 import { newIndependentTag, readTag } from '../../platform/tags.js';
 import { NO_TRACE, readTrace, setOwnTrace } from '../../platform/traces.js';
 import { findUserManager, inScope, ownCgroup } from '../../platform/user-manager.js';
+import { list, operand, required, toggle } from '../table/fields.js';
+import { defineOperation } from '../table/operation.js';
 
 export interface Detached {
   schema: 'tenure.detach.v1';
@@ -59,3 +61,16 @@ export function detach(
     };
   });
 }
+
+export default defineOperation({
+  summary: 'Run a command that belongs to no agent, such as a shared daemon',
+  effect: 'writes',
+  onCluster: 'local-only',
+  input: {
+    argv: required(list(operand('-- COMMAND...', 'The program and its arguments'))),
+    background: toggle('Return at once, and discard its output'),
+    keepStdoutClean: toggle('Send its standard output to standard error', { flag: null }),
+  },
+  run: ({ argv, background = false, keepStdoutClean = false }) =>
+    detach([...argv], { background, keepStdoutClean }),
+});

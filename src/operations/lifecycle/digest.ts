@@ -1,5 +1,7 @@
 import { asResult, type Failure } from '../../base/result.js';
 import { readInput } from './bundle.js';
+import { SPEC_SOURCE } from './fields.js';
+import { defineOperation } from '../table/operation.js';
 
 export interface Digest {
   schema: 'tenure.agent-digest.v1';
@@ -19,3 +21,11 @@ export function digest(options: {
     return { status: 'ok', kind: options.bundle === undefined ? 'spec' : 'bundle', sha256 };
   });
 }
+
+export default defineOperation({
+  summary: 'Print the SHA-256 of a spec or a bundle',
+  effect: 'reads',
+  onCluster: 'no-site',
+  input: SPEC_SOURCE,
+  run: (input) => digest(input),
+});

@@ -13,6 +13,10 @@ import { findSupervisor, type Supervisor } from '../../runtime/observe/superviso
 import { staysDown } from '../../supervisor/reconcile/finished.js';
 import { checkWaitOptions, Drain, type DrainTarget, type WaitOptions } from './drain.js';
 import { locateAgent } from './locate.js';
+import { TIMEOUT, ON_WAITING } from '../table/common-fields.js';
+import { text } from '../table/fields.js';
+import { flat } from '../table/flat.js';
+import { defineOperation } from '../table/operation.js';
 
 export interface DownOptions extends SiteOptions, WaitOptions {
   agent?: string | undefined;
@@ -117,3 +121,23 @@ function wouldRelaunch(
     declaredTasks(agent).some((task) => task.runtimeId === runtimeId && task.lifecycle === 'service')
   );
 }
+
+export default defineOperation({
+  summary: "Stop a host's tasks, orphans and strays included",
+  effect: 'writes',
+  onCluster: 'local-only',
+  input: {
+    catalog: text('DIR', 'The catalog, which must be named'),
+    agent: text('ID', 'Only this agent'),
+    timeoutMs: TIMEOUT,
+  },
+  events: { onWaiting: ON_WAITING },
+  run: (input, context) => {
+    if (input.catalog === undefined)
+      throw new TenureError(
+        'usage',
+        'down needs --catalog spelled out, because every task inherits $CATALOG.',
+      );
+    return down(flat(input, context));
+  },
+});

@@ -14,6 +14,9 @@ import { admit } from './admission.js';
 import { makeWorktree, planWorktree } from './init-worktree.js';
 import { publish } from './publish.js';
 import { recordTrust } from './trust.js';
+import { list, operand, text, toggle } from '../table/fields.js';
+import { flat } from '../table/flat.js';
+import { defineOperation } from '../table/operation.js';
 
 export interface InitOptions extends SiteOptions {
   name?: string | undefined;
@@ -125,3 +128,18 @@ function identityFrom(folder: string): string {
     .replace(/^-+|-+$/g, '');
   return [...name].slice(0, 48).join('') || 'agent';
 }
+
+export default defineOperation({
+  summary: 'Publish a first agent for this machine and this folder',
+  effect: 'writes',
+  onCluster: 'local-only',
+  input: {
+    argv: list(operand('[-- COMMAND...]', 'The program and its arguments (default: $SHELL)')),
+    name: text('ID', "Its identity (default: the folder's name)"),
+    worktree: text('[BRANCH]', 'Give it a git worktree of its own, on this branch (default: its name)', {
+      isValueOptional: true,
+    }),
+    trust: toggle("Record its folder as trusted in the coding agent's own settings"),
+  },
+  run: (input, context) => init(flat({ argv: [], ...input }, context)),
+});

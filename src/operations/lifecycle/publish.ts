@@ -24,6 +24,11 @@ import { isHistory, missingAssets, placeAssets } from './assets.js';
 import { type Bundle, type BundleEntry, readInput } from './bundle.js';
 import { forgetMembership } from '../../catalog/membership.js';
 import type { SpecSource } from './spec-input.js';
+import { SPEC_SOURCE } from './fields.js';
+import { LOCK_TIMEOUT } from '../table/common-fields.js';
+import { text, toggle } from '../table/fields.js';
+import { flat } from '../table/flat.js';
+import { defineOperation } from '../table/operation.js';
 
 export interface PublishOptions extends SiteOptions, WriterOptions, SpecSource {
   /** A folder with `agent.kdl` and its assets, in place of a spec. Needs `expectAbsent`. */
@@ -191,3 +196,17 @@ export function describeConflict(
   const wanted = expected === null ? 'it was expected not to exist' : `${expected} was expected`;
   return `${path} ${found}, but ${wanted}. To see it as it is now: ${shellCommand('tenure', 'agent', 'show', busId)}`;
 }
+
+export default defineOperation({
+  summary: "Write an agent's spec into the catalog, unless someone else has changed it",
+  effect: 'writes',
+  onCluster: 'coordinated',
+  input: {
+    ...SPEC_SOURCE,
+    expectAbsent: toggle('Only if the agent has no spec yet'),
+    expectSha256: text('HEX', 'Only over the spec with this digest'),
+    inputSha256: text('HEX', 'Only if the input has this digest'),
+    lockTimeoutMs: LOCK_TIMEOUT,
+  },
+  run: (input, context) => publish(flat(input, context)),
+});

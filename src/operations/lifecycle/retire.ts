@@ -20,6 +20,11 @@ import { locateAgent } from './locate.js';
 import { describeConflict } from './publish.js';
 import { unpublishFrom } from './unpublish.js';
 import type { ProofFailure, UnpublishResult } from './unpublish-result.js';
+import { EDIT, REASON } from './fields.js';
+import { AGENT, TIMEOUT, ACCEPT_UNPROVEN, ON_WAITING } from '../table/common-fields.js';
+import { toggle } from '../table/fields.js';
+import { flat } from '../table/flat.js';
+import { defineOperation } from '../table/operation.js';
 
 export interface RetireOptions extends SiteOptions, StateOptions, WaitOptions, ProofOptions {
   /** A bus id, or an identity that is unique. */
@@ -65,6 +70,8 @@ export interface RetireConflict extends RetireFields {
 }
 
 export type RetireResult = Retired | RetirePending | RetireConflict | ProofFailure<'tenure.agent-retire.v1'>;
+
+export type RetireOrUnpublishResult = RetireResult | UnpublishResult;
 
 /** Whether the call waits. One that does not proves nothing, so it has no doubt to accept. */
 export function checkRetireWaits({ wait, unpublish, acceptUnproven }: RetireOptions): boolean {
@@ -168,3 +175,20 @@ async function refuseOrphans(site: Site, declarations: Declarations, busId: stri
     { busId, tasks },
   );
 }
+
+export default defineOperation({
+  summary: 'Declare an agent retired, and optionally end and unpublish it',
+  effect: 'writes',
+  onCluster: 'coordinated',
+  input: {
+    id: AGENT,
+    wait: toggle('Stop its tasks, and return when none is left'),
+    unpublish: toggle('Wait, then unpublish'),
+    acceptUnproven: ACCEPT_UNPROVEN,
+    timeoutMs: TIMEOUT,
+    reason: REASON,
+    ...EDIT,
+  },
+  events: { onWaiting: ON_WAITING },
+  run: (input, context): Promise<RetireOrUnpublishResult> => retire(flat(input, context)),
+});

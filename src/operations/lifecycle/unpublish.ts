@@ -28,6 +28,10 @@ import {
   type Seat,
 } from './seat.js';
 import { type Answer, conflict, done, pending, type UnpublishResult } from './unpublish-result.js';
+import { LOCK_TIMEOUT, ACCEPT_UNPROVEN } from '../table/common-fields.js';
+import { operand, required, text, toggle } from '../table/fields.js';
+import { flat } from '../table/flat.js';
+import { defineOperation } from '../table/operation.js';
 
 export interface UnpublishOptions extends SiteOptions, WriterOptions, ProofOptions {
   /** The whole bus id, `<host>.<identity>`. */
@@ -187,3 +191,17 @@ function notFound(declarations: Declarations, busId: string): TenureError {
     : `To list agents: ${commandFor(declarations.site, 'ls')}`;
   return new TenureError('not-found', `There is no agent ${busId}, and no seat or trace of one. ${advice}`);
 }
+
+export default defineOperation({
+  summary: "Remove a retired agent's spec, once nothing of it runs",
+  effect: 'writes',
+  onCluster: 'coordinated',
+  input: {
+    id: required(operand('<host.identity>', 'The whole bus id')),
+    expectSha256: required(text('HEX', 'The digest of the retired spec')),
+    requireRetirementComplete: toggle('Always so; the flag only spells it out'),
+    acceptUnproven: ACCEPT_UNPROVEN,
+    lockTimeoutMs: LOCK_TIMEOUT,
+  },
+  run: (input, context) => unpublish(flat(input, context)),
+});

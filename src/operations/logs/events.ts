@@ -7,6 +7,8 @@ import { hostPath, listHosts } from '../../catalog/paths.js';
 import { openSite, type SiteOptions } from '../../catalog/site.js';
 import { lookUpAgent } from '../../runtime/observe/lookup.js';
 import { pollUntil } from '../../base/follow.js';
+import { abortSignal, count, listener, text } from '../table/fields.js';
+import { defineOperation } from '../table/operation.js';
 
 export interface EventsOptions extends SiteOptions {
   agent?: string | undefined;
@@ -63,3 +65,24 @@ export function events(options: EventsOptions): Promise<EventsResult> {
 function oldestFirst(a: JournalEvent, b: JournalEvent): number {
   return Date.parse(a.at) - Date.parse(b.at);
 }
+
+const DEFAULT_COUNT = 200;
+
+export default defineOperation({
+  summary: 'Print the journal of launches, exits, signals, holds and publishes',
+  effect: 'reads',
+  onCluster: 'local-only',
+  input: {
+    agent: text('ID', 'Only this agent'),
+    lines: count(`How many of the last events (default: ${DEFAULT_COUNT})`, { alias: 'n' }),
+    followUntil: abortSignal('Give each event to onEvent, old and new, until this aborts'),
+  },
+  events: { onEvent: listener<[event: JournalEvent]>('Gets each event while it follows') },
+  run: ({ agent, lines = DEFAULT_COUNT, followUntil }, context) =>
+    events({
+      ...context.site,
+      agent,
+      count: lines,
+      follow: followUntil && { until: followUntil, onEvent: (event) => void context.events.onEvent?.(event) },
+    }),
+});

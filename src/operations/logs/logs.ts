@@ -9,6 +9,11 @@ import { findTask, severalTasks } from '../../runtime/observe/find-task.js';
 import { lookUpAgent, taskNotFound } from '../../runtime/observe/lookup.js';
 import { Follower, pollUntil } from '../../base/follow.js';
 import { readLines, type TaskLine } from './lines.js';
+import * as v from 'valibot';
+import { parseMoment } from '../../base/units.js';
+import { abortSignal, count, field, list, listener, operand, required, toggle } from '../table/fields.js';
+import { flat } from '../table/flat.js';
+import { defineOperation } from '../table/operation.js';
 
 export const DEFAULT_LINES = 200;
 
@@ -129,3 +134,45 @@ function findLog(declarations: Declarations, name: string): string {
   if (candidates[0] === undefined) throw taskNotFound(declarations, name);
   return candidates[0];
 }
+
+export function withLogDefaults(options: LogsOptions): LogsOptions {
+  const ignore = (): Promise<void> => Promise.resolve();
+  const {
+    lines = options.sinceMs === undefined ? DEFAULT_LINES : Infinity,
+    onLines = ignore,
+    onOutput = ignore,
+  } = options;
+  return { ...options, lines, onLines, onOutput };
+}
+
+export default defineOperation({
+  summary: 'Print the output of tasks',
+  effect: 'reads',
+  onCluster: 'coordinated',
+  input: {
+    tasks: required(list(operand('<task>...', 'Agents, or tasks'))),
+    lines: count(`How many of the last lines (default: ${DEFAULT_LINES}, or all with --since)`, {
+      alias: 'n',
+    }),
+    timestamps: toggle("Show each line's time, and each start and exit", { alias: 't' }),
+    sinceMs: field(
+      v.number(),
+      'a Unix time in milliseconds',
+      'Only lines from the last 10m, or from 2026-03-01T09:00 on',
+      {
+        value: 'TIME',
+        reader: { expected: 'a time such as 10m, 2h or 2026-03-01T09:00', read: parseMoment },
+      },
+    ),
+    followUntil: abortSignal('Keep reading until this aborts'),
+  },
+  events: {
+    onOutput: listener<[bytes: Buffer, runtimeId: string]>(
+      'Gets the exact bytes of one task, and is waited for',
+    ),
+    onLines: listener<[lines: TaskLine[], runtimeIds: string[]]>(
+      'Gets lines instead, for several tasks, sinceMs or timestamps',
+    ),
+  },
+  run: (input, context) => logs(withLogDefaults(flat(input, context))),
+});

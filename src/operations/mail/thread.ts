@@ -5,6 +5,10 @@ import { type ActorOptions, AddressBook } from '../../supervisor/mail/addresses.
 import { type BoxName, headerOf, type MessageHeader, toMessage } from '../../catalog/mail/mailbox.js';
 import { checkFileName } from '../../catalog/mail/names.js';
 import { clearSeat } from '../../supervisor/mail/succession.js';
+import { OWNER, FILE_NAME } from './fields.js';
+import { toggle } from '../table/fields.js';
+import { flat } from '../table/flat.js';
+import { defineOperation } from '../table/operation.js';
 
 export interface ThreadOptions extends ActorOptions {
   /** Any message of the thread. */
@@ -102,3 +106,15 @@ function withReplies(first: ThreadRow, rows: Map<string, ThreadRow>): ThreadRow[
   }
   return thread;
 }
+
+export default defineOperation({
+  summary: "List a message's whole thread, from every mailbox",
+  effect: 'reads',
+  onCluster: 'coordinated',
+  input: {
+    ...OWNER,
+    filename: FILE_NAME,
+    tree: toggle('Indent each reply under its message'),
+  },
+  run: (input, context) => messageThread(flat(input, context)),
+});

@@ -11,6 +11,9 @@ import { DEFAULT_GRACE_MS, listPlugins, requirePlugin } from '../../supervisor/p
 import { type Lease, Leases } from '../../supervisor/plugins/leases.js';
 import { readManifest } from '../../supervisor/plugins/manifest.js';
 import { describeUnproven } from '../../supervisor/plugins/remove.js';
+import { duration, operand } from '../table/fields.js';
+import { flat } from '../table/flat.js';
+import { defineOperation } from '../table/operation.js';
 
 export interface PluginListOptions extends SiteOptions {
   name?: string | undefined;
@@ -98,3 +101,14 @@ async function toRow(
     leases: leases.on(plugin, id),
   };
 }
+
+export default defineOperation({
+  summary: 'List plugins: their generations, who uses each, and when it can be reclaimed',
+  effect: 'reads',
+  onCluster: 'local-only',
+  input: {
+    name: operand('[name]', 'Only this plugin'),
+    graceMs: duration('The grace to reckon with (default: 24h)'),
+  },
+  run: (input, context) => listStore(flat(input, context)),
+});

@@ -18,6 +18,10 @@ import { currentLink, pluginFolder, requirePlugin } from '../../supervisor/plugi
 import { Leases } from '../../supervisor/plugins/leases.js';
 import { removeGeneration } from '../../supervisor/plugins/remove.js';
 import { drawingOnReserve } from '../../supervisor/plugins/staging.js';
+import { LOCK_TIMEOUT } from '../table/common-fields.js';
+import { operand, required } from '../table/fields.js';
+import { flat } from '../table/flat.js';
+import { defineOperation } from '../table/operation.js';
 
 export interface PluginRemoved {
   schema: 'tenure.plugin-rm.v1';
@@ -120,3 +124,14 @@ async function refuseWhileLeased(declarations: Declarations, name: string): Prom
         `The plugin ${name} is ${blocker.reason}. Restart or retire that first; see: ${commandFor(site, 'plugin', 'ls', name)}`,
       );
 }
+
+export default defineOperation({
+  summary: 'Remove a plugin that no spec names and no task leases',
+  effect: 'writes',
+  onCluster: 'local-only',
+  input: {
+    name: required(operand('<name>', 'The plugin')),
+    lockTimeoutMs: LOCK_TIMEOUT,
+  },
+  run: (input, context) => uninstallPlugin(flat(input, context)),
+});

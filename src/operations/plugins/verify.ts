@@ -10,6 +10,9 @@ import {
   requirePlugin,
 } from '../../supervisor/plugins/layout.js';
 import { checkCurrent, checkGeneration, type PluginProblem } from '../../supervisor/plugins/probe.js';
+import { operand } from '../table/fields.js';
+import { flat } from '../table/flat.js';
+import { defineOperation } from '../table/operation.js';
 
 export interface GenerationCheck {
   name: string;
@@ -64,3 +67,13 @@ function verifyPlugin(site: Site, name: string): GenerationCheck[] {
     })),
   ];
 }
+
+export default defineOperation({
+  summary: 'Check every byte of the installed plugins, and their npm dependencies',
+  effect: 'reads',
+  onCluster: 'local-only',
+  input: {
+    name: operand('[name]', 'Only this plugin'),
+  },
+  run: (input, context) => verifyPlugins(flat(input, context)),
+});

@@ -15,6 +15,8 @@ import { observe } from '../../runtime/observe/observe.js';
 import type { Agent, DesiredState, Resource } from '../../spec/types.js';
 import { limitProblems } from './limit-problems.js';
 import { activitiesOf, type TaskRow, taskRows } from './task-rows.js';
+import { flat } from '../table/flat.js';
+import { defineOperation } from '../table/operation.js';
 
 export interface AgentRow extends OnNode {
   /** The bus id; for a broken file that suggests none, its path in the catalog. */
@@ -188,3 +190,11 @@ function problemsOf({ runtimeId, hold, driftReason, runtime }: TaskRow): AgentRo
     problems.push({ code: 'stray', message: `pid ${runtime.pids.join(', ')} has no record` });
   return problems.map(({ code, message }) => ({ code, message: `${runtimeId}: ${message}` }));
 }
+
+export default defineOperation({
+  summary: 'List agents: which run, which are working, and which need you',
+  effect: 'reads',
+  onCluster: 'coordinated',
+  input: {},
+  run: (input, context) => listAgents(flat(input, context)),
+});

@@ -11,6 +11,11 @@ import {
 import { openSite, type SiteOptions } from '../../catalog/site.js';
 import { clearSeat } from '../../supervisor/mail/succession.js';
 import { requireAgent } from '../../runtime/observe/lookup.js';
+import { SETTABLE_PRESENCES } from '../../catalog/presence.js';
+import { ACTOR } from '../table/common-fields.js';
+import { choice, operand } from '../table/fields.js';
+import { flat } from '../table/flat.js';
+import { defineOperation } from '../table/operation.js';
 
 export interface StatusOptions extends SiteOptions {
   id?: string | undefined;
@@ -42,3 +47,16 @@ export function status(options: StatusOptions): Promise<StatusResult> {
     return { status: options.set ?? readPresence(path, options.ifUnrecognised), busId: id.busId, path };
   });
 }
+
+export default defineOperation({
+  summary: "Read or set an agent's presence (default: $ST_AGENT)",
+  effect: 'writes',
+  onCluster: 'local-only',
+  input: {
+    id: operand('[id]', 'The agent (default: the actor)'),
+    as: ACTOR,
+    set: choice('WORD', SETTABLE_PRESENCES, 'Set it'),
+    ifUnrecognised: choice('WORD', ['offline'], 'As st2 does, read a damaged file as this', { flag: null }),
+  },
+  run: (input, context) => status(flat({ ...input, id: input.id ?? input.as }, context)),
+});

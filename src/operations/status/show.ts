@@ -20,6 +20,9 @@ import { MAX_SPEC_BYTES } from '../../spec/limits.js';
 import type { AdapterName, DesiredState, Resource, Task } from '../../spec/types.js';
 import { catalogIssues } from '../validate/catalog-issues.js';
 import { activitiesOf, type TaskRow, taskRows } from './task-rows.js';
+import { AGENT } from '../table/common-fields.js';
+import { flat } from '../table/flat.js';
+import { defineOperation } from '../table/operation.js';
 
 export interface ShowOptions extends SiteOptions {
   /** A bus id, or an identity that is unique. */
@@ -163,3 +166,13 @@ function adapterOf(
     conversationId: conversation && !conversation.hasEnded ? conversation.id : null,
   };
 }
+
+export default defineOperation({
+  summary: "Show one agent's spec, digest and tasks",
+  effect: 'reads',
+  onCluster: 'coordinated',
+  input: {
+    id: AGENT,
+  },
+  run: (input, context) => showAgent(flat(input, context)),
+});

@@ -8,6 +8,8 @@ import { observe } from '../../runtime/observe/observe.js';
 import { unownedRows } from '../../runtime/observe/rows.js';
 import { reportCatalog } from '../../supervisor/reconcile/spec-problems.js';
 import { activitiesOf, type TaskRow, taskRows, toTaskRow } from './task-rows.js';
+import { flat } from '../table/flat.js';
+import { defineOperation } from '../table/operation.js';
 
 export type ListTasksOptions = SiteOptions;
 
@@ -57,3 +59,11 @@ async function surveyTasks(
   ]);
   return { tasks, errors: [...errors] };
 }
+
+export default defineOperation({
+  summary: "List a host's tasks and their processes",
+  effect: 'reads',
+  onCluster: 'local-only',
+  input: {},
+  run: (input, context) => listTasks(flat(input, context)),
+});

@@ -9,6 +9,10 @@ import { KeySender } from './key-sender.js';
 import { findTerminal, type TerminalAddress, type TerminalLink, withTerminal } from '../../runtime/link.js';
 import { UserTerminal } from './user-terminal.js';
 import { type Ending, type Viewing, viewLaunch } from './view.js';
+import { TASK, USER_TERMINAL } from '../table/common-fields.js';
+import { toggle } from '../table/fields.js';
+import { flat } from '../table/flat.js';
+import { defineOperation } from '../table/operation.js';
 
 const READ_SPECS_EVERY_MS = 1000;
 
@@ -115,3 +119,22 @@ async function mayRunAgain({ site, busId, runtimeId }: TerminalAddress): Promise
     spec.agent.desiredState !== 'retired' && spec.agent.tasks.some((task) => task.runtimeId === runtimeId)
   );
 }
+
+export default defineOperation({
+  summary: "Use a task's terminal; Ctrl-\\ detaches",
+  effect: 'writes',
+  onCluster: 'coordinated',
+  input: {
+    task: TASK,
+    readOnly: toggle('Watch, without typing or resizing'),
+    follow: toggle('Stay attached through restarts', { alias: 'f' }),
+    ...USER_TERMINAL,
+  },
+  run: (input, context) =>
+    attach(
+      flat(
+        { readOnly: false, follow: false, input: process.stdin, output: process.stdout, ...input },
+        context,
+      ),
+    ),
+});

@@ -6,6 +6,10 @@ import type { SiteOptions } from '../../catalog/site.js';
 import { DEFAULT_WAIT_MS } from '../lifecycle/drain.js';
 import { columnsOf } from '../../runtime/screen/characters.js';
 import { ANSWER_PATIENCE_MS, findTerminal, withTerminal } from '../../runtime/link.js';
+import { TASK, TIMEOUT } from '../table/common-fields.js';
+import { count, text } from '../table/fields.js';
+import { flat } from '../table/flat.js';
+import { defineOperation } from '../table/operation.js';
 
 // Even the shortest timeout leaves the keeper time for one answer.
 const LEAST_PATIENCE_MS = 3000;
@@ -68,3 +72,16 @@ export function peek(options: PeekOptions): Promise<PeekResult> {
     }
   });
 }
+
+export default defineOperation({
+  summary: "Print a task's screen as plain text",
+  effect: 'reads',
+  onCluster: 'coordinated',
+  input: {
+    task: TASK,
+    lines: count('Print the last N lines, with those that have scrolled off', { alias: 'n' }),
+    waitFor: text('TEXT', 'First wait until the screen shows this', { flag: 'wait' }),
+    timeoutMs: TIMEOUT,
+  },
+  run: (input, context) => peek(flat(input, context)),
+});

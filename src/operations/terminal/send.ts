@@ -9,6 +9,11 @@ import { asResult, type Failure, type OnNode } from '../../base/result.js';
 import { sleep } from '../../base/time.js';
 import type { SiteOptions } from '../../catalog/site.js';
 import { ANSWER_PATIENCE_MS, findTerminal, withTerminal } from '../../runtime/link.js';
+import * as v from 'valibot';
+import { TASK } from '../table/common-fields.js';
+import { field, list, text, toggle } from '../table/fields.js';
+import { flat } from '../table/flat.js';
+import { defineOperation } from '../table/operation.js';
 
 export interface SendOptions extends SiteOptions {
   task: string;
@@ -79,3 +84,18 @@ function toInput(given: string | Buffer, isPaste: boolean): TerminalInput {
     );
   return { bytes: given.toString('base64') };
 }
+
+export default defineOperation({
+  summary: "Type text and keys into a task's terminal",
+  effect: 'writes',
+  onCluster: 'coordinated',
+  input: {
+    task: TASK,
+    text: field(v.union([v.string(), v.instance(Uint8Array)]), 'a string or bytes', 'What to type', {
+      operand: '[TEXT]',
+    }),
+    keys: list(text('KEY', 'Press this after the text: enter, ctrl-c, up, ...', { flag: 'key' })),
+    paste: toggle('Send the text as a paste'),
+  },
+  run: (input, context) => send(flat({ paste: false, keys: [], ...input }, context)),
+});

@@ -10,6 +10,10 @@ import { monotonicMs } from '../../platform/clocks.js';
 import { findTerminal, type TerminalAddress, withTerminal } from '../../runtime/link.js';
 import { type AnswerFields, answerOf, errorTextOf } from './answer.js';
 import { awaitNextLaunch, isNotRunning } from './launches.js';
+import { TASK, OPEN_TIMEOUT } from '../table/common-fields.js';
+import { operand, required, toggle } from '../table/fields.js';
+import { flat } from '../table/flat.js';
+import { defineOperation } from '../table/operation.js';
 
 export const MAX_PROMPT_BYTES = 512 * 1024;
 // The keeper keeps the deadline, since only it knows what was typed. This is for one that has stopped.
@@ -182,3 +186,17 @@ async function toBody(
     }
   }
 }
+
+export default defineOperation({
+  summary: 'Give an agent a prompt once it is ready, and optionally wait for the answer',
+  effect: 'writes',
+  onCluster: 'coordinated',
+  input: {
+    id: TASK,
+    text: required(operand('[TEXT]', 'The prompt')),
+    wait: toggle('Wait for the turn to end, and print its answer'),
+    timeoutMs: OPEN_TIMEOUT,
+  },
+  notStarted: { typed: false },
+  run: (input, context) => prompt(flat(input, context)),
+});

@@ -21,6 +21,10 @@ import { severalTasks } from '../../runtime/observe/find-task.js';
 import { lookUpAgent, lookUpTask, requireAgent } from '../../runtime/observe/lookup.js';
 import { COMPACT_TASK_NAME } from '../../spec/defaults.js';
 import type { AgentId } from '../../spec/place.js';
+import { TASK } from '../table/common-fields.js';
+import { listener } from '../table/fields.js';
+import { flat } from '../table/flat.js';
+import { defineOperation } from '../table/operation.js';
 
 export interface TranscriptEntry {
   /** `tool` is a call that the model made, and `note` a notice from the program. Later releases may add roles. */
@@ -173,3 +177,16 @@ function earlierItems(
   }
   return [...parts.values()].reverse().flat();
 }
+
+export default defineOperation({
+  summary: "Print an agent's conversation",
+  effect: 'reads',
+  onCluster: 'local-only',
+  input: {
+    id: TASK,
+  },
+  events: {
+    follow: listener<[entry: TranscriptEntry]>('Gets each entry, old and new, until the signal aborts'),
+  },
+  run: (input, context) => transcript(flat(input, context)),
+});

@@ -15,6 +15,11 @@ import { openSite, type SiteOptions } from '../../catalog/site.js';
 import { checkWaitOptions } from '../lifecycle/drain.js';
 import { type TerminalAddress, terminalIn, TerminalLink, withTerminal } from '../../runtime/link.js';
 import { awaitNextLaunch, isNotRunning } from './launches.js';
+import * as v from 'valibot';
+import { OPEN_TIMEOUT } from '../table/common-fields.js';
+import { field, list, operand, required, toggle } from '../table/fields.js';
+import { flat } from '../table/flat.js';
+import { defineOperation } from '../table/operation.js';
 
 export interface WaitForOptions extends SiteOptions {
   /** Agents, or tasks. */
@@ -162,3 +167,26 @@ class StateFollower {
     return this.row.reached;
   }
 }
+
+export default defineOperation({
+  summary: 'Wait until agents are idle, working, blocked, done or in error',
+  effect: 'reads',
+  onCluster: 'coordinated',
+  input: {
+    ids: required(list(operand('<task>...', 'Agents, or tasks'))),
+    until: required(
+      field(
+        v.pipe(v.array(v.picklist(ACTIVITY_STATES)), v.nonEmpty()),
+        `some of ${ACTIVITY_STATES.join(', ')}`,
+        `Some of ${ACTIVITY_STATES.join(', ')}`,
+        {
+          value: 'STATE[,STATE]',
+          reader: { expected: 'states', read: (word) => word.split(',').map((state) => state.trim()) },
+        },
+      ),
+    ),
+    any: toggle('Return at the first agent, not the last'),
+    timeoutMs: OPEN_TIMEOUT,
+  },
+  run: (input, context) => wait(flat(input, context)),
+});

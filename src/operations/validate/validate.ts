@@ -4,6 +4,9 @@ import { refuseHalfApplied } from '../../catalog/half-applied.js';
 import type { SpecIssue } from '../../catalog/issue.js';
 import { openSite, type SiteOptions } from '../../catalog/site.js';
 import { catalogIssues } from './catalog-issues.js';
+import { toggle } from '../table/fields.js';
+import { flat } from '../table/flat.js';
+import { defineOperation } from '../table/operation.js';
 
 export interface ValidateOptions extends SiteOptions {
   /** Count a warning as a failure too. */
@@ -42,3 +45,16 @@ export function validate(options: ValidateOptions = {}): Promise<ValidateResult>
     };
   });
 }
+
+export default defineOperation({
+  summary: 'Check every spec in the catalog',
+  effect: 'reads',
+  onCluster: 'local-only',
+  input: {
+    strict: toggle('Fail on a warning too'),
+    trackedIsWarning: toggle('As st2 does, pass a render that would change a file that git tracks', {
+      flag: null,
+    }),
+  },
+  run: (input, context) => validate(flat(input, context)),
+});

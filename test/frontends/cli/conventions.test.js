@@ -1,7 +1,8 @@
 import fs from 'node:fs';
 import { hostname } from 'node:os';
 import { expect, test } from 'vitest';
-import { COMMANDS, schemaOf } from '../../../src/frontends/cli/registry.js';
+import { schemaOf } from '../../../src/operations/table/operation.js';
+import { COMMANDS } from '../../support/commands.js';
 import { testWith } from '../../support/programs.js';
 import { sandbox, task } from '../../support/sandbox.js';
 import { failure } from '../../support/scenes.js';

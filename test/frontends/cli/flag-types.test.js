@@ -4,20 +4,20 @@ import { REPOSITORY } from '../../support/sandbox.js';
 
 test('a flag that a command does not define, or uses as another type, does not compile', () => {
   const uses = {
-    "args.text('name').length": true,
-    "args.has('json') && args.durationMs('timeout')": true,
-    "args.text('mode') === 'fast'": true,
-    "args.text('nmae')": false,
-    "args.has('wait')": false,
-    "args.text('quiet')": false,
-    "args.text('timeout').length": false,
-    "args.text('mode') === 'fsat'": false,
-    'editOptions(args)': false,
+    'args.name.length': true,
+    'args.json && args.timeoutMs': true,
+    "args.mode === 'fast'": true,
+    'args.nmae': false,
+    'args.wait': false,
+    'args.quiet?.length': false,
+    'args.timeoutMs.toFixed()': false,
+    "args.mode === 'fsat'": false,
+    'result.missing': false,
   };
-  const source = `import { editOptions } from './arguments.js'; import { defineCommand } from './command.js'; import { TIMEOUT_FLAG } from './flags.js'; defineCommand({ summary: '', flags: { ...TIMEOUT_FLAG, name: { value: 'N', describe: '', required: true }, mode: { value: 'M', describe: '', choices: ['fast'] }, quiet: { describe: '' } }, run: async () => ({ schema: '', status: '' }), print(_, args) {
+  const source = `import { choice, duration, required, text, toggle } from '../../operations/table/fields.js'; import { defineOperation } from '../../operations/table/operation.js'; import { defineCommand } from './command.js'; defineCommand(defineOperation({ summary: '', effect: 'reads', onCluster: 'no-site', input: { timeoutMs: duration(''), name: required(text('N', '')), mode: choice('M', ['fast'], '') }, run: async () => ({ schema: '', status: '' }) }), { flags: { quiet: toggle('') }, print(result, args) {
 ${Object.keys(uses).join(';\n')} } });`;
 
-  const path = `${REPOSITORY}src/cli/sample.ts`;
+  const path = `${REPOSITORY}src/frontends/cli/sample.ts`;
   const { config } = ts.readConfigFile(`${REPOSITORY}tsconfig.json`, ts.sys.readFile);
   const { options } = ts.parseJsonConfigFileContent(config, ts.sys, REPOSITORY);
   const host = ts.createCompilerHost(options);

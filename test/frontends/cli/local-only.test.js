@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
-import { COMMANDS, loadCommand } from '../../../src/frontends/cli/registry.js';
+import { COMMANDS } from '../../support/commands.js';
 import { sandbox, spec, task } from '../../support/sandbox.js';
 
 // No test here may reach a Nomad, not even at its default address.
@@ -28,7 +28,8 @@ test('one machine never loads the code for a cluster', async () => {
 test('any command that a cluster lacks says that it is local only', async () => {
   const box = withoutNomad();
   const local = [];
-  for (const name of COMMANDS.keys()) if ((await loadCommand(name)).reach !== 'cluster') local.push(name);
+  for (const [name, load] of COMMANDS)
+    if (['local-only', 'no-site'].includes((await load()).onCluster)) local.push(name);
   expect(local).toEqual(expect.arrayContaining(['up', 'gc', 'plugin rm', 'context write', 'transcript']));
   for (const name of local)
     expect(await box.json(['--cluster', ...name.split(' ')]), name).toMatchObject({

@@ -1,9 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { GLOBAL_FLAGS } from '../../../src/frontends/cli/flags.js';
 import { parserFor } from '../../../src/frontends/cli/parse.js';
 import { parsePlainWords } from '../../../src/frontends/cli/plain-words.js';
-import { COMMANDS, loadCommand } from '../../../src/frontends/cli/registry.js';
+import { COMMANDS, flagsOf, GLOBAL_FLAGS, loadCommand } from '../../support/commands.js';
 
 const ODD = [
   '',
@@ -27,7 +26,7 @@ test('every command line that is read without yargs means what it does to yargs'
   let compared = 0;
   for (const name of COMMANDS.keys()) {
     const command = await loadCommand(name);
-    const flags = { ...GLOBAL_FLAGS, ...command.flags };
+    const flags = { ...GLOBAL_FLAGS, ...flagsOf(command) };
     const names = Object.keys(flags);
     const word = fc.oneof(
       fc.constantFrom(...names.map((flag) => `--${flag}`)),

@@ -1,0 +1,34 @@
+import { isUtf8 } from 'node:buffer';
+import { TenureError } from '../../base/errors.js';
+import { MAX_FILE_BYTES, tooLarge } from '../../catalog/mail/document.js';
+import { text } from '../../operations/table/fields.js';
+import { untilInterrupted } from './format.js';
+
+export const MESSAGE = text('TEXT', 'The body (default: standard input)', { alias: 'm' });
+
+export async function prepareDraft(args: {
+  message?: string | undefined;
+  wait?: boolean | undefined;
+}): Promise<{ body: string; signal: AbortSignal | undefined }> {
+  const body = args.message ?? (await readInput());
+  // Whoever interrupts the wait must learn that the message was sent.
+  return { body, signal: args.wait ? untilInterrupted() : undefined };
+}
+
+/** The owner as the user named it. */
+export function nameAsTyped(args: { id?: string | undefined; as?: string | undefined }): string {
+  return args.id ?? args.as ?? process.env.ST_AGENT ?? '';
+}
+
+/** Standard input. It stops at the size limit, since a pipe may have no end. */
+export async function readInput(): Promise<string> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of process.stdin as AsyncIterable<Buffer>) {
+    chunks.push(chunk);
+    if ((size += chunk.length) > MAX_FILE_BYTES) throw tooLarge();
+  }
+  const bytes = Buffer.concat(chunks);
+  if (isUtf8(bytes)) return bytes.toString();
+  throw new TenureError('usage', 'The input is not UTF-8. Nothing was written.');
+}

@@ -1,0 +1,73 @@
+import { describeActivity } from '../../../runtime/activity/activity.js';
+import { describeExit } from '../../../runtime/exit.js';
+import { shellCommand } from '../../../base/text.js';
+import { formatSize } from '../../../base/units.js';
+import operation, { type ShownTask } from '../../../operations/status/show.js';
+import { defineCommand } from '../command.js';
+import { ageOf, notesOn, stateCell } from '../format.js';
+import { type Cell, printTable, say } from '../output.js';
+import { printIssues } from '../print-issues.js';
+
+type Field = [label: string, value: Cell | null | undefined | false];
+
+function printFields(fields: Field[]): void {
+  printTable(
+    null,
+    fields.flatMap(([text, value]): Cell[][] => (value ? [[{ text, colour: 'dim' }, value]] : [])),
+    '  ',
+  );
+}
+
+function printTask(task: ShownTask): void {
+  const { runtime, lastExit, pids, adapter, activity } = task;
+  const age = runtime.pid === null ? '' : ` for ${ageOf(runtime.createdAt)}`;
+  say();
+  say(
+    { text: task.runtimeId, colour: 'bold' },
+    task.kind ? ` (${task.kind}) ` : ' ',
+    stateCell(runtime.state),
+    age,
+  );
+  printFields([
+    ['command', task.command ?? (task.argv && shellCommand(...task.argv))],
+    ['adapter', adapter?.name],
+    [
+      'added',
+      adapter &&
+        shellCommand(...Object.entries(adapter.env).map((pair) => pair.join('=')), ...adapter.arguments),
+    ],
+    ['conversation', adapter?.conversationId],
+    [
+      'activity',
+      task.kind === 'pty' &&
+        runtime.pid !== null &&
+        describeActivity(activity) + (activity.since ? `, for ${ageOf(activity.since)}` : ''),
+    ],
+    ['folder', task.cwd],
+    ['pids', pids.join(' ')],
+    ['memory', task.memoryBytes > 0 && formatSize(task.memoryBytes)],
+    ['cpu time', task.memoryBytes > 0 && `${task.cpuSeconds.toFixed(2)}s`],
+    ['restarts', String(task.restarts)],
+    ['last exit', lastExit && describeExit(lastExit) + (lastExit.at ? `, ${ageOf(lastExit.at)} ago` : '')],
+    ...task.logs.map((log): Field => ['log', log]),
+    ...notesOn(task).map((text): Field => ['note', { text, colour: 'yellow' }]),
+  ]);
+}
+
+export default defineCommand(operation, {
+  print(agent) {
+    say({ text: agent.busId, colour: 'bold' }, agent.name === null ? '' : ` (${agent.name})`);
+    printFields([
+      ['about', agent.description],
+      ['wanted', stateCell(agent.desiredState ?? 'broken')],
+      ['reason', agent.desiredStateReason],
+      ['node', agent.node],
+      ['spec', agent.path],
+      ['sha256', agent.sha256],
+      ...agent.resources.map(({ name, uri }): Field => ['resource', `${name}: ${uri}`]),
+    ]);
+    agent.tasks.forEach(printTask);
+    if (agent.issues.length > 0) say();
+    printIssues(agent.issues, say);
+  },
+});

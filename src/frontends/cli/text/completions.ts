@@ -1,0 +1,7 @@
+import operation from '../completions.js';
+import { defineCommand } from '../command.js';
+import { writeOut } from '../output.js';
+
+export default defineCommand(operation, {
+  print: ({ text }) => writeOut(text),
+});

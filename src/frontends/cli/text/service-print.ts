@@ -1,0 +1,7 @@
+import operation from '../../../operations/service/print.js';
+import { defineCommand } from '../command.js';
+import { sayContent } from '../output.js';
+
+export default defineCommand(operation, {
+  print: ({ text }) => sayContent(text ?? ''),
+});

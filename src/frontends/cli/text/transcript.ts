@@ -1,0 +1,30 @@
+import { toPlainLine } from '../../../base/text.js';
+import operation, { type TranscriptEntry } from '../../../operations/turns/transcript.js';
+import { FOLLOW } from '../flags.js';
+import { defineCommand } from '../command.js';
+import { followUntil } from '../format.js';
+import { say, sayText, writeJsonLine } from '../output.js';
+
+const LONGEST_TOOL_LINE = 200;
+
+function printEntry({ role, text, at }: TranscriptEntry): void {
+  if (role === 'tool' || role === 'note')
+    return say({ text: `[${role}] ${toPlainLine(text, LONGEST_TOOL_LINE)}`, colour: 'dim' });
+  say(
+    { text: role, colour: role === 'error' ? 'red' : 'bold' },
+    { text: at ? ` ${at.slice(0, 19)}Z` : '', colour: 'dim' },
+  );
+  sayText(text.replace(/^(?=.)/gm, '  '));
+}
+
+export default defineCommand(operation, {
+  flags: { follow: FOLLOW },
+
+  prepare: ({ follow, json }) =>
+    follow ? { signal: followUntil(follow), follow: json ? writeJsonLine : printEntry } : {},
+
+  print({ busId, entries }, args) {
+    entries.forEach(printEntry);
+    if (entries.length === 0 && !args.follow) say(`nothing has been said to ${busId} in this conversation`);
+  },
+});

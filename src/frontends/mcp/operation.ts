@@ -1,0 +1,13 @@
+import { loadBundle } from '../../base/build-info.js';
+import { ACTOR } from '../../operations/table/common-fields.js';
+import { defineOperation } from '../../operations/table/operation.js';
+import type * as Mcp from './serve.js';
+
+export default defineOperation({
+  summary: 'Serve the roster, mail and context to one agent, over the Model Context Protocol on stdio',
+  effect: 'writes',
+  onCluster: 'local-only',
+  input: { as: ACTOR },
+  run: ({ as }, { site, signal }): Promise<Mcp.McpResult> =>
+    loadBundle<typeof Mcp>('mcp').serveMcp({ ...site, as, signal }),
+});

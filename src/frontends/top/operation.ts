@@ -1,0 +1,13 @@
+import { loadBundle } from '../../base/build-info.js';
+import { USER_TERMINAL } from '../../operations/table/common-fields.js';
+import { defineOperation } from '../../operations/table/operation.js';
+import type * as Dashboard from './top.js';
+
+export default defineOperation({
+  summary: 'Watch all agents live, those who need you first, and attach to, prompt or stop them',
+  effect: 'writes',
+  onCluster: 'at-caller',
+  input: USER_TERMINAL,
+  run: ({ input = process.stdin, output = process.stdout }, context): Promise<Dashboard.TopResult> =>
+    loadBundle<typeof Dashboard>('dashboard').top({ input, output }, context),
+});

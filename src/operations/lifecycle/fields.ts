@@ -1,0 +1,19 @@
+import * as v from 'valibot';
+import { LOCK_TIMEOUT } from '../table/common-fields.js';
+import { field, text } from '../table/fields.js';
+
+export const REASON = text('TEXT', 'Why; kept in the spec');
+
+/** For an operation that edits a spec. */
+export const EDIT = {
+  expectSha256: text('HEX', 'Only if the spec has this digest'),
+  lockTimeoutMs: LOCK_TIMEOUT,
+};
+
+export const SPEC_SOURCE = {
+  spec: field(v.union([v.string(), v.instance(Uint8Array)]), 'a string or bytes', 'The spec itself', {
+    flag: null,
+  }),
+  specFile: text('FILE', 'The spec; - is standard input', { flag: 'spec' }),
+  bundle: text('DIR', 'A folder with agent.kdl and its assets'),
+};

@@ -1,0 +1,16 @@
+import { setState } from './desired-state.js';
+import { EDIT } from './fields.js';
+import { AGENT } from '../table/common-fields.js';
+import { flat } from '../table/flat.js';
+import { defineOperation } from '../table/operation.js';
+
+export default defineOperation({
+  summary: 'Declare an agent running again',
+  effect: 'writes',
+  onCluster: 'coordinated',
+  input: {
+    id: AGENT,
+    ...EDIT,
+  },
+  run: (input, context) => setState('tenure.agent-resume.v1', flat({ ...input, state: 'running' }, context)),
+});

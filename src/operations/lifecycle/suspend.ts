@@ -1,0 +1,18 @@
+import { setState } from './desired-state.js';
+import { EDIT, REASON } from './fields.js';
+import { AGENT } from '../table/common-fields.js';
+import { flat } from '../table/flat.js';
+import { defineOperation } from '../table/operation.js';
+
+export default defineOperation({
+  summary: 'Declare an agent suspended, so that its tasks are stopped',
+  effect: 'writes',
+  onCluster: 'coordinated',
+  input: {
+    id: AGENT,
+    reason: REASON,
+    ...EDIT,
+  },
+  run: (input, context) =>
+    setState('tenure.agent-suspend.v1', flat({ ...input, state: 'suspended' }, context)),
+});

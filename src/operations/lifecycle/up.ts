@@ -1,0 +1,82 @@
+import { TenureError } from '../../base/errors.js';
+import type { Site } from '../../catalog/paths.js';
+import { NOTIFY } from '../service/fields.js';
+import { duration, listener, text, toggle, type Values } from '../table/fields.js';
+import { defineOperation, type Context } from '../table/operation.js';
+import { upWithDing } from '../../supervisor/ding/up-with-ding.js';
+import { Notifier, stopNotifying } from '../../supervisor/notify/notifier.js';
+import { DEFAULT_GRACE_MS } from '../../supervisor/plugins/layout.js';
+import type { Change } from '../../supervisor/reconcile/report.js';
+import type { UpOptions, UpResult } from '../../supervisor/up.js';
+
+const INPUT = {
+  once: toggle('Return when the launches have started and the stops are collected'),
+  dryRun: toggle('Print the plan and change nothing'),
+  materializeOnly: toggle('Render the workspaces and launch nothing'),
+  agent: text('ID', 'Only this agent'),
+  task: text('ID', 'Only this task'),
+  intervalMs: duration('How often to rescan everything (default: 30s)'),
+  notify: NOTIFY,
+  takeOver: toggle('Claim a host that was last run on another machine or path'),
+  pluginGraceMs: duration('How long to keep a superseded plugin generation (default: 24h)'),
+  noPluginSweep: toggle('Leave superseded plugin generations to tenure gc'),
+};
+
+const EVENTS = {
+  onStart: listener<[site: Site]>('Told which host of which catalog is served'),
+  onChange: listener<[change: Change]>('Told of each launch, stop, hold and failure'),
+};
+
+export function modeOf({ once, dryRun, materializeOnly }: Values<typeof INPUT>): UpOptions['mode'] {
+  if (once) return 'once';
+  if (dryRun) return 'dry-run';
+  return materializeOnly ? 'materialize-only' : 'resident';
+}
+
+/** A resident supervisor runs until the signal aborts. Its tasks run on. */
+function up(
+  input: Values<typeof INPUT>,
+  { site, signal, events }: Context<typeof EVENTS>,
+): Promise<UpResult> {
+  const { agent, task, intervalMs, notify } = input;
+  if (intervalMs === 0) throw new TenureError('usage', '--interval must be more than zero.');
+  const tellOfFailure = (message: string, agent: string | null = null): void =>
+    void events.onChange?.({ type: 'failed', agent, runtimeId: null, message, isFailure: true });
+  let notifier: Notifier | undefined;
+  return upWithDing({
+    ...site,
+    mode: modeOf(input),
+    agent,
+    task,
+    intervalMs,
+    takeOver: input.takeOver === true,
+    pluginGraceMs: input.noPluginSweep ? null : (input.pluginGraceMs ?? DEFAULT_GRACE_MS),
+    signal,
+    onStart: (opened) => void events.onStart?.(opened),
+    onChange(change) {
+      events.onChange?.(change);
+      notifier?.hear(change);
+    },
+    onDingFailure: (busId, message) => tellOfFailure(message, busId),
+    alongside(opened, selection) {
+      if (notify === undefined) stopNotifying(opened);
+      else notifier = new Notifier(opened, selection, notify, tellOfFailure);
+      return () => notifier?.close();
+    },
+  });
+}
+
+export default defineOperation({
+  summary: "Start a host's agents and keep them running",
+  effect: 'writes',
+  onCluster: 'local-only',
+  input: INPUT,
+  exclusive: [
+    ['notify', 'once', 'dryRun', 'materializeOnly'],
+    ['agent', 'task'],
+    ['takeOver', 'dryRun'],
+    ['pluginGraceMs', 'noPluginSweep'],
+  ],
+  events: EVENTS,
+  run: up,
+});

@@ -1,0 +1,79 @@
+import { setMaxListeners } from 'node:events';
+import { loadBundle } from '../../base/build-info.js';
+import { TenureError } from '../../base/errors.js';
+import { toFailure } from '../../base/result.js';
+import { throwIfAborted } from '../../base/time.js';
+import { resolveSite, type Variables } from '../../catalog/site.js';
+import type { Fields, Values } from './fields.js';
+import { type Context, type Operation, type Result, schemaOf } from './operation.js';
+import { checkOptions, type Label, type Options } from './options.js';
+
+/** What the cluster's bundle gives this folder, which lies below it and so cannot import it. */
+export interface Router {
+  route(name: string, input: Values<Fields>, context: Context<Fields>): Promise<Result>;
+}
+
+export interface Caller {
+  environment: Variables;
+  label?: Label;
+}
+
+/** The one way into an operation: it checks the options, makes the context, and runs it here or on the cluster. */
+export async function perform(
+  name: string,
+  operation: Operation,
+  options: unknown,
+  { environment, label = (key) => key }: Caller,
+): Promise<Result> {
+  let context: Context<Fields>;
+  // The caller's signal may outlive many calls, and one call may have many waits at once.
+  const call = new AbortController();
+  const abort = (): void => call.abort();
+  try {
+    checkOptions(operation, options, label);
+    throwIfAborted(options.signal);
+    context = {
+      ...aim(operation, options, environment, label),
+      signal: call.signal,
+      events: pick(options, operation.events),
+    };
+  } catch (error) {
+    return { ...toFailure(schemaOf(name), error), ...operation.notStarted };
+  }
+
+  setMaxListeners(0, call.signal);
+  options.signal?.addEventListener('abort', abort);
+  try {
+    const input = pick(options, operation.input);
+    return await (context.isCluster && operation.onCluster !== 'at-caller'
+      ? loadBundle<Router>('cluster').route(name, input, context)
+      : operation.run(input, context));
+  } catch (error) {
+    return toFailure(schemaOf(name), error);
+  } finally {
+    options.signal?.removeEventListener('abort', abort);
+  }
+}
+
+function aim(
+  { onCluster }: Operation,
+  options: Options,
+  environment: Variables,
+  label: Label,
+): Pick<Context, 'site' | 'isCluster' | 'environment'> {
+  const { cluster, catalog } = options;
+  if (cluster && (onCluster === 'local-only' || onCluster === 'no-site'))
+    throw new TenureError('usage', 'This is local only; leave out the option cluster.');
+  if (cluster && catalog !== undefined)
+    throw new TenureError('usage', `Give either ${label('cluster')} or ${label('catalog')}.`);
+  return {
+    site: resolveSite(options, environment),
+    isCluster: Boolean(cluster),
+    environment: typeof cluster === 'object' ? { ...environment, ...cluster } : environment,
+  };
+}
+
+function pick(options: Options, fields: Fields = {}): Values<Fields> {
+  const given = Object.entries(options).filter(([key, value]) => value !== undefined && key in fields);
+  return Object.fromEntries(given);
+}
