@@ -100,6 +100,8 @@ export async function buildBundles() {
     buildExtra('dashboard', 'src/frontends/top/top.ts', [bundleTerminalKit]),
     buildExtra('cluster', 'src/cluster/api.ts'),
     buildExtra('mcp', 'src/frontends/mcp/serve.ts'),
+    // Not shipped: with it, the tests run many command lines in one process.
+    buildExtra('dispatch', 'src/frontends/cli/dispatch.ts'),
   ]);
   // npm does this at an install, but not for a link to a checkout that is built again.
   fs.chmodSync(join(DIST, 'tenure.cjs'), 0o755);

@@ -1,88 +1,12 @@
-import './table.js';
-import { BUILD, cacheCodeOf, loadBundle } from '../../base/build-info.js';
-import { type Failure, toFailure } from '../../base/result.js';
-import { toPrintableJson } from '../../base/text.js';
-import type * as Cluster from '../../cluster/api.js';
-import { ENTRIES } from '../../operations/table/entry.js';
-import { type Result, schemaOf } from '../../operations/table/operation.js';
-import { readArguments } from './arguments.js';
-import { loadCommand } from './command.js';
-import { isGroup, splitCommandLine } from './command-name.js';
-import { flagsOf, FOLLOW, hasSwitch } from './flags.js';
-import { flushOutput, printError, writeOut } from './output.js';
-import { usageError } from './parse.js';
-import { runCommand } from './run.js';
 import { isRunAsSt2 } from '../st2/name.js';
-
-const EXIT_CODES = new Map([
-  ['error', 1],
-  ['failed', 1],
-  ['incomplete', 1],
-  ['invalid', 1],
-  ['generation-conflict', 3],
-  ['retirement-pending', 4],
-  ['blocked', 5],
-]);
-
-function isFailure(result: Result): result is Failure {
-  return result.status === 'error';
-}
-
-async function run(words: string[]): Promise<number> {
-  // Only Nomad runs this, so help does not list it.
-  if (words[0] === 'cluster-node') {
-    const { untilInterrupted } = await import('./format.js');
-    return loadBundle<typeof Cluster>('cluster').runOnNode(words[1], untilInterrupted);
-  }
-  const { name, rest } = splitCommandLine(
-    ENTRIES,
-    words[0] === 'help' ? [...words.slice(1), '--help'] : words,
-  );
-  const flags = rest.includes('--') ? rest.slice(0, rest.indexOf('--')) : rest;
-  const isJson = flags.includes('--json');
-  const finish = (result: Result): number => {
-    if (isJson) writeOut(`${toPrintableJson(result, 2)}\n`);
-    else if (isFailure(result)) printError(result);
-    return isFailure(result) && result.code === 'usage' ? 2 : (EXIT_CODES.get(result.status) ?? 0);
-  };
-
-  try {
-    const isKnown = ENTRIES.has(name) || isGroup(ENTRIES, name) || name === '';
-    if (!isKnown) throw usageError('', `There is no command ${JSON.stringify(name)}`);
-    const command = ENTRIES.has(name) ? await loadCommand(name) : undefined;
-    const own = command ? flagsOf(command) : {};
-    if (hasSwitch(flags, own, '--version') && !own.version) {
-      if (!isJson) writeOut(`${BUILD.version}\n`);
-      return finish({ schema: 'tenure.version.v1', status: 'ok', version: BUILD.version } as Result);
-    }
-    const wantsHelp = hasSwitch(flags, own, '--help', '-h');
-    if (wantsHelp || !command) {
-      const help = await (await import('./help.js')).helpFor(name);
-      if (!isJson) (wantsHelp ? process.stdout : process.stderr).write(`${help}\n`);
-      if (!wantsHelp) throw usageError(name, 'A command is missing');
-      return finish({ schema: 'tenure.help.v1', status: 'ok', help } as Result);
-    }
-
-    const args = readArguments(name, command, rest);
-    cacheCodeOf(name);
-    if (args.cluster) loadBundle<typeof Cluster>('cluster').endCallsOnSignals();
-    const result = await runCommand(name, command, args);
-    if (isFailure(result)) return finish(result);
-    // A stream has no closing document.
-    if (isJson && args.follow && command.flags?.follow === FOLLOW) return 0;
-    if (!isJson) command.print(result, args);
-    const exitCode = finish(result);
-    return command.exitCode?.(result) ?? exitCode;
-  } catch (error) {
-    return finish(toFailure(schemaOf(ENTRIES.has(name) ? name : 'usage'), error));
-  }
-}
+import { dispatch } from './dispatch.js';
+import { flushOutput } from './output.js';
 
 // If the event loop ever ran dry before a result, that must not pass for success.
 process.exitCode = 1;
 const start = isRunAsSt2()
-  ? async (words: string[]) => (await import('../st2/main.js')).runAsSt2(words, run)
-  : run;
+  ? async (words: string[]) => (await import('../st2/main.js')).runAsSt2(words, dispatch)
+  : dispatch;
 void start(process.argv.slice(2)).then(async (exitCode) => {
   const isDelivered = await flushOutput();
   process.exit(isDelivered ? exitCode : exitCode || 1);
