@@ -19,7 +19,7 @@ import { readDeclared, updateEntry } from '../store/store.js';
 import { doubtsIn, unprovenOf } from './abandoned.js';
 import { admitToCluster, areRelated, refuseSharedIds, toContent } from './admission.js';
 import { type Candidate, diffOf, planPrune, planPublish, rowAsFound, type Rules } from './apply-plan.js';
-import { connect } from './connect.js';
+import { connectOld } from './connect.js';
 import { declare, readForWriting } from './declare.js';
 import { nodeFor } from './publish.js';
 import { awaitEnd } from './retire.js';
@@ -31,7 +31,7 @@ const AGENTS_AT_ONCE = 16;
 export function apply(options: ApplyOptions): Promise<ApplyResult> {
   return asResult('tenure.apply.v1', async () => {
     const { set, dryRun = false, prune = false } = options;
-    const nomad = connect(options, options.signal);
+    const nomad = connectOld(options, options.signal);
     const { wanted, adopt, notes, checkDropped } = await readOrder(options, { host: selectedHost(options) });
     const rules = { set, prune, adopt };
     const candidates = wanted.map((one) => ({

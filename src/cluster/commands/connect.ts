@@ -1,5 +1,6 @@
 import { TenureError } from '../../base/errors.js';
 import type { SiteOptions } from '../../catalog/site.js';
+import type { Context } from '../../operations/table/operation.js';
 import type { Plain } from '../node/operations.js';
 import { Nomad } from '../nomad/http.js';
 import { readSettings, type Variables } from '../nomad/settings.js';
@@ -8,7 +9,12 @@ export function variablesOf({ cluster }: SiteOptions): Variables {
   return { ...process.env, ...(typeof cluster === 'object' && cluster) };
 }
 
-export function connect(options: SiteOptions, signal?: AbortSignal): Nomad {
+export function connect({ environment, signal }: Pick<Context, 'environment' | 'signal'>): Nomad {
+  return new Nomad(readSettings(environment), signal);
+}
+
+// TEMPORARY
+export function connectOld(options: SiteOptions, signal?: AbortSignal): Nomad {
   if (options.catalog !== undefined) throw new TenureError('usage', 'Give either --cluster or --catalog.');
   return new Nomad(readSettings(variablesOf(options)), signal);
 }

@@ -11,7 +11,9 @@ import {
 import { checkWaitOptions } from '../../operations/lifecycle/drain.js';
 import { asFailure, call } from '../calls/call.js';
 import { groupByAgent, requireEntry } from '../store/lookup.js';
-import { connect, plain } from './connect.js';
+import * as table from '../../operations/table.js';
+import { onNode } from '../calls/on-node.js';
+import { connectOld, plain } from './connect.js';
 
 export async function prompt(options: PromptOptions): Promise<PromptResult> {
   // Once the request has left, only the node can say whether the text was typed.
@@ -19,7 +21,7 @@ export async function prompt(options: PromptOptions): Promise<PromptResult> {
   const result = await asResult('tenure.prompt.v1', async () => {
     checkWaitOptions(options);
     checkText(options.text);
-    const nomad = connect(options, options.signal);
+    const nomad = connectOld(options, options.signal);
     const entry = await requireEntry(nomad, options.id, true);
     return call(nomad, entry, 'prompt', plain(options), { onSent: () => (typed = null) });
   });
@@ -29,7 +31,7 @@ export async function prompt(options: PromptOptions): Promise<PromptResult> {
 export function wait(options: WaitForOptions): Promise<WaitResult> {
   return asResult('tenure.wait.v1', async () => {
     checkRequest(options);
-    const nomad = connect(options, options.signal);
+    const nomad = connectOld(options, options.signal);
     const groups = await groupByAgent(nomad, options.ids);
     const over = new AbortController();
     const signal = AbortSignal.any([over.signal, ...(options.signal ? [options.signal] : [])]);
@@ -37,7 +39,7 @@ export function wait(options: WaitForOptions): Promise<WaitResult> {
 
     const rows = groups.map(async ({ entry, names: ids }): Promise<AwaitedAgent[]> => {
       const { busId } = entry;
-      const answer = await call(nomad, entry, 'wait', { ...plain(options), ids }, { signal }).catch(
+      const answer = await onNode(nomad, entry, table.wait, { ...plain(options), ids }, { signal }).catch(
         asFailure,
       );
       if (answer.status === 'error' && !over.signal.aborted) failures.push(answer);

@@ -4,22 +4,19 @@ import { shellCommand } from '../../base/text.js';
 import type { SiteOptions } from '../../catalog/site.js';
 import type { DoctorResult } from '../../operations/doctor/doctor.js';
 import { fault, type Finding, warning } from '../../operations/doctor/findings.js';
-import { askEachNode } from '../calls/each-node.js';
-import { exchange } from '../calls/exchange.js';
 import { type Notice, readOverview, type Standing } from '../placement/overview.js';
 import { whyBroken } from '../store/entry.js';
 import { clusterCommand } from '../store/lookup.js';
-import { connect, nameOf } from './connect.js';
+import * as table from '../../operations/table.js';
+import { onEachNode } from '../calls/on-node.js';
+import { connectOld, nameOf } from './connect.js';
 import { findUndelivered } from './kept-mail.js';
 
 export function doctor(options: SiteOptions): Promise<DoctorResult> {
   return asResult('tenure.doctor.v1', async () => {
-    const nomad = connect(options);
+    const nomad = connectOld(options);
     const overview = await readOverview(nomad);
-    const answers = await askEachNode(overview, (allocation, seats) => {
-      const each = { seats, options: { requireSupervisor: false } };
-      return exchange(nomad, allocation, { operation: 'doctorEach', options: each, version: null });
-    });
+    const answers = await onEachNode(nomad, overview, table.doctor, {});
     const findings = [
       ...overview.remnants.map(({ busId, notice }) => toFinding(busId, notice)),
       ...overview.agents.flatMap((standing) => findingsOn(standing, answers.get(standing.entry.busId))),

@@ -4,13 +4,13 @@ import { type LogsOptions, type LogsResult, outputOf, toLogLine } from '../../op
 import { call } from '../calls/call.js';
 import type { LogEvent } from '../node/operations.js';
 import { groupByAgent } from '../store/lookup.js';
-import { connect } from './connect.js';
+import { connectOld } from './connect.js';
 
 /** Lines of several agents are put in the order of their nodes' clocks. While following, they come as they arrive. */
 export function logs(options: LogsOptions): Promise<LogsResult> {
   return asResult('tenure.logs.v1', async () => {
     const { lines: count, sinceMs, timestamps, followUntil } = options;
-    const nomad = connect(options);
+    const nomad = connectOld(options);
     const groups = await groupByAgent(nomad, options.tasks);
     const isMerged = groups.length > 1;
     const request = {

@@ -8,19 +8,17 @@ import {
   BLANK_ROW,
   declaredFields,
 } from '../../operations/status/agents.js';
-import { askEachNode } from '../calls/each-node.js';
-import { exchange } from '../calls/exchange.js';
 import { readOverview, type Standing } from '../placement/overview.js';
 import { whyBroken } from '../store/entry.js';
-import { connect, nameOf } from './connect.js';
+import * as table from '../../operations/table.js';
+import { onEachNode } from '../calls/on-node.js';
+import { connectOld, nameOf } from './connect.js';
 
 export function listAgents(options: SiteOptions): Promise<AgentsResult> {
   return asResult('tenure.ls.v1', async () => {
-    const nomad = connect(options);
+    const nomad = connectOld(options);
     const overview = await readOverview(nomad);
-    const answers = await askEachNode(overview, (allocation, seats) =>
-      exchange(nomad, allocation, { operation: 'listEach', options: { seats, options: {} }, version: null }),
-    );
+    const answers = await onEachNode(nomad, overview, table.listAgents, {});
     const agents = [
       ...overview.agents.map((standing) => toRow(standing, answers.get(standing.entry.busId))),
       ...overview.remnants.map(({ busId, notice: { code, message } }) => {

@@ -25,7 +25,6 @@ import {
   type ThreadOptions,
   type ThreadResult,
 } from '../../operations/mail/thread.js';
-import { call } from '../calls/call.js';
 import { askEachNode } from '../calls/each-node.js';
 import { exchange } from '../calls/exchange.js';
 import type { Nomad } from '../nomad/http.js';
@@ -33,7 +32,9 @@ import { readOverview } from '../placement/overview.js';
 import type { Entry } from '../store/entry.js';
 import { archiveLetter, type Letter, textOf } from '../store/letters.js';
 import { findEntry, notFound, requireEntry } from '../store/lookup.js';
-import { connect, plain } from './connect.js';
+import * as table from '../../operations/table.js';
+import { onEachNode, onNode } from '../calls/on-node.js';
+import { connectOld, plain } from './connect.js';
 import { keptFor, messageIn, selectKept } from './kept-mail.js';
 
 /* An agent's mail is on its node. A guest, such as a person, has a mailbox beside each agent that has answered them.
@@ -44,21 +45,21 @@ export function sendMessage(options: SendMessageOptions): Promise<SendMessageRes
     const as = actorOf(options);
     // Bad input needs no node to be refused.
     formatMessage(as, options);
-    const nomad = connect(options, options.signal);
+    const nomad = connectOld(options, options.signal);
     const recipient = await requireEntry(nomad, options.to);
     if (recipient.agent?.desiredState === 'retired')
       refuseIfGone({ name: recipient.busId, standing: 'retired' });
     // A reply to an agent goes to that agent's node, so that is where to wait.
     const place = (options.wait && (await findEntry(nomad, as))) || recipient;
-    return call(nomad, place, 'sendMessage', { ...plain(options), as, to: recipient.busId });
+    return onNode(nomad, place, table.sendMessage, { ...plain(options), as, to: recipient.busId });
   });
 }
 
 export function replyToMessage(options: ReplyOptions): Promise<ReplyResult> {
   return asResult('tenure.message-reply.v1', async () => {
-    const nomad = connect(options, options.signal);
+    const nomad = connectOld(options, options.signal);
     const as = actorOf(options);
-    return call(nomad, await holderOf(nomad, as, options.filename), 'replyToMessage', {
+    return onNode(nomad, await holderOf(nomad, as, options.filename), table.replyToMessage, {
       ...plain(options),
       as,
     });
@@ -70,7 +71,7 @@ export function readMessage(
   onBytes?: (bytes: Uint8Array) => void,
 ): Promise<ReadMessageResult> {
   return asResult('tenure.message-read.v1', async () => {
-    const nomad = connect(options);
+    const nomad = connectOld(options);
     const id = ownerOf(options);
     const kept = await findKept(nomad, id, options.filename);
     if (kept && (options.box ?? kept.box) === kept.box) {
@@ -79,27 +80,24 @@ export function readMessage(
       const message = messageIn(kept.filename, text);
       return { status: 'ok', owner: id, box: kept.box, path: kept.variable.Path, message, node: null };
     }
-    const onEvent = (base64: string): void => onBytes?.(Buffer.from(base64, 'base64'));
-    return call(
-      nomad,
-      await holderOf(nomad, id, options.filename),
-      'readMessage',
-      { ...plain(options), id },
-      { onEvent },
-    );
+    return onNode(nomad, await holderOf(nomad, id, options.filename), table.readMessage, {
+      ...plain(options),
+      id,
+      onBytes,
+    });
   });
 }
 
 export function archiveMessage(options: MessageOptions): Promise<ArchiveMessageResult> {
   return asResult('tenure.message-archive.v1', async () => {
-    const nomad = connect(options);
+    const nomad = connectOld(options);
     const id = ownerOf(options);
     const kept = await findKept(nomad, id, options.filename);
     if (kept) {
       await archiveLetter(nomad, kept);
       return { status: 'archived', owner: id, filename: kept.filename, node: null };
     }
-    return call(nomad, await holderOf(nomad, id, options.filename), 'archiveMessage', {
+    return onNode(nomad, await holderOf(nomad, id, options.filename), table.archiveMessage, {
       ...plain(options),
       id,
     });
@@ -108,10 +106,10 @@ export function archiveMessage(options: MessageOptions): Promise<ArchiveMessageR
 
 export function listMessages(options: ListMessagesOptions = {}): Promise<ListMessagesResult> {
   return asResult('tenure.message-ls.v1', async () => {
-    const nomad = connect(options);
+    const nomad = connectOld(options);
     const id = ownerOf(options);
     const entry = options.orphan ? undefined : await findEntry(nomad, id);
-    if (entry) return call(nomad, entry, 'listMessages', { ...plain(options), id });
+    if (entry) return onNode(nomad, entry, table.listMessages, { ...plain(options), id });
 
     const { lists, failure } = await listGuestMail(nomad, { ...options, id });
     if (failure) throw failure;
@@ -139,11 +137,11 @@ export function listMessages(options: ListMessagesOptions = {}): Promise<ListMes
 export function messageThread(options: ThreadOptions): Promise<ThreadResult> {
   return asResult('tenure.message-thread.v1', async () => {
     checkFileName(options.filename);
-    const nomad = connect(options);
+    const nomad = connectOld(options);
     const answers = await askEachNode(await readOverview(nomad), (allocation, seats) =>
       exchange(nomad, allocation, {
         operation: 'everyMessageEach',
-        options: { seats, options: {} },
+        options: { seats },
         version: null,
       }),
     );
@@ -186,13 +184,7 @@ async function listGuestMail(
   options: ListMessagesOptions,
 ): Promise<{ lists: [Entry, MessageList][]; failure: TenureError | undefined }> {
   const overview = await readOverview(nomad);
-  const answers = await askEachNode(overview, (allocation, seats) =>
-    exchange(nomad, allocation, {
-      operation: 'listMessagesEach',
-      options: { seats, options: plain(options) },
-      version: null,
-    }),
-  );
+  const answers = await onEachNode(nomad, overview, table.listMessages, plain(options));
   const lists = overview.agents.flatMap(({ entry }): [Entry, MessageList][] => {
     const answer = answers.get(entry.busId);
     return answer && 'messages' in answer ? [[entry, answer]] : [];

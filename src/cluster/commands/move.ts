@@ -16,7 +16,7 @@ import type { AgentRecord, Entry, NodeName } from '../store/entry.js';
 import { clusterCommand, notFound, requireEntry } from '../store/lookup.js';
 import { claim, isOutdated, updateEntry } from '../store/store.js';
 import { doubtsIn } from './abandoned.js';
-import { connect } from './connect.js';
+import { connectOld } from './connect.js';
 import type { MoveResult, Moved } from '../../operations/lifecycle/move.js';
 
 const START_PATIENCE_MS = 60_000;
@@ -53,7 +53,7 @@ type Evidence = Pick<Moved, 'isProven' | 'leftBehind' | 'unproven'>;
 export function move(options: MoveOptions): Promise<MoveResult> {
   return asResult('tenure.agent-move.v1', async () => {
     checkWaitOptions(options);
-    const nomad = connect(options, options.signal);
+    const nomad = connectOld(options, options.signal);
     const first = await requireEntry(nomad, options.id);
     const { busId } = first;
     const target = await findNode(nomad, options.to);

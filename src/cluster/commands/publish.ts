@@ -13,7 +13,7 @@ import { differingPaths } from '../store/files.js';
 import { agentPath } from '../store/names.js';
 import { listBusIds, readDeclared } from '../store/store.js';
 import { admitToCluster, areRelated, refuseSharedIds, toContent } from './admission.js';
-import { connect } from './connect.js';
+import { connectOld } from './connect.js';
 import { declare, describeConflict, readForWriting } from './declare.js';
 
 export function publish(options: PublishOptions): Promise<PublishResult> {
@@ -23,7 +23,7 @@ export function publish(options: PublishOptions): Promise<PublishResult> {
     const { busId } = agent;
     const given = toContent(publication);
     const warnings = [...publication.warnings, ...admitToCluster(agent, given, spec.label)];
-    const nomad = connect(options, options.signal);
+    const nomad = connectOld(options, options.signal);
 
     for (;;) {
       const before = await readForWriting(nomad, busId);

@@ -12,20 +12,24 @@ import {
 import { checkChoice } from '../../operations/restart/targets.js';
 import { checkWaitOptions } from '../../operations/lifecycle/drain.js';
 import type { RestartOptions, RestartResult } from '../../operations/restart/restart.js';
-import { call } from '../calls/call.js';
 import type { Nomad } from '../nomad/http.js';
 import { readEntries } from '../placement/overview.js';
 import type { Entry } from '../store/entry.js';
 import { groupByAgent, requireEntry } from '../store/lookup.js';
 import { readDeclared } from '../store/store.js';
-import { connect, plain } from './connect.js';
+import * as table from '../../operations/table.js';
+import { onNode } from '../calls/on-node.js';
+import { connectOld, plain } from './connect.js';
 
 export function restart(options: RestartOptions): Promise<RestartResult> {
   return asResult('tenure.restart.v1', async () => {
     checkWaitOptions(options);
-    const nomad = connect(options, options.signal);
+    const nomad = connectOld(options, options.signal);
     const entry = await requireEntry(nomad, options.name, true);
-    return call(nomad, entry, 'restart', plain(options), { onEvent: options.onWaiting });
+    return onNode(nomad, entry, table.restart, {
+      ...plain(options),
+      onWaiting: options.onWaiting,
+    }) as Promise<RestartResult>;
   });
 }
 
@@ -34,7 +38,7 @@ export function restartMany(options: RestartManyOptions): Promise<RestartManyRes
   return asResult('tenure.restart.v1', async () => {
     checkWaitOptions(options);
     checkChoice(options);
-    const nomad = connect(options, options.signal);
+    const nomad = connectOld(options, options.signal);
     const { targets, unreadable } = await chooseTargets(nomad, options.names);
     const begun = new Set<string>();
     let haltedAt: string | undefined;
@@ -47,7 +51,13 @@ export function restartMany(options: RestartManyOptions): Promise<RestartManyRes
       if (!entry) throw new TenureError('not-found', `${busId} has been unpublished.`);
       const request = { ...plain(options), names, all: names.length === 0 && !options.drifted };
       const onSent = (): void => void begun.add(busId);
-      const answer = await call(nomad, entry, 'restartMany', request, { onEvent: options.onWaiting, onSent });
+      const answer = (await onNode(
+        nomad,
+        entry,
+        table.restart,
+        { parallel: 1, ...request, onWaiting: options.onWaiting },
+        { onSent },
+      )) as RestartManyResult & { node: string };
       if (answer.status === 'error') {
         begun.delete(busId);
         throw new TenureError(answer.code, answer.message);

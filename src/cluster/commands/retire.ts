@@ -19,7 +19,7 @@ import type { Entry } from '../store/entry.js';
 import { findEntry, findFormer, notFound } from '../store/lookup.js';
 import { isOutdated } from '../store/store.js';
 import { askFormerNodes, doubtsIn, unprovenOf } from './abandoned.js';
-import { connect } from './connect.js';
+import { connectOld } from './connect.js';
 import { describeConflict } from './declare.js';
 import { editState } from './state.js';
 import { unpublishAgent } from './unpublish.js';
@@ -32,7 +32,7 @@ export function retire(options: RetireOptions): Promise<RetireResult | Unpublish
     checkWaitOptions(options);
     const waits = checkRetireWaits(options);
     const request = checkStateRequest('retired', options);
-    const nomad = connect(options, options.signal);
+    const nomad = connectOld(options, options.signal);
     const finish = (busId: string, digest: string | null, first?: Entry): Promise<UnpublishResult> =>
       asResult('tenure.agent-unpublish.v1', () => unpublishAgent(nomad, busId, digest, options, first));
 

@@ -3,20 +3,22 @@ import { asResult } from '../../base/result.js';
 import type { Task } from '../../spec/types.js';
 import type { ShownTask, ShowOptions, ShowResult } from '../../operations/status/show.js';
 import { toTaskRow } from '../../operations/status/task-rows.js';
-import { asFailure, call } from '../calls/call.js';
+import { asFailure } from '../calls/call.js';
 import type { Nomad } from '../nomad/http.js';
 import { berthOf, readJobState, troubleOf } from '../placement/trouble.js';
 import type { Entry } from '../store/entry.js';
 import { requireEntry } from '../store/lookup.js';
-import { connect } from './connect.js';
+import * as table from '../../operations/table.js';
+import { onNode } from '../calls/on-node.js';
+import { connectOld } from './connect.js';
 
 /** The spec and its digest need no node, since a publisher must be able to change an agent whose node is silent. */
 export function showAgent(options: ShowOptions): Promise<ShowResult> {
   return asResult('tenure.agent-show.v1', async () => {
-    const nomad = connect(options);
+    const nomad = connectOld(options);
     const entry = await requireEntry(nomad, options.id);
     const { busId, path, sha256, spec: source, agent, node } = entry;
-    const answer = node && (await call(nomad, entry, 'show', { id: busId }).catch(asFailure));
+    const answer = node && (await onNode(nomad, entry, table.showAgent, { id: busId }).catch(asFailure));
     const seen = answer?.status === 'ok' ? answer : undefined;
     const why = answer?.status === 'error' ? answer.message : seen ? null : await whyUnplaced(nomad, entry);
     return {

@@ -19,7 +19,7 @@ import { berthOf, readJobState, troubleOf, liveAllocation } from '../placement/t
 import { type Entry, requireValid } from '../store/entry.js';
 import { requireEntry } from '../store/lookup.js';
 import { readDeclared, updateEntry } from '../store/store.js';
-import { connect } from './connect.js';
+import { connectOld } from './connect.js';
 import { describeConflict } from './declare.js';
 import { nodeFor } from './publish.js';
 
@@ -55,7 +55,7 @@ export function withState(
 export function setState(schema: StateSchema, options: DesiredStateOptions): Promise<DesiredStateResult> {
   return asResult(schema, async () => {
     const request = checkStateRequest(options.state, options);
-    const nomad = connect(options, options.signal);
+    const nomad = connectOld(options, options.signal);
     const entry = await requireEntry(nomad, options.id);
     const { busId, path } = entry;
     const edit = await editState(nomad, entry, request);

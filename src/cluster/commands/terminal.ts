@@ -4,34 +4,17 @@ import { asResult } from '../../base/result.js';
 import type { Size } from '../../runtime/screen/grid.js';
 import type { AttachOptions, AttachResult } from '../../operations/terminal/attach.js';
 import { TerminalChanges } from '../../operations/terminal/changes.js';
-import type { PeekOptions, PeekResult } from '../../operations/terminal/peek.js';
-import type { SendOptions, SendResult } from '../../operations/terminal/send.js';
 import { makeRaw } from '../../operations/terminal/user-terminal.js';
 import { call } from '../calls/call.js';
 import type { ViewerInput } from '../node/terminals.js';
 import { requireEntry } from '../store/lookup.js';
-import { connect, plain } from './connect.js';
-
-export function peek(options: PeekOptions): Promise<PeekResult> {
-  return asResult('tenure.peek.v1', async () => {
-    const nomad = connect(options);
-    return call(nomad, await requireEntry(nomad, options.task, true), 'peek', plain(options));
-  });
-}
-
-export function send({ text, ...options }: SendOptions): Promise<SendResult> {
-  return asResult('tenure.send.v1', async () => {
-    const nomad = connect(options);
-    const base64 = text === undefined ? undefined : Buffer.from(text).toString('base64');
-    return call(nomad, await requireEntry(nomad, options.task, true), 'send', { ...plain(options), base64 });
-  });
-}
+import { connectOld } from './connect.js';
 
 /** The node runs the local attach. This end only passes bytes on, and restores the terminal if the node cannot. */
 export function attach(options: AttachOptions): Promise<AttachResult> {
   return asResult('tenure.attach.v1', async () => {
     const { task, readOnly, follow, input, output } = options;
-    const nomad = connect(options);
+    const nomad = connectOld(options);
     const entry = await requireEntry(nomad, task, true);
     if (!input.isTTY && !readOnly)
       throw new TenureError('usage', 'attach needs a terminal. From a script, use peek and send.');

@@ -6,7 +6,7 @@ import { checkName } from '../../catalog/names.js';
 import type { UnpublishOptions } from '../../operations/lifecycle/unpublish.js';
 import type { Answer, UnpublishResult } from '../../operations/lifecycle/unpublish-result.js';
 import type { ProofOptions } from '../../runtime/observe/proof.js';
-import { asFailure, call } from '../calls/call.js';
+import { asFailure } from '../calls/call.js';
 import type { Nomad } from '../nomad/http.js';
 import { findOrphans, settle } from '../placement/settle.js';
 import { type Entry, requireValid } from '../store/entry.js';
@@ -14,7 +14,9 @@ import { clusterCommand, findEntry, notFound } from '../store/lookup.js';
 import { agentPath } from '../store/names.js';
 import { isOutdated, readRemoval, updateEntry } from '../store/store.js';
 import { askFormerNodes, doubtsIn, unprovenOf } from './abandoned.js';
-import { connect } from './connect.js';
+import * as table from '../../operations/table.js';
+import { onNode } from '../calls/on-node.js';
+import { connectOld } from './connect.js';
 import { describeConflict } from './declare.js';
 import { rescueAnswers, undeliveredTo } from './kept-mail.js';
 
@@ -24,7 +26,7 @@ export function unpublish(options: UnpublishOptions): Promise<UnpublishResult> {
   return asResult('tenure.agent-unpublish.v1', () => {
     checkName(options.id);
     const expectedSha256 = parseDigest(options.expectSha256, '--expect-sha256');
-    return unpublishAgent(connect(options, options.signal), options.id, expectedSha256, options);
+    return unpublishAgent(connectOld(options, options.signal), options.id, expectedSha256, options);
   });
 }
 
@@ -66,7 +68,7 @@ export async function unpublishAgent(
     const former = await askFormerNodes(nomad, entry, { timeoutMs: 0, acceptUnproven });
     if (former.pending) return { status: 'retirement-pending', ...subject, backends: [], ...former.pending };
     const request = { id: busId, expectSha256: entry.sha256, lockTimeoutMs, acceptUnproven };
-    const proof = entry.node && (await call(nomad, entry, 'unpublish', request).catch(asFailure));
+    const proof = entry.node && (await onNode(nomad, entry, table.unpublish, request).catch(asFailure));
     // 5. Fail closed. But if the variable has changed meanwhile, that answer is about the past.
     if (proof && proof.status !== 'removed' && proof.status !== 'unchanged') {
       if (await isOutdated(nomad, entry)) continue;

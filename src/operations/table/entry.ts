@@ -2,6 +2,11 @@ import type { Operation, Result } from './operation.js';
 import type { Options } from './options.js';
 import { perform } from './perform.js';
 
+export interface Named {
+  /** Its name on the command line, such as `agent show`. */
+  readonly command: string;
+}
+
 /** An operation as a function of the library. Its options may be left out if none is required. */
 export type Call<Given, Outcome> = object extends Given
   ? (options?: Given) => Promise<Outcome>
@@ -16,10 +21,15 @@ export const ENTRIES: ReadonlyMap<string, () => Promise<Operation>> = entries;
 export function entry<Input, Events, Outcome extends Result>(
   name: string,
   load: () => Promise<{ default: Operation<Input, Events, Outcome> }>,
-): Call<Options<Input, Events>, Outcome> {
-  const loadOperation = async (): Promise<Operation> => (await load()).default as unknown as Operation;
-  entries.set(name, loadOperation);
+): Call<Options<Input, Events>, Outcome> & Named {
+  entries.set(name, async () => (await load()).default as unknown as Operation);
   const call = async (options: unknown = {}): Promise<Result> =>
-    perform(name, await loadOperation(), options, { environment: process.env });
-  return call as Call<Options<Input, Events>, Outcome>;
+    perform(name, await loadOperation(name), options, { environment: process.env });
+  return Object.assign(call as Call<Options<Input, Events>, Outcome>, { command: name });
+}
+
+export function loadOperation(name: string): Promise<Operation> {
+  const load = entries.get(name);
+  if (!load) throw new Error(`the table has no ${name}`);
+  return load();
 }

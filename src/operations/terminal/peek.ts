@@ -76,7 +76,7 @@ export function peek(options: PeekOptions): Promise<PeekResult> {
 export default defineOperation({
   summary: "Print a task's screen as plain text",
   effect: 'reads',
-  onCluster: 'coordinated',
+  onCluster: { nodeOf: 'task' },
   input: {
     task: TASK,
     lines: count('Print the last N lines, with those that have scrolled off', { alias: 'n' }),

@@ -88,7 +88,7 @@ function toInput(given: string | Buffer, isPaste: boolean): TerminalInput {
 export default defineOperation({
   summary: "Type text and keys into a task's terminal",
   effect: 'writes',
-  onCluster: 'coordinated',
+  onCluster: { nodeOf: 'task' },
   input: {
     task: TASK,
     text: field(v.union([v.string(), v.instance(Uint8Array)]), 'a string or bytes', 'What to type', {
