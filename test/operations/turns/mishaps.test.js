@@ -1,10 +1,10 @@
 // Programs that are slow, die, or keep their files elsewhere.
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
-import { rig } from '../agents/support/rig.js';
-import { isAlive, unlessGone, until } from '../support/processes.js';
-import { resultOf } from '../support/sandbox.js';
-import { failure, kill } from '../support/scenes.js';
+import { rig } from '../../agents/support/rig.js';
+import { isAlive, unlessGone, until } from '../../support/processes.js';
+import { resultOf } from '../../support/sandbox.js';
+import { failure, kill } from '../../support/scenes.js';
 
 const REPORT = `report() { printf '\\033]7501;state=%s\\007' "$1"; }\nawait() { until test -e "$1"; do sleep 0.05; done; }`;
 

@@ -1,8 +1,8 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { ADAPTERS } from '../../src/adapters/adapters.js';
-import { readiness } from '../../src/runtime/activity/readiness.js';
-import { ActivityTracker } from '../../src/runtime/activity/tracker.js';
-import { sandbox } from '../support/sandbox.js';
+import { ADAPTERS } from '../../../src/adapters/adapters.js';
+import { readiness } from '../../../src/runtime/activity/readiness.js';
+import { ActivityTracker } from '../../../src/runtime/activity/tracker.js';
+import { sandbox } from '../../support/sandbox.js';
 
 test.each([
   ['blank', '', 'idle', 'busy'],

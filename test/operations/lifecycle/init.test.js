@@ -1,8 +1,8 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
-import { rig } from '../agents/support/rig.js';
-import { snapshot } from '../support/sandbox.js';
-import { failure } from '../support/scenes.js';
+import { rig } from '../../agents/support/rig.js';
+import { snapshot } from '../../support/sandbox.js';
+import { failure } from '../../support/scenes.js';
 
 const initIn = (box, folder, ...words) => box.json(['init', ...words], { cwd: box.path(folder) });
 

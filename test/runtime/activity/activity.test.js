@@ -1,10 +1,10 @@
 // What holds for any program on a terminal, shown with shell scripts.
 import { expect, test } from 'vitest';
-import * as library from '../../dist/index.js';
-import { signal, until } from '../support/processes.js';
-import { resultOf, sandbox, task } from '../support/sandbox.js';
-import { failure, kill } from '../support/scenes.js';
-import { openTerminal } from '../support/terminal.js';
+import * as library from '../../../dist/index.js';
+import { signal, until } from '../../support/processes.js';
+import { resultOf, sandbox, task } from '../../support/sandbox.js';
+import { failure, kill } from '../../support/scenes.js';
+import { openTerminal } from '../../support/terminal.js';
 
 const UNKNOWN = { state: 'unknown', kind: null, message: null, since: null };
 const report = (fields) => `\x1b]7501;${fields}\x1b\\`;

@@ -1,10 +1,10 @@
 // A state belongs to the process that reported it, and text stays text.
 import fs from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { openTop } from '../frontends/top/support.js';
-import { signal, statOf, until } from '../support/processes.js';
-import { resultOf, sandbox } from '../support/sandbox.js';
-import { failure, kill } from '../support/scenes.js';
+import { openTop } from '../../frontends/top/support.js';
+import { signal, statOf, until } from '../../support/processes.js';
+import { resultOf, sandbox } from '../../support/sandbox.js';
+import { failure, kill } from '../../support/scenes.js';
 
 const REPORT = `report() { printf '\\033]7501;state=%s\\007' "$1"; }`;
 const TURN = 'report working; printf "%s\\n" "$line" >> heard; report done';
