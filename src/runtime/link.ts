@@ -11,10 +11,10 @@ import { readRecords } from './record-store.js';
 import { TenureError } from '../base/errors.js';
 import { LONGEST_TIMER_MS } from '../base/time.js';
 import { Declarations } from '../catalog/declarations.js';
-import { discover } from '../catalog/discover.js';
+import { discover } from './observe/discover.js';
 import type { Site } from '../catalog/paths.js';
 import { commandFor, openSite, type SiteOptions } from '../catalog/site.js';
-import { judgeStamp, stampError } from '../catalog/stamp.js';
+import { judgeStamp, stampError } from './observe/stamp.js';
 import { findTask } from './observe/find-task.js';
 import { taskNotFound } from './observe/lookup.js';
 

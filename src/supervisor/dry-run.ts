@@ -1,7 +1,7 @@
 import { describeExit } from '../runtime/exit.js';
 import type { Declarations } from '../catalog/declarations.js';
 import type { Site } from '../catalog/paths.js';
-import { judgeStamp } from '../catalog/stamp.js';
+import { judgeStamp } from '../runtime/observe/stamp.js';
 import { describeDrift } from './launch/fingerprint.js';
 import { passGate } from './launch/gate.js';
 import { lastExitOf } from '../runtime/observe/history.js';

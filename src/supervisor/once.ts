@@ -1,7 +1,7 @@
 import { pollDelayMs } from '../base/time.js';
 import { formatDuration } from '../base/units.js';
 import { Declarations } from '../catalog/declarations.js';
-import type { SpecReader } from '../catalog/discover.js';
+import type { SpecReader } from '../runtime/observe/discover.js';
 import type { Selection } from '../runtime/observe/selection.js';
 import { type AgentResult, Reconciler } from './reconcile/reconciler.js';
 import type { Change } from './reconcile/report.js';

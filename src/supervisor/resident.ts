@@ -4,7 +4,7 @@ import { parseSocketName } from '../runtime/keeper/sockets.js';
 import { bestEffort, messageOf, TenureError } from '../base/errors.js';
 import { LONGEST_TIMER_MS } from '../base/time.js';
 import { Declarations } from '../catalog/declarations.js';
-import { SpecReader } from '../catalog/discover.js';
+import { SpecReader } from '../runtime/observe/discover.js';
 import { hostPath, type Site } from '../catalog/paths.js';
 import { hasUnsettledSpecs } from '../catalog/transaction.js';
 import { withWriterLock } from '../catalog/writer-lock.js';

@@ -1,7 +1,7 @@
 import { bestEffort, TenureError } from '../base/errors.js';
 import { asResult, type Failure } from '../base/result.js';
 import type { Declarations } from '../catalog/declarations.js';
-import { SpecReader } from '../catalog/discover.js';
+import { SpecReader } from '../runtime/observe/discover.js';
 import { findForeignRuntime } from '../catalog/foreign-runtime.js';
 import { refuseHalfApplied } from '../catalog/half-applied.js';
 import { refuseRootInUsersCatalog } from '../catalog/owner.js';

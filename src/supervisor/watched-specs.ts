@@ -1,5 +1,5 @@
 import { Declarations } from '../catalog/declarations.js';
-import { SpecReader } from '../catalog/discover.js';
+import { SpecReader } from '../runtime/observe/discover.js';
 import { refuseHalfApplied } from '../catalog/half-applied.js';
 import { logsFolder, privateFolder } from '../catalog/paths.js';
 import { isSpecName } from '../catalog/walk.js';

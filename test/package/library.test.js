@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import * as tenure from '../../dist/index.js';
-import { SpecReader } from '../../src/catalog/discover.js';
+import { SpecReader } from '../../src/runtime/observe/discover.js';
 import { isAlive } from '../support/processes.js';
 import { REPOSITORY, sandbox, spec, task } from '../support/sandbox.js';
 import { runningAgent, stubborn } from '../support/scenes.js';

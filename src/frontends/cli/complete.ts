@@ -1,5 +1,5 @@
 import { escapeControls } from '../../base/text.js';
-import { discover } from '../../catalog/discover.js';
+import { discover } from '../../runtime/observe/discover.js';
 import { openSite, resolveSite, type Variables } from '../../catalog/site.js';
 import { ENTRIES } from '../../operations/table/entry.js';
 import { isGroup, splitCommandLine } from './command-name.js';

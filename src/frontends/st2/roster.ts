@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import { TenureError } from '../../base/errors.js';
 import { asResult, type Failure } from '../../base/result.js';
 import { allIssues, type Declarations, describeIssue, errorsIn } from '../../catalog/declarations.js';
-import { discover } from '../../catalog/discover.js';
+import { discover } from '../../runtime/observe/discover.js';
 import { type Presence, readPresence, statusPath } from '../../catalog/presence.js';
 import { openSite, type SiteOptions } from '../../catalog/site.js';
 import { addressOfAgent } from '../../supervisor/mail/addresses.js';

@@ -5,7 +5,7 @@ import { asResult } from '../../base/result.js';
 import { compareText } from '../../base/text.js';
 import { throwIfAborted } from '../../base/time.js';
 import { Declarations, describeIssue, refuseFailedReads } from '../../catalog/declarations.js';
-import { SpecReader } from '../../catalog/discover.js';
+import { SpecReader } from '../../runtime/observe/discover.js';
 import { type SpecIssue, toSpecIssue } from '../../catalog/issue.js';
 import type { Site } from '../../catalog/paths.js';
 import { catalogPath, createSite, openSite, selectedHost } from '../../catalog/site.js';

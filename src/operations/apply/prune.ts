@@ -1,7 +1,7 @@
 import pLimit from 'p-limit';
 import { TenureError } from '../../base/errors.js';
 import type { Declarations } from '../../catalog/declarations.js';
-import { SpecReader } from '../../catalog/discover.js';
+import { SpecReader } from '../../runtime/observe/discover.js';
 import { commandFor } from '../../catalog/site.js';
 import { digestOnDisk } from '../../catalog/spec-file.js';
 import { withWriterLock, type WriterOptions } from '../../catalog/writer-lock.js';

@@ -3,7 +3,7 @@ import { basename, dirname, join } from 'node:path';
 import { ifPresent, TenureError } from '../../base/errors.js';
 import { sha256 } from '../../base/hash.js';
 import { type Declarations, refuseFailedReads, type SpecFile } from '../../catalog/declarations.js';
-import { isArchived, SpecReader } from '../../catalog/discover.js';
+import { isArchived, SpecReader } from '../../runtime/observe/discover.js';
 import { issuesOfSpec, type SpecIssue, toSpecIssue } from '../../catalog/issue.js';
 import { canonicalSpecPath } from '../../catalog/paths.js';
 import { readSpecFile } from '../../catalog/spec-file.js';

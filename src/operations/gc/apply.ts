@@ -1,7 +1,7 @@
 import { messageOf, TenureError } from '../../base/errors.js';
 import { asResult, type Failure } from '../../base/result.js';
 import { formatSize } from '../../base/units.js';
-import { SpecReader } from '../../catalog/discover.js';
+import { SpecReader } from '../../runtime/observe/discover.js';
 import { recordEvent } from '../../catalog/journal.js';
 import { refuseRootInUsersCatalog } from '../../catalog/owner.js';
 import { openSite } from '../../catalog/site.js';

@@ -3,7 +3,7 @@ import { messageOf } from '../../base/errors.js';
 import { PRIVATE_FILE, withDescriptor } from '../../base/files.js';
 import { asResult, type Failure } from '../../base/result.js';
 import { plural } from '../../base/text.js';
-import { SpecReader } from '../../catalog/discover.js';
+import { SpecReader } from '../../runtime/observe/discover.js';
 import { openSite, type SiteOptions } from '../../catalog/site.js';
 import { TreeMeter } from '../../catalog/deletion/measure-tree.js';
 import { assess, type Candidate, type CandidateClass } from './assess.js';

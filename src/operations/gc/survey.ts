@@ -1,7 +1,7 @@
 import { messageOf } from '../../base/errors.js';
 import { shellCommand } from '../../base/text.js';
 import type { Declarations } from '../../catalog/declarations.js';
-import type { SpecReader } from '../../catalog/discover.js';
+import type { SpecReader } from '../../runtime/observe/discover.js';
 import {
   type Footprint,
   footprintPath,

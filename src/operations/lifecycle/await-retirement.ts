@@ -1,7 +1,7 @@
 import type { SentSignal } from '../../runtime/stopper.js';
 import { bestEffort } from '../../base/errors.js';
 import type { Declarations } from '../../catalog/declarations.js';
-import type { SpecReader } from '../../catalog/discover.js';
+import type { SpecReader } from '../../runtime/observe/discover.js';
 import type { Site } from '../../catalog/paths.js';
 import { removeHistory } from '../../runtime/observe/history.js';
 import { specIsUnchanged } from '../../runtime/observe/observation.js';

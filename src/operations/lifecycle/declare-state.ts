@@ -1,7 +1,7 @@
 import { ifPresent, TenureError } from '../../base/errors.js';
 import { parseDigest, sha256 } from '../../base/hash.js';
 import type { Declaration, Declarations } from '../../catalog/declarations.js';
-import type { SpecReader } from '../../catalog/discover.js';
+import type { SpecReader } from '../../runtime/observe/discover.js';
 import { issuesOfSpec } from '../../catalog/issue.js';
 import { type EventType, recordEvent } from '../../catalog/journal.js';
 import { readSpecFile, refuseSymlinks } from '../../catalog/spec-file.js';

@@ -2,7 +2,7 @@ import type { Launch } from '../../runtime/judge.js';
 import type { SentSignal } from '../../runtime/stopper.js';
 import { TenureError } from '../../base/errors.js';
 import { asResult, type Failure } from '../../base/result.js';
-import { discover } from '../../catalog/discover.js';
+import { discover } from '../../runtime/observe/discover.js';
 import { commandFor, openSite, type SiteOptions } from '../../catalog/site.js';
 import { declaredTasks, type Observation, type ObservedAgent } from '../../runtime/observe/observation.js';
 import { observe } from '../../runtime/observe/observe.js';

@@ -1,5 +1,5 @@
 import type { Declarations } from '../../catalog/declarations.js';
-import { SpecReader } from '../../catalog/discover.js';
+import { SpecReader } from '../../runtime/observe/discover.js';
 import { checkName } from '../../catalog/names.js';
 import { openSite, type SiteOptions } from '../../catalog/site.js';
 import { requireAgent } from '../../runtime/observe/lookup.js';

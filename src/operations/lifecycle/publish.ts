@@ -5,7 +5,7 @@ import { makeFolderDurably } from '../../base/files.js';
 import { parseDigest } from '../../base/hash.js';
 import { asResult, type Failure, type OnNode } from '../../base/result.js';
 import { shellCommand } from '../../base/text.js';
-import { SpecReader } from '../../catalog/discover.js';
+import { SpecReader } from '../../runtime/observe/discover.js';
 import { type SpecIssue, toSpecIssue } from '../../catalog/issue.js';
 import { recordEvent } from '../../catalog/journal.js';
 import { canonicalSpecPath, seatFolder } from '../../catalog/paths.js';

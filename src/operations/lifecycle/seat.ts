@@ -7,7 +7,7 @@ import { issuesOfSpec } from '../../catalog/issue.js';
 import { canonicalSpecPath } from '../../catalog/paths.js';
 import { commandFor } from '../../catalog/site.js';
 import { digestOnDisk, readSpecFile, refuseSymlinks, type SpecBytes } from '../../catalog/spec-file.js';
-import { judgeStamp } from '../../catalog/stamp.js';
+import { judgeStamp } from '../../runtime/observe/stamp.js';
 import { FencedOut } from '../../catalog/transaction.js';
 import { nameProblem } from '../../spec/names.js';
 import { invalidSpec } from './admission.js';

@@ -4,7 +4,7 @@ import { bestEffort, TenureError } from '../../base/errors.js';
 import { parseDigest } from '../../base/hash.js';
 import { asResult } from '../../base/result.js';
 import { type Declarations, refuseFailedReads } from '../../catalog/declarations.js';
-import { SpecReader } from '../../catalog/discover.js';
+import { SpecReader } from '../../runtime/observe/discover.js';
 import { forgetDoubts, hasBegunNotes } from '../../catalog/doubt-notes.js';
 import { markUnpublished } from '../../catalog/footprint.js';
 import { recordEvent } from '../../catalog/journal.js';

@@ -1,5 +1,5 @@
 import { asResult, type Failure } from '../../base/result.js';
-import { discover } from '../../catalog/discover.js';
+import { discover } from '../../runtime/observe/discover.js';
 import type { JournalEvent } from '../../catalog/journal.js';
 import { JournalReader } from '../../catalog/journal-reader.js';
 import { agentNotFound } from '../../catalog/names.js';

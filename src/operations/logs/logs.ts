@@ -1,7 +1,7 @@
 import { listFolder } from '../../base/files.js';
 import { asResult, type Failure, type OnNode } from '../../base/result.js';
 import type { Declarations } from '../../catalog/declarations.js';
-import { discover } from '../../catalog/discover.js';
+import { discover } from '../../runtime/observe/discover.js';
 import { logPath, logsFolder } from '../../catalog/paths.js';
 import { openSite, type SiteOptions } from '../../catalog/site.js';
 import { clearSeat } from '../../supervisor/mail/succession.js';

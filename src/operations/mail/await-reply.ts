@@ -1,7 +1,7 @@
 import { TenureError } from '../../base/errors.js';
 import { pollDelayMs, sleep } from '../../base/time.js';
 import { formatDuration } from '../../base/units.js';
-import { discover } from '../../catalog/discover.js';
+import { discover } from '../../runtime/observe/discover.js';
 import { digestOnDisk } from '../../catalog/spec-file.js';
 import { type Address, AddressBook, refuseIfGone } from '../../supervisor/mail/addresses.js';
 import { type Message, toMessage } from '../../catalog/mail/mailbox.js';

@@ -1,5 +1,5 @@
 import { TenureError } from '../../base/errors.js';
-import { discover } from '../../catalog/discover.js';
+import { discover } from '../../runtime/observe/discover.js';
 import type { Site } from '../../catalog/paths.js';
 import { currentLink, generationPath } from '../../supervisor/plugins/layout.js';
 import { checkGeneration } from '../../supervisor/plugins/probe.js';

@@ -3,7 +3,7 @@ import { messageOf } from '../../base/errors.js';
 import { addTo } from '../../base/groups.js';
 import type { Failure } from '../../base/result.js';
 import type { Declarations } from '../../catalog/declarations.js';
-import { discover } from '../../catalog/discover.js';
+import { discover } from '../../runtime/observe/discover.js';
 import { readFootprint } from '../../catalog/footprint.js';
 import { listHosts, type Site } from '../../catalog/paths.js';
 import { openSite, type SiteOptions } from '../../catalog/site.js';

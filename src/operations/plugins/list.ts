@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { ifPresent, messageOf } from '../../base/errors.js';
 import { asResult, type Failure } from '../../base/result.js';
-import { discover } from '../../catalog/discover.js';
+import { discover } from '../../runtime/observe/discover.js';
 import { openSite, type SiteOptions } from '../../catalog/site.js';
 import { graceEnd } from '../../catalog/deletion/blocker.js';
 import { TreeMeter } from '../../catalog/deletion/measure-tree.js';

@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import { ifPresent, TenureError, tolerate } from '../../base/errors.js';
 import { asResult, type Failure } from '../../base/result.js';
 import { type Declarations, refuseFailedReads } from '../../catalog/declarations.js';
-import { SpecReader } from '../../catalog/discover.js';
+import { SpecReader } from '../../runtime/observe/discover.js';
 import { recordEvent } from '../../catalog/journal.js';
 import { commandFor, openSite, type SiteOptions } from '../../catalog/site.js';
 import { refuseSymlinks } from '../../catalog/spec-file.js';

@@ -3,7 +3,7 @@ import { describeActivity } from '../../runtime/activity/activity.js';
 import { TenureError } from '../../base/errors.js';
 import { asResult } from '../../base/result.js';
 import { formatDuration } from '../../base/units.js';
-import { SpecReader } from '../../catalog/discover.js';
+import { SpecReader } from '../../runtime/observe/discover.js';
 import { commandFor, openSite, type SiteOptions } from '../../catalog/site.js';
 import { checkWaitOptions } from '../lifecycle/drain.js';
 import { findSubject, narrowSubject, prepareRestart, type Subject } from './restart.js';

@@ -7,7 +7,7 @@ import { PRIVATE_FOLDER } from '../../base/files.js';
 import { asResult, type Failure, type OnNode } from '../../base/result.js';
 import { pollDelayMs, sleep } from '../../base/time.js';
 import type { Declarations } from '../../catalog/declarations.js';
-import { SpecReader } from '../../catalog/discover.js';
+import { SpecReader } from '../../runtime/observe/discover.js';
 import { hostPath, type Site } from '../../catalog/paths.js';
 import { commandFor, openSite, type SiteOptions } from '../../catalog/site.js';
 import { asSeenBy } from '../../supervisor/launch/environment.js';

@@ -1,7 +1,7 @@
 import { TenureError } from '../../base/errors.js';
 import { addTo } from '../../base/groups.js';
 import { type Declarations, refuseFailedReads } from '../../catalog/declarations.js';
-import type { SpecReader } from '../../catalog/discover.js';
+import type { SpecReader } from '../../runtime/observe/discover.js';
 import { findSubject, isRestartable } from './restart.js';
 import type { ObservedAgent } from '../../runtime/observe/observation.js';
 import { observe } from '../../runtime/observe/observe.js';

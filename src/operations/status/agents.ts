@@ -3,7 +3,7 @@ import { bestEffort, messageOf } from '../../base/errors.js';
 import { asResult, type Failure, type OnNode } from '../../base/result.js';
 import { compareText } from '../../base/text.js';
 import type { Declarations } from '../../catalog/declarations.js';
-import { discover } from '../../catalog/discover.js';
+import { discover } from '../../runtime/observe/discover.js';
 import { issuesOfSpec } from '../../catalog/issue.js';
 import { listHosts } from '../../catalog/paths.js';
 import { type Presence, readPresence, statusPath } from '../../catalog/presence.js';

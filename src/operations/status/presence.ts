@@ -1,6 +1,6 @@
 import { TenureError } from '../../base/errors.js';
 import { asResult, type Failure } from '../../base/result.js';
-import { discover } from '../../catalog/discover.js';
+import { discover } from '../../runtime/observe/discover.js';
 import {
   type Presence,
   readPresence,

@@ -5,7 +5,7 @@ import { type Activity, mostUrgent, unknownActivity } from '../../runtime/activi
 import type { ClaimedLine } from '../../runtime/record.js';
 import { ifPresent, TenureError } from '../../base/errors.js';
 import { asResult, type Failure, type OnNode } from '../../base/result.js';
-import { SpecReader } from '../../catalog/discover.js';
+import { SpecReader } from '../../runtime/observe/discover.js';
 import type { SpecIssue } from '../../catalog/issue.js';
 import { agentNotFound, checkName } from '../../catalog/names.js';
 import { logPath } from '../../catalog/paths.js';

@@ -1,6 +1,6 @@
 import { asResult, type Failure } from '../../base/result.js';
 import type { Declarations } from '../../catalog/declarations.js';
-import { discover } from '../../catalog/discover.js';
+import { discover } from '../../runtime/observe/discover.js';
 import type { Site } from '../../catalog/paths.js';
 import { openSite, type SiteOptions } from '../../catalog/site.js';
 import type { Observation } from '../../runtime/observe/observation.js';

@@ -2,7 +2,7 @@ import { describeExit } from '../../runtime/exit.js';
 import { TenureError } from '../../base/errors.js';
 import { asResult, type Failure, type OnNode } from '../../base/result.js';
 import { pollDelayMs, sleep } from '../../base/time.js';
-import { discover } from '../../catalog/discover.js';
+import { discover } from '../../runtime/observe/discover.js';
 import type { SiteOptions } from '../../catalog/site.js';
 import { callerTag } from '../../platform/tags.js';
 import { KeySender } from './key-sender.js';

@@ -1,6 +1,6 @@
 import { TenureError } from '../../base/errors.js';
 import { sleep } from '../../base/time.js';
-import { discover } from '../../catalog/discover.js';
+import { discover } from '../../runtime/observe/discover.js';
 import { commandFor } from '../../catalog/site.js';
 import { observe } from '../../runtime/observe/observe.js';
 import { isSelected } from '../../runtime/observe/selection.js';

@@ -13,7 +13,7 @@ import { TenureError } from '../../base/errors.js';
 import { asResult, type Failure } from '../../base/result.js';
 import { Declarations } from '../../catalog/declarations.js';
 import { lastDepartureMs } from '../../catalog/departures.js';
-import { discover } from '../../catalog/discover.js';
+import { discover } from '../../runtime/observe/discover.js';
 import type { Site } from '../../catalog/paths.js';
 import { commandFor, openSite, type SiteOptions } from '../../catalog/site.js';
 import { pollUntil } from '../../base/follow.js';

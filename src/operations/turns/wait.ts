@@ -10,7 +10,7 @@ import { TenureError } from '../../base/errors.js';
 import { asResult, type Failure, toFailure, type OnNode } from '../../base/result.js';
 import { sleep, throwIfAborted } from '../../base/time.js';
 import { formatDuration } from '../../base/units.js';
-import { discover } from '../../catalog/discover.js';
+import { discover } from '../../runtime/observe/discover.js';
 import { openSite, type SiteOptions } from '../../catalog/site.js';
 import { checkWaitOptions } from '../lifecycle/drain.js';
 import { type TerminalAddress, terminalIn, TerminalLink, withTerminal } from '../../runtime/link.js';

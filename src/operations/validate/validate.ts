@@ -1,5 +1,5 @@
 import { asResult, type Failure } from '../../base/result.js';
-import { discover } from '../../catalog/discover.js';
+import { discover } from '../../runtime/observe/discover.js';
 import { refuseHalfApplied } from '../../catalog/half-applied.js';
 import type { SpecIssue } from '../../catalog/issue.js';
 import { openSite, type SiteOptions } from '../../catalog/site.js';

@@ -1,6 +1,6 @@
 import { dirname, relative } from 'node:path';
 import { Declarations, type SpecFile } from '../../catalog/declarations.js';
-import { SpecReader } from '../../catalog/discover.js';
+import { SpecReader } from '../../runtime/observe/discover.js';
 import type { Site } from '../../catalog/paths.js';
 import { isSpecName, RESERVED_FOLDERS } from '../../catalog/walk.js';
 import { SPEC_FILE_NAME } from '../../spec/defaults.js';

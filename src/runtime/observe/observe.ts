@@ -6,7 +6,7 @@ import { messageOf, type TenureError } from '../../base/errors.js';
 import type { Declarations } from '../../catalog/declarations.js';
 import { findForeignRuntime } from '../../catalog/foreign-runtime.js';
 import type { Site } from '../../catalog/paths.js';
-import { judgeStamp, stampError, type StampVerdict } from '../../catalog/stamp.js';
+import { judgeStamp, stampError, type StampVerdict } from './stamp.js';
 import { findEscapees } from '../../platform/escapees.js';
 import { folderIdentity } from '../../platform/marks.js';
 import type { ScanMemory } from '../../platform/scan-memory.js';

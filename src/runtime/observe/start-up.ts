@@ -3,7 +3,7 @@ import { TenureError } from '../../base/errors.js';
 import type { Declarations } from '../../catalog/declarations.js';
 import { refuseRootInUsersCatalog } from '../../catalog/owner.js';
 import { ensureHostFolder, type Site } from '../../catalog/paths.js';
-import { judgeStamp, writeStamp } from '../../catalog/stamp.js';
+import { judgeStamp, writeStamp } from './stamp.js';
 import { agentDigits, callerTag, digitsOfTag } from '../../platform/tags.js';
 
 export function prepareHost(site: Site, takeOver: boolean): void {

@@ -2,7 +2,7 @@ import { readRecords } from '../../runtime/record-store.js';
 import { bestEffort, TenureError } from '../../base/errors.js';
 import { asResult, type Failure } from '../../base/result.js';
 import { sleep } from '../../base/time.js';
-import { discover } from '../../catalog/discover.js';
+import { discover } from '../../runtime/observe/discover.js';
 import { renewPresence, startPresence } from '../../catalog/presence.js';
 import { openSite } from '../../catalog/site.js';
 import { type ActorOptions, actorOf } from '../mail/addresses.js';

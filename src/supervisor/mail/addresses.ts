@@ -4,7 +4,7 @@ import { TenureError, tolerate } from '../../base/errors.js';
 import { listFolder } from '../../base/files.js';
 import { type Declarations, refuseFailedReads } from '../../catalog/declarations.js';
 import { lastDepartureMs } from '../../catalog/departures.js';
-import { discover } from '../../catalog/discover.js';
+import { discover } from '../../runtime/observe/discover.js';
 import { agentNotFound, checkName, findAgent } from '../../catalog/names.js';
 import { seatOf } from '../../catalog/seat.js';
 import { openSite, type SiteOptions } from '../../catalog/site.js';

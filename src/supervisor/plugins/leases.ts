@@ -2,7 +2,7 @@ import type { LaunchRecord } from '../../runtime/record.js';
 import { readRecords } from '../../runtime/record-store.js';
 import { Declarations } from '../../catalog/declarations.js';
 import { listHosts } from '../../catalog/paths.js';
-import { judgeStamp } from '../../catalog/stamp.js';
+import { judgeStamp } from '../../runtime/observe/stamp.js';
 import { type DeletionBlocker, inUse, unknown } from '../../catalog/deletion/blocker.js';
 import { observe } from '../../runtime/observe/observe.js';
 import type { Generation } from './generations.js';

@@ -1,6 +1,6 @@
 import { listFolder } from '../../base/files.js';
 import type { Declarations } from '../../catalog/declarations.js';
-import type { SpecReader } from '../../catalog/discover.js';
+import type { SpecReader } from '../../runtime/observe/discover.js';
 import { recordEvent } from '../../catalog/journal.js';
 import { commandFor } from '../../catalog/site.js';
 import { withWriterLock, type WriterOptions } from '../../catalog/writer-lock.js';

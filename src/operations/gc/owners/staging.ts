@@ -1,7 +1,7 @@
 import { basename, dirname } from 'node:path';
 import { listFolder } from '../../../base/files.js';
 import { hostPath, type Site } from '../../../catalog/paths.js';
-import { judgeStamp } from '../../../catalog/stamp.js';
+import { judgeStamp } from '../../../runtime/observe/stamp.js';
 import { inUse, type DeletionBlocker, unknown } from '../../../catalog/deletion/blocker.js';
 import { removeTree } from '../../../platform/remove-tree.js';
 import { stagingFolder, writerOfStaging } from '../../../supervisor/plugins/staging.js';
