@@ -35,6 +35,15 @@ const LEFT_TO_PLATFORM = [
   forbid(selector, 'Only src/platform knows /proc, prlimit, systemd, file watches and tree removal.'),
 );
 
+// "pi" is too short to be looked for inside a word.
+const AGENT_NAME = '/claude|codex|opencode|gemini|copilot|qwen|anthropic|openai|(^|[^a-z])pi([^a-z]|$)/i';
+
+const LEFT_TO_ADAPTERS = [
+  `Literal[raw=${AGENT_NAME}]`,
+  `TemplateElement[value.raw=${AGENT_NAME}]`,
+  `:matches(Identifier, PrivateIdentifier)[name=${AGENT_NAME}]`,
+].map((selector) => forbid(selector, 'Only src/adapters knows a coding agent by name; ask its Adapter.'));
+
 function restrictionsOf(folder) {
   const above = FOLDERS.slice(FOLDERS.indexOf(folder) + 1).map((other) => `${other}\\x2f`);
   return [
@@ -45,6 +54,7 @@ function restrictionsOf(folder) {
     ),
     folder === 'spec' && forbid(importsOf('^node:(fs|child_process|net|os)'), 'src/spec does no I/O.'),
     ...(folder === 'platform' ? [] : LEFT_TO_PLATFORM),
+    ...(folder === 'adapters' ? [] : LEFT_TO_ADAPTERS),
   ].filter(Boolean);
 }
 

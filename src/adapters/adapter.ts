@@ -48,7 +48,7 @@ export interface OpenConversation {
 export interface WorkplaceFile {
   path: string;
   /** Undefined if the file stands for no live conversation. */
-  read(): { id?: string | undefined; cwd?: string | undefined } | 'unreadable' | undefined;
+  read: () => { id?: string | undefined; cwd?: string | undefined } | 'unreadable' | undefined;
 }
 
 /** What a hook gives back to the program that ran it. */

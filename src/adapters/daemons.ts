@@ -3,12 +3,10 @@ import { tolerate } from '../base/errors.js';
 import { readEnvironment } from '../platform/invocation.js';
 import type { ProcessId } from '../platform/proc.js';
 import type { ProcessEntry, ProcessTable } from '../platform/table.js';
-import type { Task } from '../spec/types.js';
 import type { Adapter, Call } from './adapter.js';
 import { adapterNamed } from './adapters.js';
 import { commandOfProcess } from './commands.js';
 import type { AdapterName } from './names.js';
-import { type AgentCall, isolated, recogniseTask } from './recognise.js';
 
 /** The daemon of one program for one of its home folders. Null stands for any home. */
 export interface DaemonUse {
@@ -22,12 +20,6 @@ export interface Daemon extends ProcessId {
 
 export function daemonUsedBy(adapter: Adapter, call: Call): { program: AdapterName; home: string } | null {
   return adapter.usesDaemon(call) ? { program: adapter.name, home: adapter.home(call.environment) } : null;
-}
-
-/** Whether a task's work may run in a shared daemon, as far as its spec alone tells. */
-export function elsewhereBySpec(task: Task): { call: AgentCall } | undefined {
-  const call = recogniseTask(task);
-  return call?.adapter.usesDaemon(isolated(call, new Map(task.env))) ? { call } : undefined;
 }
 
 /** Undefined unless this is a process of a coding agent that can be read. */

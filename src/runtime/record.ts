@@ -1,8 +1,9 @@
 import * as v from 'valibot';
+import type { AdapterName } from '../adapters/names.js';
 import { LAUNCH_TERMS } from '../adapters/terms.js';
 import { asShape, byType, isNewerThan, openChoice, parseJsonObject } from '../base/json.js';
 import type { Containment } from '../platform/scopes.js';
-import type { AdapterName, FirstSignal } from '../spec/types.js';
+import type { FirstSignal } from '../spec/types.js';
 import { EXIT_CAUSE, EXIT_FIELDS } from './exit.js';
 
 export const RECORD_VERSION = 1;

@@ -1,5 +1,4 @@
 import type {
-  AdapterName,
   ConversationPolicy,
   FirstSignal,
   DeclaredPath,
@@ -35,7 +34,8 @@ export interface TaskSettings {
   stopGraceMs?: number;
   stopSignal?: FirstSignal;
   logLimitBytes?: number;
-  adapter?: AdapterName | 'none';
+  /** Any text: which adapters there are is known only when the spec is resolved. */
+  adapter?: Located;
   conversation?: ConversationPolicy;
   mcp?: boolean;
 }

@@ -53,7 +53,7 @@ function toTask(task: ParsedTask, agent: ParsedAgent, busId: string): Task {
     stopGraceMs: task.stopGraceMs ?? agent.stopGraceMs ?? DEFAULT_STOP_GRACE_MS,
     stopSignal: task.stopSignal ?? agent.stopSignal ?? DEFAULT_STOP_SIGNAL,
     logLimitBytes: task.logLimitBytes ?? agent.logLimitBytes ?? DEFAULT_LOG_LIMIT_BYTES,
-    adapter: task.adapter ?? inheritedAdapter(task, agent),
+    adapter: task.adapter?.text ?? inheritedAdapter(task, agent),
     conversation: task.conversation ?? agent.conversation ?? 'resume',
     ...((task.conversation ?? agent.conversation) === 'resume' && { asksToResume: true }),
     ...((task.mcp ?? agent.mcp) && { mcp: true }),
@@ -63,10 +63,10 @@ function toTask(task: ParsedTask, agent: ParsedAgent, busId: string): Task {
 
 /** An agent's adapter is meant for its main program. A sidecar must not be given that program's flags. */
 function inheritedAdapter(task: ParsedTask, { adapter, tasks }: ParsedAgent): Task['adapter'] {
-  if (adapter === undefined || adapter === 'none') return adapter ?? null;
+  if (adapter === undefined || adapter.text === 'none') return adapter?.text ?? null;
   const main =
     tasks.find(({ name }) => name === undefined) ?? tasks.find(({ kind }) => kind === 'pty') ?? tasks[0];
-  return task === main ? adapter : null;
+  return task === main ? adapter.text : null;
 }
 
 function checkClaimedBusId({ claimedBusId }: TaskSettings, id: AgentId, issues: Diagnostic[]): void {

@@ -11,7 +11,7 @@ import type { Agent, Diagnostic, Place, ResolvedNode, ResolvedSpec, Task } from 
 export { impliedId } from './place.js';
 
 /** Completes a parsed file with what its place supplies, and with the defaults. */
-export function resolveSpec(parsed: ParsedSpec, place: Place): ResolvedSpec {
+export function resolveSpec(parsed: ParsedSpec, place: Place, adapterNames: readonly string[]): ResolvedSpec {
   const issues = [...(parsed.issues ?? [])];
   const mustHoldAgent = place.relativePath === null || place.relativePath.split('/').pop() === SPEC_FILE_NAME;
   if (parsed.whyNoAgent && mustHoldAgent) issues.push(parsed.whyNoAgent);
@@ -23,6 +23,7 @@ export function resolveSpec(parsed: ParsedSpec, place: Place): ResolvedSpec {
     // One path cannot name several agents, so a shared file is not held to it.
     if (id && parsed.agents.length === 1) compareWithPath(declared, place, found);
     const tasks = id ? resolveTasks(declared, id, found) : [];
+    checkAdapters(declared, [...adapterNames, 'none'], found);
     checkExpansionSize(declared, found);
     const agent = id && fileIsSound && !hasError(found) ? toAgent(declared, id, tasks) : null;
     return { id, agent, issues: inFileOrder(found), at: declared.at };
@@ -64,6 +65,13 @@ function compareWithPath(declared: ParsedAgent, place: Place, issues: Diagnostic
     const cause = `The ${field} is ${excerpt(written.text)}, but the path says ${excerpt(implied)}`;
     issues.push(warningAt(written.at, `${cause}; move the file, or declare the ${other} too.`, code));
   }
+}
+
+function checkAdapters(declared: ParsedAgent, choices: string[], issues: Diagnostic[]): void {
+  const fix = `write ${choices.map(excerpt).join(' or ')}`;
+  for (const { adapter } of [declared, ...declared.tasks])
+    if (adapter && !choices.includes(adapter.text))
+      issues.push(errorAt(adapter.at, `adapter cannot be ${excerpt(adapter.text)}; ${fix}.`));
 }
 
 function toAgent(declared: ParsedAgent, id: AgentId, tasks: Task[]): Agent {

@@ -42,7 +42,6 @@ export type FirstSignal = 'SIGTERM' | 'SIGINT' | 'SIGHUP' | 'SIGQUIT' | 'SIGUSR1
 export type TaskKind = 'pty' | 'exec';
 export type DesiredState = 'running' | 'suspended' | 'retired';
 export type Lifecycle = 'service' | 'adopt-only';
-export type AdapterName = 'claude' | 'codex';
 export type ConversationPolicy = 'fresh' | 'resume';
 
 /** Pairs, not an object, so that `__proto__` is a name like any other and order is kept. */
@@ -104,8 +103,8 @@ export interface Task {
   stopGraceMs: number;
   stopSignal: FirstSignal;
   logLimitBytes: number;
-  /** Null leaves it to the program's name. */
-  adapter: AdapterName | 'none' | null;
+  /** An adapter's name, or `none`. Null leaves it to the program's name. */
+  adapter: string | null;
   conversation: ConversationPolicy;
   /** The spec itself says `resume`. */
   asksToResume?: true;

@@ -34,3 +34,21 @@ test('any folder may call the platform, and remove one file', () => {
   const code = "import { tagged } from '../platform/prlimit.js'; fs.rmSync('a/process', { force: true });";
   expect(complaints('runtime/sample.ts', code)).toEqual([]);
 });
+
+test.each([
+  "run('claude');",
+  "run('pi');",
+  'read(`${home}/.codex/config.toml`);',
+  'check(/^opencode$/);',
+  'check(process.env.CLAUDECODE);',
+  'readCodexHeading();',
+  "import { one } from '../adapters/claude/hooks.js';",
+])('only the adapters folder may have %s', (code) => {
+  expect(complaints('frontends/sample.ts', code)).toEqual([expect.stringContaining('Only src/adapters')]);
+  expect(complaints('spec/sample.ts', code)).toContainEqual(expect.stringContaining('Only src/adapters'));
+  expect(complaints('adapters/sample.ts', code)).toEqual([]);
+});
+
+test('any folder may name a coding agent in a comment', () => {
+  expect(complaints('runtime/sample.ts', '// As in Codex.\nread(pid, api);')).toEqual([]);
+});

@@ -283,3 +283,12 @@ test("all of a file's problems come at once, in order", () => {
   }`;
   expect(issuesOf(source).map(({ line }) => line)).toEqual([1, 2, 3, 3, 4, 4, 5, 6, 6]);
 });
+
+test.each(['adapter "other"', 'pty "a" { command "x"; adapter "other" }'])('%s names no adapter', (body) => {
+  const message = 'adapter cannot be "other"; write "claude" or "codex" or "none".';
+  const column = body.indexOf('"other"') + 1;
+  expect(issuesOf(withBody(body))).toEqual([
+    { severity: 'error', code: 'parse-error', line: 2, column, message },
+  ]);
+  expect(load(withBody(body)).nodes[0].agent).toBeNull();
+});

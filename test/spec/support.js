@@ -1,4 +1,5 @@
 import { expect } from 'vitest';
+import { ADAPTER_NAMES } from '../../src/adapters/names.js';
 import { parseSpec } from '../../src/spec/parse.js';
 import { resolveSpec } from '../../src/spec/resolve.js';
 
@@ -7,7 +8,7 @@ export const SEAT = 'agents/dev3/pine/agent.kdl';
 /** Goes through JSON, as a cached parse does. */
 export function load(source, relativePath = SEAT) {
   const parsed = JSON.parse(JSON.stringify(parseSpec(Buffer.from(source))));
-  return resolveSpec(parsed, { relativePath, askingHost: 'asker' });
+  return resolveSpec(parsed, { relativePath, askingHost: 'asker' }, ADAPTER_NAMES);
 }
 
 export function issuesOf(source, relativePath) {

@@ -68,7 +68,9 @@ export function workplaceFiles(_pid: number, _homes: string[], openFiles: string
       path,
       read() {
         const [line] = firstLines(path);
-        return line === undefined ? undefined : (toHeading(line) ?? 'unreadable');
+        if (line === undefined) return undefined;
+        const heading = toHeading(line);
+        return heading ? { id: heading.id, cwd: heading.cwd } : 'unreadable';
       },
     }));
 }

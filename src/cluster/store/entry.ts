@@ -1,4 +1,5 @@
 import * as v from 'valibot';
+import { ADAPTER_NAMES } from '../../adapters/names.js';
 import { BUILD } from '../../base/build-info.js';
 import { TenureError } from '../../base/errors.js';
 import { sha256 } from '../../base/hash.js';
@@ -226,7 +227,11 @@ export async function declarationIn({
 }: Pick<Version, 'spec' | 'record'>): Promise<Pick<Entry, 'agent' | 'issues'>> {
   const busId = `${host}.${identity}`;
   const relativePath = canonicalSpecPath('', host, identity);
-  const resolved = resolveSpec(await parseBytes(Buffer.from(spec)), { relativePath, askingHost: host });
+  const resolved = resolveSpec(
+    await parseBytes(Buffer.from(spec)),
+    { relativePath, askingHost: host },
+    ADAPTER_NAMES,
+  );
   const agent = resolved.nodes.length === 1 ? resolved.nodes[0]?.agent : null;
   return {
     agent: agent?.busId === busId && agent.host === host ? agent : null,

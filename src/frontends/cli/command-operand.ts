@@ -1,9 +1,7 @@
+import { isAdapterName } from '../../adapters/names.js';
 import { findProgram } from '../../platform/programs.js';
 import type { Flags } from './flags.js';
 import type { ParsedWords } from './plain-words.js';
-
-// These may not be installed yet. Asking the adapters would load them for every command.
-const AGENT = /^(claude|codex)$/;
 
 /** Without `--` before it, a program's name can pass for a flag's value, and the program's flags for tenure's. */
 export function doubtAboutCommand(flags: Flags, words: string[], parsed: ParsedWords): string | undefined {
@@ -16,7 +14,8 @@ export function doubtAboutCommand(flags: Flags, words: string[], parsed: ParsedW
   for (const [name, { isValueOptional }] of Object.entries(flags)) {
     const value = words.find((_, index) => index < end && words[index - 1] === `--${name}`);
     if (!isValueOptional || !value || value !== parsed[name]) continue;
-    if (AGENT.test(value) || findProgram(value, process.env.PATH, process.cwd()))
+    // A coding agent may not be installed yet.
+    if (isAdapterName(value) || findProgram(value, process.env.PATH, process.cwd()))
       return `${JSON.stringify(value)} may be the value of --${name}, or the command. Write --${name}=${value} for the one, or --${name} -- ${value} for the other`;
   }
   return undefined;

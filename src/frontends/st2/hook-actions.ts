@@ -1,26 +1,23 @@
 import fs from 'node:fs';
-import { dirname } from 'node:path';
+import { basename, dirname } from 'node:path';
+import type { HookAnswer, ShippedHook, TurnFailure } from '../../adapters/adapter.js';
 import { ifPresent, messageOf, TenureError } from '../../base/errors.js';
 import { makeFolder, replaceFile } from '../../base/files.js';
 import { sha256 } from '../../base/hash.js';
-import { parseJsonObject } from '../../base/json.js';
 import type { Failure } from '../../base/result.js';
 import { plural, toPlainLine } from '../../base/text.js';
 import { ensureHostFolder, hostPath } from '../../catalog/paths.js';
 import { openSite } from '../../catalog/site.js';
-import type { ShippedHook } from '../../supervisor/launch/shipped-files.js';
 import { readContext, writeContext } from '../../operations/mail/context.js';
 import type { MessageHeader } from '../../catalog/mail/mailbox.js';
 import { listMessages } from '../../operations/mail/read.js';
 import { sendMessage } from '../../operations/mail/send.js';
 import { status } from '../../operations/status/presence.js';
 
-/* What the six scripts in `$ST_HOOKS` do. */
+/* What the scripts in `$ST_HOOKS` do. */
 
 const OLD_AFTER_MS = 24 * 3_600_000;
 const MOST_ROWS = 50;
-const HARMLESS_FAILURES = ['max_output_tokens', 'invalid_request', 'model_not_found'];
-const LASTING_FAILURES = ['authentication_failed', 'oauth_org_not_allowed', 'billing_error'];
 
 const REMINDER = `Your session has started. First run \`tenure status --set available\`. Then handle your inbox:
 \`tenure message ls\`, and for each message \`tenure message read NAME\`, \`tenure message reply NAME -m TEXT\` if it needs
@@ -28,42 +25,34 @@ an answer, and \`tenure message archive NAME\`. Set your status to busy while yo
 If you have tenure's MCP tools, use those instead.
 `;
 
-export interface HookAnswer {
-  /** JSON for the program. */
-  output?: object;
-  /** Text with which Claude Code is to wake its model. */
-  wake?: string;
-}
-
 interface Caller {
   catalog: string;
   as: string;
 }
 
-export async function runHook(hook: ShippedHook, readInput: () => Promise<string>): Promise<HookAnswer> {
+export async function runHook(
+  name: string,
+  hook: ShippedHook,
+  readInput: () => Promise<string>,
+): Promise<HookAnswer> {
   const { ST_AGENT: as, ST_ROOT, CATALOG } = process.env;
   const catalog = ST_ROOT || CATALOG;
-  if (!as || !catalog) return hook === 'claude-session-start.sh' ? { wake: REMINDER } : {};
+  if (!as || !catalog) return hook.event === 'start' && hook.worksOutsideAgents ? hook.tell(REMINDER) : {};
   const caller = { catalog, as };
-  switch (hook) {
-    case 'claude-session-start.sh':
-      return { wake: (await orExcuse('context', contextBlock(caller))) + REMINDER };
-    case 'codex-session-start.sh': {
+  switch (hook.event) {
+    case 'start': {
       const context = await orExcuse('context', contextBlock(caller));
-      const mail = await orExcuse('inbox', unreadMail(caller).then(describeMail));
-      const hookSpecificOutput = {
-        hookEventName: 'SessionStart',
-        additionalContext: context + REMINDER + mail,
-      };
-      return { output: { continue: true, hookSpecificOutput } };
+      const mail = hook.listsMail ? await orExcuse('inbox', unreadMail(caller).then(describeMail)) : '';
+      return hook.tell(context + REMINDER + mail);
     }
-    case 'claude-pre-compact.sh':
-    case 'codex-pre-compact.sh':
+    case 'compaction':
       return leaveStub(caller);
-    case 'codex-stop.sh':
-      return blockForNewMail(caller);
-    case 'claude-stop-failure.sh':
-      return reportFailure(caller, await readInput());
+    case 'stop': {
+      const news = await mailNotYetShown(caller, basename(name, '.sh'));
+      return news.length > 0 ? hook.refuse(`Handle your inbox before you stop.\n${describeMail(news)}`) : {};
+    }
+    case 'failure':
+      return reportFailure(caller, hook.read(await readInput()));
   }
 }
 
@@ -113,32 +102,27 @@ Then replace this note, through \`tenure context write\`.
 }
 
 /** It goes by names and not by the latest time, since a message from another machine may come late. */
-async function blockForNewMail(caller: Caller): Promise<HookAnswer> {
+async function mailNotYetShown(caller: Caller, shownBy: string): Promise<MessageHeader[]> {
   const { owner, messages } = orThrow(await listMessages(caller));
   const site = openSite(caller);
-  const path = hostPath(site, 'notices', 'codex-stop', sha256(owner).slice(0, 16));
+  const path = hostPath(site, 'notices', shownBy, sha256(owner).slice(0, 16));
   const shown = new Set(ifPresent(() => fs.readFileSync(path, 'utf8'))?.split('\n'));
   const news = messages.filter(({ filename }) => !shown.has(filename));
-  if (news.length === 0) return {};
+  if (news.length === 0) return [];
   // First: if it cannot be noted, the agent would never be let stop.
   ensureHostFolder(site);
   makeFolder(dirname(path));
   replaceFile(path, messages.map(({ filename }) => `${filename}\n`).join(''));
-  return {
-    output: { decision: 'block', reason: `Handle your inbox before you stop.\n${describeMail(news)}` },
-  };
+  return news;
 }
 
-async function reportFailure(caller: Caller, input: string): Promise<HookAnswer> {
-  const event = parseJsonObject(input);
-  const named = [event?.error_type, event?.error].find((value) => typeof value === 'string');
-  const type = toPlainLine(named ?? '', 80) || 'unknown';
-  if (HARMLESS_FAILURES.includes(type)) return {};
-  const set = LASTING_FAILURES.includes(type) ? 'offline' : 'away';
+async function reportFailure(caller: Caller, { type, outlook }: TurnFailure): Promise<HookAnswer> {
+  if (outlook === 'harmless') return {};
+  const set = outlook === 'lasting' ? 'offline' : 'away';
   const presence = await status({ catalog: caller.catalog, id: caller.as, set });
   const to = process.env.ST_SUPERVISOR;
   const subject = `agent ${caller.as} stopped: ${type}`;
-  if (to && type !== 'rate_limit' && !(await hasUnread(caller, to, subject))) {
+  if (to && outlook !== 'passing' && !(await hasUnread(caller, to, subject))) {
     const body = `Its turn ended in the API error ${type}, and it waits for a prompt.`;
     orThrow(await sendMessage({ ...caller, to, subject, body }));
   }

@@ -6,7 +6,6 @@ import { openSite, type SiteOptions, type Variables } from '../../catalog/site.j
 import {
   damagedHooks,
   installShippedFiles,
-  isShippedHook,
   SHIPPED_HOOKS,
   shippedHooksFolder,
 } from '../../supervisor/launch/shipped-files.js';
@@ -17,14 +16,14 @@ import { defineOperation } from '../../operations/table/operation.js';
 import { type Command, defineCommand } from '../cli/command.js';
 import { say, writeJsonLine } from '../cli/output.js';
 
-/** Of a folder that is not tenure's, only that the six can run is known. */
+/** Of a folder that is not tenure's, only that its scripts can run is known. */
 function check(options: SiteOptions, chosen?: string): { status: 'ok'; folder: string } {
   const site = openSite(options);
   const folder = chosen || shippedHooksFolder(site);
   const problems =
     folder === shippedHooksFolder(site)
       ? damagedHooks(site).map((path) => `${path} is missing or changed; to restore it: st2 hooks install`)
-      : SHIPPED_HOOKS.flatMap((name) => {
+      : [...SHIPPED_HOOKS.keys()].flatMap((name) => {
           const problem = hookProblem({ path: `${folder}/${name}`, mustRun: true });
           return problem === undefined ? [] : `${folder}/${name} ${problem}`;
         });
@@ -72,8 +71,9 @@ export const run = defineCommand(
     // A failure must give exit 1: to both agents, 2 from a hook is an order.
     run: ({ hook }) =>
       asResult('st2.hooks', async () => {
-        if (!isShippedHook(hook)) throw new TenureError('not-found', `There is no hook ${hook}.`);
-        return { status: 'ok', ...(await runHook(hook, () => readAll(process.stdin))) };
+        const shipped = SHIPPED_HOOKS.get(hook);
+        if (!shipped) throw new TenureError('not-found', `There is no hook ${hook}.`);
+        return { status: 'ok', ...(await runHook(hook, shipped, () => readAll(process.stdin))) };
       }),
   }),
   {

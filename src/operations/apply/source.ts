@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import { ADAPTER_NAMES } from '../../adapters/names.js';
 import { ifPresent, TenureError } from '../../base/errors.js';
 import { sha256 } from '../../base/hash.js';
 import { type Declarations, refuseFailedReads, type SpecFile } from '../../catalog/declarations.js';
@@ -106,7 +107,11 @@ async function whyUnfit(
   // Its seat has to supply the same host as its place in the folder did.
   const relativePath = canonicalSpecPath('', agent.host, agent.identity);
   const parsed = await reader.cache.parse(readSpecFile(file.path));
-  const seated = { ...file, relativePath, ...resolveSpec(parsed, { relativePath, askingHost: '' }) };
+  const seated = {
+    ...file,
+    relativePath,
+    ...resolveSpec(parsed, { relativePath, askingHost: '' }, ADAPTER_NAMES),
+  };
   return seated.nodes[0]?.agent?.host === agent.host && !isArchived(seated)
     ? undefined
     : refuse(`A seat cannot imply this host; add host ${JSON.stringify(agent.host)}.`);

@@ -1,3 +1,4 @@
+import { ADAPTER_NAMES } from '../../adapters/names.js';
 import { TenureError } from '../../base/errors.js';
 import { type Declarations, describeIssue, refuseFailedReads } from '../../catalog/declarations.js';
 import { issuesOfSpec, type SpecIssue, toSpecIssue } from '../../catalog/issue.js';
@@ -18,7 +19,11 @@ export function invalidSpec(issues: SpecIssue[]): TenureError {
 }
 
 export async function admit({ label, bytes }: SpecInput): Promise<{ agent: Agent; warnings: SpecIssue[] }> {
-  const spec = resolveSpec(await parseBytes(bytes), { relativePath: null, askingHost: 'undeclared' });
+  const spec = resolveSpec(
+    await parseBytes(bytes),
+    { relativePath: null, askingHost: 'undeclared' },
+    ADAPTER_NAMES,
+  );
   const issues = issuesOfSpec(label, spec);
   const [first, second] = spec.nodes;
   const refuse = (at: Agent['at'], message: string): void =>

@@ -1,3 +1,4 @@
+import { ADAPTER_NAMES } from '../../adapters/names.js';
 import { ifPresent, TenureError } from '../../base/errors.js';
 import { parseDigest, sha256 } from '../../base/hash.js';
 import type { Declaration, Declarations } from '../../catalog/declarations.js';
@@ -118,7 +119,7 @@ async function tryEdit(
       : { isConflict: true, sha256: read.sha256 };
   }
 
-  const spec = resolveSpec(await cache.parse(read), { relativePath, askingHost: site.host });
+  const spec = resolveSpec(await cache.parse(read), { relativePath, askingHost: site.host }, ADAPTER_NAMES);
   const index = spec.nodes.findIndex((node) => node.id?.busId === busId);
   const agent = spec.nodes[index]?.agent;
   if (!agent) {

@@ -1,4 +1,5 @@
 import { basename } from 'node:path';
+import { listAdapters } from '../../adapters/names.js';
 import { type AgentCall, recognise } from '../../adapters/recognise.js';
 import { TenureError } from '../../base/errors.js';
 import { sha256 } from '../../base/hash.js';
@@ -56,7 +57,7 @@ export function init(options: InitOptions): Promise<InitResult> {
     const argv = options.argv.length > 0 ? options.argv : [process.env.SHELL || 'sh'];
     const call = recognise({ argv }, null);
     if (options.trust && !call)
-      throw new TenureError('usage', '--trust is for claude and codex; give one of them after --.');
+      throw new TenureError('usage', `--trust is for ${listAdapters('and')}; give one of them after --.`);
     const worktree =
       options.worktree === undefined
         ? undefined

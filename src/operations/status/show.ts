@@ -1,4 +1,5 @@
 import fs from 'node:fs';
+import type { AdapterName } from '../../adapters/names.js';
 import { conversationIfReadable } from '../../adapters/conversations.js';
 import { recogniseTask } from '../../adapters/recognise.js';
 import { type Activity, mostUrgent, unknownActivity } from '../../runtime/activity/activity.js';
@@ -17,7 +18,7 @@ import { observe } from '../../runtime/observe/observe.js';
 import { TICKS_PER_SECOND } from '../../platform/clocks.js';
 import { memoryBytes } from '../../platform/usage.js';
 import { MAX_SPEC_BYTES } from '../../spec/limits.js';
-import type { AdapterName, DesiredState, Resource, Task } from '../../spec/types.js';
+import type { DesiredState, Resource, Task } from '../../spec/types.js';
 import { catalogIssues } from '../validate/catalog-issues.js';
 import { activitiesOf, type TaskRow, taskRows } from './task-rows.js';
 import { AGENT } from '../table/common-fields.js';

@@ -1,3 +1,4 @@
+import { listAdapters } from '../../adapters/names.js';
 import type { TranscriptItem, TranscriptRole } from '../../adapters/adapter.js';
 import { ADAPTERS } from '../../adapters/adapters.js';
 import {
@@ -131,7 +132,7 @@ function findSubject(declarations: Declarations, name: string): Subject {
   if (task !== undefined) return { site, busId, task, isActive };
   throw new TenureError(
     'not-found',
-    `${name} has no conversation on this machine: only claude and codex have one. For its output: ${commandFor(site, 'logs', name)}`,
+    `${name} has no conversation on this machine: only ${listAdapters('and')} have one. For its output: ${commandFor(site, 'logs', name)}`,
   );
 }
 

@@ -1,9 +1,11 @@
-import { elsewhereBySpec } from '../../adapters/daemons.js';
-import { recogniseTask } from '../../adapters/recognise.js';
+import { listAdapters } from '../../adapters/names.js';
+import { isolated, recogniseTask } from '../../adapters/recognise.js';
 import { describeServerWork } from '../../adapters/servers.js';
 import { resumes } from '../../supervisor/launch/resuming.js';
 import { warningAt } from '../../spec/diagnostics.js';
 import type { Agent, Diagnostic, Task } from '../../spec/types.js';
+
+const FOR_A_WRAPPER = `For a wrapper, add adapter ${listAdapters('or', (name) => `"${name}"`)}.`;
 
 /** What an agent's spec leaves its adapters unable to do. */
 export function adapterIssues({ tasks, desiredState }: Agent): Diagnostic[] {
@@ -17,7 +19,7 @@ export function adapterIssues({ tasks, desiredState }: Agent): Diagnostic[] {
     issues.push(
       warningAt(
         asking[0].at,
-        'conversation "resume" has no effect: no task runs claude or codex on a terminal and leaves the choice of conversation to tenure. For a wrapper, add adapter "claude" or "codex".',
+        `conversation "resume" has no effect: no task runs ${listAdapters('or')} on a terminal and leaves the choice of conversation to tenure. ${FOR_A_WRAPPER}`,
         'no-conversation',
       ),
     );
@@ -26,7 +28,7 @@ export function adapterIssues({ tasks, desiredState }: Agent): Diagnostic[] {
     issues.push(
       warningAt(
         wired[0].at,
-        'mcp #true has no effect: no task runs claude or codex. For a wrapper, add adapter "claude" or "codex".',
+        `mcp #true has no effect: no task runs ${listAdapters('or')}. ${FOR_A_WRAPPER}`,
         'no-mcp',
       ),
     );
@@ -35,8 +37,8 @@ export function adapterIssues({ tasks, desiredState }: Agent): Diagnostic[] {
 
 /** Undefined if, by its spec, all of the task's work stays in its own processes. */
 export function describeSharedWork(task: Task): string | undefined {
-  const { call } = elsewhereBySpec(task) ?? {};
-  if (!call) return undefined;
+  const call = recogniseTask(task);
+  if (!call?.adapter.usesDaemon(isolated(call, new Map(task.env)))) return undefined;
   const { name } = call.adapter;
   const fix = call.isAdapted ? 'take out what asks for the daemon' : `write adapter "${name}"`;
   return `This ${name} may work in a daemon that other sessions share, where retiring the agent stops nothing; ${fix}`;

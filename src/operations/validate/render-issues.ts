@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
+import { ADAPTERS } from '../../adapters/adapters.js';
 import { errnoOf, messageOf, tolerate } from '../../base/errors.js';
 import type { Declarations } from '../../catalog/declarations.js';
 import { readSpecFile } from '../../catalog/spec-file.js';
@@ -9,7 +10,7 @@ import { checkRender, renderSubject } from '../../supervisor/launch/rendering.js
 import { errorAt, warningAt } from '../../spec/diagnostics.js';
 import { expand, expandPath } from '../../spec/expand.js';
 import type { Agent, Diagnostic, Position } from '../../spec/types.js';
-import type { RenderSubject } from '../../supervisor/render/render.js';
+import type { RenderSubject } from '../../supervisor/render/types.js';
 
 const ABSENT = ['ENOENT', 'ENOTDIR'];
 
@@ -37,7 +38,8 @@ export async function workspaceIssues(
       const hook = find(site, agent, specPath);
       if (hook) problems.push(warningAt(hook.at, hook.message, 'render-error'));
     }
-    return [...problems, ...danglingImports(subject)];
+    const ruleFolders = Object.values(ADAPTERS).flatMap(({ rulesFolder }) => rulesFolder ?? []);
+    return [...problems, ...ruleFolders.flatMap((folder) => danglingImports(subject, folder))];
   } catch (error) {
     if (errnoOf(error) === undefined) throw error;
     return [errorAt(agent.workspace?.at ?? agent.at, messageOf(error), 'unreadable')];
@@ -57,9 +59,9 @@ function missingSources({ agent, catalogRoot, specFolder }: RenderSubject): Diag
   });
 }
 
-/** `@path` lines in Claude Code's rule files, as they are and as render will leave them. */
-function danglingImports({ agent, workspace, environment }: RenderSubject): Diagnostic[] {
-  const rules = join(workspace, '.claude/rules');
+/** `@path` lines in a coding agent's rule files, as they are and as render will leave them. */
+function danglingImports({ agent, workspace, environment }: RenderSubject, folder: string): Diagnostic[] {
+  const rules = join(workspace, folder);
   const isRule = (path: string): boolean => dirname(path) === rules && path.endsWith('.md');
   const texts = new Map<string, { text: string; at: Position }[]>();
   for (const path of (tolerate(ABSENT, () => fs.readdirSync(rules)) ?? []).map((name) => join(rules, name)))

@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import { basename } from 'node:path';
+import { ADAPTER_NAMES } from '../../adapters/names.js';
 import { errnoOf, ifPresent, messageOf } from '../../base/errors.js';
 import { impliedId, resolveSpec } from '../../spec/resolve.js';
 import type { IssueCode, Place, ResolvedSpec } from '../../spec/types.js';
@@ -82,7 +83,7 @@ export class SpecReader {
     }
     const known = this.previous.get(relativePath);
     if (known?.sha256 === read.sha256) return known;
-    return describe(read.sha256, resolveSpec(await this.cache.parse(read), place));
+    return describe(read.sha256, resolveSpec(await this.cache.parse(read), place, ADAPTER_NAMES));
   }
 }
 

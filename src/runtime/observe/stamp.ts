@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import { hostname } from 'node:os';
 import { resolve } from 'node:path';
 import * as v from 'valibot';
+import { isToolCall } from '../../adapters/adapters.js';
 import { ifPresent, messageOf, TenureError, tolerate } from '../../base/errors.js';
 import { replaceFile, syncFolder } from '../../base/files.js';
 import { StoredFormat } from '../../base/json.js';
@@ -106,10 +107,7 @@ export function judgeStamp(site: Site, busId?: string): StampVerdict {
 
 /** A tag survives a sandbox. A coding agent that tenure did not start is known by its variables. */
 function isInToolSandbox(): boolean {
-  const { CODEX_THREAD_ID, CODEX_SANDBOX_NETWORK_DISABLED, CLAUDECODE } = process.env;
-  return (
-    Boolean(CODEX_THREAD_ID ?? CODEX_SANDBOX_NETWORK_DISABLED ?? CLAUDECODE) || isLaunchTag(callerTag() ?? '')
-  );
+  return isToolCall() || isLaunchTag(callerTag() ?? '');
 }
 
 export function stampError(verdict: Exclude<StampVerdict, { kind: 'local' }>): TenureError {

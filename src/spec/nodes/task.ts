@@ -15,7 +15,7 @@ export const SETTING_READERS: Record<string, NodeReader<TaskSettings>> = {
   lifecycle: (node, settings) => (settings.lifecycle = fields.readChoice(node, ['service', 'adopt-only'])),
   'stop-grace': (node, settings) => (settings.stopGraceMs = fields.readDurationMs(node)),
   'stop-signal': (node, settings) => (settings.stopSignal = readSignal(node)),
-  adapter: (node, settings) => (settings.adapter = fields.readChoice(node, ['claude', 'codex', 'none'])),
+  adapter: (node, settings) => (settings.adapter = fields.readLocated(node)),
   conversation: (node, settings) => (settings.conversation = fields.readChoice(node, ['resume', 'fresh'])),
   mcp: (node, settings) => (settings.mcp = fields.readFlag(node)),
   'log-limit': (node, settings) => (settings.logLimitBytes = fields.readLogLimitBytes(node)),

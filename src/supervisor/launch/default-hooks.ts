@@ -3,7 +3,7 @@ import type { GateHold } from '../../runtime/observe/hold.js';
 import { expand } from '../../spec/expand.js';
 import type { Agent, Position } from '../../spec/types.js';
 import { baseEnvironment, withDeclared } from './environment.js';
-import { isShippedHook, restoreShippedFiles, shippedHooksFolder } from './shipped-files.js';
+import { restoreShippedFiles, SHIPPED_HOOKS, shippedHooksFolder } from './shipped-files.js';
 
 const MARK = '\0';
 const MARKED_PATH = /("command"\s*:\s*")?\0(?:\\?["'])?(?:\\?\/([\w.-]*\w))?/g;
@@ -76,7 +76,7 @@ export function unquotedHook(
 }
 
 function describeUnshipped(uses: Use[]): { message: string; at: Position } | undefined {
-  const use = uses.find(({ name }) => name !== '' && !isShippedHook(name));
+  const use = uses.find(({ name }) => name !== '' && !SHIPPED_HOOKS.has(name));
   const fix = "set it in env, or in the supervisor's environment";
   return (
     use && {

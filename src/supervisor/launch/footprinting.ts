@@ -14,7 +14,7 @@ import { canonicalSpecPath, type Site } from '../../catalog/paths.js';
 import type { Agent } from '../../spec/types.js';
 import type { Hook } from '../render/hooks.js';
 import { isInside } from '../render/paths.js';
-import type { RenderOutput, RenderSubject } from '../render/render.js';
+import type { RenderOutput, RenderSubject } from '../render/types.js';
 import { baseEnvironment, withDeclared, workspaceOf } from './environment.js';
 
 interface Noted {

@@ -11,12 +11,12 @@ import { type Hook, hookProblem } from '../render/hooks.js';
 import { isInside } from '../render/paths.js';
 import { baseEnvironment, lacksVariableIn, withDeclared, workspaceOf } from './environment.js';
 import { folderProblem } from './folder-problem.js';
-import { isShippedHook, shippedHooksFolder } from './shipped-files.js';
+import { SHIPPED_HOOKS, shippedHooksFolder } from './shipped-files.js';
 
 /** Whether it is one of tenure's own, which `up` writes before it launches anything. */
 export function isWrittenByUp(site: Site, { path }: Pick<Hook, 'path'>): boolean {
   const folder = shippedHooksFolder(site);
-  return resolve(path) === folder || (dirname(path) === folder && isShippedHook(basename(path)));
+  return resolve(path) === folder || (dirname(path) === folder && SHIPPED_HOOKS.has(basename(path)));
 }
 
 /** An agent would run without a guard whose script is missing, and nothing would say so. */

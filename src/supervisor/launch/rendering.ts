@@ -5,9 +5,10 @@ import type { Site } from '../../catalog/paths.js';
 import type { GateHold } from '../../runtime/observe/hold.js';
 import type { Agent } from '../../spec/types.js';
 import { findHooks } from '../render/hooks.js';
-import { applyRender, planRender, type RenderSubject, type RenderVerdict } from '../render/render.js';
+import { applyRender } from '../render/apply.js';
+import { planRender, type RenderVerdict } from '../render/plan.js';
 import type { Sources } from '../render/operands.js';
-import type { RenderProblem } from '../render/types.js';
+import type { RenderProblem, RenderSubject } from '../render/types.js';
 import { baseEnvironment, lacksVariableIn, withDeclared, workspaceOf } from './environment.js';
 import {
   forgetLeftEntries,

@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import { dirname } from 'node:path';
+import { ADAPTERS } from '../../adapters/adapters.js';
 import { builtFile } from '../../base/build-info.js';
 import { ifPresent, messageOf, tolerate } from '../../base/errors.js';
 import { makeFolder, replaceFile } from '../../base/files.js';
@@ -12,22 +13,10 @@ import type { Environment } from '../../spec/expand.js';
  * running tasks hold their paths, so they lie in the catalog, and each `up` points them at its own Node and package.
  */
 
-export const SHIPPED_HOOKS = [
-  'claude-session-start.sh',
-  'claude-pre-compact.sh',
-  'claude-stop-failure.sh',
-  'codex-session-start.sh',
-  'codex-pre-compact.sh',
-  'codex-stop.sh',
-] as const;
-export type ShippedHook = (typeof SHIPPED_HOOKS)[number];
+export const SHIPPED_HOOKS = new Map(Object.values(ADAPTERS).flatMap(({ hooks }) => Object.entries(hooks)));
 
 // What a shell uses when PATH is unset.
 const USUAL_PATH = '/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin';
-
-export function isShippedHook(name: string): name is ShippedHook {
-  return (SHIPPED_HOOKS as readonly string[]).includes(name);
-}
 
 export function shippedHooksFolder(site: Site): string {
   return hostPath(site, 'hooks');
@@ -65,7 +54,7 @@ function afterLoginScript(site: Site): [path: string, text: string] {
 }
 
 function hookScripts(site: Site): [path: string, text: string][] {
-  return SHIPPED_HOOKS.map((name) => [
+  return [...SHIPPED_HOOKS.keys()].map((name) => [
     hostPath(site, 'hooks', name),
     `#!/bin/sh\nst2=${shellQuote(hostPath(site, 'bin', 'st2'))}\n[ -x "$st2" ] || exit 0\nexec "$st2" hooks run ${name}\n`,
   ]);

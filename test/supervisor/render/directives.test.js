@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { sha256 } from '../../../src/base/hash.js';
-import { planRender } from '../../../src/supervisor/render/render.js';
+import { planRender } from '../../../src/supervisor/render/plan.js';
 import { ROOT, testWith } from '../../support/programs.js';
 import { createSite, modeOf, planOf, problemsOf, put, render } from './support.js';
 

@@ -3,7 +3,8 @@ import fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
-import { applyRender, planRender } from '../../../src/supervisor/render/render.js';
+import { applyRender } from '../../../src/supervisor/render/apply.js';
+import { planRender } from '../../../src/supervisor/render/plan.js';
 import { agentOf } from '../../spec/support.js';
 
 /** A catalog and an empty workspace, removed after the test. */
