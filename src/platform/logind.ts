@@ -3,6 +3,9 @@ import { userInfo } from 'node:os';
 import { join } from 'node:path';
 import { ifPresent } from '../base/errors.js';
 import { listFolder } from '../base/files.js';
+import { readProcessFile } from './proc.js';
+
+export const LINGER_COMMAND = 'loginctl enable-linger';
 
 export interface LoginSettings {
   user: string;
@@ -18,6 +21,10 @@ export type LogoutRisk = 'session' | 'no-linger';
 export function logoutRisk(cgroup: string, settings: () => LoginSettings): LogoutRisk | undefined {
   if (/\/session-[^/\n]+\.scope/.test(cgroup)) return settings().killsSessions ? 'session' : undefined;
   return /\/user@\d+\.service/.test(cgroup) && !settings().lingers ? 'no-linger' : undefined;
+}
+
+export function logoutRiskOf(pid: number): LogoutRisk | undefined {
+  return logoutRisk(readProcessFile(pid, 'cgroup') ?? '', readLoginSettings);
 }
 
 export function readLoginSettings(root = '/', user = userInfo().username): LoginSettings {

@@ -14,7 +14,7 @@ export const ALLOW_TAGGING_COMMAND = 'sudo prlimit --pid $$ --locks=unlimited --
 export type Command = [string, ...string[]];
 
 /** Always absolute, so that a task's own PATH cannot replace it. */
-export function prlimitPath(): string {
+function prlimitPath(): string {
   const path = findProgram('prlimit', `/usr/bin:/bin:${process.env.PATH ?? ''}`, '/');
   if (path !== undefined) return path;
   throw new TenureError(
@@ -23,14 +23,9 @@ export function prlimitPath(): string {
   );
 }
 
-/** The arguments that make prlimit run `argv` under `tag` and `mark`. It fails if either cannot be set. */
-export function taggedArguments(tag: string, argv: readonly string[], mark?: string): string[] {
-  return [`--locks=${tag}:`, ...markFlags(mark, tag), '--', ...argv];
-}
-
 /** The command that runs `argv` under `tag` and `mark`. It fails if either cannot be set. */
 export function tagged(tag: string, argv: readonly string[], mark?: string): Command {
-  return [prlimitPath(), ...taggedArguments(tag, argv, mark)];
+  return [prlimitPath(), `--locks=${tag}:`, ...markFlags(mark, tag), '--', ...argv];
 }
 
 /** Starts one tagged and marked process and reads its tag back. */

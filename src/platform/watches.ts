@@ -3,6 +3,12 @@ import { basename } from 'node:path';
 import { errnoOf, errorOf } from '../base/errors.js';
 import { folderIdentity } from './marks.js';
 
+/** For the rest of this process's life, which it does not lengthen. */
+export function watchFolder(path: string, onEvent: () => void, onFailure: (error: Error) => void): void {
+  const failure = errorOf(() => fs.watch(path, { persistent: false }, onEvent).on('error', onFailure));
+  if (failure) onFailure(failure);
+}
+
 /**
  * Plain watches on folders; Node's recursive watch goes deaf once a file is renamed over.
  * An event is only a reason to check again, so a watch that fails costs time and nothing else.

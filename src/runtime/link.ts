@@ -1,7 +1,5 @@
-import { KeeperClient, KeeperGone } from './keeper/client.js';
+import { KeeperClient, KeeperGone, KeeperOutdated } from './keeper/client.js';
 import {
-  canDo,
-  type Capability,
   Refused,
   type Reply,
   type RequestBody,
@@ -73,36 +71,27 @@ export class TerminalLink {
     this.client = KeeperClient.connect(site, 'pty', record.claim.keeperTag);
   }
 
-  /** True also if the keeper has gone, which the next request reports. */
-  async can(capability: Capability): Promise<boolean> {
-    const hello = await this.within(ANSWER_PATIENCE_MS, this.client.hello);
-    return !hello || canDo(hello, capability);
-  }
-
-  async require(capability: Capability): Promise<void> {
-    const { site, runtimeId } = this.address;
-    if (await this.can(capability)) return;
-    throw new TenureError(
-      'keeper-outdated',
-      `${runtimeId} was launched by another release of tenure, whose keeper cannot "${capability}". To move it to a new one: ${commandFor(site, 'restart', runtimeId)}`,
-    );
-  }
-
   /** A keeper greets at once. `patienceMs` bounds the reply too, and is `Infinity` for one that may take long. */
   async ask<Name extends Exclude<RequestName, 'launch' | 'activities' | 'pick-up' | 'type'>>(
     type: Name,
     body: Omit<RequestBody<Name>, 'tag'>,
     patienceMs = ANSWER_PATIENCE_MS,
   ): Promise<Reply<Name>> {
-    const { runtimeId } = this.address;
+    const { site, runtimeId } = this.address;
+    const capability = 'isForPrompt' in body ? 'reserved-prompt' : type;
     try {
       const hello = await this.within(Math.min(patienceMs, ANSWER_PATIENCE_MS), this.client.hello);
-      await this.require(type);
+      await this.client.require(capability);
       this.mayHaveActed = hello !== undefined;
       const request = { ...body, tag: this.tag } as unknown as RequestBody<Name>;
       return await this.within(patienceMs, this.client.request(type, request));
     } catch (error) {
       if (error instanceof KeeperGone) throw notRunning(this.address, error.message);
+      if (error instanceof KeeperOutdated)
+        throw new TenureError(
+          'keeper-outdated',
+          `${runtimeId} was launched by another release of tenure, whose keeper cannot "${capability}". To move it to a new one: ${commandFor(site, 'restart', runtimeId)}`,
+        );
       if (!(error instanceof Refused)) throw error;
       this.mayHaveActed = false;
       if (error.refusal.code === 'not-running') throw notRunning(this.address, error.message);

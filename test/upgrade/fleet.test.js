@@ -46,6 +46,9 @@ async function releasedFleet(dist) {
   return { box, old, supervisor, pids, stray };
 }
 
+/** Today's build does not speak to the terminals of the first release. */
+const hasUsableTerminals = (commit) => commit !== RELEASES[0];
+
 describe.each(RELEASES)("a fleet that %s started, under today's build,", (commit) => {
   let dist;
   beforeAll(() => void (dist = buildRelease(commit)), 600_000);
@@ -59,7 +62,7 @@ describe.each(RELEASES)("a fleet that %s started, under today's build,", (commit
       'validate',
       'plugin ls',
       'plugin verify',
-      'peek pine',
+      ...(hasUsableTerminals(commit) ? ['peek pine'] : []),
       'logs pine.side',
     ])
       expect(await box.json(words.split(' ')), words).toMatchObject(await old(...words.split(' ')));
@@ -86,12 +89,18 @@ describe.each(RELEASES)("a fleet that %s started, under today's build,", (commit
     await until(() => pids.every((pid) => successor.stdout.includes(`pid ${pid}\n`)));
     expect([pids.filter(isAlive), box.pids('parked').length, box.pids('lost')]).toEqual([pids, 2, []]);
 
+    if (hasUsableTerminals(commit)) {
     const terminal = openTerminal(box, 'tenure attach pine');
     await terminal.shows('from the release');
     terminal.type('typed today\r\x1c');
     await terminal.shows('detached');
     await box.ok(['send', 'pine', 'sent today', '--key', 'enter']);
     expect((await box.ok(['peek', 'pine', '--wait', 'sent today'])).text).toContain('typed today');
+    } else {
+      for (const words of ['peek pine', 'send pine hello', 'restart pine --when-idle'])
+        expect(JSON.stringify(await box.json(words.split(' '))), words).toContain('"keeper-outdated"');
+      await openTerminal(box, 'tenure attach pine').shows('tenure restart');
+    }
 
     // The old keeper reports this exit to the new supervisor.
     await kill(pids[1]);
@@ -136,7 +145,7 @@ describe("a task of the first release, under today's build,", () => {
     for (const name of ['pine', 'oak']) {
       box.declareInRepo(name, 'argv "codex"');
       await box.run(['up', '--once'], { cli: `${dist}/tenure.cjs` });
-      await box.ok(['peek', name, '--wait', 'Ask anything']);
+      await until(() => box.log(`dev3.${name}`).includes('Ask anything'));
       await until(() => box.read('home/daemon.pid'));
     }
     expect(await box.prompt('pine', 'hello')).toMatchObject({ code: 'keeper-outdated', typed: false });

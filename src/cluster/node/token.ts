@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { errorOf, ifPresent } from '../../base/errors.js';
+import { watchFolder } from '../../platform/watches.js';
 import { log } from './keep-trying.js';
 
 /**
@@ -21,11 +22,7 @@ export function takeToken(secretsFolder: string): () => string | undefined {
   };
   const report = (error: Error | undefined): void =>
     error && log(`the token's file is removed only at the next request: ${error.message}`);
-  report(
-    errorOf(() =>
-      fs.watch(secretsFolder, { persistent: false }, () => report(errorOf(take))).on('error', report),
-    ),
-  );
+  watchFolder(secretsFolder, () => report(errorOf(take)), report);
   take();
   return take;
 }

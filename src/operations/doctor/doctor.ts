@@ -13,8 +13,8 @@ import { containmentOfLaunch } from '../../runtime/observe/containment.js';
 import type { Observation } from '../../runtime/observe/observation.js';
 import { observe } from '../../runtime/observe/observe.js';
 import { findSupervisor } from '../../runtime/observe/supervisor-claim.js';
-import { hidingOption } from '../../platform/hiding.js';
-import { requireTagging } from '../../platform/prlimit.js';
+import { describeHiding, hidingOption, UNHIDE_COMMAND } from '../../platform/hiding.js';
+import { ALLOW_TAGGING_COMMAND, requireTagging } from '../../platform/prlimit.js';
 import type { Containment } from '../../platform/scopes.js';
 import { findUserManager } from '../../platform/user-manager.js';
 import { reportCatalog } from '../../supervisor/reconcile/spec-problems.js';
@@ -79,8 +79,8 @@ export function doctor(options: SiteOptions & { requireSupervisor: boolean }): P
     const containment: Containment = isContained ? 'cgroup' : 'tag';
     const hiding = !isContained && hidingOption();
     if (hiding) {
-      const message = `/proc is mounted with ${hiding}, so an agent that ran without a cgroup cannot be proven to have ended`;
-      findings.push(warning('hidden-processes', null, message, 'sudo mount -o remount,gid="$(id -g)" /proc'));
+      const message = `${describeHiding(hiding)}, so an agent that ran without a cgroup cannot be proven to have ended`;
+      findings.push(warning('hidden-processes', null, message, UNHIDE_COMMAND));
     }
     if (!supervisor) {
       const report = options.requireSupervisor ? fault : warning;
@@ -137,7 +137,7 @@ function hostFindings(site: Site, { refusal, errors }: Observation): Finding[] {
         'tagging-unavailable',
         null,
         messageOf(error),
-        'sudo prlimit --pid $$ --locks=unlimited --rss=unlimited',
+        ALLOW_TAGGING_COMMAND,
       ),
     );
   }

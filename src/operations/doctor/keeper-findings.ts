@@ -10,11 +10,10 @@ import { shellCommand } from '../../base/text.js';
 import { hostPath, type Site } from '../../catalog/paths.js';
 import { commandFor } from '../../catalog/site.js';
 import type { Observation } from '../../runtime/observe/observation.js';
-import { readProcessFile } from '../../platform/proc.js';
 import type { ProcessEntry } from '../../platform/table.js';
 import type { TaskKind } from '../../spec/types.js';
 import { fault, type Finding, warning } from './findings.js';
-import { logoutRisk, readLoginSettings } from '../../platform/logind.js';
+import { LINGER_COMMAND, logoutRiskOf } from '../../platform/logind.js';
 
 const GREETING_PATIENCE_MS = 10_000;
 
@@ -84,12 +83,11 @@ function staysSilent(site: Site, kind: TaskKind, tag: string): Promise<boolean> 
 }
 
 function logoutFindings(site: Site, { pid }: ProcessEntry): Finding[] {
-  const risk = logoutRisk(readProcessFile(pid, 'cgroup') ?? '', readLoginSettings);
+  const risk = logoutRiskOf(pid);
   if (!risk) return [];
-  const linger = 'loginctl enable-linger';
   const down = shellCommand('tenure', 'down', '--catalog', site.catalog, '--host', site.host);
   const fix =
-    risk === 'session' ? `${linger} && ${down} && ${commandFor(site, 'service', 'install')}` : linger;
+    risk === 'session' ? `${LINGER_COMMAND} && ${down} && ${commandFor(site, 'service', 'install')}` : LINGER_COMMAND;
   return [
     warning('dies-at-logout', null, `the keeper with pid ${pid} and its tasks may be ended at logout`, fix),
   ];

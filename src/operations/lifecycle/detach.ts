@@ -4,7 +4,7 @@ import { constants } from 'node:os';
 import { bestEffort, TenureError } from '../../base/errors.js';
 import { asResult, type Failure } from '../../base/result.js';
 import { sleep } from '../../base/time.js';
-import { prlimitPath, taggedArguments } from '../../platform/prlimit.js';
+import { tagged } from '../../platform/prlimit.js';
 import { findProgram } from '../../platform/programs.js';
 import { scopeName, SLICE } from '../../platform/scopes.js';
 import { newIndependentTag, readTag } from '../../platform/tags.js';
@@ -33,10 +33,10 @@ export function detach(
     if (findProgram(program, process.env.PATH, process.cwd()) === undefined)
       throw new TenureError('not-found', `${program} was not found, or is not executable.`);
     const tag = newIndependentTag();
-    const tagged = [prlimitPath(), ...taggedArguments(tag, argv)];
+    const command = tagged(tag, argv);
     const manager = ownCgroup().includes(`/${SLICE}/`) && findUserManager();
     const scope = { name: scopeName(tag), description: 'tenure detach' };
-    const [file = '', ...words] = manager ? inScope(manager, scope, tagged, process.env) : tagged;
+    const [file = '', ...words] = manager ? inScope(manager, scope, command, process.env) : command;
     // With the caller's trace, what it starts through sudo would be taken for the agent's.
     if (readTrace('self')) bestEffort(() => setOwnTrace(NO_TRACE));
     const child = spawn(file, words, {

@@ -21,11 +21,6 @@ export class TurnGuard {
     try {
       const link = this.links.get(address.runtimeId) ?? new TerminalLink(address);
       this.links.set(address.runtimeId, link);
-      if (!(await link.can('reserve')))
-        throw new TenureError(
-          'keeper-outdated',
-          `${address.runtimeId} was launched by an earlier release of tenure, which cannot tell when it is idle. Restart it without --when-idle.`,
-        );
       const deadlineMs = Number.isFinite(patienceMs) ? monotonicMs() + patienceMs : null;
       const answer = await link.ask('reserve', { deadlineMs }, patienceMs + ANSWER_PATIENCE_MS);
       const { outcome, activity } = answer;

@@ -1,6 +1,5 @@
 import fs from 'node:fs';
-import { homedir } from 'node:os';
-import { dirname, isAbsolute, join } from 'node:path';
+import { dirname } from 'node:path';
 import { builtFile } from '../../base/build-info.js';
 import { ifPresent, TenureError } from '../../base/errors.js';
 import { makeFolder, replaceFile } from '../../base/files.js';
@@ -8,7 +7,7 @@ import { asResult, type Failure } from '../../base/result.js';
 import type { Site } from '../../catalog/paths.js';
 import { catalogPath, openSite, selectedHost, type SiteOptions } from '../../catalog/site.js';
 import { findSupervisor } from '../../runtime/observe/supervisor-claim.js';
-import { readProcessFile } from '../../platform/proc.js';
+import { reloadUnits, runsInUnit, startUnit, stopUnit, unitPath } from '../../platform/user-units.js';
 import { servesLine, UNIT_MARK, type UnitSettings, unitText } from './unit-file.js';
 
 export interface ServiceOptions extends SiteOptions {
@@ -38,9 +37,7 @@ function locate({ name }: ServiceOptions): { unit: string; path: string } {
   if (name !== undefined && !/^\w[\w.-]{0,99}$/.test(name))
     throw new TenureError('usage', '--name may hold only letters, digits, dots, dashes and underscores.');
   const unit = name === undefined ? 'tenure.service' : `tenure-${name}.service`;
-  const configured = process.env.XDG_CONFIG_HOME;
-  const configHome = configured && isAbsolute(configured) ? configured : join(homedir(), '.config');
-  return { unit, path: join(configHome, 'systemd/user', unit) };
+  return { unit, path: unitPath(unit) };
 }
 
 function settingsFor(options: ServiceOptions): UnitSettings {
@@ -66,21 +63,10 @@ function readOwnUnit(path: string): string | undefined {
   );
 }
 
-async function systemctl(sofar: string, ...words: string[]): Promise<void> {
-  const { execa } = await import('execa');
-  const { failed, stderr, code } = await execa('systemctl', ['--user', ...words], { reject: false });
-  if (!failed) return;
-  const cause = stderr || code || 'no message';
-  throw new TenureError(
-    'io',
-    `${sofar}, but systemctl --user ${words.join(' ')} failed: ${cause}. To skip systemctl: --file-only`,
-  );
-}
-
 /** The unit would start, and then fail again and again. */
 function refuseOtherSupervisor(site: Site, unit: string): void {
   const pid = findSupervisor(site)?.pid;
-  if (pid === undefined || readProcessFile(pid, 'cgroup')?.includes(`/${unit}\n`)) return;
+  if (pid === undefined || runsInUnit(pid, unit)) return;
   throw new TenureError(
     'supervisor-running',
     `pid ${pid} already supervises ${site.host}, so nothing was installed. End it first, which disturbs no task: kill ${pid}`,
@@ -109,8 +95,7 @@ export function installService(options: ServiceOptions): Promise<ServiceResult> 
     if (!options.fileOnly) refuseOtherSupervisor(site, unit);
     makeFolder(dirname(path));
     if (before !== text) replaceFile(path, text, { durable: true });
-    const steps = options.fileOnly ? [] : [['daemon-reload'], ['enable', unit], ['restart', unit]];
-    for (const words of steps) await systemctl(`${path} is written`, ...words);
+    if (!options.fileOnly) await startUnit(unit, `${path} is written`);
     return { status: before === text ? 'unchanged' : 'installed', unit, path, text };
   });
 }
@@ -125,9 +110,9 @@ export function uninstallService(options: ServiceOptions): Promise<ServiceResult
         'not-found',
         `${path} serves another catalog or host, so it was left. Name the right unit with --name.`,
       );
-    if (!options.fileOnly) await systemctl(`${path} is still there`, 'disable', '--now', unit);
+    if (!options.fileOnly) await stopUnit(unit, `${path} is still there`);
     fs.unlinkSync(path);
-    if (!options.fileOnly) await systemctl(`${path} is removed`, 'daemon-reload');
+    if (!options.fileOnly) await reloadUnits(`${path} is removed`);
     return { status: 'uninstalled', unit, path, text: null };
   });
 }

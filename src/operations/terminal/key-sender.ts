@@ -29,10 +29,8 @@ export class KeySender {
     return warnings.filter(Boolean).join('; ') || undefined;
   }
 
-  /** A keeper of the first release does not answer keys. */
-  connect(client: KeeperClient, answersKeys: boolean): void {
-    this.send = (data) =>
-      answersKeys ? client.request('type', { data }) : Promise.resolve(client.send({ type: 'input', data }));
+  connect(client: KeeperClient): void {
+    this.send = (data) => client.request('type', { data });
     this.pump();
   }
 

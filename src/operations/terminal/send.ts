@@ -3,10 +3,9 @@ import { describeActivity } from '../../runtime/activity/activity.js';
 import type { TerminalInput } from '../../runtime/keeper/protocol.js';
 import { MOST_QUEUED_BYTES } from '../../runtime/pty/input-queue.js';
 import { encodeKey, KEY_NAMES } from '../../runtime/pty/keys.js';
-import { AFTER_KEY_MS, gapBefore } from '../../runtime/pty/typing.js';
+import { AFTER_KEY_MS } from '../../runtime/pty/typing.js';
 import { TenureError } from '../../base/errors.js';
 import { asResult, type Failure, type OnNode } from '../../base/result.js';
-import { sleep } from '../../base/time.js';
 import type { SiteOptions } from '../../catalog/site.js';
 import { ANSWER_PATIENCE_MS, findTerminal, withTerminal } from '../../runtime/link.js';
 import * as v from 'valibot';
@@ -49,21 +48,13 @@ export function send(options: SendOptions): Promise<SendResult> {
 
     const address = await findTerminal(options, options.task);
     return withTerminal(address, async (link) => {
-      let bytes = 0;
+      const patienceMs = ANSWER_PATIENCE_MS + inputs.length * AFTER_KEY_MS;
+      const { activity, isWaiting, bytes } = await link.ask('send', { input: inputs, isPaced: true }, patienceMs);
       let warning: string | undefined;
-      if (inputs.some((input) => 'bytes' in input)) await link.require('paced-send');
-      // A keeper of the first release cannot pause between the parts, so each goes by itself.
-      const batches = (await link.can('paced-send')) ? [inputs] : inputs.map((input) => [input]);
-      for (const [index, input] of batches.entries()) {
-        if (index > 0) await sleep(gapBefore(inputs, index));
-        const patienceMs = ANSWER_PATIENCE_MS + input.length * AFTER_KEY_MS;
-        const { activity, isWaiting, ...sent } = await link.ask('send', { input, isPaced: true }, patienceMs);
-        bytes += sent.bytes;
-        if (isWaiting)
-          warning = `${address.runtimeId} has not read all of it yet; the rest is typed as it reads, and lost if it ends first`;
-        if (activity?.state === 'blocked')
-          warning = `these keys went to a dialog, and may have answered it: ${address.runtimeId} was ${describeActivity(activity)}`;
-      }
+      if (isWaiting)
+        warning = `${address.runtimeId} has not read all of it yet; the rest is typed as it reads, and lost if it ends first`;
+      if (activity.state === 'blocked')
+        warning = `these keys went to a dialog, and may have answered it: ${address.runtimeId} was ${describeActivity(activity)}`;
       return { status: 'sent', runtimeId: address.runtimeId, bytes, ...(warning && { warning }) } as const;
     });
   });

@@ -35,15 +35,14 @@ export async function viewLaunch(link: TerminalLink, viewing: Viewing): Promise<
     void (readOnly || client.send({ type: 'colours', colours }));
 
   const attach = async (): Promise<Ending> => {
-    if (await link.can('focus')) terminal.on('focus', focus);
-    if (await link.can('colours')) terminal.on('colours', sendColours);
+    terminal.on('focus', focus).on('colours', sendColours);
     const { size, colours } = terminal;
     await link.ask('attach', { size, readOnly, colours });
     // Either may have changed while the keeper answered.
     terminal.emit('colours', terminal.colours);
     if (JSON.stringify(size) !== JSON.stringify(terminal.size)) resize();
     terminal.on('resize', resize);
-    keys.connect(client, await link.can('type'));
+    keys.connect(client);
     return Promise.race([ended, detached]);
   };
 

@@ -109,7 +109,7 @@ async function submit(
         try {
           const body = { text, wait, deadlineMs: Number.isFinite(deadlineMs) ? deadlineMs : null };
           const patienceMs = (): number => deadlineMs - monotonicMs() + KEEPER_LATE_MS;
-          if (beforeTyping && (await link.can('reserved-prompt'))) {
+          if (beforeTyping) {
             // Whatever the outcome, the prompt meets it too, and reports it.
             await link
               .ask('reserve', { deadlineMs: body.deadlineMs, isForPrompt: true }, patienceMs())

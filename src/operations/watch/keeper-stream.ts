@@ -1,5 +1,5 @@
-import { KeeperClient, KeeperGone } from '../../runtime/keeper/client.js';
-import { canDo, type KeeperMessage, type RequestBody } from '../../runtime/keeper/protocol.js';
+import { KeeperClient, KeeperGone, KeeperOutdated } from '../../runtime/keeper/client.js';
+import type { KeeperMessage, RequestBody } from '../../runtime/keeper/protocol.js';
 import { messageOf } from '../../base/errors.js';
 import type { Size } from '../../runtime/screen/grid.js';
 import type { LiveTerminal } from './row.js';
@@ -49,15 +49,15 @@ export class KeeperStream<Name extends 'follow' | 'attach'> {
         if (message.type === 'ended') this.close();
         listener.message(message);
       });
-      const hello = await client.hello;
-      if (hello && !canDo(hello, this.type)) {
-        this.close();
-        return listener.problem('its keeper is from an earlier release; restart it');
-      }
+      await client.require(this.type);
       await client.request(this.type, this.body);
       clearTimeout(this.timer);
       await closed;
     } catch (error) {
+      if (error instanceof KeeperOutdated) {
+        this.close();
+        return listener.problem(error.message);
+      }
       if (!(error instanceof KeeperGone)) reason = `its keeper cannot be asked: ${messageOf(error)}`;
     }
     clearTimeout(this.timer);

@@ -2,8 +2,8 @@ import { errnoOf, messageOf } from '../../base/errors.js';
 import { addTo } from '../../base/groups.js';
 import type { Site } from '../../catalog/paths.js';
 import type { Launch } from '../judge.js';
-import { KeeperClient, KeeperGone } from '../keeper/client.js';
-import { canDo, Refused } from '../keeper/protocol.js';
+import { KeeperClient, KeeperGone, KeeperOutdated } from '../keeper/client.js';
+import { Refused } from '../keeper/protocol.js';
 import { type Activity, unknownActivity } from './activity.js';
 
 // A keeper answers in milliseconds. One that does not must not hold up a listing.
@@ -30,10 +30,10 @@ async function askKeeper(site: Site, keeperTag: string): Promise<Map<string, Act
   const timer = setTimeout(() => client?.close(), PATIENCE_MS);
   try {
     client = KeeperClient.connect(site, 'pty', keeperTag);
-    const hello = await client.hello;
-    if (hello && !canDo(hello, 'activities')) return 'its keeper is from an earlier release; restart it';
+    await client.require('activities');
     return new Map((await client.request('activities', {})).activities);
   } catch (error) {
+    if (error instanceof KeeperOutdated) return error.message;
     if (error instanceof KeeperGone) return 'its keeper does not answer';
     if (error instanceof Refused || errnoOf(error) !== undefined)
       return `its keeper cannot be asked: ${messageOf(error)}`;

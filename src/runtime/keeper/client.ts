@@ -17,6 +17,8 @@ import type { Backend } from '../backend.js';
 import { Channel } from '../../base/channel.js';
 import { shortSocketPath, socketName } from './sockets.js';
 import {
+  canDo,
+  type Capability,
   type ClientMessage,
   FIRST_CLIENT_FD,
   type Hello,
@@ -33,6 +35,12 @@ const KEEPER_LOG_LIMIT_BYTES = 256 * 1024;
 
 /** The keeper closed the connection, or there is none listening. */
 export class KeeperGone extends Error {}
+
+export class KeeperOutdated extends Error {
+  constructor() {
+    super('its keeper is from an earlier release; restart it');
+  }
+}
 
 interface Waiter {
   resolve: (result: unknown) => void;
@@ -98,6 +106,12 @@ export class KeeperClient extends EventEmitter<{ message: [KeeperMessage]; close
 
   get pendingRequests(): number {
     return this.waiters.size;
+  }
+
+  /** Waits for the hello, and throws `KeeperOutdated`. If the keeper has gone, the next request reports that. */
+  async require(capability: Capability): Promise<void> {
+    const hello = await this.hello;
+    if (hello && !canDo(hello, capability)) throw new KeeperOutdated();
   }
 
   async request<Name extends RequestName>(type: Name, body: RequestBody<Name>): Promise<Reply<Name>> {

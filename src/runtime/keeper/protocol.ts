@@ -13,19 +13,13 @@ export const PROTOCOL_VERSION = 1;
 /** The descriptor on which a new keeper finds its first client. */
 export const FIRST_CLIENT_FD = 3;
 
-/** What a keeper can do if its hello has no list. */
-const FIRST_CAPABILITIES = {
-  exec: ['launch', 'watch'],
-  pty: ['launch', 'watch', 'peek', 'send', 'attach'],
-} as const;
-
 /**
  * What this build's keepers can do. A keeper drops the fields that it does not know, so each new request,
  * and each new field that asks for something, needs a name here. Clients check for it before they ask.
  */
 export const CAPABILITIES = {
   exec: [
-    ...FIRST_CAPABILITIES.exec,
+    'launch', 'watch',
     'adapters',
     'marks',
     'traces',
@@ -36,7 +30,7 @@ export const CAPABILITIES = {
     'limits',
   ],
   pty: [
-    ...FIRST_CAPABILITIES.pty,
+    'launch', 'watch', 'peek', 'send', 'attach',
     'adapters',
     'marks',
     'traces',
@@ -109,13 +103,13 @@ const REQUEST = v.variant('type', [
     after: v.string(),
   }),
   v.object({ type: v.literal('peek'), id: v.number(), tag: v.string(), scrollback: v.optional(v.number()) }),
-  // `isPaced` asks for a pause between the parts, in which nobody else can type.
+  // There is a pause between the parts, in which nobody else can type. `isPaced` is how this version says so.
   v.object({
     type: v.literal('send'),
     id: v.number(),
     tag: v.string(),
     input: v.array(INPUT),
-    isPaced: v.optional(v.boolean()),
+    isPaced: v.literal(true),
   }),
   v.object({
     type: v.literal('attach'),
@@ -158,10 +152,10 @@ export const REPLIES = {
   peek: v.object({
     ...SIZE.entries,
     lines: v.array(v.string()),
-    scrollback: v.optional(v.array(v.string())),
+    scrollback: v.array(v.string()),
   }),
   // `activity` is as it was before the keys. `isWaiting`: the terminal has not taken all of them yet.
-  send: v.object({ bytes: v.number(), activity: v.optional(ACTIVITY), isWaiting: v.optional(v.boolean()) }),
+  send: v.object({ bytes: v.number(), activity: ACTIVITY, isWaiting: v.boolean() }),
   attach: v.object({}),
   type: v.object({}),
   activities: v.object({ activities: v.array(v.tuple([v.string(), ACTIVITY])) }),
@@ -196,8 +190,7 @@ export const CLIENT_MESSAGE = byType([
   ...REQUEST.options,
   // Asks to be told of exits.
   v.object({ type: v.literal('watch') }),
-  // From an attached viewer; `data` is base64.
-  v.object({ type: v.literal('input'), data: v.string() }),
+  // From an attached viewer.
   v.object({ type: v.literal('resize'), size: SIZE }),
   v.object({ type: v.literal('focus'), isFocused: v.boolean() }),
   v.object({ type: v.literal('colours'), colours: PAIRS }),
@@ -213,7 +206,7 @@ const HELLO = v.object({
   version: v.number(),
   kind: TASK_KIND,
   tasks: v.number(),
-  capabilities: v.optional(v.array(v.string())),
+  capabilities: v.optional(v.array(v.string()), []),
 });
 
 export const KEEPER_MESSAGE = byType([
@@ -237,9 +230,8 @@ export type KeeperMessage = v.InferOutput<typeof KEEPER_MESSAGE>;
 export type Hello = v.InferOutput<typeof HELLO>;
 export type KeeperRefusal = v.InferOutput<typeof REFUSAL>;
 
-export function canDo({ version, kind, capabilities }: Hello, capability: Capability): boolean {
-  const known: readonly string[] = capabilities ?? FIRST_CAPABILITIES[kind];
-  return version === PROTOCOL_VERSION && known.includes(capability);
+export function canDo({ version, capabilities }: Hello, capability: Capability): boolean {
+  return version === PROTOCOL_VERSION && capabilities.includes(capability);
 }
 
 export class Refused extends Error {

@@ -40,7 +40,6 @@ serveAsKeeper(ptyBackend, {
       case 'reserve':
         return sessionOf(message.tag).program.reserve(client, message);
       case 'type':
-      case 'input':
         return attached.get(client)?.typeFrom(client, Buffer.from(message.data, 'base64'));
       case 'resize':
         return attached.get(client)?.viewers.resize(client, message.size);

@@ -75,8 +75,8 @@ export class Session {
     });
   }
 
-  async send(client: Client, { input, isPaced = false }: RequestBody<'send'>): Promise<Reply<'send'>> {
-    const keys = await this.screen.whenCurrent(() => encodeInput(input, this.screen.state.modes, isPaced));
+  async send(client: Client, { input }: RequestBody<'send'>): Promise<Reply<'send'>> {
+    const keys = await this.screen.whenCurrent(() => encodeInput(input, this.screen.state.modes));
     const activity = this.program.currentActivity();
     const isWaiting = !(await isDelivered(this.type(client, keys), keys));
     return { bytes: keys.reduce((sum, { data }) => sum + data.length, 0), activity, isWaiting };

@@ -12,15 +12,15 @@ export const AFTER_KEY_MS = 50;
 const DELIVERY_PATIENCE_MS = 2000;
 
 /** How long a part of a `send` waits after the keys before it. */
-export function gapBefore(input: TerminalInput[], index: number): number {
+function gapBefore(input: TerminalInput[], index: number): number {
   const isAfterText = index === 0 || !('key' in (input[index - 1] ?? {}));
   return isAfterText && 'key' in (input[index] ?? {}) ? KEY_AFTER_TEXT_MS : AFTER_KEY_MS;
 }
 
 /** What a terminal in these modes would send. */
-export function encodeInput(input: TerminalInput[], modes: Modes, isPaced: boolean): Keys[] {
+export function encodeInput(input: TerminalInput[], modes: Modes): Keys[] {
   return input.map((part, index) => {
-    const gapMs = isPaced ? gapBefore(input, index) : 0;
+    const gapMs = gapBefore(input, index);
     if ('text' in part) return { gapMs, data: Buffer.from(part.text) };
     if ('bytes' in part) return { gapMs, data: Buffer.from(part.bytes, 'base64') };
     if ('paste' in part)

@@ -36,7 +36,7 @@ class CodeCache {
     command: string,
   ) {
     // Two builds of one version can differ too, and V8's flags change what it compiles.
-    const program = fs.statSync('/proc/self/exe', { throwIfNoEntry: false });
+    const program = fs.statSync(process.execPath, { throwIfNoEntry: false });
     const flags = [process.execArgv, process.env.NODE_OPTIONS];
     const build = sha256(JSON.stringify([program?.size, program?.mtimeMs, flags])).slice(0, 12);
     this.name = [bundle, process.version, process.versions.v8, process.arch, build, command].join('_');

@@ -1,3 +1,4 @@
+import { LINGER_COMMAND } from '../../../platform/logind.js';
 import operation from '../../../operations/service/install.js';
 import { defineCommand } from '../command.js';
 import { say } from '../output.js';
@@ -5,6 +6,6 @@ import { say } from '../output.js';
 export default defineCommand(operation, {
   print({ status, unit, path }, args) {
     say(`${status} ${path}${args.fileOnly ? '' : `, and started ${unit}`}`);
-    say('to keep it running while you are logged out: loginctl enable-linger');
+    say(`to keep it running while you are logged out: ${LINGER_COMMAND}`);
   },
 });

@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import { TenureError } from '../../../base/errors.js';
 import { readArgv } from '../../../platform/invocation.js';
-import { hidingOption } from '../../../platform/hiding.js';
+import { describeHiding, hidingOption } from '../../../platform/hiding.js';
 import { listPids, type ProcessId, readStat } from '../../../platform/proc.js';
 
 const PROGRAMS = {
@@ -21,8 +21,9 @@ export interface ManagerProcess extends ProcessId {
 
 /** The package managers that run now, anyone's. One that started this process only waits for it. */
 export function findPackageManagers(): ManagerProcess[] {
-  if (hidingOption())
-    throw new TenureError('io', '/proc hides processes, so a package manager may be running');
+  const hiding = hidingOption();
+  if (hiding)
+    throw new TenureError('io', `${describeHiding(hiding)}, so a package manager may be running unseen`);
   const waiting = new Set<number>();
   for (let pid = process.pid; pid > 0 && !waiting.has(pid); pid = readStat(pid)?.parent ?? 0)
     waiting.add(pid);
