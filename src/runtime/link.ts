@@ -1,10 +1,5 @@
 import { KeeperClient, KeeperGone, KeeperOutdated } from './keeper/client.js';
-import {
-  Refused,
-  type Reply,
-  type RequestBody,
-  type RequestName,
-} from './keeper/protocol.js';
+import { Refused, type Reply, type RequestBody, type RequestName } from './keeper/protocol.js';
 import { readRecords } from './record-store.js';
 import { TenureError } from '../base/errors.js';
 import { LONGEST_TIMER_MS } from '../base/time.js';

@@ -90,12 +90,12 @@ describe.each(RELEASES)("a fleet that %s started, under today's build,", (commit
     expect([pids.filter(isAlive), box.pids('parked').length, box.pids('lost')]).toEqual([pids, 2, []]);
 
     if (hasUsableTerminals(commit)) {
-    const terminal = openTerminal(box, 'tenure attach pine');
-    await terminal.shows('from the release');
-    terminal.type('typed today\r\x1c');
-    await terminal.shows('detached');
-    await box.ok(['send', 'pine', 'sent today', '--key', 'enter']);
-    expect((await box.ok(['peek', 'pine', '--wait', 'sent today'])).text).toContain('typed today');
+      const terminal = openTerminal(box, 'tenure attach pine');
+      await terminal.shows('from the release');
+      terminal.type('typed today\r\x1c');
+      await terminal.shows('detached');
+      await box.ok(['send', 'pine', 'sent today', '--key', 'enter']);
+      expect((await box.ok(['peek', 'pine', '--wait', 'sent today'])).text).toContain('typed today');
     } else {
       for (const words of ['peek pine', 'send pine hello', 'restart pine --when-idle'])
         expect(JSON.stringify(await box.json(words.split(' '))), words).toContain('"keeper-outdated"');

@@ -132,14 +132,7 @@ function hostFindings(site: Site, { refusal, errors }: Observation): Finding[] {
   try {
     requireTagging();
   } catch (error) {
-    findings.push(
-      fault(
-        'tagging-unavailable',
-        null,
-        messageOf(error),
-        ALLOW_TAGGING_COMMAND,
-      ),
-    );
+    findings.push(fault('tagging-unavailable', null, messageOf(error), ALLOW_TAGGING_COMMAND));
   }
   for (const name of listFolder(setAsideFolder(site.catalog))) {
     const path = `${setAsideFolder(site.catalog)}/${name}`;

@@ -87,7 +87,9 @@ function logoutFindings(site: Site, { pid }: ProcessEntry): Finding[] {
   if (!risk) return [];
   const down = shellCommand('tenure', 'down', '--catalog', site.catalog, '--host', site.host);
   const fix =
-    risk === 'session' ? `${LINGER_COMMAND} && ${down} && ${commandFor(site, 'service', 'install')}` : LINGER_COMMAND;
+    risk === 'session'
+      ? `${LINGER_COMMAND} && ${down} && ${commandFor(site, 'service', 'install')}`
+      : LINGER_COMMAND;
   return [
     warning('dies-at-logout', null, `the keeper with pid ${pid} and its tasks may be ended at logout`, fix),
   ];

@@ -5,7 +5,7 @@ import { ifPresent, messageOf } from '../../base/errors.js';
 import { listFolder } from '../../base/files.js';
 import { findProgram } from '../../platform/programs.js';
 import type { ManagerName } from './holders/package-managers.js';
-import { type RunOptions, runProgram } from './run-program.js';
+import { type RunOptions, runProgram } from '../../platform/run-program.js';
 import { linksIntoUvCache } from './uv-links.js';
 
 /** How one package manager keeps and clears its downloads. */

@@ -3,7 +3,7 @@ import * as v from 'valibot';
 import { TenureError } from '../../base/errors.js';
 import { asShape, parseJsonObject, type Shape } from '../../base/json.js';
 import { once } from './once.js';
-import { linesOf, type RunOptions, runProgram } from './run-program.js';
+import { linesOf, type RunOptions, runProgram } from '../../platform/run-program.js';
 
 const IDS_AT_ONCE = 500;
 

@@ -46,7 +46,9 @@ export function peek(options: PeekOptions): Promise<PeekResult> {
       const isLastTry = performance.now() - startMs >= timeoutMs;
       try {
         const patienceMs = Math.min(Math.max(timeoutMs, LEAST_PATIENCE_MS), ANSWER_PATIENCE_MS);
-        const { columns, rows, ...shown } = await withTerminal(address, (link) => link.ask('peek', { scrollback: count }, patienceMs));
+        const { columns, rows, ...shown } = await withTerminal(address, (link) =>
+          link.ask('peek', { scrollback: count }, patienceMs),
+        );
         const all = [...shown.scrollback, ...shown.lines];
         const used = all.slice(0, all.findLastIndex(Boolean) + 1);
         const lines = used.slice(count === undefined ? 0 : Math.max(0, used.length - count));

@@ -49,7 +49,11 @@ export function send(options: SendOptions): Promise<SendResult> {
     const address = await findTerminal(options, options.task);
     return withTerminal(address, async (link) => {
       const patienceMs = ANSWER_PATIENCE_MS + inputs.length * AFTER_KEY_MS;
-      const { activity, isWaiting, bytes } = await link.ask('send', { input: inputs, isPaced: true }, patienceMs);
+      const { activity, isWaiting, bytes } = await link.ask(
+        'send',
+        { input: inputs, isPaced: true },
+        patienceMs,
+      );
       let warning: string | undefined;
       if (isWaiting)
         warning = `${address.runtimeId} has not read all of it yet; the rest is typed as it reads, and lost if it ends first`;

@@ -19,7 +19,8 @@ export const FIRST_CLIENT_FD = 3;
  */
 export const CAPABILITIES = {
   exec: [
-    'launch', 'watch',
+    'launch',
+    'watch',
     'adapters',
     'marks',
     'traces',
@@ -30,7 +31,11 @@ export const CAPABILITIES = {
     'limits',
   ],
   pty: [
-    'launch', 'watch', 'peek', 'send', 'attach',
+    'launch',
+    'watch',
+    'peek',
+    'send',
+    'attach',
     'adapters',
     'marks',
     'traces',

@@ -6,6 +6,7 @@ import { shellCommand, toPlainLine } from '../../base/text.js';
 import type { Site } from '../../catalog/paths.js';
 import { digestOnDisk } from '../../catalog/spec-file.js';
 import type { GateHold } from '../../runtime/observe/hold.js';
+import { tryGit } from '../../platform/git.js';
 import { readStat } from '../../platform/proc.js';
 import { removeStaged } from '../../platform/remove-tree.js';
 import type { Environment } from '../../spec/expand.js';
@@ -16,10 +17,6 @@ import { type RenderListener, renderSubject } from './rendering.js';
 
 const READ_SPEC_EVERY_MS = 250;
 const LONGEST_CLONE_MS = 3_600_000;
-// Nobody is there to type a password, or to accept a host key.
-const NO_QUESTIONS = { GIT_TERMINAL_PROMPT: '0', SSH_ASKPASS: 'false', SSH_ASKPASS_REQUIRE: 'force' };
-// A caller inside a git hook has these set.
-const OTHER_CHECKOUT = { GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined };
 
 type Repository = NonNullable<DeclaredWorkspace['git']>;
 
@@ -72,26 +69,24 @@ async function clone(
   makeFolder(parent);
   removeAbandoned(parent);
   const staged = join(parent, temporaryName());
-  const { execa } = await import('execa');
   // git would leave it to the umask.
   makeFolder(staged);
   const words = ['clone', '--quiet', ...(branch === null ? [] : [`--branch=${branch}`]), '--', url, staged];
-  const git = execa('git', words, {
-    cwd,
-    env: { ...Object.fromEntries(environment), ...NO_QUESTIONS, ...OTHER_CHECKOUT },
-    extendEnv: false,
-    stdin: 'ignore',
-    timeout: LONGEST_CLONE_MS,
-    reject: false,
-  });
-  // Its helpers hold the pipes, and may outlive it.
-  const giveUp = (): void => void (git.kill(), git.stdout.destroy(), git.stderr.destroy());
+  const unwanted = new AbortController();
+  const { signal } = unwanted;
+  const checkSpec = (): void =>
+    void (isWanted() || unwanted.abort(new Error('the spec has changed meanwhile')));
   // A retirement, or a corrected URL, must not wait for a slow server.
-  const timer = setInterval(() => bestEffort(() => void (isWanted() || giveUp())), READ_SPEC_EVERY_MS);
+  const timer = setInterval(() => bestEffort(checkSpec), READ_SPEC_EVERY_MS);
   try {
-    const { failed, stderr, shortMessage = '' } = await git;
-    if (!isWanted()) throw new Error('the spec has changed meanwhile');
-    if (failed) throw new Error(toPlainLine(stderr || shortMessage, 500));
+    const { code, stderr, cause } = await tryGit(cwd, words, {
+      asAgent: environment,
+      timeoutMs: LONGEST_CLONE_MS,
+      signal,
+    });
+    checkSpec();
+    signal.throwIfAborted();
+    if (code !== 0) throw new Error(toPlainLine(stderr, 500) || cause);
     // It replaces an empty folder, and no other: whoever has filled that meanwhile has won.
     tolerate(['ENOTEMPTY', 'EEXIST'], () => fs.renameSync(staged, workspace));
     syncFolder(parent);

@@ -1,9 +1,9 @@
 import fs from 'node:fs';
 import { join, relative, resolve } from 'node:path';
-import { ifPresent, tolerate } from '../../base/errors.js';
+import { ifPresent, TenureError, tolerate } from '../../base/errors.js';
 import { escapeControls, shellCommand } from '../../base/text.js';
+import { type GitOptions, tryGit } from '../../platform/git.js';
 import type { Environment } from '../../spec/expand.js';
-import { GIT_OPTIONS, gitVariables } from './git-command.js';
 import { ancestors } from './paths.js';
 import { Refusal } from './refusal.js';
 
@@ -46,7 +46,7 @@ export async function findExcludeFile(checkout: string, environment: Environment
 
 /** Asks git about a checkout. Throws a `Refusal` if it cannot answer. `environment` may add to git's settings. */
 export async function runGit(checkout: string, words: string[], environment?: Environment): Promise<string> {
-  const result = await spawnGit(checkout, words, { timeout: GIT_TIMEOUT_MS }, environment);
+  const result = await outputOf(checkout, words, { timeoutMs: GIT_TIMEOUT_MS, settings: environment });
   if ('stdout' in result) return result.stdout;
   const next = shellCommand('git', '-C', checkout, 'status');
   throw new Refusal(`git cannot inspect the checkout ${checkout} (${result.cause}); see ${next}.`);
@@ -59,10 +59,7 @@ export async function addWorktree(checkout: string, path: string, branch: string
     .split('\n')
     .some((ref) => ref.replace(/^refs\/(heads|remotes\/[^/]+)\//, '') === branch);
   const words = exists ? ['--', path, branch] : ['-b', branch, '--', path];
-  const result = await spawnGit(checkout, ['worktree', 'add', '--quiet', ...words], {
-    detached: true,
-    cleanup: false,
-  });
+  const result = await outputOf(checkout, ['worktree', 'add', '--quiet', ...words], { mustFinish: true });
   if ('cause' in result) throw new Refusal(`git did not make the worktree (${result.cause}).`);
 }
 
@@ -78,29 +75,22 @@ export async function removeWorktree(repository: string, worktree: string): Prom
     worktree,
   ];
   // Half a worktree would read as edited for ever, so git finishes even if this process is killed.
-  const result = await spawnGit(repository, words, { detached: true, cleanup: false });
+  const result = await outputOf(repository, words, { mustFinish: true });
   if ('cause' in result) throw new Refusal(`git did not remove the worktree (${result.cause}).`);
 }
 
-async function spawnGit(
+async function outputOf(
   folder: string,
   words: string[],
-  lifetime: { timeout: number } | { detached: true; cleanup: false },
-  environment?: Environment,
+  options: GitOptions,
 ): Promise<{ stdout: string } | { cause: string }> {
-  const { execa } = await import('execa');
-  const result = await execa('git', [...GIT_OPTIONS, ...words], {
-    cwd: folder,
-    env: gitVariables(folder, environment),
-    stdin: 'ignore',
-    ...lifetime,
-    reject: false,
-  });
-  if (!result.failed) return { stdout: result.stdout };
-  if (result.code === 'ENOENT')
+  try {
+    const { code, stdout, stderr, cause } = await tryGit(folder, words, options);
+    if (code === 0) return { stdout: stdout.toString().replace(/\n$/, '') };
+    return { cause: escapeControls(stderr.split('\n', 1).join()) || cause };
+  } catch (error) {
+    if (!(error instanceof TenureError)) throw error;
+    if (error.code !== 'not-found') return { cause: error.message };
     throw new Refusal(`git is needed to inspect the checkout ${folder}; install it.`);
-  const cause = result.timedOut
-    ? 'it timed out'
-    : (result.stderr || result.shortMessage || '').split('\n', 1).join();
-  return { cause: escapeControls(cause) };
+  }
 }

@@ -59,7 +59,7 @@ export async function judgeRegistration(survey: Survey, path: string): Promise<R
     storedIn: adminFolder,
     takesAlso,
     async remove() {
-      await askGit(repository, ['worktree', 'prune'], { isRemoval: true });
+      await askGit(repository, ['worktree', 'prune'], { mustFinish: true });
       if (ifPresent(() => fs.lstatSync(adminFolder)))
         throw new TenureError('io', `git worktree prune left ${adminFolder}.`);
     },

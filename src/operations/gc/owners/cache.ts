@@ -4,7 +4,7 @@ import { isInside } from '../../../supervisor/render/paths.js';
 import { managerOptions } from '../cache-owners.js';
 import { findPackageManagers } from '../holders/package-managers.js';
 import type { Owner } from '../owner.js';
-import { runProgram } from '../run-program.js';
+import { runProgram } from '../../../platform/run-program.js';
 import { isTooWide } from '../too-wide.js';
 
 export const caches: Owner = {
@@ -34,7 +34,7 @@ export const caches: Owner = {
       agent: null,
       gitHead: null,
       isPruned: true,
-      remove: async () => void (await runProgram(argv, { ...managerOptions(), isRemoval: true })),
+      remove: async () => void (await runProgram(argv, { ...managerOptions(), mustFinish: true })),
     };
   },
 };

@@ -21,7 +21,7 @@ import { readArgv } from '../../../platform/invocation.js';
 import { listPids } from '../../../platform/proc.js';
 import { findProgram } from '../../../platform/programs.js';
 import type { Owner } from '../owner.js';
-import { runProgram } from '../run-program.js';
+import { runProgram } from '../../../platform/run-program.js';
 import type { Survey } from '../survey.js';
 
 /** `kept` is where tenure would have its own link to the transcript. */
@@ -100,7 +100,7 @@ export const conversations: Owner = {
           await runProgram([adapter, ...args], {
             cwd: home,
             env: Object.fromEntries(variables),
-            isRemoval: true,
+            mustFinish: true,
           });
         if (deletions.length === 0) await removeTree(path);
         for (const one of former.flatMap(({ agent }) => conversationsOf(site, agent)))

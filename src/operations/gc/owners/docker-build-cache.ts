@@ -2,7 +2,7 @@ import { shellCommand } from '../../../base/text.js';
 import { type DeletionBlocker, inUse, retained } from '../../../catalog/deletion/blocker.js';
 import { type CacheRecord, DOCKER_OPTIONS, Engine } from '../docker-engine.js';
 import type { Owner } from '../owner.js';
-import { runProgram } from '../run-program.js';
+import { runProgram } from '../../../platform/run-program.js';
 
 export const dockerBuildCache: Owner = {
   growth: 'each build adds to the cache; set a limit under builder.gc in the daemon.json of the engine',
@@ -39,7 +39,7 @@ export const dockerBuildCache: Owner = {
       identity: null,
       ...(await engine.place()),
       async remove() {
-        await runProgram(argv, { ...DOCKER_OPTIONS, isRemoval: true });
+        await runProgram(argv, { ...DOCKER_OPTIONS, mustFinish: true });
         const isLeft = (await new Engine().usage()).BuildCache.some(({ ID }) => ID === id);
         return isLeft ? [inUse('the engine kept it, as something still needs it')] : [];
       },

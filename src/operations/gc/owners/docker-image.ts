@@ -3,7 +3,7 @@ import { shellCommand } from '../../../base/text.js';
 import { type DeletionBlocker, inUse, retained } from '../../../catalog/deletion/blocker.js';
 import { DOCKER_OPTIONS, type Image, listIds } from '../docker-engine.js';
 import type { Owner } from '../owner.js';
-import { runProgram, tryProgram } from '../run-program.js';
+import { runProgram, tryProgram } from '../../../platform/run-program.js';
 import type { Consent } from '../scope.js';
 
 const realNames = (names: string[]): string[] => names.filter((name) => !name.startsWith('<none>'));
@@ -57,7 +57,7 @@ export const dockerImages: Owner = {
       identity: null,
       ...(await engine.place()),
       async remove() {
-        await runProgram(argv, { ...DOCKER_OPTIONS, isRemoval: true });
+        await runProgram(argv, { ...DOCKER_OPTIONS, mustFinish: true });
         if ((await listIds('image')).includes(id)) throw new TenureError('io', 'The engine still lists it.');
       },
     };

@@ -1,5 +1,5 @@
-import { TenureError } from '../../base/errors.js';
-import { shellCommand, toPlainLine } from '../../base/text.js';
+import { TenureError } from '../base/errors.js';
+import { shellCommand, toPlainLine } from '../base/text.js';
 
 const QUESTION_TIMEOUT_MS = 120_000;
 const CAUSE_LENGTH = 300;
@@ -8,11 +8,16 @@ export interface RunOptions {
   cwd: string;
   /** Added to this process's variables; undefined takes one away. */
   env?: Record<string, string | undefined>;
+  /** `env` is all that it gets. */
+  isWholeEnv?: boolean;
   input?: Buffer | string;
   /** Takes the output piece by piece, in place of `stdout`. */
   onOutput?: (chunk: Buffer) => void;
-  /** It deletes, so it gets no time limit, and finishes even if this process is killed. */
-  isRemoval?: boolean;
+  timeoutMs?: number;
+  /** Half of its work would do harm, so it gets no time limit, and finishes even if this process is killed. */
+  mustFinish?: boolean;
+  /** Ends it, and the call throws the signal's reason. */
+  signal?: AbortSignal;
 }
 
 export interface Outcome {
@@ -26,19 +31,33 @@ export interface Outcome {
 /** Throws if the program gives no exit code: it is missing, was killed, or took too long. */
 export async function tryProgram([file = '', ...args]: string[], options: RunOptions): Promise<Outcome> {
   const { execa } = await import('execa');
-  const { cwd, env, input = '', onOutput, isRemoval } = options;
+  const {
+    cwd,
+    env,
+    isWholeEnv,
+    input = '',
+    onOutput,
+    timeoutMs = QUESTION_TIMEOUT_MS,
+    mustFinish,
+    signal,
+  } = options;
   const child = execa(file, args, {
     cwd,
     env,
+    extendEnv: !isWholeEnv,
+    cancelSignal: signal,
     input,
     encoding: 'buffer',
     buffer: { stdout: !onOutput },
     stripFinalNewline: false,
     reject: false,
-    ...(isRemoval ? { detached: true, cleanup: false } : { timeout: QUESTION_TIMEOUT_MS }),
+    ...(mustFinish ? { detached: true, cleanup: false } : { timeout: timeoutMs }),
   });
   if (onOutput) child.stdout.on('data', onOutput);
+  // Its helpers hold the pipes, and may outlive it.
+  signal?.addEventListener('abort', () => [child.stdout, child.stderr].forEach((pipe) => pipe.destroy()));
   const result = await child;
+  signal?.throwIfAborted();
   if (result.code === 'ENOENT') throw new TenureError('not-found', `${file} is needed here; install it`);
   if (result.exitCode === undefined || result.timedOut || result.isMaxBuffer)
     throw new TenureError('io', toPlainLine(result.shortMessage ?? `${file} failed`, CAUSE_LENGTH));
