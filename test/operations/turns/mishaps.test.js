@@ -18,11 +18,11 @@ async function runningScript(script, ...nodes) {
 
 /** Runs the stand-in with one piece of its source replaced. */
 function alter(box, program, from, to) {
-  const names = fs.readdirSync(new URL('../agents/support', import.meta.url));
+  const names = fs.readdirSync(new URL('../../agents/support', import.meta.url));
   for (const name of names.filter((name) => name.endsWith('.cjs')))
     box.write(
       `altered/${name}`,
-      fs.readFileSync(new URL(`../agents/support/${name}`, import.meta.url), 'utf8').replace(from, to),
+      fs.readFileSync(new URL(`../../agents/support/${name}`, import.meta.url), 'utf8').replace(from, to),
     );
   box.write(`bin/${program}`, `#!${process.execPath}\nrequire('../altered/stand-in.cjs');\n`, 0o755);
 }
