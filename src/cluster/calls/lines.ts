@@ -1,5 +1,5 @@
-import { StringDecoder } from 'node:string_decoder';
 import { parseJsonObject } from '../../base/json.js';
+import { LineSplitter } from '../../base/lines.js';
 import type { Version } from '../store/entry.js';
 
 /* A call is JSON lines on the standard streams of `tenure cluster-node call`. After the greeting, which every release
@@ -33,14 +33,10 @@ export function toLine(message: FromNode | ToNode): Buffer {
 
 /** Gives the function to feed. It passes over what is not JSON, such as a word from a wrapper script. */
 export function lineReader<Message>(onMessage: (message: Message) => void): (bytes: Buffer) => void {
-  const decoder = new StringDecoder();
-  let pending = '';
+  const lines = new LineSplitter();
   return (bytes) => {
-    const lines = decoder.write(bytes).split('\n');
-    lines[0] = pending + lines[0];
-    pending = lines.pop() ?? '';
-    for (const line of lines) {
-      const message = parseJsonObject(line);
+    for (const line of lines.split(bytes)) {
+      const message = parseJsonObject(line.toString());
       if (message) onMessage(message as Message);
     }
   };
