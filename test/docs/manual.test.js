@@ -1,40 +1,79 @@
 import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
-import { expect, test } from 'vitest';
-import { GLOBAL_FLAGS } from '../../src/frontends/cli/flags.js';
-import { COMMANDS, loadCommand } from '../../src/frontends/cli/registry.js';
+import { Client } from '@modelcontextprotocol/client';
+import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
+import * as prettier from 'prettier';
+import { expect, onTestFinished, test } from 'vitest';
+import { GLOBAL_FLAGS } from '../support/commands.js';
 import { testWith } from '../support/programs.js';
-import { REPOSITORY } from '../support/sandbox.js';
+import { CLI, REPOSITORY, sandbox, task } from '../support/sandbox.js';
 import { readSchema } from '../support/schemas.js';
-import { PAGES, read } from './pages.js';
+import { commands, fillIn, PARTS } from './generate.js';
+import { blocksOf, captures, PAGES, read, rowHeads, sectionOf } from './pages.js';
 
-const flagsIn = (text) =>
-  [...new Set([...text.matchAll(/\bFl -([a-z][\w-]*)/g)].map(([, flag]) => flag))].sort();
+const sorted = (items) => [...new Set(items)].sort();
 
-/** The text of each command's entry, up to the next entry or heading. */
-const entries = new Map(
-  read('man/tenure.1')
-    .split(/^(?=\.It Cm |\.S[hs] )/m)
-    .flatMap((entry) =>
-      entry.startsWith('.It Cm ') ? [[/^\.It Cm ([a-z-]+(?: [a-z-]+)?)/.exec(entry)[1], entry]] : [],
-    ),
-);
-
-test('tenure(1) has an entry for every command, with exactly its flags', async () => {
-  expect([...entries.keys()].sort()).toEqual([...COMMANDS.keys()].sort());
-  for (const [name, entry] of entries) {
-    const { flags = {} } = await loadCommand(name);
-    const documented = flagsIn(entry).filter((flag) => flag in flags || !(flag in GLOBAL_FLAGS));
-    expect(documented, name).toEqual(Object.keys(flags).sort());
-  }
-  expect(flagsIn(read('man/tenure.1').split('.Sh COMMANDS')[0])).toEqual(Object.keys(GLOBAL_FLAGS).sort());
+test.each(Object.entries(PARTS))('%s matches the table; if not, run: npm run manual', async (page, parts) => {
+  const filepath = REPOSITORY + page;
+  let text = Object.entries(parts).reduce((text, part) => fillIn(text, ...part), read(page));
+  if (page.endsWith('.md'))
+    text = await prettier.format(text, { ...(await prettier.resolveConfig(filepath)), filepath });
+  await expect(text).toMatchFileSnapshot(filepath);
 });
 
-test('tenure-agent-unpublish(1) has exactly its flags', async () => {
-  expect(flagsIn(read('man/tenure-agent-unpublish.1'))).toEqual(
-    Object.keys((await loadCommand('agent unpublish')).flags).sort(),
+test('tenure-agent-unpublish(1) has exactly its flags', () => {
+  const { flags } = commands.find(({ name }) => name === 'agent unpublish');
+  expect(sorted(captures(read('man/tenure-agent-unpublish.1'), /\bFl -([a-z][\w-]*)/g))).toEqual(
+    sorted(Object.keys(flags)),
   );
 });
+
+/** Those of the coding agents, container engines, st2, the benchmark and the chaos run. */
+const OTHER_PROGRAMS_FLAGS = `allowedTools attach cd cloud config connect continue
+  dangerously-bypass-hook-trust environment init link-mode mcp-config model
+  no-daemon permission-mode remote restricted resume rounds sandbox seed
+  session-id setting-sources soak-minutes system-prompt-snapshot tenure tmux`.split(/\s+/);
+const KNOWN_FLAGS = [GLOBAL_FLAGS, ...commands.map(({ flags }) => flags)]
+  .flatMap(Object.keys)
+  .concat(OTHER_PROGRAMS_FLAGS);
+
+/** What is wrong with a line that calls tenure, or with a mention such as `agent retire --wait`. */
+function mistakesIn(line) {
+  const [, alone] = /^--([a-z][\w-]*)/.exec(line) ?? [];
+  if (alone) return KNOWN_FLAGS.includes(alone) ? [] : [`${line}: no such flag`];
+  const unquoted = line.replace(/'[^']*'|"[^"]*"/g, 'TEXT').replace(/ (#|-- ).*/, '');
+  return unquoted.split(/&&|[|;(]/).flatMap((call) => {
+    const words = `${call.trim().replace(/^tenure (--cluster )?/, '')} `;
+    const command = commands.findLast(({ name }) =>
+      [name, name.replace(/^agent /, '')].some((one) => words.startsWith(`${one} `)),
+    );
+    if (!command) return /^\s*tenure [a-z-]/.test(call) ? `${call}: no such command` : [];
+    return captures(words, / --([\w-]+)/g)
+      .filter((flag) => !(flag in command.flags || flag in GLOBAL_FLAGS))
+      .map((flag) => `${call}: no flag --${flag}`);
+  });
+}
+
+test('a wrong command or flag in the docs would be noticed', () => {
+  const lines = [
+    "git diff | tenure prompt pine '--x' --stdin",
+    'retire --force',
+    'tenure --cluster agent end',
+    '--max-interval 5m',
+  ];
+  expect(lines.map((line) => mistakesIn(line).length)).toEqual([0, 1, 1, 1]);
+});
+
+// The changelog names what is gone, and CONTRIBUTING.md a command that is yet to be added.
+test.each(PAGES.filter((page) => !/^(CHANGELOG|CONTRIBUTING)/.test(page)))(
+  'every command and flag that %s shows exists',
+  (page) => {
+    const mentions = captures(read(page).replace(/^ *```[^]*?^ *```/gm, ''), /`([^`]+)`/g);
+    const lines = [...blocksOf(page, 'sh').flatMap((code) => code.split('\n')), ...mentions];
+    // Nomad runs that one, and help does not list it.
+    expect(lines.filter((line) => !line.includes('cluster-node')).flatMap(mistakesIn)).toEqual([]);
+  },
+);
 
 testWith('mandoc')('the man pages lint clean', () => {
   const pages = JSON.parse(read('package.json')).man;
@@ -45,13 +84,32 @@ testWith('mandoc')('the man pages lint clean', () => {
   expect([status, stdout + stderr]).toEqual([0, '']);
 });
 
-test('every error code and hold code is documented', () => {
-  const { ErrorCode, HoldCode } = readSchema('tenure.tasks.v1').definitions;
-  expect(
-    [...ErrorCode.enum, ...HoldCode.enum].filter(
-      (code) => !read('docs/reference/cli.md').includes(`\`${code}\``),
-    ),
-  ).toEqual([]);
+test.each([
+  ['ErrorCode', 'Error codes'],
+  ['HoldCode', 'Holds'],
+  ['RuntimeState', 'Task states'],
+])('the reference lists exactly the values of %s', (type, heading) => {
+  const [, rows] = sectionOf('docs/reference/cli.md', heading).split(/^\| -.*/m);
+  const { definitions } = readSchema('tenure.tasks.v1');
+  const valuesOf = (node) =>
+    node.$ref
+      ? valuesOf(definitions[node.$ref.split('/').pop()])
+      : (node.anyOf?.flatMap(valuesOf) ?? node.enum ?? node.const);
+  expect(sorted(rowHeads(rows))).toEqual(sorted(valuesOf(definitions[type])));
+});
+
+test('the reference lists exactly the tools that `tenure mcp` serves', async () => {
+  const box = sandbox({ env: { ST_AGENT: 'dev3.pine' } });
+  box.declare('pine', task('exec'));
+  const client = new Client({ name: 'test', version: '1' });
+  await client.connect(
+    new StdioClientTransport({ command: process.execPath, args: [CLI, 'mcp'], env: box.env }),
+  );
+  onTestFinished(() => client.close());
+  const { tools } = await client.listTools();
+  expect(sorted(rowHeads(sectionOf('docs/reference/mail.md', 'MCP')))).toEqual(
+    sorted(tools.map(({ name }) => name)),
+  );
 });
 
 test('every guarantee names tests, and each of them exists', () => {

@@ -1,41 +1,43 @@
-import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { AGENT_NODES } from '../../src/spec/nodes/agent.js';
 import { LIMIT_NODES } from '../../src/spec/nodes/limits.js';
 import { RENDER_NODES } from '../../src/spec/nodes/render.js';
 import { RESTART_NODES } from '../../src/spec/nodes/restart.js';
 import { TASK_NODES } from '../../src/spec/nodes/task.js';
+import { captures, PAGES, blocksOf, read, rowHeads, sectionOf } from '../docs/pages.js';
 import { issuesOf } from './support.js';
 
-const read = (path) => fs.readFileSync(new URL(`../../${path}`, import.meta.url), 'utf8');
-const captures = (text, pattern) => [...text.matchAll(pattern)].map((match) => match[1]);
-
-const reference = read('docs/reference/spec.md');
 const manual = read('man/tenure-agent.kdl.5');
 const knownNodes = [AGENT_NODES, TASK_NODES, RESTART_NODES, LIMIT_NODES, RENDER_NODES].flatMap(
   ({ readers }) => Object.keys(readers),
 );
-const rowHeads = captures(captures(reference, /^\|([^|]*)\|/gm).join(), /`([\w-]+)[^`]*`/g);
 
-test('every node has a row in the reference', () => {
-  expect(knownNodes.filter((name) => !rowHeads.includes(name))).toEqual([]);
+test('the reference lists exactly the nodes', () => {
+  const headings = ['In an agent', 'In a task', 'In an agent or a task', 'In restart', 'In limits', 'render'];
+  // The first table under each heading is the one of nodes.
+  const tables = headings.map(
+    (heading) => /(^\|.*\n)+/m.exec(sectionOf('docs/reference/spec.md', heading))[0],
+  );
+  expect(new Set(tables.flatMap(rowHeads).map((row) => row.split(' ')[0]))).toEqual(new Set(knownNodes));
 });
 
-test('every node has an entry in the man page', () => {
+test('the man page lists exactly the nodes', () => {
   const entries = captures(captures(manual, /^\.It (.*)/gm).join(' '), /\bIc (\S+)/g);
-  expect(knownNodes.filter((name) => !entries.includes(name))).toEqual([]);
+  // `content` is a child of two directives.
+  expect(new Set(entries)).toEqual(new Set([...knownNodes, 'content']));
 });
 
-test('every issue code has a row in the reference', () => {
+test('the reference lists exactly the issue codes', () => {
   const [union] = captures(read('src/spec/types.ts'), /type IssueCode =([^;]*)/g);
   const codes = captures(union, /'(.*)'/g);
   expect(codes).toContain('parse-error');
-  expect(codes.filter((code) => !rowHeads.includes(code))).toEqual([]);
+  const section = sectionOf('docs/reference/spec.md', 'Issue codes');
+  expect(rowHeads(section).sort()).toEqual(codes.sort());
 });
 
 test('every example is a valid spec', () => {
   const examples = [
-    ...captures(reference, /```kdl\n(.*?)```/gs),
+    ...PAGES.flatMap((page) => blocksOf(page, 'kdl')),
     ...captures(manual, /\.Bd -literal\n(.*?)\.Ed/gs),
   ];
   expect(examples.length).toBeGreaterThan(1);
