@@ -42,6 +42,10 @@ export function catalogPath(options: SiteOptions): string {
 
 export function selectedHost(options: SiteOptions): string {
   const { host } = resolveSite({ host: options.host }, process.env);
+  return checkHost(host);
+}
+
+export function checkHost(host: string): string {
   const problem = nameProblem(host);
   if (problem === undefined) return host;
   throw new TenureError('usage', `The host ${JSON.stringify(host)} ${problem}.`);

@@ -59,14 +59,12 @@ const COORDINATED: Record<string, Coordinator> = {
     attach({ readOnly: false, follow: false, input: process.stdin, output: process.stdout, ...options }),
   ),
 
-  'message send': old(mail.sendMessage),
-  'message reply': old(mail.replyToMessage),
-  'message ls': old(mail.listMessages),
-  'message read': old((options) =>
-    mail.readMessage({ ...options, box: options.archive ? 'archive' : options.box }, options.onBytes),
-  ),
-  'message archive': old(mail.archiveMessage),
-  'message thread': old(mail.messageThread),
+  'message send': mail.sendMessage,
+  'message reply': mail.replyToMessage,
+  'message ls': mail.listMessages,
+  'message read': mail.readMessage,
+  'message archive': mail.archiveMessage,
+  'message thread': mail.messageThread,
 };
 
 /** Runs an operation where its `onCluster` says. */

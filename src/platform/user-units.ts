@@ -16,24 +16,28 @@ export function runsInUnit(pid: number, unit: string): boolean {
 
 /* `sofar` tells what has been done, for the message of a failure. */
 
-export async function startUnit(unit: string, sofar: string): Promise<void> {
-  await reloadUnits(sofar);
-  await systemctl(sofar, 'enable', unit);
-  await systemctl(sofar, 'restart', unit);
+export async function startUnit(unit: string, sofar: string, signal: AbortSignal): Promise<void> {
+  await reloadUnits(sofar, signal);
+  await systemctl(sofar, signal, 'enable', unit);
+  await systemctl(sofar, signal, 'restart', unit);
 }
 
-export function stopUnit(unit: string, sofar: string): Promise<void> {
-  return systemctl(sofar, 'disable', '--now', unit);
+export function stopUnit(unit: string, sofar: string, signal: AbortSignal): Promise<void> {
+  return systemctl(sofar, signal, 'disable', '--now', unit);
 }
 
-export function reloadUnits(sofar: string): Promise<void> {
-  return systemctl(sofar, 'daemon-reload');
+export function reloadUnits(sofar: string, signal: AbortSignal): Promise<void> {
+  return systemctl(sofar, signal, 'daemon-reload');
 }
 
-async function systemctl(sofar: string, ...words: string[]): Promise<void> {
+async function systemctl(sofar: string, signal: AbortSignal, ...words: string[]): Promise<void> {
   const { execa } = await import('execa');
-  const { failed, stderr, code } = await execa('systemctl', ['--user', ...words], { reject: false });
+  const { failed, stderr, code } = await execa('systemctl', ['--user', ...words], {
+    reject: false,
+    cancelSignal: signal,
+  });
   if (!failed) return;
+  if (signal.aborted) throw new TenureError('aborted', `${sofar}, and then the call was aborted.`);
   const cause = stderr || code || 'no message';
   throw new TenureError(
     'io',

@@ -36,6 +36,10 @@ export class Folder {
     readonly path: string,
   ) {}
 
+  below(name: string): Folder {
+    return new Folder(this.catalog, join(this.path, name));
+  }
+
   /** Oldest first. Only a folder that is proven not to exist is empty. */
   names(isWanted: (name: string) => boolean = isFileName): string[] {
     try {

@@ -1,9 +1,9 @@
 import { dirname } from 'node:path';
 import { TenureError } from '../../base/errors.js';
 import { plural } from '../../base/text.js';
-import { type Finding, warning } from '../../operations/doctor/findings.js';
 import { headerOf, type Message, toMessage } from '../../catalog/mail/mailbox.js';
-import type { ListMessagesOptions, MessageList } from '../../operations/mail/read.js';
+import { type Finding, warning } from '../../operations/doctor/findings.js';
+import type { ListMessagesInput, MessageList } from '../../operations/mail/message-ls.js';
 import { call } from '../calls/call.js';
 import type { Nomad } from '../nomad/http.js';
 import { listVariables } from '../nomad/variables.js';
@@ -58,7 +58,7 @@ export function messageIn(filename: string, text: string): Message {
 export async function selectKept(
   nomad: Nomad,
   letters: Letter[],
-  { archive, from, sinceMs = -1, includeBody }: ListMessagesOptions,
+  { archive, from, sinceMs = -1, includeBody }: ListMessagesInput,
 ): Promise<MessageList['messages']> {
   const inBox = letters.filter(({ box }) => box === (archive ? 'archive' : 'inbox'));
   const messages = await Promise.all(

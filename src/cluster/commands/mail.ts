@@ -1,132 +1,124 @@
-import { formatMessage } from '../../catalog/mail/draft.js';
 import { TenureError } from '../../base/errors.js';
 import { asResult, type Failure } from '../../base/result.js';
-import { checkName } from '../../catalog/names.js';
-import { actorOf, type OwnerOptions, refuseIfGone } from '../../supervisor/mail/addresses.js';
+import { formatMessage } from '../../catalog/mail/draft.js';
 import { checkFileName } from '../../catalog/mail/names.js';
-import type {
-  ArchiveMessageResult,
-  ListMessagesOptions,
-  ListMessagesResult,
-  MessageList,
-  MessageOptions,
-  ReadMessageOptions,
-  ReadMessageResult,
-} from '../../operations/mail/read.js';
+import { checkName } from '../../catalog/names.js';
+import type { ArchiveMessageInput, ArchiveMessageResult } from '../../operations/mail/message-archive.js';
+import type { ListMessagesInput, ListMessagesResult, MessageList } from '../../operations/mail/message-ls.js';
 import {
-  type ReplyOptions,
-  type ReplyResult,
-  type SendMessageOptions,
-  type SendMessageResult,
-} from '../../operations/mail/send.js';
-import {
-  type AllMail,
-  threadOf,
-  type ThreadOptions,
-  type ThreadResult,
-} from '../../operations/mail/thread.js';
+  boxToRead,
+  type ReadMessageContext,
+  type ReadMessageInput,
+  type ReadMessageResult,
+} from '../../operations/mail/message-read.js';
+import type { ReplyInput, ReplyResult } from '../../operations/mail/message-reply.js';
+import type { SendMessageInput, SendMessageResult } from '../../operations/mail/message-send.js';
+import { type AllMail, type ThreadInput, threadOf, type ThreadResult } from '../../operations/mail/thread.js';
+import * as table from '../../operations/table.js';
+import { count, list, text } from '../../operations/table/fields.js';
+import type { Context } from '../../operations/table/operation.js';
+import { actorOf, refuseIfGone } from '../../supervisor/mail/addresses.js';
 import { askEachNode } from '../calls/each-node.js';
 import { exchange } from '../calls/exchange.js';
+import { onEachNode, onNode } from '../calls/on-node.js';
 import type { Nomad } from '../nomad/http.js';
 import { readOverview } from '../placement/overview.js';
 import type { Entry } from '../store/entry.js';
 import { archiveLetter, type Letter, textOf } from '../store/letters.js';
 import { findEntry, notFound, requireEntry } from '../store/lookup.js';
-import * as table from '../../operations/table.js';
-import { onEachNode, onNode } from '../calls/on-node.js';
-import { connectOld, plain } from './connect.js';
+import { connect } from './connect.js';
 import { keptFor, messageIn, selectKept } from './kept-mail.js';
 
 /* An agent's mail is on its node. A guest, such as a person, has a mailbox beside each agent that has answered them.
    What an unpublish has put out of a node's reach is kept on the servers. */
 
-export function sendMessage(options: SendMessageOptions): Promise<SendMessageResult> {
+export function sendMessage(input: SendMessageInput, context: Context): Promise<SendMessageResult> {
   return asResult('tenure.message-send.v1', async () => {
-    const as = actorOf(options);
+    const as = actorOf(input, context.environment);
     // Bad input needs no node to be refused.
-    formatMessage(as, options);
-    const nomad = connectOld(options, options.signal);
-    const recipient = await requireEntry(nomad, options.to);
+    formatMessage(as, input);
+    const nomad = connect(context);
+    const recipient = await requireEntry(nomad, input.to);
     if (recipient.agent?.desiredState === 'retired')
       refuseIfGone({ name: recipient.busId, standing: 'retired' });
     // A reply to an agent goes to that agent's node, so that is where to wait.
-    const place = (options.wait && (await findEntry(nomad, as))) || recipient;
-    return onNode(nomad, place, table.sendMessage, { ...plain(options), as, to: recipient.busId });
+    const place = (input.wait && (await findEntry(nomad, as))) || recipient;
+    return onNode(nomad, place, table.sendMessage, { ...input, as, to: recipient.busId });
   });
 }
 
-export function replyToMessage(options: ReplyOptions): Promise<ReplyResult> {
+export function replyToMessage(input: ReplyInput, context: Context): Promise<ReplyResult> {
   return asResult('tenure.message-reply.v1', async () => {
-    const nomad = connectOld(options, options.signal);
-    const as = actorOf(options);
-    return onNode(nomad, await holderOf(nomad, as, options.filename), table.replyToMessage, {
-      ...plain(options),
+    const nomad = connect(context);
+    const as = actorOf(input, context.environment);
+    return onNode(nomad, await holderOf(nomad, as, input.filename), table.replyToMessage, {
+      ...input,
       as,
     });
   });
 }
 
 export function readMessage(
-  options: ReadMessageOptions,
-  onBytes?: (bytes: Uint8Array) => void,
+  input: ReadMessageInput,
+  context: ReadMessageContext,
 ): Promise<ReadMessageResult> {
   return asResult('tenure.message-read.v1', async () => {
-    const nomad = connectOld(options);
-    const id = ownerOf(options);
-    const kept = await findKept(nomad, id, options.filename);
-    if (kept && (options.box ?? kept.box) === kept.box) {
+    const nomad = connect(context);
+    const id = input.id ?? actorOf(input, context.environment);
+    const kept = await findKept(nomad, id, input.filename);
+    if (kept && (boxToRead(input) ?? kept.box) === kept.box) {
       const text = await textOf(nomad, kept);
-      onBytes?.(Buffer.from(text));
+      context.events.onBytes?.(Buffer.from(text));
       const message = messageIn(kept.filename, text);
       return { status: 'ok', owner: id, box: kept.box, path: kept.variable.Path, message, node: null };
     }
-    return onNode(nomad, await holderOf(nomad, id, options.filename), table.readMessage, {
-      ...plain(options),
+    return onNode(nomad, await holderOf(nomad, id, input.filename), table.readMessage, {
+      ...input,
       id,
-      onBytes,
+      ...context.events,
     });
   });
 }
 
-export function archiveMessage(options: MessageOptions): Promise<ArchiveMessageResult> {
+export function archiveMessage(input: ArchiveMessageInput, context: Context): Promise<ArchiveMessageResult> {
   return asResult('tenure.message-archive.v1', async () => {
-    const nomad = connectOld(options);
-    const id = ownerOf(options);
-    const kept = await findKept(nomad, id, options.filename);
+    const nomad = connect(context);
+    const id = input.id ?? actorOf(input, context.environment);
+    const kept = await findKept(nomad, id, input.filename);
     if (kept) {
       await archiveLetter(nomad, kept);
       return { status: 'archived', owner: id, filename: kept.filename, node: null };
     }
-    return onNode(nomad, await holderOf(nomad, id, options.filename), table.archiveMessage, {
-      ...plain(options),
+    return onNode(nomad, await holderOf(nomad, id, input.filename), table.archiveMessage, {
+      ...input,
       id,
     });
   });
 }
 
-export function listMessages(options: ListMessagesOptions = {}): Promise<ListMessagesResult> {
+export function listMessages(input: ListMessagesInput, context: Context): Promise<ListMessagesResult> {
   return asResult('tenure.message-ls.v1', async () => {
-    const nomad = connectOld(options);
-    const id = ownerOf(options);
-    const entry = options.orphan ? undefined : await findEntry(nomad, id);
-    if (entry) return onNode(nomad, entry, table.listMessages, { ...plain(options), id });
+    const nomad = connect(context);
+    const id = input.id ?? actorOf(input, context.environment);
+    const entry = input.orphan ? undefined : await findEntry(nomad, id);
+    if (entry) return onNode(nomad, entry, table.listMessages, { ...input, id });
 
-    const { lists, failure } = await listGuestMail(nomad, { ...options, id });
+    const { lists, failure } = await listGuestMail(nomad, { ...input, id });
     if (failure) throw failure;
     const kept = await keptFor(nomad, id);
-    if (lists.length + kept.length === 0 && options.id !== undefined) throw notFound(id);
+    if (lists.length + kept.length === 0 && input.id !== undefined) throw notFound(id);
     // An unpublish that was overtaken has left its node a copy.
     const onNodes = lists
       .flatMap(([, list]) => list.messages)
       .filter(({ filename }) => !kept.some((one) => one.filename === filename));
-    const messages = [...onNodes, ...(await selectKept(nomad, kept, options))].sort((a, b) =>
+    const messages = [...onNodes, ...(await selectKept(nomad, kept, input))].sort((a, b) =>
       a.filename < b.filename ? -1 : 1,
     );
     const warnings = lists.flatMap(([, list]) => list.warnings);
     return {
       status: 'ok',
       owner: id,
-      box: options.archive ? 'archive' : 'inbox',
+      box: input.archive ? 'archive' : 'inbox',
       count: messages.length,
       messages,
       warnings,
@@ -134,10 +126,10 @@ export function listMessages(options: ListMessagesOptions = {}): Promise<ListMes
   });
 }
 
-export function messageThread(options: ThreadOptions): Promise<ThreadResult> {
+export function messageThread(input: ThreadInput, context: Context): Promise<ThreadResult> {
   return asResult('tenure.message-thread.v1', async () => {
-    checkFileName(options.filename);
-    const nomad = connectOld(options);
+    checkFileName(input.filename);
+    const nomad = connect(context);
     const answers = await askEachNode(await readOverview(nomad), (allocation, seats) =>
       exchange(nomad, allocation, {
         operation: 'everyMessageEach',
@@ -150,12 +142,8 @@ export function messageThread(options: ThreadOptions): Promise<ThreadResult> {
     );
     const all = <Key extends keyof AllMail>(key: Key): AllMail[Key][number][] =>
       parts.flatMap((part): AllMail[Key][number][] => part[key]);
-    return threadOf(options, { messages: all('messages'), errors: all('errors'), warnings: all('warnings') });
+    return threadOf(input, { messages: all('messages'), errors: all('errors'), warnings: all('warnings') });
   });
-}
-
-function ownerOf(options: OwnerOptions): string {
-  return options.id ?? actorOf(options);
 }
 
 async function findKept(nomad: Nomad, owner: string, filename: string): Promise<Letter | undefined> {
@@ -181,10 +169,10 @@ async function holderOf(nomad: Nomad, owner: string, filename: string): Promise<
 
 async function listGuestMail(
   nomad: Nomad,
-  options: ListMessagesOptions,
+  input: ListMessagesInput,
 ): Promise<{ lists: [Entry, MessageList][]; failure: TenureError | undefined }> {
   const overview = await readOverview(nomad);
-  const answers = await onEachNode(nomad, overview, table.listMessages, plain(options));
+  const answers = await onEachNode(nomad, overview, table.listMessages, input);
   const lists = overview.agents.flatMap(({ entry }): [Entry, MessageList][] => {
     const answer = answers.get(entry.busId);
     return answer && 'messages' in answer ? [[entry, answer]] : [];
@@ -196,6 +184,6 @@ async function listGuestMail(
   return {
     lists,
     failure:
-      failed && new TenureError(failed.code, `Some mail of ${options.id} may be missing: ${failed.message}`),
+      failed && new TenureError(failed.code, `Some mail of ${input.id} may be missing: ${failed.message}`),
   };
 }

@@ -1,7 +1,7 @@
 import { isAdapterName } from '../../adapters/names.js';
 import { findProgram } from '../../platform/programs.js';
 import type { Flags } from './flags.js';
-import type { ParsedWords } from './plain-words.js';
+import type { ParsedWords } from './parse.js';
 
 /** Without `--` before it, a program's name can pass for a flag's value, and the program's flags for tenure's. */
 export function doubtAboutCommand(flags: Flags, words: string[], parsed: ParsedWords): string | undefined {

@@ -1,5 +1,5 @@
 import type { Message, MessageHeader } from '../../catalog/mail/mailbox.js';
-import type { MessageSent } from '../../operations/mail/send.js';
+import type { MessageSent } from '../../operations/mail/deliver.js';
 import { say, sayAside, sayText, warn, writeOut } from './output.js';
 
 export function messageRow({ filename, from, subject }: MessageHeader): string {

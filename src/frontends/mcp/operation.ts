@@ -8,6 +8,5 @@ export default defineOperation({
   effect: 'writes',
   onCluster: 'local-only',
   input: { as: ACTOR },
-  run: ({ as }, { site, signal }): Promise<Mcp.McpResult> =>
-    loadBundle<typeof Mcp>('mcp').serveMcp({ ...site, as, signal }),
+  run: (input, context): Promise<Mcp.McpResult> => loadBundle<typeof Mcp>('mcp').serveMcp(input, context),
 });

@@ -1,164 +1,94 @@
-import type { CallToolResult, McpServer } from '@modelcontextprotocol/server';
-import * as z from 'zod';
-import { toPrintableJson } from '../../base/text.js';
-import type { Site } from '../../catalog/paths.js';
+import * as v from 'valibot';
 import { SETTABLE_PRESENCES } from '../../catalog/presence.js';
-import { appendDecision, readContext, writeContext } from '../../operations/mail/context.js';
-import { archiveMessage, listMessages, readMessage } from '../../operations/mail/read.js';
-import { replyToMessage, type SendMessageResult, sendMessage } from '../../operations/mail/send.js';
-import { messageThread } from '../../operations/mail/thread.js';
-import { listAgents } from '../../operations/status/agents.js';
-import { status } from '../../operations/status/presence.js';
+import * as table from '../../operations/table.js';
+import { choice, field, required, text } from '../../operations/table/fields.js';
+import { defineTool, type Tool } from './tool.js';
 
-// Codex gives up on a tool call after a minute.
+// Some coding agents give up on a tool call after a minute.
 const LONGEST_WAIT_S = 50;
 const MOST_LISTED = 100;
 
-type Answer = { status: string } & object;
-
-const filename = z.string().describe("A message's file name, as message_ls gives it");
-const body = z.string().describe('The text');
-const subject = z.string().optional().describe('One line');
+const WAIT_SECONDS = field(
+  v.pipe(v.number(), v.gtValue(0), v.maxValue(LONGEST_WAIT_S)),
+  'seconds',
+  'Wait this long for the reply',
+);
 
 /** No tool takes a path or a caller's name, runs a command or changes a spec. */
-export function addTools(server: McpServer, caller: Site & { as: string }): void {
-  const add = <Shape extends z.ZodRawShape>(
-    name: string,
-    effect: 'reads' | 'writes',
-    description: string,
-    shape: Shape,
-    run: (input: z.infer<z.ZodObject<Shape>>, signal: AbortSignal) => Promise<Answer>,
-  ): void => {
-    const annotations = { readOnlyHint: effect === 'reads', destructiveHint: false, openWorldHint: false };
-    const inputSchema: z.ZodType = z.strictObject(shape);
-    server.registerTool(name, { description, inputSchema, annotations }, async (input, { mcpReq }) =>
-      toToolResult(await run(input as z.infer<z.ZodObject<Shape>>, mcpReq.signal)),
-    );
-  };
-
-  add('agents', 'reads', 'List the agents that you can write to, and what each is doing.', {}, () =>
-    roster(caller),
-  );
-  add(
-    'status_set',
-    'writes',
-    'Tell the others whether you can take work. dnd holds your mail notices for 15 minutes.',
-    { status: z.enum(SETTABLE_PRESENCES) },
-    (input) => status({ ...caller, id: caller.as, set: input.status }),
-  );
-  add(
-    'message_send',
-    'writes',
-    'Send a message to an agent. Its reply comes to your inbox, so you may end your turn meanwhile.',
-    {
-      to: z.string().describe("The agent's identity"),
-      body,
-      subject,
-      inReplyTo: filename.optional(),
-      tags: z.array(z.string()).optional(),
-      waitSeconds: z
-        .number()
-        .positive()
-        .max(LONGEST_WAIT_S)
-        .optional()
-        .describe('Wait this long for the reply'),
+export const TOOLS: Record<string, Tool> = {
+  agents: defineTool(table.listAgents, {
+    description: 'List the agents that you can write to, and what each is doing.',
+    async answer(run, _, you) {
+      const result = await run({});
+      if (result.status === 'error') return result;
+      const agents = result.agents.map((agent) => {
+        const { identity, name, description, status, desiredState, actualState, unread } = agent;
+        const activity = agent.activity.state;
+        return { identity, name, description, status, desiredState, actualState, activity, unread };
+      });
+      return { status: result.status, you, agents, errors: result.errors };
     },
-    async ({ waitSeconds, ...draft }, signal) => {
-      const wait = waitSeconds === undefined ? {} : { wait: true, timeoutMs: waitSeconds * 1000, signal };
-      return withoutTimeout(await sendMessage({ ...draft, ...wait, ...caller }));
+  }),
+  status_set: defineTool(table.status, {
+    description: 'Tell the others whether you can take work. dnd holds your mail notices for 15 minutes.',
+    adds: { status: required(choice('WORD', SETTABLE_PRESENCES, 'What to show')) },
+    answer: (run, { status }) => run({ set: status }),
+  }),
+  message_send: defineTool(table.sendMessage, {
+    description:
+      'Send a message to an agent. Its reply comes to your inbox, so you may end your turn meanwhile.',
+    takes: ['to', 'body', 'subject', 'inReplyTo', 'tags'],
+    adds: { waitSeconds: WAIT_SECONDS },
+    async answer(run, { waitSeconds, ...draft }) {
+      const result = await run({
+        ...draft,
+        ...(waitSeconds && { wait: true, timeoutMs: waitSeconds * 1000 }),
+      });
+      if (result.status !== 'error' || result.code !== 'timeout') return result;
+      // A model that saw an error would send the message again.
+      const { schema, to, filename, path } = result;
+      return { schema, status: 'sent', to, filename, path, reply: null };
     },
-  );
-  add(
-    'message_reply',
-    'writes',
-    'Answer a message that you got. It stays unread until you archive it.',
-    { filename, body, subject },
-    (input) => replyToMessage({ ...input, ...caller }),
-  );
-  add(
-    'message_ls',
-    'reads',
-    `List your unread messages, or the archived ones: ${MOST_LISTED} at a time, oldest first. count is the whole number.`,
-    {
-      archive: z.boolean().optional(),
-      from: z.string().optional(),
-      sinceMs: z.number().optional().describe('Only those that were sent, or came, after this ts'),
-      after: filename.optional().describe('Go on after this message'),
-    },
-    async ({ after = '', ...input }) => {
-      const result = await listMessages({ ...input, ...caller });
+  }),
+  message_reply: defineTool(table.replyToMessage, {
+    description: 'Answer a message that you got. It stays unread until you archive it.',
+    takes: ['filename', 'body', 'subject'],
+  }),
+  message_ls: defineTool(table.listMessages, {
+    description: `List your unread messages, or the archived ones: ${MOST_LISTED} at a time, oldest first. count is the whole number.`,
+    takes: ['archive', 'from', 'sinceMs'],
+    adds: { after: text('NAME', 'Go on after the message with this file name') },
+    async answer(run, { after = '', ...filter }) {
+      const result = await run(filter);
       if (result.status === 'error') return result;
       const rest = result.messages.filter((message) => message.filename > after);
       const messages = rest.slice(0, MOST_LISTED);
       const more = `${rest.length - MOST_LISTED} more follow. Call again with after: ${messages.at(-1)?.filename}`;
       return { ...result, messages, ...(rest.length > MOST_LISTED && { more }) };
     },
-  );
-  add('message_read', 'reads', 'Read one of your messages.', { filename }, (input) =>
-    readMessage({ ...input, ...caller }),
-  );
-  add('message_archive', 'writes', 'Mark one of your messages as handled.', { filename }, (input) =>
-    archiveMessage({ ...input, ...caller }),
-  );
-  add(
-    'message_thread',
-    'reads',
-    "List the senders and subjects of a message's thread.",
-    { filename },
-    (input) => messageThread({ ...input, ...caller }),
-  );
-  add(
-    'context_read',
-    'reads',
-    'Read what you wrote down: the present state, the decisions, or both.',
-    { part: z.enum(['now', 'decisions', 'full']).optional() },
-    (input) => readContext({ ...input, ...caller }),
-  );
-  add(
-    'context_write',
-    'writes',
-    'Replace the note on your present state, which outlasts your session.',
-    { text: z.string() },
-    (input) => writeContext({ ...input, ...caller }),
-  );
-  add(
-    'context_append',
-    'writes',
-    'Record a decision and its reason, in one line each.',
-    { decision: z.string(), why: z.string() },
-    (input) => appendDecision({ ...input, ...caller }),
-  );
-}
-
-function toToolResult(answer: Answer): CallToolResult {
-  return { content: [{ type: 'text', text: toPrintableJson(answer) }], isError: answer.status === 'error' };
-}
-
-/** A model that saw an error would send the message again. */
-function withoutTimeout(result: SendMessageResult): Answer {
-  if (result.status !== 'error' || result.code !== 'timeout') return result;
-  const { schema, to, filename, path } = result;
-  const sent = { schema, status: 'sent', to, filename, path, reply: null };
-  return sent;
-}
-
-async function roster(caller: Site & { as: string }): Promise<Answer> {
-  const result = await listAgents(caller);
-  if (result.status === 'error') return result;
-  const agents = result.agents.map(
-    ({ identity, name, description, status, desiredState, actualState, activity, unread }) => {
-      return {
-        identity,
-        name,
-        description,
-        status,
-        desiredState,
-        actualState,
-        activity: activity.state,
-        unread,
-      };
-    },
-  );
-  const answer = { status: result.status, you: caller.as, agents, errors: result.errors };
-  return answer;
-}
+  }),
+  message_read: defineTool(table.readMessage, {
+    description: 'Read one of your messages.',
+    takes: ['filename'],
+  }),
+  message_archive: defineTool(table.archiveMessage, {
+    description: 'Mark one of your messages as handled.',
+    takes: ['filename'],
+  }),
+  message_thread: defineTool(table.messageThread, {
+    description: "List the senders and subjects of a message's thread.",
+    takes: ['filename'],
+  }),
+  context_read: defineTool(table.readContext, {
+    description: 'Read what you wrote down: the present state, the decisions, or both.',
+    takes: ['part'],
+  }),
+  context_write: defineTool(table.writeContext, {
+    description: 'Replace the note on your present state, which outlasts your session.',
+    takes: ['text'],
+  }),
+  context_append: defineTool(table.appendDecision, {
+    description: 'Record a decision and its reason, in one line each.',
+    takes: ['decision', 'why'],
+  }),
+};

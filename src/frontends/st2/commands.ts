@@ -1,6 +1,7 @@
 import type { MessageHeader } from '../../catalog/mail/mailbox.js';
-import type { ReadContextResult } from '../../operations/mail/context.js';
-import type { MessageList, MessageRead } from '../../operations/mail/read.js';
+import type { ReadContextResult } from '../../operations/mail/context-read.js';
+import type { MessageList } from '../../operations/mail/message-ls.js';
+import type { MessageRead } from '../../operations/mail/message-read.js';
 import type { Thread } from '../../operations/mail/thread.js';
 import type { Result } from '../../operations/table/operation.js';
 import { type Arguments, type Command, loadCommand } from '../cli/command.js';

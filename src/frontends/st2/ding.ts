@@ -1,8 +1,9 @@
 import { TenureError } from '../../base/errors.js';
-import { ding } from '../../supervisor/ding/by-hand.js';
 import { ACTOR } from '../../operations/table/common-fields.js';
 import { count, operand, text } from '../../operations/table/fields.js';
 import { defineOperation } from '../../operations/table/operation.js';
+import { ding } from '../../supervisor/ding/by-hand.js';
+import { actorOf } from '../../supervisor/mail/addresses.js';
 import { defineCommand } from '../cli/command.js';
 import { untilInterrupted } from '../cli/format.js';
 import { warn } from '../cli/output.js';
@@ -17,9 +18,10 @@ const operation = defineOperation({
     identity: text('ID', 'Whose mail (default: $ST_AGENT)'),
     intervalMs: count('How often to check the terminal (default: 1000)', { value: 'MS' }),
   },
-  run({ session, as, identity, intervalMs = 1000 }, { site, signal }) {
+  run({ session, as, identity, intervalMs = 1000 }, { site, environment, signal }) {
     if (intervalMs === 0) throw new TenureError('usage', '--interval must be more than zero.');
-    return ding({ ...site, as: identity ?? as, session, intervalMs, signal, onFailure: warn });
+    const actor = actorOf({ as: identity ?? as }, environment);
+    return ding({ site, actor, session, intervalMs, signal, onFailure: warn });
   },
 });
 

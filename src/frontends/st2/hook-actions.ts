@@ -7,12 +7,9 @@ import { sha256 } from '../../base/hash.js';
 import type { Failure } from '../../base/result.js';
 import { plural, toPlainLine } from '../../base/text.js';
 import { ensureHostFolder, hostPath } from '../../catalog/paths.js';
+import { listMessages, readContext, sendMessage, status, writeContext } from '../../operations/table.js';
 import { openSite } from '../../catalog/site.js';
-import { readContext, writeContext } from '../../operations/mail/context.js';
 import type { MessageHeader } from '../../catalog/mail/mailbox.js';
-import { listMessages } from '../../operations/mail/read.js';
-import { sendMessage } from '../../operations/mail/send.js';
-import { status } from '../../operations/status/presence.js';
 
 /* What the scripts in `$ST_HOOKS` do. */
 

@@ -1,31 +1,22 @@
 import { messageOf, TenureError } from '../../base/errors.js';
 import { asResult, type Failure } from '../../base/result.js';
 import { formatSize } from '../../base/units.js';
-import { SpecReader } from '../../runtime/observe/discover.js';
 import { recordEvent } from '../../catalog/journal.js';
 import { refuseRootInUsersCatalog } from '../../catalog/owner.js';
 import { openSite } from '../../catalog/site.js';
-import type { WriterOptions } from '../../catalog/writer-lock.js';
+import { SpecReader } from '../../runtime/observe/discover.js';
+import { LOCK_TIMEOUT } from '../table/common-fields.js';
+import { list, size, text, type Values } from '../table/fields.js';
+import { defineOperation } from '../table/operation.js';
 import type { Candidate } from './assess.js';
-import { type AuditOptions, freeze } from './audit.js';
+import { freeze, type GcContext } from './audit.js';
+import { PROGRESS, SCOPE } from './fields.js';
 import { forgetSpentFootprints } from './forget.js';
 import { type FreeSpace, volumeOf, watchFreeSpace } from './free-space.js';
 import { type Kind, KINDS } from './kinds.js';
 import { type GcManifest, readManifestFile } from './manifest.js';
 import { Remover, type Skip } from './remover.js';
 import { Survey } from './survey.js';
-import { SCOPE, PROGRESS } from './fields.js';
-import { LOCK_TIMEOUT } from '../table/common-fields.js';
-import { list, size, text } from '../table/fields.js';
-import { flat } from '../table/flat.js';
-import { defineOperation } from '../table/operation.js';
-
-export interface ApplyOptions extends AuditOptions, WriterOptions {
-  /** A file from an audit, or `-`. Without one, a set of `kinds` is frozen now. */
-  manifest?: string | undefined;
-  /** Ids of candidates, or of conversations. */
-  only?: readonly string[] | undefined;
-}
 
 export interface ReceiptEntry {
   id: string;
@@ -65,30 +56,48 @@ export type GcApplyResult = GcReceipt | Failure<'tenure.gc-apply.v1'>;
 
 const msSince = (startMs: number): number => Math.round(performance.now() - startMs);
 
+const INPUT = {
+  manifest: text('FILE', 'Remove the set that gc --output froze; - is standard input'),
+  only: list(
+    text('ID...', "Only these of the manifest's candidates, or these conversations", { greedy: true }),
+  ),
+  ...SCOPE,
+  targetBytes: size('Stop once this much is reclaimed, such as 30GiB'),
+  lockTimeoutMs: LOCK_TIMEOUT,
+};
+
 /** Removes the `safe_now` candidates of a frozen set, each only if it still is what was judged. */
-export function applyGc(options: ApplyOptions): Promise<GcApplyResult> {
+function applyGc(input: Values<typeof INPUT>, context: GcContext): Promise<GcApplyResult> {
   return asResult('tenure.gc-apply.v1', async () => {
+    const { signal, events } = context;
+    if (input.manifest === undefined && !input.kinds?.length)
+      throw new TenureError(
+        'usage',
+        'Say what to remove, with --manifest or --kind. See: tenure gc apply --help',
+      );
+    if (input.only && input.kinds && !input.kinds.includes('conversation'))
+      throw new TenureError('usage', '--kind and --only cannot be used together.');
     const [startedAt, startMs] = [new Date().toISOString(), performance.now()];
-    const site = openSite(options);
+    const site = openSite(context.site);
     refuseRootInUsersCatalog(site.catalog);
     const reader = new SpecReader(site);
-    const isOwnAudit = options.manifest === undefined;
+    const isOwnAudit = input.manifest === undefined;
     // All is measured, so that the next candidate can stand in for one that is skipped.
     const manifest =
-      options.manifest === undefined
-        ? await freeze(reader, { ...options, targetBytes: undefined })
-        : readManifestFile(site, options.manifest);
+      input.manifest === undefined
+        ? await freeze(reader, { ...input, targetBytes: undefined }, context)
+        : readManifestFile(site, input.manifest);
     const auditMs = msSince(startMs);
-    const chosen = choose(manifest, options.only);
-    const targetBytes = options.targetBytes ?? manifest.targetBytes;
-    const { lockTimeoutMs, askRegistry, acceptUnproven } = options;
+    const chosen = choose(manifest, input.only);
+    const targetBytes = input.targetBytes ?? manifest.targetBytes;
+    const { lockTimeoutMs, askRegistry, acceptUnproven } = input;
     const takeSurvey = (): Promise<Survey> =>
-      Survey.take(reader, { ...manifest.scope, lockTimeoutMs, askRegistry, acceptUnproven });
+      Survey.take(reader, { ...manifest.scope, lockTimeoutMs, signal, askRegistry, acceptUnproven });
     const refusalOf = ({ kind, class: name, reasons }: Candidate): Skip | undefined => {
       // Whoever applies an earlier audit has been told of its unknowns already.
-      const code = name === 'unknown' && (isOwnAudit || options.only) ? 'unknown' : 'not-safe';
+      const code = name === 'unknown' && (isOwnAudit || input.only) ? 'unknown' : 'not-safe';
       if (name !== 'safe_now') return { code, reason: reasons.join('; ') };
-      if (kind !== 'conversation' || (options.only && targetBytes === null)) return undefined;
+      if (kind !== 'conversation' || (input.only && targetBytes === null)) return undefined;
       return {
         code: 'not-named',
         reason: 'a conversation goes only if --only names it, and never for a --target',
@@ -109,6 +118,8 @@ export function applyGc(options: ApplyOptions): Promise<GcApplyResult> {
     let reclaimedBytes = 0;
 
     for (const [index, frozen] of chosen.entries()) {
+      // A removal that has begun is finished, and gets its line in the receipt.
+      if (signal.aborted) break;
       const { id, kind, path, agent, recovery } = frozen;
       const entry = { id, kind, path };
       const journal = (action: string, details: object): void =>
@@ -118,7 +129,7 @@ export function applyGc(options: ApplyOptions): Promise<GcApplyResult> {
           message: `${action} ${kind} ${path}`,
           details: { action, ...entry, ...details },
         });
-      options.onProgress?.(
+      events.onProgress?.(
         `${index + 1} of ${chosen.length}, ${formatSize(reclaimedBytes)} reclaimed: ${path}`,
       );
       const refusal = refusalOf(frozen);
@@ -145,11 +156,12 @@ export function applyGc(options: ApplyOptions): Promise<GcApplyResult> {
         }
     }
 
-    options.onProgress?.('looking for agents that have left nothing');
+    events.onProgress?.('looking for agents that have left nothing');
     await takeSurvey()
       .then(forgetSpentFootprints)
       .catch((error) => errors.push(messageOf(error)));
-    const isIncomplete = errors.length > 0 || skipped.some(({ code }) => code === 'unknown');
+    const isIncomplete =
+      signal.aborted || errors.length > 0 || skipped.some(({ code }) => code === 'unknown');
     const status = failed.length > 0 ? 'failed' : isIncomplete ? 'incomplete' : 'ok';
     const [checkMs, removeMs] = [Math.round(remover.checkMs), Math.round(remover.removeMs)];
     const summary = {
@@ -162,6 +174,8 @@ export function applyGc(options: ApplyOptions): Promise<GcApplyResult> {
     const counts = { removed: removed.length, skipped: skipped.length, failed: failed.length };
     const message = `reclaimed ${formatSize(reclaimedBytes)}: ${counts.removed} removed, ${counts.skipped} skipped, ${counts.failed} failed`;
     recordEvent(site, { type: 'gc', message, details: { action: 'receipt', status, ...counts, ...summary } });
+    if (signal.aborted)
+      throw new TenureError('aborted', `It was aborted, having ${message}.`, { removed, skipped, failed });
     return { status, ...site, removed, skipped, failed, ...summary, errors };
   });
 }
@@ -184,29 +198,10 @@ export default defineOperation({
   summary: 'Remove what is safe to reclaim, checking each thing again first',
   effect: 'writes',
   onCluster: 'local-only',
-  input: {
-    manifest: text('FILE', 'Remove the set that gc --output froze; - is standard input'),
-    only: list(
-      text('ID...', "Only these of the manifest's candidates, or these conversations", { greedy: true }),
-    ),
-    ...SCOPE,
-    targetBytes: size('Stop once this much is reclaimed, such as 30GiB'),
-    lockTimeoutMs: LOCK_TIMEOUT,
-  },
+  input: INPUT,
   exclusive: (['kinds', 'graceMs', 'repos', 'roots', 'maxDepth'] as const).map(
     (key) => ['manifest', key] as const,
   ),
   events: PROGRESS,
-  run: (input, context) => {
-    if (input.manifest === undefined && !input.kinds?.length)
-      throw new TenureError(
-        'usage',
-        'Say what to remove, with --manifest or --kind. See: tenure gc apply --help',
-      );
-    if (input.only && input.kinds && !input.kinds.includes('conversation'))
-      throw new TenureError('usage', '--kind and --only cannot be used together.');
-    return applyGc(
-      flat({ ...input, kinds: input.kinds && KINDS.filter((kind) => input.kinds?.includes(kind)) }, context),
-    );
-  },
+  run: applyGc,
 });

@@ -3,42 +3,41 @@ import { messageOf } from '../../base/errors.js';
 import { PRIVATE_FILE, withDescriptor } from '../../base/files.js';
 import { asResult, type Failure } from '../../base/result.js';
 import { plural } from '../../base/text.js';
-import { SpecReader } from '../../runtime/observe/discover.js';
-import { openSite, type SiteOptions } from '../../catalog/site.js';
+import { orAborted, throwIfAborted } from '../../base/time.js';
 import { TreeMeter } from '../../catalog/deletion/measure-tree.js';
+import { openSite } from '../../catalog/site.js';
+import { SpecReader } from '../../runtime/observe/discover.js';
+import { count, size, text, type Values } from '../table/fields.js';
+import { type Context, defineOperation } from '../table/operation.js';
 import { assess, type Candidate, type CandidateClass } from './assess.js';
+import { PROGRESS, SCOPE } from './fields.js';
 import { measureRoom, volumeOf } from './free-space.js';
 import type { Kind } from './kinds.js';
 import { digestOfManifest, type GcManifest, type GcTotal, MANIFEST_SCHEMA } from './manifest.js';
 import { OWNERS } from './owners.js';
-import { resolveScope, type ScopeOptions } from './scope.js';
+import { resolveScope } from './scope.js';
 import { Survey } from './survey.js';
-import { SCOPE, PROGRESS } from './fields.js';
-import { KINDS } from './kinds.js';
-import { size, text } from '../table/fields.js';
-import { flat } from '../table/flat.js';
-import { defineOperation } from '../table/operation.js';
-
-export interface AuditOptions extends SiteOptions, ScopeOptions {
-  /** Stop once this much is found to be safe, or has been reclaimed. */
-  targetBytes?: number | undefined;
-  /** Told what is being worked on. */
-  onProgress?: ((activity: string) => void) | undefined;
-}
 
 export type GcResult = GcManifest | Failure<'tenure.gc.v1'>;
+
+export type GcContext = Context<typeof PROGRESS>;
 
 interface Listed {
   kind: Kind;
   path: string;
 }
 
+const INPUT = {
+  ...SCOPE,
+  targetBytes: size('Stop measuring once this much is safe to reclaim, such as 30GiB'),
+  output: text('FILE', 'Write the manifest here, for gc apply'),
+};
+
 /** Finds and judges what could be reclaimed. Writes nothing but `output`. */
-export function audit(options: AuditOptions & { output?: string | undefined }): Promise<GcResult> {
+function audit(input: Values<typeof INPUT>, context: GcContext): Promise<GcResult> {
   return asResult(MANIFEST_SCHEMA, async () => {
-    const manifest = await freeze(new SpecReader(openSite(options)), options);
-    if (options.output !== undefined)
-      writePrivately(options.output, `${JSON.stringify(manifest, null, 2)}\n`);
+    const manifest = await freeze(new SpecReader(openSite(context.site)), input, context);
+    if (input.output !== undefined) writePrivately(input.output, `${JSON.stringify(manifest, null, 2)}\n`);
     return manifest;
   });
 }
@@ -51,11 +50,24 @@ function writePrivately(path: string, text: string): void {
   });
 }
 
-export async function freeze(reader: SpecReader, options: AuditOptions): Promise<GcManifest> {
-  const { kinds, ...reach } = resolveScope(options);
-  const { targetBytes = null, askRegistry, acceptUnproven } = options;
+export function freeze(
+  reader: SpecReader,
+  input: Values<typeof INPUT>,
+  context: GcContext,
+): Promise<GcManifest> {
+  // One step can take minutes, as when a container engine does not answer.
+  return orAborted(judgeAll(reader, input, context), context.signal);
+}
+
+async function judgeAll(
+  reader: SpecReader,
+  input: Values<typeof INPUT>,
+  context: GcContext,
+): Promise<GcManifest> {
+  const { kinds, ...reach } = resolveScope(input);
+  const { targetBytes = null, askRegistry, acceptUnproven } = input;
   const survey = await Survey.take(reader, { ...reach, askRegistry, acceptUnproven });
-  const listed = await listAll(survey, kinds, options);
+  const listed = await listAll(survey, kinds, context);
 
   const meter = new TreeMeter(new Set(listed.map(({ path }) => path)));
   const candidates: Candidate[] = [];
@@ -67,7 +79,7 @@ export async function freeze(reader: SpecReader, options: AuditOptions): Promise
       leftOut.push({ kind, path });
       continue;
     }
-    options.onProgress?.(`judging ${index + 1} of ${listed.length}: ${path}`);
+    nextStep(context, `judging ${index + 1} of ${listed.length}: ${path}`);
     const assessment = await assess(kind, path, meter, () => survey);
     if (!assessment) continue;
     const { candidate, judgement } = assessment;
@@ -118,10 +130,15 @@ export async function freeze(reader: SpecReader, options: AuditOptions): Promise
   return { ...content, digest: digestOfManifest(content) };
 }
 
-async function listAll(survey: Survey, kinds: Kind[], { onProgress }: AuditOptions): Promise<Listed[]> {
+function nextStep({ signal, events }: GcContext, activity: string): void {
+  throwIfAborted(signal);
+  events.onProgress?.(activity);
+}
+
+async function listAll(survey: Survey, kinds: Kind[], context: GcContext): Promise<Listed[]> {
   const listed: Listed[] = [];
   for (const kind of kinds) {
-    onProgress?.(`searching for the kind ${kind}`);
+    nextStep(context, `searching for the kind ${kind}`);
     try {
       const paths = [...new Set(await OWNERS[kind].list(survey))];
       for (const path of OWNERS[kind].isOrdered ? paths : paths.sort()) listed.push({ kind, path });
@@ -136,14 +153,7 @@ export default defineOperation({
   summary: 'Show what could be reclaimed from the disk; "gc apply" removes it',
   effect: 'reads',
   onCluster: 'local-only',
-  input: {
-    ...SCOPE,
-    targetBytes: size('Stop measuring once this much is safe to reclaim, such as 30GiB'),
-    output: text('FILE', 'Write the manifest here, for gc apply'),
-  },
+  input: INPUT,
   events: PROGRESS,
-  run: (input, context) =>
-    audit(
-      flat({ ...input, kinds: input.kinds && KINDS.filter((kind) => input.kinds?.includes(kind)) }, context),
-    ),
+  run: audit,
 });

@@ -3,6 +3,8 @@ import { resolve } from 'node:path';
 import { TenureError, tolerate } from '../../base/errors.js';
 import { DEFAULT_GRACE_MS } from '../../supervisor/plugins/layout.js';
 import { findCheckout } from '../../supervisor/render/git.js';
+import type { Values } from '../table/fields.js';
+import { SCOPE } from './fields.js';
 import { DEFAULT_KINDS, type Kind, KINDS } from './kinds.js';
 
 /** What only the command that is running can allow. A manifest carries neither. */
@@ -11,15 +13,6 @@ export interface Consent {
   askRegistry?: boolean | undefined;
   /** Offers what can be neither shown to hold work nor shown not to. */
   acceptUnproven?: boolean | undefined;
-}
-
-export interface ScopeOptions extends Consent {
-  /** Default: those that are not opt-in. */
-  kinds?: readonly Kind[] | undefined;
-  graceMs?: number | undefined;
-  repos?: readonly string[] | undefined;
-  roots?: readonly string[] | undefined;
-  maxDepth?: number | undefined;
 }
 
 /** How far an audit looks beyond what tenure launched into, and how long things must have rested. */
@@ -33,7 +26,7 @@ export interface Reach {
   maxDepth: number | null;
 }
 
-export function resolveScope(options: ScopeOptions): Reach & { kinds: Kind[] } {
+export function resolveScope(options: Values<typeof SCOPE>): Reach & { kinds: Kind[] } {
   const chosen: readonly Kind[] = options.kinds ?? DEFAULT_KINDS;
   const roots = [...new Set(options.roots?.map((root) => realFolder('--root', root)))];
   const repos = [...new Set(options.repos?.map((repo) => topOfRepository(realFolder('--repo', repo))))];

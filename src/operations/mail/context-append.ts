@@ -1,17 +1,47 @@
-import { appendDecision } from './context.js';
+import { TenureError } from '../../base/errors.js';
+import { asResult, type Failure } from '../../base/result.js';
+import { checkLine, checkSize, checkText } from '../../catalog/mail/document.js';
+import { required, text, type Values } from '../table/fields.js';
+import { type Context, defineOperation } from '../table/operation.js';
+import { DECISIONS } from './context.js';
 import { OWNER } from './fields.js';
-import { required, text } from '../table/fields.js';
-import { flat } from '../table/flat.js';
-import { defineOperation } from '../table/operation.js';
+import { openFolder } from './owner.js';
+
+export interface DecisionAppended {
+  schema: 'tenure.context-append.v1';
+  status: 'written';
+  owner: string;
+  filename: string;
+}
+
+export type AppendDecisionResult = DecisionAppended | Failure<'tenure.context-append.v1'>;
+
+const INPUT = {
+  ...OWNER,
+  decision: required(text('TEXT', 'What was decided, in one line')),
+  why: required(text('TEXT', 'Why, in one line')),
+};
+
+function appendDecision(input: Values<typeof INPUT>, context: Context): Promise<AppendDecisionResult> {
+  return asResult('tenure.context-append.v1', async () => {
+    const [decision, why] = [toClause('decision', input.decision), toClause('reason', input.why)];
+    const line = checkSize(`- ${new Date().toISOString().slice(0, 19)}Z ${decision}. why: ${why}.\n`);
+    const { owner, folder } = await openFolder(input, context, 'context');
+    return { status: 'written', owner, filename: folder.below(DECISIONS).add(line) };
+  });
+}
+
+function toClause(what: string, text: string): string {
+  checkText(what, text);
+  const clause = checkLine(what, text.trim()).replace(/\.$/, '');
+  if (clause === '') throw new TenureError('usage', `The ${what} is empty.`);
+  return clause;
+}
 
 export default defineOperation({
   summary: 'Record a decision and its reason',
   effect: 'writes',
   onCluster: 'local-only',
-  input: {
-    ...OWNER,
-    decision: required(text('TEXT', 'What was decided, in one line')),
-    why: required(text('TEXT', 'Why, in one line')),
-  },
-  run: (input, context) => appendDecision(flat(input, context)),
+  input: INPUT,
+  run: appendDecision,
 });

@@ -1,15 +1,41 @@
-import { OWNER, FILE_NAME } from './fields.js';
-import { archiveMessage } from './read.js';
-import { flat } from '../table/flat.js';
-import { defineOperation } from '../table/operation.js';
+import { asResult, type Failure, type OnNode } from '../../base/result.js';
+import { checkFileName } from '../../catalog/mail/names.js';
+import type { Values } from '../table/fields.js';
+import { type Context, defineOperation } from '../table/operation.js';
+import { FILE_NAME, OWNER } from './fields.js';
+import { noSuchMessage, openMailbox } from './owner.js';
+
+export interface MessageArchived extends OnNode {
+  schema: 'tenure.message-archive.v1';
+  status: 'archived';
+  owner: string;
+  filename: string;
+}
+
+export type ArchiveMessageResult = MessageArchived | Failure<'tenure.message-archive.v1'>;
+
+const INPUT = {
+  ...OWNER,
+  filename: FILE_NAME,
+};
+
+export type ArchiveMessageInput = Values<typeof INPUT>;
+
+/** Marks a message as handled. Safe to repeat. */
+function archiveMessage(input: ArchiveMessageInput, context: Context): Promise<ArchiveMessageResult> {
+  return asResult('tenure.message-archive.v1', async () => {
+    const { filename } = input;
+    checkFileName(filename);
+    const owner = await openMailbox(input, context);
+    if (!owner.mailbox.moveToArchive(filename)) throw noSuchMessage(owner, filename);
+    return { status: 'archived', owner: owner.name, filename };
+  });
+}
 
 export default defineOperation({
   summary: 'Mark a message as handled',
   effect: 'writes',
   onCluster: 'coordinated',
-  input: {
-    ...OWNER,
-    filename: FILE_NAME,
-  },
-  run: (input, context) => archiveMessage(flat(input, context)),
+  input: INPUT,
+  run: archiveMessage,
 });

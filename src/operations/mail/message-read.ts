@@ -1,23 +1,60 @@
-import { OWNER, FILE_NAME } from './fields.js';
-import { readMessage } from './read.js';
-import { choice, listener, toggle } from '../table/fields.js';
-import { flat } from '../table/flat.js';
-import { defineOperation } from '../table/operation.js';
+import { TenureError } from '../../base/errors.js';
+import { asResult, type Failure, type OnNode } from '../../base/result.js';
+import { type BoxName, type Message, toMessage } from '../../catalog/mail/mailbox.js';
+import { checkFileName } from '../../catalog/mail/names.js';
+import { choice, listener, toggle, type Values } from '../table/fields.js';
+import { type Context, defineOperation } from '../table/operation.js';
+import { FILE_NAME, OWNER } from './fields.js';
+import { openMailbox, requireMessage } from './owner.js';
+
+export interface MessageRead extends OnNode {
+  schema: 'tenure.message-read.v1';
+  status: 'ok';
+  owner: string;
+  box: BoxName;
+  path: string;
+  message: Message;
+}
+
+export type ReadMessageResult = MessageRead | Failure<'tenure.message-read.v1'>;
+
+const INPUT = {
+  ...OWNER,
+  filename: FILE_NAME,
+  archive: toggle('Look only in the archive'),
+  box: choice('BOX', ['inbox', 'archive'], 'Look in this box alone (default: both)', { flag: null }),
+};
+
+const EVENTS = { onBytes: listener<[bytes: Uint8Array]>('Gets the file as it is') };
+
+export type ReadMessageInput = Values<typeof INPUT>;
+
+export type ReadMessageContext = Context<typeof EVENTS>;
+
+/** Undefined for both. */
+export function boxToRead({ archive, box }: ReadMessageInput): BoxName | undefined {
+  return archive ? 'archive' : box;
+}
+
+/** Changes nothing: a message is unread until it is archived. */
+function readMessage(input: ReadMessageInput, context: ReadMessageContext): Promise<ReadMessageResult> {
+  return asResult('tenure.message-read.v1', async () => {
+    const { filename } = input;
+    checkFileName(filename);
+    const owner = await openMailbox(input, context);
+    const found = requireMessage(owner, filename, boxToRead(input));
+    if (found.bytes === null) throw new TenureError('io', `${found.problem}.`);
+    context.events.onBytes?.(found.bytes);
+    const path = owner.mailbox[found.box].pathOf(filename);
+    return { status: 'ok', owner: owner.name, box: found.box, path, message: toMessage(filename, found) };
+  });
+}
 
 export default defineOperation({
   summary: 'Print a message; it stays unread until it is archived',
   effect: 'reads',
   onCluster: 'coordinated',
-  input: {
-    ...OWNER,
-    filename: FILE_NAME,
-    archive: toggle('Look only in the archive'),
-    box: choice('BOX', ['inbox', 'archive'], 'Look in this box alone (default: both)', { flag: null }),
-  },
-  events: { onBytes: listener<[bytes: Uint8Array]>('Gets the file as it is') },
-  run: (input, context) =>
-    readMessage(
-      flat({ ...input, box: input.archive ? 'archive' : input.box }, context),
-      context.events.onBytes,
-    ),
+  input: INPUT,
+  events: EVENTS,
+  run: readMessage,
 });

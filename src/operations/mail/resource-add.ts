@@ -1,20 +1,38 @@
+import { TenureError } from '../../base/errors.js';
+import { asResult } from '../../base/result.js';
+import { checkLine, formatDocument, joinTags } from '../../catalog/mail/document.js';
+import { list, operand, required, text, type Values } from '../table/fields.js';
+import { type Context, defineOperation } from '../table/operation.js';
 import { ACTING } from './fields.js';
-import { addResource } from './links.js';
-import { list, operand, required, text } from '../table/fields.js';
-import { flat } from '../table/flat.js';
-import { defineOperation } from '../table/operation.js';
+import type { LinkResult } from './links.js';
+import { openFolder } from './owner.js';
+
+export type AddResourceResult = LinkResult<'tenure.resource-add.v1', { status: 'added'; filename: string }>;
+
+const INPUT = {
+  url: required(operand('<URL>', 'The link')),
+  ...ACTING,
+  title: text('TEXT', 'One line'),
+  tags: list(text('A,B', 'Its tags', { flag: 'tag' })),
+  relation: text('TEXT', 'What it is to you'),
+  body: text('TEXT', 'A note on it', { flag: null }),
+};
+
+function addResource(input: Values<typeof INPUT>, context: Context): Promise<AddResourceResult> {
+  return asResult('tenure.resource-add.v1', async () => {
+    const { url, title, tags, relation, body = '' } = input;
+    if (!/^[a-z\d+.-]+:/.test(checkLine('URL', url)))
+      throw new TenureError('usage', `${JSON.stringify(url)} needs a scheme, such as https: or file:.`);
+    const text = formatDocument({ url, title, tags: joinTags(tags), relation }, body);
+    const { owner, folder: links } = await openFolder(input, context, 'links');
+    return { status: 'added', owner, filename: links.add(text) };
+  });
+}
 
 export default defineOperation({
   summary: "Keep a link, such as to a pull request, among your agent's files",
   effect: 'writes',
   onCluster: 'local-only',
-  input: {
-    url: required(operand('<URL>', 'The link')),
-    ...ACTING,
-    title: text('TEXT', 'One line'),
-    tags: list(text('A,B', 'Its tags', { flag: 'tag' })),
-    relation: text('TEXT', 'What it is to you'),
-    body: text('TEXT', 'A note on it', { flag: null }),
-  },
-  run: (input, context) => addResource(flat(input, context)),
+  input: INPUT,
+  run: addResource,
 });

@@ -1,12 +1,29 @@
+import { asResult } from '../../base/result.js';
+import type { Values } from '../table/fields.js';
+import { type Context, defineOperation } from '../table/operation.js';
 import { OWNER } from './fields.js';
-import { listResources } from './links.js';
-import { flat } from '../table/flat.js';
-import { defineOperation } from '../table/operation.js';
+import { type Link, type LinkResult, toLink } from './links.js';
+import { openFolder } from './owner.js';
+
+export type ListResourcesResult = LinkResult<'tenure.resource-ls.v1', { status: 'ok'; resources: Link[] }>;
+
+const INPUT = OWNER;
+
+function listResources(input: Values<typeof INPUT>, context: Context): Promise<ListResourcesResult> {
+  return asResult('tenure.resource-ls.v1', async () => {
+    const { owner, folder: links } = await openFolder(input, context, 'links');
+    const resources = links.names().flatMap((name) => {
+      const read = links.read(name);
+      return read ? toLink(name, read) : [];
+    });
+    return { status: 'ok', owner, resources };
+  });
+}
 
 export default defineOperation({
   summary: "List an agent's links",
   effect: 'reads',
   onCluster: 'local-only',
-  input: OWNER,
-  run: (input, context) => listResources(flat(input, context)),
+  input: INPUT,
+  run: listResources,
 });

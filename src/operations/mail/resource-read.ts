@@ -1,15 +1,34 @@
-import { OWNER, FILE_NAME } from './fields.js';
-import { readResource } from './links.js';
-import { flat } from '../table/flat.js';
-import { defineOperation } from '../table/operation.js';
+import { TenureError } from '../../base/errors.js';
+import { asResult } from '../../base/result.js';
+import { checkFileName } from '../../catalog/mail/names.js';
+import type { Values } from '../table/fields.js';
+import { type Context, defineOperation } from '../table/operation.js';
+import { FILE_NAME, OWNER } from './fields.js';
+import { type Link, type LinkResult, noSuchLink, toLink } from './links.js';
+import { openFolder } from './owner.js';
+
+export type ReadResourceResult = LinkResult<'tenure.resource-read.v1', { status: 'ok'; resource: Link }>;
+
+const INPUT = {
+  ...OWNER,
+  filename: FILE_NAME,
+};
+
+function readResource(input: Values<typeof INPUT>, context: Context): Promise<ReadResourceResult> {
+  return asResult('tenure.resource-read.v1', async () => {
+    checkFileName(input.filename);
+    const { owner, folder: links } = await openFolder(input, context, 'links');
+    const read = links.read(input.filename);
+    if (!read) throw noSuchLink(owner, input.filename);
+    if (read.bytes === null) throw new TenureError('io', `${read.problem}.`);
+    return { status: 'ok', owner, resource: toLink(input.filename, read) };
+  });
+}
 
 export default defineOperation({
   summary: 'Print a link',
   effect: 'reads',
   onCluster: 'local-only',
-  input: {
-    ...OWNER,
-    filename: FILE_NAME,
-  },
-  run: (input, context) => readResource(flat(input, context)),
+  input: INPUT,
+  run: readResource,
 });

@@ -1,15 +1,35 @@
-import { OWNER, FILE_NAME } from './fields.js';
-import { removeResource } from './links.js';
-import { flat } from '../table/flat.js';
-import { defineOperation } from '../table/operation.js';
+import { asResult } from '../../base/result.js';
+import { checkFileName } from '../../catalog/mail/names.js';
+import type { Values } from '../table/fields.js';
+import { type Context, defineOperation } from '../table/operation.js';
+import { FILE_NAME, OWNER } from './fields.js';
+import { type LinkResult, noSuchLink } from './links.js';
+import { openFolder } from './owner.js';
+
+export type RemoveResourceResult = LinkResult<
+  'tenure.resource-remove.v1',
+  { status: 'removed'; filename: string }
+>;
+
+const INPUT = {
+  ...OWNER,
+  filename: FILE_NAME,
+};
+
+function removeResource(input: Values<typeof INPUT>, context: Context): Promise<RemoveResourceResult> {
+  return asResult('tenure.resource-remove.v1', async () => {
+    const { filename } = input;
+    checkFileName(filename);
+    const { owner, folder: links } = await openFolder(input, context, 'links');
+    if (!links.remove(filename)) throw noSuchLink(owner, filename);
+    return { status: 'removed', owner, filename };
+  });
+}
 
 export default defineOperation({
   summary: 'Delete a link',
   effect: 'writes',
   onCluster: 'local-only',
-  input: {
-    ...OWNER,
-    filename: FILE_NAME,
-  },
-  run: (input, context) => removeResource(flat(input, context)),
+  input: INPUT,
+  run: removeResource,
 });

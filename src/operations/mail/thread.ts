@@ -1,21 +1,13 @@
 import { messageOf, TenureError } from '../../base/errors.js';
 import { addTo } from '../../base/groups.js';
 import { asResult, type Failure, toFailure } from '../../base/result.js';
-import { type ActorOptions, AddressBook } from '../../supervisor/mail/addresses.js';
 import { type BoxName, headerOf, type MessageHeader, toMessage } from '../../catalog/mail/mailbox.js';
 import { checkFileName } from '../../catalog/mail/names.js';
+import { AddressBook } from '../../supervisor/mail/addresses.js';
 import { clearSeat } from '../../supervisor/mail/succession.js';
-import { OWNER, FILE_NAME } from './fields.js';
-import { toggle } from '../table/fields.js';
-import { flat } from '../table/flat.js';
-import { defineOperation } from '../table/operation.js';
-
-export interface ThreadOptions extends ActorOptions {
-  /** Any message of the thread. */
-  filename: string;
-  /** Put each message's replies right after it, instead of all by time. */
-  tree?: boolean | undefined;
-}
+import { toggle, type Values } from '../table/fields.js';
+import { type Context, defineOperation } from '../table/operation.js';
+import { FILE_NAME, OWNER } from './fields.js';
 
 export interface ThreadRow extends MessageHeader {
   /** Whose box it is in: a bus id, or a guest's name. */
@@ -37,18 +29,26 @@ export interface Thread {
 
 export type ThreadResult = Thread | Failure<'tenure.message-thread.v1'>;
 
+const INPUT = {
+  ...OWNER,
+  filename: FILE_NAME,
+  tree: toggle('Indent each reply under its message'),
+};
+
+export type ThreadInput = Values<typeof INPUT>;
+
 /** A sender keeps no copy, so a thread is put together from every mailbox of the catalog. */
-export function messageThread(options: ThreadOptions): Promise<ThreadResult> {
+function messageThread(input: ThreadInput, { site }: Context): Promise<ThreadResult> {
   return asResult('tenure.message-thread.v1', async () => {
-    checkFileName(options.filename);
-    return threadOf(options, readEveryBox(await AddressBook.open(options)));
+    checkFileName(input.filename);
+    return threadOf(input, readEveryBox(await AddressBook.open(site)));
   });
 }
 
 /** The headers of all the messages of a catalog. */
 export type AllMail = Pick<Thread, 'messages' | 'errors' | 'warnings'>;
 
-export function threadOf({ filename, tree }: ThreadOptions, all: AllMail): Omit<Thread, 'schema'> {
+export function threadOf({ filename, tree }: ThreadInput, all: AllMail): Omit<Thread, 'schema'> {
   const { errors, warnings } = all;
   const rows = new Map(all.messages.map((row) => [row.filename, row]));
   const asked = rows.get(filename);
@@ -111,10 +111,6 @@ export default defineOperation({
   summary: "List a message's whole thread, from every mailbox",
   effect: 'reads',
   onCluster: 'coordinated',
-  input: {
-    ...OWNER,
-    filename: FILE_NAME,
-    tree: toggle('Indent each reply under its message'),
-  },
-  run: (input, context) => messageThread(flat(input, context)),
+  input: INPUT,
+  run: messageThread,
 });

@@ -1,21 +1,17 @@
-import { readRecords } from '../../runtime/record-store.js';
 import { messageOf } from '../../base/errors.js';
 import { addTo } from '../../base/groups.js';
-import type { Failure } from '../../base/result.js';
 import type { Declarations } from '../../catalog/declarations.js';
-import { discover } from '../../runtime/observe/discover.js';
 import { readFootprint } from '../../catalog/footprint.js';
 import { listHosts, type Site } from '../../catalog/paths.js';
-import { openSite, type SiteOptions } from '../../catalog/site.js';
-import { declarersOf } from '../../supervisor/plugins/declarers.js';
-import type { PluginInstalled } from '../../supervisor/plugins/install.js';
-import { currentLink } from '../../supervisor/plugins/layout.js';
-import type { PluginSwitched } from '../../supervisor/plugins/use.js';
+import { discover } from '../../runtime/observe/discover.js';
+import { readRecords } from '../../runtime/record-store.js';
 import type { Agent } from '../../spec/types.js';
-import { findHooks, type Hook, hookProblem } from '../../supervisor/render/hooks.js';
-import { isInside } from '../../supervisor/render/paths.js';
 import { fixForHook } from '../../supervisor/launch/hook-gate.js';
 import { renderSubject } from '../../supervisor/launch/rendering.js';
+import { declarersOf } from '../../supervisor/plugins/declarers.js';
+import { currentLink } from '../../supervisor/plugins/layout.js';
+import { findHooks, type Hook, hookProblem } from '../../supervisor/render/hooks.js';
+import { isInside } from '../../supervisor/render/paths.js';
 
 const AGENTS_NAMED = 3;
 
@@ -31,19 +27,6 @@ export function renderedHooks(site: Site, busId: string): NamedHook[] | undefine
 export function fixForSpec(site: Site, agent: Agent, specPath: string): string | undefined {
   const hook = findHooks(renderSubject(site, agent, specPath)).find(hookProblem);
   return hook && fixForHook(site, hook);
-}
-
-/** Adds a warning for each hook that agents name and the plugin's current generation lacks. */
-export async function withHookWarnings<Result extends PluginInstalled | PluginSwitched | Failure<string>>(
-  options: SiteOptions,
-  result: Result,
-): Promise<Result> {
-  if (!('generation' in result)) return result;
-  // The generation is current by now, so a failure here must not read as a failed install.
-  const warnings = await hookWarnings(options, result.name).catch((error: unknown) => [
-    `the agents' hooks could not be checked: ${messageOf(error)}`,
-  ]);
-  return { ...result, warnings: [...result.warnings, ...warnings] };
 }
 
 /** The hooks that running agents reach through a plugin's `current` link. */
@@ -68,8 +51,15 @@ export function nameSome(users: { busId: string }[]): string {
   return agents.slice(0, AGENTS_NAMED).join(', ') + more;
 }
 
-async function hookWarnings(options: SiteOptions, name: string): Promise<string[]> {
-  const site = openSite(options);
+/** One for each hook that agents name and the plugin's current generation lacks. */
+export function hookWarnings(site: Site, name: string): Promise<string[]> {
+  // The generation is current by now, so a failure here must not read as a failed install.
+  return findBrokenHooks(site, name).catch((error: unknown) => [
+    `the agents' hooks could not be checked: ${messageOf(error)}`,
+  ]);
+}
+
+async function findBrokenHooks(site: Site, name: string): Promise<string[]> {
   const link = currentLink(site.catalog, name);
   const broken = new Map<string, { busId: string; hook: NamedHook }[]>();
   const check = (busId: string, hooks: NamedHook[] = []): void => {

@@ -1,24 +1,18 @@
 import fs from 'node:fs';
 import { ifPresent, messageOf } from '../../base/errors.js';
 import { asResult, type Failure } from '../../base/result.js';
-import { discover } from '../../runtime/observe/discover.js';
-import { openSite, type SiteOptions } from '../../catalog/site.js';
 import { graceEnd } from '../../catalog/deletion/blocker.js';
 import { TreeMeter } from '../../catalog/deletion/measure-tree.js';
+import { openSite } from '../../catalog/site.js';
+import { discover } from '../../runtime/observe/discover.js';
 import { declarersOf } from '../../supervisor/plugins/declarers.js';
 import { type Generation, listGenerations } from '../../supervisor/plugins/generations.js';
 import { DEFAULT_GRACE_MS, listPlugins, requirePlugin } from '../../supervisor/plugins/layout.js';
 import { type Lease, Leases } from '../../supervisor/plugins/leases.js';
 import { readManifest } from '../../supervisor/plugins/manifest.js';
 import { describeUnproven } from '../../supervisor/plugins/remove.js';
-import { duration, operand } from '../table/fields.js';
-import { flat } from '../table/flat.js';
-import { defineOperation } from '../table/operation.js';
-
-export interface PluginListOptions extends SiteOptions {
-  name?: string | undefined;
-  graceMs?: number | undefined;
-}
+import { duration, operand, type Values } from '../table/fields.js';
+import { type Context, defineOperation } from '../table/operation.js';
 
 export interface GenerationRow {
   generation: string;
@@ -53,19 +47,24 @@ export interface PluginList {
 
 export type PluginListResult = PluginList | Failure<'tenure.plugin-ls.v1'>;
 
-export function listStore(options: PluginListOptions): Promise<PluginListResult> {
+const INPUT = {
+  name: operand('[name]', 'Only this plugin'),
+  graceMs: duration('The grace to reckon with (default: 24h)'),
+};
+
+function listStore(input: Values<typeof INPUT>, context: Context): Promise<PluginListResult> {
   return asResult('tenure.plugin-ls.v1', async () => {
-    const site = openSite(options);
-    if (options.name !== undefined) requirePlugin(site, options.name);
+    const site = openSite(context.site);
+    if (input.name !== undefined) requirePlugin(site, input.name);
     const declarations = await discover(site);
     const leases = await Leases.includingStrays(declarations);
     const errors = [...declarations.failedReads.map(({ message }) => message), ...leases.errors];
     const plugins: PluginRow[] = [];
-    for (const name of options.name === undefined ? listPlugins(site.catalog) : [options.name]) {
+    for (const name of input.name === undefined ? listPlugins(site.catalog) : [input.name]) {
       try {
         const generations: GenerationRow[] = [];
         for (const generation of listGenerations(site.catalog, name))
-          generations.push(await toRow(generation, leases, options.graceMs ?? DEFAULT_GRACE_MS));
+          generations.push(await toRow(generation, leases, input.graceMs ?? DEFAULT_GRACE_MS));
         for (const row of generations)
           if (!row.current && !readManifest(row.path) && ifPresent(() => fs.lstatSync(row.path)))
             errors.push(`${name} ${row.generation} stays: ${describeUnproven(row.path)}`);
@@ -106,9 +105,6 @@ export default defineOperation({
   summary: 'List plugins: their generations, who uses each, and when it can be reclaimed',
   effect: 'reads',
   onCluster: 'local-only',
-  input: {
-    name: operand('[name]', 'Only this plugin'),
-    graceMs: duration('The grace to reckon with (default: 24h)'),
-  },
-  run: (input, context) => listStore(flat(input, context)),
+  input: INPUT,
+  run: listStore,
 });

@@ -2,15 +2,15 @@ import fs from 'node:fs';
 import { ifPresent, TenureError, tolerate } from '../../base/errors.js';
 import { asResult, type Failure } from '../../base/result.js';
 import { type Declarations, refuseFailedReads } from '../../catalog/declarations.js';
-import { SpecReader } from '../../runtime/observe/discover.js';
-import { recordEvent } from '../../catalog/journal.js';
-import { commandFor, openSite, type SiteOptions } from '../../catalog/site.js';
-import { refuseSymlinks } from '../../catalog/spec-file.js';
-import type { Transaction } from '../../catalog/transaction.js';
-import { withWriterLock, type WriterOptions } from '../../catalog/writer-lock.js';
 import { describeDeletionBlockers } from '../../catalog/deletion/blocker.js';
 import { brokenSpecsMentioning } from '../../catalog/deletion/broken-specs.js';
+import { recordEvent } from '../../catalog/journal.js';
+import { commandFor, openSite } from '../../catalog/site.js';
+import { refuseSymlinks } from '../../catalog/spec-file.js';
+import type { Transaction } from '../../catalog/transaction.js';
+import { withWriterLock } from '../../catalog/writer-lock.js';
 import { OpenPaths } from '../../platform/open-paths.js';
+import { SpecReader } from '../../runtime/observe/discover.js';
 import { declarersOf, pointersAt } from '../../supervisor/plugins/declarers.js';
 import { metadataPath } from '../../supervisor/plugins/generation-metadata.js';
 import { listGenerations } from '../../supervisor/plugins/generations.js';
@@ -19,9 +19,8 @@ import { Leases } from '../../supervisor/plugins/leases.js';
 import { removeGeneration } from '../../supervisor/plugins/remove.js';
 import { drawingOnReserve } from '../../supervisor/plugins/staging.js';
 import { LOCK_TIMEOUT } from '../table/common-fields.js';
-import { operand, required } from '../table/fields.js';
-import { flat } from '../table/flat.js';
-import { defineOperation } from '../table/operation.js';
+import { operand, required, type Values } from '../table/fields.js';
+import { type Context, defineOperation } from '../table/operation.js';
 
 export interface PluginRemoved {
   schema: 'tenure.plugin-rm.v1';
@@ -34,13 +33,19 @@ export interface PluginRemoved {
 
 export type PluginRemoveResult = PluginRemoved | Failure<'tenure.plugin-rm.v1'>;
 
+const INPUT = {
+  name: required(operand('<name>', 'The plugin')),
+  lockTimeoutMs: LOCK_TIMEOUT,
+};
+
 /** Removes a plugin that no spec names and no task leases, with all its generations. */
-export function uninstallPlugin(
-  options: SiteOptions & WriterOptions & { name: string },
+function uninstallPlugin(
+  { name, lockTimeoutMs }: Values<typeof INPUT>,
+  context: Context,
 ): Promise<PluginRemoveResult> {
   return asResult('tenure.plugin-rm.v1', async () => {
-    const { name } = options;
-    const site = openSite(options);
+    const options = { lockTimeoutMs, signal: context.signal };
+    const site = openSite(context.site);
     const { catalog } = site;
     requirePlugin(site, name);
     refuseSymlinks(catalog, pluginFolder(catalog, name));
@@ -129,9 +134,6 @@ export default defineOperation({
   summary: 'Remove a plugin that no spec names and no task leases',
   effect: 'writes',
   onCluster: 'local-only',
-  input: {
-    name: required(operand('<name>', 'The plugin')),
-    lockTimeoutMs: LOCK_TIMEOUT,
-  },
-  run: (input, context) => uninstallPlugin(flat(input, context)),
+  input: INPUT,
+  run: uninstallPlugin,
 });

@@ -1,7 +1,7 @@
 import { listFolder } from '../../base/files.js';
 import { asResult, type Failure } from '../../base/result.js';
 import type { Site } from '../../catalog/paths.js';
-import { openSite, type SiteOptions } from '../../catalog/site.js';
+import { openSite } from '../../catalog/site.js';
 import {
   isGenerationId,
   listPlugins,
@@ -10,9 +10,8 @@ import {
   requirePlugin,
 } from '../../supervisor/plugins/layout.js';
 import { checkCurrent, checkGeneration, type PluginProblem } from '../../supervisor/plugins/probe.js';
-import { operand } from '../table/fields.js';
-import { flat } from '../table/flat.js';
-import { defineOperation } from '../table/operation.js';
+import { operand, type Values } from '../table/fields.js';
+import { type Context, defineOperation } from '../table/operation.js';
 
 export interface GenerationCheck {
   name: string;
@@ -30,14 +29,16 @@ export interface PluginsVerified {
 
 export type PluginVerifyResult = PluginsVerified | Failure<'tenure.plugin-verify.v1'>;
 
+const INPUT = {
+  name: operand('[name]', 'Only this plugin'),
+};
+
 /** Reads every byte of every generation, and puts the current ones through the launch gate. */
-export function verifyPlugins(
-  options: SiteOptions & { name?: string | undefined },
-): Promise<PluginVerifyResult> {
+function verifyPlugins(input: Values<typeof INPUT>, context: Context): Promise<PluginVerifyResult> {
   return asResult('tenure.plugin-verify.v1', () => {
-    const site = openSite(options);
-    if (options.name !== undefined) requirePlugin(site, options.name);
-    const names = options.name === undefined ? listPlugins(site.catalog) : [options.name];
+    const site = openSite(context.site);
+    if (input.name !== undefined) requirePlugin(site, input.name);
+    const names = input.name === undefined ? listPlugins(site.catalog) : [input.name];
     const checks = names.flatMap((name) => verifyPlugin(site, name));
     return { status: checks.some(({ problem }) => problem) ? 'invalid' : 'ok', checks };
   });
@@ -72,8 +73,6 @@ export default defineOperation({
   summary: 'Check every byte of the installed plugins, and their npm dependencies',
   effect: 'reads',
   onCluster: 'local-only',
-  input: {
-    name: operand('[name]', 'Only this plugin'),
-  },
-  run: (input, context) => verifyPlugins(flat(input, context)),
+  input: INPUT,
+  run: verifyPlugins,
 });

@@ -99,15 +99,15 @@ export function size(describe: string): Optional<number> {
   return field(amount, 'zero or more bytes', describe, { value: 'SIZE', reader });
 }
 
+export const WHOLE_NUMBER = {
+  expected: 'a whole number',
+  read: (word: string): number | undefined => (/^\d{1,15}$/.test(word) ? Number(word) : undefined),
+};
+
 /** The library may also say `Infinity`. */
 export function count(describe: string, spelling?: Spelling): Optional<number> {
-  const expected = 'a whole number';
-  const schema = v.pipe(
-    amount,
-    v.check((number) => Number.isInteger(number) || number === Infinity),
-  );
-  const read = (word: string): number | undefined => (/^\d{1,15}$/.test(word) ? Number(word) : undefined);
-  return field(schema, expected, describe, { value: 'N', reader: { expected, read }, ...spelling });
+  const schema = v.union([v.pipe(amount, v.integer()), v.literal(Infinity)]);
+  return field(schema, WHOLE_NUMBER.expected, describe, { value: 'N', reader: WHOLE_NUMBER, ...spelling });
 }
 
 export function abortSignal(describe: string): Optional<AbortSignal> {

@@ -1,20 +1,23 @@
-import { readRecords } from '../../runtime/record-store.js';
 import { bestEffort, TenureError } from '../../base/errors.js';
 import { asResult, type Failure } from '../../base/result.js';
 import { sleep } from '../../base/time.js';
-import { discover } from '../../runtime/observe/discover.js';
+import type { Site } from '../../catalog/paths.js';
 import { renewPresence, startPresence } from '../../catalog/presence.js';
 import { openSite } from '../../catalog/site.js';
-import { type ActorOptions, actorOf } from '../mail/addresses.js';
-import { dingTerminalOf } from './terminal.js';
-import { requireAgent } from '../../runtime/observe/lookup.js';
 import { terminalIn } from '../../runtime/link.js';
+import { discover } from '../../runtime/observe/discover.js';
+import { requireAgent } from '../../runtime/observe/lookup.js';
+import { readRecords } from '../../runtime/record-store.js';
 import { Announcer } from './announcer.js';
 import { recipientOf } from './announcers.js';
+import { dingTerminalOf } from './terminal.js';
 
 const MISSES_TO_LEAVE = 3;
 
-export interface DingOptions extends ActorOptions {
+export interface DingOptions {
+  site: Site;
+  /** Whose mail. */
+  actor: string;
   /** A task. Default: the actor's terminal. */
   session?: string | undefined;
   intervalMs: number;
@@ -26,8 +29,8 @@ export interface DingOptions extends ActorOptions {
 export function ding(options: DingOptions): Promise<{ schema: string; status: 'ok' } | Failure> {
   return asResult('st2.ding', async () => {
     const { session, signal } = options;
-    const declarations = await discover(openSite(options));
-    const id = requireAgent(declarations, actorOf(options));
+    const declarations = await discover(openSite(options.site));
+    const id = requireAgent(declarations, options.actor);
     const agent = declarations.byBusId.get(id.busId)?.[0]?.agent;
     const isOwn = session === undefined || session === id.busId;
     const runtimeId = isOwn

@@ -4,27 +4,16 @@ import { TenureError, tolerate } from '../../base/errors.js';
 import { listFolder } from '../../base/files.js';
 import { type Declarations, refuseFailedReads } from '../../catalog/declarations.js';
 import { lastDepartureMs } from '../../catalog/departures.js';
-import { discover } from '../../runtime/observe/discover.js';
+import { Mailbox } from '../../catalog/mail/mailbox.js';
 import { agentNotFound, checkName, findAgent } from '../../catalog/names.js';
+import type { Site } from '../../catalog/paths.js';
 import { seatOf } from '../../catalog/seat.js';
-import { openSite, type SiteOptions } from '../../catalog/site.js';
+import { openSite, type Variables } from '../../catalog/site.js';
 import { isReservedAtRoot } from '../../catalog/walk.js';
+import { discover } from '../../runtime/observe/discover.js';
 import { nameProblem } from '../../spec/names.js';
 import type { AgentId } from '../../spec/place.js';
-import { Mailbox } from '../../catalog/mail/mailbox.js';
 import { clearSeat } from './succession.js';
-
-export interface ActorOptions extends SiteOptions {
-  /** Who acts. Default: `$ST_AGENT`. It need not be declared. */
-  as?: string | undefined;
-  /** As st2 does, take any name for a guest's in a folder that is no catalog. */
-  allowFlat?: boolean | undefined;
-}
-
-export interface OwnerOptions extends ActorOptions {
-  /** Whose files. Default: the actor's. */
-  id?: string | undefined;
-}
 
 export interface Address {
   /** A bus id, or a guest's name. */
@@ -38,8 +27,9 @@ export interface Address {
   id: AgentId | null;
 }
 
-export function actorOf(options: ActorOptions): string {
-  const actor = options.as ?? (process.env.ST_AGENT || undefined);
+/** Who acts. They need not be declared. */
+export function actorOf({ as }: { as?: string | undefined }, environment: Variables): string {
+  const actor = as ?? (environment.ST_AGENT || undefined);
   if (actor === undefined)
     throw new TenureError('usage', 'Say who you are with --as NAME; $ST_AGENT is set only inside an agent.');
   checkName(actor);
@@ -79,8 +69,8 @@ export class AddressBook {
     this.catalog = declarations.site.catalog;
   }
 
-  static async open(options: ActorOptions): Promise<AddressBook> {
-    return new AddressBook(await discover(openSite(options)), options.allowFlat);
+  static async open(site: Site, allowFlat?: boolean): Promise<AddressBook> {
+    return new AddressBook(await discover(openSite(site)), allowFlat);
   }
 
   /** An agent, the seat that one has left, or a guest who has a mailbox. */
@@ -106,14 +96,8 @@ export class AddressBook {
     if (isFormer && !isDeclared() && canBeGuest(name)) this.guest(name).mailbox.inbox.create();
   }
 
-  /** Whose mail a command is about. */
-  findOwner(options: OwnerOptions): Address {
-    return options.id === undefined ? this.findSender(actorOf(options)) : this.find(options.id);
-  }
-
   /** For context and links, which a guest has only in a flat folder. */
-  findAgent(options: OwnerOptions): Address {
-    const name = options.id ?? actorOf(options);
+  findAgent(name: string): Address {
     const address = this.agent(name) ?? (this.isFlat() ? this.guest(name) : undefined);
     if (address) return address;
     throw agentNotFound(this.declarations, name);

@@ -1,9 +1,8 @@
 import fs from 'node:fs';
 import { ifPresent, TenureError } from '../../base/errors.js';
 import { listFolder } from '../../base/files.js';
-import type { Site } from '../../catalog/paths.js';
 import type { Transaction } from '../../catalog/transaction.js';
-import { NO_METADATA, type GenerationMetadata, readMetadata, writeMetadata } from './generation-metadata.js';
+import { type GenerationMetadata, NO_METADATA, readMetadata, writeMetadata } from './generation-metadata.js';
 import { currentLink, generationPath, isGenerationId, pluginFolder, readCurrent } from './layout.js';
 
 /** A child of a plugin's folder that is named like a generation. Only its manifest proves that it is one. */
@@ -14,11 +13,6 @@ export interface Generation {
   noted: GenerationMetadata;
   /** Null for the current one. */
   supersededAtMs: number | null;
-}
-
-export interface SwitchOptions {
-  /** Called under the writer lock, before another generation becomes current. It refuses by throwing. */
-  beforeSwitch?: ((site: Site, name: string, generation: string) => Promise<void>) | undefined;
 }
 
 function listIds(catalog: string, name: string): string[] {
