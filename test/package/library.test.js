@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import * as tenure from '../../dist/index.js';
 import { SpecReader } from '../../src/runtime/observe/discover.js';
+import { schemaOf } from '../../src/operations/table/operation.js';
 import { isAlive } from '../support/processes.js';
 import { REPOSITORY, sandbox, spec, task } from '../support/sandbox.js';
 import { runningAgent, stubborn } from '../support/scenes.js';
@@ -157,4 +158,54 @@ test("an operator's commands work on a catalog, and what is local refuses a clus
   expect(await tenure.resume({ ...site, id: 'pine' })).toMatchObject({ status: 'running' });
   expect(await tenure.listTasks({ cluster: true })).toMatchObject({ code: 'usage' });
   expect(await tenure.move({ ...site, id: 'pine', to: 'ash' })).toMatchObject({ code: 'usage' });
+});
+
+test.each([
+  ['wait', { ids: ['pine'], until: ['idle'], timeout: 200 }, 'There is no option "timeout"'],
+  ['wait', { ids: 'pine', until: ['idle'] }, 'ids takes a list'],
+  ['wait', { ids: ['pine'], until: ['idle'], timeoutMs: NaN }, 'timeoutMs takes zero or more milliseconds'],
+  ['retire', { id: 'pine', wait: 'false' }, 'wait takes true or false, not "false"'],
+  ['retire', {}, 'id is required'],
+  ['up', { once: true, dryRun: true }, 'once and dryRun cannot be used together'],
+  ['listAgents', { signal: true }, 'signal takes an AbortSignal'],
+  ['listAgents', { cluster: { NOMAD_TOKEN: 'secret', NOMAD_ADDR: 4646 } }, 'not an object'],
+  ['showAgent', 'pine', 'The options must be an object'],
+])('%s(%j) is a usage error that names the cause', async (name, options, cause) => {
+  expect(await tenure[name](options)).toMatchObject({
+    code: 'usage',
+    message: expect.stringContaining(cause),
+  });
+});
+
+test('every function refuses an option that it does not know, in its own document', async () => {
+  for (const [name, call] of Object.entries(tenure))
+    expect(await call({ nonsense: 1 }), name).toMatchObject({
+      schema: schemaOf(call.command),
+      code: 'usage',
+    });
+});
+
+test('gc and events work from it, and a signal ends gc with nothing removed', async () => {
+  const box = sandbox();
+  const site = { catalog: box.catalog, host: 'dev3' };
+  for (const text of ['one', 'two']) {
+    box.write('plugin/file', text);
+    await tenure.installPlugin({ ...site, folder: box.path('plugin'), name: 'p' });
+  }
+  const scope = { ...site, kinds: ['plugin-generation'], graceMs: 0 };
+  const [old] = (await tenure.gc(scope)).candidates.filter((one) => one.class === 'safe_now');
+
+  const controller = new AbortController();
+  const onProgress = () => controller.abort();
+  expect(await tenure.applyGc({ ...scope, signal: controller.signal, onProgress })).toMatchObject({
+    code: 'aborted',
+  });
+  expect(box.read(`${old.path}/file`)).toBe('one');
+  expect((await tenure.applyGc(scope)).removed).toMatchObject([{ path: old.path }]);
+  expect((await tenure.events(site)).events.map(({ type }) => type)).toEqual([
+    'plugin',
+    'plugin',
+    'gc',
+    'gc',
+  ]);
 });

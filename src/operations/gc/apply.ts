@@ -1,5 +1,5 @@
 import { messageOf, TenureError } from '../../base/errors.js';
-import { asResult, type Failure } from '../../base/result.js';
+import { asResult, type Failure, toFailure } from '../../base/result.js';
 import { formatSize } from '../../base/units.js';
 import { recordEvent } from '../../catalog/journal.js';
 import { refuseRootInUsersCatalog } from '../../catalog/owner.js';
@@ -151,6 +151,8 @@ function applyGc(input: Values<typeof INPUT>, context: GcContext): Promise<GcApp
           }
           journal('code' in outcome ? 'skipped' : 'removed', { ...outcome, recovery });
         } catch (error) {
+          // The wait for the lock was ended, so nothing of this one was touched.
+          if (toFailure('', error).code === 'aborted') break;
           failed.push({ ...entry, reason: messageOf(error) });
           journal('failed to remove', { reason: messageOf(error) });
         }

@@ -2,9 +2,9 @@ import fs from 'node:fs';
 import { hostname } from 'node:os';
 import { expect, test } from 'vitest';
 import { schemaOf } from '../../../src/operations/table/operation.js';
-import { COMMANDS } from '../../support/commands.js';
+import { COMMANDS, loadCommand } from '../../support/commands.js';
 import { testWith } from '../../support/programs.js';
-import { sandbox, task } from '../../support/sandbox.js';
+import { REPOSITORY, sandbox, task } from '../../support/sandbox.js';
 import { failure } from '../../support/scenes.js';
 import { readSchema } from '../../support/schemas.js';
 import { openTerminal } from '../../support/terminal.js';
@@ -116,4 +116,10 @@ testWith('zsh')('zsh completes commands and ids', async () => {
   terminal.type('tenure agent unpub\tdev3.o\t');
   await terminal.shows('tenure agent unpublish dev3.o\\ \\$\\(touch\\ hit\\)');
   expect(box.read('hit')).toBeUndefined();
+});
+
+test("every command's text is that of its line in the table, and no text lacks a line", async () => {
+  for (const [name, load] of COMMANDS) expect((await loadCommand(name)).operation, name).toBe(await load());
+  const files = [...COMMANDS.keys()].map((name) => `${name.replaceAll(' ', '-')}.ts`);
+  expect(fs.readdirSync(`${REPOSITORY}src/frontends/cli/text`).sort()).toEqual(files.sort());
 });
