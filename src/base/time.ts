@@ -35,6 +35,13 @@ export async function sleep(ms: number, signal?: AbortSignal): Promise<void> {
   throwIfAborted(signal);
 }
 
+/** Waits for `promise`, but no longer than `ms`, and leaves no timer behind. */
+export async function atMost(ms: number, promise: Promise<unknown>): Promise<void> {
+  let timer: NodeJS.Timeout | undefined;
+  const late = new Promise((resolve) => (timer = setTimeout(resolve, Math.min(ms, LONGEST_TIMER_MS))));
+  await Promise.race([promise, late]).finally(() => clearTimeout(timer));
+}
+
 /** How long to wait before checking again: briefly at first, since most waits are short. */
 export function pollDelayMs(waitedMs: number): number {
   return Math.min(250, Math.max(3, waitedMs / 4));

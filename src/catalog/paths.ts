@@ -4,10 +4,15 @@ import { tolerate } from '../base/errors.js';
 import { listFolder, makeFolder, PRIVATE_FOLDER, writeFile } from '../base/files.js';
 import { SPEC_FILE_NAME } from '../spec/defaults.js';
 
+/** A symbol, so that it goes along when a site is spread into options, but never into JSON. */
+export const REPHRASE = Symbol('rephrase');
+
 /** One host of one catalog. `catalog` is always the real path. */
 export interface Site {
   catalog: string;
   host: string;
+  /** Where messages are read on another machine: turns a command for this catalog into one that works there. */
+  [REPHRASE]?: (words: string[], local: string) => string;
 }
 
 export function privateFolder(catalog: string): string {

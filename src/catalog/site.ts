@@ -5,9 +5,9 @@ import { ifPresent, TenureError } from '../base/errors.js';
 import { makeFolder } from '../base/files.js';
 import { shellCommand } from '../base/text.js';
 import { nameProblem } from '../spec/names.js';
-import type { Site } from './paths.js';
+import { REPHRASE, type Site } from './paths.js';
 
-export interface SiteOptions {
+export interface SiteOptions extends Pick<Site, typeof REPHRASE> {
   /** Default: `$CATALOG`, else `$XDG_STATE_HOME/tenure/default/catalog`. */
   catalog?: string | undefined;
   /** Default: `$TENURE_HOST`, else the short hostname. */
@@ -19,7 +19,7 @@ export interface SiteOptions {
 export type Variables = Readonly<Record<string, string | undefined>>;
 
 /** Fills in the defaults. `openSite` checks the result. */
-export function resolveSite(named: { catalog?: string; host?: string }, environment: Variables): Site {
+export function resolveSite(named: Partial<Site>, environment: Variables): Site {
   // An unset shell variable must not select the default catalog or the current folder.
   if (named.catalog === '') throw new TenureError('usage', '--catalog is empty; give it a folder.');
   return {
@@ -27,6 +27,7 @@ export function resolveSite(named: { catalog?: string; host?: string }, environm
       named.catalog ?? (environment.CATALOG || join(stateHome(environment), 'tenure/default/catalog')),
     ),
     host: named.host ?? (environment.TENURE_HOST || hostname().replace(/\..*/, '')),
+    ...(named[REPHRASE] && { [REPHRASE]: named[REPHRASE] }),
   };
 }
 
@@ -62,7 +63,7 @@ export function openSite(options: SiteOptions): Site {
     );
   if (!fs.statSync(catalog).isDirectory())
     throw new TenureError('io', `The catalog ${path} is not a folder. Name another with --catalog.`);
-  return { catalog, host };
+  return { catalog, host, ...(options[REPHRASE] && { [REPHRASE]: options[REPHRASE] }) };
 }
 
 export function createSite(options: SiteOptions): Site {
@@ -75,13 +76,5 @@ export function createSite(options: SiteOptions): Site {
 /** A tenure command for this catalog and host, ready to paste. */
 export function commandFor(site: Site, ...words: string[]): string {
   const local = shellCommand('tenure', ...words, '--catalog', site.catalog, '--host', site.host);
-  return rephrase?.(site, words, local) ?? local;
-}
-
-type Phrasing = (site: Site, words: string[], local: string) => string;
-let rephrase: Phrasing | undefined;
-
-/** For a process whose messages are read on another machine. */
-export function phraseCommandsWith(phrasing: Phrasing): void {
-  rephrase = phrasing;
+  return site[REPHRASE]?.(words, local) ?? local;
 }

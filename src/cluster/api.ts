@@ -1,5 +1,4 @@
 // The entry of a bundle that one machine never loads. Elsewhere, reach it through `loadBundle`.
-export { endCallsOnSignals } from './calls/last-word.js';
 export { fleetSource } from './live/source.js';
 export { runOnNode } from './node/main.js';
 export { route } from './route.js';

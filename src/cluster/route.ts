@@ -1,10 +1,12 @@
-import { withLogDefaults } from '../operations/logs/logs.js';
+import { setMaxListeners } from 'node:events';
+import '../operations/table.js';
 import { soleName } from '../operations/restart/operation.js';
 import type { Fields, Values } from '../operations/table/fields.js';
 import { flat } from '../operations/table/flat.js';
 import { type Context, type Result, schemaOf } from '../operations/table/operation.js';
 import { loadOperation, type Named } from '../operations/table/entry.js';
-import { asResult } from '../base/result.js';
+import { TenureError } from '../base/errors.js';
+import { toFailure } from '../base/result.js';
 import { onNode } from './calls/on-node.js';
 import { connect } from './commands/connect.js';
 import { requireEntry } from './store/lookup.js';
@@ -33,7 +35,7 @@ const old =
   (input, context) =>
     run(flat(input, context));
 
-const COORDINATED: Record<string, Coordinator> = {
+export const COORDINATED: Record<string, Coordinator> = {
   apply: old(apply),
   restart: old((options) =>
     soleName(options) === undefined
@@ -52,12 +54,10 @@ const COORDINATED: Record<string, Coordinator> = {
   doctor: old(doctor),
   'agent show': old(showAgent),
 
-  prompt: old(prompt),
-  wait: old(wait),
-  logs: old((options) => logs(withLogDefaults(options))),
-  attach: old((options) =>
-    attach({ readOnly: false, follow: false, input: process.stdin, output: process.stdout, ...options }),
-  ),
+  prompt,
+  wait,
+  logs,
+  attach,
 
   'message send': mail.sendMessage,
   'message reply': mail.replyToMessage,
@@ -68,24 +68,45 @@ const COORDINATED: Record<string, Coordinator> = {
 };
 
 /** Runs an operation where its `onCluster` says. */
-export async function route(name: string, input: Values<Fields>, context: Context<Fields>): Promise<Result> {
-  // The caller is in another bundle, and would not know this one's errors.
-  return asResult(schemaOf(name), async () => {
-    const { onCluster } = await loadOperation(name);
-    if (typeof onCluster === 'object') return onNodeOf(String(input[onCluster.nodeOf]), name, input, context);
+export async function route(name: string, input: Values<Fields>, given: Context<Fields>): Promise<Result> {
+  const over = new AbortController();
+  const context = { ...given, signal: AbortSignal.any([given.signal, over.signal]) };
+  setMaxListeners(0, context.signal);
+  try {
+    const { onCluster, notStarted } = await loadOperation(name);
+    if (typeof onCluster === 'object')
+      return await onNodeOf(name, onCluster.nodeOf, notStarted, input, context);
     const coordinate = COORDINATED[name];
     if (!coordinate) throw new Error(`${name} is coordinated, but the cluster has no function for it`);
-    return coordinate(input, context);
-  });
+    return await coordinate(input, context);
+  } catch (error) {
+    // The caller is in another bundle, and would not know this one's errors.
+    return toFailure(schemaOf(name), error);
+  } finally {
+    // This closes the connections that were kept for another request.
+    over.abort();
+  }
 }
 
 async function onNodeOf(
-  subject: string,
   command: string,
+  field: string,
+  notStarted: object | undefined,
   input: Values<Fields>,
   context: Context<Fields>,
 ): Promise<Result> {
-  const nomad = connect(context);
-  const operation = { command } as Named & ((options: object) => Promise<Result>);
-  return onNode(nomad, await requireEntry(nomad, subject, true), operation, { ...input, ...context.events });
+  // Once the request has left, only the node can say that nothing was done.
+  let isSent = false;
+  try {
+    const subject = input[field];
+    if (typeof subject !== 'string')
+      throw new TenureError('usage', `On a cluster, ${command} needs an agent.`);
+    const nomad = connect(context);
+    const entry = await requireEntry(nomad, subject, true);
+    const operation = { command } as Named & ((options: object) => Promise<Result>);
+    const onSent = (): void => void (isSent = true);
+    return await onNode(nomad, entry, operation, { ...input, ...context.events }, { onSent });
+  } catch (error) {
+    return { ...toFailure(schemaOf(command), error), ...(!isSent && notStarted) };
+  }
 }

@@ -2,11 +2,11 @@ import { KeeperClient, KeeperGone, KeeperOutdated } from './keeper/client.js';
 import { Refused, type Reply, type RequestBody, type RequestName } from './keeper/protocol.js';
 import { readRecords } from './record-store.js';
 import { TenureError } from '../base/errors.js';
-import { LONGEST_TIMER_MS } from '../base/time.js';
+import { LONGEST_TIMER_MS, throwIfAborted } from '../base/time.js';
 import { Declarations } from '../catalog/declarations.js';
 import { discover } from './observe/discover.js';
 import type { Site } from '../catalog/paths.js';
-import { commandFor, openSite, type SiteOptions } from '../catalog/site.js';
+import { commandFor, openSite } from '../catalog/site.js';
 import { judgeStamp, stampError } from './observe/stamp.js';
 import { findTask } from './observe/find-task.js';
 import { taskNotFound } from './observe/lookup.js';
@@ -19,8 +19,8 @@ export interface TerminalAddress {
   runtimeId: string;
 }
 
-export async function findTerminal(options: SiteOptions, name: string): Promise<TerminalAddress> {
-  return terminalIn(await discover(openSite(options)), name);
+export async function findTerminal(site: Site, name: string): Promise<TerminalAddress> {
+  return terminalIn(await discover(openSite(site)), name);
 }
 
 export function terminalIn(declarations: Declarations, name: string): TerminalAddress {
@@ -107,14 +107,23 @@ export class TerminalLink {
   }
 }
 
+/** `signal` hangs up, which fails whatever has been asked. */
 export async function withTerminal<T>(
   address: TerminalAddress,
   use: (link: TerminalLink) => Promise<T>,
+  signal?: AbortSignal,
 ): Promise<T> {
+  throwIfAborted(signal);
   const link = new TerminalLink(address);
+  const hangUp = (): void => link.client.close();
+  signal?.addEventListener('abort', hangUp);
   try {
     return await use(link);
+  } catch (error) {
+    throwIfAborted(signal);
+    throw error;
   } finally {
-    link.client.close();
+    signal?.removeEventListener('abort', hangUp);
+    hangUp();
   }
 }

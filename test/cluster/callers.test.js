@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
+import * as tenure from '../../dist/index.js';
 import { signal, until } from '../support/processes.js';
 import { resultOf } from '../support/sandbox.js';
 import { operator, useCluster } from './support.js';
@@ -71,4 +72,37 @@ test('a node gives up a call whose caller is killed or paused, but not one whose
   await until(() => slow.stdout.includes('end'));
   expect((await slow.stop()).code).toBe(0);
   await box.remove('loud');
+});
+
+test("bytes, listeners and signals reach an agent's node, and a call leaves nothing behind", async () => {
+  const box = operator(nomad);
+  const site = { cluster: nomad.settings };
+  await box.running('raw', { runs: 'stty raw -echo; echo ready; head -c 3 | od -An -tx1; exec sleep 600' });
+  await box.ok(['peek', 'raw', '--wait', 'ready']);
+  const exitListeners = process.listenerCount('exit');
+  const text = Uint8Array.of(0xff, 0x00, 0xfe);
+  expect(await tenure.send({ ...site, task: 'raw', text })).toMatchObject({ status: 'sent', bytes: 3 });
+
+  const seen = new AbortController();
+  const chunks = [];
+  const onOutput = (bytes) =>
+    chunks.push(bytes) && Buffer.concat(chunks).includes('ff 00 fe') && seen.abort();
+  expect(await tenure.logs({ ...site, tasks: ['raw'], followUntil: seen.signal, onOutput })).toMatchObject({
+    status: 'ok',
+  });
+
+  await until(() => box.calls().length === 0);
+  const over = new AbortController();
+  const peeking = tenure.peek({
+    ...site,
+    task: 'raw',
+    waitFor: 'never',
+    timeoutMs: Infinity,
+    signal: over.signal,
+  });
+  await until(() => box.calls().length > 0);
+  over.abort();
+  expect(await peeking).toMatchObject({ code: 'aborted' });
+  expect(process.listenerCount('exit')).toBe(exitListeners);
+  await box.remove('raw');
 });

@@ -1,7 +1,7 @@
 import { type ErrorCode, TenureError } from '../../base/errors.js';
 import { type Failure, toFailure } from '../../base/result.js';
 import { pollDelayMs, sleep } from '../../base/time.js';
-import type { OperationName } from '../node/operations.js';
+import type { HandlerName } from '../node/handlers.js';
 import type { Nomad } from '../nomad/http.js';
 import {
   type Berth,
@@ -33,8 +33,8 @@ export class CallFailed extends TenureError {
   }
 }
 
-/** Runs an operation on an agent's node, once that has taken in `entry`. `berth` is for the node that it moves to. */
-export async function call<Name extends OperationName>(
+/** Runs a handler on an agent's node, once that has taken in `entry`. `berth` is for the node that it moves to. */
+export async function call<Name extends HandlerName>(
   nomad: Nomad,
   entry: Entry,
   operation: Name,

@@ -2,49 +2,49 @@ import { BUILD } from '../../base/build-info.js';
 import { type ErrorCode, TenureError } from '../../base/errors.js';
 import { formatDuration } from '../../base/units.js';
 import { throwIfAborted } from '../../base/time.js';
-import type { Operation } from '../node/context.js';
-import type { OperationName, Operations } from '../node/operations.js';
+import type { Handler } from '../node/context.js';
+import type { HandlerName, Handlers } from '../node/handlers.js';
 import { Exec, type ExecEnding } from '../nomad/exec.js';
 import type { Nomad } from '../nomad/http.js';
 import type { Allocation } from '../nomad/scheduler.js';
 import { Silence } from '../nomad/silence.js';
 import { NODE_COMMAND, TASK_NAME } from '../placement/job.js';
 import type { Version } from '../store/entry.js';
-import { beforeDying } from './last-word.js';
+import { beforeExit } from './last-word.js';
 import { BEAT_MS, type FromNode, lineReader, SILENCE_MS, toLine } from './lines.js';
 
-type Parts<Name extends OperationName> =
-  Operations[Name] extends Operation<infer Options, infer Result, infer Event, infer Input>
+type Parts<Name extends HandlerName> =
+  Handlers[Name] extends Handler<infer Options, infer Result, infer Event, infer Input>
     ? { options: Options; result: Result; event: Event; input: Input }
     : never;
-export type OptionsOf<Name extends OperationName> = Parts<Name>['options'];
-export type ResultOf<Name extends OperationName> = Parts<Name>['result'];
+export type OptionsOf<Name extends HandlerName> = Parts<Name>['options'];
+export type ResultOf<Name extends HandlerName> = Parts<Name>['result'];
 
-export interface Hooks<Name extends OperationName> {
-  /** Nothing more is read while the promise that it gives is pending. */
-  onEvent?: ((event: Parts<Name>['event']) => void | Promise<void>) | undefined;
+export interface Hooks<Name extends HandlerName> {
+  /** The next event, and the result, wait for the promise that it may give. */
+  onEvent?: ((event: Parts<Name>['event']) => unknown) | undefined;
   /** Told once the request has gone out, and how to send input after it. */
   onSent?: ((send: (input: Parts<Name>['input']) => void) => void) | undefined;
   /** Reads the variable anew, for a node that asks. Null if its agent is gone. */
   reread?: (() => Promise<Version | null>) | undefined;
-  /** Passed on to the node, which still answers. */
+  /** Passed on to the node, which still answers. Default: the connection's. */
   signal?: AbortSignal | undefined;
 }
 
 /** The request never left, and the allocation may be starting or stopping: another try is safe. */
 export class NotReached extends TenureError {}
 
-/** Runs one operation in an allocation. `version` is what the node must have taken in before it does so. */
-export function exchange<Name extends OperationName>(
+/** Runs one handler in an allocation. `version` is what the node must have taken in before it does so. */
+export function exchange<Name extends HandlerName>(
   nomad: Nomad,
   allocation: Allocation,
   request: { operation: Name; options: OptionsOf<Name>; version: Version | null },
-  { onEvent, onSent, reread, signal }: Hooks<Name> = {},
+  { onEvent, onSent, reread, signal = nomad.signal }: Hooks<Name> = {},
 ): Promise<ResultOf<Name>> {
   throwIfAborted(signal);
   const node = `the node ${allocation.NodeName}`;
   const exec = new Exec(nomad, allocation.ID, TASK_NAME, [...NODE_COMMAND, 'call']);
-  const forget = beforeDying(() => exec.close());
+  const forget = beforeExit(() => exec.close());
   let isSent = false;
   const beats = setInterval(() => isSent && exec.write(toLine({ type: 'beat' })), BEAT_MS);
   let unfinishedEvents = 0;
@@ -64,19 +64,21 @@ export function exchange<Name extends OperationName>(
       if (isSent) exec.write(toLine({ type: 'abort' }));
       else reject(new TenureError('aborted', 'The wait was aborted; the call can be repeated.'));
     };
-    const deliver = async (event: unknown): Promise<void> => {
-      const handled = onEvent?.(event);
-      if (!handled) return;
+    let delivered = Promise.resolve();
+    const deliver = (event: unknown): void => {
       if ((unfinishedEvents += 1) === 1) exec.pause();
-      await handled;
-      silence.heard();
-      if ((unfinishedEvents -= 1) === 0) exec.resume();
+      delivered = delivered.then(async () => {
+        await onEvent?.(event);
+        silence.heard();
+        if ((unfinishedEvents -= 1) === 0) exec.resume();
+      });
+      delivered.catch(reject);
     };
     const take = lineReader<FromNode>((message) => {
-      if (message.type === 'event') deliver(message.event).catch(reject);
+      if (message.type === 'event') deliver(message.event);
       else if (message.type === 'reread')
         reread?.().then((version) => exec.write(toLine({ type: 'version', version })), reject);
-      else if (message.type === 'result') resolve(message.result);
+      else if (message.type === 'result') resolve(delivered.then(() => message.result));
       else if (message.type === 'failure')
         reject(new TenureError(message.code as ErrorCode, message.message));
       else if (message.type === 'hello' && message.version !== BUILD.version)

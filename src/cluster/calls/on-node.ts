@@ -1,17 +1,17 @@
 import type { TenureError } from '../../base/errors.js';
 import type { Named } from '../../operations/table/entry.js';
-import type { Heard, Request } from '../node/perform.js';
+import type { Request } from '../node/perform.js';
 import type { Nomad } from '../nomad/http.js';
 import type { Overview } from '../placement/overview.js';
 import type { Entry } from '../store/entry.js';
 import { call } from './call.js';
 import { askEachNode } from './each-node.js';
-import { exchange, type Hooks } from './exchange.js';
+import { exchange } from './exchange.js';
 import { pack, unpack } from './packing.js';
 
 /* Running an operation of the table on a node. `operation` is its function there, and gives only its name and types. */
 
-type Listener = (...heard: unknown[]) => void | Promise<void>;
+type Listener = (...heard: unknown[]) => unknown;
 type Remote<Given, Outcome> = ((options: Given) => Promise<Outcome>) & Named;
 
 /** On one agent's own catalog. `options` holds the input and the listeners. */
@@ -20,13 +20,31 @@ export async function onNode<Given, Outcome>(
   entry: Entry,
   operation: Remote<Given, Outcome>,
   options: NoInfer<Given>,
-  hooks: Pick<Hooks<'perform'>, 'signal' | 'onSent'> = {},
+  { signal = nomad.signal, onSent }: { signal?: AbortSignal; onSent?: () => void } = {},
 ): Promise<Outcome & { node: string }> {
-  const listeners = options as Record<string, Listener | undefined>;
-  const onEvent = ({ listener, heard }: Heard): void | Promise<void> =>
-    listeners[listener]?.(...(unpack(heard) as unknown[]));
-  const answer = await call(nomad, entry, 'perform', toRequest(operation, options), { ...hooks, onEvent });
-  return answer as unknown as Outcome & { node: string };
+  const request = toRequest(operation, options);
+  const given = options as Record<string, unknown>;
+  // A signal in the input, such as `followUntil`, has a twin on the node. Until that exists, it ends the call.
+  const unsent = new AbortController();
+  let abortTwin: (key: string) => void = () => unsent.abort();
+  const unwatch = request.signals.map((key) => {
+    const [watched, relay] = [given[key] as AbortSignal, (): void => abortTwin(key)];
+    if (watched.aborted) relay();
+    watched.addEventListener('abort', relay);
+    return () => watched.removeEventListener('abort', relay);
+  });
+  try {
+    return (await call(nomad, entry, 'perform', request, {
+      signal: AbortSignal.any([unsent.signal, ...(signal ? [signal] : [])]),
+      onEvent: ({ listener, heard }) => (given[listener] as Listener)(...(unpack(heard) as unknown[])),
+      onSent(send) {
+        abortTwin = send;
+        onSent?.();
+      },
+    })) as unknown as Outcome & { node: string };
+  } finally {
+    unwatch.forEach((stop) => stop());
+  }
 }
 
 /** On the catalog of every agent that has a node. By bus id: its answer, or why its node gave none. */
@@ -38,21 +56,19 @@ export function onEachNode<Given, Outcome>(
 ): Promise<Map<string, Outcome | TenureError>> {
   return askEachNode(overview, async (allocation, seats) => {
     const options = { seats, request: toRequest(operation, input) };
-    const { signal } = nomad;
-    return (await exchange(
-      nomad,
-      allocation,
-      { operation: 'performEach', options, version: null },
-      { signal },
-    )) as Outcome[];
+    return (await exchange(nomad, allocation, {
+      operation: 'performEach',
+      options,
+      version: null,
+    })) as Outcome[];
   });
 }
 
 function toRequest({ command }: Named, options: unknown): Request {
-  const given = Object.entries(options ?? {});
-  return {
-    command,
-    input: pack(Object.fromEntries(given.filter(([, value]) => typeof value !== 'function'))),
-    listeners: given.flatMap(([key, value]) => (typeof value === 'function' ? key : [])),
-  };
+  const request: Request = { command, input: {}, listeners: [], signals: [] };
+  for (const [key, value] of Object.entries(options ?? {}))
+    if (typeof value === 'function') request.listeners.push(key);
+    else if (value instanceof AbortSignal) request.signals.push(key);
+    else request.input[key] = pack(value);
+  return request;
 }

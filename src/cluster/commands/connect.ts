@@ -1,7 +1,7 @@
 import { TenureError } from '../../base/errors.js';
 import type { SiteOptions } from '../../catalog/site.js';
 import type { Context } from '../../operations/table/operation.js';
-import type { Plain } from '../node/operations.js';
+import type { Plain } from '../node/handlers.js';
 import { Nomad } from '../nomad/http.js';
 import { readSettings, type Variables } from '../nomad/settings.js';
 

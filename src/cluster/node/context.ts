@@ -2,7 +2,7 @@ import type { Site } from '../../catalog/paths.js';
 import type { Version } from '../store/entry.js';
 import type { Self } from './self.js';
 
-/** What an operation has of the call that it serves. */
+/** What a handler has of the call that it serves. */
 export interface Context<Event = never, Input = never> {
   self: Self;
   /** The catalog of the allocation's own agent. */
@@ -17,7 +17,7 @@ export interface Context<Event = never, Input = never> {
   onInput: (listener: (input: Input) => void) => void;
 }
 
-export type Operation<Options, Result, Event = never, Input = never> = (
+export type Handler<Options, Result, Event = never, Input = never> = (
   options: Options,
   context: Context<Event, Input>,
 ) => Promise<Result>;

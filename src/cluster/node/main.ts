@@ -12,7 +12,7 @@ export async function runOnNode(
   // Nomad's log collector may go away, and that must end no supervisor.
   process.stderr.on('error', () => undefined);
   try {
-    const self = takeSelf();
+    const self = await takeSelf();
     return await (role === 'supervise' ? new NodeSupervisor(self).run(untilInterrupted()) : serveCall(self));
   } catch (error) {
     log(messageOf(error));

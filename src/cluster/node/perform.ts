@@ -8,9 +8,11 @@ import type { Context } from './context.js';
 /** An operation of the table, as it travels to a node. */
 export interface Request {
   command: string;
-  input: unknown;
+  input: Record<string, unknown>;
   /** Those that the caller has. */
   listeners: string[];
+  /** The fields that hold an AbortSignal. The caller names one, as input, when it aborts. */
+  signals: string[];
 }
 
 export interface Heard {
@@ -19,13 +21,15 @@ export interface Heard {
 }
 
 export async function performHere(
-  { command, input, listeners }: Request,
-  { site, signal, emit }: Pick<Context<Heard>, 'site' | 'signal' | 'emit'>,
+  { command, input, listeners, signals }: Request,
+  { site, signal, emit, onInput }: Context<Heard, string>,
 ): Promise<Result> {
-  const relays = listeners.map((listener): [string, unknown] => [
-    listener,
-    (...heard: unknown[]) => emit({ listener, heard: pack(heard) }),
-  ]);
-  const options = { ...(unpack(input) as object), ...Object.fromEntries(relays), ...site, signal };
-  return perform(command, await loadOperation(command), options, { environment: process.env });
+  const options = unpack(input) as Record<string, unknown>;
+  for (const listener of listeners)
+    options[listener] = (...heard: unknown[]) => emit({ listener, heard: pack(heard) });
+  const twins = new Map(signals.map((key) => [key, new AbortController()]));
+  for (const [key, twin] of twins) options[key] = twin.signal;
+  onInput((key) => twins.get(key)?.abort());
+  const operation = await loadOperation(command);
+  return perform(command, operation, { ...options, ...site, signal }, { environment: process.env });
 }

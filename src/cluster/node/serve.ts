@@ -11,12 +11,12 @@ import { Silence } from '../nomad/silence.js';
 import type { Version } from '../store/entry.js';
 import type { Context } from './context.js';
 import { takeIn } from './mirror.js';
-import { type OperationName, OPERATIONS } from './operations.js';
+import { type HandlerName, HANDLERS } from './handlers.js';
 import { type Self, siteOf } from './self.js';
 
 // A supervisor starts just after its claim, and a command may be quicker.
 const SUPERVISOR_START_MS = 8000;
-// For an operation that takes no signal.
+// For a handler that takes no signal.
 const ORPHANED_GRACE_MS = 5000;
 
 type Call = Extract<ToNode, { type: 'call' }>;
@@ -83,11 +83,8 @@ export async function serveCall(self: Self): Promise<number> {
       await takeIn(site, self.busId, version, context.reread);
       await awaitSupervisor(site);
     }
-    const operation = OPERATIONS[call.operation as OperationName] as (
-      options: unknown,
-      context: unknown,
-    ) => unknown;
-    await send({ type: 'result', result: await operation(call.options, context) });
+    const handle = HANDLERS[call.operation as HandlerName] as (options: unknown, context: unknown) => unknown;
+    await send({ type: 'result', result: await handle(call.options, context) });
   } catch (error) {
     const { code, message } = toFailure('', error);
     await send({ type: 'failure', code, message });

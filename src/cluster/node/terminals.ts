@@ -34,7 +34,7 @@ export async function attachHere(
     input: input as unknown as NodeJS.ReadStream,
     output: output as unknown as NodeJS.WriteStream,
   };
-  const result = await attach({ ...options, ...site, ...streams, signal });
+  const result = await attach({ ...options, ...streams }, { site, signal });
   // What restores the caller's terminal must come before the result.
   await once(output.end(), 'finish');
   return result;

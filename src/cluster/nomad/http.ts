@@ -45,6 +45,7 @@ export class Nomad {
   ) {
     const options = { keepAlive: true, maxSockets: MOST_CONNECTIONS };
     this.agent = new (settings.isSecure ? https : http).Agent(options);
+    signal?.addEventListener('abort', () => this.agent.destroy());
   }
 
   /** Also for the request that opens a WebSocket. */

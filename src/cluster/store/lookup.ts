@@ -98,7 +98,7 @@ export async function requireEntry(nomad: Nomad, name: string, orTask = false): 
 /** Each agent that the names lead to, in their order, with the names that lead to it. */
 export async function groupByAgent(
   nomad: Nomad,
-  names: string[],
+  names: readonly string[],
 ): Promise<{ entry: Entry; names: string[] }[]> {
   const groups = new Map<string, { entry: Entry; names: string[] }>();
   for (const name of names) {

@@ -65,7 +65,6 @@ export async function dispatch(words: string[]): Promise<number> {
 
     const args = readArguments(name, command, rest);
     cacheCodeOf(name);
-    if (args.cluster) loadBundle<typeof Cluster>('cluster').endCallsOnSignals();
     const result = await runCommand(name, command, args);
     if (isFailure(result)) return finish(result);
     // A stream has no closing document.

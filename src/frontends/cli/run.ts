@@ -20,7 +20,27 @@ export async function runCommand(
     ...(operation.events?.onWaiting && !args.json && { onWaiting: waitReporter() }),
     ...(await command.prepare?.(args)),
   };
-  return perform(name, operation, options, { environment, label: (key) => labelOf(command, key) });
+  const caller = { environment, label: (key: string) => labelOf(command, key) };
+  return args.cluster
+    ? abortBeforeDying((signal) => perform(name, operation, { signal, ...options }, caller))
+    : perform(name, operation, options, caller);
+}
+
+/** A node goes on with a request until it is told otherwise, which an abort does at once. */
+async function abortBeforeDying(run: (signal: AbortSignal) => Promise<Result>): Promise<Result> {
+  const dying = new AbortController();
+  const die = (signal: NodeJS.Signals): void => {
+    dying.abort();
+    process.off(signal, die).kill(process.pid, signal);
+  };
+  // A command that listens already has an ending of its own.
+  const fatal = ['SIGINT', 'SIGTERM', 'SIGHUP'].filter((signal) => process.listenerCount(signal) === 0);
+  for (const signal of fatal) process.on(signal, die);
+  try {
+    return await run(dying.signal);
+  } finally {
+    for (const signal of fatal) process.off(signal, die);
+  }
 }
 
 function labelOf(command: Command, key: string): string {

@@ -1,36 +1,52 @@
+import * as v from 'valibot';
 import { listFolder } from '../../base/files.js';
 import { asResult, type Failure, type OnNode } from '../../base/result.js';
+import { throwIfAborted } from '../../base/time.js';
+import { parseMoment } from '../../base/units.js';
 import type { Declarations } from '../../catalog/declarations.js';
 import { discover } from '../../runtime/observe/discover.js';
 import { logPath, logsFolder } from '../../catalog/paths.js';
-import { openSite, type SiteOptions } from '../../catalog/site.js';
+import { openSite } from '../../catalog/site.js';
 import { clearSeat } from '../../supervisor/mail/succession.js';
 import { findTask, severalTasks } from '../../runtime/observe/find-task.js';
 import { lookUpAgent, taskNotFound } from '../../runtime/observe/lookup.js';
 import { Follower, pollUntil } from '../../base/follow.js';
 import { readLines, type TaskLine } from './lines.js';
-import * as v from 'valibot';
-import { parseMoment } from '../../base/units.js';
-import { abortSignal, count, field, list, listener, operand, required, toggle } from '../table/fields.js';
-import { flat } from '../table/flat.js';
-import { defineOperation } from '../table/operation.js';
+import { TASKS } from '../table/common-fields.js';
+import { abortSignal, count, field, listener, toggle, type Values } from '../table/fields.js';
+import { type Context, defineOperation } from '../table/operation.js';
 
-export const DEFAULT_LINES = 200;
+const DEFAULT_LINES = 200;
 
-export interface LogsOptions extends SiteOptions {
-  tasks: string[];
-  lines: number;
-  sinceMs?: number | undefined;
-  timestamps?: boolean | undefined;
-  /** Give lines with their times, even for one task. */
-  byLine?: boolean | undefined;
-  /** For several tasks, `byLine`, `sinceMs` or `timestamps`. It is waited for. */
-  onLines: (lines: TaskLine[], runtimeIds: string[]) => Promise<void>;
-  /** Otherwise this gets the exact bytes, and is waited for. */
-  onOutput: (bytes: Buffer, runtimeId: string) => Promise<void>;
-  /** Keep reading until this aborts. */
-  followUntil?: AbortSignal | undefined;
-}
+const INPUT = {
+  tasks: TASKS,
+  lines: count(`How many of the last lines (default: ${DEFAULT_LINES}, or all with --since)`, {
+    alias: 'n',
+  }),
+  timestamps: toggle("Show each line's time, and each start and exit", { alias: 't' }),
+  sinceMs: field(
+    v.pipe(v.number(), v.finite()),
+    'a Unix time in milliseconds',
+    'Only lines from the last 10m, or from 2026-03-01T09:00 on',
+    {
+      value: 'TIME',
+      reader: { expected: 'a time such as 10m, 2h or 2026-03-01T09:00', read: parseMoment },
+    },
+  ),
+  followUntil: abortSignal('Keep reading until this aborts'),
+};
+
+const EVENTS = {
+  onOutput: listener<[bytes: Buffer, runtimeId: string]>(
+    'Gets the exact bytes of one task, and is waited for',
+  ),
+  onLines: listener<[lines: TaskLine[], runtimeIds: string[]]>(
+    'Gets lines instead, for several tasks, sinceMs or timestamps',
+  ),
+};
+
+export type LogsInput = Values<typeof INPUT>;
+export type LogsContext = Context<typeof EVENTS>;
 
 export interface LogLine {
   runtimeId: string;
@@ -56,47 +72,43 @@ export interface LogText extends OnNode {
 
 export type LogsResult = LogText | Failure<'tenure.logs.v1'>;
 
-export function logs(options: LogsOptions): Promise<LogsResult> {
+function logs(input: LogsInput, { site, signal, events }: LogsContext): Promise<LogsResult> {
   return asResult('tenure.logs.v1', async () => {
-    const declarations = await discover(openSite(options));
+    const { tasks, sinceMs, timestamps = false, followUntil } = input;
+    const declarations = await discover(openSite(site));
     const { catalog } = declarations.site;
-    const runtimeIds = [...new Set(options.tasks.map((name) => findLog(declarations, name)))];
+    const runtimeIds = [...new Set(tasks.map((name) => findLog(declarations, name)))];
     for (const id of runtimeIds.flatMap((one) => declarations.byRuntimeId.get(one) ?? []))
       clearSeat(declarations, id);
     const [runtimeId = ''] = runtimeIds;
     const path = logPath(catalog, runtimeId);
-    if (runtimeIds.length > 1 || options.byLine || options.timestamps || options.sinceMs !== undefined)
-      return { status: 'ok', runtimeId, path, ...(await byLine(catalog, runtimeIds, options)) };
+    const until = followUntil && AbortSignal.any([followUntil, signal]);
+
+    if (runtimeIds.length > 1 || timestamps || sinceMs !== undefined) {
+      let lines: LogLine[] = [];
+      const choice = { count: lineCountOf(input), sinceMs, withEvents: timestamps };
+      await readLines(catalog, runtimeIds, choice, until, async (read) => {
+        if (!until) lines = read.map(toLogLine);
+        if (read.length > 0) await events.onLines?.(read, runtimeIds);
+      });
+      throwIfAborted(signal);
+      return { status: 'ok', runtimeId, path, text: outputOf(lines), lines };
+    }
 
     const follower = new Follower(path);
-    const last = follower.readLast(options.lines);
+    const last = follower.readLast(lineCountOf(input));
     const deliver = async (bytes: Buffer): Promise<void> => {
-      if (bytes.length > 0) await options.onOutput(bytes, runtimeId);
+      if (bytes.length > 0) await events.onOutput?.(bytes, runtimeId);
     };
     await deliver(last);
-    if (options.followUntil) await pollUntil(options.followUntil, () => deliver(follower.readNew()));
-    return { status: 'ok', runtimeId, path, text: options.followUntil ? '' : last.toString() };
+    if (until) await pollUntil(until, () => deliver(follower.readNew()));
+    throwIfAborted(signal);
+    return { status: 'ok', runtimeId, path, text: until ? '' : last.toString() };
   });
 }
 
-async function byLine(
-  catalog: string,
-  runtimeIds: string[],
-  options: LogsOptions,
-): Promise<Pick<LogText, 'text' | 'lines'>> {
-  const { sinceMs, timestamps = false, followUntil } = options;
-  let lines: LogLine[] = [];
-  await readLines(
-    catalog,
-    runtimeIds,
-    { count: options.lines, sinceMs, withEvents: timestamps },
-    followUntil,
-    async (read) => {
-      if (!followUntil) lines = read.map(toLogLine);
-      if (read.length > 0) await options.onLines(read, runtimeIds);
-    },
-  );
-  return { text: outputOf(lines), lines };
+export function lineCountOf({ lines, sinceMs }: LogsInput): number {
+  return lines ?? (sinceMs === undefined ? DEFAULT_LINES : Infinity);
 }
 
 export function outputOf(lines: LogLine[]): string {
@@ -135,44 +147,11 @@ function findLog(declarations: Declarations, name: string): string {
   return candidates[0];
 }
 
-export function withLogDefaults(options: LogsOptions): LogsOptions {
-  const ignore = (): Promise<void> => Promise.resolve();
-  const {
-    lines = options.sinceMs === undefined ? DEFAULT_LINES : Infinity,
-    onLines = ignore,
-    onOutput = ignore,
-  } = options;
-  return { ...options, lines, onLines, onOutput };
-}
-
 export default defineOperation({
   summary: 'Print the output of tasks',
   effect: 'reads',
   onCluster: 'coordinated',
-  input: {
-    tasks: required(list(operand('<task>...', 'Agents, or tasks'))),
-    lines: count(`How many of the last lines (default: ${DEFAULT_LINES}, or all with --since)`, {
-      alias: 'n',
-    }),
-    timestamps: toggle("Show each line's time, and each start and exit", { alias: 't' }),
-    sinceMs: field(
-      v.number(),
-      'a Unix time in milliseconds',
-      'Only lines from the last 10m, or from 2026-03-01T09:00 on',
-      {
-        value: 'TIME',
-        reader: { expected: 'a time such as 10m, 2h or 2026-03-01T09:00', read: parseMoment },
-      },
-    ),
-    followUntil: abortSignal('Keep reading until this aborts'),
-  },
-  events: {
-    onOutput: listener<[bytes: Buffer, runtimeId: string]>(
-      'Gets the exact bytes of one task, and is waited for',
-    ),
-    onLines: listener<[lines: TaskLine[], runtimeIds: string[]]>(
-      'Gets lines instead, for several tasks, sinceMs or timestamps',
-    ),
-  },
-  run: (input, context) => logs(withLogDefaults(flat(input, context))),
+  input: INPUT,
+  events: EVENTS,
+  run: logs,
 });

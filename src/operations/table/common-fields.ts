@@ -5,6 +5,14 @@ import { duration, field, listener, operand, required, text, toggle } from './fi
 
 export const AGENT = required(operand('<id>', 'A bus id, or an identity that is unique'));
 export const TASK = required(operand('<task>', 'An agent, or one of its tasks'));
+export const TASKS = required(
+  field(
+    v.pipe(v.array(v.string()), v.nonEmpty(), v.readonly()),
+    'a list of at least one name',
+    'Agents, or tasks',
+    { operand: '<task>...', isList: true },
+  ),
+);
 
 export const LOCK_TIMEOUT = duration('How long to wait for the writer lock (default: 30s)');
 export const TIMEOUT = duration('How long to wait (default: 60s)');

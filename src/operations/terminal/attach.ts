@@ -1,31 +1,27 @@
 import { describeExit } from '../../runtime/exit.js';
 import { TenureError } from '../../base/errors.js';
 import { asResult, type Failure, type OnNode } from '../../base/result.js';
-import { pollDelayMs, sleep } from '../../base/time.js';
+import { atMost, pollDelayMs, throwIfAborted } from '../../base/time.js';
 import { discover } from '../../runtime/observe/discover.js';
-import type { SiteOptions } from '../../catalog/site.js';
 import { callerTag } from '../../platform/tags.js';
 import { KeySender } from './key-sender.js';
 import { findTerminal, type TerminalAddress, type TerminalLink, withTerminal } from '../../runtime/link.js';
 import { UserTerminal } from './user-terminal.js';
 import { type Ending, type Viewing, viewLaunch } from './view.js';
 import { TASK, USER_TERMINAL } from '../table/common-fields.js';
-import { toggle } from '../table/fields.js';
-import { flat } from '../table/flat.js';
-import { defineOperation } from '../table/operation.js';
+import { toggle, type Values } from '../table/fields.js';
+import { type Context, defineOperation } from '../table/operation.js';
 
 const READ_SPECS_EVERY_MS = 1000;
 
-export interface AttachOptions extends SiteOptions {
-  task: string;
-  readOnly: boolean;
-  /** Stay through restarts, until the task is retired. */
-  follow: boolean;
-  input: NodeJS.ReadStream;
-  output: NodeJS.WriteStream;
-  /** Detaches. */
-  signal: AbortSignal;
-}
+const INPUT = {
+  task: TASK,
+  readOnly: toggle('Watch, without typing or resizing'),
+  follow: toggle('Stay attached through restarts', { alias: 'f' }),
+  ...USER_TERMINAL,
+};
+
+export type AttachInput = Values<typeof INPUT>;
 
 export interface Attachment extends OnNode {
   schema: 'tenure.attach.v1';
@@ -40,14 +36,17 @@ export interface Attachment extends OnNode {
 
 export type AttachResult = Attachment | Failure<'tenure.attach.v1'>;
 
-/** Shows a task's terminal on this one until the user detaches or the task ends. */
-export function attach(options: AttachOptions): Promise<AttachResult> {
+/** Shows a task's terminal on this one until the user detaches or the task ends. The signal detaches too. */
+export function attach(
+  options: AttachInput,
+  { site, signal }: Pick<Context, 'site' | 'signal'>,
+): Promise<AttachResult> {
   return asResult('tenure.attach.v1', async () => {
-    const { input, output, readOnly, signal } = options;
-    const address = await findTerminal(options, options.task);
+    const { input = process.stdin, output = process.stdout, readOnly = false } = options;
+    const address = await findTerminal(site, options.task);
     const { runtimeId } = address;
-    if (!input.isTTY && !readOnly)
-      throw new TenureError('usage', 'attach needs a terminal. From a script, use peek and send.');
+    requireKeyboard(input, readOnly);
+    throwIfAborted(signal);
 
     const terminal = new UserTerminal(input, output);
     const keys = new KeySender(() => terminal.write('\x07'));
@@ -80,6 +79,11 @@ export function attach(options: AttachOptions): Promise<AttachResult> {
   });
 }
 
+export function requireKeyboard({ isTTY }: NodeJS.ReadStream, readOnly: boolean): void {
+  if (!isTTY && !readOnly)
+    throw new TenureError('usage', 'attach needs a terminal. From a script, use peek and send.');
+}
+
 async function follow(
   address: TerminalAddress,
   { terminal, keys, detached }: Viewing,
@@ -105,7 +109,7 @@ async function follow(
         terminal.write(`[it ${state}; waiting for its next launch. Ctrl-\\ detaches]\r\n`);
       readAtMs = performance.now();
     }
-    await Promise.race([detached, sleep(Math.max(20, pollDelayMs(performance.now() - sinceMs)))]);
+    await atMost(Math.max(20, pollDelayMs(performance.now() - sinceMs)), detached);
     keys.discard('the task was not running');
   }
   return 'detached';
@@ -124,17 +128,6 @@ export default defineOperation({
   summary: "Use a task's terminal; Ctrl-\\ detaches",
   effect: 'writes',
   onCluster: 'coordinated',
-  input: {
-    task: TASK,
-    readOnly: toggle('Watch, without typing or resizing'),
-    follow: toggle('Stay attached through restarts', { alias: 'f' }),
-    ...USER_TERMINAL,
-  },
-  run: (input, context) =>
-    attach(
-      flat(
-        { readOnly: false, follow: false, input: process.stdin, output: process.stdout, ...input },
-        context,
-      ),
-    ),
+  input: INPUT,
+  run: attach,
 });

@@ -51,6 +51,10 @@ export class KeyReader {
     this.timer = setTimeout(() => this.giveUp(), this.isPasting ? PASTE_PATIENCE_MS : waitMs).unref();
   }
 
+  close(): void {
+    clearTimeout(this.timer);
+  }
+
   private giveUp(): void {
     this.emit(this.unfinished);
     this.unfinished = '';

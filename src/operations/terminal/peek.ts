@@ -2,25 +2,22 @@ import { TenureError } from '../../base/errors.js';
 import { asResult, type Failure, type OnNode } from '../../base/result.js';
 import { pollDelayMs, sleep } from '../../base/time.js';
 import { formatDuration } from '../../base/units.js';
-import type { SiteOptions } from '../../catalog/site.js';
 import { DEFAULT_WAIT_MS } from '../lifecycle/drain.js';
 import { columnsOf } from '../../runtime/screen/characters.js';
 import { ANSWER_PATIENCE_MS, findTerminal, withTerminal } from '../../runtime/link.js';
 import { TASK, TIMEOUT } from '../table/common-fields.js';
-import { count, text } from '../table/fields.js';
-import { flat } from '../table/flat.js';
-import { defineOperation } from '../table/operation.js';
+import { count, text, type Values } from '../table/fields.js';
+import { type Context, defineOperation } from '../table/operation.js';
 
 // Even the shortest timeout leaves the keeper time for one answer.
 const LEAST_PATIENCE_MS = 3000;
 
-export interface PeekOptions extends SiteOptions {
-  task: string;
-  /** The last so many lines of the scrollback and the screen, in place of the screen. */
-  lines?: number | undefined;
-  waitFor?: string | undefined;
-  timeoutMs?: number | undefined;
-}
+const INPUT = {
+  task: TASK,
+  lines: count('Print the last N lines, with those that have scrolled off', { alias: 'n' }),
+  waitFor: text('TEXT', 'First wait until the screen shows this', { flag: 'wait' }),
+  timeoutMs: TIMEOUT,
+};
 
 export interface Peeked extends OnNode {
   schema: 'tenure.peek.v1';
@@ -35,10 +32,12 @@ export interface Peeked extends OnNode {
 export type PeekResult = Peeked | Failure<'tenure.peek.v1'>;
 
 /** A task's screen. With `waitFor`, it waits for the text, and for the task to run if it does not. */
-export function peek(options: PeekOptions): Promise<PeekResult> {
+function peek(
+  { task, lines: count, waitFor, timeoutMs = DEFAULT_WAIT_MS }: Values<typeof INPUT>,
+  { site, signal }: Context,
+): Promise<PeekResult> {
   return asResult('tenure.peek.v1', async () => {
-    const { lines: count, waitFor, timeoutMs = DEFAULT_WAIT_MS } = options;
-    const address = await findTerminal(options, options.task);
+    const address = await findTerminal(site, task);
     const { runtimeId } = address;
     const startMs = performance.now();
     let text: string | null = null;
@@ -46,8 +45,10 @@ export function peek(options: PeekOptions): Promise<PeekResult> {
       const isLastTry = performance.now() - startMs >= timeoutMs;
       try {
         const patienceMs = Math.min(Math.max(timeoutMs, LEAST_PATIENCE_MS), ANSWER_PATIENCE_MS);
-        const { columns, rows, ...shown } = await withTerminal(address, (link) =>
-          link.ask('peek', { scrollback: count }, patienceMs),
+        const { columns, rows, ...shown } = await withTerminal(
+          address,
+          (link) => link.ask('peek', { scrollback: count }, patienceMs),
+          signal,
         );
         const all = [...shown.scrollback, ...shown.lines];
         const used = all.slice(0, all.findLastIndex(Boolean) + 1);
@@ -67,7 +68,7 @@ export function peek(options: PeekOptions): Promise<PeekResult> {
         const message = `${JSON.stringify(waitFor)} did not appear on ${runtimeId} within ${formatDuration(timeoutMs)}.`;
         throw new TenureError('timeout', message, { runtimeId, text });
       }
-      await sleep(Math.min(100, pollDelayMs(performance.now() - startMs)));
+      await sleep(Math.min(100, pollDelayMs(performance.now() - startMs)), signal);
     }
   });
 }
@@ -76,11 +77,6 @@ export default defineOperation({
   summary: "Print a task's screen as plain text",
   effect: 'reads',
   onCluster: { nodeOf: 'task' },
-  input: {
-    task: TASK,
-    lines: count('Print the last N lines, with those that have scrolled off', { alias: 'n' }),
-    waitFor: text('TEXT', 'First wait until the screen shows this', { flag: 'wait' }),
-    timeoutMs: TIMEOUT,
-  },
-  run: (input, context) => peek(flat(input, context)),
+  input: INPUT,
+  run: peek,
 });

@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { EventEmitter } from 'node:events';
-import { sleep } from '../../base/time.js';
+import { atMost } from '../../base/time.js';
 import { type ColourPairs, colourPairsIn } from '../../runtime/screen/colours.js';
 import type { Size } from '../../runtime/screen/grid.js';
 import { KNOWN_MODES } from '../../runtime/screen/modes.js';
@@ -25,10 +25,30 @@ interface Events {
   resize: [];
 }
 
-export function makeRaw(input: NodeJS.ReadStream): void {
-  input.setRawMode(true);
-  // Node's raw mode still turns \n into \r\n, which misplaces the cursor of full-screen programs.
-  spawnSync('stty', ['-opost'], { stdio: ['inherit', 'ignore', 'ignore'] });
+interface Listeners {
+  data: (bytes: Buffer) => void;
+  resize: () => void;
+  gone: () => void;
+}
+
+/** Listens to a terminal, in raw mode. Gives the function that undoes both. */
+export function takeTerminal(
+  input: NodeJS.ReadStream,
+  output: NodeJS.WriteStream,
+  { data, resize, gone }: Listeners,
+): () => void {
+  output.on('error', gone).on('resize', resize);
+  if (input.isTTY) {
+    input.on('error', gone).on('end', gone).setRawMode(true);
+    // Node's raw mode still turns \n into \r\n, which misplaces the cursor of full-screen programs.
+    spawnSync('stty', ['-opost'], { stdio: ['inherit', 'ignore', 'ignore'] });
+    input.on('data', data).resume();
+  }
+  return () => {
+    if (input.isTTY) input.setRawMode(false).pause().off('data', data).off('end', gone).off('error', gone);
+    // A write that has failed says so only after its callback.
+    output.off('resize', resize).write('', () => setImmediate(() => output.off('error', gone)));
+  };
 }
 
 /** The terminal that `attach` runs in. `close` leaves it as it was found. */
@@ -37,6 +57,7 @@ export class UserTerminal extends EventEmitter<Events> {
   private readonly changes = new TerminalChanges(this.found);
   private questions: { answered: Promise<void>; finish: () => void; askedAtMs: number } | undefined;
   private isShowing = false;
+  private release: (() => void) | undefined;
 
   constructor(
     private readonly input: NodeJS.ReadStream,
@@ -56,20 +77,19 @@ export class UserTerminal extends EventEmitter<Events> {
   async open(): Promise<void> {
     const { input, output } = this;
     const detach = (): boolean => this.emit('detach');
-    output.on('error', detach).on('resize', () => this.emit('resize'));
-    if (output.isTTY) output.write('\x1b[22;0t');
-    if (!input.isTTY) return;
     const reader = new KeyReader({
       keys: (data) => this.emit('keys', data),
       detach,
       report: (sequence) => this.takeReport(sequence),
     });
-    makeRaw(input);
-    input
-      .on('end', detach)
-      .on('error', detach)
-      .on('data', (data: Buffer) => reader.read(data));
-    if (!output.isTTY) return;
+    const release = takeTerminal(input, output, {
+      data: (bytes) => reader.read(bytes),
+      resize: () => this.emit('resize'),
+      gone: detach,
+    });
+    this.release = () => (reader.close(), release());
+    this.write('\x1b[22;0t');
+    if (!input.isTTY || !output.isTTY) return;
     // A terminal that does not know a question may print a part of it.
     this.ask(ASK_COLOURS + ASK_MODES, '\r\x1b[K');
     await this.answers(SHORT_PATIENCE_MS);
@@ -105,7 +125,7 @@ export class UserTerminal extends EventEmitter<Events> {
     await this.answers(LONG_PATIENCE_MS);
     this.stopShowing();
     this.write('\x1b[23;0t');
-    if (this.input.isTTY) this.input.setRawMode(false).pause();
+    this.release?.();
   }
 
   private ask(questions: string, after = ''): void {
@@ -117,8 +137,7 @@ export class UserTerminal extends EventEmitter<Events> {
 
   private async answers(patienceMs: number): Promise<void> {
     const { questions } = this;
-    if (questions)
-      await Promise.race([questions.answered, sleep(questions.askedAtMs + patienceMs - performance.now())]);
+    if (questions) await atMost(questions.askedAtMs + patienceMs - performance.now(), questions.answered);
   }
 
   private takeReport(sequence: string): boolean {

@@ -1,8 +1,11 @@
+import { atMost } from '../../base/time.js';
 import type { Exit } from '../../runtime/exit.js';
 import type { ColourPairs } from '../../runtime/screen/colours.js';
 import type { KeySender } from './key-sender.js';
 import type { TerminalLink } from '../../runtime/link.js';
 import type { UserTerminal } from './user-terminal.js';
+
+const ATTACH_PATIENCE_MS = 1000;
 
 export interface Viewing {
   terminal: UserTerminal;
@@ -50,10 +53,9 @@ export async function viewLaunch(link: TerminalLink, viewing: Viewing): Promise<
   let ending: Ending | undefined;
   try {
     // A detach waits a moment for the attach, so that keys typed before it arrive.
-    const impatient = detached.then(
-      () => new Promise<Ending>((resolve) => setTimeout(resolve, 1000, 'detached')),
-    );
-    return (ending = await Promise.race([attach(), ended, impatient]));
+    const viewed = Promise.race([attach(), ended]);
+    const impatient = detached.then(() => atMost(ATTACH_PATIENCE_MS, viewed)).then(() => detached);
+    return (ending = await Promise.race([viewed, impatient]));
   } finally {
     await keys.settle(ending !== 'detached');
     client.removeAllListeners('message');

@@ -25,7 +25,7 @@ interface Asked {
   text: string;
   /** On the monotonic clock. */
   deadlineMs: number;
-  signal?: AbortSignal | undefined;
+  signal: AbortSignal;
 }
 
 export async function answerOf(reply: Reply<'prompt'>, asked: Asked): Promise<AnswerFields> {

@@ -16,10 +16,7 @@ export function isNotRunning(error: unknown): error is TenureError {
 }
 
 /** For a task that has no terminal just now. Returns when it is worth trying again, and throws if nothing will launch it. */
-export async function awaitNextLaunch(
-  address: TerminalAddress,
-  signal: AbortSignal | undefined,
-): Promise<void> {
+export async function awaitNextLaunch(address: TerminalAddress, signal: AbortSignal): Promise<void> {
   const isInDoubt = (await whyNoLaunchComes(address)) !== undefined;
   await sleep(CHECK_EVERY_MS, signal);
   // Records and processes are not read in one instant, so one look can fall between two steps of a restart.

@@ -2,34 +2,28 @@ import type { Activity } from '../../runtime/activity/activity.js';
 import type { Reply } from '../../runtime/keeper/protocol.js';
 import { TenureError } from '../../base/errors.js';
 import { asResult, type Failure, type OnNode } from '../../base/result.js';
-import { throwIfAborted } from '../../base/time.js';
 import { formatDuration, formatSize } from '../../base/units.js';
-import { commandFor, type SiteOptions } from '../../catalog/site.js';
-import { checkWaitOptions } from '../lifecycle/drain.js';
+import { commandFor } from '../../catalog/site.js';
 import { monotonicMs } from '../../platform/clocks.js';
-import { findTerminal, type TerminalAddress, withTerminal } from '../../runtime/link.js';
+import { findTerminal, type TerminalAddress, type TerminalLink, withTerminal } from '../../runtime/link.js';
 import { type AnswerFields, answerOf, errorTextOf } from './answer.js';
 import { awaitNextLaunch, isNotRunning } from './launches.js';
 import { TASK, OPEN_TIMEOUT } from '../table/common-fields.js';
-import { operand, required, toggle } from '../table/fields.js';
-import { flat } from '../table/flat.js';
-import { defineOperation } from '../table/operation.js';
+import { operand, required, toggle, type Values } from '../table/fields.js';
+import { type Context, defineOperation } from '../table/operation.js';
 
-export const MAX_PROMPT_BYTES = 512 * 1024;
+const MAX_PROMPT_BYTES = 512 * 1024;
 // The keeper keeps the deadline, since only it knows what was typed. This is for one that has stopped.
 const KEEPER_LATE_MS = 5000;
 
-export interface PromptOptions extends SiteOptions {
-  /** An agent, or one of its tasks. */
-  id: string;
-  text: string;
-  /** Return when the turn has ended, with its answer. */
-  wait?: boolean | undefined;
-  /** For the whole call. Default: no limit. */
-  timeoutMs?: number | undefined;
-  /** Ends the call early, with the error code `aborted`. */
-  signal?: AbortSignal | undefined;
-}
+const INPUT = {
+  id: TASK,
+  text: required(operand('[TEXT]', 'The prompt')),
+  wait: toggle('Wait for the turn to end, and print its answer'),
+  timeoutMs: OPEN_TIMEOUT,
+};
+
+export type PromptInput = Values<typeof INPUT>;
 
 interface PromptFields extends OnNode {
   schema: 'tenure.prompt.v1';
@@ -61,7 +55,11 @@ export interface PromptFailure extends Failure<'tenure.prompt.v1'> {
 
 export type PromptResult = PromptSubmitted | PromptDone | PromptStopped | PromptFailure;
 
-type Call = PromptOptions & { deadlineMs: number; beforeTyping: (() => Promise<void>) | undefined };
+type Call = PromptInput & {
+  signal: AbortSignal;
+  deadlineMs: number;
+  beforeTyping: (() => Promise<void>) | undefined;
+};
 type Body = Omit<PromptSubmitted, 'schema'> | Omit<PromptDone, 'schema'> | Omit<PromptStopped, 'schema'>;
 
 /**
@@ -69,23 +67,26 @@ type Body = Omit<PromptSubmitted, 'schema'> | Omit<PromptDone, 'schema'> | Omit<
  * `beforeTyping` is awaited when the prompt's turn has come. If it throws, nothing is typed.
  */
 export async function prompt(
-  options: PromptOptions,
+  input: PromptInput,
+  { site, signal }: Pick<Context, 'site' | 'signal'>,
   beforeTyping?: () => Promise<void>,
 ): Promise<PromptResult> {
   const progress: Pick<PromptFailure, 'typed'> = { typed: false };
   const result = await asResult('tenure.prompt.v1', async () => {
-    checkWaitOptions(options);
-    checkText(options.text);
-    const deadlineMs = monotonicMs() + (options.timeoutMs ?? Infinity);
-    const address = await findTerminal(options, options.id);
-    const call = { ...options, deadlineMs, beforeTyping };
+    checkText(input.text);
+    const deadlineMs = monotonicMs() + (input.timeoutMs ?? Infinity);
+    const address = await findTerminal(site, input.id);
+    const call = { ...input, signal, deadlineMs, beforeTyping };
     return toBody(address, await submit(address, call, progress), call);
   });
-  return result.status === 'error' ? { ...result, ...progress } : result;
+  if (result.status !== 'error') return result;
+  if (result.code !== 'aborted' || progress.typed === false) return { ...result, ...progress };
+  const message = `The wait was aborted. The prompt ${progress.typed ? 'was' : 'may have been'} typed.`;
+  return { ...result, ...progress, message };
 }
 
-export function checkText(text: unknown): void {
-  if (typeof text !== 'string' || text.trim() === '') throw new TenureError('usage', 'The prompt is empty.');
+export function checkText(text: string): void {
+  if (text.trim() === '') throw new TenureError('usage', 'The prompt is empty.');
   if (Buffer.byteLength(text) > MAX_PROMPT_BYTES)
     throw new TenureError(
       'usage',
@@ -100,32 +101,28 @@ async function submit(
   progress: Pick<PromptFailure, 'typed'>,
 ): Promise<Reply<'prompt'>> {
   const { text, wait = false, timeoutMs = Infinity, deadlineMs, signal, beforeTyping } = options;
-  for (;;) {
-    throwIfAborted(signal);
+  const ask = async (link: TerminalLink): Promise<Reply<'prompt'>> => {
+    const body = { text, wait, deadlineMs: Number.isFinite(deadlineMs) ? deadlineMs : null };
+    const patienceMs = (): number => deadlineMs - monotonicMs() + KEEPER_LATE_MS;
     try {
-      const reply = await withTerminal(address, async (link) => {
-        const hangUp = (): void => link.client.close();
-        signal?.addEventListener('abort', hangUp);
-        try {
-          const body = { text, wait, deadlineMs: Number.isFinite(deadlineMs) ? deadlineMs : null };
-          const patienceMs = (): number => deadlineMs - monotonicMs() + KEEPER_LATE_MS;
-          if (beforeTyping) {
-            // Whatever the outcome, the prompt meets it too, and reports it.
-            await link
-              .ask('reserve', { deadlineMs: body.deadlineMs, isForPrompt: true }, patienceMs())
-              .finally(() => (link.mayHaveActed = false));
-            await beforeTyping();
-          }
-          return await link.ask('prompt', body, patienceMs());
-        } finally {
-          signal?.removeEventListener('abort', hangUp);
-          progress.typed = link.mayHaveActed ? null : false;
-        }
-      });
+      if (beforeTyping) {
+        // Whatever the outcome, the prompt meets it too, and reports it.
+        await link
+          .ask('reserve', { deadlineMs: body.deadlineMs, isForPrompt: true }, patienceMs())
+          .finally(() => (link.mayHaveActed = false));
+        await beforeTyping();
+      }
+      return await link.ask('prompt', body, patienceMs());
+    } finally {
+      progress.typed = link.mayHaveActed ? null : false;
+    }
+  };
+  for (;;) {
+    try {
+      const reply = await withTerminal(address, ask, signal);
       progress.typed = reply.typedAt !== null;
       if (reply.outcome !== 'ended' || progress.typed) return reply;
     } catch (error) {
-      throwIfAborted(signal);
       if (!isNotRunning(error) || progress.typed !== false) throw error;
     }
     await awaitNextLaunch(address, signal);
@@ -191,12 +188,7 @@ export default defineOperation({
   summary: 'Give an agent a prompt once it is ready, and optionally wait for the answer',
   effect: 'writes',
   onCluster: 'coordinated',
-  input: {
-    id: TASK,
-    text: required(operand('[TEXT]', 'The prompt')),
-    wait: toggle('Wait for the turn to end, and print its answer'),
-    timeoutMs: OPEN_TIMEOUT,
-  },
+  input: INPUT,
   notStarted: { typed: false },
-  run: (input, context) => prompt(flat(input, context)),
+  run: prompt,
 });

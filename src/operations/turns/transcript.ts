@@ -16,16 +16,23 @@ import { Declarations } from '../../catalog/declarations.js';
 import { lastDepartureMs } from '../../catalog/departures.js';
 import { discover } from '../../runtime/observe/discover.js';
 import type { Site } from '../../catalog/paths.js';
-import { commandFor, openSite, type SiteOptions } from '../../catalog/site.js';
+import { commandFor, openSite } from '../../catalog/site.js';
 import { pollUntil } from '../../base/follow.js';
 import { severalTasks } from '../../runtime/observe/find-task.js';
 import { lookUpAgent, lookUpTask, requireAgent } from '../../runtime/observe/lookup.js';
 import { COMPACT_TASK_NAME } from '../../spec/defaults.js';
 import type { AgentId } from '../../spec/place.js';
 import { TASK } from '../table/common-fields.js';
-import { listener } from '../table/fields.js';
-import { flat } from '../table/flat.js';
-import { defineOperation } from '../table/operation.js';
+import { listener, type Values } from '../table/fields.js';
+import { type Context, defineOperation } from '../table/operation.js';
+
+const INPUT = { id: TASK };
+
+const EVENTS = {
+  follow: listener<[entry: TranscriptEntry]>(
+    'Gets each entry, old and new, until the signal aborts; the result then has none',
+  ),
+};
 
 export interface TranscriptEntry {
   /** `tool` is a call that the model made, and `note` a notice from the program. Later releases may add roles. */
@@ -33,14 +40,6 @@ export interface TranscriptEntry {
   text: string;
   /** ISO 8601. */
   at: string | null;
-}
-
-export interface TranscriptOptions extends SiteOptions {
-  /** An agent, or one of its tasks. */
-  id: string;
-  /** Gets each entry, old and new, until `signal` aborts. The result then has none. */
-  follow?: ((entry: TranscriptEntry) => void) | undefined;
-  signal?: AbortSignal | undefined;
 }
 
 export interface Transcript {
@@ -57,10 +56,12 @@ export interface Transcript {
 export type TranscriptResult = Transcript | Failure<'tenure.transcript.v1'>;
 
 /** An agent's current conversation, or its last one once it is unpublished. */
-export function transcript(options: TranscriptOptions): Promise<TranscriptResult> {
+function transcript(
+  { id }: Values<typeof INPUT>,
+  { site, signal, events: { follow } }: Context<typeof EVENTS>,
+): Promise<TranscriptResult> {
   return asResult('tenure.transcript.v1', async () => {
-    const { follow, signal } = options;
-    const subject = findSubject(await discover(openSite(options)), options.id);
+    const subject = findSubject(await discover(openSite(site)), id);
     let conversation = currentConversation(subject);
     let reader: TranscriptReader | undefined;
     let readId: string | undefined;
@@ -82,7 +83,7 @@ export function transcript(options: TranscriptOptions): Promise<TranscriptResult
     const entries = readNew();
     if (follow) {
       entries.splice(0).forEach((entry) => follow(entry));
-      await pollUntil(signal ?? new AbortController().signal, () => {
+      await pollUntil(signal, () => {
         // The last lines of a conversation come before the first of the next.
         readNew().forEach((entry) => follow(entry));
         conversation = currentConversation(subject);
@@ -183,11 +184,7 @@ export default defineOperation({
   summary: "Print an agent's conversation",
   effect: 'reads',
   onCluster: 'local-only',
-  input: {
-    id: TASK,
-  },
-  events: {
-    follow: listener<[entry: TranscriptEntry]>('Gets each entry, old and new, until the signal aborts'),
-  },
-  run: (input, context) => transcript(flat(input, context)),
+  input: INPUT,
+  events: EVENTS,
+  run: transcript,
 });

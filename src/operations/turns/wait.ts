@@ -1,4 +1,5 @@
 import { once, setMaxListeners } from 'node:events';
+import * as v from 'valibot';
 import {
   type Activity,
   ACTIVITY_STATES,
@@ -11,27 +12,31 @@ import { asResult, type Failure, toFailure, type OnNode } from '../../base/resul
 import { sleep, throwIfAborted } from '../../base/time.js';
 import { formatDuration } from '../../base/units.js';
 import { discover } from '../../runtime/observe/discover.js';
-import { openSite, type SiteOptions } from '../../catalog/site.js';
-import { checkWaitOptions } from '../lifecycle/drain.js';
+import { openSite } from '../../catalog/site.js';
 import { type TerminalAddress, terminalIn, TerminalLink, withTerminal } from '../../runtime/link.js';
 import { awaitNextLaunch, isNotRunning } from './launches.js';
-import * as v from 'valibot';
-import { OPEN_TIMEOUT } from '../table/common-fields.js';
-import { field, list, operand, required, toggle } from '../table/fields.js';
-import { flat } from '../table/flat.js';
-import { defineOperation } from '../table/operation.js';
+import { OPEN_TIMEOUT, TASKS } from '../table/common-fields.js';
+import { field, required, toggle, type Values } from '../table/fields.js';
+import { type Context, defineOperation } from '../table/operation.js';
 
-export interface WaitForOptions extends SiteOptions {
-  /** Agents, or tasks. */
-  ids: string[];
-  until: ActivityState[];
-  /** Return at the first of them, not the last. */
-  any?: boolean | undefined;
-  /** Default: no limit. */
-  timeoutMs?: number | undefined;
-  /** Ends the wait early, with the error code `aborted`. */
-  signal?: AbortSignal | undefined;
-}
+const INPUT = {
+  ids: TASKS,
+  until: required(
+    field(
+      v.pipe(v.array(v.picklist(ACTIVITY_STATES)), v.nonEmpty(), v.readonly()),
+      `some of ${ACTIVITY_STATES.join(', ')}`,
+      `Some of ${ACTIVITY_STATES.join(', ')}`,
+      {
+        value: 'STATE[,STATE]',
+        reader: { expected: 'states', read: (word) => word.split(',').map((state) => state.trim()) },
+      },
+    ),
+  ),
+  any: toggle('Return at the first agent, not the last'),
+  timeoutMs: OPEN_TIMEOUT,
+};
+
+export type WaitInput = Values<typeof INPUT>;
 
 export interface AwaitedAgent extends OnNode {
   busId: string;
@@ -54,60 +59,41 @@ export type WaitResult = Reached | Failure<'tenure.wait.v1'>;
 const FIRST_ANSWER_MS = 3000;
 
 /** Waits until each agent, or any, is in one of the states. It follows an agent through restarts. */
-export function wait(options: WaitForOptions): Promise<WaitResult> {
+function wait(input: WaitInput, context: Context): Promise<WaitResult> {
   return asResult('tenure.wait.v1', async () => {
-    checkRequest(options);
-    const declarations = await discover(openSite(options));
+    const declarations = await discover(openSite(context.site));
     const addresses = new Map(
-      options.ids.map((id) => terminalIn(declarations, id)).map((one) => [one.runtimeId, one]),
+      input.ids.map((id) => terminalIn(declarations, id)).map((one) => [one.runtimeId, one]),
     );
     const over = new AbortController();
-    setMaxListeners(0, over.signal);
+    const signal = AbortSignal.any([context.signal, over.signal]);
+    setMaxListeners(0, signal);
     const followers = [...addresses.values()].map(
-      (address) => new StateFollower(address, options.until, over.signal),
+      (address) => new StateFollower(address, input.until, signal),
     );
     const reached = followers.map((follower) => follower.untilReached());
     const agents = (): AwaitedAgent[] => followers.map(({ row }) => row);
 
     const timedOut = async (): Promise<void> => {
-      const deadlineMs = performance.now() + (options.timeoutMs ?? Infinity);
-      while (performance.now() < deadlineMs) await sleep(deadlineMs - performance.now(), over.signal);
-      await Promise.race([
-        Promise.all(followers.map(({ heard }) => heard)),
-        sleep(FIRST_ANSWER_MS, over.signal),
-      ]);
-      if (options.any ? agents().some((row) => row.reached) : agents().every((row) => row.reached)) return;
+      const deadlineMs = performance.now() + (input.timeoutMs ?? Infinity);
+      while (performance.now() < deadlineMs) await sleep(deadlineMs - performance.now(), signal);
+      await Promise.race([Promise.all(followers.map(({ heard }) => heard)), sleep(FIRST_ANSWER_MS, signal)]);
+      if (input.any ? agents().some((row) => row.reached) : agents().every((row) => row.reached)) return;
       const left = agents().flatMap((row) =>
         row.reached ? [] : `${row.runtimeId} is ${describeActivity(row.activity)}`,
       );
-      throw new TenureError('timeout', `After ${formatDuration(options.timeoutMs ?? 0)}, ${left.join('; ')}`);
+      throw new TenureError('timeout', `After ${formatDuration(input.timeoutMs ?? 0)}, ${left.join('; ')}`);
     };
-    const abort = (): void => over.abort();
-    options.signal?.addEventListener('abort', abort);
     try {
-      await Promise.race([options.any ? Promise.any(reached) : Promise.all(reached), timedOut()]);
+      await Promise.race([input.any ? Promise.any(reached) : Promise.all(reached), timedOut()]);
       return { status: 'reached', agents: agents() };
     } catch (error) {
       const { code, message } = toFailure('', error instanceof AggregateError ? error.errors[0] : error);
       throw new TenureError(code, message, { agents: agents() });
     } finally {
-      options.signal?.removeEventListener('abort', abort);
       over.abort();
     }
   });
-}
-
-export function checkRequest(options: WaitForOptions): void {
-  const { ids, until } = options;
-  checkWaitOptions(options);
-  throwIfAborted(options.signal);
-  if (!Array.isArray(ids) || ids.length === 0) throw new TenureError('usage', 'Name at least one agent.');
-  if (Array.isArray(until) && until.length > 0 && until.every((state) => ACTIVITY_STATES.includes(state)))
-    return;
-  throw new TenureError(
-    'usage',
-    `--until takes some of ${ACTIVITY_STATES.join(', ')}, not ${JSON.stringify(String(until))}.`,
-  );
 }
 
 class StateFollower {
@@ -118,7 +104,7 @@ class StateFollower {
 
   constructor(
     private readonly address: TerminalAddress,
-    private readonly states: ActivityState[],
+    private readonly states: readonly ActivityState[],
     private readonly signal: AbortSignal,
   ) {
     this.row = {
@@ -132,7 +118,7 @@ class StateFollower {
   async untilReached(): Promise<void> {
     for (;;) {
       try {
-        await withTerminal(this.address, (link) => this.followLaunch(link));
+        await withTerminal(this.address, (link) => this.followLaunch(link), this.signal);
       } catch (error) {
         if (!isNotRunning(error)) throw error;
       }
@@ -146,18 +132,13 @@ class StateFollower {
   /** Returns when a state is reached, or the launch or the wait is over. */
   private async followLaunch(link: TerminalLink): Promise<void> {
     const { client } = link;
-    const hangUp = (): void => client.close();
     const closed = once(client, 'close');
     client.on('message', (message) => {
-      if (message.type === 'ended' || (message.type === 'activity' && this.hear(message.activity))) hangUp();
+      if (message.type === 'ended' || (message.type === 'activity' && this.hear(message.activity)))
+        client.close();
     });
-    this.signal.addEventListener('abort', hangUp);
-    try {
-      await link.ask('follow', {});
-      await closed;
-    } finally {
-      this.signal.removeEventListener('abort', hangUp);
-    }
+    await link.ask('follow', {});
+    await closed;
   }
 
   private hear(activity: Activity): boolean {
@@ -172,21 +153,6 @@ export default defineOperation({
   summary: 'Wait until agents are idle, working, blocked, done or in error',
   effect: 'reads',
   onCluster: 'coordinated',
-  input: {
-    ids: required(list(operand('<task>...', 'Agents, or tasks'))),
-    until: required(
-      field(
-        v.pipe(v.array(v.picklist(ACTIVITY_STATES)), v.nonEmpty()),
-        `some of ${ACTIVITY_STATES.join(', ')}`,
-        `Some of ${ACTIVITY_STATES.join(', ')}`,
-        {
-          value: 'STATE[,STATE]',
-          reader: { expected: 'states', read: (word) => word.split(',').map((state) => state.trim()) },
-        },
-      ),
-    ),
-    any: toggle('Return at the first agent, not the last'),
-    timeoutMs: OPEN_TIMEOUT,
-  },
-  run: (input, context) => wait(flat(input, context)),
+  input: INPUT,
+  run: wait,
 });

@@ -154,7 +154,7 @@ export class Fleet implements FleetSource {
     const declaredHosts = declarations.all.map(({ host }) => host);
     const errors: string[] = [];
     for (const host of new Set([...declaredHosts, ...listHosts(catalog), ...this.supervisors.keys()])) {
-      const site = { catalog, host };
+      const site = { ...this.site, host };
       const failure = due.everything && errorOf(() => this.hostWatches.watchHost(site));
       if (failure) errors.push(failure.message);
       errors.push(...(await this.readHost(site, declarations, due)));

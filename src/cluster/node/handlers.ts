@@ -1,11 +1,10 @@
 import { asResult } from '../../base/result.js';
-import { prompt, type PromptOptions } from '../../operations/turns/prompt.js';
+import { prompt, type PromptInput } from '../../operations/turns/prompt.js';
 import type { Site } from '../../catalog/paths.js';
 import { digestOnDisk } from '../../catalog/spec-file.js';
 import type { WaitOptions } from '../../operations/lifecycle/drain.js';
 import { retire } from '../../operations/lifecycle/retire.js';
 import { unpublish } from '../../operations/lifecycle/unpublish.js';
-import { type LogsOptions, logs } from '../../operations/logs/logs.js';
 import { AddressBook } from '../../supervisor/mail/addresses.js';
 import { readEveryBox } from '../../operations/mail/thread.js';
 import { attachHere, previewHere } from './terminals.js';
@@ -14,10 +13,10 @@ import { type EvictOptions, leave, receive, release } from './hand-over.js';
 import { specPathOf } from './mirror.js';
 import { type Heard, performHere, type Request } from './perform.js';
 import { followRows } from './rows.js';
-import type { Context, Operation } from './context.js';
+import type { Context, Handler } from './context.js';
 import { type Seat, type Self, siteOf } from './self.js';
 
-/* What a call can ask of a node. Each is a local command, run on the agent's own catalog. */
+/* What a call can ask of a node: any operation of the table, through `perform`, and what only a cluster needs. */
 
 /** The options that can travel, without those that choose a catalog. */
 export type Plain<Options> = Omit<Options, 'catalog' | 'host' | 'cluster' | 'signal' | `on${string}`>;
@@ -25,7 +24,7 @@ export type Plain<Options> = Omit<Options, 'catalog' | 'host' | 'cluster' | 'sig
 /** Its events say what it is waiting for. */
 function waiting<Options extends WaitOptions, Result>(
   command: (options: Options) => Promise<Result>,
-): Operation<Plain<Options>, Result, string> {
+): Handler<Plain<Options>, Result, string> {
   return (options, { site, signal, emit }) =>
     command({
       ...options,
@@ -46,13 +45,6 @@ async function forEach<T>(self: Self, seats: Seat[], ask: (site: Site) => Promis
   return answers;
 }
 
-export type LogEvent =
-  | { runtimeId: string; base64: string }
-  | {
-      runtimeIds: string[];
-      lines: { runtimeId: string; atMs: number | null; isEvent: boolean; base64: string }[];
-    };
-
 type Ending = EvictOptions & { id: string; expectSha256: string };
 
 /** An unpublish that was killed may have taken the spec. Its repeat then gives the proof. */
@@ -62,36 +54,20 @@ function awaitEnd(options: Ending & Site & WaitOptions): Promise<Awaited<ReturnT
     : retire({ ...options, wait: true });
 }
 
-export const OPERATIONS = {
-  perform: (request: Request, context: Context<Heard>) => performHere(request, context),
-  performEach: ({ seats, request }: { seats: Seat[]; request: Request }, context: Context<Heard>) =>
+export const HANDLERS = {
+  perform: performHere,
+  performEach: ({ seats, request }: { seats: Seat[]; request: Request }, context: Context<Heard, string>) =>
     forEach(context.self, seats, (site) => performHere(request, { ...context, site })),
   ready: () => Promise.resolve({}),
   retire: waiting(awaitEnd),
   // Nomad does not say when a caller has gone, so one is asked just before its text is typed.
-  prompt: (options: Plain<PromptOptions>, { site, signal, reread }: Context) =>
-    prompt({ ...options, ...site, signal }, async () => void (await reread())),
+  prompt: (input: PromptInput, { site, signal, reread }: Context) =>
+    prompt(input, { site, signal }, async () => void (await reread())),
   attach: attachHere,
   preview: previewHere,
   rows: followRows,
   everyMessageEach: ({ seats }: { seats: Seat[] }, { self }: Context) =>
     forEach(self, seats, (site) => asResult('', async () => readEveryBox(await AddressBook.open(site)))),
-
-  logs: (
-    { follows, ...options }: Omit<Plain<LogsOptions>, 'followUntil'> & { follows: boolean },
-    { site, signal, emit }: Context<LogEvent>,
-  ) =>
-    logs({
-      ...options,
-      ...site,
-      followUntil: follows ? signal : undefined,
-      onOutput: (bytes, runtimeId) => emit({ runtimeId, base64: bytes.toString('base64') }),
-      onLines: (lines, runtimeIds) =>
-        emit({
-          runtimeIds,
-          lines: lines.map(({ bytes, ...line }) => ({ ...line, base64: bytes.toString('base64') })),
-        }),
-    }),
 
   release,
   receive,
@@ -101,5 +77,5 @@ export const OPERATIONS = {
   unreadByGuests: async (_: object, { site }: Context) => ({ letters: await unreadByGuests(site) }),
 };
 
-export type Operations = typeof OPERATIONS;
-export type OperationName = keyof Operations;
+export type Handlers = typeof HANDLERS;
+export type HandlerName = keyof Handlers;
