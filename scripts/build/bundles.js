@@ -5,7 +5,6 @@ import { build } from 'esbuild';
 import { digestOf, DIST, ROOT } from './inputs.js';
 import { writeLicences } from './licences.js';
 import { START_UP_PLUGINS } from './start-up.js';
-import { bundleTerminalKit } from './terminal-kit.js';
 
 const PROGRAMS = {
   tenure: 'src/frontends/cli/main.ts',
@@ -82,11 +81,11 @@ async function buildProgram(name, entry) {
 }
 
 /** What one command loads, and no other. */
-async function buildExtra(name, entry, plugins = []) {
+async function buildExtra(name, entry) {
   const { outputFiles, metafile } = await build({
     ...commonJs,
     entryPoints: [entry],
-    plugins: [...START_UP_PLUGINS, ...plugins],
+    plugins: START_UP_PLUGINS,
     banner: { js: '"use strict";const __moduleUrl=require("node:url").pathToFileURL(__filename).href;' },
     write: false,
   });
@@ -97,7 +96,7 @@ async function buildExtra(name, entry, plugins = []) {
 export async function buildBundles() {
   const inputs = await Promise.all([
     ...Object.entries(PROGRAMS).map(([name, entry]) => buildProgram(name, entry)),
-    buildExtra('dashboard', 'src/frontends/top/top.ts', [bundleTerminalKit]),
+    buildExtra('dashboard', 'src/frontends/top/top.ts'),
     buildExtra('cluster', 'src/cluster/api.ts'),
     buildExtra('mcp', 'src/frontends/mcp/serve.ts'),
     // Not shipped: with it, the tests run many command lines in one process.

@@ -50,9 +50,9 @@ export const COORDINATED: Record<string, Coordinator> = {
   'agent resume': old((options) => setState('tenure.agent-resume.v1', { ...options, state: 'running' })),
   'agent desired-state': old((options) => setState('tenure.agent-desired-state.v1', options)),
 
-  ls: old(listAgents),
-  doctor: old(doctor),
-  'agent show': old(showAgent),
+  ls: listAgents,
+  doctor,
+  'agent show': showAgent,
 
   prompt,
   wait,

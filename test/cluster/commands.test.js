@@ -300,6 +300,11 @@ test('top lists the agents of every node, previews one, and prompts it', async (
   const top = await openTop(box, { cols: 140, rows: 30 });
   await top.shows(new RegExp(`pool.yew +idle \\S+ +${yew.node}`));
   await top.shows(/pool.huge +held .*no node has room/);
+  for (const [name, state] of Object.entries({ yew: 'idle', huge: 'held' }))
+    expect([await box.agent(name), await box.ok(['agent', 'show', name])]).toMatchObject([
+      { state },
+      { state },
+    ]);
   top.type(`${KEYS.down}pfrom top\r`);
   await top.shows('prompted pool.yew');
   await top.shows(/pool.yew +done/);

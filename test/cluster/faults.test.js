@@ -35,6 +35,7 @@ test('a paused client is runtime-unknown, and its agent is neither removed nor s
   ]);
   expect(row.actualState).toBe('unknown');
   expect(shown).toMatchObject({ sha256, tasks: [{ state: 'unknown' }] });
+  expect([row.state, shown.state]).toEqual(['unknown', 'unknown']);
   expect([peeked, moved]).toMatchObject([UNKNOWN, UNKNOWN]);
   await terminal.shows('exit 1');
   expect(terminal.screen.buffer.active.type).toBe('normal');

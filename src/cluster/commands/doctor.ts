@@ -1,20 +1,20 @@
 import type { TenureError } from '../../base/errors.js';
 import { asResult } from '../../base/result.js';
 import { shellCommand } from '../../base/text.js';
-import type { SiteOptions } from '../../catalog/site.js';
 import type { DoctorResult } from '../../operations/doctor/doctor.js';
 import { fault, type Finding, warning } from '../../operations/doctor/findings.js';
 import { type Notice, readOverview, type Standing } from '../placement/overview.js';
 import { whyBroken } from '../store/entry.js';
 import { clusterCommand } from '../store/lookup.js';
+import type { Context } from '../../operations/table/operation.js';
 import * as table from '../../operations/table.js';
 import { onEachNode } from '../calls/on-node.js';
-import { connectOld, nameOf } from './connect.js';
+import { connect, nameOf } from './connect.js';
 import { findUndelivered } from './kept-mail.js';
 
-export function doctor(options: SiteOptions): Promise<DoctorResult> {
+export function doctor(_: object, context: Context): Promise<DoctorResult> {
   return asResult('tenure.doctor.v1', async () => {
-    const nomad = connectOld(options);
+    const nomad = connect(context);
     const overview = await readOverview(nomad);
     const answers = await onEachNode(nomad, overview, table.doctor, {});
     const findings = [

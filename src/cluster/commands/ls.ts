@@ -1,29 +1,30 @@
 import { TenureError } from '../../base/errors.js';
 import { asResult } from '../../base/result.js';
 import { compareText } from '../../base/text.js';
-import type { SiteOptions } from '../../catalog/site.js';
 import {
   type AgentRow,
   type AgentsResult,
-  BLANK_ROW,
   declaredFields,
+  unseenRow,
 } from '../../operations/status/agents.js';
 import { readOverview, type Standing } from '../placement/overview.js';
-import { whyBroken } from '../store/entry.js';
+import { NOT_TAKEN_UP, remnantFacts, unseenFacts } from '../placement/unseen.js';
+import type { Context } from '../../operations/table/operation.js';
 import * as table from '../../operations/table.js';
 import { onEachNode } from '../calls/on-node.js';
-import { connectOld, nameOf } from './connect.js';
+import { connect, nameOf } from './connect.js';
 
-export function listAgents(options: SiteOptions): Promise<AgentsResult> {
+export function listAgents(_: object, context: Context): Promise<AgentsResult> {
   return asResult('tenure.ls.v1', async () => {
-    const nomad = connectOld(options);
+    const nomad = connect(context);
     const overview = await readOverview(nomad);
     const answers = await onEachNode(nomad, overview, table.listAgents, {});
     const agents = [
       ...overview.agents.map((standing) => toRow(standing, answers.get(standing.entry.busId))),
-      ...overview.remnants.map(({ busId, notice: { code, message } }) => {
-        return { identity: busId, ...BLANK_ROW, path: null, problems: [{ code, message }], node: null };
-      }),
+      ...overview.remnants.map(({ busId, notice }) => ({
+        ...unseenRow(busId, remnantFacts(notice)),
+        node: null,
+      })),
     ];
     agents.sort((a, b) => compareText(a.identity, b.identity));
     const given = [...new Set(answers.values())];
@@ -39,30 +40,21 @@ export function listAgents(options: SiteOptions): Promise<AgentsResult> {
 /** What is declared comes from the variable, and what runs from the node alone. */
 function toRow({ entry, notices }: Standing, answer: AgentsResult | TenureError | undefined): AgentRow {
   const { busId, agent, record, node, path } = entry;
-  const hasAnswered = answer !== undefined && 'agents' in answer;
-  const seen = hasAnswered ? answer.agents.find(({ identity }) => identity === busId) : undefined;
+  const seen =
+    answer && 'agents' in answer ? answer.agents.find(({ identity }) => identity === busId) : undefined;
   const problems: AgentRow['problems'] = notices.map(({ code, message }) => ({ code, message }));
-  if (answer && !hasAnswered && !problems.some(({ code }) => code === 'runtime-unknown')) {
-    const code = answer.code === 'node-unfit' ? answer.code : 'runtime-unknown';
+  const declared = { host: record.host, ...declaredFields(agent), path, node: node?.name ?? null };
+  if (seen) return { ...seen, ...declared, problems: [...problems, ...seen.problems] };
+
+  const failure = answer && !('agents' in answer) && answer.code !== 'not-found' ? answer : undefined;
+  const silence = failure?.message ?? NOT_TAKEN_UP;
+  if (answer && !problems.some(({ code }) => code === 'runtime-unknown'))
     problems.unshift({
-      code,
-      message: answer.code === 'not-found' ? 'its node has not taken it up yet' : answer.message,
+      code: failure?.code === 'node-unfit' ? failure.code : 'runtime-unknown',
+      message: silence,
     });
-  }
-  if (!agent && !seen) problems.unshift({ code: 'broken', message: whyBroken(entry) });
-  const unseen = {
-    ...BLANK_ROW,
-    actualState: hasAnswered || !node ? 'stopped' : 'unknown',
-    tasksTotal: agent?.tasks.length ?? 0,
-    ...(!node && { unread: 0 }),
-  } as const;
-  return {
-    identity: busId,
-    ...(seen ?? unseen),
-    host: record.host,
-    ...declaredFields(agent),
-    path,
-    problems: [...problems, ...(seen?.problems ?? [])],
-    node: node?.name ?? null,
-  };
+  const facts = unseenFacts(entry, notices[0], silence);
+  if (!agent && facts.trouble) problems.unshift(facts.trouble);
+  const counts = { tasksTotal: agent?.tasks.length ?? 0, unread: node ? null : 0 };
+  return { ...unseenRow(busId, facts), ...declared, ...counts, problems };
 }

@@ -1,15 +1,16 @@
 import { messageOf } from '../../base/errors.js';
-import { type Aim, compareRows, type LiveTerminal, type Row } from '../../operations/watch/row.js';
+import { compareRows, type LiveTerminal, type Row } from '../../operations/watch/row.js';
 import type { FleetSource, PreviewListener } from '../../operations/watch/source.js';
 import type { Size } from '../../runtime/screen/grid.js';
 import { askNode, entriesByNode, seatOf } from '../calls/each-node.js';
 import { exchange } from '../calls/exchange.js';
-import type { RowChanges } from '../node/rows.js';
+import type { RowChanges, Word } from '../node/rows.js';
 import type { Nomad } from '../nomad/http.js';
 import { type Overview, readOverview } from '../placement/overview.js';
+import { remnantFacts } from '../placement/unseen.js';
 import type { Entry } from '../store/entry.js';
 import { watchTerminal } from './preview.js';
-import { agentRow, remnantRow, type Word } from './rows.js';
+import { agentRow, rowOf } from './rows.js';
 
 const ASK_SERVERS_EVERY_MS = 2000;
 
@@ -22,6 +23,8 @@ interface Report {
 
 /** The servers are asked what is declared, again and again. Each node tells of changes as they happen. */
 export class ClusterFleet implements FleetSource {
+  /** No agent's host is this one, so each is shown by its bus id. */
+  readonly site = { catalog: '', host: '' };
   readonly hasSupervisor = true;
   errors: string[] = [];
   private overview: Overview | undefined;
@@ -34,15 +37,14 @@ export class ClusterFleet implements FleetSource {
   constructor(
     private readonly nomad: Nomad,
     private readonly over: AbortController,
-    readonly site: Aim,
     private readonly onChange: () => void,
   ) {}
 
   get rows(): Row[] {
     const { agents = [], remnants = [] } = this.overview ?? {};
     return (this.sorted ??= [
-      ...agents.map((standing) => agentRow(this.site, standing, this.seen.get(standing.entry.busId))),
-      ...remnants.map(({ busId, notice }) => remnantRow(this.site, busId, notice)),
+      ...agents.map((standing) => agentRow(standing, this.seen.get(standing.entry.busId))),
+      ...remnants.map(({ busId, notice }) => rowOf(remnantFacts(notice), busId, this.site)),
     ].sort(compareRows));
   }
 
@@ -111,13 +113,13 @@ export class ClusterFleet implements FleetSource {
   }
 
   private async listen(overview: Overview, entries: Entry[], signal: AbortSignal): Promise<void> {
-    const note = (changes: [string, Word][]): void => {
+    const note = (changes: RowChanges): void => {
       if (signal.aborted) return;
       for (const [busId, word] of changes) this.seen.set(busId, word);
       this.changed();
     };
     const request = { operation: 'rows', options: { seats: entries.map(seatOf) }, version: null } as const;
-    const hooks = { onEvent: (changes: RowChanges) => note(changes), signal };
+    const hooks = { onEvent: note, signal };
     try {
       await askNode(overview, entries, (allocation) => exchange(this.nomad, allocation, request, hooks));
     } catch (error) {

@@ -4,10 +4,9 @@ import { connect } from '../commands/connect.js';
 import { ClusterFleet } from './fleet.js';
 
 /** What `top` shows of a cluster. */
-export function fleetSource({ environment }: Context): OpenSource {
+export function fleetSource({ environment, signal }: Context): OpenSource {
   const over = new AbortController();
+  signal.addEventListener('abort', () => over.abort());
   const nomad = connect({ environment, signal: over.signal });
-  // No agent's host is the fleet's own, so each is shown by its bus id.
-  const site = { catalog: '', host: '', cluster: environment };
-  return (onChange) => new ClusterFleet(nomad, over, site, onChange);
+  return (onChange) => new ClusterFleet(nomad, over, onChange);
 }

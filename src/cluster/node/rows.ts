@@ -4,14 +4,16 @@ import { Branches } from '../../operations/watch/branches.js';
 import { Fleet } from '../../operations/watch/fleet.js';
 import type { Row } from '../../operations/watch/row.js';
 import { memoryBytes } from '../../platform/usage.js';
+import { NOT_TAKEN_UP } from '../placement/unseen.js';
 import type { Context } from './context.js';
 import { type Seat, siteOf } from './self.js';
 
 const SEND_EVERY_MS = 200;
 const MEASURE_EVERY_MS = 20_000;
 
-/** By bus id. Null for an agent of which the node has neither a spec nor a task. */
-export type RowChanges = [busId: string, row: Row | null][];
+/** A node's last word on an agent: its row, or why it has none. */
+export type Word = Row | { problem: string };
+export type RowChanges = [busId: string, word: Word][];
 
 /** Sends the rows of `top` for this node's agents, and then each that changes. */
 export async function followRows(
@@ -20,11 +22,14 @@ export async function followRows(
 ): Promise<object> {
   const changed = new Set(seats);
   const branches = new Branches(() => seats.forEach((seat) => changed.add(seat)));
-  const fleets = new Map(seats.map((seat) => [seat, new Fleet(siteOf(self, seat), () => changed.add(seat))]));
+  const fleets = new Map(
+    seats.map((seat) => [seat, new Fleet(siteOf(self, seat), process.env, () => changed.add(seat))]),
+  );
 
-  const rowOf = (seat: Seat): Row | null => {
-    const row = fleets.get(seat)?.rows.find(({ id }) => id === seat.busId);
-    if (!row) return null;
+  const rowOf = (seat: Seat): Word => {
+    const fleet = fleets.get(seat);
+    const row = fleet?.rows.find(({ id }) => id === seat.busId);
+    if (!row) return { problem: fleet?.errors[0] ?? NOT_TAKEN_UP };
     let bytes = 0;
     const failure = errorOf(() => row.processes.forEach((member) => (bytes += memoryBytes(member))));
     const branch = row.folder === null ? null : branches.of(row.folder);

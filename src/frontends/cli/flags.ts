@@ -25,14 +25,27 @@ export const GLOBAL_FLAGS = toFlags({
 });
 
 /** A command's own, without the global ones. */
-export function flagsOf({ operation, flags }: Command): Flags {
+export function flagsOf({ operation, flags }: Pick<Command, 'operation' | 'flags'>): Flags {
   return { ...toFlags(operation.input), ...toFlags(flags ?? {}) };
 }
 
-export function operandsOf({ operation }: Command): (Flag & { operand: string })[] {
+export function operandsOf({ operation }: Pick<Command, 'operation'>): (Flag & { operand: string })[] {
   return Object.entries(operation.input).flatMap(([key, field]) =>
     field.operand ? { ...field, key, operand: field.operand } : [],
   );
+}
+
+/** Options whose values are the same on the command line, which a time or a size is not. */
+export type Spellable = Record<string, string | boolean | readonly string[] | undefined>;
+
+/** The words after a command's name that give it these options. */
+export function toWords(operation: Command['operation'], options: Spellable): string[] {
+  const valuesOf = ({ key }: Flag): string[] =>
+    options[key] === false ? [] : [options[key] ?? []].flat().map(String);
+  const flags = Object.entries({ ...GLOBAL_FLAGS, ...flagsOf({ operation }) }).flatMap(([name, flag]) =>
+    valuesOf(flag).map((value) => (flag.value ? `--${name}=${value}` : `--${name}`)),
+  );
+  return [...flags, '--', ...operandsOf({ operation }).flatMap(valuesOf)];
 }
 
 /** Not where text is due, or `-m "$body"` could end in help, with nothing sent and an exit code of 0. */

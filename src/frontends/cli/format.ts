@@ -2,6 +2,7 @@ import type { Activity } from '../../runtime/activity/activity.js';
 import { toPlainLine } from '../../base/text.js';
 import { formatDuration } from '../../base/units.js';
 import type { Containment } from '../../platform/scopes.js';
+import { needsPerson, STATES } from '../../operations/status/state.js';
 import type { TaskRow } from '../../operations/status/task-rows.js';
 import { type Cell, type Colour, outputClosed, sayAside, warn } from './output.js';
 
@@ -10,10 +11,9 @@ const LONGEST_NEED = 60;
 const STATE_COLOURS = new Map<string, Colour>([
   ['running', 'green'],
   ['working', 'green'],
-  ['blocked', 'red'],
-  ['error', 'red'],
-  ...['starting', 'stopping', 'partial', 'exited', 'vanished'].map((state) => [state, 'yellow'] as const),
-  ...['stray', 'unknown', 'broken'].map((state) => [state, 'red'] as const),
+  ...STATES.filter((state) => needsPerson({ state })).map((state) => [state, 'red'] as const),
+  ['unknown', 'red'],
+  ...['starting', 'stopping', 'exited', 'vanished'].map((state) => [state, 'yellow'] as const),
   ...['absent', 'stopped', 'retired', 'suspended'].map((state) => [state, 'dim'] as const),
 ]);
 

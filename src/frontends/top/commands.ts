@@ -1,8 +1,12 @@
 import { type ChildProcess, spawn, type SpawnOptions } from 'node:child_process';
+import type { Socket } from 'node:net';
 import * as v from 'valibot';
 import { builtFile } from '../../base/build-info.js';
 import { asShape, parseJsonObject } from '../../base/json.js';
-import type { Aim } from '../../operations/watch/row.js';
+import type { Site } from '../../catalog/paths.js';
+import { loadOperation } from '../../operations/table/entry.js';
+import type { Context } from '../../operations/table/operation.js';
+import { type Spellable, toWords } from '../cli/flags.js';
 
 /* Each action is a tenure command of its own. So it has all of that command's guards, cannot hold up the
    screen, and is not cut short when the user quits. */
@@ -16,17 +20,28 @@ const RESULT = v.object({
 
 export type Outcome = v.InferOutput<typeof RESULT> & { isOk: boolean };
 
-function start(
-  { catalog, host, cluster }: Aim,
-  words: string[],
-  subject: string,
+export interface UserStreams {
+  input: NodeJS.ReadStream;
+  output: NodeJS.WriteStream;
+}
+
+/** An operation of the table, its input, and the site of the agent that it concerns. */
+export interface Request {
+  command: string;
+  input: Spellable;
+  site: Site;
+}
+
+async function start(
+  { command, input, site }: Request,
+  { isCluster, environment }: Context,
   options: SpawnOptions,
-): ChildProcess {
-  const flags = ['--json', ...(cluster ? ['--cluster'] : [`--catalog=${catalog}`, `--host=${host}`])];
-  return spawn(process.execPath, [builtFile('tenure.cjs'), ...words, ...flags, '--', subject], {
-    ...options,
-    env: cluster,
-  });
+  ownFlags: string[] = [],
+): Promise<ChildProcess> {
+  const aim = isCluster ? { cluster: true } : site;
+  const words = toWords(await loadOperation(command), { ...input, ...aim, json: true });
+  const argv = [builtFile('tenure.cjs'), ...command.split(' '), ...ownFlags, ...words];
+  return spawn(process.execPath, argv, { ...options, env: environment });
 }
 
 function outcomeOf(child: ChildProcess): Promise<Outcome> {
@@ -42,21 +57,28 @@ function outcomeOf(child: ChildProcess): Promise<Outcome> {
   });
 }
 
-export function runCommand(site: Aim, words: string[], subject: string, input = ''): Promise<Outcome> {
-  const child = start(site, words, subject, { detached: true, stdio: ['pipe', 'pipe', 'ignore'] });
+/** A `text` goes through standard input, where other users cannot read it and no length is too great. */
+export async function runCommand(request: Request, context: Context): Promise<Outcome> {
+  const { text, ...input } = request.input;
+  const options: SpawnOptions = { detached: true, stdio: ['pipe', 'pipe', 'ignore'] };
+  const child = await start({ ...request, input }, context, options, text === undefined ? [] : ['--stdin']);
   // A command that fails before it reads says why in its result.
-  child.stdin?.on('error', () => undefined).end(input);
+  child.stdin?.on('error', () => undefined).end(text);
+  // Once top has closed, it must not keep the caller's process alive.
+  child.unref();
+  (child.stdout as Socket | null)?.unref();
   return outcomeOf(child);
 }
 
-/** With `--json`, attach shows the task on its stderr. */
-export function runAttach(
-  site: Aim,
-  runtimeId: string,
-  { input, output, signal }: { input: NodeJS.ReadStream; output: NodeJS.WriteStream; signal: AbortSignal },
+/** With `--json`, a command that needs the terminal draws on its stderr. */
+export async function runOnTerminal(
+  request: Request,
+  context: Context,
+  { input, output, signal }: UserStreams & { signal: AbortSignal },
 ): Promise<Outcome> {
-  const child = start(site, ['attach'], runtimeId, { stdio: [input, 'pipe', output] });
+  const child = await start(request, context, { stdio: [input, 'pipe', output] });
   const detach = (): void => void child.kill();
+  if (signal.aborted) detach();
   signal.addEventListener('abort', detach);
   return outcomeOf(child).finally(() => signal.removeEventListener('abort', detach));
 }

@@ -1,4 +1,4 @@
-import { Actions, type Notice, type StateChange } from './actions.js';
+import type { ActionName, Actions, Notice, StateChange } from './actions.js';
 import type { AgentList } from './agent-list.js';
 import type { LiveTerminal, Row } from '../../operations/watch/row.js';
 import type { Press } from './keys.js';
@@ -18,19 +18,26 @@ export interface ControlsListener {
 
 /** What each key does. */
 export class Controls {
-  readonly actions = new Actions((notice) => this.tell(notice));
   dialog: Dialog | undefined;
   /** They stay until the next key in the list. */
   notices: Notice[] = [];
 
   constructor(
     private readonly list: AgentList,
+    readonly actions: Actions,
     private readonly listener: ControlsListener,
   ) {}
 
   tell(notice: Notice): void {
     this.notices = [...this.notices.filter(({ isFailure }) => isFailure), notice];
     this.listener.changed();
+  }
+
+  /** The keys that act on an agent, and what each would do to this one. */
+  keysFor(row: Row | undefined): Map<string, ActionName> {
+    const pause = row?.desiredState === 'suspended' ? 'resume' : 'suspend';
+    const keys = { Enter: 'attach', p: 'prompt', r: 'restart', s: pause, x: 'retire' } as const;
+    return new Map(Object.entries(keys).filter(([, action]) => this.actions.offers(action)));
   }
 
   press(press: Press): void {
@@ -90,16 +97,19 @@ export class Controls {
   }
 
   private pressOnAgent(key: string, row: Row): void {
+    const action = this.keysFor(row).get(key === 'return' ? 'Enter' : key);
     const { terminal } = this.list;
     const name = this.list.nameOf(row);
-    if (key === 'return' || key === 'p') {
+    if (action === 'attach' || action === 'prompt') {
       if (!terminal) this.tell({ text: `${name} has no live terminal`, isFailure: true });
-      else if (key === 'p') this.editPrompt(terminal, name);
+      else if (action === 'prompt') this.editPrompt(terminal, name);
       else this.listener.attach(terminal);
-    } else if (key === 's' && row.desiredState === 'suspended') void this.actions.change('resume', row, name);
-    else if (key === 's') this.confirm('suspend', row, name);
-    else if (key === 'r') this.confirm('restart', row, name);
-    else if (key === 'x') this.confirm('retire', row, name);
+    } else if (action === 'resume') this.tellOf(this.actions.change(action, row, name));
+    else if (action) this.confirm(action, row, name);
+  }
+
+  private tellOf(outcome: Promise<Notice>): void {
+    void outcome.then((notice) => this.tell(notice));
   }
 
   private confirm(change: StateChange, row: Row, name: string): void {
@@ -107,7 +117,7 @@ export class Controls {
     this.dialog = {
       kind: 'confirm',
       question: `${change.charAt(0).toUpperCase()}${change.slice(1)} ${name}?${warning} [y/N]`,
-      confirm: () => void this.actions.change(change, row, name),
+      confirm: () => this.tellOf(this.actions.change(change, row, name)),
     };
   }
 
@@ -116,7 +126,7 @@ export class Controls {
     const editor = new LineEditor(`Prompt ${name}: `, actions.drafts.get(terminal.runtimeId));
     const finish = (isAccepted: boolean): void => {
       actions.drafts.set(terminal.runtimeId, isAccepted ? '' : editor.text);
-      if (isAccepted && editor.text.trim() !== '') void actions.prompt(terminal, name, editor.text);
+      if (isAccepted && editor.text.trim() !== '') this.tellOf(actions.prompt(terminal, name, editor.text));
     };
     this.dialog = { kind: 'edit', editor, finish };
   }

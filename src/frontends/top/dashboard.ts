@@ -1,7 +1,8 @@
 import { once } from 'node:events';
 import { sleep } from '../../base/time.js';
+import type { Actions } from './actions.js';
 import { AgentList } from './agent-list.js';
-import { runAttach } from './commands.js';
+import type { UserStreams } from './commands.js';
 import { Controls } from './controls.js';
 import type { LiveTerminal } from '../../operations/watch/row.js';
 import type { FleetSource, OpenSource } from '../../operations/watch/source.js';
@@ -13,11 +14,6 @@ const FRAME_MS = 33;
 const AGES_EVERY_MS = 15_000;
 // The first picture waits this long for the keepers, so that it selects whoever most needs a person.
 const FIRST_ANSWERS_MS = 1000;
-
-export interface UserStreams {
-  input: NodeJS.ReadStream;
-  output: NodeJS.WriteStream;
-}
 
 /** Holds the user's terminal: it draws when something has changed, and lends the terminal to `attach`. */
 export class Dashboard {
@@ -34,13 +30,15 @@ export class Dashboard {
 
   constructor(
     openSource: OpenSource,
+    private readonly actions: Actions,
     private readonly streams: UserStreams,
+    hasColour: boolean,
   ) {
     const changed = (): void => this.drawSoon();
-    this.display = new Display(streams.input, streams.output);
+    this.display = new Display(streams.input, streams.output, hasColour);
     this.fleet = openSource(changed);
     const list = new AgentList(this.fleet);
-    this.controls = new Controls(list, {
+    this.controls = new Controls(list, actions, {
       changed,
       attach: (terminal) => void (this.attachment = this.attach(terminal)),
       quit: () => this.quit(),
@@ -53,22 +51,32 @@ export class Dashboard {
     const { fleet, over } = this;
     const { input, output } = this.streams;
     const quit = (): void => this.quit();
+    const redraw = (): void => (this.display.forget(), this.drawSoon());
+    const restore = (): void => this.display.close();
+    let stopReading = (): void => undefined;
     input.on('end', quit).on('error', quit);
-    output.on('error', quit).on('resize', () => this.drawSoon());
+    output.on('error', quit).on('resize', redraw);
+    process.on('exit', restore);
     try {
       await fleet.readAll();
       const untilMs = performance.now() + FIRST_ANSWERS_MS;
-      while (!fleet.knowsActivities && performance.now() < untilMs) await sleep(5);
-      readKeys(input, (press) => this.isShowing && this.controls.press(press));
+      while (!fleet.knowsActivities && !over.signal.aborted && performance.now() < untilMs) await sleep(5);
+      stopReading = readKeys(input, (press) => this.isShowing && this.controls.press(press));
       this.show();
       if (!over.signal.aborted) await once(over.signal, 'abort');
       await this.attachment;
-      return this.controls.actions.unfinished;
+      return this.actions.unfinished;
     } finally {
+      stopReading();
       this.hide();
       input.setRawMode(false);
       this.painter.close();
       await fleet.close();
+      // A terminal that has gone reports the last write's error a moment later.
+      await new Promise(setImmediate);
+      input.off('end', quit).off('error', quit);
+      output.off('error', quit).off('resize', redraw);
+      process.off('exit', restore);
     }
   }
 
@@ -88,14 +96,17 @@ export class Dashboard {
   private hide(): void {
     this.isShowing = false;
     clearTimeout(this.ageTimer);
+    clearTimeout(this.frameTimer);
+    this.frameTimer = undefined;
     this.streams.input.pause();
     this.painter.rest();
     this.display.close();
   }
 
-  private async attach({ site, runtimeId }: LiveTerminal): Promise<void> {
+  private async attach(terminal: LiveTerminal): Promise<void> {
+    const { runtimeId } = terminal;
     this.hide();
-    const outcome = await runAttach(site, runtimeId, { ...this.streams, signal: this.over.signal });
+    const outcome = await this.actions.attach(terminal, { ...this.streams, signal: this.over.signal });
     const problem = outcome.isOk ? outcome.warning : outcome.message;
     if (problem !== undefined) this.controls.tell({ text: problem, isFailure: true });
     else if (outcome.status === 'ended') this.controls.tell({ text: `${runtimeId} ended`, isFailure: false });

@@ -1,4 +1,5 @@
 import { emitKeypressEvents, type Interface, type Key } from 'node:readline';
+import { PassThrough } from 'node:stream';
 
 // How long a lone Esc waits for the rest of a sequence.
 const ESCAPE_MS = 50;
@@ -11,11 +12,14 @@ export interface Press {
   key: Key;
 }
 
-/** Node's own decoder is used, since terminal-kit's knows no pastes and hangs on a character that comes in parts. */
-export function readKeys(input: NodeJS.ReadStream, onPress: (press: Press) => void): void {
+/** Gives the way to stop. */
+export function readKeys(input: NodeJS.ReadStream, onPress: (press: Press) => void): () => void {
   let pasted: string | undefined;
-  emitKeypressEvents(input, { escapeCodeTimeout: ESCAPE_MS } as unknown as Interface);
-  input.on('keypress', (_: unknown, key: Key) => {
+  // Node's decoder cannot be taken off a stream again, so it gets one of its own.
+  const decoder = new PassThrough();
+  const decode = (bytes: Buffer): void => void decoder.write(bytes);
+  emitKeypressEvents(decoder, { escapeCodeTimeout: ESCAPE_MS } as unknown as Interface);
+  decoder.on('keypress', (_: unknown, key: Key) => {
     const { name = '', sequence = '', ctrl, meta } = key;
     if (name === 'paste-start') pasted = '';
     else if (name === 'paste-end') {
@@ -26,4 +30,6 @@ export function readKeys(input: NodeJS.ReadStream, onPress: (press: Press) => vo
     else
       onPress({ name: `${ctrl ? 'ctrl-' : meta && name !== 'escape' ? 'alt-' : ''}${name}`, text: '', key });
   });
+  input.on('data', decode);
+  return () => void input.off('data', decode);
 }

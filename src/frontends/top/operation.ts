@@ -1,6 +1,7 @@
 import { loadBundle } from '../../base/build-info.js';
 import { USER_TERMINAL } from '../../operations/table/common-fields.js';
 import { defineOperation } from '../../operations/table/operation.js';
+import { Actions } from './actions.js';
 import type * as Dashboard from './top.js';
 
 export default defineOperation({
@@ -8,6 +9,9 @@ export default defineOperation({
   effect: 'writes',
   onCluster: 'at-caller',
   input: USER_TERMINAL,
-  run: ({ input = process.stdin, output = process.stdout }, context): Promise<Dashboard.TopResult> =>
-    loadBundle<typeof Dashboard>('dashboard').top({ input, output }, context),
+  async run({ input = process.stdin, output = process.stdout }, context): Promise<Dashboard.TopResult> {
+    // Made here, since the dashboard's bundle has no table.
+    const actions = await Actions.open(context);
+    return loadBundle<typeof Dashboard>('dashboard').top({ input, output }, actions, context);
+  },
 });

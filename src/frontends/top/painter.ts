@@ -18,7 +18,7 @@ import {
   titleLine,
 } from './view/panels.js';
 import { tableLines } from './view/table.js';
-import { CYAN, DIM, GREEN, type Line, RED, YELLOW } from './view/text.js';
+import { BOLD, CYAN, DIM, GREEN, type Line, RED, YELLOW } from './view/text.js';
 
 /** Makes the picture, and holds what is read only for the screen: the preview, branches and memory. */
 export class Painter {
@@ -119,8 +119,9 @@ export class Painter {
 
   private lastLines(columns: number): Line[] {
     const { dialog } = this.controls;
-    if (dialog?.kind === 'help') return helpLines(columns);
-    if (dialog?.kind === 'confirm') return messageLines(dialog.question, { ...YELLOW, bold: true }, columns);
-    return [keysLine(this.list.selected)];
+    const actions = this.controls.keysFor(this.list.selected);
+    if (dialog?.kind === 'help') return helpLines(actions, columns);
+    if (dialog?.kind === 'confirm') return messageLines(dialog.question, { ...YELLOW, ...BOLD }, columns);
+    return [keysLine(actions)];
   }
 }

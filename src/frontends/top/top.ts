@@ -4,9 +4,10 @@ import type * as Cluster from '../../cluster/api.js';
 import type { Context } from '../../operations/table/operation.js';
 import { TenureError } from '../../base/errors.js';
 import { asResult, type Failure } from '../../base/result.js';
-import type { Site } from '../../catalog/paths.js';
 import { openSite } from '../../catalog/site.js';
-import { Dashboard, type UserStreams } from './dashboard.js';
+import type { Actions } from './actions.js';
+import type { UserStreams } from './commands.js';
+import { Dashboard } from './dashboard.js';
 import { Fleet } from '../../operations/watch/fleet.js';
 import type { OpenSource } from '../../operations/watch/source.js';
 
@@ -20,19 +21,21 @@ export interface TopClosed {
 export type TopResult = TopClosed | Failure<'tenure.top.v1'>;
 
 /** Shows every agent, live, until the user quits or the signal aborts. */
-export function top({ input, output }: UserStreams, context: Context): Promise<TopResult> {
+export function top({ input, output }: UserStreams, actions: Actions, context: Context): Promise<TopResult> {
   return asResult('tenure.top.v1', async () => {
     const source = context.isCluster
       ? loadBundle<typeof Cluster>('cluster').fleetSource(context)
-      : catalogSource(openSite(context.site));
+      : catalogSource(context);
     if (!input.isTTY || !output.isTTY || context.environment.TERM === 'dumb')
       throw new TenureError('usage', 'top needs a terminal. From a script, use ls and events.');
-    const dashboard = new Dashboard(source, { input, output });
+    const dashboard = new Dashboard(source, actions, { input, output }, !context.environment.NO_COLOR);
+    if (context.signal.aborted) dashboard.quit();
     context.signal.addEventListener('abort', () => dashboard.quit());
     return { status: 'closed', unfinished: await dashboard.run() };
   });
 }
 
-function catalogSource(site: Site): OpenSource {
-  return (onChange) => new Fleet(site, onChange);
+function catalogSource({ site, environment }: Context): OpenSource {
+  const opened = openSite(site);
+  return (onChange) => new Fleet(opened, environment, onChange);
 }

@@ -4,7 +4,7 @@ import { asResult, type Failure } from '../../base/result.js';
 import { shellCommand } from '../../base/text.js';
 import { discover } from '../../runtime/observe/discover.js';
 import type { Site } from '../../catalog/paths.js';
-import { commandFor, openSite, type SiteOptions } from '../../catalog/site.js';
+import { commandFor, openSite } from '../../catalog/site.js';
 import { judgeStamp } from '../../runtime/observe/stamp.js';
 import { setAsideFolder } from '../../catalog/taken-spec.js';
 import { whyNoRoomForLaunch } from '../../supervisor/launch/room.js';
@@ -25,9 +25,10 @@ import { mailFindings } from './mail-findings.js';
 import { openCatalogFindings } from './open-catalog.js';
 import { hookFindings, replacedFindings } from './render-findings.js';
 import { variableFindings } from './variable-findings.js';
-import { toggle } from '../table/fields.js';
-import { flat } from '../table/flat.js';
-import { defineOperation } from '../table/operation.js';
+import { toggle, type Values } from '../table/fields.js';
+import { type Context, defineOperation } from '../table/operation.js';
+
+const INPUT = { requireSupervisor: toggle('Count a missing supervisor as a fault') };
 
 export interface Diagnosis {
   schema: 'tenure.doctor.v1';
@@ -45,9 +46,9 @@ export interface Diagnosis {
 export type DoctorResult = Diagnosis | Failure<'tenure.doctor.v1'>;
 
 /** Everything on a host that needs an operator, each with the command that fixes it. */
-export function doctor(options: SiteOptions & { requireSupervisor: boolean }): Promise<DoctorResult> {
+function doctor({ requireSupervisor }: Values<typeof INPUT>, context: Context): Promise<DoctorResult> {
   return asResult('tenure.doctor.v1', async () => {
-    const site = openSite(options);
+    const site = openSite(context.site);
     const declarations = await discover(site);
     const observation = await observe(site, declarations);
     const supervisor = observation.table ? findSupervisor(site) : undefined;
@@ -68,8 +69,8 @@ export function doctor(options: SiteOptions & { requireSupervisor: boolean }): P
         ...variableFindings(launchers, agent),
         ...daemonFindings(agent),
       ]),
-      ...(await mailFindings(declarations, observation, supervisor)),
-      ...(await keeperFindings(site, observation)),
+      ...(await mailFindings(declarations, observation, supervisor, context.signal)),
+      ...(await keeperFindings(site, observation, context.signal)),
     ];
     const launches = [...observation.agents.values()].flatMap((agent) => agent.launches);
     const isContained =
@@ -83,7 +84,7 @@ export function doctor(options: SiteOptions & { requireSupervisor: boolean }): P
       findings.push(warning('hidden-processes', null, message, UNHIDE_COMMAND));
     }
     if (!supervisor) {
-      const report = options.requireSupervisor ? fault : warning;
+      const report = requireSupervisor ? fault : warning;
       findings.push(
         ...[...observation.agents.values()].flatMap((agent) => downFindings(site, agent, report)),
         report(
@@ -152,8 +153,6 @@ export default defineOperation({
   summary: 'Find what needs an operator, and say how to fix it',
   effect: 'reads',
   onCluster: 'coordinated',
-  input: {
-    requireSupervisor: toggle('Count a missing supervisor as a fault'),
-  },
-  run: (input, context) => doctor(flat(input, context)),
+  input: INPUT,
+  run: doctor,
 });

@@ -8,6 +8,7 @@ import { type Hold, isFault, type PluginFault, pluginField } from '../../runtime
 import type { Observed, ObservedAgent } from '../../runtime/observe/observation.js';
 import { describeBlockers, withKillAsRoot } from '../../runtime/observe/proof.js';
 import { runtimeRows } from '../../runtime/observe/rows.js';
+import { isDue } from '../status/state.js';
 import { taskRows } from '../status/task-rows.js';
 
 export interface Finding extends OnNode {
@@ -58,11 +59,7 @@ export function recordFindings(
 export function downFindings(site: Site, observed: ObservedAgent, report: Report): Finding[] {
   const fix = commandFor(site, 'up', '--once', '--agent', observed.busId);
   return taskRows(observed)
-    .filter(
-      ({ desiredState, hold }) =>
-        desiredState === 'running' && (hold === null || hold.code === 'restart-delay'),
-    )
-    .filter(({ runtime }) => ['absent', 'exited', 'vanished'].includes(runtime.state))
+    .filter(isDue)
     .map(({ runtimeId }) =>
       report('down', observed.busId, `${runtimeId} should run, and nothing will start it`, fix),
     );

@@ -7,6 +7,7 @@ import { builtFile } from '../../base/build-info.js';
 import { errorOf } from '../../base/errors.js';
 import { listFolder } from '../../base/files.js';
 import { shellCommand } from '../../base/text.js';
+import { throwIfAborted } from '../../base/time.js';
 import { hostPath, type Site } from '../../catalog/paths.js';
 import { commandFor } from '../../catalog/site.js';
 import type { Observation } from '../../runtime/observe/observation.js';
@@ -31,7 +32,11 @@ export function installFindings(): Finding[] {
 }
 
 /** What is wrong with the live keepers of a host's launches. */
-export async function keeperFindings(site: Site, { agents, table }: Observation): Promise<Finding[]> {
+export async function keeperFindings(
+  site: Site,
+  { agents, table }: Observation,
+  signal: AbortSignal,
+): Promise<Finding[]> {
   const launches = [...agents.values()].flatMap((agent) => agent.launches);
   const claims = launches.flatMap(({ record }) => record.claim ?? []);
   const busy = new Set(launches.map(({ pid, record }) => pid && record.claim?.keeperTag));
@@ -39,7 +44,10 @@ export async function keeperFindings(site: Site, { agents, table }: Observation)
   const findings = [...kinds].map(async ([tag, kind]) => {
     const keeper = table?.byTag.get(tag)?.[0];
     return keeper
-      ? [...(await silenceFindings(site, kind, tag, keeper, busy.has(tag))), ...logoutFindings(site, keeper)]
+      ? [
+          ...(await silenceFindings(site, kind, tag, keeper, busy.has(tag), signal)),
+          ...logoutFindings(site, keeper),
+        ]
       : [];
   });
   const unread = launches
@@ -57,6 +65,7 @@ async function silenceFindings(
   tag: string,
   { pid, state }: ProcessEntry,
   hasTasks: boolean,
+  signal: AbortSignal,
 ): Promise<Finding[]> {
   const subject = `the ${kind} keeper with pid ${pid}`;
   if (state === 'T') return [fault('keeper-silent', null, `${subject} is paused`, `kill -CONT ${pid}`)];
@@ -65,21 +74,25 @@ async function silenceFindings(
     const message = `${subject} has lost its socket, so its terminals cannot be reached; ending it restarts its tasks`;
     return [fault('keeper-silent', null, message, `kill -KILL ${pid}`)];
   }
-  if (!(await staysSilent(site, kind, tag))) return [];
+  if (!(await staysSilent(site, kind, tag, signal))) return [];
   const cost = kind === 'pty' ? 'ending it restarts its tasks' : 'its tasks survive its end';
   return [fault('keeper-silent', null, `${subject} does not answer; ${cost}`, `kill -KILL ${pid}`)];
 }
 
 /** A keeper that refuses the connection is on its way out, which is no fault. */
-function staysSilent(site: Site, kind: TaskKind, tag: string): Promise<boolean> {
-  return new Promise((resolve) => {
+async function staysSilent(site: Site, kind: TaskKind, tag: string, signal: AbortSignal): Promise<boolean> {
+  throwIfAborted(signal);
+  const isSilent = await new Promise<boolean>((resolve) => {
     const failure = errorOf(() => {
       const client = KeeperClient.connect(site, kind, tag);
       const timer = setTimeout(() => (resolve(true), client.close()), GREETING_PATIENCE_MS);
+      signal.addEventListener('abort', () => client.close());
       client.on('message', () => client.close()).on('close', () => (clearTimeout(timer), resolve(false)));
     });
     if (failure) resolve(true);
   });
+  throwIfAborted(signal);
+  return isSilent;
 }
 
 function logoutFindings(site: Site, { pid }: ProcessEntry): Finding[] {

@@ -1,6 +1,7 @@
-import { type Activity, describeActivity } from '../../runtime/activity/activity.js';
+import { describeActivity } from '../../runtime/activity/activity.js';
 import { messageOf } from '../../base/errors.js';
 import { plural, shellCommand } from '../../base/text.js';
+import { throwIfAborted } from '../../base/time.js';
 import type { Declarations } from '../../catalog/declarations.js';
 import { readPresence, statusPath } from '../../catalog/presence.js';
 import { commandFor } from '../../catalog/site.js';
@@ -20,6 +21,7 @@ export async function mailFindings(
   declarations: Declarations,
   { agents }: Observation,
   supervisor: Supervisor | undefined,
+  signal: AbortSignal,
 ): Promise<Finding[]> {
   const findings: Finding[] = [];
   for (const observed of agents.values()) {
@@ -48,7 +50,7 @@ export async function mailFindings(
       if (waiting === 0) continue;
       const isServed = supervisor !== undefined && isSelected(supervisor.selection, busId);
       const [cause, fix = commandFor(site, 'attach', busId)] = isServed
-        ? ((await obstacleIn(declarations, agent, observed)) ?? [problem])
+        ? ((await obstacleIn(declarations, agent, observed, signal)) ?? [problem])
         : ['no supervisor runs for it', commandFor(site, 'up')];
       if (cause)
         findings.push(
@@ -60,6 +62,7 @@ export async function mailFindings(
           ),
         );
     } catch (error) {
+      throwIfAborted(signal);
       findings.push(fault('unreadable-inbox', busId, messageOf(error), shellCommand('ls', '-la', folder)));
     }
   }
@@ -70,6 +73,7 @@ async function obstacleIn(
   declarations: Declarations,
   agent: Agent,
   observed: ObservedAgent,
+  signal: AbortSignal,
 ): Promise<[cause: string, fix: string] | undefined> {
   const { site, busId, launches } = observed;
   const readByHand = commandFor(site, 'message', 'ls', busId);
@@ -79,7 +83,7 @@ async function obstacleIn(
   if (!launch) return [`${runtimeId} does not run`, commandFor(site, 'restart', runtimeId)];
   if (readPresence(statusPath(declarations, agent)) === 'dnd')
     return ['its presence is dnd', commandFor(site, 'status', busId, '--set', 'available')];
-  const activity: Activity | undefined = (await activitiesOf(site, [observed])).get(launch.record.tag);
+  const activity = (await activitiesOf(site, [observed], signal)).get(launch.record.tag);
   if (activity?.state === 'blocked')
     return [`it is ${describeActivity(activity)}`, commandFor(site, 'attach', runtimeId)];
   if (activity && activity.state !== 'unknown') return undefined;

@@ -1,22 +1,20 @@
-import { type Activity, mostUrgent, unknownActivity } from '../../runtime/activity/activity.js';
+import { type Activity, unknownActivity } from '../../runtime/activity/activity.js';
 import { bestEffort, messageOf } from '../../base/errors.js';
 import { asResult, type Failure, type OnNode } from '../../base/result.js';
 import { compareText } from '../../base/text.js';
 import type { Declarations } from '../../catalog/declarations.js';
 import { discover } from '../../runtime/observe/discover.js';
-import { issuesOfSpec } from '../../catalog/issue.js';
 import { listHosts } from '../../catalog/paths.js';
 import { type Presence, readPresence, statusPath } from '../../catalog/presence.js';
-import { openSite, type SiteOptions } from '../../catalog/site.js';
+import { openSite } from '../../catalog/site.js';
 import { addressOfAgent } from '../../supervisor/mail/addresses.js';
 import { clearSeat } from '../../supervisor/mail/succession.js';
-import type { ObservedAgent } from '../../runtime/observe/observation.js';
 import { observe } from '../../runtime/observe/observe.js';
 import type { Agent, DesiredState, Resource } from '../../spec/types.js';
-import { limitProblems } from './limit-problems.js';
-import { activitiesOf, type TaskRow, taskRows } from './task-rows.js';
-import { flat } from '../table/flat.js';
-import { defineOperation } from '../table/operation.js';
+import { namelessFiles, survey, type Surveyed } from './facts.js';
+import { type ActualState, type Facts, type Problem, type State, stateOf } from './state.js';
+import { restartsOf, startOf, type TaskRow } from './task-rows.js';
+import { type Context, defineOperation } from '../table/operation.js';
 
 export interface AgentRow extends OnNode {
   /** The bus id; for a broken file that suggests none, its path in the catalog. */
@@ -32,8 +30,10 @@ export interface AgentRow extends OnNode {
   desiredStateReason: string | null;
   resources: Resource[];
   path: string | null;
-  /** `partial`: some of its tasks run. `unknown`: this machine cannot tell. */
-  actualState: 'running' | 'partial' | 'stopping' | 'stopped' | 'unknown';
+  /** The word that `top` shows. */
+  state: State;
+  /** Of its processes alone. `partial`: some of its tasks run. `unknown`: this machine cannot tell. */
+  actualState: ActualState;
   /** That of its task which most needs a person. */
   activity: Activity;
   tasksUp: number;
@@ -44,7 +44,7 @@ export interface AgentRow extends OnNode {
   /** How many messages are in its inbox; null if that cannot be read. */
   unread: number | null;
   /** `code` is `broken`, `duplicated`, `orphaned`, `drift`, `stray`, `memory-limit`, `cpu-not-enforced`, `unreadable-inbox`, or the code of a hold. */
-  problems: { code: string; message: string }[];
+  problems: Problem[];
 }
 
 export interface AgentList {
@@ -61,81 +61,59 @@ export interface AgentList {
 export type AgentsResult = AgentList | Failure<'tenure.ls.v1'>;
 
 /** Every agent of every host, broken and orphaned ones included. */
-export function listAgents(options: SiteOptions): Promise<AgentsResult> {
+function listAgents(_: object, context: Context): Promise<AgentsResult> {
   return asResult('tenure.ls.v1', async () => {
-    const site = openSite(options);
+    const site = openSite(context.site);
+    const { catalog } = site;
     const declarations = await discover(site);
     const errors = declarations.failedReads.map(({ message }) => message);
     const notes: string[] = [];
-    const agents = namelessRows(declarations);
-    for (const host of new Set([
-      ...declarations.all.map((found) => found.host),
-      ...listHosts(site.catalog),
-    ])) {
-      const observation = await observe({ ...site, host }, declarations);
-      const activities = await activitiesOf({ ...site, host }, observation.agents.values());
-      const rows = [...observation.agents.values()].flatMap(
-        (agent) => toRow(declarations, agent, taskRows(agent, activities)) ?? [],
-      );
-      agents.push(...rows);
-      errors.push(...observation.errors);
-      if (observation.refusal && rows.length > 0) notes.push(observation.refusal.message);
+    const agents = namelessFiles(declarations).map(({ file, facts }) =>
+      unseenRow(file.relativePath, facts, file.path),
+    );
+    for (const host of new Set([...declarations.all.map((found) => found.host), ...listHosts(catalog)])) {
+      const observation = await observe({ catalog, host }, declarations);
+      const found = await survey({ catalog, host }, observation, context.signal);
+      agents.push(...found.agents.map((agent) => toRow(declarations, agent)));
+      errors.push(...found.errors);
+      if (observation.refusal && found.agents.length > 0) notes.push(observation.refusal.message);
     }
     agents.sort((a, b) => compareText(a.identity, b.identity));
-    return { status: errors.length > 0 ? 'incomplete' : 'ok', catalog: site.catalog, agents, errors, notes };
+    return { status: errors.length > 0 ? 'incomplete' : 'ok', catalog, agents, errors, notes };
   });
 }
 
-export const BLANK_ROW: Omit<AgentRow, 'identity' | 'path' | 'problems'> = {
-  host: null,
-  status: 'unknown',
-  name: null,
-  description: null,
-  retired: false,
-  desiredState: null,
-  desiredStateReason: null,
-  resources: [],
-  actualState: 'unknown',
-  activity: unknownActivity(),
-  tasksUp: 0,
-  tasksTotal: 0,
-  startedAt: null,
-  restarts: 0,
-  unread: null,
-};
-
-function namelessRows(declarations: Declarations): AgentRow[] {
-  const named = new Set(declarations.all.map(({ file }) => file));
-  return declarations.files.flatMap((file) => {
-    const error = named.has(file)
-      ? undefined
-      : issuesOfSpec(file.path, file).find(({ severity }) => severity === 'error');
-    if (!error) return [];
-    return {
-      identity: file.relativePath,
-      ...BLANK_ROW,
-      path: file.path,
-      problems: [{ code: 'broken', message: error.message }],
-    };
-  });
+/** For an agent whose tasks nobody has looked at. */
+export function unseenRow(identity: string, facts: Facts, path: string | null = null): AgentRow {
+  const { state, actualState } = stateOf(facts);
+  return {
+    identity,
+    host: null,
+    status: 'unknown',
+    ...declaredFields(null),
+    path,
+    state,
+    actualState,
+    activity: unknownActivity(),
+    tasksUp: 0,
+    tasksTotal: 0,
+    startedAt: null,
+    restarts: 0,
+    unread: null,
+    problems: facts.trouble ? [facts.trouble] : [],
+  };
 }
 
-function toRow(declarations: Declarations, observed: ObservedAgent, tasks: TaskRow[]): AgentRow | undefined {
+function toRow(declarations: Declarations, surveyed: Surveyed): AgentRow {
+  const { observed, tasks, trouble, doubt, limitProblems, state, actualState, activity } = surveyed;
   const { busId, specStatus } = observed;
   const { host } = observed.site;
-  if (specStatus.kind === 'missing' && tasks.length === 0) return undefined;
-  const agent = specStatus.kind === 'valid' ? specStatus.agent : undefined;
   const running = tasks.filter(({ runtime }) => runtime.state === 'running');
-  const isUnknown = observed.unknown !== null || observed.foreign !== null;
 
   const id = { busId, host, identity: busId.slice(host.length + 1) };
   let status: Presence = 'unknown';
-  const problems = isUnknown ? [] : [...tasks.flatMap(problemsOf), ...limitProblems(observed, tasks)];
-  if (specStatus.kind !== 'valid')
-    problems.unshift({
-      code: specStatus.kind === 'missing' ? 'orphaned' : specStatus.kind,
-      message: specStatus.message,
-    });
+  const problems = doubt === null ? [...tasks.flatMap(problemsOf), ...limitProblems] : [];
+  if (trouble) problems.unshift(trouble);
   let unread: number | null = null;
   try {
     clearSeat(declarations, id);
@@ -148,14 +126,15 @@ function toRow(declarations: Declarations, observed: ObservedAgent, tasks: TaskR
     identity: busId,
     host,
     status,
-    ...declaredFields(agent),
+    ...declaredFields(specStatus.kind === 'valid' ? specStatus.agent : null),
     path: declarations.byBusId.get(busId)?.[0]?.file.path ?? null,
-    actualState: isUnknown ? 'unknown' : actualStateOf(tasks),
-    activity: mostUrgent(running.map(({ activity }) => activity)) ?? unknownActivity(),
+    state,
+    actualState,
+    activity,
     tasksUp: running.length,
     tasksTotal: tasks.length,
-    startedAt: running.map(({ runtime }) => runtime.createdAt).sort()[0] ?? null,
-    restarts: tasks.reduce((sum, task) => sum + task.restarts, 0),
+    startedAt: startOf(tasks),
+    restarts: restartsOf(tasks),
     unread,
     problems,
   };
@@ -175,16 +154,8 @@ export function declaredFields(
   };
 }
 
-function actualStateOf(tasks: TaskRow[]): AgentRow['actualState'] {
-  const states = tasks.map(({ runtime }) => runtime.state);
-  if (states.includes('unknown')) return 'unknown';
-  if (states.includes('running')) return states.every((state) => state === 'running') ? 'running' : 'partial';
-  if (states.includes('stopping')) return 'stopping';
-  return tasks.some(({ runtime }) => runtime.pids.length > 0) ? 'partial' : 'stopped';
-}
-
-function problemsOf({ runtimeId, hold, driftReason, runtime }: TaskRow): AgentRow['problems'] {
-  const problems: AgentRow['problems'] = hold ? [hold] : [];
+function problemsOf({ runtimeId, hold, driftReason, runtime }: TaskRow): Problem[] {
+  const problems: Problem[] = hold ? [hold] : [];
   if (driftReason !== null) problems.push({ code: 'drift', message: driftReason });
   if (runtime.state === 'stray' && !hold)
     problems.push({ code: 'stray', message: `pid ${runtime.pids.join(', ')} has no record` });
@@ -196,5 +167,5 @@ export default defineOperation({
   effect: 'reads',
   onCluster: 'coordinated',
   input: {},
-  run: (input, context) => listAgents(flat(input, context)),
+  run: listAgents,
 });

@@ -3,13 +3,11 @@ import type { Launch } from '../../runtime/judge.js';
 import { describeUnenforcedCpu } from '../../runtime/observe/limits.js';
 import type { ObservedAgent } from '../../runtime/observe/observation.js';
 import { countMemoryKills } from '../../platform/slices.js';
+import type { Problem } from './state.js';
 import type { TaskRow } from './task-rows.js';
 
 /** Where an agent has run into its limits, and which of them nothing enforces. */
-export function limitProblems(
-  { launches }: ObservedAgent,
-  rows: TaskRow[],
-): { code: string; message: string }[] {
+export function limitProblems({ launches }: ObservedAgent, rows: TaskRow[]): Problem[] {
   const running = launches.filter(({ state }) => state === 'running');
   const overMemory = [
     ...rows.flatMap(({ runtimeId, lastExit }) =>

@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import type { AdapterName } from '../../adapters/names.js';
 import { conversationIfReadable } from '../../adapters/conversations.js';
 import { recogniseTask } from '../../adapters/recognise.js';
-import { type Activity, mostUrgent, unknownActivity } from '../../runtime/activity/activity.js';
+import type { Activity } from '../../runtime/activity/activity.js';
 import type { ClaimedLine } from '../../runtime/record.js';
 import { ifPresent, TenureError } from '../../base/errors.js';
 import { asResult, type Failure, type OnNode } from '../../base/result.js';
@@ -10,7 +10,7 @@ import { SpecReader } from '../../runtime/observe/discover.js';
 import type { SpecIssue } from '../../catalog/issue.js';
 import { agentNotFound, checkName } from '../../catalog/names.js';
 import { logPath } from '../../catalog/paths.js';
-import { commandFor, openSite, type SiteOptions } from '../../catalog/site.js';
+import { commandFor, openSite } from '../../catalog/site.js';
 import { readSpecFile } from '../../catalog/spec-file.js';
 import { requireAgent } from '../../runtime/observe/lookup.js';
 import { declaredTasks, type ObservedAgent } from '../../runtime/observe/observation.js';
@@ -18,17 +18,19 @@ import { observe } from '../../runtime/observe/observe.js';
 import { TICKS_PER_SECOND } from '../../platform/clocks.js';
 import { memoryBytes } from '../../platform/usage.js';
 import { MAX_SPEC_BYTES } from '../../spec/limits.js';
-import type { DesiredState, Resource, Task } from '../../spec/types.js';
+import type { Agent, DesiredState, Resource, Task } from '../../spec/types.js';
 import { catalogIssues } from '../validate/catalog-issues.js';
-import { activitiesOf, type TaskRow, taskRows } from './task-rows.js';
+import { declaredFields } from './agents.js';
+import { survey } from './facts.js';
+import type { State } from './state.js';
+import type { TaskRow } from './task-rows.js';
+import type { Values } from '../table/fields.js';
 import { AGENT } from '../table/common-fields.js';
-import { flat } from '../table/flat.js';
-import { defineOperation } from '../table/operation.js';
+import { type Context, defineOperation } from '../table/operation.js';
 
-export interface ShowOptions extends SiteOptions {
-  /** A bus id, or an identity that is unique. */
-  id: string;
-}
+const INPUT = { id: AGENT };
+
+export type ShowInput = Values<typeof INPUT>;
 
 export interface ShownAdapter {
   name: AdapterName;
@@ -73,6 +75,8 @@ export interface ShownAgent extends OnNode {
   desiredState: DesiredState | null;
   desiredStateReason: string | null;
   resources: Resource[];
+  /** The word that `ls` and `top` show. */
+  state: State;
   /** That of its task which most needs a person. */
   activity: Activity;
   tasks: ShownTask[];
@@ -84,13 +88,13 @@ export type ShowResult = ShownAgent | Failure<'tenure.agent-show.v1'>;
 const MAX_READS = 20;
 
 /** One agent's spec, digest and tasks. A broken spec is shown too, since its digest is needed to repair it. */
-export function showAgent(options: ShowOptions): Promise<ShowResult> {
+function showAgent({ id }: ShowInput, context: Context): Promise<ShowResult> {
   return asResult('tenure.agent-show.v1', async () => {
-    checkName(options.id);
-    const reader = new SpecReader(openSite(options));
+    checkName(id);
+    const reader = new SpecReader(openSite(context.site));
     for (let reads = 1; reads <= MAX_READS; reads += 1) {
       const declarations = await reader.read();
-      const { busId, host } = requireAgent(declarations, options.id);
+      const { busId, host } = requireAgent(declarations, id);
       const site = { ...reader.site, host };
       const declaration = declarations.byBusId.get(busId)?.[0];
       if (!declaration && declarations.failedReads.length > 0) throw agentNotFound(declarations, busId);
@@ -105,45 +109,61 @@ export function showAgent(options: ShowOptions): Promise<ShowResult> {
       // Everything shown must describe one version of the file.
       if (!read || (read.sha256 !== file.sha256 && !isOversized)) continue;
 
-      const observed = (await observe(site, declarations, { busIds: [busId] })).agents.get(busId);
-      const rows = observed ? taskRows(observed, await activitiesOf(site, [observed])) : [];
+      const observation = await observe(site, declarations, { busIds: [busId] });
+      const { agents } = await survey(site, observation, context.signal);
+      const found = agents.find(({ observed }) => observed.busId === busId);
+      if (!found) throw agentNotFound(declarations, busId);
       return {
         status: 'ok',
         busId,
         path: file.path,
         sha256: read.sha256,
         source: isOversized ? null : read.bytes.toString('utf8'),
-        name: agent?.name ?? null,
-        description: agent?.description ?? null,
-        desiredState: agent?.desiredState ?? null,
-        desiredStateReason: agent?.desiredStateReason ?? null,
-        resources: agent?.resources ?? [],
-        activity: mostUrgent(rows.map(({ activity }) => activity)) ?? unknownActivity(),
-        tasks: observed ? rows.map((row) => withDetails(site.catalog, observed, row)) : [],
+        ...shownFields(agent),
+        state: found.state,
+        activity: found.activity,
+        tasks: found.tasks.map((row) => withDetails(found.observed, row)),
         issues: await catalogIssues(declarations, busId),
       };
     }
-    throw new TenureError(
-      'io',
-      `The spec of ${options.id} changed during each of ${MAX_READS} reads. Retry.`,
-    );
+    throw new TenureError('io', `The spec of ${id} changed during each of ${MAX_READS} reads. Retry.`);
   });
 }
 
-function withDetails(catalog: string, observed: ObservedAgent, row: TaskRow): ShownTask {
-  const task = declaredTasks(observed).find(({ runtimeId }) => runtimeId === row.runtimeId);
-  const launch = observed.launches.find(({ record }) => record.tag === row.runtime.generationId);
-  const members = launch?.members ?? [];
-  const log = logPath(catalog, row.runtimeId);
+/** What is shown of the spec alone. */
+export function shownFields(
+  agent: Agent | null | undefined,
+): Pick<ShownAgent, 'name' | 'description' | 'desiredState' | 'desiredStateReason' | 'resources'> {
+  const { name, description, desiredState, desiredStateReason, resources } = declaredFields(agent);
+  return { name, description, desiredState, desiredStateReason, resources };
+}
+
+/** A row with what the spec says of its task, and nothing of a launch. */
+export function toShownTask(row: TaskRow, task: Task | undefined): ShownTask {
   return {
     ...row,
     state: row.runtime.state,
     pids: row.runtime.pids,
     command: task?.program && 'command' in task.program ? task.program.command : null,
     argv: task?.program && 'argv' in task.program ? task.program.argv : null,
+    cwd: null,
+    adapter: null,
+    tags: Object.fromEntries(task?.tags ?? []),
+    memoryBytes: 0,
+    cpuSeconds: 0,
+    logs: [],
+  };
+}
+
+function withDetails(observed: ObservedAgent, row: TaskRow): ShownTask {
+  const task = declaredTasks(observed).find(({ runtimeId }) => runtimeId === row.runtimeId);
+  const launch = observed.launches.find(({ record }) => record.tag === row.runtime.generationId);
+  const members = launch?.members ?? [];
+  const log = logPath(observed.site.catalog, row.runtimeId);
+  return {
+    ...toShownTask(row, task),
     cwd: launch?.record.claim?.cwd ?? null,
     adapter: adapterOf(observed, task, launch?.record.claim),
-    tags: Object.fromEntries(task?.tags ?? []),
     memoryBytes: members.reduce((sum, member) => sum + memoryBytes(member), 0),
     cpuSeconds: members.reduce((sum, member) => sum + member.cpuTicks, 0) / TICKS_PER_SECOND,
     logs: [log, `${log}.1`].filter((path) => ifPresent(() => fs.statSync(path))),
@@ -172,8 +192,6 @@ export default defineOperation({
   summary: "Show one agent's spec, digest and tasks",
   effect: 'reads',
   onCluster: 'coordinated',
-  input: {
-    id: AGENT,
-  },
-  run: (input, context) => showAgent(flat(input, context)),
+  input: INPUT,
+  run: showAgent,
 });

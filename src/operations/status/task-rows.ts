@@ -58,11 +58,13 @@ export interface TaskRow {
 }
 
 /** Asks the keepers what these agents' programs are doing. */
-export function activitiesOf(site: Site, agents: Iterable<ObservedAgent>): Promise<Map<string, Activity>> {
-  return readActivities(
-    site,
-    [...agents].flatMap(({ launches }) => launches),
-  );
+export function activitiesOf(
+  site: Site,
+  agents: Iterable<ObservedAgent>,
+  signal: AbortSignal,
+): Promise<Map<string, Activity>> {
+  const launches = [...agents].flatMap((agent) => agent.launches);
+  return readActivities(site, launches, signal);
 }
 
 /** `activities` are by launch tag. */
@@ -73,6 +75,16 @@ export function taskRows(observed: ObservedAgent, activities?: Map<string, Activ
     const activity = activities?.get(row.launch?.record.tag ?? '');
     return { ...toTaskRow(row, observed, step), ...(activity && { activity }) };
   });
+}
+
+/** When the oldest of those that run was launched. */
+export function startOf(tasks: TaskRow[]): string | null {
+  const times = tasks.flatMap(({ runtime }) => (runtime.state === 'running' && runtime.createdAt) || []);
+  return times.sort()[0] ?? null;
+}
+
+export function restartsOf(tasks: TaskRow[]): number {
+  return tasks.reduce((sum, { restarts }) => sum + restarts, 0);
 }
 
 /** Plugins are checked afresh. For the rest only a supervisor has the environment, so what it last stored is shown. */

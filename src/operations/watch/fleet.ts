@@ -4,13 +4,14 @@ import { addTo } from '../../base/groups.js';
 import type { Declarations } from '../../catalog/declarations.js';
 import { listHosts, type Site } from '../../catalog/paths.js';
 import { observe } from '../../runtime/observe/observe.js';
-import { isSelected } from '../../runtime/observe/selection.js';
+import type { Variables } from '../../catalog/site.js';
 import { findSupervisor, type Supervisor } from '../../runtime/observe/supervisor-claim.js';
 import { ScanMemory } from '../../platform/scan-memory.js';
+import { factsOf, namelessFiles, supervises } from '../status/facts.js';
 import { Activities } from './activities.js';
 import { HostWatches } from './host-watches.js';
 import { watchTerminal } from './keeper-stream.js';
-import { type AgentFacts, factsOf, factsOfNamelessFiles, type Row } from './row.js';
+import { type AgentFacts, type Row, withLaunches, withoutLaunches } from './row.js';
 import { SortedRows } from './sorted-rows.js';
 import type { FleetSource } from './source.js';
 import { LiveSpecs } from './specs.js';
@@ -50,6 +51,7 @@ export class Fleet implements FleetSource {
 
   constructor(
     readonly site: Site,
+    private readonly environment: Variables,
     private readonly onChange: () => void,
   ) {
     const cannotWatch = (path: string, error: Error): void => {
@@ -74,8 +76,9 @@ export class Fleet implements FleetSource {
   }
 
   get rows(): Row[] {
-    return (this.sorted ??= this.order.update([...this.agents.values(), ...this.nameless], (facts) =>
-      this.isSupervised(facts),
+    return (this.sorted ??= this.order.update(
+      [...this.agents.values(), ...this.nameless],
+      ({ site, id, tasks }) => supervises(this.supervisors.get(site.host), id, tasks),
     ));
   }
 
@@ -115,11 +118,6 @@ export class Fleet implements FleetSource {
     this.specs.close();
     this.hostWatches.close();
     this.activities.followOnly([]);
-  }
-
-  private isSupervised({ site, id, tasks }: AgentFacts): boolean {
-    const selection = this.supervisors.get(site.host)?.selection;
-    return !!selection && tasks.some(({ runtimeId }) => isSelected(selection, id, runtimeId));
   }
 
   private changed(): void {
@@ -173,7 +171,9 @@ export class Fleet implements FleetSource {
       before?.specStatusOf(busId, host).kind === now.specStatusOf(busId, host).kind;
     for (const { busId, host } of [...(before?.all ?? []), ...now.all])
       if (!isSame(busId, host)) due.busIds.add(busId);
-    this.nameless = factsOfNamelessFiles(now);
+    this.nameless = namelessFiles(now).map(({ file, facts }) =>
+      withoutLaunches(facts, file.relativePath, this.site),
+    );
     return (this.declarations = now);
   }
 
@@ -185,7 +185,7 @@ export class Fleet implements FleetSource {
     for (const busId of only?.busIds ?? known.map(({ id }) => id)) this.agents.delete(busId);
     for (const observed of agents.values()) {
       const facts = factsOf(observed);
-      if (facts) this.agents.set(facts.id, facts);
+      if (facts) this.agents.set(observed.busId, withLaunches(facts, observed, this.environment));
     }
     return errors;
   }

@@ -1,5 +1,6 @@
 import { errnoOf, messageOf } from '../../base/errors.js';
 import { addTo } from '../../base/groups.js';
+import { throwIfAborted } from '../../base/time.js';
 import type { Site } from '../../catalog/paths.js';
 import type { Launch } from '../judge.js';
 import { KeeperClient, KeeperGone, KeeperOutdated } from '../keeper/client.js';
@@ -10,13 +11,19 @@ import { type Activity, unknownActivity } from './activity.js';
 const PATIENCE_MS = 3000;
 
 /** The activity of each of these launches that runs on a terminal, by its tag. */
-export async function readActivities(site: Site, launches: Launch[]): Promise<Map<string, Activity>> {
+export async function readActivities(
+  site: Site,
+  launches: Launch[],
+  signal?: AbortSignal,
+): Promise<Map<string, Activity>> {
+  throwIfAborted(signal);
   const tagsByKeeper = new Map<string, string[]>();
   for (const { pid, keeper, record } of launches)
     if (pid !== null && keeper === 'alive' && record.claim?.kind === 'pty')
       addTo(tagsByKeeper, record.claim.keeperTag, record.tag);
   const answers = [...tagsByKeeper].map(async ([keeperTag, tags]) => {
-    const answer = await askKeeper(site, keeperTag);
+    const answer = await askKeeper(site, keeperTag, signal);
+    throwIfAborted(signal);
     const activityOf = (tag: string): Activity =>
       typeof answer === 'string' ? unknownActivity(answer) : (answer.get(tag) ?? unknownActivity());
     return tags.map((tag) => [tag, activityOf(tag)] as const);
@@ -25,9 +32,15 @@ export async function readActivities(site: Site, launches: Launch[]): Promise<Ma
 }
 
 /** The activities, or why they are unknown. */
-async function askKeeper(site: Site, keeperTag: string): Promise<Map<string, Activity> | string> {
+async function askKeeper(
+  site: Site,
+  keeperTag: string,
+  signal?: AbortSignal,
+): Promise<Map<string, Activity> | string> {
   let client: KeeperClient | undefined;
-  const timer = setTimeout(() => client?.close(), PATIENCE_MS);
+  const giveUp = (): void => client?.close();
+  const timer = setTimeout(giveUp, PATIENCE_MS);
+  signal?.addEventListener('abort', giveUp);
   try {
     client = KeeperClient.connect(site, 'pty', keeperTag);
     await client.require('activities');
@@ -40,6 +53,7 @@ async function askKeeper(site: Site, keeperTag: string): Promise<Map<string, Act
     throw error;
   } finally {
     clearTimeout(timer);
-    client?.close();
+    signal?.removeEventListener('abort', giveUp);
+    giveUp();
   }
 }

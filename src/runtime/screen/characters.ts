@@ -86,6 +86,20 @@ export function columnsOf(text: string): number {
   return columns;
 }
 
+/** The longest start of text without controls that fits in so many columns. */
+export function startWithin(text: string, columns: number): string {
+  let start = '';
+  let before = 0;
+  for (const character of text) {
+    const state = cellAfter(character.codePointAt(0) ?? 0, before);
+    columns -= addedColumns(state, before);
+    if (columns < 0) break;
+    start += character;
+    before = state;
+  }
+  return start;
+}
+
 // What DEC's line drawing set shows for the characters from ` to ~.
 const LINE_DRAWING = '◆▒␉␌␍␊°±␤␋┘┐┌└┼⎺⎻─⎼⎽├┤┴┬│≤≥π≠£·';
 

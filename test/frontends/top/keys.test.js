@@ -146,14 +146,12 @@ test('it needs a terminal, and with --json draws on stderr', async () => {
   });
 });
 
-test('the terminal library is in one file, which only top needs', async () => {
+test('the dashboard is in one file, which only top needs', async () => {
   const box = sandbox();
   box.copyBuild();
   const holders = fs
     .readdirSync(box.path('dist'), { recursive: true })
-    .filter(
-      (name) => /\.c?js$/.test(name) && /terminalBlitter|["']terminal-kit/.test(box.read(`dist/${name}`)),
-    );
+    .filter((name) => /\.c?js$/.test(name) && box.read(`dist/${name}`).includes('no agent matches'));
   expect(holders).toEqual(['dashboard.cjs']);
 
   fs.symlinkSync(`${REPOSITORY}node_modules`, box.path('node_modules'));

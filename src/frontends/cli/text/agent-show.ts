@@ -61,6 +61,7 @@ export default defineCommand(operation, {
       ['about', agent.description],
       ['wanted', stateCell(agent.desiredState ?? 'broken')],
       ['reason', agent.desiredStateReason],
+      ['state', stateCell(agent.state)],
       ['node', agent.node],
       ['spec', agent.path],
       ['sha256', agent.sha256],

@@ -2,13 +2,9 @@ import { isEmpty, usedColumns, widthAt } from '../../../runtime/screen/cells.js'
 import * as xterm from '../../../runtime/screen/xterm-parts.js';
 import { columnsIn, type Line, printable, type Style } from './text.js';
 
-const FLAG_NAMES: Record<number, keyof Style> = {
-  1: 'bold',
-  2: 'dim',
-  3: 'italic',
-  7: 'inverse',
-  9: 'strike',
-};
+/** Bold, dim, italic, inverse and struck through. */
+const SHOWN_ATTRIBUTES: number[] = [1, 2, 3, 7, 9];
+const UNDERLINE = 4;
 const CONCEALED = xterm.FG_FLAGS.find(([, parameter]) => parameter === 8)?.[0] ?? 0;
 const TRUE_COLOUR = 3;
 
@@ -39,10 +35,9 @@ function styleOf(fg: number, bg: number): Style {
     ...xterm.FG_FLAGS.filter(([flag]) => fg & flag),
     ...xterm.BG_FLAGS.filter(([flag]) => bg & flag),
   ];
-  const names = flags.flatMap(([, parameter]) => FLAG_NAMES[parameter] ?? []);
+  const shown = flags.map(([, parameter]) => parameter).filter((one) => SHOWN_ATTRIBUTES.includes(one));
   return {
-    ...Object.fromEntries(names.map((name) => [name, true])),
-    underline: (fg & xterm.UNDERLINED) !== 0,
+    attributes: fg & xterm.UNDERLINED ? [...shown, UNDERLINE] : shown,
     color: paletteIndexOf(fg),
     bgColor: paletteIndexOf(bg),
   };

@@ -1,10 +1,18 @@
-import kit, { type ScreenBuffer, type Terminal } from 'terminal-kit';
+import { PLAIN } from '../../../runtime/screen/cells.js';
 import type { Size } from '../../../runtime/screen/grid.js';
-import { BRACKETED_PASTE, setMode, SYNCHRONISED, AUTOWRAP } from '../../../runtime/screen/modes.js';
-import { columnsIn, columnsOfCharacter, isAscii, type Line, printable, type Style } from './text.js';
+import {
+  AUTOWRAP,
+  BRACKETED_PASTE,
+  CURSOR_VISIBLE,
+  setMode,
+  SYNCHRONISED,
+} from '../../../runtime/screen/modes.js';
+import { columnsIn, type Line, printable, type Style } from './text.js';
 
 // A serial line or a bare pty says 0 by 0.
 const USUAL_SIZE: Size = { columns: 80, rows: 24 };
+const ALTERNATE_SCREEN = '?1049';
+const ERASE_ROW = '\x1b[2K';
 
 export interface Picture {
   /** One for each row, as wide as the display. */
@@ -12,11 +20,10 @@ export interface Picture {
   cursor?: { column: number; row: number } | undefined;
 }
 
-/** The whole terminal, drawn through terminal-kit, which sends only the cells that have changed. */
+const moveTo = (column: number, row: number): string => `\x1b[${row + 1};${column + 1}H`;
+
+/** The whole terminal. Only the rows that have changed are sent. */
 export class Display {
-  private readonly terminal: Terminal;
-  private readonly hasColour = !process.env.NO_COLOR;
-  private buffer: ScreenBuffer | undefined;
   private drawn: string[] = [];
   private drawnCursor = '';
   private isOpen = false;
@@ -24,12 +31,8 @@ export class Display {
   constructor(
     private readonly input: NodeJS.ReadStream,
     private readonly output: NodeJS.WriteStream,
-  ) {
-    this.terminal = kit.createTerminal({ stdin: input, stdout: output, generic: 'xterm-256color' });
-    this.terminal.shutdown = true;
-    output.on('resize', () => (this.buffer = undefined));
-    process.on('exit', () => this.close());
-  }
+    private readonly hasColour: boolean,
+  ) {}
 
   get size(): Size {
     const { columns, rows } = this.output;
@@ -40,7 +43,7 @@ export class Display {
     // Off first, since Node skips a mode that it believes to be set, and a child may have changed it.
     this.input.setRawMode(false).setRawMode(true);
     this.isOpen = true;
-    this.buffer = undefined;
+    this.forget();
     this.setModes(true);
   }
 
@@ -50,65 +53,41 @@ export class Display {
     this.isOpen = false;
   }
 
+  /** The next picture is drawn whole. */
+  forget(): void {
+    this.drawn = [];
+  }
+
   draw({ lines, cursor }: Picture): void {
     if (!this.isOpen) return;
-    const isFirst = this.buffer === undefined;
-    const buffer = (this.buffer ??= this.newBuffer());
-    const keys = lines.map((line) => JSON.stringify(line));
-    const changed = [...keys.keys()].filter((row) => isFirst || keys[row] !== this.drawn[row]);
-    const cursorKey = JSON.stringify(cursor ?? null);
-    if (changed.length === 0 && cursorKey === this.drawnCursor) return;
-    [this.drawn, this.drawnCursor] = [keys, cursorKey];
-
-    this.output.cork();
-    this.output.write(setMode(SYNCHRONISED, true));
-    for (const row of changed) this.put(buffer, row, lines[row] ?? []);
-    if (isFirst) buffer.draw({ delta: true });
-    else
-      for (const y of changed)
-        buffer.draw({ delta: true, srcClipRect: { x: 0, y, width: this.size.columns, height: 1 } });
-    this.terminal.styleReset();
-    if (cursor) this.terminal.moveTo(cursor.column + 1, cursor.row + 1);
-    this.terminal.hideCursor(!cursor);
-    this.output.write(setMode(SYNCHRONISED, false));
-    this.output.uncork();
+    const rows = lines.map((line, row) => this.drawRow(line, row));
+    const changes = rows.filter((text, row) => text !== this.drawn[row]).join('');
+    const placing = (cursor ? moveTo(cursor.column, cursor.row) : '') + setMode(CURSOR_VISIBLE, !!cursor);
+    if (changes === '' && placing === this.drawnCursor) return;
+    [this.drawn, this.drawnCursor] = [rows, placing];
+    this.output.write(setMode(SYNCHRONISED, true) + changes + placing + setMode(SYNCHRONISED, false));
   }
 
   private setModes(isOn: boolean): void {
-    this.terminal.styleReset();
-    this.terminal.alternateScreenBuffer(isOn);
-    this.terminal.hideCursor(isOn);
+    const screen = PLAIN + setMode(ALTERNATE_SCREEN, isOn) + setMode(CURSOR_VISIBLE, !isOn);
     // Without wrapping, a character that is wider than was thought cannot scroll the screen.
-    this.output.write(setMode(BRACKETED_PASTE, isOn) + setMode(AUTOWRAP, !isOn));
+    this.output.write(screen + setMode(BRACKETED_PASTE, isOn) + setMode(AUTOWRAP, !isOn));
   }
 
-  private newBuffer(): ScreenBuffer {
-    const size = { width: this.size.columns, height: this.size.rows };
-    return new kit.ScreenBuffer({ dst: Object.assign(this.terminal, size), ...size });
-  }
-
-  private put(buffer: ScreenBuffer, y: number, line: Line): void {
-    let x = 0;
+  /** Each span is placed, so a terminal that disagrees on a character's width shifts only the rest of that span. */
+  private drawRow(line: Line, row: number): string {
+    let drawn = moveTo(0, row) + ERASE_ROW;
+    let column = 0;
     for (const { text, style = {} } of line) {
-      buffer.put({ x, y, attr: this.attributesOf(style) }, withAgreedWidths(printable(text)));
-      x += columnsIn(text);
+      if (text !== '') drawn += moveTo(column, row) + this.setStyle(style) + printable(text);
+      column += columnsIn(text);
     }
+    return drawn + PLAIN;
   }
 
-  private attributesOf({ color, bgColor, ...rest }: Style): object {
-    return {
-      ...rest,
-      ...(this.hasColour && color !== undefined ? { color } : { defaultColor: true }),
-      ...(this.hasColour && bgColor !== undefined ? { bgColor } : { bgDefaultColor: true }),
-    };
+  private setStyle({ attributes = [], color, bgColor }: Style): string {
+    const colour = (base: number, index: number | undefined): number[] =>
+      this.hasColour && index !== undefined ? [base, 5, index] : [];
+    return `\x1b[${[0, ...attributes, ...colour(38, color), ...colour(48, bgColor)].join(';')}m`;
   }
-}
-
-/** terminal-kit has its own table of widths. A character on which it errs would shift the rest of its row. */
-function withAgreedWidths(text: string): string {
-  if (isAscii(text)) return text;
-  return text.replace(/[^ -~]/gu, (character) => {
-    const columns = columnsOfCharacter(character);
-    return kit.stringWidth(character) === columns ? character : '\ufffd'.padEnd(columns);
-  });
 }

@@ -1,23 +1,21 @@
 import { plural, shellCommand } from '../../../base/text.js';
-import { needsPerson, type Row } from '../../../operations/watch/row.js';
+import { needsPerson } from '../../../operations/status/state.js';
+import type { Row } from '../../../operations/watch/row.js';
+import type { ActionName } from '../actions.js';
 import { styleOfState } from './table.js';
 import { BOLD, columnsIn, DIM, type Line, RED, type Style, wrap, YELLOW } from './text.js';
 
 const MOST_NOTE_LINES = 3;
 const MOST_MESSAGE_LINES = 4;
 
-const KEYS: [keys: string, meaning: string][] = [
-  ['↑ ↓ j k', 'select; also PgUp, PgDn, Home and End'],
-  ['Tab', 'select the next agent that needs you'],
-  ['← →', "show the agent's other terminals"],
-  ['Enter', 'attach; Ctrl-\\ comes back'],
-  ['p', 'prompt; it is typed once the agent is between turns'],
-  ['r', 'restart'],
-  ['s', 'suspend, or resume a suspended agent'],
-  ['x', 'retire and stop; its spec stays'],
-  ['/', 'filter by name, activity or need; Esc clears'],
-  ['q', 'quit'],
-];
+const MEANINGS: Record<ActionName, string> = {
+  attach: 'attach; Ctrl-\\ comes back',
+  prompt: 'prompt; it is typed once the agent is between turns',
+  restart: 'restart',
+  suspend: 'suspend, or resume a suspended agent',
+  resume: 'resume, or suspend a running agent',
+  retire: 'retire and stop; its spec stays',
+};
 
 export function headLine(rows: Row[], hasSupervisor: boolean, position: string): Line {
   const needing = rows.filter(needsPerson).length;
@@ -50,8 +48,8 @@ export function noteLines(row: Row, columns: number): Line[] {
   return wrap(row.note, columns, most).map((text) => [{ text, style }]);
 }
 
-export function noTerminalLines({ site, tasks: [task] }: Row): Line[] {
-  const words = ['tenure', ...(site.cluster ? ['--cluster'] : []), 'logs'];
+export function noTerminalLines({ elsewhere, tasks: [task] }: Row): Line[] {
+  const words = ['tenure', ...(elsewhere ? ['--cluster'] : []), 'logs'];
   const hint = task && `No live terminal. For its output: ${shellCommand(...words, task.runtimeId)}`;
   return hint ? [[{ text: hint, style: DIM }]] : [];
 }
@@ -60,27 +58,25 @@ export function messageLines(message: string, style: Style | undefined, columns:
   return wrap(message, columns, MOST_MESSAGE_LINES).map((text) => [{ text, style }]);
 }
 
-export function keysLine(row: Row | undefined): Line {
-  const pause = row?.desiredState === 'suspended' ? 'resume' : 'suspend';
-  const hints = {
-    Enter: 'attach',
-    p: 'prompt',
-    r: 'restart',
-    s: pause,
-    x: 'retire',
-    '/': 'find',
-    '?': 'help',
-    q: 'quit',
-  };
+export function keysLine(actions: Map<string, ActionName>): Line {
+  const hints = { ...Object.fromEntries(actions), '/': 'find', '?': 'help', q: 'quit' };
   return Object.entries(hints).flatMap(([key, action]) => [
     { text: key, style: BOLD },
     { text: ` ${action}  `, style: DIM },
   ]);
 }
 
-export function helpLines(columns: number): Line[] {
+export function helpLines(actions: Map<string, ActionName>, columns: number): Line[] {
+  const help: [keys: string, meaning: string][] = [
+    ['↑ ↓ j k', 'select; also PgUp, PgDn, Home and End'],
+    ['Tab', 'select the next agent that needs you'],
+    ['← →', "show the agent's other terminals"],
+    ...[...actions].map(([key, action]): [string, string] => [key, MEANINGS[action]]),
+    ['/', 'filter by name, state or need; Esc clears'],
+    ['q', 'quit'],
+  ];
   return [
     titleLine('Keys', columns),
-    ...KEYS.map(([keys, meaning]) => [{ text: `  ${keys.padEnd(9)}`, style: BOLD }, { text: meaning }]),
+    ...help.map(([keys, meaning]) => [{ text: `  ${keys.padEnd(9)}`, style: BOLD }, { text: meaning }]),
   ];
 }

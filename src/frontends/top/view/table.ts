@@ -1,5 +1,7 @@
 import { formatDuration } from '../../../base/units.js';
-import { needsPerson, type Row, type State } from '../../../operations/watch/row.js';
+import { needsPerson, type State } from '../../../operations/status/state.js';
+import { restartsOf, startOf } from '../../../operations/status/task-rows.js';
+import type { Row } from '../../../operations/watch/row.js';
 import {
   BOLD,
   columnsIn,
@@ -8,6 +10,7 @@ import {
   fit,
   fitLine,
   GREEN,
+  INVERSE,
   type Line,
   RED,
   type Style,
@@ -53,11 +56,6 @@ export function styleOfState(row: Row): Style | undefined {
   return needsPerson(row) ? RED : STYLES[row.state];
 }
 
-/** When its oldest running task was launched. */
-function startOf({ tasks }: Row): string | undefined {
-  return tasks.flatMap(({ runtime }) => (runtime.state === 'running' && runtime.createdAt) || []).sort()[0];
-}
-
 /** In whole minutes, so that a screen at rest need not be drawn every second. */
 function ageOf(at: string | null | undefined): string {
   if (!at) return '';
@@ -77,20 +75,16 @@ export function tableLines(rows: ShownRow[], width: number): Line[] {
   const columns: Column[] = [
     { heading: 'AGENT', text: ({ name }) => name, most: Math.floor(width / 4) },
     {
-      heading: 'ACTIVITY',
+      heading: 'STATE',
       text: ({ row }) => `${row.state} ${ageOf(row.since)}`,
       least: 12,
       style: styleOfState,
     },
     ...(rows.some(({ row }) => row.elsewhere) ? [NODE_COLUMN] : []),
-    { heading: 'AGE', text: ({ row }) => ageOf(startOf(row)), least: 4, side: 'right' },
+    { heading: 'AGE', text: ({ row }) => ageOf(startOf(row.tasks)), least: 4, side: 'right' },
     { heading: 'BRANCH', text: ({ branch }) => branch ?? '', most: Math.floor(width / 6) },
     { heading: 'MEM', text: memoryText, least: 4, side: 'right' },
-    {
-      heading: 'RST',
-      text: ({ row }) => String(row.tasks.reduce((sum, { restarts }) => sum + restarts, 0)),
-      side: 'right',
-    },
+    { heading: 'RST', text: ({ row }) => String(restartsOf(row.tasks)), side: 'right' },
   ];
   const sized = columns.map((column) => {
     const { heading, text, least = 0, most = Infinity } = column;
@@ -113,7 +107,7 @@ export function tableLines(rows: ShownRow[], width: number): Line[] {
       { text: ` ${row.note}`, style: needsPerson(row) ? YELLOW : DIM },
     ];
     const fitted = fitLine(line, width);
-    return isSelected ? fitted.map(({ text }) => ({ text, style: { inverse: true } })) : fitted;
+    return isSelected ? fitted.map(({ text }) => ({ text, style: INVERSE })) : fitted;
   });
   return [fitLine([{ text: `  ${headings} NEEDS`, style: BOLD }], width), ...body];
 }

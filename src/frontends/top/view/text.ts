@@ -1,15 +1,11 @@
-import { widthOf } from '../../../runtime/screen/characters.js';
+import { columnsOf, startWithin } from '../../../runtime/screen/characters.js';
 
 /** Colours are numbers in the terminal's palette of 256. */
 export interface Style {
   color?: number;
   bgColor?: number;
-  bold?: boolean;
-  dim?: boolean;
-  italic?: boolean;
-  underline?: boolean;
-  inverse?: boolean;
-  strike?: boolean;
+  /** The parameters of SGR that set bold, underline and the like. */
+  attributes?: number[];
 }
 
 export interface Span {
@@ -19,64 +15,50 @@ export interface Span {
 
 export type Line = Span[];
 
-export const RED: Style = { color: 1, bold: true };
+export const BOLD: Style = { attributes: [1] };
+export const DIM: Style = { attributes: [2] };
+export const INVERSE: Style = { attributes: [7] };
+export const RED: Style = { color: 1, ...BOLD };
 export const GREEN: Style = { color: 2 };
 export const YELLOW: Style = { color: 3 };
 export const CYAN: Style = { color: 6 };
-export const DIM: Style = { dim: true };
-export const BOLD: Style = { bold: true };
 
-export const isAscii = (text: string): boolean => /^[ -~]*$/.test(text);
-
-export const columnsOfCharacter = (character: string): number => widthOf(character.codePointAt(0) ?? 0);
-
-/** Text with no control character, and one character for each cell, which is all that the display can hold. */
+/** Text with no control character, and none without a width, such as those that reverse the text's direction. */
 export function printable(text: string): string {
-  if (isAscii(text)) return text;
-  const characters = [...text.normalize().replace(/[\p{Cc}\p{Zl}\p{Zp}]/gu, ' ')];
-  return characters.filter((character) => columnsOfCharacter(character) > 0).join('');
+  return text.normalize().replace(/[^ -~]/gu, (character) => {
+    if (/[\p{Cc}\p{Zl}\p{Zp}]/u.test(character)) return ' ';
+    return columnsOf(character) > 0 ? character : '';
+  });
 }
 
 export function columnsIn(text: string): number {
-  if (isAscii(text)) return text.length;
-  return [...printable(text)].reduce((sum, character) => sum + columnsOfCharacter(character), 0);
-}
-
-/** The longest start of printable text that fits. */
-function startOf(text: string, columns: number): string {
-  let start = '';
-  for (const character of text) {
-    columns -= columnsOfCharacter(character);
-    if (columns < 0) break;
-    start += character;
-  }
-  return start;
+  return columnsOf(printable(text));
 }
 
 /** Exactly so many columns: padded, or cut with an ellipsis. */
 export function fit(text: string, columns: number, side: 'left' | 'right' = 'left'): string {
   if (columns <= 0) return '';
   const whole = printable(text);
-  const kept = columnsIn(whole) <= columns ? whole : `${startOf(whole, columns - 1)}…`;
-  const padding = ' '.repeat(columns - columnsIn(kept));
+  const kept = columnsOf(whole) <= columns ? whole : `${startWithin(whole, columns - 1)}…`;
+  const padding = ' '.repeat(columns - columnsOf(kept));
   return side === 'left' ? kept + padding : padding + kept;
 }
 
-export function fitLine(line: Line, columns: number, padding?: Style): Line {
+export function fitLine(line: Line, columns: number): Line {
   const fitted = line.map(({ text, style }) => {
     const taken = Math.min(columns, columnsIn(text));
     columns -= taken;
     return { text: fit(text, taken), style };
   });
-  return [...fitted, { text: fit('', columns), style: padding }];
+  return [...fitted, { text: fit('', columns) }];
 }
 
 /** Breaks at spaces where it can. The last line is cut if there is more. */
 export function wrap(text: string, columns: number, mostLines: number): string[] {
   const lines: string[] = [];
   let rest = printable(text);
-  while (lines.length < mostLines - 1 && columnsIn(rest) > columns) {
-    const start = startOf(rest, columns);
+  while (lines.length < mostLines - 1 && columnsOf(rest) > columns) {
+    const start = startWithin(rest, columns);
     const end = start.lastIndexOf(' ') > start.length / 2 ? start.lastIndexOf(' ') : start.length;
     lines.push(rest.slice(0, end));
     rest = rest.slice(end).trimStart();

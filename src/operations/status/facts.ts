@@ -1,0 +1,69 @@
+import { errorOf } from '../../base/errors.js';
+import type { Declarations, SpecFile } from '../../catalog/declarations.js';
+import { issuesOfSpec } from '../../catalog/issue.js';
+import type { Site } from '../../catalog/paths.js';
+import { type Activity, mostUrgent, unknownActivity } from '../../runtime/activity/activity.js';
+import type { Observation, ObservedAgent } from '../../runtime/observe/observation.js';
+import { isSelected } from '../../runtime/observe/selection.js';
+import { findSupervisor, type Supervisor } from '../../runtime/observe/supervisor-claim.js';
+import { limitProblems } from './limit-problems.js';
+import { type AgentState, type Facts, NO_FACTS, stateOf } from './state.js';
+import { activitiesOf, type TaskRow, taskRows } from './task-rows.js';
+
+/** Undefined if neither a spec nor a task is left of it. */
+export function factsOf(observed: ObservedAgent, activities?: Map<string, Activity>): Facts | undefined {
+  const { specStatus: spec, foreign, unknown } = observed;
+  const tasks = taskRows(observed, activities);
+  if (spec.kind === 'missing' && tasks.length === 0) return undefined;
+  const seen = { doubt: foreign ?? unknown, tasks, limitProblems: limitProblems(observed, tasks) };
+  if (spec.kind === 'valid')
+    return {
+      ...seen,
+      desiredState: spec.agent.desiredState,
+      reason: spec.agent.desiredStateReason,
+      trouble: null,
+    };
+  const code = spec.kind === 'missing' ? 'orphaned' : spec.kind;
+  return { ...NO_FACTS, ...seen, trouble: { code, message: spec.message } };
+}
+
+/** Broken files that name no agent. */
+export function namelessFiles({ files, all }: Declarations): { file: SpecFile; facts: Facts }[] {
+  const named = new Set(all.map(({ file }) => file));
+  return files
+    .filter((file) => !named.has(file))
+    .flatMap((file) => {
+      const message = issuesOfSpec(file.path, file).find(({ severity }) => severity === 'error')?.message;
+      if (message === undefined) return [];
+      return { file, facts: { ...NO_FACTS, trouble: { code: 'broken', message }, doubt: message } };
+    });
+}
+
+export function supervises(supervisor: Supervisor | undefined, busId: string, tasks: TaskRow[]): boolean {
+  return !!supervisor && tasks.some(({ runtimeId }) => isSelected(supervisor.selection, busId, runtimeId));
+}
+
+export interface Surveyed extends Facts, AgentState {
+  observed: ObservedAgent;
+  activity: Activity;
+}
+
+/** The state of each agent of an observation, as it is now. `errors` are the reads that failed. */
+export async function survey(
+  site: Site,
+  { agents, table, errors }: Observation,
+  signal: AbortSignal,
+): Promise<{ agents: Surveyed[]; errors: string[] }> {
+  const activities = await activitiesOf(site, agents.values(), signal);
+  let supervisor: Supervisor | undefined;
+  const failure = table && errorOf(() => (supervisor = findSupervisor(site)));
+  const surveyed = [...agents.values()].flatMap((observed) => {
+    const facts = factsOf(observed, activities);
+    if (!facts) return [];
+    const heard = observed.launches.flatMap(({ record }) => activities.get(record.tag) ?? []);
+    const activity = mostUrgent(heard) ?? unknownActivity();
+    const state = stateOf(facts, activity, supervises(supervisor, observed.busId, facts.tasks));
+    return { ...facts, ...state, observed, activity };
+  });
+  return { agents: surveyed, errors: failure ? [...errors, failure.message] : errors };
+}

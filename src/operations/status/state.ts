@@ -1,0 +1,144 @@
+import type { Activity } from '../../runtime/activity/activity.js';
+import { describeExit } from '../../runtime/exit.js';
+import { isFault } from '../../runtime/observe/hold.js';
+import type { DesiredState } from '../../spec/types.js';
+import type { TaskRow } from './task-rows.js';
+
+/** Those that most need a person come first. */
+export const STATES = [
+  'blocked',
+  'error',
+  'parked',
+  'held',
+  'broken',
+  'orphaned',
+  'stray',
+  'down',
+  'done',
+  'working',
+  'idle',
+  'running',
+  'starting',
+  'stopping',
+  'unknown',
+  'stopped',
+  'suspended',
+  'retired',
+] as const;
+export type State = (typeof STATES)[number];
+export type ActualState = 'running' | 'partial' | 'stopping' | 'stopped' | 'unknown';
+
+export interface Problem {
+  code: string;
+  message: string;
+}
+
+/** What one read found of an agent. Its activity and its supervisor come and go apart from this. */
+export interface Facts {
+  desiredState: DesiredState | null;
+  reason: string | null;
+  /** What is wrong with its spec, or why a cluster has not placed it. */
+  trouble: Problem | null;
+  /** Why it cannot be told what it runs. */
+  doubt: string | null;
+  tasks: TaskRow[];
+  limitProblems: Problem[];
+}
+
+export const NO_FACTS: Facts = {
+  desiredState: null,
+  reason: null,
+  trouble: null,
+  doubt: null,
+  tasks: [],
+  limitProblems: [],
+};
+
+interface Verdict {
+  state: State;
+  /** What it asks, or what is wrong. */
+  note: string;
+  /** When its program came into this state. */
+  since?: string | null;
+}
+
+export interface AgentState extends Verdict {
+  /** The part of the state that concerns only its processes. */
+  actualState: ActualState;
+}
+
+/** With any other trouble, it is `held`. */
+const STATE_OF_TROUBLE: Record<string, State> = {
+  broken: 'broken',
+  duplicated: 'broken',
+  orphaned: 'orphaned',
+  starting: 'starting',
+};
+
+export function needsPerson({ state }: { state: State }): boolean {
+  return STATES.indexOf(state) <= STATES.indexOf('down');
+}
+
+/** The state that `ls`, `top` and `agent show` give. `activity` is that of the terminal which most needs a person. */
+export function stateOf(facts: Facts, activity?: Activity, isSupervised = false): AgentState {
+  return { ...judge(facts, activity, isSupervised), actualState: actualStateOf(facts) };
+}
+
+function actualStateOf({ doubt, tasks }: Facts): ActualState {
+  const states = tasks.map(({ runtime }) => runtime.state);
+  if (doubt !== null || states.includes('unknown')) return 'unknown';
+  if (states.includes('running')) return states.every((state) => state === 'running') ? 'running' : 'partial';
+  if (states.includes('stopping')) return 'stopping';
+  return tasks.some(({ runtime }) => runtime.pids.length > 0) ? 'partial' : 'stopped';
+}
+
+function judge(facts: Facts, activity: Activity | undefined, isSupervised: boolean): Verdict {
+  const { tasks, trouble, doubt, desiredState } = facts;
+  const taskIn = (state: string): TaskRow | undefined => tasks.find(({ runtime }) => runtime.state === state);
+  if (activity?.state === 'blocked' || activity?.state === 'error')
+    return { state: activity.state, since: activity.since, note: activity.message ?? activity.kind ?? '' };
+  if (trouble) return { state: STATE_OF_TROUBLE[trouble.code] ?? 'held', note: trouble.message };
+  if (doubt !== null) return { state: 'unknown', note: doubt };
+  const stray = taskIn('stray');
+  if (stray) return { state: 'stray', note: `pid ${stray.runtime.pids.join(', ')} has no record` };
+  const fault = tasks.map(({ hold }) => hold).find((hold) => hold && isFault(hold));
+  if (fault) return { state: fault.code === 'parked' ? 'parked' : 'held', note: fault.message };
+  const unknown = taskIn('unknown');
+  if (unknown) return { state: 'unknown', note: unknown.runtime.error ?? '' };
+  if (taskIn('stopping')) return { state: 'stopping', note: '' };
+
+  const due = tasks.find(isDue);
+  const lastExit = due?.lastExit ? describeExit(due.lastExit) : '';
+  if (due && !isSupervised)
+    return { state: 'down', note: `${lastExit && `${lastExit}; `}no supervisor will launch it` };
+  if (taskIn('running')) return judgeRunning(facts, activity);
+  if (due || taskIn('starting')) return { state: 'starting', note: lastExit };
+  const left = tasks.flatMap(({ runtime }) => runtime.pids);
+  if (left.length > 0) return { state: 'running', note: `it has exited, but left pid ${left.join(', ')}` };
+  if (desiredState === 'suspended' || desiredState === 'retired')
+    return { state: desiredState, note: facts.reason ?? '' };
+  return { state: 'stopped', note: tasks.find(({ hold }) => hold)?.hold?.message ?? '' };
+}
+
+/** Whether a supervisor would launch it, now or after a restart's delay. */
+export function isDue({ desiredState, runtime, hold }: TaskRow): boolean {
+  return (
+    desiredState === 'running' &&
+    ['absent', 'exited', 'vanished'].includes(runtime.state) &&
+    (hold === null || hold.code === 'restart-delay')
+  );
+}
+
+function judgeRunning({ desiredState, tasks, limitProblems }: Facts, activity?: Activity): Verdict {
+  const note = [
+    desiredState !== 'running' && `${desiredState}, but still runs`,
+    tasks.some(({ drift }) => drift) && 'drift',
+    activity?.message,
+    ...new Set(limitProblems.map(({ code }) => code)),
+  ]
+    .filter(Boolean)
+    .join('; ');
+  return activity && activity.state !== 'unknown'
+    ? { state: activity.state, since: activity.since, note }
+    : { state: 'running', note };
+}
