@@ -31,7 +31,6 @@ export async function withWriterLock<T>(
   write: (transaction: Transaction) => T | Promise<T>,
 ): Promise<T> {
   const timeoutMs = options.lockTimeoutMs ?? DEFAULT_LOCK_TIMEOUT_MS;
-  if (!(timeoutMs >= 0)) throw new TenureError('usage', 'The lock timeout must be zero or more.');
   const lockPath = join(privateFolder(catalog), 'writer.lock');
   const startMs = performance.now();
   throwIfAborted(options.signal);

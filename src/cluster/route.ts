@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import '../operations/table.js';
-import { soleName } from '../operations/restart/operation.js';
+import type { StateInput } from '../operations/lifecycle/desired-state.js';
 import type { Fields, Values } from '../operations/table/fields.js';
 import { flat } from '../operations/table/flat.js';
 import { type Context, type Result, schemaOf } from '../operations/table/operation.js';
@@ -18,7 +18,7 @@ import { listAgents } from './commands/ls.js';
 import * as mail from './commands/mail.js';
 import { move } from './commands/move.js';
 import { publish } from './commands/publish.js';
-import { restart, restartMany } from './commands/restart.js';
+import { restart } from './commands/restart.js';
 import { retire } from './commands/retire.js';
 import { showAgent } from './commands/show.js';
 import { setState } from './commands/state.js';
@@ -36,19 +36,18 @@ const old =
     run(flat(input, context));
 
 export const COORDINATED: Record<string, Coordinator> = {
-  apply: old(apply),
-  restart: old((options) =>
-    soleName(options) === undefined
-      ? restartMany({ names: [], ...options })
-      : restart({ ...options, name: soleName(options) }),
-  ),
-  'agent publish': old(publish),
-  'agent move': old(move),
-  'agent retire': old(retire),
-  'agent unpublish': old(unpublish),
-  'agent suspend': old((options) => setState('tenure.agent-suspend.v1', { ...options, state: 'suspended' })),
-  'agent resume': old((options) => setState('tenure.agent-resume.v1', { ...options, state: 'running' })),
-  'agent desired-state': old((options) => setState('tenure.agent-desired-state.v1', options)),
+  apply,
+  restart,
+  'agent publish': publish,
+  'agent move': move,
+  'agent retire': retire,
+  'agent unpublish': unpublish,
+  'agent suspend': (input: StateInput, context) =>
+    setState('tenure.agent-suspend.v1', { ...input, state: 'suspended' }, context),
+  'agent resume': (input: StateInput, context) =>
+    setState('tenure.agent-resume.v1', { ...input, state: 'running' }, context),
+  'agent desired-state': (input: StateInput, context) =>
+    setState('tenure.agent-desired-state.v1', input, context),
 
   ls: listAgents,
   doctor,

@@ -17,7 +17,7 @@ export const transcript = entry('transcript', () => import('./turns/transcript.j
 export const attach = entry('attach', () => import('./terminal/attach.js'));
 export const peek = entry('peek', () => import('./terminal/peek.js'));
 export const send = entry('send', () => import('./terminal/send.js'));
-export const restart = entry('restart', () => import('./restart/operation.js'));
+export const restart = entry('restart', () => import('./restart/restart.js'));
 export const status = entry('status', () => import('./status/presence.js'));
 export const detach = entry('detach', () => import('./lifecycle/detach.js'));
 export const apply = entry('apply', () => import('./apply/apply.js'));

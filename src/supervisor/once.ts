@@ -1,4 +1,4 @@
-import { pollDelayMs } from '../base/time.js';
+import { pollDelayMs, orAborted } from '../base/time.js';
 import { formatDuration } from '../base/units.js';
 import { Declarations } from '../catalog/declarations.js';
 import type { SpecReader } from '../runtime/observe/discover.js';
@@ -17,6 +17,7 @@ export async function reconcileOnce(
   declarations: Declarations,
   selection: Selection,
   onChange: (change: Change) => void,
+  signal: AbortSignal,
 ): Promise<void> {
   const { site } = reader;
   const startMs = performance.now();
@@ -40,7 +41,7 @@ export async function reconcileOnce(
 
   let reconciler: Reconciler | undefined;
   try {
-    await new Promise<void>((onIdle, onFailure) => {
+    const idle = new Promise<void>((onIdle, onFailure) => {
       reconciler = new Reconciler(site, {
         selection,
         declarations,
@@ -53,6 +54,7 @@ export async function reconcileOnce(
         onIdle,
       });
     });
+    await orAborted(idle, signal);
   } finally {
     await reconciler?.close();
     reader.cache.save();

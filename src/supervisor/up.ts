@@ -6,7 +6,7 @@ import { findForeignRuntime } from '../catalog/foreign-runtime.js';
 import { refuseHalfApplied } from '../catalog/half-applied.js';
 import { refuseRootInUsersCatalog } from '../catalog/owner.js';
 import type { Site } from '../catalog/paths.js';
-import { openSite, type SiteOptions } from '../catalog/site.js';
+import { openSite } from '../catalog/site.js';
 import { installShippedFiles } from './launch/shipped-files.js';
 import { lookUpTask, requireAgent, taskNotFound } from '../runtime/observe/lookup.js';
 import type { Selection } from '../runtime/observe/selection.js';
@@ -21,7 +21,7 @@ import { reconcileOnce } from './once.js';
 import { PluginSweeper } from './plugin-sweeper.js';
 import { Resident, type ResidentOptions } from './resident.js';
 
-export interface UpOptions extends SiteOptions {
+export interface UpOptions extends Site {
   mode: 'resident' | 'once' | 'dry-run' | 'materialize-only';
   agent?: string | undefined;
   task?: string | undefined;
@@ -30,7 +30,7 @@ export interface UpOptions extends SiteOptions {
   takeOver: boolean;
   /** How long a superseded plugin generation is kept; null leaves them all to `gc`. */
   pluginGraceMs: number | null;
-  /** Ends a resident supervisor. */
+  /** Ends a resident supervisor, and aborts the wait of one that runs once. */
   signal: AbortSignal;
   onStart: (site: Site) => void;
   onChange: (change: Change) => void;
@@ -88,7 +88,7 @@ export function up(options: UpOptions): Promise<UpResult> {
     }
     if (options.mode === 'once') {
       await takeHost(site, declarations, options);
-      await reconcileOnce(reader, declarations, selection, onChange);
+      await reconcileOnce(reader, declarations, selection, onChange, options.signal);
       await sweeperFor(site, selection, { ...options, onChange })?.sweep();
     }
     return { status: changes.some((change) => change.isFailure) ? 'failed' : 'ok', ...site, changes, plan };

@@ -1,6 +1,7 @@
 import { BUILD } from '../../base/build-info.js';
 import { TenureError } from '../../base/errors.js';
 import { randomName } from '../../base/files.js';
+import type { SpecPlace } from '../../operations/lifecycle/conflict.js';
 import type { Agent } from '../../spec/types.js';
 import type { Nomad } from '../nomad/http.js';
 import { listNodes } from '../nomad/scheduler.js';
@@ -8,8 +9,7 @@ import { deleteVariable } from '../nomad/variables.js';
 import { keyIdOf, pinnedNodeOf } from '../placement/job.js';
 import { findOrphans, settle } from '../placement/settle.js';
 import type { AgentRecord, Content, Entry } from '../store/entry.js';
-import { clusterCommand } from '../store/lookup.js';
-import { parseJobId, removalPath } from '../store/names.js';
+import { agentPath, parseJobId, removalPath } from '../store/names.js';
 import { createEntry, readClaim, readEntry, updateEntry } from '../store/store.js';
 
 /** For a writer that may create the agent. It finishes an unpublish that still holds the name. */
@@ -66,13 +66,6 @@ async function berthOfOrphan(
   return { incarnation, keyId, node: { id: pinned, name } };
 }
 
-export function describeConflict(busId: string, expected: string | null, actual: string | null): string {
-  const found = actual === null ? 'is not in the cluster' : `has the digest ${actual}`;
-  const wanted =
-    expected === null
-      ? 'it was expected not to exist'
-      : expected === actual
-        ? 'it is a new agent of that name'
-        : `${expected} was expected`;
-  return `${busId} ${found}, but ${wanted}. To see it as it is now: ${clusterCommand('agent', 'show', busId)}`;
+export function placeOf(busId: string, entry: Entry | undefined): Required<SpecPlace> {
+  return { busId, path: agentPath(busId), node: entry?.node?.name ?? null };
 }

@@ -2,8 +2,8 @@ import type { SentSignal } from '../../runtime/stopper.js';
 import { TenureError } from '../../base/errors.js';
 import { randomName } from '../../base/files.js';
 import { asResult } from '../../base/result.js';
-import type { SiteOptions } from '../../catalog/site.js';
-import { checkWaitOptions, type WaitOptions } from '../../operations/lifecycle/drain.js';
+import type { WaitOptions } from '../../operations/lifecycle/drain.js';
+import type { WaitContext } from '../../operations/lifecycle/fields.js';
 import { describeBlockers, type ProofOptions, type TaskState } from '../../runtime/observe/proof.js';
 import { call, CallFailed } from '../calls/call.js';
 import type { ResultOf } from '../calls/exchange.js';
@@ -16,23 +16,14 @@ import type { AgentRecord, Entry, NodeName } from '../store/entry.js';
 import { clusterCommand, notFound, requireEntry } from '../store/lookup.js';
 import { claim, isOutdated, updateEntry } from '../store/store.js';
 import { doubtsIn } from './abandoned.js';
-import { connectOld } from './connect.js';
-import type { MoveResult, Moved } from '../../operations/lifecycle/move.js';
+import { connect } from './connect.js';
+import type { Moved, MoveInput, MoveResult } from '../../operations/lifecycle/move.js';
 
 const START_PATIENCE_MS = 60_000;
 // The variable has room for only so many.
 const MOST_ABANDONED = 8;
 
-export interface MoveOptions extends SiteOptions, WaitOptions, ProofOptions {
-  id: string;
-  /** A node's name, or the start of its id. */
-  to: string;
-  /** Take the operator's word that the old node is gone for good, if it does not answer. */
-  takeOver?: boolean | undefined;
-  /** Move it although its conversation, or work that it has not pushed, stays on the old node. */
-  leaveBehind?: boolean | undefined;
-}
-
+type MoveOptions = MoveInput & WaitOptions;
 type Next = NonNullable<AgentRecord['next']>;
 type Placed = Entry & { node: NodeName };
 
@@ -50,13 +41,12 @@ type Ended = Extract<Ending, { status: 'ended' }>;
 type Evidence = Pick<Moved, 'isProven' | 'leftBehind' | 'unproven'>;
 
 /** Takes room on another node, ends the agent with proof, carries its mail over, and only then names the new node. */
-export function move(options: MoveOptions): Promise<MoveResult> {
+export function move(input: MoveInput, context: WaitContext): Promise<MoveResult> {
   return asResult('tenure.agent-move.v1', async () => {
-    checkWaitOptions(options);
-    const nomad = connectOld(options, options.signal);
-    const first = await requireEntry(nomad, options.id);
+    const nomad = connect(context);
+    const first = await requireEntry(nomad, input.id);
     const { busId } = first;
-    const target = await findNode(nomad, options.to);
+    const target = await findNode(nomad, input.to);
     const signals: SentSignal[] = [];
     const fields = { busId, from: first.node?.name ?? null, node: target.name, signals };
     let evidence: Evidence = { isProven: true, leftBehind: [] };
@@ -80,7 +70,7 @@ export function move(options: MoveOptions): Promise<MoveResult> {
         continue;
       }
       const placed = { ...entry, node };
-      const ending = await endOnOldNode(nomad, placed, options);
+      const ending = await endOnOldNode(nomad, placed, { ...input, ...context.events });
       if (!ending) continue;
       signals.push(...ending.signals);
       if (ending.status === 'pending') {
@@ -94,9 +84,8 @@ export function move(options: MoveOptions): Promise<MoveResult> {
   });
 }
 
-async function findNode(nomad: Nomad, name: unknown): Promise<NodeName> {
-  if (typeof name !== 'string' || name === '')
-    throw new TenureError('usage', 'Name the node to move to, with --to.');
+async function findNode(nomad: Nomad, name: string): Promise<NodeName> {
+  if (name === '') throw new TenureError('usage', 'Name the node to move to, with --to.');
   const nodes = await listNodes(nomad);
   const named = nodes.filter(({ Name }) => Name === name);
   const all = named.length > 0 ? named : nodes.filter(({ ID }) => name.length >= 4 && ID.startsWith(name));

@@ -1,50 +1,46 @@
 import { TenureError } from '../../base/errors.js';
 import { asResult } from '../../base/result.js';
 import {
-  type PublishOptions,
+  type PublishInput,
   type PublishResult,
   readPublication,
 } from '../../operations/lifecycle/publish.js';
+import { conflictAt } from '../../operations/lifecycle/conflict.js';
+import type { Context } from '../../operations/table/operation.js';
 import { asFailure, call } from '../calls/call.js';
 import type { Nomad } from '../nomad/http.js';
 import { place, requireRoom } from '../placement/place.js';
 import { refuseLargeContent } from '../store/entry.js';
 import { differingPaths } from '../store/files.js';
-import { agentPath } from '../store/names.js';
 import { listBusIds, readDeclared } from '../store/store.js';
 import { admitToCluster, areRelated, refuseSharedIds, toContent } from './admission.js';
-import { connectOld } from './connect.js';
-import { declare, describeConflict, readForWriting } from './declare.js';
+import { connect } from './connect.js';
+import { declare, placeOf, readForWriting } from './declare.js';
 
-export function publish(options: PublishOptions): Promise<PublishResult> {
+export function publish(input: PublishInput, context: Context): Promise<PublishResult> {
   return asResult('tenure.agent-publish.v1', async () => {
-    const publication = await readPublication(options);
+    const publication = await readPublication(input, context.signal);
     const { agent, spec, expectedSha256, sha256: inputSha256 } = publication;
     const { busId } = agent;
     const given = toContent(publication);
     const warnings = [...publication.warnings, ...admitToCluster(agent, given, spec.label)];
-    const nomad = connectOld(options, options.signal);
+    const nomad = connect(context);
 
     for (;;) {
       const before = await readForWriting(nomad, busId);
       const beforeSha256 = before?.sha256 ?? null;
-      const fields = { busId, path: agentPath(busId), inputSha256, beforeSha256, warnings };
+      const fields = { ...placeOf(busId, before), inputSha256, beforeSha256, warnings };
       // As in a seat, a lone spec leaves the assets as they are.
-      const content = options.bundle === undefined ? { ...given, assets: before?.assets ?? [] } : given;
+      const content = input.bundle === undefined ? { ...given, assets: before?.assets ?? [] } : given;
       const isSame =
         before?.sha256 === spec.sha256 && differingPaths(before.assets, content.assets).length === 0;
-      if (!isSame && beforeSha256 !== expectedSha256) {
-        const message = describeConflict(busId, expectedSha256, beforeSha256);
-        const digests = { expectedSha256, actualSha256: beforeSha256, afterSha256: beforeSha256 };
-        return {
-          status: 'generation-conflict',
-          ...fields,
-          ...digests,
-          node: before?.node?.name ?? null,
-          message,
-        };
-      }
       if (!isSame) {
+        if (beforeSha256 !== expectedSha256)
+          return {
+            ...conflictAt(fields, expectedSha256, beforeSha256),
+            ...fields,
+            afterSha256: beforeSha256,
+          };
         refuseLargeContent(content, spec.label);
         const related = (await listBusIds(nomad)).filter((other) => areRelated(busId, other));
         const others = await Promise.all(

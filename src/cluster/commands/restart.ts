@@ -1,93 +1,87 @@
-import pLimit from 'p-limit';
 import { TenureError } from '../../base/errors.js';
 import { asResult } from '../../base/result.js';
-import type { RestartManyOptions } from '../../operations/restart/restart-many.js';
+import type { RestartContext, RestartInput } from '../../operations/restart/restart.js';
+import { failedRow, type RestartResult, type RestartRow } from '../../operations/restart/result.js';
 import {
-  failedRow,
-  notRestarted,
-  type RestartManyResult,
-  type RestartRow,
-  worstOf,
-} from '../../operations/restart/result.js';
-import { checkChoice } from '../../operations/restart/targets.js';
-import { checkWaitOptions } from '../../operations/lifecycle/drain.js';
-import type { RestartOptions, RestartResult } from '../../operations/restart/restart.js';
-import type { Nomad } from '../nomad/http.js';
-import { readEntries } from '../placement/overview.js';
-import type { Entry } from '../store/entry.js';
-import { groupByAgent, requireEntry } from '../store/lookup.js';
-import { readDeclared } from '../store/store.js';
+  type Fleet,
+  readRestartOrder,
+  type RestartOrder,
+  rollOut,
+  type Rollout,
+} from '../../operations/restart/rollout.js';
 import * as table from '../../operations/table.js';
 import { onNode } from '../calls/on-node.js';
-import { connectOld, plain } from './connect.js';
+import type { Nomad } from '../nomad/http.js';
+import { readEntries } from '../placement/overview.js';
+import { groupByAgent, requireEntry } from '../store/lookup.js';
+import { readDeclared } from '../store/store.js';
+import { connect } from './connect.js';
 
-export function restart(options: RestartOptions): Promise<RestartResult> {
-  return asResult('tenure.restart.v1', async () => {
-    checkWaitOptions(options);
-    const nomad = connectOld(options, options.signal);
-    const entry = await requireEntry(nomad, options.name, true);
-    return onNode(nomad, entry, table.restart, {
-      ...plain(options),
-      onWaiting: options.onWaiting,
-    }) as Promise<RestartResult>;
+interface Target {
+  busId: string;
+  /** Those of the names that lead to it. */
+  names: string[];
+}
+
+export function restart(input: RestartInput, context: RestartContext): Promise<RestartResult> {
+  return asResult('tenure.restart.v1', () => {
+    const order = readRestartOrder(input);
+    return rollOut(new NodeRestarter(connect(context), order, context.events.onWaiting), order, context);
   });
 }
 
-/** Each agent's node does the restart. No other agent is begun once one has not come back. */
-export function restartMany(options: RestartManyOptions): Promise<RestartManyResult> {
-  return asResult('tenure.restart.v1', async () => {
-    checkWaitOptions(options);
-    checkChoice(options);
-    const nomad = connectOld(options, options.signal);
-    const { targets, unreadable } = await chooseTargets(nomad, options.names);
-    const begun = new Set<string>();
-    let haltedAt: string | undefined;
+/** Has each agent's node do the restart. */
+class NodeRestarter implements Fleet<Target> {
+  constructor(
+    private readonly nomad: Nomad,
+    private readonly order: RestartOrder,
+    private readonly onWaiting: RestartContext['events']['onWaiting'],
+  ) {}
 
-    const restartOne = async (busId: string, names: string[]): Promise<RestartRow[]> => {
-      if (haltedAt !== undefined)
-        return [notRestarted(busId, 'skipped', `the restarts stopped at ${haltedAt}`)];
+  async restartNow(name: string): Promise<RestartRow> {
+    const { nomad, order, onWaiting } = this;
+    const entry = await requireEntry(nomad, name, true);
+    const row = rowOf(await onNode(nomad, entry, table.restart, { ...order, names: undefined, onWaiting }));
+    if (!row) throw new Error(`the node has said nothing of ${name}`);
+    return row;
+  }
+
+  async choose(): Promise<(Target | RestartRow)[]> {
+    if (this.order.names.length > 0) {
+      const groups = await groupByAgent(this.nomad, [...this.order.names]);
+      return groups.map(({ entry, names }) => ({ busId: entry.busId, names }));
+    }
+    const { entries, remnants } = await readEntries(this.nomad);
+    const placed = entries.filter(
+      ({ node, agent, record }) => node && !record.isRemoved && (!agent || agent.desiredState === 'running'),
+    );
+    return [
+      ...remnants.map(({ busId, notice }) => failedRow(busId, new TenureError('io', notice.message))),
+      ...placed.map(({ busId }) => ({ busId, names: [] })),
+    ];
+  }
+
+  restart({ busId, names }: Target, rollout: Rollout): Promise<RestartRow | undefined> {
+    const { nomad, order, onWaiting } = this;
+    return rollout.inTurn(busId, async () => {
       // Read anew, since a roll-out can take hours.
       const entry = await readDeclared(nomad, busId);
       if (!entry) throw new TenureError('not-found', `${busId} has been unpublished.`);
-      const request = { ...plain(options), names, all: names.length === 0 && !options.drifted };
-      const onSent = (): void => void begun.add(busId);
-      const answer = (await onNode(
-        nomad,
-        entry,
-        table.restart,
-        { parallel: 1, ...request, onWaiting: options.onWaiting },
-        { onSent },
-      )) as RestartManyResult & { node: string };
-      if (answer.status === 'error') {
-        begun.delete(busId);
-        throw new TenureError(answer.code, answer.message);
-      }
-      return answer.agents.map((row) => ({ ...row, node: answer.node }));
-    };
-    unreadable.forEach((row) => options.onRow?.(row));
-    const done = await pLimit(options.parallel ?? 1).map(targets, async ({ entry: { busId }, names }) => {
-      const rows = await restartOne(busId, names).catch((error) => [failedRow(busId, error)]);
-      // One that was left alone says nothing about the others.
-      if (begun.has(busId) && rows.some(({ status }) => status === 'failed')) haltedAt ??= busId;
-      rows.forEach((row) => options.onRow?.(row));
-      return rows;
+      let isSent = false;
+      const onSent = (): void => void (isSent = true);
+      const request = { ...order, name: undefined, names, onWaiting };
+      const row = await onNode(nomad, entry, table.restart, request, { onSent }).then(rowOf, (error) => {
+        // One that was left alone says nothing about the others.
+        if (!isSent) throw error;
+        return failedRow(busId, error);
+      });
+      return row?.status === 'failed' ? rollout.halt(row) : row;
     });
-    const agents = [...unreadable, ...done.flat()];
-    return { status: worstOf(agents), agents };
-  });
+  }
 }
 
-async function chooseTargets(
-  nomad: Nomad,
-  names: string[],
-): Promise<{ targets: { entry: Entry; names: string[] }[]; unreadable: RestartRow[] }> {
-  if (names.length > 0) return { targets: await groupByAgent(nomad, names), unreadable: [] };
-  const { entries, remnants } = await readEntries(nomad);
-  const placed = entries.filter(
-    ({ node, agent, record }) => node && !record.isRemoved && (!agent || agent.desiredState === 'running'),
-  );
-  return {
-    targets: placed.map((entry) => ({ entry, names: [] })),
-    unreadable: remnants.map(({ busId, notice }) => failedRow(busId, new TenureError('io', notice.message))),
-  };
+/** A node's catalog holds one agent. There is no row if that had nothing to restart. */
+function rowOf(answer: RestartResult & { node: string }): RestartRow | undefined {
+  if (answer.status === 'error') throw new TenureError(answer.code, answer.message, { ...answer });
+  return answer.agents[0] && { ...answer.agents[0], node: answer.node };
 }

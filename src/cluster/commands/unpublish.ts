@@ -3,30 +3,31 @@ import { parseDigest } from '../../base/hash.js';
 import { asResult } from '../../base/result.js';
 import type { WriterOptions } from '../../catalog/writer-lock.js';
 import { checkName } from '../../catalog/names.js';
-import type { UnpublishOptions } from '../../operations/lifecycle/unpublish.js';
-import type { Answer, UnpublishResult } from '../../operations/lifecycle/unpublish-result.js';
+import type { UnpublishInput } from '../../operations/lifecycle/unpublish.js';
+import { notRetired } from '../../operations/lifecycle/seat.js';
+import { type Answer, conflict, type UnpublishResult } from '../../operations/lifecycle/unpublish-result.js';
+import type { Context } from '../../operations/table/operation.js';
 import type { ProofOptions } from '../../runtime/observe/proof.js';
 import { asFailure } from '../calls/call.js';
 import type { Nomad } from '../nomad/http.js';
 import { findOrphans, settle } from '../placement/settle.js';
 import { type Entry, requireValid } from '../store/entry.js';
 import { clusterCommand, findEntry, notFound } from '../store/lookup.js';
-import { agentPath } from '../store/names.js';
 import { isOutdated, readRemoval, updateEntry } from '../store/store.js';
 import { askFormerNodes, doubtsIn, unprovenOf } from './abandoned.js';
 import * as table from '../../operations/table.js';
 import { onNode } from '../calls/on-node.js';
-import { connectOld } from './connect.js';
-import { describeConflict } from './declare.js';
+import { connect } from './connect.js';
+import { placeOf } from './declare.js';
 import { rescueAnswers, undeliveredTo } from './kept-mail.js';
 
 const NO_EVIDENCE = { backends: [], tasks: [] };
 
-export function unpublish(options: UnpublishOptions): Promise<UnpublishResult> {
+export function unpublish(input: UnpublishInput, context: Context): Promise<UnpublishResult> {
   return asResult('tenure.agent-unpublish.v1', () => {
-    checkName(options.id);
-    const expectedSha256 = parseDigest(options.expectSha256, '--expect-sha256');
-    return unpublishAgent(connectOld(options, options.signal), options.id, expectedSha256, options);
+    checkName(input.id);
+    const expectedSha256 = parseDigest(input.expectSha256, '--expect-sha256');
+    return unpublishAgent(connect(context), input.id, expectedSha256, input);
   });
 }
 
@@ -44,26 +45,13 @@ export async function unpublishAgent(
     if (!entry) return confirmAlreadyGone(nomad, busId, expectedSha256);
     first ??= entry;
     // 2. Compare the digest.
-    const subject = {
-      busId,
-      path: entry.path,
-      expectedSha256,
-      actualSha256: entry.sha256,
-      node: entry.node?.name ?? null,
-    };
-    if (entry.sha256 !== expectedSha256 || entry.createIndex !== first.createIndex) {
-      const message = describeConflict(busId, expectedSha256, entry.sha256);
-      return { status: 'generation-conflict', ...subject, ...NO_EVIDENCE, message };
-    }
+    const subject = { ...placeOf(busId, entry), expectedSha256, actualSha256: entry.sha256 };
+    if (entry.sha256 !== expectedSha256 || entry.createIndex !== first.createIndex)
+      return conflict(subject, entry);
     // 3. Require retired.
-    const { desiredState } = requireValid(entry);
-    if (desiredState !== 'retired') {
-      const command = clusterCommand('agent', 'retire', busId, '--wait');
-      throw new TenureError(
-        'not-retired',
-        `${busId} is declared ${desiredState}, not retired. To retire it: ${command}`,
-      );
-    }
+    const agent = requireValid(entry);
+    if (agent.desiredState !== 'retired')
+      throw notRetired(agent, clusterCommand('agent', 'retire', busId, '--wait'));
     // 4. Run the local unpublish on each node that has had it. An agent that no node has claimed has never run.
     const former = await askFormerNodes(nomad, entry, { timeoutMs: 0, acceptUnproven });
     if (former.pending) return { status: 'retirement-pending', ...subject, backends: [], ...former.pending };
@@ -120,7 +108,7 @@ async function confirmAlreadyGone(
       `${busId} has no variable, but its job ${orphan.ID} is left, and its tasks may run on. Publish it again, then retire it.`,
     );
   const removal = await readRemoval(nomad, busId);
-  const subject = { busId, path: agentPath(busId), expectedSha256, actualSha256: null };
+  const subject = { ...placeOf(busId, undefined), expectedSha256, actualSha256: null };
   if (removal)
     return {
       status: 'unchanged',
@@ -134,6 +122,5 @@ async function confirmAlreadyGone(
   if (meant.busId !== busId)
     throw new TenureError('not-found', `Unpublish takes the whole bus id: ${meant.busId}`);
   // Published again since this command began.
-  const message = describeConflict(busId, expectedSha256, meant.sha256);
-  return { status: 'generation-conflict', ...subject, actualSha256: meant.sha256, ...NO_EVIDENCE, message };
+  return conflict({ ...subject, ...placeOf(busId, meant) }, meant);
 }

@@ -3,10 +3,11 @@ import { dirname } from 'node:path';
 import { ifPresent } from '../../base/errors.js';
 import { makeFolderDurably } from '../../base/files.js';
 import type { Site } from '../../catalog/paths.js';
+import { digestOnDisk } from '../../catalog/spec-file.js';
 import { placeAssets } from '../../operations/lifecycle/assets.js';
 import type { WaitOptions } from '../../operations/lifecycle/drain.js';
-import { retire, type RetireResult } from '../../operations/lifecycle/retire.js';
-import type { UnpublishResult } from '../../operations/lifecycle/unpublish-result.js';
+import type { RetireOrUnpublishResult } from '../../operations/lifecycle/retire.js';
+import { retire, unpublish } from '../../operations/table.js';
 import type { ProofOptions } from '../../runtime/observe/proof.js';
 import { prepareHost } from '../../runtime/observe/start-up.js';
 import { isSameVersion, type Version } from '../store/entry.js';
@@ -15,13 +16,24 @@ import { carriedPaths, type Luggage, packLuggage } from './belongings.js';
 import type { Context } from './context.js';
 import { advance, retireHere, specPathOf } from './mirror.js';
 
-/* The two ends of a move. */
+/* How an agent ends on a node, and the two ends of a move. */
 
-export type Eviction = RetireResult | UnpublishResult | { status: 'superseded' };
+export type Eviction = RetireOrUnpublishResult | { status: 'superseded' };
 export type EvictOptions = Pick<WaitOptions, 'timeoutMs'> & ProofOptions;
 
 export function hasEnded({ status }: Eviction): boolean {
   return status === 'removed' || status === 'unchanged';
+}
+
+/** Stops a retired agent. An unpublish that was killed may have taken the spec, and its repeat then gives the proof. */
+export function awaitEnd(
+  { timeoutMs, ...request }: EvictOptions & { id: string; expectSha256: string },
+  { site, signal, emit }: Context<string>,
+): Promise<RetireOrUnpublishResult> {
+  const options = { ...request, ...site, signal };
+  return digestOnDisk(specPathOf(site, request.id)) === null
+    ? unpublish(options)
+    : retire({ ...options, wait: true, timeoutMs, onWaiting: (text) => void emit(text) });
 }
 
 /** Ends the agent on this node, with the proof of an unpublish. */

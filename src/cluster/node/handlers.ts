@@ -1,38 +1,20 @@
 import { asResult } from '../../base/result.js';
 import { prompt, type PromptInput } from '../../operations/turns/prompt.js';
 import type { Site } from '../../catalog/paths.js';
-import { digestOnDisk } from '../../catalog/spec-file.js';
-import type { WaitOptions } from '../../operations/lifecycle/drain.js';
-import { retire } from '../../operations/lifecycle/retire.js';
-import { unpublish } from '../../operations/lifecycle/unpublish.js';
 import { AddressBook } from '../../supervisor/mail/addresses.js';
 import { readEveryBox } from '../../operations/mail/thread.js';
 import { attachHere, previewHere } from './terminals.js';
 import { unreadByGuests } from './belongings.js';
-import { type EvictOptions, leave, receive, release } from './hand-over.js';
-import { specPathOf } from './mirror.js';
+import { awaitEnd, type EvictOptions, leave, receive, release } from './hand-over.js';
 import { type Heard, performHere, type Request } from './perform.js';
 import { followRows } from './rows.js';
-import type { Context, Handler } from './context.js';
+import type { Context } from './context.js';
 import { type Seat, type Self, siteOf } from './self.js';
 
 /* What a call can ask of a node: any operation of the table, through `perform`, and what only a cluster needs. */
 
 /** The options that can travel, without those that choose a catalog. */
 export type Plain<Options> = Omit<Options, 'catalog' | 'host' | 'cluster' | 'signal' | `on${string}`>;
-
-/** Its events say what it is waiting for. */
-function waiting<Options extends WaitOptions, Result>(
-  command: (options: Options) => Promise<Result>,
-): Handler<Plain<Options>, Result, string> {
-  return (options, { site, signal, emit }) =>
-    command({
-      ...options,
-      ...site,
-      signal,
-      onWaiting: (text: string) => void emit(text),
-    } as unknown as Options);
-}
 
 /** The same for each of several agents of this node. */
 async function forEach<T>(self: Self, seats: Seat[], ask: (site: Site) => Promise<T>): Promise<T[]> {
@@ -45,21 +27,12 @@ async function forEach<T>(self: Self, seats: Seat[], ask: (site: Site) => Promis
   return answers;
 }
 
-type Ending = EvictOptions & { id: string; expectSha256: string };
-
-/** An unpublish that was killed may have taken the spec. Its repeat then gives the proof. */
-function awaitEnd(options: Ending & Site & WaitOptions): Promise<Awaited<ReturnType<typeof retire>>> {
-  return digestOnDisk(specPathOf(options, options.id)) === null
-    ? unpublish(options)
-    : retire({ ...options, wait: true });
-}
-
 export const HANDLERS = {
   perform: performHere,
   performEach: ({ seats, request }: { seats: Seat[]; request: Request }, context: Context<Heard, string>) =>
     forEach(context.self, seats, (site) => performHere(request, { ...context, site })),
   ready: () => Promise.resolve({}),
-  retire: waiting(awaitEnd),
+  retire: awaitEnd,
   // Nomad does not say when a caller has gone, so one is asked just before its text is typed.
   prompt: (input: PromptInput, { site, signal, reread }: Context) =>
     prompt(input, { site, signal }, async () => void (await reread())),

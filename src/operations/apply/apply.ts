@@ -2,53 +2,66 @@ import fs from 'node:fs';
 import { ifPresent } from '../../base/errors.js';
 import { pacer } from '../../base/pacer.js';
 import { asResult } from '../../base/result.js';
-import { compareText } from '../../base/text.js';
 import { throwIfAborted } from '../../base/time.js';
-import { Declarations, describeIssue, refuseFailedReads } from '../../catalog/declarations.js';
+import { Declarations, refuseFailedReads } from '../../catalog/declarations.js';
 import { SpecReader } from '../../runtime/observe/discover.js';
 import { type SpecIssue, toSpecIssue } from '../../catalog/issue.js';
 import type { Site } from '../../catalog/paths.js';
-import { catalogPath, createSite, openSite, selectedHost } from '../../catalog/site.js';
+import { createSite, openSite, selectedHost } from '../../catalog/site.js';
 import { FencedOut } from '../../catalog/transaction.js';
 import { withWriterLock, type WriterOptions } from '../../catalog/writer-lock.js';
 import { pathIssues } from '../../supervisor/launch/path-issues.js';
-import { adapterIssues } from '../validate/adapter-issues.js';
+import { refuseErrors } from '../lifecycle/admission.js';
+import { type WaitContext, WAITING } from '../lifecycle/fields.js';
 import { issuesAfter } from './checks.js';
-import { diffOf } from './diff.js';
-import { type ApplyOptions, readOrder, refuseErrors } from './order.js';
+import { diffOfStep } from './diff.js';
+import { readOrder } from './order.js';
 import { planSteps, type Request, type Step } from './plan.js';
-import { Pruner } from './prune.js';
-import { type ApplyResult, type ApplyRow, failedRow, worstOf } from './result.js';
+import { type PruneOptions, Pruner } from './prune.js';
+import { type ApplyResult, type ApplyRow, failedRow, toApplied, withNote } from './result.js';
 import type { Wanted } from './source.js';
 import { publishOne, retireOne } from './write.js';
-import { LOCK_TIMEOUT, ACCEPT_UNPROVEN, ON_WAITING } from '../table/common-fields.js';
-import { duration, list, operand, required, text, toggle } from '../table/fields.js';
-import { flat } from '../table/flat.js';
+import { LOCK_TIMEOUT, ACCEPT_UNPROVEN } from '../table/common-fields.js';
+import { duration, list, operand, required, text, toggle, type Values } from '../table/fields.js';
 import { defineOperation } from '../table/operation.js';
 
-/** Makes a set's agents in the catalog match a folder. */
-export function apply(options: ApplyOptions): Promise<ApplyResult> {
-  return asResult('tenure.apply.v1', async () => {
-    const { set, dryRun = false, prune = false } = options;
-    const existing = ifPresent(() => fs.statSync(catalogPath(options))) && openSite(options);
-    const asked = existing ?? { catalog: catalogPath(options), host: selectedHost(options) };
-    const { wanted, adopt, notes, checkDropped } = await readOrder(options, asked);
-    const requestFor = ({ catalog }: Site): Request => ({ catalog, set, wanted, prune, adopt, checkDropped });
-    // A catalog is not made for a folder that will be refused.
-    const planAsAsked = async (): Promise<Step[]> =>
-      plan(
-        requestFor(asked),
-        existing ? await new SpecReader(asked).read() : new Declarations(asked, [], [], []),
-      );
-    const preview = dryRun || !existing ? await planAsAsked() : [];
+const INPUT = {
+  dir: required(operand('<dir>', 'A folder that is laid out like a catalog')),
+  set: required(text('NAME', "A name for the folder's agents, by which the next apply knows them")),
+  prune: toggle("Stop and remove the set's agents that the folder no longer has"),
+  allowEmpty: toggle('Prune even if the folder has no agent'),
+  adopt: list(text('ID', 'Take this agent into the set, whoever wrote or changed it')),
+  dryRun: toggle('Show a diff and change nothing'),
+  timeoutMs: duration('How long to wait for each pruned agent to end (default: 60s)'),
+  acceptUnproven: ACCEPT_UNPROVEN,
+  lockTimeoutMs: LOCK_TIMEOUT,
+};
 
-    const site = dryRun ? asked : createSite(options);
-    const agents = dryRun
-      ? preview.map((step) => ({ ...step.row, diff: diffOf(site.catalog, step) }))
-      : await carryOut(requestFor(site), new SpecReader(site), options);
-    agents.sort((a, b) => compareText(a.busId, b.busId));
-    const warnings = [...notes, ...warningsOn(site, wanted, dryRun ? [] : agents)];
-    return { status: worstOf(agents), set, dryRun, agents, warnings };
+export type ApplyInput = Values<typeof INPUT>;
+
+/** Makes a set's agents in the catalog match a folder. */
+function apply(input: ApplyInput, { site: named, signal, events }: WaitContext): Promise<ApplyResult> {
+  return asResult('tenure.apply.v1', async () => {
+    const existing = ifPresent(() => fs.statSync(named.catalog)) && openSite(named);
+    const asked = existing ?? { ...named, host: selectedHost(named) };
+    const order = await readOrder(input, asked);
+    // A catalog is not made for a folder that will be refused.
+    if (input.dryRun || !existing) {
+      const declarations = existing
+        ? await new SpecReader(asked).read()
+        : new Declarations(asked, [], [], []);
+      const steps = await plan({ ...order, catalog: asked.catalog }, declarations);
+      if (input.dryRun)
+        return toApplied(
+          input,
+          steps.map((step) => ({ ...step.row, diff: diffOfStep(step) })),
+          order.warnings,
+        );
+    }
+    const site = createSite(named);
+    const request = { ...order, catalog: site.catalog };
+    const rows = await carryOut(request, new SpecReader(site), { ...input, ...events, signal });
+    return toApplied(input, rows, [...order.warnings, ...pathWarnings(site, order.wanted, rows)]);
   });
 }
 
@@ -57,15 +70,11 @@ async function plan(request: Request, declarations: Declarations): Promise<Step[
   const steps = planSteps(request, declarations);
   refuseErrors(issuesAfter(steps, declarations));
   const wanted = new Set(request.wanted.map(({ agent }) => agent.busId));
-  const declared = await request.checkDropped(steps.flatMap(({ id }) => (wanted.has(id.busId) ? [] : id)));
-  const notes = new Map(declared.map((issue) => [issue.agent, describeIssue(issue.path, issue)]));
-  return steps.map((step) => {
-    const message = notes.get(step.id.busId);
-    return message === undefined ? step : { ...step, row: { ...step.row, message } };
-  });
+  const notes = await request.checkDropped(steps.flatMap(({ id }) => (wanted.has(id.busId) ? [] : id)));
+  return steps.map((step) => ({ ...step, row: withNote(step.row, notes) }));
 }
 
-async function carryOut(request: Request, reader: SpecReader, options: ApplyOptions): Promise<ApplyRow[]> {
+async function carryOut(request: Request, reader: SpecReader, options: PruneOptions): Promise<ApplyRow[]> {
   const steps = await writeAll(request, reader, options);
   reader.cache.saveIfFarBehind();
   const pruner = new Pruner(request, reader, options);
@@ -112,14 +121,14 @@ async function writeAll(request: Request, reader: SpecReader, options: WriterOpt
 }
 
 /** Folders are looked for once the assets are in place. They may yet be made, so a missing one is no error. */
-function warningsOn(site: Site, wanted: Wanted[], rows: ApplyRow[]): SpecIssue[] {
+function pathWarnings(site: Site, wanted: Wanted[], rows: ApplyRow[]): SpecIssue[] {
   const paths = new Map(
     rows.flatMap(({ busId, path, status }) => (status === 'published' ? [[busId, path]] : [])),
   );
   return wanted.flatMap(({ agent, file }) => {
     const path = paths.get(agent.busId);
-    return [...adapterIssues(agent), ...(path === undefined ? [] : pathIssues(site, agent, path))].map(
-      (issue) => toSpecIssue(file.path, agent.busId, { ...issue, severity: 'warn' }),
+    return (path === undefined ? [] : pathIssues(site, agent, path)).map((issue) =>
+      toSpecIssue(file.path, agent.busId, { ...issue, severity: 'warn' }),
     );
   });
 }
@@ -128,17 +137,7 @@ export default defineOperation({
   summary: 'Make a set of agents match a folder of specs',
   effect: 'writes',
   onCluster: 'coordinated',
-  input: {
-    dir: required(operand('<dir>', 'A folder that is laid out like a catalog')),
-    set: required(text('NAME', "The name that the folder's agents are published under")),
-    prune: toggle("Retire and unpublish the set's agents that the folder no longer has"),
-    allowEmpty: toggle('Prune even if the folder has no agent'),
-    adopt: list(text('ID', 'Take this agent into the set, whoever wrote or changed it')),
-    dryRun: toggle('Show a diff and change nothing'),
-    timeoutMs: duration('How long to wait for each pruned agent to end (default: 60s)'),
-    acceptUnproven: ACCEPT_UNPROVEN,
-    lockTimeoutMs: LOCK_TIMEOUT,
-  },
-  events: { onWaiting: ON_WAITING },
-  run: (input, context) => apply(flat(input, context)),
+  input: INPUT,
+  events: WAITING,
+  run: apply,
 });

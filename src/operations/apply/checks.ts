@@ -6,6 +6,7 @@ import { type SpecIssue, toSpecIssue } from '../../catalog/issue.js';
 import { errorAt } from '../../spec/diagnostics.js';
 import type { Diagnostic } from '../../spec/types.js';
 import type { Sources } from '../../supervisor/render/operands.js';
+import { collisions } from '../lifecycle/admission.js';
 import type { PublishStep, Step } from './plan.js';
 import { renderConflicts, sourcesAfter } from './render-checks.js';
 
@@ -19,20 +20,14 @@ export function issuesAfter(steps: Step[], now: Declarations): SpecIssue[] {
   ];
   const later = new Declarations(now.site, files, now.seats, now.unreadableFolders);
   const sources = sourcesAfter(published);
-  const issues = published.flatMap((step) =>
-    [...collisions(step, later), ...missingSources(step, now.site.catalog, sources)].map((issue) =>
-      toSpecIssue(step.wanted.file.path, step.id.busId, issue),
-    ),
-  );
+  const issues = published.flatMap((step) => {
+    const { agent, file } = step.wanted;
+    const clashes = collisions(later, agent, step.row.path, file);
+    return [...clashes, ...missingSources(step, now.site.catalog, sources)].map((issue) =>
+      toSpecIssue(file.path, agent.busId, issue),
+    );
+  });
   return [...issues, ...renderConflicts(published, later)];
-}
-
-function collisions({ wanted: { agent, file }, row }: PublishStep, later: Declarations): Diagnostic[] {
-  const twin = later.byBusId.get(agent.busId)?.find((other) => other.file !== file);
-  const clash = twin
-    ? `${agent.busId} is already declared in ${twin.file.path}; remove it there, or move that file to ${row.path}`
-    : later.runtimeIdClash(agent, file.path);
-  return clash === undefined ? [] : [errorAt(agent.at, clash, 'dup-id')];
 }
 
 function missingSources(

@@ -20,16 +20,11 @@ import { setDesiredState } from '../../spec/edit.js';
 import type { AgentId } from '../../spec/place.js';
 import type { Order } from './order.js';
 import type { ApplyRow } from './result.js';
+import { asRemoved, editedSince, isFree, refusePrune, refusePublish, rowAsFound } from './rules.js';
 import type { Wanted } from './source.js';
 
-export interface Request {
+export interface Request extends Order {
   catalog: string;
-  set: string;
-  wanted: Wanted[];
-  prune: boolean;
-  /** Bus ids. */
-  adopt: ReadonlySet<string>;
-  checkDropped: Order['checkDropped'];
 }
 
 interface Found {
@@ -68,10 +63,7 @@ export function planSteps(request: Request, declarations: Declarations): Step[] 
   const find = (id: AgentId, membership = readMembership(catalog, id)): Found => {
     const path = pathOf(id);
     const before = ifPresent(() => readSpecFile(path));
-    const beforeSha256 = before?.sha256 ?? null;
-    const digests = { beforeSha256, afterSha256: beforeSha256 };
-    const row: ApplyRow = { busId: id.busId, path, status: 'unchanged', ...digests, files: [] };
-    return { id, row, before, membership };
+    return { id, row: rowAsFound({ busId: id.busId, path }, before?.sha256 ?? null), before, membership };
   };
   const dropped = listMembers(catalog).flatMap((id) => {
     const membership = paths.has(pathOf(id)) ? undefined : readMembership(catalog, id);
@@ -84,39 +76,28 @@ export function planSteps(request: Request, declarations: Declarations): Step[] 
   ];
 }
 
-function leave(found: Found, status: ApplyRow['status'], message: string): Step {
-  return { ...found, action: 'none', row: { ...found.row, status, message } };
+function leave(found: Found, row: ApplyRow): Step {
+  return { ...found, action: 'none', row };
 }
 
-function planPublish({ catalog, set, adopt }: Request, found: Found, wanted: Wanted, key: DigestKey): Step {
-  const { id, row, before, membership } = found;
+function planPublish(request: Request, found: Found, wanted: Wanted, key: DigestKey): Step {
+  const { row, before, membership } = found;
   const seat = dirname(row.path);
-  const isFree = !before || adopt.has(id.busId);
-  const adoption = shellCommand('--adopt', id.busId);
   const isSameSpec = before?.sha256 === wanted.spec.sha256;
-  if (!isFree && membership?.set !== set) {
-    const owner = membership ? `the set ${membership.set}` : 'no set';
-    const matches = !membership && isSameSpec && missingAssets(seat, wanted.assets).length === 0;
-    const message = `It belongs to ${owner}, and is left alone. To take it into ${set}, add: ${adoption}`;
-    return leave(found, matches ? 'unchanged' : 'generation-conflict', message);
-  }
-  const conflict = (path: string): Step =>
-    leave(
-      found,
-      'generation-conflict',
-      `${path} is not as the set ${set} left it. Copy it over its source to keep it or, to replace it, add: ${adoption}`,
-    );
-  if (!isFree && !isSameSpec && !membership?.spec.includes(before.sha256)) return conflict(row.path);
+  const isSame = (): boolean => isSameSpec && missingAssets(seat, wanted.assets).length === 0;
+  const refusal = refusePublish(request, found, wanted.spec.sha256, isSame);
+  if (refusal) return leave(found, refusal);
 
-  refuseSymlinks(catalog, row.path);
+  refuseSymlinks(request.catalog, row.path);
   const written = new Map(membership?.assets);
   const missing = missingAssets(seat, wanted.assets);
   const seen = new Map<string, string | null>();
   for (const { path, file } of missing) {
     if (!file) continue;
     const digest = digestOnDisk(join(seat, path));
-    if (!isFree && digest !== null && digest !== file.sha256 && !key.isAmong(digest, written.get(path)))
-      return conflict(join(seat, path));
+    const wouldBeLost = !isFree(request, row) && digest !== null && digest !== file.sha256;
+    if (wouldBeLost && !key.isAmong(digest, written.get(path)))
+      return leave(found, editedSince(request, row, join(seat, path)));
     seen.set(path, digest);
   }
   const obsolete: string[] = [];
@@ -135,27 +116,21 @@ function planPublish({ catalog, set, adopt }: Request, found: Found, wanted: Wan
   return { ...found, action: 'publish', row: outcome, wanted, missing, obsolete, seen, key };
 }
 
-function planPrune({ catalog, set, prune }: Request, found: Found, declarations: Declarations): Step {
-  const { id, row, before, membership } = found;
-  if (!prune) return leave(found, 'kept', 'The folder no longer has it. To remove it, add: --prune');
+function planPrune(request: Request, found: Found, declarations: Declarations): Step {
+  const { catalog } = request;
+  const { id, row, before } = found;
+  const removal = shellCommand('tenure', 'agent', 'retire', id.busId, '--unpublish', '--catalog', catalog);
+  const refusal = refusePrune(request, found, removal);
+  if (refusal) return leave(found, refusal);
   if (!before) return { ...found, action: 'prune', retired: undefined };
-  if (!membership?.spec.includes(before.sha256))
-    return leave(
-      found,
-      'generation-conflict',
-      `${row.path} is not as the set ${set} left it. To remove it all the same: ${shellCommand('tenure', 'agent', 'retire', id.busId, '--unpublish', '--catalog', catalog)}`,
-    );
   refuseSymlinks(catalog, row.path);
   const twin = declarations.byBusId.get(id.busId)?.find(({ file }) => file.path !== row.path);
-  if (twin)
-    return leave(found, 'generation-conflict', `It is also declared in ${twin.file.path}; remove one.`);
+  if (twin) {
+    const message = `It is also declared in ${twin.file.path}; remove one.`;
+    return leave(found, { ...row, status: 'generation-conflict', message });
+  }
   const declared = declarations.byBusId.get(id.busId)?.find(({ file }) => file.path === row.path);
   const isRetired = declared?.agent?.desiredState === 'retired';
   const bytes = isRetired ? before.bytes : setDesiredState(before.bytes, 0, 'retired', null);
-  return {
-    ...found,
-    action: 'prune',
-    row: { ...row, status: 'removed', afterSha256: null, files: [SPEC_FILE_NAME] },
-    retired: { bytes, sha256: sha256(bytes) },
-  };
+  return { ...found, action: 'prune', row: asRemoved(row), retired: { bytes, sha256: sha256(bytes) } };
 }

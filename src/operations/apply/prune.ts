@@ -2,20 +2,22 @@ import pLimit from 'p-limit';
 import { TenureError } from '../../base/errors.js';
 import type { Declarations } from '../../catalog/declarations.js';
 import { SpecReader } from '../../runtime/observe/discover.js';
-import { commandFor } from '../../catalog/site.js';
 import { digestOnDisk } from '../../catalog/spec-file.js';
 import { withWriterLock, type WriterOptions } from '../../catalog/writer-lock.js';
-import { awaitRetirement } from '../lifecycle/await-retirement.js';
+import { awaitRetirement, describeLeft, stillRetired } from '../lifecycle/await-retirement.js';
 import type { WaitOptions } from '../lifecycle/drain.js';
 import { forgetMembership, readMembership } from '../../catalog/membership.js';
-import { describeConflict } from '../lifecycle/publish.js';
+import { conflictAt } from '../lifecycle/conflict.js';
 import { unpublishFrom } from '../lifecycle/unpublish.js';
-import { describeBlockers, type ProofOptions } from '../../runtime/observe/proof.js';
+import type { ProofOptions } from '../../runtime/observe/proof.js';
 import type { PruneStep, Request } from './plan.js';
 import { type ApplyRow, failedRow } from './result.js';
+import { pruneOutcome } from './rules.js';
 
 // Enough that the stop graces overlap. Each wait scans the process table.
 const WAITS_AT_ONCE = 16;
+
+export type PruneOptions = WaitOptions & WriterOptions & ProofOptions;
 
 /** Waits for the agents that were retired, and unpublishes each on proof that it has ended. */
 export class Pruner {
@@ -26,7 +28,7 @@ export class Pruner {
   constructor(
     private readonly request: Request,
     private readonly asked: SpecReader,
-    private readonly options: WaitOptions & WriterOptions & ProofOptions,
+    private readonly options: PruneOptions,
   ) {}
 
   async finish(step: PruneStep): Promise<ApplyRow> {
@@ -57,15 +59,10 @@ export class Pruner {
     const options = { ...this.options, unpublish: true };
     const waited = await awaitRetirement(reader.site, reader, await declarations, busId, options);
     const { proof, sha256 } = waited;
-    if (proof === null) {
-      const message = describeConflict(row.path, retired.sha256, sha256, busId);
-      return { status: 'generation-conflict', afterSha256: sha256, message };
-    }
-    if (proof.verdict === 'unknown')
-      throw new TenureError(proof.error.code, `${busId} is declared retired. ${proof.error.message}`);
+    if (proof === null) return pruneOutcome(conflictAt(row, retired.sha256, sha256));
+    if (proof.verdict === 'unknown') throw stillRetired(busId, proof.error);
     if (proof.verdict !== 'pending') return undefined;
-    const causes = [describeBlockers(proof.tasks), ...waited.signalErrors].join('; ');
-    const message = `It is declared retired, but these are left: ${causes}. Apply again to go on, or see: ${commandFor(reader.site, 'doctor')}`;
+    const message = describeLeft(reader.site, busId, proof.tasks, waited.signalErrors);
     return { status: 'retirement-pending', tasks: proof.tasks, message };
   }
 
@@ -73,26 +70,12 @@ export class Pruner {
     const { id, retired } = step;
     const { reader } = this.catalogOf(id.host);
     const result = await unpublishFrom(reader, id.busId, retired?.sha256 ?? null, this.options);
-    switch (result.status) {
-      case 'generation-conflict':
-        return { status: result.status, afterSha256: result.actualSha256, message: result.message };
-      case 'retirement-pending':
-        return { status: result.status, tasks: result.tasks, message: result.message };
-      case 'error':
-        if (result.unproven)
-          return { status: 'error', code: result.code, message: result.message, unproven: result.unproven };
-        // The whole seat was deleted by hand, and nothing of the agent runs.
-        if (result.code !== 'not-found') throw new TenureError(result.code, result.message);
-        await this.forget(step);
-        return { status: 'unchanged', afterSha256: null };
-      default:
-        await this.forget(step);
-        return {
-          status: result.status,
-          afterSha256: null,
-          ...(result.unproven && { unproven: result.unproven }),
-        };
-    }
+    // `not-found`: the whole seat was deleted by hand, and nothing of the agent runs.
+    if (result.status === 'error' && result.code !== 'not-found')
+      throw new TenureError(result.code, result.message, { unproven: result.unproven });
+    if (result.status !== 'generation-conflict' && result.status !== 'retirement-pending')
+      await this.forget(step);
+    return result.status === 'error' ? { status: 'unchanged', afterSha256: null } : pruneOutcome(result);
   }
 
   /** An unpublish does this itself, unless it was killed first or found no spec. */

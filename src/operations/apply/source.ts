@@ -8,6 +8,7 @@ import { isArchived, SpecReader } from '../../runtime/observe/discover.js';
 import { issuesOfSpec, type SpecIssue, toSpecIssue } from '../../catalog/issue.js';
 import { canonicalSpecPath } from '../../catalog/paths.js';
 import { readSpecFile } from '../../catalog/spec-file.js';
+import { whyNotPublishable } from '../lifecycle/admission.js';
 import { type Bundle, type BundleEntry, readBundle } from '../lifecycle/bundle.js';
 import { SPEC_FILE_NAME } from '../../spec/defaults.js';
 import { errorAt, FILE_START } from '../../spec/diagnostics.js';
@@ -89,19 +90,13 @@ async function whyUnfit(
   file: SpecFile,
   agent: Agent,
 ): Promise<SpecIssue | undefined> {
-  const [, second] = file.nodes;
-  const refuse = (message: string, at = agent.at, code?: 'dup-id'): SpecIssue =>
-    toSpecIssue(file.path, agent.busId, errorAt(at, message, code));
-  if (second) return refuse('A published spec holds one agent; give this one a file of its own.', second.at);
-  if ([agent.host, agent.identity].includes(SPEC_FILE_NAME))
-    return refuse(`A seat cannot be named ${SPEC_FILE_NAME}; choose another name.`);
+  const [problem] = whyNotPublishable(file);
+  if (problem) return toSpecIssue(file.path, agent.busId, problem);
+  const refuse = (message: string, code?: 'dup-id'): SpecIssue =>
+    toSpecIssue(file.path, agent.busId, errorAt(agent.at, message, code));
   const first = declarations.byBusId.get(agent.busId)?.[0]?.file;
   if (first && first !== file)
-    return refuse(
-      `${agent.busId} is also declared in ${first.path}; remove or rename one.`,
-      agent.at,
-      'dup-id',
-    );
+    return refuse(`${agent.busId} is also declared in ${first.path}; remove or rename one.`, 'dup-id');
   if (agent.declares.host) return undefined;
 
   // Its seat has to supply the same host as its place in the folder did.
@@ -142,9 +137,9 @@ function asOthersSeeIt(root: string, folder: string, asset: BundleEntry): Bundle
 }
 
 /** The folder's real path. */
-export function openSource(dir: unknown, catalog: string | undefined): string {
+export function openSource(dir: string, catalog: string | undefined): string {
   // An unset shell variable must not select the current folder.
-  if (typeof dir !== 'string' || dir === '') throw new TenureError('usage', 'Name the folder to apply.');
+  if (dir === '') throw new TenureError('usage', 'Name the folder to apply.');
   const folder = ifPresent(() => fs.realpathSync.native(dir));
   if (folder === undefined) throw new TenureError('not-found', `There is no folder ${dir}.`);
   if (!fs.statSync(folder).isDirectory())

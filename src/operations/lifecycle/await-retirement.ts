@@ -1,8 +1,9 @@
 import type { SentSignal } from '../../runtime/stopper.js';
-import { bestEffort } from '../../base/errors.js';
+import { bestEffort, TenureError } from '../../base/errors.js';
 import type { Declarations } from '../../catalog/declarations.js';
 import type { SpecReader } from '../../runtime/observe/discover.js';
 import type { Site } from '../../catalog/paths.js';
+import { commandFor } from '../../catalog/site.js';
 import { removeHistory } from '../../runtime/observe/history.js';
 import { specIsUnchanged } from '../../runtime/observe/observation.js';
 import { observe, observeFully } from '../../runtime/observe/observe.js';
@@ -13,6 +14,7 @@ import {
   type ProofOptions,
   proveAbsence,
   type Remains,
+  type TaskState,
 } from '../../runtime/observe/proof.js';
 import { ScanMemory } from '../../platform/scan-memory.js';
 import { Drain, type WaitOptions } from './drain.js';
@@ -88,4 +90,18 @@ export async function awaitRetirement(
     if (observation.table === null || !(await drain.advance(targets, describeBlockers(proof.tasks))))
       return result();
   }
+}
+
+/** A failure after the edit must not pass for one that changed nothing. */
+export function stillRetired(
+  busId: string,
+  { code, message }: Pick<TenureError, 'code' | 'message'>,
+  details?: TenureError['details'],
+): TenureError {
+  return new TenureError(code, `${busId} is declared retired. ${message}`, details);
+}
+
+export function describeLeft(site: Site, busId: string, tasks: TaskState[], signalErrors: string[]): string {
+  const causes = [describeBlockers(tasks), ...signalErrors].join('; ');
+  return `${busId} is declared retired, but these are left: ${causes}. Run this command again to go on, or see: ${commandFor(site, 'doctor')}`;
 }

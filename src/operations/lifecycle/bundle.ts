@@ -25,12 +25,12 @@ export interface Bundle {
 }
 
 /** Reads a bundle, or a lone spec as a bundle without assets. */
-export async function readInput(source: SpecSource & { bundle?: string | undefined }): Promise<Bundle> {
+export async function readInput(source: SpecSource, signal: AbortSignal): Promise<Bundle> {
   const given = [source.spec, source.specFile, source.bundle].filter((value) => value !== undefined);
   if (given.length !== 1 || source.bundle === '')
     throw new TenureError('usage', 'Give either --spec FILE or --bundle DIR.');
   if (source.bundle !== undefined) return readBundle(source.bundle);
-  const spec = await readSpecInput(source);
+  const spec = await readSpecInput(source, signal);
   return { spec, assets: [], sha256: spec.sha256 };
 }
 

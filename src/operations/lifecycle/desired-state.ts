@@ -1,73 +1,62 @@
 import { TenureError } from '../../base/errors.js';
-import { asResult, type Failure, type OnNode } from '../../base/result.js';
-import type { SiteOptions } from '../../catalog/site.js';
+import { asResult, type Failure } from '../../base/result.js';
 import { findSupervisor } from '../../runtime/observe/supervisor-claim.js';
 import type { DesiredState } from '../../spec/types.js';
-import { checkStateRequest, declareState, soleDeclaration, type StateOptions } from './declare-state.js';
+import type { Conflict } from './conflict.js';
+import { declareState, soleDeclaration } from './declare-state.js';
 import { locateAgent } from './locate.js';
-import { describeConflict } from './publish.js';
+import { checkStateRequest, isConflict, type StateDone } from './state-edit.js';
 import { EDIT, REASON } from './fields.js';
 import { AGENT } from '../table/common-fields.js';
-import { choice, required } from '../table/fields.js';
-import { flat } from '../table/flat.js';
-import { defineOperation } from '../table/operation.js';
-
-export interface DesiredStateOptions extends SiteOptions, StateOptions {
-  id: string;
-  state: DesiredState;
-}
+import { choice, required, type Values } from '../table/fields.js';
+import { type Context, defineOperation } from '../table/operation.js';
 
 export type StateSchema =
   'tenure.agent-suspend.v1' | 'tenure.agent-resume.v1' | 'tenure.agent-desired-state.v1';
 
-interface StateFields extends OnNode {
+export interface StateDeclared extends StateDone {
   schema: StateSchema;
-  busId: string;
-  path: string;
-  changed: boolean;
-}
-
-export interface StateDeclared extends StateFields {
   /** The state that the spec now declares. Its tasks are not waited for. */
   status: DesiredState;
-  sha256: string;
   /** Whether a supervisor on this machine will act on it. */
   supervised: boolean;
 }
 
-export interface StateConflict extends StateFields {
-  status: 'generation-conflict';
-  expectedSha256: string | null;
-  actualSha256: string | null;
-  message: string;
+export interface StateConflict extends Conflict {
+  schema: StateSchema;
+  changed: boolean;
 }
 
 export type DesiredStateResult = StateDeclared | StateConflict | Failure<StateSchema>;
 
+const INPUT = {
+  id: AGENT,
+  state: required(
+    choice('STATE', ['running', 'suspended', 'retired'], 'The state to declare', {
+      operand: '<running|suspended|retired>',
+    }),
+  ),
+  reason: REASON,
+  ...EDIT,
+};
+
+export type StateInput = Values<typeof INPUT>;
+
 /** Declares an agent running, suspended or retired. */
-export function setState(schema: StateSchema, options: DesiredStateOptions): Promise<DesiredStateResult> {
+export function setState(
+  schema: StateSchema,
+  input: StateInput,
+  { site, signal }: Context,
+): Promise<DesiredStateResult> {
   return asResult(schema, async () => {
-    const request = checkStateRequest(options.state, options);
-    const { busId, reader, declarations } = await locateAgent(options, options.id);
+    const request = checkStateRequest(input.state, input);
+    const { busId, reader, declarations } = await locateAgent(site, input.id);
     const declaration = soleDeclaration(declarations, busId);
     if (!declaration) throw new TenureError('not-found', `${busId} has no spec any more. Publish one first.`);
 
-    const { path } = declaration.file;
     const supervised = findSupervisor(reader.site) !== undefined;
-    const edit = await declareState(reader, declaration, request, options);
-    if (!edit.isConflict)
-      return { status: options.state, busId, path, sha256: edit.sha256, changed: edit.changed, supervised };
-    const expectedSha256 = request.expectedSha256 ?? declaration.file.sha256;
-    const message = describeConflict(path, expectedSha256, edit.sha256, busId);
-    return {
-      status: 'generation-conflict',
-      busId,
-      path,
-      changed: false,
-      expectedSha256,
-      actualSha256: edit.sha256,
-      message,
-    };
+    const edit = await declareState(reader, declaration, request, { ...input, signal });
+    return isConflict(edit) ? { ...edit, changed: false } : { status: input.state, ...edit, supervised };
   });
 }
 
@@ -75,15 +64,6 @@ export default defineOperation({
   summary: 'Declare an agent running, suspended or retired',
   effect: 'writes',
   onCluster: 'coordinated',
-  input: {
-    id: AGENT,
-    state: required(
-      choice('STATE', ['running', 'suspended', 'retired'], 'The state to declare', {
-        operand: '<running|suspended|retired>',
-      }),
-    ),
-    reason: REASON,
-    ...EDIT,
-  },
-  run: (input, context) => setState('tenure.agent-desired-state.v1', flat(input, context)),
+  input: INPUT,
+  run: (input, context) => setState('tenure.agent-desired-state.v1', input, context),
 });

@@ -1,7 +1,8 @@
 import { asResult, type Failure } from '../../base/result.js';
 import { readInput } from './bundle.js';
 import { SPEC_SOURCE } from './fields.js';
-import { defineOperation } from '../table/operation.js';
+import type { Values } from '../table/fields.js';
+import { type Context, defineOperation } from '../table/operation.js';
 
 export interface Digest {
   schema: 'tenure.agent-digest.v1';
@@ -12,13 +13,10 @@ export interface Digest {
 
 export type DigestResult = Digest | Failure<'tenure.agent-digest.v1'>;
 
-export function digest(options: {
-  specFile?: string | undefined;
-  bundle?: string | undefined;
-}): Promise<DigestResult> {
+function digest(input: Values<typeof SPEC_SOURCE>, { signal }: Context): Promise<DigestResult> {
   return asResult('tenure.agent-digest.v1', async () => {
-    const { sha256 } = await readInput(options);
-    return { status: 'ok', kind: options.bundle === undefined ? 'spec' : 'bundle', sha256 };
+    const { sha256 } = await readInput(input, signal);
+    return { status: 'ok', kind: input.bundle === undefined ? 'spec' : 'bundle', sha256 };
   });
 }
 
@@ -27,5 +25,5 @@ export default defineOperation({
   effect: 'reads',
   onCluster: 'no-site',
   input: SPEC_SOURCE,
-  run: (input) => digest(input),
+  run: digest,
 });

@@ -3,7 +3,7 @@ import type { SentSignal } from '../../runtime/stopper.js';
 import { TenureError } from '../../base/errors.js';
 import { asResult, type Failure } from '../../base/result.js';
 import { discover } from '../../runtime/observe/discover.js';
-import { commandFor, openSite, type SiteOptions } from '../../catalog/site.js';
+import { commandFor, openSite } from '../../catalog/site.js';
 import { declaredTasks, type Observation, type ObservedAgent } from '../../runtime/observe/observation.js';
 import { observe } from '../../runtime/observe/observe.js';
 import { describeBlockers, type TaskState, toTaskState } from '../../runtime/observe/proof.js';
@@ -11,16 +11,12 @@ import { launchRow, runtimeRows, unownedRows } from '../../runtime/observe/rows.
 import { isSelected } from '../../runtime/observe/selection.js';
 import { findSupervisor, type Supervisor } from '../../runtime/observe/supervisor-claim.js';
 import { staysDown } from '../../supervisor/reconcile/finished.js';
-import { checkWaitOptions, Drain, type DrainTarget, type WaitOptions } from './drain.js';
+import { Drain, type DrainTarget } from './drain.js';
+import { type WaitContext, WAITING } from './fields.js';
 import { locateAgent } from './locate.js';
-import { TIMEOUT, ON_WAITING } from '../table/common-fields.js';
-import { text } from '../table/fields.js';
-import { flat } from '../table/flat.js';
+import { TIMEOUT } from '../table/common-fields.js';
+import { text, type Values } from '../table/fields.js';
 import { defineOperation } from '../table/operation.js';
-
-export interface DownOptions extends SiteOptions, WaitOptions {
-  agent?: string | undefined;
-}
 
 export interface Stopped {
   schema: 'tenure.down.v1';
@@ -34,14 +30,27 @@ export interface Stopped {
 
 export type DownResult = Stopped | Failure<'tenure.down.v1'>;
 
+const INPUT = {
+  catalog: text('DIR', 'The catalog, which must be named'),
+  agent: text('ID', 'Only this agent'),
+  timeoutMs: TIMEOUT,
+};
+
 /** Stops and collects a host's tasks, or one agent's, whatever their specs say. */
-export function down(options: DownOptions): Promise<DownResult> {
+function down(
+  { catalog, agent, timeoutMs }: Values<typeof INPUT>,
+  context: WaitContext,
+): Promise<DownResult> {
   return asResult('tenure.down.v1', async () => {
-    checkWaitOptions(options);
-    const only = options.agent === undefined ? undefined : await locateAgent(options, options.agent);
-    const declarations = only?.declarations ?? (await discover(openSite(options)));
+    if (catalog === undefined)
+      throw new TenureError(
+        'usage',
+        'down needs --catalog spelled out, because every task inherits $CATALOG.',
+      );
+    const only = agent === undefined ? undefined : await locateAgent(context.site, agent);
+    const declarations = only?.declarations ?? (await discover(openSite(context.site)));
     const { site } = declarations;
-    const drain = new Drain(site, 'reset', options);
+    const drain = new Drain(site, 'reset', { timeoutMs, ...context.events, signal: context.signal });
     let tasks: TaskState[] | undefined;
 
     for (;;) {
@@ -123,21 +132,10 @@ function wouldRelaunch(
 }
 
 export default defineOperation({
-  summary: "Stop a host's tasks, orphans and strays included",
+  summary: "Stop all of a host's tasks, with every process that they left behind",
   effect: 'writes',
   onCluster: 'local-only',
-  input: {
-    catalog: text('DIR', 'The catalog, which must be named'),
-    agent: text('ID', 'Only this agent'),
-    timeoutMs: TIMEOUT,
-  },
-  events: { onWaiting: ON_WAITING },
-  run: (input, context) => {
-    if (input.catalog === undefined)
-      throw new TenureError(
-        'usage',
-        'down needs --catalog spelled out, because every task inherits $CATALOG.',
-      );
-    return down(flat(input, context));
-  },
+  input: INPUT,
+  events: WAITING,
+  run: down,
 });

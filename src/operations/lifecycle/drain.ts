@@ -2,7 +2,6 @@ import { isOutputUnread, pickUpOutput } from '../../runtime/exec/unread-output.j
 import type { Launch } from '../../runtime/judge.js';
 import { KeeperPool } from '../../runtime/keeper/pool.js';
 import { type SentSignal, Stopper, type StopProgress } from '../../runtime/stopper.js';
-import { TenureError } from '../../base/errors.js';
 import { pollDelayMs, sleep, throwIfAborted } from '../../base/time.js';
 import { refuseRootInUsersCatalog } from '../../catalog/owner.js';
 import type { Site } from '../../catalog/paths.js';
@@ -27,11 +26,6 @@ export interface DrainTarget {
   agent: ObservedAgent | null;
   launches: Launch[];
   strays: Stray[];
-}
-
-export function checkWaitOptions({ timeoutMs }: WaitOptions): void {
-  if (timeoutMs !== undefined && !(timeoutMs >= 0))
-    throw new TenureError('usage', 'The timeout must be zero or more.');
 }
 
 /** Stops and collects launches from a command, with or without a supervisor. */

@@ -14,7 +14,7 @@ const EDIT = v.object({
   state: openChoice<DesiredState>(),
   reason: v.nullable(v.string()),
 });
-type Edit = v.InferOutput<typeof EDIT>;
+export type Edit = v.InferOutput<typeof EDIT>;
 
 const FORMAT = new StoredFormat(1, EDIT);
 
@@ -29,12 +29,9 @@ export function noteEdit(transaction: Transaction, catalog: string, busId: strin
   transaction.write(path, FORMAT.encode(edit));
 }
 
-export function wasLastEdit(catalog: string, busId: string, edit: Edit): boolean {
+export function readLastEdit(catalog: string, busId: string): Edit | undefined {
   const noted = FORMAT.read(receiptPath(catalog, busId));
-  return (
-    typeof noted !== 'string' &&
-    (Object.keys(edit) as (keyof Edit)[]).every((key) => noted[key] === edit[key])
-  );
+  return typeof noted === 'string' ? undefined : noted;
 }
 
 export function forgetEdit(transaction: Transaction, catalog: string, busId: string): void {

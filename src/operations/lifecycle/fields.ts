@@ -1,6 +1,11 @@
 import * as v from 'valibot';
-import { LOCK_TIMEOUT } from '../table/common-fields.js';
+import { LOCK_TIMEOUT, ON_WAITING } from '../table/common-fields.js';
 import { field, text } from '../table/fields.js';
+import type { Context } from '../table/operation.js';
+
+/** The events of an operation that waits for tasks to end. */
+export const WAITING = { onWaiting: ON_WAITING };
+export type WaitContext = Context<typeof WAITING>;
 
 export const REASON = text('TEXT', 'Why; kept in the spec');
 

@@ -4,8 +4,9 @@ import { type AgentCall, recognise } from '../../adapters/recognise.js';
 import { TenureError } from '../../base/errors.js';
 import { sha256 } from '../../base/hash.js';
 import { asResult, type Failure } from '../../base/result.js';
+import { orAborted } from '../../base/time.js';
 import { canonicalSpecPath } from '../../catalog/paths.js';
-import { commandFor, createSite, selectedHost, type SiteOptions } from '../../catalog/site.js';
+import { commandFor, createSite, selectedHost } from '../../catalog/site.js';
 import { digestOnDisk } from '../../catalog/spec-file.js';
 import { noteWorkspace } from '../../supervisor/launch/footprinting.js';
 import { findProgram } from '../../platform/programs.js';
@@ -15,18 +16,8 @@ import { admit } from './admission.js';
 import { makeWorktree, planWorktree } from './init-worktree.js';
 import { publish } from './publish.js';
 import { recordTrust } from './trust.js';
-import { list, operand, text, toggle } from '../table/fields.js';
-import { flat } from '../table/flat.js';
-import { defineOperation } from '../table/operation.js';
-
-export interface InitOptions extends SiteOptions {
-  name?: string | undefined;
-  argv: string[];
-  /** Work in a new git worktree on this branch; empty for one named after the agent. */
-  worktree?: string | undefined;
-  /** Record the folder as trusted in the program's own settings. */
-  trust?: boolean | undefined;
-}
+import { list, operand, text, toggle, type Values } from '../table/fields.js';
+import { type Context, defineOperation } from '../table/operation.js';
 
 export interface Initialised {
   schema: 'tenure.init.v1';
@@ -47,35 +38,47 @@ export interface Initialised {
 
 export type InitResult = Initialised | Failure<'tenure.init.v1'>;
 
+const INPUT = {
+  argv: list(operand('[-- COMMAND...]', 'The program and its arguments (default: $SHELL)')),
+  name: text('ID', "Its identity (default: the folder's name)"),
+  worktree: text('[BRANCH]', 'Give it a git worktree of its own, on this branch (default: its name)', {
+    isValueOptional: true,
+  }),
+  trust: toggle("Record its folder as trusted in the coding agent's own settings"),
+};
+
 /** Publishes an agent that runs a command, by default the user's shell, in the current folder. */
-export function init(options: InitOptions): Promise<InitResult> {
+function init(input: Values<typeof INPUT>, context: Context): Promise<InitResult> {
   return asResult('tenure.init.v1', async () => {
-    const identity = options.name ?? identityFrom(process.cwd());
+    const { environment, signal } = context;
+    const folder = process.cwd();
+    const identity = input.name ?? identityFrom(folder);
     const problem = nameProblem(identity);
     if (problem !== undefined)
       throw new TenureError('usage', `The name ${JSON.stringify(identity)} ${problem}.`);
-    const argv = options.argv.length > 0 ? options.argv : [process.env.SHELL || 'sh'];
+    const argv = input.argv?.length ? [...input.argv] : [environment.SHELL || 'sh'];
     const call = recognise({ argv }, null);
-    if (options.trust && !call)
+    if (input.trust && !call)
       throw new TenureError('usage', `--trust is for ${listAdapters('and')}; give one of them after --.`);
     const worktree =
-      options.worktree === undefined
+      input.worktree === undefined
         ? undefined
-        : await planWorktree(process.cwd(), identity, options.worktree || identity);
-    const workspace = worktree?.path ?? process.cwd();
-    const spec = specText(identity, selectedHost(options), workspace, argv, call);
+        : await orAborted(planWorktree(folder, identity, input.worktree || identity), signal);
+    const workspace = worktree?.path ?? folder;
+    const spec = specText(identity, selectedHost(context.site), workspace, argv, call);
 
     // Nothing is made or trusted for a spec that the seat will refuse.
     await admit({ label: '<spec>', bytes: Buffer.from(spec), sha256: sha256(spec) });
-    const site = createSite(options);
+    const site = createSite(context.site);
     const fits = [null, sha256(spec)].includes(
       digestOnDisk(canonicalSpecPath(site.catalog, site.host, identity)),
     );
     // The worktree first: a repeat can use one that is left, while a trusted path that holds nothing is a risk.
-    if (fits && worktree) await makeWorktree(worktree);
-    const trustedIn = fits && call && options.trust ? await recordTrust(call, workspace) : null;
+    // An abort leaves git to finish, since half a worktree would be in the way of that repeat.
+    if (fits && worktree) await orAborted(makeWorktree(worktree), signal);
+    const trustedIn = fits && call && input.trust ? await recordTrust(call, workspace, context) : null;
 
-    const result = await publish({ ...site, spec, expectAbsent: true });
+    const result = await publish({ spec, expectAbsent: true }, context);
     if (result.status === 'error') throw new TenureError(result.code, result.message);
     const { status, busId, path } = result;
     const fields = {
@@ -94,7 +97,7 @@ export function init(options: InitOptions): Promise<InitResult> {
     // So that gc can reclaim it even if the agent is never launched.
     if (worktree) noteWorkspace(site, busId, busId, workspace);
     const [program = ''] = argv;
-    const caveat = findProgram(program, process.env.PATH, workspace)
+    const caveat = findProgram(program, environment.PATH, workspace)
       ? ''
       : `; but ${program} is not on your PATH`;
     return { ...fields, next: commandFor(site, 'up'), message: `${status} ${busId} as ${path}${caveat}` };
@@ -131,16 +134,9 @@ function identityFrom(folder: string): string {
 }
 
 export default defineOperation({
-  summary: 'Publish a first agent for this machine and this folder',
+  summary: 'Add an agent that runs a command in the current folder',
   effect: 'writes',
   onCluster: 'local-only',
-  input: {
-    argv: list(operand('[-- COMMAND...]', 'The program and its arguments (default: $SHELL)')),
-    name: text('ID', "Its identity (default: the folder's name)"),
-    worktree: text('[BRANCH]', 'Give it a git worktree of its own, on this branch (default: its name)', {
-      isValueOptional: true,
-    }),
-    trust: toggle("Record its folder as trusted in the coding agent's own settings"),
-  },
-  run: (input, context) => init(flat({ argv: [], ...input }, context)),
+  input: INPUT,
+  run: init,
 });

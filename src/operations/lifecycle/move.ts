@@ -1,10 +1,11 @@
 import { TenureError } from '../../base/errors.js';
 import type { Failure } from '../../base/result.js';
-import { AGENT, TIMEOUT, ACCEPT_UNPROVEN, ON_WAITING } from '../table/common-fields.js';
-import { required, text, toggle } from '../table/fields.js';
+import { AGENT, TIMEOUT, ACCEPT_UNPROVEN } from '../table/common-fields.js';
+import { required, text, toggle, type Values } from '../table/fields.js';
 import { defineOperation } from '../table/operation.js';
 import type { TaskState } from '../../runtime/observe/proof.js';
 import type { SentSignal } from '../../runtime/stopper.js';
+import { WAITING } from './fields.js';
 
 interface MoveFields {
   schema: 'tenure.agent-move.v1';
@@ -35,19 +36,23 @@ export interface MovePending extends MoveFields {
 
 export type MoveResult = Moved | MovePending | Failure<'tenure.agent-move.v1'>;
 
+const INPUT = {
+  id: AGENT,
+  to: required(text('NODE', "The node's name, or the start of its id")),
+  takeOver: toggle('If the old node does not answer, take it to be gone for good'),
+  leaveBehind: toggle('Move it although its conversation or unpushed work stays on the old node'),
+  acceptUnproven: ACCEPT_UNPROVEN,
+  timeoutMs: TIMEOUT,
+};
+
+export type MoveInput = Values<typeof INPUT>;
+
 export default defineOperation({
   summary: 'Move an agent of a cluster to another node, once nothing of it runs on the old one',
   effect: 'writes',
   onCluster: 'coordinated',
-  input: {
-    id: AGENT,
-    to: required(text('NODE', "The node's name, or the start of its id")),
-    takeOver: toggle('If the old node does not answer, take it to be gone for good'),
-    leaveBehind: toggle('Move it although its conversation or unpushed work stays on the old node'),
-    acceptUnproven: ACCEPT_UNPROVEN,
-    timeoutMs: TIMEOUT,
-  },
-  events: { onWaiting: ON_WAITING },
+  input: INPUT,
+  events: WAITING,
   run: (): Promise<MoveResult> => {
     throw new TenureError('usage', 'Only an agent of a cluster can move; add --cluster.');
   },

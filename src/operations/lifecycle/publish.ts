@@ -3,48 +3,34 @@ import { endConversationsOf } from '../../adapters/conversations.js';
 import { ifPresent, TenureError } from '../../base/errors.js';
 import { makeFolderDurably } from '../../base/files.js';
 import { parseDigest } from '../../base/hash.js';
-import { asResult, type Failure, type OnNode } from '../../base/result.js';
-import { shellCommand } from '../../base/text.js';
+import { asResult, type Failure } from '../../base/result.js';
 import { SpecReader } from '../../runtime/observe/discover.js';
+import { refuseFailedReads } from '../../catalog/declarations.js';
 import { type SpecIssue, toSpecIssue } from '../../catalog/issue.js';
 import { recordEvent } from '../../catalog/journal.js';
 import { canonicalSpecPath, seatFolder } from '../../catalog/paths.js';
-import { createSite, openSite, type SiteOptions } from '../../catalog/site.js';
+import { createSite, openSite } from '../../catalog/site.js';
 import { readSpecFile, refuseSymlinks } from '../../catalog/spec-file.js';
 import { forgetServerWork } from '../../catalog/doubt-notes.js';
 import type { Transaction } from '../../catalog/transaction.js';
-import { withWriterLock, type WriterOptions } from '../../catalog/writer-lock.js';
+import { withWriterLock } from '../../catalog/writer-lock.js';
 import { pathIssues } from '../../supervisor/launch/path-issues.js';
 import { clearEmptySeat, hasLaunches } from '../../supervisor/mail/succession.js';
 import { forgetContainment } from '../../runtime/observe/containment.js';
 import type { AgentId } from '../../spec/place.js';
 import type { Agent } from '../../spec/types.js';
-import { admit, refuseCollisions } from './admission.js';
+import { admit, collisions, refuseErrors } from './admission.js';
 import { isHistory, missingAssets, placeAssets } from './assets.js';
 import { type Bundle, type BundleEntry, readInput } from './bundle.js';
 import { forgetMembership } from '../../catalog/membership.js';
-import type { SpecSource } from './spec-input.js';
+import { type Conflict, conflictAt, type SpecPlace } from './conflict.js';
 import { SPEC_SOURCE } from './fields.js';
 import { LOCK_TIMEOUT } from '../table/common-fields.js';
-import { text, toggle } from '../table/fields.js';
-import { flat } from '../table/flat.js';
-import { defineOperation } from '../table/operation.js';
+import { text, toggle, type Values } from '../table/fields.js';
+import { type Context, defineOperation } from '../table/operation.js';
 
-export interface PublishOptions extends SiteOptions, WriterOptions, SpecSource {
-  /** A folder with `agent.kdl` and its assets, in place of a spec. Needs `expectAbsent`. */
-  bundle?: string | undefined;
-  /** Publish only if the seat holds no spec. Give this or `expectSha256`. */
-  expectAbsent?: boolean | undefined;
-  /** Publish only over the spec with this digest. */
-  expectSha256?: string | undefined;
-  /** Refuse unless the input has this digest. */
-  inputSha256?: string | undefined;
-}
-
-interface PublishFields extends OnNode {
+interface PublishFields extends SpecPlace {
   schema: 'tenure.agent-publish.v1';
-  busId: string;
-  path: string;
   /** Of the spec, or of the whole bundle. */
   inputSha256: string;
   /** Null if the seat held no spec. */
@@ -59,100 +45,106 @@ export interface Published extends PublishFields {
   previous?: string;
 }
 
-export interface PublishConflict extends PublishFields {
-  status: 'generation-conflict';
-  /** Null for `expectAbsent`. */
-  expectedSha256: string | null;
-  actualSha256: string | null;
+export interface PublishConflict extends PublishFields, Conflict {
   afterSha256: string | null;
-  message: string;
 }
 
 export type PublishResult = Published | PublishConflict | Failure<'tenure.agent-publish.v1'>;
 
+const INPUT = {
+  ...SPEC_SOURCE,
+  expectAbsent: toggle('Only if the agent has no spec yet'),
+  expectSha256: text('HEX', 'Only over the spec with this digest'),
+  inputSha256: text('HEX', 'Only if the input has this digest'),
+  lockTimeoutMs: LOCK_TIMEOUT,
+};
+
+export type PublishInput = Values<typeof INPUT>;
+
 /** Writes one agent's spec into its seat, by compare-and-swap. */
-export function publish(options: PublishOptions): Promise<PublishResult> {
+export function publish(input: PublishInput, context: Context): Promise<PublishResult> {
   return asResult('tenure.agent-publish.v1', async () => {
+    const { signal } = context;
     const {
-      spec: input,
+      spec,
       assets,
       sha256: inputSha256,
       expectedSha256,
       agent,
       warnings,
-    } = await readPublication(options);
-    const site = expectedSha256 === null ? createSite(options) : openSite(options);
+    } = await readPublication(input, signal);
+    const site = expectedSha256 === null ? createSite(context.site) : openSite(context.site);
     const path = canonicalSpecPath(site.catalog, agent.host, agent.identity);
     const seat = dirname(path);
     const reader = new SpecReader({ ...site, host: agent.host });
     await reader.warmUp();
 
     let previous: string | undefined;
-    const { status, beforeSha256 } = await withWriterLock(site.catalog, options, async (transaction) => {
-      const before = ifPresent(() => readSpecFile(path));
-      const beforeSha256 = before?.sha256 ?? null;
-      if (beforeSha256 === input.sha256 && missingAssets(seat, assets).length === 0)
-        return { status: 'unchanged', beforeSha256 } as const;
-      refuseSymlinks(site.catalog, path);
-      if (beforeSha256 !== expectedSha256) return { status: 'generation-conflict', beforeSha256 } as const;
-      refuseCollisions(await reader.read(), agent, input.label, path);
-      // It throws, before anything is moved, if an asset cannot go in.
-      let missing = missingAssets(seat, assets);
-      if (!before) previous = prepareEmptySeat(transaction, site.catalog, agent, assets) ?? previous;
-      if (previous) missing = missingAssets(seat, assets);
-      // The spec goes in last, so that a crash leaves nothing runnable.
-      placeAssets(transaction, seat, missing);
-      transaction.writeSpec(path, input.bytes, before, input.mode);
-      return { status: 'published', beforeSha256 } as const;
-    });
+    const { status, beforeSha256 } = await withWriterLock(
+      site.catalog,
+      { ...input, signal },
+      async (transaction) => {
+        const before = ifPresent(() => readSpecFile(path));
+        const beforeSha256 = before?.sha256 ?? null;
+        if (beforeSha256 === spec.sha256 && missingAssets(seat, assets).length === 0)
+          return { status: 'unchanged', beforeSha256 } as const;
+        refuseSymlinks(site.catalog, path);
+        if (beforeSha256 !== expectedSha256) return { status: 'generation-conflict', beforeSha256 } as const;
+        const declarations = await reader.read();
+        refuseFailedReads(declarations.unreadableFolders);
+        refuseErrors(
+          collisions(declarations, agent, path).map((one) => toSpecIssue(spec.label, agent.busId, one)),
+        );
+        // It throws, before anything is moved, if an asset cannot go in.
+        let missing = missingAssets(seat, assets);
+        if (!before) previous = prepareEmptySeat(transaction, site.catalog, agent, assets) ?? previous;
+        if (previous) missing = missingAssets(seat, assets);
+        // The spec goes in last, so that a crash leaves nothing runnable.
+        placeAssets(transaction, seat, missing);
+        transaction.writeSpec(path, spec.bytes, before, spec.mode);
+        return { status: 'published', beforeSha256 } as const;
+      },
+    );
 
     for (const issue of pathIssues(site, agent, path))
-      warnings.push(toSpecIssue(input.label, agent.busId, { ...issue, severity: 'warn' }));
+      warnings.push(toSpecIssue(spec.label, agent.busId, { ...issue, severity: 'warn' }));
     const fields = { busId: agent.busId, path, inputSha256, beforeSha256, warnings };
-    if (status === 'generation-conflict') {
-      const message = describeConflict(path, expectedSha256, beforeSha256, agent.busId);
-      return {
-        status,
-        ...fields,
-        afterSha256: beforeSha256,
-        expectedSha256,
-        actualSha256: beforeSha256,
-        message,
-      };
-    }
+    if (status === 'generation-conflict')
+      return { ...conflictAt(fields, expectedSha256, beforeSha256), ...fields, afterSha256: beforeSha256 };
     if (status === 'published') {
-      const details = { sha256: input.sha256, beforeSha256 };
+      const details = { sha256: spec.sha256, beforeSha256 };
       recordEvent(reader.site, {
         type: 'publish',
         agent: agent.busId,
-        message: `sha256 ${input.sha256}`,
+        message: `sha256 ${spec.sha256}`,
         details,
       });
       reader.cache.saveIfFarBehind();
     }
-    return { status, ...fields, afterSha256: input.sha256, ...(previous && { previous }) };
+    return { status, ...fields, afterSha256: spec.sha256, ...(previous && { previous }) };
   });
 }
 
 /** Reads and checks all that a publisher has given. */
 export async function readPublication(
-  options: PublishOptions,
+  input: PublishInput,
+  signal: AbortSignal,
 ): Promise<Bundle & { expectedSha256: string | null; agent: Agent; warnings: SpecIssue[] }> {
-  const expectedSha256 = expectation(options);
+  const expectedSha256 = expectation(input);
   const pinned =
-    options.inputSha256 === undefined ? undefined : parseDigest(options.inputSha256, '--input-sha256');
-  const bundle = await readInput(options);
-  if (options.bundle !== undefined && expectedSha256 !== null)
+    input.inputSha256 === undefined ? undefined : parseDigest(input.inputSha256, '--input-sha256');
+  const bundle = await readInput(input, signal);
+  if (input.bundle !== undefined && expectedSha256 !== null)
     throw new TenureError('usage', 'A bundle can only create an agent; use --expect-absent.');
   if (pinned !== undefined && pinned !== bundle.sha256)
     throw new TenureError(
       'input-mismatch',
-      `${options.bundle ?? bundle.spec.label} has the digest ${bundle.sha256}, not ${pinned}. Nothing was published.`,
+      `${input.bundle ?? bundle.spec.label} has the digest ${bundle.sha256}, not ${pinned}. Nothing was published.`,
     );
   return { ...bundle, expectedSha256, ...(await admit(bundle.spec)) };
 }
 
-function expectation({ expectAbsent, expectSha256 }: PublishOptions): string | null {
+function expectation({ expectAbsent, expectSha256 }: PublishInput): string | null {
   if (Boolean(expectAbsent) === (expectSha256 !== undefined))
     throw new TenureError(
       'usage',
@@ -186,27 +178,10 @@ export function prepareEmptySeat(
   return previous;
 }
 
-export function describeConflict(
-  path: string,
-  expected: string | null,
-  actual: string | null,
-  busId: string,
-): string {
-  const found = actual === null ? 'does not exist' : `has the digest ${actual}`;
-  const wanted = expected === null ? 'it was expected not to exist' : `${expected} was expected`;
-  return `${path} ${found}, but ${wanted}. To see it as it is now: ${shellCommand('tenure', 'agent', 'show', busId)}`;
-}
-
 export default defineOperation({
   summary: "Write an agent's spec into the catalog, unless someone else has changed it",
   effect: 'writes',
   onCluster: 'coordinated',
-  input: {
-    ...SPEC_SOURCE,
-    expectAbsent: toggle('Only if the agent has no spec yet'),
-    expectSha256: text('HEX', 'Only over the spec with this digest'),
-    inputSha256: text('HEX', 'Only if the input has this digest'),
-    lockTimeoutMs: LOCK_TIMEOUT,
-  },
-  run: (input, context) => publish(flat(input, context)),
+  input: INPUT,
+  run: publish,
 });

@@ -1,7 +1,6 @@
 import { setState } from './desired-state.js';
 import { EDIT } from './fields.js';
 import { AGENT } from '../table/common-fields.js';
-import { flat } from '../table/flat.js';
 import { defineOperation } from '../table/operation.js';
 
 export default defineOperation({
@@ -12,5 +11,5 @@ export default defineOperation({
     id: AGENT,
     ...EDIT,
   },
-  run: (input, context) => setState('tenure.agent-resume.v1', flat({ ...input, state: 'running' }, context)),
+  run: (input, context) => setState('tenure.agent-resume.v1', { ...input, state: 'running' }, context),
 });

@@ -1,44 +1,27 @@
 import type { SentSignal } from '../../runtime/stopper.js';
 import { TenureError } from '../../base/errors.js';
-import { asResult, type OnNode } from '../../base/result.js';
+import { asResult } from '../../base/result.js';
 import { type Declarations, refuseFailedReads } from '../../catalog/declarations.js';
 import type { Site } from '../../catalog/paths.js';
-import { commandFor, type SiteOptions } from '../../catalog/site.js';
+import { commandFor } from '../../catalog/site.js';
 import { observe } from '../../runtime/observe/observe.js';
-import {
-  describeBlockers,
-  type ProofOptions,
-  type TaskState,
-  toTaskState,
-} from '../../runtime/observe/proof.js';
+import { describeBlockers, type TaskState, toTaskState } from '../../runtime/observe/proof.js';
 import { runtimeRows } from '../../runtime/observe/rows.js';
 import { enclosingAgent, selfTarget } from '../../runtime/observe/start-up.js';
-import { awaitRetirement } from './await-retirement.js';
-import { checkStateRequest, declareState, soleDeclaration, type StateOptions } from './declare-state.js';
-import { checkWaitOptions, type WaitOptions } from './drain.js';
+import { awaitRetirement, describeLeft, stillRetired } from './await-retirement.js';
+import { type Conflict, conflictAt, type SpecPlace } from './conflict.js';
+import { declareState, soleDeclaration } from './declare-state.js';
 import { locateAgent } from './locate.js';
-import { describeConflict } from './publish.js';
+import { checkStateRequest, isConflict, type StateRequest } from './state-edit.js';
 import { unpublishFrom } from './unpublish.js';
 import type { ProofFailure, UnpublishResult } from './unpublish-result.js';
-import { EDIT, REASON } from './fields.js';
-import { AGENT, TIMEOUT, ACCEPT_UNPROVEN, ON_WAITING } from '../table/common-fields.js';
-import { toggle } from '../table/fields.js';
-import { flat } from '../table/flat.js';
+import { EDIT, REASON, type WaitContext, WAITING } from './fields.js';
+import { AGENT, TIMEOUT, ACCEPT_UNPROVEN } from '../table/common-fields.js';
+import { toggle, type Values } from '../table/fields.js';
 import { defineOperation } from '../table/operation.js';
 
-export interface RetireOptions extends SiteOptions, StateOptions, WaitOptions, ProofOptions {
-  /** A bus id, or an identity that is unique. */
-  id: string;
-  /** Stop the agent's tasks, and return when it is proven that none is left. */
-  wait?: boolean | undefined;
-  /** Wait, then unpublish. The result is then unpublish's, unless the retirement did not complete. */
-  unpublish?: boolean | undefined;
-}
-
-interface RetireFields extends OnNode {
+interface RetireFields extends SpecPlace {
   schema: 'tenure.agent-retire.v1';
-  busId: string;
-  path: string;
   /** Whether this call edited the spec. */
   changed: boolean;
   /** Empty unless the call waited. */
@@ -60,36 +43,49 @@ export interface RetirePending extends RetireFields {
   message: string;
 }
 
-export interface RetireConflict extends RetireFields {
-  status: 'generation-conflict';
+export interface RetireConflict extends RetireFields, Conflict {
   /** Of the spec as it is now, like `actualSha256`; null if it is gone. */
   sha256: string | null;
-  expectedSha256: string | null;
-  actualSha256: string | null;
-  message: string;
 }
 
 export type RetireResult = Retired | RetirePending | RetireConflict | ProofFailure<'tenure.agent-retire.v1'>;
 
 export type RetireOrUnpublishResult = RetireResult | UnpublishResult;
 
-/** Whether the call waits. One that does not proves nothing, so it has no doubt to accept. */
-export function checkRetireWaits({ wait, unpublish, acceptUnproven }: RetireOptions): boolean {
-  const waits = Boolean(wait || unpublish);
-  if (acceptUnproven && !waits)
+const INPUT = {
+  id: AGENT,
+  wait: toggle('Stop its tasks, and return when none is left'),
+  unpublish: toggle('Wait, then remove its spec'),
+  acceptUnproven: ACCEPT_UNPROVEN,
+  timeoutMs: TIMEOUT,
+  reason: REASON,
+  ...EDIT,
+};
+
+export type RetireInput = Values<typeof INPUT>;
+
+export function checkRetireInput(input: RetireInput): { request: StateRequest; waits: boolean } {
+  const waits = Boolean(input.wait || input.unpublish);
+  // A call that does not wait proves nothing, so it has no doubt to accept.
+  if (input.acceptUnproven && !waits)
     throw new TenureError('usage', '--accept-unproven needs --wait or --unpublish.');
-  return waits;
+  return { request: checkStateRequest('retired', input), waits };
+}
+
+export function retireConflict(
+  conflict: Conflict,
+  changed = false,
+  signals: SentSignal[] = [],
+): Omit<RetireConflict, 'schema'> {
+  return { ...conflict, sha256: conflict.actualSha256, changed, tasks: [], signals };
 }
 
 /** Declares an agent retired and, if asked, ends its tasks and unpublishes it. */
-export function retire(options: RetireOptions & { unpublish?: false | undefined }): Promise<RetireResult>;
-export function retire(options: RetireOptions): Promise<RetireResult | UnpublishResult>;
-export function retire(options: RetireOptions): Promise<RetireResult | UnpublishResult> {
+function retire(input: RetireInput, context: WaitContext): Promise<RetireOrUnpublishResult> {
   return asResult('tenure.agent-retire.v1', async () => {
-    checkWaitOptions(options);
-    const waits = checkRetireWaits(options);
-    const request = checkStateRequest('retired', options);
-    const { busId, reader, declarations } = await locateAgent(options, options.id);
+    const { request, waits } = checkRetireInput(input);
+    const options = { ...input, ...context.events, signal: context.signal };
+    const { busId, reader, declarations } = await locateAgent(context.site, input.id);
     const { site } = reader;
     if (waits && enclosingAgent(site, () => [busId])) throw selfTarget(busId);
 
@@ -99,23 +95,9 @@ export function retire(options: RetireOptions): Promise<RetireResult | Unpublish
       if (options.unpublish) return unpublishFrom(reader, busId, request.expectedSha256 ?? null, options);
       throw new TenureError('not-found', `${busId} has no spec any more, so there is nothing to retire.`);
     }
-    const { path } = declaration.file;
-    const conflict = (
-      expectedSha256: string | null,
-      sha256: string | null,
-      changed: boolean,
-      signals: SentSignal[],
-    ): Omit<RetireConflict, 'schema'> => {
-      const message = describeConflict(path, expectedSha256, sha256, busId);
-      const digests = { sha256, expectedSha256, actualSha256: sha256 };
-      return { status: 'generation-conflict', busId, path, ...digests, changed, tasks: [], signals, message };
-    };
-
     const edit = await declareState(reader, declaration, request, options);
-    if (edit.isConflict)
-      return conflict(request.expectedSha256 ?? declaration.file.sha256, edit.sha256, false, []);
-    const fields = { busId, path, sha256: edit.sha256, changed: edit.changed };
-    if (!waits) return { status: 'retired', ...fields, tasks: [], signals: [] };
+    if (isConflict(edit)) return retireConflict(edit);
+    if (!waits) return { status: 'retired', ...edit, tasks: [], signals: [] };
 
     let unpublished: UnpublishResult | undefined;
     const tryUnpublish = async (): Promise<boolean> => {
@@ -138,18 +120,18 @@ export function retire(options: RetireOptions): Promise<RetireResult | Unpublish
     );
     const { proof, signals } = waited;
     if (unpublished) return { ...unpublished, signals };
-    if (proof === null) return conflict(edit.sha256, waited.sha256, edit.changed, signals);
-    const outcome = { ...fields, sha256: waited.sha256 ?? edit.sha256, tasks: proof.tasks, signals };
+    if (proof === null)
+      return retireConflict(conflictAt(edit, edit.sha256, waited.sha256), edit.changed, signals);
+    const outcome = { ...edit, sha256: waited.sha256 ?? edit.sha256, tasks: proof.tasks, signals };
     switch (proof.verdict) {
-      case 'unknown': {
-        const { code, message, details } = proof.error;
-        throw new TenureError(code, `${busId} is declared retired. ${message}`, { ...details, ...outcome });
-      }
-      case 'pending': {
-        const causes = [describeBlockers(proof.tasks), ...waited.signalErrors].join('; ');
-        const message = `${busId} is declared retired, but these are left: ${causes}. Run this command again to go on, or see: ${commandFor(site, 'doctor')}`;
-        return { status: 'retirement-pending', ...outcome, message };
-      }
+      case 'unknown':
+        throw stillRetired(busId, proof.error, { ...proof.error.details, ...outcome });
+      case 'pending':
+        return {
+          status: 'retirement-pending',
+          ...outcome,
+          message: describeLeft(site, busId, proof.tasks, waited.signalErrors),
+        };
       case 'absent':
       case 'none-found':
         if (proof.verdict === 'absent' && !options.unpublish)
@@ -177,18 +159,10 @@ async function refuseOrphans(site: Site, declarations: Declarations, busId: stri
 }
 
 export default defineOperation({
-  summary: 'Declare an agent retired, and optionally end and unpublish it',
+  summary: 'Declare an agent retired, and optionally stop it and remove its spec',
   effect: 'writes',
   onCluster: 'coordinated',
-  input: {
-    id: AGENT,
-    wait: toggle('Stop its tasks, and return when none is left'),
-    unpublish: toggle('Wait, then unpublish'),
-    acceptUnproven: ACCEPT_UNPROVEN,
-    timeoutMs: TIMEOUT,
-    reason: REASON,
-    ...EDIT,
-  },
-  events: { onWaiting: ON_WAITING },
-  run: (input, context): Promise<RetireOrUnpublishResult> => retire(flat(input, context)),
+  input: INPUT,
+  events: WAITING,
+  run: retire,
 });

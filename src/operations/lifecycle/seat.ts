@@ -10,7 +10,8 @@ import { digestOnDisk, readSpecFile, refuseSymlinks, type SpecBytes } from '../.
 import { judgeStamp } from '../../runtime/observe/stamp.js';
 import { FencedOut } from '../../catalog/transaction.js';
 import { nameProblem } from '../../spec/names.js';
-import { invalidSpec } from './admission.js';
+import type { Agent } from '../../spec/types.js';
+import { refuseErrors } from './admission.js';
 
 export interface Seat {
   host: string;
@@ -79,8 +80,7 @@ export function requireRetired(declarations: Declarations, busId: string, seat: 
   requireUnchanged(seat, sha256);
   const file = declarations.files.find((found) => found.path === path);
   if (!file) throw new TenureError('invalid-spec', `${path} does not name its host; add host "${host}".`);
-  const issues = issuesOfSpec(path, file, busId);
-  if (issues.some((issue) => issue.severity === 'error')) throw invalidSpec(issues);
+  refuseErrors(issuesOfSpec(path, file, busId));
   if (file.sha256 !== sha256) throw new FencedOut();
   const agent = file.nodes.length === 1 ? file.nodes[0]?.agent : undefined;
   if (agent?.busId !== busId || agent.host !== host) {
@@ -91,9 +91,12 @@ export function requireRetired(declarations: Declarations, busId: string, seat: 
     );
   }
   if (agent.desiredState === 'retired') return refuseOtherPlaces(declarations, busId, path);
-  const command = commandFor(declarations.site, 'agent', 'retire', busId, '--wait');
-  throw new TenureError(
+  throw notRetired(agent, commandFor(declarations.site, 'agent', 'retire', busId, '--wait'));
+}
+
+export function notRetired({ busId, desiredState }: Agent, command: string): TenureError {
+  return new TenureError(
     'not-retired',
-    `${busId} is declared ${agent.desiredState}, not retired. To retire it: ${command}`,
+    `${busId} is declared ${desiredState}, not retired. To retire it: ${command}`,
   );
 }

@@ -1,7 +1,6 @@
 import { setState } from './desired-state.js';
 import { EDIT, REASON } from './fields.js';
 import { AGENT } from '../table/common-fields.js';
-import { flat } from '../table/flat.js';
 import { defineOperation } from '../table/operation.js';
 
 export default defineOperation({
@@ -13,6 +12,5 @@ export default defineOperation({
     reason: REASON,
     ...EDIT,
   },
-  run: (input, context) =>
-    setState('tenure.agent-suspend.v1', flat({ ...input, state: 'suspended' }, context)),
+  run: (input, context) => setState('tenure.agent-suspend.v1', { ...input, state: 'suspended' }, context),
 });

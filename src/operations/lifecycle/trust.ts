@@ -4,16 +4,21 @@ import { dirname } from 'node:path';
 import type { AgentCall } from '../../adapters/recognise.js';
 import { errnoOf, ifPresent, messageOf, TenureError } from '../../base/errors.js';
 import { makeFolder, replaceFile } from '../../base/files.js';
+import { pollDelayMs, sleep } from '../../base/time.js';
+import type { Context } from '../table/operation.js';
+
+const LOCK_PATIENCE_MS = 15_000;
 
 /** Records a folder as trusted in the user's own settings for a program, and gives that file's path. */
-export async function recordTrust({ adapter, assignments }: AgentCall, folder: string): Promise<string> {
-  const environment = new Map(Object.entries(process.env).map(([name, value]) => [name, value ?? '']));
-  const named = adapter.trustFile(new Map([...environment, ...assignments]));
+export async function recordTrust(
+  { adapter, assignments }: AgentCall,
+  folder: string,
+  { environment, signal }: Context,
+): Promise<string> {
+  const inherited = Object.entries(environment).map(([name, value]) => [name, value ?? ''] as const);
+  const named = adapter.trustFile(new Map([...inherited, ...assignments]));
   makeFolder(dirname(named));
-  // Claude Code takes a lock of the same kind and name when it saves its file.
-  const { default: lockfile } = await import('proper-lockfile');
-  const retries = { retries: 60, minTimeout: 20, maxTimeout: 250 };
-  const release = await lockfile.lock(named, { realpath: false, retries, onCompromised: () => undefined });
+  const release = await lockSettings(named, signal);
   try {
     // People keep these files in a dotfiles repository, behind a symlink.
     const path = ifPresent(() => fs.lstatSync(named)) ? fs.realpathSync.native(named) : named;
@@ -31,5 +36,21 @@ export async function recordTrust({ adapter, assignments }: AgentCall, folder: s
     );
   } finally {
     await Promise.allSettled([release()]);
+  }
+}
+
+/** The program may take a lock of the same kind and name when it saves its file. */
+async function lockSettings(path: string, signal: AbortSignal): Promise<() => Promise<void>> {
+  const { default: lockfile } = await import('proper-lockfile');
+  const startMs = performance.now();
+  for (;;) {
+    try {
+      return await lockfile.lock(path, { realpath: false, onCompromised: () => undefined });
+    } catch (error) {
+      const waitedMs = performance.now() - startMs;
+      const isHeld = errnoOf(error) === 'ELOCKED' || errnoOf(error) === 'ENOENT';
+      if (!isHeld || waitedMs > LOCK_PATIENCE_MS) throw error;
+      await sleep(pollDelayMs(waitedMs), signal);
+    }
   }
 }

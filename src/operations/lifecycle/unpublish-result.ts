@@ -1,15 +1,13 @@
 import type { SentSignal } from '../../runtime/stopper.js';
-import type { Failure, OnNode } from '../../base/result.js';
+import type { Failure } from '../../base/result.js';
 import type { Site } from '../../catalog/paths.js';
 import { commandFor } from '../../catalog/site.js';
 import { describeBlockers, type Evidence, withKillAsRoot } from '../../runtime/observe/proof.js';
-import { describeConflict } from './publish.js';
+import { conflictAt, type SpecPlace } from './conflict.js';
 
 interface UnpublishFields
-  extends Omit<Evidence, 'containment'>, Partial<Pick<Evidence, 'containment'>>, OnNode {
+  extends Omit<Evidence, 'containment'>, Partial<Pick<Evidence, 'containment'>>, SpecPlace {
   schema: 'tenure.agent-unpublish.v1';
-  busId: string;
-  path: string;
   /** Null only from a repeated `retire --unpublish`, which has no spec left to expect. */
   expectedSha256: string | null;
   /** Null if the seat held no spec. */
@@ -39,7 +37,7 @@ export type UnpublishResult = Unpublished | UnpublishRefused | ProofFailure<'ten
 export type Answer = Omit<Unpublished, 'schema'> | Omit<UnpublishRefused, 'schema'>;
 
 /** What every answer says about the spec. */
-export type Subject = Pick<UnpublishFields, 'busId' | 'path' | 'expectedSha256' | 'actualSha256'>;
+export type Subject = Pick<UnpublishFields, keyof SpecPlace | 'expectedSha256' | 'actualSha256'>;
 
 export function done(
   status: Unpublished['status'],
@@ -51,17 +49,9 @@ export function done(
 
 /** `found.path` is where the unexpected bytes are now, which is the seat unless it was filled again. */
 export function conflict(subject: Subject, found: { path: string; sha256: string | null }): Answer {
-  const { path, expectedSha256, busId } = subject;
-  const note = found.path === path ? '' : ` (the bytes found there are kept in ${found.path})`;
-  const message = describeConflict(path, expectedSha256, found.sha256, busId) + note;
-  return {
-    status: 'generation-conflict',
-    ...subject,
-    actualSha256: found.sha256,
-    backends: [],
-    tasks: [],
-    message,
-  };
+  const note = found.path === subject.path ? '' : ` (the bytes found there are kept in ${found.path})`;
+  const { message, ...fields } = conflictAt(subject, subject.expectedSha256, found.sha256);
+  return { ...fields, backends: [], tasks: [], message: message + note };
 }
 
 export function pending(site: Site, subject: Subject, { backends, tasks, containment }: Evidence): Answer {

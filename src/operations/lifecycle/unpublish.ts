@@ -10,7 +10,7 @@ import { markUnpublished } from '../../catalog/footprint.js';
 import { recordEvent } from '../../catalog/journal.js';
 import { checkName } from '../../catalog/names.js';
 import { identityOf, type Site } from '../../catalog/paths.js';
-import { commandFor, openSite, type SiteOptions } from '../../catalog/site.js';
+import { commandFor, openSite } from '../../catalog/site.js';
 import { FencedOut, type Transaction } from '../../catalog/transaction.js';
 import { withWriterLock, type WriterOptions } from '../../catalog/writer-lock.js';
 import type { ObservedAgent } from '../../runtime/observe/observation.js';
@@ -29,26 +29,28 @@ import {
 } from './seat.js';
 import { type Answer, conflict, done, pending, type UnpublishResult } from './unpublish-result.js';
 import { LOCK_TIMEOUT, ACCEPT_UNPROVEN } from '../table/common-fields.js';
-import { operand, required, text, toggle } from '../table/fields.js';
-import { flat } from '../table/flat.js';
-import { defineOperation } from '../table/operation.js';
+import { operand, required, text, toggle, type Values } from '../table/fields.js';
+import { type Context, defineOperation } from '../table/operation.js';
 
-export interface UnpublishOptions extends SiteOptions, WriterOptions, ProofOptions {
-  /** The whole bus id, `<host>.<identity>`. */
-  id: string;
-  /** The digest of the retired spec. */
-  expectSha256: string;
-}
+const INPUT = {
+  id: required(operand('<host.identity>', 'The whole bus id')),
+  expectSha256: required(text('HEX', 'The digest of the retired spec')),
+  requireRetirementComplete: toggle('Always so; the flag only spells it out'),
+  acceptUnproven: ACCEPT_UNPROVEN,
+  lockTimeoutMs: LOCK_TIMEOUT,
+};
+
+export type UnpublishInput = Values<typeof INPUT>;
 
 /** Removes a retired agent's `agent.kdl`, and nothing else, once it is proven that nothing of it runs. */
-export function unpublish(options: UnpublishOptions): Promise<UnpublishResult> {
+function unpublish(input: UnpublishInput, context: Context): Promise<UnpublishResult> {
   return asResult('tenure.agent-unpublish.v1', async () => {
-    checkName(options.id);
-    const expectedSha256 = parseDigest(options.expectSha256, '--expect-sha256');
-    const site = openSite(options);
-    const reader = new SpecReader({ ...site, host: findSeat(site.catalog, options.id)?.host ?? site.host });
+    checkName(input.id);
+    const expectedSha256 = parseDigest(input.expectSha256, '--expect-sha256');
+    const site = openSite(context.site);
+    const reader = new SpecReader({ ...site, host: findSeat(site.catalog, input.id)?.host ?? site.host });
     await reader.warmUp();
-    return unpublishFrom(reader, options.id, expectedSha256, options);
+    return unpublishFrom(reader, input.id, expectedSha256, { ...input, signal: context.signal });
   });
 }
 
@@ -196,12 +198,6 @@ export default defineOperation({
   summary: "Remove a retired agent's spec, once nothing of it runs",
   effect: 'writes',
   onCluster: 'coordinated',
-  input: {
-    id: required(operand('<host.identity>', 'The whole bus id')),
-    expectSha256: required(text('HEX', 'The digest of the retired spec')),
-    requireRetirementComplete: toggle('Always so; the flag only spells it out'),
-    acceptUnproven: ACCEPT_UNPROVEN,
-    lockTimeoutMs: LOCK_TIMEOUT,
-  },
-  run: (input, context) => unpublish(flat(input, context)),
+  input: INPUT,
+  run: unpublish,
 });

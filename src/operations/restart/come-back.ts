@@ -6,7 +6,7 @@ import { TenureError } from '../../base/errors.js';
 import { sleep } from '../../base/time.js';
 import { commandFor } from '../../catalog/site.js';
 import { DEFAULT_WAIT_MS, type WaitOptions } from '../lifecycle/drain.js';
-import type { Subject } from './restart.js';
+import type { Subject } from './relaunch.js';
 import { historyOf, type ObservedAgent } from '../../runtime/observe/observation.js';
 import { observe } from '../../runtime/observe/observe.js';
 import { ScanMemory } from '../../platform/scan-memory.js';
@@ -16,6 +16,7 @@ const DEFAULT_SETTLE_MS = 2000;
 const CHECK_EVERY_MS = 200;
 
 export interface SettleOptions extends WaitOptions {
+  signal: AbortSignal;
   /** How long a new launch must stay up. Default: 2 seconds. */
   settleMs?: number | undefined;
 }

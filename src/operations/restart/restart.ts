@@ -1,289 +1,53 @@
-import fs from 'node:fs';
-import { endConversation } from '../../adapters/conversations.js';
-import type { Launch } from '../../runtime/judge.js';
-import type { SentSignal } from '../../runtime/stopper.js';
-import { bestEffort, TenureError } from '../../base/errors.js';
-import { PRIVATE_FOLDER } from '../../base/files.js';
-import { asResult, type Failure, type OnNode } from '../../base/result.js';
-import { pollDelayMs, sleep } from '../../base/time.js';
-import type { Declarations } from '../../catalog/declarations.js';
+import { asResult } from '../../base/result.js';
+import { openSite } from '../../catalog/site.js';
 import { SpecReader } from '../../runtime/observe/discover.js';
-import { hostPath, type Site } from '../../catalog/paths.js';
-import { commandFor, openSite, type SiteOptions } from '../../catalog/site.js';
-import { asSeenBy } from '../../supervisor/launch/environment.js';
-import { passGate, type ValidSpec } from '../../supervisor/launch/gate.js';
-import { checkRender } from '../../supervisor/launch/rendering.js';
-import { whyNoRoomForFile, whyNoRoomForLaunch } from '../../supervisor/launch/room.js';
-import { writeHistory } from '../../runtime/observe/history.js';
-import { lookUpAgent, lookUpTask, taskNotFound } from '../../runtime/observe/lookup.js';
-import { historyOf, type ObservedAgent } from '../../runtime/observe/observation.js';
-import { observe } from '../../runtime/observe/observe.js';
-import { describeBlockers, type TaskState, toTaskState } from '../../runtime/observe/proof.js';
-import { type RuntimeRow, runtimeRows } from '../../runtime/observe/rows.js';
-import { isSelected, type Selection } from '../../runtime/observe/selection.js';
-import { prepareHost, refuseToSuperviseFromInside } from '../../runtime/observe/start-up.js';
-import { findSupervisor } from '../../runtime/observe/supervisor-claim.js';
-import { whyNoRoomForKeeper } from '../../platform/headroom.js';
-import { requireTagging } from '../../platform/prlimit.js';
-import { plan } from '../../supervisor/reconcile/plan.js';
-import type { Task } from '../../spec/types.js';
-import { reconcileOnce } from '../../supervisor/once.js';
-import { checkWaitOptions, DEFAULT_WAIT_MS, Drain, type WaitOptions } from '../lifecycle/drain.js';
+import { ON_WAITING } from '../table/common-fields.js';
+import { count, duration, list, listener, operand, text, toggle, type Values } from '../table/fields.js';
+import { type Context, defineOperation } from '../table/operation.js';
+import { Restarter } from './restarter.js';
+import type { RestartResult, RestartRow } from './result.js';
+import { readRestartOrder, rollOut } from './rollout.js';
 
-export interface RestartOptions extends SiteOptions, WaitOptions {
-  /** An agent, or one of its tasks. */
-  name: string;
-  /** Start a new conversation, whatever the spec says. */
-  fresh?: boolean | undefined;
-}
+const INPUT = {
+  name: text(
+    'NAME',
+    'One agent or task, in place of names. By default the call returns as soon as it has started',
+    { flag: null },
+  ),
+  names: list(operand('[agent|task]...', 'Agents, or tasks')),
+  all: toggle("Every one of this host's agents that should run, without its finished jobs"),
+  drifted: toggle('Only the tasks that no longer match their specs'),
+  whenIdle: toggle("Wait for each agent's turn to end, and leave a blocked one alone"),
+  parallel: count('Restart this many agents at a time (default: 1)'),
+  settleMs: duration('How long an agent must stay up to count as back (default: 2s)'),
+  fresh: toggle('Start a new conversation instead of resuming'),
+  timeoutMs: duration('How long each wait may last (default: 60s, and no limit for a turn)'),
+};
 
-export interface Restarted extends OnNode {
-  schema: 'tenure.restart.v1';
-  status: 'restarted';
-  busId: string;
-  /** The new launches. */
-  tasks: TaskState[];
-  signals: SentSignal[];
-}
+const EVENTS = {
+  onWaiting: ON_WAITING,
+  onRow: listener<[row: RestartRow]>('Told of each agent as soon as its outcome is known'),
+};
 
-export type RestartResult = Restarted | Failure<'tenure.restart.v1'>;
-
-/** An agent, and those of its tasks that are to be restarted. */
-export interface Subject {
-  site: Site;
-  reader: SpecReader;
-  busId: string;
-  declarations: Declarations;
-  specStatus: ValidSpec;
-  /** Together they cover the tasks. */
-  selections: Selection[];
-  tasks: Task[];
-  runtimeIds: string[];
-}
-
-type Settings = Omit<RestartOptions, 'name'>;
+export type RestartInput = Values<typeof INPUT>;
+export type RestartContext = Context<typeof EVENTS>;
 
 /** Stops tasks and launches them from the spec as it is now, with a fresh count of attempts. */
-export function restart(options: RestartOptions): Promise<RestartResult> {
-  return asResult('tenure.restart.v1', async () => {
-    checkWaitOptions(options);
-    const subject = await findSubject(new SpecReader(openSite(options)), options.name);
-    const carryOut = await prepareRestart(subject, options);
-    const { tasks, signals } = await carryOut();
-    return { status: 'restarted', busId: subject.busId, tasks, signals };
+function restart(input: RestartInput, context: RestartContext): Promise<RestartResult> {
+  return asResult('tenure.restart.v1', () => {
+    const { site, signal, events } = context;
+    const order = readRestartOrder(input);
+    const restarter = new Restarter(new SpecReader(openSite(site)), { ...order, ...events, signal });
+    return rollOut(restarter, order, context);
   });
 }
 
-/** Throws if the tasks could not be launched again. Nothing is stopped until the function that it gives is called. */
-export async function prepareRestart(
-  subject: Subject,
-  options: Settings,
-): Promise<() => Promise<Pick<Restarted, 'tasks' | 'signals'> & { launches: Launch[] }>> {
-  const { site, reader, busId, selections, tasks } = subject;
-  // A supervisor launches them if there is one, so that they get its environment and not this caller's.
-  const supervisor = findSupervisor(site);
-  const isSupervised =
-    !!supervisor && tasks.every(({ runtimeId }) => isSelected(supervisor.selection, busId, runtimeId));
-  if (!isSupervised) refuseToSuperviseFromInside(site, subject.declarations);
-  const launchers = isSupervised ? asSeenBy(supervisor.pid, site) : site;
-  const foreseen = { ...subject, site: launchers ?? site };
-  await refuseIfHeld(foreseen, launchers === undefined, options);
-  await refuseIfNoRoom(foreseen, isSupervised);
-  if (!isSupervised) requireTagging();
-
-  return async () => {
-    const { signals, oldTags } = await stopAll(subject, options);
-    if (isSupervised) for (const runtimeId of subject.runtimeIds) nudge(site, runtimeId);
-    else {
-      prepareHost(site, false);
-      for (const selection of selections)
-        await reconcileOnce(reader, await reader.read(), selection, () => undefined);
-    }
-    const rows = await awaitLaunches(subject, oldTags, options);
-    return { tasks: rows.map(toTaskState), signals, launches: rows.flatMap(({ launch }) => launch ?? []) };
-  };
-}
-
-export function isRestartable({ lifecycle, program }: Task): boolean {
-  return lifecycle === 'service' && Boolean(program);
-}
-
-/** The same agent with only some of its tasks. */
-export function narrowSubject(subject: Subject, wanted: ReadonlySet<string>): Subject {
-  const { busId } = subject;
-  const tasks = subject.tasks.filter(({ runtimeId }) => wanted.has(runtimeId));
-  if (tasks.length === subject.tasks.length) return subject;
-  if (tasks.length === 0)
-    throw new TenureError('not-running', `${busId} no longer declares ${[...wanted].join(' or ')}.`);
-  const runtimeIds = tasks.map(({ runtimeId }) => runtimeId);
-  return { ...subject, tasks, runtimeIds, selections: runtimeIds.map((runtimeId) => ({ busId, runtimeId })) };
-}
-
-export async function findSubject(asked: SpecReader, name: string, known?: Declarations): Promise<Subject> {
-  let declarations = known ?? (await asked.read());
-  const agent = lookUpAgent(declarations, name);
-  const task = agent ? undefined : lookUpTask(declarations, name);
-  const { busId, host } = agent ?? task ?? {};
-  if (busId === undefined || host === undefined) throw taskNotFound(declarations, name);
-  const reader = asked.forHost(host);
-  const { site } = reader;
-  if (reader !== asked) declarations = await reader.read();
-  const specStatus = declarations.specStatusOf(busId, host);
-  if (specStatus.kind !== 'valid')
-    throw new TenureError(
-      specStatus.kind === 'missing' ? 'not-found' : 'invalid-spec',
-      `${busId} cannot be launched: ${specStatus.message}`,
-    );
-  const { desiredState, tasks } = specStatus.agent;
-  if (desiredState !== 'running')
-    throw new TenureError(
-      'not-running',
-      `${busId} is ${desiredState}. To run it: ${commandFor(site, 'agent', 'resume', busId)}`,
-    );
-  const selection = { busId, runtimeId: task?.runtimeId };
-  const chosen = tasks.filter((one) => isRestartable(one) && isSelected(selection, busId, one.runtimeId));
-  const runtimeIds = chosen.map(({ runtimeId }) => runtimeId);
-  if (chosen.length > 0)
-    return {
-      site,
-      reader,
-      declarations,
-      specStatus,
-      busId,
-      selections: [selection],
-      tasks: chosen,
-      runtimeIds,
-    };
-  throw new TenureError(
-    'not-running',
-    `${name} is adopt-only or no longer declared, so it would not be launched again.`,
-  );
-}
-
-/** A working task must not be stopped for a launch that is sure to be held. */
-async function refuseIfHeld(
-  { site, declarations, specStatus, tasks }: Subject,
-  isEnvironmentUnknown: boolean,
-  { fresh }: Settings,
-): Promise<void> {
-  // A dry run does not create the folders that render would.
-  const rendersFolders = specStatus.agent.render.length > 0;
-  for (const [index, verdict] of (
-    await passGate(
-      { site, declarations, specStatus, onRender: null, mayRunHelp: !isEnvironmentUnknown },
-      tasks,
-    )
-  ).entries()) {
-    if (!('hold' in verdict)) continue;
-    const { code, message, lacksVariable, endsAtLaunch } = verdict.hold;
-    if (
-      (isEnvironmentUnknown && lacksVariable) ||
-      endsAtLaunch ||
-      (fresh && code === 'resume-failed') ||
-      (code === 'bad-path' && rendersFolders && tasks[index]?.cwd)
-    )
-      continue;
-    throw new TenureError(
-      'not-running',
-      `Nothing was stopped, since the launch would be held: ${code}: ${message}`,
-    );
-  }
-}
-
-async function refuseIfNoRoom(
-  { site, declarations, specStatus: { agent, path } }: Subject,
-  isSupervised: boolean,
-): Promise<void> {
-  // A supervisor has limits of its own, and tries again.
-  let cause = whyNoRoomForLaunch(site) ?? (isSupervised ? undefined : whyNoRoomForKeeper());
-  const render = agent.render.length > 0 ? await checkRender(site, declarations, agent, path) : undefined;
-  for (const output of render?.ok ? render.plan.outputs : [])
-    if (output.sha256 !== output.previousSha256) cause ??= whyNoRoomForFile(output.path);
-  if (cause !== undefined) throw new TenureError('io', `Nothing was stopped, since ${cause}.`);
-}
-
-async function observeAgent({ site, reader, busId }: Subject, drain?: Drain): Promise<ObservedAgent> {
-  const observation = await observe(site, await reader.read(), { busIds: [busId], stopper: drain?.stopper });
-  const agent = observation.agents.get(busId);
-  if (observation.refusal || !agent) throw observation.refusal ?? new Error(`${busId} was not observed`);
-  return agent;
-}
-
-async function stopAll(
-  subject: Subject,
-  options: Settings,
-): Promise<{ signals: SentSignal[]; oldTags: Set<string> }> {
-  const drain = new Drain(subject.site, 'restart', options);
-  let agent = await observeAgent(subject, drain);
-  // A verdict of the launch gate from before must not pass for the answer to this restart.
-  for (const runtimeId of subject.runtimeIds) {
-    const history = historyOf(agent, runtimeId);
-    if (history?.hold) writeHistory(subject.site, runtimeId, { ...history, hold: null });
-  }
-  const old = agent.launches.filter(({ record }) => subject.runtimeIds.includes(record.runtimeId));
-  const oldTags = new Set(old.map(({ record }) => record.tag));
-  // Before the stop, since a supervisor launches the task again as soon as it has ended.
-  for (const { name: task, runtimeId } of options.fresh ? subject.tasks : []) {
-    const talking = old.filter(({ record }) => record.runtimeId === runtimeId && record.claim?.adapter);
-    endConversation(
-      subject.site,
-      { busId: subject.busId, task },
-      talking.map(({ record }) => record.tag),
-    );
-  }
-  for (;;) {
-    const launches = agent.launches.filter(({ record }) => oldTags.has(record.tag));
-    if (launches.length + agent.strays.length === 0) return { signals: drain.signals, oldTags };
-    const left = runtimeRows(agent).filter(
-      ({ launch, state }) => state === 'stray' || (launch && launches.includes(launch)),
-    );
-    if (!(await drain.advance([{ agent, launches, strays: agent.strays }], describeBlockers(left))))
-      throw new TenureError(
-        'timeout',
-        `These have not ended: ${[describeBlockers(left), ...drain.errors].join('; ')}.`,
-      );
-    agent = await observeAgent(subject, drain);
-  }
-}
-
-/** The supervisor watches `tasks/`, and an empty folder there is no record. */
-function nudge(site: Site, runtimeId: string): void {
-  bestEffort(() => {
-    fs.mkdirSync(hostPath(site, 'tasks', runtimeId), PRIVATE_FOLDER);
-    fs.rmdirSync(hostPath(site, 'tasks', runtimeId));
-  });
-}
-
-async function awaitLaunches(
-  subject: Subject,
-  oldTags: Set<string>,
-  options: WaitOptions,
-): Promise<RuntimeRow[]> {
-  const startMs = performance.now();
-  for (;;) {
-    const agent = await observeAgent(subject);
-    const rows = runtimeRows(agent).filter(({ runtimeId }) => subject.runtimeIds.includes(runtimeId));
-    const failed = rows.find(({ launch }) => launch?.record.exited?.error);
-    if (failed)
-      throw new TenureError(
-        'not-running',
-        `${failed.runtimeId} failed to start: ${failed.launch?.record.exited?.error}.`,
-      );
-    const waiting = rows.filter(({ launch }) => !launch?.record.started || oldTags.has(launch.record.tag));
-    if (waiting.length === 0) return rows;
-
-    const steps = plan(agent.specStatus, agent, Date.now());
-    for (const { runtimeId } of waiting) {
-      const step = steps.find((candidate) => candidate.runtimeId === runtimeId);
-      const hold = step && 'hold' in step ? step.hold : historyOf(agent, runtimeId)?.hold;
-      if (hold) throw new TenureError('not-running', `${runtimeId} is held: ${hold.code}: ${hold.message}`);
-    }
-    const waitedMs = performance.now() - startMs;
-    if (waitedMs > (options.timeoutMs ?? DEFAULT_WAIT_MS))
-      throw new TenureError(
-        'timeout',
-        `${waiting[0]?.runtimeId} was stopped, but has not been launched again. See: ${commandFor(subject.site, 'doctor')}`,
-      );
-    await sleep(pollDelayMs(waitedMs), options.signal);
-  }
-}
+export default defineOperation({
+  summary: 'Restart agents or tasks from their current specs, even those that have used up their attempts',
+  effect: 'writes',
+  onCluster: 'coordinated',
+  input: INPUT,
+  exclusive: [['name', 'names']],
+  events: EVENTS,
+  run: restart,
+});

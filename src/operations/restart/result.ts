@@ -18,14 +18,19 @@ export interface RestartRow extends OnNode {
   message?: string;
 }
 
-export interface RestartedMany {
+export interface Restarts {
   schema: 'tenure.restart.v1';
-  /** The worst of the rows. */
-  status: 'ok' | 'failed' | 'blocked';
+  /** The worst of the rows. `restarted` stands for `ok` if the one launch has started, and was not watched after that. */
+  status: 'ok' | 'restarted' | 'failed' | 'blocked';
   agents: RestartRow[];
 }
 
-export type RestartManyResult = RestartedMany | Failure<'tenure.restart.v1'>;
+export interface RestartFailure extends Failure<'tenure.restart.v1'> {
+  /** Only with the code `aborted`: what had become of each agent by then. */
+  agents?: RestartRow[];
+}
+
+export type RestartResult = Restarts | RestartFailure;
 
 export function notRestarted(busId: string, status: RestartRow['status'], message: string): RestartRow {
   return { busId, status, tasks: [], signals: [], message };
@@ -36,7 +41,7 @@ export function failedRow(busId: string, error: unknown): RestartRow {
   return { ...notRestarted(busId, 'failed', message), code };
 }
 
-export function worstOf(rows: RestartRow[]): RestartedMany['status'] {
+export function worstOf(rows: RestartRow[]): Restarts['status'] {
   return (
     (['failed', 'blocked'] as const).find((worst) => rows.some(({ status }) => status === worst)) ?? 'ok'
   );

@@ -2,23 +2,13 @@ import { TenureError } from '../../base/errors.js';
 import { addTo } from '../../base/groups.js';
 import { type Declarations, refuseFailedReads } from '../../catalog/declarations.js';
 import type { SpecReader } from '../../runtime/observe/discover.js';
-import { findSubject, isRestartable } from './restart.js';
+import { findSubject, isRestartable } from './relaunch.js';
 import type { ObservedAgent } from '../../runtime/observe/observation.js';
 import { observe } from '../../runtime/observe/observe.js';
 import { enclosingAgent, selfTarget } from '../../runtime/observe/start-up.js';
 import { taskRows } from '../status/task-rows.js';
 import { failedRow, notRestarted, type RestartRow } from './result.js';
-
-export interface Choice {
-  /** Agents, or tasks. */
-  names: string[];
-  /** Every agent of the host that should run. */
-  all?: boolean | undefined;
-  /** Only the tasks that have drifted, among the named ones or else among all. */
-  drifted?: boolean | undefined;
-  /** How many agents may be down at a time. Default: 1. */
-  parallel?: number | undefined;
-}
+import { isTarget, type RestartOrder } from './rollout.js';
 
 /** An agent, and those of its tasks that are to be restarted. */
 export interface Target {
@@ -28,34 +18,26 @@ export interface Target {
 }
 
 /** In order, each agent that is to be restarted, or the row that says why it will not be. */
-export async function chooseTargets(asked: SpecReader, choice: Choice): Promise<(Target | RestartRow)[]> {
-  checkChoice(choice);
-  const isNamed = choice.names.length > 0;
+export async function chooseTargets(
+  asked: SpecReader,
+  { names, drifted }: RestartOrder,
+): Promise<(Target | RestartRow)[]> {
+  const isNamed = names.length > 0;
   const declarations = await asked.read();
-  let chosen = isNamed ? await named(asked, declarations, choice.names) : everyAgent(asked, declarations);
-  if (choice.drifted) chosen = await onlyDrifted(chosen, isNamed);
+  let chosen = isNamed ? await named(asked, declarations, names) : everyAgent(asked, declarations);
+  if (drifted) chosen = await onlyDrifted(chosen, isNamed);
 
   const inside = enclosingAgent(asked.site, () => chosen.filter(isTarget).map(({ busId }) => busId));
   if (inside !== undefined) throw selfTarget(inside);
   return chosen;
 }
 
-export function checkChoice({ names, all, drifted, parallel }: Choice): void {
-  if (parallel === 0) throw new TenureError('usage', '--parallel takes 1 or more.');
-  if (names.length > 0 && all) throw new TenureError('usage', 'Give either names or --all.');
-  if (names.length === 0 && !all && !drifted)
-    throw new TenureError(
-      'usage',
-      'Name agents or tasks, or give --all or --drifted. See: tenure restart --help',
-    );
-}
-
-export function isTarget(chosen: Target | RestartRow): chosen is Target {
-  return 'reader' in chosen;
-}
-
 /** A wrong name fails the command before anything is stopped. */
-async function named(asked: SpecReader, declarations: Declarations, names: string[]): Promise<Target[]> {
+async function named(
+  asked: SpecReader,
+  declarations: Declarations,
+  names: readonly string[],
+): Promise<Target[]> {
   const targets = new Map<string, Target>();
   for (const name of names) {
     const { reader, busId, runtimeIds } = await findSubject(asked, name, declarations);

@@ -1,5 +1,6 @@
 import type { Activity } from '../../runtime/activity/activity.js';
 import { TenureError } from '../../base/errors.js';
+import { orAborted } from '../../base/time.js';
 import { isNotRunning } from '../turns/launches.js';
 import { monotonicMs } from '../../platform/clocks.js';
 import { ANSWER_PATIENCE_MS, type TerminalAddress, TerminalLink } from '../../runtime/link.js';
@@ -16,13 +17,18 @@ export type Verdict =
 export class TurnGuard {
   private readonly links = new Map<string, TerminalLink>();
 
+  constructor(private readonly signal: AbortSignal) {}
+
   /** Gives up as `busy` after `patienceMs`. On a terminal that is reserved already, it checks again. */
   async reserve(address: TerminalAddress, patienceMs: number): Promise<Verdict> {
     try {
       const link = this.links.get(address.runtimeId) ?? new TerminalLink(address);
       this.links.set(address.runtimeId, link);
       const deadlineMs = Number.isFinite(patienceMs) ? monotonicMs() + patienceMs : null;
-      const answer = await link.ask('reserve', { deadlineMs }, patienceMs + ANSWER_PATIENCE_MS);
+      const answer = await orAborted(
+        link.ask('reserve', { deadlineMs }, patienceMs + ANSWER_PATIENCE_MS),
+        this.signal,
+      );
       const { outcome, activity } = answer;
       if (outcome === 'blocked') return { kind: 'blocked', activity, cause: answer.message };
       // After an exit a supervisor may have launched it again, and that launch has to be asked.

@@ -19,8 +19,8 @@ describe.each(['with', 'without'])('%s a supervisor', (presence) => {
     box.declare('pine', ...tasks, 'restart { attempts 0 }', 'env { MODEL "large" }');
 
     expect(await box.ok(['restart', 'pine.main'])).toMatchObject({
-      tasks: [{ runtimeId: 'dev3.pine.main', state: 'running' }],
-      signals: [{ pid: main }],
+      status: 'restarted',
+      agents: [{ tasks: [{ runtimeId: 'dev3.pine.main', state: 'running' }], signals: [{ pid: main }] }],
     });
     await box.pid('pine', 'main', 2);
     expect(box.read(box.seat('pine', 'seen'))).toBe(
