@@ -21,7 +21,10 @@ export class Guest {
     this.#qemu = spawn(
       'qemu-system-x86_64',
       [
-        ...['-accel', 'tcg', '-smp', '2', '-m', '1536', '-nic', 'none', '-nodefaults', '-display', 'none'],
+        // While the guest works, its clock counts instructions, 2 ns each. So it is as fast on a busy host as on a quiet one,
+        // as far as its own timeouts can tell.
+        ...['-accel', 'tcg', '-icount', 'shift=1'],
+        ...['-m', '1536', '-nic', 'none', '-nodefaults', '-display', 'none'],
         ...['-no-reboot', '-serial', `file:${this.consoleFile}`, '-serial', 'stdio'],
         ...['-drive', `file=${this.image.disk},format=raw,if=none,id=disk,cache=unsafe`],
         ...['-device', 'nvme,serial=disk,drive=disk', '-kernel', this.image.kernel],
@@ -57,7 +60,7 @@ export class Guest {
 
   /** Runs a script as an ordinary user, in a login of its own that then ends. */
   login(script) {
-    const ssh = `ssh -q -o StrictHostKeyChecking=no -i /home/${USER}/.ssh/id_ed25519 ${USER}@localhost`;
+    const ssh = `ssh -q -o KexAlgorithms=curve25519-sha256 -o StrictHostKeyChecking=no -i /home/${USER}/.ssh/id_ed25519 ${USER}@localhost`;
     return this.root(`${ssh} 'sh -ec "$(echo ${base64(script)} | base64 -d)" </dev/null'`);
   }
 

@@ -18,17 +18,23 @@ function write(root, path, text) {
   fs.writeFileSync(join(root, path), text);
 }
 
+// The cloud kernel has NVMe and ext4 built in, so it needs no modules and no initial RAM disk, and is not installed.
+const FETCH_KERNEL = `cd "$1/tmp"; export APT_CONFIG="$MMDEBSTRAP_APT_CONFIG"
+  apt-get download -qq $(apt-cache depends linux-image-cloud-amd64 | sed -n 's/.*Depends: //p')
+  dpkg-deb --fsys-tarfile linux-image-*.deb | tar -x --wildcards './boot/vmlinuz-*' -O > ../vmlinuz
+  rm linux-image-*.deb`;
+const ADD_USER = `chroot "$1" useradd -m -s /bin/bash ${USER}
+  chroot "$1" su ${USER} -c 'cd && mkdir -m 700 .ssh && ssh-keygen -q -N "" -t ed25519 -f .ssh/id_ed25519 && cp .ssh/id_ed25519.pub .ssh/authorized_keys'`;
+
 function installDebian(folder) {
-  const root = join(folder, 'root');
-  run('debootstrap', '--variant=minbase', `--include=${PACKAGES}`, 'bookworm', root);
-  // The cloud kernel has NVMe and ext4 built in, so it needs no initial RAM disk.
-  const script = `cd /tmp; apt-get update -qq
-    apt-get download -qq $(apt-cache depends linux-image-cloud-amd64 | sed -n 's/.*Depends: //p')
-    dpkg-deb --fsys-tarfile linux-image-*.deb | tar -x --wildcards './boot/vmlinuz-*' -O > /vmlinuz
-    rm -r linux-image-*.deb /var/lib/apt/lists /var/cache/apt/archives
-    useradd -m -s /bin/bash ${USER}
-    su ${USER} -c 'ssh-keygen -q -N "" -t ed25519 -f ~/.ssh/id_ed25519; cp ~/.ssh/id_ed25519.pub ~/.ssh/authorized_keys'`;
-  run('chroot', root, 'sh', '-ec', script);
+  run(
+    // Whatever it mounts is gone when it ends, even if it is killed.
+    ...['unshare', '--mount', 'mmdebstrap', '--quiet', '--variant=essential', `--include=${PACKAGES}`],
+    '--dpkgopt=force-unsafe-io',
+    ...['doc', 'info', 'locale', 'man'].map((name) => `--dpkgopt=path-exclude=/usr/share/${name}/*`),
+    ...[FETCH_KERNEL, ADD_USER].map((script) => `--customize-hook=set -e; ${script}`),
+    ...['bookworm', join(folder, 'root'), 'http://deb.debian.org/debian'],
+  );
 }
 
 /** A root shell on the second serial port drives the guest from outside any login. */
@@ -64,13 +70,9 @@ function installTenure(root, scratch) {
   fs.copyFileSync(process.execPath, join(root, 'usr/local/bin/node'));
 }
 
-export function debianFolder() {
-  return cachedFolder('debian-12-guest', installDebian);
-}
-
 export function makeImage(scratch) {
   const [root, disk] = [join(scratch, 'root'), join(scratch, 'disk')];
-  run('cp', '-a', join(debianFolder(), 'root'), root);
+  run('cp', '-a', join(cachedFolder('debian-12-guest-2', installDebian), 'root'), root);
   configure(root);
   installTenure(root, scratch);
   run('mke2fs', '-q', '-t', 'ext4', '-E', 'lazy_itable_init=0', '-d', root, disk, '2G');

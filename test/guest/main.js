@@ -3,16 +3,23 @@ import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { parseArgs } from 'node:util';
 import { Guest } from './guest.js';
 import { makeImage } from './image.js';
+import { MORE_SCENES } from './more-scenes.js';
 import { SCENES } from './scenes.js';
 
-const missing = ['qemu-system-x86_64', 'debootstrap', 'mke2fs'].filter(
+const STATE = `ps --ppid 2 -N -o pid,user,cgroup:140,args | cut -c1-240
+  tail -n 5 /home/*/?/logs/*.log /home/*/?/.tenure/hosts/*/keepers.log /home/*/?/.tenure/hosts/*/journal.jsonl || true`;
+
+const { short } = parseArgs({ options: { short: { type: 'boolean' } } }).values;
+
+const missing = ['qemu-system-x86_64', 'mmdebstrap', 'mke2fs'].filter(
   (program) => spawnSync('sh', ['-c', `command -v ${program}`]).status !== 0,
 );
 if (missing.length > 0 || process.geteuid() !== 0 || process.arch !== 'x64') {
   console.error(
-    "To make the guest's disk, this needs root on x86-64, and Debian's qemu-system-x86, debootstrap and e2fsprogs.",
+    "To make the guest's disk, this needs root on x86-64, and Debian's qemu-system-x86, mmdebstrap and e2fsprogs.",
   );
   process.exit(2);
 }
@@ -27,27 +34,31 @@ async function cleanUp() {
   fs.rmSync(scratch, { recursive: true, force: true });
 }
 
+async function step(name, action) {
+  const startMs = performance.now();
+  const report = (verdict) =>
+    console.log(`${verdict}  ${name} (${Math.round((performance.now() - startMs) / 1000)} s)`);
+  try {
+    await action();
+    report('ok');
+  } catch (error) {
+    report('FAILED');
+    throw error;
+  }
+}
+
 try {
-  guest = new Guest(makeImage(scratch), join(scratch, 'console'));
-  await guest.boot();
+  await step('the disk is made', () => (guest = new Guest(makeImage(scratch), join(scratch, 'console'))));
+  await step('the guest boots', () => guest.boot());
   console.log(await guest.root('systemctl --version | head -1; uname -r'));
-  for (const [name, scene] of Object.entries(SCENES)) {
-    const startMs = performance.now();
-    const failure = await scene(guest).then(
-      () => undefined,
-      (error) => error,
-    );
-    console.log(
-      `${failure ? 'FAILED' : 'ok'}  ${name} (${Math.round((performance.now() - startMs) / 1000)} s)`,
-    );
-    if (!failure) continue;
+  try {
+    // The first failure ends the run, since each scene needs what those before it left.
+    for (const [name, scene] of Object.entries(short ? SCENES : { ...SCENES, ...MORE_SCENES }))
+      await step(name, () => scene(guest));
+  } catch (error) {
     process.exitCode = 1;
-    console.log(
-      failure.message,
-      await guest.root(
-        `ps -eo pid,user,cgroup:110,args | grep -v '\\[' | cut -c1-220; tail -n 5 /home/*/?/logs/*.log /home/*/?/.tenure/hosts/*/keepers.log || true`,
-      ),
-    );
+    console.log(error);
+    console.log(await guest.root(STATE));
   }
 } finally {
   await cleanUp();

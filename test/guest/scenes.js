@@ -1,38 +1,29 @@
-// Each scene goes on from the one before, since a boot is slow.
+// The scenes that CI plays. Each goes on from the one before, since a boot is slow.
 import assert from 'node:assert/strict';
+import { dirname } from 'node:path';
 import { USER } from './image.js';
+import { cgroupOf, declare, HOME, pidsOf, processes, SAVER, started, tenure } from './steps.js';
 
-const HOME = `/home/${USER}`;
-const quote = (text) => `'${text.replaceAll("'", `'\\''`)}'`;
+const JOURNAL = `${HOME}/a/.tenure/hosts/guest/journal.jsonl`;
+const LAUNCH_SCOPE = /\/user@1000\.service\/tenure\.slice\/tenure-7\d{18}-\d{12}\.scope$/;
+// sudo hangs up its own terminal as it ends, which may be before the job has left it.
+const ROOT_JOBS = [
+  `sudo sh -c 'trap "" HUP; setsid -f sleep 7001'`,
+  `sudo sh -c 'trap "" HUP; sleep 7002 >/dev/null 2>&1 &'`,
+  `sudo su daemon -s /bin/sh -c 'trap "" HUP; setsid -f sleep 7003'`,
+].join('; ');
 
-/** The shell line that declares an agent. Its task works in the home folder, and reports its pid to NAME.pids. */
-function declare(catalog, name, kind, script, ...nodes) {
-  const argv = ['bash', '-c', `echo $$ >> ${name}.pids; ${script}`].map((word) =>
-    JSON.stringify(word.replaceAll('$', () => '$$')),
-  );
-  const spec = `agent { workspace "~"; ${[...nodes, `${kind} main { argv ${argv.join(' ')} }`].join('; ')} }`;
-  const seat = `${catalog}/agents/guest/${name}`;
-  return `mkdir -p ${seat}; printf %s ${quote(spec)} > ${seat}/agent.kdl\n`;
-}
-
-const pidsOf = async (guest, name) => (await guest.root(`cat ${HOME}/${name}.pids`)).split('\n');
-const started = (guest, name, count = 1) =>
-  guest.until(`test "$(cat ${HOME}/${name}.pids | wc -l)" -ge ${count}`);
-const processes = (guest, pattern) => guest.root(`pgrep -fx ${quote(pattern)} || true`);
-const lives = async (guest, pid) => (await guest.root(`ps -o pid= -p ${pid} || true`)) !== '';
-const tenure = async (guest, words, prefix = '') =>
-  JSON.parse(await guest.login(`${prefix} tenure --json ${words} 2>/dev/null || true`));
+const commandsIn = (guest, cgroup) =>
+  guest.root(`ps -o args= -p "$(paste -sd, ${cgroup}/cgroup.procs)" | sort`);
 const loggedOut = (guest) =>
   guest.until(
     `! loginctl list-sessions --no-legend | awk '{print $1}' | xargs -rn1 loginctl show-session | grep -Eq '^State=(active|online)'`,
   );
 
-const SAVER =
-  "trap 'sleep 3; echo saving && echo saved >> $0.saved; exit' TERM; while :; do sleep 1000 & wait; done";
-const ROOT_JOBS = `sudo setsid -f sleep 7001; sudo sh -c 'nohup sleep 7002 >/dev/null 2>&1 &'; sudo su daemon -s /bin/sh -c 'setsid -f sleep 7003'`;
-
 export const SCENES = {
-  async 'without linger, tasks get scopes and last through a logout as plain processes would'(guest) {
+  async 'each kind of task is launched in a scope of its own, and without linger lasts through a logout'(
+    guest,
+  ) {
     await guest.login(
       declare('a', 'rooted', 'pty', `${ROOT_JOBS}; exec sleep 7000`, 'stop-grace "1s"') +
         declare(
@@ -45,6 +36,14 @@ export const SCENES = {
         'tenure up --once --catalog a',
     );
     await guest.until(`test "$(pgrep -cfx 'sleep 700.')" = 6`);
+    const scopes = [];
+    for (const name of ['giver', 'rooted'])
+      scopes.push(await cgroupOf(guest, (await pidsOf(guest, name))[0]));
+    for (const scope of scopes) assert.match(scope, LAUNCH_SCOPE);
+    assert.deepEqual(
+      [await commandsIn(guest, scopes[0]), await commandsIn(guest, scopes[1])],
+      ['sleep 7000', 'sleep 7000\nsleep 7001\nsleep 7002\nsleep 7003'],
+    );
     await loggedOut(guest);
     // logind is set to stop the user's manager as soon as the last login has no process.
     const stillThere = await guest.root(
@@ -68,9 +67,11 @@ export const SCENES = {
   async 'what sudo and su started is ended, even with .tenure/ deleted, and a detached command is not'(
     guest,
   ) {
+    // Else the user's manager, and the detached command with it, would end soon after the last keeper.
+    await guest.root(`loginctl enable-linger ${USER}`);
     await guest.login('kill -KILL $(cat rooted.pids)');
     // Else the keeper may write the exit into the folder while it is being removed.
-    await guest.until(`grep -q '"exit"' ${HOME}/a/.tenure/hosts/guest/journal.jsonl`);
+    await guest.until(`grep -q '"exit"' ${JOURNAL}`);
     await guest.login('rm -r a/.tenure');
     const { changes } = await tenure(guest, 'up --once --catalog a');
     assert.equal(
@@ -88,45 +89,9 @@ export const SCENES = {
     assert.equal(await guest.root(`pgrep -afx 'sleep 700.' | cut -d' ' -f2-`), 'sleep 7004');
   },
 
-  async 'with scopes off, what sudo started is a doubt'(guest) {
-    await guest.login(
-      `${declare('a', 'plain', 'exec', 'sudo setsid -f sleep 7101; exec sleep 7100')} TENURE_SCOPES=off tenure up --once --catalog a`,
-    );
-    await guest.until(`pgrep -fx 'sleep 7100'`);
-    const retire = 'agent retire plain --unpublish --catalog a';
-    assert.match((await tenure(guest, retire)).message, /sleep 7101/);
-    const { status, containment } = await tenure(guest, `${retire} --accept-unproven`);
-    assert.deepEqual([status, containment], ['removed', 'tag']);
-    assert.notEqual(await processes(guest, 'sleep 7101'), '', 'the job that was accepted');
-  },
-
-  async 'under hidepid=2 a cgroup proves what a tag cannot; a killed su leaves no twin'(guest) {
-    await guest.root('mount -o remount,hidepid=2 /proc');
-    const script = `ssh-agent > /dev/null; exec sudo su daemon -s /bin/sh -c 'sleep 7200'`;
-    await guest.login(
-      `${declare('a', 'hidden', 'exec', script, 'stop-grace "1s"')} tenure up --once --catalog a`,
-    );
-    await guest.until(`pgrep -fx 'sleep 7200'`);
-    const first = await processes(guest, 'sleep 7200');
-    await guest.root('pkill -KILL -x su');
-    await guest.until(`! ps -p $(cat ${HOME}/hidden.pids)`);
-    await guest.login('tenure up --once --catalog a');
-    await guest.until(`pgrep -fx 'sleep 7200' | grep -vx ${first}`);
-    assert.equal(await lives(guest, first), false);
-    assert.equal((await tenure(guest, 'agent retire hidden --unpublish --catalog a')).status, 'removed');
-    assert.equal(await guest.root(`pgrep -x ssh-agent || pgrep -fx 'sleep 7200' || true`), '');
-    assert.match(
-      (await tenure(guest, 'agent unpublish guest.plain --catalog a --expect-sha256 ' + '0'.repeat(64)))
-        .message,
-      /hidepid=/,
-    );
-    await guest.root('mount -o remount,hidepid=0 /proc');
-  },
-
   async 'the service installs, and its restart disturbs no task'(guest) {
     const hog =
       'until test -e grow; do sleep 1; done; rm grow; (echo 1000 > /proc/self/oom_score_adj; exec tail /dev/zero); echo $? > hog.end; exec sleep 7300';
-    await guest.root(`loginctl enable-linger ${USER}`);
     await guest.login(
       declare('a', 'onpty', 'pty', SAVER.replace('$0', 'onpty'), 'stop-grace "30s"') +
         declare('a', 'onexec', 'exec', SAVER.replace('$0', 'onexec'), 'stop-grace "30s"') +
@@ -141,25 +106,20 @@ export const SCENES = {
     assert.deepEqual([containment, findings], ['cgroup', []]);
   },
 
-  async 'under the service too, what sudo and su started is ended'(guest) {
+  async 'retiring an agent of the service ends what sudo and su started, and the proof rests on its cgroup'(
+    guest,
+  ) {
     const spec = declare('a', 'served', 'pty', `${ROOT_JOBS}; exec sleep 7000`, 'stop-grace "1s"');
     await guest.login(spec);
     await guest.until(`test "$(pgrep -cfx 'sleep 700[0-3]')" = 4`);
+    const scope = await cgroupOf(guest, (await pidsOf(guest, 'served'))[0]);
+    assert.match(scope, LAUNCH_SCOPE);
     const { status, containment } = await tenure(guest, 'agent retire served --unpublish --catalog a');
     assert.deepEqual(
       [status, containment, await processes(guest, 'sleep 700[0-3]')],
       ['removed', 'cgroup', ''],
     );
-  },
-
-  async 'when the kernel kills a child for its memory, nothing else ends'(guest) {
-    await guest.root(
-      `echo 64M > /sys/fs/cgroup$(cut -d: -f3 /proc/$(cat ${HOME}/hog.pids)/cgroup)/memory.max; touch ${HOME}/grow`,
-    );
-    await guest.until(`pgrep -fx 'sleep 7300'`);
-    assert.equal(await guest.root(`cat ${HOME}/hog.end`), '137');
-    for (const name of ['onpty', 'onexec', 'hog'])
-      assert.ok(await lives(guest, (await pidsOf(guest, name))[0]), name);
+    await guest.until(`! test -e ${scope}`);
   },
 
   async "the kernel holds an agent's tasks together to its limits, and the cause is shown"(guest) {
@@ -181,11 +141,12 @@ export const SCENES = {
     );
     for (const name of ['capped', 'slowed', 'parent']) await started(guest, name);
     await guest.until(`pgrep -fx 'sleep 7600' && pgrep -fx 'sleep 7602'`);
-    const sliceOf = (name) =>
-      guest.root(`dirname /sys/fs/cgroup$(cut -d: -f3 /proc/$(tail -n 1 ${HOME}/${name}.pids)/cgroup)`);
+    const sliceOf = async (name) => dirname(await cgroupOf(guest, (await pidsOf(guest, name)).at(-1)));
     const [capped, slowed] = [await sliceOf('capped'), await sliceOf('slowed')];
     assert.equal(await guest.root(`cd ${capped}; cat memory.max cpu.max`), '104857600\n200000 100000');
 
+    // The order of the events is compared below.
+    await guest.until(`grep '"limit"' ${JOURNAL} | grep -q guest.parent.main`);
     const first = await processes(guest, 'sleep 7600');
     await guest.root(`touch ${HOME}/more`);
     await started(guest, 'capped', 2);
@@ -218,62 +179,5 @@ export const SCENES = {
       assert.deepEqual([status, containment], ['removed', 'cgroup']);
     }
     assert.equal(await processes(guest, 'sleep 760.'), '');
-  },
-
-  async "with linger, tasks and keepers outlive a logout that kills the login's processes"(guest) {
-    await guest.root(
-      `echo KillUserProcesses=yes >> /etc/systemd/logind.conf; systemctl restart systemd-logind`,
-    );
-    await guest.login(`${declare('b', 'visitor', 'pty', 'exec sleep 7400')} tenure up --once --catalog b
-      setsid -f sleep 7401 >/dev/null 2>&1; until pgrep -fx 'sleep 7401'; do :; done`);
-    await guest.until(`! pgrep -fx 'sleep 7401'`);
-    assert.equal((await tenure(guest, 'peek visitor --catalog b')).status, 'ok');
-    assert.equal(await processes(guest, 'sleep 7400'), (await pidsOf(guest, 'visitor'))[0]);
-  },
-
-  async 'a clean reboot gives tasks the 3 s that they need to save, with the terminal still open'(guest) {
-    const saver = `#!/bin/bash\necho $$ >> behind.pids; ${SAVER.replace('$0', 'behind')}\n`;
-    const behind = 'agent { workspace "~"; stop-grace "30s"; pty main { command "cd . && ./saver" } }';
-    const tells =
-      'for name in INT TERM HUP; do trap "echo $name >> picky.got; exit 0" $name; done; touch picky.ready; while :; do sleep 1000 & wait; done';
-    await guest.login(
-      `printf %s ${quote(saver)} > saver; chmod +x saver
-      mkdir a/agents/guest/behind; printf %s ${quote(behind)} > a/agents/guest/behind/agent.kdl
-      ${declare('a', 'picky', 'pty', tells, 'stop-signal "SIGINT"', 'restart { on "failure" }')}`,
-    );
-    await started(guest, 'behind');
-    await guest.until(`test -e ${HOME}/picky.ready && pgrep -P $(cat ${HOME}/behind.pids) -x sleep`);
-    await guest.reboot();
-    assert.equal(await guest.root(`cat ${HOME}/onpty.saved ${HOME}/onexec.saved`), 'saved\nsaved');
-    assert.match(await guest.root(`cat ${HOME}/a/logs/guest.onpty.main.log`), /saving/);
-    for (const name of ['onpty', 'onexec']) await started(guest, name, 2);
-  },
-
-  async 'at that reboot a program behind a shell saved too, and a task got its own stop-signal'(guest) {
-    assert.equal(await guest.root(`cat ${HOME}/behind.saved ${HOME}/picky.got`), 'saved\nINT');
-    // It exited with 0, but not by itself, so on "failure" does not keep it down.
-    await started(guest, 'picky', 2);
-  },
-
-  async 'a publish outlasts a power cut'(guest) {
-    await guest.login('systemctl --user disable --now tenure 2>&1; sync');
-    const spec =
-      'agent "fresh" { host "guest"; workspace "~"; exec main { command "echo $$ >> fresh.pids; exec sleep 7500" } }';
-    await guest.login(`printf %s ${quote(spec)} | tenure agent publish --catalog c --spec - --expect-absent`);
-    await guest.cutPower();
-    await guest.boot();
-    assert.equal(await guest.root(`cat ${HOME}/c/agents/guest/fresh/agent.kdl`), spec);
-  },
-
-  async 'the stamp of a first launch outlasts a power cut, and the task then starts once'(guest) {
-    await guest.login('tenure up --once --catalog c');
-    await guest.cutPower();
-    await guest.boot();
-    assert.match(await guest.root(`cat ${HOME}/c/.tenure/hosts/guest/stamp.json`), /"bootId"/);
-    await guest.login('tenure up --once --catalog c');
-    await guest.until(`pgrep -fx 'sleep 7500'`);
-    assert.match(await processes(guest, 'sleep 7500'), /^\d+$/);
-    assert.equal((await tenure(guest, 'agent retire fresh --unpublish --catalog c')).status, 'removed');
-    assert.equal(await processes(guest, 'sleep 7500'), '');
   },
 };
