@@ -31,4 +31,8 @@ jobs:
           init-shell: none
       - name: Allow the user namespaces that tests run in
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
-      - run: .ci/run
+      - name: Install the cargos that the tests of gc run
+        run: rustup toolchain install stable nightly --profile minimal --no-self-update
+      - name: Let the other users that tests become reach the checkout
+        run: chmod o+x ~
+      - run: sudo --preserve-env env "PATH=$PATH" .ci/run
