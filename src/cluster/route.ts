@@ -1,70 +1,51 @@
 import { setMaxListeners } from 'node:events';
-import '../operations/table.js';
-import type { StateInput } from '../operations/lifecycle/desired-state.js';
-import type { Fields, Values } from '../operations/table/fields.js';
-import { flat } from '../operations/table/flat.js';
-import { type Context, type Result, schemaOf } from '../operations/table/operation.js';
-import { loadOperation, type Named } from '../operations/table/entry.js';
 import { TenureError } from '../base/errors.js';
 import { toFailure } from '../base/result.js';
+import * as table from '../operations/table.js';
+import { loadOperation, type Named } from '../operations/table/entry.js';
+import type { Fields, Values } from '../operations/table/fields.js';
+import { type Context, type Operation, type Result, schemaOf } from '../operations/table/operation.js';
 import { onNode } from './calls/on-node.js';
 import { connect } from './commands/connect.js';
 import { requireEntry } from './store/lookup.js';
-import { apply } from './commands/apply.js';
-import { prompt, wait } from './commands/conversation.js';
-import { doctor } from './commands/doctor.js';
-import { logs } from './commands/logs.js';
-import { listAgents } from './commands/ls.js';
-import * as mail from './commands/mail.js';
-import { move } from './commands/move.js';
-import { publish } from './commands/publish.js';
-import { restart } from './commands/restart.js';
-import { retire } from './commands/retire.js';
-import { showAgent } from './commands/show.js';
-import { setState } from './commands/state.js';
-import { attach } from './commands/terminal.js';
-import { unpublish } from './commands/unpublish.js';
 
-// eslint-disable-next-line @typescript-eslint/no-explicit-any
-type Coordinator = (input: any, context: Context<any>) => Promise<Result>;
+type Coordinator<Input = Fields, Events = Fields, Outcome = Result> = (
+  input: Values<Input>,
+  context: Context<Events>,
+) => Promise<Outcome>;
 
-// TEMPORARY: for a function that still takes one options object.
-// eslint-disable-next-line @typescript-eslint/no-explicit-any
-const old =
-  (run: (options: any) => Promise<Result>): Coordinator =>
-  (input, context) =>
-    run(flat(input, context));
+/** The function must take the operation's input and give its result. It is loaded when it is needed, like the operation. */
+function coordinate<Input, Events, Outcome>(
+  { command }: Named<Operation<Input, Events, Outcome>>,
+  load: () => Promise<NoInfer<Coordinator<Input, Events, Outcome>>>,
+): [string, () => Promise<Coordinator>] {
+  return [command, load as unknown as () => Promise<Coordinator>];
+}
 
-export const COORDINATED: Record<string, Coordinator> = {
-  apply,
-  restart,
-  'agent publish': publish,
-  'agent move': move,
-  'agent retire': retire,
-  'agent unpublish': unpublish,
-  'agent suspend': (input: StateInput, context) =>
-    setState('tenure.agent-suspend.v1', { ...input, state: 'suspended' }, context),
-  'agent resume': (input: StateInput, context) =>
-    setState('tenure.agent-resume.v1', { ...input, state: 'running' }, context),
-  'agent desired-state': (input: StateInput, context) =>
-    setState('tenure.agent-desired-state.v1', input, context),
-
-  ls: listAgents,
-  doctor,
-  'agent show': showAgent,
-
-  prompt,
-  wait,
-  logs,
-  attach,
-
-  'message send': mail.sendMessage,
-  'message reply': mail.replyToMessage,
-  'message ls': mail.listMessages,
-  'message read': mail.readMessage,
-  'message archive': mail.archiveMessage,
-  'message thread': mail.messageThread,
-};
+export const COORDINATED = new Map([
+  coordinate(table.apply, async () => (await import('./commands/apply.js')).apply),
+  coordinate(table.restart, async () => (await import('./commands/restart.js')).restart),
+  coordinate(table.publish, async () => (await import('./commands/publish.js')).publish),
+  coordinate(table.move, async () => (await import('./commands/move.js')).move),
+  coordinate(table.retire, async () => (await import('./commands/retire.js')).retire),
+  coordinate(table.unpublish, async () => (await import('./commands/unpublish.js')).unpublish),
+  coordinate(table.suspend, async () => (await import('./commands/state.js')).suspend),
+  coordinate(table.resume, async () => (await import('./commands/state.js')).resume),
+  coordinate(table.setDesiredState, async () => (await import('./commands/state.js')).declare),
+  coordinate(table.listAgents, async () => (await import('./commands/ls.js')).listAgents),
+  coordinate(table.doctor, async () => (await import('./commands/doctor.js')).doctor),
+  coordinate(table.showAgent, async () => (await import('./commands/show.js')).showAgent),
+  coordinate(table.prompt, async () => (await import('./commands/conversation.js')).prompt),
+  coordinate(table.wait, async () => (await import('./commands/conversation.js')).wait),
+  coordinate(table.logs, async () => (await import('./commands/logs.js')).logs),
+  coordinate(table.attach, async () => (await import('./commands/terminal.js')).attach),
+  coordinate(table.sendMessage, async () => (await import('./commands/mail.js')).sendMessage),
+  coordinate(table.replyToMessage, async () => (await import('./commands/mail.js')).replyToMessage),
+  coordinate(table.listMessages, async () => (await import('./commands/mail.js')).listMessages),
+  coordinate(table.readMessage, async () => (await import('./commands/mail.js')).readMessage),
+  coordinate(table.archiveMessage, async () => (await import('./commands/mail.js')).archiveMessage),
+  coordinate(table.messageThread, async () => (await import('./commands/mail.js')).messageThread),
+]);
 
 /** Runs an operation where its `onCluster` says. */
 export async function route(name: string, input: Values<Fields>, given: Context<Fields>): Promise<Result> {
@@ -75,9 +56,9 @@ export async function route(name: string, input: Values<Fields>, given: Context<
     const { onCluster, notStarted } = await loadOperation(name);
     if (typeof onCluster === 'object')
       return await onNodeOf(name, onCluster.nodeOf, notStarted, input, context);
-    const coordinate = COORDINATED[name];
-    if (!coordinate) throw new Error(`${name} is coordinated, but the cluster has no function for it`);
-    return await coordinate(input, context);
+    const run = await COORDINATED.get(name)?.();
+    if (!run) throw new Error(`${name} is coordinated, but the cluster has no function for it`);
+    return await run(input, context);
   } catch (error) {
     // The caller is in another bundle, and would not know this one's errors.
     return toFailure(schemaOf(name), error);

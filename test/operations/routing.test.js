@@ -6,7 +6,7 @@ import { COMMANDS } from '../support/commands.js';
 test('each coordinated operation has a function for the cluster, and no other has one', async () => {
   const coordinated = [];
   for (const [name, load] of COMMANDS) if ((await load()).onCluster === 'coordinated') coordinated.push(name);
-  expect(Object.keys(COORDINATED).sort()).toEqual(coordinated.sort());
+  expect([...COORDINATED.keys()].sort()).toEqual(coordinated.sort());
 });
 
 test("an operation for an agent's node says that it has not started, if its request never left", async () => {

@@ -51,11 +51,21 @@ export function withState(
   return Buffer.from(setDesiredState(Buffer.from(spec), 0, state, reason)).toString();
 }
 
-export function setState(
-  schema: StateSchema,
-  input: StateInput,
-  context: Context,
-): Promise<DesiredStateResult> {
+type Edit = Omit<StateInput, 'state'>;
+
+export function suspend(input: Edit, context: Context): Promise<DesiredStateResult> {
+  return setState('tenure.agent-suspend.v1', { ...input, state: 'suspended' }, context);
+}
+
+export function resume(input: Edit, context: Context): Promise<DesiredStateResult> {
+  return setState('tenure.agent-resume.v1', { ...input, state: 'running' }, context);
+}
+
+export function declare(input: StateInput, context: Context): Promise<DesiredStateResult> {
+  return setState('tenure.agent-desired-state.v1', input, context);
+}
+
+function setState(schema: StateSchema, input: StateInput, context: Context): Promise<DesiredStateResult> {
   return asResult(schema, async () => {
     const request = checkStateRequest(input.state, input);
     const nomad = connect(context);

@@ -13,9 +13,6 @@ import { type Seat, type Self, siteOf } from './self.js';
 
 /* What a call can ask of a node: any operation of the table, through `perform`, and what only a cluster needs. */
 
-/** The options that can travel, without those that choose a catalog. */
-export type Plain<Options> = Omit<Options, 'catalog' | 'host' | 'cluster' | 'signal' | `on${string}`>;
-
 /** The same for each of several agents of this node. */
 async function forEach<T>(self: Self, seats: Seat[], ask: (site: Site) => Promise<T>): Promise<T[]> {
   const answers: T[] = [];

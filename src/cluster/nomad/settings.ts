@@ -2,10 +2,9 @@ import fs from 'node:fs';
 import type { RequestOptions } from 'node:https';
 import { join } from 'node:path';
 import { messageOf, TenureError } from '../../base/errors.js';
+import type { Variables } from '../../catalog/site.js';
 
 const DEFAULT_ADDRESS = 'http://127.0.0.1:4646';
-
-export type Variables = Readonly<Record<string, string | undefined>>;
 
 /** How to reach one Nomad agent. */
 export interface Settings {

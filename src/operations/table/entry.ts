@@ -2,9 +2,11 @@ import type { Operation, Result } from './operation.js';
 import type { Options } from './options.js';
 import { perform } from './perform.js';
 
-export interface Named {
+export interface Named<Defined = unknown> {
   /** Its name on the command line, such as `agent show`. */
   readonly command: string;
+  /** Never set. It carries the operation's type, for code that must fit it. */
+  readonly definition?: Defined;
 }
 
 /** An operation as a function of the library. Its options may be left out if none is required. */
@@ -21,7 +23,7 @@ export const ENTRIES: ReadonlyMap<string, () => Promise<Operation>> = entries;
 export function entry<Input, Events, Outcome extends Result>(
   name: string,
   load: () => Promise<{ default: Operation<Input, Events, Outcome> }>,
-): Call<Options<Input, Events>, Outcome> & Named {
+): Call<Options<Input, Events>, Outcome> & Named<Operation<Input, Events, Outcome>> {
   entries.set(name, async () => (await load()).default as unknown as Operation);
   const call = async (options: unknown = {}): Promise<Result> =>
     perform(name, await loadOperation(name), options, { environment: process.env });
