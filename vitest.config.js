@@ -1,5 +1,6 @@
 import { defineConfig } from 'vitest/config';
 import { NothingHidden } from './test/support/nothing-hidden.js';
+import { SlowFirst } from './test/support/slow-first.js';
 
 // These build a release, which needs the git history and the npm registry.
 const UPGRADE = ['test/upgrade/*.test.js'];
@@ -10,6 +11,17 @@ const CLUSTER = ['test/cluster/*.test.js'];
 // The stand-in cannot play what these test, so only `npm run test:agents` runs them.
 const REAL_AGENTS_ONLY = ['test/agents/{hooks,servers,tmux}.test.js'];
 
+// See test/support/reuse.js. `REUSE=off npm test` starts a process for every command, as the other suites do.
+const REUSING = { REUSE: process.env.REUSE ?? 'on' };
+
+const EVERYDAY = {
+  include: ['test/**/*.test.js'],
+  exclude: [...UPGRADE, ...OWNERS, ...CLUSTER, ...REAL_AGENTS_ONLY],
+  env: REUSING,
+  // A test mostly waits, so it takes this many to keep two cores busy.
+  maxWorkers: 6,
+};
+
 const BY_MODE = {
   upgrade: { include: UPGRADE },
   // `npm test` runs most of these files with a stand-in.
@@ -19,6 +31,7 @@ const BY_MODE = {
   // They share one set of ports.
   cluster: { include: CLUSTER, fileParallelism: false },
   quick: {
+    env: REUSING,
     include: [
       'test/{spec,platform,supervisor/render,supervisor/reconcile}/*.test.js',
       'test/operations/lifecycle/whole-life.test.js',
@@ -36,17 +49,15 @@ export default defineConfig(({ mode }) => ({
     },
   ],
   test: {
-    ...(BY_MODE[mode] ?? {
-      include: ['test/**/*.test.js'],
-      exclude: [...UPGRADE, ...OWNERS, ...CLUSTER, ...REAL_AGENTS_ONLY],
-    }),
+    maxWorkers: 3,
+    ...(BY_MODE[mode] ?? EVERYDAY),
+    sequence: { sequencer: SlowFirst },
     globalSetup: 'test/support/build.js',
     // Most tests import no source: they run the built program.
     forceRerunTriggers: ['**/src/**', '**/scripts/build/**', '**/package.json'],
     // Tests wait for conditions. These limits only end a test that would otherwise hang.
     testTimeout: 180_000,
     hookTimeout: 180_000,
-    maxWorkers: 3,
     // A new process for each file would cost more than most files do.
     isolate: false,
   },

@@ -6,6 +6,7 @@ import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { expect, onTestFinished } from 'vitest';
 import { commandOf, endProcessesIn, processesIn, statOf, unlessGone, until } from './processes.js';
+import { mayReuseProcess, runReused } from './reuse.js';
 import { checkAgainstSchema } from './schemas.js';
 
 export const REPOSITORY = fileURLToPath(new URL('../..', import.meta.url));
@@ -187,9 +188,14 @@ class Sandbox {
     return this.start(args, options).done;
   }
 
-  /** Runs tenure with --json. Gives the document, checked against its schema, with `exit` added. */
+  /**
+   * Runs tenure with --json. Gives the document, checked against its schema, with `exit` added.
+   * Unlike `run`, it may reuse a process.
+   */
   async json(args, options) {
-    return resultOf(await this.run(['--json', ...args], options));
+    const words = ['--json', ...args];
+    const order = { cwd: this.root, ...options, words, env: { ...this.env, ...options?.env } };
+    return resultOf(await ((await mayReuseProcess(order)) ? runReused(order) : this.run(words, options)));
   }
 
   /** The same, for a command that must exit with 0. */

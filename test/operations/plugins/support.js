@@ -2,11 +2,9 @@ import fs from 'node:fs';
 import { join } from 'node:path';
 import { task } from '../../support/sandbox.js';
 
-let sources = 0;
-
 /** Writes a folder of files. Objects become JSON, and text that starts with #! is executable. */
 export function folderOf(box, files) {
-  const folder = box.path(`source-${(sources += 1)}`);
+  const folder = box.path(`source-${(box.sources = (box.sources ?? 0) + 1)}`);
   for (const [path, content] of Object.entries(files)) {
     const text = typeof content === 'string' ? content : JSON.stringify(content);
     box.write(join(folder, path), text, text.startsWith('#!') ? 0o755 : 0o644);
