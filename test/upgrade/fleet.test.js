@@ -79,7 +79,9 @@ describe.each(RELEASES)("a fleet that %s started, under today's build,", (commit
     expect(await box.json(['doctor'])).toMatchObject({ supervisorPid: supervisor.pid });
     expect(await box.json(['up'])).toMatchObject({ code: 'supervisor-running' });
     await box.ok(['restart', 'pine']);
-    await box.ok(['peek', 'pine', '--wait', 'from the release']);
+    // The old supervisor may have given the new launch to its own keeper.
+    await until(() => box.log('dev3.pine.main').split('from the release').length === 3);
+    if (hasUsableTerminals(commit)) await box.ok(['peek', 'pine', '--wait', 'from the release']);
   });
 
   test('is adopted, attached to, restarted, retired, unpublished and reclaimed', async () => {
