@@ -202,10 +202,7 @@ test('gc and events work from it, and a signal ends gc with nothing removed', as
   });
   expect(box.read(`${old.path}/file`)).toBe('one');
   expect((await tenure.applyGc(scope)).removed).toMatchObject([{ path: old.path }]);
-  expect((await tenure.events(site)).events.map(({ type }) => type)).toEqual([
-    'plugin',
-    'plugin',
-    'gc',
-    'gc',
+  expect((await tenure.events({ ...site, lines: 1 })).events).toMatchObject([
+    { type: 'gc', details: { action: 'receipt', removed: 1 } },
   ]);
 });

@@ -19,13 +19,15 @@ const operation = defineOperation({
     intervalMs: count('How often to check the terminal (default: 1000)', { value: 'MS' }),
   },
   run({ session, as, identity, intervalMs = 1000 }, { site, environment, signal }) {
-    if (intervalMs === 0) throw new TenureError('usage', '--interval must be more than zero.');
     const actor = actorOf({ as: identity ?? as }, environment);
     return ding({ site, actor, session, intervalMs, signal, onFailure: warn });
   },
 });
 
 export default defineCommand(operation, {
-  prepare: () => ({ signal: untilInterrupted() }),
+  prepare({ intervalMs }) {
+    if (intervalMs === 0) throw new TenureError('usage', '--interval must be more than zero.');
+    return { signal: untilInterrupted() };
+  },
   print: () => undefined,
 });

@@ -37,7 +37,7 @@ function readContext(input: Values<typeof INPUT>, context: Context): Promise<Rea
   return asResult('tenure.context-read.v1', async () => {
     const { part = 'now', freshWithinMs } = input;
     if (freshWithinMs !== undefined && part !== 'now')
-      throw new TenureError('usage', '--fresh-within cannot be used with --decisions or --full.');
+      throw new TenureError('usage', 'freshWithinMs is only for the part now.');
     const { owner, folder: own } = await openFolder(input, context, 'context');
     const decisions = own.below(DECISIONS);
     const warnings: string[] = [];
