@@ -4,7 +4,7 @@ import { rig } from '../agents/support/rig.js';
 import { currentOf, folderOf, generationsOf, installWords, release } from '../operations/plugins/support.js';
 import { withWorktrees } from '../operations/gc/support.js';
 import { isAlive, processesIn, until } from '../support/processes.js';
-import { sandbox, task } from '../support/sandbox.js';
+import { task } from '../support/sandbox.js';
 import { kill, startStray } from '../support/scenes.js';
 import { openTerminal } from '../support/terminal.js';
 import { buildRelease, RELEASES } from './releases.js';

@@ -4,7 +4,6 @@ import { ifPresent, TenureError } from '../../base/errors.js';
 import type { Failure } from '../../base/result.js';
 import { checkHost } from '../../catalog/site.js';
 import { unitPath } from '../../platform/user-units.js';
-import { text } from '../table/fields.js';
 import type { Context } from '../table/operation.js';
 import { UNIT_MARK, type UnitSettings } from './unit-file.js';
 
