@@ -1,4 +1,4 @@
 // The entry of a bundle that one machine never loads. Elsewhere, reach it through `loadBundle`.
-export { fleetSource } from './live/source.js';
+export { ClusterFleet } from './live/fleet.js';
 export { runOnNode } from './node/main.js';
 export { route } from './route.js';

@@ -43,7 +43,8 @@ function toRow({ entry, notices }: Standing, answer: AgentsResult | TenureError 
   const seen =
     answer && 'agents' in answer ? answer.agents.find(({ identity }) => identity === busId) : undefined;
   const problems: AgentRow['problems'] = notices.map(({ code, message }) => ({ code, message }));
-  const declared = { host: record.host, ...declaredFields(agent), path, node: node?.name ?? null };
+  const retired = agent?.desiredState === 'retired';
+  const declared = { host: record.host, ...declaredFields(agent), retired, path, node: node?.name ?? null };
   if (seen) return { ...seen, ...declared, problems: [...problems, ...seen.problems] };
 
   const failure = answer && !('agents' in answer) && answer.code !== 'not-found' ? answer : undefined;

@@ -3,11 +3,11 @@ import { asResult } from '../../base/result.js';
 import type { Task } from '../../spec/types.js';
 import {
   type ShowInput,
-  shownFields,
   type ShownTask,
   type ShowResult,
   toShownTask,
 } from '../../operations/status/show.js';
+import { declaredFields } from '../../operations/status/agents.js';
 import { stateOf } from '../../operations/status/state.js';
 import { toTaskRow } from '../../operations/status/task-rows.js';
 import { asFailure } from '../calls/call.js';
@@ -37,7 +37,7 @@ export function showAgent({ id }: ShowInput, context: Context): Promise<ShowResu
       path,
       sha256,
       source,
-      ...shownFields(agent),
+      ...declaredFields(agent),
       state: (seen ?? stateOf(unseenFacts(entry, trouble, why ?? ''))).state,
       activity: seen?.activity ?? unknownActivity(),
       tasks: seen?.tasks ?? (agent?.tasks ?? []).map((task) => unseenTask(entry, task, why)),

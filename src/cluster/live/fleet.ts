@@ -1,9 +1,11 @@
 import { messageOf } from '../../base/errors.js';
+import type { Context } from '../../operations/table/operation.js';
 import { compareRows, type LiveTerminal, type Row } from '../../operations/watch/row.js';
 import type { FleetSource, PreviewListener } from '../../operations/watch/source.js';
 import type { Size } from '../../runtime/screen/grid.js';
 import { askNode, entriesByNode, seatOf } from '../calls/each-node.js';
 import { exchange } from '../calls/exchange.js';
+import { connect } from '../commands/connect.js';
 import type { RowChanges, Word } from '../node/rows.js';
 import type { Nomad } from '../nomad/http.js';
 import { type Overview, readOverview } from '../placement/overview.js';
@@ -27,6 +29,8 @@ export class ClusterFleet implements FleetSource {
   readonly site = { catalog: '', host: '' };
   readonly hasSupervisor = true;
   errors: string[] = [];
+  private readonly over = new AbortController();
+  private readonly nomad: Nomad;
   private overview: Overview | undefined;
   private readonly reports = new Map<string, Report>();
   /** By bus id. */
@@ -35,10 +39,12 @@ export class ClusterFleet implements FleetSource {
   private timer: NodeJS.Timeout | undefined;
 
   constructor(
-    private readonly nomad: Nomad,
-    private readonly over: AbortController,
+    { environment, signal }: Context,
     private readonly onChange: () => void,
-  ) {}
+  ) {
+    signal.addEventListener('abort', () => this.over.abort());
+    this.nomad = connect({ environment, signal: this.over.signal });
+  }
 
   get rows(): Row[] {
     const { agents = [], remnants = [] } = this.overview ?? {};

@@ -1,9 +1,8 @@
-import { errorOf } from '../../base/errors.js';
 import { sleep } from '../../base/time.js';
 import { Branches } from '../../operations/watch/branches.js';
 import { Fleet } from '../../operations/watch/fleet.js';
+import { memoryOf } from '../../operations/watch/memory.js';
 import type { Row } from '../../operations/watch/row.js';
-import { memoryBytes } from '../../platform/usage.js';
 import { NOT_TAKEN_UP } from '../placement/unseen.js';
 import type { Context } from './context.js';
 import { type Seat, siteOf } from './self.js';
@@ -30,10 +29,8 @@ export async function followRows(
     const fleet = fleets.get(seat);
     const row = fleet?.rows.find(({ id }) => id === seat.busId);
     if (!row) return { problem: fleet?.errors[0] ?? NOT_TAKEN_UP };
-    let bytes = 0;
-    const failure = errorOf(() => row.processes.forEach((member) => (bytes += memoryBytes(member))));
     const branch = row.folder === null ? null : branches.of(row.folder);
-    const elsewhere = { node: self.node.name, branch, memory: failure ? ('unknown' as const) : bytes };
+    const elsewhere = { node: self.node.name, branch, memory: memoryOf(row.processes) };
     return { ...row, processes: [], folder: null, elsewhere };
   };
 

@@ -2,30 +2,27 @@ import type { Activity } from '../../runtime/activity/activity.js';
 import { toPlainLine } from '../../base/text.js';
 import { formatDuration } from '../../base/units.js';
 import type { Containment } from '../../platform/scopes.js';
-import { needsPerson, STATES } from '../../operations/status/state.js';
+import { IN_NEED } from '../../operations/status/state.js';
 import type { TaskRow } from '../../operations/status/task-rows.js';
 import { type Cell, type Colour, outputClosed, sayAside, warn } from './output.js';
 
 const LONGEST_NEED = 60;
 
-const STATE_COLOURS = new Map<string, Colour>([
-  ['running', 'green'],
-  ['working', 'green'],
-  ...STATES.filter((state) => needsPerson({ state })).map((state) => [state, 'red'] as const),
-  ['unknown', 'red'],
-  ...['starting', 'stopping', 'exited', 'vanished'].map((state) => [state, 'yellow'] as const),
-  ...['absent', 'stopped', 'retired', 'suspended'].map((state) => [state, 'dim'] as const),
-]);
+const STATES_BY_COLOUR: [Colour, readonly string[]][] = [
+  ['green', ['running', 'working']],
+  ['yellow', ['starting', 'stopping', 'exited', 'vanished']],
+  ['red', [...IN_NEED, 'unknown']],
+  ['dim', ['absent', 'stopped', 'retired', 'suspended']],
+];
 
-export function stateCell(state: string): Cell {
-  return { text: state, colour: STATE_COLOURS.get(state) };
+/** For the state of an agent, a task or an activity. */
+export function stateCell(state: string, text = state): Cell {
+  return { text, colour: STATES_BY_COLOUR.find(([, states]) => states.includes(state))?.[0] };
 }
 
 /** A state and its age, as in `blocked 3m`. */
 export function activityCell({ state, since }: Activity): Cell {
-  return state === 'unknown'
-    ? { text: state, colour: 'dim' }
-    : { text: `${state} ${ageOf(since)}`, colour: STATE_COLOURS.get(state) };
+  return state === 'unknown' ? { text: state, colour: 'dim' } : stateCell(state, `${state} ${ageOf(since)}`);
 }
 
 /** What a person is needed for, cut to fit a table. */

@@ -23,19 +23,17 @@ export type TopResult = TopClosed | Failure<'tenure.top.v1'>;
 /** Shows every agent, live, until the user quits or the signal aborts. */
 export function top({ input, output }: UserStreams, actions: Actions, context: Context): Promise<TopResult> {
   return asResult('tenure.top.v1', async () => {
-    const source = context.isCluster
-      ? loadBundle<typeof Cluster>('cluster').fleetSource(context)
-      : catalogSource(context);
-    if (!input.isTTY || !output.isTTY || context.environment.TERM === 'dumb')
+    const { isCluster, environment, signal } = context;
+    const site = isCluster ? context.site : openSite(context.site);
+    const source: OpenSource = (onChange) =>
+      isCluster
+        ? new (loadBundle<typeof Cluster>('cluster').ClusterFleet)(context, onChange)
+        : new Fleet(site, environment, onChange);
+    if (!input.isTTY || !output.isTTY || environment.TERM === 'dumb')
       throw new TenureError('usage', 'top needs a terminal. From a script, use ls and events.');
-    const dashboard = new Dashboard(source, actions, { input, output }, !context.environment.NO_COLOR);
-    if (context.signal.aborted) dashboard.quit();
-    context.signal.addEventListener('abort', () => dashboard.quit());
+    const dashboard = new Dashboard(source, actions, { input, output }, !environment.NO_COLOR);
+    if (signal.aborted) dashboard.quit();
+    signal.addEventListener('abort', () => dashboard.quit());
     return { status: 'closed', unfinished: await dashboard.run() };
   });
-}
-
-function catalogSource({ site, environment }: Context): OpenSource {
-  const opened = openSite(site);
-  return (onChange) => new Fleet(opened, environment, onChange);
 }

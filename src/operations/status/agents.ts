@@ -16,19 +16,23 @@ import { type ActualState, type Facts, type Problem, type State, stateOf } from 
 import { restartsOf, startOf, type TaskRow } from './task-rows.js';
 import { type Context, defineOperation } from '../table/operation.js';
 
-export interface AgentRow extends OnNode {
+/** What the spec alone says. */
+export interface Declared {
+  name: string | null;
+  description: string | null;
+  /** Null if the agent has no valid spec. */
+  desiredState: DesiredState | null;
+  desiredStateReason: string | null;
+  resources: Resource[];
+}
+
+export interface AgentRow extends Declared, OnNode {
   /** The bus id; for a broken file that suggests none, its path in the catalog. */
   identity: string;
   host: string | null;
   /** The presence that the agent reports. */
   status: Presence;
-  name: string | null;
-  description: string | null;
   retired: boolean;
-  /** Null if the agent has no valid spec. */
-  desiredState: DesiredState | null;
-  desiredStateReason: string | null;
-  resources: Resource[];
   path: string | null;
   /** The word that `top` shows. */
   state: State;
@@ -91,6 +95,7 @@ export function unseenRow(identity: string, facts: Facts, path: string | null = 
     host: null,
     status: 'unknown',
     ...declaredFields(null),
+    retired: false,
     path,
     state,
     actualState,
@@ -127,6 +132,7 @@ function toRow(declarations: Declarations, surveyed: Surveyed): AgentRow {
     host,
     status,
     ...declaredFields(specStatus.kind === 'valid' ? specStatus.agent : null),
+    retired: surveyed.desiredState === 'retired',
     path: declarations.byBusId.get(busId)?.[0]?.file.path ?? null,
     state,
     actualState,
@@ -140,14 +146,10 @@ function toRow(declarations: Declarations, surveyed: Surveyed): AgentRow {
   };
 }
 
-/** What a row takes from the spec alone. */
-export function declaredFields(
-  agent: Agent | null | undefined,
-): Pick<AgentRow, 'name' | 'description' | 'retired' | 'desiredState' | 'desiredStateReason' | 'resources'> {
+export function declaredFields(agent: Agent | null | undefined): Declared {
   return {
     name: agent?.name ?? null,
     description: agent?.description ?? null,
-    retired: agent?.desiredState === 'retired',
     desiredState: agent?.desiredState ?? null,
     desiredStateReason: agent?.desiredStateReason ?? null,
     resources: agent?.resources ?? [],

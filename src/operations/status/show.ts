@@ -18,9 +18,9 @@ import { observe } from '../../runtime/observe/observe.js';
 import { TICKS_PER_SECOND } from '../../platform/clocks.js';
 import { memoryBytes } from '../../platform/usage.js';
 import { MAX_SPEC_BYTES } from '../../spec/limits.js';
-import type { Agent, DesiredState, Resource, Task } from '../../spec/types.js';
+import type { Task } from '../../spec/types.js';
 import { catalogIssues } from '../validate/catalog-issues.js';
-import { declaredFields } from './agents.js';
+import { type Declared, declaredFields } from './agents.js';
 import { survey } from './facts.js';
 import type { State } from './state.js';
 import type { TaskRow } from './task-rows.js';
@@ -29,7 +29,6 @@ import { AGENT } from '../table/common-fields.js';
 import { type Context, defineOperation } from '../table/operation.js';
 
 const INPUT = { id: AGENT };
-
 export type ShowInput = Values<typeof INPUT>;
 
 export interface ShownAdapter {
@@ -61,7 +60,7 @@ export interface ShownTask extends TaskRow {
   logs: string[];
 }
 
-export interface ShownAgent extends OnNode {
+export interface ShownAgent extends Declared, OnNode {
   schema: 'tenure.agent-show.v1';
   status: 'ok';
   busId: string;
@@ -69,12 +68,6 @@ export interface ShownAgent extends OnNode {
   sha256: string;
   /** From the same read as `sha256`; null if the file is past the size limit. */
   source: string | null;
-  name: string | null;
-  description: string | null;
-  /** Null if the spec is broken. */
-  desiredState: DesiredState | null;
-  desiredStateReason: string | null;
-  resources: Resource[];
   /** The word that `ls` and `top` show. */
   state: State;
   /** That of its task which most needs a person. */
@@ -119,7 +112,7 @@ function showAgent({ id }: ShowInput, context: Context): Promise<ShowResult> {
         path: file.path,
         sha256: read.sha256,
         source: isOversized ? null : read.bytes.toString('utf8'),
-        ...shownFields(agent),
+        ...declaredFields(agent),
         state: found.state,
         activity: found.activity,
         tasks: found.tasks.map((row) => withDetails(found.observed, row)),
@@ -128,14 +121,6 @@ function showAgent({ id }: ShowInput, context: Context): Promise<ShowResult> {
     }
     throw new TenureError('io', `The spec of ${id} changed during each of ${MAX_READS} reads. Retry.`);
   });
-}
-
-/** What is shown of the spec alone. */
-export function shownFields(
-  agent: Agent | null | undefined,
-): Pick<ShownAgent, 'name' | 'description' | 'desiredState' | 'desiredStateReason' | 'resources'> {
-  const { name, description, desiredState, desiredStateReason, resources } = declaredFields(agent);
-  return { name, description, desiredState, desiredStateReason, resources };
 }
 
 /** A row with what the spec says of its task, and nothing of a launch. */

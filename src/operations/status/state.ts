@@ -4,28 +4,15 @@ import { isFault } from '../../runtime/observe/hold.js';
 import type { DesiredState } from '../../spec/types.js';
 import type { TaskRow } from './task-rows.js';
 
+export const IN_NEED = ['blocked', 'error', 'parked', 'held', 'broken', 'orphaned', 'stray', 'down'] as const;
+const UNDER_WAY = ['done', 'working', 'idle', 'running', 'starting', 'stopping'] as const;
+const AT_REST = ['stopped', 'suspended', 'retired'] as const;
+
+export type State =
+  (typeof IN_NEED)[number] | (typeof UNDER_WAY)[number] | 'unknown' | (typeof AT_REST)[number];
 /** Those that most need a person come first. */
-export const STATES = [
-  'blocked',
-  'error',
-  'parked',
-  'held',
-  'broken',
-  'orphaned',
-  'stray',
-  'down',
-  'done',
-  'working',
-  'idle',
-  'running',
-  'starting',
-  'stopping',
-  'unknown',
-  'stopped',
-  'suspended',
-  'retired',
-] as const;
-export type State = (typeof STATES)[number];
+export const STATES: State[] = [...IN_NEED, ...UNDER_WAY, 'unknown', ...AT_REST];
+
 export type ActualState = 'running' | 'partial' | 'stopping' | 'stopped' | 'unknown';
 
 export interface Problem {
@@ -76,7 +63,7 @@ const STATE_OF_TROUBLE: Record<string, State> = {
 };
 
 export function needsPerson({ state }: { state: State }): boolean {
-  return STATES.indexOf(state) <= STATES.indexOf('down');
+  return IN_NEED.some((one) => one === state);
 }
 
 /** The state that `ls`, `top` and `agent show` give. `activity` is that of the terminal which most needs a person. */

@@ -12,6 +12,11 @@ const SETTLE_MS = 100;
 
 const launchesOf = ({ tasks }: Row): string => tasks.map(({ runtime }) => runtime.pid).join();
 
+export function memoryOf(processes: Row['processes']): number | 'unknown' {
+  let bytes = 0;
+  return errorOf(() => processes.forEach((member) => (bytes += memoryBytes(member)))) ? 'unknown' : bytes;
+}
+
 /**
  * Memory sends no event, and the kernel walks all of a process's pages to report it. So only the rows on
  * the screen are measured, and the less often the more that costs.
@@ -67,11 +72,8 @@ export class MemoryGauge {
   private async measure(rows: Row[]): Promise<void> {
     const pause = pacer();
     for (const row of rows) {
-      let bytes = 0;
-      const failure = errorOf(() => {
-        for (const member of this.fleet.processesOf(row.id)) bytes += memoryBytes(member);
-      });
-      this.readings.set(row.id, { launches: launchesOf(row), bytes: failure ? 'unknown' : bytes });
+      const bytes = memoryOf(this.fleet.processesOf(row.id));
+      this.readings.set(row.id, { launches: launchesOf(row), bytes });
       await pause();
     }
     this.onChange();

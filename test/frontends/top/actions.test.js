@@ -1,0 +1,16 @@
+import { expect, onTestFinished, test } from 'vitest';
+import { Actions } from '../../../src/frontends/top/actions.js';
+import { Controls } from '../../../src/frontends/top/controls.js';
+import { loadOperation } from '../../../src/operations/table/entry.js';
+
+const keysOn = async (isCluster) =>
+  [...new Controls(null, await Actions.open({ isCluster }), null).keysFor(undefined).keys()].join(' ');
+
+test('on a cluster, top offers only the operations that the table lets run there', async () => {
+  expect(await keysOn(true)).toBe('Enter p r s x');
+  const restart = await loadOperation('restart');
+  const { onCluster } = restart;
+  onTestFinished(() => void Object.assign(restart, { onCluster }));
+  restart.onCluster = 'local-only';
+  expect([await keysOn(true), await keysOn(false)]).toEqual(['Enter p s x', 'Enter p r s x']);
+});
