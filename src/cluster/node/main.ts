@@ -1,8 +1,6 @@
 import { messageOf } from '../../base/errors.js';
 import { log } from './keep-trying.js';
 import { takeSelf } from './self.js';
-import { serveCall } from './serve.js';
-import { NodeSupervisor } from './supervise.js';
 
 /** `tenure cluster-node supervise` is an agent's job, and `tenure cluster-node call` what a command runs inside it. */
 export async function runOnNode(
@@ -13,7 +11,10 @@ export async function runOnNode(
   process.stderr.on('error', () => undefined);
   try {
     const self = await takeSelf();
-    return await (role === 'supervise' ? new NodeSupervisor(self).run(untilInterrupted()) : serveCall(self));
+    // Loaded only here, since every command for a cluster would otherwise start with them.
+    if (role !== 'supervise') return await (await import('./serve.js')).serveCall(self);
+    const { NodeSupervisor } = await import('./supervise.js');
+    return await new NodeSupervisor(self).run(untilInterrupted());
   } catch (error) {
     log(messageOf(error));
     return 1;
