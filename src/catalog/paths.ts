@@ -7,7 +7,7 @@ import { SPEC_FILE_NAME } from '../spec/defaults.js';
 /** A symbol, so that it goes along when a site is spread into options, but never into JSON. */
 export const REPHRASE = Symbol('rephrase');
 
-/** One host of one catalog. `catalog` is always the real path. */
+/** One host of one catalog. `openSite` makes `catalog` the real path. */
 export interface Site {
   catalog: string;
   host: string;

@@ -7,15 +7,6 @@ import { shellCommand } from '../base/text.js';
 import { nameProblem } from '../spec/names.js';
 import { REPHRASE, type Site } from './paths.js';
 
-export interface SiteOptions extends Pick<Site, typeof REPHRASE> {
-  /** Default: `$CATALOG`, else `$XDG_STATE_HOME/tenure/default/catalog`. */
-  catalog?: string | undefined;
-  /** Default: `$TENURE_HOST`, else the short hostname. */
-  host?: string | undefined;
-  /** Act on a Nomad cluster, not on a catalog. An object overrides variables such as `NOMAD_ADDR`. */
-  cluster?: boolean | Readonly<Record<string, string | undefined>> | undefined;
-}
-
 export type Variables = Readonly<Record<string, string | undefined>>;
 
 /** Fills in the defaults. `openSite` checks the result. */
@@ -36,25 +27,15 @@ export function stateHome(environment: Variables = process.env): string {
   return configured && isAbsolute(configured) ? configured : join(homedir(), '.local/state');
 }
 
-export function catalogPath(options: SiteOptions): string {
-  if (options.cluster) throw new TenureError('usage', 'This is local only; leave out the option cluster.');
-  return resolveSite(options, process.env).catalog;
-}
-
-export function selectedHost(options: SiteOptions): string {
-  const { host } = resolveSite({ host: options.host }, process.env);
-  return checkHost(host);
-}
-
 export function checkHost(host: string): string {
   const problem = nameProblem(host);
   if (problem === undefined) return host;
   throw new TenureError('usage', `The host ${JSON.stringify(host)} ${problem}.`);
 }
 
-export function openSite(options: SiteOptions): Site {
-  const host = selectedHost(options);
-  const path = catalogPath(options);
+export function openSite(named: Site): Site {
+  const host = checkHost(named.host);
+  const path = named.catalog;
   const catalog = ifPresent(() => fs.realpathSync.native(path));
   if (catalog === undefined)
     throw new TenureError(
@@ -63,14 +44,13 @@ export function openSite(options: SiteOptions): Site {
     );
   if (!fs.statSync(catalog).isDirectory())
     throw new TenureError('io', `The catalog ${path} is not a folder. Name another with --catalog.`);
-  return { catalog, host, ...(options[REPHRASE] && { [REPHRASE]: options[REPHRASE] }) };
+  return { catalog, host, ...(named[REPHRASE] && { [REPHRASE]: named[REPHRASE] }) };
 }
 
-export function createSite(options: SiteOptions): Site {
-  selectedHost(options);
-  const path = catalogPath(options);
-  if (ifPresent(() => fs.statSync(path)) === undefined) makeFolder(path);
-  return openSite(options);
+export function createSite(named: Site): Site {
+  checkHost(named.host);
+  if (ifPresent(() => fs.statSync(named.catalog)) === undefined) makeFolder(named.catalog);
+  return openSite(named);
 }
 
 /** A tenure command for this catalog and host, ready to paste. */

@@ -1,25 +1,26 @@
 import { bestEffort, TenureError } from '../base/errors.js';
 import { asResult, type Failure } from '../base/result.js';
 import type { Declarations } from '../catalog/declarations.js';
-import { SpecReader } from '../runtime/observe/discover.js';
 import { findForeignRuntime } from '../catalog/foreign-runtime.js';
 import { refuseHalfApplied } from '../catalog/half-applied.js';
 import { refuseRootInUsersCatalog } from '../catalog/owner.js';
 import type { Site } from '../catalog/paths.js';
 import { openSite } from '../catalog/site.js';
-import { installShippedFiles } from './launch/shipped-files.js';
+import { requireTagging } from '../platform/prlimit.js';
+import { SpecReader } from '../runtime/observe/discover.js';
 import { lookUpTask, requireAgent, taskNotFound } from '../runtime/observe/lookup.js';
 import type { Selection } from '../runtime/observe/selection.js';
 import { prepareHost, refuseToSuperviseFromInside } from '../runtime/observe/start-up.js';
 import { claimSupervision } from '../runtime/observe/supervisor-claim.js';
-import { requireTagging } from '../platform/prlimit.js';
 import { userManagerFor } from '../runtime/user-manager.js';
-import type { Change } from './reconcile/report.js';
+import { Announcers } from './ding/announcers.js';
 import { dryRun, type PlannedStep } from './dry-run.js';
+import { installShippedFiles } from './launch/shipped-files.js';
 import { materialize } from './materialize.js';
 import { reconcileOnce } from './once.js';
 import { PluginSweeper } from './plugin-sweeper.js';
-import { Resident, type ResidentOptions } from './resident.js';
+import type { Change } from './reconcile/report.js';
+import { Resident } from './resident.js';
 
 export interface UpOptions extends Site {
   mode: 'resident' | 'once' | 'dry-run' | 'materialize-only';
@@ -34,7 +35,8 @@ export interface UpOptions extends Site {
   signal: AbortSignal;
   onStart: (site: Site) => void;
   onChange: (change: Change) => void;
-  onAgent?: ResidentOptions['onAgent'];
+  /** An agent could not be told of its mail. */
+  onDingFailure: (busId: string, message: string) => void;
   /** Starts what runs beside a resident supervisor, and gives the function that ends it. */
   alongside?: ((site: Site, selection: Selection) => () => void) | undefined;
 }
@@ -63,7 +65,7 @@ const AS_INIT: Change = {
   isFailure: false,
 };
 
-export function up(options: UpOptions): Promise<UpResult> {
+export function supervise(options: UpOptions): Promise<UpResult> {
   return asResult('tenure.up.v1', async () => {
     const site = openSite(options);
     refuseHalfApplied(site.catalog);
@@ -98,7 +100,9 @@ export function up(options: UpOptions): Promise<UpResult> {
 async function stayUp(reader: SpecReader, options: UpOptions): Promise<void> {
   const { site } = reader;
   const { intervalMs = DEFAULT_INTERVAL_MS } = options;
-  const resident = new Resident(reader, { ...options, intervalMs });
+  const announcers = new Announcers(options.onDingFailure);
+  const onAgent = (declarations: Declarations, busId: string): void => announcers.update(declarations, busId);
+  const resident = new Resident(reader, { ...options, intervalMs, onAgent });
   let stepDown: (() => void) | undefined;
   let stopAlongside: (() => void) | undefined;
   try {
@@ -115,6 +119,7 @@ async function stayUp(reader: SpecReader, options: UpOptions): Promise<void> {
     stopAlongside?.();
     resident.close();
     stepDown?.();
+    announcers.close();
   }
 }
 

@@ -2,9 +2,10 @@ import pLimit from 'p-limit';
 import { TenureError } from '../../base/errors.js';
 import { sha256 } from '../../base/hash.js';
 import { asResult } from '../../base/result.js';
-import { selectedHost } from '../../catalog/site.js';
+import { checkHost } from '../../catalog/site.js';
 import type { ApplyInput } from '../../operations/apply/apply.js';
 import { readOrder } from '../../operations/apply/order.js';
+import type { PruneOptions } from '../../operations/apply/prune.js';
 import {
   type ApplyResult,
   type ApplyRow,
@@ -12,7 +13,6 @@ import {
   toApplied,
   withNote,
 } from '../../operations/apply/result.js';
-import type { PruneOptions } from '../../operations/apply/prune.js';
 import { pruneOutcome, type Rules } from '../../operations/apply/rules.js';
 import type { WaitContext } from '../../operations/lifecycle/fields.js';
 import { agentId } from '../../spec/place.js';
@@ -36,7 +36,7 @@ const AGENTS_AT_ONCE = 16;
 export function apply(input: ApplyInput, context: WaitContext): Promise<ApplyResult> {
   return asResult('tenure.apply.v1', async () => {
     const nomad = connect(context);
-    const order = await readOrder(input, { host: selectedHost(context.site) });
+    const order = await readOrder(input, { host: checkHost(context.site.host) });
     const { set, prune, wanted } = order;
     const candidates = wanted.map((one) => ({
       agent: one.agent,

@@ -4,8 +4,8 @@ import { BUILD } from '../../base/build-info.js';
 import { ifPresent, TenureError } from '../../base/errors.js';
 import { PRIVATE_FOLDER } from '../../base/files.js';
 import type { Site } from '../../catalog/paths.js';
-import { upWithDing } from '../../supervisor/ding/up-with-ding.js';
 import { requireTagging } from '../../platform/prlimit.js';
+import { supervise } from '../../supervisor/up.js';
 import { Nomad } from '../nomad/http.js';
 import type { Settings } from '../nomad/settings.js';
 import { awaitVariable } from '../nomad/variables.js';
@@ -111,7 +111,7 @@ export class NodeSupervisor {
   private async serve(site: Site): Promise<void> {
     const { signal } = this.over;
     const office = new PostOffice(this.nomad, site, this.self);
-    const result = await upWithDing({
+    const result = await supervise({
       ...site,
       mode: 'resident',
       takeOver: false,

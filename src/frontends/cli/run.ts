@@ -1,4 +1,3 @@
-import type { Variables } from '../../catalog/site.js';
 import type { Result } from '../../operations/table/operation.js';
 import { CONTEXT_FIELDS } from '../../operations/table/options.js';
 import { perform } from '../../operations/table/perform.js';
@@ -7,12 +6,7 @@ import { flagsOf, GLOBAL_FLAGS, operandsOf } from './flags.js';
 import { waitReporter } from './progress.js';
 
 /** Calls a command's operation as the library would, with the options that its command line gives. */
-export async function runCommand(
-  name: string,
-  command: Command,
-  args: Arguments,
-  environment: Variables = process.env,
-): Promise<Result> {
+export async function runCommand(name: string, command: Command, args: Arguments): Promise<Result> {
   const { operation } = command;
   const known = Object.entries(args).filter(([key]) => key in operation.input || key in CONTEXT_FIELDS);
   const options = {
@@ -20,7 +14,7 @@ export async function runCommand(
     ...(operation.events?.onWaiting && !args.json && { onWaiting: waitReporter() }),
     ...(await command.prepare?.(args)),
   };
-  const caller = { environment, label: (key: string) => labelOf(command, key) };
+  const caller = { environment: process.env, label: (key: string) => labelOf(command, key) };
   return args.cluster
     ? abortBeforeDying((signal) => perform(name, operation, { signal, ...options }, caller))
     : perform(name, operation, options, caller);

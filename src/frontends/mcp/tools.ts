@@ -22,9 +22,9 @@ export const TOOLS: Record<string, Tool> = {
       const result = await run({});
       if (result.status === 'error') return result;
       const agents = result.agents.map((agent) => {
-        const { identity, name, description, status, desiredState, actualState, unread } = agent;
+        const { identity, name, description, status, state, desiredState, actualState, unread } = agent;
         const activity = agent.activity.state;
-        return { identity, name, description, status, desiredState, actualState, activity, unread };
+        return { identity, name, description, status, state, desiredState, actualState, activity, unread };
       });
       return { status: result.status, you, agents, errors: result.errors };
     },

@@ -6,10 +6,11 @@ import { makeFolder, replaceFile } from '../../base/files.js';
 import { sha256 } from '../../base/hash.js';
 import type { Failure } from '../../base/result.js';
 import { plural, toPlainLine } from '../../base/text.js';
-import { ensureHostFolder, hostPath } from '../../catalog/paths.js';
-import { listMessages, readContext, sendMessage, status, writeContext } from '../../operations/table.js';
-import { openSite } from '../../catalog/site.js';
 import type { MessageHeader } from '../../catalog/mail/mailbox.js';
+import { ensureHostFolder, hostPath, type Site } from '../../catalog/paths.js';
+import { openSite } from '../../catalog/site.js';
+import { listMessages, readContext, sendMessage, status, writeContext } from '../../operations/table.js';
+import type { Context } from '../../operations/table/operation.js';
 
 /* What the scripts in `$ST_HOOKS` do. */
 
@@ -22,23 +23,23 @@ an answer, and \`tenure message archive NAME\`. Set your status to busy while yo
 If you have tenure's MCP tools, use those instead.
 `;
 
-interface Caller {
-  catalog: string;
+interface Caller extends Site {
   as: string;
 }
 
 export async function runHook(
   name: string,
   hook: ShippedHook,
+  { site, environment }: Context,
   readInput: () => Promise<string>,
 ): Promise<HookAnswer> {
-  const { ST_AGENT: as, ST_ROOT, CATALOG } = process.env;
+  const { ST_AGENT: as, ST_ROOT, CATALOG } = environment;
   const catalog = ST_ROOT || CATALOG;
   if (!as || !catalog) return hook.event === 'start' && hook.worksOutsideAgents ? hook.tell(REMINDER) : {};
-  const caller = { catalog, as };
+  const caller = { catalog, host: site.host, as };
   switch (hook.event) {
     case 'start': {
-      const context = await orExcuse('context', contextBlock(caller));
+      const context = await orExcuse('context', contextBlock(caller, environment.ST_REHYDRATE_STALE_S));
       const mail = hook.listsMail ? await orExcuse('inbox', unreadMail(caller).then(describeMail)) : '';
       return hook.tell(context + REMINDER + mail);
     }
@@ -49,7 +50,7 @@ export async function runHook(
       return news.length > 0 ? hook.refuse(`Handle your inbox before you stop.\n${describeMail(news)}`) : {};
     }
     case 'failure':
-      return reportFailure(caller, hook.read(await readInput()));
+      return reportFailure(caller, hook.read(await readInput()), environment.ST_SUPERVISOR);
   }
 }
 
@@ -64,9 +65,8 @@ function orExcuse(what: string, text: Promise<string>): Promise<string> {
   return text.catch((error) => `Your ${what} could not be read: ${messageOf(error)}\n`);
 }
 
-async function contextBlock(caller: Caller): Promise<string> {
-  const setting = process.env.ST_REHYDRATE_STALE_S ?? '';
-  const freshWithinMs = /^\d+$/.test(setting) ? 1000 * Number(setting) : undefined;
+async function contextBlock(caller: Caller, staleAfterS = ''): Promise<string> {
+  const freshWithinMs = /^\d+$/.test(staleAfterS) ? 1000 * Number(staleAfterS) : undefined;
   const read = orThrow(await readContext({ ...caller, freshWithinMs }));
   const text = read.text.trimEnd();
   const isOld = read.writtenAt !== null && Date.now() - Date.parse(read.writtenAt) > OLD_AFTER_MS;
@@ -113,11 +113,14 @@ async function mailNotYetShown(caller: Caller, shownBy: string): Promise<Message
   return news;
 }
 
-async function reportFailure(caller: Caller, { type, outlook }: TurnFailure): Promise<HookAnswer> {
+async function reportFailure(
+  caller: Caller,
+  { type, outlook }: TurnFailure,
+  to: string | undefined,
+): Promise<HookAnswer> {
   if (outlook === 'harmless') return {};
   const set = outlook === 'lasting' ? 'offline' : 'away';
   const presence = await status({ catalog: caller.catalog, id: caller.as, set });
-  const to = process.env.ST_SUPERVISOR;
   const subject = `agent ${caller.as} stopped: ${type}`;
   if (to && outlook !== 'passing' && !(await hasUnread(caller, to, subject))) {
     const body = `Its turn ended in the API error ${type}, and it waits for a prompt.`;

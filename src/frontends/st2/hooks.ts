@@ -2,23 +2,24 @@ import { text as readAll } from 'node:stream/consumers';
 import { TenureError } from '../../base/errors.js';
 import { asResult } from '../../base/result.js';
 import { refuseRootInUsersCatalog } from '../../catalog/owner.js';
-import { openSite, type SiteOptions, type Variables } from '../../catalog/site.js';
+import type { Site } from '../../catalog/paths.js';
+import { openSite, type Variables } from '../../catalog/site.js';
+import { operand, required, toggle } from '../../operations/table/fields.js';
+import { defineOperation } from '../../operations/table/operation.js';
 import {
   damagedHooks,
   installShippedFiles,
   SHIPPED_HOOKS,
   shippedHooksFolder,
 } from '../../supervisor/launch/shipped-files.js';
-import { runHook } from './hook-actions.js';
 import { hookProblem } from '../../supervisor/render/hooks.js';
-import { operand, required, toggle } from '../../operations/table/fields.js';
-import { defineOperation } from '../../operations/table/operation.js';
 import { type Command, defineCommand } from '../cli/command.js';
 import { say, writeJsonLine } from '../cli/output.js';
+import { runHook } from './hook-actions.js';
 
 /** Of a folder that is not tenure's, only that its scripts can run is known. */
-function check(options: SiteOptions, chosen?: string): { status: 'ok'; folder: string } {
-  const site = openSite(options);
+function check(named: Site, chosen?: string): { status: 'ok'; folder: string } {
+  const site = openSite(named);
   const folder = chosen || shippedHooksFolder(site);
   const problems =
     folder === shippedHooksFolder(site)
@@ -69,11 +70,11 @@ export const run = defineCommand(
     onCluster: 'local-only',
     input: { hook: required(operand('<HOOK>', "The hook's file name")) },
     // A failure must give exit 1: to both agents, 2 from a hook is an order.
-    run: ({ hook }) =>
+    run: ({ hook }, context) =>
       asResult('st2.hooks', async () => {
         const shipped = SHIPPED_HOOKS.get(hook);
         if (!shipped) throw new TenureError('not-found', `There is no hook ${hook}.`);
-        return { status: 'ok', ...(await runHook(hook, shipped, () => readAll(process.stdin))) };
+        return { status: 'ok', ...(await runHook(hook, shipped, context, () => readAll(process.stdin))) };
       }),
   }),
   {

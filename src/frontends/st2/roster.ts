@@ -2,14 +2,15 @@ import fs from 'node:fs';
 import { TenureError } from '../../base/errors.js';
 import { asResult, type Failure } from '../../base/result.js';
 import { allIssues, type Declarations, describeIssue, errorsIn } from '../../catalog/declarations.js';
-import { discover } from '../../runtime/observe/discover.js';
+import type { Site } from '../../catalog/paths.js';
 import { type Presence, readPresence, statusPath } from '../../catalog/presence.js';
-import { openSite, type SiteOptions } from '../../catalog/site.js';
+import { openSite } from '../../catalog/site.js';
+import { discover } from '../../runtime/observe/discover.js';
+import type { Agent, DesiredState } from '../../spec/types.js';
 import { addressOfAgent } from '../../supervisor/mail/addresses.js';
 import { clearSeat } from '../../supervisor/mail/succession.js';
-import type { Agent, DesiredState } from '../../spec/types.js';
 
-export interface RosterOptions extends SiteOptions {
+export interface RosterOptions extends Site {
   status?: Presence | undefined;
   identity?: string | undefined;
   enrich: boolean;

@@ -4,15 +4,18 @@ import { pacer } from '../../base/pacer.js';
 import { asResult } from '../../base/result.js';
 import { throwIfAborted } from '../../base/time.js';
 import { Declarations, refuseFailedReads } from '../../catalog/declarations.js';
-import { SpecReader } from '../../runtime/observe/discover.js';
 import { type SpecIssue, toSpecIssue } from '../../catalog/issue.js';
 import type { Site } from '../../catalog/paths.js';
-import { createSite, openSite, selectedHost } from '../../catalog/site.js';
+import { checkHost, createSite, openSite } from '../../catalog/site.js';
 import { FencedOut } from '../../catalog/transaction.js';
 import { withWriterLock, type WriterOptions } from '../../catalog/writer-lock.js';
+import { SpecReader } from '../../runtime/observe/discover.js';
 import { pathIssues } from '../../supervisor/launch/path-issues.js';
 import { refuseErrors } from '../lifecycle/admission.js';
 import { type WaitContext, WAITING } from '../lifecycle/fields.js';
+import { ACCEPT_UNPROVEN, LOCK_TIMEOUT } from '../table/common-fields.js';
+import { duration, list, operand, required, text, toggle, type Values } from '../table/fields.js';
+import { defineOperation } from '../table/operation.js';
 import { issuesAfter } from './checks.js';
 import { diffOfStep } from './diff.js';
 import { readOrder } from './order.js';
@@ -21,9 +24,6 @@ import { type PruneOptions, Pruner } from './prune.js';
 import { type ApplyResult, type ApplyRow, failedRow, toApplied, withNote } from './result.js';
 import type { Wanted } from './source.js';
 import { publishOne, retireOne } from './write.js';
-import { LOCK_TIMEOUT, ACCEPT_UNPROVEN } from '../table/common-fields.js';
-import { duration, list, operand, required, text, toggle, type Values } from '../table/fields.js';
-import { defineOperation } from '../table/operation.js';
 
 const INPUT = {
   dir: required(operand('<dir>', 'A folder that is laid out like a catalog')),
@@ -43,7 +43,7 @@ export type ApplyInput = Values<typeof INPUT>;
 function apply(input: ApplyInput, { site: named, signal, events }: WaitContext): Promise<ApplyResult> {
   return asResult('tenure.apply.v1', async () => {
     const existing = ifPresent(() => fs.statSync(named.catalog)) && openSite(named);
-    const asked = existing ?? { ...named, host: selectedHost(named) };
+    const asked = existing ?? { ...named, host: checkHost(named.host) };
     const order = await readOrder(input, asked);
     // A catalog is not made for a folder that will be refused.
     if (input.dryRun || !existing) {

@@ -6,18 +6,18 @@ import { sha256 } from '../../base/hash.js';
 import { asResult, type Failure } from '../../base/result.js';
 import { orAborted } from '../../base/time.js';
 import { canonicalSpecPath } from '../../catalog/paths.js';
-import { commandFor, createSite, selectedHost } from '../../catalog/site.js';
+import { checkHost, commandFor, createSite } from '../../catalog/site.js';
 import { digestOnDisk } from '../../catalog/spec-file.js';
-import { noteWorkspace } from '../../supervisor/launch/footprinting.js';
 import { findProgram } from '../../platform/programs.js';
 import { nameProblem } from '../../spec/names.js';
 import { kdlString } from '../../spec/quote.js';
+import { noteWorkspace } from '../../supervisor/launch/footprinting.js';
+import { list, operand, text, toggle, type Values } from '../table/fields.js';
+import { type Context, defineOperation } from '../table/operation.js';
 import { admit } from './admission.js';
 import { makeWorktree, planWorktree } from './init-worktree.js';
 import { publish } from './publish.js';
 import { recordTrust } from './trust.js';
-import { list, operand, text, toggle, type Values } from '../table/fields.js';
-import { type Context, defineOperation } from '../table/operation.js';
 
 export interface Initialised {
   schema: 'tenure.init.v1';
@@ -65,7 +65,7 @@ function init(input: Values<typeof INPUT>, context: Context): Promise<InitResult
         ? undefined
         : await orAborted(planWorktree(folder, identity, input.worktree || identity), signal);
     const workspace = worktree?.path ?? folder;
-    const spec = specText(identity, selectedHost(context.site), workspace, argv, call);
+    const spec = specText(identity, checkHost(context.site.host), workspace, argv, call);
 
     // Nothing is made or trusted for a spec that the seat will refuse.
     await admit({ label: '<spec>', bytes: Buffer.from(spec), sha256: sha256(spec) });

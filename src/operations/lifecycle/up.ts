@@ -1,13 +1,12 @@
 import { TenureError } from '../../base/errors.js';
 import type { Site } from '../../catalog/paths.js';
-import { NOTIFY } from '../service/fields.js';
-import { duration, listener, text, toggle, type Values } from '../table/fields.js';
-import { defineOperation, type Context } from '../table/operation.js';
-import { upWithDing } from '../../supervisor/ding/up-with-ding.js';
 import { Notifier, stopNotifying } from '../../supervisor/notify/notifier.js';
 import { DEFAULT_GRACE_MS } from '../../supervisor/plugins/layout.js';
 import type { Change } from '../../supervisor/reconcile/report.js';
-import type { UpOptions, UpResult } from '../../supervisor/up.js';
+import { supervise, type UpOptions, type UpResult } from '../../supervisor/up.js';
+import { NOTIFY } from '../service/fields.js';
+import { duration, listener, text, toggle, type Values } from '../table/fields.js';
+import { type Context, defineOperation } from '../table/operation.js';
 
 const INPUT = {
   once: toggle('Return when the launches have started and the stops are collected'),
@@ -43,7 +42,7 @@ function up(
   const tellOfFailure = (message: string, agent: string | null = null): void =>
     void events.onChange?.({ type: 'failed', agent, runtimeId: null, message, isFailure: true });
   let notifier: Notifier | undefined;
-  return upWithDing({
+  return supervise({
     ...site,
     mode: modeOf(input),
     agent,

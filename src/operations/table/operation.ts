@@ -2,7 +2,7 @@ import type { Site } from '../../catalog/paths.js';
 import type { Variables } from '../../catalog/site.js';
 import type { Fields, NoFields, Values } from './fields.js';
 
-/** What an operation has of its caller, besides its input. It reads nothing of that from the process. */
+/** What an operation has of its caller, besides its input. */
 export interface Context<Events = NoFields> {
   /** As named, or by default. `openSite` checks it. */
   site: Site;
