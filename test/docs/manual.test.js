@@ -87,10 +87,11 @@ testWith('mandoc')('the man pages lint clean', () => {
 test.each([
   ['ErrorCode', 'Error codes'],
   ['HoldCode', 'Holds'],
+  ['State', 'Agent states', 'ls'],
   ['RuntimeState', 'Task states'],
-])('the reference lists exactly the values of %s', (type, heading) => {
+])('the reference lists exactly the values of %s', (type, heading, command = 'tasks') => {
   const [, rows] = sectionOf('docs/reference/cli.md', heading).split(/^\| -.*/m);
-  const { definitions } = readSchema('tenure.tasks.v1');
+  const { definitions } = readSchema(`tenure.${command}.v1`);
   const valuesOf = (node) =>
     node.$ref
       ? valuesOf(definitions[node.$ref.split('/').pop()])
