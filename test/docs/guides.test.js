@@ -20,7 +20,7 @@ test('the tutorial takes an agent from init to its removal, and reclaims its wor
     blocksOf(page, 'kdl')[0].replace('/home/ada/app', box.path('repo')),
   );
   await run(start);
-  expect(await run(prompt)).toMatch(/^echo What does this project do\?\n.* ACTIVITY .*\ndev3.pine .* done /);
+  expect(await run(prompt)).toMatch(/^echo What does this project do\?\n.* STATE .*\ndev3.pine .* done /);
   expect(await run(restart)).toMatch(/^restarted [^]*\nuser .*\n {2}What does this project do\?\n/);
   expect(await run(remove)).toMatch(/^removed /);
   await run(reclaim);

@@ -8,7 +8,7 @@ export const ACTING = {
   }),
 };
 
-export const OWNER = { id: operand('[id]', "Whose files (default: the actor's)"), ...ACTING };
+export const OWNER = { id: operand('[id]', 'Whose files (default: --as, else $ST_AGENT)'), ...ACTING };
 
 export const FILE_NAME = required(operand('<NAME>', "The file's name, as the listing gives it"));
 

@@ -33,7 +33,7 @@ const INPUT = {
     { value: 'MS', reader: WHOLE_NUMBER },
   ),
   includeBody: toggle('Give the bodies too'),
-  orphan: toggle("List a guest's mailbox, even if an agent has that name"),
+  orphan: toggle('List the mailbox of a sender that no spec declares, even if an agent has that name'),
 };
 
 export type ListMessagesInput = Values<typeof INPUT>;

@@ -7,6 +7,6 @@ export const UNIT_NAME = text('NAME', 'Call the unit tenure-NAME.service, for a 
 export const NOTIFY = field(
   v.pipe(v.string(), v.regex(/\S/)),
   'a shell command',
-  'Run this, with JSON on its input, when an agent is blocked, done, failed or parked',
+  'Run this, with JSON on its input, when an agent needs you, ends a turn or fails',
   { value: 'COMMAND' },
 );

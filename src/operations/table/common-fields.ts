@@ -3,7 +3,7 @@ import { duration, field, listener, operand, required, text, toggle } from './fi
 
 /* Fields that several operations have. */
 
-export const AGENT = required(operand('<id>', 'A bus id, or an identity that is unique'));
+export const AGENT = required(operand('<id>', 'An agent: host.identity, or an identity that is unique'));
 export const TASK = required(operand('<task>', 'An agent, or one of its tasks'));
 export const TASKS = required(
   field(
@@ -14,7 +14,7 @@ export const TASKS = required(
   ),
 );
 
-export const LOCK_TIMEOUT = duration('How long to wait for the writer lock (default: 30s)');
+export const LOCK_TIMEOUT = duration('How long to wait for other writers (default: 30s)');
 export const TIMEOUT = duration('How long to wait (default: 60s)');
 export const OPEN_TIMEOUT = duration('How long to wait (default: no limit)');
 
