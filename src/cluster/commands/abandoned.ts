@@ -1,4 +1,5 @@
 import { TenureError } from '../../base/errors.js';
+import { unprovenOf } from '../../operations/lifecycle/unpublish-result.js';
 import { describeBlockers, type TaskState } from '../../runtime/observe/proof.js';
 import { call, CallFailed } from '../calls/call.js';
 import type { EvictOptions } from '../node/hand-over.js';
@@ -53,13 +54,7 @@ export async function askFormerNodes(
   return { unproven };
 }
 
-/** The field of a result. */
-export function unprovenOf(...lists: (string[] | undefined)[]): { unproven?: string[] } {
-  const unproven = lists.flatMap((list) => list ?? []);
-  return unproven.length > 0 ? { unproven } : {};
-}
-
-/** The same field of a failure, where it lists what would have to be accepted. */
+/** The field `unproven` of a failure, where it lists what would have to be accepted. */
 export function doubtsIn(failure: object): { unproven?: string[] } {
   return unprovenOf((failure as { unproven?: string[] }).unproven);
 }

@@ -14,7 +14,7 @@ import {
   type RetirePending,
 } from '../../operations/lifecycle/retire.js';
 import { isConflict } from '../../operations/lifecycle/state-edit.js';
-import type { UnpublishResult } from '../../operations/lifecycle/unpublish-result.js';
+import { unprovenOf, type UnpublishResult } from '../../operations/lifecycle/unpublish-result.js';
 import type { ProofOptions } from '../../runtime/observe/proof.js';
 import { asFailure, call } from '../calls/call.js';
 import type { Nomad } from '../nomad/http.js';
@@ -22,7 +22,7 @@ import { settle } from '../placement/settle.js';
 import type { Entry } from '../store/entry.js';
 import { findEntry, findFormer, notFound } from '../store/lookup.js';
 import { isOutdated } from '../store/store.js';
-import { askFormerNodes, doubtsIn, unprovenOf } from './abandoned.js';
+import { askFormerNodes, doubtsIn } from './abandoned.js';
 import { connect } from './connect.js';
 import { placeOf } from './declare.js';
 import { editState } from './state.js';

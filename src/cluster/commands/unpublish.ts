@@ -5,7 +5,12 @@ import type { WriterOptions } from '../../catalog/writer-lock.js';
 import { checkName } from '../../catalog/names.js';
 import type { UnpublishInput } from '../../operations/lifecycle/unpublish.js';
 import { notRetired } from '../../operations/lifecycle/seat.js';
-import { type Answer, conflict, type UnpublishResult } from '../../operations/lifecycle/unpublish-result.js';
+import {
+  type Answer,
+  conflict,
+  unprovenOf,
+  type UnpublishResult,
+} from '../../operations/lifecycle/unpublish-result.js';
 import type { Context } from '../../operations/table/operation.js';
 import type { ProofOptions } from '../../runtime/observe/proof.js';
 import { asFailure } from '../calls/call.js';
@@ -14,7 +19,7 @@ import { findOrphans, settle } from '../placement/settle.js';
 import { type Entry, requireValid } from '../store/entry.js';
 import { clusterCommand, findEntry, notFound } from '../store/lookup.js';
 import { isOutdated, readRemoval, updateEntry } from '../store/store.js';
-import { askFormerNodes, doubtsIn, unprovenOf } from './abandoned.js';
+import { askFormerNodes, doubtsIn } from './abandoned.js';
 import * as table from '../../operations/table.js';
 import { onNode } from '../calls/on-node.js';
 import { connect } from './connect.js';

@@ -1,4 +1,3 @@
-import fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import * as v from 'valibot';
@@ -6,13 +5,13 @@ import { ifPresent, messageOf, TenureError } from '../../base/errors.js';
 import { makeFolderDurably } from '../../base/files.js';
 import { sha256 } from '../../base/hash.js';
 import { StoredFormat } from '../../base/json.js';
-import { recordEvent } from '../../catalog/journal.js';
 import { canonicalSpecPath, ensureHostFolder, hostPath, identityOf, type Site } from '../../catalog/paths.js';
-import { digestOnDisk, readSpecFile } from '../../catalog/spec-file.js';
+import { digestOfPlainFile, digestOnDisk, readSpecFile } from '../../catalog/spec-file.js';
 import { FencedOut, type Transaction } from '../../catalog/transaction.js';
 import { withWriterLock } from '../../catalog/writer-lock.js';
 import { isHistory, missingAssets, placeAssets } from '../../operations/lifecycle/assets.js';
 import type { BundleEntry } from '../../operations/lifecycle/bundle.js';
+import { recordPublish } from '../../operations/lifecycle/publish.js';
 import { setDesiredState } from '../../spec/edit.js';
 import { isSameVersion, type Version } from '../store/entry.js';
 import { type PackedFile, unpack } from '../store/files.js';
@@ -120,8 +119,7 @@ export function takeIn(
     const [before, digest] = [ifPresent(() => readSpecFile(path)), sha256(spec)];
     if (before?.sha256 !== digest) {
       transaction.writeSpec(path, Buffer.from(spec), before);
-      const details = { sha256: digest, beforeSha256: before?.sha256 ?? null };
-      recordEvent(site, { type: 'publish', agent: busId, message: `sha256 ${digest}`, details });
+      recordPublish(site, busId, { sha256: digest, beforeSha256: before?.sha256 ?? null });
     }
     return { assets: written };
   });
@@ -147,12 +145,7 @@ function updateAssets(
   });
   for (const { path } of wanted) earlier.delete(path);
   for (const { path, sha256: digest } of earlier.values())
-    if (
-      !isHistory(path) &&
-      ifPresent(() => fs.lstatSync(join(seat, path)))?.isFile() &&
-      digestOnDisk(join(seat, path)) === digest
-    )
-      transaction.discard(join(seat, path));
+    if (!isHistory(path) && digestOfPlainFile(seat, path) === digest) transaction.discard(join(seat, path));
   placeAssets(transaction, seat, missingAssets(seat, changed).map(asPrivate));
   return wanted.flatMap(({ path, file }) => (file ? { path, sha256: file.sha256, mode: file.mode } : []));
 }

@@ -57,7 +57,7 @@ export class Pruner {
     const { busId } = id;
     const { reader, declarations } = this.catalogOf(id.host);
     const options = { ...this.options, unpublish: true };
-    const waited = await awaitRetirement(reader.site, reader, await declarations, busId, options);
+    const waited = await awaitRetirement(reader, await declarations, busId, options);
     const { proof, sha256 } = waited;
     if (proof === null) return pruneOutcome(conflictAt(row, retired.sha256, sha256));
     if (proof.verdict === 'unknown') throw stillRetired(busId, proof.error);

@@ -2,7 +2,7 @@ import { shellCommand } from '../../base/text.js';
 import { SPEC_FILE_NAME } from '../../spec/defaults.js';
 import type { Conflict, SpecPlace } from '../lifecycle/conflict.js';
 import type { RetirePending } from '../lifecycle/retire.js';
-import type { Answer } from '../lifecycle/unpublish-result.js';
+import { type Answer, unprovenOf } from '../lifecycle/unpublish-result.js';
 import type { ApplyRow } from './result.js';
 
 /* What a set may do to one agent, in a catalog or on a cluster. */
@@ -68,22 +68,16 @@ export function asRemoved(row: ApplyRow): ApplyRow {
 
 /** How the last answer about a pruned agent changes its row. */
 export function pruneOutcome(answer: Answer | Conflict | Omit<RetirePending, 'schema'>): Partial<ApplyRow> {
-  const { status } = answer;
-  switch (status) {
-    case 'generation-conflict':
-      return { status, afterSha256: answer.actualSha256, message: answer.message };
-    case 'retirement-pending':
-      return { status, tasks: answer.tasks, message: answer.message };
-    default: {
-      const { unproven, warnings } = answer;
-      return {
-        status,
-        afterSha256: null,
-        ...(unproven && { unproven }),
-        ...(warnings && { message: warnings.join('; ') }),
-      };
-    }
-  }
+  if (answer.status === 'generation-conflict')
+    return { status: answer.status, afterSha256: answer.actualSha256, message: answer.message };
+  if ('message' in answer) return { status: answer.status, tasks: answer.tasks, message: answer.message };
+  const { status, unproven, warnings } = answer;
+  return {
+    status,
+    afterSha256: null,
+    ...unprovenOf(unproven),
+    ...(warnings && { message: warnings.join('; ') }),
+  };
 }
 
 function isAsLeft({ set }: Rules, { row, membership }: Standing): boolean {

@@ -6,7 +6,7 @@ import { digestOnDisk } from '../../catalog/spec-file.js';
 import { FencedOut, type Transaction } from '../../catalog/transaction.js';
 import { isHistory, missingAssets, placeAssets } from '../lifecycle/assets.js';
 import { type Membership, writeMembership } from '../../catalog/membership.js';
-import { prepareEmptySeat } from '../lifecycle/publish.js';
+import { prepareEmptySeat, recordPublish } from '../lifecycle/publish.js';
 import { describeSuccession } from '../../supervisor/mail/succession.js';
 import { enclosingAgent, selfTarget } from '../../runtime/observe/start-up.js';
 import type { PruneStep, PublishStep, Request } from './plan.js';
@@ -16,6 +16,7 @@ import { isSecret } from './secrets.js';
 
 export function publishOne(transaction: Transaction, { catalog, set }: Request, step: PublishStep): void {
   const { id, row, before, wanted, seen, key } = step;
+  const { beforeSha256, files } = row;
   const seat = dirname(row.path);
   const { sha256, bytes, mode } = wanted.spec;
   let stored = before && step.membership;
@@ -24,7 +25,7 @@ export function publishOne(transaction: Transaction, { catalog, set }: Request, 
       writeMembership(transaction, catalog, id, (stored = membership));
   };
   // Editors and agents take no lock. If one has saved since the plan was made, the apply starts over.
-  if (digestOnDisk(row.path) !== row.beforeSha256) throw new FencedOut();
+  if (digestOnDisk(row.path) !== beforeSha256) throw new FencedOut();
   for (const [path, digest] of seen) if (digestOnDisk(join(seat, path)) !== digest) throw new FencedOut();
 
   const after: Membership = {
@@ -43,21 +44,13 @@ export function publishOne(transaction: Transaction, { catalog, set }: Request, 
   note(alsoAccepting(transaction, after, step));
   // The spec goes in after what it needs, and what the old one needed goes out after that.
   placeAssets(transaction, seat, previous ? missingAssets(seat, wanted.assets) : step.missing);
-  if (row.beforeSha256 !== sha256) transaction.writeSpec(row.path, bytes, before, mode);
+  if (beforeSha256 !== sha256) transaction.writeSpec(row.path, bytes, before, mode);
   for (const path of step.obsolete) {
     transaction.discard(join(seat, path));
     syncFolder(dirname(join(seat, path)));
   }
   if (row.status === 'published')
-    recordEvent(
-      { catalog, host: id.host },
-      {
-        type: 'publish',
-        agent: id.busId,
-        message: `sha256 ${sha256}, by the set ${set}`,
-        details: { sha256, beforeSha256: row.beforeSha256, set, files: row.files },
-      },
-    );
+    recordPublish({ catalog, host: id.host }, id.busId, { sha256, beforeSha256, set, files });
   note(after);
 }
 

@@ -30,13 +30,13 @@ export type RetirementWait = { signals: SentSignal[] } & (
  * it starts from the declared tasks alone, and reads the other records only if that then gives false.
  */
 export async function awaitRetirement(
-  site: Site,
   reader: SpecReader,
   declarations: Declarations,
   busId: string,
   options: WaitOptions & ProofOptions & { unpublish?: boolean | undefined },
   tryUnpublish?: () => Promise<boolean>,
 ): Promise<RetirementWait> {
+  const { site } = reader;
   const drain = new Drain(site, 'forget', options);
   const { signals, stopper } = drain;
   const memory = new ScanMemory();

@@ -8,7 +8,7 @@ import { SpecReader } from '../../runtime/observe/discover.js';
 import { refuseFailedReads } from '../../catalog/declarations.js';
 import { type SpecIssue, toSpecIssue } from '../../catalog/issue.js';
 import { recordEvent } from '../../catalog/journal.js';
-import { canonicalSpecPath, seatFolder } from '../../catalog/paths.js';
+import { canonicalSpecPath, seatFolder, type Site } from '../../catalog/paths.js';
 import { createSite, openSite } from '../../catalog/site.js';
 import { readSpecFile, refuseSymlinks } from '../../catalog/spec-file.js';
 import { forgetServerWork } from '../../catalog/doubt-notes.js';
@@ -112,17 +112,20 @@ export function publish(input: PublishInput, context: Context): Promise<PublishR
     if (status === 'generation-conflict')
       return { ...conflictAt(fields, expectedSha256, beforeSha256), ...fields, afterSha256: beforeSha256 };
     if (status === 'published') {
-      const details = { sha256: spec.sha256, beforeSha256 };
-      recordEvent(reader.site, {
-        type: 'publish',
-        agent: agent.busId,
-        message: `sha256 ${spec.sha256}`,
-        details,
-      });
+      recordPublish(reader.site, agent.busId, { sha256: spec.sha256, beforeSha256 });
       reader.cache.saveIfFarBehind();
     }
     return { status, ...fields, afterSha256: spec.sha256, ...(previous && { previous }) };
   });
+}
+
+export function recordPublish(
+  site: Site,
+  busId: string,
+  details: { sha256: string; beforeSha256: string | null; set?: string; files?: string[] },
+): void {
+  const message = `sha256 ${details.sha256}${details.set === undefined ? '' : `, by the set ${details.set}`}`;
+  recordEvent(site, { type: 'publish', agent: busId, message, details });
 }
 
 /** Reads and checks all that a publisher has given. */

@@ -14,7 +14,7 @@ import { declareState, soleDeclaration } from './declare-state.js';
 import { locateAgent } from './locate.js';
 import { checkStateRequest, isConflict, type StateRequest } from './state-edit.js';
 import { unpublishFrom } from './unpublish.js';
-import type { ProofFailure, UnpublishResult } from './unpublish-result.js';
+import { type ProofFailure, unprovenOf, type UnpublishResult } from './unpublish-result.js';
 import { EDIT, REASON, type WaitContext, WAITING } from './fields.js';
 import { AGENT, TIMEOUT, ACCEPT_UNPROVEN } from '../table/common-fields.js';
 import { toggle, type Values } from '../table/fields.js';
@@ -111,7 +111,6 @@ function retire(input: RetireInput, context: WaitContext): Promise<RetireOrUnpub
       return !isBlocked;
     };
     const waited = await awaitRetirement(
-      site,
       reader,
       await reader.reread(declarations, declaration.file.relativePath),
       busId,
@@ -123,25 +122,15 @@ function retire(input: RetireInput, context: WaitContext): Promise<RetireOrUnpub
     if (proof === null)
       return retireConflict(conflictAt(edit, edit.sha256, waited.sha256), edit.changed, signals);
     const outcome = { ...edit, sha256: waited.sha256 ?? edit.sha256, tasks: proof.tasks, signals };
-    switch (proof.verdict) {
-      case 'unknown':
-        throw stillRetired(busId, proof.error, { ...proof.error.details, ...outcome });
-      case 'pending':
-        return {
-          status: 'retirement-pending',
-          ...outcome,
-          message: describeLeft(site, busId, proof.tasks, waited.signalErrors),
-        };
-      case 'absent':
-      case 'none-found':
-        if (proof.verdict === 'absent' && !options.unpublish)
-          return {
-            status: 'retirement-complete',
-            ...outcome,
-            ...(proof.unproven && { unproven: proof.unproven }),
-          };
-        return { ...(await unpublishFrom(reader, busId, edit.sha256, options)), signals };
+    if (proof.verdict === 'unknown')
+      throw stillRetired(busId, proof.error, { ...proof.error.details, ...outcome });
+    if (proof.verdict === 'pending') {
+      const message = describeLeft(site, busId, proof.tasks, waited.signalErrors);
+      return { status: 'retirement-pending', ...outcome, message };
     }
+    if (proof.verdict === 'absent' && !options.unpublish)
+      return { status: 'retirement-complete', ...outcome, ...unprovenOf(proof.unproven) };
+    return { ...(await unpublishFrom(reader, busId, edit.sha256, options)), signals };
   });
 }
 

@@ -39,6 +39,12 @@ export type Answer = Omit<Unpublished, 'schema'> | Omit<UnpublishRefused, 'schem
 /** What every answer says about the spec. */
 export type Subject = Pick<UnpublishFields, keyof SpecPlace | 'expectedSha256' | 'actualSha256'>;
 
+/** The field of a result, which is left out if there is no doubt. */
+export function unprovenOf(...lists: (string[] | undefined)[]): { unproven?: string[] } {
+  const unproven = lists.flatMap((list) => list ?? []);
+  return unproven.length > 0 ? { unproven } : {};
+}
+
 export function done(
   status: Unpublished['status'],
   subject: Subject,

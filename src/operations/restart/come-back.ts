@@ -5,29 +5,19 @@ import type { Launch } from '../../runtime/judge.js';
 import { TenureError } from '../../base/errors.js';
 import { sleep } from '../../base/time.js';
 import { commandFor } from '../../catalog/site.js';
-import { DEFAULT_WAIT_MS, type WaitOptions } from '../lifecycle/drain.js';
-import type { Subject } from './relaunch.js';
+import { DEFAULT_WAIT_MS } from '../lifecycle/drain.js';
+import { observeAgent, type Subject } from './relaunch.js';
+import type { RestartSettings } from './restart.js';
 import { historyOf, type ObservedAgent } from '../../runtime/observe/observation.js';
-import { observe } from '../../runtime/observe/observe.js';
 import { ScanMemory } from '../../platform/scan-memory.js';
 import { isOneShot } from '../../supervisor/reconcile/restart-policy.js';
 
 const DEFAULT_SETTLE_MS = 2000;
 const CHECK_EVERY_MS = 200;
 
-export interface SettleOptions extends WaitOptions {
-  signal: AbortSignal;
-  /** How long a new launch must stay up. Default: 2 seconds. */
-  settleMs?: number | undefined;
-}
-
-export async function observeSubject(subject: Subject, memory?: ScanMemory): Promise<ObservedAgent> {
-  const { site, declarations, busId, runtimeIds } = subject;
-  const options = { busIds: [busId], onlyRuntimeIds: runtimeIds, memory };
-  const { agents, refusal } = await observe(site, declarations, options);
-  const agent = agents.get(busId);
-  if (refusal || !agent) throw refusal ?? new Error(`${busId} was not observed`);
-  return agent;
+export function observeSubject(subject: Subject, memory?: ScanMemory): Promise<ObservedAgent> {
+  const { declarations, runtimeIds } = subject;
+  return observeAgent(subject, { declarations, onlyRuntimeIds: runtimeIds, memory });
 }
 
 /** The runtime ids of the tasks that need a person now. */
@@ -47,7 +37,7 @@ export async function awaitComeBack(
   subject: Subject,
   launched: Launch[],
   wereBlocked: string[],
-  { settleMs = DEFAULT_SETTLE_MS, timeoutMs = DEFAULT_WAIT_MS, signal }: SettleOptions,
+  { settleMs = DEFAULT_SETTLE_MS, timeoutMs = DEFAULT_WAIT_MS, signal }: RestartSettings,
 ): Promise<void> {
   const memory = new ScanMemory();
   const startMs = performance.now();

@@ -16,7 +16,7 @@ import { whyNoRoomForFile, whyNoRoomForLaunch } from '../../supervisor/launch/ro
 import { writeHistory } from '../../runtime/observe/history.js';
 import { lookUpAgent, lookUpTask, taskNotFound } from '../../runtime/observe/lookup.js';
 import { historyOf, type ObservedAgent } from '../../runtime/observe/observation.js';
-import { observe } from '../../runtime/observe/observe.js';
+import { observe, type ObserveOptions } from '../../runtime/observe/observe.js';
 import { describeBlockers, toTaskState } from '../../runtime/observe/proof.js';
 import { type RuntimeRow, runtimeRows } from '../../runtime/observe/rows.js';
 import { isSelected, type Selection } from '../../runtime/observe/selection.js';
@@ -27,7 +27,8 @@ import { requireTagging } from '../../platform/prlimit.js';
 import { plan } from '../../supervisor/reconcile/plan.js';
 import type { Task } from '../../spec/types.js';
 import { reconcileOnce } from '../../supervisor/once.js';
-import { DEFAULT_WAIT_MS, Drain, type WaitOptions } from '../lifecycle/drain.js';
+import { DEFAULT_WAIT_MS, Drain } from '../lifecycle/drain.js';
+import type { RestartSettings } from './restart.js';
 import type { RestartRow } from './result.js';
 
 /** An agent, and those of its tasks that are to be restarted. */
@@ -43,15 +44,10 @@ export interface Subject {
   runtimeIds: string[];
 }
 
-interface Settings extends WaitOptions {
-  signal: AbortSignal;
-  fresh?: boolean | undefined;
-}
-
 /** Throws if the tasks could not be launched again. Nothing is stopped until the function that it gives is called. */
 export async function prepareRestart(
   subject: Subject,
-  options: Settings,
+  options: RestartSettings,
 ): Promise<() => Promise<Pick<RestartRow, 'tasks' | 'signals'> & { launches: Launch[] }>> {
   const { site, reader, busId, selections, tasks } = subject;
   // A supervisor launches them if there is one, so that they get its environment and not this caller's.
@@ -139,7 +135,7 @@ export async function findSubject(asked: SpecReader, name: string, known?: Decla
 async function refuseIfHeld(
   { site, declarations, specStatus, tasks }: Subject,
   isEnvironmentUnknown: boolean,
-  { fresh }: Settings,
+  { fresh }: RestartSettings,
 ): Promise<void> {
   // A dry run does not create the folders that render would.
   const rendersFolders = specStatus.agent.render.length > 0;
@@ -177,19 +173,26 @@ async function refuseIfNoRoom(
   if (cause !== undefined) throw new TenureError('io', `Nothing was stopped, since ${cause}.`);
 }
 
-async function observeAgent({ site, reader, busId }: Subject, drain?: Drain): Promise<ObservedAgent> {
-  const observation = await observe(site, await reader.read(), { busIds: [busId], stopper: drain?.stopper });
-  const agent = observation.agents.get(busId);
-  if (observation.refusal || !agent) throw observation.refusal ?? new Error(`${busId} was not observed`);
+/** Without `options`, it goes by the specs as they are now, and sees all of the agent's tasks. */
+export async function observeAgent(
+  { site, reader, busId }: Subject,
+  { declarations, ...options }: ObserveOptions & { declarations?: Declarations } = {},
+): Promise<ObservedAgent> {
+  const { agents, refusal } = await observe(site, declarations ?? (await reader.read()), {
+    busIds: [busId],
+    ...options,
+  });
+  const agent = agents.get(busId);
+  if (refusal || !agent) throw refusal ?? new Error(`${busId} was not observed`);
   return agent;
 }
 
 async function stopAll(
   subject: Subject,
-  options: Settings,
+  options: RestartSettings,
 ): Promise<{ signals: SentSignal[]; oldTags: Set<string> }> {
   const drain = new Drain(subject.site, 'restart', options);
-  let agent = await observeAgent(subject, drain);
+  let agent = await observeAgent(subject, { stopper: drain.stopper });
   // A verdict of the launch gate from before must not pass for the answer to this restart.
   for (const runtimeId of subject.runtimeIds) {
     const history = historyOf(agent, runtimeId);
@@ -217,7 +220,7 @@ async function stopAll(
         'timeout',
         `These have not ended: ${[describeBlockers(left), ...drain.errors].join('; ')}.`,
       );
-    agent = await observeAgent(subject, drain);
+    agent = await observeAgent(subject, { stopper: drain.stopper });
   }
 }
 
@@ -232,7 +235,7 @@ function nudge(site: Site, runtimeId: string): void {
 async function awaitLaunches(
   subject: Subject,
   oldTags: Set<string>,
-  options: WaitOptions,
+  options: RestartSettings,
 ): Promise<RuntimeRow[]> {
   const startMs = performance.now();
   for (;;) {

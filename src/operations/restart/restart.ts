@@ -6,14 +6,10 @@ import { count, duration, list, listener, operand, text, toggle, type Values } f
 import { type Context, defineOperation } from '../table/operation.js';
 import { Restarter } from './restarter.js';
 import type { RestartResult, RestartRow } from './result.js';
-import { readRestartOrder, rollOut } from './rollout.js';
+import { readRestartOrder, type RestartOrder, rollOut } from './rollout.js';
 
 const INPUT = {
-  name: text(
-    'NAME',
-    'One agent or task, in place of names. By default the call returns as soon as it has started',
-    { flag: null },
-  ),
+  name: text('NAME', 'One agent or task, which by default is not watched after its launch', { flag: null }),
   names: list(operand('[agent|task]...', 'Agents, or tasks')),
   all: toggle("Every one of this host's agents that should run, without its finished jobs"),
   drifted: toggle('Only the tasks that no longer match their specs'),
@@ -31,6 +27,7 @@ const EVENTS = {
 
 export type RestartInput = Values<typeof INPUT>;
 export type RestartContext = Context<typeof EVENTS>;
+export type RestartSettings = RestartOrder & RestartContext['events'] & { signal: AbortSignal };
 
 /** Stops tasks and launches them from the spec as it is now, with a fresh count of attempts. */
 function restart(input: RestartInput, context: RestartContext): Promise<RestartResult> {

@@ -4,10 +4,11 @@ import { commandFor } from '../../catalog/site.js';
 import { describeActivity } from '../../runtime/activity/activity.js';
 import type { SpecReader } from '../../runtime/observe/discover.js';
 import { finishedTasks, mayFinish } from '../../supervisor/reconcile/finished.js';
-import { awaitComeBack, blockedTasks, observeSubject, type SettleOptions } from './come-back.js';
+import { awaitComeBack, blockedTasks, observeSubject } from './come-back.js';
 import { findSubject, narrowSubject, prepareRestart, type Subject } from './relaunch.js';
 import { failedRow, notRestarted, type RestartRow } from './result.js';
-import type { Fleet, RestartOrder, Rollout } from './rollout.js';
+import type { RestartSettings } from './restart.js';
+import type { Fleet, Rollout } from './rollout.js';
 import { chooseTargets, type Target } from './targets.js';
 import { TurnGuard, type Verdict } from './turn-guard.js';
 
@@ -28,7 +29,7 @@ export class Restarter implements Fleet<Target> {
 
   constructor(
     private readonly reader: SpecReader,
-    private readonly options: RestartOrder & SettleOptions,
+    private readonly options: RestartSettings,
   ) {}
 
   async restartNow(name: string): Promise<RestartRow> {
