@@ -25,8 +25,8 @@ export interface Judgement {
   recovery: string;
   /** The command that removes it. Without one, tenure deletes it. */
   action?: string;
-  agent: string | null;
-  gitHead: string | null;
+  agent?: string | null;
+  gitHead?: string;
   proof?: MergeProof;
   conversationId?: string;
   /** It is meant to be there, and so is no part of what piles up. */
@@ -40,7 +40,7 @@ export interface Judgement {
 /** Of something that its owner lists, but that is no file or folder at its path. `remove` checks that it went. */
 export interface RecordJudgement extends Judgement {
   bytes: number;
-  identity: CandidateIdentity | null;
+  identity?: CandidateIdentity;
   /** The container engine that has it. */
   engine?: string;
   /** A folder on the file system that holds it; null if that is on another machine. */

@@ -52,7 +52,6 @@ export async function judgeRegistration(survey: Survey, path: string): Promise<R
     blockers,
     recovery: shellCommand(...git, 'add', '--detach', path, head),
     action: shellCommand(...git, 'prune'),
-    agent: null,
     gitHead: head,
     bytes: (await new TreeMeter().measure(adminFolder)).bytes,
     identity: identityOf(fs.lstatSync(adminFolder, { bigint: true }), head),

@@ -31,8 +31,6 @@ export const caches: Owner = {
       blockers,
       recovery: `${owner.name} downloads again what it needs`,
       action: shellCommand(...argv),
-      agent: null,
-      gitHead: null,
       isPruned: true,
       remove: async () => void (await runProgram(argv, { ...managerOptions(), mustFinish: true })),
     };

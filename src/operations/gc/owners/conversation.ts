@@ -93,7 +93,6 @@ export const conversations: Owner = {
         action: deletions.map(({ args }) => shellCommand(adapter, ...args)).join(' && '),
       }),
       agent: former[0].agent,
-      gitHead: null,
       conversationId: id,
       async remove() {
         for (const { args, variables } of deletions)

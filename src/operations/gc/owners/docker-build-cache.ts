@@ -33,10 +33,7 @@ export const dockerBuildCache: Owner = {
       blockers,
       recovery: 'the next build makes it again',
       action: shellCommand(...argv),
-      agent: null,
-      gitHead: null,
       bytes: record.Size,
-      identity: null,
       ...(await engine.place()),
       async remove() {
         await runProgram(argv, { ...DOCKER_OPTIONS, mustFinish: true });

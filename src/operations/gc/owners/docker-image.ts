@@ -51,10 +51,7 @@ export const dockerImages: Owner = {
           ? `${shellCommand('docker', 'pull', source)} && ${shellCommand('docker', 'tag', source, tag)}`
           : 'build or pull it again',
       action: shellCommand(...argv),
-      agent: null,
-      gitHead: null,
       bytes: unique ?? image.Size,
-      identity: null,
       ...(await engine.place()),
       async remove() {
         await runProgram(argv, { ...DOCKER_OPTIONS, mustFinish: true });

@@ -52,7 +52,6 @@ export const generatedArtifacts: Owner = {
       blockers,
       recovery: `install or build again in ${dirname(path)}`,
       agent,
-      gitHead: null,
       remove: () => removeArtifact(path),
     };
   },

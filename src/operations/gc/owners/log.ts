@@ -7,8 +7,8 @@ import type { Footprint } from '../../../catalog/footprint.js';
 import { logPath, logsFolder } from '../../../catalog/paths.js';
 import { commandFor } from '../../../catalog/site.js';
 import {
-  inUse,
   type DeletionBlocker,
+  inUse,
   retained,
   unknown,
   withinGrace,
@@ -62,8 +62,6 @@ function judgePrevious({ options }: Survey, folder: string): Judgement | undefin
       ...withinGrace('its agent is unpublished', unpublishedAtMs, options.graceMs),
     ],
     recovery: 'none; copy it first if you want to keep it',
-    agent: null,
-    gitHead: null,
     remove: () => removeTree(folder),
   };
 }
@@ -101,7 +99,6 @@ export const logs: Owner = {
       blockers: [...blockers, ...otherWriters(survey, runtimeId, former)],
       recovery: 'none; copy it first if you want to keep it',
       agent: former[0].agent,
-      gitHead: null,
       remove: async () => {
         await removeTree(path);
         removeTimes(path);

@@ -34,8 +34,6 @@ export const pluginGenerations: Owner = {
         ...specBlockers(generation, survey.declarations),
       ],
       recovery: `install that version of ${name} again${source === null ? '' : `; it came from ${source}`}`,
-      agent: null,
-      gitHead: null,
       isWanted: generation.supersededAtMs === null,
       remove: () => removeGeneration(survey.reader, name, generation.id, survey.options),
     };

@@ -2,7 +2,7 @@ import { basename, dirname } from 'node:path';
 import { listFolder } from '../../../base/files.js';
 import { hostPath, type Site } from '../../../catalog/paths.js';
 import { judgeStamp } from '../../../runtime/observe/stamp.js';
-import { inUse, type DeletionBlocker, unknown } from '../../../catalog/deletion/blocker.js';
+import { type DeletionBlocker, inUse, unknown } from '../../../catalog/deletion/blocker.js';
 import { removeTree } from '../../../platform/remove-tree.js';
 import { stagingFolder, writerOfStaging } from '../../../supervisor/plugins/staging.js';
 import { scanProcesses } from '../../../platform/table.js';
@@ -42,8 +42,6 @@ export const staging: Owner = {
       summary: 'unfinished work of a process that is gone',
       blockers: isInStore ? inStore(basename(path)) : inHostFolder(site, basename(path)),
       recovery: 'repeat the command that was interrupted',
-      agent: null,
-      gitHead: null,
       remove: () => removeTree(path),
     };
   },
