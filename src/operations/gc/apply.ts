@@ -109,11 +109,9 @@ function applyGc(input: Values<typeof INPUT>, context: GcContext): Promise<GcApp
       ...approved.flatMap(({ volume }) => volume ?? []),
     ]);
     const remover = new Remover(approved, takeSurvey);
-    const { removed, skipped, failed }: Pick<GcReceipt, 'removed' | 'skipped' | 'failed'> = {
-      removed: [],
-      skipped: [],
-      failed: [],
-    };
+    const removed: GcReceipt['removed'] = [];
+    const skipped: GcReceipt['skipped'] = [];
+    const failed: GcReceipt['failed'] = [];
     const errors = isOwnAudit ? [...manifest.errors] : [];
     let reclaimedBytes = 0;
 

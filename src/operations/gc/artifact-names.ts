@@ -19,5 +19,3 @@ const GENERATED: [folders: string[], marker: RegExp][] = [
 export const MARKERS = new Map(
   GENERATED.flatMap(([folders, marker]) => folders.map((name) => [name, marker] as const)),
 );
-
-export const ARTIFACT_NAMES = [...MARKERS.keys()];

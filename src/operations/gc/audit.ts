@@ -7,7 +7,7 @@ import { orAborted, throwIfAborted } from '../../base/time.js';
 import { TreeMeter } from '../../catalog/deletion/measure-tree.js';
 import { openSite } from '../../catalog/site.js';
 import { SpecReader } from '../../runtime/observe/discover.js';
-import { count, size, text, type Values } from '../table/fields.js';
+import { size, text, type Values } from '../table/fields.js';
 import { type Context, defineOperation } from '../table/operation.js';
 import { assess, type Candidate, type CandidateClass } from './assess.js';
 import { PROGRESS, SCOPE } from './fields.js';
@@ -33,8 +33,10 @@ const INPUT = {
   output: text('FILE', 'Write the manifest here, for gc apply'),
 };
 
+type Input = Values<typeof INPUT>;
+
 /** Finds and judges what could be reclaimed. Writes nothing but `output`. */
-function audit(input: Values<typeof INPUT>, context: GcContext): Promise<GcResult> {
+function audit(input: Input, context: GcContext): Promise<GcResult> {
   return asResult(MANIFEST_SCHEMA, async () => {
     const manifest = await freeze(new SpecReader(openSite(context.site)), input, context);
     if (input.output !== undefined) writePrivately(input.output, `${JSON.stringify(manifest, null, 2)}\n`);
@@ -50,20 +52,12 @@ function writePrivately(path: string, text: string): void {
   });
 }
 
-export function freeze(
-  reader: SpecReader,
-  input: Values<typeof INPUT>,
-  context: GcContext,
-): Promise<GcManifest> {
+export function freeze(reader: SpecReader, input: Input, context: GcContext): Promise<GcManifest> {
   // One step can take minutes, as when a container engine does not answer.
   return orAborted(judgeAll(reader, input, context), context.signal);
 }
 
-async function judgeAll(
-  reader: SpecReader,
-  input: Values<typeof INPUT>,
-  context: GcContext,
-): Promise<GcManifest> {
+async function judgeAll(reader: SpecReader, input: Input, context: GcContext): Promise<GcManifest> {
   const { kinds, ...reach } = resolveScope(input);
   const { targetBytes = null, askRegistry, acceptUnproven } = input;
   const survey = await Survey.take(reader, { ...reach, askRegistry, acceptUnproven });

@@ -9,7 +9,7 @@ import {
   listFootprints,
   readFootprint,
 } from '../../catalog/footprint.js';
-import { listHosts, seatFolder, type Site } from '../../catalog/paths.js';
+import { identityOf, listHosts, seatFolder, type Site } from '../../catalog/paths.js';
 import { commandFor } from '../../catalog/site.js';
 import type { WriterOptions } from '../../catalog/writer-lock.js';
 import {
@@ -113,6 +113,16 @@ export class Survey {
     ),
   );
 
+  /** A failed read finds nothing to offer, and joins `errors`. */
+  orError<T>(list: () => T[]): T[] {
+    try {
+      return list();
+    } catch (error) {
+      this.errors.add(messageOf(error));
+      return [];
+    }
+  }
+
   /** Only one valid spec that says so retires an agent; a broken or second one may want it running. */
   private isDeclaredActive(busId: string): boolean {
     const found = this.declarations.byBusId.get(busId) ?? [];
@@ -150,16 +160,24 @@ export class Survey {
     const retiredAtMs = specPath ? lastEditMs(specPath) : unpublished?.retiredAtMs;
     if (retiredAtMs !== undefined)
       return [...blockers, ...withinGrace(`${busId} is retired`, retiredAtMs, this.options.graceMs)];
-    const seat = shellCommand(
-      'mkdir',
-      '-p',
-      seatFolder(site.catalog, site.host, busId.slice(site.host.length + 1)),
-    );
+    const seat = shellCommand('mkdir', '-p', seatFolder(site.catalog, site.host, identityOf(site, busId)));
     const release = `${seat} && ${commandFor(site, 'agent', 'retire', busId, '--unpublish')}`;
     return [
       ...blockers,
       retained(`the spec of ${busId} is gone, but it was never unpublished; to do that: ${release}`),
     ];
+  }
+
+  /** The same, for what goes only once its agents are unpublished. */
+  async unpublishBlockers(former: Footprint[]): Promise<DeletionBlocker[]> {
+    const blockers: DeletionBlocker[] = [];
+    for (const footprint of former) {
+      const unpublish = commandFor(this.site, 'agent', 'retire', footprint.agent, '--unpublish');
+      if (this.declarations.byBusId.has(footprint.agent))
+        blockers.push(retained(`${footprint.agent} is still published; to unpublish it: ${unpublish}`));
+      blockers.push(...(await this.closeout(footprint)));
+    }
+    return blockers;
   }
 
   private readOne(site: Site, busId: string): Footprint[] {

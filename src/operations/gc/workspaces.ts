@@ -1,5 +1,4 @@
 import { basename, relative } from 'node:path';
-import { messageOf } from '../../base/errors.js';
 import { type Footprint, identifyFolder } from '../../catalog/footprint.js';
 import { type DeletionBlocker, inUse, unknown } from '../../catalog/deletion/blocker.js';
 import { brokenSpecsMentioning } from '../../catalog/deletion/broken-specs.js';
@@ -43,14 +42,7 @@ export function workspacesOf(
 }
 
 export function departedWorkspaces(survey: Survey): string[] {
-  const folders = survey.departed().flatMap((footprint) => {
-    try {
-      return workspacesOf(survey, footprint);
-    } catch (error) {
-      survey.errors.add(messageOf(error));
-      return [];
-    }
-  });
+  const folders = survey.departed().flatMap((one) => survey.orError(() => workspacesOf(survey, one)));
   return [...new Set(folders)];
 }
 

@@ -9,12 +9,11 @@ import {
   tasksWithConversation,
   transcriptOf,
 } from '../../../adapters/conversations.js';
-import { ifPresent, messageOf, TenureError } from '../../../base/errors.js';
+import { ifPresent, TenureError } from '../../../base/errors.js';
 import { shellCommand } from '../../../base/text.js';
 import type { Footprint } from '../../../catalog/footprint.js';
 import type { Site } from '../../../catalog/paths.js';
-import { commandFor } from '../../../catalog/site.js';
-import { type DeletionBlocker, inUse, retained, unknown } from '../../../catalog/deletion/blocker.js';
+import { type DeletionBlocker, inUse, unknown } from '../../../catalog/deletion/blocker.js';
 import { openFileBlockers } from '../../../catalog/deletion/path-blockers.js';
 import { removeTree } from '../../../platform/remove-tree.js';
 import { readArgv } from '../../../platform/invocation.js';
@@ -42,12 +41,7 @@ function pathOf(conversation: Recorded): string | undefined {
 
 /** The transcripts of each task's last conversation. A failed read is added to the survey's errors. */
 export function transcriptsLeftBy(survey: Survey, { agent }: Footprint): string[] {
-  try {
-    return conversationsOf(survey.site, agent).flatMap((one) => pathOf(one) ?? []);
-  } catch (error) {
-    survey.errors.add(messageOf(error));
-    return [];
-  }
+  return survey.orError(() => conversationsOf(survey.site, agent).flatMap((one) => pathOf(one) ?? []));
 }
 
 export const conversations: Owner = {
@@ -57,7 +51,7 @@ export const conversations: Owner = {
   list: (survey) => survey.departed().flatMap((footprint) => transcriptsLeftBy(survey, footprint)),
 
   async judge(survey, path) {
-    const { site, declarations } = survey;
+    const { site } = survey;
     const former = survey.departed().filter((one) => transcriptsLeftBy(survey, one).includes(path));
     const conversation =
       former[0] && conversationsOf(site, former[0].agent).find((one) => pathOf(one) === path);
@@ -69,12 +63,7 @@ export const conversations: Owner = {
 
     const isTranscript = fs.lstatSync(path).isFile() && path.endsWith(`${id}.jsonl`);
     const blockers = isTranscript ? [] : [unknown('it is not a regular file named for the conversation')];
-    for (const footprint of former) {
-      const unpublish = commandFor(site, 'agent', 'retire', footprint.agent, '--unpublish');
-      if (declarations.byBusId.has(footprint.agent))
-        blockers.push(retained(`${footprint.agent} is still published; to unpublish it: ${unpublish}`));
-      blockers.push(...(await survey.closeout(footprint)));
-    }
+    blockers.push(...(await survey.unpublishBlockers(former)));
     const deletions = ids
       .slice(isOnlyKept ? 1 : 0)
       .flatMap((one) => ADAPTERS[adapter].deleteConversation?.(home, one) ?? []);

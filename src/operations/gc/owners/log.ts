@@ -5,7 +5,6 @@ import { ifPresent } from '../../../base/errors.js';
 import { listFolder } from '../../../base/files.js';
 import type { Footprint } from '../../../catalog/footprint.js';
 import { logPath, logsFolder } from '../../../catalog/paths.js';
-import { commandFor } from '../../../catalog/site.js';
 import {
   type DeletionBlocker,
   inUse,
@@ -77,23 +76,14 @@ export const logs: Owner = {
 
   async judge(survey, path) {
     if (dirname(path) === previousLogs(survey)) return judgePrevious(survey, path);
-    const { site, declarations } = survey;
+    const { site } = survey;
     const writesHere = (runtimeId: string): boolean => logsOf(site.catalog, runtimeId).includes(path);
     const former = survey.departed().filter(({ runtimeIds }) => runtimeIds.some(writesHere));
     const runtimeId = former[0]?.runtimeIds.find(writesHere);
     if (!former[0] || runtimeId === undefined) return undefined;
 
     const blockers = fs.lstatSync(path).isFile() ? [] : [unknown('it is not a regular file')];
-    for (const footprint of former) {
-      const { agent } = footprint;
-      if (declarations.byBusId.has(agent))
-        blockers.push(
-          retained(
-            `${agent} is still published; to unpublish it: ${commandFor(site, 'agent', 'retire', agent, '--unpublish')}`,
-          ),
-        );
-      blockers.push(...(await survey.closeout(footprint)));
-    }
+    blockers.push(...(await survey.unpublishBlockers(former)));
     return {
       summary: `output of ${former[0].agent}, which is unpublished`,
       blockers: [...blockers, ...otherWriters(survey, runtimeId, former)],

@@ -1,5 +1,4 @@
 import { basename, dirname } from 'node:path';
-import { messageOf } from '../../../base/errors.js';
 import { listGenerations } from '../../../supervisor/plugins/generations.js';
 import { listPlugins, pluginFolder } from '../../../supervisor/plugins/layout.js';
 import { blockersOfGeneration, removeGeneration, specBlockers } from '../../../supervisor/plugins/remove.js';
@@ -9,15 +8,10 @@ export const pluginGenerations: Owner = {
   growth:
     'each plugin install adds a generation; "tenure up" sweeps old ones, once "tenure restart" has moved tasks off them',
 
-  list: ({ site: { catalog }, errors }) =>
-    listPlugins(catalog).flatMap((name) => {
-      try {
-        return listGenerations(catalog, name).map(({ path }) => path);
-      } catch (error) {
-        errors.add(messageOf(error));
-        return [];
-      }
-    }),
+  list: (survey) =>
+    listPlugins(survey.site.catalog).flatMap((name) =>
+      survey.orError(() => listGenerations(survey.site.catalog, name).map(({ path }) => path)),
+    ),
 
   async judge(survey, path) {
     const { catalog } = survey.site;
