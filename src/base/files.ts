@@ -27,7 +27,7 @@ export function listFolder(path: string): string[] {
   return ifPresent(() => fs.readdirSync(path)) ?? [];
 }
 
-export function withDescriptor<T>(path: string, flags: string | number, use: (fd: number) => T): T {
+export function withDescriptor<T>(path: fs.PathLike, flags: string | number, use: (fd: number) => T): T {
   const fd = fs.openSync(path, flags, PRIVATE_FILE);
   try {
     return use(fd);

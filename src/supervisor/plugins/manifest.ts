@@ -3,8 +3,7 @@ import fs from 'node:fs';
 import { basename } from 'node:path';
 import * as v from 'valibot';
 import { tolerate } from '../../base/errors.js';
-import { withDescriptor } from '../../base/files.js';
-import { sha256 } from '../../base/hash.js';
+import { addFile, sha256 } from '../../base/hash.js';
 import { StoredFormat, verbatim } from '../../base/json.js';
 import { GENERATION_DIGITS } from './layout.js';
 
@@ -74,15 +73,8 @@ export function toEntry(
   return { path, type: 'file', size: stat.size, executable, sha256: hash(`${root}/${path}`) };
 }
 
-let chunk: Buffer | undefined;
-
 export function hashFile(path: string): string {
-  const buffer = (chunk ??= Buffer.allocUnsafeSlow(256 * 1024));
-  return withDescriptor(path, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK, (fd) => {
-    const hash = createHash('sha256');
-    for (let length; (length = fs.readSync(fd, buffer)) > 0;) hash.update(buffer.subarray(0, length));
-    return hash.digest('hex');
-  });
+  return addFile(createHash('sha256'), path, 0).digest('hex');
 }
 
 export function generationOf(entries: Entry[]): string {

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
-import { addFile } from '../git/content.js';
+import { addFile } from '../../../base/hash.js';
 
 const LARGEST_SCRIPT_BYTES = 64 * 1024 * 1024;
 

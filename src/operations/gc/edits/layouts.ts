@@ -1,7 +1,8 @@
 import fs from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { ifPresent } from '../../../base/errors.js';
-import { listFolder } from '../../../base/files.js';
+import { listFolder, withDescriptor } from '../../../base/files.js';
+import { readAt } from '../../../base/follow.js';
 import type { FileCheck } from './check.js';
 
 /* These tools note no hash of what they write, but they write only in certain places. */
@@ -45,10 +46,5 @@ function isProgram(artifact: string, name: string, path: Buffer): boolean {
 
 /** The header of a compiled program has a zero byte, which no script has. */
 function isBinary(path: Buffer): boolean {
-  const [header, file] = [Buffer.alloc(16), fs.openSync(path, 'r')];
-  try {
-    return header.subarray(0, fs.readSync(file, header)).includes(0);
-  } finally {
-    fs.closeSync(file);
-  }
+  return withDescriptor(path, 'r', (fd) => readAt(fd, 0, 16).includes(0));
 }

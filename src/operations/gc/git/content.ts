@@ -1,5 +1,6 @@
-import { createHash, type Hash } from 'node:crypto';
+import { createHash } from 'node:crypto';
 import fs from 'node:fs';
+import { addFile } from '../../../base/hash.js';
 import { pacer } from '../../../base/pacer.js';
 import { askGit } from './ask.js';
 import { bytesOf, type IndexEntry } from './index-entries.js';
@@ -8,22 +9,6 @@ import { bytesOf, type IndexEntry } from './index-entries.js';
  * `git status` compares what a filter makes of a file, and skips one whose size and time are as noted.
  * Neither shows that a checkout would bring the same bytes back, so the bytes are read here.
  */
-
-const { O_RDONLY, O_NOFOLLOW, O_NONBLOCK } = fs.constants;
-const CHUNK_BYTES = 256 * 1024;
-
-let chunk: Buffer | undefined;
-
-export function addFile(hash: Hash, path: Buffer): Hash {
-  const buffer = (chunk ??= Buffer.allocUnsafeSlow(CHUNK_BYTES));
-  const fd = fs.openSync(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
-  try {
-    for (let length; (length = fs.readSync(fd, buffer)) > 0;) hash.update(buffer.subarray(0, length));
-    return hash;
-  } finally {
-    fs.closeSync(fd);
-  }
-}
 
 /** The id that git would give these very bytes. `sample` is any id of the repository, to tell its hash by. */
 export function blobIdOf(path: Buffer, sample: string): string {
