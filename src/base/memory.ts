@@ -1,10 +1,18 @@
+/** The value under `key`, which is made and stored on first use. */
+export function remembered<Key, Value extends object>(
+  values: { get(key: Key): Value | undefined; set(key: Key, value: Value): unknown },
+  key: Key,
+  make: () => NoInfer<Value>,
+): Value {
+  const value = values.get(key) ?? make();
+  values.set(key, value);
+  return value;
+}
+
 /** Gives each owner a value of its own, which is made on first use and goes with the owner. */
-export function onePerOwner<Value>(make: () => Value): (owner: object) => Value {
+export function onePerOwner<Value extends object>(make: () => Value): (owner: object) => Value {
   const values = new WeakMap<object, Value>();
-  return (owner) => {
-    if (!values.has(owner)) values.set(owner, make());
-    return values.get(owner) as Value;
-  };
+  return (owner) => remembered(values, owner, make);
 }
 
 /** Lets those who ask at about the same time share one answer that is costly and may change. */
@@ -22,4 +30,9 @@ export class RecentAnswers<Answer> {
     Promise.resolve(answer).then(forgetSoon, forgetSoon);
     return answer;
   }
+}
+
+export function once<T>(read: () => T): () => T {
+  let seen: { value: T } | undefined;
+  return () => (seen ??= { value: read() }).value;
 }

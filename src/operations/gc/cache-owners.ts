@@ -3,6 +3,7 @@ import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { ifPresent, messageOf } from '../../base/errors.js';
 import { listFolder } from '../../base/files.js';
+import { remembered } from '../../base/memory.js';
 import { findProgram } from '../../platform/programs.js';
 import type { ManagerName } from './holders/package-managers.js';
 import { type RunOptions, runProgram } from '../../platform/run-program.js';
@@ -123,9 +124,7 @@ export class CacheFinder {
   }
 
   private locate(owner: CacheOwner): Promise<CacheLocation> {
-    const location = this.located.get(owner) ?? this.askOwner(owner);
-    this.located.set(owner, location);
-    return location;
+    return remembered(this.located, owner, () => this.askOwner(owner));
   }
 
   private async askOwner(owner: CacheOwner): Promise<CacheLocation> {

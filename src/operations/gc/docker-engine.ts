@@ -2,7 +2,7 @@ import { hostname } from 'node:os';
 import * as v from 'valibot';
 import { TenureError } from '../../base/errors.js';
 import { asShape, parseJsonObject, type Shape } from '../../base/json.js';
-import { once } from './once.js';
+import { once } from '../../base/memory.js';
 import { linesOf, type RunOptions, runProgram } from '../../platform/run-program.js';
 
 const IDS_AT_ONCE = 500;

@@ -30,7 +30,7 @@ import { Repository } from './git/repository.js';
 import { findFoldersInUse, type FolderInUse } from './holders/folders-in-use.js';
 import { findLiveConversations } from './holders/live-conversations.js';
 import { findProcessNeeds } from './holders/working-processes.js';
-import { once } from './once.js';
+import { once } from '../../base/memory.js';
 import type { Consent, Reach } from './scope.js';
 
 export interface SurveyOptions extends WriterOptions, Reach, Consent {}

@@ -2,7 +2,7 @@ import type { Site } from '../../catalog/paths.js';
 import type { GateHold } from '../../runtime/observe/hold.js';
 import { expand } from '../../spec/expand.js';
 import type { Agent, Position } from '../../spec/types.js';
-import { baseEnvironment, withDeclared } from './environment.js';
+import { agentEnvironment } from './environment.js';
 import { restoreShippedFiles, SHIPPED_HOOKS, shippedHooksFolder } from './shipped-files.js';
 
 const MARK = '\0';
@@ -37,7 +37,7 @@ function usesOfDefault(site: Site, agent: Agent, specPath: string): Use[] {
       })),
   ].flatMap(({ at, texts }) => texts.flatMap((text) => (text.includes('ST_HOOKS') ? { at, text } : [])));
   if (texts.length === 0) return [];
-  const environment = withDeclared(baseEnvironment(site, agent, specPath), agent.env);
+  const environment = agentEnvironment(site, agent, specPath);
   if (environment.get('ST_HOOKS') !== shippedHooksFolder(site)) return [];
   const marked = new Map([['ST_HOOKS', MARK]]);
   return texts.flatMap(({ at, text }) =>

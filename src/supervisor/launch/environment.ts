@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import { dirname } from 'node:path';
 import { isConversationMarker } from '../../adapters/adapters.js';
 import { errorOf } from '../../base/errors.js';
+import { remembered } from '../../base/memory.js';
 import type { Site } from '../../catalog/paths.js';
 import { readEnvironment } from '../../platform/invocation.js';
 import { currentLink, generationPath, isGenerationPath } from '../plugins/layout.js';
@@ -50,10 +51,7 @@ function toInherit(variables: [string, string | undefined][]): Environment {
 }
 
 function inheritedEnvironment(site: AssumingSite): Environment {
-  if (site.assumed) return site.assumed;
-  const own = ownBySite.get(site) ?? toInherit(Object.entries(process.env));
-  ownBySite.set(site, own);
-  return own;
+  return site.assumed ?? remembered(ownBySite, site, () => toInherit(Object.entries(process.env)));
 }
 
 /** The site as the supervisor with this pid sees it, to foresee its launches. Undefined if its environment is hidden. */
@@ -107,6 +105,11 @@ export function withDeclared(base: Environment, declared: Pairs): Map<string, st
   const environment = new Map(base);
   for (const [name, value] of declared) environment.set(name, expand(value, environment));
   return environment;
+}
+
+/** What a render, and whatever else belongs to no one task, goes by. */
+export function agentEnvironment(site: Site, agent: Agent, specPath: string): Environment {
+  return withDeclared(baseEnvironment(site, agent, specPath), agent.env);
 }
 
 /** `environment` includes the agent's own `env`. */

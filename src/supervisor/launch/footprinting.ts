@@ -1,4 +1,5 @@
 import fs from 'node:fs';
+import { remembered } from '../../base/memory.js';
 import type { LaunchOrder } from '../../runtime/keeper/protocol.js';
 import { bestEffort, errnoOf, TenureError } from '../../base/errors.js';
 import {
@@ -15,7 +16,7 @@ import type { Agent } from '../../spec/types.js';
 import type { Hook } from '../render/hooks.js';
 import { isInside } from '../render/paths.js';
 import type { RenderOutput, RenderSubject } from '../render/types.js';
-import { baseEnvironment, withDeclared, workspaceOf } from './environment.js';
+import { agentEnvironment, workspaceOf } from './environment.js';
 
 interface Noted {
   workspace: string;
@@ -33,16 +34,12 @@ export function noteLaunch(
   specPath: string,
   { runtimeId, claim }: LaunchOrder,
 ): void {
-  const noted = notedByAgent.get(agent) ?? {
-    workspace: workspaceOf(
-      agent,
-      specPath,
-      agent.workspace ? withDeclared(baseEnvironment(site, agent, specPath), agent.env) : new Map(),
-    ),
-    identities: new Map<string, string | undefined>(),
-  };
-  notedByAgent.set(agent, noted);
-  const { workspace, identities } = noted;
+  const findWorkspace = (): string =>
+    workspaceOf(agent, specPath, agent.workspace ? agentEnvironment(site, agent, specPath) : new Map());
+  const { workspace, identities } = remembered(notedByAgent, agent, () => ({
+    workspace: findWorkspace(),
+    identities: new Map(),
+  }));
   const goesThere = claim.cwd === workspace || isInside(workspace, claim.cwd);
   const identity = agent.workspace && goesThere ? identifyFolder(workspace) : undefined;
   if (identities.has(runtimeId) && identities.get(runtimeId) === identity) return;

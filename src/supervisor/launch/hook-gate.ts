@@ -9,7 +9,7 @@ import { expandPath, namesIn } from '../../spec/expand.js';
 import type { Agent } from '../../spec/types.js';
 import { type Hook, hookProblem } from '../render/hooks.js';
 import { isInside } from '../render/paths.js';
-import { baseEnvironment, lacksVariableIn, withDeclared, workspaceOf } from './environment.js';
+import { agentEnvironment, lacksVariableIn, workspaceOf } from './environment.js';
 import { folderProblem } from './folder-problem.js';
 import { SHIPPED_HOOKS, shippedHooksFolder } from './shipped-files.js';
 
@@ -44,7 +44,7 @@ export function missingHooksFolder(site: Site, agent: Agent, specPath: string): 
   if (!texts.some((text) => namesIn(text).includes('ST_HOOKS'))) return undefined;
   if (agent.tasks.some(({ env }) => new Map(env).get('ST_HOOKS') !== new Map(agent.env).get('ST_HOOKS')))
     return undefined;
-  const environment = withDeclared(baseEnvironment(site, agent, specPath), agent.env);
+  const environment = agentEnvironment(site, agent, specPath);
   const value = environment.get('ST_HOOKS');
   if (!value || value === shippedHooksFolder(site)) return undefined;
   const workspace = workspaceOf(agent, specPath, environment);

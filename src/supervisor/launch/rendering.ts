@@ -1,5 +1,6 @@
 import { dirname } from 'node:path';
 import { messageOf } from '../../base/errors.js';
+import { remembered } from '../../base/memory.js';
 import type { Declarations } from '../../catalog/declarations.js';
 import type { Site } from '../../catalog/paths.js';
 import type { GateHold } from '../../runtime/observe/hold.js';
@@ -9,7 +10,7 @@ import { applyRender } from '../render/apply.js';
 import { planRender, type RenderVerdict } from '../render/plan.js';
 import type { Sources } from '../render/operands.js';
 import type { RenderProblem, RenderSubject } from '../render/types.js';
-import { baseEnvironment, lacksVariableIn, withDeclared, workspaceOf } from './environment.js';
+import { agentEnvironment, lacksVariableIn, workspaceOf } from './environment.js';
 import {
   forgetLeftEntries,
   type LeftEntries,
@@ -36,13 +37,13 @@ const passes = new WeakMap<Declarations, Pass>();
 
 export function renderSubject(site: Site, agent: Agent, specPath: string): RenderSubject {
   const specFolder = dirname(specPath);
-  const environment = withDeclared(baseEnvironment(site, agent, specPath), agent.env);
+  const environment = agentEnvironment(site, agent, specPath);
   const workspace = workspaceOf(agent, specPath, environment);
   return { agent, catalogRoot: site.catalog, specFolder, workspace, environment };
 }
 
 function passOf(site: Site, declarations: Declarations): Pass {
-  const pass = passes.get(declarations) ?? {
+  return remembered(passes, declarations, () => ({
     claimants: declarations.all.flatMap(({ agent, file }) =>
       agent?.host === site.host && agent.desiredState === 'running' && agent.render.length > 0
         ? [renderSubject(site, agent, file.path)]
@@ -50,9 +51,7 @@ function passOf(site: Site, declarations: Declarations): Pass {
     ),
     swept: new Set(),
     left: readLeftEntries(site, (busId) => declarations.byBusId.has(busId)),
-  };
-  passes.set(declarations, pass);
-  return pass;
+  }));
 }
 
 /** Works out an agent's render, and writes nothing. */

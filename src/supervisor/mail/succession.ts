@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import { remembered } from '../../base/memory.js';
 import { readRecords } from '../../runtime/record-store.js';
 import { removeTimes } from '../../runtime/log/times.js';
 import { errnoOf, ifPresent, messageOf, TenureError, tolerate } from '../../base/errors.js';
@@ -109,19 +110,15 @@ export function describeSuccession(previous: string): string {
 }
 
 function departuresOf(declarations: Declarations, site: Site, id: AgentId): Departure[] {
-  let past = pastByRead.get(declarations);
-  if (!past) {
+  const past = remembered(pastByRead, declarations, () => {
     settleTakenSpecs(site.catalog);
-    past = { keys: new Set(listFolder(departuresFolder(site.catalog))), unpublishTimesByHost: new Map() };
-    pastByRead.set(declarations, past);
-  }
+    return { keys: new Set(listFolder(departuresFolder(site.catalog))), unpublishTimesByHost: new Map() };
+  });
   const key = past.keys.size > 0 ? keyOfAgent(site.catalog, id) : '';
   if (past.keys.has(key)) return openDepartures(site.catalog, key);
 
   // Release 0.1 left only a receipt. An agent that it has launched since keeps what it has been working with.
-  const times = past.unpublishTimesByHost.get(site.host) ?? readUnpublishTimes(site);
-  past.unpublishTimesByHost.set(site.host, times);
-  const atMs = times.get(id.busId);
+  const atMs = remembered(past.unpublishTimesByHost, site.host, () => readUnpublishTimes(site)).get(id.busId);
   if (atMs === undefined) return [];
   const footprint = readFootprint(site, id.busId);
   const isLaunched = footprint !== 'missing' && (footprint === 'damaged' || !footprint.unpublished);

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { ifPresent, messageOf, TenureError } from '../../base/errors.js';
-import { onePerOwner } from '../../base/memory.js';
+import { onePerOwner, remembered } from '../../base/memory.js';
 import type { Site } from '../../catalog/paths.js';
 import type { PluginFault } from '../../runtime/observe/hold.js';
 import { compareWithManifest, describeDifferences, hashesAtInstall, type KnownHashes } from './compare.js';
@@ -38,9 +38,7 @@ const probedThisTurn = onePerOwner(() => new Map<string, Probe>());
 export function probePlugin(site: Site, name: string): Probe {
   const probes = probedThisTurn(site);
   if (probes.size === 0) setImmediate(() => probes.clear());
-  const probe = probes.get(name) ?? checkCurrent(site, name, 'quick');
-  probes.set(name, probe);
-  return probe;
+  return remembered(probes, name, () => checkCurrent(site, name, 'quick'));
 }
 
 export function checkCurrent(site: Site, name: string, depth: Depth): Probe {

@@ -1,3 +1,4 @@
+import { remembered } from '../../base/memory.js';
 import { type Claim, Claims } from './claims.js';
 import { composeContent } from './content.js';
 import type { Sources } from './operands.js';
@@ -16,9 +17,7 @@ const RIVALS_NAMED = 3;
 const indexes = new WeakMap<readonly RenderSubject[], Index>();
 
 function indexOf(claimants: readonly RenderSubject[]): Index {
-  const index = indexes.get(claimants) ?? { claims: new Claims(claimants), files: new Map() };
-  indexes.set(claimants, index);
-  return index;
+  return remembered(indexes, claimants, () => ({ claims: new Claims(claimants), files: new Map() }));
 }
 
 export function sharedFileAt(
@@ -27,9 +26,7 @@ export function sharedFileAt(
   sources: Sources,
 ): SharedFile {
   const { claims, files } = indexOf(claimants);
-  const file = files.get(path) ?? new SharedFile(claims.at(path), sources);
-  files.set(path, file);
-  return file;
+  return remembered(files, path, () => new SharedFile(claims.at(path), sources));
 }
 
 /** A problem for each of `targets` that another agent wants otherwise. */

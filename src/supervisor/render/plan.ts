@@ -1,4 +1,6 @@
+import { addTo } from '../../base/groups.js';
 import { sha256 } from '../../base/hash.js';
+import { remembered } from '../../base/memory.js';
 import type { Position } from '../../spec/types.js';
 import { findConflicts, sharedFileAt } from './conflicts.js';
 import { composeContent, composeMode } from './content.js';
@@ -120,9 +122,7 @@ function collectTargets(
     const path = check(problems, at, () => realDestination(workspace, expandOperand(destination, subject)));
     const edit = check(problems, at, () => toEdit(directive, subject, sources));
     if (path === undefined || edit === undefined) continue;
-    const target = targets.get(path) ?? { path, edits: [], at };
-    target.edits.push(edit);
-    targets.set(path, target);
+    remembered(targets, path, () => ({ path, edits: [], at })).edits.push(edit);
   }
   for (const { path, at } of targets.values()) {
     const file = [...ancestors(path)].find((folder) => targets.has(folder));
@@ -182,7 +182,7 @@ async function clearWithGit(
   const byCheckout = new Map<string, Draft[]>();
   for (const draft of changed) {
     const checkout = check(problems, draft.at, () => findRepository(draft.path));
-    if (checkout !== undefined) byCheckout.set(checkout, [...(byCheckout.get(checkout) ?? []), draft]);
+    if (checkout !== undefined) addTo(byCheckout, checkout, draft);
   }
   const leftAlone = new Set<Draft>();
   for (const [checkout, inside] of byCheckout) {

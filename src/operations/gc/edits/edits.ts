@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
 import { ifPresent } from '../../../base/errors.js';
+import { remembered } from '../../../base/memory.js';
 import { pacer } from '../../../base/pacer.js';
 import { type DeletionBlocker, retained } from '../../../catalog/deletion/blocker.js';
 import { removeTree } from '../../../platform/remove-tree.js';
@@ -29,11 +30,8 @@ export class EditFinder {
   async blockersOf(artifact: string): Promise<DeletionBlocker[]> {
     const blockers: DeletionBlocker[] = [];
     // Without this one's record, an edit in those could not be found later.
-    for (const folder of [artifact, ...(basename(artifact) === 'node_modules' ? recordedIn(artifact) : [])]) {
-      const search = this.found.get(folder) ?? this.search(folder);
-      this.found.set(folder, search);
-      blockers.push(...(await search));
-    }
+    for (const folder of [artifact, ...(basename(artifact) === 'node_modules' ? recordedIn(artifact) : [])])
+      blockers.push(...(await remembered(this.found, folder, () => this.search(folder))));
     return blockers;
   }
 

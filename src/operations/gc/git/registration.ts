@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { ifPresent, TenureError, tolerate } from '../../../base/errors.js';
 import { listFolder } from '../../../base/files.js';
+import { onePerOwner, remembered } from '../../../base/memory.js';
 import { shellCommand } from '../../../base/text.js';
 import { type DeletionBlocker, retained, unknown } from '../../../catalog/deletion/blocker.js';
 import { TreeMeter } from '../../../catalog/deletion/measure-tree.js';
@@ -21,20 +22,15 @@ interface Registration {
 }
 
 /** Each registration is asked about again by every other that the same prune would take. */
-const judged = new WeakMap<Repository, Map<string, Promise<Registration>>>();
+const judged = onePerOwner(() => new Map<string, Promise<Registration>>());
 
 /** What git still knows of a worktree whose folder is gone. */
 export async function judgeRegistration(survey: Survey, path: string): Promise<RecordJudgement | undefined> {
   const repository = (await survey.repositories()).find((one) => one.registrations().has(path));
   const adminFolder = repository?.registrations().get(path);
   if (!repository || adminFolder === undefined) return undefined;
-  const known = judged.get(repository) ?? new Map<string, Promise<Registration>>();
-  judged.set(repository, known);
-  const judge = (folder: string, admin: string): Promise<Registration> => {
-    const result = known.get(admin) ?? judgeAlone(survey, repository, folder, admin);
-    known.set(admin, result);
-    return result;
-  };
+  const judge = (folder: string, admin: string): Promise<Registration> =>
+    remembered(judged(repository), admin, () => judgeAlone(survey, repository, folder, admin));
 
   const { head, keeper, blockers: own } = await judge(path, adminFolder);
   const blockers = [...own];

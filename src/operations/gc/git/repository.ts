@@ -1,7 +1,7 @@
 import { dirname, join } from 'node:path';
 import { TenureError, tolerate } from '../../../base/errors.js';
 import { listFolder } from '../../../base/files.js';
-import { once } from '../once.js';
+import { once } from '../../../base/memory.js';
 import { askGit, gitLines } from './ask.js';
 import { type MergeProof, MergeProver } from './merge-proof.js';
 import { gitFolderOf, registeredGitFile, type Worktree } from './state.js';

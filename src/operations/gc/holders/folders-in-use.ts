@@ -1,4 +1,5 @@
 import { dirname } from 'node:path';
+import { remembered } from '../../../base/memory.js';
 import type { LaunchRecord } from '../../../runtime/record.js';
 import type { Declarations } from '../../../catalog/declarations.js';
 import type { Footprint } from '../../../catalog/footprint.js';
@@ -56,13 +57,11 @@ export function findFoldersInUse(
   const neededFor = (folder: string, isProject = true): Borrowed[] => {
     const real = realPathOf(folder);
     // An agent that reaches a folder through a symlink needs both ends.
-    const found = needs.get(folder) ?? [
+    return remembered(needs, folder, () => [
       { folder },
       { folder: real },
       ...borrowedBy(real, isProject && !isTooWide(real), mounts),
-    ];
-    needs.set(folder, found);
-    return found;
+    ]);
   };
   const ofAgents = [
     ...declared,
