@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import { dirname, join } from 'node:path';
-import { bestEffort, errorOf, ifPresent } from './errors.js';
+import { bestEffort, errorOf, ifPresent, tolerate } from './errors.js';
 
 /* Each call that creates something gives one of these modes. The umask is left alone, since tasks inherit it. */
 export const PRIVATE_FILE = 0o600;
@@ -25,6 +25,23 @@ export function writerOfTemporary(name: string): number | undefined {
 /** The names in a folder; none if it is proven not to exist. */
 export function listFolder(path: string): string[] {
   return ifPresent(() => fs.readdirSync(path)) ?? [];
+}
+
+/** The same, where a file in the folder's place is as good a proof of absence. */
+export function listIfFolder(path: string): string[] {
+  return tolerate(['ENOTDIR'], () => listFolder(path)) ?? [];
+}
+
+export function lstatIfPresent(path: fs.PathLike): fs.Stats | undefined {
+  return ifPresent(() => fs.lstatSync(path));
+}
+
+export function realPathIfPresent(path: string): string | undefined {
+  return ifPresent(() => fs.realpathSync.native(path));
+}
+
+export function textIfPresent(path: string): string | undefined {
+  return ifPresent(() => fs.readFileSync(path, 'utf8'));
 }
 
 export function withDescriptor<T>(path: fs.PathLike, flags: string | number, use: (fd: number) => T): T {

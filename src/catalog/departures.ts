@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import { basename, join, relative } from 'node:path';
 import * as v from 'valibot';
 import { ifPresent, tolerate } from '../base/errors.js';
-import { listFolder, syncFolder, writeFile } from '../base/files.js';
+import { listFolder, listIfFolder, syncFolder, textIfPresent, writeFile } from '../base/files.js';
 import { sha256 } from '../base/hash.js';
 import { StoredFormat } from '../base/json.js';
 import type { AgentId } from '../spec/place.js';
@@ -59,7 +59,7 @@ export function departuresFolder(catalog: string, key = ''): string {
 /** The files, relative to the seat, that tenure would show as its agent's own. */
 export function ownFilesIn(seat: string): string[] {
   const writtenOnce = WRITTEN_ONCE.flatMap((folder) =>
-    (tolerate(['ENOTDIR'], () => listFolder(join(seat, folder))) ?? [])
+    listIfFolder(join(seat, folder))
       .filter((name) => (folder.endsWith('decisions') ? name.endsWith('.md') : TIMED_NAME.test(name)))
       .map((name) => `${folder}/${name}`),
   );
@@ -125,7 +125,7 @@ export function lastDepartureMs(catalog: string, id: AgentId, orTried = false): 
 export function readUnpublishTimes(site: Site): Map<string, number> {
   const times = new Map<string, number>();
   for (const path of ['.1', ''].map((end) => hostPath(site, 'receipts.jsonl') + end))
-    for (const line of ifPresent(() => fs.readFileSync(path, 'utf8'))?.split('\n') ?? []) {
+    for (const line of textIfPresent(path)?.split('\n') ?? []) {
       const event = line.includes('"unpublish"') ? JOURNAL_LINE.decode(line, path) : 'damaged';
       if (event !== 'damaged' && event.type === 'unpublish' && event.agent !== null)
         times.set(event.agent, Date.parse(event.at));

@@ -1,7 +1,14 @@
 import fs from 'node:fs';
 import { dirname } from 'node:path';
 import { ifPresent } from '../base/errors.js';
-import { listFolder, makeFolder, makeFolderDurably, syncFolder, writeFile } from '../base/files.js';
+import {
+  listFolder,
+  lstatIfPresent,
+  makeFolder,
+  makeFolderDurably,
+  syncFolder,
+  writeFile,
+} from '../base/files.js';
 import { bootId } from '../platform/machine.js';
 import { hostPath, identityOf, type Site } from './paths.js';
 import type { Transaction } from './transaction.js';
@@ -87,5 +94,5 @@ export function forgetDoubts(transaction: Transaction, site: Site, busId: string
 /** For a new agent of the same name. The other notes stay, since they count only while a process lives. */
 export function forgetServerWork(transaction: Transaction, site: Site, busId: string): void {
   const path = pathOf(site, busId, 'servers');
-  if (ifPresent(() => fs.lstatSync(path))) transaction.discard(path);
+  if (lstatIfPresent(path)) transaction.discard(path);
 }

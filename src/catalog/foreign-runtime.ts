@@ -2,18 +2,13 @@ import fs from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, join } from 'node:path';
 import { ifPresent, TenureError, tolerate } from '../base/errors.js';
-import { listFolder } from '../base/files.js';
+import { listFolder, listIfFolder } from '../base/files.js';
 import { expandPath } from '../spec/expand.js';
 import type { Declarations } from './declarations.js';
 import { findHalfApplied } from './half-applied.js';
 import type { Site } from './paths.js';
 import { stateHome } from './site.js';
 import { readSpecFile } from './spec-file.js';
-
-/** A file where a folder would be is as good a proof of absence as ENOENT. */
-function namesIn(folder: string): string[] {
-  return tolerate(['ENOENT', 'ENOTDIR'], () => fs.readdirSync(folder)) ?? [];
-}
 
 /** The refusal to give if st2 seems to run this host: tenure cannot see the tasks that it starts. */
 export async function findForeignRuntime(
@@ -41,7 +36,7 @@ async function findSignInCatalog(site: Site, declarations: Declarations): Promis
   const isLeftBehind = (path: string): boolean =>
     basename(path) === '.recovery' && tolerate(['ENOTDIR'], () => listFolder(path))?.length === 0;
   return roots
-    .flatMap((root) => namesIn(root).map((name) => join(root, name)))
+    .flatMap((root) => listIfFolder(root).map((name) => join(root, name)))
     .find((path) => !isLeftBehind(path));
 }
 
@@ -63,6 +58,6 @@ function findPidFile(site: Site, declarations: Declarations, busIds: readonly st
   // That folder serves all of a user's catalogs, so only this one's runtime ids count.
   const isOurs = (id: string): boolean =>
     declarations.byRuntimeId.has(id) || busIds.some((busId) => id === busId || id.startsWith(`${busId}.`));
-  const name = namesIn(folder).find((entry) => entry.endsWith('.pid') && isOurs(entry.slice(0, -4)));
+  const name = listIfFolder(folder).find((entry) => entry.endsWith('.pid') && isOurs(entry.slice(0, -4)));
   return name && join(folder, name);
 }

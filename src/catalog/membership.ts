@@ -1,8 +1,7 @@
-import fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import * as v from 'valibot';
-import { ifPresent, TenureError, tolerate } from '../base/errors.js';
-import { listFolder, makeFolderDurably } from '../base/files.js';
+import { TenureError } from '../base/errors.js';
+import { listFolder, listIfFolder, lstatIfPresent, makeFolderDurably } from '../base/files.js';
 import { StoredFormat } from '../base/json.js';
 import { ASSET_DIGESTS } from './departures.js';
 import { SETS_FOLDER } from './walk.js';
@@ -53,7 +52,7 @@ export function assetsOfSet(catalog: string, member: Member): Membership['assets
 export function listMembers(catalog: string): AgentId[] {
   const root = join(catalog, SETS_FOLDER);
   return listFolder(root).flatMap((host) =>
-    (tolerate(['ENOTDIR'], () => listFolder(join(root, host))) ?? [])
+    listIfFolder(join(root, host))
       .filter((name) => name.endsWith(ENDING) && !name.startsWith('.'))
       .map((name) => agentId(host, name.slice(0, -ENDING.length))),
   );
@@ -73,5 +72,5 @@ export function writeMembership(
 /** So that another agent of the same name is not taken for the set's. */
 export function forgetMembership(transaction: Transaction, catalog: string, member: Member): void {
   const path = pathOf(catalog, member);
-  if (ifPresent(() => fs.lstatSync(path))) transaction.discard(path);
+  if (lstatIfPresent(path)) transaction.discard(path);
 }

@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import * as v from 'valibot';
 import { tolerate } from '../base/errors.js';
+import { listIfFolder } from '../base/files.js';
 import { asShape, parseJsonObject } from '../base/json.js';
 import { TICKS_PER_SECOND, uptimeTicks } from '../platform/clocks.js';
 import { bootId } from '../platform/machine.js';
@@ -12,8 +13,7 @@ const DATED_LINE = v.object({ at: v.string(), bootId: v.string() });
 
 /** The launch records, as paths below `tasks/`. */
 export function recordFiles(site: Site): string[] {
-  const names = (...below: string[]): string[] =>
-    tolerate(['ENOENT', 'ENOTDIR'], () => fs.readdirSync(hostPath(site, 'tasks', ...below))) ?? [];
+  const names = (...below: string[]): string[] => listIfFolder(hostPath(site, 'tasks', ...below));
   return names().flatMap((runtimeId) => names(runtimeId).map((name) => `${runtimeId}/${name}`));
 }
 

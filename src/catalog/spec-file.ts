@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { ifPresent, TenureError, tolerate } from '../base/errors.js';
-import { withDescriptor } from '../base/files.js';
+import { lstatIfPresent, withDescriptor } from '../base/files.js';
 import { sha256 } from '../base/hash.js';
 import { MAX_SPEC_BYTES } from '../spec/limits.js';
 
@@ -51,7 +51,7 @@ export function symlinkOnTheWay(catalog: string, path: string): string | undefin
   let walked = catalog;
   for (const name of path.slice(catalog.length).split('/').filter(Boolean)) {
     walked = `${walked}/${name}`;
-    if (ifPresent(() => fs.lstatSync(walked))?.isSymbolicLink()) return walked;
+    if (lstatIfPresent(walked)?.isSymbolicLink()) return walked;
   }
   return undefined;
 }

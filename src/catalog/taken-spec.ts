@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { bestEffort, ifPresent, tolerate } from '../base/errors.js';
-import { makeFolder, randomName, syncFolder, writeFile } from '../base/files.js';
+import { lstatIfPresent, makeFolder, randomName, syncFolder, writeFile } from '../base/files.js';
 import { confirmDeparture, seatKey } from './departures.js';
 import { canonicalSpecPath, privateFolder } from './paths.js';
 import { digestOnDisk } from './spec-file.js';
@@ -58,7 +58,7 @@ function linkBack(catalog: string, taken: string, key: string): string | undefin
   if (path === undefined) return undefined;
   // Unlike a rename, a link never replaces a spec that has filled the seat since.
   tolerate(['EEXIST', 'EPERM'], () => fs.linkSync(taken, path));
-  if (ifPresent(() => fs.lstatSync(path))?.ino !== fs.lstatSync(taken).ino) return undefined;
+  if (lstatIfPresent(path)?.ino !== fs.lstatSync(taken).ino) return undefined;
   syncFolder(dirname(path));
   ifPresent(() => fs.unlinkSync(taken));
   return path;

@@ -4,6 +4,8 @@ import { bestEffort, errnoOf, errorOf, ifPresent, tolerate } from '../base/error
 import {
   keepGroup,
   listFolder,
+  listIfFolder,
+  lstatIfPresent,
   makeFolderDurably,
   PRIVATE_FOLDER,
   randomName,
@@ -103,7 +105,7 @@ export class Transaction {
     syncFolder(dirname(path));
     const settlement = settleTakenSpec(this.catalog, taken);
     // The next writer may have settled it first. If that one kept the bytes, it left a note.
-    const wasKept = ifPresent(() => fs.lstatSync(keptNote(taken)));
+    const wasKept = lstatIfPresent(keptNote(taken));
     fs.rmSync(keptNote(taken), { force: true });
     return settlement ?? (wasKept ? { kind: 'kept', path, sha256: digestOnDisk(path) } : { kind: 'deleted' });
   }
@@ -144,8 +146,7 @@ export class Transaction {
     try {
       step();
     } catch (error) {
-      if (errnoOf(error) === 'ENOENT' && ifPresent(() => fs.lstatSync(ours)) === undefined)
-        throw new FencedOut();
+      if (errnoOf(error) === 'ENOENT' && lstatIfPresent(ours) === undefined) throw new FencedOut();
       throw error;
     }
   }
@@ -164,7 +165,7 @@ function sweep(catalog: string, folder: string): void {
     } catch (error) {
       // A file here, such as .DS_Store, is nobody's fence.
       if (errnoOf(error) === 'ENOTDIR') return;
-      if (errnoOf(error) === 'ENOENT' && ifPresent(() => fs.lstatSync(folder)) === undefined) return;
+      if (errnoOf(error) === 'ENOENT' && lstatIfPresent(folder) === undefined) return;
       if (!['ENOENT', 'ENOTEMPTY'].includes(errnoOf(error) ?? '') || round === MAX_SWEEP_ROUNDS) throw error;
     }
   }
@@ -173,7 +174,7 @@ function sweep(catalog: string, folder: string): void {
 function takenSpecs(catalog: string): string[] {
   const parent = transactionsFolder(catalog);
   return listFolder(parent).flatMap((writer) =>
-    (tolerate(['ENOTDIR'], () => listFolder(join(parent, writer))) ?? [])
+    listIfFolder(join(parent, writer))
       .filter(isTakenSpec)
       .map((name) => join(parent, writer, name)),
   );

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { bestEffort, ifPresent, TenureError } from '../../base/errors.js';
-import { syncFolder } from '../../base/files.js';
+import { lstatIfPresent, syncFolder } from '../../base/files.js';
 import { parseDocument, splitTags } from './document.js';
 import { type FileRead, Folder } from './folder.js';
 import { timeOf } from './names.js';
@@ -109,7 +109,7 @@ export class Mailbox {
   /** Safe to repeat. False if the message is in neither box. */
   moveToArchive(name: string): boolean {
     this.inbox.checkWritable();
-    const stat = ifPresent(() => fs.lstatSync(this.inbox.pathOf(name)));
+    const stat = lstatIfPresent(this.inbox.pathOf(name));
     if (!stat) return this.archive.has(name);
     if (stat.isDirectory())
       throw new TenureError('io', `${this.inbox.pathOf(name)} is a folder, not a message; move it away.`);

@@ -1,6 +1,6 @@
-import fs from 'node:fs';
 import { relative } from 'node:path';
-import { ifPresent, messageOf } from '../../base/errors.js';
+import { messageOf } from '../../base/errors.js';
+import { lstatIfPresent } from '../../base/files.js';
 import { shellCommand } from '../../base/text.js';
 import { ancestors } from '../../supervisor/render/paths.js';
 import { searchForArtifacts } from './artifacts.js';
@@ -25,11 +25,7 @@ export async function agentsProject({ site }: Survey, folder: string): Promise<s
 
 /** Those that an agent has left in its workspace. Enters no other checkout, since that may be anyone's. */
 export async function findArtifacts(survey: Survey, workspace: string): Promise<string[]> {
-  const found = await searchForArtifacts(
-    survey,
-    workspace,
-    (folder) => !ifPresent(() => fs.lstatSync(`${folder}/.git`)),
-  );
+  const found = await searchForArtifacts(survey, workspace, (folder) => !lstatIfPresent(`${folder}/.git`));
   try {
     if (found.length === 0 || (await agentsProject(survey, workspace)) !== undefined) return found;
   } catch (error) {

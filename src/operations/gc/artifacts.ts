@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { ifPresent, messageOf } from '../../base/errors.js';
-import { listFolder } from '../../base/files.js';
+import { listFolder, lstatIfPresent } from '../../base/files.js';
 import { pacer } from '../../base/pacer.js';
 import { listMountPoints } from '../../platform/mounts.js';
 import { MARKERS } from './artifact-names.js';
@@ -11,7 +11,7 @@ import { isOffLimits } from './workspaces.js';
 /** The file beside `path` that shows it to be a tool's output. A name alone shows nothing. */
 export function markerOf(path: string): string | undefined {
   const marker = MARKERS.get(basename(path));
-  const stat = marker && ifPresent(() => fs.lstatSync(path));
+  const stat = marker && lstatIfPresent(path);
   if (!marker || !stat || !(stat.isDirectory() || stat.isSymbolicLink())) return undefined;
   return listFolder(dirname(path)).find((name) => marker.test(name));
 }

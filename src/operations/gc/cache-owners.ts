@@ -1,8 +1,7 @@
-import fs from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
-import { ifPresent, messageOf } from '../../base/errors.js';
-import { listFolder } from '../../base/files.js';
+import { messageOf } from '../../base/errors.js';
+import { listFolder, realPathIfPresent } from '../../base/files.js';
 import { remembered } from '../../base/memory.js';
 import { findProgram } from '../../platform/programs.js';
 import type { ManagerName } from './holders/package-managers.js';
@@ -108,7 +107,7 @@ export class CacheFinder {
 
   async listFolders(): Promise<string[]> {
     const locations = await Promise.all(OWNERS.map((owner) => this.locate(owner)));
-    return locations.flatMap(({ folder }) => ifPresent(() => fs.realpathSync.native(folder)) ?? []);
+    return locations.flatMap(({ folder }) => realPathIfPresent(folder) ?? []);
   }
 
   async npmFolder(): Promise<string> {
@@ -118,7 +117,7 @@ export class CacheFinder {
   async ownerOf(path: string): Promise<CacheLocation | undefined> {
     for (const owner of OWNERS) {
       const location = await this.locate(owner);
-      if (ifPresent(() => fs.realpathSync.native(location.folder)) === path) return location;
+      if (realPathIfPresent(location.folder) === path) return location;
     }
     return undefined;
   }

@@ -1,7 +1,5 @@
-import fs from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
-import { ifPresent } from '../../base/errors.js';
-import { listFolder } from '../../base/files.js';
+import { listFolder, lstatIfPresent } from '../../base/files.js';
 import { MANIFEST_NAME } from '../../supervisor/plugins/manifest.js';
 import { listMountPoints } from '../../platform/mounts.js';
 import { findCheckout } from '../../supervisor/render/git.js';
@@ -17,7 +15,7 @@ import { isTooWide } from './too-wide.js';
 function isInstallation(folder: string): boolean {
   return (
     /^(node_modules|(site|dist)-packages)$/.test(basename(folder)) ||
-    ifPresent(() => fs.lstatSync(join(folder, MANIFEST_NAME))) !== undefined
+    lstatIfPresent(join(folder, MANIFEST_NAME)) !== undefined
   );
 }
 
@@ -28,13 +26,13 @@ export function projectCheckout(path: string): string | undefined {
 
 /** Says which folders at or below a root its search goes into. */
 function entryRule({ options: { maxDepth } }: Survey, root: string): (folder: string) => boolean {
-  const device = ifPresent(() => fs.lstatSync(root))?.dev;
+  const device = lstatIfPresent(root)?.dev;
   return (folder) => {
     if (folder === root) return root !== '/' && ![root, ...ancestors(root)].some(isInstallation);
     if (maxDepth !== null && relative(root, folder).split('/').length >= maxDepth) return false;
     // Outside a checkout, hidden folders are where programs install themselves.
     if (basename(folder).startsWith('.') && projectCheckout(folder) === undefined) return false;
-    return ifPresent(() => fs.lstatSync(folder))?.dev === device && !isInstallation(folder);
+    return lstatIfPresent(folder)?.dev === device && !isInstallation(folder);
   };
 }
 

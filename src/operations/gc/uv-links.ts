@@ -1,8 +1,7 @@
 import fs from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { ifPresent, tolerate } from '../../base/errors.js';
-import { listFolder } from '../../base/files.js';
+import { listFolder, listIfFolder, textIfPresent } from '../../base/files.js';
 import { isInside } from '../../supervisor/render/paths.js';
 import { realPathOf } from './holders/borrowed.js';
 
@@ -18,12 +17,12 @@ export function linksIntoUvCache(cache: string): string | undefined {
     '/etc',
   ];
   const settings = [UV_CONFIG_FILE, ...folders.map((folder) => join(folder, 'uv/uv.toml'))].find(
-    (path) => path && SYMLINK_SETTING.test(ifPresent(() => fs.readFileSync(path, 'utf8')) ?? ''),
+    (path) => path && SYMLINK_SETTING.test(textIfPresent(path) ?? ''),
   );
   if (settings) return `environments link into it, as ${settings} sets link-mode to symlink`;
   // A project's settings or a flag may have chosen the mode, so the environments themselves are looked at.
   const linked = knownPackageFolders(cache).find((packages) =>
-    (tolerate(['ENOTDIR'], () => listFolder(packages)) ?? []).some(
+    listIfFolder(packages).some(
       (name) => name.endsWith('.dist-info') && isInside(cache, realPathOf(join(packages, name, 'METADATA'))),
     ),
   );

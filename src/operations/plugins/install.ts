@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { ifPresent, TenureError, tolerate } from '../../base/errors.js';
-import { makeFolder, randomName } from '../../base/files.js';
+import { lstatIfPresent, makeFolder, randomName, realPathIfPresent } from '../../base/files.js';
 import { asResult, type Failure } from '../../base/result.js';
 import { recordEvent } from '../../catalog/journal.js';
 import type { Site } from '../../catalog/paths.js';
@@ -61,7 +61,7 @@ function installPlugin(input: Values<typeof INPUT>, context: Context): Promise<P
     if (version !== undefined && (version === '' || Buffer.byteLength(version) > MAX_LABEL_BYTES))
       throw new TenureError('usage', `--version takes a label of 1 to ${MAX_LABEL_BYTES} bytes.`);
     const { catalog } = context.site;
-    const source = readSource(input.folder, ifPresent(() => fs.realpathSync.native(catalog)) ?? catalog);
+    const source = readSource(input.folder, realPathIfPresent(catalog) ?? catalog);
     const site = createSite(context.site);
     const { generation } = source;
     const path = generationPath(site.catalog, name, generation);
@@ -103,7 +103,7 @@ async function place(
 ): Promise<{ previous: string | null; wasCopied: boolean; keptIn: string | undefined } | undefined> {
   const { catalog } = site;
   const { name, version } = input;
-  const exists = (folder: string): boolean => ifPresent(() => fs.lstatSync(folder)) !== undefined;
+  const exists = (folder: string): boolean => lstatIfPresent(folder) !== undefined;
   const staged = newStagingPath(catalog);
   try {
     const manifest = readManifest(path);
@@ -149,8 +149,7 @@ function keepEdits(
 ): string | undefined {
   const folder = join(storeFolder(catalog), '.replaced', `${name}-${randomName()}`);
   const files = differences.filter(
-    ({ kind, path: entry }) =>
-      kind !== 'missing' && ifPresent(() => fs.lstatSync(join(path, entry)))?.isFile(),
+    ({ kind, path: entry }) => kind !== 'missing' && lstatIfPresent(join(path, entry))?.isFile(),
   );
   for (const { path: entry } of files) {
     makeFolder(dirname(join(folder, entry)));
@@ -165,7 +164,7 @@ async function repair(path: string, staged: string, differences: { path: string 
   const repaired: string[] = [];
   for (const { path: entry } of [...differences, { path: MANIFEST_NAME }]) {
     if (repaired.some((folder) => entry.startsWith(`${folder}/`))) continue;
-    const [good, bad] = [staged, path].map((root) => ifPresent(() => fs.lstatSync(join(root, entry))));
+    const [good, bad] = [staged, path].map((root) => lstatIfPresent(join(root, entry)));
     const isOneRename = good && !good.isDirectory() && !bad?.isDirectory();
     if (!isOneRename) {
       await removeTree(join(path, entry));

@@ -1,5 +1,5 @@
-import fs from 'node:fs';
-import { ifPresent, messageOf } from '../../base/errors.js';
+import { messageOf } from '../../base/errors.js';
+import { lstatIfPresent } from '../../base/files.js';
 import { asResult, type Failure } from '../../base/result.js';
 import { graceEnd } from '../../catalog/deletion/blocker.js';
 import { TreeMeter } from '../../catalog/deletion/measure-tree.js';
@@ -66,7 +66,7 @@ function listStore(input: Values<typeof INPUT>, context: Context): Promise<Plugi
         for (const generation of listGenerations(site.catalog, name))
           generations.push(await toRow(generation, leases, input.graceMs ?? DEFAULT_GRACE_MS));
         for (const row of generations)
-          if (!row.current && !readManifest(row.path) && ifPresent(() => fs.lstatSync(row.path)))
+          if (!row.current && !readManifest(row.path) && lstatIfPresent(row.path))
             errors.push(`${name} ${row.generation} stays: ${describeUnproven(row.path)}`);
         const current = generations.find((row) => row.current)?.generation ?? null;
         plugins.push({

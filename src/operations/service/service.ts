@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { builtFile } from '../../base/build-info.js';
 import { ifPresent, TenureError } from '../../base/errors.js';
+import { lstatIfPresent } from '../../base/files.js';
 import type { Failure } from '../../base/result.js';
 import { checkHost } from '../../catalog/site.js';
 import { unitPath } from '../../platform/user-units.js';
@@ -41,7 +42,7 @@ export function settingsFor({ site, environment }: Context, notify?: string): Un
 
 /** Undefined if there is no unit. Throws if somebody else wrote it. */
 export function readOwnUnit(path: string): string | undefined {
-  const stat = ifPresent(() => fs.lstatSync(path));
+  const stat = lstatIfPresent(path);
   const text = stat?.isFile() ? fs.readFileSync(path, 'utf8') : undefined;
   if (stat === undefined || text?.startsWith(UNIT_MARK)) return text;
   throw new TenureError(

@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { ADAPTERS } from '../../adapters/adapters.js';
 import { errnoOf, messageOf, tolerate } from '../../base/errors.js';
+import { listIfFolder } from '../../base/files.js';
 import type { Declarations } from '../../catalog/declarations.js';
 import { readSpecFile } from '../../catalog/spec-file.js';
 import { unquotedHook, unshippedHook } from '../../supervisor/launch/default-hooks.js';
@@ -64,7 +65,7 @@ function danglingImports({ agent, workspace, environment }: RenderSubject, folde
   const rules = join(workspace, folder);
   const isRule = (path: string): boolean => dirname(path) === rules && path.endsWith('.md');
   const texts = new Map<string, { text: string; at: Position }[]>();
-  for (const path of (tolerate(ABSENT, () => fs.readdirSync(rules)) ?? []).map((name) => join(rules, name)))
+  for (const path of listIfFolder(rules).map((name) => join(rules, name)))
     if (isRule(path) && tolerate(ABSENT, () => fs.statSync(path))?.isFile())
       texts.set(path, [
         { text: readSpecFile(path, 'cut').bytes.toString(), at: agent.workspace?.at ?? agent.at },

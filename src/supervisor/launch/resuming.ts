@@ -1,4 +1,3 @@
-import fs from 'node:fs';
 import type { Call, FirstPrompt, Relaunch } from '../../adapters/adapter.js';
 import { ADAPTERS } from '../../adapters/adapters.js';
 import { type Conversation, readConversation, type TaskName } from '../../adapters/conversations.js';
@@ -6,8 +5,8 @@ import { keepTranscript, wholeTranscript } from '../../adapters/kept-transcript.
 import type { AgentCall } from '../../adapters/recognise.js';
 import { digestOf, type LaunchTerms, newTerms, withSettings } from '../../adapters/terms.js';
 import { holdsMessage, promptsIn } from '../../adapters/transcript-reader.js';
-import { ifPresent, TenureError } from '../../base/errors.js';
-import { randomName } from '../../base/files.js';
+import { TenureError } from '../../base/errors.js';
+import { randomName, realPathIfPresent } from '../../base/files.js';
 import type { Site } from '../../catalog/paths.js';
 import { readOpenFiles } from '../../platform/invocation.js';
 import { listPids } from '../../platform/proc.js';
@@ -160,7 +159,7 @@ function wasGiven(
 /** The program would only wait on a dialog. */
 function refuseIfOpenElsewhere({ adapter, home, id }: Conversation): void {
   const lock = ADAPTERS[adapter].conversationLock?.(home, id);
-  const path = lock && ifPresent(() => fs.realpathSync.native(lock));
+  const path = lock && realPathIfPresent(lock);
   const holder = path && listPids().find((pid) => readOpenFiles(pid)?.includes(path));
   if (holder) throw new TenureError('in-use', `its conversation ${id} is open in pid ${holder}`);
 }

@@ -2,8 +2,8 @@ import fs from 'node:fs';
 import { dirname } from 'node:path';
 import { ADAPTERS } from '../../adapters/adapters.js';
 import { builtFile } from '../../base/build-info.js';
-import { ifPresent, messageOf, tolerate } from '../../base/errors.js';
-import { makeFolder, replaceFile } from '../../base/files.js';
+import { messageOf, tolerate } from '../../base/errors.js';
+import { makeFolder, replaceFile, textIfPresent } from '../../base/files.js';
 import { shellCommand, shellQuote } from '../../base/text.js';
 import { ensureHostFolder, hostPath, type Site } from '../../catalog/paths.js';
 import type { Environment } from '../../spec/expand.js';
@@ -69,9 +69,7 @@ function programScripts(site: Site): [path: string, text: string][] {
 
 function isInPlace(path: string, text: string): boolean {
   const stat = tolerate(['ENOTDIR'], () => fs.statSync(path, { throwIfNoEntry: false }));
-  return (
-    !!stat?.isFile() && (stat.mode & 0o100) !== 0 && ifPresent(() => fs.readFileSync(path, 'utf8')) === text
-  );
+  return !!stat?.isFile() && (stat.mode & 0o100) !== 0 && textIfPresent(path) === text;
 }
 
 /** Writes those that are missing or differ. */

@@ -4,7 +4,7 @@ import { remembered } from '../../base/memory.js';
 import { readRecords } from '../../runtime/record-store.js';
 import { removeTimes } from '../../runtime/log/times.js';
 import { errnoOf, ifPresent, messageOf, TenureError, tolerate } from '../../base/errors.js';
-import { listFolder, makeFolderDurably, randomName, syncFolder } from '../../base/files.js';
+import { listFolder, lstatIfPresent, makeFolderDurably, randomName, syncFolder } from '../../base/files.js';
 import type { Declarations } from '../../catalog/declarations.js';
 import {
   closeDeparture,
@@ -52,9 +52,9 @@ export function clearSeat(declarations: Declarations, id: AgentId): string | und
   const site = { catalog: declarations.site.catalog, host: id.host };
   const departures = departuresOf(declarations, site, id);
   // The spec that was read may be the one that has just left.
-  if (departures.length === 0 || !ifPresent(() => fs.lstatSync(file.path))) return undefined;
+  if (departures.length === 0 || !lstatIfPresent(file.path)) return undefined;
   // On a cluster's node each agent has a catalog of its own, and only a move unpublishes it.
-  if (ifPresent(() => fs.lstatSync(hostPath(site, 'cluster.json')))) return undefined;
+  if (lstatIfPresent(hostPath(site, 'cluster.json'))) return undefined;
   // git may have brought the new agent from a clone where a set gave it the same assets.
   return putAwayAll(site, id, departures, new Map(assetsOfSet(site.catalog, id)));
 }
@@ -73,7 +73,7 @@ export function clearEmptySeat(
   const seat = seatFolder(site.catalog, id.host, id.identity);
   const key = keyOfAgent(site.catalog, id);
   const differs = (path: string): boolean => {
-    const stat = ifPresent(() => fs.lstatSync(join(seat, path)));
+    const stat = lstatIfPresent(join(seat, path));
     return (
       !!stat && !(brought.has(path) && stat.isFile() && digestOnDisk(join(seat, path)) === brought.get(path))
     );
@@ -153,8 +153,7 @@ function putAway(site: Site, id: AgentId, departure: Departure, brought: Brought
   const previous = previousFolder(join(seat, 'resources'), atMs);
   // Not in the seat, which git may carry.
   const previousLogs = previousFolder(logsFolder(catalog), atMs);
-  const isOlder = (path: string): boolean =>
-    Math.floor(ifPresent(() => fs.lstatSync(path))?.mtimeMs ?? Infinity) <= atMs;
+  const isOlder = (path: string): boolean => Math.floor(lstatIfPresent(path)?.mtimeMs ?? Infinity) <= atMs;
   // git or a file sync may have brought it from another machine since.
   const wasInTransit = (path: string): boolean =>
     dirname(path) === 'resources/inbox' && timeOf(basename(path)) < atMs;

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
-import { ifPresent, tolerate } from '../../base/errors.js';
-import { listFolder } from '../../base/files.js';
+import { tolerate } from '../../base/errors.js';
+import { listFolder, lstatIfPresent } from '../../base/files.js';
 import { shellCommand } from '../../base/text.js';
 import type { Site } from '../../catalog/paths.js';
 import { commandFor } from '../../catalog/site.js';
@@ -62,7 +62,7 @@ export function storedGenerations({ catalog }: Site, name: string): string[] {
 export function relinkCommand(site: Site, name: string): { fix: string; isStored: boolean } {
   const [last] = storedGenerations(site, name);
   const link = currentLink(site.catalog, name);
-  const obstacle = ifPresent(() => fs.lstatSync(link));
+  const obstacle = lstatIfPresent(link);
   // A copy of the catalog that followed links has a folder there.
   const clear = obstacle?.isSymbolicLink() ? ['rm', link] : ['mv', link, `${link}.old`];
   const steps = [

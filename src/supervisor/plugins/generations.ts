@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { ifPresent, TenureError } from '../../base/errors.js';
-import { listFolder } from '../../base/files.js';
+import { listFolder, lstatIfPresent } from '../../base/files.js';
 import type { Transaction } from '../../catalog/transaction.js';
 import { type GenerationMetadata, NO_METADATA, readMetadata, writeMetadata } from './generation-metadata.js';
 import { currentLink, generationPath, isGenerationId, pluginFolder, readCurrent } from './layout.js';
@@ -69,7 +69,7 @@ export function makeCurrent(
 /** A symlink that leads elsewhere holds nothing, so it may be replaced. Anything else there may be someone's. */
 function currentToReplace(catalog: string, name: string): string | null {
   const link = currentLink(catalog, name);
-  const stat = ifPresent(() => fs.lstatSync(link));
+  const stat = lstatIfPresent(link);
   if (stat && !stat.isSymbolicLink())
     throw new TenureError('invalid-plugin', `${link} is not a symlink. Move it away, and retry.`);
   const target = stat && fs.readlinkSync(link);

@@ -1,5 +1,5 @@
-import fs from 'node:fs';
-import { ifPresent, messageOf, TenureError } from '../../base/errors.js';
+import { messageOf, TenureError } from '../../base/errors.js';
+import { lstatIfPresent } from '../../base/files.js';
 import { onePerOwner, remembered } from '../../base/memory.js';
 import type { Site } from '../../catalog/paths.js';
 import type { PluginFault } from '../../runtime/observe/hold.js';
@@ -98,9 +98,9 @@ export function checkGeneration(
 }
 
 function checkFiles(site: Site, name: string, folder: string, depth: Depth): Flaw | undefined {
-  const stat = ifPresent(() => fs.lstatSync(folder));
+  const stat = lstatIfPresent(folder);
   if (!stat?.isDirectory()) return { code: 'not-installed', cause: 'its folder is gone' };
-  const manifestStat = ifPresent(() => fs.lstatSync(`${folder}/${MANIFEST_NAME}`));
+  const manifestStat = lstatIfPresent(`${folder}/${MANIFEST_NAME}`);
   const key = `${folder} ${manifestStat && stampOf(manifestStat)}`;
   let known = lastChecked(site).get(name);
   if (known?.key !== key) {

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { dirname, join } from 'node:path';
-import { bestEffort, errnoOf, errorOf, ifPresent, messageOf, TenureError } from '../../base/errors.js';
-import { keepGroup, listFolder, PRIVATE_FOLDER, temporaryName } from '../../base/files.js';
+import { bestEffort, errnoOf, errorOf, messageOf, TenureError } from '../../base/errors.js';
+import { keepGroup, listFolder, lstatIfPresent, PRIVATE_FOLDER, temporaryName } from '../../base/files.js';
 import { isAbandonedTemporary } from '../../platform/temporary-files.js';
 import { composeContent, composeMode } from './content.js';
 import { describeLoss, ownAfter } from './entries.js';
@@ -114,7 +114,7 @@ function stage(target: Target, compose: Compose, scratch: Scratch): Staged | und
 function createFolders(path: string, scratch: Scratch): void {
   const missing: string[] = [];
   for (const folder of ancestors(path)) {
-    if (ifPresent(() => fs.lstatSync(folder))) break;
+    if (lstatIfPresent(folder)) break;
     missing.unshift(folder);
   }
   for (const folder of missing) {

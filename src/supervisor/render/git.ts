@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { join, relative, resolve } from 'node:path';
-import { ifPresent, TenureError, tolerate } from '../../base/errors.js';
+import { TenureError, tolerate } from '../../base/errors.js';
+import { lstatIfPresent } from '../../base/files.js';
 import { escapeControls, shellCommand } from '../../base/text.js';
 import { type GitOptions, tryGit } from '../../platform/git.js';
 import type { Environment } from '../../spec/expand.js';
@@ -13,8 +14,7 @@ const REPOSITORY_PARTS = ['HEAD', 'index', 'objects', 'refs', 'packed-refs', 'co
 
 /** The nearest checkout around `path`, which may be a submodule or a linked worktree. Runs no git. */
 export function findCheckout(path: string): string | undefined {
-  for (const folder of ancestors(path))
-    if (ifPresent(() => fs.lstatSync(join(folder, '.git')))) return folder;
+  for (const folder of ancestors(path)) if (lstatIfPresent(join(folder, '.git'))) return folder;
   return undefined;
 }
 

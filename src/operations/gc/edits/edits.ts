@@ -1,6 +1,5 @@
-import fs from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
-import { ifPresent } from '../../../base/errors.js';
+import { lstatIfPresent } from '../../../base/files.js';
 import { remembered } from '../../../base/memory.js';
 import { pacer } from '../../../base/pacer.js';
 import { type DeletionBlocker, retained } from '../../../catalog/deletion/blocker.js';
@@ -36,7 +35,7 @@ export class EditFinder {
   }
 
   private async search(artifact: string): Promise<DeletionBlocker[]> {
-    if (!ifPresent(() => fs.lstatSync(artifact))?.isDirectory()) return [];
+    if (!lstatIfPresent(artifact)?.isDirectory()) return [];
     const check = await this.checkFor(artifact);
     if (!check) return [];
     const [project, pause] = [dirname(artifact), pacer()];

@@ -1,7 +1,6 @@
 import fs from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { ifPresent } from '../../../base/errors.js';
-import { listFolder, withDescriptor } from '../../../base/files.js';
+import { listFolder, lstatIfPresent, withDescriptor } from '../../../base/files.js';
 import { readAt } from '../../../base/follow.js';
 import type { FileCheck } from './check.js';
 
@@ -40,7 +39,7 @@ function isProgram(artifact: string, name: string, path: Buffer): boolean {
   if (!CARGO_PROGRAM.test(name)) return false;
   const isExecutable = (fs.lstatSync(path).mode & 0o100) !== 0;
   const lock = join(artifact, dirname(name), '.cargo-lock');
-  if (ifPresent(() => fs.lstatSync(lock))) return isExecutable && isBinary(path);
+  if (lstatIfPresent(lock)) return isExecutable && isBinary(path);
   return isExecutable || ['debug', 'release'].includes(basename(dirname(name)));
 }
 

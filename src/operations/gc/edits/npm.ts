@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import * as v from 'valibot';
 import { ifPresent } from '../../../base/errors.js';
+import { textIfPresent } from '../../../base/files.js';
 import { sha256 } from '../../../base/hash.js';
 import { asShape, parseJsonObject } from '../../../base/json.js';
 import { pacer } from '../../../base/pacer.js';
@@ -27,7 +28,7 @@ type Package = v.InferOutput<typeof RECORD>['packages'][string];
 
 /** What npm noted of its last install in a project, by each package's folder. A damaged note names no package. */
 function readInstalled(project: string, file = LAST_INSTALL): Map<string, Package> | undefined {
-  const text = ifPresent(() => fs.readFileSync(join(project, file), 'utf8'));
+  const text = textIfPresent(join(project, file));
   if (text === undefined) return undefined;
   const entries = Object.entries(asShape(RECORD, parseJsonObject(text))?.packages ?? {});
   return new Map(
@@ -87,7 +88,7 @@ export async function checkForNpm(
 function readPackedFromGit(cache: string, resolved: string): Buffer | undefined {
   if (!resolved.startsWith('git')) return undefined;
   const index = join(cache, 'index-v5', spread(sha256(`pacote:tarball:${resolved}`)));
-  const entries = ifPresent(() => fs.readFileSync(index, 'utf8')) ?? '';
+  const entries = textIfPresent(index) ?? '';
   return readCached(cache, entries.split('\n').reverse().join('\n'));
 }
 

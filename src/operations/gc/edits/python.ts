@@ -1,7 +1,5 @@
-import fs from 'node:fs';
 import { join } from 'node:path';
-import { ifPresent, tolerate } from '../../../base/errors.js';
-import { listFolder } from '../../../base/files.js';
+import { listFolder, listIfFolder, lstatIfPresent, textIfPresent } from '../../../base/files.js';
 import { originOfActivation } from './activation.js';
 import { digestOf, type FileCheck } from './check.js';
 
@@ -15,13 +13,13 @@ const RECORD_LINE = /^("?)(.*)\1,(?:(sha\d+)=([\w-]+)=*)?,\d*\r?$/gm;
 
 /** Compares files with the hashes in each package's `RECORD`. Undefined unless this is a Python environment. */
 export function checkForPython(artifact: string): FileCheck | undefined {
-  if (!ifPresent(() => fs.lstatSync(join(artifact, ENVIRONMENT_MARK)))) return undefined;
+  if (!lstatIfPresent(join(artifact, ENVIRONMENT_MARK))) return undefined;
   const recorded = new Map<string, { algorithm: string | undefined; digest: string | undefined }[]>();
   for (const python of listFolder(join(artifact, 'lib'))) {
     const packages = join(artifact, 'lib', python, 'site-packages');
-    const names = tolerate(['ENOTDIR'], () => listFolder(packages)) ?? [];
+    const names = listIfFolder(packages);
     for (const info of names.filter((name) => name.endsWith('.dist-info'))) {
-      const record = ifPresent(() => fs.readFileSync(join(packages, info, 'RECORD'), 'utf8')) ?? '';
+      const record = textIfPresent(join(packages, info, 'RECORD')) ?? '';
       for (const [, , name = '', algorithm, digest] of record.matchAll(RECORD_LINE)) {
         // Two packages may install the same file.
         const path = join(packages, name).replace(`${artifact}/lib64/`, `${artifact}/lib/`);

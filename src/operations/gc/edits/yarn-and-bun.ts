@@ -2,8 +2,8 @@ import fs from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import * as v from 'valibot';
-import { ifPresent, tolerate } from '../../../base/errors.js';
-import { listFolder } from '../../../base/files.js';
+import { tolerate } from '../../../base/errors.js';
+import { listFolder, lstatIfPresent } from '../../../base/files.js';
 import { sha256 } from '../../../base/hash.js';
 import { asShape, parseJsonObject } from '../../../base/json.js';
 import { ancestors } from '../../../supervisor/render/paths.js';
@@ -58,7 +58,7 @@ export function checkForYarnOrBun(artifact: string): FileCheck | undefined {
 /** A workspace's packages are installed from a folder above, within the same checkout. */
 function findDownloads(artifact: string): Downloads | undefined {
   for (const project of ancestors(artifact)) {
-    const has = (name: string): boolean => ifPresent(() => fs.lstatSync(join(project, name))) !== undefined;
+    const has = (name: string): boolean => lstatIfPresent(join(project, name)) !== undefined;
     const caches = [
       ...(has('yarn.lock') ? [inYarnArchives(project), inYarn1Cache()] : []),
       ...(has('bun.lock') || has('bun.lockb') ? [inBunCache()] : []),

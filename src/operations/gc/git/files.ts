@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import fs from 'node:fs';
 import { basename, dirname } from 'node:path';
-import { ifPresent } from '../../../base/errors.js';
+import { lstatIfPresent } from '../../../base/files.js';
 import { pacer } from '../../../base/pacer.js';
 import type { RenderedFile } from '../../../catalog/footprint.js';
 import { type DeletionBlocker, retained } from '../../../catalog/deletion/blocker.js';
@@ -47,7 +47,7 @@ export function isUnchangedRender(rendered: RenderedFile[], path: string): boole
   const known = rendered.flatMap((file) => (file.path === path ? file.sha256s : []));
   const isScratch =
     isAbandonedTemporary(basename(path)) && rendered.some((file) => dirname(file.path) === dirname(path));
-  if ((known.length === 0 && !isScratch) || !ifPresent(() => fs.lstatSync(path))?.isFile()) return false;
+  if ((known.length === 0 && !isScratch) || !lstatIfPresent(path)?.isFile()) return false;
   return isScratch || known.includes(hashFile(path));
 }
 

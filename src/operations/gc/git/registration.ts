@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { ifPresent, TenureError, tolerate } from '../../../base/errors.js';
-import { listFolder } from '../../../base/files.js';
+import { listFolder, lstatIfPresent } from '../../../base/files.js';
 import { onePerOwner, remembered } from '../../../base/memory.js';
 import { shellCommand } from '../../../base/text.js';
 import { type DeletionBlocker, retained, unknown } from '../../../catalog/deletion/blocker.js';
@@ -55,8 +55,7 @@ export async function judgeRegistration(survey: Survey, path: string): Promise<R
     takesAlso,
     async remove() {
       await askGit(repository, ['worktree', 'prune'], { mustFinish: true });
-      if (ifPresent(() => fs.lstatSync(adminFolder)))
-        throw new TenureError('io', `git worktree prune left ${adminFolder}.`);
+      if (lstatIfPresent(adminFolder)) throw new TenureError('io', `git worktree prune left ${adminFolder}.`);
     },
   };
 }
@@ -78,7 +77,7 @@ async function judgeAlone(
     blockers.push(retained(`no branch or tag holds its head; to keep it: ${keep}`));
   }
   blockers.push(...(await leftBehindBlockers(worktree)));
-  const hasIndex = ifPresent(() => fs.lstatSync(join(adminFolder, 'index'))) !== undefined;
+  const hasIndex = lstatIfPresent(join(adminFolder, 'index')) !== undefined;
   const compare = ['diff-index', '--cached', '--quiet', 'HEAD', '--'];
   if (hasIndex && !(await gitAgrees({ gitFolder: adminFolder }, compare)))
     blockers.push(retained('its index holds changes that were never committed'));
@@ -115,7 +114,7 @@ function findRenamed(path: string, adminFolder: string): string | undefined {
 
 /** To git, a folder on a disk that is not mounted looks the same as one that was deleted. */
 async function doubtThatDeleted(path: string, adminFolder: string): Promise<string | undefined> {
-  if (ifPresent(() => fs.lstatSync(path))) return 'its folder is still there';
+  if (lstatIfPresent(path)) return 'its folder is still there';
   const doubt = (sign: string): string =>
     `it may be on a missing mount: ${sign}; if it was deleted: ${shellCommand('git', `--git-dir=${dirname(dirname(adminFolder))}`, 'worktree', 'remove', path)}`;
   const parent = ifPresent(() => fs.statSync(dirname(path), { bigint: true }));

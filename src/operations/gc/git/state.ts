@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { join, resolve } from 'node:path';
-import { ifPresent, tolerate } from '../../../base/errors.js';
-import { listFolder } from '../../../base/files.js';
+import { tolerate } from '../../../base/errors.js';
+import { listFolder, realPathIfPresent } from '../../../base/files.js';
 import { shellCommand } from '../../../base/text.js';
 import { type DeletionBlocker, retained, unknown } from '../../../catalog/deletion/blocker.js';
 import { askGit, gitLines } from './ask.js';
@@ -110,7 +110,7 @@ export function registeredGitFile(adminFolder: string): string {
 }
 
 export function registrationBlockers({ path, adminFolder }: Worktree): DeletionBlocker[] {
-  return ifPresent(() => fs.realpathSync.native(registeredGitFile(adminFolder))) === join(path, '.git')
+  return realPathIfPresent(registeredGitFile(adminFolder)) === join(path, '.git')
     ? []
     : [unknown('git knows this worktree by another path; see: git worktree repair')];
 }

@@ -1,7 +1,5 @@
-import fs from 'node:fs';
 import { join, relative } from 'node:path';
-import { ifPresent } from '../../../base/errors.js';
-import { listFolder } from '../../../base/files.js';
+import { listFolder, lstatIfPresent } from '../../../base/files.js';
 import { type DeletionBlocker, retained } from '../../../catalog/deletion/blocker.js';
 import { TreeMeter } from '../../../catalog/deletion/measure-tree.js';
 import { isInside } from '../../../supervisor/render/paths.js';
@@ -22,7 +20,7 @@ export function modulesFolder(adminFolder: string): string {
 }
 
 export function moduleBlockers(adminFolder: string): DeletionBlocker[] {
-  return ifPresent(() => fs.lstatSync(modulesFolder(adminFolder)))
+  return lstatIfPresent(modulesFolder(adminFolder))
     ? [retained('it holds the repositories of submodules')]
     : [];
 }
@@ -67,7 +65,7 @@ async function historyBlockers(worktree: Worktree, gitFolder: string): Promise<D
   const listTags = (folder: string): Promise<string[]> =>
     gitLines({ gitFolder: folder }, ['for-each-ref', '--format=%(refname) %(objectname)', 'refs/tags']);
   const mainCopy = join(worktree.repository, relative(worktree.adminFolder, gitFolder));
-  const elsewhere = new Set(ifPresent(() => fs.lstatSync(mainCopy)) ? await listTags(mainCopy) : []);
+  const elsewhere = new Set(lstatIfPresent(mainCopy) ? await listTags(mainCopy) : []);
   const tag = (await listTags(gitFolder)).find((line) => !elsewhere.has(line));
   return tag === undefined ? [] : [retained(`${tag.split(' ')[0]} may exist nowhere else`)];
 }

@@ -9,7 +9,8 @@ import {
   tasksWithConversation,
   transcriptOf,
 } from '../../../adapters/conversations.js';
-import { ifPresent, TenureError } from '../../../base/errors.js';
+import { TenureError } from '../../../base/errors.js';
+import { realPathIfPresent } from '../../../base/files.js';
 import { shellCommand } from '../../../base/text.js';
 import type { Footprint } from '../../../catalog/footprint.js';
 import type { Site } from '../../../catalog/paths.js';
@@ -35,7 +36,7 @@ function conversationsOf(site: Site, busId: string): Recorded[] {
 
 /** With the folders as they really are, since a program's home is often a symlink. */
 function pathOf(conversation: Recorded): string | undefined {
-  const path = transcriptOf(conversation) ?? ifPresent(() => fs.realpathSync.native(conversation.kept));
+  const path = transcriptOf(conversation) ?? realPathIfPresent(conversation.kept);
   return path && join(fs.realpathSync.native(dirname(path)), basename(path));
 }
 
@@ -117,7 +118,7 @@ function heirBlockers(survey: Survey, id: string, former: Footprint[]): Deletion
 function readerBlockers(survey: Survey, { id, home, adapter }: Conversation): DeletionBlocker[] {
   const { found, doubts } = survey.liveConversations();
   const lock = ADAPTERS[adapter].conversationLock?.(home, id);
-  const realLock = lock && ifPresent(() => fs.realpathSync.native(lock));
+  const realLock = lock && realPathIfPresent(lock);
   // One that was just told to resume it has noted nothing yet.
   const starting = listPids().filter((pid) => {
     const argv = readArgv(pid) ?? [];

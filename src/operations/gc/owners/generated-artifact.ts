@@ -1,6 +1,5 @@
-import fs from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
-import { ifPresent } from '../../../base/errors.js';
+import { lstatIfPresent } from '../../../base/files.js';
 import { shellCommand } from '../../../base/text.js';
 import { type DeletionBlocker, retained } from '../../../catalog/deletion/blocker.js';
 import { OTHER_CHECKOUT_MARKS } from '../../../catalog/deletion/repositories.js';
@@ -63,7 +62,7 @@ async function trackingBlockers(path: string, checkout: string | undefined): Pro
       return (await gitLines(folder, ['ls-files', '--', relative(folder, path)])).length === 0
         ? []
         : [retained('git tracks files in it')];
-    const mark = OTHER_CHECKOUT_MARKS.find((name) => ifPresent(() => fs.lstatSync(join(folder, name))));
+    const mark = OTHER_CHECKOUT_MARKS.find((name) => lstatIfPresent(join(folder, name)));
     if (mark !== undefined) return [retained(`${join(folder, mark)} may track files in it, and is not git`)];
   }
   return [];

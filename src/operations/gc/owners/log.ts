@@ -1,8 +1,7 @@
 import fs from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { removeTimes } from '../../../runtime/log/times.js';
-import { ifPresent } from '../../../base/errors.js';
-import { listFolder } from '../../../base/files.js';
+import { listFolder, lstatIfPresent } from '../../../base/files.js';
 import type { Footprint } from '../../../catalog/footprint.js';
 import { logPath, logsFolder } from '../../../catalog/paths.js';
 import {
@@ -21,9 +20,7 @@ function logsOf(catalog: string, runtimeId: string): string[] {
 }
 
 export function logsLeftBy(catalog: string, { runtimeIds }: Footprint): string[] {
-  return runtimeIds
-    .flatMap((id) => logsOf(catalog, id))
-    .filter((path) => ifPresent(() => fs.lstatSync(path)));
+  return runtimeIds.flatMap((id) => logsOf(catalog, id)).filter((path) => lstatIfPresent(path));
 }
 
 /** A runtime id, and its log with it, can pass from one agent to another. */
