@@ -10,7 +10,7 @@ import { list, size, text, type Values } from '../table/fields.js';
 import { defineOperation } from '../table/operation.js';
 import type { Candidate } from './assess.js';
 import { freeze, type GcContext } from './audit.js';
-import { PROGRESS, SCOPE } from './fields.js';
+import { PROGRESS, SCOPE } from './scope.js';
 import { forgetSpentFootprints } from './forget.js';
 import { type FreeSpace, volumeOf, watchFreeSpace } from './free-space.js';
 import { type Kind, KINDS } from './kinds.js';

@@ -10,12 +10,11 @@ import { SpecReader } from '../../runtime/observe/discover.js';
 import { size, text, type Values } from '../table/fields.js';
 import { type Context, defineOperation } from '../table/operation.js';
 import { assess, type Candidate, type CandidateClass } from './assess.js';
-import { PROGRESS, SCOPE } from './fields.js';
+import { PROGRESS, resolveScope, SCOPE } from './scope.js';
 import { measureRoom, volumeOf } from './free-space.js';
 import type { Kind } from './kinds.js';
 import { digestOfManifest, type GcManifest, type GcTotal, MANIFEST_SCHEMA } from './manifest.js';
 import { OWNERS } from './owners.js';
-import { resolveScope } from './scope.js';
 import { Survey } from './survey.js';
 
 export type GcResult = GcManifest | Failure<'tenure.gc.v1'>;

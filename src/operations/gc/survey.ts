@@ -27,9 +27,8 @@ import { CacheFinder } from './cache-owners.js';
 import { Engine } from './docker-engine.js';
 import { EditFinder } from './edits/edits.js';
 import { Repository } from './git/repository.js';
-import { findFoldersInUse, type FolderInUse } from './holders/folders-in-use.js';
+import { findFoldersInUse, findProcessNeeds, type FolderInUse } from './holders/folders-in-use.js';
 import { findLiveConversations } from './holders/live-conversations.js';
-import { findProcessNeeds } from './holders/working-processes.js';
 import { once } from '../../base/memory.js';
 import type { Consent, Reach } from './scope.js';
 

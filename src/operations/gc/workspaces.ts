@@ -3,8 +3,7 @@ import { type Footprint, identifyFolder } from '../../catalog/footprint.js';
 import { type DeletionBlocker, inUse, unknown } from '../../catalog/deletion/blocker.js';
 import { brokenSpecsMentioning } from '../../catalog/deletion/broken-specs.js';
 import { isInside } from '../../supervisor/render/paths.js';
-import { folderInUseBlockers } from './holders/folders-in-use.js';
-import { processNeedBlockers } from './holders/working-processes.js';
+import { folderInUseBlockers, processNeedBlockers } from './holders/folders-in-use.js';
 import type { Survey } from './survey.js';
 import { isTooWide } from './too-wide.js';
 

@@ -9,8 +9,7 @@ import { hashFile } from '../../../supervisor/plugins/manifest.js';
 import { isAbandonedTemporary } from '../../../platform/temporary-files.js';
 import { markerOf } from '../artifacts.js';
 import type { EditFinder } from '../edits/edits.js';
-import { findUnrestorable } from './content.js';
-import { findCopies } from './dist.js';
+import { findCopies, findUnrestorable } from './content.js';
 import { bytesOf, type IndexEntry, type RawName, rawRecords, readable, readIndex } from './index-entries.js';
 
 const FILES_NAMED = 3;

@@ -17,6 +17,7 @@ import { pluginVariable } from '../../../spec/names.js';
 import { findCheckout } from '../../../supervisor/render/git.js';
 import { isInside } from '../../../supervisor/render/paths.js';
 import { isTooWide } from '../too-wide.js';
+import type { OpenPaths } from '../../../platform/open-paths.js';
 import { type Borrowed, borrowedBy, checkoutAround, packagesAbove, realPathOf } from './borrowed.js';
 import type { LiveConversation } from './live-conversations.js';
 
@@ -96,4 +97,30 @@ export function folderInUseBlockers(foldersInUse: FolderInUse[], path: string): 
     if (!reasons.has(holder))
       reasons.set(holder, `${holder} uses ${folder}${link === undefined ? '' : ` through ${link}`}`);
   return [...reasons.values()].map(claims.every(({ isIndirect }) => isIndirect) ? retained : inUse);
+}
+
+export interface ProcessNeed extends Borrowed {
+  pid: number;
+  project: string;
+}
+
+/** What the projects that processes work in take from elsewhere. Only their tops are searched, as they may be many. */
+export function findProcessNeeds({ workingFolders }: OpenPaths): ProcessNeed[] {
+  const mounts = new Set(listMountPoints());
+  const projects = new Map(
+    [...workingFolders].flatMap(([folder, pid]) =>
+      [folder, checkoutAround(folder) ?? folder].map((project) => [project, pid] as const),
+    ),
+  );
+  return [...projects].flatMap(([project, pid]) =>
+    isTooWide(project) ? [] : borrowedBy(project, false, mounts).map((one) => ({ ...one, pid, project })),
+  );
+}
+
+/** A process elsewhere may depend on it. */
+export function processNeedBlockers(needs: ProcessNeed[], path: string): DeletionBlocker[] {
+  const need = needs.find(
+    ({ folder, project }) => isInside(path, `${folder}/`) && !isInside(path, `${project}/`),
+  );
+  return need ? [inUse(`pid ${need.pid} works in ${need.project}, which uses ${need.folder}`)] : [];
 }
