@@ -1,8 +1,10 @@
+import { basename, dirname } from 'node:path';
 import { TenureError } from '../base/errors.js';
 import { addTo } from '../base/groups.js';
 import { FILE_START } from '../spec/diagnostics.js';
 import type { AgentId } from '../spec/place.js';
 import type { Agent, Diagnostic, Position, ResolvedSpec } from '../spec/types.js';
+import { SPEC_FILE_NAME } from '../spec/defaults.js';
 import { seatFolder, type Site } from './paths.js';
 import type { FailedRead } from './walk.js';
 
@@ -127,4 +129,11 @@ export function refuseFailedReads(failures: readonly FailedRead[]): void {
   if (failures.length === 0) return;
   const causes = failures.map(({ message }) => message).join('; ');
   throw new TenureError('io', `${causes}. It may hold a spec, so nothing was changed. Fix it and retry.`);
+}
+
+/** Where an agent's status and resources are: beside its own `agent.kdl`, or, if it shares a folder or a file, under `agents/`. */
+export function seatOf(declarations: Declarations, { busId, host, identity }: AgentId): string {
+  const file = declarations.byBusId.get(busId)?.[0]?.file;
+  const hasOwnFolder = file && basename(file.path) === SPEC_FILE_NAME && file.nodes.length <= 1;
+  return hasOwnFolder ? dirname(file.path) : seatFolder(declarations.site.catalog, host, identity);
 }

@@ -4,6 +4,8 @@ import { bestEffort, errorOf } from '../base/errors.js';
 import { withDescriptor } from '../base/files.js';
 import { openChoice, StoredFormat } from '../base/json.js';
 import { isShortage } from '../base/shortage.js';
+import { Follower } from '../base/follow.js';
+import { LineSplitter } from '../base/lines.js';
 import { ensureHostFolder, hostPath, type Site } from './paths.js';
 
 const JOURNAL_LIMIT_BYTES = 512 * 1024;
@@ -103,4 +105,24 @@ function tryToAppend(site: Site, path: string, line: string): Error | undefined 
       });
     });
   return errorOf(append) && errorOf(() => (ensureHostFolder(site), append()));
+}
+
+export class JournalReader {
+  private readonly follower: Follower;
+  private readonly lines = new LineSplitter();
+  private hasRead = false;
+
+  constructor(private readonly path: string) {
+    this.follower = new Follower(path);
+  }
+
+  read(): JournalEvent[] {
+    const bytes = this.hasRead ? this.follower.readNew() : this.follower.readLast(Infinity);
+    this.hasRead = true;
+    return this.lines.split(bytes).flatMap((line) => {
+      // What does not parse is a blank line, or one that a crash tore.
+      const event = line.length === 0 ? 'damaged' : JOURNAL_LINE.decode(line.toString(), this.path);
+      return event === 'damaged' ? [] : event;
+    });
+  }
 }

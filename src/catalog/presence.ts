@@ -3,8 +3,7 @@ import { dirname, join } from 'node:path';
 import { bestEffort, ifPresent, tolerate } from '../base/errors.js';
 import { makeFolder, replaceFile, temporaryName, withDescriptor, writeFile } from '../base/files.js';
 import type { AgentId } from '../spec/place.js';
-import type { Declarations } from './declarations.js';
-import { seatOf } from './seat.js';
+import { type Declarations, seatOf } from './declarations.js';
 import { readSpecFile } from './spec-file.js';
 
 export const SETTABLE_PRESENCES = ['available', 'busy', 'away', 'dnd', 'offline'] as const;

@@ -2,9 +2,35 @@ import fs from 'node:fs';
 import { ifPresent } from '../../base/errors.js';
 import { pacer } from '../../base/pacer.js';
 import { listMountPoints } from '../../platform/mounts.js';
-import { isRepository } from './repositories.js';
 
 const BLOCK_BYTES = 512;
+
+/** The entries by which version control systems other than git mark the top of a checkout. */
+export const OTHER_CHECKOUT_MARKS = [
+  '.hg',
+  '.jj',
+  '.sl',
+  '.svn',
+  '.bzr',
+  '.pijul',
+  '_darcs',
+  '.fslckout',
+  '_FOSSIL_',
+];
+
+const BARE_REPOSITORIES = [
+  ['HEAD', 'objects'],
+  // Subversion's
+  ['format', 'db', 'hooks'],
+];
+
+/** Whether a folder with these entries is a checkout or a bare repository, and so may hold history. */
+function isRepository(names: string[]): boolean {
+  return (
+    names.some((name) => name === '.git' || OTHER_CHECKOUT_MARKS.includes(name)) ||
+    BARE_REPOSITORIES.some((marks) => marks.every((mark) => names.includes(mark)))
+  );
+}
 
 export interface Measurement {
   /** Allocated, as `du` counts. */

@@ -2,9 +2,9 @@ import fs from 'node:fs';
 import { join } from 'node:path';
 import { bestEffort, ifPresent, TenureError } from '../../base/errors.js';
 import { lstatIfPresent, syncFolder } from '../../base/files.js';
-import { parseDocument, splitTags } from './document.js';
+import { formatDocument, joinTags, parseDocument, splitTags } from './document.js';
 import { type FileRead, Folder } from './folder.js';
-import { timeOf } from './names.js';
+import { checkFileName, timeOf } from './names.js';
 
 export type BoxName = 'inbox' | 'archive';
 
@@ -24,6 +24,19 @@ export interface MessageHeader {
 
 export interface Message extends MessageHeader {
   body: string;
+}
+
+export interface Draft {
+  body: string;
+  subject?: string | undefined;
+  /** The file name of the message that this one answers. */
+  inReplyTo?: string | undefined;
+  tags?: readonly string[] | undefined;
+}
+
+export function formatMessage(from: string, { body, subject, inReplyTo, tags }: Draft): string {
+  if (inReplyTo !== undefined) checkFileName(inReplyTo);
+  return formatDocument({ from, subject, 'in-reply-to': inReplyTo, tags: joinTags(tags) }, body);
 }
 
 export function toMessage(filename: string, { bytes, problem }: FileRead): Message {

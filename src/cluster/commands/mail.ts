@@ -1,6 +1,6 @@
 import { TenureError } from '../../base/errors.js';
 import { asResult, type Failure } from '../../base/result.js';
-import { formatMessage } from '../../catalog/mail/draft.js';
+import { formatMessage } from '../../catalog/mail/mailbox.js';
 import { checkFileName } from '../../catalog/mail/names.js';
 import { checkName } from '../../catalog/names.js';
 import type { ArchiveMessageInput, ArchiveMessageResult } from '../../operations/mail/message-archive.js';
@@ -15,7 +15,7 @@ import type { ReplyInput, ReplyResult } from '../../operations/mail/message-repl
 import type { SendMessageInput, SendMessageResult } from '../../operations/mail/message-send.js';
 import { type AllMail, type ThreadInput, threadOf, type ThreadResult } from '../../operations/mail/thread.js';
 import * as table from '../../operations/table.js';
-import { count, list, text } from '../../operations/table/fields.js';
+import { list, text } from '../../operations/table/fields.js';
 import type { Context } from '../../operations/table/operation.js';
 import { actorOf, refuseIfGone } from '../../supervisor/mail/addresses.js';
 import { askEachNode } from '../calls/each-node.js';

@@ -2,9 +2,13 @@ import fs from 'node:fs';
 import { resolve } from 'node:path';
 import { ifPresent, messageOf } from '../../base/errors.js';
 import { sha256 } from '../../base/hash.js';
-import { type DeletionBlocker, unknown } from '../../catalog/deletion/blocker.js';
+import {
+  type DeletionBlocker,
+  openFileBlockers,
+  placeBlockers,
+  unknown,
+} from '../../catalog/deletion/blocker.js';
 import type { TreeMeter } from '../../catalog/deletion/measure-tree.js';
-import { placeBlockers, openFileBlockers } from '../../catalog/deletion/path-blockers.js';
 import { volumeOf } from './free-space.js';
 import type { MergeProof } from './git/merge-proof.js';
 import type { Kind } from './kinds.js';

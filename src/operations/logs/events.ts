@@ -1,8 +1,7 @@
 import { asResult, type Failure } from '../../base/result.js';
 import { throwIfAborted } from '../../base/time.js';
 import { discover } from '../../runtime/observe/discover.js';
-import type { JournalEvent } from '../../catalog/journal.js';
-import { JournalReader } from '../../catalog/journal-reader.js';
+import { type JournalEvent, JournalReader } from '../../catalog/journal.js';
 import { agentNotFound } from '../../catalog/names.js';
 import { hostPath, listHosts } from '../../catalog/paths.js';
 import { openSite } from '../../catalog/site.js';

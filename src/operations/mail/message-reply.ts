@@ -1,7 +1,6 @@
 import { TenureError } from '../../base/errors.js';
 import { asResult } from '../../base/result.js';
-import { formatMessage } from '../../catalog/mail/draft.js';
-import { toMessage } from '../../catalog/mail/mailbox.js';
+import { formatMessage, toMessage } from '../../catalog/mail/mailbox.js';
 import { checkFileName, timeOf } from '../../catalog/mail/names.js';
 import { actorOf, AddressBook } from '../../supervisor/mail/addresses.js';
 import { Correspondent } from '../../supervisor/mail/post.js';

@@ -1,5 +1,5 @@
 import { asResult } from '../../base/result.js';
-import { formatMessage } from '../../catalog/mail/draft.js';
+import { formatMessage } from '../../catalog/mail/mailbox.js';
 import { actorOf, AddressBook } from '../../supervisor/mail/addresses.js';
 import { Correspondent } from '../../supervisor/mail/post.js';
 import { list, operand, required, text, type Values } from '../table/fields.js';

@@ -3,7 +3,7 @@ import type { Agent } from '../../spec/types.js';
 import { AddressBook, refuseIfGone } from './addresses.js';
 import { fileNameFor } from '../../catalog/mail/names.js';
 import { Correspondent } from './post.js';
-import { formatMessage } from '../../catalog/mail/draft.js';
+import { formatMessage } from '../../catalog/mail/mailbox.js';
 
 export interface Parking {
   runtimeId: string;

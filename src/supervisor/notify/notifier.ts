@@ -1,9 +1,8 @@
 import fs from 'node:fs';
 import { bestEffort, messageOf } from '../../base/errors.js';
 import { toPrintableJson } from '../../base/text.js';
-import type { JournalEvent } from '../../catalog/journal.js';
+import { type JournalEvent, JournalReader } from '../../catalog/journal.js';
 import { hostPath, type Site } from '../../catalog/paths.js';
-import { JournalReader } from '../../catalog/journal-reader.js';
 import { isSelected, type Selection } from '../../runtime/observe/selection.js';
 import type { Change } from '../reconcile/report.js';
 import { Bookmark } from './bookmark.js';

@@ -4,9 +4,15 @@ import type { SpecReader } from '../../runtime/observe/discover.js';
 import { recordEvent } from '../../catalog/journal.js';
 import { commandFor } from '../../catalog/site.js';
 import { withWriterLock, type WriterOptions } from '../../catalog/writer-lock.js';
-import { type DeletionBlocker, retained, unknown, withinGrace } from '../../catalog/deletion/blocker.js';
+import {
+  type DeletionBlocker,
+  openFileBlockers,
+  placeBlockers,
+  retained,
+  unknown,
+  withinGrace,
+} from '../../catalog/deletion/blocker.js';
 import { brokenSpecsMentioning } from '../../catalog/deletion/broken-specs.js';
-import { openFileBlockers, placeBlockers } from '../../catalog/deletion/path-blockers.js';
 import { removeTree } from '../../platform/remove-tree.js';
 import { OpenPaths } from '../../platform/open-paths.js';
 import { compareWithManifest, describeDifferences, type Difference, hashesAtInstall } from './compare.js';

@@ -2,7 +2,7 @@ import { basename, dirname, join, relative } from 'node:path';
 import { lstatIfPresent } from '../../../base/files.js';
 import { shellCommand } from '../../../base/text.js';
 import { type DeletionBlocker, retained } from '../../../catalog/deletion/blocker.js';
-import { OTHER_CHECKOUT_MARKS } from '../../../catalog/deletion/repositories.js';
+import { OTHER_CHECKOUT_MARKS } from '../../../catalog/deletion/measure-tree.js';
 import { findCheckout } from '../../../supervisor/render/git.js';
 import { ancestors, isInside } from '../../../supervisor/render/paths.js';
 import { agentsProject, findArtifacts } from '../agent-projects.js';
