@@ -1,12 +1,14 @@
+import { createHmac, randomBytes } from 'node:crypto';
 import { recogniseTask } from '../../adapters/recognise.js';
-import type { ClaimedLine } from '../../runtime/record.js';
-import { messageOf } from '../../base/errors.js';
+import type { ClaimedLine, EnvFileSeal, RenderSeal } from '../../runtime/record.js';
+import { messageOf, tolerate } from '../../base/errors.js';
 import { sha256 } from '../../base/hash.js';
 import type { Site } from '../../catalog/paths.js';
 import { readCurrent } from '../plugins/layout.js';
 import type { Agent, Task } from '../../spec/types.js';
-import { describeEnvFileDrift } from './env-file-drift.js';
-import { describeRenderDrift } from './render-drift.js';
+import type { Sources } from '../render/operands.js';
+import { type FileState, readRegularFile } from '../render/paths.js';
+import { type EnvFile, readEnvFile } from './env-file.js';
 
 /**
  * A hash of what the spec says a launch is, before expansion, so that every reader gets the same one.
@@ -49,4 +51,60 @@ export function describeDrift(agent: Agent, task: Task, claim: ClaimedLine, site
     describeEnvFileDrift(claim.envFiles ?? []) ??
     (claim.render ? describeRenderDrift(agent, claim.render) : null)
   );
+}
+
+/** What a record keeps of an env file. The salt is new at each launch, so no two digests can be compared or looked up. */
+export function sealEnvFile(file: EnvFile): EnvFileSeal {
+  const salt = randomBytes(16).toString('hex');
+  return { path: file.path, salt, digest: digestOf(file, salt) };
+}
+
+/** Of the values before expansion, so that every reader gets the same one. Order counts only if one names another. */
+function digestOf({ assignments }: EnvFile, salt: string): string {
+  const lines = assignments.map(
+    ({ name, parts }) =>
+      [name, parts.every((part) => typeof part === 'string') ? parts.join('') : parts] as const,
+  );
+  const meaning = lines.every(([, value]) => typeof value === 'string')
+    ? [...new Map(lines)].sort(([a], [b]) => (a < b ? -1 : 1))
+    : lines;
+  return createHmac('sha256', salt).update(JSON.stringify(meaning)).digest('hex');
+}
+
+function describeEnvFileDrift(seals: EnvFileSeal[]): string | null {
+  for (const { path, salt, digest } of seals) {
+    const read = readEnvFile(path);
+    if ('problem' in read) return `its env file ${read.problem}`;
+    if (digestOf(read, salt) !== digest) return `its env file ${path} has changed since it was launched`;
+  }
+  return null;
+}
+
+/** What a launch was rendered from. A program reads those files at its start, so a change needs a restart. */
+export function sealRender(agent: Agent, sources: Sources): RenderSeal {
+  return {
+    digest: digestOfRender(agent),
+    sources: [...sources].map(([path, file]) => [path, digestOfSource(file)]),
+  };
+}
+
+function describeRenderDrift(agent: Agent, { digest, sources }: RenderSeal): string | null {
+  if (digest !== digestOfRender(agent)) return 'its render has changed since it was launched';
+  for (const [path, sealed] of sources) {
+    try {
+      if (digestOfSource(tolerate(['ENOTDIR'], () => readRegularFile(path))) !== sealed)
+        return `${path}, which its render copies, has changed since it was launched`;
+    } catch (error) {
+      return `${path}, which its render copies, cannot be read: ${messageOf(error)}`;
+    }
+  }
+  return null;
+}
+
+function digestOfRender({ render }: Agent): string {
+  return sha256(JSON.stringify(render.map((directive) => ({ ...directive, at: undefined }))));
+}
+
+function digestOfSource(file: FileState | undefined): string {
+  return file ? sha256(file.bytes) : '';
 }

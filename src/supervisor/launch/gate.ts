@@ -5,28 +5,29 @@ import { whyNoTerminals } from '../../runtime/pty/c-library.js';
 import type { Declarations, SpecStatus } from '../../catalog/declarations.js';
 import type { Site } from '../../catalog/paths.js';
 import type { GateHold } from '../../runtime/observe/hold.js';
-import type { RenderSeal } from '../../runtime/record.js';
+import type { LaunchLimits, RenderSeal } from '../../runtime/record.js';
 import { currentLink } from '../plugins/layout.js';
 import { newLaunchTag } from '../../platform/tags.js';
 import { userManagerFor } from '../../runtime/user-manager.js';
 import { type Environment, expand, expandPath, unsetRequired } from '../../spec/expand.js';
-import type { Pairs, Task } from '../../spec/types.js';
+import type { Agent, Limits, Pairs, Task } from '../../spec/types.js';
+import { errnoOf, messageOf, TenureError } from '../../base/errors.js';
+import { clearSeat, describeSuccession } from '../mail/succession.js';
+import { folderIdentity, markOf } from '../../platform/marks.js';
+import { agentSlice, limitSlice } from '../../platform/slices.js';
+import type { UserManager } from '../../platform/user-manager.js';
 import { adapt } from './adapting.js';
 import { cloneWorkspace } from './cloning.js';
 import { holdForDefaultHooks } from './default-hooks.js';
-import { sealEnvFile } from './env-file-drift.js';
+import { fingerprint, sealEnvFile, sealRender } from './fingerprint.js';
 import { loadForAgent, loadForTask, missingRequired } from './env-files.js';
 import { baseEnvironment, lacksVariableIn, taskBase, taskEnvironment, withDeclared } from './environment.js';
-import { fingerprint } from './fingerprint.js';
 import { folderProblem } from './folder-problem.js';
 import { noteLaunch } from './footprinting.js';
 import { missingHooksFolder } from './hook-gate.js';
-import { applyLimits } from './limiting.js';
 import { leasePlugins, missingOwnFolder } from './plugin-gate.js';
-import { sealRender } from './render-drift.js';
 import { type RenderListener, renderWorkspace } from './rendering.js';
 import { withShippedPrograms } from './shipped-files.js';
-import { holdForPredecessor } from './succession-gate.js';
 import { withoutWaitingShell } from './waiting-shell.js';
 
 export type ValidSpec = Extract<SpecStatus, { kind: 'valid' }>;
@@ -174,4 +175,37 @@ async function orderFor(
       },
     },
   };
+}
+
+/** No agent starts among the mail and context of an earlier one. A dry run moves nothing. */
+function holdForPredecessor(
+  declarations: Declarations,
+  agent: Agent,
+  onRender: RenderListener | null,
+): GateHold | undefined {
+  try {
+    const previous = onRender && clearSeat(declarations, agent);
+    if (previous) onRender('note', describeSuccession(previous));
+    return undefined;
+  } catch (error) {
+    if (errnoOf(error) === undefined && !(error instanceof TenureError)) throw error;
+    return { code: 'io', message: messageOf(error) };
+  }
+}
+
+/** Hands the limits to the kernel where there is a cgroup, and gives what the launch's record says of them. */
+async function applyLimits(
+  site: Site,
+  busId: string,
+  limits: Limits,
+  manager: UserManager | null,
+): Promise<LaunchLimits | { hold: GateHold }> {
+  const asked = { memoryBytes: limits.memoryBytes ?? null, cpu: limits.cpu ?? null };
+  if (!manager) return { ...asked, slice: null, inKernel: [] };
+  try {
+    const slice = agentSlice(markOf(folderIdentity(site.catalog), busId));
+    return { ...asked, slice, inKernel: await limitSlice(manager, slice, limits) };
+  } catch (error) {
+    return { hold: { code: 'io', message: `its limits cannot be set: ${messageOf(error)}` } };
+  }
 }

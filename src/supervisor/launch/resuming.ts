@@ -1,8 +1,9 @@
+import fs from 'node:fs';
 import type { Call, FirstPrompt, Relaunch } from '../../adapters/adapter.js';
 import { ADAPTERS } from '../../adapters/adapters.js';
 import { type Conversation, readConversation, type TaskName } from '../../adapters/conversations.js';
 import { keepTranscript, wholeTranscript } from '../../adapters/kept-transcript.js';
-import type { AgentCall } from '../../adapters/recognise.js';
+import { type AgentCall, recognise } from '../../adapters/recognise.js';
 import { digestOf, type LaunchTerms, newTerms, withSettings } from '../../adapters/terms.js';
 import { holdsMessage, promptsIn } from '../../adapters/transcript-reader.js';
 import { TenureError } from '../../base/errors.js';
@@ -12,7 +13,7 @@ import { readOpenFiles } from '../../platform/invocation.js';
 import { listPids } from '../../platform/proc.js';
 import type { Environment } from '../../spec/expand.js';
 import type { Task } from '../../spec/types.js';
-import { wrapperArguments } from './wrapper-arguments.js';
+import { findProgram } from '../../platform/programs.js';
 
 /** How a launch goes on from the task's earlier ones. */
 export interface Continuation extends Relaunch {
@@ -162,4 +163,21 @@ function refuseIfOpenElsewhere({ adapter, home, id }: Conversation): void {
   const path = lock && realPathIfPresent(lock);
   const holder = path && listPids().find((pid) => readOpenFiles(pid)?.includes(path));
   if (holder) throw new TenureError('in-use', `its conversation ${id} is open in pid ${holder}`);
+}
+
+const LARGEST_SCRIPT_BYTES = 64 * 1024;
+
+/** The arguments that a wrapper adds, as far as it is a shell script that spells them out. */
+function wrapperArguments(
+  { wrapper, adapter }: AgentCall,
+  environment: Environment,
+  cwd: string,
+): { args: string[]; isKnown: boolean } {
+  if (wrapper === undefined) return { args: [], isKnown: true };
+  const path = findProgram(wrapper, environment.get('PATH'), cwd);
+  const text = path && fs.statSync(path).size <= LARGEST_SCRIPT_BYTES ? fs.readFileSync(path, 'utf8') : '';
+  const command = /^#!.*sh\b/.test(text) ? text.replaceAll(/"\$(@|\{@\})"/g, '') : '';
+  const inner = recognise({ command }, null, environment);
+  if (inner?.adapter !== adapter) return { args: [], isKnown: false };
+  return { args: inner.args, isKnown: inner.unknownAt.length === 0 };
 }

@@ -5,7 +5,7 @@ import { shellCommand } from '../../base/text.js';
 import type { Site } from '../../catalog/paths.js';
 import { commandFor } from '../../catalog/site.js';
 import { LOCK_FILES } from './dependencies.js';
-import { readMetadata } from './generation-metadata.js';
+import { readMetadata } from './generations.js';
 import { currentLink, generationPath, isGenerationId, pluginFolder } from './layout.js';
 import { readManifest } from './manifest.js';
 

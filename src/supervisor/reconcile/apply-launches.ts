@@ -8,11 +8,11 @@ import { passGate, type ValidSpec } from '../launch/gate.js';
 import { emptyHistory, lastExitOf, readHistories, writeHistory } from '../../runtime/observe/history.js';
 import { type Hold, isFault } from '../../runtime/observe/hold.js';
 import { historyOf, type ObservedAgent } from '../../runtime/observe/observation.js';
-import { recordUnenforced, reportUnenforced } from './limit-notes.js';
+import type { LaunchLimits } from '../../runtime/record.js';
+import { describeUnenforcedCpu, describeWatchedMemory } from '../../runtime/observe/limits.js';
 import type { Outcome } from './report.js';
 import { recentAttempts, streakBefore } from './restart-policy.js';
-import type { LaunchStep } from './steps.js';
-import type { Tools } from './tools.js';
+import type { LaunchStep, Tools } from './steps.js';
 import { collect } from './wind-down.js';
 
 export function reportHold(runtimeId: string, hold: Hold, outcome: Outcome): void {
@@ -138,4 +138,17 @@ async function sendOrder(
     case 'refused':
       return { code: 'io', message: result.message };
   }
+}
+
+/** Says once for the agent which of its limits the kernel does not enforce. */
+export function reportUnenforced(limits: LaunchLimits | undefined, outcome: Outcome): void {
+  for (const message of [describeWatchedMemory(limits), describeUnenforcedCpu(limits)])
+    if (message && !outcome.conditions.some((said) => said.message === message))
+      outcome.found('note', null, message);
+}
+
+function recordUnenforced(site: Site, { runtimeId, claim: { agent, limits } }: LaunchOrder): void {
+  const message = describeUnenforcedCpu(limits);
+  if (message)
+    recordEvent(site, { type: 'limit', agent, runtimeId, message, details: { code: 'cpu-not-enforced' } });
 }

@@ -9,11 +9,9 @@ import { describeDrift } from '../launch/fingerprint.js';
 import { tellOfParking } from '../mail/park-notice.js';
 import { lastExitOf, removeHistory, writeHistory } from '../../runtime/observe/history.js';
 import { historyOf, type ObservedAgent, specIsUnchanged } from '../../runtime/observe/observation.js';
-import { launchTasks, reportHold } from './apply-launches.js';
-import { reportUnenforced } from './limit-notes.js';
+import { launchTasks, reportHold, reportUnenforced } from './apply-launches.js';
 import { Outcome } from './report.js';
-import type { Step } from './steps.js';
-import type { Tools } from './tools.js';
+import type { Step, Tools } from './steps.js';
 import { collect, stopLaunch, stopStray } from './wind-down.js';
 
 /** Carries out one agent's plan. A step that fails is reported and tried again; the others go ahead. */

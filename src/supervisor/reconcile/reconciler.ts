@@ -13,10 +13,9 @@ import { ProcessTable } from '../../platform/table.js';
 import { applySteps } from './apply.js';
 import { plan } from './plan.js';
 import { AgentQueue } from './queue.js';
-import { type Change, Outcome, type Recheck } from './report.js';
-import { Reporter } from './reporter.js';
+import { type Change, Outcome, type Recheck, Reporter } from './report.js';
 import { reportCatalog } from './spec-problems.js';
-import type { Tools } from './tools.js';
+import type { Tools } from './steps.js';
 import { collect } from './wind-down.js';
 
 // node-pty reports an exit 200 ms late at worst; a keeper that takes longer than this is stuck.

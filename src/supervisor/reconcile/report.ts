@@ -5,6 +5,8 @@ import {
   type PluginFault,
   pluginField,
 } from '../../runtime/observe/hold.js';
+import { recordEvent } from '../../catalog/journal.js';
+import type { Site } from '../../catalog/paths.js';
 
 /** One thing that a reconciler did or found. */
 export interface Change {
@@ -78,5 +80,36 @@ export class Outcome {
 
   quietly(type: Change['type'], runtimeId: string | null, message: string): void {
     this.implied.push({ type, agent: this.agent, runtimeId, message, isFailure: false });
+  }
+}
+
+function keyOf({ type, runtimeId, message }: Change): string {
+  return `${type} ${runtimeId} ${message}`;
+}
+
+/** Passes on each event, and each condition when it first appears. */
+export class Reporter {
+  private readonly known = new Map<string, Set<string>>();
+
+  constructor(
+    private readonly site: Site,
+    private readonly onChange: (change: Change) => void,
+  ) {}
+
+  /** `subject` names what `outcome` gives the whole condition of. */
+  report(subject: string, { events, conditions, implied }: Outcome): void {
+    const known = this.known.get(subject);
+    for (const event of events) this.onChange(event);
+    for (const condition of conditions) {
+      if (known?.has(keyOf(condition))) continue;
+      this.onChange(condition);
+      const { holdCode: code, agent, runtimeId, message } = condition;
+      if (code) recordEvent(this.site, { type: 'hold', agent, runtimeId, message, details: { code } });
+    }
+    this.known.set(subject, new Set([...conditions, ...implied].map(keyOf)));
+  }
+
+  forget(subject: string): void {
+    this.known.delete(subject);
   }
 }

@@ -3,6 +3,9 @@ import type { StopReason } from '../../runtime/record.js';
 import type { Hold } from '../../runtime/observe/hold.js';
 import type { Stray } from '../../runtime/observe/observation.js';
 import type { Task } from '../../spec/types.js';
+import { KeeperPool } from '../../runtime/keeper/pool.js';
+import { Stopper } from '../../runtime/stopper.js';
+import type { Site } from '../../catalog/paths.js';
 
 export interface LaunchStep {
   action: 'launch';
@@ -33,3 +36,10 @@ export type Step =
   | { action: 'wait'; runtimeId: string; launch: Launch }
   | { action: 'leave'; runtimeId: string; launch: Launch; orphanedBecause: string | null }
   | { action: 'forget'; runtimeId: string };
+
+/** What carrying out a plan needs. */
+export interface Tools {
+  site: Site;
+  pool: KeeperPool;
+  stopper: Stopper;
+}
