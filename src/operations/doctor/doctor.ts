@@ -1,3 +1,5 @@
+import fs from 'node:fs';
+import { dirname } from 'node:path';
 import { messageOf } from '../../base/errors.js';
 import { listFolder } from '../../base/files.js';
 import { asResult, type Failure } from '../../base/result.js';
@@ -18,15 +20,21 @@ import { ALLOW_TAGGING_COMMAND, requireTagging } from '../../platform/prlimit.js
 import type { Containment } from '../../platform/scopes.js';
 import { findUserManager } from '../../platform/user-manager.js';
 import { reportCatalog } from '../../supervisor/reconcile/spec-problems.js';
-import { daemonFindings } from './daemon-findings.js';
-import { agentFindings, downFindings, fault, type Finding, recordFindings, warning } from './findings.js';
-import { installFindings, keeperFindings } from './keeper-findings.js';
-import { mailFindings } from './mail-findings.js';
-import { openCatalogFindings } from './open-catalog.js';
-import { hookFindings, replacedFindings } from './render-findings.js';
-import { variableFindings } from './variable-findings.js';
 import { toggle, type Values } from '../table/fields.js';
 import { type Context, defineOperation } from '../table/operation.js';
+import { daemonFindings } from './daemon-findings.js';
+import {
+  agentFindings,
+  downFindings,
+  fault,
+  type Finding,
+  recordFindings,
+  variableFindings,
+  warning,
+} from './findings.js';
+import { installFindings, keeperFindings } from './keeper-findings.js';
+import { mailFindings } from './mail-findings.js';
+import { hookFindings, replacedFindings } from './render-findings.js';
 
 const INPUT = { requireSupervisor: toggle('Count a missing supervisor as a fault') };
 
@@ -147,6 +155,22 @@ function hostFindings(site: Site, { refusal, errors }: Observation): Finding[] {
     );
   }
   return findings;
+}
+
+/**
+ * Only the top folder is judged: closing it hides all below, and git leaves it alone, while it writes each file by the
+ * umask. It is a warning, since a fresh clone is open and runs as well as any.
+ */
+function openCatalogFindings({ catalog }: Site): Finding[] {
+  const modes = modesUpFrom(catalog);
+  if (modes.some((mode) => (mode & 0o011) === 0)) return [];
+  const who = modes.every((mode) => mode & 0o001) ? 'every user' : 'the members of a group';
+  const message = `${catalog} is open to ${who}, who can read any spec, mail or context in it that is not private itself`;
+  return [warning('open-catalog', null, message, shellCommand('chmod', 'go=', catalog))];
+}
+
+function modesUpFrom(folder: string): number[] {
+  return [fs.statSync(folder).mode, ...(folder === '/' ? [] : modesUpFrom(dirname(folder)))];
 }
 
 export default defineOperation({

@@ -10,6 +10,7 @@ import { describeBlockers, withKillAsRoot } from '../../runtime/observe/proof.js
 import { runtimeRows } from '../../runtime/observe/rows.js';
 import { isDue } from '../status/state.js';
 import { taskRows } from '../status/task-rows.js';
+import { variableIssues } from '../../supervisor/launch/variable-issues.js';
 
 export interface Finding extends OnNode {
   severity: 'fault' | 'warn';
@@ -132,4 +133,17 @@ export function agentFindings(site: Site, observed: ObservedAgent): Finding[] {
       );
   }
   return findings;
+}
+
+/** An unset name that would hold the agent's next launch. `launchers` is the site as its supervisor sees it. */
+export function variableFindings(launchers: Site, observed: ObservedAgent): Finding[] {
+  const { site, busId, specStatus } = observed;
+  if (specStatus.kind !== 'valid') return [];
+  const issues = variableIssues(launchers, specStatus.agent, specStatus.path).filter(
+    ({ code }) => code === 'unset-variable',
+  );
+  // A hold that has come about is reported already.
+  if (issues.length === 0 || taskRows(observed).some(({ hold }) => hold?.code === 'unset-variable'))
+    return [];
+  return issues.map(({ message }) => warning('unset-variable', busId, message, commandFor(site, 'validate')));
 }

@@ -3,9 +3,8 @@ import { asResult, type Failure } from '../../base/result.js';
 import { checkLine, checkSize, checkText } from '../../catalog/mail/document.js';
 import { required, text, type Values } from '../table/fields.js';
 import { type Context, defineOperation } from '../table/operation.js';
-import { DECISIONS } from './context.js';
+import { DECISIONS, openFolder } from './owner.js';
 import { OWNER } from './fields.js';
-import { openFolder } from './owner.js';
 
 export interface DecisionAppended {
   schema: 'tenure.context-append.v1';

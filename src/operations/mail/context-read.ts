@@ -4,9 +4,8 @@ import { asResult, type Failure } from '../../base/result.js';
 import { Folder } from '../../catalog/mail/folder.js';
 import { choice, duration, text, type Values } from '../table/fields.js';
 import { type Context, defineOperation } from '../table/operation.js';
-import { DECISIONS, NOW } from './context.js';
+import { DECISIONS, NOW, openFolder } from './owner.js';
 import { OWNER } from './fields.js';
-import { openFolder } from './owner.js';
 
 export interface ContextRead {
   schema: 'tenure.context-read.v1';

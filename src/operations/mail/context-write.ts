@@ -4,9 +4,8 @@ import { asResult, type Failure } from '../../base/result.js';
 import { checkSize, checkText } from '../../catalog/mail/document.js';
 import { required, text, toggle, type Values } from '../table/fields.js';
 import { type Context, defineOperation } from '../table/operation.js';
-import { NOW, PREVIOUS } from './context.js';
+import { NOW, openFolder, PREVIOUS } from './owner.js';
 import { OWNER } from './fields.js';
-import { openFolder } from './owner.js';
 
 export interface ContextWritten {
   schema: 'tenure.context-write.v1';

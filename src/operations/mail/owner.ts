@@ -35,3 +35,9 @@ export function requireMessage(owner: Address, filename: string, box?: BoxName):
   if (found) return found;
   throw noSuchMessage(owner, filename, box);
 }
+
+/* What an agent writes down for its later self, in `context/`: its present state, and its decisions. */
+
+export const NOW = 'now.md';
+export const PREVIOUS = 'now.previous.md';
+export const DECISIONS = 'decisions';

@@ -1,4 +1,4 @@
-import { messageOf } from '../../base/errors.js';
+import { messageOf, TenureError } from '../../base/errors.js';
 import { addTo } from '../../base/groups.js';
 import type { Declarations } from '../../catalog/declarations.js';
 import { readFootprint } from '../../catalog/footprint.js';
@@ -9,9 +9,10 @@ import type { Agent } from '../../spec/types.js';
 import { fixForHook } from '../../supervisor/launch/hook-gate.js';
 import { renderSubject } from '../../supervisor/launch/rendering.js';
 import { declarersOf } from '../../supervisor/plugins/declarers.js';
-import { currentLink } from '../../supervisor/plugins/layout.js';
+import { currentLink, generationPath } from '../../supervisor/plugins/layout.js';
 import { findHooks, type Hook, hookProblem } from '../../supervisor/render/hooks.js';
 import { isInside } from '../../supervisor/render/paths.js';
+import { checkGeneration } from '../../supervisor/plugins/probe.js';
 
 const AGENTS_NAMED = 3;
 
@@ -81,4 +82,23 @@ async function findBrokenHooks(site: Site, name: string): Promise<string[]> {
       `and a spec that names it is not launched. Change the spec and restart the agent, or run: ${fix}`
     );
   });
+}
+
+/** Refuses a generation that would take a working hook from a running agent, which would go on unguarded. */
+export async function refuseLostHooks(site: Site, name: string, generation: string): Promise<void> {
+  const [link, folder] = [currentLink(site.catalog, name), generationPath(site.catalog, name, generation)];
+  const working = liveHooks(await discover(site), name).filter(({ hook }) => !hookProblem(hook));
+  if (working.length === 0) return;
+  const lost = working.flatMap(({ busId, hook }) => {
+    const script = hook.path.slice(link.length + 1);
+    const problem = hookProblem({ ...hook, path: `${folder}/${script}` });
+    return problem ? { busId, cause: `${script} ${problem}` } : [];
+  });
+  // A script that lacks its packages cannot run either.
+  const cause = lost[0]?.cause ?? checkGeneration(site, name, generation, 'quick')?.message;
+  if (cause === undefined) return;
+  throw new TenureError(
+    'in-use',
+    `Nothing was changed, since this version would take a hook from ${nameSome(lost.length > 0 ? lost : working)}: ${cause}. Suspend the agent first, or add --force.`,
+  );
 }

@@ -24,8 +24,7 @@ import { newStagingPath, prepareStore } from '../../supervisor/plugins/staging.j
 import { LOCK_TIMEOUT } from '../table/common-fields.js';
 import { operand, required, text, toggle, type Values } from '../table/fields.js';
 import { type Context, defineOperation } from '../table/operation.js';
-import { refuseLostHooks } from './hook-guard.js';
-import { hookWarnings } from './hook-warnings.js';
+import { hookWarnings, refuseLostHooks } from './hook-warnings.js';
 
 const MAX_ROUNDS = 5;
 const MAX_LABEL_BYTES = 200;

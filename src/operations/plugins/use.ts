@@ -10,8 +10,7 @@ import { checkGeneration } from '../../supervisor/plugins/probe.js';
 import { LOCK_TIMEOUT } from '../table/common-fields.js';
 import { list, operand, required, toggle, type Values } from '../table/fields.js';
 import { type Context, defineOperation } from '../table/operation.js';
-import { refuseLostHooks } from './hook-guard.js';
-import { hookWarnings } from './hook-warnings.js';
+import { hookWarnings, refuseLostHooks } from './hook-warnings.js';
 
 const SHORTEST_PREFIX = 4;
 
