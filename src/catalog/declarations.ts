@@ -31,7 +31,7 @@ export type SpecStatus =
   | { kind: 'valid'; agent: Agent; path: string; sha256: string }
   | { kind: 'missing' | 'broken' | 'duplicated'; message: string };
 
-export function describeIssue(path: string, issue: Diagnostic): string {
+export function describeIssue(path: string, issue: Position & { message: string }): string {
   return `${path}:${issue.line}:${issue.column}: ${issue.message}`;
 }
 

@@ -35,10 +35,8 @@ export async function workspaceIssues(
         ? warningAt(at, message, 'render-error')
         : errorAt(at, message, code),
     );
-    for (const find of agent.render.length > 0 ? [unshippedHook, unquotedHook] : []) {
-      const hook = find(site, agent, specPath);
-      if (hook) problems.push(warningAt(hook.at, hook.message, 'render-error'));
-    }
+    if (agent.render.length > 0)
+      problems.push(...[unshippedHook, unquotedHook].flatMap((find) => find(site, agent, specPath) ?? []));
     const ruleFolders = Object.values(ADAPTERS).flatMap(({ rulesFolder }) => rulesFolder ?? []);
     return [...problems, ...ruleFolders.flatMap((folder) => danglingImports(subject, folder))];
   } catch (error) {

@@ -45,7 +45,7 @@ function ownMcpServer(): McpServer {
 }
 
 export async function adapt(launch: Unadapted): Promise<Adapted | { hold: GateHold }> {
-  const { site, busId, task, program, environment, cwd } = launch;
+  const { site, busId, task, program, environment } = launch;
   const call = recognise(program, task.adapter, environment);
   if (!call?.isAdapted) {
     const argv = 'argv' in program ? program.argv : inShell(program.command);
@@ -60,8 +60,7 @@ export async function adapt(launch: Unadapted): Promise<Adapted | { hold: GateHo
   const shownHelp = shellCommand(
     ...(launch.hasSecrets ? (recogniseTask(task)?.helpArgv ?? [adapter.name, '--help']) : call.helpArgv),
   );
-  const readHelp = (): Promise<string | undefined> =>
-    helpText(site, call.helpArgv, environment, cwd, shownHelp);
+  const readHelp = (): Promise<string | undefined> => helpText(launch, call.helpArgv, shownHelp);
   const lacks = async (word: string): Promise<boolean> =>
     launch.mayRunHelp && !(await readHelp())?.split(/[\s,=]+/).includes(word);
 

@@ -3,17 +3,17 @@ import { dirname, join, resolve } from 'node:path';
 import { bestEffort, messageOf, tolerate } from '../../base/errors.js';
 import { listFolder, makeFolder, syncFolder, temporaryName, writerOfTemporary } from '../../base/files.js';
 import { shellCommand, toPlainLine } from '../../base/text.js';
-import type { Site } from '../../catalog/paths.js';
 import { digestOnDisk } from '../../catalog/spec-file.js';
 import type { GateHold } from '../../runtime/observe/hold.js';
 import { tryGit } from '../../platform/git.js';
 import { readStat } from '../../platform/proc.js';
 import { removeStaged } from '../../platform/remove-tree.js';
 import type { Environment } from '../../spec/expand.js';
-import type { Agent, DeclaredWorkspace } from '../../spec/types.js';
+import type { DeclaredWorkspace } from '../../spec/types.js';
 import { findRepository, runGit } from '../render/git.js';
 import { lacksVariableIn } from './environment.js';
-import { type RenderListener, renderSubject } from './rendering.js';
+import type { GateContext } from './gate.js';
+import { renderSubject } from './rendering.js';
 
 const READ_SPEC_EVERY_MS = 250;
 const LONGEST_CLONE_MS = 3_600_000;
@@ -21,11 +21,8 @@ const LONGEST_CLONE_MS = 3_600_000;
 type Repository = NonNullable<DeclaredWorkspace['git']>;
 
 /** Clones a workspace that is missing or empty, all or nothing. One that holds anything is never touched, but must not be a clone of another repository. */
-export async function cloneWorkspace(
-  site: Site,
-  spec: { agent: Agent; path: string; sha256: string },
-  onRender: RenderListener | null,
-): Promise<GateHold | undefined> {
+export async function cloneWorkspace(context: GateContext): Promise<GateHold | undefined> {
+  const { site, specStatus: spec, onRender } = context;
   const { git, text = '' } = spec.agent.workspace ?? {};
   if (!git) return undefined;
   const { workspace, environment, specFolder } = renderSubject(site, spec.agent, spec.path);

@@ -1,9 +1,13 @@
+import { messageOf } from '../../base/errors.js';
+import { describeIssue } from '../../catalog/declarations.js';
 import type { Site } from '../../catalog/paths.js';
 import type { GateHold } from '../../runtime/observe/hold.js';
+import { warningAt } from '../../spec/diagnostics.js';
 import { expand } from '../../spec/expand.js';
-import type { Agent, Position } from '../../spec/types.js';
-import { agentEnvironment } from './environment.js';
-import { restoreShippedFiles, SHIPPED_HOOKS, shippedHooksFolder } from './shipped-files.js';
+import type { Agent, Diagnostic, Position } from '../../spec/types.js';
+import { agentEnvironment, argvOf, unsetVariable } from './environment.js';
+import type { GateContext } from './gate.js';
+import { installShippedFiles, SHIPPED_HOOKS, shippedHooksFolder } from './shipped-files.js';
 
 const MARK = '\0';
 const MARKED_PATH = /("command"\s*:\s*")?\0(?:\\?["'])?(?:\\?\/([\w.-]*\w))?/g;
@@ -30,10 +34,7 @@ function usesOfDefault(site: Site, agent: Agent, specPath: string): Use[] {
       .filter(({ ownEnvNames }) => !setsOwn(ownEnvNames))
       .map(({ at, env, tags, program }) => ({
         at,
-        texts: [
-          ...[...env, ...tags].map(([, value]) => value),
-          ...(program && 'argv' in program ? program.argv : []),
-        ],
+        texts: [...[...env, ...tags].map(([, value]) => value), ...argvOf(program)],
       })),
   ].flatMap(({ at, texts }) => texts.flatMap((text) => (text.includes('ST_HOOKS') ? { at, text } : [])));
   if (texts.length === 0) return [];
@@ -50,54 +51,38 @@ function usesOfDefault(site: Site, agent: Agent, specPath: string): Use[] {
 }
 
 /** A spec that was written for other hooks must not start with paths that lead nowhere. */
-export function unshippedHook(
-  site: Site,
-  agent: Agent,
-  specPath: string,
-): { message: string; at: Position } | undefined {
+export function unshippedHook(site: Site, agent: Agent, specPath: string): Diagnostic | undefined {
   return describeUnshipped(usesOfDefault(site, agent, specPath));
 }
 
 /** st2's hooks lay outside the catalog, so its specs need no quotes whatever the catalog's path is. */
-export function unquotedHook(
-  site: Site,
-  agent: Agent,
-  specPath: string,
-): { message: string; at: Position } | undefined {
+export function unquotedHook(site: Site, agent: Agent, specPath: string): Diagnostic | undefined {
   const folder = shippedHooksFolder(site);
   const use =
     /[\s"'`$\\;&|<>()]/.test(folder) && usesOfDefault(site, agent, specPath).find(({ isBare }) => isBare);
   if (!use) return undefined;
   const fix = `write "\\"$$ST_HOOKS/${use.name}\\"" for the command`;
-  return {
-    at: use.at,
-    message: `This hook will not run, since a shell misreads ${folder} without quotes; ${fix}.`,
-  };
+  const message = `This hook will not run, since a shell misreads ${folder} without quotes; ${fix}.`;
+  return warningAt(use.at, message, 'render-error');
 }
 
-function describeUnshipped(uses: Use[]): { message: string; at: Position } | undefined {
+function describeUnshipped(uses: Use[]): Diagnostic | undefined {
   const use = uses.find(({ name }) => name !== '' && !SHIPPED_HOOKS.has(name));
+  if (!use) return undefined;
   const fix = "set it in env, or in the supervisor's environment";
-  return (
-    use && {
-      at: use.at,
-      message: `$ST_HOOKS is not set, and tenure's own hooks have no ${use.name}; ${fix}.`,
-    }
-  );
+  const message = `$ST_HOOKS is not set, and tenure's own hooks have no ${use.name}; ${fix}.`;
+  return warningAt(use.at, message, 'render-error');
 }
 
-export function holdForDefaultHooks(
-  site: Site,
-  agent: Agent,
-  specPath: string,
-  mayWrite: boolean,
-): GateHold | undefined {
+export function holdForDefaultHooks({ site, specStatus, onRender }: GateContext): GateHold | undefined {
+  const { agent, path: specPath } = specStatus;
   const uses = usesOfDefault(site, agent, specPath);
   const unshipped = describeUnshipped(uses);
-  if (unshipped) {
-    const message = `${specPath}:${unshipped.at.line}:${unshipped.at.column}: ${unshipped.message}`;
-    return { code: 'unset-variable', message, lacksVariable: true };
+  if (unshipped) return unsetVariable(describeIssue(specPath, unshipped));
+  try {
+    if (uses.length > 0 && onRender) installShippedFiles(site);
+    return undefined;
+  } catch (error) {
+    return { code: 'missing-hook', message: `tenure's own hooks cannot be written: ${messageOf(error)}` };
   }
-  const message = uses.length > 0 && mayWrite ? restoreShippedFiles(site) : undefined;
-  return message === undefined ? undefined : { code: 'missing-hook', message };
 }

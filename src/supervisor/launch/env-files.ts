@@ -4,7 +4,7 @@ import type { GateHold } from '../../runtime/observe/hold.js';
 import { type Environment, expand, expandPath, namesIn, namesUnsetVariable } from '../../spec/expand.js';
 import type { Agent, DeclaredPath, Pairs, Task } from '../../spec/types.js';
 import { type EnvFile, readEnvFile, variablesOf } from './env-file.js';
-import { lacksVariableIn, withDeclared } from './environment.js';
+import { argvOf, lacksVariableIn, unsetVariable, withDeclared } from './environment.js';
 
 /*
  * An env file's values reach the task's process and nothing else. All that tenure stores or prints is worked out
@@ -32,18 +32,12 @@ export function loadForAgent(base: Environment, agent: Agent, specPath: string):
   const empty = { environment: new Map(base), files: [], secretNames: new Set<string>() };
   const loaded = addLayer(empty, agent.envFiles, withDeclared(base, agent.env), agent.env, specPath);
   if ('hold' in loaded) return loaded;
+  const pluginPaths = agent.plugins.map(({ path }) => path);
+  const operands = agent.render.flatMap((directive) => Object.values(directive).flat() as unknown[]);
   return (
     refuseSecrets(loaded, 'workspace', [agent.workspace?.text]) ??
-    refuseSecrets(
-      loaded,
-      "a plugin's path",
-      agent.plugins.map(({ path }) => path),
-    ) ??
-    refuseSecrets(
-      loaded,
-      'render',
-      agent.render.flatMap((directive) => Object.values(directive).flat() as unknown[]),
-    ) ??
+    refuseSecrets(loaded, "a plugin's path", pluginPaths) ??
+    refuseSecrets(loaded, 'render', operands) ??
     loaded
   );
 }
@@ -61,7 +55,7 @@ export function loadForTask(base: Environment, agent: Agent, task: Task, specPat
   const withoutFiles = withDeclared(base, [...agent.env, ...own]);
   const loaded = addLayer(shared, task.envFiles, withoutFiles, own, specPath);
   if ('hold' in loaded) return loaded;
-  const [program, ...args] = task.program && 'argv' in task.program ? task.program.argv : [];
+  const [program, ...args] = argvOf(task.program);
   const assignments = args.filter((word) => RECORDED_VARIABLES.some((name) => word.includes(`${name}=`)));
   return (
     refuseSecrets(loaded, 'cwd', [task.cwd?.text]) ??
@@ -78,14 +72,11 @@ function addLayer(
   env: Pairs,
   specPath: string,
 ): LoadVerdict {
-  const refusal = refuseSecrets(
-    below,
-    'env-file',
-    declared.map(({ text }) => text),
-  );
+  const texts = declared.map(({ text }) => text);
+  const refusal = refuseSecrets(below, 'env-file', texts);
   if (refusal) return refusal;
   const { environment, files, secretNames } = below;
-  for (const { text } of declared) {
+  for (const text of texts) {
     const path = expandPath(text, withoutFiles, dirname(specPath));
     const read = readEnvFile(path);
     if ('problem' in read) return held(read.problem, lacksVariableIn([text], withoutFiles));
@@ -107,11 +98,7 @@ function addLayer(
   return held(`${recorded} may not come from an env file, since tenure records its value; set it in env`);
 }
 
-function refuseSecrets(
-  { secretNames }: Loaded,
-  where: string,
-  texts: unknown[],
-): { hold: GateHold } | undefined {
+function refuseSecrets({ secretNames }: Loaded, where: string, texts: unknown[]): LoadVerdict | undefined {
   const names = texts.flatMap((text) => (typeof text === 'string' ? namesIn(text) : []));
   const name = names.find((used) => secretNames.has(used));
   if (name === undefined) return undefined;
@@ -132,18 +119,16 @@ export function missingRequired(agent: Agent, task: Task, environment: Environme
   );
   if (missing.length === 0) return holdForBareName(task, environment);
   const message = `require-env names what is unset or empty: ${missing.join(', ')}; set it in an env file, in env, or for the supervisor`;
-  return { code: 'unset-variable', message, lacksVariable: true };
+  return unsetVariable(message);
 }
 
 /** An unset name stays as written, which suits `$schema` or a script. Nobody means that by a whole value or argument. */
 export function holdForBareName({ env, program }: Task, environment: Environment): GateHold | undefined {
   const bare = [
     ...env.flatMap(([name, value]) => (environment.get(name) === value ? value : [])),
-    ...(program && 'argv' in program ? program.argv : []).filter((word) =>
-      namesUnsetVariable(word, environment),
-    ),
+    ...argvOf(program).filter((word) => namesUnsetVariable(word, environment)),
   ].find((text) => /^\$(\{[A-Za-z_]\w*\}|[A-Za-z_]\w*)$/.test(text));
   if (bare === undefined) return undefined;
   const message = `${bare} is not set; set it in an env file, in env or for the supervisor, or write $${bare} for that very text`;
-  return { code: 'unset-variable', message, lacksVariable: true };
+  return unsetVariable(message);
 }

@@ -5,6 +5,7 @@ import { errorOf } from '../../base/errors.js';
 import { remembered } from '../../base/memory.js';
 import type { Site } from '../../catalog/paths.js';
 import { readEnvironment } from '../../platform/invocation.js';
+import type { GateHold } from '../../runtime/observe/hold.js';
 import { currentLink, generationPath, isGenerationPath } from '../plugins/layout.js';
 import { type Environment, expand, expandPath, namesUnsetVariable } from '../../spec/expand.js';
 import { PLUGIN_VARIABLE_PREFIX, pluginVariable } from '../../spec/names.js';
@@ -143,4 +144,13 @@ export function taskEnvironment(base: Environment, agent: Agent, task: Task): Ma
 /** Whether any of `texts` names a variable that is unset, itself or through the value of another. */
 export function lacksVariableIn(texts: string[], environment: Environment): boolean {
   return texts.some((text) => namesUnsetVariable(expand(text, environment), environment));
+}
+
+/** As they are written, before expansion. A shell command has none. */
+export function argvOf(program: Task['program']): string[] {
+  return program && 'argv' in program ? program.argv : [];
+}
+
+export function unsetVariable(message: string): GateHold {
+  return { code: 'unset-variable', message, lacksVariable: true };
 }

@@ -17,6 +17,7 @@ import type { Hook } from '../render/hooks.js';
 import { isInside } from '../render/paths.js';
 import type { RenderOutput, RenderSubject } from '../render/types.js';
 import { agentEnvironment, workspaceOf } from './environment.js';
+import type { GateContext } from './gate.js';
 
 interface Noted {
   workspace: string;
@@ -28,12 +29,8 @@ interface Noted {
 const notedByAgent = new WeakMap<Agent, Noted>();
 
 /** Records whose log this launch writes, and which workspace it goes into. */
-export function noteLaunch(
-  site: Site,
-  agent: Agent,
-  specPath: string,
-  { runtimeId, claim }: LaunchOrder,
-): void {
+export function noteLaunch({ site, specStatus }: GateContext, { runtimeId, claim }: LaunchOrder): void {
+  const { agent, path: specPath } = specStatus;
   const findWorkspace = (): string =>
     workspaceOf(agent, specPath, agent.workspace ? agentEnvironment(site, agent, specPath) : new Map());
   const { workspace, identities } = remembered(notedByAgent, agent, () => ({

@@ -10,7 +10,7 @@ import { currentLink } from '../plugins/layout.js';
 import { newLaunchTag } from '../../platform/tags.js';
 import { userManagerFor } from '../../runtime/user-manager.js';
 import { type Environment, expand, expandPath, unsetRequired } from '../../spec/expand.js';
-import type { Agent, Limits, Pairs, Task } from '../../spec/types.js';
+import type { Limits, Pairs, Task } from '../../spec/types.js';
 import { errnoOf, messageOf, TenureError } from '../../base/errors.js';
 import { clearSeat, describeSuccession } from '../mail/succession.js';
 import { folderIdentity, markOf } from '../../platform/marks.js';
@@ -21,7 +21,15 @@ import { cloneWorkspace } from './cloning.js';
 import { holdForDefaultHooks } from './default-hooks.js';
 import { fingerprint, sealEnvFile, sealRender } from './fingerprint.js';
 import { loadForAgent, loadForTask, missingRequired } from './env-files.js';
-import { baseEnvironment, lacksVariableIn, taskBase, taskEnvironment, withDeclared } from './environment.js';
+import {
+  argvOf,
+  baseEnvironment,
+  lacksVariableIn,
+  taskBase,
+  taskEnvironment,
+  unsetVariable,
+  withDeclared,
+} from './environment.js';
 import { folderProblem } from './folder-problem.js';
 import { noteLaunch } from './footprinting.js';
 import { missingHooksFolder } from './hook-gate.js';
@@ -57,30 +65,25 @@ export async function passGate(context: GateContext, tasks: Task[]): Promise<Gat
   const base = baseEnvironment(site, specStatus.agent, specStatus.path, prepared.leases);
   const verdicts = await Promise.all(tasks.map((task) => orderFor(context, task, base, prepared)));
   if (context.onRender)
-    for (const verdict of verdicts)
-      if ('order' in verdict) noteLaunch(site, specStatus.agent, specStatus.path, verdict.order);
+    for (const verdict of verdicts) if ('order' in verdict) noteLaunch(context, verdict.order);
   return verdicts;
 }
 
 /** What all of an agent's tasks need before any is launched. */
-export async function prepareAgent({
-  site,
-  declarations,
-  specStatus,
-  onRender,
-}: GateContext): Promise<Prepared | { hold: GateHold }> {
-  const { agent, path } = specStatus;
+export async function prepareAgent(context: GateContext): Promise<Prepared | { hold: GateHold }> {
+  const { site } = context;
+  const { agent, path } = context.specStatus;
   const plugins = leasePlugins(site, agent);
   if ('hold' in plugins) return plugins;
   const loaded = agent.envFiles.length > 0 && loadForAgent(baseEnvironment(site, agent, path), agent, path);
   if (loaded && 'hold' in loaded) return loaded;
   const hold =
-    holdForPredecessor(declarations, agent, onRender) ??
+    holdForPredecessor(context) ??
     missingOwnFolder(site, agent, path) ??
-    (await cloneWorkspace(site, specStatus, onRender)) ??
-    holdForDefaultHooks(site, agent, path, onRender !== null) ??
+    (await cloneWorkspace(context)) ??
+    holdForDefaultHooks(context) ??
     missingHooksFolder(site, agent, path);
-  const rendered = hold ? { hold } : await renderWorkspace(site, declarations, agent, path, onRender);
+  const rendered = hold ? { hold } : await renderWorkspace(context);
   return 'hold' in rendered ? rendered : { ...plugins, render: sealRender(agent, rendered.sources) };
 }
 
@@ -103,19 +106,13 @@ async function orderFor(
   const { environment, files } = loaded;
   const missing = missingRequired(agent, task, environment);
   if (missing) return { hold: missing };
-  const written = task.program && 'argv' in task.program ? task.program.argv : [];
+  const written = argvOf(task.program);
   const place = task.cwd ?? agent.workspace;
 
   const expanded = [...written, ...[...task.env, ...task.tags].map(([, value]) => value), place?.text ?? ''];
   const [unset] = expanded.flatMap((text) => unsetRequired(text, environment));
   if (unset !== undefined)
-    return {
-      hold: {
-        code: 'unset-variable',
-        message: `$${unset} is not set; add its plugin to ${specPath}`,
-        lacksVariable: true,
-      },
-    };
+    return { hold: unsetVariable(`$${unset} is not set; add its plugin to ${specPath}`) };
 
   const placeEnvironment = task.cwd ? withoutFiles : withDeclared(base, agent.env);
   const cwd = place ? expandPath(place.text, placeEnvironment, specFolder) : specFolder;
@@ -178,13 +175,9 @@ async function orderFor(
 }
 
 /** No agent starts among the mail and context of an earlier one. A dry run moves nothing. */
-function holdForPredecessor(
-  declarations: Declarations,
-  agent: Agent,
-  onRender: RenderListener | null,
-): GateHold | undefined {
+function holdForPredecessor({ declarations, specStatus, onRender }: GateContext): GateHold | undefined {
   try {
-    const previous = onRender && clearSeat(declarations, agent);
+    const previous = onRender && clearSeat(declarations, specStatus.agent);
     if (previous) onRender('note', describeSuccession(previous));
     return undefined;
   } catch (error) {

@@ -3,13 +3,12 @@ import { adapterNamed } from '../../adapters/adapters.js';
 import { bestEffort, TenureError } from '../../base/errors.js';
 import { onePerOwner, RecentAnswers } from '../../base/memory.js';
 import { formatDuration } from '../../base/units.js';
-import type { Site } from '../../catalog/paths.js';
 import { tagged } from '../../platform/prlimit.js';
 import { findProgram } from '../../platform/programs.js';
 import { signalProcess } from '../../platform/signal.js';
 import { scanProcesses } from '../../platform/table.js';
 import { newIndependentTag } from '../../platform/tags.js';
-import type { Environment } from '../../spec/expand.js';
+import type { Unadapted } from './adapting.js';
 
 const PATIENCE_MS = 30_000;
 // Long enough for agents that start together to share one answer. A version manager's shim hides an upgrade.
@@ -18,13 +17,8 @@ const REMEMBER_MS = 5000;
 const recentHelp = onePerOwner(() => new RecentAnswers<Promise<string | undefined>>(REMEMBER_MS));
 
 /** What `argv` prints, which ends in `--help`; undefined if it fails. Throws if it does not end, and calls it `shown`. */
-export function helpText(
-  site: Site,
-  argv: string[],
-  environment: Environment,
-  cwd: string,
-  shown: string,
-): Promise<string | undefined> {
+export function helpText(launch: Unadapted, argv: string[], shown: string): Promise<string | undefined> {
+  const { site, environment, cwd } = launch;
   const program = findProgram(argv[0] ?? '', environment.get('PATH'), cwd);
   if (program === undefined) return Promise.resolve(undefined);
   // What a wrapper or a script runs may depend on anything.
@@ -35,22 +29,17 @@ export function helpText(
     argv,
     isPlain ? environment.get('PATH') : [cwd, ...environment],
   ]);
-  return recentHelp(site).get(key, () => run([program, ...argv.slice(1)], environment, cwd, shown));
+  return recentHelp(site).get(key, () => run(launch, [program, ...argv.slice(1)], shown));
 }
 
-async function run(
-  argv: string[],
-  environment: Environment,
-  cwd: string,
-  shown: string,
-): Promise<string | undefined> {
+async function run(launch: Unadapted, argv: string[], shown: string): Promise<string | undefined> {
   const { execa } = await import('execa');
   // A wrapper may ignore --help and start things. The tag finds them all afterwards.
   const tag = newIndependentTag();
   const [file, ...words] = tagged(tag, argv);
   const subprocess = execa(file, words, {
-    cwd,
-    env: Object.fromEntries(environment),
+    cwd: launch.cwd,
+    env: Object.fromEntries(launch.environment),
     extendEnv: false,
     stdin: 'ignore',
     stderr: 'ignore',

@@ -1,5 +1,6 @@
 import { dirname } from 'node:path';
 import type { Site } from '../../catalog/paths.js';
+import { errorAt, warningAt } from '../../spec/diagnostics.js';
 import { type Environment, expand, expandPath } from '../../spec/expand.js';
 import type { Agent, DeclaredPath, Diagnostic } from '../../spec/types.js';
 import { baseEnvironment, taskEnvironment, withDeclared, workspaceOf } from './environment.js';
@@ -23,14 +24,7 @@ export function pathIssues(site: Site, agent: Agent, specPath: string): Diagnost
       `${path}/`.startsWith(`${site.catalog}/`) && !expand(declared.text, environment).startsWith('$');
     const problem = isInside || agent.host === site.host ? folderProblem(path) : undefined;
     if (problem === undefined) return [];
-    return [
-      {
-        severity: isInside ? 'error' : 'warn',
-        code: 'bad-path',
-        message: `The ${label} ${problem}.`,
-        ...declared.at,
-      },
-    ];
+    return [(isInside ? errorAt : warningAt)(declared.at, `The ${label} ${problem}.`, 'bad-path')];
   };
   return [
     ...check('workspace', workspace, withDeclared(base, agent.env)),

@@ -1,7 +1,7 @@
 import { dirname } from 'node:path';
 import { messageOf } from '../../base/errors.js';
 import { remembered } from '../../base/memory.js';
-import type { Declarations } from '../../catalog/declarations.js';
+import { type Declarations, describeIssue } from '../../catalog/declarations.js';
 import type { Site } from '../../catalog/paths.js';
 import type { GateHold } from '../../runtime/observe/hold.js';
 import type { Agent } from '../../spec/types.js';
@@ -19,6 +19,7 @@ import {
   readLeftEntries,
   readOwnContent,
 } from './footprinting.js';
+import type { GateContext } from './gate.js';
 import { holdForHooks, isWrittenByUp } from './hook-gate.js';
 import { keepReplaced } from './replaced-files.js';
 
@@ -68,31 +69,23 @@ export function checkRender(
 
 /** Renders an agent's workspace, all or nothing. Without a listener, it only checks. */
 export async function renderWorkspace(
-  site: Site,
-  declarations: Declarations,
-  agent: Agent,
-  specPath: string,
-  onRender: RenderListener | null,
+  context: GateContext,
 ): Promise<{ sources: Sources } | { hold: GateHold }> {
+  const { site, declarations, onRender } = context;
+  const { agent, path: specPath } = context.specStatus;
   if (agent.render.length === 0) return { sources: new Map() };
   const verdict = await checkRender(site, declarations, agent, specPath);
+  const subject = renderSubject(site, agent, specPath);
   if (!verdict.ok) {
-    const message = verdict.problems.map(
-      ({ at, message }) => `${specPath}:${at.line}:${at.column}: ${message}`,
-    );
-    const lacksVariable = verdict.problems.some((problem) =>
-      isForLackOfVariable(problem, renderSubject(site, agent, specPath)),
-    );
+    const message = verdict.problems.map(({ at, message }) => describeIssue(specPath, { ...at, message }));
+    const lacksVariable = verdict.problems.some((problem) => isForLackOfVariable(problem, subject));
     const code = verdict.problems[0]?.code ?? 'render-error';
     return { hold: { code, message: message.join(' '), lacksVariable } };
   }
   const { sources } = verdict;
-  const hooks = findHooks(renderSubject(site, agent, specPath), sources);
-  const hold = holdForHooks(
-    site,
-    specPath,
-    onRender ? hooks : hooks.filter((hook) => !isWrittenByUp(site, hook)),
-  );
+  const hooks = findHooks(subject, sources);
+  const needed = onRender ? hooks : hooks.filter((hook) => !isWrittenByUp(site, hook));
+  const hold = holdForHooks(site, specPath, needed);
   if (hold) return { hold };
   if (onRender === null) return { sources };
   try {

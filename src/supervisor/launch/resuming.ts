@@ -14,6 +14,7 @@ import { listPids } from '../../platform/proc.js';
 import type { Environment } from '../../spec/expand.js';
 import type { Task } from '../../spec/types.js';
 import { findProgram } from '../../platform/programs.js';
+import type { Unadapted } from './adapting.js';
 
 /** How a launch goes on from the task's earlier ones. */
 export interface Continuation extends Relaunch {
@@ -22,17 +23,9 @@ export interface Continuation extends Relaunch {
   terms: LaunchTerms;
 }
 
-interface Launching {
-  site: Site;
-  busId: string;
-  task: Task;
-  cwd: string;
-  isDryRun: boolean;
-}
-
 /** Throws if a conversation is due, and cannot be had as the spec now describes it. */
 export async function planContinuation(
-  { site, busId, task, cwd, isDryRun }: Launching,
+  { site, busId, task, cwd, isDryRun }: Unadapted,
   call: AgentCall,
   environment: Environment,
 ): Promise<Continuation> {

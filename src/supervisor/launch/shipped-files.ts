@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import { dirname } from 'node:path';
 import { ADAPTERS } from '../../adapters/adapters.js';
 import { builtFile } from '../../base/build-info.js';
-import { messageOf, tolerate } from '../../base/errors.js';
+import { tolerate } from '../../base/errors.js';
 import { makeFolder, replaceFile, textIfPresent } from '../../base/files.js';
 import { shellCommand, shellQuote } from '../../base/text.js';
 import { ensureHostFolder, hostPath, type Site } from '../../catalog/paths.js';
@@ -79,16 +79,6 @@ export function installShippedFiles(site: Site): void {
     ensureHostFolder(site);
     makeFolder(dirname(path));
     replaceFile(path, text, { mode: 0o700 });
-  }
-}
-
-/** For each launch of an agent that names a hook. Gives the problem, if they cannot be had. */
-export function restoreShippedFiles(site: Site): string | undefined {
-  try {
-    installShippedFiles(site);
-    return undefined;
-  } catch (error) {
-    return `tenure's own hooks cannot be written: ${messageOf(error)}`;
   }
 }
 

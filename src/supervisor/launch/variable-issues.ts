@@ -4,7 +4,7 @@ import { findSupervisor, type Supervisor } from '../../runtime/observe/superviso
 import { warningAt } from '../../spec/diagnostics.js';
 import type { Agent, Diagnostic } from '../../spec/types.js';
 import { holdForBareName, loadForTask } from './env-files.js';
-import { asSeenBy, baseEnvironment, taskBase } from './environment.js';
+import { argvOf, asSeenBy, baseEnvironment, taskBase } from './environment.js';
 
 /** The site with the variables that launches get: the supervisor's if they can be read, or else this process's. */
 export function asLaunchersSee(site: Site): Site {
@@ -20,7 +20,7 @@ export function variableIssues(site: Site, agent: Agent, specPath: string): Diag
   const found = new Map<string, Diagnostic>();
   for (const task of agent.tasks) {
     const file = agent.envFiles[0] ?? task.envFiles[0];
-    const words = task.program && 'argv' in task.program ? task.program.argv : [];
+    const words = argvOf(task.program);
     // Most tasks name no variable, and a catalog may have thousands.
     if (!file && ![...words, ...task.env.flat()].some((text) => text.startsWith('$'))) continue;
     const loaded = loadForTask(taskBase(baseEnvironment(site, agent, specPath), task), agent, task, specPath);
