@@ -2,13 +2,13 @@ import { describeExit } from '../runtime/exit.js';
 import type { Declarations } from '../catalog/declarations.js';
 import type { Site } from '../catalog/paths.js';
 import { judgeStamp } from '../runtime/observe/stamp.js';
-import { describeDrift } from './launch/fingerprint.js';
 import { passGate } from './launch/gate.js';
 import { lastExitOf } from '../runtime/observe/history.js';
 import type { ObservedAgent } from '../runtime/observe/observation.js';
 import { type PluginFault, pluginField } from '../runtime/observe/hold.js';
 import { observe } from '../runtime/observe/observe.js';
 import { isSelected, type Selection } from '../runtime/observe/selection.js';
+import { driftOf } from './reconcile/apply.js';
 import { plan } from './reconcile/plan.js';
 import type { Change } from './reconcile/report.js';
 import { reportCatalog } from './reconcile/spec-problems.js';
@@ -17,8 +17,7 @@ import type { Step } from './reconcile/steps.js';
 export interface PlannedStep {
   agent: string;
   runtimeId: string | null;
-  action:
-    'launch' | 'collect' | 'adopt' | 'stop' | 'stop-stray' | 'park' | 'hold' | 'wait' | 'leave' | 'forget';
+  action: Step['action'];
   message: string;
   /** Only if a plugin is why it is held. */
   plugin?: PluginFault;
@@ -45,7 +44,7 @@ export async function dryRun(
     const steps = plan(agent.specStatus, agent, Date.now()).filter(
       (step) => step.action !== 'forget' && isSelected(selection, agent.busId, step.runtimeId),
     );
-    for (const step of await withGateHolds(site, declarations, agent, steps))
+    for (const step of await withGateHolds(declarations, agent, steps))
       planned.push({
         agent: agent.busId,
         runtimeId: step.runtimeId,
@@ -57,16 +56,12 @@ export async function dryRun(
   return planned;
 }
 
-async function withGateHolds(
-  site: Site,
-  declarations: Declarations,
-  { specStatus }: ObservedAgent,
-  steps: Step[],
-): Promise<Step[]> {
+async function withGateHolds(specs: Declarations, agent: ObservedAgent, steps: Step[]): Promise<Step[]> {
+  const { site, specStatus } = agent;
   const launches = steps.filter((step) => step.action === 'launch');
   if (specStatus.kind !== 'valid' || launches.length === 0) return steps;
   const verdicts = await passGate(
-    { site, declarations, specStatus, onRender: null },
+    { site, declarations: specs, specStatus, onRender: null },
     launches.map((step) => step.task),
   );
   return steps.map((step) => {
@@ -77,14 +72,12 @@ async function withGateHolds(
   });
 }
 
-function describe({ site, specStatus }: ObservedAgent, step: Step): string {
+function describe(agent: ObservedAgent, step: Step): string {
   switch (step.action) {
     case 'launch':
       return step.replaces ? describeExit(lastExitOf(step.replaces)) : `a new ${step.task.kind} task`;
     case 'adopt': {
-      const { claim } = step.launch.record;
-      const drift =
-        specStatus.kind === 'valid' && claim && describeDrift(specStatus.agent, step.task, claim, site);
+      const drift = driftOf(agent, step);
       return `pid ${step.launch.pid}${drift ? `; ${drift}` : ''}`;
     }
     case 'stop':

@@ -15,27 +15,24 @@ import { recentAttempts, streakBefore } from './restart-policy.js';
 import type { LaunchStep, Tools } from './steps.js';
 import { collect } from './wind-down.js';
 
+/** One agent's plan, while it is being carried out. */
+export interface Work extends Tools {
+  declarations: Declarations;
+  agent: ObservedAgent;
+  outcome: Outcome;
+}
+
 export function reportHold(runtimeId: string, hold: Hold, outcome: Outcome): void {
   outcome.held(runtimeId, hold);
   if (isFault(hold) && hold.code !== 'parked') outcome.rechecks.push({ kind: 'retry' });
 }
 
-export async function launchTasks(
-  tools: Tools,
-  declarations: Declarations,
-  agent: ObservedAgent,
-  steps: LaunchStep[],
-  outcome: Outcome,
-): Promise<void> {
+export async function launchTasks(work: Work, steps: LaunchStep[]): Promise<void> {
+  const { site, declarations, agent, outcome } = work;
   const { specStatus } = agent;
   if (specStatus.kind !== 'valid') return;
   const verdicts = await passGate(
-    {
-      site: tools.site,
-      declarations,
-      specStatus,
-      onRender: (type, message) => outcome.did(type, null, message),
-    },
+    { site, declarations, specStatus, onRender: (type, message) => outcome.did(type, null, message) },
     steps.map((step) => step.task),
   );
   const tagsInUse = new Set(agent.launches.map((launch) => launch.record.tag));
@@ -44,32 +41,27 @@ export async function launchTasks(
     const verdict = verdicts[index];
     if (verdict === undefined) return;
     if ('hold' in verdict) {
-      storeHold(tools.site, specStatus, step.runtimeId, verdict.hold);
+      storeHold(site, specStatus, step.runtimeId, verdict.hold);
       return reportHold(step.runtimeId, verdict.hold, outcome);
     }
     // Two launches of one agent draw the same six digits once in a million times.
     if (tagsInUse.has(verdict.order.tag)) return void outcome.rechecks.push({ kind: 'now' });
     tagsInUse.add(verdict.order.tag);
     try {
-      clearTheWay(tools, agent, specStatus, step, outcome);
+      clearTheWay(work, specStatus, step);
     } catch (error) {
       return reportHold(step.runtimeId, { code: 'io', message: messageOf(error) }, outcome);
     }
-    const refusal = await sendOrder(tools, step, verdict.order, outcome);
+    const refusal = await sendOrder(work, step, verdict.order);
     if (refusal) reportHold(step.runtimeId, refusal, outcome);
     if (refusal || historyOf(agent, step.runtimeId)?.hold)
-      storeHold(tools.site, specStatus, step.runtimeId, refusal);
+      storeHold(site, specStatus, step.runtimeId, refusal);
   });
   await Promise.all(launches);
 }
 
 /** For `doctor` and `tasks`, which cannot try a launch themselves. */
-function storeHold(
-  site: Site,
-  { agent, sha256 }: ValidSpec,
-  runtimeId: string,
-  hold: Hold | undefined,
-): void {
+function storeHold(site: Site, { agent, sha256 }: ValidSpec, runtimeId: string, hold?: Hold): void {
   const history = readHistories(site, [runtimeId]).get(runtimeId) ?? emptyHistory(agent.busId);
   const stored = hold ? { code: hold.code, message: hold.message, specSha256: sha256 } : null;
   if ('unreadable' in history || JSON.stringify(history.hold) === JSON.stringify(stored)) return;
@@ -78,12 +70,11 @@ function storeHold(
 
 /** The attempt is on disk before the claim, so neither a failed spawn nor a new supervisor resets the count. */
 function clearTheWay(
-  { site, stopper }: Tools,
-  agent: ObservedAgent,
+  work: Work,
   specStatus: ValidSpec,
   { runtimeId, replaces, isAttempt }: LaunchStep,
-  outcome: Outcome,
 ): void {
+  const { site, stopper, agent, outcome } = work;
   const history = historyOf(agent, runtimeId);
   if (history && replaces && isAttempt) {
     const nowMs = Date.now();
@@ -109,12 +100,9 @@ function clearTheWay(
     recordEvent(site, { type: 'exit', agent: agent.busId, runtimeId, message, details: exit });
 }
 
-async function sendOrder(
-  { site, pool }: Tools,
-  { runtimeId, task }: LaunchStep,
-  order: LaunchOrder,
-  outcome: Outcome,
-): Promise<Hold | undefined> {
+async function sendOrder(work: Work, step: LaunchStep, order: LaunchOrder): Promise<Hold | undefined> {
+  const { runtimeId, task } = step;
+  const { site, pool, outcome } = work;
   const result = await pool.launch(task.kind, order);
   switch (result.status) {
     case 'started':

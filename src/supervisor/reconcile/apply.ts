@@ -9,10 +9,12 @@ import { describeDrift } from '../launch/fingerprint.js';
 import { tellOfParking } from '../mail/park-notice.js';
 import { lastExitOf, removeHistory, writeHistory } from '../../runtime/observe/history.js';
 import { historyOf, type ObservedAgent, specIsUnchanged } from '../../runtime/observe/observation.js';
-import { launchTasks, reportHold, reportUnenforced } from './apply-launches.js';
+import { launchTasks, reportHold, reportUnenforced, type Work } from './apply-launches.js';
 import { Outcome } from './report.js';
 import type { Step, Tools } from './steps.js';
 import { collect, stopLaunch, stopStray } from './wind-down.js';
+
+type StepOf<Action> = Extract<Step, { action: Action }>;
 
 /** Carries out one agent's plan. A step that fails is reported and tried again; the others go ahead. */
 export async function applySteps(
@@ -22,6 +24,7 @@ export async function applySteps(
   steps: Step[],
 ): Promise<Outcome> {
   const outcome = new Outcome(agent.busId);
+  const work = { ...tools, declarations, agent, outcome };
   const failed = (runtimeId: string | null, error: unknown): void => {
     outcome.found('failed', runtimeId, messageOf(error), true);
     outcome.rechecks.push({ kind: 'retry' });
@@ -36,19 +39,18 @@ export async function applySteps(
   for (const step of steps) {
     try {
       // Before the parking is noted, so that a supervisor killed in between sends it again.
-      if (step.action === 'park') await mailSupervisor(declarations, agent, step, outcome);
-      applyStep(tools, agent, step, outcome);
+      if (step.action === 'park') await mailSupervisor(work, step);
+      applyStep(work, step);
     } catch (error) {
       failed(step.runtimeId, error);
     }
   }
   const launches = steps.filter((step) => step.action === 'launch');
-  if (launches.length > 0)
-    await launchTasks(tools, declarations, agent, launches, outcome).catch((error) => failed(null, error));
+  if (launches.length > 0) await launchTasks(work, launches).catch((error) => failed(null, error));
   return outcome;
 }
 
-function applyStep({ site, stopper }: Tools, agent: ObservedAgent, step: Step, outcome: Outcome): void {
+function applyStep({ site, stopper, agent, outcome }: Work, step: Step): void {
   switch (step.action) {
     case 'launch':
       return;
@@ -56,16 +58,9 @@ function applyStep({ site, stopper }: Tools, agent: ObservedAgent, step: Step, o
       const { claim } = step.launch.record;
       outcome.found('adopted', step.runtimeId, `pid ${step.launch.pid}`);
       reportUnenforced(claim?.limits, outcome);
-      const drift =
-        agent.specStatus.kind === 'valid' &&
-        claim &&
-        describeDrift(agent.specStatus.agent, step.task, claim, site);
-      if (drift)
-        outcome.found(
-          'drifted',
-          step.runtimeId,
-          `${drift}; to apply: ${shellCommand('tenure', 'restart', `${agent.busId}.${step.task.name}`)}`,
-        );
+      const drift = driftOf(agent, step);
+      const restart = shellCommand('tenure', 'restart', `${agent.busId}.${step.task.name}`);
+      if (drift) outcome.found('drifted', step.runtimeId, `${drift}; to apply: ${restart}`);
       return;
     }
     case 'stop':
@@ -99,17 +94,20 @@ function applyStep({ site, stopper }: Tools, agent: ObservedAgent, step: Step, o
   }
 }
 
-async function mailSupervisor(
-  declarations: Declarations,
-  { specStatus }: ObservedAgent,
-  { runtimeId, launch, hold }: Extract<Step, { action: 'park' }>,
-  outcome: Outcome,
-): Promise<void> {
-  if (specStatus.kind !== 'valid') return;
-  const { tag, exited, claim } = launch.record;
-  const atMs = Date.parse((exited ?? claim)?.at ?? '') || Date.now();
+/** How an adopted launch differs from the one that would be made now; null if it does not. */
+export function driftOf(
+  { site, specStatus }: ObservedAgent,
+  { task, launch }: StepOf<'adopt'>,
+): string | null {
+  const { claim } = launch.record;
+  return specStatus.kind === 'valid' && claim ? describeDrift(specStatus.agent, task, claim, site) : null;
+}
+
+async function mailSupervisor({ declarations, agent, outcome }: Work, step: StepOf<'park'>): Promise<void> {
+  const { runtimeId, launch, hold } = step;
+  if (agent.specStatus.kind !== 'valid') return;
   try {
-    await tellOfParking(declarations, specStatus.agent, { runtimeId, tag, atMs, cause: hold.message });
+    await tellOfParking(declarations, agent.specStatus.agent, launch.record, hold.message);
   } catch (error) {
     outcome.did('note', runtimeId, `its supervisor was not told that it is parked: ${messageOf(error)}`);
   }
@@ -123,10 +121,8 @@ function reportStop(
   const pids = signals.map(({ pid }) => pid).join(', ');
   if (signals[0]) outcome.did('signalled', runtimeId, `${signals[0].signal} to pid ${pids}`);
   for (const error of errors) outcome.found('failed', runtimeId, error, true);
-  if (errors.length > 0 && remainingMs <= 0) outcome.rechecks.push({ kind: 'retry' });
-  else
-    outcome.rechecks.push({
-      kind: 'soon',
-      withinMs: signals.length > 0 ? 0 : remainingMs > 0 ? remainingMs : Infinity,
-    });
+  const withinMs = signals.length > 0 ? 0 : remainingMs > 0 ? remainingMs : Infinity;
+  outcome.rechecks.push(
+    errors.length > 0 && remainingMs <= 0 ? { kind: 'retry' } : { kind: 'soon', withinMs },
+  );
 }
