@@ -1,4 +1,4 @@
-import { OPEN_TIMEOUT, ACTOR } from '../table/common-fields.js';
+import { ACTOR, OPEN_TIMEOUT } from '../table/common-fields.js';
 import { operand, required, text, toggle } from '../table/fields.js';
 
 export const ACTING = {
@@ -11,6 +11,8 @@ export const ACTING = {
 export const OWNER = { id: operand('[id]', 'Whose files (default: --as, else $ST_AGENT)'), ...ACTING };
 
 export const FILE_NAME = required(operand('<NAME>', "The file's name, as the listing gives it"));
+
+export const OWNED_FILE = { ...OWNER, filename: FILE_NAME };
 
 export const DRAFT = {
   body: required(text('TEXT', 'The text', { flag: null })),

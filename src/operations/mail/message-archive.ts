@@ -2,7 +2,7 @@ import { asResult, type Failure, type OnNode } from '../../base/result.js';
 import { checkFileName } from '../../catalog/mail/names.js';
 import type { Values } from '../table/fields.js';
 import { type Context, defineOperation } from '../table/operation.js';
-import { FILE_NAME, OWNER } from './fields.js';
+import { OWNED_FILE } from './fields.js';
 import { noSuchMessage, openMailbox } from './owner.js';
 
 export interface MessageArchived extends OnNode {
@@ -14,12 +14,7 @@ export interface MessageArchived extends OnNode {
 
 export type ArchiveMessageResult = MessageArchived | Failure<'tenure.message-archive.v1'>;
 
-const INPUT = {
-  ...OWNER,
-  filename: FILE_NAME,
-};
-
-export type ArchiveMessageInput = Values<typeof INPUT>;
+export type ArchiveMessageInput = Values<typeof OWNED_FILE>;
 
 /** Marks a message as handled. Safe to repeat. */
 function archiveMessage(input: ArchiveMessageInput, context: Context): Promise<ArchiveMessageResult> {
@@ -36,6 +31,6 @@ export default defineOperation({
   summary: 'Mark a message as handled',
   effect: 'writes',
   onCluster: 'coordinated',
-  input: INPUT,
+  input: OWNED_FILE,
   run: archiveMessage,
 });

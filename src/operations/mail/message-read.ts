@@ -4,7 +4,7 @@ import { type BoxName, type Message, toMessage } from '../../catalog/mail/mailbo
 import { checkFileName } from '../../catalog/mail/names.js';
 import { choice, listener, toggle, type Values } from '../table/fields.js';
 import { type Context, defineOperation } from '../table/operation.js';
-import { FILE_NAME, OWNER } from './fields.js';
+import { OWNED_FILE } from './fields.js';
 import { openMailbox, requireMessage } from './owner.js';
 
 export interface MessageRead extends OnNode {
@@ -19,8 +19,7 @@ export interface MessageRead extends OnNode {
 export type ReadMessageResult = MessageRead | Failure<'tenure.message-read.v1'>;
 
 const INPUT = {
-  ...OWNER,
-  filename: FILE_NAME,
+  ...OWNED_FILE,
   archive: toggle('Look only in the archive'),
   box: choice('BOX', ['inbox', 'archive'], 'Look in this box alone (default: both)', { flag: null }),
 };

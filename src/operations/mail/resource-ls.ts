@@ -7,9 +7,7 @@ import { openFolder } from './owner.js';
 
 export type ListResourcesResult = LinkResult<'tenure.resource-ls.v1', { status: 'ok'; resources: Link[] }>;
 
-const INPUT = OWNER;
-
-function listResources(input: Values<typeof INPUT>, context: Context): Promise<ListResourcesResult> {
+function listResources(input: Values<typeof OWNER>, context: Context): Promise<ListResourcesResult> {
   return asResult('tenure.resource-ls.v1', async () => {
     const { owner, folder: links } = await openFolder(input, context, 'links');
     const resources = links.names().flatMap((name) => {
@@ -24,6 +22,6 @@ export default defineOperation({
   summary: "List an agent's links",
   effect: 'reads',
   onCluster: 'local-only',
-  input: INPUT,
+  input: OWNER,
   run: listResources,
 });

@@ -3,18 +3,13 @@ import { asResult } from '../../base/result.js';
 import { checkFileName } from '../../catalog/mail/names.js';
 import type { Values } from '../table/fields.js';
 import { type Context, defineOperation } from '../table/operation.js';
-import { FILE_NAME, OWNER } from './fields.js';
+import { OWNED_FILE } from './fields.js';
 import { type Link, type LinkResult, noSuchLink, toLink } from './links.js';
 import { openFolder } from './owner.js';
 
 export type ReadResourceResult = LinkResult<'tenure.resource-read.v1', { status: 'ok'; resource: Link }>;
 
-const INPUT = {
-  ...OWNER,
-  filename: FILE_NAME,
-};
-
-function readResource(input: Values<typeof INPUT>, context: Context): Promise<ReadResourceResult> {
+function readResource(input: Values<typeof OWNED_FILE>, context: Context): Promise<ReadResourceResult> {
   return asResult('tenure.resource-read.v1', async () => {
     checkFileName(input.filename);
     const { owner, folder: links } = await openFolder(input, context, 'links');
@@ -29,6 +24,6 @@ export default defineOperation({
   summary: 'Print a link',
   effect: 'reads',
   onCluster: 'local-only',
-  input: INPUT,
+  input: OWNED_FILE,
   run: readResource,
 });

@@ -2,7 +2,7 @@ import { asResult } from '../../base/result.js';
 import { checkFileName } from '../../catalog/mail/names.js';
 import type { Values } from '../table/fields.js';
 import { type Context, defineOperation } from '../table/operation.js';
-import { FILE_NAME, OWNER } from './fields.js';
+import { OWNED_FILE } from './fields.js';
 import { type LinkResult, noSuchLink } from './links.js';
 import { openFolder } from './owner.js';
 
@@ -11,12 +11,7 @@ export type RemoveResourceResult = LinkResult<
   { status: 'removed'; filename: string }
 >;
 
-const INPUT = {
-  ...OWNER,
-  filename: FILE_NAME,
-};
-
-function removeResource(input: Values<typeof INPUT>, context: Context): Promise<RemoveResourceResult> {
+function removeResource(input: Values<typeof OWNED_FILE>, context: Context): Promise<RemoveResourceResult> {
   return asResult('tenure.resource-remove.v1', async () => {
     const { filename } = input;
     checkFileName(filename);
@@ -30,6 +25,6 @@ export default defineOperation({
   summary: 'Delete a link',
   effect: 'writes',
   onCluster: 'local-only',
-  input: INPUT,
+  input: OWNED_FILE,
   run: removeResource,
 });

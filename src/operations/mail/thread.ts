@@ -7,7 +7,7 @@ import { AddressBook } from '../../supervisor/mail/addresses.js';
 import { clearSeat } from '../../supervisor/mail/succession.js';
 import { toggle, type Values } from '../table/fields.js';
 import { type Context, defineOperation } from '../table/operation.js';
-import { FILE_NAME, OWNER } from './fields.js';
+import { OWNED_FILE } from './fields.js';
 
 export interface ThreadRow extends MessageHeader {
   /** Whose box it is in: a bus id, or a guest's name. */
@@ -30,8 +30,7 @@ export interface Thread {
 export type ThreadResult = Thread | Failure<'tenure.message-thread.v1'>;
 
 const INPUT = {
-  ...OWNER,
-  filename: FILE_NAME,
+  ...OWNED_FILE,
   tree: toggle('Indent each reply under its message'),
 };
 
