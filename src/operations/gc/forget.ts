@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { ifPresent, tolerate } from '../../base/errors.js';
 import { type Footprint, footprintPath, readFootprint } from '../../catalog/footprint.js';
-import { findArtifacts } from './agent-projects.js';
+import { findArtifacts } from './owners/generated-artifact.js';
 import { transcriptsLeftBy } from './owners/conversation.js';
 import { logsLeftBy } from './owners/log.js';
 import type { Survey } from './survey.js';

@@ -7,8 +7,7 @@ import type { Site } from '../../catalog/paths.js';
 import { commandFor } from '../../catalog/site.js';
 import type { Candidate, CandidateClass } from './assess.js';
 import { type Room, volumeOf } from './free-space.js';
-import { type Kind, KINDS } from './kinds.js';
-import type { Reach } from './scope.js';
+import { type Kind, KINDS, type Reach } from './scope.js';
 
 export const MANIFEST_SCHEMA = 'tenure.gc.v1';
 

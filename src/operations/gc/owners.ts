@@ -1,4 +1,4 @@
-import type { Kind } from './kinds.js';
+import type { Kind } from './scope.js';
 import type { Owner } from './owner.js';
 import { caches } from './owners/cache.js';
 import { conversations } from './owners/conversation.js';

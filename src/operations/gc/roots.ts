@@ -7,7 +7,7 @@ import { ancestors, isInside } from '../../supervisor/render/paths.js';
 import { MARKERS } from './artifact-names.js';
 import { searchForArtifacts } from './artifacts.js';
 import type { Survey } from './survey.js';
-import { isTooWide } from './too-wide.js';
+import { isTooWide } from './holders/borrowed.js';
 
 /* The folders that `--root` names. */
 

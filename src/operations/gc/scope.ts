@@ -4,7 +4,30 @@ import { TenureError, tolerate } from '../../base/errors.js';
 import { DEFAULT_GRACE_MS } from '../../supervisor/plugins/layout.js';
 import { findCheckout } from '../../supervisor/render/git.js';
 import { choice, count, duration, list, listener, text, toggle, type Values } from '../table/fields.js';
-import { DEFAULT_KINDS, type Kind, KINDS } from './kinds.js';
+
+/** Safest first, which is the order of removal: tenure's own files, the user's folders, then other programs' stores. */
+export const KINDS = [
+  'staging',
+  'plugin-generation',
+  'log',
+  'generated-artifact',
+  'worktree',
+  'cache',
+  'docker-build-cache',
+  'docker-image',
+  'conversation',
+] as const;
+
+export type Kind = (typeof KINDS)[number];
+
+/** The others are audited only if they are named. */
+const DEFAULT_KINDS: readonly Kind[] = [
+  'staging',
+  'plugin-generation',
+  'log',
+  'generated-artifact',
+  'worktree',
+];
 
 export const SCOPE = {
   kinds: list(

@@ -5,7 +5,7 @@ import { brokenSpecsMentioning } from '../../catalog/deletion/broken-specs.js';
 import { isInside } from '../../supervisor/render/paths.js';
 import { folderInUseBlockers, processNeedBlockers } from './holders/folders-in-use.js';
 import type { Survey } from './survey.js';
-import { isTooWide } from './too-wide.js';
+import { isTooWide } from './holders/borrowed.js';
 
 /** Agents' own history, git's files and the private folder of any catalog. */
 export function isOffLimits({ site, declarations }: Survey, path: string): boolean {

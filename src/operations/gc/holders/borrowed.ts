@@ -1,8 +1,10 @@
 import fs from 'node:fs';
+import { homedir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
 import { tolerate } from '../../../base/errors.js';
 import { ancestors, isInside } from '../../../supervisor/render/paths.js';
 import { MARKERS } from '../artifact-names.js';
+import { realPathIfPresent } from '../../../base/files.js';
 
 /* What work in one folder depends on elsewhere, without keeping a file of it open. */
 
@@ -24,6 +26,12 @@ function entryAt(folder: string, name: string): fs.Stats | undefined {
 
 export function realPathOf(path: string): string {
   return tolerate(UNREACHABLE, () => fs.realpathSync.native(path)) ?? path;
+}
+
+/** A home folder, or one above it, is nobody's project. */
+export function isTooWide(folder: string): boolean {
+  const home = realPathIfPresent(homedir()) ?? homedir();
+  return folder === home || isInside(folder, home) || /^\/(root|home(\/[^/]+)?)?$/.test(folder);
 }
 
 /** The top of the checkout that `folder` is in. */

@@ -16,9 +16,15 @@ import { expandPath } from '../../../spec/expand.js';
 import { pluginVariable } from '../../../spec/names.js';
 import { findCheckout } from '../../../supervisor/render/git.js';
 import { isInside } from '../../../supervisor/render/paths.js';
-import { isTooWide } from '../too-wide.js';
+import {
+  type Borrowed,
+  borrowedBy,
+  checkoutAround,
+  isTooWide,
+  packagesAbove,
+  realPathOf,
+} from './borrowed.js';
 import type { OpenPaths } from '../../../platform/open-paths.js';
-import { type Borrowed, borrowedBy, checkoutAround, packagesAbove, realPathOf } from './borrowed.js';
 import type { LiveConversation } from './live-conversations.js';
 
 /** A folder that an agent or a live conversation still has a claim on. */

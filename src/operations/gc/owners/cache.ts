@@ -5,7 +5,7 @@ import { managerOptions } from '../cache-owners.js';
 import { findPackageManagers } from '../holders/package-managers.js';
 import type { Owner } from '../owner.js';
 import { runProgram } from '../../../platform/run-program.js';
-import { isTooWide } from '../too-wide.js';
+import { isTooWide } from '../holders/borrowed.js';
 
 export const caches: Owner = {
   growth:

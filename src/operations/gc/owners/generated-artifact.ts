@@ -5,14 +5,17 @@ import { type DeletionBlocker, retained } from '../../../catalog/deletion/blocke
 import { OTHER_CHECKOUT_MARKS } from '../../../catalog/deletion/measure-tree.js';
 import { findCheckout } from '../../../supervisor/render/git.js';
 import { ancestors, isInside } from '../../../supervisor/render/paths.js';
-import { agentsProject, findArtifacts } from '../agent-projects.js';
-import { markerOf } from '../artifacts.js';
+import { markerOf, searchForArtifacts } from '../artifacts.js';
 import { removeArtifact } from '../edits/edits.js';
 import { gitLines } from '../git/ask.js';
 import type { Owner } from '../owner.js';
-import { findArtifactsInRoots, projectInRoots } from '../roots.js';
+import { findArtifactsInRoots, projectCheckout, projectInRoots } from '../roots.js';
 import { scopeWords } from '../scope.js';
 import { departedWorkspaces, formerUsers, holderBlockers, isOffLimits } from '../workspaces.js';
+import { messageOf } from '../../../base/errors.js';
+import { isOnDefaultBranch } from '../git/repository.js';
+import { openWorktree } from '../git/state.js';
+import type { Survey } from '../survey.js';
 
 export const generatedArtifacts: Owner = {
   growth: ({ roots, maxDepth }) =>
@@ -65,5 +68,35 @@ async function trackingBlockers(path: string, checkout: string | undefined): Pro
     const mark = OTHER_CHECKOUT_MARKS.find((name) => lstatIfPresent(join(folder, name)));
     if (mark !== undefined) return [retained(`${join(folder, mark)} may track files in it, and is not git`)];
   }
+  return [];
+}
+
+/**
+ * The linked worktree or seat that `folder` is in, which its agent's end releases. Undefined for what is the user's,
+ * whoever worked there: a main checkout, a submodule, or a folder in no checkout.
+ */
+async function agentsProject({ site }: Survey, folder: string): Promise<string | undefined> {
+  const checkout = projectCheckout(`${folder}/.git`);
+  if (checkout === undefined)
+    return [folder, ...ancestors(folder)].find((one) =>
+      /^agents\/[^/]+\/[^/]+$/.test(relative(site.catalog, one)),
+    );
+  const worktree = await openWorktree(checkout);
+  return worktree && !(await isOnDefaultBranch(worktree)) ? checkout : undefined;
+}
+
+/** Those that an agent has left in its workspace. Enters no other checkout, since that may be anyone's. */
+export async function findArtifacts(survey: Survey, workspace: string): Promise<string[]> {
+  const found = await searchForArtifacts(survey, workspace, (folder) => !lstatIfPresent(`${folder}/.git`));
+  try {
+    if (found.length === 0 || (await agentsProject(survey, workspace)) !== undefined) return found;
+  } catch (error) {
+    survey.errors.add(messageOf(error));
+    return found;
+  }
+  if (survey.options.roots.length === 0)
+    survey.notes.add(
+      `${workspace} is your own project, so its build output stays; to offer it, add ${shellCommand('--root', workspace)}`,
+    );
   return [];
 }
