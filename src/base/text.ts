@@ -48,3 +48,8 @@ export function plural(count: number, noun: string): string {
 export function compareText(a: string, b: string): number {
   return Number(a > b) - Number(a < b);
 }
+
+/** The first few, as in "a, b, c and 2 more". */
+export function listSome(names: string[], most = 3): string {
+  return names.slice(0, most).join(', ') + (names.length > most ? ` and ${names.length - most} more` : '');
+}

@@ -1,5 +1,6 @@
 import { messageOf, TenureError } from '../../base/errors.js';
 import { addTo } from '../../base/groups.js';
+import { listSome } from '../../base/text.js';
 import type { Declarations } from '../../catalog/declarations.js';
 import { readFootprint } from '../../catalog/footprint.js';
 import { listHosts, type Site } from '../../catalog/paths.js';
@@ -13,8 +14,6 @@ import { currentLink, generationPath } from '../../supervisor/plugins/layout.js'
 import { findHooks, type Hook, hookProblem } from '../../supervisor/render/hooks.js';
 import { isInside } from '../../supervisor/render/paths.js';
 import { checkGeneration } from '../../supervisor/plugins/probe.js';
-
-const AGENTS_NAMED = 3;
 
 export type NamedHook = Pick<Hook, 'path' | 'mustRun'>;
 
@@ -31,7 +30,7 @@ export function fixForSpec(site: Site, agent: Agent, specPath: string): string |
 }
 
 /** The hooks that running agents reach through a plugin's `current` link. */
-export function liveHooks({ site, all }: Declarations, name: string): { busId: string; hook: NamedHook }[] {
+function liveHooks({ site, all }: Declarations, name: string): { busId: string; hook: NamedHook }[] {
   const link = currentLink(site.catalog, name);
   // Only a render brings the footprint up to date.
   const renderless = new Set(all.filter(({ agent }) => agent?.render.length === 0).map(({ busId }) => busId));
@@ -46,10 +45,8 @@ export function liveHooks({ site, all }: Declarations, name: string): { busId: s
   );
 }
 
-export function nameSome(users: { busId: string }[]): string {
-  const agents = [...new Set(users.map(({ busId }) => busId))];
-  const more = agents.length > AGENTS_NAMED ? ` and ${agents.length - AGENTS_NAMED} more` : '';
-  return agents.slice(0, AGENTS_NAMED).join(', ') + more;
+function nameSome(users: { busId: string }[]): string {
+  return listSome([...new Set(users.map(({ busId }) => busId))]);
 }
 
 /** One for each hook that agents name and the plugin's current generation lacks. */

@@ -100,7 +100,7 @@ async function place(
 ): Promise<{ previous: string | null; wasCopied: boolean; keptIn: string | undefined } | undefined> {
   const { catalog } = site;
   const { name, version } = input;
-  const exists = (folder: string): boolean => lstatIfPresent(folder) !== undefined;
+
   const staged = newStagingPath(catalog);
   try {
     const manifest = readManifest(path);
@@ -113,8 +113,8 @@ async function place(
     if (wasCopied && differences) await repair(path, staged, differences);
 
     return await withWriterLock(catalog, input, async (transaction) => {
-      if (!exists(path)) {
-        if (differences || !exists(staged)) return undefined;
+      if (!lstatIfPresent(path)) {
+        if (differences || !lstatIfPresent(staged)) return undefined;
         makeFolder(pluginFolder(catalog, name));
         // A writer that was paused past the lock's expiry may have put the same bytes there.
         tolerate(['ENOTEMPTY'], () => fs.renameSync(staged, path));
@@ -122,15 +122,12 @@ async function place(
       try {
         if (!input.force) await refuseLostHooks(site, name, source.generation);
       } catch (error) {
-        if (!differences && !exists(staged)) transaction.discardInto(path, staged);
+        if (!differences && !lstatIfPresent(staged)) transaction.discardInto(path, staged);
         throw error;
       }
       const news = { source: source.folder, ...(version === undefined ? {} : { label: version }) };
-      return {
-        previous: makeCurrent(transaction, catalog, name, source.generation, news),
-        wasCopied,
-        keptIn,
-      };
+      const previous = makeCurrent(transaction, catalog, name, source.generation, news);
+      return { previous, wasCopied, keptIn };
     });
   } finally {
     await removeTree(staged);
@@ -138,14 +135,9 @@ async function place(
 }
 
 /** What a repair replaces may be someone's work. Hard links keep it, and leave the generation as it is. */
-function keepEdits(
-  catalog: string,
-  name: string,
-  path: string,
-  differences: Difference[],
-): string | undefined {
+function keepEdits(catalog: string, name: string, path: string, edits: Difference[]): string | undefined {
   const folder = join(storeFolder(catalog), '.replaced', `${name}-${randomName()}`);
-  const files = differences.filter(
+  const files = edits.filter(
     ({ kind, path: entry }) => kind !== 'missing' && lstatIfPresent(join(path, entry))?.isFile(),
   );
   for (const { path: entry } of files) {

@@ -67,12 +67,8 @@ function listStore(input: Values<typeof INPUT>, context: Context): Promise<OrFai
           if (!row.current && !readManifest(row.path) && lstatIfPresent(row.path))
             errors.push(`${name} ${row.generation} stays: ${describeUnproven(row.path)}`);
         const current = generations.find((row) => row.current)?.generation ?? null;
-        plugins.push({
-          name,
-          current,
-          declaredBy: declarersOf(declarations, name).map(({ busId }) => busId),
-          generations,
-        });
+        const declaredBy = declarersOf(declarations, name).map(({ busId }) => busId);
+        plugins.push({ name, current, declaredBy, generations });
       } catch (error) {
         errors.push(messageOf(error));
       }

@@ -7,7 +7,6 @@ import { brokenSpecsMentioning } from '../../catalog/deletion/broken-specs.js';
 import { recordEvent } from '../../catalog/journal.js';
 import { commandFor, openSite } from '../../catalog/site.js';
 import { refuseSymlinks } from '../../catalog/spec-file.js';
-import type { Transaction } from '../../catalog/transaction.js';
 import { withWriterLock } from '../../catalog/writer-lock.js';
 import { OpenPaths } from '../../platform/open-paths.js';
 import { SpecReader } from '../../runtime/observe/discover.js';
@@ -54,7 +53,7 @@ function uninstallPlugin(
         refuseWhileNamed(declarations, name);
         await refuseWhileLeased(declarations, name);
         refuseWhileOpen(catalog, name);
-        discardIfPresent(transaction, currentLink(catalog, name));
+        ifPresent(() => transaction.discard(currentLink(catalog, name)));
       }),
     );
     recordEvent(site, { type: 'plugin', message: `${name}: uninstalled`, details: { action: 'rm', name } });
@@ -63,24 +62,17 @@ function uninstallPlugin(
     const removed: string[] = [];
     const kept: PluginRemoved['kept'] = [];
     for (const { id } of listGenerations(catalog, name)) {
-      const blockers = await removeGeneration(reader, name, id, {
-        ...options,
-        graceMs: 0,
-      });
+      const blockers = await removeGeneration(reader, name, id, { ...options, graceMs: 0 });
       if (blockers.length === 0) removed.push(id);
       else kept.push({ generation: id, reason: describeDeletionBlockers(blockers) });
     }
     await withWriterLock(catalog, options, (transaction) => {
       if (listGenerations(catalog, name).length > 0) return;
-      discardIfPresent(transaction, metadataPath(catalog, name));
+      ifPresent(() => transaction.discard(metadataPath(catalog, name)));
       tolerate(['ENOENT', 'ENOTEMPTY'], () => fs.rmdirSync(pluginFolder(catalog, name)));
     });
     return { status: kept.length === 0 ? 'removed' : 'incomplete', name, removed, kept };
   });
-}
-
-function discardIfPresent(transaction: Transaction, path: string): void {
-  ifPresent(() => transaction.discard(path));
 }
 
 function refuseWhileNamed(declarations: Declarations, name: string): void {

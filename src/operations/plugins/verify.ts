@@ -1,14 +1,8 @@
-import { listFolder } from '../../base/files.js';
 import { asResult, type OrFailure } from '../../base/result.js';
 import type { Site } from '../../catalog/paths.js';
 import { openSite } from '../../catalog/site.js';
-import {
-  isGenerationId,
-  listPlugins,
-  pluginFolder,
-  readCurrent,
-  requirePlugin,
-} from '../../supervisor/plugins/layout.js';
+import { listIds } from '../../supervisor/plugins/generations.js';
+import { listPlugins, readCurrent, requirePlugin } from '../../supervisor/plugins/layout.js';
 import { checkCurrent, checkGeneration, type PluginProblem } from '../../supervisor/plugins/probe.js';
 import { operand, type Values } from '../table/fields.js';
 import { type Context, defineOperation } from '../table/operation.js';
@@ -53,12 +47,10 @@ function verifyPlugin(site: Site, name: string): GenerationCheck[] {
     if (problem === null) throw error;
     current = null;
   }
-  const others = listFolder(pluginFolder(site.catalog, name)).filter(
-    (id) => isGenerationId(id) && id !== current,
-  );
+  const others = listIds(site.catalog, name).filter((id) => id !== current);
   return [
     { name, generation: current, current: true, problem },
-    ...others.sort().map((generation) => ({
+    ...others.map((generation) => ({
       name,
       generation,
       current: false,

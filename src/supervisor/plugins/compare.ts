@@ -41,14 +41,9 @@ export function compareWithManifest(folder: string, { entries }: Manifest, known
   for (const entry of entries) {
     const found = onDisk.get(entry.path);
     onDisk.delete(entry.path);
-    if (!found) differences.push({ path: entry.path, kind: 'missing' });
-    else if (
-      !isSame(
-        entry,
-        toEntry(folder, found, (file) => hashOf(found, file)),
-      )
-    )
-      differences.push({ path: entry.path, kind: 'changed' });
+    const actual = found && toEntry(folder, found, (file) => hashOf(found, file));
+    if (!actual) differences.push({ path: entry.path, kind: 'missing' });
+    else if (!isSame(entry, actual)) differences.push({ path: entry.path, kind: 'changed' });
   }
   for (const path of onDisk.keys()) differences.push({ path, kind: 'added' });
   return differences;

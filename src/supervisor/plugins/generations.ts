@@ -45,18 +45,6 @@ export function readMetadata(catalog: string, name: string): Map<string, Generat
   return new Map(entries.filter(([id]) => isGenerationId(id)));
 }
 
-function writeMetadata(
-  transaction: Transaction,
-  catalog: string,
-  name: string,
-  metadata: Map<string, GenerationMetadata>,
-): void {
-  transaction.write(
-    metadataPath(catalog, name),
-    FORMAT.encode({ generations: Object.fromEntries(metadata) }, 2),
-  );
-}
-
 /** A child of a plugin's folder that is named like a generation. Only its manifest proves that it is one. */
 export interface Generation {
   plugin: string;
@@ -67,7 +55,7 @@ export interface Generation {
   supersededAtMs: number | null;
 }
 
-function listIds(catalog: string, name: string): string[] {
+export function listIds(catalog: string, name: string): string[] {
   return listFolder(pluginFolder(catalog, name)).filter(isGenerationId).sort();
 }
 
@@ -113,7 +101,10 @@ export function makeCurrent(
   );
   // The metadata goes first: a crash in between must not leave a time from before a rollback.
   if (JSON.stringify([...metadata]) !== JSON.stringify([...before]))
-    writeMetadata(transaction, catalog, name, metadata);
+    transaction.write(
+      metadataPath(catalog, name),
+      FORMAT.encode({ generations: Object.fromEntries(metadata) }, 2),
+    );
   if (previous !== generation) transaction.link(currentLink(catalog, name), generation);
   return previous;
 }

@@ -31,7 +31,7 @@ const MANIFEST = v.object({
 export type Entry = v.InferOutput<typeof ENTRY>;
 export type Manifest = v.InferOutput<typeof MANIFEST>;
 
-const FORMAT = new StoredFormat(1, MANIFEST);
+export const MANIFEST_FORMAT = new StoredFormat(1, MANIFEST);
 
 export interface Found {
   /** Relative to the root. */
@@ -81,10 +81,6 @@ export function generationOf(entries: Entry[]): string {
   return sha256(JSON.stringify(entries)).slice(0, GENERATION_DIGITS);
 }
 
-export function encodeManifest(manifest: Manifest): string {
-  return FORMAT.encode(manifest);
-}
-
 /** The proof that a folder is a generation: it is no symlink, and its manifest hashes to its name. */
 export function readManifest(folder: string): Manifest | undefined {
   const path = `${folder}/${MANIFEST_NAME}`;
@@ -92,7 +88,7 @@ export function readManifest(folder: string): Manifest | undefined {
     ['ENOENT'],
     () => fs.lstatSync(folder).isDirectory() && fs.lstatSync(path).isFile(),
   );
-  const stored = isThere ? FORMAT.read(path) : 'missing';
+  const stored = isThere ? MANIFEST_FORMAT.read(path) : 'missing';
   if (typeof stored === 'string') return undefined;
   return generationOf(stored.entries) === basename(folder) ? stored : undefined;
 }

@@ -2,10 +2,11 @@ import fs from 'node:fs';
 import { dirname, isAbsolute, join, resolve } from 'node:path';
 import { TenureError, tolerate } from '../../base/errors.js';
 import { PRIVATE_FOLDER, writeDurably } from '../../base/files.js';
+import { isInside } from '../render/paths.js';
 import {
-  encodeManifest,
   type Entry,
   generationOf,
+  MANIFEST_FORMAT,
   MANIFEST_NAME,
   stampOf,
   toEntry,
@@ -26,10 +27,6 @@ function refusal(message: string): TenureError {
   return new TenureError('invalid-plugin', `${message} Nothing was installed.`);
 }
 
-function isWithin(folder: string, path: string): boolean {
-  return join(path, '/').startsWith(join(folder, '/'));
-}
-
 /** Reads and hashes a folder, and refuses what an immutable copy could not hold. */
 export function readSource(path: string, catalog: string): Source {
   if (path === '') throw new TenureError('usage', 'The folder to install is an empty word; give its path.');
@@ -38,7 +35,7 @@ export function readSource(path: string, catalog: string): Source {
     throw new TenureError('not-found', `There is no folder ${resolve(path)} to install.`);
   if (!fs.statSync(folder).isDirectory())
     throw refusal(`${folder} is not a folder; put the plugin's files in one.`);
-  if (isWithin(folder, catalog))
+  if (isInside(folder, `${catalog}/`))
     throw refusal(`${folder} holds the catalog itself; give the plugin's own folder.`);
   const entries = walkPlugin(folder).map((found) => toEntry(folder, found));
   if (entries.length === 0) throw refusal(`${folder} is empty; give the folder with the plugin's files.`);
@@ -56,7 +53,7 @@ export function readSource(path: string, catalog: string): Source {
 function staysInside(folder: string, link: string, target: string): boolean {
   if (isAbsolute(target) || join(dirname(link), target, '/').startsWith('../')) return false;
   const real = tolerate(['ENOENT', 'ENOTDIR', 'ELOOP'], () => fs.realpathSync.native(join(folder, link)));
-  return real === undefined || isWithin(folder, real);
+  return real === undefined || isInside(folder, `${real}/`);
 }
 
 /** Copies a source to `staged`, with read-only files and a manifest, and flushes it to the disk. */
@@ -75,7 +72,7 @@ export async function stageSource({ folder, entries, generation }: Source, stage
   if (generationOf(copied.map((found) => toEntry(staged, found))) !== generation)
     throw refusal(`${folder} changed while it was being copied; retry when nothing writes to it.`);
   const stamps = copied.map(({ stat }) => stampOf(stat));
-  writeDurably(join(staged, MANIFEST_NAME), encodeManifest({ entries, stamps }), 0o400);
+  writeDurably(join(staged, MANIFEST_NAME), MANIFEST_FORMAT.encode({ entries, stamps }), 0o400);
   await flush([staged, ...entries.flatMap(({ type, path }) => (type === 'link' ? [] : join(staged, path)))]);
 }
 

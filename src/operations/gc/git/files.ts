@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { lstatIfPresent } from '../../../base/files.js';
 import { pacer } from '../../../base/pacer.js';
+import { listSome } from '../../../base/text.js';
 import type { RenderedFile } from '../../../catalog/footprint.js';
 import { type DeletionBlocker, retained } from '../../../catalog/deletion/blocker.js';
 import { hashFile } from '../../../supervisor/plugins/manifest.js';
@@ -12,7 +13,6 @@ import type { EditFinder } from '../edits/edits.js';
 import { findCopies, findUnrestorable } from './content.js';
 import { bytesOf, type IndexEntry, type RawName, rawRecords, readable, readIndex } from './index-entries.js';
 
-const FILES_NAMED = 3;
 const STATUS = [
   'status',
   '--porcelain=v1',
@@ -114,18 +114,13 @@ export async function sortFiles(
   const submodules = present.filter(
     ({ isSubmodule, name }) => isSubmodule && !isEmptyFolder(bytesOf(root, name)),
   );
-  const unreported = [
-    ...present.filter(({ isUnwatched }) => isUnwatched),
-    ...(takesExtras ? [] : submodules),
-  ];
+  const unwatched = present.filter(({ isUnwatched }) => isUnwatched);
+  const unreported = [...unwatched, ...(takesExtras ? [] : submodules)].map(({ name }) => name);
   const blockers = [
     ...naming('it has uncommitted changes:', lost.changed),
     ...naming('it has untracked files:', lost.untracked),
     ...naming('it has ignored files:', lost.ignored),
-    ...naming(
-      'git does not report changes in',
-      unreported.map(({ name }) => name),
-    ),
+    ...naming('git does not report changes in', unreported),
   ];
   const files = present.filter(({ isSubmodule }) => !isSubmodule);
   const differing = blockers.length === 0 ? await findUnrestorable(root, files) : undefined;
@@ -154,7 +149,5 @@ function foldersOf(names: Iterable<RawName>): Set<RawName> {
 }
 
 function naming(what: string, names: RawName[]): DeletionBlocker[] {
-  const more = names.length > FILES_NAMED ? ` and ${names.length - FILES_NAMED} more` : '';
-  const named = names.slice(0, FILES_NAMED).map(readable).join(', ');
-  return names.length === 0 ? [] : [retained(`${what} ${named}${more}`)];
+  return names.length === 0 ? [] : [retained(`${what} ${listSome(names.map(readable))}`)];
 }
