@@ -62,6 +62,7 @@ function doctor({ requireSupervisor }: Values<typeof INPUT>, context: Context): 
     const supervisor = observation.table ? findSupervisor(site) : undefined;
     const launchers = asLaunchersSee(site);
 
+    const agents = [...observation.agents.values()];
     const findings = [
       ...hostFindings(site, observation),
       ...installFindings(),
@@ -71,7 +72,7 @@ function doctor({ requireSupervisor }: Values<typeof INPUT>, context: Context): 
         isFailure ? fault('invalid-spec', null, message, commandFor(site, 'validate')) : [],
       ),
       ...recordFindings(site, null, observation.unowned),
-      ...[...observation.agents.values()].flatMap((agent) => [
+      ...agents.flatMap((agent) => [
         ...agentFindings(site, agent),
         ...hookFindings(agent),
         ...variableFindings(launchers, agent),
@@ -80,7 +81,7 @@ function doctor({ requireSupervisor }: Values<typeof INPUT>, context: Context): 
       ...(await mailFindings(declarations, observation, supervisor, context.signal)),
       ...(await keeperFindings(site, observation, context.signal)),
     ];
-    const launches = [...observation.agents.values()].flatMap((agent) => agent.launches);
+    const launches = agents.flatMap((agent) => agent.launches);
     const isContained =
       launches.length > 0
         ? launches.map(containmentOfLaunch).every((kind) => kind === 'cgroup')
@@ -93,14 +94,10 @@ function doctor({ requireSupervisor }: Values<typeof INPUT>, context: Context): 
     }
     if (!supervisor) {
       const report = requireSupervisor ? fault : warning;
+      const message = 'no supervisor runs, so nothing is launched or restarted';
       findings.push(
-        ...[...observation.agents.values()].flatMap((agent) => downFindings(site, agent, report)),
-        report(
-          'no-supervisor',
-          null,
-          'no supervisor runs, so nothing is launched or restarted',
-          commandFor(site, 'up'),
-        ),
+        ...agents.flatMap((agent) => downFindings(site, agent, report)),
+        report('no-supervisor', null, message, commandFor(site, 'up')),
       );
     }
     const status = findings.some(({ severity }) => severity === 'fault') ? 'failed' : 'ok';
@@ -117,16 +114,10 @@ function hostFindings(site: Site, { refusal, errors }: Observation): Finding[] {
     findings.push(
       fault('foreign-runtime', null, refusal.message, shellCommand('rm', '-r', String(refusal.details.path))),
     );
-  if (stamp.kind === 'unstamped')
-    findings.push(
-      warning(
-        'no-stamp',
-        null,
-        `${site.host} has never been run from this catalog`,
-        commandFor(site, 'up', '--once'),
-      ),
-    );
-  else if (stamp.kind !== 'local')
+  if (stamp.kind === 'unstamped') {
+    const message = `${site.host} has never been run from this catalog`;
+    findings.push(warning('no-stamp', null, message, commandFor(site, 'up', '--once')));
+  } else if (stamp.kind !== 'local')
     findings.push(
       fault('foreign-stamp', null, stamp.message, commandFor(site, 'up', '--once', '--take-over')),
     );
@@ -145,14 +136,8 @@ function hostFindings(site: Site, { refusal, errors }: Observation): Finding[] {
   }
   for (const name of listFolder(setAsideFolder(site.catalog))) {
     const path = `${setAsideFolder(site.catalog)}/${name}`;
-    findings.push(
-      warning(
-        'set-aside',
-        null,
-        `${path} was saved over a spec during its unpublish; keep what you need of it`,
-        shellCommand('rm', path),
-      ),
-    );
+    const message = `${path} was saved over a spec during its unpublish; keep what you need of it`;
+    findings.push(warning('set-aside', null, message, shellCommand('rm', path)));
   }
   return findings;
 }

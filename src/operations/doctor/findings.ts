@@ -2,6 +2,7 @@ import type { OnNode } from '../../base/result.js';
 import { shellCommand } from '../../base/text.js';
 import { hostPath, type Site } from '../../catalog/paths.js';
 import { commandFor } from '../../catalog/site.js';
+import type { Agent } from '../../spec/types.js';
 import { fixForSpec } from '../plugins/hook-warnings.js';
 import { leasePlugins } from '../../supervisor/launch/plugin-gate.js';
 import { type Hold, isFault, type PluginFault, pluginField } from '../../runtime/observe/hold.js';
@@ -24,14 +25,11 @@ export interface Finding extends OnNode {
 }
 
 type Report = (code: string, agent: string | null, message: string, fix: string) => Finding;
-export const fault: Report = (code, agent, message, fix) => ({
-  severity: 'fault',
-  code,
-  agent,
-  message,
-  fix,
-});
-export const warning: Report = (...facts) => ({ ...fault(...facts), severity: 'warn' });
+function reporting(severity: Finding['severity']): Report {
+  return (code, agent, message, fix) => ({ severity, code, agent, message, fix });
+}
+export const fault = reporting('fault');
+export const warning = reporting('warn');
 
 export function recordFindings(
   site: Site,
@@ -66,6 +64,11 @@ export function downFindings(site: Site, observed: ObservedAgent, report: Report
     );
 }
 
+export function fixForPlugins(site: Site, agent: Agent): string | undefined {
+  const leased = leasePlugins(site, agent);
+  return 'hold' in leased ? leased.hold.plugin?.fix : undefined;
+}
+
 function fixForHold({ site, specStatus }: ObservedAgent, { code, plugin }: Hold): string | undefined {
   if (code !== 'missing-hook' || specStatus.kind !== 'valid') return plugin?.fix;
   return fixForSpec(site, specStatus.agent, specStatus.path);
@@ -92,45 +95,35 @@ export function agentFindings(site: Site, observed: ObservedAgent): Finding[] {
     findings.push(
       fault('retirement-incomplete', busId, `it is retired, but these are left: ${left}`, finish),
     );
-  if (specStatus.kind !== 'valid' && observed.launches.length > 0)
-    findings.push(
-      fault(
-        'orphan',
-        busId,
-        `nothing will stop or restart ${left}: ${specStatus.message}`,
-        specStatus.kind === 'missing' ? stop : commandFor(site, 'validate'),
-      ),
-    );
+  if (specStatus.kind !== 'valid' && observed.launches.length > 0) {
+    const fix = specStatus.kind === 'missing' ? stop : commandFor(site, 'validate');
+    findings.push(fault('orphan', busId, `nothing will stop or restart ${left}: ${specStatus.message}`, fix));
+  }
   const strayPids = observed.strays.flatMap(({ members }) => members.map(({ pid }) => pid));
   if (strayPids.length > 0) {
     const fix = agent?.desiredState === 'running' ? commandFor(site, 'restart', busId) : stop;
     findings.push(fault('stray', busId, `pid ${strayPids.join(', ')} belongs to it but has no record`, fix));
   }
 
-  for (const { runtimeId, task, hold, driftReason, desiredState, runtime } of agent
-    ? taskRows(observed)
-    : []) {
+  if (!agent) return findings;
+  for (const { runtimeId, task, hold, driftReason, desiredState, runtime } of taskRows(observed)) {
     const restart = commandFor(site, 'restart', `${busId}.${task}`);
-    if (agent && driftReason !== null) {
-      // A restart is refused while a plugin is not whole.
-      const leased = leasePlugins(site, agent);
-      const fix = ('hold' in leased && leased.hold.plugin?.fix) || restart;
-      findings.push(warning('drift', busId, `${runtimeId}: ${driftReason}`, fix));
-    }
+    // A restart is refused while a plugin is not whole.
+    if (driftReason !== null)
+      findings.push(
+        warning('drift', busId, `${runtimeId}: ${driftReason}`, fixForPlugins(site, agent) || restart),
+      );
     if (hold && isFault(hold) && hold.code !== 'stray' && hold.code !== 'runtime-unknown')
       findings.push({
         ...fault(hold.code, busId, `${runtimeId}: ${hold.message}`, fixForHold(observed, hold) ?? restart),
         ...pluginField(hold),
       });
-    if (desiredState === 'absent' && runtime.state === 'running' && agent?.desiredState !== 'retired')
+    if (desiredState === 'absent' && runtime.state === 'running' && agent.desiredState !== 'retired') {
+      const fix = commandFor(site, 'up', '--once', '--agent', busId);
       findings.push(
-        warning(
-          'stop-pending',
-          busId,
-          `${runtimeId} runs, but its spec no longer wants that`,
-          commandFor(site, 'up', '--once', '--agent', busId),
-        ),
+        warning('stop-pending', busId, `${runtimeId} runs, but its spec no longer wants that`, fix),
       );
+    }
   }
   return findings;
 }

@@ -52,15 +52,9 @@ export async function mailFindings(
       const [cause, fix = commandFor(site, 'attach', busId)] = isServed
         ? ((await obstacleIn(declarations, agent, observed, signal)) ?? [problem])
         : ['no supervisor runs for it', commandFor(site, 'up')];
-      if (cause)
-        findings.push(
-          warning(
-            'unannounced-mail',
-            busId,
-            `${plural(waiting, 'message')} cannot be announced: ${cause}`,
-            fix,
-          ),
-        );
+      if (!cause) continue;
+      const message = `${plural(waiting, 'message')} cannot be announced: ${cause}`;
+      findings.push(warning('unannounced-mail', busId, message, fix));
     } catch (error) {
       throwIfAborted(signal);
       findings.push(fault('unreadable-inbox', busId, messageOf(error), shellCommand('ls', '-la', folder)));

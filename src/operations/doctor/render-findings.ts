@@ -4,24 +4,19 @@ import type { Site } from '../../catalog/paths.js';
 import { commandFor } from '../../catalog/site.js';
 import { fixForHook, isWrittenByUp } from '../../supervisor/launch/hook-gate.js';
 import { type NamedHook, renderedHooks } from '../plugins/hook-warnings.js';
-import { leasePlugins } from '../../supervisor/launch/plugin-gate.js';
 import { renderSubject } from '../../supervisor/launch/rendering.js';
 import { listReplaced } from '../../supervisor/launch/replaced-files.js';
 import type { ObservedAgent } from '../../runtime/observe/observation.js';
 import { taskRows } from '../status/task-rows.js';
 import { findHooks, hookProblem } from '../../supervisor/render/hooks.js';
-import { fault, type Finding, warning } from './findings.js';
+import { fault, type Finding, fixForPlugins, warning } from './findings.js';
 
 /** The copies that render kept. Its own warning is easily missed in an unattended supervisor's output. */
 export function replacedFindings(site: Site): Finding[] {
-  return listReplaced(site).map(({ busId, copy }) =>
-    warning(
-      'dropped-entries',
-      busId,
-      `render dropped what tenure did not write; take what you need from ${copy}`,
-      shellCommand('rm', copy),
-    ),
-  );
+  return listReplaced(site).map(({ busId, copy }) => {
+    const message = `render dropped what tenure did not write; take what you need from ${copy}`;
+    return warning('dropped-entries', busId, message, shellCommand('rm', copy));
+  });
 }
 
 /** The hooks that cannot run, of an agent that runs or is about to. */
@@ -47,11 +42,9 @@ export function hookFindings(observed: ObservedAgent): Finding[] {
       const problem = hookProblem(hook);
       if (problem) broken.set(`its hook ${hook.path} ${problem}`, hook);
     }
-    return [...broken].map(([message, hook]) => {
-      const leased = leasePlugins(site, agent);
-      const fix = ('hold' in leased && leased.hold.plugin?.fix) || fixForHook(site, hook);
-      return fault('missing-hook', busId, message, fix);
-    });
+    return [...broken].map(([message, hook]) =>
+      fault('missing-hook', busId, message, fixForPlugins(site, agent) || fixForHook(site, hook)),
+    );
   } catch (error) {
     return [
       fault('io', busId, `its hooks cannot be checked: ${messageOf(error)}`, commandFor(site, 'doctor')),

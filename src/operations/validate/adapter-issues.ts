@@ -3,7 +3,7 @@ import { isolated, recogniseTask } from '../../adapters/recognise.js';
 import { describeServerWork } from '../../adapters/servers.js';
 import { resumes } from '../../supervisor/launch/resuming.js';
 import { warningAt } from '../../spec/diagnostics.js';
-import type { Agent, Diagnostic, Task } from '../../spec/types.js';
+import type { Agent, Diagnostic, IssueCode, Task } from '../../spec/types.js';
 
 const FOR_A_WRAPPER = `For a wrapper, add adapter ${listAdapters('or', (name) => `"${name}"`)}.`;
 
@@ -14,24 +14,15 @@ export function adapterIssues({ tasks, desiredState }: Agent): Diagnostic[] {
     const risk = describeServerWork(task) ?? describeSharedWork(task);
     return risk === undefined ? [] : warningAt(task.at, `${risk}.`, 'shared-daemon');
   });
+  const warnOfNoEffect = ({ at }: Task, what: string, why: string, code: IssueCode): void =>
+    void issues.push(warningAt(at, `${what} has no effect: no task runs ${why}. ${FOR_A_WRAPPER}`, code));
   const asking = tasks.filter(({ asksToResume }) => asksToResume);
+  const resuming = `${listAdapters('or')} on a terminal and leaves the choice of conversation to tenure`;
   if (asking[0] && !asking.some((task) => resumes(task, recogniseTask(task))))
-    issues.push(
-      warningAt(
-        asking[0].at,
-        `conversation "resume" has no effect: no task runs ${listAdapters('or')} on a terminal and leaves the choice of conversation to tenure. ${FOR_A_WRAPPER}`,
-        'no-conversation',
-      ),
-    );
+    warnOfNoEffect(asking[0], 'conversation "resume"', resuming, 'no-conversation');
   const wired = tasks.filter(({ mcp }) => mcp);
   if (wired[0] && !wired.some((task) => recogniseTask(task)?.isAdapted))
-    issues.push(
-      warningAt(
-        wired[0].at,
-        `mcp #true has no effect: no task runs ${listAdapters('or')}. ${FOR_A_WRAPPER}`,
-        'no-mcp',
-      ),
-    );
+    warnOfNoEffect(wired[0], 'mcp #true', listAdapters('or'), 'no-mcp');
   return issues;
 }
 

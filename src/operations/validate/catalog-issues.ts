@@ -1,3 +1,4 @@
+import { compareText } from '../../base/text.js';
 import type { Declaration, Declarations } from '../../catalog/declarations.js';
 import { issuesOfSpec, type SpecIssue, toSpecIssue } from '../../catalog/issue.js';
 import { pathIssues } from '../../supervisor/launch/path-issues.js';
@@ -37,9 +38,7 @@ export async function catalogIssues(
     }
     issues.push(...found.map((issue) => toSpecIssue(file.path, busId, issue)));
   }
-  return issues.sort(
-    (a, b) => Number(a.path > b.path) - Number(a.path < b.path) || a.line - b.line || a.column - b.column,
-  );
+  return issues.sort((a, b) => compareText(a.path, b.path) || a.line - b.line || a.column - b.column);
 }
 
 /** Each clash is reported once, at its later declaration, unless only one side was asked for. */
