@@ -76,8 +76,8 @@ function listAgents(_: object, context: Context): Promise<AgentsResult> {
       unseenRow(file.relativePath, facts, file.path),
     );
     for (const host of new Set([...declarations.all.map((found) => found.host), ...listHosts(catalog)])) {
-      const observation = await observe({ catalog, host }, declarations);
-      const found = await survey({ catalog, host }, observation, context.signal);
+      const observation = await observe({ ...site, host }, declarations);
+      const found = await survey({ ...site, host }, observation, context.signal);
       agents.push(...found.agents.map((agent) => toRow(declarations, agent)));
       errors.push(...found.errors);
       if (observation.refusal && found.agents.length > 0) notes.push(observation.refusal.message);
