@@ -9,15 +9,20 @@ export function log(message: string): void {
   process.stderr.write(`${new Date().toISOString()} ${escapeControls(message)}\n`);
 }
 
-/** Repeats `step` until `signal` aborts. A failure is logged once, and slows the repeats down. */
-export async function keepTrying(signal: AbortSignal, step: () => Promise<void>): Promise<void> {
-  let [said, failures] = ['', 0];
+/** Repeats a long poll, from the index that it gave last, until `signal` aborts. A failure is logged once, and slows it down. */
+export async function keepTrying(
+  signal: AbortSignal,
+  poll: (after: number) => Promise<number>,
+): Promise<void> {
+  let [index, said, failures] = [0, '', 0];
   while (!signal.aborted) {
     try {
-      await step();
+      index = await poll(index);
       [said, failures] = ['', 0];
     } catch (error) {
       if (signal.aborted) return;
+      // After a failure the servers may be others, with a lower index.
+      index = 0;
       if (messageOf(error) !== said) log((said = messageOf(error)));
       // At random, so that a fleet does not come back at a server all at once.
       const delayMs = Math.min(SLOWEST_RETRY_MS, 250 * 2 ** failures++) * (0.5 + Math.random() / 2);

@@ -46,17 +46,13 @@ export class PostOffice {
     });
     server.on('error', (error) => log(`no mail can be sent: ${messageOf(error)}`)).listen(path);
 
-    let index = 0;
-    void keepTrying(signal, async () => {
-      const after = index;
-      // After a failure the servers may be others, with a lower index.
-      index = 0;
+    void keepTrying(signal, async (after) => {
       const found = await listVariables(this.nomad, mailFolder(this.self.busId), after);
       const failures: unknown[] = [];
       // One that cannot be opened holds no other back.
       for (const one of found.listed) await this.collect(one).catch((error) => failures.push(error));
       if (failures.length > 0) throw failures[0];
-      index = found.index;
+      return found.index;
     });
     return () => void server.close(release);
   }

@@ -52,19 +52,17 @@ export class NodeSupervisor {
     // It holds every catalog that this node has had, whoever made them.
     ifPresent(() => fs.chmodSync(catalogsFolder(), PRIVATE_FOLDER));
     signal.addEventListener('abort', () => this.over.abort());
-    let [index, wasLetIn] = [0, false];
+    let wasLetIn = false;
     // A cluster that does not answer is never an order to stop.
-    await keepTrying(this.over.signal, async () => {
-      const after = index;
-      // After a failure the servers may be others, with a lower index.
-      index = 0;
+    await keepTrying(this.over.signal, async (after) => {
       try {
         const reached = await awaitVariable(nomad, agentPath(self.busId), after);
         await this.obey(await readEntry(nomad, self.busId));
-        [index, wasLetIn] = [reached, true];
+        wasLetIn = true;
+        return reached;
       } catch (error) {
         if (!wasLetIn && !this.serving && error instanceof TenureError && error.code === 'denied')
-          return this.giveUp(EXITS.denied, 'This task may not use its variables; see nomad/supervisor.hcl.');
+          this.giveUp(EXITS.denied, 'This task may not use its variables; see nomad/supervisor.hcl.');
         throw error;
       }
     });
