@@ -38,7 +38,7 @@ export class NotReached extends TenureError {}
 export function exchange<Name extends HandlerName>(
   nomad: Nomad,
   allocation: Allocation,
-  request: { operation: Name; options: OptionsOf<Name>; version: Version | null },
+  request: { operation: Name; options: OptionsOf<Name>; version?: Version },
   { onEvent, onSent, reread, signal = nomad.signal }: Hooks<Name> = {},
 ): Promise<ResultOf<Name>> {
   throwIfAborted(signal);
@@ -66,11 +66,11 @@ export function exchange<Name extends HandlerName>(
     };
     let delivered = Promise.resolve();
     const deliver = (event: unknown): void => {
-      if ((unfinishedEvents += 1) === 1) exec.pause();
+      if ((unfinishedEvents += 1) === 1) exec.socket.pause();
       delivered = delivered.then(async () => {
         await onEvent?.(event);
         silence.heard();
-        if ((unfinishedEvents -= 1) === 0) exec.resume();
+        if ((unfinishedEvents -= 1) === 0) exec.socket.resume();
       });
       delivered.catch(reject);
     };
@@ -90,7 +90,7 @@ export function exchange<Name extends HandlerName>(
         );
       else if (message.type === 'hello') {
         isSent = true;
-        exec.write(toLine({ type: 'call', ...request }));
+        exec.write(toLine({ type: 'call', version: null, ...request }));
         onSent?.((input) => exec.write(toLine({ type: 'input', input })));
       }
     });

@@ -56,11 +56,7 @@ export function onEachNode<Given, Outcome>(
 ): Promise<Map<string, Outcome | TenureError>> {
   return askEachNode(overview, async (allocation, seats) => {
     const options = { seats, request: toRequest(operation, input) };
-    return (await exchange(nomad, allocation, {
-      operation: 'performEach',
-      options,
-      version: null,
-    })) as Outcome[];
+    return (await exchange(nomad, allocation, { operation: 'performEach', options })) as Outcome[];
   });
 }
 

@@ -131,11 +131,7 @@ export function messageThread(input: ThreadInput, context: Context): Promise<Thr
     checkFileName(input.filename);
     const nomad = connect(context);
     const answers = await askEachNode(await readOverview(nomad), (allocation, seats) =>
-      exchange(nomad, allocation, {
-        operation: 'everyMessageEach',
-        options: { seats },
-        version: null,
-      }),
+      exchange(nomad, allocation, { operation: 'everyMessageEach', options: { seats } }),
     );
     const parts = [...new Set(answers.values())].map((answer): AllMail =>
       'messages' in answer ? answer : { messages: [], errors: [answer.message], warnings: [] },

@@ -124,7 +124,7 @@ export class ClusterFleet implements FleetSource {
       for (const [busId, word] of changes) this.seen.set(busId, word);
       this.changed();
     };
-    const request = { operation: 'rows', options: { seats: entries.map(seatOf) }, version: null } as const;
+    const request = { operation: 'rows', options: { seats: entries.map(seatOf) } } as const;
     const hooks = { onEvent: note, signal };
     try {
       await askNode(overview, entries, (allocation) => exchange(this.nomad, allocation, request, hooks));

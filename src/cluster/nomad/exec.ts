@@ -23,7 +23,7 @@ export interface ExecEnding {
 
 /** A command that runs in an allocation's task, as `nomad alloc exec` would run it. */
 export class Exec extends EventEmitter<{ output: [Buffer]; end: [ExecEnding] }> {
-  private readonly socket: WebSocket;
+  readonly socket: WebSocket;
   private errors = '';
   private hasEnded = false;
 
@@ -54,14 +54,6 @@ export class Exec extends EventEmitter<{ output: [Buffer]; end: [ExecEnding] }> 
   write(bytes: Buffer): void {
     for (let at = 0; at < bytes.length; at += FRAME_BYTES)
       this.sendFrame({ stdin: { data: bytes.toString('base64', at, at + FRAME_BYTES) } });
-  }
-
-  pause(): void {
-    this.socket.pause();
-  }
-
-  resume(): void {
-    this.socket.resume();
   }
 
   close(): void {

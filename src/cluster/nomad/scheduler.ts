@@ -33,16 +33,11 @@ const ALLOCATION = v.object({
   ),
 });
 
-const METRICS = v.object({
-  NodesEvaluated: v.number(),
-  ConstraintFiltered: COUNTS,
-  DimensionExhausted: COUNTS,
-});
+const METRICS = v.object({ ConstraintFiltered: COUNTS, DimensionExhausted: COUNTS });
 const EVALUATION = v.object({
   JobID: v.string(),
   Status: v.string(),
   TriggeredBy: v.string(),
-  JobModifyIndex: v.optional(v.number(), 0),
   FailedTGAllocs: v.nullish(v.record(v.string(), METRICS)),
 });
 

@@ -3,12 +3,13 @@ import { ADAPTER_NAMES } from '../../adapters/names.js';
 import { BUILD } from '../../base/build-info.js';
 import { TenureError } from '../../base/errors.js';
 import { sha256 } from '../../base/hash.js';
-import { asShape, openChoice, parseJsonObject, StoredFormat } from '../../base/json.js';
+import { asShape, parseJsonObject, StoredFormat } from '../../base/json.js';
 import { issuesOfSpec, type SpecIssue } from '../../catalog/issue.js';
 import { parseBytes } from '../../catalog/parse-cache.js';
 import { canonicalSpecPath } from '../../catalog/paths.js';
+import { EDIT } from '../../operations/lifecycle/edit-receipt.js';
 import { resolveSpec } from '../../spec/resolve.js';
-import type { Agent, DesiredState } from '../../spec/types.js';
+import type { Agent } from '../../spec/types.js';
 import type { Nomad } from '../nomad/http.js';
 import { MAX_VARIABLE_BYTES, type Variable } from '../nomad/variables.js';
 import { PACKED_FILE, type PackedFile } from './files.js';
@@ -45,14 +46,7 @@ const RECORD = v.looseObject({
   /** The doubts that its unpublish has accepted. */
   unproven: v.optional(v.array(v.string())),
   /** By this a command that is repeated after a crash knows its own edit. */
-  lastEdit: v.nullish(
-    v.object({
-      beforeSha256: v.string(),
-      afterSha256: v.string(),
-      state: openChoice<DesiredState>(),
-      reason: v.nullable(v.string()),
-    }),
-  ),
+  lastEdit: v.nullish(EDIT),
   /** The set that it was applied in, and the spec as that left it. */
   set: v.nullish(v.object({ name: v.string(), sha256: v.string() })),
 });

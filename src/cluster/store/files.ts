@@ -20,16 +20,10 @@ export function unpack({ path, file }: PackedFile): BundleEntry {
   return { path, file: file && { bytes, sha256: sha256(bytes), mode: file.mode } };
 }
 
-/** As in a bundle's digest, only the owner's right to execute counts of the mode. */
-export function isSameFile(a: PackedFile | undefined, b: PackedFile | undefined): boolean {
-  const essence = (one: PackedFile | undefined): string =>
-    JSON.stringify(one && [one.path, one.file?.base64, (one.file?.mode ?? 0) & 0o100]);
-  return essence(a) === essence(b);
-}
-
-/** The paths at which two lists differ. */
+/** The paths at which two lists differ. As in a bundle's digest, only the owner's right to execute counts of the mode. */
 export function differingPaths(before: PackedFile[], after: PackedFile[]): string[] {
-  const [old, next] = [before, after].map((files) => new Map(files.map((one) => [one.path, one])));
+  const essence = ({ file }: PackedFile): string => JSON.stringify([file?.base64, (file?.mode ?? 0) & 0o100]);
+  const [old, next] = [before, after].map((files) => new Map(files.map((one) => [one.path, essence(one)])));
   const paths = new Set([...after, ...before].map(({ path }) => path));
-  return [...paths].filter((path) => !isSameFile(old?.get(path), next?.get(path)));
+  return [...paths].filter((path) => old?.get(path) !== next?.get(path));
 }

@@ -8,7 +8,7 @@ import type { Transaction } from '../../catalog/transaction.js';
 import type { DesiredState } from '../../spec/types.js';
 
 /** An agent's latest state edit. By it a command that is repeated after a crash knows its own work. */
-const EDIT = v.object({
+export const EDIT = v.object({
   beforeSha256: v.string(),
   afterSha256: v.string(),
   state: openChoice<DesiredState>(),
