@@ -1,6 +1,8 @@
 import { messageOf } from '../../base/errors.js';
+import type { Site } from '../../catalog/paths.js';
+import { type Facts, stateOf } from '../../operations/status/state.js';
 import type { Context } from '../../operations/table/operation.js';
-import { compareRows, type LiveTerminal, type Row } from '../../operations/watch/row.js';
+import { compareRows, type LiveTerminal, type Row, withoutLaunches } from '../../operations/watch/row.js';
 import type { FleetSource, PreviewListener } from '../../operations/watch/source.js';
 import type { Size } from '../../runtime/screen/grid.js';
 import { askNode, entriesByNode, seatOf } from '../calls/each-node.js';
@@ -8,11 +10,10 @@ import { exchange } from '../calls/exchange.js';
 import { connect } from '../commands/connect.js';
 import type { RowChanges, Word } from '../node/rows.js';
 import type { Nomad } from '../nomad/http.js';
-import { type Overview, readOverview } from '../placement/overview.js';
-import { remnantFacts } from '../placement/unseen.js';
+import { type Overview, readOverview, type Standing } from '../placement/overview.js';
+import { remnantFacts, unseenFacts } from '../placement/unseen.js';
 import type { Entry } from '../store/entry.js';
 import { watchTerminal } from './preview.js';
-import { agentRow, rowOf } from './rows.js';
 
 const ASK_SERVERS_EVERY_MS = 2000;
 
@@ -79,10 +80,6 @@ export class ClusterFleet implements FleetSource {
     return Promise.resolve();
   }
 
-  processesOf(): [] {
-    return [];
-  }
-
   watchTerminal(terminal: LiveTerminal, size: Size, listener: PreviewListener): { close(): void } {
     const findOwner = (): Entry | undefined => {
       const owner = this.rows.find(({ terminals }) => terminals.some(({ tag }) => tag === terminal.tag));
@@ -132,4 +129,21 @@ export class ClusterFleet implements FleetSource {
       note(entries.map(({ busId }) => [busId, { problem: messageOf(error) }]));
     }
   }
+}
+
+function rowOf(facts: Facts, busId: string, site: Site): Row {
+  return { ...withoutLaunches(facts, busId, site), ...stateOf(facts) };
+}
+
+/** `word` is undefined until the node has answered. */
+function agentRow({ entry, notices: [notice] }: Standing, word: Word | undefined): Row {
+  const { busId, node, record } = entry;
+  const withNotice = (row: Row): Row => ({
+    ...row,
+    note: [...new Set([row.note, notice?.message])].filter(Boolean).join('; '),
+  });
+  if (node && word && 'id' in word) return withNotice(word);
+  const silence = notice?.message ?? (word && 'problem' in word ? word.problem : '');
+  const row = rowOf(unseenFacts(entry, notice, silence), busId, { catalog: '', host: record.host });
+  return withNotice({ ...row, ...(node && { elsewhere: { node: node.name, branch: null, memory: 0 } }) });
 }

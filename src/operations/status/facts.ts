@@ -2,12 +2,15 @@ import { errorOf } from '../../base/errors.js';
 import type { Declarations, SpecFile } from '../../catalog/declarations.js';
 import { issuesOfSpec } from '../../catalog/issue.js';
 import type { Site } from '../../catalog/paths.js';
+import { countMemoryKills } from '../../platform/slices.js';
 import { type Activity, mostUrgent, unknownActivity } from '../../runtime/activity/activity.js';
+import { describeExit } from '../../runtime/exit.js';
+import type { Launch } from '../../runtime/judge.js';
+import { describeUnenforcedCpu } from '../../runtime/observe/limits.js';
 import type { Observation, ObservedAgent } from '../../runtime/observe/observation.js';
 import { isSelected } from '../../runtime/observe/selection.js';
 import { findSupervisor, type Supervisor } from '../../runtime/observe/supervisor-claim.js';
-import { limitProblems } from './limit-problems.js';
-import { type AgentState, type Facts, NO_FACTS, stateOf } from './state.js';
+import { type AgentState, type Facts, NO_FACTS, type Problem, stateOf } from './state.js';
 import { activitiesOf, type TaskRow, taskRows } from './task-rows.js';
 
 /** Undefined if neither a spec nor a task is left of it. */
@@ -25,6 +28,31 @@ export function factsOf(observed: ObservedAgent, activities?: Map<string, Activi
     };
   const code = spec.kind === 'missing' ? 'orphaned' : spec.kind;
   return { ...NO_FACTS, ...seen, trouble: { code, message: spec.message } };
+}
+
+/** Where an agent has run into its limits, and which of them nothing enforces. */
+function limitProblems({ launches }: ObservedAgent, rows: TaskRow[]): Problem[] {
+  const running = launches.filter(({ state }) => state === 'running');
+  const overMemory = [
+    ...rows.flatMap(({ runtimeId, lastExit }) =>
+      lastExit?.cause ? `${runtimeId}: last ${describeExit(lastExit)}` : [],
+    ),
+    ...running
+      .filter(hasLostChild)
+      .map(({ record }) => `${record.runtimeId}: the kernel has killed a process of it at the memory limit`),
+  ];
+  const unenforced = new Set(
+    running.flatMap(({ record }) => describeUnenforcedCpu(record.claim?.limits) ?? []),
+  );
+  return [
+    ...overMemory.map((message) => ({ code: 'memory-limit', message })),
+    ...[...unenforced].map((message) => ({ code: 'cpu-not-enforced', message })),
+  ];
+}
+
+function hasLostChild({ record, members }: Launch): boolean {
+  const scope = record.claim?.limits?.memoryBytes ? members.find((member) => member.scope)?.scope : undefined;
+  return scope !== undefined && countMemoryKills(scope.path) > 0;
 }
 
 /** Broken files that name no agent. */

@@ -105,10 +105,6 @@ export class Fleet implements FleetSource {
     return this.readSoon();
   }
 
-  processesOf(busId: string): AgentFacts['processes'] {
-    return this.agents.get(busId)?.processes ?? [];
-  }
-
   readonly watchTerminal = watchTerminal;
 
   async close(): Promise<void> {

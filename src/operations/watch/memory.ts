@@ -72,7 +72,7 @@ export class MemoryGauge {
   private async measure(rows: Row[]): Promise<void> {
     const pause = pacer();
     for (const row of rows) {
-      const bytes = memoryOf(this.fleet.processesOf(row.id));
+      const bytes = memoryOf(this.fleet.rows.find(({ id }) => id === row.id)?.processes ?? []);
       this.readings.set(row.id, { launches: launchesOf(row), bytes });
       await pause();
     }

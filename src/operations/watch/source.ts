@@ -1,6 +1,6 @@
 import type { Site } from '../../catalog/paths.js';
 import type { Size } from '../../runtime/screen/grid.js';
-import type { AgentFacts, LiveTerminal, Row } from './row.js';
+import type { LiveTerminal, Row } from './row.js';
 
 export interface PreviewListener {
   output: (bytes: Buffer) => void;
@@ -20,7 +20,6 @@ export interface FleetSource {
   readonly knowsActivities: boolean;
   readAll(): Promise<void>;
   readAgents(busIds: string[]): Promise<void>;
-  processesOf(busId: string): AgentFacts['processes'];
   /** Attaches read-only, so the program is not resized and notices nothing. */
   watchTerminal(terminal: LiveTerminal, size: Size, listener: PreviewListener): { close(): void };
   close(): Promise<void>;
