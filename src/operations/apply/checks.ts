@@ -1,14 +1,15 @@
 import fs from 'node:fs';
-import { dirname, resolve } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { tolerate } from '../../base/errors.js';
 import { Declarations } from '../../catalog/declarations.js';
 import { type SpecIssue, toSpecIssue } from '../../catalog/issue.js';
 import { errorAt } from '../../spec/diagnostics.js';
 import type { Diagnostic } from '../../spec/types.js';
+import { renderSubject } from '../../supervisor/launch/rendering.js';
 import type { Sources } from '../../supervisor/render/operands.js';
+import { conflictsAmong } from '../../supervisor/render/plan.js';
 import { collisions } from '../lifecycle/admission.js';
 import type { PublishStep, Step } from './plan.js';
-import { renderConflicts, sourcesAfter } from './render-checks.js';
 
 /** What would be wrong with the folder's agents in the catalog as it will be once all the steps are taken. */
 export function issuesAfter(steps: Step[], now: Declarations): SpecIssue[] {
@@ -47,4 +48,36 @@ function missingSources(
     const message = `The source ${directive.source} is neither in the catalog nor among this agent's assets; put it in the folder of its agent.kdl.`;
     return errorAt(directive.at, message, 'render-error');
   });
+}
+
+/** Where one of the folder's agents and any other would want different content in one file of this host. */
+function renderConflicts(steps: PublishStep[], later: Declarations): SpecIssue[] {
+  const { site } = later;
+  const stepsByFile = new Map(steps.map((step) => [step.wanted.file, step]));
+  const subjects = later.all.flatMap(({ agent, file }) =>
+    agent?.host === site.host && agent.desiredState === 'running' && agent.render.length > 0
+      ? renderSubject(site, agent, stepsByFile.get(file)?.row.path ?? file.path)
+      : [],
+  );
+  const files = new Map(steps.map(({ wanted }) => [wanted.agent, wanted.file]));
+  const conflicts = conflictsAmong(subjects, ({ agent }) => files.has(agent), sourcesAfter(steps));
+  return conflicts.map(({ subject: { agent, specFolder }, problem: { at, message } }) =>
+    toSpecIssue(
+      files.get(agent)?.path ?? specFolder,
+      agent.busId,
+      errorAt(at, message, 'render-owner-conflict'),
+    ),
+  );
+}
+
+/** By path in the catalog, each file that the steps put there, and undefined for each that they remove. */
+function sourcesAfter(steps: PublishStep[]): Sources {
+  const sources: Sources = new Map();
+  for (const { row, wanted, obsolete } of steps) {
+    const seat = dirname(row.path);
+    for (const path of obsolete) sources.set(join(seat, path), undefined);
+    for (const { path, file } of wanted.assets) if (file) sources.set(join(seat, path), file);
+    sources.set(row.path, { bytes: wanted.spec.bytes, mode: wanted.spec.mode ?? 0o644 });
+  }
+  return sources;
 }

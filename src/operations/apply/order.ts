@@ -5,11 +5,11 @@ import { checkName, matchAgent } from '../../catalog/names.js';
 import { refuseErrors } from '../lifecycle/admission.js';
 import { adapterIssues } from '../validate/adapter-issues.js';
 import type { ApplyInput } from './apply.js';
+import { leftOutSpecs } from './passed-over.js';
 import type { Rules } from './rules.js';
 import { nameProblem } from '../../spec/names.js';
 import type { AgentId } from '../../spec/place.js';
 import { openSource, readSource, type Wanted } from './source.js';
-import { leftOutSpecs } from './sparse.js';
 import { stillDeclared } from './still-declared.js';
 
 export interface Order extends Rules {

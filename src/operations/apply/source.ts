@@ -15,8 +15,7 @@ import { errorAt, FILE_START } from '../../spec/diagnostics.js';
 import { resolveSpec } from '../../spec/resolve.js';
 import type { Agent } from '../../spec/types.js';
 import { ancestors } from '../../supervisor/render/paths.js';
-import { danglingLinks, passedOver } from './passed-over.js';
-import { missingSubmodules } from './submodules.js';
+import { danglingLinks, missingSubmodules, passedOver } from './passed-over.js';
 
 const EMPTY_DIGEST = sha256('');
 
