@@ -1,8 +1,14 @@
 import { TenureError } from '../../base/errors.js';
 import type { Failure } from '../../base/result.js';
+import { escapeControls } from '../../base/text.js';
+import { openSite, resolveSite, type Variables } from '../../catalog/site.js';
+import { ENTRIES } from '../../operations/table/entry.js';
 import { list, operand, required, toggle } from '../../operations/table/fields.js';
 import { defineOperation } from '../../operations/table/operation.js';
-import { complete, SCRIPTS } from './complete.js';
+import { discover } from '../../runtime/observe/discover.js';
+import { isGroup, splitCommandLine } from './command-name.js';
+import { loadCommand } from './command.js';
+import { type Flag, flagsOf, GLOBAL_FLAGS, operandsOf } from './flags.js';
 
 export interface Completions {
   schema: 'tenure.completions.v1';
@@ -11,6 +17,86 @@ export interface Completions {
 }
 
 export type CompletionsResult = Completions | Failure<'tenure.completions.v1'>;
+
+// The scripts ask tenure for candidates and never evaluate them, so an id stays text.
+const SCRIPTS = new Map([
+  [
+    'bash',
+    `_tenure() {
+  local candidate
+  COMPREPLY=()
+  while IFS= read -r candidate; do
+    COMPREPLY+=("$(printf '%q' "$candidate")")
+  done < <("\${COMP_WORDS[0]}" completions --for -- "\${COMP_WORDS[@]:1:COMP_CWORD}" 2>/dev/null)
+}
+complete -o default -F _tenure tenure
+`,
+  ],
+  [
+    'zsh',
+    `#compdef tenure
+_tenure() {
+  local -a candidates
+  candidates=(\${(f)"$("\${(Q)words[1]}" completions --for -- "\${(@Q)words[2,CURRENT]}" 2>/dev/null)"})
+  if (( $#candidates )); then compadd -a candidates; else _files; fi
+}
+if [[ $funcstack[1] == _tenure ]]; then _tenure "$@"; else compdef _tenure tenure; fi
+`,
+  ],
+]);
+
+/** What the last of `typed` may become. */
+async function complete(typed: string[], environment: Variables): Promise<string[]> {
+  const current = typed.at(-1) ?? '';
+  // Bash splits --flag=value into three words.
+  const earlier = typed
+    .slice(0, -1)
+    .filter((word) => word !== '=')
+    .flatMap((word) => /^(--[\w-]+)=(.*)$/s.exec(word)?.slice(1) ?? word);
+  // A shell would show a candidate's controls as they are.
+  return [...new Set(await candidatesAfter(earlier, current, environment))]
+    .filter((word) => word.startsWith(current) && escapeControls(word) === word)
+    .sort();
+}
+
+async function candidatesAfter(
+  earlier: string[],
+  current: string,
+  environment: Variables,
+): Promise<readonly string[]> {
+  const { name, rest } = splitCommandLine(ENTRIES, earlier);
+  const command = ENTRIES.has(name) ? await loadCommand(name) : undefined;
+  const flags = { ...(command && flagsOf(command)), ...GLOBAL_FLAGS };
+  const flagOf = (word = ''): Flag | undefined => (word.startsWith('--') ? flags[word.slice(2)] : undefined);
+  const valueOf = (flag: string): string | undefined =>
+    rest.includes(flag) ? rest[rest.indexOf(flag) + 1] : undefined;
+  const ids = async (withTasks: boolean): Promise<string[]> => {
+    const named = { catalog: valueOf('--catalog'), host: valueOf('--host') };
+    const { all } = await discover(openSite(resolveSite(named, environment)));
+    const tasks = withTasks ? all.flatMap(({ agent }) => agent?.tasks ?? []) : [];
+    return [...all.map(({ busId }) => busId), ...tasks.map(({ runtimeId }) => runtimeId)];
+  };
+
+  const previous = earlier.at(-1);
+  if (rest.includes('--')) return [];
+  if (previous === '--agent' || previous === '--task') return ids(previous === '--task');
+  if (flagOf(previous)?.value) return flagOf(previous)?.choices ?? [];
+  if (current.startsWith('-')) return Object.keys(flags).map((flag) => `--${flag}`);
+  if (!command || isGroup(ENTRIES, name)) {
+    const prefix = name === '' ? '' : `${name} `;
+    return [...ENTRIES.keys()].flatMap((known) =>
+      known.startsWith(prefix) ? (known.slice(prefix.length).split(' ')[0] ?? []) : [],
+    );
+  }
+  const given = rest.filter((word, index) => !word.startsWith('-') && !flagOf(rest[index - 1])?.value);
+  const operands = operandsOf(command).map(({ operand }) => operand);
+  const operand =
+    (operands[given.length] ?? operands.find((one) => /[>\]]\.\.\.$/.test(one)))?.replace(/[<>[\]]/g, '') ??
+    '';
+  if (operand.includes('task')) return ids(true);
+  if (operand === 'id' || operand === 'host.identity') return ids(false);
+  return operand.includes('|') ? operand.split('|') : [];
+}
 
 export default defineOperation({
   summary: 'Print a completion script for bash or zsh',

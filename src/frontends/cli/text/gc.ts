@@ -6,7 +6,7 @@ import type { GcManifest } from '../../../operations/gc/manifest.js';
 import { scopeWords } from '../../../operations/gc/scope.js';
 import operation from '../../../operations/gc/audit.js';
 import { gcReporter } from '../progress.js';
-import { defineCommand } from '../command.js';
+import { type Arguments, defineCommand } from '../command.js';
 import { type Cell, type Colour, printTable, say, warn } from '../output.js';
 
 const COLOURS: Record<CandidateClass, Colour> = {
@@ -48,12 +48,7 @@ export default defineCommand(operation, {
     } else if (manifest.leftOut.length === 0)
       say(errors.length === 0 ? 'nothing to reclaim' : 'nothing was found, but not everything could be seen');
     sayTarget(manifest);
-    const consents = [
-      args.askRegistry ? '--ask-registry' : [],
-      args.acceptUnproven ? '--accept-unproven' : [],
-    ].flat();
-    if (rows.length > 0)
-      sayNextStep(manifest, consents, args.output, args.typed.graceMs, args.typed.targetBytes);
+    if (rows.length > 0) sayNextStep(manifest, args);
     if (totals.unknown.count > 0)
       warn(`${plural(totals.unknown.count, 'candidate')} could not be judged; see the class unknown`);
     [...errors, ...notes].forEach(warn);
@@ -78,11 +73,10 @@ function sayTarget({ targetBytes, totals, leftOut }: GcManifest): void {
 
 function sayNextStep(
   { scope, candidates }: GcManifest,
-  consents: string[],
-  output?: string,
-  grace?: string,
-  target?: string,
+  { askRegistry, acceptUnproven, output, typed }: Arguments<typeof operation.input>,
 ): void {
+  const { graceMs: grace, targetBytes: target } = typed;
+  const consents = [askRegistry ? '--ask-registry' : [], acceptUnproven ? '--accept-unproven' : []].flat();
   const safe = candidates.filter((one) => one.class === 'safe_now');
   const offered = safe.filter(({ kind }) => kind !== 'conversation');
   const applyCommand = (kinds: string[], ...more: string[]): string => {

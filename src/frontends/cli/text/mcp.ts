@@ -1,4 +1,3 @@
-import type * as Mcp from '../../mcp/serve.js';
 import operation from '../../mcp/operation.js';
 import { defineCommand } from '../command.js';
 import { untilInterrupted } from '../format.js';
