@@ -13,6 +13,9 @@ export interface Failure<Schema extends string = string> extends OnNode {
   message: string;
 }
 
+/** A result before it is given its `schema`. */
+export type Body<Result> = Result extends unknown ? Omit<Result, 'schema'> : never;
+
 export function toFailure<Schema extends string>(schema: Schema, error: unknown): Failure<Schema> {
   const details = error instanceof TenureError ? error.details : {};
   return { schema, status: 'error', code: codeOf(error), message: messageOf(error), ...details };

@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { TenureError } from '../base/errors.js';
-import { toFailure } from '../base/result.js';
+import { type Body, toFailure } from '../base/result.js';
 import * as table from '../operations/table.js';
 import { loadOperation, type Named } from '../operations/table/entry.js';
 import type { Fields, Values } from '../operations/table/fields.js';
@@ -12,7 +12,7 @@ import { requireEntry } from './store/lookup.js';
 type Coordinator<Input = Fields, Events = Fields, Outcome = Result> = (
   input: Values<Input>,
   context: Context<Events>,
-) => Promise<Outcome>;
+) => Promise<Body<Outcome>>;
 
 /** The function must take the operation's input and give its result. It is loaded when it is needed, like the operation. */
 function coordinate<Input, Events, Outcome>(
@@ -31,7 +31,7 @@ export const COORDINATED = new Map([
   coordinate(table.unpublish, async () => (await import('./commands/unpublish.js')).unpublish),
   coordinate(table.suspend, async () => (await import('./commands/state.js')).suspend),
   coordinate(table.resume, async () => (await import('./commands/state.js')).resume),
-  coordinate(table.setDesiredState, async () => (await import('./commands/state.js')).declare),
+  coordinate(table.setDesiredState, async () => (await import('./commands/state.js')).setState),
   coordinate(table.listAgents, async () => (await import('./commands/ls.js')).listAgents),
   coordinate(table.doctor, async () => (await import('./commands/doctor.js')).doctor),
   coordinate(table.showAgent, async () => (await import('./commands/show.js')).showAgent),
@@ -58,7 +58,7 @@ export async function route(name: string, input: Values<Fields>, given: Context<
       return await onNodeOf(name, onCluster.nodeOf, notStarted, input, context);
     const run = await COORDINATED.get(name)?.();
     if (!run) throw new Error(`${name} is coordinated, but the cluster has no function for it`);
-    return await run(input, context);
+    return { schema: schemaOf(name), ...(await run(input, context)) };
   } catch (error) {
     // The caller is in another bundle, and would not know this one's errors.
     return toFailure(schemaOf(name), error);

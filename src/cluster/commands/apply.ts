@@ -1,7 +1,7 @@
 import pLimit from 'p-limit';
 import { TenureError } from '../../base/errors.js';
 import { sha256 } from '../../base/hash.js';
-import { asResult } from '../../base/result.js';
+import type { Body } from '../../base/result.js';
 import { checkHost } from '../../catalog/site.js';
 import type { ApplyInput } from '../../operations/apply/apply.js';
 import { readOrder } from '../../operations/apply/order.js';
@@ -33,54 +33,52 @@ import { unpublishAgent } from './unpublish.js';
 
 const AGENTS_AT_ONCE = 16;
 
-export function apply(input: ApplyInput, context: WaitContext): Promise<ApplyResult> {
-  return asResult('tenure.apply.v1', async () => {
-    const nomad = connect(context);
-    const order = await readOrder(input, { host: checkHost(context.site.host) });
-    const { set, prune, wanted } = order;
-    const candidates = wanted.map((one) => ({
-      agent: one.agent,
-      content: toContent(one),
-      sha256: one.spec.sha256,
-      label: one.file.path,
-    }));
-    const warnings = candidates.flatMap(({ agent, content, label }) => admitToCluster(agent, content, label));
+export async function apply(input: ApplyInput, context: WaitContext): Promise<Body<ApplyResult>> {
+  const nomad = connect(context);
+  const order = await readOrder(input, { host: checkHost(context.site.host) });
+  const { set, prune, wanted } = order;
+  const candidates = wanted.map((one) => ({
+    agent: one.agent,
+    content: toContent(one),
+    sha256: one.spec.sha256,
+    label: one.file.path,
+  }));
+  const warnings = candidates.flatMap(({ agent, content, label }) => admitToCluster(agent, content, label));
 
-    const { entries, remnants } = await readEntries(nomad);
-    // It may be one of the set's.
-    if (prune && remnants[0]) throw new TenureError('io', remnants[0].notice.message);
-    const found = new Map(entries.flatMap((entry) => (entry.record.isRemoved ? [] : [[entry.busId, entry]])));
-    const named = new Set(wanted.map(({ agent }) => agent.busId));
-    const dropped = entries.filter(({ busId, record }) => record.set?.name === set && !named.has(busId));
-    const declared = dropped.flatMap(({ record }) =>
-      record.isRemoved ? [] : agentId(record.host, record.identity),
+  const { entries, remnants } = await readEntries(nomad);
+  // It may be one of the set's.
+  if (prune && remnants[0]) throw new TenureError('io', remnants[0].notice.message);
+  const found = new Map(entries.flatMap((entry) => (entry.record.isRemoved ? [] : [[entry.busId, entry]])));
+  const named = new Set(wanted.map(({ agent }) => agent.busId));
+  const dropped = entries.filter(({ busId, record }) => record.set?.name === set && !named.has(busId));
+  const declared = dropped.flatMap(({ record }) =>
+    record.isRemoved ? [] : agentId(record.host, record.identity),
+  );
+  const notes = await order.checkDropped(declared);
+  const all: Agent[] = [
+    ...wanted.map(({ agent }) => agent),
+    ...[...found.values()].flatMap(({ busId, agent }) => (named.has(busId) ? [] : (agent ?? []))),
+  ];
+  for (const { agent, label } of candidates)
+    refuseSharedIds(
+      agent,
+      all.filter(({ busId }) => areRelated(busId, agent.busId)),
+      label,
     );
-    const notes = await order.checkDropped(declared);
-    const all: Agent[] = [
-      ...wanted.map(({ agent }) => agent),
-      ...[...found.values()].flatMap(({ busId, agent }) => (named.has(busId) ? [] : (agent ?? []))),
-    ];
-    for (const { agent, label } of candidates)
-      refuseSharedIds(
-        agent,
-        all.filter(({ busId }) => areRelated(busId, agent.busId)),
-        label,
-      );
 
-    const limit = pLimit(AGENTS_AT_ONCE);
-    const options = { ...input, ...context.events };
-    // Prunes go first, since they make room.
-    const pruned = input.dryRun
-      ? dropped.map((before) => withDiff(planPrune(order, before), before.record, before, undefined))
-      : await limit.map(dropped, (before) => pruneOne(nomad, order, before, options));
-    const published = await limit.map(candidates, (one) => {
-      if (!input.dryRun) return publishOne(nomad, order, one);
-      const before = found.get(one.agent.busId);
-      return withDiff(planPublish(order, one, before), one.agent, before, one.content);
-    });
-    const rows = [...pruned.map((row) => withNote(row, notes)), ...published];
-    return toApplied(input, rows, [...order.warnings, ...warnings]);
+  const limit = pLimit(AGENTS_AT_ONCE);
+  const options = { ...input, ...context.events };
+  // Prunes go first, since they make room.
+  const pruned = input.dryRun
+    ? dropped.map((before) => withDiff(planPrune(order, before), before.record, before, undefined))
+    : await limit.map(dropped, (before) => pruneOne(nomad, order, before, options));
+  const published = await limit.map(candidates, (one) => {
+    if (!input.dryRun) return publishOne(nomad, order, one);
+    const before = found.get(one.agent.busId);
+    return withDiff(planPublish(order, one, before), one.agent, before, one.content);
   });
+  const rows = [...pruned.map((row) => withNote(row, notes)), ...published];
+  return toApplied(input, rows, [...order.warnings, ...warnings]);
 }
 
 async function publishOne(nomad: Nomad, rules: Rules, candidate: Candidate): Promise<ApplyRow> {

@@ -1,6 +1,6 @@
 import { unknownActivity } from '../../runtime/activity/activity.js';
 import { TenureError } from '../../base/errors.js';
-import { asResult, type Failure } from '../../base/result.js';
+import { asResult, type Body, type Failure } from '../../base/result.js';
 import { checkText, type PromptInput, type PromptResult } from '../../operations/turns/prompt.js';
 import type { AwaitedAgent, WaitInput, WaitResult } from '../../operations/turns/wait.js';
 import type { Context } from '../../operations/table/operation.js';
@@ -22,29 +22,26 @@ export async function prompt(input: PromptInput, context: Context): Promise<Prom
   return result.status === 'error' ? { typed, ...result } : result;
 }
 
-export function wait(input: WaitInput, context: Context): Promise<WaitResult> {
-  return asResult('tenure.wait.v1', async () => {
-    const nomad = connect(context);
-    const groups = await groupByAgent(nomad, input.ids);
-    const over = new AbortController();
-    const signal = AbortSignal.any([over.signal, context.signal]);
-    const failures: Failure[] = [];
+export async function wait(input: WaitInput, context: Context): Promise<Body<WaitResult>> {
+  const nomad = connect(context);
+  const groups = await groupByAgent(nomad, input.ids);
+  const over = new AbortController();
+  const signal = AbortSignal.any([over.signal, context.signal]);
+  const failures: Failure[] = [];
 
-    const rows = groups.map(async ({ entry, names: ids }): Promise<AwaitedAgent[]> => {
-      const { busId } = entry;
-      const answer = await onNode(nomad, entry, table.wait, { ...input, ids }, { signal }).catch(asFailure);
-      if (answer.status === 'error' && !over.signal.aborted) failures.push(answer);
-      // The others time out by themselves, and each then says how things stand.
-      const isDecided = answer.status === 'error' ? !input.any && answer.code !== 'timeout' : input.any;
-      if (isDecided) over.abort();
-      const unseen = [{ busId, runtimeId: ids[0] ?? busId, reached: false, activity: unknownActivity() }];
-      const given = (answer as { agents?: AwaitedAgent[] }).agents ?? unseen;
-      return given.map((row) => ({ ...row, node: entry.node?.name ?? null }));
-    });
-    const agents = (await Promise.all(rows)).flat();
-    const [failure] = failures;
-    if (!failure || (input.any && agents.some(({ reached }) => reached)))
-      return { status: 'reached', agents };
-    throw new TenureError(failure.code, failures.map(({ message }) => message).join('; '), { agents });
+  const rows = groups.map(async ({ entry, names: ids }): Promise<AwaitedAgent[]> => {
+    const { busId } = entry;
+    const answer = await onNode(nomad, entry, table.wait, { ...input, ids }, { signal }).catch(asFailure);
+    if (answer.status === 'error' && !over.signal.aborted) failures.push(answer);
+    // The others time out by themselves, and each then says how things stand.
+    const isDecided = answer.status === 'error' ? !input.any && answer.code !== 'timeout' : input.any;
+    if (isDecided) over.abort();
+    const unseen = [{ busId, runtimeId: ids[0] ?? busId, reached: false, activity: unknownActivity() }];
+    const given = (answer as { agents?: AwaitedAgent[] }).agents ?? unseen;
+    return given.map((row) => ({ ...row, node: entry.node?.name ?? null }));
   });
+  const agents = (await Promise.all(rows)).flat();
+  const [failure] = failures;
+  if (!failure || (input.any && agents.some(({ reached }) => reached))) return { status: 'reached', agents };
+  throw new TenureError(failure.code, failures.map(({ message }) => message).join('; '), { agents });
 }

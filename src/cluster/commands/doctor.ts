@@ -1,5 +1,5 @@
 import type { TenureError } from '../../base/errors.js';
-import { asResult } from '../../base/result.js';
+import type { Body } from '../../base/result.js';
 import { shellCommand } from '../../base/text.js';
 import type { DoctorResult } from '../../operations/doctor/doctor.js';
 import { fault, type Finding, warning } from '../../operations/doctor/findings.js';
@@ -12,28 +12,26 @@ import { onEachNode } from '../calls/on-node.js';
 import { connect, nameOf } from './connect.js';
 import { findUndelivered } from './kept-mail.js';
 
-export function doctor(_: object, context: Context): Promise<DoctorResult> {
-  return asResult('tenure.doctor.v1', async () => {
-    const nomad = connect(context);
-    const overview = await readOverview(nomad);
-    const answers = await onEachNode(nomad, overview, table.doctor, {});
-    const findings = [
-      ...overview.remnants.map(({ busId, notice }) => toFinding(busId, notice)),
-      ...overview.agents.flatMap((standing) => findingsOn(standing, answers.get(standing.entry.busId))),
-      ...(await findUndelivered(nomad)),
-    ];
-    const given = [...answers.values()];
-    const isContained =
-      given.length > 0 && given.every((answer) => 'containment' in answer && answer.containment === 'cgroup');
-    return {
-      status: findings.some(({ severity }) => severity === 'fault') ? 'failed' : 'ok',
-      catalog: nameOf(nomad),
-      host: 'cluster',
-      supervisorPid: null,
-      containment: isContained ? 'cgroup' : 'tag',
-      findings,
-    };
-  });
+export async function doctor(_: object, context: Context): Promise<Body<DoctorResult>> {
+  const nomad = connect(context);
+  const overview = await readOverview(nomad);
+  const answers = await onEachNode(nomad, overview, table.doctor, {});
+  const findings = [
+    ...overview.remnants.map(({ busId, notice }) => toFinding(busId, notice)),
+    ...overview.agents.flatMap((standing) => findingsOn(standing, answers.get(standing.entry.busId))),
+    ...(await findUndelivered(nomad)),
+  ];
+  const given = [...answers.values()];
+  const isContained =
+    given.length > 0 && given.every((answer) => 'containment' in answer && answer.containment === 'cgroup');
+  return {
+    status: findings.some(({ severity }) => severity === 'fault') ? 'failed' : 'ok',
+    catalog: nameOf(nomad),
+    host: 'cluster',
+    supervisorPid: null,
+    containment: isContained ? 'cgroup' : 'tag',
+    findings,
+  };
 }
 
 function toFinding(busId: string, { code, message, fix }: Notice): Finding {

@@ -1,5 +1,5 @@
 import { TenureError } from '../../base/errors.js';
-import { asResult } from '../../base/result.js';
+import type { Body } from '../../base/result.js';
 import { compareText } from '../../base/text.js';
 import {
   type AgentRow,
@@ -14,27 +14,25 @@ import * as table from '../../operations/table.js';
 import { onEachNode } from '../calls/on-node.js';
 import { connect, nameOf } from './connect.js';
 
-export function listAgents(_: object, context: Context): Promise<AgentsResult> {
-  return asResult('tenure.ls.v1', async () => {
-    const nomad = connect(context);
-    const overview = await readOverview(nomad);
-    const answers = await onEachNode(nomad, overview, table.listAgents, {});
-    const agents = [
-      ...overview.agents.map((standing) => toRow(standing, answers.get(standing.entry.busId))),
-      ...overview.remnants.map(({ busId, notice }) => ({
-        ...unseenRow(busId, remnantFacts(notice)),
-        node: null,
-      })),
-    ];
-    agents.sort((a, b) => compareText(a.identity, b.identity));
-    const given = [...new Set(answers.values())];
-    const errors = given.flatMap((answer) => ('errors' in answer ? answer.errors : []));
-    const notes = given.flatMap((answer) => (answer instanceof TenureError ? answer.message : []));
-    // A table has room only for the code.
-    const waiting = agents.flatMap(({ problems }) => problems.filter(({ code }) => code === 'no-room'));
-    for (const reason of new Set(waiting.map(({ message }) => message))) notes.push(`no-room: ${reason}`);
-    return { status: errors.length > 0 ? 'incomplete' : 'ok', catalog: nameOf(nomad), agents, errors, notes };
-  });
+export async function listAgents(_: object, context: Context): Promise<Body<AgentsResult>> {
+  const nomad = connect(context);
+  const overview = await readOverview(nomad);
+  const answers = await onEachNode(nomad, overview, table.listAgents, {});
+  const agents = [
+    ...overview.agents.map((standing) => toRow(standing, answers.get(standing.entry.busId))),
+    ...overview.remnants.map(({ busId, notice }) => ({
+      ...unseenRow(busId, remnantFacts(notice)),
+      node: null,
+    })),
+  ];
+  agents.sort((a, b) => compareText(a.identity, b.identity));
+  const given = [...new Set(answers.values())];
+  const errors = given.flatMap((answer) => ('errors' in answer ? answer.errors : []));
+  const notes = given.flatMap((answer) => (answer instanceof TenureError ? answer.message : []));
+  // A table has room only for the code.
+  const waiting = agents.flatMap(({ problems }) => problems.filter(({ code }) => code === 'no-room'));
+  for (const reason of new Set(waiting.map(({ message }) => message))) notes.push(`no-room: ${reason}`);
+  return { status: errors.length > 0 ? 'incomplete' : 'ok', catalog: nameOf(nomad), agents, errors, notes };
 }
 
 /** What is declared comes from the variable, and what runs from the node alone. */

@@ -1,5 +1,5 @@
 import { TenureError } from '../../base/errors.js';
-import { asResult, type Failure } from '../../base/result.js';
+import type { Body, Failure } from '../../base/result.js';
 import { formatMessage } from '../../catalog/mail/mailbox.js';
 import { checkFileName } from '../../catalog/mail/names.js';
 import { checkName } from '../../catalog/names.js';
@@ -32,114 +32,104 @@ import { keptFor, messageIn, selectKept } from './kept-mail.js';
 /* An agent's mail is on its node. A guest, such as a person, has a mailbox beside each agent that has answered them.
    What an unpublish has put out of a node's reach is kept on the servers. */
 
-export function sendMessage(input: SendMessageInput, context: Context): Promise<SendMessageResult> {
-  return asResult('tenure.message-send.v1', async () => {
-    const as = actorOf(input, context.environment);
-    // Bad input needs no node to be refused.
-    formatMessage(as, input);
-    const nomad = connect(context);
-    const recipient = await requireEntry(nomad, input.to);
-    if (recipient.agent?.desiredState === 'retired')
-      refuseIfGone({ name: recipient.busId, standing: 'retired' });
-    // A reply to an agent goes to that agent's node, so that is where to wait.
-    const place = (input.wait && (await findEntry(nomad, as))) || recipient;
-    return onNode(nomad, place, table.sendMessage, { ...input, as, to: recipient.busId });
-  });
+export async function sendMessage(
+  input: SendMessageInput,
+  context: Context,
+): Promise<Body<SendMessageResult>> {
+  const as = actorOf(input, context.environment);
+  // Bad input needs no node to be refused.
+  formatMessage(as, input);
+  const nomad = connect(context);
+  const recipient = await requireEntry(nomad, input.to);
+  if (recipient.agent?.desiredState === 'retired')
+    refuseIfGone({ name: recipient.busId, standing: 'retired' });
+  // A reply to an agent goes to that agent's node, so that is where to wait.
+  const place = (input.wait && (await findEntry(nomad, as))) || recipient;
+  return onNode(nomad, place, table.sendMessage, { ...input, as, to: recipient.busId });
 }
 
-export function replyToMessage(input: ReplyInput, context: Context): Promise<ReplyResult> {
-  return asResult('tenure.message-reply.v1', async () => {
-    const nomad = connect(context);
-    const as = actorOf(input, context.environment);
-    return onNode(nomad, await holderOf(nomad, as, input.filename), table.replyToMessage, {
-      ...input,
-      as,
-    });
-  });
+export async function replyToMessage(input: ReplyInput, context: Context): Promise<Body<ReplyResult>> {
+  const nomad = connect(context);
+  const as = actorOf(input, context.environment);
+  const holder = await holderOf(nomad, as, input.filename);
+  return onNode(nomad, holder, table.replyToMessage, { ...input, as });
 }
 
-export function readMessage(
+export async function readMessage(
   input: ReadMessageInput,
   context: ReadMessageContext,
-): Promise<ReadMessageResult> {
-  return asResult('tenure.message-read.v1', async () => {
-    const nomad = connect(context);
-    const id = input.id ?? actorOf(input, context.environment);
-    const kept = await findKept(nomad, id, input.filename);
-    if (kept && (boxToRead(input) ?? kept.box) === kept.box) {
-      const text = await textOf(nomad, kept);
-      context.events.onBytes?.(Buffer.from(text));
-      const message = messageIn(kept.filename, text);
-      return { status: 'ok', owner: id, box: kept.box, path: kept.variable.Path, message, node: null };
-    }
-    return onNode(nomad, await holderOf(nomad, id, input.filename), table.readMessage, {
-      ...input,
-      id,
-      ...context.events,
-    });
-  });
+): Promise<Body<ReadMessageResult>> {
+  const nomad = connect(context);
+  const id = input.id ?? actorOf(input, context.environment);
+  const kept = await findKept(nomad, id, input.filename);
+  if (kept && (boxToRead(input) ?? kept.box) === kept.box) {
+    const text = await textOf(nomad, kept);
+    context.events.onBytes?.(Buffer.from(text));
+    const message = messageIn(kept.filename, text);
+    return { status: 'ok', owner: id, box: kept.box, path: kept.variable.Path, message, node: null };
+  }
+  const holder = await holderOf(nomad, id, input.filename);
+  return onNode(nomad, holder, table.readMessage, { ...input, id, ...context.events });
 }
 
-export function archiveMessage(input: ArchiveMessageInput, context: Context): Promise<ArchiveMessageResult> {
-  return asResult('tenure.message-archive.v1', async () => {
-    const nomad = connect(context);
-    const id = input.id ?? actorOf(input, context.environment);
-    const kept = await findKept(nomad, id, input.filename);
-    if (kept) {
-      await archiveLetter(nomad, kept);
-      return { status: 'archived', owner: id, filename: kept.filename, node: null };
-    }
-    return onNode(nomad, await holderOf(nomad, id, input.filename), table.archiveMessage, {
-      ...input,
-      id,
-    });
-  });
+export async function archiveMessage(
+  input: ArchiveMessageInput,
+  context: Context,
+): Promise<Body<ArchiveMessageResult>> {
+  const nomad = connect(context);
+  const id = input.id ?? actorOf(input, context.environment);
+  const kept = await findKept(nomad, id, input.filename);
+  if (kept) {
+    await archiveLetter(nomad, kept);
+    return { status: 'archived', owner: id, filename: kept.filename, node: null };
+  }
+  const holder = await holderOf(nomad, id, input.filename);
+  return onNode(nomad, holder, table.archiveMessage, { ...input, id });
 }
 
-export function listMessages(input: ListMessagesInput, context: Context): Promise<ListMessagesResult> {
-  return asResult('tenure.message-ls.v1', async () => {
-    const nomad = connect(context);
-    const id = input.id ?? actorOf(input, context.environment);
-    const entry = input.orphan ? undefined : await findEntry(nomad, id);
-    if (entry) return onNode(nomad, entry, table.listMessages, { ...input, id });
+export async function listMessages(
+  input: ListMessagesInput,
+  context: Context,
+): Promise<Body<ListMessagesResult>> {
+  const nomad = connect(context);
+  const id = input.id ?? actorOf(input, context.environment);
+  const entry = input.orphan ? undefined : await findEntry(nomad, id);
+  if (entry) return onNode(nomad, entry, table.listMessages, { ...input, id });
 
-    const { lists, failure } = await listGuestMail(nomad, { ...input, id });
-    if (failure) throw failure;
-    const kept = await keptFor(nomad, id);
-    if (lists.length + kept.length === 0 && input.id !== undefined) throw notFound(id);
-    // An unpublish that was overtaken has left its node a copy.
-    const onNodes = lists
-      .flatMap(([, list]) => list.messages)
-      .filter(({ filename }) => !kept.some((one) => one.filename === filename));
-    const messages = [...onNodes, ...(await selectKept(nomad, kept, input))].sort((a, b) =>
-      a.filename < b.filename ? -1 : 1,
-    );
-    const warnings = lists.flatMap(([, list]) => list.warnings);
-    return {
-      status: 'ok',
-      owner: id,
-      box: input.archive ? 'archive' : 'inbox',
-      count: messages.length,
-      messages,
-      warnings,
-    };
-  });
+  const { lists, failure } = await listGuestMail(nomad, { ...input, id });
+  if (failure) throw failure;
+  const kept = await keptFor(nomad, id);
+  if (lists.length + kept.length === 0 && input.id !== undefined) throw notFound(id);
+  // An unpublish that was overtaken has left its node a copy.
+  const onNodes = lists
+    .flatMap(([, list]) => list.messages)
+    .filter(({ filename }) => !kept.some((one) => one.filename === filename));
+  const messages = [...onNodes, ...(await selectKept(nomad, kept, input))].sort((a, b) =>
+    a.filename < b.filename ? -1 : 1,
+  );
+  const warnings = lists.flatMap(([, list]) => list.warnings);
+  return {
+    status: 'ok',
+    owner: id,
+    box: input.archive ? 'archive' : 'inbox',
+    count: messages.length,
+    messages,
+    warnings,
+  };
 }
 
-export function messageThread(input: ThreadInput, context: Context): Promise<ThreadResult> {
-  return asResult('tenure.message-thread.v1', async () => {
-    checkFileName(input.filename);
-    const nomad = connect(context);
-    const answers = await askEachNode(await readOverview(nomad), (allocation, seats) =>
-      exchange(nomad, allocation, { operation: 'everyMessageEach', options: { seats } }),
-    );
-    const parts = [...new Set(answers.values())].map((answer): AllMail =>
-      'messages' in answer ? answer : { messages: [], errors: [answer.message], warnings: [] },
-    );
-    const all = <Key extends keyof AllMail>(key: Key): AllMail[Key][number][] =>
-      parts.flatMap((part): AllMail[Key][number][] => part[key]);
-    return threadOf(input, { messages: all('messages'), errors: all('errors'), warnings: all('warnings') });
-  });
+export async function messageThread(input: ThreadInput, context: Context): Promise<Body<ThreadResult>> {
+  checkFileName(input.filename);
+  const nomad = connect(context);
+  const answers = await askEachNode(await readOverview(nomad), (allocation, seats) =>
+    exchange(nomad, allocation, { operation: 'everyMessageEach', options: { seats } }),
+  );
+  const parts = [...new Set(answers.values())].map((answer): AllMail =>
+    'messages' in answer ? answer : { messages: [], errors: [answer.message], warnings: [] },
+  );
+  const all = <Key extends keyof AllMail>(key: Key): AllMail[Key][number][] =>
+    parts.flatMap((part): AllMail[Key][number][] => part[key]);
+  return threadOf(input, { messages: all('messages'), errors: all('errors'), warnings: all('warnings') });
 }
 
 async function findKept(nomad: Nomad, owner: string, filename: string): Promise<Letter | undefined> {

@@ -1,7 +1,7 @@
 import type { SentSignal } from '../../runtime/stopper.js';
 import { TenureError } from '../../base/errors.js';
 import { randomName } from '../../base/files.js';
-import { asResult } from '../../base/result.js';
+import type { Body } from '../../base/result.js';
 import type { WaitOptions } from '../../operations/lifecycle/drain.js';
 import type { WaitContext } from '../../operations/lifecycle/fields.js';
 import { describeBlockers, type ProofOptions, type TaskState } from '../../runtime/observe/proof.js';
@@ -41,47 +41,45 @@ type Ended = Extract<Ending, { status: 'ended' }>;
 type Evidence = Pick<Moved, 'isProven' | 'leftBehind' | 'unproven'>;
 
 /** Takes room on another node, ends the agent with proof, carries its mail over, and only then names the new node. */
-export function move(input: MoveInput, context: WaitContext): Promise<MoveResult> {
-  return asResult('tenure.agent-move.v1', async () => {
-    const nomad = connect(context);
-    const first = await requireEntry(nomad, input.id);
-    const { busId } = first;
-    const target = await findNode(nomad, input.to);
-    const signals: SentSignal[] = [];
-    const fields = { busId, from: first.node?.name ?? null, node: target.name, signals };
-    let evidence: Evidence = { isProven: true, leftBehind: [] };
+export async function move(input: MoveInput, context: WaitContext): Promise<Body<MoveResult>> {
+  const nomad = connect(context);
+  const first = await requireEntry(nomad, input.id);
+  const { busId } = first;
+  const target = await findNode(nomad, input.to);
+  const signals: SentSignal[] = [];
+  const fields = { busId, from: first.node?.name ?? null, node: target.name, signals };
+  let evidence: Evidence = { isProven: true, leftBehind: [] };
 
-    // Each write may lose a race, so every step starts from a new read.
-    for (;;) {
-      const entry = await settle(nomad, busId);
-      if (entry?.createIndex !== first.createIndex) throw notFound(busId);
-      const { node } = entry;
-      const { next, incarnation } = entry.record;
-      if (node?.id === target.id && !next)
-        return { status: first.node?.id === target.id ? 'unchanged' : 'moved', ...fields, ...evidence };
-      if (node?.id === target.id || next?.node.id !== target.id) {
-        await aimAt(nomad, entry, target);
-        continue;
-      }
-      await takeRoom(nomad, entry, next);
-      // It has never run. Only a claim settles the race with a node that has just found room for it.
-      if (!node) {
-        await claim(nomad, incarnation, target);
-        continue;
-      }
-      const placed = { ...entry, node };
-      const ending = await endOnOldNode(nomad, placed, { ...input, ...context.events });
-      if (!ending) continue;
-      signals.push(...ending.signals);
-      if (ending.status === 'pending') {
-        const { tasks } = ending;
-        const message = `${busId} has not ended on ${node.name}: ${describeBlockers(tasks)}. Run this command again to go on.`;
-        return { status: 'retirement-pending', ...fields, node: node.name, tasks, message };
-      }
-      await handOver(nomad, placed, next, ending);
-      evidence = { ...evidence, ...evidenceOf(ending) };
+  // Each write may lose a race, so every step starts from a new read.
+  for (;;) {
+    const entry = await settle(nomad, busId);
+    if (entry?.createIndex !== first.createIndex) throw notFound(busId);
+    const { node } = entry;
+    const { next, incarnation } = entry.record;
+    if (node?.id === target.id && !next)
+      return { status: first.node?.id === target.id ? 'unchanged' : 'moved', ...fields, ...evidence };
+    if (node?.id === target.id || next?.node.id !== target.id) {
+      await aimAt(nomad, entry, target);
+      continue;
     }
-  });
+    await takeRoom(nomad, entry, next);
+    // It has never run. Only a claim settles the race with a node that has just found room for it.
+    if (!node) {
+      await claim(nomad, incarnation, target);
+      continue;
+    }
+    const placed = { ...entry, node };
+    const ending = await endOnOldNode(nomad, placed, { ...input, ...context.events });
+    if (!ending) continue;
+    signals.push(...ending.signals);
+    if (ending.status === 'pending') {
+      const { tasks } = ending;
+      const message = `${busId} has not ended on ${node.name}: ${describeBlockers(tasks)}. Run this command again to go on.`;
+      return { status: 'retirement-pending', ...fields, node: node.name, tasks, message };
+    }
+    await handOver(nomad, placed, next, ending);
+    evidence = { ...evidence, ...evidenceOf(ending) };
+  }
 }
 
 async function findNode(nomad: Nomad, name: string): Promise<NodeName> {

@@ -1,5 +1,5 @@
 import { TenureError } from '../../base/errors.js';
-import { asResult } from '../../base/result.js';
+import type { Body } from '../../base/result.js';
 import {
   type PublishInput,
   type PublishResult,
@@ -17,46 +17,44 @@ import { admitToCluster, areRelated, refuseSharedIds, toContent } from './admiss
 import { connect } from './connect.js';
 import { declare, placeOf, readForWriting } from './declare.js';
 
-export function publish(input: PublishInput, context: Context): Promise<PublishResult> {
-  return asResult('tenure.agent-publish.v1', async () => {
-    const publication = await readPublication(input, context.signal);
-    const { agent, spec, expectedSha256, sha256: inputSha256 } = publication;
-    const { busId } = agent;
-    const given = toContent(publication);
-    const warnings = [...publication.warnings, ...admitToCluster(agent, given, spec.label)];
-    const nomad = connect(context);
+export async function publish(input: PublishInput, context: Context): Promise<Body<PublishResult>> {
+  const publication = await readPublication(input, context.signal);
+  const { agent, spec, expectedSha256, sha256: inputSha256 } = publication;
+  const { busId } = agent;
+  const given = toContent(publication);
+  const warnings = [...publication.warnings, ...admitToCluster(agent, given, spec.label)];
+  const nomad = connect(context);
 
-    for (;;) {
-      const before = await readForWriting(nomad, busId);
-      const beforeSha256 = before?.sha256 ?? null;
-      const fields = { ...placeOf(busId, before), inputSha256, beforeSha256, warnings };
-      // As in a seat, a lone spec leaves the assets as they are.
-      const content = input.bundle === undefined ? { ...given, assets: before?.assets ?? [] } : given;
-      const isSame =
-        before?.sha256 === spec.sha256 && differingPaths(before.assets, content.assets).length === 0;
-      if (!isSame) {
-        if (beforeSha256 !== expectedSha256)
-          return {
-            ...conflictAt(fields, expectedSha256, beforeSha256),
-            ...fields,
-            afterSha256: beforeSha256,
-          };
-        refuseLargeContent(content, spec.label);
-        const related = (await listBusIds(nomad)).filter((other) => areRelated(busId, other));
-        const others = await Promise.all(
-          related.map(async (other) => (await readDeclared(nomad, other))?.agent),
-        );
-        refuseSharedIds(agent, others, spec.label);
-        if (!(await declare(nomad, before, agent, content))) continue;
-      }
-      const done = { ...fields, afterSha256: spec.sha256 };
-      return {
-        status: isSame ? 'unchanged' : 'published',
-        ...done,
-        node: await nodeFor(nomad, busId, done, true),
-      };
+  for (;;) {
+    const before = await readForWriting(nomad, busId);
+    const beforeSha256 = before?.sha256 ?? null;
+    const fields = { ...placeOf(busId, before), inputSha256, beforeSha256, warnings };
+    // As in a seat, a lone spec leaves the assets as they are.
+    const content = input.bundle === undefined ? { ...given, assets: before?.assets ?? [] } : given;
+    const isSame =
+      before?.sha256 === spec.sha256 && differingPaths(before.assets, content.assets).length === 0;
+    if (!isSame) {
+      if (beforeSha256 !== expectedSha256)
+        return {
+          ...conflictAt(fields, expectedSha256, beforeSha256),
+          ...fields,
+          afterSha256: beforeSha256,
+        };
+      refuseLargeContent(content, spec.label);
+      const related = (await listBusIds(nomad)).filter((other) => areRelated(busId, other));
+      const others = await Promise.all(
+        related.map(async (other) => (await readDeclared(nomad, other))?.agent),
+      );
+      refuseSharedIds(agent, others, spec.label);
+      if (!(await declare(nomad, before, agent, content))) continue;
     }
-  });
+    const done = { ...fields, afterSha256: spec.sha256 };
+    return {
+      status: isSame ? 'unchanged' : 'published',
+      ...done,
+      node: await nodeFor(nomad, busId, done, true),
+    };
+  }
 }
 
 /** For a writer that has committed. If this fails, the error has `written` as its fields. `needsRoom`: it may have changed the limits. */

@@ -1,5 +1,5 @@
 import { TenureError } from '../../base/errors.js';
-import { asResult } from '../../base/result.js';
+import type { Body } from '../../base/result.js';
 import type { RestartContext, RestartInput } from '../../operations/restart/restart.js';
 import { failedRow, type RestartResult, type RestartRow } from '../../operations/restart/result.js';
 import {
@@ -23,11 +23,9 @@ interface Target {
   names: string[];
 }
 
-export function restart(input: RestartInput, context: RestartContext): Promise<RestartResult> {
-  return asResult('tenure.restart.v1', () => {
-    const order = readRestartOrder(input);
-    return rollOut(new NodeRestarter(connect(context), order, context.events.onWaiting), order, context);
-  });
+export function restart(input: RestartInput, context: RestartContext): Promise<Body<RestartResult>> {
+  const order = readRestartOrder(input);
+  return rollOut(new NodeRestarter(connect(context), order, context.events.onWaiting), order, context);
 }
 
 /** Has each agent's node do the restart. */

@@ -1,5 +1,5 @@
 import { TenureError } from '../../base/errors.js';
-import { asResult } from '../../base/result.js';
+import { asResult, type Body } from '../../base/result.js';
 import { stillRetired } from '../../operations/lifecycle/await-retirement.js';
 import { conflictAt } from '../../operations/lifecycle/conflict.js';
 import type { WaitOptions } from '../../operations/lifecycle/drain.js';
@@ -28,32 +28,31 @@ import { placeOf } from './declare.js';
 import { editState } from './state.js';
 import { unpublishAgent } from './unpublish.js';
 
-type Body<Result> = Result extends unknown ? Omit<Result, 'schema'> : never;
 type Ended = Body<Retired | RetirePending | RetireConflict>;
 
-export function retire(input: RetireInput, context: WaitContext): Promise<RetireOrUnpublishResult> {
-  return asResult('tenure.agent-retire.v1', async () => {
-    const { request, waits } = checkRetireInput(input);
-    const nomad = connect(context);
-    const finish = (busId: string, digest: string | null, first?: Entry): Promise<UnpublishResult> =>
-      asResult('tenure.agent-unpublish.v1', () => unpublishAgent(nomad, busId, digest, input, first));
+export async function retire(
+  input: RetireInput,
+  context: WaitContext,
+): Promise<Body<RetireOrUnpublishResult>> {
+  const { request, waits } = checkRetireInput(input);
+  const nomad = connect(context);
+  const finish = (busId: string, digest: string | null, first?: Entry): Promise<UnpublishResult> =>
+    asResult('tenure.agent-unpublish.v1', () => unpublishAgent(nomad, busId, digest, input, first));
 
-    const entry = await findEntry(nomad, input.id);
-    if (!entry && !input.unpublish) throw notFound(input.id);
-    if (!entry)
-      return finish((await findFormer(nomad, input.id)) ?? input.id, request.expectedSha256 ?? null);
-    const edit = await editState(nomad, entry, request);
-    if (isConflict(edit)) return retireConflict(edit);
-    if (!waits) {
-      const place = placeOf(entry.busId, await settle(nomad, entry.busId));
-      return { status: 'retired', ...edit, ...place, tasks: [], signals: [] };
-    }
-    const ended = await awaitEnd(nomad, entry, edit, { ...input, ...context.events });
-    // If another caller has unpublished it meanwhile, the unpublish says so.
-    const goesOn = ended.status === 'retirement-complete' || ended.sha256 === null;
-    if (!input.unpublish || !goesOn) return ended;
-    return { ...(await finish(entry.busId, edit.sha256, entry)), signals: ended.signals };
-  });
+  const entry = await findEntry(nomad, input.id);
+  if (!entry && !input.unpublish) throw notFound(input.id);
+  if (!entry) return finish((await findFormer(nomad, input.id)) ?? input.id, request.expectedSha256 ?? null);
+  const edit = await editState(nomad, entry, request);
+  if (isConflict(edit)) return retireConflict(edit);
+  if (!waits) {
+    const place = placeOf(entry.busId, await settle(nomad, entry.busId));
+    return { status: 'retired', ...edit, ...place, tasks: [], signals: [] };
+  }
+  const ended = await awaitEnd(nomad, entry, edit, { ...input, ...context.events });
+  // If another caller has unpublished it meanwhile, the unpublish says so.
+  const goesOn = ended.status === 'retirement-complete' || ended.sha256 === null;
+  if (!input.unpublish || !goesOn) return ended;
+  return Object.assign(await finish(entry.busId, edit.sha256, entry), { signals: ended.signals });
 }
 
 /** Has the node end an agent that `edit` has left retired, and prove it. */

@@ -1,5 +1,5 @@
 import { unknownActivity } from '../../runtime/activity/activity.js';
-import { asResult } from '../../base/result.js';
+import type { Body } from '../../base/result.js';
 import type { Task } from '../../spec/types.js';
 import {
   type ShowInput,
@@ -22,30 +22,28 @@ import { onNode } from '../calls/on-node.js';
 import { connect } from './connect.js';
 
 /** The spec and its digest need no node, since a publisher must be able to change an agent whose node is silent. */
-export function showAgent({ id }: ShowInput, context: Context): Promise<ShowResult> {
-  return asResult('tenure.agent-show.v1', async () => {
-    const nomad = connect(context);
-    const entry = await requireEntry(nomad, id);
-    const { busId, path, sha256, spec: source, agent, node } = entry;
-    const answer = node && (await onNode(nomad, entry, table.showAgent, { id: busId }).catch(asFailure));
-    const seen = answer?.status === 'ok' ? answer : undefined;
-    const trouble = answer ? undefined : await whyUnplaced(nomad, entry);
-    const why = answer?.status === 'error' ? answer.message : (trouble?.message ?? null);
-    return {
-      status: 'ok',
-      busId,
-      path,
-      sha256,
-      source,
-      ...declaredFields(agent),
-      state: (seen ?? stateOf(unseenFacts(entry, trouble, why ?? ''))).state,
-      activity: seen?.activity ?? unknownActivity(),
-      tasks: seen?.tasks ?? (agent?.tasks ?? []).map((task) => unseenTask(entry, task, why)),
-      // A node's catalog holds no other agent.
-      issues: (seen?.issues ?? entry.issues).filter(({ code }) => code !== 'dangling-supervisor'),
-      node: node?.name ?? null,
-    };
-  });
+export async function showAgent({ id }: ShowInput, context: Context): Promise<Body<ShowResult>> {
+  const nomad = connect(context);
+  const entry = await requireEntry(nomad, id);
+  const { busId, path, sha256, spec: source, agent, node } = entry;
+  const answer = node && (await onNode(nomad, entry, table.showAgent, { id: busId }).catch(asFailure));
+  const seen = answer?.status === 'ok' ? answer : undefined;
+  const trouble = answer ? undefined : await whyUnplaced(nomad, entry);
+  const why = answer?.status === 'error' ? answer.message : (trouble?.message ?? null);
+  return {
+    status: 'ok',
+    busId,
+    path,
+    sha256,
+    source,
+    ...declaredFields(agent),
+    state: (seen ?? stateOf(unseenFacts(entry, trouble, why ?? ''))).state,
+    activity: seen?.activity ?? unknownActivity(),
+    tasks: seen?.tasks ?? (agent?.tasks ?? []).map((task) => unseenTask(entry, task, why)),
+    // A node's catalog holds no other agent.
+    issues: (seen?.issues ?? entry.issues).filter(({ code }) => code !== 'dangling-supervisor'),
+    node: node?.name ?? null,
+  };
 }
 
 async function whyUnplaced(nomad: Nomad, entry: Entry): Promise<Trouble | undefined> {

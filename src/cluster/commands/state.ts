@@ -1,10 +1,6 @@
 import { sha256 } from '../../base/hash.js';
-import { asResult } from '../../base/result.js';
-import type {
-  DesiredStateResult,
-  StateInput,
-  StateSchema,
-} from '../../operations/lifecycle/desired-state.js';
+import type { Body } from '../../base/result.js';
+import type { DesiredStateResult, StateInput } from '../../operations/lifecycle/desired-state.js';
 import {
   checkStateRequest,
   editConflict,
@@ -53,27 +49,21 @@ export function withState(
 
 type Edit = Omit<StateInput, 'state'>;
 
-export function suspend(input: Edit, context: Context): Promise<DesiredStateResult> {
-  return setState('tenure.agent-suspend.v1', { ...input, state: 'suspended' }, context);
+export function suspend(input: Edit, context: Context): Promise<Body<DesiredStateResult>> {
+  return setState({ ...input, state: 'suspended' }, context);
 }
 
-export function resume(input: Edit, context: Context): Promise<DesiredStateResult> {
-  return setState('tenure.agent-resume.v1', { ...input, state: 'running' }, context);
+export function resume(input: Edit, context: Context): Promise<Body<DesiredStateResult>> {
+  return setState({ ...input, state: 'running' }, context);
 }
 
-export function declare(input: StateInput, context: Context): Promise<DesiredStateResult> {
-  return setState('tenure.agent-desired-state.v1', input, context);
-}
-
-function setState(schema: StateSchema, input: StateInput, context: Context): Promise<DesiredStateResult> {
-  return asResult(schema, async () => {
-    const request = checkStateRequest(input.state, input);
-    const nomad = connect(context);
-    const edit = await editState(nomad, await requireEntry(nomad, input.id), request);
-    if (isConflict(edit)) return { ...edit, changed: false };
-    const node = await nodeFor(nomad, edit.busId, edit, false);
-    return { status: input.state, ...edit, supervised: await isSupervised(nomad, edit.busId), node };
-  });
+export async function setState(input: StateInput, context: Context): Promise<Body<DesiredStateResult>> {
+  const request = checkStateRequest(input.state, input);
+  const nomad = connect(context);
+  const edit = await editState(nomad, await requireEntry(nomad, input.id), request);
+  if (isConflict(edit)) return { ...edit, changed: false };
+  const node = await nodeFor(nomad, edit.busId, edit, false);
+  return { status: input.state, ...edit, supervised: await isSupervised(nomad, edit.busId), node };
 }
 
 /** By Nomad's word: whether a supervisor runs on the agent's node, or is about to. */

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { asResult } from '../../base/result.js';
+import type { Body } from '../../base/result.js';
 import type { Size } from '../../runtime/screen/grid.js';
 import type { Context } from '../../operations/table/operation.js';
 import { type AttachInput, type AttachResult, requireKeyboard } from '../../operations/terminal/attach.js';
@@ -11,53 +11,45 @@ import { requireEntry } from '../store/lookup.js';
 import { connect } from './connect.js';
 
 /** The node runs the local attach. This end only passes bytes on, and restores the terminal if the node cannot. */
-export function attach(options: AttachInput, context: Context): Promise<AttachResult> {
-  return asResult('tenure.attach.v1', async () => {
-    const {
-      task,
-      readOnly = false,
-      follow = false,
-      input = process.stdin,
-      output = process.stdout,
-    } = options;
-    const nomad = connect(context);
-    const entry = await requireEntry(nomad, task, true);
-    requireKeyboard(input, readOnly);
+export async function attach(options: AttachInput, context: Context): Promise<Body<AttachResult>> {
+  const { task, readOnly = false, follow = false, input = process.stdin, output = process.stdout } = options;
+  const nomad = connect(context);
+  const entry = await requireEntry(nomad, task, true);
+  requireKeyboard(input, readOnly);
 
-    const gone = new AbortController();
-    const signal = AbortSignal.any([context.signal, gone.signal]);
-    const sizeNow = (): Size => ({ columns: output.columns, rows: output.rows });
-    const changes = new TerminalChanges({ modes: new Map(), colours: new Map() });
-    let release: (() => void) | undefined;
-    const onSent = (forward: (given: ViewerInput) => void): void => {
-      release = takeTerminal(input, output, {
-        data: (bytes) => forward({ base64: bytes.toString('base64') }),
-        resize: () => forward({ size: sizeNow() }),
-        gone: () => gone.abort(),
-      });
-    };
-    const onEvent = (base64: string): unknown => {
-      const bytes = Buffer.from(base64, 'base64');
-      changes.note(bytes);
-      if (gone.signal.aborted || output.write(bytes)) return undefined;
-      return Promise.allSettled([once(output, 'drain', { signal })]);
-    };
+  const gone = new AbortController();
+  const signal = AbortSignal.any([context.signal, gone.signal]);
+  const sizeNow = (): Size => ({ columns: output.columns, rows: output.rows });
+  const changes = new TerminalChanges({ modes: new Map(), colours: new Map() });
+  let release: (() => void) | undefined;
+  const onSent = (forward: (given: ViewerInput) => void): void => {
+    release = takeTerminal(input, output, {
+      data: (bytes) => forward({ base64: bytes.toString('base64') }),
+      resize: () => forward({ size: sizeNow() }),
+      gone: () => gone.abort(),
+    });
+  };
+  const onEvent = (base64: string): unknown => {
+    const bytes = Buffer.from(base64, 'base64');
+    changes.note(bytes);
+    if (gone.signal.aborted || output.write(bytes)) return undefined;
+    return Promise.allSettled([once(output, 'drain', { signal })]);
+  };
 
-    const viewer = {
-      task,
-      readOnly,
-      follow,
-      hasKeyboard: Boolean(input.isTTY),
-      size: output.isTTY ? sizeNow() : null,
-    };
-    try {
-      return await call(nomad, entry, 'attach', viewer, { onSent, onEvent, signal });
-    } catch (error) {
-      if (release && output.isTTY)
-        output.write(`${changes.undo()}${changes.undoNotices()}\x1b[999;1H\r\n\x1b[23;0t`);
-      throw error;
-    } finally {
-      release?.();
-    }
-  });
+  const viewer = {
+    task,
+    readOnly,
+    follow,
+    hasKeyboard: Boolean(input.isTTY),
+    size: output.isTTY ? sizeNow() : null,
+  };
+  try {
+    return await call(nomad, entry, 'attach', viewer, { onSent, onEvent, signal });
+  } catch (error) {
+    if (release && output.isTTY)
+      output.write(`${changes.undo()}${changes.undoNotices()}\x1b[999;1H\r\n\x1b[23;0t`);
+    throw error;
+  } finally {
+    release?.();
+  }
 }

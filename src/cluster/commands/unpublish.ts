@@ -1,6 +1,6 @@
 import { TenureError } from '../../base/errors.js';
 import { parseDigest } from '../../base/hash.js';
-import { asResult } from '../../base/result.js';
+import type { Body } from '../../base/result.js';
 import type { WriterOptions } from '../../catalog/writer-lock.js';
 import { checkName } from '../../catalog/names.js';
 import type { UnpublishInput } from '../../operations/lifecycle/unpublish.js';
@@ -28,12 +28,10 @@ import { rescueAnswers, undeliveredTo } from './kept-mail.js';
 
 const NO_EVIDENCE = { backends: [], tasks: [] };
 
-export function unpublish(input: UnpublishInput, context: Context): Promise<UnpublishResult> {
-  return asResult('tenure.agent-unpublish.v1', () => {
-    checkName(input.id);
-    const expectedSha256 = parseDigest(input.expectSha256, '--expect-sha256');
-    return unpublishAgent(connect(context), input.id, expectedSha256, input);
-  });
+export function unpublish(input: UnpublishInput, context: Context): Promise<Body<UnpublishResult>> {
+  checkName(input.id);
+  const expectedSha256 = parseDigest(input.expectSha256, '--expect-sha256');
+  return unpublishAgent(connect(context), input.id, expectedSha256, input);
 }
 
 /** `first` is the agent as the caller found it. A later one of its name is a conflict, whatever its digest. */
@@ -67,7 +65,7 @@ export async function unpublishAgent(
       if (await isOutdated(nomad, entry)) continue;
       if (proof.status === 'error')
         throw new TenureError(proof.code, proof.message, { busId, node: subject.node, ...doubtsIn(proof) });
-      return { ...withoutSchema(proof), path: entry.path };
+      return { ...proof, path: entry.path };
     }
     // 6. Keep the answers that people have not read.
     const warnings = proof ? await rescueAnswers(nomad, entry).catch(asFailure) : [];
@@ -83,7 +81,7 @@ export async function unpublishAgent(
     await settle(nomad, busId);
     const mail = await undeliveredTo(nomad, busId);
     if (mail) warnings.push(`${mail.message}; see: ${mail.fix}`);
-    const evidence = proof ? withoutSchema(proof) : NO_EVIDENCE;
+    const evidence = proof ?? NO_EVIDENCE;
     return {
       ...evidence,
       ...accepted,
@@ -92,12 +90,6 @@ export async function unpublishAgent(
       status: 'removed',
     };
   }
-}
-
-function withoutSchema<Result extends { schema: string }>(
-  result: Result,
-): Result extends unknown ? Omit<Result, 'schema'> : never {
-  return Object.fromEntries(Object.entries(result).filter(([name]) => name !== 'schema')) as never;
 }
 
 /** A missing variable proves nothing. Only the note of an unpublish does, and only while no job contradicts it. */
