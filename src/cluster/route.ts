@@ -6,10 +6,12 @@ import { loadOperation, type Named } from '../operations/table/entry.js';
 import type { Fields, Values } from '../operations/table/fields.js';
 import { type Context, type Operation, type Result, schemaOf } from '../operations/table/operation.js';
 import { onNode } from './calls/on-node.js';
-import { connect } from './commands/connect.js';
+import { Nomad } from './nomad/http.js';
+import { readSettings } from './nomad/settings.js';
 import { requireEntry } from './store/lookup.js';
 
 type Coordinator<Input = Fields, Events = Fields, Outcome = Result> = (
+  nomad: Nomad,
   input: Values<Input>,
   context: Context<Events>,
 ) => Promise<Body<Outcome>>;
@@ -52,41 +54,29 @@ export async function route(name: string, input: Values<Fields>, given: Context<
   const over = new AbortController();
   const context = { ...given, signal: AbortSignal.any([given.signal, over.signal]) };
   setMaxListeners(0, context.signal);
+  const { onCluster, notStarted } = await loadOperation(name);
+  // Once the request has been handed on, only whoever has it can say that nothing was done.
+  let isSent = false;
+  const onSent = (): void => void (isSent = true);
   try {
-    const { onCluster, notStarted } = await loadOperation(name);
-    if (typeof onCluster === 'object')
-      return await onNodeOf(name, onCluster.nodeOf, notStarted, input, context);
+    const nomad = new Nomad(readSettings(context.environment), context.signal);
+    if (typeof onCluster === 'object') {
+      const subject = input[onCluster.nodeOf];
+      if (typeof subject !== 'string')
+        throw new TenureError('usage', `On a cluster, ${name} needs an agent.`);
+      const entry = await requireEntry(nomad, subject, true);
+      const operation = { command: name } as Named & ((options: object) => Promise<Result>);
+      return await onNode(nomad, entry, operation, { ...input, ...context.events }, { onSent });
+    }
     const run = await COORDINATED.get(name)?.();
     if (!run) throw new Error(`${name} is coordinated, but the cluster has no function for it`);
-    return { schema: schemaOf(name), ...(await run(input, context)) };
+    onSent();
+    return { schema: schemaOf(name), ...(await run(nomad, input, context)) };
   } catch (error) {
     // The caller is in another bundle, and would not know this one's errors.
-    return toFailure(schemaOf(name), error);
+    return { ...toFailure(schemaOf(name), error), ...(!isSent && notStarted) };
   } finally {
     // This closes the connections that were kept for another request.
     over.abort();
-  }
-}
-
-async function onNodeOf(
-  command: string,
-  field: string,
-  notStarted: object | undefined,
-  input: Values<Fields>,
-  context: Context<Fields>,
-): Promise<Result> {
-  // Once the request has left, only the node can say that nothing was done.
-  let isSent = false;
-  try {
-    const subject = input[field];
-    if (typeof subject !== 'string')
-      throw new TenureError('usage', `On a cluster, ${command} needs an agent.`);
-    const nomad = connect(context);
-    const entry = await requireEntry(nomad, subject, true);
-    const operation = { command } as Named & ((options: object) => Promise<Result>);
-    const onSent = (): void => void (isSent = true);
-    return await onNode(nomad, entry, operation, { ...input, ...context.events }, { onSent });
-  } catch (error) {
-    return { ...toFailure(schemaOf(command), error), ...(!isSent && notStarted) };
   }
 }

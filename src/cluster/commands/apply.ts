@@ -24,7 +24,6 @@ import type { Entry } from '../store/entry.js';
 import { readDeclared, updateEntry } from '../store/store.js';
 import { admitToCluster, areRelated, refuseSharedIds, toContent } from './admission.js';
 import { type Candidate, planPrune, planPublish, standingOf, withDiff } from './apply-plan.js';
-import { connect } from './connect.js';
 import { declare, readForWriting } from './declare.js';
 import { nodeFor } from './publish.js';
 import { awaitEnd } from './retire.js';
@@ -33,8 +32,11 @@ import { unpublishAgent } from './unpublish.js';
 
 const AGENTS_AT_ONCE = 16;
 
-export async function apply(input: ApplyInput, context: WaitContext): Promise<Body<ApplyResult>> {
-  const nomad = connect(context);
+export async function apply(
+  nomad: Nomad,
+  input: ApplyInput,
+  context: WaitContext,
+): Promise<Body<ApplyResult>> {
   const order = await readOrder(input, { host: checkHost(context.site.host) });
   const { set, prune, wanted } = order;
   const candidates = wanted.map((one) => ({

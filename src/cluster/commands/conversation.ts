@@ -8,22 +8,20 @@ import { asFailure, call } from '../calls/call.js';
 import { groupByAgent, requireEntry } from '../store/lookup.js';
 import * as table from '../../operations/table.js';
 import { onNode } from '../calls/on-node.js';
-import { connect } from './connect.js';
+import type { Nomad } from '../nomad/http.js';
 
-export async function prompt(input: PromptInput, context: Context): Promise<PromptResult> {
+export async function prompt(nomad: Nomad, input: PromptInput): Promise<PromptResult> {
   // Once the request has left, only the node can say whether the text was typed.
   let typed: false | null = false;
   const result = await asResult('tenure.prompt.v1', async () => {
     checkText(input.text);
-    const nomad = connect(context);
     const entry = await requireEntry(nomad, input.id, true);
     return call(nomad, entry, 'prompt', input, { onSent: () => (typed = null) });
   });
   return result.status === 'error' ? { typed, ...result } : result;
 }
 
-export async function wait(input: WaitInput, context: Context): Promise<Body<WaitResult>> {
-  const nomad = connect(context);
+export async function wait(nomad: Nomad, input: WaitInput, context: Context): Promise<Body<WaitResult>> {
   const groups = await groupByAgent(nomad, input.ids);
   const over = new AbortController();
   const signal = AbortSignal.any([over.signal, context.signal]);

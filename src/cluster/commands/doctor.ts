@@ -6,14 +6,12 @@ import { fault, type Finding, warning } from '../../operations/doctor/findings.j
 import { type Notice, readOverview, type Standing } from '../placement/overview.js';
 import { whyBroken } from '../store/entry.js';
 import { clusterCommand } from '../store/lookup.js';
-import type { Context } from '../../operations/table/operation.js';
 import * as table from '../../operations/table.js';
 import { onEachNode } from '../calls/on-node.js';
-import { connect, nameOf } from './connect.js';
+import type { Nomad } from '../nomad/http.js';
 import { findUndelivered } from './kept-mail.js';
 
-export async function doctor(_: object, context: Context): Promise<Body<DoctorResult>> {
-  const nomad = connect(context);
+export async function doctor(nomad: Nomad): Promise<Body<DoctorResult>> {
   const overview = await readOverview(nomad);
   const answers = await onEachNode(nomad, overview, table.doctor, {});
   const findings = [
@@ -26,7 +24,7 @@ export async function doctor(_: object, context: Context): Promise<Body<DoctorRe
     given.length > 0 && given.every((answer) => 'containment' in answer && answer.containment === 'cgroup');
   return {
     status: findings.some(({ severity }) => severity === 'fault') ? 'failed' : 'ok',
-    catalog: nameOf(nomad),
+    catalog: nomad.name,
     host: 'cluster',
     supervisorPid: null,
     containment: isContained ? 'cgroup' : 'tag',

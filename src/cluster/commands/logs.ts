@@ -10,13 +10,12 @@ import {
 } from '../../operations/logs/logs.js';
 import * as table from '../../operations/table.js';
 import { onNode } from '../calls/on-node.js';
+import type { Nomad } from '../nomad/http.js';
 import { groupByAgent } from '../store/lookup.js';
-import { connect } from './connect.js';
 
 /** Lines of several agents are put in the order of their nodes' clocks. While following, they come as they arrive. */
-export async function logs(input: LogsInput, context: LogsContext): Promise<Body<LogsResult>> {
+export async function logs(nomad: Nomad, input: LogsInput, context: LogsContext): Promise<Body<LogsResult>> {
   const { events } = context;
-  const nomad = connect(context);
   const groups = await groupByAgent(nomad, input.tasks);
   const [only] = groups;
   if (only && groups.length === 1) return onNode(nomad, only.entry, table.logs, { ...input, ...events });

@@ -9,13 +9,11 @@ import {
 } from '../../operations/status/agents.js';
 import { readOverview, type Standing } from '../placement/overview.js';
 import { NOT_TAKEN_UP, remnantFacts, unseenFacts } from '../placement/unseen.js';
-import type { Context } from '../../operations/table/operation.js';
 import * as table from '../../operations/table.js';
 import { onEachNode } from '../calls/on-node.js';
-import { connect, nameOf } from './connect.js';
+import type { Nomad } from '../nomad/http.js';
 
-export async function listAgents(_: object, context: Context): Promise<Body<AgentsResult>> {
-  const nomad = connect(context);
+export async function listAgents(nomad: Nomad): Promise<Body<AgentsResult>> {
   const overview = await readOverview(nomad);
   const answers = await onEachNode(nomad, overview, table.listAgents, {});
   const agents = [
@@ -32,7 +30,7 @@ export async function listAgents(_: object, context: Context): Promise<Body<Agen
   // A table has room only for the code.
   const waiting = agents.flatMap(({ problems }) => problems.filter(({ code }) => code === 'no-room'));
   for (const reason of new Set(waiting.map(({ message }) => message))) notes.push(`no-room: ${reason}`);
-  return { status: errors.length > 0 ? 'incomplete' : 'ok', catalog: nameOf(nomad), agents, errors, notes };
+  return { status: errors.length > 0 ? 'incomplete' : 'ok', catalog: nomad.name, agents, errors, notes };
 }
 
 /** What is declared comes from the variable, and what runs from the node alone. */

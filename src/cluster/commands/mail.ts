@@ -26,20 +26,19 @@ import { readOverview } from '../placement/overview.js';
 import type { Entry } from '../store/entry.js';
 import { archiveLetter, type Letter, textOf } from '../store/letters.js';
 import { findEntry, notFound, requireEntry } from '../store/lookup.js';
-import { connect } from './connect.js';
 import { keptFor, messageIn, selectKept } from './kept-mail.js';
 
 /* An agent's mail is on its node. A guest, such as a person, has a mailbox beside each agent that has answered them.
    What an unpublish has put out of a node's reach is kept on the servers. */
 
 export async function sendMessage(
+  nomad: Nomad,
   input: SendMessageInput,
   context: Context,
 ): Promise<Body<SendMessageResult>> {
   const as = actorOf(input, context.environment);
   // Bad input needs no node to be refused.
   formatMessage(as, input);
-  const nomad = connect(context);
   const recipient = await requireEntry(nomad, input.to);
   if (recipient.agent?.desiredState === 'retired')
     refuseIfGone({ name: recipient.busId, standing: 'retired' });
@@ -48,18 +47,21 @@ export async function sendMessage(
   return onNode(nomad, place, table.sendMessage, { ...input, as, to: recipient.busId });
 }
 
-export async function replyToMessage(input: ReplyInput, context: Context): Promise<Body<ReplyResult>> {
-  const nomad = connect(context);
+export async function replyToMessage(
+  nomad: Nomad,
+  input: ReplyInput,
+  context: Context,
+): Promise<Body<ReplyResult>> {
   const as = actorOf(input, context.environment);
   const holder = await holderOf(nomad, as, input.filename);
   return onNode(nomad, holder, table.replyToMessage, { ...input, as });
 }
 
 export async function readMessage(
+  nomad: Nomad,
   input: ReadMessageInput,
   context: ReadMessageContext,
 ): Promise<Body<ReadMessageResult>> {
-  const nomad = connect(context);
   const id = input.id ?? actorOf(input, context.environment);
   const kept = await findKept(nomad, id, input.filename);
   if (kept && (boxToRead(input) ?? kept.box) === kept.box) {
@@ -73,10 +75,10 @@ export async function readMessage(
 }
 
 export async function archiveMessage(
+  nomad: Nomad,
   input: ArchiveMessageInput,
   context: Context,
 ): Promise<Body<ArchiveMessageResult>> {
-  const nomad = connect(context);
   const id = input.id ?? actorOf(input, context.environment);
   const kept = await findKept(nomad, id, input.filename);
   if (kept) {
@@ -88,10 +90,10 @@ export async function archiveMessage(
 }
 
 export async function listMessages(
+  nomad: Nomad,
   input: ListMessagesInput,
   context: Context,
 ): Promise<Body<ListMessagesResult>> {
-  const nomad = connect(context);
   const id = input.id ?? actorOf(input, context.environment);
   const entry = input.orphan ? undefined : await findEntry(nomad, id);
   if (entry) return onNode(nomad, entry, table.listMessages, { ...input, id });
@@ -118,9 +120,8 @@ export async function listMessages(
   };
 }
 
-export async function messageThread(input: ThreadInput, context: Context): Promise<Body<ThreadResult>> {
+export async function messageThread(nomad: Nomad, input: ThreadInput): Promise<Body<ThreadResult>> {
   checkFileName(input.filename);
-  const nomad = connect(context);
   const answers = await askEachNode(await readOverview(nomad), (allocation, seats) =>
     exchange(nomad, allocation, { operation: 'everyMessageEach', options: { seats } }),
   );

@@ -16,7 +16,6 @@ import type { AgentRecord, Entry, NodeName } from '../store/entry.js';
 import { clusterCommand, notFound, requireEntry } from '../store/lookup.js';
 import { claim, isOutdated, updateEntry } from '../store/store.js';
 import { doubtsIn } from './abandoned.js';
-import { connect } from './connect.js';
 import type { Moved, MoveInput, MoveResult } from '../../operations/lifecycle/move.js';
 
 const START_PATIENCE_MS = 60_000;
@@ -41,8 +40,7 @@ type Ended = Extract<Ending, { status: 'ended' }>;
 type Evidence = Pick<Moved, 'isProven' | 'leftBehind' | 'unproven'>;
 
 /** Takes room on another node, ends the agent with proof, carries its mail over, and only then names the new node. */
-export async function move(input: MoveInput, context: WaitContext): Promise<Body<MoveResult>> {
-  const nomad = connect(context);
+export async function move(nomad: Nomad, input: MoveInput, context: WaitContext): Promise<Body<MoveResult>> {
   const first = await requireEntry(nomad, input.id);
   const { busId } = first;
   const target = await findNode(nomad, input.to);

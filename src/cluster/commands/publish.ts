@@ -14,16 +14,18 @@ import { refuseLargeContent } from '../store/entry.js';
 import { differingPaths } from '../store/files.js';
 import { listBusIds, readDeclared } from '../store/store.js';
 import { admitToCluster, areRelated, refuseSharedIds, toContent } from './admission.js';
-import { connect } from './connect.js';
 import { declare, placeOf, readForWriting } from './declare.js';
 
-export async function publish(input: PublishInput, context: Context): Promise<Body<PublishResult>> {
+export async function publish(
+  nomad: Nomad,
+  input: PublishInput,
+  context: Context,
+): Promise<Body<PublishResult>> {
   const publication = await readPublication(input, context.signal);
   const { agent, spec, expectedSha256, sha256: inputSha256 } = publication;
   const { busId } = agent;
   const given = toContent(publication);
   const warnings = [...publication.warnings, ...admitToCluster(agent, given, spec.label)];
-  const nomad = connect(context);
 
   for (;;) {
     const before = await readForWriting(nomad, busId);

@@ -15,7 +15,6 @@ import type { Nomad } from '../nomad/http.js';
 import { readEntries } from '../placement/overview.js';
 import { groupByAgent, requireEntry } from '../store/lookup.js';
 import { readDeclared } from '../store/store.js';
-import { connect } from './connect.js';
 
 interface Target {
   busId: string;
@@ -23,9 +22,13 @@ interface Target {
   names: string[];
 }
 
-export function restart(input: RestartInput, context: RestartContext): Promise<Body<RestartResult>> {
+export function restart(
+  nomad: Nomad,
+  input: RestartInput,
+  context: RestartContext,
+): Promise<Body<RestartResult>> {
   const order = readRestartOrder(input);
-  return rollOut(new NodeRestarter(connect(context), order, context.events.onWaiting), order, context);
+  return rollOut(new NodeRestarter(nomad, order, context.events.onWaiting), order, context);
 }
 
 /** Has each agent's node do the restart. */

@@ -23,7 +23,6 @@ import type { Entry } from '../store/entry.js';
 import { findEntry, findFormer, notFound } from '../store/lookup.js';
 import { isOutdated } from '../store/store.js';
 import { askFormerNodes, doubtsIn } from './abandoned.js';
-import { connect } from './connect.js';
 import { placeOf } from './declare.js';
 import { editState } from './state.js';
 import { unpublishAgent } from './unpublish.js';
@@ -31,11 +30,11 @@ import { unpublishAgent } from './unpublish.js';
 type Ended = Body<Retired | RetirePending | RetireConflict>;
 
 export async function retire(
+  nomad: Nomad,
   input: RetireInput,
   context: WaitContext,
 ): Promise<Body<RetireOrUnpublishResult>> {
   const { request, waits } = checkRetireInput(input);
-  const nomad = connect(context);
   const finish = (busId: string, digest: string | null, first?: Entry): Promise<UnpublishResult> =>
     asResult('tenure.agent-unpublish.v1', () => unpublishAgent(nomad, busId, digest, input, first));
 

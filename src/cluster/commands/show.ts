@@ -16,14 +16,11 @@ import { berthOf, readJobState, type Trouble, troubleOf } from '../placement/tro
 import { unseenFacts } from '../placement/unseen.js';
 import type { Entry } from '../store/entry.js';
 import { requireEntry } from '../store/lookup.js';
-import type { Context } from '../../operations/table/operation.js';
 import * as table from '../../operations/table.js';
 import { onNode } from '../calls/on-node.js';
-import { connect } from './connect.js';
 
 /** The spec and its digest need no node, since a publisher must be able to change an agent whose node is silent. */
-export async function showAgent({ id }: ShowInput, context: Context): Promise<Body<ShowResult>> {
-  const nomad = connect(context);
+export async function showAgent(nomad: Nomad, { id }: ShowInput): Promise<Body<ShowResult>> {
   const entry = await requireEntry(nomad, id);
   const { busId, path, sha256, spec: source, agent, node } = entry;
   const answer = node && (await onNode(nomad, entry, table.showAgent, { id: busId }).catch(asFailure));

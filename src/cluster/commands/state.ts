@@ -9,14 +9,12 @@ import {
   type StateEdit,
   type StateRequest,
 } from '../../operations/lifecycle/state-edit.js';
-import type { Context } from '../../operations/table/operation.js';
 import { setDesiredState } from '../../spec/edit.js';
 import type { Nomad } from '../nomad/http.js';
 import { berthOf, readJobState, troubleOf, liveAllocation } from '../placement/trouble.js';
 import { type Entry, requireValid } from '../store/entry.js';
 import { requireEntry } from '../store/lookup.js';
 import { readDeclared, updateEntry } from '../store/store.js';
-import { connect } from './connect.js';
 import { placeOf } from './declare.js';
 import { nodeFor } from './publish.js';
 
@@ -49,17 +47,16 @@ export function withState(
 
 type Edit = Omit<StateInput, 'state'>;
 
-export function suspend(input: Edit, context: Context): Promise<Body<DesiredStateResult>> {
-  return setState({ ...input, state: 'suspended' }, context);
+export function suspend(nomad: Nomad, input: Edit): Promise<Body<DesiredStateResult>> {
+  return setState(nomad, { ...input, state: 'suspended' });
 }
 
-export function resume(input: Edit, context: Context): Promise<Body<DesiredStateResult>> {
-  return setState({ ...input, state: 'running' }, context);
+export function resume(nomad: Nomad, input: Edit): Promise<Body<DesiredStateResult>> {
+  return setState(nomad, { ...input, state: 'running' });
 }
 
-export async function setState(input: StateInput, context: Context): Promise<Body<DesiredStateResult>> {
+export async function setState(nomad: Nomad, input: StateInput): Promise<Body<DesiredStateResult>> {
   const request = checkStateRequest(input.state, input);
-  const nomad = connect(context);
   const edit = await editState(nomad, await requireEntry(nomad, input.id), request);
   if (isConflict(edit)) return { ...edit, changed: false };
   const node = await nodeFor(nomad, edit.busId, edit, false);

@@ -6,14 +6,17 @@ import { type AttachInput, type AttachResult, requireKeyboard } from '../../oper
 import { TerminalChanges } from '../../operations/terminal/changes.js';
 import { takeTerminal } from '../../operations/terminal/user-terminal.js';
 import { call } from '../calls/call.js';
+import type { Nomad } from '../nomad/http.js';
 import type { ViewerInput } from '../node/terminals.js';
 import { requireEntry } from '../store/lookup.js';
-import { connect } from './connect.js';
 
 /** The node runs the local attach. This end only passes bytes on, and restores the terminal if the node cannot. */
-export async function attach(options: AttachInput, context: Context): Promise<Body<AttachResult>> {
+export async function attach(
+  nomad: Nomad,
+  options: AttachInput,
+  context: Context,
+): Promise<Body<AttachResult>> {
   const { task, readOnly = false, follow = false, input = process.stdin, output = process.stdout } = options;
-  const nomad = connect(context);
   const entry = await requireEntry(nomad, task, true);
   requireKeyboard(input, readOnly);
 

@@ -11,7 +11,6 @@ import {
   unprovenOf,
   type UnpublishResult,
 } from '../../operations/lifecycle/unpublish-result.js';
-import type { Context } from '../../operations/table/operation.js';
 import type { ProofOptions } from '../../runtime/observe/proof.js';
 import { asFailure } from '../calls/call.js';
 import type { Nomad } from '../nomad/http.js';
@@ -22,16 +21,15 @@ import { isOutdated, readRemoval, updateEntry } from '../store/store.js';
 import { askFormerNodes, doubtsIn } from './abandoned.js';
 import * as table from '../../operations/table.js';
 import { onNode } from '../calls/on-node.js';
-import { connect } from './connect.js';
 import { placeOf } from './declare.js';
 import { rescueAnswers, undeliveredTo } from './kept-mail.js';
 
 const NO_EVIDENCE = { backends: [], tasks: [] };
 
-export function unpublish(input: UnpublishInput, context: Context): Promise<Body<UnpublishResult>> {
+export function unpublish(nomad: Nomad, input: UnpublishInput): Promise<Body<UnpublishResult>> {
   checkName(input.id);
   const expectedSha256 = parseDigest(input.expectSha256, '--expect-sha256');
-  return unpublishAgent(connect(context), input.id, expectedSha256, input);
+  return unpublishAgent(nomad, input.id, expectedSha256, input);
 }
 
 /** `first` is the agent as the caller found it. A later one of its name is a conflict, whatever its digest. */

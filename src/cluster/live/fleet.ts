@@ -7,9 +7,9 @@ import type { FleetSource, PreviewListener } from '../../operations/watch/source
 import type { Size } from '../../runtime/screen/grid.js';
 import { askNode, entriesByNode, seatOf } from '../calls/each-node.js';
 import { exchange } from '../calls/exchange.js';
-import { connect } from '../commands/connect.js';
 import type { RowChanges, Word } from '../node/rows.js';
-import type { Nomad } from '../nomad/http.js';
+import { Nomad } from '../nomad/http.js';
+import { readSettings } from '../nomad/settings.js';
 import { type Overview, readOverview, type Standing } from '../placement/overview.js';
 import { remnantFacts, unseenFacts } from '../placement/unseen.js';
 import type { Entry } from '../store/entry.js';
@@ -44,7 +44,7 @@ export class ClusterFleet implements FleetSource {
     private readonly onChange: () => void,
   ) {
     signal.addEventListener('abort', () => this.over.abort());
-    this.nomad = connect({ environment, signal: this.over.signal });
+    this.nomad = new Nomad(readSettings(environment), this.over.signal);
   }
 
   get rows(): Row[] {

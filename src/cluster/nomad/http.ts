@@ -48,6 +48,11 @@ export class Nomad {
     signal?.addEventListener('abort', () => this.agent.destroy());
   }
 
+  /** What stands for the catalog in a result. */
+  get name(): string {
+    return `${this.settings.label}?namespace=${this.settings.query.namespace}`;
+  }
+
   /** Also for the request that opens a WebSocket. */
   optionsFor(path: string, query: Request['query'] = {}): https.RequestOptions {
     const { connection, query: always, token } = this.settings;
