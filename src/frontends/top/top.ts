@@ -25,15 +25,17 @@ export function top({ input, output }: UserStreams, actions: Actions, context: C
   return asResult('tenure.top.v1', async () => {
     const { isCluster, environment, signal } = context;
     const site = isCluster ? context.site : openSite(context.site);
-    const source: OpenSource = (onChange) =>
-      isCluster
-        ? new (loadBundle<typeof Cluster>('cluster').ClusterFleet)(context, onChange)
-        : new Fleet(site, environment, onChange);
     if (!input.isTTY || !output.isTTY || environment.TERM === 'dumb')
       throw new TenureError('usage', 'top needs a terminal. From a script, use ls and events.');
-    const dashboard = new Dashboard(source, actions, { input, output }, !environment.NO_COLOR);
-    if (signal.aborted) dashboard.quit();
-    signal.addEventListener('abort', () => dashboard.quit());
-    return { status: 'closed', unfinished: await dashboard.run() };
+    const cluster = isCluster ? loadBundle<typeof Cluster>('cluster') : undefined;
+    const source: OpenSource = (onChange) =>
+      cluster ? new cluster.ClusterFleet(context, onChange) : new Fleet(site, environment, onChange);
+    // Only the cluster's bundle knows the codes of its own errors.
+    return (cluster?.asResult ?? asResult)('tenure.top.v1', async () => {
+      const dashboard = new Dashboard(source, actions, { input, output }, !environment.NO_COLOR);
+      if (signal.aborted) dashboard.quit();
+      signal.addEventListener('abort', () => dashboard.quit());
+      return { status: 'closed' as const, unfinished: await dashboard.run() };
+    });
   });
 }
