@@ -7,10 +7,10 @@ import { lastExitOf } from '../runtime/observe/history.js';
 import type { ObservedAgent } from '../runtime/observe/observation.js';
 import { type PluginFault, pluginField } from '../runtime/observe/hold.js';
 import { observe } from '../runtime/observe/observe.js';
-import { isSelected, type Selection } from '../runtime/observe/selection.js';
+import { isSelected } from '../runtime/observe/selection.js';
+import type { Run } from './once.js';
 import { driftOf } from './reconcile/apply.js';
 import { plan } from './reconcile/plan.js';
-import type { Change } from './reconcile/report.js';
 import { reportCatalog } from './reconcile/spec-problems.js';
 import type { Step } from './reconcile/steps.js';
 
@@ -24,12 +24,7 @@ export interface PlannedStep {
 }
 
 /** What `up` would do now. Writes nothing. */
-export async function dryRun(
-  site: Site,
-  declarations: Declarations,
-  selection: Selection,
-  onChange: (change: Change) => void,
-): Promise<PlannedStep[]> {
+export async function dryRun(site: Site, { declarations, selection, onChange }: Run): Promise<PlannedStep[]> {
   const observation = await observe(site, declarations, {
     busIds: selection.busId === undefined ? undefined : [selection.busId],
     asIfStamped: judgeStamp(site).kind === 'unstamped',

@@ -1,17 +1,12 @@
-import type { Declarations } from '../catalog/declarations.js';
 import type { Site } from '../catalog/paths.js';
 import { prepareAgent } from './launch/gate.js';
-import { isSelected, type Selection } from '../runtime/observe/selection.js';
-import { type Change, Outcome } from './reconcile/report.js';
+import { isSelected } from '../runtime/observe/selection.js';
+import type { Run } from './once.js';
+import { Outcome } from './reconcile/report.js';
 import { reportCatalog } from './reconcile/spec-problems.js';
 
 /** Renders the workspaces of the host's running agents, and launches nothing. */
-export async function materialize(
-  site: Site,
-  declarations: Declarations,
-  selection: Selection,
-  onChange: (change: Change) => void,
-): Promise<void> {
+export async function materialize(site: Site, { declarations, selection, onChange }: Run): Promise<void> {
   reportCatalog(site, declarations, selection).conditions.forEach(onChange);
   for (const busId of declarations.busIdsOn(site.host).filter((id) => isSelected(selection, id))) {
     const specStatus = declarations.specStatusOf(busId, site.host);

@@ -1,4 +1,4 @@
-import { pollDelayMs, orAborted } from '../base/time.js';
+import { orAborted, pollDelayMs } from '../base/time.js';
 import { formatDuration } from '../base/units.js';
 import { Declarations } from '../catalog/declarations.js';
 import type { SpecReader } from '../runtime/observe/discover.js';
@@ -11,14 +11,15 @@ import { sweepLeftovers } from './housekeeping.js';
 /** How long past its grace a stop, or a launch, may take before it is called a failure. */
 const PATIENCE_MS = 30_000;
 
+/** The specs, the agents and the listener of an `up` that does not stay. */
+export interface Run {
+  declarations: Declarations;
+  selection: Selection;
+  onChange: (change: Change) => void;
+}
+
 /** Reconciles until every launch has started and every stop is collected. No task is launched twice. */
-export async function reconcileOnce(
-  reader: SpecReader,
-  declarations: Declarations,
-  selection: Selection,
-  onChange: (change: Change) => void,
-  signal: AbortSignal,
-): Promise<void> {
+export async function reconcileOnce(reader: SpecReader, run: Run, signal: AbortSignal): Promise<void> {
   const { site } = reader;
   const startMs = performance.now();
   const launched = new Set<string | null>();
@@ -35,7 +36,7 @@ export async function reconcileOnce(
     const graceMs = Math.max(0, ...agent.launches.map((launch) => graceMsOf(agent, launch)));
     if (waitedMs < graceMs + PATIENCE_MS) return Math.min(...delays);
     const message = `still not settled after ${formatDuration(waitedMs)}; see: tenure tasks`;
-    onChange({ type: 'failed', agent: agent.busId, runtimeId: null, message, isFailure: true });
+    run.onChange({ type: 'failed', agent: agent.busId, runtimeId: null, message, isFailure: true });
     return null;
   };
 
@@ -43,13 +44,11 @@ export async function reconcileOnce(
   try {
     const idle = new Promise<void>((onIdle, onFailure) => {
       reconciler = new Reconciler(site, {
-        selection,
-        declarations,
+        ...run,
         readSpecs: () => reader.read(),
         schedule,
         isFinished: (runtimeId) => launched.has(runtimeId),
         afterFullPass: (table) => sweepLeftovers(site, table),
-        onChange,
         onFailure,
         onIdle,
       });

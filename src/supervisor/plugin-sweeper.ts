@@ -6,7 +6,7 @@ import { listGenerations } from './plugins/generations.js';
 import { listPlugins } from './plugins/layout.js';
 import { Leases } from './plugins/leases.js';
 import { blockersOfGeneration, removeGeneration } from './plugins/remove.js';
-import type { Change } from './reconcile/report.js';
+import { type Change, noteOnHost } from './reconcile/report.js';
 
 const LOCK_PATIENCE_MS = 1000;
 
@@ -43,7 +43,8 @@ export class PluginSweeper {
       failed(error);
     }
     for (const failure of failures)
-      if (!this.failures.has(failure)) this.note(`old plugin generations were not swept: ${failure}`);
+      if (!this.failures.has(failure))
+        this.onChange(noteOnHost(`old plugin generations were not swept: ${failure}`));
     this.failures = failures;
     this.isSweeping = false;
   }
@@ -61,11 +62,8 @@ export class PluginSweeper {
       if (blockersOfGeneration(generation, leases, graceMs).length > 0) continue;
       const options = { graceMs, lockTimeoutMs: LOCK_PATIENCE_MS };
       const blockers = await removeGeneration(reader, name, generation.id, options).catch(failed);
-      if (blockers?.length === 0) this.note(`removed generation ${generation.id} of the plugin ${name}`);
+      if (blockers?.length === 0)
+        this.onChange(noteOnHost(`removed generation ${generation.id} of the plugin ${name}`));
     }
-  }
-
-  private note(message: string): void {
-    this.onChange({ type: 'note', agent: null, runtimeId: null, message, isFailure: false });
   }
 }

@@ -19,7 +19,7 @@ import { installShippedFiles } from './launch/shipped-files.js';
 import { materialize } from './materialize.js';
 import { reconcileOnce } from './once.js';
 import { PluginSweeper } from './plugin-sweeper.js';
-import type { Change } from './reconcile/report.js';
+import { type Change, noteOnHost } from './reconcile/report.js';
 import { Resident } from './resident.js';
 
 export interface UpOptions extends Site {
@@ -56,14 +56,8 @@ export type UpResult = UpReport | Failure<'tenure.up.v1'>;
 
 const DEFAULT_INTERVAL_MS = 30_000;
 
-const AS_INIT: Change = {
-  type: 'note',
-  agent: null,
-  runtimeId: null,
-  message:
-    'tenure is pid 1 and cannot reap orphans, so zombies will pile up. Start the container with --init, or under tini.',
-  isFailure: false,
-};
+const AS_INIT =
+  'tenure is pid 1 and cannot reap orphans, so zombies will pile up. Start the container with --init, or under tini.';
 
 export function supervise(options: UpOptions): Promise<UpResult> {
   return asResult('tenure.up.v1', async () => {
@@ -83,14 +77,15 @@ export function supervise(options: UpOptions): Promise<UpResult> {
       changes.push(change);
       options.onChange(change);
     };
-    const plan = options.mode === 'dry-run' ? await dryRun(site, declarations, selection, onChange) : [];
+    const run = { declarations, selection, onChange };
+    const plan = options.mode === 'dry-run' ? await dryRun(site, run) : [];
     if (options.mode === 'materialize-only') {
       refuseRootInUsersCatalog(site.catalog, true);
-      await materialize(site, declarations, selection, onChange);
+      await materialize(site, run);
     }
     if (options.mode === 'once') {
       await takeHost(site, declarations, options);
-      await reconcileOnce(reader, declarations, selection, onChange, options.signal);
+      await reconcileOnce(reader, run, options.signal);
       await sweeperFor(site, selection, { ...options, onChange })?.sweep();
     }
     return { status: changes.some((change) => change.isFailure) ? 'failed' : 'ok', ...site, changes, plan };
@@ -109,7 +104,7 @@ async function stayUp(reader: SpecReader, options: UpOptions): Promise<void> {
     const declarations = await resident.readSpecs();
     const selection = select(site, declarations, options);
     await takeHost(site, declarations, options);
-    if (process.pid === 1) options.onChange(AS_INIT);
+    if (process.pid === 1) options.onChange(noteOnHost(AS_INIT));
     // First, since what runs alongside must not run twice either.
     stepDown = claimSupervision(site, selection);
     stopAlongside = options.alongside?.(site, selection);

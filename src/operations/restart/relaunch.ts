@@ -68,7 +68,11 @@ export async function prepareRestart(
     else {
       prepareHost(site, false);
       for (const selection of selections)
-        await reconcileOnce(reader, await reader.read(), selection, () => undefined, options.signal);
+        await reconcileOnce(
+          reader,
+          { declarations: await reader.read(), selection, onChange: () => undefined },
+          options.signal,
+        );
     }
     const rows = await awaitLaunches(subject, oldTags, options);
     return { tasks: rows.map(toTaskState), signals, launches: rows.flatMap(({ launch }) => launch ?? []) };

@@ -34,6 +34,11 @@ export interface Change {
   plugin?: PluginFault;
 }
 
+/** For what concerns no one agent, and fails no run. */
+export function noteOnHost(message: string): Change {
+  return { type: 'note', agent: null, runtimeId: null, message, isFailure: false };
+}
+
 /** When an agent needs another check, soonest first. */
 export type Recheck =
   /** Something changed, so the plan is out of date. */
