@@ -57,6 +57,12 @@ export function readFootprint(site: Site, busId: string): Footprint | 'missing' 
   return typeof stored === 'string' || stored.agent === busId ? stored : 'damaged';
 }
 
+/** Undefined if it is missing or damaged, so that nothing counts as the agent's. */
+export function intactFootprint(site: Site, busId: string): Footprint | undefined {
+  const stored = readFootprint(site, busId);
+  return typeof stored === 'string' ? undefined : stored;
+}
+
 /**
  * Writes only if `change` changes something. False if that could not be done, which fails no caller:
  * what a footprint lacks is only never offered for deletion.
@@ -67,9 +73,8 @@ export function updateFootprint(
   change: (before: Footprint) => Footprint,
 ): boolean {
   try {
-    const stored = readFootprint(site, busId);
     const empty = { agent: busId, workspaces: [], runtimeIds: [], rendered: [], unpublished: null };
-    const before = typeof stored === 'string' ? empty : stored;
+    const before = intactFootprint(site, busId) ?? empty;
     const after = change(before);
     if (JSON.stringify(after) === JSON.stringify(before)) return true;
     const write = (): true => {

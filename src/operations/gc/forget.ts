@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { ifPresent, tolerate } from '../../base/errors.js';
-import { type Footprint, footprintPath, readFootprint } from '../../catalog/footprint.js';
+import { type Footprint, footprintPath, intactFootprint } from '../../catalog/footprint.js';
 import { findArtifacts } from './owners/generated-artifact.js';
 import { transcriptsLeftBy } from './owners/conversation.js';
 import { logsLeftBy } from './owners/log.js';
@@ -16,8 +16,7 @@ export async function forgetSpentFootprints(survey: Survey): Promise<void> {
     if (!unpublished || declarations.byBusId.has(agent) || (await leavesAnything(survey, footprint)))
       continue;
     // A new agent of that name may have been launched during the search.
-    const now = readFootprint(site, agent);
-    if (typeof now !== 'string' && now.unpublished?.retiredAtMs === unpublished.retiredAtMs)
+    if (intactFootprint(site, agent)?.unpublished?.retiredAtMs === unpublished.retiredAtMs)
       ifPresent(() => fs.unlinkSync(footprintPath(site, agent)));
   }
 }

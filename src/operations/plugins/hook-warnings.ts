@@ -2,7 +2,7 @@ import { messageOf, TenureError } from '../../base/errors.js';
 import { addTo } from '../../base/groups.js';
 import { listSome } from '../../base/text.js';
 import type { Declarations } from '../../catalog/declarations.js';
-import { readFootprint } from '../../catalog/footprint.js';
+import { intactFootprint } from '../../catalog/footprint.js';
 import { listHosts, type Site } from '../../catalog/paths.js';
 import { discover } from '../../runtime/observe/discover.js';
 import { readRecords } from '../../runtime/record-store.js';
@@ -19,8 +19,7 @@ export type NamedHook = Pick<Hook, 'path' | 'mustRun'>;
 
 /** What an agent's files named at its last render, whatever its spec says now. */
 export function renderedHooks(site: Site, busId: string): NamedHook[] | undefined {
-  const footprint = readFootprint(site, busId);
-  return typeof footprint === 'string' ? undefined : footprint.hooks;
+  return intactFootprint(site, busId)?.hooks;
 }
 
 /** The fix for the first hook of a spec that cannot run, as far as this process can tell. */

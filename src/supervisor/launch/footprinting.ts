@@ -5,8 +5,8 @@ import { bestEffort, errnoOf, TenureError } from '../../base/errors.js';
 import {
   type Footprint,
   identifyFolder,
+  intactFootprint,
   listFootprints,
-  readFootprint,
   type RenderedFile,
   updateFootprint,
   type Workspace,
@@ -110,9 +110,8 @@ export function readLeftEntries(site: Site, isDeclared: (busId: string) => boole
   // As for an agent's own footprint, what cannot be read counts as the user's.
   bestEffort(() => {
     for (const busId of listFootprints(site).filter((one) => !isDeclared(one))) {
-      const footprint = readFootprint(site, busId);
-      if (typeof footprint !== 'string' && footprint.unpublished && footprint.jsonEntries)
-        left.set(busId, new Map(footprint.jsonEntries));
+      const footprint = intactFootprint(site, busId);
+      if (footprint?.unpublished && footprint.jsonEntries) left.set(busId, new Map(footprint.jsonEntries));
     }
   });
   return left;
@@ -134,13 +133,12 @@ export function readOwnContent(
   agent: Agent,
   left: LeftEntries,
 ): Pick<RenderSubject, 'ownEntries' | 'ownHashes'> {
-  let footprint: Footprint | string = 'missing';
+  let own: Footprint | undefined;
   try {
-    if (agent.render.length > 0) footprint = readFootprint(site, agent.busId);
+    if (agent.render.length > 0) own = intactFootprint(site, agent.busId);
   } catch (error) {
     if (errnoOf(error) === undefined && !(error instanceof TenureError)) throw error;
   }
-  const own = typeof footprint === 'string' ? undefined : footprint;
   const ownEntries = new Map(own?.jsonEntries);
   for (const files of left.values())
     for (const [path, ids] of files)

@@ -19,7 +19,7 @@ import {
   readUnpublishTimes,
 } from '../../catalog/departures.js';
 import { DigestKey } from '../../catalog/digest-key.js';
-import { readFootprint } from '../../catalog/footprint.js';
+import { intactFootprint, readFootprint } from '../../catalog/footprint.js';
 import { assetsOfSet } from '../../catalog/membership.js';
 import { refuseRootInUsersCatalog } from '../../catalog/owner.js';
 import { hostPath, logPath, logsFolder, seatFolder, type Site } from '../../catalog/paths.js';
@@ -126,8 +126,7 @@ function departuresOf(declarations: Declarations, site: Site, id: AgentId): Depa
 }
 
 function runtimeIdsOf(site: Site, { busId }: AgentId): string[] {
-  const footprint = readFootprint(site, busId);
-  return typeof footprint === 'string' ? [] : footprint.runtimeIds;
+  return intactFootprint(site, busId)?.runtimeIds ?? [];
 }
 
 /** By their paths in the seat, the files that the new agent has come with. */
