@@ -49,18 +49,16 @@ export interface RecordJudgement extends Judgement {
   takesAlso?: string[];
 }
 
+type Awaitable<T> = T | Promise<T>;
+
 /** The one authority on a kind of resource. */
 export interface Owner {
   /** The paths worth judging. */
-  list(survey: Survey): string[] | Promise<string[]>;
+  list(survey: Survey): Awaitable<string[]>;
   /** They must be removed in the order of `list`. */
   isOrdered?: boolean;
   /** Undefined unless the facts show the path to be of this kind; a manifest's word is not taken for it. */
-  judge?(
-    survey: Survey,
-    path: string,
-    tree: Measurement,
-  ): Judgement | undefined | Promise<Judgement | undefined>;
+  judge?(survey: Survey, path: string, tree: Measurement): Awaitable<Judgement | undefined>;
   /** The same, when nothing is at the path. */
   judgeRecord?(survey: Survey, path: string): Promise<RecordJudgement | undefined>;
   /** Why this kind piles up, and the least that stops it. */

@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import { addFile } from '../../../base/hash.js';
 
+export const PACKAGE_FOLDER = /^(.*\/node_modules\/)?(@[^/]+\/)?[^/]+\//;
 const LARGEST_SCRIPT_BYTES = 64 * 1024 * 1024;
 
 /** `foreign`: its tool did not write these bytes. `unproven`: what it would be compared with is missing. */

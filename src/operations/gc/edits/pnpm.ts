@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { ifPresent } from '../../../base/errors.js';
 import { lstatIfPresent, textIfPresent } from '../../../base/files.js';
-import { type FileCheck, wasDownloaded } from './check.js';
+import { type FileCheck, PACKAGE_FOLDER, wasDownloaded } from './check.js';
 
 /** Looks each file up in pnpm's store, which names it by its hash. Undefined unless pnpm installed this `node_modules`. */
 export function checkForPnpm(artifact: string): FileCheck | undefined {
@@ -18,7 +18,7 @@ export function checkForPnpm(artifact: string): FileCheck | undefined {
     ifPresent(() => wasDownloaded(path, 'sha512', isInStore)) === true;
   return (name, path) => {
     if (name === '.pnpm/lock.yaml' || isStored(path)) return 'tool';
-    const folder = /^(.*\/node_modules\/)?(@[^/]+\/)?[^/]+\//.exec(name)?.[0];
+    const folder = PACKAGE_FOLDER.exec(name)?.[0];
     if (folder === undefined) return 'foreign';
     return isStored(Buffer.from(join(artifact, folder, 'package.json'))) ? 'foreign' : 'unproven';
   };

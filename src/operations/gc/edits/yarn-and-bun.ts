@@ -8,7 +8,7 @@ import { sha256 } from '../../../base/hash.js';
 import { asShape, parseJsonObject } from '../../../base/json.js';
 import { ancestors } from '../../../supervisor/render/paths.js';
 import { bytesOf, filesBelow, readable } from '../git/index-entries.js';
-import { digestOf, type FileCheck, wasDownloaded } from './check.js';
+import { digestOf, type FileCheck, PACKAGE_FOLDER, wasDownloaded } from './check.js';
 import { readZip } from './zip.js';
 
 /* Their caches name a download for its package, so a file is compared with the downloads of that name. */
@@ -18,7 +18,6 @@ const PACKAGE = v.object({
   version: v.optional(v.string(), ''),
   scripts: v.optional(v.record(v.string(), v.unknown()), {}),
 });
-const PACKAGE_FOLDER = /^(.*\/node_modules\/)?(@[^/]+\/)?[^/]+\//;
 const INSTALL_SCRIPTS = ['preinstall', 'install', 'postinstall'];
 
 type File = [name: string, digest: string];

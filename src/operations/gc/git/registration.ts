@@ -12,7 +12,7 @@ import { identityOf, type RecordJudgement } from '../owner.js';
 import type { Survey } from '../survey.js';
 import { askGit, gitAgrees, gitLines } from './ask.js';
 import type { Repository } from './repository.js';
-import { hasGitFile, leftBehindBlockers, readHead, refKeeping, stateBlockers } from './state.js';
+import { hasGitFile, leftBehindBlockers, readHead, refKeeping, stateBlockers, unkeptHead } from './state.js';
 import { moduleBlockers } from './submodules.js';
 
 interface Registration {
@@ -72,10 +72,7 @@ async function judgeAlone(
   const blockers = [...(await stateBlockers(adminFolder)), ...moduleBlockers(adminFolder)];
   if (blockers.length === 0 && !(await repository.prunable()).includes(adminFolder))
     blockers.push(unknown('its folder cannot be found, but git does not call it prunable'));
-  if (keeper === undefined) {
-    const keep = shellCommand('git', '-C', repository.folder, 'branch', 'NAME', head);
-    blockers.push(retained(`no branch or tag holds its head; to keep it: ${keep}`));
-  }
+  if (keeper === undefined) blockers.push(unkeptHead(repository.folder, 'NAME', head));
   blockers.push(...(await leftBehindBlockers(worktree)));
   const hasIndex = lstatIfPresent(join(adminFolder, 'index')) !== undefined;
   const compare = ['diff-index', '--cached', '--quiet', 'HEAD', '--'];

@@ -73,6 +73,11 @@ export async function refKeeping(worktree: Worktree): Promise<string | undefined
   return worktree.branch.startsWith('refs/heads/') ? worktree.branch : (await refsKeeping(worktree))[0];
 }
 
+export function unkeptHead(checkout: string, ...branchWords: string[]): DeletionBlocker {
+  const keep = shellCommand('git', '-C', checkout, 'branch', ...branchWords);
+  return retained(`no branch or tag holds its head; to keep it: ${keep}`);
+}
+
 /** A step of a rebase that only repeats a commit, which is judged in its stead. */
 const REPLAYED = /^\w+ (rebase|pull)\b[^:]*\((pick|squash|fixup)\):/;
 

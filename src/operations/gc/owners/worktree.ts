@@ -15,6 +15,7 @@ import {
   refKeeping,
   registrationBlockers,
   stateBlockers,
+  unkeptHead,
   type Worktree,
 } from '../git/state.js';
 import { judgeSubmodules, moduleBlockers } from '../git/submodules.js';
@@ -69,12 +70,7 @@ export const worktrees: Owner = {
     if (survey.options.repos.includes(path)) blockers.push(retained('it is the checkout that --repo names'));
     if (await isOnDefaultBranch(worktree, named))
       blockers.push(retained('it is the checkout of the default branch'));
-    if (keeper === undefined)
-      blockers.push(
-        retained(
-          `no branch or tag holds its head; to keep it: ${shellCommand('git', '-C', path, 'branch', 'NAME')}`,
-        ),
-      );
+    if (keeper === undefined) blockers.push(unkeptHead(path, 'NAME'));
     blockers.push(...registrationBlockers(worktree), ...(await stateBlockers(adminFolder)));
     blockers.push(...(await leftBehindBlockers(worktree)), ...files.blockers, ...submodules.blockers);
 
