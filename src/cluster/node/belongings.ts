@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { readConversation, tasksWithConversation, transcriptOf } from '../../adapters/conversations.js';
 import { ifPresent } from '../../base/errors.js';
-import { listFolder } from '../../base/files.js';
+import { listFolder, lstatIfPresent } from '../../base/files.js';
 import type { Site } from '../../catalog/paths.js';
 import { digestOnDisk } from '../../catalog/spec-file.js';
 import { renderSubject } from '../../supervisor/launch/rendering.js';
@@ -55,7 +55,7 @@ export async function packLuggage(site: Site, busId: string, version: Version): 
   const files: PackedFile[] = [];
   let roomBytes = MOST_CARRIED_BYTES;
   const add = (path: string): void => {
-    const stat = ifPresent(() => fs.lstatSync(path));
+    const stat = lstatIfPresent(path);
     if (stat?.isDirectory()) {
       files.push({ path: relative(site.catalog, path), file: null });
       // The inbox first, since unread mail matters most.
@@ -91,7 +91,7 @@ async function workOf(site: Site, busId: string, version: Version): Promise<Lugg
   const ownFilesIn = (folder: string): string[] =>
     listFolder(folder).flatMap((name) => {
       const path = join(folder, name);
-      const stat = known.includes(path) ? undefined : ifPresent(() => fs.lstatSync(path));
+      const stat = known.includes(path) ? undefined : lstatIfPresent(path);
       const asset = assets.get(path);
       if (!stat || (asset && stat.isFile() && digestOnDisk(path) === asset.sha256)) return [];
       return asset === null && stat.isDirectory() ? ownFilesIn(path) : path;

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { dirname } from 'node:path';
 import { ifPresent } from '../../base/errors.js';
-import { makeFolderDurably } from '../../base/files.js';
+import { lstatIfPresent, makeFolderDurably } from '../../base/files.js';
 import type { Site } from '../../catalog/paths.js';
 import { digestOnDisk } from '../../catalog/spec-file.js';
 import { placeAssets } from '../../operations/lifecycle/assets.js';
@@ -78,7 +78,7 @@ export async function receive(
     return latest && isSameVersion(latest, version()) ? latest : null;
   };
   await advance(site, version(), ifCurrent, (transaction) => {
-    for (const path of stale) if (ifPresent(() => fs.lstatSync(path))) transaction.discard(path);
+    for (const path of stale) if (lstatIfPresent(path)) transaction.discard(path);
     placeAssets(transaction, site.catalog, files.map(unpack));
   });
   return {};

@@ -1,8 +1,7 @@
-import fs from 'node:fs';
 import { basename, dirname } from 'node:path';
 import type { HookAnswer, ShippedHook, TurnFailure } from '../../adapters/adapter.js';
-import { ifPresent, messageOf, TenureError } from '../../base/errors.js';
-import { makeFolder, replaceFile } from '../../base/files.js';
+import { messageOf, TenureError } from '../../base/errors.js';
+import { makeFolder, replaceFile, textIfPresent } from '../../base/files.js';
 import { sha256 } from '../../base/hash.js';
 import type { Failure } from '../../base/result.js';
 import { plural, toPlainLine } from '../../base/text.js';
@@ -103,7 +102,7 @@ async function mailNotYetShown(caller: Caller, shownBy: string): Promise<Message
   const { owner, messages } = orThrow(await listMessages(caller));
   const site = openSite(caller);
   const path = hostPath(site, 'notices', shownBy, sha256(owner).slice(0, 16));
-  const shown = new Set(ifPresent(() => fs.readFileSync(path, 'utf8'))?.split('\n'));
+  const shown = new Set(textIfPresent(path)?.split('\n'));
   const news = messages.filter(({ filename }) => !shown.has(filename));
   if (news.length === 0) return [];
   // First: if it cannot be noted, the agent would never be let stop.

@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { join, relative, resolve } from 'node:path';
 import { errnoOf, errorOf, ifPresent, tolerate } from '../../base/errors.js';
+import { lstatIfPresent, textIfPresent } from '../../base/files.js';
 import type { SpecFile } from '../../catalog/declarations.js';
 import { type SpecIssue, toSpecIssue } from '../../catalog/issue.js';
 import { RESERVED_FOLDERS, walkCatalog } from '../../catalog/walk.js';
@@ -83,7 +84,7 @@ export async function missingSubmodules(folders: string[]): Promise<SpecIssue[]>
 /** An exported tree has only `.gitmodules` to tell, and a checkout that was added by `git add` only the index. */
 async function isSubmodule(folder: string): Promise<boolean> {
   for (const above of ancestors(folder)) {
-    const text = ifPresent(() => fs.readFileSync(join(above, '.gitmodules'), 'utf8')) ?? '';
+    const text = textIfPresent(join(above, '.gitmodules')) ?? '';
     for (const [, path = ''] of text.matchAll(/^\s*path\s*=\s*"?(.*?)"?\s*$/gm))
       if (resolve(above, path) === folder) return true;
   }
@@ -105,6 +106,6 @@ export async function leftOutSpecs(folder: string): Promise<SpecIssue[]> {
     .split('\0')
     .flatMap((entry) => /^S (.*\.kdl)$/s.exec(entry)?.[1] ?? [])
     .map((path) => join(folder, path))
-    .filter((path) => !ifPresent(() => fs.lstatSync(path)))
+    .filter((path) => !lstatIfPresent(path))
     .map((path) => unseen(path, 'A sparse checkout leaves this file out; run git sparse-checkout disable.'));
 }

@@ -1,5 +1,6 @@
 import pLimit from 'p-limit';
 import { TenureError } from '../../base/errors.js';
+import { remembered } from '../../base/memory.js';
 import type { Declarations } from '../../catalog/declarations.js';
 import { SpecReader } from '../../runtime/observe/discover.js';
 import { digestOnDisk } from '../../catalog/spec-file.js';
@@ -43,12 +44,10 @@ export class Pruner {
   }
 
   private catalogOf(host: string): { reader: SpecReader; declarations: Promise<Declarations> } {
-    const known = this.hosts.get(host);
-    if (known) return known;
-    const reader = this.asked.forHost(host);
-    const read = { reader, declarations: reader.read() };
-    this.hosts.set(host, read);
-    return read;
+    return remembered(this.hosts, host, () => {
+      const reader = this.asked.forHost(host);
+      return { reader, declarations: reader.read() };
+    });
   }
 
   /** Undefined once it is worth asking for the unpublish. */

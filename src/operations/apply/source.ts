@@ -1,7 +1,8 @@
 import fs from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { ADAPTER_NAMES } from '../../adapters/names.js';
-import { ifPresent, TenureError } from '../../base/errors.js';
+import { TenureError } from '../../base/errors.js';
+import { realPathIfPresent } from '../../base/files.js';
 import { sha256 } from '../../base/hash.js';
 import { type Declarations, refuseFailedReads, type SpecFile } from '../../catalog/declarations.js';
 import { isArchived, SpecReader } from '../../runtime/observe/discover.js';
@@ -139,7 +140,7 @@ function asOthersSeeIt(root: string, folder: string, asset: BundleEntry): Bundle
 export function openSource(dir: string, catalog: string | undefined): string {
   // An unset shell variable must not select the current folder.
   if (dir === '') throw new TenureError('usage', 'Name the folder to apply.');
-  const folder = ifPresent(() => fs.realpathSync.native(dir));
+  const folder = realPathIfPresent(dir);
   if (folder === undefined) throw new TenureError('not-found', `There is no folder ${dir}.`);
   if (!fs.statSync(folder).isDirectory())
     throw new TenureError('usage', `${dir} is not a folder. For a single file, use: tenure agent publish`);

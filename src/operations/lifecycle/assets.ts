@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { ifPresent, TenureError } from '../../base/errors.js';
-import { makeFolder } from '../../base/files.js';
+import { lstatIfPresent, makeFolder } from '../../base/files.js';
 import { digestOnDisk } from '../../catalog/spec-file.js';
 import type { Transaction } from '../../catalog/transaction.js';
 import type { BundleEntry } from './bundle.js';
@@ -17,7 +17,7 @@ export function missingAssets(seat: string, assets: readonly BundleEntry[]): Bun
   return assets.filter(({ path, file }) => {
     if (skippedFolders.some((folder) => path.startsWith(folder))) return false;
     const target = join(seat, path);
-    const stat = ifPresent(() => fs.lstatSync(target));
+    const stat = lstatIfPresent(target);
     if (stat === undefined) return true;
     const fits = file ? stat.isFile() : stat.isDirectory();
     if (isHistory(path) && !fits) skippedFolders.push(`${path}/`);

@@ -1,7 +1,6 @@
-import fs from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { ifPresent, TenureError } from '../../base/errors.js';
-import { makeFolder } from '../../base/files.js';
+import { TenureError } from '../../base/errors.js';
+import { lstatIfPresent, makeFolder, realPathIfPresent } from '../../base/files.js';
 import { addWorktree, findCheckout, runGit } from '../../supervisor/render/git.js';
 import { Refusal } from '../../supervisor/render/refusal.js';
 
@@ -29,9 +28,9 @@ export function planWorktree(folder: string, identity: string, branch: string): 
       .map((entry) => entry.split('\0'));
     const main = listed[0]?.[0]?.slice('worktree '.length) ?? checkout;
     const parent = join(dirname(main), `${basename(main)}.worktrees`);
-    const path = join(ifPresent(() => fs.realpathSync.native(parent)) ?? parent, identity);
+    const path = join(realPathIfPresent(parent) ?? parent, identity);
 
-    const isThere = ifPresent(() => fs.lstatSync(path)) !== undefined;
+    const isThere = lstatIfPresent(path) !== undefined;
     const exists =
       isThere &&
       listed.some(

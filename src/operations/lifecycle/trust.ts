@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import { dirname } from 'node:path';
 import type { AgentCall } from '../../adapters/recognise.js';
 import { errnoOf, ifPresent, messageOf, TenureError } from '../../base/errors.js';
-import { makeFolder, replaceFile } from '../../base/files.js';
+import { lstatIfPresent, makeFolder, replaceFile } from '../../base/files.js';
 import { pollDelayMs, sleep } from '../../base/time.js';
 import type { Context } from '../table/operation.js';
 
@@ -21,7 +21,7 @@ export async function recordTrust(
   const release = await lockSettings(named, signal);
   try {
     // People keep these files in a dotfiles repository, behind a symlink.
-    const path = ifPresent(() => fs.lstatSync(named)) ? fs.realpathSync.native(named) : named;
+    const path = lstatIfPresent(named) ? fs.realpathSync.native(named) : named;
     const before = ifPresent(() => fs.readFileSync(path));
     if (before && !isUtf8(before)) throw new SyntaxError('it is not UTF-8');
     const after = await adapter.withTrust(before?.toString(), folder);

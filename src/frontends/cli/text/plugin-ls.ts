@@ -1,24 +1,15 @@
+import { listSome } from '../../../base/text.js';
 import { formatDuration, formatSize } from '../../../base/units.js';
 import operation, { type GenerationRow } from '../../../operations/plugins/list.js';
 import { defineCommand } from '../command.js';
 import { ageOf } from '../format.js';
 import { type Cell, printTable, say, warn } from '../output.js';
 
-const LEASES_NAMED = 3;
-
 function reclaimable({ reclaimableAt, leases }: GenerationRow, areLeasesKnown: boolean): Cell {
   if (reclaimableAt === null) return { text: 'no: current', colour: 'green' };
   const leftMs = Date.parse(reclaimableAt) - Date.now();
   if (leftMs > 0) return `in ${formatDuration(leftMs)}${leases.length > 0 ? ', if unused' : ''}`;
   return leases.length > 0 ? 'once unused' : areLeasesKnown ? 'now' : 'unknown';
-}
-
-function users({ leases }: GenerationRow): string {
-  const named = leases
-    .slice(0, LEASES_NAMED)
-    .map(({ runtimeId }) => runtimeId)
-    .join(', ');
-  return leases.length > LEASES_NAMED ? `${named} and ${leases.length - LEASES_NAMED} more` : named || '-';
 }
 
 export default defineCommand(operation, {
@@ -31,7 +22,7 @@ export default defineCommand(operation, {
         formatSize(row.bytes),
         ageOf(row.installedAt),
         reclaimable(row, errors.length === 0),
-        users(row),
+        listSome(row.leases.map(({ runtimeId }) => runtimeId)) || '-',
       ]),
     );
     if (rows.length > 0)
