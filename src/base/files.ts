@@ -115,3 +115,14 @@ export function replaceFile(path: string, bytes: Uint8Array | string, options: R
     throw error;
   }
 }
+
+/** Gives more than `most` bytes only to show that there are more. */
+export async function readUpTo(most: number, stream: AsyncIterable<Buffer>): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let length = 0;
+  for await (const chunk of stream) {
+    chunks.push(chunk);
+    if ((length += chunk.length) > most) break;
+  }
+  return Buffer.concat(chunks);
+}

@@ -10,7 +10,6 @@ import type { Allocation } from '../nomad/scheduler.js';
 import { Silence } from '../nomad/silence.js';
 import { NODE_COMMAND, TASK_NAME } from '../placement/job.js';
 import type { Version } from '../store/entry.js';
-import { beforeExit } from './last-word.js';
 import { BEAT_MS, type FromNode, lineReader, SILENCE_MS, toLine } from './lines.js';
 
 type Parts<Name extends HandlerName> =
@@ -117,4 +116,20 @@ function whyUngreeted(node: string, { hasExited, cause, refusal }: ExecEnding): 
       `${node} cannot run tenure ${BUILD.version} (${cause}); install it on its client's PATH`,
     );
   return new NotReached('runtime-unknown', `${node} cannot be reached (Nomad: ${cause})`);
+}
+
+/* Nomad does not tell a node that its caller has gone. Until the node finds that out, it goes on with the request. */
+
+// They share one listener, since Node warns of more than ten.
+const closers = new Set<() => void>();
+const closeAll = (): void => closers.forEach((close) => close());
+
+/** Has `close` called if this process exits first. Gives the function that undoes that. */
+function beforeExit(close: () => void): () => void {
+  if (closers.size === 0) process.on('exit', closeAll);
+  closers.add(close);
+  return () => {
+    closers.delete(close);
+    if (closers.size === 0) process.off('exit', closeAll);
+  };
 }

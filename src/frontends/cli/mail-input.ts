@@ -1,5 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { TenureError } from '../../base/errors.js';
+import { readUpTo } from '../../base/files.js';
 import { MAX_FILE_BYTES, tooLarge } from '../../catalog/mail/document.js';
 import { text } from '../../operations/table/fields.js';
 import { untilInterrupted } from './format.js';
@@ -22,13 +23,8 @@ export function nameAsTyped(args: { id?: string | undefined; as?: string | undef
 
 /** Standard input. It stops at the size limit, since a pipe may have no end. */
 export async function readInput(): Promise<string> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of process.stdin as AsyncIterable<Buffer>) {
-    chunks.push(chunk);
-    if ((size += chunk.length) > MAX_FILE_BYTES) throw tooLarge();
-  }
-  const bytes = Buffer.concat(chunks);
+  const bytes = await readUpTo(MAX_FILE_BYTES, process.stdin);
+  if (bytes.length > MAX_FILE_BYTES) throw tooLarge();
   if (isUtf8(bytes)) return bytes.toString();
   throw new TenureError('usage', 'The input is not UTF-8. Nothing was written.');
 }

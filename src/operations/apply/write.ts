@@ -1,16 +1,16 @@
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { syncFolder } from '../../base/files.js';
 import { recordEvent } from '../../catalog/journal.js';
 import { digestOnDisk } from '../../catalog/spec-file.js';
 import { FencedOut, type Transaction } from '../../catalog/transaction.js';
+import type { Agent } from '../../spec/types.js';
 import { isHistory, missingAssets, placeAssets } from '../lifecycle/assets.js';
 import { type Membership, writeMembership } from '../../catalog/membership.js';
 import { prepareEmptySeat, recordPublish } from '../lifecycle/publish.js';
 import { describeSuccession } from '../../supervisor/mail/succession.js';
 import { enclosingAgent, selfTarget } from '../../runtime/observe/start-up.js';
 import type { PruneStep, PublishStep, Request } from './plan.js';
-import { isSecret } from './secrets.js';
 
 /* The steps that need the writer lock. */
 
@@ -52,6 +52,17 @@ export function publishOne(transaction: Transaction, { catalog, set }: Request, 
   if (row.status === 'published')
     recordPublish({ catalog, host: id.host }, id.busId, { sha256, beforeSha256, set, files });
   note(after);
+}
+
+/** Whether an asset is an env file, or one that its owner keeps from others. */
+function isSecret(agent: Agent, path: string, mode: number): boolean {
+  const name = basename(path);
+  const declared = [agent, ...agent.tasks].flatMap(({ envFiles }) => envFiles);
+  return (
+    (mode & 0o044) === 0 ||
+    /(^|\.)env(rc)?(\.|$)/.test(name) ||
+    declared.some(({ text }) => basename(text) === name)
+  );
 }
 
 /** While the files are being replaced, each may be either the old one or the new one. */

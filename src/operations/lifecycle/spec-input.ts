@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { addAbortSignal } from 'node:stream';
 import { errnoOf, messageOf, TenureError } from '../../base/errors.js';
+import { readUpTo } from '../../base/files.js';
 import { sha256 } from '../../base/hash.js';
 import { throwIfAborted, orAborted } from '../../base/time.js';
 import { MAX_SPEC_BYTES } from '../../spec/limits.js';
@@ -46,15 +47,4 @@ export async function readSpecInput({ spec, specFile }: SpecSource, signal: Abor
       `${label} is larger than ${MAX_SPEC_BYTES / 1024} KiB, the limit for a spec.`,
     );
   return { label, bytes, sha256: sha256(bytes), mode };
-}
-
-/** Gives more than `most` bytes only to show that there are more. */
-async function readUpTo(most: number, stream: AsyncIterable<Buffer>): Promise<Buffer> {
-  const chunks: Buffer[] = [];
-  let length = 0;
-  for await (const chunk of stream) {
-    chunks.push(chunk);
-    if ((length += chunk.length) > most) break;
-  }
-  return Buffer.concat(chunks);
 }

@@ -1,5 +1,5 @@
 import type { SentSignal } from '../../runtime/stopper.js';
-import type { Failure } from '../../base/result.js';
+import type { Body, Failure } from '../../base/result.js';
 import type { Site } from '../../catalog/paths.js';
 import { commandFor } from '../../catalog/site.js';
 import { describeBlockers, type Evidence, withKillAsRoot } from '../../runtime/observe/proof.js';
@@ -34,7 +34,7 @@ export interface ProofFailure<Schema extends string> extends Failure<Schema> {
 
 export type UnpublishResult = Unpublished | UnpublishRefused | ProofFailure<'tenure.agent-unpublish.v1'>;
 
-export type Answer = Omit<Unpublished, 'schema'> | Omit<UnpublishRefused, 'schema'>;
+export type Answer = Body<Unpublished | UnpublishRefused>;
 
 /** What every answer says about the spec. */
 export type Subject = Pick<UnpublishFields, keyof SpecPlace | 'expectedSha256' | 'actualSha256'>;

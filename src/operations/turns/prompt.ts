@@ -1,7 +1,7 @@
 import type { Activity } from '../../runtime/activity/activity.js';
 import type { Reply } from '../../runtime/keeper/protocol.js';
 import { TenureError } from '../../base/errors.js';
-import { asResult, type Failure, type OnNode } from '../../base/result.js';
+import { asResult, type Body, type Failure, type OnNode } from '../../base/result.js';
 import { formatDuration, formatSize } from '../../base/units.js';
 import { commandFor } from '../../catalog/site.js';
 import { monotonicMs } from '../../platform/clocks.js';
@@ -60,7 +60,6 @@ type Call = PromptInput & {
   deadlineMs: number;
   beforeTyping: (() => Promise<void>) | undefined;
 };
-type Body = Omit<PromptSubmitted, 'schema'> | Omit<PromptDone, 'schema'> | Omit<PromptStopped, 'schema'>;
 
 /**
  * Gives an agent a prompt once it is between turns, and never types into a dialog or a draft.
@@ -138,7 +137,7 @@ async function toBody(
   { site, busId, runtimeId }: TerminalAddress,
   reply: Reply<'prompt'>,
   options: Call,
-): Promise<Body> {
+): Promise<Body<PromptSubmitted | PromptDone | PromptStopped>> {
   const { outcome, activity } = reply;
   const typed = reply.typedAt !== null;
   const fields = { busId, runtimeId, typed, activity };
