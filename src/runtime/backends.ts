@@ -1,16 +1,15 @@
-import type { ProcessId } from '../platform/proc.js';
-import { ProcessTable } from '../platform/table.js';
 import type { TaskKind } from '../spec/types.js';
-import type { Backend } from './backend.js';
-import { execBackend } from './exec/backend.js';
-import { judgeRecord, type Launch } from './judge.js';
-import { ptyBackend } from './pty/backend.js';
-import type { LaunchRecord } from './record.js';
 
-export const BACKENDS: Record<TaskKind, Backend> = { pty: ptyBackend, exec: execBackend };
-
-export function judgeLaunch(record: LaunchRecord, table: ProcessTable, remembered: ProcessId[]): Launch {
-  return record.claim
-    ? BACKENDS[record.claim.kind].judge(record, table, remembered)
-    : judgeRecord(record, table, remembered);
+/** What differs between the ways of running a task, beside its keeper's `Driver`. */
+export interface Backend {
+  kind: TaskKind;
+  /** The built file that its keeper runs. */
+  keeperFile: string;
+  tasksPerKeeper: number;
 }
+
+export const BACKENDS: Record<TaskKind, Backend> = {
+  // The limit bounds how many terminals one keeper's death hangs up.
+  pty: { kind: 'pty', keeperFile: 'pty-keeper.cjs', tasksPerKeeper: 64 },
+  exec: { kind: 'exec', keeperFile: 'exec-keeper.cjs', tasksPerKeeper: Infinity },
+};

@@ -26,7 +26,7 @@ export interface Launch {
   isCollectable: boolean;
   /** Set if all that keeps it from being collected is these processes, which only may be its own. */
   suspects?: ProcessEntry[];
-  /** It runs, but cannot be of use any more. Set by its backend. */
+  /** It runs, but cannot be of use any more. An exec task outlives its keeper, and the next one reads its pipe. */
   hasLostTerminal: boolean;
 }
 
@@ -97,7 +97,7 @@ export function judgeRecord(record: LaunchRecord, table: ProcessTable, remembere
     fromEarlierBoot,
     isCollectable: isEmpty && (problem ? problem.kind === 'damaged' : hasSpawned || keeper === 'gone'),
     ...(isOnlyInDoubt && { suspects: leftBehind.doubtful }),
-    hasLostTerminal: false,
+    hasLostTerminal: claim?.kind === 'pty' && verdict.state === 'running' && keeper === 'gone',
   };
 }
 

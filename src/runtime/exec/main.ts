@@ -1,6 +1,6 @@
+import { BACKENDS } from '../backends.js';
 import { Refused, unsupported } from '../keeper/protocol.js';
 import { serveAsKeeper } from '../keeper/serve.js';
-import { execBackend } from './backend.js';
 import { pickUp } from './pick-up.js';
 import { PipeMaker, type PipeReader } from './pipes.js';
 import { spawnExecTask } from './spawn.js';
@@ -13,7 +13,7 @@ function keep(tag: string, reader: PipeReader): void {
   void reader.ended.then(() => readers.delete(tag));
 }
 
-serveAsKeeper(execBackend, {
+serveAsKeeper(BACKENDS.exec, {
   spawn(plan, onExit) {
     pipes ??= new PipeMaker(plan.keeperTag);
     const pipe = pipes.make(plan.site, plan.tag, plan.environment.PATH);

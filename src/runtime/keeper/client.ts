@@ -13,7 +13,7 @@ import { scopeName } from '../../platform/scopes.js';
 import { newIndependentTag } from '../../platform/tags.js';
 import { inScope, type UserManager } from '../../platform/user-manager.js';
 import type { TaskKind } from '../../spec/types.js';
-import type { Backend } from '../backend.js';
+import type { Backend } from '../backends.js';
 import { Channel } from '../../base/channel.js';
 import { shortSocketPath, socketName } from './sockets.js';
 import {

@@ -10,7 +10,7 @@ import { areEventsWaiting } from '../../catalog/journal.js';
 import { hostPath } from '../../catalog/paths.js';
 import { closeInheritedDescriptors, OWN_WORKING_FOLDER } from '../../platform/own-process.js';
 import type { TaskKind } from '../../spec/types.js';
-import type { Backend } from '../backend.js';
+import type { Backend } from '../backends.js';
 import { isOutputWaiting } from '../log/task-log.js';
 import { Channel } from '../../base/channel.js';
 import { shortSocketPath, socketName } from './sockets.js';

@@ -1,5 +1,4 @@
-import { judgeLaunch } from '../backends.js';
-import type { Launch } from '../judge.js';
+import { judgeRecord, type Launch } from '../judge.js';
 import { readRecord, readRecords, type RecordListing } from '../record-store.js';
 import type { Stopper } from '../stopper.js';
 import { messageOf, type TenureError } from '../../base/errors.js';
@@ -81,7 +80,7 @@ export async function observe(
     options.stopper?.remembered(tag) ?? [];
   const ownership = new Ownership(site, names, table);
   index.place(listing, histories, (record) =>
-    ownership.unlessCopied(withLateExit(site, judgeLaunch(record, table, remembered(record.tag)))),
+    ownership.unlessCopied(withLateExit(site, judgeRecord(record, table, remembered(record.tag)))),
   );
   try {
     placeUnrecorded(site, { index, ownership, table, listing, stopper: options.stopper });

@@ -1,6 +1,6 @@
+import { BACKENDS } from '../backends.js';
 import { Refused, unsupported } from '../keeper/protocol.js';
 import { type Client, serveAsKeeper } from '../keeper/serve.js';
-import { ptyBackend } from './backend.js';
 import { Session } from './session.js';
 
 const sessions = new Map<string, Session>();
@@ -12,7 +12,7 @@ function sessionOf(tag: string): Session {
   throw new Refused({ code: 'not-running', message: 'it has just ended' });
 }
 
-serveAsKeeper(ptyBackend, {
+serveAsKeeper(BACKENDS.pty, {
   spawn(plan, onExit) {
     const session = new Session(plan, (exit, resumeFailure) => {
       sessions.delete(plan.tag);
