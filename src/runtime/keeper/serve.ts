@@ -9,7 +9,6 @@ import { sleep } from '../../base/time.js';
 import { areEventsWaiting } from '../../catalog/journal.js';
 import { hostPath } from '../../catalog/paths.js';
 import { closeInheritedDescriptors, OWN_WORKING_FOLDER } from '../../platform/own-process.js';
-import type { TaskKind } from '../../spec/types.js';
 import type { Backend } from '../backends.js';
 import { isOutputWaiting } from '../log/task-log.js';
 import { Channel } from '../../base/channel.js';
@@ -29,7 +28,6 @@ import {
   unsupported,
 } from './protocol.js';
 import { isAwaitingTermination, outlastTermination } from './shutdown.js';
-import { withRoomForTerminal } from './terminal-room.js';
 
 const LINGER_POLL_MS = 250;
 
@@ -46,7 +44,7 @@ export interface KeeperHandle {
 export interface Driver {
   spawn: Spawn;
   /** Answers the messages that only this kind of keeper knows. */
-  handle?: (client: Client, message: ClientMessage, keeper: KeeperHandle) => unknown;
+  handle: (client: Client, message: ClientMessage, keeper: KeeperHandle) => unknown;
   /** Work that outlasts the tasks; the keeper exits after it. */
   finish?: () => Promise<unknown>;
 }
@@ -75,7 +73,6 @@ class Keeper implements KeeperHandle {
   private readonly watchers = new Set<Client>();
   private readonly socketPath: string;
   private stopListening = (): void => undefined;
-  private readonly kind: TaskKind;
   private launches: Promise<unknown> = Promise.resolve();
   private queued = 0;
   private tasks = 0;
@@ -85,8 +82,7 @@ class Keeper implements KeeperHandle {
     private readonly backend: Backend,
     private readonly driver: Driver,
   ) {
-    this.kind = backend.kind;
-    this.socketPath = hostPath(identity.site, 'keepers', socketName(this.kind, identity.keeperTag));
+    this.socketPath = hostPath(identity.site, 'keepers', socketName(identity.kind, identity.keeperTag));
     this.listen();
     this.accept(new Socket({ fd: FIRST_CLIENT_FD, readable: true, writable: true }));
   }
@@ -132,12 +128,12 @@ class Keeper implements KeeperHandle {
       this.watchers.delete(client);
       this.exitIfIdle();
     });
-    const { kind, tasks } = this;
+    const { kind } = this.identity;
     client.send({
       type: 'hello',
       version: PROTOCOL_VERSION,
       kind,
-      tasks,
+      tasks: this.tasks,
       capabilities: [...CAPABILITIES[kind]],
     });
   }
@@ -157,8 +153,7 @@ class Keeper implements KeeperHandle {
   private handle(client: Client, message: ClientMessage): unknown {
     if (message.type === 'watch') return this.watchers.add(client);
     if (message.type === 'launch') return this.enqueue(client, message.order);
-    if (this.driver.handle) return this.driver.handle(client, message, this);
-    throw unsupported(message.type);
+    return this.driver.handle(client, message, this);
   }
 
   /** One launch a turn of the event loop, so that a burst of them does not freeze the terminals. */
@@ -182,11 +177,7 @@ class Keeper implements KeeperHandle {
     const { agent } = order.claim;
     bestEffort(() => this.listen());
     this.tasks += 1;
-    const spawn: Spawn =
-      this.kind === 'pty'
-        ? (...words) => withRoomForTerminal(() => this.driver.spawn(...words))
-        : this.driver.spawn;
-    return launchTask(this.identity, order, spawn, (hasEnded) => {
+    return launchTask(this.identity, order, this.driver.spawn, (hasEnded) => {
       this.tasks -= 1;
       if (hasEnded)
         for (const watcher of this.watchers)

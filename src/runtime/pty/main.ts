@@ -1,7 +1,9 @@
 import { BACKENDS } from '../backends.js';
+import type { OnExit } from '../keeper/launch.js';
 import { Refused, unsupported } from '../keeper/protocol.js';
 import { type Client, serveAsKeeper } from '../keeper/serve.js';
 import { Session } from './session.js';
+import { withRoomForTerminal } from './terminal-room.js';
 
 const sessions = new Map<string, Session>();
 const attached = new WeakMap<Client, Session>();
@@ -14,10 +16,11 @@ function sessionOf(tag: string): Session {
 
 serveAsKeeper(BACKENDS.pty, {
   spawn(plan, onExit) {
-    const session = new Session(plan, (exit, resumeFailure) => {
+    const onEnd: OnExit = (exit, resumeFailure) => {
       sessions.delete(plan.tag);
       onExit(exit, resumeFailure);
-    });
+    };
+    const session = withRoomForTerminal(() => new Session(plan, onEnd));
     sessions.set(plan.tag, session);
     return session.pid;
   },
