@@ -17,7 +17,7 @@ export function spawnExecTask(
     onReader(reader);
     // Not execa: it adds half to the cost of a launch, and keeps streams and promises for as long as the task runs.
     const subprocess = spawn(plan.file, plan.args, {
-      cwd: plan.cwd,
+      cwd: plan.claim.cwd,
       env: plan.environment,
       stdio: ['ignore', end.fd, end.fd],
       detached: true,

@@ -37,7 +37,6 @@ export interface SpawnPlan {
   keeperTag: string;
   file: string;
   args: string[];
-  cwd: string;
   environment: Record<string, string>;
   log: TaskLog;
 }
@@ -184,18 +183,7 @@ function planSpawn(site: Site, order: LaunchOrder, keeperTag: string, log: TaskL
     markOf(folderIdentity(site.catalog), claim.agent),
     keeperTag,
   );
-  return {
-    site,
-    runtimeId,
-    claim,
-    tag,
-    keeperTag,
-    file,
-    args,
-    cwd: claim.cwd,
-    environment: variables,
-    log,
-  };
+  return { site, runtimeId, claim, tag, keeperTag, file, args, environment: variables, log };
 }
 
 /** The tag comes first, so that there is no instant at which the launch cannot be found. */

@@ -33,7 +33,7 @@ export class Terminal {
     const dropped = Object.getOwnPropertyDescriptor(plan.environment, '__proto__');
     const prefix = dropped ? [`__proto__=${String(dropped.value)}`, plan.file] : [];
     this.pty = spawn(dropped ? '/usr/bin/env' : plan.file, [...prefix, ...plan.args], {
-      cwd: plan.cwd,
+      cwd: plan.claim.cwd,
       env: plan.environment,
       cols: size.columns,
       rows: size.rows,
