@@ -13,40 +13,33 @@ export const PROTOCOL_VERSION = 1;
 /** The descriptor on which a new keeper finds its first client. */
 export const FIRST_CLIENT_FD = 3;
 
+const OF_EVERY_KEEPER = [
+  'launch',
+  'watch',
+  'adapters',
+  'marks',
+  'traces',
+  'scopes',
+  'stop-signal',
+  'env-files',
+  'limits',
+] as const;
+
 /**
  * What this build's keepers can do. A keeper drops the fields that it does not know, so each new request,
  * and each new field that asks for something, needs a name here. Clients check for it before they ask.
  */
 export const CAPABILITIES = {
-  exec: [
-    'launch',
-    'watch',
-    'adapters',
-    'marks',
-    'traces',
-    'scopes',
-    'stop-signal',
-    'pick-up',
-    'env-files',
-    'limits',
-  ],
+  exec: [...OF_EVERY_KEEPER, 'pick-up'],
   pty: [
-    'launch',
-    'watch',
+    ...OF_EVERY_KEEPER,
     'peek',
     'send',
     'attach',
-    'adapters',
-    'marks',
-    'traces',
-    'scopes',
-    'env-files',
-    'limits',
     'activities',
     'follow',
     'prompt',
     'reserve',
-    'stop-signal',
     'scrollback',
     'paced-send',
     'type',
@@ -93,46 +86,39 @@ const INPUT = v.union([
 
 export type LaunchOrder = v.InferOutput<typeof LAUNCH_ORDER>;
 export type LaunchOutcome = v.InferOutput<typeof LAUNCH_OUTCOME>;
-export type TerminalSize = v.InferOutput<typeof SIZE>;
 export type TerminalInput = v.InferOutput<typeof INPUT>;
 
+function request<Name extends string, Fields extends v.ObjectEntries>(
+  name: Name,
+  fields: Fields,
+): v.ObjectSchema<
+  { type: v.LiteralSchema<Name, undefined>; id: v.NumberSchema<undefined> } & Fields,
+  undefined
+> {
+  return v.object({ type: v.literal(name), id: v.number(), ...fields });
+}
+
 /** The messages that get a reply. `tag` names the launch that one is about. */
-const REQUEST = v.variant('type', [
-  v.object({ type: v.literal('launch'), id: v.number(), order: LAUNCH_ORDER }),
+const REQUESTS = [
+  request('launch', { order: LAUNCH_ORDER }),
   // Asks it to read the pipe of an exec task, in place of the keeper whose tag is `after`.
-  v.object({
-    type: v.literal('pick-up'),
-    id: v.number(),
-    runtimeId: v.string(),
-    tag: v.string(),
-    after: v.string(),
-  }),
-  v.object({ type: v.literal('peek'), id: v.number(), tag: v.string(), scrollback: v.optional(v.number()) }),
+  request('pick-up', { runtimeId: v.string(), tag: v.string(), after: v.string() }),
+  request('peek', { tag: v.string(), scrollback: v.optional(v.number()) }),
   // There is a pause between the parts, in which nobody else can type. `isPaced` is how this version says so.
-  v.object({
-    type: v.literal('send'),
-    id: v.number(),
-    tag: v.string(),
-    input: v.array(INPUT),
-    isPaced: v.literal(true),
-  }),
-  v.object({
-    type: v.literal('attach'),
-    id: v.number(),
+  request('send', { tag: v.string(), input: v.array(INPUT), isPaced: v.literal(true) }),
+  request('attach', {
     tag: v.string(),
     size: v.nullable(SIZE),
     readOnly: v.boolean(),
     colours: v.optional(PAIRS),
   }),
   // An attached viewer's keys, in base64. The reply comes when the terminal has taken them.
-  v.object({ type: v.literal('type'), id: v.number(), data: v.string() }),
-  v.object({ type: v.literal('activities'), id: v.number() }),
+  request('type', { data: v.string() }),
+  request('activities', {}),
   // Asks for an `activity` message now and at each change, and for `ended`.
-  v.object({ type: v.literal('follow'), id: v.number(), tag: v.string() }),
+  request('follow', { tag: v.string() }),
   // `deadlineMs` is on the monotonic clock. Nothing is typed after it, or once the sender has gone.
-  v.object({
-    type: v.literal('prompt'),
-    id: v.number(),
+  request('prompt', {
     tag: v.string(),
     text: v.string(),
     wait: v.boolean(),
@@ -142,14 +128,12 @@ const REQUEST = v.variant('type', [
   }),
   // Waits in line like a prompt, and then keeps later prompts back until the sender has gone.
   // `isForPrompt`: the sender will use the place for a prompt. Else it is for a restart, and keys are refused too.
-  v.object({
-    type: v.literal('reserve'),
-    id: v.number(),
+  request('reserve', {
     tag: v.string(),
     deadlineMs: v.nullable(v.number()),
     isForPrompt: v.optional(v.boolean()),
   }),
-]);
+];
 
 export const REPLIES = {
   launch: LAUNCH_OUTCOME,
@@ -186,13 +170,13 @@ export const REPLIES = {
   }),
 } satisfies Record<RequestName, Shape<object>>;
 
-type Request = v.InferOutput<typeof REQUEST>;
+type Request = v.InferOutput<(typeof REQUESTS)[number]>;
 export type RequestName = Request['type'];
 export type RequestBody<Name extends RequestName> = Omit<Extract<Request, { type: Name }>, 'type' | 'id'>;
 export type Reply<Name extends RequestName> = v.InferOutput<(typeof REPLIES)[Name]>;
 
 export const CLIENT_MESSAGE = byType([
-  ...REQUEST.options,
+  ...REQUESTS,
   // Asks to be told of exits.
   v.object({ type: v.literal('watch') }),
   // From an attached viewer.

@@ -5,7 +5,7 @@ import { type IPty, spawn } from 'node-pty';
 import { bestEffort, errnoOf, errorOf } from '../../base/errors.js';
 import type { Exit } from '../exit.js';
 import type { SpawnPlan } from '../keeper/launch.js';
-import type { TerminalSize } from '../keeper/protocol.js';
+import type { Size } from '../screen/grid.js';
 
 // A grandchild may hold the terminal and write for ever.
 const MAX_FINAL_READS = 256;
@@ -28,7 +28,7 @@ export class Terminal {
   private readonly pty: UnixPty;
   private isOpen = true;
 
-  constructor(plan: SpawnPlan, size: TerminalSize, listener: TerminalListener) {
+  constructor(plan: SpawnPlan, size: Size, listener: TerminalListener) {
     // node-pty copies the environment by assignment, which drops a variable named __proto__.
     const dropped = Object.getOwnPropertyDescriptor(plan.environment, '__proto__');
     const prefix = dropped ? [`__proto__=${String(dropped.value)}`, plan.file] : [];
@@ -86,7 +86,7 @@ export class Terminal {
     return failure && errnoOf(failure) !== 'EAGAIN' ? undefined : written;
   }
 
-  resize({ columns, rows }: TerminalSize): void {
+  resize({ columns, rows }: Size): void {
     // Once closed, the descriptor may be another task's terminal.
     if (this.isOpen) this.pty.resize(columns, rows);
   }
