@@ -90,3 +90,10 @@ export function errorOf(action: () => void): Error | undefined {
 export function bestEffort(action: () => void): void {
   errorOf(action);
 }
+
+/** The same for a read that the caller can do without. It gives `otherwise` after a system error. */
+export function readOr<T>(read: () => T, otherwise: T): T {
+  let value = otherwise;
+  bestEffort(() => (value = read()));
+  return value;
+}

@@ -11,7 +11,7 @@ import {
 import { keepTranscript } from '../../adapters/kept-transcript.js';
 import { digestOf, type Terms } from '../../adapters/terms.js';
 import { promptsIn } from '../../adapters/transcript-reader.js';
-import { bestEffort } from '../../base/errors.js';
+import { bestEffort, readOr } from '../../base/errors.js';
 import { readEnvironment } from '../../platform/invocation.js';
 import { findMembers } from '../../platform/members.js';
 import { isAlive, type ProcessId } from '../../platform/proc.js';
@@ -69,8 +69,7 @@ export class ConversationTracker {
   /** Where the next line of the transcript will start. */
   place(): { id: string; offset: number } | undefined {
     const { id, transcript } = this.check() ?? {};
-    let offset = 0;
-    if (transcript) bestEffort(() => (offset = fs.statSync(transcript).size));
+    const offset = transcript ? readOr(() => fs.statSync(transcript).size, 0) : 0;
     return id === undefined ? undefined : { id, offset };
   }
 
@@ -151,8 +150,7 @@ export class ConversationTracker {
   private save(found: Conversation): void {
     const { site } = this.plan;
     // If the transcript cannot be read, the rest is still worth saving.
-    let { terms } = this.conversation ?? {};
-    bestEffort(() => (terms = this.termsOf(found)));
+    const terms = readOr(() => this.termsOf(found), this.conversation?.terms);
     const conversation = { ...found, terms };
     this.conversation = conversation;
     if (JSON.stringify(conversation) !== this.saved) writeConversation(site, this.name, conversation);

@@ -1,4 +1,4 @@
-import { errnoOf } from '../../base/errors.js';
+import { readOr } from '../../base/errors.js';
 import {
   bytesMoved,
   foregroundPrograms,
@@ -47,7 +47,7 @@ export class Reporter {
   /** Called before a report counts. True if it is not from the program that reported last. */
   makeWayForNext(): boolean {
     if (this.check() === 'here') return false;
-    if (this.presence === 'away' && !this.orUnreadable(() => this.isSupplanted(), false)) return false;
+    if (this.presence === 'away' && !readOr(() => this.isSupplanted(), false)) return false;
     if (this.presence === 'away') this.end();
     this.presence = 'here';
     return true;
@@ -59,12 +59,13 @@ export class Reporter {
     this.isSought ||= this.presence === 'here' && (this.suspects.length === 0 || mayBeOfChild());
   }
 
+  /** A keeper may be out of descriptors for a moment. That ends no state, and lets nothing be typed. */
   check(): Presence {
-    return (this.presence = this.orUnreadable(() => this.look(), 'away'));
+    return (this.presence = readOr(() => this.look(), 'away'));
   }
 
   hasTaskEnded(): boolean {
-    return this.orUnreadable(() => readProgram(this.taskPid()) === undefined, false);
+    return readOr(() => readProgram(this.taskPid()) === undefined, false);
   }
 
   /** What the terminal's foreground has read so far; undefined if Linux does not show all of it. */
@@ -134,16 +135,6 @@ export class Reporter {
     this.suspects = [];
     this.ended += 1;
     return 'gone';
-  }
-
-  /** A keeper may be out of descriptors for a moment. That ends no state, and lets nothing be typed. */
-  private orUnreadable<T>(read: () => T, otherwise: T): T {
-    try {
-      return read();
-    } catch (error) {
-      if (errnoOf(error) === undefined) throw error;
-      return otherwise;
-    }
   }
 }
 

@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import { SourceMap, type SourceMapPayload } from 'node:module';
 import { fileURLToPath } from 'node:url';
 import { BUILD } from '../../base/build-info.js';
-import { bestEffort } from '../../base/errors.js';
+import { bestEffort, readOr } from '../../base/errors.js';
 import { parseJsonObject } from '../../base/json.js';
 import type { TaskKind } from '../../spec/types.js';
 
@@ -17,9 +17,7 @@ export function logCrash(kind: TaskKind, error: unknown): void {
 
 /** The map is read only now, so it costs no memory. If an upgrade has removed it, the function names remain. */
 function withSourceLines(stack: string): string {
-  let text = '';
-  bestEffort(() => (text = fs.readFileSync(`${BUNDLE}.map`, 'utf8')));
-  const payload = parseJsonObject(text);
+  const payload = parseJsonObject(readOr(() => fs.readFileSync(`${BUNDLE}.map`, 'utf8'), ''));
   if (!payload) return stack;
   const map = new SourceMap(payload as unknown as SourceMapPayload);
   return stack.replaceAll(BUNDLE, '\0').replace(/\0:(\d+):(\d+)/g, (_, line: string, column: string) => {

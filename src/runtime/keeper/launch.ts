@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { serversOfLaunch } from '../../adapters/servers.js';
-import { bestEffort, errorOf, messageOf } from '../../base/errors.js';
+import { errorOf, messageOf, readOr } from '../../base/errors.js';
 import { isShortage } from '../../base/shortage.js';
 import { beginNotes, noteServers } from '../../catalog/doubt-notes.js';
 import { recordEvent } from '../../catalog/journal.js';
@@ -142,11 +142,8 @@ export async function launchTask(
   }
   log.watch(pid, noteCalls);
   log.note(`started with pid ${pid}`);
-  let startTicks: number | null = null;
-  bestEffort(() => {
-    const stat = readStat(pid);
-    if (stat?.parent === process.pid) startTicks = stat.startTicks;
-  });
+  const stat = readOr(() => readStat(pid), undefined);
+  const startTicks = stat?.parent === process.pid ? stat.startTicks : null;
   writer.append({ type: 'started', at: now(), bootId: bootId(), pid, startTicks, forkCount: forksBefore });
   recordEvent(site, { type: 'launch', agent, runtimeId, message: `pid ${pid}`, details: { pid, kind } });
   return { status: 'started', pid };

@@ -1,4 +1,4 @@
-import { bestEffort } from '../../base/errors.js';
+import { bestEffort, readOr } from '../../base/errors.js';
 import { formatSize } from '../../base/units.js';
 import { recordEvent } from '../../catalog/journal.js';
 import type { Site } from '../../catalog/paths.js';
@@ -58,9 +58,8 @@ export function watchMemoryKills(
 
   return (exit) => {
     clearInterval(timer);
-    let isCause = false;
-    if (exit.signal === 'SIGKILL' || exit.exitCode === KILLED_IN_SHELL)
-      bestEffort(() => (isCause = countMemoryKills(folder) > inSlice.older));
+    const isKilled = exit.signal === 'SIGKILL' || exit.exitCode === KILLED_IN_SHELL;
+    const isCause = isKilled && readOr(() => countMemoryKills(folder) > inSlice.older, false);
     if (isCause && !hasJustTold) tell();
     return isCause ? { ...exit, cause: 'memory-limit' } : exit;
   };
