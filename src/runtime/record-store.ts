@@ -70,13 +70,18 @@ export function readRecord(site: Site, runtimeId: string, tag: string): LaunchRe
   }
 }
 
-/** False if the runtime id is taken. A rename onto a folder that holds anything fails, so twins cannot be. */
+/** False if the runtime id is taken. */
 export function claimRuntimeId(site: Site, runtimeId: string, tag: string, claim: ClaimedLine): boolean {
   const staged = hostPath(site, 'staging', `${claim.keeperTag}.${tag}`);
+  return claimFolder(hostPath(site, 'tasks', runtimeId), staged, `${tag}${SUFFIX}`, encodeLine(claim));
+}
+
+/** Makes this file the only one in `folder`, or gives false. A rename onto a folder that holds anything fails, so twins cannot be. */
+export function claimFolder(folder: string, staged: string, name: string, text: string): boolean {
   try {
     fs.mkdirSync(staged, PRIVATE_FOLDER);
-    writeFile(`${staged}/${tag}${SUFFIX}`, encodeLine(claim));
-    fs.renameSync(staged, hostPath(site, 'tasks', runtimeId));
+    writeFile(`${staged}/${name}`, text);
+    fs.renameSync(staged, folder);
     return true;
   } catch (error) {
     bestEffort(() => removeStaged(staged));

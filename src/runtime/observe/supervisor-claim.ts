@@ -1,13 +1,11 @@
-import fs from 'node:fs';
 import * as v from 'valibot';
-import { removeRecord } from '../record-store.js';
-import { bestEffort, errnoOf, TenureError } from '../../base/errors.js';
-import { listFolder, PRIVATE_FOLDER, temporaryName, writeFile } from '../../base/files.js';
+import { claimFolder, removeRecord } from '../record-store.js';
+import { bestEffort, TenureError } from '../../base/errors.js';
+import { listFolder, temporaryName } from '../../base/files.js';
 import { StoredFormat } from '../../base/json.js';
 import { hostPath, type Site } from '../../catalog/paths.js';
 import { bootId } from '../../platform/machine.js';
 import { isAlive, ownProcessId } from '../../platform/proc.js';
-import { removeStaged } from '../../platform/remove-tree.js';
 import type { Selection } from './selection.js';
 
 const FORMAT = new StoredFormat(
@@ -59,15 +57,6 @@ export function claimSupervision(site: Site, selection: Selection): () => void {
         );
       removeRecord(`${folder}/${name}`);
     }
-    const staged = hostPath(site, 'staging', temporaryName());
-    try {
-      fs.mkdirSync(staged, PRIVATE_FOLDER);
-      writeFile(`${staged}/${ownName}`, FORMAT.encode({ selection }));
-      // As with a launch record, a rename onto a folder that holds anything fails.
-      fs.renameSync(staged, folder);
-    } catch (error) {
-      bestEffort(() => removeStaged(staged));
-      if (errnoOf(error) !== 'ENOTEMPTY') throw error;
-    }
+    claimFolder(folder, hostPath(site, 'staging', temporaryName()), ownName, FORMAT.encode({ selection }));
   }
 }
