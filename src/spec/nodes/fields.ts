@@ -1,6 +1,5 @@
-import { parseDuration, parseSize } from '../../base/units.js';
+import { formatSize, parseDuration, parseSize } from '../../base/units.js';
 import type { KdlNode, KdlValue } from '../kdl/tree.js';
-import { MIN_LOG_LIMIT_BYTES, MIN_MEMORY_BYTES } from '../limits.js';
 import { nameProblem } from '../names.js';
 import type { Located } from '../parsed.js';
 import { excerpt } from '../quote.js';
@@ -82,14 +81,12 @@ export function asChoice<const Choice extends string>(
 ): Choice {
   const choice = choices.find((candidate) => candidate === entry.value);
   if (choice !== undefined) return choice;
-  throw new FieldError(
-    entry.at,
-    `${what} cannot be ${shown(entry)}; write ${choices.map(excerpt).join(' or ')}.`,
-  );
+  throw wrongValue(entry, what, choices.map(excerpt).join(' or '));
 }
 
-export function shown({ value, written }: KdlValue): string {
-  return typeof value === 'string' ? excerpt(value) : (written ?? '').slice(0, 60);
+function wrongValue({ value, written, at }: KdlValue, what: string, wanted: string): FieldError {
+  const shown = typeof value === 'string' ? excerpt(value) : (written ?? '').slice(0, 60);
+  return new FieldError(at, `${what} cannot be ${shown}; write ${wanted}.`);
 }
 
 export function readText(node: KdlNode): string {
@@ -112,7 +109,7 @@ export function readChoice<const Choice extends string>(node: KdlNode, choices: 
 export function readFlag(node: KdlNode): boolean {
   const entry = onlyValue(node, '#true');
   if (typeof entry.value === 'boolean') return entry.value;
-  throw new FieldError(entry.at, `${node.name} cannot be ${shown(entry)}; write #true or #false.`);
+  throw wrongValue(entry, node.name, '#true or #false');
 }
 
 export function readCount(node: KdlNode): number {
@@ -127,24 +124,16 @@ export function readDurationMs(node: KdlNode): number {
   );
 }
 
-export function readLogLimitBytes(node: KdlNode): number {
-  return readSize(node, '"10MiB"', MIN_LOG_LIMIT_BYTES, `${MIN_LOG_LIMIT_BYTES / 1024} KiB`);
-}
-
-export function readMemoryBytes(node: KdlNode): number {
-  return readSize(node, '"4GiB"', MIN_MEMORY_BYTES, `${MIN_MEMORY_BYTES / 2 ** 20} MiB`);
-}
-
 /** It may have a fraction. */
 export function readNumber(node: KdlNode, sample: number, [least, most]: [number, number]): number {
   const entry = onlyValue(node, String(sample));
   if (typeof entry.value === 'number' && entry.value >= least && entry.value <= most)
     return Math.abs(entry.value);
-  const wanted = `a number from ${least} to ${most}, such as ${sample}`;
-  throw new FieldError(entry.at, `${node.name} cannot be ${shown(entry)}; write ${wanted}.`);
+  throw wrongValue(entry, node.name, `a number from ${least} to ${most}, such as ${sample}`);
 }
 
-function readSize(node: KdlNode, sample: string, leastBytes: number, least: string): number {
+export function readSize(node: KdlNode, sample: string, leastBytes: number): number {
+  const least = formatSize(leastBytes).replace('.0', '');
   return readQuantity(node, sample, `a size of at least ${least}, such as ${sample}`, (value) => {
     const bytes = typeof value === 'number' ? value : parseSize(value);
     return bytes !== undefined && bytes >= leastBytes ? bytes : undefined;
@@ -163,5 +152,5 @@ function readQuantity(
   const quantity = readable ? convert(value) : undefined;
   // Past the safe range kdljs has already rounded the number. Math.abs drops the sign of -0, as JSON would.
   if (quantity !== undefined && Number.isSafeInteger(quantity)) return Math.abs(quantity);
-  throw new FieldError(entry.at, `${node.name} cannot be ${shown(entry)}; write ${wanted}.`);
+  throw wrongValue(entry, node.name, wanted);
 }

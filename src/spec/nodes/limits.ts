@@ -1,4 +1,5 @@
 import type { KdlNode } from '../kdl/tree.js';
+import { MIN_MEMORY_BYTES } from '../limits.js';
 import type { ParsedAgent } from '../parsed.js';
 import type { Diagnostic, Limits } from '../types.js';
 import { readBlock, type Vocabulary } from './block.js';
@@ -7,7 +8,7 @@ import * as fields from './fields.js';
 export const LIMIT_NODES: Vocabulary<Limits> = {
   where: 'in limits',
   readers: {
-    memory: (node, limits) => (limits.memoryBytes = fields.readMemoryBytes(node)),
+    memory: (node, limits) => (limits.memoryBytes = fields.readSize(node, '"4GiB"', MIN_MEMORY_BYTES)),
     cpu: (node, limits) => (limits.cpu = fields.readNumber(node, 2, [0.01, 10_000])),
   },
 };

@@ -1,4 +1,5 @@
 import type { KdlNode, KdlValue } from '../kdl/tree.js';
+import { MIN_LOG_LIMIT_BYTES } from '../limits.js';
 import type { ParsedTask, TaskSettings } from '../parsed.js';
 import { excerpt } from '../quote.js';
 import type { Diagnostic, FirstSignal, Pairs, Program, TaskKind } from '../types.js';
@@ -18,7 +19,8 @@ export const SETTING_READERS: Record<string, NodeReader<TaskSettings>> = {
   adapter: (node, settings) => (settings.adapter = fields.readLocated(node)),
   conversation: (node, settings) => (settings.conversation = fields.readChoice(node, ['resume', 'fresh'])),
   mcp: (node, settings) => (settings.mcp = fields.readFlag(node)),
-  'log-limit': (node, settings) => (settings.logLimitBytes = fields.readLogLimitBytes(node)),
+  'log-limit': (node, settings) =>
+    (settings.logLimitBytes = fields.readSize(node, '"10MiB"', MIN_LOG_LIMIT_BYTES)),
 };
 
 export const REPEATABLE_SETTINGS = ['env-file', 'require-env'];
