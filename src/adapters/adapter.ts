@@ -1,6 +1,7 @@
 import type { ProcessId } from '../platform/proc.js';
 import type { Environment } from '../spec/expand.js';
 import type { Pairs } from '../spec/types.js';
+import type { Conversation } from './conversations.js';
 import type { AdapterName } from './names.js';
 
 /** How a program is started. `args` are the words after its name. */
@@ -85,13 +86,7 @@ export type CarriedSettings = Record<string, string | undefined>;
 
 /** What a task's earlier launches have left. */
 export interface Past {
-  conversation: {
-    id: string;
-    home: string;
-    cwd: string;
-    folder?: string | undefined;
-    transcript: string | null;
-  };
+  conversation: Conversation;
   /** If not, nothing was said in it, and a new one starts. */
   isResumed: boolean;
   /** The user's own arguments resume it, so the edit must not. */

@@ -1,12 +1,12 @@
 import type {
   ConversationPolicy,
   FirstSignal,
-  DeclaredPath,
   DeclaredWorkspace,
   DesiredState,
   Diagnostic,
   Lifecycle,
   Limits,
+  Located,
   Pairs,
   PluginUse,
   Position,
@@ -17,17 +17,12 @@ import type {
   TaskKind,
 } from './types.js';
 
-export interface Located {
-  text: string;
-  at: Position;
-}
-
 /** What a task may say for itself, or an agent for all of its tasks. */
 export interface TaskSettings {
   env?: Pairs;
   /** `ST_AGENT` in that `env`, which can be checked only once the bus id is known. */
   claimedBusId?: Located;
-  envFiles?: DeclaredPath[];
+  envFiles?: Located[];
   requiredEnv?: string[];
   keep?: boolean;
   lifecycle?: Lifecycle;
@@ -46,7 +41,7 @@ export interface ParsedTask extends TaskSettings {
   kind: TaskKind;
   id?: Located;
   program?: Program;
-  cwd?: DeclaredPath;
+  cwd?: Located;
   tags?: Pairs;
   at: Position;
 }

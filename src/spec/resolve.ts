@@ -8,8 +8,6 @@ import { excerpt } from './quote.js';
 import { resolveTasks } from './resolve-tasks.js';
 import type { Agent, Diagnostic, Place, ResolvedNode, ResolvedSpec, Task } from './types.js';
 
-export { impliedId } from './place.js';
-
 /** Completes a parsed file with what its place supplies, and with the defaults. */
 export function resolveSpec(parsed: ParsedSpec, place: Place, adapterNames: readonly string[]): ResolvedSpec {
   const issues = [...(parsed.issues ?? [])];
@@ -76,9 +74,7 @@ function checkAdapters(declared: ParsedAgent, choices: string[], issues: Diagnos
 
 function toAgent(declared: ParsedAgent, id: AgentId, tasks: Task[]): Agent {
   return {
-    busId: id.busId,
-    host: id.host,
-    identity: id.identity,
+    ...id,
     declares: { host: declared.host !== undefined, identity: declared.identity !== undefined },
     name: declared.name ?? null,
     description: declared.description ?? null,

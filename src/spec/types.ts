@@ -68,13 +68,13 @@ export interface Limits {
   cpu?: number;
 }
 
-/** A path as written, before expansion. */
-export interface DeclaredPath {
+/** A name or a path as written, before expansion. */
+export interface Located {
   text: string;
   at: Position;
 }
 
-export interface DeclaredWorkspace extends DeclaredPath {
+export interface DeclaredWorkspace extends Located {
   /** What to clone there, if it is missing. Without a branch, git takes the default one. */
   git?: { url: string; branch: string | null };
 }
@@ -89,11 +89,11 @@ export interface Task {
   kind: TaskKind;
   /** Null for a task that names no command; such a task can only be adopted. */
   program: Program | null;
-  cwd: DeclaredPath | null;
+  cwd: Located | null;
   /** The agent's `env`, then the task's own; each name once. */
   env: Pairs;
   /** The task's own `env-file` nodes, and the names in its own `env`, which win over them. */
-  envFiles: DeclaredPath[];
+  envFiles: Located[];
   ownEnvNames: string[];
   /** The task's own `require-env` names. */
   requiredEnv: string[];
@@ -151,7 +151,7 @@ export interface Agent {
   workspace: DeclaredWorkspace | null;
   /** The agent-level `env` alone, which `workspace` and `render` expand against. */
   env: Pairs;
-  envFiles: DeclaredPath[];
+  envFiles: Located[];
   requiredEnv: string[];
   limits: Limits | null;
   desiredState: DesiredState;

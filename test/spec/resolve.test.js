@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { impliedId } from '../../src/spec/resolve.js';
+import { impliedId } from '../../src/spec/place.js';
 import { agentOf, issuesOf, load, SEAT, withBody } from './support.js';
 
 const BARE = 'agent { command "x" }';

@@ -3,7 +3,8 @@ import type { Shape } from '../../base/json.js';
 
 export const ACTIVITY_STATES = ['idle', 'working', 'blocked', 'done', 'error', 'unknown'] as const;
 export type ActivityState = (typeof ACTIVITY_STATES)[number];
-export type BlockedKind = 'permission' | 'question' | 'auth';
+export const BLOCKED_KINDS = ['permission', 'question', 'auth'] as const;
+export type BlockedKind = (typeof BLOCKED_KINDS)[number];
 
 /** What a task's program is doing. It belongs to one launch. */
 export interface Activity {
@@ -18,7 +19,7 @@ export interface Activity {
 
 export const ACTIVITY: Shape<Activity> = v.object({
   state: v.fallback(v.picklist(ACTIVITY_STATES), 'unknown'),
-  kind: v.fallback(v.nullable(v.picklist(['permission', 'question', 'auth'])), null),
+  kind: v.fallback(v.nullable(v.picklist(BLOCKED_KINDS)), null),
   message: v.nullable(v.string()),
   since: v.nullable(v.string()),
 });

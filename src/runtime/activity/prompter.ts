@@ -1,5 +1,5 @@
 import type { Exit } from '../exit.js';
-import type { Reply } from '../keeper/protocol.js';
+import type { Reply, RequestBody } from '../keeper/protocol.js';
 import { isBetweenTurns } from './activity.js';
 import { ConversationTracker } from './conversation-tracker.js';
 import { type Ending, type Job, PromptLine } from './prompt-line.js';
@@ -11,12 +11,7 @@ import { type PromptTarget, submit } from './submission.js';
 import { ActivityTracker } from './tracker.js';
 import { Turn } from './turn.js';
 
-export interface PromptJob extends Job {
-  text: string;
-  wait: boolean;
-  key?: string | undefined;
-}
-
+type PromptJob = Job & RequestBody<'prompt'>;
 type Answer = Reply<'prompt'>;
 
 // Keys and the screen raise no event, so whoever is next in line checks them this often.

@@ -1,5 +1,5 @@
 import { toPlainLine } from '../../base/text.js';
-import { type Activity, MAX_MESSAGE_LENGTH, mostUrgent } from './activity.js';
+import { type Activity, BLOCKED_KINDS, MAX_MESSAGE_LENGTH, mostUrgent } from './activity.js';
 
 export type Status = Omit<Activity, 'since'>;
 
@@ -9,7 +9,6 @@ const MAX_RECORDS = 256;
 const ID = /^[!-~]{0,128}$/;
 
 const STATES = ['idle', 'working', 'blocked', 'done', 'error'] as const;
-const KINDS = ['permission', 'question', 'auth'] as const;
 const ROOT = '';
 
 /** `status` is null for one that clears its record. */
@@ -35,7 +34,7 @@ export function parseReport(report: string): Report | undefined {
   const state = STATES.find((known) => known === fields.get('state'));
   if (state === undefined) return undefined;
 
-  const kind = (state === 'blocked' && KINDS.find((known) => known === fields.get('kind'))) || null;
+  const kind = (state === 'blocked' && BLOCKED_KINDS.find((known) => known === fields.get('kind'))) || null;
   const text = Buffer.from(fields.get('msg') ?? '', 'base64').toString('utf8', 0, MAX_MESSAGE_LENGTH);
   return { id, status: { state, kind, message: toPlainLine(text, MAX_MESSAGE_LENGTH) || null } };
 }

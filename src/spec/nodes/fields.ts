@@ -1,9 +1,8 @@
 import { formatSize, parseDuration, parseSize } from '../../base/units.js';
 import type { KdlNode, KdlValue } from '../kdl/tree.js';
 import { nameProblem } from '../names.js';
-import type { Located } from '../parsed.js';
 import { excerpt } from '../quote.js';
-import type { IssueCode, Position } from '../types.js';
+import type { IssueCode, Located, Position } from '../types.js';
 
 /** Gives up on one node. The block that holds it records the error and goes on with the next. */
 export class FieldError extends Error {

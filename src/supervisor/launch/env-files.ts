@@ -2,7 +2,7 @@ import { dirname } from 'node:path';
 import { ADAPTERS } from '../../adapters/adapters.js';
 import type { GateHold } from '../../runtime/observe/hold.js';
 import { type Environment, expand, expandPath, namesIn, namesUnsetVariable } from '../../spec/expand.js';
-import type { Agent, DeclaredPath, Pairs, Task } from '../../spec/types.js';
+import type { Agent, Located, Pairs, Task } from '../../spec/types.js';
 import { type EnvFile, readEnvFile, variablesOf } from './env-file.js';
 import { argvOf, lacksVariableIn, unsetVariable, withDeclared } from './environment.js';
 
@@ -67,7 +67,7 @@ export function loadForTask(base: Environment, agent: Agent, task: Task, specPat
 
 function addLayer(
   below: Loaded,
-  declared: DeclaredPath[],
+  declared: Located[],
   withoutFiles: Environment,
   env: Pairs,
   specPath: string,

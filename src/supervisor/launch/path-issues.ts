@@ -2,7 +2,7 @@ import { dirname } from 'node:path';
 import type { Site } from '../../catalog/paths.js';
 import { errorAt, warningAt } from '../../spec/diagnostics.js';
 import { type Environment, expand, expandPath } from '../../spec/expand.js';
-import type { Agent, DeclaredPath, Diagnostic } from '../../spec/types.js';
+import type { Agent, Located, Diagnostic } from '../../spec/types.js';
 import { baseEnvironment, taskEnvironment, withDeclared, workspaceOf } from './environment.js';
 import { folderProblem } from './folder-problem.js';
 
@@ -16,7 +16,7 @@ export function pathIssues(site: Site, agent: Agent, specPath: string): Diagnost
   const { workspace } = agent;
   if (workspace?.git && folderProblem(workspaceOf(agent, specPath, withDeclared(base, agent.env)))) return [];
 
-  const check = (label: string, declared: DeclaredPath | null, environment: Environment): Diagnostic[] => {
+  const check = (label: string, declared: Located | null, environment: Environment): Diagnostic[] => {
     if (declared === null) return [];
     const path = expandPath(declared.text, environment, dirname(specPath));
     // The supervisor may have a variable that this process lacks.
