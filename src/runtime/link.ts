@@ -8,8 +8,7 @@ import { discover } from './observe/discover.js';
 import type { Site } from '../catalog/paths.js';
 import { commandFor, openSite } from '../catalog/site.js';
 import { judgeStamp, stampError } from './observe/stamp.js';
-import { findTask } from './observe/find-task.js';
-import { taskNotFound } from './observe/lookup.js';
+import { findTask, taskNotFound } from './observe/lookup.js';
 
 export const ANSWER_PATIENCE_MS = 15_000;
 
