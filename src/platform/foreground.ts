@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { tolerate } from '../base/errors.js';
-import { GONE_OR_PRIVATE, type ProcessStat, readProcessFile, readStat } from './proc.js';
+import { GONE_OR_PRIVATE, type ProcessStat, readProcessFile, readStat, readStatFields } from './proc.js';
 
 /* The processes that have a terminal. What Linux shows only to a process's own user is undefined for the others. */
 
@@ -16,9 +16,7 @@ export function readProgram(pid: number): RunningProgram | undefined {
   const stat = readStat(pid);
   if (!stat || stat.isDead) return undefined;
   // Each exec gets a stack at a new address. The program's path would also change when an update replaces its file.
-  const stack = readProcessFile(pid, 'stat')
-    ?.replace(/^.*\) /s, '')
-    .split(' ')[25];
+  const stack = readStatFields(pid)[25];
   return stack === undefined ? undefined : { ...stat, image: `${pid}/${stat.startTicks}/${stack}` };
 }
 

@@ -72,6 +72,12 @@ export function readStat(pid: number, triesLeft = 100): ProcessStat | undefined 
   };
 }
 
+/** For the rare reader of those that `readStat` leaves out. The state is the first. None if the process is gone. */
+export function readStatFields(pid: number): string[] {
+  const text = readProcessFile(pid, 'stat');
+  return text?.slice(text.lastIndexOf(')') + 2).split(' ') ?? [];
+}
+
 /** kill(pid, 0) would not do: it succeeds on zombies and on a reused pid. */
 export function isAlive({ pid, startTicks }: ProcessId): boolean {
   const stat = readStat(pid);

@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import { constants } from 'node:os';
 import { basename } from 'node:path';
 import { tolerate } from '../base/errors.js';
-import { GONE_OR_PRIVATE, type ProcessStat, readProcessFile } from './proc.js';
+import { GONE_OR_PRIVATE, type ProcessStat, readStatFields } from './proc.js';
 
 const SHELL = /^(?:[bd]?a|z|m?k|t?c|fi)?sh(?:[-\d.]*)$/;
 
@@ -11,11 +11,7 @@ function settingsFor(
   { pid }: ProcessStat,
   signal: NodeJS.Signals,
 ): Record<'isBlocked' | 'isIgnored' | 'isCaught', boolean> {
-  const masks =
-    readProcessFile(pid, 'stat')
-      ?.replace(/^.*\) /s, '')
-      .split(' ')
-      .slice(29, 32) ?? [];
+  const masks = readStatFields(pid).slice(29, 32);
   const [isBlocked = false, isIgnored = false, isCaught = false] = masks.map(
     (mask) => ((Number(mask) >> (constants.signals[signal] - 1)) & 1) === 1,
   );

@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import { dirname } from 'node:path';
 import { bestEffort, errorOf, ifPresent } from '../../base/errors.js';
 import { PRIVATE_FILE, PRIVATE_FOLDER, replaceFile, withDescriptor } from '../../base/files.js';
+import { readAt } from '../../base/follow.js';
 import { isShortage } from '../../base/shortage.js';
 import { ensureIgnoredFolder } from '../../catalog/paths.js';
 import { Backlog } from './backlog.js';
@@ -130,11 +131,9 @@ export class TaskLog {
 
   /** Marks past the log's end belong to one that was deleted or emptied. */
   private dropMarksIfPast(logSize: number): void {
-    const end = withDescriptor(timesPath(this.path), fs.constants.O_RDONLY | O_NONBLOCK, (fd) => {
-      const buffer = Buffer.alloc(LAST_MARK_BYTES);
-      const from = Math.max(0, fs.fstatSync(fd).size - buffer.length);
-      return buffer.toString('utf8', 0, fs.readSync(fd, buffer, 0, buffer.length, from));
-    });
+    const end = withDescriptor(timesPath(this.path), fs.constants.O_RDONLY | O_NONBLOCK, (fd) =>
+      readAt(fd, Math.max(0, fs.fstatSync(fd).size - LAST_MARK_BYTES), LAST_MARK_BYTES).toString(),
+    );
     if ((parseMarks(end).at(-1)?.[0] ?? 0) > logSize) removeTimes(this.path);
   }
 }
