@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import { ifPresent, TenureError } from '../../base/errors.js';
 import { asResult, type Failure } from '../../base/result.js';
 import { Folder } from '../../catalog/mail/folder.js';
-import { choice, duration, text, type Values } from '../table/fields.js';
+import { choice, duration, type Values } from '../table/fields.js';
 import { type Context, defineOperation } from '../table/operation.js';
 import { DECISIONS, NOW, openFolder } from './owner.js';
 import { OWNER } from './fields.js';

@@ -4,7 +4,6 @@ import { pollDelayMs, sleep, throwIfAborted } from '../../base/time.js';
 import { type Message, toMessage } from '../../catalog/mail/mailbox.js';
 import { type Address, AddressBook, refuseIfGone } from '../../supervisor/mail/addresses.js';
 import { Correspondent } from '../../supervisor/mail/post.js';
-import { text } from '../table/fields.js';
 import { formatDuration } from '../../base/units.js';
 import { discover } from '../../runtime/observe/discover.js';
 import { digestOnDisk } from '../../catalog/spec-file.js';

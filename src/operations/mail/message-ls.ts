@@ -2,7 +2,7 @@ import * as v from 'valibot';
 import { asResult, type Failure, type OnNode } from '../../base/result.js';
 import { type BoxName, headerOf, type MessageHeader, toMessage } from '../../catalog/mail/mailbox.js';
 import { actorOf, AddressBook } from '../../supervisor/mail/addresses.js';
-import { count, field, text, toggle, type Values, WHOLE_NUMBER } from '../table/fields.js';
+import { field, text, toggle, type Values, WHOLE_NUMBER } from '../table/fields.js';
 import { type Context, defineOperation } from '../table/operation.js';
 import { OWNER } from './fields.js';
 import { openMailbox } from './owner.js';

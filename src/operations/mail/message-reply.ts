@@ -4,7 +4,7 @@ import { formatMessage, toMessage } from '../../catalog/mail/mailbox.js';
 import { checkFileName, timeOf } from '../../catalog/mail/names.js';
 import { actorOf, AddressBook } from '../../supervisor/mail/addresses.js';
 import { Correspondent } from '../../supervisor/mail/post.js';
-import { text, type Values } from '../table/fields.js';
+import { type Values } from '../table/fields.js';
 import { type Context, defineOperation } from '../table/operation.js';
 import { deliver, type MessageSent, type SendFailure } from './deliver.js';
 import { ACTING, DRAFT, FILE_NAME } from './fields.js';

@@ -8,7 +8,7 @@ import { type Generation, listGenerations, makeCurrent } from '../../supervisor/
 import { requirePlugin } from '../../supervisor/plugins/layout.js';
 import { checkGeneration } from '../../supervisor/plugins/probe.js';
 import { LOCK_TIMEOUT } from '../table/common-fields.js';
-import { list, operand, required, toggle, type Values } from '../table/fields.js';
+import { operand, required, toggle, type Values } from '../table/fields.js';
 import { type Context, defineOperation } from '../table/operation.js';
 import { hookWarnings, refuseLostHooks } from './hook-warnings.js';
 
