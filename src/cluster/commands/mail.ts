@@ -15,7 +15,6 @@ import type { ReplyInput, ReplyResult } from '../../operations/mail/message-repl
 import type { SendMessageInput, SendMessageResult } from '../../operations/mail/message-send.js';
 import { type AllMail, type ThreadInput, threadOf, type ThreadResult } from '../../operations/mail/thread.js';
 import * as table from '../../operations/table.js';
-import { list, text } from '../../operations/table/fields.js';
 import type { Context } from '../../operations/table/operation.js';
 import { actorOf, refuseIfGone } from '../../supervisor/mail/addresses.js';
 import { askEachNode } from '../calls/each-node.js';
