@@ -17,7 +17,9 @@ import type { Step } from './reconcile/steps.js';
 export interface PlannedStep {
   agent: string;
   runtimeId: string | null;
-  action: Step['action'];
+  // Spelt out, since the generator of JSON Schemas cannot read a Step.
+  action:
+    'launch' | 'collect' | 'adopt' | 'stop' | 'stop-stray' | 'park' | 'hold' | 'wait' | 'leave' | 'forget';
   message: string;
   /** Only if a plugin is why it is held. */
   plugin?: PluginFault;
