@@ -32,7 +32,7 @@ export function serveMcp(input: { as?: string | undefined }, context: Context): 
     await Promise.race([
       once(process.stdin, 'end'),
       once(process.stdin, 'close'),
-      once(context.signal, 'abort'),
+      context.signal.aborted || once(context.signal, 'abort'),
     ]);
     await handle.close();
     return { status: 'ok' };

@@ -49,7 +49,7 @@ const pastByRead = new WeakMap<Declarations, Past>();
 export function clearSeat(declarations: Declarations, id: AgentId): string | undefined {
   const file = declarations.byBusId.get(id.busId)?.[0]?.file;
   if (!file) return undefined;
-  const site = { catalog: declarations.site.catalog, host: id.host };
+  const site = { ...declarations.site, host: id.host };
   const departures = departuresOf(declarations, site, id);
   // The spec that was read may be the one that has just left.
   if (departures.length === 0 || !lstatIfPresent(file.path)) return undefined;

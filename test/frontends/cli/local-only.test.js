@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { COMMANDS } from '../../support/commands.js';
 import { sandbox, spec, task } from '../../support/sandbox.js';
+import { openTerminal } from '../../support/terminal.js';
 
 // No test here may reach a Nomad, not even at its default address.
 const withoutNomad = (env) => sandbox({ env: { NOMAD_ADDR: 'unix:///nonexistent/nomad.sock', ...env } });
@@ -46,4 +47,13 @@ test('TENURE_CLUSTER=1 chooses the cluster, unless a catalog is named', async ()
   await box.ok(['completions', 'bash']);
   expect(await box.json(['ls', '--cluster', '--catalog', box.catalog])).toMatchObject({ exit: 2 });
   expect(await box.json(['ls'], { env: { TENURE_CLUSTER: 'yes' } })).toMatchObject({ exit: 2 });
+});
+
+test.each([
+  ['unix:///nonexistent/nomad.sock', 'no-cluster'],
+  ['nonsense', 'usage'],
+])('top on a cluster at %s fails with %s', async (NOMAD_ADDR, code) => {
+  const terminal = openTerminal(withoutNomad({ NOMAD_ADDR }), 'tenure top --cluster; exec sleep 600');
+  await terminal.shows('tenure: ');
+  expect(terminal.lines().join('\n')).toContain(`tenure: ${code}: `);
 });
