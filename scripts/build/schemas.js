@@ -47,9 +47,9 @@ function resultTypesIn(program, path) {
   return calls.map((call) => {
     const command = call.arguments[0].text;
     const [signature] = checker.getTypeAtLocation(call).getCallSignatures();
-    const { aliasSymbol } = checker.getAwaitedType(signature.getReturnType());
-    if (!aliasSymbol)
-      throw new Error(`The result of "${command}" needs a name: declare it with "export type".`);
+    const { aliasSymbol, aliasTypeArguments } = checker.getAwaitedType(signature.getReturnType());
+    if (!aliasSymbol || aliasTypeArguments)
+      throw new Error(`The result of "${command}" needs a name of its own: declare it with "export type".`);
     return [`tenure.${command.replaceAll(' ', '-')}.v1`, aliasSymbol.declarations[0]];
   });
 }

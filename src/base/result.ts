@@ -38,5 +38,3 @@ export async function asResult<Schema extends string, const Body>(
     return toFailure(schema, error);
   }
 }
-
-export type OrFailure<Answer extends { schema: string }> = Answer | Failure<Answer['schema']>;

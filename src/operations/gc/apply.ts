@@ -1,5 +1,5 @@
 import { messageOf, TenureError } from '../../base/errors.js';
-import { asResult, type OrFailure, toFailure } from '../../base/result.js';
+import { asResult, type Failure, toFailure } from '../../base/result.js';
 import { formatSize } from '../../base/units.js';
 import { recordEvent } from '../../catalog/journal.js';
 import { refuseRootInUsersCatalog } from '../../catalog/owner.js';
@@ -10,14 +10,18 @@ import { list, size, text, type Values } from '../table/fields.js';
 import { defineOperation } from '../table/operation.js';
 import type { Candidate } from './assess.js';
 import { freeze, type GcContext } from './audit.js';
-import { KINDS, PROGRESS, SCOPE } from './scope.js';
 import { forgetSpentFootprints } from './forget.js';
 import { type FreeSpace, volumeOf, watchFreeSpace } from './free-space.js';
 import { type GcManifest, readManifestFile } from './manifest.js';
 import { Remover, type Skip } from './remover.js';
+import { type Kind, KINDS, PROGRESS, SCOPE } from './scope.js';
 import { Survey } from './survey.js';
 
-export type ReceiptEntry = Pick<Candidate, 'id' | 'kind' | 'path'>;
+export interface ReceiptEntry {
+  id: string;
+  kind: Kind;
+  path: string;
+}
 
 export interface GcTimings {
   /** ISO 8601. */
@@ -47,6 +51,8 @@ export interface GcReceipt {
   errors: string[];
 }
 
+export type GcApplyResult = GcReceipt | Failure<'tenure.gc-apply.v1'>;
+
 const msSince = (startMs: number): number => Math.round(performance.now() - startMs);
 
 const INPUT = {
@@ -60,7 +66,7 @@ const INPUT = {
 };
 
 /** Removes the `safe_now` candidates of a frozen set, each only if it still is what was judged. */
-function applyGc(input: Values<typeof INPUT>, context: GcContext): Promise<OrFailure<GcReceipt>> {
+function applyGc(input: Values<typeof INPUT>, context: GcContext): Promise<GcApplyResult> {
   return asResult('tenure.gc-apply.v1', async () => {
     const { signal, events } = context;
     if (input.manifest === undefined && !input.kinds?.length)

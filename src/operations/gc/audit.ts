@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { messageOf } from '../../base/errors.js';
 import { PRIVATE_FILE, withDescriptor } from '../../base/files.js';
-import { asResult, type OrFailure } from '../../base/result.js';
+import { asResult, type Failure } from '../../base/result.js';
 import { plural } from '../../base/text.js';
 import { orAborted, throwIfAborted } from '../../base/time.js';
 import { TreeMeter } from '../../catalog/deletion/measure-tree.js';
@@ -16,9 +16,14 @@ import { digestOfManifest, type GcManifest, type GcTotal, MANIFEST_SCHEMA } from
 import { OWNERS } from './owners.js';
 import { Survey } from './survey.js';
 
+export type GcResult = GcManifest | Failure<'tenure.gc.v1'>;
+
 export type GcContext = Context<typeof PROGRESS>;
 
-type Listed = Pick<Candidate, 'kind' | 'path'>;
+interface Listed {
+  kind: Kind;
+  path: string;
+}
 
 const INPUT = {
   ...SCOPE,
@@ -29,7 +34,7 @@ const INPUT = {
 type Input = Values<typeof INPUT>;
 
 /** Finds and judges what could be reclaimed. Writes nothing but `output`. */
-function audit(input: Input, context: GcContext): Promise<OrFailure<GcManifest>> {
+function audit(input: Input, context: GcContext): Promise<GcResult> {
   return asResult(MANIFEST_SCHEMA, async () => {
     const manifest = await freeze(new SpecReader(openSite(context.site)), input, context);
     if (input.output !== undefined) writePrivately(input.output, `${JSON.stringify(manifest, null, 2)}\n`);

@@ -1,5 +1,5 @@
 import { TenureError } from '../../base/errors.js';
-import { asResult, type OrFailure } from '../../base/result.js';
+import { asResult, type Failure } from '../../base/result.js';
 import { checkLine, checkSize, checkText } from '../../catalog/mail/document.js';
 import { required, text, type Values } from '../table/fields.js';
 import { type Context, defineOperation } from '../table/operation.js';
@@ -13,13 +13,15 @@ export interface DecisionAppended {
   filename: string;
 }
 
+export type AppendDecisionResult = DecisionAppended | Failure<'tenure.context-append.v1'>;
+
 const INPUT = {
   ...OWNER,
   decision: required(text('TEXT', 'What was decided, in one line')),
   why: required(text('TEXT', 'Why, in one line')),
 };
 
-function appendDecision(input: Values<typeof INPUT>, context: Context): Promise<OrFailure<DecisionAppended>> {
+function appendDecision(input: Values<typeof INPUT>, context: Context): Promise<AppendDecisionResult> {
   return asResult('tenure.context-append.v1', async () => {
     const [decision, why] = [toClause('decision', input.decision), toClause('reason', input.why)];
     const line = checkSize(`- ${new Date().toISOString().slice(0, 19)}Z ${decision}. why: ${why}.\n`);

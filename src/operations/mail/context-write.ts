@@ -1,6 +1,6 @@
 import { TenureError } from '../../base/errors.js';
 import { replaceFile } from '../../base/files.js';
-import { asResult, type OrFailure } from '../../base/result.js';
+import { asResult, type Failure } from '../../base/result.js';
 import { checkSize, checkText } from '../../catalog/mail/document.js';
 import { required, text, toggle, type Values } from '../table/fields.js';
 import { type Context, defineOperation } from '../table/operation.js';
@@ -15,6 +15,8 @@ export interface ContextWritten {
   bytes: number;
 }
 
+export type WriteContextResult = ContextWritten | Failure<'tenure.context-write.v1'>;
+
 const INPUT = {
   ...OWNER,
   text: required(text('TEXT', 'The present state', { flag: null })),
@@ -22,7 +24,7 @@ const INPUT = {
 };
 
 /** Replaces `now.md`, and keeps the last one that was not blank as `now.previous.md`. */
-function writeContext(input: Values<typeof INPUT>, context: Context): Promise<OrFailure<ContextWritten>> {
+function writeContext(input: Values<typeof INPUT>, context: Context): Promise<WriteContextResult> {
   return asResult('tenure.context-write.v1', async () => {
     const { text, onlyIfBlank } = input;
     checkText('context', text);

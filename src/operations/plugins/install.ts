@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { ifPresent, TenureError, tolerate } from '../../base/errors.js';
 import { lstatIfPresent, makeFolder, randomName, realPathIfPresent } from '../../base/files.js';
-import { asResult, type OrFailure } from '../../base/result.js';
+import { asResult, type Failure } from '../../base/result.js';
 import { recordEvent } from '../../catalog/journal.js';
 import type { Site } from '../../catalog/paths.js';
 import { createSite } from '../../catalog/site.js';
@@ -42,6 +42,8 @@ export interface PluginInstalled {
   warnings: string[];
 }
 
+export type PluginInstallResult = PluginInstalled | Failure<'tenure.plugin-install.v1'>;
+
 const INPUT = {
   folder: required(operand('<DIR>', 'The folder to copy')),
   name: required(text('NAME', 'The name that specs use for it')),
@@ -51,7 +53,7 @@ const INPUT = {
 };
 
 /** Copies a folder into the store and makes it the plugin's current generation. Deletes no other. */
-function installPlugin(input: Values<typeof INPUT>, context: Context): Promise<OrFailure<PluginInstalled>> {
+function installPlugin(input: Values<typeof INPUT>, context: Context): Promise<PluginInstallResult> {
   return asResult('tenure.plugin-install.v1', async () => {
     const { name, version } = input;
     checkPluginName(name);

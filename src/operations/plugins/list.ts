@@ -1,6 +1,6 @@
 import { messageOf } from '../../base/errors.js';
 import { lstatIfPresent } from '../../base/files.js';
-import { asResult, type OrFailure } from '../../base/result.js';
+import { asResult, type Failure } from '../../base/result.js';
 import { graceEnd } from '../../catalog/deletion/blocker.js';
 import { TreeMeter } from '../../catalog/deletion/measure-tree.js';
 import { openSite } from '../../catalog/site.js';
@@ -45,12 +45,14 @@ export interface PluginList {
   errors: string[];
 }
 
+export type PluginListResult = PluginList | Failure<'tenure.plugin-ls.v1'>;
+
 const INPUT = {
   name: operand('[name]', 'Only this plugin'),
   graceMs: duration('The grace to reckon with (default: 24h)'),
 };
 
-function listStore(input: Values<typeof INPUT>, context: Context): Promise<OrFailure<PluginList>> {
+function listStore(input: Values<typeof INPUT>, context: Context): Promise<PluginListResult> {
   return asResult('tenure.plugin-ls.v1', async () => {
     const site = openSite(context.site);
     if (input.name !== undefined) requirePlugin(site, input.name);

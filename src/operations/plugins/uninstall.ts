@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { ifPresent, TenureError, tolerate } from '../../base/errors.js';
-import { asResult, type OrFailure } from '../../base/result.js';
+import { asResult, type Failure } from '../../base/result.js';
 import { type Declarations, refuseFailedReads } from '../../catalog/declarations.js';
 import { describeDeletionBlockers } from '../../catalog/deletion/blocker.js';
 import { brokenSpecsMentioning } from '../../catalog/deletion/broken-specs.js';
@@ -29,6 +29,8 @@ export interface PluginRemoved {
   kept: { generation: string; reason: string }[];
 }
 
+export type PluginRemoveResult = PluginRemoved | Failure<'tenure.plugin-rm.v1'>;
+
 const INPUT = {
   name: required(operand('<name>', 'The plugin')),
   lockTimeoutMs: LOCK_TIMEOUT,
@@ -38,7 +40,7 @@ const INPUT = {
 function uninstallPlugin(
   { name, lockTimeoutMs }: Values<typeof INPUT>,
   context: Context,
-): Promise<OrFailure<PluginRemoved>> {
+): Promise<PluginRemoveResult> {
   return asResult('tenure.plugin-rm.v1', async () => {
     const options = { lockTimeoutMs, signal: context.signal };
     const site = openSite(context.site);

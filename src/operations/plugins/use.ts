@@ -1,5 +1,5 @@
 import { TenureError } from '../../base/errors.js';
-import { asResult, type OrFailure } from '../../base/result.js';
+import { asResult, type Failure } from '../../base/result.js';
 import { recordEvent } from '../../catalog/journal.js';
 import type { Site } from '../../catalog/paths.js';
 import { commandFor, openSite } from '../../catalog/site.js';
@@ -25,6 +25,8 @@ export interface PluginSwitched {
   warnings: string[];
 }
 
+export type PluginUseResult = PluginSwitched | Failure<'tenure.plugin-use.v1'>;
+
 const INPUT = {
   name: required(operand('<name>', 'The plugin')),
   generation: required(operand('<generation>', 'Its id, the start of its id, or its label')),
@@ -33,7 +35,7 @@ const INPUT = {
 };
 
 /** Makes a generation that the store still holds the current one. */
-function usePlugin(input: Values<typeof INPUT>, context: Context): Promise<OrFailure<PluginSwitched>> {
+function usePlugin(input: Values<typeof INPUT>, context: Context): Promise<PluginUseResult> {
   return asResult('tenure.plugin-use.v1', async () => {
     const { name } = input;
     const site = openSite(context.site);

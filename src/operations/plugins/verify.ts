@@ -1,4 +1,4 @@
-import { asResult, type OrFailure } from '../../base/result.js';
+import { asResult, type Failure } from '../../base/result.js';
 import type { Site } from '../../catalog/paths.js';
 import { openSite } from '../../catalog/site.js';
 import { listIds } from '../../supervisor/plugins/generations.js';
@@ -21,12 +21,14 @@ export interface PluginsVerified {
   checks: GenerationCheck[];
 }
 
+export type PluginVerifyResult = PluginsVerified | Failure<'tenure.plugin-verify.v1'>;
+
 const INPUT = {
   name: operand('[name]', 'Only this plugin'),
 };
 
 /** Reads every byte of every generation, and puts the current ones through the launch gate. */
-function verifyPlugins(input: Values<typeof INPUT>, context: Context): Promise<OrFailure<PluginsVerified>> {
+function verifyPlugins(input: Values<typeof INPUT>, context: Context): Promise<PluginVerifyResult> {
   return asResult('tenure.plugin-verify.v1', () => {
     const site = openSite(context.site);
     if (input.name !== undefined) requirePlugin(site, input.name);

@@ -1,4 +1,4 @@
-import { asResult, type OrFailure } from '../../base/result.js';
+import { asResult, type Failure } from '../../base/result.js';
 import { refuseHalfApplied } from '../../catalog/half-applied.js';
 import type { SpecIssue } from '../../catalog/issue.js';
 import { openSite } from '../../catalog/site.js';
@@ -18,6 +18,8 @@ export interface Validation {
   issues: SpecIssue[];
 }
 
+export type ValidateResult = Validation | Failure<'tenure.validate.v1'>;
+
 const INPUT = {
   strict: toggle('Fail on a warning too'),
   trackedIsWarning: toggle('As st2 does, pass a render that would change a file that git tracks', {
@@ -26,7 +28,7 @@ const INPUT = {
 };
 
 /** Checks every spec in a catalog. */
-function validate(input: Values<typeof INPUT>, { site }: Context): Promise<OrFailure<Validation>> {
+function validate(input: Values<typeof INPUT>, { site }: Context): Promise<ValidateResult> {
   return asResult('tenure.validate.v1', async () => {
     const declarations = await discover(openSite(site));
     refuseHalfApplied(declarations.site.catalog);
