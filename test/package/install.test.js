@@ -51,7 +51,7 @@ test(
     export const text: string = result.status === 'error' ? result.code : result.busId;
     // @ts-expect-error A failure has no tasks.
     result.tasks;`;
-    const flags = `--noEmit --strict --module nodenext --target es2023 --types node --typeRoots ${REPOSITORY}node_modules/@types`;
+    const flags = `--noEmit --strict --skipDefaultLibCheck --module nodenext --target es2023 --types node --typeRoots ${REPOSITORY}node_modules/@types`;
     await box.sh(
       `node ${REPOSITORY}node_modules/typescript/bin/tsc ${flags} ${box.write('prefix/lib/typed.mts', typed)}`,
     );

@@ -2,9 +2,12 @@
 // A test that wants only the answer gets it from a process that has done both already.
 import { fork } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
+import { expect } from 'vitest';
 
 const REUSED = fileURLToPath(new URL('reused-process.cjs', import.meta.url));
 
+/** There the process is part of what is tested. */
+const OWN_PROCESS_FOLDER = /\/test\/(frontends\/cli|package)\//;
 /** These hand their own streams on, or load a bundle that keeps state. */
 const OWN_PROCESS_WORD = /^(attach|detach|mcp|top|--cluster)$/;
 /** Node reads its variables only as it starts. */
@@ -16,6 +19,7 @@ let arriving;
 
 export async function mayReuseProcess({ words, env, trap, cli }) {
   const needsOwn =
+    OWN_PROCESS_FOLDER.test(expect.getState().testPath) ||
     words.some((word) => OWN_PROCESS_WORD.test(word)) ||
     Object.keys(env).some((name) => OWN_PROCESS_VARIABLE.test(name));
   return (await isAlone()) && process.env.REUSE === 'on' && !trap && !cli && !needsOwn;

@@ -184,18 +184,15 @@ class Sandbox {
     return handle;
   }
 
-  run(args, options) {
-    return this.start(args, options).done;
+  /** Runs tenure to its end. Unlike `start`, it may reuse a process. */
+  async run(words, options) {
+    const order = { cwd: this.root, ...options, words, env: { ...this.env, ...options?.env } };
+    return (await mayReuseProcess(order)) ? runReused(order) : this.start(words, options).done;
   }
 
-  /**
-   * Runs tenure with --json. Gives the document, checked against its schema, with `exit` added.
-   * Unlike `run`, it may reuse a process.
-   */
+  /** Runs tenure with --json. Gives the document, checked against its schema, with `exit` added. */
   async json(args, options) {
-    const words = ['--json', ...args];
-    const order = { cwd: this.root, ...options, words, env: { ...this.env, ...options?.env } };
-    return resultOf(await ((await mayReuseProcess(order)) ? runReused(order) : this.run(words, options)));
+    return resultOf(await this.run(['--json', ...args], options));
   }
 
   /** The same, for a command that must exit with 0. */

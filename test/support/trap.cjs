@@ -46,7 +46,9 @@ for (const call of 'mkdir rename unlink rmdir rm link symlink writeFile fsync op
     return isOurs(path) && [call, path, ...(isOurs(second) ? [second] : [])].join(' ');
   });
 intercept(process, 'kill', ([pid, name]) => `kill ${pid} ${name}`);
-intercept(require('node:https'), 'request', ([{ method = 'GET', path }]) => `${method} ${path}`);
+// Loading it takes a tenth of a command's time.
+if (process.env.NOMAD_ADDR)
+  intercept(require('node:https'), 'request', ([{ method = 'GET', path }]) => `${method} ${path}`);
 
 const { spawn } = childProcess;
 childProcess.spawn = (file, args, options) => {
