@@ -27,45 +27,65 @@ export function buildSchemas() {
   );
 
   fs.mkdirSync(join(DIST, 'schemas'));
-  for (const [name, declaration] of TABLES.flatMap((path) => resultTypesIn(program, path))) {
-    const { $ref, ...rest } = generator.createSchemaFromNodes([declaration]);
-    writeSchema(name, { $ref }, rest);
-  }
   const others = generator.createSchemaFromNodes(
     program.getSourceFile(OTHERS).statements.filter(ts.isInterfaceDeclaration),
   );
-  for (const [name, root] of Object.entries(others.definitions.OtherDocuments.properties))
-    writeSchema(name, root, others);
+  const documents = others.definitions.OtherDocuments.properties;
+  for (const [name, root] of Object.entries(documents)) writeSchema(name, variantsOf(root, others), others);
+
+  const [failure] = variantsOf(documents['tenure.usage.v1'], others);
+  for (const [name, declaration] of TABLES.flatMap((path) => outcomeTypesIn(program, path))) {
+    const generated = generator.createSchemaFromNodes([declaration]);
+    generated.definitions = { ...others.definitions, ...generated.definitions };
+    const valuesOf = (node) => variantsOf(node, generated).flatMap((one) => one.enum ?? one.const ?? []);
+    // An operation may also answer with another's document, as `agent retire --unpublish` does.
+    const own = variantsOf({ $ref: generated.$ref }, generated).filter(
+      ({ properties: { schema } }) => !schema || valuesOf(schema).includes(name),
+    );
+    if (own.length === 0) throw new Error(`The result of ${name} has another schema.`);
+    const hasFailure = own.some(({ properties }) => valuesOf(properties.status).includes('error'));
+    const variants = own.map((one) => (one.properties.schema ? one : withSchema(one, name)));
+    writeSchema(name, hasFailure ? variants : [...variants, withSchema(failure, name)], generated);
+  }
 }
 
-/** For each `entry(name, load)` of a table: its document's name, and the declaration of the type that it resolves to. */
-function resultTypesIn(program, path) {
+/** For each `entry(name, load)` of a table: its document's name, and the declaration of the type that its `run` gives. */
+function outcomeTypesIn(program, path) {
   const checker = program.getTypeChecker();
   const calls = program
     .getSourceFile(path)
     .statements.flatMap((line) => line.expression ?? line.declarationList?.declarations[0].initializer ?? []);
   return calls.map((call) => {
     const command = call.arguments[0].text;
-    const [signature] = checker.getTypeAtLocation(call).getCallSignatures();
-    const { aliasSymbol, aliasTypeArguments } = checker.getAwaitedType(signature.getReturnType());
-    if (!aliasSymbol || aliasTypeArguments)
-      throw new Error(`The result of "${command}" needs a name of its own: declare it with "export type".`);
-    return [`tenure.${command.replaceAll(' ', '-')}.v1`, aliasSymbol.declarations[0]];
+    const definition = checker.getTypeOfSymbol(checker.getTypeAtLocation(call).getProperty('definition'));
+    const outcome = checker.getTypeArguments(definition.getNonNullableType())[2];
+    const [declaration] = (outcome.aliasSymbol ?? outcome.symbol)?.declarations ?? [];
+    if (!declaration?.name || declaration.typeParameters)
+      throw new Error(
+        `The result of "${command}" needs a name of its own: declare it with "export interface" or "export type".`,
+      );
+    return [`tenure.${command.replaceAll(' ', '-')}.v1`, declaration];
   });
 }
 
-function writeSchema(name, root, { $schema, definitions }) {
-  const nameIn = (node) => node?.$ref && decodeURIComponent(node.$ref.replace('#/definitions/', ''));
-  const resolve = (node) => (node.$ref ? resolve(definitions[nameIn(node)]) : node);
-  const variantsOf = (node) => resolve(node).anyOf?.flatMap(variantsOf) ?? [node];
-  // An operation may also answer with another's document, as `agent retire --unpublish` does.
-  const anyOf = variantsOf(root).filter((variant) => {
-    const schema = resolve(resolve(variant).properties.schema);
-    return (schema.enum ?? [schema.const]).includes(name);
-  });
-  if (anyOf.length < Math.min(2, variantsOf(root).length))
-    throw new Error(`The result type does not have the schema '${name}'.`);
+const nameIn = (node) => node?.$ref && decodeURIComponent(node.$ref.replace('#/definitions/', ''));
 
+/** The members of a union, with references followed. */
+function variantsOf(node, generated) {
+  if (node.$ref) return variantsOf(generated.definitions[nameIn(node)], generated);
+  return node.anyOf?.flatMap((variant) => variantsOf(variant, generated)) ?? [node];
+}
+
+/** As `perform` adds it. */
+function withSchema({ properties, required, ...rest }, name) {
+  return {
+    ...rest,
+    properties: { ...properties, schema: { type: 'string', const: name } },
+    required: [...new Set(['schema', ...required])],
+  };
+}
+
+function writeSchema(name, anyOf, { $schema, definitions }) {
   const used = {};
   const follow = (node) => {
     const reference = nameIn(node);

@@ -1,25 +1,31 @@
 import { setMaxListeners } from 'node:events';
 import { TenureError } from '../base/errors.js';
-import { type Body, toFailure } from '../base/result.js';
+import { type Body, type Failure, toFailure } from '../base/result.js';
 import * as table from '../operations/table.js';
 import { loadOperation, type Named } from '../operations/table/entry.js';
 import type { Fields, Values } from '../operations/table/fields.js';
-import { type Context, type Operation, type Result, schemaOf } from '../operations/table/operation.js';
+import {
+  type Context,
+  type Operation,
+  type Outcome,
+  type Result,
+  schemaOf,
+} from '../operations/table/operation.js';
 import { onNode } from './calls/on-node.js';
 import { Nomad } from './nomad/http.js';
 import { readSettings } from './nomad/settings.js';
 import { requireEntry } from './store/lookup.js';
 
-type Coordinator<Input = Fields, Events = Fields, Outcome = Result> = (
+type Coordinator<Input = Fields, Events = Fields, Own = Outcome> = (
   nomad: Nomad,
   input: Values<Input>,
   context: Context<Events>,
-) => Promise<Body<Outcome>>;
+) => Promise<Body<Own> | Failure>;
 
 /** The function must take the operation's input and give its result. It is loaded when it is needed, like the operation. */
-function coordinate<Input, Events, Outcome>(
-  { command }: Named<Operation<Input, Events, Outcome>>,
-  load: () => Promise<NoInfer<Coordinator<Input, Events, Outcome>>>,
+function coordinate<Input, Events, Own>(
+  { command }: Named<Operation<Input, Events, Own>>,
+  load: () => Promise<NoInfer<Coordinator<Input, Events, Own>>>,
 ): [string, () => Promise<Coordinator>] {
   return [command, load as unknown as () => Promise<Coordinator>];
 }
@@ -50,7 +56,7 @@ export const COORDINATED = new Map([
 ]);
 
 /** Runs an operation where its `onCluster` says. */
-export async function route(name: string, input: Values<Fields>, given: Context<Fields>): Promise<Result> {
+export async function route(name: string, input: Values<Fields>, given: Context<Fields>): Promise<Outcome> {
   const over = new AbortController();
   const context = { ...given, signal: AbortSignal.any([given.signal, over.signal]) };
   setMaxListeners(0, context.signal);
@@ -71,7 +77,7 @@ export async function route(name: string, input: Values<Fields>, given: Context<
     const run = await COORDINATED.get(name)?.();
     if (!run) throw new Error(`${name} is coordinated, but the cluster has no function for it`);
     onSent();
-    return { schema: schemaOf(name), ...(await run(nomad, input, context)) };
+    return await run(nomad, input, context);
   } catch (error) {
     // The caller is in another bundle, and would not know this one's errors.
     return { ...toFailure(schemaOf(name), error), ...(!isSent && notStarted) };

@@ -1,14 +1,14 @@
-import { unknownActivity } from '../../runtime/activity/activity.js';
 import { TenureError } from '../../base/errors.js';
-import { asResult, type Body, type Failure } from '../../base/result.js';
-import { checkText, type PromptInput, type PromptResult } from '../../operations/turns/prompt.js';
-import type { AwaitedAgent, WaitInput, WaitResult } from '../../operations/turns/wait.js';
-import type { Context } from '../../operations/table/operation.js';
-import { asFailure, call } from '../calls/call.js';
-import { groupByAgent, requireEntry } from '../store/lookup.js';
+import { asResult, type Failure } from '../../base/result.js';
 import * as table from '../../operations/table.js';
+import type { Context } from '../../operations/table/operation.js';
+import { checkText, type PromptInput, type PromptResult } from '../../operations/turns/prompt.js';
+import type { AwaitedAgent, Reached, WaitInput } from '../../operations/turns/wait.js';
+import { unknownActivity } from '../../runtime/activity/activity.js';
+import { asFailure, call } from '../calls/call.js';
 import { onNode } from '../calls/on-node.js';
 import type { Nomad } from '../nomad/http.js';
+import { groupByAgent, requireEntry } from '../store/lookup.js';
 
 export async function prompt(nomad: Nomad, input: PromptInput): Promise<PromptResult> {
   // Once the request has left, only the node can say whether the text was typed.
@@ -21,7 +21,7 @@ export async function prompt(nomad: Nomad, input: PromptInput): Promise<PromptRe
   return result.status === 'error' ? { typed, ...result } : result;
 }
 
-export async function wait(nomad: Nomad, input: WaitInput, context: Context): Promise<Body<WaitResult>> {
+export async function wait(nomad: Nomad, input: WaitInput, context: Context): Promise<Reached> {
   const groups = await groupByAgent(nomad, input.ids);
   const over = new AbortController();
   const signal = AbortSignal.any([over.signal, context.signal]);

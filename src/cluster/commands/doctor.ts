@@ -1,17 +1,17 @@
 import type { TenureError } from '../../base/errors.js';
-import type { Body } from '../../base/result.js';
+import type { Failure } from '../../base/result.js';
 import { shellCommand } from '../../base/text.js';
-import type { DoctorResult } from '../../operations/doctor/doctor.js';
+import type { Diagnosis } from '../../operations/doctor/doctor.js';
 import { fault, type Finding, warning } from '../../operations/doctor/findings.js';
-import { type Notice, readOverview, type Standing } from '../placement/overview.js';
-import { whyBroken } from '../store/entry.js';
-import { clusterCommand } from '../store/lookup.js';
 import * as table from '../../operations/table.js';
 import { onEachNode } from '../calls/on-node.js';
 import type { Nomad } from '../nomad/http.js';
+import { type Notice, readOverview, type Standing } from '../placement/overview.js';
+import { whyBroken } from '../store/entry.js';
+import { clusterCommand } from '../store/lookup.js';
 import { findUndelivered } from './kept-mail.js';
 
-export async function doctor(nomad: Nomad): Promise<Body<DoctorResult>> {
+export async function doctor(nomad: Nomad): Promise<Diagnosis> {
   const overview = await readOverview(nomad);
   const answers = await onEachNode(nomad, overview, table.doctor, {});
   const findings = [
@@ -38,7 +38,7 @@ function toFinding(busId: string, { code, message, fix }: Notice): Finding {
 
 function findingsOn(
   { entry, isSupervised, notices }: Standing,
-  answer: DoctorResult | TenureError | undefined,
+  answer: Diagnosis | Failure | TenureError | undefined,
 ): Finding[] {
   const { busId, node } = entry;
   const findings = notices.map((notice) => toFinding(busId, notice));

@@ -1,10 +1,10 @@
-import { asResult, type Body } from '../../base/result.js';
+import { asResult, type Failure } from '../../base/result.js';
 import type { TaskLine } from '../../operations/logs/lines.js';
 import {
   lineCountOf,
   type LogsContext,
   type LogsInput,
-  type LogsResult,
+  type LogText,
   outputOf,
   toLogLine,
 } from '../../operations/logs/logs.js';
@@ -14,7 +14,7 @@ import type { Nomad } from '../nomad/http.js';
 import { groupByAgent } from '../store/lookup.js';
 
 /** Lines of several agents are put in the order of their nodes' clocks. While following, they come as they arrive. */
-export async function logs(nomad: Nomad, input: LogsInput, context: LogsContext): Promise<Body<LogsResult>> {
+export async function logs(nomad: Nomad, input: LogsInput, context: LogsContext): Promise<LogText | Failure> {
   const { events } = context;
   const groups = await groupByAgent(nomad, input.tasks);
   const [only] = groups;
@@ -41,7 +41,7 @@ export async function logs(nomad: Nomad, input: LogsInput, context: LogsContext)
     return answer;
   });
   const [first] = await Promise.all(answers);
-  if (failed.signal.aborted || first?.status !== 'ok') return failed.signal.reason as LogsResult;
+  if (failed.signal.aborted || first?.status !== 'ok') return failed.signal.reason as LogText;
 
   gathered.sort((a, b) => (a.atMs ?? 0) - (b.atMs ?? 0));
   if (gathered.length > 0) await events.onLines?.(gathered, runtimeIds.flat());

@@ -1,19 +1,14 @@
 import { TenureError } from '../../base/errors.js';
-import type { Body } from '../../base/result.js';
+import type { Failure } from '../../base/result.js';
 import { compareText } from '../../base/text.js';
-import {
-  type AgentRow,
-  type AgentsResult,
-  declaredFields,
-  unseenRow,
-} from '../../operations/status/agents.js';
-import { readOverview, type Standing } from '../placement/overview.js';
-import { NOT_TAKEN_UP, remnantFacts, unseenFacts } from '../placement/unseen.js';
+import { type AgentList, type AgentRow, declaredFields, unseenRow } from '../../operations/status/agents.js';
 import * as table from '../../operations/table.js';
 import { onEachNode } from '../calls/on-node.js';
 import type { Nomad } from '../nomad/http.js';
+import { readOverview, type Standing } from '../placement/overview.js';
+import { NOT_TAKEN_UP, remnantFacts, unseenFacts } from '../placement/unseen.js';
 
-export async function listAgents(nomad: Nomad): Promise<Body<AgentsResult>> {
+export async function listAgents(nomad: Nomad): Promise<AgentList> {
   const overview = await readOverview(nomad);
   const answers = await onEachNode(nomad, overview, table.listAgents, {});
   const agents = [
@@ -34,7 +29,10 @@ export async function listAgents(nomad: Nomad): Promise<Body<AgentsResult>> {
 }
 
 /** What is declared comes from the variable, and what runs from the node alone. */
-function toRow({ entry, notices }: Standing, answer: AgentsResult | TenureError | undefined): AgentRow {
+function toRow(
+  { entry, notices }: Standing,
+  answer: AgentList | Failure | TenureError | undefined,
+): AgentRow {
   const { busId, agent, record, node, path } = entry;
   const seen =
     answer && 'agents' in answer ? answer.agents.find(({ identity }) => identity === busId) : undefined;

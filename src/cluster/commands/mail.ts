@@ -3,17 +3,17 @@ import type { Body, Failure } from '../../base/result.js';
 import { formatMessage } from '../../catalog/mail/mailbox.js';
 import { checkFileName } from '../../catalog/mail/names.js';
 import { checkName } from '../../catalog/names.js';
-import type { ArchiveMessageInput, ArchiveMessageResult } from '../../operations/mail/message-archive.js';
-import type { ListMessagesInput, ListMessagesResult, MessageList } from '../../operations/mail/message-ls.js';
+import type { ArchiveMessageInput, MessageArchived } from '../../operations/mail/message-archive.js';
+import type { ListMessagesInput, MessageList } from '../../operations/mail/message-ls.js';
 import {
   boxToRead,
+  type MessageRead,
   type ReadMessageContext,
   type ReadMessageInput,
-  type ReadMessageResult,
 } from '../../operations/mail/message-read.js';
 import type { ReplyInput, ReplyResult } from '../../operations/mail/message-reply.js';
 import type { SendMessageInput, SendMessageResult } from '../../operations/mail/message-send.js';
-import { type AllMail, type ThreadInput, threadOf, type ThreadResult } from '../../operations/mail/thread.js';
+import { type AllMail, type Thread, type ThreadInput, threadOf } from '../../operations/mail/thread.js';
 import * as table from '../../operations/table.js';
 import type { Context } from '../../operations/table/operation.js';
 import { actorOf, refuseIfGone } from '../../supervisor/mail/addresses.js';
@@ -60,7 +60,7 @@ export async function readMessage(
   nomad: Nomad,
   input: ReadMessageInput,
   context: ReadMessageContext,
-): Promise<Body<ReadMessageResult>> {
+): Promise<MessageRead | Failure> {
   const id = input.id ?? actorOf(input, context.environment);
   const kept = await findKept(nomad, id, input.filename);
   if (kept && (boxToRead(input) ?? kept.box) === kept.box) {
@@ -77,7 +77,7 @@ export async function archiveMessage(
   nomad: Nomad,
   input: ArchiveMessageInput,
   context: Context,
-): Promise<Body<ArchiveMessageResult>> {
+): Promise<MessageArchived | Failure> {
   const id = input.id ?? actorOf(input, context.environment);
   const kept = await findKept(nomad, id, input.filename);
   if (kept) {
@@ -92,7 +92,7 @@ export async function listMessages(
   nomad: Nomad,
   input: ListMessagesInput,
   context: Context,
-): Promise<Body<ListMessagesResult>> {
+): Promise<MessageList | Failure> {
   const id = input.id ?? actorOf(input, context.environment);
   const entry = input.orphan ? undefined : await findEntry(nomad, id);
   if (entry) return onNode(nomad, entry, table.listMessages, { ...input, id });
@@ -119,7 +119,7 @@ export async function listMessages(
   };
 }
 
-export async function messageThread(nomad: Nomad, input: ThreadInput): Promise<Body<ThreadResult>> {
+export async function messageThread(nomad: Nomad, input: ThreadInput): Promise<Thread> {
   checkFileName(input.filename);
   const answers = await askEachNode(await readOverview(nomad), (allocation, seats) =>
     exchange(nomad, allocation, { operation: 'everyMessageEach', options: { seats } }),

@@ -1,26 +1,25 @@
-import { unknownActivity } from '../../runtime/activity/activity.js';
-import type { Body } from '../../base/result.js';
-import type { Task } from '../../spec/types.js';
+import { declaredFields } from '../../operations/status/agents.js';
 import {
   type ShowInput,
+  type ShownAgent,
   type ShownTask,
-  type ShowResult,
   toShownTask,
 } from '../../operations/status/show.js';
-import { declaredFields } from '../../operations/status/agents.js';
 import { stateOf } from '../../operations/status/state.js';
 import { toTaskRow } from '../../operations/status/task-rows.js';
+import * as table from '../../operations/table.js';
+import { unknownActivity } from '../../runtime/activity/activity.js';
+import type { Task } from '../../spec/types.js';
 import { asFailure } from '../calls/call.js';
+import { onNode } from '../calls/on-node.js';
 import type { Nomad } from '../nomad/http.js';
 import { berthOf, readJobState, type Trouble, troubleOf } from '../placement/trouble.js';
 import { unseenFacts } from '../placement/unseen.js';
 import type { Entry } from '../store/entry.js';
 import { requireEntry } from '../store/lookup.js';
-import * as table from '../../operations/table.js';
-import { onNode } from '../calls/on-node.js';
 
 /** The spec and its digest need no node, since a publisher must be able to change an agent whose node is silent. */
-export async function showAgent(nomad: Nomad, { id }: ShowInput): Promise<Body<ShowResult>> {
+export async function showAgent(nomad: Nomad, { id }: ShowInput): Promise<ShownAgent> {
   const entry = await requireEntry(nomad, id);
   const { busId, path, sha256, spec: source, agent, node } = entry;
   const answer = node && (await onNode(nomad, entry, table.showAgent, { id: busId }).catch(asFailure));

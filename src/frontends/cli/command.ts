@@ -1,6 +1,6 @@
 import type { Failure } from '../../base/result.js';
 import type { Fields, NoFields, Values } from '../../operations/table/fields.js';
-import type { Operation, Result } from '../../operations/table/operation.js';
+import type { Operation, Outcome } from '../../operations/table/operation.js';
 import type { Options } from '../../operations/table/options.js';
 
 /** A command line, read: the operation's input, the flags that only the command line has, and the global ones. */
@@ -12,7 +12,7 @@ export type Arguments<Input = Fields, Own = NoFields> = Values<Input & Own> & {
 };
 
 /** What the command line adds to an operation. Usually that is only `print`. */
-export interface Text<Input = Fields, Events = Fields, Outcome = Result, Own = Fields> {
+export interface Text<Input = Fields, Events = Fields, Answered = Outcome, Own = Fields> {
   /** Flags that concern only the command line, such as where the text comes from. */
   flags?: Own;
   /** Gives the options that no flag holds: standard input, listeners, a signal. */
@@ -20,9 +20,9 @@ export interface Text<Input = Fields, Events = Fields, Outcome = Result, Own = F
     args: Arguments<Input, Own>,
   ): Partial<Options<Input, Events>> | Promise<Partial<Options<Input, Events>>>;
   /** For people. Failures and `--json` are printed elsewhere. */
-  print(result: Exclude<Outcome, Failure>, args: Arguments<Input, Own>): void;
+  print(result: Exclude<Answered, Failure>, args: Arguments<Input, Own>): void;
   /** For a command whose status does not decide it. */
-  exitCode?(result: Exclude<Outcome, Failure>): number | undefined;
+  exitCode?(result: Exclude<Answered, Failure>): number | undefined;
 }
 
 export interface Command extends Text {
@@ -30,9 +30,9 @@ export interface Command extends Text {
 }
 
 /** Infers the types, so that `prepare` and `print` can ask for no flag that the command lacks. */
-export function defineCommand<Input, Events, Outcome extends Result, Own extends Fields = NoFields>(
-  operation: Operation<Input, Events, Outcome>,
-  text: Text<Input, Events, Outcome, Own>,
+export function defineCommand<Input, Events, Answered extends Outcome, Own extends Fields = NoFields>(
+  operation: Operation<Input, Events, Answered>,
+  text: Text<Input, Events, Answered, Own>,
 ): Command {
   return { operation, ...text } as unknown as Command;
 }

@@ -1,5 +1,4 @@
 import { TenureError } from '../../base/errors.js';
-import type { Failure } from '../../base/result.js';
 import { escapeControls } from '../../base/text.js';
 import { openSite, resolveSite, type Variables } from '../../catalog/site.js';
 import { ENTRIES } from '../../operations/table/entry.js';
@@ -11,12 +10,9 @@ import { loadCommand } from './command.js';
 import { type Flag, flagsOf, GLOBAL_FLAGS, operandsOf } from './flags.js';
 
 export interface Completions {
-  schema: 'tenure.completions.v1';
   status: 'ok';
   text: string;
 }
-
-export type CompletionsResult = Completions | Failure<'tenure.completions.v1'>;
 
 // The scripts ask tenure for candidates and never evaluate them, so an id stays text.
 const SCRIPTS = new Map([
@@ -108,12 +104,12 @@ export default defineOperation({
     for: toggle('Complete the words after -- instead; the scripts call this'),
   },
 
-  async run(input, { environment }): Promise<CompletionsResult> {
+  async run(input, { environment }): Promise<Completions> {
     const words = [input.shell, ...(input.words ?? [])];
     const text = input.for
       ? (await complete(words, environment)).map((word) => `${word}\n`).join('')
       : SCRIPTS.get(words.join(' '));
     if (text === undefined) throw new TenureError('usage', 'There are completions for bash and for zsh.');
-    return { schema: 'tenure.completions.v1', status: 'ok', text };
+    return { status: 'ok', text };
   },
 });

@@ -1,9 +1,9 @@
+import { toFailure } from '../../base/result.js';
 import type { MessageHeader } from '../../catalog/mail/mailbox.js';
-import type { ReadContextResult } from '../../operations/mail/context-read.js';
 import type { MessageList } from '../../operations/mail/message-ls.js';
 import type { MessageRead } from '../../operations/mail/message-read.js';
 import type { Thread } from '../../operations/mail/thread.js';
-import type { Result } from '../../operations/table/operation.js';
+import type { Outcome } from '../../operations/table/operation.js';
 import { type Arguments, type Command, loadCommand } from '../cli/command.js';
 import { say, warn, writeJsonLine } from '../cli/output.js';
 import { printContent } from '../cli/print-mail.js';
@@ -25,10 +25,10 @@ function withOptions(options: (args: Arguments) => Record<string, unknown>): Cha
 }
 
 /** st2 prints bare JSON. The flag `beatenBy` wins over `--json`. */
-function withBareJson<Outcome extends Result>(toJson: (result: Outcome) => object, beatenBy = ''): Change {
+function withBareJson<Own extends Outcome>(toJson: (result: Own) => object, beatenBy = ''): Change {
   return (command) => ({
     print(result, args) {
-      if (args.json && !args[beatenBy]) writeJsonLine(toJson(result as Outcome));
+      if (args.json && !args[beatenBy]) writeJsonLine(toJson(result as Own));
       else command.print(result, args);
     },
   });
@@ -46,9 +46,13 @@ const warnOfFailedRead: Change = ({ operation }) => ({
   operation: {
     ...operation,
     async run(input, context) {
-      const result = (await operation.run(input, context)) as ReadContextResult;
-      if (result.status !== 'error' || result.code !== 'io') return result;
-      return { schema: result.schema, status: 'ok', text: '', warnings: [result.message] };
+      try {
+        return await operation.run(input, context);
+      } catch (error) {
+        const { code, message } = toFailure('', error);
+        if (code !== 'io') throw error;
+        return { status: 'ok', text: '', warnings: [message] };
+      }
     },
   },
 });

@@ -2,23 +2,22 @@ import fs from 'node:fs';
 import { dirname } from 'node:path';
 import { messageOf } from '../../base/errors.js';
 import { listFolder } from '../../base/files.js';
-import { asResult, type Failure } from '../../base/result.js';
 import { shellCommand } from '../../base/text.js';
-import { discover } from '../../runtime/observe/discover.js';
 import type { Site } from '../../catalog/paths.js';
 import { commandFor, openSite } from '../../catalog/site.js';
-import { judgeStamp } from '../../runtime/observe/stamp.js';
 import { setAsideFolder } from '../../catalog/taken-spec.js';
-import { whyNoRoomForLaunch } from '../../supervisor/launch/room.js';
-import { asLaunchersSee } from '../../supervisor/launch/variable-issues.js';
-import { containmentOfLaunch } from '../../runtime/observe/containment.js';
-import type { Observation } from '../../runtime/observe/observation.js';
-import { observe } from '../../runtime/observe/observe.js';
-import { findSupervisor } from '../../runtime/observe/supervisor-claim.js';
 import { describeHiding, hidingOption, UNHIDE_COMMAND } from '../../platform/hiding.js';
 import { ALLOW_TAGGING_COMMAND, requireTagging } from '../../platform/prlimit.js';
 import type { Containment } from '../../platform/scopes.js';
 import { findUserManager } from '../../platform/user-manager.js';
+import { containmentOfLaunch } from '../../runtime/observe/containment.js';
+import { discover } from '../../runtime/observe/discover.js';
+import type { Observation } from '../../runtime/observe/observation.js';
+import { observe } from '../../runtime/observe/observe.js';
+import { judgeStamp } from '../../runtime/observe/stamp.js';
+import { findSupervisor } from '../../runtime/observe/supervisor-claim.js';
+import { whyNoRoomForLaunch } from '../../supervisor/launch/room.js';
+import { asLaunchersSee } from '../../supervisor/launch/variable-issues.js';
 import { reportCatalog } from '../../supervisor/reconcile/spec-problems.js';
 import { toggle, type Values } from '../table/fields.js';
 import { type Context, defineOperation } from '../table/operation.js';
@@ -39,7 +38,6 @@ import { hookFindings, replacedFindings } from './render-findings.js';
 const INPUT = { requireSupervisor: toggle('Count a missing supervisor as a fault') };
 
 export interface Diagnosis {
-  schema: 'tenure.doctor.v1';
   /** `failed` if any finding is a fault. */
   status: 'ok' | 'failed';
   catalog: string;
@@ -51,58 +49,54 @@ export interface Diagnosis {
   findings: Finding[];
 }
 
-export type DoctorResult = Diagnosis | Failure<'tenure.doctor.v1'>;
-
 /** Everything on a host that needs an operator, each with the command that fixes it. */
-function doctor({ requireSupervisor }: Values<typeof INPUT>, context: Context): Promise<DoctorResult> {
-  return asResult('tenure.doctor.v1', async () => {
-    const site = openSite(context.site);
-    const declarations = await discover(site);
-    const observation = await observe(site, declarations);
-    const supervisor = observation.table ? findSupervisor(site) : undefined;
-    const launchers = asLaunchersSee(site);
+async function doctor({ requireSupervisor }: Values<typeof INPUT>, context: Context): Promise<Diagnosis> {
+  const site = openSite(context.site);
+  const declarations = await discover(site);
+  const observation = await observe(site, declarations);
+  const supervisor = observation.table ? findSupervisor(site) : undefined;
+  const launchers = asLaunchersSee(site);
 
-    const agents = [...observation.agents.values()];
-    const findings = [
-      ...hostFindings(site, observation),
-      ...installFindings(),
-      ...openCatalogFindings(site),
-      ...replacedFindings(site),
-      ...reportCatalog(site, declarations, {}).conditions.flatMap(({ isFailure, message }) =>
-        isFailure ? fault('invalid-spec', null, message, commandFor(site, 'validate')) : [],
-      ),
-      ...recordFindings(site, null, observation.unowned),
-      ...agents.flatMap((agent) => [
-        ...agentFindings(site, agent),
-        ...hookFindings(agent),
-        ...variableFindings(launchers, agent),
-        ...daemonFindings(agent),
-      ]),
-      ...(await mailFindings(declarations, observation, supervisor, context.signal)),
-      ...(await keeperFindings(site, observation, context.signal)),
-    ];
-    const launches = agents.flatMap((agent) => agent.launches);
-    const isContained =
-      launches.length > 0
-        ? launches.map(containmentOfLaunch).every((kind) => kind === 'cgroup')
-        : findUserManager() !== null;
-    const containment: Containment = isContained ? 'cgroup' : 'tag';
-    const hiding = !isContained && hidingOption();
-    if (hiding) {
-      const message = `${describeHiding(hiding)}, so an agent that ran without a cgroup cannot be proven to have ended`;
-      findings.push(warning('hidden-processes', null, message, UNHIDE_COMMAND));
-    }
-    if (!supervisor) {
-      const report = requireSupervisor ? fault : warning;
-      const message = 'no supervisor runs, so nothing is launched or restarted';
-      findings.push(
-        ...agents.flatMap((agent) => downFindings(site, agent, report)),
-        report('no-supervisor', null, message, commandFor(site, 'up')),
-      );
-    }
-    const status = findings.some(({ severity }) => severity === 'fault') ? 'failed' : 'ok';
-    return { status, ...site, supervisorPid: supervisor?.pid ?? null, containment, findings };
-  });
+  const agents = [...observation.agents.values()];
+  const findings = [
+    ...hostFindings(site, observation),
+    ...installFindings(),
+    ...openCatalogFindings(site),
+    ...replacedFindings(site),
+    ...reportCatalog(site, declarations, {}).conditions.flatMap(({ isFailure, message }) =>
+      isFailure ? fault('invalid-spec', null, message, commandFor(site, 'validate')) : [],
+    ),
+    ...recordFindings(site, null, observation.unowned),
+    ...agents.flatMap((agent) => [
+      ...agentFindings(site, agent),
+      ...hookFindings(agent),
+      ...variableFindings(launchers, agent),
+      ...daemonFindings(agent),
+    ]),
+    ...(await mailFindings(declarations, observation, supervisor, context.signal)),
+    ...(await keeperFindings(site, observation, context.signal)),
+  ];
+  const launches = agents.flatMap((agent) => agent.launches);
+  const isContained =
+    launches.length > 0
+      ? launches.map(containmentOfLaunch).every((kind) => kind === 'cgroup')
+      : findUserManager() !== null;
+  const containment: Containment = isContained ? 'cgroup' : 'tag';
+  const hiding = !isContained && hidingOption();
+  if (hiding) {
+    const message = `${describeHiding(hiding)}, so an agent that ran without a cgroup cannot be proven to have ended`;
+    findings.push(warning('hidden-processes', null, message, UNHIDE_COMMAND));
+  }
+  if (!supervisor) {
+    const report = requireSupervisor ? fault : warning;
+    const message = 'no supervisor runs, so nothing is launched or restarted';
+    findings.push(
+      ...agents.flatMap((agent) => downFindings(site, agent, report)),
+      report('no-supervisor', null, message, commandFor(site, 'up')),
+    );
+  }
+  const status = findings.some(({ severity }) => severity === 'fault') ? 'failed' : 'ok';
+  return { status, ...site, supervisorPid: supervisor?.pid ?? null, containment, findings };
 }
 
 function hostFindings(site: Site, { refusal, errors }: Observation): Finding[] {

@@ -1,7 +1,6 @@
 import fs from 'node:fs';
 import { messageOf } from '../../base/errors.js';
 import { PRIVATE_FILE, withDescriptor } from '../../base/files.js';
-import { asResult, type Failure } from '../../base/result.js';
 import { plural } from '../../base/text.js';
 import { orAborted, throwIfAborted } from '../../base/time.js';
 import { TreeMeter } from '../../catalog/deletion/measure-tree.js';
@@ -10,13 +9,11 @@ import { SpecReader } from '../../runtime/observe/discover.js';
 import { size, text, type Values } from '../table/fields.js';
 import { type Context, defineOperation } from '../table/operation.js';
 import { assess, type Candidate, type CandidateClass } from './assess.js';
-import { type Kind, PROGRESS, resolveScope, SCOPE } from './scope.js';
 import { measureRoom, volumeOf } from './free-space.js';
 import { digestOfManifest, type GcManifest, type GcTotal, MANIFEST_SCHEMA } from './manifest.js';
 import { OWNERS } from './owners.js';
+import { type Kind, PROGRESS, resolveScope, SCOPE } from './scope.js';
 import { Survey } from './survey.js';
-
-export type GcResult = GcManifest | Failure<'tenure.gc.v1'>;
 
 export type GcContext = Context<typeof PROGRESS>;
 
@@ -34,12 +31,10 @@ const INPUT = {
 type Input = Values<typeof INPUT>;
 
 /** Finds and judges what could be reclaimed. Writes nothing but `output`. */
-function audit(input: Input, context: GcContext): Promise<GcResult> {
-  return asResult(MANIFEST_SCHEMA, async () => {
-    const manifest = await freeze(new SpecReader(openSite(context.site)), input, context);
-    if (input.output !== undefined) writePrivately(input.output, `${JSON.stringify(manifest, null, 2)}\n`);
-    return manifest;
-  });
+async function audit(input: Input, context: GcContext): Promise<GcManifest> {
+  const manifest = await freeze(new SpecReader(openSite(context.site)), input, context);
+  if (input.output !== undefined) writePrivately(input.output, `${JSON.stringify(manifest, null, 2)}\n`);
+  return manifest;
 }
 
 /** In place, since the path may be a pipe or a device, and the disk may have no room for a second copy. */

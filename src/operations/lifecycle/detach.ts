@@ -2,7 +2,6 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { constants } from 'node:os';
 import { bestEffort, TenureError } from '../../base/errors.js';
-import { asResult, type Failure } from '../../base/result.js';
 import { orAborted, sleep } from '../../base/time.js';
 import type { Variables } from '../../catalog/site.js';
 import { tagged } from '../../platform/prlimit.js';
@@ -15,14 +14,11 @@ import { list, listener, operand, required, toggle, type Values } from '../table
 import { type Context, defineOperation } from '../table/operation.js';
 
 export interface Detached {
-  schema: 'tenure.detach.v1';
   status: 'started' | 'exited';
   pid: number;
   /** As a shell would give it: 128 plus the number of a fatal signal. Null while it runs. */
   exitCode: number | null;
 }
-
-export type DetachResult = Detached | Failure<'tenure.detach.v1'>;
 
 const INPUT = {
   argv: required(list(operand('-- COMMAND...', 'The program and its arguments'))),
@@ -33,32 +29,30 @@ const INPUT = {
 const EVENTS = { onStart: listener<[pid: number]>("Told the command's pid") };
 
 /** Runs a command in a session and under a tag of its own, so that it outlives the calling agent, and an abort too. */
-function detach(
+async function detach(
   input: Values<typeof INPUT>,
   { environment, signal, events }: Context<typeof EVENTS>,
-): Promise<DetachResult> {
-  return asResult('tenure.detach.v1', async () => {
-    const tag = newIndependentTag();
-    const child = spawnTagged(tag, input, environment);
-    const isRunning = (): boolean => child.exitCode === null && child.signalCode === null;
-    try {
-      const { pid } = child;
-      if (pid === undefined) throw (await once(child, 'error'))[0];
-      events.onStart?.(pid);
-      // Until prlimit has run, the child still carries the caller's tag.
-      while (input.background && isRunning() && readTag(pid) !== tag) await sleep(1, signal);
-      if (input.background && isRunning()) return { status: 'started', pid, exitCode: null };
-      if (isRunning()) await orAborted(once(child, 'exit'), signal);
-      const { exitCode, signalCode } = child;
-      return {
-        status: 'exited',
-        pid,
-        exitCode: exitCode ?? 128 + (signalCode ? constants.signals[signalCode] : 0),
-      };
-    } finally {
-      child.unref();
-    }
-  });
+): Promise<Detached> {
+  const tag = newIndependentTag();
+  const child = spawnTagged(tag, input, environment);
+  const isRunning = (): boolean => child.exitCode === null && child.signalCode === null;
+  try {
+    const { pid } = child;
+    if (pid === undefined) throw (await once(child, 'error'))[0];
+    events.onStart?.(pid);
+    // Until prlimit has run, the child still carries the caller's tag.
+    while (input.background && isRunning() && readTag(pid) !== tag) await sleep(1, signal);
+    if (input.background && isRunning()) return { status: 'started', pid, exitCode: null };
+    if (isRunning()) await orAborted(once(child, 'exit'), signal);
+    const { exitCode, signalCode } = child;
+    return {
+      status: 'exited',
+      pid,
+      exitCode: exitCode ?? 128 + (signalCode ? constants.signals[signalCode] : 0),
+    };
+  } finally {
+    child.unref();
+  }
 }
 
 function spawnTagged(

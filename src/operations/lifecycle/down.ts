@@ -1,25 +1,23 @@
-import type { Launch } from '../../runtime/judge.js';
-import type { SentSignal } from '../../runtime/stopper.js';
 import { TenureError } from '../../base/errors.js';
-import { asResult, type Failure } from '../../base/result.js';
-import { discover } from '../../runtime/observe/discover.js';
 import { commandFor, openSite } from '../../catalog/site.js';
+import type { Launch } from '../../runtime/judge.js';
+import { discover } from '../../runtime/observe/discover.js';
 import { declaredTasks, type Observation, type ObservedAgent } from '../../runtime/observe/observation.js';
 import { observe } from '../../runtime/observe/observe.js';
 import { describeBlockers, type TaskState, toTaskState } from '../../runtime/observe/proof.js';
 import { launchRow, runtimeRows, unownedRows } from '../../runtime/observe/rows.js';
 import { isSelected } from '../../runtime/observe/selection.js';
 import { findSupervisor, type Supervisor } from '../../runtime/observe/supervisor-claim.js';
+import type { SentSignal } from '../../runtime/stopper.js';
 import { staysDown } from '../../supervisor/reconcile/finished.js';
-import { Drain, type DrainTarget } from './drain.js';
-import { type WaitContext, WAITING } from './fields.js';
-import { locateAgent } from './locate.js';
 import { TIMEOUT } from '../table/common-fields.js';
 import { text, type Values } from '../table/fields.js';
 import { defineOperation } from '../table/operation.js';
+import { Drain, type DrainTarget } from './drain.js';
+import { type WaitContext, WAITING } from './fields.js';
+import { locateAgent } from './locate.js';
 
 export interface Stopped {
-  schema: 'tenure.down.v1';
   status: 'stopped';
   catalog: string;
   host: string;
@@ -28,8 +26,6 @@ export interface Stopped {
   signals: SentSignal[];
 }
 
-export type DownResult = Stopped | Failure<'tenure.down.v1'>;
-
 const INPUT = {
   catalog: text('DIR', 'The catalog, which must be named'),
   agent: text('ID', 'Only this agent'),
@@ -37,52 +33,47 @@ const INPUT = {
 };
 
 /** Stops and collects a host's tasks, or one agent's, whatever their specs say. */
-function down(
+async function down(
   { catalog, agent, timeoutMs }: Values<typeof INPUT>,
   context: WaitContext,
-): Promise<DownResult> {
-  return asResult('tenure.down.v1', async () => {
-    if (catalog === undefined)
-      throw new TenureError(
-        'usage',
-        'down needs --catalog spelled out, because every task inherits $CATALOG.',
-      );
-    const only = agent === undefined ? undefined : await locateAgent(context.site, agent);
-    const declarations = only?.declarations ?? (await discover(openSite(context.site)));
-    const { site } = declarations;
-    const drain = new Drain(site, 'reset', { timeoutMs, ...context.events, signal: context.signal });
-    let tasks: TaskState[] | undefined;
+): Promise<Stopped> {
+  if (catalog === undefined)
+    throw new TenureError('usage', 'down needs --catalog spelled out, because every task inherits $CATALOG.');
+  const only = agent === undefined ? undefined : await locateAgent(context.site, agent);
+  const declarations = only?.declarations ?? (await discover(openSite(context.site)));
+  const { site } = declarations;
+  const drain = new Drain(site, 'reset', { timeoutMs, ...context.events, signal: context.signal });
+  let tasks: TaskState[] | undefined;
 
-    for (;;) {
-      const observation = await observe(site, declarations, {
-        busIds: only && [only.busId],
-        stopper: drain.stopper,
-      });
-      if (observation.table === null) throw observation.refusal ?? new Error('nothing was scanned');
-      const supervisor = findSupervisor(site);
-      const { targets, left, spared } = divide(observation, supervisor, only === undefined);
-      tasks ??= left;
-      const isDone = left.length === 0 && observation.errors.length === 0;
-      if (!isDone && (await drain.advance(targets, describeBlockers(left)))) continue;
+  for (;;) {
+    const observation = await observe(site, declarations, {
+      busIds: only && [only.busId],
+      stopper: drain.stopper,
+    });
+    if (observation.table === null) throw observation.refusal ?? new Error('nothing was scanned');
+    const supervisor = findSupervisor(site);
+    const { targets, left, spared } = divide(observation, supervisor, only === undefined);
+    tasks ??= left;
+    const isDone = left.length === 0 && observation.errors.length === 0;
+    if (!isDone && (await drain.advance(targets, describeBlockers(left)))) continue;
 
-      const details = { tasks: isDone ? spared : left, signals: drain.signals };
-      if (!isDone) {
-        const causes = [describeBlockers(left), ...observation.errors, ...drain.errors]
-          .filter(Boolean)
-          .join('; ');
-        const isUnknown = observation.errors.length > 0 || left.some(({ state }) => state === 'unknown');
-        const message = `Not everything has ended: ${causes}. For what to do: ${commandFor(site, 'doctor')}`;
-        throw new TenureError(isUnknown ? 'runtime-unknown' : 'timeout', message, details);
-      }
-      if (supervisor && spared.length > 0)
-        throw new TenureError(
-          'supervisor-running',
-          `The supervisor, pid ${supervisor.pid}, would only launch these again, so they were left: ${describeBlockers(spared)}. Stop it first, or use: tenure agent suspend ID`,
-          details,
-        );
-      return { status: 'stopped', ...site, tasks, signals: drain.signals };
+    const details = { tasks: isDone ? spared : left, signals: drain.signals };
+    if (!isDone) {
+      const causes = [describeBlockers(left), ...observation.errors, ...drain.errors]
+        .filter(Boolean)
+        .join('; ');
+      const isUnknown = observation.errors.length > 0 || left.some(({ state }) => state === 'unknown');
+      const message = `Not everything has ended: ${causes}. For what to do: ${commandFor(site, 'doctor')}`;
+      throw new TenureError(isUnknown ? 'runtime-unknown' : 'timeout', message, details);
     }
-  });
+    if (supervisor && spared.length > 0)
+      throw new TenureError(
+        'supervisor-running',
+        `The supervisor, pid ${supervisor.pid}, would only launch these again, so they were left: ${describeBlockers(spared)}. Stop it first, or use: tenure agent suspend ID`,
+        details,
+      );
+    return { status: 'stopped', ...site, tasks, signals: drain.signals };
+  }
 }
 
 function divide(

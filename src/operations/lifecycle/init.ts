@@ -3,7 +3,6 @@ import { listAdapters } from '../../adapters/names.js';
 import { type AgentCall, recognise } from '../../adapters/recognise.js';
 import { TenureError } from '../../base/errors.js';
 import { sha256 } from '../../base/hash.js';
-import { asResult, type Failure } from '../../base/result.js';
 import { orAborted } from '../../base/time.js';
 import { canonicalSpecPath } from '../../catalog/paths.js';
 import { checkHost, commandFor, createSite } from '../../catalog/site.js';
@@ -20,7 +19,6 @@ import { publish } from './publish.js';
 import { recordTrust } from './trust.js';
 
 export interface Initialised {
-  schema: 'tenure.init.v1';
   status: 'published' | 'unchanged' | 'generation-conflict';
   busId: string;
   path: string;
@@ -36,8 +34,6 @@ export interface Initialised {
   message: string;
 }
 
-export type InitResult = Initialised | Failure<'tenure.init.v1'>;
-
 const INPUT = {
   argv: list(operand('[-- COMMAND...]', 'The program and its arguments (default: $SHELL)')),
   name: text('ID', "Its identity (default: the folder's name)"),
@@ -48,60 +44,58 @@ const INPUT = {
 };
 
 /** Publishes an agent that runs a command, by default the user's shell, in the current folder. */
-function init(input: Values<typeof INPUT>, context: Context): Promise<InitResult> {
-  return asResult('tenure.init.v1', async () => {
-    const { environment, signal } = context;
-    const folder = process.cwd();
-    const identity = input.name ?? identityFrom(folder);
-    const problem = nameProblem(identity);
-    if (problem !== undefined)
-      throw new TenureError('usage', `The name ${JSON.stringify(identity)} ${problem}.`);
-    const argv = input.argv?.length ? [...input.argv] : [environment.SHELL || 'sh'];
-    const call = recognise({ argv }, null);
-    if (input.trust && !call)
-      throw new TenureError('usage', `--trust is for ${listAdapters('and')}; give one of them after --.`);
-    const worktree =
-      input.worktree === undefined
-        ? undefined
-        : await orAborted(planWorktree(folder, identity, input.worktree || identity), signal);
-    const workspace = worktree?.path ?? folder;
-    const spec = specText(identity, checkHost(context.site.host), workspace, argv, call);
+async function init(input: Values<typeof INPUT>, context: Context): Promise<Initialised> {
+  const { environment, signal } = context;
+  const folder = process.cwd();
+  const identity = input.name ?? identityFrom(folder);
+  const problem = nameProblem(identity);
+  if (problem !== undefined)
+    throw new TenureError('usage', `The name ${JSON.stringify(identity)} ${problem}.`);
+  const argv = input.argv?.length ? [...input.argv] : [environment.SHELL || 'sh'];
+  const call = recognise({ argv }, null);
+  if (input.trust && !call)
+    throw new TenureError('usage', `--trust is for ${listAdapters('and')}; give one of them after --.`);
+  const worktree =
+    input.worktree === undefined
+      ? undefined
+      : await orAborted(planWorktree(folder, identity, input.worktree || identity), signal);
+  const workspace = worktree?.path ?? folder;
+  const spec = specText(identity, checkHost(context.site.host), workspace, argv, call);
 
-    // Nothing is made or trusted for a spec that the seat will refuse.
-    await admit({ label: '<spec>', bytes: Buffer.from(spec), sha256: sha256(spec) });
-    const site = createSite(context.site);
-    const fits = [null, sha256(spec)].includes(
-      digestOnDisk(canonicalSpecPath(site.catalog, site.host, identity)),
-    );
-    // The worktree first: a repeat can use one that is left, while a trusted path that holds nothing is a risk.
-    // An abort leaves git to finish, since half a worktree would be in the way of that repeat.
-    if (fits && worktree) await orAborted(makeWorktree(worktree), signal);
-    const trustedIn = fits && call && input.trust ? await recordTrust(call, workspace, context) : null;
+  // Nothing is made or trusted for a spec that the seat will refuse.
+  await admit({ label: '<spec>', bytes: Buffer.from(spec), sha256: sha256(spec) });
+  const site = createSite(context.site);
+  const fits = [null, sha256(spec)].includes(
+    digestOnDisk(canonicalSpecPath(site.catalog, site.host, identity)),
+  );
+  // The worktree first: a repeat can use one that is left, while a trusted path that holds nothing is a risk.
+  // An abort leaves git to finish, since half a worktree would be in the way of that repeat.
+  if (fits && worktree) await orAborted(makeWorktree(worktree), signal);
+  const trustedIn = fits && call && input.trust ? await recordTrust(call, workspace, context) : null;
 
-    const result = await publish({ spec, expectAbsent: true }, context);
-    if (result.status === 'error') throw new TenureError(result.code, result.message);
-    const { status, busId, path } = result;
-    const fields = {
-      status,
-      busId,
-      path,
-      sha256: result.afterSha256,
-      workspace,
-      branch: worktree?.branch ?? null,
-      trustedIn,
-    };
-    if (status === 'generation-conflict') {
-      const message = `${busId} already exists, with another spec. Choose another name with --name, or edit ${path}`;
-      return { ...fields, next: commandFor(site, 'agent', 'show', busId), message };
-    }
-    // So that gc can reclaim it even if the agent is never launched.
-    if (worktree) noteWorkspace(site, busId, busId, workspace);
-    const [program = ''] = argv;
-    const caveat = findProgram(program, environment.PATH, workspace)
-      ? ''
-      : `; but ${program} is not on your PATH`;
-    return { ...fields, next: commandFor(site, 'up'), message: `${status} ${busId} as ${path}${caveat}` };
-  });
+  const result = await publish({ spec, expectAbsent: true }, context);
+  if (result.status === 'error') throw new TenureError(result.code, result.message);
+  const { status, busId, path } = result;
+  const fields = {
+    status,
+    busId,
+    path,
+    sha256: result.afterSha256,
+    workspace,
+    branch: worktree?.branch ?? null,
+    trustedIn,
+  };
+  if (status === 'generation-conflict') {
+    const message = `${busId} already exists, with another spec. Choose another name with --name, or edit ${path}`;
+    return { ...fields, next: commandFor(site, 'agent', 'show', busId), message };
+  }
+  // So that gc can reclaim it even if the agent is never launched.
+  if (worktree) noteWorkspace(site, busId, busId, workspace);
+  const [program = ''] = argv;
+  const caveat = findProgram(program, environment.PATH, workspace)
+    ? ''
+    : `; but ${program} is not on your PATH`;
+  return { ...fields, next: commandFor(site, 'up'), message: `${status} ${busId} as ${path}${caveat}` };
 }
 
 function specText(

@@ -1,12 +1,11 @@
-import { asResult, type Failure } from '../../base/result.js';
+import { pollUntil } from '../../base/follow.js';
 import { throwIfAborted } from '../../base/time.js';
-import { discover } from '../../runtime/observe/discover.js';
 import { type JournalEvent, JournalReader } from '../../catalog/journal.js';
 import { agentNotFound } from '../../catalog/names.js';
 import { hostPath, listHosts } from '../../catalog/paths.js';
 import { openSite } from '../../catalog/site.js';
+import { discover } from '../../runtime/observe/discover.js';
 import { lookUpAgent } from '../../runtime/observe/lookup.js';
-import { pollUntil } from '../../base/follow.js';
 import { abortSignal, count, listener, text, type Values } from '../table/fields.js';
 import { type Context, defineOperation } from '../table/operation.js';
 
@@ -21,54 +20,49 @@ const INPUT = {
 const EVENTS = { onEvent: listener<[event: JournalEvent]>('Gets each event while it follows') };
 
 export interface EventList {
-  schema: 'tenure.events.v1';
   status: 'ok';
   /** Oldest first. */
   events: JournalEvent[];
 }
 
-export type EventsResult = EventList | Failure<'tenure.events.v1'>;
-
 /** The journals of all of a catalog's hosts, merged. */
-function events(
+async function events(
   { agent: name, lines = DEFAULT_COUNT, followUntil }: Values<typeof INPUT>,
   context: Context<typeof EVENTS>,
-): Promise<EventsResult> {
-  return asResult('tenure.events.v1', async () => {
-    const site = openSite(context.site);
-    const journals = new Map<string, JournalReader>();
-    const readNew = (): JournalEvent[] => {
-      for (const host of listHosts(site.catalog))
-        if (!journals.has(host))
-          journals.set(host, new JournalReader(hostPath({ ...site, host }, 'journal.jsonl')));
-      return [...journals.values()].flatMap((journal) => journal.read()).sort(oldestFirst);
-    };
+): Promise<EventList> {
+  const site = openSite(context.site);
+  const journals = new Map<string, JournalReader>();
+  const readNew = (): JournalEvent[] => {
+    for (const host of listHosts(site.catalog))
+      if (!journals.has(host))
+        journals.set(host, new JournalReader(hostPath({ ...site, host }, 'journal.jsonl')));
+    return [...journals.values()].flatMap((journal) => journal.read()).sort(oldestFirst);
+  };
 
-    const receipts = listHosts(site.catalog).flatMap((host) =>
-      new JournalReader(hostPath({ ...site, host }, 'receipts.jsonl')).read(),
-    );
-    const recent = readNew();
-    const inJournals = new Set(recent.map((event) => JSON.stringify(event)));
-    const past = [...receipts.filter((event) => !inJournals.has(JSON.stringify(event))), ...recent].sort(
-      oldestFirst,
-    );
-    let busId = name;
-    if (busId !== undefined && !past.some(({ agent }) => agent === busId)) {
-      const declarations = await discover(site);
-      busId = lookUpAgent(declarations, busId)?.busId;
-      if (busId === undefined) throw agentNotFound(declarations, name ?? '');
-    }
-    const isWanted = ({ agent }: JournalEvent): boolean => busId === undefined || agent === busId;
-    const latest = lines === 0 ? [] : past.filter(isWanted).slice(-lines);
-    if (!followUntil) return { status: 'ok', events: latest };
+  const receipts = listHosts(site.catalog).flatMap((host) =>
+    new JournalReader(hostPath({ ...site, host }, 'receipts.jsonl')).read(),
+  );
+  const recent = readNew();
+  const inJournals = new Set(recent.map((event) => JSON.stringify(event)));
+  const past = [...receipts.filter((event) => !inJournals.has(JSON.stringify(event))), ...recent].sort(
+    oldestFirst,
+  );
+  let busId = name;
+  if (busId !== undefined && !past.some(({ agent }) => agent === busId)) {
+    const declarations = await discover(site);
+    busId = lookUpAgent(declarations, busId)?.busId;
+    if (busId === undefined) throw agentNotFound(declarations, name ?? '');
+  }
+  const isWanted = ({ agent }: JournalEvent): boolean => busId === undefined || agent === busId;
+  const latest = lines === 0 ? [] : past.filter(isWanted).slice(-lines);
+  if (!followUntil) return { status: 'ok', events: latest };
 
-    const onEvent = (event: JournalEvent): void => void context.events.onEvent?.(event);
-    const until = AbortSignal.any([followUntil, context.signal]);
-    latest.forEach(onEvent);
-    await pollUntil(until, () => readNew().filter(isWanted).forEach(onEvent));
-    throwIfAborted(context.signal);
-    return { status: 'ok', events: [] };
-  });
+  const onEvent = (event: JournalEvent): void => void context.events.onEvent?.(event);
+  const until = AbortSignal.any([followUntil, context.signal]);
+  latest.forEach(onEvent);
+  await pollUntil(until, () => readNew().filter(isWanted).forEach(onEvent));
+  throwIfAborted(context.signal);
+  return { status: 'ok', events: [] };
 }
 
 function oldestFirst(a: JournalEvent, b: JournalEvent): number {

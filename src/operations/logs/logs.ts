@@ -1,19 +1,19 @@
 import * as v from 'valibot';
 import { listFolder } from '../../base/files.js';
-import { asResult, type Failure, type OnNode } from '../../base/result.js';
+import { Follower, pollUntil } from '../../base/follow.js';
+import type { OnNode } from '../../base/result.js';
 import { throwIfAborted } from '../../base/time.js';
 import { parseMoment } from '../../base/units.js';
 import type { Declarations } from '../../catalog/declarations.js';
-import { discover } from '../../runtime/observe/discover.js';
 import { logPath, logsFolder } from '../../catalog/paths.js';
 import { openSite } from '../../catalog/site.js';
-import { clearSeat } from '../../supervisor/mail/succession.js';
+import { discover } from '../../runtime/observe/discover.js';
 import { findTask, lookUpAgent, severalTasks, taskNotFound } from '../../runtime/observe/lookup.js';
-import { Follower, pollUntil } from '../../base/follow.js';
-import { readLines, type TaskLine } from './lines.js';
+import { clearSeat } from '../../supervisor/mail/succession.js';
 import { TASKS } from '../table/common-fields.js';
 import { abortSignal, count, field, listener, toggle, type Values } from '../table/fields.js';
 import { type Context, defineOperation } from '../table/operation.js';
+import { readLines, type TaskLine } from './lines.js';
 
 const DEFAULT_LINES = 200;
 
@@ -58,7 +58,6 @@ export interface LogLine {
 }
 
 export interface LogText extends OnNode {
-  schema: 'tenure.logs.v1';
   status: 'ok';
   /** Of the first task, like `path`. */
   runtimeId: string;
@@ -69,41 +68,37 @@ export interface LogText extends OnNode {
   lines?: LogLine[];
 }
 
-export type LogsResult = LogText | Failure<'tenure.logs.v1'>;
+async function logs(input: LogsInput, { site, signal, events }: LogsContext): Promise<LogText> {
+  const { tasks, sinceMs, timestamps = false, followUntil } = input;
+  const declarations = await discover(openSite(site));
+  const { catalog } = declarations.site;
+  const runtimeIds = [...new Set(tasks.map((name) => findLog(declarations, name)))];
+  for (const id of runtimeIds.flatMap((one) => declarations.byRuntimeId.get(one) ?? []))
+    clearSeat(declarations, id);
+  const [runtimeId = ''] = runtimeIds;
+  const path = logPath(catalog, runtimeId);
+  const until = followUntil && AbortSignal.any([followUntil, signal]);
 
-function logs(input: LogsInput, { site, signal, events }: LogsContext): Promise<LogsResult> {
-  return asResult('tenure.logs.v1', async () => {
-    const { tasks, sinceMs, timestamps = false, followUntil } = input;
-    const declarations = await discover(openSite(site));
-    const { catalog } = declarations.site;
-    const runtimeIds = [...new Set(tasks.map((name) => findLog(declarations, name)))];
-    for (const id of runtimeIds.flatMap((one) => declarations.byRuntimeId.get(one) ?? []))
-      clearSeat(declarations, id);
-    const [runtimeId = ''] = runtimeIds;
-    const path = logPath(catalog, runtimeId);
-    const until = followUntil && AbortSignal.any([followUntil, signal]);
-
-    if (runtimeIds.length > 1 || timestamps || sinceMs !== undefined) {
-      let lines: LogLine[] = [];
-      const choice = { count: lineCountOf(input), sinceMs, withEvents: timestamps };
-      await readLines(catalog, runtimeIds, choice, until, async (read) => {
-        if (!until) lines = read.map(toLogLine);
-        if (read.length > 0) await events.onLines?.(read, runtimeIds);
-      });
-      throwIfAborted(signal);
-      return { status: 'ok', runtimeId, path, text: outputOf(lines), lines };
-    }
-
-    const follower = new Follower(path);
-    const last = follower.readLast(lineCountOf(input));
-    const deliver = async (bytes: Buffer): Promise<void> => {
-      if (bytes.length > 0) await events.onOutput?.(bytes, runtimeId);
-    };
-    await deliver(last);
-    if (until) await pollUntil(until, () => deliver(follower.readNew()));
+  if (runtimeIds.length > 1 || timestamps || sinceMs !== undefined) {
+    let lines: LogLine[] = [];
+    const choice = { count: lineCountOf(input), sinceMs, withEvents: timestamps };
+    await readLines(catalog, runtimeIds, choice, until, async (read) => {
+      if (!until) lines = read.map(toLogLine);
+      if (read.length > 0) await events.onLines?.(read, runtimeIds);
+    });
     throwIfAborted(signal);
-    return { status: 'ok', runtimeId, path, text: until ? '' : last.toString() };
-  });
+    return { status: 'ok', runtimeId, path, text: outputOf(lines), lines };
+  }
+
+  const follower = new Follower(path);
+  const last = follower.readLast(lineCountOf(input));
+  const deliver = async (bytes: Buffer): Promise<void> => {
+    if (bytes.length > 0) await events.onOutput?.(bytes, runtimeId);
+  };
+  await deliver(last);
+  if (until) await pollUntil(until, () => deliver(follower.readNew()));
+  throwIfAborted(signal);
+  return { status: 'ok', runtimeId, path, text: until ? '' : last.toString() };
 }
 
 export function lineCountOf({ lines, sinceMs }: LogsInput): number {

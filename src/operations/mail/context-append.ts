@@ -1,19 +1,15 @@
 import { TenureError } from '../../base/errors.js';
-import { asResult, type Failure } from '../../base/result.js';
 import { checkLine, checkSize, checkText } from '../../catalog/mail/document.js';
 import { required, text, type Values } from '../table/fields.js';
 import { type Context, defineOperation } from '../table/operation.js';
-import { DECISIONS, openFolder } from './owner.js';
 import { OWNER } from './fields.js';
+import { DECISIONS, openFolder } from './owner.js';
 
 export interface DecisionAppended {
-  schema: 'tenure.context-append.v1';
   status: 'written';
   owner: string;
   filename: string;
 }
-
-export type AppendDecisionResult = DecisionAppended | Failure<'tenure.context-append.v1'>;
 
 const INPUT = {
   ...OWNER,
@@ -21,13 +17,11 @@ const INPUT = {
   why: required(text('TEXT', 'Why, in one line')),
 };
 
-function appendDecision(input: Values<typeof INPUT>, context: Context): Promise<AppendDecisionResult> {
-  return asResult('tenure.context-append.v1', async () => {
-    const [decision, why] = [toClause('decision', input.decision), toClause('reason', input.why)];
-    const line = checkSize(`- ${new Date().toISOString().slice(0, 19)}Z ${decision}. why: ${why}.\n`);
-    const { owner, folder } = await openFolder(input, context, 'context');
-    return { status: 'written', owner, filename: folder.below(DECISIONS).add(line) };
-  });
+async function appendDecision(input: Values<typeof INPUT>, context: Context): Promise<DecisionAppended> {
+  const [decision, why] = [toClause('decision', input.decision), toClause('reason', input.why)];
+  const line = checkSize(`- ${new Date().toISOString().slice(0, 19)}Z ${decision}. why: ${why}.\n`);
+  const { owner, folder } = await openFolder(input, context, 'context');
+  return { status: 'written', owner, filename: folder.below(DECISIONS).add(line) };
 }
 
 function toClause(what: string, text: string): string {

@@ -1,21 +1,17 @@
 import { TenureError } from '../../base/errors.js';
 import { replaceFile } from '../../base/files.js';
-import { asResult, type Failure } from '../../base/result.js';
 import { checkSize, checkText } from '../../catalog/mail/document.js';
 import { required, text, toggle, type Values } from '../table/fields.js';
 import { type Context, defineOperation } from '../table/operation.js';
-import { NOW, openFolder, PREVIOUS } from './owner.js';
 import { OWNER } from './fields.js';
+import { NOW, openFolder, PREVIOUS } from './owner.js';
 
 export interface ContextWritten {
-  schema: 'tenure.context-write.v1';
   status: 'written' | 'unchanged';
   owner: string;
   path: string;
   bytes: number;
 }
-
-export type WriteContextResult = ContextWritten | Failure<'tenure.context-write.v1'>;
 
 const INPUT = {
   ...OWNER,
@@ -24,26 +20,24 @@ const INPUT = {
 };
 
 /** Replaces `now.md`, and keeps the last one that was not blank as `now.previous.md`. */
-function writeContext(input: Values<typeof INPUT>, context: Context): Promise<WriteContextResult> {
-  return asResult('tenure.context-write.v1', async () => {
-    const { text, onlyIfBlank } = input;
-    checkText('context', text);
-    // More likely a pipe that broke than a wish to forget.
-    if (text === '') throw new TenureError('usage', 'The text is empty, so the context was left as it is.');
-    checkSize(text);
-    const { owner, folder } = await openFolder(input, context, 'context');
-    const path = folder.pathOf(NOW);
-    folder.create();
-    const { bytes: before, problem } = folder.read(NOW) ?? {};
-    if (problem && !before) throw new TenureError('io', `${problem}. Move it away first.`);
-    if (before && before.toString().trim() !== '') {
-      if (onlyIfBlank) return { status: 'unchanged', owner, path, bytes: before.length };
-      if (before.toString() !== text) replaceFile(folder.pathOf(PREVIOUS), before, { durable: true });
-    }
-    if (onlyIfBlank && !before) folder.add(text, NOW);
-    else replaceFile(path, text, { durable: true });
-    return { status: 'written', owner, path, bytes: Buffer.byteLength(text) };
-  });
+async function writeContext(input: Values<typeof INPUT>, context: Context): Promise<ContextWritten> {
+  const { text, onlyIfBlank } = input;
+  checkText('context', text);
+  // More likely a pipe that broke than a wish to forget.
+  if (text === '') throw new TenureError('usage', 'The text is empty, so the context was left as it is.');
+  checkSize(text);
+  const { owner, folder } = await openFolder(input, context, 'context');
+  const path = folder.pathOf(NOW);
+  folder.create();
+  const { bytes: before, problem } = folder.read(NOW) ?? {};
+  if (problem && !before) throw new TenureError('io', `${problem}. Move it away first.`);
+  if (before && before.toString().trim() !== '') {
+    if (onlyIfBlank) return { status: 'unchanged', owner, path, bytes: before.length };
+    if (before.toString() !== text) replaceFile(folder.pathOf(PREVIOUS), before, { durable: true });
+  }
+  if (onlyIfBlank && !before) folder.add(text, NOW);
+  else replaceFile(path, text, { durable: true });
+  return { status: 'written', owner, path, bytes: Buffer.byteLength(text) };
 }
 
 export default defineOperation({

@@ -1,5 +1,4 @@
 import { TenureError } from '../../base/errors.js';
-import type { Failure } from '../../base/result.js';
 import { parseDocument, splitTags } from '../../catalog/mail/document.js';
 import type { FileRead } from '../../catalog/mail/folder.js';
 
@@ -15,9 +14,6 @@ export interface Link {
   /** What is wrong with the file, if it is damaged. */
   problem: string | null;
 }
-
-export type LinkResult<Schema extends string, Fields> =
-  ({ schema: Schema; owner: string } & Fields) | Failure<Schema>;
 
 export function toLink(filename: string, { bytes, problem }: FileRead): Link {
   const { fields, body } = parseDocument(bytes?.toString() ?? '');

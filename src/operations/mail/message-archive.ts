@@ -1,4 +1,4 @@
-import { asResult, type Failure, type OnNode } from '../../base/result.js';
+import type { OnNode } from '../../base/result.js';
 import { checkFileName } from '../../catalog/mail/names.js';
 import type { Values } from '../table/fields.js';
 import { type Context, defineOperation } from '../table/operation.js';
@@ -6,25 +6,20 @@ import { OWNED_FILE } from './fields.js';
 import { noSuchMessage, openMailbox } from './owner.js';
 
 export interface MessageArchived extends OnNode {
-  schema: 'tenure.message-archive.v1';
   status: 'archived';
   owner: string;
   filename: string;
 }
 
-export type ArchiveMessageResult = MessageArchived | Failure<'tenure.message-archive.v1'>;
-
 export type ArchiveMessageInput = Values<typeof OWNED_FILE>;
 
 /** Marks a message as handled. Safe to repeat. */
-function archiveMessage(input: ArchiveMessageInput, context: Context): Promise<ArchiveMessageResult> {
-  return asResult('tenure.message-archive.v1', async () => {
-    const { filename } = input;
-    checkFileName(filename);
-    const owner = await openMailbox(input, context);
-    if (!owner.mailbox.moveToArchive(filename)) throw noSuchMessage(owner, filename);
-    return { status: 'archived', owner: owner.name, filename };
-  });
+async function archiveMessage(input: ArchiveMessageInput, context: Context): Promise<MessageArchived> {
+  const { filename } = input;
+  checkFileName(filename);
+  const owner = await openMailbox(input, context);
+  if (!owner.mailbox.moveToArchive(filename)) throw noSuchMessage(owner, filename);
+  return { status: 'archived', owner: owner.name, filename };
 }
 
 export default defineOperation({

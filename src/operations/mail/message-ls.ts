@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { asResult, type Failure, type OnNode } from '../../base/result.js';
+import type { OnNode } from '../../base/result.js';
 import { type BoxName, headerOf, type MessageHeader, toMessage } from '../../catalog/mail/mailbox.js';
 import { actorOf, AddressBook } from '../../supervisor/mail/addresses.js';
 import { field, text, toggle, type Values, WHOLE_NUMBER } from '../table/fields.js';
@@ -8,7 +8,6 @@ import { OWNER } from './fields.js';
 import { openMailbox } from './owner.js';
 
 export interface MessageList extends OnNode {
-  schema: 'tenure.message-ls.v1';
   status: 'ok';
   /** A bus id, or a guest's name. */
   owner: string;
@@ -19,8 +18,6 @@ export interface MessageList extends OnNode {
   /** The `problem` of each damaged file, also of one that `from` has left out. */
   warnings: string[];
 }
-
-export type ListMessagesResult = MessageList | Failure<'tenure.message-ls.v1'>;
 
 const INPUT = {
   ...OWNER,
@@ -38,27 +35,25 @@ const INPUT = {
 
 export type ListMessagesInput = Values<typeof INPUT>;
 
-function listMessages(input: ListMessagesInput, context: Context): Promise<ListMessagesResult> {
-  return asResult('tenure.message-ls.v1', async () => {
-    const { from, sinceMs } = input;
-    const { name: owner, mailbox } = input.orphan
-      ? (await AddressBook.open(context.site)).guest(input.id ?? actorOf(input, context.environment))
-      : await openMailbox(input, context);
-    const box = input.archive ? 'archive' : 'inbox';
-    if (box === 'inbox') mailbox.tidy();
-    const messages: MessageList['messages'] = [];
-    const warnings: string[] = [];
-    const names = box === 'inbox' ? mailbox.unread() : mailbox.archive.names();
-    for (const name of sinceMs === undefined ? names : mailbox.since(box, names, sinceMs)) {
-      const read = mailbox[box].read(name);
-      if (!read) continue;
-      const message = toMessage(name, read);
-      if (read.problem !== null) warnings.push(read.problem);
-      if (from === undefined || message.from === from)
-        messages.push(input.includeBody ? message : headerOf(message));
-    }
-    return { status: 'ok', owner, box, count: messages.length, messages, warnings };
-  });
+async function listMessages(input: ListMessagesInput, context: Context): Promise<MessageList> {
+  const { from, sinceMs } = input;
+  const { name: owner, mailbox } = input.orphan
+    ? (await AddressBook.open(context.site)).guest(input.id ?? actorOf(input, context.environment))
+    : await openMailbox(input, context);
+  const box = input.archive ? 'archive' : 'inbox';
+  if (box === 'inbox') mailbox.tidy();
+  const messages: MessageList['messages'] = [];
+  const warnings: string[] = [];
+  const names = box === 'inbox' ? mailbox.unread() : mailbox.archive.names();
+  for (const name of sinceMs === undefined ? names : mailbox.since(box, names, sinceMs)) {
+    const read = mailbox[box].read(name);
+    if (!read) continue;
+    const message = toMessage(name, read);
+    if (read.problem !== null) warnings.push(read.problem);
+    if (from === undefined || message.from === from)
+      messages.push(input.includeBody ? message : headerOf(message));
+  }
+  return { status: 'ok', owner, box, count: messages.length, messages, warnings };
 }
 
 export default defineOperation({

@@ -1,5 +1,5 @@
 import { TenureError } from '../../base/errors.js';
-import { asResult, type Failure, type OnNode } from '../../base/result.js';
+import type { OnNode } from '../../base/result.js';
 import { type BoxName, type Message, toMessage } from '../../catalog/mail/mailbox.js';
 import { checkFileName } from '../../catalog/mail/names.js';
 import { choice, listener, toggle, type Values } from '../table/fields.js';
@@ -8,15 +8,12 @@ import { OWNED_FILE } from './fields.js';
 import { openMailbox, requireMessage } from './owner.js';
 
 export interface MessageRead extends OnNode {
-  schema: 'tenure.message-read.v1';
   status: 'ok';
   owner: string;
   box: BoxName;
   path: string;
   message: Message;
 }
-
-export type ReadMessageResult = MessageRead | Failure<'tenure.message-read.v1'>;
 
 const INPUT = {
   ...OWNED_FILE,
@@ -36,17 +33,15 @@ export function boxToRead({ archive, box }: ReadMessageInput): BoxName | undefin
 }
 
 /** Changes nothing: a message is unread until it is archived. */
-function readMessage(input: ReadMessageInput, context: ReadMessageContext): Promise<ReadMessageResult> {
-  return asResult('tenure.message-read.v1', async () => {
-    const { filename } = input;
-    checkFileName(filename);
-    const owner = await openMailbox(input, context);
-    const found = requireMessage(owner, filename, boxToRead(input));
-    if (found.bytes === null) throw new TenureError('io', `${found.problem}.`);
-    context.events.onBytes?.(found.bytes);
-    const path = owner.mailbox[found.box].pathOf(filename);
-    return { status: 'ok', owner: owner.name, box: found.box, path, message: toMessage(filename, found) };
-  });
+async function readMessage(input: ReadMessageInput, context: ReadMessageContext): Promise<MessageRead> {
+  const { filename } = input;
+  checkFileName(filename);
+  const owner = await openMailbox(input, context);
+  const found = requireMessage(owner, filename, boxToRead(input));
+  if (found.bytes === null) throw new TenureError('io', `${found.problem}.`);
+  context.events.onBytes?.(found.bytes);
+  const path = owner.mailbox[found.box].pathOf(filename);
+  return { status: 'ok', owner: owner.name, box: found.box, path, message: toMessage(filename, found) };
 }
 
 export default defineOperation({

@@ -1,13 +1,15 @@
 import { TenureError } from '../../base/errors.js';
-import { asResult } from '../../base/result.js';
 import { checkLine, formatDocument, joinTags } from '../../catalog/mail/document.js';
 import { list, operand, required, text, type Values } from '../table/fields.js';
 import { type Context, defineOperation } from '../table/operation.js';
 import { ACTING } from './fields.js';
-import type { LinkResult } from './links.js';
 import { openFolder } from './owner.js';
 
-export type AddResourceResult = LinkResult<'tenure.resource-add.v1', { status: 'added'; filename: string }>;
+export interface LinkAdded {
+  status: 'added';
+  owner: string;
+  filename: string;
+}
 
 const INPUT = {
   url: required(operand('<URL>', 'The link')),
@@ -18,15 +20,13 @@ const INPUT = {
   body: text('TEXT', 'A note on it', { flag: null }),
 };
 
-function addResource(input: Values<typeof INPUT>, context: Context): Promise<AddResourceResult> {
-  return asResult('tenure.resource-add.v1', async () => {
-    const { url, title, tags, relation, body = '' } = input;
-    if (!/^[a-z\d+.-]+:/.test(checkLine('URL', url)))
-      throw new TenureError('usage', `${JSON.stringify(url)} needs a scheme, such as https: or file:.`);
-    const text = formatDocument({ url, title, tags: joinTags(tags), relation }, body);
-    const { owner, folder: links } = await openFolder(input, context, 'links');
-    return { status: 'added', owner, filename: links.add(text) };
-  });
+async function addResource(input: Values<typeof INPUT>, context: Context): Promise<LinkAdded> {
+  const { url, title, tags, relation, body = '' } = input;
+  if (!/^[a-z\d+.-]+:/.test(checkLine('URL', url)))
+    throw new TenureError('usage', `${JSON.stringify(url)} needs a scheme, such as https: or file:.`);
+  const text = formatDocument({ url, title, tags: joinTags(tags), relation }, body);
+  const { owner, folder: links } = await openFolder(input, context, 'links');
+  return { status: 'added', owner, filename: links.add(text) };
 }
 
 export default defineOperation({

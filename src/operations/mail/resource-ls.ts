@@ -1,21 +1,22 @@
-import { asResult } from '../../base/result.js';
 import type { Values } from '../table/fields.js';
 import { type Context, defineOperation } from '../table/operation.js';
 import { OWNER } from './fields.js';
-import { type Link, type LinkResult, toLink } from './links.js';
+import { type Link, toLink } from './links.js';
 import { openFolder } from './owner.js';
 
-export type ListResourcesResult = LinkResult<'tenure.resource-ls.v1', { status: 'ok'; resources: Link[] }>;
+export interface LinkList {
+  status: 'ok';
+  owner: string;
+  resources: Link[];
+}
 
-function listResources(input: Values<typeof OWNER>, context: Context): Promise<ListResourcesResult> {
-  return asResult('tenure.resource-ls.v1', async () => {
-    const { owner, folder: links } = await openFolder(input, context, 'links');
-    const resources = links.names().flatMap((name) => {
-      const read = links.read(name);
-      return read ? toLink(name, read) : [];
-    });
-    return { status: 'ok', owner, resources };
+async function listResources(input: Values<typeof OWNER>, context: Context): Promise<LinkList> {
+  const { owner, folder: links } = await openFolder(input, context, 'links');
+  const resources = links.names().flatMap((name) => {
+    const read = links.read(name);
+    return read ? toLink(name, read) : [];
   });
+  return { status: 'ok', owner, resources };
 }
 
 export default defineOperation({

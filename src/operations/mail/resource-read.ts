@@ -1,23 +1,24 @@
 import { TenureError } from '../../base/errors.js';
-import { asResult } from '../../base/result.js';
 import { checkFileName } from '../../catalog/mail/names.js';
 import type { Values } from '../table/fields.js';
 import { type Context, defineOperation } from '../table/operation.js';
 import { OWNED_FILE } from './fields.js';
-import { type Link, type LinkResult, noSuchLink, toLink } from './links.js';
+import { type Link, noSuchLink, toLink } from './links.js';
 import { openFolder } from './owner.js';
 
-export type ReadResourceResult = LinkResult<'tenure.resource-read.v1', { status: 'ok'; resource: Link }>;
+export interface LinkRead {
+  status: 'ok';
+  owner: string;
+  resource: Link;
+}
 
-function readResource(input: Values<typeof OWNED_FILE>, context: Context): Promise<ReadResourceResult> {
-  return asResult('tenure.resource-read.v1', async () => {
-    checkFileName(input.filename);
-    const { owner, folder: links } = await openFolder(input, context, 'links');
-    const read = links.read(input.filename);
-    if (!read) throw noSuchLink(owner, input.filename);
-    if (read.bytes === null) throw new TenureError('io', `${read.problem}.`);
-    return { status: 'ok', owner, resource: toLink(input.filename, read) };
-  });
+async function readResource(input: Values<typeof OWNED_FILE>, context: Context): Promise<LinkRead> {
+  checkFileName(input.filename);
+  const { owner, folder: links } = await openFolder(input, context, 'links');
+  const read = links.read(input.filename);
+  if (!read) throw noSuchLink(owner, input.filename);
+  if (read.bytes === null) throw new TenureError('io', `${read.problem}.`);
+  return { status: 'ok', owner, resource: toLink(input.filename, read) };
 }
 
 export default defineOperation({

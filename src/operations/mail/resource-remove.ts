@@ -1,24 +1,22 @@
-import { asResult } from '../../base/result.js';
 import { checkFileName } from '../../catalog/mail/names.js';
 import type { Values } from '../table/fields.js';
 import { type Context, defineOperation } from '../table/operation.js';
 import { OWNED_FILE } from './fields.js';
-import { type LinkResult, noSuchLink } from './links.js';
+import { noSuchLink } from './links.js';
 import { openFolder } from './owner.js';
 
-export type RemoveResourceResult = LinkResult<
-  'tenure.resource-remove.v1',
-  { status: 'removed'; filename: string }
->;
+export interface LinkRemoved {
+  status: 'removed';
+  owner: string;
+  filename: string;
+}
 
-function removeResource(input: Values<typeof OWNED_FILE>, context: Context): Promise<RemoveResourceResult> {
-  return asResult('tenure.resource-remove.v1', async () => {
-    const { filename } = input;
-    checkFileName(filename);
-    const { owner, folder: links } = await openFolder(input, context, 'links');
-    if (!links.remove(filename)) throw noSuchLink(owner, filename);
-    return { status: 'removed', owner, filename };
-  });
+async function removeResource(input: Values<typeof OWNED_FILE>, context: Context): Promise<LinkRemoved> {
+  const { filename } = input;
+  checkFileName(filename);
+  const { owner, folder: links } = await openFolder(input, context, 'links');
+  if (!links.remove(filename)) throw noSuchLink(owner, filename);
+  return { status: 'removed', owner, filename };
 }
 
 export default defineOperation({

@@ -1,6 +1,6 @@
 import { messageOf, TenureError } from '../../base/errors.js';
 import { addTo } from '../../base/groups.js';
-import { asResult, type Failure, toFailure } from '../../base/result.js';
+import { toFailure } from '../../base/result.js';
 import { type BoxName, headerOf, type MessageHeader, toMessage } from '../../catalog/mail/mailbox.js';
 import { checkFileName } from '../../catalog/mail/names.js';
 import { AddressBook } from '../../supervisor/mail/addresses.js';
@@ -18,7 +18,6 @@ export interface ThreadRow extends MessageHeader {
 }
 
 export interface Thread {
-  schema: 'tenure.message-thread.v1';
   /** `incomplete`: a folder could not be read, so a message may be missing. */
   status: 'ok' | 'incomplete';
   messages: ThreadRow[];
@@ -26,8 +25,6 @@ export interface Thread {
   /** Damaged files, any of which may belong to the thread. */
   warnings: string[];
 }
-
-export type ThreadResult = Thread | Failure<'tenure.message-thread.v1'>;
 
 const INPUT = {
   ...OWNED_FILE,
@@ -37,17 +34,15 @@ const INPUT = {
 export type ThreadInput = Values<typeof INPUT>;
 
 /** A sender keeps no copy, so a thread is put together from every mailbox of the catalog. */
-function messageThread(input: ThreadInput, { site }: Context): Promise<ThreadResult> {
-  return asResult('tenure.message-thread.v1', async () => {
-    checkFileName(input.filename);
-    return threadOf(input, readEveryBox(await AddressBook.open(site)));
-  });
+async function messageThread(input: ThreadInput, { site }: Context): Promise<Thread> {
+  checkFileName(input.filename);
+  return threadOf(input, readEveryBox(await AddressBook.open(site)));
 }
 
 /** The headers of all the messages of a catalog. */
 export type AllMail = Pick<Thread, 'messages' | 'errors' | 'warnings'>;
 
-export function threadOf({ filename, tree }: ThreadInput, all: AllMail): Omit<Thread, 'schema'> {
+export function threadOf({ filename, tree }: ThreadInput, all: AllMail): Thread {
   const { errors, warnings } = all;
   const rows = new Map(all.messages.map((row) => [row.filename, row]));
   const asked = rows.get(filename);

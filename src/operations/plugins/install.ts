@@ -2,7 +2,6 @@ import fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { ifPresent, TenureError, tolerate } from '../../base/errors.js';
 import { lstatIfPresent, makeFolder, randomName, realPathIfPresent } from '../../base/files.js';
-import { asResult, type Failure } from '../../base/result.js';
 import { recordEvent } from '../../catalog/journal.js';
 import type { Site } from '../../catalog/paths.js';
 import { createSite } from '../../catalog/site.js';
@@ -30,7 +29,6 @@ const MAX_ROUNDS = 5;
 const MAX_LABEL_BYTES = 200;
 
 export interface PluginInstalled {
-  schema: 'tenure.plugin-install.v1';
   /** `repaired`: these bytes were current already, but their copy was damaged. */
   status: 'installed' | 'unchanged' | 'repaired';
   name: string;
@@ -42,8 +40,6 @@ export interface PluginInstalled {
   warnings: string[];
 }
 
-export type PluginInstallResult = PluginInstalled | Failure<'tenure.plugin-install.v1'>;
-
 const INPUT = {
   folder: required(operand('<DIR>', 'The folder to copy')),
   name: required(text('NAME', 'The name that specs use for it')),
@@ -53,44 +49,42 @@ const INPUT = {
 };
 
 /** Copies a folder into the store and makes it the plugin's current generation. Deletes no other. */
-function installPlugin(input: Values<typeof INPUT>, context: Context): Promise<PluginInstallResult> {
-  return asResult('tenure.plugin-install.v1', async () => {
-    const { name, version } = input;
-    checkPluginName(name);
-    if (version !== undefined && (version === '' || Buffer.byteLength(version) > MAX_LABEL_BYTES))
-      throw new TenureError('usage', `--version takes a label of 1 to ${MAX_LABEL_BYTES} bytes.`);
-    const { catalog } = context.site;
-    const source = readSource(input.folder, realPathIfPresent(catalog) ?? catalog);
-    const site = createSite(context.site);
-    const { generation } = source;
-    const path = generationPath(site.catalog, name, generation);
-    refuseSymlinks(site.catalog, path);
-    prepareStore(site.catalog);
+async function installPlugin(input: Values<typeof INPUT>, context: Context): Promise<PluginInstalled> {
+  const { name, version } = input;
+  checkPluginName(name);
+  if (version !== undefined && (version === '' || Buffer.byteLength(version) > MAX_LABEL_BYTES))
+    throw new TenureError('usage', `--version takes a label of 1 to ${MAX_LABEL_BYTES} bytes.`);
+  const { catalog } = context.site;
+  const source = readSource(input.folder, realPathIfPresent(catalog) ?? catalog);
+  const site = createSite(context.site);
+  const { generation } = source;
+  const path = generationPath(site.catalog, name, generation);
+  refuseSymlinks(site.catalog, path);
+  prepareStore(site.catalog);
 
-    for (let round = 0; round < MAX_ROUNDS; round += 1) {
-      const placed = await place(site, source, path, { ...input, signal: context.signal });
-      if (!placed) continue;
-      const { previous, wasCopied, keptIn } = placed;
-      const status = previous !== generation ? 'installed' : wasCopied ? 'repaired' : 'unchanged';
-      const details = { action: 'install', name, generation, version: version ?? null };
-      if (status !== 'unchanged')
-        recordEvent(site, { type: 'plugin', message: `${name}: ${status} ${generation}`, details });
-      const problem = checkGeneration(site, name, generation, 'quick');
-      return {
-        status,
-        name,
-        generation,
-        path,
-        previousGeneration: previous,
-        warnings: [
-          ...(problem ? [`launches will be held by ${problem.message}`] : []),
-          ...(keptIn ? [`what was added to its copy or changed there is kept in ${keptIn}`] : []),
-          ...(await hookWarnings(site, name)),
-        ],
-      };
-    }
-    throw new TenureError('io', `${path} was removed each time that it was put in place. Retry.`);
-  });
+  for (let round = 0; round < MAX_ROUNDS; round += 1) {
+    const placed = await place(site, source, path, { ...input, signal: context.signal });
+    if (!placed) continue;
+    const { previous, wasCopied, keptIn } = placed;
+    const status = previous !== generation ? 'installed' : wasCopied ? 'repaired' : 'unchanged';
+    const details = { action: 'install', name, generation, version: version ?? null };
+    if (status !== 'unchanged')
+      recordEvent(site, { type: 'plugin', message: `${name}: ${status} ${generation}`, details });
+    const problem = checkGeneration(site, name, generation, 'quick');
+    return {
+      status,
+      name,
+      generation,
+      path,
+      previousGeneration: previous,
+      warnings: [
+        ...(problem ? [`launches will be held by ${problem.message}`] : []),
+        ...(keptIn ? [`what was added to its copy or changed there is kept in ${keptIn}`] : []),
+        ...(await hookWarnings(site, name)),
+      ],
+    };
+  }
+  throw new TenureError('io', `${path} was removed each time that it was put in place. Retry.`);
 }
 
 /** Undefined if a remover took the generation before it became current. Only renames need the lock. */

@@ -1,6 +1,5 @@
 import { messageOf } from '../../base/errors.js';
 import { lstatIfPresent } from '../../base/files.js';
-import { asResult, type Failure } from '../../base/result.js';
 import { graceEnd } from '../../catalog/deletion/blocker.js';
 import { TreeMeter } from '../../catalog/deletion/measure-tree.js';
 import { openSite } from '../../catalog/site.js';
@@ -38,45 +37,40 @@ export interface PluginRow {
 }
 
 export interface PluginList {
-  schema: 'tenure.plugin-ls.v1';
   status: 'ok' | 'incomplete';
   plugins: PluginRow[];
   /** Why a plugin or a lease may be missing from the list, or a generation is never reclaimed. */
   errors: string[];
 }
 
-export type PluginListResult = PluginList | Failure<'tenure.plugin-ls.v1'>;
-
 const INPUT = {
   name: operand('[name]', 'Only this plugin'),
   graceMs: duration('The grace to reckon with (default: 24h)'),
 };
 
-function listStore(input: Values<typeof INPUT>, context: Context): Promise<PluginListResult> {
-  return asResult('tenure.plugin-ls.v1', async () => {
-    const site = openSite(context.site);
-    if (input.name !== undefined) requirePlugin(site, input.name);
-    const declarations = await discover(site);
-    const leases = await Leases.includingStrays(declarations);
-    const errors = [...declarations.failedReads.map(({ message }) => message), ...leases.errors];
-    const plugins: PluginRow[] = [];
-    for (const name of input.name === undefined ? listPlugins(site.catalog) : [input.name]) {
-      try {
-        const generations: GenerationRow[] = [];
-        for (const generation of listGenerations(site.catalog, name))
-          generations.push(await toRow(generation, leases, input.graceMs ?? DEFAULT_GRACE_MS));
-        for (const row of generations)
-          if (!row.current && !readManifest(row.path) && lstatIfPresent(row.path))
-            errors.push(`${name} ${row.generation} stays: ${describeUnproven(row.path)}`);
-        const current = generations.find((row) => row.current)?.generation ?? null;
-        const declaredBy = declarersOf(declarations, name).map(({ busId }) => busId);
-        plugins.push({ name, current, declaredBy, generations });
-      } catch (error) {
-        errors.push(messageOf(error));
-      }
+async function listStore(input: Values<typeof INPUT>, context: Context): Promise<PluginList> {
+  const site = openSite(context.site);
+  if (input.name !== undefined) requirePlugin(site, input.name);
+  const declarations = await discover(site);
+  const leases = await Leases.includingStrays(declarations);
+  const errors = [...declarations.failedReads.map(({ message }) => message), ...leases.errors];
+  const plugins: PluginRow[] = [];
+  for (const name of input.name === undefined ? listPlugins(site.catalog) : [input.name]) {
+    try {
+      const generations: GenerationRow[] = [];
+      for (const generation of listGenerations(site.catalog, name))
+        generations.push(await toRow(generation, leases, input.graceMs ?? DEFAULT_GRACE_MS));
+      for (const row of generations)
+        if (!row.current && !readManifest(row.path) && lstatIfPresent(row.path))
+          errors.push(`${name} ${row.generation} stays: ${describeUnproven(row.path)}`);
+      const current = generations.find((row) => row.current)?.generation ?? null;
+      const declaredBy = declarersOf(declarations, name).map(({ busId }) => busId);
+      plugins.push({ name, current, declaredBy, generations });
+    } catch (error) {
+      errors.push(messageOf(error));
     }
-    return { status: errors.length === 0 ? 'ok' : 'incomplete', plugins, errors };
-  });
+  }
+  return { status: errors.length === 0 ? 'ok' : 'incomplete', plugins, errors };
 }
 
 async function toRow(

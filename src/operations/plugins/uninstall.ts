@@ -1,6 +1,5 @@
 import fs from 'node:fs';
 import { ifPresent, TenureError, tolerate } from '../../base/errors.js';
-import { asResult, type Failure } from '../../base/result.js';
 import { type Declarations, refuseFailedReads } from '../../catalog/declarations.js';
 import { describeDeletionBlockers } from '../../catalog/deletion/blocker.js';
 import { brokenSpecsMentioning } from '../../catalog/deletion/broken-specs.js';
@@ -21,7 +20,6 @@ import { operand, required, type Values } from '../table/fields.js';
 import { type Context, defineOperation } from '../table/operation.js';
 
 export interface PluginRemoved {
-  schema: 'tenure.plugin-rm.v1';
   /** `incomplete`: the plugin is uninstalled, but some generations had to stay. */
   status: 'removed' | 'incomplete';
   name: string;
@@ -29,52 +27,48 @@ export interface PluginRemoved {
   kept: { generation: string; reason: string }[];
 }
 
-export type PluginRemoveResult = PluginRemoved | Failure<'tenure.plugin-rm.v1'>;
-
 const INPUT = {
   name: required(operand('<name>', 'The plugin')),
   lockTimeoutMs: LOCK_TIMEOUT,
 };
 
 /** Removes a plugin that no spec names and no task leases, with all its generations. */
-function uninstallPlugin(
+async function uninstallPlugin(
   { name, lockTimeoutMs }: Values<typeof INPUT>,
   context: Context,
-): Promise<PluginRemoveResult> {
-  return asResult('tenure.plugin-rm.v1', async () => {
-    const options = { lockTimeoutMs, signal: context.signal };
-    const site = openSite(context.site);
-    const { catalog } = site;
-    requirePlugin(site, name);
-    refuseSymlinks(catalog, pluginFolder(catalog, name));
-    const reader = new SpecReader(site);
-    await reader.warmUp();
-    await drawingOnReserve(catalog, () =>
-      withWriterLock(catalog, options, async (transaction) => {
-        const declarations = await reader.read();
-        refuseWhileNamed(declarations, name);
-        await refuseWhileLeased(declarations, name);
-        refuseWhileOpen(catalog, name);
-        ifPresent(() => transaction.discard(currentLink(catalog, name)));
-      }),
-    );
-    recordEvent(site, { type: 'plugin', message: `${name}: uninstalled`, details: { action: 'rm', name } });
+): Promise<PluginRemoved> {
+  const options = { lockTimeoutMs, signal: context.signal };
+  const site = openSite(context.site);
+  const { catalog } = site;
+  requirePlugin(site, name);
+  refuseSymlinks(catalog, pluginFolder(catalog, name));
+  const reader = new SpecReader(site);
+  await reader.warmUp();
+  await drawingOnReserve(catalog, () =>
+    withWriterLock(catalog, options, async (transaction) => {
+      const declarations = await reader.read();
+      refuseWhileNamed(declarations, name);
+      await refuseWhileLeased(declarations, name);
+      refuseWhileOpen(catalog, name);
+      ifPresent(() => transaction.discard(currentLink(catalog, name)));
+    }),
+  );
+  recordEvent(site, { type: 'plugin', message: `${name}: uninstalled`, details: { action: 'rm', name } });
 
-    // With no current link no launch can begin, and each removal checks again for one that already had.
-    const removed: string[] = [];
-    const kept: PluginRemoved['kept'] = [];
-    for (const { id } of listGenerations(catalog, name)) {
-      const blockers = await removeGeneration(reader, name, id, { ...options, graceMs: 0 });
-      if (blockers.length === 0) removed.push(id);
-      else kept.push({ generation: id, reason: describeDeletionBlockers(blockers) });
-    }
-    await withWriterLock(catalog, options, (transaction) => {
-      if (listGenerations(catalog, name).length > 0) return;
-      ifPresent(() => transaction.discard(metadataPath(catalog, name)));
-      tolerate(['ENOENT', 'ENOTEMPTY'], () => fs.rmdirSync(pluginFolder(catalog, name)));
-    });
-    return { status: kept.length === 0 ? 'removed' : 'incomplete', name, removed, kept };
+  // With no current link no launch can begin, and each removal checks again for one that already had.
+  const removed: string[] = [];
+  const kept: PluginRemoved['kept'] = [];
+  for (const { id } of listGenerations(catalog, name)) {
+    const blockers = await removeGeneration(reader, name, id, { ...options, graceMs: 0 });
+    if (blockers.length === 0) removed.push(id);
+    else kept.push({ generation: id, reason: describeDeletionBlockers(blockers) });
+  }
+  await withWriterLock(catalog, options, (transaction) => {
+    if (listGenerations(catalog, name).length > 0) return;
+    ifPresent(() => transaction.discard(metadataPath(catalog, name)));
+    tolerate(['ENOENT', 'ENOTEMPTY'], () => fs.rmdirSync(pluginFolder(catalog, name)));
   });
+  return { status: kept.length === 0 ? 'removed' : 'incomplete', name, removed, kept };
 }
 
 function refuseWhileNamed(declarations: Declarations, name: string): void {

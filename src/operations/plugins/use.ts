@@ -1,5 +1,4 @@
 import { TenureError } from '../../base/errors.js';
-import { asResult, type Failure } from '../../base/result.js';
 import { recordEvent } from '../../catalog/journal.js';
 import type { Site } from '../../catalog/paths.js';
 import { commandFor, openSite } from '../../catalog/site.js';
@@ -15,7 +14,6 @@ import { hookWarnings, refuseLostHooks } from './hook-warnings.js';
 const SHORTEST_PREFIX = 4;
 
 export interface PluginSwitched {
-  schema: 'tenure.plugin-use.v1';
   status: 'switched' | 'unchanged';
   name: string;
   generation: string;
@@ -25,8 +23,6 @@ export interface PluginSwitched {
   warnings: string[];
 }
 
-export type PluginUseResult = PluginSwitched | Failure<'tenure.plugin-use.v1'>;
-
 const INPUT = {
   name: required(operand('<name>', 'The plugin')),
   generation: required(operand('<generation>', 'Its id, the start of its id, or its label')),
@@ -35,37 +31,33 @@ const INPUT = {
 };
 
 /** Makes a generation that the store still holds the current one. */
-function usePlugin(input: Values<typeof INPUT>, context: Context): Promise<PluginUseResult> {
-  return asResult('tenure.plugin-use.v1', async () => {
-    const { name } = input;
-    const site = openSite(context.site);
-    requirePlugin(site, name);
-    const { id, path } = findGeneration(site, name, input.generation);
-    const problem = checkGeneration(site, name, id, 'quick');
-    if (problem)
-      throw new TenureError('invalid-plugin', `Nothing was changed, because of ${problem.message}`);
-    const previous = await withWriterLock(
-      site.catalog,
-      { ...input, signal: context.signal },
-      async (transaction) => {
-        // It may have been reclaimed since the check.
-        findGeneration(site, name, id);
-        if (!input.force) await refuseLostHooks(site, name, id);
-        return makeCurrent(transaction, site.catalog, name, id);
-      },
-    );
-    const details = { action: 'use', name, generation: id };
-    if (previous !== id)
-      recordEvent(site, { type: 'plugin', message: `${name}: switched to ${id}`, details });
-    return {
-      status: previous === id ? 'unchanged' : 'switched',
-      name,
-      generation: id,
-      path,
-      previousGeneration: previous,
-      warnings: await hookWarnings(site, name),
-    };
-  });
+async function usePlugin(input: Values<typeof INPUT>, context: Context): Promise<PluginSwitched> {
+  const { name } = input;
+  const site = openSite(context.site);
+  requirePlugin(site, name);
+  const { id, path } = findGeneration(site, name, input.generation);
+  const problem = checkGeneration(site, name, id, 'quick');
+  if (problem) throw new TenureError('invalid-plugin', `Nothing was changed, because of ${problem.message}`);
+  const previous = await withWriterLock(
+    site.catalog,
+    { ...input, signal: context.signal },
+    async (transaction) => {
+      // It may have been reclaimed since the check.
+      findGeneration(site, name, id);
+      if (!input.force) await refuseLostHooks(site, name, id);
+      return makeCurrent(transaction, site.catalog, name, id);
+    },
+  );
+  const details = { action: 'use', name, generation: id };
+  if (previous !== id) recordEvent(site, { type: 'plugin', message: `${name}: switched to ${id}`, details });
+  return {
+    status: previous === id ? 'unchanged' : 'switched',
+    name,
+    generation: id,
+    path,
+    previousGeneration: previous,
+    warnings: await hookWarnings(site, name),
+  };
 }
 
 function findGeneration(site: Site, name: string, wanted: string): Generation {

@@ -1,4 +1,3 @@
-import { asResult, type Failure } from '../../base/result.js';
 import type { Site } from '../../catalog/paths.js';
 import { openSite } from '../../catalog/site.js';
 import { listIds } from '../../supervisor/plugins/generations.js';
@@ -16,26 +15,21 @@ export interface GenerationCheck {
 }
 
 export interface PluginsVerified {
-  schema: 'tenure.plugin-verify.v1';
   status: 'ok' | 'invalid';
   checks: GenerationCheck[];
 }
-
-export type PluginVerifyResult = PluginsVerified | Failure<'tenure.plugin-verify.v1'>;
 
 const INPUT = {
   name: operand('[name]', 'Only this plugin'),
 };
 
 /** Reads every byte of every generation, and puts the current ones through the launch gate. */
-function verifyPlugins(input: Values<typeof INPUT>, context: Context): Promise<PluginVerifyResult> {
-  return asResult('tenure.plugin-verify.v1', () => {
-    const site = openSite(context.site);
-    if (input.name !== undefined) requirePlugin(site, input.name);
-    const names = input.name === undefined ? listPlugins(site.catalog) : [input.name];
-    const checks = names.flatMap((name) => verifyPlugin(site, name));
-    return { status: checks.some(({ problem }) => problem) ? 'invalid' : 'ok', checks };
-  });
+function verifyPlugins(input: Values<typeof INPUT>, context: Context): PluginsVerified {
+  const site = openSite(context.site);
+  if (input.name !== undefined) requirePlugin(site, input.name);
+  const names = input.name === undefined ? listPlugins(site.catalog) : [input.name];
+  const checks = names.flatMap((name) => verifyPlugin(site, name));
+  return { status: checks.some(({ problem }) => problem) ? 'invalid' : 'ok', checks };
 }
 
 function verifyPlugin(site: Site, name: string): GenerationCheck[] {

@@ -1,20 +1,20 @@
-import { type Activity, unknownActivity } from '../../runtime/activity/activity.js';
 import { bestEffort, messageOf } from '../../base/errors.js';
-import { asResult, type Failure, type OnNode } from '../../base/result.js';
+import type { OnNode } from '../../base/result.js';
 import { compareText } from '../../base/text.js';
 import type { Declarations } from '../../catalog/declarations.js';
-import { discover } from '../../runtime/observe/discover.js';
 import { listHosts } from '../../catalog/paths.js';
 import { type Presence, readPresence, statusPath } from '../../catalog/presence.js';
 import { openSite } from '../../catalog/site.js';
-import { addressOfAgent } from '../../supervisor/mail/addresses.js';
-import { clearSeat } from '../../supervisor/mail/succession.js';
+import { type Activity, unknownActivity } from '../../runtime/activity/activity.js';
+import { discover } from '../../runtime/observe/discover.js';
 import { observe } from '../../runtime/observe/observe.js';
 import type { Agent, DesiredState, Resource } from '../../spec/types.js';
+import { addressOfAgent } from '../../supervisor/mail/addresses.js';
+import { clearSeat } from '../../supervisor/mail/succession.js';
+import { type Context, defineOperation } from '../table/operation.js';
 import { namelessFiles, survey, type Surveyed } from './facts.js';
 import { type ActualState, type Facts, type Problem, type State, stateOf } from './state.js';
 import { restartsOf, startOf, type TaskRow } from './task-rows.js';
-import { type Context, defineOperation } from '../table/operation.js';
 
 /** What the spec alone says. */
 export interface Declared {
@@ -52,7 +52,6 @@ export interface AgentRow extends Declared, OnNode {
 }
 
 export interface AgentList {
-  schema: 'tenure.ls.v1';
   /** `incomplete`: a read failed, so an agent may be missing. */
   status: 'ok' | 'incomplete';
   catalog: string;
@@ -62,29 +61,25 @@ export interface AgentList {
   notes: string[];
 }
 
-export type AgentsResult = AgentList | Failure<'tenure.ls.v1'>;
-
 /** Every agent of every host, broken and orphaned ones included. */
-function listAgents(_: object, context: Context): Promise<AgentsResult> {
-  return asResult('tenure.ls.v1', async () => {
-    const site = openSite(context.site);
-    const { catalog } = site;
-    const declarations = await discover(site);
-    const errors = declarations.failedReads.map(({ message }) => message);
-    const notes: string[] = [];
-    const agents = namelessFiles(declarations).map(({ file, facts }) =>
-      unseenRow(file.relativePath, facts, file.path),
-    );
-    for (const host of new Set([...declarations.all.map((found) => found.host), ...listHosts(catalog)])) {
-      const observation = await observe({ ...site, host }, declarations);
-      const found = await survey({ ...site, host }, observation, context.signal);
-      agents.push(...found.agents.map((agent) => toRow(declarations, agent)));
-      errors.push(...found.errors);
-      if (observation.refusal && found.agents.length > 0) notes.push(observation.refusal.message);
-    }
-    agents.sort((a, b) => compareText(a.identity, b.identity));
-    return { status: errors.length > 0 ? 'incomplete' : 'ok', catalog, agents, errors, notes };
-  });
+async function listAgents(_: object, context: Context): Promise<AgentList> {
+  const site = openSite(context.site);
+  const { catalog } = site;
+  const declarations = await discover(site);
+  const errors = declarations.failedReads.map(({ message }) => message);
+  const notes: string[] = [];
+  const agents = namelessFiles(declarations).map(({ file, facts }) =>
+    unseenRow(file.relativePath, facts, file.path),
+  );
+  for (const host of new Set([...declarations.all.map((found) => found.host), ...listHosts(catalog)])) {
+    const observation = await observe({ ...site, host }, declarations);
+    const found = await survey({ ...site, host }, observation, context.signal);
+    agents.push(...found.agents.map((agent) => toRow(declarations, agent)));
+    errors.push(...found.errors);
+    if (observation.refusal && found.agents.length > 0) notes.push(observation.refusal.message);
+  }
+  agents.sort((a, b) => compareText(a.identity, b.identity));
+  return { status: errors.length > 0 ? 'incomplete' : 'ok', catalog, agents, errors, notes };
 }
 
 /** For an agent whose tasks nobody has looked at. */

@@ -1,6 +1,4 @@
 import { TenureError } from '../../base/errors.js';
-import { asResult, type Failure } from '../../base/result.js';
-import { discover } from '../../runtime/observe/discover.js';
 import {
   type Presence,
   readPresence,
@@ -9,8 +7,9 @@ import {
   writePresence,
 } from '../../catalog/presence.js';
 import { openSite } from '../../catalog/site.js';
-import { clearSeat } from '../../supervisor/mail/succession.js';
+import { discover } from '../../runtime/observe/discover.js';
 import { requireAgent } from '../../runtime/observe/lookup.js';
+import { clearSeat } from '../../supervisor/mail/succession.js';
 import { ACTOR } from '../table/common-fields.js';
 import { choice, operand, type Values } from '../table/fields.js';
 import { type Context, defineOperation } from '../table/operation.js';
@@ -23,28 +22,22 @@ const INPUT = {
 };
 
 export interface AgentStatus {
-  schema: 'tenure.status.v1';
   /** The agent's presence, as in the rows of `ls`. */
   status: Presence;
   busId: string;
   path: string;
 }
 
-export type StatusResult = AgentStatus | Failure<'tenure.status.v1'>;
-
 /** Reads or sets the one word by which an agent says whether it can take work. */
-function status(input: Values<typeof INPUT>, { site, environment }: Context): Promise<StatusResult> {
-  return asResult('tenure.status.v1', async () => {
-    const name = input.id ?? input.as ?? (environment.ST_AGENT || undefined);
-    if (name === undefined)
-      throw new TenureError('usage', 'Name an agent; $ST_AGENT is set only inside one.');
-    const declarations = await discover(openSite(site));
-    const id = requireAgent(declarations, name);
-    clearSeat(declarations, id);
-    const path = statusPath(declarations, id);
-    if (input.set !== undefined) writePresence(path, input.set);
-    return { status: input.set ?? readPresence(path, input.ifUnrecognised), busId: id.busId, path };
-  });
+async function status(input: Values<typeof INPUT>, { site, environment }: Context): Promise<AgentStatus> {
+  const name = input.id ?? input.as ?? (environment.ST_AGENT || undefined);
+  if (name === undefined) throw new TenureError('usage', 'Name an agent; $ST_AGENT is set only inside one.');
+  const declarations = await discover(openSite(site));
+  const id = requireAgent(declarations, name);
+  clearSeat(declarations, id);
+  const path = statusPath(declarations, id);
+  if (input.set !== undefined) writePresence(path, input.set);
+  return { status: input.set ?? readPresence(path, input.ifUnrecognised), busId: id.busId, path };
 }
 
 export default defineOperation({

@@ -1,32 +1,32 @@
 import fs from 'node:fs';
-import type { AdapterName } from '../../adapters/names.js';
 import { conversationIfReadable } from '../../adapters/conversations.js';
+import type { AdapterName } from '../../adapters/names.js';
 import { recogniseTask } from '../../adapters/recognise.js';
-import type { Activity } from '../../runtime/activity/activity.js';
-import type { ClaimedLine } from '../../runtime/record.js';
 import { ifPresent, TenureError } from '../../base/errors.js';
-import { asResult, type Failure, type OnNode } from '../../base/result.js';
-import { SpecReader } from '../../runtime/observe/discover.js';
+import type { OnNode } from '../../base/result.js';
 import type { SpecIssue } from '../../catalog/issue.js';
 import { agentNotFound, checkName } from '../../catalog/names.js';
 import { logPath } from '../../catalog/paths.js';
 import { commandFor, openSite } from '../../catalog/site.js';
 import { readSpecFile } from '../../catalog/spec-file.js';
+import { TICKS_PER_SECOND } from '../../platform/clocks.js';
+import { memoryBytes } from '../../platform/usage.js';
+import type { Activity } from '../../runtime/activity/activity.js';
+import { SpecReader } from '../../runtime/observe/discover.js';
 import { requireAgent } from '../../runtime/observe/lookup.js';
 import { declaredTasks, type ObservedAgent } from '../../runtime/observe/observation.js';
 import { observe } from '../../runtime/observe/observe.js';
-import { TICKS_PER_SECOND } from '../../platform/clocks.js';
-import { memoryBytes } from '../../platform/usage.js';
+import type { ClaimedLine } from '../../runtime/record.js';
 import { MAX_SPEC_BYTES } from '../../spec/limits.js';
 import type { Task } from '../../spec/types.js';
+import { AGENT } from '../table/common-fields.js';
+import type { Values } from '../table/fields.js';
+import { type Context, defineOperation } from '../table/operation.js';
 import { catalogIssues } from '../validate/catalog-issues.js';
 import { type Declared, declaredFields } from './agents.js';
 import { survey } from './facts.js';
 import type { State } from './state.js';
 import type { TaskRow } from './task-rows.js';
-import type { Values } from '../table/fields.js';
-import { AGENT } from '../table/common-fields.js';
-import { type Context, defineOperation } from '../table/operation.js';
 
 const INPUT = { id: AGENT };
 export type ShowInput = Values<typeof INPUT>;
@@ -61,7 +61,6 @@ export interface ShownTask extends TaskRow {
 }
 
 export interface ShownAgent extends Declared, OnNode {
-  schema: 'tenure.agent-show.v1';
   status: 'ok';
   busId: string;
   path: string;
@@ -76,51 +75,47 @@ export interface ShownAgent extends Declared, OnNode {
   issues: SpecIssue[];
 }
 
-export type ShowResult = ShownAgent | Failure<'tenure.agent-show.v1'>;
-
 const MAX_READS = 20;
 
 /** One agent's spec, digest and tasks. A broken spec is shown too, since its digest is needed to repair it. */
-function showAgent({ id }: ShowInput, context: Context): Promise<ShowResult> {
-  return asResult('tenure.agent-show.v1', async () => {
-    checkName(id);
-    const reader = new SpecReader(openSite(context.site));
-    for (let reads = 1; reads <= MAX_READS; reads += 1) {
-      const declarations = await reader.read();
-      const { busId, host } = requireAgent(declarations, id);
-      const site = { ...reader.site, host };
-      const declaration = declarations.byBusId.get(busId)?.[0];
-      if (!declaration && declarations.failedReads.length > 0) throw agentNotFound(declarations, busId);
-      if (!declaration)
-        throw new TenureError(
-          'not-found',
-          `${busId} has no spec. For any tasks that it left: ${commandFor(site, 'tasks')}`,
-        );
-      const { agent, file } = declaration;
-      const read = file.sha256 === null ? readSpecFile(file.path) : ifPresent(() => readSpecFile(file.path));
-      const isOversized = read !== undefined && read.bytes.length > MAX_SPEC_BYTES;
-      // Everything shown must describe one version of the file.
-      if (!read || (read.sha256 !== file.sha256 && !isOversized)) continue;
+async function showAgent({ id }: ShowInput, context: Context): Promise<ShownAgent> {
+  checkName(id);
+  const reader = new SpecReader(openSite(context.site));
+  for (let reads = 1; reads <= MAX_READS; reads += 1) {
+    const declarations = await reader.read();
+    const { busId, host } = requireAgent(declarations, id);
+    const site = { ...reader.site, host };
+    const declaration = declarations.byBusId.get(busId)?.[0];
+    if (!declaration && declarations.failedReads.length > 0) throw agentNotFound(declarations, busId);
+    if (!declaration)
+      throw new TenureError(
+        'not-found',
+        `${busId} has no spec. For any tasks that it left: ${commandFor(site, 'tasks')}`,
+      );
+    const { agent, file } = declaration;
+    const read = file.sha256 === null ? readSpecFile(file.path) : ifPresent(() => readSpecFile(file.path));
+    const isOversized = read !== undefined && read.bytes.length > MAX_SPEC_BYTES;
+    // Everything shown must describe one version of the file.
+    if (!read || (read.sha256 !== file.sha256 && !isOversized)) continue;
 
-      const observation = await observe(site, declarations, { busIds: [busId] });
-      const { agents } = await survey(site, observation, context.signal);
-      const found = agents.find(({ observed }) => observed.busId === busId);
-      if (!found) throw agentNotFound(declarations, busId);
-      return {
-        status: 'ok',
-        busId,
-        path: file.path,
-        sha256: read.sha256,
-        source: isOversized ? null : read.bytes.toString('utf8'),
-        ...declaredFields(agent),
-        state: found.state,
-        activity: found.activity,
-        tasks: found.tasks.map((row) => withDetails(found.observed, row)),
-        issues: await catalogIssues(declarations, busId),
-      };
-    }
-    throw new TenureError('io', `The spec of ${id} changed during each of ${MAX_READS} reads. Retry.`);
-  });
+    const observation = await observe(site, declarations, { busIds: [busId] });
+    const { agents } = await survey(site, observation, context.signal);
+    const found = agents.find(({ observed }) => observed.busId === busId);
+    if (!found) throw agentNotFound(declarations, busId);
+    return {
+      status: 'ok',
+      busId,
+      path: file.path,
+      sha256: read.sha256,
+      source: isOversized ? null : read.bytes.toString('utf8'),
+      ...declaredFields(agent),
+      state: found.state,
+      activity: found.activity,
+      tasks: found.tasks.map((row) => withDetails(found.observed, row)),
+      issues: await catalogIssues(declarations, busId),
+    };
+  }
+  throw new TenureError('io', `The spec of ${id} changed during each of ${MAX_READS} reads. Retry.`);
 }
 
 /** A row with what the spec says of its task, and nothing of a launch. */

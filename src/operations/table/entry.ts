@@ -1,4 +1,5 @@
-import type { Operation, Result } from './operation.js';
+import type { Failure } from '../../base/result.js';
+import type { Operation, Outcome, Result } from './operation.js';
 import type { Options } from './options.js';
 import { perform } from './perform.js';
 
@@ -10,9 +11,16 @@ export interface Named<Defined = unknown> {
 }
 
 /** An operation as a function of the library. Its options may be left out if none is required. */
-export type Call<Given, Outcome> = object extends Given
-  ? (options?: Given) => Promise<Outcome>
-  : (options: Given) => Promise<Outcome>;
+export type Call<Given, Answered> = object extends Given
+  ? (options?: Given) => Promise<Answered>
+  : (options: Given) => Promise<Answered>;
+
+type Dashed<Name> = Name extends `${infer First} ${infer Rest}` ? `${First}-${Dashed<Rest>}` : Name & string;
+
+/** An operation's own outcomes under its `schema`, and the plain failure unless it has a richer one. */
+type Answer<Schema extends string, Own extends Outcome> =
+  | (Own extends Result ? Own : { schema: Schema } & Own)
+  | ('error' extends Own['status'] ? never : Failure<Schema>);
 
 const entries = new Map<string, () => Promise<Operation>>();
 
@@ -20,14 +28,15 @@ const entries = new Map<string, () => Promise<Operation>>();
 export const ENTRIES: ReadonlyMap<string, () => Promise<Operation>> = entries;
 
 /** A line of the table. The operation is loaded when it is first needed, which keeps start-up short. */
-export function entry<Input, Events, Outcome extends Result>(
-  name: string,
-  load: () => Promise<{ default: Operation<Input, Events, Outcome> }>,
-): Call<Options<Input, Events>, Outcome> & Named<Operation<Input, Events, Outcome>> {
+export function entry<Name extends string, Input, Events, Own extends Outcome>(
+  name: Name,
+  load: () => Promise<{ default: Operation<Input, Events, Own> }>,
+): Call<Options<Input, Events>, Answer<`tenure.${Dashed<Name>}.v1`, Own>> &
+  Named<Operation<Input, Events, Own>> {
   entries.set(name, async () => (await load()).default as unknown as Operation);
   const call = async (options: unknown = {}): Promise<Result> =>
     perform(name, await loadOperation(name), options, { environment: process.env });
-  return Object.assign(call as Call<Options<Input, Events>, Outcome>, { command: name });
+  return Object.assign(call as Call<Options<Input, Events>, never>, { command: name });
 }
 
 export function loadOperation(name: string): Promise<Operation> {

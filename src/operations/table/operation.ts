@@ -15,9 +15,14 @@ export interface Context<Events = NoFields> {
   events: Values<Events>;
 }
 
-export interface Result {
-  schema: string;
+/** What `run` gives. To fail, it throws. */
+export interface Outcome {
   status: string;
+}
+
+/** What the caller gets. */
+export interface Result extends Outcome {
+  schema: string;
 }
 
 export type OnCluster<Key> =
@@ -32,7 +37,7 @@ export type OnCluster<Key> =
   /** `run` is called where the caller is, and reaches the cluster by itself. */
   | 'at-caller';
 
-export interface Operation<Input = Fields, Events = Fields, Outcome = Result> {
+export interface Operation<Input = Fields, Events = Fields, Own = Outcome> {
   /** One line for help, with no full stop. */
   summary: string;
   effect: 'reads' | 'writes';
@@ -43,15 +48,13 @@ export interface Operation<Input = Fields, Events = Fields, Outcome = Result> {
   events?: Events;
   /** Added to a failure that comes before `run`. */
   notStarted?: object;
-  run(input: Values<Input>, context: Context<Events>): Promise<Outcome>;
+  run(input: Values<Input>, context: Context<Events>): Own | Promise<Own>;
 }
 
 /** Infers the types of the input, the listeners and the result. */
-export function defineOperation<
-  Input extends Fields,
-  Outcome extends Result,
-  Events extends Fields = NoFields,
->(operation: Operation<Input, Events, Outcome>): Operation<Input, Events, Outcome> {
+export function defineOperation<Input extends Fields, Own extends Outcome, Events extends Fields = NoFields>(
+  operation: Operation<Input, Events, Own>,
+): Operation<Input, Events, Own> {
   return operation;
 }
 

@@ -5,12 +5,12 @@ import { toFailure } from '../../base/result.js';
 import { throwIfAborted } from '../../base/time.js';
 import { resolveSite, type Variables } from '../../catalog/site.js';
 import type { Fields, Values } from './fields.js';
-import { type Context, type Operation, type Result, schemaOf } from './operation.js';
+import { type Context, type Operation, type Outcome, type Result, schemaOf } from './operation.js';
 import { checkOptions, type Label, type Options } from './options.js';
 
 /** What the cluster's bundle gives this folder, which lies below it and so cannot import it. */
 export interface Router {
-  route(name: string, input: Values<Fields>, context: Context<Fields>): Promise<Result>;
+  route(name: string, input: Values<Fields>, context: Context<Fields>): Promise<Outcome>;
 }
 
 export interface Caller {
@@ -45,9 +45,10 @@ export async function perform(
   options.signal?.addEventListener('abort', abort);
   try {
     const input = pick(options, operation.input);
-    return await (context.isCluster && operation.onCluster !== 'at-caller'
+    const outcome = await (context.isCluster && operation.onCluster !== 'at-caller'
       ? loadBundle<Router>('cluster').route(name, input, context)
       : operation.run(input, context));
+    return { schema: schemaOf(name), ...outcome };
   } catch (error) {
     return toFailure(schemaOf(name), error);
   } finally {

@@ -1,10 +1,10 @@
 import { TenureError } from '../../base/errors.js';
-import { asResult, type Failure, type OnNode } from '../../base/result.js';
+import type { OnNode } from '../../base/result.js';
 import { pollDelayMs, sleep } from '../../base/time.js';
 import { formatDuration } from '../../base/units.js';
-import { DEFAULT_WAIT_MS } from '../lifecycle/drain.js';
-import { columnsOf } from '../../runtime/screen/characters.js';
 import { ANSWER_PATIENCE_MS, findTerminal, withTerminal } from '../../runtime/link.js';
+import { columnsOf } from '../../runtime/screen/characters.js';
+import { DEFAULT_WAIT_MS } from '../lifecycle/drain.js';
 import { TASK, TIMEOUT } from '../table/common-fields.js';
 import { count, text, type Values } from '../table/fields.js';
 import { type Context, defineOperation } from '../table/operation.js';
@@ -20,7 +20,6 @@ const INPUT = {
 };
 
 export interface Peeked extends OnNode {
-  schema: 'tenure.peek.v1';
   status: 'ok';
   runtimeId: string;
   columns: number;
@@ -29,48 +28,44 @@ export interface Peeked extends OnNode {
   text: string;
 }
 
-export type PeekResult = Peeked | Failure<'tenure.peek.v1'>;
-
 /** A task's screen. With `waitFor`, it waits for the text, and for the task to run if it does not. */
-function peek(
+async function peek(
   { task, lines: count, waitFor, timeoutMs = DEFAULT_WAIT_MS }: Values<typeof INPUT>,
   { site, signal }: Context,
-): Promise<PeekResult> {
-  return asResult('tenure.peek.v1', async () => {
-    const address = await findTerminal(site, task);
-    const { runtimeId } = address;
-    const startMs = performance.now();
-    let text: string | null = null;
-    for (;;) {
-      const isLastTry = performance.now() - startMs >= timeoutMs;
-      try {
-        const patienceMs = Math.min(Math.max(timeoutMs, LEAST_PATIENCE_MS), ANSWER_PATIENCE_MS);
-        const { columns, rows, ...shown } = await withTerminal(
-          address,
-          (link) => link.ask('peek', { scrollback: count }, patienceMs),
-          signal,
-        );
-        const all = [...shown.scrollback, ...shown.lines];
-        const used = all.slice(0, all.findLastIndex(Boolean) + 1);
-        const lines = used.slice(count === undefined ? 0 : Math.max(0, used.length - count));
-        text = lines.join('\n');
-        // Padded, since a prompt may end in a space and a long line runs on into the next row.
-        const unbroken = lines
-          .map((line) => line + ' '.repeat(Math.max(0, columns - columnsOf(line))))
-          .join('');
-        if (waitFor === undefined || text.includes(waitFor) || unbroken.includes(waitFor))
-          return { status: 'ok', runtimeId, columns, rows, text };
-      } catch (error) {
-        const mayStartYet = error instanceof TenureError && error.code === 'not-running';
-        if (!mayStartYet || waitFor === undefined || isLastTry) throw error;
-      }
-      if (isLastTry) {
-        const message = `${JSON.stringify(waitFor)} did not appear on ${runtimeId} within ${formatDuration(timeoutMs)}.`;
-        throw new TenureError('timeout', message, { runtimeId, text });
-      }
-      await sleep(Math.min(100, pollDelayMs(performance.now() - startMs)), signal);
+): Promise<Peeked> {
+  const address = await findTerminal(site, task);
+  const { runtimeId } = address;
+  const startMs = performance.now();
+  let text: string | null = null;
+  for (;;) {
+    const isLastTry = performance.now() - startMs >= timeoutMs;
+    try {
+      const patienceMs = Math.min(Math.max(timeoutMs, LEAST_PATIENCE_MS), ANSWER_PATIENCE_MS);
+      const { columns, rows, ...shown } = await withTerminal(
+        address,
+        (link) => link.ask('peek', { scrollback: count }, patienceMs),
+        signal,
+      );
+      const all = [...shown.scrollback, ...shown.lines];
+      const used = all.slice(0, all.findLastIndex(Boolean) + 1);
+      const lines = used.slice(count === undefined ? 0 : Math.max(0, used.length - count));
+      text = lines.join('\n');
+      // Padded, since a prompt may end in a space and a long line runs on into the next row.
+      const unbroken = lines
+        .map((line) => line + ' '.repeat(Math.max(0, columns - columnsOf(line))))
+        .join('');
+      if (waitFor === undefined || text.includes(waitFor) || unbroken.includes(waitFor))
+        return { status: 'ok', runtimeId, columns, rows, text };
+    } catch (error) {
+      const mayStartYet = error instanceof TenureError && error.code === 'not-running';
+      if (!mayStartYet || waitFor === undefined || isLastTry) throw error;
     }
-  });
+    if (isLastTry) {
+      const message = `${JSON.stringify(waitFor)} did not appear on ${runtimeId} within ${formatDuration(timeoutMs)}.`;
+      throw new TenureError('timeout', message, { runtimeId, text });
+    }
+    await sleep(Math.min(100, pollDelayMs(performance.now() - startMs)), signal);
+  }
 }
 
 export default defineOperation({

@@ -1,13 +1,13 @@
 import { isUtf8 } from 'node:buffer';
+import * as v from 'valibot';
+import { TenureError } from '../../base/errors.js';
+import type { OnNode } from '../../base/result.js';
 import { describeActivity } from '../../runtime/activity/activity.js';
 import type { Reply, TerminalInput } from '../../runtime/keeper/protocol.js';
+import { ANSWER_PATIENCE_MS, findTerminal, type TerminalLink, withTerminal } from '../../runtime/link.js';
 import { MOST_QUEUED_BYTES } from '../../runtime/pty/input-queue.js';
 import { encodeKey, KEY_NAMES } from '../../runtime/pty/keys.js';
 import { AFTER_KEY_MS } from '../../runtime/pty/typing.js';
-import { TenureError } from '../../base/errors.js';
-import { asResult, type Failure, type OnNode } from '../../base/result.js';
-import { ANSWER_PATIENCE_MS, findTerminal, type TerminalLink, withTerminal } from '../../runtime/link.js';
-import * as v from 'valibot';
 import { TASK } from '../table/common-fields.js';
 import { field, list, text, toggle, type Values } from '../table/fields.js';
 import { type Context, defineOperation } from '../table/operation.js';
@@ -27,7 +27,6 @@ const INPUT = {
 };
 
 export interface Sent extends OnNode {
-  schema: 'tenure.send.v1';
   status: 'sent';
   runtimeId: string;
   /** Handed to the terminal, which does not mean that the task has read them. */
@@ -36,46 +35,38 @@ export interface Sent extends OnNode {
   warning?: string;
 }
 
-export type SendResult = Sent | Failure<'tenure.send.v1'>;
-
 /** Types text, then keys, into a task's terminal. */
-function send(
+async function send(
   { task, text, paste = false, ...input }: Values<typeof INPUT>,
   { site, signal }: Context,
-): Promise<SendResult> {
-  return asResult('tenure.send.v1', async () => {
-    const keys = input.keys?.map((key) => key.toLowerCase()) ?? [];
-    const unknown = keys.find((key) => encodeKey(key, false) === undefined);
-    if (unknown !== undefined)
-      throw new TenureError('usage', `There is no key ${JSON.stringify(unknown)}. Keys: ${KEY_NAMES}.`);
-    const inputs: TerminalInput[] = keys.map((key) => ({ key }));
-    if (text !== undefined) inputs.unshift(toInput(text, paste));
-    if (inputs.length === 0)
-      throw new TenureError('usage', 'There is nothing to send; give a text or a key.');
+): Promise<Sent> {
+  const keys = input.keys?.map((key) => key.toLowerCase()) ?? [];
+  const unknown = keys.find((key) => encodeKey(key, false) === undefined);
+  if (unknown !== undefined)
+    throw new TenureError('usage', `There is no key ${JSON.stringify(unknown)}. Keys: ${KEY_NAMES}.`);
+  const inputs: TerminalInput[] = keys.map((key) => ({ key }));
+  if (text !== undefined) inputs.unshift(toInput(text, paste));
+  if (inputs.length === 0) throw new TenureError('usage', 'There is nothing to send; give a text or a key.');
 
-    const address = await findTerminal(site, task);
-    const { runtimeId } = address;
-    let used: TerminalLink | undefined;
-    const type = (link: TerminalLink): Promise<Reply<'send'>> =>
-      (used = link).ask(
-        'send',
-        { input: inputs, isPaced: true },
-        ANSWER_PATIENCE_MS + inputs.length * AFTER_KEY_MS,
-      );
-    const { activity, isWaiting, bytes } = await withTerminal(address, type, signal).catch((error) => {
-      if (!signal.aborted || !used?.mayHaveActed) throw error;
-      throw new TenureError(
-        'aborted',
-        `The wait was aborted, but ${runtimeId} may get the keys all the same.`,
-      );
-    });
-    let warning: string | undefined;
-    if (isWaiting)
-      warning = `${runtimeId} has not read all of it yet; the rest is typed as it reads, and lost if it ends first`;
-    if (activity.state === 'blocked')
-      warning = `these keys went to a dialog, and may have answered it: ${runtimeId} was ${describeActivity(activity)}`;
-    return { status: 'sent', runtimeId, bytes, ...(warning && { warning }) };
+  const address = await findTerminal(site, task);
+  const { runtimeId } = address;
+  let used: TerminalLink | undefined;
+  const type = (link: TerminalLink): Promise<Reply<'send'>> =>
+    (used = link).ask(
+      'send',
+      { input: inputs, isPaced: true },
+      ANSWER_PATIENCE_MS + inputs.length * AFTER_KEY_MS,
+    );
+  const { activity, isWaiting, bytes } = await withTerminal(address, type, signal).catch((error) => {
+    if (!signal.aborted || !used?.mayHaveActed) throw error;
+    throw new TenureError('aborted', `The wait was aborted, but ${runtimeId} may get the keys all the same.`);
   });
+  let warning: string | undefined;
+  if (isWaiting)
+    warning = `${runtimeId} has not read all of it yet; the rest is typed as it reads, and lost if it ends first`;
+  if (activity.state === 'blocked')
+    warning = `these keys went to a dialog, and may have answered it: ${runtimeId} was ${describeActivity(activity)}`;
+  return { status: 'sent', runtimeId, bytes, ...(warning && { warning }) };
 }
 
 function toInput(text: string | Uint8Array, isPaste: boolean): TerminalInput {

@@ -1,4 +1,3 @@
-import { listAdapters } from '../../adapters/names.js';
 import type { TranscriptItem, TranscriptRole } from '../../adapters/adapter.js';
 import { ADAPTERS } from '../../adapters/adapters.js';
 import {
@@ -8,16 +7,16 @@ import {
   tasksWithConversation,
 } from '../../adapters/conversations.js';
 import { wholeTranscript } from '../../adapters/kept-transcript.js';
+import { listAdapters } from '../../adapters/names.js';
 import { recogniseTask } from '../../adapters/recognise.js';
 import { TranscriptReader } from '../../adapters/transcript-reader.js';
 import { TenureError } from '../../base/errors.js';
-import { asResult, type Failure } from '../../base/result.js';
+import { pollUntil } from '../../base/follow.js';
 import { Declarations } from '../../catalog/declarations.js';
 import { lastDepartureMs } from '../../catalog/departures.js';
-import { discover } from '../../runtime/observe/discover.js';
 import type { Site } from '../../catalog/paths.js';
 import { commandFor, openSite } from '../../catalog/site.js';
-import { pollUntil } from '../../base/follow.js';
+import { discover } from '../../runtime/observe/discover.js';
 import { lookUpAgent, lookUpTask, requireAgent, severalTasks } from '../../runtime/observe/lookup.js';
 import { COMPACT_TASK_NAME } from '../../spec/defaults.js';
 import type { AgentId } from '../../spec/place.js';
@@ -42,7 +41,6 @@ export interface TranscriptEntry {
 }
 
 export interface Transcript {
-  schema: 'tenure.transcript.v1';
   status: 'ok';
   busId: string;
   /** Null, like `path`, while there is no conversation. */
@@ -52,50 +50,46 @@ export interface Transcript {
   entries: TranscriptEntry[];
 }
 
-export type TranscriptResult = Transcript | Failure<'tenure.transcript.v1'>;
-
 /** An agent's current conversation, or its last one once it is unpublished. */
-function transcript(
+async function transcript(
   { id }: Values<typeof INPUT>,
   { site, signal, events: { follow } }: Context<typeof EVENTS>,
-): Promise<TranscriptResult> {
-  return asResult('tenure.transcript.v1', async () => {
-    const subject = findSubject(await discover(openSite(site)), id);
-    let conversation = currentConversation(subject);
-    let reader: TranscriptReader | undefined;
-    let readId: string | undefined;
-    const readNew = (): TranscriptEntry[] => {
-      const path = conversation && locate(subject, conversation, follow !== undefined);
-      let items: TranscriptItem[] = [];
-      if (conversation && path !== undefined && path !== reader?.path) {
-        // It may be the same conversation in another place, or a fork of the one that has been read.
-        const isSame = readId === conversation.id;
-        if (!isSame) items = earlierItems(conversation, path, readId);
-        reader = new TranscriptReader(ADAPTERS[conversation.adapter], path, isSame ? reader?.offset : 0);
-        readId = conversation.id;
-      }
-      return [...items, ...((path !== undefined && reader?.readNew()) || [])].flatMap((item) =>
-        item.role === 'turn-end' ? [] : { role: item.role, text: item.text, at: item.at },
-      );
-    };
-
-    const entries = readNew();
-    if (follow) {
-      entries.splice(0).forEach((entry) => follow(entry));
-      await pollUntil(signal, () => {
-        // The last lines of a conversation come before the first of the next.
-        readNew().forEach((entry) => follow(entry));
-        conversation = currentConversation(subject);
-      });
+): Promise<Transcript> {
+  const subject = findSubject(await discover(openSite(site)), id);
+  let conversation = currentConversation(subject);
+  let reader: TranscriptReader | undefined;
+  let readId: string | undefined;
+  const readNew = (): TranscriptEntry[] => {
+    const path = conversation && locate(subject, conversation, follow !== undefined);
+    let items: TranscriptItem[] = [];
+    if (conversation && path !== undefined && path !== reader?.path) {
+      // It may be the same conversation in another place, or a fork of the one that has been read.
+      const isSame = readId === conversation.id;
+      if (!isSame) items = earlierItems(conversation, path, readId);
+      reader = new TranscriptReader(ADAPTERS[conversation.adapter], path, isSame ? reader?.offset : 0);
+      readId = conversation.id;
     }
-    return {
-      status: 'ok',
-      busId: subject.busId,
-      conversationId: conversation?.id ?? null,
-      path: reader?.path ?? null,
-      entries,
-    };
-  });
+    return [...items, ...((path !== undefined && reader?.readNew()) || [])].flatMap((item) =>
+      item.role === 'turn-end' ? [] : { role: item.role, text: item.text, at: item.at },
+    );
+  };
+
+  const entries = readNew();
+  if (follow) {
+    entries.splice(0).forEach((entry) => follow(entry));
+    await pollUntil(signal, () => {
+      // The last lines of a conversation come before the first of the next.
+      readNew().forEach((entry) => follow(entry));
+      conversation = currentConversation(subject);
+    });
+  }
+  return {
+    status: 'ok',
+    busId: subject.busId,
+    conversationId: conversation?.id ?? null,
+    path: reader?.path ?? null,
+    entries,
+  };
 }
 
 interface Subject extends TaskName {

@@ -1,5 +1,10 @@
 import { once, setMaxListeners } from 'node:events';
 import * as v from 'valibot';
+import { TenureError } from '../../base/errors.js';
+import { type OnNode, toFailure } from '../../base/result.js';
+import { sleep, throwIfAborted } from '../../base/time.js';
+import { formatDuration } from '../../base/units.js';
+import { openSite } from '../../catalog/site.js';
 import {
   type Activity,
   ACTIVITY_STATES,
@@ -7,17 +12,12 @@ import {
   describeActivity,
   unknownActivity,
 } from '../../runtime/activity/activity.js';
-import { TenureError } from '../../base/errors.js';
-import { asResult, type Failure, toFailure, type OnNode } from '../../base/result.js';
-import { sleep, throwIfAborted } from '../../base/time.js';
-import { formatDuration } from '../../base/units.js';
-import { discover } from '../../runtime/observe/discover.js';
-import { openSite } from '../../catalog/site.js';
 import { type TerminalAddress, terminalIn, TerminalLink, withTerminal } from '../../runtime/link.js';
-import { awaitNextLaunch, isNotRunning } from './launches.js';
+import { discover } from '../../runtime/observe/discover.js';
 import { OPEN_TIMEOUT, TASKS } from '../table/common-fields.js';
 import { field, required, toggle, type Values } from '../table/fields.js';
 import { type Context, defineOperation } from '../table/operation.js';
+import { awaitNextLaunch, isNotRunning } from './launches.js';
 
 const INPUT = {
   ids: TASKS,
@@ -48,52 +48,45 @@ export interface AwaitedAgent extends OnNode {
 }
 
 export interface Reached {
-  schema: 'tenure.wait.v1';
   status: 'reached';
   agents: AwaitedAgent[];
 }
-
-export type WaitResult = Reached | Failure<'tenure.wait.v1'>;
 
 // Even the shortest timeout leaves a keeper time to say how things stand.
 const FIRST_ANSWER_MS = 3000;
 
 /** Waits until each agent, or any, is in one of the states. It follows an agent through restarts. */
-function wait(input: WaitInput, context: Context): Promise<WaitResult> {
-  return asResult('tenure.wait.v1', async () => {
-    const declarations = await discover(openSite(context.site));
-    const addresses = new Map(
-      input.ids.map((id) => terminalIn(declarations, id)).map((one) => [one.runtimeId, one]),
-    );
-    const over = new AbortController();
-    const signal = AbortSignal.any([context.signal, over.signal]);
-    setMaxListeners(0, signal);
-    const followers = [...addresses.values()].map(
-      (address) => new StateFollower(address, input.until, signal),
-    );
-    const reached = followers.map((follower) => follower.untilReached());
-    const agents = (): AwaitedAgent[] => followers.map(({ row }) => row);
+async function wait(input: WaitInput, context: Context): Promise<Reached> {
+  const declarations = await discover(openSite(context.site));
+  const addresses = new Map(
+    input.ids.map((id) => terminalIn(declarations, id)).map((one) => [one.runtimeId, one]),
+  );
+  const over = new AbortController();
+  const signal = AbortSignal.any([context.signal, over.signal]);
+  setMaxListeners(0, signal);
+  const followers = [...addresses.values()].map((address) => new StateFollower(address, input.until, signal));
+  const reached = followers.map((follower) => follower.untilReached());
+  const agents = (): AwaitedAgent[] => followers.map(({ row }) => row);
 
-    const timedOut = async (): Promise<void> => {
-      const deadlineMs = performance.now() + (input.timeoutMs ?? Infinity);
-      while (performance.now() < deadlineMs) await sleep(deadlineMs - performance.now(), signal);
-      await Promise.race([Promise.all(followers.map(({ heard }) => heard)), sleep(FIRST_ANSWER_MS, signal)]);
-      if (input.any ? agents().some((row) => row.reached) : agents().every((row) => row.reached)) return;
-      const left = agents().flatMap((row) =>
-        row.reached ? [] : `${row.runtimeId} is ${describeActivity(row.activity)}`,
-      );
-      throw new TenureError('timeout', `After ${formatDuration(input.timeoutMs ?? 0)}, ${left.join('; ')}`);
-    };
-    try {
-      await Promise.race([input.any ? Promise.any(reached) : Promise.all(reached), timedOut()]);
-      return { status: 'reached', agents: agents() };
-    } catch (error) {
-      const { code, message } = toFailure('', error instanceof AggregateError ? error.errors[0] : error);
-      throw new TenureError(code, message, { agents: agents() });
-    } finally {
-      over.abort();
-    }
-  });
+  const timedOut = async (): Promise<void> => {
+    const deadlineMs = performance.now() + (input.timeoutMs ?? Infinity);
+    while (performance.now() < deadlineMs) await sleep(deadlineMs - performance.now(), signal);
+    await Promise.race([Promise.all(followers.map(({ heard }) => heard)), sleep(FIRST_ANSWER_MS, signal)]);
+    if (input.any ? agents().some((row) => row.reached) : agents().every((row) => row.reached)) return;
+    const left = agents().flatMap((row) =>
+      row.reached ? [] : `${row.runtimeId} is ${describeActivity(row.activity)}`,
+    );
+    throw new TenureError('timeout', `After ${formatDuration(input.timeoutMs ?? 0)}, ${left.join('; ')}`);
+  };
+  try {
+    await Promise.race([input.any ? Promise.any(reached) : Promise.all(reached), timedOut()]);
+    return { status: 'reached', agents: agents() };
+  } catch (error) {
+    const { code, message } = toFailure('', error instanceof AggregateError ? error.errors[0] : error);
+    throw new TenureError(code, message, { agents: agents() });
+  } finally {
+    over.abort();
+  }
 }
 
 class StateFollower {

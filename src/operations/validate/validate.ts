@@ -1,4 +1,3 @@
-import { asResult, type Failure } from '../../base/result.js';
 import { refuseHalfApplied } from '../../catalog/half-applied.js';
 import type { SpecIssue } from '../../catalog/issue.js';
 import { openSite } from '../../catalog/site.js';
@@ -8,7 +7,6 @@ import { type Context, defineOperation } from '../table/operation.js';
 import { catalogIssues } from './catalog-issues.js';
 
 export interface Validation {
-  schema: 'tenure.validate.v1';
   status: 'ok' | 'invalid';
   catalog: string;
   /** How many agents loaded, duplicates included. */
@@ -18,8 +16,6 @@ export interface Validation {
   issues: SpecIssue[];
 }
 
-export type ValidateResult = Validation | Failure<'tenure.validate.v1'>;
-
 const INPUT = {
   strict: toggle('Fail on a warning too'),
   trackedIsWarning: toggle('As st2 does, pass a render that would change a file that git tracks', {
@@ -28,21 +24,19 @@ const INPUT = {
 };
 
 /** Checks every spec in a catalog. */
-function validate(input: Values<typeof INPUT>, { site }: Context): Promise<ValidateResult> {
-  return asResult('tenure.validate.v1', async () => {
-    const declarations = await discover(openSite(site));
-    refuseHalfApplied(declarations.site.catalog);
-    const issues = await catalogIssues(declarations, undefined, input.trackedIsWarning);
-    const errors = issues.filter((issue) => issue.severity === 'error').length;
-    return {
-      status: (input.strict ? issues.length : errors) > 0 ? 'invalid' : 'ok',
-      catalog: declarations.site.catalog,
-      agents: declarations.all.filter(({ agent }) => agent).length,
-      errors,
-      warnings: issues.length - errors,
-      issues,
-    };
-  });
+async function validate(input: Values<typeof INPUT>, { site }: Context): Promise<Validation> {
+  const declarations = await discover(openSite(site));
+  refuseHalfApplied(declarations.site.catalog);
+  const issues = await catalogIssues(declarations, undefined, input.trackedIsWarning);
+  const errors = issues.filter((issue) => issue.severity === 'error').length;
+  return {
+    status: (input.strict ? issues.length : errors) > 0 ? 'invalid' : 'ok',
+    catalog: declarations.site.catalog,
+    agents: declarations.all.filter(({ agent }) => agent).length,
+    errors,
+    warnings: issues.length - errors,
+    issues,
+  };
 }
 
 export default defineOperation({
