@@ -53,7 +53,7 @@ export interface GcReceipt {
 const msSince = (startMs: number): number => Math.round(performance.now() - startMs);
 
 const INPUT = {
-  manifest: text('FILE', 'Remove the set that gc --output froze; - is standard input'),
+  manifest: text('FILE', 'Remove what gc --output listed as safe; - is standard input'),
   only: list(
     text('ID...', "Only these of the manifest's candidates, or these conversations", { greedy: true }),
   ),

@@ -9,7 +9,7 @@ import { duration, listener, text, toggle, type Values } from '../table/fields.j
 import { type Context, defineOperation } from '../table/operation.js';
 
 const INPUT = {
-  once: toggle('Return when the launches have started and the stops are collected'),
+  once: toggle('Make the launches and stops that are due, and return'),
   dryRun: toggle('Print the plan and change nothing'),
   materializeOnly: toggle('Render the workspaces and launch nothing'),
   agent: text('ID', 'Only this agent'),
@@ -17,8 +17,8 @@ const INPUT = {
   intervalMs: duration('How often to rescan everything (default: 30s)'),
   notify: NOTIFY,
   takeOver: toggle('Claim a host that was last run on another machine or path'),
-  pluginGraceMs: duration('How long to keep a superseded plugin generation (default: 24h)'),
-  noPluginSweep: toggle('Leave superseded plugin generations to tenure gc'),
+  pluginGraceMs: duration('How long to keep an old version of a plugin (default: 24h)'),
+  noPluginSweep: toggle('Leave old versions of plugins to tenure gc'),
 };
 
 const EVENTS = {

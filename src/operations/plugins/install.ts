@@ -160,7 +160,7 @@ async function repair(path: string, staged: string, differences: { path: string 
 }
 
 export default defineOperation({
-  summary: "Copy a folder into the store as a plugin's current generation",
+  summary: "Install a folder as a plugin's current version, or generation",
   effect: 'writes',
   onCluster: 'local-only',
   input: INPUT,

@@ -45,7 +45,7 @@ export interface PluginList {
 
 const INPUT = {
   name: operand('[name]', 'Only this plugin'),
-  graceMs: duration('The grace to reckon with (default: 24h)'),
+  graceMs: duration('Assume that old versions are kept this long (default: 24h)'),
 };
 
 async function listStore(input: Values<typeof INPUT>, context: Context): Promise<PluginList> {

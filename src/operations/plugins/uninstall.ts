@@ -116,7 +116,7 @@ async function refuseWhileLeased(declarations: Declarations, name: string): Prom
 }
 
 export default defineOperation({
-  summary: 'Remove a plugin that no spec names and no task leases',
+  summary: 'Remove a plugin that no spec names and no task uses',
   effect: 'writes',
   onCluster: 'local-only',
   input: INPUT,
