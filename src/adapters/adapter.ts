@@ -1,8 +1,9 @@
 import type { ProcessId } from '../platform/proc.js';
 import type { Environment } from '../spec/expand.js';
 import type { Pairs } from '../spec/types.js';
-import type { Conversation } from './conversations.js';
+import type { Conversation } from './conversation.js';
 import type { AdapterName } from './names.js';
+import type { CarriedSettings } from './terms.js';
 
 /** How a program is started. `args` are the words after its name. */
 export interface Call {
@@ -80,9 +81,6 @@ export interface FirstPrompt {
   /** Of all the words that belong to it, such as its images. */
   indexes: number[];
 }
-
-/** The value of each setting that outlives a launch in its conversation. `arguments` stands for all of them at once. */
-export type CarriedSettings = Record<string, string | undefined>;
 
 /** What a task's earlier launches have left. */
 export interface Past {

@@ -1,38 +1,15 @@
 import fs from 'node:fs';
-import * as v from 'valibot';
 import { ifPresent, TenureError } from '../base/errors.js';
 import { listFolder, makeFolder, replaceFile, syncFolder, writeFile } from '../base/files.js';
 import { StoredFormat } from '../base/json.js';
 import { hostPath, identityOf, type Site } from '../catalog/paths.js';
 import { ADAPTERS } from './adapters.js';
-import { ADAPTER_NAMES } from './names.js';
-import { TERMS } from './terms.js';
+import { CONVERSATION, type Conversation } from './conversation.js';
 
 /*
  * Each task's latest conversation, kept by its keeper. The file outlives unpublish, so that the transcript
  * can still be found. An empty file beside it, named for the launch, says that it is not to be resumed.
  */
-
-export const CONVERSATION = v.object({
-  adapter: v.picklist(ADAPTER_NAMES),
-  id: v.pipe(v.string(), v.uuid()),
-  /** The program's own folder, where its transcripts are. */
-  home: v.string(),
-  cwd: v.string(),
-  /** Where the program said that it works, as in a worktree of its own. */
-  folder: v.optional(v.string()),
-  /** Null until the program has written one. */
-  transcript: v.nullable(v.string()),
-  /** A turn was seen to begin in it. */
-  isPrompted: v.boolean(),
-  /** The launch that had it open. */
-  tag: v.pipe(v.string(), v.digits()),
-  /** Missing from what earlier releases stored. */
-  terms: v.optional(TERMS),
-  /** The ids that it had before tenure had it forked, the latest first. */
-  formerIds: v.optional(v.array(v.pipe(v.string(), v.uuid()))),
-});
-export type Conversation = v.InferOutput<typeof CONVERSATION>;
 
 const FORMAT = new StoredFormat(1, CONVERSATION);
 const FILE = 'conversation.json';

@@ -4,8 +4,8 @@ import { bestEffort, errnoOf, ifPresent } from '../base/errors.js';
 import { listFolder, makeFolder, PRIVATE_FILE, temporaryName } from '../base/files.js';
 import { hostPath, type Site } from '../catalog/paths.js';
 import { ADAPTERS } from './adapters.js';
+import type { Conversation } from './conversation.js';
 import {
-  type Conversation,
   conversationIfReadable,
   keptPath,
   type TaskName,

@@ -2,7 +2,6 @@ import * as v from 'valibot';
 import { TenureError } from '../base/errors.js';
 import { randomName } from '../base/files.js';
 import { sha256 } from '../base/hash.js';
-import type { CarriedSettings } from './adapter.js';
 
 /** What a conversation has been run with. Values may be secret, so only salted digests are kept. */
 export const TERMS = v.object({
@@ -47,3 +46,6 @@ export function withSettings(terms: Terms, values: CarriedSettings): Terms {
 export function wouldKeep(program: string, kept: string, remedy: string): TenureError {
   return new TenureError('usage', `its spec has changed, but ${program} would go on with ${kept}; ${remedy}`);
 }
+
+/** The value of each setting that outlives a launch in its conversation. `arguments` stands for all of them at once. */
+export type CarriedSettings = Record<string, string | undefined>;

@@ -1,6 +1,7 @@
 import type { TranscriptItem } from './adapter.js';
 import { ADAPTERS } from './adapters.js';
-import { type Conversation, transcriptOf } from './conversations.js';
+import type { Conversation } from './conversation.js';
+import { transcriptOf } from './conversations.js';
 import { TranscriptReader } from './transcript-reader.js';
 
 // Once a transcript has not grown for this long, a turn's lines are all there, even with no mark at their end.

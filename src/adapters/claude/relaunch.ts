@@ -3,11 +3,11 @@ import { join, resolve } from 'node:path';
 import * as v from 'valibot';
 import type { TenureError } from '../../base/errors.js';
 import { asShape, parseJsonObject } from '../../base/json.js';
-import type { Call, CarriedSettings, FirstPrompt, Past, Relaunch } from '../adapter.js';
-import { CLOUD_OPTIONS, isInteractive, parseClaude } from './arguments.js';
+import type { Call, FirstPrompt, Past, Relaunch } from '../adapter.js';
 import { type Argument, indexesOf, operandsOf, optionsNamed, optionValue } from '../options.js';
 import { readNamedFile } from '../program-files.js';
-import { wouldKeep } from '../terms.js';
+import { type CarriedSettings, wouldKeep } from '../terms.js';
+import { CLOUD_OPTIONS, isInteractive, parseClaude } from './arguments.js';
 
 /*
  * A resumed Claude Code goes on with the model, permission mode, agent, worktree and system prompt that its transcript

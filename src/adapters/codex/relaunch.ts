@@ -2,12 +2,12 @@ import fs from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { inspect } from 'node:util';
 import { ifPresent, TenureError } from '../../base/errors.js';
-import type { Call, CarriedSettings, FirstPrompt, Past, Relaunch } from '../adapter.js';
-import { commandOf, IMAGE_OPTIONS, parseCodex, REMOTE_OPTIONS } from './arguments.js';
-import { readHeading } from './conversations.js';
+import type { Call, FirstPrompt, Past, Relaunch } from '../adapter.js';
 import { hasOption, indexesOf, operandsOf, optionsNamed, optionValue } from '../options.js';
 import { readNamedFile } from '../program-files.js';
-import { wouldKeep } from '../terms.js';
+import { type CarriedSettings, wouldKeep } from '../terms.js';
+import { commandOf, IMAGE_OPTIONS, parseCodex, REMOTE_OPTIONS } from './arguments.js';
+import { readHeading } from './conversations.js';
 
 /*
  * A resumed Codex goes on with the sandbox, approvals, folders, model, provider and more that its conversation had,

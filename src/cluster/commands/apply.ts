@@ -3,8 +3,7 @@ import { TenureError } from '../../base/errors.js';
 import { sha256 } from '../../base/hash.js';
 import type { Body } from '../../base/result.js';
 import { checkHost } from '../../catalog/site.js';
-import type { ApplyInput } from '../../operations/apply/apply.js';
-import { readOrder } from '../../operations/apply/order.js';
+import { type ApplyInput, readOrder } from '../../operations/apply/order.js';
 import type { PruneOptions } from '../../operations/apply/prune.js';
 import {
   type ApplyResult,

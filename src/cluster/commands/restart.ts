@@ -1,10 +1,11 @@
 import { TenureError } from '../../base/errors.js';
 import type { Body } from '../../base/result.js';
-import type { RestartContext, RestartInput } from '../../operations/restart/restart.js';
 import { failedRow, type RestartResult, type RestartRow } from '../../operations/restart/result.js';
 import {
   type Fleet,
   readRestartOrder,
+  type RestartContext,
+  type RestartInput,
   type RestartOrder,
   rollOut,
   type Rollout,

@@ -13,31 +13,15 @@ import { SpecReader } from '../../runtime/observe/discover.js';
 import { pathIssues } from '../../supervisor/launch/path-issues.js';
 import { refuseErrors } from '../lifecycle/admission.js';
 import { type WaitContext, WAITING } from '../lifecycle/fields.js';
-import { ACCEPT_UNPROVEN, LOCK_TIMEOUT } from '../table/common-fields.js';
-import { duration, list, operand, required, text, toggle, type Values } from '../table/fields.js';
 import { defineOperation } from '../table/operation.js';
 import { issuesAfter } from './checks.js';
 import { diffOfStep } from './diff.js';
-import { readOrder } from './order.js';
+import { type ApplyInput, INPUT, readOrder } from './order.js';
 import { planSteps, type Request, type Step } from './plan.js';
 import { type PruneOptions, Pruner } from './prune.js';
 import { type ApplyResult, type ApplyRow, failedRow, toApplied, withNote } from './result.js';
 import type { Wanted } from './source.js';
 import { publishOne, retireOne } from './write.js';
-
-const INPUT = {
-  dir: required(operand('<dir>', 'A folder that is laid out like a catalog')),
-  set: required(text('NAME', "A name for the folder's agents, by which the next apply knows them")),
-  prune: toggle("Stop and remove the set's agents that the folder no longer has"),
-  allowEmpty: toggle('Prune even if the folder has no agent'),
-  adopt: list(text('ID', 'Take this agent into the set, whoever wrote or changed it')),
-  dryRun: toggle('Show a diff and change nothing'),
-  timeoutMs: duration('How long to wait for each pruned agent to end (default: 60s)'),
-  acceptUnproven: ACCEPT_UNPROVEN,
-  lockTimeoutMs: LOCK_TIMEOUT,
-};
-
-export type ApplyInput = Values<typeof INPUT>;
 
 /** Makes a set's agents in the catalog match a folder. */
 function apply(input: ApplyInput, { site: named, signal, events }: WaitContext): Promise<ApplyResult> {

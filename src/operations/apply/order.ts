@@ -2,15 +2,30 @@ import { TenureError } from '../../base/errors.js';
 import { describeIssue } from '../../catalog/declarations.js';
 import { type SpecIssue, toSpecIssue } from '../../catalog/issue.js';
 import { checkName, matchAgent } from '../../catalog/names.js';
-import { refuseErrors } from '../lifecycle/admission.js';
-import { adapterIssues } from '../validate/adapter-issues.js';
-import type { ApplyInput } from './apply.js';
-import { leftOutSpecs } from './passed-over.js';
-import type { Rules } from './rules.js';
 import { nameProblem } from '../../spec/names.js';
 import type { AgentId } from '../../spec/place.js';
+import { refuseErrors } from '../lifecycle/admission.js';
+import { ACCEPT_UNPROVEN, LOCK_TIMEOUT } from '../table/common-fields.js';
+import { duration, list, operand, required, text, toggle, type Values } from '../table/fields.js';
+import { adapterIssues } from '../validate/adapter-issues.js';
+import { leftOutSpecs } from './passed-over.js';
+import type { Rules } from './rules.js';
 import { openSource, readSource, type Wanted } from './source.js';
 import { stillDeclared } from './still-declared.js';
+
+export const INPUT = {
+  dir: required(operand('<dir>', 'A folder that is laid out like a catalog')),
+  set: required(text('NAME', "A name for the folder's agents, by which the next apply knows them")),
+  prune: toggle("Stop and remove the set's agents that the folder no longer has"),
+  allowEmpty: toggle('Prune even if the folder has no agent'),
+  adopt: list(text('ID', 'Take this agent into the set, whoever wrote or changed it')),
+  dryRun: toggle('Show a diff and change nothing'),
+  timeoutMs: duration('How long to wait for each pruned agent to end (default: 60s)'),
+  acceptUnproven: ACCEPT_UNPROVEN,
+  lockTimeoutMs: LOCK_TIMEOUT,
+};
+
+export type ApplyInput = Values<typeof INPUT>;
 
 export interface Order extends Rules {
   wanted: Wanted[];

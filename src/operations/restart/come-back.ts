@@ -1,16 +1,16 @@
+import { TenureError } from '../../base/errors.js';
+import { sleep } from '../../base/time.js';
+import { commandFor } from '../../catalog/site.js';
+import { ScanMemory } from '../../platform/scan-memory.js';
 import { describeActivity, unknownActivity } from '../../runtime/activity/activity.js';
 import { readActivities } from '../../runtime/activity/query.js';
 import { describeExit } from '../../runtime/exit.js';
 import type { Launch } from '../../runtime/judge.js';
-import { TenureError } from '../../base/errors.js';
-import { sleep } from '../../base/time.js';
-import { commandFor } from '../../catalog/site.js';
+import { historyOf, type ObservedAgent } from '../../runtime/observe/observation.js';
+import { isOneShot } from '../../supervisor/reconcile/restart-policy.js';
 import { DEFAULT_WAIT_MS } from '../lifecycle/drain.js';
 import { observeAgent, type Subject } from './relaunch.js';
-import type { RestartSettings } from './restart.js';
-import { historyOf, type ObservedAgent } from '../../runtime/observe/observation.js';
-import { ScanMemory } from '../../platform/scan-memory.js';
-import { isOneShot } from '../../supervisor/reconcile/restart-policy.js';
+import type { RestartSettings } from './rollout.js';
 
 const DEFAULT_SETTLE_MS = 2000;
 const CHECK_EVERY_MS = 200;

@@ -1,18 +1,15 @@
 import fs from 'node:fs';
 import { endConversation } from '../../adapters/conversations.js';
-import type { Launch } from '../../runtime/judge.js';
-import type { SentSignal } from '../../runtime/stopper.js';
 import { bestEffort, TenureError } from '../../base/errors.js';
 import { PRIVATE_FOLDER } from '../../base/files.js';
 import { pollDelayMs, sleep, throwIfAborted } from '../../base/time.js';
 import type { Declarations } from '../../catalog/declarations.js';
-import type { SpecReader } from '../../runtime/observe/discover.js';
 import { hostPath, type Site } from '../../catalog/paths.js';
 import { commandFor } from '../../catalog/site.js';
-import { asSeenBy } from '../../supervisor/launch/environment.js';
-import { passGate, type ValidSpec } from '../../supervisor/launch/gate.js';
-import { checkRender } from '../../supervisor/launch/rendering.js';
-import { whyNoRoomForFile, whyNoRoomForLaunch } from '../../supervisor/launch/room.js';
+import { whyNoRoomForKeeper } from '../../platform/headroom.js';
+import { requireTagging } from '../../platform/prlimit.js';
+import type { Launch } from '../../runtime/judge.js';
+import type { SpecReader } from '../../runtime/observe/discover.js';
 import { writeHistory } from '../../runtime/observe/history.js';
 import { lookUpAgent, lookUpTask, taskNotFound } from '../../runtime/observe/lookup.js';
 import { historyOf, type ObservedAgent } from '../../runtime/observe/observation.js';
@@ -22,14 +19,18 @@ import { type RuntimeRow, runtimeRows } from '../../runtime/observe/rows.js';
 import { isSelected, type Selection } from '../../runtime/observe/selection.js';
 import { prepareHost, refuseToSuperviseFromInside } from '../../runtime/observe/start-up.js';
 import { findSupervisor } from '../../runtime/observe/supervisor-claim.js';
-import { whyNoRoomForKeeper } from '../../platform/headroom.js';
-import { requireTagging } from '../../platform/prlimit.js';
-import { plan } from '../../supervisor/reconcile/plan.js';
+import type { SentSignal } from '../../runtime/stopper.js';
 import type { Task } from '../../spec/types.js';
+import type { ValidSpec } from '../../supervisor/launch/context.js';
+import { asSeenBy } from '../../supervisor/launch/environment.js';
+import { passGate } from '../../supervisor/launch/gate.js';
+import { checkRender } from '../../supervisor/launch/rendering.js';
+import { whyNoRoomForFile, whyNoRoomForLaunch } from '../../supervisor/launch/room.js';
 import { reconcileOnce } from '../../supervisor/once.js';
+import { plan } from '../../supervisor/reconcile/plan.js';
 import { DEFAULT_WAIT_MS, Drain } from '../lifecycle/drain.js';
-import type { RestartSettings } from './restart.js';
 import type { RestartRow } from './result.js';
+import type { RestartSettings } from './rollout.js';
 
 /** An agent, and those of its tasks that are to be restarted. */
 export interface Subject {

@@ -7,8 +7,7 @@ import { finishedTasks, mayFinish } from '../../supervisor/reconcile/finished.js
 import { awaitComeBack, blockedTasks, observeSubject } from './come-back.js';
 import { findSubject, narrowSubject, prepareRestart, type Subject } from './relaunch.js';
 import { failedRow, notRestarted, type RestartRow } from './result.js';
-import type { RestartSettings } from './restart.js';
-import type { Fleet, Rollout } from './rollout.js';
+import type { Fleet, RestartSettings, Rollout } from './rollout.js';
 import { chooseTargets, type Target } from './targets.js';
 import { TurnGuard, type Verdict } from './turn-guard.js';
 

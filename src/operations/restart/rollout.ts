@@ -2,10 +2,33 @@ import pLimit, { type LimitFunction } from 'p-limit';
 import { TenureError } from '../../base/errors.js';
 import { throwIfAborted } from '../../base/time.js';
 import { throwIfCutShort } from '../lifecycle/cut-short.js';
-import type { RestartContext, RestartInput } from './restart.js';
+import { ON_WAITING } from '../table/common-fields.js';
+import { count, duration, list, listener, operand, text, toggle, type Values } from '../table/fields.js';
+import type { Context } from '../table/operation.js';
 import { failedRow, notRestarted, type RestartRow, type Restarts, worstOf } from './result.js';
 
 /* The order and pace of restarts, in a catalog or on a cluster. */
+
+export const INPUT = {
+  name: text('NAME', 'One agent or task, which by default is not watched after its launch', { flag: null }),
+  names: list(operand('[agent|task]...', 'Agents, or tasks')),
+  all: toggle("Every one of this host's agents that should run, without its finished jobs"),
+  drifted: toggle('Only the tasks that no longer match their specs'),
+  whenIdle: toggle("Wait for each agent's turn to end, and leave a blocked one alone"),
+  parallel: count('Restart this many agents at a time (default: 1)'),
+  settleMs: duration('How long an agent must stay up to count as back (default: 2s)'),
+  fresh: toggle('Start a new conversation instead of resuming'),
+  timeoutMs: duration('How long each wait may last (default: 60s, and no limit for a turn)'),
+};
+
+export const EVENTS = {
+  onWaiting: ON_WAITING,
+  onRow: listener<[row: RestartRow]>('Told of each agent as soon as its outcome is known'),
+};
+
+export type RestartInput = Values<typeof INPUT>;
+export type RestartContext = Context<typeof EVENTS>;
+export type RestartSettings = RestartOrder & RestartContext['events'] & { signal: AbortSignal };
 
 export interface RestartOrder extends RestartInput {
   /** Empty for every agent. */

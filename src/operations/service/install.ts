@@ -6,7 +6,7 @@ import type { Site } from '../../catalog/paths.js';
 import { openSite } from '../../catalog/site.js';
 import { runsInUnit, startUnit } from '../../platform/user-units.js';
 import { findSupervisor } from '../../runtime/observe/supervisor-claim.js';
-import { text, toggle, type Values } from '../table/fields.js';
+import { toggle, type Values } from '../table/fields.js';
 import { type Context, defineOperation } from '../table/operation.js';
 import { NOTIFY, UNIT_NAME } from './fields.js';
 import { locate, readOwnUnit, type ServiceResult, settingsFor } from './service.js';

@@ -1,5 +1,5 @@
 import { asResult } from '../../base/result.js';
-import { text, type Values } from '../table/fields.js';
+import { type Values } from '../table/fields.js';
 import { type Context, defineOperation } from '../table/operation.js';
 import { NOTIFY, UNIT_NAME } from './fields.js';
 import { locate, type ServiceResult, settingsFor } from './service.js';

@@ -1,18 +1,18 @@
+import type { Site } from '../../catalog/paths.js';
+import type { Containment } from '../../platform/scopes.js';
 import { type Activity, unknownActivity } from '../../runtime/activity/activity.js';
 import { readActivities } from '../../runtime/activity/query.js';
-import type { Site } from '../../catalog/paths.js';
-import { describeDrift } from '../../supervisor/launch/fingerprint.js';
-import type { ValidSpec } from '../../supervisor/launch/gate.js';
-import { isAboutPlugin, leasePlugins, missingOwnFolder } from '../../supervisor/launch/plugin-gate.js';
 import { containmentOfLaunch } from '../../runtime/observe/containment.js';
 import { type History, type LastExit, lastExitOf } from '../../runtime/observe/history.js';
 import { type Hold, pluginField } from '../../runtime/observe/hold.js';
 import { historyOf, type ObservedAgent } from '../../runtime/observe/observation.js';
 import { type RuntimeRow, runtimeRows, type RuntimeState } from '../../runtime/observe/rows.js';
-import type { Containment } from '../../platform/scopes.js';
+import type { DesiredState, Lifecycle, TaskKind } from '../../spec/types.js';
+import type { ValidSpec } from '../../supervisor/launch/context.js';
+import { describeDrift } from '../../supervisor/launch/fingerprint.js';
+import { isAboutPlugin, leasePlugins, missingOwnFolder } from '../../supervisor/launch/plugin-gate.js';
 import { plan } from '../../supervisor/reconcile/plan.js';
 import type { Step } from '../../supervisor/reconcile/steps.js';
-import type { DesiredState, Lifecycle, TaskKind } from '../../spec/types.js';
 
 export interface TaskRuntime {
   state: RuntimeState;

@@ -1,11 +1,7 @@
 import type { TranscriptItem, TranscriptRole } from '../../adapters/adapter.js';
 import { ADAPTERS } from '../../adapters/adapters.js';
-import {
-  type Conversation,
-  readConversation,
-  type TaskName,
-  tasksWithConversation,
-} from '../../adapters/conversations.js';
+import type { Conversation } from '../../adapters/conversation.js';
+import { readConversation, type TaskName, tasksWithConversation } from '../../adapters/conversations.js';
 import { wholeTranscript } from '../../adapters/kept-transcript.js';
 import { listAdapters } from '../../adapters/names.js';
 import { recogniseTask } from '../../adapters/recognise.js';

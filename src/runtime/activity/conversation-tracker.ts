@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import type { Adapter, OpenConversation } from '../../adapters/adapter.js';
+import type { Conversation } from '../../adapters/conversation.js';
 import {
-  type Conversation,
   conversationIfReadable,
   noteUnknownConversation,
   type TaskName,

@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { ADAPTERS } from '../../adapters/adapters.js';
-import { type Conversation, transcriptOf } from '../../adapters/conversations.js';
+import type { Conversation } from '../../adapters/conversation.js';
+import { transcriptOf } from '../../adapters/conversations.js';
 import { TranscriptReader } from '../../adapters/transcript-reader.js';
 import { errnoOf, TenureError } from '../../base/errors.js';
 import type { Activity } from './activity.js';

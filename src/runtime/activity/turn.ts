@@ -1,4 +1,4 @@
-import type { Conversation } from '../../adapters/conversations.js';
+import type { Conversation } from '../../adapters/conversation.js';
 import { TurnReader } from '../../adapters/turn-reader.js';
 import { errnoOf, messageOf, TenureError } from '../../base/errors.js';
 import { type Activity, type ActivityState, isBetweenTurns } from './activity.js';

@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { CONVERSATION } from '../../adapters/conversations.js';
+import { CONVERSATION } from '../../adapters/conversation.js';
 import { byType, openChoice, type Shape } from '../../base/json.js';
 import { USER_MANAGER } from '../../platform/user-manager.js';
 import type { TaskKind } from '../../spec/types.js';

@@ -2,14 +2,12 @@ import type { McpServer } from '../../adapters/adapter.js';
 import { daemonUsedBy } from '../../adapters/daemons.js';
 import { isolated, recognise, recogniseTask } from '../../adapters/recognise.js';
 import { inShell, simpleCommands } from '../../adapters/shell-words.js';
-import type { LaunchOrder } from '../../runtime/keeper/protocol.js';
 import { builtFile } from '../../base/build-info.js';
 import { messageOf, TenureError } from '../../base/errors.js';
 import { shellCommand } from '../../base/text.js';
-import type { Site } from '../../catalog/paths.js';
+import type { LaunchOrder } from '../../runtime/keeper/protocol.js';
 import { type GateHold, resumeFailed } from '../../runtime/observe/hold.js';
-import type { Environment } from '../../spec/expand.js';
-import type { Program, Task } from '../../spec/types.js';
+import type { Unadapted } from './context.js';
 import { helpText } from './help-text.js';
 import { type Continuation, planContinuation } from './resuming.js';
 import { keepingProgramsAfterLogin } from './shipped-files.js';
@@ -17,21 +15,6 @@ import { keepingProgramsAfterLogin } from './shipped-files.js';
 /** What an adapter makes of a launch. */
 export type Adapted = Pick<LaunchOrder, 'argv' | 'environment'> &
   Pick<LaunchOrder['claim'], 'adapter' | 'daemon'>;
-
-export interface Unadapted {
-  site: Site;
-  busId: string;
-  task: Task;
-  /** Expanded. */
-  program: Program;
-  environment: Environment;
-  cwd: string;
-  /** If so, `program` may hold values from an env file, which no message may repeat. */
-  hasSecrets: boolean;
-  isDryRun: boolean;
-  /** If not, nothing is run, and the program is taken to have every flag. */
-  mayRunHelp: boolean;
-}
 
 /** It learns from the task's variables whom it acts for, so no text of the user's goes into a setting. */
 function ownMcpServer(): McpServer {

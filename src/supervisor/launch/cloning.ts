@@ -4,15 +4,15 @@ import { bestEffort, messageOf, tolerate } from '../../base/errors.js';
 import { listFolder, makeFolder, syncFolder, temporaryName, writerOfTemporary } from '../../base/files.js';
 import { shellCommand, toPlainLine } from '../../base/text.js';
 import { digestOnDisk } from '../../catalog/spec-file.js';
-import type { GateHold } from '../../runtime/observe/hold.js';
 import { tryGit } from '../../platform/git.js';
 import { readStat } from '../../platform/proc.js';
 import { removeStaged } from '../../platform/remove-tree.js';
+import type { GateHold } from '../../runtime/observe/hold.js';
 import type { Environment } from '../../spec/expand.js';
 import type { DeclaredWorkspace } from '../../spec/types.js';
 import { findRepository, runGit } from '../render/git.js';
+import type { GateContext } from './context.js';
 import { lacksVariableIn } from './environment.js';
-import type { GateContext } from './gate.js';
 import { renderSubject } from './rendering.js';
 
 const READ_SPEC_EVERY_MS = 250;

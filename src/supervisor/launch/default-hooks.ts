@@ -6,7 +6,7 @@ import { warningAt } from '../../spec/diagnostics.js';
 import { expand } from '../../spec/expand.js';
 import type { Agent, Diagnostic, Position } from '../../spec/types.js';
 import { agentEnvironment, argvOf, unsetVariable } from './environment.js';
-import type { GateContext } from './gate.js';
+import type { GateContext } from './context.js';
 import { installShippedFiles, SHIPPED_HOOKS, shippedHooksFolder } from './shipped-files.js';
 
 const MARK = '\0';

@@ -1,7 +1,6 @@
 import fs from 'node:fs';
-import { remembered } from '../../base/memory.js';
-import type { LaunchOrder } from '../../runtime/keeper/protocol.js';
 import { bestEffort, errnoOf, TenureError } from '../../base/errors.js';
+import { remembered } from '../../base/memory.js';
 import {
   type Footprint,
   identifyFolder,
@@ -12,12 +11,13 @@ import {
   type Workspace,
 } from '../../catalog/footprint.js';
 import { canonicalSpecPath, type Site } from '../../catalog/paths.js';
+import type { LaunchOrder } from '../../runtime/keeper/protocol.js';
 import type { Agent } from '../../spec/types.js';
 import type { Hook } from '../render/hooks.js';
 import { isInside } from '../render/paths.js';
 import type { RenderOutput, RenderSubject } from '../render/types.js';
+import type { GateContext } from './context.js';
 import { agentEnvironment, workspaceOf } from './environment.js';
-import type { GateContext } from './gate.js';
 
 interface Noted {
   workspace: string;

@@ -1,25 +1,25 @@
 import { dirname } from 'node:path';
 import { inShell } from '../../adapters/shell-words.js';
-import type { LaunchOrder } from '../../runtime/keeper/protocol.js';
-import { whyNoTerminals } from '../../runtime/pty/c-library.js';
-import type { Declarations, SpecStatus } from '../../catalog/declarations.js';
+import { errnoOf, messageOf, TenureError } from '../../base/errors.js';
+import type { SpecStatus } from '../../catalog/declarations.js';
 import type { Site } from '../../catalog/paths.js';
-import type { GateHold } from '../../runtime/observe/hold.js';
-import type { LaunchLimits, RenderSeal } from '../../runtime/record.js';
-import { currentLink } from '../plugins/layout.js';
+import { folderIdentity, markOf } from '../../platform/marks.js';
+import { agentSlice, limitSlice } from '../../platform/slices.js';
 import { newLaunchTag } from '../../platform/tags.js';
+import type { UserManager } from '../../platform/user-manager.js';
+import type { LaunchOrder } from '../../runtime/keeper/protocol.js';
+import type { GateHold } from '../../runtime/observe/hold.js';
+import { whyNoTerminals } from '../../runtime/pty/c-library.js';
+import type { LaunchLimits, RenderSeal } from '../../runtime/record.js';
 import { userManagerFor } from '../../runtime/user-manager.js';
 import { type Environment, expand, expandPath, unsetRequired } from '../../spec/expand.js';
 import type { Limits, Pairs, Task } from '../../spec/types.js';
-import { errnoOf, messageOf, TenureError } from '../../base/errors.js';
 import { clearSeat, describeSuccession } from '../mail/succession.js';
-import { folderIdentity, markOf } from '../../platform/marks.js';
-import { agentSlice, limitSlice } from '../../platform/slices.js';
-import type { UserManager } from '../../platform/user-manager.js';
+import { currentLink } from '../plugins/layout.js';
 import { adapt } from './adapting.js';
 import { cloneWorkspace } from './cloning.js';
+import type { GateContext } from './context.js';
 import { holdForDefaultHooks } from './default-hooks.js';
-import { fingerprint, sealEnvFile, sealRender } from './fingerprint.js';
 import { loadForAgent, loadForTask, missingRequired } from './env-files.js';
 import {
   argvOf,
@@ -30,26 +30,16 @@ import {
   unsetVariable,
   withDeclared,
 } from './environment.js';
+import { fingerprint, sealEnvFile, sealRender } from './fingerprint.js';
 import { folderProblem } from './folder-problem.js';
 import { noteLaunch } from './footprinting.js';
 import { missingHooksFolder } from './hook-gate.js';
 import { leasePlugins, missingOwnFolder } from './plugin-gate.js';
-import { type RenderListener, renderWorkspace } from './rendering.js';
+import { renderWorkspace } from './rendering.js';
 import { withShippedPrograms } from './shipped-files.js';
 import { withoutWaitingShell } from './waiting-shell.js';
 
-export type ValidSpec = Extract<SpecStatus, { kind: 'valid' }>;
 export type GateVerdict = { order: LaunchOrder } | { hold: GateHold };
-
-export interface GateContext {
-  site: Site;
-  declarations: Declarations;
-  specStatus: ValidSpec;
-  /** Null for a dry run, which writes nothing. */
-  onRender: RenderListener | null;
-  /** Lets a dry run ask a coding agent for its `--help`, as a launch does. */
-  mayRunHelp?: boolean;
-}
 
 interface Prepared {
   leases: Pairs;

@@ -8,7 +8,7 @@ import { findProgram } from '../../platform/programs.js';
 import { signalProcess } from '../../platform/signal.js';
 import { scanProcesses } from '../../platform/table.js';
 import { newIndependentTag } from '../../platform/tags.js';
-import type { Unadapted } from './adapting.js';
+import type { Unadapted } from './context.js';
 
 const PATIENCE_MS = 30_000;
 // Long enough for agents that start together to share one answer. A version manager's shim hides an upgrade.

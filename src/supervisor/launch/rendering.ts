@@ -5,11 +5,12 @@ import { type Declarations, describeIssue } from '../../catalog/declarations.js'
 import type { Site } from '../../catalog/paths.js';
 import type { GateHold } from '../../runtime/observe/hold.js';
 import type { Agent } from '../../spec/types.js';
-import { findHooks } from '../render/hooks.js';
 import { applyRender } from '../render/apply.js';
-import { planRender, type RenderVerdict } from '../render/plan.js';
+import { findHooks } from '../render/hooks.js';
 import type { Sources } from '../render/operands.js';
+import { planRender, type RenderVerdict } from '../render/plan.js';
 import type { RenderProblem, RenderSubject } from '../render/types.js';
+import type { GateContext } from './context.js';
 import { agentEnvironment, lacksVariableIn, workspaceOf } from './environment.js';
 import {
   forgetLeftEntries,
@@ -19,12 +20,10 @@ import {
   readLeftEntries,
   readOwnContent,
 } from './footprinting.js';
-import type { GateContext } from './gate.js';
 import { holdForHooks, isWrittenByUp } from './hook-gate.js';
 import { keepReplaced } from './replaced-files.js';
 
 /** Told of each file that a render wrote, and of each warning. */
-export type RenderListener = (type: 'rendered' | 'note', message: string) => void;
 
 /** What all the renders that go by one read of the catalog share. */
 interface Pass {

@@ -1,7 +1,8 @@
 import fs from 'node:fs';
 import type { Call, FirstPrompt, Relaunch } from '../../adapters/adapter.js';
 import { ADAPTERS } from '../../adapters/adapters.js';
-import { type Conversation, readConversation, type TaskName } from '../../adapters/conversations.js';
+import type { Conversation } from '../../adapters/conversation.js';
+import { readConversation, type TaskName } from '../../adapters/conversations.js';
 import { keepTranscript, wholeTranscript } from '../../adapters/kept-transcript.js';
 import { type AgentCall, recognise } from '../../adapters/recognise.js';
 import { digestOf, type LaunchTerms, newTerms, withSettings } from '../../adapters/terms.js';
@@ -11,10 +12,10 @@ import { randomName, realPathIfPresent } from '../../base/files.js';
 import type { Site } from '../../catalog/paths.js';
 import { readOpenFiles } from '../../platform/invocation.js';
 import { listPids } from '../../platform/proc.js';
+import { findProgram } from '../../platform/programs.js';
 import type { Environment } from '../../spec/expand.js';
 import type { Task } from '../../spec/types.js';
-import { findProgram } from '../../platform/programs.js';
-import type { Unadapted } from './adapting.js';
+import type { Unadapted } from './context.js';
 
 /** How a launch goes on from the task's earlier ones. */
 export interface Continuation extends Relaunch {

@@ -2,8 +2,8 @@ import fs from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { adapterNamed, ADAPTERS } from '../../../adapters/adapters.js';
+import type { Conversation } from '../../../adapters/conversation.js';
 import {
-  type Conversation,
   keptPath,
   readConversation,
   tasksWithConversation,
@@ -12,15 +12,15 @@ import {
 import { TenureError } from '../../../base/errors.js';
 import { realPathIfPresent } from '../../../base/files.js';
 import { shellCommand } from '../../../base/text.js';
+import { type DeletionBlocker, inUse, openFileBlockers, unknown } from '../../../catalog/deletion/blocker.js';
 import type { Footprint } from '../../../catalog/footprint.js';
 import type { Site } from '../../../catalog/paths.js';
-import { type DeletionBlocker, inUse, openFileBlockers, unknown } from '../../../catalog/deletion/blocker.js';
-import { removeTree } from '../../../platform/remove-tree.js';
 import { readArgv } from '../../../platform/invocation.js';
 import { listPids } from '../../../platform/proc.js';
 import { findProgram } from '../../../platform/programs.js';
-import type { Owner } from '../owner.js';
+import { removeTree } from '../../../platform/remove-tree.js';
 import { runProgram } from '../../../platform/run-program.js';
+import type { Owner } from '../owner.js';
 import type { Survey } from '../survey.js';
 
 /** `kept` is where tenure would have its own link to the transcript. */

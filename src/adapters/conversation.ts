@@ -1,0 +1,24 @@
+import * as v from 'valibot';
+import { ADAPTER_NAMES } from './names.js';
+import { TERMS } from './terms.js';
+
+export const CONVERSATION = v.object({
+  adapter: v.picklist(ADAPTER_NAMES),
+  id: v.pipe(v.string(), v.uuid()),
+  /** The program's own folder, where its transcripts are. */
+  home: v.string(),
+  cwd: v.string(),
+  /** Where the program said that it works, as in a worktree of its own. */
+  folder: v.optional(v.string()),
+  /** Null until the program has written one. */
+  transcript: v.nullable(v.string()),
+  /** A turn was seen to begin in it. */
+  isPrompted: v.boolean(),
+  /** The launch that had it open. */
+  tag: v.pipe(v.string(), v.digits()),
+  /** Missing from what earlier releases stored. */
+  terms: v.optional(TERMS),
+  /** The ids that it had before tenure had it forked, the latest first. */
+  formerIds: v.optional(v.array(v.pipe(v.string(), v.uuid()))),
+});
+export type Conversation = v.InferOutput<typeof CONVERSATION>;
