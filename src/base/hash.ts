@@ -1,5 +1,5 @@
-import fs from 'node:fs';
 import { type Hash, hash } from 'node:crypto';
+import fs from 'node:fs';
 import { TenureError } from './errors.js';
 import { withDescriptor } from './files.js';
 

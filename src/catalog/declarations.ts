@@ -1,10 +1,10 @@
 import { basename, dirname } from 'node:path';
 import { TenureError } from '../base/errors.js';
 import { addTo } from '../base/groups.js';
+import { SPEC_FILE_NAME } from '../spec/defaults.js';
 import { FILE_START } from '../spec/diagnostics.js';
 import type { AgentId } from '../spec/place.js';
 import type { Agent, Diagnostic, Position, ResolvedSpec } from '../spec/types.js';
-import { SPEC_FILE_NAME } from '../spec/defaults.js';
 import { seatFolder, type Site } from './paths.js';
 import type { FailedRead } from './walk.js';
 

@@ -2,10 +2,10 @@ import fs from 'node:fs';
 import * as v from 'valibot';
 import { bestEffort, errorOf } from '../base/errors.js';
 import { withDescriptor } from '../base/files.js';
-import { openChoice, StoredFormat } from '../base/json.js';
-import { isShortage } from '../base/shortage.js';
 import { Follower } from '../base/follow.js';
+import { openChoice, StoredFormat } from '../base/json.js';
 import { LineSplitter } from '../base/lines.js';
+import { isShortage } from '../base/shortage.js';
 import { ensureHostFolder, hostPath, type Site } from './paths.js';
 
 const JOURNAL_LIMIT_BYTES = 512 * 1024;

@@ -3,10 +3,10 @@ import * as v from 'valibot';
 import { TenureError } from '../base/errors.js';
 import { listFolder, listIfFolder, lstatIfPresent, makeFolderDurably } from '../base/files.js';
 import { StoredFormat } from '../base/json.js';
-import { ASSET_DIGESTS } from './departures.js';
-import { SETS_FOLDER } from './walk.js';
-import type { Transaction } from './transaction.js';
 import { type AgentId, agentId } from '../spec/place.js';
+import { ASSET_DIGESTS } from './departures.js';
+import type { Transaction } from './transaction.js';
+import { SETS_FOLDER } from './walk.js';
 
 const DIGESTS = v.array(v.string());
 

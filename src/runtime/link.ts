@@ -1,14 +1,14 @@
-import { KeeperClient, KeeperGone, KeeperOutdated } from './keeper/client.js';
-import { Refused, type Reply, type RequestBody, type RequestName } from './keeper/protocol.js';
-import { readRecords } from './record-store.js';
 import { TenureError } from '../base/errors.js';
 import { LONGEST_TIMER_MS, throwIfAborted } from '../base/time.js';
 import { Declarations } from '../catalog/declarations.js';
-import { discover } from './observe/discover.js';
 import type { Site } from '../catalog/paths.js';
 import { commandFor, openSite } from '../catalog/site.js';
-import { judgeStamp, stampError } from './observe/stamp.js';
+import { KeeperClient, KeeperGone, KeeperOutdated } from './keeper/client.js';
+import { Refused, type Reply, type RequestBody, type RequestName } from './keeper/protocol.js';
+import { discover } from './observe/discover.js';
 import { findTask, taskNotFound } from './observe/lookup.js';
+import { judgeStamp, stampError } from './observe/stamp.js';
+import { readRecords } from './record-store.js';
 
 export const ANSWER_PATIENCE_MS = 15_000;
 

@@ -3,8 +3,8 @@ import { dirname } from 'node:path';
 import { bestEffort, errnoOf, ifPresent, messageOf, tolerate } from '../base/errors.js';
 import { listFolder, PRIVATE_FOLDER, withDescriptor, writeFile } from '../base/files.js';
 import { hostPath, type Site } from '../catalog/paths.js';
-import { isLaunchTag } from '../platform/tags.js';
 import { removeStaged } from '../platform/remove-tree.js';
+import { isLaunchTag } from '../platform/tags.js';
 import {
   type ClaimedLine,
   emptyRecord,

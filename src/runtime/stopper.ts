@@ -9,8 +9,8 @@ import { killScope } from '../platform/scopes.js';
 import { pauseProcesses, signalProcess, type StopSignal } from '../platform/signal.js';
 import type { ProcessEntry } from '../platform/table.js';
 import type { FirstSignal } from '../spec/types.js';
-import type { LaunchRecord, StopReason } from './record.js';
 import { appendToRecord, readRecord } from './record-store.js';
+import type { LaunchRecord, StopReason } from './record.js';
 import { StopOrder } from './stop-order.js';
 
 export interface SentSignal {

@@ -1,13 +1,13 @@
-import { describeExit } from '../runtime/exit.js';
 import type { Declarations } from '../catalog/declarations.js';
 import type { Site } from '../catalog/paths.js';
-import { judgeStamp } from '../runtime/observe/stamp.js';
-import { passGate } from './launch/gate.js';
+import { describeExit } from '../runtime/exit.js';
 import { lastExitOf } from '../runtime/observe/history.js';
-import type { ObservedAgent } from '../runtime/observe/observation.js';
 import { type PluginFault, pluginField } from '../runtime/observe/hold.js';
+import type { ObservedAgent } from '../runtime/observe/observation.js';
 import { observe } from '../runtime/observe/observe.js';
 import { isSelected } from '../runtime/observe/selection.js';
+import { judgeStamp } from '../runtime/observe/stamp.js';
+import { passGate } from './launch/gate.js';
 import type { Run } from './once.js';
 import { driftOf } from './reconcile/apply.js';
 import { plan } from './reconcile/plan.js';

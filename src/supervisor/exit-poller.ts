@@ -1,6 +1,6 @@
-import type { Launch } from '../runtime/judge.js';
 import { bestEffort } from '../base/errors.js';
 import { isAlive, type ProcessId } from '../platform/proc.js';
+import type { Launch } from '../runtime/judge.js';
 
 const POLL_MS = 200;
 

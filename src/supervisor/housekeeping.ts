@@ -1,11 +1,11 @@
 import { keepRestingTranscripts } from '../adapters/kept-transcript.js';
-import { parseSocketName } from '../runtime/keeper/sockets.js';
 import { bestEffort } from '../base/errors.js';
 import { listFolder } from '../base/files.js';
 import { hostPath, type Site } from '../catalog/paths.js';
+import { removeStaged } from '../platform/remove-tree.js';
 import { type ProcessTable, scanProcesses } from '../platform/table.js';
 import { isAbandonedTemporary } from '../platform/temporary-files.js';
-import { removeStaged } from '../platform/remove-tree.js';
+import { parseSocketName } from '../runtime/keeper/sockets.js';
 
 /** Whether the process that staged this entry is proven gone. `table` must be newer than the listing. */
 export function isAbandoned(name: string, table: ProcessTable): boolean {

@@ -1,6 +1,6 @@
 import type { Site } from '../catalog/paths.js';
-import { prepareAgent } from './launch/gate.js';
 import { isSelected } from '../runtime/observe/selection.js';
+import { prepareAgent } from './launch/gate.js';
 import type { Run } from './once.js';
 import { Outcome } from './reconcile/report.js';
 import { reportCatalog } from './reconcile/spec-problems.js';

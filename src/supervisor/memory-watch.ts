@@ -1,14 +1,14 @@
-import type { Launch } from '../runtime/judge.js';
 import { messageOf } from '../base/errors.js';
 import { formatSize } from '../base/units.js';
 import { recordEvent } from '../catalog/journal.js';
 import type { Site } from '../catalog/paths.js';
-import { watchedMemoryBytes } from '../runtime/observe/limits.js';
-import type { ObservedAgent } from '../runtime/observe/observation.js';
 import { findMembers } from '../platform/members.js';
 import { ScanMemory } from '../platform/scan-memory.js';
 import type { ProcessTable } from '../platform/table.js';
 import { memoryBytes, residentBytes } from '../platform/usage.js';
+import type { Launch } from '../runtime/judge.js';
+import { watchedMemoryBytes } from '../runtime/observe/limits.js';
+import type { ObservedAgent } from '../runtime/observe/observation.js';
 import type { Change } from './reconcile/report.js';
 
 const CHECK_EVERY_MS = 2000;

@@ -3,10 +3,10 @@ import { formatDuration } from '../base/units.js';
 import { Declarations } from '../catalog/declarations.js';
 import type { SpecReader } from '../runtime/observe/discover.js';
 import type { Selection } from '../runtime/observe/selection.js';
+import { sweepLeftovers } from './housekeeping.js';
 import { type AgentResult, Reconciler } from './reconcile/reconciler.js';
 import type { Change } from './reconcile/report.js';
 import { graceMsOf } from './reconcile/wind-down.js';
-import { sweepLeftovers } from './housekeeping.js';
 
 /** How long past its grace a stop, or a launch, may take before it is called a failure. */
 const PATIENCE_MS = 30_000;

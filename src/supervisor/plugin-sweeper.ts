@@ -1,7 +1,7 @@
 import { messageOf } from '../base/errors.js';
 import { LONGEST_TIMER_MS } from '../base/time.js';
-import { SpecReader } from '../runtime/observe/discover.js';
 import type { Site } from '../catalog/paths.js';
+import { SpecReader } from '../runtime/observe/discover.js';
 import { listGenerations } from './plugins/generations.js';
 import { listPlugins } from './plugins/layout.js';
 import { Leases } from './plugins/leases.js';

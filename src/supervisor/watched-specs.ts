@@ -1,9 +1,9 @@
 import { Declarations } from '../catalog/declarations.js';
-import { SpecReader } from '../runtime/observe/discover.js';
 import { refuseHalfApplied } from '../catalog/half-applied.js';
 import { logsFolder, privateFolder } from '../catalog/paths.js';
 import { isSpecName } from '../catalog/walk.js';
 import { FolderWatches } from '../platform/watches.js';
+import { SpecReader } from '../runtime/observe/discover.js';
 
 const CACHE_SAVE_DELAY_MS = 200;
 

@@ -11,9 +11,9 @@ import {
   writerOfTemporary,
 } from '../../base/files.js';
 import { formatSize } from '../../base/units.js';
+import { isAbandonedTemporary } from '../../platform/temporary-files.js';
 import { refuseRootInUsersCatalog } from '../owner.js';
 import { refuseSymlinks, symlinkOnTheWay } from '../spec-file.js';
-import { isAbandonedTemporary } from '../../platform/temporary-files.js';
 import { isFileName, newFileName } from './names.js';
 
 // Above what tenure writes, since st2 has no limit.

@@ -1,7 +1,7 @@
 import { BUILD } from '../../base/build-info.js';
 import { type ErrorCode, TenureError } from '../../base/errors.js';
-import { formatDuration } from '../../base/units.js';
 import { throwIfAborted } from '../../base/time.js';
+import { formatDuration } from '../../base/units.js';
 import type { Handler } from '../node/context.js';
 import type { HandlerName, Handlers } from '../node/handlers.js';
 import { Exec, type ExecEnding } from '../nomad/exec.js';

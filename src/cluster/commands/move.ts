@@ -1,10 +1,11 @@
-import type { SentSignal } from '../../runtime/stopper.js';
 import { TenureError } from '../../base/errors.js';
 import { randomName } from '../../base/files.js';
 import type { Body } from '../../base/result.js';
 import type { WaitOptions } from '../../operations/lifecycle/drain.js';
 import type { WaitContext } from '../../operations/lifecycle/fields.js';
+import type { Moved, MoveInput, MoveResult } from '../../operations/lifecycle/move.js';
 import { describeBlockers, type ProofOptions, type TaskState } from '../../runtime/observe/proof.js';
+import type { SentSignal } from '../../runtime/stopper.js';
 import { call, CallFailed } from '../calls/call.js';
 import type { ResultOf } from '../calls/exchange.js';
 import type { Luggage } from '../node/belongings.js';
@@ -16,7 +17,6 @@ import type { AgentRecord, Entry, NodeName } from '../store/entry.js';
 import { clusterCommand, notFound, requireEntry } from '../store/lookup.js';
 import { claim, isOutdated, updateEntry } from '../store/store.js';
 import { doubtsIn } from './abandoned.js';
-import type { Moved, MoveInput, MoveResult } from '../../operations/lifecycle/move.js';
 
 const START_PATIENCE_MS = 60_000;
 // The variable has room for only so many.

@@ -1,11 +1,11 @@
 import { TenureError } from '../../base/errors.js';
 import type { Body } from '../../base/result.js';
+import { conflictAt } from '../../operations/lifecycle/conflict.js';
 import {
   type PublishInput,
   type PublishResult,
   readPublication,
 } from '../../operations/lifecycle/publish.js';
-import { conflictAt } from '../../operations/lifecycle/conflict.js';
 import type { Context } from '../../operations/table/operation.js';
 import { asFailure, call } from '../calls/call.js';
 import type { Nomad } from '../nomad/http.js';

@@ -1,13 +1,13 @@
 import { once } from 'node:events';
 import type { Body } from '../../base/result.js';
-import type { Size } from '../../runtime/screen/grid.js';
 import type { Context } from '../../operations/table/operation.js';
 import { type AttachInput, type AttachResult, requireKeyboard } from '../../operations/terminal/attach.js';
 import { TerminalChanges } from '../../operations/terminal/changes.js';
 import { takeTerminal } from '../../operations/terminal/user-terminal.js';
+import type { Size } from '../../runtime/screen/grid.js';
 import { call } from '../calls/call.js';
-import type { Nomad } from '../nomad/http.js';
 import type { ViewerInput } from '../node/terminals.js';
+import type { Nomad } from '../nomad/http.js';
 import { requireEntry } from '../store/lookup.js';
 
 /** The node runs the local attach. This end only passes bytes on, and restores the terminal if the node cannot. */

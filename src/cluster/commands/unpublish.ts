@@ -1,9 +1,8 @@
 import { TenureError } from '../../base/errors.js';
 import { parseDigest } from '../../base/hash.js';
 import type { Body } from '../../base/result.js';
-import type { WriterOptions } from '../../catalog/writer-lock.js';
 import { checkName } from '../../catalog/names.js';
-import type { UnpublishInput } from '../../operations/lifecycle/unpublish.js';
+import type { WriterOptions } from '../../catalog/writer-lock.js';
 import { notRetired } from '../../operations/lifecycle/seat.js';
 import {
   type Answer,
@@ -11,16 +10,17 @@ import {
   unprovenOf,
   type UnpublishResult,
 } from '../../operations/lifecycle/unpublish-result.js';
+import type { UnpublishInput } from '../../operations/lifecycle/unpublish.js';
+import * as table from '../../operations/table.js';
 import type { ProofOptions } from '../../runtime/observe/proof.js';
 import { asFailure } from '../calls/call.js';
+import { onNode } from '../calls/on-node.js';
 import type { Nomad } from '../nomad/http.js';
 import { findOrphans, settle } from '../placement/settle.js';
 import { type Entry, requireValid } from '../store/entry.js';
 import { clusterCommand, findEntry, notFound } from '../store/lookup.js';
 import { isOutdated, readRemoval, updateEntry } from '../store/store.js';
 import { askFormerNodes, doubtsIn } from './abandoned.js';
-import * as table from '../../operations/table.js';
-import { onNode } from '../calls/on-node.js';
 import { placeOf } from './declare.js';
 import { rescueAnswers, undeliveredTo } from './kept-mail.js';
 

@@ -1,15 +1,15 @@
 import { asResult } from '../../base/result.js';
-import { prompt, type PromptInput } from '../../operations/turns/prompt.js';
 import type { Site } from '../../catalog/paths.js';
-import { AddressBook } from '../../supervisor/mail/addresses.js';
 import { readEveryBox } from '../../operations/mail/thread.js';
-import { attachHere, previewHere } from './terminals.js';
+import { prompt, type PromptInput } from '../../operations/turns/prompt.js';
+import { AddressBook } from '../../supervisor/mail/addresses.js';
 import { unreadByGuests } from './belongings.js';
+import type { Context } from './context.js';
 import { awaitEnd, type EvictOptions, leave, receive, release } from './hand-over.js';
 import { type Heard, performHere, type Request } from './perform.js';
 import { followRows } from './rows.js';
-import type { Context } from './context.js';
 import { type Seat, type Self, siteOf } from './self.js';
+import { attachHere, previewHere } from './terminals.js';
 
 /* What a call can ask of a node: any operation of the table, through `perform`, and what only a cluster needs. */
 

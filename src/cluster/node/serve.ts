@@ -10,8 +10,8 @@ import { BEAT_MS, type FromNode, lineReader, SILENCE_MS, toLine, type ToNode } f
 import { Silence } from '../nomad/silence.js';
 import type { Version } from '../store/entry.js';
 import type { Context } from './context.js';
-import { takeIn } from './mirror.js';
 import { type HandlerName, HANDLERS } from './handlers.js';
+import { takeIn } from './mirror.js';
 import { type Self, siteOf } from './self.js';
 
 // A supervisor starts just after its claim, and a command may be quicker.

@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import { PassThrough, Writable } from 'node:stream';
+import { attach, type AttachResult } from '../../operations/terminal/attach.js';
 import { watchTerminal } from '../../operations/watch/keeper-stream.js';
 import type { LiveTerminal } from '../../operations/watch/row.js';
 import type { Size } from '../../runtime/screen/grid.js';
-import { attach, type AttachResult } from '../../operations/terminal/attach.js';
 import type { Context } from './context.js';
 
 export interface RemoteViewer {

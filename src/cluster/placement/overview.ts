@@ -5,8 +5,8 @@ import type { Nomad } from '../nomad/http.js';
 import { type Allocation, type Job, listAllocations, listBlocked, listJobs } from '../nomad/scheduler.js';
 import { listVariables, readVariable } from '../nomad/variables.js';
 import { type Entry, isSameVersion, toEntry } from '../store/entry.js';
-import { busIdOfPath, claimPath, CLAIMS_FOLDER, JOB_PREFIX, jobId, parseJobId } from '../store/names.js';
 import { clusterCommand } from '../store/lookup.js';
+import { busIdOfPath, claimPath, CLAIMS_FOLDER, JOB_PREFIX, jobId, parseJobId } from '../store/names.js';
 import { listEntries, readClaim } from '../store/store.js';
 import { isAsWanted } from './job.js';
 import {

@@ -1,7 +1,7 @@
 import * as v from 'valibot';
 import { sha256 } from '../../base/hash.js';
-import type { BundleEntry } from '../../operations/lifecycle/bundle.js';
 import { PATH_IN_SEAT } from '../../catalog/departures.js';
+import type { BundleEntry } from '../../operations/lifecycle/bundle.js';
 
 /** A file or folder of a seat, as JSON. */
 export const PACKED_FILE = v.object({

@@ -1,9 +1,9 @@
-import type { Activity } from '../../runtime/activity/activity.js';
 import { toPlainLine } from '../../base/text.js';
 import { formatDuration } from '../../base/units.js';
-import type { Containment } from '../../platform/scopes.js';
 import { IN_NEED } from '../../operations/status/state.js';
 import type { TaskRow } from '../../operations/status/task-rows.js';
+import type { Containment } from '../../platform/scopes.js';
+import type { Activity } from '../../runtime/activity/activity.js';
 import { type Cell, type Colour, outputClosed, sayAside, warn } from './output.js';
 
 const LONGEST_NEED = 60;

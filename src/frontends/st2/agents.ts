@@ -1,8 +1,8 @@
 import fs from 'node:fs';
 import { TenureError } from '../../base/errors.js';
+import { escapeControls } from '../../base/text.js';
 import { allIssues, type Declarations, describeIssue, errorsIn } from '../../catalog/declarations.js';
 import { type Presence, readPresence, SETTABLE_PRESENCES, statusPath } from '../../catalog/presence.js';
-import { escapeControls } from '../../base/text.js';
 import { openSite } from '../../catalog/site.js';
 import { choice, operand, text, toggle, type Values } from '../../operations/table/fields.js';
 import { type Context, defineOperation, type Result } from '../../operations/table/operation.js';

@@ -1,13 +1,13 @@
 import { cacheCodeOf } from '../../base/build-info.js';
 import { type Failure, toFailure } from '../../base/result.js';
 import { ACTOR } from '../../operations/table/common-fields.js';
+import { CONTEXT_FIELDS } from '../../operations/table/options.js';
 import { readArguments } from '../cli/arguments.js';
-import type { Command } from '../cli/command.js';
 import { splitCommandLine } from '../cli/command-name.js';
+import type { Command } from '../cli/command.js';
 import { flagsOf, hasSwitch } from '../cli/flags.js';
 import { printError, writeOut } from '../cli/output.js';
 import { runCommand } from '../cli/run.js';
-import { CONTEXT_FIELDS } from '../../operations/table/options.js';
 import { ST2_COMMANDS } from './commands.js';
 
 const COMMON_FLAGS = { as: ACTOR, catalog: { ...CONTEXT_FIELDS.catalog, alias: 'root' } };

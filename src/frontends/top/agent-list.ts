@@ -1,7 +1,7 @@
 import { identityOf } from '../../catalog/paths.js';
-import type { FleetSource } from '../../operations/watch/source.js';
 import { needsPerson } from '../../operations/status/state.js';
 import type { LiveTerminal, Row } from '../../operations/watch/row.js';
+import type { FleetSource } from '../../operations/watch/source.js';
 
 /** The filter, the selection and the scrolling. The selection stays on its agent when the order changes. */
 export class AgentList {

@@ -1,6 +1,6 @@
+import type { LiveTerminal, Row } from '../../operations/watch/row.js';
 import type { ActionName, Actions, Notice, StateChange } from './actions.js';
 import type { AgentList } from './agent-list.js';
-import type { LiveTerminal, Row } from '../../operations/watch/row.js';
 import type { Press } from './keys.js';
 import { LineEditor } from './line-editor.js';
 

@@ -1,11 +1,11 @@
 import { once } from 'node:events';
 import { sleep } from '../../base/time.js';
+import type { LiveTerminal } from '../../operations/watch/row.js';
+import type { FleetSource, OpenSource } from '../../operations/watch/source.js';
 import type { Actions } from './actions.js';
 import { AgentList } from './agent-list.js';
 import type { UserStreams } from './commands.js';
 import { Controls } from './controls.js';
-import type { LiveTerminal } from '../../operations/watch/row.js';
-import type { FleetSource, OpenSource } from '../../operations/watch/source.js';
 import { readKeys } from './keys.js';
 import { Painter } from './painter.js';
 import { Display } from './view/display.js';

@@ -1,10 +1,10 @@
+import { Branches } from '../../operations/watch/branches.js';
+import { MemoryGauge } from '../../operations/watch/memory.js';
+import type { Row } from '../../operations/watch/row.js';
+import type { FleetSource } from '../../operations/watch/source.js';
 import type { Size } from '../../runtime/screen/grid.js';
 import type { AgentList } from './agent-list.js';
 import type { Controls } from './controls.js';
-import { Branches } from '../../operations/watch/branches.js';
-import type { FleetSource } from '../../operations/watch/source.js';
-import { MemoryGauge } from '../../operations/watch/memory.js';
-import type { Row } from '../../operations/watch/row.js';
 import { Preview } from './preview.js';
 import type { Picture } from './view/display.js';
 import { compose, layOut } from './view/layout.js';

@@ -1,7 +1,7 @@
-import { usedColumns } from '../../runtime/screen/cells.js';
-import { Screen } from '../../runtime/screen/screen.js';
 import type { LiveTerminal } from '../../operations/watch/row.js';
 import type { FleetSource } from '../../operations/watch/source.js';
+import { usedColumns } from '../../runtime/screen/cells.js';
+import { Screen } from '../../runtime/screen/screen.js';
 import { spansOf } from './view/cells.js';
 import { DIM, type Line } from './view/text.js';
 

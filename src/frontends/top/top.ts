@@ -1,15 +1,15 @@
 // The entry of a bundle that only `tenure top` loads. Elsewhere, reach it through operation.ts.
 import { loadBundle } from '../../base/build-info.js';
-import type * as Cluster from '../../cluster/api.js';
-import type { Context } from '../../operations/table/operation.js';
 import { TenureError } from '../../base/errors.js';
 import { asResult, type Failure } from '../../base/result.js';
 import { openSite } from '../../catalog/site.js';
+import type * as Cluster from '../../cluster/api.js';
+import type { Context } from '../../operations/table/operation.js';
+import { Fleet } from '../../operations/watch/fleet.js';
+import type { OpenSource } from '../../operations/watch/source.js';
 import type { Actions } from './actions.js';
 import type { UserStreams } from './commands.js';
 import { Dashboard } from './dashboard.js';
-import { Fleet } from '../../operations/watch/fleet.js';
-import type { OpenSource } from '../../operations/watch/source.js';
 
 export interface TopClosed {
   schema: 'tenure.top.v1';

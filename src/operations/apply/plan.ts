@@ -4,6 +4,7 @@ import { sha256 } from '../../base/hash.js';
 import { shellCommand } from '../../base/text.js';
 import type { Declarations } from '../../catalog/declarations.js';
 import { DigestKey } from '../../catalog/digest-key.js';
+import { listMembers, type Membership, readMembership } from '../../catalog/membership.js';
 import { canonicalSpecPath } from '../../catalog/paths.js';
 import {
   digestOfPlainFile,
@@ -12,12 +13,11 @@ import {
   refuseSymlinks,
   type SpecBytes,
 } from '../../catalog/spec-file.js';
-import { isHistory, missingAssets } from '../lifecycle/assets.js';
-import type { BundleEntry } from '../lifecycle/bundle.js';
-import { listMembers, type Membership, readMembership } from '../../catalog/membership.js';
 import { SPEC_FILE_NAME } from '../../spec/defaults.js';
 import { setDesiredState } from '../../spec/edit.js';
 import type { AgentId } from '../../spec/place.js';
+import { isHistory, missingAssets } from '../lifecycle/assets.js';
+import type { BundleEntry } from '../lifecycle/bundle.js';
 import type { Order } from './order.js';
 import type { ApplyRow } from './result.js';
 import { asRemoved, editedSince, isFree, refusePrune, refusePublish, rowAsFound } from './rules.js';

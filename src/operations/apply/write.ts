@@ -2,14 +2,14 @@ import { basename, dirname, join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { syncFolder } from '../../base/files.js';
 import { recordEvent } from '../../catalog/journal.js';
+import { type Membership, writeMembership } from '../../catalog/membership.js';
 import { digestOnDisk } from '../../catalog/spec-file.js';
 import { FencedOut, type Transaction } from '../../catalog/transaction.js';
-import type { Agent } from '../../spec/types.js';
-import { isHistory, missingAssets, placeAssets } from '../lifecycle/assets.js';
-import { type Membership, writeMembership } from '../../catalog/membership.js';
-import { prepareEmptySeat, recordPublish } from '../lifecycle/publish.js';
-import { describeSuccession } from '../../supervisor/mail/succession.js';
 import { enclosingAgent, selfTarget } from '../../runtime/observe/start-up.js';
+import type { Agent } from '../../spec/types.js';
+import { describeSuccession } from '../../supervisor/mail/succession.js';
+import { isHistory, missingAssets, placeAssets } from '../lifecycle/assets.js';
+import { prepareEmptySeat, recordPublish } from '../lifecycle/publish.js';
 import type { PruneStep, PublishStep, Request } from './plan.js';
 
 /* The steps that need the writer lock. */

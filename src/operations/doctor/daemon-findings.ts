@@ -1,10 +1,10 @@
 import { recogniseTask } from '../../adapters/recognise.js';
 import { commandFor } from '../../catalog/site.js';
+import { hidingOption } from '../../platform/hiding.js';
 import { doubtsOf } from '../../runtime/observe/doubts.js';
 import { declaredTasks, type ObservedAgent } from '../../runtime/observe/observation.js';
 import { commandToAccept } from '../../runtime/observe/proof.js';
 import { daemonUsesOf } from '../../runtime/observe/shared-daemons.js';
-import { hidingOption } from '../../platform/hiding.js';
 import { describeSharedWork } from '../validate/adapter-issues.js';
 import { fault, type Finding, warning } from './findings.js';
 

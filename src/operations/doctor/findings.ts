@@ -2,16 +2,16 @@ import type { OnNode } from '../../base/result.js';
 import { shellCommand } from '../../base/text.js';
 import { hostPath, type Site } from '../../catalog/paths.js';
 import { commandFor } from '../../catalog/site.js';
-import type { Agent } from '../../spec/types.js';
-import { fixForSpec } from '../plugins/hook-warnings.js';
-import { leasePlugins } from '../../supervisor/launch/plugin-gate.js';
 import { type Hold, isFault, type PluginFault, pluginField } from '../../runtime/observe/hold.js';
 import type { Observed, ObservedAgent } from '../../runtime/observe/observation.js';
 import { describeBlockers, withKillAsRoot } from '../../runtime/observe/proof.js';
 import { runtimeRows } from '../../runtime/observe/rows.js';
+import type { Agent } from '../../spec/types.js';
+import { leasePlugins } from '../../supervisor/launch/plugin-gate.js';
+import { variableIssues } from '../../supervisor/launch/variable-issues.js';
+import { fixForSpec } from '../plugins/hook-warnings.js';
 import { isDue } from '../status/state.js';
 import { taskRows } from '../status/task-rows.js';
-import { variableIssues } from '../../supervisor/launch/variable-issues.js';
 
 export interface Finding extends OnNode {
   severity: 'fault' | 'warn';

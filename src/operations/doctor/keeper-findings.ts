@@ -1,8 +1,4 @@
 import fs from 'node:fs';
-import { BACKENDS } from '../../runtime/backends.js';
-import { isOutputUnread } from '../../runtime/exec/unread-output.js';
-import { socketName } from '../../runtime/keeper/sockets.js';
-import { KeeperClient } from '../../runtime/keeper/client.js';
 import { builtFile } from '../../base/build-info.js';
 import { errorOf } from '../../base/errors.js';
 import { listFolder } from '../../base/files.js';
@@ -10,11 +6,15 @@ import { shellCommand } from '../../base/text.js';
 import { throwIfAborted } from '../../base/time.js';
 import { hostPath, type Site } from '../../catalog/paths.js';
 import { commandFor } from '../../catalog/site.js';
-import type { Observation } from '../../runtime/observe/observation.js';
+import { LINGER_COMMAND, logoutRiskOf } from '../../platform/logind.js';
 import type { ProcessEntry } from '../../platform/table.js';
+import { BACKENDS } from '../../runtime/backends.js';
+import { isOutputUnread } from '../../runtime/exec/unread-output.js';
+import { KeeperClient } from '../../runtime/keeper/client.js';
+import { socketName } from '../../runtime/keeper/sockets.js';
+import type { Observation } from '../../runtime/observe/observation.js';
 import type { TaskKind } from '../../spec/types.js';
 import { fault, type Finding, warning } from './findings.js';
-import { LINGER_COMMAND, logoutRiskOf } from '../../platform/logind.js';
 
 const GREETING_PATIENCE_MS = 10_000;
 

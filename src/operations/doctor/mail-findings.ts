@@ -1,18 +1,18 @@
-import { describeActivity } from '../../runtime/activity/activity.js';
 import { messageOf } from '../../base/errors.js';
 import { plural, shellCommand } from '../../base/text.js';
 import { throwIfAborted } from '../../base/time.js';
 import type { Declarations } from '../../catalog/declarations.js';
+import { MOST_CRASHES, readNotices } from '../../catalog/mail/notices.js';
 import { readPresence, statusPath } from '../../catalog/presence.js';
 import { commandFor } from '../../catalog/site.js';
-import { addressOfAgent } from '../../supervisor/mail/addresses.js';
-import { dingTerminalOf, lacksTerminalForDing } from '../../supervisor/ding/terminal.js';
-import { MOST_CRASHES, readNotices } from '../../catalog/mail/notices.js';
-import { clearSeat } from '../../supervisor/mail/succession.js';
+import { describeActivity } from '../../runtime/activity/activity.js';
 import type { Observation, ObservedAgent } from '../../runtime/observe/observation.js';
 import { isSelected } from '../../runtime/observe/selection.js';
 import type { Supervisor } from '../../runtime/observe/supervisor-claim.js';
 import type { Agent } from '../../spec/types.js';
+import { dingTerminalOf, lacksTerminalForDing } from '../../supervisor/ding/terminal.js';
+import { addressOfAgent } from '../../supervisor/mail/addresses.js';
+import { clearSeat } from '../../supervisor/mail/succession.js';
 import { activitiesOf } from '../status/task-rows.js';
 import { fault, type Finding, warning } from './findings.js';
 

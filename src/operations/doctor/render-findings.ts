@@ -2,13 +2,13 @@ import { messageOf } from '../../base/errors.js';
 import { shellCommand } from '../../base/text.js';
 import type { Site } from '../../catalog/paths.js';
 import { commandFor } from '../../catalog/site.js';
+import type { ObservedAgent } from '../../runtime/observe/observation.js';
 import { fixForHook, isWrittenByUp } from '../../supervisor/launch/hook-gate.js';
-import { type NamedHook, renderedHooks } from '../plugins/hook-warnings.js';
 import { renderSubject } from '../../supervisor/launch/rendering.js';
 import { listReplaced } from '../../supervisor/launch/replaced-files.js';
-import type { ObservedAgent } from '../../runtime/observe/observation.js';
-import { taskRows } from '../status/task-rows.js';
 import { findHooks, hookProblem } from '../../supervisor/render/hooks.js';
+import { type NamedHook, renderedHooks } from '../plugins/hook-warnings.js';
+import { taskRows } from '../status/task-rows.js';
 import { fault, type Finding, fixForPlugins, warning } from './findings.js';
 
 /** The copies that render kept. Its own warning is easily missed in an unattended supervisor's output. */

@@ -11,9 +11,9 @@ import {
 import type { TreeMeter } from '../../catalog/deletion/measure-tree.js';
 import { volumeOf } from './free-space.js';
 import type { MergeProof } from './git/merge-proof.js';
-import type { Kind } from './scope.js';
 import { type CandidateIdentity, identityOf, type Judgement, type RecordJudgement } from './owner.js';
 import { OWNERS } from './owners.js';
+import type { Kind } from './scope.js';
 import type { Survey } from './survey.js';
 
 export type CandidateClass = 'safe_now' | DeletionBlocker['class'];

@@ -4,8 +4,8 @@ import { messageOf } from '../../base/errors.js';
 import { listFolder, realPathIfPresent } from '../../base/files.js';
 import { remembered } from '../../base/memory.js';
 import { findProgram } from '../../platform/programs.js';
-import type { ManagerName } from './holders/package-managers.js';
 import { type RunOptions, runProgram } from '../../platform/run-program.js';
+import type { ManagerName } from './holders/package-managers.js';
 import { linksIntoUvCache } from './uv-links.js';
 
 /** How one package manager keeps and clears its downloads. */

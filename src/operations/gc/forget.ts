@@ -1,12 +1,12 @@
 import fs from 'node:fs';
 import { ifPresent, tolerate } from '../../base/errors.js';
 import { type Footprint, footprintPath, intactFootprint } from '../../catalog/footprint.js';
-import { findArtifacts } from './owners/generated-artifact.js';
+import { hasGitFile } from './git/state.js';
 import { transcriptsLeftBy } from './owners/conversation.js';
+import { findArtifacts } from './owners/generated-artifact.js';
 import { logsLeftBy } from './owners/log.js';
 import type { Survey } from './survey.js';
 import { workspacesOf } from './workspaces.js';
-import { hasGitFile } from './git/state.js';
 
 /** Removes the footprints of unpublished agents that have nothing left for `gc` to offer, or for render to take out. */
 export async function forgetSpentFootprints(survey: Survey): Promise<void> {

@@ -1,4 +1,3 @@
-import type { Kind } from './scope.js';
 import type { Owner } from './owner.js';
 import { caches } from './owners/cache.js';
 import { conversations } from './owners/conversation.js';
@@ -9,6 +8,7 @@ import { logs } from './owners/log.js';
 import { pluginGenerations } from './owners/plugin-generation.js';
 import { staging } from './owners/staging.js';
 import { worktrees } from './owners/worktree.js';
+import type { Kind } from './scope.js';
 
 /** A kind without an owner does not compile. */
 export const OWNERS: Record<Kind, Owner> = {

@@ -1,13 +1,13 @@
 import { basename, dirname, join, relative } from 'node:path';
 import { listFolder, lstatIfPresent } from '../../base/files.js';
-import { MANIFEST_NAME } from '../../supervisor/plugins/manifest.js';
 import { listMountPoints } from '../../platform/mounts.js';
+import { MANIFEST_NAME } from '../../supervisor/plugins/manifest.js';
 import { findCheckout } from '../../supervisor/render/git.js';
 import { ancestors, isInside } from '../../supervisor/render/paths.js';
 import { MARKERS } from './artifact-names.js';
 import { searchForArtifacts } from './artifacts.js';
-import type { Survey } from './survey.js';
 import { isTooWide } from './holders/borrowed.js';
+import type { Survey } from './survey.js';
 
 /* The folders that `--root` names. */
 

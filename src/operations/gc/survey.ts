@@ -1,7 +1,14 @@
 import { messageOf } from '../../base/errors.js';
+import { once } from '../../base/memory.js';
 import { shellCommand } from '../../base/text.js';
 import type { Declarations } from '../../catalog/declarations.js';
-import type { SpecReader } from '../../runtime/observe/discover.js';
+import {
+  type DeletionBlocker,
+  inUse,
+  retained,
+  unknown,
+  withinGrace,
+} from '../../catalog/deletion/blocker.js';
 import {
   type Footprint,
   footprintPath,
@@ -12,24 +19,17 @@ import {
 import { identityOf, listHosts, seatFolder, type Site } from '../../catalog/paths.js';
 import { commandFor } from '../../catalog/site.js';
 import type { WriterOptions } from '../../catalog/writer-lock.js';
-import {
-  type DeletionBlocker,
-  inUse,
-  retained,
-  unknown,
-  withinGrace,
-} from '../../catalog/deletion/blocker.js';
+import { OpenPaths } from '../../platform/open-paths.js';
+import type { SpecReader } from '../../runtime/observe/discover.js';
 import { observeFully } from '../../runtime/observe/observe.js';
 import { describeBlockers, proveAbsence } from '../../runtime/observe/proof.js';
 import { Leases } from '../../supervisor/plugins/leases.js';
-import { OpenPaths } from '../../platform/open-paths.js';
 import { CacheFinder } from './cache-owners.js';
 import { Engine } from './docker-engine.js';
 import { EditFinder } from './edits/edits.js';
 import { Repository } from './git/repository.js';
 import { findFoldersInUse, findProcessNeeds, type FolderInUse } from './holders/folders-in-use.js';
 import { findLiveConversations } from './holders/live-conversations.js';
-import { once } from '../../base/memory.js';
 import type { Consent, Reach } from './scope.js';
 
 export interface SurveyOptions extends WriterOptions, Reach, Consent {}

@@ -1,11 +1,11 @@
 import { basename, relative } from 'node:path';
-import { type Footprint, identifyFolder } from '../../catalog/footprint.js';
 import { type DeletionBlocker, inUse, unknown } from '../../catalog/deletion/blocker.js';
 import { brokenSpecsMentioning } from '../../catalog/deletion/broken-specs.js';
+import { type Footprint, identifyFolder } from '../../catalog/footprint.js';
 import { isInside } from '../../supervisor/render/paths.js';
+import { isTooWide } from './holders/borrowed.js';
 import { folderInUseBlockers, processNeedBlockers } from './holders/folders-in-use.js';
 import type { Survey } from './survey.js';
-import { isTooWide } from './holders/borrowed.js';
 
 /** Agents' own history, git's files and the private folder of any catalog. */
 export function isOffLimits({ site, declarations }: Survey, path: string): boolean {

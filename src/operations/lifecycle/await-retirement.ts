@@ -1,9 +1,9 @@
-import type { SentSignal } from '../../runtime/stopper.js';
 import { bestEffort, TenureError } from '../../base/errors.js';
 import type { Declarations } from '../../catalog/declarations.js';
-import type { SpecReader } from '../../runtime/observe/discover.js';
 import type { Site } from '../../catalog/paths.js';
 import { commandFor } from '../../catalog/site.js';
+import { ScanMemory } from '../../platform/scan-memory.js';
+import type { SpecReader } from '../../runtime/observe/discover.js';
 import { removeHistory } from '../../runtime/observe/history.js';
 import { specIsUnchanged } from '../../runtime/observe/observation.js';
 import { observe, observeFully } from '../../runtime/observe/observe.js';
@@ -16,7 +16,7 @@ import {
   type Remains,
   type TaskState,
 } from '../../runtime/observe/proof.js';
-import { ScanMemory } from '../../platform/scan-memory.js';
+import type { SentSignal } from '../../runtime/stopper.js';
 import { Drain, type WaitOptions } from './drain.js';
 
 export type RetirementWait = { signals: SentSignal[] } & (

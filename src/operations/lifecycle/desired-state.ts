@@ -2,14 +2,14 @@ import { TenureError } from '../../base/errors.js';
 import { asResult, type Failure } from '../../base/result.js';
 import { findSupervisor } from '../../runtime/observe/supervisor-claim.js';
 import type { DesiredState } from '../../spec/types.js';
-import type { Conflict } from './conflict.js';
-import { declareState, soleDeclaration } from './declare-state.js';
-import { locateAgent } from './locate.js';
-import { checkStateRequest, isConflict, type StateDone } from './state-edit.js';
-import { EDIT, REASON } from './fields.js';
 import { AGENT } from '../table/common-fields.js';
 import { choice, required, type Values } from '../table/fields.js';
 import { type Context, defineOperation } from '../table/operation.js';
+import type { Conflict } from './conflict.js';
+import { declareState, soleDeclaration } from './declare-state.js';
+import { EDIT, REASON } from './fields.js';
+import { locateAgent } from './locate.js';
+import { checkStateRequest, isConflict, type StateDone } from './state-edit.js';
 
 export type StateSchema =
   'tenure.agent-suspend.v1' | 'tenure.agent-resume.v1' | 'tenure.agent-desired-state.v1';

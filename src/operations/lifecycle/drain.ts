@@ -1,12 +1,12 @@
-import { isOutputUnread, pickUpOutput } from '../../runtime/exec/unread-output.js';
-import type { Launch } from '../../runtime/judge.js';
-import { KeeperPool } from '../../runtime/keeper/pool.js';
-import { type SentSignal, Stopper, type StopProgress } from '../../runtime/stopper.js';
 import { pollDelayMs, sleep, throwIfAborted } from '../../base/time.js';
 import { refuseRootInUsersCatalog } from '../../catalog/owner.js';
 import type { Site } from '../../catalog/paths.js';
+import { isOutputUnread, pickUpOutput } from '../../runtime/exec/unread-output.js';
+import type { Launch } from '../../runtime/judge.js';
+import { KeeperPool } from '../../runtime/keeper/pool.js';
 import type { ObservedAgent, Stray } from '../../runtime/observe/observation.js';
 import { selfTarget } from '../../runtime/observe/start-up.js';
+import { type SentSignal, Stopper, type StopProgress } from '../../runtime/stopper.js';
 import { collect, stopLaunch, stopStray } from '../../supervisor/reconcile/wind-down.js';
 
 export const DEFAULT_WAIT_MS = 60_000;

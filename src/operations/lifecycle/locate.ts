@@ -1,8 +1,8 @@
 import type { Declarations } from '../../catalog/declarations.js';
-import { SpecReader } from '../../runtime/observe/discover.js';
 import { checkName } from '../../catalog/names.js';
 import type { Site } from '../../catalog/paths.js';
 import { openSite } from '../../catalog/site.js';
+import { SpecReader } from '../../runtime/observe/discover.js';
 import { requireAgent } from '../../runtime/observe/lookup.js';
 
 /** Finds an agent, and reads the catalog as that agent's host sees it. */

@@ -1,10 +1,10 @@
 import { TenureError } from '../../base/errors.js';
 import type { Failure } from '../../base/result.js';
+import type { TaskState } from '../../runtime/observe/proof.js';
+import type { SentSignal } from '../../runtime/stopper.js';
 import { AGENT, TIMEOUT, ACCEPT_UNPROVEN } from '../table/common-fields.js';
 import { required, text, toggle, type Values } from '../table/fields.js';
 import { defineOperation } from '../table/operation.js';
-import type { TaskState } from '../../runtime/observe/proof.js';
-import type { SentSignal } from '../../runtime/stopper.js';
 import { WAITING } from './fields.js';
 
 interface MoveFields {

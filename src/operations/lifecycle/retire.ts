@@ -1,4 +1,3 @@
-import type { SentSignal } from '../../runtime/stopper.js';
 import { TenureError } from '../../base/errors.js';
 import { asResult } from '../../base/result.js';
 import { type Declarations, refuseFailedReads } from '../../catalog/declarations.js';
@@ -8,17 +7,18 @@ import { observe } from '../../runtime/observe/observe.js';
 import { describeBlockers, type TaskState, toTaskState } from '../../runtime/observe/proof.js';
 import { runtimeRows } from '../../runtime/observe/rows.js';
 import { enclosingAgent, selfTarget } from '../../runtime/observe/start-up.js';
-import { awaitRetirement, describeLeft, stillRetired } from './await-retirement.js';
-import { type Conflict, conflictAt, type SpecPlace } from './conflict.js';
-import { declareState, soleDeclaration } from './declare-state.js';
-import { locateAgent } from './locate.js';
-import { checkStateRequest, isConflict, type StateRequest } from './state-edit.js';
-import { unpublishFrom } from './unpublish.js';
-import { type ProofFailure, unprovenOf, type UnpublishResult } from './unpublish-result.js';
-import { EDIT, REASON, type WaitContext, WAITING } from './fields.js';
+import type { SentSignal } from '../../runtime/stopper.js';
 import { AGENT, TIMEOUT, ACCEPT_UNPROVEN } from '../table/common-fields.js';
 import { toggle, type Values } from '../table/fields.js';
 import { defineOperation } from '../table/operation.js';
+import { awaitRetirement, describeLeft, stillRetired } from './await-retirement.js';
+import { type Conflict, conflictAt, type SpecPlace } from './conflict.js';
+import { declareState, soleDeclaration } from './declare-state.js';
+import { EDIT, REASON, type WaitContext, WAITING } from './fields.js';
+import { locateAgent } from './locate.js';
+import { checkStateRequest, isConflict, type StateRequest } from './state-edit.js';
+import { type ProofFailure, unprovenOf, type UnpublishResult } from './unpublish-result.js';
+import { unpublishFrom } from './unpublish.js';
 
 interface RetireFields extends SpecPlace {
   schema: 'tenure.agent-retire.v1';

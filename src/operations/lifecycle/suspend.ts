@@ -1,7 +1,7 @@
-import { setState } from './desired-state.js';
-import { EDIT, REASON } from './fields.js';
 import { AGENT } from '../table/common-fields.js';
 import { defineOperation } from '../table/operation.js';
+import { setState } from './desired-state.js';
+import { EDIT, REASON } from './fields.js';
 
 export default defineOperation({
   summary: 'Declare an agent suspended, so that its tasks are stopped',

@@ -1,8 +1,8 @@
-import type { SentSignal } from '../../runtime/stopper.js';
 import type { Body, Failure } from '../../base/result.js';
 import type { Site } from '../../catalog/paths.js';
 import { commandFor } from '../../catalog/site.js';
 import { describeBlockers, type Evidence, withKillAsRoot } from '../../runtime/observe/proof.js';
+import type { SentSignal } from '../../runtime/stopper.js';
 import { conflictAt, type SpecPlace } from './conflict.js';
 
 interface UnpublishFields

@@ -1,24 +1,27 @@
 import { endConversationsOf } from '../../adapters/conversations.js';
-import { removeRecord } from '../../runtime/record-store.js';
 import { bestEffort, TenureError } from '../../base/errors.js';
 import { parseDigest } from '../../base/hash.js';
 import { asResult } from '../../base/result.js';
 import { type Declarations, refuseFailedReads } from '../../catalog/declarations.js';
-import { SpecReader } from '../../runtime/observe/discover.js';
 import { forgetDoubts, hasBegunNotes } from '../../catalog/doubt-notes.js';
 import { markUnpublished } from '../../catalog/footprint.js';
 import { recordEvent } from '../../catalog/journal.js';
+import { assetsOfSet, forgetMembership, type Member } from '../../catalog/membership.js';
 import { checkName } from '../../catalog/names.js';
 import { identityOf, type Site } from '../../catalog/paths.js';
 import { commandFor, openSite } from '../../catalog/site.js';
 import { FencedOut, type Transaction } from '../../catalog/transaction.js';
 import { withWriterLock, type WriterOptions } from '../../catalog/writer-lock.js';
+import { SpecReader } from '../../runtime/observe/discover.js';
 import type { ObservedAgent } from '../../runtime/observe/observation.js';
 import { observeFully } from '../../runtime/observe/observe.js';
 import { type Evidence, type ProofOptions, proveAbsence } from '../../runtime/observe/proof.js';
 import { forgetDaemons } from '../../runtime/observe/shared-daemons.js';
+import { removeRecord } from '../../runtime/record-store.js';
+import { LOCK_TIMEOUT, ACCEPT_UNPROVEN } from '../table/common-fields.js';
+import { operand, required, text, toggle, type Values } from '../table/fields.js';
+import { type Context, defineOperation } from '../table/operation.js';
 import { forgetEdit } from './edit-receipt.js';
-import { assetsOfSet, forgetMembership, type Member } from '../../catalog/membership.js';
 import {
   findSeat,
   readSeat,
@@ -28,9 +31,6 @@ import {
   type Seat,
 } from './seat.js';
 import { type Answer, conflict, done, pending, type UnpublishResult } from './unpublish-result.js';
-import { LOCK_TIMEOUT, ACCEPT_UNPROVEN } from '../table/common-fields.js';
-import { operand, required, text, toggle, type Values } from '../table/fields.js';
-import { type Context, defineOperation } from '../table/operation.js';
 
 const INPUT = {
   id: required(operand('<host.identity>', 'The whole bus id')),

@@ -1,5 +1,5 @@
-import { logPath } from '../../catalog/paths.js';
 import { pollUntil } from '../../base/follow.js';
+import { logPath } from '../../catalog/paths.js';
 import { type TimedLine, TimedReader } from './timed-reader.js';
 
 // A prompt, or a line of dots, has no end for a long time.

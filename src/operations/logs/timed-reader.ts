@@ -1,7 +1,7 @@
 import fs from 'node:fs';
-import { type Mark, parseMarks, timesPath } from '../../runtime/log/times.js';
 import { ifPresent } from '../../base/errors.js';
 import { readAt } from '../../base/follow.js';
+import { type Mark, parseMarks, timesPath } from '../../runtime/log/times.js';
 
 export interface TimedLine {
   /** Null for output from before times were kept. */

@@ -1,13 +1,13 @@
 import { TenureError } from '../../base/errors.js';
 import { type Failure, type OnNode, toFailure } from '../../base/result.js';
 import { pollDelayMs, sleep, throwIfAborted } from '../../base/time.js';
+import { formatDuration } from '../../base/units.js';
 import { type Message, toMessage } from '../../catalog/mail/mailbox.js';
+import { timeOf } from '../../catalog/mail/names.js';
+import { digestOnDisk } from '../../catalog/spec-file.js';
+import { discover } from '../../runtime/observe/discover.js';
 import { type Address, AddressBook, refuseIfGone } from '../../supervisor/mail/addresses.js';
 import { Correspondent } from '../../supervisor/mail/post.js';
-import { formatDuration } from '../../base/units.js';
-import { discover } from '../../runtime/observe/discover.js';
-import { digestOnDisk } from '../../catalog/spec-file.js';
-import { timeOf } from '../../catalog/mail/names.js';
 
 interface Receipt {
   /** A bus id, or a guest's name. */

@@ -11,9 +11,9 @@ import { fixForHook } from '../../supervisor/launch/hook-gate.js';
 import { renderSubject } from '../../supervisor/launch/rendering.js';
 import { declarersOf } from '../../supervisor/plugins/declarers.js';
 import { currentLink, generationPath } from '../../supervisor/plugins/layout.js';
+import { checkGeneration } from '../../supervisor/plugins/probe.js';
 import { findHooks, type Hook, hookProblem } from '../../supervisor/render/hooks.js';
 import { isInside } from '../../supervisor/render/paths.js';
-import { checkGeneration } from '../../supervisor/plugins/probe.js';
 
 export type NamedHook = Pick<Hook, 'path' | 'mustRun'>;
 

@@ -1,8 +1,8 @@
-import type { Activity } from '../../runtime/activity/activity.js';
-import type { SentSignal } from '../../runtime/stopper.js';
 import type { ErrorCode } from '../../base/errors.js';
 import { type Failure, toFailure, type OnNode } from '../../base/result.js';
+import type { Activity } from '../../runtime/activity/activity.js';
 import type { TaskState } from '../../runtime/observe/proof.js';
+import type { SentSignal } from '../../runtime/stopper.js';
 
 export interface RestartRow extends OnNode {
   busId: string;

@@ -2,11 +2,11 @@ import { TenureError } from '../../base/errors.js';
 import { addTo } from '../../base/groups.js';
 import { type Declarations, refuseFailedReads } from '../../catalog/declarations.js';
 import type { SpecReader } from '../../runtime/observe/discover.js';
-import { findSubject, isRestartable } from './relaunch.js';
 import type { ObservedAgent } from '../../runtime/observe/observation.js';
 import { observe } from '../../runtime/observe/observe.js';
 import { enclosingAgent, selfTarget } from '../../runtime/observe/start-up.js';
 import { taskRows } from '../status/task-rows.js';
+import { findSubject, isRestartable } from './relaunch.js';
 import { failedRow, notRestarted, type RestartRow } from './result.js';
 import { isTarget, type RestartOrder } from './rollout.js';
 

@@ -1,9 +1,9 @@
-import type { Activity } from '../../runtime/activity/activity.js';
 import { TenureError } from '../../base/errors.js';
 import { orAborted } from '../../base/time.js';
-import { isNotRunning } from '../turns/launches.js';
 import { monotonicMs } from '../../platform/clocks.js';
+import type { Activity } from '../../runtime/activity/activity.js';
 import { ANSWER_PATIENCE_MS, type TerminalAddress, TerminalLink } from '../../runtime/link.js';
+import { isNotRunning } from '../turns/launches.js';
 
 export type Verdict =
   | { kind: 'free' }

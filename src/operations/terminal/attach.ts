@@ -1,16 +1,16 @@
-import { describeExit } from '../../runtime/exit.js';
 import { TenureError } from '../../base/errors.js';
 import { asResult, type Failure, type OnNode } from '../../base/result.js';
 import { atMost, pollDelayMs, throwIfAborted } from '../../base/time.js';
-import { discover } from '../../runtime/observe/discover.js';
 import { callerTag } from '../../platform/tags.js';
-import { KeySender } from './key-sender.js';
+import { describeExit } from '../../runtime/exit.js';
 import { findTerminal, type TerminalAddress, type TerminalLink, withTerminal } from '../../runtime/link.js';
-import { UserTerminal } from './user-terminal.js';
-import { type Ending, type Viewing, viewLaunch } from './view.js';
+import { discover } from '../../runtime/observe/discover.js';
 import { TASK, USER_TERMINAL } from '../table/common-fields.js';
 import { toggle, type Values } from '../table/fields.js';
 import { type Context, defineOperation } from '../table/operation.js';
+import { KeySender } from './key-sender.js';
+import { UserTerminal } from './user-terminal.js';
+import { type Ending, type Viewing, viewLaunch } from './view.js';
 
 const READ_SPECS_EVERY_MS = 1000;
 

@@ -1,7 +1,7 @@
-import type { KeeperClient } from '../../runtime/keeper/client.js';
 import { messageOf } from '../../base/errors.js';
 import { plural } from '../../base/text.js';
 import { sleep } from '../../base/time.js';
+import type { KeeperClient } from '../../runtime/keeper/client.js';
 
 // Well below what the keeper queues, so that there is room for other senders.
 const MOST_UNANSWERED_BYTES = 128 * 1024;

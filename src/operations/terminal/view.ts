@@ -1,8 +1,8 @@
 import { atMost } from '../../base/time.js';
 import type { Exit } from '../../runtime/exit.js';
+import type { TerminalLink } from '../../runtime/link.js';
 import type { ColourPairs } from '../../runtime/screen/colours.js';
 import type { KeySender } from './key-sender.js';
-import type { TerminalLink } from '../../runtime/link.js';
 import type { UserTerminal } from './user-terminal.js';
 
 const ATTACH_PATIENCE_MS = 1000;

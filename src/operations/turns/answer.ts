@@ -1,12 +1,12 @@
 import { TurnReader, type TurnText } from '../../adapters/turn-reader.js';
-import { MAX_MESSAGE_LENGTH } from '../../runtime/activity/activity.js';
-import { isSlashCommand } from '../../runtime/activity/prompt-text.js';
-import type { Reply } from '../../runtime/keeper/protocol.js';
 import { type ErrorCode, TenureError } from '../../base/errors.js';
 import { toFailure } from '../../base/result.js';
 import { toPlainLine } from '../../base/text.js';
 import { sleep, throwIfAborted } from '../../base/time.js';
 import { monotonicMs } from '../../platform/clocks.js';
+import { MAX_MESSAGE_LENGTH } from '../../runtime/activity/activity.js';
+import { isSlashCommand } from '../../runtime/activity/prompt-text.js';
+import type { Reply } from '../../runtime/keeper/protocol.js';
 
 const CHECK_EVERY_MS = 20;
 // Claude Code writes its transcript some time after it reports a turn's end.

@@ -1,12 +1,12 @@
 import { TenureError } from '../../base/errors.js';
 import { sleep } from '../../base/time.js';
-import { discover } from '../../runtime/observe/discover.js';
 import { commandFor } from '../../catalog/site.js';
+import type { TerminalAddress } from '../../runtime/link.js';
+import { discover } from '../../runtime/observe/discover.js';
 import { observe } from '../../runtime/observe/observe.js';
 import { isSelected } from '../../runtime/observe/selection.js';
 import { findSupervisor } from '../../runtime/observe/supervisor-claim.js';
 import { taskRows } from '../status/task-rows.js';
-import type { TerminalAddress } from '../../runtime/link.js';
 
 const CHECK_EVERY_MS = 150;
 const RELAUNCH_WITHIN_MS = 10_000;

@@ -1,16 +1,16 @@
-import type { Activity } from '../../runtime/activity/activity.js';
-import type { Reply } from '../../runtime/keeper/protocol.js';
 import { TenureError } from '../../base/errors.js';
 import { asResult, type Body, type Failure, type OnNode } from '../../base/result.js';
 import { formatDuration, formatSize } from '../../base/units.js';
 import { commandFor } from '../../catalog/site.js';
 import { monotonicMs } from '../../platform/clocks.js';
+import type { Activity } from '../../runtime/activity/activity.js';
+import type { Reply } from '../../runtime/keeper/protocol.js';
 import { findTerminal, type TerminalAddress, type TerminalLink, withTerminal } from '../../runtime/link.js';
-import { type AnswerFields, answerOf, errorTextOf } from './answer.js';
-import { awaitNextLaunch, isNotRunning } from './launches.js';
 import { TASK, OPEN_TIMEOUT } from '../table/common-fields.js';
 import { operand, required, toggle, type Values } from '../table/fields.js';
 import { type Context, defineOperation } from '../table/operation.js';
+import { type AnswerFields, answerOf, errorTextOf } from './answer.js';
+import { awaitNextLaunch, isNotRunning } from './launches.js';
 
 const MAX_PROMPT_BYTES = 512 * 1024;
 // The keeper keeps the deadline, since only it knows what was typed. This is for one that has stopped.

@@ -1,9 +1,9 @@
 import { listAdapters } from '../../adapters/names.js';
 import { isolated, recogniseTask } from '../../adapters/recognise.js';
 import { describeServerWork } from '../../adapters/servers.js';
-import { resumes } from '../../supervisor/launch/resuming.js';
 import { warningAt } from '../../spec/diagnostics.js';
 import type { Agent, Diagnostic, IssueCode, Task } from '../../spec/types.js';
+import { resumes } from '../../supervisor/launch/resuming.js';
 
 const FOR_A_WRAPPER = `For a wrapper, add adapter ${listAdapters('or', (name) => `"${name}"`)}.`;
 

@@ -1,10 +1,10 @@
 import { compareText } from '../../base/text.js';
 import type { Declaration, Declarations } from '../../catalog/declarations.js';
 import { issuesOfSpec, type SpecIssue, toSpecIssue } from '../../catalog/issue.js';
-import { pathIssues } from '../../supervisor/launch/path-issues.js';
-import { asLaunchersSee, variableIssues } from '../../supervisor/launch/variable-issues.js';
 import { errorAt, FILE_START, warningAt } from '../../spec/diagnostics.js';
 import type { Diagnostic, Position } from '../../spec/types.js';
+import { pathIssues } from '../../supervisor/launch/path-issues.js';
+import { asLaunchersSee, variableIssues } from '../../supervisor/launch/variable-issues.js';
 import { adapterIssues } from './adapter-issues.js';
 import { workspaceIssues } from './render-issues.js';
 

@@ -5,12 +5,12 @@ import { errnoOf, messageOf, tolerate } from '../../base/errors.js';
 import { listIfFolder } from '../../base/files.js';
 import type { Declarations } from '../../catalog/declarations.js';
 import { readSpecFile } from '../../catalog/spec-file.js';
-import { unquotedHook, unshippedHook } from '../../supervisor/launch/default-hooks.js';
-import { folderProblem } from '../../supervisor/launch/folder-problem.js';
-import { checkRender, renderSubject } from '../../supervisor/launch/rendering.js';
 import { errorAt, warningAt } from '../../spec/diagnostics.js';
 import { expand, expandPath } from '../../spec/expand.js';
 import type { Agent, Diagnostic, Position } from '../../spec/types.js';
+import { unquotedHook, unshippedHook } from '../../supervisor/launch/default-hooks.js';
+import { folderProblem } from '../../supervisor/launch/folder-problem.js';
+import { checkRender, renderSubject } from '../../supervisor/launch/rendering.js';
 import type { RenderSubject } from '../../supervisor/render/types.js';
 
 const ABSENT = ['ENOENT', 'ENOTDIR'];

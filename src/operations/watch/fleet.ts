@@ -1,12 +1,12 @@
-import { readRecords } from '../../runtime/record-store.js';
 import { errorOf, messageOf } from '../../base/errors.js';
 import { addTo } from '../../base/groups.js';
 import type { Declarations } from '../../catalog/declarations.js';
 import { listHosts, type Site } from '../../catalog/paths.js';
-import { observe } from '../../runtime/observe/observe.js';
 import type { Variables } from '../../catalog/site.js';
-import { findSupervisor, type Supervisor } from '../../runtime/observe/supervisor-claim.js';
 import { ScanMemory } from '../../platform/scan-memory.js';
+import { observe } from '../../runtime/observe/observe.js';
+import { findSupervisor, type Supervisor } from '../../runtime/observe/supervisor-claim.js';
+import { readRecords } from '../../runtime/record-store.js';
 import { factsOf, namelessFiles, supervises } from '../status/facts.js';
 import { Activities } from './activities.js';
 import { HostWatches } from './host-watches.js';

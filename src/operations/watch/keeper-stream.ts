@@ -1,6 +1,6 @@
+import { messageOf } from '../../base/errors.js';
 import { KeeperClient, KeeperGone, KeeperOutdated } from '../../runtime/keeper/client.js';
 import type { KeeperMessage, RequestBody } from '../../runtime/keeper/protocol.js';
-import { messageOf } from '../../base/errors.js';
 import type { Size } from '../../runtime/screen/grid.js';
 import type { LiveTerminal } from './row.js';
 import type { PreviewListener } from './source.js';

@@ -1,8 +1,8 @@
 import { errorOf } from '../../base/errors.js';
 import { pacer } from '../../base/pacer.js';
 import { memoryBytes } from '../../platform/usage.js';
-import type { FleetSource } from './source.js';
 import type { Row } from './row.js';
+import type { FleetSource } from './source.js';
 
 const LEAST_PAUSE_MS = 10_000;
 const LONGEST_PAUSE_MS = 60_000;

@@ -1,9 +1,9 @@
 import { dirname } from 'node:path';
-import { type Activity, mostUrgent } from '../../runtime/activity/activity.js';
 import type { Site } from '../../catalog/paths.js';
 import type { Variables } from '../../catalog/site.js';
-import type { ObservedAgent } from '../../runtime/observe/observation.js';
 import type { ProcessStat } from '../../platform/proc.js';
+import { type Activity, mostUrgent } from '../../runtime/activity/activity.js';
+import type { ObservedAgent } from '../../runtime/observe/observation.js';
 import { expandPath } from '../../spec/expand.js';
 import { type AgentState, type Facts, needsPerson, stateOf, STATES } from '../status/state.js';
 

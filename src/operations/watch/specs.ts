@@ -1,10 +1,10 @@
 import { dirname, relative } from 'node:path';
 import { Declarations, type SpecFile } from '../../catalog/declarations.js';
-import { SpecReader } from '../../runtime/observe/discover.js';
 import type { Site } from '../../catalog/paths.js';
 import { isSpecName, RESERVED_FOLDERS } from '../../catalog/walk.js';
-import { SPEC_FILE_NAME } from '../../spec/defaults.js';
 import { FolderWatches } from '../../platform/watches.js';
+import { SpecReader } from '../../runtime/observe/discover.js';
+import { SPEC_FILE_NAME } from '../../spec/defaults.js';
 
 const CONFIRM_AFTER_MS = 1000;
 // Each of these copies the list of all specs, so for more a walk is quicker.

@@ -1,8 +1,8 @@
 import { EventEmitter } from 'node:events';
 import type { Adapter, ScreenView } from '../../adapters/adapter.js';
 import type { SpawnPlan } from '../keeper/launch.js';
-import { type Activity, type ActivityState, isBetweenTurns, unknownActivity } from './activity.js';
 import { ActivityJournal } from './activity-journal.js';
+import { type Activity, type ActivityState, isBetweenTurns, unknownActivity } from './activity.js';
 import { Keyboard } from './keyboard.js';
 import { HELPER_ENDS_MS, type Presence, type Reporter } from './reporter.js';
 import { isBoxEmpty, readDialog, showsDialog } from './screen-reading.js';

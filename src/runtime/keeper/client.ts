@@ -3,6 +3,7 @@ import { EventEmitter } from 'node:events';
 import fs from 'node:fs';
 import { connect, type Socket } from 'node:net';
 import { builtFile } from '../../base/build-info.js';
+import { Channel } from '../../base/channel.js';
 import { bestEffort } from '../../base/errors.js';
 import { PRIVATE_FILE } from '../../base/files.js';
 import { asShape, type Shape } from '../../base/json.js';
@@ -14,8 +15,6 @@ import { newIndependentTag } from '../../platform/tags.js';
 import { inScope, type UserManager } from '../../platform/user-manager.js';
 import type { TaskKind } from '../../spec/types.js';
 import type { Backend } from '../backends.js';
-import { Channel } from '../../base/channel.js';
-import { shortSocketPath, socketName } from './sockets.js';
 import {
   canDo,
   type Capability,
@@ -30,6 +29,7 @@ import {
   type RequestBody,
   type RequestName,
 } from './protocol.js';
+import { shortSocketPath, socketName } from './sockets.js';
 
 const KEEPER_LOG_LIMIT_BYTES = 256 * 1024;
 

@@ -6,7 +6,6 @@ import { whyNoRoomForKeeper } from '../../platform/headroom.js';
 import type { UserManager } from '../../platform/user-manager.js';
 import type { TaskKind } from '../../spec/types.js';
 import { BACKENDS } from '../backends.js';
-import { parseSocketName } from './sockets.js';
 import { KeeperClient, KeeperGone } from './client.js';
 import {
   canDo,
@@ -19,6 +18,7 @@ import {
   type RequestBody,
   type RequestName,
 } from './protocol.js';
+import { parseSocketName } from './sockets.js';
 
 // Silence only makes the pool turn to another keeper. The launch fence keeps that safe.
 const GREETING_PATIENCE_MS = 1000;

@@ -1,6 +1,6 @@
 import { errorOf } from '../../base/errors.js';
-import type { RecordLine } from '../record.js';
 import { appendToRecord } from '../record-store.js';
+import type { RecordLine } from '../record.js';
 
 const RETRY_MS = 500;
 

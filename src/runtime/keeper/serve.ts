@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import { createServer, Socket } from 'node:net';
 import { basename } from 'node:path';
 import { cacheCodeOf } from '../../base/build-info.js';
+import { Channel } from '../../base/channel.js';
 import { bestEffort, messageOf } from '../../base/errors.js';
 import { PRIVATE_FILE } from '../../base/files.js';
 import { hasSpareDescriptors } from '../../base/shortage.js';
@@ -11,8 +12,6 @@ import { hostPath } from '../../catalog/paths.js';
 import { closeInheritedDescriptors, OWN_WORKING_FOLDER } from '../../platform/own-process.js';
 import type { Backend } from '../backends.js';
 import { isOutputWaiting } from '../log/task-log.js';
-import { Channel } from '../../base/channel.js';
-import { shortSocketPath, socketName } from './sockets.js';
 import { logCrash } from './crash-log.js';
 import { type KeeperIdentity, launchTask, type Spawn } from './launch.js';
 import {
@@ -28,6 +27,7 @@ import {
   unsupported,
 } from './protocol.js';
 import { isAwaitingTermination, outlastTermination } from './shutdown.js';
+import { shortSocketPath, socketName } from './sockets.js';
 
 const LINGER_POLL_MS = 250;
 

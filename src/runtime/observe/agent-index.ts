@@ -1,12 +1,12 @@
-import type { Launch } from '../judge.js';
-import type { LaunchRecord } from '../record.js';
-import type { RecordListing } from '../record-store.js';
 import { addTo } from '../../base/groups.js';
 import type { Declarations } from '../../catalog/declarations.js';
 import type { Site } from '../../catalog/paths.js';
 import type { Escapee } from '../../platform/escapees.js';
 import { markOf } from '../../platform/marks.js';
 import { agentDigits, digitsOfTag, isLaunchTag } from '../../platform/tags.js';
+import type { Launch } from '../judge.js';
+import type { RecordListing } from '../record-store.js';
+import type { LaunchRecord } from '../record.js';
 import type { HistoryRead } from './history.js';
 import type { Observed, ObservedAgent } from './observation.js';
 import type { CatalogNames } from './ownership.js';

@@ -1,6 +1,5 @@
 import fs from 'node:fs';
 import * as v from 'valibot';
-import type { Launch } from '../judge.js';
 import { bestEffort } from '../../base/errors.js';
 import { replaceFile } from '../../base/files.js';
 import { StoredFormat } from '../../base/json.js';
@@ -8,6 +7,7 @@ import { ensureHostFolder, hostPath, identityOf, type Site } from '../../catalog
 import { bootId } from '../../platform/machine.js';
 import type { Containment } from '../../platform/scopes.js';
 import { isBootedWithSystemd } from '../../platform/user-manager.js';
+import type { Launch } from '../judge.js';
 import type { ObservedAgent, Stray } from './observation.js';
 
 /* Unpublish comes after the records are gone. A note tells it whether all launches since the last boot had a cgroup. */

@@ -2,14 +2,14 @@ import fs from 'node:fs';
 import { basename } from 'node:path';
 import { ADAPTER_NAMES } from '../../adapters/names.js';
 import { errnoOf, ifPresent, messageOf } from '../../base/errors.js';
-import { impliedId } from '../../spec/place.js';
-import { resolveSpec } from '../../spec/resolve.js';
-import type { IssueCode, Place, ResolvedSpec } from '../../spec/types.js';
 import { Declarations, type SpecFile } from '../../catalog/declarations.js';
 import { loadParser, ParseCache } from '../../catalog/parse-cache.js';
 import type { Site } from '../../catalog/paths.js';
 import { readSpecFile, type SpecBytes } from '../../catalog/spec-file.js';
 import { type FolderVisitor, OTHER_FORMATS, RESERVED_FOLDERS, walkCatalog } from '../../catalog/walk.js';
+import { impliedId } from '../../spec/place.js';
+import { resolveSpec } from '../../spec/resolve.js';
+import type { IssueCode, Place, ResolvedSpec } from '../../spec/types.js';
 
 /** Finds and reads a catalog's specs. Each `read` goes to the disk anew and parses only what changed. */
 export class SpecReader {

@@ -1,7 +1,6 @@
 import fs from 'node:fs';
 import { ADAPTERS } from '../../adapters/adapters.js';
 import { serversOfProcess, serversOfTask } from '../../adapters/servers.js';
-import type { Launch } from '../judge.js';
 import { ifPresent } from '../../base/errors.js';
 import { toPlainLine } from '../../base/text.js';
 import {
@@ -22,6 +21,7 @@ import { describeHiding, hidingOption } from '../../platform/hiding.js';
 import { readArgv } from '../../platform/invocation.js';
 import type { ProcessEntry } from '../../platform/table.js';
 import { OWN_TRACE_FILE, readTrace } from '../../platform/traces.js';
+import type { Launch } from '../judge.js';
 import { containmentOfAgent, containmentOfLaunch } from './containment.js';
 import { declaredTasks, type ObservedAgent } from './observation.js';
 import { daemonUsesOf, describeDaemon, notedDaemons, noteDaemons } from './shared-daemons.js';

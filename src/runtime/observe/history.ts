@@ -1,11 +1,11 @@
 import fs from 'node:fs';
 import * as v from 'valibot';
-import { EXIT_CAUSE, EXIT_FIELDS, type ExplainedExit } from '../exit.js';
-import type { Launch } from '../judge.js';
 import { ifPresent, messageOf } from '../../base/errors.js';
 import { listFolder, replaceFile } from '../../base/files.js';
 import { openChoice, StoredFormat } from '../../base/json.js';
 import { hostPath, lastViewerPath, type Site } from '../../catalog/paths.js';
+import { EXIT_CAUSE, EXIT_FIELDS, type ExplainedExit } from '../exit.js';
+import type { Launch } from '../judge.js';
 import type { HoldCode } from './hold.js';
 
 const SUFFIX = '.json';

@@ -1,5 +1,5 @@
-import type { LaunchLimits } from '../record.js';
 import { formatSize } from '../../base/units.js';
+import type { LaunchLimits } from '../record.js';
 
 /** The memory limit that is left to the supervisor, if there is one. */
 export function watchedMemoryBytes(limits: LaunchLimits | undefined): number | null {

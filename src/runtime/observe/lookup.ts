@@ -1,4 +1,3 @@
-import { readRecords } from '../record-store.js';
 import { TenureError } from '../../base/errors.js';
 import type { Declarations } from '../../catalog/declarations.js';
 import { agentNotFound, checkName, findAgent } from '../../catalog/names.js';
@@ -6,6 +5,7 @@ import { listHosts } from '../../catalog/paths.js';
 import { commandFor } from '../../catalog/site.js';
 import type { AgentId } from '../../spec/place.js';
 import type { TaskKind } from '../../spec/types.js';
+import { readRecords } from '../record-store.js';
 
 export interface NamedTask extends AgentId {
   runtimeId: string;

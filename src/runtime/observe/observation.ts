@@ -1,5 +1,3 @@
-import type { Launch } from '../judge.js';
-import type { Obstacle } from '../record-store.js';
 import type { TenureError } from '../../base/errors.js';
 import type { SpecStatus } from '../../catalog/declarations.js';
 import type { Site } from '../../catalog/paths.js';
@@ -7,6 +5,8 @@ import { digestOnDisk } from '../../catalog/spec-file.js';
 import type { Escapee } from '../../platform/escapees.js';
 import type { ProcessEntry, ProcessTable } from '../../platform/table.js';
 import type { Task } from '../../spec/types.js';
+import type { Launch } from '../judge.js';
+import type { Obstacle } from '../record-store.js';
 import { emptyHistory, type History, type HistoryRead } from './history.js';
 
 /** Processes that carry an agent's digits but have no record. */

@@ -1,19 +1,19 @@
-import { judgeRecord, type Launch } from '../judge.js';
-import { readRecord, readRecords, type RecordListing } from '../record-store.js';
-import type { Stopper } from '../stopper.js';
 import { messageOf, type TenureError } from '../../base/errors.js';
 import type { Declarations } from '../../catalog/declarations.js';
 import { findForeignRuntime } from '../../catalog/foreign-runtime.js';
 import type { Site } from '../../catalog/paths.js';
-import { judgeStamp, stampError, type StampVerdict } from './stamp.js';
 import { findEscapees } from '../../platform/escapees.js';
 import { folderIdentity } from '../../platform/marks.js';
 import type { ScanMemory } from '../../platform/scan-memory.js';
 import { type ProcessTable, scanProcesses } from '../../platform/table.js';
+import { judgeRecord, type Launch } from '../judge.js';
+import { readRecord, readRecords, type RecordListing } from '../record-store.js';
+import type { Stopper } from '../stopper.js';
 import { AgentIndex } from './agent-index.js';
 import { type HistoryRead, readHistories } from './history.js';
 import type { FullObservation, Observation } from './observation.js';
 import { Ownership } from './ownership.js';
+import { judgeStamp, stampError, type StampVerdict } from './stamp.js';
 import { describeSuspects, placeUnrecorded } from './strays.js';
 
 export interface ObserveOptions {

@@ -1,6 +1,5 @@
 import fs from 'node:fs';
 import { basename } from 'node:path';
-import type { Launch } from '../judge.js';
 import { tolerate } from '../../base/errors.js';
 import { recordFiles } from '../../catalog/other-machine.js';
 import { hostPath, type Site } from '../../catalog/paths.js';
@@ -9,6 +8,7 @@ import { folderIdentity, markOf } from '../../platform/marks.js';
 import { sharesMounts } from '../../platform/mounts.js';
 import type { ProcessTable } from '../../platform/table.js';
 import { agentDigits, digitsOfTag, isLaunchTag } from '../../platform/tags.js';
+import type { Launch } from '../judge.js';
 
 const OUT_OF_REACH = ['ENOENT', 'ENOTDIR', 'ESRCH', 'EACCES', 'EPERM', 'ELOOP'];
 

@@ -1,10 +1,10 @@
-import { BACKENDS } from '../backends.js';
 import { TenureError } from '../../base/errors.js';
 import type { Site } from '../../catalog/paths.js';
 import { commandFor } from '../../catalog/site.js';
 import { answerToProbe } from '../../platform/proc.js';
 import type { Containment } from '../../platform/scopes.js';
 import type { TaskKind } from '../../spec/types.js';
+import { BACKENDS } from '../backends.js';
 import { containmentOfAgent } from './containment.js';
 import { type Doubt, doubtsOf } from './doubts.js';
 import { type FullObservation, type Observation, type ObservedAgent } from './observation.js';

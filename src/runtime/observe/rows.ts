@@ -1,5 +1,5 @@
-import type { Launch, LaunchState } from '../judge.js';
 import type { Task, TaskKind } from '../../spec/types.js';
+import type { Launch, LaunchState } from '../judge.js';
 import { declaredTasks, type Observed, type ObservedAgent } from './observation.js';
 
 export type RuntimeState = LaunchState | 'stray' | 'absent';

@@ -8,7 +8,6 @@ import {
 } from '../../adapters/daemons.js';
 import { ADAPTER_NAMES } from '../../adapters/names.js';
 import { isolated, recogniseTask } from '../../adapters/recognise.js';
-import type { Launch } from '../judge.js';
 import { TenureError } from '../../base/errors.js';
 import { replaceFile } from '../../base/files.js';
 import { StoredFormat } from '../../base/json.js';
@@ -17,6 +16,7 @@ import type { Transaction } from '../../catalog/transaction.js';
 import { bootId } from '../../platform/machine.js';
 import { isAlive } from '../../platform/proc.js';
 import { type ProcessEntry, scanProcesses } from '../../platform/table.js';
+import type { Launch } from '../judge.js';
 import { declaredTasks, type ObservedAgent } from './observation.js';
 
 /*

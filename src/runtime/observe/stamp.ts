@@ -6,12 +6,12 @@ import { isToolCall } from '../../adapters/adapters.js';
 import { ifPresent, messageOf, TenureError, tolerate } from '../../base/errors.js';
 import { replaceFile, syncFolder } from '../../base/files.js';
 import { StoredFormat } from '../../base/json.js';
-import { bootId, isOtherPidSpace, machineId, ownPidSpace, pidNamespace } from '../../platform/machine.js';
-import { folderIdentity } from '../../platform/marks.js';
-import { callerTag, isLaunchTag } from '../../platform/tags.js';
 import { isWrittenByAnotherBoot, recordFiles } from '../../catalog/other-machine.js';
 import { ensureHostFolder, hostPath, type Site } from '../../catalog/paths.js';
 import { commandFor } from '../../catalog/site.js';
+import { bootId, isOtherPidSpace, machineId, ownPidSpace, pidNamespace } from '../../platform/machine.js';
+import { folderIdentity } from '../../platform/marks.js';
+import { callerTag, isLaunchTag } from '../../platform/tags.js';
 
 /** Says which machine a host's records describe. */
 const STAMP = v.object({

@@ -1,10 +1,10 @@
-import { readRecords } from '../record-store.js';
 import { TenureError } from '../../base/errors.js';
 import type { Declarations } from '../../catalog/declarations.js';
 import { refuseRootInUsersCatalog } from '../../catalog/owner.js';
 import { ensureHostFolder, type Site } from '../../catalog/paths.js';
-import { judgeStamp, writeStamp } from './stamp.js';
 import { agentDigits, callerTag, digitsOfTag } from '../../platform/tags.js';
+import { readRecords } from '../record-store.js';
+import { judgeStamp, writeStamp } from './stamp.js';
 
 export function prepareHost(site: Site, takeOver: boolean): void {
   refuseRootInUsersCatalog(site.catalog, true);

@@ -1,9 +1,9 @@
-import { unjudged } from '../judge.js';
-import { readRecords, type RecordListing } from '../record-store.js';
-import type { Stopper } from '../stopper.js';
 import type { Site } from '../../catalog/paths.js';
 import { findMembers } from '../../platform/members.js';
 import type { ProcessTable } from '../../platform/table.js';
+import { unjudged } from '../judge.js';
+import { readRecords, type RecordListing } from '../record-store.js';
+import type { Stopper } from '../stopper.js';
 import type { AgentIndex } from './agent-index.js';
 import type { ObservedAgent } from './observation.js';
 import type { Ownership } from './ownership.js';

@@ -1,11 +1,11 @@
 import * as v from 'valibot';
-import { claimFolder, removeRecord } from '../record-store.js';
 import { bestEffort, TenureError } from '../../base/errors.js';
 import { listFolder, temporaryName } from '../../base/files.js';
 import { StoredFormat } from '../../base/json.js';
 import { hostPath, type Site } from '../../catalog/paths.js';
 import { bootId } from '../../platform/machine.js';
 import { isAlive, ownProcessId } from '../../platform/proc.js';
+import { claimFolder, removeRecord } from '../record-store.js';
 import type { Selection } from './selection.js';
 
 const FORMAT = new StoredFormat(

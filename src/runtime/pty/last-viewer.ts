@@ -3,9 +3,9 @@ import { bestEffort, TenureError } from '../../base/errors.js';
 import { makeFolder, replaceFile } from '../../base/files.js';
 import { StoredFormat } from '../../base/json.js';
 import { hostPath, lastViewerPath, type Site } from '../../catalog/paths.js';
+import { PAIRS } from '../record.js';
 import { type ColourPairs, colourPairsIn } from '../screen/colours.js';
 import type { Size } from '../screen/grid.js';
-import { PAIRS } from '../record.js';
 
 export const LARGEST_SIDE = 1000;
 /** Below this a coding agent's dialogs cannot be read, so such a size does not outlast its viewer. */

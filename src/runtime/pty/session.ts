@@ -1,13 +1,13 @@
 import type { ScreenView } from '../../adapters/adapter.js';
-import type { ColourPairs } from '../screen/colours.js';
-import type { Size } from '../screen/grid.js';
-import { BRACKETED_PASTE, CURSOR_VISIBLE, FOCUS_REPORTS, THEME_REPORTS } from '../screen/modes.js';
-import { Screen } from '../screen/screen.js';
 import { WatchedProgram } from '../activity/program.js';
 import { logCrash } from '../keeper/crash-log.js';
 import type { OnExit, SpawnPlan } from '../keeper/launch.js';
 import { Refused, type Reply, type RequestBody } from '../keeper/protocol.js';
 import type { Client } from '../keeper/serve.js';
+import type { ColourPairs } from '../screen/colours.js';
+import type { Size } from '../screen/grid.js';
+import { BRACKETED_PASTE, CURSOR_VISIBLE, FOCUS_REPORTS, THEME_REPORTS } from '../screen/modes.js';
+import { Screen } from '../screen/screen.js';
 import { InputQueue, type Keys } from './input-queue.js';
 import { LastViewer } from './last-viewer.js';
 import { LineDiscipline } from './line-discipline.js';

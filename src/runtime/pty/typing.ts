@@ -1,6 +1,6 @@
 import { sleep } from '../../base/time.js';
-import { BRACKETED_PASTE, CURSOR_KEYS, type Modes } from '../screen/modes.js';
 import { Refused, type TerminalInput } from '../keeper/protocol.js';
+import { BRACKETED_PASTE, CURSOR_KEYS, type Modes } from '../screen/modes.js';
 import type { Keys } from './input-queue.js';
 import { encodeKey, encodePaste } from './keys.js';
 

@@ -1,7 +1,7 @@
+import type { Client } from '../keeper/serve.js';
 import type { Size } from '../screen/grid.js';
 import { frame, type Frame, repaint } from '../screen/repaint.js';
 import type { Screen } from '../screen/screen.js';
-import type { Client } from '../keeper/serve.js';
 
 const MAX_BACKLOG_BYTES = 512 * 1024;
 const FRAME_EVERY_MS = 16;

@@ -1,7 +1,7 @@
-import type { Size } from '../screen/grid.js';
-import type { Screen } from '../screen/screen.js';
 import type { Exit } from '../exit.js';
 import type { Client } from '../keeper/serve.js';
+import type { Size } from '../screen/grid.js';
+import type { Screen } from '../screen/screen.js';
 import { LARGEST_SIDE } from './last-viewer.js';
 import { Viewer } from './viewer.js';
 

@@ -7,6 +7,7 @@ import { excerpt } from '../quote.js';
 import { reasonProblem } from '../reason.js';
 import type { Diagnostic, Position } from '../types.js';
 import { collect, readBlock, type Vocabulary } from './block.js';
+import * as fields from './fields.js';
 import { FieldError } from './fields.js';
 import { readLimits } from './limits.js';
 import { RENDER_NODES } from './render.js';
@@ -15,7 +16,6 @@ import { readRestart } from './restart.js';
 import { readProgram, readTask, REPEATABLE_SETTINGS, SETTING_READERS } from './task.js';
 import { findIntended } from './typos.js';
 import { readWorkspace } from './workspace.js';
-import * as fields from './fields.js';
 
 export const AGENT_NODES: Vocabulary<ParsedAgent> = {
   where: 'in an agent',

@@ -2,8 +2,8 @@ import { DEFAULT_BACKOFF } from '../defaults.js';
 import type { KdlNode } from '../kdl/tree.js';
 import type { Diagnostic, RestartPolicy } from '../types.js';
 import { readBlock, type Vocabulary } from './block.js';
-import { FieldError } from './fields.js';
 import * as fields from './fields.js';
+import { FieldError } from './fields.js';
 
 export const RESTART_NODES: Vocabulary<Partial<RestartPolicy>> = {
   where: 'in restart',

@@ -4,8 +4,8 @@ import type { ParsedTask, TaskSettings } from '../parsed.js';
 import { excerpt } from '../quote.js';
 import type { Diagnostic, FirstSignal, Pairs, Program, TaskKind } from '../types.js';
 import { collect, isFirst, type NodeReader, readBlock, type Vocabulary } from './block.js';
-import { FieldError } from './fields.js';
 import * as fields from './fields.js';
+import { FieldError } from './fields.js';
 
 /** Allowed in a task, and in an agent as the default for its tasks. */
 export const SETTING_READERS: Record<string, NodeReader<TaskSettings>> = {

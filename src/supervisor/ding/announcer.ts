@@ -1,14 +1,14 @@
 import { basename, dirname } from 'node:path';
-import { isBetweenTurns } from '../../runtime/activity/activity.js';
-import { readRecords } from '../../runtime/record-store.js';
 import { bestEffort, messageOf, TenureError } from '../../base/errors.js';
-import { readPresence } from '../../catalog/presence.js';
 import type { Mailbox } from '../../catalog/mail/mailbox.js';
 import { type Notices, readNotices, writeNotices } from '../../catalog/mail/notices.js';
-import { readHistories } from '../../runtime/observe/history.js';
+import { readPresence } from '../../catalog/presence.js';
 import { monotonicMs } from '../../platform/clocks.js';
 import { FolderWatches } from '../../platform/watches.js';
+import { isBetweenTurns } from '../../runtime/activity/activity.js';
 import { type TerminalAddress, type TerminalLink, withTerminal } from '../../runtime/link.js';
+import { readHistories } from '../../runtime/observe/history.js';
+import { readRecords } from '../../runtime/record-store.js';
 import { nextNotice, type Notice } from './notice.js';
 
 const RETRY_MS = 2000;

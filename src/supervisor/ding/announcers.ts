@@ -1,9 +1,9 @@
 import type { Declarations } from '../../catalog/declarations.js';
 import { statusPath } from '../../catalog/presence.js';
-import { addressOfAgent } from '../mail/addresses.js';
-import { dingTerminalOf } from './terminal.js';
 import type { AgentId } from '../../spec/place.js';
+import { addressOfAgent } from '../mail/addresses.js';
 import { Announcer, type Recipient } from './announcer.js';
+import { dingTerminalOf } from './terminal.js';
 
 export function recipientOf(declarations: Declarations, id: AgentId, runtimeId: string): Recipient {
   return {

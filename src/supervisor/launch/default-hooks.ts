@@ -5,8 +5,8 @@ import type { GateHold } from '../../runtime/observe/hold.js';
 import { warningAt } from '../../spec/diagnostics.js';
 import { expand } from '../../spec/expand.js';
 import type { Agent, Diagnostic, Position } from '../../spec/types.js';
-import { agentEnvironment, argvOf, unsetVariable } from './environment.js';
 import type { GateContext } from './context.js';
+import { agentEnvironment, argvOf, unsetVariable } from './environment.js';
 import { installShippedFiles, SHIPPED_HOOKS, shippedHooksFolder } from './shipped-files.js';
 
 const MARK = '\0';

@@ -1,11 +1,11 @@
 import { createHmac, randomBytes } from 'node:crypto';
 import { recogniseTask } from '../../adapters/recognise.js';
-import type { ClaimedLine, EnvFileSeal, RenderSeal } from '../../runtime/record.js';
 import { messageOf, tolerate } from '../../base/errors.js';
 import { sha256 } from '../../base/hash.js';
 import type { Site } from '../../catalog/paths.js';
-import { readCurrent } from '../plugins/layout.js';
+import type { ClaimedLine, EnvFileSeal, RenderSeal } from '../../runtime/record.js';
 import type { Agent, Task } from '../../spec/types.js';
+import { readCurrent } from '../plugins/layout.js';
 import type { Sources } from '../render/operands.js';
 import { type FileState, readRegularFile } from '../render/paths.js';
 import { type EnvFile, readEnvFile } from './env-file.js';

@@ -1,10 +1,10 @@
 import { shellCommand } from '../../base/text.js';
 import type { Site } from '../../catalog/paths.js';
 import type { GateHold, Hold } from '../../runtime/observe/hold.js';
-import { NO_PACKAGE } from '../plugins/dependencies.js';
-import { probePlugin } from '../plugins/probe.js';
 import { pluginVariable } from '../../spec/names.js';
 import type { Agent, Pairs } from '../../spec/types.js';
+import { NO_PACKAGE } from '../plugins/dependencies.js';
+import { probePlugin } from '../plugins/probe.js';
 import { baseEnvironment, lacksVariableIn, withDeclared } from './environment.js';
 import { folderProblem } from './folder-problem.js';
 

@@ -1,10 +1,10 @@
 import type { Declarations } from '../../catalog/declarations.js';
+import { formatMessage } from '../../catalog/mail/mailbox.js';
+import { fileNameFor } from '../../catalog/mail/names.js';
 import type { LaunchRecord } from '../../runtime/record.js';
 import type { Agent } from '../../spec/types.js';
 import { AddressBook, refuseIfGone } from './addresses.js';
-import { fileNameFor } from '../../catalog/mail/names.js';
 import { Correspondent } from './post.js';
-import { formatMessage } from '../../catalog/mail/mailbox.js';
 
 /** Mails an agent's `supervisor`, if it has one. A repeat sends nothing. Throws if it cannot be sent. */
 export async function tellOfParking(

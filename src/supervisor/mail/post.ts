@@ -2,13 +2,13 @@ import fs from 'node:fs';
 import net from 'node:net';
 import * as v from 'valibot';
 import { Channel } from '../../base/channel.js';
-import { shortSocketPath } from '../../runtime/keeper/sockets.js';
 import { type ErrorCode, TenureError } from '../../base/errors.js';
 import { openChoice } from '../../base/json.js';
+import { newFileName } from '../../catalog/mail/names.js';
 import { findAgent } from '../../catalog/names.js';
 import { hostPath, type Site } from '../../catalog/paths.js';
+import { shortSocketPath } from '../../runtime/keeper/sockets.js';
 import { type Address, type AddressBook, refuseIfGone } from './addresses.js';
-import { newFileName } from '../../catalog/mail/names.js';
 
 /* On a cluster's node, a catalog holds one agent. Mail for any other goes through that agent's supervisor. */
 

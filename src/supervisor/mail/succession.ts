@@ -1,10 +1,8 @@
 import fs from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { remembered } from '../../base/memory.js';
-import { readRecords } from '../../runtime/record-store.js';
-import { removeTimes } from '../../runtime/log/times.js';
 import { errnoOf, ifPresent, messageOf, TenureError, tolerate } from '../../base/errors.js';
 import { listFolder, lstatIfPresent, makeFolderDurably, randomName, syncFolder } from '../../base/files.js';
+import { remembered } from '../../base/memory.js';
 import type { Declarations } from '../../catalog/declarations.js';
 import {
   closeDeparture,
@@ -20,16 +18,18 @@ import {
 } from '../../catalog/departures.js';
 import { DigestKey } from '../../catalog/digest-key.js';
 import { intactFootprint, readFootprint } from '../../catalog/footprint.js';
+import { timeOf } from '../../catalog/mail/names.js';
+import { forgetNotices } from '../../catalog/mail/notices.js';
 import { assetsOfSet } from '../../catalog/membership.js';
 import { refuseRootInUsersCatalog } from '../../catalog/owner.js';
 import { hostPath, logPath, logsFolder, seatFolder, type Site } from '../../catalog/paths.js';
 import { digestOfPlainFile, digestOnDisk, refuseSymlinks } from '../../catalog/spec-file.js';
 import { settleTakenSpecs, type Transaction } from '../../catalog/transaction.js';
+import { removeTimes } from '../../runtime/log/times.js';
 import { forgetContainment } from '../../runtime/observe/containment.js';
 import { readHistories, removeHistory } from '../../runtime/observe/history.js';
+import { readRecords } from '../../runtime/record-store.js';
 import type { AgentId } from '../../spec/place.js';
-import { timeOf } from '../../catalog/mail/names.js';
-import { forgetNotices } from '../../catalog/mail/notices.js';
 
 /*
  * An agent that takes the name of an unpublished one starts empty. Whoever first launches it, or touches its files, moves

@@ -4,10 +4,10 @@ import type { Socket } from 'node:net';
 import { bestEffort, errnoOf, errorOf, ifPresent, messageOf } from '../../base/errors.js';
 import { listFolder, replaceFile } from '../../base/files.js';
 import { sha256 } from '../../base/hash.js';
+import { toPlainLine } from '../../base/text.js';
 import { formatDuration } from '../../base/units.js';
 import { ensureHostFolder, hostPath, type Site } from '../../catalog/paths.js';
 import { describeExit } from '../../runtime/exit.js';
-import { toPlainLine } from '../../base/text.js';
 import { CLUSTER_ACCESS } from '../launch/cluster-access.js';
 
 const MOST_AT_ONCE = 32;

@@ -2,8 +2,8 @@ import fs from 'node:fs';
 import * as v from 'valibot';
 import { ifPresent, TenureError } from '../../base/errors.js';
 import { listFolder, lstatIfPresent } from '../../base/files.js';
-import type { Transaction } from '../../catalog/transaction.js';
 import { StoredFormat } from '../../base/json.js';
+import type { Transaction } from '../../catalog/transaction.js';
 import { currentLink, generationPath, isGenerationId, pluginFolder, readCurrent } from './layout.js';
 
 // One damaged field must not cost the others.

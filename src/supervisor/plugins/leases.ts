@@ -1,10 +1,10 @@
-import type { LaunchRecord } from '../../runtime/record.js';
-import { readRecords } from '../../runtime/record-store.js';
 import { Declarations } from '../../catalog/declarations.js';
-import { listHosts } from '../../catalog/paths.js';
-import { judgeStamp } from '../../runtime/observe/stamp.js';
 import { type DeletionBlocker, inUse, unknown } from '../../catalog/deletion/blocker.js';
+import { listHosts } from '../../catalog/paths.js';
 import { observe } from '../../runtime/observe/observe.js';
+import { judgeStamp } from '../../runtime/observe/stamp.js';
+import { readRecords } from '../../runtime/record-store.js';
+import type { LaunchRecord } from '../../runtime/record.js';
 import type { Generation } from './generations.js';
 
 export interface Lease {

@@ -1,9 +1,5 @@
 import { listFolder } from '../../base/files.js';
 import type { Declarations } from '../../catalog/declarations.js';
-import type { SpecReader } from '../../runtime/observe/discover.js';
-import { recordEvent } from '../../catalog/journal.js';
-import { commandFor } from '../../catalog/site.js';
-import { withWriterLock, type WriterOptions } from '../../catalog/writer-lock.js';
 import {
   type DeletionBlocker,
   openFileBlockers,
@@ -13,8 +9,12 @@ import {
   withinGrace,
 } from '../../catalog/deletion/blocker.js';
 import { brokenSpecsMentioning } from '../../catalog/deletion/broken-specs.js';
-import { removeTree } from '../../platform/remove-tree.js';
+import { recordEvent } from '../../catalog/journal.js';
+import { commandFor } from '../../catalog/site.js';
+import { withWriterLock, type WriterOptions } from '../../catalog/writer-lock.js';
 import { OpenPaths } from '../../platform/open-paths.js';
+import { removeTree } from '../../platform/remove-tree.js';
+import type { SpecReader } from '../../runtime/observe/discover.js';
 import { compareWithManifest, describeDifferences, type Difference, hashesAtInstall } from './compare.js';
 import { declarersOf, pointersAt } from './declarers.js';
 import { type Generation, listGenerations } from './generations.js';

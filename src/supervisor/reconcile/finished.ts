@@ -1,6 +1,6 @@
+import { shellCommand } from '../../base/text.js';
 import { describeExit } from '../../runtime/exit.js';
 import type { Launch } from '../../runtime/judge.js';
-import { shellCommand } from '../../base/text.js';
 import { lastExitOf } from '../../runtime/observe/history.js';
 import type { Hold, HoldCode } from '../../runtime/observe/hold.js';
 import type { ObservedAgent } from '../../runtime/observe/observation.js';

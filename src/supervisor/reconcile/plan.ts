@@ -1,13 +1,13 @@
-import { describeExit } from '../../runtime/exit.js';
-import type { Launch } from '../../runtime/judge.js';
 import { plural, shellCommand } from '../../base/text.js';
 import { formatDuration } from '../../base/units.js';
 import type { SpecStatus } from '../../catalog/declarations.js';
-import { fingerprint } from '../launch/fingerprint.js';
+import { describeExit } from '../../runtime/exit.js';
+import type { Launch } from '../../runtime/judge.js';
 import { emptyHistory, lastExitOf } from '../../runtime/observe/history.js';
 import { type Hold, resumeFailed } from '../../runtime/observe/hold.js';
 import type { Observed } from '../../runtime/observe/observation.js';
 import type { Agent, Task } from '../../spec/types.js';
+import { fingerprint } from '../launch/fingerprint.js';
 import { restartCommand, whyNotAgain } from './finished.js';
 import { decideRestart, pauseMs, streakBefore } from './restart-policy.js';
 import type { Step } from './steps.js';

@@ -1,3 +1,5 @@
+import { recordEvent } from '../../catalog/journal.js';
+import type { Site } from '../../catalog/paths.js';
 import {
   type Hold,
   type HoldCode,
@@ -5,8 +7,6 @@ import {
   type PluginFault,
   pluginField,
 } from '../../runtime/observe/hold.js';
-import { recordEvent } from '../../catalog/journal.js';
-import type { Site } from '../../catalog/paths.js';
 
 /** One thing that a reconciler did or found. */
 export interface Change {

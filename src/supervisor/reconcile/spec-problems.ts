@@ -7,8 +7,8 @@ import {
   type SpecFile,
 } from '../../catalog/declarations.js';
 import type { Site } from '../../catalog/paths.js';
-import { lacksTerminalForDing } from '../ding/terminal.js';
 import { isSelected, type Selection } from '../../runtime/observe/selection.js';
+import { lacksTerminalForDing } from '../ding/terminal.js';
 import { Outcome } from './report.js';
 
 /** What `up` has to say about the specs themselves. */

@@ -1,11 +1,11 @@
+import type { Site } from '../../catalog/paths.js';
 import type { Launch } from '../../runtime/judge.js';
-import type { StopReason } from '../../runtime/record.js';
+import { KeeperPool } from '../../runtime/keeper/pool.js';
 import type { Hold } from '../../runtime/observe/hold.js';
 import type { Stray } from '../../runtime/observe/observation.js';
-import type { Task } from '../../spec/types.js';
-import { KeeperPool } from '../../runtime/keeper/pool.js';
+import type { StopReason } from '../../runtime/record.js';
 import { Stopper } from '../../runtime/stopper.js';
-import type { Site } from '../../catalog/paths.js';
+import type { Task } from '../../spec/types.js';
 
 export interface LaunchStep {
   action: 'launch';

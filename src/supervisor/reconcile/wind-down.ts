@@ -1,10 +1,7 @@
 import fs from 'node:fs';
-import type { Launch } from '../../runtime/judge.js';
-import type { StopReason } from '../../runtime/record.js';
-import { removeRecord } from '../../runtime/record-store.js';
-import type { Stopper, StopProgress } from '../../runtime/stopper.js';
 import { bestEffort } from '../../base/errors.js';
 import { pipePath, type Site } from '../../catalog/paths.js';
+import type { Launch } from '../../runtime/judge.js';
 import {
   containmentOfLaunch,
   containmentOfStray,
@@ -18,6 +15,9 @@ import {
   type ObservedAgent,
   type Stray,
 } from '../../runtime/observe/observation.js';
+import { removeRecord } from '../../runtime/record-store.js';
+import type { StopReason } from '../../runtime/record.js';
+import type { Stopper, StopProgress } from '../../runtime/stopper.js';
 import { DEFAULT_STOP_GRACE_MS, DEFAULT_STOP_SIGNAL } from '../../spec/defaults.js';
 import type { Task } from '../../spec/types.js';
 import { staysDown } from './finished.js';

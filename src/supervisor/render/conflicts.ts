@@ -1,8 +1,8 @@
 import { remembered } from '../../base/memory.js';
-import { type Claim, Claims, isUnchanged, type Party, SharedFile } from './shared-file.js';
 import { composeContent } from './content.js';
 import type { Sources } from './operands.js';
 import { orRefusal } from './refusal.js';
+import { type Claim, Claims, isUnchanged, type Party, SharedFile } from './shared-file.js';
 import type { RenderProblem, RenderSubject, Target } from './types.js';
 
 interface Index {

@@ -1,8 +1,8 @@
 import { isUtf8 } from 'node:buffer';
 import { PRIVATE_FILE } from '../../base/files.js';
-import { formatJson, type JsonDocument, readJson } from './json.js';
 import { mergeJson, type MergeLog } from './json-merge.js';
 import { spliceJson } from './json-splice.js';
+import { formatJson, type JsonDocument, readJson } from './json.js';
 import type { FileState } from './paths.js';
 import { Refusal } from './refusal.js';
 import type { Edit, Target, Upsert } from './types.js';

@@ -1,12 +1,12 @@
 import { addTo } from '../../base/groups.js';
 import { sha256 } from '../../base/hash.js';
 import { wantedIds } from './entries.js';
-import { canonical } from './json.js';
 import { isArgumentList } from './json-merge.js';
+import { canonical } from './json.js';
 import { expandOperand, type FileDirective, fileDirectives, type Sources, toEdit } from './operands.js';
+import { ancestors, realDestination, realWorkspace } from './paths.js';
 import { orRefusal, Refusal } from './refusal.js';
 import type { Edit, Json, RenderSubject, Upsert } from './types.js';
-import { ancestors, realDestination, realWorkspace } from './paths.js';
 
 /** What one agent does to one file. */
 export interface Claim {

@@ -1,6 +1,6 @@
 import { describeIssue } from '../../../catalog/declarations.js';
-import { describeSuccession } from '../../../supervisor/mail/succession.js';
 import operation from '../../../operations/lifecycle/publish.js';
+import { describeSuccession } from '../../../supervisor/mail/succession.js';
 import { defineCommand } from '../command.js';
 import { printRefusal } from '../format.js';
 import { say, warn } from '../output.js';

@@ -1,8 +1,8 @@
-import { describeActivity } from '../../../runtime/activity/activity.js';
-import { describeExit } from '../../../runtime/exit.js';
 import { shellCommand } from '../../../base/text.js';
 import { formatSize } from '../../../base/units.js';
 import operation, { type ShownTask } from '../../../operations/status/show.js';
+import { describeActivity } from '../../../runtime/activity/activity.js';
+import { describeExit } from '../../../runtime/exit.js';
 import { defineCommand } from '../command.js';
 import { ageOf, notesOn, stateCell } from '../format.js';
 import { type Cell, printTable, say } from '../output.js';

@@ -1,6 +1,6 @@
 import { describeIssue } from '../../../catalog/declarations.js';
-import type { ApplyRow } from '../../../operations/apply/result.js';
 import operation from '../../../operations/apply/apply.js';
+import type { ApplyRow } from '../../../operations/apply/result.js';
 import { defineCommand } from '../command.js';
 import { warnOfAccepted } from '../format.js';
 import { type Colour, printTable, say, sayText, warn } from '../output.js';

@@ -1,5 +1,5 @@
-import { describeExit } from '../../../runtime/exit.js';
 import operation from '../../../operations/terminal/attach.js';
+import { describeExit } from '../../../runtime/exit.js';
 import { defineCommand } from '../command.js';
 import { untilInterrupted } from '../format.js';
 import { say, warn } from '../output.js';

@@ -1,5 +1,5 @@
-import operation from '../completions.js';
 import { defineCommand } from '../command.js';
+import operation from '../completions.js';
 import { writeOut } from '../output.js';
 
 export default defineCommand(operation, {

@@ -1,7 +1,7 @@
 import { plural } from '../../../base/text.js';
 import operation from '../../../operations/mail/context-write.js';
-import { readInput } from '../mail-input.js';
 import { defineCommand } from '../command.js';
+import { readInput } from '../mail-input.js';
 import { sayAside } from '../output.js';
 
 export default defineCommand(operation, {

@@ -1,7 +1,7 @@
 import type { JournalEvent } from '../../../catalog/journal.js';
 import operation from '../../../operations/logs/events.js';
-import { FOLLOW } from '../flags.js';
 import { defineCommand } from '../command.js';
+import { FOLLOW } from '../flags.js';
 import { followUntil } from '../format.js';
 import { say, writeJsonLine } from '../output.js';
 

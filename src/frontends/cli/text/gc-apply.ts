@@ -1,9 +1,9 @@
 import { plural } from '../../../base/text.js';
 import { formatSize } from '../../../base/units.js';
 import operation from '../../../operations/gc/apply.js';
-import { gcReporter } from '../progress.js';
 import { defineCommand } from '../command.js';
 import { type Cell, printTable, say, warn } from '../output.js';
+import { gcReporter } from '../progress.js';
 
 export default defineCommand(operation, {
   prepare: () => ({ onProgress: gcReporter() }),

@@ -2,12 +2,12 @@ import { plural } from '../../../base/text.js';
 import { formatSize } from '../../../base/units.js';
 import { commandFor } from '../../../catalog/site.js';
 import type { CandidateClass } from '../../../operations/gc/assess.js';
+import operation from '../../../operations/gc/audit.js';
 import type { GcManifest } from '../../../operations/gc/manifest.js';
 import { scopeWords } from '../../../operations/gc/scope.js';
-import operation from '../../../operations/gc/audit.js';
-import { gcReporter } from '../progress.js';
 import { type Arguments, defineCommand } from '../command.js';
 import { type Cell, type Colour, printTable, say, warn } from '../output.js';
+import { gcReporter } from '../progress.js';
 
 const COLOURS: Record<CandidateClass, Colour> = {
   safe_now: 'green',

@@ -1,8 +1,8 @@
 import { StringDecoder } from 'node:string_decoder';
 import operation, { toLogLine } from '../../../operations/logs/logs.js';
-import { FOLLOW } from '../flags.js';
 import { toggle } from '../../../operations/table/fields.js';
 import { defineCommand } from '../command.js';
+import { FOLLOW } from '../flags.js';
 import { followUntil } from '../format.js';
 import { LinePrinter } from '../log-lines.js';
 import { flushOutput, writeJsonLine, writeOut } from '../output.js';

@@ -1,8 +1,8 @@
 import { plural } from '../../../base/text.js';
 import operation from '../../../operations/mail/message-ls.js';
-import { nameAsTyped } from '../mail-input.js';
 import { toggle } from '../../../operations/table/fields.js';
 import { defineCommand } from '../command.js';
+import { nameAsTyped } from '../mail-input.js';
 import { say, warn } from '../output.js';
 import { messageRow, printContent } from '../print-mail.js';
 

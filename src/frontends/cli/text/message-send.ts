@@ -1,6 +1,6 @@
 import operation from '../../../operations/mail/message-send.js';
-import { MESSAGE, prepareDraft } from '../mail-input.js';
 import { defineCommand } from '../command.js';
+import { MESSAGE, prepareDraft } from '../mail-input.js';
 import { printSent } from '../print-mail.js';
 
 export default defineCommand(operation, {

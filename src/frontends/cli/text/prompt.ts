@@ -1,7 +1,7 @@
 import { text as readAll } from 'node:stream/consumers';
 import { TenureError } from '../../../base/errors.js';
-import operation from '../../../operations/turns/prompt.js';
 import { toggle } from '../../../operations/table/fields.js';
+import operation from '../../../operations/turns/prompt.js';
 import { defineCommand } from '../command.js';
 import { printRefusal } from '../format.js';
 import { say, sayAside, sayContent, warn } from '../output.js';

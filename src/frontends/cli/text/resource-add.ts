@@ -1,7 +1,7 @@
 import operation from '../../../operations/mail/resource-add.js';
-import { readInput } from '../mail-input.js';
 import { toggle } from '../../../operations/table/fields.js';
 import { defineCommand } from '../command.js';
+import { readInput } from '../mail-input.js';
 import { say } from '../output.js';
 
 export default defineCommand(operation, {

@@ -1,7 +1,7 @@
 import { plural } from '../../../base/text.js';
 import operation from '../../../operations/mail/resource-ls.js';
-import { nameAsTyped } from '../mail-input.js';
 import { defineCommand } from '../command.js';
+import { nameAsTyped } from '../mail-input.js';
 import { say, warn } from '../output.js';
 
 export default defineCommand(operation, {

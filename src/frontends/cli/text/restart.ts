@@ -1,5 +1,5 @@
-import type { RestartRow } from '../../../operations/restart/result.js';
 import operation from '../../../operations/restart/restart.js';
+import type { RestartRow } from '../../../operations/restart/result.js';
 import { defineCommand } from '../command.js';
 import { describeKills } from '../format.js';
 import { say } from '../output.js';

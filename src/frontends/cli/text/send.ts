@@ -1,8 +1,8 @@
 import { buffer as readAll } from 'node:stream/consumers';
 import { TenureError } from '../../../base/errors.js';
 import { plural } from '../../../base/text.js';
-import operation from '../../../operations/terminal/send.js';
 import { toggle } from '../../../operations/table/fields.js';
+import operation from '../../../operations/terminal/send.js';
 import { defineCommand } from '../command.js';
 import { say, warn } from '../output.js';
 

@@ -1,5 +1,5 @@
-import { LINGER_COMMAND } from '../../../platform/logind.js';
 import operation from '../../../operations/service/install.js';
+import { LINGER_COMMAND } from '../../../platform/logind.js';
 import { defineCommand } from '../command.js';
 import { say } from '../output.js';
 

@@ -1,7 +1,7 @@
 import { toPlainLine } from '../../../base/text.js';
 import operation, { type TranscriptEntry } from '../../../operations/turns/transcript.js';
-import { FOLLOW } from '../flags.js';
 import { defineCommand } from '../command.js';
+import { FOLLOW } from '../flags.js';
 import { followUntil } from '../format.js';
 import { say, sayText, writeJsonLine } from '../output.js';
 

@@ -1,5 +1,5 @@
-import { describeActivity } from '../../../runtime/activity/activity.js';
 import operation from '../../../operations/turns/wait.js';
+import { describeActivity } from '../../../runtime/activity/activity.js';
 import { defineCommand } from '../command.js';
 import { say } from '../output.js';
 

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { listFolder, listIfFolder, lstatIfPresent, textIfPresent } from '../../../base/files.js';
 import { ifPresent } from '../../../base/errors.js';
+import { listFolder, listIfFolder, lstatIfPresent, textIfPresent } from '../../../base/files.js';
 import { digestOf, type FileCheck, type Origin } from './check.js';
 
 export const ENVIRONMENT_MARK = 'pyvenv.cfg';

@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import { basename } from 'node:path';
+import { tolerate } from '../../../base/errors.js';
 import { addFile } from '../../../base/hash.js';
 import { pacer } from '../../../base/pacer.js';
-import { tolerate } from '../../../base/errors.js';
 import { askGit } from './ask.js';
 import { bytesOf, filesBelow, type IndexEntry, type RawName } from './index-entries.js';
 

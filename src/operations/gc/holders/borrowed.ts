@@ -2,9 +2,9 @@ import fs from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
 import { tolerate } from '../../../base/errors.js';
+import { realPathIfPresent } from '../../../base/files.js';
 import { ancestors, isInside } from '../../../supervisor/render/paths.js';
 import { MARKERS } from '../artifact-names.js';
-import { realPathIfPresent } from '../../../base/files.js';
 
 /* What work in one folder depends on elsewhere, without keeping a file of it open. */
 

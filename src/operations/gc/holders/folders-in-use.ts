@@ -1,19 +1,20 @@
 import { dirname } from 'node:path';
 import { remembered } from '../../../base/memory.js';
-import type { LaunchRecord } from '../../../runtime/record.js';
 import type { Declarations } from '../../../catalog/declarations.js';
+import { type DeletionBlocker, inUse, retained } from '../../../catalog/deletion/blocker.js';
 import type { Footprint } from '../../../catalog/footprint.js';
 import { seatFolder } from '../../../catalog/paths.js';
-import { type DeletionBlocker, inUse, retained } from '../../../catalog/deletion/blocker.js';
+import { listMountPoints } from '../../../platform/mounts.js';
+import type { OpenPaths } from '../../../platform/open-paths.js';
+import type { LaunchRecord } from '../../../runtime/record.js';
+import { expandPath } from '../../../spec/expand.js';
+import { pluginVariable } from '../../../spec/names.js';
 import {
   baseEnvironment,
   taskEnvironment,
   withDeclared,
   workspaceOf,
 } from '../../../supervisor/launch/environment.js';
-import { listMountPoints } from '../../../platform/mounts.js';
-import { expandPath } from '../../../spec/expand.js';
-import { pluginVariable } from '../../../spec/names.js';
 import { findCheckout } from '../../../supervisor/render/git.js';
 import { isInside } from '../../../supervisor/render/paths.js';
 import {
@@ -24,7 +25,6 @@ import {
   packagesAbove,
   realPathOf,
 } from './borrowed.js';
-import type { OpenPaths } from '../../../platform/open-paths.js';
 import type { LiveConversation } from './live-conversations.js';
 
 /** A folder that an agent or a live conversation still has a claim on. */

@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import { TenureError } from '../../../base/errors.js';
-import { readArgv } from '../../../platform/invocation.js';
 import { describeHiding, hidingOption } from '../../../platform/hiding.js';
+import { readArgv } from '../../../platform/invocation.js';
 import { listPids, type ProcessId, readStat } from '../../../platform/proc.js';
 
 const PROGRAMS = {

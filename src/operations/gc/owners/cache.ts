@@ -1,11 +1,11 @@
 import { shellCommand } from '../../../base/text.js';
 import { inUse, retained, unknown } from '../../../catalog/deletion/blocker.js';
+import { runProgram } from '../../../platform/run-program.js';
 import { isInside } from '../../../supervisor/render/paths.js';
 import { managerOptions } from '../cache-owners.js';
+import { isTooWide } from '../holders/borrowed.js';
 import { findPackageManagers } from '../holders/package-managers.js';
 import type { Owner } from '../owner.js';
-import { runProgram } from '../../../platform/run-program.js';
-import { isTooWide } from '../holders/borrowed.js';
 
 export const caches: Owner = {
   growth:

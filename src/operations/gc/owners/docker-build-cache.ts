@@ -1,8 +1,8 @@
 import { shellCommand } from '../../../base/text.js';
 import { type DeletionBlocker, inUse, retained } from '../../../catalog/deletion/blocker.js';
+import { runProgram } from '../../../platform/run-program.js';
 import { type CacheRecord, DOCKER_OPTIONS, Engine } from '../docker-engine.js';
 import type { Owner } from '../owner.js';
-import { runProgram } from '../../../platform/run-program.js';
 
 export const dockerBuildCache: Owner = {
   growth: 'each build adds to the cache; set a limit under builder.gc in the daemon.json of the engine',

@@ -1,9 +1,9 @@
 import { TenureError } from '../../../base/errors.js';
 import { shellCommand } from '../../../base/text.js';
 import { type DeletionBlocker, inUse, retained } from '../../../catalog/deletion/blocker.js';
+import { runProgram, tryProgram } from '../../../platform/run-program.js';
 import { DOCKER_OPTIONS, type Image, listIds } from '../docker-engine.js';
 import type { Owner } from '../owner.js';
-import { runProgram, tryProgram } from '../../../platform/run-program.js';
 import type { Consent } from '../scope.js';
 
 const realNames = (names: string[]): string[] => names.filter((name) => !name.startsWith('<none>'));

@@ -1,4 +1,5 @@
 import { basename, dirname, join, relative } from 'node:path';
+import { messageOf } from '../../../base/errors.js';
 import { lstatIfPresent } from '../../../base/files.js';
 import { shellCommand } from '../../../base/text.js';
 import { type DeletionBlocker, retained } from '../../../catalog/deletion/blocker.js';
@@ -8,14 +9,13 @@ import { ancestors, isInside } from '../../../supervisor/render/paths.js';
 import { markerOf, searchForArtifacts } from '../artifacts.js';
 import { removeArtifact } from '../edits/edits.js';
 import { gitLines } from '../git/ask.js';
+import { isOnDefaultBranch } from '../git/repository.js';
+import { openWorktree } from '../git/state.js';
 import type { Owner } from '../owner.js';
 import { findArtifactsInRoots, projectCheckout, projectInRoots } from '../roots.js';
 import { scopeWords } from '../scope.js';
-import { departedWorkspaces, formerUsers, holderBlockers, isOffLimits } from '../workspaces.js';
-import { messageOf } from '../../../base/errors.js';
-import { isOnDefaultBranch } from '../git/repository.js';
-import { openWorktree } from '../git/state.js';
 import type { Survey } from '../survey.js';
+import { departedWorkspaces, formerUsers, holderBlockers, isOffLimits } from '../workspaces.js';
 
 export const generatedArtifacts: Owner = {
   growth: ({ roots, maxDepth }) =>

@@ -1,9 +1,6 @@
 import fs from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { removeTimes } from '../../../runtime/log/times.js';
 import { listFolder, lstatIfPresent } from '../../../base/files.js';
-import type { Footprint } from '../../../catalog/footprint.js';
-import { logPath, logsFolder } from '../../../catalog/paths.js';
 import {
   type DeletionBlocker,
   inUse,
@@ -11,7 +8,10 @@ import {
   unknown,
   withinGrace,
 } from '../../../catalog/deletion/blocker.js';
+import type { Footprint } from '../../../catalog/footprint.js';
+import { logPath, logsFolder } from '../../../catalog/paths.js';
 import { removeTree } from '../../../platform/remove-tree.js';
+import { removeTimes } from '../../../runtime/log/times.js';
 import type { Judgement, Owner } from '../owner.js';
 import type { Survey } from '../survey.js';
 

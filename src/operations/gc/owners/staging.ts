@@ -1,12 +1,12 @@
 import { basename, dirname } from 'node:path';
 import { listFolder } from '../../../base/files.js';
-import { hostPath, type Site } from '../../../catalog/paths.js';
-import { judgeStamp } from '../../../runtime/observe/stamp.js';
 import { type DeletionBlocker, inUse, unknown } from '../../../catalog/deletion/blocker.js';
+import { hostPath, type Site } from '../../../catalog/paths.js';
 import { removeTree } from '../../../platform/remove-tree.js';
-import { stagingFolder, writerOfStaging } from '../../../supervisor/plugins/staging.js';
 import { scanProcesses } from '../../../platform/table.js';
+import { judgeStamp } from '../../../runtime/observe/stamp.js';
 import { isAbandoned } from '../../../supervisor/housekeeping.js';
+import { stagingFolder, writerOfStaging } from '../../../supervisor/plugins/staging.js';
 import type { Owner } from '../owner.js';
 
 function inStore(name: string): DeletionBlocker[] {
