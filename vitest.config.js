@@ -11,20 +11,27 @@ const CLUSTER = ['test/cluster/*.test.js'];
 // The stand-in cannot play what these test, so only `npm run test:agents` runs them.
 const REAL_AGENTS_ONLY = ['test/agents/{hooks,servers,tmux}.test.js'];
 
-// See test/support/reuse.js. `REUSE=off npm test` starts a process for every command, as the other suites do.
-const REUSING = { REUSE: process.env.REUSE ?? 'on' };
+// These take as long as all the rest, so only `npm run test:all` runs them.
+const SLOW = [
+  'test/{agents,faults}/*.test.js',
+  'test/package/install.test.js',
+  'test/docs/contributing.test.js',
+];
 
-const EVERYDAY = {
+// Most commands are answered by a process that is already running; see test/support/reuse.js.
+const REUSING = { REUSE: 'on' };
+
+const ALL = {
   include: ['test/**/*.test.js'],
   exclude: [...UPGRADE, ...OWNERS, ...CLUSTER, ...REAL_AGENTS_ONLY],
-  env: REUSING,
   // A test mostly waits, so it takes this many to keep two cores busy.
   maxWorkers: 6,
 };
 
 const BY_MODE = {
+  everyday: { ...ALL, exclude: [...ALL.exclude, ...SLOW], env: REUSING },
   upgrade: { include: UPGRADE },
-  // `npm test` runs most of these files with a stand-in.
+  // `npm run test:all` runs most of these files with a stand-in.
   agents: { include: ['test/agents/*.test.js'] },
   // One at a time, since a package manager that runs for one test would hold the caches of another.
   owners: { include: OWNERS, fileParallelism: false },
@@ -50,7 +57,7 @@ export default defineConfig(({ mode }) => ({
   ],
   test: {
     maxWorkers: 3,
-    ...(BY_MODE[mode] ?? EVERYDAY),
+    ...(BY_MODE[mode] ?? ALL),
     sequence: { sequencer: SlowFirst },
     globalSetup: 'test/support/build.js',
     // Most tests import no source: they run the built program.
