@@ -22,7 +22,7 @@ function initStartTicks(): number | null {
   return tolerate(['EPERM', 'EACCES'], () => readStat(1))?.startTicks ?? null;
 }
 
-/** Pids mean something only in the namespace where they were seen. The first release did not always note that. */
+/** Pids mean something only in the namespace where they were seen. Older records do not always say which. */
 export interface PidSpace {
   pidNamespace?: string | undefined;
   initStartTicks?: number | null | undefined;

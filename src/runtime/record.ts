@@ -44,7 +44,7 @@ export const ORDERED_CLAIM = v.object({
   stopGraceMs: v.number(),
   stopSignal: v.optional(openChoice<FirstSignal>()),
   logLimitBytes: v.number(),
-  /** What its adapter added, and the id of the conversation that it resumes. Missing from the first release's claims. */
+  /** What its adapter added, and the id of the conversation that it resumes. Missing from older claims. */
   adapter: v.nullish(
     v.object({
       name: ADAPTER_NAME,
@@ -73,7 +73,7 @@ const CLAIMED = v.object({
   kind: TASK_KIND,
   keeperTag: v.string(),
   bootId: v.string(),
-  // The first release's claims lack these.
+  // Older claims lack these.
   pidNamespace: v.optional(v.string()),
   initStartTicks: v.nullish(v.number()),
   containment: v.optional(openChoice<Containment>()),

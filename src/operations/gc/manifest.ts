@@ -47,7 +47,7 @@ export interface GcManifest {
   digest: string;
 }
 
-/** The parts of a manifest that `gc apply` relies on. The first release wrote only some of them. */
+/** The parts of a manifest that `gc apply` relies on. Older manifests have only some of them. */
 const APPLICABLE = v.object({
   scope: v.object({
     catalog: v.string(),

@@ -21,7 +21,7 @@ const STAMP = v.object({
   catalog: v.string(),
   /** Tags are hashed from the catalog's path, so strays from before a move are known by these. */
   earlierPaths: v.array(v.string()),
-  // The first release's stamps lack these.
+  // Older stamps lack these.
   hostname: v.optional(v.string()),
   initStartTicks: v.nullish(v.number()),
   /** The catalog's `folderIdentity`, and those from before a move to another file system. */
