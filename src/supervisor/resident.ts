@@ -131,7 +131,7 @@ export class Resident {
       hostWatches.close();
       reconciler.checkSpecs();
     }
-    claimSupervision(site, selection);
+    claimSupervision(site, selection, 'renew');
     hostWatches.watch(hostPath(site, 'tasks'), (runtimeId) =>
       runtimeId === null ? reconciler.checkEverything() : this.noteRecordEvent(reconciler, runtimeId),
     );

@@ -106,7 +106,7 @@ async function stayUp(reader: SpecReader, options: UpOptions): Promise<void> {
     await takeHost(site, declarations, options);
     if (process.pid === 1) options.onChange(noteOnHost(AS_INIT));
     // First, since what runs alongside must not run twice either.
-    stepDown = claimSupervision(site, selection);
+    stepDown = claimSupervision(site, selection, 'start');
     stopAlongside = options.alongside?.(site, selection);
     const stopSweeping = sweeperFor(site, selection, options)?.repeat(intervalMs);
     await resident.supervise(declarations, selection).finally(stopSweeping);

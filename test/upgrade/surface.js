@@ -84,7 +84,11 @@ export function unannounced(facts, changelog) {
     /^\S+ = (.*)/.exec(fact)?.[1] ??
     /([^.\s[\]]+)(?:\[\])* (?::|is always there)/.exec(fact)?.[1] ??
     fact.replace(/^(function|export) | VALUE$/, '');
-  return facts.filter((fact) => !named.some((text) => text.includes(` ${nameIn(fact)} `)));
+  // The values of a field go with it.
+  const goneFields = new Set(facts.flatMap((fact) => /^(\S+) : /.exec(fact)?.[1] ?? []));
+  return facts
+    .filter((fact) => !goneFields.has(/^(\S+) = /.exec(fact)?.[1]))
+    .filter((fact) => !named.some((text) => text.includes(` ${nameIn(fact)} `)));
 }
 
 /** A released field that may now have another type, such as null, breaks its readers too. */

@@ -2,7 +2,7 @@ import type { Result } from '../../operations/table/operation.js';
 import { CONTEXT_FIELDS } from '../../operations/table/options.js';
 import { perform } from '../../operations/table/perform.js';
 import type { Arguments, Command } from './command.js';
-import { flagsOf, GLOBAL_FLAGS, operandsOf } from './flags.js';
+import { flagsOf, GLOBAL_FLAGS } from './flags.js';
 import { waitReporter } from './progress.js';
 
 /** Calls a command's operation as the library would, with the options that its command line gives. */
@@ -39,5 +39,5 @@ async function abortBeforeDying(run: (signal: AbortSignal) => Promise<Result>): 
 
 function labelOf(command: Command, key: string): string {
   const flag = Object.entries({ ...GLOBAL_FLAGS, ...flagsOf(command) }).find(([, one]) => one.key === key);
-  return flag ? `--${flag[0]}` : (operandsOf(command).find((one) => one.key === key)?.operand ?? key);
+  return flag ? `--${flag[0]}` : `<${key}>`;
 }

@@ -74,5 +74,7 @@ function toSchema(fields: Fields): v.GenericSchema<Record<string, unknown>> {
     const described = v.pipe(schema, v.description(describe));
     return [key, isRequired ? described : v.optional(described)] as const;
   });
-  return v.strictObject(Object.fromEntries(entries));
+  return v.strictObject(Object.fromEntries(entries), ({ expected, received }) =>
+    expected === 'never' ? `There is no argument ${received}` : `${expected} is required`,
+  );
 }

@@ -1,3 +1,4 @@
+import { TenureError } from '../../base/errors.js';
 import { pollUntil } from '../../base/follow.js';
 import { throwIfAborted } from '../../base/time.js';
 import { type JournalEvent, JournalReader } from '../../catalog/journal.js';
@@ -30,6 +31,7 @@ async function events(
   { agent: name, lines = DEFAULT_COUNT, followUntil }: Values<typeof INPUT>,
   context: Context<typeof EVENTS>,
 ): Promise<EventList> {
+  if (followUntil && !context.events.onEvent) throw new TenureError('usage', 'followUntil needs onEvent.');
   const site = openSite(context.site);
   const journals = new Map<string, JournalReader>();
   const readNew = (): JournalEvent[] => {

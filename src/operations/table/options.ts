@@ -1,6 +1,6 @@
 import * as v from 'valibot';
 import { TenureError } from '../../base/errors.js';
-import { abortSignal, type Field, field, type Fields, text, type Values } from './fields.js';
+import { type Field, field, type Fields, text, type Values } from './fields.js';
 import type { Operation } from './operation.js';
 
 /** Every operation takes these. They go into its context. */
@@ -12,7 +12,13 @@ export const CONTEXT_FIELDS = {
     'true, false, or an object of variables such as NOMAD_ADDR',
     'Act on the Nomad cluster at $NOMAD_ADDR, not on a catalog (or TENURE_CLUSTER=1)',
   ),
-  signal: abortSignal('Ends a wait early, with the error code aborted'),
+  // Null means none, as it does to `fetch`.
+  signal: field(
+    v.nullable(v.instance(AbortSignal)),
+    'an AbortSignal',
+    'Ends a wait early, with the error code aborted',
+    { flag: null },
+  ),
 };
 
 /** The one object that a caller passes: the input, the listeners and what makes the context. */

@@ -5,6 +5,7 @@ import { toFailure } from '../../base/result.js';
 import { throwIfAborted } from '../../base/time.js';
 import { resolveSite, type Variables } from '../../catalog/site.js';
 import type { Fields, Values } from './fields.js';
+import { guardListeners } from './listeners.js';
 import { type Context, type Operation, type Outcome, type Result, schemaOf } from './operation.js';
 import { checkOptions, type Label, type Options } from './options.js';
 
@@ -29,13 +30,18 @@ export async function perform(
   // The caller's signal may outlive many calls, and one call may have many waits at once.
   const call = new AbortController();
   const abort = (): void => call.abort();
+  let listenerFailure: Result | undefined;
+  const failByListener = (error: unknown): void => {
+    listenerFailure ??= toFailure(schemaOf(name), error);
+    abort();
+  };
   try {
     checkOptions(operation, options, label);
-    throwIfAborted(options.signal);
+    throwIfAborted(options.signal ?? undefined);
     context = {
       ...aim(operation, options, environment, label),
       signal: call.signal,
-      events: pick(options, operation.events),
+      events: guardListeners(pick(options, operation.events), call.signal, failByListener),
     };
   } catch (error) {
     return { ...toFailure(schemaOf(name), error), ...operation.notStarted };
@@ -48,9 +54,9 @@ export async function perform(
     const outcome = await (context.isCluster && operation.onCluster !== 'at-caller'
       ? loadBundle<Router>('cluster').route(name, input, context)
       : operation.run(input, context));
-    return { schema: schemaOf(name), ...outcome };
+    return { schema: schemaOf(name), ...outcome, ...listenerFailure };
   } catch (error) {
-    return toFailure(schemaOf(name), error);
+    return { ...toFailure(schemaOf(name), error), ...listenerFailure };
   } finally {
     options.signal?.removeEventListener('abort', abort);
   }

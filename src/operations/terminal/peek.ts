@@ -43,7 +43,8 @@ async function peek(
       const patienceMs = Math.min(Math.max(timeoutMs, LEAST_PATIENCE_MS), ANSWER_PATIENCE_MS);
       const { columns, rows, ...shown } = await withTerminal(
         address,
-        (link) => link.ask('peek', { scrollback: count }, patienceMs),
+        (link) =>
+          link.ask('peek', { scrollback: count && Math.min(count, Number.MAX_SAFE_INTEGER) }, patienceMs),
         signal,
       );
       const all = [...shown.scrollback, ...shown.lines];

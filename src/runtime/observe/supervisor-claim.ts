@@ -39,11 +39,14 @@ export function findSupervisor(site: Site): Supervisor | undefined {
   return undefined;
 }
 
-/** Makes this process the resident supervisor, and gives the way to step down. Safe to repeat. */
-export function claimSupervision(site: Site, selection: Selection): () => void {
+/** Makes this process the resident supervisor, and gives the way to step down. Only its holder may renew a claim. */
+export function claimSupervision(site: Site, selection: Selection, purpose: 'start' | 'renew'): () => void {
   const { pid, startTicks } = ownProcessId();
   const ownName = `${bootId()}.${pid}.${startTicks}.json`;
   const folder = hostPath(site, 'supervisor');
+  // A program that uses the library can call `up` twice.
+  if (purpose === 'start' && listFolder(folder).includes(ownName))
+    throw new TenureError('supervisor-running', `This process already supervises ${site.host}.`);
   for (;;) {
     for (const name of listFolder(folder)) {
       if (name === ownName) return () => bestEffort(() => removeRecord(`${folder}/${name}`));

@@ -142,3 +142,40 @@ describe('a signal ends the wait', () => {
     expect(result).toMatchObject(ABORTED);
   });
 });
+
+test('a second up in one process is refused, and leaves the first its claim', async () => {
+  const box = sandbox();
+  box.declare('pine', task('exec'));
+  const body = `let first;
+    await new Promise((onChange) => (first = tenure.up({ signal, onChange })));
+    const second = await tenure.up();
+    const { supervisorPid } = await tenure.doctor();
+    controller.abort();
+    return [second.code, supervisorPid === process.pid, (await first).status];`;
+  expect(await answerOf(startCaller(box, body))).toEqual(['supervisor-running', true, 'ok']);
+});
+
+test('a listener that throws or rejects ends the call with its error, and one that hangs ends at the signal', async () => {
+  const box = sandbox();
+  box.declare('pine', task('exec', 'main', 'echo hello; exec sleep 600'));
+  const body = `const followUntil = new AbortController().signal;
+    const fail = () => { throw new Error('mine'); };
+    const hang = () => (controller.abort(), new Promise(() => {}));
+    const threw = await tenure.up({ onChange: fail });
+    await tenure.up({ once: true });
+    return [
+      threw,
+      await tenure.events({ followUntil, onEvent: async () => fail() }),
+      await tenure.logs({ tasks: ['pine'], followUntil, signal, onOutput: hang }),
+      await tenure.events({ followUntil }),
+    ];`;
+  const mine = { status: 'error', code: 'internal', message: 'mine' };
+  expect(await answerOf(startCaller(box, body))).toMatchObject([mine, mine, ABORTED, { code: 'usage' }]);
+});
+
+test('peek takes Infinity for all lines, and null stands for no signal', async () => {
+  const { box } = await runningAgent('pty');
+  const options = { catalog: box.catalog, host: 'dev3', task: 'pine', signal: null };
+  await tenure.send({ ...options, text: 'hello' });
+  expect((await tenure.peek({ ...options, lines: Infinity, waitFor: 'hello' })).text).toContain('hello');
+});
