@@ -12,42 +12,16 @@ import { withWriterLock, type WriterOptions } from '../../catalog/writer-lock.js
 import { SpecReader } from '../../runtime/observe/discover.js';
 import { pathIssues } from '../../supervisor/launch/path-issues.js';
 import { refuseErrors } from '../lifecycle/admission.js';
-import { type WaitContext, WAITING } from '../lifecycle/fields.js';
+import { WAITING } from '../lifecycle/fields.js';
 import { defineOperation } from '../table/operation.js';
 import { issuesAfter } from './checks.js';
 import { diffOfStep } from './diff.js';
-import { type ApplyInput, INPUT, readOrder } from './order.js';
+import { INPUT, readOrder } from './order.js';
 import { planSteps, type Request, type Step } from './plan.js';
 import { type PruneOptions, Pruner } from './prune.js';
 import { type ApplyResult, type ApplyRow, failedRow, toApplied, withNote } from './result.js';
 import type { Wanted } from './source.js';
 import { publishOne, retireOne } from './write.js';
-
-/** Makes a set's agents in the catalog match a folder. */
-function apply(input: ApplyInput, { site: named, signal, events }: WaitContext): Promise<ApplyResult> {
-  return asResult('tenure.apply.v1', async () => {
-    const existing = ifPresent(() => fs.statSync(named.catalog)) && openSite(named);
-    const asked = existing ?? { ...named, host: checkHost(named.host) };
-    const order = await readOrder(input, asked);
-    // A catalog is not made for a folder that will be refused.
-    if (input.dryRun || !existing) {
-      const declarations = existing
-        ? await new SpecReader(asked).read()
-        : new Declarations(asked, [], [], []);
-      const steps = await plan({ ...order, catalog: asked.catalog }, declarations);
-      if (input.dryRun)
-        return toApplied(
-          input,
-          steps.map((step) => ({ ...step.row, diff: diffOfStep(step) })),
-          order.warnings,
-        );
-    }
-    const site = createSite(named);
-    const request = { ...order, catalog: site.catalog };
-    const rows = await carryOut(request, new SpecReader(site), { ...input, ...events, signal });
-    return toApplied(input, rows, [...order.warnings, ...pathWarnings(site, order.wanted, rows)]);
-  });
-}
 
 async function plan(request: Request, declarations: Declarations): Promise<Step[]> {
   refuseFailedReads(declarations.unreadableFolders);
@@ -123,5 +97,30 @@ export default defineOperation({
   onCluster: 'coordinated',
   input: INPUT,
   events: WAITING,
-  run: apply,
+
+  /** Makes a set's agents in the catalog match a folder. */
+  run(input, { site: named, signal, events }): Promise<ApplyResult> {
+    return asResult('tenure.apply.v1', async () => {
+      const existing = ifPresent(() => fs.statSync(named.catalog)) && openSite(named);
+      const asked = existing ?? { ...named, host: checkHost(named.host) };
+      const order = await readOrder(input, asked);
+      // A catalog is not made for a folder that will be refused.
+      if (input.dryRun || !existing) {
+        const declarations = existing
+          ? await new SpecReader(asked).read()
+          : new Declarations(asked, [], [], []);
+        const steps = await plan({ ...order, catalog: asked.catalog }, declarations);
+        if (input.dryRun)
+          return toApplied(
+            input,
+            steps.map((step) => ({ ...step.row, diff: diffOfStep(step) })),
+            order.warnings,
+          );
+      }
+      const site = createSite(named);
+      const request = { ...order, catalog: site.catalog };
+      const rows = await carryOut(request, new SpecReader(site), { ...input, ...events, signal });
+      return toApplied(input, rows, [...order.warnings, ...pathWarnings(site, order.wanted, rows)]);
+    });
+  },
 });

@@ -30,13 +30,6 @@ const INPUT = {
 
 type Input = Values<typeof INPUT>;
 
-/** Finds and judges what could be reclaimed. Writes nothing but `output`. */
-async function audit(input: Input, context: GcContext): Promise<GcManifest> {
-  const manifest = await freeze(new SpecReader(openSite(context.site)), input, context);
-  if (input.output !== undefined) writePrivately(input.output, `${JSON.stringify(manifest, null, 2)}\n`);
-  return manifest;
-}
-
 /** In place, since the path may be a pipe or a device, and the disk may have no room for a second copy. */
 function writePrivately(path: string, text: string): void {
   withDescriptor(path, 'w', (fd) => {
@@ -142,5 +135,11 @@ export default defineOperation({
   onCluster: 'local-only',
   input: INPUT,
   events: PROGRESS,
-  run: audit,
+
+  /** Finds and judges what could be reclaimed. Writes nothing but `output`. */
+  async run(input, context): Promise<GcManifest> {
+    const manifest = await freeze(new SpecReader(openSite(context.site)), input, context);
+    if (input.output !== undefined) writePrivately(input.output, `${JSON.stringify(manifest, null, 2)}\n`);
+    return manifest;
+  },
 });

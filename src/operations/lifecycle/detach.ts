@@ -11,7 +11,7 @@ import { newIndependentTag, readTag } from '../../platform/tags.js';
 import { NO_TRACE, readTrace, setOwnTrace } from '../../platform/traces.js';
 import { findUserManager, inScope, ownCgroup } from '../../platform/user-manager.js';
 import { list, listener, operand, required, toggle, type Values } from '../table/fields.js';
-import { type Context, defineOperation } from '../table/operation.js';
+import { defineOperation } from '../table/operation.js';
 
 export interface Detached {
   status: 'started' | 'exited';
@@ -25,35 +25,6 @@ const INPUT = {
   background: toggle('Return at once, and discard its output'),
   keepStdoutClean: toggle('Send its standard output to standard error', { flag: null }),
 };
-
-const EVENTS = { onStart: listener<[pid: number]>("Told the command's pid") };
-
-/** Runs a command in a session and under a tag of its own, so that it outlives the calling agent, and an abort too. */
-async function detach(
-  input: Values<typeof INPUT>,
-  { environment, signal, events }: Context<typeof EVENTS>,
-): Promise<Detached> {
-  const tag = newIndependentTag();
-  const child = spawnTagged(tag, input, environment);
-  const isRunning = (): boolean => child.exitCode === null && child.signalCode === null;
-  try {
-    const { pid } = child;
-    if (pid === undefined) throw (await once(child, 'error'))[0];
-    events.onStart?.(pid);
-    // Until prlimit has run, the child still carries the caller's tag.
-    while (input.background && isRunning() && readTag(pid) !== tag) await sleep(1, signal);
-    if (input.background && isRunning()) return { status: 'started', pid, exitCode: null };
-    if (isRunning()) await orAborted(once(child, 'exit'), signal);
-    const { exitCode, signalCode } = child;
-    return {
-      status: 'exited',
-      pid,
-      exitCode: exitCode ?? 128 + (signalCode ? constants.signals[signalCode] : 0),
-    };
-  } finally {
-    child.unref();
-  }
-}
 
 function spawnTagged(
   tag: string,
@@ -87,6 +58,29 @@ export default defineOperation({
   effect: 'writes',
   onCluster: 'local-only',
   input: INPUT,
-  events: EVENTS,
-  run: detach,
+  events: { onStart: listener<[pid: number]>("Told the command's pid") },
+
+  /** Runs a command in a session and under a tag of its own, so that it outlives the calling agent, and an abort too. */
+  async run(input, { environment, signal, events }): Promise<Detached> {
+    const tag = newIndependentTag();
+    const child = spawnTagged(tag, input, environment);
+    const isRunning = (): boolean => child.exitCode === null && child.signalCode === null;
+    try {
+      const { pid } = child;
+      if (pid === undefined) throw (await once(child, 'error'))[0];
+      events.onStart?.(pid);
+      // Until prlimit has run, the child still carries the caller's tag.
+      while (input.background && isRunning() && readTag(pid) !== tag) await sleep(1, signal);
+      if (input.background && isRunning()) return { status: 'started', pid, exitCode: null };
+      if (isRunning()) await orAborted(once(child, 'exit'), signal);
+      const { exitCode, signalCode } = child;
+      return {
+        status: 'exited',
+        pid,
+        exitCode: exitCode ?? 128 + (signalCode ? constants.signals[signalCode] : 0),
+      };
+    } finally {
+      child.unref();
+    }
+  },
 });

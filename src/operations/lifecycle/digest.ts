@@ -1,5 +1,4 @@
-import type { Values } from '../table/fields.js';
-import { type Context, defineOperation } from '../table/operation.js';
+import { defineOperation } from '../table/operation.js';
 import { readInput } from './bundle.js';
 import { SPEC_SOURCE } from './fields.js';
 
@@ -9,15 +8,14 @@ export interface Digest {
   sha256: string;
 }
 
-async function digest(input: Values<typeof SPEC_SOURCE>, { signal }: Context): Promise<Digest> {
-  const { sha256 } = await readInput(input, signal);
-  return { status: 'ok', kind: input.bundle === undefined ? 'spec' : 'bundle', sha256 };
-}
-
 export default defineOperation({
   summary: 'Print the SHA-256 of a spec or a bundle',
   effect: 'reads',
   onCluster: 'no-site',
   input: SPEC_SOURCE,
-  run: digest,
+
+  async run(input, { signal }): Promise<Digest> {
+    const { sha256 } = await readInput(input, signal);
+    return { status: 'ok', kind: input.bundle === undefined ? 'spec' : 'bundle', sha256 };
+  },
 });

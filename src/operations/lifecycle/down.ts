@@ -11,10 +11,10 @@ import { findSupervisor, type Supervisor } from '../../runtime/observe/superviso
 import type { SentSignal } from '../../runtime/stopper.js';
 import { staysDown } from '../../supervisor/reconcile/finished.js';
 import { TIMEOUT } from '../table/common-fields.js';
-import { text, type Values } from '../table/fields.js';
+import { text } from '../table/fields.js';
 import { defineOperation } from '../table/operation.js';
 import { Drain, type DrainTarget } from './drain.js';
-import { type WaitContext, WAITING } from './fields.js';
+import { WAITING } from './fields.js';
 import { locateAgent } from './locate.js';
 
 export interface Stopped {
@@ -24,56 +24,6 @@ export interface Stopped {
   /** What was stopped and collected, as it was found. */
   tasks: TaskState[];
   signals: SentSignal[];
-}
-
-const INPUT = {
-  catalog: text('DIR', 'The catalog, which must be named'),
-  agent: text('ID', 'Only this agent'),
-  timeoutMs: TIMEOUT,
-};
-
-/** Stops and collects a host's tasks, or one agent's, whatever their specs say. */
-async function down(
-  { catalog, agent, timeoutMs }: Values<typeof INPUT>,
-  context: WaitContext,
-): Promise<Stopped> {
-  if (catalog === undefined)
-    throw new TenureError('usage', 'down needs --catalog spelled out, because every task inherits $CATALOG.');
-  const only = agent === undefined ? undefined : await locateAgent(context.site, agent);
-  const declarations = only?.declarations ?? (await discover(openSite(context.site)));
-  const { site } = declarations;
-  const drain = new Drain(site, 'reset', { timeoutMs, ...context.events, signal: context.signal });
-  let tasks: TaskState[] | undefined;
-
-  for (;;) {
-    const observation = await observe(site, declarations, {
-      busIds: only && [only.busId],
-      stopper: drain.stopper,
-    });
-    if (observation.table === null) throw observation.refusal ?? new Error('nothing was scanned');
-    const supervisor = findSupervisor(site);
-    const { targets, left, spared } = divide(observation, supervisor, only === undefined);
-    tasks ??= left;
-    const isDone = left.length === 0 && observation.errors.length === 0;
-    if (!isDone && (await drain.advance(targets, describeBlockers(left)))) continue;
-
-    const details = { tasks: isDone ? spared : left, signals: drain.signals };
-    if (!isDone) {
-      const causes = [describeBlockers(left), ...observation.errors, ...drain.errors]
-        .filter(Boolean)
-        .join('; ');
-      const isUnknown = observation.errors.length > 0 || left.some(({ state }) => state === 'unknown');
-      const message = `Not everything has ended: ${causes}. For what to do: ${commandFor(site, 'doctor')}`;
-      throw new TenureError(isUnknown ? 'runtime-unknown' : 'timeout', message, details);
-    }
-    if (supervisor && spared.length > 0)
-      throw new TenureError(
-        'supervisor-running',
-        `The supervisor, pid ${supervisor.pid}, would only launch these again, so they were left: ${describeBlockers(spared)}. Stop it first, or use: tenure agent suspend ID`,
-        details,
-      );
-    return { status: 'stopped', ...site, tasks, signals: drain.signals };
-  }
 }
 
 function divide(
@@ -126,7 +76,54 @@ export default defineOperation({
   summary: "Stop all of a host's tasks, with every process that they left behind",
   effect: 'writes',
   onCluster: 'local-only',
-  input: INPUT,
+  input: {
+    catalog: text('DIR', 'The catalog, which must be named'),
+    agent: text('ID', 'Only this agent'),
+    timeoutMs: TIMEOUT,
+  },
   events: WAITING,
-  run: down,
+
+  /** Stops and collects a host's tasks, or one agent's, whatever their specs say. */
+  async run({ catalog, agent, timeoutMs }, context): Promise<Stopped> {
+    if (catalog === undefined)
+      throw new TenureError(
+        'usage',
+        'down needs --catalog spelled out, because every task inherits $CATALOG.',
+      );
+    const only = agent === undefined ? undefined : await locateAgent(context.site, agent);
+    const declarations = only?.declarations ?? (await discover(openSite(context.site)));
+    const { site } = declarations;
+    const drain = new Drain(site, 'reset', { timeoutMs, ...context.events, signal: context.signal });
+    let tasks: TaskState[] | undefined;
+
+    for (;;) {
+      const observation = await observe(site, declarations, {
+        busIds: only && [only.busId],
+        stopper: drain.stopper,
+      });
+      if (observation.table === null) throw observation.refusal ?? new Error('nothing was scanned');
+      const supervisor = findSupervisor(site);
+      const { targets, left, spared } = divide(observation, supervisor, only === undefined);
+      tasks ??= left;
+      const isDone = left.length === 0 && observation.errors.length === 0;
+      if (!isDone && (await drain.advance(targets, describeBlockers(left)))) continue;
+
+      const details = { tasks: isDone ? spared : left, signals: drain.signals };
+      if (!isDone) {
+        const causes = [describeBlockers(left), ...observation.errors, ...drain.errors]
+          .filter(Boolean)
+          .join('; ');
+        const isUnknown = observation.errors.length > 0 || left.some(({ state }) => state === 'unknown');
+        const message = `Not everything has ended: ${causes}. For what to do: ${commandFor(site, 'doctor')}`;
+        throw new TenureError(isUnknown ? 'runtime-unknown' : 'timeout', message, details);
+      }
+      if (supervisor && spared.length > 0)
+        throw new TenureError(
+          'supervisor-running',
+          `The supervisor, pid ${supervisor.pid}, would only launch these again, so they were left: ${describeBlockers(spared)}. Stop it first, or use: tenure agent suspend ID`,
+          details,
+        );
+      return { status: 'stopped', ...site, tasks, signals: drain.signals };
+    }
+  },
 });

@@ -18,9 +18,9 @@ import { observeFully } from '../../runtime/observe/observe.js';
 import { type Evidence, type ProofOptions, proveAbsence } from '../../runtime/observe/proof.js';
 import { forgetDaemons } from '../../runtime/observe/shared-daemons.js';
 import { removeRecord } from '../../runtime/record-store.js';
-import { LOCK_TIMEOUT, ACCEPT_UNPROVEN } from '../table/common-fields.js';
+import { ACCEPT_UNPROVEN, LOCK_TIMEOUT } from '../table/common-fields.js';
 import { operand, required, text, toggle, type Values } from '../table/fields.js';
-import { type Context, defineOperation } from '../table/operation.js';
+import { defineOperation } from '../table/operation.js';
 import { forgetEdit } from './edit-receipt.js';
 import {
   findSeat,
@@ -41,18 +41,6 @@ const INPUT = {
 };
 
 export type UnpublishInput = Values<typeof INPUT>;
-
-/** Removes a retired agent's `agent.kdl`, and nothing else, once it is proven that nothing of it runs. */
-function unpublish(input: UnpublishInput, context: Context): Promise<UnpublishResult> {
-  return asResult('tenure.agent-unpublish.v1', async () => {
-    checkName(input.id);
-    const expectedSha256 = parseDigest(input.expectSha256, '--expect-sha256');
-    const site = openSite(context.site);
-    const reader = new SpecReader({ ...site, host: findSeat(site.catalog, input.id)?.host ?? site.host });
-    await reader.warmUp();
-    return unpublishFrom(reader, input.id, expectedSha256, { ...input, signal: context.signal });
-  });
-}
 
 /** The same, for a caller that has read the catalog already. */
 export function unpublishFrom(
@@ -199,5 +187,16 @@ export default defineOperation({
   effect: 'writes',
   onCluster: 'coordinated',
   input: INPUT,
-  run: unpublish,
+
+  /** Removes a retired agent's `agent.kdl`, and nothing else, once it is proven that nothing of it runs. */
+  run(input, context): Promise<UnpublishResult> {
+    return asResult('tenure.agent-unpublish.v1', async () => {
+      checkName(input.id);
+      const expectedSha256 = parseDigest(input.expectSha256, '--expect-sha256');
+      const site = openSite(context.site);
+      const reader = new SpecReader({ ...site, host: findSeat(site.catalog, input.id)?.host ?? site.host });
+      await reader.warmUp();
+      return unpublishFrom(reader, input.id, expectedSha256, { ...input, signal: context.signal });
+    });
+  },
 });

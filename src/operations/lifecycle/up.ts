@@ -6,7 +6,7 @@ import type { Change } from '../../supervisor/reconcile/report.js';
 import { supervise, type UpOptions, type UpResult } from '../../supervisor/up.js';
 import { NOTIFY } from '../service/fields.js';
 import { duration, listener, text, toggle, type Values } from '../table/fields.js';
-import { type Context, defineOperation } from '../table/operation.js';
+import { defineOperation } from '../table/operation.js';
 
 const INPUT = {
   once: toggle('Make the launches and stops that are due, and return'),
@@ -21,48 +21,10 @@ const INPUT = {
   noPluginSweep: toggle('Leave old versions of plugins to tenure gc'),
 };
 
-const EVENTS = {
-  onStart: listener<[site: Site]>('Told which host of which catalog is served'),
-  onChange: listener<[change: Change]>('Told of each launch, stop, hold and failure'),
-};
-
 export function modeOf({ once, dryRun, materializeOnly }: Values<typeof INPUT>): UpOptions['mode'] {
   if (once) return 'once';
   if (dryRun) return 'dry-run';
   return materializeOnly ? 'materialize-only' : 'resident';
-}
-
-/** A resident supervisor runs until the signal aborts. Its tasks run on. */
-function up(
-  input: Values<typeof INPUT>,
-  { site, signal, events }: Context<typeof EVENTS>,
-): Promise<UpResult> {
-  const { agent, task, intervalMs, notify } = input;
-  if (intervalMs === 0) throw new TenureError('usage', '--interval must be more than zero.');
-  const tellOfFailure = (message: string, agent: string | null = null): void =>
-    void events.onChange?.({ type: 'failed', agent, runtimeId: null, message, isFailure: true });
-  let notifier: Notifier | undefined;
-  return supervise({
-    ...site,
-    mode: modeOf(input),
-    agent,
-    task,
-    intervalMs,
-    takeOver: input.takeOver === true,
-    pluginGraceMs: input.noPluginSweep ? null : (input.pluginGraceMs ?? DEFAULT_GRACE_MS),
-    signal,
-    onStart: (opened) => void events.onStart?.(opened),
-    onChange(change) {
-      events.onChange?.(change);
-      notifier?.hear(change);
-    },
-    onDingFailure: (busId, message) => tellOfFailure(message, busId),
-    alongside(opened, selection) {
-      if (notify === undefined) stopNotifying(opened);
-      else notifier = new Notifier(opened, selection, notify, tellOfFailure);
-      return () => notifier?.close();
-    },
-  });
 }
 
 export default defineOperation({
@@ -76,6 +38,38 @@ export default defineOperation({
     ['takeOver', 'dryRun'],
     ['pluginGraceMs', 'noPluginSweep'],
   ],
-  events: EVENTS,
-  run: up,
+  events: {
+    onStart: listener<[site: Site]>('Told which host of which catalog is served'),
+    onChange: listener<[change: Change]>('Told of each launch, stop, hold and failure'),
+  },
+
+  /** A resident supervisor runs until the signal aborts. Its tasks run on. */
+  run(input, { site, signal, events }): Promise<UpResult> {
+    const { agent, task, intervalMs, notify } = input;
+    if (intervalMs === 0) throw new TenureError('usage', '--interval must be more than zero.');
+    const tellOfFailure = (message: string, agent: string | null = null): void =>
+      void events.onChange?.({ type: 'failed', agent, runtimeId: null, message, isFailure: true });
+    let notifier: Notifier | undefined;
+    return supervise({
+      ...site,
+      mode: modeOf(input),
+      agent,
+      task,
+      intervalMs,
+      takeOver: input.takeOver === true,
+      pluginGraceMs: input.noPluginSweep ? null : (input.pluginGraceMs ?? DEFAULT_GRACE_MS),
+      signal,
+      onStart: (opened) => void events.onStart?.(opened),
+      onChange(change) {
+        events.onChange?.(change);
+        notifier?.hear(change);
+      },
+      onDingFailure: (busId, message) => tellOfFailure(message, busId),
+      alongside(opened, selection) {
+        if (notify === undefined) stopNotifying(opened);
+        else notifier = new Notifier(opened, selection, notify, tellOfFailure);
+        return () => notifier?.close();
+      },
+    });
+  },
 });

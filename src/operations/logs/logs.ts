@@ -68,39 +68,6 @@ export interface LogText extends OnNode {
   lines?: LogLine[];
 }
 
-async function logs(input: LogsInput, { site, signal, events }: LogsContext): Promise<LogText> {
-  const { tasks, sinceMs, timestamps = false, followUntil } = input;
-  const declarations = await discover(openSite(site));
-  const { catalog } = declarations.site;
-  const runtimeIds = [...new Set(tasks.map((name) => findLog(declarations, name)))];
-  for (const id of runtimeIds.flatMap((one) => declarations.byRuntimeId.get(one) ?? []))
-    clearSeat(declarations, id);
-  const [runtimeId = ''] = runtimeIds;
-  const path = logPath(catalog, runtimeId);
-  const until = followUntil && AbortSignal.any([followUntil, signal]);
-
-  if (runtimeIds.length > 1 || timestamps || sinceMs !== undefined) {
-    let lines: LogLine[] = [];
-    const choice = { count: lineCountOf(input), sinceMs, withEvents: timestamps };
-    await readLines(catalog, runtimeIds, choice, until, async (read) => {
-      if (!until) lines = read.map(toLogLine);
-      if (read.length > 0) await events.onLines?.(read, runtimeIds);
-    });
-    throwIfAborted(signal);
-    return { status: 'ok', runtimeId, path, text: outputOf(lines), lines };
-  }
-
-  const follower = new Follower(path);
-  const last = follower.readLast(lineCountOf(input));
-  const deliver = async (bytes: Buffer): Promise<void> => {
-    if (bytes.length > 0) await events.onOutput?.(bytes, runtimeId);
-  };
-  await deliver(last);
-  if (until) await pollUntil(until, () => deliver(follower.readNew()));
-  throwIfAborted(signal);
-  return { status: 'ok', runtimeId, path, text: until ? '' : last.toString() };
-}
-
 export function lineCountOf({ lines, sinceMs }: LogsInput): number {
   return lines ?? (sinceMs === undefined ? DEFAULT_LINES : Infinity);
 }
@@ -147,5 +114,37 @@ export default defineOperation({
   onCluster: 'coordinated',
   input: INPUT,
   events: EVENTS,
-  run: logs,
+
+  async run(input, { site, signal, events }): Promise<LogText> {
+    const { tasks, sinceMs, timestamps = false, followUntil } = input;
+    const declarations = await discover(openSite(site));
+    const { catalog } = declarations.site;
+    const runtimeIds = [...new Set(tasks.map((name) => findLog(declarations, name)))];
+    for (const id of runtimeIds.flatMap((one) => declarations.byRuntimeId.get(one) ?? []))
+      clearSeat(declarations, id);
+    const [runtimeId = ''] = runtimeIds;
+    const path = logPath(catalog, runtimeId);
+    const until = followUntil && AbortSignal.any([followUntil, signal]);
+
+    if (runtimeIds.length > 1 || timestamps || sinceMs !== undefined) {
+      let lines: LogLine[] = [];
+      const choice = { count: lineCountOf(input), sinceMs, withEvents: timestamps };
+      await readLines(catalog, runtimeIds, choice, until, async (read) => {
+        if (!until) lines = read.map(toLogLine);
+        if (read.length > 0) await events.onLines?.(read, runtimeIds);
+      });
+      throwIfAborted(signal);
+      return { status: 'ok', runtimeId, path, text: outputOf(lines), lines };
+    }
+
+    const follower = new Follower(path);
+    const last = follower.readLast(lineCountOf(input));
+    const deliver = async (bytes: Buffer): Promise<void> => {
+      if (bytes.length > 0) await events.onOutput?.(bytes, runtimeId);
+    };
+    await deliver(last);
+    if (until) await pollUntil(until, () => deliver(follower.readNew()));
+    throwIfAborted(signal);
+    return { status: 'ok', runtimeId, path, text: until ? '' : last.toString() };
+  },
 });

@@ -3,7 +3,7 @@ import type { OnNode } from '../../base/result.js';
 import { type BoxName, headerOf, type MessageHeader, toMessage } from '../../catalog/mail/mailbox.js';
 import { actorOf, AddressBook } from '../../supervisor/mail/addresses.js';
 import { field, text, toggle, type Values, WHOLE_NUMBER } from '../table/fields.js';
-import { type Context, defineOperation } from '../table/operation.js';
+import { defineOperation } from '../table/operation.js';
 import { OWNER } from './fields.js';
 import { openMailbox } from './owner.js';
 
@@ -35,31 +35,30 @@ const INPUT = {
 
 export type ListMessagesInput = Values<typeof INPUT>;
 
-async function listMessages(input: ListMessagesInput, context: Context): Promise<MessageList> {
-  const { from, sinceMs } = input;
-  const { name: owner, mailbox } = input.orphan
-    ? (await AddressBook.open(context.site)).guest(input.id ?? actorOf(input, context.environment))
-    : await openMailbox(input, context);
-  const box = input.archive ? 'archive' : 'inbox';
-  if (box === 'inbox') mailbox.tidy();
-  const messages: MessageList['messages'] = [];
-  const warnings: string[] = [];
-  const names = box === 'inbox' ? mailbox.unread() : mailbox.archive.names();
-  for (const name of sinceMs === undefined ? names : mailbox.since(box, names, sinceMs)) {
-    const read = mailbox[box].read(name);
-    if (!read) continue;
-    const message = toMessage(name, read);
-    if (read.problem !== null) warnings.push(read.problem);
-    if (from === undefined || message.from === from)
-      messages.push(input.includeBody ? message : headerOf(message));
-  }
-  return { status: 'ok', owner, box, count: messages.length, messages, warnings };
-}
-
 export default defineOperation({
   summary: 'List unread messages, oldest first',
   effect: 'reads',
   onCluster: 'coordinated',
   input: INPUT,
-  run: listMessages,
+
+  async run(input, context): Promise<MessageList> {
+    const { from, sinceMs } = input;
+    const { name: owner, mailbox } = input.orphan
+      ? (await AddressBook.open(context.site)).guest(input.id ?? actorOf(input, context.environment))
+      : await openMailbox(input, context);
+    const box = input.archive ? 'archive' : 'inbox';
+    if (box === 'inbox') mailbox.tidy();
+    const messages: MessageList['messages'] = [];
+    const warnings: string[] = [];
+    const names = box === 'inbox' ? mailbox.unread() : mailbox.archive.names();
+    for (const name of sinceMs === undefined ? names : mailbox.since(box, names, sinceMs)) {
+      const read = mailbox[box].read(name);
+      if (!read) continue;
+      const message = toMessage(name, read);
+      if (read.problem !== null) warnings.push(read.problem);
+      if (from === undefined || message.from === from)
+        messages.push(input.includeBody ? message : headerOf(message));
+    }
+    return { status: 'ok', owner, box, count: messages.length, messages, warnings };
+  },
 });

@@ -32,23 +32,22 @@ export function boxToRead({ archive, box }: ReadMessageInput): BoxName | undefin
   return archive ? 'archive' : box;
 }
 
-/** Changes nothing: a message is unread until it is archived. */
-async function readMessage(input: ReadMessageInput, context: ReadMessageContext): Promise<MessageRead> {
-  const { filename } = input;
-  checkFileName(filename);
-  const owner = await openMailbox(input, context);
-  const found = requireMessage(owner, filename, boxToRead(input));
-  if (found.bytes === null) throw new TenureError('io', `${found.problem}.`);
-  context.events.onBytes?.(found.bytes);
-  const path = owner.mailbox[found.box].pathOf(filename);
-  return { status: 'ok', owner: owner.name, box: found.box, path, message: toMessage(filename, found) };
-}
-
 export default defineOperation({
   summary: 'Print a message; it stays unread until it is archived',
   effect: 'reads',
   onCluster: 'coordinated',
   input: INPUT,
   events: EVENTS,
-  run: readMessage,
+
+  /** Changes nothing: a message is unread until it is archived. */
+  async run(input, context): Promise<MessageRead> {
+    const { filename } = input;
+    checkFileName(filename);
+    const owner = await openMailbox(input, context);
+    const found = requireMessage(owner, filename, boxToRead(input));
+    if (found.bytes === null) throw new TenureError('io', `${found.problem}.`);
+    context.events.onBytes?.(found.bytes);
+    const path = owner.mailbox[found.box].pathOf(filename);
+    return { status: 'ok', owner: owner.name, box: found.box, path, message: toMessage(filename, found) };
+  },
 });

@@ -4,8 +4,8 @@ import { formatMessage, toMessage } from '../../catalog/mail/mailbox.js';
 import { checkFileName, timeOf } from '../../catalog/mail/names.js';
 import { actorOf, AddressBook } from '../../supervisor/mail/addresses.js';
 import { Correspondent } from '../../supervisor/mail/post.js';
-import { type Values } from '../table/fields.js';
-import { type Context, defineOperation } from '../table/operation.js';
+import type { Values } from '../table/fields.js';
+import { defineOperation } from '../table/operation.js';
 import { deliver, type MessageSent, type SendFailure } from './deliver.js';
 import { ACTING, DRAFT, FILE_NAME } from './fields.js';
 import { requireMessage } from './owner.js';
@@ -20,32 +20,6 @@ const INPUT = {
 
 export type ReplyInput = Values<typeof INPUT>;
 
-/** Answers a message's sender, who need not be declared. The original stays where it is. */
-function replyToMessage(input: ReplyInput, context: Context): Promise<ReplyResult> {
-  return asResult('tenure.message-reply.v1', async () => {
-    const { filename, body } = input;
-    checkFileName(filename);
-    const startMs = Date.now();
-    const actor = actorOf(input, context.environment);
-    const book = await AddressBook.open(context.site, input.allowFlat);
-    const original = toMessage(filename, requireMessage(book.findSender(actor), filename));
-    if (!original.from)
-      throw new TenureError(
-        'not-found',
-        `${original.problem ?? `${filename} names no sender`}; use message send.`,
-      );
-    const subject = input.subject ?? replySubject(original.subject);
-    const text = formatMessage(actor, { body, subject, inReplyTo: filename });
-    const recipient = (await Correspondent.find(book, original.from)) ?? book.findSender(original.from);
-    if (recipient.standing === 'declared' && book.hasLeftSince(recipient, timeOf(filename)))
-      throw new TenureError(
-        'not-found',
-        `${filename} is from an earlier ${recipient.name}, which was unpublished. Nothing was sent. To write to the new one, use message send.`,
-      );
-    return deliver(book, recipient, text, { ...input, actor, startMs, signal: context.signal });
-  });
-}
-
 function replySubject(subject: string | null): string | undefined {
   // Another writer may have left a carriage return in it.
   const line = subject?.replaceAll('\r', ' ');
@@ -57,5 +31,30 @@ export default defineOperation({
   effect: 'writes',
   onCluster: 'coordinated',
   input: INPUT,
-  run: replyToMessage,
+
+  /** Answers a message's sender, who need not be declared. The original stays where it is. */
+  run(input, context): Promise<ReplyResult> {
+    return asResult('tenure.message-reply.v1', async () => {
+      const { filename, body } = input;
+      checkFileName(filename);
+      const startMs = Date.now();
+      const actor = actorOf(input, context.environment);
+      const book = await AddressBook.open(context.site, input.allowFlat);
+      const original = toMessage(filename, requireMessage(book.findSender(actor), filename));
+      if (!original.from)
+        throw new TenureError(
+          'not-found',
+          `${original.problem ?? `${filename} names no sender`}; use message send.`,
+        );
+      const subject = input.subject ?? replySubject(original.subject);
+      const text = formatMessage(actor, { body, subject, inReplyTo: filename });
+      const recipient = (await Correspondent.find(book, original.from)) ?? book.findSender(original.from);
+      if (recipient.standing === 'declared' && book.hasLeftSince(recipient, timeOf(filename)))
+        throw new TenureError(
+          'not-found',
+          `${filename} is from an earlier ${recipient.name}, which was unpublished. Nothing was sent. To write to the new one, use message send.`,
+        );
+      return deliver(book, recipient, text, { ...input, actor, startMs, signal: context.signal });
+    });
+  },
 });

@@ -3,7 +3,7 @@ import { formatMessage } from '../../catalog/mail/mailbox.js';
 import { actorOf, AddressBook } from '../../supervisor/mail/addresses.js';
 import { Correspondent } from '../../supervisor/mail/post.js';
 import { list, operand, required, text, type Values } from '../table/fields.js';
-import { type Context, defineOperation } from '../table/operation.js';
+import { defineOperation } from '../table/operation.js';
 import { deliver, type MessageSent, type SendFailure } from './deliver.js';
 import { ACTING, DRAFT } from './fields.js';
 
@@ -19,24 +19,20 @@ const INPUT = {
 
 export type SendMessageInput = Values<typeof INPUT>;
 
-function sendMessage(
-  input: SendMessageInput,
-  { site, environment, signal }: Context,
-): Promise<SendMessageResult> {
-  return asResult('tenure.message-send.v1', async () => {
-    const startMs = Date.now();
-    const actor = actorOf(input, environment);
-    const text = formatMessage(actor, input);
-    const book = await AddressBook.open(site, input.allowFlat);
-    const recipient = (await Correspondent.find(book, input.to)) ?? book.find(input.to);
-    return deliver(book, recipient, text, { ...input, actor, startMs, signal });
-  });
-}
-
 export default defineOperation({
   summary: "Put a message in an agent's inbox, and optionally wait for the reply",
   effect: 'writes',
   onCluster: 'coordinated',
   input: INPUT,
-  run: sendMessage,
+
+  run(input, { site, environment, signal }): Promise<SendMessageResult> {
+    return asResult('tenure.message-send.v1', async () => {
+      const startMs = Date.now();
+      const actor = actorOf(input, environment);
+      const text = formatMessage(actor, input);
+      const book = await AddressBook.open(site, input.allowFlat);
+      const recipient = (await Correspondent.find(book, input.to)) ?? book.find(input.to);
+      return deliver(book, recipient, text, { ...input, actor, startMs, signal });
+    });
+  },
 });

@@ -1,5 +1,4 @@
-import type { Values } from '../table/fields.js';
-import { type Context, defineOperation } from '../table/operation.js';
+import { defineOperation } from '../table/operation.js';
 import { OWNER } from './fields.js';
 import { type Link, toLink } from './links.js';
 import { openFolder } from './owner.js';
@@ -10,19 +9,18 @@ export interface LinkList {
   resources: Link[];
 }
 
-async function listResources(input: Values<typeof OWNER>, context: Context): Promise<LinkList> {
-  const { owner, folder: links } = await openFolder(input, context, 'links');
-  const resources = links.names().flatMap((name) => {
-    const read = links.read(name);
-    return read ? toLink(name, read) : [];
-  });
-  return { status: 'ok', owner, resources };
-}
-
 export default defineOperation({
   summary: "List an agent's links",
   effect: 'reads',
   onCluster: 'local-only',
   input: OWNER,
-  run: listResources,
+
+  async run(input, context): Promise<LinkList> {
+    const { owner, folder: links } = await openFolder(input, context, 'links');
+    const resources = links.names().flatMap((name) => {
+      const read = links.read(name);
+      return read ? toLink(name, read) : [];
+    });
+    return { status: 'ok', owner, resources };
+  },
 });

@@ -1,7 +1,6 @@
 import { TenureError } from '../../base/errors.js';
 import { checkFileName } from '../../catalog/mail/names.js';
-import type { Values } from '../table/fields.js';
-import { type Context, defineOperation } from '../table/operation.js';
+import { defineOperation } from '../table/operation.js';
 import { OWNED_FILE } from './fields.js';
 import { type Link, noSuchLink, toLink } from './links.js';
 import { openFolder } from './owner.js';
@@ -12,19 +11,18 @@ export interface LinkRead {
   resource: Link;
 }
 
-async function readResource(input: Values<typeof OWNED_FILE>, context: Context): Promise<LinkRead> {
-  checkFileName(input.filename);
-  const { owner, folder: links } = await openFolder(input, context, 'links');
-  const read = links.read(input.filename);
-  if (!read) throw noSuchLink(owner, input.filename);
-  if (read.bytes === null) throw new TenureError('io', `${read.problem}.`);
-  return { status: 'ok', owner, resource: toLink(input.filename, read) };
-}
-
 export default defineOperation({
   summary: 'Print a link',
   effect: 'reads',
   onCluster: 'local-only',
   input: OWNED_FILE,
-  run: readResource,
+
+  async run(input, context): Promise<LinkRead> {
+    checkFileName(input.filename);
+    const { owner, folder: links } = await openFolder(input, context, 'links');
+    const read = links.read(input.filename);
+    if (!read) throw noSuchLink(owner, input.filename);
+    if (read.bytes === null) throw new TenureError('io', `${read.problem}.`);
+    return { status: 'ok', owner, resource: toLink(input.filename, read) };
+  },
 });

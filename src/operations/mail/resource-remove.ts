@@ -1,6 +1,5 @@
 import { checkFileName } from '../../catalog/mail/names.js';
-import type { Values } from '../table/fields.js';
-import { type Context, defineOperation } from '../table/operation.js';
+import { defineOperation } from '../table/operation.js';
 import { OWNED_FILE } from './fields.js';
 import { noSuchLink } from './links.js';
 import { openFolder } from './owner.js';
@@ -11,18 +10,17 @@ export interface LinkRemoved {
   filename: string;
 }
 
-async function removeResource(input: Values<typeof OWNED_FILE>, context: Context): Promise<LinkRemoved> {
-  const { filename } = input;
-  checkFileName(filename);
-  const { owner, folder: links } = await openFolder(input, context, 'links');
-  if (!links.remove(filename)) throw noSuchLink(owner, filename);
-  return { status: 'removed', owner, filename };
-}
-
 export default defineOperation({
   summary: 'Delete a link',
   effect: 'writes',
   onCluster: 'local-only',
   input: OWNED_FILE,
-  run: removeResource,
+
+  async run(input, context): Promise<LinkRemoved> {
+    const { filename } = input;
+    checkFileName(filename);
+    const { owner, folder: links } = await openFolder(input, context, 'links');
+    if (!links.remove(filename)) throw noSuchLink(owner, filename);
+    return { status: 'removed', owner, filename };
+  },
 });

@@ -6,7 +6,7 @@ import { checkFileName } from '../../catalog/mail/names.js';
 import { AddressBook } from '../../supervisor/mail/addresses.js';
 import { clearSeat } from '../../supervisor/mail/succession.js';
 import { toggle, type Values } from '../table/fields.js';
-import { type Context, defineOperation } from '../table/operation.js';
+import { defineOperation } from '../table/operation.js';
 import { OWNED_FILE } from './fields.js';
 
 export interface ThreadRow extends MessageHeader {
@@ -32,12 +32,6 @@ const INPUT = {
 };
 
 export type ThreadInput = Values<typeof INPUT>;
-
-/** A sender keeps no copy, so a thread is put together from every mailbox of the catalog. */
-async function messageThread(input: ThreadInput, { site }: Context): Promise<Thread> {
-  checkFileName(input.filename);
-  return threadOf(input, readEveryBox(await AddressBook.open(site)));
-}
 
 /** The headers of all the messages of a catalog. */
 export type AllMail = Pick<Thread, 'messages' | 'errors' | 'warnings'>;
@@ -106,5 +100,10 @@ export default defineOperation({
   effect: 'reads',
   onCluster: 'coordinated',
   input: INPUT,
-  run: messageThread,
+
+  /** A sender keeps no copy, so a thread is put together from every mailbox of the catalog. */
+  async run(input, { site }): Promise<Thread> {
+    checkFileName(input.filename);
+    return threadOf(input, readEveryBox(await AddressBook.open(site)));
+  },
 });

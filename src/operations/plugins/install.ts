@@ -22,7 +22,7 @@ import { readSource, type Source, stageSource } from '../../supervisor/plugins/s
 import { newStagingPath, prepareStore } from '../../supervisor/plugins/staging.js';
 import { LOCK_TIMEOUT } from '../table/common-fields.js';
 import { operand, required, text, toggle, type Values } from '../table/fields.js';
-import { type Context, defineOperation } from '../table/operation.js';
+import { defineOperation } from '../table/operation.js';
 import { hookWarnings, refuseLostHooks } from './hook-warnings.js';
 
 const MAX_ROUNDS = 5;
@@ -47,45 +47,6 @@ const INPUT = {
   force: toggle('Even if that takes a hook from a running agent'),
   lockTimeoutMs: LOCK_TIMEOUT,
 };
-
-/** Copies a folder into the store and makes it the plugin's current generation. Deletes no other. */
-async function installPlugin(input: Values<typeof INPUT>, context: Context): Promise<PluginInstalled> {
-  const { name, version } = input;
-  checkPluginName(name);
-  if (version !== undefined && (version === '' || Buffer.byteLength(version) > MAX_LABEL_BYTES))
-    throw new TenureError('usage', `--version takes a label of 1 to ${MAX_LABEL_BYTES} bytes.`);
-  const { catalog } = context.site;
-  const source = readSource(input.folder, realPathIfPresent(catalog) ?? catalog);
-  const site = createSite(context.site);
-  const { generation } = source;
-  const path = generationPath(site.catalog, name, generation);
-  refuseSymlinks(site.catalog, path);
-  prepareStore(site.catalog);
-
-  for (let round = 0; round < MAX_ROUNDS; round += 1) {
-    const placed = await place(site, source, path, { ...input, signal: context.signal });
-    if (!placed) continue;
-    const { previous, wasCopied, keptIn } = placed;
-    const status = previous !== generation ? 'installed' : wasCopied ? 'repaired' : 'unchanged';
-    const details = { action: 'install', name, generation, version: version ?? null };
-    if (status !== 'unchanged')
-      recordEvent(site, { type: 'plugin', message: `${name}: ${status} ${generation}`, details });
-    const problem = checkGeneration(site, name, generation, 'quick');
-    return {
-      status,
-      name,
-      generation,
-      path,
-      previousGeneration: previous,
-      warnings: [
-        ...(problem ? [`launches will be held by ${problem.message}`] : []),
-        ...(keptIn ? [`what was added to its copy or changed there is kept in ${keptIn}`] : []),
-        ...(await hookWarnings(site, name)),
-      ],
-    };
-  }
-  throw new TenureError('io', `${path} was removed each time that it was put in place. Retry.`);
-}
 
 /** Undefined if a remover took the generation before it became current. Only renames need the lock. */
 async function place(
@@ -164,5 +125,43 @@ export default defineOperation({
   effect: 'writes',
   onCluster: 'local-only',
   input: INPUT,
-  run: installPlugin,
+
+  /** Copies a folder into the store and makes it the plugin's current generation. Deletes no other. */
+  async run(input, context): Promise<PluginInstalled> {
+    const { name, version } = input;
+    checkPluginName(name);
+    if (version !== undefined && (version === '' || Buffer.byteLength(version) > MAX_LABEL_BYTES))
+      throw new TenureError('usage', `--version takes a label of 1 to ${MAX_LABEL_BYTES} bytes.`);
+    const { catalog } = context.site;
+    const source = readSource(input.folder, realPathIfPresent(catalog) ?? catalog);
+    const site = createSite(context.site);
+    const { generation } = source;
+    const path = generationPath(site.catalog, name, generation);
+    refuseSymlinks(site.catalog, path);
+    prepareStore(site.catalog);
+
+    for (let round = 0; round < MAX_ROUNDS; round += 1) {
+      const placed = await place(site, source, path, { ...input, signal: context.signal });
+      if (!placed) continue;
+      const { previous, wasCopied, keptIn } = placed;
+      const status = previous !== generation ? 'installed' : wasCopied ? 'repaired' : 'unchanged';
+      const details = { action: 'install', name, generation, version: version ?? null };
+      if (status !== 'unchanged')
+        recordEvent(site, { type: 'plugin', message: `${name}: ${status} ${generation}`, details });
+      const problem = checkGeneration(site, name, generation, 'quick');
+      return {
+        status,
+        name,
+        generation,
+        path,
+        previousGeneration: previous,
+        warnings: [
+          ...(problem ? [`launches will be held by ${problem.message}`] : []),
+          ...(keptIn ? [`what was added to its copy or changed there is kept in ${keptIn}`] : []),
+          ...(await hookWarnings(site, name)),
+        ],
+      };
+    }
+    throw new TenureError('io', `${path} was removed each time that it was put in place. Retry.`);
+  },
 });

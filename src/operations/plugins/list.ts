@@ -10,8 +10,8 @@ import { DEFAULT_GRACE_MS, listPlugins, requirePlugin } from '../../supervisor/p
 import { type Lease, Leases } from '../../supervisor/plugins/leases.js';
 import { readManifest } from '../../supervisor/plugins/manifest.js';
 import { describeUnproven } from '../../supervisor/plugins/remove.js';
-import { duration, operand, type Values } from '../table/fields.js';
-import { type Context, defineOperation } from '../table/operation.js';
+import { duration, operand } from '../table/fields.js';
+import { defineOperation } from '../table/operation.js';
 
 export interface GenerationRow {
   generation: string;
@@ -43,36 +43,6 @@ export interface PluginList {
   errors: string[];
 }
 
-const INPUT = {
-  name: operand('[name]', 'Only this plugin'),
-  graceMs: duration('Assume that old versions are kept this long (default: 24h)'),
-};
-
-async function listStore(input: Values<typeof INPUT>, context: Context): Promise<PluginList> {
-  const site = openSite(context.site);
-  if (input.name !== undefined) requirePlugin(site, input.name);
-  const declarations = await discover(site);
-  const leases = await Leases.includingStrays(declarations);
-  const errors = [...declarations.failedReads.map(({ message }) => message), ...leases.errors];
-  const plugins: PluginRow[] = [];
-  for (const name of input.name === undefined ? listPlugins(site.catalog) : [input.name]) {
-    try {
-      const generations: GenerationRow[] = [];
-      for (const generation of listGenerations(site.catalog, name))
-        generations.push(await toRow(generation, leases, input.graceMs ?? DEFAULT_GRACE_MS));
-      for (const row of generations)
-        if (!row.current && !readManifest(row.path) && lstatIfPresent(row.path))
-          errors.push(`${name} ${row.generation} stays: ${describeUnproven(row.path)}`);
-      const current = generations.find((row) => row.current)?.generation ?? null;
-      const declaredBy = declarersOf(declarations, name).map(({ busId }) => busId);
-      plugins.push({ name, current, declaredBy, generations });
-    } catch (error) {
-      errors.push(messageOf(error));
-    }
-  }
-  return { status: errors.length === 0 ? 'ok' : 'incomplete', plugins, errors };
-}
-
 async function toRow(
   { plugin, id, path, noted, supersededAtMs }: Generation,
   leases: Leases,
@@ -95,6 +65,33 @@ export default defineOperation({
   summary: 'List plugins: their generations, who uses each, and when it can be reclaimed',
   effect: 'reads',
   onCluster: 'local-only',
-  input: INPUT,
-  run: listStore,
+  input: {
+    name: operand('[name]', 'Only this plugin'),
+    graceMs: duration('Assume that old versions are kept this long (default: 24h)'),
+  },
+
+  async run(input, context): Promise<PluginList> {
+    const site = openSite(context.site);
+    if (input.name !== undefined) requirePlugin(site, input.name);
+    const declarations = await discover(site);
+    const leases = await Leases.includingStrays(declarations);
+    const errors = [...declarations.failedReads.map(({ message }) => message), ...leases.errors];
+    const plugins: PluginRow[] = [];
+    for (const name of input.name === undefined ? listPlugins(site.catalog) : [input.name]) {
+      try {
+        const generations: GenerationRow[] = [];
+        for (const generation of listGenerations(site.catalog, name))
+          generations.push(await toRow(generation, leases, input.graceMs ?? DEFAULT_GRACE_MS));
+        for (const row of generations)
+          if (!row.current && !readManifest(row.path) && lstatIfPresent(row.path))
+            errors.push(`${name} ${row.generation} stays: ${describeUnproven(row.path)}`);
+        const current = generations.find((row) => row.current)?.generation ?? null;
+        const declaredBy = declarersOf(declarations, name).map(({ busId }) => busId);
+        plugins.push({ name, current, declaredBy, generations });
+      } catch (error) {
+        errors.push(messageOf(error));
+      }
+    }
+    return { status: errors.length === 0 ? 'ok' : 'incomplete', plugins, errors };
+  },
 });

@@ -16,8 +16,8 @@ import { Leases } from '../../supervisor/plugins/leases.js';
 import { removeGeneration } from '../../supervisor/plugins/remove.js';
 import { drawingOnReserve } from '../../supervisor/plugins/staging.js';
 import { LOCK_TIMEOUT } from '../table/common-fields.js';
-import { operand, required, type Values } from '../table/fields.js';
-import { type Context, defineOperation } from '../table/operation.js';
+import { operand, required } from '../table/fields.js';
+import { defineOperation } from '../table/operation.js';
 
 export interface PluginRemoved {
   /** `incomplete`: the plugin is uninstalled, but some generations had to stay. */
@@ -25,50 +25,6 @@ export interface PluginRemoved {
   name: string;
   removed: string[];
   kept: { generation: string; reason: string }[];
-}
-
-const INPUT = {
-  name: required(operand('<name>', 'The plugin')),
-  lockTimeoutMs: LOCK_TIMEOUT,
-};
-
-/** Removes a plugin that no spec names and no task leases, with all its generations. */
-async function uninstallPlugin(
-  { name, lockTimeoutMs }: Values<typeof INPUT>,
-  context: Context,
-): Promise<PluginRemoved> {
-  const options = { lockTimeoutMs, signal: context.signal };
-  const site = openSite(context.site);
-  const { catalog } = site;
-  requirePlugin(site, name);
-  refuseSymlinks(catalog, pluginFolder(catalog, name));
-  const reader = new SpecReader(site);
-  await reader.warmUp();
-  await drawingOnReserve(catalog, () =>
-    withWriterLock(catalog, options, async (transaction) => {
-      const declarations = await reader.read();
-      refuseWhileNamed(declarations, name);
-      await refuseWhileLeased(declarations, name);
-      refuseWhileOpen(catalog, name);
-      ifPresent(() => transaction.discard(currentLink(catalog, name)));
-    }),
-  );
-  recordEvent(site, { type: 'plugin', message: `${name}: uninstalled`, details: { action: 'rm', name } });
-
-  // With no current link no launch can begin, and each removal checks again for one that already had.
-  const removed: string[] = [];
-  const kept: PluginRemoved['kept'] = [];
-  for (const { id } of listGenerations(catalog, name)) {
-    const blockers = await removeGeneration(reader, name, id, { ...options, graceMs: 0 });
-    if (blockers.length === 0) removed.push(id);
-    else kept.push({ generation: id, reason: describeDeletionBlockers(blockers) });
-  }
-  await withWriterLock(catalog, options, (transaction) => {
-    if (listGenerations(catalog, name).length > 0) return;
-    ifPresent(() => transaction.discard(metadataPath(catalog, name)));
-    tolerate(['ENOENT', 'ENOTEMPTY'], () => fs.rmdirSync(pluginFolder(catalog, name)));
-  });
-  return { status: kept.length === 0 ? 'removed' : 'incomplete', name, removed, kept };
 }
 
 function refuseWhileNamed(declarations: Declarations, name: string): void {
@@ -119,6 +75,44 @@ export default defineOperation({
   summary: 'Remove a plugin that no spec names and no task uses',
   effect: 'writes',
   onCluster: 'local-only',
-  input: INPUT,
-  run: uninstallPlugin,
+  input: {
+    name: required(operand('<name>', 'The plugin')),
+    lockTimeoutMs: LOCK_TIMEOUT,
+  },
+
+  /** Removes a plugin that no spec names and no task leases, with all its generations. */
+  async run({ name, lockTimeoutMs }, context): Promise<PluginRemoved> {
+    const options = { lockTimeoutMs, signal: context.signal };
+    const site = openSite(context.site);
+    const { catalog } = site;
+    requirePlugin(site, name);
+    refuseSymlinks(catalog, pluginFolder(catalog, name));
+    const reader = new SpecReader(site);
+    await reader.warmUp();
+    await drawingOnReserve(catalog, () =>
+      withWriterLock(catalog, options, async (transaction) => {
+        const declarations = await reader.read();
+        refuseWhileNamed(declarations, name);
+        await refuseWhileLeased(declarations, name);
+        refuseWhileOpen(catalog, name);
+        ifPresent(() => transaction.discard(currentLink(catalog, name)));
+      }),
+    );
+    recordEvent(site, { type: 'plugin', message: `${name}: uninstalled`, details: { action: 'rm', name } });
+
+    // With no current link no launch can begin, and each removal checks again for one that already had.
+    const removed: string[] = [];
+    const kept: PluginRemoved['kept'] = [];
+    for (const { id } of listGenerations(catalog, name)) {
+      const blockers = await removeGeneration(reader, name, id, { ...options, graceMs: 0 });
+      if (blockers.length === 0) removed.push(id);
+      else kept.push({ generation: id, reason: describeDeletionBlockers(blockers) });
+    }
+    await withWriterLock(catalog, options, (transaction) => {
+      if (listGenerations(catalog, name).length > 0) return;
+      ifPresent(() => transaction.discard(metadataPath(catalog, name)));
+      tolerate(['ENOENT', 'ENOTEMPTY'], () => fs.rmdirSync(pluginFolder(catalog, name)));
+    });
+    return { status: kept.length === 0 ? 'removed' : 'incomplete', name, removed, kept };
+  },
 });

@@ -7,8 +7,8 @@ import { type Generation, listGenerations, makeCurrent } from '../../supervisor/
 import { requirePlugin } from '../../supervisor/plugins/layout.js';
 import { checkGeneration } from '../../supervisor/plugins/probe.js';
 import { LOCK_TIMEOUT } from '../table/common-fields.js';
-import { operand, required, toggle, type Values } from '../table/fields.js';
-import { type Context, defineOperation } from '../table/operation.js';
+import { operand, required, toggle } from '../table/fields.js';
+import { defineOperation } from '../table/operation.js';
 import { hookWarnings, refuseLostHooks } from './hook-warnings.js';
 
 const SHORTEST_PREFIX = 4;
@@ -21,43 +21,6 @@ export interface PluginSwitched {
   previousGeneration: string | null;
   /** Which rendered hooks it breaks. */
   warnings: string[];
-}
-
-const INPUT = {
-  name: required(operand('<name>', 'The plugin')),
-  generation: required(operand('<generation>', 'Its id, the start of its id, or its label')),
-  force: toggle('Even if that takes a hook from a running agent'),
-  lockTimeoutMs: LOCK_TIMEOUT,
-};
-
-/** Makes a generation that the store still holds the current one. */
-async function usePlugin(input: Values<typeof INPUT>, context: Context): Promise<PluginSwitched> {
-  const { name } = input;
-  const site = openSite(context.site);
-  requirePlugin(site, name);
-  const { id, path } = findGeneration(site, name, input.generation);
-  const problem = checkGeneration(site, name, id, 'quick');
-  if (problem) throw new TenureError('invalid-plugin', `Nothing was changed, because of ${problem.message}`);
-  const previous = await withWriterLock(
-    site.catalog,
-    { ...input, signal: context.signal },
-    async (transaction) => {
-      // It may have been reclaimed since the check.
-      findGeneration(site, name, id);
-      if (!input.force) await refuseLostHooks(site, name, id);
-      return makeCurrent(transaction, site.catalog, name, id);
-    },
-  );
-  const details = { action: 'use', name, generation: id };
-  if (previous !== id) recordEvent(site, { type: 'plugin', message: `${name}: switched to ${id}`, details });
-  return {
-    status: previous === id ? 'unchanged' : 'switched',
-    name,
-    generation: id,
-    path,
-    previousGeneration: previous,
-    warnings: await hookWarnings(site, name),
-  };
 }
 
 function findGeneration(site: Site, name: string, wanted: string): Generation {
@@ -84,6 +47,42 @@ export default defineOperation({
   summary: 'Roll a plugin back or forward to a generation, by its id or label',
   effect: 'writes',
   onCluster: 'local-only',
-  input: INPUT,
-  run: usePlugin,
+  input: {
+    name: required(operand('<name>', 'The plugin')),
+    generation: required(operand('<generation>', 'Its id, the start of its id, or its label')),
+    force: toggle('Even if that takes a hook from a running agent'),
+    lockTimeoutMs: LOCK_TIMEOUT,
+  },
+
+  /** Makes a generation that the store still holds the current one. */
+  async run(input, context): Promise<PluginSwitched> {
+    const { name } = input;
+    const site = openSite(context.site);
+    requirePlugin(site, name);
+    const { id, path } = findGeneration(site, name, input.generation);
+    const problem = checkGeneration(site, name, id, 'quick');
+    if (problem)
+      throw new TenureError('invalid-plugin', `Nothing was changed, because of ${problem.message}`);
+    const previous = await withWriterLock(
+      site.catalog,
+      { ...input, signal: context.signal },
+      async (transaction) => {
+        // It may have been reclaimed since the check.
+        findGeneration(site, name, id);
+        if (!input.force) await refuseLostHooks(site, name, id);
+        return makeCurrent(transaction, site.catalog, name, id);
+      },
+    );
+    const details = { action: 'use', name, generation: id };
+    if (previous !== id)
+      recordEvent(site, { type: 'plugin', message: `${name}: switched to ${id}`, details });
+    return {
+      status: previous === id ? 'unchanged' : 'switched',
+      name,
+      generation: id,
+      path,
+      previousGeneration: previous,
+      warnings: await hookWarnings(site, name),
+    };
+  },
 });

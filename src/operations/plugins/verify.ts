@@ -3,8 +3,8 @@ import { openSite } from '../../catalog/site.js';
 import { listIds } from '../../supervisor/plugins/generations.js';
 import { listPlugins, readCurrent, requirePlugin } from '../../supervisor/plugins/layout.js';
 import { checkCurrent, checkGeneration, type PluginProblem } from '../../supervisor/plugins/probe.js';
-import { operand, type Values } from '../table/fields.js';
-import { type Context, defineOperation } from '../table/operation.js';
+import { operand } from '../table/fields.js';
+import { defineOperation } from '../table/operation.js';
 
 export interface GenerationCheck {
   name: string;
@@ -17,19 +17,6 @@ export interface GenerationCheck {
 export interface PluginsVerified {
   status: 'ok' | 'invalid';
   checks: GenerationCheck[];
-}
-
-const INPUT = {
-  name: operand('[name]', 'Only this plugin'),
-};
-
-/** Reads every byte of every generation, and puts the current ones through the launch gate. */
-function verifyPlugins(input: Values<typeof INPUT>, context: Context): PluginsVerified {
-  const site = openSite(context.site);
-  if (input.name !== undefined) requirePlugin(site, input.name);
-  const names = input.name === undefined ? listPlugins(site.catalog) : [input.name];
-  const checks = names.flatMap((name) => verifyPlugin(site, name));
-  return { status: checks.some(({ problem }) => problem) ? 'invalid' : 'ok', checks };
 }
 
 function verifyPlugin(site: Site, name: string): GenerationCheck[] {
@@ -59,6 +46,16 @@ export default defineOperation({
   summary: 'Check every byte of the installed plugins, and their npm dependencies',
   effect: 'reads',
   onCluster: 'local-only',
-  input: INPUT,
-  run: verifyPlugins,
+  input: {
+    name: operand('[name]', 'Only this plugin'),
+  },
+
+  /** Reads every byte of every generation, and puts the current ones through the launch gate. */
+  run(input, context): PluginsVerified {
+    const site = openSite(context.site);
+    if (input.name !== undefined) requirePlugin(site, input.name);
+    const names = input.name === undefined ? listPlugins(site.catalog) : [input.name];
+    const checks = names.flatMap((name) => verifyPlugin(site, name));
+    return { status: checks.some(({ problem }) => problem) ? 'invalid' : 'ok', checks };
+  },
 });

@@ -4,24 +4,7 @@ import { SpecReader } from '../../runtime/observe/discover.js';
 import { defineOperation } from '../table/operation.js';
 import { Restarter } from './restarter.js';
 import type { RestartResult } from './result.js';
-import {
-  EVENTS,
-  INPUT,
-  readRestartOrder,
-  type RestartContext,
-  type RestartInput,
-  rollOut,
-} from './rollout.js';
-
-/** Stops tasks and launches them from the spec as it is now, with a fresh count of attempts. */
-function restart(input: RestartInput, context: RestartContext): Promise<RestartResult> {
-  return asResult('tenure.restart.v1', () => {
-    const { site, signal, events } = context;
-    const order = readRestartOrder(input);
-    const restarter = new Restarter(new SpecReader(openSite(site)), { ...order, ...events, signal });
-    return rollOut(restarter, order, context);
-  });
-}
+import { EVENTS, INPUT, readRestartOrder, rollOut } from './rollout.js';
 
 export default defineOperation({
   summary: 'Restart agents or tasks from their current specs, even those that have used up their attempts',
@@ -30,5 +13,14 @@ export default defineOperation({
   input: INPUT,
   exclusive: [['name', 'names']],
   events: EVENTS,
-  run: restart,
+
+  /** Stops tasks and launches them from the spec as it is now, with a fresh count of attempts. */
+  run(input, context): Promise<RestartResult> {
+    return asResult('tenure.restart.v1', () => {
+      const { site, signal, events } = context;
+      const order = readRestartOrder(input);
+      const restarter = new Restarter(new SpecReader(openSite(site)), { ...order, ...events, signal });
+      return rollOut(restarter, order, context);
+    });
+  },
 });

@@ -6,17 +6,11 @@ import type { Site } from '../../catalog/paths.js';
 import { openSite } from '../../catalog/site.js';
 import { runsInUnit, startUnit } from '../../platform/user-units.js';
 import { findSupervisor } from '../../runtime/observe/supervisor-claim.js';
-import { toggle, type Values } from '../table/fields.js';
-import { type Context, defineOperation } from '../table/operation.js';
+import { toggle } from '../table/fields.js';
+import { defineOperation } from '../table/operation.js';
 import { NOTIFY, UNIT_NAME } from './fields.js';
 import { locate, readOwnUnit, type ServiceResult, settingsFor } from './service.js';
 import { servesLine, unitText } from './unit-file.js';
-
-const INPUT = {
-  name: UNIT_NAME,
-  notify: NOTIFY,
-  fileOnly: toggle('Write the unit, and do not start it'),
-};
 
 /** The unit would start, and then fail again and again. */
 function refuseOtherSupervisor(site: Site, unit: string): void {
@@ -28,29 +22,32 @@ function refuseOtherSupervisor(site: Site, unit: string): void {
   );
 }
 
-function installService(input: Values<typeof INPUT>, context: Context): Promise<ServiceResult> {
-  return asResult('tenure.service-install.v1', async () => {
-    const site = openSite(context.site);
-    const { unit, path } = locate(input.name);
-    const text = unitText(settingsFor(context, input.notify));
-    const before = readOwnUnit(path);
-    if (before !== undefined && !before.includes(servesLine(site)))
-      throw new TenureError(
-        'already-exists',
-        `${path} serves another catalog or host. Uninstall it, or add a second unit with --name.`,
-      );
-    if (!input.fileOnly) refuseOtherSupervisor(site, unit);
-    makeFolder(dirname(path));
-    if (before !== text) replaceFile(path, text, { durable: true });
-    if (!input.fileOnly) await startUnit(unit, `${path} is written`, context.signal);
-    return { status: before === text ? 'unchanged' : 'installed', unit, path, text };
-  });
-}
-
 export default defineOperation({
   summary: 'Run the supervisor as a systemd user service',
   effect: 'writes',
   onCluster: 'local-only',
-  input: INPUT,
-  run: installService,
+  input: {
+    name: UNIT_NAME,
+    notify: NOTIFY,
+    fileOnly: toggle('Write the unit, and do not start it'),
+  },
+
+  run(input, context): Promise<ServiceResult> {
+    return asResult('tenure.service-install.v1', async () => {
+      const site = openSite(context.site);
+      const { unit, path } = locate(input.name);
+      const text = unitText(settingsFor(context, input.notify));
+      const before = readOwnUnit(path);
+      if (before !== undefined && !before.includes(servesLine(site)))
+        throw new TenureError(
+          'already-exists',
+          `${path} serves another catalog or host. Uninstall it, or add a second unit with --name.`,
+        );
+      if (!input.fileOnly) refuseOtherSupervisor(site, unit);
+      makeFolder(dirname(path));
+      if (before !== text) replaceFile(path, text, { durable: true });
+      if (!input.fileOnly) await startUnit(unit, `${path} is written`, context.signal);
+      return { status: before === text ? 'unchanged' : 'installed', unit, path, text };
+    });
+  },
 });

@@ -21,7 +21,7 @@ import { MAX_SPEC_BYTES } from '../../spec/limits.js';
 import type { Task } from '../../spec/types.js';
 import { AGENT } from '../table/common-fields.js';
 import type { Values } from '../table/fields.js';
-import { type Context, defineOperation } from '../table/operation.js';
+import { defineOperation } from '../table/operation.js';
 import { catalogIssues } from '../validate/catalog-issues.js';
 import { type Declared, declaredFields } from './agents.js';
 import { survey } from './facts.js';
@@ -76,47 +76,6 @@ export interface ShownAgent extends Declared, OnNode {
 }
 
 const MAX_READS = 20;
-
-/** One agent's spec, digest and tasks. A broken spec is shown too, since its digest is needed to repair it. */
-async function showAgent({ id }: ShowInput, context: Context): Promise<ShownAgent> {
-  checkName(id);
-  const reader = new SpecReader(openSite(context.site));
-  for (let reads = 1; reads <= MAX_READS; reads += 1) {
-    const declarations = await reader.read();
-    const { busId, host } = requireAgent(declarations, id);
-    const site = { ...reader.site, host };
-    const declaration = declarations.byBusId.get(busId)?.[0];
-    if (!declaration && declarations.failedReads.length > 0) throw agentNotFound(declarations, busId);
-    if (!declaration)
-      throw new TenureError(
-        'not-found',
-        `${busId} has no spec. For any tasks that it left: ${commandFor(site, 'tasks')}`,
-      );
-    const { agent, file } = declaration;
-    const read = file.sha256 === null ? readSpecFile(file.path) : ifPresent(() => readSpecFile(file.path));
-    const isOversized = read !== undefined && read.bytes.length > MAX_SPEC_BYTES;
-    // Everything shown must describe one version of the file.
-    if (!read || (read.sha256 !== file.sha256 && !isOversized)) continue;
-
-    const observation = await observe(site, declarations, { busIds: [busId] });
-    const { agents } = await survey(site, observation, context.signal);
-    const found = agents.find(({ observed }) => observed.busId === busId);
-    if (!found) throw agentNotFound(declarations, busId);
-    return {
-      status: 'ok',
-      busId,
-      path: file.path,
-      sha256: read.sha256,
-      source: isOversized ? null : read.bytes.toString('utf8'),
-      ...declaredFields(agent),
-      state: found.state,
-      activity: found.activity,
-      tasks: found.tasks.map((row) => withDetails(found.observed, row)),
-      issues: await catalogIssues(declarations, busId),
-    };
-  }
-  throw new TenureError('io', `The spec of ${id} changed during each of ${MAX_READS} reads. Retry.`);
-}
 
 /** A row with what the spec says of its task, and nothing of a launch. */
 export function toShownTask(row: TaskRow, task: Task | undefined): ShownTask {
@@ -173,5 +132,45 @@ export default defineOperation({
   effect: 'reads',
   onCluster: 'coordinated',
   input: INPUT,
-  run: showAgent,
+
+  /** One agent's spec, digest and tasks. A broken spec is shown too, since its digest is needed to repair it. */
+  async run({ id }, context): Promise<ShownAgent> {
+    checkName(id);
+    const reader = new SpecReader(openSite(context.site));
+    for (let reads = 1; reads <= MAX_READS; reads += 1) {
+      const declarations = await reader.read();
+      const { busId, host } = requireAgent(declarations, id);
+      const site = { ...reader.site, host };
+      const declaration = declarations.byBusId.get(busId)?.[0];
+      if (!declaration && declarations.failedReads.length > 0) throw agentNotFound(declarations, busId);
+      if (!declaration)
+        throw new TenureError(
+          'not-found',
+          `${busId} has no spec. For any tasks that it left: ${commandFor(site, 'tasks')}`,
+        );
+      const { agent, file } = declaration;
+      const read = file.sha256 === null ? readSpecFile(file.path) : ifPresent(() => readSpecFile(file.path));
+      const isOversized = read !== undefined && read.bytes.length > MAX_SPEC_BYTES;
+      // Everything shown must describe one version of the file.
+      if (!read || (read.sha256 !== file.sha256 && !isOversized)) continue;
+
+      const observation = await observe(site, declarations, { busIds: [busId] });
+      const { agents } = await survey(site, observation, context.signal);
+      const found = agents.find(({ observed }) => observed.busId === busId);
+      if (!found) throw agentNotFound(declarations, busId);
+      return {
+        status: 'ok',
+        busId,
+        path: file.path,
+        sha256: read.sha256,
+        source: isOversized ? null : read.bytes.toString('utf8'),
+        ...declaredFields(agent),
+        state: found.state,
+        activity: found.activity,
+        tasks: found.tasks.map((row) => withDetails(found.observed, row)),
+        issues: await catalogIssues(declarations, busId),
+      };
+    }
+    throw new TenureError('io', `The spec of ${id} changed during each of ${MAX_READS} reads. Retry.`);
+  },
 });

@@ -6,18 +6,11 @@ import { ANSWER_PATIENCE_MS, findTerminal, withTerminal } from '../../runtime/li
 import { columnsOf } from '../../runtime/screen/characters.js';
 import { DEFAULT_WAIT_MS } from '../lifecycle/drain.js';
 import { TASK, TIMEOUT } from '../table/common-fields.js';
-import { count, text, type Values } from '../table/fields.js';
-import { type Context, defineOperation } from '../table/operation.js';
+import { count, text } from '../table/fields.js';
+import { defineOperation } from '../table/operation.js';
 
 // Even the shortest timeout leaves the keeper time for one answer.
 const LEAST_PATIENCE_MS = 3000;
-
-const INPUT = {
-  task: TASK,
-  lines: count('Print the last N lines, with those that have scrolled off', { alias: 'n' }),
-  waitFor: text('TEXT', 'First wait until the screen shows this', { flag: 'wait' }),
-  timeoutMs: TIMEOUT,
-};
 
 export interface Peeked extends OnNode {
   status: 'ok';
@@ -28,51 +21,52 @@ export interface Peeked extends OnNode {
   text: string;
 }
 
-/** A task's screen. With `waitFor`, it waits for the text, and for the task to run if it does not. */
-async function peek(
-  { task, lines: count, waitFor, timeoutMs = DEFAULT_WAIT_MS }: Values<typeof INPUT>,
-  { site, signal }: Context,
-): Promise<Peeked> {
-  const address = await findTerminal(site, task);
-  const { runtimeId } = address;
-  const startMs = performance.now();
-  let text: string | null = null;
-  for (;;) {
-    const isLastTry = performance.now() - startMs >= timeoutMs;
-    try {
-      const patienceMs = Math.min(Math.max(timeoutMs, LEAST_PATIENCE_MS), ANSWER_PATIENCE_MS);
-      const { columns, rows, ...shown } = await withTerminal(
-        address,
-        (link) =>
-          link.ask('peek', { scrollback: count && Math.min(count, Number.MAX_SAFE_INTEGER) }, patienceMs),
-        signal,
-      );
-      const all = [...shown.scrollback, ...shown.lines];
-      const used = all.slice(0, all.findLastIndex(Boolean) + 1);
-      const lines = used.slice(count === undefined ? 0 : Math.max(0, used.length - count));
-      text = lines.join('\n');
-      // Padded, since a prompt may end in a space and a long line runs on into the next row.
-      const unbroken = lines
-        .map((line) => line + ' '.repeat(Math.max(0, columns - columnsOf(line))))
-        .join('');
-      if (waitFor === undefined || text.includes(waitFor) || unbroken.includes(waitFor))
-        return { status: 'ok', runtimeId, columns, rows, text };
-    } catch (error) {
-      const mayStartYet = error instanceof TenureError && error.code === 'not-running';
-      if (!mayStartYet || waitFor === undefined || isLastTry) throw error;
-    }
-    if (isLastTry) {
-      const message = `${JSON.stringify(waitFor)} did not appear on ${runtimeId} within ${formatDuration(timeoutMs)}.`;
-      throw new TenureError('timeout', message, { runtimeId, text });
-    }
-    await sleep(Math.min(100, pollDelayMs(performance.now() - startMs)), signal);
-  }
-}
-
 export default defineOperation({
   summary: "Print a task's screen as plain text",
   effect: 'reads',
   onCluster: { nodeOf: 'task' },
-  input: INPUT,
-  run: peek,
+  input: {
+    task: TASK,
+    lines: count('Print the last N lines, with those that have scrolled off', { alias: 'n' }),
+    waitFor: text('TEXT', 'First wait until the screen shows this', { flag: 'wait' }),
+    timeoutMs: TIMEOUT,
+  },
+
+  /** A task's screen. With `waitFor`, it waits for the text, and for the task to run if it does not. */
+  async run({ task, lines: count, waitFor, timeoutMs = DEFAULT_WAIT_MS }, { site, signal }): Promise<Peeked> {
+    const address = await findTerminal(site, task);
+    const { runtimeId } = address;
+    const startMs = performance.now();
+    let text: string | null = null;
+    for (;;) {
+      const isLastTry = performance.now() - startMs >= timeoutMs;
+      try {
+        const patienceMs = Math.min(Math.max(timeoutMs, LEAST_PATIENCE_MS), ANSWER_PATIENCE_MS);
+        const { columns, rows, ...shown } = await withTerminal(
+          address,
+          (link) =>
+            link.ask('peek', { scrollback: count && Math.min(count, Number.MAX_SAFE_INTEGER) }, patienceMs),
+          signal,
+        );
+        const all = [...shown.scrollback, ...shown.lines];
+        const used = all.slice(0, all.findLastIndex(Boolean) + 1);
+        const lines = used.slice(count === undefined ? 0 : Math.max(0, used.length - count));
+        text = lines.join('\n');
+        // Padded, since a prompt may end in a space and a long line runs on into the next row.
+        const unbroken = lines
+          .map((line) => line + ' '.repeat(Math.max(0, columns - columnsOf(line))))
+          .join('');
+        if (waitFor === undefined || text.includes(waitFor) || unbroken.includes(waitFor))
+          return { status: 'ok', runtimeId, columns, rows, text };
+      } catch (error) {
+        const mayStartYet = error instanceof TenureError && error.code === 'not-running';
+        if (!mayStartYet || waitFor === undefined || isLastTry) throw error;
+      }
+      if (isLastTry) {
+        const message = `${JSON.stringify(waitFor)} did not appear on ${runtimeId} within ${formatDuration(timeoutMs)}.`;
+        throw new TenureError('timeout', message, { runtimeId, text });
+      }
+      await sleep(Math.min(100, pollDelayMs(performance.now() - startMs)), signal);
+    }
+  },
 });

@@ -9,22 +9,8 @@ import { MOST_QUEUED_BYTES } from '../../runtime/pty/input-queue.js';
 import { encodeKey, KEY_NAMES } from '../../runtime/pty/keys.js';
 import { AFTER_KEY_MS } from '../../runtime/pty/typing.js';
 import { TASK } from '../table/common-fields.js';
-import { field, list, text, toggle, type Values } from '../table/fields.js';
-import { type Context, defineOperation } from '../table/operation.js';
-
-const INPUT = {
-  task: TASK,
-  text: field(
-    v.union([v.string(), v.instance(Uint8Array)]),
-    'a string or bytes',
-    'What to type; bytes that are not UTF-8 are typed as they are',
-    {
-      operand: '[TEXT]',
-    },
-  ),
-  keys: list(text('KEY', 'Press this after the text: enter, ctrl-c, up, ...', { flag: 'key' })),
-  paste: toggle('Send the text as a paste'),
-};
+import { field, list, text, toggle } from '../table/fields.js';
+import { defineOperation } from '../table/operation.js';
 
 export interface Sent extends OnNode {
   status: 'sent';
@@ -33,40 +19,6 @@ export interface Sent extends OnNode {
   bytes: number;
   /** Only if the program was blocked, so that these keys may have answered a dialog, or is not reading. */
   warning?: string;
-}
-
-/** Types text, then keys, into a task's terminal. */
-async function send(
-  { task, text, paste = false, ...input }: Values<typeof INPUT>,
-  { site, signal }: Context,
-): Promise<Sent> {
-  const keys = input.keys?.map((key) => key.toLowerCase()) ?? [];
-  const unknown = keys.find((key) => encodeKey(key, false) === undefined);
-  if (unknown !== undefined)
-    throw new TenureError('usage', `There is no key ${JSON.stringify(unknown)}. Keys: ${KEY_NAMES}.`);
-  const inputs: TerminalInput[] = keys.map((key) => ({ key }));
-  if (text !== undefined) inputs.unshift(toInput(text, paste));
-  if (inputs.length === 0) throw new TenureError('usage', 'There is nothing to send; give a text or a key.');
-
-  const address = await findTerminal(site, task);
-  const { runtimeId } = address;
-  let used: TerminalLink | undefined;
-  const type = (link: TerminalLink): Promise<Reply<'send'>> =>
-    (used = link).ask(
-      'send',
-      { input: inputs, isPaced: true },
-      ANSWER_PATIENCE_MS + inputs.length * AFTER_KEY_MS,
-    );
-  const { activity, isWaiting, bytes } = await withTerminal(address, type, signal).catch((error) => {
-    if (!signal.aborted || !used?.mayHaveActed) throw error;
-    throw new TenureError('aborted', `The wait was aborted, but ${runtimeId} may get the keys all the same.`);
-  });
-  let warning: string | undefined;
-  if (isWaiting)
-    warning = `${runtimeId} has not read all of it yet; the rest is typed as it reads, and lost if it ends first`;
-  if (activity.state === 'blocked')
-    warning = `these keys went to a dialog, and may have answered it: ${runtimeId} was ${describeActivity(activity)}`;
-  return { status: 'sent', runtimeId, bytes, ...(warning && { warning }) };
 }
 
 function toInput(text: string | Uint8Array, isPaste: boolean): TerminalInput {
@@ -89,6 +41,52 @@ export default defineOperation({
   summary: "Type text and keys into a task's terminal",
   effect: 'writes',
   onCluster: { nodeOf: 'task' },
-  input: INPUT,
-  run: send,
+  input: {
+    task: TASK,
+    text: field(
+      v.union([v.string(), v.instance(Uint8Array)]),
+      'a string or bytes',
+      'What to type; bytes that are not UTF-8 are typed as they are',
+      {
+        operand: '[TEXT]',
+      },
+    ),
+    keys: list(text('KEY', 'Press this after the text: enter, ctrl-c, up, ...', { flag: 'key' })),
+    paste: toggle('Send the text as a paste'),
+  },
+
+  /** Types text, then keys, into a task's terminal. */
+  async run({ task, text, paste = false, ...input }, { site, signal }): Promise<Sent> {
+    const keys = input.keys?.map((key) => key.toLowerCase()) ?? [];
+    const unknown = keys.find((key) => encodeKey(key, false) === undefined);
+    if (unknown !== undefined)
+      throw new TenureError('usage', `There is no key ${JSON.stringify(unknown)}. Keys: ${KEY_NAMES}.`);
+    const inputs: TerminalInput[] = keys.map((key) => ({ key }));
+    if (text !== undefined) inputs.unshift(toInput(text, paste));
+    if (inputs.length === 0)
+      throw new TenureError('usage', 'There is nothing to send; give a text or a key.');
+
+    const address = await findTerminal(site, task);
+    const { runtimeId } = address;
+    let used: TerminalLink | undefined;
+    const type = (link: TerminalLink): Promise<Reply<'send'>> =>
+      (used = link).ask(
+        'send',
+        { input: inputs, isPaced: true },
+        ANSWER_PATIENCE_MS + inputs.length * AFTER_KEY_MS,
+      );
+    const { activity, isWaiting, bytes } = await withTerminal(address, type, signal).catch((error) => {
+      if (!signal.aborted || !used?.mayHaveActed) throw error;
+      throw new TenureError(
+        'aborted',
+        `The wait was aborted, but ${runtimeId} may get the keys all the same.`,
+      );
+    });
+    let warning: string | undefined;
+    if (isWaiting)
+      warning = `${runtimeId} has not read all of it yet; the rest is typed as it reads, and lost if it ends first`;
+    if (activity.state === 'blocked')
+      warning = `these keys went to a dialog, and may have answered it: ${runtimeId} was ${describeActivity(activity)}`;
+    return { status: 'sent', runtimeId, bytes, ...(warning && { warning }) };
+  },
 });

@@ -17,16 +17,8 @@ import { lookUpAgent, lookUpTask, requireAgent, severalTasks } from '../../runti
 import { COMPACT_TASK_NAME } from '../../spec/defaults.js';
 import type { AgentId } from '../../spec/place.js';
 import { TASK } from '../table/common-fields.js';
-import { listener, type Values } from '../table/fields.js';
-import { type Context, defineOperation } from '../table/operation.js';
-
-const INPUT = { id: TASK };
-
-const EVENTS = {
-  follow: listener<[entry: TranscriptEntry]>(
-    'Gets each entry, old and new, until the signal aborts; the result then has none',
-  ),
-};
+import { listener } from '../table/fields.js';
+import { defineOperation } from '../table/operation.js';
 
 export interface TranscriptEntry {
   /** `tool` is a call that the model made, and `note` a notice from the program. Later releases may add roles. */
@@ -44,48 +36,6 @@ export interface Transcript {
   /** The program's own file, or the one that tenure kept if that is gone. */
   path: string | null;
   entries: TranscriptEntry[];
-}
-
-/** An agent's current conversation, or its last one once it is unpublished. */
-async function transcript(
-  { id }: Values<typeof INPUT>,
-  { site, signal, events: { follow } }: Context<typeof EVENTS>,
-): Promise<Transcript> {
-  const subject = findSubject(await discover(openSite(site)), id);
-  let conversation = currentConversation(subject);
-  let reader: TranscriptReader | undefined;
-  let readId: string | undefined;
-  const readNew = (): TranscriptEntry[] => {
-    const path = conversation && locate(subject, conversation, follow !== undefined);
-    let items: TranscriptItem[] = [];
-    if (conversation && path !== undefined && path !== reader?.path) {
-      // It may be the same conversation in another place, or a fork of the one that has been read.
-      const isSame = readId === conversation.id;
-      if (!isSame) items = earlierItems(conversation, path, readId);
-      reader = new TranscriptReader(ADAPTERS[conversation.adapter], path, isSame ? reader?.offset : 0);
-      readId = conversation.id;
-    }
-    return [...items, ...((path !== undefined && reader?.readNew()) || [])].flatMap((item) =>
-      item.role === 'turn-end' ? [] : { role: item.role, text: item.text, at: item.at },
-    );
-  };
-
-  const entries = readNew();
-  if (follow) {
-    entries.splice(0).forEach((entry) => follow(entry));
-    await pollUntil(signal, () => {
-      // The last lines of a conversation come before the first of the next.
-      readNew().forEach((entry) => follow(entry));
-      conversation = currentConversation(subject);
-    });
-  }
-  return {
-    status: 'ok',
-    busId: subject.busId,
-    conversationId: conversation?.id ?? null,
-    path: reader?.path ?? null,
-    entries,
-  };
 }
 
 interface Subject extends TaskName {
@@ -173,7 +123,49 @@ export default defineOperation({
   summary: "Print an agent's conversation",
   effect: 'reads',
   onCluster: 'local-only',
-  input: INPUT,
-  events: EVENTS,
-  run: transcript,
+  input: { id: TASK },
+  events: {
+    follow: listener<[entry: TranscriptEntry]>(
+      'Gets each entry, old and new, until the signal aborts; the result then has none',
+    ),
+  },
+
+  /** An agent's current conversation, or its last one once it is unpublished. */
+  async run({ id }, { site, signal, events: { follow } }): Promise<Transcript> {
+    const subject = findSubject(await discover(openSite(site)), id);
+    let conversation = currentConversation(subject);
+    let reader: TranscriptReader | undefined;
+    let readId: string | undefined;
+    const readNew = (): TranscriptEntry[] => {
+      const path = conversation && locate(subject, conversation, follow !== undefined);
+      let items: TranscriptItem[] = [];
+      if (conversation && path !== undefined && path !== reader?.path) {
+        // It may be the same conversation in another place, or a fork of the one that has been read.
+        const isSame = readId === conversation.id;
+        if (!isSame) items = earlierItems(conversation, path, readId);
+        reader = new TranscriptReader(ADAPTERS[conversation.adapter], path, isSame ? reader?.offset : 0);
+        readId = conversation.id;
+      }
+      return [...items, ...((path !== undefined && reader?.readNew()) || [])].flatMap((item) =>
+        item.role === 'turn-end' ? [] : { role: item.role, text: item.text, at: item.at },
+      );
+    };
+
+    const entries = readNew();
+    if (follow) {
+      entries.splice(0).forEach((entry) => follow(entry));
+      await pollUntil(signal, () => {
+        // The last lines of a conversation come before the first of the next.
+        readNew().forEach((entry) => follow(entry));
+        conversation = currentConversation(subject);
+      });
+    }
+    return {
+      status: 'ok',
+      busId: subject.busId,
+      conversationId: conversation?.id ?? null,
+      path: reader?.path ?? null,
+      entries,
+    };
+  },
 });

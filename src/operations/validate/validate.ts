@@ -2,8 +2,8 @@ import { refuseHalfApplied } from '../../catalog/half-applied.js';
 import type { SpecIssue } from '../../catalog/issue.js';
 import { openSite } from '../../catalog/site.js';
 import { discover } from '../../runtime/observe/discover.js';
-import { toggle, type Values } from '../table/fields.js';
-import { type Context, defineOperation } from '../table/operation.js';
+import { toggle } from '../table/fields.js';
+import { defineOperation } from '../table/operation.js';
 import { catalogIssues } from './catalog-issues.js';
 
 export interface Validation {
@@ -16,33 +16,30 @@ export interface Validation {
   issues: SpecIssue[];
 }
 
-const INPUT = {
-  strict: toggle('Fail on a warning too'),
-  trackedIsWarning: toggle('As st2 does, pass a render that would change a file that git tracks', {
-    flag: null,
-  }),
-};
-
-/** Checks every spec in a catalog. */
-async function validate(input: Values<typeof INPUT>, { site }: Context): Promise<Validation> {
-  const declarations = await discover(openSite(site));
-  refuseHalfApplied(declarations.site.catalog);
-  const issues = await catalogIssues(declarations, undefined, input.trackedIsWarning);
-  const errors = issues.filter((issue) => issue.severity === 'error').length;
-  return {
-    status: (input.strict ? issues.length : errors) > 0 ? 'invalid' : 'ok',
-    catalog: declarations.site.catalog,
-    agents: declarations.all.filter(({ agent }) => agent).length,
-    errors,
-    warnings: issues.length - errors,
-    issues,
-  };
-}
-
 export default defineOperation({
   summary: 'Check every spec in the catalog',
   effect: 'reads',
   onCluster: 'local-only',
-  input: INPUT,
-  run: validate,
+  input: {
+    strict: toggle('Fail on a warning too'),
+    trackedIsWarning: toggle('As st2 does, pass a render that would change a file that git tracks', {
+      flag: null,
+    }),
+  },
+
+  /** Checks every spec in a catalog. */
+  async run(input, { site }): Promise<Validation> {
+    const declarations = await discover(openSite(site));
+    refuseHalfApplied(declarations.site.catalog);
+    const issues = await catalogIssues(declarations, undefined, input.trackedIsWarning);
+    const errors = issues.filter((issue) => issue.severity === 'error').length;
+    return {
+      status: (input.strict ? issues.length : errors) > 0 ? 'invalid' : 'ok',
+      catalog: declarations.site.catalog,
+      agents: declarations.all.filter(({ agent }) => agent).length,
+      errors,
+      warnings: issues.length - errors,
+      issues,
+    };
+  },
 });
