@@ -1,6 +1,5 @@
 import { text as readAll } from 'node:stream/consumers';
 import { TenureError } from '../../base/errors.js';
-import { asResult } from '../../base/result.js';
 import { refuseRootInUsersCatalog } from '../../catalog/owner.js';
 import type { Site } from '../../catalog/paths.js';
 import { openSite, type Variables } from '../../catalog/site.js';
@@ -38,13 +37,12 @@ export const install = defineCommand(
     effect: 'writes',
     onCluster: 'local-only',
     input: { replace: toggle('No effect'), allowDowngrade: toggle('No effect') },
-    run: (_, context) =>
-      asResult('st2.hooks', () => {
-        const site = openSite(context.site);
-        refuseRootInUsersCatalog(site.catalog);
-        installShippedFiles(site);
-        return { status: 'ok', folder: shippedHooksFolder(site) };
-      }),
+    run: (_, context) => {
+      const site = openSite(context.site);
+      refuseRootInUsersCatalog(site.catalog);
+      installShippedFiles(site);
+      return { status: 'ok', folder: shippedHooksFolder(site) };
+    },
   }),
   { print: ({ folder }) => say(`installed in ${folder}`) },
 );
@@ -55,7 +53,7 @@ function verifying(summary: string, folderIn: (environment: Variables) => string
     effect: 'reads',
     onCluster: 'local-only',
     input: {},
-    run: (_, { site, environment }) => asResult('st2.hooks', () => check(site, folderIn(environment))),
+    run: (_, { site, environment }) => check(site, folderIn(environment)),
   });
   return defineCommand(operation, { print: ({ folder }) => say(`verified ${folder}`) });
 }
@@ -70,12 +68,11 @@ export const run = defineCommand(
     onCluster: 'local-only',
     input: { hook: required(operand('<HOOK>', "The hook's file name")) },
     // A failure must give exit 1: to both agents, 2 from a hook is an order.
-    run: ({ hook }, context) =>
-      asResult('st2.hooks', async () => {
-        const shipped = SHIPPED_HOOKS.get(hook);
-        if (!shipped) throw new TenureError('not-found', `There is no hook ${hook}.`);
-        return { status: 'ok', ...(await runHook(hook, shipped, context, () => readAll(process.stdin))) };
-      }),
+    run: async ({ hook }, context) => {
+      const shipped = SHIPPED_HOOKS.get(hook);
+      if (!shipped) throw new TenureError('not-found', `There is no hook ${hook}.`);
+      return { status: 'ok', ...(await runHook(hook, shipped, context, () => readAll(process.stdin))) };
+    },
   }),
   {
     print({ output, wake }) {

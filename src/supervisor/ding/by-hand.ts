@@ -1,5 +1,4 @@
 import { bestEffort, TenureError } from '../../base/errors.js';
-import { asResult, type Failure } from '../../base/result.js';
 import { sleep } from '../../base/time.js';
 import type { Site } from '../../catalog/paths.js';
 import { renewPresence, startPresence } from '../../catalog/presence.js';
@@ -26,32 +25,29 @@ export interface DingOptions {
 }
 
 /** For a spec that runs `st2 ding` as a task of its own. It ends when the terminal has gone, or the signal aborts. */
-export function ding(options: DingOptions): Promise<{ schema: string; status: 'ok' } | Failure> {
-  return asResult('st2.ding', async () => {
-    const { session, signal } = options;
-    const declarations = await discover(openSite(options.site));
-    const id = requireAgent(declarations, options.actor);
-    const agent = declarations.byBusId.get(id.busId)?.[0]?.agent;
-    const isOwn = session === undefined || session === id.busId;
-    const runtimeId = isOwn
-      ? agent && dingTerminalOf(agent)?.runtimeId
-      : terminalIn(declarations, session).runtimeId;
-    if (!runtimeId)
-      throw new TenureError('not-found', `${id.busId} has no terminal to announce its mail in.`);
+export async function ding(options: DingOptions): Promise<{ status: 'ok' }> {
+  const { session, signal } = options;
+  const declarations = await discover(openSite(options.site));
+  const id = requireAgent(declarations, options.actor);
+  const agent = declarations.byBusId.get(id.busId)?.[0]?.agent;
+  const isOwn = session === undefined || session === id.busId;
+  const runtimeId = isOwn
+    ? agent && dingTerminalOf(agent)?.runtimeId
+    : terminalIn(declarations, session).runtimeId;
+  if (!runtimeId) throw new TenureError('not-found', `${id.busId} has no terminal to announce its mail in.`);
 
-    const recipient = recipientOf(declarations, id, runtimeId);
-    // The supervisor tells an agent that declares ding.
-    const announcer = isOwn && agent?.ding ? undefined : new Announcer(recipient, options.onFailure);
-    for (let misses: number | undefined; !signal.aborted && misses !== MISSES_TO_LEAVE;) {
-      const [record] = readRecords(recipient.terminal.site, [runtimeId]).records;
-      if (record?.started && !record.exited) misses = 0;
-      else if (misses !== undefined) misses += 1;
-      if (misses === 0)
-        bestEffort(() => renewPresence(recipient.statusPath) || startPresence(recipient.statusPath));
-      announcer?.wake();
-      await Promise.allSettled([sleep(options.intervalMs, signal)]);
-    }
-    announcer?.close();
-    return { status: 'ok' };
-  });
+  const recipient = recipientOf(declarations, id, runtimeId);
+  // The supervisor tells an agent that declares ding.
+  const announcer = isOwn && agent?.ding ? undefined : new Announcer(recipient, options.onFailure);
+  for (let misses: number | undefined; !signal.aborted && misses !== MISSES_TO_LEAVE;) {
+    const [record] = readRecords(recipient.terminal.site, [runtimeId]).records;
+    if (record?.started && !record.exited) misses = 0;
+    else if (misses !== undefined) misses += 1;
+    if (misses === 0)
+      bestEffort(() => renewPresence(recipient.statusPath) || startPresence(recipient.statusPath));
+    announcer?.wake();
+    await Promise.allSettled([sleep(options.intervalMs, signal)]);
+  }
+  announcer?.close();
+  return { status: 'ok' };
 }
