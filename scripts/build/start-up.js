@@ -1,25 +1,27 @@
-/* esbuild plugins that take work out of the start of every bundled program. Each saves a tenth of a command's time or more. */
+/* esbuild plugins that take work out of the start of every bundled program. test/package/start-up.test.js shows that they change no result. */
 import fs from 'node:fs';
 import { builtinModules, createRequire } from 'node:module';
 
 const load = createRequire(import.meta.url);
 
-/** yargs needs it only for help, and its Unicode tables are slow to set up. */
-const lazyStringWidth = {
-  name: 'lazy-string-width',
-  setup(build) {
-    const namespace = 'lazy-string-width';
-    build.onResolve({ filter: /^string-width$/ }, async ({ path, resolveDir, kind, pluginData }) => {
-      if (pluginData) return undefined;
-      const real = await build.resolve(path, { resolveDir, kind, pluginData: true });
-      return { path: real.path, namespace };
-    });
-    build.onLoad({ filter: /./, namespace }, ({ path }) => ({
-      contents: `export default (...args) => require(${JSON.stringify(path)}).default(...args);`,
-      resolveDir: '/',
-    }));
-  },
-};
+/** Loads a package at the first use of its default export, which `standIn(request)` replaces. */
+function lazy(name, standIn = (request) => `(...args) => ${request}.default(...args)`) {
+  const namespace = `lazy-${name}`;
+  return {
+    name: namespace,
+    setup(build) {
+      build.onResolve({ filter: new RegExp(`^${name}$`) }, async ({ path, resolveDir, kind, pluginData }) => {
+        if (pluginData) return undefined;
+        const real = await build.resolve(path, { resolveDir, kind, pluginData: true });
+        return { path: real.path, namespace };
+      });
+      build.onLoad({ filter: /./, namespace }, ({ path }) => ({
+        contents: `export default ${standIn(`require(${JSON.stringify(path)})`)};`,
+        resolveDir: '/',
+      }));
+    },
+  };
+}
 
 /**
  * At each import of one of Node's modules, esbuild would load it and copy all its exports. With this, a module is
@@ -70,4 +72,13 @@ const skipGrammarChecks = {
   },
 };
 
-export const START_UP_PLUGINS = [lazyStringWidth, leanBuiltins, skipGrammarChecks];
+export const START_UP_PLUGINS = [
+  // A plain command line needs no yargs.
+  lazy('yargs'),
+  // yargs needs it only for help, and its Unicode tables are slow to set up.
+  lazy('string-width'),
+  // A keeper's first launches need no screen.
+  lazy('@xterm/headless', (request) => `{ get Terminal() { return ${request}.Terminal; } }`),
+  leanBuiltins,
+  skipGrammarChecks,
+];

@@ -3,7 +3,8 @@ import { TenureError } from '../../base/errors.js';
 import { findProgram } from '../../platform/programs.js';
 import type { Arguments, Command } from './command.js';
 import { type Flag, type Flags, flagsOf, GLOBAL_FLAGS, operandsOf } from './flags.js';
-import { type ParsedWords, parseWords, usageError } from './parse.js';
+import { parseWords, usageError } from './parse.js';
+import type { ParsedWords } from './plain-words.js';
 
 /** Reads a command line into the values of the command's fields. */
 export function readArguments(name: string, command: Command, words: string[]): Arguments {

@@ -3,12 +3,7 @@ import { TenureError } from '../../base/errors.js';
 import { shellQuote } from '../../base/text.js';
 import type { Command } from './command.js';
 import { type Flag, type Flags, flagsOf, GLOBAL_FLAGS, operandsOf } from './flags.js';
-
-export interface ParsedWords {
-  /** The operands. */
-  _: (string | number)[];
-  [flag: string]: unknown;
-}
+import { type ParsedWords, parsePlainWords } from './plain-words.js';
 
 function toOptions(flags: Flags, group: string): Record<string, Options> {
   const entries = Object.entries(flags).map(([name, flag]): [string, Options] => [
@@ -89,7 +84,10 @@ function joinText(words: string[], flags: [string, Flag][], known: string[]): st
 
 /** yargs reads text that starts with a dash as a row of unknown flags, and lists its letters. */
 export function parseWords(name: string, command: Command, words: string[]): ParsedWords {
-  const flags = Object.entries({ ...GLOBAL_FLAGS, ...flagsOf(command) });
+  const all = { ...GLOBAL_FLAGS, ...flagsOf(command) };
+  const plain = parsePlainWords(all, words);
+  if (plain) return plain;
+  const flags = Object.entries(all);
   const known = flags.flatMap(([flag, { alias }]) => [`--${flag}`, `-${alias ?? `-${flag}`}`]);
   try {
     return parserFor(name, command).parseSync(joinText(protectQuotes(words), flags, known));
