@@ -28,7 +28,7 @@ const PROGRAM = `
 test('the start-up plugins each change the bundle, and together change no result', async () => {
   const box = sandbox();
   const bundle = async (plugins) => {
-    const stdin = { contents: PROGRAM, resolveDir: REPOSITORY };
+    const stdin = { contents: PROGRAM, resolveDir: REPOSITORY, sourcefile: 'program.mjs' };
     // yargs asks where its own file is.
     const define = { 'import.meta.url': JSON.stringify(import.meta.url) };
     return (await build({ stdin, plugins, define, bundle: true, platform: 'node', write: false }))
