@@ -1,7 +1,6 @@
 import { dirname } from 'node:path';
 import { inShell } from '../../adapters/shell-words.js';
 import { errnoOf, messageOf, TenureError } from '../../base/errors.js';
-import type { SpecStatus } from '../../catalog/declarations.js';
 import type { Site } from '../../catalog/paths.js';
 import { folderIdentity, markOf } from '../../platform/marks.js';
 import { agentSlice, limitSlice } from '../../platform/slices.js';
