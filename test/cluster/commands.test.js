@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import * as tenure from '../../dist/index.js';
 import { KEYS, openTop } from '../frontends/top/support.js';
-import { isAlive, processesIn, unlessGone, until } from '../support/processes.js';
+import { environOf, isAlive, processesIn, unlessGone, until } from '../support/processes.js';
 import { sha256, snapshot } from '../support/sandbox.js';
 import { openTerminal } from '../support/terminal.js';
 import { operator, otherNode, useCluster } from './support.js';
@@ -99,7 +99,7 @@ test("no token reaches a task, a job or a log, and Nomad interpolates none of a 
   await box.ok(box.publishArgs(text));
   const { pid } = await box.launch('odd');
   await box.ok(['restart', name]);
-  const environment = fs.readFileSync(`/proc/${(await box.launch('odd', 2)).pid}/environ`, 'utf8');
+  const environment = await environOf((await box.launch('odd', 2)).pid);
   expect(environment.split('\0')).toContain(`ODD=${odd}`);
   expect(environment).not.toMatch(/\0(NOMAD_|TENURE_(CLUSTER|AGENT_KEY)=)/);
   expect([isAlive(pid), (await box.ok(['agent', 'show', name])).source]).toEqual([false, text]);

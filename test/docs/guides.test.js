@@ -17,7 +17,7 @@ test('the tutorial takes an agent from init to its removal, and reclaims its wor
 
   await run(declare);
   expect(box.read(box.seat('pine', 'agent.kdl'))).toBe(
-    blocksOf(page, 'kdl')[0].replace('/home/ada/app', box.path('repo')),
+    blocksOf(page, 'kdl')[0].replace('/home/you/app', box.path('repo')),
   );
   await run(start);
   expect(await run(prompt)).toMatch(/^echo What does this project do\?\n.* STATE .*\ndev3.pine .* done /);

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
-import { until } from '../support/processes.js';
+import { environOf, until } from '../support/processes.js';
 import { REPOSITORY, task } from '../support/sandbox.js';
 import { failure } from '../support/scenes.js';
 import { nameAt, office } from '../operations/mail/support.js';
@@ -145,7 +145,7 @@ async function withHooks(env) {
   const rendered = JSON.parse(box.read(box.seat('pine', 'settings.json'))).hooks.map(
     ({ command }) => command,
   );
-  const environ = fs.readFileSync(`/proc/${await box.pid('pine')}/environ`, 'utf8');
+  const environ = await environOf(await box.pid('pine'));
   const own = Object.fromEntries(environ.split('\0').map((pair) => pair.split(/=(.*)/s)));
   const hook = (name, { input, ...more } = {}) =>
     box.spawn(rendered[HOOKS.indexOf(name)], [], { input, env: { ...own, PATH: '/nonexistent', ...more } })

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { isAlive, processesIn, until } from '../support/processes.js';
+import { environOf, isAlive, processesIn, until } from '../support/processes.js';
 import { KINDS, sandbox, task } from '../support/sandbox.js';
 import { kill, runningAgent } from '../support/scenes.js';
 
@@ -81,7 +81,7 @@ describe.each(KINDS)('%s', (kind) => {
     const shared = 'env { BOTH "agent"; PORT 8080; PRICE "$$5 $UNSET ${SECRET}" }';
     box.declare('pine', shared, task(kind, 'main', 'echo $$ >> main.pids; sleep 600', own));
     await box.upOnce();
-    const pairs = fs.readFileSync(`/proc/${await box.pid('pine')}/environ`, 'utf8').split('\0');
+    const pairs = (await environOf(await box.pid('pine'))).split('\0');
     const seen = new Map(pairs.map((pair) => [pair.split('=')[0], pair.slice(pair.indexOf('=') + 1)]));
     expect(Object.keys(callers).filter((name) => seen.has(name))).toEqual(['ST_AGENT', 'TENURE_TASK']);
     expect(Object.fromEntries(seen)).toMatchObject({

@@ -73,3 +73,8 @@ export async function endProcessesIn(folder) {
     return quietLooks === 2;
   }, `the processes in ${folder} to end`);
 }
+
+/** A task notes its pid before it calls exec, and in the middle of that call its environment reads as empty. */
+export function environOf(pid) {
+  return until(() => fs.readFileSync(`/proc/${pid}/environ`, 'utf8'));
+}
