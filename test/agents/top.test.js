@@ -50,5 +50,8 @@ test('a mixed fleet is listed by need', async () => {
   for (const [name, , branch, , state] of fleet)
     await top.shows(new RegExp(`${name} +${state} .* ${branch} +[\\d.]+[MG] +0 `));
   await top.shows(/│.*1\. Yes/);
-  if (process.env.TOP_PICTURE) fs.writeFileSync(process.env.TOP_PICTURE, toSvg(top.screen));
+  if (!process.env.TOP_PICTURE) return;
+  // The picture is not to show the test's own folder.
+  const inSandbox = new RegExp(` textLength="[\\d.]+"([^>]*>)${box.root}`, 'g');
+  fs.writeFileSync(process.env.TOP_PICTURE, toSvg(top.screen).replace(inSandbox, '$1/home/you'));
 });
