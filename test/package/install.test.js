@@ -68,12 +68,13 @@ test(
 );
 
 test('an install from a git URL builds itself and works', { timeout: INSTALL_LIMIT_MS }, async () => {
-  const { box, install } = installation();
+  const { box, npm, install } = installation();
   const skipped = new Set(['.git', 'coverage', 'dist', 'node_modules'].map((name) => REPOSITORY + name));
   fs.cpSync(REPOSITORY, box.path('source'), { recursive: true, filter: (path) => !skipped.has(path) });
   await box.sh(
     'cd source; git init -q; git add .; git -c user.name=t -c user.email=t@example.invalid commit -qm all',
   );
-  await install(`git+file://${box.path('source')}`);
+  // Given the URL itself, a global install starts a second npm that empties the folder which the first is filling.
+  await install(`./${(await npm(`pack --silent git+file://${box.path('source')}`)).trim()}`);
   await expectToWork(box);
 });
