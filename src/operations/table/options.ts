@@ -43,17 +43,22 @@ export function checkOptions(
       'usage',
       `There is no option ${JSON.stringify(stranger)}. The options are ${Object.keys(fields).join(', ')}.`,
     );
-  for (const [key, one] of Object.entries(fields)) checkValue(one, given[key], label(key));
+  for (const [key, one] of Object.entries(fields)) checkValue(one, given[key], key, label);
   for (const keys of operation.exclusive ?? []) refuseTogether(given, keys, label);
 }
 
-function checkValue({ schema, expected, isRequired }: Field, value: unknown, name: string): void {
-  if (value === undefined && isRequired) throw new TenureError('usage', `${name} is required.`);
+function checkValue(
+  { schema, expected, isRequired }: Field,
+  value: unknown,
+  key: string,
+  label: Label,
+): void {
+  if (value === undefined && isRequired) throw new TenureError('usage', `${label(key)} is required.`);
   if (value !== undefined && !v.is(schema, value))
-    throw new TenureError('usage', `${name} takes ${expected}, not ${show(value)}.`);
+    throw new TenureError('usage', `${label(key)} takes ${expected}, not ${show(value)}.`);
 }
 
-export function refuseTogether(given: Record<string, unknown>, keys: readonly string[], label: Label): void {
+function refuseTogether(given: Record<string, unknown>, keys: readonly string[], label: Label): void {
   const together = keys.filter((key) => given[key] !== undefined && given[key] !== false);
   if (together.length > 1)
     throw new TenureError('usage', `${together.map(label).join(' and ')} cannot be used together.`);
