@@ -16,7 +16,9 @@ export async function runCommand(name: string, command: Command, args: Arguments
   };
   const caller = { environment: process.env, label: (key: string) => labelOf(command, key) };
   return args.cluster
-    ? abortBeforeDying((signal) => perform(name, operation, { signal, ...options }, caller))
+    ? abortBeforeDying((signal) =>
+        perform(name, operation, { ...options, signal: options.signal ?? signal }, caller),
+      )
     : perform(name, operation, options, caller);
 }
 
