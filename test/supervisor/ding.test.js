@@ -72,11 +72,15 @@ test.each([
 
 test('a new supervisor repeats no notice, and gives one line for all the mail that came without one', async () => {
   const box = await listening();
-  const told = await box.mail('oak', 'pine');
-  await until(() => box.read(box.hostPath('notices/pine.json'))?.includes(told));
+  const isNoted = (name) => box.read(box.hostPath('notices/pine.json'))?.includes(name);
+  const [told, handled] = [await box.mail('oak', 'pine'), await box.mail('oak', 'pine')];
+  await until(() => isNoted(told) && isNoted(handled));
   await box.supervisor.stop('SIGKILL');
+  await box.ok(['message', 'archive', 'pine', handled]);
   const second = await box.supervise();
-  await expectOnly(box, [noticeOf(told)]);
+  // Mail that comes before its first look at the inbox counts as old. At that look it forgets the archived message.
+  await until(() => !isNoted(handled));
+  await expectOnly(box, [noticeOf(told), noticeOf(handled)]);
   await until(async () => JSON.parse(box.read(box.hostPath('notices/pine.json'))).told.length === 2);
   await second.stop();
   const before = box.heard('pine');

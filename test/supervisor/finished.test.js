@@ -113,7 +113,8 @@ test.each([
   box.declare(
     'pine',
     ON_FAILURE,
-    task('exec', 'job', "trap 'kill $!; exit 0' TERM; sleep 600 & echo $$ >> job.pids; wait"),
+    // A child that has not reached its exec yet would catch a SIGTERM with this trap, and live on.
+    task('exec', 'job', "trap 'kill -KILL $!; exit 0' TERM; sleep 600 & echo $$ >> job.pids; wait"),
   );
   await box.upOnce();
   const pid = await box.pid('pine', 'job');
