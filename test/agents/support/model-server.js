@@ -29,7 +29,7 @@ const messagesApi = {
     return { isChore: !tools?.length, prompt, conversation, steps, hasTools, mustSearch };
   },
 
-  *events({ text, command, tool, mustSearch }, { model }) {
+  *events({ text, command, tool, own, isShort, mustSearch }, { model }) {
     const usage = { input_tokens: 1, output_tokens: 1 };
     yield {
       type: 'message_start',
@@ -45,7 +45,9 @@ const messagesApi = {
       ? mustSearch
         ? ['ToolSearch', { query: 'tenure', max_results: 20 }]
         : [`mcp__tenure__${tool.name}`, tool.input]
-      : ['Bash', command !== undefined && { command, description: 'Run it' }];
+      : own
+        ? [own.name, own.input]
+        : ['Bash', command !== undefined && { command, description: 'Run it' }];
     if (input)
       blocks.push([
         { type: 'tool_use', id: newId(name === 'ToolSearch' ? 'toolu_search' : 'toolu'), name, input: {} },
@@ -58,7 +60,7 @@ const messagesApi = {
     }
     yield {
       type: 'message_delta',
-      delta: { stop_reason: input ? 'tool_use' : 'end_turn' },
+      delta: { stop_reason: input ? 'tool_use' : isShort ? 'max_tokens' : 'end_turn' },
       usage,
     };
     yield { type: 'message_stop' };
@@ -86,7 +88,7 @@ const responsesApi = {
     };
   },
 
-  *events({ text, command, needsApproval, tool }) {
+  *events({ text, command, needsApproval, tool, own }) {
     const id = newId('resp');
     const item = {
       type: 'message',
@@ -109,8 +111,9 @@ const responsesApi = {
         },
       };
     }
-    if (tool) {
-      const call = { namespace: 'mcp__tenure', name: tool.name, arguments: JSON.stringify(tool.input) };
+    if (tool ?? own) {
+      const [name, namespace] = tool ? [tool.name, 'mcp__tenure'] : own.name.split('.').reverse();
+      const call = { namespace, name, arguments: JSON.stringify((tool ?? own).input) };
       yield {
         type: 'response.output_item.done',
         item: { type: 'function_call', call_id: newId('call'), ...call },
@@ -153,7 +156,7 @@ function settingsOf({
 }
 
 /** Listens on loopback. `onPrompt` hears each prompt that reaches the model. */
-export async function startModelServer(onPrompt) {
+export async function startModelServer(onPrompt, onExchange = () => undefined) {
   const server = createServer(async (request, response) => {
     const api = { '/v1/messages': messagesApi, '/v1/responses': responsesApi }[
       request.url.replace(/\?.*/, '')
@@ -170,16 +173,22 @@ export async function startModelServer(onPrompt) {
         (prompt === undefined
           ? { text: script.AFTER_COMMAND }
           : await script.reply(prompt, conversation, () => response.destroyed, settingsOf(body)));
+    if (!isChore) onExchange({ body, prompt, steps, reply });
     if (reply.error) {
       const error = { type: 'invalid_request_error', message: reply.error };
       return response
-        .writeHead(400, { 'content-type': 'application/json' })
+        .writeHead(reply.status ?? 400, {
+          'content-type': 'application/json',
+          ...(reply.retryAfter && { 'retry-after': reply.retryAfter }),
+        })
         .end(JSON.stringify({ type: 'error', error }));
     }
     response.writeHead(200, { 'content-type': 'text/event-stream' });
-    for (const event of api.events({ ...reply, mustSearch }, body))
+    const events = [...api.events({ ...reply, mustSearch }, body)];
+    for (const event of reply.isDropped ? events.slice(0, 1) : events)
       response.write(`event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`);
-    response.end();
+    if (reply.isDropped) response.write('', () => response.destroy());
+    else response.end();
   });
   await new Promise((resolve) => server.listen(0, '127.0.0.1', resolve));
   return {

@@ -4,16 +4,30 @@
 //   ASK <command>   the same, but needs approval       LONG <n> an answer of n lines
 //   CALL <tool> <JSON>  calls one of tenure's tools     [DING]   handles the first unread message with them
 //   SETTINGS        tells what the request was made with
+// Only for the real programs:
+//   TOOL <name> <JSON>  calls a tool of the program     STATUS <code> [seconds]  an HTTP error, with a Retry-After
+//   SAY <text>      answers with just that text        SHORT    runs out of tokens, and goes on when it is told to
+//   DROP <words>    the connection breaks in the first answer
 // Anything else is echoed.
 const fs = require('node:fs');
 const { setTimeout: delay } = require('node:timers/promises');
+
+const dropped = new Set();
 
 exports.longAnswer = (count) =>
   Array.from({ length: count }, (_, index) => `line ${index} of a long answer`).join('\n');
 
 exports.reply = async (prompt, conversation, isCancelled = () => false, settings = {}) => {
   if (prompt.trim() === 'SETTINGS') return { text: JSON.stringify(settings) };
-  const [, word, rest = ''] = /^(HOLD|FAIL|RUN|ASK|RECALL|LONG)\b ?(.*)$/s.exec(prompt.trim()) ?? [];
+  const [, word, rest = ''] = /^([A-Z]+)\b ?(.*)$/s.exec(prompt.trim()) ?? [];
+  const [first, ...others] = rest.split(' ');
+  if (word === 'TOOL')
+    return { text: `I will use ${first}.`, own: { name: first, input: JSON.parse(others.join(' ')) } };
+  if (word === 'STATUS') return { error: `status ${first}`, status: Number(first), retryAfter: others[0] };
+  if (word === 'SAY') return { text: rest };
+  if (word === 'SHORT') return { text: 'the first half', isShort: true };
+  if (prompt.startsWith('Output token limit hit')) return { text: 'the second half' };
+  if (word === 'DROP' && !dropped.has(rest)) return (dropped.add(rest), { text: 'lost', isDropped: true });
   if (word === 'HOLD') while (!fs.existsSync(rest) && !isCancelled()) await delay(20);
   if (word === 'FAIL') return { error: rest || 'the pretend model is down' };
   if (word === 'RUN' || word === 'ASK')
