@@ -11,7 +11,7 @@ import { ABSOLUTE_PATH, firstLines } from '../program-files.js';
 
 const UUID = '[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}';
 const LOCK = new RegExp(`/thread-writer-locks/(${UUID})\\.lock$`);
-const TRANSCRIPT = new RegExp(`/rollout-[^/]*-(${UUID})\\.jsonl$`);
+const TRANSCRIPT = new RegExp(`/rollout-[^/]*-(${UUID})(?:_${UUID})?\\.jsonl$`);
 /** A name in a form that is not known must still keep its folder from being reclaimed. */
 const ANY_TRANSCRIPT = /\/rollout-[^/]*\.jsonl$/;
 const SOURCE_BYTES = 2048;

@@ -28,6 +28,7 @@ export class ConversationTracker {
   private conversation: Conversation | undefined;
   private saved = '';
   private owner: (ProcessId & { home: string }) | undefined;
+  private open: OpenConversation[] = [];
   private nextScanAtMs = 0;
   private failedScans = 0;
   private readonly firstSeenAtMs = new Map<string, number>();
@@ -64,6 +65,12 @@ export class ConversationTracker {
     // Until it is ready, it may show a new conversation in place of the one that it is about to resume.
     if (this.tracker.readyAtMs !== undefined && !this.isClosed) bestEffort(() => this.update(isTurn));
     return this.conversation;
+  }
+
+  /** The files in which a prompt typed now could land, as of the last check: the conversation's, then any side chat's. */
+  openTranscripts(): string[] {
+    const paths = [this.conversation, ...this.open].flatMap((one) => one?.transcript ?? []);
+    return [...new Set(paths)].filter((path) => fs.statSync(path, { throwIfNoEntry: false }));
   }
 
   /** Where the next line of the transcript will start. */
@@ -163,6 +170,7 @@ export class ConversationTracker {
   private latestOpen(): OpenConversation | undefined {
     if (!this.owner || !isAlive(this.owner)) this.owner = this.findOwner();
     const open = this.owner ? this.adapter.conversationsOf(this.owner, this.owner.home) : [];
+    this.open = open;
     for (const { id } of open) if (!this.firstSeenAtMs.has(id)) this.firstSeenAtMs.set(id, Date.now());
     const activeAtMs = (one: OpenConversation): number =>
       Math.max(one.activeAtMs, this.firstSeenAtMs.get(one.id) ?? 0);
