@@ -44,6 +44,8 @@ export interface OpenConversation {
   folder?: string | undefined;
   /** When it was last opened or written to. The latest is the one on the screen. */
   activeAtMs: number;
+  /** A chat beside the main conversation. It takes prompts, but is not the one to resume. */
+  isSideChat?: boolean;
 }
 
 /** A file that may say where a process's conversation works. */
@@ -183,9 +185,13 @@ export interface Adapter {
   workplaceFiles(pid: number, homes: string[], openFiles: string[]): WorkplaceFile[];
   /** How to have the program delete one conversation, if it has a command for that. */
   deleteConversation?(home: string, id: string): { args: string[]; variables: Pairs };
-  findTranscript(home: string, id: string): string | undefined;
-  /** The conversation whose first `bytes` come before this transcript's own lines. */
+  /** The file in which the conversation goes on, wherever it now lies. Never an earlier part than `known`. */
+  findTranscript(home: string, id: string, known?: string | null): string | undefined;
+  /** The part whose first `bytes` come before this transcript's own lines, as after a fork or a rewind. */
   baseOf?(transcript: string): { id: string; bytes: number } | undefined;
+  findPart?(home: string, partId: string): string | undefined;
+  /** Tells the lines that a rewind has taken back, where the program leaves them in the file. */
+  findUndone?(transcript: string): (line: Record<string, unknown>) => boolean;
   /** Undefined for a line that is not this program's. `malformed`: a message in a form that it does not know. */
   readTranscriptLine(line: Record<string, unknown>): TranscriptItem[] | 'malformed' | undefined;
 

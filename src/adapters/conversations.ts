@@ -5,6 +5,7 @@ import { StoredFormat } from '../base/json.js';
 import { hostPath, identityOf, type Site } from '../catalog/paths.js';
 import { ADAPTERS } from './adapters.js';
 import { CONVERSATION, type Conversation } from './conversation.js';
+import { partIdOf } from './transcript-file.js';
 
 /*
  * Each task's latest conversation, kept by its keeper. The file outlives unpublish, so that the transcript
@@ -27,8 +28,13 @@ function pathOf(site: Site, { busId, task }: TaskName, ...name: string[]): strin
 }
 
 /** Where tenure keeps the transcript of a task's latest conversation. */
-export function keptPath(site: Site, name: TaskName, id: string): string {
-  return pathOf(site, name, id + KEPT);
+export function keptPath(site: Site, name: TaskName, conversation: Conversation): string {
+  return pathOf(site, name, keptName(conversation));
+}
+
+/** Named for the part, so that an earlier one is never put back in its place. */
+function keptName({ id, transcript }: Conversation): string {
+  return (partIdOf(transcript ?? '') ?? id) + KEPT;
 }
 
 /** The names of the agent's tasks that have had a conversation. */
@@ -67,7 +73,7 @@ export function writeConversation(site: Site, name: TaskName, conversation: Conv
   makeFolder(pathOf(site, name));
   const stagingFolder = hostPath(site, 'staging');
   replaceFile(pathOf(site, name, FILE), FORMAT.encode(conversation), { durable: true, stagingFolder });
-  const current = [conversation.tag + ENDED, conversation.id + KEPT];
+  const current = [conversation.tag + ENDED, keptName(conversation)];
   for (const entry of listFolder(pathOf(site, name)))
     if ([UNKNOWN, ENDED, KEPT].some((suffix) => entry.endsWith(suffix)) && !current.includes(entry))
       fs.rmSync(pathOf(site, name, entry), { force: true });
@@ -100,5 +106,15 @@ export function endConversationsOf(site: Site, busId: string): void {
 /** Undefined if the program has written none, or it is gone. */
 export function transcriptOf({ adapter, id, home, transcript }: Conversation): string | undefined {
   if (transcript !== null && ifPresent(() => fs.statSync(transcript))) return transcript;
-  return ADAPTERS[adapter].findTranscript(home, id);
+  return ADAPTERS[adapter].findTranscript(home, id, transcript);
+}
+
+/** It may have been rewound while no keeper looked. This searches the program's folders, so it is not for a loop. */
+export function withLatestPart<Found extends Conversation>(conversation: Found): Found {
+  const { adapter, id, home, transcript } = conversation;
+  if (transcript === null || !ADAPTERS[adapter].findPart) return conversation;
+  const latest = ADAPTERS[adapter].findTranscript(home, id, transcript);
+  return latest && partIdOf(latest) !== partIdOf(transcript)
+    ? { ...conversation, transcript: latest }
+    : conversation;
 }

@@ -12,6 +12,7 @@ import {
   tasksWithConversation,
   transcriptOf,
 } from './conversations.js';
+import { isCompressed, partIdOf } from './transcript-file.js';
 import { holdsMessage } from './transcript-reader.js';
 
 /*
@@ -25,10 +26,11 @@ const RESTING_MS = 10 * 60_000;
 /** The file that has the whole conversation: the program's own, or else the one that tenure kept. */
 export function wholeTranscript(site: Site, name: TaskName, conversation: Conversation): string | undefined {
   const own = transcriptOf(conversation);
-  const kept = keptPath(site, name, conversation.id);
+  const kept = keptPath(site, name, conversation);
   const keptStats = ifPresent(() => fs.statSync(kept));
   if (!keptStats) return own;
   if (own === undefined) return kept;
+  if (!isSamePart(own, kept)) return own;
   // A program that ran while its transcript was deleted starts the file again, with the notes that it makes at its exit.
   const isStub = fs.statSync(own).size < keptStats.size && !holdsMessage(ADAPTERS[conversation.adapter], own);
   return isStub ? kept : own;
@@ -37,10 +39,11 @@ export function wholeTranscript(site: Site, name: TaskName, conversation: Conver
 /** Brings the kept transcript up to date, or puts it back if the program has lost its own. Gives the program's. */
 export function keepTranscript(site: Site, name: TaskName, conversation: Conversation): string | undefined {
   const whole = wholeTranscript(site, name, conversation);
-  const kept = keptPath(site, name, conversation.id);
+  const kept = keptPath(site, name, conversation);
   if (whole === undefined) return undefined;
   if (whole !== kept) {
-    if (!isUpToDate(kept, whole)) duplicate(whole, kept, hostPath(site, 'staging'));
+    if (isSamePart(whole, kept) && !isUpToDate(kept, whole))
+      duplicate(whole, kept, hostPath(site, 'staging'));
     return whole;
   }
   const own = transcriptOf(conversation) ?? conversation.transcript;
@@ -64,6 +67,11 @@ export function keepRestingTranscripts(site: Site): void {
           keepTranscript(site, { busId, task }, conversation);
       });
   }
+}
+
+/** Only then may one stand in for the other. */
+function isSamePart(own: string, kept: string): boolean {
+  return !isCompressed(own) && partIdOf(own) === partIdOf(kept);
 }
 
 function isUpToDate(kept: string, own: string): boolean {

@@ -1,11 +1,7 @@
-import fs from 'node:fs';
 import { TenureError } from '../base/errors.js';
-import { readAt } from '../base/follow.js';
 import { parseJsonObject } from '../base/json.js';
-import { LineSplitter } from '../base/lines.js';
 import type { Adapter, TranscriptItem } from './adapter.js';
-
-const CHUNK_BYTES = 256 * 1024;
+import { linesOf } from './transcript-file.js';
 
 /** Reads a transcript that its program may still be adding to. */
 export class TranscriptReader {
@@ -44,29 +40,17 @@ export class TranscriptReader {
   }
 
   private *newLines(): Generator<string> {
-    // Without O_NONBLOCK, opening a FIFO waits for a writer for ever.
-    const fd = fs.openSync(this.path, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK);
-    try {
-      const lines = new LineSplitter();
-      for (let position = this.offset; ;) {
-        const chunk = readAt(fd, position, Math.min(CHUNK_BYTES, this.end - position));
-        if (chunk.length === 0) return;
-        position += chunk.length;
-        for (const line of lines.split(chunk)) {
-          this.offset += line.length + 1;
-          yield line.toString();
-        }
-      }
-    } finally {
-      fs.closeSync(fd);
+    for (const line of linesOf(this.path, this.offset, this.end)) {
+      this.offset += line.length + 1;
+      yield line.toString();
     }
   }
 }
 
 /** Whether anything was said in it, beyond a command such as /clear. One in a format that is not known may hold anything. */
-export function holdsMessage(adapter: Adapter, path: string): boolean {
+export function holdsMessage(adapter: Adapter, path: string, end?: number): boolean {
   try {
-    for (const item of new TranscriptReader(adapter, path).newItems())
+    for (const item of new TranscriptReader(adapter, path, 0, end).newItems())
       if (item.role === 'assistant' || item.role === 'tool' || isPrompt(item)) return true;
     return false;
   } catch (error) {
@@ -76,9 +60,9 @@ export function holdsMessage(adapter: Adapter, path: string): boolean {
 }
 
 /** What the user said, as far as the format is known. It reads no further than it is asked to. */
-export function* promptsIn(adapter: Adapter, path: string): Generator<string> {
+export function* promptsIn(adapter: Adapter, path: string, end?: number): Generator<string> {
   try {
-    for (const item of new TranscriptReader(adapter, path).newItems())
+    for (const item of new TranscriptReader(adapter, path, 0, end).newItems())
       if (item.role === 'user') yield item.text;
   } catch (error) {
     if (!isUnknownFormat(error)) throw error;

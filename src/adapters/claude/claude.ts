@@ -7,6 +7,7 @@ import { CLOUD_OPTIONS, hasSubcommand, isInteractive, isOneShot, parseClaude } f
 import { conversationsOf, findTranscript, workplaceFiles } from './conversations.js';
 import { hooks } from './hooks.js';
 import { carriedSettings, firstPrompt, relaunch } from './relaunch.js';
+import { findUndone } from './rewinds.js';
 import { readTranscriptLine } from './transcript.js';
 
 const HOME_VARIABLE = 'CLAUDE_CONFIG_DIR';
@@ -77,6 +78,7 @@ export const claude: Adapter = {
   conversationsOf,
   workplaceFiles,
   findTranscript,
+  findUndone,
   readTranscriptLine,
 
   findInputBox({ lines }) {

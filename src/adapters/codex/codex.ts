@@ -5,7 +5,7 @@ import type { Adapter } from '../adapter.js';
 import { hasOption } from '../options.js';
 import { homeFolder } from '../program-files.js';
 import { commandOf, hasScreen, isOneShot, REMOTE_OPTIONS } from './arguments.js';
-import { conversationsOf, findTranscript, readHeading, workplaceFiles } from './conversations.js';
+import { conversationsOf, findPart, findTranscript, readHeading, workplaceFiles } from './conversations.js';
 import { hooks } from './hooks.js';
 import { carriedSettings, firstPrompt, relaunch } from './relaunch.js';
 import { readTranscriptLine } from './transcript.js';
@@ -57,6 +57,7 @@ export const codex: Adapter = {
   conversationsOf,
   workplaceFiles,
   findTranscript,
+  findPart,
   readTranscriptLine,
 
   // It also keeps the conversation in its databases. --force only spares the question.

@@ -1,5 +1,5 @@
 import fs from 'node:fs';
-import { basename, join } from 'node:path';
+import { join } from 'node:path';
 import * as v from 'valibot';
 import { ifPresent, tolerate } from '../../base/errors.js';
 import { listFolder } from '../../base/files.js';
@@ -8,20 +8,29 @@ import { readOpenFiles } from '../../platform/invocation.js';
 import type { ProcessId } from '../../platform/proc.js';
 import type { OpenConversation, WorkplaceFile } from '../adapter.js';
 import { ABSOLUTE_PATH, firstLines } from '../program-files.js';
+import { isCompressed, linesOf, partIdOf } from '../transcript-file.js';
+
+/*
+ * A conversation starts in sessions/YEAR/MONTH/DAY/rollout-TIME-ID.jsonl. Each rewind leaves that file as it is, and
+ * goes on in a new part, rollout-TIME-ID_PART.jsonl. Archiving moves the files to archived_sessions/, and Codex can be
+ * set to compress those that have rested for a week.
+ */
 
 const UUID = '[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}';
 const LOCK = new RegExp(`/thread-writer-locks/(${UUID})\\.lock$`);
-const TRANSCRIPT = new RegExp(`/rollout-[^/]*-(${UUID})(?:_${UUID})?\\.jsonl$`);
+const TRANSCRIPT = new RegExp(`/rollout-[^/]*-(${UUID})(?:_(${UUID}))?\\.jsonl(?:\\.zst)?$`);
 /** A name in a form that is not known must still keep its folder from being reclaimed. */
 const ANY_TRANSCRIPT = /\/rollout-[^/]*\.jsonl$/;
-const SOURCE_BYTES = 2048;
+const SOURCE_BYTES = 16 * 1024;
+const SUBAGENT = /"source":\{"(subagent|internal)"|"thread_source":"subagent"/;
+const SIDE_CHAT = /"thread_source":"tui_side_chat"/;
 
 const HEADING = v.object({
   type: v.literal('session_meta'),
   payload: v.object({
     id: v.optional(v.string()),
     cwd: ABSOLUTE_PATH,
-    /** A fork's transcript has only what was said since. The rest is the start of another. */
+    /** What was said before a fork or a rewind is the start of another file. `thread_id` is that part's id. */
     history_base: v.fallback(
       v.nullish(v.object({ thread_id: v.string(), end_byte_offset: v.number() })),
       null,
@@ -36,7 +45,13 @@ function toHeading(line = ''): Heading | undefined {
 
 /** The first line of a transcript. Undefined if the file is gone, or starts in another way. */
 export function readHeading(transcript: string): Heading | undefined {
-  return toHeading(ifPresent(() => firstLines(transcript))?.[0]);
+  const [line] = ifPresent(() => (isCompressed(transcript) ? firstUnpacked : firstLines)(transcript)) ?? [];
+  return toHeading(line);
+}
+
+function firstUnpacked(transcript: string): string[] {
+  const [line] = linesOf(transcript);
+  return line ? [line.toString()] : [];
 }
 
 /** It holds a conversation's lock from the start, its transcript from the first prompt, and both until it ends. */
@@ -48,17 +63,13 @@ export function conversationsOf({ pid }: ProcessId): OpenConversation[] {
   const idOf = (path: string): string | undefined => (LOCK.exec(path) ?? TRANSCRIPT.exec(path))?.[1];
   return [...new Set(files.flatMap((path) => idOf(path) ?? []))].flatMap((id) => {
     const own = files.filter((path) => idOf(path) === id);
-    const transcript = own.find((path) => TRANSCRIPT.test(path)) ?? null;
-    if (transcript !== null && isSubagent(transcript)) return [];
+    const transcript = latestOf(own.filter((path) => TRANSCRIPT.test(path))) ?? null;
+    // The first line says who started the conversation, ahead of pages of instructions.
+    const [start = ''] = (transcript && ifPresent(() => firstLines(transcript, SOURCE_BYTES))) || [];
+    if (SUBAGENT.test(start)) return [];
     const activeAtMs = Math.max(...own.map((path) => ifPresent(() => fs.statSync(path))?.mtimeMs ?? 0));
-    return { id, transcript, activeAtMs };
+    return { id, transcript, activeAtMs, isSideChat: SIDE_CHAT.test(start) };
   });
-}
-
-/** The first line says who started the conversation, ahead of pages of instructions. */
-function isSubagent(transcript: string): boolean {
-  const [start = ''] = ifPresent(() => firstLines(transcript, SOURCE_BYTES)) ?? [];
-  return /"source":\{"(subagent|internal)"|"thread_source":"subagent"/.test(start);
 }
 
 export function workplaceFiles(_pid: number, _homes: string[], openFiles: string[]): WorkplaceFile[] {
@@ -75,12 +86,30 @@ export function workplaceFiles(_pid: number, _homes: string[], openFiles: string
     }));
 }
 
-export function findTranscript(home: string, id: string): string | undefined {
+export function findTranscript(home: string, id: string, known?: string | null): string | undefined {
+  const found = latestOf(storedFiles(home).filter((path) => TRANSCRIPT.exec(path)?.[1] === id));
+  return found && known && rankOf(found) < rankOf(known) ? undefined : found;
+}
+
+export function findPart(home: string, partId: string): string | undefined {
+  return latestOf(storedFiles(home).filter((path) => partIdOf(path) === partId));
+}
+
+function storedFiles(home: string): string[] {
   const below = (folder: string): string[] =>
     (tolerate(['ENOTDIR'], () => listFolder(folder)) ?? []).map((name) => join(folder, name));
-  for (const day of below(join(home, 'sessions')).flatMap(below).flatMap(below).reverse()) {
-    const found = below(day).find((path) => basename(path).endsWith(`-${id}.jsonl`));
-    if (found) return found;
-  }
-  return undefined;
+  const days = below(join(home, 'sessions')).flatMap(below).flatMap(below);
+  return [...days, join(home, 'archived_sessions')].flatMap(below).filter((path) => TRANSCRIPT.test(path));
+}
+
+/** Parts' ids start with the time, and unlike the time in a file's name, that does not depend on the zone. */
+function rankOf(path: string): string {
+  return TRANSCRIPT.exec(path)?.[2] ?? '';
+}
+
+/** Of one conversation's files. Where a part is there in both forms, Codex takes the plain one. */
+function latestOf(paths: string[]): string | undefined {
+  const latest = paths.map(rankOf).sort().at(-1);
+  const forms = paths.filter((path) => rankOf(path) === latest);
+  return forms.find((path) => !isCompressed(path)) ?? forms[0];
 }

@@ -1,6 +1,11 @@
 import fs from 'node:fs';
 import { dirname, join, relative } from 'node:path';
-import { readConversation, tasksWithConversation, transcriptOf } from '../../adapters/conversations.js';
+import {
+  readConversation,
+  tasksWithConversation,
+  transcriptOf,
+  withLatestPart,
+} from '../../adapters/conversations.js';
 import { ifPresent } from '../../base/errors.js';
 import { listFolder, lstatIfPresent } from '../../base/files.js';
 import type { Site } from '../../catalog/paths.js';
@@ -77,7 +82,7 @@ function conversationsOf(site: Site, busId: string): Luggage['leftBehind'] {
   return tasksWithConversation(site, busId).flatMap((task) => {
     const conversation = readConversation(site, { busId, task });
     if (!conversation?.isPrompted) return [];
-    return { path: transcriptOf(conversation) ?? conversation.home, what: 'a conversation' };
+    return { path: transcriptOf(withLatestPart(conversation)) ?? conversation.home, what: 'a conversation' };
   });
 }
 

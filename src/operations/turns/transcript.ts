@@ -1,11 +1,16 @@
-import type { TranscriptItem, TranscriptRole } from '../../adapters/adapter.js';
-import { ADAPTERS } from '../../adapters/adapters.js';
+import { isDeepStrictEqual } from 'node:util';
+import type { TranscriptRole } from '../../adapters/adapter.js';
 import type { Conversation } from '../../adapters/conversation.js';
-import { readConversation, type TaskName, tasksWithConversation } from '../../adapters/conversations.js';
+import {
+  readConversation,
+  type TaskName,
+  tasksWithConversation,
+  withLatestPart,
+} from '../../adapters/conversations.js';
+import { HistoryReader } from '../../adapters/history.js';
 import { wholeTranscript } from '../../adapters/kept-transcript.js';
 import { listAdapters } from '../../adapters/names.js';
 import { recogniseTask } from '../../adapters/recognise.js';
-import { TranscriptReader } from '../../adapters/transcript-reader.js';
 import { TenureError } from '../../base/errors.js';
 import { pollUntil } from '../../base/follow.js';
 import { Declarations } from '../../catalog/declarations.js';
@@ -33,7 +38,7 @@ export interface Transcript {
   busId: string;
   /** Null, like `path`, while there is no conversation. */
   conversationId: string | null;
-  /** The program's own file, or the one that tenure kept if that is gone. */
+  /** The program's own file, the latest if it has several, or the one that tenure kept if that is gone. */
   path: string | null;
   entries: TranscriptEntry[];
 }
@@ -101,24 +106,6 @@ function locate(subject: Subject, conversation: Conversation, mayComeYet: boolea
   );
 }
 
-/** What was said before this transcript began, back to the conversation `readId`, which has been read already. */
-function earlierItems(
-  { adapter: name, home }: Conversation,
-  path: string,
-  readId?: string,
-): TranscriptItem[] {
-  const adapter = ADAPTERS[name];
-  const parts = new Map<string, TranscriptItem[]>();
-  for (let base = adapter.baseOf?.(path); base && base.id !== readId && !parts.has(base.id);) {
-    const earlier = adapter.findTranscript(home, base.id);
-    if (earlier === undefined)
-      throw new TenureError('not-found', `${path} goes on from the conversation ${base.id}, which is gone.`);
-    parts.set(base.id, new TranscriptReader(adapter, earlier, 0, base.bytes).readNew());
-    base = adapter.baseOf?.(earlier);
-  }
-  return [...parts.values()].reverse().flat();
-}
-
 export default defineOperation({
   summary: "Print an agent's conversation",
   effect: 'reads',
@@ -133,21 +120,16 @@ export default defineOperation({
   /** An agent's current conversation, or its last one once it is unpublished. */
   async run({ id }, { site, signal, events: { follow } }): Promise<Transcript> {
     const subject = findSubject(await discover(openSite(site)), id);
-    let conversation = currentConversation(subject);
-    let reader: TranscriptReader | undefined;
-    let readId: string | undefined;
+    let recorded = currentConversation(subject);
+    let conversation = recorded && withLatestPart(recorded);
+    let path: string | undefined;
+    const reader = new HistoryReader();
     const readNew = (): TranscriptEntry[] => {
-      const path = conversation && locate(subject, conversation, follow !== undefined);
-      let items: TranscriptItem[] = [];
-      if (conversation && path !== undefined && path !== reader?.path) {
-        // It may be the same conversation in another place, or a fork of the one that has been read.
-        const isSame = readId === conversation.id;
-        if (!isSame) items = earlierItems(conversation, path, readId);
-        reader = new TranscriptReader(ADAPTERS[conversation.adapter], path, isSame ? reader?.offset : 0);
-        readId = conversation.id;
-      }
-      return [...items, ...((path !== undefined && reader?.readNew()) || [])].flatMap((item) =>
-        item.role === 'turn-end' ? [] : { role: item.role, text: item.text, at: item.at },
+      const found = conversation && locate(subject, conversation, follow !== undefined);
+      if (!conversation || found === undefined) return [];
+      path = found;
+      return [...reader.newItems(conversation, path)].flatMap((item) =>
+        'text' in item ? { role: item.role, text: item.text, at: item.at } : [],
       );
     };
 
@@ -157,14 +139,16 @@ export default defineOperation({
       await pollUntil(signal, () => {
         // The last lines of a conversation come before the first of the next.
         readNew().forEach((entry) => follow(entry));
-        conversation = currentConversation(subject);
+        const now = currentConversation(subject);
+        if (!isDeepStrictEqual(now, recorded)) conversation = now && withLatestPart(now);
+        recorded = now;
       });
     }
     return {
       status: 'ok',
       busId: subject.busId,
       conversationId: conversation?.id ?? null,
-      path: reader?.path ?? null,
+      path: path ?? null,
       entries,
     };
   },

@@ -32,6 +32,9 @@ export class ConversationTracker {
   private nextScanAtMs = 0;
   private failedScans = 0;
   private readonly firstSeenAtMs = new Map<string, number>();
+  /** So that what is known of a conversation outlasts a look at another. */
+  private readonly seen = new Map<string, Conversation>();
+  private readonly sideChats = new Set<string>();
   private timers: NodeJS.Timeout[] = [];
   private hadUnplacedTurn = false;
   private hadTurn = false;
@@ -106,7 +109,7 @@ export class ConversationTracker {
     const { id, folder } = open;
     const { home } = this.owner;
     const resumed = claim.adapter?.resumed;
-    const known = this.conversation?.id === id ? this.conversation : undefined;
+    const known = this.seen.get(id);
     const transcript = open.transcript ?? known?.transcript ?? this.adapter.findTranscript(home, id) ?? null;
     const formerIds = known ? known.formerIds : this.formerIdsOf(id, transcript);
     const isResumed = id === resumed || (!!resumed && formerIds?.[0] === resumed);
@@ -160,6 +163,7 @@ export class ConversationTracker {
     const terms = readOr(() => this.termsOf(found), this.conversation?.terms);
     const conversation = { ...found, terms };
     this.conversation = conversation;
+    this.seen.set(conversation.id, conversation);
     if (JSON.stringify(conversation) !== this.saved) writeConversation(site, this.name, conversation);
     this.saved = JSON.stringify(conversation);
     // A copy would be out of date at once in a turn.
@@ -172,9 +176,12 @@ export class ConversationTracker {
     const open = this.owner ? this.adapter.conversationsOf(this.owner, this.owner.home) : [];
     this.open = open;
     for (const { id } of open) if (!this.firstSeenAtMs.has(id)) this.firstSeenAtMs.set(id, Date.now());
+    // While one is being closed, nothing says any longer what it is.
+    for (const { id, isSideChat } of open) if (isSideChat) this.sideChats.add(id);
+    const main = open.filter(({ id }) => !this.sideChats.has(id));
     const activeAtMs = (one: OpenConversation): number =>
       Math.max(one.activeAtMs, this.firstSeenAtMs.get(one.id) ?? 0);
-    return open.toSorted((a, b) => activeAtMs(b) - activeAtMs(a) || b.activeAtMs - a.activeAtMs)[0];
+    return main.toSorted((a, b) => activeAtMs(b) - activeAtMs(a) || b.activeAtMs - a.activeAtMs)[0];
   }
 
   /** The oldest process that has a conversation: a wrapper has none, and a tool call's own agent is younger. */

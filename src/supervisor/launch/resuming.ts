@@ -2,7 +2,8 @@ import fs from 'node:fs';
 import type { Call, FirstPrompt, Relaunch } from '../../adapters/adapter.js';
 import { ADAPTERS } from '../../adapters/adapters.js';
 import type { Conversation } from '../../adapters/conversation.js';
-import { readConversation, type TaskName } from '../../adapters/conversations.js';
+import { readConversation, type TaskName, withLatestPart } from '../../adapters/conversations.js';
+import { partsOf } from '../../adapters/history.js';
 import { keepTranscript, wholeTranscript } from '../../adapters/kept-transcript.js';
 import { type AgentCall, recognise } from '../../adapters/recognise.js';
 import { digestOf, type LaunchTerms, newTerms, withSettings } from '../../adapters/terms.js';
@@ -107,13 +108,18 @@ function lastConversation(site: Site, name: TaskName, task: Task, call: AgentCal
     choosesConversation(task, call) ||
     (goesOn(task) && call.adapter.firstPrompt(call.args));
   const last = isNeeded ? readConversation(site, name) : undefined;
-  return last && !last.hasEnded && last.adapter === call.adapter.name ? last : undefined;
+  return last && !last.hasEnded && last.adapter === call.adapter.name ? withLatestPart(last) : undefined;
 }
 
 function isBegun(conversation: Conversation, transcript: string | undefined): boolean {
   // The user may have opened an older conversation from inside the program, and not prompted it since.
   if (transcript !== undefined)
-    return conversation.isPrompted || holdsMessage(ADAPTERS[conversation.adapter], transcript);
+    return (
+      conversation.isPrompted ||
+      partsOf(conversation, transcript).some(({ path, bytes }) =>
+        holdsMessage(ADAPTERS[conversation.adapter], path, bytes),
+      )
+    );
   // If tenure never found one, the program may keep it somewhere new, and is left to try.
   if (!conversation.isPrompted || conversation.transcript === null) return conversation.isPrompted;
   throw new TenureError(
@@ -143,10 +149,11 @@ function wasGiven(
     if (transcript === undefined || (last.terms && !isSurelyPrompt) || !isBegun(last, transcript))
       return false;
     // The keeper may have died before it could note it.
-    for (const said of promptsIn(ADAPTERS[last.adapter], transcript)) {
-      if (said.trim() === text.trim()) return true;
-      if (!isSurelyPrompt) break;
-    }
+    for (const { path, bytes } of partsOf(last, transcript))
+      for (const said of promptsIn(ADAPTERS[last.adapter], path, bytes)) {
+        if (said.trim() === text.trim()) return true;
+        if (!isSurelyPrompt) return false;
+      }
     return false;
   };
 }

@@ -8,7 +8,9 @@ import {
   readConversation,
   tasksWithConversation,
   transcriptOf,
+  withLatestPart,
 } from '../../../adapters/conversations.js';
+import { partIdOf } from '../../../adapters/transcript-file.js';
 import { TenureError } from '../../../base/errors.js';
 import { realPathIfPresent } from '../../../base/files.js';
 import { shellCommand } from '../../../base/text.js';
@@ -29,7 +31,9 @@ type Recorded = Conversation & { kept: string };
 function conversationsOf(site: Site, busId: string): Recorded[] {
   return tasksWithConversation(site, busId).flatMap((task) => {
     const conversation = readConversation(site, { busId, task });
-    return conversation ? { ...conversation, kept: keptPath(site, { busId, task }, conversation.id) } : [];
+    return conversation
+      ? { ...withLatestPart(conversation), kept: keptPath(site, { busId, task }, conversation) }
+      : [];
   });
 }
 
@@ -61,7 +65,8 @@ export const conversations: Owner = {
     // A conversation that tenure had forked lies in several parts.
     const ids = [id, ...formerIds.filter((one) => ADAPTERS[adapter].findTranscript(home, one))];
 
-    const isTranscript = fs.lstatSync(path).isFile() && path.endsWith(`${id}.jsonl`);
+    const isNamed = partIdOf(path) !== undefined && (isOnlyKept || basename(path).includes(id));
+    const isTranscript = fs.lstatSync(path).isFile() && isNamed;
     const blockers = isTranscript ? [] : [unknown('it is not a regular file named for the conversation')];
     blockers.push(...(await survey.unpublishBlockers(former)));
     const deletions = ids
