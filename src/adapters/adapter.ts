@@ -48,6 +48,13 @@ export interface OpenConversation {
   isSideChat?: boolean;
 }
 
+/** A conversation that began as a fork of another, which cannot be deleted before it. */
+export interface Offshoot {
+  id: string;
+  parentId: string;
+  isSideChat: boolean;
+}
+
 /** A file that may say where a process's conversation works. */
 export interface WorkplaceFile {
   path: string;
@@ -190,6 +197,8 @@ export interface Adapter {
   /** The part whose first `bytes` come before this transcript's own lines, as after a fork or a rewind. */
   baseOf?(transcript: string): { id: string; bytes: number } | undefined;
   findPart?(home: string, partId: string): string | undefined;
+  /** All that it has stored. This reads the start of every transcript. */
+  offshootsIn?(home: string): Offshoot[];
   /** Tells the lines that a rewind has taken back, where the program leaves them in the file. */
   findUndone?(transcript: string): (line: Record<string, unknown>) => boolean;
   /** Undefined for a line that is not this program's. `malformed`: a message in a form that it does not know. */

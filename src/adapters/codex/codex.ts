@@ -5,7 +5,14 @@ import type { Adapter } from '../adapter.js';
 import { hasOption } from '../options.js';
 import { homeFolder } from '../program-files.js';
 import { commandOf, hasScreen, isOneShot, REMOTE_OPTIONS } from './arguments.js';
-import { conversationsOf, findPart, findTranscript, readHeading, workplaceFiles } from './conversations.js';
+import {
+  conversationsOf,
+  findPart,
+  findTranscript,
+  offshootsIn,
+  readHeading,
+  workplaceFiles,
+} from './conversations.js';
 import { hooks } from './hooks.js';
 import { carriedSettings, firstPrompt, relaunch } from './relaunch.js';
 import { readTranscriptLine } from './transcript.js';
@@ -58,6 +65,7 @@ export const codex: Adapter = {
   workplaceFiles,
   findTranscript,
   findPart,
+  offshootsIn,
   readTranscriptLine,
 
   // It also keeps the conversation in its databases. --force only spares the question.

@@ -6,7 +6,7 @@ import { listFolder } from '../../base/files.js';
 import { asShape, parseJsonObject } from '../../base/json.js';
 import { readOpenFiles } from '../../platform/invocation.js';
 import type { ProcessId } from '../../platform/proc.js';
-import type { OpenConversation, WorkplaceFile } from '../adapter.js';
+import type { Offshoot, OpenConversation, WorkplaceFile } from '../adapter.js';
 import { ABSOLUTE_PATH, firstLines } from '../program-files.js';
 import { isCompressed, linesOf, partIdOf } from '../transcript-file.js';
 
@@ -30,6 +30,7 @@ const HEADING = v.object({
   payload: v.object({
     id: v.optional(v.string()),
     cwd: ABSOLUTE_PATH,
+    forked_from_id: v.fallback(v.nullish(v.string()), null),
     /** What was said before a fork or a rewind is the start of another file. `thread_id` is that part's id. */
     history_base: v.fallback(
       v.nullish(v.object({ thread_id: v.string(), end_byte_offset: v.number() })),
@@ -45,8 +46,13 @@ function toHeading(line = ''): Heading | undefined {
 
 /** The first line of a transcript. Undefined if the file is gone, or starts in another way. */
 export function readHeading(transcript: string): Heading | undefined {
-  const [line] = ifPresent(() => (isCompressed(transcript) ? firstUnpacked : firstLines)(transcript)) ?? [];
-  return toHeading(line);
+  return toHeading(firstLineOf(transcript));
+}
+
+function firstLineOf(transcript: string): string {
+  const [line = ''] =
+    ifPresent(() => (isCompressed(transcript) ? firstUnpacked : firstLines)(transcript)) ?? [];
+  return line;
 }
 
 function firstUnpacked(transcript: string): string[] {
@@ -93,6 +99,19 @@ export function findTranscript(home: string, id: string, known?: string | null):
 
 export function findPart(home: string, partId: string): string | undefined {
   return latestOf(storedFiles(home).filter((path) => partIdOf(path) === partId));
+}
+
+/** Subagents are left out, since Codex deletes them with their parent. */
+export function offshootsIn(home: string): Offshoot[] {
+  const files = storedFiles(home);
+  const owners = new Map(files.map((path) => [partIdOf(path), TRANSCRIPT.exec(path)?.[1]]));
+  return files.flatMap((path) => {
+    const line = firstLineOf(path);
+    const { id, history_base: base, forked_from_id: origin } = toHeading(line) ?? {};
+    const isSideChat = SIDE_CHAT.test(line);
+    const parentId = isSideChat ? origin : base && owners.get(base.thread_id);
+    return id && parentId && parentId !== id && !SUBAGENT.test(line) ? { id, parentId, isSideChat } : [];
+  });
 }
 
 function storedFiles(home: string): string[] {

@@ -111,6 +111,8 @@ export class ConversationTracker {
     const resumed = claim.adapter?.resumed;
     const known = this.seen.get(id);
     const transcript = open.transcript ?? known?.transcript ?? this.adapter.findTranscript(home, id) ?? null;
+    // Its transcript may yet show that it is a side chat or a subagent's.
+    if (!known && !transcript && this.conversation) this.checkSoon();
     const formerIds = known ? known.formerIds : this.formerIdsOf(id, transcript);
     const isResumed = id === resumed || (!!resumed && formerIds?.[0] === resumed);
     // Only a person or a prompt may move it off the conversation that it was to resume.
@@ -176,8 +178,9 @@ export class ConversationTracker {
     const open = this.owner ? this.adapter.conversationsOf(this.owner, this.owner.home) : [];
     this.open = open;
     for (const { id } of open) if (!this.firstSeenAtMs.has(id)) this.firstSeenAtMs.set(id, Date.now());
-    // While one is being closed, nothing says any longer what it is.
-    for (const { id, isSideChat } of open) if (isSideChat) this.sideChats.add(id);
+    // While one is being closed, nothing says any longer what it is. One that was resumed by itself has no main one.
+    for (const { id, isSideChat } of open)
+      if (isSideChat && this.firstSeenAtMs.size > 1) this.sideChats.add(id);
     const main = open.filter(({ id }) => !this.sideChats.has(id));
     const activeAtMs = (one: OpenConversation): number =>
       Math.max(one.activeAtMs, this.firstSeenAtMs.get(one.id) ?? 0);

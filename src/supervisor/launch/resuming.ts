@@ -112,14 +112,14 @@ function lastConversation(site: Site, name: TaskName, task: Task, call: AgentCal
 }
 
 function isBegun(conversation: Conversation, transcript: string | undefined): boolean {
-  // The user may have opened an older conversation from inside the program, and not prompted it since.
-  if (transcript !== undefined)
+  if (transcript !== undefined) {
+    const parts = partsOf(conversation, transcript);
+    // The user may have opened or forked an older conversation from inside the program, and not prompted it since.
     return (
       conversation.isPrompted ||
-      partsOf(conversation, transcript).some(({ path, bytes }) =>
-        holdsMessage(ADAPTERS[conversation.adapter], path, bytes),
-      )
+      parts.some(({ path, bytes }) => holdsMessage(ADAPTERS[conversation.adapter], path, bytes))
     );
+  }
   // If tenure never found one, the program may keep it somewhere new, and is left to try.
   if (!conversation.isPrompted || conversation.transcript === null) return conversation.isPrompted;
   throw new TenureError(

@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
+import type { Offshoot } from '../../../adapters/adapter.js';
 import { adapterNamed, ADAPTERS } from '../../../adapters/adapters.js';
 import type { Conversation } from '../../../adapters/conversation.js';
 import {
@@ -63,17 +64,22 @@ export const conversations: Owner = {
     const { id, home, adapter, formerIds = [] } = conversation;
     const isOnlyKept = transcriptOf(conversation) === undefined;
     // A conversation that tenure had forked lies in several parts.
-    const ids = [id, ...formerIds.filter((one) => ADAPTERS[adapter].findTranscript(home, one))];
+    const own = [id, ...formerIds.filter((one) => ADAPTERS[adapter].findTranscript(home, one))];
+    const offshoots = offshootsOf(survey, conversation);
+    const ids = withSideChats(own, offshoots);
 
     const isNamed = partIdOf(path) !== undefined && (isOnlyKept || basename(path).includes(id));
     const isTranscript = fs.lstatSync(path).isFile() && isNamed;
     const blockers = isTranscript ? [] : [unknown('it is not a regular file named for the conversation')];
     blockers.push(...(await survey.unpublishBlockers(former)));
     const deletions = ids
-      .slice(isOnlyKept ? 1 : 0)
+      .filter((one) => !isOnlyKept || one !== id)
       .flatMap((one) => ADAPTERS[adapter].deleteConversation?.(home, one) ?? []);
     if (deletions.length > 0 && !findProgram(adapter, process.env.PATH, homedir()))
       blockers.push(unknown(`${adapter} is not on PATH, and only it may delete its conversations`));
+    const forks = offshoots.filter((one) => ids.includes(one.parentId) && !ids.includes(one.id));
+    for (const fork of new Set(forks.map((one) => one.id)))
+      blockers.push(inUse(`the conversation ${fork} is a fork of it, and must be deleted first`));
     for (const part of ids)
       blockers.push(
         ...heirBlockers(survey, part, former),
@@ -102,6 +108,24 @@ export const conversations: Owner = {
     };
   },
 };
+
+const offshootsByHome = new WeakMap<Survey, Map<string, Offshoot[]>>();
+
+function offshootsOf(survey: Survey, { adapter, home }: Conversation): Offshoot[] {
+  const known = offshootsByHome.get(survey) ?? new Map<string, Offshoot[]>();
+  const key = `${adapter} ${home}`;
+  const offshoots = known.get(key) ?? ADAPTERS[adapter].offshootsIn?.(home) ?? [];
+  offshootsByHome.set(survey, known.set(key, offshoots));
+  return offshoots;
+}
+
+/** In the order in which they can be deleted. A side chat may go on from any of them. */
+function withSideChats(ids: string[], offshoots: Offshoot[]): string[] {
+  const family = new Set(ids);
+  for (const id of family)
+    for (const one of offshoots) if (one.isSideChat && one.parentId === id) family.add(one.id);
+  return [...[...family].slice(ids.length).reverse(), ...ids];
+}
 
 /** Another agent may have taken the conversation over, and would resume it at its next launch. */
 function heirBlockers(survey: Survey, id: string, former: Footprint[]): DeletionBlocker[] {
