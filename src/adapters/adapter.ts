@@ -3,7 +3,9 @@ import type { Environment } from '../spec/expand.js';
 import type { Pairs } from '../spec/types.js';
 import type { Conversation } from './conversation.js';
 import type { AdapterName } from './names.js';
+import type { ScreenRules } from './screen.js';
 import type { CarriedSettings } from './terms.js';
+import type { ToolCall, TranscriptItem } from './transcript-item.js';
 
 /** How a program is started. `args` are the words after its name. */
 export interface Call {
@@ -21,18 +23,6 @@ export interface ServerCalls {
   variable?: string;
   /** An argument that keeps the work where tenure can see it. */
   unless?: RegExp;
-}
-
-export interface ScreenView {
-  lines: string[];
-  cursor: { row: number; column: number; isVisible: boolean };
-  isDim(row: number, column: number): boolean;
-}
-
-/** The box in which a program takes its prompt. `start` is where the first character goes. */
-export interface InputBox {
-  start: { row: number; column: number };
-  lastRow: number;
 }
 
 /** A conversation that a live process has open. */
@@ -114,19 +104,6 @@ export interface Relaunch {
   isFork?: boolean;
 }
 
-export type TranscriptRole = 'user' | 'assistant' | 'tool' | 'note' | 'error';
-
-/** What one line of a transcript says. */
-export type TranscriptItem = { at: string | null } & (
-  | {
-      role: TranscriptRole;
-      text: string;
-      /** Items with the same one are parts of one message. */
-      messageId?: string;
-    }
-  | { role: 'turn-end' }
-);
-
 /** A program that speaks the Model Context Protocol on its standard input and output. */
 export interface McpServer {
   name: string;
@@ -204,7 +181,12 @@ export interface Adapter {
   /** Undefined for a line that is not this program's. `malformed`: a message in a form that it does not know. */
   readTranscriptLine(line: Record<string, unknown>): TranscriptItem[] | 'malformed' | undefined;
 
-  findInputBox(screen: ScreenView): InputBox | undefined;
+  /** The calls that its subagents have made since then and not yet begun, which its own transcript lacks. */
+  callsOfHelpers?(transcript: string, sinceMs: number): ToolCall[];
+
+  screen: ScreenRules;
+  /** Stops the subagents that work in the background. */
+  stopHelpersKeys?: string[];
   /** The pastes that put this text into the box as if it had been typed. */
   toPastes(text: string): string[];
   /** It takes a bare "exit", and a slash after white space, for text. */

@@ -1,7 +1,8 @@
 import { TenureError } from '../base/errors.js';
 import { parseJsonObject } from '../base/json.js';
-import type { Adapter, TranscriptItem } from './adapter.js';
+import type { Adapter } from './adapter.js';
 import { linesOf } from './transcript-file.js';
+import type { TranscriptItem } from './transcript-item.js';
 
 /** Reads a transcript that its program may still be adding to. */
 export class TranscriptReader {
@@ -9,7 +10,7 @@ export class TranscriptReader {
 
   /** `offset` may lie inside a line, which is then passed over like a torn one. */
   constructor(
-    private readonly adapter: Adapter,
+    private readonly adapter: Pick<Adapter, 'name' | 'readTranscriptLine'>,
     readonly path: string,
     public offset = 0,
     private readonly end = Infinity,
@@ -32,7 +33,7 @@ export class TranscriptReader {
     if (isFromStart && this.offset > 0 && !this.isRecognised) throw this.unknownFormat();
   }
 
-  private unknownFormat(): TenureError {
+  unknownFormat(): TenureError {
     return new TenureError(
       'unknown-transcript',
       `${this.path} is not in a format of ${this.adapter.name} that this tenure knows. Upgrade tenure, or read the screen with peek.`,
@@ -63,14 +64,14 @@ export function holdsMessage(adapter: Adapter, path: string, end?: number): bool
 export function* promptsIn(adapter: Adapter, path: string, end?: number): Generator<string> {
   try {
     for (const item of new TranscriptReader(adapter, path, 0, end).newItems())
-      if (item.role === 'user') yield item.text;
+      if (item.role === 'user' && !item.isCommand) yield item.text;
   } catch (error) {
     if (!isUnknownFormat(error)) throw error;
   }
 }
 
 function isPrompt(item: TranscriptItem): boolean {
-  return item.role === 'user' && !/^(\/|<(local-command|bash)-)/.test(item.text);
+  return item.role === 'user' && !item.isCommand;
 }
 
 function isUnknownFormat(error: unknown): boolean {

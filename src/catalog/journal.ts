@@ -21,6 +21,8 @@ export type EventType =
   | 'park'
   | 'limit'
   | 'activity'
+  | 'turn'
+  | 'answer'
   | 'publish'
   | 'retire'
   | 'suspend'

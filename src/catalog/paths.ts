@@ -56,6 +56,7 @@ type HostEntry =
   | 'footprints'
   | 'replaced'
   | 'conversations'
+  | 'prompts'
   | 'daemons'
   | 'doubts'
   | 'containment'

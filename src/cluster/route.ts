@@ -45,6 +45,7 @@ export const COORDINATED = new Map([
   coordinate(table.showAgent, async () => (await import('./commands/show.js')).showAgent),
   coordinate(table.prompt, async () => (await import('./commands/conversation.js')).prompt),
   coordinate(table.wait, async () => (await import('./commands/conversation.js')).wait),
+  coordinate(table.answer, async () => (await import('./commands/conversation.js')).answer),
   coordinate(table.logs, async () => (await import('./commands/logs.js')).logs),
   coordinate(table.attach, async () => (await import('./commands/terminal.js')).attach),
   coordinate(table.sendMessage, async () => (await import('./commands/mail.js')).sendMessage),

@@ -13,6 +13,8 @@ export const doctor = entry('doctor', () => import('./doctor/doctor.js'));
 export const validate = entry('validate', () => import('./validate/validate.js'));
 export const prompt = entry('prompt', () => import('./turns/prompt.js'));
 export const wait = entry('wait', () => import('./turns/wait.js'));
+export const answer = entry('answer', () => import('./turns/answer.js'));
+export const interrupt = entry('interrupt', () => import('./turns/interrupt.js'));
 export const transcript = entry('transcript', () => import('./turns/transcript.js'));
 export const attach = entry('attach', () => import('./terminal/attach.js'));
 export const peek = entry('peek', () => import('./terminal/peek.js'));
@@ -30,6 +32,9 @@ export const setDesiredState = entry('agent desired-state', () => import('./life
 export const move = entry('agent move', () => import('./lifecycle/move.js'));
 export const retire = entry('agent retire', () => import('./lifecycle/retire.js'));
 export const unpublish = entry('agent unpublish', () => import('./lifecycle/unpublish.js'));
+export const listQueue = entry('queue ls', () => import('./turns/queue-ls.js'));
+export const removeFromQueue = entry('queue rm', () => import('./turns/queue-rm.js'));
+export const resumeQueue = entry('queue resume', () => import('./turns/queue-resume.js'));
 export const sendMessage = entry('message send', () => import('./mail/message-send.js'));
 export const replyToMessage = entry('message reply', () => import('./mail/message-reply.js'));
 export const listMessages = entry('message ls', () => import('./mail/message-ls.js'));

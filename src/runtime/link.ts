@@ -4,7 +4,13 @@ import { Declarations } from '../catalog/declarations.js';
 import type { Site } from '../catalog/paths.js';
 import { commandFor, openSite } from '../catalog/site.js';
 import { KeeperClient, KeeperGone, KeeperOutdated } from './keeper/client.js';
-import { Refused, type Reply, type RequestBody, type RequestName } from './keeper/protocol.js';
+import {
+  type Capability,
+  Refused,
+  type Reply,
+  type RequestBody,
+  type RequestName,
+} from './keeper/protocol.js';
 import { discover } from './observe/discover.js';
 import { findTask, taskNotFound } from './observe/lookup.js';
 import { judgeStamp, stampError } from './observe/stamp.js';
@@ -18,16 +24,21 @@ export interface TerminalAddress {
   runtimeId: string;
 }
 
-export async function findTerminal(site: Site, name: string): Promise<TerminalAddress> {
+export interface TaskAddress extends TerminalAddress {
+  task: string;
+}
+
+export async function findTerminal(site: Site, name: string): Promise<TaskAddress> {
   return terminalIn(await discover(openSite(site)), name);
 }
 
-export function terminalIn(declarations: Declarations, name: string): TerminalAddress {
+export function terminalIn(declarations: Declarations, name: string): TaskAddress {
   const task = findTask(declarations, name, 'pty');
   if (!task) throw taskNotFound(declarations, name);
   const address = {
     site: { ...declarations.site, host: task.host },
     busId: task.busId,
+    task: task.task,
     runtimeId: task.runtimeId,
   };
   if (task.kind === 'pty') return address;
@@ -65,27 +76,35 @@ export class TerminalLink {
     this.client = KeeperClient.connect(site, 'pty', record.claim.keeperTag);
   }
 
+  /** Throws unless the keeper can do this, for a caller that must know before it begins. */
+  async require(capability: Capability, patienceMs = ANSWER_PATIENCE_MS): Promise<void> {
+    const { site, runtimeId } = this.address;
+    try {
+      if (!(await this.within(Math.min(patienceMs, ANSWER_PATIENCE_MS), this.client.hello))) return;
+      await this.client.require(capability);
+    } catch (error) {
+      if (!(error instanceof KeeperOutdated)) throw error;
+      throw new TenureError(
+        'keeper-outdated',
+        `${runtimeId} was launched by another release of tenure, whose keeper cannot "${capability}". To move it to a new one: ${commandFor(site, 'restart', runtimeId)}`,
+      );
+    }
+  }
+
   /** A keeper greets at once. `patienceMs` bounds the reply too, and is `Infinity` for one that may take long. */
   async ask<Name extends Exclude<RequestName, 'launch' | 'activities' | 'pick-up' | 'type'>>(
     type: Name,
     body: Omit<RequestBody<Name>, 'tag'>,
     patienceMs = ANSWER_PATIENCE_MS,
   ): Promise<Reply<Name>> {
-    const { site, runtimeId } = this.address;
-    const capability = 'isForPrompt' in body ? 'reserved-prompt' : type;
+    const { runtimeId } = this.address;
     try {
-      const hello = await this.within(Math.min(patienceMs, ANSWER_PATIENCE_MS), this.client.hello);
-      await this.client.require(capability);
-      this.mayHaveActed = hello !== undefined;
+      await this.require('isForPrompt' in body ? 'reserved-prompt' : type, patienceMs);
+      this.mayHaveActed = (await this.client.hello) !== undefined;
       const request = { ...body, tag: this.tag } as unknown as RequestBody<Name>;
       return await this.within(patienceMs, this.client.request(type, request));
     } catch (error) {
       if (error instanceof KeeperGone) throw notRunning(this.address, error.message);
-      if (error instanceof KeeperOutdated)
-        throw new TenureError(
-          'keeper-outdated',
-          `${runtimeId} was launched by another release of tenure, whose keeper cannot "${capability}". To move it to a new one: ${commandFor(site, 'restart', runtimeId)}`,
-        );
       if (!(error instanceof Refused)) throw error;
       this.mayHaveActed = false;
       if (error.refusal.code === 'not-running') throw notRunning(this.address, error.message);

@@ -8,7 +8,8 @@ import { conversationsOf, findTranscript, workplaceFiles } from './conversations
 import { hooks } from './hooks.js';
 import { carriedSettings, firstPrompt, relaunch } from './relaunch.js';
 import { findUndone } from './rewinds.js';
-import { readTranscriptLine } from './transcript.js';
+import { screen } from './screen.js';
+import { callsOfHelpers, readTranscriptLine } from './transcript.js';
 
 const HOME_VARIABLE = 'CLAUDE_CONFIG_DIR';
 const NO_AGENT_VIEW = 'CLAUDE_CODE_DISABLE_AGENT_VIEW';
@@ -80,14 +81,10 @@ export const claude: Adapter = {
   findTranscript,
   findUndone,
   readTranscriptLine,
+  callsOfHelpers,
 
-  findInputBox({ lines }) {
-    const isRule = (line = ''): boolean => line.startsWith('──');
-    const row = lines.findLastIndex((line, index) => /^[❯>!](\s|$)/.test(line) && isRule(lines[index - 1]));
-    const ruleBelow = lines.findIndex((line, index) => index > row && isRule(line));
-    return row < 0 || ruleBelow < 0 ? undefined : { start: { row, column: 2 }, lastRow: ruleBelow - 1 };
-  },
-
+  screen,
+  stopHelpersKeys: ['ctrl-x', 'ctrl-k', 'ctrl-x', 'ctrl-k'],
   toPastes(text) {
     const pieces = text.match(SHORT_PASTE) ?? [];
     return pieces.length > MOST_PASTES ? [text] : pieces;

@@ -1,61 +1,186 @@
+import fs from 'node:fs';
+import { join } from 'node:path';
+import { stripVTControlCharacters } from 'node:util';
 import * as v from 'valibot';
+import { listFolder } from '../../base/files.js';
 import { asShape } from '../../base/json.js';
-import type { Adapter, TranscriptItem, TranscriptRole } from '../adapter.js';
+import type { Adapter } from '../adapter.js';
+import type { ToolCall, TranscriptItem } from '../transcript-item.js';
+import { TranscriptReader } from '../transcript-reader.js';
+import { TurnLog } from '../turn-log.js';
 
-const CONTENT = v.union([
-  v.string(),
-  v.array(
-    v.object({
-      type: v.string(),
-      text: v.optional(v.string()),
-      name: v.optional(v.string()),
-      input: v.optional(v.unknown()),
-    }),
-  ),
-]);
+const HELPER_TAIL_BYTES = 1024 * 1024;
+const MOST_HELPERS = 16;
+
+const BLOCK = v.object({
+  type: v.string(),
+  text: v.optional(v.string()),
+  id: v.optional(v.string()),
+  name: v.optional(v.string()),
+  input: v.optional(v.unknown()),
+  tool_use_id: v.optional(v.string()),
+});
+const RESULT = v.object({
+  status: v.optional(v.unknown()),
+  agentId: v.optional(v.string()),
+  resumedAgentId: v.optional(v.string()),
+  taskId: v.optional(v.string()),
+  backgroundTaskId: v.optional(v.string()),
+});
 const MESSAGE = v.object({
-  message: v.object({ id: v.optional(v.string()), content: CONTENT }),
+  message: v.object({
+    model: v.optional(v.unknown()),
+    stop_reason: v.optional(v.unknown()),
+    content: v.union([v.string(), v.array(BLOCK)]),
+  }),
+  promptId: v.optional(v.string()),
   isApiErrorMessage: v.optional(v.boolean()),
   isCompactSummary: v.optional(v.boolean()),
   rowSource: v.optional(v.string()),
   origin: v.optional(v.object({ kind: v.string() })),
+  toolUseResult: v.fallback(v.optional(RESULT), undefined),
 });
+type Message = v.InferOutput<typeof MESSAGE>;
+
 const QUEUED_PROMPT = v.object({ type: v.literal('queued_command'), prompt: v.string() });
+const HOOK_STOP = v.object({ type: v.literal('hook_stopped_continuation'), message: v.string() });
+const HOOK_REFUSAL = v.object({
+  ending: v.object({ kind: v.literal('blocked_by_hook'), reason: v.string() }),
+});
+const SHELL_INPUT = v.object({ command: v.string() });
+const STOPS = new Map<unknown, 'finished' | 'cut-short'>([
+  ['end_turn', 'finished'],
+  ['max_tokens', 'cut-short'],
+]);
+
+type At = TranscriptItem['at'];
 
 export function readTranscriptLine(line: Record<string, unknown>): ReturnType<Adapter['readTranscriptLine']> {
   const at = typeof line.timestamp === 'string' ? line.timestamp : null;
   if (typeof line.type !== 'string' || typeof line.sessionId !== 'string') return undefined;
   if (line.isSidechain === true || line.isMeta === true) return [];
-  if (line.subtype === 'turn_duration') return [{ role: 'turn-end', at }];
-  const queued = asShape(QUEUED_PROMPT, line.attachment);
-  if (queued) return [{ role: 'user', text: queued.prompt, at }];
+  if (line.type === 'system') return readSystemLine(line, at);
+  if (line.type === 'call-started') return [{ role: 'call-decided', id: String(line.toolUseId), at }];
+  if (line.attachment) return readAttachment(line.attachment, at);
   if (line.type !== 'user' && line.type !== 'assistant') return [];
 
   const entry = asShape(MESSAGE, line);
   if (!entry) return 'malformed';
-  const { id: messageId, content } = entry.message;
-  const role = roleOf(line.type, entry);
-  return (typeof content === 'string' ? [{ type: 'text', text: content }] : content).flatMap(
-    (block): TranscriptItem[] => {
-      if (block.type === 'text') return [{ role, text: readable(block.text ?? ''), at, messageId }];
-      const isCall = block.type === 'tool_use' && 'name' in block;
-      return isCall ? [{ role: 'tool', text: `${block.name} ${JSON.stringify(block.input)}`, at }] : [];
-    },
+  const { content } = entry.message;
+  const readText = line.type === 'user' ? readUserText : readModelText;
+  return (typeof content === 'string' ? [{ type: 'text', text: content }] : content).flatMap((block) =>
+    block.type === 'text' ? readText(block.text ?? '', entry, at) : readToolBlock(block, entry, at),
   );
 }
 
-/** It files its own notices, such as an interruption, under the user's name. */
-function roleOf(type: 'user' | 'assistant', entry: v.InferOutput<typeof MESSAGE>): TranscriptRole {
-  if (type === 'assistant') return entry.isApiErrorMessage ? 'error' : 'assistant';
-  const isNotice =
-    entry.isCompactSummary || entry.rowSource === 'harness' || (entry.origin?.kind ?? 'human') !== 'human';
-  return isNotice ? 'note' : 'user';
+function readSystemLine(line: Record<string, unknown>, at: At): TranscriptItem[] {
+  const content = typeof line.content === 'string' ? line.content : '';
+  if (line.subtype === 'turn_duration') return [{ role: 'turn-end', at }];
+  if (line.subtype === 'local_command') return readCommand(content, at);
+  if (line.subtype !== 'informational') return [];
+  const byHook = asShape(HOOK_REFUSAL, line.promptSubmitEnding)?.ending.reason;
+  if (byHook !== undefined) return [{ role: 'refusal', reason: `a hook blocked it: ${byHook}`, at }];
+  const isRefusal = line.promptSubmitEnding !== undefined || /^Unknown (command|skill):/.test(content);
+  return isRefusal ? [{ role: 'refusal', reason: content, at }] : [];
 }
 
-/** A slash command is stored as markup. */
+function readAttachment(attachment: unknown, at: At): TranscriptItem[] {
+  const stop = asShape(HOOK_STOP, attachment);
+  if (stop) return [{ role: 'error', text: `a hook stopped the turn: ${stop.message}`, at }];
+  const text = asShape(QUEUED_PROMPT, attachment)?.prompt;
+  if (text === undefined) return [];
+  if (text.startsWith('<task-notification>')) return readNotification(text, at);
+  return [{ role: 'user', text: readable(text), at, isWithinTurn: true }];
+}
+
+/** It files its own notices, such as an interruption, under the user's name. */
+function readUserText(text: string, entry: Message, at: At): TranscriptItem[] {
+  const { rowSource, origin, promptId: turnId } = entry;
+  const note = { role: 'note', text, at } as const;
+  if (origin?.kind === 'task-notification')
+    return [{ role: 'turn-start', turnId, at }, ...readNotification(text, at)];
+  if (rowSource === 'harness' && text.startsWith('[Request interrupted'))
+    return [note, { role: 'turn-end', isInterrupted: true, at }];
+  if (entry.isCompactSummary || rowSource === 'harness' || (origin?.kind ?? 'human') !== 'human')
+    return [note];
+  if (rowSource === 'local' || /^<(local-command|bash)-(input|std)/.test(text)) return readCommand(text, at);
+  return [{ role: 'user', text: readable(text), at, turnId }];
+}
+
+function readModelText(text: string, { isApiErrorMessage, message }: Message, at: At): TranscriptItem[] {
+  if (isApiErrorMessage) return [{ role: 'error', text, at }];
+  // It puts such words in the model's mouth to close a turn that was cut short.
+  if (message.model === '<synthetic>') return [{ role: 'note', text, at }];
+  return [{ role: 'assistant', text, at, stop: STOPS.get(message.stop_reason) }];
+}
+
+function readToolBlock(
+  { type, id = '', name, input, tool_use_id: callId }: v.InferOutput<typeof BLOCK>,
+  { toolUseResult: result }: Message,
+  at: At,
+): TranscriptItem[] {
+  if (type === 'tool_use') {
+    const request = `${name} ${JSON.stringify(input)}`;
+    const call = { id, request, command: asShape(SHELL_INPUT, input)?.command };
+    return [
+      { role: 'call', call, at },
+      { role: 'tool', text: request, at },
+    ];
+  }
+  if (callId === undefined) return [];
+  const items: TranscriptItem[] = [{ role: 'call-decided', id: callId, at }];
+  const helper =
+    result?.status === 'async_launched' ? (result.agentId ?? result.taskId) : result?.resumedAgentId;
+  if (helper !== undefined) items.push({ role: 'helper', id: helper, at });
+  if (result?.backgroundTaskId) items.push({ role: 'job', id: result.backgroundTaskId, callId, at });
+  return items;
+}
+
+function readNotification(text: string, at: At): TranscriptItem[] {
+  const [, id, status] = /<task-id>(.*?)<\/task-id>[^]*?<status>(.*?)<\/status>/.exec(text) ?? [];
+  const note = { role: 'note', text, at } as const;
+  return id === undefined ? [note] : [note, { role: 'work-end', id, isStopped: status === 'killed', at }];
+}
+
+/** A command that it runs by itself, or what that printed. */
+function readCommand(markup: string, at: At): TranscriptItem[] {
+  const line = commandIn(markup);
+  if (line !== undefined) return [{ role: 'user', text: line, at, isCommand: true }];
+  const text = stripVTControlCharacters(markup.replace(/<\/?(local-command|bash)-\w+>/g, ''));
+  if (markup.startsWith('<local-command-stderr>')) return [{ role: 'error', text, at, isCommand: true }];
+  return text === '' ? [] : [{ role: 'note', text, at }];
+}
+
+function commandIn(markup: string): string | undefined {
+  const name = /^(?:<command-message>.*\s*)?<command-name>(.*)<\/command-name>/.exec(markup)?.[1];
+  return name && `${name} ${/<command-args>(.*)<\/command-args>/s.exec(markup)?.[1] ?? ''}`.trim();
+}
+
+/** A slash command and a long paste are stored as markup. */
 function readable(text: string): string {
-  const name = /^(?:<command-message>.*\s*)?<command-name>(.*)<\/command-name>/.exec(text)?.[1];
-  return name === undefined
-    ? text
-    : `${name} ${/<command-args>(.*)<\/command-args>/s.exec(text)?.[1] ?? ''}`.trim();
+  return (
+    commandIn(text) ??
+    text.replace(/\n*<pasted_content id="(\w+)">\n([^]*?)\n<\/pasted_content id="\1">/g, '$2')
+  );
+}
+
+export function callsOfHelpers(transcript: string, sinceMs: number): ToolCall[] {
+  const folder = join(transcript.replace(/\.jsonl$/, ''), 'subagents');
+  const format = {
+    name: 'claude',
+    readTranscriptLine: (line: Record<string, unknown>) =>
+      readTranscriptLine({ ...line, isSidechain: false }),
+  } as const;
+  return listFolder(folder)
+    .filter((name) => name.endsWith('.jsonl'))
+    .map((name) => ({ path: join(folder, name), stats: fs.statSync(join(folder, name)) }))
+    .filter(({ stats }) => stats.mtimeMs >= sinceMs)
+    .sort((a, b) => a.stats.mtimeMs - b.stats.mtimeMs)
+    .slice(-MOST_HELPERS)
+    .flatMap(({ path, stats }) => {
+      const log = new TurnLog();
+      const offset = Math.max(0, stats.size - HELPER_TAIL_BYTES);
+      for (const item of new TranscriptReader(format, path, offset).newItems()) log.add(item);
+      return [...log.undecided.values()];
+    });
 }

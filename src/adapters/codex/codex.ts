@@ -15,6 +15,7 @@ import {
 } from './conversations.js';
 import { hooks } from './hooks.js';
 import { carriedSettings, firstPrompt, relaunch } from './relaunch.js';
+import { screen } from './screen.js';
 import { readTranscriptLine } from './transcript.js';
 
 const HOME_VARIABLE = 'CODEX_HOME';
@@ -76,17 +77,7 @@ export const codex: Adapter = {
     return base ? { id: base.thread_id, bytes: base.end_byte_offset } : undefined;
   },
 
-  // Menus mark their choice with the same sign, but hide the cursor. Earlier prompts have a dim one.
-  findInputBox(screen) {
-    const { lines, cursor } = screen;
-    const row = lines.findLastIndex((line, index) => index <= cursor.row && /^\S/.test(line));
-    // On a true-colour terminal, Codex draws Braille dots as stars in the blank cells of the box.
-    const hasSign = /^[›»!]([\s\u2800-\u28ff]|$)/.test(lines[row] ?? '');
-    const isBox = cursor.isVisible && hasSign && !screen.isDim(row, 0);
-    if (!isBox) return undefined;
-    return { start: { row, column: 2 }, lastRow: cursor.row };
-  },
-
+  screen,
   toPastes: (text) => [text],
   hasOnlyExactCommands: true,
 

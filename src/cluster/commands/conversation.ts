@@ -2,8 +2,14 @@ import { TenureError } from '../../base/errors.js';
 import { asResult, type Failure } from '../../base/result.js';
 import * as table from '../../operations/table.js';
 import type { Context } from '../../operations/table/operation.js';
+import {
+  type AnswerInput,
+  type AnswerOutcome,
+  choiceOf,
+  isInsideAgent,
+} from '../../operations/turns/answer.js';
 import { checkText, type PromptInput, type PromptResult } from '../../operations/turns/prompt.js';
-import type { AwaitedAgent, Reached, WaitInput } from '../../operations/turns/wait.js';
+import { type AwaitedAgent, checkWait, type Waited, type WaitInput } from '../../operations/turns/wait.js';
 import { unknownActivity } from '../../runtime/activity/activity.js';
 import { asFailure, call } from '../calls/call.js';
 import { onNode } from '../calls/on-node.js';
@@ -21,7 +27,17 @@ export async function prompt(nomad: Nomad, input: PromptInput): Promise<PromptRe
   return result.status === 'error' ? { typed, ...result } : result;
 }
 
-export async function wait(nomad: Nomad, input: WaitInput, context: Context): Promise<Reached> {
+/** Only here can it be told whether the caller is an agent. */
+export async function answer(nomad: Nomad, input: AnswerInput, context: Context): Promise<AnswerOutcome> {
+  choiceOf(input);
+  const entry = await requireEntry(nomad, input.id, true);
+  return call(nomad, entry, 'answer', { input, mayPermit: !isInsideAgent(context) });
+}
+
+export async function wait(nomad: Nomad, input: WaitInput, context: Context): Promise<Waited | Failure> {
+  checkWait(input);
+  if (input.promptId !== undefined)
+    return onNode(nomad, await requireEntry(nomad, input.ids[0] ?? '', true), table.wait, input);
   const groups = await groupByAgent(nomad, input.ids);
   const over = new AbortController();
   const signal = AbortSignal.any([over.signal, context.signal]);

@@ -1,6 +1,7 @@
 import { asResult } from '../../base/result.js';
 import type { Site } from '../../catalog/paths.js';
 import { readEveryBox } from '../../operations/mail/thread.js';
+import { answer, type AnswerInput } from '../../operations/turns/answer.js';
 import { prompt, type PromptInput } from '../../operations/turns/prompt.js';
 import { AddressBook } from '../../supervisor/mail/addresses.js';
 import { unreadByGuests } from './belongings.js';
@@ -33,6 +34,8 @@ export const HANDLERS = {
   // Nomad does not say when a caller has gone, so one is asked just before its text is typed.
   prompt: (input: PromptInput, { site, signal, reread }: Context) =>
     prompt(input, { site, signal }, async () => void (await reread())),
+  answer: ({ input, mayPermit }: { input: AnswerInput; mayPermit: boolean }, context: Context) =>
+    answer(input, context, mayPermit),
   attach: attachHere,
   preview: previewHere,
   rows: followRows,

@@ -19,6 +19,7 @@ const EXIT_CODES = new Map([
   ['incomplete', 1],
   ['invalid', 1],
   ['generation-conflict', 3],
+  ['dialog-changed', 3],
   ['retirement-pending', 4],
   ['blocked', 5],
 ]);

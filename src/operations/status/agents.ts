@@ -8,12 +8,13 @@ import { openSite } from '../../catalog/site.js';
 import { type Activity, unknownActivity } from '../../runtime/activity/activity.js';
 import { discover } from '../../runtime/observe/discover.js';
 import { observe } from '../../runtime/observe/observe.js';
+import type { LastTurn, QueueState } from '../../runtime/prompts/standing.js';
 import type { Agent, DesiredState, Resource } from '../../spec/types.js';
 import { addressOfAgent } from '../../supervisor/mail/addresses.js';
 import { clearSeat } from '../../supervisor/mail/succession.js';
 import { type Context, defineOperation } from '../table/operation.js';
 import { namelessFiles, survey, type Surveyed } from './facts.js';
-import { type ActualState, type Facts, type Problem, type State, stateOf } from './state.js';
+import { type ActualState, type Facts, type Problem, problemsOfTurns, type State, stateOf } from './state.js';
 import { restartsOf, startOf, type TaskRow } from './task-rows.js';
 
 /** What the spec alone says. */
@@ -40,6 +41,9 @@ export interface AgentRow extends Declared, OnNode {
   actualState: ActualState;
   /** That of its task which most needs a person. */
   activity: Activity;
+  /** Null if no turn of it is on record. */
+  lastTurn: LastTurn | null;
+  queue: QueueState;
   tasksUp: number;
   tasksTotal: number;
   /** Of its oldest running task; ISO 8601. */
@@ -47,7 +51,7 @@ export interface AgentRow extends Declared, OnNode {
   restarts: number;
   /** How many messages are in its inbox; null if that cannot be read. */
   unread: number | null;
-  /** `code` is `broken`, `duplicated`, `orphaned`, `drift`, `stray`, `memory-limit`, `cpu-not-enforced`, `unreadable-inbox`, or the code of a hold. */
+  /** `code` is `broken`, `duplicated`, `orphaned`, `drift`, `stray`, `memory-limit`, `cpu-not-enforced`, `interrupted`, `paused`, `unreadable-inbox`, `unreadable-prompts`, or the code of a hold. */
   problems: Problem[];
 }
 
@@ -95,6 +99,8 @@ export function unseenRow(identity: string, facts: Facts, path: string | null = 
     state,
     actualState,
     activity: unknownActivity(),
+    lastTurn: facts.turns.lastTurn,
+    queue: facts.turns.queue,
     tasksUp: 0,
     tasksTotal: 0,
     startedAt: null,
@@ -105,14 +111,15 @@ export function unseenRow(identity: string, facts: Facts, path: string | null = 
 }
 
 function toRow(declarations: Declarations, surveyed: Surveyed): AgentRow {
-  const { observed, tasks, trouble, doubt, limitProblems, state, actualState, activity } = surveyed;
+  const { observed, tasks, trouble, doubt, limitProblems, turns, state, actualState, activity } = surveyed;
   const { busId, specStatus } = observed;
   const { host } = observed.site;
   const running = tasks.filter(({ runtime }) => runtime.state === 'running');
 
   const id = { busId, host, identity: busId.slice(host.length + 1) };
   let status: Presence = 'unknown';
-  const problems = doubt === null ? [...tasks.flatMap(problemsOf), ...limitProblems] : [];
+  const problems =
+    doubt === null ? [...tasks.flatMap(problemsOf), ...limitProblems, ...problemsOfTurns(turns)] : [];
   if (trouble) problems.unshift(trouble);
   let unread: number | null = null;
   try {
@@ -132,6 +139,8 @@ function toRow(declarations: Declarations, surveyed: Surveyed): AgentRow {
     state,
     actualState,
     activity,
+    lastTurn: turns.lastTurn,
+    queue: turns.queue,
     tasksUp: running.length,
     tasksTotal: tasks.length,
     startedAt: startOf(tasks),

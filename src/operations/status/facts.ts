@@ -12,13 +12,19 @@ import { isSelected } from '../../runtime/observe/selection.js';
 import { findSupervisor, type Supervisor } from '../../runtime/observe/supervisor-claim.js';
 import { type AgentState, type Facts, NO_FACTS, type Problem, stateOf } from './state.js';
 import { activitiesOf, type TaskRow, taskRows } from './task-rows.js';
+import { turnsOf } from './turns.js';
 
 /** Undefined if neither a spec nor a task is left of it. */
 export function factsOf(observed: ObservedAgent, activities?: Map<string, Activity>): Facts | undefined {
   const { specStatus: spec, foreign, unknown } = observed;
   const tasks = taskRows(observed, activities);
   if (spec.kind === 'missing' && tasks.length === 0) return undefined;
-  const seen = { doubt: foreign ?? unknown, tasks, limitProblems: limitProblems(observed, tasks) };
+  const seen = {
+    doubt: foreign ?? unknown,
+    tasks,
+    limitProblems: limitProblems(observed, tasks),
+    turns: turnsOf(observed),
+  };
   if (spec.kind === 'valid')
     return {
       ...seen,

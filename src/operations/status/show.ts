@@ -16,6 +16,7 @@ import { SpecReader } from '../../runtime/observe/discover.js';
 import { requireAgent } from '../../runtime/observe/lookup.js';
 import { declaredTasks, type ObservedAgent } from '../../runtime/observe/observation.js';
 import { observe } from '../../runtime/observe/observe.js';
+import type { LastTurn, QueueState } from '../../runtime/prompts/standing.js';
 import type { ClaimedLine } from '../../runtime/record.js';
 import { MAX_SPEC_BYTES } from '../../spec/limits.js';
 import type { Task } from '../../spec/types.js';
@@ -71,6 +72,8 @@ export interface ShownAgent extends Declared, OnNode {
   state: State;
   /** That of its task which most needs a person. */
   activity: Activity;
+  lastTurn: LastTurn | null;
+  queue: QueueState;
   tasks: ShownTask[];
   issues: SpecIssue[];
 }
@@ -167,6 +170,8 @@ export default defineOperation({
         ...declaredFields(agent),
         state: found.state,
         activity: found.activity,
+        lastTurn: found.turns.lastTurn,
+        queue: found.turns.queue,
         tasks: found.tasks.map((row) => withDetails(found.observed, row)),
         issues: await catalogIssues(declarations, busId),
       };

@@ -3,8 +3,20 @@ import { describeExit } from '../../runtime/exit.js';
 import { isFault } from '../../runtime/observe/hold.js';
 import type { DesiredState } from '../../spec/types.js';
 import type { TaskRow } from './task-rows.js';
+import { NO_TURNS, type Turns } from './turns.js';
 
-export const IN_NEED = ['blocked', 'error', 'parked', 'held', 'broken', 'orphaned', 'stray', 'down'] as const;
+export const IN_NEED = [
+  'blocked',
+  'error',
+  'interrupted',
+  'paused',
+  'parked',
+  'held',
+  'broken',
+  'orphaned',
+  'stray',
+  'down',
+] as const;
 const UNDER_WAY = ['done', 'working', 'idle', 'running', 'starting', 'stopping'] as const;
 const AT_REST = ['stopped', 'suspended', 'retired'] as const;
 
@@ -30,6 +42,7 @@ export interface Facts {
   doubt: string | null;
   tasks: TaskRow[];
   limitProblems: Problem[];
+  turns: Turns;
 }
 
 export const NO_FACTS: Facts = {
@@ -39,6 +52,7 @@ export const NO_FACTS: Facts = {
   doubt: null,
   tasks: [],
   limitProblems: [],
+  turns: NO_TURNS,
 };
 
 interface Verdict {
@@ -116,11 +130,30 @@ export function isDue({ desiredState, runtime, hold }: TaskRow): boolean {
   );
 }
 
-function judgeRunning({ desiredState, tasks, limitProblems }: Facts, activity?: Activity): Verdict {
+/** What a person must see to before the agent's work goes on. */
+export function problemsOfTurns({ cutShort, queue, problem }: Turns): Problem[] {
+  const problems = [
+    ['interrupted', cutShort],
+    [
+      'paused',
+      queue.waiting > 0 && queue.paused !== null
+        ? `${queue.waiting} queued, and paused: ${queue.paused}`
+        : null,
+    ],
+    ['unreadable-prompts', problem],
+  ] as const;
+  return problems.flatMap(([code, message]) => (message === null ? [] : { code, message }));
+}
+
+function judgeRunning({ desiredState, tasks, limitProblems, turns }: Facts, activity?: Activity): Verdict {
+  const [need] = desiredState === 'running' && activity?.state !== 'working' ? problemsOfTurns(turns) : [];
+  if (need?.code === 'interrupted' || need?.code === 'paused')
+    return { state: need.code, since: turns.lastTurn?.endedAt, note: need.message };
   const note = [
     desiredState !== 'running' && `${desiredState}, but still runs`,
     tasks.some(({ drift }) => drift) && 'drift',
     activity?.message,
+    activity?.background && `in the background: ${activity.background.join(', ')}`,
     ...new Set(limitProblems.map(({ code }) => code)),
   ]
     .filter(Boolean)

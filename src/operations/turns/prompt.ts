@@ -1,65 +1,60 @@
 import { TenureError } from '../../base/errors.js';
-import { asResult, type Body, type Failure, type OnNode } from '../../base/result.js';
+import { asResult, type Failure } from '../../base/result.js';
 import { formatDuration, formatSize } from '../../base/units.js';
-import { commandFor } from '../../catalog/site.js';
-import { monotonicMs } from '../../platform/clocks.js';
-import type { Activity } from '../../runtime/activity/activity.js';
 import type { Reply } from '../../runtime/keeper/protocol.js';
-import { findTerminal, type TerminalAddress, type TerminalLink, withTerminal } from '../../runtime/link.js';
-import { TASK, OPEN_TIMEOUT } from '../table/common-fields.js';
+import {
+  findTerminal,
+  type TaskAddress,
+  type TerminalAddress,
+  type TerminalLink,
+  withTerminal,
+} from '../../runtime/link.js';
+import { newPromptId } from '../../runtime/prompts/store.js';
+import { OPEN_TIMEOUT, TASK } from '../table/common-fields.js';
 import { operand, required, toggle, type Values } from '../table/fields.js';
 import { type Context, defineOperation } from '../table/operation.js';
-import { type AnswerFields, answerOf, errorTextOf } from './answer.js';
+import { Deadline } from './deadline.js';
+import { enqueue, type Enqueued } from './enqueue.js';
 import { awaitNextLaunch, isNotRunning } from './launches.js';
+import {
+  awaitOutcome,
+  noActivity,
+  toBlocked,
+  toResult,
+  type TurnDone,
+  type TurnFields,
+  type TurnStopped,
+} from './outcome.js';
+import { openPrompts } from './records.js';
 
 const MAX_PROMPT_BYTES = 512 * 1024;
-// The keeper keeps the deadline, since only it knows what was typed. This is for one that has stopped.
-const KEEPER_LATE_MS = 5000;
 
 const INPUT = {
   id: TASK,
   text: required(operand('[TEXT]', 'The prompt')),
   wait: toggle('Wait for the turn to end, and print its answer'),
+  queue: toggle('Return at once; the prompt waits on the disk for its turn'),
   timeoutMs: OPEN_TIMEOUT,
 };
 
 export type PromptInput = Values<typeof INPUT>;
 
-interface PromptFields extends OnNode {
-  schema: 'tenure.prompt.v1';
-  busId: string;
-  runtimeId: string;
-  /** Whether the text reached the program. If it did not, the call can be repeated. */
-  typed: boolean;
-  activity: Activity;
-}
-
-export interface PromptSubmitted extends PromptFields {
+export interface Submitted extends TurnFields {
   status: 'submitted';
 }
 
-export interface PromptDone extends PromptFields, AnswerFields {
-  status: 'done';
-}
-
-export interface PromptStopped extends PromptFields {
-  /** `blocked`: it needs a person. `failed`: an API error, an interruption or an exit. */
-  status: 'blocked' | 'failed';
-  message: string;
-}
-
-export interface PromptFailure extends Failure<'tenure.prompt.v1'> {
+/** How far a prompt had come when its call failed. */
+export interface Progress {
   /** Null if the keeper could not say; missing only after a bad command line. */
   typed?: boolean | null;
+  /** If it has a record. Its outcome can then be had from `wait --prompt`. */
+  promptId?: string | null;
 }
 
-export type PromptResult = PromptSubmitted | PromptDone | PromptStopped | PromptFailure;
+export interface PromptFailure extends Failure<'tenure.prompt.v1'>, Progress {}
 
-type Call = PromptInput & {
-  signal: AbortSignal;
-  deadlineMs: number;
-  beforeTyping: (() => Promise<void>) | undefined;
-};
+type Prompted = Submitted | Enqueued | TurnDone | TurnStopped;
+export type PromptResult = ({ schema: 'tenure.prompt.v1' } & Prompted) | PromptFailure;
 
 /**
  * Gives an agent a prompt once it is between turns, and never types into a dialog or a draft.
@@ -70,16 +65,19 @@ export async function prompt(
   { site, signal }: Pick<Context, 'site' | 'signal'>,
   beforeTyping?: () => Promise<void>,
 ): Promise<PromptResult> {
-  const progress: Pick<PromptFailure, 'typed'> = { typed: false };
-  const result = await asResult('tenure.prompt.v1', async () => {
+  const progress: Progress = { typed: false };
+  const result = await asResult('tenure.prompt.v1', async (): Promise<Prompted> => {
     checkText(input.text);
-    const deadlineMs = monotonicMs() + (input.timeoutMs ?? Infinity);
-    const address = await findTerminal(site, input.id);
-    const call = { ...input, signal, deadlineMs, beforeTyping };
-    return toBody(address, await submit(address, call, progress), call);
+    const deadline = new Deadline(signal, input.timeoutMs);
+    if (!input.queue)
+      return give(await findTerminal(site, input.id), input, deadline, progress, beforeTyping);
+    const queued = await enqueue(site, input, signal, beforeTyping);
+    if (!input.wait) return queued;
+    Object.assign(progress, { typed: null, promptId: queued.promptId });
+    return awaitOutcome(await findTerminal(site, input.id), queued.promptId, deadline);
   });
   if (result.status !== 'error') return result;
-  if (result.code !== 'aborted' || progress.typed === false) return { ...result, ...progress };
+  if (result.code !== 'aborted' || progress.typed === false) return { ...progress, ...result };
   const message = `The wait was aborted. The prompt ${progress.typed ? 'was' : 'may have been'} typed.`;
   return { ...result, ...progress, message };
 }
@@ -94,93 +92,87 @@ export function checkText(text: string): void {
 }
 
 /** A prompt that has not been typed when its launch ends goes to the next launch. */
-async function submit(
-  address: TerminalAddress,
-  options: Call,
-  progress: Pick<PromptFailure, 'typed'>,
-): Promise<Reply<'prompt'>> {
-  const { text, wait = false, timeoutMs = Infinity, deadlineMs, signal, beforeTyping } = options;
+export async function give(
+  address: TaskAddress,
+  { text, wait }: Pick<PromptInput, 'text' | 'wait'>,
+  deadline: Deadline,
+  progress: Progress = {},
+  beforeTyping?: () => Promise<void>,
+): Promise<Submitted | TurnDone | TurnStopped> {
+  const promptId = newPromptId();
   const ask = async (link: TerminalLink): Promise<Reply<'prompt'>> => {
-    const body = { text, wait, deadlineMs: Number.isFinite(deadlineMs) ? deadlineMs : null };
-    const patienceMs = (): number => deadlineMs - monotonicMs() + KEEPER_LATE_MS;
+    const deadlineMs = deadline.forKeeper;
     try {
+      if (wait) await link.require('outcome', deadline.patienceMs);
       if (beforeTyping) {
         // Whatever the outcome, the prompt meets it too, and reports it.
         await link
-          .ask('reserve', { deadlineMs: body.deadlineMs, isForPrompt: true }, patienceMs())
+          .ask('reserve', { deadlineMs, isForPrompt: true }, deadline.patienceMs)
           .finally(() => (link.mayHaveActed = false));
         await beforeTyping();
       }
-      return await link.ask('prompt', body, patienceMs());
+      return await link.ask('prompt', { text, wait: false, deadlineMs, promptId }, deadline.patienceMs);
     } finally {
       progress.typed = link.mayHaveActed ? null : false;
+      if (link.mayHaveActed) progress.promptId = promptId;
     }
   };
   for (;;) {
     try {
-      const reply = await withTerminal(address, ask, signal);
-      progress.typed = reply.typedAt !== null;
-      if (reply.outcome !== 'ended' || progress.typed) return reply;
+      const reply = await withTerminal(address, ask, deadline.signal);
+      Object.assign(progress, { typed: reply.typedAt !== null, promptId: reply.promptId ?? null });
+      if (reply.outcome === 'submitted' && wait && !reply.ending) break;
+      if (reply.outcome !== 'ended' || progress.typed) return toBody(address, reply, wait, deadline);
     } catch (error) {
-      if (!isNotRunning(error) || progress.typed !== false) throw error;
+      if (!isNotRunning(error)) throw error;
+      // Its keeper has died. A prompt has a record before it is typed, but not with an earlier release.
+      const isRecorded =
+        progress.typed === null &&
+        openPrompts(address)
+          .list()
+          .some(({ id }) => id === promptId);
+      if (isRecorded) break;
+      if (progress.typed === null && !wait) throw error;
+      Object.assign(progress, { typed: false, promptId: null });
     }
-    await awaitNextLaunch(address, signal);
-    if (monotonicMs() >= deadlineMs)
+    await awaitNextLaunch(address, deadline.signal);
+    if (deadline.leftMs === 0)
       throw new TenureError(
         'timeout',
-        `${address.runtimeId} did not start within ${formatDuration(timeoutMs)}. Nothing was typed.`,
+        `${address.runtimeId} did not start within ${formatDuration(deadline.timeoutMs)}. Nothing was typed.`,
       );
   }
+  return awaitOutcome(address, promptId, deadline);
 }
 
-async function toBody(
-  { site, busId, runtimeId }: TerminalAddress,
+function toBody(
+  address: TerminalAddress,
   reply: Reply<'prompt'>,
-  options: Call,
-): Promise<Body<PromptSubmitted | PromptDone | PromptStopped>> {
-  const { outcome, activity } = reply;
+  wait: boolean | undefined,
+  { timeoutMs }: Deadline,
+): Submitted | TurnDone | TurnStopped {
+  const { busId, runtimeId } = address;
+  const { outcome, activity, message, promptId = null, ending } = reply;
   const typed = reply.typedAt !== null;
-  const fields = { busId, runtimeId, typed, activity };
+  const fields = { busId, runtimeId, promptId, typed, activity };
   const fate = typed ? 'The prompt was typed' : 'Nothing was typed';
-  // Its terminal may be a shell's by now, so typing all the same is no advice.
-  if (outcome === 'silent' && reply.message !== null)
-    throw new TenureError(
-      'no-activity',
-      `${runtimeId} has no state: ${reply.message}. Nothing was typed. To see it: ${commandFor(site, 'attach', runtimeId)}`,
-    );
-  if (
-    outcome === 'silent' ||
-    (outcome === 'timeout' && !typed && activity.state === 'unknown' && !reply.hasAdapter)
-  )
-    throw new TenureError(
-      'no-activity',
-      `${runtimeId} reports no state, so tenure cannot tell when it is safe to type. Nothing was typed. Check its screen with peek; to type all the same: ${commandFor(site, 'send', runtimeId, 'TEXT', '--key', 'enter')}`,
-    );
-
-  switch (outcome) {
-    case 'submitted':
-      return { status: 'submitted', ...fields };
-    case 'done':
-      return { status: 'done', ...fields, ...(await answerOf(reply, options)) };
-    case 'blocked': {
-      const need = reply.message ?? activity.message ?? `a ${activity.kind ?? 'dialog'} is open`;
-      return {
-        status: 'blocked',
-        ...fields,
-        message: `${runtimeId} needs a person: ${need}. ${fate}. To see it: ${commandFor(site, 'attach', runtimeId)}`,
-      };
-    }
-    case 'failed':
-    case 'ended': {
-      const cause =
-        reply.message ?? activity.message ?? (await errorTextOf(reply, options)) ?? 'it reported an error';
-      return { status: 'failed', ...fields, message: `${runtimeId}: ${cause}` };
-    }
-    case 'timeout': {
-      const message = `${runtimeId} is still ${activity.state} after ${formatDuration(options.timeoutMs ?? 0)}. ${fate}.`;
-      throw new TenureError('timeout', message, fields);
-    }
-  }
+  const isSilent = outcome === 'timeout' && !typed && activity.state === 'unknown' && !reply.hasAdapter;
+  if (outcome === 'silent' || isSilent) throw noActivity(address, message, fate);
+  if (outcome === 'submitted' && !wait) return { status: 'submitted', ...fields };
+  if (outcome === 'blocked') return toBlocked(address, fields, message, fate);
+  if (ending) return toResult(fields, ending);
+  if (outcome !== 'timeout')
+    return {
+      status: 'failed',
+      ...fields,
+      outcome: 'unknown',
+      message: `${runtimeId}: ${message ?? activity.message}`,
+    };
+  throw new TenureError(
+    'timeout',
+    `${runtimeId} is still ${activity.state} after ${formatDuration(timeoutMs)}. ${fate}.`,
+    fields,
+  );
 }
 
 export default defineOperation({

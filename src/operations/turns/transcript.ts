@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { TranscriptRole } from '../../adapters/adapter.js';
+import type { TranscriptRole } from '../../adapters/transcript-item.js';
 import type { Conversation } from '../../adapters/conversation.js';
 import {
   readConversation,

@@ -15,23 +15,25 @@ import {
 import { type TerminalAddress, terminalIn, TerminalLink, withTerminal } from '../../runtime/link.js';
 import { discover } from '../../runtime/observe/discover.js';
 import { OPEN_TIMEOUT, TASKS } from '../table/common-fields.js';
-import { field, required, toggle, type Values } from '../table/fields.js';
+import { field, text, toggle, type Values } from '../table/fields.js';
 import { type Context, defineOperation } from '../table/operation.js';
+import { Deadline } from './deadline.js';
 import { awaitNextLaunch, isNotRunning } from './launches.js';
+import { awaitOutcome, type TurnDone, type TurnStopped } from './outcome.js';
+import { findPrompted } from './records.js';
 
 const INPUT = {
   ids: TASKS,
-  until: required(
-    field(
-      v.pipe(v.array(v.picklist(ACTIVITY_STATES)), v.nonEmpty(), v.readonly()),
-      `some of ${ACTIVITY_STATES.join(', ')}`,
-      `Some of ${ACTIVITY_STATES.join(', ')}`,
-      {
-        value: 'STATE[,STATE]',
-        reader: { expected: 'states', read: (word) => word.split(',').map((state) => state.trim()) },
-      },
-    ),
+  until: field(
+    v.pipe(v.array(v.picklist(ACTIVITY_STATES)), v.nonEmpty(), v.readonly()),
+    `some of ${ACTIVITY_STATES.join(', ')}`,
+    `Some of ${ACTIVITY_STATES.join(', ')}`,
+    {
+      value: 'STATE[,STATE]',
+      reader: { expected: 'states', read: (word) => word.split(',').map((state) => state.trim()) },
+    },
   ),
+  promptId: text('ID', "Wait for this prompt's outcome instead, and print its answer", { flag: 'prompt' }),
   any: toggle('Return at the first agent, not the last'),
   timeoutMs: OPEN_TIMEOUT,
 };
@@ -55,8 +57,25 @@ export interface Reached {
 // Even the shortest timeout leaves a keeper time to say how things stand.
 const FIRST_ANSWER_MS = 3000;
 
+export type Waited = Reached | TurnDone | TurnStopped;
+
+export function checkWait({ ids, until, promptId, any }: WaitInput): void {
+  if ((until === undefined) === (promptId === undefined))
+    throw new TenureError('usage', 'Give either --until or --prompt.');
+  if (promptId !== undefined && (ids.length > 1 || any))
+    throw new TenureError('usage', 'A prompt belongs to one agent; name only that.');
+}
+
+async function wait(input: WaitInput, context: Context): Promise<Waited> {
+  checkWait(input);
+  if (input.promptId === undefined) return awaitStates(input, context);
+  const deadline = new Deadline(context.signal, input.timeoutMs);
+  const { address } = await findPrompted(context.site, input.ids[0] ?? '');
+  return awaitOutcome(address, input.promptId, deadline);
+}
+
 /** Waits until each agent, or any, is in one of the states. It follows an agent through restarts. */
-async function wait(input: WaitInput, context: Context): Promise<Reached> {
+async function awaitStates(input: WaitInput, context: Context): Promise<Reached> {
   const declarations = await discover(openSite(context.site));
   const addresses = new Map(
     input.ids.map((id) => terminalIn(declarations, id)).map((one) => [one.runtimeId, one]),
@@ -64,7 +83,9 @@ async function wait(input: WaitInput, context: Context): Promise<Reached> {
   const over = new AbortController();
   const signal = AbortSignal.any([context.signal, over.signal]);
   setMaxListeners(0, signal);
-  const followers = [...addresses.values()].map((address) => new StateFollower(address, input.until, signal));
+  const followers = [...addresses.values()].map(
+    (address) => new StateFollower(address, input.until ?? [], signal),
+  );
   const reached = followers.map((follower) => follower.untilReached());
   const agents = (): AwaitedAgent[] => followers.map(({ row }) => row);
 
@@ -143,7 +164,7 @@ class StateFollower {
 }
 
 export default defineOperation({
-  summary: 'Wait until agents are idle, working, blocked, done or in error',
+  summary: "Wait until agents are in a state, or for a prompt's outcome",
   effect: 'reads',
   onCluster: 'coordinated',
   input: INPUT,

@@ -6,19 +6,26 @@ import { type Activity, describeActivity } from './activity.js';
 const BURST = 30;
 const THEN_EVERY_MS = 2000;
 const MOST_CHARACTERS = 200;
+const MOST_REQUEST_CHARACTERS = 1000;
+
+/** What is told of the turn that has left the program in its state. */
+export interface TurnNote {
+  promptId: string | null;
+  answer: string | null;
+}
 
 /** Notes a task's changes in the journal, but so seldom that no program can wash the other events out. */
 export class ActivityJournal {
   private allowance = BURST;
   private countedAtMs = performance.now();
-  private waiting: Activity | undefined;
+  private waiting: { activity: Activity; turn: TurnNote | undefined } | undefined;
   private timer: NodeJS.Timeout | undefined;
 
   constructor(private readonly plan: SpawnPlan) {}
 
   /** Past the limit, only the latest change is noted. */
-  note(activity: Activity): void {
-    this.waiting = activity;
+  note(activity: Activity, turn: TurnNote | undefined): void {
+    this.waiting = { activity, turn };
     const nowMs = performance.now();
     this.allowance = Math.min(BURST, this.allowance + (nowMs - this.countedAtMs) / THEN_EVERY_MS);
     this.countedAtMs = nowMs;
@@ -31,13 +38,21 @@ export class ActivityJournal {
     this.timer = undefined;
     if (this.waiting === undefined) return;
     const { site, runtimeId, claim } = this.plan;
-    const { state, kind, message } = this.waiting;
-    const details = { state, kind, message: message && toPlainLine(message, MOST_CHARACTERS) };
+    const { activity, turn } = this.waiting;
+    const { state, kind, message, dialog } = activity;
+    const answer = turn?.answer ? toPlainLine(turn.answer, MOST_CHARACTERS) : null;
+    const details = {
+      state,
+      kind,
+      message: message && toPlainLine(message, MOST_CHARACTERS),
+      ...(dialog && { dialogId: dialog.id, request: toPlainLine(dialog.request, MOST_REQUEST_CHARACTERS) }),
+      ...(turn && { promptId: turn.promptId, answer }),
+    };
     recordEvent(site, {
       type: 'activity',
       agent: claim.agent,
       runtimeId,
-      message: describeActivity(details),
+      message: describeActivity({ state, kind, message: details.message ?? answer }),
       details,
     });
     this.allowance -= 1;

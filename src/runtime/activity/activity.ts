@@ -1,10 +1,29 @@
 import * as v from 'valibot';
+import { type Effect, EFFECTS } from '../../adapters/screen.js';
 import type { Shape } from '../../base/json.js';
 
 export const ACTIVITY_STATES = ['idle', 'working', 'blocked', 'done', 'error', 'unknown'] as const;
 export type ActivityState = (typeof ACTIVITY_STATES)[number];
-export const BLOCKED_KINDS = ['permission', 'question', 'auth'] as const;
+export const REPORTED_KINDS = ['permission', 'question', 'auth'] as const;
+/** `draft`: someone's unsent text holds up a prompt. `screen`: tenure does not recognise what it shows. */
+const BLOCKED_KINDS = [...REPORTED_KINDS, 'draft', 'screen'] as const;
 export type BlockedKind = (typeof BLOCKED_KINDS)[number];
+
+export interface DialogOption {
+  label: string;
+  /** `allow` is for this one time. `choose` answers a question, and `text` takes `answer --text`. */
+  effect: Effect;
+  description?: string | undefined;
+}
+
+export interface Dialog {
+  /** No two dialogs have the same, whatever they say. */
+  id: string;
+  /** The whole command or question. It may have many lines. */
+  request: string;
+  /** None if tenure does not know this kind of dialog, or if any text will do. */
+  options: DialogOption[];
+}
 
 /** What a task's program is doing. It belongs to one launch. */
 export interface Activity {
@@ -15,13 +34,25 @@ export interface Activity {
   message: string | null;
   /** When it came into this state, in ISO 8601; null if the state is `unknown`. */
   since: string | null;
+  /** Only while a dialog is up. */
+  dialog?: Dialog | undefined;
+  /** Only between turns: the commands and subagents that still run. */
+  background?: string[] | undefined;
 }
+
+const OPTION = v.object({
+  label: v.string(),
+  effect: v.fallback(v.picklist(EFFECTS), 'unknown'),
+  description: v.optional(v.string()),
+});
 
 export const ACTIVITY: Shape<Activity> = v.object({
   state: v.fallback(v.picklist(ACTIVITY_STATES), 'unknown'),
   kind: v.fallback(v.nullable(v.picklist(BLOCKED_KINDS)), null),
   message: v.nullable(v.string()),
   since: v.nullable(v.string()),
+  dialog: v.optional(v.object({ id: v.string(), request: v.string(), options: v.array(OPTION) })),
+  background: v.optional(v.array(v.string())),
 });
 
 export const MAX_MESSAGE_LENGTH = 2048;
@@ -31,7 +62,7 @@ export function unknownActivity(message: string | null = null): Activity {
 }
 
 /** Between turns, a program takes a prompt. */
-export function isBetweenTurns(state: ActivityState): boolean {
+export function isBetweenTurns(state: ActivityState): state is 'idle' | 'done' | 'error' {
   return state === 'idle' || state === 'done' || state === 'error';
 }
 

@@ -76,13 +76,6 @@ export class ConversationTracker {
     return [...new Set(paths)].filter((path) => fs.statSync(path, { throwIfNoEntry: false }));
   }
 
-  /** Where the next line of the transcript will start. */
-  place(): { id: string; offset: number } | undefined {
-    const { id, transcript } = this.check() ?? {};
-    const offset = transcript ? readOr(() => fs.statSync(transcript).size, 0) : 0;
-    return id === undefined ? undefined : { id, offset };
-  }
-
   /** The program may have written its transcript since the last check. */
   close(): void {
     const { conversation } = this;

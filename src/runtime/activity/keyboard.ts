@@ -7,6 +7,7 @@ const CLEARS = /^(?:[\r\n\x03\x15]|\x1b\[(?:13|(?:99|117);5)u)$/;
 const ERASES = /^(?:[\x7f\b]|\x1b\[127u)$/;
 // Esc and Ctrl-C, also in the kitty and xterm keyboard protocols.
 const INTERRUPTS = /^(?:[\x1b\x03]|\x1b\[(?:27(?:;1)?u|99;5u|27;5;99~))$/;
+const ARROW = /^\x1b[[O][AB]$/;
 // Up recalls an earlier line.
 const ADDS = /^(?:[^\x00-\x1f]|\x1b\[200~[^]*|\x1b[[O]A)$/u;
 
@@ -15,6 +16,10 @@ export class Keyboard {
   /** On the clock of `performance.now()`. */
   lastKeyAtMs = -Infinity;
   lastInterruptAtMs = -Infinity;
+  /** Of any key that is no interruption. */
+  lastEditAtMs = -Infinity;
+  /** Of any key but Up and Down, which cannot answer a dialog. */
+  lastChoiceAtMs = -Infinity;
   /** A guess at the length of an unsent line, for a program whose screen tenure cannot read. */
   private unsent = 0;
 
@@ -34,6 +39,8 @@ export class Keyboard {
     this.lastKeyAtMs = performance.now();
     const keys = typed.match(KEY) ?? [];
     if (keys.some((key) => INTERRUPTS.test(key))) this.lastInterruptAtMs = this.lastKeyAtMs;
+    if (!keys.every((key) => INTERRUPTS.test(key))) this.lastEditAtMs = this.lastKeyAtMs;
+    if (!keys.every((key) => ARROW.test(key))) this.lastChoiceAtMs = this.lastKeyAtMs;
     for (const key of isAnswer ? [] : keys) {
       if (CLEARS.test(key)) this.unsent = 0;
       else if (ERASES.test(key)) this.unsent = Math.max(0, this.unsent - 1);

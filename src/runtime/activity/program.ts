@@ -1,16 +1,23 @@
-import type { ScreenView } from '../../adapters/adapter.js';
 import { ADAPTERS } from '../../adapters/adapters.js';
+import type { ScreenView } from '../../adapters/screen.js';
 import { toPlainLine } from '../../base/text.js';
 import type { Exit } from '../exit.js';
 import type { SpawnPlan } from '../keeper/launch.js';
 import { Refused, type Reply, type RequestBody } from '../keeper/protocol.js';
 import type { Client } from '../keeper/serve.js';
 import type { Activity } from './activity.js';
+import { Answerer } from './answerer.js';
 import { ConversationTracker } from './conversation-tracker.js';
+import { interrupt } from './interrupter.js';
+import { keepBoxClear } from './own-text.js';
+import { type Job, PromptLine } from './prompt-line.js';
 import { Prompter } from './prompter.js';
+import { QueueRunner } from './queue-runner.js';
 import { CHECK_REPORTER_EVERY_MS, Reporter } from './reporter.js';
 import type { PromptTarget } from './submission.js';
 import { ActivityTracker } from './tracker.js';
+import { Turns } from './turns.js';
+import { Typist } from './typist.js';
 
 // A program that cannot resume says so at once.
 const RESUME_FAILS_WITHIN_MS = 10_000;
@@ -21,7 +28,11 @@ const MOST_FAILURE_CHARACTERS = 300;
 export class WatchedProgram {
   readonly tracker: ActivityTracker;
   private readonly conversations: ConversationTracker | undefined;
+  private readonly line = new PromptLine();
+  private readonly turns: Turns;
+  private readonly typist: Typist;
   private readonly prompter: Prompter;
+  private readonly queue: QueueRunner;
   private readonly followers = new Set<Client>();
   private followTimer: NodeJS.Timeout | undefined;
 
@@ -37,8 +48,15 @@ export class WatchedProgram {
       new Reporter(() => terminal.pid()),
     );
     this.conversations = adapter && new ConversationTracker(plan, adapter, this.tracker);
-    this.prompter = new Prompter(terminal, this.tracker, this.conversations);
-    this.tracker.on('change', (activity) => {
+    const { tracker, line } = this;
+    this.turns = new Turns(plan, terminal, tracker, this.conversations);
+    this.typist = new Typist(terminal, tracker, line);
+    this.prompter = new Prompter(terminal, tracker, this.turns, line);
+    this.queue = new QueueRunner(plan.runtimeId, tracker, this.turns, this.prompter, line);
+    keepBoxClear(terminal, tracker, this.turns, this.typist);
+    this.turns.on('verdict', () => line.wake());
+    tracker.on('change', (activity) => {
+      line.wake();
       for (const client of this.followers) {
         // One that has stopped reading must not fill the keeper's memory. It connects again.
         if (client.socket.writableLength > MAX_FOLLOWER_BACKLOG_BYTES) client.socket.destroy();
@@ -59,9 +77,10 @@ export class WatchedProgram {
   }
 
   noteKeys(data: Buffer): void {
+    if (!this.tracker.noteKeys(data)) return;
+    this.turns.noteKeys();
     // A key may have opened another conversation.
-    if (this.tracker.keyboard.note(data, this.tracker.reportedState === 'blocked'))
-      this.conversations?.checkSoon();
+    this.conversations?.checkSoon();
   }
 
   follow(client: Client): Reply<'follow'> {
@@ -77,22 +96,32 @@ export class WatchedProgram {
     return {};
   }
 
-  async prompt(client: Client, request: RequestBody<'prompt'>): Promise<Reply<'prompt'>> {
-    const gone = new AbortController();
-    const abort = (): void => gone.abort();
-    client.socket.once('close', abort);
-    return this.prompter
-      .prompt(client, { ...request, signal: gone.signal })
-      .finally(() => client.socket.off('close', abort));
+  prompt(client: Client, request: RequestBody<'prompt'>): Promise<Reply<'prompt'>> {
+    return this.prompter.prompt(client, jobOf(client, request));
   }
 
-  reserve(
-    client: Client,
-    { deadlineMs, isForPrompt = false }: RequestBody<'reserve'>,
-  ): Promise<Reply<'reserve'>> {
-    const gone = new AbortController();
-    client.socket.once('close', () => gone.abort());
-    return this.prompter.reserve(client, { deadlineMs, signal: gone.signal }, isForPrompt);
+  reserve(client: Client, request: RequestBody<'reserve'>): Promise<Reply<'reserve'>> {
+    return this.prompter.reserve(client, jobOf(client, request), request.isForPrompt ?? false);
+  }
+
+  outcome(client: Client, request: RequestBody<'outcome'>): Promise<Reply<'outcome'>> {
+    return this.queue.outcome(jobOf(client, request), request.promptId);
+  }
+
+  readQueue(): Reply<'queue'> {
+    this.queue.read();
+    return { activity: this.currentActivity() };
+  }
+
+  answer(client: Client, request: RequestBody<'answer'>): Promise<Reply<'answer'>> {
+    this.admitKeys();
+    const { plan, tracker, turns, prompter, typist } = this;
+    return new Answerer(plan, tracker, turns, prompter, typist).answer(jobOf(client, request));
+  }
+
+  interrupt(client: Client, request: RequestBody<'interrupt'>): Promise<Reply<'interrupt'>> {
+    this.admitKeys();
+    return interrupt(jobOf(client, request), this.tracker, this.turns, this.typist);
   }
 
   /** Called once the screen shows the last output. Gives what it said, if it gave up on resuming. */
@@ -100,7 +129,9 @@ export class WatchedProgram {
     const { tracker } = this;
     tracker.close();
     this.conversations?.close();
-    this.prompter.end(exit);
+    this.line.end(exit);
+    this.turns.end(exit);
+    this.queue.close();
     for (const client of this.followers)
       client.send({ type: 'ended', exitCode: exit.exitCode, signal: exit.signal });
 
@@ -115,4 +146,11 @@ export class WatchedProgram {
       'it printed nothing'
     );
   }
+}
+
+/** A request lasts only as long as its sender. */
+function jobOf<Request extends Pick<Job, 'deadlineMs'>>(client: Client, request: Request): Request & Job {
+  const gone = new AbortController();
+  client.socket.once('close', () => gone.abort());
+  return { ...request, signal: gone.signal };
 }

@@ -1,8 +1,6 @@
 import { LONGEST_TIMER_MS } from '../../base/time.js';
 import { monotonicMs } from '../../platform/clocks.js';
 import { describeExit, type Exit } from '../exit.js';
-import type { Reply } from '../keeper/protocol.js';
-import { unknownActivity } from './activity.js';
 
 export interface Job {
   /** On the monotonic clock, which the sender shares. */
@@ -11,14 +9,26 @@ export interface Job {
   signal: AbortSignal;
 }
 
-export type Ending = Pick<Reply<'prompt'>, 'outcome'> &
-  Partial<Pick<Reply<'prompt'>, 'activity' | 'message'>>;
+/** What keeps a job from going on. `silent`: the program reports no state. `ended`: it has exited. */
+export interface Obstacle {
+  outcome: 'blocked' | 'silent' | 'ended' | 'timeout';
+  message?: string | null;
+}
+
+/** For work that no sender waits for. */
+export function endlessJob(): Job {
+  return { deadlineMs: null, signal: new AbortController().signal };
+}
 
 /** The jobs that wait for one terminal, in the order in which they came, and what ends their wait early. */
 export class PromptLine {
   private last: Promise<unknown> = Promise.resolve();
   private exit: Exit | undefined;
   private readonly sleepers = new Set<() => void>();
+
+  get hasEnded(): boolean {
+    return this.exit !== undefined;
+  }
 
   end(exit: Exit): void {
     this.exit = exit;
@@ -34,15 +44,15 @@ export class PromptLine {
     return { before, letNextIn };
   }
 
-  async awaitPlace(job: Job, before: Promise<unknown>): Promise<Ending | undefined> {
+  async awaitPlace(job: Job, before: Promise<unknown>): Promise<Obstacle | undefined> {
     let isNext = false;
     void before.then(() => ((isNext = true), this.wake()));
     while (!isNext && !this.interruption(job)) await this.pause(job, Infinity);
     return this.interruption(job);
   }
 
-  interruption({ signal, deadlineMs }: Job): Ending | undefined {
-    if (this.exit) return { outcome: 'ended', activity: unknownActivity(), message: describeExit(this.exit) };
+  interruption({ signal, deadlineMs }: Job): Obstacle | undefined {
+    if (this.exit) return { outcome: 'ended', message: describeExit(this.exit) };
     return signal.aborted || monotonicMs() >= (deadlineMs ?? Infinity) ? { outcome: 'timeout' } : undefined;
   }
 

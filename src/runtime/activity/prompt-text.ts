@@ -1,6 +1,7 @@
 import type { Adapter } from '../../adapters/adapter.js';
 import { toPlainLine } from '../../base/text.js';
 import { Refused } from '../keeper/protocol.js';
+import { isSlashCommand } from '../prompts/matching.js';
 import { encodePaste } from '../pty/keys.js';
 
 // A line that the kernel edits is cut off here.
@@ -20,20 +21,9 @@ export interface TextInput {
   readsLines(): boolean;
 }
 
-/** A slash command is for the program itself, and need not start a turn. */
-export function isSlashCommand(text: string): boolean {
-  return /^\/[\w:-]+(\s|$)/.test(text);
-}
-
 /** The bytes that put `text` into the program's prompt, without Enter. Throws if no bytes can. */
 export function encodePrompt(text: string, adapter: Adapter | undefined, input: TextInput): string {
-  // Any of these would act as a key. Unicode has a picture for each.
-  const plain = text
-    .replace(/\r\n?/g, '\n')
-    .trimEnd()
-    .replace(/[\x00-\x08\x0b-\x1f\x7f]/g, (key) =>
-      String.fromCharCode(0x2400 + Math.min(key.charCodeAt(0), 0x21)),
-    );
+  const plain = withoutKeys(text);
   if (!adapter?.hasOnlyExactCommands) refuseHiddenCommand(plain);
   if (!adapter || !input.takesPastes()) return encodeForAnyProgram(plain, input);
   // A first "!" would run it in a shell.
@@ -41,6 +31,16 @@ export function encodePrompt(text: string, adapter: Adapter | undefined, input: 
     .toPastes(withRoomForEnter(plain.startsWith('!') ? ` ${plain}` : plain))
     .map((piece) => encodePaste(piece, true))
     .join('');
+}
+
+/** A control character would act as a key. Unicode has a picture for each. */
+export function withoutKeys(text: string): string {
+  return text
+    .replace(/\r\n?/g, '\n')
+    .trimEnd()
+    .replace(/[\x00-\x08\x0b-\x1f\x7f]/g, (key) =>
+      String.fromCharCode(0x2400 + Math.min(key.charCodeAt(0), 0x21)),
+    );
 }
 
 function refuseHiddenCommand(text: string): void {

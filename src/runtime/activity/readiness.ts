@@ -1,3 +1,4 @@
+import { isBetweenTurns } from './activity.js';
 import { ActivityTracker } from './tracker.js';
 
 // A program that was given a first prompt reports `idle` for a moment before it starts on that.
@@ -11,23 +12,28 @@ const KEY_SURELY_SHOWS_MS = 3000;
 const FIRST_REPORT_MS = 5000;
 const KNOWN_PROGRAMS_FIRST_REPORT_MS = 30_000;
 
-/** Whether a prompt may be typed at this instant, and if not, what is in the way. */
+/** The last key may have answered a dialog, or begun a draft, and the screen may not show that yet. */
+export function isKeyPending({ keyboard, lastOutputAtMs }: ActivityTracker): boolean {
+  const isShown = lastOutputAtMs > keyboard.lastKeyAtMs;
+  return performance.now() - keyboard.lastKeyAtMs < (isShown ? KEY_SHOWS_MS : KEY_SURELY_SHOWS_MS);
+}
+
+/** Whether the program and its screen let a prompt be typed at this instant, and if not, what is in the way. */
 export function readiness(tracker: ActivityTracker): 'ready' | 'busy' | 'blocked' | 'draft' | 'silent' {
   const nowMs = performance.now();
-  const { activity, keyboard, reporter, readyAtMs = nowMs } = tracker;
+  const { activity, reporter, ownStatus, readyAtMs = nowMs } = tracker;
   if (activity.state === 'unknown') {
     // It also takes back its reports on its way out, and the prompt then goes to the next launch.
     const patienceMs =
       tracker.adapter || tracker.knowsProtocol ? KNOWN_PROGRAMS_FIRST_REPORT_MS : FIRST_REPORT_MS;
-    const mayBeStarting = reporter.presence === 'here' && nowMs - tracker.startedAtMs <= patienceMs;
+    const mayBeStarting =
+      reporter.presence === 'here' &&
+      (nowMs - tracker.startedAtMs <= patienceMs || tracker.dialogs.isUnsettled);
     return mayBeStarting || nowMs - tracker.changedAtMs <= FIRST_REPORT_MS ? 'busy' : 'silent';
   }
-  if (reporter.isInDoubt) return 'busy';
-  const isKeyShown = tracker.lastOutputAtMs > keyboard.lastKeyAtMs;
-  // The last key may have answered the dialog, or begun a draft.
-  if (nowMs - keyboard.lastKeyAtMs < (isKeyShown ? KEY_SHOWS_MS : KEY_SURELY_SHOWS_MS)) return 'busy';
-  if (activity.state === 'blocked') return 'blocked';
-  if (activity.state === 'working' || nowMs - readyAtMs < START_UP_SETTLES_MS) return 'busy';
+  if (reporter.isInDoubt || isKeyPending(tracker)) return 'busy';
+  if (tracker.dialogs.status) return 'blocked';
+  if (!isBetweenTurns(ownStatus.state) || nowMs - readyAtMs < START_UP_SETTLES_MS) return 'busy';
   if (nowMs - tracker.changedAtMs < BETWEEN_TURNS_MS) return 'busy';
-  return ({ empty: 'ready', draft: 'draft', hidden: 'busy' } as const)[tracker.inputState()];
+  return ({ empty: 'ready', draft: 'draft', own: 'busy', hidden: 'busy' } as const)[tracker.box.state()];
 }

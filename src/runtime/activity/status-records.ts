@@ -1,5 +1,5 @@
 import { toPlainLine } from '../../base/text.js';
-import { type Activity, BLOCKED_KINDS, MAX_MESSAGE_LENGTH, mostUrgent } from './activity.js';
+import { type Activity, MAX_MESSAGE_LENGTH, mostUrgent, REPORTED_KINDS } from './activity.js';
 
 export type Status = Omit<Activity, 'since'>;
 
@@ -15,6 +15,7 @@ const ROOT = '';
 interface Report {
   id: string;
   status: Status | null;
+  title?: string;
 }
 
 /** Takes `key=value:key=value`. Undefined if it is no report. */
@@ -34,20 +35,26 @@ export function parseReport(report: string): Report | undefined {
   const state = STATES.find((known) => known === fields.get('state'));
   if (state === undefined) return undefined;
 
-  const kind = (state === 'blocked' && BLOCKED_KINDS.find((known) => known === fields.get('kind'))) || null;
-  const text = Buffer.from(fields.get('msg') ?? '', 'base64').toString('utf8', 0, MAX_MESSAGE_LENGTH);
-  return { id, status: { state, kind, message: toPlainLine(text, MAX_MESSAGE_LENGTH) || null } };
+  const kind = (state === 'blocked' && REPORTED_KINDS.find((known) => known === fields.get('kind'))) || null;
+  const textOf = (field: string): string =>
+    toPlainLine(
+      Buffer.from(fields.get(field) ?? '', 'base64').toString('utf8', 0, MAX_MESSAGE_LENGTH),
+      MAX_MESSAGE_LENGTH,
+    );
+  return { id, status: { state, kind, message: textOf('msg') || null }, title: textOf('title') };
 }
 
 /** The records of the Program Status Protocol (OSC 7501). `id=a/b` names one below `a`, and no id the root. */
 export class StatusRecords {
   private readonly records = new Map<string, Status>();
+  private readonly titles = new WeakMap<Status, string>();
 
-  apply({ id, status }: Report): void {
+  apply({ id, status, title }: Report): void {
     if (!status) return this.clear(id);
     // Deleted first, so that the map stays in the order of the last reports.
     this.records.delete(id);
     this.records.set(id, status);
+    if (title) this.titles.set(status, title);
     if (this.records.size > MAX_RECORDS) this.dropOldestChild();
   }
 
@@ -61,6 +68,12 @@ export class StatusRecords {
     const root = this.records.get(ROOT);
     const urgent = mostUrgent([...(root ? [root] : []), ...this.records.values()]);
     return urgent?.state === 'blocked' ? urgent : (root ?? urgent);
+  }
+
+  /** What each part that is at work is called, by its id. */
+  get workingParts(): Map<string, string> {
+    const parts = [...this.records].filter(([id, { state }]) => id !== ROOT && state === 'working');
+    return new Map(parts.map(([id, status]) => [id, this.titles.get(status) ?? status.message ?? id]));
   }
 
   private dropOldestChild(): void {

@@ -1,5 +1,5 @@
 import { sleep } from '../../base/time.js';
-import type { Ending } from './prompt-line.js';
+import type { TerminalInput } from '../keeper/protocol.js';
 import type { TextInput } from './prompt-text.js';
 import type { ActivityTracker } from './tracker.js';
 
@@ -13,8 +13,16 @@ export interface PromptTarget extends TextInput {
    * `isStillWanted`. Resolves with whether the terminal took all of it.
    */
   type(text: string, isStillWanted?: () => boolean): Promise<boolean>;
+  /** The same for named keys and pastes, with a pause before each. */
+  send(input: TerminalInput[]): Promise<boolean>;
   /** Keeps everyone else's keys back until the returned function is called. */
   holdKeys(): () => void;
+}
+
+/** Why a prompt's Enter was never pressed. `mayRepeat`: typing it again later is safe, and may work. */
+export interface Withheld {
+  cause: string;
+  mayRepeat: boolean;
 }
 
 // An unknown program may take an Enter that comes with the text for a part of it.
@@ -35,7 +43,7 @@ export function submit(
   target: PromptTarget,
   tracker: ActivityTracker,
   keys: string,
-): Promise<Ending | undefined> {
+): Promise<Withheld | undefined> {
   const { reporter } = tracker;
   const { ended } = reporter;
   const isThere = (): boolean => tracker.checkReporter() === 'here' && reporter.ended === ended;
@@ -52,7 +60,7 @@ export function submit(
     (reporter.bytesRead() ?? Infinity) - readBefore >= Buffer.byteLength(keys);
   let readsLines: boolean | undefined;
 
-  async function pressEnter(): Promise<Ending | undefined> {
+  async function pressEnter(): Promise<Withheld | undefined> {
     const isWhole = await typed;
     for (let waitedMs = 0, restMs = isKnown ? CHECK_EVERY_MS : ENTER_AFTER_MS; isWhole && isInTime();) {
       await sleep(restMs);
@@ -63,14 +71,18 @@ export function submit(
       const isDue = hasRead() || (waitedMs >= ENTER_AFTER_MS && (readsLines ??= target.readsLines()));
       if (!isThere()) break;
       // Enter would answer a dialog that has come up meanwhile.
-      if (tracker.activity.state === 'blocked')
-        return void tracker.keyboard.noteUnsent(keys.replace(PASTE_MARKS, ''));
-      if (isDue) return void target.type('\r');
+      if (tracker.reportedState === 'blocked' || tracker.dialogs.status) {
+        tracker.keyboard.noteUnsent(keys.replace(PASTE_MARKS, ''));
+        return { cause: 'a dialog came up, so the prompt was not submitted', mayRepeat: isKnown };
+      }
+      // With an adapter, the box must show this text and no other.
+      if (isDue && (!tracker.adapter || tracker.box.state() === 'own')) return void target.type('\r');
     }
     // Else the text would wait in a shell's line for the next person's Enter.
     void target.type((!isWhole && keys.endsWith(END_PASTE) ? END_PASTE : '') + ERASE_LINE);
-    const cause = isInTime() ? 'its program ended or was suspended' : 'its program did not read the text';
-    return { outcome: 'failed', message: `${cause}, so the prompt was not submitted` };
+    const fault = hasRead() ? 'its input box did not show the text' : 'its program did not read the text';
+    const cause = isInTime() ? 'its program ended or was suspended' : fault;
+    return { cause: `${cause}, so the prompt was not submitted`, mayRepeat: isInTime() };
   }
   return pressEnter().finally(release);
 }

@@ -1,60 +1,100 @@
 import { EventEmitter } from 'node:events';
-import type { Adapter, ScreenView } from '../../adapters/adapter.js';
+import { isDeepStrictEqual } from 'node:util';
+import type { Adapter } from '../../adapters/adapter.js';
+import type { ScreenView } from '../../adapters/screen.js';
 import type { SpawnPlan } from '../keeper/launch.js';
-import { ActivityJournal } from './activity-journal.js';
-import { type Activity, type ActivityState, isBetweenTurns, unknownActivity } from './activity.js';
+import { ActivityJournal, type TurnNote } from './activity-journal.js';
+import { type ActivityState, type Activity, isBetweenTurns, unknownActivity } from './activity.js';
+import { DialogWatch } from './dialog-watch.js';
+import { BoxWatch } from './input-box.js';
 import { Keyboard } from './keyboard.js';
 import { HELPER_ENDS_MS, type Presence, type Reporter } from './reporter.js';
-import { isBoxEmpty, readDialog, showsDialog } from './screen-reading.js';
 import { parseReport, type Status, StatusRecords } from './status-records.js';
 
-// A program redraws in many writes, so its screen is read only this often, and a dialog must last.
+// A program redraws in many writes, so its screen is read only this often.
 const READ_SCREEN_EVERY_MS = 100;
-const DIALOG_LASTS_MS = 700;
-// A screen with neither the box nor a dialog's hints may be half drawn, for seconds on a busy machine.
-const ODD_SCREEN_LASTS_MS = 5000;
 const CHECK_REPORTER_AFTER_OUTPUT_MS = 200;
 
+const WORKING: Status = { state: 'working', kind: null, message: null };
+const IDLE: Status = { state: 'idle', kind: null, message: null };
+export const DRAFT = "someone's unsent text is in its input box";
+
+/** What the records of its turns add to a program's own word. */
+export interface TurnFacts {
+  /** It says `working` only for its work in the background. */
+  restsInBackground: boolean;
+  background: string[];
+  /** A turn is under way, or its outcome is still to be found. */
+  isInTurn: boolean;
+  /** What the model has asked without a dialog. */
+  question: Status | undefined;
+  /** How the last turn ended, while the program has said nothing newer. */
+  last: { status: Status; note: TurnNote } | undefined;
+}
+
+interface Events {
+  change: [Activity];
+  /** Something has been reported or shown, and the activity is about to be worked out. */
+  news: ['report' | 'screen'];
+}
+
 /**
- * What one launch's program is doing: its own reports and, for a coding agent, what its screen adds.
- * Neither agent reports its menus, nor all of its first-run dialogs.
+ * What one launch's program is doing: its own reports, and what its screen and its transcript add.
+ * Neither coding agent reports its menus, nor all of its first-run dialogs.
  */
-export class ActivityTracker extends EventEmitter<{ change: [Activity] }> {
+export class ActivityTracker extends EventEmitter<Events> {
   activity = unknownActivity();
+  facts: TurnFacts = {
+    restsInBackground: false,
+    background: [],
+    isInTurn: false,
+    question: undefined,
+    last: undefined,
+  };
   readonly keyboard = new Keyboard();
+  readonly records = new StatusRecords();
+  readonly box: BoxWatch;
+  readonly dialogs: DialogWatch;
   readonly startedAtMs = performance.now();
   /** It has asked whether the terminal takes reports, or sent one. */
   knowsProtocol = false;
   /** When it first reported that it takes a prompt, or works on one. */
   readyAtMs: number | undefined;
   hasBeenPrompted = false;
+  /** Someone's draft has kept a prompt back. */
+  isHeldByDraft = false;
   changedAtMs = -Infinity;
   lastOutputAtMs = -Infinity;
 
-  private readonly records = new StatusRecords();
   private readonly journal: ActivityJournal;
   /** Reports have come since the reporter was last checked. */
   private hasNewReports = false;
   private reporterTimer: NodeJS.Timeout | undefined;
-  private hasShownBox = false;
-  private dialog: { sinceMs: number; hasHints: boolean; text: string | null; isSignIn: boolean } | undefined;
   private timer: NodeJS.Timeout | undefined;
   private isClosed = false;
 
   constructor(
     plan: SpawnPlan,
     readonly adapter: Adapter | undefined,
-    private readonly view: () => ScreenView,
+    readonly view: () => ScreenView,
     readonly reporter: Reporter,
   ) {
     super();
     this.setMaxListeners(0);
     this.journal = new ActivityJournal(plan);
+    this.box = new BoxWatch(adapter?.screen, this.keyboard, view);
+    this.dialogs = new DialogWatch(adapter?.screen, this.box, view);
   }
 
   /** The program's own word, whatever its screen shows. */
   get reportedState(): ActivityState {
     return this.records.current?.state ?? 'unknown';
+  }
+
+  /** The same, but `idle` if all its work is in the background. */
+  get ownStatus(): Status {
+    const reported = this.records.current ?? { ...IDLE, state: 'unknown' };
+    return reported.state === 'working' && this.facts.restsInBackground ? IDLE : reported;
   }
 
   /** Nobody has typed, and no turn has begun. */
@@ -73,14 +113,18 @@ export class ActivityTracker extends EventEmitter<{ change: [Activity] }> {
     const state = this.reportedState;
     if (state !== 'blocked' && state !== 'unknown') this.readyAtMs ??= performance.now();
     this.hasBeenPrompted ||= state === 'working';
-    if (state !== before) this.dialog = undefined;
+    if (state === 'working' && isBetweenTurns(before)) this.box.noteTurn();
+    if (state !== before) this.dialogs.clear();
+    // All that is known of such a program's dialog is in the report.
+    if (state === 'blocked' && !this.adapter) this.dialogs.look(this.ownStatus);
+    if (state !== before || this.adapter) this.emit('news', 'report');
     this.update();
   }
 
   /** The program reset its terminal. */
   reset(): void {
     this.records.clear();
-    this.dialog = undefined;
+    this.dialogs.clear();
     this.update();
   }
 
@@ -102,20 +146,46 @@ export class ActivityTracker extends EventEmitter<{ change: [Activity] }> {
     if (this.hasNewReports) this.checkReporter();
     else if (this.knowsProtocol) this.checkReporterAfter(CHECK_REPORTER_AFTER_OUTPUT_MS);
     this.lastOutputAtMs = performance.now();
-    if (this.adapter && !this.isClosed && this.reportedState !== 'working') this.readScreenSoon();
+    if (this.ownStatus.state !== 'working') this.readScreenSoon();
   }
 
-  /** Whether the next keys would go into an empty prompt. `hidden`: something else is where the box was. */
-  inputState(): 'empty' | 'draft' | 'hidden' {
-    const screen = this.adapter && this.view();
-    const box = screen && this.adapter?.findInputBox(screen);
-    if (screen && box) {
-      this.hasShownBox ||= this.readyAtMs !== undefined;
-      return isBoxEmpty(screen, box, this.keyboard.lastKeyAtMs > -Infinity) ? 'empty' : 'draft';
-    }
-    const isAtRest = isBetweenTurns(this.reportedState);
-    if (screen && ((this.hasShownBox && isAtRest) || showsDialog(screen))) return 'hidden';
-    return this.keyboard.hasUnsentText ? 'draft' : 'empty';
+  /** For the keys of people and `send`. False if no key is among them. */
+  noteKeys(data: Buffer): boolean {
+    const { keyboard } = this;
+    const lastChoiceAtMs = keyboard.lastChoiceAtMs;
+    if (isBetweenTurns(this.reportedState)) this.box.noteRest();
+    if (!keyboard.note(data, this.reportedState === 'blocked')) return false;
+    if (keyboard.lastChoiceAtMs !== lastChoiceAtMs) this.dialogs.renewId();
+    this.readScreenSoon();
+    this.update();
+    return true;
+  }
+
+  readScreen(): void {
+    if (this.isClosed) return;
+    this.emit('news', 'screen');
+    const own = this.ownStatus;
+    if (own.state === 'working' || (!this.adapter && own.state === 'unknown')) this.dialogs.clear();
+    else this.dialogs.look(own);
+    if (this.isHeldByDraft && this.box.state() !== 'draft') this.isHeldByDraft = false;
+    if (this.dialogs.isUnsettled) this.readScreenSoon();
+    this.update();
+  }
+
+  update(): void {
+    const before = this.activity;
+    const status = this.status();
+    const { state, kind, message } = status;
+    const isSameState = state === before.state && kind === before.kind;
+    const since = state === 'unknown' ? null : isSameState ? before.since : new Date().toISOString();
+    const activity = { ...status, since };
+    if (this.isClosed || isDeepStrictEqual(activity, before)) return;
+    if (!isSameState) this.changedAtMs = performance.now();
+    this.activity = activity;
+    // Progress notes are no events, but what is being asked is.
+    if (!isSameState || (state === 'blocked' && kind !== 'screen' && message !== before.message))
+      this.journal.note(activity, isBetweenTurns(state) ? this.facts.last?.note : undefined);
+    this.emit('change', activity);
   }
 
   close(): void {
@@ -123,6 +193,7 @@ export class ActivityTracker extends EventEmitter<{ change: [Activity] }> {
     clearTimeout(this.timer);
     clearTimeout(this.reporterTimer);
     this.journal.flush();
+    this.activity = unknownActivity();
   }
 
   private checkReporterAfter(ms: number): void {
@@ -131,47 +202,26 @@ export class ActivityTracker extends EventEmitter<{ change: [Activity] }> {
   }
 
   private readScreenSoon(): void {
-    this.timer ??= setTimeout(() => {
-      this.timer = undefined;
-      const isShowing = this.reportedState !== 'working' && this.inputState() === 'hidden';
-      const { sinceMs = performance.now(), hasHints = false } = this.dialog ?? {};
-      const screen = isShowing ? this.view() : undefined;
-      this.dialog = screen && { sinceMs, hasHints: hasHints || showsDialog(screen), ...readDialog(screen) };
-      if (this.dialog && !this.hasDialogLasted) this.readScreenSoon();
-      this.update();
-    }, READ_SCREEN_EVERY_MS);
-  }
-
-  private get hasDialogLasted(): boolean {
-    if (!this.dialog) return false;
-    const { sinceMs, hasHints } = this.dialog;
-    return performance.now() - sinceMs >= (hasHints ? DIALOG_LASTS_MS : ODD_SCREEN_LASTS_MS);
+    const isWorthReading =
+      this.adapter || (this.knowsProtocol && (this.box.mayBeInMenu || this.isHeldByDraft));
+    if (this.isClosed || !isWorthReading) return;
+    this.timer ??= setTimeout(() => ((this.timer = undefined), this.readScreen()), READ_SCREEN_EVERY_MS);
   }
 
   private status(): Status {
     if (this.reporter.presence !== 'here') return unknownActivity();
-    const reported = this.records.current ?? unknownActivity();
-    if (reported.state === 'blocked')
-      return { ...reported, message: reported.message ?? this.dialog?.text ?? null };
-    if (!this.hasDialogLasted) return reported;
-    const message = this.dialog?.text ?? null;
-    return {
-      state: 'blocked',
-      kind: this.dialog?.isSignIn ? 'auth' : 'question',
-      message,
-    };
-  }
-
-  private update(): void {
-    const before = this.activity;
-    const { state, kind, message } = this.status();
-    const isSameState = state === before.state && kind === before.kind;
-    if (this.isClosed || (isSameState && message === before.message)) return;
-    const since = state === 'unknown' ? null : isSameState ? before.since : new Date().toISOString();
-    if (!isSameState) this.changedAtMs = performance.now();
-    this.activity = { state, kind, message, since };
-    // Progress notes are no events, but what is being asked is.
-    if (!isSameState || state === 'blocked') this.journal.note(this.activity);
-    this.emit('change', this.activity);
+    const { ownStatus: own, facts } = this;
+    if (this.dialogs.status) return this.dialogs.status;
+    // Whoever hears of a dialog wants its request and its id, so it counts only once it has been read.
+    if (own.state === 'blocked') return this.hasBeenPrompted ? WORKING : unknownActivity();
+    if (!isBetweenTurns(own.state)) return own;
+    if (facts.isInTurn) return WORKING;
+    const status =
+      facts.question ??
+      (this.isHeldByDraft
+        ? ({ state: 'blocked', kind: 'draft', message: DRAFT } as const)
+        : facts.last?.status) ??
+      own;
+    return facts.background.length > 0 ? { ...status, background: facts.background } : status;
   }
 }

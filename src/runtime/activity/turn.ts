@@ -1,101 +1,115 @@
-import type { Conversation } from '../../adapters/conversation.js';
-import { TurnReader } from '../../adapters/turn-reader.js';
-import { errnoOf, messageOf, TenureError } from '../../base/errors.js';
-import { type Activity, type ActivityState, isBetweenTurns } from './activity.js';
-import type { Ending } from './prompt-line.js';
-import { ActivityTracker } from './tracker.js';
+import type { PromptKey, Typed } from '../prompts/store.js';
+import type { Evidence, Verdict } from '../prompts/verdict.js';
+import { type ActivityState, isBetweenTurns } from './activity.js';
+import { newDialogId } from './dialog-watch.js';
+import type { Withheld } from './submission.js';
+import type { ActivityTracker } from './tracker.js';
 
-/** The turn that one prompt starts. It hears every change, since a quick turn begins and ends in one read. */
+/** One prompt that has no outcome yet. It gathers the evidence that only a live terminal gives. */
 export class Turn {
-  /** ISO 8601; null while nothing has been typed. */
-  typedAt: string | null = null;
-  /** Where the conversation's transcript ended before the prompt. */
-  place: { id: string; offset: number } | undefined;
+  verdict: Verdict = { state: 'typed', turns: [] };
+  /** The program has been seen to take it. */
   hasBegun = false;
-  /** The first activity that ended it, or that it is stuck on. */
-  result: Activity | undefined;
+  /** On the clock of `performance.now()`. Undefined while its text is on its way. */
+  enteredAtMs: number | undefined;
+  withheld: Withheld | undefined;
+  hasWorked = false;
+  hasPressedAgain = false;
+  wasErased = false;
+  /** Its question is to be left unanswered. */
+  isGivenUp = false;
+  readonly openedAtMs: number;
 
-  /** The text is on its way, and its Enter is still to come. */
-  isBeingTyped = false;
-  /** Why its Enter was never pressed. */
-  failure: Ending | undefined;
+  private question = { words: '', id: '' };
+  private ending: Evidence['reports']['ending'] = null;
+  private restingSinceMs: number | undefined;
+  private othersTypedAtMs = Infinity;
+  private hasShownMenu = false;
+  private readonly stateBefore: ActivityState;
+  private readonly complaintBefore: string | null;
+  private readonly reportersBefore: number;
 
-  private openedAtMs = Infinity;
-  private reportersBefore = 0;
-  private stateBefore: ActivityState | undefined;
-  private reader: TurnReader | 'unreadable' | undefined;
-
-  constructor(private readonly tracker: ActivityTracker) {}
-
-  open(typedAt: string, place: Turn['place'], entered: Promise<Ending | undefined>): void {
-    this.typedAt = typedAt;
-    this.place = place;
-    this.openedAtMs = performance.now();
-    this.reportersBefore = this.tracker.reporter.ended;
-    this.stateBefore = this.tracker.activity.state;
-    this.tracker.on('change', this.hear);
-    this.isBeingTyped = true;
-    void entered
-      .catch((error): Ending => ({
-        outcome: 'failed',
-        message: `the prompt was not submitted: ${messageOf(error)}`,
-      }))
-      .then((failure) => Object.assign(this, { failure, isBeingTyped: false }));
+  constructor(
+    readonly key: PromptKey,
+    readonly typed: Typed,
+    private readonly tracker: ActivityTracker,
+  ) {
+    const isSeenLate = typed.source === 'terminal';
+    this.openedAtMs = performance.now() - (isSeenLate ? Date.now() - Date.parse(typed.at) : 0);
+    if (isSeenLate) Object.assign(this, { enteredAtMs: this.openedAtMs, hasWorked: true });
+    this.stateBefore = tracker.ownStatus.state;
+    this.complaintBefore = tracker.box.complaint();
+    this.reportersBefore = tracker.reporter.ended;
   }
 
-  /** Someone has pressed Esc or Ctrl-C since the prompt. */
-  get mayBeInterrupted(): boolean {
-    return this.tracker.keyboard.lastInterruptAtMs > this.openedAtMs;
+  get promptId(): string | null {
+    return this.typed.source === 'terminal' ? null : this.key.id;
   }
 
-  /** Whether the program that got the prompt has ended, though its task goes on. */
-  hasLostProgram(): boolean {
-    this.tracker.checkReporter();
+  /** For how long the program has been between turns since the prompt's Enter. */
+  get restedMs(): number | null {
+    return this.restingSinceMs === undefined ? null : performance.now() - this.restingSinceMs;
+  }
+
+  /** Whether the program that got the prompt has ended, though its task may go on. */
+  get hasLostProgram(): boolean {
     return this.tracker.reporter.ended !== this.reportersBefore;
   }
 
-  offsetIn(conversation: Conversation | undefined): number {
-    return this.place && this.place.id === conversation?.id ? this.place.offset : 0;
+  /** What the screen has come to say against the prompt. */
+  get complaint(): string | null {
+    const complaint = this.tracker.box.complaint();
+    return complaint === this.complaintBefore && !this.wasErased ? null : complaint;
   }
 
-  /** Claude Code reports nothing of a turn that is over before its next redraw. The transcript shows it. */
-  findUnreported(text: string, conversation: Conversation | undefined): void {
-    const { typedAt, tracker } = this;
-    if (!conversation || !typedAt || this.reader === 'unreadable') return;
-    try {
-      this.reader ??= new TurnReader({
-        conversation,
-        offset: this.offsetIn(conversation),
-        text,
-        typedAt,
-        endedAt: null,
-      });
-      const found = this.reader.read();
-      if (!found) return;
-      tracker.report('state=working');
-      tracker.report(
-        found.error === null
-          ? 'state=done'
-          : `state=error:msg=${Buffer.from(found.error).toString('base64')}`,
-      );
-    } catch (error) {
-      if (!(error instanceof TenureError) && errnoOf(error) === undefined) throw error;
-      // The reports are then all there is to go by.
-      this.reader = 'unreadable';
-    }
+  questionId(words: string): string {
+    if (words !== this.question.words) this.question = { words, id: newDialogId() };
+    return this.question.id;
   }
 
-  close(): void {
-    this.tracker.off('change', this.hear);
+  noteKeys(): void {
+    if (this.tracker.keyboard.lastEditAtMs > this.openedAtMs)
+      this.othersTypedAtMs = Math.min(this.othersTypedAtMs, Date.now());
   }
 
-  private readonly hear = (activity: Activity): void => {
-    const { state } = activity;
+  /** Called at each report, since a quick turn begins and ends in one read. */
+  observe(): void {
+    const { ownStatus, dialogs } = this.tracker;
+    const { state, message } = ownStatus;
+    if (this.enteredAtMs === undefined) return;
     // A turn that is over at once may be reported by its end alone.
-    this.hasBegun ||=
+    this.hasWorked ||=
       state === 'working' || (state !== this.stateBefore && (state === 'done' || state === 'error'));
-    // Codex goes from `done` to `idle` at the first key, and any program clears its state on its way out.
-    const isOver = this.hasBegun && isBetweenTurns(state);
-    if (isOver || state === 'blocked') this.result ??= activity;
-  };
+    if (state === 'working') this.ending = null;
+    else if (this.hasWorked && isBetweenTurns(state)) this.ending ??= { state, message };
+    this.hasShownMenu ||= dialogs.status !== undefined && state !== 'blocked';
+    const isResting = (isBetweenTurns(state) || state === 'unknown') && !dialogs.status;
+    this.restingSinceMs = isResting ? (this.restingSinceMs ?? performance.now()) : undefined;
+  }
+
+  noteErased(): void {
+    this.wasErased = true;
+    this.restingSinceMs = undefined;
+  }
+
+  evidence(transcript: Evidence['transcript'], exit: string | null): Evidence {
+    const { typed, tracker, hasWorked, ending, restedMs, wasErased, hasShownMenu } = this;
+    const isResting = restedMs !== null && tracker.adapter !== undefined;
+    return {
+      text: typed.source === 'terminal' ? null : typed.text,
+      typedAtMs: Date.parse(typed.at),
+      othersTypedAtMs: this.othersTypedAtMs,
+      withheld: this.withheld?.cause ?? null,
+      transcript,
+      reports: { hasWorked, ending, restedMs, parts: [...tracker.records.workingParts.keys()] },
+      screen: {
+        wasInterrupted: tracker.keyboard.lastInterruptAtMs > this.openedAtMs,
+        isBoxEmpty: isResting && tracker.box.state() === 'empty',
+        wasErased,
+        hasShownMenu,
+        complaint: isResting ? this.complaint : null,
+      },
+      exit,
+    };
+  }
 }

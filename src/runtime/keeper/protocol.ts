@@ -1,10 +1,10 @@
 import * as v from 'valibot';
-import { CONVERSATION } from '../../adapters/conversation.js';
 import { byType, openChoice, type Shape } from '../../base/json.js';
 import { USER_MANAGER } from '../../platform/user-manager.js';
 import type { TaskKind } from '../../spec/types.js';
 import { ACTIVITY } from '../activity/activity.js';
 import { EXIT_FIELDS } from '../exit.js';
+import { ENDING } from '../prompts/store.js';
 import { ORDERED_CLAIM, PAIRS, TASK_KIND } from '../record.js';
 
 /** Keepers outlive upgrades. Add messages and fields freely; change the meaning of none. */
@@ -47,6 +47,10 @@ export const CAPABILITIES = {
     'colours',
     'reporters',
     'reserved-prompt',
+    'outcome',
+    'queue',
+    'answer',
+    'interrupt',
   ],
 } as const satisfies Record<TaskKind, readonly string[]>;
 
@@ -84,6 +88,15 @@ const INPUT = v.union([
   v.object({ key: v.string() }),
 ]);
 
+const PROMPT_ID = v.pipe(v.string(), v.regex(/^[0-9a-f]{12}$/));
+const CHOICE = v.variant('kind', [
+  v.object({ kind: v.literal('allow') }),
+  v.object({ kind: v.literal('deny'), reason: v.nullable(v.string()) }),
+  v.object({ kind: v.literal('option'), options: v.array(v.number()) }),
+  v.object({ kind: v.literal('text'), text: v.string() }),
+]);
+
+export type Choice = v.InferOutput<typeof CHOICE>;
 export type LaunchOrder = v.InferOutput<typeof LAUNCH_ORDER>;
 export type LaunchOutcome = v.InferOutput<typeof LAUNCH_OUTCOME>;
 export type TerminalInput = v.InferOutput<typeof INPUT>;
@@ -121,11 +134,26 @@ const REQUESTS = [
   request('prompt', {
     tag: v.string(),
     text: v.string(),
-    wait: v.boolean(),
+    // The reply comes when the program has taken the prompt. To wait longer, ask for its `outcome`.
+    wait: v.literal(false),
     deadlineMs: v.nullable(v.number()),
+    promptId: v.optional(PROMPT_ID),
     // If the last prompt with a key that was typed had this one, nothing is typed and the outcome is `submitted`.
     key: v.optional(v.string()),
   }),
+  // Waits until a prompt has ended, or something is in its way.
+  request('outcome', { tag: v.string(), promptId: PROMPT_ID, deadlineMs: v.nullable(v.number()) }),
+  // Says that the queue on the disk has changed.
+  request('queue', { tag: v.string() }),
+  // `options` count from 1. `mayPermit` is false for a caller inside an agent.
+  request('answer', {
+    tag: v.string(),
+    dialogId: v.string(),
+    choice: CHOICE,
+    mayPermit: v.boolean(),
+    deadlineMs: v.nullable(v.number()),
+  }),
+  request('interrupt', { tag: v.string(), deadlineMs: v.nullable(v.number()) }),
   // Waits in line like a prompt, and then keeps later prompts back until the sender has gone.
   // `isForPrompt`: the sender will use the place for a prompt. Else it is for a restart, and keys are refused too.
   request('reserve', {
@@ -151,16 +179,40 @@ export const REPLIES = {
   follow: v.object({}),
   prompt: v.object({
     /** `silent`: the program reports no state. `ended`: it has exited. */
-    outcome: v.picklist(['submitted', 'done', 'blocked', 'failed', 'silent', 'ended', 'timeout']),
+    outcome: v.picklist(['submitted', 'blocked', 'failed', 'silent', 'ended', 'timeout']),
     message: v.nullable(v.string()),
     activity: ACTIVITY,
     /** ISO 8601; null if nothing was typed. */
     typedAt: v.nullable(v.string()),
-    hasBegun: v.boolean(),
     hasAdapter: v.boolean(),
-    /** The turn is in this conversation's transcript, after `offset`. */
-    conversation: v.nullable(CONVERSATION),
-    offset: v.number(),
+    /** Only if it has a record. */
+    promptId: v.optional(v.string()),
+    ending: v.optional(ENDING),
+  }),
+  outcome: v.object({
+    /** `over`: it has ended or been removed. Its record says which, unless the disk took none and `ending` does. */
+    outcome: v.picklist(['over', 'blocked', 'silent', 'ended', 'timeout']),
+    message: v.nullable(v.string()),
+    activity: ACTIVITY,
+    ending: v.optional(ENDING),
+  }),
+  queue: v.object({ activity: ACTIVITY }),
+  answer: v.object({
+    /** Only after `answered` and `unconfirmed` has the deciding key been typed. */
+    outcome: v.picklist(['answered', 'unconfirmed', 'changed', 'unknown-dialog', 'forbidden', 'failed']),
+    message: v.nullable(v.string()),
+    activity: ACTIVITY,
+    label: v.nullable(v.string()),
+    /** The turn that goes on. `isPrompted` is false if tenure only saw it begin. */
+    turn: v.nullable(v.object({ id: v.string(), isPrompted: v.boolean() })),
+    /** The dialog had no place for the reason. */
+    isReasonDue: v.boolean(),
+  }),
+  interrupt: v.object({
+    outcome: v.picklist(['interrupted', 'unchanged', 'silent', 'ended', 'timeout']),
+    activity: ACTIVITY,
+    promptId: v.nullable(v.string()),
+    hasDraft: v.boolean(),
   }),
   reserve: v.object({
     outcome: v.picklist(['reserved', 'blocked', 'silent', 'ended', 'timeout']),

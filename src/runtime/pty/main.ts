@@ -40,6 +40,14 @@ serveAsKeeper(BACKENDS.pty, {
         return sessionOf(message.tag).program.follow(client);
       case 'prompt':
         return sessionOf(message.tag).program.prompt(client, message);
+      case 'outcome':
+        return sessionOf(message.tag).program.outcome(client, message);
+      case 'queue':
+        return sessionOf(message.tag).program.readQueue();
+      case 'answer':
+        return sessionOf(message.tag).program.answer(client, message);
+      case 'interrupt':
+        return sessionOf(message.tag).program.interrupt(client, message);
       case 'reserve':
         return sessionOf(message.tag).program.reserve(client, message);
       case 'type':

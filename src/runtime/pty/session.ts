@@ -1,4 +1,4 @@
-import type { ScreenView } from '../../adapters/adapter.js';
+import type { ScreenView } from '../../adapters/screen.js';
 import { WatchedProgram } from '../activity/program.js';
 import { logCrash } from '../keeper/crash-log.js';
 import type { OnExit, SpawnPlan } from '../keeper/launch.js';
@@ -37,6 +37,7 @@ export class Session {
       takesPastes: () => this.screen.state.modes.isOn(BRACKETED_PASTE),
       readsLines: () => this.discipline.readsLines(),
       type: (text, isStillWanted) => this.enqueue(this.program, [{ data: Buffer.from(text), isStillWanted }]),
+      send: (input) => this.enqueue(this.program, encodeInput(input, this.screen.state.modes)),
       holdKeys: () => this.input.holdFor(this.program),
     });
     this.terminal = new Terminal(plan, this.lastViewer.size, {

@@ -1,5 +1,5 @@
 import fs from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { basename, dirname, join, relative } from 'node:path';
 import { errnoOf, ifPresent, messageOf, TenureError, tolerate } from '../../base/errors.js';
 import { listFolder, lstatIfPresent, makeFolderDurably, randomName, syncFolder } from '../../base/files.js';
 import { remembered } from '../../base/memory.js';
@@ -28,6 +28,7 @@ import { settleTakenSpecs, type Transaction } from '../../catalog/transaction.js
 import { removeTimes } from '../../runtime/log/times.js';
 import { forgetContainment } from '../../runtime/observe/containment.js';
 import { readHistories, removeHistory } from '../../runtime/observe/history.js';
+import { promptFiles } from '../../runtime/prompts/store.js';
 import { readRecords } from '../../runtime/record-store.js';
 import type { AgentId } from '../../spec/place.js';
 
@@ -90,7 +91,10 @@ export function clearEmptySeat(
     syncFolder(dirname(copy));
   }
   const ofSet = assetsOfSet(site.catalog, id);
-  if (paths.length + ofSet.length > 0 || runtimeIdsOf(site, id).length > 0) {
+  if (
+    paths.length + ofSet.length + promptFiles(site, id.busId).length > 0 ||
+    runtimeIdsOf(site, id).length > 0
+  ) {
     const folder = departuresFolder(site.catalog, key);
     makeFolderDurably(folder);
     // Through the fence, since a list that is made after another's publish would hold that agent's mail.
@@ -175,6 +179,12 @@ function putAway(site: Site, id: AgentId, departure: Departure, brought: Brought
     removeTimes(from);
     moves.push({ from, to: join(previousLogs, basename(from)), move: moveOnce });
   }
+  for (const path of promptFiles(site, id.busId).filter(isOlder))
+    moves.push({
+      from: path,
+      to: join(previousLogs, 'prompts', relative(hostPath(site, 'prompts'), path)),
+      move: fs.renameSync,
+    });
   for (const folder of new Set(moves.map(({ to }) => dirname(to)))) makeFolderDurably(folder);
   for (const { from, to, move } of moves) ifPresent(() => move(from, to));
   for (const folder of foldersOf(moves)) syncFolder(folder);

@@ -3,8 +3,8 @@ import { TenureError } from '../../../base/errors.js';
 import { toggle } from '../../../operations/table/fields.js';
 import operation from '../../../operations/turns/prompt.js';
 import { defineCommand } from '../command.js';
-import { printRefusal } from '../format.js';
-import { say, sayAside, sayContent, warn } from '../output.js';
+import { say, warn } from '../output.js';
+import { exitCodeOfTurn, printTurn } from '../print-turn.js';
 
 export default defineCommand(operation, {
   flags: { stdin: toggle('Read the text from standard input') },
@@ -16,17 +16,13 @@ export default defineCommand(operation, {
   },
 
   print(result) {
-    if ('message' in result) printRefusal(result);
-    else if (result.status === 'submitted') say(`submitted to ${result.runtimeId}`);
-    else if (result.answerError)
-      warn(
-        `${result.answerError.code}: the turn has ended, but its answer cannot be read. ${result.answerError.message}`,
-      );
-    else if (result.answer === null)
-      sayAside({ text: `${result.runtimeId} is done, and has no answer to print`, colour: 'dim' });
-    else sayContent(result.answer);
+    const { runtimeId, promptId } = result;
+    if (result.status === 'submitted')
+      return say(`submitted to ${runtimeId}${promptId ? ` as ${promptId}` : ''}`);
+    if (result.status !== 'queued') return printTurn(result);
+    say(`queued for ${runtimeId} as ${promptId}${result.ahead > 0 ? `, behind ${result.ahead}` : ''}`);
+    if (result.paused !== null) warn(`its queue is paused until queue resume: ${result.paused}`);
   },
 
-  // A script that reads the answer must not take a missing one for an empty one.
-  exitCode: (result) => (result.status === 'done' && result.answerError ? 1 : undefined),
+  exitCode: exitCodeOfTurn,
 });

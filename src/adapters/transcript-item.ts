@@ -1,0 +1,51 @@
+export type TranscriptRole = 'user' | 'assistant' | 'tool' | 'note' | 'error';
+
+/** Something that was said. `tenure transcript` shows these. */
+interface Said {
+  role: TranscriptRole;
+  text: string;
+  /** Items with the same one belong to one turn. */
+  turnId?: string | undefined;
+  /** The program handled it by itself, without the model. */
+  isCommand?: boolean;
+  /** A prompt that was slipped into a turn under way. */
+  isWithinTurn?: boolean;
+  /** Why the model stopped here: it had finished, or it ran out of tokens. */
+  stop?: 'finished' | 'cut-short' | undefined;
+  /** For a tool that is shown only when it has ended, which may be after the answer. */
+  callId?: string | undefined;
+}
+
+export interface ToolCall {
+  id: string;
+  /** The tool's name and all its input. */
+  request: string;
+  /** If the tool is a shell. */
+  command: string | undefined;
+}
+
+/** One that the model has asked without waiting for the answer. */
+export interface Question {
+  title: string;
+  options: string[];
+}
+
+/** What only tells how the turns went. */
+type Mark =
+  | { role: 'turn-start'; turnId?: string | undefined }
+  | { role: 'turn-end'; isInterrupted?: boolean }
+  /** The program did not take a prompt. */
+  | { role: 'refusal'; reason: string }
+  | { role: 'call'; call: ToolCall }
+  /** The call waits for no approval any more. */
+  | { role: 'call-decided'; id: string }
+  /** The call's command may outlive its turn. */
+  | { role: 'job'; id: string; callId: string }
+  /** A subagent works in the background, and the turn goes on when it reports. */
+  | { role: 'helper'; id: string }
+  /** A job or a helper has ended. */
+  | { role: 'work-end'; id: string; isStopped?: boolean }
+  | { role: 'questions'; questions: Question[] };
+
+/** What one line of a transcript says. `at` is in ISO 8601. */
+export type TranscriptItem = { at: string | null } & (Said | Mark);

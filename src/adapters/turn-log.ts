@@ -1,0 +1,159 @@
+import type { Question, ToolCall, TranscriptItem } from './transcript-item.js';
+
+const MOST_CALLS = 64;
+
+/** One turn, as the program has recorded it so far. */
+export interface RecordedTurn {
+  id: string | undefined;
+  /** NaN if the transcript does not say. */
+  atMs: number;
+  prompts: { text: string; atMs: number }[];
+  isCommand: boolean;
+  /** All that the model has said since its last tool call, or else the last that it said before. */
+  answer: string | null;
+  hasOutput: boolean;
+  /** The model's last word was that it had finished. */
+  hasFinished: boolean;
+  error: string | null;
+  /** The subagents that it has started and not heard from. */
+  helpers: string[];
+  /** The work from before whose end it was told of. */
+  heard: { id: string; isStopped: boolean }[];
+  questions: Question[];
+  /** `left`: another turn began, with no mark at the end of this one. */
+  end: 'done' | 'interrupted' | 'refused' | 'left' | null;
+}
+
+type Said = Extract<TranscriptItem, { text: string }>;
+
+/** Gathers one transcript's items into turns. It reads nothing itself. */
+export class TurnLog {
+  turns: RecordedTurn[] = [];
+  /** The calls that may be waiting for an approval, oldest first. */
+  readonly undecided = new Map<string, ToolCall>();
+  /** By their ids, the commands that may still run. */
+  readonly jobs = new Map<string, string>();
+  private readonly calls = new Map<string, ToolCall>();
+  private latest: RecordedTurn | undefined;
+  /** What comes between the answer so far and the model's next words. Undefined if those replace it. */
+  private joint: string | undefined;
+
+  get open(): RecordedTurn | undefined {
+    return this.latest?.end === null ? this.latest : undefined;
+  }
+
+  add(item: TranscriptItem): void {
+    const atMs = Date.parse(item.at ?? '');
+    const { open } = this;
+    switch (item.role) {
+      case 'turn-start':
+        return void this.turnFor(atMs, item.turnId);
+      case 'user':
+        return this.addPrompt(item, atMs);
+      case 'assistant':
+        return this.addWords(open ?? this.turnFor(atMs, item.turnId), item);
+      case 'error': {
+        const turn = item.isCommand ? this.turns.findLast(({ isCommand }) => isCommand) : open;
+        return void (turn && (turn.error = item.text));
+      }
+      case 'refusal':
+        return void this.turns.push({ ...newTurn(atMs), end: 'refused', error: item.reason });
+      case 'turn-end':
+        return this.close(item.isInterrupted ? 'interrupted' : 'done');
+      case 'tool':
+        return void (this.calls.has(item.callId ?? '') || this.noteToolUse());
+      case 'call':
+        remember(this.calls, item.call.id, item.call);
+        remember(this.undecided, item.call.id, item.call);
+        return this.noteToolUse();
+      case 'call-decided':
+        return void this.undecided.delete(item.id);
+      case 'job': {
+        const command = this.calls.get(item.callId)?.command;
+        return void (command !== undefined && remember(this.jobs, item.id, command));
+      }
+      case 'helper':
+        return void open?.helpers.push(item.id);
+      case 'work-end':
+        return this.endWork(item.id, item.isStopped ?? false);
+      case 'questions':
+        return void open?.questions.push(...item.questions);
+      case 'note':
+    }
+  }
+
+  close(end: NonNullable<RecordedTurn['end']>): void {
+    if (this.open) this.open.end = end;
+    this.undecided.clear();
+  }
+
+  private turnFor(atMs: number, id: string | undefined): RecordedTurn {
+    const { open } = this;
+    const isBare = open?.prompts.length === 0 && !open.hasOutput;
+    if (open && (isBare || (id !== undefined && id === open.id))) return open;
+    this.close('left');
+    this.joint = undefined;
+    this.latest = { ...newTurn(atMs), id };
+    this.turns.push(this.latest);
+    return this.latest;
+  }
+
+  private addPrompt({ text, isCommand, isWithinTurn, turnId }: Said, atMs: number): void {
+    const prompt = { text, atMs };
+    // A person may give one in the middle of a turn, which goes on.
+    if (isCommand)
+      return void this.turns.push({ ...newTurn(atMs), prompts: [prompt], isCommand, end: 'done' });
+    const turn = (isWithinTurn && this.open) || this.turnFor(atMs, turnId);
+    turn.prompts.push(prompt);
+    turn.questions = [];
+    turn.hasFinished = false;
+  }
+
+  private addWords(turn: RecordedTurn, { text, stop }: Said): void {
+    turn.answer = this.joint === undefined ? text : joined(turn.answer ?? '', this.joint, text);
+    turn.hasOutput = true;
+    turn.hasFinished = stop === 'finished';
+    turn.error = null;
+    this.joint = stop === 'cut-short' ? '' : '\n\n';
+  }
+
+  private noteToolUse(): void {
+    if (this.open) Object.assign(this.open, { hasOutput: true, hasFinished: false });
+    this.joint = undefined;
+  }
+
+  private endWork(id: string, isStopped: boolean): void {
+    const { open } = this;
+    this.jobs.delete(id);
+    if (open?.helpers.includes(id)) open.helpers = open.helpers.filter((other) => other !== id);
+    else if (open && open.heard.length < MOST_CALLS) open.heard.push({ id, isStopped });
+  }
+}
+
+function newTurn(atMs: number): RecordedTurn {
+  return {
+    id: undefined,
+    atMs,
+    prompts: [],
+    isCommand: false,
+    answer: null,
+    hasOutput: false,
+    hasFinished: false,
+    error: null,
+    helpers: [],
+    heard: [],
+    questions: [],
+    end: null,
+  };
+}
+
+function joined(before: string, joint: string, text: string): string {
+  return joint === '' ? before + text : [before.trimEnd(), text].filter(Boolean).join(joint);
+}
+
+/** A transcript need not mark the end of each, so the oldest is forgotten. */
+function remember<T>(map: Map<string, T>, key: string, value: T): void {
+  map.set(key, value);
+  const [oldest = ''] = map.keys();
+  if (map.size > MOST_CALLS) map.delete(oldest);
+}

@@ -1,0 +1,85 @@
+import { recogniseTask } from '../../adapters/recognise.js';
+import { TenureError } from '../../base/errors.js';
+import { throwIfAborted } from '../../base/time.js';
+import { refuseRootInUsersCatalog } from '../../catalog/owner.js';
+import { ensureHostFolder, type Site } from '../../catalog/paths.js';
+import { commandFor } from '../../catalog/site.js';
+import { unknownActivity } from '../../runtime/activity/activity.js';
+import { encodePrompt } from '../../runtime/activity/prompt-text.js';
+import { Refused } from '../../runtime/keeper/protocol.js';
+import { waitingIn } from '../../runtime/prompts/settling.js';
+import { standingOf } from '../../runtime/prompts/standing.js';
+import { MOST_QUEUED, newPromptId } from '../../runtime/prompts/store.js';
+import type { Task } from '../../spec/types.js';
+import type { TurnFields } from './outcome.js';
+import { findPrompted, openPrompts, seeLaunches, tellKeeper } from './records.js';
+
+export interface Enqueued extends TurnFields {
+  status: 'queued';
+  promptId: string;
+  /** How many wait before it. */
+  ahead: number;
+  /** Why the queue has stopped until `queue resume`; null if it has not. */
+  paused: string | null;
+}
+
+/** Puts a prompt on the disk, from where this launch or a later one types it. */
+export async function enqueue(
+  given: Site,
+  { id, text }: { id: string; text: string },
+  signal: AbortSignal,
+  beforeWriting?: () => Promise<void>,
+): Promise<Enqueued> {
+  const { address, declarations } = await findPrompted(given, id);
+  const { site, busId, runtimeId } = address;
+  const spec = declarations.specStatusOf(busId, site.host);
+  if (spec.kind === 'valid' && spec.agent.desiredState === 'retired')
+    throw new TenureError('retired', `${busId} is retired, so it would never get the prompt.`);
+  if (spec.kind === 'missing') throw new TenureError('not-found', `${busId} has no spec.`);
+  const task = spec.kind === 'valid' ? spec.agent.tasks.find(({ name }) => name === address.task) : undefined;
+  if (task) refuseCommands(task, text);
+  refuseRootInUsersCatalog(site.catalog);
+  // An earlier release's keeper would leave it waiting in silence.
+  const activity = await tellKeeper(address, signal);
+  await beforeWriting?.();
+  throwIfAborted(signal);
+
+  const store = openPrompts(address);
+  const ahead = waitingIn(store.list()).length;
+  if (ahead >= MOST_QUEUED)
+    throw new TenureError(
+      'too-large',
+      `${runtimeId} has ${MOST_QUEUED} prompts queued, which is the most. To see them: ${commandFor(site, 'queue', 'ls', runtimeId)}`,
+    );
+  const seen = activity ? { runtimeId, launches: [] } : await seeLaunches(address);
+  ensureHostFolder(site);
+  const key = store.nextKey(newPromptId());
+  store.enqueue(key, { text, at: new Date().toISOString() });
+  const { paused } = standingOf(store, seen).queue;
+  await tellKeeper(address, signal);
+  return {
+    status: 'queued',
+    busId,
+    runtimeId,
+    promptId: key.id,
+    typed: false,
+    activity: activity ?? unknownActivity(),
+    ahead,
+    paused,
+  };
+}
+
+/** Now, while someone is there to hear of it. */
+function refuseCommands(task: Task, text: string): void {
+  const call = recogniseTask(task);
+  try {
+    encodePrompt(text, call?.isAdapted ? call.adapter : undefined, {
+      takesPastes: () => true,
+      readsLines: () => false,
+    });
+  } catch (error) {
+    throw error instanceof Refused
+      ? new TenureError('usage', `${task.runtimeId} did not take that: ${error.message}.`)
+      : error;
+  }
+}

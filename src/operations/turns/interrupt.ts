@@ -1,0 +1,61 @@
+import { TenureError } from '../../base/errors.js';
+import type { OnNode } from '../../base/result.js';
+import { formatDuration } from '../../base/units.js';
+import { commandFor } from '../../catalog/site.js';
+import type { Activity } from '../../runtime/activity/activity.js';
+import { findTerminal, withTerminal } from '../../runtime/link.js';
+import { TASK, TIMEOUT } from '../table/common-fields.js';
+import { defineOperation } from '../table/operation.js';
+import { Deadline } from './deadline.js';
+import { noActivity } from './outcome.js';
+
+const DEFAULT_TIMEOUT_MS = 60_000;
+
+export interface Interrupted extends OnNode {
+  /** `unchanged`: it was in no turn. */
+  status: 'interrupted' | 'unchanged';
+  busId: string;
+  runtimeId: string;
+  /** Of the turn that it was in. Null if tenure did not prompt that. */
+  promptId: string | null;
+  /** The commands that still run. */
+  background: string[];
+  /** A person's unsent text is in its input box, and was left there. */
+  hasDraft: boolean;
+  activity: Activity;
+}
+
+export default defineOperation({
+  summary: "End an agent's turn",
+  effect: 'writes',
+  onCluster: { nodeOf: 'id' },
+  input: { id: TASK, timeoutMs: TIMEOUT },
+
+  async run({ id, timeoutMs = DEFAULT_TIMEOUT_MS }, { site, signal }): Promise<Interrupted> {
+    const deadline = new Deadline(signal, timeoutMs);
+    const address = await findTerminal(site, id);
+    const { busId, runtimeId } = address;
+    const { outcome, activity, promptId, hasDraft } = await withTerminal(
+      address,
+      (link) => link.ask('interrupt', { deadlineMs: deadline.forKeeper }, deadline.patienceMs),
+      signal,
+    );
+    if (outcome === 'silent') throw noActivity(address, 'it reports none', 'Nothing was typed');
+    if (outcome === 'ended') throw new TenureError('not-running', `${runtimeId} has ended.`);
+    if (outcome === 'timeout')
+      throw new TenureError(
+        'timeout',
+        `${runtimeId} is still ${activity.state} after ${formatDuration(timeoutMs)}. To see it: ${commandFor(address.site, 'attach', runtimeId)}`,
+        { activity },
+      );
+    return {
+      status: outcome,
+      busId,
+      runtimeId,
+      promptId,
+      background: activity.background ?? [],
+      hasDraft,
+      activity,
+    };
+  },
+});

@@ -1,0 +1,48 @@
+import type { OnNode } from '../../base/result.js';
+import { type Activity, unknownActivity } from '../../runtime/activity/activity.js';
+import { waitingIn } from '../../runtime/prompts/settling.js';
+import { type LastTurn, standingOf } from '../../runtime/prompts/standing.js';
+import { TASK } from '../table/common-fields.js';
+import { defineOperation } from '../table/operation.js';
+import { findPrompted, openPrompts, seeLaunches, tellKeeper } from './records.js';
+
+export interface QueuedPrompt {
+  promptId: string;
+  text: string;
+  /** ISO 8601. */
+  queuedAt: string;
+}
+
+export interface Queue extends OnNode {
+  status: 'ok';
+  busId: string;
+  runtimeId: string;
+  /** In the order in which they will be typed. */
+  prompts: QueuedPrompt[];
+  /** Why the queue has stopped until `queue resume`; null if it has not. */
+  paused: string | null;
+  lastTurn: LastTurn | null;
+  activity: Activity;
+}
+
+export default defineOperation({
+  summary: 'List the prompts that wait for an agent',
+  effect: 'reads',
+  onCluster: { nodeOf: 'id' },
+  input: { id: TASK },
+
+  async run({ id }, { site, signal }): Promise<Queue> {
+    const { address } = await findPrompted(site, id);
+    const { busId, runtimeId } = address;
+    const activity = (await tellKeeper(address, signal)) ?? unknownActivity();
+    const seen = await seeLaunches(address);
+    const store = openPrompts(address);
+    const entries = store.list();
+    const prompts = waitingIn(entries).flatMap((entry) => {
+      const queued = store.readQueued(entry);
+      return queued ? { promptId: entry.id, text: queued.text, queuedAt: queued.at } : [];
+    });
+    const { queue, lastTurn } = standingOf(store, seen, entries);
+    return { status: 'ok', busId, runtimeId, prompts, paused: queue.paused, lastTurn, activity };
+  },
+});

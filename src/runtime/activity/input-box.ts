@@ -1,0 +1,99 @@
+import type { InputBox, ScreenRules, ScreenView } from '../../adapters/screen.js';
+import { comesFrom, plainLetters } from '../prompts/matching.js';
+import type { Keyboard } from './keyboard.js';
+import { footOf, showsKeyHints } from './screen-reading.js';
+
+/** `own`: it holds text that tenure put there. `hidden`: no box is recognised. */
+export type BoxState = 'empty' | 'own' | 'draft' | 'hidden';
+
+/** Whether the box holds no text of anyone's. A dim hint is none. */
+export function isBoxEmpty(
+  screen: ScreenView,
+  { start, lastRow }: InputBox,
+  hasBeenTypedIn: boolean,
+): boolean {
+  const { lines, cursor } = screen;
+  const line = lines[start.row] ?? '';
+  // After "!", a prompt would run as a shell command.
+  if (line.startsWith('!') || cursor.row !== start.row || cursor.column !== start.column) return false;
+  // Without colours, a hint cannot be told from text.
+  if (!hasBeenTypedIn) return true;
+  const text = line.slice(start.column).trimEnd();
+  // The first character may be drawn as the cursor.
+  const isHint = text.length > 1 && screen.isDim(start.row, start.column + 1);
+  return lastRow === start.row && (text === '' || isHint);
+}
+
+/** Where the next keys would go, and whose text is there. */
+export class BoxWatch {
+  /** The text that tenure has typed, or has made the program hand back. */
+  own: { text: string; sinceMs: number } | undefined;
+  hasBeenShown = false;
+  /** For a program without an adapter: where its cursor stands while it waits for a prompt. */
+  private restingCursor: ScreenView['cursor'] | undefined;
+  private turnBeganAtMs = -Infinity;
+
+  constructor(
+    private readonly rules: ScreenRules | undefined,
+    private readonly keyboard: Keyboard,
+    private readonly view: () => ScreenView,
+  ) {}
+
+  /** Only someone's keys open a menu, and none is open when a turn begins. */
+  get mayBeInMenu(): boolean {
+    return this.keyboard.lastKeyAtMs > this.turnBeganAtMs;
+  }
+
+  noteTurn(): void {
+    this.turnBeganAtMs = performance.now();
+  }
+
+  /** Called between turns, before anyone's keys. */
+  noteRest(): void {
+    if (!this.rules && !this.mayBeInMenu) this.restingCursor = this.view().cursor;
+  }
+
+  state(): BoxState {
+    if (!this.rules) return this.stateOfAnyProgram();
+    const screen = this.view();
+    const box = this.rules.findInputBox(screen);
+    if (!box) return 'hidden';
+    this.hasBeenShown = true;
+    if (isBoxEmpty(screen, box, this.keyboard.lastKeyAtMs > -Infinity)) return 'empty';
+    return this.isOwn(screen, box) ? 'own' : 'draft';
+  }
+
+  complaint(): string | null {
+    const screen = this.rules && this.view();
+    const box = screen && this.rules?.findInputBox(screen);
+    return (screen && box && this.rules?.readComplaint(screen, box)) ?? null;
+  }
+
+  private isOwn(screen: ScreenView, { start }: InputBox): boolean {
+    const { own, keyboard } = this;
+    const { lines, cursor } = screen;
+    if (!own || cursor.row < start.row) return false;
+    // What follows the cursor is a dim hint.
+    const last = (lines[cursor.row] ?? '').slice(
+      0,
+      screen.isDim(cursor.row, cursor.column + 1) ? cursor.column : undefined,
+    );
+    const shown = [...lines.slice(start.row, cursor.row), last]
+      .map((line) => line.slice(start.column))
+      .join(' ');
+    if (keyboard.lastEditAtMs < own.sinceMs) return comesFrom(shown, own.text);
+    // Someone has typed since, so only the very text will do, and only as the answer to an interruption.
+    return (
+      keyboard.lastInterruptAtMs > keyboard.lastEditAtMs && plainLetters(shown) === plainLetters(own.text)
+    );
+  }
+
+  private stateOfAnyProgram(): BoxState {
+    if (!this.mayBeInMenu) return this.keyboard.hasUnsentText ? 'draft' : 'empty';
+    const screen = this.view();
+    if (showsKeyHints(footOf(screen))) return 'hidden';
+    if (this.keyboard.hasUnsentText) return 'draft';
+    const { column, isVisible } = this.restingCursor ?? screen.cursor;
+    return column === screen.cursor.column && isVisible === screen.cursor.isVisible ? 'empty' : 'hidden';
+  }
+}

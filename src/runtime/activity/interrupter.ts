@@ -1,0 +1,71 @@
+import type { Reply } from '../keeper/protocol.js';
+import { isBetweenTurns } from './activity.js';
+import type { Job } from './prompt-line.js';
+import { isKeyPending } from './readiness.js';
+import type { ActivityTracker } from './tracker.js';
+import type { Turn } from './turn.js';
+import type { Turns } from './turns.js';
+import type { Typist } from './typist.js';
+
+// Two Escapes in quick succession open a menu that rewinds the conversation.
+const ESCAPE_ACTS_WITHIN_MS = 2500;
+// The first may only close a menu or a dialog, or leave Vim's insert mode.
+const MOST_ESCAPES = 4;
+// A person's turn has a record only once the transcript shows it.
+const RECORD_COMES_MS = 1500;
+const HANDED_BACK_MS = 300;
+
+/** Ends the turns under way, and clears the text that this hands back. No other prompt is typed meanwhile. */
+export async function interrupt(
+  job: Job,
+  tracker: ActivityTracker,
+  turns: Turns,
+  typist: Typist,
+): Promise<Reply<'interrupt'>> {
+  const { box, adapter } = tracker;
+  const isInTurn = (): boolean =>
+    tracker.ownStatus.state === 'working' ||
+    (tracker.ownStatus.state === 'blocked' && tracker.hasBeenPrompted);
+  let ended: Turn[] = [];
+
+  const endTurns = async (): Promise<Reply<'interrupt'>['outcome']> => {
+    if (tracker.activity.state === 'unknown') return 'silent';
+    const isKnown = (): boolean => (isInTurn() ? turns.open.length > 0 || !adapter : !turns.isBusy);
+    await typist.until(job, RECORD_COMES_MS, isKnown);
+    ended = turns.open;
+    const [hadTurn, last] = [isInTurn(), ended.at(-1)];
+    if (!hadTurn && !last) return 'unchanged';
+    if (last?.typed.text) box.own = { text: last.typed.text, sinceMs: last.openedAtMs };
+
+    const isIn = (state: string): boolean => turns.open.some(({ verdict }) => verdict.state === state);
+    const isOver = (): boolean => !isInTurn() && turns.open.length === 0;
+    let [escapes, hasStoppedHelpers] = [0, false];
+    while (!isOver()) {
+      const wasInTurn = isInTurn();
+      for (const turn of turns.open) turn.isGivenUp ||= turn.verdict.state === 'asking';
+      if (wasInTurn && (escapes += 1) <= MOST_ESCAPES) await typist.press('escape');
+      else if (!wasInTurn && isIn('handed-off') && !hasStoppedHelpers && box.state() !== 'hidden') {
+        hasStoppedHelpers = true;
+        await typist.press(...(adapter?.stopHelpersKeys ?? []));
+      }
+      const hasMoved = (): boolean => isOver() || (wasInTurn && !isInTurn() && isIn('handed-off'));
+      if (!(await typist.until(job, ESCAPE_ACTS_WITHIN_MS, hasMoved)) && typist.isOver(job)) return 'timeout';
+    }
+    // It may have ended by itself just before the key came.
+    const isDone = ({ verdict }: Turn): boolean =>
+      verdict.state === 'ended' && verdict.ending.outcome === 'done';
+    return ended.length > 0 && ended.every(isDone) ? 'unchanged' : 'interrupted';
+  };
+
+  const outcome = (await typist.alone(job, endTurns, () => !isKeyPending(tracker))) ?? 'timeout';
+  if (outcome === 'interrupted') await typist.until(job, HANDED_BACK_MS, () => box.state() === 'own');
+  const isClear = await typist.until(job, Infinity, () => outcome === 'timeout' || box.state() !== 'own');
+  const hasDraft = isBetweenTurns(tracker.ownStatus.state) && box.state() === 'draft';
+  const promptId = ended.findLast((turn) => turn.promptId !== null)?.promptId ?? null;
+  return {
+    outcome: typist.hasProgramEnded ? 'ended' : isClear ? outcome : 'timeout',
+    activity: tracker.activity,
+    promptId,
+    hasDraft,
+  };
+}

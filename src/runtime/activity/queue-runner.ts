@@ -1,0 +1,140 @@
+import { messageOf, TenureError } from '../../base/errors.js';
+import { Refused, type Reply } from '../keeper/protocol.js';
+import { pausesIn, settle, waitingIn } from '../prompts/settling.js';
+import type { PromptEntry, PromptStore } from '../prompts/store.js';
+import { problemOf } from '../prompts/transcripts.js';
+import { ending } from '../prompts/verdict.js';
+import { isBetweenTurns } from './activity.js';
+import { endlessJob, type Job, type Obstacle, type PromptLine } from './prompt-line.js';
+import type { Prompter } from './prompter.js';
+import { readiness } from './readiness.js';
+import { CHECK_REPORTER_EVERY_MS } from './reporter.js';
+import type { ActivityTracker } from './tracker.js';
+import type { Turns } from './turns.js';
+
+// Whoever changed the queue may have been killed before it told the keeper.
+const REREAD_EVERY_MS = 30_000;
+const RETRY_MS = 2000;
+
+/** Types the prompts that wait on the disk, each after the outcome of the one before. */
+export class QueueRunner {
+  private readonly store: PromptStore;
+  /** The ids that have a place in the line. */
+  private readonly inLine = new Set<string>();
+  /** Prompts wait that have no place in the line, since something was in their way. */
+  private isStalled = false;
+  private timer: NodeJS.Timeout | undefined;
+
+  constructor(
+    private readonly runtimeId: string,
+    private readonly tracker: ActivityTracker,
+    private readonly turns: Turns,
+    private readonly prompter: Prompter,
+    private readonly line: PromptLine,
+  ) {
+    this.store = turns.records.store;
+    const isClear = (): boolean => isBetweenTurns(tracker.activity.state) && turns.open.length === 0;
+    let wasClear = false;
+    const check = (): void => {
+      const isNews = isClear() && (!wasClear || this.isStalled);
+      wasClear = isClear();
+      if (isNews && !line.hasEnded) this.read();
+    };
+    tracker.on('change', check);
+    turns.on('look', check);
+  }
+
+  /** Gives each waiting prompt a place in the line, so that no prompt which comes later can pass it. */
+  read(): void {
+    this.isStalled = false;
+    const problem = problemOf(() => {
+      const entries = this.store.list();
+      for (const { id } of pausesIn(entries).length > 0 ? [] : waitingIn(entries))
+        if (!this.inLine.has(id)) void this.serve(id);
+    });
+    this.readAfter(problem === null ? REREAD_EVERY_MS : RETRY_MS);
+    this.line.wake();
+  }
+
+  close(): void {
+    clearTimeout(this.timer);
+  }
+
+  /** Waits until a prompt is over, or needs a person. */
+  async outcome(job: Job, id: string): Promise<Reply<'outcome'>> {
+    const { tracker, turns } = this;
+    for (; ; await this.line.pause(job, CHECK_REPORTER_EVERY_MS)) {
+      const isOpen = turns.open.some(({ key }) => key.id === id);
+      const entries = isOpen ? [] : this.store.list();
+      const isQueued = waitingIn(entries).some((entry) => entry.id === id);
+      const { activity } = tracker;
+      if (!isOpen && !isQueued)
+        return { outcome: 'over', message: null, activity, ending: turns.records.unsavedEnding(id) };
+      const obstacle = this.line.interruption(job) ?? this.obstacleOf(isQueued, entries);
+      if (obstacle) return { message: null, ...obstacle, activity };
+    }
+  }
+
+  private obstacleOf(isQueued: boolean, entries: PromptEntry[]): Obstacle | undefined {
+    const { state, kind } = this.tracker.activity;
+    if (pausesIn(entries).length > 0 || (state === 'blocked' && (isQueued || kind !== 'draft')))
+      return { outcome: 'blocked' };
+    return isQueued && readiness(this.tracker) === 'silent' ? { outcome: 'silent' } : undefined;
+  }
+
+  private readAfter(ms: number): void {
+    clearTimeout(this.timer);
+    if (!this.line.hasEnded) this.timer = setTimeout(() => this.read(), ms).unref();
+  }
+
+  /** A place is for the oldest prompt that waits, which need not be the one for which it was taken. */
+  private async serve(id: string): Promise<void> {
+    const job = endlessJob();
+    const { before, letNextIn } = this.line.join();
+    this.inLine.add(id);
+    try {
+      if ((await this.line.awaitPlace(job, before)) || this.isStalled) return;
+      const obstacle = await this.prompter.whenReady(job, () => this.typeOldest(), {
+        isUrgent: true,
+        isWanted: () => this.oldestDue() !== undefined,
+      });
+      if (obstacle) this.isStalled = true;
+    } catch {
+      // Nothing was typed, and the prompt still waits. The disk may be full.
+      this.readAfter(RETRY_MS);
+    } finally {
+      this.inLine.delete(id);
+      letNextIn();
+    }
+  }
+
+  private oldestDue(): PromptEntry | undefined {
+    const entries = this.store.list();
+    return pausesIn(entries).length > 0 ? undefined : waitingIn(entries)[0];
+  }
+
+  private typeOldest(): void {
+    const { store, turns } = this;
+    // A subagent still works for the last prompt. Others may go meanwhile, so the queue gives up its place.
+    if (turns.open.length > 0) return void (this.isStalled = true);
+    if (turns.records.isBehind) return this.readAfter(RETRY_MS);
+    const entry = this.oldestDue();
+    if (!entry) return;
+    try {
+      const queued = store.readQueued(entry);
+      if (!queued || !turns.begin(entry, queued.text, 'queue')) this.isStalled = true;
+    } catch (error) {
+      if (!(error instanceof Refused || error instanceof TenureError)) throw error;
+      // It could never be typed, and must not hold up the rest in silence.
+      const at = new Date().toISOString();
+      const typed = { source: 'queue', text: null, at, tag: '', adapter: null, places: [] } as const;
+      if (store.noteTyped(entry, { ...typed, places: [] }))
+        settle(
+          store,
+          this.runtimeId,
+          { ...entry, source: 'queue' },
+          { at, ending: ending('failed', messageOf(error)) },
+        );
+    }
+  }
+}

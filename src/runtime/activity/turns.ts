@@ -1,0 +1,270 @@
+import { EventEmitter } from 'node:events';
+import type { ToolCall } from '../../adapters/transcript-item.js';
+import type { RecordedTurn } from '../../adapters/turn-log.js';
+import { messageOf } from '../../base/errors.js';
+import { describeExit, type Exit } from '../exit.js';
+import type { SpawnPlan } from '../keeper/launch.js';
+import { newPromptId, type PromptKey, type Typed } from '../prompts/store.js';
+import { problemOf, Transcripts } from '../prompts/transcripts.js';
+import { type Evidence, INTERRUPTED, judge } from '../prompts/verdict.js';
+import { type ActivityState, isBetweenTurns } from './activity.js';
+import type { ConversationTracker } from './conversation-tracker.js';
+import { encodePrompt } from './prompt-text.js';
+import { CHECK_REPORTER_EVERY_MS } from './reporter.js';
+import { type PromptTarget, submit } from './submission.js';
+import type { ActivityTracker } from './tracker.js';
+import { backgroundOf, isUnderWay, lastOf, questionOf } from './turn-facts.js';
+import { TurnRecords } from './turn-records.js';
+import { Turn } from './turn.js';
+
+// A transcript raises no event. It is read often just after a report or a key, and then less and less.
+const QUICKEST_LOOK_MS = 10;
+const NEWS_LASTS_MS = 3000;
+const REPORT_COMES_MS = 150;
+// Any program may report at any rate, so only a turn that has lasted gets a record on a report alone.
+const REPORTED_TURN_LASTS_MS = 2000;
+// A wrapper that only waits for its program ends soon after it, and its exit tells the cause.
+const TASK_FOLLOWS_MS = 1000;
+
+/** The turns of one launch, whoever began them. It gathers the evidence for each until that gives an outcome. */
+export class Turns extends EventEmitter<{ look: []; verdict: [] }> {
+  open: Turn[] = [];
+  readonly records: TurnRecords;
+  private readonly transcripts: Transcripts | undefined;
+  private readonly startedAtMs = Date.now();
+  private readonly owned = new WeakSet<RecordedTurn>();
+  /** Of the latest turn that has a record. A fork's transcript may repeat those before it. */
+  private newestAtMs = -Infinity;
+  private conversationProblem: string | null = null;
+  private lastSeenIn: ActivityState | undefined;
+  private newsAtMs = -Infinity;
+  private askedAtMs = -Infinity;
+  private lostAtMs: number | undefined;
+  private exit: string | null = null;
+  private timer: NodeJS.Timeout | undefined;
+  private isLooking = false;
+
+  constructor(
+    private readonly plan: SpawnPlan,
+    private readonly target: PromptTarget,
+    private readonly tracker: ActivityTracker,
+    private readonly conversations: ConversationTracker | undefined,
+  ) {
+    super();
+    this.records = new TurnRecords(plan);
+    this.transcripts = tracker.adapter && new Transcripts(tracker.adapter, this.startedAtMs);
+    tracker.dialogs.calls = () => this.undecidedCalls();
+    tracker.on('news', (kind) => {
+      if (kind === 'report') this.newsAtMs = performance.now();
+      this.look();
+    });
+  }
+
+  /** The next prompt must wait. */
+  get isBusy(): boolean {
+    return this.open.some((turn) => turn.verdict.state === 'typed' || isUnderWay(turn, this.tracker));
+  }
+
+  /** Records a prompt and types it. Undefined if it has been taken out of the queue. */
+  begin(key: PromptKey, text: string, source: Typed['source']): Turn | undefined {
+    const { tracker, target } = this;
+    const keys = encodePrompt(text, tracker.adapter, target);
+    this.readTranscripts(true);
+    const turn = this.record(key, { source, text, at: new Date().toISOString() });
+    if (!turn) return undefined;
+    tracker.hasBeenPrompted = true;
+    tracker.box.noteRest();
+    tracker.box.own = { text, sinceMs: turn.openedAtMs };
+    void (async () => submit(target, tracker, keys))()
+      .catch((error) => ({ cause: `the prompt was not submitted: ${messageOf(error)}`, mayRepeat: false }))
+      .then((withheld) => {
+        Object.assign(turn, { withheld, enteredAtMs: performance.now() });
+        this.newsAtMs = performance.now();
+        this.look();
+      });
+    return turn;
+  }
+
+  noteKeys(): void {
+    for (const turn of this.open) turn.noteKeys();
+    this.newsAtMs = performance.now();
+  }
+
+  end(exit: Exit): void {
+    this.exit = describeExit(exit);
+    for (const turn of this.open.filter(({ enteredAtMs }) => enteredAtMs === undefined))
+      turn.withheld = { cause: `${this.exit}, so the prompt was not submitted`, mayRepeat: true };
+    this.look();
+  }
+
+  /** Judges each open turn by all that is known now. */
+  look(): void {
+    if (this.isLooking) return;
+    const { tracker, transcripts } = this;
+    const statesOf = (): string => this.open.map(({ key, verdict }) => key.id + verdict.state).join();
+    const before = statesOf();
+    this.isLooking = true;
+    try {
+      this.readTranscripts(false);
+      Object.assign(tracker.facts, backgroundOf(tracker, transcripts?.logs ?? []));
+      this.forgetOutdatedEnd();
+      this.open.forEach((turn) => this.judge(turn));
+      this.adoptUnprompted();
+      if (this.records.isBehind) this.records.retry();
+      transcripts?.forgetBefore(
+        Math.min(this.newestAtMs, ...this.open.map(({ typed }) => Date.parse(typed.at))),
+      );
+      tracker.facts.isInTurn = !!transcripts && this.open.some((turn) => isUnderWay(turn, tracker));
+      tracker.facts.question = this.open.map(questionOf).findLast(Boolean);
+      tracker.update();
+    } finally {
+      this.isLooking = false;
+      this.lookAgain();
+    }
+    if (statesOf() !== before) this.emit('verdict');
+    this.emit('look');
+  }
+
+  private lookAgain(): void {
+    clearTimeout(this.timer);
+    const quietMs = performance.now() - this.newsAtMs;
+    const mayChange = this.transcripts ? quietMs < NEWS_LASTS_MS : false;
+    const isWorking = this.tracker.reportedState === 'working';
+    if (this.exit !== null || !(mayChange || isWorking || this.open.length > 0 || this.records.isBehind))
+      return;
+    const isUrgent = this.transcripts && (this.open.length > 0 || isWorking);
+    const pauseMs = isUrgent ? Math.max(QUICKEST_LOOK_MS, quietMs / 4) : 250 + quietMs / 4;
+    const look = (): void => (this.tracker.checkReporter(), this.look());
+    this.timer = setTimeout(look, Math.min(pauseMs, CHECK_REPORTER_EVERY_MS)).unref();
+  }
+
+  private readTranscripts(mustAsk: boolean): void {
+    const { conversations, transcripts } = this;
+    if (!conversations || !transcripts) return;
+    // A prompt that has not turned up may have gone to a new file.
+    const isSought = this.open.some(({ verdict, enteredAtMs }) => verdict.state === 'typed' && enteredAtMs);
+    const everyMs = isSought ? 2 * QUICKEST_LOOK_MS : CHECK_REPORTER_EVERY_MS;
+    const isDue =
+      performance.now() - this.askedAtMs > everyMs && (isSought || this.tracker.reportedState === 'working');
+    if (mustAsk || isDue) {
+      this.askedAtMs = performance.now();
+      this.conversationProblem = conversations.check()
+        ? null
+        : 'tenure cannot tell which conversation it has open';
+    }
+    const problem = problemOf(() => transcripts.read(conversations.openTranscripts()));
+    transcripts.problem ??= problem ?? (transcripts.paths.length === 0 ? this.conversationProblem : null);
+  }
+
+  private record(key: PromptKey, facts: Pick<Typed, 'source' | 'text' | 'at'>): Turn | undefined {
+    const { tracker, transcripts, conversations } = this;
+    const isSeenLate = facts.source === 'terminal';
+    const places = transcripts?.places(conversations?.openTranscripts() ?? [], isSeenLate) ?? [];
+    const typed = { ...facts, tag: this.plan.tag, adapter: tracker.adapter?.name ?? null, places };
+    if (!this.records.begin(key, typed)) return undefined;
+    const turn = new Turn(key, typed, tracker);
+    this.open = [...this.open, turn];
+    tracker.facts.last = undefined;
+    return turn;
+  }
+
+  private judge(turn: Turn): void {
+    const { tracker, transcripts } = this;
+    if (turn.enteredAtMs === undefined && !turn.withheld) return;
+    turn.observe();
+    const transcript: Evidence['transcript'] = transcripts
+      ? { turns: transcripts.turns, problem: transcripts.problem }
+      : null;
+    let verdict = judge(turn.evidence(transcript, this.exit ?? this.lossOf(turn)));
+    if (turn.isGivenUp && verdict.state !== 'ended')
+      verdict = { state: 'ended', ending: INTERRUPTED, turns: verdict.turns };
+    for (const recorded of verdict.turns) this.own(recorded);
+    const isTaken = verdict.turns.some(({ prompts, hasOutput }) => prompts.length > 0 || hasOutput);
+    const isGood =
+      verdict.state === 'ended' && (verdict.ending.outcome === 'done' || verdict.ending.isUnrecorded);
+    turn.hasBegun ||= isTaken || isGood || verdict.state === 'running' || (!transcripts && turn.hasWorked);
+    if (verdict.state !== 'ended') return void (turn.verdict = verdict);
+
+    if (
+      transcripts &&
+      verdict.turns.some(({ isCommand }) => !isCommand) &&
+      isTaken &&
+      tracker.activity.state !== 'working'
+    ) {
+      // Claude Code reports nothing of a turn that is over before its next redraw.
+      if (!turn.hasWorked && !this.exit && performance.now() - (turn.enteredAtMs ?? 0) < REPORT_COMES_MS)
+        return;
+      Object.assign(tracker.facts, { isInTurn: true, question: undefined });
+      tracker.update();
+    }
+    turn.verdict = verdict;
+    this.open = this.open.filter((other) => other !== turn);
+    // Else what it does next without a prompt would count as a part of this turn.
+    for (const log of transcripts?.logs ?? [])
+      if (log.open && verdict.turns.includes(log.open)) log.close('left');
+    this.records.end(turn, verdict.ending);
+    if (verdict.ending.outcome === 'done' && tracker.box.own?.sinceMs === turn.openedAtMs)
+      tracker.box.own = undefined;
+    tracker.facts.last = transcripts && lastOf(turn, tracker);
+    this.lastSeenIn = undefined;
+    this.forgetOutdatedEnd();
+  }
+
+  private own(recorded: RecordedTurn): void {
+    this.owned.add(recorded);
+    this.newestAtMs = Math.max(this.newestAtMs, recorded.atMs);
+  }
+
+  private lossOf({ hasLostProgram }: Turn): string | null {
+    if (!hasLostProgram) return ((this.lostAtMs = undefined), null);
+    this.lostAtMs ??= performance.now();
+    const mayExit =
+      performance.now() - this.lostAtMs < TASK_FOLLOWS_MS || this.tracker.reporter.hasTaskEnded();
+    return mayExit ? null : 'its program ended before the turn did';
+  }
+
+  /** How a turn ended stands for the program's state only until that changes again. */
+  private forgetOutdatedEnd(): void {
+    const { facts, ownStatus, reportedState } = this.tracker;
+    const isResting = isBetweenTurns(ownStatus.state);
+    if (isResting) this.lastSeenIn ??= reportedState;
+    if (this.lastSeenIn !== undefined && (!isResting || reportedState !== this.lastSeenIn))
+      facts.last = undefined;
+  }
+
+  /** Gives a record to each turn that a person, or the program itself, has begun. */
+  private adoptUnprompted(): void {
+    const { tracker, transcripts } = this;
+    const adopt = (text: string | null, atMs: number): void => {
+      // On a full disk the turn goes unrecorded.
+      problemOf(() => {
+        const facts = { source: 'terminal', text, at: new Date(atMs).toISOString() } as const;
+        const turn = this.record(this.records.store.nextKey(newPromptId()), facts);
+        if (turn) this.judge(turn);
+      });
+    };
+    if (this.open.some(({ verdict }) => verdict.state === 'typed')) return;
+    if (!transcripts || transcripts.problem !== null) {
+      const workedMs = tracker.activity.state === 'working' ? performance.now() - tracker.changedAtMs : 0;
+      const isUnrecorded = this.open.length === 0 && tracker.ownStatus.state === 'working' && !this.exit;
+      if (isUnrecorded && workedMs >= REPORTED_TURN_LASTS_MS) adopt(null, Date.now() - workedMs);
+      return;
+    }
+    for (const recorded of transcripts.turns) {
+      const { atMs, prompts, isCommand, hasOutput } = recorded;
+      if (this.owned.has(recorded) || isCommand || atMs <= this.newestAtMs || (!prompts[0] && !hasOutput))
+        continue;
+      this.own(recorded);
+      adopt(prompts[0]?.text ?? null, atMs);
+    }
+  }
+
+  private undecidedCalls(): ToolCall[] {
+    const { transcripts, tracker } = this;
+    const calls = transcripts?.logs.flatMap(({ undecided }) => [...undecided.values()]) ?? [];
+    // Without these, a dialog's request is what its screen shows, and says so if that is not all.
+    for (const path of tracker.records.workingParts.size > 0 ? (transcripts?.paths ?? []) : [])
+      problemOf(() => calls.push(...(tracker.adapter?.callsOfHelpers?.(path, this.startedAtMs) ?? [])));
+    return calls;
+  }
+}

@@ -1,0 +1,222 @@
+import { randomBytes } from 'node:crypto';
+import fs from 'node:fs';
+import { join } from 'node:path';
+import * as v from 'valibot';
+import type { TaskName } from '../../adapters/conversations.js';
+import { ADAPTER_NAMES } from '../../adapters/names.js';
+import { ifPresent, TenureError } from '../../base/errors.js';
+import {
+  listFolder,
+  makeFolderDurably,
+  replaceFile,
+  syncFolder,
+  temporaryName,
+  writeFile,
+} from '../../base/files.js';
+import { type Shape, StoredFormat } from '../../base/json.js';
+import { hostPath, identityOf, type Site } from '../../catalog/paths.js';
+import { type Ending, OUTCOMES } from './verdict.js';
+
+/*
+ * One task's prompts. Each has a few files, `<number>-<id>.<step>`, and none of them is ever edited:
+ *
+ *   queued   It waits. Whoever takes this file away has the prompt: a keeper, or `queue rm`, which renames it
+ *   removed  That renamed file
+ *   typed    It may have been typed. This counts only once `queued` has gone
+ *   ended    Its outcome
+ *   pause    The queue stops after it
+ *   seen     A person has resumed the queue since
+ */
+
+export const MOST_QUEUED = 100;
+export const MOST_KEPT = 200;
+
+const FILE_NAME = /^(\d+)-([0-9a-f]+)\.(queued|removed|typed|ended|pause|seen)$/;
+const LAST = 'last';
+
+type Step = 'queued' | 'removed' | 'typed' | 'ended' | 'pause' | 'seen';
+
+const QUEUED = v.object({ text: v.string(), at: v.string() });
+const TYPED = v.object({
+  /** `terminal`: tenure did not prompt this turn, and only saw it begin. */
+  source: v.picklist(['prompt', 'queue', 'terminal']),
+  text: v.nullable(v.string()),
+  at: v.string(),
+  /** Of the launch. */
+  tag: v.string(),
+  adapter: v.nullable(v.picklist(ADAPTER_NAMES)),
+  /** Where each transcript ended before it. */
+  places: v.array(v.object({ path: v.string(), offset: v.number() })),
+});
+export const ENDING: Shape<Ending> = v.object({
+  outcome: v.fallback(v.picklist(OUTCOMES), 'unknown'),
+  answer: v.nullable(v.string()),
+  cause: v.nullable(v.string()),
+  isCutShort: v.boolean(),
+  isUnrecorded: v.boolean(),
+});
+const ENDED = v.object({ at: v.string(), ending: ENDING });
+
+export type Queued = v.InferOutput<typeof QUEUED>;
+export type Typed = v.InferOutput<typeof TYPED>;
+export type Ended = v.InferOutput<typeof ENDED>;
+
+const FORMATS = {
+  queued: new StoredFormat(1, QUEUED),
+  typed: new StoredFormat(1, TYPED),
+  ended: new StoredFormat(1, ENDED),
+};
+
+export interface PromptKey {
+  number: number;
+  id: string;
+}
+
+export interface PromptEntry extends PromptKey {
+  state: 'queued' | 'removed' | 'typed' | 'ended';
+  pauses: boolean;
+  isSeen: boolean;
+}
+
+export function newPromptId(): string {
+  return randomBytes(6).toString('hex');
+}
+
+export function promptsFolder(site: Site, busId: string): string {
+  return hostPath(site, 'prompts', identityOf(site, busId));
+}
+
+/** Of all the agent's tasks. */
+export function promptFiles(site: Site, busId: string): string[] {
+  const below = (folder: string): string[] => listFolder(folder).map((name) => join(folder, name));
+  return below(promptsFolder(site, busId)).flatMap(below);
+}
+
+export class PromptStore {
+  private readonly folder: string;
+
+  constructor(
+    readonly site: Site,
+    readonly name: TaskName,
+  ) {
+    this.folder = join(promptsFolder(site, name.busId), name.task);
+  }
+
+  /** In the order in which they came. */
+  list(): PromptEntry[] {
+    const found = new Map<string, PromptKey & { steps: string[] }>();
+    for (const file of listFolder(this.folder)) {
+      const [, number, id, step] = FILE_NAME.exec(file) ?? [];
+      if (id === undefined || step === undefined) continue;
+      found.set(id, { number: Number(number), id, steps: [...(found.get(id)?.steps ?? []), step] });
+    }
+    return [...found.values()]
+      .flatMap(({ number, id, steps }) => {
+        const state = (['removed', 'queued', 'ended', 'typed'] as const).find((step) => steps.includes(step));
+        return state
+          ? { number, id, state, pauses: steps.includes('pause'), isSeen: steps.includes('seen') }
+          : [];
+      })
+      .sort((a, b) => a.number - b.number || (a.id < b.id ? -1 : 1));
+  }
+
+  /** Two that are added at once may get one number, and either order is right for them. */
+  nextKey(id: string): PromptKey {
+    return { number: (this.list().at(-1)?.number ?? 0) + 1, id };
+  }
+
+  enqueue(key: PromptKey, queued: Queued): void {
+    this.write(key, 'queued', FORMATS.queued.encode(queued));
+  }
+
+  /** False if it is no longer queued. */
+  remove(key: PromptKey): boolean {
+    const isMoved = ifPresent(
+      () => (fs.renameSync(this.path(key, 'queued'), this.path(key, 'removed')), true),
+    );
+    if (isMoved) syncFolder(this.folder);
+    return isMoved ?? false;
+  }
+
+  /** Once this is true, no power cut can put the prompt back in the queue. False if it has been removed. */
+  noteTyped(key: PromptKey, typed: Typed): boolean {
+    this.write(
+      key,
+      'typed',
+      FORMATS.typed.encode(typed),
+      () => typed.source === 'queue' || this.pointAt(key),
+    );
+    if (typed.source !== 'queue') return true;
+    if (!ifPresent(() => (fs.unlinkSync(this.path(key, 'queued')), true))) return false;
+    this.pointAt(key);
+    syncFolder(this.folder);
+    return true;
+  }
+
+  noteEnded(key: PromptKey, ended: Ended, pauses: boolean): void {
+    this.write(key, 'ended', FORMATS.ended.encode(ended), () => {
+      if (pauses) writeFile(this.path(key, 'pause'), '');
+      if (ended.ending.isCutShort) this.pointAt(key);
+    });
+  }
+
+  noteSeen(keys: PromptKey[]): void {
+    for (const key of keys) writeFile(this.path(key, 'seen'), '');
+    if (keys.length > 0) syncFolder(this.folder);
+  }
+
+  /** The prompt whose turn began last. */
+  last(entries: PromptEntry[]): PromptEntry | undefined {
+    const id = ifPresent(() => fs.readlinkSync(join(this.folder, LAST)));
+    const begun = entries.filter(({ state }) => state === 'typed' || state === 'ended');
+    return begun.find((entry) => entry.id === id) ?? begun.at(-1);
+  }
+
+  /** Each of these is undefined if the prompt has moved on, or been forgotten. */
+  readQueued(key: PromptKey, step: 'queued' | 'removed' = 'queued'): Queued | undefined {
+    return this.read(FORMATS.queued, key, step);
+  }
+
+  readTyped(key: PromptKey): Typed | undefined {
+    return this.read(FORMATS.typed, key, 'typed');
+  }
+
+  readEnded(key: PromptKey): Ended | undefined {
+    return this.read(FORMATS.ended, key, 'ended');
+  }
+
+  /** Forgets the oldest of those that are over. */
+  prune(entries = this.list()): void {
+    const over = entries.filter(
+      ({ state, pauses, isSeen }) => state === 'removed' || (state === 'ended' && (!pauses || isSeen)),
+    );
+    const last = over.length > MOST_KEPT ? this.last(entries) : undefined;
+    for (const entry of over.slice(0, -MOST_KEPT))
+      // In this order, what a crash leaves is still over.
+      for (const step of entry === last ? [] : (['pause', 'seen', 'typed', 'ended', 'removed'] as const))
+        fs.rmSync(this.path(entry, step), { force: true });
+  }
+
+  private path({ number, id }: PromptKey, step: Step): string {
+    return join(this.folder, `${number}-${id}.${step}`);
+  }
+
+  /** What `first` does is on the disk by the time that the file is. */
+  private write(key: PromptKey, step: Step, text: string, first?: () => unknown): void {
+    makeFolderDurably(this.folder);
+    first?.();
+    replaceFile(this.path(key, step), text, { durable: true });
+  }
+
+  private pointAt({ id }: PromptKey): void {
+    const staged = join(this.folder, temporaryName());
+    fs.symlinkSync(id, staged);
+    fs.renameSync(staged, join(this.folder, LAST));
+  }
+
+  private read<T extends object>(format: StoredFormat<T>, key: PromptKey, step: Step): T | undefined {
+    const stored = format.read(this.path(key, step));
+    if (stored === 'damaged') throw new TenureError('io', `${this.path(key, step)} is damaged`);
+    return stored === 'missing' ? undefined : stored;
+  }
+}

@@ -1,0 +1,98 @@
+import fs from 'node:fs';
+import type { Adapter } from '../../adapters/adapter.js';
+import { TranscriptReader } from '../../adapters/transcript-reader.js';
+import { type RecordedTurn, TurnLog } from '../../adapters/turn-log.js';
+import { errnoOf, messageOf, TenureError } from '../../base/errors.js';
+import type { Typed } from './store.js';
+
+// Of a transcript from before the launch, only the end can hold a turn of this launch.
+const TAIL_BYTES = 2 * 1024 * 1024;
+const MOST_FILES = 8;
+
+/** Runs a read of transcripts or records, and gives why it failed. */
+export function problemOf(read: () => void): string | null {
+  try {
+    read();
+    return null;
+  } catch (error) {
+    if (!(error instanceof TenureError) && errnoOf(error) === undefined) throw error;
+    return messageOf(error);
+  }
+}
+
+/** Follows the transcripts in which a launch's turns are recorded. */
+export class Transcripts {
+  /** Why the last read may have missed something. */
+  problem: string | null = null;
+  private readonly files = new Map<string, { reader: TranscriptReader; log: TurnLog; isUnknown: boolean }>();
+
+  /** What is dated before `sinceMs` is passed over. */
+  constructor(
+    private readonly adapter: Adapter,
+    private readonly sinceMs: number,
+  ) {}
+
+  get logs(): TurnLog[] {
+    return [...this.files.values()].map(({ log }) => log);
+  }
+
+  get turns(): RecordedTurn[] {
+    return this.logs.flatMap(({ turns }) => turns).sort((a, b) => a.atMs - b.atMs);
+  }
+
+  get paths(): string[] {
+    return [...this.files.keys()];
+  }
+
+  /** Where to look for a turn: after all that has been read, or a little before if it `hasBegun`. */
+  places(paths: string[], hasBegun: boolean): Typed['places'] {
+    return paths.flatMap((path) => {
+      const offset = this.files.get(path)?.reader.offset;
+      return offset === undefined ? [] : { path, offset: Math.max(0, offset - (hasBegun ? TAIL_BYTES : 0)) };
+    });
+  }
+
+  /** Reads what is new in these. `offsets` say where to start in some of them. */
+  read(paths: string[], offsets = new Map<string, number>()): void {
+    // The one that was just left may still get a turn's last lines.
+    const unfinished = [...this.files].flatMap(([path, { log }]) =>
+      log.open && !paths.includes(path) ? path : [],
+    );
+    for (const path of unfinished) problemOf(() => this.readOne(path));
+    const problems = paths.map((path) => problemOf(() => this.readOne(path, offsets.get(path))));
+    this.problem = problems.find(Boolean) ?? null;
+    for (const path of this.paths.slice(0, -MOST_FILES)) if (!paths.includes(path)) this.files.delete(path);
+  }
+
+  forgetBefore(atMs: number): void {
+    for (const log of this.logs)
+      log.turns = log.turns.filter((turn) => turn.atMs >= atMs || turn === log.open);
+  }
+
+  private readOne(path: string, offset?: number): void {
+    const { size, birthtimeMs } = fs.statSync(path);
+    let file = this.files.get(path);
+    // A program starts a transcript again if it was deleted.
+    if (!file || size < file.reader.offset) {
+      const start = offset ?? (birthtimeMs >= this.sinceMs ? 0 : Math.max(0, size - TAIL_BYTES));
+      file = {
+        reader: new TranscriptReader(this.adapter, path, start),
+        log: new TurnLog(),
+        isUnknown: false,
+      };
+      this.files.set(path, file);
+    }
+    try {
+      for (const item of size > file.reader.offset ? file.reader.newItems() : []) {
+        file.isUnknown = false;
+        if (Date.parse(item.at ?? '') >= this.sinceMs) file.log.add(item);
+      }
+    } catch (error) {
+      if (!(error instanceof TenureError)) throw error;
+      file.isUnknown = true;
+      // The turn has a hole, so what is left of it must not pass for all of it.
+      file.log = new TurnLog();
+    }
+    if (file.isUnknown) throw file.reader.unknownFormat();
+  }
+}
