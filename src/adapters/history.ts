@@ -1,5 +1,6 @@
 import { TenureError } from '../base/errors.js';
-import type { Adapter, TranscriptItem } from './adapter.js';
+import type { Adapter } from './adapter.js';
+import type { TranscriptItem } from './transcript-item.js';
 import { ADAPTERS } from './adapters.js';
 import type { Conversation } from './conversation.js';
 import { isCompressed, partIdOf } from './transcript-file.js';

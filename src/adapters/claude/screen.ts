@@ -12,6 +12,8 @@ import {
 
 // A long title takes up all of the box's top border but its end.
 const BORDER = /^──|─$/;
+// A long text pushes the box's first line, with its sign, out of sight.
+const SCROLLED = /↑ \d+/;
 const DIALOG_TOP = /^(──|▔▔)/;
 const DETAIL_RULE = /^╌+$/;
 const MORE_LINES = /^\s*[↑↓] \d+ more lines?/;
@@ -28,9 +30,10 @@ const EFFECTS: [RegExp, Effect][] = [
 
 export const screen: ScreenRules = {
   findInputBox({ lines }) {
-    const row = lines.findLastIndex(
-      (line, index) => /^[❯>!](\s|$)/.test(line) && BORDER.test(lines[index - 1] ?? ''),
-    );
+    const row = lines.findLastIndex((line, index) => {
+      const above = lines[index - 1] ?? '';
+      return BORDER.test(above) && (/^[❯>!](\s|$)/.test(line) || SCROLLED.test(above));
+    });
     const ruleBelow = lines.findIndex((line, index) => index > row && line.startsWith('──'));
     return row < 0 || ruleBelow < 0 ? undefined : { start: { row, column: 2 }, lastRow: ruleBelow - 1 };
   },

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { TranscriptRole } from '../../adapters/transcript-item.js';
+import type { TranscriptItem, TranscriptRole } from '../../adapters/transcript-item.js';
 import type { Conversation } from '../../adapters/conversation.js';
 import {
   readConversation,
@@ -11,6 +11,7 @@ import { HistoryReader } from '../../adapters/history.js';
 import { wholeTranscript } from '../../adapters/kept-transcript.js';
 import { listAdapters } from '../../adapters/names.js';
 import { recogniseTask } from '../../adapters/recognise.js';
+import { type RecordedTurn, TurnLog } from '../../adapters/turn-log.js';
 import { TenureError } from '../../base/errors.js';
 import { pollUntil } from '../../base/follow.js';
 import { Declarations } from '../../catalog/declarations.js';
@@ -22,7 +23,7 @@ import { lookUpAgent, lookUpTask, requireAgent, severalTasks } from '../../runti
 import { COMPACT_TASK_NAME } from '../../spec/defaults.js';
 import type { AgentId } from '../../spec/place.js';
 import { TASK } from '../table/common-fields.js';
-import { listener } from '../table/fields.js';
+import { listener, toggle } from '../table/fields.js';
 import { defineOperation } from '../table/operation.js';
 
 export interface TranscriptEntry {
@@ -40,7 +41,10 @@ export interface Transcript {
   conversationId: string | null;
   /** The program's own file, the latest if it has several, or the one that tenure kept if that is gone. */
   path: string | null;
+  /** With `last`, only that answer. */
   entries: TranscriptEntry[];
+  /** Only with `last`. */
+  answer?: string;
 }
 
 interface Subject extends TaskName {
@@ -106,11 +110,29 @@ function locate(subject: Subject, conversation: Conversation, mayComeYet: boolea
   );
 }
 
+/** The answer of the latest turn that ended well. What a turn says before its subagents report is none. */
+function lastAnswer(items: Iterable<TranscriptItem>): TranscriptEntry | undefined {
+  const log = new TurnLog();
+  const isAnswered = ({ end, hasFinished, error, answer, helpers }: RecordedTurn): boolean =>
+    (end === 'done' || (end === 'left' && hasFinished)) &&
+    error === null &&
+    answer !== null &&
+    helpers.length === 0;
+  let found: TranscriptEntry | undefined;
+  for (const item of items) {
+    log.add(item);
+    const text = log.turns.findLast(isAnswered)?.answer;
+    if (typeof text === 'string') found = { role: 'assistant', text, at: item.at };
+    log.turns = log.turns.filter(({ end }) => end === null);
+  }
+  return found;
+}
+
 export default defineOperation({
   summary: "Print an agent's conversation",
   effect: 'reads',
   onCluster: 'local-only',
-  input: { id: TASK },
+  input: { id: TASK, last: toggle('Print only the last answer') },
   events: {
     follow: listener<[entry: TranscriptEntry]>(
       'Gets each entry, old and new, until the signal aborts; the result then has none',
@@ -118,7 +140,8 @@ export default defineOperation({
   },
 
   /** An agent's current conversation, or its last one once it is unpublished. */
-  async run({ id }, { site, signal, events: { follow } }): Promise<Transcript> {
+  async run({ id, last }, { site, signal, events: { follow } }): Promise<Transcript> {
+    if (last && follow) throw new TenureError('usage', 'Give either --last or --follow.');
     const subject = findSubject(await discover(openSite(site)), id);
     let recorded = currentConversation(subject);
     let conversation = recorded && withLatestPart(recorded);
@@ -128,12 +151,18 @@ export default defineOperation({
       const found = conversation && locate(subject, conversation, follow !== undefined);
       if (!conversation || found === undefined) return [];
       path = found;
+      if (last) return [lastAnswer(reader.newItems(conversation, path)) ?? []].flat();
       return [...reader.newItems(conversation, path)].flatMap((item) =>
         'text' in item ? { role: item.role, text: item.text, at: item.at } : [],
       );
     };
 
     const entries = readNew();
+    if (last && !entries[0])
+      throw new TenureError(
+        'not-found',
+        `No turn of ${subject.busId} has ended with an answer in this conversation.`,
+      );
     if (follow) {
       entries.splice(0).forEach((entry) => follow(entry));
       await pollUntil(signal, () => {
@@ -150,6 +179,7 @@ export default defineOperation({
       conversationId: conversation?.id ?? null,
       path: path ?? null,
       entries,
+      ...(last && { answer: entries[0]?.text }),
     };
   },
 });

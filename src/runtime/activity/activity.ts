@@ -6,7 +6,7 @@ export const ACTIVITY_STATES = ['idle', 'working', 'blocked', 'done', 'error', '
 export type ActivityState = (typeof ACTIVITY_STATES)[number];
 export const REPORTED_KINDS = ['permission', 'question', 'auth'] as const;
 /** `draft`: someone's unsent text holds up a prompt. `screen`: tenure does not recognise what it shows. */
-const BLOCKED_KINDS = [...REPORTED_KINDS, 'draft', 'screen'] as const;
+const BLOCKED_KINDS = ['permission', 'question', 'auth', 'draft', 'screen'] as const;
 export type BlockedKind = (typeof BLOCKED_KINDS)[number];
 
 export interface DialogOption {

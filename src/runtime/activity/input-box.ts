@@ -59,8 +59,10 @@ export class BoxWatch {
     const box = this.rules.findInputBox(screen);
     if (!box) return 'hidden';
     this.hasBeenShown = true;
-    if (isBoxEmpty(screen, box, this.keyboard.lastKeyAtMs > -Infinity)) return 'empty';
-    return this.isOwn(screen, box) ? 'own' : 'draft';
+    if (isBoxEmpty(screen, box, true)) return 'empty';
+    // Codex leaves the cursor before a text that it refuses.
+    if (this.isOwn(screen, box)) return 'own';
+    return isBoxEmpty(screen, box, this.keyboard.lastKeyAtMs > -Infinity) ? 'empty' : 'draft';
   }
 
   complaint(): string | null {
@@ -73,14 +75,10 @@ export class BoxWatch {
     const { own, keyboard } = this;
     const { lines, cursor } = screen;
     if (!own || cursor.row < start.row) return false;
-    // What follows the cursor is a dim hint.
-    const last = (lines[cursor.row] ?? '').slice(
-      0,
-      screen.isDim(cursor.row, cursor.column + 1) ? cursor.column : undefined,
-    );
-    const shown = [...lines.slice(start.row, cursor.row), last]
-      .map((line) => line.slice(start.column))
-      .join(' ');
+    // What follows the cursor may be a hint, such as a command's arguments.
+    const end = cursor.row === start.row && cursor.column === start.column ? undefined : cursor.column;
+    const rows = [...lines.slice(start.row, cursor.row), (lines[cursor.row] ?? '').slice(0, end)];
+    const shown = rows.map((line) => line.slice(start.column)).join(' ');
     if (keyboard.lastEditAtMs < own.sinceMs) return comesFrom(shown, own.text);
     // Someone has typed since, so only the very text will do, and only as the answer to an interruption.
     return (

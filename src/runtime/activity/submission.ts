@@ -71,7 +71,7 @@ export function submit(
       const isDue = hasRead() || (waitedMs >= ENTER_AFTER_MS && (readsLines ??= target.readsLines()));
       if (!isThere()) break;
       // Enter would answer a dialog that has come up meanwhile.
-      if (tracker.reportedState === 'blocked' || tracker.dialogs.status) {
+      if (tracker.reportedState === 'blocked' || tracker.dialogs.status?.dialog) {
         tracker.keyboard.noteUnsent(keys.replace(PASTE_MARKS, ''));
         return { cause: 'a dialog came up, so the prompt was not submitted', mayRepeat: isKnown };
       }

@@ -114,7 +114,8 @@ export class ActivityTracker extends EventEmitter<Events> {
     if (state !== 'blocked' && state !== 'unknown') this.readyAtMs ??= performance.now();
     this.hasBeenPrompted ||= state === 'working';
     if (state === 'working' && isBetweenTurns(before)) this.box.noteTurn();
-    if (state !== before) this.dialogs.clear();
+    // Codex goes from `done` to `idle` at any key, also at one in a dialog.
+    if (state !== before && !(isBetweenTurns(state) && isBetweenTurns(before))) this.dialogs.clear();
     // All that is known of such a program's dialog is in the report.
     if (state === 'blocked' && !this.adapter) this.dialogs.look(this.ownStatus);
     if (state !== before || this.adapter) this.emit('news', 'report');

@@ -13,6 +13,8 @@ export class Turn {
   /** On the clock of `performance.now()`. Undefined while its text is on its way. */
   enteredAtMs: number | undefined;
   withheld: Withheld | undefined;
+  /** When the transcript was first seen to have its end. */
+  recordedAtMs: number | undefined;
   hasWorked = false;
   hasPressedAgain = false;
   wasErased = false;

@@ -6,7 +6,7 @@ import { describeExit, type Exit } from '../exit.js';
 import type { SpawnPlan } from '../keeper/launch.js';
 import { newPromptId, type PromptKey, type Typed } from '../prompts/store.js';
 import { problemOf, Transcripts } from '../prompts/transcripts.js';
-import { type Evidence, INTERRUPTED, judge } from '../prompts/verdict.js';
+import { type Evidence, INTERRUPTED, judge, type Verdict } from '../prompts/verdict.js';
 import { type ActivityState, isBetweenTurns } from './activity.js';
 import type { ConversationTracker } from './conversation-tracker.js';
 import { encodePrompt } from './prompt-text.js';
@@ -20,7 +20,8 @@ import { Turn } from './turn.js';
 // A transcript raises no event. It is read often just after a report or a key, and then less and less.
 const QUICKEST_LOOK_MS = 10;
 const NEWS_LASTS_MS = 3000;
-const REPORT_COMES_MS = 150;
+const TURN_IS_REPORTED_MS = 150;
+const END_IS_REPORTED_MS = 2000;
 // Any program may report at any rate, so only a turn that has lasted gets a record on a report alone.
 const REPORTED_TURN_LASTS_MS = 2000;
 // A wrapper that only waits for its program ends soon after it, and its exit tells the cause.
@@ -183,17 +184,25 @@ export class Turns extends EventEmitter<{ look: []; verdict: [] }> {
     const isGood =
       verdict.state === 'ended' && (verdict.ending.outcome === 'done' || verdict.ending.isUnrecorded);
     turn.hasBegun ||= isTaken || isGood || verdict.state === 'running' || (!transcripts && turn.hasWorked);
-    if (verdict.state !== 'ended') return void (turn.verdict = verdict);
+    if (verdict.state !== 'ended') turn.verdict = verdict;
+    else if (!this.awaitsReport(turn, verdict.turns)) this.close(turn, verdict);
+  }
 
+  /** The transcript may be ahead of the reports. Whoever hears of the outcome expects the activity to agree. */
+  private awaitsReport(turn: Turn, recorded: RecordedTurn[]): boolean {
+    if (this.exit !== null || recorded.length === 0) return false;
+    const waitedMs = performance.now() - (turn.recordedAtMs ??= performance.now());
+    const isNextOpen = this.transcripts?.logs.some(({ open }) => open && !recorded.includes(open));
+    if (this.tracker.ownStatus.state === 'working') return !isNextOpen && waitedMs < END_IS_REPORTED_MS;
+    return !turn.hasWorked && performance.now() - (turn.enteredAtMs ?? 0) < TURN_IS_REPORTED_MS;
+  }
+
+  private close(turn: Turn, verdict: Extract<Verdict, { state: 'ended' }>): void {
+    const { tracker, transcripts } = this;
+    // Claude Code reports nothing of a turn that is over before its next redraw.
     if (
-      transcripts &&
-      verdict.turns.some(({ isCommand }) => !isCommand) &&
-      isTaken &&
-      tracker.activity.state !== 'working'
+      verdict.turns.some(({ hasOutput, error, end }) => hasOutput || (error !== null && end !== 'refused'))
     ) {
-      // Claude Code reports nothing of a turn that is over before its next redraw.
-      if (!turn.hasWorked && !this.exit && performance.now() - (turn.enteredAtMs ?? 0) < REPORT_COMES_MS)
-        return;
       Object.assign(tracker.facts, { isInTurn: true, question: undefined });
       tracker.update();
     }

@@ -4,7 +4,8 @@ import type { ActivityTracker } from './tracker.js';
 
 // Keys and the screen raise no event, so they are checked this often.
 export const CHECK_EVERY_MS = 25;
-const ERASE_LINE = '\x15';
+// To the line's start, and to its end.
+const ERASE_LINE = '\x15\x0b';
 // Many more in one read would be taken for a paste.
 const MOST_ERASURES_AT_ONCE = 64;
 const ERASURE_SHOWS_MS = 150;

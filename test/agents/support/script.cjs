@@ -26,7 +26,6 @@ exports.reply = async (prompt, conversation, isCancelled = () => false, settings
   if (word === 'STATUS') return { error: `status ${first}`, status: Number(first), retryAfter: others[0] };
   if (word === 'SAY') return { text: rest };
   if (word === 'SHORT') return { text: 'the first half', isShort: true };
-  if (prompt.startsWith('Output token limit hit')) return { text: 'the second half' };
   if (word === 'DROP' && !dropped.has(rest)) return (dropped.add(rest), { text: 'lost', isDropped: true });
   if (word === 'HOLD') while (!fs.existsSync(rest) && !isCancelled()) await delay(20);
   if (word === 'FAIL') return { error: rest || 'the pretend model is down' };
