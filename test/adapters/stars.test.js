@@ -11,5 +11,5 @@ test.each([
     cursor: { row: 1, column: 2, isVisible: true },
     isDim: () => false,
   };
-  expect(codex.findInputBox(screen) !== undefined).toBe(isBox);
+  expect(codex.screen.findInputBox(screen) !== undefined).toBe(isBox);
 });

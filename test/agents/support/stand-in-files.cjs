@@ -27,7 +27,10 @@ exports.claude = {
       user: message('user', text),
       assistant: message('assistant', [{ type: 'text', text }]),
       error: message('assistant', [{ type: 'text', text }], { isApiErrorMessage: true }),
-      tool: message('assistant', [{ type: 'tool_use', name: 'Bash', input: { command: text } }]),
+      tool: message('assistant', [
+        { type: 'tool_use', id: randomUUID(), name: 'Bash', input: { command: text } },
+      ]),
+      interrupted: message('user', '[Request interrupted by user for tool use]', { rowSource: 'harness' }),
       end: { type: 'system', subtype: 'turn_duration' },
     }[role];
     // The real one writes its lines late too.
@@ -67,6 +70,7 @@ exports.codex = {
       assistant: item('AgentMessage'),
       tool: item('CommandExecution', { command: ['sh', '-c', text] }),
       error: { type: 'task_complete', error: { message: text } },
+      interrupted: { type: 'turn_aborted' },
       end: { type: 'task_complete' },
     }[role];
     const file = hold(this.transcript(id));

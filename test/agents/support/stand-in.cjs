@@ -41,18 +41,38 @@ function draw() {
   const line = draft.slice(-60).replace(/\s/g, ' ') || '\x1b[2mAsk anything\x1b[0m';
   const rule = isCodex ? '' : '─'.repeat(80);
   const foot = dialog
-    ? `${dialog.text}\r\n\r\n› 1. Yes\r\n  2. No\r\n\r\nenter to confirm · esc to cancel\x1b[?25l`
+    ? `${linesOf(dialog).join('\r\n')}\r\n\r\n enter to confirm · esc to cancel\x1b[?25l`
     : `${rule}\x1b[20H${isCodex ? '›' : '❯'} ${line}\x1b[21H${rule}\x1b[20;${3 + Math.min(draft.length, 60)}H\x1b[?25h`;
   process.stdout.write(
-    `\x1b[H\x1b[2J• ${said.slice(0, 70).replace(/\s/g, ' ')}\x1b[${dialog ? 16 : 19}H${foot}`,
+    `\x1b[H\x1b[2J• ${said.slice(0, 70).replace(/\s/g, ' ')}\x1b[${dialog ? 8 : 19}H${foot}`,
   );
 }
 
+function linesOf({ text, command, row }) {
+  const labels = isCodex
+    ? ['Yes, proceed (y)', 'No, and tell Codex what to do differently (esc)']
+    : ['Yes', 'No'];
+  const sign = isCodex ? '›' : ' ❯';
+  const options = labels.map(
+    (label, at) => `${at === row ? sign : ' '.repeat(sign.length)} ${at + 1}. ${label}`,
+  );
+  if (command === undefined) return [text, '', ...options];
+  const [rule, dots] = ['─'.repeat(80), '╌'.repeat(80)];
+  const rows = command.match(/.{1,70}/g);
+  const request = isCodex
+    ? [
+        '  Would you like to run the following command?',
+        ...rows.map((line, at) => (at ? '  ' : '  $ ') + line),
+      ]
+    : [rule, ' Bash command', dots, ...rows.map((line) => ` ${line}`), dots, ' Do you want to proceed?'];
+  return [...request, ...options];
+}
+
 /** Resolves to whether it was approved. Like the real dialogs, it takes Enter or a single letter for yes. */
-function ask(text, reportFields) {
+function ask(text, reportFields, command) {
   if (reportFields !== undefined) report('blocked', `:kind=permission${reportFields}`);
   return new Promise((resolve) => {
-    dialog = { text, answer: (isYes) => ((dialog = undefined), resolve(isYes), draw()) };
+    dialog = { text, command, row: 0, answer: (isYes) => ((dialog = undefined), resolve(isYes), draw()) };
     draw();
   });
 }
@@ -75,9 +95,9 @@ async function takeTurn(prompt) {
     if (
       needsApproval &&
       settings.asks !== false &&
-      !(await ask(`Run ${command}?`, isCodex ? '' : `:msg=${btoa(`approve ${command}`)}`))
+      !(await ask(`Run ${command}?`, isCodex ? '' : `:msg=${btoa(`approve Bash: ${command}`)}`, command))
     )
-      return report('idle');
+      return (write('interrupted'), report('idle'));
     report('working');
     await new Promise((resolve) => exec(command, resolve));
     write('assistant', script.AFTER_COMMAND);
@@ -93,7 +113,8 @@ function submit(prompt) {
 }
 
 function press(key) {
-  if (dialog) return /^[\rpy\x1b]$/.test(key) && dialog.answer(key !== '\x1b');
+  if (dialog && ['\x1b[A', '\x1b[B'].includes(key)) return (dialog.row = key === '\x1b[A' ? 0 : 1);
+  if (dialog) return /^[\rpy\x1b]$/.test(key) && dialog.answer(key !== '\x1b' && dialog.row === 0);
   if (isCodex && state === 'done') report('idle');
   if (key.startsWith('\x1b[200~')) draft += key.slice(6, -6).replaceAll('\r', '\n');
   else if (key === '\r' && draft.endsWith('\\') && !isCodex) draft = `${draft.slice(0, -1)}\n`;
@@ -101,7 +122,8 @@ function press(key) {
   else if (key === '\r' && draft.startsWith('!')) exec(draft.slice(1));
   else if (key === '\r') submit([draft.trim(), (draft = '')][0]);
   else if (key === '\x15') draft = '';
-  else if (key === '\x1b' && state === 'working') turn = report('idle');
+  else if (key === '\x1b' && state === 'working')
+    turn = (isCodex && files.write(id, 'interrupted'), report('idle'));
   else if (key >= ' ') draft += key;
 }
 
