@@ -155,8 +155,8 @@ function settingsOf({
   };
 }
 
-/** Listens on loopback. `onPrompt` hears each prompt that reaches the model. */
-export async function startModelServer(onPrompt, onExchange = () => undefined) {
+/** Listens on loopback. `onPrompt` hears each prompt that reaches the model. `ownReply` takes the script's place. */
+export async function startModelServer(onPrompt, onExchange = () => undefined, ownReply = undefined) {
   const server = createServer(async (request, response) => {
     const api = { '/v1/messages': messagesApi, '/v1/responses': responsesApi }[
       request.url.replace(/\?.*/, '')
@@ -169,7 +169,8 @@ export async function startModelServer(onPrompt, onExchange = () => undefined) {
     if (!isChore && prompt !== undefined) onPrompt(prompt);
     const reply = isChore
       ? TITLE
-      : (hasTools && useTools(steps)) ||
+      : (await ownReply?.({ body, steps, isCancelled: () => response.destroyed })) ||
+        (hasTools && useTools(steps)) ||
         (prompt === undefined
           ? { text: script.AFTER_COMMAND }
           : await script.reply(prompt, conversation, () => response.destroyed, settingsOf(body)));
