@@ -9,7 +9,7 @@ const TITLE = { text: '{"title":"A title"}' };
 
 /** What Claude Code itself adds to a user's turn. */
 const isAside = (text = '') => text.startsWith('<system-reminder>') || text === 'Tool loaded.';
-const textOf = (content) =>
+const textOf = (content = '') =>
   typeof content === 'string' ? content : content.map(({ text }) => text).join('');
 
 const messagesApi = {
@@ -26,10 +26,11 @@ const messagesApi = {
     // A turn may begin while the server is still connecting. A search waits for it.
     const mustSearch = !tools?.some(({ name }) => name.startsWith('mcp__tenure__'));
     const hasTools = !mustSearch || /still connecting[^"]*\\ntenure/.test(conversation);
-    return { isChore: !tools?.length, prompt, conversation, steps, hasTools, mustSearch };
+    const notice = textOf(blocks);
+    return { isChore: !tools?.length, notice, prompt, conversation, steps, hasTools, mustSearch };
   },
 
-  *events({ text, command, tool, own, isShort, mustSearch }, { model }) {
+  *events({ text, command, tool, own, isShort, mustSearch, times = 1 }, { model }) {
     const usage = { input_tokens: 1, output_tokens: 1 };
     yield {
       type: 'message_start',
@@ -48,7 +49,7 @@ const messagesApi = {
       : own
         ? [own.name, own.input]
         : ['Bash', command !== undefined && { command, description: 'Run it' }];
-    if (input)
+    for (let made = 0; input && made < times; made += 1)
       blocks.push([
         { type: 'tool_use', id: newId(name === 'ToolSearch' ? 'toolu_search' : 'toolu'), name, input: {} },
         { type: 'input_json_delta', partial_json: JSON.stringify(input) },
@@ -74,7 +75,7 @@ const responsesApi = {
     const steps = input.flatMap(({ role, content, type, output }) =>
       role === 'user'
         ? { prompt: textOf(content) }
-        : type === 'function_call_output'
+        : type?.endsWith('_call_output')
           ? { result: output }
           : [],
     );
@@ -88,7 +89,7 @@ const responsesApi = {
     };
   },
 
-  *events({ text, command, needsApproval, tool, own }) {
+  *events({ text, command, needsApproval, tool, own, code, times = 1 }) {
     const id = newId('resp');
     const item = {
       type: 'message',
@@ -98,7 +99,12 @@ const responsesApi = {
     };
     yield { type: 'response.created', response: { id } };
     yield { type: 'response.output_item.done', item };
-    if (command !== undefined) {
+    if (code !== undefined)
+      yield {
+        type: 'response.output_item.done',
+        item: { type: 'custom_tool_call', call_id: newId('call'), name: 'exec', input: code },
+      };
+    for (let made = 0; command !== undefined && made < times; made += 1) {
       const approval = needsApproval && { sandbox_permissions: 'require_escalated', justification: 'May I?' };
       const call = { cmd: command, yield_time_ms: 30_000, ...approval };
       yield {
@@ -136,6 +142,12 @@ function useTools(steps) {
   return script.useTools(steps[at].prompt, results);
 }
 
+function goOn(steps, notice = '') {
+  const at = steps.findLastIndex((step) => 'prompt' in step);
+  const results = steps.slice(at + 1).map(({ result }) => textOf(result));
+  return script.goOn(steps[at]?.prompt ?? '', results, notice);
+}
+
 /** What a program's arguments decide of a request. Instructions are told by their RULE-words. */
 function settingsOf({
   model,
@@ -165,14 +177,14 @@ export async function startModelServer(onPrompt, onExchange = () => undefined, o
     if (!api || !bytes) return response.writeHead(404).end();
     const body = JSON.parse(bytes);
     // Both programs ask for a title on the side.
-    const { isChore, prompt, conversation, steps, hasTools, mustSearch } = api.read(body);
+    const { isChore, notice, prompt, conversation, steps, hasTools, mustSearch } = api.read(body);
     if (!isChore && prompt !== undefined) onPrompt(prompt);
     const reply = isChore
       ? TITLE
       : (await ownReply?.({ body, steps, isCancelled: () => response.destroyed })) ||
         (hasTools && useTools(steps)) ||
         (prompt === undefined
-          ? { text: script.AFTER_COMMAND }
+          ? goOn(steps, notice)
           : await script.reply(prompt, conversation, () => response.destroyed, settingsOf(body)));
     if (!isChore) onExchange({ body, prompt, steps, reply });
     if (reply.error) {

@@ -8,6 +8,8 @@
 //   TOOL <name> <JSON>  calls a tool of the program     STATUS <code> [seconds]  an HTTP error, with a Retry-After
 //   SAY <text>      answers with just that text        SHORT    runs out of tokens, and goes on when it is told to
 //   DROP <words>    the connection breaks in the first answer
+//   SCRIPT <code>   calls Codex's script tool          TWICE <prompt>  makes that prompt's call twice in one response
+//   QUOTE <prompt>  does as that prompt says, and then answers with what its calls gave
 // Anything else is echoed.
 const fs = require('node:fs');
 const { setTimeout: delay } = require('node:timers/promises');
@@ -23,6 +25,9 @@ exports.reply = async (prompt, conversation, isCancelled = () => false, settings
   const [first, ...others] = rest.split(' ');
   if (word === 'TOOL')
     return { text: `I will use ${first}.`, own: { name: first, input: JSON.parse(others.join(' ')) } };
+  if (word === 'SCRIPT') return { text: 'I will run a script.', code: rest };
+  if (word === 'TWICE') return { ...(await exports.reply(rest, conversation, isCancelled)), times: 2 };
+  if (word === 'QUOTE') return exports.reply(rest, conversation, isCancelled);
   if (word === 'STATUS') return { error: `status ${first}`, status: Number(first), retryAfter: others[0] };
   if (word === 'SAY') return { text: rest };
   if (word === 'SHORT') return { text: 'the first half', isShort: true };
@@ -37,6 +42,16 @@ exports.reply = async (prompt, conversation, isCancelled = () => false, settings
 };
 
 exports.AFTER_COMMAND = 'The command has run.';
+
+/** The answer to a request that ends in no prompt, but in the results of calls or in a notice of the program's. */
+exports.goOn = (prompt, results, notice) => {
+  if (notice.includes('Output token limit hit')) return { text: ', and the second half' };
+  const report = /<task-notification>[^]*?<result>([^]*?)<\/result>/.exec(notice)?.[1];
+  if (report !== undefined) return { text: `The subagent said: ${report}` };
+  return {
+    text: prompt.trim().startsWith('QUOTE ') ? `I got: ${results.join('\n')}` : exports.AFTER_COMMAND,
+  };
+};
 
 /** The next call of one of tenure's tools, or the answer, given the results so far. Undefined for other prompts. */
 exports.useTools = (prompt, results) => {
