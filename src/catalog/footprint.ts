@@ -95,7 +95,9 @@ export function updateFootprint(
 /** Called once the agent is proven to have ended, and before its spec goes, so that no crash can skip it. */
 export function markUnpublished(site: Site, busId: string, specPath: string): void {
   updateFootprint(site, busId, (before) => {
-    if (before.runtimeIds.length === 0 && before.rendered.length === 0) return before;
+    // Prompts can be queued for an agent that is never launched.
+    const hasPrompts = ifPresent(() => fs.lstatSync(hostPath(site, 'prompts', identityOf(site, busId))));
+    if (before.runtimeIds.length === 0 && before.rendered.length === 0 && !hasPrompts) return before;
     const retiredAtMs =
       ifPresent(() => lastEditMs(specPath)) ?? before.unpublished?.retiredAtMs ?? Date.now();
     return { ...before, unpublished: { retiredAtMs } };

@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { KEYS, openTop, paste } from '../frontends/top/support.js';
 import { toSvg } from '../frontends/top/svg.js';
+import { until } from '../support/processes.js';
 import { flagsOf, PROGRAMS, rig, running } from './support/rig.js';
 
 test.each(PROGRAMS)('%s is prompted from top, and its question is answered by attaching', async (program) => {
@@ -24,6 +25,54 @@ test.each(PROGRAMS)('%s is prompted from top, and its question is answered by at
   top.type(KEYS.detach);
   await top.shows(/pine +(done|idle)[^]*q quit/);
 });
+
+test.each(PROGRAMS)(
+  '%s is allowed, denied and interrupted from top, and notifications say what happened',
+  async (program) => {
+    const box = await running(program);
+    await box.supervise(['--notify', 'cat >> told']);
+    const told = (event) =>
+      until(() =>
+        (box.read('told') ?? '')
+          .split('\n')
+          .slice(0, -1)
+          .map(JSON.parse)
+          .find((one) => one.event === event),
+      );
+    const top = await openTop(box, { cols: 120 });
+    const { promptId } = await box.prompt('pine', `ASK touch ${box.path('allowed')}`);
+    const { dialog } = await box.reach('pine', 'blocked');
+    expect(await told('blocked')).toMatchObject({
+      message: expect.stringMatching(`touch ${box.path('allowed')}.*dialog ${dialog.id}`),
+      details: { dialogId: dialog.id },
+    });
+    await top.shows('a allow');
+    top.type('a');
+    await top.shows(new RegExp(`dialog ${dialog.id}[^]*touch ${box.path('allowed')}[^]*Allow this once`));
+    top.type('y');
+    await top.shows('allowed pine: Yes');
+    const { answer } = await box.ok(['wait', 'pine', '--prompt', promptId]);
+    expect(box.read('allowed')).toBe('');
+    expect(await told('done')).toMatchObject({ message: `done: ${answer}`, details: { promptId, answer } });
+
+    await top.hides('a allow');
+    await box.prompt('pine', `ASK touch ${box.path('denied')}`);
+    await top.shows('d deny');
+    top.type('d');
+    await top.shows('Deny this?');
+    top.type('y');
+    await top.shows(/last turn interrupted.*ASK[^]*denied pine/);
+    expect(box.read('denied')).toBeUndefined();
+
+    const hold = `HOLD ${box.path('never')}`;
+    await box.prompt('pine', hold);
+    await box.untilPrompted(hold);
+    top.type('iy');
+    await top.shows(/last turn interrupted.*HOLD[^]*interrupted pine/);
+    top.type('iy');
+    await top.shows('pine is in no turn');
+  },
+);
 
 // scripts/top-picture.js runs this one for the README.
 test('a mixed fleet is listed by need', async () => {

@@ -42,16 +42,26 @@ test('the real Claude Code and Codex work on two nodes, resume, and write to eac
       env { ${variables.join('; ')} }
     }`;
     nodes.push((await box.ok(box.publishArgs(spec))).node);
-    expect(await box.json(['prompt', name, 'too early'])).toMatchObject({
+    const early = await box.json(['prompt', name, 'too early']);
+    expect(early).toMatchObject({
       exit: 5,
-      message: expect.stringMatching(/trust this folder.* tenure --cluster attach pool/i),
+      message: expect.stringMatching(/trust.* tenure --cluster answer pool/i),
     });
-    await box.ok(['send', name, ...(name === 'claude' ? ['--key', 'down'] : []), '--key', 'enter']);
+    const allow = ['answer', name, 'allow', '--dialog', early.activity.dialog.id];
+    expect(await box.json(allow, { env: { ST_AGENT: 'pool.other' } })).toMatchObject({ code: 'denied' });
+    expect(await box.ok(allow)).toMatchObject({ status: 'answered' });
+    expect(await box.json(allow)).toMatchObject({ status: 'dialog-changed', exit: 3 });
     await box.ok(['wait', name, '--until', 'idle']);
 
     expect(await answer(name, `MARK-${name}`)).toBe(`echo MARK-${name}`);
     await box.ok(['restart', name]);
     expect(await answer(name, 'RECALL')).toBe(`recalled [MARK-${name}]`);
+    const follower = box.start(['transcript', name, '--follow']);
+    await box.ok(['prompt', name, `HOLD ${nomad.path('never')}`]);
+    await until(() => follower.stdout.includes('HOLD'));
+    expect(await follower.stop()).toMatchObject({ code: 0 });
+    expect(await box.ok(['interrupt', name])).toMatchObject({ status: 'interrupted', node: nodes.at(-1) });
+    expect((await box.ok(['transcript', name, '--last'])).answer).toBe(`recalled [MARK-${name}]`);
   }
   expect(nodes.sort()).toEqual(NODES);
 

@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import * as tenure from '../../dist/index.js';
 import { KEYS, openTop } from '../frontends/top/support.js';
-import { environOf, isAlive, processesIn, unlessGone, until } from '../support/processes.js';
+import { environOf, isAlive, processesIn, signal, unlessGone, until } from '../support/processes.js';
 import { sha256, snapshot } from '../support/sandbox.js';
 import { openTerminal } from '../support/terminal.js';
 import { operator, otherNode, useCluster } from './support.js';
@@ -314,6 +314,49 @@ test('top lists the agents of every node, previews one, and prompts it', async (
   await top.hides('pool.huge');
   top.type('q');
   await top.shows('exit 0\nrestored');
+});
+
+test('a queue outlasts its supervisor, holds up a move, and is not inherited', async () => {
+  const box = operator(nomad);
+  const fir = await box.running('fir', box.listens);
+  const queue = async (text) => (await box.ok(['prompt', 'fir', text, '--queue'])).promptId;
+  box.write(`${fir.seat}/busy`, '');
+  await box.ok(['prompt', 'fir', 'one']);
+  const [two, dropped] = [await queue('two'), await queue('dropped')];
+  const top = await openTop(box, { cols: 140 });
+  await top.shows('2 prompts queued');
+  await box.ok(['queue', 'rm', 'fir', dropped]);
+  await top.shows('1 prompt queued');
+  expect(
+    await box.json(['agent', 'move', 'fir', '--to', otherNode(fir.node), '--leave-behind']),
+  ).toMatchObject({ code: 'in-use', queued: 1 });
+  expect(isAlive(fir.pid)).toBe(true);
+
+  const [job] = await box.jobs('fir');
+  const [supervisor] = box.supervisorsOf(job);
+  signal(supervisor, 'SIGKILL');
+  await until(() => box.supervisorsOf(job).some((other) => other !== supervisor));
+  signal(fir.pid, 'SIGKILL');
+  expect(await box.untilAgent('fir', ({ state }) => state === 'interrupted')).toMatchObject({
+    lastTurn: { prompt: 'one', outcome: 'interrupted' },
+    queue: { waiting: 1 },
+  });
+  expect(await box.json(['wait', 'fir', '--prompt', two])).toMatchObject({ exit: 5, typed: false });
+  fs.rmSync(`${fir.seat}/busy`);
+  await box.sh((await box.json(['doctor'])).findings.find(({ code }) => code === 'paused').fix);
+  expect(await box.ok(['wait', 'fir', '--prompt', two])).toMatchObject({ status: 'done', node: fir.node });
+  expect(box.heard(fir)).toEqual(['one', 'two']);
+  await top.shows(/last turn done.*: two/);
+
+  await box.ok(['agent', 'suspend', 'fir']);
+  await box.untilAgent('fir', 'stopped');
+  await queue('for the old one');
+  await box.remove('fir');
+  const anew = await box.running('fir', box.listens);
+  expect(await box.ok(['queue', 'ls', 'fir'])).toMatchObject({ prompts: [], lastTurn: null });
+  await box.ok(['prompt', 'fir', 'three', '--queue', '--wait']);
+  expect(box.heard(anew)).toEqual(['three']);
+  await box.remove('fir');
 });
 
 test("the library's results on a cluster equal the command line's", async () => {

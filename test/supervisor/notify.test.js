@@ -45,7 +45,8 @@ test('a blocked agent, a finished turn and a failed one are each told once, as J
   expect(all[0]).toMatchObject({
     agent: 'dev3.pine',
     runtimeId: 'dev3.pine.main',
-    details: { kind: 'permission', message: HOSTILE },
+    message: `blocked (permission): ${HOSTILE} (dialog ${all[0].details.dialogId})`,
+    details: { kind: 'permission', message: HOSTILE, request: HOSTILE },
   });
   all.forEach(checkAgainstSchema);
   expect(box.read('ran')).toBe(undefined);
@@ -163,6 +164,32 @@ test('a task that is lost with its keeper is told', async () => {
   expect(await untilTold(box, 1)).toMatchObject([{ event: 'failed', message: 'ended, exit unrecorded' }]);
 });
 
+test.each([
+  ['its program is killed', (box) => kill(box.pids('pine')[0]), [/^killed by SIGKILL/]],
+  ['its keeper is killed', (box) => kill(box.keepers('pty')[0]), [/^ended, exit unrecorded/]],
+  ['it is restarted', (box) => box.ok(['restart', 'pine']), []],
+  [
+    'it is restarted with a prompt waiting',
+    (box) => box.ok(['prompt', 'pine', 'next', '--queue']).then(() => box.ok(['restart', 'pine'])),
+    [/cut short.*; 1 queued, and paused$/],
+  ],
+])('a turn that ends because %s is told at most once', async (_, end, messages) => {
+  const box = sandbox();
+  box.declare('pine', task('pty', 'main', `exec node ${REPOSITORY}test/operations/mail/listener.cjs`));
+  box.write(box.seat('pine', 'busy'), '');
+  await box.supervise(RECORD);
+  await box.pid('pine');
+  await box.ok(['prompt', 'pine', 'work']);
+  await end(box);
+  await box.pid('pine', 'main', 2);
+  // Events are dealt with in order, so this one's notification is the last.
+  box.declare('zed', 'restart { attempts 1; mode "fail" }', task('exec', 'main', 'exit 3'));
+  await until(() => told(box).some(({ event }) => event === 'parked') && outbox(box).length === 0);
+  expect(told(box).filter(({ agent }) => agent === 'dev3.pine')).toMatchObject(
+    messages.map((message) => ({ event: 'failed', message: expect.stringMatching(message) })),
+  );
+});
+
 test('a command that hangs delays no restart, no later command and no end of the supervisor', async () => {
   const box = sandbox();
   box.declare('pine', task('exec'));
@@ -216,9 +243,9 @@ testWith('jq')('the notify-send example passes the words on as they are', async 
   box.write('bin/notify-send', '#!/bin/sh\nprintf "%s\\n" "$@" > shown~; mv shown~ shown\n', 0o755);
   startExample(box, 'notify-send');
   await report(ASKING);
-  expect(await until(() => box.read('shown'))).toBe(
-    `--\ntenure\ndev3.pine blocked: blocked (permission): ${HOSTILE}\n`,
-  );
+  const shown = await until(() => box.read('shown'));
+  const { id } = (await box.ok(['agent', 'show', 'pine'])).activity.dialog;
+  expect(shown).toBe(`--\ntenure\ndev3.pine blocked: blocked (permission): ${HOSTILE} (dialog ${id})\n`);
 });
 
 testWith('curl')('the webhook example posts the event', async () => {

@@ -1,6 +1,7 @@
 import { TenureError } from '../../base/errors.js';
 import { randomName } from '../../base/files.js';
 import type { Body } from '../../base/result.js';
+import { plural } from '../../base/text.js';
 import type { WaitOptions } from '../../operations/lifecycle/drain.js';
 import type { WaitContext } from '../../operations/lifecycle/fields.js';
 import type { Moved, MoveInput, MoveResult } from '../../operations/lifecycle/move.js';
@@ -144,7 +145,11 @@ async function endOnOldNode(nomad: Nomad, entry: Placed, options: MoveOptions): 
       luggage: null,
       unproven: forgetOldest(entry, options),
     };
-  const { proof, luggage } = released;
+  const { proof, luggage, queued } = released;
+  if (queued) {
+    await callOff(nomad, entry);
+    throw wouldLosePrompts(entry, queued);
+  }
   if (!proof || (luggage?.leftBehind.length && !options.leaveBehind)) {
     await callOff(nomad, entry);
     throw wouldLeaveBehind(entry, luggage?.leftBehind ?? []);
@@ -191,6 +196,18 @@ function wouldLeaveBehind({ busId, node }: Placed, left: Luggage['leftBehind']):
     'in-use',
     `${busId} was not moved, since this would stay on ${node.name}: ${list}. Have it push its work or, to move it all the same, add --leave-behind.`,
     { busId, node: node.name, leftBehind: left.map(({ path }) => path) },
+  );
+}
+
+function wouldLosePrompts({ busId, node }: Placed, queued: number): TenureError {
+  const [list, remove] = [
+    clusterCommand('queue', 'ls', busId),
+    clusterCommand('queue', 'rm', busId, '--all'),
+  ];
+  return new TenureError(
+    'in-use',
+    `${busId} was not moved, since it has ${plural(queued, 'prompt')} queued on ${node.name}. Let the queue run out, or empty it and fill it again after the move. To see it: ${list}. To empty it: ${remove}`,
+    { busId, node: node.name, queued },
   );
 }
 

@@ -6,7 +6,6 @@ import {
   toShownTask,
 } from '../../operations/status/show.js';
 import { stateOf } from '../../operations/status/state.js';
-import { NO_TURNS } from '../../operations/status/turns.js';
 import { toTaskRow } from '../../operations/status/task-rows.js';
 import * as table from '../../operations/table.js';
 import { unknownActivity } from '../../runtime/activity/activity.js';
@@ -37,7 +36,7 @@ export async function showAgent(nomad: Nomad, { id }: ShowInput): Promise<ShownA
     state: (seen ?? stateOf(unseenFacts(entry, trouble, why ?? ''))).state,
     activity: seen?.activity ?? unknownActivity(),
     lastTurn: seen?.lastTurn ?? null,
-    queue: seen?.queue ?? NO_TURNS.queue,
+    queue: seen?.queue ?? null,
     tasks: seen?.tasks ?? (agent?.tasks ?? []).map((task) => unseenTask(entry, task, why)),
     // A node's catalog holds no other agent.
     issues: (seen?.issues ?? entry.issues).filter(({ code }) => code !== 'dangling-supervisor'),

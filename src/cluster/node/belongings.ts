@@ -11,6 +11,8 @@ import { listFolder, lstatIfPresent } from '../../base/files.js';
 import type { Site } from '../../catalog/paths.js';
 import { digestOnDisk } from '../../catalog/spec-file.js';
 import { gitLines } from '../../operations/gc/git/ask.js';
+import { waitingIn } from '../../runtime/prompts/settling.js';
+import { promptsFolder, PromptStore } from '../../runtime/prompts/store.js';
 import { SPEC_FILE_NAME } from '../../spec/defaults.js';
 import { renderSubject } from '../../supervisor/launch/rendering.js';
 import { AddressBook, type Address } from '../../supervisor/mail/addresses.js';
@@ -76,6 +78,12 @@ export async function packLuggage(site: Site, busId: string, version: Version): 
   };
   (await carriedPaths(site, busId)).forEach(add);
   return { files, leftBehind };
+}
+
+/** How many prompts wait. They were written for this node's conversation, so a move does not carry them. */
+export function countWaiting(site: Site, busId: string): number {
+  const tasks = listFolder(promptsFolder(site, busId));
+  return tasks.flatMap((task) => waitingIn(new PromptStore(site, { busId, task }).list())).length;
 }
 
 function conversationsOf(site: Site, busId: string): Luggage['leftBehind'] {

@@ -12,7 +12,7 @@ import type { ProofOptions } from '../../runtime/observe/proof.js';
 import { prepareHost } from '../../runtime/observe/start-up.js';
 import { isSameVersion, type Version } from '../store/entry.js';
 import { type PackedFile, unpack } from '../store/files.js';
-import { carriedPaths, type Luggage, packLuggage } from './belongings.js';
+import { carriedPaths, countWaiting, type Luggage, packLuggage } from './belongings.js';
 import type { Context } from './context.js';
 import { advance, retireHere, specPathOf } from './mirror.js';
 
@@ -51,18 +51,25 @@ async function evict(
   return retire({ ...site, ...options, id: busId, expectSha256, unpublish: true });
 }
 
-/** The old node's end. Unless `leaveBehind` is set, it stops nothing if that would part the agent from its work. */
+/**
+ * The old node's end. It stops nothing while prompts are queued nor, unless `leaveBehind` is set, if that would part the
+ * agent from its work.
+ */
 export async function release(
   { leaveBehind, ...options }: EvictOptions & { leaveBehind: boolean | undefined },
   { self: { busId }, site, version, signal, emit }: Context<string>,
-): Promise<{ proof: Eviction | null; luggage: Luggage | null }> {
+): Promise<{ proof: Eviction | null; luggage: Luggage | null; queued?: number }> {
+  const queued = countWaiting(site, busId);
+  if (queued > 0) return { proof: null, luggage: null, queued };
   if (!leaveBehind) {
     const { leftBehind } = await packLuggage(site, busId, version());
     if (leftBehind.length > 0) return { proof: null, luggage: { files: [], leftBehind } };
   }
   const onWaiting = (text: string): void => void emit(text);
   const proof = await evict(site, busId, version(), false, { ...options, signal, onWaiting });
-  return { proof, luggage: hasEnded(proof) ? await packLuggage(site, busId, version()) : null };
+  if (!hasEnded(proof)) return { proof, luggage: null };
+  // One may have been queued just before the agent was retired here.
+  return { proof, luggage: await packLuggage(site, busId, version()), queued: countWaiting(site, busId) };
 }
 
 /** The new node's end, before the variable names it. A mover that was paused past a later write puts nothing here. */

@@ -1,10 +1,14 @@
 import { TenureError } from '../../base/errors.js';
 import { escapeControls } from '../../base/text.js';
+import type { Declarations } from '../../catalog/declarations.js';
 import { openSite, resolveSite, type Variables } from '../../catalog/site.js';
 import { ENTRIES } from '../../operations/table/entry.js';
 import { list, operand, required, toggle } from '../../operations/table/fields.js';
 import { defineOperation } from '../../operations/table/operation.js';
+import { openPrompts } from '../../operations/turns/records.js';
+import { terminalIn } from '../../runtime/link.js';
 import { discover } from '../../runtime/observe/discover.js';
+import { waitingIn } from '../../runtime/prompts/settling.js';
 import { isGroup, splitCommandLine } from './command-name.js';
 import { loadCommand } from './command.js';
 import { type Flag, flagsOf, GLOBAL_FLAGS, operandsOf } from './flags.js';
@@ -66,9 +70,10 @@ async function candidatesAfter(
   const flagOf = (word = ''): Flag | undefined => (word.startsWith('--') ? flags[word.slice(2)] : undefined);
   const valueOf = (flag: string): string | undefined =>
     rest.includes(flag) ? rest[rest.indexOf(flag) + 1] : undefined;
+  const named = { catalog: valueOf('--catalog'), host: valueOf('--host') };
+  const readSpecs = (): Promise<Declarations> => discover(openSite(resolveSite(named, environment)));
   const ids = async (withTasks: boolean): Promise<string[]> => {
-    const named = { catalog: valueOf('--catalog'), host: valueOf('--host') };
-    const { all } = await discover(openSite(resolveSite(named, environment)));
+    const { all } = await readSpecs();
     const tasks = withTasks ? all.flatMap(({ agent }) => agent?.tasks ?? []) : [];
     return [...all.map(({ busId }) => busId), ...tasks.map(({ runtimeId }) => runtimeId)];
   };
@@ -91,6 +96,8 @@ async function candidatesAfter(
     '';
   if (operand.includes('task')) return ids(true);
   if (operand === 'id' || operand === 'host.identity') return ids(false);
+  if (operand === 'prompt-id...')
+    return waitingIn(openPrompts(terminalIn(await readSpecs(), given[0] ?? '')).list()).map(({ id }) => id);
   return operand.includes('|') ? operand.split('|') : [];
 }
 

@@ -18,13 +18,27 @@ function action<Given>(
 const ACTIONS = {
   attach: action(table.attach, (task) => ({ task }), 'attaching to', 'detached from'),
   prompt: action(table.prompt, (id, text) => ({ id, text }), 'prompting', 'prompted'),
+  allow: action(
+    table.answer,
+    (id, dialog) => ({ id, dialog, decision: 'allow' as const }),
+    'allowing',
+    'allowed',
+  ),
+  deny: action(
+    table.answer,
+    (id, dialog) => ({ id, dialog, decision: 'deny' as const }),
+    'denying',
+    'denied',
+  ),
+  interrupt: action(table.interrupt, (id) => ({ id }), 'interrupting', 'interrupted'),
   restart: action(table.restart, (id) => ({ names: [id] }), 'restarting', 'restarted'),
   suspend: action(table.suspend, (id) => ({ id }), 'suspending', 'suspended'),
   resume: action(table.resume, (id) => ({ id }), 'resuming', 'resumed'),
   retire: action(table.retire, (id) => ({ id, wait: true }), 'retiring', 'retired'),
 };
 export type ActionName = keyof typeof ACTIONS;
-export type StateChange = Exclude<ActionName, 'attach' | 'prompt'>;
+export type Decision = 'allow' | 'deny';
+export type StateChange = Exclude<ActionName, 'attach' | 'prompt' | 'interrupt' | Decision>;
 
 export interface Notice {
   text: string;
@@ -69,22 +83,53 @@ export class Actions {
   }
 
   async prompt({ site, runtimeId }: LiveTerminal, name: string, text: string): Promise<Notice> {
-    const { typed, ...notice } = await this.track('prompt', { site, subject: runtimeId, name, text });
-    if (typed !== true && !this.drafts.get(runtimeId)) this.drafts.set(runtimeId, text);
+    const { outcome, ...notice } = await this.track('prompt', { site, subject: runtimeId, name, text });
+    if (outcome.typed !== true && !this.drafts.get(runtimeId)) this.drafts.set(runtimeId, text);
     return notice;
+  }
+
+  async answer(
+    decision: Decision,
+    { site, runtimeId }: LiveTerminal,
+    name: string,
+    dialogId: string,
+  ): Promise<Notice> {
+    const { outcome, text, isFailure } = await this.track(decision, {
+      site,
+      subject: runtimeId,
+      name,
+      text: dialogId,
+    });
+    return { text: outcome.label ? `${text}: ${outcome.label}` : text, isFailure };
+  }
+
+  async interrupt({ site, runtimeId }: LiveTerminal, name: string): Promise<Notice> {
+    const { outcome, text, isFailure } = await this.track('interrupt', {
+      site,
+      subject: runtimeId,
+      name,
+      text: '',
+    });
+    const parts = [
+      outcome.status === 'unchanged' ? `${name} is in no turn` : text,
+      ...(outcome.background ?? []).map((command) => `still runs: ${command}`),
+      ...(outcome.hasDraft ? ["someone's unsent text is in its input box"] : []),
+    ];
+    return { text: parts.join('; '), isFailure };
   }
 
   private async track(
     actionName: ActionName,
     { site, subject, name, text }: Pick<Row, 'site'> & Record<'subject' | 'name' | 'text', string>,
-  ): Promise<Notice & Pick<Outcome, 'typed'>> {
+  ): Promise<Notice & { outcome: Outcome }> {
     const { command, inputFor, doing, done } = ACTIONS[actionName];
     const entry = { doing: `${doing} ${name}` };
     this.running.add(entry);
     const request = { command, input: inputFor(subject, text), site };
-    const { isOk, message, status, typed } = await runCommand(request, this.context);
+    const outcome = await runCommand(request, this.context);
+    const { isOk, message, status } = outcome;
     this.running.delete(entry);
     const said = isOk ? `${done} ${name}` : `${entry.doing} failed: ${message ?? status}`;
-    return { text: said, isFailure: !isOk, typed };
+    return { text: said, isFailure: !isOk, outcome };
   }
 }

@@ -2,6 +2,7 @@ import { identityOf } from '../../catalog/paths.js';
 import { needsPerson } from '../../operations/status/state.js';
 import type { LiveTerminal, Row } from '../../operations/watch/row.js';
 import type { FleetSource } from '../../operations/watch/source.js';
+import type { Dialog } from '../../runtime/activity/activity.js';
 
 /** The filter, the selection and the scrolling. The selection stays on its agent when the order changes. */
 export class AgentList {
@@ -32,6 +33,11 @@ export class AgentList {
   get terminal(): LiveTerminal | undefined {
     const { selected } = this;
     return selected?.terminals.find(({ runtimeId }) => runtimeId === this.chosenTask) ?? selected?.terminal;
+  }
+
+  /** What a terminal asks now, whether or not the filter shows its agent. */
+  dialogOf({ tag }: LiveTerminal): Dialog | undefined {
+    return this.fleet.rows.find(({ dialogs }) => dialogs?.[tag])?.dialogs?.[tag];
   }
 
   /** This host's agents go without the host's name. */

@@ -16,6 +16,9 @@ const RESULT = v.object({
   message: v.optional(v.string()),
   warning: v.optional(v.string()),
   typed: v.nullish(v.boolean()),
+  label: v.nullish(v.string()),
+  background: v.optional(v.array(v.string())),
+  hasDraft: v.optional(v.boolean()),
 });
 
 export type Outcome = v.InferOutput<typeof RESULT> & { isOk: boolean };

@@ -1,13 +1,15 @@
 import type { LiveTerminal, Row } from '../../operations/watch/row.js';
-import type { ActionName, Actions, Notice, StateChange } from './actions.js';
+import type { ActionName, Actions, Decision, Notice, StateChange } from './actions.js';
 import type { AgentList } from './agent-list.js';
 import type { Press } from './keys.js';
 import { LineEditor } from './line-editor.js';
+import { Review } from './review.js';
 
 /** What takes the keys in place of the list. It is bound to the agent that was selected when it opened. */
 export type Dialog =
   | { kind: 'help' }
   | { kind: 'confirm'; question: string; confirm: () => void }
+  | { kind: 'review'; review: Review; confirm: () => void }
   | { kind: 'edit'; editor: LineEditor; edited?: () => void; finish: (isAccepted: boolean) => void };
 
 export interface ControlsListener {
@@ -36,7 +38,16 @@ export class Controls {
   /** The keys that act on an agent, and what each would do to this one. */
   keysFor(row: Row | undefined): Map<string, ActionName> {
     const pause = row?.desiredState === 'suspended' ? 'resume' : 'suspend';
-    const keys = { Enter: 'attach', p: 'prompt', r: 'restart', s: pause, x: 'retire' } as const;
+    const keys = {
+      Enter: 'attach',
+      p: 'prompt',
+      a: 'allow',
+      d: 'deny',
+      i: 'interrupt',
+      r: 'restart',
+      s: pause,
+      x: 'retire',
+    } as const;
     return new Map(Object.entries(keys).filter(([, action]) => this.actions.offers(action)));
   }
 
@@ -44,6 +55,7 @@ export class Controls {
     const { dialog } = this;
     const { name } = press;
     if (!dialog) this.pressInList(name);
+    else if (dialog.kind === 'review') this.pressInReview(name, dialog);
     else if (dialog.kind === 'edit' && !['return', 'escape', 'ctrl-c'].includes(name)) {
       dialog.editor.press(press);
       dialog.edited?.();
@@ -53,6 +65,16 @@ export class Controls {
       else if (dialog.kind === 'confirm' && name.toLowerCase() === 'y') dialog.confirm();
     }
     this.listener.changed();
+  }
+
+  private pressInReview(name: string, { review, confirm }: Extract<Dialog, { kind: 'review' }>): void {
+    const isYes = name.toLowerCase() === 'y';
+    if (review.scroll(name) || (isYes && !review.mayAnswer && !review.hasChanged)) return;
+    this.dialog = undefined;
+    if (!isYes) return;
+    if (review.hasChanged)
+      this.tell({ text: 'that dialog has changed or closed, so nothing was typed', isFailure: true });
+    else confirm();
   }
 
   private pressInList(name: string): void {
@@ -100,12 +122,41 @@ export class Controls {
     const action = this.keysFor(row).get(key === 'return' ? 'Enter' : key);
     const { terminal } = this.list;
     const name = this.list.nameOf(row);
-    if (action === 'attach' || action === 'prompt') {
-      if (!terminal) this.tell({ text: `${name} has no live terminal`, isFailure: true });
-      else if (action === 'prompt') this.editPrompt(terminal, name);
-      else this.listener.attach(terminal);
-    } else if (action === 'resume') this.tellOf(this.actions.change(action, row, name));
-    else if (action) this.confirm(action, row, name);
+    if (action === undefined) return;
+    if (action === 'resume') this.tellOf(this.actions.change(action, row, name));
+    else if (action === 'restart' || action === 'suspend' || action === 'retire')
+      this.confirm(action, row, name);
+    else if (!terminal) this.tell({ text: `${name} has no live terminal`, isFailure: true });
+    else if (action === 'attach') this.listener.attach(terminal);
+    else if (action === 'prompt') this.editPrompt(terminal, name);
+    else if (action === 'interrupt') this.confirmInterrupt(terminal, name);
+    else this.review(action, terminal, name);
+  }
+
+  private review(decision: Decision, terminal: LiveTerminal, name: string): void {
+    const { list, actions } = this;
+    const asked = list.dialogOf(terminal);
+    const refuse = (why: string): void => this.tell({ text: `${name} ${why}`, isFailure: true });
+    if (!asked) return refuse('shows no dialog');
+    if (asked.options.length === 0)
+      return refuse('shows a dialog that needs you at its terminal; Enter attaches');
+    if (decision === 'allow' && !asked.options.some(({ effect }) => effect === 'allow'))
+      return refuse('offers nothing to allow just once; Enter attaches');
+    if (decision === 'allow' && asked.isPartial)
+      return refuse('asks for something that tenure can read only in part; Enter attaches');
+    this.dialog = {
+      kind: 'review',
+      review: new Review(decision, name, asked, () => list.dialogOf(terminal)),
+      confirm: () => this.tellOf(actions.answer(decision, terminal, name, asked.id)),
+    };
+  }
+
+  private confirmInterrupt(terminal: LiveTerminal, name: string): void {
+    this.dialog = {
+      kind: 'confirm',
+      question: `Interrupt ${name}? [y/N]`,
+      confirm: () => this.tellOf(this.actions.interrupt(terminal, name)),
+    };
   }
 
   private tellOf(outcome: Promise<Notice>): void {

@@ -5,7 +5,7 @@ import { Actions } from './actions.js';
 import type * as Dashboard from './top.js';
 
 export default defineOperation({
-  summary: 'Watch all agents live, those who need you first, and attach to, prompt or stop them',
+  summary: 'Watch all agents live, those who need you first, and prompt, answer or stop them',
   effect: 'writes',
   onCluster: 'at-caller',
   input: USER_TERMINAL,

@@ -3,6 +3,7 @@ import { MemoryGauge } from '../../operations/watch/memory.js';
 import type { Row } from '../../operations/watch/row.js';
 import type { FleetSource } from '../../operations/watch/source.js';
 import type { Size } from '../../runtime/screen/grid.js';
+import type { ActionName } from './actions.js';
 import type { AgentList } from './agent-list.js';
 import type { Controls } from './controls.js';
 import { Preview } from './preview.js';
@@ -16,6 +17,7 @@ import {
   noteLines,
   noTerminalLines,
   titleLine,
+  turnLines,
 } from './view/panels.js';
 import { tableLines } from './view/table.js';
 import { BOLD, CYAN, DIM, GREEN, type Line, RED, YELLOW } from './view/text.js';
@@ -44,10 +46,10 @@ export class Painter {
 
     const { dialog } = this.controls;
     const editing = dialog?.kind === 'edit' ? dialog.editor.draw(size.columns) : undefined;
-    const foot = [
-      ...this.messages(size.columns),
-      ...(editing ? [editing.line] : this.lastLines(size.columns)),
-    ];
+    const foot =
+      dialog?.kind === 'review'
+        ? dialog.review.draw(size)
+        : [...this.messages(size.columns), ...(editing ? [editing.line] : this.lastLines(size.columns))];
     // A preview's last rows matter most, so a taller foot must not cover them.
     const previewRows = Math.max(0, layout.preview.rows - (foot.length - 1));
     const lines = compose(layout, {
@@ -102,6 +104,7 @@ export class Painter {
     const top = [
       titleLine((terminal?.runtimeId ?? selected.id) + hint, columns),
       ...noteLines(selected, columns),
+      ...turnLines(selected),
     ];
     if (!terminal) return [...top, ...noTerminalLines(selected)];
     this.preview ??= new Preview(this.fleet, terminal, columns, this.onChange);
@@ -122,6 +125,19 @@ export class Painter {
     const actions = this.controls.keysFor(this.list.selected);
     if (dialog?.kind === 'help') return helpLines(actions, columns);
     if (dialog?.kind === 'confirm') return messageLines(dialog.question, { ...YELLOW, ...BOLD }, columns);
-    return [keysLine(actions)];
+    const { selected, terminal } = this.list;
+    const isInTurn = selected?.state === 'working' || selected?.state === 'blocked';
+    const options = (terminal && this.list.dialogOf(terminal)?.options) ?? [];
+    const applies: Partial<Record<ActionName, boolean>> = {
+      allow: options.some(({ effect }) => effect === 'allow'),
+      deny: options.length > 0,
+      interrupt: isInTurn,
+    };
+    return [
+      keysLine(
+        [...actions].filter(([, action]) => applies[action] ?? true),
+        columns,
+      ),
+    ];
   }
 }

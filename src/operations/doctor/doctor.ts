@@ -34,6 +34,7 @@ import {
 import { installFindings, keeperFindings } from './keeper-findings.js';
 import { mailFindings } from './mail-findings.js';
 import { hookFindings, replacedFindings } from './render-findings.js';
+import { turnFindings } from './turn-findings.js';
 
 const INPUT = { requireSupervisor: toggle('Count a missing supervisor as a fault') };
 
@@ -74,7 +75,13 @@ async function doctor({ requireSupervisor }: Values<typeof INPUT>, context: Cont
       ...daemonFindings(agent),
     ]),
     ...(await mailFindings(declarations, observation, supervisor, context.signal)),
-    ...(await keeperFindings(site, observation, context.signal)),
+    // Together, since each waits for a keeper that is silent.
+    ...(
+      await Promise.all([
+        turnFindings(site, declarations, observation, context.signal),
+        keeperFindings(site, observation, context.signal),
+      ])
+    ).flat(),
   ];
   const launches = agents.flatMap((agent) => agent.launches);
   const isContained =

@@ -25,7 +25,7 @@ async function leavesAnything(survey: Survey, footprint: Footprint): Promise<boo
   // The next agent to render such a file takes out the entries that nobody asks for.
   if (footprint.jsonEntries?.some(([path]) => tolerate(['ENOENT', 'ENOTDIR'], () => fs.lstatSync(path))))
     return true;
-  if (logsLeftBy(survey.site.catalog, footprint).length > 0) return true;
+  if (logsLeftBy(survey.site, footprint).length > 0) return true;
   if (transcriptsLeftBy(survey, footprint).length > 0) return true;
   for (const workspace of workspacesOf(survey, footprint))
     if (hasGitFile(workspace) || (await findArtifacts(survey, workspace)).length > 0) return true;

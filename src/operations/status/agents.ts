@@ -43,7 +43,8 @@ export interface AgentRow extends Declared, OnNode {
   activity: Activity;
   /** Null if no turn of it is on record. */
   lastTurn: LastTurn | null;
-  queue: QueueState;
+  /** Null if it cannot be told. */
+  queue: QueueState | null;
   tasksUp: number;
   tasksTotal: number;
   /** Of its oldest running task; ISO 8601. */
@@ -77,7 +78,7 @@ async function listAgents(_: object, context: Context): Promise<AgentList> {
   );
   for (const host of new Set([...declarations.all.map((found) => found.host), ...listHosts(catalog)])) {
     const observation = await observe({ ...site, host }, declarations);
-    const found = await survey({ ...site, host }, observation, context.signal);
+    const found = await survey({ ...site, host }, declarations, observation, context.signal);
     agents.push(...found.agents.map((agent) => toRow(declarations, agent)));
     errors.push(...found.errors);
     if (observation.refusal && found.agents.length > 0) notes.push(observation.refusal.message);
@@ -119,7 +120,7 @@ function toRow(declarations: Declarations, surveyed: Surveyed): AgentRow {
   const id = { busId, host, identity: busId.slice(host.length + 1) };
   let status: Presence = 'unknown';
   const problems =
-    doubt === null ? [...tasks.flatMap(problemsOf), ...limitProblems, ...problemsOfTurns(turns)] : [];
+    doubt === null ? [...tasks.flatMap(problemsOf), ...limitProblems, ...problemsOfTurns(surveyed)] : [];
   if (trouble) problems.unshift(trouble);
   let unread: number | null = null;
   try {

@@ -15,7 +15,11 @@ import { activitiesOf, type TaskRow, taskRows } from './task-rows.js';
 import { turnsOf } from './turns.js';
 
 /** Undefined if neither a spec nor a task is left of it. */
-export function factsOf(observed: ObservedAgent, activities?: Map<string, Activity>): Facts | undefined {
+export function factsOf(
+  declarations: Declarations,
+  observed: ObservedAgent,
+  activities?: Map<string, Activity>,
+): Facts | undefined {
   const { specStatus: spec, foreign, unknown } = observed;
   const tasks = taskRows(observed, activities);
   if (spec.kind === 'missing' && tasks.length === 0) return undefined;
@@ -23,7 +27,7 @@ export function factsOf(observed: ObservedAgent, activities?: Map<string, Activi
     doubt: foreign ?? unknown,
     tasks,
     limitProblems: limitProblems(observed, tasks),
-    turns: turnsOf(observed),
+    turns: turnsOf(declarations, observed),
   };
   if (spec.kind === 'valid')
     return {
@@ -85,6 +89,7 @@ export interface Surveyed extends Facts, AgentState {
 /** The state of each agent of an observation, as it is now. `errors` are the reads that failed. */
 export async function survey(
   site: Site,
+  declarations: Declarations,
   { agents, table, errors }: Observation,
   signal: AbortSignal,
 ): Promise<{ agents: Surveyed[]; errors: string[] }> {
@@ -92,7 +97,7 @@ export async function survey(
   let supervisor: Supervisor | undefined;
   const failure = table && errorOf(() => (supervisor = findSupervisor(site)));
   const surveyed = [...agents.values()].flatMap((observed) => {
-    const facts = factsOf(observed, activities);
+    const facts = factsOf(declarations, observed, activities);
     if (!facts) return [];
     const heard = observed.launches.flatMap(({ record }) => activities.get(record.tag) ?? []);
     const activity = mostUrgent(heard) ?? unknownActivity();

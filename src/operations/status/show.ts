@@ -73,7 +73,8 @@ export interface ShownAgent extends Declared, OnNode {
   /** That of its task which most needs a person. */
   activity: Activity;
   lastTurn: LastTurn | null;
-  queue: QueueState;
+  /** Null if it cannot be told. */
+  queue: QueueState | null;
   tasks: ShownTask[];
   issues: SpecIssue[];
 }
@@ -158,7 +159,7 @@ export default defineOperation({
       if (!read || (read.sha256 !== file.sha256 && !isOversized)) continue;
 
       const observation = await observe(site, declarations, { busIds: [busId] });
-      const { agents } = await survey(site, observation, context.signal);
+      const { agents } = await survey(site, declarations, observation, context.signal);
       const found = agents.find(({ observed }) => observed.busId === busId);
       if (!found) throw agentNotFound(declarations, busId);
       return {

@@ -3,7 +3,7 @@ import { describeExit } from '../../runtime/exit.js';
 import { isFault } from '../../runtime/observe/hold.js';
 import type { DesiredState } from '../../spec/types.js';
 import type { TaskRow } from './task-rows.js';
-import { NO_TURNS, type Turns } from './turns.js';
+import { type Turns, UNKNOWN_TURNS } from './turns.js';
 
 export const IN_NEED = [
   'blocked',
@@ -52,7 +52,7 @@ export const NO_FACTS: Facts = {
   doubt: null,
   tasks: [],
   limitProblems: [],
-  turns: NO_TURNS,
+  turns: UNKNOWN_TURNS,
 };
 
 interface Verdict {
@@ -131,14 +131,14 @@ export function isDue({ desiredState, runtime, hold }: TaskRow): boolean {
 }
 
 /** What a person must see to before the agent's work goes on. */
-export function problemsOfTurns({ cutShort, queue, problem }: Turns): Problem[] {
+export function problemsOfTurns({ desiredState, turns }: Pick<Facts, 'desiredState' | 'turns'>): Problem[] {
+  if (desiredState === 'retired') return [];
+  const { cutShort, queue, problem } = turns;
   const problems = [
     ['interrupted', cutShort],
     [
       'paused',
-      queue.waiting > 0 && queue.paused !== null
-        ? `${queue.waiting} queued, and paused: ${queue.paused}`
-        : null,
+      queue?.waiting && queue.paused !== null ? `${queue.waiting} queued, and paused: ${queue.paused}` : null,
     ],
     ['unreadable-prompts', problem],
   ] as const;
@@ -146,7 +146,10 @@ export function problemsOfTurns({ cutShort, queue, problem }: Turns): Problem[] 
 }
 
 function judgeRunning({ desiredState, tasks, limitProblems, turns }: Facts, activity?: Activity): Verdict {
-  const [need] = desiredState === 'running' && activity?.state !== 'working' ? problemsOfTurns(turns) : [];
+  const [need] =
+    desiredState === 'running' && activity?.state !== 'working'
+      ? problemsOfTurns({ desiredState, turns })
+      : [];
   if (need?.code === 'interrupted' || need?.code === 'paused')
     return { state: need.code, since: turns.lastTurn?.endedAt, note: need.message };
   const note = [

@@ -1,42 +1,68 @@
-import { compareText } from '../../base/text.js';
+import { listFolder } from '../../base/files.js';
+import { compareText, plural } from '../../base/text.js';
+import type { Declarations } from '../../catalog/declarations.js';
 import { declaredTasks, type ObservedAgent } from '../../runtime/observe/observation.js';
 import { type LastTurn, type QueueState, type Standing, standingOf } from '../../runtime/prompts/standing.js';
-import { PromptStore } from '../../runtime/prompts/store.js';
+import { promptsFolder, PromptStore } from '../../runtime/prompts/store.js';
 import { problemOf } from '../../runtime/prompts/transcripts.js';
+import { clearSeat } from '../../supervisor/mail/succession.js';
 
 /** How the prompts of all of an agent's terminals stand. */
 export interface Turns {
   lastTurn: LastTurn | null;
-  queue: QueueState;
+  /** Null if it cannot be told. */
+  queue: QueueState | null;
   /** Why a turn was cut short, until the agent is prompted again or its queue is resumed. */
   cutShort: string | null;
+  /** The terminals for which `queue resume` would do something. */
+  resumable: string[];
   /** Why the records cannot be read. */
   problem: string | null;
 }
 
-export const NO_TURNS: Turns = {
+export const UNKNOWN_TURNS: Turns = {
   lastTurn: null,
-  queue: { waiting: 0, paused: null },
+  queue: null,
   cutShort: null,
+  resumable: [],
   problem: null,
 };
 
-export function turnsOf(observed: ObservedAgent): Turns {
-  const { site, busId, launches } = observed;
-  const terminals = observed.foreign ? [] : declaredTasks(observed).filter(({ kind }) => kind === 'pty');
-  const all: Standing[] = [];
+export function turnsOf(declarations: Declarations, observed: ObservedAgent): Turns {
+  const { site, busId, launches, specStatus } = observed;
+  if (observed.foreign || specStatus.kind !== 'valid') return UNKNOWN_TURNS;
+  const all: (Standing & { runtimeId: string })[] = [];
   const problem = problemOf(() => {
+    const terminals = declaredTasks(observed).filter(({ kind }) => kind === 'pty');
+    if (terminals.length === 0 || listFolder(promptsFolder(site, busId)).length === 0) return;
+    // They may be those of an earlier agent of this name.
+    clearSeat(declarations, specStatus.agent);
     for (const { name: task, runtimeId } of terminals)
-      all.push(standingOf(new PromptStore(site, { busId, task }), { runtimeId, launches }));
+      all.push({ runtimeId, ...standingOf(new PromptStore(site, { busId, task }), { runtimeId, launches }) });
   });
   all.sort((a, b) => compareText(b.begunAt ?? '', a.begunAt ?? ''));
+  const waiting = all.reduce((sum, { queue }) => sum + queue.waiting, 0);
+  // One terminal's pause holds up no other's prompts.
+  const pause = all.find(({ queue }) => queue.paused !== null && (queue.waiting > 0 || waiting === 0));
   return {
     lastTurn: all[0]?.lastTurn ?? null,
-    queue: {
-      waiting: all.reduce((sum, { queue }) => sum + queue.waiting, 0),
-      paused: all.find(({ queue }) => queue.paused !== null)?.queue.paused ?? null,
-    },
+    queue: problem === null ? { waiting, paused: pause?.queue.paused ?? null } : null,
     cutShort: all.find(({ isCutShort }) => isCutShort)?.lastTurn?.cause ?? null,
+    resumable: all.filter(({ unseen }) => unseen.length > 0).map(({ runtimeId }) => runtimeId),
     problem,
   };
+}
+
+export function wordForTurn({ outcome }: LastTurn): string {
+  return outcome ?? 'open';
+}
+
+export function countQueued(queue: QueueState | null): string {
+  return String(queue?.waiting ?? '?');
+}
+
+/** Empty if there is nothing to say. */
+export function describeQueue({ waiting, paused }: QueueState): string {
+  if (waiting === 0 && paused === null) return '';
+  return `${plural(waiting, 'prompt')} queued${paused === null ? '' : `; paused: ${paused}`}`;
 }

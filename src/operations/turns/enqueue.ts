@@ -7,6 +7,7 @@ import { commandFor } from '../../catalog/site.js';
 import { unknownActivity } from '../../runtime/activity/activity.js';
 import { encodePrompt } from '../../runtime/activity/prompt-text.js';
 import { Refused } from '../../runtime/keeper/protocol.js';
+import { discover } from '../../runtime/observe/discover.js';
 import { waitingIn } from '../../runtime/prompts/settling.js';
 import { standingOf } from '../../runtime/prompts/standing.js';
 import { MOST_QUEUED, newPromptId } from '../../runtime/prompts/store.js';
@@ -55,6 +56,11 @@ export async function enqueue(
   ensureHostFolder(site);
   const key = store.nextKey(newPromptId());
   store.enqueue(key, { text, at: new Date().toISOString() });
+  // An unpublish or a move retires the agent and then looks at its prompts, so one side sees the other.
+  const now = (await discover(site)).specStatusOf(busId, site.host);
+  const hasLeft = now.kind === 'missing' || (now.kind === 'valid' && now.agent.desiredState === 'retired');
+  if (hasLeft && store.remove(key))
+    throw new TenureError('retired', `${busId} has just been retired or moved.`);
   const { paused } = standingOf(store, seen).queue;
   await tellKeeper(address, signal);
   return {

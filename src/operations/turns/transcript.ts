@@ -14,6 +14,7 @@ import { recogniseTask } from '../../adapters/recognise.js';
 import { type RecordedTurn, TurnLog } from '../../adapters/turn-log.js';
 import { TenureError } from '../../base/errors.js';
 import { pollUntil } from '../../base/follow.js';
+import type { OnNode } from '../../base/result.js';
 import { Declarations } from '../../catalog/declarations.js';
 import { lastDepartureMs } from '../../catalog/departures.js';
 import type { Site } from '../../catalog/paths.js';
@@ -34,7 +35,7 @@ export interface TranscriptEntry {
   at: string | null;
 }
 
-export interface Transcript {
+export interface Transcript extends OnNode {
   status: 'ok';
   busId: string;
   /** Null, like `path`, while there is no conversation. */
@@ -131,7 +132,7 @@ function lastAnswer(items: Iterable<TranscriptItem>): TranscriptEntry | undefine
 export default defineOperation({
   summary: "Print an agent's conversation",
   effect: 'reads',
-  onCluster: 'local-only',
+  onCluster: { nodeOf: 'id' },
   input: { id: TASK, last: toggle('Print only the last answer') },
   events: {
     follow: listener<[entry: TranscriptEntry]>(

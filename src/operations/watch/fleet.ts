@@ -64,6 +64,7 @@ export class Fleet implements FleetSource {
     this.specs = new LiveSpecs(site, () => void this.readSoon(), cannotWatch);
     this.hostWatches = new HostWatches({
       task: noteTask,
+      prompts: (busId) => void this.readAgents([busId]),
       supervisor: () => void this.readSoon(),
       layout: () => void this.readAll(),
       cannotWatch,
@@ -180,7 +181,7 @@ export class Fleet implements FleetSource {
     const { agents, errors } = await observe(site, declarations, { ...only, memory: this.scanMemory });
     for (const busId of only?.busIds ?? known.map(({ id }) => id)) this.agents.delete(busId);
     for (const observed of agents.values()) {
-      const facts = factsOf(observed);
+      const facts = factsOf(declarations, observed);
       if (facts) this.agents.set(observed.busId, withLaunches(facts, observed, this.environment));
     }
     return errors;

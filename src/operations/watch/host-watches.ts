@@ -1,19 +1,21 @@
 import { dirname } from 'node:path';
+import { errorOf } from '../../base/errors.js';
 import { listFolder } from '../../base/files.js';
 import { hostPath, privateFolder, type Site } from '../../catalog/paths.js';
 import { FolderWatches } from '../../platform/watches.js';
 
-const TELLING_ENTRIES = ['stamp.json', 'tasks', 'history'];
+const TELLING_ENTRIES = ['stamp.json', 'tasks', 'history', 'prompts'];
 
 export interface HostListener {
   task: (site: Site, runtimeId: string) => void;
+  prompts: (busId: string) => void;
   supervisor: () => void;
   /** A folder has come or gone, so the watches must be set again and everything read. */
   layout: () => void;
   cannotWatch: (path: string, error: Error) => void;
 }
 
-/** Watches what tenure stores about launches. Every watch is set before the read that it guards. */
+/** Watches what tenure stores about launches and prompts. Every watch is set before the read that it guards. */
 export class HostWatches {
   private readonly watches: FolderWatches;
 
@@ -40,6 +42,10 @@ export class HostWatches {
     watches.watch(hostPath(site, 'tasks'), onTask);
     watches.watch(hostPath(site, 'history'), (name) => onTask(name?.replace(/\.json$/, '') ?? null));
     for (const runtimeId of listFolder(hostPath(site, 'tasks'))) this.watchTask(site, runtimeId);
+    watches.watch(hostPath(site, 'prompts'), (name) =>
+      name === null ? listener.layout() : this.notePrompts(site, name),
+    );
+    for (const identity of listFolder(hostPath(site, 'prompts'))) this.watchPrompts(site, identity);
   }
 
   /** A record gains a line when its launch starts, is stopped and exits. */
@@ -49,5 +55,21 @@ export class HostWatches {
 
   close(): void {
     this.watches.close();
+  }
+
+  /** A keeper tells of activity only, and a queue changes also while none runs. */
+  private watchPrompts(site: Site, identity: string): void {
+    const folder = hostPath(site, 'prompts', identity);
+    const onEvent = (): void => this.notePrompts(site, identity);
+    this.watches.watch(folder, onEvent);
+    const failure = errorOf(() =>
+      listFolder(folder).forEach((task) => this.watches.watch(`${folder}/${task}`, onEvent)),
+    );
+    if (failure) this.listener.cannotWatch(folder, failure);
+  }
+
+  private notePrompts(site: Site, identity: string): void {
+    this.watchPrompts(site, identity);
+    this.listener.prompts(`${site.host}.${identity}`);
   }
 }

@@ -2,7 +2,7 @@ import { dirname } from 'node:path';
 import type { Site } from '../../catalog/paths.js';
 import type { Variables } from '../../catalog/site.js';
 import type { ProcessStat } from '../../platform/proc.js';
-import { type Activity, mostUrgent } from '../../runtime/activity/activity.js';
+import { type Activity, type Dialog, mostUrgent } from '../../runtime/activity/activity.js';
 import type { ObservedAgent } from '../../runtime/observe/observation.js';
 import { expandPath } from '../../spec/expand.js';
 import { type AgentState, type Facts, needsPerson, stateOf, STATES } from '../status/state.js';
@@ -30,6 +30,8 @@ export interface AgentFacts extends Facts {
 export interface Row extends AgentFacts, AgentState {
   /** The terminal that most needs a person. */
   terminal?: LiveTerminal | undefined;
+  /** What its terminals ask, by their tags. */
+  dialogs?: Record<string, Dialog | undefined>;
 }
 
 export function withLaunches(facts: Facts, observed: ObservedAgent, { HOME = '' }: Variables): AgentFacts {
@@ -64,7 +66,8 @@ export function toRow(
   isSupervised: boolean,
 ): Row {
   const urgent = mostUrgent(facts.terminals.map((terminal) => ({ terminal, ...activityOf(terminal) })));
-  return { ...facts, terminal: urgent?.terminal, ...stateOf(facts, urgent, isSupervised) };
+  const dialogs = Object.fromEntries(facts.terminals.map((one) => [one.tag, activityOf(one).dialog]));
+  return { ...facts, terminal: urgent?.terminal, dialogs, ...stateOf(facts, urgent, isSupervised) };
 }
 
 const byName = new Intl.Collator('en', { numeric: true }).compare;

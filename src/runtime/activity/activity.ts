@@ -23,6 +23,8 @@ export interface Dialog {
   request: string;
   /** None if tenure does not know this kind of dialog, or if any text will do. */
   options: DialogOption[];
+  /** Only if `request` may not be all that is asked, since the screen shows just a part. */
+  isPartial?: boolean | undefined;
 }
 
 /** What a task's program is doing. It belongs to one launch. */
@@ -51,7 +53,14 @@ export const ACTIVITY: Shape<Activity> = v.object({
   kind: v.fallback(v.nullable(v.picklist(BLOCKED_KINDS)), null),
   message: v.nullable(v.string()),
   since: v.nullable(v.string()),
-  dialog: v.optional(v.object({ id: v.string(), request: v.string(), options: v.array(OPTION) })),
+  dialog: v.optional(
+    v.object({
+      id: v.string(),
+      request: v.string(),
+      options: v.array(OPTION),
+      isPartial: v.optional(v.boolean()),
+    }),
+  ),
   background: v.optional(v.array(v.string())),
 });
 

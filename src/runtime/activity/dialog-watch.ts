@@ -129,7 +129,12 @@ export class DialogWatch {
       state: 'blocked',
       kind: shown.kind === 'question' ? 'question' : 'permission',
       message: isOwnLineEnough ? reported.message : toPlainLine(request.text, MAX_MESSAGE_LENGTH),
-      dialog: { id: known.id, request: request.text, options },
+      dialog: {
+        id: known.id,
+        request: request.text,
+        options,
+        ...(shown.isCut && request.callId === undefined && { isPartial: true }),
+      },
     };
   }
 

@@ -6,11 +6,11 @@ import { hostPath, type Site } from '../../catalog/paths.js';
 import { isSelected, type Selection } from '../../runtime/observe/selection.js';
 import type { Change } from '../reconcile/report.js';
 import { Bookmark } from './bookmark.js';
-import { type Occasion, Occasions } from './occasions.js';
+import { type Judge, needsSettling, type Occasion, Occasions } from './occasions.js';
 import { Outbox } from './outbox.js';
 
 const POLL_MS = 200;
-const EXIT_SETTLES_MS = 500;
+const SETTLES_MS = 500;
 
 /** What `up --notify` gives its command, as one line. */
 export interface Notification extends Omit<JournalEvent, 'type'> {
@@ -30,7 +30,7 @@ export class Notifier {
   private readonly occasions = new Occasions();
   private readonly bookmark: Bookmark;
   private readonly outbox: Outbox;
-  private readonly due: { event: JournalEvent; judge: () => Occasion | undefined; atMs: number }[] = [];
+  private readonly due: { event: JournalEvent; judge: Judge; atMs: number }[] = [];
   private readonly timer: NodeJS.Timeout;
   private lastFailure: string | undefined;
 
@@ -67,7 +67,7 @@ export class Notifier {
 
   private take(events: JournalEvent[]): void {
     for (const event of events) {
-      const atMs = event.type === 'exit' ? performance.now() + EXIT_SETTLES_MS : 0;
+      const atMs = needsSettling(event) ? performance.now() + SETTLES_MS : 0;
       this.due.push({ event, judge: this.occasions.take(event), atMs });
     }
   }
@@ -84,8 +84,8 @@ export class Notifier {
     }
     const firstLater = due.findIndex(({ atMs }) => atMs > untilMs);
     for (const { event, judge } of due.splice(0, firstLater < 0 ? due.length : firstLater)) {
-      const occasion = judge();
-      if (occasion) this.tell(event, occasion);
+      const news = judge();
+      if (news) this.tell({ ...event, ...news }, news.occasion);
       bookmark.pass(event);
     }
     // In this order, a supervisor that is killed in between loses nothing and repeats nothing.

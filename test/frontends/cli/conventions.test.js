@@ -101,6 +101,12 @@ test('bash completes commands, flags, values and ids, as text', async () => {
   expect(await complete('status', '--set', 'a')).toEqual(['available', 'away']);
   expect(await complete('agent', 'retire', '')).toEqual(['dev3.o\\ \\$\\(touch\\ hit\\)', 'dev3.pine']);
   expect(await complete('logs', 'dev3.p')).toEqual(['dev3.pine', 'dev3.pine.main']);
+  expect(await complete('queue', 'r')).toEqual(['resume', 'rm']);
+  expect(await complete('answer', 'pine', '')).toEqual(['allow', 'deny']);
+  expect(await complete('interrupt', 'dev3.pine.')).toEqual(['dev3.pine.main']);
+  box.declare('oak', task('pty'));
+  const { promptId } = await box.ok(['prompt', 'oak', 'later', '--queue']);
+  expect(await complete('queue', 'rm', 'oak', '')).toEqual([promptId]);
   expect(await complete('--catalog', 'home', 'logs', 'dev3.p')).toEqual(['']);
   expect(box.read('hit')).toBeUndefined();
 });

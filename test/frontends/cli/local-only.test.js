@@ -31,7 +31,7 @@ test('any command that a cluster lacks says that it is local only', async () => 
   const local = [];
   for (const [name, load] of COMMANDS)
     if (['local-only', 'no-site'].includes((await load()).onCluster)) local.push(name);
-  expect(local).toEqual(expect.arrayContaining(['up', 'gc', 'plugin rm', 'context write', 'transcript']));
+  expect(local).toEqual(expect.arrayContaining(['up', 'gc', 'plugin rm', 'context write']));
   for (const name of local)
     expect(await box.json(['--cluster', ...name.split(' ')]), name).toMatchObject({
       exit: 2,

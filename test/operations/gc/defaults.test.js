@@ -125,6 +125,32 @@ test("an earlier agent's logs go after the grace, though its name is in use agai
   expect(pathsOf(box, (await box.ok(applyKinds('log'))).removed)).toEqual([folder]);
 });
 
+test("an agent's prompts go as its logs do, also if it was never launched or its name is used again", async () => {
+  const box = await withWorktrees();
+  const promptsOf = (name) => box.hostPath('prompts', name);
+  await box.upOnce();
+  for (const name of ['elm', 'oak', 'pine']) {
+    box.declare(name, task('pty'));
+    await box.ok(['prompt', name, `for ${name}`, '--queue']);
+  }
+  await box.upOnce('--agent', 'pine');
+  await box.ok(['agent', 'retire', 'pine', '--wait']);
+  const early = await audit(box);
+  expect(early.at(promptsOf('pine'))).toMatch(/^retain: dev3.pine is still published/);
+  expect(early.at(promptsOf('oak'))).toBeUndefined();
+
+  for (const name of ['elm', 'oak', 'pine']) await box.ok(['agent', 'retire', name, '--unpublish']);
+  box.declare('elm', task('pty'));
+  expect(await box.ok(['agent', 'show', 'elm'])).toMatchObject({ queue: { waiting: 0 } });
+  const { promptId } = await box.ok(['prompt', 'elm', 'for the new one', '--queue']);
+  expect((await box.ok(['gc', 'apply', '--kind', 'log'])).removed).toEqual([]);
+  const kept = () => box.sh('grep -rho "for [a-z ]*" catalog/.tenure/hosts/dev3/prompts catalog/logs | sort');
+  expect(await kept()).toBe('for elm\nfor oak\nfor pine\nfor the new one\n');
+  await box.ok(applyKinds('log'));
+  expect(await kept()).toBe('for the new one\n');
+  expect((await box.ok(['queue', 'ls', 'elm'])).prompts).toMatchObject([{ promptId }]);
+});
+
 test('a manifest is private, also where it replaces an open file', async () => {
   const box = await withWorktrees();
   box.write('old.json', '', 0o644);

@@ -1,12 +1,15 @@
 import { shellCommand } from '../../../base/text.js';
 import { formatSize } from '../../../base/units.js';
 import operation, { type ShownTask } from '../../../operations/status/show.js';
-import { describeActivity } from '../../../runtime/activity/activity.js';
+import { describeQueue, wordForTurn } from '../../../operations/status/turns.js';
+import { type Dialog, describeActivity } from '../../../runtime/activity/activity.js';
 import { describeExit } from '../../../runtime/exit.js';
+import type { LastTurn } from '../../../runtime/prompts/standing.js';
 import { defineCommand } from '../command.js';
 import { ageOf, notesOn, stateCell } from '../format.js';
 import { type Cell, printTable, say } from '../output.js';
 import { printIssues } from '../print-issues.js';
+import { linesOfDialog } from '../print-turn.js';
 
 type Field = [label: string, value: Cell | null | undefined | false];
 
@@ -16,6 +19,22 @@ function printFields(fields: Field[]): void {
     fields.flatMap(([text, value]): Cell[][] => (value ? [[{ text, colour: 'dim' }, value]] : [])),
     '  ',
   );
+}
+
+function fieldsOfTurn(turn: LastTurn): Field[] {
+  const { promptId, prompt, cause, endedAt } = turn;
+  return [
+    ['last turn', wordForTurn(turn) + (endedAt ? `, ${ageOf(endedAt)} ago` : '')],
+    ['cause', cause],
+    ['prompt', prompt],
+    ['prompt id', promptId],
+  ];
+}
+
+/** Below the table, whose padding a long request would multiply. */
+function printDialog(dialog: Dialog): void {
+  say({ text: `  dialog ${dialog.id}`, colour: 'yellow' });
+  for (const line of linesOfDialog(dialog)) say(`    ${line}`);
 }
 
 function printTask(task: ShownTask): void {
@@ -43,6 +62,7 @@ function printTask(task: ShownTask): void {
         runtime.pid !== null &&
         describeActivity(activity) + (activity.since ? `, for ${ageOf(activity.since)}` : ''),
     ],
+    ...(activity.background ?? []).map((command): Field => ['background', command]),
     ['folder', task.cwd],
     ['pids', pids.join(' ')],
     ['memory', task.memoryBytes > 0 && formatSize(task.memoryBytes)],
@@ -52,6 +72,7 @@ function printTask(task: ShownTask): void {
     ...task.logs.map((log): Field => ['log', log]),
     ...notesOn(task).map((text): Field => ['note', { text, colour: 'yellow' }]),
   ]);
+  if (activity.dialog) printDialog(activity.dialog);
 }
 
 export default defineCommand(operation, {
@@ -62,6 +83,8 @@ export default defineCommand(operation, {
       ['wanted', stateCell(agent.desiredState ?? 'broken')],
       ['reason', agent.desiredStateReason],
       ['state', stateCell(agent.state)],
+      ...(agent.lastTurn ? fieldsOfTurn(agent.lastTurn) : []),
+      ['queue', agent.queue ? describeQueue(agent.queue) : 'unknown'],
       ['node', agent.node],
       ['spec', agent.path],
       ['sha256', agent.sha256],

@@ -1,4 +1,5 @@
 import operation from '../../../operations/status/agents.js';
+import { countQueued, wordForTurn } from '../../../operations/status/turns.js';
 import { defineCommand } from '../command.js';
 import { activityCell, ageOf, needOf, stateCell } from '../format.js';
 import { type Cell, printTable, say, warn } from '../output.js';
@@ -7,6 +8,8 @@ export default defineCommand(operation, {
   print({ agents, errors, notes }, args) {
     const { cluster } = args;
     const hasMail = agents.some(({ unread }) => unread);
+    const hasTurns = agents.some(({ lastTurn }) => lastTurn);
+    const hasQueue = agents.some(({ queue }) => queue?.waiting);
     const rows = agents.map((agent): Cell[] => [
       agent.identity,
       ...(cluster ? [agent.node ?? '-'] : []),
@@ -17,6 +20,8 @@ export default defineCommand(operation, {
       String(agent.restarts),
       agent.status,
       activityCell(agent.activity),
+      ...(hasTurns ? [agent.lastTurn ? wordForTurn(agent.lastTurn) : '-'] : []),
+      ...(hasQueue ? [countQueued(agent.queue)] : []),
       ...(hasMail ? [String(agent.unread ?? '?')] : []),
       {
         text: [...new Set(agent.problems.map(({ code }) => code)), ...needOf(agent.activity)].join(', '),
@@ -35,6 +40,8 @@ export default defineCommand(operation, {
           'RESTARTS',
           'PRESENCE',
           'ACTIVITY',
+          ...(hasTurns ? ['TURN'] : []),
+          ...(hasQueue ? ['QUEUE'] : []),
           ...(hasMail ? ['MAIL'] : []),
           'PROBLEMS',
         ],

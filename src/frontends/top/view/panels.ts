@@ -1,16 +1,22 @@
 import { plural, shellCommand } from '../../../base/text.js';
 import { needsPerson } from '../../../operations/status/state.js';
+import { describeQueue, wordForTurn } from '../../../operations/status/turns.js';
 import type { Row } from '../../../operations/watch/row.js';
 import type { ActionName } from '../actions.js';
-import { styleOfState } from './table.js';
+import { ageOf, styleOfState } from './table.js';
 import { BOLD, columnsIn, DIM, type Line, RED, type Style, wrap, YELLOW } from './text.js';
 
 const MOST_NOTE_LINES = 3;
 const MOST_MESSAGE_LINES = 4;
+/** The hints that go, in this order, where the line is too short for all. */
+const SPARE_KEYS = ['x', 's', 'r', '/', 'p'];
 
 const MEANINGS: Record<ActionName, string> = {
   attach: 'attach; Ctrl-\\ comes back',
   prompt: 'prompt; it is typed once the agent is between turns',
+  allow: 'show the whole request, and allow it once',
+  deny: 'show the request, and deny it',
+  interrupt: 'interrupt the turn',
   restart: 'restart',
   suspend: 'suspend, or resume a suspended agent',
   resume: 'resume, or suspend a running agent',
@@ -48,6 +54,14 @@ export function noteLines(row: Row, columns: number): Line[] {
   return wrap(row.note, columns, most).map((text) => [{ text, style }]);
 }
 
+export function turnLines({ turns: { lastTurn, queue } }: Row): Line[] {
+  const age = lastTurn?.endedAt ? ` ${ageOf(lastTurn.endedAt)} ago` : '';
+  return [
+    lastTurn && `last turn ${wordForTurn(lastTurn)}${age}${lastTurn.prompt ? `: ${lastTurn.prompt}` : ''}`,
+    queue && describeQueue(queue),
+  ].flatMap((text) => (text ? [[{ text, style: DIM }]] : []));
+}
+
 export function noTerminalLines({ elsewhere, tasks: [task] }: Row): Line[] {
   const words = ['tenure', ...(elsewhere ? ['--cluster'] : []), 'logs'];
   const hint = task && `No live terminal. For its output: ${shellCommand(...words, task.runtimeId)}`;
@@ -58,9 +72,11 @@ export function messageLines(message: string, style: Style | undefined, columns:
   return wrap(message, columns, MOST_MESSAGE_LINES).map((text) => [{ text, style }]);
 }
 
-export function keysLine(actions: Map<string, ActionName>): Line {
-  const hints = { ...Object.fromEntries(actions), '/': 'find', '?': 'help', q: 'quit' };
-  return Object.entries(hints).flatMap(([key, action]) => [
+export function keysLine(actions: [key: string, ActionName][], columns: number): Line {
+  const hints = new Map<string, string>([...actions, ['/', 'find'], ['?', 'help'], ['q', 'quit']]);
+  const fits = (): boolean => [...hints].map((hint) => hint.join(' ')).join('  ').length <= columns;
+  for (const key of SPARE_KEYS) if (!fits()) hints.delete(key);
+  return [...hints].flatMap(([key, action]) => [
     { text: key, style: BOLD },
     { text: ` ${action}  `, style: DIM },
   ]);

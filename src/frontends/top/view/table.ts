@@ -1,6 +1,7 @@
 import { formatDuration } from '../../../base/units.js';
 import { needsPerson, type State } from '../../../operations/status/state.js';
 import { restartsOf, startOf } from '../../../operations/status/task-rows.js';
+import { countQueued, wordForTurn } from '../../../operations/status/turns.js';
 import type { Row } from '../../../operations/watch/row.js';
 import {
   BOLD,
@@ -51,13 +52,22 @@ interface Column {
 }
 
 const NODE_COLUMN: Column = { heading: 'NODE', text: ({ row }) => row.elsewhere?.node ?? '', most: 16 };
+const TURN_COLUMN: Column = {
+  heading: 'TURN',
+  text: ({ row }) => (row.turns.lastTurn ? wordForTurn(row.turns.lastTurn) : ''),
+};
+const QUEUE_COLUMN: Column = {
+  heading: 'QUEUE',
+  text: ({ row }) => countQueued(row.turns.queue),
+  side: 'right',
+};
 
 export function styleOfState(row: Row): Style | undefined {
   return needsPerson(row) ? RED : STYLES[row.state];
 }
 
 /** In whole minutes, so that a screen at rest need not be drawn every second. */
-function ageOf(at: string | null | undefined): string {
+export function ageOf(at: string | null | undefined): string {
   if (!at) return '';
   const minutes = Math.floor((Date.now() - Date.parse(at)) / MINUTE_MS);
   return minutes < 1 ? '<1m' : minutes === 1 ? '1m' : formatDuration(minutes * MINUTE_MS);
@@ -81,6 +91,8 @@ export function tableLines(rows: ShownRow[], width: number): Line[] {
       style: styleOfState,
     },
     ...(rows.some(({ row }) => row.elsewhere) ? [NODE_COLUMN] : []),
+    ...(rows.some(({ row }) => row.turns.lastTurn) ? [TURN_COLUMN] : []),
+    ...(rows.some(({ row }) => row.turns.queue?.waiting) ? [QUEUE_COLUMN] : []),
     { heading: 'AGE', text: ({ row }) => ageOf(startOf(row.tasks)), least: 4, side: 'right' },
     { heading: 'BRANCH', text: ({ branch }) => branch ?? '', most: Math.floor(width / 6) },
     { heading: 'MEM', text: memoryText, least: 4, side: 'right' },

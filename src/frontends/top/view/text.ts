@@ -1,3 +1,4 @@
+import { escapeControls } from '../../../base/text.js';
 import { columnsOf, startWithin } from '../../../runtime/screen/characters.js';
 
 /** Colours are numbers in the terminal's palette of 256. */
@@ -64,4 +65,23 @@ export function wrap(text: string, columns: number, mostLines: number): string[]
     rest = rest.slice(end).trimStart();
   }
   return rest === '' ? lines : [...lines, fit(rest, columns)];
+}
+
+/** Drops nothing: spaces stay, and a character that would not show is spelled out. */
+export function wrapWhole(text: string, columns: number): string[] {
+  const spelled = escapeControls(text.normalize()).replace(/[^ -~]/gu, (character) =>
+    printable(character) === character ? character : `\\u{${character.codePointAt(0)?.toString(16)}}`,
+  );
+  const lines: string[] = [];
+  let [line, used] = ['', 0];
+  for (const character of spelled) {
+    const width = columnsOf(character);
+    if (used + width > columns) {
+      lines.push(line);
+      [line, used] = ['', 0];
+    }
+    line += character;
+    used += width;
+  }
+  return [...lines, line];
 }

@@ -9,9 +9,10 @@ import {
   withinGrace,
 } from '../../../catalog/deletion/blocker.js';
 import type { Footprint } from '../../../catalog/footprint.js';
-import { logPath, logsFolder } from '../../../catalog/paths.js';
+import { logPath, logsFolder, type Site } from '../../../catalog/paths.js';
 import { removeTree } from '../../../platform/remove-tree.js';
 import { removeTimes } from '../../../runtime/log/times.js';
+import { promptsFolder } from '../../../runtime/prompts/store.js';
 import type { Judgement, Owner } from '../owner.js';
 import type { Survey } from '../survey.js';
 
@@ -19,8 +20,11 @@ function logsOf(catalog: string, runtimeId: string): string[] {
   return [logPath(catalog, runtimeId), `${logPath(catalog, runtimeId)}.1`];
 }
 
-export function logsLeftBy(catalog: string, { runtimeIds }: Footprint): string[] {
-  return runtimeIds.flatMap((id) => logsOf(catalog, id)).filter((path) => lstatIfPresent(path));
+/** The records of its prompts count among them. */
+export function logsLeftBy(site: Site, { agent, runtimeIds }: Footprint): string[] {
+  return [...runtimeIds.flatMap((id) => logsOf(site.catalog, id)), promptsFolder(site, agent)].filter(
+    (path) => lstatIfPresent(path),
+  );
 }
 
 /** A runtime id, and its log with it, can pass from one agent to another. */
@@ -50,7 +54,9 @@ function judgePrevious({ options }: Survey, folder: string): Judgement | undefin
     return undefined;
   const other = fs
     .readdirSync(folder, { withFileTypes: true })
-    .find((entry) => !entry.isFile() || !/\.log(\.1)?$/.test(entry.name));
+    .find((entry) =>
+      entry.isDirectory() ? entry.name !== 'prompts' : !entry.isFile() || !/\.log(\.1)?$/.test(entry.name),
+    );
   return {
     summary: 'output of an unpublished agent whose name was used again',
     blockers: [
@@ -62,18 +68,31 @@ function judgePrevious({ options }: Survey, folder: string): Judgement | undefin
   };
 }
 
+async function judgePrompts(survey: Survey, folder: string, former: Footprint): Promise<Judgement> {
+  const blockers = fs.lstatSync(folder).isDirectory() ? [] : [unknown('it is not a folder')];
+  return {
+    summary: `prompts and answers of ${former.agent}, which is unpublished`,
+    blockers: [...blockers, ...(await survey.unpublishBlockers([former]))],
+    recovery: 'none; copy it first if you want to keep it',
+    agent: former.agent,
+    remove: () => removeTree(folder),
+  };
+}
+
 export const logs: Owner = {
   growth:
     'logs outlive their agents; retire with --unpublish, and run "tenure gc apply --kind log" on a timer',
 
   list: (survey) => [
-    ...survey.departed().flatMap((footprint) => logsLeftBy(survey.site.catalog, footprint)),
+    ...survey.departed().flatMap((footprint) => logsLeftBy(survey.site, footprint)),
     ...listFolder(previousLogs(survey)).map((name) => join(previousLogs(survey), name)),
   ],
 
   async judge(survey, path) {
     if (dirname(path) === previousLogs(survey)) return judgePrevious(survey, path);
     const { site } = survey;
+    const prompted = survey.departed().find(({ agent }) => promptsFolder(site, agent) === path);
+    if (prompted) return judgePrompts(survey, path, prompted);
     const writesHere = (runtimeId: string): boolean => logsOf(site.catalog, runtimeId).includes(path);
     const former = survey.departed().filter(({ runtimeIds }) => runtimeIds.some(writesHere));
     const runtimeId = former[0]?.runtimeIds.find(writesHere);
