@@ -57,10 +57,6 @@ export function wordForTurn({ outcome }: LastTurn): string {
   return outcome ?? 'open';
 }
 
-export function countQueued(queue: QueueState | null): string {
-  return String(queue?.waiting ?? '?');
-}
-
 /** Empty if there is nothing to say. */
 export function describeQueue({ waiting, paused }: QueueState): string {
   if (waiting === 0 && paused === null) return '';

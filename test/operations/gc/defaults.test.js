@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { until } from '../../support/processes.js';
+import { task } from '../../support/sandbox.js';
 import {
   APPLY,
   applyKinds,

@@ -29,9 +29,9 @@ test('ls, agent show, doctor and top agree on a turn that is cut short, and on t
   await top.shows(/1 needs you[^]*pine +interrupted [^]*2 prompts queued; paused: the turn was cut short/);
   const table = await textOf(box, 'ls');
   expect(table).toMatch(
-    /ACTIVITY +TURN +QUEUE +PROBLEMS\n.* interrupted .* idle \S+ +interrupted +2 +\S.*paused\n/,
+    /ACTIVITY +TURN\+QUEUE +PROBLEMS\n.* interrupted .* idle \S+ +interrupted \+2 +paused\n/,
   );
-  expect(table.indexOf('PROBLEMS') + 'PROBLEMS'.length).toBeLessThanOrEqual(100);
+  expect(Math.max(...table.split('\n').map(({ length }) => length))).toBeLessThanOrEqual(100);
   expect(await textOf(box, 'agent', 'show', 'pine')).toMatch(
     new RegExp(
       `last turn +interrupted, .* ago\n +cause +.*SIGKILL\n +prompt +first job\n +prompt id +${promptId}\n +queue +2 prompts queued; paused`,
@@ -51,7 +51,7 @@ test('top follows the queue of an agent that has no keeper to tell of it', async
   const box = sandbox();
   box.declare('pine', task('pty'));
   await box.upOnce();
-  await box.ok(['down']);
+  await box.ok(['down', '--catalog', box.catalog, '--host', 'dev3']);
   const top = await openTop(box);
   for (const count of [1, 2]) {
     await box.ok(['prompt', 'pine', 'later', '--queue']);

@@ -1,15 +1,28 @@
-import operation from '../../../operations/status/agents.js';
-import { countQueued, wordForTurn } from '../../../operations/status/turns.js';
+import operation, { type AgentRow } from '../../../operations/status/agents.js';
+import { wordForTurn } from '../../../operations/status/turns.js';
 import { defineCommand } from '../command.js';
 import { activityCell, ageOf, needOf, stateCell } from '../format.js';
 import { type Cell, printTable, say, warn } from '../output.js';
+
+/** As in `done +2`. They share a column, so that the table fits a terminal. */
+function turnCell({ lastTurn, queue }: AgentRow): string {
+  const word = lastTurn ? wordForTurn(lastTurn) : queue ? '-' : '?';
+  return queue?.waiting ? `${word} +${queue.waiting}` : word;
+}
+
+/** The state and the turn both say `interrupted` already. */
+function codesOf({ problems, state }: AgentRow): string[] {
+  return [...new Set(problems.map(({ code }) => code))].filter(
+    (code) => code !== 'interrupted' || state !== code,
+  );
+}
 
 export default defineCommand(operation, {
   print({ agents, errors, notes }, args) {
     const { cluster } = args;
     const hasMail = agents.some(({ unread }) => unread);
-    const hasTurns = agents.some(({ lastTurn }) => lastTurn);
     const hasQueue = agents.some(({ queue }) => queue?.waiting);
+    const hasTurns = hasQueue || agents.some(({ lastTurn }) => lastTurn);
     const rows = agents.map((agent): Cell[] => [
       agent.identity,
       ...(cluster ? [agent.node ?? '-'] : []),
@@ -20,11 +33,10 @@ export default defineCommand(operation, {
       String(agent.restarts),
       agent.status,
       activityCell(agent.activity),
-      ...(hasTurns ? [agent.lastTurn ? wordForTurn(agent.lastTurn) : '-'] : []),
-      ...(hasQueue ? [countQueued(agent.queue)] : []),
+      ...(hasTurns ? [turnCell(agent)] : []),
       ...(hasMail ? [String(agent.unread ?? '?')] : []),
       {
-        text: [...new Set(agent.problems.map(({ code }) => code)), ...needOf(agent.activity)].join(', '),
+        text: [...codesOf(agent), ...needOf(agent.activity)].join(', '),
         colour: 'yellow',
       },
     ]);
@@ -40,8 +52,7 @@ export default defineCommand(operation, {
           'RESTARTS',
           'PRESENCE',
           'ACTIVITY',
-          ...(hasTurns ? ['TURN'] : []),
-          ...(hasQueue ? ['QUEUE'] : []),
+          ...(hasTurns ? [hasQueue ? 'TURN+QUEUE' : 'TURN'] : []),
           ...(hasMail ? ['MAIL'] : []),
           'PROBLEMS',
         ],

@@ -1,7 +1,7 @@
 import { formatDuration } from '../../../base/units.js';
 import { needsPerson, type State } from '../../../operations/status/state.js';
 import { restartsOf, startOf } from '../../../operations/status/task-rows.js';
-import { countQueued, wordForTurn } from '../../../operations/status/turns.js';
+import { wordForTurn } from '../../../operations/status/turns.js';
 import type { Row } from '../../../operations/watch/row.js';
 import {
   BOLD,
@@ -58,7 +58,7 @@ const TURN_COLUMN: Column = {
 };
 const QUEUE_COLUMN: Column = {
   heading: 'QUEUE',
-  text: ({ row }) => countQueued(row.turns.queue),
+  text: ({ row }) => String(row.turns.queue?.waiting ?? '?'),
   side: 'right',
 };
 
