@@ -1,6 +1,8 @@
 import type { Question, ToolCall, TranscriptItem } from './transcript-item.js';
 
 const MOST_CALLS = 64;
+// Prompts and reports that have waited for a turn's end begin the next one together.
+const ONE_START_MS = 100;
 
 /** One turn, as the program has recorded it so far. */
 export interface RecordedTurn {
@@ -89,8 +91,9 @@ export class TurnLog {
 
   private turnFor(atMs: number, id: string | undefined): RecordedTurn {
     const { open } = this;
-    const isBare = open?.prompts.length === 0 && !open.hasOutput;
-    if (open && (isBare || (id !== undefined && id === open.id))) return open;
+    const isBare = open?.prompts.length === 0 && open.heard.length === 0;
+    const isSameStart = open && !open.hasOutput && (isBare || atMs - open.atMs < ONE_START_MS);
+    if (open && (isSameStart || (id !== undefined && id === open.id))) return open;
     this.close('left');
     this.joint = undefined;
     this.latest = { ...newTurn(atMs), id };

@@ -74,12 +74,14 @@ export const screen: ScreenRules = {
 
   readComplaint({ lines }, { start }) {
     const above = lines.slice(0, start.row);
-    const at = above.findLastIndex((line) => /^[^\s\u2800-\u28ff]/.test(line));
+    // The rest of an entry that is wrapped need not be indented.
+    const at = above.findLastIndex((line) => /^[•■›⚠▸✔✗?] /.test(line));
     if (!COMPLAINT.test(above[at] ?? '')) return undefined;
     const end = above.findIndex((line, index) => index > at && line === '');
     return trimmed(above.slice(at, end < 0 ? undefined : end))
       .join(' ')
-      .replace(COMPLAINT, '');
+      .replace(COMPLAINT, '')
+      .replace(' └ ', ': ');
   },
 
   background({ lines }, { jobs }) {

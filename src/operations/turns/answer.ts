@@ -7,7 +7,7 @@ import type { Activity } from '../../runtime/activity/activity.js';
 import type { Choice, Reply } from '../../runtime/keeper/protocol.js';
 import { findTerminal, type TerminalAddress, withTerminal } from '../../runtime/link.js';
 import { OPEN_TIMEOUT, TASK } from '../table/common-fields.js';
-import { choice, count, list, required, text, toggle, type Values } from '../table/fields.js';
+import { choice, count, list, text, toggle, type Values } from '../table/fields.js';
 import { type Context, defineOperation } from '../table/operation.js';
 import { Deadline } from './deadline.js';
 import { awaitOutcome, type TurnDone, type TurnStopped } from './outcome.js';
@@ -27,8 +27,9 @@ const INPUT = {
     count('Choose this option, counting from 1. Repeat it where several can be chosen', { flag: 'option' }),
   ),
   text: text('TEXT', 'Answer a question in your own words'),
-  dialog: required(
-    text('ID', 'Answer only if this dialog is still up. Without it, a terminal shows the request and asks'),
+  dialog: text(
+    'ID',
+    'Answer only if this dialog is still up. Without it, a terminal shows the request and asks',
   ),
   wait: toggle('Wait for the turn to end, and print its answer'),
   timeoutMs: OPEN_TIMEOUT,
@@ -65,6 +66,14 @@ export function isInsideAgent({ environment }: Pick<Context, 'environment'>): bo
   return !!environment.ST_AGENT || isLaunchTag(callerTag() ?? '');
 }
 
+export function dialogOf({ dialog }: Pick<AnswerInput, 'dialog'>): string {
+  if (dialog !== undefined) return dialog;
+  throw new TenureError(
+    'usage',
+    'A script must say which dialog it answers, with --dialog ID. The id is activity.dialog.id in the JSON of prompt, wait and ls.',
+  );
+}
+
 export function choiceOf({
   decision,
   reason,
@@ -90,7 +99,7 @@ export async function answer(
   { site, signal }: Pick<Context, 'site' | 'signal'>,
   mayPermit: boolean,
 ): Promise<AnswerOutcome> {
-  const body = { dialogId: input.dialog, choice: choiceOf(input), mayPermit };
+  const body = { dialogId: dialogOf(input), choice: choiceOf(input), mayPermit };
   const deadline = new Deadline(signal, input.timeoutMs);
   const address = await findTerminal(site, input.id);
   const { busId, runtimeId } = address;
@@ -108,7 +117,7 @@ export async function answer(
   );
   const { activity, label, turn } = reply;
   if (reply.outcome !== 'answered')
-    return { busId, runtimeId, activity, screen: [...screen], ...whyNot(address, input.dialog, reply) };
+    return { busId, runtimeId, activity, screen: [...screen], ...whyNot(address, body.dialogId, reply) };
 
   const answered = {
     status: 'answered',

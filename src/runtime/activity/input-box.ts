@@ -53,7 +53,8 @@ export class BoxWatch {
     if (!this.rules && !this.mayBeInMenu) this.restingCursor = this.view().cursor;
   }
 
-  state(): BoxState {
+  /** `isAlone`: others' keys have been kept back since tenure's text was last seen, so they do not count. */
+  state(isAlone = false): BoxState {
     if (!this.rules) return this.stateOfAnyProgram();
     const screen = this.view();
     const box = this.rules.findInputBox(screen);
@@ -61,7 +62,7 @@ export class BoxWatch {
     this.hasBeenShown = true;
     if (isBoxEmpty(screen, box, true)) return 'empty';
     // Codex leaves the cursor before a text that it refuses.
-    if (this.isOwn(screen, box)) return 'own';
+    if (this.isOwn(screen, box, isAlone)) return 'own';
     return isBoxEmpty(screen, box, this.keyboard.lastKeyAtMs > -Infinity) ? 'empty' : 'draft';
   }
 
@@ -71,7 +72,7 @@ export class BoxWatch {
     return (screen && box && this.rules?.readComplaint(screen, box)) ?? null;
   }
 
-  private isOwn(screen: ScreenView, { start }: InputBox): boolean {
+  private isOwn(screen: ScreenView, { start }: InputBox, isAlone: boolean): boolean {
     const { own, keyboard } = this;
     const { lines, cursor } = screen;
     if (!own || cursor.row < start.row) return false;
@@ -79,7 +80,7 @@ export class BoxWatch {
     const end = cursor.row === start.row && cursor.column === start.column ? undefined : cursor.column;
     const rows = [...lines.slice(start.row, cursor.row), (lines[cursor.row] ?? '').slice(0, end)];
     const shown = rows.map((line) => line.slice(start.column)).join(' ');
-    if (keyboard.lastEditAtMs < own.sinceMs) return comesFrom(shown, own.text);
+    if (isAlone || keyboard.lastEditAtMs < own.sinceMs) return comesFrom(shown, own.text);
     // Someone has typed since, so only the very text will do, and only as the answer to an interruption.
     return (
       keyboard.lastInterruptAtMs > keyboard.lastEditAtMs && plainLetters(shown) === plainLetters(own.text)

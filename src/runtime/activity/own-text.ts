@@ -48,8 +48,7 @@ export function keepBoxClear(
     }
     isErasing = true;
     void typist
-      .eraseOwnText(endlessJob())
-      .then((isErased) => isErased && turn?.noteErased())
+      .eraseOwnText(endlessJob(), () => turn?.noteErased())
       .finally(() => ((isErasing = false), turns.look()));
   });
 }

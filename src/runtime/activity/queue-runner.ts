@@ -47,12 +47,13 @@ export class QueueRunner {
   /** Gives each waiting prompt a place in the line, so that no prompt which comes later can pass it. */
   read(): void {
     this.isStalled = false;
+    this.turns.records.retry();
     const problem = problemOf(() => {
       const entries = this.store.list();
       for (const { id } of pausesIn(entries).length > 0 ? [] : waitingIn(entries))
         if (!this.inLine.has(id)) void this.serve(id);
     });
-    this.readAfter(problem === null ? REREAD_EVERY_MS : RETRY_MS);
+    this.readAfter(problem === null && !this.turns.records.isBehind ? REREAD_EVERY_MS : RETRY_MS);
     this.line.wake();
   }
 
@@ -117,6 +118,7 @@ export class QueueRunner {
     const { store, turns } = this;
     // A subagent still works for the last prompt. Others may go meanwhile, so the queue gives up its place.
     if (turns.open.length > 0) return void (this.isStalled = true);
+    turns.records.retry();
     if (turns.records.isBehind) return this.readAfter(RETRY_MS);
     const entry = this.oldestDue();
     if (!entry) return;

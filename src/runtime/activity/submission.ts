@@ -76,7 +76,7 @@ export function submit(
         return { cause: 'a dialog came up, so the prompt was not submitted', mayRepeat: isKnown };
       }
       // With an adapter, the box must show this text and no other.
-      if (isDue && (!tracker.adapter || tracker.box.state() === 'own')) return void target.type('\r');
+      if (isDue && (!tracker.adapter || tracker.box.state(true) === 'own')) return void target.type('\r');
     }
     // Else the text would wait in a shell's line for the next person's Enter.
     void target.type((!isWhole && keys.endsWith(END_PASTE) ? END_PASTE : '') + ERASE_LINE);

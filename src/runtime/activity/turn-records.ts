@@ -1,3 +1,4 @@
+import { bestEffort } from '../../base/errors.js';
 import type { SpawnPlan } from '../keeper/launch.js';
 import { settle, settleLeftovers } from '../prompts/settling.js';
 import { type Ended, type PromptKey, PromptStore, type Typed } from '../prompts/store.js';
@@ -5,10 +6,17 @@ import { problemOf } from '../prompts/transcripts.js';
 import type { Ending } from '../prompts/verdict.js';
 import type { Turn } from './turn.js';
 
+/** Without `ended`, the prompt was not submitted, and its record is to be undone. */
+interface Change {
+  key: PromptKey;
+  typed: Typed;
+  ended?: Ended;
+}
+
 /** Keeps one launch's turns on the disk. What a full disk does not take is tried again. */
 export class TurnRecords {
   readonly store: PromptStore;
-  private readonly unsaved = new Map<Turn, Ended>();
+  private readonly unsaved = new Map<string, Change>();
   private hasLeftovers = true;
 
   constructor(private readonly plan: SpawnPlan) {
@@ -21,32 +29,45 @@ export class TurnRecords {
   }
 
   unsavedEnding(id: string): Ending | undefined {
-    return [...this.unsaved].find(([{ key }]) => key.id === id)?.[1].ending;
+    return this.unsaved.get(id)?.ended?.ending;
   }
 
   /** Throws if it cannot be recorded. False if it has been taken out of the queue. */
   begin(key: PromptKey, typed: Typed): boolean {
     // Else this one would be taken for a leftover.
     if (this.hasLeftovers) this.settleLeftovers();
-    return this.store.noteTyped(key, typed);
+    try {
+      return this.store.noteTyped(key, typed);
+    } catch (error) {
+      this.save({ key, typed });
+      throw error;
+    }
   }
 
-  end(turn: Turn, ending: Ending): void {
-    this.unsaved.set(turn, { at: new Date().toISOString(), ending });
-    this.retry();
+  noteBegun({ key }: Turn): void {
+    // Without it, a turn that is cut short is unknown instead.
+    bestEffort(() => this.store.noteBegun(key));
+  }
+
+  end({ key, typed, withheld }: Turn, ending: Ending): void {
+    const goesBack = typed.source === 'queue' && withheld?.mayRepeat;
+    this.save({ key, typed, ...(!goesBack && { ended: { at: new Date().toISOString(), ending } }) });
   }
 
   retry(): void {
     problemOf(() => {
       if (this.hasLeftovers) this.settleLeftovers();
-      for (const [turn, ended] of this.unsaved) {
-        const { key, typed, withheld } = turn;
-        if (typed.source === 'queue' && withheld?.mayRepeat)
-          this.store.enqueue(key, { text: typed.text ?? '', at: typed.at });
-        else settle(this.store, this.plan.runtimeId, { ...key, source: typed.source }, ended);
-        this.unsaved.delete(turn);
+      for (const { key, typed, ended } of this.unsaved.values()) {
+        if (ended) settle(this.store, this.plan.runtimeId, { ...key, source: typed.source }, ended);
+        else this.store.takeBack(key, typed);
+        this.unsaved.delete(key.id);
       }
     });
+  }
+
+  private save(change: Change): void {
+    this.unsaved.set(change.key.id, change);
+    this.retry();
   }
 
   private settleLeftovers(): void {

@@ -85,13 +85,14 @@ export class Turn {
     if (state === 'working') this.ending = null;
     else if (this.hasWorked && isBetweenTurns(state)) this.ending ??= { state, message };
     this.hasShownMenu ||= dialogs.status !== undefined && state !== 'blocked';
-    const isResting = (isBetweenTurns(state) || state === 'unknown') && !dialogs.status;
+    // An empty box shows that the program has read all keys, the Enter too. Only from then on can its rest tell.
+    const isBeingErased = this.wasErased && this.tracker.box.state() === 'own';
+    const isResting = (isBetweenTurns(state) || state === 'unknown') && !dialogs.status && !isBeingErased;
     this.restingSinceMs = isResting ? (this.restingSinceMs ?? performance.now()) : undefined;
   }
 
   noteErased(): void {
     this.wasErased = true;
-    this.restingSinceMs = undefined;
   }
 
   evidence(transcript: Evidence['transcript'], exit: string | null): Evidence {

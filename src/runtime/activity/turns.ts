@@ -135,7 +135,9 @@ export class Turns extends EventEmitter<{ look: []; verdict: [] }> {
       return;
     const isUrgent = this.transcripts && (this.open.length > 0 || isWorking);
     const pauseMs = isUrgent ? Math.max(QUICKEST_LOOK_MS, quietMs / 4) : 250 + quietMs / 4;
-    const look = (): void => (this.tracker.checkReporter(), this.look());
+    // Output that waits to be drawn may hold a report, or a complaint.
+    const look = (): void =>
+      void this.target.catchUp().then(() => (this.tracker.checkReporter(), this.look()));
     this.timer = setTimeout(look, Math.min(pauseMs, CHECK_REPORTER_EVERY_MS)).unref();
   }
 
@@ -183,6 +185,7 @@ export class Turns extends EventEmitter<{ look: []; verdict: [] }> {
     const isTaken = verdict.turns.some(({ prompts, hasOutput }) => prompts.length > 0 || hasOutput);
     const isGood =
       verdict.state === 'ended' && (verdict.ending.outcome === 'done' || verdict.ending.isUnrecorded);
+    if (!transcripts && !turn.hasBegun && verdict.state === 'running') this.records.noteBegun(turn);
     turn.hasBegun ||= isTaken || isGood || verdict.state === 'running' || (!transcripts && turn.hasWorked);
     if (verdict.state !== 'ended') turn.verdict = verdict;
     else if (!this.awaitsReport(turn, verdict.turns)) this.close(turn, verdict);

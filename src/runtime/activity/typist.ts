@@ -6,10 +6,10 @@ import type { ActivityTracker } from './tracker.js';
 export const CHECK_EVERY_MS = 25;
 // To the line's start, and to its end.
 const ERASE_LINE = '\x15\x0b';
-// Many more in one read would be taken for a paste.
-const MOST_ERASURES_AT_ONCE = 64;
-const ERASURE_SHOWS_MS = 150;
-const ERASED_WITHIN_MS = 20_000;
+// Claude Code drops many more that come in one read.
+const MOST_ERASURES_AT_ONCE = 12;
+const ERASURE_SHOWS_MS = 10_000;
+const ERASED_WITHIN_MS = 60_000;
 
 /** Presses keys for tenure itself, and watches what comes of them. */
 export class Typist {
@@ -57,25 +57,31 @@ export class Typist {
     }
   }
 
-  /** Clears the box if it holds tenure's own text. True once it has. */
-  async eraseOwnText(job: Job): Promise<boolean> {
-    const { box, reporter } = this.tracker;
-    const isEmpty = (): boolean => box.state() === 'empty';
-    const isOwn = (): boolean => box.state() === 'own' && reporter.presence === 'here';
-    const erased = await this.alone(job, async () => {
+  /** Clears the box if it holds tenure's own text. `onStart` is called just before the first key. */
+  async eraseOwnText(job: Job, onStart: () => void): Promise<void> {
+    const { tracker } = this;
+    const { box } = tracker;
+    const screen = (): string => tracker.view().lines.join('\n');
+    const hasText = (): boolean =>
+      ['own', 'draft'].includes(box.state(true)) && tracker.reporter.presence === 'here';
+    await this.alone(job, async () => {
+      if (box.state() !== 'own') return;
+      onStart();
       const untilMs = performance.now() + ERASED_WITHIN_MS;
       for (
         let count = 2;
-        isOwn() && performance.now() < untilMs && !this.line.interruption(job);
-        count *= 2
+        hasText() && performance.now() < untilMs;
+        count = Math.min(2 * count, MOST_ERASURES_AT_ONCE)
       ) {
-        await this.target.type(ERASE_LINE.repeat(Math.min(count, MOST_ERASURES_AT_ONCE)));
-        if (await this.until(job, ERASURE_SHOWS_MS, isEmpty)) return true;
+        const before = screen();
+        await this.target.type(ERASE_LINE.repeat(count));
+        // A screen with no box may be half drawn.
+        const hasMoved = (): boolean =>
+          screen() !== before && (box.state() !== 'hidden' || tracker.reportedState === 'blocked');
+        if (!(await this.until(job, ERASURE_SHOWS_MS, hasMoved))) break;
       }
-      // Then it needs a person, like any other draft.
-      if (performance.now() >= untilMs) box.own = undefined;
-      return false;
+      // What it cannot clear needs a person, like any other draft.
+      if (hasText()) box.own = undefined;
     });
-    return erased ?? false;
   }
 }

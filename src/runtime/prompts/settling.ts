@@ -51,7 +51,7 @@ export function settle(
 }
 
 /** The outcome of a prompt whose launch ended while no keeper saw it. Only the transcript is left to tell. */
-export function judgeLeftover(store: PromptStore, typed: Typed): Ending {
+export function judgeLeftover(store: PromptStore, { hasBegun }: PromptEntry, typed: Typed): Ending {
   const typedAtMs = Date.parse(typed.at);
   const transcripts = typed.adapter && new Transcripts(ADAPTERS[typed.adapter], typedAtMs);
   const offsets = new Map(typed.places.map(({ path, offset }) => [path, offset]));
@@ -68,7 +68,7 @@ export function judgeLeftover(store: PromptStore, typed: Typed): Ending {
     othersTypedAtMs: typedAtMs,
     withheld: null,
     transcript: transcripts && { turns: transcripts.turns, problem: problem ?? transcripts.problem },
-    reports: { hasWorked: typed.source === 'terminal', ending: null, restedMs: null, parts: [] },
+    reports: { hasWorked: hasBegun || typed.source === 'terminal', ending: null, restedMs: null, parts: [] },
     screen: {
       wasInterrupted: false,
       isBoxEmpty: false,
@@ -88,7 +88,7 @@ export function settleLeftovers(store: PromptStore, runtimeId: string): void {
     if (entry.state !== 'typed') continue;
     let typed: Typed | undefined;
     const problem = problemOf(() => (typed = store.readTyped(entry)));
-    const end = typed ? judgeLeftover(store, typed) : ending('unknown', problem, { isCutShort: true });
+    const end = typed ? judgeLeftover(store, entry, typed) : ending('unknown', problem, { isCutShort: true });
     const ended = { at: new Date().toISOString(), ending: end };
     settle(store, runtimeId, { ...entry, source: typed?.source ?? 'queue' }, ended);
   }

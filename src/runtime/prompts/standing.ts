@@ -64,7 +64,7 @@ export function tell(store: PromptStore, entry: PromptEntry, seen: Seen): Told |
   const isLeftOver = entry.state === 'typed' && isOver(store, typed.tag, seen);
   const ended = store.readEnded(entry);
   if (ended) return { typed, ending: ended.ending, endedAt: ended.at };
-  return { typed, ending: isLeftOver ? judgeLeftover(store, typed) : undefined, endedAt: null };
+  return { typed, ending: isLeftOver ? judgeLeftover(store, entry, typed) : undefined, endedAt: null };
 }
 
 function isOver(store: PromptStore, tag: string, { runtimeId, launches }: Seen): boolean {

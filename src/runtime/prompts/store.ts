@@ -23,6 +23,7 @@ import { type Ending, OUTCOMES } from './verdict.js';
  *   queued   It waits. Whoever takes this file away has the prompt: a keeper, or `queue rm`, which renames it
  *   removed  That renamed file
  *   typed    It may have been typed. This counts only once `queued` has gone
+ *   begun    Its program has reported a turn. Only where no transcript can tell that
  *   ended    Its outcome
  *   pause    The queue stops after it
  *   seen     A person has resumed the queue since
@@ -31,10 +32,10 @@ import { type Ending, OUTCOMES } from './verdict.js';
 export const MOST_QUEUED = 100;
 export const MOST_KEPT = 200;
 
-const FILE_NAME = /^(\d+)-([0-9a-f]+)\.(queued|removed|typed|ended|pause|seen)$/;
+const FILE_NAME = /^(\d+)-([0-9a-f]+)\.(queued|removed|typed|begun|ended|pause|seen)$/;
 const LAST = 'last';
 
-type Step = 'queued' | 'removed' | 'typed' | 'ended' | 'pause' | 'seen';
+type Step = 'queued' | 'removed' | 'typed' | 'begun' | 'ended' | 'pause' | 'seen';
 
 const QUEUED = v.object({ text: v.string(), at: v.string() });
 const TYPED = v.object({
@@ -74,6 +75,7 @@ export interface PromptKey {
 
 export interface PromptEntry extends PromptKey {
   state: 'queued' | 'removed' | 'typed' | 'ended';
+  hasBegun: boolean;
   pauses: boolean;
   isSeen: boolean;
 }
@@ -114,7 +116,14 @@ export class PromptStore {
       .flatMap(({ number, id, steps }) => {
         const state = (['removed', 'queued', 'ended', 'typed'] as const).find((step) => steps.includes(step));
         return state
-          ? { number, id, state, pauses: steps.includes('pause'), isSeen: steps.includes('seen') }
+          ? {
+              number,
+              id,
+              state,
+              hasBegun: steps.includes('begun'),
+              pauses: steps.includes('pause'),
+              isSeen: steps.includes('seen'),
+            }
           : [];
       })
       .sort((a, b) => a.number - b.number || (a.id < b.id ? -1 : 1));
@@ -140,17 +149,21 @@ export class PromptStore {
 
   /** Once this is true, no power cut can put the prompt back in the queue. False if it has been removed. */
   noteTyped(key: PromptKey, typed: Typed): boolean {
-    this.write(
-      key,
-      'typed',
-      FORMATS.typed.encode(typed),
-      () => typed.source === 'queue' || this.pointAt(key),
-    );
+    this.write(key, 'typed', FORMATS.typed.encode(typed), () => this.pointAt(key));
     if (typed.source !== 'queue') return true;
     if (!ifPresent(() => (fs.unlinkSync(this.path(key, 'queued')), true))) return false;
-    this.pointAt(key);
     syncFolder(this.folder);
     return true;
+  }
+
+  /** For a prompt that is sure not to have been submitted. One from the queue gets its place back. */
+  takeBack(key: PromptKey, { source, text, at }: Typed): void {
+    if (source === 'queue' && text !== null) this.enqueue(key, { text, at });
+    else fs.rmSync(this.path(key, 'typed'), { force: true });
+  }
+
+  noteBegun(key: PromptKey): void {
+    writeFile(this.path(key, 'begun'), '');
   }
 
   noteEnded(key: PromptKey, ended: Ended, pauses: boolean): void {
@@ -193,7 +206,9 @@ export class PromptStore {
     const last = over.length > MOST_KEPT ? this.last(entries) : undefined;
     for (const entry of over.slice(0, -MOST_KEPT))
       // In this order, what a crash leaves is still over.
-      for (const step of entry === last ? [] : (['pause', 'seen', 'typed', 'ended', 'removed'] as const))
+      for (const step of entry === last
+        ? []
+        : (['pause', 'seen', 'begun', 'typed', 'ended', 'removed'] as const))
         fs.rmSync(this.path(entry, step), { force: true });
   }
 

@@ -44,7 +44,7 @@ export interface Evidence {
     /** Someone has pressed a key that interrupts, or has denied a request. */
     wasInterrupted: boolean;
     isBoxEmpty: boolean;
-    /** The text stayed in the box, or came back, and tenure has cleared it. */
+    /** The text stayed in the box, or came back, and tenure has begun to clear it. */
     wasErased: boolean;
     hasShownMenu: boolean;
     complaint: string | null;
@@ -181,7 +181,7 @@ function withoutRecord(evidence: Evidence, problem: string | null): Step {
     return hasRested(evidence, PATIENCE_MS.interruption) ? INTERRUPTED : 'typed';
   if (reports.ending?.state === 'error' && hasRested(evidence, problem === null ? PATIENCE_MS.errorText : 0))
     return unrecorded(evidence, '');
-  if (screen.wasErased && hasRested(evidence, PATIENCE_MS.erasure))
+  if (screen.wasErased && screen.isBoxEmpty && hasRested(evidence, PATIENCE_MS.erasure))
     return refused(
       screen.complaint ?? 'it stayed in the input box, and was cleared. Does Enter submit there?',
     );

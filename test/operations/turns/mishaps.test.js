@@ -187,15 +187,20 @@ test('wait follows a restart that no supervisor makes', async () => {
   expect(resultOf(await waiting.done).exit).toBe(0);
 });
 
-test('--timeout also ends the wait for an answer that cannot be read', async () => {
-  const box = await rig('codex');
+test('a turn that is reported but never recorded is not called done, and --timeout ends the wait for it', async () => {
+  const box = await rig('claude');
   await box.trustRepo();
-  box.declareInRepo('pine', 'argv "codex"', 'env { STAND_IN_FORMAT 1 }');
+  box.declareInRepo('pine', 'argv "claude"', 'env { WRITES_AFTER_MS 600000 }');
   await box.upOnce();
-  await box.prompt('pine', 'one');
-  await box.reach('pine', 'done');
-  const { code, answerError } = await box.prompt('pine', 'two', '--wait', '--timeout', '3s');
-  expect(code ?? answerError.code).toBe('timeout');
+  await box.reach('pine', 'idle');
+  const late = await box.prompt('pine', 'one', '--wait', '--timeout', '10s');
+  expect(late).toMatchObject({ ...failure('timeout'), typed: true });
+  expect(await box.json(['wait', 'pine', '--prompt', late.promptId])).toMatchObject({
+    outcome: 'unknown',
+    answer: null,
+    answerError: { code: 'unknown-transcript' },
+    exit: 1,
+  });
 });
 
 test.each([

@@ -15,12 +15,7 @@ export default defineCommand(operation, {
       (given) => given !== undefined,
     );
     if (isDecided) choiceOf(args);
-    if (!process.stdin.isTTY || !process.stderr.isTTY || args.json)
-      throw new TenureError(
-        'usage',
-        'A script must say which dialog it answers, with --dialog ID. The id is activity.dialog.id in the JSON of prompt, wait and ls.',
-      );
-    return askPerson(args, isDecided);
+    return process.stdin.isTTY && process.stderr.isTTY && !args.json ? askPerson(args, isDecided) : {};
   },
 
   print(result) {
