@@ -1,0 +1,68 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import { historyOf } from './history.js';
+import { marksIn, repliesIn, replyText } from './marks.js';
+
+/** The mock model's mind. It follows the plan of the latest marked text, and logs each request in that agent's journal. */
+export class Model {
+  /** By number: {agent, steps, awaitsReport, parent, isOver}. */
+  #texts = [undefined];
+  /** By serial: the number of the text that it was for. */
+  #replies = [undefined];
+  #seen = new Set();
+
+  /** Gives the number for its mark. */
+  expect(text) {
+    return this.#texts.push(text) - 1;
+  }
+
+  async reply({ body, isCancelled }) {
+    const history = historyOf(body);
+    // Claude Code puts what a person types during a turn into a tool's result.
+    const marked = history.filter(({ from, text }) => from !== 'model' && marksIn(text).length > 0);
+    if (marked.length === 0) return { text: 'Nothing to do.' };
+    const numbers = marked.flatMap(({ text }) => marksIn(text));
+    const number = numbers.at(-1);
+    const text = this.#texts[number];
+    const since = history.slice(history.indexOf(marked.at(-1)) + 1);
+    const news = history.slice(history.findLastIndex(({ from }) => from === 'model') + 1);
+    const fresh = marked.filter((item) => marksIn(item.text).some((one) => !this.#seen.has(one)));
+    for (const one of numbers) this.#seen.add(one);
+    text.agent.note('request', {
+      history: numbers,
+      isOpening: since.every(({ from, text }) => from === 'program' && !text.includes('task-notification')),
+      firstSeen: fresh,
+      heard: news.filter((item) => !marked.includes(item)).map((item) => item.text.slice(0, 600)),
+    });
+
+    const { stallMs = 0, isInterim, isStray, ...step } = this.#stepFor(number, since, news);
+    for (const endMs = Date.now() + stallMs; Date.now() < endMs && !isCancelled();) await delay(25);
+    const serial = this.#replies.push(number) - 1;
+    const isWhole = !(step.error || step.isDropped || step.isShort || step.command || step.own);
+    const reported = this.#reportsIn(news);
+    const ends = isWhole ? [...(isInterim || isStray ? [] : [number]), ...reported] : [];
+    text.agent.note('reply', { serial, number, ends, isShort: step.isShort, isCancelled: isCancelled() });
+    return { ...step, text: replyText(serial) };
+  }
+
+  /** The prompts whose subagents have their say in these items. */
+  #reportsIn(items) {
+    return items
+      .flatMap(({ from, text }) => (from === 'model' ? [] : repliesIn(text)))
+      .flatMap((serial) => this.#texts[this.#replies[serial]].parent ?? []);
+  }
+
+  #stepFor(number, since, news) {
+    const text = this.#texts[number];
+    const stage = since.filter((item) => item.from === 'model' && repliesIn(item.text).length > 0).length;
+    // A reason for a denial, the answer to a question, or the call for a summary.
+    if (since.some(({ from }) => from === 'user')) return {};
+    // A job's end starts a turn of its own, which must open no dialog under a person's hands.
+    if (text.isOver) return { isStray: true };
+    const { firstTry, ...step } = text.steps[stage] ?? {};
+    if (firstTry && !text.wasTried) return ((text.wasTried = true), firstTry);
+    if (stage < text.steps.length) return step;
+    if (text.awaitsReport) return { isInterim: !this.#reportsIn(since).includes(number) };
+    const isGoingOn = stage === 0 || news.some(({ from }) => from === 'tool') || text.steps[stage - 1]?.isShort;
+    return { isStray: !isGoingOn };
+  }
+}

@@ -1,0 +1,134 @@
+// What a person does at the agent's terminal. They look before they type, so a merge or an approval is never their doing.
+import { PassThrough } from 'node:stream';
+import * as tenure from '../../../dist/index.js';
+import { until } from '../../support/processes.js';
+import { marksIn } from './marks.js';
+import { stir, wordFor } from './prompting.js';
+
+const SHOWS_WITHIN_MS = 30_000;
+
+export const press = (agent, ...keys) => tenure.send({ task: agent.name, keys });
+
+/** The first line of the input box, in either program. Undefined if none shows. */
+export async function boxLine(agent) {
+  const lines = (await agent.screen())?.text.split('\n') ?? [];
+  return lines
+    .findLast((line) => /^[❯›»]/.test(line))
+    ?.slice(1)
+    .replace(/[\s\u2800-\u28ff]+/g, ' ')
+    .trim();
+}
+
+/** Keys would answer a dialog that came up under them. */
+export function mayType({ draft, relaunchesDue, activity, open }) {
+  const isAtBox = ['idle', 'done', 'error', 'working'].includes(activity.state);
+  return isAtBox && !draft && relaunchesDue === 0 && ![...open].some(({ facts }) => facts.asks);
+}
+
+/** Gives the box's line once `isIt` holds for it. Undefined if the launch has ended, and null if it never held. */
+async function awaitBox(agent, { launch }, isIt) {
+  const endMs = Date.now() + SHOWS_WITHIN_MS;
+  const { line } = await until(async () => {
+    const shown = (await boxLine(agent)) ?? '';
+    if (isIt(shown)) return { line: shown };
+    if ((await agent.launch())?.generationId !== launch) return {};
+    return Date.now() > endMs && { line: null };
+  });
+  return line;
+}
+
+export async function clearBox(agent) {
+  agent.note('disturbance', { by: 'clearing the box' });
+  await press(agent, 'ctrl-e', 'ctrl-u');
+}
+
+export async function draft(agent, random) {
+  const launch = (await agent.launch())?.generationId;
+  const before = await boxLine(agent);
+  if (before === undefined || marksIn(before).length > 0) return 'box not free';
+  const steps = random.chance(0.3) ? [{ stallMs: random.between(300, 2000) }] : [];
+  const { number, text } = agent.newText((mark) => `mine ${mark} here`, { steps });
+  agent.note('draft', { number, text });
+  await tenure.send({ task: agent.name, text, paste: random.chance(0.3) });
+  const line = await awaitBox(agent, { launch }, (shown) => shown.includes(text));
+  if (line === text) return ((agent.draft = { number, text, launch }), 'typed');
+  // The program has put a text back into the box at the same moment.
+  await clearBox(agent);
+  return 'box not free';
+}
+
+/** Whether the draft is still there, and alone. */
+export async function checkDraft(agent) {
+  const { number, text } = agent.draft;
+  const line = await awaitBox(agent, agent.draft, (shown) => shown.includes(text));
+  if (line === text) return true;
+  if (line === null) agent.note('draft gone', { number });
+  agent.draft = undefined;
+  return false;
+}
+
+async function endDraft(agent, end) {
+  if (!(await checkDraft(agent))) return 'no draft';
+  const { draft: ended } = agent;
+  agent.draft = undefined;
+  await end(ended);
+  const line = await awaitBox(agent, ended, (shown) => !shown.includes(ended.text));
+  return line === null ? 'it stayed' : 'it went';
+}
+
+export const eraseDraft = (agent) => endDraft(agent, () => press(agent, 'ctrl-e', 'ctrl-u'));
+
+export const submitDraft = (agent) =>
+  endDraft(agent, ({ number }) => {
+    agent.note('submit', { number });
+    return press(agent, 'enter');
+  });
+
+export async function typePrompt(agent, random) {
+  const result = await draft(agent, random);
+  return agent.draft ? submitDraft(agent) : result;
+}
+
+export async function escape(agent, random) {
+  await stir(agent, random);
+  if (!['working', 'blocked'].includes((await agent.look()).state)) return 'nothing to stop';
+  agent.note('disturbance', { by: 'Esc' });
+  const result = await press(agent, 'escape');
+  agent.note('disturbance', { by: 'Esc' });
+  return wordFor(result);
+}
+
+async function modeOf(agent) {
+  const foot = (await agent.screen())?.text.split('\n').slice(-3).join('\n') ?? '';
+  return /\b((?:plan|auto|manual) mode|accept edits) on\b/.exec(foot)?.[1];
+}
+
+/** Never rests in Claude Code's auto mode, in which a tool needs no permit. */
+export async function changeMode(agent) {
+  if (agent.program === 'codex') return wordFor(await press(agent, 'shift-tab'));
+  const launch = (await agent.launch())?.generationId;
+  for (let mode = await modeOf(agent); mode;) {
+    const before = mode;
+    await press(agent, 'shift-tab');
+    await until(async () => {
+      mode = await modeOf(agent);
+      return (mode ?? before) !== before || (await agent.launch())?.generationId !== launch;
+    }, 'the mode to change');
+    if (mode && mode !== 'auto mode') return mode;
+  }
+  return 'no mode shown';
+}
+
+/** Attaches from a terminal of another size, and detaches once the agent's has it. */
+export async function resize(agent, random) {
+  const [columns, rows] = [random.between(60, 200), random.between(24, 60)].map(Math.round);
+  const input = Object.assign(new PassThrough(), { isTTY: true, setRawMode: () => input });
+  const output = Object.assign(new PassThrough().resume(), { isTTY: true, columns, rows });
+  const detach = new AbortController();
+  let result;
+  const attached = tenure.attach({ task: agent.name, input, output, signal: detach.signal });
+  void attached.then((ended) => (result = ended));
+  await until(async () => result ?? (await agent.screen())?.columns === columns, 'the new size');
+  detach.abort();
+  return wordFor(await attached);
+}

@@ -1,0 +1,56 @@
+// Sees an agent through to rest, doing only what tenure says that it needs.
+import { setTimeout as delay } from 'node:timers/promises';
+import * as tenure from '../../../dist/index.js';
+import { answer } from './answering.js';
+import { marksIn } from './marks.js';
+import { boxLine, clearBox, eraseDraft, press, submitDraft } from './person.js';
+
+// The model stalls for seconds at most, and tenure's longest patience is half of this.
+const STANDSTILL_MS = 75_000;
+// Two Escapes in quick succession open a menu.
+const KEY_ACTS_MS = 2500;
+
+export async function settle(agent, random) {
+  let keyAtMs = -Infinity;
+  for (let progress, sinceMs; ; await delay(100)) {
+    if (agent.failure) throw agent.failure;
+    const activity = await agent.look();
+    const isBusy = agent.open.size > 0 || agent.calls.size > 0;
+    if (!isBusy && ['idle', 'done', 'error'].includes(activity.state)) return;
+    const now = agent.journal.findLast(({ type }) => ['request', 'reply', 'claim'].includes(type));
+    if (!sinceMs || now !== progress) [progress, sinceMs] = [now, Date.now()];
+    if (Date.now() - sinceMs > STANDSTILL_MS) {
+      const open = [...agent.open].map(({ number }) => number);
+      return agent.note('standstill', { activity, open });
+    }
+
+    if (activity.state !== 'blocked') await resumeIfPaused(agent);
+    else if (activity.dialog && activity.dialog.options.length > 0) await answer(agent, random);
+    else if (agent.draft) await random.pick([eraseDraft, submitDraft])(agent);
+    else if (Date.now() - keyAtMs > KEY_ACTS_MS) {
+      await clearTheWay(agent, activity);
+      keyAtMs = Date.now();
+    }
+  }
+}
+
+async function resumeIfPaused(agent) {
+  if (![...agent.open].some(({ id }) => id)) return;
+  const { state, queue } = await tenure.showAgent({ id: agent.name });
+  if (queue?.waiting > 0 && queue.paused !== null) {
+    agent.note('help', { need: `a queue that is paused, shown as ${state}` });
+    await tenure.resumeQueue({ id: agent.name });
+  }
+}
+
+async function clearTheWay(agent, { kind }) {
+  agent.note('help', { need: `blocked by a ${kind}` });
+  if (kind !== 'draft') {
+    agent.note('disturbance', { by: 'Esc' });
+    return press(agent, 'escape');
+  }
+  // A person's prompt comes back when its turn is interrupted. One of tenure's is not theirs to clear.
+  const line = (await boxLine(agent)) ?? '';
+  const isOwn = (number) => agent.journal.some((entry) => entry.type === 'draft' && entry.number === number);
+  if (marksIn(line).some(isOwn)) await clearBox(agent);
+}

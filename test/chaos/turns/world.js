@@ -1,0 +1,101 @@
+import { execFileSync, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import fs from 'node:fs';
+import { networkInterfaces, tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
+import { DIST } from '../../../scripts/build/inputs.js';
+import { flagsOf, settingsFor } from '../../agents/support/rig.js';
+import { endProcessesIn, unlessGone } from '../../support/processes.js';
+
+const HOST = 'walk';
+const CLI = join(DIST, 'tenure.cjs');
+
+/** A scratch folder with a home, a checkout, a catalog and its supervisor. */
+export class World {
+  agents = [];
+  /** The kinds of action that have been tried, with their program. */
+  tried = new Set();
+  #supervisor;
+  #outage;
+
+  constructor(server) {
+    const addresses = Object.values(networkInterfaces()).flat();
+    if (addresses.some(({ internal }) => !internal)) throw new Error('the walk runs only offline');
+    this.folder = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), 'tenure-turns-')));
+    const { env, files } = settingsFor(server, this.path('home'));
+    for (const [path, text] of Object.entries(files)) this.write(`home/${path}`, text);
+    // The library reads these too.
+    Object.assign(process.env, env, {
+      PATH: [process.env.REAL_AGENTS, dirname(process.execPath), process.env.PATH].join(':'),
+      HOME: this.path('home'),
+      LANG: 'C.UTF-8',
+      CATALOG: this.path('catalog'),
+      TENURE_HOST: HOST,
+      TENURE_SCOPES: 'off',
+    });
+    // The model's one tool: it leaves a line for each run, and then takes its time.
+    this.tool = this.path('repo/note');
+    this.write('repo/note', `#!/bin/sh\necho "$1" >> ${this.path('repo/runs')}\nsleep "$2"\n`, 0o755);
+    this.write('repo/runs', '');
+    for (const folder of ['catalog', 'journals']) fs.mkdirSync(this.path(folder));
+    execFileSync('git', ['init', '-q'], { cwd: this.path('repo') });
+  }
+
+  path(...parts) {
+    return join(this.folder, ...parts);
+  }
+
+  write(path, text, mode) {
+    fs.mkdirSync(dirname(this.path(path)), { recursive: true });
+    fs.writeFileSync(this.path(path), text, { mode });
+  }
+
+  async start(agents) {
+    this.agents = agents;
+    for (const { name, program } of agents) {
+      const words = [CLI, 'init', '--name', name, '--trust', '--', program, ...flagsOf(program)];
+      execFileSync(process.execPath, words, { cwd: this.path('repo'), stdio: 'pipe' });
+      const spec = this.path('catalog/agents', HOST, name, 'agent.kdl');
+      const policy = '  stop-grace "300ms"\n  restart { attempts 100; interval "1s"; delay "20ms" }\n}\n';
+      fs.writeFileSync(spec, fs.readFileSync(spec, 'utf8').replace(/}\s*$/, policy));
+    }
+    await this.#supervise();
+  }
+
+  async #supervise() {
+    const log = fs.openSync(this.path('supervisor.log'), 'a');
+    const child = spawn(process.execPath, [CLI, 'up'], { cwd: this.folder, stdio: ['ignore', log, log] });
+    fs.closeSync(log);
+    this.#supervisor = { child, exited: once(child, 'exit') };
+    await once(child, 'spawn');
+  }
+
+  /** Resolves once another has been started. Calls that overlap share one outage. */
+  killSupervisor(downMs) {
+    this.#outage ??= (async () => {
+      this.#supervisor.child.kill('SIGKILL');
+      await this.#supervisor.exited;
+      await delay(downMs);
+      await this.#supervise();
+      this.#outage = undefined;
+    })();
+    return this.#outage;
+  }
+
+  /** The number of the prompt, for each run of the tool. */
+  runs() {
+    return fs.readFileSync(this.path('repo/runs'), 'utf8').split('\n').slice(0, -1).map(Number);
+  }
+
+  keepersLog() {
+    const path = this.path('catalog/.tenure/hosts', HOST, 'keepers.log');
+    return unlessGone(() => fs.readFileSync(path, 'utf8')) ?? '';
+  }
+
+  async stop() {
+    await this.#outage;
+    this.#supervisor.child.kill('SIGKILL');
+    await endProcessesIn(this.folder);
+  }
+}
