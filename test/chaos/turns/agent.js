@@ -56,7 +56,12 @@ export class Agent {
     const claim = { status, code, outcome, typed, answer, isRefused };
     const told = JSON.stringify(claim);
     if (told !== prompt.told)
-      this.note('claim', { number: prompt.number, id: prompt.id, ...claim, cause: message ?? answerError?.message });
+      this.note('claim', {
+        number: prompt.number,
+        id: prompt.id,
+        ...claim,
+        cause: message ?? answerError?.message,
+      });
     prompt.told = told;
     if ((outcome === null && prompt.id && !isRefused) || !this.open.delete(prompt)) return;
     prompt.isOver = true;
@@ -65,7 +70,8 @@ export class Agent {
 
   async ask(prompt, timeoutMs) {
     const result = await tenure.wait({ ids: [this.name], promptId: prompt.id, timeoutMs });
-    if (result.outcome || !['timeout', 'not-running', undefined].includes(result.code)) this.hear(prompt, result);
+    if (result.outcome || !['timeout', 'not-running', undefined].includes(result.code))
+      this.hear(prompt, result);
     return result;
   }
 
@@ -80,7 +86,8 @@ export class Agent {
   /** Undefined while it has no terminal. */
   async screen() {
     const result = await tenure.peek({ task: this.name });
-    if (result.status === 'error' && result.code !== 'not-running') throw new Error(`peek: ${result.message}`);
+    if (result.status === 'error' && result.code !== 'not-running')
+      throw new Error(`peek: ${result.message}`);
     return result.status === 'ok' ? result : undefined;
   }
 

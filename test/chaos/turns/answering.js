@@ -5,7 +5,8 @@ import { LIMIT_MS } from './agent.js';
 import { wordFor } from './prompting.js';
 
 function choose({ options }, random) {
-  const numbersOf = (effect) => options.flatMap((option, index) => (option.effect === effect ? index + 1 : []));
+  const numbersOf = (effect) =>
+    options.flatMap((option, index) => (option.effect === effect ? index + 1 : []));
   const [allow] = numbersOf('allow');
   const words = `words ${Math.floor(random.between(0, 1e6))}`;
   if (allow)
@@ -42,7 +43,18 @@ export async function answer(agent, random) {
     const isUntyped = result.code === 'usage' || 'screen' in result;
     const isTaken = !isUntyped && result.status !== 'error';
     const { status, code, message } = result;
-    agent.note('answer', { number, dialog: dialog.id, way, words, permits, isUntyped, isTaken, status, code, message });
+    agent.note('answer', {
+      number,
+      dialog: dialog.id,
+      way,
+      words,
+      permits,
+      isUntyped,
+      isTaken,
+      status,
+      code,
+      message,
+    });
     if (denies) agent.note('disturbance', { by: 'deny' });
     if (isTaken) agent.answeredDialogs.push(dialog.id);
     const prompt = open.find(({ id }) => id && id === result.promptId);

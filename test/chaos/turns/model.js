@@ -62,7 +62,8 @@ export class Model {
     if (firstTry && !text.wasTried) return ((text.wasTried = true), firstTry);
     if (stage < text.steps.length) return step;
     if (text.awaitsReport) return { isInterim: !this.#reportsIn(since).includes(number) };
-    const isGoingOn = stage === 0 || news.some(({ from }) => from === 'tool') || text.steps[stage - 1]?.isShort;
+    const isGoingOn =
+      stage === 0 || news.some(({ from }) => from === 'tool') || text.steps[stage - 1]?.isShort;
     return { isStray: !isGoingOn };
   }
 }

@@ -24,6 +24,7 @@ export function readOptions() {
   }
   const programs = PROGRAMS.filter((program) => program === (values.program ?? program));
   const [actions, agents] = [values.actions, values.agents].map(Number);
-  if (programs.length === 0 || ![actions, agents].every((count) => Number.isInteger(count) && count > 0)) refuse();
+  if (programs.length === 0 || ![actions, agents].every((count) => Number.isInteger(count) && count > 0))
+    refuse();
   return { programs, actions, agents: Math.min(agents, actions), seed: values.seed };
 }

@@ -19,7 +19,11 @@ const COMMON = {
   'ask twice': { weight: 2, asks: true, needsPermit: true, steps: (given) => [ask(given), ask(given)] },
   fail: { weight: 1, fails: true, steps: () => [{ error: 'the model is down' }] },
   limit: { weight: 1, fails: true, steps: () => [{ error: 'too many', status: 429, retryAfter: '3600' }] },
-  'fail after a tool': { weight: 1, fails: true, steps: (given) => [{ command: run(given, 0) }, { error: 'down' }] },
+  'fail after a tool': {
+    weight: 1,
+    fails: true,
+    steps: (given) => [{ command: run(given, 0) }, { error: 'down' }],
+  },
   'fail once': { weight: 1, steps: () => [{ firstTry: { error: 'try again', status: 500 } }] },
   'break off': { weight: 1, mayFail: true, steps: () => [{ firstTry: { isDropped: true } }] },
 };
@@ -31,7 +35,9 @@ export const PLANS = {
     question: {
       weight: 2,
       asks: true,
-      steps: ({ number }) => [own('AskUserQuestion', { questions: [question(number, { multiSelect: false })] })],
+      steps: ({ number }) => [
+        own('AskUserQuestion', { questions: [question(number, { multiSelect: false })] }),
+      ],
     },
     'two questions': {
       weight: 1,
@@ -47,7 +53,9 @@ export const PLANS = {
     },
     job: {
       weight: 2,
-      steps: (given) => [own('Bash', { command: run(given, given.random.between(0.5, 8)), run_in_background: true })],
+      steps: (given) => [
+        own('Bash', { command: run(given, given.random.between(0.5, 8)), run_in_background: true }),
+      ],
     },
     subagent: {
       weight: 2,
@@ -80,7 +88,9 @@ export const PLANS = {
     },
     job: {
       weight: 2,
-      steps: (given) => [own('exec_command', { cmd: run(given, given.random.between(0.5, 8)), yield_time_ms: 250 })],
+      steps: (given) => [
+        own('exec_command', { cmd: run(given, given.random.between(0.5, 8)), yield_time_ms: 250 }),
+      ],
     },
     subagent: {
       weight: 1,

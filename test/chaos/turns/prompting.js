@@ -8,10 +8,16 @@ import { pickWeighted } from './weights.js';
 
 export const wordFor = ({ status, code }) => code ?? status;
 
-function newPrompt(agent, random, planName = pickWeighted(random, PLANS[agent.program], ({ weight }) => weight)) {
-  const { steps, weight: _, ...plan } = PLANS[agent.program][planName];
+function newPrompt(
+  agent,
+  random,
+  planName = pickWeighted(random, PLANS[agent.program], ({ weight }) => weight),
+) {
+  const { steps, ...plan } = PLANS[agent.program][planName];
   const wording = random.chance(0.6) ? 'plain' : random.pick(Object.keys(WORDINGS));
-  const prompt = agent.newText((mark) => WORDINGS[wording](mark, random), { awaitsReport: plan.awaitsReport });
+  const prompt = agent.newText((mark) => WORDINGS[wording](mark, random), {
+    awaitsReport: plan.awaitsReport,
+  });
   const helper = (own) => agent.newText((mark) => mark, { steps: own, parent: prompt.number }).number;
   prompt.steps = steps({ random, helper, number: prompt.number, tool: agent.world.tool });
   prompt.facts = { ...plan, plan: planName, wording, mayBeCommand: wording === 'path' };
@@ -62,12 +68,18 @@ export function command(agent, random) {
   const text = random.pick(COMMANDS[agent.program]);
   const given = agent.newText(() => text, { facts: { isCommand: true, asks: true } });
   const isQueued = random.chance(0.3);
-  return give(agent, given, isQueued ? { queue: true } : { wait: true }, isQueued ? undefined : patience(random));
+  return give(
+    agent,
+    given,
+    isQueued ? { queue: true } : { wait: true },
+    isQueued ? undefined : patience(random),
+  );
 }
 
 export async function dequeue(agent, random) {
   const known = [...agent.open].filter(({ id }) => id);
-  const which = known.length > 0 && random.chance(0.7) ? { promptIds: [random.pick(known).id] } : { all: true };
+  const which =
+    known.length > 0 && random.chance(0.7) ? { promptIds: [random.pick(known).id] } : { all: true };
   const result = await tenure.removeFromQueue({ id: agent.name, ...which });
   for (const one of known)
     if (result.promptIds?.includes(one.id)) agent.note('removed', { number: one.number });

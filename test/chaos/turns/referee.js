@@ -3,14 +3,17 @@ import { marksIn, repliesIn, REPLY } from './marks.js';
 
 /** tenure may trim a prompt, and shows a control character as its picture. A program may turn a tab into spaces. */
 const gist = (text) => text.replace(/[\s\p{Cc}\u2400-\u2421]/gu, '');
-const quote = (text) => JSON.stringify(text?.length > 200 ? `${text.slice(0, 100)}…${text.slice(-100)}` : text);
+const quote = (text) =>
+  JSON.stringify(text?.length > 200 ? `${text.slice(0, 100)}…${text.slice(-100)}` : text);
 
 /** The journal of one agent, sorted for the rules. `at` is an entry's place in it. */
 function index(journal) {
   const byType = {};
   journal.forEach((entry, at) => (byType[entry.type] ??= []).push({ ...entry, at }));
   const all = (type) => byType[type] ?? [];
-  const texts = new Map([...all('prompt'), ...all('draft')].map((text) => [text.number, { ...text, claims: [] }]));
+  const texts = new Map(
+    [...all('prompt'), ...all('draft')].map((text) => [text.number, { ...text, claims: [] }]),
+  );
   for (const claim of all('claim')) texts.get(claim.number).claims.push(claim);
   let arrivals = 0;
   for (const { history, at } of all('request'))
@@ -55,7 +58,8 @@ const RULES = {
       const first = openings.get(number);
       const isAnswered = (reply) => reply.at < at && reply.ends.includes(number) && !reply.isCancelled;
       if (!first) openings.set(number, history);
-      else if (`${first}` !== `${history}` || all('reply').some(isAnswered)) yield `text ${number} began two turns`;
+      else if (`${first}` !== `${history}` || all('reply').some(isAnswered))
+        yield `text ${number} began two turns`;
     }
   },
 
@@ -65,7 +69,10 @@ const RULES = {
       // A program has its own words for a command, and for what it passes on in the midst of a turn.
       const isWrapped = from !== 'user' || given?.mayBeCommand;
       if (other) yield `texts ${given.number} and ${other.number} came as one: ${quote(text)}`;
-      else if (given && !(isWrapped ? gist(text).includes(gist(given.text)) : gist(text) === gist(given.text)))
+      else if (
+        given &&
+        !(isWrapped ? gist(text).includes(gist(given.text)) : gist(text) === gist(given.text))
+      )
         if (!given.mayBeCommand) yield `${quote(given.text)} came as ${quote(text)}`;
     }
   },
@@ -83,8 +90,12 @@ const RULES = {
       if (!done || prompt.isCommand || !prompt.arrival) continue;
       // A turn takes in what a person submits meanwhile, and a prompt may answer a question that it left open.
       const joined = [
-        ...all('submit').filter(({ number, at }) => at < done.at && !(texts.get(number).arrival?.at < prompt.arrival.at)),
-        ...(prompt.takesNextPrompt ? prompts.filter(({ arrival }) => arrival?.rank > prompt.arrival.rank) : []),
+        ...all('submit').filter(
+          ({ number, at }) => at < done.at && !(texts.get(number).arrival?.at < prompt.arrival.at),
+        ),
+        ...(prompt.takesNextPrompt
+          ? prompts.filter(({ arrival }) => arrival?.rank > prompt.arrival.rank)
+          : []),
       ];
       const own = [prompt, ...joined].map(({ number }) => number);
       const isEnd = (reply) => reply?.ends.some((number) => own.includes(number));
@@ -124,7 +135,9 @@ const RULES = {
       const dialogs = all('permit').flatMap((permit) => (permit.number === number ? permit.dialog : []));
       const permits = [...new Set(dialogs)].filter((dialog) => {
         const tries = dialogs.filter((one) => one === dialog).length;
-        return all('answer').filter((one) => one.dialog === dialog && one.permits && one.isUntyped).length < tries;
+        return (
+          all('answer').filter((one) => one.dialog === dialog && one.permits && one.isUntyped).length < tries
+        );
       });
       const count = runs.filter((run) => run === number).length;
       if (count > permits.length)
@@ -136,9 +149,11 @@ const RULES = {
 
   *'answer lost'({ all, texts }) {
     for (const { number, words, isTaken, way } of all('answer')) {
-      if (!isTaken || !words || !texts.get(number)?.claims.some(({ outcome }) => outcome === 'done')) continue;
+      if (!isTaken || !words || !texts.get(number)?.claims.some(({ outcome }) => outcome === 'done'))
+        continue;
       const hasHeard = ({ history, heard }) => history.includes(number) && heard.join().includes(words);
-      if (!all('request').some(hasHeard)) yield `the model never got ${quote(words)} (${way}) for prompt ${number}`;
+      if (!all('request').some(hasHeard))
+        yield `the model never got ${quote(words)} (${way}) for prompt ${number}`;
     }
   },
 
@@ -158,7 +173,10 @@ const RULES = {
   },
 
   *idle({ prompts }, { isOver }) {
-    if (isOver && !prompts.some(({ claims, arrival }) => arrival && claims.some(({ outcome }) => outcome === 'done')))
+    if (
+      isOver &&
+      !prompts.some(({ claims, arrival }) => arrival && claims.some(({ outcome }) => outcome === 'done'))
+    )
       yield 'no prompt was done';
   },
 };
@@ -172,5 +190,7 @@ export function judge({ journal, runs, isOver }) {
 }
 
 export function findStacks(keepersLog) {
-  return /^\s+at .*:\d+/m.test(keepersLog) ? [{ rule: 'stack', detail: `keepers.log has\n${keepersLog}` }] : [];
+  return /^\s+at .*:\d+/m.test(keepersLog)
+    ? [{ rule: 'stack', detail: `keepers.log has\n${keepersLog}` }]
+    : [];
 }

@@ -56,7 +56,8 @@ export function printTally(programs, agents) {
     for (const row of [...journal.flatMap((entry) => rowsOf(entry, ended)), ...runs])
       (tally[row] ??= programs.map(() => 0))[programs.indexOf(program)] += 1;
   }
-  const print = (cells, name) => console.log(`${cells.map((cell) => `${cell}`.padStart(7)).join('')}  ${name}`);
+  const print = (cells, name) =>
+    console.log(`${cells.map((cell) => `${cell}`.padStart(7)).join('')}  ${name}`);
   print(programs, '');
   for (const row of Object.keys(tally).sort()) print(tally[row], row);
 }

@@ -16,7 +16,10 @@ const ignore = () => undefined;
 const server = await startModelServer(ignore, ignore, (request) => model.reply(request));
 const world = new World(server);
 const agents = programs.flatMap((program) =>
-  Array.from({ length: agentCount }, (_, index) => new Agent(world, model, program, `${program}${index + 1}`)),
+  Array.from(
+    { length: agentCount },
+    (_, index) => new Agent(world, model, program, `${program}${index + 1}`),
+  ),
 );
 await world.start(agents);
 

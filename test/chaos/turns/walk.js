@@ -11,7 +11,10 @@ import { pickWeighted } from './weights.js';
 const MOST_OPEN = 5;
 const SETTLE_EVERY = 25;
 
-const when = (holds, weight, otherwise = 0) => (agent) => (holds(agent) ? weight : otherwise);
+const when =
+  (holds, weight, otherwise = 0) =>
+  (agent) =>
+    holds(agent) ? weight : otherwise;
 const hasDialog = ({ activity }) => activity.dialog?.options.length > 0;
 const hasDraft = ({ draft }) => draft !== undefined;
 const hasOpen = ({ open }) => open.size > 0;
@@ -74,7 +77,8 @@ export async function walk(agent, seed, count) {
       if (agent.failure) throw agent.failure;
 
       const { state, kind, dialog } = agent.activity;
-      const needsHelp = state === 'blocked' && !dialog && !(kind === 'draft' && agent.draft) && random.chance(0.5);
+      const needsHelp =
+        state === 'blocked' && !dialog && !(kind === 'draft' && agent.draft) && random.chance(0.5);
       const isDue = agent.open.size >= MOST_OPEN || step % SETTLE_EVERY === 0 || step === count;
       if (needsHelp || isDue) await settle(agent, random);
     }
