@@ -42,6 +42,8 @@ export interface ShownDialog {
   options: ShownOption[];
   /** Someone has begun to type into it. */
   hasDraft: boolean;
+  /** It changes when the program notes an answer above the dialog, which tells it from a next that looks the same. */
+  answersAbove?: string;
 }
 
 /** Work that goes on between turns. */

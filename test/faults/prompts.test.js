@@ -34,7 +34,7 @@ test.each(['SIGKILL', 'ENOSPC'])(
       const possible = first.status === 'done' ? [['one', 'two']] : [['one', 'two'], ['two']];
       expect(possible, label).toContainEqual(box.heard('pine'));
       if (action === 'ENOSPC') expect(first.status, label).toBe('done');
-      else expect(['done', 'unknown'], label).toContain(first.outcome);
+      else expect(['done', 'interrupted', 'unknown'], label).toContain(first.outcome);
       await box.destroy();
     }
   },

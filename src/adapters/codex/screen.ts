@@ -16,6 +16,7 @@ const TRUST = /^ {2}Folder access$/;
 const QUESTION = /^ {2}Question \d+\/\d+/;
 const PLAN = /^ {2}Implement this plan\?$/;
 const MORE_LINES = /^\s*\[… \d+ lines?\]/;
+const DECISION = /^[✔✗] You /;
 const TERMINALS = /^ {2}(\d+) background terminals? running/;
 const COMPLAINT = /^(■ |• (?=Unrecognized command|Blocked by hook|Hook stopped))/;
 
@@ -58,7 +59,8 @@ export const screen: ScreenRules = {
     if (reported === 'permission') {
       const options = choices.map(toApproval);
       const approval = from(APPROVAL);
-      if (approval) return { kind: 'permission', ...plain, ...partsOf(approval), options };
+      const answersAbove = before.flatMap((line, row) => (DECISION.test(line) ? row : [])).join();
+      if (approval) return { kind: 'permission', ...plain, ...partsOf(approval), options, answersAbove };
       const trust = from(TRUST);
       return trust && { kind: 'trust', ...plain, above: trimmed(trust), options };
     }

@@ -103,7 +103,7 @@ export async function give(
   const ask = async (link: TerminalLink): Promise<Reply<'prompt'>> => {
     const deadlineMs = deadline.forKeeper;
     try {
-      if (wait) await link.require('outcome', deadline.patienceMs);
+      await link.require('outcome', deadline.patienceMs);
       if (beforeTyping) {
         // Whatever the outcome, the prompt meets it too, and reports it.
         await link
@@ -125,14 +125,13 @@ export async function give(
       if (reply.outcome !== 'ended' || progress.typed) return toBody(address, reply, wait, deadline);
     } catch (error) {
       if (!isNotRunning(error)) throw error;
-      // Its keeper has died. A prompt has a record before it is typed, but not with an earlier release.
+      // Its keeper has died. A prompt has a record before it is typed.
       const isRecorded =
         progress.typed === null &&
         openPrompts(address)
           .list()
           .some(({ id }) => id === promptId);
       if (isRecorded) break;
-      if (progress.typed === null && !wait) throw error;
       Object.assign(progress, { typed: false, promptId: null });
     }
     await awaitNextLaunch(address, deadline.signal);

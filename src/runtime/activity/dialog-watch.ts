@@ -100,7 +100,9 @@ export class DialogWatch {
     const request = requestOf(shown, this.calls());
     const before = this.known?.request.callId;
     const isSame = before === undefined ? this.known?.words === words : before === request.callId;
-    if (!isSame) this.clear();
+    const isNext =
+      this.known?.isAnswered && shown.answersAbove && shown.answersAbove !== this.known.shown.answersAbove;
+    if (!isSame || isNext) this.clear();
     const known = (this.known ??= {
       id: newDialogId(),
       sinceMs: performance.now(),

@@ -51,6 +51,8 @@ export function settingsFor(server, scratchFolder) {
     '.codex/config.toml': `model_provider = "pretend"
 check_for_update_on_startup = false
 analytics.enabled = false
+# Its sandbox puts an empty .git into each folder that it may write, and a kill leaves that there.
+sandbox_workspace_write = { exclude_slash_tmp = true, exclude_tmpdir_env_var = true }
 features = { daemon_updates = false, plugins = false, remote_plugin = false, apps = false }
 model_providers.pretend = { name = "pretend", base_url = "${server.url}/v1", env_key = "OPENAI_API_KEY", wire_api = "responses" }
 `,
