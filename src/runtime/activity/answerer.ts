@@ -20,6 +20,7 @@ type Result = Pick<Reply<'answer'>, 'outcome'> & Partial<Reply<'answer'>>;
 const TAKES_KEYS_AFTER_MS = 1000;
 const KEY_SHOWS_WITHIN_MS = 10_000;
 const CLOSES_WITHIN_MS = 15_000;
+const TURN_BEGINS_MS = 2000;
 const MOST_EVENT_CHARACTERS = 1000;
 const SHOWN_TAIL_LETTERS = 20;
 
@@ -37,12 +38,15 @@ export class Answerer {
     const { tracker, turns } = this;
     await this.typist.until(job, 0, () => true);
     const { dialog } = tracker.activity;
-    const before = turns.open.at(-1);
+    const [before, { latest }] = [turns.open.at(-1), turns];
     const result =
       dialog?.id === job.dialogId ? await this.answerThis(job, dialog) : ({ outcome: 'changed' } as const);
     if (dialog && (result.outcome === 'answered' || result.outcome === 'unconfirmed'))
       this.note(job.choice, dialog, result);
-    const going = before ?? turns.open.at(-1);
+    // An answer between turns may begin one, as when a plan is accepted.
+    if (result.outcome === 'answered' && !before && latest)
+      await this.typist.until(job, TURN_BEGINS_MS, () => turns.latest !== latest);
+    const going = before ?? (turns.latest === latest ? undefined : turns.latest);
     const turn = going ? { id: going.key.id, isPrompted: going.promptId !== null } : null;
     return { message: null, label: null, isReasonDue: false, turn, ...result, activity: tracker.activity };
   }

@@ -42,8 +42,11 @@ export async function interrupt(
     let [escapes, hasStoppedHelpers] = [0, false];
     while (!isOver()) {
       const wasInTurn = isInTurn();
-      for (const turn of turns.open) turn.isGivenUp ||= turn.verdict.state === 'asking';
-      if (wasInTurn && (escapes += 1) <= MOST_ESCAPES) await typist.press('escape');
+      // A command's turn lasts as long as its menu is up.
+      const isInMenu = !wasInTurn && tracker.dialogs.status?.dialog !== undefined;
+      for (const turn of turns.open)
+        turn.isGivenUp ||= turn.verdict.state === 'asking' || (isInMenu && turn.verdict.state === 'typed');
+      if ((wasInTurn || isInMenu) && (escapes += 1) <= MOST_ESCAPES) await typist.press('escape');
       else if (!wasInTurn && isIn('handed-off') && !hasStoppedHelpers && box.state() !== 'hidden') {
         hasStoppedHelpers = true;
         await typist.press(...(adapter?.stopHelpersKeys ?? []));

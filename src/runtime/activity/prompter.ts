@@ -64,7 +64,11 @@ export class Prompter {
       : this.line.join();
     let turn: Turn | undefined;
     const type = (): void => {
-      turn = turns.begin(turns.records.store.nextKey(job.promptId ?? newPromptId()), job.text, 'prompt');
+      turn = turns.begin(
+        turns.records.store.nextKey(job.promptId ?? newPromptId()),
+        job.text,
+        job.key === undefined ? 'prompt' : 'notice',
+      );
       this.lastTypedKey = job.key ?? this.lastTypedKey;
     };
     const isAsked = job.key === undefined;

@@ -30,6 +30,8 @@ const TASK_FOLLOWS_MS = 1000;
 /** The turns of one launch, whoever began them. It gathers the evidence for each until that gives an outcome. */
 export class Turns extends EventEmitter<{ look: []; verdict: [] }> {
   open: Turn[] = [];
+  /** The one that began last, whether or not it has ended. */
+  latest: Turn | undefined;
   readonly records: TurnRecords;
   private readonly transcripts: Transcripts | undefined;
   private readonly startedAtMs = Date.now();
@@ -167,12 +169,13 @@ export class Turns extends EventEmitter<{ look: []; verdict: [] }> {
     if (!this.records.begin(key, typed)) return undefined;
     const turn = new Turn(key, typed, tracker);
     this.open = [...this.open, turn];
+    this.latest = turn;
     tracker.facts.last = undefined;
     return turn;
   }
 
   private judge(turn: Turn): void {
-    const { tracker, transcripts } = this;
+    const { transcripts } = this;
     if (turn.enteredAtMs === undefined && !turn.withheld) return;
     turn.observe();
     const transcript: Evidence['transcript'] = transcripts

@@ -39,8 +39,8 @@ type Step = 'queued' | 'removed' | 'typed' | 'begun' | 'ended' | 'pause' | 'seen
 
 const QUEUED = v.object({ text: v.string(), at: v.string() });
 const TYPED = v.object({
-  /** `terminal`: tenure did not prompt this turn, and only saw it begin. */
-  source: v.picklist(['prompt', 'queue', 'terminal']),
+  /** `notice`: of mail. `terminal`: tenure did not prompt this turn, and only saw it begin. */
+  source: v.picklist(['prompt', 'queue', 'notice', 'terminal']),
   text: v.nullable(v.string()),
   at: v.string(),
   /** Of the launch. */
@@ -149,7 +149,9 @@ export class PromptStore {
 
   /** Once this is true, no power cut can put the prompt back in the queue. False if it has been removed. */
   noteTyped(key: PromptKey, typed: Typed): boolean {
-    this.write(key, 'typed', FORMATS.typed.encode(typed), () => this.pointAt(key));
+    // A notice of mail must not hide that a turn was cut short.
+    const isAside = typed.source === 'notice' && this.awaitsPerson();
+    this.write(key, 'typed', FORMATS.typed.encode(typed), () => isAside || this.pointAt(key));
     if (typed.source !== 'queue') return true;
     if (!ifPresent(() => (fs.unlinkSync(this.path(key, 'queued')), true))) return false;
     syncFolder(this.folder);
@@ -210,6 +212,11 @@ export class PromptStore {
         ? []
         : (['pause', 'seen', 'begun', 'typed', 'ended', 'removed'] as const))
         fs.rmSync(this.path(entry, step), { force: true });
+  }
+
+  private awaitsPerson(): boolean {
+    const last = this.last(this.list());
+    return !!last && !last.isSeen && !!this.readEnded(last)?.ending.isCutShort;
   }
 
   private path({ number, id }: PromptKey, step: Step): string {

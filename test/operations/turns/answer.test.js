@@ -70,4 +70,7 @@ test('a dialog that it does not know is shown, and left as it is', async () => {
     screen: expect.arrayContaining(['Select a model']),
     activity: { dialog },
   });
+  expect((await box.ok(['interrupt', 'pine'])).status).toBe('interrupted');
+  await box.reach('pine', 'idle');
+  expect(await box.answer('pine', 'next')).toBe('echo next');
 });

@@ -144,8 +144,9 @@ test.each([
   expect([box.heard('pine'), (await box.outcome(old)).code]).toEqual([['new'], 'not-found']);
 });
 
-test('a turn that nobody prompted through tenure also shows as cut short', async () => {
+test('a turn that nobody prompted through tenure also shows as cut short, and mail does not hide that', async () => {
   const box = listener();
+  box.declare('pine', LISTENS, 'ding', 'restart { delay "0s" }');
   box.hold();
   await box.supervise();
   await box.ok(['wait', 'pine', '--until', 'idle']);
@@ -153,5 +154,10 @@ test('a turn that nobody prompted through tenure also shows as cut short', async
   await until(async () => (await box.pine()).lastTurn);
   await kill(box.keepers('pty')[0]);
   await until(async () => (await box.pine()).state === 'interrupted');
+  box.release();
+  await box.mail('oak', 'pine');
+  await box.untilHeard('pine', 2);
+  await box.ok(['wait', 'pine', '--until', 'done']);
+  expect((await box.pine()).state).toBe('interrupted');
   expect((await box.pine()).lastTurn).toMatchObject({ promptId: null, outcome: 'interrupted' });
 });
