@@ -9,7 +9,9 @@ const OWNERS = ['test/owners/*.test.js'];
 // These need the Nomad that `npm run test:cluster` installs, and its namespaces.
 const CLUSTER = ['test/cluster/*.test.js'];
 // The stand-in cannot play what these test, so only `npm run test:agents` runs them.
-const REAL_AGENTS_ONLY = ['test/agents/{hooks,servers,threads,tmux}.test.js'];
+const REAL_AGENTS_ONLY = [
+  'test/agents/{answer,background,hooks,outcomes,preferences,queue,servers,threads,tmux}.test.js',
+];
 
 // These take as long as all the rest, so only `npm run test:all` runs them.
 const SLOW = [

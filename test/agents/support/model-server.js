@@ -68,8 +68,17 @@ const messagesApi = {
   },
 };
 
+/** One of Codex's subagents gets its task as a message from its parent. */
+function taskAsPrompt(item) {
+  const [heading, task] = item.type === 'agent_message' ? item.content : [];
+  return heading?.text.includes('NEW_TASK')
+    ? { role: 'user', content: [{ text: task.encrypted_content }] }
+    : item;
+}
+
 const responsesApi = {
-  read({ input, text, tools }) {
+  read({ input: items, text, tools }) {
+    const input = items.map(taskAsPrompt);
     const last = input.findLast(({ role, type }) => role === 'user' || type?.endsWith('_output'));
     const prompt = last.role === 'user' ? last.content.map((part) => part.text).join('') : undefined;
     const steps = input.flatMap(({ role, content, type, output }) =>
