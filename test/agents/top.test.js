@@ -71,6 +71,21 @@ test.each(PROGRAMS)(
     await top.shows(/last turn interrupted.*HOLD[^]*interrupted pine/);
     top.type('iy');
     await top.shows('pine is in no turn');
+
+    await box.prompt('pine', 'FAIL out of biscuits', '--wait');
+    await box.answer('pine', 'the end');
+    await until(
+      () => box.read('told').includes('echo the end') && fs.readdirSync(box.hostPath('outbox')).length === 0,
+    );
+    const failures = box
+      .read('told')
+      .trimEnd()
+      .split('\n')
+      .map(JSON.parse)
+      .filter(({ event }) => event === 'failed');
+    expect(failures).toMatchObject([
+      { message: expect.stringContaining('out of biscuits'), details: { outcome: 'failed' } },
+    ]);
   },
 );
 

@@ -83,3 +83,18 @@ test('a queue that cannot be read is unknown, and a fault', async () => {
   ]);
   expect(await findingsOf(box)).toMatchObject([{ code: 'unreadable-prompts', severity: 'fault' }]);
 });
+
+test('a draft that holds up the queue needs a person in ls and in doctor', async () => {
+  const box = sandbox();
+  box.declare('pine', LISTENER);
+  await box.upOnce();
+  await box.ok(['wait', 'pine', '--until', 'idle']);
+  await box.ok(['send', 'pine', 'half a thought']);
+  expect(await findingsOf(box)).toEqual([]);
+  await box.ok(['prompt', 'pine', 'next', '--queue']);
+  await box.ok(['wait', 'pine', '--until', 'blocked', '--timeout', '60s']);
+  expect(await textOf(box, 'ls')).toMatch(/blocked .* \+1 +someone's unsent text/);
+  expect(await findingsOf(box)).toMatchObject([
+    { code: 'blocked', message: expect.stringContaining('draft') },
+  ]);
+});
