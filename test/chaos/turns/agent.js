@@ -5,6 +5,8 @@ import { markOf } from './marks.js';
 const STATES = ['idle', 'working', 'blocked', 'done', 'error', 'unknown'];
 /** No call should come near it. It only ends one that would hang. */
 export const LIMIT_MS = 120_000;
+/** The model stalls for seconds at most, and tenure's longest patience is less than half of this. */
+export const STANDSTILL_MS = 75_000;
 
 /** One agent as the walk knows it, and the journal of all that was done to it, told of it, and asked of its model. */
 export class Agent {
@@ -29,6 +31,10 @@ export class Agent {
     const entry = { type, atMs: Math.round(performance.now()), ...fields };
     this.journal.push(entry);
     fs.appendFileSync(this.world.path('journals', `${this.name}.jsonl`), `${JSON.stringify(entry)}\n`);
+  }
+
+  noteStandstill(what) {
+    this.note('standstill', { what, activity: this.activity, open: [...this.open].map(({ number }) => number) });
   }
 
   /** A text with a new mark, which the model will know. `word` makes the text of the mark. */

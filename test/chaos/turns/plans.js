@@ -18,7 +18,6 @@ const COMMON = {
   ask: { weight: 6, asks: true, needsPermit: true, steps: (given) => [ask(given)] },
   'ask twice': { weight: 2, asks: true, needsPermit: true, steps: (given) => [ask(given), ask(given)] },
   fail: { weight: 1, fails: true, steps: () => [{ error: 'the model is down' }] },
-  limit: { weight: 1, fails: true, steps: () => [{ error: 'too many', status: 429, retryAfter: '3600' }] },
   'fail after a tool': {
     weight: 1,
     fails: true,
@@ -31,6 +30,8 @@ const COMMON = {
 export const PLANS = {
   claude: {
     ...COMMON,
+    // Each program gives up at once only on its own form of this.
+  limit: { weight: 1, fails: true, steps: () => [{ error: 'too many', status: 429, retryAfter: '3600' }] },
     'stop short': { weight: 1, steps: () => [{ isShort: true }] },
     question: {
       weight: 2,
@@ -71,6 +72,7 @@ export const PLANS = {
   },
   codex: {
     ...COMMON,
+  limit: { weight: 1, fails: true, steps: () => [{ error: 'too many', status: 429 }] },
     // Outside plan mode the call is refused, and the turn goes on.
     question: {
       weight: 2,

@@ -1,7 +1,7 @@
 // The actions that give prompts and manage the queue. Each gives a word for what came of it.
 import { setTimeout as delay } from 'node:timers/promises';
 import * as tenure from '../../../dist/index.js';
-import { LIMIT_MS } from './agent.js';
+import { LIMIT_MS, STANDSTILL_MS } from './agent.js';
 import { PLANS } from './plans.js';
 import { COMMANDS, WORDINGS } from './texts.js';
 import { pickWeighted } from './weights.js';
@@ -96,7 +96,8 @@ export async function askAgain(agent, random) {
 export async function interrupt(agent, random) {
   await stir(agent, random);
   agent.note('disturbance', { by: 'interrupt' });
-  const result = await tenure.interrupt({ id: agent.name, timeoutMs: LIMIT_MS });
+  const result = await tenure.interrupt({ id: agent.name, timeoutMs: STANDSTILL_MS });
+  if (result.code === 'timeout') agent.noteStandstill('interrupt did not end');
   agent.note('disturbance', { by: 'interrupt' });
   return wordFor(result);
 }

@@ -168,8 +168,8 @@ const RULES = {
 
   // The walk does whatever a reason asks for, so one that it could not clear was not the true one.
   *stuck({ all }) {
-    for (const { activity, open } of all('standstill'))
-      yield `nothing moves, with prompts [${open}] open and the activity ${JSON.stringify(activity)}`;
+    for (const { what, activity, open } of all('standstill'))
+      yield `${what}, with prompts [${open}] open and the activity ${JSON.stringify(activity)}`;
   },
 
   *idle({ prompts }, { isOver }) {

@@ -1,12 +1,11 @@
 // Sees an agent through to rest, doing only what tenure says that it needs.
 import { setTimeout as delay } from 'node:timers/promises';
 import * as tenure from '../../../dist/index.js';
+import { STANDSTILL_MS } from './agent.js';
 import { answer } from './answering.js';
 import { marksIn } from './marks.js';
 import { boxLine, clearBox, eraseDraft, press, submitDraft } from './person.js';
 
-// The model stalls for seconds at most, and tenure's longest patience is half of this.
-const STANDSTILL_MS = 75_000;
 // Two Escapes in quick succession open a menu.
 const KEY_ACTS_MS = 2500;
 
@@ -20,8 +19,7 @@ export async function settle(agent, random) {
     const now = agent.journal.findLast(({ type }) => ['request', 'reply', 'claim'].includes(type));
     if (!sinceMs || now !== progress) [progress, sinceMs] = [now, Date.now()];
     if (Date.now() - sinceMs > STANDSTILL_MS) {
-      const open = [...agent.open].map(({ number }) => number);
-      return agent.note('standstill', { activity, open });
+      return agent.noteStandstill('nothing moves');
     }
 
     if (activity.state !== 'blocked') await resumeIfPaused(agent);
