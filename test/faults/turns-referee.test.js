@@ -20,7 +20,7 @@ const done = (number, ...serials) =>
 const failed = (number, more) => claim(number, { outcome: 'failed', cause: 'it broke', ...more });
 const permit = (dialog) => ({ type: 'permit', number: 2, dialog });
 const answer = (more) => ({ type: 'answer', number: 2, dialog: 'a', ...more });
-const DISTURBANCE = { type: 'disturbance' };
+const DISTURBANCE = { type: 'disturbance', by: 'kill' };
 
 /** Prompt 2 reaches the model, and is done with the model's answer. */
 const TURN = [request([1, 2]), reply(2, 2), done(2, 2)];

@@ -60,11 +60,13 @@ export class Agent {
     if (typed === null) prompt.isInDoubt = true;
     const isRefused = prompt.id ? prompt.isInDoubt && code === 'not-found' : typed === false;
     const claim = { status, code, outcome, typed, answer, isRefused };
+    if (outcome && this.relaunchesDue > 0) this.note('disturbance', { by: 'kill' });
     const told = JSON.stringify(claim);
     if (told !== prompt.told)
       this.note('claim', {
         number: prompt.number,
         id: prompt.id,
+        untypedAt: prompt.untypedAt,
         ...claim,
         cause: message ?? answerError?.message,
       });
@@ -75,7 +77,9 @@ export class Agent {
   }
 
   async ask(prompt, timeoutMs) {
+    const at = this.journal.length;
     const result = await tenure.wait({ ids: [this.name], promptId: prompt.id, timeoutMs });
+    if (result.typed === false) prompt.untypedAt = at;
     if (result.outcome || !['timeout', 'not-running', undefined].includes(result.code))
       this.hear(prompt, result);
     return result;

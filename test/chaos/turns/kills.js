@@ -16,7 +16,7 @@ function expectRelaunch(agent, isNew) {
     return launch && keeperOf(launch) && isNew(launch);
   };
   const note = () => {
-    agent.note('disturbance', { by: 'relaunch' });
+    agent.note('disturbance', { by: 'kill' });
     agent.relaunchesDue -= 1;
   };
   agent.track(until(hasCome, 'the next launch').then(note));

@@ -29,7 +29,6 @@ async function give(agent, prompt, options, patienceMs) {
   const { number, text, facts } = prompt;
   agent.open.add(prompt);
   agent.note('prompt', { number, text, isQueued: options.queue ?? false, ...facts });
-  if (agent.relaunchesDue > 0) agent.note('disturbance', { by: 'kill' });
   const call = tenure.prompt({ id: agent.name, text, timeoutMs: LIMIT_MS, ...options });
   const heard = agent.track(call.then((result) => agent.hear(prompt, result)));
   await (patienceMs === undefined ? heard : Promise.race([heard, delay(patienceMs)]));

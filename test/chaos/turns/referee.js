@@ -123,8 +123,13 @@ const RULES = {
       const end = endOf(prompt);
       if (!end?.outcome || ['done', 'removed'].includes(end.outcome)) continue;
       if (fails || mayFail || isCommand || mayBeCommand) continue;
+      // What came while it still waited explains nothing, and a key can only interrupt.
+      const explains = (entry) =>
+        entry.at >= (end.untypedAt ?? at) &&
+        entry.at < end.at &&
+        (end.outcome === 'interrupted' || entry.by === 'kill');
       const isDisturbed =
-        all('disturbance').some((entry) => entry.at > at && entry.at < end.at) ||
+        all('disturbance').some(explains) ||
         (awaitsReport && commands.some((one) => one.at < end.at && !(endOf(one)?.at < at)));
       if (!isDisturbed) yield `nothing disturbed prompt ${number}, but it is ${end.outcome}: ${end.cause}`;
     }

@@ -53,12 +53,17 @@ export class World {
 
   async start(agents) {
     this.agents = agents;
-    for (const { name, program } of agents) {
+    for (const [index, { name, program }] of agents.entries()) {
       const words = [CLI, 'init', '--name', name, '--trust', '--', program, ...flagsOf(program)];
       execFileSync(process.execPath, words, { cwd: this.path('repo'), stdio: 'pipe' });
       const spec = this.path('catalog/agents', HOST, name, 'agent.kdl');
-      const policy = '  stop-grace "300ms"\n  restart { attempts 100; interval "1s"; delay "20ms" }\n}\n';
-      fs.writeFileSync(spec, fs.readFileSync(spec, 'utf8').replace(/}\s*$/, policy));
+      const nodes = [
+        'stop-grace "300ms"',
+        'restart { attempts 100; interval "1s"; delay "20ms" }',
+        // Claude Code draws in two ways. Left to itself, it changes to the second after a few kills.
+        `env { CLAUDE_CODE_NO_FLICKER "${(index + 1) % 2}" }`,
+      ];
+      fs.writeFileSync(spec, fs.readFileSync(spec, 'utf8').replace(/}\s*$/, `${nodes.join('\n')}\n}\n`));
     }
     await this.#supervise();
   }
