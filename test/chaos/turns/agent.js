@@ -34,7 +34,11 @@ export class Agent {
   }
 
   noteStandstill(what) {
-    this.note('standstill', { what, activity: this.activity, open: [...this.open].map(({ number }) => number) });
+    this.note('standstill', {
+      what,
+      activity: this.activity,
+      open: [...this.open].map(({ number }) => number),
+    });
   }
 
   /** A text with a new mark, which the model will know. `word` makes the text of the mark. */

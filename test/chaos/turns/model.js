@@ -6,7 +6,7 @@ import { marksIn, repliesIn, replyText } from './marks.js';
 export class Model {
   /** By number: {agent, steps, awaitsReport, parent, isOver}. */
   #texts = [undefined];
-  /** By serial: the number of the text that it was for. */
+  /** By serial: {number, isWhole}, with the number of the text that it was for. */
   #replies = [undefined];
   #seen = new Set();
 
@@ -36,9 +36,11 @@ export class Model {
 
     const { stallMs = 0, isInterim, isStray, ...step } = this.#stepFor(number, since, news);
     for (const endMs = Date.now() + stallMs; Date.now() < endMs && !isCancelled();) await delay(25);
-    const serial = this.#replies.push(number) - 1;
     const isWhole = !(step.error || step.isDropped || step.isShort || step.command || step.own);
-    const reported = this.#reportsIn(news);
+    const serial = this.#replies.push({ number, isWhole }) - 1;
+    const endsTurn = (item) =>
+      item.from === 'model' && repliesIn(item.text).some((one) => this.#replies[one].isWhole);
+    const reported = this.#reportsIn(history.slice(history.findLastIndex(endsTurn) + 1));
     const ends = isWhole ? [...(isInterim || isStray ? [] : [number]), ...reported] : [];
     text.agent.note('reply', { serial, number, ends, isShort: step.isShort, isCancelled: isCancelled() });
     return { ...step, text: replyText(serial) };
@@ -48,7 +50,7 @@ export class Model {
   #reportsIn(items) {
     return items
       .flatMap(({ from, text }) => (from === 'model' ? [] : repliesIn(text)))
-      .flatMap((serial) => this.#texts[this.#replies[serial]].parent ?? []);
+      .flatMap((serial) => this.#texts[this.#replies[serial].number].parent ?? []);
   }
 
   #stepFor(number, since, news) {

@@ -2,27 +2,35 @@
 import { PassThrough } from 'node:stream';
 import * as tenure from '../../../dist/index.js';
 import { until } from '../../support/processes.js';
-import { marksIn } from './marks.js';
 import { stir, wordFor } from './prompting.js';
 
 const SHOWS_WITHIN_MS = 30_000;
 
-export const press = (agent, ...keys) => tenure.send({ task: agent.name, keys });
+const press = (agent, ...keys) => tenure.send({ task: agent.name, keys });
 
-/** The first line of the input box, in either program. Undefined if none shows. */
-export async function boxLine(agent) {
+/** The screen from the input box's sign on, or all of it if a tall text has pushed that out of sight. */
+export async function fromBoxOn(agent) {
   const lines = (await agent.screen())?.text.split('\n') ?? [];
-  return lines
-    .findLast((line) => /^[❯›»]/.test(line))
-    ?.slice(1)
+  const row = lines.findLastIndex((line) => /^[❯›»]/.test(line));
+  return lines.slice(Math.max(0, row));
+}
+
+/** Undefined if no box shows. Codex draws Braille dots as stars in its blank cells. */
+async function boxLine(agent) {
+  const [line = ''] = await fromBoxOn(agent);
+  return /^[❯›»](.*)/
+    .exec(line)?.[1]
     .replace(/[\s\u2800-\u28ff]+/g, ' ')
     .trim();
 }
 
-/** Keys would answer a dialog that came up under them. */
+const isFree = (line) => line !== undefined && /^$|^Try "|^Ask Codex/.test(line);
+
+/** Keys would answer a dialog that came up under them, or join a prompt that Esc hands back. */
 export function mayType({ draft, relaunchesDue, activity, open }) {
   const isAtBox = ['idle', 'done', 'error', 'working'].includes(activity.state);
-  return isAtBox && !draft && relaunchesDue === 0 && ![...open].some(({ facts }) => facts.asks);
+  const isInTheWay = ({ facts, wasEscaped }) => facts.asks || wasEscaped;
+  return isAtBox && !draft && relaunchesDue === 0 && ![...open].some(isInTheWay);
 }
 
 /** Gives the box's line once `isIt` holds for it. Undefined if the launch has ended, and null if it never held. */
@@ -37,15 +45,24 @@ async function awaitBox(agent, { launch }, isIt) {
   return line;
 }
 
+/** Each Ctrl-U takes a line or its end. Those that are left over find an empty box. */
 export async function clearBox(agent) {
-  agent.note('disturbance', { by: 'clearing the box' });
-  await press(agent, 'ctrl-e', 'ctrl-u');
+  const endMs = Date.now() + SHOWS_WITHIN_MS;
+  do await press(agent, 'ctrl-e', 'ctrl-u', 'ctrl-u', 'ctrl-u', 'ctrl-u');
+  while (!isFree(await boxLine(agent)) && (await agent.look()).kind === 'draft' && Date.now() < endMs);
+}
+
+export async function pressEscape(agent) {
+  agent.note('disturbance', { by: 'Esc' });
+  for (const prompt of agent.open) prompt.wasEscaped = true;
+  const result = await press(agent, 'escape');
+  agent.note('disturbance', { by: 'Esc' });
+  return wordFor(result);
 }
 
 export async function draft(agent, random) {
   const launch = (await agent.launch())?.generationId;
-  const before = await boxLine(agent);
-  if (before === undefined || marksIn(before).length > 0) return 'box not free';
+  if (!isFree(await boxLine(agent))) return 'box not free';
   const steps = random.chance(0.3) ? [{ stallMs: random.between(300, 2000) }] : [];
   const { number, text } = agent.newText((mark) => `mine ${mark} here`, { steps });
   agent.note('draft', { number, text });
@@ -91,15 +108,14 @@ export async function typePrompt(agent, random) {
 
 export async function escape(agent, random) {
   await stir(agent, random);
-  if (!['working', 'blocked'].includes((await agent.look()).state)) return 'nothing to stop';
-  agent.note('disturbance', { by: 'Esc' });
-  const result = await press(agent, 'escape');
-  agent.note('disturbance', { by: 'Esc' });
-  return wordFor(result);
+  const { state } = await agent.look();
+  // A second one that finds the turn over opens a menu that rewinds the conversation.
+  const isSecond = agent.journal.findLast(({ type, by }) => type === 'request' || by === 'Esc')?.by === 'Esc';
+  return ['working', 'blocked'].includes(state) && !isSecond ? pressEscape(agent) : 'nothing to stop';
 }
 
 async function modeOf(agent) {
-  const foot = (await agent.screen())?.text.split('\n').slice(-3).join('\n') ?? '';
+  const foot = (await fromBoxOn(agent)).join('\n');
   return /\b((?:plan|auto|manual) mode|accept edits) on\b/.exec(foot)?.[1];
 }
 

@@ -10,7 +10,10 @@ const stall = (random) => ({ stallMs: random.between(300, 3000) });
 const ask = ({ tool, number }) => ({ command: `${tool} ${number} 0`, needsApproval: true });
 const run = ({ tool, number }, seconds) => `sh ${tool} ${number} ${seconds.toFixed(1)}`;
 
-/** `asks`: it may open a dialog. `needsPermit`: its tool must not run unless allowed. `fails`: it never ends well. */
+/**
+ * `asks`: it may open a dialog. `needsPermit`: its tool must not run unless allowed. `fails`: it never ends well.
+ * `mayFail`: it need not. `awaitsReport`: it ends with its subagent's report. `takesNextPrompt`: that may be its answer.
+ */
 const COMMON = {
   answer: { weight: 10, steps: () => [] },
   stall: { weight: 6, steps: ({ random }) => [stall(random)] },
@@ -31,7 +34,7 @@ export const PLANS = {
   claude: {
     ...COMMON,
     // Each program gives up at once only on its own form of this.
-  limit: { weight: 1, fails: true, steps: () => [{ error: 'too many', status: 429, retryAfter: '3600' }] },
+    limit: { weight: 1, fails: true, steps: () => [{ error: 'too many', status: 429, retryAfter: '3600' }] },
     'stop short': { weight: 1, steps: () => [{ isShort: true }] },
     question: {
       weight: 2,
@@ -72,7 +75,7 @@ export const PLANS = {
   },
   codex: {
     ...COMMON,
-  limit: { weight: 1, fails: true, steps: () => [{ error: 'too many', status: 429 }] },
+    limit: { weight: 1, fails: true, steps: () => [{ error: 'too many', status: 429 }] },
     // Outside plan mode the call is refused, and the turn goes on.
     question: {
       weight: 2,
@@ -83,6 +86,7 @@ export const PLANS = {
       weight: 2,
       asks: true,
       takesNextPrompt: true,
+      mayFail: true,
       steps: ({ number }) => [
         own('request_user_input_async', { questions: [{ title: `Colour ${number}?`, options: COLOURS }] }),
         { isInterim: true },

@@ -65,15 +65,15 @@ const RULES = {
 
   *merged({ all, texts }) {
     for (const { from, text } of all('request').flatMap(({ firstSeen }) => firstSeen)) {
-      const [given, other] = [...new Set(marksIn(text))].flatMap((number) => texts.get(number) ?? []);
-      // A program has its own words for a command, and for what it passes on in the midst of a turn.
-      const isWrapped = from !== 'user' || given?.mayBeCommand;
+      const within = [...new Set(marksIn(text))].flatMap((number) => texts.get(number) ?? []);
+      const [given, other] = within;
+      // The programs themselves join what a person submits during one turn.
+      if (!given || (other && within.every(({ type }) => type === 'draft'))) continue;
+      // They have their own words round a command, and round what they pass on in the midst of a turn.
+      const isWhole =
+        from === 'user' ? gist(text) === gist(given.text) : gist(text).includes(gist(given.text));
       if (other) yield `texts ${given.number} and ${other.number} came as one: ${quote(text)}`;
-      else if (
-        given &&
-        !(isWrapped ? gist(text).includes(gist(given.text)) : gist(text) === gist(given.text))
-      )
-        if (!given.mayBeCommand) yield `${quote(given.text)} came as ${quote(text)}`;
+      else if (!isWhole && !given.mayBeCommand) yield `${quote(given.text)} came as ${quote(text)}`;
     }
   },
 
@@ -116,7 +116,8 @@ const RULES = {
 
   // Otherwise it would be enough to call every prompt failed.
   *'false failure'({ all, prompts }) {
-    const commands = prompts.filter(({ isCommand }) => isCommand);
+    // A subagent's report shares the fate of the turn or the conversation that it falls into.
+    const hazards = prompts.filter(({ isCommand, fails, mayFail }) => isCommand || fails || mayFail);
     const endOf = ({ claims }) => claims.find(({ outcome, isRefused }) => outcome || isRefused);
     for (const prompt of prompts) {
       const { number, at, fails, mayFail, isCommand, mayBeCommand, awaitsReport } = prompt;
@@ -130,7 +131,7 @@ const RULES = {
         (end.outcome === 'interrupted' || entry.by === 'kill');
       const isDisturbed =
         all('disturbance').some(explains) ||
-        (awaitsReport && commands.some((one) => one.at < end.at && !(endOf(one)?.at < at)));
+        (awaitsReport && hazards.some((one) => one.at < end.at && !(endOf(one)?.at < at)));
       if (!isDisturbed) yield `nothing disturbed prompt ${number}, but it is ${end.outcome}: ${end.cause}`;
     }
   },

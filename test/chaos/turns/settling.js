@@ -4,7 +4,7 @@ import * as tenure from '../../../dist/index.js';
 import { STANDSTILL_MS } from './agent.js';
 import { answer } from './answering.js';
 import { marksIn } from './marks.js';
-import { boxLine, clearBox, eraseDraft, press, submitDraft } from './person.js';
+import { clearBox, eraseDraft, fromBoxOn, pressEscape, submitDraft } from './person.js';
 
 // Two Escapes in quick succession open a menu.
 const KEY_ACTS_MS = 2500;
@@ -43,12 +43,9 @@ async function resumeIfPaused(agent) {
 
 async function clearTheWay(agent, { kind }) {
   agent.note('help', { need: `blocked by a ${kind}` });
-  if (kind !== 'draft') {
-    agent.note('disturbance', { by: 'Esc' });
-    return press(agent, 'escape');
-  }
+  if (kind !== 'draft') return pressEscape(agent);
   // A person's prompt comes back when its turn is interrupted. One of tenure's is not theirs to clear.
-  const line = (await boxLine(agent)) ?? '';
+  const shown = (await fromBoxOn(agent)).join('');
   const isOwn = (number) => agent.journal.some((entry) => entry.type === 'draft' && entry.number === number);
-  if (marksIn(line).some(isOwn)) await clearBox(agent);
+  if (marksIn(shown).some(isOwn)) await clearBox(agent);
 }
