@@ -18,7 +18,12 @@ const onCluster = commands
   .filter(({ onCluster }) => !['local-only', 'no-site'].includes(onCluster))
   .map(({ name }) => name);
 
-const sentence = (text) => text.replaceAll('\\', '\\e').replace(/\.?$/, '.');
+/** A man page starts each sentence on a new line. */
+const sentence = (text) =>
+  text
+    .replace(/\. (?=[A-Z])/g, '.\n')
+    .replaceAll('\\', '\\e')
+    .replace(/\.?$/, '.');
 
 function flagEntry([name, { alias, value, choices, isRequired, isList, greedy, describe }]) {
   const argument = value ? ` Ar ${value}` : '';

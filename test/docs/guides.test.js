@@ -36,6 +36,19 @@ test('a piped prompt gets its own answer, after the one before it', async () => 
   expect(box.prompts()).toEqual(['run the tests', expect.stringContaining('"changed"')]);
 });
 
+testWith('jq')('queued prompts go in order, and the wait gives the answer to the second', async () => {
+  const box = await running('claude');
+  expect(await box.sh(commandsOf('talk-to-agents', '--queue'))).toMatch(/^echo update the docs$/m);
+  expect(box.prompts()).toEqual(['fix the parser', 'update the docs']);
+});
+
+testWith('jq')('a script reads a request, and allows it by its id', async () => {
+  const box = await running('claude');
+  await box.ok(['prompt', 'pine', 'ASK touch allowed', '--queue']);
+  expect(await box.sh(commandsOf('talk-to-agents', '--dialog'))).toContain('touch allowed');
+  expect(box.read('repo/allowed')).toBe('');
+});
+
 test('a roll-out restarts the agent whose spec has changed, and no other', async () => {
   const box = sandbox();
   for (const name of ['oak', 'pine']) box.write(`fleet/${name}.kdl`, spec(name, task('exec')));

@@ -28,10 +28,10 @@ test('tenure-agent-unpublish(1) has exactly its flags', () => {
   );
 });
 
-/** Those of the coding agents, container engines, st2, the benchmark and the chaos run. */
-const OTHER_PROGRAMS_FLAGS = `allowedTools attach cd cloud config connect continue
+/** Those of the coding agents, container engines, st2, the benchmark and the chaos runs. */
+const OTHER_PROGRAMS_FLAGS = `actions agents allowedTools attach cd cloud config connect continue
   dangerously-bypass-hook-trust environment init link-mode mcp-config model
-  no-daemon permission-mode remote restricted resume rounds sandbox seed
+  no-daemon permission-mode program remote restricted resume rounds sandbox seed
   session-id setting-sources soak-minutes system-prompt-snapshot tenure tmux`.split(/\s+/);
 const KNOWN_FLAGS = [GLOBAL_FLAGS, ...commands.map(({ flags }) => flags)]
   .flatMap(Object.keys)
@@ -115,9 +115,9 @@ test('the reference lists exactly the tools that `tenure mcp` serves', async () 
 
 test('every guarantee names tests, and each of them exists', () => {
   const sections = read('docs/reference/guarantees.md')
-    .split(/^### \d\. /m)
+    .split(/^### \d+\. /m)
     .slice(1);
-  expect(sections).toHaveLength(7);
+  expect(sections).toHaveLength(10);
   for (const section of sections) {
     const named = [...section.replaceAll('\n  ', ' ').matchAll(/^- `(test\/\S+)`: (.*)$/gm)];
     expect(named.length, section).toBeGreaterThan(0);
