@@ -29,13 +29,21 @@ const EFFECTS: [RegExp, Effect][] = [
 ];
 
 export const screen: ScreenRules = {
-  findInputBox({ lines }) {
+  findInputBox({ lines, cursor }) {
     const row = lines.findLastIndex((line, index) => {
       const above = lines[index - 1] ?? '';
       return BORDER.test(above) && (/^[❯>!](\s|$)/.test(line) || SCROLLED.test(above));
     });
     const ruleBelow = lines.findIndex((line, index) => index > row && line.startsWith('──'));
-    return row < 0 || ruleBelow < 0 ? undefined : { start: { row, column: 2 }, lastRow: ruleBelow - 1 };
+    // Outside its full-screen mode the box does not scroll, and its top leaves the screen.
+    const isTall = (): boolean =>
+      cursor.row > 0 &&
+      cursor.row < ruleBelow &&
+      lines
+        .slice(0, ruleBelow)
+        .every((line, index) => (index === 0 ? /^([❯ ]\s|$)/ : /^( {2}(?! *❯ \d)|$)/).test(line));
+    if (ruleBelow < 0 || (row < 0 && !isTall())) return undefined;
+    return { start: { row: Math.max(row, 0), column: 2 }, lastRow: ruleBelow - 1 };
   },
 
   readDialog({ lines }, reported) {
