@@ -181,8 +181,8 @@ export interface Adapter {
   /** Undefined for a line that is not this program's. `malformed`: a message in a form that it does not know. */
   readTranscriptLine(line: Record<string, unknown>): TranscriptItem[] | 'malformed' | undefined;
 
-  /** The calls that its subagents have made since then and not yet begun, which its own transcript lacks. */
-  callsOfHelpers?(transcript: string, sinceMs: number): ToolCall[];
+  /** The calls that its subagents have made since then and not yet begun, which its own transcript lacks. `ids` are of those that it names. */
+  callsOfHelpers?(transcript: string, sinceMs: number, ids: string[]): ToolCall[];
 
   screen: ScreenRules;
   /** Stops the subagents that work in the background. */

@@ -43,7 +43,9 @@ type Mark =
   | { role: 'job'; id: string; callId: string }
   /** A subagent works in the background, and the turn goes on when it reports. */
   | { role: 'helper'; id: string }
-  /** A job or a helper has ended. */
+  /** A subagent works in the background, and no turn waits for it. */
+  | { role: 'subagent'; id: string; name: string }
+  /** A job or a subagent has ended. */
   | { role: 'work-end'; id: string; isStopped?: boolean }
   | { role: 'questions'; questions: Question[] };
 

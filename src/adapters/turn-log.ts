@@ -35,6 +35,8 @@ export class TurnLog {
   readonly undecided = new Map<string, ToolCall>();
   /** By their ids, the commands that may still run. */
   readonly jobs = new Map<string, string>();
+  /** By their ids, the names of the subagents that no turn waits for. */
+  readonly subagents = new Map<string, string>();
   private readonly calls = new Map<string, ToolCall>();
   private latest: RecordedTurn | undefined;
   /** What comes between the answer so far and the model's next words. Undefined if those replace it. */
@@ -76,6 +78,8 @@ export class TurnLog {
       }
       case 'helper':
         return void open?.helpers.push(item.id);
+      case 'subagent':
+        return remember(this.subagents, item.id, item.name);
       case 'work-end':
         return this.endWork(item.id, item.isStopped ?? false);
       case 'questions':
@@ -128,6 +132,7 @@ export class TurnLog {
   private endWork(id: string, isStopped: boolean): void {
     const { open } = this;
     this.jobs.delete(id);
+    if (this.subagents.delete(id)) return;
     if (open?.helpers.includes(id)) open.helpers = open.helpers.filter((other) => other !== id);
     else if (open && open.heard.length < MOST_CALLS) open.heard.push({ id, isStopped });
   }

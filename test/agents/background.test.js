@@ -74,3 +74,21 @@ test('codex: a command that outlives its turn is shown, also one that a script b
   await box.untilAgent(({ activity }) => !activity.background);
   await until(() => !isRunning(box, 'sleep 90'));
 });
+
+test('codex: a subagent that outlives its turn is shown, and so is all that it asks for', async () => {
+  const box = await launched('codex');
+  const spawn = (name, message) => tool('collaboration.spawn_agent', { task_name: name, message });
+  const hold = `HOLD ${box.path('go')}`;
+  expect(await box.ask(spawn('thinker', hold))).toMatchObject(done(script.AFTER_COMMAND));
+  const { activity } = await box.untilAgent((agent) => agent.activity.background);
+  expect(activity.background).toEqual([saying('thinker')]);
+  box.write('go', '');
+  await box.untilAgent((agent) => !agent.activity.background);
+
+  await box.begin(spawn('maker', `ASK ${LONG_COMMAND}`));
+  const asked = { activity: await box.reach('pine', 'blocked') };
+  expect(asked.activity.dialog.request).toContain(LONG_COMMAND);
+  expect(await box.respond(asked, 'allow')).toMatchObject({ status: 'answered' });
+  await until(() => box.read('repo/f599') === '');
+  await box.expectReady();
+});

@@ -1,16 +1,11 @@
-import fs from 'node:fs';
 import { join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import * as v from 'valibot';
 import { listFolder } from '../../base/files.js';
 import { asShape } from '../../base/json.js';
 import type { Adapter } from '../adapter.js';
+import { undecidedCallsIn } from '../helper-calls.js';
 import type { ToolCall, TranscriptItem } from '../transcript-item.js';
-import { TranscriptReader } from '../transcript-reader.js';
-import { TurnLog } from '../turn-log.js';
-
-const HELPER_TAIL_BYTES = 1024 * 1024;
-const MOST_HELPERS = 16;
 
 const BLOCK = v.object({
   type: v.string(),
@@ -171,16 +166,10 @@ export function callsOfHelpers(transcript: string, sinceMs: number): ToolCall[] 
     readTranscriptLine: (line: Record<string, unknown>) =>
       readTranscriptLine({ ...line, isSidechain: false }),
   } as const;
-  return listFolder(folder)
-    .filter((name) => name.endsWith('.jsonl'))
-    .map((name) => ({ path: join(folder, name), stats: fs.statSync(join(folder, name)) }))
-    .filter(({ stats }) => stats.mtimeMs >= sinceMs)
-    .sort((a, b) => a.stats.mtimeMs - b.stats.mtimeMs)
-    .slice(-MOST_HELPERS)
-    .flatMap(({ path, stats }) => {
-      const log = new TurnLog();
-      const offset = Math.max(0, stats.size - HELPER_TAIL_BYTES);
-      for (const item of new TranscriptReader(format, path, offset).newItems()) log.add(item);
-      return [...log.undecided.values()];
-    });
+  const names = listFolder(folder).filter((name) => name.endsWith('.jsonl'));
+  return undecidedCallsIn(
+    format,
+    names.map((name) => join(folder, name)),
+    sinceMs,
+  );
 }

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import * as v from 'valibot';
 import { asShape } from '../../base/json.js';
 import type { Adapter } from '../adapter.js';
+import { undecidedCallsIn } from '../helper-calls.js';
 import { hasOption } from '../options.js';
 import { homeFolder } from '../program-files.js';
 import { commandOf, hasScreen, isOneShot, REMOTE_OPTIONS } from './arguments.js';
@@ -68,6 +69,14 @@ export const codex: Adapter = {
   findPart,
   offshootsIn,
   readTranscriptLine,
+  callsOfHelpers(transcript, sinceMs, ids) {
+    const home = transcript.slice(0, transcript.lastIndexOf('/sessions/'));
+    return undecidedCallsIn(
+      codex,
+      ids.flatMap((id) => findTranscript(home, id) ?? []),
+      sinceMs,
+    );
+  },
 
   // It also keeps the conversation in its databases. --force only spares the question.
   deleteConversation: (home, id) => ({ args: ['delete', '--force', id], variables: [[HOME_VARIABLE, home]] }),

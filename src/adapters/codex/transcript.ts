@@ -10,6 +10,9 @@ const ITEM = v.object({
   content: v.optional(v.unknown()),
   text: v.optional(v.unknown()),
   command: v.fallback(v.optional(v.array(v.string())), undefined),
+  kind: v.optional(v.unknown()),
+  agent_thread_id: v.fallback(v.optional(v.string()), undefined),
+  agent_path: v.fallback(v.optional(v.string()), undefined),
   questions: v.fallback(v.optional(v.array(QUESTION)), undefined),
 });
 const PARTS = v.array(v.object({ text: v.optional(v.string()) }));
@@ -87,11 +90,14 @@ function readCall(payload: unknown, at: At): TranscriptItem[] {
 }
 
 function readItem(
-  { type, id = '', content, text, command, questions }: v.InferOutput<typeof ITEM>,
+  { type, id = '', content, text, command, questions, ...subagent }: v.InferOutput<typeof ITEM>,
   turnId: string | undefined,
   at: At,
 ): TranscriptItem[] | undefined {
   if (type === 'Reasoning') return [];
+  const { kind, agent_thread_id: thread, agent_path: name = '' } = subagent;
+  if (thread !== undefined && kind === 'started') return [{ role: 'subagent', id: thread, name, at }];
+  if (thread !== undefined && kind !== 'interacted') return [{ role: 'work-end', id: thread, at }];
   if (NOTES.includes(type)) return [{ role: 'note', text: type, at }];
   if (type === 'Plan')
     return typeof text === 'string' ? [{ role: 'assistant', text, at, turnId }] : undefined;

@@ -30,10 +30,11 @@ export function backgroundOf(
   // A menu hides the signs, and changes nothing.
   if (!box) return { background: facts.background, restsInBackground: isWorking && facts.restsInBackground };
   const jobs = new Map(logs.flatMap((log) => [...log.jobs]));
+  const subagents = logs.flatMap((log) => [...log.subagents.values()]).map((name) => `subagent ${name}`);
   return {
-    background: adapter.screen
-      .background(screen, { parts, jobs })
-      .map((one) => toPlainLine(one, MOST_BACKGROUND_CHARACTERS)),
+    background: [...adapter.screen.background(screen, { parts, jobs }), ...subagents].map((one) =>
+      toPlainLine(one, MOST_BACKGROUND_CHARACTERS),
+    ),
     restsInBackground: isWorking && !adapter.screen.showsTurn?.(screen, box),
   };
 }

@@ -278,8 +278,9 @@ export class Turns extends EventEmitter<{ look: []; verdict: [] }> {
     const { transcripts, tracker } = this;
     const calls = transcripts?.logs.flatMap(({ undecided }) => [...undecided.values()]) ?? [];
     // Without these, a dialog's request is what its screen shows, and says so if that is not all.
-    for (const path of tracker.records.workingParts.size > 0 ? (transcripts?.paths ?? []) : [])
-      problemOf(() => calls.push(...(tracker.adapter?.callsOfHelpers?.(path, this.startedAtMs) ?? [])));
+    const ids = transcripts?.logs.flatMap(({ subagents }) => [...subagents.keys()]) ?? [];
+    for (const path of tracker.records.workingParts.size + ids.length > 0 ? (transcripts?.paths ?? []) : [])
+      problemOf(() => calls.push(...(tracker.adapter?.callsOfHelpers?.(path, this.startedAtMs, ids) ?? [])));
     return calls;
   }
 }
