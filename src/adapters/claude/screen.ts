@@ -14,10 +14,15 @@ import {
 const BORDER = /^──|─$/;
 // A long text pushes the box's first line, with its sign, out of sight.
 const SCROLLED = /↑ \d+/;
+// The box may write to a subagent, and the keys may go to the list of those below it.
+const TO_SUBAGENT = /^❯\sMessage @\S+…$/;
+const OFF_MAIN = /^( {2}◯ main\b|❯ [●◯] )/;
 const DIALOG_TOP = /^(──|▔▔)/;
 const DETAIL_RULE = /^╌+$/;
 const MORE_LINES = /^\s*[↑↓] \d+ more lines?/;
 const FREE_TEXT = /^Type something/;
+// A person's words take the place of an option's own.
+const AMENDED = /^(Yes|No), (?!and |keep planning|exit$)/;
 const TICK = /^\[(.)\] /;
 const SPINNER = /^[·✢✳✶✻✽*] .*(…|retrying in)/;
 
@@ -43,6 +48,8 @@ export const screen: ScreenRules = {
         .slice(0, ruleBelow)
         .every((line, index) => (index === 0 ? /^([❯ ]\s|$)/ : /^( {2}(?! *❯ \d)|$)/).test(line));
     if (ruleBelow < 0 || (row < 0 && !isTall())) return undefined;
+    if (TO_SUBAGENT.test(lines[row] ?? '') || lines.slice(ruleBelow).some((line) => OFF_MAIN.test(line)))
+      return undefined;
     return { start: { row: Math.max(row, 0), column: 2 }, lastRow: ruleBelow - 1 };
   },
 
@@ -66,7 +73,9 @@ export const screen: ScreenRules = {
       ...partsOf(body, top < 0),
       isCut,
       options: canAmend ? options : options.map((option) => ({ ...option, keysToType: undefined })),
-      hasDraft: false,
+      hasDraft: options.some(
+        ({ label, effect }) => AMENDED.test(label) && (effect === 'deny' || effect === 'unknown'),
+      ),
     };
   },
 

@@ -43,6 +43,9 @@ const HOOK_REFUSAL = v.object({
   ending: v.object({ kind: v.literal('blocked_by_hook'), reason: v.string() }),
 });
 const SHELL_INPUT = v.object({ command: v.string() });
+// Most commands print a failure like any other output.
+const COMPLAINT =
+  /^\s*(Error|Failed|Invalid|Unknown|Unable|Usage:|Cannot|Can't|Could not|Couldn't|Not enough|No such)\b|^.*\b(not found|not available|isn't available|not a directory|does not exist)\b/i;
 const STOPS = new Map<unknown, 'finished' | 'cut-short'>([
   ['end_turn', 'finished'],
   ['max_tokens', 'cut-short'],
@@ -142,8 +145,9 @@ function readCommand(markup: string, at: At): TranscriptItem[] {
   const line = commandIn(markup);
   if (line !== undefined) return [{ role: 'user', text: line, at, isCommand: true }];
   const text = stripVTControlCharacters(markup.replace(/<\/?(local-command|bash)-\w+>/g, ''));
-  if (markup.startsWith('<local-command-stderr>')) return [{ role: 'error', text, at, isCommand: true }];
-  return text === '' ? [] : [{ role: 'note', text, at }];
+  const isCommand = markup.startsWith('<local-command-');
+  const isError = markup.startsWith('<local-command-stderr>') || (isCommand && COMPLAINT.test(text));
+  return text === '' ? [] : [{ role: isError ? 'error' : 'note', text, at, isCommand }];
 }
 
 function commandIn(markup: string): string | undefined {

@@ -29,7 +29,7 @@ export interface TurnDone extends TurnFields {
   status: 'done';
   /** `unknown` with `answerError`. */
   outcome: 'done' | 'unknown';
-  /** All that the turn finally said. Null for a program without an adapter, for a command, and with `answerError`. */
+  /** All that the turn finally said. For a command, what it printed. Null if that is not recorded, without an adapter, and with `answerError`. */
   answer: string | null;
   /** The program reported a good end, but its transcript does not show it. */
   answerError: { code: ErrorCode; message: string } | null;
@@ -107,6 +107,7 @@ export async function awaitOutcome(
 ): Promise<TurnDone | TurnStopped> {
   const { site, busId, runtimeId } = address;
   const store = openPrompts(address);
+  findPrompt(store, address, promptId);
   for (;;) {
     const reply = await askKeeper(address, promptId, deadline);
     const needsLook = !reply && findPrompt(store, address, promptId).state !== 'ended';

@@ -46,6 +46,8 @@ export interface Transcript extends OnNode {
   entries: TranscriptEntry[];
   /** Only with `last`. */
   answer?: string;
+  /** Only with `last`. False if a later turn has failed, or is under way. */
+  isOfLastTurn?: boolean;
 }
 
 interface Subject extends TaskName {
@@ -112,18 +114,18 @@ function locate(subject: Subject, conversation: Conversation, mayComeYet: boolea
 }
 
 /** The answer of the latest turn that ended well. What a turn says before its subagents report is none. */
-function lastAnswer(items: Iterable<TranscriptItem>): TranscriptEntry | undefined {
+function lastAnswer(items: Iterable<TranscriptItem>): { entry?: TranscriptEntry; isLatest: boolean } {
   const log = new TurnLog();
-  const isAnswered = ({ end, hasFinished, error, answer, helpers }: RecordedTurn): boolean =>
-    (end === 'done' || (end === 'left' && hasFinished)) &&
-    error === null &&
-    answer !== null &&
-    helpers.length === 0;
-  let found: TranscriptEntry | undefined;
+  const isAnswered = ({ end, hasFinished, error, helpers }: RecordedTurn): boolean =>
+    (end === 'done' || (end === 'left' && hasFinished)) && error === null && helpers.length === 0;
+  const found: ReturnType<typeof lastAnswer> = { isLatest: false };
   for (const item of items) {
     log.add(item);
-    const text = log.turns.findLast(isAnswered)?.answer;
-    if (typeof text === 'string') found = { role: 'assistant', text, at: item.at };
+    for (const turn of log.turns.filter(({ isCommand }) => !isCommand)) {
+      const text = isAnswered(turn) ? turn.answer : null;
+      found.isLatest = text !== null;
+      if (text !== null) found.entry = { role: 'assistant', text, at: item.at };
+    }
     log.turns = log.turns.filter(({ end }) => end === null);
   }
   return found;
@@ -147,12 +149,17 @@ export default defineOperation({
     let recorded = currentConversation(subject);
     let conversation = recorded && withLatestPart(recorded);
     let path: string | undefined;
+    let isOfLastTurn = false;
     const reader = new HistoryReader();
     const readNew = (): TranscriptEntry[] => {
       const found = conversation && locate(subject, conversation, follow !== undefined);
       if (!conversation || found === undefined) return [];
       path = found;
-      if (last) return [lastAnswer(reader.newItems(conversation, path)) ?? []].flat();
+      if (last) {
+        const { entry, isLatest } = lastAnswer(reader.newItems(conversation, path));
+        isOfLastTurn = isLatest;
+        return entry ? [entry] : [];
+      }
       return [...reader.newItems(conversation, path)].flatMap((item) =>
         'text' in item ? { role: item.role, text: item.text, at: item.at } : [],
       );
@@ -180,7 +187,7 @@ export default defineOperation({
       conversationId: conversation?.id ?? null,
       path: path ?? null,
       entries,
-      ...(last && { answer: entries[0]?.text }),
+      ...(last && { answer: entries[0]?.text, isOfLastTurn }),
     };
   },
 });

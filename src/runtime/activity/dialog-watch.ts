@@ -22,7 +22,11 @@ const LASTS_MS = {
   // On a busy machine, a screen may be half drawn for seconds.
   unrecognised: 5000,
   unrecognisedAtStart: 10_000,
+  mute: 30_000,
 };
+
+// Claude Code asks only once whether its terminal takes reports, and does not wait long for the answer.
+const MUTE = 'it reports no state, as when it was started on a very busy machine; restart it';
 
 export function newDialogId(): string {
   return randomBytes(4).toString('hex');
@@ -49,6 +53,7 @@ export class DialogWatch {
   closed = 0;
   /** The calls that may be waiting for an approval. */
   calls: () => ToolCall[] = () => [];
+  private muteSinceMs: number | undefined;
   private other: { id: string; sinceMs: number; hasHints: boolean; message: string | null } | undefined;
 
   constructor(
@@ -59,12 +64,14 @@ export class DialogWatch {
 
   /** Something is there that has not lasted yet. */
   get isUnsettled(): boolean {
-    return this.status === undefined ? !!(this.known ?? this.other) : !!this.known && !this.isShown;
+    return this.status === undefined
+      ? !!(this.known ?? this.other ?? this.muteSinceMs)
+      : !!this.known && !this.isShown;
   }
 
   clear(): void {
     if (this.known) this.closed += 1;
-    this.status = this.known = this.other = undefined;
+    this.status = this.known = this.other = this.muteSinceMs = undefined;
     this.isShown = false;
   }
 
@@ -82,9 +89,12 @@ export class DialogWatch {
     this.status = undefined;
   }
 
-  look(reported: Status): void {
+  /** `expectsReports`: the program has asked whether it may report. */
+  look(reported: Status, expectsReports = true): void {
     const isReported = reported.state === 'blocked';
     const isHidden = this.box.state() === 'hidden';
+    if (!isHidden && reported.state === 'unknown' && expectsReports && this.rules) return this.noteMute();
+    this.muteSinceMs = undefined;
     if (!isReported && !isHidden) return this.clear();
     const screen = this.view();
     const shown = this.rules?.readDialog(screen, isReported ? (reported.kind ?? undefined) : undefined);
@@ -92,6 +102,14 @@ export class DialogWatch {
     if (shown) return this.noteKnown(shown, reported);
     if (this.known && !isHidden) this.clear();
     this.noteOther(screen, reported);
+  }
+
+  private noteMute(): void {
+    const sinceMs = this.muteSinceMs ?? performance.now();
+    this.clear();
+    this.muteSinceMs = sinceMs;
+    if (performance.now() - sinceMs >= LASTS_MS.mute)
+      this.status = { state: 'blocked', kind: 'screen', message: MUTE };
   }
 
   private noteKnown(shown: ShownDialog, reported: Status): void {

@@ -1,5 +1,5 @@
 import type { InputBox, ScreenRules, ScreenView } from '../../adapters/screen.js';
-import { comesFrom, plainLetters } from '../prompts/matching.js';
+import { comesFrom, withoutSpaces } from '../prompts/matching.js';
 import type { Keyboard } from './keyboard.js';
 import { footOf, showsKeyHints } from './screen-reading.js';
 
@@ -83,7 +83,7 @@ export class BoxWatch {
     if (isAlone || keyboard.lastEditAtMs < own.sinceMs) return comesFrom(shown, own.text);
     // Someone has typed since, so only the very text will do, and only as the answer to an interruption.
     return (
-      keyboard.lastInterruptAtMs > keyboard.lastEditAtMs && plainLetters(shown) === plainLetters(own.text)
+      keyboard.lastInterruptAtMs > keyboard.lastEditAtMs && withoutSpaces(shown) === withoutSpaces(own.text)
     );
   }
 

@@ -43,7 +43,7 @@ export async function interrupt(
     while (!isOver()) {
       const wasInTurn = isInTurn();
       // A command's turn lasts as long as its menu is up.
-      const isInMenu = !wasInTurn && tracker.dialogs.status?.dialog !== undefined;
+      const isInMenu = !wasInTurn && tracker.dialogs.status !== undefined;
       for (const turn of turns.open)
         turn.isGivenUp ||= turn.verdict.state === 'asking' || (isInMenu && turn.verdict.state === 'typed');
       if ((wasInTurn || isInMenu) && (escapes += 1) <= MOST_ESCAPES) await typist.press('escape');

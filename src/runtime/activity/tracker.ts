@@ -167,7 +167,7 @@ export class ActivityTracker extends EventEmitter<Events> {
     this.emit('news', 'screen');
     const own = this.ownStatus;
     if (own.state === 'working' || (!this.adapter && own.state === 'unknown')) this.dialogs.clear();
-    else this.dialogs.look(own);
+    else this.dialogs.look(own, this.knowsProtocol);
     if (this.isHeldByDraft && this.box.state() !== 'draft') this.isHeldByDraft = false;
     if (this.dialogs.isUnsettled) this.readScreenSoon();
     this.update();

@@ -27,8 +27,8 @@ export function backgroundOf(
 
   const screen = tracker.view();
   const box = adapter.screen.findInputBox(screen);
-  // A menu hides the signs, and changes nothing.
-  if (!box) return { background: facts.background, restsInBackground: isWorking && facts.restsInBackground };
+  // What hides the box hides the signs too, and nothing is typed there anyway.
+  if (!box) return { background: facts.background, restsInBackground: isWorking };
   const jobs = new Map(logs.flatMap((log) => [...log.jobs]));
   const subagents = logs.flatMap((log) => [...log.subagents.values()]).map((name) => `subagent ${name}`);
   return {
@@ -64,10 +64,13 @@ export function lastOf({ verdict, promptId }: Turn, { ownStatus }: ActivityTrack
   if (verdict.state !== 'ended') return undefined;
   const { outcome, answer, cause } = verdict.ending;
   const recorded = verdict.turns.at(-1);
-  if (outcome === 'unknown' || (outcome === 'done' && answer === null)) return undefined;
+  if (outcome === 'unknown' || (outcome === 'done' && (answer === null || recorded?.isCommand)))
+    return undefined;
   const isError =
     outcome === 'failed' &&
-    (recorded ? recorded.hasOutput || recorded.prompts.length > 0 : ownStatus.state === 'error');
+    (recorded
+      ? !recorded.isCommand && (recorded.hasOutput || recorded.prompts.length > 0)
+      : ownStatus.state === 'error');
   const state = outcome === 'done' ? 'done' : isError ? 'error' : 'idle';
   const message = isError ? toPlainLine(cause ?? '', MAX_MESSAGE_LENGTH) : null;
   return { status: { state, kind: null, message }, note: { promptId, answer } };

@@ -44,6 +44,7 @@ export class Turns extends EventEmitter<{ look: []; verdict: [] }> {
   private askedAtMs = -Infinity;
   private lostAtMs: number | undefined;
   private exit: string | null = null;
+  private hasQuit = false;
   private timer: NodeJS.Timeout | undefined;
   private isLooking = false;
 
@@ -95,6 +96,7 @@ export class Turns extends EventEmitter<{ look: []; verdict: [] }> {
 
   end(exit: Exit): void {
     this.exit = describeExit(exit);
+    this.hasQuit = exit.exitCode === 0;
     for (const turn of this.open.filter(({ enteredAtMs }) => enteredAtMs === undefined))
       turn.withheld = { cause: `${this.exit}, so the prompt was not submitted`, mayRepeat: true };
     this.look();
@@ -181,11 +183,16 @@ export class Turns extends EventEmitter<{ look: []; verdict: [] }> {
     const transcript: Evidence['transcript'] = transcripts
       ? { turns: transcripts.turns, problem: transcripts.problem }
       : null;
-    let verdict = judge(turn.evidence(transcript, this.exit ?? this.lossOf(turn)));
+    let verdict = judge({
+      ...turn.evidence(transcript, this.exit ?? this.lossOf(turn)),
+      hasQuit: this.hasQuit,
+    });
     if (turn.isGivenUp && verdict.state !== 'ended')
       verdict = { state: 'ended', ending: INTERRUPTED, turns: verdict.turns };
     for (const recorded of verdict.turns) this.own(recorded);
-    const isTaken = verdict.turns.some(({ prompts, hasOutput }) => prompts.length > 0 || hasOutput);
+    const isTaken = verdict.turns.some(
+      ({ prompts, hasOutput, isCommand }) => !isCommand && (prompts.length > 0 || hasOutput),
+    );
     const isGood =
       verdict.state === 'ended' && (verdict.ending.outcome === 'done' || verdict.ending.isUnrecorded);
     if (!transcripts && !turn.hasBegun && verdict.state === 'running') this.records.noteBegun(turn);

@@ -17,7 +17,7 @@ export function withoutSpaces(text: string): string {
 
 /** What is sure to look the same on any screen. */
 export function plainLetters(text: string): string {
-  return text.normalize('NFD').replace(/[^A-Za-z0-9]/g, '');
+  return text.normalize('NFKD').replace(/[^\p{L}\p{N}]/gu, '');
 }
 
 /** Whether all that is `shown` can have come from `text`. */

@@ -51,6 +51,8 @@ export interface Evidence {
   };
   /** How the program ended, if it has. */
   exit: string | null;
+  /** It ended by itself, with the code 0. */
+  hasQuit?: boolean;
 }
 
 export interface Ending {
@@ -173,6 +175,7 @@ function unrecorded({ reports }: Evidence, problem: string): Ending {
 
 function withoutRecord(evidence: Evidence, problem: string | null): Step {
   const { text, reports, screen, exit } = evidence;
+  if (evidence.hasQuit && /^\/(exit|quit)\s*$/.test(text ?? '')) return ending('done', null);
   if (exit !== null)
     return ending('unknown', `${exit}, and ${problem ?? 'its transcript does not show the prompt'}`, {
       isCutShort: true,

@@ -32,6 +32,8 @@ exports.reply = async (prompt, conversation, isCancelled = () => false, settings
   if (word === 'SAY') return { text: rest };
   if (word === 'SHORT') return { text: 'the first half', isShort: true };
   if (word === 'DROP' && !dropped.has(rest)) return (dropped.add(rest), { text: 'lost', isDropped: true });
+  // Stalls with no Latin letter in the prompt.
+  if (prompt.trim() === 'Подожди') while (!isCancelled()) await delay(20);
   if (word === 'HOLD') while (!fs.existsSync(rest) && !isCancelled()) await delay(20);
   if (word === 'FAIL') return { error: rest || 'the pretend model is down' };
   if (word === 'RUN' || word === 'ASK')

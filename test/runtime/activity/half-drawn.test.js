@@ -4,29 +4,46 @@ import { readiness } from '../../../src/runtime/activity/readiness.js';
 import { ActivityTracker } from '../../../src/runtime/activity/tracker.js';
 import { sandbox } from '../../support/sandbox.js';
 
+function watching() {
+  const site = { catalog: sandbox().catalog, host: 'dev3' };
+  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout', 'performance'] });
+  onTestFinished(() => vi.useRealTimers());
+  const screen = { lines: ['› '], cursor: { row: 0, column: 2, isVisible: true }, isDim: () => false };
+  const reporter = { presence: 'here', check: () => 'here', makeWayForNext: () => false, noteReport() {} };
+  const plan = { site, runtimeId: 'dev3.pine', claim: { agent: 'dev3.pine' } };
+  const tracker = new ActivityTracker(plan, ADAPTERS.codex, () => screen, reporter);
+  const after = (ms) => {
+    tracker.noteOutput();
+    vi.advanceTimersByTime(ms);
+    return [tracker.activity.state, readiness(tracker)];
+  };
+  onTestFinished(() => tracker.close());
+  return { tracker, screen, after };
+}
+
+test('a program that shows its box and never reports needs a person', () => {
+  const { tracker, after } = watching();
+  tracker.knowsProtocol = true;
+  expect(after(20_000)).toEqual(['unknown', 'busy']);
+  expect([after(11_000), tracker.activity.message]).toEqual([
+    ['blocked', 'blocked'],
+    expect.stringContaining('restart'),
+  ]);
+  tracker.report('state=idle');
+  expect(after(1000)).toEqual(['idle', 'ready']);
+});
+
 test.each([
   ['blank', '', 'idle', 'busy'],
   ['a dialog', 'Enter to confirm', 'blocked', 'blocked'],
 ])(
   'a screen that is %s for a second leaves the state right, and takes no prompt',
   (_, line, state, ready) => {
-    const site = { catalog: sandbox().catalog, host: 'dev3' };
-    vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout', 'performance'] });
-    onTestFinished(() => vi.useRealTimers());
-    const screen = { lines: ['› '], cursor: { row: 0, column: 2, isVisible: true }, isDim: () => false };
-    const reporter = { presence: 'here', check: () => 'here', makeWayForNext: () => false, noteReport() {} };
-    const plan = { site, runtimeId: 'dev3.pine', claim: { agent: 'dev3.pine' } };
-    const tracker = new ActivityTracker(plan, ADAPTERS.codex, () => screen, reporter);
-    const after = (ms) => {
-      tracker.noteOutput();
-      vi.advanceTimersByTime(ms);
-      return [tracker.activity.state, readiness(tracker)];
-    };
+    const { tracker, screen, after } = watching();
     tracker.report('state=idle');
     expect(after(1000)).toEqual(['idle', 'ready']);
     screen.lines = [line];
     expect(after(1000)).toEqual([state, ready]);
     expect(after(5000)).toEqual(['blocked', 'blocked']);
-    tracker.close();
   },
 );

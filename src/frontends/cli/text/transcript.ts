@@ -3,7 +3,7 @@ import operation, { type TranscriptEntry } from '../../../operations/turns/trans
 import { defineCommand } from '../command.js';
 import { FOLLOW } from '../flags.js';
 import { followUntil } from '../format.js';
-import { say, sayContent, sayText, writeJsonLine } from '../output.js';
+import { say, sayContent, sayText, warn, writeJsonLine } from '../output.js';
 
 const LONGEST_TOOL_LINE = 200;
 
@@ -23,7 +23,9 @@ export default defineCommand(operation, {
   prepare: ({ follow, json }) =>
     follow ? { signal: followUntil(follow), follow: json ? writeJsonLine : printEntry } : {},
 
-  print({ busId, entries, answer }, args) {
+  print({ busId, entries, answer, isOfLastTurn }, args) {
+    if (isOfLastTurn === false)
+      warn('this is the answer of an earlier turn; the last one has failed, or is under way');
     if (answer !== undefined) return sayContent(answer);
     entries.forEach(printEntry);
     if (entries.length === 0 && !args.follow) say(`nothing has been said to ${busId} in this conversation`);
