@@ -65,7 +65,7 @@ export default defineConfig(({ mode }) => ({
     // Most tests import no source: they run the built program.
     forceRerunTriggers: ['**/src/**', '**/scripts/build/**', '**/package.json'],
     // Tests wait for conditions. These limits only end a test that would otherwise hang.
-    testTimeout: 180_000,
+    testTimeout: 420_000,
     hookTimeout: 180_000,
     // A new process for each file would cost more than most files do.
     isolate: false,

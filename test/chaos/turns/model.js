@@ -19,7 +19,7 @@ export class Model {
     const history = historyOf(body);
     // Claude Code puts what a person types during a turn into a tool's result.
     const marked = history.filter(({ from, text }) => from !== 'model' && marksIn(text).length > 0);
-    if (marked.length === 0) return { text: 'Nothing to do.' };
+    if (marked.length === 0) return this.#replyToReports(history);
     const numbers = marked.flatMap(({ text }) => marksIn(text));
     const number = numbers.at(-1);
     const text = this.#texts[number];
@@ -44,6 +44,16 @@ export class Model {
     const ends = isWhole ? [...(isInterim || isStray ? [] : [number]), ...reported] : [];
     text.agent.note('reply', { serial, number, ends, isShort: step.isShort, isCancelled: isCancelled() });
     return { ...step, text: replyText(serial) };
+  }
+
+  /** A subagent may report to a conversation that has been cleared since. */
+  #replyToReports(history) {
+    const ends = this.#reportsIn(history.slice(history.findLastIndex(({ from }) => from === 'model') + 1));
+    const [number] = ends;
+    if (number === undefined) return { text: 'Nothing to do.' };
+    const serial = this.#replies.push({ number, isWhole: true }) - 1;
+    this.#texts[number].agent.note('reply', { serial, number, ends, isCancelled: false });
+    return { text: replyText(serial) };
   }
 
   /** The prompts whose subagents have their say in these items. */

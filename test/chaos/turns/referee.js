@@ -70,8 +70,11 @@ const RULES = {
       // The programs themselves join what a person submits during one turn.
       if (!given || (other && within.every(({ type }) => type === 'draft'))) continue;
       // They have their own words round a command, and round what they pass on in the midst of a turn.
+      // Claude Code puts words of its own round what a person submits during a turn.
       const isWhole =
-        from === 'user' ? gist(text) === gist(given.text) : gist(text).includes(gist(given.text));
+        from === 'user' && given.type !== 'draft'
+          ? gist(text) === gist(given.text)
+          : gist(text).includes(gist(given.text));
       if (other) yield `texts ${given.number} and ${other.number} came as one: ${quote(text)}`;
       else if (!isWhole && !given.mayBeCommand) yield `${quote(given.text)} came as ${quote(text)}`;
     }

@@ -3,6 +3,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import * as tenure from '../../../dist/index.js';
 import { STANDSTILL_MS } from './agent.js';
 import { answer } from './answering.js';
+import { killProgram } from './kills.js';
 import { marksIn } from './marks.js';
 import { clearBox, eraseDraft, fromBoxOn, pressEscape, submitDraft } from './person.js';
 
@@ -26,7 +27,7 @@ export async function settle(agent, random) {
     else if (activity.dialog && activity.dialog.options.length > 0) await answer(agent, random);
     else if (agent.draft) await random.pick([eraseDraft, submitDraft])(agent);
     else if (Date.now() - keyAtMs > KEY_ACTS_MS) {
-      await clearTheWay(agent, activity);
+      await clearTheWay(agent, activity, random);
       keyAtMs = Date.now();
     }
   }
@@ -41,8 +42,9 @@ async function resumeIfPaused(agent) {
   }
 }
 
-async function clearTheWay(agent, { kind }) {
+async function clearTheWay(agent, { kind, message }, random) {
   agent.note('help', { need: `blocked by a ${kind}` });
+  if (kind === 'screen' && message.endsWith('restart it')) return killProgram(agent, random);
   if (kind !== 'draft') return pressEscape(agent);
   // A person's prompt comes back when its turn is interrupted. One of tenure's is not theirs to clear.
   const shown = (await fromBoxOn(agent)).join('');

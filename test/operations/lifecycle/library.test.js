@@ -85,9 +85,13 @@ test('restart has one shape, and only a lone name is not watched after its launc
   const site = { catalog: box.catalog, host: 'dev3' };
   const agents = [{ busId: 'dev3.pine', status: 'restarted', tasks: [{ state: 'running' }] }];
   expect(await tenure.restartMany({ ...site, names: ['pine'] })).toMatchObject({ status: 'ok', agents });
-  box.declare('pine', task('exec', 'main', 'echo $$ >> main.pids; sleep 1'));
+  box.declare('pine', task('exec', 'main', 'echo $$ >> main.pids; until [ -e end ]; do sleep 0.05; done'));
   expect(await tenure.restart({ ...site, name: 'pine' })).toMatchObject({ status: 'restarted', agents });
-  expect(await tenure.restart({ ...site, name: 'pine', settleMs: Infinity })).toMatchObject({
+  await box.pid('pine', 'main', 3);
+  const watched = tenure.restart({ ...site, name: 'pine', settleMs: Infinity });
+  await box.pid('pine', 'main', 4);
+  box.write(box.seat('pine', 'end'), '');
+  expect(await watched).toMatchObject({
     status: 'failed',
     agents: [{ code: 'not-running' }],
   });
