@@ -63,3 +63,19 @@ test("claude: nothing is typed over a person's words in a dialog, nor into a sub
   await box.shows(/Message @/);
   expect(await box.ask('for the main thread')).toMatchObject({ ...blocked('screen'), typed: false });
 });
+
+test('claude: the words of an answer that come back when its dialog is cancelled are cleared', async () => {
+  const box = await launched('claude');
+  const options = ['Red', 'Blue'].map((label) => ({ label, description: label }));
+  const questions = ['Wall', 'Door', 'Roof'].map((header) => ({
+    question: `${header}?`,
+    header,
+    options,
+    multiSelect: false,
+  }));
+  const first = await box.ask(tool('AskUserQuestion', { questions }));
+  const second = await box.respond(first, '--text', 'mauve', '--wait');
+  expect(await box.respond(second, '--text', 'teal', '--wait')).toMatchObject(blocked('question'));
+  expect(await box.interrupt()).toMatchObject({ status: 'interrupted', hasDraft: false });
+  await box.expectReady();
+});

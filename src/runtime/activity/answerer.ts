@@ -141,6 +141,8 @@ export class Answerer {
       return false;
     before = screen();
     const text = withoutKeys(plan.text);
+    // If a later question of the same dialog is cancelled, Claude Code puts these words into its input box.
+    tracker.box.own = { text: `${tracker.box.own?.text ?? ''}\n${text}`, sinceMs: performance.now() };
     const tail = plainLetters(text).slice(-SHOWN_TAIL_LETTERS);
     const hasText = (): boolean =>
       screen() !== before && (comesFrom(tail, screen()) || screen().includes('[Pasted'));

@@ -35,7 +35,8 @@ export async function interrupt(
     ended = turns.open;
     const [hadTurn, last] = [isInTurn(), ended.at(-1)];
     if (!hadTurn && !last) return 'unchanged';
-    if (last?.typed.text) box.own = { text: last.typed.text, sinceMs: last.openedAtMs };
+    if (last?.typed.text && (box.own?.sinceMs ?? -Infinity) < last.openedAtMs)
+      box.own = { text: last.typed.text, sinceMs: last.openedAtMs };
 
     const isIn = (state: string): boolean => turns.open.some(({ verdict }) => verdict.state === state);
     const isOver = (): boolean => !isInTurn() && turns.open.length === 0;
