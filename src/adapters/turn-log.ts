@@ -11,7 +11,7 @@ export interface RecordedTurn {
   atMs: number;
   prompts: { text: string; atMs: number }[];
   isCommand: boolean;
-  /** All that the model has said since its last tool call, or else the last that it said before. Or a command's output. */
+  /** All that the model has said since its last tool call, or else the last that it said before. */
   answer: string | null;
   hasOutput: boolean;
   /** The model's last word was that it had finished. */
@@ -84,10 +84,7 @@ export class TurnLog {
         return this.endWork(item.id, item.isStopped ?? false);
       case 'questions':
         return void open?.questions.push(...item.questions);
-      case 'note': {
-        const command = item.isCommand ? this.turns.findLast(({ isCommand }) => isCommand) : undefined;
-        return void (command && (command.answer = item.text));
-      }
+      case 'note':
     }
   }
 

@@ -1,7 +1,7 @@
 // What a person leaves behind at an agent's terminal, and commands that a program turns down.
 import { expect, test } from 'vitest';
 import { PROGRAMS } from './support/rig.js';
-import { blocked, done, failed, launched, NEVER, saying, tool } from './support/turns.js';
+import { blocked, done, failed, launched, NEVER, tool } from './support/turns.js';
 
 test.each(PROGRAMS)(
   '%s: text in any script is delivered, and a draft in it is not taken for the prompt',
@@ -29,11 +29,11 @@ test.each(PROGRAMS)(
   },
 );
 
-test('claude: a command that it turns down fails, and one that it runs gives its output', async () => {
+test('claude: a command that it turns down fails, and one that it runs is done', async () => {
   const box = await launched('claude');
   expect(await box.ask('/resume nosuch')).toMatchObject(failed('failed', 'not found'));
   expect(await box.prompt('pine', '/effort bogus')).toMatchObject(failed('failed', 'Unknown option'));
-  expect(await box.ask('/rename oak')).toMatchObject(done(saying('oak')));
+  expect(await box.ask('/rename oak')).toMatchObject(done(null));
   expect(await box.ask('/exit')).toMatchObject({ status: 'done', exit: 0 });
 });
 

@@ -29,7 +29,7 @@ export interface TurnDone extends TurnFields {
   status: 'done';
   /** `unknown` with `answerError`. */
   outcome: 'done' | 'unknown';
-  /** All that the turn finally said. For a command, what it printed. Null if that is not recorded, without an adapter, and with `answerError`. */
+  /** All that the turn finally said. Null for a program without an adapter, for a command, and with `answerError`. */
   answer: string | null;
   /** The program reported a good end, but its transcript does not show it. */
   answerError: { code: ErrorCode; message: string } | null;

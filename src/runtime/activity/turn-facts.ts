@@ -64,8 +64,7 @@ export function lastOf({ verdict, promptId }: Turn, { ownStatus }: ActivityTrack
   if (verdict.state !== 'ended') return undefined;
   const { outcome, answer, cause } = verdict.ending;
   const recorded = verdict.turns.at(-1);
-  if (outcome === 'unknown' || (outcome === 'done' && (answer === null || recorded?.isCommand)))
-    return undefined;
+  if (outcome === 'unknown' || (outcome === 'done' && answer === null)) return undefined;
   const isError =
     outcome === 'failed' &&
     (recorded
