@@ -1,7 +1,7 @@
 // Turns under the settings and terminals that people have.
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { until } from '../support/processes.js';
-import { startModelServer } from './support/model-server.js';
+import { declarePi } from './support/pi.js';
 import { PROGRAMS, rig } from './support/rig.js';
 import script from './support/script.cjs';
 import {
@@ -70,26 +70,7 @@ describe.each(PROGRAMS)('%s', (program) => {
 
 test("nothing is typed into Pi's menus", async () => {
   const box = withTurns(await rig('claude'));
-  const heard = [];
-  const server = await startModelServer((prompt) => heard.push(prompt.trim()));
-  onTestFinished(server.close);
-  const pretend = {
-    baseUrl: server.url,
-    api: 'anthropic-messages',
-    apiKey: 'dummy',
-    models: [{ id: 'one' }, { id: 'two' }],
-  };
-  box.write('home/.pi/agent/models.json', JSON.stringify({ providers: { pretend } }));
-  const settings = box.write(
-    'home/.pi/agent/settings.json',
-    JSON.stringify({ defaultProvider: 'pretend', defaultModel: 'one' }),
-  );
-  const { REAL_PI } = process.env;
-  box.declareInRepo(
-    'pine',
-    `argv "${REAL_PI}/node" "${REAL_PI}/pi"`,
-    'env { PI_OFFLINE "1"; PI_TELEMETRY "0" }',
-  );
+  const { heard, settings } = await declarePi(box, ['one', 'two']);
   await box.upOnce();
   expect(await box.ask('first')).toMatchObject(done(null));
 

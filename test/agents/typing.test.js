@@ -1,13 +1,11 @@
 // Text must not become a command, in a coding agent or in what has its terminal after it.
 import fs from 'node:fs';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { commandOf, signal, until } from '../support/processes.js';
 import { resultOf } from '../support/sandbox.js';
 import { failure } from '../support/scenes.js';
-import { startModelServer } from './support/model-server.js';
+import { declarePi, REAL_PI } from './support/pi.js';
 import { flagsOf, PROGRAMS, REAL, rig, running } from './support/rig.js';
-
-const { REAL_PI } = process.env;
 
 const mail = (box, subject) =>
   box.ok(['message', 'send', 'pine', '--as', 'ada', '-m', 'x', '--subject', subject]);
@@ -139,26 +137,7 @@ describe.each(PROGRAMS)('%s', (program) => {
 if (REAL_PI)
   test('Pi gets no "!", which it would run even after a space', async () => {
     const box = await rig('claude');
-    const heard = [];
-    const server = await startModelServer((prompt) => heard.push(prompt.trim()));
-    onTestFinished(server.close);
-    const pretend = {
-      baseUrl: server.url,
-      api: 'anthropic-messages',
-      apiKey: 'dummy',
-      models: [{ id: 'one' }],
-    };
-    box.write('home/.pi/agent/models.json', JSON.stringify({ providers: { pretend } }));
-    box.write(
-      'home/.pi/agent/settings.json',
-      JSON.stringify({ defaultProvider: 'pretend', defaultModel: 'one' }),
-    );
-    box.declareInRepo(
-      'pine',
-      `argv "${REAL_PI}/node" "${REAL_PI}/pi"`,
-      'ding',
-      'env { PI_OFFLINE "1"; PI_TELEMETRY "0" }',
-    );
+    const { heard } = await declarePi(box, ['one'], 'ding');
     await box.supervise();
     await box.reach('pine', 'idle');
 
