@@ -28,7 +28,7 @@ describe.each(PROGRAMS)('%s', (program) => {
       await pass();
     }
     await box.json(['restart', '--all']);
-    await until(() => box.keepers().length === 0);
+    await box.untilNoKeeper();
     ageToEarlierBoot(box.record('dev3.pine'));
     await pass();
     await held();

@@ -129,7 +129,7 @@ test('an exit that is recorded between the read of its record and the scan is no
   const up = box.start(['up', '--once'], { trap: { at: '^readdir /proc$', action: 'SIGSTOP' } });
   await until(up.trapped);
   await kill(pid);
-  await until(() => box.keepers().length === 0);
+  await box.untilNoKeeper();
   signal(up.pid, 'SIGCONT');
   await up.done;
   expect(await box.row('dev3.pine.main')).toMatchObject({ restarts: 1, lastExit: { signal: 'SIGKILL' } });

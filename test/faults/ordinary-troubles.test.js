@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { publish } from '../../dist/index.js';
-import { isAlive, signal, until } from '../support/processes.js';
+import { isAlive, signal } from '../support/processes.js';
 import { ROOT, testWith } from '../support/programs.js';
 import { resultOf, sandbox, sha256, spec, task } from '../support/sandbox.js';
 import { editText, failure, kill, retiredAgent, runningAgent } from '../support/scenes.js';
@@ -182,7 +182,7 @@ test('the receipt of an unpublish outlasts the journal, and is listed once', asy
 test('a record of a backend that this release lacks is unknown, and is kept', async () => {
   const { box, pid } = await runningAgent('exec');
   await kill(pid);
-  await until(() => box.keepers().length === 0);
+  await box.untilNoKeeper();
   const record = box.record('dev3.pine.main');
   editText(record, '"kind":"exec"', '"kind":"nomad"');
   const retire = () => box.json(['agent', 'retire', 'pine', '--unpublish']);

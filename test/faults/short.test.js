@@ -228,7 +228,7 @@ testWithMounts("the last words of a keeper's last task wait out a full disk", as
   box.write('go', '');
   await until(async () => (await inside('ls catalog/.tenure/hosts/dev3/keepers').done).stdout === '');
   await inside(FULL[1]).done;
-  await until(() => box.keepers().length === 0);
+  await box.untilNoKeeper();
   expect((await inside(`cat catalog/logs/${MAIN}.log`).done).stdout).toBe(numbers(5000));
 });
 

@@ -26,7 +26,7 @@ async function launchesOfJob(box) {
 const restartAll = (box) => box.json(['restart', '--all', '--settle', '1ms']);
 
 async function reboot(box) {
-  await until(() => box.keepers().length === 0);
+  await box.untilNoKeeper();
   ageToEarlierBoot(box.record(JOB));
 }
 

@@ -140,6 +140,11 @@ class Sandbox {
     );
   }
 
+  /** A keeper outlives its last task: it still writes the log and the journal, and removes its socket and pipes. */
+  untilNoKeeper() {
+    return until(() => this.keepers().length === 0, 'the keepers to end');
+  }
+
   /** The path of a task's launch record, if it has one. */
   record(runtimeId) {
     const [name] = unlessGone(() => fs.readdirSync(this.hostPath('tasks', runtimeId))) ?? [];

@@ -261,7 +261,7 @@ test("a name that was unpublished and published again is no longer the set's, bu
   fs.rmSync(box.seat('oak', 'agent.kdl'));
   await box.ok(['agent', 'publish', '--spec', box.source('oak', 'agent.kdl'), '--expect-absent']);
   await box.ok(['down', '--catalog', box.catalog]);
-  await until(() => box.keepers().length === 0);
+  await box.untilNoKeeper();
   fs.rmSync(box.path('catalog/.tenure'), { recursive: true });
   await box.upOnce();
   box.drop('.');

@@ -37,6 +37,7 @@ test('only a worktree that loses nothing goes, and every branch stays', async ()
   await runAndRetire(box, { ...eachInOwn(names), main: ['repo'] });
   for (const name of names) await box.sh(cases[name][0], { cwd: box.path(name) });
   const refs = await box.sh('git -C repo for-each-ref');
+  await box.untilNoKeeper();
 
   const before = snapshot(box.root, (name) => name === 'manifest.json');
   const { at, find } = await audit(box);

@@ -71,7 +71,7 @@ describe.each(KINDS)('%s', (kind) => {
   test('a dead record blocks it', async () => {
     const { box, pid } = await runningAgent(kind);
     await kill(pid);
-    await box.untilRow('dev3.pine.main', 'exited');
+    await box.untilNoKeeper();
     box.declare('pine', task(kind), RETIRED);
     await refusedUntil(box, pending('exited', { pids: [] }), () => box.upOnce());
   });
@@ -104,7 +104,7 @@ describe.each(KINDS)('%s', (kind) => {
   test('a damaged record blocks it', async () => {
     const { box, pid } = await runningAgent(kind);
     await kill(pid);
-    await box.untilRow('dev3.pine.main', 'exited');
+    await box.untilNoKeeper();
     box.declare('pine', task(kind), RETIRED);
     fs.truncateSync(box.record('dev3.pine.main'), 40);
     const backends = expect.arrayContaining([
@@ -116,7 +116,7 @@ describe.each(KINDS)('%s', (kind) => {
   test('a record from a newer release blocks it, and is never collected', async () => {
     const { box, pid } = await runningAgent(kind);
     await kill(pid);
-    await box.untilRow('dev3.pine.main', 'exited');
+    await box.untilNoKeeper();
     box.declare('pine', task(kind), RETIRED);
     const record = box.record('dev3.pine.main');
     editText(record, '"version":1', '"version":2');

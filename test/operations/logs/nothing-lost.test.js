@@ -104,7 +104,7 @@ test('a retire after the death of the keeper gets the last words, and leaves no 
   await kill(box.keepers()[0]);
   await box.ok(['agent', 'retire', 'pine', '--wait']);
   expect(await box.logged('30000\n')).toContain(numbers(1, 30_000));
-  await until(() => box.keepers().length === 0);
+  await box.untilNoKeeper();
   await box.upOnce();
   expect(fs.readdirSync(box.hostPath('pipes'))).toEqual([]);
 });
