@@ -105,8 +105,14 @@ class Keeper implements KeeperHandle {
     if (fs.lstatSync(this.socketPath, { throwIfNoEntry: false })) return;
     this.stopListening();
     const address = shortSocketPath(this.identity.site, basename(this.socketPath));
-    const server = createServer((socket) => this.accept(socket)).listen(address.path);
-    bestEffort(() => fs.chmodSync(this.socketPath, PRIVATE_FILE));
+    const server = createServer((socket) => this.accept(socket));
+    // A socket takes its mode from the umask alone. Tasks inherit that, so it is put back at once.
+    const umask = process.umask(0o777 & ~PRIVATE_FILE);
+    try {
+      server.listen(address.path);
+    } finally {
+      process.umask(umask);
+    }
     this.stopListening = () => {
       this.stopListening = () => undefined;
       // Closing also removes the socket, through the folder that is still held.
