@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
 import { rig } from '../agents/support/rig.js';
 import { LISTENS } from '../operations/mail/support.js';
-import { until } from '../support/processes.js';
+import { unlessGone, until } from '../support/processes.js';
 import { ROOT, testWith } from '../support/programs.js';
 import { sandbox, spec, task } from '../support/sandbox.js';
 import { failure } from '../support/scenes.js';
@@ -22,7 +22,8 @@ function openUp(box) {
 
 /** Every entry of the sandbox, and whether anyone but its owner has any access. A symlink has no mode of its own. */
 function entriesOf(box, folder = '.') {
-  return fs.readdirSync(box.path(folder)).flatMap((name) => {
+  // The supervisor and its keepers make and remove folders meanwhile.
+  return (unlessGone(() => fs.readdirSync(box.path(folder))) ?? []).flatMap((name) => {
     const path = folder === '.' ? name : `${folder}/${name}`;
     const stat = fs.lstatSync(box.path(path), { throwIfNoEntry: false });
     if (!stat || stat.isSymbolicLink()) return [];

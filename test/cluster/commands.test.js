@@ -107,7 +107,9 @@ test("no token reaches a task, a job or a log, and Nomad interpolates none of a 
   const [{ ID }] = await nomad.api('/v1/jobs');
   const job = JSON.stringify(await nomad.api(`/v1/job/${ID}`));
   expect(job).not.toContain('ODD');
-  const files = execFileSync('find', [nomad.root, '-type', 'f', '-size', '-2M'], { encoding: 'utf8' })
+  const files = execFileSync('find', [nomad.root, '-ignore_readdir_race', '-type', 'f', '-size', '-2M'], {
+    encoding: 'utf8',
+  })
     .trim()
     .split('\n');
   const read = (file) => unlessGone(() => fs.readFileSync(file, 'utf8')) ?? '';

@@ -6,7 +6,10 @@ import { signal, unlessGone, until } from '../support/processes.js';
 import { operator, useCluster } from './support.js';
 
 const nomad = useCluster();
-const find = (...words) => execFileSync('find', words, { encoding: 'utf8' }).split('\n').slice(0, -1);
+const find = (folder, ...words) =>
+  execFileSync('find', [folder, '-ignore_readdir_race', ...words], { encoding: 'utf8' })
+    .split('\n')
+    .slice(0, -1);
 
 test('no token lies in the allocation, also after the supervisor and the client restart', async () => {
   const box = operator(nomad);
@@ -94,7 +97,8 @@ test('all that tenure makes on a node is private, and the largest asset that can
   expect(fs.readFileSync(`${seat}/bin/noise`).equals(noise)).toBe(true);
   expect(fs.statSync(`${seat}/bin/noise`).mode & 0o777).toBe(0o700);
   const catalogs = seat.slice(0, seat.indexOf('/cluster/') + '/cluster'.length);
-  expect(find(catalogs, '(', '-type', 'f', '-o', '-type', 'd', ')', '-perm', '/077')).toEqual([]);
+  // The lock is an empty folder that a library makes, and the supervisor may hold it at any time.
+  expect(find(catalogs, '-type', 'f,d', '-perm', '/077', '!', '-name', 'writer.lock')).toEqual([]);
   await box.remove('fir');
 });
 

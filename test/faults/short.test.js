@@ -1,6 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
+import { listTasks } from '../../dist/index.js';
 import { isAlive, until } from '../support/processes.js';
 import { mounts, testWith } from '../support/programs.js';
 import { KINDS, REPOSITORY, resultOf, sandbox, task } from '../support/sandbox.js';
@@ -68,11 +69,14 @@ test.each(KINDS)(
     box.declare('pine', task(kind, 'main', afterGo('rm go; seq 80; exit 3')));
     await box.supervise(['--notify', 'cat >> told']);
     const pid = await box.pid('pine');
-    await box.untilRow(MAIN, 'running');
+    // The supervisor waits only seconds for the exit's line, and starting a command may take that long.
+    const state = async () =>
+      (await listTasks({ catalog: box.catalog, host: 'dev3' })).tasks[0].runtime.state;
+    await until(async () => (await state()) === 'running');
     const feed = await starve(box, box.keepers(kind)[0]);
     box.write(box.seat('pine', 'go'), '');
     await until(() => !fs.existsSync(`/proc/${pid}`));
-    expect((await box.row(MAIN)).runtime.state).toBe('vanished');
+    expect(await state()).toBe('vanished');
     await feed();
     await box.pid('pine', 'main', 2);
     expect((await box.row(MAIN)).lastExit.exitCode).toBe(3);

@@ -149,14 +149,19 @@ test('every task holds descriptors 0, 1 and 2 only', async () => {
   }
 });
 
+/** Waits for the last number, which a rotation may have moved to the older log. */
+function untilCounted(box) {
+  const isLogged = (suffix) => box.read(`catalog/logs/dev3.pine.main.log${suffix}`)?.endsWith('\n20000\n');
+  return until(() => ['', '.1'].some(isLogged) && box.log('dev3.pine.main').length < 16_384);
+}
+
 test('an exec task outlives its keeper; its exit is still noticed, and its log still capped', async () => {
-  const noisy =
-    'echo $$ >> main.pids; while [ ! -e go ]; do sleep 0.05; done; seq 1 20000; echo > done; exec sleep 600';
+  const noisy = 'echo $$ >> main.pids; while [ ! -e go ]; do sleep 0.05; done; seq 1 20000; exec sleep 600';
   const { box, pid } = await runningAgent('exec', task('exec', 'main', noisy, 'log-limit "16KiB"'));
   await box.supervise();
   await kill(box.keepers()[0]);
   box.write(box.seat('pine', 'go'), '');
-  await until(() => box.read(box.seat('pine', 'done')) && box.log('dev3.pine.main').length < 16_384);
+  await untilCounted(box);
   expect(box.pids('pine')).toEqual([pid]);
   await kill(pid);
   await box.pid('pine', 'main', 2);
@@ -169,14 +174,14 @@ test('an exec task outlives its keeper; its exit is still noticed, and its log s
 });
 
 test("an exec task's log stays capped while a child writes on after its exit", async () => {
-  const child = '(until [ -e go ]; do sleep 0.05; done; seq 1 20000; echo > done; exec sleep 600) &';
+  const child = '(until [ -e go ]; do sleep 0.05; done; seq 1 20000; exec sleep 600) &';
   const { box } = await runningAgent(
     'exec',
     task('exec', 'main', `echo $$ >> main.pids; ${child}`, 'log-limit "16KiB"'),
   );
   await box.untilRow('dev3.pine.main', 'exited');
   box.write(box.seat('pine', 'go'), '');
-  await until(() => box.read(box.seat('pine', 'done')) && box.log('dev3.pine.main').length < 16_384);
+  await untilCounted(box);
   expect(box.read('catalog/logs/dev3.pine.main.log.1').length).toBeLessThanOrEqual(16_384);
 });
 

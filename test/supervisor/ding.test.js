@@ -29,6 +29,7 @@ async function expectOnly(box, lines) {
 
 test('each message gets one notice, in order and without a process of its own', async () => {
   const box = await listening();
+  await box.pid('oak');
   const processes = processesIn(box.root).length;
   const first = await box.mail('oak', 'pine', '--subject', ` a\t\x1b[31m\u2028 ${'é'.repeat(200)}`);
   // As a file sync would bring them: late, and damaged.

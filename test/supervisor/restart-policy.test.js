@@ -65,15 +65,18 @@ test('backoff grows up to max-delay, across supervisors, and starts anew after a
 
 test('the supervisor waits out each pause', async () => {
   const box = sandbox();
-  box.declare('pine', 'restart { delay "100ms"; backoff 2; mode "fail" }', task('exec', 'main', 'exit 1'));
+  box.declare(
+    'pine',
+    'restart { delay "100ms"; backoff 2; jitter 0; mode "fail" }',
+    task('exec', 'main', 'exit 1'),
+  );
   await box.supervise();
   await until(() => box.read(box.hostPath('journal.jsonl'))?.includes('"park"'));
   const { events } = await box.ok(['events']);
-  const [launches, exits] = ['launch', 'exit'].map((wanted) =>
-    events.filter(({ type }) => type === wanted).map(({ at }) => Date.parse(at)),
-  );
+  // A pause runs from the exit in the record. The journal has the launch before that, but the exit any time later.
+  const launches = events.filter(({ type }) => type === 'launch').map(({ at }) => Date.parse(at));
   [100, 200, 400].forEach((fullMs, index) =>
-    expect(launches[index + 1] - exits[index]).toBeGreaterThan(fullMs * 0.7),
+    expect(launches[index + 1] - launches[index]).toBeGreaterThanOrEqual(fullMs),
   );
 });
 

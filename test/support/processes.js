@@ -16,11 +16,14 @@ export function statOf(pid) {
   if (!text) return undefined;
   const fields = text.slice(text.lastIndexOf(')') + 2).split(' ');
   const [state, parent] = fields;
-  return { pid, state, parent: Number(parent), cpuTicks: +fields[11] + +fields[12], startTicks: +fields[19] };
+  const cpuTicks = +fields[11] + +fields[12];
+  return { pid, state, parent: Number(parent), cpuTicks, threads: +fields[17], startTicks: +fields[19] };
 }
 
+/** A killed Node shows as a zombie while its other threads still hold its sockets, and tenure counts it until they end. */
 export function isAlive(pid) {
-  return !['Z', 'X', undefined].includes(statOf(pid)?.state);
+  const { state = 'X', threads } = statOf(pid) ?? {};
+  return state === 'Z' ? threads > 1 : state !== 'X';
 }
 
 export function commandOf(pid) {

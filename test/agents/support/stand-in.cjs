@@ -173,11 +173,12 @@ async function main() {
     const { error, text } = await script.reply(launch.prompt, '');
     return error ? fail(1, error) : console.log(text);
   }
-  if (isCodex && !STAND_IN_OLD && !args.includes('--no-daemon') && !fs.existsSync(DAEMON_FILE))
-    spawn(process.argv[1], ['app-server', '--listen', 'unix://', '--managed-daemon'], {
-      detached: true,
-      stdio: 'ignore',
-    });
+  if (isCodex && !STAND_IN_OLD && !args.includes('--no-daemon') && !fs.existsSync(DAEMON_FILE)) {
+    const words = ['app-server', '--listen', 'unix://', '--managed-daemon'];
+    const daemon = spawn(process.argv[1], words, { detached: true, stdio: 'ignore' });
+    // The next one may start before the daemon has loaded.
+    fs.writeFileSync(DAEMON_FILE, String(daemon.pid));
+  }
   if (
     id &&
     !(fs.existsSync(files.transcript(id)) && fs.readFileSync(files.transcript(id), 'utf8').startsWith('{'))

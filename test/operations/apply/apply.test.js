@@ -37,6 +37,7 @@ test('it publishes each difference, assets included, and leaves history and runn
   expect(outcome(await box.apply())).toEqual({ exit: 0, oak: 'published', pine: 'published' });
   await box.upOnce();
   const pid = await box.pid('pine');
+  await box.pid('oak');
   const before = box.declared();
   expect(outcome(await box.apply())).toEqual({ exit: 0, oak: 'unchanged', pine: 'unchanged' });
   expect(box.declared()).toEqual(before);

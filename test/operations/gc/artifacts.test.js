@@ -83,6 +83,7 @@ test('a restart does not write the footprint, and a newer one reads as unknown',
   const box = await withProjects('work');
   declareIn(box, 'pine', 'work', 'render { file "a" "b"; }');
   await box.upOnce();
+  await box.pid('pine');
   const path = box.hostPath('footprints/pine.json');
   const { ctimeMs } = fs.statSync(path);
   await box.ok(['restart', 'pine']);

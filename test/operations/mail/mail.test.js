@@ -5,6 +5,7 @@ import * as tenure from '../../../dist/index.js';
 import { until } from '../../support/processes.js';
 import { resultOf, snapshot, task } from '../../support/sandbox.js';
 import { failure } from '../../support/scenes.js';
+import { caught } from '../../support/steps.js';
 import { openTerminal } from '../../support/terminal.js';
 import { NAME, nameAt, office } from './support.js';
 
@@ -264,10 +265,16 @@ test('mail to a retired or unpublished agent is refused, and its old mail stays 
 test('an agent whose whole seat has gone is not taken for a guest', async () => {
   const box = office();
   const name = await box.mail('dev3.pine', 'oak');
-  const waiting = box.json([...send('pine'), '--wait']);
-  await until(() => box.namesIn(box.inbox('pine')).some((entry) => NAME.test(entry)));
+  // The message shows in the inbox before the send is over. The look for a reply comes after that.
+  const trap = { at: '^readdir .*oak/resources/inbox', action: 'SIGSTOP' };
+  const sender = box.start([...send('pine'), '--wait', '--json'], { trap });
+  await caught(sender);
   fs.renameSync(box.seat('pine'), box.path('gone'));
-  expect(await waiting).toMatchObject({ ...failure('not-found'), filename: expect.stringMatching(NAME) });
+  sender.child.kill('SIGCONT');
+  expect(resultOf(await sender.done)).toMatchObject({
+    ...failure('not-found'),
+    filename: expect.stringMatching(NAME),
+  });
   expect(await box.json(['message', 'reply', name, '--as', 'oak'])).toMatchObject(failure('not-found'));
   expect(box.namesIn(box.catalog)).toEqual(['agents']);
 });

@@ -17,6 +17,7 @@ describe.each(['with', 'without'])('%s a supervisor', (presence) => {
 
   test('it restarts the named agents and tasks once each, all of them, or only what has drifted', async () => {
     const { box, pids } = await fleet(task('exec', 'side'));
+    for (const name of NAMES) await box.pid(name, 'side');
     const restart = (...args) => box.json(['restart', ...args, ...QUICKLY]);
     const launches = async () => (await box.ok(['tasks'])).tasks.map(({ restarts }) => restarts).join('');
     expect(await restart('ash', 'nobody')).toMatchObject(failure('not-found'));

@@ -2,7 +2,7 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { rig } from '../../agents/support/rig.js';
-import { isAlive, unlessGone, until } from '../../support/processes.js';
+import { commandOf, isAlive, unlessGone, until } from '../../support/processes.js';
 import { resultOf } from '../../support/sandbox.js';
 import { failure, kill } from '../../support/scenes.js';
 
@@ -66,7 +66,7 @@ test("the shell that outlives a killed program does not get that program's promp
   await box.ok(['send', 'pine', 'codex --no-daemon', '--key', 'enter']);
   await box.reach('pine', 'idle');
   expect((await box.prompt('pine', 'hello', '--wait')).status).toBe('done');
-  await kill((await box.task('pine')).pids.at(-1));
+  await kill((await box.task('pine')).pids.find((pid) => commandOf(pid).includes('codex')));
   await box.reach('pine', 'unknown');
   expect(await box.prompt('pine', 'touch ran', '--timeout', '1s')).toMatchObject({
     code: 'no-activity',
