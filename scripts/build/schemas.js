@@ -55,7 +55,8 @@ function outcomeTypesIn(program, path) {
   const calls = program
     .getSourceFile(path)
     .statements.flatMap((line) => line.expression ?? line.declarationList?.declarations[0].initializer ?? []);
-  return calls.map((call) => {
+  const entries = calls.filter((call) => call.expression.text === 'entry');
+  return entries.map((call) => {
     const command = call.arguments[0].text;
     const definition = checker.getTypeOfSymbol(checker.getTypeAtLocation(call).getProperty('definition'));
     const outcome = checker.getTypeArguments(definition.getNonNullableType())[2];

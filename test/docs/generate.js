@@ -1,6 +1,6 @@
 // The parts of the manual that come from the table of operations. `npm run manual` writes them.
 import * as library from '../../src/index.js';
-import { COMMANDS, flagsOf, GLOBAL_FLAGS, loadCommand, operandsOf } from '../support/commands.js';
+import { flagsOf, GLOBAL_FLAGS, loadCommand, operandsOf, SECTIONS } from '../support/commands.js';
 
 /** A flag that so many commands describe in the same words is described once. */
 const COMMON_FROM = 4;
@@ -8,7 +8,7 @@ const COMMON_FROM = 4;
 const INTERNAL = ['allowFlat', 'ifUnrecognised', 'keepStdoutClean', 'onlyIfBlank', 'trackedIsWarning'];
 
 export const commands = await Promise.all(
-  [...COMMANDS.keys()].map(async (name) => {
+  SECTIONS.flatMap((section) => section.commands).map(async (name) => {
     const command = await loadCommand(name);
     return { name, ...command.operation, flags: flagsOf(command), operands: operandsOf(command) };
   }),
@@ -65,6 +65,11 @@ function commandEntry({ name, summary, flags, operands }) {
     .join('\n');
 }
 
+function sectionEntry(section) {
+  const members = commands.filter(({ name }) => section.commands.includes(name));
+  return `.Ss ${section.title}\n${manList(members.map(commandEntry))}`;
+}
+
 const code = (text) => `\`${text}\``;
 
 function functionRow({ name, input, events }) {
@@ -80,7 +85,7 @@ export const PARTS = {
   'man/tenure.1': {
     'global flags': manList(Object.entries(GLOBAL_FLAGS).map(flagEntry)),
     'common flags': manList([...common.values()].toSorted()),
-    commands: manList(commands.map(commandEntry)),
+    commands: SECTIONS.map(sectionEntry).join('\n'),
     'cluster commands': `${onCluster.map((name) => `.Cm ${name}`).join(' ,\n')} .`,
   },
   'docs/reference/library.md': {

@@ -3,4 +3,4 @@ import '../../src/frontends/cli/table.js';
 
 export { loadCommand } from '../../src/frontends/cli/command.js';
 export { flagsOf, GLOBAL_FLAGS, operandsOf } from '../../src/frontends/cli/flags.js';
-export { ENTRIES as COMMANDS } from '../../src/operations/table/entry.js';
+export { ENTRIES as COMMANDS, SECTIONS } from '../../src/operations/table/entry.js';

@@ -8,7 +8,7 @@ export function commandFacts(dist) {
   const run = (...words) =>
     execFileSync(process.execPath, [`${dist}/tenure.cjs`, ...words], { encoding: 'utf8' });
   const helpOf = (...words) => run(...words, '--help');
-  const list = /Commands:\n([^]*?)\n\n/.exec(helpOf())[1];
+  const [list] = helpOf().split('\nGlobal flags:');
   return [...list.matchAll(/^ {2}(\S+(?: \S+)?) {2}/gm)].flatMap(([, command]) => {
     const flags = helpOf(...command.split(' '))
       .split(/\n(?= +(?:-\w, )?--[\w-]+ )/)

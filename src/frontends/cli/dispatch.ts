@@ -49,7 +49,7 @@ export async function dispatch(words: string[]): Promise<number> {
 
   try {
     const isKnown = ENTRIES.has(name) || isGroup(ENTRIES, name) || name === '';
-    if (!isKnown) throw usageError('', `There is no command ${JSON.stringify(name)}`);
+    if (!isKnown) throw (await import('./suggest.js')).unknownCommand(name);
     const command = ENTRIES.has(name) ? await loadCommand(name) : undefined;
     const own = command ? flagsOf(command) : {};
     if (hasSwitch(flags, own, '--version') && !own.version) {
@@ -58,7 +58,8 @@ export async function dispatch(words: string[]): Promise<number> {
     }
     const wantsHelp = hasSwitch(flags, own, '--help', '-h');
     if (wantsHelp || !command) {
-      const help = await (await import('./help.js')).helpFor(name);
+      const { helpFor, overview } = await import('./help.js');
+      const help = await (wantsHelp || name !== '' ? helpFor(name) : overview());
       if (!isJson) (wantsHelp ? process.stdout : process.stderr).write(`${help}\n`);
       if (!wantsHelp) throw usageError(name, 'A command is missing');
       return finish({ schema: 'tenure.help.v1', status: 'ok', help } as Result);

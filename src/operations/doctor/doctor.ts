@@ -160,7 +160,7 @@ function modesUpFrom(folder: string): number[] {
 }
 
 export default defineOperation({
-  summary: 'Find what needs an operator, and say how to fix it',
+  summary: 'Find problems, and say how to fix each',
   effect: 'reads',
   onCluster: 'coordinated',
   input: INPUT,

@@ -61,7 +61,7 @@ export function setState(
 }
 
 export default defineOperation({
-  summary: 'Declare an agent running, suspended or retired',
+  summary: 'Mark an agent as running, suspended or retired',
   effect: 'writes',
   onCluster: 'coordinated',
   input: INPUT,

@@ -73,7 +73,7 @@ function wouldRelaunch(
 }
 
 export default defineOperation({
-  summary: "Stop all of a host's tasks, with every process that they left behind",
+  summary: 'Stop all agents of this machine, with every process that they left behind',
   effect: 'writes',
   onCluster: 'local-only',
   input: {

@@ -128,7 +128,7 @@ function identityFrom(folder: string): string {
 }
 
 export default defineOperation({
-  summary: 'Add an agent that runs a command in the current folder',
+  summary: 'Write a spec for an agent that runs in the current folder, for "up"',
   effect: 'writes',
   onCluster: 'local-only',
   input: INPUT,

@@ -48,7 +48,7 @@ const INPUT = {
 export type MoveInput = Values<typeof INPUT>;
 
 export default defineOperation({
-  summary: 'Move an agent of a cluster to another node, once nothing of it runs on the old one',
+  summary: 'Move an agent of a cluster to another node, once it has ended on the old one',
   effect: 'writes',
   onCluster: 'coordinated',
   input: INPUT,

@@ -182,7 +182,7 @@ export function prepareEmptySeat(
 }
 
 export default defineOperation({
-  summary: "Write an agent's spec into the catalog, unless someone else has changed it",
+  summary: "Add or replace an agent's spec, unless someone else has changed it",
   effect: 'writes',
   onCluster: 'coordinated',
   input: INPUT,

@@ -4,7 +4,7 @@ import { setState } from './desired-state.js';
 import { EDIT } from './fields.js';
 
 export default defineOperation({
-  summary: 'Declare an agent running again',
+  summary: 'Mark an agent as running again; unlike "start", do not wait for it',
   effect: 'writes',
   onCluster: 'coordinated',
   input: {

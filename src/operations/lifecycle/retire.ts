@@ -148,7 +148,7 @@ async function refuseOrphans(site: Site, declarations: Declarations, busId: stri
 }
 
 export default defineOperation({
-  summary: 'Declare an agent retired, and optionally stop it and remove its spec',
+  summary: 'Mark an agent as ended for good, and optionally stop it and remove its spec',
   effect: 'writes',
   onCluster: 'coordinated',
   input: INPUT,

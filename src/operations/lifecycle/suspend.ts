@@ -4,7 +4,7 @@ import { setState } from './desired-state.js';
 import { EDIT, REASON } from './fields.js';
 
 export default defineOperation({
-  summary: 'Declare an agent suspended, so that its tasks are stopped',
+  summary: 'Mark an agent as suspended; unlike "stop", do not wait for it to end',
   effect: 'writes',
   onCluster: 'coordinated',
   input: {

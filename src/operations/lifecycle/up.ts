@@ -28,7 +28,7 @@ export function modeOf({ once, dryRun, materializeOnly }: Values<typeof INPUT>):
 }
 
 export default defineOperation({
-  summary: "Start a host's agents and keep them running",
+  summary: "Run the supervisor, which starts this machine's agents and keeps them running",
   effect: 'writes',
   onCluster: 'local-only',
   input: INPUT,

@@ -109,7 +109,7 @@ function findLog(declarations: Declarations, name: string): string {
 }
 
 export default defineOperation({
-  summary: 'Print the output of tasks',
+  summary: 'Print the output of agents, or of their tasks',
   effect: 'reads',
   onCluster: 'coordinated',
   input: INPUT,

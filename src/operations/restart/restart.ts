@@ -7,7 +7,7 @@ import type { RestartResult } from './result.js';
 import { EVENTS, INPUT, readRestartOrder, rollOut } from './rollout.js';
 
 export default defineOperation({
-  summary: 'Restart agents or tasks from their current specs, even those that have used up their attempts',
+  summary: 'Restart agents or tasks with their current settings, even after repeated crashes',
   effect: 'writes',
   onCluster: 'coordinated',
   input: INPUT,

@@ -41,7 +41,7 @@ async function listTasks(_: object, context: Context): Promise<TaskList> {
 }
 
 export default defineOperation({
-  summary: "List a host's tasks and their processes",
+  summary: "List each agent's programs, or tasks, and why any of them does not run",
   effect: 'reads',
   onCluster: 'local-only',
   input: {},

@@ -125,7 +125,7 @@ async function mayRunAgain({ site, busId, runtimeId }: TerminalAddress): Promise
 }
 
 export default defineOperation({
-  summary: "Use a task's terminal; Ctrl-\\ detaches",
+  summary: "Use an agent's terminal; Ctrl-\\ leaves it running",
   effect: 'writes',
   onCluster: 'coordinated',
   input: INPUT,

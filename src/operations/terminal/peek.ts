@@ -22,7 +22,7 @@ export interface Peeked extends OnNode {
 }
 
 export default defineOperation({
-  summary: "Print a task's screen as plain text",
+  summary: "Print an agent's screen as plain text",
   effect: 'reads',
   onCluster: { nodeOf: 'task' },
   input: {

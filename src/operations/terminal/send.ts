@@ -38,7 +38,7 @@ function toInput(text: string | Uint8Array, isPaste: boolean): TerminalInput {
 }
 
 export default defineOperation({
-  summary: "Type text and keys into a task's terminal",
+  summary: "Type text and keys into an agent's terminal",
   effect: 'writes',
   onCluster: { nodeOf: 'task' },
   input: {

@@ -26,7 +26,7 @@ export interface Interrupted extends OnNode {
 }
 
 export default defineOperation({
-  summary: "End an agent's turn",
+  summary: 'Stop what an agent is working on, and leave it ready for a prompt',
   effect: 'writes',
   onCluster: { nodeOf: 'id' },
   input: { id: TASK, timeoutMs: TIMEOUT },

@@ -17,7 +17,7 @@ export interface Validation {
 }
 
 export default defineOperation({
-  summary: 'Check every spec in the catalog',
+  summary: 'Check every spec, the file that declares an agent',
   effect: 'reads',
   onCluster: 'local-only',
   input: {
