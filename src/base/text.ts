@@ -1,3 +1,5 @@
+import { stripVTControlCharacters } from 'node:util';
+
 // What drives a terminal, reorders a line or hides text. Joiners and variation selectors stay, for scripts and emoji.
 const INVISIBLE = /[\p{Cc}\p{Bidi_C}\u200b\u2028\u2029\u2060-\u206f\ufeff\ufff9-\ufffb\u{e0000}-\u{e007f}]/gu;
 
@@ -52,4 +54,14 @@ export function compareText(a: string, b: string): number {
 /** The first few, as in "a, b, c and 2 more". */
 export function listSome(names: string[], most = 3): string {
   return names.slice(0, most).join(', ') + (names.length > most ? ` and ${names.length - most} more` : '');
+}
+
+/** The end of a program's output, as one line for a message. */
+export function lastLines(output: string, most = 10): string {
+  const lines = stripVTControlCharacters(output).split(/[\r\n]+/);
+  return lines
+    .map((line) => toPlainLine(line, 500))
+    .filter(Boolean)
+    .slice(-most)
+    .join(' | ');
 }

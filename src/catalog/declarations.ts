@@ -4,6 +4,7 @@ import { addTo } from '../base/groups.js';
 import { SPEC_FILE_NAME } from '../spec/defaults.js';
 import { FILE_START } from '../spec/diagnostics.js';
 import type { AgentId } from '../spec/place.js';
+import { tasksWithSetup } from '../spec/resolve-tasks.js';
 import type { Agent, Diagnostic, Position, ResolvedSpec } from '../spec/types.js';
 import { seatFolder, type Site } from './paths.js';
 import type { FailedRead } from './walk.js';
@@ -67,7 +68,8 @@ export class Declarations {
   ) {
     for (const declaration of files.flatMap(declarationsIn)) {
       addTo(this.byBusId, declaration.busId, declaration);
-      for (const task of declaration.agent?.tasks ?? []) addTo(this.byRuntimeId, task.runtimeId, declaration);
+      for (const task of tasksWithSetup(declaration.agent))
+        addTo(this.byRuntimeId, task.runtimeId, declaration);
     }
   }
 
@@ -115,7 +117,7 @@ export class Declarations {
 
   /** Describes the first of the agent's runtime ids that another agent declares too. */
   runtimeIdClash(agent: Agent, ownPath: string): string | undefined {
-    for (const { runtimeId } of agent.tasks) {
+    for (const { runtimeId } of tasksWithSetup(agent)) {
       const other = this.byRuntimeId.get(runtimeId)?.find(({ busId }) => busId !== agent.busId);
       if (other === undefined) continue;
       const where = other.file.path === ownPath ? 'the same file' : other.file.path;

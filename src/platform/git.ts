@@ -19,15 +19,17 @@ export interface GitOptions extends Omit<RunOptions, 'cwd' | 'isWholeEnv'> {
 /** Every git that tenure runs. Throws if git gives no exit code. */
 export function tryGit(folder: string, words: string[], options: GitOptions = {}): Promise<Outcome> {
   const { settings = new Map(), asAgent } = options;
-  const variables = asAgent
-    ? { ...Object.fromEntries(asAgent), ...NO_QUESTIONS, ...OTHER_CHECKOUT }
-    : variablesFor(folder, settings);
+  const variables = asAgent ? variablesAsAgent(asAgent) : variablesFor(folder, settings);
   return tryProgram(['git', ...(asAgent ? [] : OPTIONS), ...words], {
     ...options,
     cwd: folder,
     env: { ...variables, ...options.env },
     isWholeEnv: asAgent !== undefined,
   });
+}
+
+export function variablesAsAgent(environment: Environment): Record<string, string | undefined> {
+  return { ...Object.fromEntries(environment), ...NO_QUESTIONS, ...OTHER_CHECKOUT };
 }
 
 /** What to change in this process's variables. Undefined takes one away. */

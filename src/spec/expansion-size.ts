@@ -25,6 +25,8 @@ export function checkExpansionSize(agent: ParsedAgent, issues: Diagnostic[]): vo
 
   const ofAgent = measure(shared, agent.env, [
     agent.workspace?.text,
+    agent.workspace?.worktree?.of,
+    agent.worktreesFolder,
     ...(agent.envFiles ?? []).map(({ text }) => text),
     ...(agent.plugins ?? []).map(({ path }) => path),
     ...(agent.render ?? []).flatMap((directive) => Object.values(directive).flat() as unknown[]),

@@ -57,6 +57,13 @@ export interface ParsedAgent extends TaskSettings {
   role?: string;
   supervisor?: Located;
   workspace?: DeclaredWorkspace;
+  /** Set if the worktree has no path, and so goes in here under the agent's identity. */
+  worktreesFolder?: string;
+  setup?: Located;
+  teardown?: Located;
+  check?: Located;
+  ports?: Located[];
+  trust?: boolean;
   desiredState?: DesiredState;
   desiredStateReason?: string;
   restart?: Partial<RestartPolicy>;

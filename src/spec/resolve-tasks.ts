@@ -10,7 +10,7 @@ import { nameProblem } from './names.js';
 import type { ParsedAgent, ParsedTask, TaskSettings } from './parsed.js';
 import type { AgentId } from './place.js';
 import { excerpt } from './quote.js';
-import type { Diagnostic, Task } from './types.js';
+import type { Agent, Diagnostic, Position, Task } from './types.js';
 
 /** An agent's tasks with their runtime ids and defaults. Adds what is wrong with them to `issues`. */
 export function resolveTasks(agent: ParsedAgent, id: AgentId, issues: Diagnostic[]): Task[] {
@@ -31,6 +31,41 @@ export function resolveTasks(agent: ParsedAgent, id: AgentId, issues: Diagnostic
     } else owners.set(task.runtimeId, task.name);
     return task;
   });
+}
+
+export function resolveSetup(
+  agent: ParsedAgent,
+  id: AgentId,
+  tasks: Task[],
+  issues: Diagnostic[],
+): Task | undefined {
+  if (!agent.setup) return undefined;
+  const { text, at } = agent.setup;
+  const setup = commandTask(agent, id, 'setup', text, at);
+  const problem = nameProblem(setup.runtimeId);
+  if (problem !== undefined)
+    issues.push(errorAt(at, `The runtime id ${excerpt(setup.runtimeId)} ${problem}; shorten the identity.`));
+  if (tasks.some(({ name, runtimeId }) => name === setup.name || runtimeId === setup.runtimeId))
+    issues.push(errorAt(at, 'A task is named "setup" too; rename that task.', 'dup-id'));
+  return setup;
+}
+
+/** A task that runs one of the agent's shell commands in its workspace, with its variables. */
+export function commandTask(
+  agent: Pick<ParsedAgent, 'env' | 'stopGraceMs' | 'logLimitBytes'>,
+  { busId }: AgentId,
+  name: string,
+  command: string,
+  at: Position,
+): Task {
+  const own = { name, program: { command }, adapter: { text: 'none', at }, at };
+  const { env, stopGraceMs, logLimitBytes } = agent;
+  return toTask({ ...own, kind: 'exec' }, { env, stopGraceMs, logLimitBytes, tasks: [], at }, busId);
+}
+
+/** All that can have a launch, and so a runtime id and a log. */
+export function tasksWithSetup(agent: Agent | null | undefined): Task[] {
+  return agent?.setup ? [...agent.tasks, agent.setup] : (agent?.tasks ?? []);
 }
 
 function toTask(task: ParsedTask, agent: ParsedAgent, busId: string): Task {

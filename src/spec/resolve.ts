@@ -5,7 +5,7 @@ import { nameProblem } from './names.js';
 import type { ParsedAgent, ParsedSpec } from './parsed.js';
 import { type AgentId, agentId, namesInPath } from './place.js';
 import { excerpt } from './quote.js';
-import { resolveTasks } from './resolve-tasks.js';
+import { resolveSetup, resolveTasks } from './resolve-tasks.js';
 import type { Agent, Diagnostic, Place, ResolvedNode, ResolvedSpec, Task } from './types.js';
 
 /** Completes a parsed file with what its place supplies, and with the defaults. */
@@ -21,9 +21,11 @@ export function resolveSpec(parsed: ParsedSpec, place: Place, adapterNames: read
     // One path cannot name several agents, so a shared file is not held to it.
     if (id && parsed.agents.length === 1) compareWithPath(declared, place, found);
     const tasks = id ? resolveTasks(declared, id, found) : [];
+    const setup = id ? resolveSetup(declared, id, tasks, found) : undefined;
+    checkWork(declared, found);
     checkAdapters(declared, [...adapterNames, 'none'], found);
     checkExpansionSize(declared, found);
-    const agent = id && fileIsSound && !hasError(found) ? toAgent(declared, id, tasks) : null;
+    const agent = id && fileIsSound && !hasError(found) ? toAgent(declared, id, tasks, setup) : null;
     return { id, agent, issues: inFileOrder(found), at: declared.at };
   });
   return { nodes, issues };
@@ -72,7 +74,26 @@ function checkAdapters(declared: ParsedAgent, choices: string[], issues: Diagnos
       issues.push(errorAt(adapter.at, `adapter cannot be ${excerpt(adapter.text)}; ${fix}.`));
 }
 
-function toAgent(declared: ParsedAgent, id: AgentId, tasks: Task[]): Agent {
+function checkWork({ teardown, workspace, ports = [], env = [] }: ParsedAgent, issues: Diagnostic[]): void {
+  if (teardown && !workspace?.worktree)
+    issues.push(
+      warningAt(
+        teardown.at,
+        'teardown never runs without a worktree; add worktree-of to the workspace.',
+        'unknown-node',
+      ),
+    );
+  for (const { text, at } of ports)
+    if (env.some(([name]) => name === text))
+      issues.push(errorAt(at, `env sets ${excerpt(text)} too, which would hide the port; keep one.`));
+}
+
+function toWorkspace({ workspace, worktreesFolder }: ParsedAgent, { identity }: AgentId): Agent['workspace'] {
+  if (!workspace || worktreesFolder === undefined) return workspace ?? null;
+  return { ...workspace, text: `${worktreesFolder}/${identity.replaceAll('$', () => '$$')}` };
+}
+
+function toAgent(declared: ParsedAgent, id: AgentId, tasks: Task[], setup: Task | undefined): Agent {
   return {
     ...id,
     declares: { host: declared.host !== undefined, identity: declared.identity !== undefined },
@@ -80,7 +101,7 @@ function toAgent(declared: ParsedAgent, id: AgentId, tasks: Task[]): Agent {
     description: declared.description ?? null,
     role: declared.role ?? null,
     supervisor: declared.supervisor ? { id: declared.supervisor.text, at: declared.supervisor.at } : null,
-    workspace: declared.workspace ?? null,
+    workspace: toWorkspace(declared, id),
     env: declared.env ?? [],
     envFiles: declared.envFiles ?? [],
     requiredEnv: declared.requiredEnv ?? [],
@@ -90,6 +111,11 @@ function toAgent(declared: ParsedAgent, id: AgentId, tasks: Task[]): Agent {
     restart: { ...DEFAULT_RESTART, ...declared.restart },
     ...(declared.restart && { declaresRestart: true }),
     tasks,
+    ...(setup && { setup }),
+    ...(declared.teardown && { teardown: declared.teardown.text }),
+    ...(declared.check && { check: declared.check.text }),
+    ...(declared.ports && { ports: declared.ports.map(({ text }) => text) }),
+    ...(declared.trust && { trust: true }),
     resources: declared.resources ?? [],
     render: declared.render ?? [],
     plugins: declared.plugins ?? [],

@@ -77,6 +77,8 @@ export interface Located {
 export interface DeclaredWorkspace extends Located {
   /** What to clone there, if it is missing. Without a branch, git takes the default one. */
   git?: { url: string; branch: string | null };
+  /** The repository that it is a worktree of. The branch is named for the agent by default, and starts at the head. */
+  worktree?: { of: string; branch: string | null; from: string | null };
 }
 
 export type Program = { command: string } | { argv: string[] };
@@ -160,6 +162,15 @@ export interface Agent {
   /** The spec has a `restart` block. */
   declaresRestart?: true;
   tasks: Task[];
+  /** Runs to its end once for each workspace, before the tasks. */
+  setup?: Task;
+  /** Shell commands: one runs before its worktree is removed, and one must pass before its work is merged. */
+  teardown?: string;
+  check?: string;
+  /** The variables that each get a port of the agent's own. */
+  ports?: string[];
+  /** Its coding agents are told to trust the folders that they run in. */
+  trust?: true;
   resources: Resource[];
   render: RenderDirective[];
   plugins: PluginUse[];

@@ -2,6 +2,8 @@ import { pollDelayMs } from '../base/time.js';
 import type { Recheck } from './reconcile/report.js';
 
 const RETRY_GRID_MS = 250;
+// The end of an agent's own setup is announced, but not that of another's in the same workspace.
+const SETUP_CHECK_MS = 2000;
 const SLOWEST_RETRY_MS = 10_000;
 
 /** Decides when each agent is checked again: the longer it has needed checks, the rarer they get. */
@@ -25,6 +27,8 @@ function delayMsFor(recheck: Recheck, unsettledForMs: number): number {
       return Math.min(pollDelayMs(unsettledForMs), unsettledForMs / 4);
     case 'soon':
       return Math.min(recheck.withinMs, pollDelayMs(unsettledForMs));
+    case 'setup':
+      return SETUP_CHECK_MS;
     case 'at':
       return Math.max(0, recheck.atMs - Date.now());
     case 'retry': {

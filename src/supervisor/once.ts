@@ -21,13 +21,21 @@ export interface Run {
 /** Reconciles until every launch has started and every stop is collected. No task is launched twice. */
 export async function reconcileOnce(reader: SpecReader, run: Run, signal: AbortSignal): Promise<void> {
   const { site } = reader;
-  const startMs = performance.now();
+  const firstMs = performance.now();
+  /** When each agent's setup was last seen to run, which is where its time begins. */
+  const setUpAtMs = new Map<string, number>();
   const launched = new Set<string | null>();
 
   const schedule = ({ agent, events, rechecks }: AgentResult): number | null => {
+    const { busId, specStatus } = agent;
+    const setupId = specStatus.kind === 'valid' ? specStatus.agent.setup?.runtimeId : undefined;
     for (const { type, runtimeId } of events)
-      if (type === 'launched' || type === 'failed') launched.add(runtimeId);
-    const waitedMs = performance.now() - startMs;
+      if ((type === 'launched' || type === 'failed') && runtimeId !== setupId) launched.add(runtimeId);
+    if (rechecks.some(({ kind }) => kind === 'setup')) {
+      setUpAtMs.set(busId, performance.now());
+      return pollDelayMs(performance.now() - firstMs);
+    }
+    const waitedMs = performance.now() - (setUpAtMs.get(busId) ?? firstMs);
     const delays = rechecks.flatMap((recheck) => {
       if (recheck.kind === 'soon') return [Math.min(recheck.withinMs, pollDelayMs(waitedMs))];
       return recheck.kind === 'now' ? [0] : [];

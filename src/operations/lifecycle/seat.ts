@@ -74,7 +74,7 @@ export function requireUnchanged({ path }: Seat, sha256: string | null): void {
 }
 
 /** Throws unless the seat's spec declares this agent alone, as retired, and no other file declares it. */
-export function requireRetired(declarations: Declarations, busId: string, seat: Seat, sha256: string): void {
+export function requireRetired(declarations: Declarations, busId: string, seat: Seat, sha256: string): Agent {
   const { path, host } = seat;
   refuseFailedReads(declarations.failedReads);
   requireUnchanged(seat, sha256);
@@ -90,8 +90,10 @@ export function requireRetired(declarations: Declarations, busId: string, seat: 
       `${path} must declare ${busId} alone, but declares ${declared}. Give each agent its own seat.`,
     );
   }
-  if (agent.desiredState === 'retired') return refuseOtherPlaces(declarations, busId, path);
-  throw notRetired(agent, commandFor(declarations.site, 'agent', 'retire', busId, '--wait'));
+  if (agent.desiredState !== 'retired')
+    throw notRetired(agent, commandFor(declarations.site, 'agent', 'retire', busId, '--wait'));
+  refuseOtherPlaces(declarations, busId, path);
+  return agent;
 }
 
 export function notRetired({ busId, desiredState }: Agent, command: string): TenureError {

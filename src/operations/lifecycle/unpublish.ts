@@ -18,6 +18,7 @@ import { observeFully } from '../../runtime/observe/observe.js';
 import { type Evidence, type ProofOptions, proveAbsence } from '../../runtime/observe/proof.js';
 import { forgetDaemons } from '../../runtime/observe/shared-daemons.js';
 import { removeRecord } from '../../runtime/record-store.js';
+import { leaveWorktree, type LeavingSpec } from '../../supervisor/worktree/leave.js';
 import { ACCEPT_UNPROVEN, LOCK_TIMEOUT } from '../table/common-fields.js';
 import { operand, required, text, toggle, type Values } from '../table/fields.js';
 import { defineOperation } from '../table/operation.js';
@@ -71,7 +72,7 @@ function nineSteps(
     if (spec.sha256 !== expectedSha256) return conflict(subject, { path: seat.path, sha256: spec.sha256 });
     // 3. Require retired.
     const declarations = await reader.readWithFreshParseOf(spec);
-    requireRetired(declarations, busId, seat, spec.sha256);
+    const agent = requireRetired(declarations, busId, seat, spec.sha256);
     // 4. Derive the task ids: from the spec, the launch records and the tags of live processes.
     const observation = await observeFully(reader.site, declarations, [busId]);
     // 5. Ask every backend.
@@ -81,7 +82,7 @@ function nineSteps(
     if (proof.verdict === 'unknown') throw proof.error;
     if (proof.verdict === 'pending') return pending(reader.site, subject, proof);
     // 7. Unlink only agent.kdl.
-    closeRecords(reader.site, busId, seat);
+    closeRecords(reader.site, busId, seat, { agent, path: seat.path, bytes: spec.bytes });
     const removal = transaction.removeSpec(
       seat.path,
       spec.sha256,
@@ -127,9 +128,10 @@ async function confirmAlreadyGone(
 }
 
 /** Before the spec goes, so that no crash can skip it. */
-function closeRecords(site: Site, busId: string, seat: Seat): void {
+function closeRecords(site: Site, busId: string, seat: Seat, spec?: LeavingSpec): void {
   endConversationsOf(site, busId);
   markUnpublished(site, busId, seat.path);
+  leaveWorktree(site, busId, spec);
 }
 
 /** After the receipt, so that no crash can end a doubt that nothing says was accepted. */

@@ -10,7 +10,7 @@ import { whyNoRoomForKeeper } from '../../platform/headroom.js';
 import { requireTagging } from '../../platform/prlimit.js';
 import type { Launch } from '../../runtime/judge.js';
 import type { SpecReader } from '../../runtime/observe/discover.js';
-import { writeHistory } from '../../runtime/observe/history.js';
+import { removeHistory, writeHistory } from '../../runtime/observe/history.js';
 import { lookUpAgent, lookUpTask, taskNotFound } from '../../runtime/observe/lookup.js';
 import { historyOf, type ObservedAgent } from '../../runtime/observe/observation.js';
 import { observe, type ObserveOptions } from '../../runtime/observe/observe.js';
@@ -203,6 +203,8 @@ async function stopAll(
     const history = historyOf(agent, runtimeId);
     if (history?.hold) writeHistory(subject.site, runtimeId, { ...history, hold: null });
   }
+  const { setup } = subject.specStatus.agent;
+  if (setup) removeHistory(subject.site, setup.runtimeId);
   const old = agent.launches.filter(({ record }) => subject.runtimeIds.includes(record.runtimeId));
   const oldTags = new Set(old.map(({ record }) => record.tag));
   // Before the stop, since a supervisor launches the task again as soon as it has ended.
@@ -242,7 +244,7 @@ async function awaitLaunches(
   oldTags: Set<string>,
   options: RestartSettings,
 ): Promise<RuntimeRow[]> {
-  const startMs = performance.now();
+  let startMs = performance.now();
   for (;;) {
     const agent = await observeAgent(subject);
     const rows = runtimeRows(agent).filter(({ runtimeId }) => subject.runtimeIds.includes(runtimeId));
@@ -256,17 +258,22 @@ async function awaitLaunches(
     if (waiting.length === 0) return rows;
 
     const steps = plan(agent.specStatus, agent, Date.now());
+    let isSettingUp = false;
     for (const { runtimeId } of waiting) {
       const step = steps.find((candidate) => candidate.runtimeId === runtimeId);
       const hold = step && 'hold' in step ? step.hold : historyOf(agent, runtimeId)?.hold;
-      if (hold) throw new TenureError('not-running', `${runtimeId} is held: ${hold.code}: ${hold.message}`);
+      // A setup takes as long as it takes, unless the caller has set a limit.
+      if (hold?.code === 'setting-up') isSettingUp = true;
+      else if (hold)
+        throw new TenureError('not-running', `${runtimeId} is held: ${hold.code}: ${hold.message}`);
     }
+    if (isSettingUp && options.timeoutMs === undefined) startMs = performance.now();
     const waitedMs = performance.now() - startMs;
     if (waitedMs > (options.timeoutMs ?? DEFAULT_WAIT_MS))
       throw new TenureError(
         'timeout',
         `${waiting[0]?.runtimeId} was stopped, but has not been launched again. See: ${commandFor(subject.site, 'doctor')}`,
       );
-    await sleep(pollDelayMs(waitedMs), options.signal);
+    await sleep(pollDelayMs(isSettingUp ? Infinity : waitedMs), options.signal);
   }
 }

@@ -17,7 +17,7 @@ export const IN_NEED = [
   'stray',
   'down',
 ] as const;
-const UNDER_WAY = ['done', 'working', 'idle', 'running', 'starting', 'stopping'] as const;
+const UNDER_WAY = ['done', 'working', 'idle', 'running', 'setting-up', 'starting', 'stopping'] as const;
 const AT_REST = ['stopped', 'suspended', 'retired'] as const;
 
 export type State =
@@ -107,6 +107,8 @@ function judge(facts: Facts, activity: Activity | undefined, isSupervised: boole
   const unknown = taskIn('unknown');
   if (unknown) return { state: 'unknown', note: unknown.runtime.error ?? '' };
   if (taskIn('stopping')) return { state: 'stopping', note: '' };
+  const setup = tasks.find(({ hold }) => hold?.code === 'setting-up')?.hold;
+  if (setup) return { state: 'setting-up', note: setup.message };
 
   const due = tasks.find(isDue);
   const lastExit = due?.lastExit ? describeExit(due.lastExit) : '';

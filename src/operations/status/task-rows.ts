@@ -106,6 +106,7 @@ export function toTaskRow(row: RuntimeRow, observed?: ObservedAgent, step?: Step
   const { runtimeId, task, launch, state } = row;
   const valid = observed?.specStatus.kind === 'valid' ? observed.specStatus : undefined;
   const history = observed && historyOf(observed, runtimeId);
+  const isSetup = valid?.agent.setup?.runtimeId === runtimeId;
   const { claim, exited, tag } = launch?.record ?? {};
   // A finished job is not launched again by itself, so an edit of it has not taken effect either.
   const isFinished = step && 'hold' in step && step.hold.code === 'finished';
@@ -123,7 +124,7 @@ export function toTaskRow(row: RuntimeRow, observed?: ObservedAgent, step?: Step
     kind: row.kind,
     lifecycle: task?.lifecycle ?? null,
     retired: valid?.agent.desiredState === 'retired',
-    desiredState: task && valid?.agent.desiredState === 'running' ? 'running' : 'absent',
+    desiredState: (task || isSetup) && valid?.agent.desiredState === 'running' ? 'running' : 'absent',
     agentDesiredState: valid?.agent.desiredState ?? null,
     agentDesiredStateReason: valid?.agent.desiredStateReason ?? null,
     orphaned: valid === undefined,

@@ -42,7 +42,7 @@ async function whyNoLaunchComes({ site, busId, runtimeId }: TerminalAddress): Pr
       keeper === 'alive' &&
       record.stopping.length > 0,
   );
-  const hold = row?.hold?.code === 'restart-delay' ? null : row?.hold;
+  const hold = row?.hold?.code === 'restart-delay' || row?.hold?.code === 'setting-up' ? null : row?.hold;
   // With no supervisor, `restart` stops the task and then launches it, and leaves no other sign of that.
   const mayBeRestarting =
     row?.runtime.state === 'stopping' ||

@@ -4,6 +4,7 @@ import type { Site } from '../../catalog/paths.js';
 import type { Escapee } from '../../platform/escapees.js';
 import { markOf } from '../../platform/marks.js';
 import { agentDigits, digitsOfTag, isLaunchTag } from '../../platform/tags.js';
+import { tasksWithSetup } from '../../spec/resolve-tasks.js';
 import type { Launch } from '../judge.js';
 import type { RecordListing } from '../record-store.js';
 import type { LaunchRecord } from '../record.js';
@@ -95,7 +96,9 @@ export class AgentIndex {
     for (const path of this.names.paths) this.byDigits.set(agentDigits(path, busId), agent);
     for (const folder of [this.names.folder, ...this.names.earlierFolders])
       this.byMark.set(markOf(folder, busId), agent);
-    const tasks = (this.declarations.byBusId.get(busId) ?? []).flatMap((found) => found.agent?.tasks ?? []);
+    const tasks = (this.declarations.byBusId.get(busId) ?? []).flatMap((found) =>
+      tasksWithSetup(found.agent),
+    );
     for (const runtimeId of new Set(tasks.map((task) => task.runtimeId)))
       addTo(this.declarers, runtimeId, agent);
   }

@@ -32,6 +32,8 @@ const HISTORY = v.object({
     v.object({ code: openChoice<HoldCode>(), message: v.string(), specSha256: v.string() }),
     null,
   ),
+  /** Only for a setup. It is not tried again while the spec gives it this fingerprint. */
+  failedSetup: v.optional(v.object({ fingerprint: v.string(), message: v.string() })),
 });
 export type History = v.InferOutput<typeof HISTORY>;
 

@@ -15,6 +15,9 @@ export type HoldCode =
   | 'not-runnable'
   | 'bad-path'
   | 'not-cloned'
+  | 'no-worktree'
+  | 'setting-up'
+  | 'setup-failed'
   | 'unset-variable'
   | 'env-file'
   | 'render-error'
@@ -59,6 +62,7 @@ const INTENDED_HOLDS: readonly HoldCode[] = [
   'finished',
   'restart-delay',
   'not-runnable',
+  'setting-up',
 ];
 
 export function isFault({ code }: Pick<Hold, 'code'>): boolean {

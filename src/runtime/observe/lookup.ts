@@ -4,6 +4,7 @@ import { agentNotFound, checkName, findAgent } from '../../catalog/names.js';
 import { listHosts } from '../../catalog/paths.js';
 import { commandFor } from '../../catalog/site.js';
 import type { AgentId } from '../../spec/place.js';
+import { tasksWithSetup } from '../../spec/resolve-tasks.js';
 import type { TaskKind } from '../../spec/types.js';
 import { readRecords } from '../record-store.js';
 
@@ -33,9 +34,9 @@ function recordedTasks(catalog: string): NamedTask[] {
   );
 }
 
-function tasksInSpecs(declarations: Declarations): NamedTask[] {
+function tasksInSpecs(declarations: Declarations, withSetup = false): NamedTask[] {
   return declarations.all.flatMap(({ busId, host, identity, agent }) =>
-    (agent?.tasks ?? []).map(({ runtimeId, name, kind }) => ({
+    (withSetup ? tasksWithSetup(agent) : (agent?.tasks ?? [])).map(({ runtimeId, name, kind }) => ({
       busId,
       host,
       identity,
@@ -69,7 +70,7 @@ export function lookUpTask(declarations: Declarations, name: string): NamedTask 
     if (loose.length <= 1) return loose[0];
     throw new TenureError('ambiguous', `${name} could be ${loose.map((one) => one.runtimeId).join(' or ')}.`);
   };
-  return matchIn(tasksInSpecs(declarations)) ?? matchIn(recordedTasks(declarations.site.catalog));
+  return matchIn(tasksInSpecs(declarations, true)) ?? matchIn(recordedTasks(declarations.site.catalog));
 }
 
 /** The declared tasks of an agent, else those that it has records of. */

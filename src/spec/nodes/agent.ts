@@ -15,11 +15,11 @@ import { readResource } from './resource.js';
 import { readRestart } from './restart.js';
 import { readProgram, readTask, REPEATABLE_SETTINGS, SETTING_READERS } from './task.js';
 import { findIntended } from './typos.js';
-import { readWorkspace } from './workspace.js';
+import { readPorts, readWorkspace } from './workspace.js';
 
 export const AGENT_NODES: Vocabulary<ParsedAgent> = {
   where: 'in an agent',
-  repeatable: ['pty', 'exec', 'resource', 'plugin', 'meta', 'schedule', ...REPEATABLE_SETTINGS],
+  repeatable: ['pty', 'exec', 'resource', 'plugin', 'meta', 'port', 'schedule', ...REPEATABLE_SETTINGS],
   foreign: ['harness', 'model', 'persona', 'permissions', 'transport', 'strategy'],
   readers: {
     ...SETTING_READERS,
@@ -31,6 +31,11 @@ export const AGENT_NODES: Vocabulary<ParsedAgent> = {
     supervisor: (node, agent) => (agent.supervisor = fields.readLocated(node)),
     type: checkType,
     workspace: readWorkspace,
+    setup: (node, agent) => (agent.setup = fields.readLocated(node)),
+    teardown: (node, agent) => (agent.teardown = fields.readLocated(node)),
+    check: (node, agent) => (agent.check = fields.readLocated(node)),
+    port: readPorts,
+    trust: (node, agent) => (agent.trust = fields.readFlag(node)),
     command: readCompactTask,
     argv: readCompactTask,
     pty: (node, agent, issues) => agent.tasks.push(readTask(node, 'pty', issues)),

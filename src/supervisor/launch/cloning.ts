@@ -3,7 +3,6 @@ import { dirname, join, resolve } from 'node:path';
 import { bestEffort, messageOf, tolerate } from '../../base/errors.js';
 import { listFolder, makeFolder, syncFolder, temporaryName, writerOfTemporary } from '../../base/files.js';
 import { shellCommand, toPlainLine } from '../../base/text.js';
-import { digestOnDisk } from '../../catalog/spec-file.js';
 import { tryGit } from '../../platform/git.js';
 import { readStat } from '../../platform/proc.js';
 import { removeStaged } from '../../platform/remove-tree.js';
@@ -14,8 +13,8 @@ import { findRepository, runGit } from '../render/git.js';
 import type { GateContext } from './context.js';
 import { lacksVariableIn } from './environment.js';
 import { renderSubject } from './rendering.js';
+import { whileSpecStands } from './spec-watch.js';
 
-const READ_SPEC_EVERY_MS = 250;
 const LONGEST_CLONE_MS = 3_600_000;
 
 type Repository = NonNullable<DeclaredWorkspace['git']>;
@@ -40,8 +39,9 @@ export async function cloneWorkspace(context: GateContext): Promise<GateHold | u
       return { ...hold(`its workspace ${text} names a variable that is not set`), lacksVariable: true };
     if (onRender === null)
       return { ...hold(`${workspace} is yet to be cloned from ${git.url}`), endsAtLaunch: true };
-    const isWanted = (): boolean => digestOnDisk(spec.path) === spec.sha256;
-    await clone(git, workspace, { cwd: specFolder, environment, isWanted });
+    await whileSpecStands(spec, (signal, checkSpec) =>
+      clone(git, workspace, { cwd: specFolder, environment, signal, checkSpec }),
+    );
     onRender('note', withoutPasswords(`cloned ${git.url} into ${workspace}`));
     return undefined;
   } catch (error) {
@@ -60,7 +60,12 @@ function withoutPasswords(text: string): string {
 async function clone(
   { url, branch }: Repository,
   workspace: string,
-  { cwd, environment, isWanted }: { cwd: string; environment: Environment; isWanted: () => boolean },
+  {
+    cwd,
+    environment,
+    signal,
+    checkSpec,
+  }: { cwd: string; environment: Environment; signal: AbortSignal; checkSpec: () => void },
 ): Promise<void> {
   const parent = dirname(workspace);
   makeFolder(parent);
@@ -69,12 +74,6 @@ async function clone(
   // git would leave it to the umask.
   makeFolder(staged);
   const words = ['clone', '--quiet', ...(branch === null ? [] : [`--branch=${branch}`]), '--', url, staged];
-  const unwanted = new AbortController();
-  const { signal } = unwanted;
-  const checkSpec = (): void =>
-    void (isWanted() || unwanted.abort(new Error('the spec has changed meanwhile')));
-  // A retirement, or a corrected URL, must not wait for a slow server.
-  const timer = setInterval(() => bestEffort(checkSpec), READ_SPEC_EVERY_MS);
   try {
     const { code, stderr, cause } = await tryGit(cwd, words, {
       asAgent: environment,
@@ -88,7 +87,6 @@ async function clone(
     tolerate(['ENOTEMPTY', 'EEXIST'], () => fs.renameSync(staged, workspace));
     syncFolder(parent);
   } finally {
-    clearInterval(timer);
     bestEffort(() => removeStaged(staged));
   }
 }

@@ -35,7 +35,7 @@ export function loadForAgent(base: Environment, agent: Agent, specPath: string):
   const pluginPaths = agent.plugins.map(({ path }) => path);
   const operands = agent.render.flatMap((directive) => Object.values(directive).flat() as unknown[]);
   return (
-    refuseSecrets(loaded, 'workspace', [agent.workspace?.text]) ??
+    refuseSecrets(loaded, 'workspace', [agent.workspace?.text, agent.workspace?.worktree?.of]) ??
     refuseSecrets(loaded, "a plugin's path", pluginPaths) ??
     refuseSecrets(loaded, 'render', operands) ??
     loaded

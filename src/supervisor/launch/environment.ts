@@ -4,6 +4,7 @@ import { isConversationMarker } from '../../adapters/adapters.js';
 import { errorOf } from '../../base/errors.js';
 import { remembered } from '../../base/memory.js';
 import type { Site } from '../../catalog/paths.js';
+import { readPorts } from '../../catalog/ports.js';
 import { readEnvironment } from '../../platform/invocation.js';
 import type { GateHold } from '../../runtime/observe/hold.js';
 import { type Environment, expand, expandPath, namesUnsetVariable } from '../../spec/expand.js';
@@ -86,6 +87,9 @@ export function baseEnvironment(
     .set('TENURE_HOST', agent.host)
     .set('TENURE_SEAT', dirname(specPath));
   if (!environment.has('ST_HOOKS')) environment.set('ST_HOOKS', shippedHooksFolder(site));
+  const ports = new Map(agent.ports && readPorts(site, agent.busId));
+  // Only what looks ahead sees the 0, since a launch is given its ports first.
+  for (const name of agent.ports ?? []) environment.set(name, String(ports.get(name) ?? 0));
   if (agent.supervisor) environment.set('ST_SUPERVISOR', agent.supervisor.id);
   for (const { name, path } of agent.plugins) {
     const generation = leases.find(([leased]) => leased === name)?.[1];

@@ -30,6 +30,7 @@ export function fingerprint(agent: Agent, task: Task): string {
       ...(task.adapter === null ? [] : [task.adapter]),
       ...(task.mcp && recogniseTask(task)?.isAdapted ? ['mcp'] : []),
       ...(envFiles.flat().length === 0 ? [] : [{ envFiles }]),
+      ...(agent.ports ? [{ ports: agent.ports }] : []),
       ...(agent.limits === null ? [] : [{ memory: agent.limits.memoryBytes, cpu: agent.limits.cpu }]),
     ]),
   );

@@ -2,6 +2,7 @@ import { dirname } from 'node:path';
 import { inShell } from '../../adapters/shell-words.js';
 import { errnoOf, messageOf, TenureError } from '../../base/errors.js';
 import type { Site } from '../../catalog/paths.js';
+import { assignPorts } from '../../catalog/ports.js';
 import { folderIdentity, markOf } from '../../platform/marks.js';
 import { agentSlice, limitSlice } from '../../platform/slices.js';
 import { newLaunchTag } from '../../platform/tags.js';
@@ -15,6 +16,8 @@ import { type Environment, expand, expandPath, unsetRequired } from '../../spec/
 import type { Limits, Pairs, Task } from '../../spec/types.js';
 import { clearSeat, describeSuccession } from '../mail/succession.js';
 import { currentLink } from '../plugins/layout.js';
+import { dueSetup } from '../setup/due.js';
+import { settingUp } from '../setup/plan.js';
 import { adapt } from './adapting.js';
 import { cloneWorkspace } from './cloning.js';
 import type { GateContext } from './context.js';
@@ -37,8 +40,10 @@ import { leasePlugins, missingOwnFolder } from './plugin-gate.js';
 import { renderWorkspace } from './rendering.js';
 import { withShippedPrograms } from './shipped-files.js';
 import { withoutWaitingShell } from './waiting-shell.js';
+import { holdForWorktree } from './worktree-gate.js';
 
-export type GateVerdict = { order: LaunchOrder } | { hold: GateHold };
+/** `setup` is the order that must be carried out first. */
+export type GateVerdict = { order: LaunchOrder } | { hold: GateHold; setup?: LaunchOrder };
 
 interface Prepared {
   leases: Pairs;
@@ -52,10 +57,17 @@ export async function passGate(context: GateContext, tasks: Task[]): Promise<Gat
   const prepared = await prepareAgent(context);
   if ('hold' in prepared) return tasks.map(() => prepared);
   const base = baseEnvironment(site, specStatus.agent, specStatus.path, prepared.leases);
-  const verdicts = await Promise.all(tasks.map((task) => orderFor(context, task, base, prepared)));
-  if (context.onRender)
-    for (const verdict of verdicts) if ('order' in verdict) noteLaunch(context, verdict.order);
-  return verdicts;
+  const pass = async (task: Task): Promise<GateVerdict> => {
+    const verdict = await orderFor(context, task, base, prepared);
+    if (context.onRender && 'order' in verdict) noteLaunch(context, verdict.order);
+    return verdict;
+  };
+  const setup = dueSetup(context);
+  if (!setup) return Promise.all(tasks.map(pass));
+  const first = await pass(setup);
+  const verdict =
+    'hold' in first ? first : { hold: { ...settingUp(setup), endsAtLaunch: true }, setup: first.order };
+  return tasks.map(() => verdict);
 }
 
 /** What all of an agent's tasks need before any is launched. */
@@ -69,7 +81,9 @@ export async function prepareAgent(context: GateContext): Promise<Prepared | { h
   const hold =
     holdForPredecessor(context) ??
     missingOwnFolder(site, agent, path) ??
+    (await holdForPorts(context)) ??
     (await cloneWorkspace(context)) ??
+    (await holdForWorktree(context)) ??
     holdForDefaultHooks(context) ??
     missingHooksFolder(site, agent, path);
   const rendered = hold ? { hold } : await renderWorkspace(context);
@@ -172,6 +186,19 @@ function holdForPredecessor({ declarations, specStatus, onRender }: GateContext)
   } catch (error) {
     if (errnoOf(error) === undefined && !(error instanceof TenureError)) throw error;
     return { code: 'io', message: messageOf(error) };
+  }
+}
+
+async function holdForPorts({
+  site,
+  specStatus: { agent },
+  onRender,
+}: GateContext): Promise<GateHold | undefined> {
+  try {
+    if (agent.ports && onRender) await assignPorts(site, agent.busId, agent.ports);
+    return undefined;
+  } catch (error) {
+    return { code: 'io', message: `it cannot be given a port: ${messageOf(error)}` };
   }
 }
 

@@ -12,10 +12,7 @@ export function pathIssues(site: Site, agent: Agent, specPath: string): Diagnost
   if (!hasPaths || agent.desiredState === 'retired') return [];
   const base = baseEnvironment(site, agent, specPath);
 
-  // A clone is made at the first launch, and brings the working folders in it.
   const { workspace } = agent;
-  if (workspace?.git && folderProblem(workspaceOf(agent, specPath, withDeclared(base, agent.env)))) return [];
-
   const check = (label: string, declared: Located | null, environment: Environment): Diagnostic[] => {
     if (declared === null) return [];
     const path = expandPath(declared.text, environment, dirname(specPath));
@@ -26,8 +23,14 @@ export function pathIssues(site: Site, agent: Agent, specPath: string): Diagnost
     if (problem === undefined) return [];
     return [(isInside ? errorAt : warningAt)(declared.at, `The ${label} ${problem}.`, 'bad-path')];
   };
+  const shared = withDeclared(base, agent.env);
+  // A clone or a worktree is made at the first launch, and brings the working folders in it.
+  if ((workspace?.git || workspace?.worktree) && folderProblem(workspaceOf(agent, specPath, shared)))
+    return workspace.worktree
+      ? check('repository', { ...workspace, text: workspace.worktree.of }, shared)
+      : [];
   return [
-    ...check('workspace', workspace, withDeclared(base, agent.env)),
+    ...check('workspace', workspace, shared),
     ...agent.tasks.flatMap((task) =>
       task.cwd ? check('cwd', task.cwd, taskEnvironment(base, agent, task)) : [],
     ),

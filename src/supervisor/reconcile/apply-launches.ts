@@ -9,8 +9,10 @@ import { type Hold, isFault } from '../../runtime/observe/hold.js';
 import { describeUnenforcedCpu, describeWatchedMemory } from '../../runtime/observe/limits.js';
 import { historyOf, type ObservedAgent } from '../../runtime/observe/observation.js';
 import type { LaunchLimits } from '../../runtime/record.js';
-import type { ValidSpec } from '../launch/context.js';
+import type { TaskKind } from '../../spec/types.js';
+import type { GateContext, ValidSpec } from '../launch/context.js';
 import { passGate } from '../launch/gate.js';
+import { launchAlone } from '../setup/due.js';
 import type { Outcome } from './report.js';
 import { recentAttempts, streakBefore } from './restart-policy.js';
 import type { LaunchStep, Tools } from './steps.js';
@@ -25,17 +27,28 @@ export interface Work extends Tools {
 
 export function reportHold(runtimeId: string, hold: Hold, outcome: Outcome): void {
   outcome.held(runtimeId, hold);
-  if (isFault(hold) && hold.code !== 'parked') outcome.rechecks.push({ kind: 'retry' });
+  if (hold.code === 'setting-up') outcome.rechecks.push({ kind: 'setup' });
+  if (isFault(hold) && hold.code !== 'parked' && hold.code !== 'setup-failed')
+    outcome.rechecks.push({ kind: 'retry' });
 }
 
 export async function launchTasks(work: Work, steps: LaunchStep[]): Promise<void> {
   const { site, declarations, agent, outcome } = work;
   const { specStatus } = agent;
   if (specStatus.kind !== 'valid') return;
+  const context: GateContext = {
+    site,
+    declarations,
+    specStatus,
+    onRender: (type, message) => outcome.did(type, null, message),
+  };
   const verdicts = await passGate(
-    { site, declarations, specStatus, onRender: (type, message) => outcome.did(type, null, message) },
+    context,
     steps.map((step) => step.task),
   );
+  const [first] = verdicts;
+  if (first && 'setup' in first && first.setup)
+    return launchSetup(work, context, steps, first.setup, first.hold);
   const tagsInUse = new Set(agent.launches.map((launch) => launch.record.tag));
 
   const launches = steps.map(async (step, index) => {
@@ -53,12 +66,29 @@ export async function launchTasks(work: Work, steps: LaunchStep[]): Promise<void
     } catch (error) {
       return reportHold(step.runtimeId, { code: 'io', message: messageOf(error) }, outcome);
     }
-    const refusal = await sendOrder(work, step, verdict.order);
+    const refusal = await sendOrder(work, step.task.kind, verdict.order);
     if (refusal) reportHold(step.runtimeId, refusal, outcome);
     if (refusal || historyOf(agent, step.runtimeId)?.hold)
       storeHold(site, specStatus, step.runtimeId, refusal);
   });
   await Promise.all(launches);
+}
+
+async function launchSetup(
+  work: Work,
+  context: GateContext,
+  waiting: LaunchStep[],
+  order: LaunchOrder,
+  running: Hold,
+): Promise<void> {
+  const { site, specStatus } = context;
+  let refusal: Hold | undefined;
+  const isOwn = await launchAlone(context, async () => void (refusal = await sendOrder(work, 'exec', order)));
+  const stored = isOwn ? refusal : { ...running, message: "another agent's setup runs in its workspace" };
+  for (const { runtimeId } of waiting) {
+    storeHold(site, specStatus, runtimeId, stored);
+    reportHold(runtimeId, stored ?? running, work.outcome);
+  }
 }
 
 /** For `doctor` and `tasks`, which cannot try a launch themselves. */
@@ -101,10 +131,10 @@ function clearTheWay(
     recordEvent(site, { type: 'exit', agent: agent.busId, runtimeId, message, details: exit });
 }
 
-async function sendOrder(work: Work, step: LaunchStep, order: LaunchOrder): Promise<Hold | undefined> {
-  const { runtimeId, task } = step;
+async function sendOrder(work: Work, kind: TaskKind, order: LaunchOrder): Promise<Hold | undefined> {
+  const { runtimeId } = order;
   const { site, pool, outcome } = work;
-  const result = await pool.launch(task.kind, order);
+  const result = await pool.launch(kind, order);
   switch (result.status) {
     case 'started':
       outcome.did('launched', runtimeId, `pid ${result.pid}`);

@@ -8,16 +8,10 @@ import { type Hold, resumeFailed } from '../../runtime/observe/hold.js';
 import type { Observed } from '../../runtime/observe/observation.js';
 import type { Agent, Task } from '../../spec/types.js';
 import { fingerprint } from '../launch/fingerprint.js';
+import { awaitSetup, planSetup } from '../setup/plan.js';
 import { restartCommand, whyNotAgain } from './finished.js';
 import { decideRestart, pauseMs, streakBefore } from './restart-policy.js';
-import type { Step } from './steps.js';
-
-export interface PlanFacts extends Observed {
-  /** Tags of ended launches whose live keeper has had long enough to record the exit. */
-  overdueExits?: ReadonlySet<string>;
-  /** The tag of the launch that is to make way, since the agent has stayed over its memory limit. */
-  overMemory?: string | undefined;
-}
+import type { PlanFacts, Step } from './steps.js';
 
 /** What to do about one agent. Pure: the same facts and time give the same steps. */
 export function plan(desired: SpecStatus, observed: PlanFacts, nowMs: number): Step[] {
@@ -34,7 +28,8 @@ export function plan(desired: SpecStatus, observed: PlanFacts, nowMs: number): S
 
   if (observed.unknown === null && (agent || desired.kind === 'missing'))
     for (const [runtimeId, history] of observed.histories) {
-      const isWanted = agent?.desiredState !== 'retired' && taskOf(agent, runtimeId);
+      const isSetup = agent?.desiredState === 'running' && agent.setup?.runtimeId === runtimeId;
+      const isWanted = isSetup || (agent?.desiredState !== 'retired' && taskOf(agent, runtimeId));
       if (!isWanted && !recorded.has(runtimeId) && 'agent' in history)
         steps.push({ action: 'forget', runtimeId });
     }
@@ -55,6 +50,8 @@ function planRecorded(desired: SpecStatus, launch: Launch, observed: PlanFacts, 
     return { action: 'leave', runtimeId, launch, orphanedBecause: desired.message };
 
   const { agent } = desired;
+  if (agent.setup?.runtimeId === runtimeId && agent.desiredState === 'running')
+    return planSetup(agent, agent.setup, launch, observed);
   const task = taskOf(agent, runtimeId);
   if (task && agent.desiredState === 'running') return planWanted(agent, task, launch, observed, nowMs);
 
@@ -158,7 +155,7 @@ function launchOrHold(
   const hold = whyNotLaunch(agent, task, observed);
   return hold
     ? { action: 'hold', runtimeId, hold }
-    : { action: 'launch', runtimeId, task, replaces, isAttempt };
+    : (awaitSetup(agent, task, observed) ?? { action: 'launch', runtimeId, task, replaces, isAttempt });
 }
 
 function whyNotLaunch(

@@ -10,6 +10,7 @@ import { type Observation, type ObservedAgent, specIsUnchanged } from '../../run
 import { observe } from '../../runtime/observe/observe.js';
 import { isSelected, type Selection } from '../../runtime/observe/selection.js';
 import { Stopper } from '../../runtime/stopper.js';
+import { tasksWithSetup } from '../../spec/resolve-tasks.js';
 import { applySteps } from './apply.js';
 import { plan } from './plan.js';
 import { AgentQueue } from './queue.js';
@@ -192,9 +193,10 @@ export class Reconciler {
       overdueExits: this.remember(agent),
       overMemory: this.options.overMemory?.(agent.busId),
     };
+    const setupId = agent.specStatus.kind === 'valid' ? agent.specStatus.agent.setup?.runtimeId : undefined;
     const steps = plan(agent.specStatus, facts, Date.now()).filter(
       ({ runtimeId }) =>
-        isSelected(this.selection, agent.busId, runtimeId) &&
+        (runtimeId === setupId || isSelected(this.selection, agent.busId, runtimeId)) &&
         !(runtimeId !== null && this.options.isFinished?.(runtimeId)),
     );
     const outcome = await applySteps(this.tools, declarations, agent, steps);
@@ -212,7 +214,7 @@ export class Reconciler {
     const before = this.lastSeen.get(busId)?.unrecordedSinceMs;
     const sinceMs = ({ record: { tag } }: Launch): [string, number] => [tag, before?.get(tag) ?? nowMs];
     const unrecorded = launches.filter((launch) => launch.state === 'vanished').map(sinceMs);
-    const tasks = specStatus.kind === 'valid' ? specStatus.agent.tasks : [];
+    const tasks = specStatus.kind === 'valid' ? tasksWithSetup(specStatus.agent) : [];
     const runtimeIds = [...tasks, ...launches.map((launch) => launch.record)].map((one) => one.runtimeId);
     this.lastSeen.set(busId, { runtimeIds, unrecordedSinceMs: new Map(unrecorded) });
     return new Set(unrecorded.filter(([, atMs]) => nowMs - atMs > EXIT_PATIENCE_MS).map(([tag]) => tag));

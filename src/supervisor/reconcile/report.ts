@@ -45,6 +45,8 @@ export type Recheck =
   | { kind: 'now' }
   /** Processes or a keeper are about to act, and nothing will announce it. */
   | { kind: 'soon'; withinMs: number }
+  /** A setup runs, for as long as it takes. */
+  | { kind: 'setup' }
   /** Something is wrong that may pass by itself. */
   | { kind: 'retry' }
   | { kind: 'at'; atMs: number };

@@ -2,10 +2,17 @@ import type { Site } from '../../catalog/paths.js';
 import type { Launch } from '../../runtime/judge.js';
 import { KeeperPool } from '../../runtime/keeper/pool.js';
 import type { Hold } from '../../runtime/observe/hold.js';
-import type { Stray } from '../../runtime/observe/observation.js';
+import type { Observed, Stray } from '../../runtime/observe/observation.js';
 import type { StopReason } from '../../runtime/record.js';
 import { Stopper } from '../../runtime/stopper.js';
 import type { Task } from '../../spec/types.js';
+
+export interface PlanFacts extends Observed {
+  /** Tags of ended launches whose live keeper has had long enough to record the exit. */
+  overdueExits?: ReadonlySet<string>;
+  /** The tag of the launch that is to make way, since the agent has stayed over its memory limit. */
+  overMemory?: string | undefined;
+}
 
 export interface LaunchStep {
   action: 'launch';

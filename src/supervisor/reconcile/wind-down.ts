@@ -20,6 +20,7 @@ import type { StopReason } from '../../runtime/record.js';
 import type { Stopper, StopProgress } from '../../runtime/stopper.js';
 import { DEFAULT_STOP_GRACE_MS, DEFAULT_STOP_SIGNAL } from '../../spec/defaults.js';
 import type { Task } from '../../spec/types.js';
+import { noteSetupEnd } from '../setup/ending.js';
 import { staysDown } from './finished.js';
 import type { CollectStep } from './steps.js';
 
@@ -80,7 +81,11 @@ export function collect(
   const { runtimeId, tag, path } = launch.record;
   if (agent) noteBeforeCollect(agent, launch);
   if (agent) noteContainment(agent, containmentOfLaunch(launch), launch.record.claim?.bootId);
-  const history = agent && historyOf(agent, runtimeId);
+  let history = agent && historyOf(agent, runtimeId);
+  const noteSetup = (): void => void (agent && noteSetupEnd(site, agent, launch) && (history = null));
+  // A setup whose end is not noted runs again, which only a stop can afford.
+  if (treatment === 'keep') noteSetup();
+  else bestEffort(noteSetup);
   // A history that cannot be written, as on a full disk, must not keep the record alive.
   bestEffort(() => {
     if (!history || treatment === 'keep') return;
