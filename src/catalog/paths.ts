@@ -56,6 +56,7 @@ type HostEntry =
   | 'footprints'
   | 'replaced'
   | 'worktrees'
+  | 'changes'
   | 'setups'
   | 'ports'
   | 'discarded'

@@ -6,6 +6,7 @@ heading('Everyday');
 export const listAgents = entry('ls', () => import('./status/agents.js'));
 export const prompt = entry('prompt', () => import('./turns/prompt.js'));
 export const answer = entry('answer', () => import('./turns/answer.js'));
+export const diff = entry('diff', () => import('./work/diff.js'));
 export const attach = entry('attach', () => import('./terminal/attach.js'));
 export const logs = entry('logs', () => import('./logs/logs.js'));
 export const restart = entry('restart', () => import('./restart/restart.js'));

@@ -16,6 +16,7 @@ test('it exports only what is meant to stay', () => {
     'archiveMessage',
     'attach',
     'detach',
+    'diff',
     'digest',
     'doctor',
     'down',

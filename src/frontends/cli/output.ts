@@ -47,6 +47,10 @@ function paint(cell: Cell, stream: NodeJS.WriteStream, text = textOf(cell)): str
   return typeof cell !== 'string' && cell.colour && isColoured ? styleText(cell.colour, text) : text;
 }
 
+export function paintKeepingTabs(cell: Exclude<Cell, string>): string {
+  return paint(cell, process.stdout, cell.text.replace(/[^\t]+/g, escapeControls));
+}
+
 export function say(...cells: Cell[]): void {
   writeOut(`${cells.map((cell) => paint(cell, process.stdout)).join('')}\n`);
 }
