@@ -1,6 +1,7 @@
 import { recogniseTask } from '../../adapters/recognise.js';
 import { TenureError } from '../../base/errors.js';
 import { throwIfAborted } from '../../base/time.js';
+import type { SpecStatus } from '../../catalog/declarations.js';
 import { refuseRootInUsersCatalog } from '../../catalog/owner.js';
 import { ensureHostFolder, type Site } from '../../catalog/paths.js';
 import { commandFor } from '../../catalog/site.js';
@@ -34,9 +35,8 @@ export async function enqueue(
   const { address, declarations } = await findPrompted(given, id);
   const { site, busId, runtimeId } = address;
   const spec = declarations.specStatusOf(busId, site.host);
-  if (spec.kind === 'valid' && spec.agent.desiredState === 'retired')
-    throw new TenureError('retired', `${busId} is retired, so it would never get the prompt.`);
-  if (spec.kind === 'missing') throw new TenureError('not-found', `${busId} has no spec.`);
+  const refusal = whyNeverTyped(busId, spec);
+  if (refusal) throw refusal;
   const task = spec.kind === 'valid' ? spec.agent.tasks.find(({ name }) => name === address.task) : undefined;
   if (task) refuseCommands(task, text);
   refuseRootInUsersCatalog(site.catalog);
@@ -57,10 +57,8 @@ export async function enqueue(
   const key = store.nextKey(newPromptId());
   store.enqueue(key, { text, at: new Date().toISOString() });
   // An unpublish or a move retires the agent and then looks at its prompts, so one side sees the other.
-  const now = (await discover(site)).specStatusOf(busId, site.host);
-  const hasLeft = now.kind === 'missing' || (now.kind === 'valid' && now.agent.desiredState === 'retired');
-  if (hasLeft && store.remove(key))
-    throw new TenureError('retired', `${busId} has just been retired or moved.`);
+  const lateRefusal = whyNeverTyped(busId, (await discover(site)).specStatusOf(busId, site.host));
+  if (lateRefusal && store.remove(key)) throw lateRefusal;
   const { paused } = standingOf(store, seen).queue;
   await tellKeeper(address, signal);
   return {
@@ -73,6 +71,12 @@ export async function enqueue(
     ahead,
     paused,
   };
+}
+
+function whyNeverTyped(busId: string, spec: SpecStatus): TenureError | undefined {
+  if (spec.kind === 'missing') return new TenureError('not-found', `${busId} has no spec.`);
+  if (spec.kind !== 'valid' || spec.agent.desiredState !== 'retired') return undefined;
+  return new TenureError('retired', `${busId} is retired, so it would never get the prompt.`);
 }
 
 /** Now, while someone is there to hear of it. */

@@ -2,7 +2,7 @@ import { messageOf, TenureError } from '../../base/errors.js';
 import { Refused, type Reply } from '../keeper/protocol.js';
 import { pausesIn, settle, waitingIn } from '../prompts/settling.js';
 import type { PromptEntry, PromptStore } from '../prompts/store.js';
-import { problemOf } from '../prompts/transcripts.js';
+import { isFailureOfIo, problemOf } from '../prompts/transcripts.js';
 import { ending } from '../prompts/verdict.js';
 import { isBetweenTurns } from './activity.js';
 import { endlessJob, type Job, type Obstacle, type PromptLine } from './prompt-line.js';
@@ -50,9 +50,11 @@ export class QueueRunner {
     this.turns.records.retry();
     const problem = problemOf(() => {
       const entries = this.store.list();
-      for (const { id } of pausesIn(entries).length > 0 ? [] : waitingIn(entries))
-        if (!this.inLine.has(id)) void this.serve(id);
+      const due = pausesIn(entries).length > 0 ? [] : waitingIn(entries);
+      for (const { id } of due) if (!this.inLine.has(id)) void this.serve(id);
+      if (due.length === 0) this.tell(null);
     });
+    if (problem !== null) this.tell(problem);
     this.readAfter(problem === null && !this.turns.records.isBehind ? REREAD_EVERY_MS : RETRY_MS);
     this.line.wake();
   }
@@ -88,6 +90,18 @@ export class QueueRunner {
     if (!this.line.hasEnded) this.timer = setTimeout(() => this.read(), ms).unref();
   }
 
+  private retryLater(problem: string | null): void {
+    this.readAfter(RETRY_MS);
+    this.tell(problem);
+  }
+
+  /** Through its activity, since the disk may take nothing. */
+  private tell(problem: string | null): void {
+    if (this.tracker.queueProblem === problem) return;
+    this.tracker.queueProblem = problem;
+    this.tracker.update();
+  }
+
   /** A place is for the oldest prompt that waits, which need not be the one for which it was taken. */
   private async serve(id: string): Promise<void> {
     const job = endlessJob();
@@ -100,9 +114,10 @@ export class QueueRunner {
         isWanted: () => this.oldestDue() !== undefined,
       });
       if (obstacle) this.isStalled = true;
-    } catch {
+    } catch (error) {
+      if (!isFailureOfIo(error)) throw error;
       // Nothing was typed, and the prompt still waits. The disk may be full.
-      this.readAfter(RETRY_MS);
+      this.retryLater(messageOf(error));
     } finally {
       this.inLine.delete(id);
       letNextIn();
@@ -119,7 +134,7 @@ export class QueueRunner {
     // A subagent still works for the last prompt. Others may go meanwhile, so the queue gives up its place.
     if (turns.open.length > 0) return void (this.isStalled = true);
     turns.records.retry();
-    if (turns.records.isBehind) return this.readAfter(RETRY_MS);
+    if (turns.records.isBehind) return this.retryLater(turns.records.problem);
     const entry = this.oldestDue();
     if (!entry) return;
     try {
@@ -138,5 +153,6 @@ export class QueueRunner {
           { at, ending: ending('failed', messageOf(error)) },
         );
     }
+    this.tell(null);
   }
 }

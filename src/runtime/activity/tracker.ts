@@ -2,9 +2,10 @@ import { EventEmitter } from 'node:events';
 import { isDeepStrictEqual } from 'node:util';
 import type { Adapter } from '../../adapters/adapter.js';
 import type { ScreenView } from '../../adapters/screen.js';
+import { toPlainLine } from '../../base/text.js';
 import type { SpawnPlan } from '../keeper/launch.js';
 import { ActivityJournal, type TurnNote } from './activity-journal.js';
-import { type ActivityState, type Activity, isBetweenTurns, unknownActivity } from './activity.js';
+import { type ActivityState, type Activity, isBetweenTurns, MAX_MESSAGE_LENGTH, unknownActivity } from './activity.js';
 import { DialogWatch } from './dialog-watch.js';
 import { BoxWatch } from './input-box.js';
 import { Keyboard } from './keyboard.js';
@@ -63,6 +64,8 @@ export class ActivityTracker extends EventEmitter<Events> {
   hasBeenPrompted = false;
   /** Someone's draft has kept a prompt back. */
   isHeldByDraft = false;
+  /** Why the prompts that wait on the disk cannot be typed. */
+  queueProblem: string | null = null;
   changedAtMs = -Infinity;
   lastOutputAtMs = -Infinity;
 
@@ -217,12 +220,14 @@ export class ActivityTracker extends EventEmitter<Events> {
     if (own.state === 'blocked') return this.hasBeenPrompted ? WORKING : unknownActivity();
     if (!isBetweenTurns(own.state)) return own;
     if (facts.isInTurn) return WORKING;
-    const status =
+    const found =
       facts.question ??
       (this.isHeldByDraft
         ? ({ state: 'blocked', kind: 'draft', message: DRAFT } as const)
         : facts.last?.status) ??
       own;
+    const stall = this.queueProblem !== null && found.state !== 'blocked' && `its queue is stuck: ${this.queueProblem}`;
+    const status = stall ? { ...found, message: toPlainLine([stall, found.message ?? []].flat().join('; '), MAX_MESSAGE_LENGTH) } : found;
     return facts.background.length > 0 ? { ...status, background: facts.background } : status;
   }
 }

@@ -16,6 +16,8 @@ interface Change {
 /** Keeps one launch's turns on the disk. What a full disk does not take is tried again. */
 export class TurnRecords {
   readonly store: PromptStore;
+  /** Why the last try left it behind. */
+  problem: string | null = null;
   private readonly unsaved = new Map<string, Change>();
   private hasLeftovers = true;
 
@@ -55,7 +57,7 @@ export class TurnRecords {
   }
 
   retry(): void {
-    problemOf(() => {
+    this.problem = problemOf(() => {
       if (this.hasLeftovers) this.settleLeftovers();
       for (const { key, typed, ended } of this.unsaved.values()) {
         if (ended) settle(this.store, this.plan.runtimeId, { ...key, source: typed.source }, ended);

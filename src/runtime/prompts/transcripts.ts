@@ -9,13 +9,18 @@ import type { Typed } from './store.js';
 const TAIL_BYTES = 2 * 1024 * 1024;
 const MOST_FILES = 8;
 
+/** Anything else is a bug. */
+export function isFailureOfIo(error: unknown): boolean {
+  return error instanceof TenureError || errnoOf(error) !== undefined;
+}
+
 /** Runs a read of transcripts or records, and gives why it failed. */
 export function problemOf(read: () => void): string | null {
   try {
     read();
     return null;
   } catch (error) {
-    if (!(error instanceof TenureError) && errnoOf(error) === undefined) throw error;
+    if (!isFailureOfIo(error)) throw error;
     return messageOf(error);
   }
 }
