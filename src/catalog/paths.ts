@@ -7,12 +7,16 @@ import { SPEC_FILE_NAME } from '../spec/defaults.js';
 /** A symbol, so that it goes along when a site is spread into options, but never into JSON. */
 export const REPHRASE = Symbol('rephrase');
 
+export const IMPLIED = Symbol('implied');
+
 /** One host of one catalog. `openSite` makes `catalog` the real path. */
 export interface Site {
   catalog: string;
   host: string;
   /** Where messages are read on another machine: turns a command for this catalog into one that works there. */
   [REPHRASE]?: (words: string[], local: string) => string;
+  /** Where messages are only shown to the person at a shell: what a command there acts on if it names nothing. */
+  [IMPLIED]?: { catalog: string | undefined; host: string } | undefined;
 }
 
 export function privateFolder(catalog: string): string {

@@ -1,11 +1,11 @@
 import fs from 'node:fs';
 import { homedir, hostname } from 'node:os';
 import { isAbsolute, join, resolve } from 'node:path';
-import { ifPresent, TenureError } from '../base/errors.js';
+import { ifPresent, TenureError, tolerate } from '../base/errors.js';
 import { makeFolder } from '../base/files.js';
 import { shellCommand } from '../base/text.js';
 import { nameProblem } from '../spec/names.js';
-import { REPHRASE, type Site } from './paths.js';
+import { IMPLIED, REPHRASE, type Site } from './paths.js';
 
 export type Variables = Readonly<Record<string, string | undefined>>;
 
@@ -40,11 +40,16 @@ export function openSite(named: Site): Site {
   if (catalog === undefined)
     throw new TenureError(
       'not-found',
-      `There is no catalog at ${path}. Name another with --catalog, or start one with: ${shellCommand('tenure', 'init', '--catalog', path)}`,
+      `There is no catalog at ${path}. Name another with --catalog, or start your first agent with: ${commandFor(named, 'new', 'NAME', 'TASK')}`,
     );
   if (!fs.statSync(catalog).isDirectory())
     throw new TenureError('io', `The catalog ${path} is not a folder. Name another with --catalog.`);
-  return { catalog, host, ...(named[REPHRASE] && { [REPHRASE]: named[REPHRASE] }) };
+  return {
+    catalog,
+    host,
+    ...(named[REPHRASE] && { [REPHRASE]: named[REPHRASE] }),
+    ...(named[IMPLIED] && { [IMPLIED]: named[IMPLIED] }),
+  };
 }
 
 export function createSite(named: Site): Site {
@@ -53,8 +58,38 @@ export function createSite(named: Site): Site {
   return openSite(named);
 }
 
+/** The same site, whose hints leave out the flags that a shell with these variables does not need. */
+export function forShell(site: Site, shell: Variables | undefined): Site {
+  if (!shell) return site;
+  const { catalog, host } = resolveSite({}, shell);
+  // There, only --catalog keeps a command off the cluster.
+  const aimsAtCluster = (shell.TENURE_CLUSTER || '0') !== '0';
+  return { ...site, [IMPLIED]: { catalog: aimsAtCluster ? undefined : catalog, host } };
+}
+
+/** The same site, for messages that are stored or sent, and so may be read in any shell. */
+export function forAnyShell(site: Site): Site {
+  const copy = { ...site };
+  delete copy[IMPLIED];
+  return copy;
+}
+
 /** A tenure command for this catalog and host, ready to paste. */
 export function commandFor(site: Site, ...words: string[]): string {
-  const local = shellCommand('tenure', ...words, '--catalog', site.catalog, '--host', site.host);
+  const implied = site[IMPLIED];
+  // `down` takes no catalog by default.
+  const needsCatalog = words[0] === 'down' || !leadsTo(implied?.catalog, site.catalog);
+  const flags = [
+    ...(needsCatalog ? ['--catalog', site.catalog] : []),
+    ...(implied?.host === site.host ? [] : ['--host', site.host]),
+  ];
+  const local = shellCommand('tenure', ...words, ...flags);
   return site[REPHRASE]?.(words, local) ?? local;
+}
+
+/** In doubt it does not, which only makes a hint longer. */
+function leadsTo(path: string | undefined, catalog: string): boolean {
+  if (path === undefined || path === catalog) return path === catalog;
+  const unresolvable = ['ENOENT', 'ENOTDIR', 'EACCES', 'ELOOP', 'ENAMETOOLONG'];
+  return tolerate(unresolvable, () => fs.realpathSync.native(path)) === catalog;
 }

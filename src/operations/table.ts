@@ -9,6 +9,8 @@ export const answer = entry('answer', () => import('./turns/answer.js'));
 export const diff = entry('diff', () => import('./work/diff.js'));
 export const attach = entry('attach', () => import('./terminal/attach.js'));
 export const logs = entry('logs', () => import('./logs/logs.js'));
+export const stop = entry('stop', () => import('./lifecycle/stop.js'));
+export const start = entry('start', () => import('./lifecycle/start.js'));
 export const restart = entry('restart', () => import('./restart/restart.js'));
 
 heading('Talk to an agent');

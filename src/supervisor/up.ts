@@ -5,7 +5,7 @@ import { findForeignRuntime } from '../catalog/foreign-runtime.js';
 import { refuseHalfApplied } from '../catalog/half-applied.js';
 import { refuseRootInUsersCatalog } from '../catalog/owner.js';
 import type { Site } from '../catalog/paths.js';
-import { openSite } from '../catalog/site.js';
+import { forAnyShell, openSite } from '../catalog/site.js';
 import { requireTagging } from '../platform/prlimit.js';
 import { SpecReader } from '../runtime/observe/discover.js';
 import { lookUpTask, requireAgent, taskNotFound } from '../runtime/observe/lookup.js';
@@ -61,7 +61,9 @@ const AS_INIT =
 
 export function supervise(options: UpOptions): Promise<UpResult> {
   return asResult('tenure.up.v1', async () => {
-    const site = openSite(options);
+    const opened = openSite(options);
+    // What one that stays says is read later, in a log or a notification.
+    const site = options.mode === 'resident' ? forAnyShell(opened) : opened;
     refuseHalfApplied(site.catalog);
     options.onStart(site);
     const reader = new SpecReader(site);

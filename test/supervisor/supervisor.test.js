@@ -9,7 +9,7 @@ const CRASH = 'echo $$ >> main.pids; exit 1';
 test.each(KINDS)('it follows each change to a spec without waiting for its timer (%s)', async (kind) => {
   const box = sandbox();
   const supervisor = await box.supervise();
-  await until(() => supervisor.stdout.includes('publish one with'));
+  await until(() => supervisor.stdout.includes('to start one: tenure new'));
   expect(supervisor.stdout.split('\n')[0]).toBe(`serving host dev3 of ${box.catalog}`);
 
   box.declare('pine', task(kind));

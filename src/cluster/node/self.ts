@@ -80,6 +80,7 @@ export function siteOf({ node, clusterCommands }: Self, { busId, host, incarnati
     const [first = '', second] = words;
     if (clusterCommands.has(first) || clusterCommands.has(`${first} ${second}`))
       return clusterCommand(...words);
+    if (first === 'start') return clusterCommand('agent', 'resume', busId);
     if (first === 'tasks') return clusterCommand('agent', 'show', busId);
     return `${shellCommand('nomad', 'alloc', 'exec', '-job', job)} ${local}`;
   };

@@ -74,12 +74,13 @@ function readOperands(name: string, command: Command, words: string[]): Record<s
 
 /** A catalog that is named beats the variable. */
 function aimsAtCluster(name: string, { operation }: Command, parsed: ParsedWords): boolean {
-  const { onCluster } = operation;
+  const { onCluster, insteadOnCluster } = operation;
   const isFlagged = parsed.cluster === true;
   const isAimed = isFlagged || (onCluster !== 'no-site' && parsed.catalog === undefined && isClusterSet());
   if (!isAimed || (onCluster !== 'local-only' && onCluster !== 'no-site')) return isAimed;
   const remedy = isFlagged ? 'leave out --cluster' : 'name a catalog with --catalog, or unset TENURE_CLUSTER';
-  throw new TenureError('usage', `tenure ${name} is local only; ${remedy}.`);
+  const instead = insteadOnCluster ? ` On a cluster, use: tenure --cluster ${insteadOnCluster} ID` : '';
+  throw new TenureError('usage', `tenure ${name} is local only; ${remedy}.${instead}`);
 }
 
 function isClusterSet(): boolean {

@@ -1,4 +1,5 @@
 import type { Failure } from '../../base/result.js';
+import type { Variables } from '../../catalog/site.js';
 import type { Fields, NoFields, Values } from '../../operations/table/fields.js';
 import type { Operation, Outcome } from '../../operations/table/operation.js';
 import type { Options } from '../../operations/table/options.js';
@@ -7,6 +8,8 @@ import type { Options } from '../../operations/table/options.js';
 export type Arguments<Input = Fields, Own = NoFields> = Values<Input & Own> & {
   json: boolean;
   cluster: boolean;
+  /** The variables of the shell that ran it, if its output is for a person. */
+  shellVariables?: Variables | undefined;
   /** Each flag's value as it was typed, for a command that is shown to the user. */
   typed: Partial<Record<keyof Input, string>>;
 };

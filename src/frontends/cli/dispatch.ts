@@ -2,11 +2,12 @@ import './table.js';
 import { BUILD, cacheCodeOf, loadBundle } from '../../base/build-info.js';
 import { type Failure, toFailure } from '../../base/result.js';
 import { toPrintableJson } from '../../base/text.js';
+import type { Variables } from '../../catalog/site.js';
 import type * as Cluster from '../../cluster/api.js';
 import { ENTRIES } from '../../operations/table/entry.js';
 import { type Result, schemaOf } from '../../operations/table/operation.js';
 import { readArguments } from './arguments.js';
-import { loadCommand } from './command.js';
+import { type Arguments, loadCommand } from './command.js';
 import { isGroup, splitCommandLine } from './command-name.js';
 import { flagsOf, FOLLOW, hasSwitch } from './flags.js';
 import { printError, writeOut } from './output.js';
@@ -29,7 +30,7 @@ function isFailure(result: Result): result is Failure {
 }
 
 /** Runs a command line and prints its answer. Gives the exit code. */
-export async function dispatch(words: string[]): Promise<number> {
+export async function dispatch(words: string[], shell: Variables = process.env): Promise<number> {
   // Only Nomad runs this, so help does not list it.
   if (words[0] === 'cluster-node') {
     const { untilInterrupted } = await import('./format.js');
@@ -65,7 +66,10 @@ export async function dispatch(words: string[]): Promise<number> {
       return finish({ schema: 'tenure.help.v1', status: 'ok', help } as Result);
     }
 
-    const args = readArguments(name, command, rest);
+    const args: Arguments = {
+      ...readArguments(name, command, rest),
+      shellVariables: isJson ? undefined : shell,
+    };
     cacheCodeOf(name);
     const result = await runCommand(name, command, args);
     if (isFailure(result)) return finish(result);

@@ -85,6 +85,19 @@ export function printError(failure: Failure & { issues?: SpecIssue[] }): void {
     sayAside({ text: `tenure: ${failure.code}: `, colour: 'red' }, line);
 }
 
+/** For one of several agents that a command acts on. */
+export function printFailedRow({
+  busId,
+  code,
+  message,
+}: {
+  busId: string;
+  code: string;
+  message: string;
+}): void {
+  sayAside({ text: `tenure: ${code}: `, colour: 'red' }, `${busId}: ${message}`);
+}
+
 export function printTable(heading: string[] | null, body: Cell[][], indent = ''): void {
   const rows: Cell[][] = heading ? [heading.map((text) => ({ text, colour: 'bold' })), ...body] : body;
   const widths: number[] = [];

@@ -14,7 +14,11 @@ export async function runCommand(name: string, command: Command, args: Arguments
     ...(operation.events?.onWaiting && !args.json && { onWaiting: waitReporter() }),
     ...(await command.prepare?.(args)),
   };
-  const caller = { environment: process.env, label: (key: string) => labelOf(command, key) };
+  const caller = {
+    environment: process.env,
+    label: (key: string) => labelOf(command, key),
+    shell: args.shellVariables,
+  };
   return args.cluster
     ? abortBeforeDying((signal) =>
         perform(name, operation, { ...options, signal: options.signal ?? signal }, caller),

@@ -1,5 +1,6 @@
 import { cacheCodeOf } from '../../base/build-info.js';
 import { type Failure, toFailure } from '../../base/result.js';
+import type { Variables } from '../../catalog/site.js';
 import { ACTOR } from '../../operations/table/common-fields.js';
 import { CONTEXT_FIELDS } from '../../operations/table/options.js';
 import { readArguments } from '../cli/arguments.js';
@@ -15,8 +16,9 @@ const COMMON_FLAGS = { as: ACTOR, catalog: { ...CONTEXT_FIELDS.catalog, alias: '
 /** The commands that st2's agents and hooks call, with its flags, output and exit codes. Any other is tenure's own. */
 export async function runAsSt2(
   words: string[],
-  runAsTenure: (words: string[]) => Promise<number>,
+  runAsTenure: (words: string[], shell: Variables) => Promise<number>,
 ): Promise<number> {
+  const shell = { ...process.env };
   if (!process.env.CATALOG && process.env.ST_ROOT) process.env.CATALOG = process.env.ST_ROOT;
   const end = words.includes('--') ? words.indexOf('--') : words.length;
   const renamed = words.map((word, index) =>
@@ -27,7 +29,7 @@ export async function runAsSt2(
     renamed.splice(1, 0, '--catalog');
   const { name, rest } = splitCommandLine(ST2_COMMANDS, renamed);
   const own = await ST2_COMMANDS.get(name)?.();
-  if (!own) return runAsTenure(renamed);
+  if (!own) return runAsTenure(renamed, shell);
 
   const command: Command = { ...own, flags: { ...own.flags, ...COMMON_FLAGS } };
   try {

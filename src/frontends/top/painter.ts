@@ -91,7 +91,7 @@ export class Painter {
     }));
     const lines = tableLines(shown, columns);
     if (selected || this.fleet.errors.length > 0) return lines;
-    const text = list.filter ? 'no agent matches' : 'no agents; to publish one for this folder: tenure init';
+    const text = list.filter ? 'no agent matches' : 'no agents; to start one: tenure new NAME TASK';
     return [...lines, [{ text: `  ${text}`, style: DIM }]];
   }
 

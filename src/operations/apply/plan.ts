@@ -1,11 +1,11 @@
 import { dirname, join } from 'node:path';
 import { ifPresent } from '../../base/errors.js';
 import { sha256 } from '../../base/hash.js';
-import { shellCommand } from '../../base/text.js';
 import type { Declarations } from '../../catalog/declarations.js';
 import { DigestKey } from '../../catalog/digest-key.js';
 import { listMembers, type Membership, readMembership } from '../../catalog/membership.js';
 import { canonicalSpecPath } from '../../catalog/paths.js';
+import { commandFor } from '../../catalog/site.js';
 import {
   digestOfPlainFile,
   digestOnDisk,
@@ -119,7 +119,7 @@ function planPublish(request: Request, found: Found, wanted: Wanted, key: Digest
 function planPrune(request: Request, found: Found, declarations: Declarations): Step {
   const { catalog } = request;
   const { id, row, before } = found;
-  const removal = shellCommand('tenure', 'agent', 'retire', id.busId, '--unpublish', '--catalog', catalog);
+  const removal = commandFor(declarations.site, 'agent', 'retire', id.busId, '--unpublish');
   const refusal = refusePrune(request, found, removal);
   if (refusal) return leave(found, refusal);
   if (!before) return { ...found, action: 'prune', retired: undefined };

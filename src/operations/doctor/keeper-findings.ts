@@ -98,7 +98,7 @@ async function staysSilent(site: Site, kind: TaskKind, tag: string, signal: Abor
 function logoutFindings(site: Site, { pid }: ProcessEntry): Finding[] {
   const risk = logoutRiskOf(pid);
   if (!risk) return [];
-  const down = shellCommand('tenure', 'down', '--catalog', site.catalog, '--host', site.host);
+  const down = commandFor(site, 'down');
   const fix =
     risk === 'session'
       ? `${LINGER_COMMAND} && ${down} && ${commandFor(site, 'service', 'install')}`

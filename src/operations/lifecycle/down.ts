@@ -120,7 +120,7 @@ export default defineOperation({
       if (supervisor && spared.length > 0)
         throw new TenureError(
           'supervisor-running',
-          `The supervisor, pid ${supervisor.pid}, would only launch these again, so they were left: ${describeBlockers(spared)}. Stop it first, or use: tenure agent suspend ID`,
+          `The supervisor, pid ${supervisor.pid}, would only launch these again, so they were left: ${describeBlockers(spared)}. Stop it first, or use: ${commandFor(site, 'stop', only?.busId ?? 'ID')}`,
           details,
         );
       return { status: 'stopped', ...site, tasks, signals: drain.signals };

@@ -72,7 +72,7 @@ export async function awaitComeBack(
 }
 
 /** The launch as it is now; nothing if it was meant to run once, and did so. */
-function stillRunning(
+export function stillRunning(
   { site, tasks, specStatus }: Subject,
   agent: ObservedAgent,
   { record: { runtimeId, tag, claim } }: Launch,

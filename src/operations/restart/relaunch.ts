@@ -114,7 +114,7 @@ export async function findSubject(asked: SpecReader, name: string, known?: Decla
   if (desiredState !== 'running')
     throw new TenureError(
       'not-running',
-      `${busId} is ${desiredState}. To run it: ${commandFor(site, 'agent', 'resume', busId)}`,
+      `${busId} is ${desiredState}. To run it: ${commandFor(site, 'start', busId)}`,
     );
   const selection = { busId, runtimeId: task?.runtimeId };
   const chosen = tasks.filter((one) => isRestartable(one) && isSelected(selection, busId, one.runtimeId));
@@ -180,7 +180,7 @@ async function refuseIfNoRoom(
 
 /** Without `options`, it goes by the specs as they are now, and sees all of the agent's tasks. */
 export async function observeAgent(
-  { site, reader, busId }: Subject,
+  { site, reader, busId }: Pick<Subject, 'site' | 'reader' | 'busId'>,
   { declarations, ...options }: ObserveOptions & { declarations?: Declarations } = {},
 ): Promise<ObservedAgent> {
   const { agents, refusal } = await observe(site, declarations ?? (await reader.read()), {
@@ -232,7 +232,7 @@ async function stopAll(
 }
 
 /** The supervisor watches `tasks/`, and an empty folder there is no record. */
-function nudge(site: Site, runtimeId: string): void {
+export function nudge(site: Site, runtimeId: string): void {
   bestEffort(() => {
     fs.mkdirSync(hostPath(site, 'tasks', runtimeId), PRIVATE_FOLDER);
     fs.rmdirSync(hostPath(site, 'tasks', runtimeId));

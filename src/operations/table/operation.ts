@@ -42,6 +42,8 @@ export interface Operation<Input = Fields, Events = Fields, Own = Outcome> {
   summary: string;
   effect: 'reads' | 'writes';
   onCluster: OnCluster<keyof Input & string>;
+  /** Of one that is local only: the command that comes closest on a cluster. */
+  insteadOnCluster?: string;
   input: Input;
   /** Of the fields in each row, only one may be given. */
   exclusive?: readonly (readonly (keyof Input & string)[])[];

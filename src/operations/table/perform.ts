@@ -3,7 +3,7 @@ import { loadBundle } from '../../base/build-info.js';
 import { TenureError } from '../../base/errors.js';
 import { toFailure } from '../../base/result.js';
 import { throwIfAborted } from '../../base/time.js';
-import { resolveSite, type Variables } from '../../catalog/site.js';
+import { forShell, resolveSite, type Variables } from '../../catalog/site.js';
 import type { Fields, Values } from './fields.js';
 import { guardListeners } from './listeners.js';
 import { type Context, type Operation, type Outcome, type Result, schemaOf } from './operation.js';
@@ -17,6 +17,8 @@ export interface Router {
 export interface Caller {
   environment: Variables;
   label?: Label;
+  /** The variables of the shell into which a person would paste a hint. A program gets hints that work anywhere. */
+  shell?: Variables | undefined;
 }
 
 /** The one way into an operation: it checks the options, makes the context, and runs it here or on the cluster. */
@@ -24,7 +26,7 @@ export async function perform(
   name: string,
   operation: Operation,
   options: unknown,
-  { environment, label = (key) => key }: Caller,
+  { environment, label = (key) => key, shell }: Caller,
 ): Promise<Result> {
   let context: Context<Fields>;
   // The caller's signal may outlive many calls, and one call may have many waits at once.
@@ -38,8 +40,10 @@ export async function perform(
   try {
     checkOptions(operation, options, label);
     throwIfAborted(options.signal ?? undefined);
+    const aimed = aim(operation, options, environment, label);
     context = {
-      ...aim(operation, options, environment, label),
+      ...aimed,
+      site: forShell(aimed.site, shell),
       signal: call.signal,
       events: guardListeners(pick(options, operation.events), call.signal, failByListener),
     };

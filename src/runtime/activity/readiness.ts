@@ -10,7 +10,7 @@ const KEY_SHOWS_MS = 300;
 const KEY_SURELY_SHOWS_MS = 3000;
 // How long after its launch a program may still send its first report.
 const FIRST_REPORT_MS = 5000;
-const KNOWN_PROGRAMS_FIRST_REPORT_MS = 30_000;
+export const KNOWN_PROGRAMS_FIRST_REPORT_MS = 30_000;
 
 /** The last key may have answered a dialog, or begun a draft, and the screen may not show that yet. */
 export function isKeyPending({ keyboard, lastOutputAtMs }: ActivityTracker): boolean {

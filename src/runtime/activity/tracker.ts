@@ -5,7 +5,13 @@ import type { ScreenView } from '../../adapters/screen.js';
 import { toPlainLine } from '../../base/text.js';
 import type { SpawnPlan } from '../keeper/launch.js';
 import { ActivityJournal, type TurnNote } from './activity-journal.js';
-import { type ActivityState, type Activity, isBetweenTurns, MAX_MESSAGE_LENGTH, unknownActivity } from './activity.js';
+import {
+  type ActivityState,
+  type Activity,
+  isBetweenTurns,
+  MAX_MESSAGE_LENGTH,
+  unknownActivity,
+} from './activity.js';
 import { DialogWatch } from './dialog-watch.js';
 import { BoxWatch } from './input-box.js';
 import { Keyboard } from './keyboard.js';
@@ -226,8 +232,11 @@ export class ActivityTracker extends EventEmitter<Events> {
         ? ({ state: 'blocked', kind: 'draft', message: DRAFT } as const)
         : facts.last?.status) ??
       own;
-    const stall = this.queueProblem !== null && found.state !== 'blocked' && `its queue is stuck: ${this.queueProblem}`;
-    const status = stall ? { ...found, message: toPlainLine([stall, found.message ?? []].flat().join('; '), MAX_MESSAGE_LENGTH) } : found;
+    const stall =
+      this.queueProblem !== null && found.state !== 'blocked' && `its queue is stuck: ${this.queueProblem}`;
+    const status = stall
+      ? { ...found, message: toPlainLine([stall, found.message ?? []].flat().join('; '), MAX_MESSAGE_LENGTH) }
+      : found;
     return facts.background.length > 0 ? { ...status, background: facts.background } : status;
   }
 }

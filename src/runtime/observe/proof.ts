@@ -70,7 +70,7 @@ export function proveAbsence(
   return { ...evidence, verdict: 'unknown', error };
 }
 
-function withAdvice({ kind, message, fix }: Doubt): string {
+export function withAdvice({ kind, message, fix }: Doubt): string {
   return kind === 'daemon' ? `${message} (once no other session needs it: ${fix})` : message;
 }
 

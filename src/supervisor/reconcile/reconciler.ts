@@ -2,6 +2,7 @@ import { bestEffort, messageOf } from '../../base/errors.js';
 import { pacer } from '../../base/pacer.js';
 import type { Declarations } from '../../catalog/declarations.js';
 import type { Site } from '../../catalog/paths.js';
+import { forAnyShell } from '../../catalog/site.js';
 import { ScanMemory } from '../../platform/scan-memory.js';
 import { ProcessTable } from '../../platform/table.js';
 import type { Launch } from '../../runtime/judge.js';
@@ -55,6 +56,7 @@ export interface ReconcilerOptions {
 
 /** The loop: any event queues a name, and each pass reads the facts anew, plans and applies. */
 export class Reconciler {
+  private readonly site: Site;
   private readonly tools: Tools;
   private readonly queue = new AgentQueue(
     (batch) => this.pass(batch).catch(this.options.onFailure),
@@ -77,9 +79,11 @@ export class Reconciler {
 
   /** Starts with a full pass. */
   constructor(
-    private readonly site: Site,
+    asked: Site,
     private readonly options: ReconcilerOptions,
   ) {
+    // What it says goes into holds and the journal.
+    const site = (this.site = forAnyShell(asked));
     const pool = new KeeperPool(site, {
       taskExited: (busId) => this.check(busId),
       keeperCameOrWent: () => this.checkEverything(),

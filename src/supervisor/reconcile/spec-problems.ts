@@ -7,6 +7,7 @@ import {
   type SpecFile,
 } from '../../catalog/declarations.js';
 import type { Site } from '../../catalog/paths.js';
+import { commandFor } from '../../catalog/site.js';
 import { isSelected, type Selection } from '../../runtime/observe/selection.js';
 import { lacksTerminalForDing } from '../ding/terminal.js';
 import { Outcome } from './report.js';
@@ -44,6 +45,6 @@ function describeEmptyHost(site: Site, declarations: Declarations): string {
   const advice =
     hosts.length > 0
       ? `these would run something: ${hosts.map((host) => shellCommand('--host', host)).join(', ')}`
-      : `publish one with: ${shellCommand('tenure', 'agent', 'publish', '--catalog', site.catalog, '--spec', 'FILE', '--expect-absent')}`;
+      : `to start one: ${commandFor(site, 'new', 'NAME', 'TASK')}`;
   return `no agent is declared for ${site.host}; ${advice}`;
 }

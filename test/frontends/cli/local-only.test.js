@@ -35,8 +35,9 @@ test('any command that a cluster lacks says that it is local only', async () => 
   for (const name of local)
     expect(await box.json(['--cluster', ...name.split(' ')]), name).toMatchObject({
       exit: 2,
-      message: `tenure ${name} is local only; leave out --cluster.`,
+      message: expect.stringContaining(`tenure ${name} is local only; leave out --cluster.`),
     });
+  expect((await box.json(['--cluster', 'stop', 'pine'])).message).toContain('--cluster agent suspend');
 });
 
 test('TENURE_CLUSTER=1 chooses the cluster, unless a catalog is named', async () => {

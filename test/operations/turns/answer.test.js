@@ -1,6 +1,6 @@
 // What needs no real program. test/agents/answer.test.js has their dialogs.
 import { expect, test } from 'vitest';
-import { running } from '../../agents/support/rig.js';
+import { rig, running } from '../../agents/support/rig.js';
 import { until } from '../../support/processes.js';
 import { task } from '../../support/sandbox.js';
 import { failure } from '../../support/scenes.js';
@@ -58,6 +58,38 @@ test('on a terminal it shows the request, and answers only what was shown', asyn
   await terminal.shows('The command has run.');
   expect([box.read('repo/first'), box.read('repo/second')]).toEqual([undefined, '']);
   expect((await box.run(['transcript', 'pine', '--last'])).stdout).toBe('The command has run.\n');
+});
+
+test('on a terminal it waits for the request, and no key from before answers that', async () => {
+  const box = await rig('claude');
+  await box.init('pine', '--trust');
+  await box.upOnce();
+  await box.prompt('pine', `RUN sh -c 'until [ -e go ]; do sleep 0.1; done'`, '--queue');
+  await box.prompt('pine', 'ASK touch ran', '--queue');
+  const terminal = openTerminal(box, 'tenure answer pine allow; echo "exit $?"; exec sleep 600');
+  await terminal.shows('waiting until it asks');
+  terminal.type('n\rtyped early');
+  await terminal.shows('typed early');
+  box.write('repo/go', '');
+  await terminal.shows('allow? [y/N]');
+  expect(terminal.lines().join('\n')).toMatch(/is ignored[^]*touch ran/);
+  terminal.type('y\r');
+  await terminal.shows('exit 0');
+  await until(() => box.read('repo/ran') === '');
+
+  const idle = openTerminal(box, 'tenure answer pine allow; echo "exit $?"; exec sleep 600');
+  await idle.shows('exit 1');
+  await idle.shows('pine shows no dialog. It is done');
+});
+
+test('on a terminal it does not wait for an agent that nothing will launch', async () => {
+  const box = await running('claude');
+  await box.ok(['stop', 'pine']);
+  await box.prompt('pine', 'ASK touch ran', '--queue');
+  const terminal = openTerminal(box, 'tenure answer pine allow; exec sleep 600');
+  await terminal.shows('pine shows no dialog. It is suspended.');
+  await box.ok(['agent', 'resume', 'pine']);
+  await openTerminal(box, 'tenure answer pine allow; exec sleep 600').shows('no supervisor will launch it');
 });
 
 test('a dialog that it does not know is shown, and left as it is', async () => {

@@ -10,7 +10,10 @@ test('a queue that a full disk holds up says so, for as long as a prompt waits',
   await box.start(['up', '--once', '--agent', 'pine'], { trap }).done;
   const stuck = 'its queue is stuck: ENOSPC';
   await until(async () => (await box.run(['queue', 'ls', 'pine'])).stdout.includes(stuck), 'the reason');
-  expect((await box.pine()).activity).toMatchObject({ state: 'idle', message: expect.stringContaining(stuck) });
+  expect((await box.pine()).activity).toMatchObject({
+    state: 'idle',
+    message: expect.stringContaining(stuck),
+  });
   await box.ok(['queue', 'rm', 'pine', promptId]);
   await until(async () => (await box.pine()).activity.message === null, 'the reason to go');
   expect(box.heard('pine')).toEqual([]);

@@ -1,10 +1,11 @@
 import { createInterface } from 'node:readline';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { TenureError } from '../../../base/errors.js';
-import { wait } from '../../../operations/table.js';
 import operation, { type AnswerInput, choiceOf } from '../../../operations/turns/answer.js';
-import { ACTIVITY_STATES, describeActivity } from '../../../runtime/activity/activity.js';
+import { awaitDialog } from '../await-dialog.js';
 import { type Arguments, defineCommand } from '../command.js';
 import { printRefusal } from '../format.js';
+import { siteNamedIn } from '../hints.js';
 import { say, sayAside } from '../output.js';
 import { exitCodeOfTurn, linesOfDialog, printTurn } from '../print-turn.js';
 
@@ -31,19 +32,13 @@ export default defineCommand(operation, {
 
 /** Shows the dialog, so that the answer is to what the person has read. */
 async function askPerson(
-  { id, catalog, host, cluster, decision, options }: Arguments & Partial<AnswerInput> & { id: string },
+  args: Arguments & Partial<AnswerInput> & { id: string },
   isDecided: boolean,
 ): Promise<Partial<AnswerInput>> {
-  const site = { catalog, host, cluster } as Pick<Parameters<typeof wait>[0], 'catalog' | 'host' | 'cluster'>;
-  const seen = await wait({ ...site, ids: [id], until: ACTIVITY_STATES });
-  if (seen.status === 'error') throw new TenureError(seen.code, seen.message);
-  const activity = seen.status === 'reached' ? seen.agents[0]?.activity : undefined;
-  const dialog = activity?.dialog;
-  if (!dialog)
-    throw new TenureError(
-      'not-found',
-      `${id} shows no dialog. It is ${activity && describeActivity(activity)}.`,
-    );
+  const { id, cluster, decision, options, timeoutMs } = args;
+  const dialog = await awaitDialog(id, { ...siteNamedIn(args), cluster }, timeoutMs);
+  if (await dropTypedAhead())
+    sayAside({ text: 'What was typed before this request is ignored.', colour: 'dim' });
   for (const line of linesOfDialog(dialog)) sayAside(line);
 
   const what = decision ?? (options?.length ? `choose ${options.join(', ')}` : 'answer');
@@ -53,6 +48,18 @@ async function askPerson(
   if (!isDecided && /^\d+([ ,]+\d+)*$/.test(reply))
     return { dialog: dialog.id, options: reply.split(/[ ,]+/).map(Number) };
   throw new TenureError('aborted', 'Nothing was typed.');
+}
+
+/** Keys from before the request was shown must not answer it. Gives whether there were any. */
+async function dropTypedAhead(): Promise<boolean> {
+  let chunks = 0;
+  const count = (): void => void (chunks += 1);
+  // In raw mode, a line that has no end yet can be read too.
+  process.stdin.setRawMode(true).on('data', count).resume();
+  // It takes two turns of the event loop to be sure of one poll.
+  for (let before = -1; before !== chunks; await nextTurn().then(() => nextTurn())) before = chunks;
+  process.stdin.off('data', count).pause().setRawMode(false);
+  return chunks > 0;
 }
 
 function readLine(question: string): Promise<string> {

@@ -2,6 +2,7 @@ import operation, { type AgentRow } from '../../../operations/status/agents.js';
 import { wordForTurn } from '../../../operations/status/turns.js';
 import { defineCommand } from '../command.js';
 import { activityCell, ageOf, needOf, stateCell } from '../format.js';
+import { hintFor } from '../hints.js';
 import { type Cell, printTable, say, warn } from '../output.js';
 
 /** As in `done +2`. They share a column, so that the table fits a terminal. */
@@ -58,7 +59,7 @@ export default defineCommand(operation, {
         ],
         rows,
       );
-    else say(cluster ? 'no agents' : 'no agents; to publish one for this folder: tenure init');
+    else say(cluster ? 'no agents' : `no agents; to start one: ${hintFor(args, 'new', 'NAME', 'TASK')}`);
     [...errors, ...notes].forEach(warn);
   },
 });
