@@ -101,6 +101,8 @@ test.each([
   box.declare('pine', task('exec'));
   await box.upOnce();
   box.declare('ash', 'restart { on "failure" }', task('exec', 'main', command));
-  const { agents } = await box.json(['restart', '--all', '--settle', '1s']);
+  // A failure ends the wait, however slow it is in coming.
+  const settle = statuses[0] === 'failed' ? '1h' : '1s';
+  const { agents } = await box.json(['restart', '--all', '--settle', settle]);
   expect(agents.map(({ status }) => status)).toEqual(statuses);
 });

@@ -1,5 +1,5 @@
 import { TenureError } from '../../base/errors.js';
-import { sleep } from '../../base/time.js';
+import { pollDelayMs, sleep } from '../../base/time.js';
 import { commandFor } from '../../catalog/site.js';
 import { ScanMemory } from '../../platform/scan-memory.js';
 import { describeActivity, unknownActivity } from '../../runtime/activity/activity.js';
@@ -43,7 +43,7 @@ export async function awaitComeBack(
   const startMs = performance.now();
   let readySinceMs: number | undefined;
   for (;;) {
-    const agent = await observeSubject(subject, memory);
+    const agent = await observeWithExits(subject, launched, memory, { timeoutMs, signal });
     const running = launched.flatMap((launch) => stillRunning(subject, agent, launch));
     const activities = await readActivities(subject.site, running);
     const states = running.map(({ record }) => ({
@@ -68,6 +68,24 @@ export async function awaitComeBack(
     const leftMs = (readySinceMs ?? Infinity) + settleMs - nowMs;
     if (leftMs <= 0) return;
     await sleep(Math.min(CHECK_EVERY_MS, leftMs), signal);
+  }
+}
+
+/** A keeper records an exit a moment after it, and only that tells a job that has finished from one that has failed. */
+async function observeWithExits(
+  subject: Subject,
+  launched: Launch[],
+  memory: ScanMemory,
+  { timeoutMs, signal }: { timeoutMs: number; signal: RestartSettings['signal'] },
+): Promise<ObservedAgent> {
+  const isExitDue = ({ state, keeper, record }: Launch): boolean =>
+    state === 'vanished' && keeper === 'alive' && launched.some((one) => one.record.tag === record.tag);
+  const startMs = performance.now();
+  for (;;) {
+    const agent = await observeSubject(subject, memory);
+    const waitedMs = performance.now() - startMs;
+    if (!agent.launches.some(isExitDue) || waitedMs > timeoutMs) return agent;
+    await sleep(pollDelayMs(waitedMs), signal);
   }
 }
 

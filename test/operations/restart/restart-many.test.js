@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { isAlive, until } from '../../support/processes.js';
+import { isAlive, signal, statOf, until } from '../../support/processes.js';
 import { resultOf, sandbox, task } from '../../support/sandbox.js';
-import { failure } from '../../support/scenes.js';
+import { failure, kill } from '../../support/scenes.js';
 
 const NAMES = ['ash', 'elm', 'oak'];
 const QUICKLY = ['--settle', '0'];
@@ -94,6 +94,28 @@ test('a broken spec fails --all but holds up no other agent, and a task that run
     code: 1,
     stdout: expect.stringMatching(/^failed dev3.bad: invalid-spec: .*\nrestarted dev3.once.main /),
   });
+});
+
+test('a task that has ended is judged only once its keeper has recorded how', async () => {
+  const box = sandbox();
+  box.declare('pine', task('exec'));
+  await box.upOnce();
+  await box.pid('pine');
+  const trap = { at: '^readdir /proc$', action: 'note' };
+  const restart = box.start(['restart', '--all', '--settle', '1h'], { trap });
+  const pid = await box.pid('pine', 'main', 2);
+  await box.untilRow('dev3.pine.main', 'running');
+  const keeper = statOf(pid).parent;
+  const untilScanned = (before = restart.steps().length) =>
+    until(() => restart.hasEnded || restart.steps().length > before + 10, 'more scans');
+  // It scans again only once the keeper has answered its launch.
+  await untilScanned();
+  signal(keeper, 'SIGSTOP');
+  await until(() => statOf(keeper).state === 'T');
+  await kill(pid);
+  await untilScanned();
+  signal(keeper, 'SIGCONT');
+  expect((await restart.done).stdout).toContain('did not stay up (killed by SIGKILL)');
 });
 
 test('an agent that is suspended during the restarts holds up no other', async () => {
