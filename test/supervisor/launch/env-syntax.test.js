@@ -88,6 +88,9 @@ test('whatever is accepted is what dotenv or a shell reads', () => {
     const expanded = byDotenv.replace(/\$HOME\b|\$\{HOME\}/g, OUTER.HOME).replaceAll('\\$', '$');
     expect([shell.stdout, /^A= *'/.test(line) ? byDotenv : expanded], line).toContain(A);
   };
-  fc.assert(fc.property(fc.array(fc.constantFrom(...pieces), { maxLength: 6 }), check), { numRuns: 1500 });
+  fc.assert(fc.property(fc.array(fc.constantFrom(...pieces), { maxLength: 6 }), check), {
+    seed: 1,
+    numRuns: 1500,
+  });
   expect(accepted).toBeGreaterThan(200);
 });

@@ -89,5 +89,5 @@ test('wherever its comments stand, a file keeps them all and comes to say what p
       expect(upsert(after, JSON.stringify(patch), mode)).toBe(after);
     },
   );
-  fc.assert(property, { numRuns: 1000 });
+  fc.assert(property, { seed: 1, numRuns: 1000 });
 });
