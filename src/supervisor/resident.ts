@@ -32,7 +32,7 @@ export interface ResidentOptions {
   intervalMs: number;
   signal: AbortSignal;
   onChange: (change: Change) => void;
-  /** Told after each check of an agent, with the specs that it went by. */
+  /** Told before and after each check of an agent, with the specs that it went by. */
   onAgent?: ((declarations: Declarations, busId: string) => void) | undefined;
 }
 
@@ -93,6 +93,8 @@ export class Resident {
         memoryWatch.set(agent);
         return backoff.nextCheckMs(agent.busId, rechecks);
       },
+      // Else mail that comes as soon as a task runs would pass for mail from before its launch.
+      beforeSteps: (current, busId) => onAgent?.(current, busId),
       overMemory: (busId) => memoryWatch.chosenOf(busId),
       beforeFullPass: () => this.holdHost(reconciler, selection),
       afterFullPass: (table) => this.tidyUp(table),

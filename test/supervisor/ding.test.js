@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
-import { isAlive, processesIn, until } from '../support/processes.js';
+import { isAlive, processesIn, signal, until } from '../support/processes.js';
 import { task } from '../support/sandbox.js';
 import { LISTENS, nameAt, office } from '../operations/mail/support.js';
 
@@ -44,6 +44,17 @@ test('each message gets one notice, in order and without a process of its own', 
 
   fs.rmSync(box.seat('pine', 'resources'), { recursive: true });
   await expectOnly(box, box.heard('pine'));
+});
+
+test('mail that comes before the supervisor has heard of the launch gets its own notice', async () => {
+  const box = office();
+  box.declare('pine', LISTENS, 'ding');
+  // The keeper has started the task, and is about to record that.
+  const trap = { at: '^writeFile .*/dev3.pine/.*jsonl', action: 'SIGSTOP', inKeeper: true };
+  const keeper = await until((await box.supervise([], { trap })).trapped);
+  const name = await box.mail('oak', 'pine');
+  signal(keeper.pid, 'SIGCONT');
+  await expectOnly(box, [noticeOf(name)]);
 });
 
 test('a notice waits for the turn to end, and is dropped if its message is archived by then', async () => {
@@ -158,7 +169,7 @@ test('nothing is typed into a program that reports no state, and doctor says so'
   const box = office();
   box.declare('pine', 'ding', task('pty', 'main', 'echo $$ >> main.pids; exec cat > heard'));
   await box.supervise();
-  await box.pid('pine');
+  await box.untilRow('dev3.pine.main', 'running');
   await box.mail('oak', 'pine');
   expect((await box.ok(['doctor'])).findings).toMatchObject([
     { code: 'unannounced-mail', agent: 'dev3.pine', message: expect.stringContaining('reports no state') },

@@ -47,6 +47,7 @@ export interface ReconcilerOptions {
   /** The tag of the agent's launch that is to be stopped for its memory, if any. */
   overMemory?: (busId: string) => string | undefined;
   beforeFullPass?: () => void;
+  beforeSteps?: (declarations: Declarations, busId: string) => void;
   /** `table` is null if this machine does not own the host. */
   afterFullPass: (table: ProcessTable | null) => void;
   onChange: (change: Change) => void;
@@ -203,6 +204,7 @@ export class Reconciler {
         (runtimeId === setupId || isSelected(this.selection, agent.busId, runtimeId)) &&
         !(runtimeId !== null && this.options.isFinished?.(runtimeId)),
     );
+    this.options.beforeSteps?.(declarations, agent.busId);
     const outcome = await applySteps(this.tools, declarations, agent, steps);
     this.reporter.report(`agent ${agent.busId}`, outcome);
     const unwatched = agent.launches.filter(
