@@ -70,6 +70,8 @@ type HostEntry =
   | 'doubts'
   | 'containment'
   | 'supervisor'
+  | 'supervisor.log'
+  | 'starting'
   | 'notices'
   | 'notified.json'
   | 'outbox'

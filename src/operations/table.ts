@@ -3,6 +3,7 @@ import { entry, heading } from './table/entry.js';
 /* Every operation: its function in the library, its command, and its file. Help lists them as they stand here. */
 
 heading('Everyday');
+export const newAgent = entry('new', () => import('./work/new/new.js'));
 export const listAgents = entry('ls', () => import('./status/agents.js'));
 export const prompt = entry('prompt', () => import('./turns/prompt.js'));
 export const answer = entry('answer', () => import('./turns/answer.js'));

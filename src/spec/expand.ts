@@ -50,3 +50,8 @@ export function namesIn(text: string): string[] {
 export function namesUnsetVariable(text: string, environment: Environment): boolean {
   return namesIn(text).some((name) => !environment.has(name));
 }
+
+/** What `expand` turns into `text`. */
+export function literal(text: string): string {
+  return text.replaceAll('$', () => '$$');
+}

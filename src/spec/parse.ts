@@ -33,7 +33,7 @@ function readAgents(document: KdlDocument): ParsedSpec {
   return issues.length > 0 ? { agents, issues } : { agents };
 }
 
-function findWrongQuotes(node: KdlNode): Diagnostic[] {
+export function findWrongQuotes(node: KdlNode): Diagnostic[] {
   const inChildren = node.children.flatMap(findWrongQuotes);
   for (const { written, at } of [...node.values, ...node.properties]) {
     const problem = written && wrongQuoteProblem(written);

@@ -35,6 +35,7 @@ test('it exports only what is meant to stay', () => {
     'logs',
     'messageThread',
     'move',
+    'newAgent',
     'peek',
     'printService',
     'prompt',

@@ -27,7 +27,7 @@ const TICK = /^\[(.)\] /;
 const SPINNER = /^[·✢✳✶✻✽*] .*(…|retrying in)/;
 
 const EFFECTS: [RegExp, Effect][] = [
-  [/^Yes$|^Yes, (I trust this folder|manually approve edits|and switch to default\b)/, 'allow'],
+  [/^Yes$|^Yes, (I trust this (folder|repository)|manually approve edits|and switch to default\b)/, 'allow'],
   [/^Yes\b.*\b(switch to|auto mode|auto-accept|bypass|allow all edits)\b/, 'change-mode'],
   [/^Yes\b.*\b(always allow|don.t ask again|allow .* (session|project))\b/, 'allow-always'],
   [/^No\b/, 'deny'],
@@ -142,7 +142,7 @@ function readQuestion(body: string[], choices: Choice[], isCut: boolean): ShownD
 /** Its options have no numbers. */
 function readTrust(lines: string[]): ShownDialog | undefined {
   const rows = lines.flatMap((line, row) =>
-    /^ [❯ ] (No, exit|Yes, I trust this folder)$/.test(line) ? row : [],
+    /^ [❯ ] (No, exit|Yes, I trust this (folder|repository))$/.test(line) ? row : [],
   );
   const [first] = rows;
   if (first === undefined || rows.length !== 2) return undefined;

@@ -2,7 +2,7 @@ import { isAdapterName } from '../../adapters/names.js';
 import { TenureError } from '../../base/errors.js';
 import { findProgram } from '../../platform/programs.js';
 import type { Arguments, Command } from './command.js';
-import { type Flag, type Flags, flagsOf, GLOBAL_FLAGS, operandsOf } from './flags.js';
+import { type Flag, type Flags, flagsOf, GLOBAL_FLAGS, operandsOf, programOperandOf } from './flags.js';
 import { parseWords, usageError } from './parse.js';
 import type { ParsedWords } from './plain-words.js';
 
@@ -26,7 +26,10 @@ export function readArguments(name: string, command: Command, words: string[]): 
     values[flag.key] = flag.isList ? read : read[0];
     typed[flag.key] = given[0];
   }
-  const operands = [...parsed._, ...((parsed['--'] ?? []) as string[])].map(String);
+  const [before, after] = [parsed._.map(String), ((parsed['--'] ?? []) as string[]).map(String)];
+  const program = programOperandOf(command);
+  if (program && after.length > 0) values[program.key] = after;
+  const operands = program ? before : [...before, ...after];
   return { ...values, ...readOperands(name, command, operands), json: values.json === true, cluster, typed };
 }
 
@@ -57,7 +60,8 @@ function readValue(flagName: string, { value, reader }: Flag, word: string): unk
 
 /** An optional operand takes a word only if enough are left for the required ones. */
 function readOperands(name: string, command: Command, words: string[]): Record<string, unknown> {
-  const fields = operandsOf(command);
+  const program = programOperandOf(command);
+  const fields = operandsOf(command).filter(({ key }) => key !== program?.key);
   const needed = fields.filter(({ operand }) => !operand.startsWith('['));
   const missing = needed[words.length];
   if (missing) throw usageError(name, `${missing.operand} is missing`);
@@ -68,7 +72,8 @@ function readOperands(name: string, command: Command, words: string[]): Record<s
   for (const field of fields)
     if (needed.includes(field) || spare-- > 0)
       values[field.key] = field.isList ? left.splice(0) : left.shift();
-  if (left.length > 0) throw usageError(name, `${JSON.stringify(left[0])} was not expected`);
+  const remedy = program ? '. Put the task in quotes, and a program after --' : '';
+  if (left.length > 0) throw usageError(name, `${JSON.stringify(left[0])} was not expected${remedy}`);
   return values;
 }
 

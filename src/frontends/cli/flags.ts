@@ -35,6 +35,11 @@ export function operandsOf({ operation }: Pick<Command, 'operation'>): (Flag & {
   );
 }
 
+/** The operand that takes all the words after `--`, and no others. */
+export function programOperandOf(command: Pick<Command, 'operation'>): Flag | undefined {
+  return operandsOf(command).find(({ operand }) => operand === '[-- PROGRAM...]');
+}
+
 /** Options whose values are the same on the command line, which a time or a size is not. */
 export type Spellable = Record<string, string | boolean | readonly string[] | undefined>;
 

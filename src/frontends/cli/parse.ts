@@ -2,7 +2,7 @@ import yargs, { type Argv, type Options } from 'yargs';
 import { TenureError } from '../../base/errors.js';
 import { shellQuote } from '../../base/text.js';
 import type { Command } from './command.js';
-import { type Flag, type Flags, flagsOf, GLOBAL_FLAGS, operandsOf } from './flags.js';
+import { type Flag, type Flags, flagsOf, GLOBAL_FLAGS, operandsOf, programOperandOf } from './flags.js';
 import { type ParsedWords, parsePlainWords } from './plain-words.js';
 
 function toOptions(flags: Flags, group: string): Record<string, Options> {
@@ -82,8 +82,19 @@ function joinText(words: string[], flags: [string, Flag][], known: string[]): st
   return joined;
 }
 
-/** yargs reads text that starts with a dash as a row of unknown flags, and lists its letters. */
 export function parseWords(name: string, command: Command, words: string[]): ParsedWords {
+  if (!programOperandOf(command)) return parseFlags(name, command, words);
+  // Here `--` is the program's, so text that starts with a dash is told from a flag by its spaces. No word holds a NUL.
+  const end = words.includes('--') ? words.indexOf('--') : words.length;
+  const marked = words.map((word, index) =>
+    index < end && /^(?!--[\w-]+=)-.*\s/s.test(word) ? `\0${word}` : word,
+  );
+  const parsed = parseFlags(name, command, marked);
+  return { ...parsed, _: parsed._.map((word) => String(word).replace(/^\0/, '')) };
+}
+
+/** yargs reads text that starts with a dash as a row of unknown flags, and lists its letters. */
+function parseFlags(name: string, command: Command, words: string[]): ParsedWords {
   const all = { ...GLOBAL_FLAGS, ...flagsOf(command) };
   const plain = parsePlainWords(all, words);
   if (plain) return plain;

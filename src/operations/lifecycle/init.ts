@@ -1,20 +1,23 @@
 import { basename } from 'node:path';
 import { listAdapters } from '../../adapters/names.js';
-import { type AgentCall, recognise } from '../../adapters/recognise.js';
+import { recognise } from '../../adapters/recognise.js';
 import { TenureError } from '../../base/errors.js';
 import { sha256 } from '../../base/hash.js';
-import { orAborted } from '../../base/time.js';
+import { shellQuote } from '../../base/text.js';
 import { canonicalSpecPath } from '../../catalog/paths.js';
 import { checkHost, commandFor, createSite } from '../../catalog/site.js';
 import { digestOnDisk } from '../../catalog/spec-file.js';
 import { findProgram } from '../../platform/programs.js';
+import { literal } from '../../spec/expand.js';
+import { kdlNode, writeKdl } from '../../spec/kdl/write.js';
 import { nameProblem } from '../../spec/names.js';
-import { kdlString } from '../../spec/quote.js';
 import { noteWorkspace } from '../../supervisor/launch/footprinting.js';
+import { provideWorktree, type WorktreeOrder } from '../../supervisor/worktree/provide.js';
 import { list, operand, text, toggle, type Values } from '../table/fields.js';
 import { type Context, defineOperation } from '../table/operation.js';
+import { planWorktree, workspaceNode } from '../work/worktree-plan.js';
 import { admit } from './admission.js';
-import { makeWorktree, planWorktree } from './init-worktree.js';
+import { programNodes } from './program-nodes.js';
 import { publish } from './publish.js';
 import { recordTrust } from './trust.js';
 
@@ -58,19 +61,32 @@ async function init(input: Values<typeof INPUT>, context: Context): Promise<Init
   const worktree =
     input.worktree === undefined
       ? undefined
-      : await orAborted(planWorktree(folder, identity, input.worktree || identity), signal);
+      : await planWorktree({ folder, identity, branch: input.worktree || identity }, context);
   const workspace = worktree?.path ?? folder;
-  const spec = specText(identity, checkHost(context.site.host), workspace, argv, call);
+  const spec = writeKdl(
+    kdlNode('agent', [identity], {}, [
+      kdlNode('host', [checkHost(context.site.host)]),
+      worktree ? workspaceNode(worktree) : kdlNode('workspace', [literal(folder)]),
+      ...programNodes(argv),
+    ]),
+  );
 
   // Nothing is made or trusted for a spec that the seat will refuse.
-  await admit({ label: '<spec>', bytes: Buffer.from(spec), sha256: sha256(spec) });
+  const { agent } = await admit({ label: '<spec>', bytes: Buffer.from(spec), sha256: sha256(spec) });
   const site = createSite(context.site);
-  const fits = [null, sha256(spec)].includes(
-    digestOnDisk(canonicalSpecPath(site.catalog, site.host, identity)),
-  );
+  const inSeat = digestOnDisk(canonicalSpecPath(site.catalog, site.host, identity));
+  const fits = inSeat === null || inSeat === sha256(spec);
   // The worktree first: a repeat can use one that is left, while a trusted path that holds nothing is a risk.
-  // An abort leaves git to finish, since half a worktree would be in the way of that repeat.
-  if (fits && worktree) await orAborted(makeWorktree(worktree), signal);
+  if (fits && worktree) {
+    const { git, source, path, branch, from } = worktree;
+    const order: WorktreeOrder = {
+      ...{ site, busId: agent.busId, source, path, branch, from },
+      takes: input.worktree ? 'work' : 'nothing',
+      isNewAgent: inSeat === null,
+      howToGoOn: `write ${shellQuote(`--worktree=${branch}`)}`,
+    };
+    await provideWorktree(order, git.environment, signal);
+  }
   const trustedIn = fits && call && input.trust ? await recordTrust(call, workspace, context) : null;
 
   const result = await publish({ spec, expectAbsent: true }, context);
@@ -96,28 +112,6 @@ async function init(input: Values<typeof INPUT>, context: Context): Promise<Init
     ? ''
     : `; but ${program} is not on your PATH`;
   return { ...fields, next: commandFor(site, 'up'), message: `${status} ${busId} as ${path}${caveat}` };
-}
-
-function specText(
-  identity: string,
-  host: string,
-  workspace: string,
-  argv: string[],
-  call: AgentCall | undefined,
-): string {
-  // A dollar that the user's shell left alone is text, and must not be expanded at launch.
-  const literal = (text: string): string => kdlString(text.replaceAll('$', () => '$$'));
-  // An interactive shell ignores SIGTERM, so every stop would wait out the whole grace.
-  const isShell = argv.length === 1 && /^(ba|da|z|k|fi)?sh$/.test(basename(argv[0] ?? ''));
-  const nodes = [
-    `host ${kdlString(host)}`,
-    `workspace ${literal(workspace)}`,
-    `argv ${argv.map(literal).join(' ')}`,
-    call && !call.isPlain && `adapter "${call.adapter.name}"`,
-    call?.adapter.canResume(call.args) && 'conversation "resume"',
-    isShell && 'stop-grace "1s"',
-  ];
-  return `agent ${kdlString(identity)} {\n${nodes.map((node) => (node ? `  ${node}\n` : '')).join('')}}\n`;
 }
 
 function identityFrom(folder: string): string {

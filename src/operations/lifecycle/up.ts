@@ -1,5 +1,6 @@
 import { TenureError } from '../../base/errors.js';
 import type { Site } from '../../catalog/paths.js';
+import { trimSupervisorLog } from '../../supervisor/background.js';
 import { Notifier, stopNotifying } from '../../supervisor/notify/notifier.js';
 import { DEFAULT_GRACE_MS } from '../../supervisor/plugins/layout.js';
 import type { Change } from '../../supervisor/reconcile/report.js';
@@ -47,8 +48,12 @@ export default defineOperation({
   run(input, { site, signal, events }): Promise<UpResult> {
     const { agent, task, intervalMs, notify } = input;
     if (intervalMs === 0) throw new TenureError('usage', '--interval must be more than zero.');
+    const tell = (change: Change): void => {
+      if (modeOf(input) === 'resident') trimSupervisorLog(site);
+      events.onChange?.(change);
+    };
     const tellOfFailure = (message: string, agent: string | null = null): void =>
-      void events.onChange?.({ type: 'failed', agent, runtimeId: null, message, isFailure: true });
+      tell({ type: 'failed', agent, runtimeId: null, message, isFailure: true });
     let notifier: Notifier | undefined;
     return supervise({
       ...site,
@@ -61,7 +66,7 @@ export default defineOperation({
       signal,
       onStart: (opened) => void events.onStart?.(opened),
       onChange(change) {
-        events.onChange?.(change);
+        tell(change);
         notifier?.hear(change);
       },
       onDingFailure: (busId, message) => tellOfFailure(message, busId),

@@ -28,7 +28,7 @@ export interface Enqueued extends TurnFields {
 /** Puts a prompt on the disk, from where this launch or a later one types it. */
 export async function enqueue(
   given: Site,
-  { id, text }: { id: string; text: string },
+  { id, text, promptId = newPromptId() }: { id: string; text: string; promptId?: string },
   signal: AbortSignal,
   beforeWriting?: () => Promise<void>,
 ): Promise<Enqueued> {
@@ -54,7 +54,7 @@ export async function enqueue(
     );
   const seen = activity ? { runtimeId, launches: [] } : await seeLaunches(address);
   ensureHostFolder(site);
-  const key = store.nextKey(newPromptId());
+  const key = store.nextKey(promptId);
   store.enqueue(key, { text, at: new Date().toISOString() });
   // An unpublish or a move retires the agent and then looks at its prompts, so one side sees the other.
   const lateRefusal = whyNeverTyped(busId, (await discover(site)).specStatusOf(busId, site.host));
@@ -80,7 +80,7 @@ function whyNeverTyped(busId: string, spec: SpecStatus): TenureError | undefined
 }
 
 /** Now, while someone is there to hear of it. */
-function refuseCommands(task: Task, text: string): void {
+export function refuseCommands(task: Task, text: string): void {
   const call = recogniseTask(task);
   try {
     encodePrompt(text, call?.isAdapted ? call.adapter : undefined, {

@@ -52,17 +52,6 @@ export async function runGit(checkout: string, words: string[], environment?: En
   throw new Refusal(`git cannot inspect the checkout ${checkout} (${result.cause}); see ${next}.`);
 }
 
-/** Makes a linked worktree on `branch`. A new branch starts at the checkout's head, unless a remote has that name. */
-export async function addWorktree(checkout: string, path: string, branch: string): Promise<void> {
-  const known = await runGit(checkout, ['for-each-ref', '--format=%(refname)', 'refs/heads', 'refs/remotes']);
-  const exists = known
-    .split('\n')
-    .some((ref) => ref.replace(/^refs\/(heads|remotes\/[^/]+)\//, '') === branch);
-  const words = exists ? ['--', path, branch] : ['-b', branch, '--', path];
-  const result = await outputOf(checkout, ['worktree', 'add', '--quiet', ...words], { mustFinish: true });
-  if ('cause' in result) throw new Refusal(`git did not make the worktree (${result.cause}).`);
-}
-
 /** Never forced, so git's own check for changes stands behind the caller's. */
 export async function removeWorktree(repository: string, worktree: string): Promise<void> {
   const words = [

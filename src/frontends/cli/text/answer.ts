@@ -1,7 +1,6 @@
-import { createInterface } from 'node:readline';
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { TenureError } from '../../../base/errors.js';
 import operation, { type AnswerInput, choiceOf } from '../../../operations/turns/answer.js';
+import { dropTypedAhead, readLine } from '../ask.js';
 import { awaitDialog } from '../await-dialog.js';
 import { type Arguments, defineCommand } from '../command.js';
 import { printRefusal } from '../format.js';
@@ -48,23 +47,4 @@ async function askPerson(
   if (!isDecided && /^\d+([ ,]+\d+)*$/.test(reply))
     return { dialog: dialog.id, options: reply.split(/[ ,]+/).map(Number) };
   throw new TenureError('aborted', 'Nothing was typed.');
-}
-
-/** Keys from before the request was shown must not answer it. Gives whether there were any. */
-async function dropTypedAhead(): Promise<boolean> {
-  let chunks = 0;
-  const count = (): void => void (chunks += 1);
-  // In raw mode, a line that has no end yet can be read too.
-  process.stdin.setRawMode(true).on('data', count).resume();
-  // It takes two turns of the event loop to be sure of one poll.
-  for (let before = -1; before !== chunks; await nextTurn().then(() => nextTurn())) before = chunks;
-  process.stdin.off('data', count).pause().setRawMode(false);
-  return chunks > 0;
-}
-
-function readLine(question: string): Promise<string> {
-  const reader = createInterface({ input: process.stdin, output: process.stderr });
-  return new Promise<string>((resolve) => reader.on('close', () => resolve('')).question(question, resolve))
-    .then((line) => line.trim())
-    .finally(() => reader.close());
 }

@@ -1,0 +1,115 @@
+import { TenureError } from '../../../base/errors.js';
+import { realPathIfPresent } from '../../../base/files.js';
+import { sha256 } from '../../../base/hash.js';
+import { orAborted } from '../../../base/time.js';
+import { refuseHalfApplied } from '../../../catalog/half-applied.js';
+import { toSpecIssue } from '../../../catalog/issue.js';
+import { refuseRootInUsersCatalog } from '../../../catalog/owner.js';
+import { canonicalSpecPath, type Site } from '../../../catalog/paths.js';
+import { checkHost, commandFor, openSite } from '../../../catalog/site.js';
+import { digestOnDisk } from '../../../catalog/spec-file.js';
+import { discover } from '../../../runtime/observe/discover.js';
+import { judgeStamp, stampError } from '../../../runtime/observe/stamp.js';
+import { refuseToSuperviseFromInside } from '../../../runtime/observe/start-up.js';
+import { findSupervisor, type Supervisor } from '../../../runtime/observe/supervisor-claim.js';
+import { nameProblem } from '../../../spec/names.js';
+import { collisions, refuseErrors } from '../../lifecycle/admission.js';
+import type { Context } from '../../table/operation.js';
+import { isInsideAgent } from '../../turns/answer.js';
+import { refuseCommands } from '../../turns/enqueue.js';
+import { checkText } from '../../turns/prompt.js';
+import { planWorktree, type WorktreePlan } from '../worktree-plan.js';
+import { requireApproval } from './approval.js';
+import { type Composed, composeSpec } from './compose.js';
+import type { NewInput } from './input.js';
+import { overlay } from './overlay.js';
+import { codingAgentOnPath, namesProgram, refuseMissingProgram, withProgram } from './program.js';
+import { PROJECT_FILE_NAME, readProjectFile, templateIn } from './project-file.js';
+
+export interface Prepared extends Composed {
+  plan: WorktreePlan;
+}
+
+/** Works out the agent, and throws whatever can be refused. It makes nothing but the note of a yes. */
+export async function prepare(input: NewInput, context: Context): Promise<Prepared> {
+  const { name: identity, task, template } = input;
+  const problem = nameProblem(identity);
+  if (problem !== undefined)
+    throw new TenureError('usage', `The name ${JSON.stringify(identity)} ${problem}.`);
+  if (task !== undefined) checkText(task);
+  const host = checkHost(context.site.host);
+  const plan = await planWorktree(
+    { folder: process.cwd(), identity, branch: identity, from: input.from },
+    context,
+  );
+  const file = readProjectFile(plan.source);
+  if (input.trust && !file && isInsideAgent(context))
+    throw new TenureError('denied', 'An agent cannot give trust; leave out --trust.');
+
+  let nodes = overlay(
+    file?.defaults ?? [],
+    template === undefined ? [] : templateIn(file, template, plan.source),
+  );
+  if (input.argv?.length) nodes = withProgram(nodes, input.argv);
+  else if (!namesProgram(nodes))
+    nodes = withProgram(nodes, [
+      await orAborted(codingAgentOnPath(context.environment.PATH, input.choose), context.signal),
+    ]);
+  const [label, isTrusted] = [file?.path ?? PROJECT_FILE_NAME, !!file || !!input.trust];
+  const composed = await composeSpec({ identity, host, plan, task, nodes, label, isTrusted });
+  const { agent, mainTask } = composed;
+  if (mainTask.kind !== 'pty' && (task !== undefined || input.wait))
+    throw new TenureError(
+      'usage',
+      `${label} makes the agent an exec task, which has no terminal to take a task.`,
+    );
+  if (task !== undefined) refuseCommands(mainTask, task);
+
+  const hasCatalog = realPathIfPresent(context.site.catalog) !== undefined;
+  const site = hasCatalog ? openSite(context.site) : context.site;
+  const supervisor = hasCatalog ? await checkCatalog(site, composed) : undefined;
+  // Before the next check, which reads the env files that it names.
+  if (file) await requireApproval(file, plan.repository, input, context);
+  refuseMissingProgram(site, agent, mainTask, plan, supervisor);
+  return { ...composed, plan };
+}
+
+/** Gives the supervisor, if one runs. */
+async function checkCatalog(site: Site, composed: Composed): Promise<Supervisor | undefined> {
+  const { agent } = composed;
+  refuseRootInUsersCatalog(site.catalog);
+  refuseHalfApplied(site.catalog);
+  const verdict = judgeStamp(site);
+  if (verdict.kind !== 'local' && verdict.kind !== 'unstamped') throw stampError(verdict);
+  isPublished(site, composed);
+  const declarations = await discover(site);
+  const clashes = collisions(declarations, agent, canonicalSpecPath(site.catalog, site.host, agent.identity));
+  refuseErrors(clashes.map((clash) => toSpecIssue('<spec>', agent.busId, clash)));
+  const supervisor = findSupervisor(site);
+  if (supervisor) refuseNarrowSupervisor(supervisor, agent.busId);
+  else refuseToSuperviseFromInside(site, declarations);
+  return supervisor;
+}
+
+/** Whether this very spec is in its seat. Throws if another is. */
+export function isPublished(site: Site, { agent, spec }: Composed): boolean {
+  const digest = digestOnDisk(canonicalSpecPath(site.catalog, site.host, agent.identity));
+  if (digest !== null && digest !== sha256(spec)) throw nameTaken(site, agent.identity);
+  return digest !== null;
+}
+
+export function nameTaken(site: Site, identity: string): TenureError {
+  return new TenureError(
+    'already-exists',
+    `There is an agent ${identity} already, with another task or spec. To give it a task: ${commandFor(site, 'prompt', identity, 'TEXT')}. To start anew, choose another name, or first: ${commandFor(site, 'rm', identity)}`,
+  );
+}
+
+/** A host has only one supervisor, so no other can be started beside it. */
+export function refuseNarrowSupervisor({ pid, selection }: Supervisor, busId: string): void {
+  if ((selection.busId ?? busId) === busId && selection.runtimeId === undefined) return;
+  throw new TenureError(
+    'supervisor-running',
+    `The supervisor, pid ${pid}, serves only ${selection.runtimeId ?? selection.busId}. End it, which disturbs no task, and run this again: kill ${pid}`,
+  );
+}
