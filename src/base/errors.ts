@@ -13,6 +13,8 @@ export type ErrorCode =
   | 'not-running'
   | 'in-use'
   | 'already-exists'
+  | 'unmerged-work'
+  | 'teardown-failed'
   | 'runtime-unknown'
   | 'wrong-host'
   | 'wrong-user'

@@ -46,10 +46,12 @@ const WORKTREE = v.object({
   runs: v.array(PERIOD),
   /** What a merge that is under way must undo if it fails: commits, and the tree of the index. */
   merging: v.optional(
-    v.object({ head: v.string(), index: v.string(), work: v.string(), result: v.string() }),
+    v.object({ head: v.string(), index: v.string(), work: v.string(), result: v.string(), aside: v.optional(v.string()) }),
   ),
   /** Set once all that it held is known to be elsewhere, with the commit that its branch was at. */
-  removing: v.optional(v.object({ tip: v.nullable(v.string()) })),
+  removing: v.optional(v.object({ tip: v.nullable(v.string()), isSaved: v.boolean() })),
+  /** The folders in which `rm` has saved its work. */
+  saved: v.optional(v.array(v.string())),
   isTornDown: v.optional(v.boolean()),
 });
 export type WorktreeRecord = v.InferOutput<typeof WORKTREE>;

@@ -8,6 +8,7 @@ export function waitReporter(): (blockers: string) => void {
   let timer: NodeJS.Timeout | undefined;
   return (blockers) => {
     clearTimeout(timer);
+    if (blockers === '') return;
     timer = setTimeout(
       () => sayAside({ text: `waiting for ${blockers}`, colour: 'dim' }),
       NOTICEABLE_MS,

@@ -1,6 +1,7 @@
 import type { Owner } from './owner.js';
 import { caches } from './owners/cache.js';
 import { conversations } from './owners/conversation.js';
+import { discardedWork } from './owners/discarded-work.js';
 import { dockerBuildCache } from './owners/docker-build-cache.js';
 import { dockerImages } from './owners/docker-image.js';
 import { generatedArtifacts } from './owners/generated-artifact.js';
@@ -15,6 +16,7 @@ export const OWNERS: Record<Kind, Owner> = {
   staging,
   'plugin-generation': pluginGenerations,
   log: logs,
+  'discarded-work': discardedWork,
   'generated-artifact': generatedArtifacts,
   worktree: worktrees,
   cache: caches,

@@ -10,6 +10,7 @@ export const KINDS = [
   'staging',
   'plugin-generation',
   'log',
+  'discarded-work',
   'generated-artifact',
   'worktree',
   'cache',
@@ -25,6 +26,7 @@ const DEFAULT_KINDS: readonly Kind[] = [
   'staging',
   'plugin-generation',
   'log',
+  'discarded-work',
   'generated-artifact',
   'worktree',
 ];

@@ -17,7 +17,10 @@ export type Verdict =
 export class TurnGuard {
   private readonly links = new Map<string, TerminalLink>();
 
-  constructor(private readonly signal: AbortSignal) {}
+  constructor(
+    private readonly signal: AbortSignal,
+    private readonly adviceIfSilent = 'Restart it without --when-idle.',
+  ) {}
 
   /** Gives up as `busy` after `patienceMs`. On a terminal that is reserved already, it checks again. */
   async reserve(address: TerminalAddress, patienceMs: number): Promise<Verdict> {
@@ -37,11 +40,14 @@ export class TurnGuard {
       if (outcome === 'reserved' || !answer.hasAdapter) return { kind: 'free' };
       throw new TenureError(
         'no-activity',
-        `${address.runtimeId} reports no state, so it may be in a turn. Restart it without --when-idle.`,
+        `${address.runtimeId} reports no state, so it may be in a turn. ${this.adviceIfSilent}`,
       );
     } catch (error) {
-      if (isNotRunning(error)) return { kind: 'free' };
-      throw error;
+      if (!isNotRunning(error)) throw error;
+      // The next launch has to be asked anew.
+      this.links.get(address.runtimeId)?.client.close();
+      this.links.delete(address.runtimeId);
+      return { kind: 'free' };
     }
   }
 

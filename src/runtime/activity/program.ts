@@ -73,7 +73,7 @@ export class WatchedProgram {
   /** Throws if people and `send` may not type now. */
   admitKeys(): void {
     if (this.prompter.isReservedForRestart)
-      throw new Refused({ code: 'not-reading', message: 'it is being restarted' });
+      throw new Refused({ code: 'not-reading', message: 'it is being restarted or merged' });
   }
 
   noteKeys(data: Buffer): void {

@@ -41,7 +41,7 @@ interface Manner {
 /** Types prompts into one terminal: one at a time, in the order in which they came, and only between turns. */
 export class Prompter {
   private lastTypedKey: string | undefined;
-  private reservation: { sender: object; isForPrompt: boolean; release: () => void } | undefined;
+  private reservation: { sender: object; isForPrompt: boolean; release: () => void; timer: NodeJS.Timeout } | undefined;
 
   constructor(
     private readonly target: PromptTarget,
@@ -94,12 +94,12 @@ export class Prompter {
     };
   }
 
-  /** Keeps the pause after the prompts that came earlier. Asking again only checks that it still lasts. */
+  /** Keeps the pause after the prompts that came earlier. Asking again checks that it still lasts, and renews it. */
   async reserve(sender: object, job: Job, isForPrompt: boolean): Promise<Reply<'reserve'>> {
     const { tracker, turns } = this;
     const place = this.reservation?.sender === sender ? undefined : this.line.join();
     const keep = (): void => {
-      if (!place) return;
+      if (!place) return void this.reservation?.timer.refresh();
       const release = (): void => {
         clearTimeout(timer);
         if (this.reservation?.sender === sender) this.reservation = undefined;
@@ -107,7 +107,7 @@ export class Prompter {
       };
       const timer = setTimeout(release, RESERVATION_LASTS_MS).unref();
       job.signal.addEventListener('abort', release);
-      this.reservation = { sender, isForPrompt, release };
+      this.reservation = { sender, isForPrompt, release, timer };
     };
     // A subagent's work belongs to its turn.
     const isSaved = (): boolean =>

@@ -25,18 +25,20 @@ export class Git {
     readonly environment: Environment,
     readonly signal: AbortSignal,
     readonly locks: number[] = [],
+    private readonly isAlone = false,
   ) {}
 
   /** For undoing, which an abort must not stop. */
   get unabortable(): Git {
-    return new Git(this.environment, new AbortController().signal, this.locks);
+    return new Git(this.environment, new AbortController().signal, this.locks, this.isAlone);
   }
 
   /** git's own writers of a repository's settings and list of worktrees fail if they meet, so tenure's take turns. */
   alone<T>(repository: string, work: (git: Git) => Promise<T>): Promise<T> {
+    if (this.isAlone) return work(this);
     const { environment, signal, locks } = this;
     return withFolderLock(repository, { signal }, (lock) =>
-      work(new Git(environment, signal, [...locks, lock])),
+      work(new Git(environment, signal, [...locks, lock], true)),
     );
   }
 

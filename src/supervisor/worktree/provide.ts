@@ -123,7 +123,7 @@ function ownRecord(
 }
 
 /** What a process has left that was killed as it made the worktree. */
-async function clearHalfMade(git: Git, record: WorktreeRecord): Promise<void> {
+export async function clearHalfMade(git: Git, record: WorktreeRecord): Promise<void> {
   const { repository, path } = record;
   const adminFolder = adminFolderOf(repository, path);
   const isCheckedOut =

@@ -1,3 +1,4 @@
+import fs from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
 import { lstatIfPresent } from '../../../base/files.js';
 import { remembered } from '../../../base/memory.js';
@@ -23,6 +24,8 @@ export class EditFinder {
   constructor(
     private readonly caches: CacheFinder,
     private readonly acceptsUnproven: boolean,
+    /** Whether the caller knows a file to be as its tool wrote it. */
+    private readonly isGenerated?: (stat: fs.Stats) => boolean,
   ) {}
 
   async blockersOf(artifact: string): Promise<DeletionBlocker[]> {
@@ -41,7 +44,7 @@ export class EditFinder {
     let unproven: string | undefined;
     for (const file of filesBelow(project, basename(artifact))) {
       const path = join(project, readable(file));
-      if (WRITTEN_LATER.test(readable(file))) continue;
+      if (WRITTEN_LATER.test(readable(file)) || this.isGenerated?.(fs.lstatSync(bytesOf(project, file)))) continue;
       const origin = check(relative(artifact, path), bytesOf(project, file));
       if (origin === 'foreign')
         return [retained(`${path} is not as its tool wrote it; if you do not need that, remove it`)];

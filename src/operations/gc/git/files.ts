@@ -30,6 +30,8 @@ export interface SortOptions {
   takesExtras: boolean;
   /** The main checkout, if this is one of its linked worktrees. */
   main?: string | undefined;
+  /** Whether the caller knows an untracked file to be no loss. */
+  isSpared?: (name: RawName, stat: fs.Stats, isIgnored: boolean) => boolean;
 }
 
 export interface WorktreeFiles {
@@ -56,7 +58,7 @@ export function isUnchangedRender(rendered: RenderedFile[], path: string): boole
  */
 export async function sortFiles(
   root: string,
-  { rendered, edits, takesExtras, main }: SortOptions,
+  { rendered, edits, takesExtras, main, isSpared }: SortOptions,
 ): Promise<WorktreeFiles> {
   const status = await rawRecords(root, STATUS);
   const index = await readIndex(root);
@@ -93,7 +95,7 @@ export async function sortFiles(
       const children = fs.readdirSync(bytesOf(root, name), 'latin1');
       return children.every((child) => sortUntracked(`${name}/${child}`, isIgnored));
     }
-    if (replaceable.has(name)) return true;
+    if (replaceable.has(name) || isSpared?.(name, stat, isIgnored)) return true;
     // A socket or a pipe holds nothing.
     if (!isIgnored && !stat.isFile() && !stat.isSymbolicLink()) return true;
     lost[isIgnored ? 'ignored' : 'untracked'].push(name);

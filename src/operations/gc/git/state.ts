@@ -120,14 +120,9 @@ export function registrationBlockers({ path, adminFolder }: Worktree): DeletionB
     : [unknown('git knows this worktree by another path; see: git worktree repair')];
 }
 
-/** What would be lost with a checkout's own git folder, or would make git refuse. */
-export async function stateBlockers(gitFolder: string): Promise<DeletionBlocker[]> {
-  const blockers: DeletionBlocker[] = [];
+/** What git has begun in a checkout, and not finished. */
+export async function operationsIn(gitFolder: string): Promise<string[]> {
   const names = listFolder(gitFolder);
-  if (names.includes('locked')) {
-    const reason = fs.readFileSync(join(gitFolder, 'locked'), 'utf8').trim();
-    blockers.push(retained(`it is locked in git (${reason || 'no reason given'})`));
-  }
   const input = [...OPERATION_REFS.keys()].map((ref) => `${ref}\n`).join('');
   const answers = await gitLines({ gitFolder }, ['cat-file', '--batch-check'], { input });
   const operations = [
@@ -136,7 +131,17 @@ export async function stateBlockers(gitFolder: string): Promise<DeletionBlocker[
     ),
     ...names.flatMap((name) => OPERATION_FILES.get(name) ?? []),
   ];
-  for (const operation of new Set(operations)) blockers.push(retained(`${operation} is in progress`));
+  return [...new Set(operations)];
+}
+
+/** What would be lost with a checkout's own git folder, or would make git refuse. */
+export async function stateBlockers(gitFolder: string): Promise<DeletionBlocker[]> {
+  const blockers: DeletionBlocker[] = [];
+  if (listFolder(gitFolder).includes('locked')) {
+    const reason = fs.readFileSync(join(gitFolder, 'locked'), 'utf8').trim();
+    blockers.push(retained(`it is locked in git (${reason || 'no reason given'})`));
+  }
+  for (const operation of await operationsIn(gitFolder)) blockers.push(retained(`${operation} is in progress`));
   const [ownRef] = await gitLines({ gitFolder }, ['for-each-ref', '--format=%(refname)', ...OWN_REFS]);
   if (ownRef !== undefined) blockers.push(retained(`it has refs of its own, such as ${ownRef}`));
   return blockers;

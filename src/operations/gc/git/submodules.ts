@@ -30,6 +30,7 @@ export async function judgeSubmodules(
   worktree: Worktree,
   topmost: string[],
   edits: EditFinder,
+  isAsFetched?: (gitFolder: string) => boolean,
 ): Promise<Submodules> {
   const modules = modulesFolder(worktree.adminFolder);
   const unjudged = new Set((await new TreeMeter().measure(modules)).repositories);
@@ -45,7 +46,7 @@ export async function judgeSubmodules(
       const files = await sortFiles(folder, { rendered: [], edits, takesExtras: true });
       folders.push(...files.submodules);
       found.push(...files.blockers, ...(await stateBlockers(gitFolder)));
-      found.push(...(await historyBlockers(worktree, gitFolder)));
+      if (!isAsFetched?.(gitFolder)) found.push(...(await historyBlockers(worktree, gitFolder)));
     }
     const name = relative(worktree.path, folder);
     blockers.push(...found.map((one) => ({ ...one, reason: `in the submodule ${name}, ${one.reason}` })));

@@ -6,6 +6,7 @@ import { type DeletionBlocker, retained } from '../../../catalog/deletion/blocke
 import { OTHER_CHECKOUT_MARKS } from '../../../catalog/deletion/measure-tree.js';
 import { findCheckout } from '../../../supervisor/render/git.js';
 import { ancestors, isInside } from '../../../supervisor/render/paths.js';
+import { forgetSetups } from '../../../supervisor/setup/notes.js';
 import { markerOf, searchForArtifacts } from '../artifacts.js';
 import { removeArtifact } from '../edits/edits.js';
 import { gitLines } from '../git/ask.js';
@@ -54,7 +55,11 @@ export const generatedArtifacts: Owner = {
       blockers,
       recovery: `install or build again in ${dirname(path)}`,
       agent,
-      remove: () => removeArtifact(path),
+      remove() {
+        // An agent that goes on in this workspace needs it made again.
+        for (const folder of ancestors(path)) forgetSetups(survey.site, folder);
+        return removeArtifact(path);
+      },
     };
   },
 };

@@ -2,6 +2,9 @@ import { basename, dirname } from 'node:path';
 import { shellCommand } from '../../../base/text.js';
 import { type DeletionBlocker, retained, withinGrace } from '../../../catalog/deletion/blocker.js';
 import { type Measurement, TreeMeter } from '../../../catalog/deletion/measure-tree.js';
+import type { Site } from '../../../catalog/paths.js';
+import { commandFor } from '../../../catalog/site.js';
+import { listWorktreeOwners, readLeft, readWorktree } from '../../../catalog/worktrees.js';
 import { isInside } from '../../../supervisor/render/paths.js';
 import { sortFiles } from '../git/files.js';
 import { describeProof, type MergeProof } from '../git/merge-proof.js';
@@ -70,6 +73,7 @@ export const worktrees: Owner = {
     if (survey.options.repos.includes(path)) blockers.push(retained('it is the checkout that --repo names'));
     if (await isOnDefaultBranch(worktree, named))
       blockers.push(retained('it is the checkout of the default branch'));
+    blockers.push(...teardownBlockers(survey.site, path));
     if (keeper === undefined) blockers.push(unkeptHead(path, 'NAME'));
     blockers.push(...registrationBlockers(worktree), ...(await stateBlockers(adminFolder)));
     blockers.push(...(await leftBehindBlockers(worktree)), ...files.blockers, ...submodules.blockers);
@@ -91,6 +95,16 @@ export const worktrees: Owner = {
     };
   },
 };
+
+/** gc runs no command of a spec. */
+function teardownBlockers(site: Site, path: string): DeletionBlocker[] {
+  return listWorktreeOwners(site)
+    .filter((busId) => {
+      const record = readLeft(site, busId)?.hasTeardown ? readWorktree(site, busId) : undefined;
+      return record?.path === path && !record.isTornDown;
+    })
+    .map((busId) => retained(`its teardown has not run; to run that and remove it: ${commandFor(site, 'rm', busId)}`));
+}
 
 /** With no agent whose end releases it, a worktree must show by itself that its work is over. */
 async function unownedBlockers(

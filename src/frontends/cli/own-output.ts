@@ -1,0 +1,12 @@
+import { stripVTControlCharacters } from 'node:util';
+import { sayAside } from './output.js';
+
+/** Shows what a spec's command prints, line by line, as text. */
+export function outputReporter(): (text: string) => void {
+  let rest = '';
+  return (text) => {
+    const lines = (rest + text).split(/\r\n|\r(?!$)|\n/);
+    rest = (lines.pop() ?? '').slice(-4096);
+    for (const line of lines) sayAside({ text: stripVTControlCharacters(line).replaceAll('\t', '  '), colour: 'dim' });
+  };
+}

@@ -1,0 +1,29 @@
+import operation, { type RemovalRow } from '../../../operations/work/remove/remove.js';
+import { defineCommand } from '../command.js';
+import { printRefusal, warnOfAccepted } from '../format.js';
+import { say, sayAside } from '../output.js';
+import { outputReporter } from '../own-output.js';
+
+function printRow({ busId, status, code, message, worktree, branch, restore, unproven }: RemovalRow): void {
+  warnOfAccepted(unproven);
+  const [cause, ...advice] = message?.split('\n') ?? [];
+  const parts = [
+    ...(worktree ? [{ ...worktree, text: `the worktree ${worktree.path}` }] : []),
+    ...(branch ? [{ ...branch, text: `the branch ${branch.name}` }] : []),
+  ];
+  const list = (isKept: boolean): string =>
+    parts.flatMap((part) => (part.isKept === isKept ? part.text : [])).join(' and ');
+  if (cause !== undefined) printRefusal({ status: code ?? status, message: `${busId}: ${cause}` });
+  else if (status === 'skipped') sayAside(`${busId} was left as it is`);
+  else {
+    const done = status === 'removed' ? `removed ${busId}${list(false) && `, with ${list(false)}`}` : `${busId} was removed already`;
+    say(`${done}${list(true) && `; kept ${list(true)}`}`);
+  }
+  for (const line of advice) sayAside(`  ${line}`);
+  for (const command of restore) say('its work is saved until gc reclaims it; to get it back:', { text: command, colour: 'bold' });
+}
+
+export default defineCommand(operation, {
+  prepare: ({ json }) => (json ? {} : { onOutput: outputReporter() }),
+  print: ({ agents }) => agents.forEach(printRow),
+});

@@ -1,0 +1,207 @@
+import * as v from 'valibot';
+import { type ErrorCode, TenureError } from '../../../base/errors.js';
+import { lstatIfPresent } from '../../../base/files.js';
+import { toFailure } from '../../../base/result.js';
+import { restoreCommand } from '../../../catalog/discarded.js';
+import { commandFor } from '../../../catalog/site.js';
+import { readWorktree, withWorktreeLock, worktreeFile } from '../../../catalog/worktrees.js';
+import { discover } from '../../../runtime/observe/discover.js';
+import { lookUpAgent } from '../../../runtime/observe/lookup.js';
+import { enclosingAgent, selfTarget } from '../../../runtime/observe/start-up.js';
+import { Git } from '../../../supervisor/worktree/git.js';
+import { clearHalfMade } from '../../../supervisor/worktree/provide.js';
+import { adminFolderOf } from '../../../supervisor/worktree/repository.js';
+import retire from '../../lifecycle/retire.js';
+import { ON_WAITING, TIMEOUT } from '../../table/common-fields.js';
+import { field, required, toggle, type Values } from '../../table/fields.js';
+import { type Context, defineOperation } from '../../table/operation.js';
+import { findWorker, specOf, toEnvironment, type Worker } from '../find.js';
+import { HeldWorktree, ON_OUTPUT } from '../held.js';
+import { assess, type Assessment, findObstacles } from './assess.js';
+import { deleteReleased, forget, release } from './dispose.js';
+
+export interface RemovalRow {
+  busId: string;
+  /** `unchanged`: nothing of it was left. `skipped`: another was refused before anything was stopped. */
+  status: 'removed' | 'unchanged' | 'skipped' | 'failed' | 'retirement-pending' | 'generation-conflict';
+  /** Whether its spec is gone, on the proof that nothing of it runs. */
+  isUnpublished: boolean;
+  /** Null if it has none on record. */
+  worktree: { path: string; isKept: boolean } | null;
+  branch: { name: string; isKept: boolean } | null;
+  /** For each time that its work was saved, the shell command that brings it back. */
+  restore: string[];
+  /** The doubts that were accepted. */
+  unproven?: string[];
+  /** Unless it is `removed` or `unchanged`. */
+  code?: ErrorCode;
+  message?: string;
+}
+
+export interface Removal {
+  /** That of the first agent which is not gone, if there is one. */
+  status: 'removed' | 'unchanged' | 'failed' | 'retirement-pending' | 'generation-conflict';
+  agents: RemovalRow[];
+}
+
+const INPUT = {
+  ids: required(
+    field(v.pipe(v.array(v.string()), v.nonEmpty(), v.readonly()), 'a list of at least one name', 'Agents', {
+      operand: '<id>...',
+      isList: true,
+    }),
+  ),
+  keepWork: toggle('Leave its worktree and its branch'),
+  discard: toggle('Save the work that is only there, and remove it all the same'),
+  skipTeardown: toggle("Do not run the spec's teardown"),
+  acceptUnproven: toggle('Go on although work that tenure cannot see may still run, or packages cannot be checked for edits'),
+  timeoutMs: TIMEOUT,
+};
+
+const EVENTS = { onWaiting: ON_WAITING, onOutput: ON_OUTPUT };
+
+/** The removal of one agent. Each step reads what is left, so it can be repeated after a kill anywhere. */
+class Remover {
+  readonly row: RemovalRow;
+
+  constructor(
+    private readonly worker: Worker,
+    private readonly name: string,
+    private readonly input: Values<typeof INPUT>,
+    private readonly context: Context<typeof EVENTS>,
+  ) {
+    const { site, busId } = worker;
+    const record = readWorktree(site, busId);
+    this.row = {
+      ...{ busId, status: 'skipped', isUnpublished: false, restore: [] },
+      worktree: record ? { path: record.path, isKept: true } : null,
+      branch: record ? { name: record.branch, isKept: true } : null,
+    };
+  }
+
+  /** Throws if the worktree could not go afterwards, so that the agent is not stopped in vain. */
+  async refuseEarly(alsoGoing: string[]): Promise<void> {
+    const { site, busId } = this.worker;
+    if (enclosingAgent(site, () => [busId])) throw selfTarget(busId);
+    // One that is being made holds no work, and its maker lets go of the lock only once the agent is retired.
+    if (this.input.keepWork || !readWorktree(site, busId)?.made) return;
+    await this.withWorktree(async (held) => {
+      if (this.needsVerdict(held)) await this.judge(held, 'Nothing was stopped.', alsoGoing);
+    });
+  }
+
+  async unpublish(): Promise<boolean> {
+    const { worker, input, context, row } = this;
+    const { busId, declarations } = worker;
+    row.status = 'unchanged';
+    if (!lookUpAgent(declarations, busId)) return (row.isUnpublished = true);
+    // A spec that has replaced the one whose work was judged is another's decision.
+    const expectSha256 = declarations.byBusId.get(busId)?.[0]?.file.sha256 ?? undefined;
+    const { acceptUnproven, timeoutMs } = input;
+    const result = await retire.run({ id: busId, unpublish: true, acceptUnproven, timeoutMs, expectSha256 }, context);
+    if (result.status === 'error') throw new TenureError(result.code, result.message);
+    if (result.status === 'retirement-pending' || result.status === 'generation-conflict') {
+      Object.assign(row, { status: result.status, message: result.message });
+      return false;
+    }
+    if (result.status === 'removed') row.status = 'removed';
+    if (result.unproven) row.unproven = result.unproven;
+    return (row.isUnpublished = true);
+  }
+
+  async removeWork(): Promise<void> {
+    const { worker, input, context, row } = this;
+    if (input.keepWork) return;
+    await this.withWorktree(async (held) => {
+      const now = { ...worker, declarations: await discover(worker.site) };
+      if (now.declarations.byBusId.has(worker.busId))
+        throw new TenureError('in-use', `A new agent ${worker.busId} has been published, so its worktree stays.`);
+      const { path, branch, ownsFolder, repository } = held.record;
+      Object.assign(row, { worktree: { path, isKept: true }, branch: { name: branch, isKept: true } });
+      if (!ownsFolder || !lstatIfPresent(repository)) return forget(held);
+
+      if (!held.record.made && !held.record.removing) await clearHalfMade(held.git, held.record);
+      try {
+        if (this.needsVerdict(held)) {
+          const assessment = await this.judge(held, `${worker.busId} is stopped and unpublished, but that was kept.`, [], now);
+          await release(held, assessment, { ...input, ...context.events, spec: await specOf(now) });
+        }
+      } finally {
+        row.restore = held.record.saved?.map(restoreCommand) ?? [];
+      }
+      const isKept = !(await deleteReleased(held));
+      Object.assign(row, { status: 'removed', worktree: { path, isKept: false }, branch: { name: branch, isKept } });
+    });
+  }
+
+  fail(error: unknown): void {
+    const { code, message } = toFailure('tenure.rm.v1', error);
+    Object.assign(this.row, { status: 'failed', code, message });
+  }
+
+  /** A folder that is still in its place may have been worked in since an earlier try let it go. */
+  private needsVerdict({ record: { removing, repository, path, ownsFolder } }: HeldWorktree): boolean {
+    if (!ownsFolder || !lstatIfPresent(repository)) return false;
+    return !removing || (!!lstatIfPresent(path) && !!adminFolderOf(repository, path));
+  }
+
+  private async judge(held: HeldWorktree, fate: string, alsoGoing: string[], { declarations } = this.worker): Promise<Assessment> {
+    const { site, record } = held;
+    const hint = (...words: string[]): string => commandFor(site, words[0] ?? '', this.name, ...words.slice(1));
+    const obstacles = findObstacles(held, declarations);
+    if (obstacles.length > 0)
+      throw new TenureError('in-use', `${record.path} cannot be removed: ${obstacles.join('; ')}. ${fate} To leave it: ${hint('rm', '--keep-work')}`);
+    const assessment = await assess(held, { ...this.input, alsoGoing });
+    if (assessment.work.length === 0 || this.input.discard) return assessment;
+    throw new TenureError(
+      'unmerged-work',
+      [
+        `Some work exists only in ${assessment.isThere ? record.path : `the branch ${record.branch}`}: ${assessment.work.join('; ')}. ${fate}`,
+        `To merge it: ${hint('merge')}`,
+        `To leave it there: ${hint('rm', '--keep-work')}`,
+        `To set it aside and remove it: ${hint('rm', '--discard')}`,
+      ].join('\n'),
+    );
+  }
+
+  private async withWorktree(work: (held: HeldWorktree) => Promise<void>): Promise<void> {
+    const { site, busId } = this.worker;
+    const { environment, signal } = this.context;
+    if (!lstatIfPresent(worktreeFile(site, busId))) return;
+    await withWorktreeLock(site, busId, signal, async (lock) => {
+      const record = readWorktree(site, busId);
+      if (record) await work(new HeldWorktree(site, busId, record, new Git(toEnvironment(environment), signal, [lock])));
+    });
+  }
+}
+
+async function remove(input: Values<typeof INPUT>, context: Context<typeof EVENTS>): Promise<Removal> {
+  const byBusId = new Map<string, Remover>();
+  for (const name of input.ids) {
+    const worker = await findWorker(context.site, name);
+    byBusId.set(worker.busId, new Remover(worker, name, input, context));
+  }
+  const removers = [...byBusId.values()];
+  const agents = removers.map(({ row }) => row);
+  const each = async (step: (remover: Remover) => Promise<unknown>): Promise<void> => {
+    for (const remover of removers) await step(remover).catch((error) => remover.fail(error));
+  };
+
+  await each((remover) => remover.refuseEarly(agents.flatMap((row) => (row === remover.row ? [] : (row.branch?.name ?? [])))));
+  if (agents.some(({ status }) => status === 'failed')) return { status: 'failed', agents };
+  await each(async (remover) => (await remover.unpublish()) && remover.removeWork());
+
+  const statuses = agents.flatMap(({ status }) => (status === 'skipped' ? [] : status));
+  const left = statuses.find((status) => status !== 'removed' && status !== 'unchanged');
+  return { status: left ?? (statuses.includes('removed') ? 'removed' : 'unchanged'), agents };
+}
+
+export default defineOperation({
+  summary: 'Stop agents, and remove them with their worktrees and branches, unless work would be lost',
+  effect: 'writes',
+  onCluster: 'local-only',
+  input: INPUT,
+  exclusive: [['keepWork', 'discard']],
+  events: EVENTS,
+  run: remove,
+});
