@@ -46,7 +46,13 @@ const WORKTREE = v.object({
   runs: v.array(PERIOD),
   /** What a merge that is under way must undo if it fails: commits, and the tree of the index. */
   merging: v.optional(
-    v.object({ head: v.string(), index: v.string(), work: v.string(), result: v.string(), aside: v.optional(v.string()) }),
+    v.object({
+      head: v.string(),
+      index: v.string(),
+      work: v.string(),
+      result: v.string(),
+      aside: v.optional(v.string()),
+    }),
   ),
   /** Set once all that it held is known to be elsewhere, with the commit that its branch was at. */
   removing: v.optional(v.object({ tip: v.nullable(v.string()), isSaved: v.boolean() })),

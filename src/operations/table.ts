@@ -8,6 +8,8 @@ export const listAgents = entry('ls', () => import('./status/agents.js'));
 export const prompt = entry('prompt', () => import('./turns/prompt.js'));
 export const answer = entry('answer', () => import('./turns/answer.js'));
 export const diff = entry('diff', () => import('./work/diff.js'));
+export const merge = entry('merge', () => import('./work/merge/merge.js'));
+export const remove = entry('rm', () => import('./work/remove/remove.js'));
 export const attach = entry('attach', () => import('./terminal/attach.js'));
 export const logs = entry('logs', () => import('./logs/logs.js'));
 export const stop = entry('stop', () => import('./lifecycle/stop.js'));

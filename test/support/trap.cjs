@@ -1,5 +1,6 @@
 // Preloaded into the built program to stop, kill or fail it right before one of its system calls, or a request to Nomad.
 // TRAP is JSON: {root, at, nth, action, mark, inKeeper, always}. `at` is matched against "<call> <paths>".
+// A pattern with `^spawn` in it also sees each program that is started.
 // The action `note` only adds each match to the file <mark>.steps.
 const childProcess = require('node:child_process');
 const fs = require('node:fs');
@@ -52,6 +53,7 @@ if (process.env.NOMAD_ADDR)
 
 const { spawn } = childProcess;
 childProcess.spawn = (file, args, options) => {
+  if (trap.at.includes('^spawn')) step(`spawn ${file} ${args.join(' ')}`);
   const at = args.findIndex((word) => word.endsWith('-keeper.cjs'));
   if (at < 0 || !trap.inKeeper) return spawn(file, args, options);
   const env = { ...options.env, TRAP: process.env.TRAP };

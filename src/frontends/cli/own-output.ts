@@ -7,6 +7,7 @@ export function outputReporter(): (text: string) => void {
   return (text) => {
     const lines = (rest + text).split(/\r\n|\r(?!$)|\n/);
     rest = (lines.pop() ?? '').slice(-4096);
-    for (const line of lines) sayAside({ text: stripVTControlCharacters(line).replaceAll('\t', '  '), colour: 'dim' });
+    for (const line of lines)
+      sayAside({ text: stripVTControlCharacters(line).replaceAll('\t', '  '), colour: 'dim' });
   };
 }

@@ -41,7 +41,8 @@ interface Manner {
 /** Types prompts into one terminal: one at a time, in the order in which they came, and only between turns. */
 export class Prompter {
   private lastTypedKey: string | undefined;
-  private reservation: { sender: object; isForPrompt: boolean; release: () => void; timer: NodeJS.Timeout } | undefined;
+  private reservation:
+    { sender: object; isForPrompt: boolean; release: () => void; timer: NodeJS.Timeout } | undefined;
 
   constructor(
     private readonly target: PromptTarget,

@@ -14,7 +14,9 @@ export default defineCommand(operation, {
     const { busId, base, commits, before, after, isChecked } = result;
     if (result.status === 'unchanged') return say(`${base} has all the work of ${busId} already`);
     const range = `${before.slice(0, 7)}..${after.slice(0, 7)}`;
-    say(`merged ${plural(commits, 'commit')} of ${busId} into ${base} (${range})${isChecked ? '; the check passed' : ''}`);
+    say(
+      `merged ${plural(commits, 'commit')} of ${busId} into ${base} (${range})${isChecked ? '; the check passed' : ''}`,
+    );
   },
 
   exitCode: ({ status }) => (status === 'base-moved' ? 3 : undefined),

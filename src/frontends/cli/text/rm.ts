@@ -16,11 +16,15 @@ function printRow({ busId, status, code, message, worktree, branch, restore, unp
   if (cause !== undefined) printRefusal({ status: code ?? status, message: `${busId}: ${cause}` });
   else if (status === 'skipped') sayAside(`${busId} was left as it is`);
   else {
-    const done = status === 'removed' ? `removed ${busId}${list(false) && `, with ${list(false)}`}` : `${busId} was removed already`;
+    const done =
+      status === 'removed'
+        ? `removed ${busId}${list(false) && `, with ${list(false)}`}`
+        : `${busId} was removed already`;
     say(`${done}${list(true) && `; kept ${list(true)}`}`);
   }
   for (const line of advice) sayAside(`  ${line}`);
-  for (const command of restore) say('its work is saved until gc reclaims it; to get it back:', { text: command, colour: 'bold' });
+  for (const command of restore)
+    say('its work is saved until gc reclaims it; to get it back:', { text: command, colour: 'bold' });
 }
 
 export default defineCommand(operation, {

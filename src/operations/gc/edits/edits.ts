@@ -44,7 +44,8 @@ export class EditFinder {
     let unproven: string | undefined;
     for (const file of filesBelow(project, basename(artifact))) {
       const path = join(project, readable(file));
-      if (WRITTEN_LATER.test(readable(file)) || this.isGenerated?.(fs.lstatSync(bytesOf(project, file)))) continue;
+      if (WRITTEN_LATER.test(readable(file)) || this.isGenerated?.(fs.lstatSync(bytesOf(project, file))))
+        continue;
       const origin = check(relative(artifact, path), bytesOf(project, file));
       if (origin === 'foreign')
         return [retained(`${path} is not as its tool wrote it; if you do not need that, remove it`)];

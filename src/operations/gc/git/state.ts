@@ -141,7 +141,8 @@ export async function stateBlockers(gitFolder: string): Promise<DeletionBlocker[
     const reason = fs.readFileSync(join(gitFolder, 'locked'), 'utf8').trim();
     blockers.push(retained(`it is locked in git (${reason || 'no reason given'})`));
   }
-  for (const operation of await operationsIn(gitFolder)) blockers.push(retained(`${operation} is in progress`));
+  for (const operation of await operationsIn(gitFolder))
+    blockers.push(retained(`${operation} is in progress`));
   const [ownRef] = await gitLines({ gitFolder }, ['for-each-ref', '--format=%(refname)', ...OWN_REFS]);
   if (ownRef !== undefined) blockers.push(retained(`it has refs of its own, such as ${ownRef}`));
   return blockers;

@@ -10,7 +10,8 @@ import type { Owner } from '../owner.js';
 export const discardedWork: Owner = {
   growth: '"tenure rm" saves what it discards; run "tenure gc apply --kind discarded-work" on a timer',
 
-  list: ({ site }) => listFolder(hostPath(site, 'discarded')).map((name) => hostPath(site, 'discarded', name)),
+  list: ({ site }) =>
+    listFolder(hostPath(site, 'discarded')).map((name) => hostPath(site, 'discarded', name)),
 
   judge({ site, options }, path) {
     if (dirname(path) !== hostPath(site, 'discarded')) return undefined;
@@ -29,7 +30,9 @@ export const discardedWork: Owner = {
       agent: known?.agent ?? null,
       async remove() {
         if (known?.ref && lstatIfPresent(known.repository))
-          await askGit({ gitFolder: known.repository }, ['update-ref', '-d', known.ref], { mustFinish: true });
+          await askGit({ gitFolder: known.repository }, ['update-ref', '-d', known.ref], {
+            mustFinish: true,
+          });
         for (const name of listFolder(path)) if (name !== NOTE_NAME) await removeTree(join(path, name));
         await removeTree(path);
       },

@@ -103,7 +103,9 @@ function teardownBlockers(site: Site, path: string): DeletionBlocker[] {
       const record = readLeft(site, busId)?.hasTeardown ? readWorktree(site, busId) : undefined;
       return record?.path === path && !record.isTornDown;
     })
-    .map((busId) => retained(`its teardown has not run; to run that and remove it: ${commandFor(site, 'rm', busId)}`));
+    .map((busId) =>
+      retained(`its teardown has not run; to run that and remove it: ${commandFor(site, 'rm', busId)}`),
+    );
 }
 
 /** With no agent whose end releases it, a worktree must show by itself that its work is over. */

@@ -35,7 +35,8 @@ export class Attempt {
     const { git, record } = held;
     const from = await this.baseTip();
     // An earlier merge was killed, before or after it moved the base.
-    if (record.merging && !(await git.isAncestor(record.path, record.merging.result, from))) await switchBack(held);
+    if (record.merging && !(await git.isAncestor(record.path, record.merging.result, from)))
+      await switchBack(held);
     if (held.record.merging) held.note({ merging: undefined });
 
     const head = await this.head();
@@ -74,7 +75,8 @@ export class Attempt {
   private async baseTip(): Promise<string> {
     const { git, record } = this.held;
     const ref = `refs/heads/${this.order.base}`;
-    const isBranch = (await git.call(record.path, ['show-ref', '--verify', '--quiet', ref], { noCode: 1 })).code === 0;
+    const isBranch =
+      (await git.call(record.path, ['show-ref', '--verify', '--quiet', ref], { noCode: 1 })).code === 0;
     if (isBranch) return git.text(record.path, ['rev-parse', '--verify', ref]);
     const fix = `Name the one to merge into: ${this.hint('merge', '--into', 'BRANCH')}`;
     throw new TenureError('not-found', `There is no branch ${this.order.base}. ${fix}`);
@@ -84,11 +86,19 @@ export class Attempt {
     const { git, record, busId } = this.held;
     const [operation] = await operationsIn(record.made?.adminFolder ?? record.repository);
     const unmerged = await git.records(record.path, ['ls-files', '-z', '--unmerged']);
-    const problem = operation ? `${operation} is in progress` : unmerged.length > 0 && 'a conflict is unresolved';
+    const problem = operation
+      ? `${operation} is in progress`
+      : unmerged.length > 0 && 'a conflict is unresolved';
     if (problem)
-      throw new MergeRefusal('unfinished', `In ${record.path}, ${problem}. Have ${busId} finish that, or do so yourself, then merge again.`);
+      throw new MergeRefusal(
+        'unfinished',
+        `In ${record.path}, ${problem}. Have ${busId} finish that, or do so yourself, then merge again.`,
+      );
     if ((await branchOf(git, record.path)) === this.order.base)
-      throw new TenureError('usage', `${record.path} is on ${this.order.base} itself, so there is nothing to merge into it.`);
+      throw new TenureError(
+        'usage',
+        `${record.path} is on ${this.order.base} itself, so there is nothing to merge into it.`,
+      );
     return git.text(record.path, ['rev-parse', '--verify', 'HEAD']);
   }
 
@@ -106,7 +116,11 @@ export class Attempt {
       );
     if (order.commit !== undefined) return commitFiles(held, changes, head, order.commit);
     const fix = this.hint('merge', ...(order.squash ? ['--squash'] : []), '--commit', 'MESSAGE');
-    throw new MergeRefusal('uncommitted', `${held.busId} has uncommitted work: ${listSome(all, 10)}. To commit and merge it: ${fix}`, all);
+    throw new MergeRefusal(
+      'uncommitted',
+      `${held.busId} has uncommitted work: ${listSome(all, 10)}. To commit and merge it: ${fix}`,
+      all,
+    );
   }
 
   /** What the base is to become. */
@@ -121,7 +135,9 @@ export class Attempt {
 
     let tip = work;
     if (order.squash) {
-      const [tree, forkTree] = (await git.text(record.path, ['rev-parse', `${work}^{tree}`, `${fork}^{tree}`])).split('\n');
+      const [tree, forkTree] = (
+        await git.text(record.path, ['rev-parse', `${work}^{tree}`, `${fork}^{tree}`])
+      ).split('\n');
       if (tree === undefined || tree === forkTree) return onto;
       tip = await commitTree(held, tree, fork, order.commit ?? (await log('--no-merges', '--format=%B')));
     }
@@ -142,14 +158,18 @@ export class Attempt {
   private async check({ branch, to }: Move): Promise<void> {
     const { held, order } = this;
     const { spec, pause } = order;
-    const outcome = spec?.agent.check === undefined ? undefined : await held.run('check', spec, order.onOutput);
+    const outcome =
+      spec?.agent.check === undefined ? undefined : await held.run('check', spec, order.onOutput);
     if (pause.isBroken || (await held.git.commit(held.record.path, 'HEAD')) !== to)
       throw new MergeRefusal('busy', `${held.busId} has gone on working during the merge. Merge again.`);
     if (!outcome || outcome.code === 0) return;
 
     const aside = await setChangesAside(held);
     const output = lastLines(outcome.output);
-    const ask = this.hint('prompt', `Rebase your work on ${branch}, and make this pass: ${spec?.agent.check}`);
+    const ask = this.hint(
+      'prompt',
+      `Rebase your work on ${branch}, and make this pass: ${spec?.agent.check}`,
+    );
     throw new MergeRefusal(
       'check-failed',
       [

@@ -16,16 +16,41 @@ export interface Move {
 }
 
 /** Throws if moving a checkout between two commits would meet an edit, or overwrite a file that git does not track. */
-export async function refuseFilesInTheWay(git: Git, checkout: string, from: string, to: string, { isClean = false } = {}): Promise<void> {
+export async function refuseFilesInTheWay(
+  git: Git,
+  checkout: string,
+  from: string,
+  to: string,
+  { isClean = false } = {},
+): Promise<void> {
   const changes = async (filter: string): Promise<string[]> =>
-    git.records(checkout, ['diff-tree', '-r', '-z', '--name-only', '--no-renames', `--diff-filter=${filter}`, from, to]);
-  const status = ['status', '--porcelain', '-z', '--no-renames', '--untracked-files=no', '--ignore-submodules=all'];
+    git.records(checkout, [
+      'diff-tree',
+      '-r',
+      '-z',
+      '--name-only',
+      '--no-renames',
+      `--diff-filter=${filter}`,
+      from,
+      to,
+    ]);
+  const status = [
+    'status',
+    '--porcelain',
+    '-z',
+    '--no-renames',
+    '--untracked-files=no',
+    '--ignore-submodules=all',
+  ];
   const edited = new Set(isClean ? [] : (await git.records(checkout, status)).map((line) => line.slice(3)));
   const [added, others] = [await changes('A'), await changes('a')];
   // A folder in a new file's place is left to git, which knows whether it tracks what is in there.
   const isTaken = (name: string): boolean =>
     tolerate(['ENOTDIR'], () => lstatIfPresent(bytesOf(checkout, name)))?.isDirectory() === false;
-  const files = [...added.filter((name) => isTaken(name) || edited.has(name)), ...others.filter((name) => edited.has(name))].map(readable);
+  const files = [
+    ...added.filter((name) => isTaken(name) || edited.has(name)),
+    ...others.filter((name) => edited.has(name)),
+  ].map(readable);
   if (files.length > 0)
     throw new MergeRefusal(
       'in-the-way',
@@ -35,21 +60,35 @@ export async function refuseFilesInTheWay(git: Git, checkout: string, from: stri
 }
 
 /** Throws unless the base can be moved now. Gives the checkout that is on it, if there is one. */
-export async function refuseUnmovable(git: Git, record: WorktreeRecord, { branch, from, to }: Move): Promise<string | undefined> {
+export async function refuseUnmovable(
+  git: Git,
+  record: WorktreeRecord,
+  { branch, from, to }: Move,
+): Promise<string | undefined> {
   const { repository } = record;
   if ((await git.commit(repository, `refs/heads/${branch}`)) !== from)
-    throw new MergeRefusal('base-moved', `${branch} has moved meanwhile, so the result is out of date. Merge again.`);
-  const gitFolders = [repository, ...listFolder(join(repository, 'worktrees')).map((name) => join(repository, 'worktrees', name))];
+    throw new MergeRefusal(
+      'base-moved',
+      `${branch} has moved meanwhile, so the result is out of date. Merge again.`,
+    );
+  const gitFolders = [
+    repository,
+    ...listFolder(join(repository, 'worktrees')).map((name) => join(repository, 'worktrees', name)),
+  ];
   // A checkout is on no branch while it rebases one.
   const isRebased = gitFolders
     .flatMap((folder) => [`${folder}/rebase-merge/head-name`, `${folder}/rebase-apply/head-name`])
     .some((path) => tolerate(['ENOTDIR'], () => textIfPresent(path)) === `refs/heads/${branch}\n`);
-  if (isRebased) throw new MergeRefusal('in-the-way', `${branch} is being rebased. Finish that, then merge again.`);
+  if (isRebased)
+    throw new MergeRefusal('in-the-way', `${branch} is being rebased. Finish that, then merge again.`);
 
   const [checkout] = await checkoutsOn(git, record, branch);
   if (checkout === undefined) return undefined;
   if (!lstatIfPresent(join(checkout, '.git')))
-    throw new MergeRefusal('in-the-way', `${branch} is checked out in ${checkout}, which is missing. Bring that back, or run git worktree prune.`);
+    throw new MergeRefusal(
+      'in-the-way',
+      `${branch} is checked out in ${checkout}, which is missing. Bring that back, or run git worktree prune.`,
+    );
   await refuseFilesInTheWay(git, checkout, from, to);
   return checkout;
 }
@@ -59,11 +98,27 @@ export async function moveBase(git: Git, record: WorktreeRecord, move: Move): Pr
   const { branch, from, to } = move;
   const ref = `refs/heads/${branch}`;
   const checkout = await refuseUnmovable(git, record, move);
-  const forward = ['merge', '--quiet', '--ff-only', '--no-squash', '--no-autostash', '--no-overwrite-ignore', to];
+  const forward = [
+    'merge',
+    '--quiet',
+    '--ff-only',
+    '--no-squash',
+    '--no-autostash',
+    '--no-overwrite-ignore',
+    to,
+  ];
   let cause = 'git left it where it was';
   try {
     if (checkout !== undefined) await git.change(checkout, forward);
-    else await git.change(record.repository, ['update-ref', '-m', `merge ${record.branch}: Fast-forward`, ref, to, from]);
+    else
+      await git.change(record.repository, [
+        'update-ref',
+        '-m',
+        `merge ${record.branch}: Fast-forward`,
+        ref,
+        to,
+        from,
+      ]);
   } catch (error) {
     if (!(error instanceof TenureError)) throw error;
     cause = messageOf(error);

@@ -14,7 +14,10 @@ import { MergeRefusal } from './result.js';
 /* These make commits, and change no branch, index or file of anyone's. */
 
 /** In the worktree's own git folder, so that settings which depend on the repository's place apply. */
-export async function inScratch<T>({ record }: HeldWorktree, work: (folder: string) => Promise<T>): Promise<T> {
+export async function inScratch<T>(
+  { record }: HeldWorktree,
+  work: (folder: string) => Promise<T>,
+): Promise<T> {
   const folder = join(record.made?.adminFolder ?? record.repository, 'tenure-scratch');
   removeStaged(folder);
   makeFolder(folder);
@@ -22,7 +25,10 @@ export async function inScratch<T>({ record }: HeldWorktree, work: (folder: stri
 }
 
 /** Runs `work` with the variable that makes git use a copy of the worktree's index. */
-export function withIndexCopy<T>(held: HeldWorktree, work: (env: Record<string, string>) => Promise<T>): Promise<T> {
+export function withIndexCopy<T>(
+  held: HeldWorktree,
+  work: (env: Record<string, string>) => Promise<T>,
+): Promise<T> {
   return inScratch(held, (folder) => {
     const [index, copy] = [join(folder, '../index'), join(folder, 'index')];
     // git trusts an entry only if the file is older than the index.
@@ -41,18 +47,40 @@ export interface Uncommitted {
 }
 
 export async function findUncommitted({ site, busId, git, record }: HeldWorktree): Promise<Uncommitted> {
-  const words = ['status', '--porcelain=v2', '-z', '--no-renames', '--untracked-files=no', '--ignore-submodules=none'];
+  const words = [
+    'status',
+    '--porcelain=v2',
+    '-z',
+    '--no-renames',
+    '--untracked-files=no',
+    '--ignore-submodules=none',
+  ];
   const changed = (await git.records(record.path, words)).map((line) => {
     const fields = line.split(' ');
-    return { name: fields.slice(line.startsWith('u') ? 10 : 8).join(' '), isNested: /^S.M/.test(fields[2] ?? '') };
+    return {
+      name: fields.slice(line.startsWith('u') ? 10 : 8).join(' '),
+      isNested: /^S.M/.test(fields[2] ?? ''),
+    };
   });
   const untracked = await untrackedWork(git, record.path, record, renderedFor(site, busId));
-  const nested = [...changed.flatMap(({ name, isNested }) => (isNested ? name : [])), ...untracked.filter((name) => name.endsWith('/'))];
-  return { untracked, all: [...changed.map(({ name }) => name), ...untracked].map(readable), nested: nested.map(readable) };
+  const nested = [
+    ...changed.flatMap(({ name, isNested }) => (isNested ? name : [])),
+    ...untracked.filter((name) => name.endsWith('/')),
+  ];
+  return {
+    untracked,
+    all: [...changed.map(({ name }) => name), ...untracked].map(readable),
+    nested: nested.map(readable),
+  };
 }
 
 /** A commit of the files as they are, on top of `parent`. */
-export async function commitFiles(held: HeldWorktree, { untracked }: Uncommitted, parent: string, message: string): Promise<string> {
+export async function commitFiles(
+  held: HeldWorktree,
+  { untracked }: Uncommitted,
+  parent: string,
+  message: string,
+): Promise<string> {
   const { git, record } = held;
   const tree = await withIndexCopy(held, async (env) => {
     await git.call(record.path, ['add', '--update'], { env });
@@ -60,15 +88,30 @@ export async function commitFiles(held: HeldWorktree, { untracked }: Uncommitted
     await git.call(record.path, ['update-index', '--add', '-z', '--stdin'], { env, input });
     return git.text(record.path, ['write-tree'], { env });
   });
-  return tree === (await git.text(record.path, ['rev-parse', `${parent}^{tree}`])) ? parent : commitTree(held, tree, parent, message);
+  return tree === (await git.text(record.path, ['rev-parse', `${parent}^{tree}`]))
+    ? parent
+    : commitTree(held, tree, parent, message);
 }
 
-export async function commitTree({ git, record }: HeldWorktree, tree: string, parent: string, message: string): Promise<string> {
-  const signs = (await git.text(record.path, ['config', '--bool', 'commit.gpgSign'], { noCode: 1 })) === 'true';
-  return git.text(record.path, ['commit-tree', ...(signs ? ['-S'] : []), '-p', parent, tree], { input: `${message.trim()}\n` });
+export async function commitTree(
+  { git, record }: HeldWorktree,
+  tree: string,
+  parent: string,
+  message: string,
+): Promise<string> {
+  const signs =
+    (await git.text(record.path, ['config', '--bool', 'commit.gpgSign'], { noCode: 1 })) === 'true';
+  return git.text(record.path, ['commit-tree', ...(signs ? ['-S'] : []), '-p', parent, tree], {
+    input: `${message.trim()}\n`,
+  });
 }
 
-const NO_FILES = ['core.sparseCheckout=true', 'core.sparseCheckoutCone=false', 'index.sparse=false', 'core.splitIndex=false'];
+const NO_FILES = [
+  'core.sparseCheckout=true',
+  'core.sparseCheckoutCone=false',
+  'index.sparse=false',
+  'core.splitIndex=false',
+];
 const PLAIN_REBASE = ['rebase.updateRefs=false', 'rebase.rebaseMerges=false', 'rerere.enabled=false'];
 
 /** Replays the commits from `fork` to `tip` on `onto`, in a checkout that holds no files and that git does not list. */
@@ -86,7 +129,16 @@ export function rebase(held: HeldWorktree, fork: string, tip: string, onto: stri
     await git.change(folder, [...options, 'update-ref', '--no-deref', 'HEAD', tip]);
     await git.change(folder, [...options, 'reset', '--quiet', '--hard'], { mayBeCut: true });
     try {
-      const words = ['rebase', '--quiet', '--merge', '--no-autostash', '--no-autosquash', '--onto', onto, fork];
+      const words = [
+        'rebase',
+        '--quiet',
+        '--merge',
+        '--no-autostash',
+        '--no-autosquash',
+        '--onto',
+        onto,
+        fork,
+      ];
       await git.change(folder, [...options, ...words], { mayBeCut: true });
     } catch (error) {
       const unmerged = git.signal.aborted ? [] : await git.records(folder, ['ls-files', '-z', '--unmerged']);

@@ -11,25 +11,31 @@ import { findWorker, requireWorktree, specOf, toEnvironment } from '../find.js';
 import { HeldWorktree, ON_OUTPUT } from '../held.js';
 import { Attempt } from './attempt.js';
 import { Pause } from './pause.js';
-import { type Merged, MergeRefusal, type NotMerged } from './result.js';
+import { type Merged, type MergeOutcome, MergeRefusal } from './result.js';
 
 const INPUT = {
   id: AGENT,
   squash: toggle('Make one commit of all its work'),
-  commit: text('MESSAGE', 'Commit what is uncommitted, with this message. With --squash, the message of the one commit'),
+  commit: text(
+    'MESSAGE',
+    'Commit what is uncommitted, with this message. With --squash, the message of the one commit',
+  ),
   into: text('BRANCH', 'The branch to merge into (default: the one that it started from)'),
   timeoutMs: OPEN_TIMEOUT,
 };
 
 const EVENTS = { onWaiting: ON_WAITING, onOutput: ON_OUTPUT };
 
-async function merge(input: Values<typeof INPUT>, context: Context<typeof EVENTS>): Promise<Merged | NotMerged> {
+async function merge(input: Values<typeof INPUT>, context: Context<typeof EVENTS>): Promise<MergeOutcome> {
   const { environment, signal, events } = context;
   if (input.commit?.trim() === '') throw new TenureError('usage', 'The message of --commit is empty.');
   const worker = await findWorker(context.site, input.id);
   const { site, busId } = worker;
   if (enclosingAgent(site, () => [busId]))
-    throw new TenureError('self-target', `This runs inside ${busId}, whose turn it would wait for. Run it from outside.`);
+    throw new TenureError(
+      'self-target',
+      `This runs inside ${busId}, whose turn it would wait for. Run it from outside.`,
+    );
   const spec = await specOf(worker);
   const base = input.into ?? requireWorktree(worker).base;
   if (base === null)
@@ -48,7 +54,9 @@ async function merge(input: Values<typeof INPUT>, context: Context<typeof EVENTS
       };
       const git = new Git(toEnvironment(environment), signal, [lock]);
       // Merges without a check are quick, so they take turns, and none finds that another has moved the base.
-      return spec?.agent.check === undefined ? git.alone(requireWorktree(worker).repository, attempt) : attempt(git);
+      return spec?.agent.check === undefined
+        ? git.alone(requireWorktree(worker).repository, attempt)
+        : attempt(git);
     });
   } catch (error) {
     if (!(error instanceof MergeRefusal)) throw error;

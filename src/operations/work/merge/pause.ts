@@ -33,7 +33,10 @@ export class Pause {
     private readonly worker: Worker,
     private readonly deadline: Deadline,
   ) {
-    this.guard = new TurnGuard(deadline.signal, `Stop it first: ${commandFor(worker.site, 'stop', worker.busId)}`);
+    this.guard = new TurnGuard(
+      deadline.signal,
+      `Stop it first: ${commandFor(worker.site, 'stop', worker.busId)}`,
+    );
   }
 
   async begin(onWaiting?: (what: string) => unknown): Promise<void> {
@@ -42,7 +45,10 @@ export class Pause {
     onWaiting?.(`${busId} to be between turns`);
     while (!((await this.look()) && (await this.reserve(this.deadline.leftMs)))) {
       if (this.deadline.leftMs === 0)
-        throw new TenureError('timeout', `${busId} is still at work after ${formatDuration(timeoutMs)}. Nothing was changed.`);
+        throw new TenureError(
+          'timeout',
+          `${busId} is still at work after ${formatDuration(timeoutMs)}. Nothing was changed.`,
+        );
       await sleep(LOOK_EVERY_MS, signal);
     }
     onWaiting?.('');
@@ -86,7 +92,9 @@ export class Pause {
       (task) =>
         specStatus.kind === 'valid' &&
         isOneShot(specStatus.agent, task) &&
-        facts.tasks.some(({ runtimeId, runtime }) => runtimeId === task.runtimeId && runtime.state === 'running'),
+        facts.tasks.some(
+          ({ runtimeId, runtime }) => runtimeId === task.runtimeId && runtime.state === 'running',
+        ),
     );
     return !isInOneShot && state !== 'setting-up' && state !== 'starting' && state !== 'stopping';
   }

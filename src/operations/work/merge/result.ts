@@ -20,13 +20,23 @@ export interface Merged extends MergeFields {
 export interface NotMerged extends MergeFields {
   /** The base is as it was. `base-moved`: the command can be repeated. `blocked`: the agent needs a person. */
   status: 'failed' | 'base-moved' | 'blocked';
-  reason: 'uncommitted' | 'unfinished' | 'conflict' | 'check-failed' | 'in-the-way' | 'base-moved' | 'busy' | 'blocked';
+  reason:
+    | 'uncommitted'
+    | 'unfinished'
+    | 'conflict'
+    | 'check-failed'
+    | 'in-the-way'
+    | 'base-moved'
+    | 'busy'
+    | 'blocked';
   /** Those that are the cause. */
   files: string[];
   message: string;
   /** Only if it is `blocked`. */
   activity?: Activity;
 }
+
+export type MergeOutcome = Merged | NotMerged;
 
 /** Ends a merge early, with all as it was. */
 export class MergeRefusal extends Error {

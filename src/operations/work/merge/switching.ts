@@ -16,7 +16,8 @@ type Merging = NonNullable<WorktreeRecord['merging']>;
 export async function switchToResult(held: HeldWorktree, merging: Merging): Promise<void> {
   const { git, record } = held;
   held.note({ merging });
-  if (merging.work !== merging.head) await git.change(record.path, [...NO_HOOKS, 'reset', '--quiet', merging.work]);
+  if (merging.work !== merging.head)
+    await git.change(record.path, [...NO_HOOKS, 'reset', '--quiet', merging.work]);
   if (merging.result !== merging.work) await moveFiles(git, record.path, merging.result);
 }
 
@@ -24,7 +25,9 @@ async function moveFiles(git: Git, worktree: string, commit: string): Promise<vo
   await git.change(worktree, ['update-index', '-q', '--refresh']);
   await git.change(worktree, [...NO_HOOKS, 'reset', '--quiet', '--keep', commit]);
   if (lstatIfPresent(join(worktree, '.gitmodules')))
-    await git.change(worktree, ['submodule', '--quiet', 'update', '--init', '--recursive'], { mayBeCut: true });
+    await git.change(worktree, ['submodule', '--quiet', 'update', '--init', '--recursive'], {
+      mayBeCut: true,
+    });
 }
 
 /** Puts what a failed check has changed into a commit, so that it can be undone with the rest. Gives that commit. */

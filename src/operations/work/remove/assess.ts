@@ -50,28 +50,40 @@ export function findObstacles({ site, busId, record }: HeldWorktree, declaration
   const isIn = (folder: string): boolean => isInside(path, `${realPlace(folder)}/`);
   const users = [
     ...declarations.all.flatMap(({ agent, file }) =>
-      agent?.workspace && agent.host === site.host && isIn(renderSubject(site, agent, file.path).workspace) ? agent.busId : [],
+      agent?.workspace && agent.host === site.host && isIn(renderSubject(site, agent, file.path).workspace)
+        ? agent.busId
+        : [],
     ),
     ...readRecords(site).records.flatMap(({ claim }) => (claim && isIn(claim.cwd) ? claim.agent : [])),
   ];
   const obstacles = [...new Set(users)].flatMap((user) => (user === busId ? [] : `${user} works in it too`));
   if (isIn(site.catalog)) obstacles.push('it holds the catalog');
   if (adminFolder && lstatIfPresent(join(adminFolder, 'locked')))
-    obstacles.push(`it is locked in git; to unlock it: ${shellCommand('git', `--git-dir=${repository}`, 'worktree', 'unlock', path)}`);
+    obstacles.push(
+      `it is locked in git; to unlock it: ${shellCommand('git', `--git-dir=${repository}`, 'worktree', 'unlock', path)}`,
+    );
   if (listFolder(path).length === 0) return obstacles;
-  if (!adminFolder || !lstatIfPresent(join(path, '.git'))) obstacles.push('git does not know it as a worktree any more');
+  if (!adminFolder || !lstatIfPresent(join(path, '.git')))
+    obstacles.push('git does not know it as a worktree any more');
   return [...obstacles, ...placeBlockers(path).map(({ reason }) => reason)];
 }
 
-export async function assess(held: HeldWorktree, { acceptUnproven = false, alsoGoing = [] }: AssessOptions): Promise<Assessment> {
+export async function assess(
+  held: HeldWorktree,
+  { acceptUnproven = false, alsoGoing = [] }: AssessOptions,
+): Promise<Assessment> {
   const { site, busId, git, record } = held;
   const { path, repository, branch } = record;
   const adminFolder = adminFolderOf(repository, path);
-  const worktree = adminFolder === undefined ? undefined : { path, repository, adminFolder, ...(await readHead(adminFolder)) };
+  const worktree =
+    adminFolder === undefined
+      ? undefined
+      : { path, repository, adminFolder, ...(await readHead(adminFolder)) };
   const isThere = listFolder(path).length > 0;
   const tip = await tipToRemove(git, record);
   const runs = [...readSetups(site, path).runs, ...record.runs];
-  const isGenerated = (stat: fs.Stats): boolean => cameWithWorktree(stat, record) || lastChangedIn(stat, runs);
+  const isGenerated = (stat: fs.Stats): boolean =>
+    cameWithWorktree(stat, record) || lastChangedIn(stat, runs);
   const edits = new EditFinder(new CacheFinder(new Set()), acceptUnproven, isGenerated);
 
   const going = [...(tip === null ? [] : [branch]), ...alsoGoing];
@@ -87,40 +99,71 @@ export async function assess(held: HeldWorktree, { acceptUnproven = false, alsoG
       takesExtras: true,
       main: basename(repository) === '.git' ? dirname(repository) : undefined,
       isSpared: (name, stat, isIgnored) =>
-        cameWithWorktree(stat, record) || (isIgnored && lastChangedIn(stat, runs) && byProducts.push(name) > 0),
+        cameWithWorktree(stat, record) ||
+        (isIgnored && lastChangedIn(stat, runs) && byProducts.push(name) > 0),
     });
     const isAsFetched = (gitFolder: string): boolean => hasOnlyFirstRefs(gitFolder, record);
-    blockers.push(...files.blockers, ...(await judgeSubmodules(worktree, files.submodules, edits, isAsFetched)).blockers);
+    blockers.push(
+      ...files.blockers,
+      ...(await judgeSubmodules(worktree, files.submodules, edits, isAsFetched)).blockers,
+    );
   } else {
-    const staged = await git.call(worktree.adminFolder, ['diff-index', '--cached', '--quiet', 'HEAD', '--'], { noCode: 1 });
+    const staged = await git.call(worktree.adminFolder, ['diff-index', '--cached', '--quiet', 'HEAD', '--'], {
+      noCode: 1,
+    });
     if (staged.code !== 0) work.push('its index holds changes that were never committed');
     blockers.push(...moduleBlockers(worktree.adminFolder));
   }
-  return { worktree, isThere, tip, work: [...work, ...blockers.map(({ reason }) => reason)], byProducts, edits };
+  return {
+    worktree,
+    isThere,
+    tip,
+    work: [...work, ...blockers.map(({ reason }) => reason)],
+    byProducts,
+    edits,
+  };
 }
 
 /** Null unless tenure made the branch, and no other checkout is on it. */
 export async function tipToRemove(git: Git, record: WorktreeRecord): Promise<string | null> {
   const { repository, branch, path, ownsBranch } = record;
-  if (!ownsBranch || (await checkoutsOn(git, record, branch)).some((checkout) => checkout !== path)) return null;
+  if (!ownsBranch || (await checkoutsOn(git, record, branch)).some((checkout) => checkout !== path))
+    return null;
   return (await git.commit(repository, `refs/heads/${branch}`)) ?? null;
 }
 
 /** Says so if these commits lead to any that no staying branch or tag has, in that form or another. */
-export async function unmergedCommits(git: Git, { repository, base }: WorktreeRecord, tips: string[], going: string[]): Promise<string[]> {
-  const staying = ['--not', ...going.map((branch) => `--exclude=${branch}`), '--branches', '--tags', '--remotes'];
+export async function unmergedCommits(
+  git: Git,
+  { repository, base }: WorktreeRecord,
+  tips: string[],
+  going: string[],
+): Promise<string[]> {
+  const staying = [
+    '--not',
+    ...going.map((branch) => `--exclude=${branch}`),
+    '--branches',
+    '--tags',
+    '--remotes',
+  ];
   const count = async (...commits: string[]): Promise<number> =>
     Number(await git.text(repository, ['rev-list', '--count', ...commits, ...staying, '--']));
   const unmerged: string[] = [];
   for (const tip of new Set(tips)) {
     if ((await count(tip)) === 0) continue;
-    const bases = [...(base === null ? [] : [`refs/heads/${base}`]), ...(await (await Repository.open(repository)).defaultRefs())];
+    const bases = [
+      ...(base === null ? [] : [`refs/heads/${base}`]),
+      ...(await (await Repository.open(repository)).defaultRefs()),
+    ];
     const refs: string[] = [];
     for (const ref of new Set(bases))
-      if (!going.includes(ref.replace('refs/heads/', '')) && (await git.commit(repository, ref))) refs.push(ref);
+      if (!going.includes(ref.replace('refs/heads/', '')) && (await git.commit(repository, ref)))
+        refs.push(ref);
     if (!(await new MergeProver({ gitFolder: repository }).prove(tip, refs))) unmerged.push(tip);
   }
-  return unmerged.length === 0 ? [] : [`it has ${plural(await count(...unmerged), 'commit')} that no other branch has`];
+  return unmerged.length === 0
+    ? []
+    : [`it has ${plural(await count(...unmerged), 'commit')} that no other branch has`];
 }
 
 /** Whether a submodule's repository has had no commit, branch or tag since it was cloned. */

@@ -9,7 +9,12 @@ import { forgetWorktree } from '../../../catalog/worktrees.js';
 import { removeTree } from '../../../platform/remove-tree.js';
 import type { Agent } from '../../../spec/types.js';
 import { forgetSetups } from '../../../supervisor/setup/notes.js';
-import { deleteBranch, forgetBranchSettings, removeIfEmpty, unregister } from '../../../supervisor/worktree/make.js';
+import {
+  deleteBranch,
+  forgetBranchSettings,
+  removeIfEmpty,
+  unregister,
+} from '../../../supervisor/worktree/make.js';
 import { adminFolderOf, registeredPath } from '../../../supervisor/worktree/repository.js';
 import type { HeldWorktree } from '../held.js';
 import { assess, type Assessment, type AssessOptions, tipToRemove, unmergedCommits } from './assess.js';
@@ -22,7 +27,11 @@ export interface DisposeOrder extends AssessOptions {
 }
 
 /** Saves what must be saved, runs the teardown, and notes that the worktree may go. Any work in `assessment` is to be discarded. */
-export async function release(held: HeldWorktree, assessment: Assessment, order: DisposeOrder): Promise<void> {
+export async function release(
+  held: HeldWorktree,
+  assessment: Assessment,
+  order: DisposeOrder,
+): Promise<void> {
   const { site, busId } = held;
   // Before the teardown, which may delete some of it. A repeat saves it again, since it may have changed.
   const save = async (found: Assessment): Promise<void> =>
@@ -31,7 +40,12 @@ export async function release(held: HeldWorktree, assessment: Assessment, order:
   if (hasWork) await save(assessment);
 
   const { spec } = order;
-  if (spec?.agent.teardown !== undefined && assessment.isThere && !held.record.isTornDown && !order.skipTeardown) {
+  if (
+    spec?.agent.teardown !== undefined &&
+    assessment.isThere &&
+    !held.record.isTornDown &&
+    !order.skipTeardown
+  ) {
     const { code, output } = await held.run('teardown', spec, order.onOutput);
     if (code !== 0)
       throw new TenureError(
@@ -62,7 +76,10 @@ export async function deleteReleased(held: HeldWorktree): Promise<boolean> {
 
     const tip = await tipToRemove(alone, record);
     // Another removal may have taken the branch that held these commits too.
-    const isFree = tip !== null && tip === removing?.tip && (removing.isSaved || (await unmergedCommits(alone, record, [tip], [branch])).length === 0);
+    const isFree =
+      tip !== null &&
+      tip === removing?.tip &&
+      (removing.isSaved || (await unmergedCommits(alone, record, [tip], [branch])).length === 0);
     if (isFree) await deleteBranch(alone, repository, branch, tip);
     if ((await alone.commit(repository, `refs/heads/${branch}`)) !== undefined) return false;
     if (record.ownsBranch) await forgetBranchSettings(alone, repository, branch);

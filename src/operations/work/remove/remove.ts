@@ -54,7 +54,9 @@ const INPUT = {
   keepWork: toggle('Leave its worktree and its branch'),
   discard: toggle('Save the work that is only there, and remove it all the same'),
   skipTeardown: toggle("Do not run the spec's teardown"),
-  acceptUnproven: toggle('Go on although work that tenure cannot see may still run, or packages cannot be checked for edits'),
+  acceptUnproven: toggle(
+    'Go on although work that tenure cannot see may still run, or packages cannot be checked for edits',
+  ),
   timeoutMs: TIMEOUT,
 };
 
@@ -98,7 +100,10 @@ class Remover {
     // A spec that has replaced the one whose work was judged is another's decision.
     const expectSha256 = declarations.byBusId.get(busId)?.[0]?.file.sha256 ?? undefined;
     const { acceptUnproven, timeoutMs } = input;
-    const result = await retire.run({ id: busId, unpublish: true, acceptUnproven, timeoutMs, expectSha256 }, context);
+    const result = await retire.run(
+      { id: busId, unpublish: true, acceptUnproven, timeoutMs, expectSha256 },
+      context,
+    );
     if (result.status === 'error') throw new TenureError(result.code, result.message);
     if (result.status === 'retirement-pending' || result.status === 'generation-conflict') {
       Object.assign(row, { status: result.status, message: result.message });
@@ -115,7 +120,10 @@ class Remover {
     await this.withWorktree(async (held) => {
       const now = { ...worker, declarations: await discover(worker.site) };
       if (now.declarations.byBusId.has(worker.busId))
-        throw new TenureError('in-use', `A new agent ${worker.busId} has been published, so its worktree stays.`);
+        throw new TenureError(
+          'in-use',
+          `A new agent ${worker.busId} has been published, so its worktree stays.`,
+        );
       const { path, branch, ownsFolder, repository } = held.record;
       Object.assign(row, { worktree: { path, isKept: true }, branch: { name: branch, isKept: true } });
       if (!ownsFolder || !lstatIfPresent(repository)) return forget(held);
@@ -123,14 +131,23 @@ class Remover {
       if (!held.record.made && !held.record.removing) await clearHalfMade(held.git, held.record);
       try {
         if (this.needsVerdict(held)) {
-          const assessment = await this.judge(held, `${worker.busId} is stopped and unpublished, but that was kept.`, [], now);
+          const assessment = await this.judge(
+            held,
+            `${worker.busId} is stopped and unpublished, but that was kept.`,
+            [],
+            now,
+          );
           await release(held, assessment, { ...input, ...context.events, spec: await specOf(now) });
         }
       } finally {
         row.restore = held.record.saved?.map(restoreCommand) ?? [];
       }
       const isKept = !(await deleteReleased(held));
-      Object.assign(row, { status: 'removed', worktree: { path, isKept: false }, branch: { name: branch, isKept } });
+      Object.assign(row, {
+        status: 'removed',
+        worktree: { path, isKept: false },
+        branch: { name: branch, isKept },
+      });
     });
   }
 
@@ -145,12 +162,21 @@ class Remover {
     return !removing || (!!lstatIfPresent(path) && !!adminFolderOf(repository, path));
   }
 
-  private async judge(held: HeldWorktree, fate: string, alsoGoing: string[], { declarations } = this.worker): Promise<Assessment> {
+  private async judge(
+    held: HeldWorktree,
+    fate: string,
+    alsoGoing: string[],
+    { declarations } = this.worker,
+  ): Promise<Assessment> {
     const { site, record } = held;
-    const hint = (...words: string[]): string => commandFor(site, words[0] ?? '', this.name, ...words.slice(1));
+    const hint = (...words: string[]): string =>
+      commandFor(site, words[0] ?? '', this.name, ...words.slice(1));
     const obstacles = findObstacles(held, declarations);
     if (obstacles.length > 0)
-      throw new TenureError('in-use', `${record.path} cannot be removed: ${obstacles.join('; ')}. ${fate} To leave it: ${hint('rm', '--keep-work')}`);
+      throw new TenureError(
+        'in-use',
+        `${record.path} cannot be removed: ${obstacles.join('; ')}. ${fate} To leave it: ${hint('rm', '--keep-work')}`,
+      );
     const assessment = await assess(held, { ...this.input, alsoGoing });
     if (assessment.work.length === 0 || this.input.discard) return assessment;
     throw new TenureError(
@@ -170,7 +196,10 @@ class Remover {
     if (!lstatIfPresent(worktreeFile(site, busId))) return;
     await withWorktreeLock(site, busId, signal, async (lock) => {
       const record = readWorktree(site, busId);
-      if (record) await work(new HeldWorktree(site, busId, record, new Git(toEnvironment(environment), signal, [lock])));
+      if (record)
+        await work(
+          new HeldWorktree(site, busId, record, new Git(toEnvironment(environment), signal, [lock])),
+        );
     });
   }
 }
@@ -187,7 +216,9 @@ async function remove(input: Values<typeof INPUT>, context: Context<typeof EVENT
     for (const remover of removers) await step(remover).catch((error) => remover.fail(error));
   };
 
-  await each((remover) => remover.refuseEarly(agents.flatMap((row) => (row === remover.row ? [] : (row.branch?.name ?? [])))));
+  await each((remover) =>
+    remover.refuseEarly(agents.flatMap((row) => (row === remover.row ? [] : (row.branch?.name ?? [])))),
+  );
   if (agents.some(({ status }) => status === 'failed')) return { status: 'failed', agents };
   await each(async (remover) => (await remover.unpublish()) && remover.removeWork());
 

@@ -1,7 +1,16 @@
 import fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { TenureError } from '../../../base/errors.js';
-import { listFolder, makeFolder, makeFolderDurably, randomName, syncFolder, withDescriptor, writeDurably, writeFile } from '../../../base/files.js';
+import {
+  listFolder,
+  makeFolder,
+  makeFolderDurably,
+  randomName,
+  syncFolder,
+  withDescriptor,
+  writeDurably,
+  writeFile,
+} from '../../../base/files.js';
 import { lastLines, shellQuote } from '../../../base/text.js';
 import { DISCARDED, NOTE_NAME, SCRIPT_NAME } from '../../../catalog/discarded.js';
 import { hostPath, identityOf } from '../../../catalog/paths.js';
@@ -29,10 +38,18 @@ export function saveAll(held: HeldWorktree, assessment: Assessment): Promise<str
   const ref = `refs/tenure/discarded/${randomName()}`;
   return inNewFolder(held, ref, async (folder) => {
     const head = worktree?.head ?? tip ?? record.start;
-    if (isThere) await archive(held, record.path, await keptNames(held, assessment, ''), join(folder, 'files.tar'));
-    const own = worktree && listFolder(worktree.adminFolder).filter((name) => /^(index|sharedindex\..*|modules)$/.test(name));
+    if (isThere)
+      await archive(held, record.path, await keptNames(held, assessment, ''), join(folder, 'files.tar'));
+    const own =
+      worktree &&
+      listFolder(worktree.adminFolder).filter((name) => /^(index|sharedindex\..*|modules)$/.test(name));
     if (worktree && own) await archive(held, worktree.adminFolder, own, join(folder, 'git.tar'), true);
-    await git.change(record.repository, [...NO_HOOKS, 'update-ref', ref, await keeperCommit(held, assessment, head)]);
+    await git.change(record.repository, [
+      ...NO_HOOKS,
+      'update-ref',
+      ref,
+      await keeperCommit(held, assessment, head),
+    ]);
 
     const lines = [
       '# Brings a discarded worktree back. Where its folder or branch is taken by now, the name gets -restored.',
@@ -58,15 +75,26 @@ export function saveByProducts(held: HeldWorktree, names: RawName[]): Promise<st
 }
 
 /** The folder appears whole, and on the disk, or not at all. `fill` gives the script that undoes the removal. */
-async function inNewFolder({ site, busId, record }: HeldWorktree, ref: string | null, fill: (folder: string) => Promise<string>): Promise<string> {
+async function inNewFolder(
+  { site, busId, record }: HeldWorktree,
+  ref: string | null,
+  fill: (folder: string) => Promise<string>,
+): Promise<string> {
   const staged = worktreeFile(site, busId, 'saving');
   const atMs = Date.now();
-  const folder = hostPath(site, 'discarded', `${identityOf(site, busId)}-${new Date(atMs).toISOString().replace(/[-:.]/g, '')}`);
+  const folder = hostPath(
+    site,
+    'discarded',
+    `${identityOf(site, busId)}-${new Date(atMs).toISOString().replace(/[-:.]/g, '')}`,
+  );
   removeStaged(staged);
   makeFolder(staged);
   try {
     writeDurably(join(staged, SCRIPT_NAME), `set -e\nsaved=$(dirname -- "$0")\n${await fill(staged)}\n`);
-    writeDurably(join(staged, NOTE_NAME), DISCARDED.encode({ agent: busId, atMs, repository: record.repository, ref }));
+    writeDurably(
+      join(staged, NOTE_NAME),
+      DISCARDED.encode({ agent: busId, atMs, repository: record.repository, ref }),
+    );
     syncFolder(staged);
     makeFolderDurably(dirname(folder));
     fs.renameSync(staged, folder);
@@ -83,7 +111,13 @@ async function keptNames(held: HeldWorktree, assessment: Assessment, prefix: Raw
   const isGenerated = async (name: RawName): Promise<boolean> => {
     const path = join(record.path, readable(name));
     if (markerOf(path) === undefined) return false;
-    const tracked = await git.records(record.path, ['--literal-pathspecs', 'ls-files', '-z', '--', readable(name)]);
+    const tracked = await git.records(record.path, [
+      '--literal-pathspecs',
+      'ls-files',
+      '-z',
+      '--',
+      readable(name),
+    ]);
     return tracked.length === 0 && (await assessment.edits.blockersOf(path)).length === 0;
   };
   const found: RawName[][] = [];
@@ -96,26 +130,53 @@ async function keptNames(held: HeldWorktree, assessment: Assessment, prefix: Raw
   return found.flat();
 }
 
-async function archive({ git }: HeldWorktree, root: string, names: RawName[], path: string, isDeep = false): Promise<void> {
+async function archive(
+  { git }: HeldWorktree,
+  root: string,
+  names: RawName[],
+  path: string,
+  isDeep = false,
+): Promise<void> {
   const list = `${path}.names`;
   writeFile(list, Buffer.from(names.map((name) => `./${name}\0`).join(''), 'latin1'));
   writeFile(path, '');
-  const words = ['tar', '--force-local', '--sparse', '-cf', path, ...(isDeep ? [] : ['--no-recursion']), '--null', '-T', list];
+  const words = [
+    'tar',
+    '--force-local',
+    '--sparse',
+    '-cf',
+    path,
+    ...(isDeep ? [] : ['--no-recursion']),
+    '--null',
+    '-T',
+    list,
+  ];
   // Not the caller's variables, among which TAR_OPTIONS could leave files out.
   const environment = { PATH: git.environment.get('PATH') };
-  const { code, output } = await runStep(words, { cwd: root, environment, locks: git.locks, signal: git.signal });
-  if (code !== 0) throw new TenureError('io', `${root} cannot be saved, so it was kept: ${lastLines(output)}`);
+  const { code, output } = await runStep(words, {
+    cwd: root,
+    environment,
+    locks: git.locks,
+    signal: git.signal,
+  });
+  if (code !== 0)
+    throw new TenureError('io', `${root} cannot be saved, so it was kept: ${lastLines(output)}`);
   withDescriptor(path, 'r', fs.fsyncSync);
   fs.unlinkSync(list);
 }
 
 /** A commit that leads to all that the worktree's head, reflog, own refs and index do, so that git's gc keeps it. */
-async function keeperCommit(held: HeldWorktree, { worktree, tip }: Assessment, head: string): Promise<string> {
+async function keeperCommit(
+  held: HeldWorktree,
+  { worktree, tip }: Assessment,
+  head: string,
+): Promise<string> {
   const { git, record } = held;
   const commits = [head, ...(tip === null ? [] : [tip])];
   let tree = `${head}^{tree}`;
   if (worktree) {
-    const ask = async (...words: string[]): Promise<string[]> => (await git.text(worktree.adminFolder, words)).split('\n').filter(Boolean);
+    const ask = async (...words: string[]): Promise<string[]> =>
+      (await git.text(worktree.adminFolder, words)).split('\n').filter(Boolean);
     commits.push(...(await ask('rev-list', '--walk-reflogs', 'HEAD', '--')));
     commits.push(...(await ask('rev-list', '--no-walk', '--glob=refs/worktree', 'HEAD', '--')));
     // An index with a conflict has no tree, and all of its sides are in commits.
@@ -123,5 +184,8 @@ async function keeperCommit(held: HeldWorktree, { worktree, tip }: Assessment, h
       tree = await withIndexCopy(held, (env) => git.text(worktree.adminFolder, ['write-tree'], { env }));
   }
   const parents = [...new Set(commits)].flatMap((commit) => ['-p', commit]);
-  return git.text(record.repository, ['commit-tree', ...parents, tree], { env: AS_TENURE, input: `Discarded work of ${held.busId}\n` });
+  return git.text(record.repository, ['commit-tree', ...parents, tree], {
+    env: AS_TENURE,
+    input: `Discarded work of ${held.busId}\n`,
+  });
 }
