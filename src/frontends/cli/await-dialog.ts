@@ -62,7 +62,7 @@ async function standingOfSilent({ busId, runtimeId, prompts }: Queue, where: Whe
   const task = tasks.find((one) => one.runtimeId === runtimeId);
   if (task?.desiredState !== 'running') return { isBusy: false, words: state };
   const { hold, runtime, adapter } = task;
-  if ((hold?.code as string) === 'setting-up') return { isBusy: true, words: 'setting up' };
+  if (hold?.code === 'setting-up') return { isBusy: true, words: 'setting up' };
   if (isDue(task))
     return state === 'down'
       ? { isBusy: false, words: 'down, and no supervisor will launch it' }

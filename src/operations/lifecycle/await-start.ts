@@ -89,7 +89,7 @@ async function awaitLaunches(
 }
 
 function isInSetup({ hold }: TaskRow): boolean {
-  return (hold?.code as string) === 'setting-up';
+  return hold?.code === 'setting-up';
 }
 
 function refuseIfUnwanted({ busId, specStatus }: ObservedAgent): void {

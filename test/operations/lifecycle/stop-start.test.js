@@ -58,6 +58,29 @@ test.each([true, false])(
   },
 );
 
+test.each([true, false])(
+  'start waits for a setup, and stop ends one (supervised: %s)',
+  async (supervised) => {
+    const box = sandbox();
+    fs.mkdirSync(box.path('work'));
+    const script = 'echo $$ >> pids; until [ -s code ]; do sleep 0.05; done; echo said; exit $(cat code)';
+    const nodes = [`workspace "${box.path('work')}"`, `setup "${script}"`, task('exec')];
+    box.declare('pine', ...nodes, 'desired-state "suspended"');
+    if (supervised) await box.supervise();
+    const cutShort = box.start(['start', 'pine']);
+    await until(() => cutShort.stderr.includes('waiting for the setup of dev3.pine'));
+    const pid = await until(() => Number(box.read('work/pids')));
+    await box.ok(['stop', 'pine']);
+    expect([isAlive(pid), (await cutShort.done).code]).toEqual([false, 1]);
+
+    box.write('work/code', '1');
+    expect(await box.json(['start', 'pine'])).toMatchObject(failedRow('not-running', 'setup-failed'));
+    box.write('work/code', '0');
+    await box.ok(['stop', 'pine']);
+    expect((await box.ok(['start', 'pine', ...NOW])).agents[0].tasks).toMatchObject([{ state: 'running' }]);
+  },
+);
+
 test('stop leaves a retired agent retired, and start says that it brings one back', async () => {
   const box = sandbox();
   const digest = box.declare('pine', task('exec'), RETIRED);

@@ -1,6 +1,6 @@
 // What needs no real program. test/agents/answer.test.js has their dialogs.
 import { expect, test } from 'vitest';
-import { rig, running } from '../../agents/support/rig.js';
+import { flagsOf, rig, running } from '../../agents/support/rig.js';
 import { until } from '../../support/processes.js';
 import { task } from '../../support/sandbox.js';
 import { failure } from '../../support/scenes.js';
@@ -62,12 +62,15 @@ test('on a terminal it shows the request, and answers only what was shown', asyn
 
 test('on a terminal it waits for the request, and no key from before answers that', async () => {
   const box = await rig('claude');
-  await box.init('pine', '--trust');
-  await box.upOnce();
+  await box.trustRepo();
+  box.runWith('pine', flagsOf('claude'), 'setup "until [ -e ready ]; do sleep 0.1; done"');
+  await box.supervise();
   await box.prompt('pine', `RUN sh -c 'until [ -e go ]; do sleep 0.1; done'`, '--queue');
   await box.prompt('pine', 'ASK touch ran', '--queue');
   const terminal = openTerminal(box, 'tenure answer pine allow; echo "exit $?"; exec sleep 600');
-  await terminal.shows('waiting until it asks');
+  await terminal.shows('pine is setting up; waiting until it asks');
+  box.write('repo/ready', '');
+  await terminal.shows('pine is working');
   terminal.type('n\rtyped early');
   await terminal.shows('typed early');
   box.write('repo/go', '');
