@@ -98,6 +98,7 @@ export async function buildBundles() {
     ...Object.entries(PROGRAMS).map(([name, entry]) => buildProgram(name, entry)),
     buildExtra('dashboard', 'src/frontends/top/top.ts'),
     buildExtra('cluster', 'src/cluster/api.ts'),
+    buildExtra('measurer', 'src/operations/work/size/main.ts'),
     buildExtra('mcp', 'src/frontends/mcp/serve.ts'),
     // Not shipped: with it, the tests run many command lines in one process.
     buildExtra('dispatch', 'src/frontends/cli/dispatch.ts'),

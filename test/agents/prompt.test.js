@@ -115,7 +115,7 @@ describe.each(PROGRAMS)('%s', (program) => {
       stdout: '',
       stderr: expect.stringContaining('Nothing was typed'),
     });
-    expect((await box.run(['ls'])).stdout).toMatch(/dev3.pine .* blocked \d+s +\S/);
+    expect((await box.run(['ls'])).stdout).toMatch(/dev3.pine +blocked \d+s +\S/);
     expect(await box.task('pine')).toMatchObject({ activity: asked });
 
     expect((await box.ok(['send', 'pine', '--key', 'escape'])).warning).toContain('touch approved');

@@ -16,6 +16,7 @@ import { CONTENDERS } from './supervisors.js';
 import { compareDrain, compareEcho, TMUX } from './terminals.js';
 import { measureTop } from './top.js';
 import { measureTurns } from './turns.js';
+import { measureWorktrees } from './worktrees.js';
 
 const PARTS = {
   speed: compareSpeed,
@@ -30,6 +31,7 @@ const PARTS = {
   render: measureRender,
   inbox: measureInbox,
   top: measureTop,
+  worktrees: measureWorktrees,
   restarts: measureRestarts,
   soak: measureSoak,
 };

@@ -2,6 +2,7 @@ import { TenureError } from '../../base/errors.js';
 import type { Failure } from '../../base/result.js';
 import { compareText } from '../../base/text.js';
 import { type AgentList, type AgentRow, declaredFields, unseenRow } from '../../operations/status/agents.js';
+import { askedOf } from '../../operations/status/turns.js';
 import * as table from '../../operations/table.js';
 import { onEachNode } from '../calls/on-node.js';
 import type { Nomad } from '../nomad/http.js';
@@ -51,5 +52,6 @@ function toRow(
   const facts = unseenFacts(entry, notices[0], silence);
   if (!agent && facts.trouble) problems.unshift(facts.trouble);
   const counts = { tasksTotal: agent?.tasks.length ?? 0, unread: node ? null : 0 };
-  return { ...unseenRow(busId, facts), ...declared, ...counts, problems };
+  const asked = askedOf(declared.description, facts.turns);
+  return { ...unseenRow(busId, facts), ...declared, ...counts, asked, problems };
 }

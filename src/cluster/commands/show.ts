@@ -1,5 +1,6 @@
 import { declaredFields } from '../../operations/status/agents.js';
 import {
+  commandsOf,
   type ShowInput,
   type ShownAgent,
   type ShownTask,
@@ -33,6 +34,12 @@ export async function showAgent(nomad: Nomad, { id }: ShowInput): Promise<ShownA
     sha256,
     source,
     ...declaredFields(agent),
+    ...commandsOf(agent),
+    workspace: seen?.workspace ?? null,
+    branch: seen?.branch ?? null,
+    base: seen?.base ?? null,
+    change: seen?.change ?? null,
+    ports: seen?.ports ?? Object.fromEntries((agent?.ports ?? []).map((name) => [name, null])),
     state: (seen ?? stateOf(unseenFacts(entry, trouble, why ?? ''))).state,
     activity: seen?.activity ?? unknownActivity(),
     lastTurn: seen?.lastTurn ?? null,

@@ -31,7 +31,7 @@ export async function followRows(
     if (!row) return { problem: fleet?.errors[0] ?? NOT_TAKEN_UP };
     const branch = row.folder === null ? null : branches.of(row.folder);
     const elsewhere = { node: self.node.name, branch, memory: memoryOf(row.processes) };
-    return { ...row, processes: [], folder: null, elsewhere };
+    return { ...row, processes: [], folder: null, place: undefined, elsewhere };
   };
 
   try {

@@ -38,7 +38,7 @@ export function writeJsonLine(value: object): void {
   writeOut(`${toPrintableJson(value)}\n`);
 }
 
-function textOf(cell: Cell): string {
+export function textOf(cell: Cell): string {
   return escapeControls(typeof cell === 'string' ? cell : cell.text);
 }
 
@@ -99,6 +99,11 @@ export function printFailedRow({
 }
 
 export function printTable(heading: string[] | null, body: Cell[][], indent = ''): void {
+  writeOut(tableLines(heading, body, indent).join(''));
+}
+
+/** Each with its newline. */
+export function tableLines(heading: string[] | null, body: Cell[][], indent = ''): string[] {
   const rows: Cell[][] = heading ? [heading.map((text) => ({ text, colour: 'bold' })), ...body] : body;
   const widths: number[] = [];
   for (const row of rows)
@@ -112,5 +117,5 @@ export function printTable(heading: string[] | null, body: Cell[][], indent = ''
       .join('  ')
       .trimEnd(),
   );
-  writeOut(lines.map((line) => `${indent}${line}\n`).join(''));
+  return lines.map((line) => `${indent}${line}\n`);
 }

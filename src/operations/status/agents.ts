@@ -1,10 +1,11 @@
-import { bestEffort, messageOf } from '../../base/errors.js';
+import { bestEffort, messageOf, readOr } from '../../base/errors.js';
 import type { OnNode } from '../../base/result.js';
 import { compareText } from '../../base/text.js';
 import type { Declarations } from '../../catalog/declarations.js';
 import { listHosts } from '../../catalog/paths.js';
 import { type Presence, readPresence, statusPath } from '../../catalog/presence.js';
 import { openSite } from '../../catalog/site.js';
+import { listWorktreeOwners } from '../../catalog/worktrees.js';
 import { type Activity, unknownActivity } from '../../runtime/activity/activity.js';
 import { discover } from '../../runtime/observe/discover.js';
 import { observe } from '../../runtime/observe/observe.js';
@@ -16,6 +17,8 @@ import { type Context, defineOperation } from '../table/operation.js';
 import { namelessFiles, survey, type Surveyed } from './facts.js';
 import { type ActualState, type Facts, type Problem, problemsOfTurns, type State, stateOf } from './state.js';
 import { restartsOf, startOf, type TaskRow } from './task-rows.js';
+import { askedOf } from './turns.js';
+import { measureWork, NO_WORK, type Place, placeOf, type Work } from './work.js';
 
 /** What the spec alone says. */
 export interface Declared {
@@ -27,10 +30,12 @@ export interface Declared {
   resources: Resource[];
 }
 
-export interface AgentRow extends Declared, OnNode {
+export interface AgentRow extends Declared, Work, OnNode {
   /** The bus id; for a broken file that suggests none, its path in the catalog. */
   identity: string;
   host: string | null;
+  /** The start of its description, else of its last prompt, else of the first that waits. */
+  asked: string | null;
   /** The presence that the agent reports. */
   status: Presence;
   retired: boolean;
@@ -76,13 +81,18 @@ async function listAgents(_: object, context: Context): Promise<AgentList> {
   const agents = namelessFiles(declarations).map(({ file, facts }) =>
     unseenRow(file.relativePath, facts, file.path),
   );
+  const seen: { state: Surveyed; place: Place }[] = [];
   for (const host of new Set([...declarations.all.map((found) => found.host), ...listHosts(catalog)])) {
     const observation = await observe({ ...site, host }, declarations);
     const found = await survey({ ...site, host }, declarations, observation, context.signal);
-    agents.push(...found.agents.map((agent) => toRow(declarations, agent)));
+    const owners = readOr(() => new Set(listWorktreeOwners({ ...site, host })), undefined);
+    for (const state of found.agents)
+      seen.push({ state, place: placeOf(state.observed, context.environment, owners) });
     errors.push(...found.errors);
     if (observation.refusal && found.agents.length > 0) notes.push(observation.refusal.message);
   }
+  const workOf = await measureWork(seen, context.environment);
+  for (const { state, place } of seen) agents.push(toRow(declarations, state, workOf(place)));
   agents.sort((a, b) => compareText(a.identity, b.identity));
   return { status: errors.length > 0 ? 'incomplete' : 'ok', catalog, agents, errors, notes };
 }
@@ -95,6 +105,8 @@ export function unseenRow(identity: string, facts: Facts, path: string | null = 
     host: null,
     status: 'unknown',
     ...declaredFields(null),
+    ...NO_WORK,
+    asked: null,
     retired: false,
     path,
     state,
@@ -111,7 +123,7 @@ export function unseenRow(identity: string, facts: Facts, path: string | null = 
   };
 }
 
-function toRow(declarations: Declarations, surveyed: Surveyed): AgentRow {
+function toRow(declarations: Declarations, surveyed: Surveyed, work: Work): AgentRow {
   const { observed, tasks, trouble, doubt, limitProblems, turns, state, actualState, activity } = surveyed;
   const { busId, specStatus } = observed;
   const { host } = observed.site;
@@ -130,11 +142,14 @@ function toRow(declarations: Declarations, surveyed: Surveyed): AgentRow {
   } catch (error) {
     problems.push({ code: 'unreadable-inbox', message: messageOf(error) });
   }
+  const declared = declaredFields(specStatus.kind === 'valid' ? specStatus.agent : null);
   return {
     identity: busId,
     host,
     status,
-    ...declaredFields(specStatus.kind === 'valid' ? specStatus.agent : null),
+    ...declared,
+    ...work,
+    asked: askedOf(declared.description, turns),
     retired: surveyed.desiredState === 'retired',
     path: declarations.byBusId.get(busId)?.[0]?.file.path ?? null,
     state,

@@ -4,9 +4,11 @@ import type { AdapterName } from '../../adapters/names.js';
 import { recogniseTask } from '../../adapters/recognise.js';
 import { ifPresent, TenureError } from '../../base/errors.js';
 import type { OnNode } from '../../base/result.js';
+import { shellCommand } from '../../base/text.js';
 import type { SpecIssue } from '../../catalog/issue.js';
 import { agentNotFound, checkName } from '../../catalog/names.js';
 import { logPath } from '../../catalog/paths.js';
+import { readPorts } from '../../catalog/ports.js';
 import { commandFor, openSite } from '../../catalog/site.js';
 import { readSpecFile } from '../../catalog/spec-file.js';
 import { TICKS_PER_SECOND } from '../../platform/clocks.js';
@@ -19,7 +21,7 @@ import { observe } from '../../runtime/observe/observe.js';
 import type { LastTurn, QueueState } from '../../runtime/prompts/standing.js';
 import type { ClaimedLine } from '../../runtime/record.js';
 import { MAX_SPEC_BYTES } from '../../spec/limits.js';
-import type { Task } from '../../spec/types.js';
+import type { Agent, Task } from '../../spec/types.js';
 import { AGENT } from '../table/common-fields.js';
 import type { Values } from '../table/fields.js';
 import { defineOperation } from '../table/operation.js';
@@ -28,6 +30,7 @@ import { type Declared, declaredFields } from './agents.js';
 import { survey } from './facts.js';
 import type { State } from './state.js';
 import type { TaskRow } from './task-rows.js';
+import { measureWork, placeOf, type Work } from './work.js';
 
 const INPUT = { id: AGENT };
 export type ShowInput = Values<typeof INPUT>;
@@ -61,7 +64,23 @@ export interface ShownTask extends TaskRow {
   logs: string[];
 }
 
-export interface ShownAgent extends Declared, OnNode {
+/** Shell commands, as the spec writes them. */
+export interface Commands {
+  setup: string | null;
+  check: string | null;
+  teardown: string | null;
+}
+
+export function commandsOf(agent: Agent | null | undefined): Commands {
+  const program = agent?.setup?.program;
+  return {
+    setup: program ? ('command' in program ? program.command : shellCommand(...program.argv)) : null,
+    check: agent?.check ?? null,
+    teardown: agent?.teardown ?? null,
+  };
+}
+
+export interface ShownAgent extends Declared, Work, Commands, OnNode {
   status: 'ok';
   busId: string;
   path: string;
@@ -75,6 +94,8 @@ export interface ShownAgent extends Declared, OnNode {
   lastTurn: LastTurn | null;
   /** Null if it cannot be told. */
   queue: QueueState | null;
+  /** By their variables. Null until the first launch gives one. */
+  ports: Record<string, number | null>;
   tasks: ShownTask[];
   issues: SpecIssue[];
 }
@@ -162,6 +183,9 @@ export default defineOperation({
       const { agents } = await survey(site, declarations, observation, context.signal);
       const found = agents.find(({ observed }) => observed.busId === busId);
       if (!found) throw agentNotFound(declarations, busId);
+      const place = placeOf(found.observed, context.environment);
+      const workOf = await measureWork([{ place, state: found }], context.environment);
+      const ports = new Map(agent?.ports ? readPorts(site, busId) : []);
       return {
         status: 'ok',
         busId,
@@ -169,6 +193,9 @@ export default defineOperation({
         sha256: read.sha256,
         source: isOversized ? null : read.bytes.toString('utf8'),
         ...declaredFields(agent),
+        ...workOf(place),
+        ...commandsOf(agent),
+        ports: Object.fromEntries((agent?.ports ?? []).map((name) => [name, ports.get(name) ?? null])),
         state: found.state,
         activity: found.activity,
         lastTurn: found.turns.lastTurn,

@@ -2,7 +2,13 @@ import { listFolder } from '../../base/files.js';
 import { compareText, plural } from '../../base/text.js';
 import type { Declarations } from '../../catalog/declarations.js';
 import { declaredTasks, type ObservedAgent } from '../../runtime/observe/observation.js';
-import { type LastTurn, type QueueState, type Standing, standingOf } from '../../runtime/prompts/standing.js';
+import {
+  excerptOf,
+  type LastTurn,
+  type QueueState,
+  type Standing,
+  standingOf,
+} from '../../runtime/prompts/standing.js';
 import { promptsFolder, PromptStore } from '../../runtime/prompts/store.js';
 import { problemOf } from '../../runtime/prompts/transcripts.js';
 import { clearSeat } from '../../supervisor/mail/succession.js';
@@ -10,6 +16,8 @@ import { clearSeat } from '../../supervisor/mail/succession.js';
 /** How the prompts of all of an agent's terminals stand. */
 export interface Turns {
   lastTurn: LastTurn | null;
+  /** The start of its last prompt, else of the first that waits. */
+  prompt: string | null;
   /** Null if it cannot be told. */
   queue: QueueState | null;
   /** Why a turn was cut short, until the agent is prompted again or its queue is resumed. */
@@ -22,6 +30,7 @@ export interface Turns {
 
 export const UNKNOWN_TURNS: Turns = {
   lastTurn: null,
+  prompt: null,
   queue: null,
   cutShort: null,
   resumable: [],
@@ -46,11 +55,17 @@ export function turnsOf(declarations: Declarations, observed: ObservedAgent): Tu
   const pause = all.find(({ queue }) => queue.paused !== null && (queue.waiting > 0 || waiting === 0));
   return {
     lastTurn: all[0]?.lastTurn ?? null,
+    prompt: all[0]?.lastTurn?.prompt ?? all.find(({ next }) => next !== null)?.next ?? null,
     queue: problem === null ? { waiting, paused: pause?.queue.paused ?? null } : null,
     cutShort: all.find(({ isCutShort }) => isCutShort)?.lastTurn?.cause ?? null,
     resumable: all.filter(({ unseen }) => unseen.length > 0).map(({ runtimeId }) => runtimeId),
     problem,
   };
+}
+
+/** What an agent was asked, as one line. */
+export function askedOf(description: string | null | undefined, { prompt }: Turns): string | null {
+  return (description && excerptOf(description)) || prompt || null;
 }
 
 export function wordForTurn({ outcome }: LastTurn): string {

@@ -6,6 +6,8 @@ import { type Activity, type Dialog, mostUrgent } from '../../runtime/activity/a
 import type { ObservedAgent } from '../../runtime/observe/observation.js';
 import { expandPath } from '../../spec/expand.js';
 import { type AgentState, type Facts, needsPerson, stateOf, STATES } from '../status/state.js';
+import { askedOf } from '../status/turns.js';
+import { type Place, placeOf } from '../status/work.js';
 
 /** A running launch on a terminal. */
 export interface LiveTerminal {
@@ -23,6 +25,9 @@ export interface AgentFacts extends Facts {
   terminals: LiveTerminal[];
   processes: ProcessStat[];
   folder: string | null;
+  /** Only for an agent of this machine. */
+  place?: Place | undefined;
+  asked?: string | null;
   /** For an agent of a cluster, what its node has read for the screen. */
   elsewhere?: { node: string; branch: string | null; memory: number | 'unknown' };
 }
@@ -48,6 +53,8 @@ export function withLaunches(facts: Facts, observed: ObservedAgent, { HOME = '' 
     ...facts,
     id: busId,
     site,
+    place: placeOf(observed, { HOME }),
+    asked: askedOf(valid?.agent.description, facts.turns),
     terminals,
     processes: launches.flatMap(({ members }) => members),
     folder:

@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { TenureError } from '../../base/errors.js';
@@ -102,9 +101,7 @@ async function addUntracked(
   const names = await untrackedWork(git, record.path, record, renderedFor(site, busId));
   const files = names.filter((name) => !name.endsWith('/'));
   if (files.length > 0) {
-    const empty = createHash(record.start.length === 64 ? 'sha256' : 'sha1')
-      .update('blob 0\0')
-      .digest('hex');
+    const empty = await git.text(record.path, ['hash-object', '--stdin']);
     const input = Buffer.from(files.map((name) => `100644 ${empty}\t${name}\0`).join(''), 'latin1');
     await git.call(record.path, ['update-index', '-z', '--index-info'], { input });
   }

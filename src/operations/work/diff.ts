@@ -4,12 +4,14 @@ import { join } from 'node:path';
 import { lstatIfPresent } from '../../base/files.js';
 import type { OnNode } from '../../base/result.js';
 import { throwIfAborted } from '../../base/time.js';
+import { readWorktree, type WorktreeRecord } from '../../catalog/worktrees.js';
 import { Git } from '../../supervisor/worktree/git.js';
 import { AGENT } from '../table/common-fields.js';
 import { listener, toggle } from '../table/fields.js';
 import { defineOperation } from '../table/operation.js';
+import { declaredWorkspace, unrecordedWorktree } from './checkout.js';
 import { type ChangedFile, type ChangeSize, compare, type Comparison, sizeOf } from './compare.js';
-import { findWorker, requireWorktree, toEnvironment } from './find.js';
+import { findWorker, requireWorktree, toEnvironment, type Worker } from './find.js';
 
 const LONGEST_PATCH_BYTES = 16 * 1024 * 1024;
 const CHUNK_BYTES = 256 * 1024;
@@ -42,7 +44,7 @@ export default defineOperation({
   input: {
     id: AGENT,
     stat: toggle('Only list the files, with the lines added and removed'),
-    omitBinary: toggle('Only name binary files in the patch, which git then cannot apply', { flag: null }),
+    omitBinary: toggle('Only name binary files in the patch, which git then cannot apply'),
   },
   events: {
     onPatch: listener<[bytes: Buffer]>('Gets the exact patch, of any size, in pieces, and is waited for'),
@@ -52,7 +54,7 @@ export default defineOperation({
     const worker = await findWorker(asked, id);
     const { site, busId } = worker;
     const git = new Git(toEnvironment(environment), signal);
-    const record = requireWorktree(worker);
+    const record = worktreeOf(worker, environment.HOME);
     const form = stat ? 'none' : omitBinary ? 'readable' : 'exact';
     const { forkPoint, files, patch } = await compare(site, busId, record, git, form);
     try {
@@ -84,6 +86,14 @@ export default defineOperation({
     }
   },
 });
+
+function worktreeOf(worker: Worker, home: string | undefined): WorktreeRecord {
+  const { site, busId, declarations } = worker;
+  const spec = declarations.specStatusOf(busId, site.host);
+  const isPlain = spec.kind === 'valid' && !spec.agent.workspace?.worktree && !readWorktree(site, busId);
+  const workspace = isPlain ? declaredWorkspace(site, spec, home) : null;
+  return (workspace === null ? undefined : unrecordedWorktree(workspace)) ?? requireWorktree(worker);
+}
 
 function readPatch({ fd, start }: Comparison['patch'], offset: number, most: number): Buffer {
   const room = Buffer.allocUnsafe(most);

@@ -35,6 +35,8 @@ export interface Standing {
   /** The last turn was cut short, and nobody has prompted the agent or resumed its queue since. */
   isCutShort: boolean;
   queue: QueueState;
+  /** The start of the first prompt that waits. It is read only while no turn has a prompt. */
+  next: string | null;
   /** What `queue resume` would lift. */
   unseen: PromptEntry[];
 }
@@ -91,7 +93,10 @@ export function standingOf(store: PromptStore, seen: Seen, entries = store.list(
   const [pause] = pauses;
   const latest = last && told.get(last);
   const isCutShort = !!latest?.ending?.isCutShort && !last?.isSeen;
+  const [first] = latest?.typed.text ? [] : waitingIn(entries);
+  const next = first && store.readQueued(first);
   return {
+    next: next ? excerptOf(next.text) : null,
     lastTurn: last && latest ? toLastTurn(last, latest) : null,
     begunAt: latest?.typed.at ?? null,
     isCutShort,

@@ -28,7 +28,7 @@ test('a message is sent, listed, read, answered and archived', async () => {
     `# 1 message in pine inbox\n${name}  from dev3.oak  a: b\nfrom:        dev3.oak\nsubject:     a: b\ntags:        x, y\n\n---\nhi\n`,
   );
   expect((await box.ok(['ls'])).agents.map(({ unread }) => unread)).toEqual([0, 1]);
-  expect(await box.sh('tenure ls')).toMatch(/ MAIL +PROBLEMS\n.* 0\n.* 1\n$/);
+  expect(await box.sh('tenure ls')).toMatch(/ MAIL\n.* 0\n.* 1\n$/);
 
   for (let time = 0; time < 2; time += 1) await box.ok(['message', 'archive', name, '--as', 'pine']);
   expect([await box.list('pine'), box.namesIn(box.archive('pine'))]).toEqual([[], [name]]);

@@ -60,7 +60,7 @@ test('ls sets what is wanted beside what is so, and lists broken specs too', asy
     resources: [{ name: 'home', uri: 'https://example.com/a%20b' }],
   });
   const { stdout } = await box.run(['ls']);
-  expect(stdout).toMatch(/^dev3\.fine +running +running +2\/2 +\d+[sm] +0 +busy +unknown$/m);
+  expect(stdout).toMatch(/^dev3\.fine .* running \d+[sm] +2\/2 +busy +All \[2J well$/m);
   expect(stdout).not.toContain('\x1b');
   const terminal = openTerminal(box, 'tenure ls; exec sleep 600');
   await terminal.shows('dev4.far');

@@ -76,7 +76,7 @@ test('ls, agent show and top give each agent the same state', async () => {
   const top = await openTop(box, { cols: 170, rows: 30 });
   for (const [name, [state, actualState]] of Object.entries(EXPECTED)) {
     const count = actualState === 'unknown' ? '\\?' : '\\d';
-    expect(stdout).toMatch(new RegExp(`^(dev3.)?${name} +\\S+ +${state} +${count}/`, 'm'));
+    expect(stdout).toMatch(new RegExp(`^(dev3.)?${name} +(\\S+ +)?${state}( \\d+[sm])? +${count}/`, 'm'));
     await top.shows(new RegExp(`^[> ] ${name} +${state} `, 'm'));
     // An agent without a spec cannot be shown.
     if (name === 'orphan') continue;

@@ -29,7 +29,7 @@ test('ls, agent show, doctor and top agree on a turn that is cut short, and on t
   await top.shows(/1 needs you[^]*pine +interrupted [^]*2 prompts queued; paused: the turn was cut short/);
   const table = await textOf(box, 'ls');
   expect(table).toMatch(
-    /ACTIVITY +TURN\+QUEUE +PROBLEMS\n.* interrupted .* idle \S+ +interrupted \+2 +paused\n/,
+    /ACTIVITY +QUEUE +ASKED +PROBLEMS\n.* interrupted .* idle \S+ +2 +first job +paused\n/,
   );
   expect(Math.max(...table.split('\n').map(({ length }) => length))).toBeLessThanOrEqual(100);
   expect(await textOf(box, 'agent', 'show', 'pine')).toMatch(
@@ -93,7 +93,7 @@ test('a draft that holds up the queue needs a person in ls and in doctor', async
   expect(await findingsOf(box)).toEqual([]);
   await box.ok(['prompt', 'pine', 'next', '--queue']);
   await box.ok(['wait', 'pine', '--until', 'blocked', '--timeout', '60s']);
-  expect(await textOf(box, 'ls')).toMatch(/blocked .* \+1 +someone's unsent text/);
+  expect(await textOf(box, 'ls')).toMatch(/blocked \S+ +next +someone's unsent text/);
   expect(await findingsOf(box)).toMatchObject([
     { code: 'blocked', message: expect.stringContaining('draft') },
   ]);

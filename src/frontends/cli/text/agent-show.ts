@@ -2,6 +2,8 @@ import { shellCommand } from '../../../base/text.js';
 import { formatSize } from '../../../base/units.js';
 import operation, { type ShownTask } from '../../../operations/status/show.js';
 import { describeQueue, wordForTurn } from '../../../operations/status/turns.js';
+import { describeChange } from '../../../operations/status/work.js';
+import type { Change } from '../../../operations/work/size/refresh.js';
 import { type Dialog, describeActivity } from '../../../runtime/activity/activity.js';
 import { describeExit } from '../../../runtime/exit.js';
 import type { LastTurn } from '../../../runtime/prompts/standing.js';
@@ -29,6 +31,12 @@ function fieldsOfTurn(turn: LastTurn): Field[] {
     ['prompt', prompt],
     ['prompt id', promptId],
   ];
+}
+
+function explainChange(change: Change): string {
+  const { size, problem, isCurrent, measuredAt } = change;
+  if (!size) return problem === null ? 'not measured yet' : `unknown: ${problem}`;
+  return describeChange(change) + (isCurrent ? '' : `, ${ageOf(measuredAt)} ago`);
 }
 
 /** Below the table, whose padding a long request would multiply. */
@@ -85,6 +93,17 @@ export default defineCommand(operation, {
       ['state', stateCell(agent.state)],
       ...(agent.lastTurn ? fieldsOfTurn(agent.lastTurn) : []),
       ['queue', agent.queue ? describeQueue(agent.queue) : 'unknown'],
+      ['workspace', agent.workspace],
+      ['branch', agent.branch],
+      ['base', agent.base],
+      ['change', agent.change && explainChange(agent.change)],
+      ...Object.entries(agent.ports).map(([name, port]): Field => [
+        'port',
+        port === null ? `${name}, at its first launch` : `${name}=${port}`,
+      ]),
+      ['setup', agent.setup],
+      ['check', agent.check],
+      ['teardown', agent.teardown],
       ['node', agent.node],
       ['spec', agent.path],
       ['sha256', agent.sha256],

@@ -44,9 +44,8 @@ function isTooLong({ patch, patchBytes, node }: Diff): boolean {
 }
 
 export default defineCommand(operation, {
-  prepare({ json, cluster }) {
+  prepare({ json, cluster, omitBinary = process.stdout.isTTY === true }) {
     if (json) return {};
-    const omitBinary = process.stdout.isTTY === true;
     if (cluster) return { omitBinary };
     const print = patchPrinter();
     return {
