@@ -4,7 +4,7 @@ import { PRIVATE_FILE, withDescriptor } from '../../base/files.js';
 import { plural } from '../../base/text.js';
 import { orAborted, throwIfAborted } from '../../base/time.js';
 import { TreeMeter } from '../../catalog/deletion/measure-tree.js';
-import { openSite } from '../../catalog/site.js';
+import { forAnyShell, openSite } from '../../catalog/site.js';
 import { SpecReader } from '../../runtime/observe/discover.js';
 import { size, text, type Values } from '../table/fields.js';
 import { type Context, defineOperation } from '../table/operation.js';
@@ -138,7 +138,8 @@ export default defineOperation({
 
   /** Finds and judges what could be reclaimed. Writes nothing but `output`. */
   async run(input, context): Promise<GcManifest> {
-    const manifest = await freeze(new SpecReader(openSite(context.site)), input, context);
+    const site = openSite(input.output === undefined ? context.site : forAnyShell(context.site));
+    const manifest = await freeze(new SpecReader(site), input, context);
     if (input.output !== undefined) writePrivately(input.output, `${JSON.stringify(manifest, null, 2)}\n`);
     return manifest;
   },

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { OTHER_WORDS } from '../../../src/frontends/cli/other-words.js';
 import { unknownCommand } from '../../../src/frontends/cli/suggest.js';
 import { COMMANDS, SECTIONS } from '../../support/commands.js';
 import { sandbox, task } from '../../support/sandbox.js';
@@ -8,7 +9,7 @@ test('help has each command in one section, and a bare tenure fits on a screen',
   const box = sandbox();
   const [help, bare] = [(await box.run(['--help'])).stdout, (await box.run([])).stderr];
   for (const text of [help, bare]) {
-    expect(text).toMatch(/^tenure <command> \[flags\]\n\nEveryday:\n( .*\n)* {2}ls .*\n {2}top /);
+    expect(text).toMatch(/^tenure <command> \[flags\]\n\nEveryday:\n {2}new .*\n {2}ls .*\n {2}top /);
     expect(text.split('\n').filter((line) => line.length > 100)).toEqual([]);
     expect(text).not.toMatch(/\b(seat|presence|stray|unpark|hold|containment)\b/);
   }
@@ -33,6 +34,8 @@ test.each([
   ['plugins', 'plugin'],
   ['agent-show', 'agent show'],
   ['agent ls', 'ls'],
+  ['agent rm', 'rm'],
+  ['mrege', 'merge'],
   ['agent list', 'ls'],
   ['agent retrie', 'agent retire'],
   ['plugin remove', 'plugin rm'],
@@ -45,6 +48,12 @@ test.each([
   const { message } = unknownCommand(typed);
   expect([...message.matchAll(/"tenure (.*?)"/g)].map(([, command]) => command)).toEqual(meant);
   expect(message.includes('See: tenure')).toBe(meant.length === 0);
+});
+
+test("another tool's word is no command here, and leads to one", () => {
+  expect([...OTHER_WORDS.keys()].filter((word) => COMMANDS.has(word))).toEqual([]);
+  const meant = [...OTHER_WORDS.values()].flat().map((line) => line.replace(/ NAME.*/, ''));
+  expect(meant.filter((name) => !COMMANDS.has(name))).toEqual(['--version']);
 });
 
 test('a guess is only suggested, and never run', async () => {

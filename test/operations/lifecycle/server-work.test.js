@@ -43,6 +43,13 @@ function dropNotes(box) {
   if (record) editText(record, /,"trace":\d+/g, '');
 }
 
+test('stop does not call work on a server ended, unless that is accepted', async () => {
+  const { box, pid } = await launched(REMOTE);
+  expect(await box.json(['stop', 'pine'])).toMatchObject({ exit: 1, agents: [{ code: 'runtime-unknown' }] });
+  expect(isAlive(pid)).toBe(false);
+  expect((await box.ok(['stop', 'pine', '--accept-unproven'])).agents[0].unproven).toEqual([DOUBT]);
+});
+
 test('work on a server blocks until it is accepted, and the result and the receipt say so', async () => {
   const { box, pid } = await launched(REMOTE);
   expect((await box.ok(['validate'])).issues).toMatchObject([

@@ -1,6 +1,6 @@
 import { plural } from '../../../base/text.js';
 import { formatSize } from '../../../base/units.js';
-import { commandFor } from '../../../catalog/site.js';
+import { commandFor, forShell } from '../../../catalog/site.js';
 import type { CandidateClass } from '../../../operations/gc/assess.js';
 import operation from '../../../operations/gc/audit.js';
 import type { GcManifest } from '../../../operations/gc/manifest.js';
@@ -73,7 +73,7 @@ function sayTarget({ targetBytes, totals, leftOut }: GcManifest): void {
 
 function sayNextStep(
   { scope, candidates }: GcManifest,
-  { askRegistry, acceptUnproven, output, typed }: Arguments<typeof operation.input>,
+  { askRegistry, acceptUnproven, output, typed, shellVariables }: Arguments<typeof operation.input>,
 ): void {
   const { graceMs: grace, targetBytes: target } = typed;
   const consents = [askRegistry ? '--ask-registry' : [], acceptUnproven ? '--accept-unproven' : []].flat();
@@ -86,7 +86,7 @@ function sayNextStep(
     });
     const limits = [...(grace ? ['--grace', grace] : []), ...(target ? ['--target', target] : [])];
     const words = output === undefined ? ['--kind', ...kinds, ...reach, ...limits] : ['--manifest', output];
-    return commandFor(scope, 'gc', 'apply', ...words, ...consents, ...more);
+    return commandFor(forShell(scope, shellVariables), 'gc', 'apply', ...words, ...consents, ...more);
   };
   if (offered.length > 0) {
     const size = formatSize(offered.reduce((sum, { bytes }) => sum + bytes, 0));
