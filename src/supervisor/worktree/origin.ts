@@ -5,6 +5,8 @@ import { branchOf } from './repository.js';
 
 /** Where a worktree's branch comes from. */
 export interface Origin extends Pick<WorktreeRecord, 'base' | 'start'> {
+  /** The commit that `from` names. */
+  wanted: string;
   /** What to create the branch at. Null if it exists. */
   createAt: string | null;
   /** `createAt` is a remote's branch of the same name, which it is to follow. */
@@ -36,9 +38,8 @@ export async function findOrigin(
 
   // To start from the branch itself is to go on with it.
   const named = from === null || from === branch ? 'HEAD' : from;
-  const wanted = isLocal(named) ? `refs/heads/${named}` : named;
-  const commit =
-    (await git.commit(source, wanted)) ?? (await git.commit(source, soleRemote(named) ?? wanted));
+  const ref = isLocal(named) ? `refs/heads/${named}` : named;
+  const commit = (await git.commit(source, ref)) ?? (await git.commit(source, soleRemote(named) ?? ref));
   if (commit === undefined)
     throw new TenureError(
       'not-found',
@@ -60,10 +61,10 @@ export async function findOrigin(
         `${branch} already names a tag, a commit or a remote's branch. Give the new branch another name, and start it from ${branch}`,
       );
     if (from === branch) throw new TenureError('not-found', `${source} has no ${branch} to start from`);
-    return { base, start: commit, createAt: commit, tracks: false, hasOwnCommits: false };
+    return { base, start: commit, wanted: commit, createAt: commit, tracks: false, hasOwnCommits: false };
   }
   const start = (await git.text(source, ['merge-base', existing, commit], { noCode: 1 })) || commit;
   const tracks = !isLocal(branch);
   const hasOwnCommits = !tracks && start !== (await git.commit(source, existing));
-  return { base, start, createAt: tracks ? existing : null, tracks, hasOwnCommits };
+  return { base, start, wanted: commit, createAt: tracks ? existing : null, tracks, hasOwnCommits };
 }

@@ -46,10 +46,14 @@ export interface Provided {
 }
 
 /** Whether the agent's worktree is there, as it is ordered. Runs no git, so it is quick enough for each launch. */
-export function isProvided({ site, busId, path, branch, isNewAgent }: WorktreeOrder): boolean {
+export function isProvided({ site, busId, source, path, branch, isNewAgent }: WorktreeOrder): boolean {
   const record = readWorktree(site, busId);
   const isSame =
-    record?.made && !record.removing && record.path === realPlace(path) && record.branch === branch;
+    record?.made &&
+    !record.removing &&
+    record.path === realPlace(path) &&
+    record.branch === branch &&
+    record.source === realPlace(source);
   return !!isSame && !isNewAgent && !readLeft(site, busId) && !!lstatIfPresent(join(path, '.git'));
 }
 
@@ -83,12 +87,18 @@ async function provide(git: Git, order: WorktreeOrder): Promise<Provided> {
   if (earlier?.made && isThere && !isInherited) return { record: earlier, isNew: false };
 
   const origin = await findOrigin(git, source, branch, from);
-  const isOwn = earlier && !isInherited;
-  const hasChanges = isThere && (await isChanged(git, path, earlier));
-  const isTaken = isOwn || order.takes === 'work' || (order.takes === 'branch' && !earlier);
-  if ((origin.hasOwnCommits || hasChanges) && !isTaken) throw oldWork(order, earlier, isThere);
-
   const isBranchNew = origin.createAt !== null;
+  if (isThere && !earlier && (await branchOf(git, path)) !== branch)
+    throw new TenureError('already-exists', `${path} is there already, and is not on the branch ${branch}`);
+  // The record of a declared agent is missing only if the catalog's private folder was deleted.
+  const isOwn = earlier ? !isInherited : isThere && !order.isNewAgent;
+  const isTaken = isOwn || order.takes === 'work' || (order.takes === 'branch' && !earlier);
+  const isBehind = !isTaken && !isBranchNew && origin.start !== origin.wanted;
+  // Only a branch of tenure's own may be moved up to where the agent is to start.
+  const isUnfit = origin.hasOwnCommits || (isBehind && !earlier?.ownsBranch);
+  if (!isTaken && (isUnfit || (isThere && (await isChanged(git, path, earlier)))))
+    throw oldWork(order, earlier, isThere);
+
   const { base, start } = earlier && isTaken && !isBranchNew ? earlier : origin;
   const record: WorktreeRecord = {
     ...{ source, repository, path, branch, base, start },
@@ -98,7 +108,9 @@ async function provide(git: Git, order: WorktreeOrder): Promise<Provided> {
     runs: isThere ? (earlier?.runs ?? []) : [],
   };
   const provided = isThere ? adopt(order, record, earlier) : await make(git, order, record, origin, earlier);
-  return { record: isTaken || isBranchNew ? provided : await catchUp(git, order, provided), isNew: !isThere };
+  if (!isBehind) return { record: provided, isNew: !isThere };
+  await git.change(path, [...NO_HOOKS, 'merge', '--quiet', '--ff-only', origin.wanted]);
+  return { record: writeWorktree(site, busId, { ...provided, start: origin.wanted }), isNew: !isThere };
 }
 
 /** Undefined if there is none, or only that of another worktree which is gone. */
@@ -202,13 +214,4 @@ async function make(
     else forgetWorktree(site, busId);
     throw error;
   }
-}
-
-/** An old branch with nothing of its own must not give a new agent an old state of the project. */
-async function catchUp(git: Git, order: WorktreeOrder, record: WorktreeRecord): Promise<WorktreeRecord> {
-  const { site, busId, source, from } = order;
-  const start = await git.commit(source, from ?? 'HEAD');
-  if (start === undefined || start === record.start) return record;
-  await git.change(record.path, [...NO_HOOKS, 'merge', '--quiet', '--ff-only', start]);
-  return writeWorktree(site, busId, { ...record, start });
 }

@@ -166,7 +166,7 @@ test('a worktree that is locked, or that another agent works in, stays even with
     'in-use',
     expect.stringMatching(/dev3.oak works in it too; it is locked/),
   ]);
-  expect(await rowOf(box, 'oak')).toMatchObject({ status: 'removed', worktree: null });
+  expect(await rowOf(box, 'oak')).toMatchObject({ status: 'removed', worktree: { isKept: true } });
   expect(fs.existsSync(box.tree('pine', 'a.txt'))).toBe(true);
 });
 

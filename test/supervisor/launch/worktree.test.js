@@ -75,15 +75,16 @@ test('a folder that was deleted by hand is made again, on the same branch, and s
 });
 
 test("a new agent is not given an earlier one's work unless its spec says so", async () => {
-  const box = await project('git tag v1');
+  const box = await project('git tag v1; git branch release; git commit -q --allow-empty -m later');
   await box.agent('pine');
   await box.in('pine', 'echo rejected > a.txt');
   await box.ok(['agent', 'retire', 'pine', '--unpublish']);
   box.declare('pine', box.worktree(), sleeper);
-  box.declare('v1', box.worktree(), sleeper);
+  for (const name of ['v1', 'release']) box.declare(name, box.worktree(), sleeper);
   await box.json(['up', '--once']);
   expect(await box.holdOf('pine')).toMatchObject(held('no-worktree', 'To go on with it: write from="pine"'));
   expect(await box.holdOf('v1')).toMatchObject(held('no-worktree', 'already names a tag'));
+  expect(await box.holdOf('release')).toMatchObject(held('no-worktree', 'the branch release holds'));
 
   box.declare('pine', box.worktree('from="pine"'), sleeper);
   await box.upOnce('--agent', 'pine');

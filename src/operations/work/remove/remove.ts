@@ -8,9 +8,11 @@ import { readWorktree, withWorktreeLock, worktreeFile } from '../../../catalog/w
 import { discover } from '../../../runtime/observe/discover.js';
 import { lookUpAgent } from '../../../runtime/observe/lookup.js';
 import { enclosingAgent, selfTarget } from '../../../runtime/observe/start-up.js';
+import { renderSubject } from '../../../supervisor/launch/rendering.js';
 import { Git } from '../../../supervisor/worktree/git.js';
 import { clearHalfMade } from '../../../supervisor/worktree/provide.js';
 import { adminFolderOf } from '../../../supervisor/worktree/repository.js';
+import { hasGitFile } from '../../gc/git/state.js';
 import retire from '../../lifecycle/retire.js';
 import { ON_WAITING, TIMEOUT } from '../../table/common-fields.js';
 import { field, required, toggle, type Values } from '../../table/fields.js';
@@ -26,7 +28,7 @@ export interface RemovalRow {
   status: 'removed' | 'unchanged' | 'skipped' | 'failed' | 'retirement-pending' | 'generation-conflict';
   /** Whether its spec is gone, on the proof that nothing of it runs. */
   isUnpublished: boolean;
-  /** Null if it has none on record. */
+  /** Null if it has none. One that tenure has no record of making is kept. */
   worktree: { path: string; isKept: boolean } | null;
   branch: { name: string; isKept: boolean } | null;
   /** For each time that its work was saved, the shell command that brings it back. */
@@ -74,9 +76,10 @@ class Remover {
   ) {
     const { site, busId } = worker;
     const record = readWorktree(site, busId);
+    const path = record?.path ?? unrecordedWorktree(worker);
     this.row = {
       ...{ busId, status: 'skipped', isUnpublished: false, restore: [] },
-      worktree: record ? { path: record.path, isKept: true } : null,
+      worktree: path === undefined ? null : { path, isKept: true },
       branch: record ? { name: record.branch, isKept: true } : null,
     };
   }
@@ -202,6 +205,13 @@ class Remover {
         );
     });
   }
+}
+
+function unrecordedWorktree({ site, busId, declarations }: Worker): string | undefined {
+  const spec = declarations.specStatusOf(busId, site.host);
+  const folder =
+    spec.kind === 'valid' && spec.agent.workspace && renderSubject(site, spec.agent, spec.path).workspace;
+  return folder && hasGitFile(folder) ? folder : undefined;
 }
 
 async function remove(input: Values<typeof INPUT>, context: Context<typeof EVENTS>): Promise<Removal> {
