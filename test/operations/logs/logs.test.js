@@ -23,7 +23,8 @@ test.each(KINDS)(
         'log-limit "4KiB"',
       ),
     );
-    const follower = box.start(['logs', 'pine', '-f']);
+    // It may load only after the first range is written, which is longer than the default tail.
+    const follower = box.start(['logs', 'pine', '-f', '-n', '250']);
     await box.supervise();
     const seen = () => follower.stdout.replaceAll('\r', '');
     for (let from = 1000; from < 4000; from += 250) {
