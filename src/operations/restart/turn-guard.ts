@@ -19,7 +19,7 @@ export class TurnGuard {
 
   constructor(
     private readonly signal: AbortSignal,
-    private readonly adviceIfSilent = 'Restart it without --when-idle.',
+    private readonly purpose = { sparesDraft: false, adviceIfSilent: 'Restart it without --when-idle.' },
   ) {}
 
   /** Gives up as `busy` after `patienceMs`. On a terminal that is reserved already, it checks again. */
@@ -29,7 +29,11 @@ export class TurnGuard {
       this.links.set(address.runtimeId, link);
       const deadlineMs = Number.isFinite(patienceMs) ? monotonicMs() + patienceMs : null;
       const answer = await orAborted(
-        link.ask('reserve', { deadlineMs }, patienceMs + ANSWER_PATIENCE_MS),
+        link.ask(
+          'reserve',
+          { deadlineMs, sparesDraft: this.purpose.sparesDraft },
+          patienceMs + ANSWER_PATIENCE_MS,
+        ),
         this.signal,
       );
       const { outcome, activity } = answer;
@@ -40,7 +44,7 @@ export class TurnGuard {
       if (outcome === 'reserved' || !answer.hasAdapter) return { kind: 'free' };
       throw new TenureError(
         'no-activity',
-        `${address.runtimeId} reports no state, so it may be in a turn. ${this.adviceIfSilent}`,
+        `${address.runtimeId} reports no state, so it may be in a turn. ${this.purpose.adviceIfSilent}`,
       );
     } catch (error) {
       if (!isNotRunning(error)) throw error;

@@ -101,7 +101,7 @@ export class WatchedProgram {
   }
 
   reserve(client: Client, request: RequestBody<'reserve'>): Promise<Reply<'reserve'>> {
-    return this.prompter.reserve(client, jobOf(client, request), request.isForPrompt ?? false);
+    return this.prompter.reserve(client, jobOf(client, request), request);
   }
 
   outcome(client: Client, request: RequestBody<'outcome'>): Promise<Reply<'outcome'>> {

@@ -32,6 +32,8 @@ interface Manner {
   mayAnswer?: boolean;
   /** A draft that keeps it back needs a person. A notice of mail can wait. */
   isUrgent?: boolean;
+  /** It types nothing, so a draft need not keep it back. */
+  sparesDraft?: boolean;
   /** What it waits for besides. */
   isDue?: () => boolean;
   /** Once this is false, it stops waiting. */
@@ -96,7 +98,11 @@ export class Prompter {
   }
 
   /** Keeps the pause after the prompts that came earlier. Asking again checks that it still lasts, and renews it. */
-  async reserve(sender: object, job: Job, isForPrompt: boolean): Promise<Reply<'reserve'>> {
+  async reserve(
+    sender: object,
+    job: Job,
+    { isForPrompt = false, sparesDraft = false }: Pick<RequestBody<'reserve'>, 'isForPrompt' | 'sparesDraft'>,
+  ): Promise<Reply<'reserve'>> {
     const { tracker, turns } = this;
     const place = this.reservation?.sender === sender ? undefined : this.line.join();
     const keep = (): void => {
@@ -116,7 +122,7 @@ export class Prompter {
       (!tracker.adapter ||
         !tracker.hasBeenPrompted ||
         performance.now() - tracker.changedAtMs >= TURN_IS_SAVED_MS);
-    const manner = isForPrompt ? { mayAnswer: true, isUrgent: true } : { isDue: isSaved };
+    const manner = isForPrompt ? { mayAnswer: true, isUrgent: true } : { isDue: isSaved, sparesDraft };
     const obstacle =
       (place && (await this.line.awaitPlace(job, place.before))) ?? (await this.whenReady(job, keep, manner));
     if (obstacle) place?.letNextIn();
@@ -141,7 +147,7 @@ export class Prompter {
       const found = target.hasKeysWaiting() ? 'busy' : readiness(tracker);
       if (found === 'blocked' || found === 'silent') return { outcome: found, message: ABSENCES[presence] };
       if (tracker.facts.question && !manner.mayAnswer) return { outcome: 'blocked' };
-      const state = turns.isBusy ? 'busy' : found;
+      const state = turns.isBusy ? 'busy' : found === 'draft' && manner.sparesDraft ? 'ready' : found;
       if (state === 'ready' && (manner.isDue?.() ?? true)) return void act();
       draftSinceMs = state === 'draft' ? Math.min(draftSinceMs, performance.now()) : Infinity;
       if (performance.now() - draftSinceMs > DRAFT_LASTS_MS) {

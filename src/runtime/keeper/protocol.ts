@@ -155,11 +155,13 @@ const REQUESTS = [
   }),
   request('interrupt', { tag: v.string(), deadlineMs: v.nullable(v.number()) }),
   // Waits in line like a prompt, and then keeps later prompts back until the sender has gone.
-  // `isForPrompt`: the sender will use the place for a prompt. Else it is for a restart, and keys are refused too.
+  // `isForPrompt`: the sender will use the place for a prompt. Else it is for a restart or a merge, and keys are refused too.
+  // `sparesDraft`: the sender does no harm to unsent text in the input box.
   request('reserve', {
     tag: v.string(),
     deadlineMs: v.nullable(v.number()),
     isForPrompt: v.optional(v.boolean()),
+    sparesDraft: v.optional(v.boolean()),
   }),
 ];
 

@@ -1,5 +1,5 @@
 import { TenureError } from '../../../base/errors.js';
-import { sleep } from '../../../base/time.js';
+import { sleep, throwIfAborted } from '../../../base/time.js';
 import { formatDuration } from '../../../base/units.js';
 import { commandFor } from '../../../catalog/site.js';
 import type { TerminalAddress } from '../../../runtime/link.js';
@@ -33,10 +33,10 @@ export class Pause {
     private readonly worker: Worker,
     private readonly deadline: Deadline,
   ) {
-    this.guard = new TurnGuard(
-      deadline.signal,
-      `Stop it first: ${commandFor(worker.site, 'stop', worker.busId)}`,
-    );
+    this.guard = new TurnGuard(deadline.signal, {
+      sparesDraft: true,
+      adviceIfSilent: `Stop it first: ${commandFor(worker.site, 'stop', worker.busId)}`,
+    });
   }
 
   async begin(onWaiting?: (what: string) => unknown): Promise<void> {
@@ -101,6 +101,7 @@ export class Pause {
 
   private async reserve(patienceMs: number): Promise<boolean> {
     for (const address of this.terminals) {
+      throwIfAborted(this.over.signal);
       const verdict = await this.guard.reserve(address, patienceMs);
       if (verdict.kind === 'free') continue;
       this.guard.release();

@@ -8,15 +8,14 @@ import { readWorktree, withWorktreeLock, worktreeFile } from '../../../catalog/w
 import { discover } from '../../../runtime/observe/discover.js';
 import { lookUpAgent } from '../../../runtime/observe/lookup.js';
 import { enclosingAgent, selfTarget } from '../../../runtime/observe/start-up.js';
-import { renderSubject } from '../../../supervisor/launch/rendering.js';
 import { Git } from '../../../supervisor/worktree/git.js';
 import { clearHalfMade } from '../../../supervisor/worktree/provide.js';
 import { adminFolderOf } from '../../../supervisor/worktree/repository.js';
-import { hasGitFile } from '../../gc/git/state.js';
 import retire from '../../lifecycle/retire.js';
 import { ON_WAITING, TIMEOUT } from '../../table/common-fields.js';
 import { field, required, toggle, type Values } from '../../table/fields.js';
 import { type Context, defineOperation } from '../../table/operation.js';
+import { declaredWorkspace, unrecordedWorktree } from '../checkout.js';
 import { findWorker, specOf, toEnvironment, type Worker } from '../find.js';
 import { HeldWorktree, ON_OUTPUT } from '../held.js';
 import { assess, type Assessment, findObstacles } from './assess.js';
@@ -76,7 +75,7 @@ class Remover {
   ) {
     const { site, busId } = worker;
     const record = readWorktree(site, busId);
-    const path = record?.path ?? unrecordedWorktree(worker);
+    const path = record?.path ?? workspaceIfWorktree(worker, context.environment.HOME);
     this.row = {
       ...{ busId, status: 'skipped', isUnpublished: false, restore: [] },
       worktree: path === undefined ? null : { path, isKept: true },
@@ -207,11 +206,13 @@ class Remover {
   }
 }
 
-function unrecordedWorktree({ site, busId, declarations }: Worker): string | undefined {
+function workspaceIfWorktree(
+  { site, busId, declarations }: Worker,
+  home: string | undefined,
+): string | undefined {
   const spec = declarations.specStatusOf(busId, site.host);
-  const folder =
-    spec.kind === 'valid' && spec.agent.workspace && renderSubject(site, spec.agent, spec.path).workspace;
-  return folder && hasGitFile(folder) ? folder : undefined;
+  const folder = spec.kind === 'valid' ? declaredWorkspace(site, spec, home) : null;
+  return folder === null ? undefined : unrecordedWorktree(folder)?.path;
 }
 
 async function remove(input: Values<typeof INPUT>, context: Context<typeof EVENTS>): Promise<Removal> {
