@@ -3,7 +3,7 @@ import { loadOperation, type Named } from '../../operations/table/entry.js';
 import type { Context } from '../../operations/table/operation.js';
 import type { LiveTerminal, Row } from '../../operations/watch/row.js';
 import type { Spellable } from '../cli/flags.js';
-import { type Outcome, runCommand, runOnTerminal, type UserStreams } from './commands.js';
+import { type Outcome, runAsPerson, runCommand, runOnTerminal, type UserStreams } from './commands.js';
 
 /** Ties an operation of the table to its input, which the compiler checks against the operation's fields. */
 function action<Given>(
@@ -30,6 +30,9 @@ const ACTIONS = {
     'denying',
     'denied',
   ),
+  diff: action(table.diff, (id) => ({ id, omitBinary: true }), 'comparing', 'compared'),
+  merge: action(table.merge, (id, message) => ({ id, commit: message || undefined }), 'merging', 'merged'),
+  new: action(table.newAgent, (name, task) => ({ name, task: task.trim() ? task : undefined }), 'starting', 'started'),
   interrupt: action(table.interrupt, (id) => ({ id }), 'interrupting', 'interrupted'),
   restart: action(table.restart, (id) => ({ names: [id] }), 'restarting', 'restarted'),
   suspend: action(table.suspend, (id) => ({ id }), 'suspending', 'suspended'),
@@ -38,7 +41,7 @@ const ACTIONS = {
 };
 export type ActionName = keyof typeof ACTIONS;
 export type Decision = 'allow' | 'deny';
-export type StateChange = Exclude<ActionName, 'attach' | 'prompt' | 'interrupt' | Decision>;
+export type StateChange = Exclude<ActionName, 'attach' | 'prompt' | 'interrupt' | 'diff' | 'merge' | 'new' | Decision>;
 
 export interface Notice {
   text: string;
@@ -116,6 +119,26 @@ export class Actions {
       ...(outcome.hasDraft ? ["someone's unsent text is in its input box"] : []),
     ];
     return { text: parts.join('; '), isFailure };
+  }
+
+  diff({ site, id }: Row, name: string): Promise<Notice & { outcome: Outcome }> {
+    return this.track('diff', { site, subject: id, name, text: '' });
+  }
+
+  async merge({ site, id }: Row, name: string, commit: string): Promise<Notice & { outcome: Outcome }> {
+    const told = await this.track('merge', { site, subject: id, name, text: commit });
+    return told.outcome.status === 'unchanged' ? { ...told, text: `${name} has nothing to merge` } : told;
+  }
+
+  newAgent(name: string, task: string): Promise<Notice & { outcome: Outcome }> {
+    return this.track('new', { site: this.context.site, subject: name, name, text: task });
+  }
+
+  async newOnTerminal(name: string, task: string, streams: UserStreams & { signal: AbortSignal }): Promise<Notice> {
+    const { command, inputFor, doing, done } = ACTIONS.new;
+    const request = { command, input: inputFor(name, task), site: this.context.site };
+    const isOk = await runAsPerson(request, this.context, streams);
+    return { text: isOk ? `${done} ${name}` : `${doing} ${name} failed`, isFailure: !isOk };
   }
 
   private async track(

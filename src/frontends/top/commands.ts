@@ -6,7 +6,7 @@ import { asShape, parseJsonObject } from '../../base/json.js';
 import type { Site } from '../../catalog/paths.js';
 import { loadOperation } from '../../operations/table/entry.js';
 import type { Context } from '../../operations/table/operation.js';
-import { type Spellable, toWords } from '../cli/flags.js';
+import { programOperandOf, type Spellable, toWords } from '../cli/flags.js';
 
 /* Each action is a tenure command of its own. So it has all of that command's guards, cannot hold up the
    screen, and is not cut short when the user quits. */
@@ -19,6 +19,13 @@ const RESULT = v.object({
   label: v.nullish(v.string()),
   background: v.optional(v.array(v.string())),
   hasDraft: v.optional(v.boolean()),
+  code: v.optional(v.string()),
+  reason: v.nullish(v.string()),
+  size: v.optional(v.object({ files: v.number(), added: v.number(), removed: v.number() })),
+  // Other commands list files in other ways.
+  files: v.fallback(v.optional(v.array(v.object({ path: v.string(), change: v.string() }))), undefined),
+  patch: v.nullish(v.string()),
+  isRebasing: v.optional(v.boolean()),
 });
 
 export type Outcome = v.InferOutput<typeof RESULT> & { isOk: boolean };
@@ -35,16 +42,20 @@ export interface Request {
   site: Site;
 }
 
-async function start(
-  { command, input, site }: Request,
-  { isCluster, environment }: Context,
-  options: SpawnOptions,
-  ownFlags: string[] = [],
-): Promise<ChildProcess> {
+async function argvOf({ command, input, site }: Request, { isCluster }: Context, ownFlags: string[]): Promise<string[]> {
   const aim = isCluster ? { cluster: true } : site;
-  const words = toWords(await loadOperation(command), { ...input, ...aim, json: true });
-  const argv = [builtFile('tenure.cjs'), ...command.split(' '), ...ownFlags, ...words];
-  return spawn(process.execPath, argv, { ...options, env: environment });
+  const operation = await loadOperation(command);
+  const all = toWords(operation, { ...input, ...aim });
+  const end = all.indexOf('--');
+  // Where `--` begins a program, only a space keeps an operand from being read as a flag.
+  const operands = all.slice(end + 1).map((word) => word.replace(/^-/, ' -'));
+  const words = programOperandOf({ operation }) ? [...all.slice(0, end), ...operands] : all;
+  return [builtFile('tenure.cjs'), ...command.split(' '), ...ownFlags, ...words];
+}
+
+async function start(request: Request, context: Context, options: SpawnOptions, ownFlags: string[] = []): Promise<ChildProcess> {
+  const argv = await argvOf(request, context, ['--json', ...ownFlags]);
+  return spawn(process.execPath, argv, { ...options, env: context.environment });
 }
 
 function outcomeOf(child: ChildProcess): Promise<Outcome> {
@@ -60,9 +71,9 @@ function outcomeOf(child: ChildProcess): Promise<Outcome> {
   });
 }
 
-/** A `text` goes through standard input, where other users cannot read it and no length is too great. */
+/** A `text`, or the task of `new`, goes through standard input, where other users cannot read it and no length is too great. */
 export async function runCommand(request: Request, context: Context): Promise<Outcome> {
-  const { text, ...input } = request.input;
+  const { [request.command === 'new' ? 'task' : 'text']: text, ...input } = request.input;
   const options: SpawnOptions = { detached: true, stdio: ['pipe', 'pipe', 'ignore'] };
   const child = await start({ ...request, input }, context, options, text === undefined ? [] : ['--stdin']);
   // A command that fails before it reads says why in its result.
@@ -84,4 +95,19 @@ export async function runOnTerminal(
   if (signal.aborted) detach();
   signal.addEventListener('abort', detach);
   return outcomeOf(child).finally(() => signal.removeEventListener('abort', detach));
+}
+
+// The list would hide what a failure has printed.
+const PAUSE_AFTER_FAILURE = `"$@" || { printf '\\nEnter goes back. '; read -r _; exit 1; }`;
+
+/** Runs a command as a person would, so that it can ask them. False if it fails. */
+export async function runAsPerson(
+  request: Request,
+  context: Context,
+  { input, output, signal }: UserStreams & { signal: AbortSignal },
+): Promise<boolean> {
+  const argv = ['-c', PAUSE_AFTER_FAILURE, 'sh', process.execPath, ...(await argvOf(request, context, []))];
+  input.setRawMode(false);
+  const child = spawn('/bin/sh', argv, { stdio: [input, output, output], env: context.environment, signal });
+  return new Promise((resolve) => child.on('error', () => resolve(false)).on('exit', (code) => resolve(code === 0)));
 }

@@ -3,17 +3,23 @@ import type { ActionName, Actions, Decision, Notice, StateChange } from './actio
 import type { AgentList } from './agent-list.js';
 import type { Press } from './keys.js';
 import { LineEditor } from './line-editor.js';
+import type { Pager } from './pager.js';
 import { Review } from './review.js';
+import { WorkDialogs } from './work-dialogs.js';
 
 /** What takes the keys in place of the list. It is bound to the agent that was selected when it opened. */
 export type Dialog =
   | { kind: 'help' }
   | { kind: 'confirm'; question: string; confirm: () => void }
+  | { kind: 'pager'; pager: Pager }
   | { kind: 'review'; review: Review; confirm: () => void }
   | { kind: 'edit'; editor: LineEditor; edited?: () => void; finish: (isAccepted: boolean) => void };
 
 export interface ControlsListener {
   attach: (terminal: LiveTerminal) => void;
+  newOnTerminal: (name: string, task: string) => void;
+  /** An action has ended, and may have changed a worktree. */
+  acted: () => void;
   quit: () => void;
   changed: () => void;
 }
@@ -23,12 +29,20 @@ export class Controls {
   dialog: Dialog | undefined;
   /** They stay until the next key in the list. */
   notices: Notice[] = [];
+  private readonly waiting: Dialog[] = [];
+  private readonly work: WorkDialogs;
 
   constructor(
     private readonly list: AgentList,
     readonly actions: Actions,
     private readonly listener: ControlsListener,
-  ) {}
+  ) {
+    this.work = new WorkDialogs(actions, {
+      open: (dialog) => this.open(dialog),
+      tell: (notice) => (listener.acted(), this.tell(notice)),
+      newOnTerminal: listener.newOnTerminal,
+    });
+  }
 
   tell(notice: Notice): void {
     this.notices = [...this.notices.filter(({ isFailure }) => isFailure), notice];
@@ -44,6 +58,9 @@ export class Controls {
       a: 'allow',
       d: 'deny',
       i: 'interrupt',
+      n: 'new',
+      D: 'diff',
+      m: 'merge',
       r: 'restart',
       s: pause,
       x: 'retire',
@@ -56,6 +73,7 @@ export class Controls {
     const { name } = press;
     if (!dialog) this.pressInList(name);
     else if (dialog.kind === 'review') this.pressInReview(name, dialog);
+    else if (dialog.kind === 'pager' && !['q', 'escape', 'ctrl-c'].includes(name)) dialog.pager.scroll(name);
     else if (dialog.kind === 'edit' && !['return', 'escape', 'ctrl-c'].includes(name)) {
       dialog.editor.press(press);
       dialog.edited?.();
@@ -64,6 +82,13 @@ export class Controls {
       if (dialog.kind === 'edit') dialog.finish(name === 'return');
       else if (dialog.kind === 'confirm' && name.toLowerCase() === 'y') dialog.confirm();
     }
+    this.dialog ??= this.waiting.shift();
+    this.listener.changed();
+  }
+
+  private open(dialog: Dialog): void {
+    if (this.dialog) this.waiting.push(dialog);
+    else this.dialog = dialog;
     this.listener.changed();
   }
 
@@ -108,6 +133,8 @@ export class Controls {
         return this.editFilter();
       case 'escape':
         return list.setFilter('');
+      case 'n':
+        return void (this.actions.offers('new') && this.work.askForNew());
       case '?':
         return void (this.dialog = { kind: 'help' });
       case 'q':
@@ -122,8 +149,10 @@ export class Controls {
     const action = this.keysFor(row).get(key === 'return' ? 'Enter' : key);
     const { terminal } = this.list;
     const name = this.list.nameOf(row);
-    if (action === undefined) return;
-    if (action === 'resume') this.tellOf(this.actions.change(action, row, name));
+    if (action === undefined || action === 'new') return;
+    if (action === 'diff') void this.work.showDiff(row, name);
+    else if (action === 'merge') this.work.askToMerge(row, name);
+    else if (action === 'resume') this.tellOf(this.actions.change(action, row, name));
     else if (action === 'restart' || action === 'suspend' || action === 'retire')
       this.confirm(action, row, name);
     else if (!terminal) this.tell({ text: `${name} has no live terminal`, isFailure: true });

@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { sleep } from '../../base/time.js';
+import type { Variables } from '../../catalog/site.js';
 import type { LiveTerminal } from '../../operations/watch/row.js';
 import type { FleetSource, OpenSource } from '../../operations/watch/source.js';
 import type { Actions } from './actions.js';
@@ -32,18 +33,20 @@ export class Dashboard {
     openSource: OpenSource,
     private readonly actions: Actions,
     private readonly streams: UserStreams,
-    hasColour: boolean,
+    environment: Variables,
   ) {
     const changed = (): void => this.drawSoon();
-    this.display = new Display(streams.input, streams.output, hasColour);
+    this.display = new Display(streams.input, streams.output, !environment.NO_COLOR);
     this.fleet = openSource(changed);
     const list = new AgentList(this.fleet);
     this.controls = new Controls(list, actions, {
       changed,
       attach: (terminal) => void (this.attachment = this.attach(terminal)),
+      newOnTerminal: (name, task) => void (this.attachment = this.newOnTerminal(name, task)),
+      acted: () => this.painter.changes.doubtAll(),
       quit: () => this.quit(),
     });
-    this.painter = new Painter(this.fleet, list, this.controls, changed);
+    this.painter = new Painter(this.fleet, list, this.controls, environment, changed);
   }
 
   /** Returns when the user has quit, with the actions that are still under way. */
@@ -110,6 +113,13 @@ export class Dashboard {
     const problem = outcome.isOk ? outcome.warning : outcome.message;
     if (problem !== undefined) this.controls.tell({ text: problem, isFailure: true });
     else if (outcome.status === 'ended') this.controls.tell({ text: `${runtimeId} ended`, isFailure: false });
+    this.show();
+  }
+
+  private async newOnTerminal(name: string, task: string): Promise<void> {
+    this.hide();
+    const notice = await this.actions.newOnTerminal(name, task, { ...this.streams, signal: this.over.signal });
+    this.controls.notices = [notice];
     this.show();
   }
 

@@ -1,4 +1,6 @@
+import type { Variables } from '../../catalog/site.js';
 import { Branches } from '../../operations/watch/branches.js';
+import { ChangeGauge } from '../../operations/watch/changes.js';
 import { MemoryGauge } from '../../operations/watch/memory.js';
 import type { Row } from '../../operations/watch/row.js';
 import type { FleetSource } from '../../operations/watch/source.js';
@@ -22,8 +24,9 @@ import {
 import { tableLines } from './view/table.js';
 import { BOLD, CYAN, DIM, GREEN, type Line, RED, YELLOW } from './view/text.js';
 
-/** Makes the picture, and holds what is read only for the screen: the preview, branches and memory. */
+/** Makes the picture, and holds what is read only for the screen: the preview, branches, changes and memory. */
 export class Painter {
+  readonly changes: ChangeGauge;
   private readonly branches: Branches;
   private readonly memory: MemoryGauge;
   private preview: Preview | undefined;
@@ -32,9 +35,11 @@ export class Painter {
     private readonly fleet: FleetSource,
     private readonly list: AgentList,
     private readonly controls: Controls,
+    environment: Variables,
     private readonly onChange: () => void,
   ) {
     this.branches = new Branches(onChange);
+    this.changes = new ChangeGauge(environment, onChange);
     this.memory = new MemoryGauge(fleet, onChange);
   }
 
@@ -43,13 +48,14 @@ export class Painter {
     const layout = layOut(size, fleet.rows.length);
     const { rows, position } = list.page(Math.max(0, layout.list.rows - 1));
     this.memory.noteShown(rows);
+    this.changes.noteShown(rows);
 
     const { dialog } = this.controls;
     const editing = dialog?.kind === 'edit' ? dialog.editor.draw(size.columns) : undefined;
     const foot =
       dialog?.kind === 'review'
         ? dialog.review.draw(size)
-        : [...this.messages(size.columns), ...(editing ? [editing.line] : this.lastLines(size.columns))];
+        : dialog?.kind === 'pager' ? dialog.pager.draw(size) : [...this.messages(size.columns), ...(editing ? [editing.line] : this.lastLines(size.columns))];
     // A preview's last rows matter most, so a taller foot must not cover them.
     const previewRows = Math.max(0, layout.preview.rows - (foot.length - 1));
     const lines = compose(layout, {
@@ -64,12 +70,14 @@ export class Painter {
   /** While nothing is shown. The next picture takes it all up again. */
   rest(): void {
     this.memory.noteShown([]);
+    this.changes.noteShown([]);
     this.closePreview();
   }
 
   close(): void {
     this.closePreview();
     this.branches.close();
+    this.changes.close();
     this.memory.close();
   }
 
@@ -85,13 +93,14 @@ export class Painter {
       row,
       name: list.nameOf(row),
       branch: row.folder === null ? null : this.branches.of(row.folder),
+      change: this.changes.of(row),
       memory: this.memory.of(row),
       isSelected: row === selected,
       ...row.elsewhere,
     }));
     const lines = tableLines(shown, columns);
     if (selected || this.fleet.errors.length > 0) return lines;
-    const text = list.filter ? 'no agent matches' : 'no agents; to start one: tenure new NAME TASK';
+    const text = list.filter ? 'no agent matches' : this.controls.actions.offers('new') ? 'no agents; n gives a task to a new one' : 'no agents';
     return [...lines, [{ text: `  ${text}`, style: DIM }]];
   }
 
@@ -132,6 +141,8 @@ export class Painter {
       allow: options.some(({ effect }) => effect === 'allow'),
       deny: options.length > 0,
       interrupt: isInTurn,
+      diff: !!selected?.place?.subject,
+      merge: !!selected?.place?.subject?.isRecorded,
     };
     return [
       keysLine(

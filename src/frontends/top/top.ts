@@ -32,7 +32,7 @@ export function top({ input, output }: UserStreams, actions: Actions, context: C
       cluster ? new cluster.ClusterFleet(context, onChange) : new Fleet(site, environment, onChange);
     // Only the cluster's bundle knows the codes of its own errors.
     return (cluster?.asResult ?? asResult)('tenure.top.v1', async () => {
-      const dashboard = new Dashboard(source, actions, { input, output }, !environment.NO_COLOR);
+      const dashboard = new Dashboard(source, actions, { input, output }, environment);
       if (signal.aborted) dashboard.quit();
       signal.addEventListener('abort', () => dashboard.quit());
       return { status: 'closed' as const, unfinished: await dashboard.run() };

@@ -16,14 +16,14 @@ const KEY = 'sk-ant-dummy-00000000000000000000';
 /** Flags under which ASK needs approval. RUN gets it from the settings or the sandbox. */
 export const flagsOf = (program) => (program === 'claude' ? ['--permission-mode', 'manual'] : []);
 
-async function useRealPrograms(box) {
+async function useRealPrograms(box, ownReply) {
   const addresses = Object.values(networkInterfaces()).flat();
   expect(
     addresses.filter(({ internal }) => !internal),
     'the real programs run only with nothing but loopback',
   ).toEqual([]);
   const server = await startModelServer((prompt) =>
-    fs.appendFileSync(box.path('home/prompts.jsonl'), `${JSON.stringify(prompt.trim())}\n`),
+    fs.appendFileSync(box.path('home/prompts.jsonl'), `${JSON.stringify(prompt.trim())}\n`), undefined, ownReply
   );
   onTestFinished(server.close);
   for (const program of PROGRAMS) fs.symlinkSync(`${REAL}/${program}`, box.path('bin', program));
@@ -61,9 +61,9 @@ model_providers.pretend = { name = "pretend", base_url = "${server.url}/v1", env
 }
 
 /** A sandbox with both programs, a scratch home, and the git checkout `repo`. */
-export async function rig(program) {
+export async function rig(program, ownReply) {
   const box = sandbox();
-  if (REAL) await useRealPrograms(box);
+  if (REAL) await useRealPrograms(box, ownReply);
   else
     for (const name of PROGRAMS)
       box.write(`bin/${name}`, `#!${process.execPath}\nrequire(${JSON.stringify(STAND_IN)});\n`, 0o755);

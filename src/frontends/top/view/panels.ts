@@ -9,7 +9,7 @@ import { BOLD, columnsIn, DIM, type Line, RED, type Style, wrap, YELLOW } from '
 const MOST_NOTE_LINES = 3;
 const MOST_MESSAGE_LINES = 4;
 /** The hints that go, in this order, where the line is too short for all. */
-const SPARE_KEYS = ['x', 's', 'r', '/', 'p'];
+const SPARE_KEYS = ['x', 's', 'r', '/', 'p', 'm', 'n', 'D'];
 
 const MEANINGS: Record<ActionName, string> = {
   attach: 'attach; Ctrl-\\ comes back',
@@ -17,6 +17,9 @@ const MEANINGS: Record<ActionName, string> = {
   allow: 'show the whole request, and allow it once',
   deny: 'show the request, and deny it',
   interrupt: 'interrupt the turn',
+  new: 'give a task to a new agent, in a worktree of this repository',
+  diff: 'show all that it has changed',
+  merge: 'merge its work into its base',
   restart: 'restart',
   suspend: 'suspend, or resume a suspended agent',
   resume: 'resume, or suspend a running agent',
@@ -54,9 +57,10 @@ export function noteLines(row: Row, columns: number): Line[] {
   return wrap(row.note, columns, most).map((text) => [{ text, style }]);
 }
 
-export function turnLines({ turns: { lastTurn, queue } }: Row): Line[] {
+export function turnLines({ asked, turns: { lastTurn, queue } }: Row): Line[] {
   const age = lastTurn?.endedAt ? ` ${ageOf(lastTurn.endedAt)} ago` : '';
   return [
+    asked && asked !== lastTurn?.prompt && `asked: ${asked}`,
     lastTurn && `last turn ${wordForTurn(lastTurn)}${age}${lastTurn.prompt ? `: ${lastTurn.prompt}` : ''}`,
     queue && describeQueue(queue),
   ].flatMap((text) => (text ? [[{ text, style: DIM }]] : []));

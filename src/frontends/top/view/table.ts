@@ -2,7 +2,9 @@ import { formatDuration } from '../../../base/units.js';
 import { needsPerson, type State } from '../../../operations/status/state.js';
 import { restartsOf, startOf } from '../../../operations/status/task-rows.js';
 import { wordForTurn } from '../../../operations/status/turns.js';
+import { describeChange } from '../../../operations/status/work.js';
 import type { Row } from '../../../operations/watch/row.js';
+import type { Change } from '../../../operations/work/size/refresh.js';
 import {
   BOLD,
   columnsIn,
@@ -19,6 +21,7 @@ import {
 } from './text.js';
 
 const LEAST_NOTE_COLUMNS = 16;
+const LEAST_TASK_COLUMNS = 26;
 const MINUTE_MS = 60_000;
 const MEBIBYTE = 2 ** 20;
 
@@ -38,6 +41,7 @@ export interface ShownRow {
   row: Row;
   name: string;
   branch: string | null;
+  change: Change | null;
   memory: number | 'unknown' | undefined;
   isSelected: boolean;
 }
@@ -56,11 +60,16 @@ const TURN_COLUMN: Column = {
   heading: 'TURN',
   text: ({ row }) => (row.turns.lastTurn ? wordForTurn(row.turns.lastTurn) : ''),
 };
+const CHANGE_COLUMN: Column = { heading: 'CHANGE', text: ({ change }) => describeChange(change) };
 const QUEUE_COLUMN: Column = {
   heading: 'QUEUE',
   text: ({ row }) => String(row.turns.queue?.waiting ?? '?'),
   side: 'right',
 };
+
+function tellsOfTurn({ turns: { lastTurn }, state }: Row): boolean {
+  return !!lastTurn && ![null, 'done', state].includes(lastTurn.outcome);
+}
 
 export function styleOfState(row: Row): Style | undefined {
   return needsPerson(row) ? RED : STYLES[row.state];
@@ -91,8 +100,9 @@ export function tableLines(rows: ShownRow[], width: number): Line[] {
       style: styleOfState,
     },
     ...(rows.some(({ row }) => row.elsewhere) ? [NODE_COLUMN] : []),
-    ...(rows.some(({ row }) => row.turns.lastTurn) ? [TURN_COLUMN] : []),
+    ...(rows.some(({ row }) => tellsOfTurn(row)) ? [TURN_COLUMN] : []),
     ...(rows.some(({ row }) => row.turns.queue?.waiting) ? [QUEUE_COLUMN] : []),
+    ...(rows.some(({ change }) => change) ? [CHANGE_COLUMN] : []),
     { heading: 'AGE', text: ({ row }) => ageOf(startOf(row.tasks)), least: 4, side: 'right' },
     { heading: 'BRANCH', text: ({ branch }) => branch ?? '', most: Math.floor(width / 6) },
     { heading: 'MEM', text: memoryText, least: 4, side: 'right' },
@@ -105,7 +115,9 @@ export function tableLines(rows: ShownRow[], width: number): Line[] {
   });
   // On a narrow terminal, what is asked matters more than the last columns.
   const used = (): number => sized.reduce((sum, column) => sum + column.width + 1, 3);
-  while (sized.length > 2 && width - used() < LEAST_NOTE_COLUMNS) sized.pop();
+  const hasTasks = rows.some(({ row }) => row.asked);
+  const leastNote = hasTasks ? LEAST_TASK_COLUMNS : LEAST_NOTE_COLUMNS;
+  while (sized.length > 2 && width - used() < leastNote) sized.pop();
 
   const headings = sized.map((column) => `${fit(column.heading, column.width, column.side)} `).join('');
   const body = rows.map((shown) => {
@@ -116,10 +128,10 @@ export function tableLines(rows: ShownRow[], width: number): Line[] {
         text: `${fit(column.text(shown), column.width, column.side)} `,
         style: column.style?.(row),
       })),
-      { text: ` ${row.note}`, style: needsPerson(row) ? YELLOW : DIM },
+      { text: ` ${row.note || (row.asked ?? '')}`, style: needsPerson(row) ? YELLOW : DIM },
     ];
     const fitted = fitLine(line, width);
     return isSelected ? fitted.map(({ text }) => ({ text, style: INVERSE })) : fitted;
   });
-  return [fitLine([{ text: `  ${headings} NEEDS`, style: BOLD }], width), ...body];
+  return [fitLine([{ text: `  ${headings} ${hasTasks ? 'NEEDS, OR TASK' : 'NEEDS'}`, style: BOLD }], width), ...body];
 }
