@@ -32,7 +32,12 @@ const ACTIONS = {
   ),
   diff: action(table.diff, (id) => ({ id, omitBinary: true }), 'comparing', 'compared'),
   merge: action(table.merge, (id, message) => ({ id, commit: message || undefined }), 'merging', 'merged'),
-  new: action(table.newAgent, (name, task) => ({ name, task: task.trim() ? task : undefined }), 'starting', 'started'),
+  new: action(
+    table.newAgent,
+    (name, task) => ({ name, task: task.trim() ? task : undefined }),
+    'starting',
+    'started',
+  ),
   interrupt: action(table.interrupt, (id) => ({ id }), 'interrupting', 'interrupted'),
   restart: action(table.restart, (id) => ({ names: [id] }), 'restarting', 'restarted'),
   suspend: action(table.suspend, (id) => ({ id }), 'suspending', 'suspended'),
@@ -41,7 +46,10 @@ const ACTIONS = {
 };
 export type ActionName = keyof typeof ACTIONS;
 export type Decision = 'allow' | 'deny';
-export type StateChange = Exclude<ActionName, 'attach' | 'prompt' | 'interrupt' | 'diff' | 'merge' | 'new' | Decision>;
+export type StateChange = Exclude<
+  ActionName,
+  'attach' | 'prompt' | 'interrupt' | 'diff' | 'merge' | 'new' | Decision
+>;
 
 export interface Notice {
   text: string;
@@ -134,7 +142,11 @@ export class Actions {
     return this.track('new', { site: this.context.site, subject: name, name, text: task });
   }
 
-  async newOnTerminal(name: string, task: string, streams: UserStreams & { signal: AbortSignal }): Promise<Notice> {
+  async newOnTerminal(
+    name: string,
+    task: string,
+    streams: UserStreams & { signal: AbortSignal },
+  ): Promise<Notice> {
     const { command, inputFor, doing, done } = ACTIONS.new;
     const request = { command, input: inputFor(name, task), site: this.context.site };
     const isOk = await runAsPerson(request, this.context, streams);

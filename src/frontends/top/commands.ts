@@ -42,7 +42,11 @@ export interface Request {
   site: Site;
 }
 
-async function argvOf({ command, input, site }: Request, { isCluster }: Context, ownFlags: string[]): Promise<string[]> {
+async function argvOf(
+  { command, input, site }: Request,
+  { isCluster }: Context,
+  ownFlags: string[],
+): Promise<string[]> {
   const aim = isCluster ? { cluster: true } : site;
   const operation = await loadOperation(command);
   const all = toWords(operation, { ...input, ...aim });
@@ -53,7 +57,12 @@ async function argvOf({ command, input, site }: Request, { isCluster }: Context,
   return [builtFile('tenure.cjs'), ...command.split(' '), ...ownFlags, ...words];
 }
 
-async function start(request: Request, context: Context, options: SpawnOptions, ownFlags: string[] = []): Promise<ChildProcess> {
+async function start(
+  request: Request,
+  context: Context,
+  options: SpawnOptions,
+  ownFlags: string[] = [],
+): Promise<ChildProcess> {
   const argv = await argvOf(request, context, ['--json', ...ownFlags]);
   return spawn(process.execPath, argv, { ...options, env: context.environment });
 }
@@ -109,5 +118,7 @@ export async function runAsPerson(
   const argv = ['-c', PAUSE_AFTER_FAILURE, 'sh', process.execPath, ...(await argvOf(request, context, []))];
   input.setRawMode(false);
   const child = spawn('/bin/sh', argv, { stdio: [input, output, output], env: context.environment, signal });
-  return new Promise((resolve) => child.on('error', () => resolve(false)).on('exit', (code) => resolve(code === 0)));
+  return new Promise((resolve) =>
+    child.on('error', () => resolve(false)).on('exit', (code) => resolve(code === 0)),
+  );
 }

@@ -118,7 +118,10 @@ export class Dashboard {
 
   private async newOnTerminal(name: string, task: string): Promise<void> {
     this.hide();
-    const notice = await this.actions.newOnTerminal(name, task, { ...this.streams, signal: this.over.signal });
+    const notice = await this.actions.newOnTerminal(name, task, {
+      ...this.streams,
+      signal: this.over.signal,
+    });
     this.controls.notices = [notice];
     this.show();
   }

@@ -25,7 +25,10 @@ export class Pager {
     const lines = this.linesFor(columns);
     this.moveBy(0);
     const page = lines.slice(this.first, this.first + this.pageRows);
-    const range = page.length < lines.length ? `lines ${this.first + 1}-${this.first + page.length} of ${lines.length}; ↑ ↓ Space b g G scroll; ` : '';
+    const range =
+      page.length < lines.length
+        ? `lines ${this.first + 1}-${this.first + page.length} of ${lines.length}; ↑ ↓ Space b g G scroll; `
+        : '';
     return [titleLine(this.title, columns), ...page, [{ text: `${range}q goes back`, style: DIM }]];
   }
 

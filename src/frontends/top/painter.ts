@@ -55,7 +55,9 @@ export class Painter {
     const foot =
       dialog?.kind === 'review'
         ? dialog.review.draw(size)
-        : dialog?.kind === 'pager' ? dialog.pager.draw(size) : [...this.messages(size.columns), ...(editing ? [editing.line] : this.lastLines(size.columns))];
+        : dialog?.kind === 'pager'
+          ? dialog.pager.draw(size)
+          : [...this.messages(size.columns), ...(editing ? [editing.line] : this.lastLines(size.columns))];
     // A preview's last rows matter most, so a taller foot must not cover them.
     const previewRows = Math.max(0, layout.preview.rows - (foot.length - 1));
     const lines = compose(layout, {
@@ -100,7 +102,11 @@ export class Painter {
     }));
     const lines = tableLines(shown, columns);
     if (selected || this.fleet.errors.length > 0) return lines;
-    const text = list.filter ? 'no agent matches' : this.controls.actions.offers('new') ? 'no agents; n gives a task to a new one' : 'no agents';
+    const text = list.filter
+      ? 'no agent matches'
+      : this.controls.actions.offers('new')
+        ? 'no agents; n gives a task to a new one'
+        : 'no agents';
     return [...lines, [{ text: `  ${text}`, style: DIM }]];
   }
 

@@ -46,7 +46,8 @@ export class WorkDialogs {
     const { outcome, ...notice } = await this.actions.diff(row, name);
     const { size } = outcome;
     if (notice.isFailure || !size) return this.listener.tell(notice);
-    if (size.files === 0) return this.listener.tell({ text: `${name} has changed nothing`, isFailure: false });
+    if (size.files === 0)
+      return this.listener.tell({ text: `${name} has changed nothing`, isFailure: false });
     const title = `${name}: ${describeChange({ size, isCurrent: true })}`;
     this.listener.open({ kind: 'pager', pager: new Pager(title, linesOfDiff(outcome)) });
   }
@@ -62,7 +63,11 @@ export class WorkDialogs {
 
   private ask(label: string, text: string, accept: (text: string) => void): void {
     const editor = new LineEditor(label, text);
-    this.listener.open({ kind: 'edit', editor, finish: (isAccepted) => void (isAccepted && accept(editor.text)) });
+    this.listener.open({
+      kind: 'edit',
+      editor,
+      finish: (isAccepted) => void (isAccepted && accept(editor.text)),
+    });
   }
 
   /** It never approves a project's file itself. At the terminal, `new` shows the file and asks. */
@@ -100,7 +105,9 @@ function linesOfDiff({ patch, files = [], isRebasing }: Outcome): Span[] {
   const isCut = typeof patch !== 'string' || patch.length > LONGEST_PATCH;
   const notes = [
     ...(isRebasing ? ['A rebase is unfinished, so the commits that it has yet to repeat are missing.'] : []),
-    ...files.flatMap(({ path, change }) => (change === 'repository' ? `${path} is a git repository of its own.` : [])),
+    ...files.flatMap(({ path, change }) =>
+      change === 'repository' ? `${path} is a git repository of its own.` : [],
+    ),
   ];
   const cut = isCut ? ['The patch is too long to show here in full. tenure diff prints all of it.'] : [];
   const warning = (text: string): Span => ({ text, style: YELLOW });

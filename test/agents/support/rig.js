@@ -22,8 +22,10 @@ async function useRealPrograms(box, ownReply) {
     addresses.filter(({ internal }) => !internal),
     'the real programs run only with nothing but loopback',
   ).toEqual([]);
-  const server = await startModelServer((prompt) =>
-    fs.appendFileSync(box.path('home/prompts.jsonl'), `${JSON.stringify(prompt.trim())}\n`), undefined, ownReply
+  const server = await startModelServer(
+    (prompt) => fs.appendFileSync(box.path('home/prompts.jsonl'), `${JSON.stringify(prompt.trim())}\n`),
+    undefined,
+    ownReply,
   );
   onTestFinished(server.close);
   for (const program of PROGRAMS) fs.symlinkSync(`${REAL}/${program}`, box.path('bin', program));

@@ -4,7 +4,12 @@ import { openTop } from './support.js';
 
 test('top shows the size of a change, scrolls its diff, shows a refused merge whole, and merges', async () => {
   const box = await withRepository();
-  declareWorker(box, 'fix', 'description "Count further"', `check "test -e ${box.path('fine')} || { seq -f 'complaint %g of the check, which is too long for a line at the foot' 8; exit 1; }"`);
+  declareWorker(
+    box,
+    'fix',
+    'description "Count further"',
+    `check "test -e ${box.path('fine')} || { seq -f 'complaint %g of the check, which is too long for a line at the foot' 8; exit 1; }"`,
+  );
   await box.upOnce();
   await box.sh(String.raw`cd fix; seq 100 > numbers; printf '\033]0;title\007\n' > odd`);
   const top = await openTop(box);

@@ -133,5 +133,8 @@ export function tableLines(rows: ShownRow[], width: number): Line[] {
     const fitted = fitLine(line, width);
     return isSelected ? fitted.map(({ text }) => ({ text, style: INVERSE })) : fitted;
   });
-  return [fitLine([{ text: `  ${headings} ${hasTasks ? 'NEEDS, OR TASK' : 'NEEDS'}`, style: BOLD }], width), ...body];
+  return [
+    fitLine([{ text: `  ${headings} ${hasTasks ? 'NEEDS, OR TASK' : 'NEEDS'}`, style: BOLD }], width),
+    ...body,
+  ];
 }
