@@ -194,6 +194,8 @@ export interface Adapter {
 
   /** The user's file that lists the trusted folders. */
   trustFile(environment: Environment): string;
+  /** In a worktree of a bare repository or a submodule, it asks about the git folder, and not about the worktree. */
+  trustsGitFolders?: boolean;
   /** That file's text with `folder` trusted. Throws a `SyntaxError` if it cannot be done safely. */
   withTrust(text: string | undefined, folder: string): string | Promise<string>;
 }

@@ -3,6 +3,12 @@ import { PLUGIN_VARIABLE_PREFIX } from './names.js';
 
 export type Environment = ReadonlyMap<string, string>;
 
+export function toEnvironment(variables: Readonly<Record<string, string | undefined>>): Environment {
+  return new Map(
+    Object.entries(variables).flatMap(([name, value]) => (value === undefined ? [] : [[name, value]])),
+  );
+}
+
 const REFERENCE = /\$(?:\$|([A-Za-z_]\w*)|\{([A-Za-z_]\w*)\})/g;
 
 /** Replaces `$NAME`, `${NAME}` and `$$` in one pass. An unset name stays as written. */

@@ -62,12 +62,13 @@ export async function until(look, what = look.toString(), limitMs = 90_000) {
 }
 
 export async function endProcessesIn(folder) {
-  // A keeper that is still starting has not moved into its catalog yet, but names it.
+  // A keeper that is still starting has not moved into its catalog yet, but names it. So does the supervisor of `new`.
+  const signs = [`-keeper.cjs ${folder}/`, `tenure.cjs up --catalog=${folder}/`];
   const starting = () =>
     fs
       .readdirSync('/proc')
       .map(Number)
-      .filter((pid) => pid > 0 && commandOf(pid).includes(`-keeper.cjs ${folder}/`));
+      .filter((pid) => pid > 0 && signs.some((sign) => commandOf(pid).includes(sign)));
   let quietLooks = 0;
   await until(() => {
     const pids = [...processesIn(folder), ...starting()];

@@ -91,6 +91,7 @@ export const claude: Adapter = {
   },
 
   trustFile: (environment) => join(environment.get(HOME_VARIABLE) || homeFolder(environment), '.claude.json'),
+  trustsGitFolders: true,
   withTrust(text, folder) {
     const settings: unknown = JSON.parse(text ?? '{}');
     const record = v.custom<Record<string, unknown>>(

@@ -142,7 +142,9 @@ function readQuestion(body: string[], choices: Choice[], isCut: boolean): ShownD
 /** Its options have no numbers. */
 function readTrust(lines: string[]): ShownDialog | undefined {
   const rows = lines.flatMap((line, row) =>
-    /^ [❯ ] (No, exit|Yes, I trust this (folder|repository))$/.test(line) ? row : [],
+    /^ [❯ ] (No, (exit|continue without its permissions)|Yes, I trust this (folder|repository))$/.test(line)
+      ? row
+      : [],
   );
   const [first] = rows;
   if (first === undefined || rows.length !== 2) return undefined;

@@ -8,10 +8,11 @@ import { canonicalSpecPath } from '../../catalog/paths.js';
 import { checkHost, commandFor, createSite } from '../../catalog/site.js';
 import { digestOnDisk } from '../../catalog/spec-file.js';
 import { findProgram } from '../../platform/programs.js';
-import { literal } from '../../spec/expand.js';
+import { literal, toEnvironment } from '../../spec/expand.js';
 import { kdlNode, writeKdl } from '../../spec/kdl/write.js';
 import { nameProblem } from '../../spec/names.js';
 import { noteWorkspace } from '../../supervisor/launch/footprinting.js';
+import { recordTrust } from '../../supervisor/launch/trust.js';
 import { provideWorktree, type WorktreeOrder } from '../../supervisor/worktree/provide.js';
 import { list, operand, text, toggle, type Values } from '../table/fields.js';
 import { type Context, defineOperation } from '../table/operation.js';
@@ -19,7 +20,6 @@ import { planWorktree, workspaceNode } from '../work/worktree-plan.js';
 import { admit } from './admission.js';
 import { programNodes } from './program-nodes.js';
 import { publish } from './publish.js';
-import { recordTrust } from './trust.js';
 
 export interface Initialised {
   status: 'published' | 'unchanged' | 'generation-conflict';
@@ -87,7 +87,10 @@ async function init(input: Values<typeof INPUT>, context: Context): Promise<Init
     };
     await provideWorktree(order, git.environment, signal);
   }
-  const trustedIn = fits && call && input.trust ? await recordTrust(call, workspace, context) : null;
+  const trustedIn =
+    fits && call && input.trust
+      ? await recordTrust(call, workspace, toEnvironment(environment), signal)
+      : null;
 
   const result = await publish({ spec, expectAbsent: true }, context);
   if (result.status === 'error') throw new TenureError(result.code, result.message);

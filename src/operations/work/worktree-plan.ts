@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { TenureError } from '../../base/errors.js';
-import { literal } from '../../spec/expand.js';
+import { literal, toEnvironment } from '../../spec/expand.js';
 import type { KdlNode } from '../../spec/kdl/tree.js';
 import { kdlNode } from '../../spec/kdl/write.js';
 import { Git } from '../../supervisor/worktree/git.js';
@@ -35,10 +35,7 @@ export async function planWorktree(
   for (const name of [branch, wish.from])
     if (name !== undefined && /^(-|\s*$)|\0/.test(name))
       throw new TenureError('usage', `${JSON.stringify(name)} cannot name a branch.`);
-  const variables = Object.entries(environment).filter(
-    (pair): pair is [string, string] => pair[1] !== undefined,
-  );
-  const git = new Git(new Map(variables), signal);
+  const git = new Git(toEnvironment(environment), signal);
   const repository = await repositoryOf(git, source);
   const from = wish.from ?? (await headOf(git, source));
   return {

@@ -7,7 +7,7 @@ import type { Site } from '../../catalog/paths.js';
 import { readPorts } from '../../catalog/ports.js';
 import { readEnvironment } from '../../platform/invocation.js';
 import type { GateHold } from '../../runtime/observe/hold.js';
-import { type Environment, expand, expandPath, namesUnsetVariable } from '../../spec/expand.js';
+import { type Environment, expand, expandPath, namesIn, namesUnsetVariable } from '../../spec/expand.js';
 import { PLUGIN_VARIABLE_PREFIX, pluginVariable } from '../../spec/names.js';
 import type { Agent, Pairs, Task } from '../../spec/types.js';
 import { currentLink, generationPath, isGenerationPath } from '../plugins/layout.js';
@@ -147,7 +147,9 @@ export function taskEnvironment(base: Environment, agent: Agent, task: Task): Ma
 
 /** Whether any of `texts` names a variable that is unset, itself or through the value of another. */
 export function lacksVariableIn(texts: string[], environment: Environment): boolean {
-  return texts.some((text) => namesUnsetVariable(expand(text, environment), environment));
+  return texts
+    .flatMap(namesIn)
+    .some((name) => namesUnsetVariable(environment.get(name) ?? `$${name}`, environment));
 }
 
 /** As they are written, before expansion. A shell command has none. */

@@ -20,7 +20,7 @@ import { dueSetup } from '../setup/due.js';
 import { settingUp } from '../setup/plan.js';
 import { adapt } from './adapting.js';
 import { cloneWorkspace } from './cloning.js';
-import type { GateContext } from './context.js';
+import type { GateContext, Unadapted } from './context.js';
 import { holdForDefaultHooks } from './default-hooks.js';
 import { loadForAgent, loadForTask, missingRequired } from './env-files.js';
 import {
@@ -39,6 +39,7 @@ import { missingHooksFolder } from './hook-gate.js';
 import { leasePlugins, missingOwnFolder } from './plugin-gate.js';
 import { renderWorkspace } from './rendering.js';
 import { withShippedPrograms } from './shipped-files.js';
+import { trustAtLaunch } from './trust.js';
 import { withoutWaitingShell } from './waiting-shell.js';
 import { holdForWorktree } from './worktree-gate.js';
 
@@ -91,11 +92,12 @@ export async function prepareAgent(context: GateContext): Promise<Prepared | { h
 }
 
 async function orderFor(
-  { site, specStatus, onRender, mayRunHelp = onRender !== null }: GateContext,
+  context: GateContext,
   task: Task,
   base: Environment,
   { leases, render }: Prepared,
 ): Promise<GateVerdict> {
+  const { site, specStatus, onRender, mayRunHelp = onRender !== null } = context;
   const { agent, path: specPath, sha256: specSha256 } = specStatus;
   const noTerminals = task.kind === 'pty' && whyNoTerminals();
   if (noTerminals) return { hold: { code: 'io', message: noTerminals } };
@@ -125,7 +127,7 @@ async function orderFor(
     return { hold: { code: 'bad-path', message: `its working folder ${problem}`, lacksVariable } };
   }
 
-  const adapted = await adapt({
+  const unadapted: Unadapted = {
     site,
     busId: agent.busId,
     task,
@@ -138,8 +140,10 @@ async function orderFor(
     hasSecrets: files.length > 0,
     isDryRun: onRender === null,
     mayRunHelp,
-  });
+  };
+  const adapted = await adapt(unadapted);
   if ('hold' in adapted) return adapted;
+  await trustAtLaunch(context, unadapted);
 
   const { runtimeId, stopGraceMs, stopSignal, logLimitBytes } = task;
   const userManager = onRender && userManagerFor(site);

@@ -187,7 +187,11 @@ async function main() {
 
   await readKeys();
   if (STAND_IN_FIRST_RUN) await ask('Sign in to go on');
-  if (!files.isTrusted(process.cwd()))
+  const link = fs.statSync('.git', { throwIfNoEntry: false })?.isFile()
+    ? fs.readFileSync('.git', 'utf8')
+    : '';
+  const mainCheckout = /^gitdir: (.*)\/\.git\/worktrees\//.exec(link)?.[1];
+  if (![process.cwd(), mainCheckout].some(files.isTrusted))
     await ask('Trust this folder?', isCodex ? ':id=startup/trust' : `:msg=${btoa('trust this folder')}`);
   launch.enterFolder();
   const base = launch.isFork ? id : undefined;

@@ -24,8 +24,8 @@ test('--worktree makes a branch or takes one, can be repeated, and leaves nothin
   expect(await initIn(box, 'repo', '--name', 'elm', '--worktree', '--trust', '--', 'codex')).toMatchObject({
     exit: 3,
   });
-  for (const branch of ['main', 'a..b'])
-    expect(await initIn(box, 'repo', '--name', 'fir', '--worktree', branch)).toMatchObject(failure('io'));
+  expect(await initIn(box, 'repo', '--name', 'fir', '--worktree', 'main')).toMatchObject(failure('io'));
+  expect(await initIn(box, 'repo', '--name', 'fir', '--worktree', 'a..b')).toMatchObject(failure('usage', 2));
   expect(await initIn(box, 'home', '--worktree')).toMatchObject(failure('usage', 2));
   expect(fs.readdirSync(box.path('repo.worktrees'))).toEqual(['ash', 'oak', 'pine']);
   expect([fs.readdirSync(box.seat('')), box.read('home/.codex/config.toml')]).toEqual([

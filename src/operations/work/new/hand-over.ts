@@ -1,4 +1,5 @@
 import fs from 'node:fs';
+import { recogniseTask } from '../../../adapters/recognise.js';
 import { bestEffort, TenureError } from '../../../base/errors.js';
 import { makeFolder } from '../../../base/files.js';
 import { sha256 } from '../../../base/hash.js';
@@ -37,6 +38,10 @@ export function handOver(
   return withNameLock(site, identity, context.signal, async () => {
     const isNew = !isPublished(site, prepared);
     const notes = isNew ? await notesOn(plan) : [];
+    if (input.task !== undefined && !recogniseTask(prepared.mainTask)?.isAdapted)
+      notes.push(
+        'its program is no coding agent that tenure knows, so the task waits until it reports that it is ready',
+      );
     const { record } = await provideWorktree(
       {
         ...{ site, busId, source: plan.source, path: plan.path, branch: plan.branch, from: plan.from },
