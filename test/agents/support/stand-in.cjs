@@ -190,7 +190,7 @@ async function main() {
   const link = fs.statSync('.git', { throwIfNoEntry: false })?.isFile()
     ? fs.readFileSync('.git', 'utf8')
     : '';
-  const mainCheckout = /^gitdir: (.*)\/\.git\/worktrees\//.exec(link)?.[1];
+  const mainCheckout = /^gitdir: (.*)\/\.git\/worktrees\//s.exec(link)?.[1];
   if (![process.cwd(), mainCheckout].some(files.isTrusted))
     await ask('Trust this folder?', isCodex ? ':id=startup/trust' : `:msg=${btoa('trust this folder')}`);
   launch.enterFolder();
