@@ -40,7 +40,7 @@ export class Controls {
     this.work = new WorkDialogs(actions, {
       open: (dialog) => this.open(dialog),
       tell: (notice) => (listener.acted(), this.tell(notice)),
-      newOnTerminal: listener.newOnTerminal,
+      newOnTerminal: (name, task) => listener.newOnTerminal(name, task),
     });
   }
 

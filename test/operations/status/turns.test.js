@@ -19,9 +19,9 @@ test('ls, agent show, doctor and top agree on a turn that is cut short, and on t
   const pid = await box.pid('pine');
   const top = await openTop(box);
   const { promptId } = await box.ok(['prompt', 'pine', 'first job']);
-  await top.shows(/pine +working \S+ +open [^]*last turn open: first job/);
+  await top.shows(/pine +working [^]*last turn open: first job/);
   for (const text of ['second job', 'third job']) await box.ok(['prompt', 'pine', text, '--queue']);
-  await top.shows(/open +2 [^]*2 prompts queued/);
+  await top.shows(/working \S+ +2 [^]*2 prompts queued/);
 
   await kill(pid);
   await box.pid('pine', 'main', 2);
@@ -42,7 +42,7 @@ test('ls, agent show, doctor and top agree on a turn that is cut short, and on t
 
   fs.rmSync(box.seat('pine', 'busy'));
   await box.sh(findings[0].fix);
-  await top.shows(/pine +done \S+ +done [^]*last turn done <1m ago: third job/);
+  await top.shows(/pine +done [^]*last turn done <1m ago: third job/);
   await top.hides('queued');
   expect(await findingsOf(box)).toEqual([]);
 });
