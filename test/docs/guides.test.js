@@ -1,32 +1,11 @@
-import fs from 'node:fs';
 import { expect, test } from 'vitest';
-import { rig, running } from '../agents/support/rig.js';
+import { running } from '../agents/support/rig.js';
 import { until } from '../support/processes.js';
 import { testWith } from '../support/programs.js';
 import { sandbox, spec, task } from '../support/sandbox.js';
 import { blocksOf } from './pages.js';
 
 const commandsOf = (guide, text) => blocksOf(`docs/${guide}.md`, 'sh').find((code) => code.includes(text));
-
-test('the tutorial takes an agent from init to its removal, and reclaims its worktree', async () => {
-  const page = 'docs/run-your-first-agent.md';
-  const box = await rig('claude');
-  const run = (code) => box.sh(code, { cwd: box.path('repo') });
-  const [declare, start, prompt, restart, remove, reclaim, ...unchecked] = blocksOf(page, 'sh');
-  expect(unchecked).toEqual([]);
-
-  await run(declare);
-  expect(box.read(box.seat('pine', 'agent.kdl'))).toBe(
-    blocksOf(page, 'kdl')[0].replace('/home/you/app', box.path('repo')),
-  );
-  await run(start);
-  expect(await run(prompt)).toMatch(/^echo What does this project do\?\n.* STATE .*\ndev3.pine .* done /);
-  expect(await run(restart)).toMatch(/^restarted [^]*\nuser .*\n {2}What does this project do\?\n/);
-  expect(await run(remove)).toMatch(/^removed /);
-  await run(reclaim);
-  expect(fs.readdirSync(box.path('repo.worktrees'))).toEqual([]);
-  expect(await run('git branch --list pine')).toBe('  pine\n');
-});
 
 test('a piped prompt gets its own answer, after the one before it', async () => {
   const box = await running('claude');
