@@ -18,7 +18,9 @@ const TASKS = {
 /** A sandbox whose Claude Code understands those tasks, and whose npm stays offline. */
 async function reader() {
   const box = await rig('claude');
-  const teach = `const script = require(${JSON.stringify(SCRIPT)}), { reply } = script;
+  // The stand-in has no edits to accept, and asks before a command only in the mode `manual`.
+  const teach = `process.argv = process.argv.map((word) => (word === 'acceptEdits' ? 'manual' : word));
+    const script = require(${JSON.stringify(SCRIPT)}), { reply } = script;
     script.reply = (prompt, ...rest) => reply(${JSON.stringify(TASKS)}[prompt.trim()] ?? prompt, ...rest);`;
   box.write(
     'bin/claude',
