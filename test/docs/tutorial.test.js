@@ -32,14 +32,16 @@ async function reader() {
 }
 
 /** Runs a line on a terminal, and types the replies to its questions. Gives the screen. */
-async function atTerminal(box, folder, line, replies) {
-  const terminal = openTerminal(box, `cd ${folder}\n${line}\necho "exit $?."; exec sleep 600`, { rows: 60 });
+async function atTerminal(box, folder, line, replies = {}) {
+  const terminal = openTerminal(box, `cd ${folder}\n${line}\necho "exit $?."; read -r end`, { rows: 60 });
   for (const [question, reply] of Object.entries(replies)) {
     await terminal.shows(question);
     terminal.type(`${reply}\r`);
   }
   await terminal.shows('exit 0.');
-  return terminal.lines().join('\n');
+  const [screen] = terminal.lines().join('\n').split('exit 0.');
+  terminal.type('\r');
+  return screen;
 }
 
 /** Leaves out what differs from run to run: ids, pids, ages, the widths of columns, and the sign of an old size. */
@@ -68,8 +70,7 @@ test('the tutorial runs as written, and prints what it shows', async () => {
   const [started, listed, diffed, merged, removed, ...unseen] = blocksOf(TUTORIAL, 'text').map(steady);
   expect([unchecked, unseen]).toEqual([[], []]);
   const run = async (code) => {
-    const printed = await box.sh(`exec 2>&1\n${code}`, { cwd: box.path('shop') });
-    console.log(printed); //TMP
+    const printed = await box.sh(code, { cwd: box.path('shop') });
     return steady(
       printed.replaceAll(box.catalog, '/home/you/.local/state/tenure/default/catalog').replaceAll(box.root, '/home/you'),
     );
@@ -77,16 +78,16 @@ test('the tutorial runs as written, and prints what it shows', async () => {
 
   await box.sh(make);
   await run(declare);
-  expect.soft(await run(start)).toBe(started);
-  await until(async () => (await box.ok(['ls'])).agents.map((a) => a.state).join() === 'done,blocked'); //TMP
-  await run(list); await run(list); //TMP
-  // Until both have come that far, and their changes are measured.
-  //TMP await until(async () => (await run(list)) === listed, `ls to print ${listed}`);
+  expect(await run(start)).toBe(started);
+  await Promise.all([box.reach('fix-greeting', 'blocked'), box.reach('add-server', 'done')]);
+  // A change may be measured only after a listing. The width of an age decides where the longest task is cut.
+  const uncut = (text) => text.replace(/Do not.*/, '');
+  await until(async () => uncut(steady(await atTerminal(box, 'shop', list))) === uncut(listed), `ls to print ${listed}`);
   expect(box.read('shop.worktrees/add-server/.env')).toBe(box.read('shop/.env'));
   expect(await atTerminal(box, 'shop', answer, { 'allow? [y/N]': 'y' })).toContain('git commit');
-  expect.soft(await run(diff)).toBe(diffed);
-  expect.soft(await run(merge)).toBe(merged);
-  expect.soft(await run(remove)).toBe(removed);
+  expect(await run(diff)).toBe(diffed);
+  expect(await run(merge)).toBe(merged);
+  expect(await run(remove)).toBe(removed);
   expect(await run('git log --format=%s; git status --short; git branch; git worktree list | wc -l')).toBe(
     'Add a server\nFix the greeting\nStart the shop\n* main\n1',
   );
