@@ -11,7 +11,8 @@ const TUTORIAL = 'docs/run-your-first-agent.md';
 /** What the pretend model does for each task that the pages give. */
 const TASKS = {
   'fix the failing login test': 'RUN echo fixed > login.js && git add . && git commit -qm "Fix the login"',
-  'Fix the failing test, and commit': 'ASK sed -i s/Helo/Hello/ greet.js && git commit -qam "Fix the greeting"',
+  'Fix the failing test, and commit':
+    'ASK sed -i s/Helo/Hello/ greet.js && git commit -qam "Fix the greeting"',
   'Write server.js: greet on $PORT. Do not run or commit it': `RUN echo 'require("http").createServer((_, out) => out.end(require("./greet").greet("you"))).listen(process.env.PORT);' > server.js`,
 };
 
@@ -72,7 +73,9 @@ test('the tutorial runs as written, and prints what it shows', async () => {
   const run = async (code) => {
     const printed = await box.sh(code, { cwd: box.path('shop') });
     return steady(
-      printed.replaceAll(box.catalog, '/home/you/.local/state/tenure/default/catalog').replaceAll(box.root, '/home/you'),
+      printed
+        .replaceAll(box.catalog, '/home/you/.local/state/tenure/default/catalog')
+        .replaceAll(box.root, '/home/you'),
     );
   };
 
@@ -82,7 +85,10 @@ test('the tutorial runs as written, and prints what it shows', async () => {
   await Promise.all([box.reach('fix-greeting', 'blocked'), box.reach('add-server', 'done')]);
   // A change may be measured only after a listing. The width of an age decides where the longest task is cut.
   const uncut = (text) => text.replace(/Do not.*/, '');
-  await until(async () => uncut(steady(await atTerminal(box, 'shop', list))) === uncut(listed), `ls to print ${listed}`);
+  await until(
+    async () => uncut(steady(await atTerminal(box, 'shop', list))) === uncut(listed),
+    `ls to print ${listed}`,
+  );
   expect(box.read('shop.worktrees/add-server/.env')).toBe(box.read('shop/.env'));
   expect(await atTerminal(box, 'shop', answer, { 'allow? [y/N]': 'y' })).toContain('git commit');
   expect(await run(diff)).toBe(diffed);
@@ -95,7 +101,10 @@ test('the tutorial runs as written, and prints what it shows', async () => {
 
 test('the sample .tenure.kdl gives its template the defaults', async () => {
   const box = await rig('claude');
-  box.write('repo/.tenure.kdl', blocksOf('docs/reference/work.md', 'kdl').find((code) => code.startsWith('// .tenure.kdl')));
+  box.write(
+    'repo/.tenure.kdl',
+    blocksOf('docs/reference/work.md', 'kdl').find((code) => code.startsWith('// .tenure.kdl')),
+  );
   box.write('bin/npm', '#!/bin/sh\n', 0o755);
   await box.ok(['new', 'oak', '--template', 'review', '--trust'], { cwd: box.path('repo') });
   const { source } = await box.ok(['agent', 'show', 'oak']);
