@@ -6,7 +6,7 @@ import { ANSWER_PATIENCE_MS, type TerminalAddress, TerminalLink } from '../../ru
 import { isNotRunning } from '../turns/launches.js';
 
 export type Verdict =
-  | { kind: 'free' }
+  | { kind: 'free'; activity?: Activity }
   | { kind: 'busy'; address: TerminalAddress; activity: Activity }
   | { kind: 'blocked'; activity: Activity; cause: string | null };
 
@@ -41,7 +41,7 @@ export class TurnGuard {
       // After an exit a supervisor may have launched it again, and that launch has to be asked.
       if (outcome === 'timeout' || outcome === 'ended') return { kind: 'busy', address, activity };
       // Any other program that reports nothing has no turns.
-      if (outcome === 'reserved' || !answer.hasAdapter) return { kind: 'free' };
+      if (outcome === 'reserved' || !answer.hasAdapter) return { kind: 'free', activity };
       throw new TenureError(
         'no-activity',
         `${address.runtimeId} reports no state, so it may be in a turn. ${this.purpose.adviceIfSilent}`,

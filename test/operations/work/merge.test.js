@@ -168,3 +168,28 @@ test('it waits for the turn to end, and a prompt that comes meanwhile waits for 
   expect([box.read('app/c.txt'), box.read(box.seat('pine', 'heard'))]).toEqual(['pine\n', 'first\n']);
   await box.ok(['wait', 'pine', '--prompt', promptId]);
 });
+
+test('a check that passes only because a file changed as it ran proves nothing', async () => {
+  const box = await project();
+  await box.agent('pine', 'check "echo good > c.txt; grep good c.txt"');
+  await box.commit('pine', 'c.txt', 'bad');
+  await refused(box, [], { reason: 'check-failed', message: expect.stringContaining('c.txt changed') });
+});
+
+test('a turn that the program begins by itself during the check calls the merge off', async () => {
+  const box = await project();
+  const report = (state) => `printf '\\033]7501;state=${state}\\007'`;
+  const script = `${report('idle')}; until [ -e "$TENURE_SEAT/turn" ]; do sleep 0.05; done
+    ${report('working')}; echo more > d.txt; ${report('done')}; exec sleep 600`;
+  box.declare('pine', box.worktree(), `argv "sh" "${box.write('self-starter.sh', script)}"`, `check "${WAITS}"`);
+  await box.upOnce();
+  await box.ok(['wait', 'pine', '--until', 'idle']);
+  await box.commit('pine', 'c.txt');
+  const merge = box.start(['merge', 'pine']);
+  await box.pid('pine', 'waits');
+  box.write(box.seat('pine', 'turn'), '');
+  await box.ok(['wait', 'pine', '--until', 'done']);
+  box.write(box.seat('pine', 'go'), '');
+  expect(await merge.done).toMatchObject({ code: 1, stderr: expect.stringContaining('gone on working') });
+  expect([await subjects(box), await box.in('pine', 'cat c.txt d.txt')]).toEqual(['first', 'pine\nmore']);
+});

@@ -52,7 +52,7 @@ export class Attempt {
       await this.check(move);
       await git.alone(record.repository, (alone) => moveBase(alone, record, move));
     } catch (error) {
-      const cause = order.pause.isBroken ? 'it has begun a turn' : await switchBack(held);
+      const cause = (await order.pause.holds()) ? await switchBack(held) : 'it has had a turn meanwhile';
       if (cause !== undefined && error instanceof Error)
         error.message += ` Its worktree stays rebased, with all of its work, since ${cause}.`;
       throw error;
@@ -160,20 +160,27 @@ export class Attempt {
     const { spec, pause } = order;
     const outcome =
       spec?.agent.check === undefined ? undefined : await held.run('check', spec, order.onOutput);
-    if (pause.isBroken || (await held.git.commit(held.record.path, 'HEAD')) !== to)
+    if (!(await pause.holds()) || (await held.git.commit(held.record.path, 'HEAD')) !== to)
       throw new MergeRefusal('busy', `${held.busId} has gone on working during the merge. Merge again.`);
-    if (!outcome || outcome.code === 0) return;
+    if (!outcome) return;
+    const { all, untracked } = await findUncommitted(held);
+    const edited = all.slice(0, all.length - untracked.length);
+    if (outcome.code === 0 && edited.length === 0) return;
 
     const aside = await setChangesAside(held);
     const output = lastLines(outcome.output);
+    const verdict =
+      outcome.code === 0
+        ? `The check passed, but not on what would be merged: ${listSome(edited)} changed while it ran`
+        : `The check exited with ${outcome.code}${output && `: ${output}`}`;
     const ask = this.hint(
       'prompt',
-      `Rebase your work on ${branch}, and make this pass: ${spec?.agent.check}`,
+      `Rebase your work on ${branch}, make this pass, and commit what it changes: ${spec?.agent.check}`,
     );
     throw new MergeRefusal(
       'check-failed',
       [
-        `The check exited with ${outcome.code}${output && `: ${output}`}. Nothing was merged.`,
+        `${verdict}. Nothing was merged.`,
         aside && `What changed in the worktree while it ran is undone, and kept as the commit ${aside}.`,
         `To have it fixed: ${ask}`,
       ]

@@ -40,7 +40,7 @@ export function withIndexCopy<T>(
 export interface Uncommitted {
   /** With one character for each byte. */
   untracked: string[];
-  /** Tracked ones too. */
+  /** The tracked ones, and then those. */
   all: string[];
   /** Submodules and other repositories, whose changes no commit here can hold. */
   nested: string[];

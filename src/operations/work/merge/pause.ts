@@ -23,8 +23,9 @@ const RENEWAL_PATIENCE_MS = 10_000;
 
 /** The pause between two of an agent's turns. Until it is released, prompts wait and keys are refused. */
 export class Pause {
-  /** The agent has begun a turn all the same, as it can after a restart. */
-  isBroken = false;
+  private held = Promise.resolve(true);
+  /** When the last turn on each terminal ended. */
+  private readonly endedAt = new Map<string, string | null>();
   private readonly guard: TurnGuard;
   private readonly over = new AbortController();
   private terminals: TerminalAddress[] = [];
@@ -60,15 +61,26 @@ export class Pause {
     this.guard.release();
   }
 
+  /** Renews it. False once the agent has had a turn all the same, which a program may begin by itself. */
+  holds(): Promise<boolean> {
+    return (this.held = this.held.then((hasHeld) => hasHeld && this.renew()));
+  }
+
   /** A keeper ends a reservation that is not renewed, and a new launch has none. */
   private async keep(): Promise<void> {
+    const tick = (): Promise<boolean> => sleep(RENEW_EVERY_MS, this.over.signal).then(() => true, () => false);
+    while ((await tick()) && (await this.holds()));
+  }
+
+  private async renew(): Promise<boolean> {
+    const before = new Map(this.endedAt);
     try {
-      do await sleep(RENEW_EVERY_MS, this.over.signal);
-      while (await this.reserve(RENEWAL_PATIENCE_MS));
-      this.isBroken = true;
+      const isReserved = await this.reserve(RENEWAL_PATIENCE_MS);
+      return isReserved && [...this.endedAt].every(([runtimeId, at]) => before.get(runtimeId) === at);
     } catch (error) {
       if (!(error instanceof TenureError || error instanceof MergeRefusal)) throw error;
-      this.isBroken ||= !this.deadline.signal.aborted;
+      // An interrupt says nothing of the agent.
+      return this.deadline.signal.aborted;
     }
   }
 
@@ -103,7 +115,11 @@ export class Pause {
     for (const address of this.terminals) {
       throwIfAborted(this.over.signal);
       const verdict = await this.guard.reserve(address, patienceMs);
-      if (verdict.kind === 'free') continue;
+      if (verdict.kind === 'free') {
+        const { state, since = null } = verdict.activity ?? {};
+        if (state === 'done' || state === 'error') this.endedAt.set(address.runtimeId, since);
+        continue;
+      }
       this.guard.release();
       if (verdict.kind === 'busy') return false;
       const { activity, cause } = verdict;
