@@ -44,6 +44,8 @@ const WORKTREE = v.object({
   made: v.nullable(v.object({ adminFolder: v.string(), period: PERIOD })),
   /** When `check` and `teardown` ran in it. */
   runs: v.array(PERIOD),
+  /** The tag of the processes of a `check` or `teardown`, until they are known to have ended. */
+  commandTag: v.optional(v.string()),
   /** What a merge that is under way must undo if it fails: commits, and the tree of the index. */
   merging: v.optional(
     v.object({

@@ -60,6 +60,10 @@ export async function findOrigin(
         'ambiguous',
         `${branch} already names a tag, a commit or a remote's branch. Give the new branch another name, and start it from ${branch}`,
       );
+    const own = `refs/heads/${branch}`;
+    const clash = refs.find((ref) => ref.startsWith(`${own}/`) || own.startsWith(`${ref}/`));
+    if (clash !== undefined)
+      throw new TenureError('already-exists', `git cannot have a branch ${branch} beside ${clash.slice('refs/heads/'.length)}; choose another name`);
     if (from === branch) throw new TenureError('not-found', `${source} has no ${branch} to start from`);
     return { base, start: commit, wanted: commit, createAt: commit, tracks: false, hasOwnCommits: false };
   }

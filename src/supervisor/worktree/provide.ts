@@ -18,7 +18,7 @@ import type { Environment } from '../../spec/expand.js';
 import { Git, NO_HOOKS } from './git.js';
 import { makeWorktree, unmake } from './make.js';
 import { findOrigin, type Origin } from './origin.js';
-import { adminFolderOf, branchOf, realPlace, repositoryOf } from './repository.js';
+import { adminFolderOf, branchOf, checkoutsOn, realPlace, repositoryOf } from './repository.js';
 import { untrackedWork } from './untracked.js';
 
 export interface WorktreeOrder {
@@ -88,6 +88,9 @@ async function provide(git: Git, order: WorktreeOrder): Promise<Provided> {
 
   const origin = await findOrigin(git, source, branch, from);
   const isBranchNew = origin.createAt !== null;
+  const [elsewhere] = isThere || isBranchNew ? [] : await checkoutsOn(git, { repository, source }, branch);
+  if (elsewhere !== undefined)
+    throw new TenureError('already-exists', `the branch ${branch} is checked out in ${elsewhere}; choose another name`);
   if (isThere && !earlier && (await branchOf(git, path)) !== branch)
     throw new TenureError('already-exists', `${path} is there already, and is not on the branch ${branch}`);
   // The record of a declared agent is missing only if the catalog's private folder was deleted.

@@ -193,3 +193,41 @@ test('a turn that the program begins by itself during the check calls the merge 
   expect(await merge.done).toMatchObject({ code: 1, stderr: expect.stringContaining('gone on working') });
   expect([await subjects(box), await box.in('pine', 'cat c.txt d.txt')]).toEqual(['first', 'pine\nmore']);
 });
+
+test("a branch that the agent has made is merged, and one of the user's that it has switched to is not", async () => {
+  const box = await project("GIT_COMMITTER_DATE='2020-01-01 00:00' git branch dev");
+  await box.agent('pine');
+  await box.in('pine', 'git switch -q dev');
+  await box.commit('pine', 'theirs.txt');
+  await refused(box, [], { reason: 'other-branch', message: expect.stringContaining('did not make') });
+
+  await box.in('pine', 'git switch -q pine');
+  await box.commit('pine', 'c.txt');
+  await box.in('pine', 'git switch -qc topic main');
+  await refused(box, [], { reason: 'other-branch', message: expect.stringContaining('lacks commits of pine') });
+  await box.in('pine', 'git merge -q pine');
+  await box.ok(['merge', 'pine']);
+  expect(await subjects(box)).toBe('c.txt\nfirst');
+  expect((await box.ok(['rm', 'pine'])).agents).toMatchObject([{ otherBranch: 'topic' }]);
+});
+
+test("a submodule's commit must be pushed before the base may point at it", async () => {
+  const box = await project(`git init -q ../lib; git -C ../lib commit -q --allow-empty -m lib
+    git submodule -q add ../lib; git commit -qm lib`);
+  await box.agent('pine');
+  await box.in('pine', 'git -C lib commit -q --allow-empty -m inner');
+  await refused(box, ['--commit', 'bump'], { reason: 'unpushed-submodule', files: ['lib'] });
+  await box.in('pine', 'git -C lib push -q origin HEAD:refs/heads/inner');
+  await box.ok(['merge', 'pine', '--commit', 'bump']);
+  expect(await box.in('app', 'git submodule -q update; git -C lib log -1 --format=%s')).toBe('inner');
+});
+
+test("a check's daemon ends with it, and its report does not keep rm from going on", async () => {
+  const box = await project();
+  await box.agent('pine', 'check "setsid sleep 600 >/dev/null 2>&1 & echo $! > $TENURE_SEAT/daemon.pids; echo ok > report.xml"');
+  await box.commit('pine', 'c.txt');
+  await box.ok(['merge', 'pine']);
+  expect(box.pids('pine', 'daemon').map(isAlive)).toEqual([false]);
+  await box.sh((await box.ok(['rm', 'pine'])).agents[0].restore[0]);
+  expect(box.read(box.tree('pine-restored', 'report.xml'))).toBe('ok\n');
+});

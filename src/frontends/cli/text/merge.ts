@@ -12,7 +12,7 @@ export default defineCommand(operation, {
   print(result) {
     if ('reason' in result) return printRefusal({ status: result.reason, message: result.message });
     const { busId, base, commits, before, after, isChecked } = result;
-    if (result.status === 'unchanged') return say(`${base} has all the work of ${busId} already`);
+    if (result.status === 'unchanged') return say(`nothing to merge: the worktree of ${busId} holds no change that ${base} lacks`);
     const range = `${before.slice(0, 7)}..${after.slice(0, 7)}`;
     say(
       `merged ${plural(commits, 'commit')} of ${busId} into ${base} (${range})${isChecked ? '; the check passed' : ''}`,

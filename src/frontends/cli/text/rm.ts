@@ -4,12 +4,13 @@ import { printRefusal, warnOfAccepted } from '../format.js';
 import { say, sayAside } from '../output.js';
 import { outputReporter } from '../own-output.js';
 
-function printRow({ busId, status, code, message, worktree, branch, restore, unproven }: RemovalRow): void {
+function printRow({ busId, status, code, message, worktree, branch, otherBranch, restore, unproven }: RemovalRow): void {
   warnOfAccepted(unproven);
   const [cause, ...advice] = message?.split('\n') ?? [];
   const parts = [
     ...(worktree ? [{ ...worktree, text: `the worktree ${worktree.path}` }] : []),
     ...(branch ? [{ ...branch, text: `the branch ${branch.name}` }] : []),
+    ...(otherBranch === undefined ? [] : [{ isKept: true, text: `the branch ${otherBranch}` }]),
   ];
   const list = (isKept: boolean): string =>
     parts.flatMap((part) => (part.isKept === isKept ? part.text : [])).join(' and ');
@@ -24,7 +25,7 @@ function printRow({ busId, status, code, message, worktree, branch, restore, unp
   }
   for (const line of advice) sayAside(`  ${line}`);
   for (const command of restore)
-    say('its work is saved until gc reclaims it; to get it back:', { text: command, colour: 'bold' });
+    say('its work is saved until gc reclaims it; to get it back: ', { text: command, colour: 'bold' });
 }
 
 export default defineCommand(operation, {

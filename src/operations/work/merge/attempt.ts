@@ -2,12 +2,11 @@ import { TenureError } from '../../../base/errors.js';
 import { lastLines, listSome } from '../../../base/text.js';
 import { commandFor } from '../../../catalog/site.js';
 import type { Agent } from '../../../spec/types.js';
-import { branchOf } from '../../../supervisor/worktree/repository.js';
-import { operationsIn } from '../../gc/git/state.js';
 import { forkPoint } from '../fork-point.js';
 import type { HeldWorktree } from '../held.js';
 import { type Move, moveBase, refuseFilesInTheWay, refuseUnmovable } from './base.js';
 import { commitFiles, commitTree, findUncommitted, rebase, withIndexCopy } from './commits.js';
+import { refuseOtherBranch, refuseUnfinished, refuseUnpushedSubmodules } from './fitness.js';
 import type { Pause } from './pause.js';
 import { type Merged, MergeRefusal } from './result.js';
 import { setChangesAside, switchBack, switchToResult } from './switching.js';
@@ -39,11 +38,14 @@ export class Attempt {
       await switchBack(held);
     if (held.record.merging) held.note({ merging: undefined });
 
-    const head = await this.head();
+    await refuseUnfinished(held);
+    await refuseOtherBranch(held, order.base);
+    const head = await git.text(record.path, ['rev-parse', '--verify', 'HEAD']);
     const work = await this.withUncommitted(head);
     const move = { branch: order.base, from, to: await this.resultOf(work, from) };
     if (move.to === from) return this.done('unchanged', move);
 
+    await refuseUnpushedSubmodules(held, move);
     await refuseUnmovable(git, record, move);
     await refuseFilesInTheWay(git, record.path, work, move.to, { isClean: true });
     const index = await withIndexCopy(held, (env) => git.text(record.path, ['write-tree'], { env }));
@@ -82,26 +84,6 @@ export class Attempt {
     throw new TenureError('not-found', `There is no branch ${this.order.base}. ${fix}`);
   }
 
-  private async head(): Promise<string> {
-    const { git, record, busId } = this.held;
-    const [operation] = await operationsIn(record.made?.adminFolder ?? record.repository);
-    const unmerged = await git.records(record.path, ['ls-files', '-z', '--unmerged']);
-    const problem = operation
-      ? `${operation} is in progress`
-      : unmerged.length > 0 && 'a conflict is unresolved';
-    if (problem)
-      throw new MergeRefusal(
-        'unfinished',
-        `In ${record.path}, ${problem}. Have ${busId} finish that, or do so yourself, then merge again.`,
-      );
-    if ((await branchOf(git, record.path)) === this.order.base)
-      throw new TenureError(
-        'usage',
-        `${record.path} is on ${this.order.base} itself, so there is nothing to merge into it.`,
-      );
-    return git.text(record.path, ['rev-parse', '--verify', 'HEAD']);
-  }
-
   /** The commit that holds all of the agent's work. */
   private async withUncommitted(head: string): Promise<string> {
     const { held, order } = this;
@@ -111,7 +93,7 @@ export class Attempt {
     if (nested.length > 0)
       throw new MergeRefusal(
         'uncommitted',
-        `${held.busId} has work in another repository, which no commit here can hold: ${listSome(nested, 10)}. Commit it there, or move it away.`,
+        `${held.busId} has work in another repository, which no commit here can hold: ${listSome(nested, 10)}. Commit and push it there, or move it away.`,
         nested,
       );
     if (order.commit !== undefined) return commitFiles(held, changes, head, order.commit);
@@ -160,8 +142,11 @@ export class Attempt {
     const { spec, pause } = order;
     const outcome =
       spec?.agent.check === undefined ? undefined : await held.run('check', spec, order.onOutput);
-    if (!(await pause.holds()) || (await held.git.commit(held.record.path, 'HEAD')) !== to)
+    if (!(await pause.holds()) || (await held.git.commit(held.record.path, 'HEAD')) !== to) {
+      // What was written in that time may be the agent's work.
+      if (outcome) held.note({ runs: held.record.runs.slice(0, -1) });
       throw new MergeRefusal('busy', `${held.busId} has gone on working during the merge. Merge again.`);
+    }
     if (!outcome) return;
     const { all, untracked } = await findUncommitted(held);
     const edited = all.slice(0, all.length - untracked.length);

@@ -23,6 +23,8 @@ export interface NotMerged extends MergeFields {
   reason:
     | 'uncommitted'
     | 'unfinished'
+    | 'other-branch'
+    | 'unpushed-submodule'
     | 'conflict'
     | 'check-failed'
     | 'in-the-way'

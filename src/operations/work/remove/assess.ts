@@ -32,8 +32,10 @@ export interface Assessment {
   tip: string | null;
   /** Why some work exists only there. */
   work: string[];
-  /** Ignored files from the time of a setup, check or teardown. Those most likely wrote them, but a person may have. */
-  byProducts: RawName[];
+  /** Commits are among it. */
+  hasCommits: boolean;
+  /** Files from the time of a setup, check or teardown. Those most likely wrote them, but a person may have. */
+  byProducts: { name: RawName; isIgnored: boolean }[];
   edits: EditFinder;
 }
 
@@ -88,8 +90,9 @@ export async function assess(
 
   const going = [...(tip === null ? [] : [branch]), ...alsoGoing];
   const work = await unmergedCommits(git, record, [tip ?? [], worktree?.head ?? []].flat(), going);
-  const byProducts: RawName[] = [];
-  if (!worktree) return { worktree, isThere, tip, work, byProducts, edits };
+  const hasCommits = work.length > 0;
+  const byProducts: Assessment['byProducts'] = [];
+  if (!worktree) return { worktree, isThere, tip, work, hasCommits, byProducts, edits };
 
   const blockers = [...(await stateBlockers(worktree.adminFolder)), ...(await leftBehindBlockers(worktree))];
   if (isThere) {
@@ -98,9 +101,13 @@ export async function assess(
       edits,
       takesExtras: true,
       main: basename(repository) === '.git' ? dirname(repository) : undefined,
-      isSpared: (name, stat, isIgnored) =>
-        cameWithWorktree(stat, record) ||
-        (isIgnored && lastChangedIn(stat, runs) && byProducts.push(name) > 0),
+      isSpared(name, stat, isIgnored) {
+        if (cameWithWorktree(stat, record)) return true;
+        // People look into a worktree while its setup runs, so there only an ignored file passes.
+        const isByProduct = lastChangedIn(stat, isIgnored ? runs : record.runs);
+        if (isByProduct) byProducts.push({ name, isIgnored });
+        return isByProduct;
+      },
     });
     const isAsFetched = (gitFolder: string): boolean => hasOnlyFirstRefs(gitFolder, record);
     blockers.push(
@@ -119,7 +126,7 @@ export async function assess(
     isThere,
     tip,
     work: [...work, ...blockers.map(({ reason }) => reason)],
-    byProducts,
+    hasCommits, byProducts,
     edits,
   };
 }

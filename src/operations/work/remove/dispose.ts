@@ -50,7 +50,7 @@ export async function release(
     if (code !== 0)
       throw new TenureError(
         'teardown-failed',
-        `Its teardown exited with ${code}${output && `: ${lastLines(output)}`}. ${held.record.path} was kept. Run this again or, to go on without the teardown: ${commandFor(site, 'rm', busId, '--skip-teardown')}`,
+        `Its teardown exited with ${code}${output && `: ${lastLines(output)}`}. ${held.record.path} was kept. Run this again or, to go on without the teardown: ${commandFor(site, 'rm', busId, ...(hasWork ? ['--discard'] : []), '--skip-teardown')}`,
       );
     held.note({ isTornDown: true });
     const before = assessment;
@@ -59,7 +59,11 @@ export async function release(
     if (assessment.work.join() !== before.work.join() && assessment.work.length > 0) await save(assessment);
   }
   const { work, byProducts, tip } = assessment;
-  if (!hasWork && work.length === 0 && byProducts.length > 0) await saveByProducts(held, byProducts);
+  if (!hasWork && work.length === 0 && byProducts.length > 0) {
+    const folder = await saveByProducts(held, byProducts.map(({ name }) => name));
+    // Build output is not worth a word.
+    if (byProducts.some(({ isIgnored }) => !isIgnored)) held.note({ saved: [...(held.record.saved ?? []), folder] });
+  }
   held.note({ removing: { tip, isSaved: work.length > 0 } });
 }
 

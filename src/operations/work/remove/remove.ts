@@ -18,6 +18,7 @@ import { type Context, defineOperation } from '../../table/operation.js';
 import { declaredWorkspace, unrecordedWorktree } from '../checkout.js';
 import { findWorker, specOf, toEnvironment, type Worker } from '../find.js';
 import { HeldWorktree, ON_OUTPUT } from '../held.js';
+import { findUncommitted } from '../merge/commits.js';
 import { assess, type Assessment, findObstacles } from './assess.js';
 import { deleteReleased, forget, release } from './dispose.js';
 
@@ -30,6 +31,8 @@ export interface RemovalRow {
   /** Null if it has none. One that tenure has no record of making is kept. */
   worktree: { path: string; isKept: boolean } | null;
   branch: { name: string; isKept: boolean } | null;
+  /** The branch that the agent had switched to, which stays. */
+  otherBranch?: string;
   /** For each time that its work was saved, the shell command that brings it back. */
   restore: string[];
   /** The doubts that were accepted. */
@@ -85,12 +88,12 @@ class Remover {
 
   /** Throws if the worktree could not go afterwards, so that the agent is not stopped in vain. */
   async refuseEarly(alsoGoing: string[]): Promise<void> {
-    const { site, busId } = this.worker;
+    const { site, busId, declarations } = this.worker;
     if (enclosingAgent(site, () => [busId])) throw selfTarget(busId);
     // One that is being made holds no work, and its maker lets go of the lock only once the agent is retired.
     if (this.input.keepWork || !readWorktree(site, busId)?.made) return;
     await this.withWorktree(async (held) => {
-      if (this.needsVerdict(held)) await this.judge(held, 'Nothing was stopped.', alsoGoing);
+      if (this.needsVerdict(held)) await this.judge(held, declarations.byBusId.has(busId) ? 'Nothing was stopped.' : 'It was kept.', alsoGoing);
     });
   }
 
@@ -118,8 +121,9 @@ class Remover {
 
   async removeWork(): Promise<void> {
     const { worker, input, context, row } = this;
-    if (input.keepWork) return;
     await this.withWorktree(async (held) => {
+      await held.endLeftovers();
+      if (input.keepWork) return;
       const now = { ...worker, declarations: await discover(worker.site) };
       if (now.declarations.byBusId.has(worker.busId))
         throw new TenureError(
@@ -139,6 +143,8 @@ class Remover {
             [],
             now,
           );
+          const current = assessment.worktree?.branch.replace('refs/heads/', '') ?? branch;
+          if (current !== branch && current !== 'HEAD') row.otherBranch = current;
           await release(held, assessment, { ...input, ...context.events, spec: await specOf(now) });
         }
       } finally {
@@ -185,11 +191,18 @@ class Remover {
       'unmerged-work',
       [
         `Some work exists only in ${assessment.isThere ? record.path : `the branch ${record.branch}`}: ${assessment.work.join('; ')}. ${fate}`,
-        `To merge it: ${hint('merge')}`,
+        ...(await this.mergeAdvice(held, assessment)).map((words) => `To merge it: ${hint('merge', ...words)}`),
         `To leave it there: ${hint('rm', '--keep-work')}`,
-        `To set it aside and remove it: ${hint('rm', '--discard')}`,
+        `To set it aside and remove it: ${hint('rm', '--discard', ...(this.input.skipTeardown ? ['--skip-teardown'] : []))}`,
       ].join('\n'),
     );
+  }
+
+  /** The flags of the merge that would take some of the work, if one would. */
+  private async mergeAdvice(held: HeldWorktree, { isThere, hasCommits }: Assessment): Promise<string[][]> {
+    if (!isThere) return [];
+    if ((await findUncommitted(held)).all.length > 0) return [['--commit', 'MESSAGE']];
+    return hasCommits ? [[]] : [];
   }
 
   private async withWorktree(work: (held: HeldWorktree) => Promise<void>): Promise<void> {
