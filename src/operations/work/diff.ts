@@ -5,13 +5,14 @@ import { lstatIfPresent } from '../../base/files.js';
 import type { OnNode } from '../../base/result.js';
 import { throwIfAborted } from '../../base/time.js';
 import { readWorktree, type WorktreeRecord } from '../../catalog/worktrees.js';
+import { toEnvironment } from '../../spec/expand.js';
 import { Git } from '../../supervisor/worktree/git.js';
 import { AGENT } from '../table/common-fields.js';
 import { listener, toggle } from '../table/fields.js';
 import { defineOperation } from '../table/operation.js';
 import { declaredWorkspace, unrecordedWorktree } from './checkout.js';
 import { type ChangedFile, type ChangeSize, compare, type Comparison, sizeOf } from './compare.js';
-import { findWorker, requireWorktree, toEnvironment, type Worker } from './find.js';
+import { findWorker, requireWorktree, type Worker } from './find.js';
 
 const LONGEST_PATCH_BYTES = 16 * 1024 * 1024;
 const CHUNK_BYTES = 256 * 1024;

@@ -6,11 +6,10 @@ import { intactFootprint, type RenderedFile } from '../../catalog/footprint.js';
 import { parseBytes } from '../../catalog/parse-cache.js';
 import { checkName, matchAgent } from '../../catalog/names.js';
 import { identityOf, type Site } from '../../catalog/paths.js';
-import { commandFor, openSite, type Variables } from '../../catalog/site.js';
+import { commandFor, openSite } from '../../catalog/site.js';
 import { listWorktreeOwners, readLeft, readWorktree, type WorktreeRecord } from '../../catalog/worktrees.js';
 import { discover } from '../../runtime/observe/discover.js';
 import { lookUpAgent, requireAgent } from '../../runtime/observe/lookup.js';
-import type { Environment } from '../../spec/expand.js';
 import { resolveSpec } from '../../spec/resolve.js';
 import type { Agent } from '../../spec/types.js';
 import { hasGitFile } from '../gc/git/state.js';
@@ -79,10 +78,4 @@ export async function specOf({
 
 export function renderedFor(site: Site, busId: string): RenderedFile[] {
   return intactFootprint(site, busId)?.rendered ?? [];
-}
-
-export function toEnvironment(variables: Variables): Environment {
-  return new Map(
-    Object.entries(variables).flatMap(([name, value]) => (value === undefined ? [] : [[name, value]])),
-  );
 }

@@ -3,7 +3,7 @@ import { digestOnDisk } from '../../catalog/spec-file.js';
 import type { GateHold } from '../../runtime/observe/hold.js';
 import { expandPath } from '../../spec/expand.js';
 import { kdlString } from '../../spec/quote.js';
-import { isProvided, provideWorktree, type WorktreeOrder } from '../worktree/provide.js';
+import { isProvided, ownRecord, provideWorktree, type WorktreeOrder } from '../worktree/provide.js';
 import type { GateContext } from './context.js';
 import { lacksVariableIn } from './environment.js';
 import { renderSubject } from './rendering.js';
@@ -32,6 +32,8 @@ export async function holdForWorktree({
   };
   try {
     if (isProvided(order)) return undefined;
+    // So that a restart stops nothing for a launch that is sure to be held.
+    ownRecord(order);
     if (onRender === null)
       return { ...hold(`the worktree ${workspace} is yet to be made`), endsAtLaunch: true };
     const isWanted = (): boolean => digestOnDisk(specPath) === sha256;

@@ -14,8 +14,9 @@ export async function copyIncluded(git: Git, source: string, worktree: string): 
   const list = [source, worktree].map((folder) => join(folder, LIST)).find((path) => lstatIfPresent(path));
   if (list === undefined) return;
   // git would match nothing, and say nothing.
-  if (readRegularFile(fs.realpathSync.native(list))?.bytes.includes(0))
-    throw new TenureError('io', `${list} is UTF-16; save it as UTF-8`);
+  const text = readRegularFile(fs.realpathSync.native(list))?.bytes.toString() ?? '';
+  if (text.includes('\0')) throw new TenureError('io', `${list} is UTF-16; save it as UTF-8`);
+  if (/\r[^\n]/.test(text)) throw new TenureError('io', `${list} ends its lines with CR alone; save it with LF`);
   const named = await git.call(source, ['ls-files', '-z', '--others', '--ignored', `--exclude-from=${list}`]);
   // The prefix keeps a leading colon from being read as a pattern.
   const input = Buffer.from(named.stdout.toString('latin1').replace(/[^\0]+/g, './$&'), 'latin1');

@@ -63,7 +63,10 @@ export async function findOrigin(
     const own = `refs/heads/${branch}`;
     const clash = refs.find((ref) => ref.startsWith(`${own}/`) || own.startsWith(`${ref}/`));
     if (clash !== undefined)
-      throw new TenureError('already-exists', `git cannot have a branch ${branch} beside ${clash.slice('refs/heads/'.length)}; choose another name`);
+      throw new TenureError(
+        'already-exists',
+        `git cannot have a branch ${branch} beside ${clash.slice('refs/heads/'.length)}; choose another name`,
+      );
     if (from === branch) throw new TenureError('not-found', `${source} has no ${branch} to start from`);
     return { base, start: commit, wanted: commit, createAt: commit, tracks: false, hasOwnCommits: false };
   }

@@ -80,7 +80,7 @@ export function provideWorktree(
 async function provide(git: Git, order: WorktreeOrder): Promise<Provided> {
   const { site, busId, source, path, branch, from } = order;
   const repository = await repositoryOf(git, source);
-  const earlier = ownRecord(order, repository);
+  const earlier = ownRecord(order, repository) ;
   const isInherited = earlier && (order.isNewAgent || readLeft(site, busId) !== undefined);
   if (earlier && !earlier.made) await clearHalfMade(git, earlier);
   const isThere = await findFolder(git, order, repository);
@@ -90,7 +90,10 @@ async function provide(git: Git, order: WorktreeOrder): Promise<Provided> {
   const isBranchNew = origin.createAt !== null;
   const [elsewhere] = isThere || isBranchNew ? [] : await checkoutsOn(git, { repository, source }, branch);
   if (elsewhere !== undefined)
-    throw new TenureError('already-exists', `the branch ${branch} is checked out in ${elsewhere}; choose another name`);
+    throw new TenureError(
+      'already-exists',
+      `the branch ${branch} is checked out in ${elsewhere}; choose another name`,
+    );
   if (isThere && !earlier && (await branchOf(git, path)) !== branch)
     throw new TenureError('already-exists', `${path} is there already, and is not on the branch ${branch}`);
   // The record of a declared agent is missing only if the catalog's private folder was deleted.
@@ -116,24 +119,20 @@ async function provide(git: Git, order: WorktreeOrder): Promise<Provided> {
   return { record: writeWorktree(site, busId, { ...provided, start: origin.wanted }), isNew: !isThere };
 }
 
-/** Undefined if there is none, or only that of another worktree which is gone. */
-function ownRecord(
-  { site, busId, path, branch }: WorktreeOrder,
-  repository: string,
-): WorktreeRecord | undefined {
+/** The record of this very worktree, if there is one. Throws if that of another is in the way. Runs no git. */
+export function ownRecord(order: WorktreeOrder, repository?: string): WorktreeRecord | undefined {
+  const { site, busId, path, branch, isNewAgent } = order;
   const record = readWorktree(site, busId);
   const remove = commandFor(site, 'rm', identityOf(site, busId));
   if (record?.removing)
-    throw new TenureError(
-      'already-exists',
-      `the removal of ${record.path} was cut short. To finish it: ${remove}`,
-    );
-  if (!record || (record.repository === repository && record.path === path && record.branch === branch))
-    return record;
+    throw new TenureError('already-exists', `the removal of ${record.path} was cut short. To finish it: ${remove}`);
+  if (!record) return undefined;
+  if ((repository ?? record.repository) === record.repository && record.path === realPlace(path) && record.branch === branch) return record;
   if (!lstatIfPresent(record.path)) return undefined;
+  const keep = isNewAgent ? 'Choose another name' : 'Declare that again';
   throw new TenureError(
     'already-exists',
-    `${busId} still has the worktree ${record.path}, on the branch ${record.branch}. Choose another name, or remove that first: ${remove}`,
+    `${identityOf(site, busId)} still has the worktree ${record.path}, on the branch ${record.branch}. ${keep}, or remove it first: ${remove}`,
   );
 }
 

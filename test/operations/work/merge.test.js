@@ -231,3 +231,14 @@ test("a check's daemon ends with it, and its report does not keep rm from going 
   await box.sh((await box.ok(['rm', 'pine'])).agents[0].restore[0]);
   expect(box.read(box.tree('pine-restored', 'report.xml'))).toBe('ok\n');
 });
+
+test("--commit runs the repository's hooks, and no setting of the user's makes the merge drop the work", async () => {
+  const box = await project("git config branch.main.mergeOptions '-s ours'; git config core.splitIndex true");
+  box.write('app/.git/hooks/pre-commit', '#!/bin/sh\n! git diff --cached | grep SECRET\n', 0o755);
+  await box.agent('pine');
+  await box.in('pine', 'echo SECRET > c.txt');
+  await refused(box, ['--commit', 'leak'], { status: 'error', message: expect.stringContaining('+SECRET') });
+  await box.in('pine', 'echo fine > c.txt');
+  await box.ok(['merge', 'pine', '--commit', 'fine']);
+  expect([await subjects(box), box.read('app/c.txt')]).toEqual(['fine\nfirst', 'fine\n']);
+});

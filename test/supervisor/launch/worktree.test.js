@@ -173,3 +173,12 @@ test('each agent has its own ports, in its setup and its render too, and keeps t
   await box.ok(['rm', 'pine', 'oak', '--discard']);
   expect(fs.readdirSync(box.hostPath('ports'))).toEqual([]);
 });
+
+test('a restart stops nothing for a spec that now names another branch', async () => {
+  const box = await project();
+  await box.agent('pine');
+  const pid = await box.pid('pine');
+  box.declare('pine', box.worktree('branch="other"'), sleeper);
+  expect((await box.json(['restart', 'pine'])).message).toContain('Declare that again');
+  expect(isAlive(pid)).toBe(true);
+});

@@ -1,12 +1,11 @@
 import operation, { type RemovalRow } from '../../../operations/work/remove/remove.js';
 import { defineCommand } from '../command.js';
-import { printRefusal, warnOfAccepted } from '../format.js';
+import { warnOfAccepted } from '../format.js';
 import { say, sayAside } from '../output.js';
-import { outputReporter } from '../own-output.js';
+import { outputReporter, printWithAdvice } from '../print-work.js';
 
 function printRow({ busId, status, code, message, worktree, branch, otherBranch, restore, unproven }: RemovalRow): void {
   warnOfAccepted(unproven);
-  const [cause, ...advice] = message?.split('\n') ?? [];
   const parts = [
     ...(worktree ? [{ ...worktree, text: `the worktree ${worktree.path}` }] : []),
     ...(branch ? [{ ...branch, text: `the branch ${branch.name}` }] : []),
@@ -14,7 +13,7 @@ function printRow({ busId, status, code, message, worktree, branch, otherBranch,
   ];
   const list = (isKept: boolean): string =>
     parts.flatMap((part) => (part.isKept === isKept ? part.text : [])).join(' and ');
-  if (cause !== undefined) printRefusal({ status: code ?? status, message: `${busId}: ${cause}` });
+  if (message !== undefined) printWithAdvice(code ?? status, `${busId}: ${message}`);
   else if (status === 'skipped') sayAside(`${busId} was left as it is`);
   else {
     const done =
@@ -23,7 +22,6 @@ function printRow({ busId, status, code, message, worktree, branch, otherBranch,
         : `${busId} was removed already`;
     say(`${done}${list(true) && `; kept ${list(true)}`}`);
   }
-  for (const line of advice) sayAside(`  ${line}`);
   for (const command of restore)
     say('its work is saved until gc reclaims it; to get it back: ', { text: command, colour: 'bold' });
 }

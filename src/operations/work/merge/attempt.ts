@@ -1,5 +1,5 @@
 import { TenureError } from '../../../base/errors.js';
-import { lastLines, listSome } from '../../../base/text.js';
+import { lastLines, listSome, shellCommand } from '../../../base/text.js';
 import { commandFor } from '../../../catalog/site.js';
 import type { Agent } from '../../../spec/types.js';
 import { forkPoint } from '../fork-point.js';
@@ -96,7 +96,7 @@ export class Attempt {
         `${held.busId} has work in another repository, which no commit here can hold: ${listSome(nested, 10)}. Commit and push it there, or move it away.`,
         nested,
       );
-    if (order.commit !== undefined) return commitFiles(held, changes, head, order.commit);
+    if (order.commit !== undefined) return commitFiles(held, changes, { parent: head, message: order.commit, runsHooks: true });
     const fix = this.hint('merge', ...(order.squash ? ['--squash'] : []), '--commit', 'MESSAGE');
     throw new MergeRefusal(
       'uncommitted',
@@ -166,11 +166,11 @@ export class Attempt {
       'check-failed',
       [
         `${verdict}. Nothing was merged.`,
-        aside && `What changed in the worktree while it ran is undone, and kept as the commit ${aside}.`,
+        aside && `What changed as it ran (${listSome(all)}) is undone. To get it back: ${shellCommand('git', '-C', held.record.path, 'cherry-pick', '--no-commit', aside)}`,
         `To have it fixed: ${ask}`,
       ]
         .filter(Boolean)
-        .join(' '),
+        .join('\n'),
     );
   }
 }

@@ -98,14 +98,10 @@ export async function moveBase(git: Git, record: WorktreeRecord, move: Move): Pr
   const { branch, from, to } = move;
   const ref = `refs/heads/${branch}`;
   const checkout = await refuseUnmovable(git, record, move);
+  // A user's settings could make it anything but a fast-forward.
   const forward = [
-    'merge',
-    '--quiet',
-    '--ff-only',
-    '--no-squash',
-    '--no-autostash',
-    '--no-overwrite-ignore',
-    to,
+    ...['-c', `branch.${branch}.mergeOptions=`, 'merge', '--quiet', '--ff-only', '--strategy=recursive'],
+    ...['--no-squash', '--no-autostash', '--no-overwrite-ignore', to],
   ];
   let cause = 'git left it where it was';
   try {

@@ -1,5 +1,5 @@
 import fs from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { ifPresent } from '../../../base/errors.js';
 import { makeFolder } from '../../../base/files.js';
 import { listSome } from '../../../base/text.js';
@@ -11,7 +11,7 @@ import { renderedFor } from '../find.js';
 import type { HeldWorktree } from '../held.js';
 import { MergeRefusal } from './result.js';
 
-/* These make commits, and change no branch, index or file of anyone's. */
+/* These make commits, and change no branch or index of anyone's. */
 
 /** In the worktree's own git folder, so that settings which depend on the repository's place apply. */
 export async function inScratch<T>(
@@ -24,17 +24,24 @@ export async function inScratch<T>(
   return work(folder).finally(() => removeStaged(folder));
 }
 
-/** Runs `work` with the variable that makes git use a copy of the worktree's index. */
-export function withIndexCopy<T>(
-  held: HeldWorktree,
-  work: (env: Record<string, string>) => Promise<T>,
-): Promise<T> {
+/** Runs `work` with the variable that makes git use a copy of the worktree's index, which lies in `folder`'s `.git`. */
+export function withIndexCopy<T>(held: HeldWorktree, work: (env: Record<string, string>, folder: string) => Promise<T>): Promise<T> {
   return inScratch(held, (folder) => {
-    const [index, copy] = [join(folder, '../index'), join(folder, 'index')];
+    const [index, copy] = [join(folder, '../index'), join(folder, '.git/index')];
+    makeFolder(dirname(copy));
     // git trusts an entry only if the file is older than the index.
     ifPresent(() => fs.cpSync(index, copy, { preserveTimestamps: true }));
-    return work({ GIT_INDEX_FILE: copy });
+    return work({ GIT_INDEX_FILE: copy }, folder);
   });
+}
+
+/** Gives `folder` a head of its own in the repository. git does not list it as a worktree. */
+async function detachAt({ git, record }: HeldWorktree, folder: string, commit: string): Promise<void> {
+  // For a repository that keeps its refs in a table.
+  makeFolder(join(folder, '.git/reftable'));
+  fs.writeFileSync(join(folder, '.git/commondir'), `${record.repository}\n`);
+  fs.writeFileSync(join(folder, '.git/HEAD'), `${commit}\n`);
+  await git.change(folder, [...NO_HOOKS, 'update-ref', '--no-deref', 'HEAD', commit]);
 }
 
 export interface Uncommitted {
@@ -74,23 +81,27 @@ export async function findUncommitted({ site, busId, git, record }: HeldWorktree
   };
 }
 
-/** A commit of the files as they are, on top of `parent`. */
-export async function commitFiles(
+/** A commit of the files as they are, on top of `parent`. With `runsHooks`, the repository's hooks may refuse it. */
+export function commitFiles(
   held: HeldWorktree,
   { untracked }: Uncommitted,
-  parent: string,
-  message: string,
+  { parent, message, runsHooks }: { parent: string; message: string; runsHooks: boolean },
 ): Promise<string> {
   const { git, record } = held;
-  const tree = await withIndexCopy(held, async (env) => {
-    await git.call(record.path, ['add', '--update'], { env });
+  return withIndexCopy(held, async (env, folder) => {
+    const whole = ['-c', 'core.splitIndex=false'];
+    await git.call(record.path, [...whole, 'add', '--update'], { env });
     const input = Buffer.from(untracked.map((name) => `${name}\0`).join(''), 'latin1');
-    await git.call(record.path, ['update-index', '--add', '-z', '--stdin'], { env, input });
-    return git.text(record.path, ['write-tree'], { env });
+    await git.call(record.path, [...whole, 'update-index', '--no-split-index', '--add', '-z', '--stdin'], { env, input });
+    const tree = await git.text(record.path, ['write-tree'], { env });
+    if (tree === (await git.text(record.path, ['rev-parse', `${parent}^{tree}`]))) return parent;
+    if (!runsHooks) return commitTree(held, tree, parent, message);
+
+    await detachAt(held, folder, parent);
+    const commit = ['commit', '--quiet', '--cleanup=whitespace', `--message=${message}`];
+    await git.change(record.path, [`--git-dir=${folder}/.git`, `--work-tree=${record.path}`, ...commit], { mayBeCut: true });
+    return git.text(folder, ['rev-parse', 'HEAD']);
   });
-  return tree === (await git.text(record.path, ['rev-parse', `${parent}^{tree}`]))
-    ? parent
-    : commitTree(held, tree, parent, message);
 }
 
 export async function commitTree(
@@ -119,14 +130,10 @@ export function rebase(held: HeldWorktree, fork: string, tip: string, onto: stri
   const { git, record } = held;
   return inScratch(held, async (folder) => {
     makeFolder(join(folder, '.git/info'));
-    // For a repository that keeps its refs in a table.
-    makeFolder(join(folder, '.git/reftable'));
-    fs.writeFileSync(join(folder, '.git/commondir'), `${record.repository}\n`);
+    await detachAt(held, folder, tip);
     // These say how files are merged.
     fs.writeFileSync(join(folder, '.git/info/sparse-checkout'), '.gitattributes\n');
     const options = [...NO_HOOKS, ...[...NO_FILES, ...PLAIN_REBASE].flatMap((setting) => ['-c', setting])];
-    fs.writeFileSync(join(folder, '.git/HEAD'), `${tip}\n`);
-    await git.change(folder, [...options, 'update-ref', '--no-deref', 'HEAD', tip]);
     await git.change(folder, [...options, 'reset', '--quiet', '--hard'], { mayBeCut: true });
     try {
       const words = [

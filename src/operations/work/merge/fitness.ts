@@ -14,22 +14,38 @@ import { MergeRefusal } from './result.js';
 export async function refuseUnfinished({ git, record, busId }: HeldWorktree): Promise<void> {
   const [operation] = await operationsIn(record.made?.adminFolder ?? record.repository);
   const unmerged = await git.records(record.path, ['ls-files', '-z', '--unmerged']);
-  const problem = operation ? `${operation} is in progress` : unmerged.length > 0 && 'a conflict is unresolved';
+  const problem = operation
+    ? `${operation} is in progress`
+    : unmerged.length > 0 && 'a conflict is unresolved';
   if (problem)
-    throw new MergeRefusal('unfinished', `In ${record.path}, ${problem}. Have ${busId} finish that, or do so yourself, then merge again.`);
+    throw new MergeRefusal(
+      'unfinished',
+      `In ${record.path}, ${problem}. Have ${busId} finish that, or do so yourself, then merge again.`,
+    );
 }
 
 /** An agent may go on under a branch name of its own making. An older branch is someone else's, and must not be rebased. */
 export async function refuseOtherBranch({ git, record, busId }: HeldWorktree, base: string): Promise<void> {
   const { path, branch, made } = record;
   const current = await branchOf(git, path);
-  if (current === base) throw new TenureError('usage', `${path} is on ${base} itself, so there is nothing to merge into it.`);
+  if (current === base)
+    throw new TenureError('usage', `${path} is on ${base} itself, so there is nothing to merge into it.`);
   if (current === branch) return;
 
   const own = await git.commit(path, `refs/heads/${branch}`);
-  const leftOut = own && (await git.text(path, ['rev-list', '-1', own, '--not', 'HEAD', `refs/heads/${base}`, '--']));
-  const reflog = ['log', '--walk-reflogs', '--no-show-signature', '--date=unix', '--format=%gd', `refs/heads/${current}`, '--'];
-  const bornAtMs = current === null ? Infinity : 1000 * Number(/(\d+)\}$/.exec(await git.text(path, reflog))?.[1] ?? 0);
+  const leftOut =
+    own && (await git.text(path, ['rev-list', '-1', own, '--not', 'HEAD', `refs/heads/${base}`, '--']));
+  const reflog = [
+    'log',
+    '--walk-reflogs',
+    '--no-show-signature',
+    '--date=unix',
+    '--format=%gd',
+    `refs/heads/${current}`,
+    '--',
+  ];
+  const bornAtMs =
+    current === null ? Infinity : 1000 * Number(/(\d+)\}$/.exec(await git.text(path, reflog))?.[1] ?? 0);
   // The reflog counts in whole seconds.
   if (!leftOut && bornAtMs + 1000 > (made?.period[0] ?? 0)) return;
   const cause = leftOut ? `which lacks commits of ${branch}` : `which ${busId} did not make`;
@@ -40,15 +56,27 @@ export async function refuseOtherBranch({ git, record, busId }: HeldWorktree, ba
 }
 
 /** A submodule's commit that only this worktree has would leave the base unable to be checked out. */
-export async function refuseUnpushedSubmodules({ git, record }: HeldWorktree, { from, to }: Move): Promise<void> {
-  const records = await git.records(record.path, ['diff-tree', '-r', '-z', '--no-renames', '--ignore-submodules=none', from, to]);
+export async function refuseUnpushedSubmodules(
+  { git, record }: HeldWorktree,
+  { from, to }: Move,
+): Promise<void> {
+  const records = await git.records(record.path, [
+    'diff-tree',
+    '-r',
+    '-z',
+    '--no-renames',
+    '--ignore-submodules=none',
+    from,
+    to,
+  ]);
   const unpushed: string[] = [];
   for (let index = 0; index < records.length; index += 2) {
     const [, mode, , commit = ''] = records[index]?.split(' ') ?? [];
     const name = readable(records[index + 1] ?? '');
     const folder = join(record.path, name);
     const words = ['rev-list', '-1', '--ignore-missing', commit, '--not', '--remotes', '--tags', '--'];
-    if (mode === '160000' && lstatIfPresent(join(folder, '.git')) && (await git.text(folder, words)) !== '') unpushed.push(name);
+    if (mode === '160000' && lstatIfPresent(join(folder, '.git')) && (await git.text(folder, words)) !== '')
+      unpushed.push(name);
   }
   if (unpushed.length > 0)
     throw new MergeRefusal(

@@ -68,7 +68,11 @@ export class Pause {
 
   /** A keeper ends a reservation that is not renewed, and a new launch has none. */
   private async keep(): Promise<void> {
-    const tick = (): Promise<boolean> => sleep(RENEW_EVERY_MS, this.over.signal).then(() => true, () => false);
+    const tick = (): Promise<boolean> =>
+      sleep(RENEW_EVERY_MS, this.over.signal).then(
+        () => true,
+        () => false,
+      );
     while ((await tick()) && (await this.holds()));
   }
 

@@ -126,7 +126,8 @@ export async function assess(
     isThere,
     tip,
     work: [...work, ...blockers.map(({ reason }) => reason)],
-    hasCommits, byProducts,
+    hasCommits,
+    byProducts,
     edits,
   };
 }

@@ -60,9 +60,13 @@ export async function release(
   }
   const { work, byProducts, tip } = assessment;
   if (!hasWork && work.length === 0 && byProducts.length > 0) {
-    const folder = await saveByProducts(held, byProducts.map(({ name }) => name));
+    const folder = await saveByProducts(
+      held,
+      byProducts.map(({ name }) => name),
+    );
     // Build output is not worth a word.
-    if (byProducts.some(({ isIgnored }) => !isIgnored)) held.note({ saved: [...(held.record.saved ?? []), folder] });
+    if (byProducts.some(({ isIgnored }) => !isIgnored))
+      held.note({ saved: [...(held.record.saved ?? []), folder] });
   }
   held.note({ removing: { tip, isSaved: work.length > 0 } });
 }

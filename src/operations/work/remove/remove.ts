@@ -8,15 +8,16 @@ import { readWorktree, withWorktreeLock, worktreeFile } from '../../../catalog/w
 import { discover } from '../../../runtime/observe/discover.js';
 import { lookUpAgent } from '../../../runtime/observe/lookup.js';
 import { enclosingAgent, selfTarget } from '../../../runtime/observe/start-up.js';
+import { toEnvironment } from '../../../spec/expand.js';
 import { Git } from '../../../supervisor/worktree/git.js';
 import { clearHalfMade } from '../../../supervisor/worktree/provide.js';
-import { adminFolderOf } from '../../../supervisor/worktree/repository.js';
+import { adminFolderOf, checkoutsOn } from '../../../supervisor/worktree/repository.js';
 import retire from '../../lifecycle/retire.js';
 import { ON_WAITING, TIMEOUT } from '../../table/common-fields.js';
 import { field, required, toggle, type Values } from '../../table/fields.js';
 import { type Context, defineOperation } from '../../table/operation.js';
 import { declaredWorkspace, unrecordedWorktree } from '../checkout.js';
-import { findWorker, specOf, toEnvironment, type Worker } from '../find.js';
+import { findWorker, specOf, type Worker } from '../find.js';
 import { HeldWorktree, ON_OUTPUT } from '../held.js';
 import { findUncommitted } from '../merge/commits.js';
 import { assess, type Assessment, findObstacles } from './assess.js';
@@ -93,7 +94,12 @@ class Remover {
     // One that is being made holds no work, and its maker lets go of the lock only once the agent is retired.
     if (this.input.keepWork || !readWorktree(site, busId)?.made) return;
     await this.withWorktree(async (held) => {
-      if (this.needsVerdict(held)) await this.judge(held, declarations.byBusId.has(busId) ? 'Nothing was stopped.' : 'It was kept.', alsoGoing);
+      if (this.needsVerdict(held))
+        await this.judge(
+          held,
+          declarations.byBusId.has(busId) ? 'Nothing was stopped.' : 'It was kept.',
+          alsoGoing,
+        );
     });
   }
 
@@ -121,7 +127,11 @@ class Remover {
 
   async removeWork(): Promise<void> {
     const { worker, input, context, row } = this;
+    // Another call may have removed them since the first look.
+    if (row.branch) Object.assign(row, { worktree: null, branch: null });
     await this.withWorktree(async (held) => {
+      const { path, branch, ownsFolder, repository } = held.record;
+      Object.assign(row, { worktree: { path, isKept: true }, branch: { name: branch, isKept: true } });
       await held.endLeftovers();
       if (input.keepWork) return;
       const now = { ...worker, declarations: await discover(worker.site) };
@@ -130,8 +140,6 @@ class Remover {
           'in-use',
           `A new agent ${worker.busId} has been published, so its worktree stays.`,
         );
-      const { path, branch, ownsFolder, repository } = held.record;
-      Object.assign(row, { worktree: { path, isKept: true }, branch: { name: branch, isKept: true } });
       if (!ownsFolder || !lstatIfPresent(repository)) return forget(held);
 
       if (!held.record.made && !held.record.removing) await clearHalfMade(held.git, held.record);
@@ -150,10 +158,11 @@ class Remover {
       } finally {
         row.restore = held.record.saved?.map(restoreCommand) ?? [];
       }
+      const [movedTo] = adminFolderOf(repository, path) ? [] : await checkoutsOn(held.git, held.record, branch);
       const isKept = !(await deleteReleased(held));
       Object.assign(row, {
         status: 'removed',
-        worktree: { path, isKept: false },
+        worktree: { path: movedTo ?? path, isKept: movedTo !== undefined },
         branch: { name: branch, isKept },
       });
     });
@@ -191,7 +200,9 @@ class Remover {
       'unmerged-work',
       [
         `Some work exists only in ${assessment.isThere ? record.path : `the branch ${record.branch}`}: ${assessment.work.join('; ')}. ${fate}`,
-        ...(await this.mergeAdvice(held, assessment)).map((words) => `To merge it: ${hint('merge', ...words)}`),
+        ...(await this.mergeAdvice(held, assessment)).map(
+          (words) => `To merge it: ${hint('merge', ...words)}`,
+        ),
         `To leave it there: ${hint('rm', '--keep-work')}`,
         `To set it aside and remove it: ${hint('rm', '--discard', ...(this.input.skipTeardown ? ['--skip-teardown'] : []))}`,
       ].join('\n'),

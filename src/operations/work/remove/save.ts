@@ -61,7 +61,9 @@ export function saveAll(held: HeldWorktree, assessment: Assessment): Promise<str
       isThere && 'tar -xpf "$saved/files.tar" -C "$path"',
       worktree && 'tar -xpf "$saved/git.tar" -C "$(git -C "$path" rev-parse --absolute-git-dir)"',
       `printf 'restored %s, on the branch %s\\n' "$path" "$branch"`,
-      tip !== null && tip !== head && `printf 'It was not on its own branch, whose commits are on %s-tip\\n' "$branch"`,
+      tip !== null &&
+        tip !== head &&
+        `printf 'It was not on its own branch, whose commits are on %s-tip\\n' "$branch"`,
     ];
     return lines.filter(Boolean).join('\n');
   });

@@ -6,10 +6,10 @@ import { text as readAll } from 'node:stream/consumers';
 import { bestEffort, messageOf } from '../../../base/errors.js';
 import { atMost } from '../../../base/time.js';
 import { formatDuration } from '../../../base/units.js';
+import { toEnvironment } from '../../../spec/expand.js';
 import { Git } from '../../../supervisor/worktree/git.js';
 import { hasGitFile } from '../../gc/git/state.js';
 import { compare, sizeOf } from '../compare.js';
-import { toEnvironment } from '../find.js';
 import { type Order, PATIENCE_MS } from './order.js';
 import { isRemoved, type Measure, type Subject, updateMeasure } from './store.js';
 
