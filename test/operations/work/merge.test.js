@@ -242,3 +242,20 @@ test("--commit runs the repository's hooks, and no setting of the user's makes t
   await box.ok(['merge', 'pine', '--commit', 'fine']);
   expect([await subjects(box), box.read('app/c.txt')]).toEqual(['fine\nfirst', 'fine\n']);
 });
+
+test('commits from before its start come along if only its branch has them, unless the base has dropped them', async () => {
+  const box = await project();
+  await box.agent('oak');
+  await box.commit('oak', 'oak.txt');
+  await box.commit('app', 'dropped.txt');
+  await box.agent('elm');
+  box.declare('pine', box.worktree('from="oak"'), 'exec "main" { command "sleep 600"; }');
+  await box.upOnce();
+  await box.ok(['rm', 'oak']);
+  await box.in('app', 'git reset -q --hard HEAD~');
+  for (const name of ['pine', 'elm']) {
+    await box.commit(name, `${name}.txt`);
+    await box.ok(['merge', name, '--into', 'main']);
+  }
+  expect(await subjects(box)).toBe('elm.txt\npine.txt\noak.txt\nfirst');
+});

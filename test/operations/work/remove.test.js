@@ -24,7 +24,7 @@ test('what is merged goes whole, with its copies and what its setup made, and a 
     isUnpublished: true,
     worktree: { path: box.tree('pine'), isKept: false },
     branch: { name: 'pine', isKept: false },
-    restore: [],
+    restore: [expect.stringContaining('restore.sh')],
   });
   expect([isAlive(pid), await box.listed(), fs.readdirSync(box.hostPath('worktrees'))]).toEqual([
     false,

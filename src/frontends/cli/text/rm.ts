@@ -23,7 +23,7 @@ function printRow({ busId, status, code, message, worktree, branch, otherBranch,
     say(`${done}${list(true) && `; kept ${list(true)}`}`);
   }
   for (const command of restore)
-    say('its work is saved until gc reclaims it; to get it back: ', { text: command, colour: 'bold' });
+    say('what was only there is saved until gc reclaims it; to get it back: ', { text: command, colour: 'bold' });
 }
 
 export default defineCommand(operation, {

@@ -2,8 +2,11 @@ import { TenureError } from '../../../base/errors.js';
 import { lastLines, listSome, shellCommand } from '../../../base/text.js';
 import { commandFor } from '../../../catalog/site.js';
 import type { Agent } from '../../../spec/types.js';
+import { branchOf } from '../../../supervisor/worktree/repository.js';
 import { forkPoint } from '../fork-point.js';
 import type { HeldWorktree } from '../held.js';
+import { unmergedCommits } from '../remove/assess.js';
+import { forgetMeasure } from '../size/store.js';
 import { type Move, moveBase, refuseFilesInTheWay, refuseUnmovable } from './base.js';
 import { commitFiles, commitTree, findUncommitted, rebase, withIndexCopy } from './commits.js';
 import { refuseOtherBranch, refuseUnfinished, refuseUnpushedSubmodules } from './fitness.js';
@@ -60,6 +63,7 @@ export class Attempt {
       throw error;
     }
     held.note({ merging: undefined });
+    forgetMeasure(held.site, held.busId);
     return this.done('merged', move);
   }
 
@@ -105,12 +109,25 @@ export class Attempt {
     );
   }
 
+  /** The commits up to it leave the agent's branch. Those that nothing else has are taken along instead. */
+  private async forkOf(work: string, onto: string): Promise<string> {
+    const { git } = this.held;
+    const record = { ...this.held.record, base: this.order.base };
+    const { path, branch, base } = record;
+    const fork = await forkPoint(git, record, work);
+    const own = [branch, (await branchOf(git, path)) ?? branch];
+    if ((await unmergedCommits(git, record, [fork], own)).length === 0) return fork;
+    // The base had them once, and its owner has dropped them.
+    const formerTip = await git.text(path, ['merge-base', '--fork-point', `refs/heads/${base}`, fork], { noCode: 1 });
+    return formerTip === fork ? fork : forkPoint(git, { ...record, start: formerTip || onto }, work);
+  }
+
   /** What the base is to become. */
   private async resultOf(work: string, onto: string): Promise<string> {
     const { held, order } = this;
     const { git, record, busId } = held;
     const { base } = order;
-    const fork = await forkPoint(git, { ...record, base }, work);
+    const fork = await this.forkOf(work, onto);
     const log = (...words: string[]): Promise<string> =>
       git.text(record.path, ['log', '--no-show-signature', '--reverse', ...words, `${fork}..${work}`, '--']);
     if (fork === work) return onto;

@@ -93,13 +93,13 @@ export function commitFiles(
     await git.call(record.path, [...whole, 'add', '--update'], { env });
     const input = Buffer.from(untracked.map((name) => `${name}\0`).join(''), 'latin1');
     await git.call(record.path, [...whole, 'update-index', '--no-split-index', '--add', '-z', '--stdin'], { env, input });
-    const tree = await git.text(record.path, ['write-tree'], { env });
+    const tree = await git.text(record.path, [...whole, 'write-tree'], { env });
     if (tree === (await git.text(record.path, ['rev-parse', `${parent}^{tree}`]))) return parent;
     if (!runsHooks) return commitTree(held, tree, parent, message);
 
     await detachAt(held, folder, parent);
     const commit = ['commit', '--quiet', '--cleanup=whitespace', `--message=${message}`];
-    await git.change(record.path, [`--git-dir=${folder}/.git`, `--work-tree=${record.path}`, ...commit], { mayBeCut: true });
+    await git.change(record.path, [...whole, `--git-dir=${folder}/.git`, `--work-tree=${record.path}`, ...commit], { mayBeCut: true });
     return git.text(folder, ['rev-parse', 'HEAD']);
   });
 }

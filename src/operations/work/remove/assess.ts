@@ -35,7 +35,7 @@ export interface Assessment {
   /** Commits are among it. */
   hasCommits: boolean;
   /** Files from the time of a setup, check or teardown. Those most likely wrote them, but a person may have. */
-  byProducts: { name: RawName; isIgnored: boolean }[];
+  byProducts: RawName[];
   edits: EditFinder;
 }
 
@@ -91,7 +91,7 @@ export async function assess(
   const going = [...(tip === null ? [] : [branch]), ...alsoGoing];
   const work = await unmergedCommits(git, record, [tip ?? [], worktree?.head ?? []].flat(), going);
   const hasCommits = work.length > 0;
-  const byProducts: Assessment['byProducts'] = [];
+  const byProducts: RawName[] = [];
   if (!worktree) return { worktree, isThere, tip, work, hasCommits, byProducts, edits };
 
   const blockers = [...(await stateBlockers(worktree.adminFolder)), ...(await leftBehindBlockers(worktree))];
@@ -105,7 +105,7 @@ export async function assess(
         if (cameWithWorktree(stat, record)) return true;
         // People look into a worktree while its setup runs, so there only an ignored file passes.
         const isByProduct = lastChangedIn(stat, isIgnored ? runs : record.runs);
-        if (isByProduct) byProducts.push({ name, isIgnored });
+        if (isByProduct) byProducts.push(name);
         return isByProduct;
       },
     });

@@ -59,15 +59,8 @@ export async function release(
     if (assessment.work.join() !== before.work.join() && assessment.work.length > 0) await save(assessment);
   }
   const { work, byProducts, tip } = assessment;
-  if (!hasWork && work.length === 0 && byProducts.length > 0) {
-    const folder = await saveByProducts(
-      held,
-      byProducts.map(({ name }) => name),
-    );
-    // Build output is not worth a word.
-    if (byProducts.some(({ isIgnored }) => !isIgnored))
-      held.note({ saved: [...(held.record.saved ?? []), folder] });
-  }
+  if (!hasWork && work.length === 0 && byProducts.length > 0)
+    held.note({ saved: [...(held.record.saved ?? []), await saveByProducts(held, byProducts)] });
   held.note({ removing: { tip, isSaved: work.length > 0 } });
 }
 
