@@ -15,9 +15,13 @@ export async function endTagged(tag: string): Promise<void> {
     if (left.length === 0 && table.error === null) return;
     const waitedMs = performance.now() - startMs;
     if (waitedMs > PATIENCE_MS)
-      throw new TenureError('runtime-unknown', table.error ?? `pid ${left.map(({ pid }) => pid).join(', ')} does not end`);
+      throw new TenureError(
+        'runtime-unknown',
+        table.error ?? `pid ${left.map(({ pid }) => pid).join(', ')} does not end`,
+      );
     for (const one of left)
-      if (waitedMs > GRACE_MS || !asked.has(one.pid)) signalProcess(one, waitedMs > GRACE_MS ? 'SIGKILL' : 'SIGTERM');
+      if (waitedMs > GRACE_MS || !asked.has(one.pid))
+        signalProcess(one, waitedMs > GRACE_MS ? 'SIGKILL' : 'SIGTERM');
     for (const { pid } of left) asked.add(pid);
   }
 }

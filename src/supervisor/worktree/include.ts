@@ -16,7 +16,8 @@ export async function copyIncluded(git: Git, source: string, worktree: string): 
   // git would match nothing, and say nothing.
   const text = readRegularFile(fs.realpathSync.native(list))?.bytes.toString() ?? '';
   if (text.includes('\0')) throw new TenureError('io', `${list} is UTF-16; save it as UTF-8`);
-  if (/\r[^\n]/.test(text)) throw new TenureError('io', `${list} ends its lines with CR alone; save it with LF`);
+  if (/\r[^\n]/.test(text))
+    throw new TenureError('io', `${list} ends its lines with CR alone; save it with LF`);
   const named = await git.call(source, ['ls-files', '-z', '--others', '--ignored', `--exclude-from=${list}`]);
   // The prefix keeps a leading colon from being read as a pattern.
   const input = Buffer.from(named.stdout.toString('latin1').replace(/[^\0]+/g, './$&'), 'latin1');

@@ -80,7 +80,7 @@ export function provideWorktree(
 async function provide(git: Git, order: WorktreeOrder): Promise<Provided> {
   const { site, busId, source, path, branch, from } = order;
   const repository = await repositoryOf(git, source);
-  const earlier = ownRecord(order, repository) ;
+  const earlier = ownRecord(order, repository);
   const isInherited = earlier && (order.isNewAgent || readLeft(site, busId) !== undefined);
   if (earlier && !earlier.made) await clearHalfMade(git, earlier);
   const isThere = await findFolder(git, order, repository);
@@ -125,9 +125,17 @@ export function ownRecord(order: WorktreeOrder, repository?: string): WorktreeRe
   const record = readWorktree(site, busId);
   const remove = commandFor(site, 'rm', identityOf(site, busId));
   if (record?.removing)
-    throw new TenureError('already-exists', `the removal of ${record.path} was cut short. To finish it: ${remove}`);
+    throw new TenureError(
+      'already-exists',
+      `the removal of ${record.path} was cut short. To finish it: ${remove}`,
+    );
   if (!record) return undefined;
-  if ((repository ?? record.repository) === record.repository && record.path === realPlace(path) && record.branch === branch) return record;
+  if (
+    (repository ?? record.repository) === record.repository &&
+    record.path === realPlace(path) &&
+    record.branch === branch
+  )
+    return record;
   if (!lstatIfPresent(record.path)) return undefined;
   const keep = isNewAgent ? 'Choose another name' : 'Declare that again';
   throw new TenureError(

@@ -181,7 +181,12 @@ test('a turn that the program begins by itself during the check calls the merge 
   const report = (state) => `printf '\\033]7501;state=${state}\\007'`;
   const script = `${report('idle')}; until [ -e "$TENURE_SEAT/turn" ]; do sleep 0.05; done
     ${report('working')}; echo more > d.txt; ${report('done')}; exec sleep 600`;
-  box.declare('pine', box.worktree(), `argv "sh" "${box.write('self-starter.sh', script)}"`, `check "${WAITS}"`);
+  box.declare(
+    'pine',
+    box.worktree(),
+    `argv "sh" "${box.write('self-starter.sh', script)}"`,
+    `check "${WAITS}"`,
+  );
   await box.upOnce();
   await box.ok(['wait', 'pine', '--until', 'idle']);
   await box.commit('pine', 'c.txt');
@@ -204,7 +209,10 @@ test("a branch that the agent has made is merged, and one of the user's that it 
   await box.in('pine', 'git switch -q pine');
   await box.commit('pine', 'c.txt');
   await box.in('pine', 'git switch -qc topic main');
-  await refused(box, [], { reason: 'other-branch', message: expect.stringContaining('lacks commits of pine') });
+  await refused(box, [], {
+    reason: 'other-branch',
+    message: expect.stringContaining('lacks commits of pine'),
+  });
   await box.in('pine', 'git merge -q pine');
   await box.ok(['merge', 'pine']);
   expect(await subjects(box)).toBe('c.txt\nfirst');
@@ -224,7 +232,10 @@ test("a submodule's commit must be pushed before the base may point at it", asyn
 
 test("a check's daemon ends with it, and its report does not keep rm from going on", async () => {
   const box = await project();
-  await box.agent('pine', 'check "setsid sleep 600 >/dev/null 2>&1 & echo $! > $TENURE_SEAT/daemon.pids; echo ok > report.xml"');
+  await box.agent(
+    'pine',
+    'check "setsid sleep 600 >/dev/null 2>&1 & echo $! > $TENURE_SEAT/daemon.pids; echo ok > report.xml"',
+  );
   await box.commit('pine', 'c.txt');
   await box.ok(['merge', 'pine']);
   expect(box.pids('pine', 'daemon').map(isAlive)).toEqual([false]);

@@ -118,11 +118,11 @@ test('it claims no success without a supervisor that will launch the agent', asy
   expect(await box.create([words[0], '--wait', ...words.slice(1)])).toMatchObject({ status: 'unchanged' });
   await box.untilRow('dev3.pine', 'running');
 
-  box.write('later/tool', '', 0o755);
+  // The supervisor runs by now, with a PATH that lacks this.
+  box.write('later/tool', '#!/bin/sh\ntouch "$TENURE_SEAT/ran"; exec sleep 600\n', 0o755);
   const env = { PATH: `${box.path('later')}:${box.env.PATH}` };
-  expect(await box.create(['elm', '--', 'tool'], { env })).toMatchObject(
-    refusal('not-found', 'not on that of the supervisor'),
-  );
+  expect(await box.create(['elm', '--', 'tool'], { env })).toMatchObject({ status: 'published' });
+  await until(() => box.read(box.seat('elm', 'ran')) === '');
 });
 
 test('--wait ends with 5 at a dialog, and with 1 and the last lines if the setup fails', async () => {

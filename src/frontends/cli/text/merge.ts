@@ -12,7 +12,8 @@ export default defineCommand(operation, {
   print(result) {
     if ('reason' in result) return printWithAdvice(result.reason, result.message);
     const { busId, base, commits, before, after, isChecked } = result;
-    if (result.status === 'unchanged') return say(`nothing to merge: the worktree of ${busId} holds no change that ${base} lacks`);
+    if (result.status === 'unchanged')
+      return say(`nothing to merge: the worktree of ${busId} holds no change that ${base} lacks`);
     const range = `${before.slice(0, 7)}..${after.slice(0, 7)}`;
     say(
       `merged ${plural(commits, 'commit')} of ${busId} into ${base} (${range})${isChecked ? '; the check passed' : ''}`,

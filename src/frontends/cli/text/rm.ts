@@ -4,7 +4,17 @@ import { warnOfAccepted } from '../format.js';
 import { say, sayAside } from '../output.js';
 import { outputReporter, printWithAdvice } from '../print-work.js';
 
-function printRow({ busId, status, code, message, worktree, branch, otherBranch, restore, unproven }: RemovalRow): void {
+function printRow({
+  busId,
+  status,
+  code,
+  message,
+  worktree,
+  branch,
+  otherBranch,
+  restore,
+  unproven,
+}: RemovalRow): void {
   warnOfAccepted(unproven);
   const parts = [
     ...(worktree ? [{ ...worktree, text: `the worktree ${worktree.path}` }] : []),
@@ -23,7 +33,10 @@ function printRow({ busId, status, code, message, worktree, branch, otherBranch,
     say(`${done}${list(true) && `; kept ${list(true)}`}`);
   }
   for (const command of restore)
-    say('what was only there is saved until gc reclaims it; to get it back: ', { text: command, colour: 'bold' });
+    say('what was only there is saved until gc reclaims it; to get it back: ', {
+      text: command,
+      colour: 'bold',
+    });
 }
 
 export default defineCommand(operation, {

@@ -100,7 +100,8 @@ export class Attempt {
         `${held.busId} has work in another repository, which no commit here can hold: ${listSome(nested, 10)}. Commit and push it there, or move it away.`,
         nested,
       );
-    if (order.commit !== undefined) return commitFiles(held, changes, { parent: head, message: order.commit, runsHooks: true });
+    if (order.commit !== undefined)
+      return commitFiles(held, changes, { parent: head, message: order.commit, runsHooks: true });
     const fix = this.hint('merge', ...(order.squash ? ['--squash'] : []), '--commit', 'MESSAGE');
     throw new MergeRefusal(
       'uncommitted',
@@ -118,7 +119,9 @@ export class Attempt {
     const own = [branch, (await branchOf(git, path)) ?? branch];
     if ((await unmergedCommits(git, record, [fork], own)).length === 0) return fork;
     // The base had them once, and its owner has dropped them.
-    const formerTip = await git.text(path, ['merge-base', '--fork-point', `refs/heads/${base}`, fork], { noCode: 1 });
+    const formerTip = await git.text(path, ['merge-base', '--fork-point', `refs/heads/${base}`, fork], {
+      noCode: 1,
+    });
     return formerTip === fork ? fork : forkPoint(git, { ...record, start: formerTip || onto }, work);
   }
 
@@ -183,7 +186,8 @@ export class Attempt {
       'check-failed',
       [
         `${verdict}. Nothing was merged.`,
-        aside && `What changed as it ran (${listSome(all)}) is undone. To get it back: ${shellCommand('git', '-C', held.record.path, 'cherry-pick', '--no-commit', aside)}`,
+        aside &&
+          `What changed as it ran (${listSome(all)}) is undone. To get it back: ${shellCommand('git', '-C', held.record.path, 'cherry-pick', '--no-commit', aside)}`,
         `To have it fixed: ${ask}`,
       ]
         .filter(Boolean)

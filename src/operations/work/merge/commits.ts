@@ -25,7 +25,10 @@ export async function inScratch<T>(
 }
 
 /** Runs `work` with the variable that makes git use a copy of the worktree's index, which lies in `folder`'s `.git`. */
-export function withIndexCopy<T>(held: HeldWorktree, work: (env: Record<string, string>, folder: string) => Promise<T>): Promise<T> {
+export function withIndexCopy<T>(
+  held: HeldWorktree,
+  work: (env: Record<string, string>, folder: string) => Promise<T>,
+): Promise<T> {
   return inScratch(held, (folder) => {
     const [index, copy] = [join(folder, '../index'), join(folder, '.git/index')];
     makeFolder(dirname(copy));
@@ -92,14 +95,21 @@ export function commitFiles(
     const whole = ['-c', 'core.splitIndex=false'];
     await git.call(record.path, [...whole, 'add', '--update'], { env });
     const input = Buffer.from(untracked.map((name) => `${name}\0`).join(''), 'latin1');
-    await git.call(record.path, [...whole, 'update-index', '--no-split-index', '--add', '-z', '--stdin'], { env, input });
+    await git.call(record.path, [...whole, 'update-index', '--no-split-index', '--add', '-z', '--stdin'], {
+      env,
+      input,
+    });
     const tree = await git.text(record.path, [...whole, 'write-tree'], { env });
     if (tree === (await git.text(record.path, ['rev-parse', `${parent}^{tree}`]))) return parent;
     if (!runsHooks) return commitTree(held, tree, parent, message);
 
     await detachAt(held, folder, parent);
     const commit = ['commit', '--quiet', '--cleanup=whitespace', `--message=${message}`];
-    await git.change(record.path, [...whole, `--git-dir=${folder}/.git`, `--work-tree=${record.path}`, ...commit], { mayBeCut: true });
+    await git.change(
+      record.path,
+      [...whole, `--git-dir=${folder}/.git`, `--work-tree=${record.path}`, ...commit],
+      { mayBeCut: true },
+    );
     return git.text(folder, ['rev-parse', 'HEAD']);
   });
 }

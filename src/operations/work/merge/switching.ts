@@ -37,7 +37,11 @@ export async function setChangesAside(held: HeldWorktree): Promise<string | unde
   const changes = await findUncommitted(held);
   const isOnResult = merging && (await git.commit(record.path, 'HEAD')) === merging.result;
   if (!isOnResult || changes.all.length === 0 || changes.nested.length > 0) return undefined;
-  const aside = await commitFiles(held, changes, { parent: merging.result, message: 'What changed while the check ran', runsHooks: false });
+  const aside = await commitFiles(held, changes, {
+    parent: merging.result,
+    message: 'What changed while the check ran',
+    runsHooks: false,
+  });
   held.note({ merging: { ...merging, aside } });
   await git.change(record.path, [...NO_HOOKS, 'reset', '--quiet', aside]);
   return aside;

@@ -23,7 +23,13 @@ import { requireApproval } from './approval.js';
 import { type Composed, composeSpec } from './compose.js';
 import type { NewInput } from './input.js';
 import { overlay } from './overlay.js';
-import { codingAgentOnPath, namesProgram, refuseMissingProgram, withProgram } from './program.js';
+import {
+  codingAgentOnPath,
+  namesProgram,
+  refuseMissingProgram,
+  withOwnPath,
+  withProgram,
+} from './program.js';
 import { PROJECT_FILE_NAME, readProjectFile, templateIn } from './project-file.js';
 
 export interface Prepared extends Composed {
@@ -55,6 +61,9 @@ export async function prepare(input: NewInput, context: Context): Promise<Prepar
     nodes = withProgram(nodes, [
       await orAborted(codingAgentOnPath(context.environment.PATH, input.choose), context.signal),
     ]);
+  const hasCatalog = realPathIfPresent(context.site.catalog) !== undefined;
+  const site = hasCatalog ? openSite(context.site) : context.site;
+  nodes = withOwnPath(nodes, site, context.environment.PATH);
   const [label, isTrusted] = [file?.path ?? PROJECT_FILE_NAME, !!file || !!input.trust];
   const composed = await composeSpec({ identity, host, plan, task, nodes, label, isTrusted });
   const { agent, mainTask } = composed;
@@ -65,8 +74,6 @@ export async function prepare(input: NewInput, context: Context): Promise<Prepar
     );
   if (task !== undefined) refuseCommands(mainTask, task);
 
-  const hasCatalog = realPathIfPresent(context.site.catalog) !== undefined;
-  const site = hasCatalog ? openSite(context.site) : context.site;
   const supervisor = hasCatalog ? await checkCatalog(site, composed) : undefined;
   // Before the next check, which reads the env files that it names.
   if (file) await requireApproval(file, plan.repository, input, context);

@@ -4,16 +4,17 @@ import { recognise } from '../../../adapters/recognise.js';
 import { TenureError } from '../../../base/errors.js';
 import { canonicalSpecPath, type Site } from '../../../catalog/paths.js';
 import { findProgram } from '../../../platform/programs.js';
-import type { Supervisor } from '../../../runtime/observe/supervisor-claim.js';
+import { findSupervisor, type Supervisor } from '../../../runtime/observe/supervisor-claim.js';
 import { COMPACT_TASK_NAME } from '../../../spec/defaults.js';
-import { expand, expandPath, namesUnsetVariable } from '../../../spec/expand.js';
+import { expand, expandPath, literal, namesUnsetVariable } from '../../../spec/expand.js';
 import type { KdlNode } from '../../../spec/kdl/tree.js';
+import { kdlNode } from '../../../spec/kdl/write.js';
 import type { Agent, Task } from '../../../spec/types.js';
 import { loadForTask } from '../../../supervisor/launch/env-files.js';
 import { argvOf, asSeenBy, baseEnvironment, taskBase } from '../../../supervisor/launch/environment.js';
 import { programNodes } from '../../lifecycle/program-nodes.js';
 import type { WorktreePlan } from '../worktree-plan.js';
-import { isProgram, isTask } from './overlay.js';
+import { isProgram, isTask, overlay } from './overlay.js';
 
 export type Chooser = (programs: string[]) => Promise<string | undefined>;
 
@@ -95,8 +96,14 @@ export function refuseMissingProgram(
   if (mayCome) return;
   throw new TenureError(
     'not-found',
-    seen && findProgram(program, process.env.PATH, cwd)
-      ? `${program} is on your PATH, but not on that of the supervisor, pid ${supervisor.pid}. Give its whole path, or end that supervisor, which disturbs no task, and run this again: kill ${supervisor.pid}`
-      : `${program} ${program.includes('/') ? 'is no program that can be run' : 'is not on your PATH'}.`,
+    `${program} ${program.includes('/') ? 'is no program that can be run' : 'is not on your PATH'}.`,
   );
+}
+
+/** A supervisor that another shell has started would give the agent, and its setup, other versions of the caller's tools. */
+export function withOwnPath(nodes: KdlNode[], site: Site, searchPath: string | undefined): KdlNode[] {
+  const supervisor = findSupervisor(site);
+  const isOther = supervisor && asSeenBy(supervisor.pid, site)?.assumed?.get('PATH') !== searchPath;
+  if (!isOther || !searchPath) return nodes;
+  return overlay([kdlNode('env', [], {}, [kdlNode('PATH', [literal(searchPath)])])], nodes);
 }

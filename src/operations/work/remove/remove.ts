@@ -158,7 +158,9 @@ class Remover {
       } finally {
         row.restore = held.record.saved?.map(restoreCommand) ?? [];
       }
-      const [movedTo] = adminFolderOf(repository, path) ? [] : await checkoutsOn(held.git, held.record, branch);
+      const [movedTo] = adminFolderOf(repository, path)
+        ? []
+        : await checkoutsOn(held.git, held.record, branch);
       const isKept = !(await deleteReleased(held));
       Object.assign(row, {
         status: 'removed',

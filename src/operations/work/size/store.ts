@@ -63,3 +63,8 @@ export function updateMeasure(subject: Subject, change: (known: Measure) => Meas
   fs.rmSync(path, { force: true });
   tolerate(['ENOENT', 'ENOTEMPTY'], () => fs.rmdirSync(dirname(path)));
 }
+
+/** For a change that is known to have made the figure wrong. */
+export function forgetMeasure(site: Site, busId: string): void {
+  fs.rmSync(worktreeFile(site, busId, 'size.json'), { force: true });
+}
