@@ -1,19 +1,11 @@
 import type { LiveTerminal, Row } from '../../operations/watch/row.js';
 import type { ActionName, Actions, Decision, Notice, StateChange } from './actions.js';
 import type { AgentList } from './agent-list.js';
+import type { Dialog } from './dialog.js';
 import type { Press } from './keys.js';
 import { LineEditor } from './line-editor.js';
-import type { Pager } from './pager.js';
 import { Review } from './review.js';
 import { WorkDialogs } from './work-dialogs.js';
-
-/** What takes the keys in place of the list. It is bound to the agent that was selected when it opened. */
-export type Dialog =
-  | { kind: 'help' }
-  | { kind: 'confirm'; question: string; confirm: () => void }
-  | { kind: 'pager'; pager: Pager }
-  | { kind: 'review'; review: Review; confirm: () => void }
-  | { kind: 'edit'; editor: LineEditor; edited?: () => void; finish: (isAccepted: boolean) => void };
 
 export interface ControlsListener {
   attach: (terminal: LiveTerminal) => void;

@@ -3,7 +3,7 @@ import type { Row } from '../../operations/watch/row.js';
 import { PatchLines } from '../patch-lines.js';
 import type { Actions, Notice } from './actions.js';
 import type { Outcome } from './commands.js';
-import type { Dialog } from './controls.js';
+import type { Dialog } from './dialog.js';
 import { LineEditor } from './line-editor.js';
 import { Pager } from './pager.js';
 import { BOLD, CYAN, GREEN, RED, type Span, YELLOW } from './view/text.js';

@@ -24,7 +24,9 @@ test('--worktree makes a branch or takes one, can be repeated, and leaves nothin
   expect(await initIn(box, 'repo', '--name', 'elm', '--worktree', '--trust', '--', 'codex')).toMatchObject({
     exit: 3,
   });
-  expect(await initIn(box, 'repo', '--name', 'fir', '--worktree', 'main')).toMatchObject(failure('io'));
+  expect(await initIn(box, 'repo', '--name', 'fir', '--worktree', 'main')).toMatchObject(
+    failure('already-exists'),
+  );
   expect(await initIn(box, 'repo', '--name', 'fir', '--worktree', 'a..b')).toMatchObject(failure('usage', 2));
   expect(await initIn(box, 'home', '--worktree')).toMatchObject(failure('usage', 2));
   expect(fs.readdirSync(box.path('repo.worktrees'))).toEqual(['ash', 'oak', 'pine']);

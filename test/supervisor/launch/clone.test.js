@@ -121,6 +121,6 @@ test('a branch without a repository is an error', async () => {
   const box = sandbox();
   box.declare('pine', 'workspace "x" branch="main"', reporter(box));
   expect((await box.json(['validate'])).issues[0].message).toBe(
-    'A branch needs a repository; add git="URL".',
+    'A branch needs a repository; add git="URL" or worktree-of="repository".',
   );
 });

@@ -137,7 +137,7 @@ const PLAIN_REBASE = ['rebase.updateRefs=false', 'rebase.rebaseMerges=false', 'r
 
 /** Replays the commits from `fork` to `tip` on `onto`, in a checkout that holds no files and that git does not list. */
 export function rebase(held: HeldWorktree, fork: string, tip: string, onto: string): Promise<string> {
-  const { git, record } = held;
+  const { git } = held;
   return inScratch(held, async (folder) => {
     makeFolder(join(folder, '.git/info'));
     await detachAt(held, folder, tip);
