@@ -9,18 +9,17 @@ import { PROGRAMS, REAL, rig, running } from './support/rig.js';
 import script from './support/script.cjs';
 
 describe.each(PROGRAMS)('%s', (program) => {
-  test("the README's lines work unattended, and gc then reclaims the worktree", async () => {
+  test('a life from init to unpublish runs unattended, and gc then reclaims the worktree', async () => {
     const box = await rig(program);
-    const lines = /```sh\n(tenure init [^]*?)```/.exec(
-      fs.readFileSync(new URL('../../README.md', import.meta.url), 'utf8'),
-    )[1];
-    const check =
-      'tenure prompt pine RECALL --wait; tenure tasks --json > ../tasks.json\ntenure agent retire';
     const printed = await box.sh(
-      lines
-        .replace('-- claude', `-- ${program}`)
-        .replace('failing test', 'failing test MARK-one')
-        .replace('tenure agent retire', check),
+      `tenure init --name pine --worktree --trust -- ${program}
+      tenure up --once
+      tenure prompt pine 'fix the failing test MARK-one' --wait
+      tenure ls
+      tenure restart pine
+      tenure prompt pine RECALL --wait
+      tenure tasks --json > ../tasks.json
+      tenure agent retire pine --unpublish`,
       { cwd: box.path('repo') },
     );
     expect(printed).toMatch(
