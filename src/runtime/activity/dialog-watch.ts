@@ -101,7 +101,7 @@ export class DialogWatch {
     this.isShown = shown !== undefined;
     if (shown) return this.noteKnown(shown, reported);
     if (this.known && !isHidden) this.clear();
-    this.noteOther(screen, reported);
+    this.noteOther(screen, reported, isHidden);
   }
 
   private noteMute(): void {
@@ -158,9 +158,10 @@ export class DialogWatch {
     };
   }
 
-  private noteOther(screen: ScreenView, reported: Status): void {
+  private noteOther(screen: ScreenView, reported: Status, isBoxHidden: boolean): void {
     const isReported = reported.state === 'blocked';
-    const hasHints = (this.other?.hasHints ?? false) || showsKeyHints(screen.lines);
+    // Above an input box, such words are the conversation's.
+    const hasHints = (this.other?.hasHints ?? false) || (isBoxHidden && showsKeyHints(screen.lines));
     // Until it reports, it may only be starting.
     if (!isReported && !hasHints && !isBetweenTurns(reported.state)) return this.clear();
     const { text, isSignIn } = guessQuestion(screen);

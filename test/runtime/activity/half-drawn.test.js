@@ -47,3 +47,15 @@ test.each([
     expect(after(5000)).toEqual(['blocked', 'blocked']);
   },
 );
+
+test('words in the conversation do not pass for the dialog that Codex has reported and is yet to draw', () => {
+  const { tracker, screen, after } = watching();
+  tracker.report('state=idle');
+  screen.lines = ['• Press enter to continue', '› '];
+  screen.cursor.row = 1;
+  tracker.report('state=blocked:kind=permission');
+  after(1500);
+  expect(tracker.activity.dialog).toBeUndefined();
+  after(5000);
+  expect(tracker.activity).toMatchObject({ state: 'blocked', dialog: { options: [] } });
+});
