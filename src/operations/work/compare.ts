@@ -7,6 +7,7 @@ import type { Site } from '../../catalog/paths.js';
 import type { WorktreeRecord } from '../../catalog/worktrees.js';
 import type { Git } from '../../supervisor/worktree/git.js';
 import { untrackedWork } from '../../supervisor/worktree/untracked.js';
+import { readable } from '../gc/git/index-entries.js';
 import { renderedFor } from './find.js';
 import { forkPoint } from './fork-point.js';
 import { type PrivateGit, withPrivateIndex } from './private-index.js';
@@ -105,12 +106,7 @@ async function addUntracked(
     const input = Buffer.from(files.map((name) => `100644 ${empty}\t${name}\0`).join(''), 'latin1');
     await git.call(record.path, ['update-index', '-z', '--index-info'], { input });
   }
-  return names.filter((name) => name.endsWith('/')).map(asText);
-}
-
-/** git's paths are kept with one character for each byte, since they need not be UTF-8. */
-function asText(path: string): string {
-  return Buffer.from(path, 'latin1').toString();
+  return names.filter((name) => name.endsWith('/')).map(readable);
 }
 
 function readOutput(path: string, start: string, repositories: string[]): Comparison {
@@ -159,7 +155,7 @@ function parseList(list: string): ChangedFile[] {
       const change = CHANGES[record.charAt(record.lastIndexOf(' ') + 1)] ?? 'modified';
       const from = change === 'renamed' ? next() : null;
       const path = next();
-      files.set(path, { path: asText(path), change, from: from && asText(from), added: 0, removed: 0 });
+      files.set(path, { path: readable(path), change, from: from && readable(from), added: 0, removed: 0 });
       continue;
     }
     const [, added, removed, path] = /^(\S+)\t(\S+)\t(.*)$/s.exec(record) ?? [];

@@ -1,4 +1,3 @@
-import * as v from 'valibot';
 import { type ErrorCode, TenureError } from '../../../base/errors.js';
 import { lstatIfPresent } from '../../../base/files.js';
 import { toFailure } from '../../../base/result.js';
@@ -13,8 +12,9 @@ import { Git } from '../../../supervisor/worktree/git.js';
 import { clearHalfMade } from '../../../supervisor/worktree/provide.js';
 import { adminFolderOf, checkoutsOn } from '../../../supervisor/worktree/repository.js';
 import retire from '../../lifecycle/retire.js';
+import { AGENTS } from '../../lifecycle/switch.js';
 import { ON_WAITING, TIMEOUT } from '../../table/common-fields.js';
-import { field, required, toggle, type Values } from '../../table/fields.js';
+import { toggle, type Values } from '../../table/fields.js';
 import { type Context, defineOperation } from '../../table/operation.js';
 import { declaredWorkspace, unrecordedWorktree } from '../checkout.js';
 import { findWorker, specOf, type Worker } from '../find.js';
@@ -50,12 +50,7 @@ export interface Removal {
 }
 
 const INPUT = {
-  ids: required(
-    field(v.pipe(v.array(v.string()), v.nonEmpty(), v.readonly()), 'a list of at least one name', 'Agents', {
-      operand: '<id>...',
-      isList: true,
-    }),
-  ),
+  ids: AGENTS,
   keepWork: toggle('Leave its worktree and its branch'),
   discard: toggle('Save the work that is only there, and remove it all the same'),
   skipTeardown: toggle("Do not run the spec's teardown"),
