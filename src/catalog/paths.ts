@@ -66,6 +66,7 @@ type HostEntry =
   | 'discarded'
   | 'conversations'
   | 'prompts'
+  | 'rules'
   | 'daemons'
   | 'doubts'
   | 'containment'

@@ -7,6 +7,7 @@ import type {
   Lifecycle,
   Limits,
   Located,
+  Overnight,
   Pairs,
   PluginUse,
   Position,
@@ -47,7 +48,7 @@ export interface ParsedTask extends TaskSettings {
 }
 
 /** An `agent` node as written: no defaults, and nothing from the file's place. */
-export interface ParsedAgent extends TaskSettings {
+export interface ParsedAgent extends TaskSettings, Overnight {
   identity?: Located;
   host?: Located;
   /** The node tries to give an identity or host and fails, so its place must not stand in. */

@@ -10,7 +10,6 @@ export type IssueCode =
   | 'unknown-type'
   | 'unknown-task-kind'
   | 'unknown-node'
-  | 'unsupported-schedule'
   | 'unsupported-format'
   | 'unreadable'
   | 'dup-id'
@@ -66,6 +65,40 @@ export interface Limits {
   memoryBytes?: number;
   /** In cores. */
   cpu?: number;
+}
+
+export interface Budget {
+  /** Of input that was not cached, and of output. */
+  tokens: number;
+  /** The length of the window that ends now. Null: the agent's whole life. */
+  perMs: number | null;
+}
+
+export interface AutoContinue {
+  on: ('interrupted' | 'error' | 'limit')[];
+  /** In a row, with no turn that is done between them. */
+  attempts: number;
+  /** Before the first attempt after an API error. */
+  delayMs: number;
+}
+
+export interface Schedule {
+  cron: string;
+  prompt: string;
+  /** Null for the machine's. */
+  timezone: string | null;
+  /** A shell command. An occurrence is queued only if it exits with 0. */
+  condition: string | null;
+  at: Position;
+}
+
+/** What an agent's spec says of the time when it is left alone. */
+export interface Overnight {
+  budget?: Budget;
+  autoContinue?: AutoContinue;
+  schedules?: Schedule[];
+  stuckAfterMs?: number;
+  sleepAfterMs?: number;
 }
 
 /** A name or a path as written, before expansion. */
@@ -140,7 +173,7 @@ export interface PluginUse {
 }
 
 /** An agent whose declaration has no errors. */
-export interface Agent {
+export interface Agent extends Overnight {
   busId: string;
   host: string;
   identity: string;

@@ -10,6 +10,7 @@ import { collect, readBlock, type Vocabulary } from './block.js';
 import * as fields from './fields.js';
 import { FieldError } from './fields.js';
 import { readLimits } from './limits.js';
+import { OVERNIGHT_READERS } from './overnight.js';
 import { RENDER_NODES } from './render.js';
 import { readResource } from './resource.js';
 import { readRestart } from './restart.js';
@@ -23,6 +24,7 @@ export const AGENT_NODES: Vocabulary<ParsedAgent> = {
   foreign: ['harness', 'model', 'persona', 'permissions', 'transport', 'strategy'],
   readers: {
     ...SETTING_READERS,
+    ...OVERNIGHT_READERS,
     identity: (node, agent) => readIdPart(agent, () => (agent.identity = fields.readName(node))),
     host: (node, agent) => readIdPart(agent, () => (agent.host = fields.readName(node))),
     name: (node, agent) => (agent.name = fields.readText(node)),
@@ -54,10 +56,6 @@ export const AGENT_NODES: Vocabulary<ParsedAgent> = {
     ding(node, agent) {
       fields.checkShape(node, { example: 'ding alone' });
       agent.ding = true;
-    },
-    schedule(node) {
-      const message = 'Schedules are not supported; remove this, and use cron or a loop in an exec task.';
-      throw new FieldError(node.at, message, 'unsupported-schedule');
     },
   },
 };

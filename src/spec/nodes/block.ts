@@ -15,6 +15,8 @@ export interface Vocabulary<Target> {
   repeatable?: readonly string[];
   /** Nodes for other tools, which pass without a word. */
   foreign?: readonly string[];
+  /** Any other node is an error. */
+  isStrict?: true;
 }
 
 export function readBlock<Target>(
@@ -54,9 +56,17 @@ export function collect<T>(issues: Diagnostic[], read: () => T): T | undefined {
 }
 
 /** A near miss is an error: to ignore `retierd` would leave an agent running. */
-function describeUnknown<Target>(node: KdlNode, { readers, where }: Vocabulary<Target>): Diagnostic {
+function describeUnknown<Target>(
+  node: KdlNode,
+  { readers, where, isStrict }: Vocabulary<Target>,
+): Diagnostic {
   const intended = findIntended(node.name, Object.keys(readers));
   if (intended) return errorAt(node.at, `Unknown node ${excerpt(node.name)}; write ${intended}.`);
+  if (isStrict)
+    return errorAt(
+      node.at,
+      `${excerpt(node.name)} means nothing ${where}; write ${Object.keys(readers).join(' or ')}.`,
+    );
   const message = `${excerpt(node.name)} means nothing ${where} and is ignored; remove it, or move it to the agent's meta.`;
   return warningAt(node.at, message, 'unknown-node');
 }

@@ -11,6 +11,7 @@ import { describeDrift } from '../launch/fingerprint.js';
 import { tellOfParking } from '../mail/park-notice.js';
 import { launchTasks, reportHold, reportUnenforced, type Work } from './apply-launches.js';
 import { Outcome } from './report.js';
+import { shareRules } from './share-rules.js';
 import type { Step, Tools } from './steps.js';
 import { collect, stopLaunch, stopStray } from './wind-down.js';
 
@@ -31,6 +32,13 @@ export async function applySteps(
   };
   const unread = agent.launches.filter((launch) => isOutputUnread(tools.site, launch));
   if (unread.length > 0) for (const failure of await pickUpOutput(tools.pool, unread)) failed(null, failure);
+  try {
+    shareRules(agent);
+  } catch (error) {
+    // A launch would run without its budget.
+    failed(null, error);
+    steps = steps.filter(({ action }) => action !== 'launch');
+  }
   const isDestructive = steps.some(({ action }) => ['stop', 'stop-stray', 'collect'].includes(action));
   if (isDestructive && !specIsUnchanged(agent)) {
     outcome.rechecks.push({ kind: 'now' });

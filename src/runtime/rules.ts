@@ -1,0 +1,51 @@
+import fs from 'node:fs';
+import * as v from 'valibot';
+import { TenureError } from '../base/errors.js';
+import { replaceFile } from '../base/files.js';
+import { type Shape, StoredFormat } from '../base/json.js';
+import { ensureHostFolder, hostPath, identityOf, type Site } from '../catalog/paths.js';
+import type { Agent } from '../spec/types.js';
+
+/** What an agent's keeper must know of its spec, which may change while a launch runs. A keeper reads no KDL. */
+export type Rules = Pick<Agent, 'budget' | 'autoContinue' | 'stuckAfterMs'>;
+
+const RULES: Shape<Rules> = v.object({
+  budget: v.exactOptional(v.object({ tokens: v.number(), perMs: v.nullable(v.number()) })),
+  autoContinue: v.exactOptional(
+    v.object({
+      on: v.array(v.picklist(['interrupted', 'error', 'limit'])),
+      attempts: v.number(),
+      delayMs: v.number(),
+    }),
+  ),
+  stuckAfterMs: v.exactOptional(v.number()),
+});
+const FORMAT = new StoredFormat(1, RULES);
+
+function rulesPath(site: Site, busId: string): string {
+  return hostPath(site, 'rules', identityOf(site, busId));
+}
+
+/** Throws if they cannot be read. */
+export function readRules(site: Site, busId: string): Rules {
+  const stored = FORMAT.read(rulesPath(site, busId));
+  if (stored === 'damaged') throw new TenureError('io', `${rulesPath(site, busId)} is damaged`);
+  return stored === 'missing' ? {} : stored;
+}
+
+/** Gives whether they have changed. An agent without any has no file. */
+export function writeRules(site: Site, { busId, budget, autoContinue, stuckAfterMs }: Agent): boolean {
+  const rules: Rules = {
+    ...(budget && { budget }),
+    ...(autoContinue && { autoContinue }),
+    ...(stuckAfterMs && { stuckAfterMs }),
+  };
+  const path = rulesPath(site, busId);
+  const isStored = fs.statSync(path, { throwIfNoEntry: false }) !== undefined;
+  if (Object.keys(rules).length === 0) return isStored && (fs.rmSync(path, { force: true }), true);
+  const text = FORMAT.encode(rules);
+  if (isStored && fs.readFileSync(path, 'utf8') === text) return false;
+  ensureHostFolder(site, 'rules', 'staging');
+  replaceFile(path, text, { durable: true, stagingFolder: hostPath(site, 'staging') });
+  return true;
+}
