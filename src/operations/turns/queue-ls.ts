@@ -2,9 +2,10 @@ import type { OnNode } from '../../base/result.js';
 import { type Activity, unknownActivity } from '../../runtime/activity/activity.js';
 import { waitingIn } from '../../runtime/prompts/settling.js';
 import { type LastTurn, standingOf } from '../../runtime/prompts/standing.js';
+import { tellKeeper } from '../../supervisor/queueing.js';
 import { TASK } from '../table/common-fields.js';
 import { defineOperation } from '../table/operation.js';
-import { findPrompted, openPrompts, seeLaunches, tellKeeper } from './records.js';
+import { findPrompted, openPrompts, seeLaunches } from './records.js';
 
 export interface QueuedPrompt {
   promptId: string;

@@ -1,9 +1,10 @@
 import type { OnNode } from '../../base/result.js';
 import { refuseRootInUsersCatalog } from '../../catalog/owner.js';
 import { standingOf } from '../../runtime/prompts/standing.js';
+import { tellKeeper } from '../../supervisor/queueing.js';
 import { TASK } from '../table/common-fields.js';
 import { defineOperation } from '../table/operation.js';
-import { findPrompted, openPrompts, seeLaunches, tellKeeper } from './records.js';
+import { findPrompted, openPrompts, seeLaunches } from './records.js';
 
 export interface QueueResumed extends OnNode {
   /** `unchanged`: it was not paused, and no turn had been cut short. */

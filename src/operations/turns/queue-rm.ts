@@ -4,11 +4,12 @@ import type { OnNode } from '../../base/result.js';
 import { refuseRootInUsersCatalog } from '../../catalog/owner.js';
 import { commandFor } from '../../catalog/site.js';
 import { pausesIn, waitingIn } from '../../runtime/prompts/settling.js';
+import { tellKeeper } from '../../supervisor/queueing.js';
 import { TASK } from '../table/common-fields.js';
 import { field, toggle } from '../table/fields.js';
 import { defineOperation } from '../table/operation.js';
 import { findPrompt } from './outcome.js';
-import { findPrompted, openPrompts, tellKeeper } from './records.js';
+import { findPrompted, openPrompts } from './records.js';
 
 export interface Dequeued extends OnNode {
   status: 'removed';

@@ -2,16 +2,13 @@ import { TenureError } from '../../base/errors.js';
 import type { Declarations } from '../../catalog/declarations.js';
 import type { Site } from '../../catalog/paths.js';
 import { openSite } from '../../catalog/site.js';
-import type { Activity } from '../../runtime/activity/activity.js';
-import { type TaskAddress, type TerminalAddress, terminalIn, withTerminal } from '../../runtime/link.js';
+import { type TaskAddress, type TerminalAddress, terminalIn } from '../../runtime/link.js';
 import { discover } from '../../runtime/observe/discover.js';
 import { observe } from '../../runtime/observe/observe.js';
 import { judgeStamp, stampError } from '../../runtime/observe/stamp.js';
 import type { Seen } from '../../runtime/prompts/standing.js';
 import { PromptStore } from '../../runtime/prompts/store.js';
 import { clearSeat } from '../../supervisor/mail/succession.js';
-
-const KEEPER_ANSWERS_MS = 3000;
 
 /** A task whose prompts on the disk are its own, and none of them an earlier agent's of that name. */
 export async function findPrompted(
@@ -40,18 +37,4 @@ export function openPrompts({ site, busId, task }: TaskAddress): PromptStore {
 export async function seeLaunches({ site, busId, runtimeId }: TerminalAddress): Promise<Seen> {
   const { agents } = await observe(site, await discover(site), { busIds: [busId] });
   return { runtimeId, launches: agents.get(busId)?.launches ?? [] };
-}
-
-/** Undefined if no keeper answers. Each reads the queue at a launch, and now and then, without being told. */
-export async function tellKeeper(
-  address: TerminalAddress,
-  signal: AbortSignal,
-): Promise<Activity | undefined> {
-  try {
-    return (await withTerminal(address, (link) => link.ask('queue', {}, KEEPER_ANSWERS_MS), signal)).activity;
-  } catch (error) {
-    if (error instanceof TenureError && ['not-running', 'timeout', 'aborted'].includes(error.code))
-      return undefined;
-    throw error;
-  }
 }

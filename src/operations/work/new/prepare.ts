@@ -16,7 +16,7 @@ import { nameProblem } from '../../../spec/names.js';
 import { collisions, refuseErrors } from '../../lifecycle/admission.js';
 import type { Context } from '../../table/operation.js';
 import { isInsideAgent } from '../../turns/answer.js';
-import { refuseCommands } from '../../turns/enqueue.js';
+import { refuseCommands } from '../../../supervisor/queueing.js';
 import { checkText } from '../../turns/prompt.js';
 import { planWorktree, type WorktreePlan } from '../worktree-plan.js';
 import { requireApproval } from './approval.js';
