@@ -184,6 +184,9 @@ export interface Adapter {
   /** The calls that its subagents have made since then and not yet begun, which its own transcript lacks. `ids` are of those that it names. */
   callsOfHelpers?(transcript: string, sinceMs: number, ids: string[]): ToolCall[];
 
+  /** The timers and jobs inside the program that neither its reports nor its screen show. Throws if it cannot tell. */
+  unseenWork(launch: { transcripts: string[]; folders: string[]; launchedAtMs: number }): string[];
+
   screen: ScreenRules;
   /** Stops the subagents that work in the background. */
   stopHelpersKeys?: string[];

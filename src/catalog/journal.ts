@@ -19,6 +19,8 @@ export type EventType =
   | 'signal'
   | 'hold'
   | 'park'
+  | 'sleep'
+  | 'wake'
   | 'limit'
   | 'activity'
   | 'turn'

@@ -77,6 +77,7 @@ type HostEntry =
   | 'notified.json'
   | 'outbox'
   | 'hooks'
+  | 'help'
   | 'bin'
   | 'cluster.json'
   | 'journal.jsonl'
@@ -93,6 +94,10 @@ export function pipePath(site: Site, tag: string): string {
 
 export function lastViewerPath(site: Site, runtimeId: string): string {
   return hostPath(site, 'terminals', `${runtimeId}.json`);
+}
+
+export function lastLookPath(site: Site, runtimeId: string): string {
+  return hostPath(site, 'terminals', `${runtimeId}.last`);
 }
 
 /** A whole bus id may be too long for a file name, so an agent's files go by this. */

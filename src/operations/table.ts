@@ -14,6 +14,7 @@ export const attach = entry('attach', () => import('./terminal/attach.js'));
 export const logs = entry('logs', () => import('./logs/logs.js'));
 export const stop = entry('stop', () => import('./lifecycle/stop.js'));
 export const start = entry('start', () => import('./lifecycle/start.js'));
+export const sleep = entry('sleep', () => import('./sleep/sleep.js'));
 export const restart = entry('restart', () => import('./restart/restart.js'));
 
 heading('Talk to an agent');

@@ -15,6 +15,7 @@ import { discover } from './observe/discover.js';
 import { findTask, taskNotFound } from './observe/lookup.js';
 import { judgeStamp, stampError } from './observe/stamp.js';
 import { readRecords } from './record-store.js';
+import { wasPutToSleep } from './sleep/sleeping.js';
 
 export const ANSWER_PATIENCE_MS = 15_000;
 
@@ -56,6 +57,11 @@ function notRunning({ site, runtimeId }: TerminalAddress, cause: string): Tenure
   );
 }
 
+/** Whether a terminal could not be reached because its task sleeps, or is about to. */
+export function isSleepError(error: unknown): boolean {
+  return error instanceof TenureError && error.details.isAsleep === true;
+}
+
 /** A connection to the keeper that holds a task's terminal. */
 export class TerminalLink {
   readonly client: KeeperClient;
@@ -71,6 +77,8 @@ export class TerminalLink {
     const [record] = records;
     const problem = record ? record.problem : obstacles[0];
     if (problem) throw new TenureError('runtime-unknown', problem.message);
+    if (record && wasPutToSleep(record))
+      throw new TenureError('not-running', `${runtimeId} is asleep.`, { isAsleep: true });
     if (record?.claim?.kind !== 'pty' || record.exited) throw notRunning(address, 'it is not running');
     this.tag = record.tag;
     this.client = KeeperClient.connect(site, 'pty', record.claim.keeperTag);
@@ -108,6 +116,8 @@ export class TerminalLink {
       if (!(error instanceof Refused)) throw error;
       this.mayHaveActed = false;
       if (error.refusal.code === 'not-running') throw notRunning(this.address, error.message);
+      if (error.refusal.code === 'falling-asleep')
+        throw new TenureError('not-running', `${runtimeId} is falling asleep.`, { isAsleep: true });
       const code = error.refusal.code === 'usage' ? 'usage' : 'io';
       throw new TenureError(code, `${runtimeId} did not take that: ${error.message}.`);
     }

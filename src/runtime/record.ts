@@ -62,6 +62,8 @@ export const ORDERED_CLAIM = v.object({
   envFiles: v.optional(v.array(ENV_FILE_SEAL)),
   limits: v.optional(LAUNCH_LIMITS),
   render: v.optional(RENDER_SEAL),
+  /** The tag of the launch from whose sleep it wakes. */
+  wokenFrom: v.optional(v.string()),
 });
 
 /** `at` is ISO 8601 on every line. */
@@ -93,8 +95,8 @@ const STARTED = v.object({
   forkCount: v.nullable(v.number()),
 });
 
-/** Only an `ordered` stop is followed by a restart that is not counted as an attempt. */
-export type StopReason = 'ordered' | 'leftovers' | 'terminal-lost' | 'memory-limit';
+/** The launch after an `ordered` stop, or after `sleep`, is not counted as an attempt. */
+export type StopReason = 'ordered' | 'leftovers' | 'terminal-lost' | 'memory-limit' | 'sleep';
 
 const STOPPING = v.object({
   type: v.literal('stopping'),
@@ -132,7 +134,10 @@ const PICKED_UP = v.object({
   after: v.string(),
 });
 
-const LINE = byType([CLAIMED, STARTED, STOPPING, EXITED, SHUTDOWN, PICKED_UP]);
+/** Someone needs the task that was put to sleep. */
+const WANTED = v.object({ type: v.literal('wanted'), at: v.string() });
+
+const LINE = byType([CLAIMED, STARTED, STOPPING, EXITED, SHUTDOWN, PICKED_UP, WANTED]);
 
 export type ClaimedLine = v.InferOutput<typeof CLAIMED>;
 export type StartedLine = v.InferOutput<typeof STARTED>;
@@ -149,6 +154,7 @@ export interface RecordContent {
   exited: ExitedLine | null;
   /** The tag of the keeper that reads its output. */
   readerTag: string | null;
+  isWanted?: true;
 }
 
 export interface LaunchRecord extends RecordContent {
@@ -181,6 +187,7 @@ export function parseRecord(text: string, path: string): RecordContent {
     else if (line.type === 'exited') record.exited ??= line;
     else if (line.type === 'shutdown') record.exited &&= { ...record.exited, isAtShutdown: true };
     else if (line.type === 'stopping') record.stopping.push(line);
+    else if (line.type === 'wanted') record.isWanted = true;
     else if (line.after === record.readerTag) record.readerTag = line.keeperTag;
     record.readerTag ??= record.claim?.keeperTag ?? null;
   }

@@ -21,6 +21,7 @@ import { MemoryWatch } from './memory-watch.js';
 import { Presences } from './presences.js';
 import { Reconciler } from './reconcile/reconciler.js';
 import type { Change } from './reconcile/report.js';
+import { Sleepers } from './sleep/sleepers.js';
 import { WatchedSpecs } from './watched-specs.js';
 
 const RETRY_PASS_MS = 1000;
@@ -81,6 +82,7 @@ export class Resident {
     const exitPoller = new ExitPoller((busId) => reconciler.check(busId));
     const memoryWatch = new MemoryWatch(site, (busId) => reconciler.check(busId), onChange);
     const presences = new Presences();
+    const sleepers = new Sleepers((busId) => reconciler.check(busId), onChange);
     const reconciler: Reconciler = new Reconciler(site, {
       selection,
       declarations,
@@ -88,6 +90,7 @@ export class Resident {
       schedule(result) {
         const { agent, rechecks, unwatched } = result;
         presences.set(result);
+        sleepers.set(result);
         onAgent?.(result.declarations, agent.busId);
         exitPoller.set(agent.busId, unwatched);
         memoryWatch.set(agent);
@@ -96,7 +99,7 @@ export class Resident {
       // Else mail that comes as soon as a task runs would pass for mail from before its launch.
       beforeSteps: (current, busId) => onAgent?.(current, busId),
       overMemory: (busId) => memoryWatch.chosenOf(busId),
-      beforeFullPass: () => this.holdHost(reconciler, selection),
+      beforeFullPass: () => this.holdHost(reconciler, selection, sleepers),
       afterFullPass: (table) => this.tidyUp(table),
       onChange,
       onFailure: (error) => this.retryPass(reconciler, error),
@@ -109,6 +112,7 @@ export class Resident {
     if (!signal.aborted) await Promise.race([once(signal, 'abort'), once(this.replaced.signal, 'abort')]);
     clearInterval(rescan);
     this.checkEverything = () => undefined;
+    await sleepers.close();
     await reconciler.close();
     exitPoller.close();
     memoryWatch.close();
@@ -124,7 +128,7 @@ export class Resident {
   }
 
   /** Something like `git clean` may have removed the host's folder, with the stamp, the claim and the watches. */
-  private holdHost(reconciler: Reconciler, selection: Selection): void {
+  private holdHost(reconciler: Reconciler, selection: Selection, sleepers: Sleepers): void {
     const { site, hostWatches } = this;
     if (!fs.statSync(hostPath(site, 'stamp.json'), { throwIfNoEntry: false })) {
       prepareHost(site, false);
@@ -134,9 +138,12 @@ export class Resident {
       reconciler.checkSpecs();
     }
     claimSupervision(site, selection, 'renew');
-    hostWatches.watch(hostPath(site, 'tasks'), (runtimeId) =>
-      runtimeId === null ? reconciler.checkEverything() : this.noteRecordEvent(reconciler, runtimeId),
-    );
+    hostWatches.watch(hostPath(site, 'tasks'), (runtimeId) => {
+      if (runtimeId === null) reconciler.checkEverything();
+      // Someone waits for it to wake.
+      else if (sleepers.isAsleep(runtimeId)) reconciler.checkRuntimeId(runtimeId);
+      else this.noteRecordEvent(reconciler, runtimeId);
+    });
     hostWatches.watch(hostPath(site, 'keepers'), (name) => {
       const keeperTag = parseSocketName(name ?? '')?.keeperTag;
       if (keeperTag !== undefined) reconciler.keeperAppeared(keeperTag);

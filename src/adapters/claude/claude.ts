@@ -9,6 +9,7 @@ import { hooks } from './hooks.js';
 import { carriedSettings, firstPrompt, relaunch } from './relaunch.js';
 import { findUndone } from './rewinds.js';
 import { screen } from './screen.js';
+import { unseenWork } from './timers.js';
 import { callsOfHelpers, readTranscriptLine } from './transcript.js';
 
 const HOME_VARIABLE = 'CLAUDE_CONFIG_DIR';
@@ -83,6 +84,7 @@ export const claude: Adapter = {
   readTranscriptLine,
   callsOfHelpers,
 
+  unseenWork,
   screen,
   stopHelpersKeys: ['ctrl-x', 'ctrl-k', 'ctrl-x', 'ctrl-k'],
   toPastes(text) {

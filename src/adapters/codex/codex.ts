@@ -17,6 +17,7 @@ import {
 import { hooks } from './hooks.js';
 import { carriedSettings, firstPrompt, relaunch } from './relaunch.js';
 import { screen } from './screen.js';
+import { unseenWork } from './scripts.js';
 import { readTranscriptLine } from './transcript.js';
 
 const HOME_VARIABLE = 'CODEX_HOME';
@@ -86,6 +87,7 @@ export const codex: Adapter = {
     return base ? { id: base.thread_id, bytes: base.end_byte_offset } : undefined;
   },
 
+  unseenWork,
   screen,
   toPastes: (text) => [text],
   hasOnlyExactCommands: true,

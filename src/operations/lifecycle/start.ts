@@ -6,6 +6,7 @@ import { writeHistory } from '../../runtime/observe/history.js';
 import { historyOf, type ObservedAgent } from '../../runtime/observe/observation.js';
 import type { TaskState } from '../../runtime/observe/proof.js';
 import { prepareHost, refuseToSuperviseFromInside } from '../../runtime/observe/start-up.js';
+import { askToWake } from '../../runtime/sleep/sleeping.js';
 import type { DesiredState } from '../../spec/types.js';
 import { findSubject, observeAgent } from '../restart/relaunch.js';
 import { LOCK_TIMEOUT } from '../table/common-fields.js';
@@ -50,6 +51,7 @@ async function startAgent(
   const was = declaration.agent?.desiredState ?? 'running';
   try {
     const subject = await findSubject(reader, busId);
+    for (const runtimeId of subject.runtimeIds) askToWake({ site, runtimeId }, 'start');
     const { tasks, ranAlready } = await awaitStart(subject, before, options);
     const status = ranAlready && !edit.changed ? 'running' : 'started';
     return { busId, status, was, tasks, supervised: isSupervised(site, busId, subject.runtimeIds) };

@@ -3,6 +3,8 @@ import { formatDuration } from '../../base/units.js';
 import { commandFor } from '../../catalog/site.js';
 import { describeActivity } from '../../runtime/activity/activity.js';
 import type { SpecReader } from '../../runtime/observe/discover.js';
+import { sleepingRecord } from '../../runtime/sleep/sleeping.js';
+import type { Task } from '../../spec/types.js';
 import { finishedTasks, mayFinish } from '../../supervisor/reconcile/finished.js';
 import { awaitComeBack, blockedTasks, observeSubject } from './come-back.js';
 import { findSubject, narrowSubject, prepareRestart, type Subject } from './relaunch.js';
@@ -132,7 +134,8 @@ export class Restarter implements Fleet<Target> {
   private async finishedIn(subject: Subject): Promise<string[]> {
     const { names, drifted } = this.options;
     const { agent } = subject.specStatus;
-    if ((names.length > 0 && !drifted) || !subject.tasks.some((task) => mayFinish(agent, task))) return [];
+    const mayBeLeft = (task: Task): boolean => mayFinish(agent, task) || !!sleepingRecord({ site: subject.site, runtimeId: task.runtimeId });
+    if ((names.length > 0 && !drifted) || !subject.tasks.some(mayBeLeft)) return [];
     return finishedTasks(await observeSubject(subject)).filter((id) => subject.runtimeIds.includes(id));
   }
 

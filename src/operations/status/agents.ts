@@ -177,7 +177,7 @@ export function declaredFields(agent: Agent | null | undefined): Declared {
 }
 
 function problemsOf({ runtimeId, hold, driftReason, runtime }: TaskRow): Problem[] {
-  const problems: Problem[] = hold ? [hold] : [];
+  const problems: Problem[] = hold && hold.code !== 'asleep' ? [hold] : [];
   if (driftReason !== null) problems.push({ code: 'drift', message: driftReason });
   if (runtime.state === 'stray' && !hold)
     problems.push({ code: 'stray', message: `pid ${runtime.pids.join(', ')} has no record` });

@@ -18,14 +18,14 @@ export const IN_NEED = [
   'down',
 ] as const;
 const UNDER_WAY = ['done', 'working', 'idle', 'running', 'setting-up', 'starting', 'stopping'] as const;
-const AT_REST = ['stopped', 'suspended', 'retired'] as const;
+const AT_REST = ['asleep', 'stopped', 'suspended', 'retired'] as const;
 
 export type State =
   (typeof IN_NEED)[number] | (typeof UNDER_WAY)[number] | 'unknown' | (typeof AT_REST)[number];
 /** Those that most need a person come first. */
 export const STATES: State[] = [...IN_NEED, ...UNDER_WAY, 'unknown', ...AT_REST];
 
-export type ActualState = 'running' | 'partial' | 'stopping' | 'stopped' | 'unknown';
+export type ActualState = 'running' | 'partial' | 'asleep' | 'stopping' | 'stopped' | 'unknown';
 
 export interface Problem {
   code: string;
@@ -82,12 +82,18 @@ export function needsPerson({ state }: { state: State }): boolean {
 
 /** The state that `ls`, `top` and `agent show` give. `activity` is that of the terminal which most needs a person. */
 export function stateOf(facts: Facts, activity?: Activity, isSupervised = false): AgentState {
-  return { ...judge(facts, activity, isSupervised), actualState: actualStateOf(facts) };
+  return { ...judge(facts, activity, isSupervised), actualState: actualStateOf(facts, activity) };
 }
 
-function actualStateOf({ doubt, tasks }: Facts): ActualState {
+/** Its other tasks run on meanwhile. If one of them reports a state, that says more. */
+function sleeps(tasks: TaskRow[], activity: Activity | undefined): boolean {
+  return tasks.some(({ hold }) => hold?.code === 'asleep') && (activity?.state ?? 'unknown') === 'unknown';
+}
+
+function actualStateOf({ doubt, tasks }: Facts, activity: Activity | undefined): ActualState {
   const states = tasks.map(({ runtime }) => runtime.state);
   if (doubt !== null || states.includes('unknown')) return 'unknown';
+  if (sleeps(tasks, activity)) return 'asleep';
   if (states.includes('running')) return states.every((state) => state === 'running') ? 'running' : 'partial';
   if (states.includes('stopping')) return 'stopping';
   return tasks.some(({ runtime }) => runtime.pids.length > 0) ? 'partial' : 'stopped';
@@ -114,7 +120,7 @@ function judge(facts: Facts, activity: Activity | undefined, isSupervised: boole
   const lastExit = due?.lastExit ? describeExit(due.lastExit) : '';
   if (due && !isSupervised)
     return { state: 'down', note: `${lastExit && `${lastExit}; `}no supervisor will launch it` };
-  if (taskIn('running')) return judgeRunning(facts, activity);
+  if (taskIn('running') || sleeps(tasks, activity)) return judgeRunning(facts, activity);
   if (due || taskIn('starting')) return { state: 'starting', note: lastExit };
   const left = tasks.flatMap(({ runtime }) => runtime.pids);
   if (left.length > 0) return { state: 'running', note: `it has exited, but left pid ${left.join(', ')}` };
@@ -165,5 +171,5 @@ function judgeRunning({ desiredState, tasks, limitProblems, turns }: Facts, acti
     .join('; ');
   return activity && activity.state !== 'unknown'
     ? { state: activity.state, since: activity.since, note }
-    : { state: 'running', note };
+    : { state: sleeps(tasks, activity) ? 'asleep' : 'running', note };
 }

@@ -3,8 +3,9 @@ import { asResult, type Failure, type OnNode } from '../../base/result.js';
 import { atMost, pollDelayMs, throwIfAborted } from '../../base/time.js';
 import { callerTag } from '../../platform/tags.js';
 import { describeExit } from '../../runtime/exit.js';
-import { findTerminal, type TerminalAddress, type TerminalLink, withTerminal } from '../../runtime/link.js';
+import { findTerminal, type TerminalAddress, type TerminalLink } from '../../runtime/link.js';
 import { discover } from '../../runtime/observe/discover.js';
+import { withWokenTerminal } from '../sleep/wake.js';
 import { TASK, USER_TERMINAL } from '../table/common-fields.js';
 import { toggle, type Values } from '../table/fields.js';
 import { type Context, defineOperation } from '../table/operation.js';
@@ -13,6 +14,8 @@ import { UserTerminal } from './user-terminal.js';
 import { type Ending, type Viewing, viewLaunch } from './view.js';
 
 const READ_SPECS_EVERY_MS = 1000;
+// The caller's signal detaches, which is no failure.
+const NEVER = new AbortController().signal;
 
 const INPUT = {
   task: TASK,
@@ -64,7 +67,7 @@ export function attach(
     };
 
     await terminal.open();
-    const viewOnce = (): Promise<Ending> => withTerminal(address, view);
+    const viewOnce = (): Promise<Ending> => withWokenTerminal(address, 'attach', view, NEVER);
     const ending = await (options.follow ? follow(address, viewing, viewOnce) : viewOnce()).finally(() =>
       terminal.close(),
     );

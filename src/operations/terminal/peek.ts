@@ -2,8 +2,9 @@ import { TenureError } from '../../base/errors.js';
 import type { OnNode } from '../../base/result.js';
 import { pollDelayMs, sleep } from '../../base/time.js';
 import { formatDuration } from '../../base/units.js';
-import { ANSWER_PATIENCE_MS, findTerminal, withTerminal } from '../../runtime/link.js';
+import { ANSWER_PATIENCE_MS, findTerminal, isSleepError, withTerminal } from '../../runtime/link.js';
 import { columnsOf } from '../../runtime/screen/characters.js';
+import { readLastLook } from '../../runtime/sleep/last-look.js';
 import { DEFAULT_WAIT_MS } from '../lifecycle/drain.js';
 import { TASK, TIMEOUT } from '../table/common-fields.js';
 import { count, text } from '../table/fields.js';
@@ -42,13 +43,13 @@ export default defineOperation({
       const isLastTry = performance.now() - startMs >= timeoutMs;
       try {
         const patienceMs = Math.min(Math.max(timeoutMs, LEAST_PATIENCE_MS), ANSWER_PATIENCE_MS);
-        const { columns, rows, ...shown } = await withTerminal(
+        const { columns, rows, ...shown } = readLastLook(address)?.screen ?? await withTerminal(
           address,
           (link) =>
             link.ask('peek', { scrollback: count && Math.min(count, Number.MAX_SAFE_INTEGER) }, patienceMs),
           signal,
         );
-        const all = [...shown.scrollback, ...shown.lines];
+        const all = [...(count === undefined ? [] : shown.scrollback), ...shown.lines];
         const used = all.slice(0, all.findLastIndex(Boolean) + 1);
         const lines = used.slice(count === undefined ? 0 : Math.max(0, used.length - count));
         text = lines.join('\n');
@@ -60,6 +61,7 @@ export default defineOperation({
           return { status: 'ok', runtimeId, columns, rows, text };
       } catch (error) {
         const mayStartYet = error instanceof TenureError && error.code === 'not-running';
+        if (isSleepError(error)) continue;
         if (!mayStartYet || waitFor === undefined || isLastTry) throw error;
       }
       if (isLastTry) {

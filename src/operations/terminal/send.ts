@@ -2,12 +2,15 @@ import { isUtf8 } from 'node:buffer';
 import * as v from 'valibot';
 import { TenureError } from '../../base/errors.js';
 import type { OnNode } from '../../base/result.js';
+import { pollDelayMs, sleep } from '../../base/time.js';
 import { describeActivity } from '../../runtime/activity/activity.js';
 import type { Reply, TerminalInput } from '../../runtime/keeper/protocol.js';
-import { ANSWER_PATIENCE_MS, findTerminal, type TerminalLink, withTerminal } from '../../runtime/link.js';
+import { ANSWER_PATIENCE_MS, findTerminal, type TerminalLink } from '../../runtime/link.js';
 import { MOST_QUEUED_BYTES } from '../../runtime/pty/input-queue.js';
 import { encodeKey, KEY_NAMES } from '../../runtime/pty/keys.js';
 import { AFTER_KEY_MS } from '../../runtime/pty/typing.js';
+import { DEFAULT_WAIT_MS } from '../lifecycle/drain.js';
+import { withWokenTerminal } from '../sleep/wake.js';
 import { TASK } from '../table/common-fields.js';
 import { field, list, text, toggle } from '../table/fields.js';
 import { defineOperation } from '../table/operation.js';
@@ -35,6 +38,16 @@ function toInput(text: string | Uint8Array, isPaste: boolean): TerminalInput {
       'A paste must be UTF-8 text. Without --paste, any bytes are sent as they are.',
     );
   return { bytes: given.toString('base64') };
+}
+
+/** A program that is starting drops keys. */
+async function awaitReport(link: TerminalLink, signal: AbortSignal): Promise<void> {
+  const startMs = performance.now();
+  while ((await link.ask('queue', {})).activity.state === 'unknown') {
+    if (performance.now() - startMs > DEFAULT_WAIT_MS)
+      throw new TenureError('timeout', 'It was woken, but has not become ready. Nothing was typed.');
+    await sleep(pollDelayMs(performance.now() - startMs), signal);
+  }
 }
 
 export default defineOperation({
@@ -69,13 +82,15 @@ export default defineOperation({
     const address = await findTerminal(site, task);
     const { runtimeId } = address;
     let used: TerminalLink | undefined;
-    const type = (link: TerminalLink): Promise<Reply<'send'>> =>
-      (used = link).ask(
+    const type = async (link: TerminalLink, wasAsleep: boolean): Promise<Reply<'send'>> => {
+      if (wasAsleep) await awaitReport(link, signal);
+      return (used = link).ask(
         'send',
         { input: inputs, isPaced: true },
         ANSWER_PATIENCE_MS + inputs.length * AFTER_KEY_MS,
       );
-    const { activity, isWaiting, bytes } = await withTerminal(address, type, signal).catch((error) => {
+    };
+    const { activity, isWaiting, bytes } = await withWokenTerminal(address, 'send', type, signal).catch((error) => {
       if (!signal.aborted || !used?.mayHaveActed) throw error;
       throw new TenureError(
         'aborted',

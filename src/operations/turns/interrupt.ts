@@ -4,6 +4,7 @@ import { formatDuration } from '../../base/units.js';
 import { commandFor } from '../../catalog/site.js';
 import type { Activity } from '../../runtime/activity/activity.js';
 import { findTerminal, withTerminal } from '../../runtime/link.js';
+import { readLastLook } from '../../runtime/sleep/last-look.js';
 import { TASK, TIMEOUT } from '../table/common-fields.js';
 import { defineOperation } from '../table/operation.js';
 import { Deadline } from './deadline.js';
@@ -35,6 +36,9 @@ export default defineOperation({
     const deadline = new Deadline(signal, timeoutMs);
     const address = await findTerminal(site, id);
     const { busId, runtimeId } = address;
+    const asleep = readLastLook(address);
+    if (asleep)
+      return { status: 'unchanged', busId, runtimeId, promptId: null, background: [], hasDraft: false, activity: asleep.activity };
     const { outcome, activity, promptId, hasDraft } = await withTerminal(
       address,
       (link) => link.ask('interrupt', { deadlineMs: deadline.forKeeper }, deadline.patienceMs),

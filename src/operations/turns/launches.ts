@@ -6,6 +6,7 @@ import { discover } from '../../runtime/observe/discover.js';
 import { observe } from '../../runtime/observe/observe.js';
 import { isSelected } from '../../runtime/observe/selection.js';
 import { findSupervisor } from '../../runtime/observe/supervisor-claim.js';
+import { wasPutToSleep } from '../../runtime/sleep/sleeping.js';
 import { taskRows } from '../status/task-rows.js';
 
 const CHECK_EVERY_MS = 150;
@@ -42,6 +43,7 @@ async function whyNoLaunchComes({ site, busId, runtimeId }: TerminalAddress): Pr
       keeper === 'alive' &&
       record.stopping.length > 0,
   );
+  if (row?.hold?.code === 'asleep') return undefined;
   const hold = row?.hold?.code === 'restart-delay' || row?.hold?.code === 'setting-up' ? null : row?.hold;
   // With no supervisor, `restart` stops the task and then launches it, and leaves no other sign of that.
   const mayBeRestarting =
@@ -49,7 +51,7 @@ async function whyNoLaunchComes({ site, busId, runtimeId }: TerminalAddress): Pr
     isExitUnwritten ||
     (Date.now() - Date.parse(row?.lastExit?.at ?? '') < RELAUNCH_WITHIN_MS &&
       agent?.launches.every(
-        ({ record }) => record.runtimeId !== runtimeId || record.stopping[0]?.reason === 'ordered',
+        ({ record }) => record.runtimeId !== runtimeId || record.stopping[0]?.reason === 'ordered' || wasPutToSleep(record),
       ));
   if (hasKeeper || (row?.desiredState === 'running' && (isSupervised || mayBeRestarting) && !hold))
     return undefined;

@@ -10,6 +10,7 @@ import {
   withTerminal,
 } from '../../runtime/link.js';
 import { newPromptId } from '../../runtime/prompts/store.js';
+import { wake } from '../sleep/wake.js';
 import { OPEN_TIMEOUT, TASK } from '../table/common-fields.js';
 import { operand, required, toggle, type Values } from '../table/fields.js';
 import { type Context, defineOperation } from '../table/operation.js';
@@ -134,7 +135,7 @@ export async function give(
       if (isRecorded) break;
       Object.assign(progress, { typed: false, promptId: null });
     }
-    await awaitNextLaunch(address, deadline.signal);
+    if (!(await wake(address, 'a prompt', deadline.signal))) await awaitNextLaunch(address, deadline.signal);
     if (deadline.leftMs === 0)
       throw new TenureError(
         'timeout',

@@ -14,6 +14,7 @@ import {
 } from '../../runtime/activity/activity.js';
 import { type TerminalAddress, terminalIn, TerminalLink, withTerminal } from '../../runtime/link.js';
 import { discover } from '../../runtime/observe/discover.js';
+import { readLastLook } from '../../runtime/sleep/last-look.js';
 import { OPEN_TIMEOUT, TASKS } from '../table/common-fields.js';
 import { field, text, toggle, type Values } from '../table/fields.js';
 import { type Context, defineOperation } from '../table/operation.js';
@@ -137,8 +138,8 @@ class StateFollower {
         if (!isNotRunning(error)) throw error;
       }
       throwIfAborted(this.signal);
-      // Activity ends with the launch.
-      if (this.hear(unknownActivity())) return;
+      // Activity ends with the launch, but for one that sleeps.
+      if (this.hear(readLastLook(this.address)?.activity ?? unknownActivity())) return;
       await awaitNextLaunch(this.address, this.signal);
     }
   }

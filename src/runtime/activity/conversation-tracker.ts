@@ -58,6 +58,20 @@ export class ConversationTracker {
     });
   }
 
+  get ownerPid(): number | undefined {
+    return this.owner?.pid;
+  }
+
+  get transcriptsSeen(): string[] {
+    const paths = [...this.seen.values()].flatMap(({ transcript }) => transcript ?? []);
+    return paths.filter((path) => fs.statSync(path, { throwIfNoEntry: false }));
+  }
+
+  /** As of the last check. */
+  get hasSideChat(): boolean {
+    return this.open.some(({ id }) => this.sideChats.has(id));
+  }
+
   checkSoon(): void {
     this.timers.forEach(clearTimeout);
     this.timers = this.isClosed ? [] : CHECK_AGAIN_AFTER_MS.map((ms) => setTimeout(() => this.check(), ms));

@@ -8,6 +8,7 @@ import type { Client } from '../keeper/serve.js';
 import type { Activity } from './activity.js';
 import { Answerer } from './answerer.js';
 import { ConversationTracker } from './conversation-tracker.js';
+import { Dozing } from './dozing.js';
 import { interrupt } from './interrupter.js';
 import { keepBoxClear } from './own-text.js';
 import { type Job, PromptLine } from './prompt-line.js';
@@ -27,6 +28,7 @@ const MOST_FAILURE_CHARACTERS = 300;
 /** The program on one terminal, as something that works in turns: its activity, conversation and prompts. */
 export class WatchedProgram {
   readonly tracker: ActivityTracker;
+  readonly dozing: Dozing;
   private readonly conversations: ConversationTracker | undefined;
   private readonly line = new PromptLine();
   private readonly turns: Turns;
@@ -38,7 +40,7 @@ export class WatchedProgram {
 
   constructor(
     private readonly plan: SpawnPlan,
-    private readonly terminal: PromptTarget & { view(): ScreenView; pid(): number },
+    private readonly terminal: PromptTarget & { view(): ScreenView; pid(): number; lastViewedAtMs(): number | null },
   ) {
     const adapter = plan.claim.adapter ? ADAPTERS[plan.claim.adapter.name] : undefined;
     this.tracker = new ActivityTracker(
@@ -53,6 +55,7 @@ export class WatchedProgram {
     this.typist = new Typist(terminal, tracker, line);
     this.prompter = new Prompter(terminal, tracker, this.turns, line);
     this.queue = new QueueRunner(plan.runtimeId, tracker, this.turns, this.prompter, line);
+    this.dozing = new Dozing(plan, tracker, this.turns, this.prompter, this.conversations, () => terminal.lastViewedAtMs());
     keepBoxClear(terminal, tracker, this.turns, this.typist);
     this.turns.on('verdict', () => line.wake());
     tracker.on('change', (activity) => {
@@ -72,6 +75,7 @@ export class WatchedProgram {
 
   /** Throws if people and `send` may not type now. */
   admitKeys(): void {
+    this.dozing.admit();
     if (this.prompter.isReservedForRestart)
       throw new Refused({ code: 'not-reading', message: 'it is being restarted or merged' });
   }
@@ -102,6 +106,10 @@ export class WatchedProgram {
 
   reserve(client: Client, request: RequestBody<'reserve'>): Promise<Reply<'reserve'>> {
     return this.prompter.reserve(client, jobOf(client, request), request);
+  }
+
+  doze(client: Client, request: RequestBody<'doze'>): Promise<Reply<'doze'>> {
+    return this.dozing.doze(client, jobOf(client, request));
   }
 
   outcome(client: Client, request: RequestBody<'outcome'>): Promise<Reply<'outcome'>> {

@@ -102,12 +102,14 @@ export class Prompter {
     sender: object,
     job: Job,
     { isForPrompt = false, sparesDraft = false }: Pick<RequestBody<'reserve'>, 'isForPrompt' | 'sparesDraft'>,
+    mayRelease = (): boolean => true,
   ): Promise<Reply<'reserve'>> {
     const { tracker, turns } = this;
     const place = this.reservation?.sender === sender ? undefined : this.line.join();
     const keep = (): void => {
       if (!place) return void this.reservation?.timer.refresh();
       const release = (): void => {
+        if (!mayRelease()) return;
         clearTimeout(timer);
         if (this.reservation?.sender === sender) this.reservation = undefined;
         place.letNextIn();

@@ -51,6 +51,7 @@ export const CAPABILITIES = {
     'queue',
     'answer',
     'interrupt',
+    'doze',
   ],
 } as const satisfies Record<TaskKind, readonly string[]>;
 
@@ -154,6 +155,8 @@ const REQUESTS = [
     deadlineMs: v.nullable(v.number()),
   }),
   request('interrupt', { tag: v.string(), deadlineMs: v.nullable(v.number()) }),
+  // Asks what keeps the program from sleep. If nothing does and it `holds`, it then lets nobody in, as `reserve` does.
+  request('doze', { tag: v.string(), leastIdleMs: v.number(), holds: v.boolean(), deadlineMs: v.nullable(v.number()) }),
   // Waits in line like a prompt, and then keeps later prompts back until the sender has gone.
   // `isForPrompt`: the sender will use the place for a prompt. Else it is for a restart or a merge, and keys are refused too.
   // `sparesDraft`: the sender does no harm to unsent text in the input box.
@@ -216,6 +219,16 @@ export const REPLIES = {
     promptId: v.nullable(v.string()),
     hasDraft: v.boolean(),
   }),
+  doze: v.object({
+    obstacle: v.nullable(v.string()),
+    /** Null if it is not idle. */
+    idleMs: v.nullable(v.number()),
+    activity: ACTIVITY,
+    /** Of the process that has the conversation. */
+    programPid: v.nullable(v.number()),
+    /** All that this launch has had open. */
+    transcripts: v.array(v.string()),
+  }),
   reserve: v.object({
     outcome: v.picklist(['reserved', 'blocked', 'silent', 'ended', 'timeout']),
     message: v.nullable(v.string()),
@@ -240,7 +253,7 @@ export const CLIENT_MESSAGE = byType([
 ]);
 
 const REFUSAL = v.object({
-  code: openChoice<'not-running' | 'not-reading' | 'unsupported' | 'usage' | 'failed'>(),
+  code: openChoice<'not-running' | 'falling-asleep' | 'not-reading' | 'unsupported' | 'usage' | 'failed'>(),
   message: v.string(),
 });
 

@@ -3,7 +3,7 @@ import * as v from 'valibot';
 import { ifPresent, messageOf } from '../../base/errors.js';
 import { listFolder, replaceFile } from '../../base/files.js';
 import { openChoice, StoredFormat } from '../../base/json.js';
-import { hostPath, lastViewerPath, type Site } from '../../catalog/paths.js';
+import { hostPath, lastLookPath, lastViewerPath, type Site } from '../../catalog/paths.js';
 import { EXIT_CAUSE, EXIT_FIELDS, type ExplainedExit } from '../exit.js';
 import type { Launch } from '../judge.js';
 import type { HoldCode } from './hold.js';
@@ -80,6 +80,7 @@ export function writeHistory(site: Site, runtimeId: string, history: History): v
 /** For a task that will not be launched again. */
 export function removeHistory(site: Site, runtimeId: string): void {
   ifPresent(() => fs.unlinkSync(lastViewerPath(site, runtimeId)));
+  ifPresent(() => fs.unlinkSync(lastLookPath(site, runtimeId)));
   ifPresent(() => fs.unlinkSync(historyPath(site, runtimeId)));
 }
 

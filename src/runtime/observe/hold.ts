@@ -5,6 +5,7 @@ export type HoldCode =
   | 'adopt-only'
   | 'keep'
   | 'finished'
+  | 'asleep'
   | 'restart-delay'
   | 'parked'
   | 'stray'
@@ -60,6 +61,7 @@ const INTENDED_HOLDS: readonly HoldCode[] = [
   'adopt-only',
   'keep',
   'finished',
+  'asleep',
   'restart-delay',
   'not-runnable',
   'setting-up',

@@ -50,6 +50,8 @@ serveAsKeeper(BACKENDS.pty, {
         return sessionOf(message.tag).program.interrupt(client, message);
       case 'reserve':
         return sessionOf(message.tag).program.reserve(client, message);
+      case 'doze':
+        return sessionOf(message.tag).program.doze(client, message);
       case 'type':
         return attached.get(client)?.typeFrom(client, Buffer.from(message.data, 'base64'));
       case 'resize':

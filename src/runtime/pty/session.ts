@@ -26,12 +26,14 @@ export class Session {
   private readonly lastViewer: LastViewer;
   private shown: { screen: Screen; viewers: Viewers } | undefined;
   private hasLoggedFault = false;
+  private viewerLeftAtMs = -Infinity;
 
   constructor(plan: SpawnPlan, onExit: OnExit) {
     this.lastViewer = new LastViewer(plan.site, plan.runtimeId);
     this.program = new WatchedProgram(plan, {
       view: () => this.view(),
       pid: () => this.pid,
+      lastViewedAtMs: () => (this.shown?.viewers.isEmpty === false ? null : this.viewerLeftAtMs),
       catchUp: () => this.catchUp(),
       hasKeysWaiting: () => !this.input.isEmpty,
       takesPastes: () => this.screen.state.modes.isOn(BRACKETED_PASTE),
@@ -92,6 +94,7 @@ export class Session {
   }
 
   attach(client: Client, { size, readOnly, colours = [] }: RequestBody<'attach'>): Reply<'attach'> {
+    this.program.dozing.admit();
     if (!readOnly) this.noteColours(colours);
     this.viewers.add(client, size, readOnly);
     return {};
@@ -133,6 +136,7 @@ export class Session {
         if (screen.state.modes.isOn(FOCUS_REPORTS)) input.answer(isFocused ? '\x1b[I' : '\x1b[O');
       },
       left: (client) => {
+        this.viewerLeftAtMs = performance.now();
         input.endPasteOf(client);
         if (!viewers.hasTypist && this.discipline.takeFreeze()) input.answer(CONTINUE_OUTPUT);
       },

@@ -9,6 +9,7 @@ import { isBetweenTurns } from '../../runtime/activity/activity.js';
 import { type TerminalAddress, type TerminalLink, withTerminal } from '../../runtime/link.js';
 import { readHistories } from '../../runtime/observe/history.js';
 import { readRecords } from '../../runtime/record-store.js';
+import { askToWake } from '../../runtime/sleep/sleeping.js';
 import { nextNotice, type Notice } from './notice.js';
 
 const RETRY_MS = 2000;
@@ -89,8 +90,13 @@ export class Announcer {
     if (told.size < this.notices.told.size) this.note({ told });
     if (unread.length === 0) return (this.note({ problem: null }), Infinity);
 
-    const tag = readRecords(terminal.site, [terminal.runtimeId]).records[0]?.tag;
-    if (tag === undefined || this.isHeld()) return RETRY_MS;
+    const [record] = readRecords(terminal.site, [terminal.runtimeId]).records;
+    if (!record || this.isHeld()) return RETRY_MS;
+    const { tag, claim } = record;
+    // A sleep is no reason to tell it again.
+    const beforeSleep = [...told].filter(([, last]) => last.tag === claim?.wokenFrom);
+    for (const [name, last] of beforeSleep) told.set(name, { ...last, tag });
+    if (beforeSleep.length > 0) this.note({ told });
     const earlier = [...told].filter(([, last]) => last.tag !== tag && last.times > 0);
     if (earlier.length > 0 && !followsCrash(terminal)) {
       for (const [name, last] of earlier) told.set(name, { ...last, times: 0 });
@@ -98,6 +104,7 @@ export class Announcer {
     }
     const notice = nextNotice(mailbox, { unread, told, tag, backlog: this.backlog });
     if (!notice) return Infinity;
+    if (askToWake(terminal, 'mail')) return RETRY_MS;
     return withTerminal(terminal, async (link) =>
       link.tag === tag && (await this.awaitPause(link)) ? this.type(link, notice) : 0,
     );

@@ -138,7 +138,7 @@ function hasFailed(
   { exitCode, error, cause }: JournalEvent['details'],
 ): boolean {
   if (typeof error === 'string' || cause !== undefined) return true;
-  return stopReason !== 'ordered' && exitCode !== 0;
+  return stopReason !== 'ordered' && stopReason !== 'sleep' && exitCode !== 0;
 }
 
 /** An error or an exit is told with what it did to the turn. */

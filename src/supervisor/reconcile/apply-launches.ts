@@ -9,6 +9,7 @@ import { type Hold, isFault } from '../../runtime/observe/hold.js';
 import { describeUnenforcedCpu, describeWatchedMemory } from '../../runtime/observe/limits.js';
 import { historyOf, type ObservedAgent } from '../../runtime/observe/observation.js';
 import type { LaunchLimits } from '../../runtime/record.js';
+import { wasPutToSleep } from '../../runtime/sleep/sleeping.js';
 import type { TaskKind } from '../../spec/types.js';
 import type { GateContext, ValidSpec } from '../launch/context.js';
 import { passGate } from '../launch/gate.js';
@@ -66,6 +67,7 @@ export async function launchTasks(work: Work, steps: LaunchStep[]): Promise<void
     } catch (error) {
       return reportHold(step.runtimeId, { code: 'io', message: messageOf(error) }, outcome);
     }
+    if (step.replaces && wasPutToSleep(step.replaces.record)) verdict.order.claim.wokenFrom = step.replaces.record.tag;
     const refusal = await sendOrder(work, step.task.kind, verdict.order);
     if (refusal) reportHold(step.runtimeId, refusal, outcome);
     if (refusal || historyOf(agent, step.runtimeId)?.hold)
@@ -121,6 +123,7 @@ function clearTheWay(
     });
   }
   if (replaces === null) return;
+  if (wasPutToSleep(replaces.record)) return collect(site, stopper, agent, replaces, 'keep');
   const isCounted = isAttempt || history?.countedTag === replaces.record.tag;
   collect(site, stopper, agent, replaces, isCounted ? 'keep' : 'restart');
   const { at, ...exit } = lastExitOf(replaces);

@@ -9,6 +9,7 @@ import { historyOf, type ObservedAgent, specIsUnchanged } from '../../runtime/ob
 import type { StopProgress } from '../../runtime/stopper.js';
 import { describeDrift } from '../launch/fingerprint.js';
 import { tellOfParking } from '../mail/park-notice.js';
+import { wakeForQueue } from '../sleep/queued.js';
 import { launchTasks, reportHold, reportUnenforced, type Work } from './apply-launches.js';
 import { Outcome } from './report.js';
 import { shareRules } from './share-rules.js';
@@ -89,6 +90,8 @@ function applyStep({ site, stopper, agent, outcome }: Work, step: Step): void {
       return reportHold(step.runtimeId, step.hold, outcome);
     }
     case 'hold':
+      if (step.hold.code === 'asleep' && wakeForQueue({ site, runtimeId: step.runtimeId }))
+        return void outcome.rechecks.push({ kind: 'now' });
       if (step.untilMs !== undefined) outcome.rechecks.push({ kind: 'at', atMs: step.untilMs });
       return reportHold(step.runtimeId, step.hold, outcome);
     case 'wait':

@@ -4,6 +4,7 @@ import type { Launch } from '../../runtime/judge.js';
 import { lastExitOf } from '../../runtime/observe/history.js';
 import type { Hold, HoldCode } from '../../runtime/observe/hold.js';
 import type { ObservedAgent } from '../../runtime/observe/observation.js';
+import { isAsleep } from '../../runtime/sleep/sleeping.js';
 import type { Agent, Task } from '../../spec/types.js';
 import { hasFinished, isOneShot } from './restart-policy.js';
 
@@ -47,11 +48,12 @@ export function staysDown({ specStatus }: ObservedAgent, launch: Launch): boolea
   const agent = specStatus.kind === 'valid' ? specStatus.agent : undefined;
   const task = agent?.tasks.find(({ runtimeId }) => runtimeId === launch.record.runtimeId);
   if (!agent || !task || agent.desiredState === 'retired') return false;
+  if (isAsleep(launch.record)) return agent.desiredState === 'running';
   const isEvidence = task.keep && hasEnded(launch) && launch.record.stopping.length === 0;
   return isEvidence || !!whyNotAgain(agent, task, launch);
 }
 
-/** The runtime ids that a restart leaves alone unless they are named: done, kept as evidence, or in their one run. */
+/** The runtime ids that a restart leaves alone unless they are named: done, asleep, kept as evidence, or in their one run. */
 export function finishedTasks(observed: ObservedAgent): string[] {
   if (observed.specStatus.kind !== 'valid') return [];
   const { agent } = observed.specStatus;

@@ -6,6 +6,7 @@ import type { Launch } from '../../runtime/judge.js';
 import { emptyHistory, lastExitOf } from '../../runtime/observe/history.js';
 import { type Hold, resumeFailed } from '../../runtime/observe/hold.js';
 import type { Observed } from '../../runtime/observe/observation.js';
+import { isAsleep, wasPutToSleep } from '../../runtime/sleep/sleeping.js';
 import type { Agent, Task } from '../../spec/types.js';
 import { fingerprint } from '../launch/fingerprint.js';
 import { awaitSetup, planSetup } from '../setup/plan.js';
@@ -60,7 +61,7 @@ function planRecorded(desired: SpecStatus, launch: Launch, observed: PlanFacts, 
   if (!launch.isCollectable) return { action: 'wait', runtimeId, launch };
   if (!task || agent.desiredState === 'retired')
     return { action: 'collect', runtimeId, launch, history: 'forget' };
-  if (task.keep || whyNotAgain(agent, task, launch))
+  if (!wasPutToSleep(launch.record) && (task.keep || whyNotAgain(agent, task, launch)))
     return { action: 'leave', runtimeId, launch, orphanedBecause: null };
   return { action: 'collect', runtimeId, launch, history: 'reset' };
 }
@@ -90,7 +91,7 @@ function planEnded(agent: Agent, task: Task, launch: Launch, observed: PlanFacts
   const { tag, stopping, exited, started, claim } = launch.record;
   const ended = describeExit(lastExitOf(launch));
   if (task.lifecycle === 'adopt-only') return { action: 'hold', runtimeId, hold: ADOPT_ONLY };
-  if (task.keep) {
+  if (task.keep && !wasPutToSleep(launch.record)) {
     const message = `${ended}, and is kept as evidence; to run it again: ${restartCommand(agent, task)}`;
     return { action: 'hold', runtimeId, hold: { code: 'keep', message } };
   }
@@ -99,6 +100,9 @@ function planEnded(agent: Agent, task: Task, launch: Launch, observed: PlanFacts
   if (!launch.isCollectable || isExitComing) return { action: 'wait', runtimeId, launch };
   if (observed.launches.some((other) => other !== launch && other.record.runtimeId === runtimeId))
     return { action: 'collect', runtimeId, launch, history: 'keep' };
+
+  if (isAsleep(launch.record)) return { action: 'hold', runtimeId, hold: ASLEEP };
+  if (wasPutToSleep(launch.record)) return launchOrHold(agent, task, observed, launch, false);
 
   // The same launch would fail again. An edit of the spec may have fixed it.
   const isSameLaunch = task.conversation === 'resume' && claim?.fingerprint === fingerprint(agent, task);
@@ -139,6 +143,7 @@ function planEnded(agent: Agent, task: Task, launch: Launch, observed: PlanFacts
 }
 
 const LAST_DATE_MS = 8.64e15;
+const ASLEEP: Hold = { code: 'asleep', message: 'it is asleep until it is needed' };
 const ADOPT_ONLY: Hold = {
   code: 'adopt-only',
   message: 'its lifecycle is adopt-only, so it is never launched',

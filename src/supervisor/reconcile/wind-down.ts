@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { bestEffort } from '../../base/errors.js';
-import { pipePath, type Site } from '../../catalog/paths.js';
+import { lastLookPath, pipePath, type Site } from '../../catalog/paths.js';
 import type { Launch } from '../../runtime/judge.js';
 import {
   containmentOfLaunch,
@@ -17,6 +17,7 @@ import {
 } from '../../runtime/observe/observation.js';
 import { removeRecord } from '../../runtime/record-store.js';
 import type { StopReason } from '../../runtime/record.js';
+import { wasPutToSleep } from '../../runtime/sleep/sleeping.js';
 import type { Stopper, StopProgress } from '../../runtime/stopper.js';
 import { DEFAULT_STOP_GRACE_MS, DEFAULT_STOP_SIGNAL } from '../../spec/defaults.js';
 import type { Task } from '../../spec/types.js';
@@ -96,5 +97,6 @@ export function collect(
   });
   bestEffort(() => fs.unlinkSync(pipePath(site, tag)));
   removeRecord(path);
+  if (wasPutToSleep(launch.record)) bestEffort(() => fs.unlinkSync(lastLookPath(site, runtimeId)));
   stopper.forget(tag);
 }

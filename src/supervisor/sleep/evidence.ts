@@ -1,0 +1,61 @@
+import { ADAPTERS } from '../../adapters/adapters.js';
+import { readConversation, transcriptOf } from '../../adapters/conversations.js';
+import { recogniseTask } from '../../adapters/recognise.js';
+import type { Declarations } from '../../catalog/declarations.js';
+import type { Site } from '../../catalog/paths.js';
+import type { ProcessEntry } from '../../platform/table.js';
+import type { LaunchRecord } from '../../runtime/record.js';
+import type { Task } from '../../spec/types.js';
+import type { ValidSpec } from '../launch/context.js';
+import { passGate } from '../launch/gate.js';
+import { resumes } from '../launch/resuming.js';
+
+/* Why something would be lost if a program were stopped now. Its keeper knows the rest. */
+
+export function whyNeverAsleep(task: Task): string | undefined {
+  const call = task.kind === 'pty' ? recogniseTask(task) : undefined;
+  if (!call?.isAdapted) return 'it is no coding agent with an adapter, so it has no conversation to resume';
+  if (task.lifecycle === 'adopt-only' || task.keep) return 'its spec does not let it be launched again';
+  if (task.conversation === 'fresh') return 'its spec says conversation "fresh", so it would not be resumed';
+  return resumes(task, call) ? undefined : 'its arguments keep tenure from resuming its conversation';
+}
+
+/** Throws if a transcript cannot be read. */
+export function whyProgramIsBusy(site: Site, { claim, tag }: LaunchRecord, seen: string[]): string | undefined {
+  const conversation = claim && readConversation(site, { busId: claim.agent, task: claim.task });
+  const transcript = conversation && transcriptOf(conversation);
+  if (!claim || !transcript || conversation.tag !== tag || conversation.hasEnded)
+    return 'it has no conversation to resume';
+  const work = ADAPTERS[conversation.adapter].unseenWork({
+    transcripts: [...new Set([...seen, transcript])],
+    folders: [...new Set([claim.cwd, conversation.folder ?? claim.cwd])],
+    launchedAtMs: Date.parse(claim.at),
+  });
+  return work.length > 0 ? `it has ${work.join(', and ')}` : undefined;
+}
+
+/** `site` has the variables of whoever would launch it. */
+export async function whyNotResumed(
+  site: Site,
+  declarations: Declarations,
+  specStatus: ValidSpec,
+  task: Task,
+): Promise<string | undefined> {
+  const [verdict] = await passGate({ site, declarations, specStatus, onRender: null, mayRunHelp: true }, [task]);
+  if (verdict && 'order' in verdict)
+    return verdict.order.claim.adapter?.resumed ? undefined : 'its next launch would not resume its conversation';
+  return `its next launch would be held: ${verdict?.hold.code}: ${verdict?.hold.message}`;
+}
+
+/**
+ * The processes that a new launch would not bring back: all but the program, its wrappers and its servers. Both programs
+ * start a server in their own session, and a command in a new one.
+ */
+export function jobsAmong(members: ProcessEntry[], programPid: number | null): ProcessEntry[] {
+  const program = members.find(({ pid }) => pid === programPid);
+  const own = new Set(program && [program]);
+  for (const { pid } of own)
+    for (const child of members) if (child.parent === pid && child.session === program?.session) own.add(child);
+  for (const { parent } of own) for (const wrapper of members) if (wrapper.pid === parent) own.add(wrapper);
+  return members.filter((member) => !own.has(member));
+}

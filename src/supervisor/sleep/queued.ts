@@ -1,0 +1,11 @@
+import type { Site } from '../../catalog/paths.js';
+import { pausesIn, waitingIn } from '../../runtime/prompts/settling.js';
+import { PromptStore } from '../../runtime/prompts/store.js';
+import { askToWake, sleepingRecord } from '../../runtime/sleep/sleeping.js';
+
+/** Asks to wake a task that sleeps while its queue has a prompt to type. Gives whether it did. */
+export function wakeForQueue(place: { site: Site; runtimeId: string }): boolean {
+  const claim = sleepingRecord(place)?.claim;
+  const entries = claim ? new PromptStore(place.site, { busId: claim.agent, task: claim.task }).list() : [];
+  return waitingIn(entries).length > 0 && pausesIn(entries).length === 0 && !!askToWake(place, 'its queue');
+}
