@@ -11,6 +11,7 @@ import { discover } from '../runtime/observe/discover.js';
 import { waitingIn } from '../runtime/prompts/settling.js';
 import { MOST_QUEUED, PromptStore } from '../runtime/prompts/store.js';
 import type { Task } from '../spec/types.js';
+import { wakeForQueue } from './sleep/queued.js';
 
 /* What `prompt --queue` and a schedule both do. */
 
@@ -34,6 +35,7 @@ export async function queuePrompt(
   if (lateRefusal && store.remove(key)) throw lateRefusal;
   onStored?.();
   await tellKeeper(address, signal);
+  wakeForQueue(address);
   return ahead;
 }
 

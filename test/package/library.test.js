@@ -58,6 +58,7 @@ test('it exports only what is meant to stay', () => {
     'sendMessage',
     'setDesiredState',
     'showAgent',
+    'sleep',
     'start',
     'status',
     'stop',

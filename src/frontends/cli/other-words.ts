@@ -11,6 +11,8 @@ const MEANINGS: [words: string, ...commands: string[]][] = [
   ['suspend', 'stop', 'agent suspend'],
   ['unpause continue', 'start', 'queue resume'],
   ['resume', 'start', 'agent resume', 'queue resume'],
+  ['hibernate', 'sleep'],
+  ['wake', 'start'],
   ['enable', 'start', 'service install'],
   ['remove delete del destroy drop kill-session', 'rm'],
   ['approve accept allow yes', 'answer NAME allow'],

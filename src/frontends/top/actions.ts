@@ -1,7 +1,7 @@
 import * as table from '../../operations/table.js';
 import { loadOperation, type Named } from '../../operations/table/entry.js';
 import type { Context } from '../../operations/table/operation.js';
-import type { LiveTerminal, Row } from '../../operations/watch/row.js';
+import type { LiveTerminal, Row, TerminalPlace } from '../../operations/watch/row.js';
 import type { Spellable } from '../cli/flags.js';
 import { type Outcome, runAsPerson, runCommand, runOnTerminal, type UserStreams } from './commands.js';
 
@@ -82,7 +82,7 @@ export class Actions {
   }
 
   attach(
-    { site, runtimeId }: LiveTerminal,
+    { site, runtimeId }: TerminalPlace,
     streams: UserStreams & { signal: AbortSignal },
   ): Promise<Outcome> {
     const { command, inputFor } = ACTIONS.attach;
@@ -93,7 +93,7 @@ export class Actions {
     return this.track(change, { site, subject: id, name, text: '' });
   }
 
-  async prompt({ site, runtimeId }: LiveTerminal, name: string, text: string): Promise<Notice> {
+  async prompt({ site, runtimeId }: TerminalPlace, name: string, text: string): Promise<Notice> {
     const { outcome, ...notice } = await this.track('prompt', { site, subject: runtimeId, name, text });
     if (outcome.typed !== true && !this.drafts.get(runtimeId)) this.drafts.set(runtimeId, text);
     return notice;

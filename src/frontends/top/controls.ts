@@ -1,4 +1,4 @@
-import type { LiveTerminal, Row } from '../../operations/watch/row.js';
+import { type LiveTerminal, type Row, sleepingTerminalOf, type TerminalPlace } from '../../operations/watch/row.js';
 import type { ActionName, Actions, Decision, Notice, StateChange } from './actions.js';
 import type { AgentList } from './agent-list.js';
 import type { Dialog } from './dialog.js';
@@ -8,7 +8,7 @@ import { Review } from './review.js';
 import { WorkDialogs } from './work-dialogs.js';
 
 export interface ControlsListener {
-  attach: (terminal: LiveTerminal) => void;
+  attach: (terminal: TerminalPlace) => void;
   newOnTerminal: (name: string, task: string) => void;
   /** An action has ended, and may have changed a worktree. */
   acted: () => void;
@@ -140,6 +140,7 @@ export class Controls {
   private pressOnAgent(key: string, row: Row): void {
     const action = this.keysFor(row).get(key === 'return' ? 'Enter' : key);
     const { terminal } = this.list;
+    const place = (row.state === 'asleep' ? undefined : terminal) ?? sleepingTerminalOf(row);
     const name = this.list.nameOf(row);
     if (action === undefined || action === 'new') return;
     if (action === 'diff') void this.work.showDiff(row, name);
@@ -147,9 +148,10 @@ export class Controls {
     else if (action === 'resume') this.tellOf(this.actions.change(action, row, name));
     else if (action === 'restart' || action === 'suspend' || action === 'retire')
       this.confirm(action, row, name);
-    else if (!terminal) this.tell({ text: `${name} has no live terminal`, isFailure: true });
-    else if (action === 'attach') this.listener.attach(terminal);
-    else if (action === 'prompt') this.editPrompt(terminal, name);
+    else if (place && action === 'attach') this.listener.attach(place);
+    else if (place && action === 'prompt') this.editPrompt(place, name);
+    else if (!terminal || action === 'attach' || action === 'prompt')
+      this.tell({ text: `${name} has no live terminal`, isFailure: true });
     else if (action === 'interrupt') this.confirmInterrupt(terminal, name);
     else this.review(action, terminal, name);
   }
@@ -193,7 +195,7 @@ export class Controls {
     };
   }
 
-  private editPrompt(terminal: LiveTerminal, name: string): void {
+  private editPrompt(terminal: TerminalPlace, name: string): void {
     const { actions } = this;
     const editor = new LineEditor(`Prompt ${name}: `, actions.drafts.get(terminal.runtimeId));
     const finish = (isAccepted: boolean): void => {

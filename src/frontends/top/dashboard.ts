@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { sleep } from '../../base/time.js';
 import type { Variables } from '../../catalog/site.js';
-import type { LiveTerminal } from '../../operations/watch/row.js';
+import type { TerminalPlace } from '../../operations/watch/row.js';
 import type { FleetSource, OpenSource } from '../../operations/watch/source.js';
 import type { Actions } from './actions.js';
 import { AgentList } from './agent-list.js';
@@ -106,7 +106,7 @@ export class Dashboard {
     this.display.close();
   }
 
-  private async attach(terminal: LiveTerminal): Promise<void> {
+  private async attach(terminal: TerminalPlace): Promise<void> {
     const { runtimeId } = terminal;
     this.hide();
     const outcome = await this.actions.attach(terminal, { ...this.streams, signal: this.over.signal });

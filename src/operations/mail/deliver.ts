@@ -1,11 +1,15 @@
-import { TenureError } from '../../base/errors.js';
+import { bestEffort, TenureError } from '../../base/errors.js';
 import { type Failure, type OnNode, toFailure } from '../../base/result.js';
 import { pollDelayMs, sleep, throwIfAborted } from '../../base/time.js';
 import { formatDuration } from '../../base/units.js';
+import type { Declarations } from '../../catalog/declarations.js';
 import { type Message, toMessage } from '../../catalog/mail/mailbox.js';
 import { timeOf } from '../../catalog/mail/names.js';
+import { readPresence, statusPath } from '../../catalog/presence.js';
 import { digestOnDisk } from '../../catalog/spec-file.js';
 import { discover } from '../../runtime/observe/discover.js';
+import { askToWake } from '../../runtime/sleep/sleeping.js';
+import { dingTerminalOf } from '../../supervisor/ding/terminal.js';
 import { type Address, AddressBook, refuseIfGone } from '../../supervisor/mail/addresses.js';
 import { Correspondent } from '../../supervisor/mail/post.js';
 
@@ -85,7 +89,16 @@ function put(book: AddressBook, recipient: Address, text: string, startMs: numbe
     release();
     throw new TenureError('not-found', `${recipient.name} was unpublished meanwhile. Nothing was sent.`);
   }
+  // A sender in a sandbox may be unable to. With `ding`, the supervisor sees to it all the same.
+  bestEffort(() => wakeForMail(book.declarations, recipient));
   return { filename, path: inbox.pathOf(filename), release };
+}
+
+function wakeForMail(declarations: Declarations, { id }: Address): void {
+  const spec = id && declarations.specStatusOf(id.busId, id.host);
+  const task = spec?.kind === 'valid' && dingTerminalOf(spec.agent);
+  if (id && task && readPresence(statusPath(declarations, id)) !== 'dnd')
+    askToWake({ site: { ...declarations.site, host: id.host }, runtimeId: task.runtimeId }, 'mail');
 }
 
 // Names bear their sender's clock, which may be another machine's.

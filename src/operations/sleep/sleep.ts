@@ -13,12 +13,11 @@ import { Stopper } from '../../runtime/stopper.js';
 import { asSeenBy } from '../../supervisor/launch/environment.js';
 import { stopLaunch } from '../../supervisor/reconcile/wind-down.js';
 import { fallAsleep } from '../../supervisor/sleep/fall-asleep.js';
-import { wakeForQueue } from '../../supervisor/sleep/queued.js';
 import { DEFAULT_WAIT_MS } from '../lifecycle/drain.js';
 import { findSubject, observeAgent, type Subject } from '../restart/relaunch.js';
 import { TASK, TIMEOUT } from '../table/common-fields.js';
 import { defineOperation } from '../table/operation.js';
-import { wake } from './wake.js';
+import { wakeIfQueued } from './wake.js';
 
 export interface Asleep extends OnNode {
   /** `unchanged`: it slept already. */
@@ -46,7 +45,7 @@ export default defineOperation({
     if (!hasSlept) await begin(subject, address, stopper, signal);
     await awaitEnd(subject, runtimeId, stopper, timeoutMs, signal);
     // Whoever queued a prompt while it fell asleep found it awake.
-    if (wakeForQueue(address)) await wake(address, 'its queue', signal);
+    await wakeIfQueued(address, signal);
     return { status: hasSlept ? 'unchanged' : 'asleep', busId, runtimeId };
   },
 });

@@ -7,6 +7,7 @@ import { prepareHost, refuseToSuperviseFromInside } from '../../runtime/observe/
 import { findSupervisor } from '../../runtime/observe/supervisor-claim.js';
 import { readRecords } from '../../runtime/record-store.js';
 import { askToWake } from '../../runtime/sleep/sleeping.js';
+import { wakeForQueue } from '../../supervisor/sleep/queued.js';
 import { awaitNextLaunch, isNotRunning } from '../turns/launches.js';
 
 const LOOK_EVERY_MS = 5;
@@ -15,16 +16,20 @@ const USUAL_WAKE_MS = 1000;
 
 /** Has a task that sleeps launched again, and returns once it runs, or is slow to. False if it did not sleep. */
 export async function wake(address: TerminalAddress, cause: string, signal: AbortSignal): Promise<boolean> {
-  const { site, busId, runtimeId } = address;
+  const { site, runtimeId } = address;
   const old = askToWake(address, cause);
   if (!old) return false;
-  const supervisor = findSupervisor(site);
-  if (!supervisor || !isSelected(supervisor.selection, busId, runtimeId)) await launch(address, signal);
+  await launchIfUnsupervised(address, signal);
   const runs = (): boolean =>
     readRecords(site, [runtimeId]).records.some(({ tag, started }) => tag !== old.tag && started);
   for (const startMs = performance.now(); !runs(); await sleep(LOOK_EVERY_MS, signal))
     if (performance.now() - startMs > USUAL_WAKE_MS) return (await awaitNextLaunch(address, signal), true);
   return true;
+}
+
+/** For whoever has changed a task's queue. It does not wait for a supervisor. */
+export async function wakeIfQueued(address: TerminalAddress, signal: AbortSignal): Promise<void> {
+  if (wakeForQueue(address)) await launchIfUnsupervised(address, signal);
 }
 
 /** As `withTerminal`, but it wakes a task that sleeps. `use` is told whether it did. */
@@ -48,7 +53,9 @@ export async function withWokenTerminal<T>(
 }
 
 /** With no supervisor, the caller does its work, as for `restart`. */
-async function launch({ site, busId, runtimeId }: TerminalAddress, signal: AbortSignal): Promise<void> {
+export async function launchIfUnsupervised({ site, busId, runtimeId }: TerminalAddress, signal: AbortSignal): Promise<void> {
+  const supervisor = findSupervisor(site);
+  if (supervisor && isSelected(supervisor.selection, busId, runtimeId)) return;
   const { reconcileOnce } = await import('../../supervisor/once.js');
   const reader = new SpecReader(site);
   const declarations = await reader.read();

@@ -1,3 +1,4 @@
+import { TenureError } from '../../base/errors.js';
 import { throwIfAborted } from '../../base/time.js';
 import { refuseRootInUsersCatalog } from '../../catalog/owner.js';
 import type { Site } from '../../catalog/paths.js';
@@ -5,6 +6,7 @@ import { unknownActivity } from '../../runtime/activity/activity.js';
 import { standingOf } from '../../runtime/prompts/standing.js';
 import { newPromptId } from '../../runtime/prompts/store.js';
 import { queuePrompt, refuseCommands, tellKeeper, whyNeverTyped } from '../../supervisor/queueing.js';
+import { wakeIfQueued } from '../sleep/wake.js';
 import type { TurnFields } from './outcome.js';
 import { findPrompted, openPrompts, seeLaunches } from './records.js';
 
@@ -42,6 +44,10 @@ export async function enqueue(
   let paused: string | null = null;
   const ahead = await queuePrompt(address, { text, promptId }, signal, () => {
     ({ paused } = standingOf(store, seen).queue);
+  });
+  // The prompt is stored, so the call has succeeded. A launch that fails shows as the task's hold.
+  await wakeIfQueued(address, signal).catch((error) => {
+    if (!(error instanceof TenureError)) throw error;
   });
   return {
     status: 'queued',

@@ -2,6 +2,7 @@ import type { OnNode } from '../../base/result.js';
 import { refuseRootInUsersCatalog } from '../../catalog/owner.js';
 import { standingOf } from '../../runtime/prompts/standing.js';
 import { tellKeeper } from '../../supervisor/queueing.js';
+import { wakeIfQueued } from '../sleep/wake.js';
 import { TASK } from '../table/common-fields.js';
 import { defineOperation } from '../table/operation.js';
 import { findPrompted, openPrompts, seeLaunches } from './records.js';
@@ -28,6 +29,7 @@ export default defineOperation({
     const { unseen, queue } = standingOf(store, await seeLaunches(address));
     store.noteSeen(unseen);
     await tellKeeper(address, signal);
+    await wakeIfQueued(address, signal);
     return { status: unseen.length > 0 ? 'resumed' : 'unchanged', busId, runtimeId, waiting: queue.waiting };
   },
 });

@@ -4,11 +4,12 @@ import { describeServerWork } from '../../adapters/servers.js';
 import { warningAt } from '../../spec/diagnostics.js';
 import type { Agent, Diagnostic, IssueCode, Task } from '../../spec/types.js';
 import { resumes } from '../../supervisor/launch/resuming.js';
+import { whyNeverAsleep } from '../../supervisor/sleep/evidence.js';
 
 const FOR_A_WRAPPER = `For a wrapper, add adapter ${listAdapters('or', (name) => `"${name}"`)}.`;
 
 /** What an agent's spec leaves its adapters unable to do. */
-export function adapterIssues({ tasks, desiredState }: Agent): Diagnostic[] {
+export function adapterIssues({ tasks, desiredState, sleepAfterMs, at }: Agent): Diagnostic[] {
   if (desiredState === 'retired') return [];
   const issues = tasks.flatMap((task) => {
     const risk = describeServerWork(task) ?? describeSharedWork(task);
@@ -20,6 +21,9 @@ export function adapterIssues({ tasks, desiredState }: Agent): Diagnostic[] {
   const resuming = `${listAdapters('or')} on a terminal and leaves the choice of conversation to tenure`;
   if (asking[0] && !asking.some((task) => resumes(task, recogniseTask(task))))
     warnOfNoEffect(asking[0], 'conversation "resume"', resuming, 'no-conversation');
+  const [whyAwake] = tasks.filter(recogniseTask).concat(tasks).map(whyNeverAsleep);
+  if (sleepAfterMs && tasks.every(whyNeverAsleep))
+    issues.push(warningAt(at, `sleep-after has no effect: ${whyAwake}.`, 'no-conversation'));
   const wired = tasks.filter(({ mcp }) => mcp);
   if (wired[0] && !wired.some((task) => recogniseTask(task)?.isAdapted))
     warnOfNoEffect(wired[0], 'mcp #true', listAdapters('or'), 'no-mcp');

@@ -9,10 +9,13 @@ import { type AgentState, type Facts, needsPerson, stateOf, STATES } from '../st
 import { askedOf } from '../status/turns.js';
 import { type Place, placeOf } from '../status/work.js';
 
-/** A running launch on a terminal. */
-export interface LiveTerminal {
+export interface TerminalPlace {
   site: Site;
   runtimeId: string;
+}
+
+/** A running launch on a terminal. */
+export interface LiveTerminal extends TerminalPlace {
   tag: string;
   keeperTag: string;
 }
@@ -75,6 +78,12 @@ export function toRow(
   const urgent = mostUrgent(facts.terminals.map((terminal) => ({ terminal, ...activityOf(terminal) })));
   const dialogs = Object.fromEntries(facts.terminals.map((one) => [one.tag, activityOf(one).dialog]));
   return { ...facts, terminal: urgent?.terminal, dialogs, ...stateOf(facts, urgent, isSupervised) };
+}
+
+/** A prompt or `attach` would wake it. */
+export function sleepingTerminalOf({ site, tasks }: Row): TerminalPlace | undefined {
+  const task = tasks.find(({ hold }) => hold?.code === 'asleep');
+  return task && { site, runtimeId: task.runtimeId };
 }
 
 const byName = new Intl.Collator('en', { numeric: true }).compare;

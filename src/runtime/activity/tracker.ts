@@ -67,6 +67,7 @@ export class ActivityTracker extends EventEmitter<Events> {
   knowsProtocol = false;
   /** When it first reported that it takes a prompt, or works on one. */
   readyAtMs: number | undefined;
+  readonly mayHaveFirstPrompt: boolean;
   hasBeenPrompted = false;
   /** Someone's draft has kept a prompt back. */
   isHeldByDraft = false;
@@ -90,6 +91,7 @@ export class ActivityTracker extends EventEmitter<Events> {
   ) {
     super();
     this.setMaxListeners(0);
+    this.mayHaveFirstPrompt = !plan.claim.wokenFrom || plan.claim.adapter?.terms?.duePrompt !== null;
     this.journal = new ActivityJournal(plan);
     this.box = new BoxWatch(adapter?.screen, this.keyboard, view);
     this.dialogs = new DialogWatch(adapter?.screen, this.box, view);

@@ -44,7 +44,10 @@ export const OVERNIGHT_READERS: Record<string, NodeReader<ParsedAgent>> = {
   },
   schedule: readSchedule,
   'stuck-after': (node, agent) => (agent.stuckAfterMs = readSpan(node)),
-  'sleep-after': (node, agent) => (agent.sleepAfterMs = readSpan(node)),
+  'sleep-after'(node, agent) {
+    // So that a project's file can undo what `new` writes.
+    if (fields.onlyValue(node, '"30m"').value !== 'never') agent.sleepAfterMs = readSpan(node);
+  },
 };
 
 function readBudget(block: KdlNode, agent: ParsedAgent, issues: Diagnostic[]): void {

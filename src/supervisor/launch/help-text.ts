@@ -1,8 +1,15 @@
 import fs from 'node:fs';
+import { dirname } from 'node:path';
+import * as v from 'valibot';
+import type { Adapter } from '../../adapters/adapter.js';
 import { adapterNamed } from '../../adapters/adapters.js';
-import { bestEffort, TenureError } from '../../base/errors.js';
+import { bestEffort, readOr, TenureError, tolerate } from '../../base/errors.js';
+import { PRIVATE_FOLDER, replaceFile } from '../../base/files.js';
+import { sha256 } from '../../base/hash.js';
+import { StoredFormat } from '../../base/json.js';
 import { onePerOwner, RecentAnswers } from '../../base/memory.js';
 import { formatDuration } from '../../base/units.js';
+import { hostPath } from '../../catalog/paths.js';
 import { tagged } from '../../platform/prlimit.js';
 import { findProgram } from '../../platform/programs.js';
 import { signalProcess } from '../../platform/signal.js';
@@ -13,6 +20,8 @@ import type { Unadapted } from './context.js';
 const PATIENCE_MS = 30_000;
 // Long enough for agents that start together to share one answer. A version manager's shim hides an upgrade.
 const REMEMBER_MS = 5000;
+
+const KEPT = new StoredFormat(1, v.object({ key: v.string(), text: v.string() }));
 
 const recentHelp = onePerOwner(() => new RecentAnswers<Promise<string | undefined>>(REMEMBER_MS));
 
@@ -29,7 +38,31 @@ export function helpText(launch: Unadapted, argv: string[], shown: string): Prom
     argv,
     isPlain ? environment.get('PATH') : [cwd, ...environment],
   ]);
-  return recentHelp(site).get(key, () => run(launch, [program, ...argv.slice(1)], shown));
+  const ask = (): Promise<string | undefined> => run(launch, [program, ...argv.slice(1)], shown);
+  const adapter = isPlain ? adapterNamed(program) : undefined;
+  return recentHelp(site).get(key, adapter && isItself(program, adapter) ? () => kept(launch, program, key, ask) : ask);
+}
+
+/** A shim stays the same through an upgrade. The program's own file lies in a folder of its name, and does not. */
+function isItself(program: string, { name, packageName }: Adapter): boolean {
+  const folders = dirname(fs.realpathSync.native(program)).split('/');
+  return folders.slice(-2).some((folder) => folder === packageName || folder === name);
+}
+
+/** The program's help takes longer than all else in a launch, and whoever wakes an agent waits for that. */
+async function kept(
+  { site }: Unadapted,
+  program: string,
+  key: string,
+  ask: () => Promise<string | undefined>,
+): Promise<string | undefined> {
+  const path = hostPath(site, 'help', sha256(program));
+  const stored = readOr(() => KEPT.read(path), 'missing');
+  if (typeof stored === 'object' && stored.key === sha256(key)) return stored.text;
+  const text = await ask();
+  if (text !== undefined)
+    bestEffort(() => (tolerate(['EEXIST'], () => fs.mkdirSync(dirname(path), PRIVATE_FOLDER)), replaceFile(path, KEPT.encode({ key: sha256(key), text }))));
+  return text;
 }
 
 async function run(launch: Unadapted, argv: string[], shown: string): Promise<string | undefined> {

@@ -68,7 +68,7 @@ export function turnLines({ asked, turns: { lastTurn, queue } }: Row): Line[] {
 
 export function noTerminalLines({ elsewhere, tasks: [task] }: Row): Line[] {
   const words = ['tenure', ...(elsewhere ? ['--cluster'] : []), 'logs'];
-  const hint = task && `No live terminal. For its output: ${shellCommand(...words, task.runtimeId)}`;
+  const hint = row.actualState === 'asleep' ? 'It is asleep. Enter or a prompt wakes it.' : task && `No live terminal. For its output: ${shellCommand(...words, task.runtimeId)}`;
   return hint ? [[{ text: hint, style: DIM }]] : [];
 }
 

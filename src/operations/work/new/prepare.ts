@@ -12,7 +12,9 @@ import { discover } from '../../../runtime/observe/discover.js';
 import { judgeStamp, stampError } from '../../../runtime/observe/stamp.js';
 import { refuseToSuperviseFromInside } from '../../../runtime/observe/start-up.js';
 import { findSupervisor, type Supervisor } from '../../../runtime/observe/supervisor-claim.js';
+import { kdlNode } from '../../../spec/kdl/write.js';
 import { nameProblem } from '../../../spec/names.js';
+import { whyNeverAsleep } from '../../../supervisor/sleep/evidence.js';
 import { collisions, refuseErrors } from '../../lifecycle/admission.js';
 import type { Context } from '../../table/operation.js';
 import { isInsideAgent } from '../../turns/answer.js';
@@ -31,6 +33,8 @@ import {
   withProgram,
 } from './program.js';
 import { PROJECT_FILE_NAME, readProjectFile, templateIn } from './project-file.js';
+
+const SLEEP_AFTER = kdlNode('sleep-after', ['30m']);
 
 export interface Prepared extends Composed {
   plan: WorktreePlan;
@@ -65,7 +69,10 @@ export async function prepare(input: NewInput, context: Context): Promise<Prepar
   const site = hasCatalog ? openSite(context.site) : context.site;
   nodes = withOwnPath(nodes, site, context.environment.PATH);
   const [label, isTrusted] = [file?.path ?? PROJECT_FILE_NAME, !!file || !!input.trust];
-  const composed = await composeSpec({ identity, host, plan, task, nodes, label, isTrusted });
+  const parts = { identity, host, plan, task, nodes, label, isTrusted };
+  let composed = await composeSpec(parts);
+  if (!whyNeverAsleep(composed.mainTask) && !nodes.some(({ name }) => name === SLEEP_AFTER.name))
+    composed = await composeSpec({ ...parts, nodes: [...nodes, SLEEP_AFTER] });
   const { agent, mainTask } = composed;
   if (mainTask.kind !== 'pty' && (task !== undefined || input.wait))
     throw new TenureError(
