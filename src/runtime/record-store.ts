@@ -97,7 +97,11 @@ export function appendToRecord(path: string, line: RecordLine): void {
     withDescriptor(path, flags, (fd) => {
       fs.writeFileSync(fd, encodeLine(line));
       // Else a power cut could make a finished job run again, or wake a task that sleeps.
-      if ((line.type === 'exited' && line.exitCode === 0) || (line.type === 'stopping' && line.reason === 'sleep')) bestEffort(() => fs.fsyncSync(fd));
+      if (
+        (line.type === 'exited' && line.exitCode === 0) ||
+        (line.type === 'stopping' && line.reason === 'sleep')
+      )
+        bestEffort(() => fs.fsyncSync(fd));
     }),
   );
 }

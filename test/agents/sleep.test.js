@@ -2,6 +2,7 @@
 import fs from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { isAlive, until } from '../support/processes.js';
+import { ageToEarlierBoot } from '../support/scenes.js';
 import { openTerminal } from '../support/terminal.js';
 import { PROGRAMS } from './support/rig.js';
 import { done, launched, NEVER, saying } from './support/turns.js';
@@ -11,9 +12,14 @@ const asleep = { state: 'asleep', actualState: 'asleep', problems: [] };
 
 describe.each(PROGRAMS)('%s', (program) => {
   test('each caller wakes it in the same conversation, and no look does', async () => {
-    const box = await launched(program, { nodes: ['ding', 'exec "server" { command "sleep 600"; }'], isSupervised: true });
-    const pids = async () => (await box.ok(['agent', 'show', 'pine'])).tasks.map(({ runtime }) => runtime.pid);
-    const sleep = async () => expect(await box.json(['sleep', 'pine'])).toMatchObject({ status: 'asleep', exit: 0 });
+    const box = await launched(program, {
+      nodes: ['ding', 'exec "server" { command "sleep 600"; }'],
+      isSupervised: true,
+    });
+    const pids = async () =>
+      (await box.ok(['agent', 'show', 'pine'])).tasks.map(({ runtime }) => runtime.pid);
+    const sleep = async () =>
+      expect(await box.json(['sleep', 'pine'])).toMatchObject({ status: 'asleep', exit: 0 });
     await box.expectReady('MARK-one');
     const [own, server] = await pids();
 
@@ -34,13 +40,13 @@ describe.each(PROGRAMS)('%s', (program) => {
     await sleep();
     expect(await box.outcome(await box.enqueue('MARK-two'))).toMatchObject(done('echo MARK-two'));
     await sleep();
-    await box.ok(['message', 'send', 'pine', '--as', 'oak', '--subject', 'hello', '--body', 'news']);
+    await box.ok(['message', 'send', 'pine', '--as', 'oak', '--subject', 'hello', '-m', 'news']);
     await box.untilAgent(({ lastTurn }) => lastTurn.prompt.includes('hello') && lastTurn.outcome === 'done');
     await sleep();
     const viewer = openTerminal(box, 'tenure attach pine');
     await box.untilAgent(({ state }) => state === 'idle');
     expect(await box.json(['sleep', 'pine'])).toMatchObject(refusal('viewing'));
-    viewer.write('\x1c');
+    viewer.type('\x1c');
     await until(async () => (await box.json(['sleep', 'pine'])).exit === 0, 'the viewer to have left');
     await box.draft('unsent');
     expect(await box.json(['sleep', 'pine'])).toMatchObject(refusal('unsent text'));
@@ -67,9 +73,9 @@ describe.each(PROGRAMS)('%s', (program) => {
     await box.untilAgent(({ state }) => state === 'asleep');
 
     await supervisor.stop();
-    await box.ok(['down']);
-    await until(() => box.keepers().length === 0, 'the keeper to end');
-    box.reboot();
+    await box.ok(['down', '--catalog', box.catalog]);
+    await box.untilNoKeeper();
+    ageToEarlierBoot(box.record('dev3.pine'));
     await box.upOnce();
     expect(await box.agent()).toMatchObject(asleep);
     expect((await box.json(['doctor'])).findings.filter(({ severity }) => severity === 'fault')).toEqual([]);

@@ -16,7 +16,9 @@ const LINE = v.object({
 
 /** A script of the model's may outlast its turn. It runs inside the program, and only a wait for it shows its end. */
 export const unseenWork: Adapter['unseenWork'] = ({ transcripts, launchedAtMs }) =>
-  transcripts.flatMap((path) => [...runningCells(path, launchedAtMs)].map((id) => `the script in cell ${id}`));
+  transcripts.flatMap((path) =>
+    [...runningCells(path, launchedAtMs)].map((id) => `the script in cell ${id}`),
+  );
 
 function runningCells(path: string, launchedAtMs: number): Set<string> {
   const cells = new Set<string>();

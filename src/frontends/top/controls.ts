@@ -1,4 +1,9 @@
-import { type LiveTerminal, type Row, sleepingTerminalOf, type TerminalPlace } from '../../operations/watch/row.js';
+import {
+  type LiveTerminal,
+  type Row,
+  sleepingTerminalOf,
+  type TerminalPlace,
+} from '../../operations/watch/row.js';
 import type { ActionName, Actions, Decision, Notice, StateChange } from './actions.js';
 import type { AgentList } from './agent-list.js';
 import type { Dialog } from './dialog.js';

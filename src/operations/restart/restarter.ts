@@ -134,7 +134,8 @@ export class Restarter implements Fleet<Target> {
   private async finishedIn(subject: Subject): Promise<string[]> {
     const { names, drifted } = this.options;
     const { agent } = subject.specStatus;
-    const mayBeLeft = (task: Task): boolean => mayFinish(agent, task) || !!sleepingRecord({ site: subject.site, runtimeId: task.runtimeId });
+    const mayBeLeft = (task: Task): boolean =>
+      mayFinish(agent, task) || !!sleepingRecord({ site: subject.site, runtimeId: task.runtimeId });
     if ((names.length > 0 && !drifted) || !subject.tasks.some(mayBeLeft)) return [];
     return finishedTasks(await observeSubject(subject)).filter((id) => subject.runtimeIds.includes(id));
   }

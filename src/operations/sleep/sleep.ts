@@ -62,7 +62,15 @@ async function begin(
     throw new TenureError('self-target', `This runs inside ${runtimeId}, which is therefore at work.`);
   const supervisor = findSupervisor(site);
   const launcher = (supervisor && asSeenBy(supervisor.pid, site)) ?? site;
-  const refusal = await fallAsleep({ declarations, specStatus, task, launcher, stopper, leastIdleMs: 0, signal });
+  const refusal = await fallAsleep({
+    declarations,
+    specStatus,
+    task,
+    launcher,
+    stopper,
+    leastIdleMs: 0,
+    signal,
+  });
   if (refusal) throw new TenureError('in-use', `${runtimeId} stays awake: ${refusal.obstacle}.`);
 }
 
@@ -75,11 +83,16 @@ async function awaitEnd(
 ): Promise<void> {
   for (const startMs = performance.now(); ; await sleep(pollDelayMs(performance.now() - startMs), signal)) {
     const agent = await observeAgent(subject, { stopper });
-    const launch = agent.launches.find(({ record }) => record.runtimeId === runtimeId && wasPutToSleep(record));
+    const launch = agent.launches.find(
+      ({ record }) => record.runtimeId === runtimeId && wasPutToSleep(record),
+    );
     const isExitComing = !launch?.record.exited && launch?.keeper === 'alive';
     if (!launch || (launch.isCollectable && !isExitComing)) return;
     if (launch.members.length > 0) stopLaunch(stopper, agent, launch, 'sleep');
     if (performance.now() - startMs > timeoutMs)
-      throw new TenureError('timeout', `${runtimeId} has not ended yet. See: ${commandFor(subject.site, 'tasks')}`);
+      throw new TenureError(
+        'timeout',
+        `${runtimeId} has not ended yet. See: ${commandFor(subject.site, 'tasks')}`,
+      );
   }
 }

@@ -39,7 +39,7 @@ export async function withWokenTerminal<T>(
   use: (link: TerminalLink, wasAsleep: boolean) => Promise<T>,
   signal: AbortSignal,
 ): Promise<T> {
-  for (let wasAsleep = false; ; ) {
+  for (let wasAsleep = false; ;) {
     const isWoken = await wake(address, cause, signal);
     wasAsleep ||= isWoken;
     try {
@@ -53,7 +53,10 @@ export async function withWokenTerminal<T>(
 }
 
 /** With no supervisor, the caller does its work, as for `restart`. */
-export async function launchIfUnsupervised({ site, busId, runtimeId }: TerminalAddress, signal: AbortSignal): Promise<void> {
+export async function launchIfUnsupervised(
+  { site, busId, runtimeId }: TerminalAddress,
+  signal: AbortSignal,
+): Promise<void> {
   const supervisor = findSupervisor(site);
   if (supervisor && isSelected(supervisor.selection, busId, runtimeId)) return;
   const { reconcileOnce } = await import('../../supervisor/once.js');
@@ -62,5 +65,9 @@ export async function launchIfUnsupervised({ site, busId, runtimeId }: TerminalA
   refuseToSuperviseFromInside(site, declarations);
   requireTagging();
   prepareHost(site, false);
-  await reconcileOnce(reader, { declarations, selection: { busId, runtimeId }, onChange: () => undefined }, signal);
+  await reconcileOnce(
+    reader,
+    { declarations, selection: { busId, runtimeId }, onChange: () => undefined },
+    signal,
+  );
 }

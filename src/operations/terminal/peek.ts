@@ -43,12 +43,14 @@ export default defineOperation({
       const isLastTry = performance.now() - startMs >= timeoutMs;
       try {
         const patienceMs = Math.min(Math.max(timeoutMs, LEAST_PATIENCE_MS), ANSWER_PATIENCE_MS);
-        const { columns, rows, ...shown } = readLastLook(address)?.screen ?? await withTerminal(
-          address,
-          (link) =>
-            link.ask('peek', { scrollback: count && Math.min(count, Number.MAX_SAFE_INTEGER) }, patienceMs),
-          signal,
-        );
+        const { columns, rows, ...shown } =
+          readLastLook(address)?.screen ??
+          (await withTerminal(
+            address,
+            (link) =>
+              link.ask('peek', { scrollback: count && Math.min(count, Number.MAX_SAFE_INTEGER) }, patienceMs),
+            signal,
+          ));
         const all = [...(count === undefined ? [] : shown.scrollback), ...shown.lines];
         const used = all.slice(0, all.findLastIndex(Boolean) + 1);
         const lines = used.slice(count === undefined ? 0 : Math.max(0, used.length - count));

@@ -90,13 +90,15 @@ export default defineOperation({
         ANSWER_PATIENCE_MS + inputs.length * AFTER_KEY_MS,
       );
     };
-    const { activity, isWaiting, bytes } = await withWokenTerminal(address, 'send', type, signal).catch((error) => {
-      if (!signal.aborted || !used?.mayHaveActed) throw error;
-      throw new TenureError(
-        'aborted',
-        `The wait was aborted, but ${runtimeId} may get the keys all the same.`,
-      );
-    });
+    const { activity, isWaiting, bytes } = await withWokenTerminal(address, 'send', type, signal).catch(
+      (error) => {
+        if (!signal.aborted || !used?.mayHaveActed) throw error;
+        throw new TenureError(
+          'aborted',
+          `The wait was aborted, but ${runtimeId} may get the keys all the same.`,
+        );
+      },
+    );
     let warning: string | undefined;
     if (isWaiting)
       warning = `${runtimeId} has not read all of it yet; the rest is typed as it reads, and lost if it ends first`;

@@ -38,7 +38,15 @@ export default defineOperation({
     const { busId, runtimeId } = address;
     const asleep = readLastLook(address);
     if (asleep)
-      return { status: 'unchanged', busId, runtimeId, promptId: null, background: [], hasDraft: false, activity: asleep.activity };
+      return {
+        status: 'unchanged',
+        busId,
+        runtimeId,
+        promptId: null,
+        background: [],
+        hasDraft: false,
+        activity: asleep.activity,
+      };
     const { outcome, activity, promptId, hasDraft } = await withTerminal(
       address,
       (link) => link.ask('interrupt', { deadlineMs: deadline.forKeeper }, deadline.patienceMs),

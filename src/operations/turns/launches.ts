@@ -51,7 +51,8 @@ async function whyNoLaunchComes({ site, busId, runtimeId }: TerminalAddress): Pr
     isExitUnwritten ||
     (Date.now() - Date.parse(row?.lastExit?.at ?? '') < RELAUNCH_WITHIN_MS &&
       agent?.launches.every(
-        ({ record }) => record.runtimeId !== runtimeId || record.stopping[0]?.reason === 'ordered' || wasPutToSleep(record),
+        ({ record }) =>
+          record.runtimeId !== runtimeId || record.stopping[0]?.reason === 'ordered' || wasPutToSleep(record),
       ));
   if (hasKeeper || (row?.desiredState === 'running' && (isSupervised || mayBeRestarting) && !hold))
     return undefined;

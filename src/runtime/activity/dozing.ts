@@ -53,7 +53,9 @@ export class Dozing {
 
   private get idleMs(): number {
     const { changedAtMs, keyboard, startedAtMs } = this.tracker;
-    return performance.now() - Math.max(startedAtMs, changedAtMs, keyboard.lastKeyAtMs, this.lastViewedAtMs() ?? 0);
+    return (
+      performance.now() - Math.max(startedAtMs, changedAtMs, keyboard.lastKeyAtMs, this.lastViewedAtMs() ?? 0)
+    );
   }
 
   private whyTooSoon(leastIdleMs: number): string | null {

@@ -40,7 +40,11 @@ export class WatchedProgram {
 
   constructor(
     private readonly plan: SpawnPlan,
-    private readonly terminal: PromptTarget & { view(): ScreenView; pid(): number; lastViewedAtMs(): number | null },
+    private readonly terminal: PromptTarget & {
+      view(): ScreenView;
+      pid(): number;
+      lastViewedAtMs(): number | null;
+    },
   ) {
     const adapter = plan.claim.adapter ? ADAPTERS[plan.claim.adapter.name] : undefined;
     this.tracker = new ActivityTracker(
@@ -55,7 +59,9 @@ export class WatchedProgram {
     this.typist = new Typist(terminal, tracker, line);
     this.prompter = new Prompter(terminal, tracker, this.turns, line);
     this.queue = new QueueRunner(plan.runtimeId, tracker, this.turns, this.prompter, line);
-    this.dozing = new Dozing(plan, tracker, this.turns, this.prompter, this.conversations, () => terminal.lastViewedAtMs());
+    this.dozing = new Dozing(plan, tracker, this.turns, this.prompter, this.conversations, () =>
+      terminal.lastViewedAtMs(),
+    );
     keepBoxClear(terminal, tracker, this.turns, this.typist);
     this.turns.on('verdict', () => line.wake());
     tracker.on('change', (activity) => {

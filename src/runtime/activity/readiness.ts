@@ -33,7 +33,11 @@ export function readiness(tracker: ActivityTracker): 'ready' | 'busy' | 'blocked
   }
   if (reporter.isInDoubt || isKeyPending(tracker)) return 'busy';
   if (tracker.dialogs.status) return 'blocked';
-  if (!isBetweenTurns(ownStatus.state) || (tracker.mayHaveFirstPrompt && nowMs - readyAtMs < START_UP_SETTLES_MS)) return 'busy';
+  if (
+    !isBetweenTurns(ownStatus.state) ||
+    (tracker.mayHaveFirstPrompt && nowMs - readyAtMs < START_UP_SETTLES_MS)
+  )
+    return 'busy';
   if (nowMs - tracker.changedAtMs < BETWEEN_TURNS_MS) return 'busy';
   return ({ empty: 'ready', draft: 'draft', own: 'busy', hidden: 'busy' } as const)[tracker.box.state()];
 }

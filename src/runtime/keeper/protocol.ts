@@ -156,7 +156,12 @@ const REQUESTS = [
   }),
   request('interrupt', { tag: v.string(), deadlineMs: v.nullable(v.number()) }),
   // Asks what keeps the program from sleep. If nothing does and it `holds`, it then lets nobody in, as `reserve` does.
-  request('doze', { tag: v.string(), leastIdleMs: v.number(), holds: v.boolean(), deadlineMs: v.nullable(v.number()) }),
+  request('doze', {
+    tag: v.string(),
+    leastIdleMs: v.number(),
+    holds: v.boolean(),
+    deadlineMs: v.nullable(v.number()),
+  }),
   // Waits in line like a prompt, and then keeps later prompts back until the sender has gone.
   // `isForPrompt`: the sender will use the place for a prompt. Else it is for a restart or a merge, and keys are refused too.
   // `sparesDraft`: the sender does no harm to unsent text in the input box.

@@ -40,7 +40,10 @@ export function helpText(launch: Unadapted, argv: string[], shown: string): Prom
   ]);
   const ask = (): Promise<string | undefined> => run(launch, [program, ...argv.slice(1)], shown);
   const adapter = isPlain ? adapterNamed(program) : undefined;
-  return recentHelp(site).get(key, adapter && isItself(program, adapter) ? () => kept(launch, program, key, ask) : ask);
+  return recentHelp(site).get(
+    key,
+    adapter && isItself(program, adapter) ? () => kept(launch, program, key, ask) : ask,
+  );
 }
 
 /** A shim stays the same through an upgrade. The program's own file lies in a folder of its name, and does not. */
@@ -61,7 +64,12 @@ async function kept(
   if (typeof stored === 'object' && stored.key === sha256(key)) return stored.text;
   const text = await ask();
   if (text !== undefined)
-    bestEffort(() => (tolerate(['EEXIST'], () => fs.mkdirSync(dirname(path), PRIVATE_FOLDER)), replaceFile(path, KEPT.encode({ key: sha256(key), text }))));
+    bestEffort(
+      () => (
+        tolerate(['EEXIST'], () => fs.mkdirSync(dirname(path), PRIVATE_FOLDER)),
+        replaceFile(path, KEPT.encode({ key: sha256(key), text }))
+      ),
+    );
   return text;
 }
 

@@ -67,7 +67,8 @@ export async function launchTasks(work: Work, steps: LaunchStep[]): Promise<void
     } catch (error) {
       return reportHold(step.runtimeId, { code: 'io', message: messageOf(error) }, outcome);
     }
-    if (step.replaces && wasPutToSleep(step.replaces.record)) verdict.order.claim.wokenFrom = step.replaces.record.tag;
+    if (step.replaces && wasPutToSleep(step.replaces.record))
+      verdict.order.claim.wokenFrom = step.replaces.record.tag;
     const refusal = await sendOrder(work, step.task.kind, verdict.order);
     if (refusal) reportHold(step.runtimeId, refusal, outcome);
     if (refusal || historyOf(agent, step.runtimeId)?.hold)

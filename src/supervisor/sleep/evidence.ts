@@ -21,7 +21,11 @@ export function whyNeverAsleep(task: Task): string | undefined {
 }
 
 /** Throws if a transcript cannot be read. */
-export function whyProgramIsBusy(site: Site, { claim, tag }: LaunchRecord, seen: string[]): string | undefined {
+export function whyProgramIsBusy(
+  site: Site,
+  { claim, tag }: LaunchRecord,
+  seen: string[],
+): string | undefined {
   const conversation = claim && readConversation(site, { busId: claim.agent, task: claim.task });
   const transcript = conversation && transcriptOf(conversation);
   if (!claim || !transcript || conversation.tag !== tag || conversation.hasEnded)
@@ -41,9 +45,13 @@ export async function whyNotResumed(
   specStatus: ValidSpec,
   task: Task,
 ): Promise<string | undefined> {
-  const [verdict] = await passGate({ site, declarations, specStatus, onRender: null, mayRunHelp: true }, [task]);
+  const [verdict] = await passGate({ site, declarations, specStatus, onRender: null, mayRunHelp: true }, [
+    task,
+  ]);
   if (verdict && 'order' in verdict)
-    return verdict.order.claim.adapter?.resumed ? undefined : 'its next launch would not resume its conversation';
+    return verdict.order.claim.adapter?.resumed
+      ? undefined
+      : 'its next launch would not resume its conversation';
   return `its next launch would be held: ${verdict?.hold.code}: ${verdict?.hold.message}`;
 }
 
@@ -55,7 +63,8 @@ export function jobsAmong(members: ProcessEntry[], programPid: number | null): P
   const program = members.find(({ pid }) => pid === programPid);
   const own = new Set(program && [program]);
   for (const { pid } of own)
-    for (const child of members) if (child.parent === pid && child.session === program?.session) own.add(child);
+    for (const child of members)
+      if (child.parent === pid && child.session === program?.session) own.add(child);
   for (const { parent } of own) for (const wrapper of members) if (wrapper.pid === parent) own.add(wrapper);
   return members.filter((member) => !own.has(member));
 }

@@ -34,7 +34,8 @@ export class Sleepers {
     const leastIdleMs = agent?.desiredState === 'running' ? agent.sleepAfterMs : undefined;
     for (const { state, record } of launches) {
       const task = agent?.tasks.find(({ runtimeId }) => runtimeId === record.runtimeId);
-      if (specStatus.kind !== 'valid' || !leastIdleMs || !task || state !== 'running' || whyNeverAsleep(task)) continue;
+      if (specStatus.kind !== 'valid' || !leastIdleMs || !task || state !== 'running' || whyNeverAsleep(task))
+        continue;
       const sleeper = { declarations, specStatus, task, launcher: declarations.site, leastIdleMs };
       const known = before?.get(record.tag);
       const watch = known?.sleeper.leastIdleMs === leastIdleMs ? known : { sleeper, timer: undefined };
@@ -54,7 +55,8 @@ export class Sleepers {
 
   async close(): Promise<void> {
     this.closing.abort();
-    for (const { watches } of this.byBusId.values()) for (const { timer } of watches.values()) clearTimeout(timer);
+    for (const { watches } of this.byBusId.values())
+      for (const { timer } of watches.values()) clearTimeout(timer);
     await this.last;
   }
 
@@ -79,7 +81,13 @@ export class Sleepers {
       const message = `it cannot be put to sleep: ${messageOf(error)}`;
       const hasEnded = error instanceof TenureError && error.code === 'not-running';
       if (!hasEnded && isWanted() && message !== watch.lastFailure)
-        this.onChange({ type: 'note', agent: busId, runtimeId: sleeper.task.runtimeId, message, isFailure: false });
+        this.onChange({
+          type: 'note',
+          agent: busId,
+          runtimeId: sleeper.task.runtimeId,
+          message,
+          isFailure: false,
+        });
       watch.lastFailure = message;
     }
     if (isWanted()) this.lookAfter(tag, watch, sleeper.leastIdleMs - idleMs);

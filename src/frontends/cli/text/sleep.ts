@@ -4,6 +4,8 @@ import { say } from '../output.js';
 
 export default defineCommand(operation, {
   print({ status, runtimeId }) {
-    say(`${runtimeId} ${status === 'asleep' ? 'is asleep; a prompt, mail or attach wakes it' : 'was asleep already'}`);
+    say(
+      `${runtimeId} ${status === 'asleep' ? 'is asleep; a prompt, mail or attach wakes it' : 'was asleep already'}`,
+    );
   },
 });

@@ -66,9 +66,12 @@ export function turnLines({ asked, turns: { lastTurn, queue } }: Row): Line[] {
   ].flatMap((text) => (text ? [[{ text, style: DIM }]] : []));
 }
 
-export function noTerminalLines({ elsewhere, tasks: [task] }: Row): Line[] {
+export function noTerminalLines({ actualState, elsewhere, tasks: [task] }: Row): Line[] {
   const words = ['tenure', ...(elsewhere ? ['--cluster'] : []), 'logs'];
-  const hint = row.actualState === 'asleep' ? 'It is asleep. Enter or a prompt wakes it.' : task && `No live terminal. For its output: ${shellCommand(...words, task.runtimeId)}`;
+  const hint =
+    actualState === 'asleep'
+      ? 'It is asleep. Enter or a prompt wakes it.'
+      : task && `No live terminal. For its output: ${shellCommand(...words, task.runtimeId)}`;
   return hint ? [[{ text: hint, style: DIM }]] : [];
 }
 
