@@ -4,8 +4,8 @@ import { builtinModules, createRequire } from 'node:module';
 
 const load = createRequire(import.meta.url);
 
-/** Loads a package at the first use of its default export, which `standIn(request)` replaces. */
-function lazy(name, standIn = (request) => `(...args) => ${request}.default(...args)`) {
+/** Loads a package at the first use of the export `exported`, which `standIn(request)` replaces. */
+function lazy(name, standIn = (request) => `(...args) => ${request}.default(...args)`, exported = 'default') {
   const namespace = `lazy-${name}`;
   return {
     name: namespace,
@@ -16,7 +16,7 @@ function lazy(name, standIn = (request) => `(...args) => ${request}.default(...a
         return { path: real.path, namespace };
       });
       build.onLoad({ filter: /./, namespace }, ({ path }) => ({
-        contents: `export default ${standIn(`require(${JSON.stringify(path)})`)};`,
+        contents: `const standIn = ${standIn(`require(${JSON.stringify(path)})`)}; export { standIn as ${exported} };`,
         resolveDir: '/',
       }));
     },
@@ -79,6 +79,8 @@ export const START_UP_PLUGINS = [
   lazy('string-width'),
   // A keeper's first launches need no screen.
   lazy('@xterm/headless', (request) => `{ get Terminal() { return ${request}.Terminal; } }`),
+  // Only a spec with a schedule needs it.
+  lazy('croner', (request) => `function (...args) { return new (${request}.Cron)(...args); }`, 'Cron'),
   leanBuiltins,
   skipGrammarChecks,
 ];

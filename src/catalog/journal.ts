@@ -25,6 +25,7 @@ export type EventType =
   | 'activity'
   | 'turn'
   | 'answer'
+  | 'schedule'
   | 'publish'
   | 'retire'
   | 'suspend'

@@ -23,6 +23,7 @@ export function resolveSpec(parsed: ParsedSpec, place: Place, adapterNames: read
     const tasks = id ? resolveTasks(declared, id, found) : [];
     const setup = id ? resolveSetup(declared, id, tasks, found) : undefined;
     checkWork(declared, found);
+    checkSchedules(declared, tasks, found);
     checkAdapters(declared, [...adapterNames, 'none'], found);
     checkExpansionSize(declared, found);
     const agent = id && fileIsSound && !hasError(found) ? toAgent(declared, id, tasks, setup) : null;
@@ -86,6 +87,11 @@ function checkWork({ teardown, workspace, ports = [], env = [] }: ParsedAgent, i
   for (const { text, at } of ports)
     if (env.some(([name]) => name === text))
       issues.push(errorAt(at, `env sets ${excerpt(text)} too, which would hide the port; keep one.`));
+}
+
+function checkSchedules({ schedules }: ParsedAgent, tasks: Task[], issues: Diagnostic[]): void {
+  if (schedules?.[0] && tasks.length > 0 && !tasks.some(({ kind }) => kind === 'pty'))
+    issues.push(errorAt(schedules[0].at, 'A schedule needs a terminal to type in; add a pty task.'));
 }
 
 function toWorkspace({ workspace, worktreesFolder }: ParsedAgent, { identity }: AgentId): Agent['workspace'] {

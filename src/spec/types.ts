@@ -24,6 +24,7 @@ export type IssueCode =
   | 'dangling-supervisor'
   | 'dangling-import'
   | 'shared-daemon'
+  | 'refused-prompt'
   | 'no-conversation'
   | 'no-mcp';
 

@@ -71,15 +71,21 @@ export function whyNeverTyped(busId: string, spec: SpecStatus): TenureError | un
 
 /** Now, while someone is there to hear of it. */
 export function refuseCommands(task: Task, text: string): void {
+  const why = whyRefused(task, text);
+  if (why !== undefined) throw new TenureError('usage', `${task.runtimeId} did not take that: ${why}.`);
+}
+
+/** As far as the spec tells. */
+export function whyRefused(task: Task, text: string): string | undefined {
   const call = recogniseTask(task);
   try {
     encodePrompt(text, call?.isAdapted ? call.adapter : undefined, {
       takesPastes: () => true,
       readsLines: () => false,
     });
+    return undefined;
   } catch (error) {
-    throw error instanceof Refused
-      ? new TenureError('usage', `${task.runtimeId} did not take that: ${error.message}.`)
-      : error;
+    if (error instanceof Refused) return error.message;
+    throw error;
   }
 }

@@ -21,6 +21,7 @@ import { reconcileOnce } from './once.js';
 import { PluginSweeper } from './plugin-sweeper.js';
 import { type Change, noteOnHost } from './reconcile/report.js';
 import { Resident } from './resident.js';
+import { queueAllDue, Scheduler } from './schedule/scheduler.js';
 
 export interface UpOptions extends Site {
   mode: 'resident' | 'once' | 'dry-run' | 'materialize-only';
@@ -87,6 +88,8 @@ export function supervise(options: UpOptions): Promise<UpResult> {
     }
     if (options.mode === 'once') {
       await takeHost(site, declarations, options);
+      // First, so that an agent which a prompt wakes is launched by this run.
+      await queueAllDue(declarations, { selection, onChange, signal: options.signal });
       await reconcileOnce(reader, run, options.signal);
       await sweeperFor(site, selection, { ...options, onChange })?.sweep();
     }
@@ -98,7 +101,11 @@ async function stayUp(reader: SpecReader, options: UpOptions): Promise<void> {
   const { site } = reader;
   const { intervalMs = DEFAULT_INTERVAL_MS } = options;
   const announcers = new Announcers(options.onDingFailure);
-  const onAgent = (declarations: Declarations, busId: string): void => announcers.update(declarations, busId);
+  let scheduler: Scheduler | undefined;
+  const onAgent = (declarations: Declarations, busId: string): void => {
+    announcers.update(declarations, busId);
+    scheduler?.update(declarations, busId);
+  };
   const resident = new Resident(reader, { ...options, intervalMs, onAgent });
   let stepDown: (() => void) | undefined;
   let stopAlongside: (() => void) | undefined;
@@ -110,9 +117,11 @@ async function stayUp(reader: SpecReader, options: UpOptions): Promise<void> {
     // First, since what runs alongside must not run twice either.
     stepDown = claimSupervision(site, selection, 'start');
     stopAlongside = options.alongside?.(site, selection);
+    scheduler = new Scheduler({ selection, onChange: options.onChange });
     const stopSweeping = sweeperFor(site, selection, options)?.repeat(intervalMs);
     await resident.supervise(declarations, selection).finally(stopSweeping);
   } finally {
+    await scheduler?.close();
     stopAlongside?.();
     resident.close();
     stepDown?.();

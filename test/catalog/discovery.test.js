@@ -92,7 +92,7 @@ test("all of a file's problems come at once, each with its line and a caret", as
     'warn host-path-mismatch',
     'warn id-path-mismatch',
     'error unknown-type',
-    'error unsupported-schedule',
+    'error parse-error',
     'error unknown-task-kind',
     'error parse-error',
   ]);

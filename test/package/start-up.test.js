@@ -4,7 +4,7 @@ import { START_UP_PLUGINS } from '../../scripts/build/start-up.js';
 import { FULL_SPEC } from '../spec/support.js';
 import { REPOSITORY, sandbox } from '../support/sandbox.js';
 
-/** Uses all that the plugins touch: yargs, xterm, text width, Node's modules, and the KDL parser on a spec that is cut anywhere. */
+/** Uses all that the plugins touch: yargs, xterm, text width, croner, Node's modules, and the KDL parser on a spec that is cut anywhere. */
 const PROGRAM = `
   import { spawnSync } from 'node:child_process';
   import path, { join } from 'node:path';
@@ -21,6 +21,7 @@ const PROGRAM = `
       columns: new xterm.Terminal({ cols: 33 }).cols,
       widths: ['pine', '松の木', '🌲'].map((word) => width(word)),
       modules: [join('a', 'b'), path.sep, spawnSync('echo', ['said'], { encoding: 'utf8' }).stdout],
+      schedule: parseSpec(Buffer.from('agent { schedule "0 0 30 2 *" prompt="Go"; }')).agents[0].issues[0].message,
       specs: cuts.map((cut) => parseSpec(Buffer.from(cut))),
     }));
   });`;
@@ -47,6 +48,7 @@ test('the start-up plugins each change the bundle, and together change no result
   expect(expected).toMatchObject({
     flags: 'pine',
     columns: 33,
+    schedule: expect.stringContaining('never occurs'),
     widths: [4, 6, 2],
     modules: ['a/b', '/', 'said\n'],
   });

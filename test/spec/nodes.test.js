@@ -227,7 +227,6 @@ describe('a bad field is an error at its place, never a default', () => {
 test.each([
   [withBody('type "batch"'), 'unknown-type'],
   [withBody('pty { command "x" }'), 'unknown-task-kind'],
-  [withBody('schedule "nightly" { every "1d" }'), 'unsupported-schedule'],
   [withBody('render { file "../a" "" }'), 'render-error'],
   [withBody('render { copy "a" "/etc/a" }'), 'render-error'],
   [withBody('render { file "a/" "" }'), 'render-error'],

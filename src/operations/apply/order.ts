@@ -8,6 +8,7 @@ import { refuseErrors } from '../lifecycle/admission.js';
 import { ACCEPT_UNPROVEN, LOCK_TIMEOUT } from '../table/common-fields.js';
 import { duration, list, operand, required, text, toggle, type Values } from '../table/fields.js';
 import { adapterIssues } from '../validate/adapter-issues.js';
+import { scheduleIssues } from '../validate/schedule-issues.js';
 import { leftOutSpecs } from './passed-over.js';
 import type { Rules } from './rules.js';
 import { openSource, readSource, type Wanted } from './source.js';
@@ -67,7 +68,7 @@ export async function readOrder(
 }
 
 function adapterWarnings({ agent, file }: Wanted): SpecIssue[] {
-  return adapterIssues(agent).map((issue) =>
+  return [...adapterIssues(agent), ...scheduleIssues(agent)].map((issue) =>
     toSpecIssue(file.path, agent.busId, { ...issue, severity: 'warn' }),
   );
 }

@@ -37,6 +37,11 @@ function queueFindings(site: Site, agent: Surveyed): Finding[] {
   return problemsOfTurns(agent).map(({ code, message }) =>
     code === 'unreadable-prompts'
       ? fault(code, busId, message, shellCommand('ls', '-laR', promptsFolder(site, busId)))
-      : warning(code, busId, message, resume.join(' && ')),
+      : warning(
+          code,
+          busId,
+          message,
+          code === 'schedule-failed' ? commandFor(site, 'agent', 'show', busId) : resume.join(' && '),
+        ),
   );
 }

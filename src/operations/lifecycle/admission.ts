@@ -8,6 +8,7 @@ import { errorAt } from '../../spec/diagnostics.js';
 import { resolveSpec } from '../../spec/resolve.js';
 import type { Agent, Diagnostic } from '../../spec/types.js';
 import type { SpecInput } from './spec-input.js';
+import { scheduleIssues } from '../validate/schedule-issues.js';
 
 /* What a spec must be to enter the catalog. */
 
@@ -44,6 +45,7 @@ export async function admit({ label, bytes }: SpecInput): Promise<{ agent: Agent
   const problems = whyNotPublishable(spec);
   if (agent && !agent.declares.host)
     problems.push(errorAt(agent.at, 'A published spec names its host; add host "name".'));
+  if (agent) problems.push(...scheduleIssues(agent));
   issues.push(...problems.map((problem) => toSpecIssue(label, null, problem)));
   if (!agent || issues.some((issue) => issue.severity === 'error')) throw invalidSpec(issues);
   return { agent, warnings: issues };

@@ -15,6 +15,7 @@ import { addressOfAgent } from '../../supervisor/mail/addresses.js';
 import { clearSeat } from '../../supervisor/mail/succession.js';
 import { type Context, defineOperation } from '../table/operation.js';
 import { namelessFiles, survey, type Surveyed } from './facts.js';
+import { firstScheduledAt, type ScheduleRow } from './schedules.js';
 import { type ActualState, type Facts, type Problem, problemsOfTurns, type State, stateOf } from './state.js';
 import { restartsOf, startOf, type TaskRow } from './task-rows.js';
 import { askedOf } from './turns.js';
@@ -50,6 +51,10 @@ export interface AgentRow extends Declared, Work, OnNode {
   lastTurn: LastTurn | null;
   /** Null if it cannot be told. */
   queue: QueueState | null;
+  /** Null if they cannot be told. */
+  schedules: ScheduleRow[] | null;
+  /** The earliest `nextAt` among them. */
+  nextScheduledAt: string | null;
   tasksUp: number;
   tasksTotal: number;
   /** Of its oldest running task; ISO 8601. */
@@ -57,7 +62,7 @@ export interface AgentRow extends Declared, Work, OnNode {
   restarts: number;
   /** How many messages are in its inbox; null if that cannot be read. */
   unread: number | null;
-  /** `code` is `broken`, `duplicated`, `orphaned`, `drift`, `stray`, `memory-limit`, `cpu-not-enforced`, `interrupted`, `paused`, `unreadable-inbox`, `unreadable-prompts`, or the code of a hold. */
+  /** `code` is `broken`, `duplicated`, `orphaned`, `drift`, `stray`, `memory-limit`, `cpu-not-enforced`, `interrupted`, `paused`, `schedule-failed`, `unreadable-inbox`, `unreadable-prompts`, or the code of a hold. */
   problems: Problem[];
 }
 
@@ -114,6 +119,8 @@ export function unseenRow(identity: string, facts: Facts, path: string | null = 
     activity: unknownActivity(),
     lastTurn: facts.turns.lastTurn,
     queue: facts.turns.queue,
+    schedules: null,
+    nextScheduledAt: null,
     tasksUp: 0,
     tasksTotal: 0,
     startedAt: null,
@@ -157,6 +164,8 @@ function toRow(declarations: Declarations, surveyed: Surveyed, work: Work): Agen
     activity,
     lastTurn: turns.lastTurn,
     queue: turns.queue,
+    schedules: turns.schedules ?? null,
+    nextScheduledAt: firstScheduledAt(turns.schedules),
     tasksUp: running.length,
     tasksTotal: tasks.length,
     startedAt: startOf(tasks),

@@ -28,6 +28,7 @@ import { defineOperation } from '../table/operation.js';
 import { catalogIssues } from '../validate/catalog-issues.js';
 import { type Declared, declaredFields } from './agents.js';
 import { survey } from './facts.js';
+import type { ScheduleRow } from './schedules.js';
 import type { State } from './state.js';
 import type { TaskRow } from './task-rows.js';
 import { measureWork, placeOf, type Work } from './work.js';
@@ -94,6 +95,8 @@ export interface ShownAgent extends Declared, Work, Commands, OnNode {
   lastTurn: LastTurn | null;
   /** Null if it cannot be told. */
   queue: QueueState | null;
+  /** Null if they cannot be told. */
+  schedules: ScheduleRow[] | null;
   /** By their variables. Null until the first launch gives one. */
   ports: Record<string, number | null>;
   tasks: ShownTask[];
@@ -200,6 +203,7 @@ export default defineOperation({
         activity: found.activity,
         lastTurn: found.turns.lastTurn,
         queue: found.turns.queue,
+        schedules: found.turns.schedules ?? null,
         tasks: found.tasks.map((row) => withDetails(found.observed, row)),
         issues: await catalogIssues(declarations, busId),
       };

@@ -2,6 +2,7 @@ import type { Activity } from '../../runtime/activity/activity.js';
 import { describeExit } from '../../runtime/exit.js';
 import { isFault } from '../../runtime/observe/hold.js';
 import type { DesiredState } from '../../spec/types.js';
+import { describeScheduleFaults } from './schedules.js';
 import type { TaskRow } from './task-rows.js';
 import { type Turns, UNKNOWN_TURNS } from './turns.js';
 
@@ -149,6 +150,7 @@ export function problemsOfTurns({ desiredState, turns }: Pick<Facts, 'desiredSta
       queue?.waiting && queue.paused !== null ? `${queue.waiting} queued, and paused: ${queue.paused}` : null,
     ],
     ['unreadable-prompts', problem],
+    ['schedule-failed', describeScheduleFaults(turns.schedules)],
   ] as const;
   return problems.flatMap(([code, message]) => (message === null ? [] : { code, message }));
 }
@@ -164,6 +166,7 @@ function judgeRunning({ desiredState, tasks, limitProblems, turns }: Facts, acti
     desiredState !== 'running' && `${desiredState}, but still runs`,
     tasks.some(({ drift }) => drift) && 'drift',
     activity?.message,
+    describeScheduleFaults(turns.schedules),
     activity?.background && `in the background: ${activity.background.join(', ')}`,
     ...new Set(limitProblems.map(({ code }) => code)),
   ]

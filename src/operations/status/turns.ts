@@ -12,6 +12,7 @@ import {
 import { promptsFolder, PromptStore } from '../../runtime/prompts/store.js';
 import { problemOf } from '../../runtime/prompts/transcripts.js';
 import { clearSeat } from '../../supervisor/mail/succession.js';
+import { type ScheduleRow, scheduleRows } from './schedules.js';
 
 /** How the prompts of all of an agent's terminals stand. */
 export interface Turns {
@@ -24,6 +25,8 @@ export interface Turns {
   cutShort: string | null;
   /** The terminals for which `queue resume` would do something. */
   resumable: string[];
+  /** Left out if they cannot be told. */
+  schedules?: ScheduleRow[] | undefined;
   /** Why the records cannot be read. */
   problem: string | null;
 }
@@ -49,6 +52,8 @@ export function turnsOf(declarations: Declarations, observed: ObservedAgent): Tu
     for (const { name: task, runtimeId } of terminals)
       all.push({ runtimeId, ...standingOf(new PromptStore(site, { busId, task }), { runtimeId, launches }) });
   });
+  let schedules: ScheduleRow[] | undefined;
+  const scheduleProblem = problem ?? problemOf(() => (schedules = scheduleRows(site, specStatus.agent)));
   all.sort((a, b) => compareText(b.begunAt ?? '', a.begunAt ?? ''));
   const waiting = all.reduce((sum, { queue }) => sum + queue.waiting, 0);
   // One terminal's pause holds up no other's prompts.
@@ -59,7 +64,8 @@ export function turnsOf(declarations: Declarations, observed: ObservedAgent): Tu
     queue: problem === null ? { waiting, paused: pause?.queue.paused ?? null } : null,
     cutShort: all.find(({ isCutShort }) => isCutShort)?.lastTurn?.cause ?? null,
     resumable: all.filter(({ unseen }) => unseen.length > 0).map(({ runtimeId }) => runtimeId),
-    problem,
+    schedules,
+    problem: scheduleProblem,
   };
 }
 

@@ -7,6 +7,7 @@ import { pathIssues } from '../../supervisor/launch/path-issues.js';
 import { asLaunchersSee, variableIssues } from '../../supervisor/launch/variable-issues.js';
 import { adapterIssues } from './adapter-issues.js';
 import { workspaceIssues } from './render-issues.js';
+import { scheduleIssues } from './schedule-issues.js';
 
 /** All that is wrong with a catalog's specs, or with one agent's, in file order. */
 export async function catalogIssues(
@@ -30,7 +31,7 @@ export async function catalogIssues(
     const { agent, file, busId } = declaration;
     const found = clashes(declarations, declaration, onlyBusId !== undefined);
     if (agent) found.push(...pathIssues(declarations.site, agent, file.path), ...adapterIssues(agent));
-    if (agent) found.push(...variableIssues(launchers, agent, file.path));
+    if (agent) found.push(...variableIssues(launchers, agent, file.path), ...scheduleIssues(agent));
     if (agent) found.push(...(await workspaceIssues(declarations, agent, file.path, trackedIsWarning)));
     if (agent?.supervisor && !knownNames.has(agent.supervisor.id)) {
       const message = `No agent is named ${JSON.stringify(agent.supervisor.id)}; give an identity or bus id from this catalog.`;

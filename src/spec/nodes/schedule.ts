@@ -45,5 +45,8 @@ function readCron(value: KdlValue): string {
 function readTimeZone(value: KdlValue): string {
   const name = fields.asFilledText(value, 'timezone');
   if (isTimeZone(name)) return name;
-  throw new FieldError(value.at, `${excerpt(name)} is no time zone; write one like "Europe/Berlin" or "UTC".`);
+  throw new FieldError(
+    value.at,
+    `${excerpt(name)} is no time zone; write one like "Europe/Berlin" or "UTC".`,
+  );
 }

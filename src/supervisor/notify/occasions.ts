@@ -55,6 +55,8 @@ export class Occasions {
     if (type === 'exit') return takeExit(story, event);
     if (type === 'turn') return details.isCutShort ? takeCutShort(story, event) : takeTurn(story, event);
     if (type === 'activity') return this.takeActivity(story, event);
+    if (type === 'schedule' && (details.outcome === 'failed' || details.outcome === 'delayed'))
+      return () => newsOf('failed', event);
     return type === 'park' ? () => newsOf('parked', event) : NOTHING;
   }
 

@@ -42,7 +42,9 @@ export async function askCondition(
     return { problem: `exited with ${code}, where 0 is yes and 1 is no${said && `: ${said}`}` };
   } catch (error) {
     throwIfAborted(signal);
-    return { problem: late.aborted ? `was ended after ${PATIENCE_SECONDS}s` : `cannot run: ${messageOf(error)}` };
+    return {
+      problem: late.aborted ? `was ended after ${PATIENCE_SECONDS}s` : `cannot run: ${messageOf(error)}`,
+    };
   } finally {
     await endTagged(tag);
   }

@@ -12,6 +12,7 @@ import { withFolderLock } from '../../platform/locks.js';
 import { newIndependentTag } from '../../platform/tags.js';
 import type { TaskAddress } from '../../runtime/link.js';
 import { discover } from '../../runtime/observe/discover.js';
+import { specIsUnchanged } from '../../runtime/observe/observation.js';
 import { isSelected, type Selection } from '../../runtime/observe/selection.js';
 import { waitingIn } from '../../runtime/prompts/settling.js';
 import { MOST_KEPT, newPromptId, promptsFolder, PromptStore } from '../../runtime/prompts/store.js';
@@ -47,7 +48,12 @@ type Result = [outcome: ScheduleOutcome, message: string];
 export function summariseSchedules(spec: SpecStatus): string {
   if (spec.kind !== 'valid') return spec.kind;
   const { schedules = [], desiredState } = spec.agent;
-  const declared = schedules.map(({ cron, timezone, prompt, condition }) => [cron, timezone, prompt, condition]);
+  const declared = schedules.map(({ cron, timezone, prompt, condition }) => [
+    cron,
+    timezone,
+    prompt,
+    condition,
+  ]);
   return JSON.stringify([desiredState, dingTerminalOf(spec.agent)?.runtimeId, declared]);
 }
 
@@ -106,12 +112,20 @@ class Round {
       const folder = dirname(recordPath(this.address));
       const prepare = (): void => (ensureHostFolder(this.site), makeFolderDurably(folder));
       // `up --once` may run beside a supervisor, or beside another.
-      await withFolderLock(folder, { signal: this.options.signal, prepare }, () => this.work());
+      const isCurrent = await withFolderLock(folder, { signal: this.options.signal, prepare }, async () => {
+        // Whoever had the lock may have gone by a newer spec.
+        if (!specIsUnchanged({ specStatus: this.spec })) return false;
+        await this.work();
+        return true;
+      });
+      if (!isCurrent) return Date.now() + RETRY_MS;
     }
     const { isResting, entries } = this.record;
     if (isResting) return null;
     return Math.min(
-      ...entries.map(({ owed, timeline }) => Math.min(timeline.periodMs, owed ? Date.now() + RETRY_MS : Infinity)),
+      ...entries.map(({ owed, timeline }) =>
+        Math.min(timeline.periodMs, owed ? Date.now() + RETRY_MS : Infinity),
+      ),
     );
   }
 
@@ -194,7 +208,11 @@ class Round {
   private tell(schedule: Schedule | null, [outcome, said]: Result, promptId?: string): void {
     const { busId: agent, runtimeId } = this.address;
     const message = schedule ? `schedule "${schedule.cron}": ${said}` : said;
-    const details = { cron: schedule?.cron ?? null, outcome, promptId: outcome === 'queued' ? promptId : null };
+    const details = {
+      cron: schedule?.cron ?? null,
+      outcome,
+      promptId: outcome === 'queued' ? promptId : null,
+    };
     recordEvent(this.site, { type: 'schedule', agent, runtimeId, message, details });
     const isFailure = outcome === 'failed' || outcome === 'delayed';
     this.options.onChange({ type: isFailure ? 'failed' : 'note', agent, runtimeId, message, isFailure });

@@ -21,7 +21,9 @@ function failureOf(agent: string, error: unknown): Change {
 
 /** For an `up` that does not stay. */
 export async function queueAllDue(declarations: Declarations, options: RoundOptions): Promise<void> {
-  const busIds = declarations.busIdsOn(declarations.site.host).filter((id) => isSelected(options.selection, id));
+  const busIds = declarations
+    .busIdsOn(declarations.site.host)
+    .filter((id) => isSelected(options.selection, id));
   await pLimit(MOST_AT_ONCE).map(busIds, (busId) =>
     queueDue(declarations, busId, options).catch((error) => {
       if (!options.signal.aborted) options.onChange(failureOf(busId, error));

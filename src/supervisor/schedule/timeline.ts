@@ -38,7 +38,7 @@ export function advance(before: Timeline, nowMs: number, next: Next): { timeline
 
 /** When one will be due, if the clock just runs on. */
 export function nextDueMs({ periodMs, visited }: Timeline, next: Next): number {
-  for (let atMs = periodMs; ; ) {
+  for (let atMs = periodMs; ;) {
     const stretch = stretchWith(next(atMs), visited);
     if (!stretch) return atMs;
     atMs = stretch[1];

@@ -1,5 +1,6 @@
 import { shellCommand } from '../../../base/text.js';
 import { formatSize } from '../../../base/units.js';
+import { describeSchedule, type ScheduleRow } from '../../../operations/status/schedules.js';
 import operation, { type ShownTask } from '../../../operations/status/show.js';
 import { describeQueue, wordForTurn } from '../../../operations/status/turns.js';
 import { describeChange } from '../../../operations/status/work.js';
@@ -30,6 +31,15 @@ function fieldsOfTurn(turn: LastTurn): Field[] {
     ['cause', cause],
     ['prompt', prompt],
     ['prompt id', promptId],
+  ];
+}
+
+function fieldsOfSchedule(schedule: ScheduleRow): Field[] {
+  const { last } = schedule;
+  return [
+    ['schedule', describeSchedule(schedule)],
+    ['  if', schedule.if],
+    ['  last', last && `${ageOf(last.at)} ago: ${last.message}`],
   ];
 }
 
@@ -93,6 +103,7 @@ export default defineCommand(operation, {
       ['state', stateCell(agent.state)],
       ...(agent.lastTurn ? fieldsOfTurn(agent.lastTurn) : []),
       ['queue', agent.queue ? describeQueue(agent.queue) : 'unknown'],
+      ...(agent.schedules ?? []).flatMap(fieldsOfSchedule),
       ['workspace', agent.workspace],
       ['branch', agent.branch],
       ['base', agent.base],

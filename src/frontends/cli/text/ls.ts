@@ -1,5 +1,6 @@
 import { toPlainLine } from '../../../base/text.js';
 import operation, { type AgentRow } from '../../../operations/status/agents.js';
+import { describeNext } from '../../../operations/status/schedules.js';
 import { describeChange } from '../../../operations/status/work.js';
 import { columnsOf, startWithin } from '../../../runtime/screen/characters.js';
 import { defineCommand } from '../command.js';
@@ -74,6 +75,11 @@ const COLUMNS: Column[] = [
     cell: ({ queue }) => (queue ? String(queue.waiting || '') : '?'),
     // Before its first turn, the one prompt that waits is what it was asked.
     tells: ({ queue, lastTurn }) => queue && queue.waiting > (lastTurn ? 0 : 1),
+  },
+  {
+    heading: 'NEXT',
+    cell: ({ nextScheduledAt }) => describeNext(nextScheduledAt ?? null),
+    tells: ({ nextScheduledAt }) => nextScheduledAt,
   },
   { heading: 'MAIL', cell: ({ unread }) => String(unread ?? '?'), tells: ({ unread }) => unread },
   { heading: 'BRANCH', cell: ({ branch }) => branch ?? '', tells: ({ branch }) => branch },

@@ -1,4 +1,5 @@
 import { formatDuration } from '../../../base/units.js';
+import { describeNext, firstScheduledAt } from '../../../operations/status/schedules.js';
 import { needsPerson, type State } from '../../../operations/status/state.js';
 import { restartsOf, startOf } from '../../../operations/status/task-rows.js';
 import { wordForTurn } from '../../../operations/status/turns.js';
@@ -61,6 +62,10 @@ const TURN_COLUMN: Column = {
   text: ({ row }) => (row.turns.lastTurn ? wordForTurn(row.turns.lastTurn) : ''),
 };
 const CHANGE_COLUMN: Column = { heading: 'CHANGE', text: ({ change }) => describeChange(change) };
+const NEXT_COLUMN: Column = {
+  heading: 'NEXT',
+  text: ({ row }) => describeNext(firstScheduledAt(row.turns.schedules)),
+};
 const QUEUE_COLUMN: Column = {
   heading: 'QUEUE',
   text: ({ row }) => String(row.turns.queue?.waiting ?? '?'),
@@ -102,6 +107,7 @@ export function tableLines(rows: ShownRow[], width: number): Line[] {
     ...(rows.some(({ row }) => row.elsewhere) ? [NODE_COLUMN] : []),
     ...(rows.some(({ row }) => tellsOfTurn(row)) ? [TURN_COLUMN] : []),
     ...(rows.some(({ row }) => row.turns.queue?.waiting) ? [QUEUE_COLUMN] : []),
+    ...(rows.some(({ row }) => firstScheduledAt(row.turns.schedules)) ? [NEXT_COLUMN] : []),
     ...(rows.some(({ change }) => change) ? [CHANGE_COLUMN] : []),
     { heading: 'AGE', text: ({ row }) => ageOf(startOf(row.tasks)), least: 4, side: 'right' },
     { heading: 'BRANCH', text: ({ branch }) => branch ?? '', most: Math.floor(width / 6) },
