@@ -6,6 +6,7 @@ import type { AdapterName } from './names.js';
 import type { ScreenRules } from './screen.js';
 import type { CarriedSettings } from './terms.js';
 import type { ToolCall, TranscriptItem } from './transcript-item.js';
+import type { UsageRules } from './usage.js';
 
 /** How a program is started. `args` are the words after its name. */
 export interface Call {
@@ -186,6 +187,7 @@ export interface Adapter {
 
   /** The timers and jobs inside the program that neither its reports nor its screen show. Throws if it cannot tell. */
   unseenWork(launch: { transcripts: string[]; folders: string[]; launchedAtMs: number }): string[];
+  usage: UsageRules;
 
   screen: ScreenRules;
   /** Stops the subagents that work in the background. */

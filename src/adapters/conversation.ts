@@ -18,6 +18,8 @@ export const CONVERSATION = v.object({
   tag: v.pipe(v.string(), v.digits()),
   /** Missing from what earlier releases stored. */
   terms: v.optional(TERMS),
+  /** Its keeper notes what it spends. Those of earlier releases did not. */
+  isMetered: v.optional(v.boolean()),
   /** The ids that it had before tenure had it forked, the latest first. */
   formerIds: v.optional(v.array(v.pipe(v.string(), v.uuid()))),
 });

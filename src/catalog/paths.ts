@@ -67,6 +67,7 @@ type HostEntry =
   | 'conversations'
   | 'prompts'
   | 'rules'
+  | 'usage'
   | 'daemons'
   | 'doubts'
   | 'containment'

@@ -21,6 +21,7 @@ heading('Talk to an agent');
 export const wait = entry('wait', () => import('./turns/wait.js'));
 export const interrupt = entry('interrupt', () => import('./turns/interrupt.js'));
 export const transcript = entry('transcript', () => import('./turns/transcript.js'));
+export const usage = entry('usage', () => import('./usage/usage.js'));
 export const peek = entry('peek', () => import('./terminal/peek.js'));
 export const send = entry('send', () => import('./terminal/send.js'));
 export const listQueue = entry('queue ls', () => import('./turns/queue-ls.js'));

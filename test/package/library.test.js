@@ -69,6 +69,7 @@ test('it exports only what is meant to stay', () => {
     'unpublish',
     'up',
     'usePlugin',
+    'usage',
     'validate',
     'verifyPlugins',
     'wait',

@@ -11,6 +11,7 @@ import { findUndone } from './rewinds.js';
 import { screen } from './screen.js';
 import { unseenWork } from './timers.js';
 import { callsOfHelpers, readTranscriptLine } from './transcript.js';
+import { usage } from './usage.js';
 
 const HOME_VARIABLE = 'CLAUDE_CONFIG_DIR';
 const NO_AGENT_VIEW = 'CLAUDE_CODE_DISABLE_AGENT_VIEW';
@@ -85,6 +86,8 @@ export const claude: Adapter = {
   callsOfHelpers,
 
   unseenWork,
+  usage,
+
   screen,
   stopHelpersKeys: ['ctrl-x', 'ctrl-k', 'ctrl-x', 'ctrl-k'],
   toPastes(text) {

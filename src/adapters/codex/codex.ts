@@ -19,6 +19,7 @@ import { carriedSettings, firstPrompt, relaunch } from './relaunch.js';
 import { screen } from './screen.js';
 import { unseenWork } from './scripts.js';
 import { readTranscriptLine } from './transcript.js';
+import { usage } from './usage.js';
 
 const HOME_VARIABLE = 'CODEX_HOME';
 /** The bare socket is the shared daemon's. */
@@ -88,6 +89,8 @@ export const codex: Adapter = {
   },
 
   unseenWork,
+  usage,
+
   screen,
   toPastes: (text) => [text],
   hasOnlyExactCommands: true,

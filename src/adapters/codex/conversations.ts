@@ -23,6 +23,7 @@ const TRANSCRIPT = new RegExp(`/rollout-[^/]*-(${UUID})(?:_(${UUID}))?\\.jsonl(?
 const ANY_TRANSCRIPT = /\/rollout-[^/]*\.jsonl$/;
 const SOURCE_BYTES = 16 * 1024;
 const SUBAGENT = /"source":\{"(subagent|internal)"|"thread_source":"subagent"/;
+const PARENT = new RegExp(`"(?:parent_thread_id|session_id)":"(${UUID})"`, 'g');
 const SIDE_CHAT = /"thread_source":"tui_side_chat"/;
 
 const HEADING = v.object({
@@ -112,6 +113,18 @@ export function offshootsIn(home: string): Offshoot[] {
     const parentId = isSideChat ? origin : base && owners.get(base.thread_id);
     return id && parentId && parentId !== id && !SUBAGENT.test(line) ? { id, parentId, isSideChat } : [];
   });
+}
+
+export function conversationOfFile(path: string): string | undefined {
+  return TRANSCRIPT.exec(path)?.[1];
+}
+
+/** The conversation that started it, and the one at the top. None if it is no subagent's transcript. */
+export function parentsOfSubagent(path: string): string[] {
+  const [start = ''] = isCompressed(path)
+    ? [firstLineOf(path)]
+    : (ifPresent(() => firstLines(path, SOURCE_BYTES)) ?? []);
+  return SUBAGENT.test(start) ? [...start.matchAll(PARENT)].flatMap(([, id]) => id ?? []) : [];
 }
 
 function storedFiles(home: string): string[] {

@@ -1,8 +1,11 @@
+import { remembered } from '../../base/memory.js';
 import { sleep } from '../../base/time.js';
 import { Branches } from '../../operations/watch/branches.js';
 import { Fleet } from '../../operations/watch/fleet.js';
 import { memoryOf } from '../../operations/watch/memory.js';
 import type { Row } from '../../operations/watch/row.js';
+import { todayOf } from '../../operations/watch/spending.js';
+import { UsageMeter } from '../../runtime/usage/meter.js';
 import { NOT_TAKEN_UP } from '../placement/unseen.js';
 import type { Context } from './context.js';
 import { type Seat, siteOf } from './self.js';
@@ -25,12 +28,16 @@ export async function followRows(
     seats.map((seat) => [seat, new Fleet(siteOf(self, seat), process.env, () => changed.add(seat))]),
   );
 
+  const meters = new Map<Seat, UsageMeter>();
+
   const rowOf = (seat: Seat): Word => {
     const fleet = fleets.get(seat);
     const row = fleet?.rows.find(({ id }) => id === seat.busId);
     if (!row) return { problem: fleet?.errors[0] ?? NOT_TAKEN_UP };
     const branch = row.folder === null ? null : branches.of(row.folder);
-    const elsewhere = { node: self.node.name, branch, memory: memoryOf(row.processes) };
+    const meter = remembered(meters, seat, () => new UsageMeter(row.site, row.id));
+    const today = row.runsCodingAgent ? todayOf(meter) : undefined;
+    const elsewhere = { node: self.node.name, branch, memory: memoryOf(row.processes), today };
     return { ...row, processes: [], folder: null, place: undefined, elsewhere };
   };
 

@@ -22,6 +22,7 @@ const MEANINGS: [words: string, ...commands: string[]][] = [
   ['exec shell ssh open connect enter a at attach-session', 'attach'],
   ['send-keys type', 'send'],
   ['capture-pane screen', 'peek'],
+  ['cost costs spend tokens', 'usage'],
   ['log', 'logs', 'transcript'],
   ['tail output', 'logs'],
   ['history conversation', 'transcript', 'events'],

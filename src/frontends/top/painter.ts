@@ -4,6 +4,7 @@ import { ChangeGauge } from '../../operations/watch/changes.js';
 import { MemoryGauge } from '../../operations/watch/memory.js';
 import type { Row } from '../../operations/watch/row.js';
 import type { FleetSource } from '../../operations/watch/source.js';
+import { SpendingGauge } from '../../operations/watch/spending.js';
 import type { Size } from '../../runtime/screen/grid.js';
 import type { ActionName } from './actions.js';
 import type { AgentList } from './agent-list.js';
@@ -24,11 +25,12 @@ import {
 import { tableLines } from './view/table.js';
 import { BOLD, CYAN, DIM, GREEN, type Line, RED, YELLOW } from './view/text.js';
 
-/** Makes the picture, and holds what is read only for the screen: the preview, branches, changes and memory. */
+/** Makes the picture, and holds what is read only for the screen: the preview, branches, changes, memory and tokens. */
 export class Painter {
   readonly changes: ChangeGauge;
   private readonly branches: Branches;
   private readonly memory: MemoryGauge;
+  private readonly spending: SpendingGauge;
   private preview: Preview | undefined;
 
   constructor(
@@ -41,6 +43,7 @@ export class Painter {
     this.branches = new Branches(onChange);
     this.changes = new ChangeGauge(environment, onChange);
     this.memory = new MemoryGauge(fleet, onChange);
+    this.spending = new SpendingGauge(onChange);
   }
 
   paint(size: Size): Picture {
@@ -48,6 +51,7 @@ export class Painter {
     const layout = layOut(size, fleet.rows.length);
     const { rows, position } = list.page(Math.max(0, layout.list.rows - 1));
     this.memory.noteShown(rows);
+    this.spending.noteShown(rows);
     this.changes.noteShown(rows);
 
     const { dialog } = this.controls;
@@ -72,6 +76,7 @@ export class Painter {
   /** While nothing is shown. The next picture takes it all up again. */
   rest(): void {
     this.memory.noteShown([]);
+    this.spending.noteShown([]);
     this.changes.noteShown([]);
     this.closePreview();
   }
@@ -81,6 +86,7 @@ export class Painter {
     this.branches.close();
     this.changes.close();
     this.memory.close();
+    this.spending.close();
   }
 
   private closePreview(): void {
@@ -97,6 +103,7 @@ export class Painter {
       branch: row.folder === null ? null : this.branches.of(row.folder),
       change: this.changes.of(row),
       memory: this.memory.of(row),
+      today: this.spending.of(row),
       isSelected: row === selected,
       ...row.elsewhere,
     }));

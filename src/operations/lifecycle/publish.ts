@@ -16,6 +16,7 @@ import type { Transaction } from '../../catalog/transaction.js';
 import { withWriterLock } from '../../catalog/writer-lock.js';
 import { forgetContainment } from '../../runtime/observe/containment.js';
 import { SpecReader } from '../../runtime/observe/discover.js';
+import { closeAccount } from '../../runtime/usage/succession.js';
 import type { AgentId } from '../../spec/place.js';
 import type { Agent } from '../../spec/types.js';
 import { pathIssues } from '../../supervisor/launch/path-issues.js';
@@ -175,6 +176,7 @@ export function prepareEmptySeat(
   const goesOn = isRestored || hasLaunches(site, id);
   const previous = goesOn ? undefined : clearEmptySeat(transaction, site, id, brought, assets);
   endConversationsOf(site, id.busId);
+  if (!goesOn) closeAccount(site, id.busId);
   forgetContainment(site, id.busId);
   if (!goesOn) forgetServerWork(transaction, site, id.busId);
   forgetMembership(transaction, catalog, id);

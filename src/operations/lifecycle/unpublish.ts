@@ -18,6 +18,7 @@ import { observeFully } from '../../runtime/observe/observe.js';
 import { type Evidence, type ProofOptions, proveAbsence } from '../../runtime/observe/proof.js';
 import { forgetDaemons } from '../../runtime/observe/shared-daemons.js';
 import { removeRecord } from '../../runtime/record-store.js';
+import { closeAccount } from '../../runtime/usage/succession.js';
 import { leaveWorktree, type LeavingSpec } from '../../supervisor/worktree/leave.js';
 import { ACCEPT_UNPROVEN, LOCK_TIMEOUT } from '../table/common-fields.js';
 import { operand, required, text, toggle, type Values } from '../table/fields.js';
@@ -130,6 +131,7 @@ async function confirmAlreadyGone(
 /** Before the spec goes, so that no crash can skip it. */
 function closeRecords(site: Site, busId: string, seat: Seat, spec?: LeavingSpec): void {
   endConversationsOf(site, busId);
+  closeAccount(site, busId);
   markUnpublished(site, busId, seat.path);
   leaveWorktree(site, busId, spec);
 }

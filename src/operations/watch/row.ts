@@ -1,4 +1,5 @@
 import { dirname } from 'node:path';
+import { recogniseTask } from '../../adapters/recognise.js';
 import type { Site } from '../../catalog/paths.js';
 import type { Variables } from '../../catalog/site.js';
 import type { ProcessStat } from '../../platform/proc.js';
@@ -8,6 +9,7 @@ import { expandPath } from '../../spec/expand.js';
 import { type AgentState, type Facts, needsPerson, stateOf, STATES } from '../status/state.js';
 import { askedOf } from '../status/turns.js';
 import { type Place, placeOf } from '../status/work.js';
+import type { Today } from './spending.js';
 
 export interface TerminalPlace {
   site: Site;
@@ -31,8 +33,9 @@ export interface AgentFacts extends Facts {
   /** Only for an agent of this machine. */
   place?: Place | undefined;
   asked?: string | null;
+  runsCodingAgent?: boolean | undefined;
   /** For an agent of a cluster, what its node has read for the screen. */
-  elsewhere?: { node: string; branch: string | null; memory: number | 'unknown' };
+  elsewhere?: { node: string; branch: string | null; memory: number | 'unknown'; today?: Today | undefined };
 }
 
 export interface Row extends AgentFacts, AgentState {
@@ -58,6 +61,7 @@ export function withLaunches(facts: Facts, observed: ObservedAgent, { HOME = '' 
     site,
     place: placeOf(observed, { HOME }),
     asked: askedOf(valid?.agent.description, facts.turns),
+    runsCodingAgent: valid?.agent.tasks.some((task) => recogniseTask(task)),
     terminals,
     processes: launches.flatMap(({ members }) => members),
     folder:

@@ -79,6 +79,7 @@ export class ConversationTracker {
 
   /** The conversation as it is now. If that cannot be found out or saved, the next check tries again. */
   check(isTurn = this.tracker.reportedState === 'working'): Conversation | undefined {
+    this.plan.usage?.lookAgain();
     // Until it is ready, it may show a new conversation in place of the one that it is about to resume.
     if (this.tracker.readyAtMs !== undefined && !this.isClosed) bestEffort(() => this.update(isTurn));
     return this.conversation;
@@ -170,7 +171,7 @@ export class ConversationTracker {
     const { site } = this.plan;
     // If the transcript cannot be read, the rest is still worth saving.
     const terms = readOr(() => this.termsOf(found), this.conversation?.terms);
-    const conversation = { ...found, terms };
+    const conversation = { ...found, terms, isMetered: true };
     this.conversation = conversation;
     this.seen.set(conversation.id, conversation);
     if (JSON.stringify(conversation) !== this.saved) writeConversation(site, this.name, conversation);

@@ -65,6 +65,7 @@ export class WatchedProgram {
     keepBoxClear(terminal, tracker, this.turns, this.typist);
     this.turns.on('verdict', () => line.wake());
     tracker.on('change', (activity) => {
+      plan.usage?.noteState(tracker.reportedState);
       line.wake();
       for (const client of this.followers) {
         // One that has stopped reading must not fill the keeper's memory. It connects again.
@@ -89,6 +90,7 @@ export class WatchedProgram {
   noteKeys(data: Buffer): void {
     if (!this.tracker.noteKeys(data)) return;
     this.turns.noteKeys();
+    this.plan.usage?.lookAgain();
     // A key may have opened another conversation.
     this.conversations?.checkSoon();
   }

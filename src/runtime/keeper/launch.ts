@@ -21,6 +21,7 @@ import { describeExit, type Exit, type ExplainedExit } from '../exit.js';
 import type { TaskLog } from '../log/task-log.js';
 import { claimRuntimeId, readRecord, recordPath, removeRecord } from '../record-store.js';
 import { RECORD_VERSION } from '../record.js';
+import { UsageWatch } from '../usage/watch.js';
 import { watchMemoryKills } from './memory-kills.js';
 import type { LaunchOrder, LaunchOutcome } from './protocol.js';
 import { RecordWriter } from './record-writer.js';
@@ -39,6 +40,7 @@ export interface SpawnPlan {
   args: string[];
   environment: Record<string, string>;
   log: TaskLog;
+  usage?: UsageWatch | undefined;
 }
 
 export type OnExit = (exit: Exit, resumeFailure?: string) => void;
@@ -95,10 +97,12 @@ export async function launchTask(
 
   const writer = new RecordWriter(path);
   const log = new ServerWatchingLog(logPath(site.catalog, runtimeId), order.claim.logLimitBytes);
+  const usage = UsageWatch.of(site, kind, order);
   let explain = (exit: Exit): ExplainedExit => exit;
   const recordExit: OnExit = (ending, resumeFailure) => {
     const exit = explain(ending);
     log.unwatch();
+    usage?.end(exit);
     log.note(describeExit(exit));
     const shutdown = exit.exitCode === 0 && { isAtShutdown: isShuttingDown(order.userManager) };
     // After a stop order it has not finished anyway, and the keeper need not stay to find out.
@@ -125,7 +129,7 @@ export async function launchTask(
     const plan = planSpawn(site, order, keeperTag, log);
     noteCalls(serversOfLaunch(order.argv, new Map(order.environment), order.claim.adapter?.name));
     forksBefore = forkCount();
-    const spawned = spawn(plan, recordExit);
+    const spawned = spawn({ ...plan, usage }, recordExit);
     pid = typeof spawned === 'number' ? spawned : await spawned;
   } catch (error) {
     // A host that is short must not use up the task's attempts.
@@ -146,6 +150,7 @@ export async function launchTask(
   const startTicks = stat?.parent === process.pid ? stat.startTicks : null;
   writer.append({ type: 'started', at: now(), bootId: bootId(), pid, startTicks, forkCount: forksBefore });
   recordEvent(site, { type: 'launch', agent, runtimeId, message: `pid ${pid}`, details: { pid, kind } });
+  usage?.begin(startTicks === null ? undefined : { pid, startTicks });
   return { status: 'started', pid };
 }
 

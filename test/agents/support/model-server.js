@@ -30,8 +30,13 @@ const messagesApi = {
     return { isChore: !tools?.length, notice, prompt, conversation, steps, hasTools, mustSearch };
   },
 
-  *events({ text, command, tool, own, isShort, mustSearch, times = 1 }, { model }) {
-    const usage = { input_tokens: 1, output_tokens: 1 };
+  *events({ text, command, tool, own, isShort, mustSearch, times = 1, cost }, { model }) {
+    const usage = {
+      input_tokens: cost.input,
+      cache_creation_input_tokens: cost.created,
+      cache_read_input_tokens: cost.cached,
+      output_tokens: 1,
+    };
     yield {
       type: 'message_start',
       message: { id: newId('msg'), type: 'message', role: 'assistant', model, content: [], usage },
@@ -62,7 +67,7 @@ const messagesApi = {
     yield {
       type: 'message_delta',
       delta: { stop_reason: input ? 'tool_use' : isShort ? 'max_tokens' : 'end_turn' },
-      usage,
+      usage: { output_tokens: cost.output },
     };
     yield { type: 'message_stop' };
   },
@@ -98,7 +103,7 @@ const responsesApi = {
     };
   },
 
-  *events({ text, command, needsApproval, tool, own, code, times = 1 }) {
+  *events({ text, command, needsApproval, tool, own, code, times = 1, cost }) {
     const id = newId('resp');
     const item = {
       type: 'message',
@@ -134,10 +139,15 @@ const responsesApi = {
         item: { type: 'function_call', call_id: newId('call'), ...call },
       };
     }
-    yield {
-      type: 'response.completed',
-      response: { id, usage: { input_tokens: 1, output_tokens: 1, total_tokens: 2 } },
+    const input = cost.input + cost.created + cost.cached;
+    const usage = {
+      input_tokens: input,
+      input_tokens_details: { cached_tokens: cost.cached, cache_write_tokens: cost.created },
+      output_tokens: cost.output,
+      output_tokens_details: { reasoning_tokens: Math.floor(cost.output / 3) },
+      total_tokens: input + cost.output,
     };
+    yield { type: 'response.completed', response: { id, usage } };
   },
 };
 
@@ -176,8 +186,25 @@ function settingsOf({
   };
 }
 
-/** Listens on loopback. `onPrompt` hears each prompt that reaches the model. `ownReply` takes the script's place. */
+/** Each response has other figures, so that one that is missed cannot cancel one that is counted twice. */
+function costOf(count, steps) {
+  const asked = /^SPEND (\d+) /.exec(steps.findLast((step) => 'prompt' in step)?.prompt.trim() ?? '')?.[1];
+  if (asked) return { input: Number(asked) - 1, created: 0, cached: 500, output: 1 };
+  const vary = (step, range) => (count * step) % range;
+  return {
+    input: 11 + vary(7, 31),
+    created: 3 + vary(5, 17),
+    cached: 101 + vary(37, 211),
+    output: 5 + vary(3, 23),
+  };
+}
+
+/**
+ * Listens on loopback. `onPrompt` hears each prompt that reaches the model. `ownReply` takes the script's place.
+ * `spent` has the tokens of each response that was sent whole.
+ */
 export async function startModelServer(onPrompt, onExchange = () => undefined, ownReply = undefined) {
+  const spent = [];
   const server = createServer(async (request, response) => {
     const api = { '/v1/messages': messagesApi, '/v1/responses': responsesApi }[
       request.url.replace(/\?.*/, '')
@@ -206,7 +233,16 @@ export async function startModelServer(onPrompt, onExchange = () => undefined, o
         .end(JSON.stringify({ type: 'error', error }));
     }
     response.writeHead(200, { 'content-type': 'text/event-stream' });
-    const events = [...api.events({ ...reply, mustSearch }, body)];
+    const cost = { ...costOf(spent.length, steps), ...reply.usage };
+    if (!reply.isDropped && !response.destroyed)
+      spent.push({
+        model: body.model,
+        isChore,
+        inputTokens: cost.input + cost.created,
+        cachedInputTokens: cost.cached,
+        outputTokens: cost.output,
+      });
+    const events = [...api.events({ ...reply, mustSearch, cost }, body)];
     for (const event of reply.isDropped ? events.slice(0, 1) : events)
       response.write(`event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`);
     if (reply.isDropped) response.write('', () => response.destroy());
@@ -214,6 +250,7 @@ export async function startModelServer(onPrompt, onExchange = () => undefined, o
   });
   await new Promise((resolve) => server.listen(0, '127.0.0.1', resolve));
   return {
+    spent,
     url: `http://127.0.0.1:${server.address().port}`,
     close() {
       server.close();

@@ -10,6 +10,7 @@
 //   DROP <words>    the connection breaks in the first answer
 //   SCRIPT <code>   calls Codex's script tool          TWICE <prompt>  makes that prompt's call twice in one response
 //   QUOTE <prompt>  does as that prompt says, and then answers with what its calls gave
+//   SPEND <n> <prompt>  does as that prompt says, and each response costs n tokens of uncached input and output
 // Anything else is echoed.
 const fs = require('node:fs');
 const { setTimeout: delay } = require('node:timers/promises');
@@ -28,6 +29,7 @@ exports.reply = async (prompt, conversation, isCancelled = () => false, settings
   if (word === 'SCRIPT') return { text: 'I will run a script.', code: rest };
   if (word === 'TWICE') return { ...(await exports.reply(rest, conversation, isCancelled)), times: 2 };
   if (word === 'QUOTE') return exports.reply(rest, conversation, isCancelled);
+  if (word === 'SPEND') return exports.reply(others.join(' '), conversation, isCancelled);
   if (word === 'STATUS') return { error: `status ${first}`, status: Number(first), retryAfter: others[0] };
   if (word === 'SAY') return { text: rest };
   if (word === 'SHORT') return { text: 'the first half', isShort: true };

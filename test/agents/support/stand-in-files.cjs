@@ -9,6 +9,9 @@ const prepared = (path) => (fs.mkdirSync(dirname(path), { recursive: true }), pa
 const encode = (line) =>
   `${JSON.stringify(STAND_IN_FORMAT ? { kind: 'of a later release' } : { timestamp: new Date().toISOString(), ...line })}\n`;
 
+// What each response takes.
+const SPENT = { model: 'stand-in', usage: { input_tokens: 7, output_tokens: 3 } };
+
 const claudeHome = CLAUDE_CONFIG_DIR ?? `${HOME}/.claude`;
 exports.claude = {
   isTrusted: (folder) =>
@@ -22,7 +25,11 @@ exports.claude = {
       JSON.stringify({ sessionId: id, cwd: process.cwd() }),
     ),
   write(sessionId, role, text) {
-    const message = (type, content, more) => ({ type, message: { id: randomUUID(), content }, ...more });
+    const message = (type, content, more) => ({
+      type,
+      message: { id: randomUUID(), content, ...(type === 'assistant' && SPENT) },
+      ...more,
+    });
     const line = {
       user: message('user', text),
       assistant: message('assistant', [{ type: 'text', text }]),
@@ -76,6 +83,11 @@ exports.codex = {
     const file = hold(this.transcript(id));
     if (fs.fstatSync(file).size === 0)
       fs.writeSync(file, encode({ type: 'session_meta', payload: { id, cwd: process.cwd() } }));
+    if (role === 'assistant' || role === 'tool')
+      fs.writeSync(
+        file,
+        encode({ type: 'token_usage_record', payload: { response_id: randomUUID(), ...SPENT } }),
+      );
     fs.writeSync(file, encode({ type: 'event_msg', payload }));
   },
 };

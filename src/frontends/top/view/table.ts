@@ -5,6 +5,7 @@ import { restartsOf, startOf } from '../../../operations/status/task-rows.js';
 import { wordForTurn } from '../../../operations/status/turns.js';
 import { describeChange } from '../../../operations/status/work.js';
 import type { Row } from '../../../operations/watch/row.js';
+import type { Today } from '../../../operations/watch/spending.js';
 import type { Change } from '../../../operations/work/size/refresh.js';
 import {
   BOLD,
@@ -44,6 +45,7 @@ export interface ShownRow {
   branch: string | null;
   change: Change | null;
   memory: number | 'unknown' | undefined;
+  today?: Today | undefined;
   isSelected: boolean;
 }
 
@@ -66,6 +68,7 @@ const NEXT_COLUMN: Column = {
   heading: 'NEXT',
   text: ({ row }) => describeNext(firstScheduledAt(row.turns.schedules)),
 };
+const TODAY_COLUMN: Column = { heading: 'TODAY', text: todayText, side: 'right' };
 const QUEUE_COLUMN: Column = {
   heading: 'QUEUE',
   text: ({ row }) => String(row.turns.queue?.waiting ?? '?'),
@@ -94,6 +97,16 @@ function memoryText({ memory }: ShownRow): string {
   return mebibytes < 1000 ? `${mebibytes}M` : `${(mebibytes / 1024).toFixed(1)}G`;
 }
 
+function todayText({ today }: ShownRow): string {
+  if (!today) return '';
+  const { tokens, isWhole } = today;
+  const [unit, size] =
+    tokens < 10_000 ? ['', 1] : tokens < 1e6 ? ['k', 1e3] : tokens < 1e9 ? ['M', 1e6] : ['G', 1e9];
+  // Rounded down, so that a lower bound stays one.
+  const figure = `${size < 1e6 ? Math.floor(tokens / size) : Math.floor((tokens * 10) / size) / 10}${unit}`;
+  return isWhole ? figure : tokens === 0 ? '?' : `${figure}+?`;
+}
+
 /** The table's heading and rows, each exactly `width` wide. */
 export function tableLines(rows: ShownRow[], width: number): Line[] {
   const columns: Column[] = [
@@ -109,6 +122,7 @@ export function tableLines(rows: ShownRow[], width: number): Line[] {
     ...(rows.some(({ row }) => row.turns.queue?.waiting) ? [QUEUE_COLUMN] : []),
     ...(rows.some(({ row }) => firstScheduledAt(row.turns.schedules)) ? [NEXT_COLUMN] : []),
     ...(rows.some(({ change }) => change) ? [CHANGE_COLUMN] : []),
+    ...(rows.some(({ today }) => today) ? [TODAY_COLUMN] : []),
     { heading: 'AGE', text: ({ row }) => ageOf(startOf(row.tasks)), least: 4, side: 'right' },
     { heading: 'BRANCH', text: ({ branch }) => branch ?? '', most: Math.floor(width / 6) },
     { heading: 'MEM', text: memoryText, least: 4, side: 'right' },

@@ -1,0 +1,93 @@
+import { ADAPTERS } from '../../adapters/adapters.js';
+import type { Site } from '../../catalog/paths.js';
+import { appendEntries, type Entry, type Gap, gap, mergeEntry } from './ledger.js';
+import { restOf } from './rest.js';
+import { scanFile } from './scan.js';
+import { endOf, isTakenBy, rivalsOf } from './sharing.js';
+import { hasEnded } from './sighting.js';
+import { closeSpan, keyOf, type Progress, readProgress, type Span, spansIn, writeProgress } from './spans.js';
+
+/** A program that has left a conversation may write its last lines this much later. */
+export const LATE_LINES_MS = 1500;
+const LIST_AGAIN_MS = 10 * 60_000;
+
+const EARLIER_RELEASE = 'an earlier release of tenure launched it, and noted only its latest conversation';
+
+/** Brings the ledger up to date with one span. Gives what is unknown for now. Throws if a read or a write fails. */
+export function readSpanIntoLedger(site: Site, span: Span): Gap[] {
+  const { usage: rules, title } = ADAPTERS[span.adapter];
+  const nowMs = Date.now();
+  const untilMs = endOf(site, span);
+  const isOver =
+    untilMs + LATE_LINES_MS < nowMs || (untilMs < Infinity && (!span.process || hasEnded(span.process)));
+  const window = { span: `${span.conversation.slice(-8)}-${keyOf(span)}`, fromMs: span.fromMs, untilMs };
+  const progress = readProgress(site, span) ?? firstProgress(site, span);
+  const known = new Map(progress.cursors.map((cursor) => [cursor.path, cursor]));
+  const scans = rules
+    .filesOf(span.home, span.conversation, [...known.keys()], progress.listedAtMs)
+    .flatMap((path) => scanFile(rules, path, known.get(path), window) ?? []);
+
+  const isLost = scans.length === 0 && progress.latestMs > 0 && span.isBusy;
+  const latestMs = Math.max(progress.latestMs, ...scans.map(({ cursor }) => cursor.latestMs ?? 0));
+  const doubts = [
+    ...(isLost ? [lostTranscript(span, Math.min(untilMs, nowMs))] : []),
+    ...(span.isAdopted
+      ? [gap('earlier-release', EARLIER_RELEASE, 0, Math.min(untilMs, latestMs || nowMs))]
+      : []),
+  ];
+  const hasNews = scans.some(({ cursor }) => cursor !== known.get(cursor.path));
+  const isListStale =
+    scans.length > 0 && (scans.length !== known.size || nowMs - progress.listedAtMs > LIST_AGAIN_MS);
+  if (!hasNews && !isOver && !isListStale) return doubts;
+
+  const found = scans.flatMap(({ entries }) => entries);
+  const hasTotal = scans.some(({ lastTotal }) => lastTotal);
+  const rivals = found.length > 0 || hasTotal ? rivalsOf(site, span, untilMs) : [];
+  const own = new Map<string, Entry>();
+  for (const entry of found) mergeEntry(own, entry);
+  for (const { id, atMs } of own.values())
+    if (rivals.some((rival) => isTakenBy(rival, span, atMs))) own.delete(id);
+
+  const hasResponses = progress.hasResponses || found.some(({ type }) => type === 'response');
+  const answerAtMs = scans.find((scan) => scan.answerAtMs !== undefined)?.answerAtMs;
+  if (!hasResponses && answerAtMs !== undefined)
+    mergeEntry(own, gap('unrecorded', `${title} answered, but recorded no tokens`, answerAtMs, answerAtMs));
+  appendEntries(site, span.busId, [...own.values(), ...(isOver ? doubts : [])]);
+  // With two processes in one conversation, nothing says whose total it is.
+  if (rivals.length === 0)
+    appendEntries(
+      site,
+      span.busId,
+      scans.flatMap((scan) => restOf(site, span, scan, window)),
+    );
+
+  const cursors = scans.map(({ cursor }) => cursor);
+  writeProgress(site, span, {
+    cursors,
+    listedAtMs: nowMs,
+    hasResponses,
+    latestMs,
+    untilMs: isOver ? untilMs : null,
+  });
+  if (isOver) closeSpan(site, span);
+  return isOver ? [] : doubts;
+}
+
+export function lostTranscript({ conversation, turnsAtMs, fromMs }: Span, untilMs: number): Gap {
+  const message = `the transcript of the conversation ${conversation} is gone, or was never written`;
+  return gap('unreadable', message, turnsAtMs.at(-1) ?? fromMs, untilMs);
+}
+
+/** A conversation that is resumed is read on from where the span before this one stopped. */
+function firstProgress(site: Site, span: Span): Progress {
+  const previous = spansIn(site, span.conversation).findLast(({ fromMs }) => fromMs < span.fromMs);
+  const { cursors = [], listedAtMs = 0 } = (previous && readProgress(site, previous)) ?? {};
+  const earlier = cursors.filter(({ latestMs }) => (latestMs ?? 0) < span.fromMs);
+  return {
+    cursors: earlier.map((cursor) => ({ ...cursor, totalBefore: cursor.total })),
+    listedAtMs: earlier.length === cursors.length ? listedAtMs : 0,
+    hasResponses: false,
+    latestMs: 0,
+    untilMs: null,
+  };
+}

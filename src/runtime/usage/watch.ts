@@ -1,0 +1,196 @@
+import fs from 'node:fs';
+import { type AgentCall, recognise } from '../../adapters/recognise.js';
+import { bestEffort, ifPresent } from '../../base/errors.js';
+import type { Site } from '../../catalog/paths.js';
+import { ownProcessId, type ProcessId } from '../../platform/proc.js';
+import type { TaskKind } from '../../spec/types.js';
+import type { Exit } from '../exit.js';
+import type { LaunchOrder } from '../keeper/protocol.js';
+import { beginLookout, endLookout } from './blind-spots.js';
+import { catchUp, orGap } from './catch-up.js';
+import { HolderFinder } from './holders.js';
+import { appendEntries, type Gap, gap } from './ledger.js';
+import { whyUnrecorded } from './measurable.js';
+import { LATE_LINES_MS, lostTranscript } from './read-span.js';
+import { hasEnded, sightingOf } from './sighting.js';
+import { SpanKeeper } from './span-keeper.js';
+import { readProgress, type Span } from './spans.js';
+
+const LOOK_IN_TURN_MS = 500;
+// A job reports nothing, and may be over in a moment.
+const LOOK_FOR_JOB_MS = { first: 15, later: 200 };
+const JOB_STARTS_WITHIN_MS = 10_000;
+const SHORTEST_JOB_MS = 400;
+const LOOK_AFTER_KEYS_MS = 300;
+// The report of a turn may come after its first response.
+const REPORTED_WITHIN_MS = 100;
+
+/** The keeper's part: it notes each conversation that a launch opens, and has the ledger catch up when work ends. */
+export class UsageWatch {
+  private readonly busId: string;
+  private readonly startedAtMs = Date.now();
+  private readonly spans: SpanKeeper;
+  /** It has no screen, and so reports no turns. */
+  private readonly isJob: boolean;
+  private finder: HolderFinder | undefined;
+  private state: string | undefined;
+  private lookTimer: NodeJS.Timeout | undefined;
+  private restTimer: NodeJS.Timeout | undefined;
+  private lookedAtMs = Date.now();
+  /** A whole job may have gone by between two looks. */
+  private wasHeldUp = false;
+  /** The turns that have been answered and not checked since: when each ended, and the spans that could have had it. */
+  private answered: { atMs: number; spans: Span[] }[] = [];
+  private unsavedGaps: Gap[] = [];
+
+  /** Undefined if the launch runs no coding agent. It must be made before the spawn. */
+  static of(site: Site, kind: TaskKind, order: LaunchOrder): UsageWatch | undefined {
+    const call = recognise(
+      { argv: order.argv },
+      order.claim.adapter?.name ?? null,
+      new Map(order.environment),
+    );
+    return call && new UsageWatch(site, kind, order, call);
+  }
+
+  private constructor(
+    private readonly site: Site,
+    kind: TaskKind,
+    private readonly order: LaunchOrder,
+    private readonly call: AgentCall,
+  ) {
+    this.busId = order.claim.agent;
+    this.isJob = kind === 'exec' || call.adapter.isModelJob(call.args);
+    this.spans = new SpanKeeper(site, { busId: this.busId, tag: order.tag, startedAtMs: this.startedAtMs });
+  }
+
+  begin(program: ProcessId | undefined): void {
+    const { site, busId, order } = this;
+    this.finder = new HolderFinder(order.tag, program, new Map(order.environment));
+    const lookout = {
+      fromMs: this.startedAtMs,
+      keeper: sightingOf(ownProcessId()),
+      program: program ? sightingOf(program) : null,
+    };
+    if (this.isJob) this.attempt(() => beginLookout(site, busId, order.tag, lookout));
+    // The launch before this one may have left its last lines unread.
+    setImmediate(() => this.finder && catchUp(site, busId));
+    if (this.isJob) this.lookIn(LOOK_FOR_JOB_MS.first);
+  }
+
+  /** `state` is what the program reports. */
+  noteState(state: string): void {
+    const previous = this.state;
+    this.state = state;
+    if (this.isJob || !this.finder || state === previous) return;
+    const atMs = Date.now();
+    this.look();
+    const wasInTurn = previous === 'working' || previous === 'blocked';
+    // A quick turn may be reported by its end alone.
+    if (!wasInTurn && (state === 'working' || state === 'done'))
+      this.spans.noteTurn(atMs - REPORTED_WITHIN_MS);
+    if (state === 'done') this.answered.push({ atMs, spans: [...this.spans.open] });
+    this.save();
+    if (state !== 'working') this.restSoon();
+  }
+
+  /** Keys may open another conversation. What that spent before them is not this agent's. */
+  lookAgain(): void {
+    if (!this.isJob && this.finder && this.lookTimer === undefined) this.look(LOOK_AFTER_KEYS_MS);
+  }
+
+  end({ exitCode }: Exit): void {
+    if (!this.finder) return;
+    this.finder = undefined;
+    clearTimeout(this.lookTimer);
+    clearTimeout(this.restTimer);
+    const { adapter, args } = this.call;
+    const spans = [...this.spans.open];
+    const mayBeMissed = exitCode === 0 || this.wasHeldUp || Date.now() - this.lookedAtMs > SHORTEST_JOB_MS;
+    const unrecorded = whyUnrecorded(adapter, args);
+    if (unrecorded !== null) this.unsavedGaps.push(gap('unrecorded', unrecorded, this.startedAtMs));
+    else if (
+      adapter.isModelJob(args) &&
+      (this.spans.hasHadAny ? exitCode === 0 && spans.length > 0 : mayBeMissed)
+    )
+      this.answered.push({ atMs: Date.now(), spans });
+    // One that outlives the launch's first process is closed by whoever finds it gone.
+    this.spans.end(spans.filter(({ process }) => !process || hasEnded(process)));
+    this.rest();
+    if (this.isJob && this.unsavedGaps.length === 0)
+      this.attempt(() => endLookout(this.site, this.busId, this.order.tag));
+  }
+
+  private look(againInMs = this.nextLookMs()): void {
+    if (Date.now() - this.lookedAtMs > 2 * LOOK_IN_TURN_MS) this.finder?.forgetStrangers();
+    this.wasHeldUp ||= Date.now() - this.lookedAtMs > SHORTEST_JOB_MS;
+    this.lookedAtMs = Date.now();
+    const { hasHadAny } = this.spans;
+    bestEffort(() => {
+      const ended = this.spans.update(this.finder?.find() ?? [], this.isJob || this.state === 'working');
+      if (ended.length > 0) this.restSoon();
+    });
+    const isSaved = this.save();
+    const { adapter, args, isPlain } = this.call;
+    // Whoever reads the ledger can follow its only conversation.
+    if (this.isJob && isSaved && !hasHadAny && this.spans.hasHadAny && isPlain && adapter.isOneShot(args))
+      this.attempt(() => endLookout(this.site, this.busId, this.order.tag));
+    this.lookIn(againInMs);
+  }
+
+  private nextLookMs(): number | undefined {
+    // The model may run another coding agent as a command.
+    if (!this.isJob) return this.state === 'working' ? LOOK_IN_TURN_MS : undefined;
+    const isStarting = !this.spans.hasHadAny && Date.now() - this.startedAtMs < JOB_STARTS_WITHIN_MS;
+    return isStarting ? LOOK_FOR_JOB_MS.first : LOOK_FOR_JOB_MS.later;
+  }
+
+  private lookIn(ms: number | undefined): void {
+    clearTimeout(this.lookTimer);
+    this.lookTimer = ms === undefined ? undefined : setTimeout(() => this.look(), ms).unref();
+  }
+
+  /** Reads at once, and again when the program's last lines must be there. */
+  private restSoon(): void {
+    setImmediate(() => this.finder && catchUp(this.site, this.busId));
+    clearTimeout(this.restTimer);
+    this.restTimer = setTimeout(() => this.rest(), LATE_LINES_MS + 100).unref();
+  }
+
+  private rest(): void {
+    this.save();
+    const doubts = catchUp(this.site, this.busId);
+    for (const turn of this.answered.splice(0))
+      this.unsavedGaps.push(...orGap(turn.atMs, () => this.gapsOf(turn)));
+    const isAtRest = !this.isJob && this.state !== 'working' && this.state !== 'blocked';
+    if (isAtRest && doubts.length === 0) this.spans.noteRest(this.spans.open);
+    this.save();
+  }
+
+  /** An answer must have left a transcript. */
+  private gapsOf({ atMs, spans }: { atMs: number; spans: Span[] }): Gap[] {
+    const [first] = spans;
+    if (!first) {
+      const message = `tenure could not find out in which conversation ${this.call.adapter.title} worked`;
+      return [{ ...gap('unrecorded', message, this.startedAtMs, atMs), id: `${atMs} ${message}` }];
+    }
+    const wasRead = (span: Span): boolean => {
+      const beganAtMs = span.turnsAtMs.findLast((turnAtMs) => turnAtMs <= atMs) ?? span.fromMs;
+      const { latestMs = 0, cursors = [] } = readProgress(this.site, span) ?? {};
+      return latestMs >= beganAtMs || cursors.some(({ path }) => ifPresent(() => fs.statSync(path)));
+    };
+    return spans.some(wasRead) ? [] : [lostTranscript(first, atMs)];
+  }
+
+  private save(): boolean {
+    return this.attempt(() => {
+      this.spans.save();
+      appendEntries(this.site, this.busId, this.unsavedGaps);
+      this.unsavedGaps = [];
+    });
+  }
+
+  private attempt(write: () => void): boolean {
+    return orGap(0, () => (write(), [])).length === 0;
+  }
+}
