@@ -2,6 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { createServer } from 'node:http';
 import { buffer } from 'node:stream/consumers';
+import { refuse } from './model-errors.js';
 import script from './script.cjs';
 
 const newId = (prefix) => `${prefix}_${randomUUID().replaceAll('-', '')}`;
@@ -223,15 +224,7 @@ export async function startModelServer(onPrompt, onExchange = () => undefined, o
           ? goOn(steps, notice)
           : await script.reply(prompt, conversation, () => response.destroyed, settingsOf(body)));
     if (!isChore) onExchange({ body, prompt, steps, reply });
-    if (reply.error) {
-      const error = { type: 'invalid_request_error', message: reply.error };
-      return response
-        .writeHead(reply.status ?? 400, {
-          'content-type': 'application/json',
-          ...(reply.retryAfter && { 'retry-after': reply.retryAfter }),
-        })
-        .end(JSON.stringify({ type: 'error', error }));
-    }
+    if (reply.error) return refuse(response, body, reply);
     response.writeHead(200, { 'content-type': 'text/event-stream' });
     const cost = { ...costOf(spent.length, steps), ...reply.usage };
     if (!reply.isDropped && !response.destroyed)

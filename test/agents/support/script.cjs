@@ -4,8 +4,10 @@
 //   ASK <command>   the same, but needs approval       LONG <n> an answer of n lines
 //   CALL <tool> <JSON>  calls one of tenure's tools     [DING]   handles the first unread message with them
 //   SETTINGS        tells what the request was made with
+//   STATUS <code> [seconds]  an HTTP error, with a Retry-After
+//   LIMIT [time]    a usage limit, which resets at that second since 1970
 // Only for the real programs:
-//   TOOL <name> <JSON>  calls a tool of the program     STATUS <code> [seconds]  an HTTP error, with a Retry-After
+//   TOOL <name> <JSON>  calls a tool of the program
 //   SAY <text>      answers with just that text        SHORT    runs out of tokens, and goes on when it is told to
 //   DROP <words>    the connection breaks in the first answer
 //   SCRIPT <code>   calls Codex's script tool          TWICE <prompt>  makes that prompt's call twice in one response
@@ -31,6 +33,7 @@ exports.reply = async (prompt, conversation, isCancelled = () => false, settings
   if (word === 'QUOTE') return exports.reply(rest, conversation, isCancelled);
   if (word === 'SPEND') return exports.reply(others.join(' '), conversation, isCancelled);
   if (word === 'STATUS') return { error: `status ${first}`, status: Number(first), retryAfter: others[0] };
+  if (word === 'LIMIT') return { error: 'usage limit reached', limit: { resetsAt: Number(rest) || undefined } };
   if (word === 'SAY') return { text: rest };
   if (word === 'SHORT') return { text: 'the first half', isShort: true };
   if (word === 'DROP' && !dropped.has(rest)) return (dropped.add(rest), { text: 'lost', isDropped: true });

@@ -1,0 +1,36 @@
+// How the mock model refuses a request. A usage limit has the fields and headers that each program reads.
+
+/** Claude Code heeds these only when it is logged in to a subscription. */
+function anthropicLimit(resetsAt) {
+  const headers = {
+    'anthropic-ratelimit-unified-status': 'rejected',
+    'anthropic-ratelimit-unified-representative-claim': 'five_hour',
+    ...(resetsAt && { 'anthropic-ratelimit-unified-reset': resetsAt }),
+  };
+  return { headers, error: { type: 'rate_limit_error' } };
+}
+
+/** Codex shows the time in the body, and records the one in the headers. */
+function openAiLimit(resetsAt) {
+  const headers = resetsAt && {
+    'x-codex-primary-used-percent': 100,
+    'x-codex-primary-window-minutes': 300,
+    'x-codex-primary-reset-at': resetsAt,
+    'x-codex-secondary-used-percent': 40,
+    'x-codex-secondary-window-minutes': 10_080,
+    'x-codex-secondary-reset-at': resetsAt + 500_000,
+  };
+  return { headers, error: { type: 'usage_limit_reached', plan_type: 'plus', resets_at: resetsAt } };
+}
+
+/** `limit` is `{ resetsAt }`, in seconds since 1970. */
+export function refuse(response, { messages }, { error: message, status = 400, retryAfter, limit }) {
+  const { headers, error } = limit ? (messages ? anthropicLimit : openAiLimit)(limit.resetsAt) : {};
+  response
+    .writeHead(limit ? 429 : status, {
+      'content-type': 'application/json',
+      ...(retryAfter && { 'retry-after': retryAfter }),
+      ...headers,
+    })
+    .end(JSON.stringify({ type: 'error', error: { type: 'invalid_request_error', message, ...error } }));
+}
