@@ -63,6 +63,8 @@ export interface ScreenRules {
   background(screen: ScreenView, signs: WorkSigns): string[];
   /** Only for a program that reports `working` between turns too, while it has work in the background. */
   showsTurn?(screen: ScreenView, box: InputBox): boolean;
+  /** At a usage limit: it says that it will go on by itself, or asks in a menu whether to. Escape ends either. */
+  atLimit?(screen: ScreenView): 'goes-on' | 'asks' | undefined;
 }
 
 const NUMBERED = /^([\s❯›↑↓]*)(\d+)\. (.*)$/;

@@ -1,3 +1,5 @@
+import type { ApiFault } from './api-fault.js';
+
 export type TranscriptRole = 'user' | 'assistant' | 'tool' | 'note' | 'error';
 
 /** Something that was said. `tenure transcript` shows these. */
@@ -14,6 +16,8 @@ interface Said {
   stop?: 'finished' | 'cut-short' | undefined;
   /** For a tool that is shown only when it has ended, which may be after the answer. */
   callId?: string | undefined;
+  /** For an error that may pass. */
+  fault?: ApiFault | undefined;
 }
 
 export interface ToolCall {
@@ -32,7 +36,10 @@ export interface Question {
 
 /** What only tells how the turns went. */
 type Mark =
-  | { role: 'turn-start'; turnId?: string | undefined }
+  /** `isAfterLimit`: the program goes on by itself, since a usage limit has been reset. */
+  | { role: 'turn-start'; turnId?: string | undefined; isAfterLimit?: boolean }
+  /** When the usage limit that is full will be reset; null if none is. */
+  | { role: 'limit-reset'; resetsAtMs: number | null }
   | { role: 'turn-end'; isInterrupted?: boolean }
   /** The program did not take a prompt. */
   | { role: 'refusal'; reason: string }

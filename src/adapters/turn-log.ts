@@ -1,3 +1,4 @@
+import type { ApiFault } from './api-fault.js';
 import type { Question, ToolCall, TranscriptItem } from './transcript-item.js';
 
 const MOST_CALLS = 64;
@@ -17,6 +18,12 @@ export interface RecordedTurn {
   /** The model's last word was that it had finished. */
   hasFinished: boolean;
   error: string | null;
+  /** Only with an `error` that may pass. */
+  fault?: ApiFault | undefined;
+  /** Of a program that records a limit's reset apart from its error. */
+  resetsAtMs?: number | null;
+  /** The program has begun it by itself, at a usage limit's reset. */
+  isAfterLimit?: boolean;
   /** The subagents that it has started and not heard from. */
   helpers: string[];
   /** The work from before whose end it was told of. */
@@ -50,15 +57,19 @@ export class TurnLog {
     const atMs = Date.parse(item.at ?? '');
     const { open } = this;
     switch (item.role) {
-      case 'turn-start':
-        return void this.turnFor(atMs, item.turnId);
+      case 'turn-start': {
+        const turn = this.turnFor(atMs, item.turnId);
+        return void (item.isAfterLimit && (turn.isAfterLimit = true));
+      }
+      case 'limit-reset':
+        return void (open && (open.resetsAtMs = item.resetsAtMs));
       case 'user':
         return this.addPrompt(item, atMs);
       case 'assistant':
         return this.addWords(open ?? this.turnFor(atMs, item.turnId), item);
       case 'error': {
         const turn = item.isCommand ? this.turns.findLast(({ isCommand }) => isCommand) : open;
-        return void (turn && (turn.error = item.text));
+        return void (turn && Object.assign(turn, { error: item.text, fault: item.fault }));
       }
       case 'refusal':
         return void this.turns.push({ ...newTurn(atMs), end: 'refused', error: item.reason });

@@ -24,6 +24,7 @@ export type EventType =
   | 'limit'
   | 'activity'
   | 'turn'
+  | 'discontinue'
   | 'answer'
   | 'schedule'
   | 'publish'

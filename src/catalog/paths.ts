@@ -68,6 +68,7 @@ type HostEntry =
   | 'prompts'
   | 'rules'
   | 'usage'
+  | 'slots'
   | 'daemons'
   | 'doubts'
   | 'containment'

@@ -25,6 +25,8 @@ const FREE_TEXT = /^Type something/;
 const AMENDED = /^(Yes|No), (?!and |keep planning|exit$)/;
 const TICK = /^\[(.)\] /;
 const SPINNER = /^[·✢✳✶✻✽*] .*(…|retrying in)/;
+const OWN_WAIT = /\bContinuing (automatically|shortly)\b/;
+const LIMIT_MENU = /^Stop and wait for limit to reset/;
 
 const EFFECTS: [RegExp, Effect][] = [
   [/^Yes$|^Yes, (I trust this (folder|repository)|manually approve edits|and switch to default\b)/, 'allow'],
@@ -86,6 +88,12 @@ export const screen: ScreenRules = {
   },
 
   background: (_, { parts, jobs }) => [...parts].map(([id, title]) => jobs.get(id) ?? title),
+
+  atLimit(view) {
+    const box = screen.findInputBox(view);
+    if (!box) return readChoices(view.lines)?.choices.some(({ label }) => LIMIT_MENU.test(label)) ? 'asks' : undefined;
+    return OWN_WAIT.test(trimmed(view.lines.slice(box.lastRow + 1)).join(' ')) ? 'goes-on' : undefined;
+  },
 
   showsTurn({ lines }, { start, lastRow }) {
     const lastEntry = lines.slice(0, start.row - 1).findLast((line) => /^\S/.test(line));

@@ -6,6 +6,7 @@ import { asShape } from '../../base/json.js';
 import type { Adapter } from '../adapter.js';
 import { undecidedCallsIn } from '../helper-calls.js';
 import type { ToolCall, TranscriptItem } from '../transcript-item.js';
+import { faultOf } from './faults.js';
 
 const BLOCK = v.object({
   type: v.string(),
@@ -37,6 +38,11 @@ const MESSAGE = v.object({
 });
 type Message = v.InferOutput<typeof MESSAGE>;
 
+const OWN_CONTINUATION = v.object({
+  type: v.literal('user'),
+  promptId: v.optional(v.string()),
+  turnOrigin: v.literal('auto_continuation'),
+});
 const QUEUED_PROMPT = v.object({ type: v.literal('queued_command'), prompt: v.string() });
 const HOOK_STOP = v.object({ type: v.literal('hook_stopped_continuation'), message: v.string() });
 const HOOK_REFUSAL = v.object({
@@ -56,7 +62,9 @@ type At = TranscriptItem['at'];
 export function readTranscriptLine(line: Record<string, unknown>): ReturnType<Adapter['readTranscriptLine']> {
   const at = typeof line.timestamp === 'string' ? line.timestamp : null;
   if (typeof line.type !== 'string' || typeof line.sessionId !== 'string') return undefined;
-  if (line.isSidechain === true || line.isMeta === true) return [];
+  if (line.isSidechain === true) return [];
+  if (v.is(OWN_CONTINUATION, line)) return [{ role: 'turn-start', turnId: line.promptId, isAfterLimit: true, at }];
+  if (line.isMeta === true) return [];
   if (line.type === 'system') return readSystemLine(line, at);
   if (line.type === 'call-started') return [{ role: 'call-decided', id: String(line.toolUseId), at }];
   if (line.attachment) return readAttachment(line.attachment, at);
@@ -66,9 +74,11 @@ export function readTranscriptLine(line: Record<string, unknown>): ReturnType<Ad
   if (!entry) return 'malformed';
   const { content } = entry.message;
   const readText = line.type === 'user' ? readUserText : readModelText;
-  return (typeof content === 'string' ? [{ type: 'text', text: content }] : content).flatMap((block) =>
+  const items = (typeof content === 'string' ? [{ type: 'text', text: content }] : content).flatMap((block) =>
     block.type === 'text' ? readText(block.text ?? '', entry, at) : readToolBlock(block, entry, at),
   );
+  if (!entry.isApiErrorMessage) return items;
+  return items.map((item) => (item.role === 'error' ? { ...item, fault: faultOf(line, item.text) } : item));
 }
 
 function readSystemLine(line: Record<string, unknown>, at: At): TranscriptItem[] {

@@ -2,6 +2,7 @@ import * as v from 'valibot';
 import { asShape, parseJsonObject } from '../../base/json.js';
 import type { Adapter } from '../adapter.js';
 import type { TranscriptItem } from '../transcript-item.js';
+import { faultOf, resetOf } from './faults.js';
 
 const QUESTION = v.object({ title: v.string(), options: v.nullish(v.array(v.string()), []) });
 const ITEM = v.object({
@@ -21,7 +22,8 @@ const EVENT = v.object({
   turn_id: v.nullish(v.string()),
   item: v.optional(ITEM),
   message: v.optional(v.unknown()),
-  error: v.fallback(v.nullish(v.object({ message: v.string() })), null),
+  error: v.fallback(v.nullish(v.object({ message: v.string(), codex_error_info: v.optional(v.unknown()) })), null),
+  rate_limits: v.optional(v.unknown()),
 });
 const CALL = v.object({
   type: v.string(),
@@ -60,11 +62,16 @@ export function readTranscriptLine(line: Record<string, unknown>): ReturnType<Ad
       const role = event.type === 'user_message' ? 'user' : 'assistant';
       return typeof event.message === 'string' ? [{ role, text: event.message, at }] : 'malformed';
     }
-    case 'task_complete':
+    case 'token_count':
+      return event.rate_limits ? [{ role: 'limit-reset', resetsAtMs: resetOf(event.rate_limits), at }] : [];
+    case 'task_complete': {
+      if (!event.error) return [{ role: 'turn-end', at }];
+      const { message: text, codex_error_info: info } = event.error;
       return [
-        ...(event.error ? [{ role: 'error', text: event.error.message, at } as const] : []),
+        { role: 'error', text, fault: faultOf(info, text), at },
         { role: 'turn-end', at },
       ];
+    }
     case 'turn_aborted':
       return [
         { role: 'note', text: 'interrupted', at },

@@ -9,7 +9,7 @@ import { listWorktreeOwners } from '../../catalog/worktrees.js';
 import { type Activity, unknownActivity } from '../../runtime/activity/activity.js';
 import { discover } from '../../runtime/observe/discover.js';
 import { observe } from '../../runtime/observe/observe.js';
-import type { LastTurn, QueueState } from '../../runtime/prompts/standing.js';
+import type { LastTurn, QueueState, UsageLimit } from '../../runtime/prompts/standing.js';
 import type { Agent, DesiredState, Resource } from '../../spec/types.js';
 import { addressOfAgent } from '../../supervisor/mail/addresses.js';
 import { clearSeat } from '../../supervisor/mail/succession.js';
@@ -55,6 +55,8 @@ export interface AgentRow extends Declared, Work, OnNode {
   schedules: ScheduleRow[] | null;
   /** The earliest `nextAt` among them. */
   nextScheduledAt: string | null;
+  /** The one at which its last turn ended, until the reset. */
+  usageLimit: UsageLimit | null;
   tasksUp: number;
   tasksTotal: number;
   /** Of its oldest running task; ISO 8601. */
@@ -121,6 +123,7 @@ export function unseenRow(identity: string, facts: Facts, path: string | null = 
     queue: facts.turns.queue,
     schedules: null,
     nextScheduledAt: null,
+    usageLimit: facts.turns.usageLimit,
     tasksUp: 0,
     tasksTotal: 0,
     startedAt: null,
@@ -166,6 +169,7 @@ function toRow(declarations: Declarations, surveyed: Surveyed, work: Work): Agen
     queue: turns.queue,
     schedules: turns.schedules ?? null,
     nextScheduledAt: firstScheduledAt(turns.schedules),
+    usageLimit: turns.usageLimit,
     tasksUp: running.length,
     tasksTotal: tasks.length,
     startedAt: startOf(tasks),

@@ -18,7 +18,7 @@ import { SpecReader } from '../../runtime/observe/discover.js';
 import { requireAgent } from '../../runtime/observe/lookup.js';
 import { declaredTasks, type ObservedAgent } from '../../runtime/observe/observation.js';
 import { observe } from '../../runtime/observe/observe.js';
-import type { LastTurn, QueueState } from '../../runtime/prompts/standing.js';
+import type { LastTurn, QueueState, UsageLimit } from '../../runtime/prompts/standing.js';
 import type { ClaimedLine } from '../../runtime/record.js';
 import { MAX_SPEC_BYTES } from '../../spec/limits.js';
 import type { Agent, Task } from '../../spec/types.js';
@@ -97,6 +97,8 @@ export interface ShownAgent extends Declared, Work, Commands, OnNode {
   queue: QueueState | null;
   /** Null if they cannot be told. */
   schedules: ScheduleRow[] | null;
+  /** The one at which its last turn ended, until the reset. */
+  usageLimit: UsageLimit | null;
   /** By their variables. Null until the first launch gives one. */
   ports: Record<string, number | null>;
   tasks: ShownTask[];
@@ -204,6 +206,7 @@ export default defineOperation({
         lastTurn: found.turns.lastTurn,
         queue: found.turns.queue,
         schedules: found.turns.schedules ?? null,
+        usageLimit: found.turns.usageLimit,
         tasks: found.tasks.map((row) => withDetails(found.observed, row)),
         issues: await catalogIssues(declarations, busId),
       };

@@ -4,7 +4,7 @@ import { isFault } from '../../runtime/observe/hold.js';
 import type { DesiredState } from '../../spec/types.js';
 import { describeScheduleFaults } from './schedules.js';
 import type { TaskRow } from './task-rows.js';
-import { type Turns, UNKNOWN_TURNS } from './turns.js';
+import { describeLimit, type Turns, UNKNOWN_TURNS } from './turns.js';
 
 export const IN_NEED = [
   'blocked',
@@ -104,7 +104,7 @@ function judge(facts: Facts, activity: Activity | undefined, isSupervised: boole
   const { tasks, trouble, doubt, desiredState } = facts;
   const taskIn = (state: string): TaskRow | undefined => tasks.find(({ runtime }) => runtime.state === state);
   if (activity?.state === 'blocked' || activity?.state === 'error')
-    return { state: activity.state, since: activity.since, note: activity.message ?? activity.kind ?? '' };
+    return { state: activity.state, since: activity.since, note: [...notesOnWait(facts.turns), activity.message ?? activity.kind ?? []].flat().join('; ') };
   if (trouble) return { state: STATE_OF_TROUBLE[trouble.code] ?? 'held', note: trouble.message };
   if (doubt !== null) return { state: 'unknown', note: doubt };
   const stray = taskIn('stray');
@@ -155,6 +155,13 @@ export function problemsOfTurns({ desiredState, turns }: Pick<Facts, 'desiredSta
   return problems.flatMap(([code, message]) => (message === null ? [] : { code, message }));
 }
 
+function notesOnWait({ usageLimit, queue }: Turns): string[] {
+  return [
+    usageLimit ? `usage limit ${describeLimit(usageLimit)}` : [],
+    queue?.continuesAt ? 'will be told to go on' : [],
+  ].flat();
+}
+
 function judgeRunning({ desiredState, tasks, limitProblems, turns }: Facts, activity?: Activity): Verdict {
   const [need] =
     desiredState === 'running' && activity?.state !== 'working'
@@ -165,6 +172,7 @@ function judgeRunning({ desiredState, tasks, limitProblems, turns }: Facts, acti
   const note = [
     desiredState !== 'running' && `${desiredState}, but still runs`,
     tasks.some(({ drift }) => drift) && 'drift',
+    ...notesOnWait(turns),
     activity?.message,
     describeScheduleFaults(turns.schedules),
     activity?.background && `in the background: ${activity.background.join(', ')}`,

@@ -2,12 +2,14 @@ import { listFolder } from '../../base/files.js';
 import { compareText, plural } from '../../base/text.js';
 import type { Declarations } from '../../catalog/declarations.js';
 import { declaredTasks, type ObservedAgent } from '../../runtime/observe/observation.js';
+import { describeWait } from '../../runtime/prompts/go-on.js';
 import {
   excerptOf,
   type LastTurn,
   type QueueState,
   type Standing,
   standingOf,
+  type UsageLimit,
 } from '../../runtime/prompts/standing.js';
 import { promptsFolder, PromptStore } from '../../runtime/prompts/store.js';
 import { problemOf } from '../../runtime/prompts/transcripts.js';
@@ -21,6 +23,7 @@ export interface Turns {
   prompt: string | null;
   /** Null if it cannot be told. */
   queue: QueueState | null;
+  usageLimit: UsageLimit | null;
   /** Why a turn was cut short, until the agent is prompted again or its queue is resumed. */
   cutShort: string | null;
   /** The terminals for which `queue resume` would do something. */
@@ -35,6 +38,7 @@ export const UNKNOWN_TURNS: Turns = {
   lastTurn: null,
   prompt: null,
   queue: null,
+  usageLimit: null,
   cutShort: null,
   resumable: [],
   problem: null,
@@ -58,10 +62,12 @@ export function turnsOf(declarations: Declarations, observed: ObservedAgent): Tu
   const waiting = all.reduce((sum, { queue }) => sum + queue.waiting, 0);
   // One terminal's pause holds up no other's prompts.
   const pause = all.find(({ queue }) => queue.paused !== null && (queue.waiting > 0 || waiting === 0));
+  const continuesAt = all.find(({ queue }) => queue.continuesAt)?.queue.continuesAt;
   return {
+    usageLimit: all.find(({ usageLimit }) => usageLimit)?.usageLimit ?? null,
     lastTurn: all[0]?.lastTurn ?? null,
     prompt: all[0]?.lastTurn?.prompt ?? all.find(({ next }) => next !== null)?.next ?? null,
-    queue: problem === null ? { waiting, paused: pause?.queue.paused ?? null } : null,
+    queue: problem === null ? { waiting, paused: pause?.queue.paused ?? null, ...(continuesAt && { continuesAt }) } : null,
     cutShort: all.find(({ isCutShort }) => isCutShort)?.lastTurn?.cause ?? null,
     resumable: all.filter(({ unseen }) => unseen.length > 0).map(({ runtimeId }) => runtimeId),
     schedules,
@@ -79,7 +85,21 @@ export function wordForTurn({ outcome }: LastTurn): string {
 }
 
 /** Empty if there is nothing to say. */
-export function describeQueue({ waiting, paused }: QueueState): string {
-  if (waiting === 0 && paused === null) return '';
-  return `${plural(waiting, 'prompt')} queued${paused === null ? '' : `; paused: ${paused}`}`;
+export function describeQueue({ waiting, paused, continuesAt }: QueueState): string {
+  return [
+    (waiting > 0 || paused !== null) && `${plural(waiting, 'prompt')} queued`,
+    continuesAt && `goes on ${describeWait(continuesAt, Date.now())}`,
+    paused !== null && `paused: ${paused}`,
+  ]
+    .filter(Boolean)
+    .join('; ');
+}
+
+/** In the reader's time zone, with the day unless that is today. */
+export function describeLimit({ resetsAt }: UsageLimit): string {
+  if (resetsAt === null) return 'reset unknown';
+  const reset = new Date(resetsAt);
+  const time = reset.toTimeString().slice(0, 5);
+  const day = reset.toDateString();
+  return `until ${day === new Date().toDateString() ? time : `${day.slice(4, 10)} ${time}`}`;
 }

@@ -6,8 +6,9 @@ import { commandFor } from '../../catalog/site.js';
 import { type Activity, unknownActivity } from '../../runtime/activity/activity.js';
 import type { Reply } from '../../runtime/keeper/protocol.js';
 import { type TaskAddress, type TerminalAddress, withTerminal } from '../../runtime/link.js';
+import { prospectOf, successorOf } from '../../runtime/prompts/continuations.js';
 import { standingOf, tell } from '../../runtime/prompts/standing.js';
-import { MOST_KEPT, type PromptEntry, type PromptStore } from '../../runtime/prompts/store.js';
+import { continuationId, MOST_KEPT, type PromptEntry, type PromptStore } from '../../runtime/prompts/store.js';
 import type { Ending, Outcome } from '../../runtime/prompts/verdict.js';
 import type { Deadline } from './deadline.js';
 import { awaitNextLaunch, isNotRunning } from './launches.js';
@@ -41,9 +42,26 @@ export interface TurnStopped extends TurnFields {
   /** Null while it is `blocked`. */
   outcome: Outcome | 'removed' | null;
   message: string;
+  /** Only if `auto-continue` goes on with the turn: the id of that prompt, for `wait --prompt`. */
+  continuedBy?: string;
 }
 
-export function toResult(
+/** The result for a prompt that is over. */
+export function toResult(address: TaskAddress, fields: TurnFields, ending: Ending): TurnDone | TurnStopped {
+  const result = resultOf(fields, ending);
+  const { promptId: id, runtimeId } = fields;
+  if (result.status === 'done' || !ending.mayGoOn || id === null) return result;
+  const store = openPrompts(address);
+  const entries = store.list();
+  const isLeftOver = entries.some((entry) => entry.id === id && entry.state === 'typed');
+  const continuedBy = isLeftOver ? prospectOf(store, entries, id, ending).next?.id : successorOf(entries, { id });
+  if (continuedBy === undefined) return result;
+  const advice = commandFor(address.site, 'wait', runtimeId, '--prompt', continuedBy);
+  const message = `${result.message.replace(/\.?$/, '.')} It is told to go on. To follow that: ${advice}`;
+  return { ...result, message, continuedBy };
+}
+
+function resultOf(
   fields: TurnFields,
   { outcome, answer, cause, isUnrecorded }: Ending,
 ): TurnDone | TurnStopped {
@@ -107,6 +125,15 @@ export async function awaitOutcome(
 ): Promise<TurnDone | TurnStopped> {
   const { site, busId, runtimeId } = address;
   const store = openPrompts(address);
+  // A turn that nobody saw end gets its continuation only from the next launch.
+  const isForeseen = (entries: PromptEntry[]): boolean =>
+    !entries.some(({ id }) => id === promptId) &&
+    entries.some(({ id, state }) => state === 'typed' && continuationId(id) === promptId);
+  while (isForeseen(store.list())) {
+    if (deadline.leftMs === 0)
+      throw new TenureError('timeout', `${runtimeId} did not start within ${formatDuration(deadline.timeoutMs)}.`);
+    await awaitNextLaunch(address, deadline.signal);
+  }
   findPrompt(store, address, promptId);
   for (;;) {
     const reply = await askKeeper(address, promptId, deadline);
@@ -123,9 +150,9 @@ export async function awaitOutcome(
         message: `${runtimeId}: the prompt was taken out of the queue`,
       };
     const ending = typed ? (reply?.ending ?? tell(store, entry, seen)?.ending) : undefined;
-    if (ending) return toResult(fields, ending);
+    if (ending) return toResult(address, fields, ending);
 
-    const paused = typed ? null : standingOf(store, seen).queue.paused;
+    const paused = typed || entry.isContinuation ? null : standingOf(store, seen).queue.paused;
     if (paused !== null) {
       const message = `The queue of ${runtimeId} is paused: ${paused}. Nothing was typed. To go on: ${commandFor(site, 'queue', 'resume', runtimeId)}`;
       return { status: 'blocked', ...fields, outcome: null, message };

@@ -5,7 +5,6 @@ import type { Reply } from '../../runtime/keeper/protocol.js';
 import {
   findTerminal,
   type TaskAddress,
-  type TerminalAddress,
   type TerminalLink,
   withTerminal,
 } from '../../runtime/link.js';
@@ -146,7 +145,7 @@ export async function give(
 }
 
 function toBody(
-  address: TerminalAddress,
+  address: TaskAddress,
   reply: Reply<'prompt'>,
   wait: boolean | undefined,
   { timeoutMs }: Deadline,
@@ -160,7 +159,7 @@ function toBody(
   if (outcome === 'silent' || isSilent) throw noActivity(address, message, fate);
   if (outcome === 'submitted' && !wait) return { status: 'submitted', ...fields };
   if (outcome === 'blocked') return toBlocked(address, fields, message, fate);
-  if (ending) return toResult(fields, ending);
+  if (ending) return toResult(address, fields, ending);
   if (outcome !== 'timeout')
     return {
       status: 'failed',

@@ -12,6 +12,16 @@ export interface QueuedPrompt {
   text: string;
   /** ISO 8601. */
   queuedAt: string;
+  /** Only for the prompt with which `auto-continue` tells the agent to go on. */
+  continues?: {
+    /** Of the turn that it continues. */
+    promptId: string;
+    reason: 'interrupted' | 'error' | 'limit';
+    /** Counts from 1. */
+    attempt: number;
+    /** ISO 8601. */
+    notBefore: string;
+  };
 }
 
 export interface Queue extends OnNode {
@@ -41,7 +51,12 @@ export default defineOperation({
     const entries = store.list();
     const prompts = waitingIn(entries).flatMap((entry) => {
       const queued = store.readQueued(entry);
-      return queued ? { promptId: entry.id, text: queued.text, queuedAt: queued.at } : [];
+      if (!queued) return [];
+      const prompt = { promptId: entry.id, text: queued.text, queuedAt: queued.at };
+      const continuation = entry.isContinuation ? store.readContinuation(entry) : undefined;
+      if (!continuation) return prompt;
+      const { of: promptId, reason, attempt, notBefore } = continuation;
+      return { ...prompt, continues: { promptId, reason, attempt, notBefore } };
     });
     const { queue, lastTurn } = standingOf(store, seen, entries);
     return { status: 'ok', busId, runtimeId, prompts, paused: queue.paused, lastTurn, activity };

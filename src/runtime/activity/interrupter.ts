@@ -34,7 +34,17 @@ export async function interrupt(
     await typist.until(job, RECORD_COMES_MS, isKnown);
     ended = turns.open;
     const [hadTurn, last] = [isInTurn(), ended.at(-1)];
-    if (!hadTurn && !last) return 'unchanged';
+    for (const turn of ended) turns.records.callOff(turn);
+    if (!hadTurn && !last) {
+      const isAtLimit = (): boolean => adapter?.screen.atLimit?.(tracker.view()) !== undefined;
+      if (!isAtLimit()) return 'unchanged';
+      // Else the program would go on by itself.
+      for (let escapes = 0; escapes < MOST_ESCAPES && isAtLimit(); escapes += 1) {
+        await typist.press('escape');
+        await typist.until(job, ESCAPE_ACTS_WITHIN_MS, () => !isAtLimit());
+      }
+      return isAtLimit() ? 'timeout' : 'interrupted';
+    }
     if (last?.typed.text && (box.own?.sinceMs ?? -Infinity) < last.openedAtMs)
       box.own = { text: last.typed.text, sinceMs: last.openedAtMs };
 

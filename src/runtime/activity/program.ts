@@ -7,6 +7,7 @@ import { Refused, type Reply, type RequestBody } from '../keeper/protocol.js';
 import type { Client } from '../keeper/serve.js';
 import type { Activity } from './activity.js';
 import { Answerer } from './answerer.js';
+import { Continuer } from './continuer.js';
 import { ConversationTracker } from './conversation-tracker.js';
 import { Dozing } from './dozing.js';
 import { interrupt } from './interrupter.js';
@@ -34,6 +35,7 @@ export class WatchedProgram {
   private readonly turns: Turns;
   private readonly typist: Typist;
   private readonly prompter: Prompter;
+  private readonly continuer: Continuer;
   private readonly queue: QueueRunner;
   private readonly followers = new Set<Client>();
   private followTimer: NodeJS.Timeout | undefined;
@@ -58,10 +60,11 @@ export class WatchedProgram {
     this.turns = new Turns(plan, terminal, tracker, this.conversations);
     this.typist = new Typist(terminal, tracker, line);
     this.prompter = new Prompter(terminal, tracker, this.turns, line);
-    this.queue = new QueueRunner(plan.runtimeId, tracker, this.turns, this.prompter, line);
     this.dozing = new Dozing(plan, tracker, this.turns, this.prompter, this.conversations, () =>
       terminal.lastViewedAtMs(),
     );
+    this.continuer = new Continuer(plan, tracker, this.turns, this.typist, this.conversations);
+    this.queue = new QueueRunner(plan.runtimeId, tracker, this.turns, this.prompter, line, this.continuer);
     keepBoxClear(terminal, tracker, this.turns, this.typist);
     this.turns.on('verdict', () => line.wake());
     tracker.on('change', (activity) => {
@@ -91,6 +94,8 @@ export class WatchedProgram {
     if (!this.tracker.noteKeys(data)) return;
     this.turns.noteKeys();
     this.plan.usage?.lookAgain();
+    const { lastInterruptAtMs, lastKeyAtMs } = this.tracker.keyboard;
+    if (lastInterruptAtMs === lastKeyAtMs && this.continuer.noteInterruption()) this.queue.read();
     // A key may have opened another conversation.
     this.conversations?.checkSoon();
   }

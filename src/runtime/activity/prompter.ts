@@ -75,12 +75,14 @@ export class Prompter {
       this.lastTypedKey = job.key ?? this.lastTypedKey;
     };
     const isAsked = job.key === undefined;
+    // Mail would meet the same fault, or distract from the turn that is to go on. It is announced afterwards.
+    const mayGo = (): boolean => isWanted() && (isAsked || !turns.records.continuation());
     let result: Result | undefined;
     try {
       result =
         (await this.line.awaitPlace(job, before)) ??
         this.asRepeat(job) ??
-        (await this.whenReady(job, type, { mayAnswer: isAsked, isUrgent: isAsked, isWanted }));
+        (await this.whenReady(job, type, { mayAnswer: isAsked, isUrgent: isAsked, isWanted: mayGo }));
     } finally {
       letNextIn();
     }

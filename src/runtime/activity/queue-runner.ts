@@ -1,10 +1,11 @@
 import { messageOf, TenureError } from '../../base/errors.js';
 import { Refused, type Reply } from '../keeper/protocol.js';
-import { pausesIn, settle, waitingIn } from '../prompts/settling.js';
+import { dueIn, settle, waitingIn } from '../prompts/settling.js';
 import type { PromptEntry, PromptStore } from '../prompts/store.js';
 import { isFailureOfIo, problemOf } from '../prompts/transcripts.js';
 import { ending } from '../prompts/verdict.js';
 import { isBetweenTurns } from './activity.js';
+import type { Continuer } from './continuer.js';
 import { endlessJob, type Job, type Obstacle, type PromptLine } from './prompt-line.js';
 import type { Prompter } from './prompter.js';
 import { readiness } from './readiness.js';
@@ -31,6 +32,7 @@ export class QueueRunner {
     private readonly turns: Turns,
     private readonly prompter: Prompter,
     private readonly line: PromptLine,
+    private readonly continuer: Continuer,
   ) {
     this.store = turns.records.store;
     const isClear = (): boolean => isBetweenTurns(tracker.activity.state) && turns.open.length === 0;
@@ -40,6 +42,11 @@ export class QueueRunner {
       wasClear = isClear();
       if (isNews && !line.hasEnded) this.read();
     };
+    // A turn may leave a continuation while its program is not yet at rest.
+    turns.on('verdict', () => {
+      const { verdict } = turns.latest ?? {};
+      if (verdict?.state === 'ended' && verdict.ending.mayGoOn) this.readAfter(0);
+    });
     tracker.on('change', check);
     turns.on('look', check);
   }
@@ -48,14 +55,17 @@ export class QueueRunner {
   read(): void {
     this.isStalled = false;
     this.turns.records.retry();
+    let leftMs = 0;
     const problem = problemOf(() => {
-      const entries = this.store.list();
-      const due = pausesIn(entries).length > 0 ? [] : waitingIn(entries);
+      const entries = this.current();
+      leftMs = this.continuer.leftMs(entries);
+      const due = leftMs > 0 ? [] : dueIn(entries);
       for (const { id } of due) if (!this.inLine.has(id)) void this.serve(id);
-      if (due.length === 0) this.tell(null);
+      if (due.length === 0) this.tell(this.continuer.problem);
     });
     if (problem !== null) this.tell(problem);
-    this.readAfter(problem === null && !this.turns.records.isBehind ? REREAD_EVERY_MS : RETRY_MS);
+    const everyMs = problem === null && !this.turns.records.isBehind ? REREAD_EVERY_MS : RETRY_MS;
+    this.readAfter(Math.min(everyMs, leftMs || Infinity));
     this.line.wake();
   }
 
@@ -73,14 +83,15 @@ export class QueueRunner {
       const { activity } = tracker;
       if (!isOpen && !isQueued)
         return { outcome: 'over', message: null, activity, ending: turns.records.unsavedEnding(id) };
-      const obstacle = this.line.interruption(job) ?? this.obstacleOf(isQueued, entries);
+      const obstacle = this.line.interruption(job) ?? this.obstacleOf(id, isQueued, entries);
       if (obstacle) return { message: null, ...obstacle, activity };
     }
   }
 
-  private obstacleOf(isQueued: boolean, entries: PromptEntry[]): Obstacle | undefined {
+  private obstacleOf(id: string, isQueued: boolean, entries: PromptEntry[]): Obstacle | undefined {
     const { state, kind } = this.tracker.activity;
-    if (pausesIn(entries).length > 0 || (state === 'blocked' && (isQueued || kind !== 'draft')))
+    const isPaused = isQueued && !dueIn(entries).some((entry) => entry.id === id);
+    if (isPaused || (state === 'blocked' && (isQueued || kind !== 'draft')))
       return { outcome: 'blocked' };
     return isQueued && readiness(this.tracker) === 'silent' ? { outcome: 'silent' } : undefined;
   }
@@ -125,8 +136,16 @@ export class QueueRunner {
   }
 
   private oldestDue(): PromptEntry | undefined {
+    const entries = this.current();
+    const leftMs = this.continuer.leftMs(entries);
+    if (leftMs === 0) return dueIn(entries)[0];
+    this.readAfter(Math.min(leftMs, REREAD_EVERY_MS));
+    return undefined;
+  }
+
+  private current(): PromptEntry[] {
     const entries = this.store.list();
-    return pausesIn(entries).length > 0 ? undefined : waitingIn(entries)[0];
+    return this.continuer.dropIfStale(entries) ? this.store.list() : entries;
   }
 
   private typeOldest(): void {

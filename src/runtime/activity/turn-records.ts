@@ -1,5 +1,6 @@
 import { bestEffort } from '../../base/errors.js';
 import type { SpawnPlan } from '../keeper/launch.js';
+import { continuationIn, dropContinuation } from '../prompts/continuations.js';
 import { settle, settleLeftovers } from '../prompts/settling.js';
 import { type Ended, type PromptKey, PromptStore, type Typed } from '../prompts/store.js';
 import { problemOf } from '../prompts/transcripts.js';
@@ -38,6 +39,8 @@ export class TurnRecords {
   begin(key: PromptKey, typed: Typed): boolean {
     // Else this one would be taken for a leftover.
     if (this.hasLeftovers) this.settleLeftovers();
+    if (typed.source === 'prompt' || (typed.source === 'terminal' && typed.text !== null))
+      dropContinuation(this.store, this.plan.runtimeId, 'it was given another prompt', true);
     try {
       return this.store.noteTyped(key, typed);
     } catch (error) {
@@ -46,12 +49,24 @@ export class TurnRecords {
     }
   }
 
+  /** The continuation that waits. Throws if that cannot be told. */
+  continuation(): PromptKey | undefined {
+    return continuationIn(this.store.list());
+  }
+
+  /** So that it is not continued, even if this keeper does not live to see it end. */
+  callOff(turn: Turn): void {
+    turn.isCalledOff = true;
+    bestEffort(() => this.store.noteCalledOff(turn.key));
+  }
+
   noteBegun({ key }: Turn): void {
     // Without it, a turn that is cut short is unknown instead.
     bestEffort(() => this.store.noteBegun(key));
   }
 
-  end({ key, typed, withheld }: Turn, ending: Ending): void {
+  end({ key, typed, withheld, isCalledOff }: Turn, judged: Ending): void {
+    const ending = isCalledOff ? { ...judged, mayGoOn: undefined } : judged;
     const goesBack = typed.source === 'queue' && withheld?.mayRepeat;
     this.save({ key, typed, ...(!goesBack && { ended: { at: new Date().toISOString(), ending } }) });
   }

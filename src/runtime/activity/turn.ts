@@ -20,6 +20,8 @@ export class Turn {
   wasErased = false;
   /** Its question is to be left unanswered. */
   isGivenUp = false;
+  /** Someone has ended it on purpose, or tried to. */
+  isCalledOff = false;
   readonly openedAtMs: number;
 
   private question = { words: '', id: '' };

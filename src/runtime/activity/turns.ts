@@ -7,6 +7,7 @@ import type { SpawnPlan } from '../keeper/launch.js';
 import { newPromptId, type PromptKey, type Typed } from '../prompts/store.js';
 import { problemOf, Transcripts } from '../prompts/transcripts.js';
 import { type Evidence, INTERRUPTED, judge, type Verdict } from '../prompts/verdict.js';
+import { readRecord } from '../record-store.js';
 import { type ActivityState, isBetweenTurns } from './activity.js';
 import type { ConversationTracker } from './conversation-tracker.js';
 import { encodePrompt } from './prompt-text.js';
@@ -26,6 +27,7 @@ const END_IS_REPORTED_MS = 2000;
 const REPORTED_TURN_LASTS_MS = 2000;
 // A wrapper that only waits for its program ends soon after it, and its exit tells the cause.
 const TASK_FOLLOWS_MS = 1000;
+const QUITS_WITHIN_MS = 60_000;
 
 /** The turns of one launch, whoever began them. It gathers the evidence for each until that gives an outcome. */
 export class Turns extends EventEmitter<{ look: []; verdict: [] }> {
@@ -97,6 +99,11 @@ export class Turns extends EventEmitter<{ look: []; verdict: [] }> {
   end(exit: Exit): void {
     this.exit = describeExit(exit);
     this.hasQuit = exit.exitCode === 0;
+    const { site, runtimeId, tag } = this.plan;
+    const [stop] = (this.open.length > 0 && readRecord(site, runtimeId, tag)?.stopping) || [];
+    // A program may also exit with 0 at a shutdown, but then nobody has just typed.
+    const isQuit = this.hasQuit && performance.now() - this.tracker.keyboard.lastKeyAtMs < QUITS_WITHIN_MS;
+    if (isQuit || stop?.reason === 'ordered') for (const turn of this.open) this.records.callOff(turn);
     for (const turn of this.open.filter(({ enteredAtMs }) => enteredAtMs === undefined))
       turn.withheld = { cause: `${this.exit}, so the prompt was not submitted`, mayRepeat: true };
     this.look();
@@ -163,7 +170,7 @@ export class Turns extends EventEmitter<{ look: []; verdict: [] }> {
     transcripts.problem ??= problem ?? (transcripts.paths.length === 0 ? this.conversationProblem : null);
   }
 
-  private record(key: PromptKey, facts: Pick<Typed, 'source' | 'text' | 'at'>): Turn | undefined {
+  private record(key: PromptKey, facts: Pick<Typed, 'source' | 'text' | 'at' | 'isAfterLimit'>): Turn | undefined {
     const { tracker, transcripts, conversations } = this;
     const isSeenLate = facts.source === 'terminal';
     const places = transcripts?.places(conversations?.openTranscripts() ?? [], isSeenLate) ?? [];
@@ -180,6 +187,7 @@ export class Turns extends EventEmitter<{ look: []; verdict: [] }> {
     const { transcripts } = this;
     if (turn.enteredAtMs === undefined && !turn.withheld) return;
     turn.observe();
+    if (!turn.isCalledOff && this.tracker.keyboard.lastInterruptAtMs > turn.openedAtMs) this.records.callOff(turn);
     const transcript: Evidence['transcript'] = transcripts
       ? { turns: transcripts.turns, problem: transcripts.problem }
       : null;
@@ -257,11 +265,14 @@ export class Turns extends EventEmitter<{ look: []; verdict: [] }> {
   /** Gives a record to each turn that a person, or the program itself, has begun. */
   private adoptUnprompted(): void {
     const { tracker, transcripts } = this;
-    const adopt = (text: string | null, atMs: number): void => {
+    const adopt = (text: string | null, atMs: number, isAfterLimit = false): void => {
       // On a full disk the turn goes unrecorded.
       problemOf(() => {
         const facts = { source: 'terminal', text, at: new Date(atMs).toISOString() } as const;
-        const turn = this.record(this.records.store.nextKey(newPromptId()), facts);
+        const waiting = isAfterLimit ? this.records.continuation() : undefined;
+        const turn = waiting
+          ? this.record(waiting, { ...facts, isAfterLimit })
+          : this.record(this.records.store.nextKey(newPromptId()), facts);
         if (turn) this.judge(turn);
       });
     };
@@ -273,11 +284,11 @@ export class Turns extends EventEmitter<{ look: []; verdict: [] }> {
       return;
     }
     for (const recorded of transcripts.turns) {
-      const { atMs, prompts, isCommand, hasOutput } = recorded;
-      if (this.owned.has(recorded) || isCommand || atMs <= this.newestAtMs || (!prompts[0] && !hasOutput))
+      const { atMs, prompts, isCommand, hasOutput, isAfterLimit } = recorded;
+      if (this.owned.has(recorded) || isCommand || atMs <= this.newestAtMs || !(prompts[0] || hasOutput || isAfterLimit))
         continue;
       this.own(recorded);
-      adopt(prompts[0]?.text ?? null, atMs);
+      adopt(prompts[0]?.text ?? null, atMs, isAfterLimit);
     }
   }
 

@@ -2,6 +2,8 @@ import { ADAPTERS } from '../../adapters/adapters.js';
 import { conversationIfReadable, transcriptOf } from '../../adapters/conversations.js';
 import { toPlainLine } from '../../base/text.js';
 import { recordEvent } from '../../catalog/journal.js';
+import { prospectOf, queueContinuation } from './continuations.js';
+import { describeWait } from './go-on.js';
 import type { Ended, PromptEntry, PromptKey, PromptStore, Typed } from './store.js';
 import { problemOf, Transcripts } from './transcripts.js';
 import { ending, type Ending, judge } from './verdict.js';
@@ -13,13 +15,22 @@ export function pausesIn(entries: PromptEntry[]): PromptEntry[] {
   return entries.filter(({ pauses, isSeen }) => pauses && !isSeen);
 }
 
+/** In the order in which they will be typed. */
 export function waitingIn(entries: PromptEntry[]): PromptEntry[] {
-  return entries.filter(({ state }) => state === 'queued');
+  return entries
+    .filter(({ state }) => state === 'queued')
+    .sort((a, b) => Number(b.isContinuation) - Number(a.isContinuation));
+}
+
+/** Those that no pause holds back. A continuation goes on with a turn that has begun, so none holds that. */
+export function dueIn(entries: PromptEntry[]): PromptEntry[] {
+  const isPaused = pausesIn(entries).length > 0;
+  return waitingIn(entries).filter(({ isContinuation }) => isContinuation || !isPaused);
 }
 
 /** A queued prompt's successors may be queued only after it has failed, so it pauses even an empty queue. */
 export function pausesQueue({ outcome }: Ending, source: Typed['source'], entries: PromptEntry[]): boolean {
-  return outcome !== 'done' && (source === 'queue' || waitingIn(entries).length > 0);
+  return outcome !== 'done' && (source === 'queue' || waitingIn(entries).some((one) => !one.isContinuation));
 }
 
 /** Stores an outcome, with what follows from it for the queue. */
@@ -31,9 +42,13 @@ export function settle(
 ): void {
   const entries = store.list();
   const { outcome, cause, isCutShort } = ended.ending;
-  const pauses = pausesQueue(ended.ending, key.source, entries);
+  const { next, refusal } = prospectOf(store, entries, key.id, ended.ending);
+  // First, so that whoever sees the outcome also sees what follows.
+  if (next) queueContinuation(store, next);
+  const isCovered = next !== undefined && next.continuation.of !== key.id;
+  const pauses = !isCovered && pausesQueue(ended.ending, key.source, entries);
   store.noteEnded(key, ended, pauses);
-  const waiting = waitingIn(entries).length;
+  const waiting = waitingIn(entries).filter(({ isContinuation }) => !isContinuation).length;
   if (outcome === 'done' && waiting === 0) store.noteSeen(pausesIn(entries));
   store.prune(entries);
   // A good end is an event of its activity.
@@ -45,8 +60,14 @@ export function settle(
     cause: toPlainLine(cause ?? '', MOST_CAUSE_CHARACTERS),
     isCutShort,
     waiting,
+    ...(ended.ending.limit && { limit: ended.ending.limit }),
+    ...(next && { continuedBy: next.id, continuesAt: next.continuation.notBefore }),
+    ...(refusal !== undefined && { notContinued: refusal }),
   };
-  const message = `${outcome}: ${details.cause}${waiting > 0 ? `; ${waiting} queued, and paused` : ''}`;
+  const sequel = next
+    ? [`it will be told to go on ${describeWait(next.continuation.notBefore, Date.now())}`]
+    : [refusal, waiting > 0 && `${waiting} queued, and paused`];
+  const message = [`${outcome}: ${details.cause}`, ...sequel].filter(Boolean).join('; ');
   recordEvent(store.site, { type: 'turn', agent: store.name.busId, runtimeId, message, details });
 }
 

@@ -1,6 +1,7 @@
 import { toPlainLine } from '../../base/text.js';
 import type { Launch } from '../judge.js';
 import { readRecords } from '../record-store.js';
+import { continuationIn, prospectOf } from './continuations.js';
 import { judgeLeftover, pausesIn, pausesQueue, waitingIn } from './settling.js';
 import type { PromptEntry, PromptStore, Typed } from './store.js';
 import type { Ending, Outcome } from './verdict.js';
@@ -26,6 +27,13 @@ export interface QueueState {
   waiting: number;
   /** Why it has stopped until `queue resume`; null if it has not. */
   paused: string | null;
+  /** Only while `auto-continue` waits to tell the agent to go on: the earliest time for that, in ISO 8601. */
+  continuesAt?: string | undefined;
+}
+
+export interface UsageLimit {
+  /** ISO 8601. Null if the program does not say. */
+  resetsAt: string | null;
 }
 
 export interface Standing {
@@ -35,6 +43,8 @@ export interface Standing {
   /** The last turn was cut short, and nobody has prompted the agent or resumed its queue since. */
   isCutShort: boolean;
   queue: QueueState;
+  /** The one at which the last turn ended, until its reset. */
+  usageLimit: UsageLimit | null;
   /** The start of the first prompt that waits. It is read only while no turn has a prompt. */
   next: string | null;
   /** What `queue resume` would lift. */
@@ -84,15 +94,22 @@ export function standingOf(store: PromptStore, seen: Seen, entries = store.list(
       .filter((entry) => entry === last || entry.state === 'typed' || (entry.pauses && !entry.isSeen))
       .map((entry) => [entry, tell(store, entry, seen)]),
   );
+  const latest = last && told.get(last);
+  const waits = continuationIn(entries);
+  // A turn that nobody saw end gets its continuation only from the next launch.
+  const foreseen =
+    last?.state === 'typed' && latest?.ending ? prospectOf(store, entries, last.id, latest.ending).next : undefined;
+  const continuesAt = ((waits && store.readContinuation(waits)) ?? foreseen?.continuation)?.notBefore;
+  const limit = latest?.ending?.limit;
   const wouldPause = ([entry, one]: [PromptEntry, Told | undefined]): boolean =>
     entry.state === 'typed' &&
+    !(foreseen && entry === last) &&
     !entry.isSeen &&
     !!one?.ending &&
     pausesQueue(one.ending, one.typed.source, entries);
   const pauses = [...pausesIn(entries), ...[...told].filter(wouldPause).map(([entry]) => entry)];
   const [pause] = pauses;
-  const latest = last && told.get(last);
-  const isCutShort = !!latest?.ending?.isCutShort && !last?.isSeen;
+  const isCutShort = !!latest?.ending?.isCutShort && !last?.isSeen && continuesAt === undefined;
   const [first] = latest?.typed.text ? [] : waitingIn(entries);
   const next = first && store.readQueued(first);
   return {
@@ -103,7 +120,9 @@ export function standingOf(store: PromptStore, seen: Seen, entries = store.list(
     queue: {
       waiting: waitingIn(entries).length,
       paused: pause ? excerptOf(told.get(pause)?.ending?.cause ?? 'a turn failed') : null,
+      ...(continuesAt !== undefined && { continuesAt }),
     },
+    usageLimit: limit && (limit.resetsAt === null || Date.parse(limit.resetsAt) > Date.now()) ? limit : null,
     unseen: isCutShort && last ? [...pauses, last] : pauses,
   };
 }

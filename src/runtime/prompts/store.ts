@@ -13,6 +13,7 @@ import {
   temporaryName,
   writeFile,
 } from '../../base/files.js';
+import { sha256 } from '../../base/hash.js';
 import { type Shape, StoredFormat } from '../../base/json.js';
 import { hostPath, identityOf, type Site } from '../../catalog/paths.js';
 import { type Ending, OUTCOMES } from './verdict.js';
@@ -27,15 +28,17 @@ import { type Ending, OUTCOMES } from './verdict.js';
  *   ended    Its outcome
  *   pause    The queue stops after it
  *   seen     A person has resumed the queue since
+ *   continues  It tells the agent to go on with another's turn, whose pause it lifts unless it is removed
+ *   off      Someone has ended its turn on purpose, so that is not to be continued
  */
 
 export const MOST_QUEUED = 100;
 export const MOST_KEPT = 200;
 
-const FILE_NAME = /^(\d+)-([0-9a-f]+)\.(queued|removed|typed|begun|ended|pause|seen)$/;
+const FILE_NAME = /^(\d+)-([0-9a-f]+)\.(queued|removed|typed|begun|ended|pause|seen|continues|off)$/;
 const LAST = 'last';
 
-type Step = 'queued' | 'removed' | 'typed' | 'begun' | 'ended' | 'pause' | 'seen';
+type Step = 'queued' | 'removed' | 'typed' | 'begun' | 'ended' | 'pause' | 'seen' | 'continues' | 'off';
 
 const QUEUED = v.object({ text: v.string(), at: v.string() });
 const TYPED = v.object({
@@ -46,8 +49,22 @@ const TYPED = v.object({
   /** Of the launch. */
   tag: v.string(),
   adapter: v.nullable(v.picklist(ADAPTER_NAMES)),
+  /** The program has gone on by itself, and so has taken the place of the continuation that waited. */
+  isAfterLimit: v.optional(v.boolean()),
   /** Where each transcript ended before it. */
   places: v.array(v.object({ path: v.string(), offset: v.number() })),
+});
+const REASON = v.picklist(['interrupted', 'error', 'limit']);
+const CONTINUATION = v.object({
+  /** The id of the prompt whose turn it continues. */
+  of: v.string(),
+  reason: REASON,
+  /** Counts from 1. */
+  attempt: v.number(),
+  at: v.string(),
+  notBefore: v.string(),
+  /** The id of the only one that it may be typed into. */
+  conversation: v.string(),
 });
 export const ENDING: Shape<Ending> = v.object({
   outcome: v.fallback(v.picklist(OUTCOMES), 'unknown'),
@@ -55,14 +72,18 @@ export const ENDING: Shape<Ending> = v.object({
   cause: v.nullable(v.string()),
   isCutShort: v.boolean(),
   isUnrecorded: v.boolean(),
+  limit: v.optional(v.object({ resetsAt: v.nullable(v.string()) })),
+  mayGoOn: v.fallback(v.optional(REASON), undefined),
 });
 const ENDED = v.object({ at: v.string(), ending: ENDING });
 
 export type Queued = v.InferOutput<typeof QUEUED>;
 export type Typed = v.InferOutput<typeof TYPED>;
 export type Ended = v.InferOutput<typeof ENDED>;
+export type Continuation = v.InferOutput<typeof CONTINUATION>;
 
 const FORMATS = {
+  continues: new StoredFormat(1, CONTINUATION),
   queued: new StoredFormat(1, QUEUED),
   typed: new StoredFormat(1, TYPED),
   ended: new StoredFormat(1, ENDED),
@@ -76,12 +97,20 @@ export interface PromptKey {
 export interface PromptEntry extends PromptKey {
   state: 'queued' | 'removed' | 'typed' | 'ended';
   hasBegun: boolean;
+  /** Not while a continuation stands in for it. */
   pauses: boolean;
   isSeen: boolean;
+  isContinuation: boolean;
+  isCalledOff: boolean;
 }
 
 export function newPromptId(): string {
   return randomBytes(6).toString('hex');
+}
+
+/** Whoever settles a turn comes to the same id, so no turn is continued twice. */
+export function continuationId(promptId: string): string {
+  return sha256(`continue ${promptId}`).slice(0, 12);
 }
 
 export function promptsFolder(site: Site, busId: string): string {
@@ -112,6 +141,10 @@ export class PromptStore {
       if (id === undefined || step === undefined) continue;
       found.set(id, { number: Number(number), id, steps: [...(found.get(id)?.steps ?? []), step] });
     }
+    const isContinued = (id: string): boolean => {
+      const { steps = [] } = found.get(continuationId(id)) ?? {};
+      return steps.includes('queued') || (steps.includes('typed') && !steps.includes('removed'));
+    };
     return [...found.values()]
       .flatMap(({ number, id, steps }) => {
         const state = (['removed', 'queued', 'ended', 'typed'] as const).find((step) => steps.includes(step));
@@ -121,8 +154,10 @@ export class PromptStore {
               id,
               state,
               hasBegun: steps.includes('begun'),
-              pauses: steps.includes('pause'),
+              pauses: steps.includes('pause') && !isContinued(id),
               isSeen: steps.includes('seen'),
+              isContinuation: steps.includes('continues'),
+              isCalledOff: steps.includes('off'),
             }
           : [];
       })
@@ -136,6 +171,16 @@ export class PromptStore {
 
   enqueue(key: PromptKey, queued: Queued): void {
     this.write(key, 'queued', FORMATS.queued.encode(queued));
+  }
+
+  /** Comes before `enqueue`, and means nothing without it. */
+  noteContinues(key: PromptKey, continuation: Continuation): void {
+    this.write(key, 'continues', FORMATS.continues.encode(continuation));
+  }
+
+  noteCalledOff(key: PromptKey): void {
+    writeFile(this.path(key, 'off'), '');
+    syncFolder(this.folder);
   }
 
   /** False if it is no longer queued. */
@@ -152,7 +197,7 @@ export class PromptStore {
     // A notice of mail must not hide that a turn was cut short.
     const isAside = typed.source === 'notice' && this.awaitsPerson();
     this.write(key, 'typed', FORMATS.typed.encode(typed), () => isAside || this.pointAt(key));
-    if (typed.source !== 'queue') return true;
+    if (typed.source !== 'queue' && !typed.isAfterLimit) return true;
     if (!ifPresent(() => (fs.unlinkSync(this.path(key, 'queued')), true))) return false;
     syncFolder(this.folder);
     return true;
@@ -200,6 +245,10 @@ export class PromptStore {
     return this.read(FORMATS.ended, key, 'ended');
   }
 
+  readContinuation(key: PromptKey): Continuation | undefined {
+    return this.read(FORMATS.continues, key, 'continues');
+  }
+
   /** Forgets the oldest of those that are over. */
   prune(entries = this.list()): void {
     const over = entries.filter(
@@ -210,7 +259,7 @@ export class PromptStore {
       // In this order, what a crash leaves is still over.
       for (const step of entry === last
         ? []
-        : (['pause', 'seen', 'begun', 'typed', 'ended', 'removed'] as const))
+        : (['pause', 'seen', 'off', 'continues', 'begun', 'typed', 'ended', 'removed'] as const))
         fs.rmSync(this.path(entry, step), { force: true });
   }
 

@@ -1,5 +1,6 @@
 import type { Question } from '../../adapters/transcript-item.js';
 import type { RecordedTurn } from '../../adapters/turn-log.js';
+import type { Reason } from './go-on.js';
 import { findTurn, isSlashCommand } from './matching.js';
 
 /* The rule for prompts: no outcome without evidence. All here is pure; keepers and readers gather the evidence. */
@@ -63,6 +64,10 @@ export interface Ending {
   isCutShort: boolean;
   /** The program reported a good end, but its transcript does not show it. */
   isUnrecorded: boolean;
+  /** The turn ended at a usage limit. `resetsAt` is in ISO 8601, and null if the program does not say. */
+  limit?: { resetsAt: string | null } | undefined;
+  /** Only if a prompt to go on could finish the turn's work. */
+  mayGoOn?: Reason | undefined;
 }
 
 /** `turns` are those that belong to the prompt. `typed`: nothing shows yet that the program took it. */
@@ -84,7 +89,8 @@ export function judge(evidence: Evidence): Verdict {
   else if (!transcript) step = byReports(evidence);
   else step = last ? byRecord(last, helpers, evidence) : withoutRecord(evidence, transcript.problem);
 
-  if (typeof step === 'object') return { state: 'ended', ending: step, turns };
+  if (typeof step === 'object')
+    return { state: 'ended', ending: { ...step, ...outlookOf(step, turns, evidence) }, turns };
   return step === 'asking'
     ? { state: step, questions: last?.questions ?? [], turns }
     : { state: step, turns };
@@ -98,6 +104,26 @@ export const INTERRUPTED = ending('interrupted', 'the turn was interrupted');
 
 function cutShort(exit: string): Ending {
   return ending('interrupted', `the turn was cut short: ${exit}`, { isCutShort: true });
+}
+
+function outlookOf(
+  { outcome, isCutShort }: Ending,
+  turns: RecordedTurn[],
+  { text, screen }: Evidence,
+): Pick<Ending, 'limit' | 'mayGoOn'> {
+  const [first, last] = [turns[0], turns.at(-1)];
+  if (!first || !last) return {};
+  const fault = outcome === 'failed' ? last.fault : undefined;
+  const resetsAtMs = fault?.kind === 'limit' ? (fault.resetsAtMs ?? last.resetsAtMs ?? null) : undefined;
+  const resetsAt = resetsAtMs ? new Date(resetsAtMs).toISOString() : null;
+  const reason = isCutShort ? 'interrupted' : fault?.kind;
+  // No prompt can finish a command such as /compact. One that stands for a prompt is recorded as that.
+  const isWork = isSlashCommand(text ?? '')
+    ? !first.isCommand && first.hasOutput && first.prompts.some((prompt) => isSlashCommand(prompt.text))
+    : first.prompts.length > 0 || first.hasOutput || first.isAfterLimit;
+  // The next prompt would be taken for the answer to a question.
+  const mayGoOn = isWork && last.questions.length === 0 && !screen.wasInterrupted ? reason : undefined;
+  return { ...(resetsAtMs !== undefined && { limit: { resetsAt } }), ...(mayGoOn && { mayGoOn }) };
 }
 
 /** A turn goes on in the one in which its subagent reports, or in which its question is answered. */

@@ -54,6 +54,8 @@ export class Occasions {
     if (type === 'signal') story.stopReason ??= details.reason;
     if (type === 'exit') return takeExit(story, event);
     if (type === 'turn') return details.isCutShort ? takeCutShort(story, event) : takeTurn(story, event);
+    // Whoever called it off knows, but maybe not that the queue has stopped.
+    if (type === 'discontinue') return details.isAsked && !details.waiting ? NOTHING : () => newsOf('failed', event);
     if (type === 'activity') return this.takeActivity(story, event);
     if (type === 'schedule' && (details.outcome === 'failed' || details.outcome === 'delayed'))
       return () => newsOf('failed', event);
@@ -123,6 +125,7 @@ function takeCutShort(story: LaunchStory, event: JournalEvent): Judge {
   failure.turn = event;
   return () => {
     if (failure.other && hasFailed(story, failure.other.details)) return undefined;
+    if (event.details.continuedBy) return undefined;
     return story.stopReason === 'ordered' && !event.details.waiting ? undefined : tellOnce(failure, event);
   };
 }
@@ -148,12 +151,15 @@ function tellOnce(failure: Failure, event: JournalEvent): News | undefined {
   if (failure.isTold) return undefined;
   failure.isTold = true;
   const { turn } = failure;
+  // An error that is tried again needs nobody. A limit stops the work for hours, and a crash is a fault of its own.
+  if (turn?.details.continuedBy && !turn.details.limit && event.type !== 'exit') return undefined;
   if (!turn || event.type === 'turn') return newsOf('failed', event);
-  const { isCutShort, waiting } = turn.details;
+  const { isCutShort, waiting, continuedBy, notContinued } = turn.details;
   const parts = [
     event.message,
     isCutShort && 'its turn was cut short',
-    waiting && `${Number(waiting)} queued, and paused`,
+    notContinued,
+    continuedBy ? 'it will be told to go on' : waiting && `${Number(waiting)} queued, and paused`,
   ];
   // An exit's `cause` is a code that names a limit, which a turn's words must not pass for.
   const { cause, ...ofTurn } = turn.details;

@@ -15,6 +15,8 @@ import {
   type ObservedAgent,
   type Stray,
 } from '../../runtime/observe/observation.js';
+import { callOffTurns } from '../../runtime/prompts/continuations.js';
+import { PromptStore } from '../../runtime/prompts/store.js';
 import { removeRecord } from '../../runtime/record-store.js';
 import type { StopReason } from '../../runtime/record.js';
 import { wasPutToSleep } from '../../runtime/sleep/sleeping.js';
@@ -48,6 +50,11 @@ export function stopLaunch(
   const signal = taskOf(agent, launch)?.stopSignal ?? record.claim?.stopSignal ?? DEFAULT_STOP_SIGNAL;
   // What a task has left behind is stopped after its end, whoever asks, and so is not why it ended.
   if (record.exited && reason === 'ordered' && agent && staysDown(agent, launch)) reason = 'leftovers';
+  // Before the signal, since its keeper may judge the turn before the record tells of the stop.
+  if (agent && record.claim?.kind === 'pty' && reason === 'ordered' && !stopper.tags.includes(record.tag)) {
+    const store = new PromptStore(agent.site, { busId: agent.busId, task: record.claim.task });
+    bestEffort(() => callOffTurns(store));
+  }
   return stopper.step({
     agent: agent?.busId ?? null,
     tag: record.tag,

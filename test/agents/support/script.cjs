@@ -6,6 +6,7 @@
 //   SETTINGS        tells what the request was made with
 //   STATUS <code> [seconds]  an HTTP error, with a Retry-After
 //   LIMIT [time]    a usage limit, which resets at that second since 1970
+//   DOWN <file>     a 429 for this prompt and all later ones, as long as that file exists
 // Only for the real programs:
 //   TOOL <name> <JSON>  calls a tool of the program
 //   SAY <text>      answers with just that text        SHORT    runs out of tokens, and goes on when it is told to
@@ -26,6 +27,8 @@ exports.reply = async (prompt, conversation, isCancelled = () => false, settings
   if (prompt.trim() === 'SETTINGS') return { text: JSON.stringify(settings) };
   const [, word, rest = ''] = /^([A-Z]+)\b ?(.*)$/s.exec(prompt.trim()) ?? [];
   const [first, ...others] = rest.split(' ');
+  const [, outage = ''] = /DOWN (\/[^\s"\\]+)/.exec(`${prompt} ${conversation}`) ?? [];
+  if (fs.existsSync(outage)) return { error: 'too many requests', status: 429 };
   if (word === 'TOOL')
     return { text: `I will use ${first}.`, own: { name: first, input: JSON.parse(others.join(' ')) } };
   if (word === 'SCRIPT') return { text: 'I will run a script.', code: rest };

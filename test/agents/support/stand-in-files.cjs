@@ -24,16 +24,19 @@ exports.claude = {
       prepared(`${claudeHome}/sessions/${process.pid}.json`),
       JSON.stringify({ sessionId: id, cwd: process.cwd() }),
     ),
-  write(sessionId, role, text) {
+  write(sessionId, role, text, { status = 400, limit } = {}) {
     const message = (type, content, more) => ({
       type,
       message: { id: randomUUID(), content, ...(type === 'assistant' && SPENT) },
       ...more,
     });
+    const fault = limit
+      ? { error: 'rate_limit', apiError: 'usage_limit_reached', quotaLimits: { status: 'rejected', ...limit } }
+      : { error: status === 429 ? 'rate_limit' : 'unknown', apiErrorStatus: status };
     const line = {
       user: message('user', text),
       assistant: message('assistant', [{ type: 'text', text }]),
-      error: message('assistant', [{ type: 'text', text }], { isApiErrorMessage: true }),
+      error: message('assistant', [{ type: 'text', text }], { isApiErrorMessage: true, ...fault }),
       tool: message('assistant', [
         { type: 'tool_use', id: randomUUID(), name: 'Bash', input: { command: text } },
       ]),
@@ -67,7 +70,9 @@ exports.codex = {
     fs.writeSync(hold(this.transcript(id)), encode({ type: 'session_meta', payload }));
   },
   open: (id) => hold(`${CODEX_HOME}/thread-writer-locks/${id}.lock`),
-  write(id, role, text) {
+  write(id, role, text, { status, limit } = {}) {
+    const ofStatus = status ? { http_connection_failed: { http_status_code: status } } : 'other';
+    const error = { message: text, codex_error_info: limit ? 'usage_limit_exceeded' : ofStatus };
     const item = (type, more = { content: [{ text }] }) => ({
       type: 'item_completed',
       item: { type, ...more },
@@ -76,7 +81,7 @@ exports.codex = {
       user: item('UserMessage'),
       assistant: item('AgentMessage'),
       tool: item('CommandExecution', { command: ['sh', '-c', text] }),
-      error: { type: 'task_complete', error: { message: text } },
+      error: { type: 'task_complete', error },
       interrupted: { type: 'turn_aborted' },
       end: { type: 'task_complete' },
     }[role];
@@ -88,6 +93,8 @@ exports.codex = {
         file,
         encode({ type: 'token_usage_record', payload: { response_id: randomUUID(), ...SPENT } }),
       );
+    const windows = { primary: { used_percent: 100, resets_at: limit?.resetsAt } };
+    if (limit) fs.writeSync(file, encode({ type: 'event_msg', payload: { type: 'token_count', rate_limits: windows } }));
     fs.writeSync(file, encode({ type: 'event_msg', payload }));
   },
 };

@@ -79,16 +79,16 @@ function ask(text, reportFields, command) {
 
 async function takeTurn(prompt) {
   const own = (turn = {});
-  const write = (role, text) => files.write(id, role, (said = text ?? said));
+  const write = (role, text, fault) => files.write(id, role, (said = text ?? said), fault);
   fs.appendFileSync(`${HOME}/prompts.jsonl`, `${JSON.stringify(prompt)}\n`);
   write('user', prompt);
   // Like the real Claude Code, it reports only changes, and now and then a quick turn shows none.
   if (isCodex || /^\[?[A-Z]+\]? /.test(prompt) || ++turns % 3 > 0) report('working');
-  const { error, text, command, needsApproval } =
+  const { error, status, limit, text, command, needsApproval } =
     (await answerWithTools(args, prompt)) ??
     (await script.reply(prompt, files.history(id), () => turn !== own, settings));
   if (turn !== own) return;
-  if (error) return (write('error', error), report('error', isCodex ? '' : `:msg=${btoa(error)}`));
+  if (error) return (write('error', error, { status, limit }), report('error', isCodex ? '' : `:msg=${btoa(error)}`));
   write('assistant', text);
   if (command !== undefined) {
     write('tool', command);

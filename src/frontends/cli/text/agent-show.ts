@@ -2,7 +2,7 @@ import { shellCommand } from '../../../base/text.js';
 import { formatSize } from '../../../base/units.js';
 import { describeSchedule, type ScheduleRow } from '../../../operations/status/schedules.js';
 import operation, { type ShownTask } from '../../../operations/status/show.js';
-import { describeQueue, wordForTurn } from '../../../operations/status/turns.js';
+import { describeLimit, describeQueue, wordForTurn } from '../../../operations/status/turns.js';
 import { describeChange } from '../../../operations/status/work.js';
 import type { Change } from '../../../operations/work/size/refresh.js';
 import { type Dialog, describeActivity } from '../../../runtime/activity/activity.js';
@@ -104,6 +104,7 @@ export default defineCommand(operation, {
       ...(agent.lastTurn ? fieldsOfTurn(agent.lastTurn) : []),
       ['queue', agent.queue ? describeQueue(agent.queue) : 'unknown'],
       ...(agent.schedules ?? []).flatMap(fieldsOfSchedule),
+      ['usage limit', agent.usageLimit && describeLimit(agent.usageLimit)],
       ['workspace', agent.workspace],
       ['branch', agent.branch],
       ['base', agent.base],

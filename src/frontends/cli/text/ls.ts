@@ -1,6 +1,7 @@
 import { toPlainLine } from '../../../base/text.js';
 import operation, { type AgentRow } from '../../../operations/status/agents.js';
 import { describeNext } from '../../../operations/status/schedules.js';
+import { describeLimit } from '../../../operations/status/turns.js';
 import { describeChange } from '../../../operations/status/work.js';
 import { columnsOf, startWithin } from '../../../runtime/screen/characters.js';
 import { defineCommand } from '../command.js';
@@ -80,6 +81,11 @@ const COLUMNS: Column[] = [
     heading: 'NEXT',
     cell: ({ nextScheduledAt }) => describeNext(nextScheduledAt ?? null),
     tells: ({ nextScheduledAt }) => nextScheduledAt,
+  },
+  {
+    heading: 'LIMIT',
+    cell: ({ usageLimit }) => (usageLimit ? describeLimit(usageLimit) : ''),
+    tells: ({ usageLimit }) => usageLimit,
   },
   { heading: 'MAIL', cell: ({ unread }) => String(unread ?? '?'), tells: ({ unread }) => unread },
   { heading: 'BRANCH', cell: ({ branch }) => branch ?? '', tells: ({ branch }) => branch },

@@ -1,6 +1,6 @@
 import { plural, shellCommand } from '../../../base/text.js';
 import { needsPerson } from '../../../operations/status/state.js';
-import { describeQueue, wordForTurn } from '../../../operations/status/turns.js';
+import { describeLimit, describeQueue, wordForTurn } from '../../../operations/status/turns.js';
 import type { Row } from '../../../operations/watch/row.js';
 import type { ActionName } from '../actions.js';
 import { ageOf, styleOfState } from './table.js';
@@ -57,11 +57,12 @@ export function noteLines(row: Row, columns: number): Line[] {
   return wrap(row.note, columns, most).map((text) => [{ text, style }]);
 }
 
-export function turnLines({ asked, turns: { lastTurn, queue } }: Row): Line[] {
+export function turnLines({ asked, turns: { lastTurn, queue, usageLimit } }: Row): Line[] {
   const age = lastTurn?.endedAt ? ` ${ageOf(lastTurn.endedAt)} ago` : '';
   return [
     asked && asked !== lastTurn?.prompt && `asked: ${asked}`,
     lastTurn && `last turn ${wordForTurn(lastTurn)}${age}${lastTurn.prompt ? `: ${lastTurn.prompt}` : ''}`,
+    usageLimit && `usage limit: ${describeLimit(usageLimit)}`,
     queue && describeQueue(queue),
   ].flatMap((text) => (text ? [[{ text, style: DIM }]] : []));
 }
