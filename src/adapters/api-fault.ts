@@ -11,5 +11,7 @@ export function isPassingStatus(status: number): boolean {
 
 /** Both programs record seconds since 1970. */
 export function toResetMs(seconds: unknown): number | null {
-  return typeof seconds === 'number' && seconds > 0 && seconds * 1000 < LATEST_DATE_MS ? seconds * 1000 : null;
+  return typeof seconds === 'number' && seconds > 0 && seconds * 1000 < LATEST_DATE_MS
+    ? seconds * 1000
+    : null;
 }

@@ -34,7 +34,7 @@ describe.each(PROGRAMS)('%s', (program) => {
     expect(await box.outcome(behind)).toMatchObject({ status: 'blocked', typed: false });
     await box.told('failed', 'used up its attempts');
     expect(box.read('told')).not.toContain(first.promptId);
-    expect(box.prompts().slice(2)).toEqual([GO_ON, GO_ON]);
+    expect(box.prompts().filter((text) => text !== 'FAIL')).toEqual([saying('DOWN'), GO_ON, GO_ON]);
   });
 
   test('goes on once after a kill of its program or keeper, ahead of the queue, but not after a restart', async () => {
@@ -47,7 +47,10 @@ describe.each(PROGRAMS)('%s', (program) => {
       const { continuedBy, ...result } = await box.outcome(cut);
       expect(result).toMatchObject(failed('interrupted', 'cut short'));
       expect((await box.agent()).queue).toMatchObject({ paused: null, continuesAt: expect.any(String) });
-      await until(async () => (await box.upOnce(), (await box.agent()).activity.state !== 'unknown'), 'a launch');
+      await until(
+        async () => (await box.upOnce(), (await box.agent()).activity.state !== 'unknown'),
+        'a launch',
+      );
       expect(await box.outcome(continuedBy)).toMatchObject(done(GO_ON));
       expect(await box.outcome(behind)).toMatchObject(done('echo behind'));
     }
@@ -76,7 +79,10 @@ describe.each(PROGRAMS)('%s', (program) => {
       const { promptId, continuedBy } = first;
       expect((await box.agent()).usageLimit).toEqual({ resetsAt: iso(reset) });
       expect((await box.queue()).prompts).toMatchObject([
-        { promptId: continuedBy, continues: { promptId, reason: 'limit', attempt: 1, notBefore: iso(reset) } },
+        {
+          promptId: continuedBy,
+          continues: { promptId, reason: 'limit', attempt: 1, notBefore: iso(reset) },
+        },
       ]);
       await callOff(first);
       expect(await box.outcome(continuedBy)).toMatchObject({ outcome: 'removed', typed: false });

@@ -91,7 +91,10 @@ export const screen: ScreenRules = {
 
   atLimit(view) {
     const box = screen.findInputBox(view);
-    if (!box) return readChoices(view.lines)?.choices.some(({ label }) => LIMIT_MENU.test(label)) ? 'asks' : undefined;
+    if (!box)
+      return readChoices(view.lines)?.choices.some(({ label }) => LIMIT_MENU.test(label))
+        ? 'asks'
+        : undefined;
     return OWN_WAIT.test(trimmed(view.lines.slice(box.lastRow + 1)).join(' ')) ? 'goes-on' : undefined;
   },
 

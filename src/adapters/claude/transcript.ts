@@ -63,7 +63,8 @@ export function readTranscriptLine(line: Record<string, unknown>): ReturnType<Ad
   const at = typeof line.timestamp === 'string' ? line.timestamp : null;
   if (typeof line.type !== 'string' || typeof line.sessionId !== 'string') return undefined;
   if (line.isSidechain === true) return [];
-  if (v.is(OWN_CONTINUATION, line)) return [{ role: 'turn-start', turnId: line.promptId, isAfterLimit: true, at }];
+  if (v.is(OWN_CONTINUATION, line))
+    return [{ role: 'turn-start', turnId: line.promptId, isAfterLimit: true, at }];
   if (line.isMeta === true) return [];
   if (line.type === 'system') return readSystemLine(line, at);
   if (line.type === 'call-started') return [{ role: 'call-decided', id: String(line.toolUseId), at }];
@@ -74,8 +75,9 @@ export function readTranscriptLine(line: Record<string, unknown>): ReturnType<Ad
   if (!entry) return 'malformed';
   const { content } = entry.message;
   const readText = line.type === 'user' ? readUserText : readModelText;
-  const items = (typeof content === 'string' ? [{ type: 'text', text: content }] : content).flatMap((block) =>
-    block.type === 'text' ? readText(block.text ?? '', entry, at) : readToolBlock(block, entry, at),
+  const items = (typeof content === 'string' ? [{ type: 'text', text: content }] : content).flatMap(
+    (block) =>
+      block.type === 'text' ? readText(block.text ?? '', entry, at) : readToolBlock(block, entry, at),
   );
   if (!entry.isApiErrorMessage) return items;
   return items.map((item) => (item.role === 'error' ? { ...item, fault: faultOf(line, item.text) } : item));

@@ -22,7 +22,10 @@ const EVENT = v.object({
   turn_id: v.nullish(v.string()),
   item: v.optional(ITEM),
   message: v.optional(v.unknown()),
-  error: v.fallback(v.nullish(v.object({ message: v.string(), codex_error_info: v.optional(v.unknown()) })), null),
+  error: v.fallback(
+    v.nullish(v.object({ message: v.string(), codex_error_info: v.optional(v.unknown()) })),
+    null,
+  ),
   rate_limits: v.optional(v.unknown()),
 });
 const CALL = v.object({

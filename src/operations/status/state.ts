@@ -104,7 +104,11 @@ function judge(facts: Facts, activity: Activity | undefined, isSupervised: boole
   const { tasks, trouble, doubt, desiredState } = facts;
   const taskIn = (state: string): TaskRow | undefined => tasks.find(({ runtime }) => runtime.state === state);
   if (activity?.state === 'blocked' || activity?.state === 'error')
-    return { state: activity.state, since: activity.since, note: [...notesOnWait(facts.turns), activity.message ?? activity.kind ?? []].flat().join('; ') };
+    return {
+      state: activity.state,
+      since: activity.since,
+      note: [...notesOnWait(facts.turns), activity.message ?? activity.kind ?? []].flat().join('; '),
+    };
   if (trouble) return { state: STATE_OF_TROUBLE[trouble.code] ?? 'held', note: trouble.message };
   if (doubt !== null) return { state: 'unknown', note: doubt };
   const stray = taskIn('stray');

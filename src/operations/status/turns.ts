@@ -67,7 +67,10 @@ export function turnsOf(declarations: Declarations, observed: ObservedAgent): Tu
     usageLimit: all.find(({ usageLimit }) => usageLimit)?.usageLimit ?? null,
     lastTurn: all[0]?.lastTurn ?? null,
     prompt: all[0]?.lastTurn?.prompt ?? all.find(({ next }) => next !== null)?.next ?? null,
-    queue: problem === null ? { waiting, paused: pause?.queue.paused ?? null, ...(continuesAt && { continuesAt }) } : null,
+    queue:
+      problem === null
+        ? { waiting, paused: pause?.queue.paused ?? null, ...(continuesAt && { continuesAt }) }
+        : null,
     cutShort: all.find(({ isCutShort }) => isCutShort)?.lastTurn?.cause ?? null,
     resumable: all.filter(({ unseen }) => unseen.length > 0).map(({ runtimeId }) => runtimeId),
     schedules,

@@ -69,7 +69,8 @@ export default defineOperation({
     // The turn may have failed just before the keeper heard of this.
     hasDropped = drop() || hasDropped;
     if (hasDropped) await tellKeeper(address, signal);
-    if (outcome === 'silent' && !hasDropped) throw noActivity(address, 'it reports none', 'Nothing was typed');
+    if (outcome === 'silent' && !hasDropped)
+      throw noActivity(address, 'it reports none', 'Nothing was typed');
     if (outcome === 'ended') throw new TenureError('not-running', `${runtimeId} has ended.`);
     if (outcome === 'timeout')
       throw new TenureError(

@@ -8,7 +8,12 @@ import type { Reply } from '../../runtime/keeper/protocol.js';
 import { type TaskAddress, type TerminalAddress, withTerminal } from '../../runtime/link.js';
 import { prospectOf, successorOf } from '../../runtime/prompts/continuations.js';
 import { standingOf, tell } from '../../runtime/prompts/standing.js';
-import { continuationId, MOST_KEPT, type PromptEntry, type PromptStore } from '../../runtime/prompts/store.js';
+import {
+  continuationId,
+  MOST_KEPT,
+  type PromptEntry,
+  type PromptStore,
+} from '../../runtime/prompts/store.js';
 import type { Ending, Outcome } from '../../runtime/prompts/verdict.js';
 import type { Deadline } from './deadline.js';
 import { awaitNextLaunch, isNotRunning } from './launches.js';
@@ -54,7 +59,9 @@ export function toResult(address: TaskAddress, fields: TurnFields, ending: Endin
   const store = openPrompts(address);
   const entries = store.list();
   const isLeftOver = entries.some((entry) => entry.id === id && entry.state === 'typed');
-  const continuedBy = isLeftOver ? prospectOf(store, entries, id, ending).next?.id : successorOf(entries, { id });
+  const continuedBy = isLeftOver
+    ? prospectOf(store, entries, id, ending).next?.id
+    : successorOf(entries, { id });
   if (continuedBy === undefined) return result;
   const advice = commandFor(address.site, 'wait', runtimeId, '--prompt', continuedBy);
   const message = `${result.message.replace(/\.?$/, '.')} It is told to go on. To follow that: ${advice}`;
@@ -131,7 +138,10 @@ export async function awaitOutcome(
     entries.some(({ id, state }) => state === 'typed' && continuationId(id) === promptId);
   while (isForeseen(store.list())) {
     if (deadline.leftMs === 0)
-      throw new TenureError('timeout', `${runtimeId} did not start within ${formatDuration(deadline.timeoutMs)}.`);
+      throw new TenureError(
+        'timeout',
+        `${runtimeId} did not start within ${formatDuration(deadline.timeoutMs)}.`,
+      );
     await awaitNextLaunch(address, deadline.signal);
   }
   findPrompt(store, address, promptId);

@@ -2,12 +2,7 @@ import { TenureError } from '../../base/errors.js';
 import { asResult, type Failure } from '../../base/result.js';
 import { formatDuration, formatSize } from '../../base/units.js';
 import type { Reply } from '../../runtime/keeper/protocol.js';
-import {
-  findTerminal,
-  type TaskAddress,
-  type TerminalLink,
-  withTerminal,
-} from '../../runtime/link.js';
+import { findTerminal, type TaskAddress, type TerminalLink, withTerminal } from '../../runtime/link.js';
 import { newPromptId } from '../../runtime/prompts/store.js';
 import { wake } from '../sleep/wake.js';
 import { OPEN_TIMEOUT, TASK } from '../table/common-fields.js';

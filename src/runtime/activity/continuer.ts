@@ -74,7 +74,9 @@ export class Continuer {
       Date.parse(notBefore) - Date.now(),
       Date.parse(notBefore) - Date.parse(at) - (nowMs - wait.seenAtMs),
     );
-    if (waitsMs > 0) return waitsMs;
+    // A new launch soon shows whether it has the same conversation.
+    const isNew = nowMs - (this.tracker.readyAtMs ?? -Infinity) < 2 * CONVERSATION_SHOWS_MS;
+    if (waitsMs > 0) return isNew ? Math.min(waitsMs, ASK_AGAIN_MS) : waitsMs;
     const open = this.conversations?.check();
     if (!open || nowMs - this.tracker.keyboard.lastKeyAtMs < PROMPT_IS_RECORDED_MS) return ASK_AGAIN_MS;
     if (this.atLimit() === 'goes-on') wait.ownWaitSeenAtMs = nowMs;

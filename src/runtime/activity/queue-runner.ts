@@ -91,8 +91,7 @@ export class QueueRunner {
   private obstacleOf(id: string, isQueued: boolean, entries: PromptEntry[]): Obstacle | undefined {
     const { state, kind } = this.tracker.activity;
     const isPaused = isQueued && !dueIn(entries).some((entry) => entry.id === id);
-    if (isPaused || (state === 'blocked' && (isQueued || kind !== 'draft')))
-      return { outcome: 'blocked' };
+    if (isPaused || (state === 'blocked' && (isQueued || kind !== 'draft'))) return { outcome: 'blocked' };
     return isQueued && readiness(this.tracker) === 'silent' ? { outcome: 'silent' } : undefined;
   }
 

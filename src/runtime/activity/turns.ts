@@ -170,7 +170,10 @@ export class Turns extends EventEmitter<{ look: []; verdict: [] }> {
     transcripts.problem ??= problem ?? (transcripts.paths.length === 0 ? this.conversationProblem : null);
   }
 
-  private record(key: PromptKey, facts: Pick<Typed, 'source' | 'text' | 'at' | 'isAfterLimit'>): Turn | undefined {
+  private record(
+    key: PromptKey,
+    facts: Pick<Typed, 'source' | 'text' | 'at' | 'isAfterLimit'>,
+  ): Turn | undefined {
     const { tracker, transcripts, conversations } = this;
     const isSeenLate = facts.source === 'terminal';
     const places = transcripts?.places(conversations?.openTranscripts() ?? [], isSeenLate) ?? [];
@@ -187,7 +190,8 @@ export class Turns extends EventEmitter<{ look: []; verdict: [] }> {
     const { transcripts } = this;
     if (turn.enteredAtMs === undefined && !turn.withheld) return;
     turn.observe();
-    if (!turn.isCalledOff && this.tracker.keyboard.lastInterruptAtMs > turn.openedAtMs) this.records.callOff(turn);
+    if (!turn.isCalledOff && this.tracker.keyboard.lastInterruptAtMs > turn.openedAtMs)
+      this.records.callOff(turn);
     const transcript: Evidence['transcript'] = transcripts
       ? { turns: transcripts.turns, problem: transcripts.problem }
       : null;
@@ -285,7 +289,12 @@ export class Turns extends EventEmitter<{ look: []; verdict: [] }> {
     }
     for (const recorded of transcripts.turns) {
       const { atMs, prompts, isCommand, hasOutput, isAfterLimit } = recorded;
-      if (this.owned.has(recorded) || isCommand || atMs <= this.newestAtMs || !(prompts[0] || hasOutput || isAfterLimit))
+      if (
+        this.owned.has(recorded) ||
+        isCommand ||
+        atMs <= this.newestAtMs ||
+        !(prompts[0] || hasOutput || isAfterLimit)
+      )
         continue;
       this.own(recorded);
       adopt(prompts[0]?.text ?? null, atMs, isAfterLimit);

@@ -2,7 +2,13 @@ import { conversationIfReadable } from '../../adapters/conversations.js';
 import { recordEvent } from '../../catalog/journal.js';
 import { readRules } from '../rules.js';
 import { decide, promptFor } from './go-on.js';
-import { type Continuation, continuationId, type PromptEntry, type PromptKey, type PromptStore } from './store.js';
+import {
+  type Continuation,
+  continuationId,
+  type PromptEntry,
+  type PromptKey,
+  type PromptStore,
+} from './store.js';
 import { problemOf } from './transcripts.js';
 import type { Ending } from './verdict.js';
 
@@ -54,11 +60,19 @@ function look(store: PromptStore, entries: PromptEntry[], entry: PromptEntry, en
   if (!conversation || conversation.hasEnded) return { refusal: 'its conversation cannot be resumed' };
   const { reason, attempt, notBeforeMs } = decision;
   const [at, notBefore] = [new Date().toISOString(), new Date(notBeforeMs).toISOString()];
-  return { next: { id, continuation: { of: entry.id, reason, attempt, at, notBefore, conversation: conversation.id } } };
+  return {
+    next: {
+      id,
+      continuation: { of: entry.id, reason, attempt, at, notBefore, conversation: conversation.id },
+    },
+  };
 }
 
 /** It is safe to repeat. */
-export function queueContinuation(store: PromptStore, { id, continuation }: NonNullable<Prospect['next']>): void {
+export function queueContinuation(
+  store: PromptStore,
+  { id, continuation }: NonNullable<Prospect['next']>,
+): void {
   const entries = store.list();
   if (entries.some((entry) => entry.id === id)) return;
   // By the turn that it continues, so that a second try writes the same files.

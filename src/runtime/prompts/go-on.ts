@@ -10,7 +10,8 @@ const BACKOFF_GROWS_BY = 4;
 export const LONGEST_BACKOFF_MS = 15 * 60_000;
 
 const WHAT_HAPPENED: Record<Reason, string> = {
-  interrupted: 'Your last turn was cut short because your program ended, and its commands may have ended too.',
+  interrupted:
+    'Your last turn was cut short because your program ended, and its commands may have ended too.',
   error: 'Your last turn ended in an API error that should have passed by now.',
   limit: 'Your last turn ended at a usage limit that should have been reset by now.',
 };

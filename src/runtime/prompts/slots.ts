@@ -13,7 +13,8 @@ export function claimSlot(site: Site, limit: string, nowMs: number): number {
   const first = Math.ceil(nowMs / SLOT_MS);
   makeFolder(folder);
   // Another keeper may have read the clock a little earlier.
-  for (const name of listFolder(folder)) if (Number(name) < first - 10) fs.rmSync(join(folder, name), { force: true });
+  for (const name of listFolder(folder))
+    if (Number(name) < first - 10) fs.rmSync(join(folder, name), { force: true });
   for (let slot = first; ; slot += 1)
     try {
       fs.writeFileSync(join(folder, String(slot)), '', { flag: 'wx', mode: PRIVATE_FILE });

@@ -98,7 +98,9 @@ export function standingOf(store: PromptStore, seen: Seen, entries = store.list(
   const waits = continuationIn(entries);
   // A turn that nobody saw end gets its continuation only from the next launch.
   const foreseen =
-    last?.state === 'typed' && latest?.ending ? prospectOf(store, entries, last.id, latest.ending).next : undefined;
+    last?.state === 'typed' && latest?.ending
+      ? prospectOf(store, entries, last.id, latest.ending).next
+      : undefined;
   const continuesAt = ((waits && store.readContinuation(waits)) ?? foreseen?.continuation)?.notBefore;
   const limit = latest?.ending?.limit;
   const wouldPause = ([entry, one]: [PromptEntry, Told | undefined]): boolean =>

@@ -55,7 +55,8 @@ export class Occasions {
     if (type === 'exit') return takeExit(story, event);
     if (type === 'turn') return details.isCutShort ? takeCutShort(story, event) : takeTurn(story, event);
     // Whoever called it off knows, but maybe not that the queue has stopped.
-    if (type === 'discontinue') return details.isAsked && !details.waiting ? NOTHING : () => newsOf('failed', event);
+    if (type === 'discontinue')
+      return details.isAsked && !details.waiting ? NOTHING : () => newsOf('failed', event);
     if (type === 'activity') return this.takeActivity(story, event);
     if (type === 'schedule' && (details.outcome === 'failed' || details.outcome === 'delayed'))
       return () => newsOf('failed', event);

@@ -36,7 +36,8 @@ exports.reply = async (prompt, conversation, isCancelled = () => false, settings
   if (word === 'QUOTE') return exports.reply(rest, conversation, isCancelled);
   if (word === 'SPEND') return exports.reply(others.join(' '), conversation, isCancelled);
   if (word === 'STATUS') return { error: `status ${first}`, status: Number(first), retryAfter: others[0] };
-  if (word === 'LIMIT') return { error: 'usage limit reached', limit: { resetsAt: Number(rest) || undefined } };
+  if (word === 'LIMIT')
+    return { error: 'usage limit reached', limit: { resetsAt: Number(rest) || undefined } };
   if (word === 'SAY') return { text: rest };
   if (word === 'SHORT') return { text: 'the first half', isShort: true };
   if (word === 'DROP' && !dropped.has(rest)) return (dropped.add(rest), { text: 'lost', isDropped: true });

@@ -31,7 +31,11 @@ exports.claude = {
       ...more,
     });
     const fault = limit
-      ? { error: 'rate_limit', apiError: 'usage_limit_reached', quotaLimits: { status: 'rejected', ...limit } }
+      ? {
+          error: 'rate_limit',
+          apiError: 'usage_limit_reached',
+          quotaLimits: { status: 'rejected', ...limit },
+        }
       : { error: status === 429 ? 'rate_limit' : 'unknown', apiErrorStatus: status };
     const line = {
       user: message('user', text),
@@ -94,7 +98,11 @@ exports.codex = {
         encode({ type: 'token_usage_record', payload: { response_id: randomUUID(), ...SPENT } }),
       );
     const windows = { primary: { used_percent: 100, resets_at: limit?.resetsAt } };
-    if (limit) fs.writeSync(file, encode({ type: 'event_msg', payload: { type: 'token_count', rate_limits: windows } }));
+    if (limit)
+      fs.writeSync(
+        file,
+        encode({ type: 'event_msg', payload: { type: 'token_count', rate_limits: windows } }),
+      );
     fs.writeSync(file, encode({ type: 'event_msg', payload }));
   },
 };

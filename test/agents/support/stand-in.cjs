@@ -88,7 +88,8 @@ async function takeTurn(prompt) {
     (await answerWithTools(args, prompt)) ??
     (await script.reply(prompt, files.history(id), () => turn !== own, settings));
   if (turn !== own) return;
-  if (error) return (write('error', error, { status, limit }), report('error', isCodex ? '' : `:msg=${btoa(error)}`));
+  if (error)
+    return (write('error', error, { status, limit }), report('error', isCodex ? '' : `:msg=${btoa(error)}`));
   write('assistant', text);
   if (command !== undefined) {
     write('tool', command);

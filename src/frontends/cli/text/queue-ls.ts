@@ -13,7 +13,9 @@ export default defineCommand(operation, {
     else say(`nothing is queued for ${runtimeId}`);
     const { continues } = prompts[0] ?? {};
     if (continues)
-      say(`${runtimeId} will be told to go on ${describeWait(continues.notBefore, Date.now())} (attempt ${continues.attempt})`);
+      say(
+        `${runtimeId} will be told to go on ${describeWait(continues.notBefore, Date.now())} (attempt ${continues.attempt})`,
+      );
     if (paused !== null) return say({ text: 'paused until queue resume: ', colour: 'yellow' }, paused);
     if (rows.length === 0) return;
     const isHandedOff = activity.background && lastTurn?.outcome === null;
