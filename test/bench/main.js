@@ -9,6 +9,7 @@ import { liveFleets } from './fleet.js';
 import { measureGrowth, measureRestarts } from './growth.js';
 import { installed, installPackage } from './installed.js';
 import { measureInbox } from './mail.js';
+import { offlinePart } from './real-fleet.js';
 import { measureRender } from './render.js';
 import { measureAudit } from './reclaim.js';
 import { measureSoak } from './soak.js';
@@ -25,6 +26,7 @@ const PARTS = {
   echo: compareEcho,
   drain: compareDrain,
   turns: measureTurns,
+  sleep: offlinePart(new URL('sleep.js', import.meta.url)),
   gc: measureAudit,
   growth: measureGrowth,
   apply: measureApply,

@@ -1,0 +1,109 @@
+// What sleep saves, and what a wake costs, on the real Claude Code and Codex.
+import { execFileSync } from 'node:child_process';
+import fs from 'node:fs';
+import { setTimeout as delay } from 'node:timers/promises';
+import xterm from '@xterm/headless';
+import { spawn } from 'node-pty';
+import { processesIn, until } from '../support/processes.js';
+import { findOnPath, median } from './fleet.js';
+import { RealFleet } from './real-fleet.js';
+import { figure, printTable, verdict } from './report.js';
+
+const PROGRAMS = ['claude', 'codex'];
+const [AGENTS, AWAKE] = [20, 4];
+const MEMORY_TARGET = 0.3;
+const WAKE_TARGET_MS = 200;
+const WAKES_A_ROUND = 3;
+// Node and both programs give back memory for some time after they have started.
+const SETTLE_MS = 60_000;
+const BETWEEN_WAKES_MS = 500;
+
+const agents = Array.from({ length: AGENTS }, (_, index) => ({ name: `a${index}`, program: PROGRAMS[index % 2] }));
+const flagsOf = (program) => (program === 'codex' ? ['--no-daemon'] : []);
+
+async function memoryOf(fleet) {
+  await delay(SETTLE_MS);
+  return fleet.memoryMiB(processesIn(fleet.folder));
+}
+
+async function underTenure(fleet) {
+  fleet.spawn(fleet.startCommand);
+  for (const { name, program } of agents) {
+    fleet.declareAgent(name, program);
+    await until(() => fs.existsSync(`${fleet.env.CATALOG}/.tenure/hosts/bench/tasks/bench.${name}`));
+    await fleet.time(fleet.tenure('prompt', name, 'hello', '--wait'));
+  }
+  for (const { name } of agents.slice(AWAKE)) await fleet.time(fleet.tenure('sleep', name));
+  return { all: await memoryOf(fleet), own: fleet.memoryMiB(fleet.ownProcesses()) };
+}
+
+async function underTmux(fleet) {
+  const options = { cwd: fleet.repo, env: fleet.env, encoding: 'utf8' };
+  const tmux = (...args) => execFileSync('tmux', ['-u', '-S', `${fleet.folder}/socket`, ...args], options);
+  for (const { name, program } of agents) {
+    tmux('new-session', '-d', '-x', '80', '-y', '24', '-s', name, program, ...flagsOf(program), 'hello');
+    await until(() => tmux('capture-pane', '-p', '-t', `${name}:`).includes('echo hello'), `${name} to answer`);
+  }
+  const memory = await memoryOf(fleet);
+  tmux('kill-server');
+  return memory;
+}
+
+/** The program on a bare terminal, which types the prompt as soon as the program says that it is ready. */
+async function timeOwnResume(fleet, program, id, prompt) {
+  const screen = new xterm.Terminal({ cols: 80, rows: 24, allowProposedApi: true });
+  const shows = () => [...Array(screen.buffer.active.length).keys()].some((row) => screen.buffer.active.getLine(row).translateToString().includes(prompt));
+  const args = program === 'codex' ? [...flagsOf(program), 'resume', id] : ['--resume', id];
+  let [pty, step] = [undefined, 'starting'];
+  screen.onData((reply) => pty.write(reply));
+  screen.parser.registerOscHandler(7501, (report) => {
+    if (report === '?') pty.write('\x1b]7501;?\x1b\\');
+    else if (step === 'starting' && /state=(idle|done)/.test(report)) {
+      step = 'typed';
+      pty.write(`\x1b[200~${prompt}\x1b[201~`);
+    }
+    return true;
+  });
+  const submit = () => step === 'typed' && shows() && ((step = 'submitted'), pty.write('\r'));
+  const ms = await fleet.timeUntilPrompted(prompt, () => {
+    pty = spawn(program, args, { cwd: fleet.repo, env: fleet.env, name: 'xterm-256color' });
+    pty.onData((data) => screen.write(data, submit));
+  });
+  await delay(BETWEEN_WAKES_MS);
+  await new Promise((resolve) => (pty.onExit(resolve), process.kill(-pty.pid, 'SIGTERM')));
+  return ms;
+}
+
+async function timeWakes(fleet, rounds, { name, program }) {
+  const { id } = JSON.parse(fs.readFileSync(`${fleet.env.CATALOG}/.tenure/hosts/bench/conversations/${name}/agent/conversation.json`));
+  const [woken, own, awake] = [[], [], []];
+  const timePrompt = (text) => fleet.timeUntilPrompted(text, () => fleet.time(fleet.tenure('prompt', name, text, '--wait')));
+  for (let count = 0; count < rounds * WAKES_A_ROUND; count += 1) {
+    await delay(BETWEEN_WAKES_MS);
+    own.push(await timeOwnResume(fleet, program, id, `own ${count}.`));
+    await delay(BETWEEN_WAKES_MS);
+    woken.push(await timePrompt(`woken ${count}.`));
+    await delay(BETWEEN_WAKES_MS);
+    awake.push(await timePrompt(`awake ${count}.`));
+    await fleet.time(fleet.tenure('sleep', name));
+  }
+  const added = median(woken) - median(own);
+  const times = [median(own), median(woken), added, median(awake)].map((ms) => figure(ms, 'ms'));
+  return [program, ...times, `${WAKE_TARGET_MS} ms`, added <= WAKE_TARGET_MS ? 'met' : 'MISSED'];
+}
+
+const fleet = await RealFleet.open();
+try {
+  const tenure = await underTenure(fleet);
+  const wakes = [];
+  for (const agent of agents.slice(-PROGRAMS.length)) wakes.push(await timeWakes(fleet, Number(process.argv[2]), agent));
+  await fleet.endProcesses();
+  const tmux = findOnPath('tmux') && (await underTmux(fleet));
+  printTable(
+    ['Memory', 'tenure', 'of that, its own', 'tmux', 'tenure / tmux', 'target', ''],
+    [[`${AGENTS} agents, ${AGENTS - AWAKE} asleep`, ...[tenure.all, tenure.own, tmux].map((value) => figure(value, 'MiB')), ...verdict(tenure.all, tmux, MEMORY_TARGET)]],
+  );
+  printTable(['Until the model has a prompt', 'own resume', 'woken', 'added', 'awake', 'target', ''], wakes);
+} finally {
+  await fleet.destroy();
+}
