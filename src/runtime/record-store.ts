@@ -32,6 +32,10 @@ export function recordPath(site: Site, runtimeId: string, tag: string): string {
   return hostPath(site, 'tasks', runtimeId, `${tag}${SUFFIX}`);
 }
 
+export function hostOfRecord({ path }: LaunchRecord): string {
+  return path.split('/').at(-4) ?? '';
+}
+
 /** Reads every record, or those of the given ids. Throws if `tasks/` itself cannot be listed. */
 export function readRecords(site: Site, runtimeIds?: Iterable<string>): RecordListing {
   const listing: RecordListing = { records: [], obstacles: [] };

@@ -4,6 +4,7 @@ import { makeFolder } from '../base/files.js';
 import { identityOf } from '../catalog/paths.js';
 import { renewPresence, startPresence, statusPath } from '../catalog/presence.js';
 import { symlinkOnTheWay } from '../catalog/spec-file.js';
+import { wasPutToSleep } from '../runtime/sleep/sleeping.js';
 import type { AgentResult } from './reconcile/reconciler.js';
 
 const CHECK_EVERY_MS = 60_000;
@@ -17,7 +18,7 @@ export class Presences {
 
   set({ agent: { busId, specStatus, launches, site }, declarations, events }: AgentResult): void {
     const isLive =
-      launches.some(({ state }) => state === 'running') || events.some(({ type }) => type === 'launched');
+      launches.some(({ state, record }) => state === 'running' || wasPutToSleep(record)) || events.some(({ type }) => type === 'launched');
     // A broken spec stops nothing.
     if (isLive && (specStatus.kind === 'broken' || specStatus.kind === 'duplicated')) {
       const id = { busId, host: site.host, identity: identityOf(site, busId) };

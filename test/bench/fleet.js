@@ -92,10 +92,10 @@ export class Fleet {
     return pids.reduce((sum, pid) => sum + (unlessGone(() => read(`/proc/${pid}`)) ?? 0), 0);
   }
 
-  memoryMiB(pids = this.overhead()) {
+  memoryMiB(pids = this.overhead(), field = 'Pss') {
     return this.#sum(
       pids,
-      (path) => /^Pss:\s+(\d+)/m.exec(fs.readFileSync(`${path}/smaps_rollup`, 'utf8'))?.[1] / 1024,
+      (path) => new RegExp(`^${field}:\\s+(\\d+)`, 'm').exec(fs.readFileSync(`${path}/smaps_rollup`, 'utf8'))?.[1] / 1024,
     );
   }
 

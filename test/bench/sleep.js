@@ -11,6 +11,8 @@ import { figure, printTable, verdict } from './report.js';
 
 const PROGRAMS = ['claude', 'codex'];
 const [AGENTS, AWAKE] = [20, 4];
+// The programs' own files are in memory once, however many agents run, and Linux drops them when it needs the room.
+const KINDS = { Pss_Anon: 'Their own memory', Pss: "With the programs' files" };
 const MEMORY_TARGET = 0.3;
 const WAKE_TARGET_MS = 200;
 const WAKES_A_ROUND = 3;
@@ -23,7 +25,9 @@ const flagsOf = (program) => (program === 'codex' ? ['--no-daemon'] : []);
 
 async function memoryOf(fleet) {
   await delay(SETTLE_MS);
-  return fleet.memoryMiB(processesIn(fleet.folder));
+  return Object.keys(KINDS).map((field) =>
+    [processesIn(fleet.folder), fleet.ownProcesses()].map((pids) => fleet.memoryMiB(pids, field)),
+  );
 }
 
 async function underTenure(fleet) {
@@ -34,7 +38,7 @@ async function underTenure(fleet) {
     await fleet.time(fleet.tenure('prompt', name, 'hello', '--wait'));
   }
   for (const { name } of agents.slice(AWAKE)) await fleet.time(fleet.tenure('sleep', name));
-  return { all: await memoryOf(fleet), own: fleet.memoryMiB(fleet.ownProcesses()) };
+  return memoryOf(fleet);
 }
 
 async function underTmux(fleet) {
@@ -99,10 +103,12 @@ try {
   for (const agent of agents.slice(-PROGRAMS.length)) wakes.push(await timeWakes(fleet, Number(process.argv[2]), agent));
   await fleet.endProcesses();
   const tmux = findOnPath('tmux') && (await underTmux(fleet));
-  printTable(
-    ['Memory', 'tenure', 'of that, its own', 'tmux', 'tenure / tmux', 'target', ''],
-    [[`${AGENTS} agents, ${AGENTS - AWAKE} asleep`, ...[tenure.all, tenure.own, tmux].map((value) => figure(value, 'MiB')), ...verdict(tenure.all, tmux, MEMORY_TARGET)]],
-  );
+  const rows = Object.values(KINDS).map((name, index) => {
+    const [[all, own], peer] = [tenure[index], tmux?.[index][0]];
+    return [name, ...[all, own, peer].map((value) => figure(value, 'MiB')), ...verdict(all, peer, MEMORY_TARGET)];
+  });
+  const heading = `${AGENTS} agents, ${AGENTS - AWAKE} asleep`;
+  printTable([heading, 'tenure', 'of that, its processes', 'tmux', 'tenure / tmux', 'target', ''], rows);
   printTable(['Until the model has a prompt', 'own resume', 'woken', 'added', 'awake', 'target', ''], wakes);
 } finally {
   await fleet.destroy();

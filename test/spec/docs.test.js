@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { AGENT_NODES } from '../../src/spec/nodes/agent.js';
 import { LIMIT_NODES } from '../../src/spec/nodes/limits.js';
+import { AUTO_CONTINUE_NODES, BUDGET_NODES } from '../../src/spec/nodes/overnight.js';
 import { RENDER_NODES } from '../../src/spec/nodes/render.js';
 import { RESTART_NODES } from '../../src/spec/nodes/restart.js';
 import { TASK_NODES } from '../../src/spec/nodes/task.js';
@@ -8,12 +9,12 @@ import { captures, PAGES, blocksOf, read, rowHeads, sectionOf } from '../docs/pa
 import { issuesOf } from './support.js';
 
 const manual = read('man/tenure-agent.kdl.5');
-const knownNodes = [AGENT_NODES, TASK_NODES, RESTART_NODES, LIMIT_NODES, RENDER_NODES].flatMap(
+const knownNodes = [AGENT_NODES, TASK_NODES, RESTART_NODES, BUDGET_NODES, AUTO_CONTINUE_NODES, LIMIT_NODES, RENDER_NODES].flatMap(
   ({ readers }) => Object.keys(readers),
 );
 
 test('the reference lists exactly the nodes', () => {
-  const headings = ['In an agent', 'In a task', 'In an agent or a task', 'In restart', 'In limits', 'render'];
+  const headings = ['In an agent', 'In a task', 'In an agent or a task', 'In restart', 'In budget', 'In auto-continue', 'In limits', 'render'];
   // The first table under each heading is the one of nodes.
   const tables = headings.map(
     (heading) => /(^\|.*\n)+/m.exec(sectionOf('docs/reference/spec.md', heading))[0],

@@ -12,7 +12,7 @@ const STATES_BY_COLOUR: [Colour, readonly string[]][] = [
   ['green', ['running', 'working']],
   ['yellow', ['starting', 'stopping', 'exited', 'vanished']],
   ['red', [...IN_NEED, 'unknown']],
-  ['dim', ['absent', 'stopped', 'retired', 'suspended']],
+  ['dim', ['absent', 'asleep', 'stopped', 'retired', 'suspended']],
 ];
 
 /** For the state of an agent, a task or an activity. */

@@ -1,5 +1,5 @@
 import type { Site } from '../../catalog/paths.js';
-import { pausesIn, waitingIn } from '../../runtime/prompts/settling.js';
+import { dueIn } from '../../runtime/prompts/settling.js';
 import { PromptStore } from '../../runtime/prompts/store.js';
 import { askToWake, sleepingRecord } from '../../runtime/sleep/sleeping.js';
 
@@ -7,5 +7,5 @@ import { askToWake, sleepingRecord } from '../../runtime/sleep/sleeping.js';
 export function wakeForQueue(place: { site: Site; runtimeId: string }): boolean {
   const claim = sleepingRecord(place)?.claim;
   const entries = claim ? new PromptStore(place.site, { busId: claim.agent, task: claim.task }).list() : [];
-  return waitingIn(entries).length > 0 && pausesIn(entries).length === 0 && !!askToWake(place, 'its queue');
+  return dueIn(entries).length > 0 && !!askToWake(place, 'its queue');
 }

@@ -101,6 +101,20 @@ test.each([
   expect([[launchOf('t', 'running')], [launchOf('t', 'ended')], []].map(actions)).toEqual(expected);
 });
 
+test.each([
+  ['running', {}, {}, { action: 'hold', hold: { code: 'asleep' } }],
+  ['running', { fromEarlierBoot: true }, { exited: null }, { action: 'hold', hold: { code: 'asleep' } }],
+  ['running', {}, { isWanted: true }, { action: 'launch', isAttempt: false }],
+  ['running', LIVE, { isWanted: true }, { action: 'stop', reason: 'sleep' }],
+  ['suspended', {}, { isWanted: true }, { action: 'collect' }],
+  ['retired', {}, {}, { action: 'collect' }],
+])('a task that was put to sleep, declared %s, with %j and %j', (desiredState, fields, recorded, step) => {
+  const launch = { ...launchOf('t', 'ended'), keeper: 'gone', ...fields };
+  Object.assign(launch.record, { stopping: [{ reason: 'sleep' }] }, recorded);
+  const desired = valid(desiredState, [taskOf('t')], { ...POLICY, attempts: 0, mode: 'fail' });
+  expect(plan(desired, seen({ launches: [launch] }), NOW_MS)).toMatchObject([step]);
+});
+
 describe('over generated states', () => {
   const IDS = ['a', 'b', 'c'];
   const perId = (make) =>

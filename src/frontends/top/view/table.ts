@@ -34,6 +34,7 @@ const STYLES: Partial<Record<State, Style>> = {
   stopping: YELLOW,
   unknown: YELLOW,
   stopped: DIM,
+  asleep: DIM,
   suspended: DIM,
   retired: DIM,
 };

@@ -1,12 +1,15 @@
 import { dirname } from 'node:path';
+import { readConversation } from '../../../adapters/conversations.js';
 import { remembered } from '../../../base/memory.js';
 import type { Declarations } from '../../../catalog/declarations.js';
 import { type DeletionBlocker, inUse, retained } from '../../../catalog/deletion/blocker.js';
 import type { Footprint } from '../../../catalog/footprint.js';
-import { seatFolder } from '../../../catalog/paths.js';
+import { seatFolder, type Site } from '../../../catalog/paths.js';
 import { listMountPoints } from '../../../platform/mounts.js';
 import type { OpenPaths } from '../../../platform/open-paths.js';
+import { hostOfRecord } from '../../../runtime/record-store.js';
 import type { LaunchRecord } from '../../../runtime/record.js';
+import { wasPutToSleep } from '../../../runtime/sleep/sleeping.js';
 import { expandPath } from '../../../spec/expand.js';
 import { pluginVariable } from '../../../spec/names.js';
 import {
@@ -76,6 +79,7 @@ export function findFoldersInUse(
       workspaces.map(({ path }) => ({ busId: agent, folder: path })),
     ),
     ...records.flatMap(({ claim }) => (claim ? { busId: claim.agent, folder: claim.cwd } : [])),
+    ...records.flatMap((record) => folderOfSleeper(site, record) ?? []),
   ];
   const distinct = new Map(ofAgents.map((one) => [`${one.busId}\0${one.folder}`, one]));
   return [
@@ -89,6 +93,14 @@ export function findFoldersInUse(
       return neededFor(isProject ? checkout : cwd, isProject).map((one) => ({ ...one, busId: null, holder }));
     }),
   ];
+}
+
+/** Its conversation may have moved to a worktree of the program's own, and no process shows that now. */
+function folderOfSleeper({ catalog }: Site, record: LaunchRecord): { busId: string; folder: string } | undefined {
+  if (!record.claim || !wasPutToSleep(record)) return undefined;
+  const { agent: busId, task } = record.claim;
+  const folder = readConversation({ catalog, host: hostOfRecord(record) }, { busId, task })?.folder;
+  return folder === undefined ? undefined : { busId, folder };
 }
 
 /** An agent in a parent folder has no claim on a checkout of its own below it. */
