@@ -18,7 +18,8 @@ export class Presences {
 
   set({ agent: { busId, specStatus, launches, site }, declarations, events }: AgentResult): void {
     const isLive =
-      launches.some(({ state, record }) => state === 'running' || wasPutToSleep(record)) || events.some(({ type }) => type === 'launched');
+      launches.some(({ state, record }) => state === 'running' || wasPutToSleep(record)) ||
+      events.some(({ type }) => type === 'launched');
     // A broken spec stops nothing.
     if (isLive && (specStatus.kind === 'broken' || specStatus.kind === 'duplicated')) {
       const id = { busId, host: site.host, identity: identityOf(site, busId) };

@@ -95,7 +95,9 @@ export class Fleet {
   memoryMiB(pids = this.overhead(), field = 'Pss') {
     return this.#sum(
       pids,
-      (path) => new RegExp(`^${field}:\\s+(\\d+)`, 'm').exec(fs.readFileSync(`${path}/smaps_rollup`, 'utf8'))?.[1] / 1024,
+      (path) =>
+        new RegExp(`^${field}:\\s+(\\d+)`, 'm').exec(fs.readFileSync(`${path}/smaps_rollup`, 'utf8'))?.[1] /
+        1024,
     );
   }
 

@@ -39,7 +39,9 @@ export class RealFleet extends TenureFleet {
 
   /** Milliseconds from `cause` until the model has this prompt. */
   async timeUntilPrompted(prompt, cause) {
-    const prompted = once(this.model, prompt, { signal: AbortSignal.timeout(120_000) }).then(() => performance.now());
+    const prompted = once(this.model, prompt, { signal: AbortSignal.timeout(120_000) }).then(() =>
+      performance.now(),
+    );
     const startMs = performance.now();
     const [atMs] = await Promise.all([prompted, cause()]);
     return atMs - startMs;

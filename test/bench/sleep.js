@@ -20,7 +20,10 @@ const WAKES_A_ROUND = 3;
 const SETTLE_MS = 60_000;
 const BETWEEN_WAKES_MS = 500;
 
-const agents = Array.from({ length: AGENTS }, (_, index) => ({ name: `a${index}`, program: PROGRAMS[index % 2] }));
+const agents = Array.from({ length: AGENTS }, (_, index) => ({
+  name: `a${index}`,
+  program: PROGRAMS[index % 2],
+}));
 const flagsOf = (program) => (program === 'codex' ? ['--no-daemon'] : []);
 
 async function memoryOf(fleet) {
@@ -46,7 +49,10 @@ async function underTmux(fleet) {
   const tmux = (...args) => execFileSync('tmux', ['-u', '-S', `${fleet.folder}/socket`, ...args], options);
   for (const { name, program } of agents) {
     tmux('new-session', '-d', '-x', '80', '-y', '24', '-s', name, program, ...flagsOf(program), 'hello');
-    await until(() => tmux('capture-pane', '-p', '-t', `${name}:`).includes('echo hello'), `${name} to answer`);
+    await until(
+      () => tmux('capture-pane', '-p', '-t', `${name}:`).includes('echo hello'),
+      `${name} to answer`,
+    );
   }
   const memory = await memoryOf(fleet);
   tmux('kill-server');
@@ -56,7 +62,10 @@ async function underTmux(fleet) {
 /** The program on a bare terminal, which types the prompt as soon as the program says that it is ready. */
 async function timeOwnResume(fleet, program, id, prompt) {
   const screen = new xterm.Terminal({ cols: 80, rows: 24, allowProposedApi: true });
-  const shows = () => [...Array(screen.buffer.active.length).keys()].some((row) => screen.buffer.active.getLine(row).translateToString().includes(prompt));
+  const shows = () =>
+    [...Array(screen.buffer.active.length).keys()].some((row) =>
+      screen.buffer.active.getLine(row).translateToString().includes(prompt),
+    );
   const args = program === 'codex' ? [...flagsOf(program), 'resume', id] : ['--resume', id];
   let [pty, step] = [undefined, 'starting'];
   screen.onData((reply) => pty.write(reply));
@@ -79,9 +88,12 @@ async function timeOwnResume(fleet, program, id, prompt) {
 }
 
 async function timeWakes(fleet, rounds, { name, program }) {
-  const { id } = JSON.parse(fs.readFileSync(`${fleet.env.CATALOG}/.tenure/hosts/bench/conversations/${name}/agent/conversation.json`));
+  const { id } = JSON.parse(
+    fs.readFileSync(`${fleet.env.CATALOG}/.tenure/hosts/bench/conversations/${name}/agent/conversation.json`),
+  );
   const [woken, own, awake] = [[], [], []];
-  const timePrompt = (text) => fleet.timeUntilPrompted(text, () => fleet.time(fleet.tenure('prompt', name, text, '--wait')));
+  const timePrompt = (text) =>
+    fleet.timeUntilPrompted(text, () => fleet.time(fleet.tenure('prompt', name, text, '--wait')));
   for (let count = 0; count < rounds * WAKES_A_ROUND; count += 1) {
     await delay(BETWEEN_WAKES_MS);
     own.push(await timeOwnResume(fleet, program, id, `own ${count}.`));
@@ -100,12 +112,17 @@ const fleet = await RealFleet.open();
 try {
   const tenure = await underTenure(fleet);
   const wakes = [];
-  for (const agent of agents.slice(-PROGRAMS.length)) wakes.push(await timeWakes(fleet, Number(process.argv[2]), agent));
+  for (const agent of agents.slice(-PROGRAMS.length))
+    wakes.push(await timeWakes(fleet, Number(process.argv[2]), agent));
   await fleet.endProcesses();
   const tmux = findOnPath('tmux') && (await underTmux(fleet));
   const rows = Object.values(KINDS).map((name, index) => {
     const [[all, own], peer] = [tenure[index], tmux?.[index][0]];
-    return [name, ...[all, own, peer].map((value) => figure(value, 'MiB')), ...verdict(all, peer, MEMORY_TARGET)];
+    return [
+      name,
+      ...[all, own, peer].map((value) => figure(value, 'MiB')),
+      ...verdict(all, peer, MEMORY_TARGET),
+    ];
   });
   const heading = `${AGENTS} agents, ${AGENTS - AWAKE} asleep`;
   printTable([heading, 'tenure', 'of that, its processes', 'tmux', 'tenure / tmux', 'target', ''], rows);

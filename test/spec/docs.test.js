@@ -9,12 +9,27 @@ import { captures, PAGES, blocksOf, read, rowHeads, sectionOf } from '../docs/pa
 import { issuesOf } from './support.js';
 
 const manual = read('man/tenure-agent.kdl.5');
-const knownNodes = [AGENT_NODES, TASK_NODES, RESTART_NODES, BUDGET_NODES, AUTO_CONTINUE_NODES, LIMIT_NODES, RENDER_NODES].flatMap(
-  ({ readers }) => Object.keys(readers),
-);
+const knownNodes = [
+  AGENT_NODES,
+  TASK_NODES,
+  RESTART_NODES,
+  BUDGET_NODES,
+  AUTO_CONTINUE_NODES,
+  LIMIT_NODES,
+  RENDER_NODES,
+].flatMap(({ readers }) => Object.keys(readers));
 
 test('the reference lists exactly the nodes', () => {
-  const headings = ['In an agent', 'In a task', 'In an agent or a task', 'In restart', 'In budget', 'In auto-continue', 'In limits', 'render'];
+  const headings = [
+    'In an agent',
+    'In a task',
+    'In an agent or a task',
+    'In restart',
+    'In budget',
+    'In auto-continue',
+    'In limits',
+    'render',
+  ];
   // The first table under each heading is the one of nodes.
   const tables = headings.map(
     (heading) => /(^\|.*\n)+/m.exec(sectionOf('docs/reference/spec.md', heading))[0],

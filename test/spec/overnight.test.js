@@ -4,8 +4,14 @@ import { agentOf, issuesOf, withBody } from './support.js';
 test.each([
   ['budget { tokens 2000000; per "1d"; }', { budget: { tokens: 2_000_000, perMs: 86_400_000 } }],
   ['budget { tokens 5_000; }', { budget: { tokens: 5000, perMs: null } }],
-  ['auto-continue', { autoContinue: { on: ['interrupted', 'error', 'limit'], attempts: 3, delayMs: 10_000 } }],
-  ['auto-continue { on "limit"; attempts 1; delay 2; }', { autoContinue: { on: ['limit'], attempts: 1, delayMs: 2000 } }],
+  [
+    'auto-continue',
+    { autoContinue: { on: ['interrupted', 'error', 'limit'], attempts: 3, delayMs: 10_000 } },
+  ],
+  [
+    'auto-continue { on "limit"; attempts 1; delay 2; }',
+    { autoContinue: { on: ['limit'], attempts: 1, delayMs: 2000 } },
+  ],
   ['stuck-after "15m"; sleep-after 90', { stuckAfterMs: 900_000, sleepAfterMs: 90_000 }],
 ])('%s is read', (body, expected) => {
   expect(agentOf(withBody(body))).toMatchObject(expected);
@@ -27,5 +33,7 @@ test.each([
   ['stuck-after 0', 'cannot be zero'],
   ['sleep_after "1m"', 'write sleep-after'],
 ])('%s is an error', (body, message) => {
-  expect(issuesOf(withBody(body))).toMatchObject([{ severity: 'error', message: expect.stringContaining(message) }]);
+  expect(issuesOf(withBody(body))).toMatchObject([
+    { severity: 'error', message: expect.stringContaining(message) },
+  ]);
 });

@@ -96,7 +96,10 @@ export function findFoldersInUse(
 }
 
 /** Its conversation may have moved to a worktree of the program's own, and no process shows that now. */
-function folderOfSleeper({ catalog }: Site, record: LaunchRecord): { busId: string; folder: string } | undefined {
+function folderOfSleeper(
+  { catalog }: Site,
+  record: LaunchRecord,
+): { busId: string; folder: string } | undefined {
   if (!record.claim || !wasPutToSleep(record)) return undefined;
   const { agent: busId, task } = record.claim;
   const folder = readConversation({ catalog, host: hostOfRecord(record) }, { busId, task })?.folder;
