@@ -1,8 +1,8 @@
 import fs from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { signal, until } from '../support/processes.js';
-import { PROGRAMS } from './support/rig.js';
-import { done, failed, launched, NEVER, saying } from './support/turns.js';
+import { PROGRAMS, REAL } from './support/rig.js';
+import { addSettings, done, failed, launched, NEVER, saying } from './support/turns.js';
 
 const GO_ON = saying('go on from there');
 const HOUR = 3600;
@@ -65,16 +65,23 @@ describe.each(PROGRAMS)('%s', (program) => {
     const box = await continuing(program, 'delay "100ms"');
     const reset = inSeconds(HOUR);
     const ways = [
-      ({ continuedBy }) => box.ok(['queue', 'rm', 'pine', continuedBy]),
       async () => expect(await box.interrupt()).toMatchObject({ status: 'interrupted' }),
       () => box.expectReady(),
       async () => {
         await box.ok(['restart', 'pine', '--fresh']);
         await until(async () => (await box.queue()).prompts.length === 0, 'the queue to empty');
       },
+      ({ continuedBy }) => box.ok(['queue', 'rm', 'pine', continuedBy]),
+      async () => {
+        await box.ok(['suspend', 'pine', '--reason', 'enough']);
+        await box.upOnce();
+        await box.ok(['resume', 'pine']);
+        await box.upOnce();
+      },
       () => (box.runWith('pine', []), box.upOnce()),
     ];
-    for (const callOff of ways) {
+    // Only the first three depend on the program.
+    for (const callOff of program === 'codex' ? ways : [...ways.slice(0, 3), ways.at(-1)]) {
       const first = await box.ask(`LIMIT ${reset}`);
       const { promptId, continuedBy } = first;
       expect((await box.agent()).usageLimit).toEqual({ resetsAt: iso(reset) });
@@ -92,6 +99,17 @@ describe.each(PROGRAMS)('%s', (program) => {
     expect((await box.run(['agent', 'show', 'pine'])).stdout).toMatch(/usage limit +until /);
     expect(box.prompts()).not.toContainEqual(GO_ON);
   });
+});
+
+// Where it does not wait by itself, Claude Code opens a menu, which would keep every prompt out.
+test("goes on at a limit's reset if Claude Code is set not to", async () => {
+  const box = await continuing('claude', 'delay "100ms"', {
+    setUp: (box) => (setUp(box), REAL && addSettings(box, { autoContinueAtUsageLimit: false })),
+  });
+  const { promptId } = await box.prompt('pine', `LIMIT ${inSeconds(2)}`);
+  // On a busy machine the menu may be up for long enough to count as a dialog.
+  await box.untilAgent(({ lastTurn }) => lastTurn.promptId !== promptId && lastTurn.outcome === 'done');
+  expect(box.prompts()).toEqual([saying('LIMIT'), GO_ON]);
 });
 
 test('agents that share a limit go on after its reset, one at a time', async () => {

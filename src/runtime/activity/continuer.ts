@@ -18,6 +18,7 @@ const OWN_TURN_BEGINS_MS = 5000;
 const CONVERSATION_SHOWS_MS = 5000;
 // A person's prompt makes it stale, but is known only once the transcript shows it.
 const PROMPT_IS_RECORDED_MS = 2000;
+const MENU_TAKES_KEYS_MS = 750;
 const UNKNOWN_CONVERSATION = 'tenure cannot tell which conversation it has open';
 
 /** What this launch knows of the continuation that waits. Its times are on the clock of `performance.now()`. */
@@ -122,8 +123,7 @@ export class Continuer {
     const { wait, tracker, typist } = this;
     if (wait?.continuation.reason !== 'limit' || wait.hasClosedMenu) return;
     const isOurs = (): boolean => tracker.keyboard.lastKeyAtMs < wait.seenAtMs && this.atLimit() === 'asks';
-    // It has a status once it has been up for long enough to take keys.
-    if (!tracker.dialogs.status || !isOurs()) return;
+    if (performance.now() - wait.seenAtMs < MENU_TAKES_KEYS_MS || !isOurs()) return;
     wait.hasClosedMenu = true;
     // If the key is refused, the menu stays, and the agent shows as blocked.
     typist.alone(endlessJob(), async () => isOurs() && typist.press('escape')).catch(() => undefined);

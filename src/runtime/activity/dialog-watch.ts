@@ -191,6 +191,8 @@ export class DialogWatch {
 
   private patienceMs(isReported: boolean, hasHints: boolean): number {
     if (isReported && !this.rules) return 0;
+    // `auto-continue` closes this one, and then nobody need be called.
+    if (this.rules?.atLimit?.(this.view()) === 'asks') return LASTS_MS.reported;
     if (hasHints && !this.known) return LASTS_MS.menu;
     if (isReported || hasHints) return LASTS_MS.reported;
     return this.rules && !this.box.hasBeenShown ? LASTS_MS.unrecognisedAtStart : LASTS_MS.unrecognised;

@@ -20,9 +20,6 @@ export function backgroundOf(
   // Neither an API error nor an interruption before the model's first word is followed by a mark.
   const isOver = ({ open }: TurnLog): boolean =>
     !open || open.error !== null || (!open.hasOutput && interruptedAtMs > open.atMs);
-  // The program goes on reporting `working` behind that menu.
-  const isAtLimit = isWorking && logs.every(isOver) && adapter?.screen.atLimit?.(tracker.view()) === 'asks';
-  if (isAtLimit) return { background: facts.background, restsInBackground: true };
   const mayRest = isWorking
     ? !!adapter?.screen.showsTurn && parts.size > 0 && logs.every(isOver)
     : isBetweenTurns(reportedState);

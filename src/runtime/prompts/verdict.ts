@@ -151,7 +151,9 @@ function byRecord(last: RecordedTurn, helpers: string[], evidence: Evidence): St
   const { reports, screen, exit } = evidence;
   if (last.end === 'interrupted') return INTERRUPTED;
   if (last.end === 'refused') return refused(last.error);
-  if (last.error !== null && (last.end !== null || exit !== null || hasRested(evidence, 0)))
+  // At a usage limit the program may open a menu at once, and so not come to rest.
+  const isOver = last.end !== null || last.fault?.kind === 'limit';
+  if (last.error !== null && (isOver || exit !== null || hasRested(evidence, 0)))
     return ending('failed', last.error);
   const hasEndedWell =
     last.end === 'done' ||

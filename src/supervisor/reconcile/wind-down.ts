@@ -15,7 +15,7 @@ import {
   type ObservedAgent,
   type Stray,
 } from '../../runtime/observe/observation.js';
-import { callOffTurns } from '../../runtime/prompts/continuations.js';
+import { callOffTurns, dropContinuation } from '../../runtime/prompts/continuations.js';
 import { PromptStore } from '../../runtime/prompts/store.js';
 import { removeRecord } from '../../runtime/record-store.js';
 import type { StopReason } from '../../runtime/record.js';
@@ -31,6 +31,20 @@ import type { CollectStep } from './steps.js';
 
 function taskOf(agent: ObservedAgent | null, { record }: Launch): Task | undefined {
   return declaredTasks(agent).find(({ runtimeId }) => runtimeId === record.runtimeId);
+}
+
+function promptsOf(agent: ObservedAgent | null, { record: { claim } }: Launch): PromptStore | undefined {
+  if (!agent || claim?.kind !== 'pty') return undefined;
+  return new PromptStore(agent.site, { busId: agent.busId, task: claim.task });
+}
+
+/** Whoever suspends or retires an agent does not want it to take up its turn when it runs again. */
+function callOffIfUnwanted(agent: ObservedAgent | null, launch: Launch): void {
+  const wanted = agent?.specStatus.kind === 'valid' ? agent.specStatus.agent.desiredState : 'running';
+  const prompts = wanted !== 'running' && promptsOf(agent, launch);
+  if (!prompts) return;
+  callOffTurns(prompts);
+  dropContinuation(prompts, launch.record.runtimeId, `it was ${wanted}`, true);
 }
 
 /** The spec's grace as it is now, else as it was at the launch. The same goes for the signal. */
@@ -51,10 +65,8 @@ export function stopLaunch(
   // What a task has left behind is stopped after its end, whoever asks, and so is not why it ended.
   if (record.exited && reason === 'ordered' && agent && staysDown(agent, launch)) reason = 'leftovers';
   // Before the signal, since its keeper may judge the turn before the record tells of the stop.
-  if (agent && record.claim?.kind === 'pty' && reason === 'ordered' && !stopper.tags.includes(record.tag)) {
-    const store = new PromptStore(agent.site, { busId: agent.busId, task: record.claim.task });
-    bestEffort(() => callOffTurns(store));
-  }
+  const prompts = reason === 'ordered' && !stopper.tags.includes(record.tag) && promptsOf(agent, launch);
+  if (prompts) bestEffort(() => callOffTurns(prompts));
   return stopper.step({
     agent: agent?.busId ?? null,
     tag: record.tag,
@@ -89,6 +101,7 @@ export function collect(
   const { runtimeId, tag, path } = launch.record;
   if (agent) noteBeforeCollect(agent, launch);
   if (agent) noteContainment(agent, containmentOfLaunch(launch), launch.record.claim?.bootId);
+  bestEffort(() => callOffIfUnwanted(agent, launch));
   let history = agent && historyOf(agent, runtimeId);
   const noteSetup = (): void => void (agent && noteSetupEnd(site, agent, launch) && (history = null));
   // A setup whose end is not noted runs again, which only a stop can afford.
