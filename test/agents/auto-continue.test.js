@@ -73,9 +73,9 @@ describe.each(PROGRAMS)('%s', (program) => {
       },
       ({ continuedBy }) => box.ok(['queue', 'rm', 'pine', continuedBy]),
       async () => {
-        await box.ok(['suspend', 'pine', '--reason', 'enough']);
+        await box.ok(['agent', 'suspend', 'pine', '--reason', 'enough']);
         await box.upOnce();
-        await box.ok(['resume', 'pine']);
+        await box.ok(['agent', 'resume', 'pine']);
         await box.upOnce();
       },
       () => (box.runWith('pine', []), box.upOnce()),

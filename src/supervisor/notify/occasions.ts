@@ -29,6 +29,8 @@ interface LaunchStory {
   /** Since it last began to work. */
   error?: Failure | undefined;
   crash?: Failure | undefined;
+  /** The error of the last turn, if that was a usage limit. */
+  limit?: string | undefined;
 }
 
 const NOTHING: Judge = () => undefined;
@@ -79,7 +81,10 @@ export class Occasions {
     // A menu that was opened and closed again is no turn.
     if (wasBlocked && story.beforeBlocked === now.state) return NOTHING;
     if (now.state === 'error') {
+      // A program says it again when its menu at the limit closes.
+      if (story.limit === event.message) return NOTHING;
       const failure = joinError(story, 'other', event);
+      story.limit = failure.turn?.details.limit ? event.message : undefined;
       return () => tellOnce(failure, event);
     }
     // The program says `done` also of a turn that its transcript does not show.
@@ -115,6 +120,7 @@ function joinError(story: LaunchStory, part: 'turn' | 'other', event: JournalEve
 
 function takeTurn(story: LaunchStory, event: JournalEvent): Judge {
   const { outcome, waiting } = event.details;
+  story.limit = undefined;
   // Whoever interrupted it knows, but maybe not that the queue has stopped.
   if (outcome === 'interrupted') return waiting ? () => newsOf('failed', event) : NOTHING;
   const failure = joinError(story, 'turn', event);

@@ -12,7 +12,9 @@ const usual = { policy, attemptsMade: 0, isCalledOff: false, isOverBudget: false
 const after = (ending, more) => decide({ ...usual, ending, ...more });
 
 test('the wait grows fourfold up to 15 minutes, and the attempts come to an end', () => {
-  const waits = [0, 1, 2, 3, 4, 8].map((attemptsMade) => after({ mayGoOn: 'error' }, { attemptsMade }).notBeforeMs);
+  const waits = [0, 1, 2, 3, 4, 8].map(
+    (attemptsMade) => after({ mayGoOn: 'error' }, { attemptsMade }).notBeforeMs,
+  );
   expect(waits).toEqual([10_000, 40_000, 160_000, 640_000, 15 * MINUTE, 15 * MINUTE]);
   expect(after({ mayGoOn: 'interrupted' }, { attemptsMade: 9 })).toBe('used-up');
 });
@@ -62,7 +64,11 @@ test("Codex's limit lasts until each window that is full has room", () => {
     primary: { used_percent: first, resets_at: 10 },
     secondary: { used_percent: second, resets_at: 500 },
   });
-  expect([windows(100, 40), windows(100, 100), windows(20, 40)].map(resetOf)).toEqual([10_000, 500_000, null]);
+  expect([windows(100, 40), windows(100, 100), windows(20, 40)].map(resetOf)).toEqual([
+    10_000,
+    500_000,
+    null,
+  ]);
 });
 
 test('those who share a limit get slots apart, and old slots are forgotten', () => {
