@@ -184,6 +184,8 @@ export interface Adapter {
 
   /** The calls that its subagents have made since then and not yet begun, which its own transcript lacks. `ids` are of those that it names. */
   callsOfHelpers?(transcript: string, sinceMs: number, ids: string[]): ToolCall[];
+  /** The files in which the subagents of a process with these transcripts write, however deep they are. */
+  helperTranscripts(process: ProcessId, transcripts: string[]): string[];
 
   /** The timers and jobs inside the program that neither its reports nor its screen show. Throws if it cannot tell. */
   unseenWork(launch: { transcripts: string[]; folders: string[]; launchedAtMs: number }): string[];

@@ -45,7 +45,7 @@ type Mark =
   | { role: 'refusal'; reason: string }
   | { role: 'call'; call: ToolCall }
   /** The call waits for no approval any more. */
-  | { role: 'call-decided'; id: string }
+  | { role: 'call-decided'; id: string; isRunning?: boolean }
   /** The call's command may outlive its turn. */
   | { role: 'job'; id: string; callId: string }
   /** A subagent works in the background, and the turn goes on when it reports. */

@@ -15,6 +15,8 @@ export interface RecordedTurn {
   /** All that the model has said since its last tool call, or else the last that it said before. */
   answer: string | null;
   hasOutput: boolean;
+  /** When it first called a tool. */
+  calledAtMs?: number;
   /** The model's last word was that it had finished. */
   hasFinished: boolean;
   error: string | null;
@@ -40,10 +42,14 @@ export class TurnLog {
   turns: RecordedTurn[] = [];
   /** The calls that may be waiting for an approval, oldest first. */
   readonly undecided = new Map<string, ToolCall>();
+  /** The calls that have no result yet. */
+  readonly unanswered = new Map<string, ToolCall>();
   /** By their ids, the commands that may still run. */
   readonly jobs = new Map<string, string>();
   /** By their ids, the names of the subagents that no turn waits for. */
   readonly subagents = new Map<string, string>();
+  /** The subagents that any turn has started and not heard from. */
+  readonly helpers = new Set<string>();
   private readonly calls = new Map<string, ToolCall>();
   private latest: RecordedTurn | undefined;
   /** What comes between the answer so far and the model's next words. Undefined if those replace it. */
@@ -51,6 +57,11 @@ export class TurnLog {
 
   get open(): RecordedTurn | undefined {
     return this.latest?.end === null ? this.latest : undefined;
+  }
+
+  /** The model's last output was words, and no call. */
+  get endsInWords(): boolean {
+    return this.joint !== undefined;
   }
 
   add(item: TranscriptItem): void {
@@ -80,14 +91,18 @@ export class TurnLog {
       case 'call':
         remember(this.calls, item.call.id, item.call);
         remember(this.undecided, item.call.id, item.call);
+        remember(this.unanswered, item.call.id, item.call);
+        if (open) open.calledAtMs ??= atMs;
         return this.noteToolUse();
       case 'call-decided':
+        if (!item.isRunning) this.unanswered.delete(item.id);
         return void this.undecided.delete(item.id);
       case 'job': {
         const command = this.calls.get(item.callId)?.command;
         return void (command !== undefined && remember(this.jobs, item.id, command));
       }
       case 'helper':
+        this.helpers.add(item.id);
         return void open?.helpers.push(item.id);
       case 'subagent':
         return remember(this.subagents, item.id, item.name);
@@ -102,6 +117,7 @@ export class TurnLog {
   close(end: NonNullable<RecordedTurn['end']>): void {
     if (this.open) this.open.end = end;
     this.undecided.clear();
+    this.unanswered.clear();
   }
 
   private turnFor(atMs: number, id: string | undefined): RecordedTurn {
@@ -143,6 +159,7 @@ export class TurnLog {
   private endWork(id: string, isStopped: boolean): void {
     const { open } = this;
     this.jobs.delete(id);
+    this.helpers.delete(id);
     if (this.subagents.delete(id)) return;
     if (open?.helpers.includes(id)) open.helpers = open.helpers.filter((other) => other !== id);
     else if (open && open.heard.length < MOST_CALLS) open.heard.push({ id, isStopped });

@@ -24,6 +24,7 @@ export type ErrorCode =
   | 'unsupported-version'
   | 'keeper-outdated'
   | 'no-activity'
+  | 'over-budget'
   | 'unknown-transcript'
   | 'lock-timeout'
   | 'input-mismatch'

@@ -22,6 +22,7 @@ export type EventType =
   | 'sleep'
   | 'wake'
   | 'limit'
+  | 'budget'
   | 'activity'
   | 'turn'
   | 'discontinue'

@@ -69,6 +69,7 @@ type HostEntry =
   | 'rules'
   | 'usage'
   | 'slots'
+  | 'over-budget'
   | 'daemons'
   | 'doubts'
   | 'containment'

@@ -83,6 +83,8 @@ const CLAIMED = v.object({
   trace: v.optional(v.nullable(v.number())),
   /** Its output goes through a named pipe. Otherwise an exec task holds its log itself. */
   isPiped: v.optional(v.boolean()),
+  /** Its keeper holds it to the agent's budget, whenever one is declared. */
+  keepsBudget: v.optional(v.boolean()),
 });
 
 const STARTED = v.object({
@@ -95,8 +97,8 @@ const STARTED = v.object({
   forkCount: v.nullable(v.number()),
 });
 
-/** The launch after an `ordered` stop, or after `sleep`, is not counted as an attempt. */
-export type StopReason = 'ordered' | 'leftovers' | 'terminal-lost' | 'memory-limit' | 'sleep';
+/** The launch after an `ordered`, `sleep` or `over-budget` stop is not counted as an attempt. */
+export type StopReason = 'ordered' | 'leftovers' | 'terminal-lost' | 'memory-limit' | 'sleep' | 'over-budget';
 
 const STOPPING = v.object({
   type: v.literal('stopping'),

@@ -28,6 +28,8 @@ function rulesPath(site: Site, busId: string): string {
 
 /** Throws if they cannot be read. */
 export function readRules(site: Site, busId: string): Rules {
+  // This needs no descriptor, so a keeper that has none left still knows that there are no rules.
+  if (!fs.statSync(rulesPath(site, busId), { throwIfNoEntry: false })) return {};
   const stored = FORMAT.read(rulesPath(site, busId));
   if (stored === 'damaged') throw new TenureError('io', `${rulesPath(site, busId)} is damaged`);
   return stored === 'missing' ? {} : stored;

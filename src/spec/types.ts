@@ -26,6 +26,7 @@ export type IssueCode =
   | 'shared-daemon'
   | 'refused-prompt'
   | 'no-conversation'
+  | 'unmeasurable-budget'
   | 'no-mcp';
 
 /** A problem at a place in one file. */

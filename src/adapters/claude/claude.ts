@@ -4,7 +4,7 @@ import type { Adapter } from '../adapter.js';
 import { firstWord, hasOption, optionsNamed } from '../options.js';
 import { homeFolder } from '../program-files.js';
 import { CLOUD_OPTIONS, hasSubcommand, isInteractive, isOneShot, parseClaude } from './arguments.js';
-import { conversationsOf, findTranscript, workplaceFiles } from './conversations.js';
+import { conversationsOf, findTranscript, helperTranscripts, workplaceFiles } from './conversations.js';
 import { hooks } from './hooks.js';
 import { carriedSettings, firstPrompt, relaunch } from './relaunch.js';
 import { findUndone } from './rewinds.js';
@@ -84,6 +84,7 @@ export const claude: Adapter = {
   findUndone,
   readTranscriptLine,
   callsOfHelpers,
+  helperTranscripts,
 
   unseenWork,
   usage,

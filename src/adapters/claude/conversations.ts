@@ -66,3 +66,11 @@ export function findTranscript(home: string, id: string): string | undefined {
     .map((project) => join(home, 'projects', project, `${id}.jsonl`))
     .find((path) => tolerate(['ENOENT', 'ENOTDIR'], () => fs.statSync(path)));
 }
+
+export function helperTranscripts(_: ProcessId, transcripts: string[]): string[] {
+  return transcripts.flatMap((transcript) => {
+    const folder = join(transcript.replace(/\.jsonl$/, ''), 'subagents');
+    const names = ifPresent(() => fs.readdirSync(folder, { recursive: true, encoding: 'utf8' })) ?? [];
+    return names.filter((name) => name.endsWith('.jsonl')).map((name) => join(folder, name));
+  });
+}

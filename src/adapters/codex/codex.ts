@@ -10,6 +10,7 @@ import {
   conversationsOf,
   findPart,
   findTranscript,
+  helperTranscripts,
   offshootsIn,
   readHeading,
   workplaceFiles,
@@ -71,6 +72,7 @@ export const codex: Adapter = {
   findPart,
   offshootsIn,
   readTranscriptLine,
+  helperTranscripts,
   callsOfHelpers(transcript, sinceMs, ids) {
     const home = transcript.slice(0, transcript.lastIndexOf('/sessions/'));
     return undecidedCallsIn(

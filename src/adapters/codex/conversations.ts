@@ -79,6 +79,11 @@ export function conversationsOf({ pid }: ProcessId): OpenConversation[] {
   });
 }
 
+export function helperTranscripts({ pid }: ProcessId, transcripts: string[]): string[] {
+  const written = readOpenFiles(pid, (path, isWritable) => TRANSCRIPT.test(path) && isWritable()) ?? [];
+  return written.filter((path) => !transcripts.includes(path));
+}
+
 export function workplaceFiles(_pid: number, _homes: string[], openFiles: string[]): WorkplaceFile[] {
   return openFiles
     .filter((path) => ANY_TRANSCRIPT.test(path))

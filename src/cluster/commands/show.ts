@@ -46,6 +46,7 @@ export async function showAgent(nomad: Nomad, { id }: ShowInput): Promise<ShownA
     queue: seen?.queue ?? null,
     schedules: seen?.schedules ?? null,
     usageLimit: seen?.usageLimit ?? null,
+    budget: seen?.budget ?? null,
     tasks: seen?.tasks ?? (agent?.tasks ?? []).map((task) => unseenTask(entry, task, why)),
     // A node's catalog holds no other agent.
     issues: (seen?.issues ?? entry.issues).filter(({ code }) => code !== 'dangling-supervisor'),

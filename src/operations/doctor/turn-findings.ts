@@ -19,7 +19,7 @@ export async function turnFindings(
   const { agents } = await survey(site, declarations, observation, signal);
   return agents
     .filter(({ doubt }) => doubt === null)
-    .flatMap((agent) => [...blockedFindings(site, agent), ...queueFindings(site, agent)]);
+    .flatMap((agent) => [...blockedFindings(site, agent), ...queueFindings(site, agent), ...budgetFindings(site, agent)]);
 }
 
 function blockedFindings(site: Site, { observed, tasks }: Surveyed): Finding[] {
@@ -44,4 +44,15 @@ function queueFindings(site: Site, agent: Surveyed): Finding[] {
           code === 'schedule-failed' ? commandFor(site, 'agent', 'show', busId) : resume.join(' && '),
         ),
   );
+}
+
+function budgetFindings(site: Site, { observed, limitProblems, tasks }: Surveyed): Finding[] {
+  const { busId } = observed;
+  const show = commandFor(site, 'agent', 'show', busId);
+  return limitProblems.flatMap(({ code, message }) => {
+    // A hold that has come about is reported already.
+    if (tasks.some(({ hold }) => hold?.code === code)) return [];
+    if (code === 'over-budget') return warning(code, busId, message, show);
+    return code === 'unmeasurable-budget' || code === 'budget-not-enforced' ? fault(code, busId, message, show) : [];
+  });
 }

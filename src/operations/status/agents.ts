@@ -7,6 +7,7 @@ import { type Presence, readPresence, statusPath } from '../../catalog/presence.
 import { openSite } from '../../catalog/site.js';
 import { listWorktreeOwners } from '../../catalog/worktrees.js';
 import { type Activity, unknownActivity } from '../../runtime/activity/activity.js';
+import type { BudgetStanding } from '../../runtime/budget/standing.js';
 import { discover } from '../../runtime/observe/discover.js';
 import { observe } from '../../runtime/observe/observe.js';
 import type { LastTurn, QueueState, UsageLimit } from '../../runtime/prompts/standing.js';
@@ -57,6 +58,8 @@ export interface AgentRow extends Declared, Work, OnNode {
   nextScheduledAt: string | null;
   /** The one at which its last turn ended, until the reset. */
   usageLimit: UsageLimit | null;
+  /** Null if it has none, or is on another machine. */
+  budget: BudgetStanding | null;
   tasksUp: number;
   tasksTotal: number;
   /** Of its oldest running task; ISO 8601. */
@@ -64,7 +67,7 @@ export interface AgentRow extends Declared, Work, OnNode {
   restarts: number;
   /** How many messages are in its inbox; null if that cannot be read. */
   unread: number | null;
-  /** `code` is `broken`, `duplicated`, `orphaned`, `drift`, `stray`, `memory-limit`, `cpu-not-enforced`, `interrupted`, `paused`, `schedule-failed`, `unreadable-inbox`, `unreadable-prompts`, or the code of a hold. */
+  /** `code` is `broken`, `duplicated`, `orphaned`, `drift`, `stray`, `memory-limit`, `cpu-not-enforced`, `budget-not-enforced`, `interrupted`, `paused`, `schedule-failed`, `unreadable-inbox`, `unreadable-prompts`, or the code of a hold. */
   problems: Problem[];
 }
 
@@ -124,6 +127,7 @@ export function unseenRow(identity: string, facts: Facts, path: string | null = 
     schedules: null,
     nextScheduledAt: null,
     usageLimit: facts.turns.usageLimit,
+    budget: null,
     tasksUp: 0,
     tasksTotal: 0,
     startedAt: null,
@@ -170,6 +174,7 @@ function toRow(declarations: Declarations, surveyed: Surveyed, work: Work): Agen
     schedules: turns.schedules ?? null,
     nextScheduledAt: firstScheduledAt(turns.schedules),
     usageLimit: turns.usageLimit,
+    budget: surveyed.budget ?? null,
     tasksUp: running.length,
     tasksTotal: tasks.length,
     startedAt: startOf(tasks),

@@ -10,6 +10,7 @@ import { describeUnenforcedCpu } from '../../runtime/observe/limits.js';
 import type { Observation, ObservedAgent } from '../../runtime/observe/observation.js';
 import { isSelected } from '../../runtime/observe/selection.js';
 import { findSupervisor, type Supervisor } from '../../runtime/observe/supervisor-claim.js';
+import { budgetFacts } from './budget.js';
 import { type AgentState, type Facts, NO_FACTS, type Problem, stateOf } from './state.js';
 import { activitiesOf, type TaskRow, taskRows } from './task-rows.js';
 import { turnsOf } from './turns.js';
@@ -23,10 +24,12 @@ export function factsOf(
   const { specStatus: spec, foreign, unknown } = observed;
   const tasks = taskRows(observed, activities);
   if (spec.kind === 'missing' && tasks.length === 0) return undefined;
+  const { budget, problems } = budgetFacts(observed);
   const seen = {
+    budget,
     doubt: foreign ?? unknown,
     tasks,
-    limitProblems: limitProblems(observed, tasks),
+    limitProblems: [...limitProblems(observed, tasks), ...problems],
     turns: turnsOf(declarations, observed),
   };
   if (spec.kind === 'valid')

@@ -14,6 +14,7 @@ import { readSpecFile } from '../../catalog/spec-file.js';
 import { TICKS_PER_SECOND } from '../../platform/clocks.js';
 import { memoryBytes } from '../../platform/usage.js';
 import type { Activity } from '../../runtime/activity/activity.js';
+import type { BudgetStanding } from '../../runtime/budget/standing.js';
 import { SpecReader } from '../../runtime/observe/discover.js';
 import { requireAgent } from '../../runtime/observe/lookup.js';
 import { declaredTasks, type ObservedAgent } from '../../runtime/observe/observation.js';
@@ -99,6 +100,8 @@ export interface ShownAgent extends Declared, Work, Commands, OnNode {
   schedules: ScheduleRow[] | null;
   /** The one at which its last turn ended, until the reset. */
   usageLimit: UsageLimit | null;
+  /** Null if it has none, or is on another machine. */
+  budget: BudgetStanding | null;
   /** By their variables. Null until the first launch gives one. */
   ports: Record<string, number | null>;
   tasks: ShownTask[];
@@ -207,6 +210,7 @@ export default defineOperation({
         queue: found.turns.queue,
         schedules: found.turns.schedules ?? null,
         usageLimit: found.turns.usageLimit,
+        budget: found.budget ?? null,
         tasks: found.tasks.map((row) => withDetails(found.observed, row)),
         issues: await catalogIssues(declarations, busId),
       };

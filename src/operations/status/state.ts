@@ -1,4 +1,5 @@
 import type { Activity } from '../../runtime/activity/activity.js';
+import type { BudgetStanding } from '../../runtime/budget/standing.js';
 import { describeExit } from '../../runtime/exit.js';
 import { isFault } from '../../runtime/observe/hold.js';
 import type { DesiredState } from '../../spec/types.js';
@@ -9,6 +10,7 @@ import { describeLimit, type Turns, UNKNOWN_TURNS } from './turns.js';
 export const IN_NEED = [
   'blocked',
   'error',
+  'over-budget',
   'interrupted',
   'paused',
   'parked',
@@ -43,6 +45,7 @@ export interface Facts {
   doubt: string | null;
   tasks: TaskRow[];
   limitProblems: Problem[];
+  budget?: BudgetStanding | null;
   turns: Turns;
 }
 
@@ -113,8 +116,12 @@ function judge(facts: Facts, activity: Activity | undefined, isSupervised: boole
   if (doubt !== null) return { state: 'unknown', note: doubt };
   const stray = taskIn('stray');
   if (stray) return { state: 'stray', note: `pid ${stray.runtime.pids.join(', ')} has no record` };
+  const spent = facts.limitProblems.find(({ code }) => code === 'over-budget');
+  if (spent) return { state: 'over-budget', note: spent.message };
   const fault = tasks.map(({ hold }) => hold).find((hold) => hold && isFault(hold));
   if (fault) return { state: fault.code === 'parked' ? 'parked' : 'held', note: fault.message };
+  const unmeasured = facts.limitProblems.find(({ code }) => code === 'unmeasurable-budget');
+  if (unmeasured) return { state: 'held', note: unmeasured.message };
   const unknown = taskIn('unknown');
   if (unknown) return { state: 'unknown', note: unknown.runtime.error ?? '' };
   if (taskIn('stopping')) return { state: 'stopping', note: '' };

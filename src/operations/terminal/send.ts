@@ -3,7 +3,7 @@ import * as v from 'valibot';
 import { TenureError } from '../../base/errors.js';
 import type { OnNode } from '../../base/result.js';
 import { pollDelayMs, sleep } from '../../base/time.js';
-import { describeActivity } from '../../runtime/activity/activity.js';
+import { describeActivity, isBlockedByRule } from '../../runtime/activity/activity.js';
 import type { Reply, TerminalInput } from '../../runtime/keeper/protocol.js';
 import { ANSWER_PATIENCE_MS, findTerminal, type TerminalLink } from '../../runtime/link.js';
 import { MOST_QUEUED_BYTES } from '../../runtime/pty/input-queue.js';
@@ -102,7 +102,7 @@ export default defineOperation({
     let warning: string | undefined;
     if (isWaiting)
       warning = `${runtimeId} has not read all of it yet; the rest is typed as it reads, and lost if it ends first`;
-    if (activity.state === 'blocked')
+    if (activity.state === 'blocked' && !isBlockedByRule(activity))
       warning = `these keys went to a dialog, and may have answered it: ${runtimeId} was ${describeActivity(activity)}`;
     return { status: 'sent', runtimeId, bytes, ...(warning && { warning }) };
   },

@@ -3,6 +3,7 @@ import { throwIfAborted } from '../../base/time.js';
 import { refuseRootInUsersCatalog } from '../../catalog/owner.js';
 import type { Site } from '../../catalog/paths.js';
 import { unknownActivity } from '../../runtime/activity/activity.js';
+import { refuseIfOverBudget } from '../../runtime/budget/declared.js';
 import { standingOf } from '../../runtime/prompts/standing.js';
 import { newPromptId } from '../../runtime/prompts/store.js';
 import { queuePrompt, refuseCommands, tellKeeper, whyNeverTyped } from '../../supervisor/queueing.js';
@@ -34,6 +35,7 @@ export async function enqueue(
   const task = spec.kind === 'valid' ? spec.agent.tasks.find(({ name }) => name === address.task) : undefined;
   if (task) refuseCommands(task, text);
   refuseRootInUsersCatalog(site.catalog);
+  refuseIfOverBudget(site, spec);
   // An earlier release's keeper would leave it waiting in silence.
   const activity = await tellKeeper(address, signal);
   await beforeWriting?.();

@@ -168,8 +168,8 @@ export async function awaitOutcome(
       return { status: 'blocked', ...fields, outcome: null, message };
     }
     const fate = typed ? 'The prompt was typed' : 'The prompt is still queued';
-    if (reply?.outcome === 'blocked' && reply.activity.state === 'blocked')
-      return toBlocked(address, fields, null, fate);
+    if (reply?.outcome === 'blocked' && (reply.activity.state === 'blocked' || reply.message !== null))
+      return toBlocked(address, fields, reply.message, fate);
     if (reply?.outcome === 'silent') throw noActivity(address, null, fate);
     if (deadline.leftMs === 0) {
       const message = `${runtimeId} is still ${fields.activity.state} after ${formatDuration(deadline.timeoutMs)}. ${fate}.`;

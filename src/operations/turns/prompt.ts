@@ -1,8 +1,11 @@
 import { TenureError } from '../../base/errors.js';
 import { asResult, type Failure } from '../../base/result.js';
 import { formatDuration, formatSize } from '../../base/units.js';
+import { openSite } from '../../catalog/site.js';
+import { refuseIfOverBudget } from '../../runtime/budget/declared.js';
 import type { Reply } from '../../runtime/keeper/protocol.js';
-import { findTerminal, type TaskAddress, type TerminalLink, withTerminal } from '../../runtime/link.js';
+import { findTerminal, type TaskAddress, terminalIn, type TerminalLink, withTerminal } from '../../runtime/link.js';
+import { discover } from '../../runtime/observe/discover.js';
 import { newPromptId } from '../../runtime/prompts/store.js';
 import { wake } from '../sleep/wake.js';
 import { OPEN_TIMEOUT, TASK } from '../table/common-fields.js';
@@ -65,7 +68,7 @@ export async function prompt(
     checkText(input.text);
     const deadline = new Deadline(signal, input.timeoutMs);
     if (!input.queue)
-      return give(await findTerminal(site, input.id), input, deadline, progress, beforeTyping);
+      return give(await findWithinBudget(site, input.id), input, deadline, progress, beforeTyping);
     const queued = await enqueue(site, input, signal, beforeTyping);
     if (!input.wait) return queued;
     Object.assign(progress, { typed: null, promptId: queued.promptId });
@@ -75,6 +78,14 @@ export async function prompt(
   if (result.code !== 'aborted' || progress.typed === false) return { ...progress, ...result };
   const message = `The wait was aborted. The prompt ${progress.typed ? 'was' : 'may have been'} typed.`;
   return { ...result, ...progress, message };
+}
+
+/** A keeper refuses too, but there may be none, or one of an earlier release. */
+async function findWithinBudget(site: Context['site'], id: string): Promise<TaskAddress> {
+  const declarations = await discover(openSite(site));
+  const address = terminalIn(declarations, id);
+  refuseIfOverBudget(address.site, declarations.specStatusOf(address.busId, address.site.host));
+  return address;
 }
 
 export function checkText(text: string): void {

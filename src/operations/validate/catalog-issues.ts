@@ -6,6 +6,7 @@ import type { Diagnostic, Position } from '../../spec/types.js';
 import { pathIssues } from '../../supervisor/launch/path-issues.js';
 import { asLaunchersSee, variableIssues } from '../../supervisor/launch/variable-issues.js';
 import { adapterIssues } from './adapter-issues.js';
+import { budgetIssues } from './budget-issues.js';
 import { workspaceIssues } from './render-issues.js';
 import { scheduleIssues } from './schedule-issues.js';
 
@@ -31,6 +32,7 @@ export async function catalogIssues(
     const { agent, file, busId } = declaration;
     const found = clashes(declarations, declaration, onlyBusId !== undefined);
     if (agent) found.push(...pathIssues(declarations.site, agent, file.path), ...adapterIssues(agent));
+    if (agent) found.push(...budgetIssues(agent));
     if (agent) found.push(...variableIssues(launchers, agent, file.path), ...scheduleIssues(agent));
     if (agent) found.push(...(await workspaceIssues(declarations, agent, file.path, trackedIsWarning)));
     if (agent?.supervisor && !knownNames.has(agent.supervisor.id)) {

@@ -4,7 +4,7 @@ import { listFolder } from '../../base/files.js';
 import { hostPath, privateFolder, type Site } from '../../catalog/paths.js';
 import { FolderWatches } from '../../platform/watches.js';
 
-const TELLING_ENTRIES = ['stamp.json', 'tasks', 'history', 'prompts'];
+const TELLING_ENTRIES = ['stamp.json', 'tasks', 'history', 'prompts', 'over-budget'];
 
 export interface HostListener {
   task: (site: Site, runtimeId: string) => void;
@@ -42,6 +42,9 @@ export class HostWatches {
     watches.watch(hostPath(site, 'tasks'), onTask);
     watches.watch(hostPath(site, 'history'), (name) => onTask(name?.replace(/\.json$/, '') ?? null));
     for (const runtimeId of listFolder(hostPath(site, 'tasks'))) this.watchTask(site, runtimeId);
+    watches.watch(hostPath(site, 'over-budget'), (name) =>
+      name === null ? listener.layout() : listener.prompts(`${site.host}.${name}`),
+    );
     watches.watch(hostPath(site, 'prompts'), (name) =>
       name === null ? listener.layout() : this.notePrompts(site, name),
     );

@@ -5,8 +5,11 @@ import type { Shape } from '../../base/json.js';
 export const ACTIVITY_STATES = ['idle', 'working', 'blocked', 'done', 'error', 'unknown'] as const;
 export type ActivityState = (typeof ACTIVITY_STATES)[number];
 export const REPORTED_KINDS = ['permission', 'question', 'auth'] as const;
-/** `draft`: someone's unsent text holds up a prompt. `screen`: tenure does not recognise what it shows. */
-const BLOCKED_KINDS = ['permission', 'question', 'auth', 'draft', 'screen'] as const;
+/**
+ * `draft`: someone's unsent text holds up a prompt. `screen`: tenure does not recognise what it shows.
+ * `stuck`: its turn has not moved for its `stuck-after`. `budget`: its keeper cannot see what it spends.
+ */
+const BLOCKED_KINDS = ['permission', 'question', 'auth', 'draft', 'screen', 'stuck', 'budget'] as const;
 export type BlockedKind = (typeof BLOCKED_KINDS)[number];
 
 export interface DialogOption {
@@ -73,6 +76,11 @@ export function unknownActivity(message: string | null = null): Activity {
 /** Between turns, a program takes a prompt. */
 export function isBetweenTurns(state: ActivityState): state is 'idle' | 'done' | 'error' {
   return state === 'idle' || state === 'done' || state === 'error';
+}
+
+/** It needs a person, but shows no dialog: keys go where they would have gone anyway. */
+export function isBlockedByRule({ kind }: Pick<Activity, 'kind'>): boolean {
+  return kind === 'stuck' || kind === 'budget';
 }
 
 const URGENCY: ActivityState[] = ['blocked', 'error', 'working', 'done', 'idle', 'unknown'];

@@ -91,6 +91,11 @@ export class ConversationTracker {
     return [...new Set(paths)].filter((path) => fs.statSync(path, { throwIfNoEntry: false }));
   }
 
+  /** The transcripts of its subagents. */
+  helperTranscripts(): string[] {
+    return this.owner ? this.adapter.helperTranscripts(this.owner, this.openTranscripts()) : [];
+  }
+
   /** The program may have written its transcript since the last check. */
   close(): void {
     const { conversation } = this;

@@ -7,6 +7,8 @@ import { Refused, type Reply, type RequestBody } from '../keeper/protocol.js';
 import type { Client } from '../keeper/serve.js';
 import type { Activity } from './activity.js';
 import { Answerer } from './answerer.js';
+import { BudgetBrake } from './budget-brake.js';
+import { BudgetGuard } from './budget-guard.js';
 import { Continuer } from './continuer.js';
 import { ConversationTracker } from './conversation-tracker.js';
 import { Dozing } from './dozing.js';
@@ -16,6 +18,7 @@ import { type Job, PromptLine } from './prompt-line.js';
 import { Prompter } from './prompter.js';
 import { QueueRunner } from './queue-runner.js';
 import { CHECK_REPORTER_EVERY_MS, Reporter } from './reporter.js';
+import { StuckWatch } from './stuck-watch.js';
 import type { PromptTarget } from './submission.js';
 import { ActivityTracker } from './tracker.js';
 import { Turns } from './turns.js';
@@ -37,6 +40,8 @@ export class WatchedProgram {
   private readonly prompter: Prompter;
   private readonly continuer: Continuer;
   private readonly queue: QueueRunner;
+  private readonly stuck: StuckWatch;
+  private readonly budget: BudgetGuard;
   private readonly followers = new Set<Client>();
   private followTimer: NodeJS.Timeout | undefined;
 
@@ -65,6 +70,10 @@ export class WatchedProgram {
     );
     this.continuer = new Continuer(plan, tracker, this.turns, this.typist, this.conversations);
     this.queue = new QueueRunner(plan.runtimeId, tracker, this.turns, this.prompter, line, this.continuer);
+    this.stuck = new StuckWatch(plan, tracker, this.turns, this.conversations);
+    const brake = new BudgetBrake(plan, tracker, this.turns, this.conversations, this.typist);
+    this.budget = new BudgetGuard(plan, tracker, this.turns, brake, () => this.queue.read());
+    this.prompter.whyOverBudget = () => this.budget.whyHeld();
     keepBoxClear(terminal, tracker, this.turns, this.typist);
     this.turns.on('verdict', () => line.wake());
     tracker.on('change', (activity) => {
@@ -130,6 +139,8 @@ export class WatchedProgram {
   }
 
   readQueue(): Reply<'queue'> {
+    this.stuck.check();
+    this.budget.checkAfter(0);
     this.queue.read();
     return { activity: this.currentActivity() };
   }
@@ -137,6 +148,9 @@ export class WatchedProgram {
   answer(client: Client, request: RequestBody<'answer'>): Promise<Reply<'answer'>> {
     this.admitKeys();
     const { plan, tracker, turns, prompter, typist } = this;
+    const { choice } = request;
+    if (choice.kind === 'text' || (choice.kind === 'deny' && choice.reason !== null))
+      prompter.refuseIfOverBudget();
     return new Answerer(plan, tracker, turns, prompter, typist).answer(jobOf(client, request));
   }
 
@@ -149,7 +163,9 @@ export class WatchedProgram {
   end(exit: Exit): string | undefined {
     const { tracker } = this;
     tracker.close();
+    this.stuck.close();
     this.conversations?.close();
+    this.budget.close();
     this.line.end(exit);
     this.turns.end(exit);
     this.queue.close();

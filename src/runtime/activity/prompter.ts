@@ -1,4 +1,4 @@
-import type { Reply, RequestBody } from '../keeper/protocol.js';
+import { Refused, type Reply, type RequestBody } from '../keeper/protocol.js';
 import { newPromptId } from '../prompts/store.js';
 import { PATIENCE_MS } from '../prompts/verdict.js';
 import type { Job, Obstacle, PromptLine } from './prompt-line.js';
@@ -42,6 +42,8 @@ interface Manner {
 
 /** Types prompts into one terminal: one at a time, in the order in which they came, and only between turns. */
 export class Prompter {
+  /** Why its budget lets no prompt be typed at this instant. */
+  whyOverBudget = (): string | null => null;
   private lastTypedKey: string | undefined;
   private reservation:
     { sender: object; isForPrompt: boolean; release: () => void; timer: NodeJS.Timeout } | undefined;
@@ -67,6 +69,7 @@ export class Prompter {
       : this.line.join();
     let turn: Turn | undefined;
     const type = (): void => {
+      this.refuseIfOverBudget();
       turn = turns.begin(
         turns.records.store.nextKey(job.promptId ?? newPromptId()),
         job.text,
@@ -79,6 +82,7 @@ export class Prompter {
     const mayGo = (): boolean => isWanted() && (isAsked || !turns.records.continuation());
     let result: Result | undefined;
     try {
+      this.refuseIfOverBudget();
       result =
         (await this.line.awaitPlace(job, before)) ??
         this.asRepeat(job) ??
@@ -97,6 +101,11 @@ export class Prompter {
       promptId: turn?.key.id,
       ending: turn?.verdict.state === 'ended' ? turn.verdict.ending : undefined,
     };
+  }
+
+  refuseIfOverBudget(): void {
+    const message = this.whyOverBudget();
+    if (message !== null) throw new Refused({ code: 'over-budget', message });
   }
 
   /** Keeps the pause after the prompts that came earlier. Asking again checks that it still lasts, and renews it. */
@@ -161,6 +170,7 @@ export class Prompter {
       }
       const isLong =
         tracker.activity.state === 'working' ||
+        tracker.activity.kind === 'stuck' ||
         turns.open.some(({ verdict }) => verdict.state === 'handed-off');
       await this.line.pause(
         job,

@@ -137,7 +137,7 @@ export class QueueRunner {
   private oldestDue(): PromptEntry | undefined {
     const entries = this.current();
     const leftMs = this.continuer.leftMs(entries);
-    if (leftMs === 0) return dueIn(entries)[0];
+    if (leftMs === 0) return this.prompter.whyOverBudget() === null ? dueIn(entries)[0] : undefined;
     this.readAfter(Math.min(leftMs, REREAD_EVERY_MS));
     return undefined;
   }

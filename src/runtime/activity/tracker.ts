@@ -73,6 +73,8 @@ export class ActivityTracker extends EventEmitter<Events> {
   isHeldByDraft = false;
   /** Why the prompts that wait on the disk cannot be typed. */
   queueProblem: string | null = null;
+  /** Each may put a need of its own in place of what the program is doing. */
+  readonly overrides: ((status: Status) => Status)[] = [];
   changedAtMs = -Infinity;
   lastOutputAtMs = -Infinity;
 
@@ -186,7 +188,7 @@ export class ActivityTracker extends EventEmitter<Events> {
 
   update(): void {
     const before = this.activity;
-    const status = this.status();
+    const status = this.overrides.reduce((found, override) => override(found), this.status());
     const { state, kind, message } = status;
     const isSameState = state === before.state && kind === before.kind;
     const since = state === 'unknown' ? null : isSameState ? before.since : new Date().toISOString();

@@ -6,7 +6,7 @@ import { describeExit, type Exit } from '../exit.js';
 import type { SpawnPlan } from '../keeper/launch.js';
 import { newPromptId, type PromptKey, type Typed } from '../prompts/store.js';
 import { problemOf, Transcripts } from '../prompts/transcripts.js';
-import { type Evidence, INTERRUPTED, judge, type Verdict } from '../prompts/verdict.js';
+import { type Evidence, INTERRUPTED, judge, pastBudget, type Verdict } from '../prompts/verdict.js';
 import { readRecord } from '../record-store.js';
 import { type ActivityState, isBetweenTurns } from './activity.js';
 import type { ConversationTracker } from './conversation-tracker.js';
@@ -34,8 +34,10 @@ export class Turns extends EventEmitter<{ look: []; verdict: [] }> {
   open: Turn[] = [];
   /** The one that began last, whether or not it has ended. */
   latest: Turn | undefined;
+  /** Set while the agent may spend no more. */
+  budgetCause: string | null = null;
   readonly records: TurnRecords;
-  private readonly transcripts: Transcripts | undefined;
+  readonly transcripts: Transcripts | undefined;
   private readonly startedAtMs = Date.now();
   private readonly owned = new WeakSet<RecordedTurn>();
   /** Of the latest turn that has a record. A fork's transcript may repeat those before it. */
@@ -201,6 +203,8 @@ export class Turns extends EventEmitter<{ look: []; verdict: [] }> {
     });
     if (turn.isGivenUp && verdict.state !== 'ended')
       verdict = { state: 'ended', ending: INTERRUPTED, turns: verdict.turns };
+    if (verdict.state === 'ended' && this.budgetCause !== null)
+      verdict = { ...verdict, ending: pastBudget(verdict.ending, this.budgetCause) };
     for (const recorded of verdict.turns) this.own(recorded);
     const isTaken = verdict.turns.some(
       ({ prompts, hasOutput, isCommand }) => !isCommand && (prompts.length > 0 || hasOutput),
@@ -282,7 +286,8 @@ export class Turns extends EventEmitter<{ look: []; verdict: [] }> {
     };
     if (this.open.some(({ verdict }) => verdict.state === 'typed')) return;
     if (!transcripts || transcripts.problem !== null) {
-      const workedMs = tracker.activity.state === 'working' ? performance.now() - tracker.changedAtMs : 0;
+      const isWorking = tracker.activity.state === 'working' || tracker.activity.kind === 'stuck';
+      const workedMs = isWorking ? performance.now() - tracker.changedAtMs : 0;
       const isUnrecorded = this.open.length === 0 && tracker.ownStatus.state === 'working' && !this.exit;
       if (isUnrecorded && workedMs >= REPORTED_TURN_LASTS_MS) adopt(null, Date.now() - workedMs);
       return;

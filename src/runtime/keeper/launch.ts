@@ -86,6 +86,7 @@ export async function launchTask(
       // Nothing is awaited from here to the spawn, which inherits it. A Node with file capabilities may not set it.
       trace: errorOf(() => setOwnTrace(trace)) ? null : trace,
       ...(kind === 'exec' && { isPiped: true }),
+      ...(kind === 'pty' && { keepsBudget: true }),
     };
     if (!claimRuntimeId(site, runtimeId, tag, claim)) return notLaunched({ status: 'outdated' });
   } catch (error) {

@@ -52,6 +52,7 @@ export const CAPABILITIES = {
     'answer',
     'interrupt',
     'doze',
+    'budget',
   ],
 } as const satisfies Record<TaskKind, readonly string[]>;
 
@@ -258,7 +259,7 @@ export const CLIENT_MESSAGE = byType([
 ]);
 
 const REFUSAL = v.object({
-  code: openChoice<'not-running' | 'falling-asleep' | 'not-reading' | 'unsupported' | 'usage' | 'failed'>(),
+  code: openChoice<'not-running' | 'falling-asleep' | 'not-reading' | 'unsupported' | 'usage' | 'over-budget' | 'failed'>(),
   message: v.string(),
 });
 

@@ -27,6 +27,8 @@ export type HoldCode =
   | 'torn'
   | 'missing-hook'
   | 'resume-failed'
+  | 'over-budget'
+  | 'unmeasurable-budget'
   | 'io';
 
 /** Which plugin is not whole. The package's fields are null unless the cause is an npm package. */

@@ -1,5 +1,6 @@
 import { conversationIfReadable } from '../../adapters/conversations.js';
 import { recordEvent } from '../../catalog/journal.js';
+import { budgetStanding } from '../budget/standing.js';
 import { readRules } from '../rules.js';
 import { decide, promptFor } from './go-on.js';
 import {
@@ -43,7 +44,7 @@ function look(store: PromptStore, entries: PromptEntry[], entry: PromptEntry, en
     return continuation ? { next: { id: known.id, continuation } } : {};
   }
   const { site, name } = store;
-  const { autoContinue: policy } = readRules(site, name.busId);
+  const { autoContinue: policy, budget } = readRules(site, name.busId);
   // A turn that waits for a subagent may end after a later prompt has taken its place.
   if (!policy || store.last(entries)?.id !== entry.id) return {};
   const decision = decide({
@@ -51,7 +52,7 @@ function look(store: PromptStore, entries: PromptEntry[], entry: PromptEntry, en
     ending,
     attemptsMade: store.readContinuation(entry)?.attempt ?? 0,
     isCalledOff: entry.isCalledOff || entry.isSeen,
-    isOverBudget: false,
+    isOverBudget: !!ending.isOverBudget || (!!budget && budgetStanding(site, name.busId, budget).isOver),
     nowMs: Date.now(),
   });
   if (!decision) return {};

@@ -59,6 +59,7 @@ export function settle(
     outcome,
     cause: toPlainLine(cause ?? '', MOST_CAUSE_CHARACTERS),
     isCutShort,
+    ...(ended.ending.isOverBudget && { isOverBudget: true }),
     waiting,
     ...(ended.ending.limit && { limit: ended.ending.limit }),
     ...(next && { continuedBy: next.id, continuesAt: next.continuation.notBefore }),

@@ -68,6 +68,8 @@ export interface Ending {
   limit?: { resetsAt: string | null } | undefined;
   /** Only if a prompt to go on could finish the turn's work. */
   mayGoOn?: Reason | undefined;
+  /** It ended while the agent's budget was spent, so nothing may take it up again by itself. */
+  isOverBudget?: boolean | undefined;
 }
 
 /** `turns` are those that belong to the prompt. `typed`: nothing shows yet that the program took it. */
@@ -101,6 +103,13 @@ export function ending(outcome: Outcome, cause: string | null, more: Partial<End
 }
 
 export const INTERRUPTED = ending('interrupted', 'the turn was interrupted');
+
+/** What an ending comes to while the budget is spent, when tenure ends each turn by a key or a stop. */
+export function pastBudget(end: Ending, cause: string): Ending {
+  if (end.outcome === 'done') return end;
+  if (end.outcome !== 'interrupted' && !end.isCutShort) return { ...end, mayGoOn: undefined, isOverBudget: true };
+  return ending('interrupted', `the turn was interrupted: ${cause}`, { isOverBudget: true });
+}
 
 function cutShort(exit: string): Ending {
   return ending('interrupted', `the turn was cut short: ${exit}`, { isCutShort: true });

@@ -19,6 +19,7 @@ import { currentLink } from '../plugins/layout.js';
 import { dueSetup } from '../setup/due.js';
 import { settingUp } from '../setup/plan.js';
 import { adapt } from './adapting.js';
+import { holdForBudget } from './budget-gate.js';
 import { cloneWorkspace } from './cloning.js';
 import type { GateContext, Unadapted } from './context.js';
 import { holdForDefaultHooks } from './default-hooks.js';
@@ -143,6 +144,8 @@ async function orderFor(
   };
   const adapted = await adapt(unadapted);
   if ('hold' in adapted) return adapted;
+  const overBudget = holdForBudget(context, task, adapted);
+  if (overBudget) return { hold: overBudget };
   await trustAtLaunch(context, unadapted);
 
   const { runtimeId, stopGraceMs, stopSignal, logLimitBytes } = task;

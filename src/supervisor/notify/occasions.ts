@@ -62,6 +62,7 @@ export class Occasions {
     if (type === 'activity') return this.takeActivity(story, event);
     if (type === 'schedule' && (details.outcome === 'failed' || details.outcome === 'delayed'))
       return () => newsOf('failed', event);
+    if (type === 'budget') return () => newsOf('blocked', event);
     return type === 'park' ? () => newsOf('parked', event) : NOTHING;
   }
 
@@ -121,6 +122,8 @@ function joinError(story: LaunchStory, part: 'turn' | 'other', event: JournalEve
 function takeTurn(story: LaunchStory, event: JournalEvent): Judge {
   const { outcome, waiting } = event.details;
   story.limit = undefined;
+  // The budget has been told of.
+  if (outcome === 'interrupted' && event.details.isOverBudget) return NOTHING;
   // Whoever interrupted it knows, but maybe not that the queue has stopped.
   if (outcome === 'interrupted') return waiting ? () => newsOf('failed', event) : NOTHING;
   const failure = joinError(story, 'turn', event);
@@ -149,6 +152,7 @@ function hasFailed(
   { stopReason }: LaunchStory,
   { exitCode, error, cause }: JournalEvent['details'],
 ): boolean {
+  if (stopReason === 'over-budget') return false;
   if (typeof error === 'string' || cause !== undefined) return true;
   return stopReason !== 'ordered' && stopReason !== 'sleep' && exitCode !== 0;
 }

@@ -34,7 +34,7 @@ export async function applySteps(
   const unread = agent.launches.filter((launch) => isOutputUnread(tools.site, launch));
   if (unread.length > 0) for (const failure of await pickUpOutput(tools.pool, unread)) failed(null, failure);
   try {
-    shareRules(agent);
+    await shareRules(agent);
   } catch (error) {
     // A launch would run without its budget.
     failed(null, error);

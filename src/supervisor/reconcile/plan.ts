@@ -124,7 +124,8 @@ function planEnded(agent: Agent, task: Task, launch: Launch, observed: PlanFacts
     message: `${ended} after ${plural(attempts, 'restart')} in ${formatDuration(intervalMs)}; to try again: ${restartCommand(agent, task)}`,
   };
   if (history.parkedTag === tag) return { action: 'hold', runtimeId, hold: parked };
-  if (history.countedTag === tag || launch.fromEarlierBoot || stopping[0]?.reason === 'ordered')
+  const isNoFailure = stopping[0]?.reason === 'ordered' || stopping[0]?.reason === 'over-budget';
+  if (history.countedTag === tag || launch.fromEarlierBoot || isNoFailure)
     return launchOrHold(agent, task, observed, launch, false);
 
   const delayMs = pauseMs(agent.restart, streakBefore(agent.restart, history, launch), tag);

@@ -3,16 +3,23 @@ import { withTerminal } from '../../runtime/link.js';
 import type { ObservedAgent } from '../../runtime/observe/observation.js';
 import { writeRules } from '../../runtime/rules.js';
 
+const KEEPER_ANSWERS_MS = 3000;
+
 /** Brings what the agent's keepers know of its spec up to date. Throws if it cannot be stored. */
-export function shareRules({ site, busId, specStatus, launches, foreign, unknown }: ObservedAgent): void {
+export async function shareRules(observed: ObservedAgent): Promise<void> {
+  const { site, busId, specStatus, launches, foreign, unknown } = observed;
   if (specStatus.kind !== 'valid' || foreign !== null || unknown !== null) return;
   if (!writeRules(site, specStatus.agent)) return;
-  for (const { state, record } of launches)
-    if (state === 'running' && record.claim?.kind === 'pty')
-      withTerminal({ site, busId, runtimeId: record.runtimeId }, (link) => link.ask('queue', {})).catch(
+  const told = launches
+    .filter(({ state, record }) => state === 'running' && record.claim?.kind === 'pty')
+    .map(({ record: { runtimeId } }) =>
+      withTerminal({ site, busId, runtimeId }, (link) => link.ask('queue', {}, KEEPER_ANSWERS_MS)).catch(
         (error) => {
-          // A keeper also reads them at each turn.
+          // A keeper also reads them in each turn.
           if (!(error instanceof TenureError)) throw error;
         },
-      );
+      ),
+    );
+  // `up --once` would end before they are told.
+  await Promise.all(told);
 }

@@ -6,6 +6,7 @@ import { describeLimit, describeQueue, wordForTurn } from '../../../operations/s
 import { describeChange } from '../../../operations/status/work.js';
 import type { Change } from '../../../operations/work/size/refresh.js';
 import { type Dialog, describeActivity } from '../../../runtime/activity/activity.js';
+import { describeStanding } from '../../../runtime/budget/standing.js';
 import { describeExit } from '../../../runtime/exit.js';
 import type { LastTurn } from '../../../runtime/prompts/standing.js';
 import { defineCommand } from '../command.js';
@@ -105,6 +106,7 @@ export default defineCommand(operation, {
       ['queue', agent.queue ? describeQueue(agent.queue) : 'unknown'],
       ...(agent.schedules ?? []).flatMap(fieldsOfSchedule),
       ['usage limit', agent.usageLimit && describeLimit(agent.usageLimit)],
+      ['budget', agent.budget && describeStanding(agent.budget)],
       ['workspace', agent.workspace],
       ['branch', agent.branch],
       ['base', agent.base],

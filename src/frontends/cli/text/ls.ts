@@ -1,4 +1,5 @@
 import { toPlainLine } from '../../../base/text.js';
+import { formatDuration } from '../../../base/units.js';
 import operation, { type AgentRow } from '../../../operations/status/agents.js';
 import { describeNext } from '../../../operations/status/schedules.js';
 import { describeLimit } from '../../../operations/status/turns.js';
@@ -34,7 +35,11 @@ function codesOf({ problems, state }: AgentRow): string[] {
 }
 
 function problemsOf(agent: AgentRow): string {
-  return [...codesOf(agent), ...needOf(agent.activity)].join(', ');
+  const roomAt = agent.budget?.roomAt;
+  const codes = codesOf(agent).map((code) =>
+    code === 'over-budget' && roomAt ? `${code}: room in ${formatDuration(Math.max(1000, Date.parse(roomAt) - Date.now()))}` : code,
+  );
+  return [...codes, ...needOf(agent.activity)].join(', ');
 }
 
 const hasOwnActivity = ({ activity, state }: AgentRow): boolean =>

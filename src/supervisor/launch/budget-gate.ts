@@ -1,0 +1,29 @@
+import { recogniseTask } from '../../adapters/recognise.js';
+import { whyUnbudgetable } from '../../runtime/budget/declared.js';
+import { budgetStanding, cannotMeasure } from '../../runtime/budget/standing.js';
+import type { GateHold } from '../../runtime/observe/hold.js';
+import { readRecords } from '../../runtime/record-store.js';
+import type { Task } from '../../spec/types.js';
+import type { Adapted } from './adapting.js';
+import type { GateContext } from './context.js';
+
+/** A program that only waits for a prompt spends nothing, so a spent budget does not keep it from running. */
+export function holdForBudget(
+  { site, specStatus: { agent } }: GateContext,
+  task: Task,
+  { adapter }: Adapted,
+): GateHold | undefined {
+  if (!agent.budget || task === agent.setup) return undefined;
+  const why = whyUnbudgetable(agent, task);
+  if (why !== null) return { code: 'unmeasurable-budget', message: cannotMeasure(why) };
+  if (!adapter) return undefined;
+  const { message, spent } = budgetStanding(site, agent.busId, agent.budget);
+  if (message === null) return undefined;
+  if (spent === null) return { code: 'unmeasurable-budget', message };
+  // A wrapper or a shell may add a prompt that tenure does not see.
+  const mayPrompt = !!adapter.terms?.duePrompt || !recogniseTask(task)?.isExact;
+  const wasStopped = readRecords(site, [task.runtimeId]).records.some(
+    ({ stopping }) => stopping[0]?.reason === 'over-budget',
+  );
+  return mayPrompt || wasStopped ? { code: 'over-budget', message } : undefined;
+}
