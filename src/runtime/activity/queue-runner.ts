@@ -92,6 +92,8 @@ export class QueueRunner {
     const { state, kind } = this.tracker.activity;
     const isPaused = isQueued && !dueIn(entries).some((entry) => entry.id === id);
     if (isPaused || (state === 'blocked' && (isQueued || kind !== 'draft'))) return { outcome: 'blocked' };
+    const message = isQueued ? this.prompter.whyOverBudget() : null;
+    if (message !== null) return { outcome: 'blocked', message };
     return isQueued && readiness(this.tracker) === 'silent' ? { outcome: 'silent' } : undefined;
   }
 
