@@ -55,7 +55,7 @@ test.each(PROGRAMS)('%s: subagents stop too, and a person is told once', async (
   box.edit();
   await box.untilAgent(({ state }) => state === 'idle' || state === 'done');
   expect(await box.ask('SAY yes')).toMatchObject(done('yes'));
-  expect(box.read('told').split('\n').filter((line) => /"event":"(blocked|failed)"/.test(line))).toHaveLength(1);
+  expect(box.read('told').split('\n').filter((line) => /"event":"(blocked|failed)"/.test(line))).toEqual([saying('budget')]);
 });
 
 test('codex: a turn that ends as it spends the budget is done, and the queue goes on once the window has room', async () => {
@@ -73,7 +73,7 @@ test('claude: a first prompt is not given while the budget is spent', async () =
   const box = await spender('claude', budget(1));
   await box.upOnce();
   expect(await box.ask('SPEND 2000 first')).toMatchObject(done('echo first'));
-  await box.ok(['down']);
+  await box.ok(['down', '--catalog', box.catalog]);
   box.runWith('pine', ['SAY early'], budget(1));
   await box.run(['up', '--once']);
   expect((await box.task('pine')).hold).toMatchObject({ code: 'over-budget' });

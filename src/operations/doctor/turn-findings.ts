@@ -17,9 +17,10 @@ export async function turnFindings(
   signal: AbortSignal,
 ): Promise<Finding[]> {
   const { agents } = await survey(site, declarations, observation, signal);
-  return agents
+  const ofTurns = agents
     .filter(({ doubt }) => doubt === null)
-    .flatMap((agent) => [...blockedFindings(site, agent), ...queueFindings(site, agent), ...budgetFindings(site, agent)]);
+    .flatMap((agent) => [...blockedFindings(site, agent), ...queueFindings(site, agent)]);
+  return [...ofTurns, ...agents.flatMap((agent) => budgetFindings(site, agent))];
 }
 
 function blockedFindings(site: Site, { observed, tasks }: Surveyed): Finding[] {
