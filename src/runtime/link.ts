@@ -119,7 +119,11 @@ export class TerminalLink {
       if (error.refusal.code === 'falling-asleep')
         throw new TenureError('not-running', `${runtimeId} is falling asleep.`, { isAsleep: true });
       if (error.refusal.code === 'over-budget')
-        throw new TenureError('over-budget', `${runtimeId} takes no prompt: ${error.message}. Nothing was typed.`, { typed: false });
+        throw new TenureError(
+          'over-budget',
+          `${runtimeId} takes no prompt: ${error.message}. Nothing was typed.`,
+          { typed: false },
+        );
       const code = error.refusal.code === 'usage' ? 'usage' : 'io';
       throw new TenureError(code, `${runtimeId} did not take that: ${error.message}.`);
     }

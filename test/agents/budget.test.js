@@ -17,29 +17,34 @@ async function spender(program, ...nodes) {
   return Object.assign(box, { edit, events });
 }
 
-test.each(PROGRAMS)('%s: with no supervisor, a spent budget ends each turn and refuses prompts until it is raised', async (program) => {
-  const box = await spender(program, budget(3));
-  await box.upOnce();
-  const looping = await box.enqueue('LOOP');
-  expect(await box.outcome(looping)).toMatchObject(failed('interrupted', 'budget of 3000 tokens'));
-  const agent = await box.agent();
-  expect(agent).toMatchObject({ state: 'over-budget', actualState: 'running', budget: { isOver: true } });
-  expect(Date.parse(agent.budget.roomAt)).toBeGreaterThan(Date.now());
-  expect(await box.ask('SAY no')).toMatchObject(REFUSED);
-  expect(await box.ask('SAY no', '--queue')).toMatchObject(REFUSED);
+test.each(PROGRAMS)(
+  '%s: with no supervisor, a spent budget ends each turn and refuses prompts until it is raised',
+  async (program) => {
+    const box = await spender(program, budget(3));
+    await box.upOnce();
+    const looping = await box.enqueue('LOOP');
+    expect(await box.outcome(looping)).toMatchObject(failed('interrupted', 'budget of 3000 tokens'));
+    const agent = await box.agent();
+    expect(agent).toMatchObject({ state: 'over-budget', actualState: 'running', budget: { isOver: true } });
+    expect(Date.parse(agent.budget.roomAt)).toBeGreaterThan(Date.now());
+    expect(await box.ask('SAY no')).toMatchObject(REFUSED);
+    expect(await box.ask('SAY no', '--queue')).toMatchObject(REFUSED);
 
-  await box.draft('LOOP');
-  await box.press('enter');
-  const { lastTurn } = await box.untilAgent(({ lastTurn }) => lastTurn.promptId === null && lastTurn.outcome);
-  expect(lastTurn).toMatchObject({ outcome: 'interrupted', cause: saying('budget') });
+    await box.draft('LOOP');
+    await box.press('enter');
+    const { lastTurn } = await box.untilAgent(
+      ({ lastTurn }) => lastTurn.promptId === null && lastTurn.outcome,
+    );
+    expect(lastTurn).toMatchObject({ outcome: 'interrupted', cause: saying('budget') });
 
-  await box.ok(['restart', 'pine']);
-  box.edit(budget(10_000));
-  await box.upOnce();
-  expect(await box.ask('SAY yes')).toMatchObject(done('yes'));
-  expect(await box.events('budget')).toHaveLength(1);
-  expect(box.prompts().filter((prompt) => !/^(LOOP|SAY yes)/.test(prompt))).toEqual([]);
-});
+    await box.ok(['restart', 'pine']);
+    box.edit(budget(10_000));
+    await box.upOnce();
+    expect(await box.ask('SAY yes')).toMatchObject(done('yes'));
+    expect(await box.events('budget')).toHaveLength(1);
+    expect(box.prompts().filter((prompt) => !/^(LOOP|SAY yes)/.test(prompt))).toEqual([]);
+  },
+);
 
 test.each(PROGRAMS)('%s: subagents stop too, and a person is told once', async (program) => {
   const box = await spender(program, budget(12));
@@ -55,7 +60,12 @@ test.each(PROGRAMS)('%s: subagents stop too, and a person is told once', async (
   box.edit();
   await box.untilAgent(({ state }) => state === 'idle' || state === 'done');
   expect(await box.ask('SAY yes')).toMatchObject(done('yes'));
-  expect(box.read('told').split('\n').filter((line) => /"event":"(blocked|failed)"/.test(line))).toEqual([saying('budget')]);
+  expect(
+    box
+      .read('told')
+      .split('\n')
+      .filter((line) => /"event":"(blocked|failed)"/.test(line)),
+  ).toEqual([saying('budget')]);
 });
 
 test('codex: a turn that ends as it spends the budget is done, and the queue goes on once the window has room', async () => {
@@ -74,10 +84,10 @@ test('claude: a first prompt is not given while the budget is spent', async () =
   await box.upOnce();
   expect(await box.ask('SPEND 2000 first')).toMatchObject(done('echo first'));
   await box.ok(['down', '--catalog', box.catalog]);
-  box.runWith('pine', ['SAY early'], budget(1));
+  box.runWith('pine', [...flagsOf('claude'), 'SAY early'], budget(1));
   await box.run(['up', '--once']);
   expect((await box.task('pine')).hold).toMatchObject({ code: 'over-budget' });
-  box.runWith('pine', ['SAY early'], budget(100));
+  box.runWith('pine', [...flagsOf('claude'), 'SAY early'], budget(100));
   await box.upOnce();
   await until(() => box.prompts().includes('SAY early'));
 });

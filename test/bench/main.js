@@ -27,6 +27,7 @@ const PARTS = {
   drain: compareDrain,
   turns: measureTurns,
   sleep: offlinePart(new URL('sleep.js', import.meta.url)),
+  overshoot: offlinePart(new URL('overshoot.js', import.meta.url)),
   gc: measureAudit,
   growth: measureGrowth,
   apply: measureApply,

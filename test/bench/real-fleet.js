@@ -21,10 +21,10 @@ export const offlinePart = (url) => (rounds) => {
 export class RealFleet extends TenureFleet {
   model = new EventEmitter();
 
-  static async open() {
+  static async open(ownReply) {
     installed.command = process.env.TENURE;
     const fleet = new RealFleet(0);
-    fleet.server = await startModelServer((prompt) => fleet.model.emit(prompt.trim()));
+    fleet.server = await startModelServer((prompt) => fleet.model.emit(prompt.trim()), undefined, ownReply);
     const { env, files } = settingsFor(fleet.server, fleet.folder);
     Object.assign(fleet.env, env, { PATH: `${process.env.REAL_AGENTS}:${fleet.env.PATH}`, LANG: 'C.UTF-8' });
     for (const [path, text] of Object.entries(files)) fleet.write(path, text);

@@ -67,7 +67,8 @@ export function readTranscriptLine(line: Record<string, unknown>): ReturnType<Ad
     return [{ role: 'turn-start', turnId: line.promptId, isAfterLimit: true, at }];
   if (line.isMeta === true) return [];
   if (line.type === 'system') return readSystemLine(line, at);
-  if (line.type === 'call-started') return [{ role: 'call-decided', id: String(line.toolUseId), isRunning: true, at }];
+  if (line.type === 'call-started')
+    return [{ role: 'call-decided', id: String(line.toolUseId), isRunning: true, at }];
   if (line.attachment) return readAttachment(line.attachment, at);
   if (line.type !== 'user' && line.type !== 'assistant') return [];
 

@@ -54,6 +54,8 @@ function budgetFindings(site: Site, { observed, limitProblems, tasks }: Surveyed
     // A hold that has come about is reported already.
     if (tasks.some(({ hold }) => hold?.code === code)) return [];
     if (code === 'over-budget') return warning(code, busId, message, show);
-    return code === 'unmeasurable-budget' || code === 'budget-not-enforced' ? fault(code, busId, message, show) : [];
+    return code === 'unmeasurable-budget' || code === 'budget-not-enforced'
+      ? fault(code, busId, message, show)
+      : [];
   });
 }

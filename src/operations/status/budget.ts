@@ -14,7 +14,8 @@ export function budgetFacts(observed: ObservedAgent): { budget: BudgetStanding |
     const task = agent.tasks.find((one) => one.runtimeId === runtimeId);
     if (state !== 'running' || !task) return [];
     const why = whyUnbudgetable(agent, task);
-    if (why !== null) return [{ code: 'budget-not-enforced', message: `${runtimeId} runs, but ${cannotMeasure(why)}` }];
+    if (why !== null)
+      return [{ code: 'budget-not-enforced', message: `${runtimeId} runs, but ${cannotMeasure(why)}` }];
     if (!claim?.adapter || claim.keepsBudget) return [];
     const message = `${runtimeId} has a keeper of an earlier release, which knows no budget; to move it: ${commandFor(site, 'restart', runtimeId)}`;
     return [{ code: 'budget-not-enforced', message }];

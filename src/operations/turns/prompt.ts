@@ -4,7 +4,13 @@ import { formatDuration, formatSize } from '../../base/units.js';
 import { openSite } from '../../catalog/site.js';
 import { refuseIfOverBudget } from '../../runtime/budget/declared.js';
 import type { Reply } from '../../runtime/keeper/protocol.js';
-import { findTerminal, type TaskAddress, terminalIn, type TerminalLink, withTerminal } from '../../runtime/link.js';
+import {
+  findTerminal,
+  type TaskAddress,
+  terminalIn,
+  type TerminalLink,
+  withTerminal,
+} from '../../runtime/link.js';
 import { discover } from '../../runtime/observe/discover.js';
 import { newPromptId } from '../../runtime/prompts/store.js';
 import { wake } from '../sleep/wake.js';

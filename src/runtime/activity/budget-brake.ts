@@ -89,7 +89,9 @@ export class BudgetBrake {
   /** Subagents in the background, which may outlast an interrupted turn. */
   private get hasHelpers(): boolean {
     const { workingParts } = this.tracker.records;
-    return !!this.turns.transcripts?.logs.some(({ helpers }) => [...helpers].some((id) => workingParts.has(id)));
+    return !!this.turns.transcripts?.logs.some(({ helpers }) =>
+      [...helpers].some((id) => workingParts.has(id)),
+    );
   }
 
   private get mayBeFinishing(): boolean {

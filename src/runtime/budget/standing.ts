@@ -42,7 +42,14 @@ export function judgeBudget(budget: Budget, { responses, unknown }: Spending, no
       ? new Date(Math.min(LAST_DATE_MS, lastToLeave.atMs + perMs)).toISOString()
       : null;
   const way = roomAt === null ? 'raise it to go on' : `there is room again at ${roomAt}`;
-  return { tokens, perMs, spent, isOver: true, roomAt, message: `its ${describeBudget(budget)} is spent; ${way}` };
+  return {
+    tokens,
+    perMs,
+    spent,
+    isOver: true,
+    roomAt,
+    message: `its ${describeBudget(budget)} is spent; ${way}`,
+  };
 }
 
 export function unmeasured({ tokens, perMs }: Budget, why: string): BudgetStanding {
@@ -55,7 +62,9 @@ export function cannotMeasure(why: string): string {
 
 export function describeStanding(standing: BudgetStanding): string {
   const { spent, message } = standing;
-  return spent === null ? `${message}` : `${spent} spent${message === null ? ` of a ${describeBudget(standing)}` : `; ${message}`}`;
+  return spent === null
+    ? `${message}`
+    : `${spent} spent${message === null ? ` of a ${describeBudget(standing)}` : `; ${message}`}`;
 }
 
 function describeBudget({ tokens, perMs }: Budget): string {

@@ -259,7 +259,9 @@ export const CLIENT_MESSAGE = byType([
 ]);
 
 const REFUSAL = v.object({
-  code: openChoice<'not-running' | 'falling-asleep' | 'not-reading' | 'unsupported' | 'usage' | 'over-budget' | 'failed'>(),
+  code: openChoice<
+    'not-running' | 'falling-asleep' | 'not-reading' | 'unsupported' | 'usage' | 'over-budget' | 'failed'
+  >(),
   message: v.string(),
 });
 

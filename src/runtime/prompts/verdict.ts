@@ -107,7 +107,8 @@ export const INTERRUPTED = ending('interrupted', 'the turn was interrupted');
 /** What an ending comes to while the budget is spent, when tenure ends each turn by a key or a stop. */
 export function pastBudget(end: Ending, cause: string): Ending {
   if (end.outcome === 'done') return end;
-  if (end.outcome !== 'interrupted' && !end.isCutShort) return { ...end, mayGoOn: undefined, isOverBudget: true };
+  if (end.outcome !== 'interrupted' && !end.isCutShort)
+    return { ...end, mayGoOn: undefined, isOverBudget: true };
   return ending('interrupted', `the turn was interrupted: ${cause}`, { isOverBudget: true });
 }
 

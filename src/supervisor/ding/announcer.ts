@@ -71,7 +71,7 @@ export class Announcer {
       } catch (error) {
         if (!(error instanceof TenureError && error.code === 'not-running')) {
           if (!(error instanceof TenureError && error.code === 'over-budget'))
-          this.report(`its mail cannot be announced: ${messageOf(error)}`);
+            this.report(`its mail cannot be announced: ${messageOf(error)}`);
           bestEffort(() => this.note({ problem: messageOf(error) }));
         }
       }

@@ -1,5 +1,6 @@
 import { recogniseTask } from '../../adapters/recognise.js';
 import { whyUnbudgetable } from '../../runtime/budget/declared.js';
+import { noteOverBudget } from '../../runtime/budget/notice.js';
 import { budgetStanding, cannotMeasure } from '../../runtime/budget/standing.js';
 import type { GateHold } from '../../runtime/observe/hold.js';
 import { readRecords } from '../../runtime/record-store.js';
@@ -9,7 +10,7 @@ import type { GateContext } from './context.js';
 
 /** A program that only waits for a prompt spends nothing, so a spent budget does not keep it from running. */
 export function holdForBudget(
-  { site, specStatus: { agent } }: GateContext,
+  { site, specStatus: { agent }, onRender }: GateContext,
   task: Task,
   { adapter }: Adapted,
 ): GateHold | undefined {
@@ -17,7 +18,8 @@ export function holdForBudget(
   const why = whyUnbudgetable(agent, task);
   if (why !== null) return { code: 'unmeasurable-budget', message: cannotMeasure(why) };
   if (!adapter) return undefined;
-  const { message, spent } = budgetStanding(site, agent.busId, agent.budget);
+  const standing = budgetStanding(site, agent.busId, agent.budget);
+  const { message, spent } = standing;
   if (message === null) return undefined;
   if (spent === null) return { code: 'unmeasurable-budget', message };
   // A wrapper or a shell may add a prompt that tenure does not see.
@@ -25,5 +27,7 @@ export function holdForBudget(
   const wasStopped = readRecords(site, [task.runtimeId]).records.some(
     ({ stopping }) => stopping[0]?.reason === 'over-budget',
   );
-  return mayPrompt || wasStopped ? { code: 'over-budget', message } : undefined;
+  if (!mayPrompt && !wasStopped) return undefined;
+  if (onRender) noteOverBudget(site, agent.busId, task.runtimeId, standing);
+  return { code: 'over-budget', message };
 }

@@ -53,7 +53,9 @@ export class Notifier {
 
   /** Holds come from the supervisor itself, since on a full disk the journal takes none. */
   hear({ holdCode: code, isFailure, agent, runtimeId, message }: Change): void {
-    if (code === undefined || code === 'parked' || !isFailure || agent === null) return;
+    // These two have events of their own.
+    if (code === 'parked' || code === 'over-budget') return;
+    if (code === undefined || !isFailure || agent === null) return;
     const at = new Date().toISOString();
     if (runtimeId !== null && !this.bookmark.noteHold({ at, agent, runtimeId, message })) return;
     this.tell({ at, host: this.site.host, agent, runtimeId, message, details: { code } }, 'failed');

@@ -11,6 +11,9 @@ export function spendForEver({ body, steps }) {
   if (made >= Number(steps[at].prompt.split(' ')[1] ?? 0)) return { text: 'Again.', command: 'true', usage };
   const own = body.messages
     ? { name: 'Agent', input: { description: `help ${made}`, prompt: 'LOOP', run_in_background: true } }
-    : { name: 'collaboration.spawn_agent', input: { task_name: `help_${made}`, message: 'LOOP', fork_turns: 'none' } };
+    : {
+        name: 'collaboration.spawn_agent',
+        input: { task_name: `help_${made}`, message: 'LOOP', fork_turns: 'none' },
+      };
   return { text: 'One more.', own, usage };
 }

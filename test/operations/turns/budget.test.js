@@ -9,7 +9,8 @@ const BUDGET = 'budget { tokens 1000 }';
 
 test('there is room again when enough of the oldest responses have left the window', () => {
   const responses = [1000, 2000, 3000].map((atMs) => ({ atMs, tokens: 50 }));
-  const judge = (perMs, nowMs, unknown = null) => judgeBudget({ tokens: 100, perMs }, { responses, unknown }, nowMs);
+  const judge = (perMs, nowMs, unknown = null) =>
+    judgeBudget({ tokens: 100, perMs }, { responses, unknown }, nowMs);
   expect(judge(5000, 4000)).toMatchObject({ spent: 150, isOver: true, roomAt: new Date(7000).toISOString() });
   expect(judge(5000, 6999)).toMatchObject({ spent: 100, isOver: true });
   expect(judge(5000, 7000)).toMatchObject({ spent: 50, isOver: false, message: null });
@@ -28,8 +29,13 @@ test.each([
   expect((await box.json(['validate'])).issues).toContainEqual(unmeasurable);
   expect((await box.json(['doctor'])).findings).toContainEqual(unmeasurable);
   await box.run(['up', '--once']);
-  expect((await box.json(['tasks'])).tasks).toMatchObject([{ hold: unmeasurable, runtime: { state: 'absent' } }]);
-  expect(await box.json(['prompt', 'pine', 'hi', '--queue'])).toMatchObject({ code: 'over-budget', typed: false });
+  expect((await box.json(['tasks'])).tasks).toMatchObject([
+    { hold: unmeasurable, runtime: { state: 'absent' } },
+  ]);
+  expect(await box.json(['prompt', 'pine', 'hi', '--queue'])).toMatchObject({
+    code: 'over-budget',
+    typed: false,
+  });
 });
 
 test('a running program whose new budget cannot be measured gets no prompt, and is stopped if it works on', async () => {

@@ -37,7 +37,9 @@ function codesOf({ problems, state }: AgentRow): string[] {
 function problemsOf(agent: AgentRow): string {
   const roomAt = agent.budget?.roomAt;
   const codes = codesOf(agent).map((code) =>
-    code === 'over-budget' && roomAt ? `${code}: room in ${formatDuration(Math.max(1000, Date.parse(roomAt) - Date.now()))}` : code,
+    code === 'over-budget' && roomAt
+      ? `${code}: room in ${formatDuration(Math.max(1000, Date.parse(roomAt) - Date.now()))}`
+      : code,
   );
   return [...codes, ...needOf(agent.activity)].join(', ');
 }
