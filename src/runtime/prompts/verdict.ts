@@ -1,6 +1,6 @@
 import type { Question } from '../../adapters/transcript-item.js';
 import type { RecordedTurn } from '../../adapters/turn-log.js';
-import type { Reason } from './go-on.js';
+import type { AutoContinue } from '../../spec/types.js';
 import { findTurn, isSlashCommand } from './matching.js';
 
 /* The rule for prompts: no outcome without evidence. All here is pure; keepers and readers gather the evidence. */
@@ -67,7 +67,7 @@ export interface Ending {
   /** The turn ended at a usage limit. `resetsAt` is in ISO 8601, and null if the program does not say. */
   limit?: { resetsAt: string | null } | undefined;
   /** Only if a prompt to go on could finish the turn's work. */
-  mayGoOn?: Reason | undefined;
+  mayGoOn?: AutoContinue['on'][number] | undefined;
   /** It ended while the agent's budget was spent, so nothing may take it up again by itself. */
   isOverBudget?: boolean | undefined;
 }
