@@ -17,8 +17,8 @@ export interface ScheduleRow {
   if: string | null;
   /** ISO 8601. In the past while an occurrence is due and not queued. Null if the agent is suspended or retired. */
   nextAt: string | null;
-  /** What came of its last occurrence. */
-  last: { at: string; outcome: ScheduleOutcome; message: string } | null;
+  /** What came of its last occurrence. `promptId` is null unless that was queued. */
+  last: { at: string; outcome: ScheduleOutcome; message: string; promptId: string | null } | null;
 }
 
 /** Throws if their record cannot be read. */

@@ -23,7 +23,7 @@ const ENTRY = v.object({
   owed: v.nullable(v.object({ promptId: v.string(), atMs: v.number() })),
   /** Its last prompt, noted before that is stored. `number` is about its place among the task's prompts. */
   handed: v.nullable(v.object({ promptId: v.string(), number: v.number() })),
-  last: v.nullable(v.object({ at: v.string(), outcome: openChoice<ScheduleOutcome>(), message: v.string() })),
+  last: v.nullable(v.object({ at: v.string(), outcome: openChoice<ScheduleOutcome>(), message: v.string(), promptId: v.nullable(v.string()) })),
 });
 const RECORD = v.object({
   /** The agent was suspended or retired at the last look. */
@@ -40,7 +40,7 @@ const FORMAT = new StoredFormat(1, RECORD);
 
 export const NO_RECORD: ScheduleRecord = { isResting: false, conditionTag: null, entries: [] };
 
-type Place = Pick<TaskAddress, 'site' | 'busId' | 'task'>;
+export type Place = Pick<TaskAddress, 'site' | 'busId' | 'task'>;
 
 /** Among the task's prompts, so that it leaves with them: a new agent of the same name inherits neither. */
 export function recordPath({ site, busId, task }: Place): string {

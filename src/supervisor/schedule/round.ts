@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import { dirname } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { messageOf, TenureError } from '../../base/errors.js';
-import { listFolder, makeFolderDurably } from '../../base/files.js';
+import { listFolder, lstatIfPresent, makeFolderDurably } from '../../base/files.js';
 import { throwIfAborted } from '../../base/time.js';
 import type { Declarations, SpecStatus } from '../../catalog/declarations.js';
 import { recordEvent } from '../../catalog/journal.js';
@@ -27,6 +27,7 @@ import { noteDue } from './due.js';
 import {
   type Entry,
   NO_RECORD,
+  type Place,
   readRecord,
   recordPath,
   type ScheduleOutcome,
@@ -68,7 +69,13 @@ export async function queueDue(
   // What comes due while a spec is broken counts as missed.
   if (spec.kind === 'broken' || spec.kind === 'duplicated') return null;
   const terminal = spec.kind === 'valid' && spec.agent.schedules ? dingTerminalOf(spec.agent) : undefined;
-  await forgetRecords(site, busId, terminal?.name);
+  const outdated = listFolder(promptsFolder(site, busId))
+    .filter((task) => task !== terminal?.name)
+    .map((task) => ({ site, busId, task }))
+    .filter((place) => lstatIfPresent(recordPath(place)));
+  // Another process may have gone by a newer spec.
+  if (outdated.length > 0 && !specIsUnchanged({ specStatus: spec })) return Date.now() + RETRY_MS;
+  for (const place of outdated) await forgetRecord(place);
   if (spec.kind !== 'valid' || !terminal || !isSelected(options.selection, busId, terminal.runtimeId))
     return null;
   clearSeat(declarations, spec.agent);
@@ -76,13 +83,10 @@ export async function queueDue(
 }
 
 /** Else a schedule that is written again would make up for the time without it. */
-async function forgetRecords(site: Site, busId: string, keptTask: string | undefined): Promise<void> {
-  for (const task of listFolder(promptsFolder(site, busId)).filter((name) => name !== keptTask)) {
-    const record = readRecord({ site, busId, task });
-    if (record === NO_RECORD) continue;
-    if (record !== 'damaged' && record.conditionTag !== null) await endTagged(record.conditionTag);
-    fs.rmSync(recordPath({ site, busId, task }), { force: true });
-  }
+async function forgetRecord(place: Place): Promise<void> {
+  const record = readRecord(place);
+  if (record !== 'damaged' && record.conditionTag !== null) await endTagged(record.conditionTag);
+  fs.rmSync(recordPath(place), { force: true });
 }
 
 /** Each step is on the disk before it is taken, so the next round finishes one that was killed, and repeats no prompt. */
@@ -158,10 +162,11 @@ class Round {
       const [outcome, message] = result;
       const isRepeat = last?.outcome === outcome && last.message === message;
       if (isRepeat && outcome === 'delayed') continue;
+      const promptId = outcome === 'queued' ? owed.promptId : null;
       // Told first, since a kill between the two should repeat the news rather than lose it.
-      if (!isRepeat) this.tell(schedule, result, owed.promptId);
+      if (!isRepeat) this.tell(schedule, result, promptId);
       const at = new Date(owed.atMs).toISOString();
-      this.change(index, { owed: outcome === 'delayed' ? owed : null, last: { at, outcome, message } });
+      this.change(index, { owed: outcome === 'delayed' ? owed : null, last: { at, outcome, message, promptId } });
     }
   }
 
@@ -205,13 +210,13 @@ class Round {
     return answer;
   }
 
-  private tell(schedule: Schedule | null, [outcome, said]: Result, promptId?: string): void {
+  private tell(schedule: Schedule | null, [outcome, said]: Result, promptId: string | null = null): void {
     const { busId: agent, runtimeId } = this.address;
     const message = schedule ? `schedule "${schedule.cron}": ${said}` : said;
     const details = {
       cron: schedule?.cron ?? null,
       outcome,
-      promptId: outcome === 'queued' ? promptId : null,
+      promptId,
     };
     recordEvent(this.site, { type: 'schedule', agent, runtimeId, message, details });
     const isFailure = outcome === 'failed' || outcome === 'delayed';
