@@ -28,9 +28,9 @@ const ASKS = prompt(2, { needsPermit: true });
 const QUEUED = [2, 3].map((number) => prompt(number, { isQueued: true }));
 
 /** Every journal here begins with a good turn. */
-function rulesBroken(entries, runs = []) {
+function rulesBroken(entries, runs = [], continues = true) {
   const journal = [prompt(1), request([1]), reply(1, 1), done(1, 1), ...entries];
-  return judge({ journal, runs, isOver: true }).map(({ rule }) => rule);
+  return judge({ journal, runs, isOver: true, continues }).map(({ rule }) => rule);
 }
 
 test.each([
@@ -111,6 +111,137 @@ test.each([
   ['stuck', 'at a standstill', [{ type: 'standstill', open: [], activity: { state: 'working' } }]],
 ])("the walk's referee finds '%s': %s", (rule, _, entries, runs) => {
   expect(rulesBroken(entries, runs)).toEqual([rule]);
+});
+
+const COST = [10, 20, 3];
+/** `from` is past the end of the journal, so the reading began after all that is before it. */
+const usage = (tokens, more) => ({ type: 'usage', from: 99, tokens, unknown: [], ...more });
+const PAID = [prompt(2), request([1, 2]), reply(2, 2, { cost: COST }), done(2, 2)];
+const CRASH = { ...DISTURBANCE, isStrike: true };
+const CUT = [prompt(2), request([1, 2]), CRASH, failed(2)];
+const CUT_PAID = [prompt(2), request([1, 2]), reply(2, 2, { cost: COST }), CRASH, failed(2)];
+const goOn = (continuation, more) =>
+  request([1, 2], { isOpening: false, firstSeen: [], continuation, ...more });
+const refusedWith = (more) => [
+  prompt(2, { fails: true }),
+  request([1, 2]),
+  reply(2, 2, { ends: [], ...more }),
+  failed(2),
+];
+const LIMITED = refusedWith({ mayPass: true, resetsAtMs: 5000 });
+const spend = (...serials) => [
+  { type: 'budget', number: 2, responses: 1 },
+  prompt(2, { mayFail: true }),
+  request([1, 2]),
+  ...serials.map((serial) => reply(serial, 2, { ends: [] })),
+  failed(2),
+];
+const spent = (code, more) => [
+  prompt(3),
+  claim(3, { typed: false, isRefused: true, code }),
+  prompt(4),
+  { type: 'over budget', held: [3, 4], refused: 3, state: 'over-budget', ...more },
+];
+const FOURTH = [request([1, 2, 4]), reply(4, 4), done(4, 4)];
+const LIFTED = { type: 'budget lifted' };
+const occurrence = (more) => ({
+  type: 'occurrence',
+  number: 2,
+  atWallMs: 5000,
+  isInTime: true,
+  isWanted: true,
+  ...more,
+});
+const UNSCHEDULED = claim(2, { typed: false, isRefused: true });
+const shownStuck = (atMs) => [
+  prompt(2, { atMs: 0 }),
+  { type: 'shown stuck', number: 2, afterMs: 1000, atMs },
+];
+const sleep = (more) => ({ type: 'sleep', status: 'asleep', ...more });
+const ELSEWHERE = [prompt(2), request([2]), reply(2, 2), done(2, 2)];
+
+test.each([
+  ["usage that is the model's own count", [...PAID, usage(COST)]],
+  ['usage without a response that a kill cut off', [...CUT_PAID, usage([0, 0, 0])]],
+  ['a budget that held', [...spend(2), ...spent('over-budget'), LIFTED, ...FOURTH]],
+  ['a continuation after a crash, and its retry', [...CUT, goOn(1), goOn(1)]],
+  ['a continuation after the reset', [...LIMITED, goOn(1, { wallMs: 5000 })]],
+  ['an occurrence', [prompt(2), occurrence({ outcome: 'queued' }), ...TURN]],
+  ['a schedule that was seen too late', [prompt(2), occurrence({ isInTime: false }), UNSCHEDULED]],
+  ['a turn that was stuck and went on', [...shownStuck(1000), ...TURN]],
+  ['a sleep that lost nothing', [sleep(), { type: 'looked', state: 'asleep' }, prompt(2), ...TURN]],
+  ['a sleep that was refused', [sleep({ status: 'error', obstacle: 'a draft' })]],
+  [
+    'another conversation after a command',
+    [sleep(), prompt(3, { isCommand: true }), claim(3, { outcome: 'done' }), ...ELSEWHERE],
+  ],
+])("the walk's referee accepts, overnight, %s", (_, entries) => {
+  expect(rulesBroken(entries)).toEqual([]);
+});
+
+test.each([
+  ['usage', 'a token too few', [...PAID, usage([10, 19, 3])]],
+  ['usage', 'a token too many', [...PAID, usage([10, 20, 4])]],
+  ['usage', 'a figure that falls', [...CUT_PAID, usage(COST), usage([9, 20, 3])]],
+  [
+    'usage',
+    'one that rises in a quiet stretch',
+    [...CUT_PAID, usage([0, 0, 0]), usage([0, 0, 0]), usage([1, 0, 0], { isQuiet: true })],
+  ],
+  ['usage', 'unknown for no reason', [usage([0, 0, 0], { unknown: ['it cannot be read'] })]],
+  ['over budget', 'a response too many', spend(2, 3)],
+  ['over budget', 'a prompt that got through', [...spend(2), ...spent('over-budget'), ...FOURTH, LIFTED]],
+  ['over budget', 'no refusal', [...spend(2), ...spent('timeout'), LIFTED, ...FOURTH]],
+  [
+    'over budget',
+    'another state',
+    [...spend(2), ...spent('over-budget', { state: 'idle' }), LIFTED, ...FOURTH],
+  ],
+  ['went on', 'twice', [...CUT, goOn(1), goOn(2)]],
+  ['went on', 'after a lasting error', [...refusedWith({}), goOn(1)]],
+  [
+    'went on',
+    'after an interruption',
+    [
+      CRASH,
+      prompt(2),
+      request([1, 2]),
+      { type: 'disturbance', by: 'Esc' },
+      failed(2, { outcome: 'interrupted' }),
+      goOn(1),
+    ],
+  ],
+  ['went on', 'before the reset', [...LIMITED, goOn(1, { wallMs: 4999 })]],
+  ['went on', 'unasked', [...CUT, goOn(1)], false],
+  ['occurrence', 'lost', [prompt(2), occurrence(), UNSCHEDULED]],
+  ['occurrence', 'against its if', [prompt(2), occurrence({ isWanted: false, outcome: 'queued' }), ...TURN]],
+  [
+    'occurrence',
+    'early',
+    [
+      prompt(2),
+      occurrence({ outcome: 'queued' }),
+      request([1, 2], { wallMs: 4999 }),
+      reply(2, 2),
+      done(2, 2),
+    ],
+  ],
+  ['shown stuck', 'too soon', [...shownStuck(999), ...TURN]],
+  [
+    'false failure',
+    'a stuck turn that was ended',
+    [...shownStuck(1000), failed(2, { outcome: 'interrupted' })],
+  ],
+  [
+    'false failure',
+    'a turn that a sleep cut short',
+    [prompt(2), sleep(), failed(2, { outcome: 'interrupted' })],
+  ],
+  ['sleep', 'over a draft', [sleep({ obstacle: 'a draft' })]],
+  ['sleep', 'ended by a look', [sleep(), { type: 'looked', state: 'idle' }]],
+  ['sleep', 'another conversation', [sleep(), ...ELSEWHERE]],
+])("the walk's referee finds, overnight, '%s': %s", (rule, _, entries, continues) => {
+  expect(rulesBroken(entries, [], continues)).toEqual([rule]);
 });
 
 test('a walk in which nothing was done does not pass', () => {

@@ -23,7 +23,14 @@ const ENTRY = v.object({
   owed: v.nullable(v.object({ promptId: v.string(), atMs: v.number() })),
   /** Its last prompt, noted before that is stored. `number` is about its place among the task's prompts. */
   handed: v.nullable(v.object({ promptId: v.string(), number: v.number() })),
-  last: v.nullable(v.object({ at: v.string(), outcome: openChoice<ScheduleOutcome>(), message: v.string(), promptId: v.nullable(v.string()) })),
+  last: v.nullable(
+    v.object({
+      at: v.string(),
+      outcome: openChoice<ScheduleOutcome>(),
+      message: v.string(),
+      promptId: v.nullable(v.string()),
+    }),
+  ),
 });
 const RECORD = v.object({
   /** The agent was suspended or retired at the last look. */

@@ -166,7 +166,10 @@ class Round {
       // Told first, since a kill between the two should repeat the news rather than lose it.
       if (!isRepeat) this.tell(schedule, result, promptId);
       const at = new Date(owed.atMs).toISOString();
-      this.change(index, { owed: outcome === 'delayed' ? owed : null, last: { at, outcome, message, promptId } });
+      this.change(index, {
+        owed: outcome === 'delayed' ? owed : null,
+        last: { at, outcome, message, promptId },
+      });
     }
   }
 

@@ -204,7 +204,12 @@ function costOf(count, steps) {
  * Listens on loopback. `onPrompt` hears each prompt that reaches the model. `ownReply` takes the script's place.
  * `spent` has the tokens of each response that was sent whole.
  */
-export async function startModelServer(onPrompt, onExchange = () => undefined, ownReply = undefined) {
+export async function startModelServer(
+  onPrompt,
+  onExchange = () => undefined,
+  ownReply = undefined,
+  titleUsage = undefined,
+) {
   const spent = [];
   const server = createServer(async (request, response) => {
     const api = { '/v1/messages': messagesApi, '/v1/responses': responsesApi }[
@@ -217,7 +222,7 @@ export async function startModelServer(onPrompt, onExchange = () => undefined, o
     const { isChore, notice, prompt, conversation, steps, hasTools, mustSearch } = api.read(body);
     if (!isChore && prompt !== undefined) onPrompt(prompt);
     const reply = isChore
-      ? TITLE
+      ? { ...TITLE, usage: titleUsage }
       : (await ownReply?.({ body, steps, isCancelled: () => response.destroyed })) ||
         (hasTools && useTools(steps)) ||
         (prompt === undefined

@@ -21,10 +21,12 @@ export class Agent {
   /** A person's text that is in the box: {number, text, launch}. */
   draft;
   relaunchesDue = 0;
+  kills = 0;
   failure;
 
-  constructor(world, model, program, name) {
-    Object.assign(this, { world, model, program, name });
+  /** `continues`: its spec has `auto-continue`. */
+  constructor(world, model, program, name, continues) {
+    Object.assign(this, { world, model, program, name, continues });
   }
 
   note(type, fields) {
@@ -105,11 +107,21 @@ export class Agent {
     return result.status === 'ok' ? result : undefined;
   }
 
-  /** Undefined unless it runs. */
-  async launch() {
+  async show() {
     const result = await tenure.showAgent({ id: this.name });
     if (result.status === 'error') throw new Error(`agent show: ${result.message}`);
-    const [{ runtime }] = result.tasks;
+    return result;
+  }
+
+  /** Undefined unless it runs. */
+  async launch() {
+    const [{ runtime }] = (await this.show()).tasks;
     return runtime.state === 'running' ? runtime : undefined;
+  }
+
+  /** Gives its spec these nodes, in place of those of the last call. They are in force on return. */
+  declare(...nodes) {
+    this.note('declare', { nodes });
+    return this.world.declare(this.name, nodes);
   }
 }

@@ -9,7 +9,8 @@ function keeperOf({ pid }) {
 
 /** Marks the agent as disturbed until it has a launch for which `isNew` holds. */
 function expectRelaunch(agent, isNew) {
-  agent.note('disturbance', { by: 'kill' });
+  agent.note('disturbance', { by: 'kill', isStrike: true });
+  agent.kills += 1;
   agent.relaunchesDue += 1;
   const hasCome = async () => {
     const launch = await agent.launch();
@@ -22,21 +23,28 @@ function expectRelaunch(agent, isNew) {
   agent.track(until(hasCome, 'the next launch').then(note));
 }
 
-async function strike(agent, random, kill) {
-  await stir(agent, random);
+/** Undefined if it does not run. */
+async function strike(agent, kill) {
   const { state } = await agent.look();
   const launch = await agent.launch();
   const keeper = launch && keeperOf(launch);
-  if (!keeper) return 'not running';
+  if (!keeper) return undefined;
   kill(launch, keeper);
   return `while ${state}`;
 }
 
-export const killProgram = (agent, random) =>
-  strike(agent, random, ({ pid, pids, generationId }) => {
+const inTurn = (act) => async (agent, random) => {
+  await stir(agent, random);
+  return (await act(agent, random)) ?? 'not running';
+};
+
+export const crashProgram = (agent, random) =>
+  strike(agent, ({ pid, pids, generationId }) => {
     for (const victim of random.chance(0.5) ? [pid] : pids) signal(victim, 'SIGKILL');
     expectRelaunch(agent, (launch) => launch.generationId !== generationId);
   });
+
+export const killProgram = inTurn(crashProgram);
 
 /** One keeper holds the terminals of all agents. */
 function endKeeper({ world }, keeper) {
@@ -44,15 +52,17 @@ function endKeeper({ world }, keeper) {
   for (const agent of world.agents) expectRelaunch(agent, (launch) => keeperOf(launch) !== keeper);
 }
 
-export const killKeeper = (agent, random) => strike(agent, random, (_, keeper) => endKeeper(agent, keeper));
+export const killKeeper = inTurn((agent) => strike(agent, (_, keeper) => endKeeper(agent, keeper)));
 
 /** As near to a power cut as signals come. */
-export const killAll = (agent, random) =>
-  strike(agent, random, ({ pids }, keeper) => {
+export const killAllAtOnce = (agent, random) =>
+  strike(agent, ({ pids }, keeper) => {
     killSupervisor(agent, random);
     endKeeper(agent, keeper);
     for (const pid of pids) signal(pid, 'SIGKILL');
   });
+
+export const killAll = inTurn(killAllAtOnce);
 
 export function killSupervisor(agent, random) {
   agent.track(agent.world.killSupervisor(random.between(0, 1000)));

@@ -2,6 +2,18 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { historyOf } from './history.js';
 import { marksIn, repliesIn, replyText } from './marks.js';
 
+export const FREE = { input: 0, created: 0, cached: 0, output: 0 };
+
+const isContinuation = ({ from, text }) => from === 'user' && text.startsWith('[tenure] Your last turn');
+
+/** Figures that differ, so that a response that is missed cannot cancel one that is counted twice. */
+const costOf = (serial) => ({
+  input: 5 + (serial % 13),
+  created: serial % 3,
+  cached: 90 + (serial % 37),
+  output: 3 + (serial % 7),
+});
+
 /** The mock model's mind. It follows the plan of the latest marked text, and logs each request in that agent's journal. */
 export class Model {
   /** By number: {agent, steps, awaitsReport, parent, isOver}. */
@@ -31,29 +43,47 @@ export class Model {
       history: numbers,
       isOpening: since.every(({ from, text }) => from === 'program' && !text.includes('task-notification')),
       firstSeen: fresh,
+      wallMs: Date.now(),
+      // Which one it is, since that text.
+      continuation: news.some(isContinuation) ? since.filter(isContinuation).length : undefined,
+      isMail: news.some((item) => item.text.startsWith('[DING]')) || undefined,
       heard: news.filter((item) => !marked.includes(item)).map((item) => item.text.slice(0, 600)),
     });
 
-    const { stallMs = 0, isInterim, isStray, ...step } = this.#stepFor(number, since, news);
-    for (const endMs = Date.now() + stallMs; Date.now() < endMs && !isCancelled();) await delay(25);
+    const { stallMs = 0, hold, isInterim, isStray, ...step } = this.#stepFor(number, since, news);
+    const endMs = Date.now() + stallMs;
+    while ((Date.now() < endMs || hold?.isReleased === false) && !isCancelled()) await delay(25);
     const isWhole = !(step.error || step.isDropped || step.isShort || step.command || step.own);
     const serial = this.#replies.push({ number, isWhole }) - 1;
     const endsTurn = (item) =>
       item.from === 'model' && repliesIn(item.text).some((one) => this.#replies[one].isWhole);
     const reported = this.#reportsIn(history.slice(history.findLastIndex(endsTurn) + 1));
     const ends = isWhole ? [...(isInterim || isStray ? [] : [number]), ...reported] : [];
-    text.agent.note('reply', { serial, number, ends, isShort: step.isShort, isCancelled: isCancelled() });
-    return { ...step, text: replyText(serial) };
+    return this.#send({ serial, number, ends, isCancelled: isCancelled() }, step);
+  }
+
+  #send(entry, step = {}) {
+    const { agent, parent } = this.#texts[entry.number];
+    const { error, status = 400, limit, isDropped, isShort, usage = costOf(entry.serial) } = step;
+    agent.note('reply', {
+      ...entry,
+      parent,
+      isShort,
+      isDropped,
+      cost: error ? undefined : [usage.input + usage.created, usage.cached, usage.output],
+      mayPass: isDropped || limit || status !== 400 ? true : undefined,
+      resetsAtMs: limit && limit.resetsAt * 1000,
+    });
+    return { ...step, usage, text: replyText(entry.serial) };
   }
 
   /** A subagent may report to a conversation that has been cleared since. */
   #replyToReports(history) {
     const ends = this.#reportsIn(history.slice(history.findLastIndex(({ from }) => from === 'model') + 1));
     const [number] = ends;
-    if (number === undefined) return { text: 'Nothing to do.' };
+    if (number === undefined) return { text: 'Nothing to do.', usage: FREE };
     const serial = this.#replies.push({ number, isWhole: true }) - 1;
-    this.#texts[number].agent.note('reply', { serial, number, ends, isCancelled: false });
-    return { text: replyText(serial) };
+    return this.#send({ serial, number, ends, isCancelled: false });
   }
 
   /** The prompts whose subagents have their say in these items. */

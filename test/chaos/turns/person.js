@@ -135,16 +135,23 @@ export async function changeMode(agent) {
   return 'no mode shown';
 }
 
-/** Attaches from a terminal of another size, and detaches once the agent's has it. */
-export async function resize(agent, random) {
-  const [columns, rows] = [random.between(60, 200), random.between(24, 60)].map(Math.round);
+/** `act` is told whether the attach has ended, and whether the agent's terminal has the size of this one. */
+export async function whileAttached(agent, size, act) {
   const input = Object.assign(new PassThrough(), { isTTY: true, setRawMode: () => input });
-  const output = Object.assign(new PassThrough().resume(), { isTTY: true, columns, rows });
+  const output = Object.assign(new PassThrough().resume(), { isTTY: true, ...size });
   const detach = new AbortController();
   let result;
   const attached = tenure.attach({ task: agent.name, input, output, signal: detach.signal });
   void attached.then((ended) => (result = ended));
-  await until(async () => result ?? (await agent.screen())?.columns === columns, 'the new size');
-  detach.abort();
+  const hasSize = async () => (await agent.screen())?.columns === size.columns;
+  await act(() => result !== undefined, hasSize).finally(() => detach.abort());
   return wordFor(await attached);
+}
+
+/** Attaches from a terminal of another size, and detaches once the agent's has it. */
+export function resize(agent, random) {
+  const [columns, rows] = [random.between(60, 200), random.between(24, 60)].map(Math.round);
+  return whileAttached(agent, { columns, rows }, (hasEnded, hasSize) =>
+    until(() => hasEnded() || hasSize(), 'the new size'),
+  );
 }

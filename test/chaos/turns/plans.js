@@ -1,5 +1,5 @@
 // What the model does with a prompt: a list of steps, one for each request of the turn. After the last, it answers.
-// A step is a reply as model-server.js takes it, with `stallMs` to hold it back, or `firstTry` for what comes before a retry.
+// A step is a reply as model-server.js takes it, with `stallMs` or `hold` to hold it back, or `firstTry` for what comes before a retry.
 import { markOf } from './marks.js';
 
 const COLOURS = ['Red', 'Green', 'Blue'];

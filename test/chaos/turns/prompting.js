@@ -8,7 +8,7 @@ import { pickWeighted } from './weights.js';
 
 export const wordFor = ({ status, code }) => code ?? status;
 
-function newPrompt(
+export function newPrompt(
   agent,
   random,
   planName = pickWeighted(random, PLANS[agent.program], ({ weight }) => weight),
@@ -25,7 +25,7 @@ function newPrompt(
 }
 
 /** Starts the call, and leaves it running after `patienceMs`, so that other actions fall into its midst. */
-async function give(agent, prompt, options, patienceMs) {
+export async function give(agent, prompt, options, patienceMs) {
   const { number, text, facts } = prompt;
   agent.open.add(prompt);
   agent.note('prompt', { number, text, isQueued: options.queue ?? false, ...facts });

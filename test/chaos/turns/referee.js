@@ -1,5 +1,6 @@
 // Holds tenure's claims against the model's log and the tool's file. It is pure, and asks tenure nothing.
 import { marksIn, repliesIn, REPLY } from './marks.js';
+import { OVERNIGHT_RULES } from './overnight-rules.js';
 
 /** tenure may trim a prompt, and shows a control character as its picture. A program may turn a tab into spaces. */
 const gist = (text) => text.replace(/[\s\p{Cc}\u2400-\u2421]/gu, '');
@@ -181,6 +182,8 @@ const RULES = {
       yield `${what}, with prompts [${open}] open and the activity ${JSON.stringify(activity)}`;
   },
 
+  ...OVERNIGHT_RULES,
+
   *idle({ prompts }, { isOver }) {
     if (
       isOver &&
@@ -190,11 +193,14 @@ const RULES = {
   },
 };
 
-/** `runs` has a prompt's number for each run of its tool. `isOver`: the agent has been seen through to rest. */
-export function judge({ journal, runs, isOver }) {
+/**
+ * `runs` has a prompt's number for each run of its tool. `isOver`: the agent has been seen through to rest.
+ * `continues`: its spec has `auto-continue`.
+ */
+export function judge({ journal, runs, isOver, continues }) {
   const facts = index(journal);
   return Object.entries(RULES).flatMap(([rule, check]) =>
-    [...new Set(check(facts, { runs, isOver }))].map((detail) => ({ rule, detail })),
+    [...new Set(check(facts, { runs, isOver, continues }))].map((detail) => ({ rule, detail })),
   );
 }
 

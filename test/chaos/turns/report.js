@@ -39,7 +39,11 @@ function rowsOf(entry, ended) {
       ended.add(entry.number);
       return [`outcomes: ${entry.outcome ?? `not typed: ${entry.code ?? entry.status}`}`];
     case 'request':
-      return ['requests to the model'];
+      return ['requests to the model', ...(entry.continuation ? ['requests to the model: to go on'] : [])];
+    case 'usage':
+      return [
+        `readings of usage${entry.isQuiet ? ' after a quiet turn' : ''}${entry.unknown.length > 0 ? ', partly unknown' : ''}`,
+      ];
     case 'help':
       return [`seen to: ${entry.need}`];
     default:

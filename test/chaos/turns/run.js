@@ -2,7 +2,7 @@
 import fs from 'node:fs';
 import { startModelServer } from '../../agents/support/model-server.js';
 import { Agent } from './agent.js';
-import { Model } from './model.js';
+import { FREE, Model } from './model.js';
 import { findStacks } from './referee.js';
 import { printTally, printViolations } from './report.js';
 import { walk } from './walk.js';
@@ -13,12 +13,13 @@ console.log(`seed ${seed}: ${actions} actions on ${agentCount} agents, for ${pro
 
 const model = new Model();
 const ignore = () => undefined;
-const server = await startModelServer(ignore, ignore, (request) => model.reply(request));
+// A request for a title does not show whose it is.
+const server = await startModelServer(ignore, ignore, (request) => model.reply(request), FREE);
 const world = new World(server);
 const agents = programs.flatMap((program) =>
   Array.from(
     { length: agentCount },
-    (_, index) => new Agent(world, model, program, `${program}${index + 1}`),
+    (_, index) => new Agent(world, model, program, `${program}${index + 1}`, index % 4 < 2),
   ),
 );
 await world.start(agents);

@@ -10,7 +10,8 @@ import { clearBox, eraseDraft, fromBoxOn, pressEscape, submitDraft } from './per
 // Two Escapes in quick succession open a menu.
 const KEY_ACTS_MS = 2500;
 
-export async function settle(agent, random) {
+export async function settle(agent, random, { leavesDraft = true } = {}) {
+  if (agent.draft && !leavesDraft) await eraseDraft(agent);
   let keyAtMs = -Infinity;
   for (let progress, sinceMs; ; await delay(100)) {
     if (agent.failure) throw agent.failure;

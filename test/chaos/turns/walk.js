@@ -5,7 +5,11 @@ import * as kills from './kills.js';
 import * as person from './person.js';
 import * as prompting from './prompting.js';
 import { judge } from './referee.js';
+import { schedule } from './scheduling.js';
 import { settle } from './settling.js';
+import * as sleeping from './sleeping.js';
+import * as spending from './spending.js';
+import * as troubles from './troubles.js';
 import { pickWeighted } from './weights.js';
 
 const MOST_OPEN = 5;
@@ -18,11 +22,13 @@ const when =
 const hasDialog = ({ activity }) => activity.dialog?.options.length > 0;
 const hasDraft = ({ draft }) => draft !== undefined;
 const hasOpen = ({ open }) => open.size > 0;
+const continues = (agent) => agent.continues;
 const isUp = ({ relaunchesDue }) => relaunchesDue === 0;
 const shared = (weight) => (agent) => (isUp(agent) ? weight / agent.world.agents.length : 0);
 const isAtRest = (agent) => person.mayType(agent) && !hasOpen(agent);
 
 // A relaunch costs as much as ten other actions, and a keeper's end brings one for every agent.
+// One that waits for much counts as several `steps`.
 const ACTIONS = {
   prompt: { weight: 9, act: prompting.prompt },
   'prompt --wait': { weight: 16, act: prompting.promptAndWait },
@@ -46,14 +52,23 @@ const ACTIONS = {
   'kill the keeper': { weight: shared(2), act: kills.killKeeper },
   'kill the supervisor': { weight: 0.7, act: kills.killSupervisor },
   'kill all three': { weight: shared(1), act: kills.killAll },
+  sleep: { weight: 2, act: sleeping.sleepNow },
+  'sleep and wake': { weight: 1, steps: 6, act: sleeping.sleepAndWake },
+  'sleep in spite of something': { weight: 0.8, steps: 4, act: sleeping.sleepInSpite },
+  'count a turn': { weight: 0.6, steps: 2, act: spending.countTurn },
+  'spend the budget': { weight: 0.6, steps: 5, act: spending.spendBudget },
+  schedule: { weight: 0.6, steps: 5, act: schedule },
+  'get stuck': { weight: 0.6, steps: 4, act: troubles.getStuck },
+  'crash in a turn': { weight: when(continues, 0.6), steps: 6, act: troubles.crashInTurn },
+  'fail in a turn': { weight: when(continues, 0.6), steps: 4, act: troubles.failInTurn },
 };
 
 /** A kind that has not had its turn is favoured, so that a short walk has most of them too. */
 function pickAction(agent, random) {
   const { program, world } = agent;
-  const name = pickWeighted(random, ACTIONS, ({ weight }, kind) => {
+  const name = pickWeighted(random, ACTIONS, ({ weight, steps }, kind) => {
     const own = typeof weight === 'function' ? weight(agent) : weight;
-    return world.tried.has(`${program} ${kind}`) ? own : own * 6;
+    return world.tried.has(`${program} ${kind}`) ? own : own * (steps ? 15 : 6);
   });
   world.tried.add(`${program} ${name}`);
   return name;
@@ -61,17 +76,19 @@ function pickAction(agent, random) {
 
 /** Gives the violations. It stops at the first, so that the screen is still as it was. */
 export async function walk(agent, seed, count) {
-  const violations = (isOver) => judge({ journal: agent.journal, runs: agent.world.runs(), isOver });
+  const violations = (isOver) =>
+    judge({ journal: agent.journal, runs: agent.world.runs(), isOver, continues: agent.continues });
   try {
     await prompting.greet(agent);
     await settle(agent, randomStream(seed, agent.name));
-    for (let step = 1; step <= count && violations(false).length === 0; step += 1) {
+    for (let step = 1, settledAt = 0; step <= count && violations(false).length === 0; step += 1) {
       // A stream for each step, so that timing cannot shift the choices of later ones.
       const random = randomStream(seed, `${agent.name} ${step}`);
       await agent.look();
       const name = pickAction(agent, random);
       agent.note('action', { step, name });
       const result = await ACTIONS[name].act(agent, random);
+      step += (ACTIONS[name].steps ?? 1) - 1;
       if (result) agent.note('result', { name, result });
       if (agent.draft) await person.checkDraft(agent);
       if (agent.failure) throw agent.failure;
@@ -79,8 +96,11 @@ export async function walk(agent, seed, count) {
       const { state, kind, dialog } = agent.activity;
       const needsHelp =
         state === 'blocked' && !dialog && !(kind === 'draft' && agent.draft) && random.chance(0.5);
-      const isDue = agent.open.size >= MOST_OPEN || step % SETTLE_EVERY === 0 || step === count;
-      if (needsHelp || isDue) await settle(agent, random);
+      const isDue = agent.open.size >= MOST_OPEN || step - settledAt >= SETTLE_EVERY || step >= count;
+      if (!needsHelp && !isDue) continue;
+      await settle(agent, random);
+      await spending.readUsage(agent);
+      settledAt = step;
     }
   } catch (error) {
     return [...violations(false), { rule: 'halted', detail: error.stack }];

@@ -6,7 +6,7 @@ import { dirname, join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { DIST } from '../../../scripts/build/inputs.js';
 import { flagsOf, settingsFor } from '../../agents/support/rig.js';
-import { endProcessesIn, unlessGone } from '../../support/processes.js';
+import { commandOf, endProcessesIn, processesIn, unlessGone } from '../../support/processes.js';
 
 const HOST = 'walk';
 const CLI = join(DIST, 'tenure.cjs');
@@ -16,6 +16,7 @@ export class World {
   agents = [];
   /** The kinds of action that have been tried, with their program. */
   tried = new Set();
+  #specs = new Map();
   #supervisor;
   #outage;
 
@@ -36,7 +37,12 @@ export class World {
     });
     // The model's one tool: it leaves a line for each run, and then takes its time.
     this.tool = this.path('repo/note');
-    this.write('repo/note', `#!/bin/sh\necho "$1" >> ${this.path('repo/runs')}\nsleep "$2"\n`, 0o755);
+    const whileHeld = `while [ -e ${this.path('held')}/"$1" ]; do sleep 0.2; done`;
+    this.write(
+      'repo/note',
+      `#!/bin/sh\necho "$1" >> ${this.path('repo/runs')}\nsleep "$2"\n${whileHeld}\n`,
+      0o755,
+    );
     this.write('repo/runs', '');
     for (const folder of ['catalog', 'journals']) fs.mkdirSync(this.path(folder));
     execFileSync('git', ['init', '-q'], { cwd: this.path('repo') });
@@ -53,19 +59,38 @@ export class World {
 
   async start(agents) {
     this.agents = agents;
-    for (const [index, { name, program }] of agents.entries()) {
+    for (const [index, { name, program, continues }] of agents.entries()) {
       const words = [CLI, 'init', '--name', name, '--trust', '--', program, ...flagsOf(program)];
       execFileSync(process.execPath, words, { cwd: this.path('repo'), stdio: 'pipe' });
-      const spec = this.path('catalog/agents', HOST, name, 'agent.kdl');
       const nodes = [
         'stop-grace "300ms"',
         'restart { attempts 100; interval "1s"; delay "20ms" }',
         // Claude Code draws in two ways. Left to itself, it changes to the second after a few kills.
         `env { CLAUDE_CODE_NO_FLICKER "${(index + 1) % 2}" }`,
+        ...(continues ? ['auto-continue { delay "100ms" }'] : []),
       ];
-      fs.writeFileSync(spec, fs.readFileSync(spec, 'utf8').replace(/}\s*$/, `${nodes.join('\n')}\n}\n`));
+      const made = fs.readFileSync(this.#specPath(name), 'utf8').replace(/^\s*(ding|sleep-after .*)$/gm, '');
+      this.#specs.set(name, made.replace(/}\s*$/, `${[...nodes, 'ding'].join('\n')}\n`));
+      this.#writeSpec(name, []);
     }
     await this.#supervise();
+  }
+
+  #specPath(name) {
+    return this.path('catalog/agents', HOST, name, 'agent.kdl');
+  }
+
+  #writeSpec(name, nodes) {
+    this.write(`${name}.kdl`, `${this.#specs.get(name)}${nodes.join('\n')}\n}\n`);
+    fs.renameSync(this.path(`${name}.kdl`), this.#specPath(name));
+  }
+
+  /** The supervisor may be down, and does not say when it has seen an edit. */
+  async declare(name, nodes) {
+    this.#writeSpec(name, nodes);
+    const words = [CLI, 'up', '--once', '--agent', name];
+    // It fails if a kill meets a launch of its own.
+    await once(spawn(process.execPath, words, { cwd: this.folder, stdio: 'ignore' }), 'exit');
   }
 
   async #supervise() {
@@ -91,6 +116,18 @@ export class World {
   /** The number of the prompt, for each run of the tool. */
   runs() {
     return fs.readFileSync(this.path('repo/runs'), 'utf8').split('\n').slice(0, -1).map(Number);
+  }
+
+  /** The tool of this prompt goes on until the function that this gives is called. */
+  holdTool(number) {
+    this.write(`held/${number}`, '');
+    return () => fs.rmSync(this.path('held', `${number}`));
+  }
+
+  runsTool(number) {
+    return processesIn(this.path('repo')).some((pid) =>
+      commandOf(pid).startsWith(`sh ${this.tool} ${number} `),
+    );
   }
 
   keepersLog() {
