@@ -10,7 +10,7 @@ const OWNERS = ['test/owners/*.test.js'];
 const CLUSTER = ['test/cluster/*.test.js'];
 // The stand-in cannot play what these test, so only `npm run test:agents` runs them.
 const REAL_AGENTS_ONLY = [
-  'test/agents/{answer,background,budget,hooks,outcomes,persons,preferences,queue,servers,sleep-evidence,stuck,threads,tmux,trust,work}.test.js',
+  'test/agents/{answer,background,budget,hooks,outcomes,persons,preferences,queue,servers,sleep-evidence,stuck,threads,tmux,trust,usage,work}.test.js',
 ];
 
 // These take as long as all the rest, so only `npm run test:all` runs them.

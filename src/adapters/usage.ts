@@ -26,8 +26,8 @@ export type UsageItem =
     }
   /** The model of the responses that follow and name none. */
   | { type: 'model'; model: string }
-  /** The model has answered, so some line must say what that took. */
-  | { type: 'answer' }
+  /** If the model has answered, some line must say what that took. */
+  | { type: 'turn-end'; hasAnswer: boolean }
   | { type: 'total'; total: RunningTotal }
   | { type: 'malformed' };
 

@@ -85,6 +85,8 @@ const CLAIMED = v.object({
   isPiped: v.optional(v.boolean()),
   /** Its keeper holds it to the agent's budget, whenever one is declared. */
   keepsBudget: v.optional(v.boolean()),
+  /** Its keeper notes what its coding agent spends. */
+  isMetered: v.optional(v.boolean()),
 });
 
 const STARTED = v.object({

@@ -5,6 +5,7 @@ import { keptPath, transcriptOf, withLatestPart } from '../../src/adapters/conve
 import { HistoryReader } from '../../src/adapters/history.js';
 import { keepTranscript } from '../../src/adapters/kept-transcript.js';
 import { sandbox } from '../support/sandbox.js';
+import { zstdFrameOf } from '../support/zstd.js';
 
 const [ID, SECOND, THIRD] = ['1', '2', '3'].map((digit) => `${digit.repeat(8)}-0000-7000-8000-000000000000`);
 const jsonLines = (lines) => lines.map((line) => `${JSON.stringify(line)}\n`).join('');
@@ -44,12 +45,8 @@ describe('Codex', () => {
     };
   }
 
-  /** Into a zstd frame of one block that is stored as it is. */
   function compress(path) {
-    const bytes = fs.readFileSync(path);
-    const start = Buffer.from('28b52ffd0038000000', 'hex');
-    start.writeUIntLE(bytes.length * 8 + 1, 6, 3);
-    fs.writeFileSync(`${path}.zst`, Buffer.concat([start, bytes]));
+    fs.writeFileSync(`${path}.zst`, zstdFrameOf(fs.readFileSync(path)));
     fs.rmSync(path);
   }
 

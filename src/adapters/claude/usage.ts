@@ -50,6 +50,7 @@ export const usage: UsageRules = {
 
   readLine(line) {
     if (line.type === 'cost-state') return readTotal(line);
+    if (line.subtype === 'turn_duration') return { type: 'turn-end', hasAnswer: false };
     if (line.type === 'attachment') return readSideCall(line);
     if (line.type !== 'assistant' || line.agentId === 'model-calls') return undefined;
     if (line.isApiErrorMessage === true || v.is(OWN_WORDS, line.message)) return undefined;

@@ -13,7 +13,10 @@ const RECORD = v.object({
   ),
 });
 const CONTEXT = v.object({ model: v.string() });
-const ANSWER = v.object({ type: v.literal('task_complete'), last_agent_message: v.string() });
+const TURN_END = v.object({
+  type: v.picklist(['task_complete', 'turn_aborted']),
+  last_agent_message: v.nullish(v.string()),
+});
 
 export const usage: UsageRules = {
   unrecordedOptions: ['--ephemeral'],
@@ -21,7 +24,10 @@ export const usage: UsageRules = {
 
   // Its token_count events only repeat these records.
   readLine({ type, payload, timestamp }) {
-    if (type === 'event_msg') return v.is(ANSWER, payload) ? { type: 'answer' } : undefined;
+    if (type === 'event_msg')
+      return v.is(TURN_END, payload)
+        ? { type: 'turn-end', hasAnswer: !!payload.last_agent_message }
+        : undefined;
     if (type === 'turn_context')
       return v.is(CONTEXT, payload) ? { type: 'model', model: payload.model } : undefined;
     if (type !== 'token_usage_record') return undefined;

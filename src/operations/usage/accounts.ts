@@ -1,9 +1,9 @@
-import { recogniseTask } from '../../adapters/recognise.js';
 import type { Declarations } from '../../catalog/declarations.js';
 import { listHosts } from '../../catalog/paths.js';
+import { unmeteredLaunches } from '../../runtime/usage/adopt.js';
 import { agentsWithUsage } from '../../runtime/usage/folders.js';
 import type { Gap, Spent } from '../../runtime/usage/ledger.js';
-import { whyUnmeasurable } from '../../runtime/usage/measurable.js';
+import { runsCodingAgent, whyUnmeasurable } from '../../runtime/usage/measurable.js';
 import { UsageMeter } from '../../runtime/usage/meter.js';
 import type { AgentId } from '../../spec/place.js';
 import type { Agent } from '../../spec/types.js';
@@ -35,12 +35,14 @@ export function knownAgents(declarations: Declarations): AgentId[] {
 /** A response that two agents' ledgers have is in the first account alone. */
 export function readAccounts(declarations: Declarations, agents: AgentId[], sinceMs: number): Account[] {
   const taken = new Set<string>();
+  const { site } = declarations;
+  const unmetered = unmeteredLaunches(site);
   return agents.map(({ busId, host }) => {
-    const { site } = declarations;
     const entries = new UsageMeter({ ...site, host }, busId).entriesSince(sinceMs);
     const spent = entries.filter((entry): entry is Spent => entry.type !== 'gap' && !taken.has(entry.id));
     for (const { id } of spent) taken.add(id);
     const doubts: Doubt[] = entries.filter((entry) => entry.type === 'gap');
+    doubts.push(...(unmetered.get(busId) ?? []).filter(({ atMs }) => atMs >= sinceMs));
     const declared = declarations.byBusId.get(busId)?.[0];
     const message = !declared
       ? null
@@ -58,6 +60,6 @@ export function readAccounts(declarations: Declarations, agents: AgentId[], sinc
 
 /** Beside a coding agent, a task that runs none is taken to spend nothing. */
 function whyUnmeasured({ tasks }: Agent): string | null {
-  const coding = tasks.filter((task) => recogniseTask(task));
+  const coding = tasks.filter(runsCodingAgent);
   return (coding.length > 0 ? coding : tasks).map(whyUnmeasurable).find((reason) => reason !== null) ?? null;
 }

@@ -1,10 +1,11 @@
 import { dirname } from 'node:path';
-import { recogniseTask } from '../../adapters/recognise.js';
+
 import type { Site } from '../../catalog/paths.js';
 import type { Variables } from '../../catalog/site.js';
 import type { ProcessStat } from '../../platform/proc.js';
 import { type Activity, type Dialog, mostUrgent } from '../../runtime/activity/activity.js';
 import type { ObservedAgent } from '../../runtime/observe/observation.js';
+import { runsCodingAgent } from '../../runtime/usage/measurable.js';
 import { expandPath } from '../../spec/expand.js';
 import { type AgentState, type Facts, needsPerson, stateOf, STATES } from '../status/state.js';
 import { askedOf } from '../status/turns.js';
@@ -61,7 +62,7 @@ export function withLaunches(facts: Facts, observed: ObservedAgent, { HOME = '' 
     site,
     place: placeOf(observed, { HOME }),
     asked: askedOf(valid?.agent.description, facts.turns),
-    runsCodingAgent: valid?.agent.tasks.some((task) => recogniseTask(task)),
+    runsCodingAgent: valid?.agent.tasks.some(runsCodingAgent),
     terminals,
     processes: launches.flatMap(({ members }) => members),
     folder:

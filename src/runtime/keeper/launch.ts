@@ -87,6 +87,7 @@ export async function launchTask(
       trace: errorOf(() => setOwnTrace(trace)) ? null : trace,
       ...(kind === 'exec' && { isPiped: true }),
       ...(kind === 'pty' && { keepsBudget: true }),
+      ...(order.claim.adapter && { isMetered: true }),
     };
     if (!claimRuntimeId(site, runtimeId, tag, claim)) return notLaunched({ status: 'outdated' });
   } catch (error) {

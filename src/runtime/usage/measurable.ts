@@ -1,12 +1,22 @@
 import type { Adapter } from '../../adapters/adapter.js';
 import { hasOption } from '../../adapters/options.js';
-import { isolated, recogniseTask } from '../../adapters/recognise.js';
+import { type AgentCall, isolated, recogniseTask } from '../../adapters/recognise.js';
 import type { Task } from '../../spec/types.js';
+
+/** False for a chore, such as printing a version. */
+export function maySpend({ adapter, args }: AgentCall): boolean {
+  return !adapter.isOneShot(args) || adapter.isModelJob(args);
+}
+
+export function runsCodingAgent(task: Task): boolean {
+  const call = recogniseTask(task);
+  return !!call && maySpend(call);
+}
 
 /** Null if what the task spends can be measured. */
 export function whyUnmeasurable(task: Task): string | null {
   const call = task.adapter === 'none' ? undefined : recogniseTask(task);
-  if (!call) return 'it runs no coding agent that tenure has an adapter for';
+  if (!call || !maySpend(call)) return 'it runs no coding agent that tenure has an adapter for';
   const { adapter } = call;
   // One that only may move to its daemon starts in its own process.
   const isInDaemon = adapter.usesDaemon(isolated({ ...call, isAdapted: true }, new Map(task.env)));

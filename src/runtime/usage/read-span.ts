@@ -1,5 +1,6 @@
 import { ADAPTERS } from '../../adapters/adapters.js';
 import type { Site } from '../../catalog/paths.js';
+import { EARLIER_RELEASE } from './adopt.js';
 import { appendEntries, type Entry, type Gap, gap, mergeEntry } from './ledger.js';
 import { restOf } from './rest.js';
 import { scanFile } from './scan.js';
@@ -10,8 +11,6 @@ import { closeSpan, keyOf, type Progress, readProgress, type Span, spansIn, writ
 /** A program that has left a conversation may write its last lines this much later. */
 export const LATE_LINES_MS = 1500;
 const LIST_AGAIN_MS = 10 * 60_000;
-
-const EARLIER_RELEASE = 'an earlier release of tenure launched it, and noted only its latest conversation';
 
 /** Brings the ledger up to date with one span. Gives what is unknown for now. Throws if a read or a write fails. */
 export function readSpanIntoLedger(site: Site, span: Span): Gap[] {
@@ -27,7 +26,8 @@ export function readSpanIntoLedger(site: Site, span: Span): Gap[] {
     .filesOf(span.home, span.conversation, [...known.keys()], progress.listedAtMs)
     .flatMap((path) => scanFile(rules, path, known.get(path), window) ?? []);
 
-  const isLost = scans.length === 0 && progress.latestMs > 0 && span.isBusy;
+  const mayHaveUnread = span.isBusy && progress.turnEndAtMs < (span.turnsAtMs.at(-1) ?? Infinity);
+  const isLost = scans.length === 0 && progress.latestMs > 0 && mayHaveUnread;
   const latestMs = Math.max(progress.latestMs, ...scans.map(({ cursor }) => cursor.latestMs ?? 0));
   const doubts = [
     ...(isLost ? [lostTranscript(span, Math.min(untilMs, nowMs))] : []),
@@ -67,7 +67,9 @@ export function readSpanIntoLedger(site: Site, span: Span): Gap[] {
     listedAtMs: nowMs,
     hasResponses,
     latestMs,
-    untilMs: isOver ? untilMs : null,
+    turnEndAtMs: Math.max(progress.turnEndAtMs, ...scans.map((scan) => scan.turnEndAtMs ?? 0)),
+    // Where no keeper saw the end, its last line is all that is known of it.
+    untilMs: isOver ? (span.untilMs ?? Math.min(untilMs, latestMs)) : null,
   });
   if (isOver) closeSpan(site, span);
   return isOver ? [] : doubts;
@@ -88,6 +90,7 @@ function firstProgress(site: Site, span: Span): Progress {
     listedAtMs: earlier.length === cursors.length ? listedAtMs : 0,
     hasResponses: false,
     latestMs: 0,
+    turnEndAtMs: 0,
     untilMs: null,
   };
 }

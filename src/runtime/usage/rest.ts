@@ -50,9 +50,10 @@ function totalBefore(
   if (total.beganAtMs >= span.fromMs) return [];
   // A fork goes on from the total of the conversation that it copies.
   const adapter = ADAPTERS[span.adapter];
-  const origin = cursor.copiedFrom && adapter.findTranscript(span.home, cursor.copiedFrom);
-  const inherited = origin
-    ? scanFile(adapter.usage, origin, undefined, window)?.cursor.totalBefore
-    : undefined;
-  return inherited?.beganAtMs === total.beganAtMs ? inherited.models : undefined;
+  for (const id of new Set([span.named, cursor.copiedFrom])) {
+    const origin = id && adapter.findTranscript(span.home, id);
+    const inherited = origin ? scanFile(adapter.usage, origin, undefined, window)?.cursor.totalBefore : undefined;
+    if (inherited?.beganAtMs === total.beganAtMs) return inherited.models;
+  }
+  return undefined;
 }

@@ -24,6 +24,7 @@ export interface Scan {
   entries: Entry[];
   /** When the model last answered. */
   answerAtMs?: number;
+  turnEndAtMs?: number;
   /** Only if no response follows it. `offset` is where its line ends. */
   lastTotal?: { total: RunningTotal; offset: number; atMs: number } | undefined;
 }
@@ -64,8 +65,9 @@ function addLine(scan: Scan, rules: UsageRules, bytes: Buffer, { span, fromMs, u
   switch (item?.type) {
     case 'model':
       return void (cursor.model = item.model);
-    case 'answer':
-      return void (isWithin && (scan.answerAtMs = atMs));
+    case 'turn-end':
+      if (isWithin) scan.turnEndAtMs = atMs;
+      return void (isWithin && item.hasAnswer && (scan.answerAtMs = atMs));
     case 'total':
       cursor.total = item.total;
       if (isWithin && cursor.latestMs !== null)
@@ -76,6 +78,7 @@ function addLine(scan: Scan, rules: UsageRules, bytes: Buffer, { span, fromMs, u
       if (item.copiedFrom !== undefined) cursor.copiedFrom = item.copiedFrom;
       if (!isWithin) return;
       scan.lastTotal = undefined;
+
       return void entries.push({
         type: 'response',
         id: item.id,

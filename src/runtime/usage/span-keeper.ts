@@ -17,7 +17,7 @@ export class SpanKeeper {
 
   constructor(
     private readonly site: Site,
-    private readonly launch: { busId: string; tag: string; startedAtMs: number },
+    private readonly launch: { busId: string; tag: string; startedAtMs: number; named: string | undefined },
   ) {
     this.lookedAtMs = launch.startedAtMs;
   }
@@ -32,7 +32,7 @@ export class SpanKeeper {
         : !own.some((one) => one.conversation === conversation);
     });
     this.end(ended);
-    const { busId, tag, startedAtMs } = this.launch;
+    const { busId, tag, startedAtMs, named } = this.launch;
     // The first may be found late, as by a keeper that was busy.
     const fromMs = this.hasHadAny ? Math.max(startedAtMs, this.lookedAtMs - NOTED_WITHIN_MS) : startedAtMs;
     for (const { process, adapter, home, conversation } of holders) {
@@ -43,8 +43,7 @@ export class SpanKeeper {
         tag,
         adapter: adapter.name,
         home,
-        conversation,
-        process: sightingOf(process),
+        conversation, named, process: sightingOf(process),
         ...times,
         isBusy,
       };

@@ -21,7 +21,9 @@ const SPAN = v.object({
   adapter: v.picklist(ADAPTER_NAMES),
   home: v.string(),
   conversation: v.string(),
-  process: v.nullable(SIGHTING),
+  /** One that the launch's arguments name, and of which this may be a fork. */
+ named: v.optional(v.string()),
+ process: v.nullable(SIGHTING),
   fromMs: v.number(),
   untilMs: v.nullable(v.number()),
   /** When its latest turns began. */
@@ -56,6 +58,8 @@ const PROGRESS = v.object({
   hasResponses: v.boolean(),
   /** The latest time in any of its files, also those that are gone. */
   latestMs: v.number(),
+  /** When the last turn that has been read to its end was over. */
+  turnEndAtMs: v.optional(v.number(), 0),
   /** Set once it has been read to its end. */
   untilMs: v.nullable(v.number()),
 });

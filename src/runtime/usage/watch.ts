@@ -10,12 +10,13 @@ import { beginLookout, endLookout } from './blind-spots.js';
 import { catchUp, orGap } from './catch-up.js';
 import { HolderFinder } from './holders.js';
 import { appendEntries, type Gap, gap } from './ledger.js';
-import { whyUnrecorded } from './measurable.js';
+import { maySpend, whyUnrecorded } from './measurable.js';
 import { LATE_LINES_MS, lostTranscript } from './read-span.js';
 import { hasEnded, sightingOf } from './sighting.js';
 import { SpanKeeper } from './span-keeper.js';
 import { readProgress, type Span } from './spans.js';
 
+const UUID = /\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b/;
 const LOOK_IN_TURN_MS = 500;
 // A job reports nothing, and may be over in a moment.
 const LOOK_FOR_JOB_MS = { first: 15, later: 200 };
@@ -50,7 +51,7 @@ export class UsageWatch {
       order.claim.adapter?.name ?? null,
       new Map(order.environment),
     );
-    return call && new UsageWatch(site, kind, order, call);
+    return call && maySpend(call) ? new UsageWatch(site, kind, order, call) : undefined;
   }
 
   private constructor(
@@ -61,7 +62,8 @@ export class UsageWatch {
   ) {
     this.busId = order.claim.agent;
     this.isJob = kind === 'exec' || call.adapter.isModelJob(call.args);
-    this.spans = new SpanKeeper(site, { busId: this.busId, tag: order.tag, startedAtMs: this.startedAtMs });
+    const named = UUID.exec(call.args.join(' '))?.[0];
+ this.spans = new SpanKeeper(site, { busId: this.busId, tag: order.tag, startedAtMs: this.startedAtMs, named });
   }
 
   begin(program: ProcessId | undefined): void {
@@ -74,7 +76,7 @@ export class UsageWatch {
     };
     if (this.isJob) this.attempt(() => beginLookout(site, busId, order.tag, lookout));
     // The launch before this one may have left its last lines unread.
-    setImmediate(() => this.finder && catchUp(site, busId));
+    setImmediate(() => this.read());
     if (this.isJob) this.lookIn(LOOK_FOR_JOB_MS.first);
   }
 
@@ -89,7 +91,8 @@ export class UsageWatch {
     // A quick turn may be reported by its end alone.
     if (!wasInTurn && (state === 'working' || state === 'done'))
       this.spans.noteTurn(atMs - REPORTED_WITHIN_MS);
-    if (state === 'done') this.answered.push({ atMs, spans: [...this.spans.open] });
+    // A dialog that closes may bring back the report of an earlier turn.
+ if (state === 'done' && previous !== 'blocked') this.answered.push({ atMs, spans: [...this.spans.open] });
     this.save();
     if (state !== 'working') this.restSoon();
   }
@@ -97,6 +100,11 @@ export class UsageWatch {
   /** Keys may open another conversation. What that spent before them is not this agent's. */
   lookAgain(): void {
     if (!this.isJob && this.finder && this.lookTimer === undefined) this.look(LOOK_AFTER_KEYS_MS);
+  }
+
+  /** Before a caller hears that its turn is over, and perhaps deletes the transcript. */
+  read(): void {
+    if (this.finder) catchUp(this.site, this.busId);
   }
 
   end({ exitCode }: Exit): void {
@@ -152,7 +160,7 @@ export class UsageWatch {
 
   /** Reads at once, and again when the program's last lines must be there. */
   private restSoon(): void {
-    setImmediate(() => this.finder && catchUp(this.site, this.busId));
+    setImmediate(() => this.read());
     clearTimeout(this.restTimer);
     this.restTimer = setTimeout(() => this.rest(), LATE_LINES_MS + 100).unref();
   }

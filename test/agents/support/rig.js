@@ -28,6 +28,7 @@ async function useRealPrograms(box, ownReply) {
     ownReply,
   );
   onTestFinished(server.close);
+  box.spent = server.spent;
   for (const program of PROGRAMS) fs.symlinkSync(`${REAL}/${program}`, box.path('bin', program));
   const { env, files } = settingsFor(server, box.path('home'));
   Object.assign(box.env, env);
