@@ -11,7 +11,10 @@ const LATE_FILE_MS = 60_000;
 
 /** Every part of a conversation, and of its subagents at any depth. Only recent folders are searched, unless a file has moved. */
 export function familyOf(home: string, id: string, known: string[], knownAtMs: number): string[] {
-  const present = known.filter((path) => ifPresent(() => fs.statSync(path)));
+  const exists = (path: string): boolean => ifPresent(() => fs.statSync(path)) !== undefined;
+  const present = known
+    .map((path) => path.replace(/\.zst$/, ''))
+    .flatMap((plain) => [plain, `${plain}.zst`].find(exists) ?? []);
   const isAllInPlace = present.length > 0 && present.length === known.length;
   const sinceMs = Math.max(startOf(id) ?? 0, isAllInPlace ? knownAtMs : 0) - LATE_FILE_MS;
   const files = new Set(present);

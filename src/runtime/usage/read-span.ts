@@ -52,6 +52,8 @@ export function readSpanIntoLedger(site: Site, span: Span): Gap[] {
   const answerAtMs = scans.find((scan) => scan.answerAtMs !== undefined)?.answerAtMs;
   if (!hasResponses && answerAtMs !== undefined)
     mergeEntry(own, gap('unrecorded', `${title} answered, but recorded no tokens`, answerAtMs, answerAtMs));
+  if (hasNews && nowMs < span.fromMs)
+    mergeEntry(own, gap('unreadable', 'the clock was set back to before its launch', nowMs, nowMs));
   appendEntries(site, span.busId, [...own.values(), ...(isOver ? doubts : [])]);
   // With two processes in one conversation, nothing says whose total it is.
   if (rivals.length === 0)

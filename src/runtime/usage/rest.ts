@@ -52,7 +52,9 @@ function totalBefore(
   const adapter = ADAPTERS[span.adapter];
   for (const id of new Set([span.named, cursor.copiedFrom])) {
     const origin = id && adapter.findTranscript(span.home, id);
-    const inherited = origin ? scanFile(adapter.usage, origin, undefined, window)?.cursor.totalBefore : undefined;
+    const inherited = origin
+      ? scanFile(adapter.usage, origin, undefined, window)?.cursor.totalBefore
+      : undefined;
     if (inherited?.beganAtMs === total.beganAtMs) return inherited.models;
   }
   return undefined;

@@ -43,7 +43,9 @@ export class SpanKeeper {
         tag,
         adapter: adapter.name,
         home,
-        conversation, named, process: sightingOf(process),
+        conversation,
+        named,
+        process: sightingOf(process),
         ...times,
         isBusy,
       };

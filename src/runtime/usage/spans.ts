@@ -22,8 +22,8 @@ const SPAN = v.object({
   home: v.string(),
   conversation: v.string(),
   /** One that the launch's arguments name, and of which this may be a fork. */
- named: v.optional(v.string()),
- process: v.nullable(SIGHTING),
+  named: v.optional(v.string()),
+  process: v.nullable(SIGHTING),
   fromMs: v.number(),
   untilMs: v.nullable(v.number()),
   /** When its latest turns began. */

@@ -63,7 +63,12 @@ export class UsageWatch {
     this.busId = order.claim.agent;
     this.isJob = kind === 'exec' || call.adapter.isModelJob(call.args);
     const named = UUID.exec(call.args.join(' '))?.[0];
- this.spans = new SpanKeeper(site, { busId: this.busId, tag: order.tag, startedAtMs: this.startedAtMs, named });
+    this.spans = new SpanKeeper(site, {
+      busId: this.busId,
+      tag: order.tag,
+      startedAtMs: this.startedAtMs,
+      named,
+    });
   }
 
   begin(program: ProcessId | undefined): void {
@@ -92,7 +97,7 @@ export class UsageWatch {
     if (!wasInTurn && (state === 'working' || state === 'done'))
       this.spans.noteTurn(atMs - REPORTED_WITHIN_MS);
     // A dialog that closes may bring back the report of an earlier turn.
- if (state === 'done' && previous !== 'blocked') this.answered.push({ atMs, spans: [...this.spans.open] });
+    if (state === 'done' && previous !== 'blocked') this.answered.push({ atMs, spans: [...this.spans.open] });
     this.save();
     if (state !== 'working') this.restSoon();
   }

@@ -161,7 +161,7 @@ test('what cannot be read or measured is unknown, and so is a total over it', as
   expect(await box.usage('pine')).toMatchObject(incomplete('cannot be understood'));
   expect((await box.run(['usage', 'pine'])).stdout).toMatch(/dev3.pine +>=15 +>=100 +>=1 /);
   fs.appendFileSync(box.ledger('pine'), 'damage\n');
-  expect((await box.usage('pine')).unknown.at(-1).message).toMatch(/is damaged/);
+  expect((await box.run(['usage', 'pine'])).stderr).toMatch(/is damaged/);
   expect(await box.usage('nobody')).toMatchObject({ code: 'not-found' });
 });
 
