@@ -4,7 +4,7 @@ import { Branches } from '../../operations/watch/branches.js';
 import { Fleet } from '../../operations/watch/fleet.js';
 import { memoryOf } from '../../operations/watch/memory.js';
 import type { Row } from '../../operations/watch/row.js';
-import { todayOf } from '../../operations/watch/spending.js';
+import { todayOf } from '../../operations/usage/today.js';
 import { UsageMeter } from '../../runtime/usage/meter.js';
 import { NOT_TAKEN_UP } from '../placement/unseen.js';
 import type { Context } from './context.js';

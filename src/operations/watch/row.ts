@@ -10,7 +10,7 @@ import { expandPath } from '../../spec/expand.js';
 import { type AgentState, type Facts, needsPerson, stateOf, STATES } from '../status/state.js';
 import { askedOf } from '../status/turns.js';
 import { type Place, placeOf } from '../status/work.js';
-import type { Today } from './spending.js';
+import type { Today } from '../usage/today.js';
 
 export interface TerminalPlace {
   site: Site;

@@ -2,28 +2,12 @@ import { pacer } from '../../base/pacer.js';
 import { UsageMeter } from '../../runtime/usage/meter.js';
 import { LATE_LINES_MS } from '../../runtime/usage/read-span.js';
 import { startOfDay } from '../usage/days.js';
+import { type Today, todayOf } from '../usage/today.js';
 import type { Row } from './row.js';
 
 // Rows that only scroll past are not worth reading.
 const SETTLE_MS = 100;
 const READ_BUSY_EVERY_MS = 5000;
-
-/** Uncached input and output since midnight. */
-export interface Today {
-  tokens: number;
-  isWhole: boolean;
-}
-
-/** Undefined if the ledger has nothing for today. */
-export function todayOf(meter: UsageMeter): Today | undefined {
-  const entries = meter.entriesSince(startOfDay(Date.now()));
-  if (entries.length === 0) return undefined;
-  const spent = entries.filter((entry) => entry.type !== 'gap');
-  return {
-    tokens: spent.reduce((sum, { input, output }) => sum + input + output, 0),
-    isWhole: spent.length === entries.length,
-  };
-}
 
 interface Reading {
   meter: UsageMeter;

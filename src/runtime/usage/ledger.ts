@@ -117,7 +117,9 @@ export class Ledger {
     const { ino: inode, size } = fs.statSync(path);
     const known = this.days.get(name);
     const day =
-      known?.inode === inode && known.offset <= size ? known : { inode, offset: 0, entries: new Map() };
+      known?.inode === inode && known.offset <= size
+        ? known
+        : { inode, offset: 0, entries: new Map<string, Entry>() };
     if (day.offset === size) return day;
     for (const line of linesOf(path, day.offset)) {
       day.offset += line.length + 1;

@@ -5,7 +5,7 @@ import { restartsOf, startOf } from '../../../operations/status/task-rows.js';
 import { wordForTurn } from '../../../operations/status/turns.js';
 import { describeChange } from '../../../operations/status/work.js';
 import type { Row } from '../../../operations/watch/row.js';
-import type { Today } from '../../../operations/watch/spending.js';
+import type { Today } from '../../../operations/usage/today.js';
 import type { Change } from '../../../operations/work/size/refresh.js';
 import {
   BOLD,
