@@ -133,7 +133,7 @@ test('a mixed fleet is listed by need', async () => {
     const edit = `for n in $(seq ${files}); do { seq ${removed + 1} 100; seq 101 ${100 + added}; } > $n; done`;
     await box.sh(edit, { cwd: (await box.ok(['agent', 'show', name])).workspace });
   }
-  const top = await openTop(box, { cols: 170, rows: 27 });
+  const top = await openTop(box, { cols: 190, rows: 27 });
   await top.shows(/2 need you/);
   expect(top.names().slice(0, 2).sort()).toEqual(['add-index', 'fix-login']);
   expect(top.names().slice(2)).toEqual(['docs', 'node-22', 'dark-mode', 'search']);
