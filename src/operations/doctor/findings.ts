@@ -69,7 +69,8 @@ export function fixForPlugins(site: Site, agent: Agent): string | undefined {
   return 'hold' in leased ? leased.hold.plugin?.fix : undefined;
 }
 
-function fixForHold({ site, specStatus }: ObservedAgent, { code, plugin }: Hold): string | undefined {
+function fixForHold({ site, busId, specStatus }: ObservedAgent, { code, plugin }: Hold): string | undefined {
+  if (code === 'over-budget' || code === 'unmeasurable-budget') return commandFor(site, 'agent', 'show', busId);
   if (code !== 'missing-hook' || specStatus.kind !== 'valid') return plugin?.fix;
   return fixForSpec(site, specStatus.agent, specStatus.path);
 }
