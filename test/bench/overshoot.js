@@ -1,6 +1,7 @@
 // How far the real Claude Code and Codex get past a budget, with a model that answers at once and never ends a turn.
 import { execFile } from 'node:child_process';
 import { setTimeout as delay } from 'node:timers/promises';
+import { flagsOf } from '../agents/support/rig.js';
 import { RESPONSE_TOKENS, spendForEver } from '../agents/support/spender.js';
 import { median } from './fleet.js';
 import { RealFleet } from './real-fleet.js';
@@ -23,7 +24,7 @@ async function overshoot(name, program, prompt) {
   fleet.declare(
     name,
     `workspace "${fleet.repo}"`,
-    `argv "${program}"`,
+    `argv ${[program, ...flagsOf(program)].map((word) => `"${word}"`).join(' ')}`,
     'trust #true',
     `budget { tokens ${budget} }`,
   );

@@ -70,7 +70,8 @@ export function fixForPlugins(site: Site, agent: Agent): string | undefined {
 }
 
 function fixForHold({ site, busId, specStatus }: ObservedAgent, { code, plugin }: Hold): string | undefined {
-  if (code === 'over-budget' || code === 'unmeasurable-budget') return commandFor(site, 'agent', 'show', busId);
+  if (code === 'over-budget' || code === 'unmeasurable-budget')
+    return commandFor(site, 'agent', 'show', busId);
   if (code !== 'missing-hook' || specStatus.kind !== 'valid') return plugin?.fix;
   return fixForSpec(site, specStatus.agent, specStatus.path);
 }
