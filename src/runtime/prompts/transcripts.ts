@@ -8,6 +8,8 @@ import type { Typed } from './store.js';
 // Of a transcript from before the launch, only the end can hold a turn of this launch.
 const TAIL_BYTES = 2 * 1024 * 1024;
 const MOST_FILES = 8;
+// Claude Code writes its lines late, so a whole quick turn may follow its change to another transcript.
+const LAST_LINES_COME_MS = 3000;
 
 /** Anything else is a bug. */
 export function isFailureOfIo(error: unknown): boolean {
@@ -30,6 +32,8 @@ export class Transcripts {
   /** Why the last read may have missed something. */
   problem: string | null = null;
   private readonly files = new Map<string, { reader: TranscriptReader; log: TurnLog; isUnknown: boolean }>();
+  /** When each was first found to be no longer open. */
+  private readonly leftAtMs = new Map<string, number>();
 
   /** What is dated before `sinceMs` is passed over. */
   constructor(
@@ -59,19 +63,25 @@ export class Transcripts {
 
   /** Reads what is new in these. `offsets` say where to start in some of them. */
   read(paths: string[], offsets = new Map<string, number>()): void {
-    // The one that was just left may still get a turn's last lines.
-    const unfinished = [...this.files].flatMap(([path, { log }]) =>
-      log.open && !paths.includes(path) ? path : [],
-    );
-    for (const path of unfinished) problemOf(() => this.readOne(path));
+    for (const path of paths) this.leftAtMs.delete(path);
+    for (const path of this.paths) if (!paths.includes(path)) this.readLeft(path);
     const problems = paths.map((path) => problemOf(() => this.readOne(path, offsets.get(path))));
     this.problem = problems.find(Boolean) ?? null;
-    for (const path of this.paths.slice(0, -MOST_FILES)) if (!paths.includes(path)) this.files.delete(path);
+    for (const path of this.paths.slice(0, -MOST_FILES))
+      if (!paths.includes(path)) for (const known of [this.files, this.leftAtMs]) known.delete(path);
   }
 
   forgetBefore(atMs: number): void {
     for (const log of this.logs)
       log.turns = log.turns.filter((turn) => turn.atMs >= atMs || turn === log.open);
+  }
+
+  /** Not for ever, since another process may resume it. */
+  private readLeft(path: string): void {
+    const leftAtMs = this.leftAtMs.get(path) ?? performance.now();
+    this.leftAtMs.set(path, leftAtMs);
+    if (this.files.get(path)?.log.open || performance.now() - leftAtMs < LAST_LINES_COME_MS)
+      problemOf(() => this.readOne(path));
   }
 
   private readOne(path: string, offset?: number): void {
