@@ -114,6 +114,19 @@ export interface McpServer {
   variables: string[];
 }
 
+/** A launch that may be put to sleep. */
+export interface RunningLaunch {
+  /** All that it has had open. */
+  transcripts: string[];
+  /** Those in which it has worked. */
+  folders: string[];
+  launchedAtMs: number;
+  /** Null if a wrapper or a shell hides some. */
+  args: readonly string[] | null;
+  /** Its screen shows another mode than at its start. */
+  hasOtherMode: boolean;
+}
+
 /** All that tenure knows of one coding agent. */
 export interface Adapter {
   name: AdapterName;
@@ -187,8 +200,8 @@ export interface Adapter {
   /** The files in which the subagents of a process with these transcripts write, however deep they are. */
   helperTranscripts(process: ProcessId, transcripts: string[]): string[];
 
-  /** The timers and jobs inside the program that neither its reports nor its screen show. Throws if it cannot tell. */
-  unseenWork(launch: { transcripts: string[]; folders: string[]; launchedAtMs: number }): string[];
+  /** The timers, jobs and settings that only the running program has, and that it does not report. Throws if it cannot tell. */
+  heldInMemory(launch: RunningLaunch): string[];
   usage: UsageRules;
 
   screen: ScreenRules;

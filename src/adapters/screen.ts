@@ -56,6 +56,10 @@ export interface WorkSigns {
 
 export interface ScreenRules {
   findInputBox(screen: ScreenView): InputBox | undefined;
+  /** The permission mode, if the screen shows it. */
+  readMode?(screen: ScreenView): string | undefined;
+  /** Whether it keeps a person's unsent text aside. */
+  hasStash?(screen: ScreenView, box: InputBox): boolean;
   /** `reported` is the kind of dialog that the program says is up, if it says so. */
   readDialog(screen: ScreenView, reported: string | undefined): ShownDialog | undefined;
   /** The last thing above the box, if it says that something was refused. */

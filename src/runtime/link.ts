@@ -66,6 +66,8 @@ export function isSleepError(error: unknown): boolean {
 export class TerminalLink {
   readonly client: KeeperClient;
   readonly tag: string;
+  /** Its launch follows a sleep. */
+  readonly isWoken: boolean;
   /** A request went out and was not refused, so the keeper may have acted on it even if no reply came. */
   mayHaveActed = false;
 
@@ -78,9 +80,10 @@ export class TerminalLink {
     const problem = record ? record.problem : obstacles[0];
     if (problem) throw new TenureError('runtime-unknown', problem.message);
     if (record && wasPutToSleep(record))
-      throw new TenureError('not-running', `${runtimeId} is asleep.`, { isAsleep: true });
+      throw new TenureError('not-running', `${runtimeId} is ${record.isWanted ? 'being woken' : 'asleep'}.`, { isAsleep: true });
     if (record?.claim?.kind !== 'pty' || record.exited) throw notRunning(address, 'it is not running');
     this.tag = record.tag;
+    this.isWoken = record.claim.wokenFrom !== undefined;
     this.client = KeeperClient.connect(site, 'pty', record.claim.keeperTag);
   }
 

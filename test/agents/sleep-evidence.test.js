@@ -57,3 +57,57 @@ test('codex: a subagent and a script keep it awake, and an MCP server does not',
   await box.untilAgent(({ activity }) => activity.background);
   await box.staysAwake('subagent');
 });
+
+test('claude: it stays awake for what a person has changed and a resume would undo', async () => {
+  const box = await withSleep('claude');
+  await box.expectReady('MARK-one');
+  await box.press('shift-tab');
+  await box.shows(/accept edits on/);
+  await box.staysAwake('permission mode');
+  for (const mode of [/plan mode on/, /auto mode on/, /manual mode on/]) {
+    await box.press('shift-tab');
+    await box.shows(mode);
+  }
+
+  await box.draft('unsent');
+  await box.press('ctrl-s');
+  await box.shows(/stashed/);
+  await box.staysAwake('stashed');
+  await box.press('ctrl-s');
+  await box.shows(/^❯\sunsent/m);
+  await box.press('ctrl-u');
+
+  await box.ask('/rewind');
+  // A menu drops the keys that come just after it has opened.
+  await until(async () => {
+    await box.press('enter');
+    return (await box.agent()).activity.state !== 'blocked';
+  }, 'the menu to close');
+  await box.staysAwake('menus');
+  await box.expectReady();
+  await box.sleeps();
+});
+
+test('claude: its turns are followed into a worktree of its own, and it wakes there', async () => {
+  const box = await withSleep('claude');
+  await box.expectReady();
+  await box.ask(tool('ToolSearch', { query: 'select:EnterWorktree' }));
+  expect(await box.ask(tool('EnterWorktree', { name: 'aside' }))).toMatchObject({ exit: 0, outcome: 'done' });
+  await box.expectReady();
+  await box.sleeps();
+  expect((await box.ask('QUOTE RUN sh -c pwd')).answer).toContain('worktrees/aside');
+});
+
+test('codex: it stays awake for permissions that a person has chosen', async () => {
+  const box = await withSleep('codex');
+  await box.expectReady();
+  await box.ask('/permissions');
+  await box.shows(/4\. Read Only/);
+  await until(async () => {
+    await box.ok(['send', 'pine', '4']);
+    return (await box.agent()).activity.state !== 'blocked';
+  }, 'the menu to close');
+  await box.press('ctrl-u');
+  await box.expectReady();
+  await box.staysAwake('permissions that were chosen');
+});

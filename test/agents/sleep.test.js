@@ -38,7 +38,9 @@ describe.each(PROGRAMS)('%s', (program) => {
 
     expect(await box.ask('RECALL')).toMatchObject(done('recalled [MARK-one]'));
     await sleep();
-    expect(await box.outcome(await box.enqueue('MARK-two'))).toMatchObject(done('echo MARK-two'));
+    await box.enqueue('MARK-two');
+    await box.reach('pine', 'done,idle');
+    expect(box.prompts()).toContain('MARK-two');
     await sleep();
     await box.ok(['message', 'send', 'pine', '--as', 'oak', '--subject', 'hello', '-m', 'news']);
     await box.untilAgent(({ lastTurn }) => lastTurn.prompt.includes('hello') && lastTurn.outcome === 'done');

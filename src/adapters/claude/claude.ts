@@ -9,7 +9,8 @@ import { hooks } from './hooks.js';
 import { carriedSettings, firstPrompt, relaunch } from './relaunch.js';
 import { findUndone } from './rewinds.js';
 import { screen } from './screen.js';
-import { unseenWork } from './timers.js';
+import { sessionSettings } from './session-settings.js';
+import { timers } from './timers.js';
 import { callsOfHelpers, readTranscriptLine } from './transcript.js';
 import { usage } from './usage.js';
 
@@ -86,7 +87,7 @@ export const claude: Adapter = {
   callsOfHelpers,
   helperTranscripts,
 
-  unseenWork,
+  heldInMemory: (launch) => [...timers(launch), ...sessionSettings(launch)],
   usage,
 
   screen,

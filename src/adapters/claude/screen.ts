@@ -25,6 +25,7 @@ const FREE_TEXT = /^Type something/;
 const AMENDED = /^(Yes|No), (?!and |keep planning|exit$)/;
 const TICK = /^\[(.)\] /;
 const SPINNER = /^[·✢✳✶✻✽*] .*(…|retrying in)/;
+const MODE = /^\s*[⏵⏸]+ (.+?) on\b/;
 const OWN_WAIT = /\bContinuing (automatically|shortly)\b/;
 const LIMIT_MENU = /^Stop and wait for limit to reset/;
 
@@ -86,6 +87,13 @@ export const screen: ScreenRules = {
     const last = entries.findLast((line) => !line.startsWith('∷ Args from'));
     return /^∷ (Unknown (command|skill): .*)/.exec(last ?? '')?.[1];
   },
+
+  readMode({ lines }) {
+    const foot = lines.slice(lines.findLastIndex((line) => line.startsWith('──')) + 1);
+    return foot.map((line) => MODE.exec(line)?.[1]).findLast(Boolean);
+  },
+
+  hasStash: ({ lines }, { start }) => /\bstashed\b/.test(lines[start.row - 2] ?? ''),
 
   background: (_, { parts, jobs }) => [...parts].map(([id, title]) => jobs.get(id) ?? title),
 

@@ -4,7 +4,7 @@ import * as v from 'valibot';
 import { ifPresent, TenureError } from '../../base/errors.js';
 import { listFolder } from '../../base/files.js';
 import { asShape, parseJsonObject } from '../../base/json.js';
-import type { Adapter } from '../adapter.js';
+import type { RunningLaunch } from '../adapter.js';
 import { linesOf } from '../transcript-file.js';
 
 const TOOLS = ['CronCreate', 'CronDelete', 'ScheduleWakeup'];
@@ -38,7 +38,7 @@ const LINE = v.object({
 const STORED_JOBS = v.object({ tasks: v.array(v.object({ id: v.string() })) });
 
 /** It keeps its timers in memory, and neither its screen nor its reports tell of them. */
-export const unseenWork: Adapter['unseenWork'] = ({ transcripts, folders }) => {
+export function timers({ transcripts, folders }: RunningLaunch): string[] {
   const lastsUntilMs = new Map<string, number>();
   for (const transcript of transcripts) {
     const folder = join(transcript.replace(/\.jsonl$/, ''), 'subagents');
@@ -49,7 +49,7 @@ export const unseenWork: Adapter['unseenWork'] = ({ transcripts, folders }) => {
   return [...new Set([...pending, ...folders.flatMap(storedJobsIn)])].map((id) =>
     id === WAKEUP ? 'a timer to wake itself' : `the cron job ${id}`,
   );
-};
+}
 
 /** One whose end is not known lasts for ever. */
 function readTimers(path: string, lastsUntilMs: Map<string, number>): void {

@@ -18,7 +18,8 @@ import {
 import { hooks } from './hooks.js';
 import { carriedSettings, firstPrompt, relaunch } from './relaunch.js';
 import { screen } from './screen.js';
-import { unseenWork } from './scripts.js';
+import { runningScripts } from './scripts.js';
+import { sessionSettings } from './session-settings.js';
 import { readTranscriptLine } from './transcript.js';
 import { usage } from './usage.js';
 
@@ -90,7 +91,7 @@ export const codex: Adapter = {
     return base ? { id: base.thread_id, bytes: base.end_byte_offset } : undefined;
   },
 
-  unseenWork,
+  heldInMemory: (launch) => [...runningScripts(launch), ...sessionSettings(launch)],
   usage,
 
   screen,

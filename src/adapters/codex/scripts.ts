@@ -1,6 +1,6 @@
 import * as v from 'valibot';
 import { asShape, parseJsonObject } from '../../base/json.js';
-import type { Adapter } from '../adapter.js';
+import type { RunningLaunch } from '../adapter.js';
 import { linesOf } from '../transcript-file.js';
 
 const STILL_RUNS = 'Script running with cell ID ';
@@ -15,10 +15,9 @@ const LINE = v.object({
 });
 
 /** A script of the model's may outlast its turn. It runs inside the program, and only a wait for it shows its end. */
-export const unseenWork: Adapter['unseenWork'] = ({ transcripts, launchedAtMs }) =>
-  transcripts.flatMap((path) =>
-    [...runningCells(path, launchedAtMs)].map((id) => `the script in cell ${id}`),
-  );
+export function runningScripts({ transcripts, launchedAtMs }: RunningLaunch): string[] {
+  return transcripts.flatMap((path) => [...runningCells(path, launchedAtMs)].map((id) => `the script in cell ${id}`));
+}
 
 function runningCells(path: string, launchedAtMs: number): Set<string> {
   const cells = new Set<string>();

@@ -71,7 +71,7 @@ async function begin(
     leastIdleMs: 0,
     signal,
   });
-  if (refusal) throw new TenureError('in-use', `${runtimeId} stays awake: ${refusal.obstacle}.`);
+  if (refusal) throw new TenureError('in-use', `${runtimeId} stays awake: ${refusal.obstacle.replace(/[.?]*$/, '.')}`);
 }
 
 async function awaitEnd(

@@ -1,4 +1,6 @@
+import { TenureError } from '../../base/errors.js';
 import { sleep } from '../../base/time.js';
+import { commandFor } from '../../catalog/site.js';
 import { requireTagging } from '../../platform/prlimit.js';
 import { isSleepError, type TerminalAddress, type TerminalLink, withTerminal } from '../../runtime/link.js';
 import { SpecReader } from '../../runtime/observe/discover.js';
@@ -6,7 +8,7 @@ import { isSelected } from '../../runtime/observe/selection.js';
 import { prepareHost, refuseToSuperviseFromInside } from '../../runtime/observe/start-up.js';
 import { findSupervisor } from '../../runtime/observe/supervisor-claim.js';
 import { readRecords } from '../../runtime/record-store.js';
-import { askToWake } from '../../runtime/sleep/sleeping.js';
+import { askToWake, sleepingRecord } from '../../runtime/sleep/sleeping.js';
 import { wakeForQueue } from '../../supervisor/sleep/queued.js';
 import { awaitNextLaunch, isNotRunning } from '../turns/launches.js';
 
@@ -17,9 +19,11 @@ const USUAL_WAKE_MS = 1000;
 /** Has a task that sleeps launched again, and returns once it runs, or is slow to. False if it did not sleep. */
 export async function wake(address: TerminalAddress, cause: string, signal: AbortSignal): Promise<boolean> {
   const { site, runtimeId } = address;
-  const old = askToWake(address, cause);
+  const old = sleepingRecord(address);
   if (!old) return false;
-  await launchIfUnsupervised(address, signal);
+  const launch = await prepareLaunch(address, signal);
+  askToWake(address, cause);
+  await launch?.();
   const runs = (): boolean =>
     readRecords(site, [runtimeId]).records.some(({ tag, started }) => tag !== old.tag && started);
   for (const startMs = performance.now(); !runs(); await sleep(LOOK_EVERY_MS, signal))
@@ -29,7 +33,7 @@ export async function wake(address: TerminalAddress, cause: string, signal: Abor
 
 /** For whoever has changed a task's queue. It does not wait for a supervisor. */
 export async function wakeIfQueued(address: TerminalAddress, signal: AbortSignal): Promise<void> {
-  if (wakeForQueue(address)) await launchIfUnsupervised(address, signal);
+  if (wakeForQueue(address)) await (await prepareLaunch(address, signal))?.();
 }
 
 /** As `withTerminal`, but it wakes a task that sleeps. `use` is told whether it did. */
@@ -52,22 +56,20 @@ export async function withWokenTerminal<T>(
   }
 }
 
-/** With no supervisor, the caller does its work, as for `restart`. */
-export async function launchIfUnsupervised(
-  { site, busId, runtimeId }: TerminalAddress,
-  signal: AbortSignal,
-): Promise<void> {
+/** With no supervisor, the caller does its work, as for `restart`. Throws if it may not. Else it gives the function that does. */
+async function prepareLaunch({ site, busId, runtimeId }: TerminalAddress, signal: AbortSignal): Promise<(() => Promise<void>) | undefined> {
   const supervisor = findSupervisor(site);
-  if (supervisor && isSelected(supervisor.selection, busId, runtimeId)) return;
+  if (supervisor && isSelected(supervisor.selection, busId, runtimeId)) return undefined;
   const { reconcileOnce } = await import('../../supervisor/once.js');
   const reader = new SpecReader(site);
   const declarations = await reader.read();
-  refuseToSuperviseFromInside(site, declarations);
+  try {
+    refuseToSuperviseFromInside(site, declarations);
+  } catch (error) {
+    if (!(error instanceof TenureError)) throw error;
+    throw new TenureError(error.code, `${runtimeId} is asleep, and from inside an agent only a supervisor can wake it. To run one, outside: ${commandFor(site, 'up')}`);
+  }
   requireTagging();
   prepareHost(site, false);
-  await reconcileOnce(
-    reader,
-    { declarations, selection: { busId, runtimeId }, onChange: () => undefined },
-    signal,
-  );
+  return () => reconcileOnce(reader, { declarations, selection: { busId, runtimeId }, onChange: () => undefined }, signal);
 }

@@ -12,8 +12,12 @@ import {
   describeActivity,
   unknownActivity,
 } from '../../runtime/activity/activity.js';
-import { type TerminalAddress, terminalIn, TerminalLink, withTerminal } from '../../runtime/link.js';
+import { budgetStanding } from '../../runtime/budget/standing.js';
+import { type TaskAddress, terminalIn, TerminalLink, withTerminal } from '../../runtime/link.js';
 import { discover } from '../../runtime/observe/discover.js';
+import { dueIn } from '../../runtime/prompts/settling.js';
+import { problemOf } from '../../runtime/prompts/transcripts.js';
+import { readRules } from '../../runtime/rules.js';
 import { readLastLook } from '../../runtime/sleep/last-look.js';
 import { OPEN_TIMEOUT, TASKS } from '../table/common-fields.js';
 import { field, text, toggle, type Values } from '../table/fields.js';
@@ -21,7 +25,7 @@ import { type Context, defineOperation } from '../table/operation.js';
 import { Deadline } from './deadline.js';
 import { awaitNextLaunch, isNotRunning } from './launches.js';
 import { awaitOutcome, type TurnDone, type TurnStopped } from './outcome.js';
-import { findPrompted } from './records.js';
+import { findPrompted, openPrompts } from './records.js';
 
 const INPUT = {
   ids: TASKS,
@@ -118,7 +122,7 @@ class StateFollower {
   readonly heard = new Promise<void>((resolve) => (this.markHeard = resolve));
 
   constructor(
-    private readonly address: TerminalAddress,
+    private readonly address: TaskAddress,
     private readonly states: readonly ActivityState[],
     private readonly signal: AbortSignal,
   ) {
@@ -139,7 +143,8 @@ class StateFollower {
       }
       throwIfAborted(this.signal);
       // Activity ends with the launch, but for one that sleeps.
-      if (this.hear(readLastLook(this.address)?.activity ?? unknownActivity())) return;
+      const asleep = this.hasPromptDue() ? undefined : readLastLook(this.address);
+      if (this.hear(asleep?.activity ?? unknownActivity())) return;
       await awaitNextLaunch(this.address, this.signal);
     }
   }
@@ -149,11 +154,25 @@ class StateFollower {
     const { client } = link;
     const closed = once(client, 'close');
     client.on('message', (message) => {
+      // A program that was woken for its queue is idle for a moment, which it would not have been awake.
+      if (link.isWoken && message.type === 'activity' && message.activity.state === 'idle' && this.hasPromptDue()) return;
       if (message.type === 'ended' || (message.type === 'activity' && this.hear(message.activity)))
         client.close();
     });
     await link.ask('follow', {});
     await closed;
+  }
+
+  private hasPromptDue(): boolean {
+    const { site, busId } = this.address;
+    let isDue = false;
+    problemOf(() => {
+      const entries = openPrompts(this.address).list();
+      const isComing = entries.some(({ state }) => state === 'typed') || dueIn(entries).some((entry) => !entry.isContinuation);
+      const budget = isComing ? readRules(site, busId).budget : undefined;
+      isDue = isComing && !(budget && budgetStanding(site, busId, budget).isOver);
+    });
+    return isDue;
   }
 
   private hear(activity: Activity): boolean {

@@ -7,6 +7,7 @@ import { readRecord } from '../record-store.js';
 import { wasPutToSleep } from '../sleep/sleeping.js';
 import { describeActivity } from './activity.js';
 import type { ConversationTracker } from './conversation-tracker.js';
+import { HandChanges } from './hand-changes.js';
 import type { Job } from './prompt-line.js';
 import type { Prompter } from './prompter.js';
 import { type ActivityTracker, DRAFT } from './tracker.js';
@@ -14,6 +15,7 @@ import type { Turns } from './turns.js';
 
 /** What only its keeper knows of whether a program may be put to sleep. */
 export class Dozing {
+  readonly changes: HandChanges;
   private isHeld = false;
 
   constructor(
@@ -24,7 +26,9 @@ export class Dozing {
     private readonly conversations: ConversationTracker | undefined,
     /** On the clock of `performance.now()`; null while someone views the terminal. */
     private readonly lastViewedAtMs: () => number | null,
-  ) {}
+  ) {
+    this.changes = new HandChanges(tracker, turns);
+  }
 
   /** Throws from the moment that it is held for its sleep. Such a caller asks again, and then wakes it. */
   admit(): void {
@@ -48,6 +52,7 @@ export class Dozing {
       activity: tracker.activity,
       programPid: conversations?.ownerPid ?? null,
       transcripts: conversations?.transcriptsSeen ?? [],
+      hasOtherMode: this.changes.hasOtherMode,
     };
   }
 
@@ -82,6 +87,9 @@ export class Dozing {
     if (turns.open.length > 0) return 'its turn is not over';
     if (tracker.box.state() === 'draft') return DRAFT;
     if (tracker.box.state() !== 'empty') return 'its input box is not to be seen empty';
+    if (tracker.box.hasStash()) return "someone's unsent text is stashed in it";
+    if (this.changes.hasUnrecordedChoice)
+      return 'someone has chosen in one of its menus since its last turn, which a resume may undo';
     if (this.lastViewedAtMs() === null) return 'someone is viewing its terminal';
     if (!conversations?.check()?.isPrompted) return 'it has no conversation to resume';
     if (conversations?.hasSideChat) return 'it has a side chat open, which would be lost';

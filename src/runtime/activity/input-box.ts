@@ -66,6 +66,12 @@ export class BoxWatch {
     return isBoxEmpty(screen, box, this.keyboard.lastKeyAtMs > -Infinity) ? 'empty' : 'draft';
   }
 
+  hasStash(): boolean {
+    const screen = this.view();
+    const box = this.rules?.findInputBox(screen);
+    return !!box && !!this.rules?.hasStash?.(screen, box);
+  }
+
   complaint(): string | null {
     const screen = this.rules && this.view();
     const box = screen && this.rules?.findInputBox(screen);

@@ -103,6 +103,7 @@ export class WatchedProgram {
   noteKeys(data: Buffer): void {
     if (!this.tracker.noteKeys(data)) return;
     this.turns.noteKeys();
+    this.dozing.changes.noteKeys(data);
     this.plan.usage?.lookAgain();
     const { lastInterruptAtMs, lastKeyAtMs } = this.tracker.keyboard;
     if (lastInterruptAtMs === lastKeyAtMs && this.continuer.noteInterruption()) this.queue.read();

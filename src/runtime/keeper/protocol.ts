@@ -234,6 +234,7 @@ export const REPLIES = {
     programPid: v.nullable(v.number()),
     /** All that this launch has had open. */
     transcripts: v.array(v.string()),
+    hasOtherMode: v.boolean(),
   }),
   reserve: v.object({
     outcome: v.picklist(['reserved', 'blocked', 'silent', 'ended', 'timeout']),

@@ -1,8 +1,10 @@
 import fs from 'node:fs';
+import { basename } from 'node:path';
 import type { Adapter } from '../../adapters/adapter.js';
 import { TranscriptReader } from '../../adapters/transcript-reader.js';
 import { type RecordedTurn, TurnLog } from '../../adapters/turn-log.js';
-import { errnoOf, messageOf, TenureError } from '../../base/errors.js';
+import { errnoOf, messageOf, readOr, TenureError } from '../../base/errors.js';
+import { lstatIfPresent } from '../../base/files.js';
 import type { Typed } from './store.js';
 
 // Of a transcript from before the launch, only the end can hold a turn of this launch.
@@ -63,6 +65,7 @@ export class Transcripts {
 
   /** Reads what is new in these. `offsets` say where to start in some of them. */
   read(paths: string[], offsets = new Map<string, number>()): void {
+    for (const path of paths) this.followMove(path);
     for (const path of paths) this.leftAtMs.delete(path);
     for (const path of this.paths) if (!paths.includes(path)) this.readLeft(path);
     const problems = paths.map((path) => problemOf(() => this.readOne(path, offsets.get(path))));
@@ -82,6 +85,16 @@ export class Transcripts {
     this.leftAtMs.set(path, leftAtMs);
     if (this.files.get(path)?.log.open || performance.now() - leftAtMs < LAST_LINES_COME_MS)
       problemOf(() => this.readOne(path));
+  }
+
+  /** A file that has been moved goes on where it was, since its open turn does. */
+  private followMove(path: string): void {
+    if (this.files.has(path)) return;
+    for (const [old, file] of this.files)
+      if (basename(old) === basename(path) && readOr(() => !lstatIfPresent(old), false)) {
+        this.files.delete(old);
+        return void this.files.set(path, { ...file, reader: new TranscriptReader(this.adapter, path, file.reader.offset) });
+      }
   }
 
   private readOne(path: string, offset?: number): void {

@@ -144,7 +144,7 @@ function planEnded(agent: Agent, task: Task, launch: Launch, observed: PlanFacts
 }
 
 const LAST_DATE_MS = 8.64e15;
-const ASLEEP: Hold = { code: 'asleep', message: 'it is asleep until it is needed' };
+const ASLEEP: Hold = { code: 'asleep', message: 'a prompt or attach wakes it' };
 const ADOPT_ONLY: Hold = {
   code: 'adopt-only',
   message: 'its lifecycle is adopt-only, so it is never launched',

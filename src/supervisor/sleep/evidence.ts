@@ -4,6 +4,7 @@ import { recogniseTask } from '../../adapters/recognise.js';
 import type { Declarations } from '../../catalog/declarations.js';
 import type { Site } from '../../catalog/paths.js';
 import type { ProcessEntry } from '../../platform/table.js';
+import type { Reply } from '../../runtime/keeper/protocol.js';
 import type { LaunchRecord } from '../../runtime/record.js';
 import type { Task } from '../../spec/types.js';
 import type { ValidSpec } from '../launch/context.js';
@@ -21,17 +22,16 @@ export function whyNeverAsleep(task: Task): string | undefined {
 }
 
 /** Throws if a transcript cannot be read. */
-export function whyProgramIsBusy(
-  site: Site,
-  { claim, tag }: LaunchRecord,
-  seen: string[],
-): string | undefined {
+export function whatProgramHolds(site: Site, task: Task, { claim, tag }: LaunchRecord, { transcripts, hasOtherMode }: Reply<'doze'>): string | undefined {
   const conversation = claim && readConversation(site, { busId: claim.agent, task: claim.task });
   const transcript = conversation && transcriptOf(conversation);
   if (!claim || !transcript || conversation.tag !== tag || conversation.hasEnded)
     return 'it has no conversation to resume';
-  const work = ADAPTERS[conversation.adapter].unseenWork({
-    transcripts: [...new Set([...seen, transcript])],
+  const call = recogniseTask(task);
+  const work = ADAPTERS[conversation.adapter].heldInMemory({
+    args: call && call.wrapper === undefined && call.unknownAt.length === 0 ? call.args : null,
+    hasOtherMode,
+    transcripts: [...new Set([...transcripts, transcript])],
     folders: [...new Set([claim.cwd, conversation.folder ?? claim.cwd])],
     launchedAtMs: Date.parse(claim.at),
   });

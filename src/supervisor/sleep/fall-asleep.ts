@@ -14,7 +14,7 @@ import type { Stopper } from '../../runtime/stopper.js';
 import type { Task } from '../../spec/types.js';
 import type { ValidSpec } from '../launch/context.js';
 import { stopLaunch } from '../reconcile/wind-down.js';
-import { jobsAmong, whyNeverAsleep, whyNotResumed, whyProgramIsBusy } from './evidence.js';
+import { jobsAmong, whatProgramHolds, whyNeverAsleep, whyNotResumed } from './evidence.js';
 
 // A keeper holds a program only once its transcript has had time for the last turn.
 const HOLD_WITHIN_MS = 5000;
@@ -49,7 +49,7 @@ export async function fallAsleep(sleeper: Sleeper): Promise<Refusal | undefined>
     // These are slow, so prompts may still come. One that does has the keeper refuse the hold.
     const record = readRecord(site, runtimeId, link.tag);
     const obstacle =
-      (record ? whyProgramIsBusy(site, record, first.transcripts) : 'it has just ended') ??
+      (record ? whatProgramHolds(site, task, record, first) : 'it has just ended') ??
       (await whyNotResumed(launcher, declarations, specStatus, task));
     if (obstacle) return obstacle;
     const held = await link.ask('doze', {

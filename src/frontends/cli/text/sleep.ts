@@ -5,7 +5,7 @@ import { say } from '../output.js';
 export default defineCommand(operation, {
   print({ status, runtimeId }) {
     say(
-      `${runtimeId} ${status === 'asleep' ? 'is asleep; a prompt, mail or attach wakes it' : 'was asleep already'}`,
+      `${runtimeId} ${status === 'asleep' ? 'is asleep; a prompt or attach wakes it' : 'was asleep already'}`,
     );
   },
 });

@@ -1,0 +1,45 @@
+import type { ActivityTracker } from './tracker.js';
+import type { Turns } from './turns.js';
+
+// Enter, also in the kitty keyboard protocol, and the number of an option.
+const CHOOSES = /\r|\x1b\[13u|^\d$/;
+
+/** What a person has changed in a program that its transcript may not show. */
+export class HandChanges {
+  private modeAtStart: string | undefined;
+  private chosenAtMs: number | undefined;
+
+  constructor(
+    private readonly tracker: ActivityTracker,
+    private readonly turns: Turns,
+  ) {
+    tracker.on('news', (kind) => {
+      if (kind === 'screen' && (tracker.isUntouched || !this.modeAtStart)) this.modeAtStart = this.mode ?? this.modeAtStart;
+    });
+    turns.on('verdict', () => {
+      const { openedAtMs = -Infinity, verdict } = turns.latest ?? {};
+      if (openedAtMs > (this.chosenAtMs ?? Infinity) && verdict?.turns.some(({ hasOutput }) => hasOutput))
+        this.chosenAtMs = undefined;
+    });
+  }
+
+  /** A rewind, for one, is recorded only with the next turn. */
+  get hasUnrecordedChoice(): boolean {
+    return this.chosenAtMs !== undefined;
+  }
+
+  get hasOtherMode(): boolean {
+    return this.mode !== this.modeAtStart;
+  }
+
+  noteKeys(data: Buffer): void {
+    const { adapter, readyAtMs, box } = this.tracker;
+    if (!adapter || readyAtMs === undefined || !CHOOSES.test(data.toString())) return;
+    const isInTurn = this.turns.open.some(({ verdict }) => verdict.state === 'running' || verdict.state === 'handed-off');
+    if (!isInTurn && box.state() === 'hidden') this.chosenAtMs = performance.now();
+  }
+
+  private get mode(): string | undefined {
+    return this.tracker.adapter?.screen.readMode?.(this.tracker.view());
+  }
+}
