@@ -80,7 +80,9 @@ export class TerminalLink {
     const problem = record ? record.problem : obstacles[0];
     if (problem) throw new TenureError('runtime-unknown', problem.message);
     if (record && wasPutToSleep(record))
-      throw new TenureError('not-running', `${runtimeId} is ${record.isWanted ? 'being woken' : 'asleep'}.`, { isAsleep: true });
+      throw new TenureError('not-running', `${runtimeId} is ${record.isWanted ? 'being woken' : 'asleep'}.`, {
+        isAsleep: true,
+      });
     if (record?.claim?.kind !== 'pty' || record.exited) throw notRunning(address, 'it is not running');
     this.tag = record.tag;
     this.isWoken = record.claim.wokenFrom !== undefined;

@@ -77,11 +77,11 @@ test('claude: it stays awake for what a person has changed and a resume would un
   await box.shows(/^❯\sunsent/m);
   await box.press('ctrl-u');
 
-  await box.ask('/rewind');
+  const { promptId } = await box.ask('/rewind');
   // A menu drops the keys that come just after it has opened.
   await until(async () => {
     await box.press('enter');
-    return (await box.agent()).activity.state !== 'blocked';
+    return (await box.outcome(promptId)).status !== 'blocked';
   }, 'the menu to close');
   await box.staysAwake('menus');
   await box.expectReady();

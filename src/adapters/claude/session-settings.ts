@@ -18,19 +18,24 @@ const SETS_MODE = /^--(permission-mode|settings|[a-z-]*skip-permissions)/;
 
 /** What has been set in this launch, and would be otherwise in the next. */
 export function sessionSettings({ transcripts, launchedAtMs, args, hasOtherMode }: RunningLaunch): string[] {
-  const isGiven = (option: RegExp | undefined): boolean => !!option && (args?.some((word) => option.test(word)) ?? true);
+  const isGiven = (option: RegExp | undefined): boolean =>
+    !!option && (args?.some((word) => option.test(word)) ?? true);
   const commands = new Set(transcripts.flatMap((path) => [...commandsSince(path, launchedAtMs)]));
   return [
     ...(hasOtherMode && isGiven(SETS_MODE) ? ['a permission mode that its arguments would undo'] : []),
     ...[...commands].flatMap((name) =>
-      name === '/add-dir' || isGiven(OVERRIDES.get(name)) ? `a setting from ${name} that a resume would undo` : [],
+      name === '/add-dir' || isGiven(OVERRIDES.get(name))
+        ? `a setting from ${name} that a resume would undo`
+        : [],
     ),
   ];
 }
 
 function* commandsSince(path: string, sinceMs: number): Generator<string> {
   for (const bytes of linesOf(path)) {
-    const line = bytes.includes('<command-name>') ? asShape(LINE, parseJsonObject(bytes.toString())) : undefined;
+    const line = bytes.includes('<command-name>')
+      ? asShape(LINE, parseJsonObject(bytes.toString()))
+      : undefined;
     const name = /^<command-name>(.*?)</.exec(line?.content ?? line?.message?.content ?? '')?.[1];
     if (line && name !== undefined && Date.parse(line.timestamp) >= sinceMs) yield name;
   }

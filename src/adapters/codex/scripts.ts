@@ -16,7 +16,9 @@ const LINE = v.object({
 
 /** A script of the model's may outlast its turn. It runs inside the program, and only a wait for it shows its end. */
 export function runningScripts({ transcripts, launchedAtMs }: RunningLaunch): string[] {
-  return transcripts.flatMap((path) => [...runningCells(path, launchedAtMs)].map((id) => `the script in cell ${id}`));
+  return transcripts.flatMap((path) =>
+    [...runningCells(path, launchedAtMs)].map((id) => `the script in cell ${id}`),
+  );
 }
 
 function runningCells(path: string, launchedAtMs: number): Set<string> {

@@ -29,7 +29,8 @@ function hasChanged(path: string, launchedAtMs: number): boolean {
   let isFirstDue = false;
   let hasBegun = false;
   for (const bytes of linesOf(path)) {
-    if (!bytes.includes('"thread_settings_applied"') && (hasBegun || !bytes.includes('"turn_context"'))) continue;
+    if (!bytes.includes('"thread_settings_applied"') && (hasBegun || !bytes.includes('"turn_context"')))
+      continue;
     const line = asShape(LINE, parseJsonObject(bytes.toString()));
     if (!line) continue;
     const isOwn = Date.parse(line.timestamp) >= launchedAtMs;

@@ -71,7 +71,8 @@ async function begin(
     leastIdleMs: 0,
     signal,
   });
-  if (refusal) throw new TenureError('in-use', `${runtimeId} stays awake: ${refusal.obstacle.replace(/[.?]*$/, '.')}`);
+  if (refusal)
+    throw new TenureError('in-use', `${runtimeId} stays awake: ${refusal.obstacle.replace(/[.?]*$/, '.')}`);
 }
 
 async function awaitEnd(

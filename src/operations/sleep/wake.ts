@@ -57,7 +57,10 @@ export async function withWokenTerminal<T>(
 }
 
 /** With no supervisor, the caller does its work, as for `restart`. Throws if it may not. Else it gives the function that does. */
-async function prepareLaunch({ site, busId, runtimeId }: TerminalAddress, signal: AbortSignal): Promise<(() => Promise<void>) | undefined> {
+async function prepareLaunch(
+  { site, busId, runtimeId }: TerminalAddress,
+  signal: AbortSignal,
+): Promise<(() => Promise<void>) | undefined> {
   const supervisor = findSupervisor(site);
   if (supervisor && isSelected(supervisor.selection, busId, runtimeId)) return undefined;
   const { reconcileOnce } = await import('../../supervisor/once.js');
@@ -67,9 +70,17 @@ async function prepareLaunch({ site, busId, runtimeId }: TerminalAddress, signal
     refuseToSuperviseFromInside(site, declarations);
   } catch (error) {
     if (!(error instanceof TenureError)) throw error;
-    throw new TenureError(error.code, `${runtimeId} is asleep, and from inside an agent only a supervisor can wake it. To run one, outside: ${commandFor(site, 'up')}`);
+    throw new TenureError(
+      error.code,
+      `${runtimeId} is asleep, and from inside an agent only a supervisor can wake it. To run one, outside: ${commandFor(site, 'up')}`,
+    );
   }
   requireTagging();
   prepareHost(site, false);
-  return () => reconcileOnce(reader, { declarations, selection: { busId, runtimeId }, onChange: () => undefined }, signal);
+  return () =>
+    reconcileOnce(
+      reader,
+      { declarations, selection: { busId, runtimeId }, onChange: () => undefined },
+      signal,
+    );
 }

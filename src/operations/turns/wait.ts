@@ -155,7 +155,13 @@ class StateFollower {
     const closed = once(client, 'close');
     client.on('message', (message) => {
       // A program that was woken for its queue is idle for a moment, which it would not have been awake.
-      if (link.isWoken && message.type === 'activity' && message.activity.state === 'idle' && this.hasPromptDue()) return;
+      if (
+        link.isWoken &&
+        message.type === 'activity' &&
+        message.activity.state === 'idle' &&
+        this.hasPromptDue()
+      )
+        return;
       if (message.type === 'ended' || (message.type === 'activity' && this.hear(message.activity)))
         client.close();
     });
@@ -168,7 +174,9 @@ class StateFollower {
     let isDue = false;
     problemOf(() => {
       const entries = openPrompts(this.address).list();
-      const isComing = entries.some(({ state }) => state === 'typed') || dueIn(entries).some((entry) => !entry.isContinuation);
+      const isComing =
+        entries.some(({ state }) => state === 'typed') ||
+        dueIn(entries).some((entry) => !entry.isContinuation);
       const budget = isComing ? readRules(site, busId).budget : undefined;
       isDue = isComing && !(budget && budgetStanding(site, busId, budget).isOver);
     });

@@ -124,7 +124,12 @@ export class ConversationTracker {
     const resumed = claim.adapter?.resumed;
     const known = this.seen.get(id);
     // A program may move its transcript when it goes to another folder.
-    const transcript = open.transcript ?? (known?.transcript ? (transcriptOf(known) ?? known.transcript) : this.adapter.findTranscript(home, id)) ?? null;
+    const transcript =
+      open.transcript ??
+      (known?.transcript
+        ? (transcriptOf(known) ?? known.transcript)
+        : this.adapter.findTranscript(home, id)) ??
+      null;
     // Its transcript may yet show that it is a side chat or a subagent's.
     if (!known && !transcript && this.conversation) this.checkSoon();
     const formerIds = known ? known.formerIds : this.formerIdsOf(id, transcript);

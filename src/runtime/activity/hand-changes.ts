@@ -14,7 +14,8 @@ export class HandChanges {
     private readonly turns: Turns,
   ) {
     tracker.on('news', (kind) => {
-      if (kind === 'screen' && (tracker.isUntouched || !this.modeAtStart)) this.modeAtStart = this.mode ?? this.modeAtStart;
+      if (kind === 'screen' && (tracker.isUntouched || !this.modeAtStart))
+        this.modeAtStart = this.mode ?? this.modeAtStart;
     });
     turns.on('verdict', () => {
       const { openedAtMs = -Infinity, verdict } = turns.latest ?? {};
@@ -35,7 +36,9 @@ export class HandChanges {
   noteKeys(data: Buffer): void {
     const { adapter, readyAtMs, box } = this.tracker;
     if (!adapter || readyAtMs === undefined || !CHOOSES.test(data.toString())) return;
-    const isInTurn = this.turns.open.some(({ verdict }) => verdict.state === 'running' || verdict.state === 'handed-off');
+    const isInTurn = this.turns.open.some(
+      ({ verdict }) => verdict.state === 'running' || verdict.state === 'handed-off',
+    );
     if (!isInTurn && box.state() === 'hidden') this.chosenAtMs = performance.now();
   }
 

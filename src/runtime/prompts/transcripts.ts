@@ -93,7 +93,10 @@ export class Transcripts {
     for (const [old, file] of this.files)
       if (basename(old) === basename(path) && readOr(() => !lstatIfPresent(old), false)) {
         this.files.delete(old);
-        return void this.files.set(path, { ...file, reader: new TranscriptReader(this.adapter, path, file.reader.offset) });
+        return void this.files.set(path, {
+          ...file,
+          reader: new TranscriptReader(this.adapter, path, file.reader.offset),
+        });
       }
   }
 

@@ -22,7 +22,12 @@ export function whyNeverAsleep(task: Task): string | undefined {
 }
 
 /** Throws if a transcript cannot be read. */
-export function whatProgramHolds(site: Site, task: Task, { claim, tag }: LaunchRecord, { transcripts, hasOtherMode }: Reply<'doze'>): string | undefined {
+export function whatProgramHolds(
+  site: Site,
+  task: Task,
+  { claim, tag }: LaunchRecord,
+  { transcripts, hasOtherMode }: Reply<'doze'>,
+): string | undefined {
   const conversation = claim && readConversation(site, { busId: claim.agent, task: claim.task });
   const transcript = conversation && transcriptOf(conversation);
   if (!claim || !transcript || conversation.tag !== tag || conversation.hasEnded)

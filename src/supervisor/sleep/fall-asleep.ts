@@ -1,11 +1,13 @@
 import { toPlainLine } from '../../base/text.js';
+import { sleep } from '../../base/time.js';
 import type { Declarations } from '../../catalog/declarations.js';
 import { recordEvent } from '../../catalog/journal.js';
 import type { Site } from '../../catalog/paths.js';
 import { monotonicMs } from '../../platform/clocks.js';
+import type { Launch } from '../../runtime/judge.js';
 import type { Reply } from '../../runtime/keeper/protocol.js';
 import { type TerminalLink, withTerminal } from '../../runtime/link.js';
-import { specIsUnchanged } from '../../runtime/observe/observation.js';
+import { type ObservedAgent, specIsUnchanged } from '../../runtime/observe/observation.js';
 import { observe } from '../../runtime/observe/observe.js';
 import { readRecord } from '../../runtime/record-store.js';
 import { saveLastLook } from '../../runtime/sleep/last-look.js';
@@ -18,6 +20,7 @@ import { jobsAmong, whatProgramHolds, whyNeverAsleep, whyNotResumed } from './ev
 
 // A keeper holds a program only once its transcript has had time for the last turn.
 const HOLD_WITHIN_MS = 5000;
+const JOB_ENDS_MS = 1000;
 const KEPT_LINES = 1000;
 
 export interface Sleeper {
@@ -64,21 +67,18 @@ export async function fallAsleep(sleeper: Sleeper): Promise<Refusal | undefined>
 }
 
 async function stop(
-  { declarations, specStatus, task: { runtimeId }, stopper }: Sleeper,
+  sleeper: Sleeper,
   link: TerminalLink,
   { activity, programPid, idleMs }: Reply<'doze'>,
 ): Promise<string | undefined> {
+  const { declarations, specStatus, stopper } = sleeper;
+  const { runtimeId } = sleeper.task;
   const { site } = declarations;
   const { busId } = specStatus.agent;
   saveLastLook(site, runtimeId, { activity, screen: await link.ask('peek', { scrollback: KEPT_LINES }) });
-  const { agents, refusal } = await observe(site, declarations, { busIds: [busId], stopper });
-  if (refusal) throw refusal;
-  const agent = agents.get(busId);
-  const launch = agent?.launches.find(({ record }) => record.tag === link.tag);
-  if (!agent || launch?.state !== 'running') return launch?.error ?? 'it is no longer running';
-  if (agent.unknown !== null) return `its processes cannot be told: ${agent.unknown}`;
-  const jobs = jobsAmong(launch.members, programPid).map(({ pid, name }) => `pid ${pid} (${name})`);
-  if (jobs.length > 0) return toPlainLine(`it has work in the background: ${jobs.join(', ')}`, 500);
+  const found = await awaitNoJobs(sleeper, link.tag, programPid);
+  if (typeof found === 'string') return found;
+  const { agent, launch } = found;
   if (!specIsUnchanged(agent)) return 'its spec has just changed';
 
   stopLaunch(stopper, agent, launch, 'sleep');
@@ -87,4 +87,25 @@ async function stop(
   const details = { idleMs: Math.round(idleMs ?? 0) };
   recordEvent(site, { type: 'sleep', agent: busId, runtimeId, message: 'put to sleep', details });
   return undefined;
+}
+
+/** A program runs short commands of its own between turns, such as git, so a process gets a moment to end. */
+async function awaitNoJobs(
+  { declarations, specStatus, stopper, signal }: Sleeper,
+  tag: string,
+  programPid: number | null,
+): Promise<{ agent: ObservedAgent; launch: Launch } | string> {
+  const { busId } = specStatus.agent;
+  for (const startMs = performance.now(); ; await sleep(JOB_ENDS_MS / 4, signal)) {
+    const { agents, refusal } = await observe(declarations.site, declarations, { busIds: [busId], stopper });
+    if (refusal) throw refusal;
+    const agent = agents.get(busId);
+    const launch = agent?.launches.find(({ record }) => record.tag === tag);
+    if (!agent || launch?.state !== 'running') return launch?.error ?? 'it is no longer running';
+    if (agent.unknown !== null) return `its processes cannot be told: ${agent.unknown}`;
+    const jobs = jobsAmong(launch.members, programPid).map(({ pid, name }) => `pid ${pid} (${name})`);
+    if (jobs.length === 0) return { agent, launch };
+    if (performance.now() - startMs > JOB_ENDS_MS)
+      return toPlainLine(`it has work in the background: ${jobs.join(', ')}`, 500);
+  }
 }
