@@ -13,7 +13,7 @@ const SETTINGS = v.object({
 const LINE = v.object({
   type: v.string(),
   timestamp: v.string(),
-  payload: v.object({ thread_settings: v.optional(SETTINGS) }),
+  payload: v.object({ ...SETTINGS.entries, thread_settings: v.optional(SETTINGS) }),
 });
 
 /** Its arguments and its files decide these at each launch, whatever a person has chosen since the last. */
@@ -23,24 +23,16 @@ export function sessionSettings({ transcripts, launchedAtMs }: RunningLaunch): s
     : [];
 }
 
-/** It records them after a launch's first turn has begun, and at each change. */
+/** It records them with each turn, and at each change. A change before the first turn has nothing to be equal to. */
 function hasChanged(path: string, launchedAtMs: number): boolean {
   let [first, last]: (object | undefined)[] = [];
-  let isFirstDue = false;
-  let hasBegun = false;
   for (const bytes of linesOf(path)) {
-    if (!bytes.includes('"thread_settings_applied"') && (hasBegun || !bytes.includes('"turn_context"')))
-      continue;
+    if (!bytes.includes('"thread_settings_applied"') && (last || !bytes.includes('"turn_context"'))) continue;
     const line = asShape(LINE, parseJsonObject(bytes.toString()));
-    if (!line) continue;
-    const isOwn = Date.parse(line.timestamp) >= launchedAtMs;
-    if (line.type === 'turn_context') isFirstDue = isOwn;
-    else if (line.payload.thread_settings) {
-      last = line.payload.thread_settings;
-      if (!isOwn || isFirstDue) first = last;
-      isFirstDue = false;
-    }
-    hasBegun ||= isOwn;
+    if (!line || Date.parse(line.timestamp) < launchedAtMs) continue;
+    const { thread_settings: applied, ...ofTurn } = line.payload;
+    if (line.type === 'turn_context' && !last) first = last = ofTurn;
+    else last = applied ?? last;
   }
   return !isDeepStrictEqual(first, last);
 }
