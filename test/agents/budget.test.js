@@ -21,8 +21,8 @@ test.each(PROGRAMS)(
   '%s: with no supervisor, a spent budget ends each turn and refuses prompts until it is raised',
   async (program) => {
     const box = await spender(program, budget(3));
+    const [looping, behind] = [await box.enqueue('LOOP'), await box.enqueue('SAY yes')];
     await box.upOnce();
-    const looping = await box.enqueue('LOOP');
     expect(await box.outcome(looping)).toMatchObject(failed('interrupted', 'budget of 3000 tokens'));
     const agent = await box.agent();
     expect(agent).toMatchObject({ state: 'over-budget', actualState: 'running', budget: { isOver: true } });
@@ -40,7 +40,7 @@ test.each(PROGRAMS)(
     await box.ok(['restart', 'pine']);
     box.edit(budget(10_000));
     await box.upOnce();
-    expect(await box.ask('SAY yes')).toMatchObject(done('yes'));
+    expect(await box.outcome(behind)).toMatchObject(done('yes'));
     expect(await box.events('budget')).toHaveLength(1);
     expect(box.prompts().filter((prompt) => !/^(LOOP|SAY yes)/.test(prompt))).toEqual([]);
   },
@@ -90,4 +90,28 @@ test('claude: a first prompt is not given while the budget is spent', async () =
   box.runWith('pine', [...flagsOf('claude'), 'SAY early'], budget(100));
   await box.upOnce();
   await until(() => box.prompts().includes('SAY early'));
+});
+
+test('codex: quick turns that keep coming past the budget get the program stopped', async () => {
+  const box = await spender('codex', budget(1));
+  await box.upOnce();
+  expect(await box.ask('SPEND 2000 first')).toMatchObject(done('echo first'));
+  await until(async () => (await box.events('budget')).length > 0);
+  for (const text of ['one', 'two', 'three']) {
+    await box.reach('pine', 'idle,done');
+    await box.draft(text);
+    await box.press('enter');
+    await box.untilAgent(({ lastTurn }) => lastTurn.prompt === text && lastTurn.outcome);
+  }
+  await box.untilAgent(({ actualState }) => actualState === 'stopped');
+});
+
+test('codex: a command that outlives its turn and calls a coding agent gets the program stopped', async () => {
+  const box = withTurns(await rig('codex'));
+  await box.trustRepo();
+  box.runWith('pine', ['--dangerously-bypass-approvals-and-sandbox'], budget(4));
+  box.write('repo/loop.sh', 'while :; do codex exec "SPEND 5000 x" < /dev/null; sleep 1; done');
+  await box.upOnce();
+  await box.ask('RUN sh loop.sh');
+  await box.untilAgent(({ state, actualState }) => state === 'over-budget' && actualState === 'stopped');
 });

@@ -1,13 +1,11 @@
-import fs from 'node:fs';
 import { monotonicMs } from '../../platform/clocks.js';
 import { stopForBudget } from '../budget/stop.js';
 import { logCrash } from '../keeper/crash-log.js';
 import type { SpawnPlan } from '../keeper/launch.js';
-import { problemOf } from '../prompts/transcripts.js';
-import type { ConversationTracker } from './conversation-tracker.js';
 import { interrupt } from './interrupter.js';
 import { endlessJob } from './prompt-line.js';
 import type { ActivityTracker } from './tracker.js';
+import type { Turn } from './turn.js';
 import type { Turns } from './turns.js';
 import type { Typist } from './typist.js';
 
@@ -17,6 +15,7 @@ const INTERRUPT_TAKES_MS = 15_000;
 // A response that was on its way at the interrupt has been recorded by then.
 const LAST_RESPONSE_MS = 3000;
 // Each costs a request before it can be interrupted, and a timer or a script may begin them for ever.
+const MOST_LATER_TURNS = 2;
 const MOST_INTERRUPTS = 4;
 
 /** Ends what one launch spends past its budget: by an interrupt or, where that does not do it, by stopping the launch. */
@@ -25,16 +24,16 @@ export class BudgetBrake {
   private isInterrupting = false;
   private isStopping = false;
   private busySinceMs: number | undefined;
-  /** When it last began to brake. */
+  /** When it last began to brake, on the transcripts' clock. */
   private brakedAtMs: number | undefined;
-  /** How things stood once the last response had had its time. */
-  private settled: { spent: number; written: number } | undefined;
+  private latestTurn: Turn | undefined;
+  /** Those that have begun since the budget was spent. A quick one is over before any key. */
+  private laterTurns = 0;
 
   constructor(
     private readonly plan: SpawnPlan,
     private readonly tracker: ActivityTracker,
     private readonly turns: Turns,
-    private readonly conversations: ConversationTracker | undefined,
     private readonly typist: Typist,
   ) {}
 
@@ -51,27 +50,33 @@ export class BudgetBrake {
   }
 
   release(): void {
-    this.interrupts = 0;
-    this.busySinceMs = this.brakedAtMs = this.settled = undefined;
+    this.interrupts = this.laterTurns = 0;
+    this.busySinceMs = this.brakedAtMs = undefined;
     if (!this.isInterrupting && !this.isStopping) this.turns.budgetCause = null;
   }
 
   /** Called again and again while the budget is spent. */
-  apply(cause: string, spent: number | null): void {
+  apply(cause: string, lastSpentAt: string | null): void {
     if (this.isStopping) return;
     const nowMs = performance.now();
     this.turns.budgetCause = cause;
-    this.brakedAtMs ??= nowMs;
     this.turns.look();
+    const isLaterTurn = this.brakedAtMs !== undefined && this.turns.latest !== this.latestTurn;
+    this.latestTurn = this.turns.latest;
+    if (isLaterTurn) this.laterTurns += 1;
+    if (isLaterTurn || this.brakedAtMs === undefined) this.brakedAtMs = Date.now();
+    // Whatever spends, such as a command in the background that calls a coding agent.
+    const spendsOn = Date.parse(lastSpentAt ?? '') > this.brakedAtMs + LAST_RESPONSE_MS;
+    if (spendsOn || this.laterTurns > MOST_LATER_TURNS) return this.stop();
     // No key reaches Codex's subagents.
-    if (this.hasSubagentsApart || this.spendsOn(spent)) return this.stop();
+    if (this.hasSubagentsApart) return this.stop();
     if (this.isInterrupting) return;
     if (!this.isBusy) return void (this.busySinceMs = undefined);
     this.busySinceMs ??= nowMs;
-    if (this.interrupts === 0 && this.mayBeFinishing && nowMs - this.busySinceMs < TURN_FINISHES_MS) return;
+    const isFirst = this.interrupts === 0 && this.laterTurns === 0;
+    if (isFirst && this.mayBeFinishing && nowMs - this.busySinceMs < TURN_FINISHES_MS) return;
     if ((this.interrupts += 1) > MOST_INTERRUPTS) return this.stop();
-    this.brakedAtMs = nowMs;
-    this.settled = undefined;
+    this.brakedAtMs = Date.now();
     this.isInterrupting = true;
     this.interrupt()
       .catch((error) => (logCrash('pty', error), false))
@@ -97,21 +102,6 @@ export class BudgetBrake {
   private get mayBeFinishing(): boolean {
     const logs = this.turns.transcripts?.logs ?? [];
     return !this.hasHelpers && logs.length > 0 && logs.every((log) => !log.open || log.endsInWords);
-  }
-
-  /** The ledger is of all the agent's tasks, so this launch's own transcripts must have grown too. */
-  private spendsOn(spent: number | null): boolean {
-    const { conversations, brakedAtMs = Infinity } = this;
-    if (!conversations || spent === null || performance.now() - brakedAtMs < LAST_RESPONSE_MS) return false;
-    let written = 0;
-    const problem = problemOf(() => {
-      const own = this.isInterrupting ? conversations.openTranscripts() : [];
-      for (const path of [...own, ...conversations.helperTranscripts()])
-        written += fs.statSync(path, { throwIfNoEntry: false })?.size ?? 0;
-    });
-    const before = this.settled;
-    this.settled = { spent, written };
-    return !!before && spent > before.spent && (problem !== null || written > before.written);
   }
 
   private async interrupt(): Promise<boolean> {

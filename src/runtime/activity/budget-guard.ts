@@ -1,6 +1,7 @@
 import { noteOverBudget, noteRoom } from '../budget/notice.js';
 import { type BudgetStanding, budgetStanding, cannotMeasure, unmeasured } from '../budget/standing.js';
 import type { SpawnPlan } from '../keeper/launch.js';
+import { dropContinuation } from '../prompts/continuations.js';
 import { problemOf } from '../prompts/transcripts.js';
 import { readRules, type Rules } from '../rules.js';
 import { UsageMeter } from '../usage/meter.js';
@@ -8,7 +9,7 @@ import type { BudgetBrake } from './budget-brake.js';
 import type { ActivityTracker } from './tracker.js';
 import type { Turns } from './turns.js';
 
-const CHECK_EVERY_MS = { spending: 50, resting: 5000 };
+const CHECK_EVERY_MS = { spending: 50, background: 500, resting: 5000 };
 // A long ledger must not take more than this share of the keeper's time.
 const MOST_SHARE = 0.05;
 // Work that the program does not report shows only in the ledger.
@@ -97,19 +98,21 @@ export class BudgetGuard {
       this.isOver = false;
     } else if (!isFresh) {
       this.tell(standing);
-      if (this.tracker.adapter || this.blindness !== null) this.brake.apply(standing.message, standing.spent);
+      if (this.tracker.adapter || this.blindness !== null) this.brake.apply(standing.message, standing.lastSpentAt);
     }
     this.tracker.update();
     if (!standing) return;
     const isSpending = isFresh || this.brake.isBusy || startMs - this.spentAtMs < SPENDING_LASTS_MS;
     const roomInMs = standing.roomAt === null ? Infinity : Date.parse(standing.roomAt) - Date.now();
-    const everyMs = isSpending ? costMs / MOST_SHARE : roomInMs;
+    const everyMs = isSpending ? costMs / MOST_SHARE : Math.min(roomInMs, this.tracker.facts.background.length > 0 ? CHECK_EVERY_MS.background : Infinity);
     this.checkAfter(Math.min(CHECK_EVERY_MS.resting, Math.max(CHECK_EVERY_MS.spending, everyMs)));
   }
 
   private tell(standing: BudgetStanding): void {
     const { site, claim, runtimeId } = this.plan;
     if (!this.isOver && this.blindness === null) noteOverBudget(site, claim.agent, runtimeId, standing);
+    if (standing.spent !== null)
+      problemOf(() => this.isOver || dropContinuation(this.turns.records.store, runtimeId, 'its budget is spent', true));
     this.isOver = true;
   }
 

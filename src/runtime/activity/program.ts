@@ -71,7 +71,7 @@ export class WatchedProgram {
     this.continuer = new Continuer(plan, tracker, this.turns, this.typist, this.conversations);
     this.queue = new QueueRunner(plan.runtimeId, tracker, this.turns, this.prompter, line, this.continuer);
     this.stuck = new StuckWatch(plan, tracker, this.turns, this.conversations);
-    const brake = new BudgetBrake(plan, tracker, this.turns, this.conversations, this.typist);
+    const brake = new BudgetBrake(plan, tracker, this.turns, this.typist);
     this.budget = new BudgetGuard(plan, tracker, this.turns, brake, () => this.queue.read());
     this.prompter.whyOverBudget = () => this.budget.whyHeld();
     keepBoxClear(terminal, tracker, this.turns, this.typist);

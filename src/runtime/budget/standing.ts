@@ -9,6 +9,8 @@ const LAST_DATE_MS = 8.64e15;
 export interface BudgetStanding extends Budget {
   /** Uncached input and output within the window. Null if it cannot be measured. */
   spent: number | null;
+  /** When its last response within the window was recorded, in ISO 8601. */
+  lastSpentAt: string | null;
   /** It may spend no more: the budget is spent, or cannot be measured. */
   isOver: boolean;
   /** When a spent budget has room again, in ISO 8601. Null if waiting will not help. */
@@ -29,11 +31,16 @@ export function budgetStanding(
 }
 
 export function judgeBudget(budget: Budget, { responses, unknown }: Spending, nowMs: number): BudgetStanding {
-  if (unknown !== null) return unmeasured(budget, unknown);
+  if (unknown !== null) {
+    const wait = budget.perMs === null ? '' : `wait for ${formatDuration(budget.perMs)}, `;
+    return unmeasured(budget, `${unknown.replace(/\.$/, '')}; if that is lost, ${wait}remove the budget or give it a shorter per`);
+  }
   const { tokens, perMs } = budget;
   const counted = responses.filter(({ atMs }) => atMs + (perMs ?? Infinity) > nowMs);
   const spent = counted.reduce((sum, response) => sum + response.tokens, 0);
-  if (spent < tokens) return { tokens, perMs, spent, isOver: false, roomAt: null, message: null };
+  const last = counted.at(-1);
+  const lastSpentAt = last ? new Date(last.atMs).toISOString() : null;
+  if (spent < tokens) return { tokens, perMs, spent, lastSpentAt, isOver: false, roomAt: null, message: null };
 
   let left = spent;
   const lastToLeave = counted.find((response) => (left -= response.tokens) < tokens);
@@ -46,6 +53,7 @@ export function judgeBudget(budget: Budget, { responses, unknown }: Spending, no
     tokens,
     perMs,
     spent,
+    lastSpentAt,
     isOver: true,
     roomAt,
     message: `its ${describeBudget(budget)} is spent; ${way}`,
@@ -53,7 +61,7 @@ export function judgeBudget(budget: Budget, { responses, unknown }: Spending, no
 }
 
 export function unmeasured({ tokens, perMs }: Budget, why: string): BudgetStanding {
-  return { tokens, perMs, spent: null, isOver: true, roomAt: null, message: cannotMeasure(why) };
+  return { tokens, perMs, spent: null, lastSpentAt: null, isOver: true, roomAt: null, message: cannotMeasure(why) };
 }
 
 export function cannotMeasure(why: string): string {
