@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { until } from '../support/processes.js';
 import { flagsOf, PROGRAMS, rig } from './support/rig.js';
 import { RESPONSE_TOKENS, spendForEver } from './support/spender.js';
-import { done, failed, saying, withTurns } from './support/turns.js';
+import { done, failed, saying, tool, withTurns } from './support/turns.js';
 
 const REFUSED = { status: 'error', code: 'over-budget', typed: false };
 const budget = (responses) => `budget { tokens ${responses * RESPONSE_TOKENS}; per "1d" }`;
@@ -112,6 +112,6 @@ test('codex: a command that outlives its turn and calls a coding agent gets the 
   box.runWith('pine', ['--dangerously-bypass-approvals-and-sandbox'], budget(4));
   box.write('repo/loop.sh', 'while :; do codex exec "SPEND 5000 x" < /dev/null; sleep 1; done');
   await box.upOnce();
-  await box.ask('RUN sh loop.sh');
+  await box.ask(tool('exec_command', { cmd: 'sh loop.sh', yield_time_ms: 250 }));
   await box.untilAgent(({ state, actualState }) => state === 'over-budget' && actualState === 'stopped');
 });

@@ -106,7 +106,8 @@ function actualStateOf({ doubt, tasks }: Facts, activity: Activity | undefined):
 function judge(facts: Facts, activity: Activity | undefined, isSupervised: boolean): Verdict {
   const { tasks, trouble, doubt, desiredState } = facts;
   const taskIn = (state: string): TaskRow | undefined => tasks.find(({ runtime }) => runtime.state === state);
-  if (activity?.state === 'blocked' || activity?.state === 'error')
+  const spent = facts.limitProblems.find(({ code }) => code === 'over-budget');
+  if (activity?.state === 'blocked' || (activity?.state === 'error' && !spent))
     return {
       state: activity.state,
       since: activity.since,
@@ -116,7 +117,6 @@ function judge(facts: Facts, activity: Activity | undefined, isSupervised: boole
   if (doubt !== null) return { state: 'unknown', note: doubt };
   const stray = taskIn('stray');
   if (stray) return { state: 'stray', note: `pid ${stray.runtime.pids.join(', ')} has no record` };
-  const spent = facts.limitProblems.find(({ code }) => code === 'over-budget');
   if (spent) return { state: 'over-budget', note: spent.message };
   const fault = tasks.map(({ hold }) => hold).find((hold) => hold && isFault(hold));
   if (fault) return { state: fault.code === 'parked' ? 'parked' : 'held', note: fault.message };

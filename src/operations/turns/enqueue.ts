@@ -35,7 +35,7 @@ export async function enqueue(
   const task = spec.kind === 'valid' ? spec.agent.tasks.find(({ name }) => name === address.task) : undefined;
   if (task) refuseCommands(task, text);
   refuseRootInUsersCatalog(site.catalog);
-  refuseIfOverBudget(site, spec);
+  refuseIfOverBudget(site, busId, spec);
   // An earlier release's keeper would leave it waiting in silence.
   const activity = await tellKeeper(address, signal);
   await beforeWriting?.();

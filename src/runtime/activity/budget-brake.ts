@@ -71,9 +71,11 @@ export class BudgetBrake {
     // No key reaches Codex's subagents.
     if (this.hasSubagentsApart) return this.stop();
     if (this.isInterrupting) return;
-    if (!this.isBusy) return void (this.busySinceMs = undefined);
+    // At a usage limit, Claude Code would take the turn up again by itself.
+    const waitsToGoOn = this.tracker.adapter?.screen.atLimit?.(this.tracker.view()) === 'goes-on';
+    if (!this.isBusy && !waitsToGoOn) return void (this.busySinceMs = undefined);
     this.busySinceMs ??= nowMs;
-    const isFirst = this.interrupts === 0 && this.laterTurns === 0;
+    const isFirst = this.interrupts === 0 && this.laterTurns === 0 && !waitsToGoOn;
     if (isFirst && this.mayBeFinishing && nowMs - this.busySinceMs < TURN_FINISHES_MS) return;
     if ((this.interrupts += 1) > MOST_INTERRUPTS) return this.stop();
     this.brakedAtMs = Date.now();

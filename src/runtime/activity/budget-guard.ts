@@ -45,7 +45,7 @@ export class BudgetGuard {
     const checkAtChange = (): void => {
       // Whoever gave it a budget in this turn may have been killed before it told the keeper.
       const period = brake.isBusy && Math.floor(performance.now() / CHECK_EVERY_MS.resting);
-      const now = `${period} ${tracker.knowsProtocol} ${turns.latest?.key.id}`;
+      const now = `${period} ${tracker.facts.background.length} ${tracker.knowsProtocol} ${turns.latest?.key.id}`;
       if (now !== before) this.checkAfter(0);
       before = now;
     };
@@ -102,6 +102,8 @@ export class BudgetGuard {
     }
     this.tracker.update();
     if (!standing) return;
+    // A command that outlasts its turn may call a coding agent.
+    if (this.tracker.facts.background.length > 0) this.plan.usage?.lookAgain();
     const isSpending = isFresh || this.brake.isBusy || startMs - this.spentAtMs < SPENDING_LASTS_MS;
     const roomInMs = standing.roomAt === null ? Infinity : Date.parse(standing.roomAt) - Date.now();
     const everyMs = isSpending ? costMs / MOST_SHARE : Math.min(roomInMs, this.tracker.facts.background.length > 0 ? CHECK_EVERY_MS.background : Infinity);

@@ -52,7 +52,7 @@ export class StuckWatch {
       this.quietMs += Math.min(performance.now() - this.checkedAtMs, 2 * everyMs);
       if (this.hasMoved() || this.hasWorkingChild(turnBeganAtTicks)) this.startAnew();
       const lack = this.conversations ? 'transcript line' : 'output';
-      const message = `its turn has had no new ${lack} and no working child for ${formatDuration(stuckAfterMs)}`;
+      const message = `it is stuck, with no new ${lack} and no working child for ${formatDuration(stuckAfterMs)}`;
       this.stuck = this.quietMs >= stuckAfterMs ? { state: 'blocked', kind: 'stuck', message } : undefined;
     });
     // Time in which nothing could be seen counts neither way.

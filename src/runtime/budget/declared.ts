@@ -4,6 +4,7 @@ import { TenureError } from '../../base/errors.js';
 import type { SpecStatus } from '../../catalog/declarations.js';
 import type { Site } from '../../catalog/paths.js';
 import type { Agent, Task } from '../../spec/types.js';
+import { readRules } from '../rules.js';
 import { whyUnmeasurable } from '../usage/measurable.js';
 import { type BudgetStanding, budgetStanding, unmeasured } from './standing.js';
 
@@ -27,10 +28,15 @@ export function budgetOf(site: Site, agent: Agent): BudgetStanding | null {
   return why && !reasons.includes(null) ? unmeasured(budget, why) : budgetStanding(site, busId, budget);
 }
 
-export function refuseIfOverBudget(site: Site, spec: SpecStatus): void {
-  if (spec.kind !== 'valid') return;
-  const standing = budgetOf(site, spec.agent);
+/** The same by the rules that its keeper was last given, for when its spec is broken or not at hand. */
+export function sharedBudgetOf(site: Site, busId: string): BudgetStanding | null {
+  const { budget } = readRules(site, busId);
+  return budget ? budgetStanding(site, busId, budget) : null;
+}
+
+export function refuseIfOverBudget(site: Site, busId: string, spec: SpecStatus): void {
+  const standing = spec.kind === 'valid' ? budgetOf(site, spec.agent) : sharedBudgetOf(site, busId);
   if (!standing?.isOver) return;
-  const message = `${spec.agent.busId} takes no prompt: ${standing.message}. Nothing was typed.`;
+  const message = `${busId} takes no prompt: ${standing.message}. Nothing was typed.`;
   throw new TenureError('over-budget', message, { typed: false });
 }

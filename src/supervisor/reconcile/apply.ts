@@ -2,6 +2,7 @@ import { bestEffort, messageOf } from '../../base/errors.js';
 import { shellCommand } from '../../base/text.js';
 import type { Declarations } from '../../catalog/declarations.js';
 import { recordEvent } from '../../catalog/journal.js';
+import { sharedBudgetOf } from '../../runtime/budget/declared.js';
 import { isOutputUnread, pickUpOutput } from '../../runtime/exec/unread-output.js';
 import { describeExit } from '../../runtime/exit.js';
 import { lastExitOf, removeHistory, writeHistory } from '../../runtime/observe/history.js';
@@ -90,6 +91,9 @@ function applyStep({ site, stopper, agent, outcome }: Work, step: Step): void {
       return reportHold(step.runtimeId, step.hold, outcome);
     }
     case 'hold':
+      // No event tells that there is room again. It is asked first, so that room cannot come between the two.
+      if (step.hold.code === 'asleep' && sharedBudgetOf(site, agent.busId)?.isOver)
+        outcome.rechecks.push({ kind: 'retry' });
       if (step.hold.code === 'asleep' && wakeForQueue({ site, runtimeId: step.runtimeId }))
         return void outcome.rechecks.push({ kind: 'now' });
       if (step.untilMs !== undefined) outcome.rechecks.push({ kind: 'at', atMs: step.untilMs });
