@@ -110,7 +110,10 @@ test('codex: a command that outlives its turn and calls a coding agent gets the 
   const box = withTurns(await rig('codex'));
   await box.trustRepo();
   box.runWith('pine', ['--dangerously-bypass-approvals-and-sandbox'], budget(4));
-  box.write('repo/loop.sh', 'while :; do codex exec "SPEND 5000 x" < /dev/null; sleep 1; done');
+  box.write(
+    'repo/loop.sh',
+    `PATH="${box.env.PATH}"; while :; do codex exec "SPEND 5000 RUN sleep 1" < /dev/null; done`,
+  );
   await box.upOnce();
   await box.ask(tool('exec_command', { cmd: 'sh loop.sh', yield_time_ms: 250 }));
   await box.untilAgent(({ state, actualState }) => state === 'over-budget' && actualState === 'stopped');

@@ -90,7 +90,11 @@ export async function prompt(
 async function findWithinBudget(site: Context['site'], id: string): Promise<TaskAddress> {
   const declarations = await discover(openSite(site));
   const address = terminalIn(declarations, id);
-  refuseIfOverBudget(address.site, address.busId, declarations.specStatusOf(address.busId, address.site.host));
+  refuseIfOverBudget(
+    address.site,
+    address.busId,
+    declarations.specStatusOf(address.busId, address.site.host),
+  );
   return address;
 }
 

@@ -98,7 +98,8 @@ export class BudgetGuard {
       this.isOver = false;
     } else if (!isFresh) {
       this.tell(standing);
-      if (this.tracker.adapter || this.blindness !== null) this.brake.apply(standing.message, standing.lastSpentAt);
+      if (this.tracker.adapter || this.blindness !== null)
+        this.brake.apply(standing.message, standing.lastSpentAt);
     }
     this.tracker.update();
     if (!standing) return;
@@ -106,7 +107,9 @@ export class BudgetGuard {
     if (this.tracker.facts.background.length > 0) this.plan.usage?.lookAgain();
     const isSpending = isFresh || this.brake.isBusy || startMs - this.spentAtMs < SPENDING_LASTS_MS;
     const roomInMs = standing.roomAt === null ? Infinity : Date.parse(standing.roomAt) - Date.now();
-    const everyMs = isSpending ? costMs / MOST_SHARE : Math.min(roomInMs, this.tracker.facts.background.length > 0 ? CHECK_EVERY_MS.background : Infinity);
+    const everyMs = isSpending
+      ? costMs / MOST_SHARE
+      : Math.min(roomInMs, this.tracker.facts.background.length > 0 ? CHECK_EVERY_MS.background : Infinity);
     this.checkAfter(Math.min(CHECK_EVERY_MS.resting, Math.max(CHECK_EVERY_MS.spending, everyMs)));
   }
 
@@ -114,7 +117,10 @@ export class BudgetGuard {
     const { site, claim, runtimeId } = this.plan;
     if (!this.isOver && this.blindness === null) noteOverBudget(site, claim.agent, runtimeId, standing);
     if (standing.spent !== null)
-      problemOf(() => this.isOver || dropContinuation(this.turns.records.store, runtimeId, 'its budget is spent', true));
+      problemOf(
+        () =>
+          this.isOver || dropContinuation(this.turns.records.store, runtimeId, 'its budget is spent', true),
+      );
     this.isOver = true;
   }
 

@@ -33,14 +33,18 @@ export function budgetStanding(
 export function judgeBudget(budget: Budget, { responses, unknown }: Spending, nowMs: number): BudgetStanding {
   if (unknown !== null) {
     const wait = budget.perMs === null ? '' : `wait for ${formatDuration(budget.perMs)}, `;
-    return unmeasured(budget, `${unknown.replace(/\.$/, '')}; if that is lost, ${wait}remove the budget or give it a shorter per`);
+    return unmeasured(
+      budget,
+      `${unknown.replace(/\.$/, '')}; if that is lost, ${wait}remove the budget or give it a shorter per`,
+    );
   }
   const { tokens, perMs } = budget;
   const counted = responses.filter(({ atMs }) => atMs + (perMs ?? Infinity) > nowMs);
   const spent = counted.reduce((sum, response) => sum + response.tokens, 0);
   const last = counted.at(-1);
   const lastSpentAt = last ? new Date(last.atMs).toISOString() : null;
-  if (spent < tokens) return { tokens, perMs, spent, lastSpentAt, isOver: false, roomAt: null, message: null };
+  if (spent < tokens)
+    return { tokens, perMs, spent, lastSpentAt, isOver: false, roomAt: null, message: null };
 
   let left = spent;
   const lastToLeave = counted.find((response) => (left -= response.tokens) < tokens);
@@ -61,7 +65,15 @@ export function judgeBudget(budget: Budget, { responses, unknown }: Spending, no
 }
 
 export function unmeasured({ tokens, perMs }: Budget, why: string): BudgetStanding {
-  return { tokens, perMs, spent: null, lastSpentAt: null, isOver: true, roomAt: null, message: cannotMeasure(why) };
+  return {
+    tokens,
+    perMs,
+    spent: null,
+    lastSpentAt: null,
+    isOver: true,
+    roomAt: null,
+    message: cannotMeasure(why),
+  };
 }
 
 export function cannotMeasure(why: string): string {

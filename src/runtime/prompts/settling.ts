@@ -29,7 +29,11 @@ export function dueIn(entries: PromptEntry[]): PromptEntry[] {
 }
 
 /** A queued prompt's successors may be queued only after it has failed, so it pauses even an empty queue. */
-export function pausesQueue({ outcome, isOverBudget }: Ending, source: Typed['source'], entries: PromptEntry[]): boolean {
+export function pausesQueue(
+  { outcome, isOverBudget }: Ending,
+  source: Typed['source'],
+  entries: PromptEntry[],
+): boolean {
   // The budget holds it instead, and only until there is room.
   if (outcome === 'interrupted' && isOverBudget) return false;
   return outcome !== 'done' && (source === 'queue' || waitingIn(entries).some((one) => !one.isContinuation));
@@ -69,7 +73,10 @@ export function settle(
   };
   const sequel = next
     ? [`it will be told to go on ${describeWait(next.continuation.notBefore, Date.now())}`]
-    : [refusal, waiting > 0 && `${waiting} queued${ended.ending.isOverBudget && !pauses ? '' : ', and paused'}`];
+    : [
+        refusal,
+        waiting > 0 && `${waiting} queued${ended.ending.isOverBudget && !pauses ? '' : ', and paused'}`,
+      ];
   const message = [`${outcome}: ${details.cause}`, ...sequel].filter(Boolean).join('; ');
   recordEvent(store.site, { type: 'turn', agent: store.name.busId, runtimeId, message, details });
 }
