@@ -3,7 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { openTop } from '../frontends/top/support.js';
 import { until } from '../support/processes.js';
 import { flagsOf, PROGRAMS, rig } from './support/rig.js';
-import { launched, tool } from './support/turns.js';
+import { addConfig, addSettings, launched, tool } from './support/turns.js';
 
 const COUNTS = ['inputTokens', 'cachedInputTokens', 'outputTokens'];
 const sumOf = (rows) =>
@@ -75,7 +75,63 @@ test('codex: usage is the count of the model, through subagents, a review, a sid
   expect(usage).toMatchObject([{ ...sumOf(withoutTitles(box.spent)), costUsd: null }]);
 });
 
+test('claude: the ledger follows a transcript that EnterWorktree moves', async () => {
+  const box = await launched('claude');
+  const folders = () =>
+    fs.readdirSync(box.path('home/.claude/projects'), { recursive: true }).filter((path) => /^[^/]+\/[^/]+\.jsonl$/.test(path));
+  await say(box, tool('Agent', { description: 'help', prompt: 'SAY here', run_in_background: false }));
+  await say(box, tool('ToolSearch', { query: 'select:EnterWorktree' }));
+  await expectUsage(box, 'pine', () => withoutTitles(box.spent));
+  await say(box, tool('EnterWorktree', { name: 'aside' }), 'there');
+  expect(folders()).toEqual([expect.stringContaining('aside')]);
+  await expectUsage(box, 'pine', () => withoutTitles(box.spent));
+  await box.ok(['stop', 'pine']);
+  await expectUsage(box, 'pine', () => box.spent);
+});
+
+test('claude: usage is unknown from the moment that a turn has ended without a transcript', async () => {
+  const setUp = (box) => addSettings(box, { env: { CLAUDE_CODE_SKIP_PROMPT_HISTORY: '1' } });
+  const box = await launched('claude', { setUp });
+  await box.ask('unseen');
+  expect(await box.json(['usage', 'pine'])).toMatchObject({ status: 'incomplete', usage: [{ inputTokens: null }] });
+});
+
 describe.each(PROGRAMS)('%s', (program) => {
+  test('the calls of a command that outlasts its turn are counted, and one that records nothing is unknown', async () => {
+    const isClaude = program === 'claude';
+    const setUp = (box) => addConfig(box, 'sandbox_mode = "danger-full-access"');
+    const box = await launched(program, { setUp });
+    const call = isClaude ? 'claude -p' : 'codex exec';
+    const unrecorded = isClaude ? '--no-session-persistence' : '--ephemeral';
+    const waitFor = (name) => `until [ -e ${box.path(name)} ]; do sleep 0.05; done`;
+    // Each answer waits until the keeper has seen its call, as any real model's would.
+    const steps = [1, 2, 3].map((number) => `${call} 'HOLD ${box.path(`go${number}`)}'`);
+    const last = `${call} ${unrecorded} 'HOLD /nowhere'`;
+    box.write('repo/calls.sh', [`PATH=${box.env.PATH}; exec </dev/null`, waitFor('go0'), ...steps, waitFor('last'), last].join('\n'));
+    await say(
+      box,
+      isClaude
+        ? tool('Bash', { command: 'sh calls.sh', run_in_background: true })
+        : tool('exec_command', { cmd: 'sh calls.sh', yield_time_ms: 250 }),
+    );
+    const seen = () => fs.readdirSync(box.hostPath('usage/conversations')).length;
+    for (const number of [0, 1, 2]) {
+      const before = seen();
+      box.write(`go${number}`, '');
+      await until(() => seen() > before, 'the next call to be noted');
+      await box.untilPrompted(`HOLD ${box.path(`go${number + 1}`)}`);
+    }
+    const before = withoutTitles(box.spent).length;
+    box.write('go3', '');
+    await until(() => withoutTitles(box.spent).length > before);
+    await expectUsage(box, 'pine', () => withoutTitles(box.spent));
+
+    box.write('last', '');
+    await expect
+      .poll(() => box.json(['usage', 'pine']), { timeout: 60_000 })
+      .toMatchObject({ status: 'incomplete', unknown: [{ message: expect.stringContaining(unrecorded) }] });
+  });
+
   test('a conversation that began by hand is counted from where a job, or a fork, takes it up', async () => {
     const box = await rig(program);
     await box.trustRepo();

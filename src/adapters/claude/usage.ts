@@ -37,6 +37,7 @@ const COST_STATE = v.object({
 
 export const usage: UsageRules = {
   unrecordedOptions: ['--no-session-persistence'],
+  unrecordedVariables: ['CLAUDE_CODE_SKIP_PROMPT_HISTORY'],
 
   filesOf(home, id, known) {
     const main =

@@ -1,7 +1,9 @@
-import type { Adapter } from '../../adapters/adapter.js';
 import { hasOption } from '../../adapters/options.js';
 import { type AgentCall, isolated, recogniseTask } from '../../adapters/recognise.js';
+import type { Environment } from '../../spec/expand.js';
 import type { Task } from '../../spec/types.js';
+
+const SWITCHED_ON = /^\s*(1|true|yes|on)\s*$/i;
 
 /** False for a chore, such as printing a version. */
 export function maySpend({ adapter, args }: AgentCall): boolean {
@@ -21,15 +23,18 @@ export function whyUnmeasurable(task: Task): string | null {
   // One that only may move to its daemon starts in its own process.
   const isInDaemon = adapter.usesDaemon(isolated({ ...call, isAdapted: true }, new Map(task.env)));
   return (
-    whyUnrecorded(adapter, call.args) ?? (isInDaemon ? `${adapter.title} works in its shared daemon` : null)
+    whyUnrecorded(call, new Map(task.env)) ?? (isInDaemon ? `${adapter.title} works in its shared daemon` : null)
   );
 }
 
-/** Null unless these arguments leave no transcript on this machine. */
-export function whyUnrecorded(adapter: Adapter, args: readonly string[]): string | null {
+/** Null unless the call leaves no transcript on this machine. */
+export function whyUnrecorded({ adapter, args, assignments }: AgentCall, inherited: Environment): string | null {
+  const environment = new Map([...inherited, ...assignments]);
   const options = [...adapter.usage.unrecordedOptions, ...adapter.serverCalls.options];
-  const option = options.find((name) => hasOption(args, name));
-  return option === undefined
+  const setting =
+    options.find((name) => hasOption(args, name)) ??
+    adapter.usage.unrecordedVariables.find((name) => SWITCHED_ON.test(environment.get(name) ?? ''));
+  return setting === undefined
     ? null
-    : `with ${option}, ${adapter.title} leaves no transcript that tenure can read`;
+    : `with ${setting}, ${adapter.title} leaves no transcript that tenure can read`;
 }

@@ -27,7 +27,7 @@ export function readSpanIntoLedger(site: Site, span: Span): Gap[] {
     .flatMap((path) => scanFile(rules, path, known.get(path), window) ?? []);
 
   const mayHaveUnread = span.isBusy && progress.turnEndAtMs < (span.turnsAtMs.at(-1) ?? Infinity);
-  const isLost = scans.length === 0 && progress.latestMs > 0 && mayHaveUnread;
+  const isLost = scans.length === 0 && (progress.latestMs > 0 ? mayHaveUnread : !!span.awaitsTranscript);
   const latestMs = Math.max(progress.latestMs, ...scans.map(({ cursor }) => cursor.latestMs ?? 0));
   const doubts = [
     ...(isLost ? [lostTranscript(span, Math.min(untilMs, nowMs))] : []),

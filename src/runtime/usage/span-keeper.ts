@@ -69,6 +69,10 @@ export class SpanKeeper {
     for (const span of spans) if (span.isBusy) this.change(span, { isBusy: false });
   }
 
+  noteAwaited(span: Span, awaitsTranscript: boolean): void {
+    if (!!span.awaitsTranscript !== awaitsTranscript) this.change(span, { awaitsTranscript });
+  }
+
   end(spans: Span[]): void {
     for (const span of spans) this.change(span, { untilMs: Date.now() });
     this.open = this.open.filter((span) => !spans.includes(span));

@@ -30,6 +30,8 @@ const SPAN = v.object({
   turnsAtMs: v.array(v.number()),
   /** Its transcript may have lines that the ledger lacks. */
   isBusy: v.boolean(),
+  /** It has answered, and no transcript had come by then. */
+  awaitsTranscript: v.optional(v.boolean()),
   /** A keeper of an earlier release had it, and noted only the latest conversation. */
   isAdopted: v.optional(v.boolean()),
 });

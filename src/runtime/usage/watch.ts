@@ -8,6 +8,7 @@ import type { Exit } from '../exit.js';
 import type { LaunchOrder } from '../keeper/protocol.js';
 import { beginLookout, endLookout } from './blind-spots.js';
 import { catchUp, orGap } from './catch-up.js';
+import { CallWatch, JOB_STARTS_WITHIN_MS, SHORTEST_JOB_MS } from './calls.js';
 import { HolderFinder } from './holders.js';
 import { appendEntries, type Gap, gap } from './ledger.js';
 import { maySpend, whyUnrecorded } from './measurable.js';
@@ -17,11 +18,12 @@ import { SpanKeeper } from './span-keeper.js';
 import { readProgress, type Span } from './spans.js';
 
 const UUID = /\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b/;
-const LOOK_IN_TURN_MS = 500;
+const LOOK_IN_TURN_MS = 200;
+// Any command may call a coding agent, also long after its turn.
+const LOOK_AT_COMMANDS_MS = 100;
+const PIDS_MAY_RETURN_MS = 1000;
 // A job reports nothing, and may be over in a moment.
 const LOOK_FOR_JOB_MS = { first: 15, later: 200 };
-const JOB_STARTS_WITHIN_MS = 10_000;
-const SHORTEST_JOB_MS = 400;
 const LOOK_AFTER_KEYS_MS = 300;
 // The report of a turn may come after its first response.
 const REPORTED_WITHIN_MS = 100;
@@ -33,6 +35,7 @@ export class UsageWatch {
   private readonly spans: SpanKeeper;
   /** It has no screen, and so reports no turns. */
   private readonly isJob: boolean;
+  private readonly calls = new CallWatch();
   private finder: HolderFinder | undefined;
   private state: string | undefined;
   private lookTimer: NodeJS.Timeout | undefined;
@@ -97,7 +100,7 @@ export class UsageWatch {
     if (!wasInTurn && (state === 'working' || state === 'done'))
       this.spans.noteTurn(atMs - REPORTED_WITHIN_MS);
     // A dialog that closes may bring back the report of an earlier turn.
-    if (state === 'done' && previous !== 'blocked') this.answered.push({ atMs, spans: [...this.spans.open] });
+    if (state === 'done' && previous !== 'blocked') this.noteAnswer(atMs);
     this.save();
     if (state !== 'working') this.restSoon();
   }
@@ -120,7 +123,7 @@ export class UsageWatch {
     const { adapter, args } = this.call;
     const spans = [...this.spans.open];
     const mayBeMissed = exitCode === 0 || this.wasHeldUp || Date.now() - this.lookedAtMs > SHORTEST_JOB_MS;
-    const unrecorded = whyUnrecorded(adapter, args);
+    const unrecorded = whyUnrecorded(this.call, new Map(this.order.environment));
     if (unrecorded !== null) this.unsavedGaps.push(gap('unrecorded', unrecorded, this.startedAtMs));
     else if (
       adapter.isModelJob(args) &&
@@ -134,33 +137,49 @@ export class UsageWatch {
       this.attempt(() => endLookout(this.site, this.busId, this.order.tag));
   }
 
-  private look(againInMs = this.nextLookMs()): void {
-    if (Date.now() - this.lookedAtMs > 2 * LOOK_IN_TURN_MS) this.finder?.forgetStrangers();
+  /** Until its transcript has come, or has been given up, the figures are not whole. */
+  private noteAnswer(atMs: number): void {
+    const turn = { atMs, spans: [...this.spans.open] };
+    this.answered.push(turn);
+    const isUnread = (): boolean => orGap(atMs, () => this.gapsOf(turn)).length > 0;
+    const [first] = turn.spans;
+    if (!first || !isUnread()) return;
+    this.save();
+    this.read();
+    if (isUnread()) this.spans.noteAwaited(first, true);
+  }
+
+  private look(againWithinMs = Infinity): void {
+    if (Date.now() - this.lookedAtMs > PIDS_MAY_RETURN_MS) this.finder?.forgetStrangers();
     this.wasHeldUp ||= Date.now() - this.lookedAtMs > SHORTEST_JOB_MS;
     this.lookedAtMs = Date.now();
     const { hasHadAny } = this.spans;
     bestEffort(() => {
-      const ended = this.spans.update(this.finder?.find() ?? [], this.isJob || this.state === 'working');
-      if (ended.length > 0) this.restSoon();
+      const holders = this.finder?.find() ?? [];
+      const ended = this.spans.update(holders, this.isJob || this.state === 'working');
+      this.unsavedGaps.push(...this.calls.update(this.finder?.descendants ?? [], holders));
+      // A loop of calls must not put off the check of a turn for ever.
+      if (ended.length > 0 && this.answered.length === 0) this.restSoon();
     });
     const isSaved = this.save();
     const { adapter, args, isPlain } = this.call;
     // Whoever reads the ledger can follow its only conversation.
     if (this.isJob && isSaved && !hasHadAny && this.spans.hasHadAny && isPlain && adapter.isOneShot(args))
       this.attempt(() => endLookout(this.site, this.busId, this.order.tag));
-    this.lookIn(againInMs);
+    this.lookIn(Math.min(againWithinMs, this.nextLookMs()));
   }
 
-  private nextLookMs(): number | undefined {
-    // The model may run another coding agent as a command.
-    if (!this.isJob) return this.state === 'working' ? LOOK_IN_TURN_MS : undefined;
+  private nextLookMs(): number {
+    if (this.calls.isOneStarting) return LOOK_FOR_JOB_MS.first;
+    if (!this.isJob && this.finder?.hasCommands) return LOOK_AT_COMMANDS_MS;
+    if (!this.isJob) return this.state === 'working' ? LOOK_IN_TURN_MS : Infinity;
     const isStarting = !this.spans.hasHadAny && Date.now() - this.startedAtMs < JOB_STARTS_WITHIN_MS;
     return isStarting ? LOOK_FOR_JOB_MS.first : LOOK_FOR_JOB_MS.later;
   }
 
-  private lookIn(ms: number | undefined): void {
+  private lookIn(ms: number): void {
     clearTimeout(this.lookTimer);
-    this.lookTimer = ms === undefined ? undefined : setTimeout(() => this.look(), ms).unref();
+    this.lookTimer = ms === Infinity ? undefined : setTimeout(() => this.look(), ms).unref();
   }
 
   /** Reads at once, and again when the program's last lines must be there. */
@@ -173,8 +192,10 @@ export class UsageWatch {
   private rest(): void {
     this.save();
     const doubts = catchUp(this.site, this.busId);
-    for (const turn of this.answered.splice(0))
-      this.unsavedGaps.push(...orGap(turn.atMs, () => this.gapsOf(turn)));
+    const turns = this.answered.splice(0);
+    for (const turn of turns) this.unsavedGaps.push(...orGap(turn.atMs, () => this.gapsOf(turn)));
+    // The gap is in the ledger before the doubt is taken back.
+    if (this.save()) for (const span of turns.flatMap(({ spans }) => spans)) this.spans.noteAwaited(span, false);
     const isAtRest = !this.isJob && this.state !== 'working' && this.state !== 'blocked';
     if (isAtRest && doubts.length === 0) this.spans.noteRest(this.spans.open);
     this.save();

@@ -165,6 +165,15 @@ test('what cannot be read or measured is unknown, and so is a total over it', as
   expect(await box.usage('nobody')).toMatchObject({ code: 'not-found' });
 });
 
+test('a spec that switches the transcript off is known beforehand not to be measured', async () => {
+  const box = scene();
+  box.declare('off', 'argv "claude"', 'env { CLAUDE_CODE_SKIP_PROMPT_HISTORY "1"; }');
+  box.declare('on', 'argv "claude"', 'env { CLAUDE_CODE_SKIP_PROMPT_HISTORY "0"; }');
+  box.declare('shell', 'command "CLAUDE_CODE_SKIP_PROMPT_HISTORY=true claude"');
+  const unmeasured = { ...UNKNOWN, unknown: expect.stringContaining('CLAUDE_CODE_SKIP_PROMPT_HISTORY') };
+  expect((await box.usage()).usage).toMatchObject([unmeasured, counts(0, 0, 0), unmeasured]);
+});
+
 test('two agents in one conversation share no response, and a successor inherits none', async () => {
   const box = scene();
   await box.launch('oak');
