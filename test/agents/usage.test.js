@@ -78,7 +78,9 @@ test('codex: usage is the count of the model, through subagents, a review, a sid
 test('claude: the ledger follows a transcript that EnterWorktree moves', async () => {
   const box = await launched('claude');
   const folders = () =>
-    fs.readdirSync(box.path('home/.claude/projects'), { recursive: true }).filter((path) => /^[^/]+\/[^/]+\.jsonl$/.test(path));
+    fs
+      .readdirSync(box.path('home/.claude/projects'), { recursive: true })
+      .filter((path) => /^[^/]+\/[^/]+\.jsonl$/.test(path));
   await say(box, tool('Agent', { description: 'help', prompt: 'SAY here', run_in_background: false }));
   await say(box, tool('ToolSearch', { query: 'select:EnterWorktree' }));
   await expectUsage(box, 'pine', () => withoutTitles(box.spent));
@@ -93,7 +95,10 @@ test('claude: usage is unknown from the moment that a turn has ended without a t
   const setUp = (box) => addSettings(box, { env: { CLAUDE_CODE_SKIP_PROMPT_HISTORY: '1' } });
   const box = await launched('claude', { setUp });
   await box.ask('unseen');
-  expect(await box.json(['usage', 'pine'])).toMatchObject({ status: 'incomplete', usage: [{ inputTokens: null }] });
+  expect(await box.json(['usage', 'pine'])).toMatchObject({
+    status: 'incomplete',
+    usage: [{ inputTokens: null }],
+  });
 });
 
 describe.each(PROGRAMS)('%s', (program) => {
@@ -107,7 +112,10 @@ describe.each(PROGRAMS)('%s', (program) => {
     // Each answer waits until the keeper has seen its call, as any real model's would.
     const steps = [1, 2, 3].map((number) => `${call} 'HOLD ${box.path(`go${number}`)}'`);
     const last = `${call} ${unrecorded} 'HOLD /nowhere'`;
-    box.write('repo/calls.sh', [`PATH=${box.env.PATH}; exec </dev/null`, waitFor('go0'), ...steps, waitFor('last'), last].join('\n'));
+    box.write(
+      'repo/calls.sh',
+      [`PATH=${box.env.PATH}; exec </dev/null`, waitFor('go0'), ...steps, waitFor('last'), last].join('\n'),
+    );
     await say(
       box,
       isClaude

@@ -60,6 +60,18 @@ test.each([
   expect(tell([WORKING, ...events], true)).toMatchObject([{ occasion: 'failed' }]);
 });
 
+test('a turn that the program began itself is told once, with its answer if that comes in time', () => {
+  const [bare, answered] = [state('done'), state('done', { promptId: null, answer: 'tick' })];
+  const answers = (events, isLate) => tell(events, isLate).map(({ details }) => details.answer);
+  const tick = [WORKING, bare, WORKING, answered];
+  expect(answers([...tick, ...tick])).toEqual(['tick', 'tick']);
+  expect(answers(tick, true)).toEqual([undefined]);
+  // These are turns of their own.
+  expect(answers([...tick, WORKING, answered])).toEqual(['tick', 'tick']);
+  for (const next of [bare, state('done', { promptId: 'p' }), { ...answered, at: '2030-01-01T00:01:00Z' }])
+    expect(answers([WORKING, bare, WORKING, next])).toHaveLength(2);
+});
+
 test("an exit is told with its turn's id, and keeps its own fields", () => {
   expect(tell([WORKING, cut(), exit(1)])[0].details).toEqual({
     promptId: 'p',

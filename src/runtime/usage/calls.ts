@@ -46,7 +46,8 @@ export class CallWatch {
       }
       // A launcher of the same name leaves the work to its child.
       const family = processes.filter((other) => other.pid === pid || other.parent === pid);
-      if (holders.some(({ process }) => family.some((one) => one.pid === process.pid))) command.sought = undefined;
+      if (holders.some(({ process }) => family.some((one) => one.pid === process.pid)))
+        command.sought = undefined;
       this.known.set(key, command);
     }
     // One that ends under a close watch, with no conversation, has failed before it could spend.

@@ -23,12 +23,16 @@ export function whyUnmeasurable(task: Task): string | null {
   // One that only may move to its daemon starts in its own process.
   const isInDaemon = adapter.usesDaemon(isolated({ ...call, isAdapted: true }, new Map(task.env)));
   return (
-    whyUnrecorded(call, new Map(task.env)) ?? (isInDaemon ? `${adapter.title} works in its shared daemon` : null)
+    whyUnrecorded(call, new Map(task.env)) ??
+    (isInDaemon ? `${adapter.title} works in its shared daemon` : null)
   );
 }
 
 /** Null unless the call leaves no transcript on this machine. */
-export function whyUnrecorded({ adapter, args, assignments }: AgentCall, inherited: Environment): string | null {
+export function whyUnrecorded(
+  { adapter, args, assignments }: AgentCall,
+  inherited: Environment,
+): string | null {
   const environment = new Map([...inherited, ...assignments]);
   const options = [...adapter.usage.unrecordedOptions, ...adapter.serverCalls.options];
   const setting =

@@ -195,7 +195,8 @@ export class UsageWatch {
     const turns = this.answered.splice(0);
     for (const turn of turns) this.unsavedGaps.push(...orGap(turn.atMs, () => this.gapsOf(turn)));
     // The gap is in the ledger before the doubt is taken back.
-    if (this.save()) for (const span of turns.flatMap(({ spans }) => spans)) this.spans.noteAwaited(span, false);
+    if (this.save())
+      for (const span of turns.flatMap(({ spans }) => spans)) this.spans.noteAwaited(span, false);
     const isAtRest = !this.isJob && this.state !== 'working' && this.state !== 'blocked';
     if (isAtRest && doubts.length === 0) this.spans.noteRest(this.spans.open);
     this.save();

@@ -12,12 +12,20 @@ export type Judge = () => News | undefined;
 
 // A keeper writes both at once, but may hold an activity back when there are many.
 const ERROR_AND_TURN_WITHIN_MS = 5000;
+const TRANSCRIPT_FOLLOWS_MS = 2000;
 
 /** One failure, which may leave two kinds of event: a turn's outcome, and an error or an exit. It is told once. */
 interface Failure {
   turn?: JournalEvent;
   other?: JournalEvent;
   isTold?: boolean;
+}
+
+/** A `done` that names no turn. If the program began that itself, another comes once the transcript shows it. */
+interface BareDone {
+  atMs: number;
+  isTold?: boolean;
+  isRepeated?: boolean;
 }
 
 /** What the journal has said of one launch so far. */
@@ -29,6 +37,7 @@ interface LaunchStory {
   /** Since it last began to work. */
   error?: Failure | undefined;
   crash?: Failure | undefined;
+  done?: BareDone | undefined;
   /** The error of the last turn, if that was a usage limit. */
   limit?: string | undefined;
 }
@@ -37,9 +46,11 @@ const NOTHING: Judge = () => undefined;
 
 /**
  * Whether to ask its judge a little later. A stop writes its line just after it has sent the signal, a turn's outcome
- * comes just before the error or exit that caused it, and the words of a question often come a moment after the state.
+ * comes just before the error or exit that caused it, and the words of a question or an answer often come a moment after
+ * the state.
  */
 export function needsSettling({ type, details }: JournalEvent): boolean {
+  if (details.state === 'done') return details.promptId === undefined;
   return type === 'exit' || type === 'turn' || (details.state === 'blocked' && details.message === null);
 }
 
@@ -71,6 +82,7 @@ export class Occasions {
     story.activity = event;
     if (now.state !== 'unknown') story.crash = undefined;
     if (now.state === 'working') story.error = undefined;
+    if (now.state !== 'working' && now.state !== 'done') story.done = undefined;
     const wasBlocked = before?.details.state === 'blocked';
     if (now.state === 'blocked') {
       if (!wasBlocked) story.beforeBlocked = before?.details.state;
@@ -90,12 +102,22 @@ export class Occasions {
     }
     // The program says `done` also of a turn that its transcript does not show.
     const isDoubted = story.error?.turn?.details.outcome === 'unknown' && !now.answer;
-    return now.state === 'done' && !isDoubted ? () => newsOf('done', event) : NOTHING;
+    return now.state === 'done' && !isDoubted ? takeDone(story, event) : NOTHING;
   }
 }
 
 function newsOf(occasion: Occasion, { message, details }: JournalEvent): News {
   return { occasion, message, details };
+}
+
+function takeDone(story: LaunchStory, event: JournalEvent): Judge {
+  const [{ done: earlier }, { promptId }, atMs] = [story, event.details, Date.parse(event.at)];
+  const bare: BareDone | undefined = (story.done = promptId === undefined ? { atMs } : undefined);
+  if (bare) return () => (bare.isRepeated ? undefined : ((bare.isTold = true), newsOf('done', event)));
+  if (promptId !== null || !earlier || atMs - earlier.atMs > TRANSCRIPT_FOLLOWS_MS)
+    return () => newsOf('done', event);
+  earlier.isRepeated = true;
+  return () => (earlier.isTold ? undefined : newsOf('done', event));
 }
 
 function isSameDialog(before: JournalEvent['details'], now: JournalEvent['details']): boolean {
