@@ -27,6 +27,7 @@ export async function showAgent(nomad: Nomad, { id }: ShowInput): Promise<ShownA
   const seen = answer?.status === 'ok' ? answer : undefined;
   const trouble = answer ? undefined : await whyUnplaced(nomad, entry);
   const why = answer?.status === 'error' ? answer.message : (trouble?.message ?? null);
+  const { state, actualState } = seen ?? stateOf(unseenFacts(entry, trouble, why ?? ''));
   return {
     status: 'ok',
     busId,
@@ -40,7 +41,8 @@ export async function showAgent(nomad: Nomad, { id }: ShowInput): Promise<ShownA
     base: seen?.base ?? null,
     change: seen?.change ?? null,
     ports: seen?.ports ?? Object.fromEntries((agent?.ports ?? []).map((name) => [name, null])),
-    state: (seen ?? stateOf(unseenFacts(entry, trouble, why ?? ''))).state,
+    state,
+    actualState,
     activity: seen?.activity ?? unknownActivity(),
     lastTurn: seen?.lastTurn ?? null,
     queue: seen?.queue ?? null,

@@ -30,7 +30,7 @@ import { catalogIssues } from '../validate/catalog-issues.js';
 import { type Declared, declaredFields } from './agents.js';
 import { survey } from './facts.js';
 import type { ScheduleRow } from './schedules.js';
-import type { State } from './state.js';
+import type { ActualState, State } from './state.js';
 import type { TaskRow } from './task-rows.js';
 import { measureWork, placeOf, type Work } from './work.js';
 
@@ -91,6 +91,7 @@ export interface ShownAgent extends Declared, Work, Commands, OnNode {
   source: string | null;
   /** The word that `ls` and `top` show. */
   state: State;
+  actualState: ActualState;
   /** That of its task which most needs a person. */
   activity: Activity;
   lastTurn: LastTurn | null;
@@ -205,6 +206,7 @@ export default defineOperation({
         ...commandsOf(agent),
         ports: Object.fromEntries((agent?.ports ?? []).map((name) => [name, ports.get(name) ?? null])),
         state: found.state,
+        actualState: found.actualState,
         activity: found.activity,
         lastTurn: found.turns.lastTurn,
         queue: found.turns.queue,
