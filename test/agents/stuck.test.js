@@ -5,7 +5,7 @@ import { PROGRAMS } from './support/rig.js';
 import { blocked, done, launched, NEVER, tool } from './support/turns.js';
 
 // Long enough that a loaded machine starts a tool's process within it.
-const STUCK_AFTER = 'stuck-after "4s"';
+const STUCK_AFTER = 'stuck-after "8s"';
 const stucks = async (box) =>
   (await box.ok(['events'])).events.filter(({ details }) => details.kind === 'stuck').length;
 
@@ -17,7 +17,7 @@ const SERVERS = {
 test.each(PROGRAMS)('%s: a silent command is work, and what an earlier turn left is not', async (program) => {
   const box = await launched(program, { isSupervised: true, nodes: [STUCK_AFTER, 'mcp #true'] });
   expect(await box.ask(SERVERS[program])).toMatchObject({ status: 'done' });
-  expect(await box.ask('RUN sh -c "sleep 6"')).toMatchObject({ status: 'done' });
+  expect(await box.ask('RUN sh -c "sleep 11"')).toMatchObject({ status: 'done' });
   expect(await stucks(box)).toBe(0);
 
   const hold = `HOLD ${box.path('go')}`;
