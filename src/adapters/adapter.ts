@@ -125,6 +125,8 @@ export interface RunningLaunch {
   args: readonly string[] | null;
   /** Its screen shows another mode than at its start. */
   hasOtherMode: boolean;
+  /** Someone chose in a menu before its first turn, so no turn shows what it was launched with. */
+  hasEarlyChoice: boolean;
 }
 
 /** All that tenure knows of one coding agent. */

@@ -101,7 +101,8 @@ test('codex: quick turns that keep coming past the budget get the program stoppe
     await box.reach('pine', 'idle,done');
     await box.draft(text);
     await box.press('enter');
-    if (text !== 'three') await box.untilAgent(({ lastTurn }) => lastTurn.prompt === text && lastTurn.outcome);
+    if (text !== 'three')
+      await box.untilAgent(({ lastTurn }) => lastTurn.prompt === text && lastTurn.outcome);
   }
   await box.untilAgent(({ actualState }) => actualState === 'stopped');
 });

@@ -98,9 +98,9 @@ test('claude: its turns are followed into a worktree of its own, and it wakes th
   expect((await box.ask('QUOTE RUN sh -c pwd')).answer).toContain('worktrees/aside');
 });
 
-test('codex: it stays awake for permissions that a person has chosen', async () => {
+test.each(['before', 'after'])('codex: it stays awake for permissions chosen %s a turn', async (when) => {
   const box = await withSleep('codex');
-  await box.expectReady();
+  if (when === 'after') await box.expectReady();
   await box.ask('/permissions');
   await box.shows(/4\. Read Only/);
   await until(async () => {

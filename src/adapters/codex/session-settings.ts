@@ -10,29 +10,25 @@ const SETTINGS = v.object({
   approvals_reviewer: v.optional(v.unknown()),
   permission_profile: v.optional(v.unknown()),
 });
-const LINE = v.object({
-  type: v.string(),
-  timestamp: v.string(),
-  payload: v.object({ ...SETTINGS.entries, thread_settings: v.optional(SETTINGS) }),
-});
+const LINE = v.object({ timestamp: v.string(), payload: v.object({ thread_settings: SETTINGS }) });
 
 /** Its arguments and its files decide these at each launch, whatever a person has chosen since the last. */
-export function sessionSettings({ transcripts, launchedAtMs }: RunningLaunch): string[] {
-  return transcripts.some((path) => hasChanged(path, launchedAtMs))
+export function sessionSettings({ transcripts, launchedAtMs, hasEarlyChoice }: RunningLaunch): string[] {
+  return hasEarlyChoice || transcripts.some((path) => hasChanged(path, launchedAtMs))
     ? ['a model or permissions that were chosen since its launch']
     : [];
 }
 
-/** It records them with each turn, and at each change. A change before the first turn has nothing to be equal to. */
+/** It records them with each turn, and at each change. */
 function hasChanged(path: string, launchedAtMs: number): boolean {
   let [first, last]: (object | undefined)[] = [];
   for (const bytes of linesOf(path)) {
-    if (!bytes.includes('"thread_settings_applied"') && (last || !bytes.includes('"turn_context"'))) continue;
-    const line = asShape(LINE, parseJsonObject(bytes.toString()));
+    const line = bytes.includes('"thread_settings_applied"')
+      ? asShape(LINE, parseJsonObject(bytes.toString()))
+      : undefined;
     if (!line || Date.parse(line.timestamp) < launchedAtMs) continue;
-    const { thread_settings: applied, ...ofTurn } = line.payload;
-    if (line.type === 'turn_context' && !last) first = last = ofTurn;
-    else last = applied ?? last;
+    last = line.payload.thread_settings;
+    first ??= last;
   }
   return !isDeepStrictEqual(first, last);
 }

@@ -53,6 +53,7 @@ export class Dozing {
       programPid: conversations?.ownerPid ?? null,
       transcripts: conversations?.transcriptsSeen ?? [],
       hasOtherMode: this.changes.hasOtherMode,
+      hasEarlyChoice: this.changes.hasEarlyChoice,
     };
   }
 

@@ -6,6 +6,8 @@ const CHOOSES = /\r|\x1b\[13u|^\d$/;
 
 /** What a person has changed in a program that its transcript may not show. */
 export class HandChanges {
+  hasEarlyChoice = false;
+  private hadTurn = false;
   private modeAtStart: string | undefined;
   private chosenAtMs: number | undefined;
 
@@ -19,8 +21,9 @@ export class HandChanges {
     });
     turns.on('verdict', () => {
       const { openedAtMs = -Infinity, verdict } = turns.latest ?? {};
-      if (openedAtMs > (this.chosenAtMs ?? Infinity) && verdict?.turns.some(({ hasOutput }) => hasOutput))
-        this.chosenAtMs = undefined;
+      if (!verdict?.turns.some(({ hasOutput }) => hasOutput)) return;
+      this.hadTurn = true;
+      if (openedAtMs > (this.chosenAtMs ?? Infinity)) this.chosenAtMs = undefined;
     });
   }
 
@@ -39,7 +42,9 @@ export class HandChanges {
     const isInTurn = this.turns.open.some(
       ({ verdict }) => verdict.state === 'running' || verdict.state === 'handed-off',
     );
-    if (!isInTurn && box.state() === 'hidden') this.chosenAtMs = performance.now();
+    if (isInTurn || box.state() !== 'hidden') return;
+    this.chosenAtMs = performance.now();
+    this.hasEarlyChoice ||= !this.hadTurn;
   }
 
   private get mode(): string | undefined {

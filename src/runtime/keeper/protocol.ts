@@ -235,6 +235,7 @@ export const REPLIES = {
     /** All that this launch has had open. */
     transcripts: v.array(v.string()),
     hasOtherMode: v.boolean(),
+    hasEarlyChoice: v.boolean(),
   }),
   reserve: v.object({
     outcome: v.picklist(['reserved', 'blocked', 'silent', 'ended', 'timeout']),

@@ -26,7 +26,7 @@ export function whatProgramHolds(
   site: Site,
   task: Task,
   { claim, tag }: LaunchRecord,
-  { transcripts, hasOtherMode }: Reply<'doze'>,
+  { transcripts, hasOtherMode, hasEarlyChoice }: Reply<'doze'>,
 ): string | undefined {
   const conversation = claim && readConversation(site, { busId: claim.agent, task: claim.task });
   const transcript = conversation && transcriptOf(conversation);
@@ -36,6 +36,7 @@ export function whatProgramHolds(
   const work = ADAPTERS[conversation.adapter].heldInMemory({
     args: call && call.wrapper === undefined && call.unknownAt.length === 0 ? call.args : null,
     hasOtherMode,
+    hasEarlyChoice,
     transcripts: [...new Set([...transcripts, transcript])],
     folders: [...new Set([claim.cwd, conversation.folder ?? claim.cwd])],
     launchedAtMs: Date.parse(claim.at),
