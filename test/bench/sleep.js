@@ -12,7 +12,7 @@ import { figure, printTable, verdict } from './report.js';
 const PROGRAMS = ['claude', 'codex'];
 const [AGENTS, AWAKE] = [20, 4];
 // The programs' own files are in memory once, however many agents run, and Linux drops them when it needs the room.
-const KINDS = { Pss_Anon: 'Their own memory', Pss: "With the programs' files" };
+const KINDS = { Pss_Anon: 'Anonymous memory', Pss: "With the programs' files" };
 const MEMORY_TARGET = 0.3;
 const WAKE_TARGET_MS = 200;
 const WAKES_A_ROUND = 3;
