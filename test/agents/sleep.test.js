@@ -46,7 +46,7 @@ describe.each(PROGRAMS)('%s', (program) => {
     await box.untilAgent(({ lastTurn }) => lastTurn.prompt.includes('hello') && lastTurn.outcome === 'done');
     await sleep();
     const viewer = openTerminal(box, 'tenure attach pine');
-    await viewer.shows('echo');
+    await viewer.shows(program === 'claude' ? '❯' : '›');
     await box.untilAgent(({ state }) => state === 'idle');
     expect(await box.json(['sleep', 'pine'])).toMatchObject(refusal('viewing'));
     viewer.type('\x1c');
