@@ -254,7 +254,11 @@ async function awaitLaunches(
         'not-running',
         `${failed.runtimeId} failed to start: ${failed.launch?.record.exited?.error}.`,
       );
-    const waiting = rows.filter(({ launch }) => !launch?.record.started || oldTags.has(launch.record.tag));
+    // A record that came during the scan is `starting` even if it has a pid, since the scan says nothing of it.
+    const waiting = rows.filter(
+      ({ launch, state }) =>
+        !launch?.record.started || state === 'starting' || oldTags.has(launch.record.tag),
+    );
     if (waiting.length === 0) return rows;
 
     const steps = plan(agent.specStatus, agent, Date.now());
