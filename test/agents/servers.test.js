@@ -20,7 +20,7 @@ const PROGRAMS = {
   opencode: {
     call: 'opencode attach',
     setUp(box) {
-      fs.symlinkSync(`${process.env.REAL_OPENCODE}/opencode`, box.path('bin/opencode'));
+      fs.symlinkSync(`${process.env.REAL_AGENTS}/opencode`, box.path('bin/opencode'));
       const options = { baseURL: `${box.env.ANTHROPIC_BASE_URL}/v1`, apiKey: 'dummy' };
       const provider = {
         pretend: { npm: '@ai-sdk/anthropic', options, models: { model: { tool_call: true } } },

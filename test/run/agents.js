@@ -1,7 +1,7 @@
-// Runs test/agents on the real Claude Code, Codex, OpenCode and Pi, in a network namespace that has nothing but loopback.
+// Runs test/agents on the real programs, in a network namespace that has nothing but loopback.
 import { ROOT } from '../../scripts/build/inputs.js';
 import { exitLike, runOffline } from './offline.js';
-import { installAgents, installOpenCode, installPi } from './real-agents.js';
+import { installPi, installPrograms } from './real-agents.js';
 
 exitLike(
   runOffline(['node_modules/.bin/vitest', 'run', '--mode', 'agents', ...process.argv.slice(2)], {
@@ -9,8 +9,7 @@ exitLike(
     // Codex refuses a home under /tmp, and its sandbox may write there.
     env: {
       ...process.env,
-      REAL_AGENTS: installAgents(),
-      REAL_OPENCODE: installOpenCode(),
+      REAL_AGENTS: installPrograms(),
       REAL_PI: installPi(),
       TMPDIR: '/var/tmp',
     },

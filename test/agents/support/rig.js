@@ -4,19 +4,20 @@ import { fileURLToPath } from 'node:url';
 import { expect, onTestFinished } from 'vitest';
 import { until } from '../../support/processes.js';
 import { sandbox } from '../../support/sandbox.js';
+import { SET_UPS } from '../programs/all.js';
 import { startModelServer } from './model-server.js';
 
+/** Those that the stand-in can play too. */
 export const PROGRAMS = ['claude', 'codex'];
 /** `npm run test:agents` sets this to the folder of the real programs. Without it, the stand-in plays them. */
 export const REAL = process.env.REAL_AGENTS;
 
 const STAND_IN = fileURLToPath(new URL('stand-in.cjs', import.meta.url));
-const KEY = 'sk-ant-dummy-00000000000000000000';
 
-/** Flags under which ASK needs approval. RUN gets it from the settings or the sandbox. */
-export const flagsOf = (program) => (program === 'claude' ? ['--permission-mode', 'manual'] : []);
+/** Flags under which ASK needs approval, and `RUN sh …` does not. */
+export const flagsOf = (program) => SET_UPS[program].flags;
 
-async function useRealPrograms(box, ownReply) {
+async function useRealPrograms(box, programs, ownReply) {
   const addresses = Object.values(networkInterfaces()).flat();
   expect(
     addresses.filter(({ internal }) => !internal),
@@ -28,45 +29,29 @@ async function useRealPrograms(box, ownReply) {
     ownReply,
   );
   onTestFinished(server.close);
-  box.spent = server.spent;
-  for (const program of PROGRAMS) fs.symlinkSync(`${REAL}/${program}`, box.path('bin', program));
-  const { env, files } = settingsFor(server, box.path('home'));
+  Object.assign(box, { spent: server.spent, requests: server.requests, modelUrl: server.url });
+  for (const program of programs) fs.symlinkSync(`${REAL}/${program}`, box.path('bin', program));
+  const { env, files } = settingsFor(server, box.path('home'), programs);
   Object.assign(box.env, env);
   for (const [path, text] of Object.entries(files)) box.write(`home/${path}`, text);
 }
 
-/** The variables, and the files of a home, with which both programs are logged in to the mock server. */
-export function settingsFor(server, scratchFolder) {
-  const env = {
-    ANTHROPIC_BASE_URL: server.url,
-    ANTHROPIC_API_KEY: KEY,
-    OPENAI_API_KEY: 'dummy',
-    CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
-    CLAUDE_CODE_TMPDIR: scratchFolder,
-    DISABLE_AUTOUPDATER: '1',
-  };
-  const files = {
-    '.claude.json': JSON.stringify({
-      hasCompletedOnboarding: true,
-      customApiKeyResponses: { approved: [KEY.slice(-20)] },
-    }),
-    '.claude/settings.json': JSON.stringify({ permissions: { allow: ['Bash(sh *)'] } }),
-    '.codex/config.toml': `model_provider = "pretend"
-check_for_update_on_startup = false
-analytics.enabled = false
-# Its sandbox puts an empty .git into each folder that it may write, and a kill leaves that there.
-sandbox_workspace_write = { exclude_slash_tmp = true, exclude_tmpdir_env_var = true }
-features = { daemon_updates = false, plugins = false, remote_plugin = false, apps = false }
-model_providers.pretend = { name = "pretend", base_url = "${server.url}/v1", env_key = "OPENAI_API_KEY", wire_api = "responses" }
-`,
-  };
-  return { env, files };
+/** The variables, and the files of a home, with which these programs are logged in to the mock server. */
+export function settingsFor(server, scratchFolder, programs = PROGRAMS) {
+  const all = programs.map((program) => SET_UPS[program].settings(server.url, scratchFolder));
+  const merged = (part) => Object.assign({}, ...all.map((settings) => settings[part]));
+  return { env: merged('env'), files: merged('files') };
 }
 
-/** A sandbox with both programs, a scratch home, and the git checkout `repo`. */
+/** A sandbox with the program (both of PROGRAMS, for one of those), a scratch home, and the git checkout `repo`. */
 export async function rig(program, ownReply) {
   const box = sandbox();
-  if (REAL) await useRealPrograms(box, ownReply);
+  if (REAL)
+    await useRealPrograms(
+      box,
+      program in SET_UPS && !PROGRAMS.includes(program) ? [program] : PROGRAMS,
+      ownReply,
+    );
   else
     for (const name of PROGRAMS)
       box.write(`bin/${name}`, `#!${process.execPath}\nrequire(${JSON.stringify(STAND_IN)});\n`, 0o755);

@@ -9,6 +9,7 @@
 //   DOWN <file>     a 429 for this prompt and all later ones, as long as that file exists
 // Only for the real programs:
 //   TOOL <name> <JSON>  calls a tool of the program
+//   QUESTION [text]  asks that, or for a colour, with the program's question tool: Red, Green or Blue
 //   SAY <text>      answers with just that text        SHORT    runs out of tokens, and goes on when it is told to
 //   DROP <words>    the connection breaks in the first answer
 //   SCRIPT <code>   calls Codex's script tool          TWICE <prompt>  makes that prompt's call twice in one response
@@ -31,6 +32,7 @@ exports.reply = async (prompt, conversation, isCancelled = () => false, settings
   if (fs.existsSync(outage)) return { error: 'too many requests', status: 429 };
   if (word === 'TOOL')
     return { text: `I will use ${first}.`, own: { name: first, input: JSON.parse(others.join(' ')) } };
+  if (word === 'QUESTION') return { text: 'I will ask.', question: rest || 'Which colour?' };
   if (word === 'SCRIPT') return { text: 'I will run a script.', code: rest };
   if (word === 'TWICE') return { ...(await exports.reply(rest, conversation, isCancelled)), times: 2 };
   if (word === 'QUOTE') return exports.reply(rest, conversation, isCancelled);

@@ -23,14 +23,29 @@ function openAiLimit(resetsAt) {
   return { headers, error: { type: 'usage_limit_reached', plan_type: 'plus', resets_at: resetsAt } };
 }
 
+const refusalWith =
+  (limitOf) =>
+  ({ message, limit }) => {
+    const { headers, error } = limit ? limitOf(limit.resetsAt) : {};
+    return { headers, body: { type: 'error', error: { type: 'invalid_request_error', message, ...error } } };
+  };
+
+export const anthropicRefusal = refusalWith(anthropicLimit);
+export const openAiRefusal = refusalWith(openAiLimit);
+
+export function googleRefusal({ message, status: code }) {
+  const status = code === 429 ? 'RESOURCE_EXHAUSTED' : code < 500 ? 'INVALID_ARGUMENT' : 'INTERNAL';
+  return { body: { error: { code, message, status } } };
+}
+
 /** `limit` is `{ resetsAt }`, in seconds since 1970. */
-export function refuse(response, { messages }, { error: message, status = 400, retryAfter, limit }) {
-  const { headers, error } = limit ? (messages ? anthropicLimit : openAiLimit)(limit.resetsAt) : {};
+export function refuse(response, refusal, { error: message, limit, status = limit ? 429 : 400, retryAfter }) {
+  const { headers, body } = refusal({ message, status, limit });
   response
-    .writeHead(limit ? 429 : status, {
+    .writeHead(status, {
       'content-type': 'application/json',
       ...(retryAfter && { 'retry-after': retryAfter }),
       ...headers,
     })
-    .end(JSON.stringify({ type: 'error', error: { type: 'invalid_request_error', message, ...error } }));
+    .end(JSON.stringify(body));
 }

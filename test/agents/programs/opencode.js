@@ -1,0 +1,36 @@
+export const flags = [];
+// It would put quotes round a word that has spaces.
+export const oneShot = (prompt) => ['run', ...prompt.split(' ')];
+export const newConversation = '/new';
+export const userSettings = [
+  '.config/opencode/opencode.json',
+  '.config/opencode/tui.json',
+  '.config/opencode/plugins',
+];
+
+export const settings = (url) => ({
+  env: {
+    OPENCODE_DISABLE_AUTOUPDATE: '1',
+    OPENCODE_DISABLE_DEFAULT_PLUGINS: '1',
+    OPENCODE_DISABLE_LSP_DOWNLOAD: '1',
+    OPENCODE_DISABLE_MODELS_FETCH: '1',
+    // It installs a package for plugins at each start, and would wait for the registry.
+    npm_config_offline: 'true',
+  },
+  files: {
+    '.config/opencode/opencode.json': JSON.stringify({
+      // It adds this to a file that lacks it.
+      $schema: 'https://opencode.ai/config.json',
+      model: 'pretend/model',
+      share: 'disabled',
+      permission: { bash: { '*': 'ask', 'sh *': 'allow' } },
+      provider: {
+        pretend: {
+          npm: '@ai-sdk/openai-compatible',
+          options: { baseURL: `${url}/v1`, apiKey: 'dummy' },
+          models: { model: { tool_call: true, limit: { context: 200_000, output: 8000 } } },
+        },
+      },
+    }),
+  },
+});
