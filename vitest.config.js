@@ -11,6 +11,7 @@ const CLUSTER = ['test/cluster/*.test.js'];
 // The stand-in cannot play what these test, so only `npm run test:agents` runs them.
 const REAL_AGENTS_ONLY = [
   'test/agents/{answer,background,budget,hooks,outcomes,persons,preferences,queue,servers,sleep-evidence,stuck,threads,tmux,trust,usage,work}.test.js',
+  'test/agents/suite/*.test.js',
 ];
 
 // These take as long as all the rest, so only `npm run test:all` runs them.
@@ -34,7 +35,7 @@ const BY_MODE = {
   everyday: { ...ALL, exclude: [...ALL.exclude, ...SLOW], env: REUSING },
   upgrade: { include: UPGRADE },
   // `npm run test:all` runs most of these files with a stand-in.
-  agents: { include: ['test/agents/*.test.js'] },
+  agents: { include: ['test/agents/**/*.test.js'] },
   // One at a time, since a package manager that runs for one test would hold the caches of another.
   owners: { include: OWNERS, fileParallelism: false },
   // They share one set of ports.

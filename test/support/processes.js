@@ -50,6 +50,33 @@ export function processesIn(folder) {
     });
 }
 
+/** Those, and any that has left the folder but still has the home in it, as a daemon would. */
+export function processesOfHome(folder) {
+  const hasHome = (pid) =>
+    unlessGone(() => fs.readFileSync(`/proc/${pid}/environ`, 'utf8'))
+      ?.split('\0')
+      .includes(`HOME=${folder}/home`);
+  const all = fs
+    .readdirSync('/proc')
+    .map(Number)
+    .filter((pid) => pid > 0 && pid !== process.pid);
+  return [...new Set([...processesIn(folder), ...all.filter(hasHome)])];
+}
+
+/** The TCP ports on which a process listens. */
+export function listeningPorts(pid) {
+  const open = (unlessGone(() => fs.readdirSync(`/proc/${pid}/fd`)) ?? []).map((fd) =>
+    unlessGone(() => fs.readlinkSync(`/proc/${pid}/fd/${fd}`)),
+  );
+  return ['tcp', 'tcp6']
+    .flatMap((table) =>
+      (unlessGone(() => fs.readFileSync(`/proc/${pid}/net/${table}`, 'utf8')) ?? '').split('\n'),
+    )
+    .map((line) => line.trim().split(/\s+/))
+    .filter((fields) => fields[3] === '0A' && open.includes(`socket:[${fields[9]}]`))
+    .map(([, address]) => parseInt(address.split(':')[1], 16));
+}
+
 /** Waits until `look` gives something truthy, and gives that. The limit only ends a test that would hang. */
 export async function until(look, what = look.toString(), limitMs = 90_000) {
   const deadline = Date.now() + limitMs;

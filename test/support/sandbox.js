@@ -41,10 +41,10 @@ export function snapshot(folder, skip = () => false) {
   return entries;
 }
 
-/** A scratch folder with a catalog, and the built CLI aimed at it. All of it is gone after the test. */
-export function sandbox({ catalogName = 'catalog', env = {} } = {}) {
+/** A scratch folder with a catalog, and the built CLI aimed at it. All of it is gone after the test, or `atEnd`. */
+export function sandbox({ catalogName = 'catalog', env = {}, atEnd = onTestFinished } = {}) {
   const box = new Sandbox(catalogName, env);
-  onTestFinished(() => box.destroy());
+  atEnd(() => box.destroy());
   return box;
 }
 

@@ -2,6 +2,7 @@ import { BaseSequencer } from 'vitest/node';
 
 /** Without the times of an earlier run, vitest starts the largest files first. These are small, and take long. */
 const SLOW = [
+  ...['gemini', 'opencode', 'copilot'].map((program) => `agents/suite/${program}`),
   'package/install',
   'faults/retire',
   'faults/launch',

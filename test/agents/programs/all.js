@@ -4,6 +4,11 @@
 //   oneShot(prompt)  the arguments with which it does one job and ends
 //   newConversation  what a person types to begin one
 //   userSettings     the files and folders of the home that are the user's, and that tenure must leave alone
+// It may also export:
+//   suiteFlags       more flags, which only the suite gives it
+//   projectFiles     what a checkout must hold for the program to ask whether to trust it
+//   ownPorts         how many ports it listens on by itself, without tenure
+//   asksTrust        false if it never asks that
 import * as claude from './claude.js';
 import * as codex from './codex.js';
 import * as copilot from './copilot.js';

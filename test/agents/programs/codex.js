@@ -1,7 +1,8 @@
 // ASK asks to leave the sandbox, and RUN stays in it.
 export const flags = [];
 export const oneShot = (prompt) => ['exec', prompt];
-export const newConversation = '/new';
+// In a worktree, /new first asks where to work.
+export const newConversation = '/clear';
 export const userSettings = ['.codex/hooks.json'];
 
 export const settings = (url) => ({
@@ -17,3 +18,7 @@ model_providers.pretend = { name = "pretend", base_url = "${url}/v1", env_key = 
 `,
   },
 });
+
+// Otherwise it asks questions only in plan mode.
+export const suiteFlags = ['--enable', 'default_mode_request_user_input'];
+export const ownPorts = 1;

@@ -74,7 +74,7 @@ export async function startModelServer(
   onPrompt,
   onExchange = () => undefined,
   ownReply = undefined,
-  titleUsage = undefined,
+  choreUsage = undefined,
 ) {
   const spent = [];
   const requests = [];
@@ -90,7 +90,7 @@ export async function startModelServer(
     requests.push({ isChore, prompt });
     if (!isChore && prompt !== undefined) onPrompt(prompt);
     const reply = isChore
-      ? { text: api.choreAnswer ?? TITLE, usage: titleUsage }
+      ? { text: api.choreAnswer ?? TITLE, usage: choreUsage }
       : (await ownReply?.({ body, steps, isCancelled: () => response.destroyed })) ||
         (hasTools && useTools(steps)) ||
         (prompt === undefined

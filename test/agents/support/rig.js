@@ -17,7 +17,7 @@ const STAND_IN = fileURLToPath(new URL('stand-in.cjs', import.meta.url));
 /** Flags under which ASK needs approval, and `RUN sh …` does not. */
 export const flagsOf = (program) => SET_UPS[program].flags;
 
-async function useRealPrograms(box, programs, ownReply) {
+async function useRealPrograms(box, programs, ownReply, { atEnd = onTestFinished, choreUsage }) {
   const addresses = Object.values(networkInterfaces()).flat();
   expect(
     addresses.filter(({ internal }) => !internal),
@@ -27,8 +27,9 @@ async function useRealPrograms(box, programs, ownReply) {
     (prompt) => fs.appendFileSync(box.path('home/prompts.jsonl'), `${JSON.stringify(prompt.trim())}\n`),
     undefined,
     ownReply,
+    choreUsage,
   );
-  onTestFinished(server.close);
+  atEnd(server.close);
   Object.assign(box, { spent: server.spent, requests: server.requests, modelUrl: server.url });
   for (const program of programs) fs.symlinkSync(`${REAL}/${program}`, box.path('bin', program));
   const { env, files } = settingsFor(server, box.path('home'), programs);
@@ -44,14 +45,10 @@ export function settingsFor(server, scratchFolder, programs = PROGRAMS) {
 }
 
 /** A sandbox with the program (both of PROGRAMS, for one of those), a scratch home, and the git checkout `repo`. */
-export async function rig(program, ownReply) {
-  const box = sandbox();
-  if (REAL)
-    await useRealPrograms(
-      box,
-      program in SET_UPS && !PROGRAMS.includes(program) ? [program] : PROGRAMS,
-      ownReply,
-    );
+export async function rig(program, ownReply, options = {}) {
+  const box = sandbox({ atEnd: options.atEnd });
+  const isAlone = program in SET_UPS && !PROGRAMS.includes(program);
+  if (REAL) await useRealPrograms(box, isAlone ? [program] : PROGRAMS, ownReply, options);
   else
     for (const name of PROGRAMS)
       box.write(`bin/${name}`, `#!${process.execPath}\nrequire(${JSON.stringify(STAND_IN)});\n`, 0o755);

@@ -14,3 +14,5 @@ export const wholeInput = ({ input, created, cached }) => input + created + cach
 
 /** The part of the output that was thought. */
 export const thoughtOf = ({ output }) => Math.floor(output / 3);
+
+export const FREE = { input: 0, created: 0, cached: 0, output: 0 };
