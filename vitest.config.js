@@ -1,4 +1,5 @@
 import { defineConfig } from 'vitest/config';
+import { profilesDefine } from './scripts/build/profiles.js';
 import { NothingHidden } from './test/support/nothing-hidden.js';
 import { SlowFirst } from './test/support/slow-first.js';
 
@@ -51,6 +52,7 @@ const BY_MODE = {
 };
 
 export default defineConfig(({ mode }) => ({
+  define: profilesDefine(),
   // As a plugin, since --reporter would replace a reporter that was set below.
   plugins: [
     {
@@ -64,7 +66,7 @@ export default defineConfig(({ mode }) => ({
     sequence: { sequencer: SlowFirst },
     globalSetup: 'test/support/build.js',
     // Most tests import no source: they run the built program.
-    forceRerunTriggers: ['**/src/**', '**/scripts/build/**', '**/package.json'],
+    forceRerunTriggers: ['**/src/**', '**/profiles/**', '**/scripts/build/**', '**/package.json'],
     // Tests wait for conditions. These limits only end a test that would otherwise hang.
     testTimeout: 420_000,
     hookTimeout: 180_000,

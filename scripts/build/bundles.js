@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { build } from 'esbuild';
 import { digestOf, DIST, ROOT } from './inputs.js';
 import { writeLicences } from './licences.js';
+import { profilesDefine, TEXT_IMPORTS } from './profiles.js';
 import { START_UP_PLUGINS } from './start-up.js';
 
 const PROGRAMS = {
@@ -20,7 +21,11 @@ const common = {
   platform: 'node',
   target: 'node20.19',
   logLevel: 'warning',
-  define: { TENURE_BUILD: JSON.stringify({ version, specReaderDigest: digestOf(['src/spec', 'src/base']) }) },
+  plugins: [TEXT_IMPORTS],
+  define: {
+    ...profilesDefine(),
+    TENURE_BUILD: JSON.stringify({ version, specReaderDigest: digestOf(['src/spec', 'src/base']) }),
+  },
 };
 
 const commonJs = {
@@ -51,7 +56,7 @@ async function buildProgram(name, entry) {
     // V8's code cache is open only to scripts on Node 20, not to ES modules.
     ...commonJs,
     entryPoints: [entry],
-    plugins: START_UP_PLUGINS,
+    plugins: [TEXT_IMPORTS, ...START_UP_PLUGINS],
     banner: { js: '(function(require,__moduleUrl,__cacheCodeOf){"use strict";' },
     footer: { js: '})' },
     outfile: join(DIST, `${name}.js`),
@@ -85,7 +90,7 @@ async function buildExtra(name, entry) {
   const { outputFiles, metafile } = await build({
     ...commonJs,
     entryPoints: [entry],
-    plugins: START_UP_PLUGINS,
+    plugins: [TEXT_IMPORTS, ...START_UP_PLUGINS],
     banner: { js: '"use strict";const __moduleUrl=require("node:url").pathToFileURL(__filename).href;' },
     write: false,
   });

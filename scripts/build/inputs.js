@@ -10,6 +10,7 @@ export const TYPES = join(DIST, 'types');
 const MARK = join(DIST, 'inputs.sha256');
 const INPUTS = [
   'src',
+  'profiles',
   'scripts/build',
   'scripts/build.js',
   'package.json',

@@ -1,9 +1,11 @@
 import type { ProcessId } from '../platform/proc.js';
 import type { Environment } from '../spec/expand.js';
+import type { Profile } from '../spec/profile/profile.js';
 import type { Pairs } from '../spec/types.js';
+import type { Lacks } from './abilities.js';
 import type { Conversation } from './conversation.js';
-import type { AdapterName } from './names.js';
-import type { ScreenRules } from './screen.js';
+import type { ArgumentRules, FirstPrompt } from './profile/arguments.js';
+import type { ScreenRules } from './profile/screen-rules.js';
 import type { CarriedSettings } from './terms.js';
 import type { ToolCall, TranscriptItem } from './transcript-item.js';
 import type { UsageRules } from './usage.js';
@@ -12,18 +14,6 @@ import type { UsageRules } from './usage.js';
 export interface Call {
   args: readonly string[];
   environment: Environment;
-}
-
-/** The calls by which a program hands its work to a server, where that outlives the program's own processes. */
-export interface ServerCalls {
-  options: string[];
-  commands?: string[];
-  /** Its subcommand. Without this, any word may be one. */
-  commandOf?: (args: readonly string[]) => string | undefined;
-  /** Set to anything but 0 or false, it acts as the first of `options`. */
-  variable?: string;
-  /** An argument that keeps the work where tenure can see it. */
-  unless?: RegExp;
 }
 
 /** A conversation that a live process has open. */
@@ -75,13 +65,6 @@ export type ShippedHook =
   | { event: 'stop'; refuse(reason: string): HookAnswer }
   | { event: 'failure'; read(input: string): TurnFailure };
 
-/** The prompt among a program's arguments. */
-export interface FirstPrompt {
-  text: string;
-  /** Of all the words that belong to it, such as its images. */
-  indexes: number[];
-}
-
 /** What a task's earlier launches have left. */
 export interface Past {
   conversation: Conversation;
@@ -89,6 +72,8 @@ export interface Past {
   isResumed: boolean;
   /** The user's own arguments resume it, so the edit must not. */
   isChosen: boolean;
+  /** The profile's resume arguments, filled in. */
+  resumeWords: string[];
   /**
    * Those of the `CarriedSettings` that it has ever had otherwise than now. Any may be with `unrecorded`, `shell` or
    * `wrapper`: an earlier release launched it, or a shell or a wrapper has given it arguments that tenure did not see.
@@ -114,6 +99,36 @@ export interface McpServer {
   variables: string[];
 }
 
+/** What an adapter may use to equip one launch. */
+export interface Kit {
+  /** Private, in the catalog, and the same for all of this program's launches on a host. */
+  folder: string;
+  /** Stores a file there, under a name that changes with its text, and gives its path. */
+  file(name: string, text: string): string;
+  cwd: string;
+  /** Only if the spec asks for it. Its tools must need no approval. */
+  mcp: McpServer | undefined;
+}
+
+export interface Equipment {
+  /** Each starts with a flag's name. Unless the program's help lists that, it is left out, or holds a launch with `mcp`. */
+  options: string[][];
+  /** They replace the task's own, and so must include what those say. Their values are not recorded. */
+  variables: Pairs;
+}
+
+/** Where a program lists the folders that it trusts. */
+export interface TrustRules {
+  file(environment: Environment): string;
+  /**
+   * What it asks about in a linked worktree, if not the main checkout. `git-folder`: the same, but the git folder if
+   * the repository is bare or a submodule.
+   */
+  ofWorktree?: 'git-folder' | 'worktree';
+  /** That file's text with `folder` trusted. Throws a `SyntaxError` if it cannot be done safely. */
+  add(text: string | undefined, folder: string): string | Promise<string>;
+}
+
 /** A launch that may be put to sleep. */
 export interface RunningLaunch {
   /** All that it has had open. */
@@ -129,50 +144,41 @@ export interface RunningLaunch {
   hasEarlyChoice: boolean;
 }
 
+/** What a program's code adds to its profile. Its `lacks` are those that do not follow from a missing member. */
+export type AdapterCode = Partial<
+  Omit<Adapter, 'name' | 'title' | 'profile' | 'names' | 'arguments' | 'screen'>
+>;
+
 /** All that tenure knows of one coding agent. */
 export interface Adapter {
-  name: AdapterName;
+  name: string;
   /** As its makers write it. */
   title: string;
-  /** Of its npm package, without the scope. */
-  packageName: string;
-  /** The variables by which it tells a tool call which conversation made it. */
-  markers: RegExp;
-  /** Any of these shows that a command runs as its tool call, and so perhaps in its sandbox. */
-  toolCallVariables: string[];
-  /** The variable that moves its `home`. */
-  homeVariable: string;
+  profile: Profile;
+  /** Of its commands, and of its npm packages without the scope. */
+  names: string[];
+  arguments: ArgumentRules;
+  screen: ScreenRules;
+  lacks: Lacks;
+
   /** The folder in which it keeps its conversations. One daemon serves each such folder. */
   home(environment: Environment): string;
 
   /** What keeps all its work in its own processes. */
   isolation(call: Call): { flags: string[]; variables: Pairs };
-  serverCalls: ServerCalls;
   /** Its work may run in the daemon that all sessions of its `home` share. */
   usesDaemon(call: Call): boolean;
   isDaemon(args: readonly string[]): boolean;
-  stopDaemonCommand: string;
+  stopDaemonCommand?: string;
 
-  /** It runs the model's commands in a login shell, which need not keep the task's `PATH`. */
-  usesLoginShell?: boolean;
-  /** What gives it the server's tools, with no approval to wait for. The first word starts with a flag's name. */
-  mcpArguments(server: McpServer, args: readonly string[]): string[];
+  /** What one launch needs besides its profile's variables: an extension, or the MCP server. */
+  equip?(call: Call, kit: Kit): Equipment;
 
   /** By the names of their scripts, which users' settings hold. */
   hooks: Record<string, ShippedHook>;
   /** A folder of the workspace whose Markdown files import others by lines of `@path`. */
   rulesFolder?: string;
 
-  /** It does one job and ends, so a second launch would do the job twice. */
-  isOneShot(args: readonly string[]): boolean;
-  /** The job is the model's work, and no chore such as printing a version. */
-  isModelJob(args: readonly string[]): boolean;
-  /** They have it go on with an earlier conversation of their own choice. */
-  choosesConversation(args: readonly string[]): boolean;
-  /** False if these arguments choose the conversation themselves, or start none. */
-  canResume(args: readonly string[]): boolean;
-  /** The flag or subcommand that resumes, as the program's help lists it. */
-  resumeWord: string;
   /** Undefined if there is none, or if each launch with these arguments has a conversation of its own. */
   firstPrompt(args: readonly string[]): FirstPrompt | undefined;
   carriedSettings(call: Call, cwd: string, home: string): CarriedSettings | Promise<CarriedSettings>;
@@ -203,21 +209,8 @@ export interface Adapter {
   helperTranscripts(process: ProcessId, transcripts: string[]): string[];
 
   /** The timers, jobs and settings that only the running program has, and that it does not report. Throws if it cannot tell. */
-  heldInMemory(launch: RunningLaunch): string[];
-  usage: UsageRules;
-
-  screen: ScreenRules;
-  /** Stops the subagents that work in the background. */
-  stopHelpersKeys?: string[];
-  /** The pastes that put this text into the box as if it had been typed. */
-  toPastes(text: string): string[];
-  /** It takes a bare "exit", and a slash after white space, for text. */
-  hasOnlyExactCommands?: boolean;
-
-  /** The user's file that lists the trusted folders. */
-  trustFile(environment: Environment): string;
-  /** In a worktree of a bare repository or a submodule, it asks about the git folder, and not about the worktree. */
-  trustsGitFolders?: boolean;
-  /** That file's text with `folder` trusted. Throws a `SyntaxError` if it cannot be done safely. */
-  withTrust(text: string | undefined, folder: string): string | Promise<string>;
+  heldInMemory?(launch: RunningLaunch): string[];
+  usage?: UsageRules;
+  /** Null if it never asks. */
+  trust?: TrustRules | null;
 }

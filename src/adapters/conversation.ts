@@ -1,10 +1,12 @@
 import * as v from 'valibot';
-import { ADAPTER_NAMES } from './names.js';
 import { TERMS } from './terms.js';
 
+/** It goes into file names and onto a command line. */
+export const CONVERSATION_ID = v.pipe(v.string(), v.regex(/^[A-Za-z0-9][\w.-]{0,127}$/));
+
 export const CONVERSATION = v.object({
-  adapter: v.picklist(ADAPTER_NAMES),
-  id: v.pipe(v.string(), v.uuid()),
+  adapter: v.string(),
+  id: CONVERSATION_ID,
   /** The program's own folder, where its transcripts are. */
   home: v.string(),
   cwd: v.string(),
@@ -21,6 +23,6 @@ export const CONVERSATION = v.object({
   /** Its keeper notes what it spends. Those of earlier releases did not. */
   isMetered: v.optional(v.boolean()),
   /** The ids that it had before tenure had it forked, the latest first. */
-  formerIds: v.optional(v.array(v.pipe(v.string(), v.uuid()))),
+  formerIds: v.optional(v.array(CONVERSATION_ID)),
 });
 export type Conversation = v.InferOutput<typeof CONVERSATION>;

@@ -3,7 +3,7 @@ import { ifPresent, TenureError } from '../base/errors.js';
 import { listFolder, makeFolder, replaceFile, syncFolder, writeFile } from '../base/files.js';
 import { StoredFormat } from '../base/json.js';
 import { hostPath, identityOf, type Site } from '../catalog/paths.js';
-import { ADAPTERS } from './adapters.js';
+import { adapterCalled } from './adapters.js';
 import { CONVERSATION, type Conversation } from './conversation.js';
 import { partIdOf } from './transcript-file.js';
 
@@ -106,14 +106,14 @@ export function endConversationsOf(site: Site, busId: string): void {
 /** Undefined if the program has written none, or it is gone. */
 export function transcriptOf({ adapter, id, home, transcript }: Conversation): string | undefined {
   if (transcript !== null && ifPresent(() => fs.statSync(transcript))) return transcript;
-  return ADAPTERS[adapter].findTranscript(home, id, transcript);
+  return adapterCalled(adapter).findTranscript(home, id, transcript);
 }
 
 /** It may have been rewound while no keeper looked. This searches the program's folders, so it is not for a loop. */
 export function withLatestPart<Found extends Conversation>(conversation: Found): Found {
   const { adapter, id, home, transcript } = conversation;
-  if (transcript === null || !ADAPTERS[adapter].findPart) return conversation;
-  const latest = ADAPTERS[adapter].findTranscript(home, id, transcript);
+  if (transcript === null || !adapterCalled(adapter).findPart) return conversation;
+  const latest = adapterCalled(adapter).findTranscript(home, id, transcript);
   return latest && partIdOf(latest) !== partIdOf(transcript)
     ? { ...conversation, transcript: latest }
     : conversation;

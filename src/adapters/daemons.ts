@@ -6,19 +6,18 @@ import type { ProcessEntry, ProcessTable } from '../platform/table.js';
 import type { Adapter, Call } from './adapter.js';
 import { adapterNamed } from './adapters.js';
 import { commandOfProcess } from './commands.js';
-import type { AdapterName } from './names.js';
 
 /** The daemon of one program for one of its home folders. Null stands for any home. */
 export interface DaemonUse {
-  program: AdapterName;
+  program: string;
   home: string | null;
 }
 
 export interface Daemon extends ProcessId {
-  program: AdapterName;
+  program: string;
 }
 
-export function daemonUsedBy(adapter: Adapter, call: Call): { program: AdapterName; home: string } | null {
+export function daemonUsedBy(adapter: Adapter, call: Call): { program: string; home: string } | null {
   return adapter.usesDaemon(call) ? { program: adapter.name, home: adapter.home(call.environment) } : null;
 }
 

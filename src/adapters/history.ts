@@ -1,7 +1,7 @@
 import { TenureError } from '../base/errors.js';
 import type { Adapter } from './adapter.js';
 import type { TranscriptItem } from './transcript-item.js';
-import { ADAPTERS } from './adapters.js';
+import { adapterCalled } from './adapters.js';
 import type { Conversation } from './conversation.js';
 import { isCompressed, partIdOf } from './transcript-file.js';
 import { TranscriptReader } from './transcript-reader.js';
@@ -16,9 +16,9 @@ export interface Part {
 export function partsOf({ adapter, home }: Conversation, path: string): Part[] {
   const parts = [{ path, bytes: Infinity }];
   for (let later = path; ;) {
-    const base = ADAPTERS[adapter].baseOf?.(later);
+    const base = adapterCalled(adapter).baseOf?.(later);
     if (!base) return parts;
-    const earlier = ADAPTERS[adapter].findPart?.(home, base.id);
+    const earlier = adapterCalled(adapter).findPart?.(home, base.id);
     if (earlier === undefined)
       throw new TenureError('not-found', `${later} goes on from the transcript ${base.id}, which is gone`);
     if (parts.some((part) => part.path === earlier))
@@ -44,7 +44,7 @@ export class HistoryReader {
     this.readers = new Map();
     for (const part of parts) {
       const id = partIdOf(part.path) ?? conversation.id;
-      const adapter = withoutUndone(ADAPTERS[conversation.adapter], part.path);
+      const adapter = withoutUndone(adapterCalled(conversation.adapter), part.path);
       this.last = new TranscriptReader(adapter, part.path, earlier.get(id)?.offset, part.bytes);
       this.readers.set(id, this.last);
       yield* this.last.newItems();

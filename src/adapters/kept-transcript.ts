@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { bestEffort, errnoOf, ifPresent } from '../base/errors.js';
 import { listFolder, makeFolder, PRIVATE_FILE, temporaryName } from '../base/files.js';
 import { hostPath, type Site } from '../catalog/paths.js';
-import { ADAPTERS } from './adapters.js';
+import { adapterCalled } from './adapters.js';
 import type { Conversation } from './conversation.js';
 import {
   conversationIfReadable,
@@ -32,7 +32,8 @@ export function wholeTranscript(site: Site, name: TaskName, conversation: Conver
   if (own === undefined) return kept;
   if (!isSamePart(own, kept)) return own;
   // A program that ran while its transcript was deleted starts the file again, with the notes that it makes at its exit.
-  const isStub = fs.statSync(own).size < keptStats.size && !holdsMessage(ADAPTERS[conversation.adapter], own);
+  const isStub =
+    fs.statSync(own).size < keptStats.size && !holdsMessage(adapterCalled(conversation.adapter), own);
   return isStub ? kept : own;
 }
 

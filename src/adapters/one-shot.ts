@@ -6,16 +6,18 @@ import { recognise } from './recognise.js';
 import { SCRIPT_FLAG, SHELL } from './shell-words.js';
 
 /** Whether the task runs a coding agent for one job, which a second launch would do twice. */
-export function runsOneShotCall({ program, adapter, env }: Task): boolean {
+export function runsOneShotCall({ program, adapter, env, profiles }: Task): boolean {
   if (!program || adapter === 'none') return false;
   const variables = new Map(env);
   const commands = stepsOf(argvOf(program, variables), variables);
-  const named = commands.map((argv) => recognise({ argv }, null));
-  const calls = named.some(Boolean) ? named : commands.slice(-1).map((argv) => recognise({ argv }, adapter));
+  const named = commands.map((argv) => recognise({ argv }, null, undefined, profiles));
+  const calls = named.some(Boolean)
+    ? named
+    : commands.slice(-1).map((argv) => recognise({ argv }, adapter, undefined, profiles));
   const last = calls.findLast(Boolean);
-  if (!last?.adapter.isOneShot(last.args)) return false;
+  if (!last?.adapter.arguments.isOneShot(last.args)) return false;
   // `claude --version` before a server starts is no job.
-  return last === calls.at(-1) || calls.some((call) => call?.adapter.isModelJob(call.args));
+  return last === calls.at(-1) || calls.some((call) => call?.adapter.arguments.isModelJob(call.args));
 }
 
 /** The commands that `argv` comes down to, but for those in an endless loop, which make the task a service. */

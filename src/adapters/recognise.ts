@@ -3,8 +3,7 @@ import { shellCommand } from '../base/text.js';
 import type { Environment } from '../spec/expand.js';
 import type { Pairs, Program, Task } from '../spec/types.js';
 import type { Adapter, Call } from './adapter.js';
-import { adapterNamed, ADAPTERS } from './adapters.js';
-import { isAdapterName } from './names.js';
+import { adapterNamed, adaptersWith } from './adapters.js';
 import {
   ASSIGNMENT,
   assignmentsIn,
@@ -51,12 +50,14 @@ export function recognise(
   program: Program,
   declared: Task['adapter'],
   variables: Environment = new Map(),
+  profiles?: Task['profiles'],
 ): AgentCall | undefined {
+  const adapters = adaptersWith(profiles);
   const commands =
     'command' in program
       ? simpleCommands(program.command)
       : [program.argv.map((text, index) => ({ text, start: index, end: index + 1 }))];
-  const named = isAdapterName(declared) ? ADAPTERS[declared] : undefined;
+  const named = adapters.find(({ name }) => name === declared);
 
   for (const words of commands.toReversed()) {
     const first = programIndex(words);
@@ -64,25 +65,28 @@ export function recognise(
     const isLaunched =
       named !== undefined || [PREFIXES, LAUNCHERS, SHELL].some((names) => names.test(launcher));
     const at = words.findIndex(({ text }, index) => {
-      const adapter = ASSIGNMENT.test(text) ? undefined : adapterNamed(text);
+      const adapter = ASSIGNMENT.test(text) ? undefined : adapterNamed(text, adapters);
       return (
         (index === first || (index > first && isLaunched && !isValueOfOption(words, index))) &&
         adapter &&
         adapter === (named ?? adapter)
       );
     });
-    const adapter = adapterNamed(words[at]?.text ?? '');
+    const adapter = adapterNamed(words[at]?.text ?? '', adapters);
     if (adapter) {
       const isPlain = commands.length === 1 && at === first;
       const call = toCall(program, variables, adapter, words, at + 1, at + 1);
       // A call that ends by itself may be only a step on the way to another program.
-      const isSure = isPlain || ((at === first || PREFIXES.test(launcher)) && !adapter.isOneShot(call.args));
+      const isSure =
+        isPlain || ((at === first || PREFIXES.test(launcher)) && !adapter.arguments.isOneShot(call.args));
       return { ...call, isPlain, isAdapted: named !== undefined || (declared === null && isSure) };
     }
     // The program is inside a script, as in `sh -c "codex"`, where no argument from outside would reach it.
     const script = isLaunched && words.find((_, index) => SCRIPT_FLAG.test(words[index - 1]?.text ?? ''));
     const inner =
-      script && /sh$/.test(launcher) ? recognise({ command: script.text }, declared, variables) : undefined;
+      script && /sh$/.test(launcher)
+        ? recognise({ command: script.text }, declared, variables, profiles)
+        : undefined;
     if (script && inner)
       return 'argv' in program
         ? inScript(program.argv, script.start, inner)
@@ -168,8 +172,8 @@ function inScript(argv: string[], index: number, inner: AgentCall): AgentCall {
   };
 }
 
-export function recogniseTask({ program, adapter }: Task): AgentCall | undefined {
-  return program ? recognise(program, adapter) : undefined;
+export function recogniseTask({ program, adapter, profiles }: Task): AgentCall | undefined {
+  return program ? recognise(program, adapter, undefined, profiles) : undefined;
 }
 
 /** The call as the program will see it, with what its adapter adds if it has one. */

@@ -1,19 +1,37 @@
-/* What an adapter can tell from its program's screen. */
+import type { Effect, StateRule } from '../spec/profile/profile.js';
+
+/* What can be told from a program's screen. Each `at` is the place of the profile's rule that told it. */
+
+interface Cell {
+  row: number;
+  column: number;
+}
 
 export interface ScreenView {
   lines: string[];
-  cursor: { row: number; column: number; isVisible: boolean };
+  cursor: Cell & { isVisible: boolean };
   isDim(row: number, column: number): boolean;
+  title?: string;
+  /** What followed `9;4;` in its last OSC of that kind. */
+  progress?: string;
+  takesPastes?: boolean;
 }
 
-/** The box in which a program takes its prompt. `start` is where the first character goes. */
+/** The box in which a program takes its prompt. */
 export interface InputBox {
-  start: { row: number; column: number };
+  at: string;
+  /** Of its border, if it has one. */
+  topRow: number;
+  /** Where the first character goes. */
+  start: Cell;
   lastRow: number;
+  /** Its rows from the start's column on, without a hint that the profile knows. */
+  text: string[];
+  /** The terminal's, or the end of the text if the program draws its own. */
+  cursor: Cell;
+  /** What is typed there runs as a shell command. */
+  isShell: boolean;
 }
-
-export const EFFECTS = ['allow', 'allow-always', 'change-mode', 'deny', 'choose', 'text', 'unknown'] as const;
-export type Effect = (typeof EFFECTS)[number];
 
 export interface Choice {
   label: string;
@@ -23,15 +41,21 @@ export interface Choice {
 }
 
 export interface ShownOption extends Choice {
+  at?: string | undefined;
   effect: Effect;
   /** Only where several can be chosen. */
   isTicked?: boolean;
+  /** The keys that choose it at once. Without them, it is selected with the arrows. */
+  keys?: string[] | undefined;
   /** The keys that open a text field once it is selected. Undefined if it has none. */
   keysToType?: string[] | undefined;
+  /** Its label is someone's unsent text. */
+  isDraft?: boolean | undefined;
 }
 
-/** A dialog of a kind that its adapter knows. */
+/** A dialog of a kind that its profile knows. */
 export interface ShownDialog {
+  at: string;
   kind: 'permission' | 'trust' | 'question';
   /** What it says before its options. `detail` is the command or the change, between the two other parts. */
   above: string[];
@@ -43,69 +67,20 @@ export interface ShownDialog {
   /** Someone has begun to type into it. */
   hasDraft: boolean;
   /** It changes when the program notes an answer above the dialog, which tells it from a next that looks the same. */
-  answersAbove?: string;
+  answersAbove?: string | undefined;
+  /** If they are not Escape. */
+  denyKeys?: string[] | undefined;
 }
 
-/** Work that goes on between turns. */
-export interface WorkSigns {
-  /** What the program has reported of the parts of its work, by their ids. */
-  parts: Map<string, string>;
-  /** By their ids, the commands whose end is not in the transcript. */
-  jobs: Map<string, string>;
+export interface ShownState extends Pick<StateRule, 'at' | 'state' | 'afterMs'> {
+  kind: NonNullable<StateRule['kind']> | null;
+  message: string | null;
+  /** The line that the rule has matched. */
+  line?: string | undefined;
 }
 
-export interface ScreenRules {
-  findInputBox(screen: ScreenView): InputBox | undefined;
-  /** The permission mode, if the screen shows it. */
-  readMode?(screen: ScreenView): string | undefined;
-  /** Whether it keeps a person's unsent text aside. */
-  hasStash?(screen: ScreenView, box: InputBox): boolean;
-  /** `reported` is the kind of dialog that the program says is up, if it says so. */
-  readDialog(screen: ScreenView, reported: string | undefined): ShownDialog | undefined;
-  /** The last thing above the box, if it says that something was refused. */
-  readComplaint(screen: ScreenView, box: InputBox): string | undefined;
-  background(screen: ScreenView, signs: WorkSigns): string[];
-  /** Only for a program that reports `working` between turns too, while it has work in the background. */
-  showsTurn?(screen: ScreenView, box: InputBox): boolean;
-  /** At a usage limit: it says that it will go on by itself, or asks in a menu whether to. Escape ends either. */
-  atLimit?(screen: ScreenView): 'goes-on' | 'asks' | undefined;
-}
-
-const NUMBERED = /^([\s❯›↑↓]*)(\d+)\. (.*)$/;
-const SELECTED = /^\s*[❯›] /;
-
-/** The numbered list around the last selected line. What a model wrote can only be above it. */
-export function readChoices(lines: string[]): { row: number; end: number; choices: Choice[] } | undefined {
-  const selected = lines.findLastIndex((line) => SELECTED.test(line) && NUMBERED.test(line));
-  const column = NUMBERED.exec(lines[selected] ?? '')?.[1]?.length ?? NaN;
-  const numberAt = (row: number): number => {
-    const [, indent, number] = NUMBERED.exec(lines[row] ?? '') ?? [];
-    return indent?.length === column ? Number(number) : NaN;
-  };
-  const row = lines.findLastIndex((_, index) => index <= selected && numberAt(index) === 1);
-  if (row < 0) return undefined;
-  const choices: Choice[] = [];
-  let end = row;
-  for (; end < lines.length; end += 1) {
-    const line = lines[end] ?? '';
-    const last = choices.at(-1);
-    if (numberAt(end) === choices.length + 1)
-      choices.push({ label: NUMBERED.exec(line)?.[3] ?? '', description: '', isSelected: end === selected });
-    else if (last && line.search(/\S/) > column)
-      last.description = `${last.description} ${line.trim()}`.trim();
-    else break;
-  }
-  return end > selected ? { row, end, choices } : undefined;
-}
-
-/** For a label that only goes on in the next line. */
-export function unwrapped({ label, description, isSelected }: Choice): Choice {
-  return { label: `${label} ${description}`.trim(), description: '', isSelected };
-}
-
-/** The effect of the first rule that fits. */
-export function effectOf(label: string, rules: [RegExp, Effect][]): Effect {
-  return rules.find(([pattern]) => pattern.test(label))?.[1] ?? 'unknown';
+export function isRestingState(state: StateRule['state']): boolean {
+  return state !== 'working' && state !== 'blocked';
 }
 
 export function trimmed(lines: string[]): string[] {

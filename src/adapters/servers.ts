@@ -3,8 +3,8 @@ import { readEnvironment } from '../platform/invocation.js';
 import { SYSTEMD_RUN } from '../platform/user-manager.js';
 import type { Environment } from '../spec/expand.js';
 import type { Task } from '../spec/types.js';
-import type { ServerCalls } from './adapter.js';
-import { ADAPTERS } from './adapters.js';
+import type { Adapter } from './adapter.js';
+import { adapterOf, adaptersWith } from './adapters.js';
 import { argvOf, commandOfProcess, commandsOf } from './commands.js';
 import { hasOption } from './options.js';
 import { ASSIGNMENT, assignmentsIn, SCRIPT_FLAG, simpleCommands } from './shell-words.js';
@@ -14,17 +14,15 @@ import { ASSIGNMENT, assignmentsIn, SCRIPT_FLAG, simpleCommands } from './shell-
  * named by a few fixed words, such as `codex --remote`, and never by an address or anything else of the user's.
  */
 
-// This sandbox is a container, which belongs to its engine.
-const SANDBOX = { options: ['--sandbox', '-s'], unless: /^--(no-sandbox|sandbox=false)$/ };
-
-const RULES = new Map<string, ServerCalls>([
-  // These have no adapter.
-  ['copilot', { options: ['--connect', '--cloud'] }],
-  ['gemini', { ...SANDBOX, variable: 'GEMINI_SANDBOX' }],
-  ['qwen', { ...SANDBOX, variable: 'QWEN_SANDBOX' }],
-  ['opencode', { options: ['--attach'], commands: ['attach'] }],
-  ...Object.values(ADAPTERS).map(({ name, serverCalls }) => [name, serverCalls] as const),
-]);
+/** Programs without a shipped profile, of which only this is known. A sandbox is a container, which belongs to its engine. */
+const WITHOUT_PROFILE = Object.entries({
+  copilot: ['--connect', '--cloud'],
+  gemini: ['--sandbox', '-s', '$GEMINI_SANDBOX'],
+  opencode: ['--attach', 'attach'],
+  qwen: ['--sandbox', '-s', '$QWEN_SANDBOX'],
+}).map(([name, elsewhere]) =>
+  adapterOf({ name, arguments: { elsewhere, 'not-elsewhere': ['--no-sandbox', '--sandbox=false'] } }),
+);
 
 /** These have another service run the program that follows, some only with one of their verbs. */
 const CARRIERS = new Map([
@@ -39,22 +37,35 @@ const CARRIERS = new Map([
 const NAMES_SOMETHING = /^(-[A-Za-z]*s|-L|--name)$/;
 const OFF = /^(0|false|)$/i;
 
-/** A program's name, from its path or from its npm package as `npx` takes it. */
-function programNamed(word: string): string {
-  return basename(word).replace(/(-(code|cli|ai))?(@[^@]*|\.(exe|[cm]?js))?$/, '');
+/** By a program's path, or by its npm package as `npx` takes it. */
+function programNamed(word: string, adapters: Adapter[]): Adapter | undefined {
+  const name = basename(word).replace(/(@[^@]*|\.(exe|[cm]?js))$/, '');
+  const names = [name, name.replace(/-(code|cli|ai)$/, '')];
+  return [...adapters, ...WITHOUT_PROFILE].find((adapter) =>
+    adapter.names.some((one) => names.includes(one)),
+  );
 }
 
-function byRule(program: string, args: readonly string[], environment: Environment): string[] {
-  const { options = [], commands = [], variable, commandOf, unless } = RULES.get(program) ?? {};
-  if (args.some((word) => unless?.test(word)) || hasOption(args, '-h', '--help', '--version')) return [];
-  const isSwitchedOn = variable !== undefined && !OFF.test(environment.get(variable) ?? '');
+function byRule(adapter: Adapter, args: readonly string[], environment: Environment): string[] {
+  // A user's profile that is silent on it must not hide what is known.
+  const { arguments: rules, name } = adapter.profile.arguments?.elsewhere
+    ? adapter
+    : (WITHOUT_PROFILE.find((other) => other.name === adapter.name) ?? adapter);
+  const { options, commands, variables } = rules.listed('elsewhere');
+  const { words: exceptions } = rules.listed('not-elsewhere');
+  if (args.some((word) => exceptions.includes(word)) || hasOption(args, '-h', '--help', '--version'))
+    return [];
+  const isSwitchedOn = variables.some((variable) => !OFF.test(environment.get(variable) ?? ''));
+  // Unless its options are known, one of them may seem to take the subcommand for its value.
+  const knowsOptions = adapter.profile.arguments?.['no-value'] !== undefined;
   const found =
     options.find((option) => isSwitchedOn || hasOption(args, option)) ??
-    commands.find((command) => (commandOf ? commandOf(args) === command : args.includes(command)));
-  return found === undefined ? [] : [`${program} ${found}`];
+    commands.find((command) => (knowsOptions ? rules.commandOf(args) === command : args.includes(command))) ??
+    (isSwitchedOn ? `$${variables.join(' or $')}` : undefined);
+  return found === undefined ? [] : [`${name} ${found}`];
 }
 
-function byCarrier([first = '', ...words]: readonly string[]): string[] {
+function byCarrier([first = '', ...words]: readonly string[], adapters: Adapter[]): string[] {
   const carrier = basename(first);
   const verb = CARRIERS.get(carrier);
   if (!verb || !words.some((word) => verb.test(word))) return [];
@@ -62,49 +73,59 @@ function byCarrier([first = '', ...words]: readonly string[]): string[] {
   const inner = words
     .filter((_, index) => index > 0 && !NAMES_SOMETHING.test(words[index - 1] ?? ''))
     .flatMap((word) => simpleCommands(word).map(([name]) => name?.text ?? ''));
-  const program = inner.map(programNamed).find((name) => RULES.has(name));
+  const program = inner.map((word) => programNamed(word, adapters)).find(Boolean)?.name;
   return program === undefined ? [] : [`${program} through ${carrier}`];
 }
 
 /** Any program may be a wrapper, so a name counts wherever it stands. */
-function inWords(words: readonly string[], inherited: Environment): string[] {
+function inWords(words: readonly string[], inherited: Environment, adapters: Adapter[]): string[] {
   if (/^(echo|printf)$/.test(words[0] ?? '')) return [];
   let environment = inherited;
   const found: string[] = [];
   for (const [index, word] of words.entries()) {
     const before = words[index - 1] ?? '';
+    const program = programNamed(word, adapters);
     if (SCRIPT_FLAG.test(before) || /^(--command|eval)$/.test(before))
-      found.push(...commandsOf(word, environment).flatMap(({ argv, variables }) => inWords(argv, variables)));
+      found.push(
+        ...commandsOf(word, environment).flatMap(({ argv, variables }) => inWords(argv, variables, adapters)),
+      );
     else if (ASSIGNMENT.test(word)) environment = new Map([...environment, ...assignmentsIn([word])]);
-    else if (CARRIERS.has(basename(word))) found.push(...byCarrier(words.slice(index)));
-    else if (RULES.has(programNamed(word)) && !/^(-u|--user)$/.test(before))
-      return [...found, ...byRule(programNamed(word), words.slice(index + 1), environment)];
+    else if (CARRIERS.has(basename(word))) found.push(...byCarrier(words.slice(index), adapters));
+    else if (program && !/^(-u|--user)$/.test(before))
+      return [...found, ...byRule(program, words.slice(index + 1), environment)];
   }
   return found;
 }
 
 /** `adapter` is the program that a wrapper is declared to pass its arguments to. */
-export function serversOfLaunch(argv: string[], environment: Environment, adapter?: string | null): string[] {
+export function serversOfLaunch(
+  argv: string[],
+  environment: Environment,
+  declared?: string | null,
+  adapters = adaptersWith(undefined),
+): string[] {
+  const adapter = adapters.find(({ name }) => name === declared);
   const script = argv[0] === '/bin/sh' && argv[1] === '-c' ? argv[2] : undefined;
   const own = script === undefined ? argv : commandsOf(script, environment).at(-1)?.argv;
-  const found = inWords(argv, environment);
+  const found = inWords(argv, environment, adapters);
   return [...new Set(found.length > 0 || !adapter ? found : byRule(adapter, own ?? [], environment))];
 }
 
 /** As far as its spec alone tells. */
-export function serversOfTask({ program, env, adapter }: Task): string[] {
+export function serversOfTask({ program, env, adapter, profiles }: Task): string[] {
   if (!program) return [];
   const environment = new Map(env);
-  return serversOfLaunch(argvOf(program, environment), environment, adapter === 'none' ? null : adapter);
+  return serversOfLaunch(argvOf(program, environment), environment, adapter, adaptersWith(profiles));
 }
 
 /** Only if this process is the program itself, so that `man codex --remote` does not count. */
 export function serversOfProcess(pid: number): string[] {
   const { argv, isScript } = commandOfProcess(pid);
-  const program = programNamed(argv[0] ?? '');
-  if (!RULES.has(program)) return isScript ? [] : byCarrier(argv);
-  const environment = RULES.get(program)?.variable === undefined ? undefined : readEnvironment(pid);
-  return byRule(program, argv.slice(1), environment ?? new Map());
+  const adapters = adaptersWith(undefined);
+  const program = programNamed(argv[0] ?? '', adapters);
+  if (!program) return isScript ? [] : byCarrier(argv, adapters);
+  const needsVariables = program.arguments.listed('elsewhere').variables.length > 0;
+  return byRule(program, argv.slice(1), (needsVariables && readEnvironment(pid)) || new Map());
 }
 
 /** For `validate`. Undefined if the task's spec names no server. */

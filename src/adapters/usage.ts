@@ -33,10 +33,6 @@ export type UsageItem =
 
 /** How a program records what it spends. */
 export interface UsageRules {
-  /** With any of these it writes no transcript. */
-  unrecordedOptions: string[];
-  /** Nor does it with any of these switched on. */
-  unrecordedVariables: string[];
   /** The files that a conversation and its subagents now have. `known` are those that they had at `knownAtMs`. */
   filesOf(home: string, id: string, known: string[], knownAtMs: number): string[];
   readLine(line: Record<string, unknown>): UsageItem | undefined;

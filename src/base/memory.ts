@@ -10,9 +10,11 @@ export function remembered<Key, Value extends object>(
 }
 
 /** Gives each owner a value of its own, which is made on first use and goes with the owner. */
-export function onePerOwner<Value extends object>(make: () => Value): (owner: object) => Value {
+export function onePerOwner<Value extends object, Owner extends object = object>(
+  make: (owner: Owner) => Value,
+): (owner: Owner) => Value {
   const values = new WeakMap<object, Value>();
-  return (owner) => remembered(values, owner, make);
+  return (owner) => remembered(values, owner, () => make(owner));
 }
 
 /** Lets those who ask at about the same time share one answer that is costly and may change. */

@@ -81,6 +81,7 @@ type HostEntry =
   | 'outbox'
   | 'hooks'
   | 'help'
+  | 'adapters'
   | 'bin'
   | 'cluster.json'
   | 'journal.jsonl'

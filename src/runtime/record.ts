@@ -1,5 +1,4 @@
 import * as v from 'valibot';
-import type { AdapterName } from '../adapters/names.js';
 import { LAUNCH_TERMS } from '../adapters/terms.js';
 import { asShape, byType, isNewerThan, openChoice, parseJsonObject } from '../base/json.js';
 import type { Containment } from '../platform/scopes.js';
@@ -12,8 +11,6 @@ const PID = v.pipe(v.number(), v.integer(), v.minValue(2));
 
 export const TASK_KIND = v.picklist(['pty', 'exec']);
 export const PAIRS = v.array(v.tuple([v.string(), v.string()]));
-
-const ADAPTER_NAME = openChoice<AdapterName>();
 
 /** Tells whether an env file has changed, and holds none of its values. */
 const ENV_FILE_SEAL = v.object({ path: v.string(), salt: v.string(), digest: v.string() });
@@ -47,18 +44,20 @@ export const ORDERED_CLAIM = v.object({
   /** What its adapter added, and the id of the conversation that it resumes. Missing from older claims. */
   adapter: v.nullish(
     v.object({
-      name: ADAPTER_NAME,
+      name: v.string(),
       arguments: v.array(v.string()),
       variables: PAIRS,
       resumed: v.nullable(v.string()),
       /** This release of the program has no shared daemon. */
       isBeforeDaemons: v.boolean(),
+      /** Of the catalog's own profile for it, if there is one. */
+      profileDigest: v.optional(v.string()),
       /** What the keeper is to note with the conversation. */
       terms: v.optional(LAUNCH_TERMS),
     }),
   ),
   /** Set if it may hand its work to a daemon all the same. */
-  daemon: v.nullish(v.object({ program: ADAPTER_NAME, home: v.string() })),
+  daemon: v.nullish(v.object({ program: v.string(), home: v.string() })),
   envFiles: v.optional(v.array(ENV_FILE_SEAL)),
   limits: v.optional(LAUNCH_LIMITS),
   render: v.optional(RENDER_SEAL),

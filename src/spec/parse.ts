@@ -5,6 +5,7 @@ import type { KdlNode } from './kdl/tree.js';
 import { readAgent } from './nodes/agent.js';
 import { findIntended } from './nodes/typos.js';
 import type { ParsedSpec } from './parsed.js';
+import { readProfile } from './profile/read.js';
 import { excerpt } from './quote.js';
 import type { Diagnostic } from './types.js';
 
@@ -23,6 +24,8 @@ export function parseSpec(bytes: Uint8Array): ParsedSpec {
 
 function readAgents(document: KdlDocument): ParsedSpec {
   const agentNodes = document.nodes.filter((node) => node.name === 'agent');
+  const profileNode = document.nodes.find((node) => node.name === 'profile');
+  if (profileNode && agentNodes.length === 0) return readProfileFile(profileNode, document);
   if (agentNodes.length === 0) return { agents: [], whyNoAgent: explainNoAgent(document) };
   // With the wrong quotes every value is off, and the errors that follow would only hide the cause.
   const misquoted = agentNodes.flatMap(findWrongQuotes);
@@ -31,6 +34,19 @@ function readAgents(document: KdlDocument): ParsedSpec {
   const agents = agentNodes.map(readAgent);
   const issues = document.nodes.filter((node) => node.name !== 'agent').map(describeOutsider);
   return issues.length > 0 ? { agents, issues } : { agents };
+}
+
+function readProfileFile(node: KdlNode, { nodes }: KdlDocument): ParsedSpec {
+  const issues = findWrongQuotes(node);
+  const read = readProfile(node, issues.length > 0 ? [] : issues);
+  for (const { name, at } of nodes.filter((other) => other !== node))
+    issues.push(
+      errorAt(
+        at,
+        `A file holds one profile and nothing else; move ${excerpt(name)} into it, or out of the file.`,
+      ),
+    );
+  return { agents: [], profile: { read, at: node.at }, issues };
 }
 
 export function findWrongQuotes(node: KdlNode): Diagnostic[] {

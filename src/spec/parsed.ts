@@ -1,3 +1,4 @@
+import type { Profile } from './profile/profile.js';
 import type {
   ConversationPolicy,
   FirstSignal,
@@ -82,6 +83,8 @@ export interface ParsedAgent extends TaskSettings, Overnight {
 /** All that a file's bytes say. Plain JSON, so it can be cached by their hash. */
 export interface ParsedSpec {
   agents: ParsedAgent[];
+  /** Only in a file without agents. */
+  profile?: { read: Profile; at: Position };
   /** Problems of the file as a whole. */
   issues?: Diagnostic[];
   /** For valid KDL with no agent: the error to give if the file was meant to hold one. */

@@ -4,13 +4,20 @@ import { checkExpansionSize } from './expansion-size.js';
 import { nameProblem } from './names.js';
 import type { ParsedAgent, ParsedSpec } from './parsed.js';
 import { type AgentId, agentId, namesInPath } from './place.js';
+import type { OwnProfile } from './profile/profile.js';
+import { profileIssues } from './profile/resolve.js';
 import { excerpt } from './quote.js';
 import { resolveSetup, resolveTasks } from './resolve-tasks.js';
 import type { Agent, Diagnostic, Place, ResolvedNode, ResolvedSpec, Task } from './types.js';
 
 /** Completes a parsed file with what its place supplies, and with the defaults. */
-export function resolveSpec(parsed: ParsedSpec, place: Place, adapterNames: readonly string[]): ResolvedSpec {
-  const issues = [...(parsed.issues ?? [])];
+export function resolveSpec(
+  parsed: ParsedSpec,
+  place: Place,
+  adapterNames: readonly string[],
+  profiles: OwnProfile[] = [],
+): ResolvedSpec {
+  const issues = [...(parsed.issues ?? []), ...profileIssues(parsed, place.relativePath, adapterNames)];
   const mustHoldAgent = place.relativePath === null || place.relativePath.split('/').pop() === SPEC_FILE_NAME;
   if (parsed.whyNoAgent && mustHoldAgent) issues.push(parsed.whyNoAgent);
   const fileIsSound = !hasError(issues);
@@ -21,15 +28,20 @@ export function resolveSpec(parsed: ParsedSpec, place: Place, adapterNames: read
     // One path cannot name several agents, so a shared file is not held to it.
     if (id && parsed.agents.length === 1) compareWithPath(declared, place, found);
     const tasks = id ? resolveTasks(declared, id, found) : [];
+    if (profiles.length > 0) for (const task of tasks) task.profiles = profiles;
     const setup = id ? resolveSetup(declared, id, tasks, found) : undefined;
     checkWork(declared, found);
     checkSchedules(declared, tasks, found);
-    checkAdapters(declared, [...adapterNames, 'none'], found);
+    checkAdapters(
+      declared,
+      [...new Set([...adapterNames, ...profiles.map(({ name }) => name), 'none'])],
+      found,
+    );
     checkExpansionSize(declared, found);
     const agent = id && fileIsSound && !hasError(found) ? toAgent(declared, id, tasks, setup) : null;
     return { id, agent, issues: inFileOrder(found), at: declared.at };
   });
-  return { nodes, issues };
+  return { nodes, issues, ...(parsed.profile && { profile: parsed.profile.read }) };
 }
 
 function resolveId(declared: ParsedAgent, place: Place, issues: Diagnostic[]): AgentId | null {

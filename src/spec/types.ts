@@ -1,3 +1,5 @@
+import type { OwnProfile, Profile } from './profile/profile.js';
+
 /** Both count from 1. Columns count code points. */
 export interface Position {
   line: number;
@@ -27,7 +29,9 @@ export type IssueCode =
   | 'refused-prompt'
   | 'no-conversation'
   | 'unmeasurable-budget'
-  | 'no-mcp';
+  | 'no-mcp'
+  | 'no-trust'
+  | 'no-auto-continue';
 
 /** A problem at a place in one file. */
 export interface Diagnostic extends Position {
@@ -142,6 +146,8 @@ export interface Task {
   logLimitBytes: number;
   /** An adapter's name, or `none`. Null leaves it to the program's name. */
   adapter: string | null;
+  /** All that its catalog has, if it has any. */
+  profiles?: OwnProfile[];
   conversation: ConversationPolicy;
   /** The spec itself says `resume`. */
   asksToResume?: true;
@@ -235,6 +241,7 @@ export interface ResolvedNode {
 export interface ResolvedSpec {
   /** In file order. Empty if the file does not parse or holds no `agent` node. */
   nodes: ResolvedNode[];
+  profile?: Profile;
   /** Problems of the file as a whole. */
   issues: Diagnostic[];
 }

@@ -66,7 +66,7 @@ test.each([
   [['codex', 'exec', 'task'], false],
 ])('whether tenure may choose the conversation of %j', (argv, expected) => {
   const { adapter, args } = recognise({ argv }, null);
-  expect(adapter.canResume(args)).toBe(expected);
+  expect(adapter.arguments.canResume(args)).toBe(expected);
 });
 
 test('asking for help runs no other part of a command', () => {

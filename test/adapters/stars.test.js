@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { codex } from '../../src/adapters/codex/codex.js';
+import { ADAPTERS } from '../../src/adapters/adapters.js';
 
 test.each([
   ['› Ask Codex to do anything', true],
@@ -11,5 +11,5 @@ test.each([
     cursor: { row: 1, column: 2, isVisible: true },
     isDim: () => false,
   };
-  expect(codex.screen.findInputBox(screen) !== undefined).toBe(isBox);
+  expect(ADAPTERS.codex.screen.findInputBox(screen) !== undefined).toBe(isBox);
 });

@@ -3,11 +3,12 @@ import { join, resolve } from 'node:path';
 import * as v from 'valibot';
 import type { TenureError } from '../../base/errors.js';
 import { asShape, parseJsonObject } from '../../base/json.js';
-import type { Call, FirstPrompt, Past, Relaunch } from '../adapter.js';
+import type { Call, Past, Relaunch } from '../adapter.js';
 import { type Argument, indexesOf, operandsOf, optionsNamed, optionValue } from '../options.js';
+import type { FirstPrompt } from '../profile/arguments.js';
 import { readNamedFile } from '../program-files.js';
 import { type CarriedSettings, wouldKeep } from '../terms.js';
-import { CLOUD_OPTIONS, isInteractive, parseClaude } from './arguments.js';
+import { CLAUDE_ARGUMENTS, CLOUD_OPTIONS } from './arguments.js';
 
 /*
  * A resumed Claude Code goes on with the model, permission mode, agent, worktree and system prompt that its transcript
@@ -39,16 +40,16 @@ function givenSettings(parsed: Argument[], cwd: string): string | undefined {
 }
 
 export function firstPrompt(args: readonly string[]): FirstPrompt | undefined {
-  const parsed = parseClaude(args);
+  const parsed = CLAUDE_ARGUMENTS.parse(args);
   const operands = operandsOf(parsed);
   const isAlwaysNew = optionsNamed(parsed, '--fork-session', ...CLOUD_OPTIONS).length > 0;
-  if (!operands[0] || isAlwaysNew || !isInteractive(args)) return undefined;
+  if (!operands[0] || isAlwaysNew || !CLAUDE_ARGUMENTS.isInteractive(args)) return undefined;
   // It ignores further operands, one of which would otherwise become the prompt.
   return { text: operands[0].values.join(), indexes: indexesOf(operands, optionsNamed(parsed, '--')) };
 }
 
 export function carriedSettings({ args, environment }: Call, cwd: string): CarriedSettings {
-  const parsed = parseClaude(args);
+  const parsed = CLAUDE_ARGUMENTS.parse(args);
   const json = givenSettings(parsed, cwd);
   const given = toSettings(json);
   const mode = optionValue(parsed, '--permission-mode') ?? given.permissions?.defaultMode;
@@ -70,13 +71,13 @@ export function carriedSettings({ args, environment }: Call, cwd: string): Carri
 }
 
 export function relaunch(past: Past, call: Call, cwd: string): Relaunch {
-  const parsed = parseClaude(call.args);
+  const parsed = CLAUDE_ARGUMENTS.parse(call.args);
   const worktree = sameWorktree(past, parsed);
   if (!past.isResumed) return worktree;
 
   const { conversation, changed } = past;
   const now = carriedSettings(call, cwd);
-  const added = [...(past.isChosen ? [] : ['--resume', conversation.id]), ...worktree.added];
+  const added = [...(past.isChosen ? [] : past.resumeWords), ...worktree.added];
   const restate = (option: string, value: string): void => {
     if (optionValue(parsed, option) === undefined) added.push(`${option}=${value}`);
   };

@@ -36,9 +36,6 @@ const COST_STATE = v.object({
 });
 
 export const usage: UsageRules = {
-  unrecordedOptions: ['--no-session-persistence'],
-  unrecordedVariables: ['CLAUDE_CODE_SKIP_PROMPT_HISTORY'],
-
   filesOf(home, id, known) {
     const main =
       known.find((path) => basename(path) === `${id}.jsonl` && ifPresent(() => fs.statSync(path))) ??

@@ -2,11 +2,12 @@ import fs from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { inspect } from 'node:util';
 import { ifPresent, TenureError } from '../../base/errors.js';
-import type { Call, FirstPrompt, Past, Relaunch } from '../adapter.js';
+import type { Call, Past, Relaunch } from '../adapter.js';
 import { hasOption, indexesOf, operandsOf, optionsNamed, optionValue } from '../options.js';
+import type { FirstPrompt } from '../profile/arguments.js';
 import { readNamedFile } from '../program-files.js';
 import { type CarriedSettings, wouldKeep } from '../terms.js';
-import { commandOf, IMAGE_OPTIONS, parseCodex, REMOTE_OPTIONS } from './arguments.js';
+import { CODEX_ARGUMENTS, IMAGE_OPTIONS, REMOTE_OPTIONS } from './arguments.js';
 import { readHeading } from './conversations.js';
 
 /*
@@ -22,9 +23,9 @@ const FORKS_FOR = ['arguments', 'files', 'shell', 'wrapper'];
 const FOLDER = ['-C', '--cd'];
 
 export function firstPrompt(args: readonly string[]): FirstPrompt | undefined {
-  const command = commandOf(args);
+  const command = CODEX_ARGUMENTS.commandOf(args);
   const isNew = command === undefined ? hasOption(args, ...REMOTE_OPTIONS) : command !== 'resume';
-  const parsed = parseCodex(args);
+  const parsed = CODEX_ARGUMENTS.parse(args);
   const skipped = command === undefined ? 0 : hasOption(args, '--last') ? 1 : 2;
   const words = operandsOf(parsed).slice(skipped);
   const images = optionsNamed(parsed, ...IMAGE_OPTIONS);
@@ -36,7 +37,7 @@ export function firstPrompt(args: readonly string[]): FirstPrompt | undefined {
 }
 
 export async function carriedSettings({ args }: Call, cwd: string, home: string): Promise<CarriedSettings> {
-  const parsed = parseCodex(args);
+  const parsed = CODEX_ARGUMENTS.parse(args);
   const name = optionValue(parsed, '-p', '--profile');
   const profile = name === undefined ? undefined : readNamedFile(join(home, `${name}.config.toml`));
   const table = profile === undefined ? {} : await readToml(profile, `profile ${name}`);
@@ -55,8 +56,8 @@ export async function carriedSettings({ args }: Call, cwd: string, home: string)
 
 /** `resume` and the conversation that it names set nothing. */
 function withoutChoice(args: readonly string[]): readonly string[] {
-  if (commandOf(args) !== 'resume') return args;
-  const parsed = parseCodex(args);
+  if (CODEX_ARGUMENTS.commandOf(args) !== 'resume') return args;
+  const parsed = CODEX_ARGUMENTS.parse(args);
   const choice = indexesOf(operandsOf(parsed), optionsNamed(parsed, '--last'));
   return args.filter((_, index) => !choice.includes(index));
 }
@@ -83,7 +84,7 @@ async function readToml(toml: string, name: string): Promise<Record<string, unkn
 }
 
 export function relaunch(
-  { conversation, changed, isResumed, isChosen }: Past,
+  { conversation, changed, isResumed, isChosen, resumeWords }: Past,
   { args }: Call,
   cwd: string,
 ): Relaunch {
@@ -94,7 +95,7 @@ export function relaunch(
       'the instructions that its conversation began with',
       `put back ${INSTRUCTIONS.slice(0, 2).join(' and ')} as they were`,
     );
-  const parsed = parseCodex(args);
+  const parsed = CODEX_ARGUMENTS.parse(args);
   const hasChanged = FORKS_FOR.some((name) => changed.includes(name));
   if (isChosen) {
     const [command, id] = operandsOf(parsed);
@@ -118,7 +119,7 @@ export function relaunch(
     ifPresent(() => fs.statSync(began)) !== undefined;
   // Only a fork can be given a new worktree.
   const isFork = hasChanged || (wantsWorktree && !isInWorktree);
-  const start = [isFork ? 'fork' : 'resume', conversation.id];
+  const start = isFork ? ['fork', conversation.id] : resumeWords;
   if (isInWorktree) {
     const dropped = indexesOf(optionsNamed(parsed, '--worktree', ...FOLDER));
     return { added: [...start, '--cd', began], dropped, isFork };

@@ -19,8 +19,6 @@ const TURN_END = v.object({
 });
 
 export const usage: UsageRules = {
-  unrecordedOptions: ['--ephemeral'],
-  unrecordedVariables: [],
   filesOf: familyOf,
 
   // Its token_count events only repeat these records.

@@ -1,6 +1,5 @@
 import fs from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { ADAPTER_NAMES } from '../../adapters/names.js';
 import { TenureError } from '../../base/errors.js';
 import { realPathIfPresent } from '../../base/files.js';
 import { sha256 } from '../../base/hash.js';
@@ -11,7 +10,6 @@ import { readSpecFile } from '../../catalog/spec-file.js';
 import { isArchived, SpecReader } from '../../runtime/observe/discover.js';
 import { SPEC_FILE_NAME } from '../../spec/defaults.js';
 import { errorAt, FILE_START } from '../../spec/diagnostics.js';
-import { resolveSpec } from '../../spec/resolve.js';
 import type { Agent } from '../../spec/types.js';
 import { ancestors } from '../../supervisor/render/paths.js';
 import { whyNotPublishable } from '../lifecycle/admission.js';
@@ -105,7 +103,7 @@ async function whyUnfit(
   const seated = {
     ...file,
     relativePath,
-    ...resolveSpec(parsed, { relativePath, askingHost: '' }, ADAPTER_NAMES),
+    ...reader.resolve(parsed, { relativePath, askingHost: '' }),
   };
   return seated.nodes[0]?.agent?.host === agent.host && !isArchived(seated)
     ? undefined

@@ -5,6 +5,7 @@ import { issuesOfSpec, type SpecIssue, toSpecIssue } from '../../catalog/issue.j
 import { parseBytes } from '../../catalog/parse-cache.js';
 import { SPEC_FILE_NAME } from '../../spec/defaults.js';
 import { errorAt } from '../../spec/diagnostics.js';
+import type { OwnProfile } from '../../spec/profile/profile.js';
 import { resolveSpec } from '../../spec/resolve.js';
 import type { Agent, Diagnostic } from '../../spec/types.js';
 import type { SpecInput } from './spec-input.js';
@@ -34,11 +35,15 @@ export function whyNotPublishable({ nodes: [first, second] }: Pick<SpecFile, 'no
   return problems;
 }
 
-export async function admit({ label, bytes }: SpecInput): Promise<{ agent: Agent; warnings: SpecIssue[] }> {
+export async function admit(
+  { label, bytes }: SpecInput,
+  profiles?: OwnProfile[],
+): Promise<{ agent: Agent; warnings: SpecIssue[] }> {
   const spec = resolveSpec(
     await parseBytes(bytes),
     { relativePath: null, askingHost: 'undeclared' },
     ADAPTER_NAMES,
+    profiles,
   );
   const issues = issuesOfSpec(label, spec);
   const agent = spec.nodes[0]?.agent;

@@ -1,4 +1,3 @@
-import { ADAPTER_NAMES } from '../../adapters/names.js';
 import { ifPresent, TenureError } from '../../base/errors.js';
 import { sha256 } from '../../base/hash.js';
 import type { Declaration, Declarations } from '../../catalog/declarations.js';
@@ -8,7 +7,6 @@ import { readSpecFile, refuseSymlinks } from '../../catalog/spec-file.js';
 import type { Transaction } from '../../catalog/transaction.js';
 import { withWriterLock, type WriterOptions } from '../../catalog/writer-lock.js';
 import type { SpecReader } from '../../runtime/observe/discover.js';
-import { resolveSpec } from '../../spec/resolve.js';
 import type { DesiredState } from '../../spec/types.js';
 import { refuseErrors } from './admission.js';
 import { noteEdit, readLastEdit } from './edit-receipt.js';
@@ -58,16 +56,17 @@ export async function declareState(
 
 /** Undefined if an edit is needed and there is no transaction to make it in. */
 async function tryEdit(
-  { site, cache }: SpecReader,
+  reader: SpecReader,
   { busId, file }: Declaration,
   request: StateRequest,
   transaction: Transaction | undefined,
 ): Promise<StateEdit | undefined> {
+  const { site, cache } = reader;
   const { path, relativePath } = file;
   const first = { place: { busId, path }, sha256: file.sha256 };
   const read = ifPresent(() => readSpecFile(path));
   if (read === undefined) return editConflict(first, request, null);
-  const spec = resolveSpec(await cache.parse(read), { relativePath, askingHost: site.host }, ADAPTER_NAMES);
+  const spec = reader.resolve(await cache.parse(read), { relativePath, askingHost: site.host });
   const index = spec.nodes.findIndex((node) => node.id?.busId === busId);
   const outcome = judgeEdit(first, request, {
     sha256: read.sha256,

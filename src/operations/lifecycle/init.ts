@@ -1,4 +1,5 @@
 import { basename } from 'node:path';
+import { requireAbility } from '../../adapters/abilities.js';
 import { listAdapters } from '../../adapters/names.js';
 import { recognise } from '../../adapters/recognise.js';
 import { TenureError } from '../../base/errors.js';
@@ -58,6 +59,7 @@ async function init(input: Values<typeof INPUT>, context: Context): Promise<Init
   const call = recognise({ argv }, null);
   if (input.trust && !call)
     throw new TenureError('usage', `--trust is for ${listAdapters('and')}; give one of them after --.`);
+  if (input.trust && call) requireAbility(call.adapter, 'trust');
   const worktree =
     input.worktree === undefined
       ? undefined

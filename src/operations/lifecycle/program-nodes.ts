@@ -13,7 +13,7 @@ export function programNodes(argv: readonly string[]): KdlNode[] {
     // A dollar that the user's shell left alone is text, and must not be expanded at launch.
     kdlNode('argv', argv.map(literal)),
     ...(call && !call.isPlain ? [kdlNode('adapter', [call.adapter.name])] : []),
-    ...(call?.adapter.canResume(call.args) ? [kdlNode('conversation', ['resume'])] : []),
+    ...(call?.adapter.arguments.canResume(call.args) ? [kdlNode('conversation', ['resume'])] : []),
     ...(isShell ? [kdlNode('stop-grace', ['1s'])] : []),
   ];
 }

@@ -18,6 +18,7 @@ import { forgetContainment } from '../../runtime/observe/containment.js';
 import { SpecReader } from '../../runtime/observe/discover.js';
 import { closeAccount } from '../../runtime/usage/succession.js';
 import type { AgentId } from '../../spec/place.js';
+import type { OwnProfile } from '../../spec/profile/profile.js';
 import type { Agent } from '../../spec/types.js';
 import { pathIssues } from '../../supervisor/launch/path-issues.js';
 import { clearEmptySeat, hasLaunches } from '../../supervisor/mail/succession.js';
@@ -73,7 +74,7 @@ export function publish(input: PublishInput, context: Context): Promise<PublishR
       expectedSha256,
       agent,
       warnings,
-    } = await readPublication(input, signal);
+    } = await readPublication(input, signal, await new SpecReader(context.site).readProfiles());
     const site = expectedSha256 === null ? createSite(context.site) : openSite(context.site);
     const path = canonicalSpecPath(site.catalog, agent.host, agent.identity);
     const seat = dirname(path);
@@ -133,6 +134,7 @@ export function recordPublish(
 export async function readPublication(
   input: PublishInput,
   signal: AbortSignal,
+  profiles?: OwnProfile[],
 ): Promise<Bundle & { expectedSha256: string | null; agent: Agent; warnings: SpecIssue[] }> {
   const expectedSha256 = expectation(input);
   const pinned =
@@ -145,7 +147,7 @@ export async function readPublication(
       'input-mismatch',
       `${input.bundle ?? bundle.spec.label} has the digest ${bundle.sha256}, not ${pinned}. Nothing was published.`,
     );
-  return { ...bundle, expectedSha256, ...(await admit(bundle.spec)) };
+  return { ...bundle, expectedSha256, ...(await admit(bundle.spec, profiles)) };
 }
 
 function expectation({ expectAbsent, expectSha256 }: PublishInput): string | null {

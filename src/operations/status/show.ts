@@ -1,6 +1,5 @@
 import fs from 'node:fs';
 import { conversationIfReadable } from '../../adapters/conversations.js';
-import type { AdapterName } from '../../adapters/names.js';
 import { recogniseTask } from '../../adapters/recognise.js';
 import { ifPresent, TenureError } from '../../base/errors.js';
 import type { OnNode } from '../../base/result.js';
@@ -38,7 +37,7 @@ const INPUT = { id: AGENT };
 export type ShowInput = Values<typeof INPUT>;
 
 export interface ShownAdapter {
-  name: AdapterName;
+  name: string;
   /** What it added to the launch; empty while there is none. */
   arguments: string[];
   env: Record<string, string>;

@@ -7,7 +7,7 @@ import { describeActivity, isBlockedByRule } from '../../runtime/activity/activi
 import type { Reply, TerminalInput } from '../../runtime/keeper/protocol.js';
 import { ANSWER_PATIENCE_MS, findTerminal, type TerminalLink } from '../../runtime/link.js';
 import { MOST_QUEUED_BYTES } from '../../runtime/pty/input-queue.js';
-import { encodeKey, KEY_NAMES } from '../../runtime/pty/keys.js';
+import { encodeKey, KEY_NAMES } from '../../base/keys.js';
 import { AFTER_KEY_MS } from '../../runtime/pty/typing.js';
 import { DEFAULT_WAIT_MS } from '../lifecycle/drain.js';
 import { withWokenTerminal } from '../sleep/wake.js';

@@ -8,7 +8,7 @@ import { checkName, matchAgent } from '../../catalog/names.js';
 import { identityOf, type Site } from '../../catalog/paths.js';
 import { commandFor, openSite } from '../../catalog/site.js';
 import { listWorktreeOwners, readLeft, readWorktree, type WorktreeRecord } from '../../catalog/worktrees.js';
-import { discover } from '../../runtime/observe/discover.js';
+import { discover, SpecReader } from '../../runtime/observe/discover.js';
 import { lookUpAgent, requireAgent } from '../../runtime/observe/lookup.js';
 import { resolveSpec } from '../../spec/resolve.js';
 import type { Agent } from '../../spec/types.js';
@@ -71,7 +71,12 @@ export async function specOf({
   const kept = readLeft(site, busId)?.spec;
   if (!kept) return undefined;
   const place = { relativePath: relative(site.catalog, kept.path), askingHost: site.host };
-  const agent = resolveSpec(await parseBytes(Buffer.from(kept.text)), place, ADAPTER_NAMES).nodes[0]?.agent;
+  const agent = resolveSpec(
+    await parseBytes(Buffer.from(kept.text)),
+    place,
+    ADAPTER_NAMES,
+    await new SpecReader(site).readProfiles(),
+  ).nodes[0]?.agent;
   if (agent) return { agent, path: kept.path };
   throw new TenureError('invalid-spec', `The last spec of ${busId} cannot be read any more.`);
 }

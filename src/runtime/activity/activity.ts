@@ -1,10 +1,9 @@
 import * as v from 'valibot';
-import { type Effect, EFFECTS } from '../../adapters/screen.js';
 import type { Shape } from '../../base/json.js';
+import { type Effect, EFFECTS } from '../../spec/profile/profile.js';
 
 export const ACTIVITY_STATES = ['idle', 'working', 'blocked', 'done', 'error', 'unknown'] as const;
 export type ActivityState = (typeof ACTIVITY_STATES)[number];
-export const REPORTED_KINDS = ['permission', 'question', 'auth'] as const;
 /**
  * `draft`: someone's unsent text holds up a prompt. `screen`: tenure does not recognise what it shows.
  * `stuck`: its turn has not moved for its `stuck-after`. `budget`: its keeper cannot see what it spends.

@@ -3,7 +3,7 @@ import { type Choice, Refused } from '../keeper/protocol.js';
 
 /** How to give one answer in one dialog. `row` counts the options from 0. */
 export type Plan = { label: string } & (
-  | { way: 'escape'; isReasonDue: boolean }
+  | { way: 'keys'; keys: string[]; isDenial: boolean; isReasonDue: boolean }
   | { way: 'pick'; row: number }
   | { way: 'type'; row: number; keys: string[]; text: string }
   | { way: 'tick'; rows: number[] }
@@ -14,25 +14,30 @@ export function refusal(message: string): Refused {
 }
 
 /** Goes by what each option does, since the same number means "No" in one dialog and "always" in the next. */
-export function planAnswer({ kind, options }: ShownDialog, choice: Choice): Plan {
+export function planAnswer({ kind, options, denyKeys }: ShownDialog, choice: Choice): Plan {
   const find = (isIt: (option: ShownOption) => boolean): (ShownOption & { row: number }) | undefined =>
     options.map((option, row) => ({ ...option, row })).find(isIt);
   switch (choice.kind) {
     case 'allow': {
       const once = find(({ effect }) => effect === 'allow');
-      if (once) return { way: 'pick', row: once.row, label: once.label };
+      if (once) return pick(once);
       throw refusal(
         `${kind === 'question' ? 'it asks a question' : 'none of its options allows just once'}; choose with --option`,
       );
     }
     case 'deny': {
       const no = find(({ effect }) => effect === 'deny');
-      if (kind === 'trust' && no && choice.reason === null)
-        return { way: 'pick', row: no.row, label: no.label };
+      if (kind === 'trust' && no && choice.reason === null) return pick(no);
       if (kind === 'trust') throw refusal('no model is there yet to hear a reason');
       if (no?.keysToType && choice.reason !== null)
         return { way: 'type', row: no.row, keys: no.keysToType, text: choice.reason, label: no.label };
-      return { way: 'escape', isReasonDue: choice.reason !== null, label: no?.label ?? 'Cancel' };
+      return {
+        way: 'keys',
+        keys: no?.keys ?? denyKeys ?? ['escape'],
+        isDenial: true,
+        isReasonDue: choice.reason !== null,
+        label: no?.label ?? 'Cancel',
+      };
     }
     case 'text': {
       const field = find(({ effect }) => effect === 'text');
@@ -58,5 +63,11 @@ function planOptions(options: ShownOption[], numbers: number[]): Plan {
   const [first, second] = chosen;
   if (first?.isTicked !== undefined) return { way: 'tick', rows: chosen.map(({ row }) => row), label };
   if (!first || second) throw refusal('it takes just one option');
-  return { way: 'pick', row: first.row, label };
+  return pick(first);
+}
+
+function pick({ row, label, keys }: ShownOption & { row: number }): Plan {
+  return keys
+    ? { way: 'keys', keys, isDenial: false, isReasonDue: false, label }
+    : { way: 'pick', row, label };
 }

@@ -89,7 +89,10 @@ export class Answerer {
         : { outcome: 'changed' };
     const { closed } = dialogs;
     // Never pressed twice: if the first was only slow, the second would answer the next dialog.
-    const pressed = typist.press({ escape: 'escape', tick: 'tab', pick: 'enter', type: 'enter' }[plan.way]);
+    const pressed = typist.press(
+      ...(plan.way === 'keys' ? plan.keys : [plan.way === 'tick' ? 'tab' : 'enter']),
+    );
+    if (plan.way === 'keys' && plan.isDenial) tracker.keyboard.lastInterruptAtMs = performance.now();
     dialogs.noteAnswered();
     await pressed;
     const isClosed = (): boolean => dialogs.closed > closed || tracker.reporter.presence === 'gone';
@@ -97,7 +100,7 @@ export class Answerer {
     return {
       outcome: outcome ? 'answered' : 'unconfirmed',
       label,
-      isReasonDue: plan.way === 'escape' && plan.isReasonDue,
+      isReasonDue: plan.way === 'keys' && plan.isReasonDue,
     };
   }
 
@@ -121,7 +124,7 @@ export class Answerer {
       return true;
     };
 
-    if (plan.way === 'escape') return true;
+    if (plan.way === 'keys') return true;
     if (plan.way === 'tick') {
       for (const [row, { isTicked = false }] of options().entries()) {
         const isDone = (): boolean => options()[row]?.isTicked === plan.rows.includes(row);

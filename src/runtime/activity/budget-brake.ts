@@ -72,7 +72,7 @@ export class BudgetBrake {
     if (this.hasSubagentsApart) return this.stop();
     if (this.isInterrupting) return;
     // At a usage limit, Claude Code would take the turn up again by itself.
-    const waitsToGoOn = this.tracker.adapter?.screen.atLimit?.(this.tracker.view()) === 'goes-on';
+    const waitsToGoOn = this.tracker.adapter?.screen.atLimit(this.tracker.view()) === 'goes-on';
     if (!this.isBusy && !waitsToGoOn) return void (this.busySinceMs = undefined);
     this.busySinceMs ??= nowMs;
     const isFirst = this.interrupts === 0 && this.laterTurns === 0 && !waitsToGoOn;
@@ -110,7 +110,7 @@ export class BudgetBrake {
     const { tracker, turns, typist } = this;
     const job = { ...endlessJob(), deadlineMs: monotonicMs() + INTERRUPT_TAKES_MS };
     const stopHelpers = async (): Promise<void> => {
-      const keys = tracker.adapter?.stopHelpersKeys;
+      const keys = tracker.adapter?.profile.keys?.['stop-subagents'];
       if (keys && this.hasHelpers && tracker.box.state() !== 'hidden')
         await typist.alone(job, () => typist.press(...keys));
     };

@@ -115,7 +115,7 @@ export class Continuer {
   }
 
   private atLimit(): 'goes-on' | 'asks' | undefined {
-    return this.tracker.adapter?.screen.atLimit?.(this.tracker.view());
+    return this.tracker.adapter?.screen.atLimit(this.tracker.view());
   }
 
   /** The spec has answered what that menu asks. It is left to a person who has pressed a key since. */

@@ -138,7 +138,7 @@ export class ConversationTracker {
     if (resumed && !isResumed && this.tracker.isUntouched) return;
 
     // A prompt that has not reached the transcript leaves nothing to resume.
-    const isEarly = !transcript && this.tracker.reportedState === 'working';
+    const isEarly = !transcript && !this.adapter.lacks.transcript && this.tracker.reportedState === 'working';
     const isPrompted = known?.isPrompted || isResumed || (isTurn && !isEarly) || this.hadUnplacedTurn;
     this.hadUnplacedTurn = false;
     const { name: adapter } = this.adapter;

@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
-import type { ScreenRules, ScreenView, ShownDialog } from '../../adapters/screen.js';
+import type { ScreenRules } from '../../adapters/profile/screen-rules.js';
+import type { ScreenView, ShownDialog } from '../../adapters/screen.js';
 import type { ToolCall } from '../../adapters/transcript-item.js';
 import { toPlainLine } from '../../base/text.js';
 import { withoutSpaces } from '../prompts/matching.js';
@@ -192,7 +193,7 @@ export class DialogWatch {
   private patienceMs(isReported: boolean, hasHints: boolean): number {
     if (isReported && !this.rules) return 0;
     // `auto-continue` closes this one, and then nobody need be called.
-    if (this.rules?.atLimit?.(this.view()) === 'asks') return LASTS_MS.reported;
+    if (this.rules?.atLimit(this.view()) === 'asks') return LASTS_MS.reported;
     if (hasHints && !this.known) return LASTS_MS.menu;
     if (isReported || hasHints) return LASTS_MS.reported;
     return this.rules && !this.box.hasBeenShown ? LASTS_MS.unrecognisedAtStart : LASTS_MS.unrecognised;

@@ -48,6 +48,6 @@ export class HandChanges {
   }
 
   private get mode(): string | undefined {
-    return this.tracker.adapter?.screen.readMode?.(this.tracker.view());
+    return this.tracker.adapter?.screen.readSign('mode', this.tracker.view())?.text;
   }
 }

@@ -1,4 +1,5 @@
-import type { InputBox, ScreenRules, ScreenView } from '../../adapters/screen.js';
+import type { ScreenRules } from '../../adapters/profile/screen-rules.js';
+import type { InputBox, ScreenView } from '../../adapters/screen.js';
 import { comesFrom, withoutSpaces } from '../prompts/matching.js';
 import type { Keyboard } from './keyboard.js';
 import { footOf, showsKeyHints } from './screen-reading.js';
@@ -9,19 +10,15 @@ export type BoxState = 'empty' | 'own' | 'draft' | 'hidden';
 /** Whether the box holds no text of anyone's. A dim hint is none. */
 export function isBoxEmpty(
   screen: ScreenView,
-  { start, lastRow }: InputBox,
+  { start, cursor, text: [text = '', ...rest], isShell }: InputBox,
   hasBeenTypedIn: boolean,
 ): boolean {
-  const { lines, cursor } = screen;
-  const line = lines[start.row] ?? '';
-  // After "!", a prompt would run as a shell command.
-  if (line.startsWith('!') || cursor.row !== start.row || cursor.column !== start.column) return false;
+  if (isShell || cursor.row !== start.row || cursor.column !== start.column) return false;
   // Without colours, a hint cannot be told from text.
   if (!hasBeenTypedIn) return true;
-  const text = line.slice(start.column).trimEnd();
   // The first character may be drawn as the cursor.
   const isHint = text.length > 1 && screen.isDim(start.row, start.column + 1);
-  return lastRow === start.row && (text === '' || isHint);
+  return rest.every((line) => line === '') && (text === '' || isHint);
 }
 
 /** Where the next keys would go, and whose text is there. */
@@ -62,30 +59,28 @@ export class BoxWatch {
     this.hasBeenShown = true;
     if (isBoxEmpty(screen, box, true)) return 'empty';
     // Codex leaves the cursor before a text that it refuses.
-    if (this.isOwn(screen, box, isAlone)) return 'own';
+    if (this.isOwn(box, isAlone)) return 'own';
     return isBoxEmpty(screen, box, this.keyboard.lastKeyAtMs > -Infinity) ? 'empty' : 'draft';
   }
 
   hasStash(): boolean {
-    const screen = this.view();
-    const box = this.rules?.findInputBox(screen);
-    return !!box && !!this.rules?.hasStash?.(screen, box);
+    return this.rules?.readSign('stash', this.view()) !== undefined;
   }
 
   complaint(): string | null {
-    const screen = this.rules && this.view();
-    const box = screen && this.rules?.findInputBox(screen);
-    return (screen && box && this.rules?.readComplaint(screen, box)) ?? null;
+    return this.rules?.readSign('refusal', this.view())?.text ?? null;
   }
 
-  private isOwn(screen: ScreenView, { start }: InputBox, isAlone: boolean): boolean {
+  private isOwn({ start, cursor, text }: InputBox, isAlone: boolean): boolean {
     const { own, keyboard } = this;
-    const { lines, cursor } = screen;
     if (!own || cursor.row < start.row) return false;
     // What follows the cursor may be a hint, such as a command's arguments.
-    const end = cursor.row === start.row && cursor.column === start.column ? undefined : cursor.column;
-    const rows = [...lines.slice(start.row, cursor.row), (lines[cursor.row] ?? '').slice(0, end)];
-    const shown = rows.map((line) => line.slice(start.column)).join(' ');
+    const end =
+      cursor.row === start.row && cursor.column === start.column
+        ? undefined
+        : Math.max(0, cursor.column - start.column);
+    const row = cursor.row - start.row;
+    const shown = [...text.slice(0, row), (text[row] ?? '').slice(0, end)].join(' ');
     if (isAlone || keyboard.lastEditAtMs < own.sinceMs) return comesFrom(shown, own.text);
     // Someone has typed since, so only the very text will do, and only as the answer to an interruption.
     return (

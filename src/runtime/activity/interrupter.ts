@@ -30,13 +30,13 @@ export async function interrupt(
 
   const endTurns = async (): Promise<Reply<'interrupt'>['outcome']> => {
     if (tracker.activity.state === 'unknown') return 'silent';
-    const isKnown = (): boolean => (isInTurn() ? turns.open.length > 0 || !adapter : !turns.isBusy);
+    const isKnown = (): boolean => (isInTurn() ? turns.open.length > 0 || !turns.transcripts : !turns.isBusy);
     await typist.until(job, RECORD_COMES_MS, isKnown);
     ended = turns.open;
     const [hadTurn, last] = [isInTurn(), ended.at(-1)];
     for (const turn of ended) turns.records.callOff(turn);
     if (!hadTurn && !last) {
-      const isAtLimit = (): boolean => adapter?.screen.atLimit?.(tracker.view()) !== undefined;
+      const isAtLimit = (): boolean => adapter?.screen.atLimit(tracker.view()) !== undefined;
       if (!isAtLimit()) return 'unchanged';
       // Else the program would go on by itself.
       for (let escapes = 0; escapes < MOST_ESCAPES && isAtLimit(); escapes += 1) {
@@ -57,10 +57,10 @@ export async function interrupt(
       const isInMenu = !wasInTurn && tracker.dialogs.status !== undefined;
       for (const turn of turns.open)
         turn.isGivenUp ||= turn.verdict.state === 'asking' || (isInMenu && turn.verdict.state === 'typed');
-      if ((wasInTurn || isInMenu) && (escapes += 1) <= MOST_ESCAPES) await typist.press('escape');
+      if ((wasInTurn || isInMenu) && (escapes += 1) <= MOST_ESCAPES) await typist.cancel();
       else if (!wasInTurn && isIn('handed-off') && !hasStoppedHelpers && box.state() !== 'hidden') {
         hasStoppedHelpers = true;
-        await typist.press(...(adapter?.stopHelpersKeys ?? []));
+        await typist.press(...(adapter?.profile.keys?.['stop-subagents'] ?? []));
       }
       const hasMoved = (): boolean => isOver() || (wasInTurn && !isInTurn() && isIn('handed-off'));
       if (!(await typist.until(job, ESCAPE_ACTS_WITHIN_MS, hasMoved)) && typist.isOver(job)) return 'timeout';

@@ -1,4 +1,3 @@
-import { ADAPTERS } from '../../adapters/adapters.js';
 import type { ScreenView } from '../../adapters/screen.js';
 import { toPlainLine } from '../../base/text.js';
 import type { Exit } from '../exit.js';
@@ -53,14 +52,17 @@ export class WatchedProgram {
       lastViewedAtMs(): number | null;
     },
   ) {
-    const adapter = plan.claim.adapter ? ADAPTERS[plan.claim.adapter.name] : undefined;
+    const { adapter } = plan;
     this.tracker = new ActivityTracker(
       plan,
       adapter,
       () => terminal.view(),
       new Reporter(() => terminal.pid()),
     );
-    this.conversations = adapter && new ConversationTracker(plan, adapter, this.tracker);
+    this.conversations =
+      adapter && !(adapter.lacks.resume && adapter.lacks.transcript)
+        ? new ConversationTracker(plan, adapter, this.tracker)
+        : undefined;
     const { tracker, line } = this;
     this.turns = new Turns(plan, terminal, tracker, this.conversations);
     this.typist = new Typist(terminal, tracker, line);

@@ -2,10 +2,12 @@ import type { Adapter } from '../../adapters/adapter.js';
 import { toPlainLine } from '../../base/text.js';
 import { Refused } from '../keeper/protocol.js';
 import { isSlashCommand } from '../prompts/matching.js';
-import { encodePaste } from '../pty/keys.js';
+import { encodePaste } from '../../base/keys.js';
 
 // A line that the kernel edits is cut off here.
 const LONGEST_PLAIN_LINE_BYTES = 4095;
+// Each paste redraws the box, so a very long text goes as one all the same.
+const MOST_PASTES = 500;
 // Programs trim what cannot be seen before they look for a command.
 const UNSEEN_START = /^[\s\p{C}\p{M}\p{Default_Ignorable_Code_Point}\u2800]+/u;
 // Quotes, brackets and list marks are no sigils.
@@ -24,13 +26,27 @@ export interface TextInput {
 /** The bytes that put `text` into the program's prompt, without Enter. Throws if no bytes can. */
 export function encodePrompt(text: string, adapter: Adapter | undefined, input: TextInput): string {
   const plain = withoutKeys(text);
-  if (!adapter?.hasOnlyExactCommands) refuseHiddenCommand(plain);
-  if (!adapter || !input.takesPastes()) return encodeForAnyProgram(plain, input);
-  // A first "!" would run it in a shell.
-  return adapter
-    .toPastes(withRoomForEnter(plain.startsWith('!') ? ` ${plain}` : plain))
+  const rules = adapter?.profile.prompt;
+  if (!rules?.exactCommands) refuseHiddenCommand(plain);
+  if (!rules || !input.takesPastes()) return encodeForAnyProgram(plain, input);
+  const seen = plain.replace(UNSEEN_START, '');
+  const sigil = rules.refuse?.find((start) => seen.startsWith(start));
+  if (sigil !== undefined)
+    throw new Refused({
+      code: 'usage',
+      message: `${adapter?.title} would run a prompt that starts with ${sigil} as a command. Put a word before it, or give a command with send`,
+    });
+  const isSpaced = rules.spaceBefore?.some((start) => plain.startsWith(start));
+  return toPastes(withRoomForEnter(isSpaced ? ` ${plain}` : plain), rules.longestPaste)
     .map((piece) => encodePaste(piece, true))
     .join('');
+}
+
+/** With a limit, each paste is also one line at most. */
+function toPastes(text: string, longest: number | undefined): string[] {
+  const pieces =
+    longest === undefined ? [text] : (text.match(new RegExp(`[^\\n]{1,${longest}}\\n?|\\n`, 'gu')) ?? []);
+  return pieces.length > MOST_PASTES ? [text] : pieces;
 }
 
 /** A control character would act as a key. Unicode has a picture for each. */

@@ -11,6 +11,8 @@ const KEY_SURELY_SHOWS_MS = 3000;
 // How long after its launch a program may still send its first report.
 const FIRST_REPORT_MS = 5000;
 export const KNOWN_PROGRAMS_FIRST_REPORT_MS = 30_000;
+// Some take half a minute to start on a busy machine, and longer when a whole fleet starts at once.
+const ADAPTED_FIRST_REPORT_MS = 120_000;
 
 /** The last key may have answered a dialog, or begun a draft, and the screen may not show that yet. */
 export function isKeyPending({ keyboard, lastOutputAtMs }: ActivityTracker): boolean {
@@ -24,8 +26,11 @@ export function readiness(tracker: ActivityTracker): 'ready' | 'busy' | 'blocked
   const { activity, reporter, ownStatus, readyAtMs = nowMs } = tracker;
   if (activity.state === 'unknown') {
     // It also takes back its reports on its way out, and the prompt then goes to the next launch.
-    const patienceMs =
-      tracker.adapter || tracker.knowsProtocol ? KNOWN_PROGRAMS_FIRST_REPORT_MS : FIRST_REPORT_MS;
+    const patienceMs = tracker.adapter
+      ? ADAPTED_FIRST_REPORT_MS
+      : tracker.knowsProtocol
+        ? KNOWN_PROGRAMS_FIRST_REPORT_MS
+        : FIRST_REPORT_MS;
     const mayBeStarting =
       reporter.presence === 'here' &&
       (nowMs - tracker.startedAtMs <= patienceMs || tracker.dialogs.isUnsettled);

@@ -1,5 +1,6 @@
 import { toPlainLine } from '../../base/text.js';
-import { type Activity, MAX_MESSAGE_LENGTH, mostUrgent, REPORTED_KINDS } from './activity.js';
+import { KINDS, STATES } from '../../spec/profile/profile.js';
+import { type Activity, MAX_MESSAGE_LENGTH, mostUrgent } from './activity.js';
 
 export type Status = Omit<Activity, 'since'>;
 
@@ -8,11 +9,10 @@ const MAX_REPORT_LENGTH = 8192;
 const MAX_RECORDS = 256;
 const ID = /^[!-~]{0,128}$/;
 
-const STATES = ['idle', 'working', 'blocked', 'done', 'error'] as const;
 const ROOT = '';
 
 /** `status` is null for one that clears its record. */
-interface Report {
+export interface Report {
   id: string;
   status: Status | null;
   title?: string;
@@ -35,7 +35,7 @@ export function parseReport(report: string): Report | undefined {
   const state = STATES.find((known) => known === fields.get('state'));
   if (state === undefined) return undefined;
 
-  const kind = (state === 'blocked' && REPORTED_KINDS.find((known) => known === fields.get('kind'))) || null;
+  const kind = (state === 'blocked' && KINDS.find((known) => known === fields.get('kind'))) || null;
   const textOf = (field: string): string =>
     toPlainLine(
       Buffer.from(fields.get(field) ?? '', 'base64').toString('utf8', 0, MAX_MESSAGE_LENGTH),

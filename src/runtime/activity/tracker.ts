@@ -16,7 +16,8 @@ import { DialogWatch } from './dialog-watch.js';
 import { BoxWatch } from './input-box.js';
 import { Keyboard } from './keyboard.js';
 import { HELPER_ENDS_MS, type Presence, type Reporter } from './reporter.js';
-import { parseReport, type Status, StatusRecords } from './status-records.js';
+import { StateReader } from './state-reader.js';
+import { parseReport, type Report, type Status, StatusRecords } from './status-records.js';
 
 // A program redraws in many writes, so its screen is read only this often.
 const READ_SCREEN_EVERY_MS = 100;
@@ -79,6 +80,9 @@ export class ActivityTracker extends EventEmitter<Events> {
   lastOutputAtMs = -Infinity;
 
   private readonly journal: ActivityJournal;
+  /** Only while the program has not reported by itself. */
+  private states: StateReader | undefined;
+  private reportersEnded = 0;
   /** Reports have come since the reporter was last checked. */
   private hasNewReports = false;
   private reporterTimer: NodeJS.Timeout | undefined;
@@ -97,6 +101,7 @@ export class ActivityTracker extends EventEmitter<Events> {
     this.journal = new ActivityJournal(plan);
     this.box = new BoxWatch(adapter?.screen, this.keyboard, view);
     this.dialogs = new DialogWatch(adapter?.screen, this.box, view);
+    this.states = adapter?.screen.tellsState ? new StateReader(adapter.screen, this.keyboard) : undefined;
   }
 
   /** The program's own word, whatever its screen shows. */
@@ -118,8 +123,26 @@ export class ActivityTracker extends EventEmitter<Events> {
   report(text: string): void {
     this.knowsProtocol = true;
     const parsed = parseReport(text);
-    if (this.isClosed || !parsed) return;
-    if (!this.hasNewReports && this.reporter.makeWayForNext()) this.reset();
+    if (!parsed) return;
+    this.states = undefined;
+    this.apply(parsed);
+  }
+
+  noteSignal(region: 'title' | 'progress', text: string): void {
+    const status = this.states?.noteSignal(region, text);
+    if (status) this.apply({ id: '', status });
+  }
+
+  /** The program reset its terminal. */
+  reset(): void {
+    this.states?.forget(false);
+    this.forgetReports();
+  }
+
+  private apply(parsed: Report): void {
+    if (this.isClosed) return;
+    this.knowsProtocol = true;
+    if (!this.hasNewReports && this.reporter.makeWayForNext()) this.forgetReports();
     this.hasNewReports = true;
     const before = this.reportedState;
     this.records.apply(parsed);
@@ -135,8 +158,7 @@ export class ActivityTracker extends EventEmitter<Events> {
     this.update();
   }
 
-  /** The program reset its terminal. */
-  reset(): void {
+  private forgetReports(): void {
     this.records.clear();
     this.dialogs.clear();
     this.update();
@@ -151,6 +173,8 @@ export class ActivityTracker extends EventEmitter<Events> {
     if (this.hasNewReports) reporter.noteReport(this.reportedState === 'working');
     this.hasNewReports = false;
     if (reporter.check() === 'gone') this.records.clear();
+    if (reporter.ended !== this.reportersEnded) this.states?.forget(true);
+    this.reportersEnded = reporter.ended;
     if (reporter.isInDoubt) this.checkReporterAfter(HELPER_ENDS_MS);
     this.update();
     return reporter.presence;
@@ -160,7 +184,7 @@ export class ActivityTracker extends EventEmitter<Events> {
     if (this.hasNewReports) this.checkReporter();
     else if (this.knowsProtocol) this.checkReporterAfter(CHECK_REPORTER_AFTER_OUTPUT_MS);
     this.lastOutputAtMs = performance.now();
-    if (this.ownStatus.state !== 'working') this.readScreenSoon();
+    if (this.states || this.ownStatus.state !== 'working') this.readScreenSoon();
   }
 
   /** For the keys of people and `send`. False if no key is among them. */
@@ -177,12 +201,13 @@ export class ActivityTracker extends EventEmitter<Events> {
 
   readScreen(): void {
     if (this.isClosed) return;
+    this.readState();
     this.emit('news', 'screen');
     const own = this.ownStatus;
     if (own.state === 'working' || (!this.adapter && own.state === 'unknown')) this.dialogs.clear();
     else this.dialogs.look(own, this.knowsProtocol);
     if (this.isHeldByDraft && this.box.state() !== 'draft') this.isHeldByDraft = false;
-    if (this.dialogs.isUnsettled) this.readScreenSoon();
+    if (this.dialogs.isUnsettled || this.states?.isUnsettled) this.readScreenSoon();
     this.update();
   }
 
@@ -208,6 +233,14 @@ export class ActivityTracker extends EventEmitter<Events> {
     clearTimeout(this.reporterTimer);
     this.journal.flush();
     this.activity = unknownActivity();
+  }
+
+  private readState(): void {
+    if (!this.states) return;
+    const status = this.states.look(this.view());
+    if (!status) return;
+    this.apply({ id: '', status });
+    this.checkReporter();
   }
 
   private checkReporterAfter(ms: number): void {

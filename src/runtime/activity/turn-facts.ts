@@ -21,7 +21,7 @@ export function backgroundOf(
   const isOver = ({ open }: TurnLog): boolean =>
     !open || open.error !== null || (!open.hasOutput && interruptedAtMs > open.atMs);
   const mayRest = isWorking
-    ? !!adapter?.screen.showsTurn && parts.size > 0 && logs.every(isOver)
+    ? !!adapter?.screen.knows('turn') && parts.size > 0 && logs.every(isOver)
     : isBetweenTurns(reportedState);
   if (!adapter || !mayRest) return { background: [], restsInBackground: false };
 
@@ -35,7 +35,7 @@ export function backgroundOf(
     background: [...adapter.screen.background(screen, { parts, jobs }), ...subagents].map((one) =>
       toPlainLine(one, MOST_BACKGROUND_CHARACTERS),
     ),
-    restsInBackground: isWorking && !adapter.screen.showsTurn?.(screen, box),
+    restsInBackground: isWorking && !adapter.screen.readSign('turn', screen, box),
   };
 }
 

@@ -60,7 +60,9 @@ export class Turns extends EventEmitter<{ look: []; verdict: [] }> {
   ) {
     super();
     this.records = new TurnRecords(plan);
-    this.transcripts = tracker.adapter && new Transcripts(tracker.adapter, this.startedAtMs);
+    const { adapter } = tracker;
+    this.transcripts =
+      adapter && !adapter.lacks.transcript ? new Transcripts(adapter, this.startedAtMs) : undefined;
     tracker.dialogs.calls = () => this.undecidedCalls();
     tracker.on('news', (kind) => {
       if (kind === 'report') this.newsAtMs = performance.now();
@@ -179,7 +181,12 @@ export class Turns extends EventEmitter<{ look: []; verdict: [] }> {
     const { tracker, transcripts, conversations } = this;
     const isSeenLate = facts.source === 'terminal';
     const places = transcripts?.places(conversations?.openTranscripts() ?? [], isSeenLate) ?? [];
-    const typed = { ...facts, tag: this.plan.tag, adapter: tracker.adapter?.name ?? null, places };
+    const typed = {
+      ...facts,
+      tag: this.plan.tag,
+      adapter: (transcripts && tracker.adapter?.name) ?? null,
+      places,
+    };
     if (!this.records.begin(key, typed)) return undefined;
     const turn = new Turn(key, typed, tracker);
     this.open = [...this.open, turn];

@@ -1,3 +1,4 @@
+import { encodeKey } from '../../base/keys.js';
 import type { Job, PromptLine } from './prompt-line.js';
 import type { PromptTarget } from './submission.js';
 import type { ActivityTracker } from './tracker.js';
@@ -5,7 +6,7 @@ import type { ActivityTracker } from './tracker.js';
 // Keys and the screen raise no event, so they are checked this often.
 export const CHECK_EVERY_MS = 25;
 // To the line's start, and to its end.
-const ERASE_LINE = '\x15\x0b';
+const ERASE_LINE = ['ctrl-u', 'ctrl-k'];
 // Claude Code drops many more that come in one read.
 const MOST_ERASURES_AT_ONCE = 12;
 const ERASURE_SHOWS_MS = 10_000;
@@ -39,7 +40,17 @@ export class Typist {
 
   press(...keys: string[]): Promise<boolean> {
     if (keys.includes('escape')) this.tracker.keyboard.lastInterruptAtMs = performance.now();
-    return this.target.send(keys.map((key) => ({ key })));
+    return this.target.send(keys.map((key) => (key.length === 1 ? { text: key } : { key })));
+  }
+
+  /** Presses what ends a turn, a dialog or a menu, whichever is up. */
+  cancel(): Promise<boolean> {
+    const { adapter, ownStatus, dialogs, keyboard } = this.tracker;
+    const isWorking = ownStatus.state === 'working' && !dialogs.status;
+    keyboard.lastInterruptAtMs = performance.now();
+    return this.press(
+      ...((isWorking ? adapter?.profile.keys?.interrupt : dialogs.known?.shown.denyKeys) ?? ['escape']),
+    );
   }
 
   paste(text: string): Promise<boolean> {
@@ -61,6 +72,8 @@ export class Typist {
   async eraseOwnText(job: Job, onStart: () => void): Promise<void> {
     const { tracker } = this;
     const { box } = tracker;
+    const keys = tracker.adapter?.profile.keys?.erase ?? ERASE_LINE;
+    const erasure = keys.map((key) => encodeKey(key, false) ?? key).join('');
     const screen = (): string => tracker.view().lines.join('\n');
     const hasText = (): boolean =>
       ['own', 'draft'].includes(box.state(true)) && tracker.reporter.presence === 'here';
@@ -74,7 +87,7 @@ export class Typist {
         count = Math.min(2 * count, MOST_ERASURES_AT_ONCE)
       ) {
         const before = screen();
-        await this.target.type(ERASE_LINE.repeat(count));
+        await this.target.type(erasure.repeat(count));
         // A screen with no box may be half drawn.
         const hasMoved = (): boolean =>
           screen() !== before && (box.state() !== 'hidden' || tracker.reportedState === 'blocked');

@@ -1,4 +1,6 @@
 import fs from 'node:fs';
+import type { Adapter } from '../../adapters/adapter.js';
+import { adapterCalled, adapterOf, adaptersWith } from '../../adapters/adapters.js';
 import { serversOfLaunch } from '../../adapters/servers.js';
 import { errorOf, messageOf, readOr } from '../../base/errors.js';
 import { isShortage } from '../../base/shortage.js';
@@ -40,6 +42,7 @@ export interface SpawnPlan {
   args: string[];
   environment: Record<string, string>;
   log: TaskLog;
+  adapter: Adapter | undefined;
   usage?: UsageWatch | undefined;
 }
 
@@ -129,7 +132,8 @@ export async function launchTask(
     explain = watchMemoryKills(site, order);
     beginNotes(site, agent);
     const plan = planSpawn(site, order, keeperTag, log);
-    noteCalls(serversOfLaunch(order.argv, new Map(order.environment), order.claim.adapter?.name));
+    const adapters = [...(plan.adapter ? [plan.adapter] : []), ...adaptersWith(undefined)];
+    noteCalls(serversOfLaunch(order.argv, new Map(order.environment), plan.adapter?.name, adapters));
     forksBefore = forkCount();
     const spawned = spawn({ ...plan, usage }, recordExit);
     pid = typeof spawned === 'number' ? spawned : await spawned;
@@ -182,12 +186,18 @@ function planSpawn(site: Site, order: LaunchOrder, keeperTag: string, log: TaskL
   if (fs.statSync(logPath(site.catalog, runtimeId), { throwIfNoEntry: false })?.isFIFO())
     throw new Error('its log is a FIFO; remove that');
   log.create();
+  // A supervisor that has been running since before an upgrade sends no profile.
+  const adapter = order.profile
+    ? adapterOf(order.profile)
+    : claim.adapter
+      ? adapterCalled(claim.adapter.name)
+      : undefined;
   const [file, ...args] = containedCommand(
     order,
     markOf(folderIdentity(site.catalog), claim.agent),
     keeperTag,
   );
-  return { site, runtimeId, claim, tag, keeperTag, file, args, environment: variables, log };
+  return { site, runtimeId, claim, tag, keeperTag, file, args, environment: variables, log, adapter };
 }
 
 /** The tag comes first, so that there is no instant at which the launch cannot be found. */

@@ -1,6 +1,7 @@
 import * as v from 'valibot';
 import { byType, openChoice, type Shape } from '../../base/json.js';
 import { USER_MANAGER } from '../../platform/user-manager.js';
+import { PROFILE } from '../../spec/profile/profile.js';
 import type { TaskKind } from '../../spec/types.js';
 import { ACTIVITY } from '../activity/activity.js';
 import { EXIT_FIELDS } from '../exit.js';
@@ -52,6 +53,7 @@ export const CAPABILITIES = {
     'answer',
     'interrupt',
     'doze',
+    'profiles',
     'budget',
   ],
 } as const satisfies Record<TaskKind, readonly string[]>;
@@ -64,6 +66,8 @@ const LAUNCH_ORDER = v.object({
   claim: ORDERED_CLAIM,
   argv: v.array(v.string()),
   environment: PAIRS,
+  /** That of the claim's adapter, whole, so that a keeper needs to know no program's screen. */
+  profile: v.optional(PROFILE),
   /** Set if the launch is to get a scope. */
   userManager: v.nullish(USER_MANAGER),
   /** What the launch was planned from. It is checked again after the claim. `links` pairs paths with targets. */

@@ -7,14 +7,18 @@ import { loadParser, ParseCache } from '../../catalog/parse-cache.js';
 import type { Site } from '../../catalog/paths.js';
 import { readSpecFile, type SpecBytes } from '../../catalog/spec-file.js';
 import { type FolderVisitor, OTHER_FORMATS, RESERVED_FOLDERS, walkCatalog } from '../../catalog/walk.js';
+import type { ParsedSpec } from '../../spec/parsed.js';
 import { impliedId } from '../../spec/place.js';
+import type { OwnProfile } from '../../spec/profile/profile.js';
 import { resolveSpec } from '../../spec/resolve.js';
 import type { IssueCode, Place, ResolvedSpec } from '../../spec/types.js';
+import { readOwnProfiles } from './own-profiles.js';
 
 /** Finds and reads a catalog's specs. Each `read` goes to the disk anew and parses only what changed. */
 export class SpecReader {
   readonly cache: ParseCache;
   private previous = new Map<string, SpecFile>();
+  private profiles: OwnProfile[] = [];
 
   constructor(readonly site: Site) {
     this.cache = new ParseCache(site);
@@ -27,8 +31,9 @@ export class SpecReader {
 
   async read(visit?: FolderVisitor): Promise<Declarations> {
     const walk = walkCatalog(this.site.catalog, visit);
-    const files: SpecFile[] = [];
-    for (const relativePath of walk.files) {
+    const files = await this.readProfileFiles();
+    const isRead = new Set(files.map((file) => file.relativePath));
+    for (const relativePath of walk.files.filter((one) => !isRead.has(one))) {
       const file = await this.readFile(relativePath);
       if (file && !isArchived(file)) files.push(file);
     }
@@ -36,6 +41,17 @@ export class SpecReader {
     this.cache.keepOnly(new Set(files.map((file) => file.sha256)));
     const seats = walk.seats.map((seat) => ({ ...seat, busId: `${seat.host}.${seat.identity}` }));
     return new Declarations(this.site, files, seats, walk.unreadable);
+  }
+
+  /** The catalog's own profiles, for a spec that is not in it yet. */
+  async readProfiles(): Promise<OwnProfile[]> {
+    await this.readProfileFiles();
+    return this.profiles;
+  }
+
+  /** With the profiles of the last read. */
+  resolve(parsed: ParsedSpec, place: Place): ResolvedSpec {
+    return resolveSpec(parsed, place, ADAPTER_NAMES, this.profiles);
   }
 
   /** `earlier`, with one file read anew. */
@@ -58,6 +74,15 @@ export class SpecReader {
     await this.cache.parseAnew(spec);
     for (const [key, file] of this.previous) if (file.sha256 === spec.sha256) this.previous.delete(key);
     return this.read();
+  }
+
+  private async readProfileFiles(): Promise<SpecFile[]> {
+    const { profiles, files } = await readOwnProfiles(this.site.catalog, (path) => this.readFile(path));
+    if (JSON.stringify(profiles) !== JSON.stringify(this.profiles)) {
+      this.profiles = profiles;
+      this.previous.clear();
+    }
+    return files;
   }
 
   private async readFile(relativePath: string): Promise<SpecFile | undefined> {
@@ -84,7 +109,7 @@ export class SpecReader {
     }
     const known = this.previous.get(relativePath);
     if (known?.sha256 === read.sha256) return known;
-    return describe(read.sha256, resolveSpec(await this.cache.parse(read), place, ADAPTER_NAMES));
+    return describe(read.sha256, this.resolve(await this.cache.parse(read), place));
   }
 }
 

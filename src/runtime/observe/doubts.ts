@@ -1,5 +1,5 @@
 import fs from 'node:fs';
-import { ADAPTERS } from '../../adapters/adapters.js';
+import { adapterCalled } from '../../adapters/adapters.js';
 import { serversOfProcess, serversOfTask } from '../../adapters/servers.js';
 import { ifPresent } from '../../base/errors.js';
 import { toPlainLine } from '../../base/text.js';
@@ -92,7 +92,7 @@ export function doubtsOf(agent: ObservedAgent): Doubt[] {
       return {
         kind: 'daemon',
         message: describeDaemon(daemon),
-        fix: ADAPTERS[daemon.program].stopDaemonCommand,
+        fix: adapterCalled(daemon.program).stopDaemonCommand,
       };
     }),
     ...escapees.map((entry) =>

@@ -6,7 +6,6 @@ import {
   daemonUsedBy,
   findDaemons,
 } from '../../adapters/daemons.js';
-import { ADAPTER_NAMES } from '../../adapters/names.js';
 import { isolated, recogniseTask } from '../../adapters/recognise.js';
 import { TenureError } from '../../base/errors.js';
 import { replaceFile } from '../../base/files.js';
@@ -28,9 +27,7 @@ const FORMAT = new StoredFormat(
   1,
   v.object({
     bootId: v.string(),
-    daemons: v.array(
-      v.object({ program: v.picklist(ADAPTER_NAMES), pid: v.number(), startTicks: v.number() }),
-    ),
+    daemons: v.array(v.object({ program: v.string(), pid: v.number(), startTicks: v.number() })),
   }),
 );
 

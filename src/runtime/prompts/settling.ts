@@ -1,4 +1,4 @@
-import { ADAPTERS } from '../../adapters/adapters.js';
+import { adapterCalled } from '../../adapters/adapters.js';
 import { conversationIfReadable, transcriptOf } from '../../adapters/conversations.js';
 import { toPlainLine } from '../../base/text.js';
 import { recordEvent } from '../../catalog/journal.js';
@@ -84,7 +84,8 @@ export function settle(
 /** The outcome of a prompt whose launch ended while no keeper saw it. Only the transcript is left to tell. */
 export function judgeLeftover(store: PromptStore, { hasBegun }: PromptEntry, typed: Typed): Ending {
   const typedAtMs = Date.parse(typed.at);
-  const transcripts = typed.adapter && new Transcripts(ADAPTERS[typed.adapter], typedAtMs);
+  const transcripts =
+    typed.adapter === null ? null : new Transcripts(adapterCalled(typed.adapter), typedAtMs);
   const offsets = new Map(typed.places.map(({ path, offset }) => [path, offset]));
   const paths = new Set(offsets.keys());
   const problem = problemOf(() => {

@@ -3,7 +3,6 @@ import fs from 'node:fs';
 import { join } from 'node:path';
 import * as v from 'valibot';
 import type { TaskName } from '../../adapters/conversations.js';
-import { ADAPTER_NAMES } from '../../adapters/names.js';
 import { ifPresent, TenureError } from '../../base/errors.js';
 import {
   listFolder,
@@ -48,7 +47,7 @@ const TYPED = v.object({
   at: v.string(),
   /** Of the launch. */
   tag: v.string(),
-  adapter: v.nullable(v.picklist(ADAPTER_NAMES)),
+  adapter: v.nullable(v.string()),
   /** The program has gone on by itself, and so has taken the place of the continuation that waited. */
   isAfterLimit: v.optional(v.boolean()),
   /** Where each transcript ended before it. */

@@ -116,6 +116,7 @@ export class Session {
     const screen: Screen = new Screen(lastViewer.size, {
       answer: (reply) => input.answer(reply),
       status: (report) => program.tracker.report(report),
+      signal: (region, text) => program.tracker.noteSignal(region, text),
       reset: () => program.tracker.reset(),
       viewerColours: () => lastViewer.colours,
       changed: (output, notices) => {
@@ -146,11 +147,14 @@ export class Session {
 
   private view(): ScreenView {
     const { screen } = this;
-    const { grid, modes } = screen.state;
+    const { grid, modes, titles, progress } = screen.state;
     return {
       lines: screen.lines(),
       cursor: { row: grid.buffer.y, column: grid.buffer.x, isVisible: modes.isOn(CURSOR_VISIBLE) },
       isDim: (row, column) => screen.isDim(row, column),
+      title: titles.window,
+      progress,
+      takesPastes: modes.isOn(BRACKETED_PASTE),
     };
   }
 

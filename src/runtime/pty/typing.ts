@@ -2,7 +2,7 @@ import { sleep } from '../../base/time.js';
 import { Refused, type TerminalInput } from '../keeper/protocol.js';
 import { BRACKETED_PASTE, CURSOR_KEYS, type Modes } from '../screen/modes.js';
 import type { Keys } from './input-queue.js';
-import { encodeKey, encodePaste } from './keys.js';
+import { encodeKey, encodePaste } from '../../base/keys.js';
 
 // Codex takes an Enter within 120 ms of text for a line break in a paste.
 const KEY_AFTER_TEXT_MS = 200;

@@ -13,11 +13,14 @@ export interface ProgramListener {
   answer: (reply: string) => void;
   /** The text of an OSC 7501 sequence. */
   status: (report: string) => void;
+  /** The window's title or the progress has been set. */
+  signal?: (region: 'title' | 'progress', text: string) => void;
   reset: () => void;
   viewerColours: () => ColourPairs;
 }
 
 const PROGRAM_STATUS = '7501';
+const PROGRESS = '9;4;';
 /** Notifications, progress, the clipboard and prompt marks. */
 const NOTICES = ['9', '52', '99', '133', '777', PROGRAM_STATUS];
 const ASKS = /^52;.*;\?$|^99;[^;]*\b(?:p=\?|p=alive|a=[^;:]*report|c=1)/;
@@ -95,6 +98,11 @@ export class Interpreter implements SequenceHandler {
     else if (content === `${PROGRAM_STATUS};?`) this.listener.answer(osc(content));
     else if (NOTICES.includes(code) && !ASKS.test(content)) this.notify(osc(content));
     if (code === PROGRAM_STATUS) this.listener.status(text);
+    else if (code === '0' || code === '2') this.listener.signal?.('title', titles.window);
+    else if (content.startsWith(PROGRESS)) {
+      this.state.progress = /^\d?(;\d{0,3})?/.exec(content.slice(PROGRESS.length))?.[0] ?? '';
+      this.listener.signal?.('progress', this.state.progress);
+    }
   }
 
   dcs(content: string): void {

@@ -12,6 +12,8 @@ export class TerminalState {
   readonly titles = new Titles();
   readonly colours: Colours;
   readonly cursor: Cursor;
+  /** The state and the percentage of its last OSC 9;4. */
+  progress = '';
 
   constructor(
     readonly grid: Grid,

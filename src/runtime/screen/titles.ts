@@ -8,6 +8,10 @@ export class Titles {
   private current: Partial<Record<'1' | '2', string>> = {};
   private stack: Titles['current'][] = [];
 
+  get window(): string {
+    return this.current[2] ?? '';
+  }
+
   /** Code 0 sets both. */
   set(code: string, text: string): string {
     // A copy, since a part of a long string would keep all of it in memory.

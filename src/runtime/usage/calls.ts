@@ -65,7 +65,7 @@ export class CallWatch {
 function jobOf(pid: number, parent: number): AgentCall | undefined {
   const argv = readArgv(pid) ?? [];
   const call = recognise({ argv }, null);
-  if (!call?.isPlain || !call.adapter.isModelJob(call.args)) return undefined;
+  if (!call?.isPlain || !call.adapter.arguments.isModelJob(call.args)) return undefined;
   // A child has its parent's arguments until its exec.
   return isDeepStrictEqual(argv, readArgv(parent)) ? undefined : call;
 }

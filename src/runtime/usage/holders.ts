@@ -84,6 +84,7 @@ export class HolderFinder {
   private heldBy(process: ProcessId): Holder[] {
     const environment = readEnvironment(process.pid) ?? this.environment;
     return Object.values(ADAPTERS).flatMap((adapter) => {
+      if (!adapter.usage) return [];
       const home = adapter.home(environment);
       return adapter
         .conversationsOf(process, home)

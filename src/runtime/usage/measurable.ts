@@ -7,7 +7,7 @@ const SWITCHED_ON = /^\s*(1|true|yes|on)\s*$/i;
 
 /** False for a chore, such as printing a version. */
 export function maySpend({ adapter, args }: AgentCall): boolean {
-  return !adapter.isOneShot(args) || adapter.isModelJob(args);
+  return !adapter.arguments.isOneShot(args) || adapter.arguments.isModelJob(args);
 }
 
 export function runsCodingAgent(task: Task): boolean {
@@ -34,10 +34,11 @@ export function whyUnrecorded(
   inherited: Environment,
 ): string | null {
   const environment = new Map([...inherited, ...assignments]);
-  const options = [...adapter.usage.unrecordedOptions, ...adapter.serverCalls.options];
+  if (adapter.lacks.usage !== undefined) return adapter.lacks.usage;
+  const { options, variables } = adapter.arguments.listed('unrecorded');
   const setting =
-    options.find((name) => hasOption(args, name)) ??
-    adapter.usage.unrecordedVariables.find((name) => SWITCHED_ON.test(environment.get(name) ?? ''));
+    [...options, ...adapter.arguments.listed('elsewhere').options].find((name) => hasOption(args, name)) ??
+    variables.find((name) => SWITCHED_ON.test(environment.get(name) ?? ''));
   return setting === undefined
     ? null
     : `with ${setting}, ${adapter.title} leaves no transcript that tenure can read`;

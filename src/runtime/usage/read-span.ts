@@ -1,4 +1,4 @@
-import { ADAPTERS } from '../../adapters/adapters.js';
+import { adapterCalled } from '../../adapters/adapters.js';
 import type { Site } from '../../catalog/paths.js';
 import { EARLIER_RELEASE } from './adopt.js';
 import { appendEntries, type Entry, type Gap, gap, mergeEntry } from './ledger.js';
@@ -14,7 +14,8 @@ const LIST_AGAIN_MS = 10 * 60_000;
 
 /** Brings the ledger up to date with one span. Gives what is unknown for now. Throws if a read or a write fails. */
 export function readSpanIntoLedger(site: Site, span: Span): Gap[] {
-  const { usage: rules, title } = ADAPTERS[span.adapter];
+  const { usage: rules, title } = adapterCalled(span.adapter);
+  if (!rules) return [gap('unrecorded', `tenure cannot read what ${title} spends`, span.fromMs)];
   const nowMs = Date.now();
   const untilMs = endOf(site, span);
   const isOver =

@@ -1,4 +1,4 @@
-import { ADAPTERS } from '../../adapters/adapters.js';
+import { adapterCalled } from '../../adapters/adapters.js';
 import type { RunningTotal } from '../../adapters/usage.js';
 import type { Site } from '../../catalog/paths.js';
 import { Ledger, type Rest, type Spent } from './ledger.js';
@@ -49,12 +49,13 @@ function totalBefore(
   if (cursor.totalBefore?.beganAtMs === total.beganAtMs) return cursor.totalBefore.models;
   if (total.beganAtMs >= span.fromMs) return [];
   // A fork goes on from the total of the conversation that it copies.
-  const adapter = ADAPTERS[span.adapter];
+  const adapter = adapterCalled(span.adapter);
   for (const id of new Set([span.named, cursor.copiedFrom])) {
     const origin = id && adapter.findTranscript(span.home, id);
-    const inherited = origin
-      ? scanFile(adapter.usage, origin, undefined, window)?.cursor.totalBefore
-      : undefined;
+    const inherited =
+      origin && adapter.usage
+        ? scanFile(adapter.usage, origin, undefined, window)?.cursor.totalBefore
+        : undefined;
     if (inherited?.beganAtMs === total.beganAtMs) return inherited.models;
   }
   return undefined;

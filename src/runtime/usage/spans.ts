@@ -1,6 +1,5 @@
 import fs from 'node:fs';
 import * as v from 'valibot';
-import { ADAPTER_NAMES } from '../../adapters/names.js';
 import { RUNNING_TOTAL } from '../../adapters/usage.js';
 import { TenureError } from '../../base/errors.js';
 import { listFolder } from '../../base/files.js';
@@ -18,7 +17,7 @@ import { SIGHTING } from './sighting.js';
 const SPAN = v.object({
   busId: v.string(),
   tag: v.string(),
-  adapter: v.picklist(ADAPTER_NAMES),
+  adapter: v.string(),
   home: v.string(),
   conversation: v.string(),
   /** One that the launch's arguments name, and of which this may be a fork. */

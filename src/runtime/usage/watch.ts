@@ -64,7 +64,7 @@ export class UsageWatch {
     private readonly call: AgentCall,
   ) {
     this.busId = order.claim.agent;
-    this.isJob = kind === 'exec' || call.adapter.isModelJob(call.args);
+    this.isJob = kind === 'exec' || call.adapter.arguments.isModelJob(call.args);
     const named = UUID.exec(call.args.join(' '))?.[0];
     this.spans = new SpanKeeper(site, {
       busId: this.busId,
@@ -126,7 +126,7 @@ export class UsageWatch {
     const unrecorded = whyUnrecorded(this.call, new Map(this.order.environment));
     if (unrecorded !== null) this.unsavedGaps.push(gap('unrecorded', unrecorded, this.startedAtMs));
     else if (
-      adapter.isModelJob(args) &&
+      adapter.arguments.isModelJob(args) &&
       (this.spans.hasHadAny ? exitCode === 0 && spans.length > 0 : mayBeMissed)
     )
       this.answered.push({ atMs: Date.now(), spans });
@@ -164,7 +164,14 @@ export class UsageWatch {
     const isSaved = this.save();
     const { adapter, args, isPlain } = this.call;
     // Whoever reads the ledger can follow its only conversation.
-    if (this.isJob && isSaved && !hasHadAny && this.spans.hasHadAny && isPlain && adapter.isOneShot(args))
+    if (
+      this.isJob &&
+      isSaved &&
+      !hasHadAny &&
+      this.spans.hasHadAny &&
+      isPlain &&
+      adapter.arguments.isOneShot(args)
+    )
       this.attempt(() => endLookout(this.site, this.busId, this.order.tag));
     this.lookIn(Math.min(againWithinMs, this.nextLookMs()));
   }

@@ -1,35 +1,26 @@
-import type { McpServer } from '../../adapters/adapter.js';
 import { daemonUsedBy } from '../../adapters/daemons.js';
 import { isolated, recognise, recogniseTask } from '../../adapters/recognise.js';
 import { inShell, simpleCommands } from '../../adapters/shell-words.js';
-import { builtFile } from '../../base/build-info.js';
 import { messageOf, TenureError } from '../../base/errors.js';
 import { shellCommand } from '../../base/text.js';
 import type { LaunchOrder } from '../../runtime/keeper/protocol.js';
 import { type GateHold, resumeFailed } from '../../runtime/observe/hold.js';
 import type { Unadapted } from './context.js';
+import { equip } from './equipping.js';
 import { helpText } from './help-text.js';
+import { holdForBrokenProfile, ownProfileDigest } from './profile-gate.js';
 import { type Continuation, planContinuation } from './resuming.js';
 import { keepingProgramsAfterLogin } from './shipped-files.js';
 
 /** What an adapter makes of a launch. */
-export type Adapted = Pick<LaunchOrder, 'argv' | 'environment'> &
+export type Adapted = Pick<LaunchOrder, 'argv' | 'environment' | 'profile'> &
   Pick<LaunchOrder['claim'], 'adapter' | 'daemon'>;
-
-/** It learns from the task's variables whom it acts for, so no text of the user's goes into a setting. */
-function ownMcpServer(): McpServer {
-  const args = [builtFile('tenure.cjs'), 'mcp'];
-  return {
-    name: 'tenure',
-    command: process.execPath,
-    args,
-    variables: ['CATALOG', 'TENURE_HOST', 'ST_AGENT'],
-  };
-}
 
 export async function adapt(launch: Unadapted): Promise<Adapted | { hold: GateHold }> {
   const { site, busId, task, program, environment } = launch;
-  const call = recognise(program, task.adapter, environment);
+  const call = recognise(program, task.adapter, environment, task.profiles);
+  const broken = holdForBrokenProfile(launch, call);
+  if (broken) return { hold: broken };
   if (!call?.isAdapted) {
     const argv = 'argv' in program ? program.argv : inShell(program.command);
     const daemon = call ? daemonUsedBy(call.adapter, isolated(call, environment)) : null;
@@ -39,7 +30,9 @@ export async function adapt(launch: Unadapted): Promise<Adapted | { hold: GateHo
   const { adapter, args } = call;
   const own = new Map([...environment, ...call.assignments]);
   const isolation = adapter.isolation({ args, environment: own });
-  const variables = isolation.variables.filter(([name]) => !own.has(name));
+  const variables = [...Object.entries(adapter.profile.env ?? {}), ...isolation.variables].filter(
+    ([name]) => !own.has(name),
+  );
   const shownHelp = shellCommand(
     ...(launch.hasSecrets ? (recogniseTask(task)?.helpArgv ?? [adapter.name, '--help']) : call.helpArgv),
   );
@@ -50,8 +43,8 @@ export async function adapt(launch: Unadapted): Promise<Adapted | { hold: GateHo
   // As in `. nvm.sh && claude`. The command names the program, so what is added does reach it.
   const isOutOfReach = async (): Promise<boolean> =>
     !call.isPlain && call.wrapper === undefined && (await readHelp()) === undefined;
-  const lacksResume = async (): Promise<boolean> =>
-    (await lacks(adapter.resumeWord)) && !(await isOutOfReach());
+  const resumeWord = adapter.profile.resume?.[0]?.replace(/=.*/s, '') ?? '';
+  const lacksResume = async (): Promise<boolean> => (await lacks(resumeWord)) && !(await isOutOfReach());
 
   let continuation: Continuation;
   const added: string[] = [];
@@ -77,7 +70,7 @@ export async function adapt(launch: Unadapted): Promise<Adapted | { hold: GateHo
   try {
     continuation = await planContinuation(launch, call, own);
     if (continuation.resumed && (await lacksResume()))
-      throw new TenureError('not-found', `${shownHelp} fails, or does not list ${adapter.resumeWord}`);
+      throw new TenureError('not-found', `${shownHelp} fails, or does not list ${resumeWord}`);
     added.push(...continuation.added);
     for (const option of continuation.addedIfListed ?? [])
       if (!(await lacks(option.replace(/=.*/s, '')))) added.push(option);
@@ -86,34 +79,41 @@ export async function adapt(launch: Unadapted): Promise<Adapted | { hold: GateHo
     const isHidden = error instanceof TenureError && error.code === 'unknown-transcript';
     const cannotResume =
       !task.asksToResume &&
-      (task.adapter !== null || !call.isPlain || !adapter.canResume(args)) &&
+      (task.adapter !== null || !call.isPlain || !adapter.arguments.canResume(args)) &&
       // A help that does not end shows nothing, so the launch is held.
       (isHidden || (await lacksResume().catch(() => false)));
     if (!cannotResume) return { hold: resumeFailed(busId, task.name, messageOf(error)) };
     continuation = await planContinuation({ ...launch, task: { ...task, conversation: 'fresh' } }, call, own);
   }
 
-  const wiring = task.mcp ? adapter.mcpArguments(ownMcpServer(), args) : [];
-  const [flag] = wiring[0]?.split('=') ?? [];
-  if (flag !== undefined && (await lacks(flag)))
-    return {
-      hold: { code: 'io', message: `mcp #true needs ${flag}, but ${shownHelp} fails, or does not list it` },
-    };
-  added.push(...wiring);
+  const equipment = await equip(
+    launch,
+    adapter,
+    { args, environment: new Map([...variables, ...own]) },
+    lacks,
+    shownHelp,
+  );
+  if ('hold' in equipment) return equipment;
+  added.push(...equipment.words);
 
   const started = { args: [...added, ...args], environment: new Map([...variables, ...own]) };
   return {
     argv: call.withArguments(added, continuation.dropped),
     environment: [
-      ...variables,
-      ...(adapter.usesLoginShell ? keepingProgramsAfterLogin(site, environment) : environment),
+      ...new Map([
+        ...variables,
+        ...(adapter.profile.loginShell ? keepingProgramsAfterLogin(site, environment) : environment),
+        ...equipment.variables,
+      ]),
     ],
+    profile: adapter.profile,
     adapter: {
       name: adapter.name,
       arguments: added,
       variables,
       resumed: continuation.resumed?.id ?? null,
       isBeforeDaemons,
+      profileDigest: ownProfileDigest(task, adapter.name),
       terms: continuation.terms,
     },
     daemon: isBeforeDaemons ? null : daemonUsedBy(adapter, started),

@@ -15,7 +15,7 @@ import { argvOf, lacksVariableIn, unsetVariable, withDeclared } from './environm
 const RECORDED_VARIABLES = [
   'ST_AGENT',
   'HOME',
-  ...Object.values(ADAPTERS).map(({ homeVariable }) => homeVariable),
+  ...Object.values(ADAPTERS).flatMap(({ profile }) => profile.home?.variable ?? []),
 ];
 
 export interface Loaded {

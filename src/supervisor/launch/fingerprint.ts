@@ -9,6 +9,7 @@ import { readCurrent } from '../plugins/layout.js';
 import type { Sources } from '../render/operands.js';
 import { type FileState, readRegularFile } from '../render/paths.js';
 import { type EnvFile, readEnvFile } from './env-file.js';
+import { ownProfileDigest } from './profile-gate.js';
 
 /**
  * A hash of what the spec says a launch is, before expansion, so that every reader gets the same one.
@@ -39,6 +40,11 @@ export function fingerprint(agent: Agent, task: Task): string {
 /** How a running launch differs from the one that would be made now; null if it does not. */
 export function describeDrift(agent: Agent, task: Task, claim: ClaimedLine, site: Site): string | null {
   if (claim.fingerprint !== fingerprint(agent, task)) return 'its spec has changed since it was launched';
+  const call = task.profiles && recogniseTask(task);
+  if (
+    claim.adapter?.profileDigest !== ownProfileDigest(task, call?.isAdapted ? call.adapter.name : undefined)
+  )
+    return 'its profile has changed since it was launched';
   for (const [name, leased] of claim.plugins) {
     try {
       const current = readCurrent(site.catalog, name);

@@ -174,6 +174,7 @@ async function orderFor(
       },
       argv: isStoppedBySystemd ? inShell(withoutWaitingShell(adapted.argv.at(-1) ?? '')) : adapted.argv,
       environment: adapted.environment,
+      profile: adapted.profile,
       userManager,
       fence: {
         specPath,

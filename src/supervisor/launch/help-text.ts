@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import { dirname } from 'node:path';
 import * as v from 'valibot';
 import type { Adapter } from '../../adapters/adapter.js';
-import { adapterNamed } from '../../adapters/adapters.js';
+import { adapterNamed, adaptersWith } from '../../adapters/adapters.js';
 import { bestEffort, readOr, TenureError, tolerate } from '../../base/errors.js';
 import { PRIVATE_FOLDER, replaceFile } from '../../base/files.js';
 import { sha256 } from '../../base/hash.js';
@@ -31,15 +31,14 @@ export function helpText(launch: Unadapted, argv: string[], shown: string): Prom
   const program = findProgram(argv[0] ?? '', environment.get('PATH'), cwd);
   if (program === undefined) return Promise.resolve(undefined);
   // What a wrapper or a script runs may depend on anything.
-  const isPlain = argv.length === 2 && adapterNamed(program) !== undefined;
+  const adapter = argv.length === 2 ? adapterNamed(program, adaptersWith(launch.task.profiles)) : undefined;
   const key = JSON.stringify([
     program,
     fs.statSync(program).ctimeMs,
     argv,
-    isPlain ? environment.get('PATH') : [cwd, ...environment],
+    adapter ? environment.get('PATH') : [cwd, ...environment],
   ]);
   const ask = (): Promise<string | undefined> => run(launch, [program, ...argv.slice(1)], shown);
-  const adapter = isPlain ? adapterNamed(program) : undefined;
   return recentHelp(site).get(
     key,
     adapter && isItself(program, adapter) ? () => kept(launch, program, key, ask) : ask,
@@ -47,9 +46,9 @@ export function helpText(launch: Unadapted, argv: string[], shown: string): Prom
 }
 
 /** A shim stays the same through an upgrade. The program's own file lies in a folder of its name, and does not. */
-function isItself(program: string, { name, packageName }: Adapter): boolean {
+function isItself(program: string, { names }: Adapter): boolean {
   const folders = dirname(fs.realpathSync.native(program)).split('/');
-  return folders.slice(-2).some((folder) => folder === packageName || folder === name);
+  return folders.slice(-2).some((folder) => names.includes(folder));
 }
 
 /** The program's help takes longer than all else in a launch, and whoever wakes an agent waits for that. */
@@ -83,7 +82,8 @@ async function run(launch: Unadapted, argv: string[], shown: string): Promise<st
     env: Object.fromEntries(launch.environment),
     extendEnv: false,
     stdin: 'ignore',
-    stderr: 'ignore',
+    // Some programs print their help there.
+    all: true,
     maxBuffer: 1_000_000,
     timeout: PATIENCE_MS,
     killSignal: 'SIGKILL',
@@ -92,8 +92,8 @@ async function run(launch: Unadapted, argv: string[], shown: string): Promise<st
   subprocess.once('exit', () => {
     for (const left of scanProcesses().byTag.get(tag) ?? []) bestEffort(() => signalProcess(left, 'SIGKILL'));
   });
-  const { failed, timedOut, stdout } = await subprocess;
+  const { failed, timedOut, all } = await subprocess;
   if (timedOut)
     throw new TenureError('timeout', `${shown} did not end within ${formatDuration(PATIENCE_MS)}`);
-  return failed ? undefined : stdout;
+  return failed ? undefined : all;
 }

@@ -1,10 +1,11 @@
 import fs from 'node:fs';
-import type { Call, FirstPrompt, Relaunch } from '../../adapters/adapter.js';
-import { ADAPTERS } from '../../adapters/adapters.js';
+import type { Call, Relaunch } from '../../adapters/adapter.js';
+import { adapterCalled } from '../../adapters/adapters.js';
 import type { Conversation } from '../../adapters/conversation.js';
 import { readConversation, type TaskName, withLatestPart } from '../../adapters/conversations.js';
 import { partsOf } from '../../adapters/history.js';
 import { keepTranscript, wholeTranscript } from '../../adapters/kept-transcript.js';
+import type { FirstPrompt } from '../../adapters/profile/arguments.js';
 import { type AgentCall, recognise } from '../../adapters/recognise.js';
 import { digestOf, type LaunchTerms, newTerms, withSettings } from '../../adapters/terms.js';
 import { holdsMessage, promptsIn } from '../../adapters/transcript-reader.js';
@@ -44,7 +45,7 @@ export async function planContinuation(
   const given =
     last && (prompt ? [prompt] : possiblePrompts(args)).find(wasGiven(last, transcript, !!prompt));
   const promptAt = (prompt ?? given)?.indexes ?? [];
-  const wrapped = wrapperArguments(call, environment, cwd);
+  const wrapped = wrapperArguments(call, environment, cwd, task);
   const own: Call = {
     args: [...args.filter((_, index) => !promptAt.includes(index)), ...wrapped.args],
     environment,
@@ -66,6 +67,9 @@ export async function planContinuation(
     changed,
     isResumed: !!resumed || isChosen,
     isChosen,
+    resumeWords: (adapter.profile.resume ?? []).map((word) =>
+      word.replace(/\{(id|folder)\}/g, (_, name) => (name === 'id' ? last.id : cwd)),
+    ),
   };
   const relaunch =
     past && (resumes(task, call) || isChosen)
@@ -90,11 +94,16 @@ export async function planContinuation(
 }
 
 export function resumes(task: Task, call: AgentCall | undefined): boolean {
-  return goesOn(task) && !!call?.isAdapted && call.adapter.canResume(call.args);
+  return (
+    goesOn(task) &&
+    !!call?.isAdapted &&
+    !call.adapter.lacks.resume &&
+    call.adapter.arguments.canResume(call.args)
+  );
 }
 
 function choosesConversation(task: Task, call: AgentCall): boolean {
-  return goesOn(task) && call.adapter.choosesConversation(call.args);
+  return goesOn(task) && call.adapter.arguments.choosesConversation(call.args);
 }
 
 function goesOn({ conversation, kind }: Task): boolean {
@@ -117,7 +126,7 @@ function isBegun(conversation: Conversation, transcript: string | undefined): bo
     // The user may have opened or forked an older conversation from inside the program, and not prompted it since.
     return (
       conversation.isPrompted ||
-      parts.some(({ path, bytes }) => holdsMessage(ADAPTERS[conversation.adapter], path, bytes))
+      parts.some(({ path, bytes }) => holdsMessage(adapterCalled(conversation.adapter), path, bytes))
     );
   }
   // If tenure never found one, the program may keep it somewhere new, and is left to try.
@@ -150,7 +159,7 @@ function wasGiven(
       return false;
     // The keeper may have died before it could note it.
     for (const { path, bytes } of partsOf(last, transcript))
-      for (const said of promptsIn(ADAPTERS[last.adapter], path, bytes)) {
+      for (const said of promptsIn(adapterCalled(last.adapter), path, bytes)) {
         if (said.trim() === text.trim()) return true;
         if (!isSurelyPrompt) return false;
       }
@@ -160,7 +169,7 @@ function wasGiven(
 
 /** The program would only wait on a dialog. */
 function refuseIfOpenElsewhere({ adapter, home, id }: Conversation): void {
-  const lock = ADAPTERS[adapter].conversationLock?.(home, id);
+  const lock = adapterCalled(adapter).conversationLock?.(home, id);
   const path = lock && realPathIfPresent(lock);
   const holder = path && listPids().find((pid) => readOpenFiles(pid)?.includes(path));
   if (holder) throw new TenureError('in-use', `its conversation ${id} is open in pid ${holder}`);
@@ -173,12 +182,13 @@ function wrapperArguments(
   { wrapper, adapter }: AgentCall,
   environment: Environment,
   cwd: string,
+  { profiles }: Task,
 ): { args: string[]; isKnown: boolean } {
   if (wrapper === undefined) return { args: [], isKnown: true };
   const path = findProgram(wrapper, environment.get('PATH'), cwd);
   const text = path && fs.statSync(path).size <= LARGEST_SCRIPT_BYTES ? fs.readFileSync(path, 'utf8') : '';
   const command = /^#!.*sh\b/.test(text) ? text.replaceAll(/"\$(@|\{@\})"/g, '') : '';
-  const inner = recognise({ command }, null, environment);
-  if (inner?.adapter !== adapter) return { args: [], isKnown: false };
+  const inner = recognise({ command }, null, environment, profiles);
+  if (inner?.adapter.name !== adapter.name) return { args: [], isKnown: false };
   return { args: inner.args, isKnown: inner.unknownAt.length === 0 };
 }

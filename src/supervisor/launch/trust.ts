@@ -1,7 +1,8 @@
 import { isUtf8 } from 'node:buffer';
 import fs from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import type { Adapter } from '../../adapters/adapter.js';
+import { requireAbility } from '../../adapters/abilities.js';
+import type { TrustRules } from '../../adapters/adapter.js';
 import { type AgentCall, recognise } from '../../adapters/recognise.js';
 import { errnoOf, ifPresent, messageOf, TenureError } from '../../base/errors.js';
 import { lstatIfPresent, makeFolder, replaceFile } from '../../base/files.js';
@@ -19,7 +20,7 @@ export async function trustAtLaunch(
   { specStatus: { agent }, onRender }: GateContext,
   { task, program, environment, cwd }: Unadapted,
 ): Promise<void> {
-  const call = agent.trust && onRender && recognise(program, task.adapter, environment);
+  const call = agent.trust && onRender && recognise(program, task.adapter, environment, task.profiles);
   if (!call) return;
   try {
     await recordTrust(call, cwd, environment, new AbortController().signal);
@@ -29,24 +30,30 @@ export async function trustAtLaunch(
   }
 }
 
-/** Records a folder as trusted in the user's own settings for a program, and gives that file's path. */
+/** Records a folder as trusted in the user's own settings for a program, and gives that file's path; null if it never asks. */
 export async function recordTrust(
   { adapter, assignments }: AgentCall,
   folder: string,
   environment: Environment,
   signal: AbortSignal,
-): Promise<string> {
-  const named = adapter.trustFile(new Map([...environment, ...assignments]));
+): Promise<string | null> {
+  requireAbility(adapter, 'trust');
+  const { trust } = adapter;
+  if (!trust) return null;
+  const named = trust.file(new Map([...environment, ...assignments]));
   const real = fs.realpathSync.native(folder);
-  const repository = await repositoryOfLinked(real, new Git(environment, signal));
+  const repository =
+    trust.ofWorktree === 'worktree'
+      ? undefined
+      : await repositoryOfLinked(real, new Git(environment, signal));
   const main = repository && basename(repository) === '.git' ? dirname(repository) : undefined;
   // So one entry serves all of a project's agents, and none is left for a worktree that has gone.
-  const trusted = main ?? (adapter.trustsGitFolders ? repository : undefined) ?? real;
+  const trusted = main ?? (trust.ofWorktree === 'git-folder' ? repository : undefined) ?? real;
   try {
-    if (!(await editFor(adapter, named, trusted))) return named;
+    if (!(await editFor(trust, named, trusted))) return named;
     makeFolder(dirname(named));
     const release = await lockSettings(named, signal);
-    await editFor(adapter, named, trusted)
+    await editFor(trust, named, trusted)
       .then((write) => write?.())
       .finally(() => Promise.allSettled([release()]));
     return named;
@@ -68,12 +75,12 @@ async function repositoryOfLinked(folder: string, git: Git): Promise<string | un
 }
 
 /** Gives the write that is needed, if any. */
-async function editFor(adapter: Adapter, named: string, folder: string): Promise<(() => void) | undefined> {
+async function editFor(trust: TrustRules, named: string, folder: string): Promise<(() => void) | undefined> {
   // People keep these files in a dotfiles repository, behind a symlink.
   const path = lstatIfPresent(named) ? fs.realpathSync.native(named) : named;
   const before = ifPresent(() => fs.readFileSync(path));
   if (before && !isUtf8(before)) throw new SyntaxError('it is not UTF-8');
-  const after = await adapter.withTrust(before?.toString(), folder);
+  const after = await trust.add(before?.toString(), folder);
   const mode = before ? fs.statSync(path).mode & 0o777 : 0o600;
   return after === before?.toString() ? undefined : () => replaceFile(path, after, { durable: true, mode });
 }

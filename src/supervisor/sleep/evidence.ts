@@ -1,4 +1,4 @@
-import { ADAPTERS } from '../../adapters/adapters.js';
+import { adapterCalled } from '../../adapters/adapters.js';
 import { readConversation, transcriptOf } from '../../adapters/conversations.js';
 import { recogniseTask } from '../../adapters/recognise.js';
 import type { Declarations } from '../../catalog/declarations.js';
@@ -16,6 +16,8 @@ import { resumes } from '../launch/resuming.js';
 export function whyNeverAsleep(task: Task): string | undefined {
   const call = task.kind === 'pty' ? recogniseTask(task) : undefined;
   if (!call?.isAdapted) return 'it is no coding agent with an adapter, so it has no conversation to resume';
+  const lack = call.adapter.lacks.sleep ?? call.adapter.lacks.resume;
+  if (lack !== undefined) return lack;
   if (task.lifecycle === 'adopt-only' || task.keep) return 'its spec does not let it be launched again';
   if (task.conversation === 'fresh') return 'its spec says conversation "fresh", so it would not be resumed';
   return resumes(task, call) ? undefined : 'its arguments keep tenure from resuming its conversation';
@@ -33,7 +35,7 @@ export function whatProgramHolds(
   if (!claim || !transcript || conversation.tag !== tag || conversation.hasEnded)
     return 'it has no conversation to resume';
   const call = recogniseTask(task);
-  const work = ADAPTERS[conversation.adapter].heldInMemory({
+  const work = adapterCalled(conversation.adapter).heldInMemory?.({
     args: call && call.wrapper === undefined && call.unknownAt.length === 0 ? call.args : null,
     hasOtherMode,
     hasEarlyChoice,
@@ -41,6 +43,7 @@ export function whatProgramHolds(
     folders: [...new Set([claim.cwd, conversation.folder ?? claim.cwd])],
     launchedAtMs: Date.parse(claim.at),
   });
+  if (!work) return adapterCalled(conversation.adapter).lacks.sleep;
   return work.length > 0 ? `it has ${work.join(', and ')}` : undefined;
 }
 

@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import type { Offshoot } from '../../../adapters/adapter.js';
-import { adapterNamed, ADAPTERS } from '../../../adapters/adapters.js';
+import { adapterCalled, adapterNamed } from '../../../adapters/adapters.js';
 import type { Conversation } from '../../../adapters/conversation.js';
 import {
   keptPath,
@@ -64,7 +64,7 @@ export const conversations: Owner = {
     const { id, home, adapter, formerIds = [] } = conversation;
     const isOnlyKept = transcriptOf(conversation) === undefined;
     // A conversation that tenure had forked lies in several parts.
-    const own = [id, ...formerIds.filter((one) => ADAPTERS[adapter].findTranscript(home, one))];
+    const own = [id, ...formerIds.filter((one) => adapterCalled(adapter).findTranscript(home, one))];
     const offshoots = offshootsOf(survey, conversation);
     const ids = withSideChats(own, offshoots);
 
@@ -74,7 +74,7 @@ export const conversations: Owner = {
     blockers.push(...(await survey.unpublishBlockers(former)));
     const deletions = ids
       .filter((one) => !isOnlyKept || one !== id)
-      .flatMap((one) => ADAPTERS[adapter].deleteConversation?.(home, one) ?? []);
+      .flatMap((one) => adapterCalled(adapter).deleteConversation?.(home, one) ?? []);
     if (deletions.length > 0 && !findProgram(adapter, process.env.PATH, homedir()))
       blockers.push(unknown(`${adapter} is not on PATH, and only it may delete its conversations`));
     const forks = offshoots.filter((one) => ids.includes(one.parentId) && !ids.includes(one.id));
@@ -114,7 +114,7 @@ const offshootsByHome = new WeakMap<Survey, Map<string, Offshoot[]>>();
 function offshootsOf(survey: Survey, { adapter, home }: Conversation): Offshoot[] {
   const known = offshootsByHome.get(survey) ?? new Map<string, Offshoot[]>();
   const key = `${adapter} ${home}`;
-  const offshoots = known.get(key) ?? ADAPTERS[adapter].offshootsIn?.(home) ?? [];
+  const offshoots = known.get(key) ?? adapterCalled(adapter).offshootsIn?.(home) ?? [];
   offshootsByHome.set(survey, known.set(key, offshoots));
   return offshoots;
 }
@@ -145,12 +145,12 @@ function heirBlockers(survey: Survey, id: string, former: Footprint[]): Deletion
 
 function readerBlockers(survey: Survey, { id, home, adapter }: Conversation): DeletionBlocker[] {
   const { found, doubts } = survey.liveConversations();
-  const lock = ADAPTERS[adapter].conversationLock?.(home, id);
+  const lock = adapterCalled(adapter).conversationLock?.(home, id);
   const realLock = lock && realPathIfPresent(lock);
   // One that was just told to resume it has noted nothing yet.
   const starting = listPids().filter((pid) => {
     const argv = readArgv(pid) ?? [];
-    return argv.slice(0, 2).some(adapterNamed) && argv.some((word) => word.includes(id));
+    return argv.slice(0, 2).some((word) => adapterNamed(word)) && argv.some((word) => word.includes(id));
   });
   return [
     ...doubts.map(unknown),

@@ -7,6 +7,7 @@ import { COMPACT_TASK_NAME } from '../../../spec/defaults.js';
 import type { KdlNode } from '../../../spec/kdl/tree.js';
 import { kdlNode, NOWHERE, writeKdl } from '../../../spec/kdl/write.js';
 import { readAgent } from '../../../spec/nodes/agent.js';
+import type { OwnProfile } from '../../../spec/profile/profile.js';
 import { resolveSpec } from '../../../spec/resolve.js';
 import type { Agent, Task } from '../../../spec/types.js';
 import { admit, refuseErrors } from '../../lifecycle/admission.js';
@@ -26,6 +27,7 @@ export interface Parts {
   /** That file, for messages. */
   label: string;
   isTrusted: boolean;
+  profiles: OwnProfile[];
 }
 
 export interface Composed {
@@ -45,6 +47,7 @@ export async function composeSpec({
   nodes,
   label,
   isTrusted,
+  profiles,
 }: Parts): Promise<Composed> {
   const children = [
     kdlNode('host', [host]),
@@ -61,14 +64,20 @@ export async function composeSpec({
   ];
   const root = kdlNode('agent', [identity], {}, children);
   const place = { relativePath: null, askingHost: host };
-  const issues = issuesOfSpec(label, resolveSpec({ agents: [readAgent(root)] }, place, ADAPTER_NAMES));
+  const issues = issuesOfSpec(
+    label,
+    resolveSpec({ agents: [readAgent(root)] }, place, ADAPTER_NAMES, profiles),
+  );
   const inFile = issues.filter(({ line }) => line !== NOWHERE.line);
   refuseErrors(inFile);
   const mistake = issues.find(({ severity }) => severity === 'error');
   if (mistake) throw new TenureError('usage', mistake.message);
 
   const spec = writeKdl(root);
-  const { agent } = await admit({ label: '<spec>', bytes: Buffer.from(spec), sha256: sha256(spec) });
+  const { agent } = await admit(
+    { label: '<spec>', bytes: Buffer.from(spec), sha256: sha256(spec) },
+    profiles,
+  );
   const mainName = mainTaskIn(nodes)?.values[0]?.value ?? COMPACT_TASK_NAME;
   const mainTask = agent.tasks.find(({ name }) => name === mainName) as Task;
   return { spec, agent, mainTask, warnings: inFile };

@@ -8,7 +8,7 @@ import { refuseRootInUsersCatalog } from '../../../catalog/owner.js';
 import { canonicalSpecPath, type Site } from '../../../catalog/paths.js';
 import { checkHost, commandFor, openSite } from '../../../catalog/site.js';
 import { digestOnDisk } from '../../../catalog/spec-file.js';
-import { discover } from '../../../runtime/observe/discover.js';
+import { discover, SpecReader } from '../../../runtime/observe/discover.js';
 import { judgeStamp, stampError } from '../../../runtime/observe/stamp.js';
 import { refuseToSuperviseFromInside } from '../../../runtime/observe/start-up.js';
 import { findSupervisor, type Supervisor } from '../../../runtime/observe/supervisor-claim.js';
@@ -69,7 +69,8 @@ export async function prepare(input: NewInput, context: Context): Promise<Prepar
   const site = hasCatalog ? openSite(context.site) : context.site;
   nodes = withOwnPath(nodes, site, context.environment.PATH);
   const [label, isTrusted] = [file?.path ?? PROJECT_FILE_NAME, !!file || !!input.trust];
-  const parts = { identity, host, plan, task, nodes, label, isTrusted };
+  const profiles = await new SpecReader(site).readProfiles();
+  const parts = { identity, host, plan, task, nodes, label, isTrusted, profiles };
   let composed = await composeSpec(parts);
   if (!whyNeverAsleep(composed.mainTask) && !nodes.some(({ name }) => name === SLEEP_AFTER.name))
     composed = await composeSpec({ ...parts, nodes: [...nodes, SLEEP_AFTER] });

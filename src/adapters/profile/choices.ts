@@ -1,0 +1,82 @@
+import { matches, pattern } from '../../spec/profile/pattern.js';
+import type { DialogRule } from '../../spec/profile/profile.js';
+import type { Choice } from '../screen.js';
+
+/** A dialog's options, which take up the lines from `row` to just before `end`. */
+export interface ChoiceList {
+  row: number;
+  end: number;
+  choices: Choice[];
+}
+
+const USUAL_MARKS = '❯›';
+// They stand before an option at the edge of a list that scrolls.
+const SCROLL_MARKS = '↑↓';
+
+/** The lowest list of the rule's form. What a model wrote can only be above it. */
+export function readChoices(lines: string[], { list, options }: DialogRule): ChoiceList | undefined {
+  const marks = list?.marks ?? USUAL_MARKS;
+  const patterns = options.map((option) => option.pattern);
+  if (list?.form === 'row') return readRow(lines, patterns);
+  return list?.form === 'lines' ? readLines(lines, marks, patterns) : readNumbered(lines, marks);
+}
+
+function withoutMarks(line: string, marks: string): { column: number; text: string; isSelected: boolean } {
+  let column = 0;
+  while (column < line.length && ` \u00a0${marks}${SCROLL_MARKS}`.includes(line.charAt(column))) column += 1;
+  const isSelected = column > 0 && marks.includes(line.trimStart().charAt(0));
+  return { column, text: line.slice(column), isSelected };
+}
+
+function readNumbered(lines: string[], marks: string): ChoiceList | undefined {
+  const items = lines.map((line) => {
+    const item = withoutMarks(line, marks);
+    const [, number, label = ''] = /^(\d+)\. (.*)$/.exec(item.text) ?? [];
+    return { ...item, number: Number(number), label };
+  });
+  const selected = items.findLastIndex(({ isSelected, number }) => isSelected && number > 0);
+  const column = items[selected]?.column ?? NaN;
+  const numberAt = (row: number): number => (items[row]?.column === column ? items[row].number : NaN);
+  const row = lines.findLastIndex((_, index) => index <= selected && numberAt(index) === 1);
+  if (row < 0) return undefined;
+  const choices: Choice[] = [];
+  let end = row;
+  for (; end < lines.length; end += 1) {
+    const line = lines[end] ?? '';
+    const last = choices.at(-1);
+    if (numberAt(end) === choices.length + 1)
+      choices.push({ label: items[end]?.label ?? '', description: '', isSelected: end === selected });
+    else if (last && line.search(/\S/) > column)
+      last.description = `${last.description} ${line.trim()}`.trim();
+    else break;
+  }
+  return end > selected ? { row, end, choices } : undefined;
+}
+
+/** Without numbers, only the rule's own options tell where the list begins and ends. */
+function readLines(lines: string[], marks: string, patterns: string[]): ChoiceList | undefined {
+  const items = lines.map((line) => withoutMarks(line, marks));
+  const isOption = items.map(({ text }) => text !== '' && patterns.some((source) => matches(source, text)));
+  const selected = items.findLastIndex(({ isSelected }, index) => isSelected && isOption[index]);
+  const row = isOption.lastIndexOf(false, selected) + 1;
+  const end = [...isOption, false].indexOf(false, selected);
+  if (selected < 0 || end - row < 2) return undefined;
+  const choices = items
+    .slice(row, end)
+    .map(({ text, isSelected }) => ({ label: text, description: '', isSelected }));
+  return { row, end, choices };
+}
+
+function readRow(lines: string[], patterns: string[]): ChoiceList | undefined {
+  const labelsIn = (line: string): string[] =>
+    patterns
+      .flatMap((source) => {
+        const found = pattern(source).exec(line);
+        return found?.[0] ? [found] : [];
+      })
+      .sort((a, b) => a.index - b.index)
+      .map(([label]) => label);
+  const row = lines.findLastIndex((line) => labelsIn(line).length > 1);
+  const choices = labelsIn(lines[row] ?? '').map((label) => ({ label, description: '', isSelected: false }));
+  return row < 0 ? undefined : { row, end: row + 1, choices };
+}

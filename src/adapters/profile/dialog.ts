@@ -1,0 +1,111 @@
+import { matches, pattern, without } from '../../spec/profile/pattern.js';
+import type { DialogRule, Profile } from '../../spec/profile/profile.js';
+import { type Choice, type ScreenView, type ShownDialog, type ShownOption, trimmed } from '../screen.js';
+import { readChoices } from './choices.js';
+import { holds } from './conditions.js';
+
+/** Undefined unless the screen shows a dialog of this rule. */
+export function readDialog(
+  rule: DialogRule,
+  screen: ScreenView,
+  keys: Profile['keys'],
+): ShownDialog | undefined {
+  const lines = screen.lines.map((line) => without(rule.frame, line).trimEnd());
+  const list = holds(rule, { screen }) && readChoices(lines, rule);
+  if (!list) return undefined;
+  const before = lines.slice(0, list.row);
+  const after = lines.slice(list.end);
+  const top = before.findLastIndex((line) => matches(rule.top, line));
+  const isHeading = (line: string, row: number): boolean => row > top && matches(rule.heading, line);
+  // Below the top, the first heading counts, since a command could hold one too.
+  const heading = rule.top === undefined ? before.findLastIndex(isHeading) : before.findIndex(isHeading);
+  if (rule.heading !== undefined && heading < 0) return undefined;
+  const start = Math.max(heading, top + 1);
+  const isTopGone = heading < 0 && top < 0;
+
+  const options = list.choices.map((choice, index) =>
+    toOption(rule, choice, index === list.choices.length - 1, after, keys),
+  );
+  if (rule.kind !== 'question' && !options.some(({ effect }) => effect === 'allow' || effect === 'deny'))
+    return undefined;
+  const body = before.slice(start).filter((line) => !matches(rule.cut, line));
+  const { above, detail, below } = partsOf(rule, body, isTopGone);
+  const [caption = '', ...rest] = trimmed(above).map((line) => without(rule.strip, line));
+  const words = [...(matches(rule.caption, caption) || caption === '' ? [] : [caption]), ...rest];
+  return {
+    at: rule.at,
+    kind: rule.kind,
+    above: rule.wraps ? [words.join(' ')] : words,
+    detail,
+    below: trimmed(below),
+    isCut: isTopGone || lines.slice(start).some((line) => matches(rule.cut, line)),
+    options,
+    hasDraft: options.some(({ isDraft }) => isDraft) || after.some((line) => matches(rule.draft, line)),
+    answersAbove:
+      rule.answered && before.flatMap((line, row) => (matches(rule.answered, line) ? row : [])).join(),
+    denyKeys: keys?.deny,
+  };
+}
+
+/** The command or the change, and what stands round it. Its first rule may have scrolled off. */
+function partsOf(
+  { detail: { between, from, strip } = {} }: DialogRule,
+  body: string[],
+  isTopGone: boolean,
+): Pick<ShownDialog, 'above' | 'detail' | 'below'> {
+  const stripped = (lines: string[]): string[] => lines.map((line) => without(strip, line));
+  const at = body.findIndex((line) => matches(from, line));
+  if (at >= 0) {
+    const detail = [without(from, body[at] ?? ''), ...stripped(body.slice(at + 1))];
+    return { above: body.slice(0, at), detail, below: [] };
+  }
+  const rules = body.flatMap((line, index) => (matches(between, line) ? index : []));
+  const last = rules.at(-1);
+  if (last === undefined) return { above: body, detail: [], below: [] };
+  const first = rules.length > 1 ? (rules[0] ?? 0) : -1;
+  if (first < 0 && !isTopGone) return { above: body.toSpliced(last, 1), detail: [], below: [] };
+  return {
+    above: body.slice(0, Math.max(0, first)),
+    detail: stripped(body.slice(first + 1, last)),
+    below: body.slice(last + 1),
+  };
+}
+
+function toOption(
+  rule: DialogRule,
+  choice: Choice,
+  isLast: boolean,
+  after: string[],
+  keys: Profile['keys'],
+): ShownOption {
+  const { label: marked, description } = wordsOf(rule, choice);
+  const tick = rule.tick === undefined ? undefined : pattern(rule.tick).exec(marked)?.[1];
+  const label = without(rule.list?.strip, without(rule.tick, marked));
+  const found = rule.options.find(
+    (option) =>
+      matches(option.pattern, label) &&
+      (isLast || !option.last) &&
+      (option.if === undefined || after.some((line) => matches(option.if, line))),
+  );
+  const effect = found?.effect ?? (rule.kind === 'question' ? 'choose' : 'unknown');
+  return {
+    at: found?.at,
+    label,
+    // Below a text field stands what has been typed into it.
+    description: effect === 'text' && !rule.list?.columns ? '' : description,
+    isSelected: choice.isSelected,
+    effect,
+    ...(tick && { isTicked: tick !== ' ' }),
+    keys: found?.keys ?? (effect === 'allow' && rule.kind === 'permission' ? keys?.allow : undefined),
+    keysToType: found?.type ?? (effect === 'text' ? [] : undefined),
+    isDraft: found?.draft,
+  };
+}
+
+/** In a question, the lines below a label describe it. Elsewhere the label only goes on in them. */
+function wordsOf({ kind, list }: DialogRule, { label, description }: Choice): Omit<Choice, 'isSelected'> {
+  const [first = '', ...beside] = list?.columns ? label.split(/ {2,}/) : [label];
+  return kind === 'question' || beside.length > 0
+    ? { label: first, description: [...beside, description].join(' ').trim() }
+    : { label: `${label} ${description}`.trim(), description: '' };
+}

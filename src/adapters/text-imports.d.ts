@@ -1,0 +1,5 @@
+/** The text of a file, such as an extension that a program is to load. The build puts it into the bundle. */
+declare module '*?raw' {
+  const text: string;
+  export default text;
+}

@@ -1,0 +1,36 @@
+import { ADAPTER_NAMES } from '../../adapters/names.js';
+import { errnoOf, messageOf, tolerate } from '../../base/errors.js';
+import { listFolder } from '../../base/files.js';
+import { describeIssue, errorsIn, type SpecFile } from '../../catalog/declarations.js';
+import { isSpecName } from '../../catalog/walk.js';
+import { type OwnProfile, PROFILES_FOLDER } from '../../spec/profile/profile.js';
+import { profileNameIn } from '../../spec/profile/resolve.js';
+
+/** The profiles of a catalog, and their files. A file there that declares agents is a spec like any other. */
+export async function readOwnProfiles(
+  catalog: string,
+  readFile: (relativePath: string) => Promise<SpecFile | undefined>,
+): Promise<{ profiles: OwnProfile[]; files: SpecFile[] }> {
+  let names: string[];
+  try {
+    names = tolerate(['ENOTDIR'], () => listFolder(`${catalog}/${PROFILES_FOLDER}`)) ?? [];
+  } catch (error) {
+    if (errnoOf(error) === undefined) throw error;
+    return { profiles: ADAPTER_NAMES.map((name) => ({ name, problem: messageOf(error) })), files: [] };
+  }
+  const profiles: OwnProfile[] = [];
+  const files: SpecFile[] = [];
+  for (const relativePath of names
+    .filter((name) => isSpecName(name, false))
+    .sort()
+    .map((name) => `${PROFILES_FOLDER}/${name}`)) {
+    const name = profileNameIn(relativePath);
+    const file = name === undefined ? undefined : await readFile(relativePath);
+    if (name === undefined || !file || file.nodes.length > 0) continue;
+    const [error] = errorsIn(file.issues);
+    files.push({ ...file, impliedId: null });
+    if (error) profiles.push({ name, problem: describeIssue(file.path, error) });
+    else if (file.profile) profiles.push({ name, profile: file.profile });
+  }
+  return { profiles, files };
+}

@@ -1,0 +1,48 @@
+import { setFlagsFromString } from 'node:v8';
+
+/** Patterns and their counted repeats, such as `{3}`, may add up to this many characters in one profile. */
+export const MOST_PATTERN_WEIGHT = 4000;
+
+const LINEAR_ENGINE = 'enable-experimental-regexp-engine';
+const MOST_REMEMBERED = 1000;
+const compiled = new Map<string, RegExp>();
+
+/** V8 runs it in linear time, whatever it says. Throws a `SyntaxError` for one that cannot be run that way. */
+export function pattern(source: string, flags: '' | 'g' = ''): RegExp {
+  const key = `${flags}/${source}`;
+  const known = compiled.get(key);
+  if (known) return known;
+  if (compiled.size >= MOST_REMEMBERED) compiled.clear();
+  // It is switched off again, since V8 drops cached code that was made under other flags.
+  setFlagsFromString(`--${LINEAR_ENGINE}`);
+  try {
+    const made = new RegExp(source, `${flags}l`);
+    compiled.set(key, made);
+    return made;
+  } finally {
+    setFlagsFromString(`--no-${LINEAR_ENGINE}`);
+  }
+}
+
+/** A pattern that is not given matches nothing. */
+export function matches(source: string | undefined, line: string | undefined): boolean {
+  return source !== undefined && line !== undefined && pattern(source).test(line);
+}
+
+export function without(source: string | undefined, line: string): string {
+  return source === undefined ? line : line.replace(pattern(source, 'g'), '');
+}
+
+/** The time that a line takes grows with this. The engine writes a counted repeat out, at most 16 times. */
+export function weightOf(source: string): number {
+  const counts = [...source.matchAll(/\{(\d+)(?:,(\d*))?\}/g)].map(([, least, most]) =>
+    Number(most || least),
+  );
+  const repeats = Math.min(
+    16,
+    counts.reduce((product, count) => product * Math.max(1, count), 1),
+  );
+  // Each capturing group is carried along by every path through the pattern.
+  const groups = source.match(/\((?!\?:)/g)?.length ?? 0;
+  return Math.max(1, source.length) * repeats * Math.ceil((groups + 1) / 8);
+}
