@@ -36,11 +36,17 @@ export interface Question {
 
 /** What only tells how the turns went. */
 type Mark =
-  /** `isAfterLimit`: the program goes on by itself, since a usage limit has been reset. */
-  | { role: 'turn-start'; turnId?: string | undefined; isAfterLimit?: boolean }
+  /**
+   * `isAfterLimit`: the program goes on by itself, since a usage limit has been reset. `isWithinTurn`: only if none is
+   * under way.
+   */
+  | { role: 'turn-start'; turnId?: string | undefined; isAfterLimit?: boolean; isWithinTurn?: boolean }
   /** When the usage limit that is full will be reset; null if none is. */
   | { role: 'limit-reset'; resetsAtMs: number | null }
-  | { role: 'turn-end'; isInterrupted?: boolean }
+  /** `isProvisional`: the model has finished, but the program may have it go on, and marks no other end. */
+  | { role: 'turn-end'; isInterrupted?: boolean; isProvisional?: boolean }
+  /** It takes back a provisional end, as the model's next words or call do. */
+  | { role: 'turn-goes-on' }
   /** The program did not take a prompt. */
   | { role: 'refusal'; reason: string }
   | { role: 'call'; call: ToolCall }
@@ -54,6 +60,8 @@ type Mark =
   | { role: 'subagent'; id: string; name: string }
   /** A job or a subagent has ended. */
   | { role: 'work-end'; id: string; isStopped?: boolean }
+  /** The program has killed the commands that ran in the background. */
+  | { role: 'jobs-end' }
   | { role: 'questions'; questions: Question[] };
 
 /** What one line of a transcript says. `at` is in ISO 8601. */

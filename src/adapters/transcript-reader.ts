@@ -1,3 +1,4 @@
+import fs from 'node:fs';
 import { TenureError } from '../base/errors.js';
 import { parseJsonObject } from '../base/json.js';
 import type { Adapter } from './adapter.js';
@@ -7,6 +8,10 @@ import type { TranscriptItem } from './transcript-item.js';
 /** Reads a transcript that its program may still be adding to. */
 export class TranscriptReader {
   private isRecognised = false;
+  private inode: number | undefined;
+  private latestMs = -Infinity;
+  /** It reads a file that has replaced the first, and has not yet come to what is new. */
+  private isRepeating = false;
 
   /** `offset` may lie inside a line, which is then passed over like a torn one. */
   constructor(
@@ -22,13 +27,14 @@ export class TranscriptReader {
   }
 
   *newItems(): Generator<TranscriptItem> {
+    this.followReplacement();
     const isFromStart = this.offset === 0;
     for (const text of this.newLines()) {
       const line = parseJsonObject(text);
       const found = line && this.adapter.readTranscriptLine(line);
       if (found === 'malformed') throw this.unknownFormat();
       this.isRecognised ||= found !== undefined;
-      yield* found ?? [];
+      yield* (found ?? []).filter((item) => this.isNew(item));
     }
     if (isFromStart && this.offset > 0 && !this.isRecognised) throw this.unknownFormat();
   }
@@ -38,6 +44,19 @@ export class TranscriptReader {
       'unknown-transcript',
       `${this.path} is not in a format of ${this.adapter.name} that this tenure knows. Upgrade tenure, or read the screen with peek.`,
     );
+  }
+
+  /** A program may write its transcript anew, as at a rewind. */
+  private followReplacement(): void {
+    const { ino } = fs.statSync(this.path);
+    if (ino !== (this.inode ?? ino)) [this.offset, this.isRepeating] = [0, true];
+    this.inode = ino;
+  }
+
+  private isNew({ at }: TranscriptItem): boolean {
+    const atMs = Date.parse(at ?? '');
+    if (atMs > this.latestMs) [this.latestMs, this.isRepeating] = [atMs, false];
+    return !this.isRepeating;
   }
 
   private *newLines(): Generator<string> {

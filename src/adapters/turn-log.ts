@@ -33,6 +33,8 @@ export interface RecordedTurn {
   questions: Question[];
   /** `left`: another turn began, with no mark at the end of this one. */
   end: 'done' | 'interrupted' | 'refused' | 'left' | null;
+  /** Its `end` holds only once the program rests, or another turn begins. */
+  isProvisional?: boolean;
 }
 
 type Said = Extract<TranscriptItem, { text: string }>;
@@ -66,10 +68,12 @@ export class TurnLog {
 
   add(item: TranscriptItem): void {
     const atMs = Date.parse(item.at ?? '');
+    if (this.latest?.isProvisional && goesOn(item))
+      Object.assign(this.latest, { end: null, isProvisional: false });
     const { open } = this;
     switch (item.role) {
       case 'turn-start': {
-        const turn = this.turnFor(atMs, item.turnId);
+        const turn = (item.isWithinTurn && open) || this.turnFor(atMs, item.turnId);
         return void (item.isAfterLimit && (turn.isAfterLimit = true));
       }
       case 'limit-reset':
@@ -85,6 +89,7 @@ export class TurnLog {
       case 'refusal':
         return void this.turns.push({ ...newTurn(atMs), end: 'refused', error: item.reason });
       case 'turn-end':
+        if (open && item.isProvisional) open.isProvisional = true;
         return this.close(item.isInterrupted ? 'interrupted' : 'done');
       case 'tool':
         return void (this.calls.has(item.callId ?? '') || this.noteToolUse());
@@ -110,6 +115,9 @@ export class TurnLog {
         return this.endWork(item.id, item.isStopped ?? false);
       case 'questions':
         return void open?.questions.push(...item.questions);
+      case 'jobs-end':
+        return this.jobs.clear();
+      case 'turn-goes-on':
       case 'note':
     }
   }
@@ -126,6 +134,7 @@ export class TurnLog {
     const isSameStart = open && !open.hasOutput && (isBare || atMs - open.atMs < ONE_START_MS);
     if (open && (isSameStart || (id !== undefined && id === open.id))) return open;
     this.close('left');
+    if (this.latest?.isProvisional) this.latest.isProvisional = false;
     this.joint = undefined;
     this.latest = { ...newTurn(atMs), id };
     this.turns.push(this.latest);
@@ -161,9 +170,18 @@ export class TurnLog {
     this.jobs.delete(id);
     this.helpers.delete(id);
     if (this.subagents.delete(id)) return;
+    // No turn begins in which it could report.
+    if (isStopped && this.latest?.isProvisional && this.latest.helpers.includes(id))
+      this.latest.end = 'interrupted';
     if (open?.helpers.includes(id)) open.helpers = open.helpers.filter((other) => other !== id);
     else if (open && open.heard.length < MOST_CALLS) open.heard.push({ id, isStopped });
   }
+}
+
+function goesOn(item: TranscriptItem): boolean {
+  return item.role === 'turn-end'
+    ? !!item.isInterrupted
+    : ['turn-goes-on', 'assistant', 'call'].includes(item.role);
 }
 
 function newTurn(atMs: number): RecordedTurn {

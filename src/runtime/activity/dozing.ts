@@ -89,6 +89,7 @@ export class Dozing {
     if (tracker.box.state() === 'draft') return DRAFT;
     if (tracker.box.state() !== 'empty') return 'its input box is not to be seen empty';
     if (tracker.box.hasStash()) return "someone's unsent text is stashed in it";
+    if (this.changes.unsaved !== undefined) return `a resume would forget this: ${this.changes.unsaved}`;
     if (this.changes.hasUnrecordedChoice)
       return 'someone has chosen in one of its menus since its last turn, which a resume may undo';
     if (this.lastViewedAtMs() === null) return 'someone is viewing its terminal';

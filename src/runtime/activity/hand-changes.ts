@@ -7,6 +7,8 @@ const CHOOSES = /\r|\x1b\[13u|^\d$/;
 /** What a person has changed in a program that its transcript may not show. */
 export class HandChanges {
   hasEarlyChoice = false;
+  /** What the screen has said of a setting that only the running program has. */
+  unsaved: string | undefined;
   private hadTurn = false;
   private modeAtStart: string | undefined;
   private chosenAtMs: number | undefined;
@@ -16,6 +18,9 @@ export class HandChanges {
     private readonly turns: Turns,
   ) {
     tracker.on('news', (kind) => {
+      const rules = tracker.adapter?.screen;
+      if (kind === 'screen' && rules?.knows('unsaved'))
+        this.unsaved ??= rules.readSign('unsaved', tracker.view())?.text;
       if (kind === 'screen' && (tracker.isUntouched || !this.modeAtStart))
         this.modeAtStart = this.mode ?? this.modeAtStart;
     });

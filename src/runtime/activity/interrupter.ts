@@ -14,6 +14,7 @@ const MOST_ESCAPES = 4;
 // A person's turn has a record only once the transcript shows it.
 const RECORD_COMES_MS = 1500;
 const HANDED_BACK_MS = 300;
+const ARMS_WITHIN_MS = 2000;
 
 /** Ends the turns under way, and clears the text that this hands back. No other prompt is typed meanwhile. */
 export async function interrupt(
@@ -57,7 +58,9 @@ export async function interrupt(
       const isInMenu = !wasInTurn && tracker.dialogs.status !== undefined;
       for (const turn of turns.open)
         turn.isGivenUp ||= turn.verdict.state === 'asking' || (isInMenu && turn.verdict.state === 'typed');
-      if ((wasInTurn || isInMenu) && (escapes += 1) <= MOST_ESCAPES) await typist.cancel();
+      if (tracker.ownStatus.state === 'working' && adapter?.screen.knows('armed'))
+        await cancelOnceArmed(job, tracker, typist);
+      else if ((wasInTurn || isInMenu) && (escapes += 1) <= MOST_ESCAPES) await typist.cancel();
       else if (!wasInTurn && isIn('handed-off') && !hasStoppedHelpers && box.state() !== 'hidden') {
         hasStoppedHelpers = true;
         await typist.press(...(adapter?.profile.keys?.['stop-subagents'] ?? []));
@@ -82,4 +85,14 @@ export async function interrupt(
     promptId,
     hasDraft,
   };
+}
+
+/** Between turns the same two keys do something else, so the second is pressed only when the program asks for it. */
+async function cancelOnceArmed(job: Job, tracker: ActivityTracker, typist: Typist): Promise<void> {
+  const rules = tracker.adapter?.screen;
+  const isArmed = (): boolean => rules?.readSign('armed', tracker.view()) !== undefined;
+  const showsTurn = (): boolean => rules?.readState(tracker.view())?.state === 'working';
+  if (!isArmed() && showsTurn()) await typist.cancel();
+  await typist.until(job, ARMS_WITHIN_MS, () => isArmed() || !showsTurn());
+  if (isArmed()) await typist.cancel();
 }

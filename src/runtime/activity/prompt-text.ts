@@ -1,5 +1,6 @@
 import type { Adapter } from '../../adapters/adapter.js';
 import { toPlainLine } from '../../base/text.js';
+import { matches } from '../../spec/profile/pattern.js';
 import { Refused } from '../keeper/protocol.js';
 import { isSlashCommand } from '../prompts/matching.js';
 import { encodePaste } from '../../base/keys.js';
@@ -8,6 +9,8 @@ import { encodePaste } from '../../base/keys.js';
 const LONGEST_PLAIN_LINE_BYTES = 4095;
 // Each paste redraws the box, so a very long text goes as one all the same.
 const MOST_PASTES = 500;
+const ZERO_WIDTH_SPACE = '\u200b';
+const SHIELD_LOOKS_AT = 1000;
 // Programs trim what cannot be seen before they look for a command.
 const UNSEEN_START = /^[\s\p{C}\p{M}\p{Default_Ignorable_Code_Point}\u2800]+/u;
 // Quotes, brackets and list marks are no sigils.
@@ -27,7 +30,9 @@ export interface TextInput {
 export function encodePrompt(text: string, adapter: Adapter | undefined, input: TextInput): string {
   const plain = withoutKeys(text);
   const rules = adapter?.profile.prompt;
-  if (!rules?.exactCommands) refuseHiddenCommand(plain);
+  const isShielded =
+    input.takesPastes() && matches(rules?.shield, plain.trimStart().slice(0, SHIELD_LOOKS_AT));
+  if (!rules?.exactCommands && !isShielded) refuseHiddenCommand(plain);
   if (!rules || !input.takesPastes()) return encodeForAnyProgram(plain, input);
   const seen = plain.replace(UNSEEN_START, '');
   const sigil = rules.refuse?.find((start) => seen.startsWith(start));
@@ -37,7 +42,8 @@ export function encodePrompt(text: string, adapter: Adapter | undefined, input: 
       message: `${adapter?.title} would run a prompt that starts with ${sigil} as a command. Put a word before it, or give a command with send`,
     });
   const isSpaced = rules.spaceBefore?.some((start) => plain.startsWith(start));
-  return toPastes(withRoomForEnter(isSpaced ? ` ${plain}` : plain), rules.longestPaste)
+  const before = isShielded ? ZERO_WIDTH_SPACE : isSpaced ? ' ' : '';
+  return toPastes(withRoomForEnter(before + plain), rules.longestPaste)
     .map((piece) => encodePaste(piece, true))
     .join('');
 }

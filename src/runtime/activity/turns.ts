@@ -247,6 +247,7 @@ export class Turns extends EventEmitter<{ look: []; verdict: [] }> {
     // Else what it does next without a prompt would count as a part of this turn.
     for (const log of transcripts?.logs ?? [])
       if (log.open && verdict.turns.includes(log.open)) log.close('left');
+    for (const recorded of verdict.turns) recorded.isProvisional = false;
     this.records.end(turn, verdict.ending);
     if (verdict.ending.outcome === 'done' && tracker.box.own?.sinceMs === turn.openedAtMs)
       tracker.box.own = undefined;

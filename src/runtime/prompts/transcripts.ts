@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { basename } from 'node:path';
 import type { Adapter } from '../../adapters/adapter.js';
+import { partIdOf } from '../../adapters/transcript-file.js';
 import { TranscriptReader } from '../../adapters/transcript-reader.js';
 import { type RecordedTurn, TurnLog } from '../../adapters/turn-log.js';
 import { errnoOf, messageOf, readOr, TenureError } from '../../base/errors.js';
@@ -27,6 +28,10 @@ export function problemOf(read: () => void): string | null {
     if (!isFailureOfIo(error)) throw error;
     return messageOf(error);
   }
+}
+
+function nameOf(transcript: string): string {
+  return partIdOf(transcript) ?? basename(transcript);
 }
 
 /** Follows the transcripts in which a launch's turns are recorded. */
@@ -91,7 +96,7 @@ export class Transcripts {
   private followMove(path: string): void {
     if (this.files.has(path)) return;
     for (const [old, file] of this.files)
-      if (basename(old) === basename(path) && readOr(() => !lstatIfPresent(old), false)) {
+      if (nameOf(old) === nameOf(path) && readOr(() => !lstatIfPresent(old), false)) {
         this.files.delete(old);
         return void this.files.set(path, {
           ...file,

@@ -18,6 +18,8 @@ export const PATIENCE_MS = {
   command: 1200,
   commandThatWorked: 5000,
   finishedWithoutMark: 2000,
+  // A quick turn may be in the transcript before the screen shows that it has begun.
+  unreportedTurn: 500,
   errorText: 2500,
   erasure: 500,
 };
@@ -161,6 +163,8 @@ function byRecord(last: RecordedTurn, helpers: string[], evidence: Evidence): St
   const { reports, screen, exit } = evidence;
   if (last.end === 'interrupted') return INTERRUPTED;
   if (last.end === 'refused') return refused(last.error);
+  const mayGoOn = last.isProvisional && exit === null && last.fault?.kind !== 'limit';
+  if (mayGoOn && !hasRested(evidence, reports.hasWorked ? 0 : PATIENCE_MS.unreportedTurn)) return 'running';
   // At a usage limit the program may open a menu at once, and so not come to rest.
   const isOver = last.end !== null || last.fault?.kind === 'limit';
   if (last.error !== null && (isOver || exit !== null || hasRested(evidence, 0)))

@@ -14,7 +14,17 @@ export const STATES = ['idle', 'working', 'blocked', 'done', 'error'] as const;
 export const KINDS = ['permission', 'question', 'auth'] as const;
 export const DIALOG_KINDS = ['permission', 'trust', 'question'] as const;
 export const REGIONS = ['screen', 'title', 'progress', 'box', 'above-box', 'below-box', 'entry'] as const;
-export const SIGNS = ['refusal', 'mode', 'stash', 'turn', 'jobs', 'limit-wait', 'limit-menu'] as const;
+export const SIGNS = [
+  'refusal',
+  'mode',
+  'stash',
+  'turn',
+  'jobs',
+  'limit-wait',
+  'limit-menu',
+  'armed',
+  'unsaved',
+] as const;
 export const CURSORS = ['anywhere', 'inside', 'visible', 'drawn'] as const;
 export const LISTS = ['numbered', 'lines', 'row'] as const;
 export const KEY_USES = ['allow', 'deny', 'interrupt', 'erase', 'stop-subagents'] as const;
@@ -128,7 +138,7 @@ export const PROFILE = v.object({
   signs: v.optional(v.array(SIGN_RULE)),
   keys: v.optional(v.record(v.picklist(KEY_USES), WORDS)),
   prompt: v.optional(
-    v.object({ refuse: words, spaceBefore: words, longestPaste: count, exactCommands: flag }),
+    v.object({ refuse: words, spaceBefore: words, shield: text, longestPaste: count, exactCommands: flag }),
   ),
 });
 export type Profile = v.InferOutput<typeof PROFILE>;

@@ -39,7 +39,7 @@ export function readProfile(node: KdlNode, issues: Diagnostic[], folder = `${PRO
     entry: (child) => (profile.entry = readEntry(child, reading)),
     sign: (child) => (profile.signs ??= []).push(readSign(child, reading, issues)),
     keys: (child) => (profile.keys = readLists(child, KEY_USES, readKeys, issues)),
-    prompt: (child) => (profile.prompt = readPrompt(child, issues)),
+    prompt: (child) => (profile.prompt = readPrompt(child, reading, issues)),
   };
   const repeatable = ['state', 'box', 'dialog', 'sign'];
   readBlock(node, { where: 'in a profile', readers, repeatable, isStrict: true }, profile, issues);
@@ -122,12 +122,13 @@ function readEntry(node: KdlNode, reading: Reading): Profile['entry'] {
   };
 }
 
-function readPrompt(node: KdlNode, issues: Diagnostic[]): Profile['prompt'] {
+function readPrompt(node: KdlNode, reading: Reading, issues: Diagnostic[]): Profile['prompt'] {
   fields.checkShape(node, { example: 'prompt { refuse "!" }', block: true });
   const prompt: NonNullable<Profile['prompt']> = {};
   const readers: Record<string, NodeReader<typeof prompt>> = {
     refuse: (child) => (prompt.refuse = readWords(child, 0)),
     'space-before': (child) => (prompt.spaceBefore = readWords(child, 0)),
+    shield: (child) => (prompt.shield = reading.onlyPattern(child)),
     'longest-paste': (child) => (prompt.longestPaste = Math.round(fields.readNumber(child, 350, [10, 1e6]))),
     'exact-commands': (child) => (prompt.exactCommands = fields.readFlag(child)),
   };
