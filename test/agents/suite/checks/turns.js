@@ -82,7 +82,8 @@ export const TURNS = {
   'A prompt that starts with `!`': {
     works: {
       async 'it goes to the model, and to no shell'(box) {
-        await box.expectReady(BANG);
+        // A sign that does not show may go before it.
+        expect(await box.ask(BANG)).toMatchObject(done(expect.stringMatching(`^echo \\u200b?${BANG}$`)));
         expect(box.made('by-bang')).toBe(false);
       },
     },
