@@ -34,6 +34,7 @@ function rulesBroken(entries, runs = [], continues = true) {
 }
 
 test.each([
+  ['a removal that leaves nothing', [{ type: 'unpublish', status: 'removed', left: [] }]],
   ['a plain turn', [prompt(2), ...TURN]],
   ["a program's own retry", [prompt(2), request([1, 2]), reply(9, 2, { ends: [] }), ...TURN]],
   ['a prompt that was refused', [prompt(2), claim(2, { typed: false, isRefused: true })]],
@@ -109,6 +110,13 @@ test.each([
   ['draft', 'erased', [draft(2), { type: 'draft gone', number: 2 }]],
   ['draft', 'submitted', [draft(2), request([1, 2])]],
   ['stuck', 'at a standstill', [{ type: 'standstill', open: [], activity: { state: 'working' } }]],
+  ['after removal', 'a process is left', [{ type: 'unpublish', status: 'removed', left: ['sleep 9'] }]],
+  ['after removal', 'it is refused', [{ type: 'unpublish', status: 'error', left: [] }]],
+  [
+    'after removal',
+    'the model is called',
+    [{ type: 'unpublish', status: 'removed', left: [] }, request([1], { isOpening: false })],
+  ],
 ])("the walk's referee finds '%s': %s", (rule, _, entries, runs) => {
   expect(rulesBroken(entries, runs)).toEqual([rule]);
 });

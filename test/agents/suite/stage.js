@@ -31,7 +31,7 @@ export async function emptyStage(program, atEnd) {
     async moveTo(name) {
       ({ workspace: box.workspace } = await box.init(name, '--worktree', '--trust'));
       fs.rmSync(box.seat(name), { recursive: true });
-      box.declare('pine', `workspace "${box.workspace}"`, argvNode(), can['`mcp #true`'] ? 'mcp #true' : '');
+      box.declare('pine', `workspace "${box.workspace}"`, argvNode(), can.mcp ? 'mcp #true' : '');
     },
     /** The checks name all files that their commands make like this. */
     made: (name) => box.read(`${box.workspace}/made-${name}`) !== undefined,

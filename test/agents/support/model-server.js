@@ -91,7 +91,7 @@ export async function startModelServer(
     if (!isChore && prompt !== undefined) onPrompt(prompt);
     const reply = isChore
       ? { text: api.choreAnswer ?? TITLE, usage: choreUsage }
-      : (await ownReply?.({ body, steps, isCancelled: () => response.destroyed })) ||
+      : (await ownReply?.({ api, body, steps, isCancelled: () => response.destroyed })) ||
         (hasTools && useTools(steps)) ||
         (prompt === undefined
           ? goOn(steps, notice)

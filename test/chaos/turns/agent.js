@@ -1,6 +1,10 @@
 import fs from 'node:fs';
 import * as tenure from '../../../dist/index.js';
+import { abilitiesOf } from '../../agents/suite/table.js';
 import { markOf } from './marks.js';
+import { plansOf } from './plans.js';
+import { WAYS } from './programs/all.js';
+import { judge } from './referee.js';
 
 const STATES = ['idle', 'working', 'blocked', 'done', 'error', 'unknown'];
 /** No call should come near it. It only ends one that would hang. */
@@ -26,13 +30,26 @@ export class Agent {
 
   /** `continues`: its spec has `auto-continue`. */
   constructor(world, model, program, name, continues) {
-    Object.assign(this, { world, model, program, name, continues });
+    Object.assign(this, {
+      world,
+      model,
+      program,
+      name,
+      continues,
+      ways: WAYS[program],
+      can: abilitiesOf(program),
+    });
+    this.plans = plansOf(this);
   }
 
   note(type, fields) {
     const entry = { type, atMs: Math.round(performance.now()), ...fields };
     this.journal.push(entry);
     fs.appendFileSync(this.world.path('journals', `${this.name}.jsonl`), `${JSON.stringify(entry)}\n`);
+  }
+
+  violations(isOver) {
+    return judge({ journal: this.journal, runs: this.world.runs(), isOver, continues: this.continues });
   }
 
   noteStandstill(what) {

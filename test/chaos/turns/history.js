@@ -1,7 +1,11 @@
-// Reads the conversation out of a request to either API, as a list of {from, text}.
+// Reads the conversation out of a request to any of the APIs, as a list of {from, text}.
+import { chatApi, withoutAsides } from '../../agents/support/apis/chat.js';
+import { geminiApi, stepsOf } from '../../agents/support/apis/gemini.js';
 
 /** `from` is `user`, `model`, `tool`, or `program` for what a program adds in the user's name. */
-export function historyOf({ messages, input }) {
+export function historyOf(api, { messages, input, contents }) {
+  if (api === geminiApi) return contents.flatMap(fromContent);
+  if (api === chatApi) return messages.flatMap(fromChatMessage);
   return messages ? messages.flatMap(fromMessage) : input.flatMap(fromItem);
 }
 
@@ -28,4 +32,23 @@ function fromItem({ type, role, content, output }) {
   if (!content || role === 'developer') return [];
   if (role === 'user') return fromUser(textOf(content));
   return { from: role === 'assistant' ? 'model' : 'program', text: textOf(content) };
+}
+
+function fromChatMessage({ role, content }) {
+  if (role === 'tool') return { from: 'tool', text: textOf(content ?? '') };
+  if (role === 'assistant') return { from: 'model', text: textOf(content ?? '') };
+  if (role !== 'user') return [];
+  return [content].flat().map((part) => {
+    const text = typeof part === 'string' ? part : (part.text ?? '');
+    const own = withoutAsides(text);
+    return own === '' ? { from: 'program', text } : { from: 'user', text: own };
+  });
+}
+
+function fromContent(content) {
+  if (content.role === 'model')
+    return { from: 'model', text: content.parts.map(({ text }) => text).join('') };
+  return stepsOf(content).map(({ prompt, result }) =>
+    prompt === undefined ? { from: 'tool', text: result } : { from: 'user', text: prompt },
+  );
 }

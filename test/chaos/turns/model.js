@@ -1,8 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
+import { FREE } from '../../agents/support/apis/parts.js';
 import { historyOf } from './history.js';
 import { marksIn, repliesIn, replyText } from './marks.js';
-
-export const FREE = { input: 0, created: 0, cached: 0, output: 0 };
 
 const isContinuation = ({ from, text }) => from === 'user' && text.startsWith('[tenure] Your last turn');
 
@@ -27,8 +26,8 @@ export class Model {
     return this.#texts.push(text) - 1;
   }
 
-  async reply({ body, isCancelled }) {
-    const history = historyOf(body);
+  async reply({ api, body, isCancelled }) {
+    const history = historyOf(api, body);
     // Claude Code puts what a person types during a turn into a tool's result.
     const marked = history.filter(({ from, text }) => from !== 'model' && marksIn(text).length > 0);
     if (marked.length === 0) return this.#replyToReports(history);
@@ -53,7 +52,14 @@ export class Model {
     const { stallMs = 0, hold, isInterim, isStray, ...step } = this.#stepFor(number, since, news);
     const endMs = Date.now() + stallMs;
     while ((Date.now() < endMs || hold?.isReleased === false) && !isCancelled()) await delay(25);
-    const isWhole = !(step.error || step.isDropped || step.isShort || step.command || step.own);
+    const isWhole = !(
+      step.error ||
+      step.isDropped ||
+      step.isShort ||
+      step.command ||
+      step.own ||
+      step.question
+    );
     const serial = this.#replies.push({ number, isWhole }) - 1;
     const endsTurn = (item) =>
       item.from === 'model' && repliesIn(item.text).some((one) => this.#replies[one].isWhole);

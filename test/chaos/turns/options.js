@@ -1,8 +1,8 @@
 import { parseArgs } from 'node:util';
+import { SHIPPED } from '../../agents/programs/all.js';
 
-const PROGRAMS = ['claude', 'codex'];
-const USAGE = `usage: npm run chaos:turns -- [--program claude|codex] [--actions N] [--agents N] [--seed N]
---actions (200) and --agents (4) count for each program. Without --program, both walk at once.`;
+const USAGE = `usage: npm run chaos:turns -- [--program NAME[,NAME...]] [--actions N] [--agents N] [--seed N]
+--actions (200) and --agents (2) count for each program. Without --program, all walk at once: ${SHIPPED.join(', ')}.`;
 
 function refuse() {
   console.error(USAGE);
@@ -13,7 +13,7 @@ export function readOptions() {
   const options = {
     program: { type: 'string' },
     actions: { type: 'string', default: '200' },
-    agents: { type: 'string', default: '4' },
+    agents: { type: 'string', default: '2' },
     seed: { type: 'string', default: `${Date.now() % 100_000}` },
   };
   let values;
@@ -22,9 +22,12 @@ export function readOptions() {
   } catch {
     refuse();
   }
-  const programs = PROGRAMS.filter((program) => program === (values.program ?? program));
+  const programs = [...new Set(values.program?.split(',') ?? SHIPPED)];
   const [actions, agents] = [values.actions, values.agents].map(Number);
-  if (programs.length === 0 || ![actions, agents].every((count) => Number.isInteger(count) && count > 0))
+  if (
+    !programs.every((program) => SHIPPED.includes(program)) ||
+    ![actions, agents].every((count) => Number.isInteger(count) && count > 0)
+  )
     refuse();
   return { programs, actions, agents: Math.min(agents, actions), seed: values.seed };
 }

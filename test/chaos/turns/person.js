@@ -1,30 +1,41 @@
 // What a person does at the agent's terminal. They look before they type, so a merge or an approval is never their doing.
 import { PassThrough } from 'node:stream';
+import { setTimeout as delay } from 'node:timers/promises';
 import * as tenure from '../../../dist/index.js';
 import { until } from '../../support/processes.js';
 import { stir, wordFor } from './prompting.js';
 
 const SHOWS_WITHIN_MS = 30_000;
+const KEY_GAP_MS = 250;
 
 const press = (agent, ...keys) => tenure.send({ task: agent.name, keys });
 
-/** The screen from the input box's sign on, or all of it if a tall text has pushed that out of sight. */
-export async function fromBoxOn(agent) {
-  const lines = (await agent.screen())?.text.split('\n') ?? [];
-  const row = lines.findLastIndex((line) => /^[❯›»]/.test(line));
-  return lines.slice(Math.max(0, row));
+/** At a person's pace, since two Escapes in one write are another key. */
+async function pressInTurn(agent, [key, ...rest]) {
+  const result = await press(agent, key);
+  return rest.length === 0 ? result : delay(KEY_GAP_MS).then(() => pressInTurn(agent, rest));
 }
 
-/** Undefined if no box shows. Codex draws Braille dots as stars in its blank cells. */
+const linesOf = async (agent) => (await agent.screen())?.text.split('\n') ?? [];
+
+/** The screen from the input box on, or all of it if a tall text has pushed the box's top out of sight. */
+export async function fromBoxOn(agent) {
+  const lines = await linesOf(agent);
+  return agent.ways.boxOf(lines) ?? lines;
+}
+
+/** Undefined if no box shows. */
 async function boxLine(agent) {
-  const [line = ''] = await fromBoxOn(agent);
-  return /^[❯›»](.*)/
-    .exec(line)?.[1]
-    .replace(/[\s\u2800-\u28ff]+/g, ' ')
+  return agent.ways
+    .boxOf(await linesOf(agent))?.[0]
+    ?.replace(/\s+/g, ' ')
     .trim();
 }
 
-const isFree = (line) => line !== undefined && /^$|^Try "|^Ask Codex/.test(line);
+async function isFree(agent) {
+  const line = await boxLine(agent);
+  return line === '' || (line !== undefined && agent.ways.hint?.test(line));
+}
 
 /** Keys would answer a dialog that came up under them, or join a prompt that Esc hands back. */
 export function mayType({ draft, relaunchesDue, activity, open }) {
@@ -49,20 +60,20 @@ async function awaitBox(agent, { launch }, isIt) {
 export async function clearBox(agent) {
   const endMs = Date.now() + SHOWS_WITHIN_MS;
   do await press(agent, 'ctrl-e', 'ctrl-u', 'ctrl-u', 'ctrl-u', 'ctrl-u');
-  while (!isFree(await boxLine(agent)) && (await agent.look()).kind === 'draft' && Date.now() < endMs);
+  while (!(await isFree(agent)) && (await agent.look()).kind === 'draft' && Date.now() < endMs);
 }
 
-export async function pressEscape(agent) {
+export async function pressEscape(agent, keys = ['escape']) {
   agent.note('disturbance', { by: 'Esc' });
   for (const prompt of agent.open) prompt.wasEscaped = true;
-  const result = await press(agent, 'escape');
+  const result = await pressInTurn(agent, keys);
   agent.note('disturbance', { by: 'Esc' });
   return wordFor(result);
 }
 
 export async function draft(agent, random) {
   const launch = (await agent.launch())?.generationId;
-  if (!isFree(await boxLine(agent))) return 'box not free';
+  if (!(await isFree(agent))) return 'box not free';
   const steps = random.chance(0.3) ? [{ stallMs: random.between(300, 2000) }] : [];
   const { number, text } = agent.newText((mark) => `mine ${mark} here`, { steps });
   agent.note('draft', { number, text });
@@ -111,26 +122,29 @@ export async function escape(agent, random) {
   const { state } = await agent.look();
   // A second one that finds the turn over opens a menu that rewinds the conversation.
   const isSecond = agent.journal.findLast(({ type, by }) => type === 'request' || by === 'Esc')?.by === 'Esc';
-  return ['working', 'blocked'].includes(state) && !isSecond ? pressEscape(agent) : 'nothing to stop';
+  return ['working', 'blocked'].includes(state) && !isSecond
+    ? pressEscape(agent, agent.ways.stopKeys)
+    : 'nothing to stop';
 }
 
 async function modeOf(agent) {
   const foot = (await fromBoxOn(agent)).join('\n');
-  return /\b((?:plan|auto|manual) mode|accept edits) on\b/.exec(foot)?.[1];
+  return agent.ways.mode.exec(foot)?.[1];
 }
 
-/** Never rests in Claude Code's auto mode, in which a tool needs no permit. */
+/** Never rests in a mode in which a tool needs no permit. */
 export async function changeMode(agent) {
-  if (agent.program === 'codex') return wordFor(await press(agent, 'shift-tab'));
+  const { modeKeys, unsafeMode } = agent.ways;
+  if (!unsafeMode) return wordFor(await pressInTurn(agent, modeKeys));
   const launch = (await agent.launch())?.generationId;
   for (let mode = await modeOf(agent); mode;) {
     const before = mode;
-    await press(agent, 'shift-tab');
+    await pressInTurn(agent, modeKeys);
     await until(async () => {
       mode = await modeOf(agent);
       return (mode ?? before) !== before || (await agent.launch())?.generationId !== launch;
     }, 'the mode to change');
-    if (mode && mode !== 'auto mode') return mode;
+    if (mode && mode !== unsafeMode) return mode;
   }
   return 'no mode shown';
 }

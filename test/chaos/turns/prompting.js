@@ -2,8 +2,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import * as tenure from '../../../dist/index.js';
 import { LIMIT_MS, STANDSTILL_MS } from './agent.js';
-import { PLANS } from './plans.js';
-import { COMMANDS, WORDINGS } from './texts.js';
+import { WORDINGS } from './texts.js';
 import { pickWeighted } from './weights.js';
 
 export const wordFor = ({ status, code }) => code ?? status;
@@ -11,9 +10,9 @@ export const wordFor = ({ status, code }) => code ?? status;
 export function newPrompt(
   agent,
   random,
-  planName = pickWeighted(random, PLANS[agent.program], ({ weight }) => weight),
+  planName = pickWeighted(random, agent.plans, ({ weight }) => weight),
 ) {
-  const { steps, ...plan } = PLANS[agent.program][planName];
+  const { steps, ...plan } = agent.plans[planName];
   const wording = random.chance(0.6) ? 'plain' : random.pick(Object.keys(WORDINGS));
   const prompt = agent.newText((mark) => WORDINGS[wording](mark, random), {
     awaitsReport: plan.awaitsReport,
@@ -58,13 +57,15 @@ export const enqueue = (agent, random) => give(agent, newPrompt(agent, random), 
 /** Gets a turn going, for an action that is to cut into it. */
 export async function stir(agent, random) {
   if (agent.open.size > 0 || random.chance(0.2)) return;
-  const planName = random.pick(['stall', 'stall', 'run', 'answer', 'ask', 'subagent']);
+  const planName = random.pick(
+    ['stall', 'stall', 'run', 'answer', 'ask', 'subagent'].filter((name) => name in agent.plans),
+  );
   await give(agent, newPrompt(agent, random, planName), { wait: random.chance(0.5) }, 0);
   await delay(random.between(0, 900));
 }
 
 export function command(agent, random) {
-  const text = random.pick(COMMANDS[agent.program]);
+  const text = random.pick(agent.ways.commands);
   const given = agent.newText(() => text, { facts: { isCommand: true, asks: true } });
   const isQueued = random.chance(0.3);
   return give(

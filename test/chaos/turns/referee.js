@@ -2,8 +2,8 @@
 import { marksIn, repliesIn, REPLY } from './marks.js';
 import { OVERNIGHT_RULES } from './overnight-rules.js';
 
-/** tenure may trim a prompt, and shows a control character as its picture. A program may turn a tab into spaces. */
-const gist = (text) => text.replace(/[\s\p{Cc}\u2400-\u2421]/gu, '');
+/** tenure may trim a prompt, and shows a control character as its picture. It may put a zero-width space first. A program may turn a tab into spaces. */
+const gist = (text) => text.replace(/[\s\p{Cc}\u200b\u2400-\u2421]/gu, '');
 const quote = (text) =>
   JSON.stringify(text?.length > 200 ? `${text.slice(0, 100)}…${text.slice(-100)}` : text);
 
@@ -183,6 +183,14 @@ const RULES = {
   },
 
   ...OVERNIGHT_RULES,
+
+  *'after removal'({ all }) {
+    for (const { status, message, left, at } of all('unpublish')) {
+      if (status !== 'removed') yield `it was not removed: ${message}`;
+      else if (all('request').some((one) => one.at > at)) yield 'it called the model';
+      for (const command of status === 'removed' ? left : []) yield `${quote(command)} still ran`;
+    }
+  },
 
   *idle({ prompts }, { isOver }) {
     if (

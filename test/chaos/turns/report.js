@@ -44,6 +44,8 @@ function rowsOf(entry, ended) {
       return [
         `readings of usage${entry.isQuiet ? ' after a quiet turn' : ''}${entry.unknown.length > 0 ? ', partly unknown' : ''}`,
       ];
+    case 'unpublish':
+      return [`at the end: ${entry.status}`];
     case 'help':
       return [`seen to: ${entry.need}`];
     default:
@@ -61,7 +63,7 @@ export function printTally(programs, agents) {
       (tally[row] ??= programs.map(() => 0))[programs.indexOf(program)] += 1;
   }
   const print = (cells, name) =>
-    console.log(`${cells.map((cell) => `${cell}`.padStart(7)).join('')}  ${name}`);
+    console.log(`${cells.map((cell) => `${cell}`.padStart(9)).join('')}  ${name}`);
   print(programs, '');
   for (const row of Object.keys(tally).sort()) print(tally[row], row);
 }

@@ -76,12 +76,7 @@ const OBSTACLES = {
   },
   async 'a job'(agent, random, attempt) {
     const prompt = plainPrompt(agent, 'job');
-    const command = `sh ${agent.world.tool} ${prompt.number} 0`;
-    const own =
-      agent.program === 'codex'
-        ? { name: 'exec_command', input: { cmd: command, yield_time_ms: 250 } }
-        : { name: 'Bash', input: { command, run_in_background: true } };
-    prompt.steps = [{ own }];
+    prompt.steps = [agent.ways.job(`sh ${agent.world.tool} ${prompt.number} 0`)];
     const release = agent.world.holdTool(prompt.number);
     await takeTurn(agent, random, prompt);
     if (agent.world.runsTool(prompt.number)) await attempt();
@@ -99,7 +94,12 @@ const OBSTACLES = {
 export async function sleepInSpite(agent, random) {
   await comeToRest(agent, random);
   await takeTurn(agent, random);
-  const [obstacle, wasKilled] = [random.pick(Object.keys(OBSTACLES)), watchForKills(agent)];
+  const isPossible = (name) =>
+    ({ 'a job': 'job' in agent.plans, 'a dialog': 'ask' in agent.plans })[name] ?? true;
+  const [obstacle, wasKilled] = [
+    random.pick(Object.keys(OBSTACLES).filter(isPossible)),
+    watchForKills(agent),
+  ];
   let isAsleep = false;
   await OBSTACLES[obstacle](
     agent,

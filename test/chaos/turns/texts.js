@@ -19,8 +19,3 @@ export const WORDINGS = {
   digit: (mark) => `1 ${mark}`,
   path: (mark) => `/health answers ${mark} with 500`,
 };
-
-export const COMMANDS = {
-  claude: ['/clear', '/clear', '/compact', '/context', '/help', `/rename ${'n'.repeat(80)}`, '/nothing'],
-  codex: ['/clear', '/new', '/compact', '/status', '/ps', '/model', '/nothing'],
-};

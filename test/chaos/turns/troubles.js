@@ -50,14 +50,10 @@ export async function crashInTurn(agent, random) {
   return isUp ? expectContinuation(agent, random, from, () => agent.kills > kills + 1) : 'cut off';
 }
 
-/** Claude Code has usage limits only with a subscription, so it meets a passing error instead. */
 export async function failInTurn(agent, random) {
   await comeToRest(agent, random);
   const [from, wasKilled] = [agent.journal.length, watchForKills(agent)];
-  const refusal =
-    agent.program === 'codex'
-      ? { limit: { resetsAt: Math.ceil(Date.now() / 1000) + 2 } }
-      : { status: 429, retryAfter: '3600' };
+  const refusal = agent.ways.usageLimit?.(Math.ceil(Date.now() / 1000) + 2) ?? agent.ways.tooMany;
   const prompt = plainPrompt(agent, 'refuse for a while', [{ error: 'not now', ...refusal }], {
     fails: true,
   });

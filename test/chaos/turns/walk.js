@@ -4,7 +4,6 @@ import { answer, answerStale } from './answering.js';
 import * as kills from './kills.js';
 import * as person from './person.js';
 import * as prompting from './prompting.js';
-import { judge } from './referee.js';
 import { schedule } from './scheduling.js';
 import { settle } from './settling.js';
 import * as sleeping from './sleeping.js';
@@ -28,7 +27,7 @@ const shared = (weight) => (agent) => (isUp(agent) ? weight / agent.world.agents
 const isAtRest = (agent) => person.mayType(agent) && !hasOpen(agent);
 
 // A relaunch costs as much as ten other actions, and a keeper's end brings one for every agent.
-// One that waits for much counts as several `steps`.
+// One that waits for much counts as several `steps`. `needs` names an ability in the docs' table.
 const ACTIONS = {
   prompt: { weight: 9, act: prompting.prompt },
   'prompt --wait': { weight: 16, act: prompting.promptAndWait },
@@ -38,7 +37,7 @@ const ACTIONS = {
   'queue rm': { weight: when(hasOpen, 6, 1), act: prompting.dequeue },
   'queue resume': { weight: when(hasOpen, 6, 1), act: prompting.resume },
   'wait --prompt': { weight: 3, act: prompting.askAgain },
-  interrupt: { weight: 6, act: prompting.interrupt },
+  interrupt: { weight: 6, needs: 'interrupt', act: prompting.interrupt },
   answer: { weight: when(hasDialog, 130), act: answer },
   'answer with a stale id': { weight: when(hasDialog, 25, 1), act: answerStale },
   'type a draft': { weight: when(person.mayType, 7), act: person.draft },
@@ -52,21 +51,22 @@ const ACTIONS = {
   'kill the keeper': { weight: shared(2), act: kills.killKeeper },
   'kill the supervisor': { weight: 0.7, act: kills.killSupervisor },
   'kill all three': { weight: shared(1), act: kills.killAll },
-  sleep: { weight: 2, act: sleeping.sleepNow },
-  'sleep and wake': { weight: 1, steps: 6, act: sleeping.sleepAndWake },
-  'sleep in spite of something': { weight: 0.8, steps: 4, act: sleeping.sleepInSpite },
-  'count a turn': { weight: 0.6, steps: 2, act: spending.countTurn },
-  'spend the budget': { weight: 0.6, steps: 5, act: spending.spendBudget },
+  sleep: { weight: 2, needs: 'sleep', act: sleeping.sleepNow },
+  'sleep and wake': { weight: 1, steps: 6, needs: 'sleep', act: sleeping.sleepAndWake },
+  'sleep in spite of something': { weight: 0.8, steps: 4, needs: 'sleep', act: sleeping.sleepInSpite },
+  'count a turn': { weight: 0.6, steps: 2, needs: 'usage', act: spending.countTurn },
+  'spend the budget': { weight: 0.6, steps: 5, needs: 'usage', act: spending.spendBudget },
   schedule: { weight: 0.6, steps: 5, act: schedule },
   'get stuck': { weight: 0.6, steps: 4, act: troubles.getStuck },
-  'crash in a turn': { weight: when(continues, 0.6), steps: 6, act: troubles.crashInTurn },
+  'crash in a turn': { weight: when(continues, 0.6), steps: 6, needs: 'resume', act: troubles.crashInTurn },
   'fail in a turn': { weight: when(continues, 0.6), steps: 4, act: troubles.failInTurn },
 };
 
 /** A kind that has not had its turn is favoured, so that a short walk has most of them too. */
 function pickAction(agent, random) {
   const { program, world } = agent;
-  const name = pickWeighted(random, ACTIONS, ({ weight, steps }, kind) => {
+  const name = pickWeighted(random, ACTIONS, ({ weight, steps, needs }, kind) => {
+    if (needs && !agent.can[needs]) return 0;
     const own = typeof weight === 'function' ? weight(agent) : weight;
     return world.tried.has(`${program} ${kind}`) ? own : own * (steps ? 15 : 6);
   });
@@ -76,12 +76,10 @@ function pickAction(agent, random) {
 
 /** Gives the violations. It stops at the first, so that the screen is still as it was. */
 export async function walk(agent, seed, count) {
-  const violations = (isOver) =>
-    judge({ journal: agent.journal, runs: agent.world.runs(), isOver, continues: agent.continues });
   try {
     await prompting.greet(agent);
     await settle(agent, randomStream(seed, agent.name));
-    for (let step = 1, settledAt = 0; step <= count && violations(false).length === 0; step += 1) {
+    for (let step = 1, settledAt = 0; step <= count && agent.violations(false).length === 0; step += 1) {
       // A stream for each step, so that timing cannot shift the choices of later ones.
       const random = randomStream(seed, `${agent.name} ${step}`);
       await agent.look();
@@ -99,12 +97,12 @@ export async function walk(agent, seed, count) {
       const isDue = agent.open.size >= MOST_OPEN || step - settledAt >= SETTLE_EVERY || step >= count;
       if (!needsHelp && !isDue) continue;
       await settle(agent, random);
-      await spending.readUsage(agent);
+      if (agent.can.usage) await spending.readUsage(agent);
       settledAt = step;
     }
   } catch (error) {
-    return [...violations(false), { rule: 'halted', detail: error.stack }];
+    return [...agent.violations(false), { rule: 'halted', detail: error.stack }];
   }
-  const found = violations(false);
-  return found.length > 0 ? found : violations(true);
+  const found = agent.violations(false);
+  return found.length > 0 ? found : agent.violations(true);
 }

@@ -6,7 +6,13 @@ import { dirname, join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { DIST } from '../../../scripts/build/inputs.js';
 import { flagsOf, settingsFor } from '../../agents/support/rig.js';
-import { commandOf, endProcessesIn, processesIn, unlessGone } from '../../support/processes.js';
+import {
+  commandOf,
+  endProcessesIn,
+  processesIn,
+  processesOfHome,
+  unlessGone,
+} from '../../support/processes.js';
 
 const HOST = 'walk';
 const CLI = join(DIST, 'tenure.cjs');
@@ -20,11 +26,11 @@ export class World {
   #supervisor;
   #outage;
 
-  constructor(server) {
+  constructor(server, programs) {
     const addresses = Object.values(networkInterfaces()).flat();
     if (addresses.some(({ internal }) => !internal)) throw new Error('the walk runs only offline');
     this.folder = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), 'tenure-turns-')));
-    const { env, files } = settingsFor(server, this.path('home'));
+    const { env, files } = settingsFor(server, this.path('home'), programs);
     for (const [path, text] of Object.entries(files)) this.write(`home/${path}`, text);
     // The library reads these too.
     Object.assign(process.env, env, {
@@ -59,14 +65,13 @@ export class World {
 
   async start(agents) {
     this.agents = agents;
-    for (const [index, { name, program, continues }] of agents.entries()) {
+    for (const [index, { name, program, continues, ways }] of agents.entries()) {
       const words = [CLI, 'init', '--name', name, '--trust', '--', program, ...flagsOf(program)];
       execFileSync(process.execPath, words, { cwd: this.path('repo'), stdio: 'pipe' });
       const nodes = [
         'stop-grace "300ms"',
         'restart { attempts 100; interval "1s"; delay "20ms" }',
-        // Claude Code draws in two ways. Left to itself, it changes to the second after a few kills.
-        `env { CLAUDE_CODE_NO_FLICKER "${(index + 1) % 2}" }`,
+        ...(ways.nodes?.(index) ?? []),
         ...(continues ? ['auto-continue { delay "100ms" }'] : []),
       ];
       const made = fs.readFileSync(this.#specPath(name), 'utf8').replace(/^\s*(ding|sleep-after .*)$/gm, '');
@@ -128,6 +133,22 @@ export class World {
     return processesIn(this.path('repo')).some((pid) =>
       commandOf(pid).startsWith(`sh ${this.tool} ${number} `),
     );
+  }
+
+  /** The commands of the processes that have this agent's name in their environment. */
+  commandsOf(name) {
+    const isOwn = (pid) =>
+      unlessGone(() => fs.readFileSync(`/proc/${pid}/environ`, 'utf8'))
+        ?.split('\0')
+        .includes(`ST_AGENT=${HOST}.${name}`);
+    return processesOfHome(this.folder).filter(isOwn).map(commandOf).filter(Boolean);
+  }
+
+  /** Those of all that runs here, but for the supervisor and the keepers. */
+  otherCommands() {
+    return processesOfHome(this.folder)
+      .map(commandOf)
+      .filter((command) => !/^$|-keeper\.cjs|tenure\.cjs up$/.test(command));
   }
 
   keepersLog() {

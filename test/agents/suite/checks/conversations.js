@@ -18,7 +18,7 @@ export async function expectExactUsage(box) {
 }
 
 export const CONVERSATIONS = {
-  '`transcript`': {
+  transcript: {
     works: {
       async 'it has the prompt, the call, the answer and an error'(box) {
         const prompt = "RUN sh -c 'echo for-the-record'";
@@ -40,7 +40,7 @@ export const CONVERSATIONS = {
     },
   },
 
-  'Live conversations in `gc`': {
+  gc: {
     works: {
       async 'one is seen from another catalog, and holds only its own worktree'(box) {
         await box.expectReady();
@@ -53,7 +53,7 @@ export const CONVERSATIONS = {
     },
   },
 
-  Resuming: {
+  resume: {
     works: {
       async 'after a kill'(box) {
         await box.expectReady('MARK-killed');
@@ -89,7 +89,7 @@ export const CONVERSATIONS = {
     isRefused: (box) => expectWarning(box, 'conversation "resume"'),
   },
 
-  Sleep: {
+  sleep: {
     works: {
       async 'it ends the program, and a prompt wakes it in its conversation'(box) {
         await box.expectReady('MARK-asleep');
@@ -108,7 +108,7 @@ export const CONVERSATIONS = {
     },
   },
 
-  '`usage`': {
+  usage: {
     works: {
       async "it is the model's own count, through all that came before"(box) {
         expect(await box.ask('TWICE RUN sh -c true')).toMatchObject({ status: 'done' });

@@ -22,7 +22,7 @@ async function question(box) {
 }
 
 export const DIALOGS = {
-  '`answer`': {
+  answer: {
     works: {
       async 'allow runs the command this once, and neither a prompt nor a stale id does'(box) {
         const first = await approvalFor(box, 'allowed');

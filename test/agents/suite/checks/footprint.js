@@ -37,7 +37,7 @@ export const FOOTPRINT = {
   async 'once it is removed in the middle of a command, nothing runs or calls the model'(box) {
     box.isUsedUp = true;
     await box.expectReady('MARK-kept');
-    if (box.can['`usage`']) await expectExactUsage(box);
+    if (box.can.usage) await expectExactUsage(box);
     await beginCommand(box, 'removed');
     await box.ok(['agent', 'retire', 'pine', '--wait']);
     expect(await box.unpublish('pine')).toMatchObject({ status: 'removed' });
@@ -49,7 +49,7 @@ export const FOOTPRINT = {
     await box.supervisor.stop();
     await box.untilNoKeeper();
     expect([left(), box.made('removed-late'), box.requests.length]).toEqual([[], false, requests]);
-    if (box.can['`transcript`'])
+    if (box.can.transcript)
       expect((await box.run(['transcript', 'pine'])).stdout).toContain('echo MARK-kept');
   },
 };

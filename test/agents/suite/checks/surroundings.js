@@ -5,7 +5,7 @@ import { emptyStage } from '../stage.js';
 import { expectRefusal, expectWarning } from './refusals.js';
 
 export const SURROUNDINGS = {
-  '`mcp #true`': {
+  mcp: {
     works: {
       async "the model has tenure's tools as this agent, with no approval"(box) {
         const result = await box.ask('CALL context_append {"decision": "d", "why": "w"}');
@@ -17,7 +17,7 @@ export const SURROUNDINGS = {
     isRefused: (box) => expectWarning(box, 'mcp #true'),
   },
 
-  '`--trust`': {
+  trust: {
     works: {
       // The shared agent has been trusted with its worktree, and no check has met a dialog for that.
       async 'without it the program asks, and allow lets the task go'({ program, setUp }) {

@@ -18,7 +18,7 @@ export async function beginCommand(box, name) {
 }
 
 export const TURNS = {
-  Activity: {
+  activity: {
     works: {
       async 'idle, working, done and error are told apart'(box) {
         await box.reach('pine', 'idle');
@@ -35,7 +35,7 @@ export const TURNS = {
     },
   },
 
-  '`prompt --wait`': {
+  reply: {
     works: {
       async 'the answer is whole, and has no remark from between the calls'(box) {
         expect(await box.ask('LONG 200')).toMatchObject(done(script.longAnswer(200)));
@@ -79,7 +79,7 @@ export const TURNS = {
     },
   },
 
-  'A prompt that starts with `!`': {
+  bang: {
     works: {
       async 'it goes to the model, and to no shell'(box) {
         // A sign that does not show may go before it.
@@ -95,7 +95,7 @@ export const TURNS = {
     },
   },
 
-  '`interrupt`': {
+  interrupt: {
     works: {
       async 'it ends a turn that waits for the model, and does nothing at rest'(box) {
         const promptId = await box.begin(NEVER);

@@ -6,9 +6,11 @@ import { callsOf, hasTenureTools } from './tools.js';
 /** What the programs themselves put round a prompt. */
 const ASIDES = /<(system[-_]reminder|reminder|current_datetime|system_notification)>[^]*?<\/\1>/g;
 
+export const withoutAsides = (text) => text.replace(ASIDES, '').trim();
+
 function stepOf({ role, content }) {
   if (role === 'tool') return { result: content ?? '' };
-  const prompt = role === 'user' ? textOf(content).replace(ASIDES, '').trim() : '';
+  const prompt = role === 'user' ? withoutAsides(textOf(content)) : '';
   return prompt === '' ? [] : { prompt };
 }
 

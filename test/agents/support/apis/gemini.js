@@ -8,7 +8,7 @@ const ASIDE = /^\s*(<(session_context|hook_context)>|System: )/;
 /** The parts from the first of these to the second hold the files that the prompt names. */
 const [FILES_BEGIN, FILES_END] = ['--- Content from referenced files ---', '--- End of content ---'];
 
-function stepsOf({ role, parts }) {
+export function stepsOf({ role, parts }) {
   if (role !== 'user') return [];
   let isInFiles = false;
   return parts.flatMap(({ text = '', functionResponse }) => {

@@ -1,0 +1,26 @@
+import { markOf } from '../marks.js';
+import { fromSign, own, stall } from './steps.js';
+
+export const boxOf = (lines) => fromSign(lines, /^❯/);
+export const commands = ['/clear', '/new', '/compact', '/context', '/usage', '/nothing'];
+export const job = (command) => own('bash', { command, description: 'A job', mode: 'async' });
+export const tooMany = { status: 429, retryAfter: '0' };
+// Two Escapes that find the turn over open a menu that rewinds the conversation.
+export const stopKeys = ['ctrl-c'];
+export const modeKeys = ['shift-tab', 'shift-tab', 'shift-tab'];
+
+export const plans = {
+  subagent: {
+    weight: 2,
+    awaitsReport: true,
+    steps: ({ random, helper, number }) => [
+      own('task', {
+        name: `help-${number}`,
+        description: 'Help',
+        prompt: markOf(helper([stall(random)])),
+        agent_type: 'general-purpose',
+        mode: 'sync',
+      }),
+    ],
+  },
+};

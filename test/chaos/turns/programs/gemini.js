@@ -1,0 +1,18 @@
+import { fromSign, own, twoQuestions } from './steps.js';
+
+/** Earlier prompts look the same, but stand above the rule. */
+export function boxOf(lines) {
+  const rule = lines.findLastIndex((line) => /^─+$/.test(line));
+  return rule < 0 ? undefined : fromSign(lines.slice(rule), /^ >/);
+}
+
+export const hint = /^Type your message/;
+export const commands = ['/clear', '/clear', '/compress', '/stats', '/about', '/model'];
+export const job = (command) =>
+  own('run_shell_command', { command, description: 'A job', is_background: true });
+export const tooMany = { status: 429 };
+export const modeKeys = ['shift-tab', 'shift-tab', 'shift-tab'];
+
+export const plans = {
+  'two questions': twoQuestions('ask_user', { type: 'choice' }, { type: 'choice', multiSelect: true }),
+};

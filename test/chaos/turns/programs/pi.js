@@ -1,0 +1,9 @@
+export function boxOf(lines) {
+  const top = lines.flatMap((line, row) => (/^──.*─$/.test(line) ? row : [])).at(-2);
+  return top === undefined ? undefined : lines.slice(top + 1);
+}
+
+export const commands = ['/new', '/new', '/compact', '/session', '/model', '/name walk'];
+export const tooMany = { status: 429 };
+export const modeKeys = ['shift-tab'];
+export const plans = {};
