@@ -21,6 +21,8 @@ export interface OpenConversation {
   id: string;
   /** Null until the program has written it. */
   transcript: string | null;
+  /** Where it will write that, if `findTranscript` may not look there. */
+  plannedTranscript?: string;
   /** Where it works, which need not be where it was started. */
   folder?: string | undefined;
   /** When it was last opened or written to. The latest is the one on the screen. */
@@ -77,6 +79,7 @@ export interface Past {
   /**
    * Those of the `CarriedSettings` that it has ever had otherwise than now. Any may be with `unrecorded`, `shell` or
    * `wrapper`: an earlier release launched it, or a shell or a wrapper has given it arguments that tenure did not see.
+   * `command` is what the task runs round the program's arguments, such as a `cd`.
    */
   changed: string[];
 }
@@ -119,7 +122,7 @@ export interface Equipment {
 
 /** Where a program lists the folders that it trusts. */
 export interface TrustRules {
-  file(environment: Environment): string;
+  file(environment: Environment, args: readonly string[]): string;
   /**
    * What it asks about in a linked worktree, if not the main checkout. `git-folder`: the same, but the git folder if
    * the repository is bare or a submodule.
@@ -136,6 +139,7 @@ export interface RunningLaunch {
   /** Those in which it has worked. */
   folders: string[];
   launchedAtMs: number;
+  home: string;
   /** Null if a wrapper or a shell hides some. */
   args: readonly string[] | null;
   /** Its screen shows another mode than at its start. */
@@ -195,6 +199,8 @@ export interface Adapter {
   findTranscript(home: string, id: string, known?: string | null): string | undefined;
   /** The part whose first `bytes` come before this transcript's own lines, as after a fork or a rewind. */
   baseOf?(transcript: string): { id: string; bytes: number } | undefined;
+  /** Whether it began as a fork that has all the earlier lines itself. */
+  isCopy?(transcript: string): boolean;
   findPart?(home: string, partId: string): string | undefined;
   /** All that it has stored. This reads the start of every transcript. */
   offshootsIn?(home: string): Offshoot[];
@@ -210,6 +216,8 @@ export interface Adapter {
 
   /** The timers, jobs and settings that only the running program has, and that it does not report. Throws if it cannot tell. */
   heldInMemory?(launch: RunningLaunch): string[];
+  /** It gives each MCP server a session of its own, as it does each command. */
+  detachesServers?: boolean;
   usage?: UsageRules;
   /** Null if it never asks. */
   trust?: TrustRules | null;

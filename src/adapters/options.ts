@@ -16,8 +16,12 @@ export interface Argument {
   indexes: number[];
 }
 
-/** Reads a command line as the coding agents' parsers do. */
-export function parseArguments(args: readonly string[], arityOf: (option: string) => Arity): Argument[] {
+/** Reads a command line as the coding agents' parsers do. `wholeOptions` are never clusters, though some may look it. */
+export function parseArguments(
+  args: readonly string[],
+  arityOf: (option: string) => Arity,
+  wholeOptions: readonly string[] = [],
+): Argument[] {
   const parsed: Argument[] = [];
   let open: Argument | undefined;
   let hasEnded = false;
@@ -30,7 +34,8 @@ export function parseArguments(args: readonly string[], arityOf: (option: string
       if (arity !== 'many') open = undefined;
     } else if (isOption) {
       hasEnded = word === '--';
-      const options = splitOptions(word, arityOf).map((option) => ({ ...option, indexes: [index] }));
+      const split = wholeOptions.includes(word) ? [{ name: word, values: [] }] : splitOptions(word, arityOf);
+      const options = split.map((option) => ({ ...option, indexes: [index] }));
       parsed.push(...options);
       open = hasEnded ? undefined : options.find((one) => one === options.at(-1) && one.values.length === 0);
     } else parsed.push({ name: null, values: [word], indexes: [index] });

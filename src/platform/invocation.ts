@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import { tolerate } from '../base/errors.js';
+import { withDescriptor } from '../base/files.js';
 import { GONE_OR_PRIVATE } from './proc.js';
 
 /* What a live process was started with and has open. Linux shows it only to the process's own user. */
@@ -51,4 +52,26 @@ export function readPipes(pid: number): { input: string | undefined; outputs: st
     return target?.startsWith('pipe:') ? target : undefined;
   });
   return { input, outputs: outputs.flatMap((pipe) => pipe ?? []) };
+}
+
+/** Whether another process feeds its standard input. Node uses a socket for that. */
+export function isInputPiped(pid: number): boolean {
+  return /^(pipe|socket):/.test(tolerate(GONE_OR_PRIVATE, () => fs.readlinkSync(`/proc/${pid}/fd/0`)) ?? '');
+}
+
+/** The texts of the deleted files that it holds open, and whose names had this end. */
+export function readDeletedFiles(pid: number, end: string): string[] {
+  const isWanted = (link: string): boolean => fs.readlinkSync(link).endsWith(`${end} (deleted)`);
+  const read = (link: string): string[] => {
+    if (!isWanted(link)) return [];
+    // By now, the number may stand for something else, such as a terminal.
+    return withDescriptor(
+      link,
+      fs.constants.O_RDONLY | fs.constants.O_NONBLOCK | fs.constants.O_NOCTTY,
+      (fd) => (isWanted(`/proc/self/fd/${fd}`) ? [fs.readFileSync(fd, 'utf8')] : []),
+    );
+  };
+  return (tolerate(GONE_OR_PRIVATE, () => fs.readdirSync(`/proc/${pid}/fd`)) ?? []).flatMap(
+    (fd) => tolerate([...GONE_OR_PRIVATE, 'ENXIO'], () => read(`/proc/${pid}/fd/${fd}`)) ?? [],
+  );
 }

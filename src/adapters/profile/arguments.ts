@@ -47,6 +47,9 @@ export class ArgumentRules {
     return parseArguments(
       args,
       (option) => ARITIES.find(([name]) => isListed(option, this.lists?.[name]))?.[1] ?? 'optional',
+      Object.values(this.lists ?? {})
+        .flat()
+        .filter((word) => /^-[a-z]+$/i.test(word)),
     );
   }
 

@@ -14,8 +14,11 @@ export function findBox(rules: BoxRule[], screen: ScreenView): InputBox | undefi
   return undefined;
 }
 
-function firstRow({ first, above = [], end, atTop }: BoxRule, { lines, cursor }: ScreenView): number {
-  const lastPossible = atTop ? 0 : end ? Infinity : cursor.row;
+function firstRow(
+  { first, above = [], end, atTop, cursor: where }: BoxRule,
+  { lines, cursor }: ScreenView,
+): number {
+  const lastPossible = atTop ? 0 : end && where !== 'inside' && where !== 'last' ? Infinity : cursor.row;
   return lines.findLastIndex(
     (line, row) =>
       row <= lastPossible &&
@@ -27,7 +30,8 @@ function firstRow({ first, above = [], end, atTop }: BoxRule, { lines, cursor }:
 function boxAt(rule: BoxRule, screen: ScreenView, row: number): InputBox | undefined {
   const { lines, cursor } = screen;
   const isEnd = (index: number): boolean =>
-    index > row && !!rule.end?.every((source, offset) => matches(source, lines[index + offset]));
+    index > (rule.cursor === 'last' ? cursor.row : row) &&
+    !!rule.end?.every((source, offset) => matches(source, lines[index + offset]));
   const lastRow = rule.end ? lines.findIndex((_, index) => isEnd(index)) - 1 : cursor.row;
   const [line = '', ...rest] = lines.slice(row, Math.max(row, lastRow) + 1);
   const hasCursor = cursor.row >= row && cursor.row <= lastRow && !(rule.atTop && cursor.row === 0);
@@ -35,6 +39,7 @@ function boxAt(rule: BoxRule, screen: ScreenView, row: number): InputBox | undef
     anywhere: true,
     drawn: true,
     inside: hasCursor,
+    last: cursor.row === lastRow,
     visible: hasCursor && cursor.isVisible,
   };
   if (lastRow < row || !fitsCursor[rule.cursor ?? 'anywhere'] || (rule.bright && screen.isDim(row, 0)))
@@ -47,7 +52,9 @@ function boxAt(rule: BoxRule, screen: ScreenView, row: number): InputBox | undef
   const signEnd = (sign?.index ?? 0) + (sign?.[0].length ?? 0);
   // A line has lost the space after its sign while nothing follows that.
   const lacksSpace = signEnd === line.length && cursor.row === row && cursor.column === signEnd + 1;
-  const column = rule.column ?? signEnd + Number(lacksSpace);
+  // Without a sign, only the cursor shows how far an empty box is padded.
+  const isBare = line === '' && cursor.row === row;
+  const column = rule.column ?? (isBare ? cursor.column : signEnd + Number(lacksSpace));
   const rows = [line, ...rest].map((one) => without(rule.frame, one.slice(column)).trimEnd());
   const text = matches(rule.hint, rows.join(' ').trim()) ? [''] : rows;
   const last = Math.max(0, text.findLastIndex(Boolean));

@@ -18,7 +18,8 @@ export function readChoices(lines: string[], { list, options }: DialogRule): Cho
   const marks = list?.marks ?? USUAL_MARKS;
   const patterns = options.map((option) => option.pattern);
   if (list?.form === 'row') return readRow(lines, patterns);
-  return list?.form === 'lines' ? readLines(lines, marks, patterns) : readNumbered(lines, marks);
+  if (list?.form === 'field') return readField(lines, marks);
+  return list?.form === 'lines' ? readLines(lines, marks, patterns, list.wraps) : readNumbered(lines, marks);
 }
 
 function withoutMarks(line: string, marks: string): { column: number; text: string; isSelected: boolean } {
@@ -54,17 +55,34 @@ function readNumbered(lines: string[], marks: string): ChoiceList | undefined {
 }
 
 /** Without numbers, only the rule's own options tell where the list begins and ends. */
-function readLines(lines: string[], marks: string, patterns: string[]): ChoiceList | undefined {
+function readLines(
+  lines: string[],
+  marks: string,
+  patterns: string[],
+  wraps = false,
+): ChoiceList | undefined {
   const items = lines.map((line) => withoutMarks(line, marks));
   const isOption = items.map(({ text }) => text !== '' && patterns.some((source) => matches(source, text)));
   const selected = items.findLastIndex(({ isSelected }, index) => isSelected && isOption[index]);
   const row = isOption.lastIndexOf(false, selected) + 1;
   const end = [...isOption, false].indexOf(false, selected);
   if (selected < 0 || end - row < 2) return undefined;
-  const choices = items
-    .slice(row, end)
-    .map(({ text, isSelected }) => ({ label: text, description: '', isSelected }));
+  const choices: Choice[] = [];
+  for (const { text, column, isSelected } of items.slice(row, end)) {
+    const last = choices.at(-1);
+    if (last && wraps && column < (items[selected]?.column ?? 0)) last.label += ` ${text}`;
+    else choices.push({ label: text, description: '', isSelected });
+  }
   return { row, end, choices };
+}
+
+/** Its only option has what has been typed so far for a description. */
+function readField(lines: string[], marks: string): ChoiceList | undefined {
+  const row = lines.findLastIndex((line) => withoutMarks(line, marks).isSelected);
+  const { text: description } = withoutMarks(lines[row] ?? '', marks);
+  return row < 0
+    ? undefined
+    : { row, end: row + 1, choices: [{ label: 'Text', description, isSelected: true }] };
 }
 
 function readRow(lines: string[], patterns: string[]): ChoiceList | undefined {

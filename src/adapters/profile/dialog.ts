@@ -87,7 +87,8 @@ function toOption(
       (isLast || !option.last) &&
       (option.if === undefined || after.some((line) => matches(option.if, line))),
   );
-  const effect = found?.effect ?? (rule.kind === 'question' ? 'choose' : 'unknown');
+  const isField = rule.list?.form === 'field';
+  const effect = found?.effect ?? (isField ? 'text' : rule.kind === 'question' ? 'choose' : 'unknown');
   return {
     at: found?.at,
     label,
@@ -98,7 +99,7 @@ function toOption(
     ...(tick && { isTicked: tick !== ' ' }),
     keys: found?.keys ?? (effect === 'allow' && rule.kind === 'permission' ? keys?.allow : undefined),
     keysToType: found?.type ?? (effect === 'text' ? [] : undefined),
-    isDraft: found?.draft,
+    isDraft: isField ? description !== '' : found?.draft,
   };
 }
 

@@ -152,7 +152,10 @@ export class ConversationTracker {
   private formerIdsOf(id: string, transcript: string | null): string[] | undefined {
     const { resumed, terms } = this.plan.claim.adapter ?? {};
     if (!resumed) return undefined;
-    const isFork = terms?.isFork && transcript !== null && this.adapter.baseOf?.(transcript) !== undefined;
+    const isFork =
+      terms?.isFork &&
+      transcript !== null &&
+      (this.adapter.baseOf?.(transcript) ?? this.adapter.isCopy?.(transcript));
     const last = id === resumed || isFork ? conversationIfReadable(this.plan.site, this.name) : undefined;
     if (last?.id === id) return last.formerIds;
     return isFork && last?.id === resumed ? [resumed, ...(last.formerIds ?? [])] : undefined;

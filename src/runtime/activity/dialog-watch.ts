@@ -162,7 +162,9 @@ export class DialogWatch {
   private noteOther(screen: ScreenView, reported: Status, isBoxHidden: boolean): void {
     const isReported = reported.state === 'blocked';
     // Above an input box, such words are the conversation's.
-    const hasHints = (this.other?.hasHints ?? false) || (isBoxHidden && showsKeyHints(screen.lines));
+    const hasHints =
+      (this.other?.hasHints ?? false) ||
+      (isBoxHidden && (showsKeyHints(screen.lines) || !!this.rules?.readSign('menu', screen)));
     // Until it reports, it may only be starting.
     if (!isReported && !hasHints && !isBetweenTurns(reported.state)) return this.clear();
     const { text, isSignIn } = guessQuestion(screen);

@@ -82,6 +82,8 @@ export class ActivityTracker extends EventEmitter<Events> {
   private readonly journal: ActivityJournal;
   /** Only while the program has not reported by itself. */
   private states: StateReader | undefined;
+  /** An `idle` that came before the program showed that it has started. */
+  private early: Report | undefined;
   private reportersEnded = 0;
   /** Reports have come since the reporter was last checked. */
   private hasNewReports = false;
@@ -125,7 +127,8 @@ export class ActivityTracker extends EventEmitter<Events> {
     const parsed = parseReport(text);
     if (!parsed) return;
     this.states = undefined;
-    this.apply(parsed);
+    this.early = parsed.status?.state === 'idle' && !this.hasStarted ? parsed : undefined;
+    if (!this.early) this.apply(parsed);
   }
 
   noteSignal(region: 'title' | 'progress', text: string): void {
@@ -235,7 +238,19 @@ export class ActivityTracker extends EventEmitter<Events> {
     this.activity = unknownActivity();
   }
 
+  private get hasStarted(): boolean {
+    const rules = this.adapter?.screen;
+    return (
+      this.readyAtMs !== undefined || !rules?.knows('started') || !!rules.readSign('started', this.view())
+    );
+  }
+
   private readState(): void {
+    if (this.early && this.hasStarted) {
+      this.apply(this.early);
+      this.early = undefined;
+      this.checkReporter();
+    }
     if (!this.states) return;
     const status = this.states.look(this.view());
     if (!status) return;

@@ -48,9 +48,9 @@ export class Typist {
     const { adapter, ownStatus, dialogs, keyboard } = this.tracker;
     const isWorking = ownStatus.state === 'working' && !dialogs.status;
     keyboard.lastInterruptAtMs = performance.now();
-    return this.press(
-      ...((isWorking ? adapter?.profile.keys?.interrupt : dialogs.known?.shown.denyKeys) ?? ['escape']),
-    );
+    const { interrupt, 'interrupt-dialog': inDialog = dialogs.known?.shown.denyKeys } =
+      adapter?.profile.keys ?? {};
+    return this.press(...((isWorking ? interrupt : inDialog) ?? ['escape']));
   }
 
   paste(text: string): Promise<boolean> {

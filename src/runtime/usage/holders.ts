@@ -1,5 +1,6 @@
 import type { Adapter } from '../../adapters/adapter.js';
 import { ADAPTERS } from '../../adapters/adapters.js';
+import { serverSessionsOf } from '../../adapters/detached-servers.js';
 import { readOr } from '../../base/errors.js';
 import { readEnvironment } from '../../platform/invocation.js';
 import { listPids, type ProcessId, type ProcessStat, readStat } from '../../platform/proc.js';
@@ -11,6 +12,7 @@ export interface Holder {
   adapter: Adapter;
   home: string;
   conversation: string;
+  plannedTranscript?: string | undefined;
 }
 
 // Linux counts in ticks, so a process that has just begun may have done much without one.
@@ -28,6 +30,7 @@ export class HolderFinder {
   /** All of the launch's processes but the first, as of the last `find`. */
   descendants: ProcessStat[] = [];
   private session: number | undefined;
+  private serverSessions: number[] = [];
   private strangers = new Set<number>();
   private readonly members = new Map<number, Member>();
 
@@ -40,9 +43,11 @@ export class HolderFinder {
     if (first) this.members.set(first.pid, { process: first, foundAtMs: Date.now() });
   }
 
-  /** Both programs give each command a session of its own, and leave their MCP servers in theirs. */
+  /** A program gives each command a session of its own. */
   get hasCommands(): boolean {
-    return this.descendants.some(({ session }) => session !== this.session);
+    return this.descendants.some(
+      ({ session }) => session !== this.session && !this.serverSessions.includes(session),
+    );
   }
 
   find(): Holder[] {
@@ -55,13 +60,17 @@ export class HolderFinder {
     });
     this.session = living.find(({ stat }) => stat.pid === this.first?.pid)?.stat.session ?? this.session;
     this.descendants = living.map(({ stat }) => stat).filter(({ pid }) => pid !== this.first?.pid);
-    return living.flatMap(({ member, stat }) => {
+    const found = living.flatMap(({ member, stat }) => {
       const isYoung = Date.now() - member.foundAtMs < YOUNG_FOR_MS;
       if (!isYoung && member.emptyAtTicks === stat.cpuTicks && stat.session !== this.session) return [];
       const holders = readOr(() => this.heldBy(member.process), undefined);
       member.emptyAtTicks = holders?.length === 0 ? stat.cpuTicks : undefined;
       return holders ?? [];
     });
+    this.serverSessions = found.flatMap(({ adapter, process }) =>
+      serverSessionsOf(adapter, process.pid, this.descendants),
+    );
+    return found;
   }
 
   /** After a pause, in which a pid may have gone to a new process. */
@@ -88,7 +97,13 @@ export class HolderFinder {
       const home = adapter.home(environment);
       return adapter
         .conversationsOf(process, home)
-        .map(({ id }) => ({ process, adapter, home, conversation: id }));
+        .map(({ id, plannedTranscript }) => ({
+          process,
+          adapter,
+          home,
+          conversation: id,
+          plannedTranscript,
+        }));
     });
   }
 }

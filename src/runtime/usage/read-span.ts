@@ -23,8 +23,9 @@ export function readSpanIntoLedger(site: Site, span: Span): Gap[] {
   const window = { span: `${span.conversation.slice(-8)}-${keyOf(span)}`, fromMs: span.fromMs, untilMs };
   const progress = readProgress(site, span) ?? firstProgress(site, span);
   const known = new Map(progress.cursors.map((cursor) => [cursor.path, cursor]));
+  const paths = known.size === 0 && span.plannedTranscript ? [span.plannedTranscript] : [...known.keys()];
   const scans = rules
-    .filesOf(span.home, span.conversation, [...known.keys()], progress.listedAtMs)
+    .filesOf(span.home, span.conversation, paths, progress.listedAtMs)
     .flatMap((path) => scanFile(rules, path, known.get(path), window) ?? []);
 
   const mayHaveUnread = span.isBusy && progress.turnEndAtMs < (span.turnsAtMs.at(-1) ?? Infinity);

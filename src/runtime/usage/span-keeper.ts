@@ -35,7 +35,7 @@ export class SpanKeeper {
     const { busId, tag, startedAtMs, named } = this.launch;
     // The first may be found late, as by a keeper that was busy.
     const fromMs = this.hasHadAny ? Math.max(startedAtMs, this.lookedAtMs - NOTED_WITHIN_MS) : startedAtMs;
-    for (const { process, adapter, home, conversation } of holders) {
+    for (const { process, adapter, home, conversation, plannedTranscript } of holders) {
       if (this.open.some((span) => span.conversation === conversation)) continue;
       const times = { fromMs, untilMs: null, turnsAtMs: [] };
       const span = {
@@ -44,6 +44,7 @@ export class SpanKeeper {
         adapter: adapter.name,
         home,
         conversation,
+        plannedTranscript,
         named,
         process: sightingOf(process),
         ...times,

@@ -20,6 +20,7 @@ const SPAN = v.object({
   adapter: v.string(),
   home: v.string(),
   conversation: v.string(),
+  plannedTranscript: v.optional(v.string()),
   /** One that the launch's arguments name, and of which this may be a fork. */
   named: v.optional(v.string()),
   process: v.nullable(SIGHTING),

@@ -20,14 +20,23 @@ export const SIGNS = [
   'stash',
   'turn',
   'jobs',
+  'menu',
+  'started',
   'limit-wait',
   'limit-menu',
   'armed',
   'unsaved',
 ] as const;
-export const CURSORS = ['anywhere', 'inside', 'visible', 'drawn'] as const;
-export const LISTS = ['numbered', 'lines', 'row'] as const;
-export const KEY_USES = ['allow', 'deny', 'interrupt', 'erase', 'stop-subagents'] as const;
+export const CURSORS = ['anywhere', 'inside', 'last', 'visible', 'drawn'] as const;
+export const LISTS = ['numbered', 'lines', 'row', 'field'] as const;
+export const KEY_USES = [
+  'allow',
+  'deny',
+  'interrupt',
+  'interrupt-dialog',
+  'erase',
+  'stop-subagents',
+] as const;
 export const ARGUMENT_CLASSES = [
   'no-value',
   'one-value',
@@ -108,7 +117,9 @@ const DIALOG_RULE = v.object({
   detail: v.optional(v.object({ between: text, from: text, strip: text })),
   cut: text,
   answered: text,
-  list: v.optional(v.object({ form: v.picklist(LISTS), marks: text, columns: flag, strip: text })),
+  list: v.optional(
+    v.object({ form: v.picklist(LISTS), marks: text, columns: flag, wraps: flag, strip: text }),
+  ),
   tick: text,
   draft: text,
   options: v.array(OPTION_RULE),

@@ -185,13 +185,14 @@ function readList(node: KdlNode, reading: Reading): DialogRule['list'] {
   const properties = fields.checkShape(node, {
     example: 'list "numbered" marks="›"',
     values: [1, 1],
-    properties: ['marks', 'columns', 'strip'],
+    properties: ['marks', 'columns', 'wraps', 'strip'],
   });
   const marks = properties.get('marks');
   return {
     form: fields.asChoice(node.values[0] as KdlValue, 'list', [...LISTS]),
     marks: marks && fields.asFilledText(marks, 'marks'),
     columns: asFlag(properties.get('columns'), 'columns'),
+    wraps: asFlag(properties.get('wraps'), 'wraps'),
     strip: reading.optionalPattern(properties.get('strip')),
   };
 }

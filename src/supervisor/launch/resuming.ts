@@ -54,6 +54,10 @@ export async function planContinuation(
   const isKnown = call.unknownAt.every((index) => promptAt.includes(index));
   const terms = withSettings(earlier, {
     ...(await adapter.carriedSettings(own, cwd, adapter.home(environment))),
+    command: call
+      .withArguments([], [...args.keys()])
+      .join(' ')
+      .replace(/\s+/g, ' '),
     // What tenure cannot see counts as changed at every launch.
     shell: isKnown || call.wrapper !== undefined ? undefined : randomName(),
     wrapper: call.wrapper === undefined || (isKnown && wrapped.isKnown) ? undefined : randomName(),

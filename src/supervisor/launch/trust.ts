@@ -32,7 +32,7 @@ export async function trustAtLaunch(
 
 /** Records a folder as trusted in the user's own settings for a program, and gives that file's path; null if it never asks. */
 export async function recordTrust(
-  { adapter, assignments }: AgentCall,
+  { adapter, args, assignments }: AgentCall,
   folder: string,
   environment: Environment,
   signal: AbortSignal,
@@ -40,7 +40,7 @@ export async function recordTrust(
   requireAbility(adapter, 'trust');
   const { trust } = adapter;
   if (!trust) return null;
-  const named = trust.file(new Map([...environment, ...assignments]));
+  const named = trust.file(new Map([...environment, ...assignments]), args);
   const real = fs.realpathSync.native(folder);
   const repository =
     trust.ofWorktree === 'worktree'

@@ -1,5 +1,6 @@
 import { adapterCalled } from '../../adapters/adapters.js';
 import { readConversation, transcriptOf } from '../../adapters/conversations.js';
+import { serverSessionsOf } from '../../adapters/detached-servers.js';
 import { recogniseTask } from '../../adapters/recognise.js';
 import type { Declarations } from '../../catalog/declarations.js';
 import type { Site } from '../../catalog/paths.js';
@@ -37,6 +38,7 @@ export function whatProgramHolds(
   const call = recogniseTask(task);
   const work = adapterCalled(conversation.adapter).heldInMemory?.({
     args: call && call.wrapper === undefined && call.unknownAt.length === 0 ? call.args : null,
+    home: conversation.home,
     hasOtherMode,
     hasEarlyChoice,
     transcripts: [...new Set([...transcripts, transcript])],
@@ -65,15 +67,20 @@ export async function whyNotResumed(
 }
 
 /**
- * The processes that a new launch would not bring back: all but the program, its wrappers and its servers. Both programs
- * start a server in their own session, and a command in a new one.
+ * The processes that a new launch would not bring back: all but the program, its wrappers and its servers. Most programs
+ * start a server in their own session, and all a command in a new one.
  */
-export function jobsAmong(members: ProcessEntry[], programPid: number | null): ProcessEntry[] {
+export function jobsAmong(
+  { members, record }: { members: ProcessEntry[]; record: LaunchRecord },
+  programPid: number | null,
+): ProcessEntry[] {
   const program = members.find(({ pid }) => pid === programPid);
   const own = new Set(program && [program]);
   for (const { pid } of own)
     for (const child of members)
       if (child.parent === pid && child.session === program?.session) own.add(child);
   for (const { parent } of own) for (const wrapper of members) if (wrapper.pid === parent) own.add(wrapper);
-  return members.filter((member) => !own.has(member));
+  const name = record.claim?.adapter?.name;
+  const servers = name && program ? serverSessionsOf(adapterCalled(name), program.pid, members) : [];
+  return members.filter((member) => !own.has(member) && !servers.includes(member.session));
 }

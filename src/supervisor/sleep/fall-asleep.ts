@@ -103,7 +103,7 @@ async function awaitNoJobs(
     const launch = agent?.launches.find(({ record }) => record.tag === tag);
     if (!agent || launch?.state !== 'running') return launch?.error ?? 'it is no longer running';
     if (agent.unknown !== null) return `its processes cannot be told: ${agent.unknown}`;
-    const jobs = jobsAmong(launch.members, programPid).map(({ pid, name }) => `pid ${pid} (${name})`);
+    const jobs = jobsAmong(launch, programPid).map(({ pid, name }) => `pid ${pid} (${name})`);
     if (jobs.length === 0) return { agent, launch };
     if (performance.now() - startMs > JOB_ENDS_MS)
       return toPlainLine(`it has work in the background: ${jobs.join(', ')}`, 500);

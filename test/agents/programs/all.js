@@ -8,6 +8,7 @@
 //   suiteFlags       more flags, which only the suite gives it
 //   projectFiles     what a checkout must hold for the program to ask whether to trust it
 //   ownPorts         how many ports it listens on by itself, without tenure
+//   optionForWords   the option of a question that opens a second dialog, for an answer in words
 //   asksTrust        false if it never asks that
 import * as claude from './claude.js';
 import * as codex from './codex.js';

@@ -3,7 +3,7 @@ import { startModelServer } from './model-server.js';
 
 export const { REAL_PI } = process.env;
 
-/** Declares pine as the real Pi, with these models on a mock server. `heard` fills with the prompts that reach it. */
+/** Declares pine as the real Pi without its adapter, with these models on a mock server. `heard` fills with the prompts that reach it. */
 export async function declarePi(box, models, ...nodes) {
   const heard = [];
   const server = await startModelServer((prompt) => heard.push(prompt.trim()));
@@ -22,6 +22,7 @@ export async function declarePi(box, models, ...nodes) {
   box.declareInRepo(
     'pine',
     `argv "${REAL_PI}/node" "${REAL_PI}/pi"`,
+    'adapter "none"',
     ...nodes,
     'env { PI_OFFLINE "1"; PI_TELEMETRY "0" }',
   );

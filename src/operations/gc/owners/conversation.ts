@@ -101,7 +101,12 @@ export const conversations: Owner = {
             env: Object.fromEntries(variables),
             mustFinish: true,
           });
-        if (deletions.length === 0) await removeTree(path);
+        if (deletions.length === 0)
+          for (const file of [
+            path,
+            ...own.slice(1).flatMap((one) => adapterCalled(adapter).findTranscript(home, one) ?? []),
+          ])
+            await removeTree(file);
         for (const one of former.flatMap(({ agent }) => conversationsOf(site, agent)))
           if (one.id === id) fs.rmSync(one.kept, { force: true });
       },

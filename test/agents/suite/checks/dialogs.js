@@ -50,7 +50,10 @@ export const DIALOGS = {
       async 'a question takes an option, or words'(box) {
         const chosen = await box.respond(await question(box), '--option', '2', '--wait');
         expect(chosen).toMatchObject(done(saying('Green')));
-        const worded = await box.respond(await question(box), '--text', 'Mauve', '--wait');
+        let asked = await question(box);
+        if (box.setUp.optionForWords)
+          asked = await box.respond(asked, '--option', box.setUp.optionForWords, '--wait');
+        const worded = await box.respond(asked, '--text', 'Mauve', '--wait');
         expect(worded).toMatchObject(done(saying('Mauve')));
       },
     },
