@@ -1,5 +1,5 @@
 import { defineConfig } from 'vitest/config';
-import { profilesDefine } from './scripts/build/profiles.js';
+import { BUNDLE_IMPORTS, profilesDefine } from './scripts/build/profiles.js';
 import { NothingHidden } from './test/support/nothing-hidden.js';
 import { SlowFirst } from './test/support/slow-first.js';
 
@@ -55,6 +55,7 @@ export default defineConfig(({ mode }) => ({
   define: profilesDefine(),
   // As a plugin, since --reporter would replace a reporter that was set below.
   plugins: [
+    BUNDLE_IMPORTS,
     {
       name: 'nothing-hidden',
       configureVitest: ({ vitest }) => vitest.config.reporters.push(new NothingHidden()),

@@ -30,16 +30,30 @@ export function profilesDefine() {
   return { TENURE_PROFILES: JSON.stringify(JSON.stringify(Object.fromEntries(profiles))) };
 }
 
-/** `import text from './file.js?raw'`, as Vitest has it. */
+/** One module that has all that it imports, for a program to load as its plugin. */
+function bundled(path) {
+  const options = { entryPoints: [path], absWorkingDir: ROOT, bundle: true, format: 'esm', platform: 'node' };
+  return buildSync({ ...options, write: false }).outputFiles[0].text;
+}
+
+/** For Vitest, which knows only `?raw`. */
+export const BUNDLE_IMPORTS = {
+  name: 'bundle-imports',
+  enforce: 'pre',
+  load: (id) =>
+    id.endsWith('?bundle') ? `export default ${JSON.stringify(bundled(id.replace(/\?bundle$/, '')))}` : undefined,
+};
+
+/** `import text from './file.js?raw'`, as Vitest has it, or from './plugin.ts?bundle'. */
 export const TEXT_IMPORTS = {
   name: 'text-imports',
   setup(build) {
-    build.onResolve({ filter: /\?raw$/ }, ({ path, resolveDir }) => ({
-      path: resolve(resolveDir, path.replace(/\?raw$/, '')),
-      suffix: '?raw',
-    }));
+    build.onResolve({ filter: /\?(raw|bundle)$/ }, ({ path, resolveDir }) => {
+      const [file, query] = path.split('?');
+      return { path: resolve(resolveDir, file), suffix: `?${query}` };
+    });
     build.onLoad({ filter: /[\\/]src[\\/]adapters[\\/]/ }, ({ path, suffix }) =>
-      suffix === '?raw' ? { contents: fs.readFileSync(path), loader: 'text' } : undefined,
+      suffix ? { contents: suffix === '?raw' ? fs.readFileSync(path) : bundled(path), loader: 'text' } : undefined,
     );
   },
 };

@@ -76,6 +76,8 @@ export interface Past {
   isChosen: boolean;
   /** The profile's resume arguments, filled in. */
   resumeWords: string[];
+  /** The first prompt among the arguments, if the conversation has not had it. */
+  duePrompt?: FirstPrompt | undefined;
   /**
    * Those of the `CarriedSettings` that it has ever had otherwise than now. Any may be with `unrecorded`, `shell` or
    * `wrapper`: an earlier release launched it, or a shell or a wrapper has given it arguments that tenure did not see.
@@ -90,6 +92,8 @@ export interface Relaunch {
   /** Each is `--name=value`, and is needed only by a release that has that option. */
   addedIfListed?: string[];
   dropped: number[];
+  /** Their values are not recorded. */
+  variables?: Pairs;
   isFork?: boolean;
 }
 

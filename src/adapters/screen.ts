@@ -11,6 +11,8 @@ export interface ScreenView {
   lines: string[];
   cursor: Cell & { isVisible: boolean };
   isDim(row: number, column: number): boolean;
+  /** The lines without so many columns on the right. */
+  linesWithout?(columns: number): string[];
   title?: string;
   /** What followed `9;4;` in its last OSC of that kind. */
   progress?: string;
@@ -38,6 +40,8 @@ export interface Choice {
   /** What the program says below the label, or beside it. */
   description: string;
   isSelected: boolean;
+  /** In a list that shows no selection. */
+  digit?: string | undefined;
 }
 
 export interface ShownOption extends Choice {

@@ -18,7 +18,6 @@ import { ASSIGNMENT, assignmentsIn, SCRIPT_FLAG, simpleCommands } from './shell-
 const WITHOUT_PROFILE = Object.entries({
   copilot: ['--connect', '--cloud'],
   gemini: ['--sandbox', '-s', '$GEMINI_SANDBOX'],
-  opencode: ['--attach', 'attach'],
   qwen: ['--sandbox', '-s', '$QWEN_SANDBOX'],
 }).map(([name, elsewhere]) =>
   adapterOf({ name, arguments: { elsewhere, 'not-elsewhere': ['--no-sandbox', '--sandbox=false'] } }),

@@ -3,3 +3,9 @@ declare module '*?raw' {
   const text: string;
   export default text;
 }
+
+/** The same for a plugin in TypeScript, as one module with all that it imports. */
+declare module '*?bundle' {
+  const text: string;
+  export default text;
+}

@@ -13,7 +13,13 @@ const PLAIN_KEYS = new Map(
     'page-down': '\x1b[6~',
     ...Object.fromEntries([...'PQRS'].map((letter, index) => [`f${index + 1}`, `\x1bO${letter}`])),
     ...Object.fromEntries(
-      [15, 17, 18, 19, 20, 21, 23, 24].map((code, index) => [`f${index + 5}`, `\x1b[${code}~`]),
+      [...'PQRS'].map((letter, index) => [`ctrl-f${index + 1}`, `\x1b[1;5${letter}`]),
+    ),
+    ...Object.fromEntries(
+      [15, 17, 18, 19, 20, 21, 23, 24].flatMap((code, index): [string, string][] => [
+        [`f${index + 5}`, `\x1b[${code}~`],
+        [`ctrl-f${index + 5}`, `\x1b[${code};5~`],
+      ]),
     ),
   }),
 );
@@ -23,7 +29,7 @@ const CURSOR_KEYS = new Map(
 );
 
 export const KEY_NAMES =
-  'enter, tab, shift-tab, escape, space, backspace, insert, delete, up, down, left, right, home, end, page-up, page-down, f1 to f12, ctrl-<letter>, alt-<letter>';
+  'enter, tab, shift-tab, escape, space, backspace, insert, delete, up, down, left, right, home, end, page-up, page-down, f1 to f12, ctrl-f1 to ctrl-f12, ctrl-<letter>, alt-<letter>';
 
 /** What a terminal sends for a key; undefined if there is no such key. */
 export function encodeKey(name: string, applicationCursorKeys: boolean): string | undefined {

@@ -54,7 +54,7 @@ function boxAt(rule: BoxRule, screen: ScreenView, row: number): InputBox | undef
   const lacksSpace = signEnd === line.length && cursor.row === row && cursor.column === signEnd + 1;
   // Without a sign, only the cursor shows how far an empty box is padded.
   const isBare = line === '' && cursor.row === row;
-  const column = rule.column ?? (isBare ? cursor.column : signEnd + Number(lacksSpace));
+  const column = rule.column ?? (isBare ? cursor.column : signEnd + (rule.gap ?? Number(lacksSpace)));
   const rows = [line, ...rest].map((one) => without(rule.frame, one.slice(column)).trimEnd());
   const text = matches(rule.hint, rows.join(' ').trim()) ? [''] : rows;
   const last = Math.max(0, text.findLastIndex(Boolean));

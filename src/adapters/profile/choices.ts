@@ -17,6 +17,7 @@ const SCROLL_MARKS = '↑↓';
 export function readChoices(lines: string[], { list, options }: DialogRule): ChoiceList | undefined {
   const marks = list?.marks ?? USUAL_MARKS;
   const patterns = options.map((option) => option.pattern);
+  if (list?.form === 'digits') return readDigits(lines);
   if (list?.form === 'row') return readRow(lines, patterns);
   if (list?.form === 'field') return readField(lines, marks);
   return list?.form === 'lines' ? readLines(lines, marks, patterns, list.wraps) : readNumbered(lines, marks);
@@ -52,6 +53,27 @@ function readNumbered(lines: string[], marks: string): ChoiceList | undefined {
     else break;
   }
   return end > selected ? { row, end, choices } : undefined;
+}
+
+/** Nothing marks the selected option, so each is chosen by its digit. A blank line may stand for a description. */
+function readDigits(lines: string[]): ChoiceList | undefined {
+  const column = Math.min(...lines.flatMap((line) => /^( *)1\. /.exec(line)?.[1]?.length ?? []));
+  if (column === Infinity) return undefined;
+  const start = (number: number): string => `${' '.repeat(column)}${number}. `;
+  const row = lines.findLastIndex((line) => line.startsWith(start(1)));
+  const choices: Choice[] = [];
+  let end = row;
+  for (; end < lines.length; end += 1) {
+    const line = lines[end] ?? '';
+    const [last, number] = [choices.at(-1), choices.length + 1];
+    if (line.startsWith(start(number))) {
+      const digit = number <= 9 ? String(number) : undefined;
+      choices.push({ label: line.slice(start(number).length), description: '', isSelected: false, digit });
+    } else if (last && (line === '' || line.search(/\S/) > column))
+      last.description = `${last.description} ${line.trim()}`.trim();
+    else break;
+  }
+  return { row, end, choices };
 }
 
 /** Without numbers, only the rule's own options tell where the list begins and ends. */

@@ -10,15 +10,15 @@ export function readDialog(
   screen: ScreenView,
   keys: Profile['keys'],
 ): ShownDialog | undefined {
-  const lines = screen.lines.map((line) => without(rule.frame, line).trimEnd());
+  const { lines, above: outside } = linesOf(rule, screen);
   const list = holds(rule, { screen }) && readChoices(lines, rule);
   if (!list) return undefined;
   const before = lines.slice(0, list.row);
   const after = lines.slice(list.end);
-  const top = before.findLastIndex((line) => matches(rule.top, line));
+  const top = outside ?? before.findLastIndex((line) => matches(rule.top, line));
   const isHeading = (line: string, row: number): boolean => row > top && matches(rule.heading, line);
   // Below the top, the first heading counts, since a command could hold one too.
-  const heading = rule.top === undefined ? before.findLastIndex(isHeading) : before.findIndex(isHeading);
+  const heading = (rule.top ?? rule.inside) === undefined ? before.findLastIndex(isHeading) : before.findIndex(isHeading);
   if (rule.heading !== undefined && heading < 0) return undefined;
   const start = Math.max(heading, top + 1);
   const isTopGone = heading < 0 && top < 0;
@@ -38,13 +38,22 @@ export function readDialog(
     above: rule.wraps ? [words.join(' ')] : words,
     detail,
     below: trimmed(below),
-    isCut: isTopGone || lines.slice(start).some((line) => matches(rule.cut, line)),
+    isCut: isTopGone || list.row - start >= (rule.cutAt ?? Infinity) || lines.slice(start).some((line) => matches(rule.cut, line)),
     options,
     hasDraft: options.some(({ isDraft }) => isDraft) || after.some((line) => matches(rule.draft, line)),
     answersAbove:
       rule.answered && before.flatMap((line, row) => (matches(rule.answered, line) ? row : [])).join(),
     denyKeys: keys?.deny,
   };
+}
+
+/** With `inside`, all but the lowest run of such lines is blank, and `above` is the row before that. */
+function linesOf({ frame, inside }: DialogRule, { lines }: ScreenView): { lines: string[]; above?: number } {
+  const bare = (line: string): string => without(frame, without(inside, line)).trimEnd();
+  if (inside === undefined) return { lines: lines.map(bare) };
+  const last = lines.findLastIndex((line) => matches(inside, line));
+  const above = lines.findLastIndex((line, row) => row < last && !matches(inside, line));
+  return { lines: lines.map((line, row) => (row > above && row <= last ? bare(line) : '')), above };
 }
 
 /** The command or the change, and what stands round it. Its first rule may have scrolled off. */
@@ -97,9 +106,10 @@ function toOption(
     isSelected: choice.isSelected,
     effect,
     ...(tick && { isTicked: tick !== ' ' }),
-    keys: found?.keys ?? (effect === 'allow' && rule.kind === 'permission' ? keys?.allow : undefined),
+    keys: found?.keys ?? (choice.digit === undefined ? undefined : [choice.digit]) ?? (effect === 'allow' && rule.kind === 'permission' ? keys?.allow : undefined),
     keysToType: found?.type ?? (effect === 'text' ? [] : undefined),
-    isDraft: isField ? description !== '' : found?.draft,
+    // An open field would take a digit for text.
+    isDraft: isField || (choice.digit !== undefined && effect === 'text') ? description !== '' : found?.draft,
   };
 }
 

@@ -12,6 +12,8 @@ import { findBox } from './box.js';
 import { holds } from './conditions.js';
 import { readDialog } from './dialog.js';
 
+const FOOT_ROWS = 3;
+
 /** Work that goes on between turns. */
 export interface WorkSigns {
   /** What the program has reported of the parts of its work, by their ids. */
@@ -30,13 +32,13 @@ export class ScreenRules {
   }
 
   findInputBox(screen: ScreenView): InputBox | undefined {
-    return findBox(this.profile.boxes ?? [], screen);
+    return findBox(this.profile.boxes ?? [], this.withoutSidebar(screen));
   }
 
   /** `reported` is the kind of dialog that the program says is up, if it says so. */
   readDialog(screen: ScreenView, reported: string | undefined): ShownDialog | undefined {
     for (const rule of this.profile.dialogs ?? []) {
-      const dialog = (rule.reported ?? reported) === reported && readDialog(rule, screen, this.profile.keys);
+      const dialog = (rule.reported ?? reported) === reported && readDialog(rule, this.withoutSidebar(screen), this.profile.keys);
       if (dialog) return dialog;
     }
     return undefined;
@@ -53,7 +55,7 @@ export class ScreenRules {
     for (const rule of this.profile.states ?? []) {
       const mayFit =
         (box !== undefined || !isRestingState(rule.state)) && (!rule.pastes || screen.takesPastes);
-      const found = mayFit ? holds(rule, { screen, box, entry: this.profile.entry }) : undefined;
+      const found = mayFit ? holds(rule, { screen: this.withoutSidebar(screen), box, entry: this.profile.entry }) : undefined;
       if (!found) continue;
       const { at, state, kind = null, afterMs } = rule;
       const message = state === 'error' || state === 'blocked' ? found.groups.join(': ') || null : null;
@@ -85,7 +87,7 @@ export class ScreenRules {
     box = this.knows(name) ? this.findInputBox(screen) : undefined,
   ): { at: string; text: string } | undefined {
     for (const rule of this.profile.signs ?? []) {
-      const found = rule.name === name && holds(rule, { screen, box, entry: this.profile.entry });
+      const found = rule.name === name && holds(rule, { screen: this.withoutSidebar(screen), box, entry: this.profile.entry });
       if (found) return { at: rule.at, text: found.groups.join(': ') || (found.line ?? '').trim() };
     }
     return undefined;
@@ -108,5 +110,12 @@ export class ScreenRules {
     const box = this.findInputBox(screen);
     if (box) return this.readSign('limit-wait', screen, box) && 'goes-on';
     return this.readSign('limit-menu', screen) && 'asks';
+  }
+
+  /** Its last line counts only at the foot of the screen, where no model writes. */
+  private withoutSidebar(screen: ScreenView): ScreenView {
+    const { sidebar } = this.profile;
+    const isShown = sidebar && screen.lines.slice(-FOOT_ROWS).some((line) => matches(sidebar.pattern, line));
+    return isShown ? { ...screen, lines: screen.linesWithout?.(sidebar.width) ?? screen.lines } : screen;
   }
 }

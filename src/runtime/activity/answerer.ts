@@ -1,3 +1,4 @@
+import type { ShownOption } from '../../adapters/screen.js';
 import { toPlainLine } from '../../base/text.js';
 import { recordEvent } from '../../catalog/journal.js';
 import type { SpawnPlan } from '../keeper/launch.js';
@@ -108,7 +109,7 @@ export class Answerer {
   private async prepare(plan: Plan, isUp: () => boolean): Promise<boolean> {
     const { tracker, typist } = this;
     const { dialogs } = tracker;
-    const options = (): { isSelected: boolean; isTicked?: boolean }[] => dialogs.known?.shown.options ?? [];
+    const options = (): ShownOption[] => dialogs.known?.shown.options ?? [];
     const selected = (): number => options().findIndex(({ isSelected }) => isSelected);
     const shows = async (typed: Promise<boolean>, isSo: () => boolean): Promise<boolean> =>
       (await typed) &&
@@ -126,21 +127,25 @@ export class Answerer {
 
     if (plan.way === 'keys') return true;
     if (plan.way === 'tick') {
-      for (const [row, { isTicked = false }] of options().entries()) {
+      for (const [row, { isTicked = false, keys }] of options().entries()) {
         const isDone = (): boolean => options()[row]?.isTicked === plan.rows.includes(row);
         if (
           isTicked !== plan.rows.includes(row) &&
-          !((await select(row)) && (await shows(typist.press('space'), isDone)))
+          !((keys || (await select(row))) && (await shows(typist.press(...(keys ?? ['space'])), isDone)))
         )
           return false;
       }
       return true;
     }
-    if (!(await select(plan.row))) return false;
+    // Its digit opens a text field. The keys of an option that denies would close the dialog.
+    const option = options()[plan.row];
+    const ownKeys = option?.effect === 'text' ? option.keys : undefined;
+    if (!ownKeys && !(await select(plan.row))) return false;
     if (plan.way === 'pick') return true;
     const screen = (): string => tracker.view().lines.join('\n');
     let before = screen();
-    if (plan.keys.length > 0 && !(await shows(typist.press(...plan.keys), () => screen() !== before)))
+    const keys = [...(ownKeys ?? []), ...plan.keys];
+    if (keys.length > 0 && !(await shows(typist.press(...keys), () => screen() !== before)))
       return false;
     before = screen();
     const text = withoutKeys(plan.text);
@@ -149,7 +154,7 @@ export class Answerer {
     const tail = plainLetters(text).slice(-SHOWN_TAIL_LETTERS);
     const hasText = (): boolean =>
       screen() !== before && (comesFrom(tail, screen()) || screen().includes('[Pasted'));
-    return (await shows(typist.paste(text), hasText)) && selected() === plan.row;
+    return (await shows(typist.paste(text), hasText)) && (!!ownKeys || selected() === plan.row);
   }
 
   /** Codex may ask without a dialog, and takes the next prompt for the answer. */

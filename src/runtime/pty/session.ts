@@ -151,6 +151,7 @@ export class Session {
     return {
       lines: screen.lines(),
       cursor: { row: grid.buffer.y, column: grid.buffer.x, isVisible: modes.isOn(CURSOR_VISIBLE) },
+      linesWithout: (columns) => screen.lines(columns),
       isDim: (row, column) => screen.isDim(row, column),
       title: titles.window,
       progress,

@@ -69,8 +69,11 @@ export class Screen {
     this.state.cursor.resizeGrid(size);
   }
 
-  lines(): string[] {
-    return this.grid.rowsOf().map((line) => line.translateToString(true).trimEnd());
+  /** `margin` is how many columns to leave out on the right. */
+  lines(margin = 0): string[] {
+    return this.grid
+      .rowsOf()
+      .map((line) => line.translateToString(true, 0, margin ? Math.max(0, line.length - margin) : undefined).trimEnd());
   }
 
   isDim(row: number, column: number): boolean {

@@ -28,7 +28,7 @@ export const SIGNS = [
   'unsaved',
 ] as const;
 export const CURSORS = ['anywhere', 'inside', 'last', 'visible', 'drawn'] as const;
-export const LISTS = ['numbered', 'lines', 'row', 'field'] as const;
+export const LISTS = ['numbered', 'digits', 'lines', 'row', 'field'] as const;
 export const KEY_USES = [
   'allow',
   'deny',
@@ -84,6 +84,7 @@ const BOX_RULE = v.object({
   end: words,
   atTop: flag,
   column: count,
+  gap: count,
   frame: text,
   cursor: v.optional(v.picklist(CURSORS)),
   bright: flag,
@@ -109,6 +110,7 @@ const DIALOG_RULE = v.object({
   kind: v.picklist(DIALOG_KINDS),
   reported: v.optional(v.picklist(KINDS)),
   frame: text,
+  inside: text,
   top: text,
   heading: text,
   caption: text,
@@ -116,6 +118,7 @@ const DIALOG_RULE = v.object({
   wraps: flag,
   detail: v.optional(v.object({ between: text, from: text, strip: text })),
   cut: text,
+  cutAt: count,
   answered: text,
   list: v.optional(
     v.object({ form: v.picklist(LISTS), marks: text, columns: flag, wraps: flag, strip: text }),
@@ -143,6 +146,7 @@ export const PROFILE = v.object({
   resume: words,
   conversation: v.optional(v.object({ files: v.string(), pid: v.string(), id: v.string() })),
   states: v.optional(v.array(STATE_RULE)),
+  sidebar: v.optional(v.object({ pattern: v.string(), width: v.number() })),
   boxes: v.optional(v.array(BOX_RULE)),
   dialogs: v.optional(v.array(DIALOG_RULE)),
   entry: v.optional(v.object({ pattern: v.string(), skip: text, wraps: flag })),

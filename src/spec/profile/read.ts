@@ -34,6 +34,7 @@ export function readProfile(node: KdlNode, issues: Diagnostic[], folder = `${PRO
     resume: (child) => (profile.resume = readWords(child)),
     conversation: (child) => (profile.conversation = readConversation(child)),
     state: (child) => (profile.states ??= []).push(readState(child, reading, issues)),
+    sidebar: (child) => (profile.sidebar = readSidebar(child, reading)),
     box: (child) => (profile.boxes ??= []).push(readBox(child, reading, issues)),
     dialog: (child) => (profile.dialogs ??= []).push(readDialog(child, reading, issues)),
     entry: (child) => (profile.entry = readEntry(child, reading)),
@@ -110,6 +111,14 @@ function readConversation(node: KdlNode): Profile['conversation'] {
   };
   const files = fields.asFilledText(node.values[0] as KdlValue, 'conversation');
   return { files, pid: fieldOf('pid'), id: fieldOf('id') };
+}
+
+function readSidebar(node: KdlNode, reading: Reading): Profile['sidebar'] {
+  const example = 'sidebar "Version [0-9.]+$" width=40';
+  const width = fields.checkShape(node, { example, values: [1, 1], properties: ['width'] }).get('width')?.value;
+  if (!Number.isSafeInteger(width) || Number(width) < 1)
+    throw new fields.FieldError(node.at, `A sidebar needs its width in columns; write ${example}.`);
+  return { pattern: reading.pattern(node.values[0] as KdlValue), width: Number(width) };
 }
 
 function readEntry(node: KdlNode, reading: Reading): Profile['entry'] {

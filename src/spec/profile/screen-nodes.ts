@@ -121,6 +121,7 @@ export function readBox(node: KdlNode, reading: Reading, issues: Diagnostic[]): 
       end: (child, box) => (box.end = reading.patterns(child, 4)),
       'at-top': (child, box) => (box.atTop = fields.readFlag(child)),
       column: (child, box) => (box.column = fields.readCount(child)),
+      gap: (child, box) => (box.gap = fields.readCount(child)),
       cursor: (child, box) => (box.cursor = fields.readChoice(child, [...CURSORS])),
       bright: (child, box) => (box.bright = fields.readFlag(child)),
     },
@@ -147,7 +148,8 @@ export function readDialog(node: KdlNode, reading: Reading, issues: Diagnostic[]
     {
       ...patternReaders(reading, [
         'frame',
-        'top',
+        'inside',
+'top',
         'heading',
         'caption',
         'strip',
@@ -157,6 +159,7 @@ export function readDialog(node: KdlNode, reading: Reading, issues: Diagnostic[]
         'draft',
       ]),
       reported: (child, dialog) => (dialog.reported = fields.readChoice(child, [...KINDS])),
+      'cut-at': (child, dialog) => (dialog.cutAt = fields.readCount(child)),
       wraps: (child, dialog) => (dialog.wraps = fields.readFlag(child)),
       detail: (child, dialog) => (dialog.detail = readDetail(child, reading)),
       list: (child, dialog) => (dialog.list = readList(child, reading)),

@@ -104,6 +104,7 @@ export async function adapt(launch: Unadapted): Promise<Adapted | { hold: GateHo
         ...variables,
         ...(adapter.profile.loginShell ? keepingProgramsAfterLogin(site, environment) : environment),
         ...equipment.variables,
+        ...(continuation.variables ?? []),
       ]),
     ],
     profile: adapter.profile,

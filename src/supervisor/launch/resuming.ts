@@ -71,6 +71,8 @@ export async function planContinuation(
     changed,
     isResumed: !!resumed || isChosen,
     isChosen,
+    // Only a shell can tell the text of `$(cat task.md)`.
+    duePrompt: given || promptAt.some((index) => call.unknownAt.includes(index)) ? undefined : prompt,
     resumeWords: (adapter.profile.resume ?? []).map((word) =>
       word.replace(/\{(id|folder)\}/g, (_, name) => (name === 'id' ? last.id : cwd)),
     ),

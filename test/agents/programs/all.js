@@ -9,6 +9,7 @@
 //   projectFiles     what a checkout must hold for the program to ask whether to trust it
 //   ownPorts         how many ports it listens on by itself, without tenure
 //   optionForWords   the option of a question that opens a second dialog, for an answer in words
+//   forgetsInterruptedCalls  true if it records no tokens for a response whose command is interrupted
 //   asksTrust        false if it never asks that
 import * as claude from './claude.js';
 import * as codex from './codex.js';

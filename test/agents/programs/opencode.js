@@ -1,6 +1,8 @@
 export const flags = [];
 // It would put quotes round a word that has spaces.
 export const oneShot = (prompt) => ['run', ...prompt.split(' ')];
+export const asksTrust = false;
+export const forgetsInterruptedCalls = true;
 export const newConversation = '/new';
 export const userSettings = [
   '.config/opencode/opencode.json',
