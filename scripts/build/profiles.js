@@ -41,7 +41,9 @@ export const BUNDLE_IMPORTS = {
   name: 'bundle-imports',
   enforce: 'pre',
   load: (id) =>
-    id.endsWith('?bundle') ? `export default ${JSON.stringify(bundled(id.replace(/\?bundle$/, '')))}` : undefined,
+    id.endsWith('?bundle')
+      ? `export default ${JSON.stringify(bundled(id.replace(/\?bundle$/, '')))}`
+      : undefined,
 };
 
 /** `import text from './file.js?raw'`, as Vitest has it, or from './plugin.ts?bundle'. */
@@ -53,7 +55,9 @@ export const TEXT_IMPORTS = {
       return { path: resolve(resolveDir, file), suffix: `?${query}` };
     });
     build.onLoad({ filter: /[\\/]src[\\/]adapters[\\/]/ }, ({ path, suffix }) =>
-      suffix ? { contents: suffix === '?raw' ? fs.readFileSync(path) : bundled(path), loader: 'text' } : undefined,
+      suffix
+        ? { contents: suffix === '?raw' ? fs.readFileSync(path) : bundled(path), loader: 'text' }
+        : undefined,
     );
   },
 };

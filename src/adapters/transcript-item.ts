@@ -12,8 +12,8 @@ interface Said {
   isCommand?: boolean;
   /** A prompt that was slipped into a turn under way. */
   isWithinTurn?: boolean;
-  /** Why the model stopped here: it had finished, or it ran out of tokens. */
-  stop?: 'finished' | 'cut-short' | undefined;
+  /** Why the model stopped here: it had finished, it ran out of tokens, or it waits for its calls. */
+  stop?: 'finished' | 'cut-short' | 'for-calls' | undefined;
   /** For a tool that is shown only when it has ended, which may be after the answer. */
   callId?: string | undefined;
   /** For an error that may pass. */

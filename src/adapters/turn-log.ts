@@ -157,7 +157,7 @@ export class TurnLog {
     turn.hasOutput = true;
     turn.hasFinished = stop === 'finished';
     turn.error = null;
-    this.joint = stop === 'cut-short' ? '' : '\n\n';
+    this.joint = stop === 'for-calls' ? undefined : stop === 'cut-short' ? '' : '\n\n';
   }
 
   private noteToolUse(): void {

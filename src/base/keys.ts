@@ -12,9 +12,7 @@ const PLAIN_KEYS = new Map(
     'page-up': '\x1b[5~',
     'page-down': '\x1b[6~',
     ...Object.fromEntries([...'PQRS'].map((letter, index) => [`f${index + 1}`, `\x1bO${letter}`])),
-    ...Object.fromEntries(
-      [...'PQRS'].map((letter, index) => [`ctrl-f${index + 1}`, `\x1b[1;5${letter}`]),
-    ),
+    ...Object.fromEntries([...'PQRS'].map((letter, index) => [`ctrl-f${index + 1}`, `\x1b[1;5${letter}`])),
     ...Object.fromEntries(
       [15, 17, 18, 19, 20, 21, 23, 24].flatMap((code, index): [string, string][] => [
         [`f${index + 5}`, `\x1b[${code}~`],

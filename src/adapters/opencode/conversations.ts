@@ -27,7 +27,9 @@ function heldNotes(pid: number, openFiles: string[]): string[] {
 export function conversationsOf({ pid }: ProcessId, home: string): OpenConversation[] {
   const note = ifPresent(() => readNote(join(notesFolder(home), noteName(pid))));
   if (!note || heldNotes(pid, readOpenFiles(pid) ?? []).length === 0) return [];
-  return [{ id: note.id, transcript: findTranscript(home, note.id) ?? null, folder: note.cwd, activeAtMs: 0 }];
+  return [
+    { id: note.id, transcript: findTranscript(home, note.id) ?? null, folder: note.cwd, activeAtMs: 0 },
+  ];
 }
 
 export function workplaceFiles(pid: number, _: string[], openFiles: string[]): WorkplaceFile[] {

@@ -43,10 +43,14 @@ export function equip({ args, environment }: Call, kit: Kit): Equipment {
 function screenSettings(environment: Environment, kit: Kit): Settings {
   const path = resolve(kit.cwd, environment.get('OPENCODE_TUI_CONFIG') ?? '');
   const whole = (name: string): string => resolve(dirname(path), name);
-  const text = readNamedFile(path)?.replace(/\{file:([^}~][^}]*)\}/g, (_, name: string) => `{file:${whole(name)}}`);
+  const text = readNamedFile(path)?.replace(
+    /\{file:([^}~][^}]*)\}/g,
+    (_, name: string) => `{file:${whole(name)}}`,
+  );
   const own = readSettings(text, path);
   const { sounds = {} } = own.attention ?? {};
-  for (const [event, name] of Object.entries(sounds)) if (!/^(file:|$)/.test(name)) sounds[event] = whole(name);
+  for (const [event, name] of Object.entries(sounds))
+    if (!/^(file:|$)/.test(name)) sounds[event] = whole(name);
   const wholeIfPath = (name: string): string => (name.startsWith('.') ? whole(name) : name);
   const plugins = own.plugin.map((one): Settings['plugin'][number] =>
     typeof one === 'string' ? wholeIfPath(one) : [wholeIfPath(one[0]), ...one.slice(1)],
@@ -64,7 +68,10 @@ function serverVariables(environment: Environment, kit: Kit, isJob: boolean): Pa
       ...settings,
       plugin: isJob ? [...plugin, pathToFileURL(kit.file('tenure-job.js', JOB_PLUGIN)).href] : plugin,
       ...(mcp && {
-        mcp: { ...settings.mcp, [mcp.name]: { type: 'local', command: [mcp.command, ...mcp.args], enabled: true } },
+        mcp: {
+          ...settings.mcp,
+          [mcp.name]: { type: 'local', command: [mcp.command, ...mcp.args], enabled: true },
+        },
         permission: {
           ...(typeof permission === 'string' ? { '*': permission } : permission),
           [`${mcp.name}_*`]: 'allow',
@@ -75,14 +82,24 @@ function serverVariables(environment: Environment, kit: Kit, isJob: boolean): Pa
   const content = environment.get('OPENCODE_CONFIG_CONTENT');
   // A variable that the user has left free cannot be overridden by an assignment in the command.
   if (content && !environment.get('OPENCODE_CONFIG'))
-    return [['OPENCODE_CONFIG', kit.file('opencode.json', JSON.stringify(withOwn({ $schema: SCHEMA, plugin: [] })))]];
-  return [['OPENCODE_CONFIG_CONTENT', JSON.stringify(withOwn(readSettings(content, 'OPENCODE_CONFIG_CONTENT')))]];
+    return [
+      [
+        'OPENCODE_CONFIG',
+        kit.file('opencode.json', JSON.stringify(withOwn({ $schema: SCHEMA, plugin: [] }))),
+      ],
+    ];
+  return [
+    ['OPENCODE_CONFIG_CONTENT', JSON.stringify(withOwn(readSettings(content, 'OPENCODE_CONFIG_CONTENT')))],
+  ];
 }
 
 function readSettings(text: string | undefined, source: string): Settings {
   const errors: ParseError[] = [];
   const settings = asShape(SETTINGS, parse(text?.trim() || '{}', errors, { allowTrailingComma: true }));
   if (!settings || errors.length > 0)
-    throw new TenureError('io', `tenure cannot add to ${source}, which does not hold OpenCode's settings as JSON`);
+    throw new TenureError(
+      'io',
+      `tenure cannot add to ${source}, which does not hold OpenCode's settings as JSON`,
+    );
   return { ...settings, plugin: settings.plugin.filter((one) => !OWN_PLUGIN.test(String(one))) };
 }

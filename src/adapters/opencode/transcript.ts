@@ -6,9 +6,15 @@ import { faultOf } from './faults.js';
 import { MIRROR_LINE, type MirrorLine } from './mirror-lines.js';
 
 const TYPES: unknown[] = MIRROR_LINE.options.map(({ entries }) => entries.type.literal);
-const STOPS: Record<string, 'finished' | 'cut-short'> = { stop: 'finished', length: 'cut-short' };
+const STOPS = new Map<string | undefined, 'finished' | 'cut-short' | 'for-calls'>([
+  ['stop', 'finished'],
+  ['length', 'cut-short'],
+  ['tool-calls', 'for-calls'],
+]);
 
-export function readTranscriptLine(json: Record<string, unknown>): TranscriptItem[] | 'malformed' | undefined {
+export function readTranscriptLine(
+  json: Record<string, unknown>,
+): TranscriptItem[] | 'malformed' | undefined {
   if (!TYPES.includes(json.type)) return undefined;
   const line = asShape(MIRROR_LINE, json);
   return line ? itemsOf(line) : 'malformed';
@@ -23,7 +29,7 @@ function itemsOf(line: MirrorLine): TranscriptItem[] {
     case 'start':
       return [{ at, role: 'turn-start' }];
     case 'words':
-      return [{ at, role: 'assistant', text: line.text, stop: STOPS[line.finish ?? ''] }];
+      return [{ at, role: 'assistant', text: line.text, stop: STOPS.get(line.finish) }];
     case 'summary':
       return [{ at, role: 'note', text: line.text }];
     case 'call': {

@@ -18,7 +18,8 @@ export function readDialog(
   const top = outside ?? before.findLastIndex((line) => matches(rule.top, line));
   const isHeading = (line: string, row: number): boolean => row > top && matches(rule.heading, line);
   // Below the top, the first heading counts, since a command could hold one too.
-  const heading = (rule.top ?? rule.inside) === undefined ? before.findLastIndex(isHeading) : before.findIndex(isHeading);
+  const heading =
+    (rule.top ?? rule.inside) === undefined ? before.findLastIndex(isHeading) : before.findIndex(isHeading);
   if (rule.heading !== undefined && heading < 0) return undefined;
   const start = Math.max(heading, top + 1);
   const isTopGone = heading < 0 && top < 0;
@@ -38,7 +39,10 @@ export function readDialog(
     above: rule.wraps ? [words.join(' ')] : words,
     detail,
     below: trimmed(below),
-    isCut: isTopGone || list.row - start >= (rule.cutAt ?? Infinity) || lines.slice(start).some((line) => matches(rule.cut, line)),
+    isCut:
+      isTopGone ||
+      list.row - start >= (rule.cutAt ?? Infinity) ||
+      lines.slice(start).some((line) => matches(rule.cut, line)),
     options,
     hasDraft: options.some(({ isDraft }) => isDraft) || after.some((line) => matches(rule.draft, line)),
     answersAbove:
@@ -106,7 +110,10 @@ function toOption(
     isSelected: choice.isSelected,
     effect,
     ...(tick && { isTicked: tick !== ' ' }),
-    keys: found?.keys ?? (choice.digit === undefined ? undefined : [choice.digit]) ?? (effect === 'allow' && rule.kind === 'permission' ? keys?.allow : undefined),
+    keys:
+      found?.keys ??
+      (choice.digit === undefined ? undefined : [choice.digit]) ??
+      (effect === 'allow' && rule.kind === 'permission' ? keys?.allow : undefined),
     keysToType: found?.type ?? (effect === 'text' ? [] : undefined),
     // An open field would take a digit for text.
     isDraft: isField || (choice.digit !== undefined && effect === 'text') ? description !== '' : found?.draft,

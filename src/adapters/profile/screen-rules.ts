@@ -38,7 +38,9 @@ export class ScreenRules {
   /** `reported` is the kind of dialog that the program says is up, if it says so. */
   readDialog(screen: ScreenView, reported: string | undefined): ShownDialog | undefined {
     for (const rule of this.profile.dialogs ?? []) {
-      const dialog = (rule.reported ?? reported) === reported && readDialog(rule, this.withoutSidebar(screen), this.profile.keys);
+      const dialog =
+        (rule.reported ?? reported) === reported &&
+        readDialog(rule, this.withoutSidebar(screen), this.profile.keys);
       if (dialog) return dialog;
     }
     return undefined;
@@ -55,7 +57,9 @@ export class ScreenRules {
     for (const rule of this.profile.states ?? []) {
       const mayFit =
         (box !== undefined || !isRestingState(rule.state)) && (!rule.pastes || screen.takesPastes);
-      const found = mayFit ? holds(rule, { screen: this.withoutSidebar(screen), box, entry: this.profile.entry }) : undefined;
+      const found = mayFit
+        ? holds(rule, { screen: this.withoutSidebar(screen), box, entry: this.profile.entry })
+        : undefined;
       if (!found) continue;
       const { at, state, kind = null, afterMs } = rule;
       const message = state === 'error' || state === 'blocked' ? found.groups.join(': ') || null : null;
@@ -87,7 +91,9 @@ export class ScreenRules {
     box = this.knows(name) ? this.findInputBox(screen) : undefined,
   ): { at: string; text: string } | undefined {
     for (const rule of this.profile.signs ?? []) {
-      const found = rule.name === name && holds(rule, { screen: this.withoutSidebar(screen), box, entry: this.profile.entry });
+      const found =
+        rule.name === name &&
+        holds(rule, { screen: this.withoutSidebar(screen), box, entry: this.profile.entry });
       if (found) return { at: rule.at, text: found.groups.join(': ') || (found.line ?? '').trim() };
     }
     return undefined;

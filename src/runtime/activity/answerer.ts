@@ -145,8 +145,7 @@ export class Answerer {
     const screen = (): string => tracker.view().lines.join('\n');
     let before = screen();
     const keys = [...(ownKeys ?? []), ...plan.keys];
-    if (keys.length > 0 && !(await shows(typist.press(...keys), () => screen() !== before)))
-      return false;
+    if (keys.length > 0 && !(await shows(typist.press(...keys), () => screen() !== before))) return false;
     before = screen();
     const text = withoutKeys(plan.text);
     // If a later question of the same dialog is cancelled, Claude Code puts these words into its input box.

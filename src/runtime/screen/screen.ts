@@ -73,7 +73,9 @@ export class Screen {
   lines(margin = 0): string[] {
     return this.grid
       .rowsOf()
-      .map((line) => line.translateToString(true, 0, margin ? Math.max(0, line.length - margin) : undefined).trimEnd());
+      .map((line) =>
+        line.translateToString(true, 0, margin ? Math.max(0, line.length - margin) : undefined).trimEnd(),
+      );
   }
 
   isDim(row: number, column: number): boolean {

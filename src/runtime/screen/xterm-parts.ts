@@ -17,7 +17,7 @@ export interface Line {
   _extendedAttrs: Record<number, Extras | undefined>;
   resize(columns: number, fill: unknown): void;
   setCell(column: number, cell: unknown): void;
-  translateToString(trim: boolean): string;
+  translateToString(trim: boolean, start?: number, end?: number): string;
 }
 
 export interface ScreenBuffer {

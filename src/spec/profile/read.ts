@@ -115,7 +115,9 @@ function readConversation(node: KdlNode): Profile['conversation'] {
 
 function readSidebar(node: KdlNode, reading: Reading): Profile['sidebar'] {
   const example = 'sidebar "Version [0-9.]+$" width=40';
-  const width = fields.checkShape(node, { example, values: [1, 1], properties: ['width'] }).get('width')?.value;
+  const width = fields
+    .checkShape(node, { example, values: [1, 1], properties: ['width'] })
+    .get('width')?.value;
   if (!Number.isSafeInteger(width) || Number(width) < 1)
     throw new fields.FieldError(node.at, `A sidebar needs its width in columns; write ${example}.`);
   return { pattern: reading.pattern(node.values[0] as KdlValue), width: Number(width) };

@@ -149,7 +149,7 @@ export function readDialog(node: KdlNode, reading: Reading, issues: Diagnostic[]
       ...patternReaders(reading, [
         'frame',
         'inside',
-'top',
+        'top',
         'heading',
         'caption',
         'strip',

@@ -38,6 +38,7 @@ export type Part = { id: string; messageID: string; sessionID: string } & (
   | {
       type: 'tool';
       tool: string;
+      metadata?: { providerExecuted?: boolean };
       state: { status: 'pending' | 'running' | 'completed' | 'error'; input: Record<string, unknown> };
     }
   | {
@@ -62,6 +63,7 @@ export type Event =
   | { type: 'message.updated'; properties: { info: Message } }
   | { type: 'message.removed'; properties: { sessionID: string; messageID: string } }
   | { type: 'message.part.updated'; properties: { part: Part } }
+  | { type: 'message.part.delta'; properties: { sessionID: string; partID: string; delta: string } }
   | { type: 'permission.replied'; properties: { sessionID: string; reply: string } };
 
 export const EVENT_TYPES: Event['type'][] = [
@@ -73,6 +75,7 @@ export const EVENT_TYPES: Event['type'][] = [
   'message.updated',
   'message.removed',
   'message.part.updated',
+  'message.part.delta',
   'permission.replied',
 ];
 
@@ -119,7 +122,11 @@ export interface ScreenApi {
   state: {
     ready: boolean;
     provider: unknown[];
-    config: { model?: string; experimental?: { continue_loop_on_deny?: boolean }; mcp?: Record<string, { enabled?: boolean }> };
+    config: {
+      model?: string;
+      experimental?: { continue_loop_on_deny?: boolean };
+      mcp?: Record<string, { enabled?: boolean }>;
+    };
     mcp(): { name: string; status: string }[];
     session: {
       get(id: string): Session | undefined;

@@ -33,7 +33,10 @@ async function answer({ client, ui }: ScreenApi, view: View, reply: string): Pro
   const [permission] = view.requests('permission');
   const [question] = view.requests('question');
   if (permission)
-    await client.permission.reply({ requestID: permission.id, directory: permission.directory, reply }, STRICT);
+    await client.permission.reply(
+      { requestID: permission.id, directory: permission.directory, reply },
+      STRICT,
+    );
   else if (question && reply === 'reject')
     await client.question.reject({ requestID: question.id, directory: question.directory }, STRICT);
 }

@@ -20,14 +20,13 @@ export class MirrorFile {
     if (text !== '' && !text.endsWith('\n')) this.unwritten = Buffer.from('\n');
   }
 
-  /** False if it has that line already. */
-  add(line: NewLine, atMs = Date.now()): boolean {
-    if (line.key !== undefined && this.keys.has(line.key)) return false;
+  /** Unless it has that line already. */
+  add(line: NewLine, atMs = Date.now()): void {
+    if (line.key !== undefined && this.keys.has(line.key)) return;
     const dated = { timestamp: new Date(atMs).toISOString(), ...line };
     this.note(dated);
     this.unwritten = Buffer.concat([this.unwritten, Buffer.from(`${JSON.stringify(dated)}\n`)]);
     this.flush();
-    return true;
   }
 
   /** What the disk does not take waits for the next call, so that no turn has a hole and yet an end. */
@@ -37,7 +36,8 @@ export class MirrorFile {
     try {
       fs.mkdirSync(dirname(this.path), { recursive: true, mode: 0o700 });
       fd = fs.openSync(this.path, 'a', 0o600);
-      while (this.unwritten.length > 0) this.unwritten = this.unwritten.subarray(fs.writeSync(fd, this.unwritten));
+      while (this.unwritten.length > 0)
+        this.unwritten = this.unwritten.subarray(fs.writeSync(fd, this.unwritten));
     } catch (error) {
       console.error(`tenure cannot write ${this.path}`, error);
     } finally {

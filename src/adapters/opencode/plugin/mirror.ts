@@ -22,7 +22,7 @@ export interface Followed {
 export class Mirror {
   readonly followed = new Map<string, Followed>();
   private readonly startedAtMs = Date.now();
-  /** The messages that have come as events. */
+  /** The new messages that have come as events, though these may still wait for their turn. */
   private readonly heard = new Set<string>();
   private work = Promise.resolve();
 
@@ -33,6 +33,8 @@ export class Mirror {
 
   /** Resolves once the mirror has it. Events are taken in order, also if one must wait for the store. */
   take(event: Event): Promise<void> {
+    if (event.type === 'message.updated' && event.properties.info.time.created >= this.startedAtMs)
+      this.heard.add(event.properties.info.id);
     return this.inOrder(() => this.apply(event));
   }
 
@@ -65,19 +67,23 @@ export class Mirror {
         return (await this.follow(properties.sessionID)).transcriber.takeStatus(properties.status);
       case 'session.error':
         return void (
-          properties.error && this.followed.get(properties.sessionID ?? '')?.transcriber.takeError(properties.error)
+          properties.error &&
+          this.followed.get(properties.sessionID ?? '')?.transcriber.takeError(properties.error)
         );
       case 'message.updated': {
         const { info } = properties;
-        if (info.time.created < this.startedAtMs) return;
+        if (!this.heard.has(info.id)) return;
         const createdAtMs = this.followed.get(info.sessionID)?.session.time.created ?? 0;
         // A fork is made by storing old messages again.
         if (info.time.created < createdAtMs) return;
-        this.heard.add(info.id);
         return (await this.follow(info.sessionID)).transcriber.takeMessage(info);
       }
       case 'message.part.updated':
         return this.followed.get(properties.part.sessionID)?.transcriber.takePart(properties.part);
+      case 'message.part.delta':
+        return this.followed
+          .get(properties.sessionID)
+          ?.transcriber.takeDelta(properties.partID, properties.delta);
       case 'message.removed': {
         const { file } = (await this.follow(properties.sessionID)).transcriber;
         return void file.add({ type: 'removed', id: properties.messageID });
@@ -112,8 +118,15 @@ export class Mirror {
     const ids = new Set(stored.map(({ info }) => info.id));
     for (const id of file.messages) if (!ids.has(id)) file.add({ type: 'removed', id });
     // The last that the mirror has may be there only in part.
-    const rest = stored.slice(Math.max(0, stored.findLastIndex(({ info }) => file.messages.has(info.id))));
-    const firstHeard = rest.findIndex(({ info }) => this.heard.has(info.id));
+    const rest = stored.slice(
+      Math.max(
+        0,
+        stored.findLastIndex(({ info }) => file.messages.has(info.id)),
+      ),
+    );
+    const firstHeard = rest.findIndex(
+      ({ info }) => this.heard.has(info.id) && info.time.created >= session.time.created,
+    );
     const past = firstHeard < 0 ? rest : rest.slice(0, firstHeard);
     new Transcriber(file, false).takeStored(past, session.time.created);
     noteUndo(followed);

@@ -17,7 +17,8 @@ export class Reports {
   /** By the ids of the parts of its work. The whole program's is the empty one. */
   send(reports: Map<string, Report>): void {
     const now = new Map([...reports].map(([id, report]) => [id, encode(id, report)]));
-    for (const id of this.sent.keys()) if (!now.has(id)) this.write(id ? `state=clear:id=${id}` : 'state=clear');
+    for (const id of this.sent.keys())
+      if (!now.has(id)) this.write(id ? `state=clear:id=${id}` : 'state=clear');
     for (const [id, text] of now) if (this.sent.get(id) !== text) this.write(text);
     this.sent = now;
   }

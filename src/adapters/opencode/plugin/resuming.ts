@@ -31,7 +31,9 @@ async function moveHere(info: Session, scratch: string): Promise<void> {
 
 /** A message without parts becomes the last prompt, and the model never sees it. */
 async function takeNewSettings({ client, state }: ScreenApi, sessionID: string): Promise<void> {
-  const agents = (await client.app.agents({}, STRICT)).data.filter((one) => one.mode !== 'subagent' && !one.hidden);
+  const agents = (await client.app.agents({}, STRICT)).data.filter(
+    (one) => one.mode !== 'subagent' && !one.hidden,
+  );
   const agent = agents.find(({ name }) => name === OPTIONS.agent) ?? agents[0];
   const model = modelOf(OPTIONS.model) ?? agent?.model ?? modelOf(state.config.model);
   await client.session.prompt({ sessionID, noReply: true, agent: agent?.name, model, parts: [] }, STRICT);

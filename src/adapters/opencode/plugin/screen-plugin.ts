@@ -28,7 +28,8 @@ class Watch {
   private isStarted = false;
   private firstBoxAtMs: number | undefined;
   private duePrompt = process.env[PROMPT_VARIABLE] || undefined;
-  private readonly awaitsTurn = !!this.duePrompt || (!!OPTIONS.prompt && !OPTIONS.session && !OPTIONS.continue);
+  private readonly awaitsTurn =
+    !!this.duePrompt || (!!OPTIONS.prompt && !OPTIONS.session && !OPTIONS.continue);
 
   constructor(
     private readonly api: ScreenApi,
@@ -57,7 +58,8 @@ class Watch {
     this.noteSwitchedServers();
     const own = this.ownReport();
     this.isStarted ||= this.hasStarted(own);
-    if (this.isStarted || own.state === 'blocked') this.reports.send(new Map([['', own], ...this.otherWork()]));
+    if (this.isStarted || own.state === 'blocked')
+      this.reports.send(new Map([['', own], ...this.otherWork()]));
   }
 
   close(): void {
@@ -109,10 +111,16 @@ class Watch {
     if (problem !== undefined) return { state: 'blocked', msg: problem };
     const kind = (['permission', 'question'] as const).find((one) => view.requests(one).length > 0);
     // Without a kind, the profile knows no dialog, and so types no answer into the menu above it.
-    if (kind) return api.ui.dialog.open ? { state: 'blocked', msg: 'a menu covers its dialog' } : { state: 'blocked', kind };
+    if (kind)
+      return api.ui.dialog.open
+        ? { state: 'blocked', msg: 'a menu covers its dialog' }
+        : { state: 'blocked', kind };
     const { status, lastEnd } = view.conversation?.transcriber ?? {};
     if (status && status.type !== 'idle')
-      return { state: 'working', msg: status.type === 'retry' ? `trying again: ${status.message}` : undefined };
+      return {
+        state: 'working',
+        msg: status.type === 'retry' ? `trying again: ${status.message}` : undefined,
+      };
     if (api.state.ready && api.state.provider.length === 0)
       return { state: 'blocked', kind: 'auth', msg: 'it has no provider of models; connect one' };
     if (api.ui.dialog.open) return { state: 'blocked', kind: 'question', msg: 'it shows a menu' };
@@ -134,7 +142,8 @@ class Watch {
     if (!box || !api.state.ready || !this.hasCommands) return false;
     // It takes the conversation's model from its messages, once it has loaded them.
     const isLoaded = conversation
-      ? api.state.session.messages(conversation.rootId).length > 0 || conversation.transcriber.file.messages.size === 0
+      ? api.state.session.messages(conversation.rootId).length > 0 ||
+        conversation.transcriber.file.messages.size === 0
       : !OPTIONS.fork;
     if (isLoaded && this.duePrompt !== undefined) {
       box.setText(this.duePrompt);
@@ -163,7 +172,11 @@ async function tui(api: ScreenApi): Promise<void> {
   });
   const watch = new Watch(api, mirror, folder, problem);
   const look = (): void => watch.lookSafely();
-  for (const type of EVENT_TYPES) api.event.on(type, (event) => void mirror.take(event).then(look, look));
+  for (const type of EVENT_TYPES)
+    api.event.on(
+      type,
+      (event) => void mirror.take(event).then(type === 'message.part.delta' ? undefined : look, look),
+    );
   bindKeys(api, watch.view);
   const timer = setInterval(look, LOOK_EVERY_MS);
   api.lifecycle.onDispose(() => (clearInterval(timer), watch.close()));

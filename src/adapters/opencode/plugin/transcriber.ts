@@ -14,6 +14,7 @@ export class Transcriber {
   status: Status = { type: 'idle' };
   lastEnd: End | undefined;
   private readonly messages = new Map<string, Message>();
+  private readonly prompts = new Set<string>();
   private isOpen = false;
   private hasPrompt = false;
   private reply: Message | undefined;
@@ -46,12 +47,14 @@ export class Transcriber {
     const of = { key: part.id, ...(!this.isSubagent && { message: message.id }) };
     if (part.type === 'text' && !part.synthetic && !part.ignored && !this.isSubagent) {
       if (message.role === 'user') {
-        const isNew = this.add({ ...of, type: 'prompt', text: part.text, isWithinTurn: this.isOpen });
-        if (isNew) this.isOpen = this.hasPrompt = true;
-      } else if (part.time?.end !== undefined && part.text !== '') this.words.set(part.id, part.text);
+        if (this.prompts.has(part.id)) return;
+        this.prompts.add(part.id);
+        this.add({ ...of, type: 'prompt', text: part.text, isWithinTurn: this.isOpen });
+        this.isOpen = this.hasPrompt = true;
+      } else if (message.id === this.reply?.id) this.words.set(part.id, part.text);
     } else if (part.type === 'tool' && part.state.status !== 'pending') {
       const { id, tool, state } = part;
-      if (message.id === this.reply?.id) this.calls.set(id, state.status);
+      if (message.id === this.reply?.id && !part.metadata?.providerExecuted) this.calls.set(id, state.status);
       this.writeWords();
       this.add({ ...of, type: 'call', id, tool, input: state.input, isOfSubagent: this.isSubagent });
       if (state.status !== 'running') this.add({ ...of, key: `${id} result`, type: 'result', id });
@@ -59,6 +62,12 @@ export class Transcriber {
       this.writeWords(part.reason);
       this.add({ key: part.id, type: 'response', model: message.modelID ?? '', tokens: part.tokens });
     }
+  }
+
+  /** With some providers a remark is stored only after the call that it leads up to. */
+  takeDelta(partId: string, delta: string): void {
+    const text = this.words.get(partId);
+    if (text !== undefined) this.words.set(partId, text + delta);
   }
 
   takeError(error: ErrorInfo): void {
@@ -115,7 +124,8 @@ export class Transcriber {
     const { reply } = this;
     const end = this.ending();
     this.writeWords();
-    if (!this.isSubagent) this.add({ type: 'end', ...end, key: reply && `${reply.id} end`, message: reply?.id });
+    if (!this.isSubagent)
+      this.add({ type: 'end', ...end, key: reply && `${reply.id} end`, message: reply?.id });
     this.forgetTurn();
     return end;
   }
@@ -126,7 +136,8 @@ export class Transcriber {
     if (error && error.name !== ABORTED) return { outcome: 'failed', failure: failureOf(error) };
     if (error || !reply) return { outcome: 'interrupted' };
     // A person's own shell command is stored as a call, with no word of the model's.
-    const isShell = !this.hasPrompt && reply.finish === undefined && [...calls.values()].includes('completed');
+    const isShell =
+      !this.hasPrompt && reply.finish === undefined && [...calls.values()].includes('completed');
     const isFinished = !GOES_ON.includes(reply.finish ?? 'unknown') && ![...calls.values()].includes('error');
     return { outcome: isShell || isFinished ? 'done' : 'interrupted' };
   }
@@ -136,17 +147,19 @@ export class Transcriber {
     this.reply = this.error = undefined;
   }
 
-  private writeWords(finish?: string): void {
+  private writeWords(reason?: string): void {
     const { reply } = this;
+    const finish = this.calls.size > 0 ? 'tool-calls' : reason;
     for (const [key, text] of this.words) {
+      if (text.trim() === '') continue;
       const line = { key, message: reply?.id, text };
       this.add(reply?.summary === true ? { ...line, type: 'summary' } : { ...line, type: 'words', finish });
     }
     this.words.clear();
   }
 
-  private add(line: NewLine): boolean {
-    return this.file.add(line, this.pastMs);
+  private add(line: NewLine): void {
+    this.file.add(line, this.pastMs);
   }
 }
 

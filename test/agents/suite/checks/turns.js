@@ -107,7 +107,11 @@ export const TURNS = {
       },
       async 'it ends a turn in which a command runs'(box) {
         const promptId = await beginCommand(box, 'interrupted');
-        if (box.setUp.forgetsInterruptedCalls) box.spent.splice(box.spent.findLastIndex(({ isChore }) => !isChore), 1);
+        if (box.setUp.forgetsInterruptedCalls)
+          box.spent.splice(
+            box.spent.findLastIndex(({ isChore }) => !isChore),
+            1,
+          );
         expect(await box.interrupt()).toMatchObject({ status: 'interrupted' });
         expect(await box.outcome(promptId)).toMatchObject(failed('interrupted'));
         // Codex leaves the command running.
