@@ -168,6 +168,8 @@ export interface Adapter {
   arguments: ArgumentRules;
   screen: ScreenRules;
   lacks: Lacks;
+  /** It downloads its updates to another place and runs those, so its package does not tell its version. */
+  updatesElsewhere?: boolean;
 
   /** The folder in which it keeps its conversations. One daemon serves each such folder. */
   home(environment: Environment): string;

@@ -27,6 +27,8 @@ export interface AgentCall {
   adapter: Adapter;
   /** False if the task only appears to run it, in a way that tenure adds nothing to. */
   isAdapted: boolean;
+  /** What names the program, or its wrapper. */
+  word: string;
   /** The user's own. */
   args: string[];
   /** False if `args` may not be what the program gets: they are a wrapper's, or only a shell can tell them. */
@@ -127,6 +129,7 @@ function toCall(
   });
   return {
     adapter,
+    word: words[argsAt - 1]?.text ?? '',
     args: own.flatMap(({ fields }) => fields),
     isExact: argsAt === addAt && own.every(({ isCounted }) => isCounted),
     unknownAt: own

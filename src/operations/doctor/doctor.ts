@@ -35,6 +35,7 @@ import { installFindings, keeperFindings } from './keeper-findings.js';
 import { mailFindings } from './mail-findings.js';
 import { hookFindings, replacedFindings } from './render-findings.js';
 import { turnFindings } from './turn-findings.js';
+import { versionFindings } from './version-findings.js';
 
 const INPUT = { requireSupervisor: toggle('Count a missing supervisor as a fault') };
 
@@ -75,11 +76,12 @@ async function doctor({ requireSupervisor }: Values<typeof INPUT>, context: Cont
       ...daemonFindings(agent),
     ]),
     ...(await mailFindings(declarations, observation, supervisor, context.signal)),
-    // Together, since each waits for a keeper that is silent.
+    // Together, since each waits for a keeper or a program that is silent.
     ...(
       await Promise.all([
         turnFindings(site, declarations, observation, context.signal),
         keeperFindings(site, observation, context.signal),
+        versionFindings(launchers, agents),
       ])
     ).flat(),
   ];

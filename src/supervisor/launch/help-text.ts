@@ -3,18 +3,14 @@ import { dirname } from 'node:path';
 import * as v from 'valibot';
 import type { Adapter } from '../../adapters/adapter.js';
 import { adapterNamed, adaptersWith } from '../../adapters/adapters.js';
-import { bestEffort, readOr, TenureError, tolerate } from '../../base/errors.js';
+import { bestEffort, readOr, tolerate } from '../../base/errors.js';
 import { PRIVATE_FOLDER, replaceFile } from '../../base/files.js';
 import { sha256 } from '../../base/hash.js';
 import { StoredFormat } from '../../base/json.js';
 import { onePerOwner, RecentAnswers } from '../../base/memory.js';
-import { formatDuration } from '../../base/units.js';
 import { hostPath } from '../../catalog/paths.js';
-import { tagged } from '../../platform/prlimit.js';
 import { findProgram } from '../../platform/programs.js';
-import { signalProcess } from '../../platform/signal.js';
-import { scanProcesses } from '../../platform/table.js';
-import { newIndependentTag } from '../../platform/tags.js';
+import { askProgram } from './ask-program.js';
 import type { Unadapted } from './context.js';
 
 const PATIENCE_MS = 30_000;
@@ -38,7 +34,8 @@ export function helpText(launch: Unadapted, argv: string[], shown: string): Prom
     argv,
     adapter ? environment.get('PATH') : [cwd, ...environment],
   ]);
-  const ask = (): Promise<string | undefined> => run(launch, [program, ...argv.slice(1)], shown);
+  const ask = (): Promise<string | undefined> =>
+    askProgram(launch, [program, ...argv.slice(1)], shown, PATIENCE_MS);
   return recentHelp(site).get(
     key,
     adapter && isItself(program, adapter) ? () => kept(launch, program, key, ask) : ask,
@@ -70,30 +67,4 @@ async function kept(
       ),
     );
   return text;
-}
-
-async function run(launch: Unadapted, argv: string[], shown: string): Promise<string | undefined> {
-  const { execa } = await import('execa');
-  // A wrapper may ignore --help and start things. The tag finds them all afterwards.
-  const tag = newIndependentTag();
-  const [file, ...words] = tagged(tag, argv);
-  const subprocess = execa(file, words, {
-    cwd: launch.cwd,
-    env: Object.fromEntries(launch.environment),
-    extendEnv: false,
-    stdin: 'ignore',
-    // Some programs print their help there.
-    all: true,
-    maxBuffer: 1_000_000,
-    timeout: PATIENCE_MS,
-    killSignal: 'SIGKILL',
-    reject: false,
-  });
-  subprocess.once('exit', () => {
-    for (const left of scanProcesses().byTag.get(tag) ?? []) bestEffort(() => signalProcess(left, 'SIGKILL'));
-  });
-  const { failed, timedOut, all } = await subprocess;
-  if (timedOut)
-    throw new TenureError('timeout', `${shown} did not end within ${formatDuration(PATIENCE_MS)}`);
-  return failed ? undefined : all;
 }

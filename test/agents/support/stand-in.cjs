@@ -159,6 +159,7 @@ async function main() {
   const flags = isCodex
     ? ['resume', 'fork', '--cd', '--config', ...(STAND_IN_OLD ? [] : ['--no-daemon'])]
     : ['--resume', '--mcp-config'];
+  if (args.includes('--version')) return console.log('0.0.1');
   if (args.includes('--help')) return console.log(`Usage: ${name} [options]\n  ${flags.join('\n  ')}`);
   if (args.join(' ') === 'app-server daemon stop')
     return process.kill(Number(fs.readFileSync(DAEMON_FILE, 'utf8')));
