@@ -71,6 +71,10 @@ export const readResource = entry('resource read', () => import('./mail/resource
 export const removeResource = entry('resource remove', () => import('./mail/resource-remove.js'));
 export const status = entry('status', () => import('./status/presence.js'));
 
+heading('Add or mend a coding agent');
+export const explainProfile = entry('profile explain', () => import('./profiles/explain.js'));
+export const showProfile = entry('profile show', () => import('./profiles/show.js'));
+
 heading('Plugins');
 export const installPlugin = entry('plugin install', () => import('./plugins/install.js'));
 export const listPlugins = entry('plugin ls', () => import('./plugins/list.js'));

@@ -35,7 +35,7 @@ export interface TurnDone extends TurnFields {
   status: 'done';
   /** `unknown` with `answerError`. */
   outcome: 'done' | 'unknown';
-  /** All that the turn finally said. Null for a program without an adapter, for a command, and with `answerError`. */
+  /** All that the turn finally said. Null for a program whose transcript tenure cannot read, for a command, and with `answerError`. */
   answer: string | null;
   /** The program reported a good end, but its transcript does not show it. */
   answerError: { code: ErrorCode; message: string } | null;

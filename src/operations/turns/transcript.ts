@@ -1,4 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
+import { requireAbility } from '../../adapters/abilities.js';
+import { adapterCalled } from '../../adapters/adapters.js';
 import type { TranscriptItem, TranscriptRole } from '../../adapters/transcript-item.js';
 import type { Conversation } from '../../adapters/conversation.js';
 import {
@@ -81,6 +83,9 @@ function findSubject(declarations: Declarations, name: string): Subject {
     );
   const isActive =
     !!agent && (agent.desiredState !== 'retired' || lastDepartureMs(site.catalog, agent) !== undefined);
+  const own = agent?.tasks.find((one) => one.name === task);
+  const call = own && recogniseTask(own);
+  if (call?.isAdapted) requireAbility(call.adapter, 'transcript');
   if (task !== undefined) return { site, busId, task, isActive };
   throw new TenureError(
     'not-found',
@@ -97,6 +102,7 @@ function taskOfSeat(declarations: Declarations, name: string): (AgentId & { task
 
 function currentConversation(subject: Subject): Conversation | undefined {
   const conversation = readConversation(subject.site, subject);
+  if (conversation && !subject.isActive) requireAbility(adapterCalled(conversation.adapter), 'transcript');
   return conversation?.hasEnded && subject.isActive ? undefined : conversation;
 }
 

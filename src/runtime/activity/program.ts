@@ -95,6 +95,16 @@ export class WatchedProgram {
     return this.tracker.activity;
   }
 
+  describe(): Pick<Reply<'view'>, 'activity' | 'isReported' | 'reportedKind' | 'launchedWith'> {
+    const { reportsItself: isReported, ownStatus } = this.tracker;
+    return {
+      activity: this.currentActivity(),
+      isReported,
+      reportedKind: ownStatus.kind,
+      launchedWith: this.plan.claim.adapter,
+    };
+  }
+
   /** Throws if people and `send` may not type now. */
   admitKeys(): void {
     this.dozing.admit();

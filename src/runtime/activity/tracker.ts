@@ -117,6 +117,10 @@ export class ActivityTracker extends EventEmitter<Events> {
     return reported.state === 'working' && this.facts.restsInBackground ? IDLE : reported;
   }
 
+  get reportsItself(): boolean {
+    return this.knowsProtocol && !this.states;
+  }
+
   /** Nobody has typed, and no turn has begun. */
   get isUntouched(): boolean {
     return !this.hasBeenPrompted && this.keyboard.lastKeyAtMs === -Infinity;

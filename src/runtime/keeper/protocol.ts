@@ -54,6 +54,7 @@ export const CAPABILITIES = {
     'interrupt',
     'doze',
     'profiles',
+    'view',
     'budget',
   ],
 } as const satisfies Record<TaskKind, readonly string[]>;
@@ -123,6 +124,8 @@ const REQUESTS = [
   // Asks it to read the pipe of an exec task, in place of the keeper whose tag is `after`.
   request('pick-up', { runtimeId: v.string(), tag: v.string(), after: v.string() }),
   request('peek', { tag: v.string(), scrollback: v.optional(v.number()) }),
+  // All that a profile can go by.
+  request('view', { tag: v.string() }),
   // There is a pause between the parts, in which nobody else can type. `isPaced` is how this version says so.
   request('send', { tag: v.string(), input: v.array(INPUT), isPaced: v.literal(true) }),
   request('attach', {
@@ -181,6 +184,19 @@ const REQUESTS = [
 export const REPLIES = {
   launch: LAUNCH_OUTCOME,
   'pick-up': v.object({}),
+  view: v.object({
+    lines: v.array(v.string()),
+    /** The dim columns of each row. */
+    dim: v.array(v.array(v.number())),
+    cursor: v.object({ row: v.number(), column: v.number(), isVisible: v.boolean() }),
+    title: v.string(),
+    progress: v.string(),
+    takesPastes: v.boolean(),
+    activity: ACTIVITY,
+    isReported: v.boolean(),
+    reportedKind: v.nullable(v.string()),
+    launchedWith: v.nullish(v.object({ name: v.string(), profileDigest: v.optional(v.string()) })),
+  }),
   peek: v.object({
     ...SIZE.entries,
     lines: v.array(v.string()),

@@ -29,6 +29,8 @@ serveAsKeeper(BACKENDS.pty, {
     switch (message.type) {
       case 'peek':
         return sessionOf(message.tag).peek(message.scrollback);
+      case 'view':
+        return sessionOf(message.tag).describe();
       case 'send':
         return sessionOf(message.tag).send(client, message);
       case 'attach':

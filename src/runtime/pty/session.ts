@@ -78,6 +78,15 @@ export class Session {
     });
   }
 
+  describe(): Promise<Reply<'view'>> {
+    return this.screen.whenCurrent(() => {
+      const view = this.view();
+      const columns = [...Array(this.screen.state.grid.size.columns).keys()];
+      const dim = view.lines.map((_, row) => columns.filter((column) => view.isDim(row, column)));
+      return { ...view, dim, ...this.program.describe() };
+    });
+  }
+
   async send(client: Client, { input }: RequestBody<'send'>): Promise<Reply<'send'>> {
     const keys = await this.screen.whenCurrent(() => encodeInput(input, this.screen.state.modes));
     const activity = this.program.currentActivity();
@@ -145,7 +154,7 @@ export class Session {
     return { screen, viewers };
   }
 
-  private view(): ScreenView {
+  private view(): Required<ScreenView> {
     const { screen } = this;
     const { grid, modes, titles, progress } = screen.state;
     return {
