@@ -150,6 +150,8 @@ export interface RunningLaunch {
   hasOtherMode: boolean;
   /** Someone chose in a menu before its first turn, so no turn shows what it was launched with. */
   hasEarlyChoice: boolean;
+  /** Someone may have allowed a request for more than once. */
+  hasAllowedAlways?: boolean | undefined;
 }
 
 /** What a program's code adds to its profile. Its `lacks` are those that do not follow from a missing member. */
@@ -194,6 +196,12 @@ export interface Adapter {
   carriedSettings(call: Call, cwd: string, home: string): CarriedSettings | Promise<CarriedSettings>;
   /** Throws if the conversation would keep a setting that the arguments no longer give. */
   relaunch(past: Past, call: Call, cwd: string): Relaunch;
+  /** False if its program would find nothing to resume in this transcript, and so would refuse to. */
+  isResumable?(transcript: string): boolean;
+  /** Puts a conversation where a launch in `cwd` will find it. */
+  bringConversation?(conversation: Conversation, transcript: string, cwd: string): void;
+  /** What is deleted with a transcript. Undefined if that file is not this conversation's. */
+  filesOfConversation?(transcript: string, id: string): string[] | undefined;
   /** A file that a process holds open while no other may have the conversation. */
   conversationLock?(home: string, id: string): string;
   conversationsOf(process: ProcessId, home: string): OpenConversation[];
@@ -212,8 +220,14 @@ export interface Adapter {
   offshootsIn?(home: string): Offshoot[];
   /** Tells the lines that a rewind has taken back, where the program leaves them in the file. */
   findUndone?(transcript: string): (line: Record<string, unknown>) => boolean;
-  /** Undefined for a line that is not this program's. `malformed`: a message in a form that it does not know. */
-  readTranscriptLine(line: Record<string, unknown>): TranscriptItem[] | 'malformed' | undefined;
+  /**
+   * Undefined for a line that is not this program's. `malformed`: a message in a form that it does not know.
+   * `reader` is the same for all the lines of one reading, for a format in which they depend on each other.
+   */
+  readTranscriptLine(
+    line: Record<string, unknown>,
+    reader?: object,
+  ): TranscriptItem[] | 'malformed' | undefined;
 
   /** The calls that its subagents have made since then and not yet begun, which its own transcript lacks. `ids` are of those that it names. */
   callsOfHelpers?(transcript: string, sinceMs: number, ids: string[]): ToolCall[];

@@ -57,6 +57,6 @@ function withoutUndone(adapter: Adapter, path: string): Adapter {
   if (!isUndone) return adapter;
   return {
     ...adapter,
-    readTranscriptLine: (line) => (isUndone(line) ? [] : adapter.readTranscriptLine(line)),
+    readTranscriptLine: (line, reader) => (isUndone(line) ? [] : adapter.readTranscriptLine(line, reader)),
   };
 }

@@ -72,7 +72,7 @@ export function keepRestingTranscripts(site: Site): void {
 
 /** Only then may one stand in for the other. */
 function isSamePart(own: string, kept: string): boolean {
-  return !isCompressed(own) && partIdOf(own) === partIdOf(kept);
+  return !isCompressed(own) && [undefined, partIdOf(kept)].includes(partIdOf(own));
 }
 
 function isUpToDate(kept: string, own: string): boolean {

@@ -68,6 +68,12 @@ export interface ShownDialog {
   /** Some of it does not fit on the screen. */
   isCut: boolean;
   options: ShownOption[];
+  /** Only if its list scrolls: the index of the first option in view. More may follow the last. */
+  firstShown?: number;
+  /** What ticks the selected option, if not Space. */
+  tickKeys?: string[] | undefined;
+  /** What submits the ticks while the first option is selected, if not Tab. */
+  submitKeys?: string[] | undefined;
   /** Someone has begun to type into it. */
   hasDraft: boolean;
   /** It changes when the program notes an answer above the dialog, which tells it from a next that looks the same. */

@@ -31,7 +31,7 @@ export class TranscriptReader {
     const isFromStart = this.offset === 0;
     for (const text of this.newLines()) {
       const line = parseJsonObject(text);
-      const found = line && this.adapter.readTranscriptLine(line);
+      const found = line && this.adapter.readTranscriptLine(line, this);
       if (found === 'malformed') throw this.unknownFormat();
       this.isRecognised ||= found !== undefined;
       yield* (found ?? []).filter((item) => this.isNew(item));

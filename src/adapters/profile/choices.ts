@@ -7,6 +7,8 @@ export interface ChoiceList {
   row: number;
   end: number;
   choices: Choice[];
+  /** How many have scrolled off above these. */
+  hidden?: number;
 }
 
 const USUAL_MARKS = '❯›';
@@ -20,7 +22,9 @@ export function readChoices(lines: string[], { list, options }: DialogRule): Cho
   if (list?.form === 'digits') return readDigits(lines);
   if (list?.form === 'row') return readRow(lines, patterns);
   if (list?.form === 'field') return readField(lines, marks);
-  return list?.form === 'lines' ? readLines(lines, marks, patterns, list.wraps) : readNumbered(lines, marks);
+  return list?.form === 'lines'
+    ? readLines(lines, marks, patterns, list.wraps)
+    : readNumbered(lines, marks, list?.scrolls);
 }
 
 function withoutMarks(line: string, marks: string): { column: number; text: string; isSelected: boolean } {
@@ -30,7 +34,7 @@ function withoutMarks(line: string, marks: string): { column: number; text: stri
   return { column, text: line.slice(column), isSelected };
 }
 
-function readNumbered(lines: string[], marks: string): ChoiceList | undefined {
+function readNumbered(lines: string[], marks: string, scrolls: string | undefined): ChoiceList | undefined {
   const items = lines.map((line) => {
     const item = withoutMarks(line, marks);
     const [, number, label = ''] = /^(\d+)\. (.*)$/.exec(item.text) ?? [];
@@ -39,20 +43,23 @@ function readNumbered(lines: string[], marks: string): ChoiceList | undefined {
   const selected = items.findLastIndex(({ isSelected, number }) => isSelected && number > 0);
   const column = items[selected]?.column ?? NaN;
   const numberAt = (row: number): number => (items[row]?.column === column ? items[row].number : NaN);
-  const row = lines.findLastIndex((_, index) => index <= selected && numberAt(index) === 1);
+  const isFirst = (index: number): boolean =>
+    numberAt(index) === 1 || (numberAt(index) > 1 && matches(scrolls, lines[index - 1]));
+  const row = lines.findLastIndex((_, index) => index <= selected && isFirst(index));
   if (row < 0) return undefined;
+  const hidden = numberAt(row) - 1;
   const choices: Choice[] = [];
   let end = row;
   for (; end < lines.length; end += 1) {
     const line = lines[end] ?? '';
     const last = choices.at(-1);
-    if (numberAt(end) === choices.length + 1)
+    if (numberAt(end) === hidden + choices.length + 1)
       choices.push({ label: items[end]?.label ?? '', description: '', isSelected: end === selected });
     else if (last && line.search(/\S/) > column)
       last.description = `${last.description} ${line.trim()}`.trim();
     else break;
   }
-  return end > selected ? { row, end, choices } : undefined;
+  return end > selected ? { row, end, choices, hidden } : undefined;
 }
 
 /** Nothing marks the selected option, so each is chosen by its digit. A blank line may stand for a description. */

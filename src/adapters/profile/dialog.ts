@@ -4,6 +4,8 @@ import { type Choice, type ScreenView, type ShownDialog, type ShownOption, trimm
 import { readChoices } from './choices.js';
 import { holds } from './conditions.js';
 
+const UNSEEN: ShownOption = { label: '', description: '', isSelected: false, effect: 'unknown' };
+
 /** Undefined unless the screen shows a dialog of this rule. */
 export function readDialog(
   rule: DialogRule,
@@ -43,11 +45,14 @@ export function readDialog(
       isTopGone ||
       list.row - start >= (rule.cutAt ?? Infinity) ||
       lines.slice(start).some((line) => matches(rule.cut, line)),
-    options,
+    options: [...Array<ShownOption>(list.hidden ?? 0).fill(UNSEEN), ...options],
+    ...(matches(rule.list?.scrolls, after[0]) && { firstShown: list.hidden ?? 0 }),
+    tickKeys: rule.tickKeys,
+    submitKeys: rule.submitKeys,
     hasDraft: options.some(({ isDraft }) => isDraft) || after.some((line) => matches(rule.draft, line)),
     answersAbove:
       rule.answered && before.flatMap((line, row) => (matches(rule.answered, line) ? row : [])).join(),
-    denyKeys: keys?.deny,
+    denyKeys: options.find(({ effect }) => effect === 'deny')?.keys ?? keys?.deny,
   };
 }
 
@@ -116,7 +121,10 @@ function toOption(
       (effect === 'allow' && rule.kind === 'permission' ? keys?.allow : undefined),
     keysToType: found?.type ?? (effect === 'text' ? [] : undefined),
     // An open field would take a digit for text.
-    isDraft: isField || (choice.digit !== undefined && effect === 'text') ? description !== '' : found?.draft,
+    isDraft:
+      isField || (choice.digit !== undefined && effect === 'text')
+        ? without(rule.list?.strip, description) !== ''
+        : found?.draft,
   };
 }
 

@@ -13,6 +13,12 @@ export function refusal(message: string): Refused {
   return new Refused({ code: 'usage', message });
 }
 
+/** In a list that scrolls, the option for this answer may be yet to be seen. A text field is always the last. */
+export function isOutOfView({ options, firstShown }: ShownDialog, choice: Choice): boolean {
+  if (firstShown === undefined || options.some(({ effect }) => effect === 'text')) return false;
+  return choice.kind === 'text' || (choice.kind === 'option' && Math.max(...choice.options) > options.length);
+}
+
 /** Goes by what each option does, since the same number means "No" in one dialog and "always" in the next. */
 export function planAnswer({ kind, options, denyKeys }: ShownDialog, choice: Choice): Plan {
   const find = (isIt: (option: ShownOption) => boolean): (ShownOption & { row: number }) | undefined =>

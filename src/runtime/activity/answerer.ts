@@ -5,7 +5,7 @@ import type { SpawnPlan } from '../keeper/launch.js';
 import type { Choice, Reply, RequestBody } from '../keeper/protocol.js';
 import { comesFrom, plainLetters } from '../prompts/matching.js';
 import type { Dialog } from './activity.js';
-import { type Plan, planAnswer, refusal } from './answer-plan.js';
+import { isOutOfView, type Plan, planAnswer, refusal } from './answer-plan.js';
 import { endlessJob, type Job } from './prompt-line.js';
 import { withoutKeys } from './prompt-text.js';
 import type { Prompter } from './prompter.js';
@@ -58,7 +58,7 @@ export class Answerer {
     if (tracker.activity.kind === 'permission' && !job.mayPermit) return { outcome: 'forbidden' };
     if (!dialogs.status) return this.answerByPrompt(job, dialog);
     if (!dialogs.known || dialogs.known.shown.hasDraft) return { outcome: 'unknown-dialog' };
-    planAnswer(dialogs.known.shown, job.choice);
+    if (!isOutOfView(dialogs.known.shown, job.choice)) planAnswer(dialogs.known.shown, job.choice);
 
     const isUp = (): boolean => tracker.activity.dialog?.id === dialog.id;
     const takesKeys = (): boolean =>
@@ -67,16 +67,32 @@ export class Answerer {
       performance.now() - (dialogs.known?.sinceMs ?? 0) >= TAKES_KEYS_AFTER_MS;
     const result = await typist.alone(
       job,
-      async () =>
-        isUp() && dialogs.known
+      async () => {
+        await this.scrollTo(job.choice, isUp);
+        return isUp() && dialogs.known
           ? this.carryOut(planAnswer(dialogs.known.shown, job.choice), isUp)
-          : undefined,
+          : undefined;
+      },
       () => !isUp() || takesKeys(),
     );
     return (
       result ??
       (isUp() ? { outcome: 'failed', message: 'it was not ready for a key in time' } : { outcome: 'changed' })
     );
+  }
+
+  /** Goes down a list that scrolls, until it has shown the option for this answer, or its end. */
+  private async scrollTo(choice: Choice, isUp: () => boolean): Promise<void> {
+    const { dialogs } = this.tracker;
+    const selected = (): number => dialogs.known?.shown.options.findIndex((one) => one.isSelected) ?? -1;
+    for (
+      let at = -1;
+      isUp() && dialogs.known && isOutOfView(dialogs.known.shown, choice) && selected() > at;
+    ) {
+      at = selected();
+      await this.typist.press('down');
+      await this.typist.until(endlessJob(), KEY_SHOWS_WITHIN_MS, () => !isUp() || selected() !== at);
+    }
   }
 
   /** It is finished even if the sender goes, since half an answer would be left in the dialog. */
@@ -91,9 +107,14 @@ export class Answerer {
     const { closed } = dialogs;
     // Never pressed twice: if the first was only slow, the second would answer the next dialog.
     const pressed = typist.press(
-      ...(plan.way === 'keys' ? plan.keys : [plan.way === 'tick' ? 'tab' : 'enter']),
+      ...(plan.way === 'keys'
+        ? plan.keys
+        : plan.way === 'tick'
+          ? (dialogs.known?.shown.submitKeys ?? ['tab'])
+          : ['enter']),
     );
     if (plan.way === 'keys' && plan.isDenial) tracker.keyboard.lastInterruptAtMs = performance.now();
+    dialogs.noteChoice(label);
     dialogs.noteAnswered();
     await pressed;
     const isClosed = (): boolean => dialogs.closed > closed || tracker.reporter.presence === 'gone';
@@ -127,15 +148,16 @@ export class Answerer {
 
     if (plan.way === 'keys') return true;
     if (plan.way === 'tick') {
+      const { tickKeys = ['space'], submitKeys } = dialogs.known?.shown ?? {};
       for (const [row, { isTicked = false, keys }] of options().entries()) {
         const isDone = (): boolean => options()[row]?.isTicked === plan.rows.includes(row);
         if (
           isTicked !== plan.rows.includes(row) &&
-          !((keys || (await select(row))) && (await shows(typist.press(...(keys ?? ['space'])), isDone)))
+          !((keys || (await select(row))) && (await shows(typist.press(...(keys ?? tickKeys)), isDone)))
         )
           return false;
       }
-      return true;
+      return !submitKeys || select(0);
     }
     // Its digit opens a text field. The keys of an option that denies would close the dialog.
     const option = options()[plan.row];

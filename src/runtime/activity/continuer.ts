@@ -35,6 +35,7 @@ interface Wait {
 export class Continuer {
   private readonly store: PromptStore;
   private wait: Wait | undefined;
+  private declinedDialogId: string | undefined;
 
   constructor(
     private readonly plan: SpawnPlan,
@@ -45,6 +46,7 @@ export class Continuer {
   ) {
     this.store = turns.records.store;
     turns.on('look', () => this.closeLimitMenu());
+    turns.on('look', () => turns.open.length > 0 && this.stopAtLimit());
   }
 
   /** Gives whether it has dropped it. */
@@ -116,6 +118,19 @@ export class Continuer {
 
   private atLimit(): 'goes-on' | 'asks' | undefined {
     return this.tracker.adapter?.screen.atLimit(this.tracker.view());
+  }
+
+  /** A program may ask what to do at a limit before it ends its turn. It records the limit only once it is told to stop. */
+  private stopAtLimit(): void {
+    const { plan, tracker, typist } = this;
+    const { id, sinceMs = Infinity, shown } = tracker.dialogs.known ?? {};
+    const keys = shown?.options.find(({ effect }) => effect === 'deny')?.keys;
+    const isOurs = (): boolean => tracker.dialogs.known?.id === id && this.atLimit() === 'asks';
+    if (!keys || id === this.declinedDialogId || performance.now() - sinceMs < MENU_TAKES_KEYS_MS) return;
+    if (!isOurs()) return;
+    this.declinedDialogId = id;
+    if (!readRules(plan.site, plan.claim.agent).autoContinue?.on.includes('limit')) return;
+    typist.alone(endlessJob(), async () => isOurs() && typist.press(...keys)).catch(() => undefined);
   }
 
   /** The spec has answered what that menu asks. It is left to a person who has pressed a key since. */

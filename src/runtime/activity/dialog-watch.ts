@@ -52,6 +52,8 @@ export class DialogWatch {
   isShown = false;
   /** How many known ones have been seen to close. */
   closed = 0;
+  /** An option may have been chosen that allows more than once. */
+  hasAllowedAlways = false;
   /** The calls that may be waiting for an approval. */
   calls: () => ToolCall[] = () => [];
   private muteSinceMs: number | undefined;
@@ -82,6 +84,14 @@ export class DialogWatch {
     if (!known) return;
     Object.assign(known, { id: newDialogId(), sinceMs: performance.now() });
     if (status?.dialog) this.status = { ...status, dialog: { ...status.dialog, id: known.id } };
+  }
+
+  /** `label` is that of the option, if it is known. */
+  noteChoice(label: string | undefined): void {
+    const { kind, options = [] } = this.known?.shown ?? {};
+    this.hasAllowedAlways ||=
+      kind === 'permission' &&
+      options.some((one) => one.effect === 'allow-always' && one.label === (label ?? one.label));
   }
 
   noteAnswered(): void {
@@ -130,7 +140,7 @@ export class DialogWatch {
       request,
       isAnswered: false,
     });
-    Object.assign(known, { shown, words, request });
+    Object.assign(known, { shown: withSeenOptions(shown, known.shown), words, request });
 
     const awaitsCall = request.callId === undefined && (shown.detail.length > 0 || shown.isCut);
     const lastsMs = known.isAnswered
@@ -138,8 +148,9 @@ export class DialogWatch {
       : awaitsCall
         ? LASTS_MS.knownWithoutCall
         : LASTS_MS.known;
-    if (!this.status && performance.now() - known.sinceMs < lastsMs) return;
-    const options = shown.options.map(({ label, effect, description }): DialogOption => ({
+    const isAtLimit = !this.status && this.rules?.atLimit(this.view()) === 'asks';
+    if (!this.status && performance.now() - known.sinceMs < (isAtLimit ? LASTS_MS.reported : lastsMs)) return;
+    const options = known.shown.options.map(({ label, effect, description }): DialogOption => ({
       label,
       effect,
       ...(description && { description }),
@@ -200,4 +211,13 @@ export class DialogWatch {
     if (isReported || hasHints) return LASTS_MS.reported;
     return this.rules && !this.box.hasBeenShown ? LASTS_MS.unrecognisedAtStart : LASTS_MS.unrecognised;
   }
+}
+
+/** A list that scrolls still has the options that have left the screen. */
+function withSeenOptions(shown: ShownDialog, before: ShownDialog): ShownDialog {
+  const { options, firstShown } = shown;
+  if (firstShown === undefined) return shown;
+  const seen = before.options.map((option) => ({ ...option, isSelected: false }));
+  const above = options.slice(0, firstShown).map((option, index) => seen[index] ?? option);
+  return { ...shown, options: [...above, ...options.slice(firstShown), ...seen.slice(options.length)] };
 }

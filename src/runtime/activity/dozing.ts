@@ -54,6 +54,7 @@ export class Dozing {
       transcripts: conversations?.transcriptsSeen ?? [],
       hasOtherMode: this.changes.hasOtherMode,
       hasEarlyChoice: this.changes.hasEarlyChoice,
+      hasAllowedAlways: tracker.dialogs.hasAllowedAlways,
     };
   }
 

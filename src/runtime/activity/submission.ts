@@ -59,6 +59,8 @@ export function submit(
     (tracker.lastOutputAtMs > typedAtMs && performance.now() - typedAtMs > OUTPUT_COUNTS_AFTER_MS) ||
     (reporter.bytesRead() ?? Infinity) - readBefore >= Buffer.byteLength(keys);
   let readsLines: boolean | undefined;
+  let shownAtMs: number | undefined;
+  const { enterAfterMs = 0 } = tracker.adapter?.profile.prompt ?? {};
 
   async function pressEnter(): Promise<Withheld | undefined> {
     const isWhole = await typed;
@@ -76,7 +78,9 @@ export function submit(
         return { cause: 'a dialog came up, so the prompt was not submitted', mayRepeat: isKnown };
       }
       // With an adapter, the box must show this text and no other.
-      if (isDue && (!tracker.adapter || tracker.box.state(true) === 'own')) return void target.type('\r');
+      if (!isDue || (tracker.adapter && tracker.box.state(true) !== 'own')) continue;
+      shownAtMs ??= performance.now();
+      if (performance.now() - shownAtMs >= enterAfterMs) return void target.type('\r');
     }
     // Else the text would wait in a shell's line for the next person's Enter.
     void target.type((!isWhole && keys.endsWith(END_PASTE) ? END_PASTE : '') + ERASE_LINE);

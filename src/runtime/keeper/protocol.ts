@@ -256,6 +256,7 @@ export const REPLIES = {
     transcripts: v.array(v.string()),
     hasOtherMode: v.boolean(),
     hasEarlyChoice: v.boolean(),
+    hasAllowedAlways: v.optional(v.boolean()),
   }),
   reserve: v.object({
     outcome: v.picklist(['reserved', 'blocked', 'silent', 'ended', 'timeout']),

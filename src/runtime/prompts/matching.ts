@@ -50,6 +50,10 @@ export function findTurn(
     // A command is recorded by its full name, or as the prompt that it stands for.
     return (
       isSlashCommand(text) ||
+      // A program may take pasted paths for files to attach.
+      prompts.some(
+        (prompt) => prompt.text.startsWith('@') && plainLetters(prompt.text) === plainLetters(text),
+      ) ||
       prompts.some((prompt) => LABEL.test(prompt.text) && comesFrom(prompt.text, text))
     );
   };

@@ -121,9 +121,18 @@ const DIALOG_RULE = v.object({
   cutAt: count,
   answered: text,
   list: v.optional(
-    v.object({ form: v.picklist(LISTS), marks: text, columns: flag, wraps: flag, strip: text }),
+    v.object({
+      form: v.picklist(LISTS),
+      marks: text,
+      scrolls: text,
+      columns: flag,
+      wraps: flag,
+      strip: text,
+    }),
   ),
   tick: text,
+  tickKeys: words,
+  submitKeys: words,
   draft: text,
   options: v.array(OPTION_RULE),
 });
@@ -153,7 +162,14 @@ export const PROFILE = v.object({
   signs: v.optional(v.array(SIGN_RULE)),
   keys: v.optional(v.record(v.picklist(KEY_USES), WORDS)),
   prompt: v.optional(
-    v.object({ refuse: words, spaceBefore: words, shield: text, longestPaste: count, exactCommands: flag }),
+    v.object({
+      refuse: words,
+      spaceBefore: words,
+      shield: text,
+      longestPaste: count,
+      enterAfterMs: count,
+      exactCommands: flag,
+    }),
   ),
 });
 export type Profile = v.InferOutput<typeof PROFILE>;

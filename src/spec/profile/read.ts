@@ -141,6 +141,7 @@ function readPrompt(node: KdlNode, reading: Reading, issues: Diagnostic[]): Prof
     'space-before': (child) => (prompt.spaceBefore = readWords(child, 0)),
     shield: (child) => (prompt.shield = reading.onlyPattern(child)),
     'longest-paste': (child) => (prompt.longestPaste = Math.round(fields.readNumber(child, 350, [10, 1e6]))),
+    'enter-after-ms': (child) => (prompt.enterAfterMs = fields.readNumber(child, 0, [0, 2000])),
     'exact-commands': (child) => (prompt.exactCommands = fields.readFlag(child)),
   };
   readBlock(node, { where: 'in prompt', readers, isStrict: true }, prompt, issues);

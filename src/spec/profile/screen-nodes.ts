@@ -17,7 +17,7 @@ import {
   type StateRule,
   STATES,
 } from './profile.js';
-import { asFlag, asKeys, type Reading } from './values.js';
+import { asFlag, asKeys, readKeys, type Reading } from './values.js';
 
 /* The nodes of a profile that say how to read a terminal. */
 
@@ -160,6 +160,8 @@ export function readDialog(node: KdlNode, reading: Reading, issues: Diagnostic[]
       ]),
       reported: (child, dialog) => (dialog.reported = fields.readChoice(child, [...KINDS])),
       'cut-at': (child, dialog) => (dialog.cutAt = fields.readCount(child)),
+      'tick-keys': (child, dialog) => (dialog.tickKeys = readKeys(child)),
+      'submit-keys': (child, dialog) => (dialog.submitKeys = readKeys(child)),
       wraps: (child, dialog) => (dialog.wraps = fields.readFlag(child)),
       detail: (child, dialog) => (dialog.detail = readDetail(child, reading)),
       list: (child, dialog) => (dialog.list = readList(child, reading)),
@@ -188,7 +190,7 @@ function readList(node: KdlNode, reading: Reading): DialogRule['list'] {
   const properties = fields.checkShape(node, {
     example: 'list "numbered" marks="›"',
     values: [1, 1],
-    properties: ['marks', 'columns', 'wraps', 'strip'],
+    properties: ['marks', 'columns', 'wraps', 'strip', 'scrolls'],
   });
   const marks = properties.get('marks');
   return {
@@ -196,6 +198,7 @@ function readList(node: KdlNode, reading: Reading): DialogRule['list'] {
     marks: marks && fields.asFilledText(marks, 'marks'),
     columns: asFlag(properties.get('columns'), 'columns'),
     wraps: asFlag(properties.get('wraps'), 'wraps'),
+    scrolls: reading.optionalPattern(properties.get('scrolls')),
     strip: reading.optionalPattern(properties.get('strip')),
   };
 }

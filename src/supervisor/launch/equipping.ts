@@ -1,4 +1,4 @@
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import type { Adapter, Call, Kit, McpServer } from '../../adapters/adapter.js';
 import { builtFile } from '../../base/build-info.js';
 import { errnoOf, messageOf, TenureError } from '../../base/errors.js';
@@ -29,7 +29,7 @@ function kitFor({ site, task, cwd, isDryRun }: Unadapted, { name: program, lacks
       const path = join(folder, `${sha256(text).slice(0, 12)}-${name}`);
       if (isDryRun || textIfPresent(path) === text) return path;
       ensureHostFolder(site);
-      makeFolder(folder);
+      makeFolder(dirname(path));
       replaceFile(path, text);
       return path;
     },

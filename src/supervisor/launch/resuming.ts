@@ -2,7 +2,12 @@ import fs from 'node:fs';
 import type { Call, Relaunch } from '../../adapters/adapter.js';
 import { adapterCalled } from '../../adapters/adapters.js';
 import type { Conversation } from '../../adapters/conversation.js';
-import { readConversation, type TaskName, withLatestPart } from '../../adapters/conversations.js';
+import {
+  readConversation,
+  transcriptOf,
+  type TaskName,
+  withLatestPart,
+} from '../../adapters/conversations.js';
 import { partsOf } from '../../adapters/history.js';
 import { keepTranscript, wholeTranscript } from '../../adapters/kept-transcript.js';
 import type { FirstPrompt } from '../../adapters/profile/arguments.js';
@@ -85,6 +90,8 @@ export async function planContinuation(
     refuseIfOpenElsewhere(resumed);
     if (transcript !== undefined && transcript !== resumed.transcript) keepTranscript(site, name, resumed);
   }
+  const stored = past?.isResumed && !isDryRun && adapter.bringConversation && last && transcriptOf(last);
+  if (past && stored) adapter.bringConversation?.(past.conversation, stored, cwd);
   return {
     ...relaunch,
     dropped: [...relaunch.dropped, ...(given?.indexes ?? [])],
@@ -128,6 +135,7 @@ function lastConversation(site: Site, name: TaskName, task: Task, call: AgentCal
 
 function isBegun(conversation: Conversation, transcript: string | undefined): boolean {
   if (transcript !== undefined) {
+    if (adapterCalled(conversation.adapter).isResumable?.(transcript) === false) return false;
     const parts = partsOf(conversation, transcript);
     // The user may have opened or forked an older conversation from inside the program, and not prompted it since.
     return (

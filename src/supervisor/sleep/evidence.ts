@@ -29,7 +29,7 @@ export function whatProgramHolds(
   site: Site,
   task: Task,
   { claim, tag }: LaunchRecord,
-  { transcripts, hasOtherMode, hasEarlyChoice }: Reply<'doze'>,
+  { transcripts, hasOtherMode, hasEarlyChoice, hasAllowedAlways }: Reply<'doze'>,
 ): string | undefined {
   const conversation = claim && readConversation(site, { busId: claim.agent, task: claim.task });
   const transcript = conversation && transcriptOf(conversation);
@@ -41,6 +41,7 @@ export function whatProgramHolds(
     home: conversation.home,
     hasOtherMode,
     hasEarlyChoice,
+    hasAllowedAlways,
     transcripts: [...new Set([...transcripts, transcript])],
     folders: [...new Set([claim.cwd, conversation.folder ?? claim.cwd])],
     launchedAtMs: Date.parse(claim.at),

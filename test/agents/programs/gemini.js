@@ -13,11 +13,18 @@ export const settings = (url) => ({
       privacy: { usageStatisticsEnabled: false },
       security: { auth: { selectedType: 'gemini-api-key' } },
     }),
+    // It also checks each command inside `sh -c`, without the call's description.
     '.gemini/policies/tests.toml': `[[rule]]
 toolName = "run_shell_command"
-commandPrefix = "sh"
 decision = "allow"
+allowRedirection = true
 priority = 100
+
+[[rule]]
+toolName = "run_shell_command"
+argsPattern = '"command":"([^s]|s[^h]|sh[^ ]).*"description"'
+decision = "ask_user"
+priority = 101
 `,
   },
 });

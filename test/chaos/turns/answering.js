@@ -18,7 +18,8 @@ function choose({ options }, random) {
       { way: 'deny with a reason', input: { decision: 'deny', reason: words }, denies: true, words },
     ]);
   const choices = numbersOf('choose');
-  if (options[0]?.label === 'Submit answers') return { way: 'option', input: { options: [1] } };
+  if (/^(Submit answers|Enter to submit)$/.test(options[0]?.label))
+    return { way: 'option', input: { options: [1] } };
   if (random.chance(0.1)) return { way: 'deny', input: { decision: 'deny' }, denies: true };
   if (choices.length === 0 || random.chance(0.35)) return { way: 'text', input: { text: words }, words };
   // Where only one can be chosen, two must be refused.

@@ -68,7 +68,8 @@ export const conversations: Owner = {
     const offshoots = offshootsOf(survey, conversation);
     const ids = withSideChats(own, offshoots);
 
-    const isNamed = partIdOf(path) !== undefined && (isOnlyKept || basename(path).includes(id));
+    const beside = isOnlyKept ? undefined : adapterCalled(adapter).filesOfConversation?.(path, id);
+    const isNamed = !!beside || (partIdOf(path) !== undefined && (isOnlyKept || basename(path).includes(id)));
     const isTranscript = fs.lstatSync(path).isFile() && isNamed;
     const blockers = isTranscript ? [] : [unknown('it is not a regular file named for the conversation')];
     blockers.push(...(await survey.unpublishBlockers(former)));
@@ -103,6 +104,7 @@ export const conversations: Owner = {
           });
         if (deletions.length === 0)
           for (const file of [
+            ...(beside ?? []),
             path,
             ...own.slice(1).flatMap((one) => adapterCalled(adapter).findTranscript(home, one) ?? []),
           ])
