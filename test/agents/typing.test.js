@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { commandOf, signal, until } from '../support/processes.js';
 import { resultOf } from '../support/sandbox.js';
 import { failure } from '../support/scenes.js';
-import { declarePi, REAL_PI } from './support/pi.js';
+import { declarePi } from './support/pi.js';
 import { flagsOf, PROGRAMS, REAL, rig, running } from './support/rig.js';
 
 const mail = (box, subject) =>
@@ -134,7 +134,7 @@ describe.each(PROGRAMS)('%s', (program) => {
     });
 });
 
-if (REAL_PI)
+if (REAL)
   test('Pi gets no "!", which it would run even after a space', async () => {
     const box = await rig('claude');
     const { heard } = await declarePi(box, ['one'], 'ding');

@@ -1,7 +1,7 @@
 // Runs test/agents on the real programs, in a network namespace that has nothing but loopback.
 import { ROOT } from '../../scripts/build/inputs.js';
 import { exitLike, runOffline } from './offline.js';
-import { installPi, installPrograms } from './real-agents.js';
+import { installPrograms } from './real-agents.js';
 
 exitLike(
   runOffline(['node_modules/.bin/vitest', 'run', '--mode', 'agents', ...process.argv.slice(2)], {
@@ -10,7 +10,6 @@ exitLike(
     env: {
       ...process.env,
       REAL_AGENTS: installPrograms(),
-      REAL_PI: installPi(),
       TMPDIR: '/var/tmp',
     },
     stdio: 'inherit',

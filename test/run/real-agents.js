@@ -18,7 +18,7 @@ const LATER_NODE = ['node', '22.24.0'];
 export const installAgents = () => install('agents', PINNED.claude, PINNED.codex);
 
 /** The same for Pi and its Node. */
-export const installPi = () => install('pi', PINNED.pi, LATER_NODE);
+const installPi = () => install('pi', PINNED.pi, LATER_NODE);
 
 /** The same for all programs. The folder has no `node`, so tenure stays on the one that runs the tests. */
 export function installPrograms() {

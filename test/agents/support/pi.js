@@ -1,7 +1,6 @@
 import { onTestFinished } from 'vitest';
 import { startModelServer } from './model-server.js';
-
-export const { REAL_PI } = process.env;
+import { REAL } from './rig.js';
 
 /** Declares pine as the real Pi without its adapter, with these models on a mock server. `heard` fills with the prompts that reach it. */
 export async function declarePi(box, models, ...nodes) {
@@ -21,7 +20,7 @@ export async function declarePi(box, models, ...nodes) {
   );
   box.declareInRepo(
     'pine',
-    `argv "${REAL_PI}/node" "${REAL_PI}/pi"`,
+    `argv "${REAL}/pi"`,
     'adapter "none"',
     ...nodes,
     'env { PI_OFFLINE "1"; PI_TELEMETRY "0" }',

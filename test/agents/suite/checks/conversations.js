@@ -8,10 +8,10 @@ import { expectRefusal, expectWarning } from './refusals.js';
 const COUNTS = ['inputTokens', 'cachedInputTokens', 'outputTokens'];
 
 /** A record may be written after the turn has ended, so it is asked again until the two agree. */
-export async function expectExactUsage(box) {
-  const sumOf = (count) => box.spent.reduce((sum, row) => sum + row[count], 0);
+export async function expectExactUsage(box, name = 'pine', spent = box.spent) {
+  const sumOf = (count) => spent.reduce((sum, row) => sum + row[count], 0);
   const difference = async () => {
-    const { status, usage } = await box.json(['usage', 'pine']);
+    const { status, usage } = await box.json(['usage', name]);
     return { status, off: COUNTS.map((count) => (usage?.[0]?.[count] ?? NaN) - sumOf(count)) };
   };
   await expect.poll(difference, { timeout: 60_000, interval: 500 }).toEqual({ status: 'ok', off: [0, 0, 0] });
@@ -114,7 +114,9 @@ export const CONVERSATIONS = {
         expect(await box.ask('TWICE RUN sh -c true')).toMatchObject({ status: 'done' });
         await expectExactUsage(box);
         const { usage } = await box.ok(['usage', '--by', 'model']);
-        expect(usage.map(({ model }) => model)).toContain(box.spent.at(-1).model);
+        expect(usage.map(({ model }) => model)).toContain(
+          box.spent.findLast(({ isChore }) => !isChore).model,
+        );
       },
     },
     async isRefused(box) {

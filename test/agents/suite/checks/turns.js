@@ -60,6 +60,16 @@ export const TURNS = {
         expect(await box.ask(text)).toMatchObject(done(saying(`echo ${text}`)));
         await box.expectReady();
       },
+      async 'a word that the program would act on is refused, or arrives as text'(box) {
+        await box.expectReady();
+        const { pid } = (await box.task('pine')).runtime;
+        for (const text of ['exit', 'quit', ':q', '?', '# a note', '$ ls', '& later']) {
+          const { code, typed, answer } = await box.ask(text);
+          if (code === 'usage') expect(typed).toBe(false);
+          else expect(answer?.replace('\u200b', ''), text).toBe(`echo ${text}`);
+        }
+        expect((await box.task('pine')).runtime.pid).toBe(pid);
+      },
       async 'queued prompts go in order, and each has its own answer'(box) {
         const [first, second] = [await box.enqueue('first in line'), await box.enqueue('second in line')];
         expect(await box.outcome(second)).toMatchObject(done('echo second in line'));
