@@ -6,6 +6,22 @@ export const MOST_PATTERN_WEIGHT = 4000;
 const LINEAR_ENGINE = 'enable-experimental-regexp-engine';
 const MOST_REMEMBERED = 1000;
 const compiled = new Map<string, RegExp>();
+let isEngineOn = false;
+
+/** It is not left on, since V8 drops cached code that was made under other flags. */
+function switchEngine(isOn: boolean): void {
+  if (isOn !== isEngineOn) setFlagsFromString(`--${isOn ? '' : 'no-'}${LINEAR_ENGINE}`);
+  isEngineOn = isOn;
+}
+
+/** From Node 22 on, V8 aborts the process if such a pattern is run while its engine is off. */
+class LinearPattern extends RegExp {
+  override exec(text: string): RegExpExecArray | null {
+    if (!isEngineOn) queueMicrotask(() => switchEngine(false));
+    switchEngine(true);
+    return super.exec(text);
+  }
+}
 
 /** V8 runs it in linear time, whatever it says. Throws a `SyntaxError` for one that cannot be run that way. */
 export function pattern(source: string, flags: '' | 'g' = ''): RegExp {
@@ -13,14 +29,14 @@ export function pattern(source: string, flags: '' | 'g' = ''): RegExp {
   const known = compiled.get(key);
   if (known) return known;
   if (compiled.size >= MOST_REMEMBERED) compiled.clear();
-  // It is switched off again, since V8 drops cached code that was made under other flags.
-  setFlagsFromString(`--${LINEAR_ENGINE}`);
+  const wasOn = isEngineOn;
+  switchEngine(true);
   try {
-    const made = new RegExp(source, `${flags}l`);
+    const made = new LinearPattern(source, `${flags}l`);
     compiled.set(key, made);
     return made;
   } finally {
-    setFlagsFromString(`--no-${LINEAR_ENGINE}`);
+    switchEngine(wasOn);
   }
 }
 
