@@ -203,7 +203,7 @@ export interface Adapter {
   /** What is deleted with a transcript. Undefined if that file is not this conversation's. */
   filesOfConversation?(transcript: string, id: string): string[] | undefined;
   /** A file that a process holds open while no other may have the conversation. */
-  conversationLock?(home: string, id: string): string;
+  conversationLock?(home: string, id: string): string | undefined;
   conversationsOf(process: ProcessId, home: string): OpenConversation[];
   /** For any process, whoever started it. `homes` are those that it may have. */
   workplaceFiles(pid: number, homes: string[], openFiles: string[]): WorkplaceFile[];

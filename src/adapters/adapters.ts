@@ -4,6 +4,7 @@ import type { OwnProfile, Profile } from '../spec/profile/profile.js';
 import type { Adapter, AdapterCode } from './adapter.js';
 import { claude } from './claude/claude.js';
 import { codex } from './codex/codex.js';
+import { copilot } from './copilot/copilot.js';
 import { gemini } from './gemini/gemini.js';
 import { ADAPTER_NAMES, isAdapterName, type ShippedName } from './names.js';
 import { opencode } from './opencode/opencode.js';
@@ -12,7 +13,7 @@ import { isListed } from './profile/arguments.js';
 import { assemble } from './profile/assemble.js';
 import { mended, SHIPPED_PROFILES } from './profile/shipped.js';
 
-const CODE: Record<ShippedName, AdapterCode> = { claude, codex, pi, opencode, gemini };
+const CODE: Record<ShippedName, AdapterCode> = { claude, codex, pi, opencode, copilot, gemini };
 
 /** With the code that ships for its name, if any does. */
 export function adapterOf(profile: Profile): Adapter {

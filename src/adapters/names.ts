@@ -1,7 +1,7 @@
 /* Apart from the adapters, so that help and short commands need not load those. */
 
 /** Those that ship with tenure. A catalog's profiles may add more. */
-export const ADAPTER_NAMES = ['claude', 'codex', 'pi', 'opencode', 'gemini'] as const;
+export const ADAPTER_NAMES = ['claude', 'codex', 'pi', 'opencode', 'copilot', 'gemini'] as const;
 export type ShippedName = (typeof ADAPTER_NAMES)[number];
 
 export function isAdapterName(word: string | null | undefined): word is ShippedName {

@@ -78,6 +78,7 @@ export function recognise(
     if (adapter) {
       const isPlain = commands.length === 1 && at === first;
       const call = toCall(program, variables, adapter, words, at + 1, at + 1);
+      if (named === undefined && adapter.arguments.has(call.args, 'namesake')) continue;
       // A call that ends by itself may be only a step on the way to another program.
       const isSure =
         isPlain || ((at === first || PREFIXES.test(launcher)) && !adapter.arguments.isOneShot(call.args));

@@ -16,7 +16,6 @@ import { ASSIGNMENT, assignmentsIn, SCRIPT_FLAG, simpleCommands } from './shell-
 
 /** Programs without a shipped profile, of which only this is known. A sandbox is a container, which belongs to its engine. */
 const WITHOUT_PROFILE = Object.entries({
-  copilot: ['--connect', '--cloud'],
   qwen: ['--sandbox', '-s', '$QWEN_SANDBOX'],
 }).map(([name, elsewhere]) =>
   adapterOf({ name, arguments: { elsewhere, 'not-elsewhere': ['--no-sandbox', '--sandbox=false'] } }),

@@ -49,7 +49,8 @@ type Mark =
   | { role: 'turn-goes-on' }
   /** The program did not take a prompt. */
   | { role: 'refusal'; reason: string }
-  | { role: 'call'; call: ToolCall }
+  /** A subagent's may need an approval too, but is no part of a turn. */
+  | { role: 'call'; call: ToolCall; isOfSubagent?: boolean }
   /** The call waits for no approval any more. */
   | { role: 'call-decided'; id: string; isRunning?: boolean }
   /** The call's command may outlive its turn. */

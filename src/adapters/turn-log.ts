@@ -97,6 +97,7 @@ export class TurnLog {
         remember(this.calls, item.call.id, item.call);
         remember(this.undecided, item.call.id, item.call);
         remember(this.unanswered, item.call.id, item.call);
+        if (item.isOfSubagent) return;
         if (open) open.calledAtMs ??= atMs;
         return this.noteToolUse();
       case 'call-decided':
@@ -179,9 +180,10 @@ export class TurnLog {
 }
 
 function goesOn(item: TranscriptItem): boolean {
-  return item.role === 'turn-end'
-    ? !!item.isInterrupted
-    : ['turn-goes-on', 'assistant', 'call'].includes(item.role);
+  if (item.role === 'turn-end') return !!item.isInterrupted;
+  return item.role === 'call'
+    ? !item.isOfSubagent
+    : item.role === 'assistant' || item.role === 'turn-goes-on';
 }
 
 function newTurn(atMs: number): RecordedTurn {

@@ -21,6 +21,7 @@ export function readChoices(lines: string[], { list, options }: DialogRule): Cho
   const patterns = options.map((option) => option.pattern);
   if (list?.form === 'digits') return readDigits(lines);
   if (list?.form === 'row') return readRow(lines, patterns);
+  if (list?.form === 'aligned') return readAligned(lines, marks);
   if (list?.form === 'field') return readField(lines, marks);
   return list?.form === 'lines'
     ? readLines(lines, marks, patterns, list.wraps)
@@ -103,6 +104,26 @@ function readLines(
     else choices.push({ label: text, description: '', isSelected });
   }
   return { row, end, choices };
+}
+
+/** Each option starts in the selected one's column, and a line that starts elsewhere goes on with the one above. */
+function readAligned(lines: string[], marks: string): ChoiceList | undefined {
+  const items = lines.map((line) => withoutMarks(line, marks));
+  let lowest: ChoiceList | undefined;
+  for (let top = 0, end = 0; top < items.length; top = end + 1) {
+    for (end = top; items[end]?.text;) end += 1;
+    const block = items.slice(top, end);
+    const column = block.find(({ isSelected }) => isSelected)?.column;
+    const first = block.findIndex((item) => item.column === column);
+    const choices: Choice[] = [];
+    for (const { text, column: own, isSelected } of first < 0 ? [] : block.slice(first)) {
+      const last = choices.at(-1);
+      if (last && own !== column) last.label += ` ${text}`;
+      else choices.push({ label: text, description: '', isSelected });
+    }
+    if (choices.length > 1) lowest = { row: top + first, end, choices };
+  }
+  return lowest;
 }
 
 /** Its only option has what has been typed so far for a description. */

@@ -103,7 +103,7 @@ export class ScreenRules {
     const reported = [...parts].map(([id, title]) => jobs.get(id) ?? title);
     const sign = this.readSign('jobs', screen);
     if (!sign) return reported;
-    const count = /^\d+$/.test(sign.text) ? Number(sign.text) : 1;
+    const count = /^\d+$/.test(sign.text) ? Number(sign.text) : Math.max(1, jobs.size);
     // A command that a script of the model's has started is not in the transcript until it ends.
     const named = count > 0 ? [...jobs.values()].slice(-count) : [];
     const unnamed = named.length < count ? [plural(count - named.length, 'background terminal')] : [];

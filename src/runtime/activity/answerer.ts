@@ -174,7 +174,7 @@ export class Answerer {
     tracker.box.own = { text: `${tracker.box.own?.text ?? ''}\n${text}`, sinceMs: performance.now() };
     const tail = plainLetters(text).slice(-SHOWN_TAIL_LETTERS);
     const hasText = (): boolean =>
-      screen() !== before && (comesFrom(tail, screen()) || screen().includes('[Pasted'));
+      screen() !== before && (comesFrom(tail, screen()) || screen().includes('[Paste'));
     return (await shows(typist.paste(text), hasText)) && (!!ownKeys || selected() === plan.row);
   }
 

@@ -3,7 +3,7 @@ import type { RecordedTurn } from '../../adapters/turn-log.js';
 /* Telling a prompt's own text in what a program has recorded, or shows. */
 
 // A program shows a long paste as a label, and records an image's path as one.
-const LABEL = /\[(?:Pasted|paste #|Image|\.\.\.Truncated)[^\]]*\]/;
+const LABEL = /\[(?:Pasted|[Pp]aste #|Saved pasted|📷|📄|Image|\.\.\.Truncated)[^\]]*\]/;
 
 /** A slash command is for the program itself, and need not start a turn. */
 export function isSlashCommand(text: string): boolean {

@@ -28,7 +28,7 @@ export const SIGNS = [
   'unsaved',
 ] as const;
 export const CURSORS = ['anywhere', 'inside', 'last', 'visible', 'drawn'] as const;
-export const LISTS = ['numbered', 'digits', 'lines', 'row', 'field'] as const;
+export const LISTS = ['numbered', 'digits', 'lines', 'aligned', 'row', 'field'] as const;
 export const KEY_USES = [
   'allow',
   'deny',
@@ -42,6 +42,7 @@ export const ARGUMENT_CLASSES = [
   'one-value',
   'many-values',
   'optional-value',
+  'namesake',
   'server',
   'chore',
   'one-shot',

@@ -1,10 +1,16 @@
 import { markOf } from '../marks.js';
-import { fromSign, own, stall } from './steps.js';
+import { own, stall } from './steps.js';
 
-export const boxOf = (lines) => fromSign(lines, /^❯/);
+export function boxOf(lines) {
+  const top = lines.findLastIndex((line) => line.startsWith('╻'));
+  // A question borrows the box for its answer.
+  return top < 0 || lines[top - 1]?.startsWith('─')
+    ? undefined
+    : lines.slice(top + 1).map((line) => line.replace(/^┃/, ''));
+}
 export const commands = ['/clear', '/new', '/compact', '/context', '/usage', '/nothing'];
 export const job = (command) => own('bash', { command, description: 'A job', mode: 'async' });
-export const tooMany = { status: 429, retryAfter: '0' };
+export const tooMany = { status: 429, retryAfter: '3600' };
 // Two Escapes that find the turn over open a menu that rewinds the conversation.
 export const stopKeys = ['ctrl-c'];
 export const modeKeys = ['shift-tab', 'shift-tab', 'shift-tab'];
@@ -19,7 +25,7 @@ export const plans = {
         description: 'Help',
         prompt: markOf(helper([stall(random)])),
         agent_type: 'general-purpose',
-        mode: 'sync',
+        mode: random.chance(0.6) ? 'background' : 'sync',
       }),
     ],
   },
