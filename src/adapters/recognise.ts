@@ -41,8 +41,11 @@ export interface AgentCall {
   isPlain: boolean;
   /** What the command sets for this program alone. */
   assignments: Pairs;
-  /** The task's whole `argv` with more arguments for the program, and without those of `args` at `dropped`. */
-  withArguments(added: string[], dropped?: number[]): string[];
+  /**
+   * The task's whole `argv` with more arguments for the program, without those of `args` at `dropped`, and without the
+   * `assignments` to the variables in `unassigned`.
+   */
+  withArguments(added: string[], dropped?: number[], unassigned?: string[]): string[];
   /** An `argv` that prints the program's help, and runs no other part of the task. */
   helpArgv: string[];
 }
@@ -137,12 +140,14 @@ function toCall(
       .flatMap(({ fields, isKnown }) => fields.map(() => isKnown))
       .flatMap((isKnown, index) => (isKnown ? [] : index)),
     assignments: assignmentsIn(words.slice(0, argsAt).map(({ text }) => text)),
-    withArguments(added, dropped = []) {
+    withArguments(added, dropped = [], unassigned = []) {
       let index = 0;
       const edits = own.flatMap(({ start, end, fields }) => {
         const kept = fields.filter(() => !dropped.includes(index++));
         return kept.length < fields.length ? { start, end, words: kept } : [];
       });
+      for (const word of words.slice(0, argsAt))
+        if (unassigned.some((name) => word.text.startsWith(`${name}=`))) edits.push({ ...word, words: [] });
       if (added.length > 0) edits.push({ start: end, end, words: added });
       // From the right, so that no edit moves the place of another.
       edits.sort((a, b) => b.start - a.start || b.end - a.end);
@@ -171,7 +176,7 @@ function inScript(argv: string[], index: number, inner: AgentCall): AgentCall {
   return {
     ...inner,
     isPlain: false,
-    withArguments: (added, dropped) => withScript(inner.withArguments(added, dropped)),
+    withArguments: (...edits) => withScript(inner.withArguments(...edits)),
     helpArgv: withScript(inner.helpArgv),
   };
 }

@@ -47,6 +47,8 @@ function screenSettings(environment: Environment, kit: Kit): Settings {
     /\{file:([^}~][^}]*)\}/g,
     (_, name: string) => `{file:${whole(name)}}`,
   );
+  if (text === undefined && /[$~`]/.test(environment.get('OPENCODE_TUI_CONFIG') ?? ''))
+    throw new TenureError('io', 'only a shell can tell the value of OPENCODE_TUI_CONFIG; set it with an env node');
   const own = readSettings(text, path);
   const { sounds = {} } = own.attention ?? {};
   for (const [event, name] of Object.entries(sounds))
@@ -80,7 +82,7 @@ function serverVariables(environment: Environment, kit: Kit, isJob: boolean): Pa
     };
   };
   const content = environment.get('OPENCODE_CONFIG_CONTENT');
-  // A variable that the user has left free cannot be overridden by an assignment in the command.
+  // A variable that the user has left free needs no merging.
   if (content && !environment.get('OPENCODE_CONFIG'))
     return [
       [

@@ -107,6 +107,7 @@ export function withTurns(box) {
       viewer ??= openTerminal(box, 'tenure attach pine', { cols, rows });
       await until(async () => (await box.ok(['peek', 'pine'])).columns === cols, `${cols} columns`);
     },
+    closeViewer: () => signal(viewer.pid, 'SIGHUP'),
     told: (event, text) =>
       until(
         () => notices().find((notice) => notice.event === event && JSON.stringify(notice).includes(text)),
