@@ -5,7 +5,7 @@ import { readAt } from '../base/follow.js';
 import { LineSplitter } from '../base/lines.js';
 
 const CHUNK_BYTES = 256 * 1024;
-const PART_ID = /([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})(\/events)?\.jsonl(\.zst)?$/;
+const PART_ID = /([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|\bses_\w+)(\/events)?\.jsonl(\.zst)?$/;
 
 /** A conversation may lie in several files, its parts. Each one's name, or its folder's, ends in an id that stays when it is moved. */
 export function partIdOf(path: string): string | undefined {

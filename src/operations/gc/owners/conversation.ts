@@ -109,6 +109,8 @@ export const conversations: Owner = {
             ...own.slice(1).flatMap((one) => adapterCalled(adapter).findTranscript(home, one) ?? []),
           ])
             await removeTree(file);
+        // It may be tenure's mirror, of which the program knows nothing.
+        fs.rmSync(path, { force: true });
         for (const one of former.flatMap(({ agent }) => conversationsOf(site, agent)))
           if (one.id === id) fs.rmSync(one.kept, { force: true });
       },
