@@ -30,10 +30,10 @@ export function profilesDefine() {
   return { TENURE_PROFILES: JSON.stringify(JSON.stringify(Object.fromEntries(profiles))) };
 }
 
-/** One module that has all that it imports, for a program to load as its plugin. */
+/** One module that has all the files that it imports, but no package, for a program to load as its plugin. */
 function bundled(path) {
   const options = { entryPoints: [path], absWorkingDir: ROOT, bundle: true, format: 'esm', platform: 'node' };
-  return buildSync({ ...options, write: false }).outputFiles[0].text;
+  return buildSync({ ...options, packages: 'external', write: false }).outputFiles[0].text;
 }
 
 /** For Vitest, which knows only `?raw`. */

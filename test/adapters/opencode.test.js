@@ -101,6 +101,13 @@ describe('the mirror', () => {
     expect(at.turns()).toEqual([['one', null, end]]);
   });
 
+  test('a prompt that only gets a compaction has failed', async () => {
+    const at = stage();
+    const summary = reply('m2', 'all so far', { finish: 'stop', summary: true, parentID: 'm1' });
+    await at.take(eventsOf(prompt('m1', 'one')), status('busy'), eventsOf(summary), status('idle'));
+    expect(at.turns()).toEqual([['one', null, expect.stringContaining('did not answer')]]);
+  });
+
   test('hides what /undo takes back, until /redo', async () => {
     const at = stage([prompt('m1', 'one'), reply('m2', 'first'), prompt('m3', 'two'), reply('m4', 'second')]);
     const undo = (revert) => at.take({ type: 'session.updated', properties: { info: { id: sessionID, revert } } });

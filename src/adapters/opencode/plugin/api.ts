@@ -26,6 +26,7 @@ export interface Message {
   role: 'user' | 'assistant';
   time: { created: number; completed?: number };
   agent?: string;
+  parentID?: string;
   modelID?: string;
   finish?: string;
   /** True for the summary of a compaction. */
@@ -46,7 +47,7 @@ export type Part = { id: string; messageID: string; sessionID: string } & (
       reason: string;
       tokens: { input: number; output: number; reasoning: number; cache: { read: number; write: number } };
     }
-  | { type: 'step-start' }
+  | { type: 'compaction' }
 );
 
 export interface StoredMessage {
@@ -127,6 +128,7 @@ export interface ScreenApi {
       experimental?: { continue_loop_on_deny?: boolean };
       mcp?: Record<string, { enabled?: boolean }>;
     };
+    part(messageId: string): Part[];
     mcp(): { name: string; status: string }[];
     session: {
       get(id: string): Session | undefined;
@@ -138,6 +140,7 @@ export interface ScreenApi {
   };
   client: {
     app: { agents: Call<object, { name: string; mode: string; hidden?: boolean; model?: Model }[]> };
+    part: { delete: Call<{ sessionID: string; messageID: string; partID: string }> };
     command: { list: Call<object> };
     permission: { reply: Call<{ requestID: string; reply: string; directory: string | undefined }> };
     question: { reject: Call<{ requestID: string; directory: string | undefined }> };

@@ -3,11 +3,11 @@ import { FOLDER_VARIABLE, PROMPT_VARIABLE, SESSION_ID } from '../places.js';
 import { EVENT_TYPES, type ScreenApi, STRICT } from './api.js';
 import { bindKeys } from './keys.js';
 import { OPTIONS } from './launch.js';
+import { dropStaleRequests, dropUnfinishedCompaction } from './leftovers.js';
 import { LiveNote } from './live-note.js';
 import { Mirror } from './mirror.js';
 import { type Report, Reports } from './reports.js';
 import { followLaunch } from './resuming.js';
-import { dropStaleRequests } from './stale-requests.js';
 import { View } from './view.js';
 
 /* Runs beside OpenCode's screen. It reports the state, notes the conversation that is shown, and keeps its mirror. */
@@ -24,6 +24,7 @@ class Watch {
   /** Its home screen has no session until the first prompt. */
   private unbegunId: string | undefined;
   private opened: { id: string | undefined; isCopied: boolean } = { id: undefined, isCopied: true };
+  private readonly tidied = new WeakMap<object, boolean>();
   private hasCommands = false;
   private isStarted = false;
   private firstBoxAtMs: number | undefined;
@@ -57,6 +58,7 @@ class Watch {
     this.noteConversation();
     this.noteSwitchedServers();
     const own = this.ownReport();
+    if (own.state !== 'working' && own.state !== 'blocked' && !this.tidy()) return;
     this.isStarted ||= this.hasStarted(own);
     if (this.isStarted || own.state === 'blocked')
       this.reports.send(new Map([['', own], ...this.otherWork()]));
@@ -84,6 +86,20 @@ class Watch {
     } catch (error) {
       console.error('tenure cannot follow this OpenCode', error);
     }
+  }
+
+  /** True once the conversation's last turn has left nothing behind. */
+  private tidy(): boolean {
+    const { conversation } = this.view;
+    if (!conversation || this.api.state.session.messages(conversation.rootId).length === 0) return true;
+    const after = conversation.transcriber.lastEnd ?? conversation;
+    if (!this.tidied.has(after)) {
+      this.tidied.set(after, false);
+      void dropUnfinishedCompaction(this.api, conversation.rootId)
+        .catch(console.error)
+        .then(() => (this.tidied.set(after, true), this.lookSafely()));
+    }
+    return this.tidied.get(after) === true;
   }
 
   private noteConversation(): void {

@@ -7,6 +7,8 @@ const MOST_BODY_CHARACTERS = 2000;
 /** After these, OpenCode asks the model again. */
 const GOES_ON = ['tool-calls', 'unknown'];
 
+const COMPACTED_INSTEAD = { name: 'Compacted', text: 'OpenCode compacted the conversation, and did not answer' };
+
 type End = Pick<Extract<NewLine, { type: 'end' }>, 'outcome' | 'failure'>;
 
 /** Turns one session's messages into lines. Of a subagent's, only the calls and the tokens count. */
@@ -14,7 +16,8 @@ export class Transcriber {
   status: Status = { type: 'idle' };
   lastEnd: End | undefined;
   private readonly messages = new Map<string, Message>();
-  private readonly prompts = new Set<string>();
+  /** The message of each part that is a prompt. */
+  private readonly prompts = new Map<string, string>();
   private isOpen = false;
   private hasPrompt = false;
   private reply: Message | undefined;
@@ -48,7 +51,7 @@ export class Transcriber {
     if (part.type === 'text' && !part.synthetic && !part.ignored && !this.isSubagent) {
       if (message.role === 'user') {
         if (this.prompts.has(part.id)) return;
-        this.prompts.add(part.id);
+        this.prompts.set(part.id, message.id);
         this.add({ ...of, type: 'prompt', text: part.text, isWithinTurn: this.isOpen });
         this.isOpen = this.hasPrompt = true;
       } else if (message.id === this.reply?.id) this.words.set(part.id, part.text);
@@ -135,6 +138,8 @@ export class Transcriber {
     const error = reply?.error ?? this.error;
     if (error && error.name !== ABORTED) return { outcome: 'failed', failure: failureOf(error) };
     if (error || !reply) return { outcome: 'interrupted' };
+    if (reply.summary === true && [...this.prompts.values()].includes(reply.parentID ?? ''))
+      return { outcome: 'failed', failure: COMPACTED_INSTEAD };
     // A person's own shell command is stored as a call, with no word of the model's.
     const isShell =
       !this.hasPrompt && reply.finish === undefined && [...calls.values()].includes('completed');
