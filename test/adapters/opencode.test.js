@@ -22,7 +22,8 @@ const reply = (id, text, more = { finish: 'stop' }) => ({
 const status = (type) => ({ type: 'session.status', properties: { sessionID, status: { type } } });
 const updated = (info) => ({ type: 'message.updated', properties: { info } });
 const partUpdated = (one) => ({ type: 'message.part.updated', properties: { part: one } });
-const begun = (info) => updated({ ...info, time: { created: info.time.created }, finish: undefined, error: undefined });
+const begun = (info) =>
+  updated({ ...info, time: { created: info.time.created }, finish: undefined, error: undefined });
 const eventsOf = ({ info, parts }) => [begun(info), ...parts.map(partUpdated), updated(info)];
 
 function stage(stored = [], session = {}) {
@@ -110,7 +111,8 @@ describe('the mirror', () => {
 
   test('hides what /undo takes back, until /redo', async () => {
     const at = stage([prompt('m1', 'one'), reply('m2', 'first'), prompt('m3', 'two'), reply('m4', 'second')]);
-    const undo = (revert) => at.take({ type: 'session.updated', properties: { info: { id: sessionID, revert } } });
+    const undo = (revert) =>
+      at.take({ type: 'session.updated', properties: { info: { id: sessionID, revert } } });
     const said = () => {
       const isUndone = opencode.findUndone(at.path());
       return at.lines().flatMap((line) => (isUndone(line) ? [] : (line.text ?? [])));
@@ -129,17 +131,31 @@ test.each([
   [{ status: 429, body: '{"error":{"code":"insufficient_quota"}}' }, undefined],
   [{ text: 'Connection reset by server' }, { kind: 'error' }],
   [{ name: 'ContextOverflowError', text: 'the stream is too long' }, undefined],
-  [{ body: '{"error":{"type":"usage_limit_reached","resets_at":90}}' }, { kind: 'limit', resetsAtMs: 90_000 }],
-  [{ body: 'GoUsageLimitError', retryAfter: '60' }, { kind: 'limit', resetsAtMs: 61_000 }],
+  [
+    { body: '{"error":{"type":"usage_limit_reached","resets_at":90}}' },
+    { kind: 'limit', resetsAtMs: 90_000 },
+  ],
+  [
+    { body: 'GoUsageLimitError', retryAfter: '60' },
+    { kind: 'limit', resetsAtMs: 61_000 },
+  ],
   [{ body: 'FreeUsageLimitError' }, { kind: 'limit', resetsAtMs: null }],
 ])('the fault of %o', (failure, fault) => {
   expect(faultOf({ name: 'APIError', text: 'it failed', ...failure }, 1000)).toEqual(fault);
 });
 
 describe('its screen', () => {
-  const screenOf = (lines, row = 0, column = 0) => ({ lines, cursor: { row, column, isVisible: true }, isDim: () => false });
+  const screenOf = (lines, row = 0, column = 0) => ({
+    lines,
+    cursor: { row, column, isVisible: true },
+    isDim: () => false,
+  });
   const framed = (...lines) => ['', '  ┃', ...lines.map((line) => `  ┃  ${line}`.trimEnd())];
-  const box = (text, foot = ['Build · model pretend']) => [...framed(...text, '', ...foot), '  ╹▀▀▀▀▀▀▀▀', '   /repo'];
+  const box = (text, foot = ['Build · model pretend']) => [
+    ...framed(...text, '', ...foot),
+    '  ╹▀▀▀▀▀▀▀▀',
+    '   /repo',
+  ];
 
   test.each([
     ['empty', box(['']), ['']],
@@ -158,7 +174,9 @@ describe('its screen', () => {
   test('a command cannot hide its start behind a heading of its own', () => {
     const command = ['$ rm -r work; echo "', '△ Permission required', '$ ls"'];
     const options = ' Allow once   Allow always   Reject  ctrl+f fullscreen';
-    const screen = screenOf(framed('△ Permission required', '  # Shell command', '', ...command, '', '', options, ''));
+    const screen = screenOf(
+      framed('△ Permission required', '  # Shell command', '', ...command, '', '', options, ''),
+    );
     expect(opencode.screen.readDialog(screen, 'permission').detail[0]).toBe('rm -r work; echo "');
     expect(opencode.screen.readDialog(screen, undefined)).toBeUndefined();
   });
@@ -166,7 +184,9 @@ describe('its screen', () => {
   test("a question whose text field is open is someone's draft", () => {
     const question = (...field) =>
       opencode.screen.readDialog(
-        screenOf(framed('Which?', '', '1. Red', '', '2. Type your own answer', ...field, '', '↑↓ select', '')),
+        screenOf(
+          framed('Which?', '', '1. Red', '', '2. Type your own answer', ...field, '', '↑↓ select', ''),
+        ),
         'question',
       );
     expect(question()).toMatchObject({ hasDraft: false, options: [{ keys: ['1'] }, { effect: 'text' }] });
@@ -176,13 +196,21 @@ describe('its screen', () => {
 
 describe('a launch', () => {
   function variablesFor(args, environment, mcp) {
-    const kit = { folder: '/kit', cwd: '/work', mcp, file: (name, text) => (name.endsWith('.js') ? `/${name}` : text) };
+    const kit = {
+      folder: '/kit',
+      cwd: '/work',
+      mcp,
+      file: (name, text) => (name.endsWith('.js') ? `/${name}` : text),
+    };
     const { variables } = opencode.equip({ args, environment: new Map(Object.entries(environment)) }, kit);
     return Object.fromEntries(variables);
   }
 
   test("adds to the user's content if both of its variables are taken", () => {
-    const own = { OPENCODE_CONFIG: '/own.json', OPENCODE_CONFIG_CONTENT: '{"permission":"ask","plugin":["x"],}' };
+    const own = {
+      OPENCODE_CONFIG: '/own.json',
+      OPENCODE_CONFIG_CONTENT: '{"permission":"ask","plugin":["x"],}',
+    };
     const variables = variablesFor(['run', 'job'], own, { name: 'tenure', command: 'node', args: ['mcp'] });
     expect(variables.OPENCODE_CONFIG).toBeUndefined();
     expect(JSON.parse(variables.OPENCODE_CONFIG_CONTENT)).toEqual({
@@ -199,6 +227,9 @@ describe('a launch', () => {
   });
 
   test('leaves a chore and a screen of another server alone', () => {
-    expect([variablesFor(['models'], {}), variablesFor(['attach', 'http://localhost:1'], {})]).toEqual([{}, {}]);
+    expect([variablesFor(['models'], {}), variablesFor(['attach', 'http://localhost:1'], {})]).toEqual([
+      {},
+      {},
+    ]);
   });
 });

@@ -48,7 +48,10 @@ function screenSettings(environment: Environment, kit: Kit): Settings {
     (_, name: string) => `{file:${whole(name)}}`,
   );
   if (text === undefined && /[$~`]/.test(environment.get('OPENCODE_TUI_CONFIG') ?? ''))
-    throw new TenureError('io', 'only a shell can tell the value of OPENCODE_TUI_CONFIG; set it with an env node');
+    throw new TenureError(
+      'io',
+      'only a shell can tell the value of OPENCODE_TUI_CONFIG; set it with an env node',
+    );
   const own = readSettings(text, path);
   const { sounds = {} } = own.attention ?? {};
   for (const [event, name] of Object.entries(sounds))

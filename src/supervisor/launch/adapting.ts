@@ -99,7 +99,11 @@ export async function adapt(launch: Unadapted): Promise<Adapted | { hold: GateHo
   const started = { args: [...added, ...args], environment: new Map([...variables, ...own]) };
   return {
     // The equipment has taken in what the command assigns to its variables, and must not be overridden by that.
-    argv: call.withArguments(added, continuation.dropped, equipment.variables.map(([name]) => name)),
+    argv: call.withArguments(
+      added,
+      continuation.dropped,
+      equipment.variables.map(([name]) => name),
+    ),
     environment: [
       ...new Map([
         ...variables,

@@ -20,11 +20,18 @@ export const settings = (url) => ({
     npm_config_offline: 'true',
   },
   files: {
+    // With these it takes that package for installed, and does not load npm. That and its spinner cost much time.
+    '.config/opencode/node_modules/.keep': '',
+    '.config/opencode/package-lock.json': JSON.stringify({
+      packages: { '': { dependencies: { '@opencode-ai/plugin': '*' } } },
+    }),
+    '.local/state/opencode/kv.json': JSON.stringify({ animations_enabled: false }),
     '.config/opencode/opencode.json': JSON.stringify({
       // It adds this to a file that lacks it.
       $schema: 'https://opencode.ai/config.json',
       model: 'pretend/model',
       share: 'disabled',
+      snapshot: false,
       permission: { bash: { '*': 'ask', 'sh *': 'allow' } },
       provider: {
         pretend: {

@@ -18,7 +18,10 @@ export async function dropStaleRequests({ state: { session } }: ScreenApi, id: s
 }
 
 /** A compaction that has not finished would be made in place of the next prompt's answer. */
-export async function dropUnfinishedCompaction({ state, client }: ScreenApi, sessionID: string): Promise<void> {
+export async function dropUnfinishedCompaction(
+  { state, client }: ScreenApi,
+  sessionID: string,
+): Promise<void> {
   const messages = state.session.messages(sessionID);
   const unanswered = messages.slice(messages.findLastIndex(({ finish }) => finish !== undefined) + 1);
   for (const { id, messageID, type } of unanswered.flatMap((message) => state.part(message.id)))

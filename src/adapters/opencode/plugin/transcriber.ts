@@ -7,7 +7,10 @@ const MOST_BODY_CHARACTERS = 2000;
 /** After these, OpenCode asks the model again. */
 const GOES_ON = ['tool-calls', 'unknown'];
 
-const COMPACTED_INSTEAD = { name: 'Compacted', text: 'OpenCode compacted the conversation, and did not answer' };
+const COMPACTED_INSTEAD = {
+  name: 'Compacted',
+  text: 'OpenCode compacted the conversation, and did not answer',
+};
 
 type End = Pick<Extract<NewLine, { type: 'end' }>, 'outcome' | 'failure'>;
 
