@@ -1,5 +1,4 @@
 // The agent pine on one real program, in a worktree, for many checks to share.
-import fs from 'node:fs';
 import { expect } from 'vitest';
 import { unlessGone } from '../../support/processes.js';
 import { snapshot } from '../../support/sandbox.js';
@@ -7,7 +6,7 @@ import { SET_UPS } from '../programs/all.js';
 import { FREE } from '../support/apis/parts.js';
 import { flagsOf, rig } from '../support/rig.js';
 import { withTurns } from '../support/turns.js';
-import { abilitiesOf, TITLES } from './table.js';
+import { TITLES } from './table.js';
 
 /** A checkout that the program does not trust yet, and no agent. */
 export async function emptyStage(program, atEnd) {
@@ -17,21 +16,19 @@ export async function emptyStage(program, atEnd) {
   for (const [path, text] of Object.entries(setUp.projectFiles ?? {})) box.write(`repo/${path}`, text);
   await box.sh('cd repo; git add -f .; git commit -q --allow-empty -m project');
   const argv = [program, ...flagsOf(program), ...(setUp.suiteFlags ?? [])];
-  const can = abilitiesOf(program);
-  const argvNode = (...more) => `argv ${[...argv, ...more].map((word) => JSON.stringify(word)).join(' ')}`;
+  const argvNode = `argv ${argv.map((word) => JSON.stringify(word)).join(' ')}`;
 
   return Object.assign(box, {
     program,
     title: TITLES[program],
     setUp,
-    can,
     argv,
-    argvNode,
     /** Makes a trusted worktree, and declares that pine works there. */
     async moveTo(name) {
-      ({ workspace: box.workspace } = await box.init(name, '--worktree', '--trust'));
-      fs.rmSync(box.seat(name), { recursive: true });
-      box.declare('pine', `workspace "${box.workspace}"`, argvNode(), can.mcp ? 'mcp #true' : '');
+      // In a catalog of its own, where no supervisor can launch it.
+      const flags = ['--worktree', '--trust', '--catalog', box.path('unsupervised')];
+      ({ workspace: box.workspace } = await box.init(name, ...flags));
+      box.declare('pine', `workspace "${box.workspace}"`, argvNode, 'mcp #true');
     },
     /** The checks name all files that their commands make like this. */
     made: (name) => box.read(`${box.workspace}/made-${name}`) !== undefined,

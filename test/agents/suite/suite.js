@@ -1,4 +1,4 @@
-// The one suite for all programs. The docs' table says which abilities must work, and which must be refused.
+// The one suite for all programs. It tries each cell of the docs' table.
 // The programs start slowly, so the checks share one agent. Each check can also run alone.
 import { afterAll, describe, expect, test } from 'vitest';
 import { CONVERSATIONS } from './checks/conversations.js';
@@ -9,7 +9,7 @@ import { TURNS } from './checks/turns.js';
 import { runningStage } from './stage.js';
 import { abilitiesOf } from './table.js';
 
-/** By row of the table: `works` has the checks for a yes, and `isRefused` is the one for any other cell. */
+/** By row of the table, the checks that show a yes. */
 const ROWS = { ...TURNS, ...DIALOGS, ...CONVERSATIONS, ...SURROUNDINGS };
 
 export function describeSuite(program) {
@@ -36,18 +36,12 @@ export function describeSuite(program) {
 
   describe(program, () => {
     afterAll(clearStage);
-    const can = abilitiesOf(program);
-    test('each row of the table has checks', () => {
-      expect(Object.keys(can).sort()).toEqual(Object.keys(ROWS).sort());
+    // A cell that says anything else would need a check that the command refuses, and that validate warns.
+    test('the table has just the rows that are checked, and each says yes', () => {
+      expect(abilitiesOf(program)).toEqual(Object.fromEntries(Object.keys(ROWS).map((row) => [row, true])));
     });
-    for (const [row, { works, isRefused }] of Object.entries(ROWS)) {
-      if (can[row]) for (const [name, run] of Object.entries(works)) check(`${row}: ${name}`, run);
-      else
-        check(
-          `${row}: it is refused in words`,
-          isRefused ?? (() => expect.fail('every program must have this')),
-        );
-    }
+    for (const [row, checks] of Object.entries(ROWS))
+      for (const [name, run] of Object.entries(checks)) check(`${row}: ${name}`, run);
     for (const [name, run] of Object.entries(FOOTPRINT)) check(name, run);
   });
 }

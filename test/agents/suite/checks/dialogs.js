@@ -1,7 +1,6 @@
 import { expect } from 'vitest';
 import script from '../../support/script.cjs';
 import { blocked, done, failed, saying } from '../../support/turns.js';
-import { expectRefusal } from './refusals.js';
 
 async function approvalFor(box, name) {
   const asked = await box.ask(`ASK touch made-${name}`);
@@ -23,43 +22,37 @@ async function question(box) {
 
 export const DIALOGS = {
   answer: {
-    works: {
-      async 'allow runs the command this once, and neither a prompt nor a stale id does'(box) {
-        const first = await approvalFor(box, 'allowed');
-        expect(await box.ask('1')).toMatchObject({ ...blocked('permission'), typed: false });
-        expect(box.made('allowed')).toBe(false);
-        expect(await box.respond(first, 'allow', '--wait')).toMatchObject(done(script.AFTER_COMMAND));
-        expect(box.made('allowed')).toBe(true);
+    async 'allow runs the command this once, and neither a prompt nor a stale id does'(box) {
+      const first = await approvalFor(box, 'allowed');
+      expect(await box.ask('1')).toMatchObject({ ...blocked('permission'), typed: false });
+      expect(box.made('allowed')).toBe(false);
+      expect(await box.respond(first, 'allow', '--wait')).toMatchObject(done(script.AFTER_COMMAND));
+      expect(box.made('allowed')).toBe(true);
 
-        const second = await approvalFor(box, 'allowed');
-        expect(await box.respond(first, 'allow')).toMatchObject({ status: 'dialog-changed' });
-        expect(await box.interrupt()).toMatchObject({ status: 'interrupted' });
-        expect(await box.outcome(second.promptId)).toMatchObject(failed('interrupted'));
-        await box.expectReady();
-      },
-      async 'deny runs nothing, and its reason reaches the model'(box) {
-        for (const words of [[], ['--reason', 'MARK-reason']]) {
-          const asked = await approvalFor(box, 'denied');
-          expect(await box.respond(asked, 'deny', ...words)).toMatchObject({ status: 'answered' });
-          // Some programs tell the model, and go on with the turn.
-          expect(['interrupted', 'done']).toContain((await box.outcome(asked.promptId)).outcome);
-        }
-        await box.expectRecalled('MARK-reason');
-        expect(box.made('denied')).toBe(false);
-      },
-      async 'a question takes an option, or words'(box) {
-        const chosen = await box.respond(await question(box), '--option', '2', '--wait');
-        expect(chosen).toMatchObject(done(saying('Green')));
-        let asked = await question(box);
-        if (box.setUp.optionForWords)
-          asked = await box.respond(asked, '--option', box.setUp.optionForWords, '--wait');
-        const worded = await box.respond(asked, '--text', 'Mauve', '--wait');
-        expect(worded).toMatchObject(done(saying('Mauve')));
-      },
-    },
-    async isRefused(box) {
+      const second = await approvalFor(box, 'allowed');
+      expect(await box.respond(first, 'allow')).toMatchObject({ status: 'dialog-changed' });
+      expect(await box.interrupt()).toMatchObject({ status: 'interrupted' });
+      expect(await box.outcome(second.promptId)).toMatchObject(failed('interrupted'));
       await box.expectReady();
-      expectRefusal(box, await box.json(['answer', 'pine', 'allow', '--dialog', 'any']));
+    },
+    async 'deny runs nothing, and its reason reaches the model'(box) {
+      for (const words of [[], ['--reason', 'MARK-reason']]) {
+        const asked = await approvalFor(box, 'denied');
+        expect(await box.respond(asked, 'deny', ...words)).toMatchObject({ status: 'answered' });
+        // Some programs tell the model, and go on with the turn.
+        expect(['interrupted', 'done']).toContain((await box.outcome(asked.promptId)).outcome);
+      }
+      await box.expectRecalled('MARK-reason');
+      expect(box.made('denied')).toBe(false);
+    },
+    async 'a question takes an option, or words'(box) {
+      const chosen = await box.respond(await question(box), '--option', '2', '--wait');
+      expect(chosen).toMatchObject(done(saying('Green')));
+      let asked = await question(box);
+      if (box.setUp.optionForWords)
+        asked = await box.respond(asked, '--option', box.setUp.optionForWords, '--wait');
+      const worded = await box.respond(asked, '--text', 'Mauve', '--wait');
+      expect(worded).toMatchObject(done(saying('Mauve')));
     },
   },
 };

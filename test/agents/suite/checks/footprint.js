@@ -34,13 +34,13 @@ export const FOOTPRINT = {
     expect(box.prompts().filter((prompt) => prompt === 'one job')).toHaveLength(1);
     // These are not pine's.
     const spent = box.spent.splice(from);
-    if (box.can.usage) await expectExactUsage(box, 'once', spent);
+    await expectExactUsage(box, 'once', spent);
   },
 
   async 'once it is removed in the middle of a command, nothing runs or calls the model'(box) {
     box.isUsedUp = true;
     await box.expectReady('MARK-kept');
-    if (box.can.usage) await expectExactUsage(box);
+    await expectExactUsage(box);
     await beginCommand(box, 'removed');
     await box.ok(['agent', 'retire', 'pine', '--wait']);
     expect(await box.unpublish('pine')).toMatchObject({ status: 'removed' });
@@ -52,7 +52,6 @@ export const FOOTPRINT = {
     await box.supervisor.stop();
     await box.untilNoKeeper();
     expect([left(), box.made('removed-late'), box.requests.length]).toEqual([[], false, requests]);
-    if (box.can.transcript)
-      expect((await box.run(['transcript', 'pine'])).stdout).toContain('echo MARK-kept');
+    expect((await box.run(['transcript', 'pine'])).stdout).toContain('echo MARK-kept');
   },
 };

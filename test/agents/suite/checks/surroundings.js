@@ -1,45 +1,28 @@
-import fs from 'node:fs';
 import { expect, onTestFinished } from 'vitest';
 import { blocked, done } from '../../support/turns.js';
 import { emptyStage } from '../stage.js';
-import { expectRefusal, expectWarning } from './refusals.js';
 
 export const SURROUNDINGS = {
   mcp: {
-    works: {
-      async "the model has tenure's tools as this agent, with no approval"(box) {
-        const result = await box.ask('CALL context_append {"decision": "d", "why": "w"}');
-        expect(result).toMatchObject({ status: 'done' });
-        expect(result.answer).toMatch(/^\{/);
-        expect(JSON.parse(result.answer)).toMatchObject({ status: 'written', owner: 'dev3.pine' });
-      },
+    async "the model has tenure's tools as this agent, with no approval"(box) {
+      const result = await box.ask('CALL context_append {"decision": "d", "why": "w"}');
+      expect(result).toMatchObject({ status: 'done' });
+      expect(result.answer).toMatch(/^\{/);
+      expect(JSON.parse(result.answer)).toMatchObject({ status: 'written', owner: 'dev3.pine' });
     },
-    isRefused: (box) => expectWarning(box, 'mcp #true'),
   },
 
   trust: {
-    works: {
-      // The shared agent has been trusted with its worktree, and no check has met a dialog for that.
-      async 'without it the program asks, and allow lets the task go'({ program, setUp }) {
-        const box = await emptyStage(program, onTestFinished);
-        const words = ['new', 'pine', 'hello', '--wait', '--', ...box.argv];
-        const first = await box.json(words, { cwd: box.path('repo') });
-        if (setUp.asksTrust !== false) {
-          expect(first).toMatchObject({ ...blocked('permission'), typed: false });
-          expect(await box.respond(first, 'allow')).toMatchObject({ status: 'answered' });
-        }
-        expect(await box.outcome(first.promptId)).toMatchObject(done('echo hello'));
-      },
-    },
-    async isRefused(box) {
-      expectRefusal(
-        box,
-        await box.json(['init', '--name', 'trusting', '--trust', '--', box.program], {
-          cwd: box.path('repo'),
-        }),
-      );
-      expect(fs.existsSync(box.seat('trusting'))).toBe(false);
-      await expectWarning(box, 'trust #true');
+    // The shared agent has been trusted with its worktree, and no check has met a dialog for that.
+    async 'without it the program asks, and allow lets the task go'({ program, setUp }) {
+      const box = await emptyStage(program, onTestFinished);
+      const words = ['new', 'pine', 'hello', '--wait', '--', ...box.argv];
+      const first = await box.json(words, { cwd: box.path('repo') });
+      if (setUp.asksTrust !== false) {
+        expect(first).toMatchObject({ ...blocked('permission'), typed: false });
+        expect(await box.respond(first, 'allow')).toMatchObject({ status: 'answered' });
+      }
+      expect(await box.outcome(first.promptId)).toMatchObject(done('echo hello'));
     },
   },
 };
