@@ -63,7 +63,7 @@ export class ArgumentRules {
     return {
       words,
       options: words.filter((word) => word.startsWith('-')),
-      commands: words.filter((word) => !/^[-$]/.test(word)),
+      commands: words.filter((word) => !/^[-$]/.test(word) && word !== OPERAND),
       variables: words.flatMap((word) => (word.startsWith('$') ? word.slice(1) : [])),
     };
   }
@@ -80,6 +80,7 @@ export class ArgumentRules {
     const given = parsed.flatMap(({ name, values }) =>
       name === null ? `${command} ${values.join()}` : [name, `${name}=${optionValue(parsed, name)}`],
     );
+    if (operandsOf(parsed).length > 0 && this.commandOf(args) === undefined) given.push(OPERAND);
     return (
       names.some((name) => given.some((word) => isListed(word, this.lists?.[name]))) ||
       (command !== undefined && names.some((name) => isListed(command, this.listed(name).commands)))

@@ -32,7 +32,7 @@ export interface Evidence {
   othersTypedAtMs: number;
   /** Why the text was never submitted. */
   withheld: string | null;
-  /** Null for a program without an adapter, whose reports are its only record. */
+  /** Null for a program whose transcript cannot be read, so that its reports are its only record. */
   transcript: { turns: RecordedTurn[]; problem: string | null } | null;
   reports: {
     hasWorked: boolean;
@@ -227,9 +227,7 @@ function withoutRecord(evidence: Evidence, problem: string | null): Step {
   if (reports.ending?.state === 'error' && hasRested(evidence, problem === null ? PATIENCE_MS.errorText : 0))
     return unrecorded(evidence, '');
   if (screen.wasErased && screen.isBoxEmpty && hasRested(evidence, PATIENCE_MS.erasure))
-    return refused(
-      screen.complaint ?? 'it stayed in the input box, and was cleared. Does Enter submit there?',
-    );
+    return refused(screen.complaint ?? STAYED_IN_BOX);
 
   // Neither program records all of its own commands. It has taken one if it cleared its box without complaint.
   const commandMs =
@@ -245,11 +243,17 @@ function withoutRecord(evidence: Evidence, problem: string | null): Step {
   return problem === null ? 'typed' : 'running';
 }
 
+const STAYED_IN_BOX = 'it stayed in the input box, and was cleared. Does Enter submit there?';
 const NO_TURN = ending('unknown', 'the text was typed, but no turn began');
 
 function byReports(evidence: Evidence): Step {
   const { reports, screen, exit } = evidence;
   if (reports.ending?.state === 'error') return unrecorded(evidence, '');
+  // Only a program with a profile shows any of these.
+  const isQuiet = screen.isBoxEmpty && hasRested(evidence, PATIENCE_MS.command);
+  if (screen.complaint !== null && (isQuiet || reports.ending)) return refused(screen.complaint);
+  if (isQuiet && screen.wasErased && !reports.hasWorked) return refused(STAYED_IN_BOX);
+  if (isQuiet && !reports.hasWorked && isSlashCommand(evidence.text ?? '')) return ending('done', null);
   // Such a program need not tell `idle` from `done`.
   if (reports.ending)
     return reports.ending.state === 'idle' && screen.wasInterrupted ? INTERRUPTED : ending('done', null);

@@ -9,7 +9,7 @@ export class Titles {
   private stack: Titles['current'][] = [];
 
   get window(): string {
-    return this.current[2] ?? '';
+    return this.current[2]?.trimEnd() ?? '';
   }
 
   /** Code 0 sets both. */

@@ -1,0 +1,136 @@
+import fs from 'node:fs';
+import { fileURLToPath } from 'node:url';
+import { expect, test } from 'vitest';
+import { until } from '../support/processes.js';
+import { sandbox } from '../support/sandbox.js';
+
+const TOY = fileURLToPath(new URL('../support/toy-agent.cjs', import.meta.url));
+const PROFILE = `profile "toy" {
+  names "toy" "plaything"
+  box { first "^>> ?"; column 3 }
+  state "working" "busy" in="title"
+  state "error" "^error: (.*)" in="entry"
+  state "idle" after="50ms"
+  dialog "permission" {
+    heading "^May I"
+    option "^Sure" "allow"
+    option "^Never" "deny"
+  }
+  keys { allow "y"; deny "n"; interrupt "ctrl-g" }
+  prompt { refuse "%" }
+  home ".toy"
+  conversation "*.json"
+  resume "--session" "{id}"
+}
+`;
+
+function withToy(profile = PROFILE) {
+  const box = sandbox();
+  for (const name of ['toy', 'plaything'])
+    box.write(`bin/${name}`, `#!${process.execPath}\nrequire(${JSON.stringify(TOY)});\n`, 0o755);
+  const path = `${box.catalog}/profiles/toy.kdl`;
+  fs.mkdirSync(`${box.catalog}/profiles`, { recursive: true });
+  fs.writeFileSync(path, profile);
+  return Object.assign(box, {
+    profilePath: path,
+    prompt: (text, name = 'pine') => box.json(['prompt', name, text, '--wait', '--timeout', '60s']),
+    heard: (name = 'pine') => (box.read(box.seat(name, 'heard')) ?? '').split('\n').slice(0, -1),
+    task: async () => (await box.ok(['agent', 'show', 'pine'])).tasks[0],
+  });
+}
+
+test('a program that reports nothing is prompted, answered, interrupted and resumed by its profile', async () => {
+  const box = withToy();
+  for (const name of ['pine', 'oak']) box.declare(name, 'argv "plaything"');
+  await box.upOnce();
+  expect(await box.prompt('one')).toMatchObject({ status: 'done', exit: 0, answer: null });
+  expect(await box.prompt('other', 'oak')).toMatchObject({ status: 'done' });
+  expect(await box.prompt('fail')).toMatchObject({ outcome: 'failed', exit: 1, message: 'dev3.pine: no model' });
+  expect(await box.prompt(' %run')).toMatchObject({ code: 'usage' });
+
+  for (const [word, outcome] of [
+    ['allow', 'done'],
+    ['deny', 'interrupted'],
+  ]) {
+    const { activity, promptId } = await box.prompt('ask');
+    expect(activity).toMatchObject({ kind: 'permission', dialog: { request: 'May I?' } });
+    await box.ok(['answer', 'pine', word, '--dialog', activity.dialog.id]);
+    expect(await box.json(['wait', 'pine', '--prompt', promptId])).toMatchObject({ outcome });
+  }
+  const { promptId } = await box.ok(['prompt', 'pine', 'hold']);
+  expect(await box.json(['interrupt', 'pine'])).toMatchObject({ status: 'interrupted', promptId });
+
+  await box.ok(['restart', 'pine']);
+  expect(await box.prompt('again')).toMatchObject({ status: 'done' });
+  const [id] = box.heard()[0].split(' ');
+  expect(box.heard()).toEqual(['one', 'fail', 'ask', 'ask', 'hold', 'again'].map((text) => `${id} ${text}`));
+  expect(box.heard('oak')[0]).not.toContain(id);
+  for (const command of ['transcript', 'sleep'])
+    expect((await box.json([command, 'pine'])).message).toMatch(/tenure cannot .* toy/);
+});
+
+test('the screen that a program leaves behind takes no prompt', async () => {
+  const box = withToy();
+  box.declare('pine', 'command "toy; exec bash --norc"', 'env { PS1 "" }', 'stop-grace "1s"');
+  await box.upOnce();
+  await box.prompt('quit');
+  await until(async () => (await box.ok(['profile', 'explain', 'pine'])).activity.state === 'unknown');
+  expect((await box.ok(['profile', 'explain', 'pine'])).box).toMatchObject({ holds: 'nothing' });
+  expect(await box.json(['prompt', 'pine', 'touch ran', '--timeout', '2s'])).toMatchObject({ typed: false });
+});
+
+test('an edit is explained at once, and reaches the same keeper with the next launch', async () => {
+  const box = withToy();
+  box.declare('pine', 'argv "toy"', 'env { TOY_SIGN "»»" }');
+  box.declare('oak', 'argv "toy"');
+  await box.upOnce();
+  await box.ok(['peek', 'pine', '--wait', '»»']);
+  const explain = () => box.ok(['profile', 'explain', 'pine']);
+  expect(await explain()).toMatchObject({ profile: 'toy', isInUse: true, box: null, state: null, title: 'toy' });
+  const keepers = box.keepers();
+
+  fs.writeFileSync(box.profilePath, `// Only a comment.\n${PROFILE}`);
+  expect(await explain()).toMatchObject({ isInUse: true });
+  fs.writeFileSync(box.profilePath, PROFILE.replace('^>>', '^(>>|»»)'));
+  expect(await explain()).toMatchObject({
+    isInUse: false,
+    activity: { state: 'unknown' },
+    box: { rule: 'profiles/toy.kdl:3', firstRow: 1, holds: 'nothing' },
+    state: { rule: 'profiles/toy.kdl:6', state: 'idle' },
+  });
+  expect((await box.run(['profile', 'explain', 'pine'])).stdout).toMatch(/^state +idle +\(profiles\/toy.kdl:6\)$/m);
+  expect(JSON.stringify(await box.task())).toContain('its profile has changed');
+
+  await box.ok(['restart', 'pine']);
+  expect(await box.prompt('one')).toMatchObject({ status: 'done' });
+  expect(box.keepers()).toEqual(keepers);
+});
+
+test('a broken profile holds the next launch, and stops nothing', async () => {
+  const box = withToy();
+  box.declare('pine', 'argv "plaything"');
+  await box.upOnce();
+  await box.prompt('one');
+  fs.writeFileSync(box.profilePath, PROFILE.slice(0, -3));
+  expect(await box.json(['validate'])).toMatchObject({ exit: 1, errors: 1, agents: 1 });
+  expect((await box.json(['restart', 'pine'])).message).toMatch(/Nothing was stopped.*its profile is broken.*toy.kdl/);
+  expect(await box.prompt('two')).toMatchObject({ status: 'done' });
+  expect((await box.ok(['ls'])).agents.map(({ identity }) => identity)).toEqual(['dev3.pine']);
+});
+
+test('a spec may name a profile, and is warned of what its program lacks', async () => {
+  const box = withToy();
+  const wishes = 'mcp #true; trust #true; sleep-after "1m"; auto-continue; budget { tokens 100 }';
+  const spec = box.write('agent.kdl', `agent "pine" { host "dev3"; argv "./wrapper"; adapter "toy"; ${wishes} }`);
+  await box.ok(['agent', 'publish', '--spec', spec, '--expect-absent']);
+  const { issues } = await box.json(['validate']);
+  const about = issues.filter(({ message }) => /tenure (cannot|does not know) .* toy/.test(message));
+  expect(about.map(({ code }) => code).sort()).toEqual([
+    'no-auto-continue',
+    'no-conversation',
+    'no-mcp',
+    'no-trust',
+    'unmeasurable-budget',
+  ]);
+  await box.ok(['agent', 'retire', 'pine', '--wait']);
+});

@@ -1,0 +1,46 @@
+// A coding agent that reports nothing, for tests of users' profiles. It shows `[busy]` in its title during a turn.
+//   hold    works until Ctrl-G     fail    ends in an error     ask    asks for approval     quit   leaves its screen behind
+const fs = require('node:fs');
+
+if (process.argv.includes('--help')) return void console.log('--session ID');
+const at = process.argv.indexOf('--session');
+const id = at < 0 ? `s${process.pid}` : process.argv[at + 1];
+fs.mkdirSync(`${process.env.HOME}/.toy`, { recursive: true });
+fs.writeFileSync(`${process.env.HOME}/.toy/${process.pid}.json`, JSON.stringify({ pid: process.pid, id }));
+
+const said = [`session ${id}`];
+let [text, mode] = ['', 'rest'];
+
+function draw() {
+  const foot = mode === 'ask' ? ['May I?', '› 1. Sure', '  2. Never'] : [`${process.env.TOY_SIGN ?? '>>'} ${text}`];
+  const title = `\x1b]0;${mode === 'work' ? '[busy]' : 'toy'}\x07`;
+  process.stdout.write(`${title}\x1b[H\x1b[2J${[...said.slice(-5), ...foot].join('\r\n')}`);
+}
+
+function end(words) {
+  said.push(words);
+  mode = 'rest';
+}
+
+function submit() {
+  const prompt = text;
+  [text, mode] = ['', 'work'];
+  fs.appendFileSync('heard', `${id} ${prompt}\n`);
+  draw();
+  if (prompt === 'ask') mode = 'ask';
+  else if (prompt !== 'hold') end(prompt === 'fail' ? 'error: no model' : `echo ${prompt}`);
+  if (prompt === 'quit') (draw(), process.exit(0));
+}
+
+process.stdin.setRawMode(true);
+process.stdout.write('\x1b[?2004h');
+draw();
+process.stdin.on('data', (data) => {
+  for (const key of data.toString().replace(/\x1b\[20[01]~/g, '')) {
+    if (mode === 'ask' && 'yn'.includes(key)) end(key === 'y' ? 'allowed' : 'denied');
+    else if (mode === 'work' && key === '\x07') end('stopped');
+    else if (mode === 'rest' && key === '\r') submit();
+    else if (mode === 'rest' && key >= ' ') text += key;
+  }
+  draw();
+});
