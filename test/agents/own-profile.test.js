@@ -39,7 +39,9 @@ test("Qwen Code works by the guide's profile alone", async () => {
 
   expect(await prompt('ASK touch denied')).toMatchObject(blocked('permission'));
   expect(await answer('deny')).toMatchObject({ status: 'answered' });
-  expect(['ran', 'allowed', 'denied'].filter((name) => box.read(`repo/${name}`) !== undefined)).toEqual(['allowed']);
+  expect(['ran', 'allowed', 'denied'].filter((name) => box.read(`repo/${name}`) !== undefined)).toEqual([
+    'allowed',
+  ]);
 
   // It sends a prompt that had no answer again with the next one, so each of these ends a conversation.
   expect(await prompt('/clear')).toMatchObject(DONE);

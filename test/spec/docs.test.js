@@ -54,7 +54,9 @@ test('the reference lists exactly the issue codes', () => {
 test('every example is a valid spec', () => {
   const examples = [
     // A .tenure.kdl is no spec; test/docs/tutorial.test.js runs that one. Nor is a profile.
-    ...PAGES.flatMap((page) => blocksOf(page, 'kdl')).filter((code) => !/^\/\/ (\.tenure\.kdl|profiles\/)/.test(code)),
+    ...PAGES.flatMap((page) => blocksOf(page, 'kdl')).filter(
+      (code) => !/^\/\/ (\.tenure\.kdl|profiles\/)/.test(code),
+    ),
     ...captures(manual, /\.Bd -literal\n(.*?)\.Ed/gs),
   ];
   expect(examples.length).toBeGreaterThan(1);

@@ -7,7 +7,11 @@ import { issuesOf, load } from './support.js';
 
 const PATH = 'profiles/toy.kdl';
 const toy = (body) => `profile "toy" {\n${body}\nbox { first "^> " }\n}\n`;
-const screenOf = (lines, row, column = 2) => ({ lines, cursor: { row, column, isVisible: true }, isDim: () => false });
+const screenOf = (lines, row, column = 2) => ({
+  lines,
+  cursor: { row, column, isVisible: true },
+  isDim: () => false,
+});
 
 function adapterFrom(source, name) {
   expect(issuesOf(source, `profiles/${name}.kdl`)).toEqual([]);
@@ -44,7 +48,9 @@ test.each([
   [toy('names "codex"'), PATH, 'write profiles/codex.kdl'],
   [toy('') + toy(''), PATH, 'one profile'],
 ])('%j at %s cannot be used', (source, path, words) => {
-  expect(issuesOf(source, path)).toMatchObject([{ severity: 'error', message: expect.stringContaining(words) }]);
+  expect(issuesOf(source, path)).toMatchObject([
+    { severity: 'error', message: expect.stringContaining(words) },
+  ]);
 });
 
 test('a file in profiles/ that declares an agent is a spec', () => {

@@ -1,5 +1,5 @@
 // A coding agent that reports nothing, for tests of users' profiles. It shows `[busy]` in its title during a turn.
-//   hold    works until Ctrl-G     fail    ends in an error     ask    asks for approval     quit   leaves its screen behind
+//   hold    works until Ctrl-G     fail    ends in an error     ask    asks for approval     leave   ends, and leaves its screen behind
 const fs = require('node:fs');
 
 if (process.argv.includes('--help')) return void console.log('--session ID');
@@ -12,7 +12,8 @@ const said = [`session ${id}`];
 let [text, mode] = ['', 'rest'];
 
 function draw() {
-  const foot = mode === 'ask' ? ['May I?', '› 1. Sure', '  2. Never'] : [`${process.env.TOY_SIGN ?? '>>'} ${text}`];
+  const foot =
+    mode === 'ask' ? ['May I?', '› 1. Sure', '  2. Never'] : [`${process.env.TOY_SIGN ?? '>>'} ${text}`];
   const title = `\x1b]0;${mode === 'work' ? '[busy]' : 'toy'}\x07`;
   process.stdout.write(`${title}\x1b[H\x1b[2J${[...said.slice(-5), ...foot].join('\r\n')}`);
 }
@@ -29,7 +30,7 @@ function submit() {
   draw();
   if (prompt === 'ask') mode = 'ask';
   else if (prompt !== 'hold') end(prompt === 'fail' ? 'error: no model' : `echo ${prompt}`);
-  if (prompt === 'quit') (draw(), process.exit(0));
+  if (prompt === 'leave') (draw(), process.exit(0));
 }
 
 process.stdin.setRawMode(true);

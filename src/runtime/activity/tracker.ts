@@ -136,8 +136,7 @@ export class ActivityTracker extends EventEmitter<Events> {
   }
 
   noteSignal(region: 'title' | 'progress', text: string): void {
-    const status = this.states?.noteSignal(region, text);
-    if (status) this.apply({ id: '', status });
+    this.reportFor(this.states?.noteSignal(region, text));
   }
 
   /** The program reset its terminal. */
@@ -255,9 +254,16 @@ export class ActivityTracker extends EventEmitter<Events> {
       this.early = undefined;
       this.checkReporter();
     }
-    if (!this.states) return;
-    const status = this.states.look(this.view());
+    this.reportFor(this.states?.look(this.view()));
+  }
+
+  /** A screen may be read after its program has ended or been suspended, and then says nothing of who has the terminal. */
+  private reportFor(status: Status | undefined): void {
     if (!status) return;
+    const { reportersEnded } = this;
+    const isAway = this.checkReporter() === 'away';
+    if (isAway) this.states?.forget(false);
+    if (isAway || reportersEnded !== this.reportersEnded) return;
     this.apply({ id: '', status });
     this.checkReporter();
   }
