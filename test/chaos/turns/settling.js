@@ -9,6 +9,8 @@ import { clearBox, eraseDraft, fromBoxOn, pressEscape, submitDraft } from './per
 
 // Two Escapes in quick succession open a menu.
 const KEY_ACTS_MS = 2500;
+// A keeper's end has all programs start at once.
+const START_MS = 180_000;
 
 export async function settle(agent, random, { leavesDraft = true } = {}) {
   if (agent.draft && !leavesDraft) await eraseDraft(agent);
@@ -20,9 +22,8 @@ export async function settle(agent, random, { leavesDraft = true } = {}) {
     if (!isBusy && ['idle', 'done', 'error'].includes(activity.state)) return;
     const now = agent.journal.findLast(({ type }) => ['request', 'reply', 'claim'].includes(type));
     if (!sinceMs || now !== progress) [progress, sinceMs] = [now, Date.now()];
-    if (Date.now() - sinceMs > STANDSTILL_MS) {
+    if (Date.now() - sinceMs > (activity.state === 'unknown' ? START_MS : STANDSTILL_MS))
       return agent.noteStandstill('nothing moves');
-    }
 
     if (activity.state !== 'blocked') await resumeIfPaused(agent);
     else if (activity.dialog && activity.dialog.options.length > 0) await answer(agent, random);

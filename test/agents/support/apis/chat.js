@@ -4,7 +4,8 @@ import { bareEvent, newId, textOf, thoughtOf, wholeInput } from './parts.js';
 import { callsOf, hasTenureTools } from './tools.js';
 
 /** What the programs themselves put round a prompt. */
-const ASIDES = /<(system[-_]reminder|reminder|current_datetime|system_notification)>[^]*?<\/\1>/g;
+const ASIDES =
+  /<(system[-_]reminder|reminder|current_datetime|system_notification|tagged_files)>[^]*?<\/\1>/g;
 
 export const withoutAsides = (text) => text.replace(ASIDES, '').trim();
 
