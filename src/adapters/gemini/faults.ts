@@ -5,7 +5,7 @@ import { type ApiFault, isPassingStatus } from '../api-fault.js';
 const STATUS = /"code\\*":\s*(\d{3})\b/;
 // It adds one of these to any 429.
 const TOO_MANY_REQUESTS = /\n(Please wait and try again later|Possible quota limitations)/;
-const NO_ALLOWANCE = /\bspend(ing)? cap\b|\blimit: 0(?![\d.])|\bcredits?\b/i;
+const NO_ALLOWANCE = /\bspend(ing)? cap\b|\blimit: 0(?!\.?\d)|\bcredits?\b/i;
 const LIMIT = /\b(daily quota|quota will reset|usage limit)\b/i;
 const DELAY = /\b(?:reset after|retry after|retry in) ((?:[\d.]{1,12}(?:h|ms|m|s)){1,3})/;
 const PASSING =

@@ -38,7 +38,7 @@ export function readDialog(
   return {
     at: rule.at,
     kind: rule.kind,
-    above: rule.wraps ? [words.join(' ')] : words,
+    above: rule.wraps ? [words.filter(Boolean).join(' ')] : words,
     detail,
     below: trimmed(below),
     isCut:

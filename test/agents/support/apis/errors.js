@@ -33,9 +33,13 @@ const refusalWith =
 export const anthropicRefusal = refusalWith(anthropicLimit);
 export const openAiRefusal = refusalWith(openAiLimit);
 
-export function googleRefusal({ message, status: code }) {
+export function googleRefusal({ message, status: code, limit }) {
   const status = code === 429 ? 'RESOURCE_EXHAUSTED' : code < 500 ? 'INVALID_ARGUMENT' : 'INTERNAL';
-  return { body: { error: { code, message, status } } };
+  const retryDelay = limit?.resetsAt && `${Math.ceil(limit.resetsAt - Date.now() / 1000)}s`;
+  const details = retryDelay
+    ? [{ '@type': 'type.googleapis.com/google.rpc.RetryInfo', retryDelay }]
+    : [{ '@type': 'type.googleapis.com/google.rpc.QuotaFailure', violations: [{ quotaId: 'RequestsPerDay' }] }];
+  return { body: { error: { code, message, status, ...(limit && { details }) } } };
 }
 
 /** `limit` is `{ resetsAt }`, in seconds since 1970. */
