@@ -110,7 +110,7 @@ export class Answerer {
       ...(plan.way === 'keys'
         ? plan.keys
         : plan.way === 'tick'
-          ? (dialogs.known?.shown.submitKeys ?? ['tab'])
+          ? (dialogs.known?.shown.submitKeys?.slice(-1) ?? ['tab'])
           : ['enter']),
     );
     if (plan.way === 'keys' && plan.isDenial) tracker.keyboard.lastInterruptAtMs = performance.now();
@@ -157,7 +157,15 @@ export class Answerer {
         )
           return false;
       }
-      return !submitKeys || select(0);
+      if (submitKeys && !(await select(0))) return false;
+      // These may lead to a line that is no option, where the dialog is not recognised.
+      for (const key of submitKeys?.slice(0, -1) ?? []) {
+        const at = selected();
+        const hasMoved = (): boolean => !dialogs.isShown || selected() !== at;
+        if (!(await typist.press(key)) || !(await typist.until(endlessJob(), KEY_SHOWS_WITHIN_MS, hasMoved)))
+          return false;
+      }
+      return isUp();
     }
     // Its digit opens a text field. The keys of an option that denies would close the dialog.
     const option = options()[plan.row];
