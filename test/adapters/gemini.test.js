@@ -13,7 +13,9 @@ const ID = '11111111-0000-4000-8000-000000000000';
 
 describe('its screen', () => {
   const saved = fs.readFileSync(new URL('screens/gemini.txt', import.meta.url), 'utf8');
-  const SCREENS = new Map(saved.split(/^=== /m).map((part) => [part.split('\n')[0], part.split('\n').slice(1)]));
+  const SCREENS = new Map(
+    saved.split(/^=== /m).map((part) => [part.split('\n')[0], part.split('\n').slice(1)]),
+  );
 
   /** Its cursor is in the box, which has a footer below it, or else below the last line. */
   function screenOf(name, more) {
@@ -83,7 +85,8 @@ describe('its transcript', () => {
     return { id: `m-${count}`, timestamp: new Date(count * 1000).toISOString(), type, content, ...more };
   };
   const user = (text, more) => message('user', [{ text }], more);
-  const words = (text) => message('gemini', text, { model: 'flash', tokens: { input: 9, cached: 2, output: 1 } });
+  const words = (text) =>
+    message('gemini', text, { model: 'flash', tokens: { input: 9, cached: 2, output: 1 } });
   const each = (...messages) => messages.flatMap((one) => [one, SET]);
 
   function write(lines, box = sandbox()) {
@@ -97,7 +100,9 @@ describe('its transcript', () => {
     return log.turns.map(({ prompts, end, answer, error }) => [prompts[0]?.text, end, error ?? answer]);
   }
   const shownOf = (lines) =>
-    [...new HistoryReader().newItems({ adapter: 'gemini', id: ID }, write(lines))].flatMap(({ text }) => text ?? []);
+    [...new HistoryReader().newItems({ adapter: 'gemini', id: ID }, write(lines))].flatMap(
+      ({ text }) => text ?? [],
+    );
 
   test('says each thing once, and a compaction in the middle of a turn begins no other', () => {
     const [prompt, remark] = [user('go'), words('I will.')];
@@ -116,14 +121,22 @@ describe('its transcript', () => {
     expect(turnsOf(each(blocked()))).toEqual([[undefined, 'refused', 'Agent execution blocked: no']]);
     const stopped = each(user('go'), message('info', 'Agent execution stopped: no'));
     expect(turnsOf(stopped)).toEqual([['go', 'done', 'Agent execution stopped: no']]);
-    const lines = each(user('go'), words('One.'), blocked(), user('no', { displayContent: [{ text: 'go' }] }));
+    const lines = each(
+      user('go'),
+      words('One.'),
+      blocked(),
+      user('no', { displayContent: [{ text: 'go' }] }),
+    );
     expect(turnsOf(lines)[0]).toEqual(['go', null, 'One.']);
     expect(turnsOf([...lines, ...each(words('Two.'))])[0]).toEqual(['go', 'done', 'One.\n\nTwo.']);
   });
 
   test('shows a turn that it took back itself, but none that a person has rewound', () => {
     const [failed, rewound] = [user('failed'), user('rewound')];
-    const lines = [...each(failed, { $rewindTo: failed.id }, rewound, words('gone')), { $rewindTo: rewound.id }];
+    const lines = [
+      ...each(failed, { $rewindTo: failed.id }, rewound, words('gone')),
+      { $rewindTo: rewound.id },
+    ];
     expect(shownOf(lines)).toEqual(['failed']);
     expect(gemini.isResumable(write(lines))).toBe(false);
     expect(gemini.isResumable(write([...lines, user('kept')]))).toBe(true);
@@ -150,7 +163,10 @@ describe('its transcript', () => {
     const box = sandbox();
     const launch = { transcripts: [write(each(user('go')), box)], launchedAtMs: 0 };
     const submit = (sessionId) =>
-      box.write('home/tmp/repo/logs.json', JSON.stringify([{ sessionId, timestamp: '2027', message: '/model set x' }]));
+      box.write(
+        'home/tmp/repo/logs.json',
+        JSON.stringify([{ sessionId, timestamp: '2027', message: '/model set x' }]),
+      );
     submit('another');
     expect(gemini.heldInMemory(launch)).toEqual([]);
     submit(ID);

@@ -67,7 +67,11 @@ test('without its title, it is followed through dialogs, a subagent, a compactio
     { question: 'Its name?', header: 'Name', type: 'text' },
   ];
   let step = await box.ask(`QUOTE ${tool('ask_user', { questions })}`);
-  for (const words of [['--option', '1', '--option', '3'], ['--text', 'Bob'], ['--option', '1']]) {
+  for (const words of [
+    ['--option', '1', '--option', '3'],
+    ['--text', 'Bob'],
+    ['--option', '1'],
+  ]) {
     expect(step).toMatchObject(blocked('question'));
     step = await box.respond(step, ...words, '--wait');
   }

@@ -58,6 +58,11 @@ describe.each(PROGRAMS)('%s', (program) => {
     expect(await box.ask('RECALL')).toMatchObject(done('recalled [MARK-one MARK-two]'));
     // The message is still unread, and a sleep is no reason to tell of it again.
     expect(box.prompts().filter((text) => text.startsWith('[DING]'))).toHaveLength(1);
+
+    // A command begins no turn, so nothing is reported when it is over.
+    await sleep();
+    await box.enqueue('/clear');
+    await box.reach('pine', 'done,idle');
     expect((await pids())[1]).toBe(restarted);
     expect((await box.task('pine')).restarts).toBe(0);
     expect(box.read('told') ?? '').not.toContain('"failed"');

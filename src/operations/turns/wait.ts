@@ -61,6 +61,7 @@ export interface Reached {
 
 // Even the shortest timeout leaves a keeper time to say how things stand.
 const FIRST_ANSWER_MS = 3000;
+const CHECK_DUE_EVERY_MS = 500;
 
 export type Waited = Reached | TurnDone | TurnStopped;
 
@@ -153,20 +154,25 @@ class StateFollower {
   private async followLaunch(link: TerminalLink): Promise<void> {
     const { client } = link;
     const closed = once(client, 'close');
-    client.on('message', (message) => {
+    let timer: NodeJS.Timeout | undefined;
+    const weigh = (activity: Activity): void => {
+      clearTimeout(timer);
       // A program that was woken for its queue is idle for a moment, which it would not have been awake.
-      if (
-        link.isWoken &&
-        message.type === 'activity' &&
-        message.activity.state === 'idle' &&
-        this.hasPromptDue()
-      )
-        return;
-      if (message.type === 'ended' || (message.type === 'activity' && this.hear(message.activity)))
-        client.close();
+      // No news need follow, since that prompt may be a command, or be removed.
+      if (link.isWoken && activity.state === 'idle' && this.hasPromptDue())
+        timer = setTimeout(weigh, CHECK_DUE_EVERY_MS, activity);
+      else if (this.hear(activity)) client.close();
+    };
+    client.on('message', (message) => {
+      if (message.type === 'ended') client.close();
+      else if (message.type === 'activity') weigh(message.activity);
     });
-    await link.ask('follow', {});
-    await closed;
+    try {
+      await link.ask('follow', {});
+      await closed;
+    } finally {
+      clearTimeout(timer);
+    }
   }
 
   private hasPromptDue(): boolean {

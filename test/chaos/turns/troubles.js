@@ -48,8 +48,11 @@ export async function crashInTurn(agent, random) {
     !wasKilledEarly() && (await (random.chance(0.25) ? killAllAtOnce : crashProgram)(agent, random));
   turn.release();
   // A worker outlives its killed launcher for a moment, and may finish the turn.
-  const isDone = () => agent.journal.some((one) => one.number === turn.prompt.number && one.outcome === 'done');
-  return isUp ? expectContinuation(agent, random, from, () => agent.kills > kills + 1 || isDone()) : 'cut off';
+  const isDone = () =>
+    agent.journal.some((one) => one.number === turn.prompt.number && one.outcome === 'done');
+  return isUp
+    ? expectContinuation(agent, random, from, () => agent.kills > kills + 1 || isDone())
+    : 'cut off';
 }
 
 export async function failInTurn(agent, random) {

@@ -38,7 +38,12 @@ export function googleRefusal({ message, status: code, limit }) {
   const retryDelay = limit?.resetsAt && `${Math.ceil(limit.resetsAt - Date.now() / 1000)}s`;
   const details = retryDelay
     ? [{ '@type': 'type.googleapis.com/google.rpc.RetryInfo', retryDelay }]
-    : [{ '@type': 'type.googleapis.com/google.rpc.QuotaFailure', violations: [{ quotaId: 'RequestsPerDay' }] }];
+    : [
+        {
+          '@type': 'type.googleapis.com/google.rpc.QuotaFailure',
+          violations: [{ quotaId: 'RequestsPerDay' }],
+        },
+      ];
   return { body: { error: { code, message, status, ...(limit && { details }) } } };
 }
 
