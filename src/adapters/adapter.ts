@@ -196,6 +196,8 @@ export interface Adapter {
   carriedSettings(call: Call, cwd: string, home: string): CarriedSettings | Promise<CarriedSettings>;
   /** Throws if the conversation would keep a setting that the arguments no longer give. */
   relaunch(past: Past, call: Call, cwd: string): Relaunch;
+  /** Its `--help` takes as long as its start, and every release whose conversations tenure knows can resume. */
+  isSureToResume?: boolean;
   /** False if its program would find nothing to resume in this transcript, and so would refuse to. */
   isResumable?(transcript: string): boolean;
   /** Puts a conversation where a launch in `cwd` will find it. */

@@ -1,5 +1,8 @@
 /** An API error that time may mend. `resetsAtMs` is null if the program does not say. */
-export type ApiFault = { kind: 'error' } | { kind: 'limit'; resetsAtMs: number | null };
+export type ApiFault = ({ kind: 'error' } | { kind: 'limit'; resetsAtMs: number | null }) & {
+  /** The program takes back a prompt that the model has not begun to answer. */
+  dropsPrompt?: boolean;
+};
 
 const TIMED_OUT = 408;
 const TOO_MANY_REQUESTS = 429;

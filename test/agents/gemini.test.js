@@ -45,7 +45,7 @@ test('two agents in one folder each keep their own conversation, until gc delete
 
 test('without its title, it is followed through dialogs, a subagent, a compaction and a limit', async () => {
   const box = await stage({ ui: { hideWindowTitle: true } });
-  box.runWith('pine', [], 'auto-continue { on "limit"; }', 'env { NODE_OPTIONS "--no-warnings"; }');
+  box.runWith('pine', [], 'auto-continue { delay "100ms"; }', 'env { NODE_OPTIONS "--no-warnings"; }');
   await box.upOnce();
   expect(await box.ask('FAIL in the dark')).toMatchObject(failed('failed', 'in the dark'));
   await box.reach('pine', 'error');
@@ -83,6 +83,10 @@ test('without its title, it is followed through dialogs, a subagent, a compactio
   expect(entries.filter(({ text }) => /^(SPEND|Context compressed|after it)/.test(text))).toMatchObject(
     ['user', 'note', 'user'].map((role) => ({ role })),
   );
+
+  // It drops a prompt that has failed, so the model must be given that again.
+  const { continuedBy } = await box.ask('STATUS 408');
+  expect(await box.outcome(continuedBy)).toMatchObject(done(saying('prompt again.\n\nSTATUS 408')));
 
   const reset = Math.ceil(Date.now() / 1000) + 3600;
   const { promptId } = await box.prompt('pine', `LIMIT ${reset}`);

@@ -24,6 +24,7 @@ export const gemini: AdapterCode = {
 
   carriedSettings,
   relaunch,
+  isSureToResume: true,
   isResumable,
   bringConversation,
   conversationsOf,

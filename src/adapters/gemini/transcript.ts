@@ -122,7 +122,13 @@ class MessageReader {
     if (!this.isInTurn)
       return isLast || BLOCKED_BY_HOOK.test(text) ? [note, { role: 'refusal', reason: text, at }] : [note];
     if (!isLast && type !== 'error' && !BLOCKED_BY_HOOK.test(text)) return cutOff === undefined ? [note] : [];
-    const error: TranscriptItem = { role: 'error', text, at, fault: faultOf(text, Date.parse(at)) };
+    const fault = faultOf(text, Date.parse(at));
+    const error: TranscriptItem = {
+      role: 'error',
+      text,
+      at,
+      fault: fault && { ...fault, dropsPrompt: true },
+    };
     // Any other error may be a server's or a hook's, after which the turn goes on.
     return isLast ? [error, this.end(at, false)] : [error];
   }

@@ -17,7 +17,7 @@ import type { Ending } from './verdict.js';
 
 export interface Prospect {
   /** The one that is to be queued, or already has been. */
-  next?: { id: string; continuation: Continuation };
+  next?: { id: string; continuation: Continuation; lostPrompt?: string | null | undefined };
   /** Why there is none, where the spec leads one to expect it. */
   refusal?: string;
 }
@@ -65,6 +65,7 @@ function look(store: PromptStore, entries: PromptEntry[], entry: PromptEntry, en
     next: {
       id,
       continuation: { of: entry.id, reason, attempt, at, notBefore, conversation: conversation.id },
+      lostPrompt: ending.isPromptLost ? store.readTyped(entry)?.text : undefined,
     },
   };
 }
@@ -72,14 +73,14 @@ function look(store: PromptStore, entries: PromptEntry[], entry: PromptEntry, en
 /** It is safe to repeat. */
 export function queueContinuation(
   store: PromptStore,
-  { id, continuation }: NonNullable<Prospect['next']>,
+  { id, continuation, lostPrompt }: NonNullable<Prospect['next']>,
 ): void {
   const entries = store.list();
   if (entries.some((entry) => entry.id === id)) return;
   // By the turn that it continues, so that a second try writes the same files.
   const key = { id, number: (entries.find((entry) => entry.id === continuation.of)?.number ?? 0) + 1 };
   store.noteContinues(key, continuation);
-  store.enqueue(key, { text: promptFor(continuation.reason), at: continuation.at });
+  store.enqueue(key, { text: promptFor(continuation.reason, lostPrompt), at: continuation.at });
 }
 
 /** Takes the one that waits out of the queue, which is then as it would have been without it. Gives its id. */

@@ -45,7 +45,11 @@ export function decide(circumstances: Circumstances): GoOn | 'used-up' | undefin
   return { reason, attempt: attemptsMade + 1, notBeforeMs: Math.max(nowMs + backoffMs, resetMs) };
 }
 
-export function promptFor(reason: Reason): string {
+/** `lost` is the turn's prompt, if its program has dropped that. */
+export function promptFor(reason: Reason, lost?: string | null): string {
+  if (lost?.startsWith('[tenure] Your last turn')) return lost;
+  if (lost)
+    return `[tenure] ${WHAT_HAPPENED[reason]} You had not begun, so here is its prompt again.\n\n${lost}`;
   return `[tenure] ${WHAT_HAPPENED[reason]} Check how far you had come, and go on from there. Repeat nothing that is done.`;
 }
 

@@ -73,6 +73,7 @@ export const ENDING: Shape<Ending> = v.object({
   isUnrecorded: v.boolean(),
   limit: v.optional(v.object({ resetsAt: v.nullable(v.string()) })),
   mayGoOn: v.fallback(v.optional(REASON), undefined),
+  isPromptLost: v.optional(v.boolean()),
   isOverBudget: v.optional(v.boolean()),
 });
 const ENDED = v.object({ at: v.string(), ending: ENDING });

@@ -70,6 +70,8 @@ export interface Ending {
   limit?: { resetsAt: string | null } | undefined;
   /** Only if a prompt to go on could finish the turn's work. */
   mayGoOn?: AutoContinue['on'][number] | undefined;
+  /** The model will not see its prompt again, so the prompt to go on must hold it. */
+  isPromptLost?: boolean | undefined;
   /** It ended while the agent's budget was spent, so nothing may take it up again by itself. */
   isOverBudget?: boolean | undefined;
 }
@@ -122,7 +124,7 @@ function outlookOf(
   { outcome, isCutShort }: Ending,
   turns: RecordedTurn[],
   { text, screen }: Evidence,
-): Pick<Ending, 'limit' | 'mayGoOn'> {
+): Pick<Ending, 'limit' | 'mayGoOn' | 'isPromptLost'> {
   const [first, last] = [turns[0], turns.at(-1)];
   if (!first || !last) return {};
   const fault = outcome === 'failed' ? last.fault : undefined;
@@ -135,7 +137,11 @@ function outlookOf(
     : first.prompts.length > 0 || first.hasOutput || first.isAfterLimit;
   // The next prompt would be taken for the answer to a question.
   const mayGoOn = isWork && last.questions.length === 0 && !screen.wasInterrupted ? reason : undefined;
-  return { ...(resetsAtMs !== undefined && { limit: { resetsAt } }), ...(mayGoOn && { mayGoOn }) };
+  return {
+    ...(resetsAtMs !== undefined && { limit: { resetsAt } }),
+    ...(mayGoOn && { mayGoOn }),
+    ...(mayGoOn && fault?.dropsPrompt && !first.hasOutput && { isPromptLost: true }),
+  };
 }
 
 /** A turn goes on in the one in which its subagent reports, or in which its question is answered. */

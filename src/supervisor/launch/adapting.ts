@@ -44,7 +44,9 @@ export async function adapt(launch: Unadapted): Promise<Adapted | { hold: GateHo
   const isOutOfReach = async (): Promise<boolean> =>
     !call.isPlain && call.wrapper === undefined && (await readHelp()) === undefined;
   const resumeWord = adapter.profile.resume?.[0]?.replace(/=.*/s, '') ?? '';
-  const lacksResume = async (): Promise<boolean> => (await lacks(resumeWord)) && !(await isOutOfReach());
+  const isSure = adapter.isSureToResume && call.wrapper === undefined;
+  const lacksResume = async (): Promise<boolean> =>
+    !isSure && (await lacks(resumeWord)) && !(await isOutOfReach());
 
   let continuation: Continuation;
   const added: string[] = [];

@@ -48,7 +48,10 @@ function fromChatMessage({ role, content }) {
 function fromContent(content) {
   if (content.role === 'model')
     return { from: 'model', text: content.parts.map(({ text }) => text).join('') };
-  return stepsOf(content).map(({ prompt, result }) =>
-    prompt === undefined ? { from: 'tool', text: result } : { from: 'user', text: prompt },
-  );
+  return stepsOf(content).flatMap(({ prompt, result }) => {
+    if (prompt === undefined) return { from: 'tool', text: result };
+    // Gemini CLI drops a prompt that fails, so the prompt to go on holds it.
+    const [, goOn, again] = /^(\[tenure\] Your last turn.*)\n\n([^]*)$/.exec(prompt) ?? [];
+    return (goOn ? [again, goOn] : [prompt]).map((text) => ({ from: 'user', text }));
+  });
 }
