@@ -33,12 +33,13 @@ export function workingFolderLink(pid: number): string {
 /** Undefined if the process is gone, or is another user's. */
 export function readOpenFiles(
   pid: number,
-  isWanted: (path: string, isWritable: () => boolean) => boolean = () => true,
+  isWanted: (path: string, isWritable: () => boolean, isReadable: () => boolean) => boolean = () => true,
 ): string[] | undefined {
   const read = (link: string): string | undefined => {
     const path = fs.readlinkSync(link);
     // The mode of a descriptor's link says how it was opened.
-    return isWanted(path, () => (fs.lstatSync(link).mode & 0o200) !== 0) ? path : undefined;
+    const has = (bit: number) => (): boolean => (fs.lstatSync(link).mode & bit) !== 0;
+    return isWanted(path, has(0o200), has(0o400)) ? path : undefined;
   };
   return tolerate(GONE_OR_PRIVATE, () => fs.readdirSync(`/proc/${pid}/fd`))?.flatMap(
     (fd) => tolerate(GONE_OR_PRIVATE, () => read(`/proc/${pid}/fd/${fd}`)) ?? [],

@@ -148,6 +148,17 @@ describe('its transcript', () => {
     expect(gemini.usage.readLine(words('a')).tokens).toEqual({ input: 7, cached: 2, output: 1 });
   });
 
+  test.each([
+    ['a+', [ID]],
+    ['a', []],
+    ['r', []],
+  ])('a process that has it open as %s has the conversations %j', (flags, ids) => {
+    const fd = fs.openSync(write([]), flags);
+    const open = gemini.conversationsOf({ pid: process.pid });
+    fs.closeSync(fd);
+    expect(open.map(({ id }) => id)).toEqual(ids);
+  });
+
   test('it moves with its workspace, and so do its subagents', () => {
     const box = sandbox();
     const transcript = write(each(user('go')), box);

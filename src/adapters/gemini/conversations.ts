@@ -48,7 +48,12 @@ export function projectsIn(home: string): string[] {
 /** The preload holds it open. Another Gemini CLI may have deleted it, and then it is put back under the same name. */
 export function conversationsOf({ pid }: ProcessId): OpenConversation[] {
   const named = (path: string): string => path.replace(/ \(deleted\)$/, '');
-  const held = readOpenFiles(pid, (path, isWritable) => TRANSCRIPT.test(named(path)) && isWritable()) ?? [];
+  // Only the preload opens one both ways. Gemini CLI itself reads the others of its folder, and adds summaries to them.
+  const held =
+    readOpenFiles(
+      pid,
+      (path, isWritable, isReadable) => TRANSCRIPT.test(named(path)) && isWritable() && isReadable(),
+    ) ?? [];
   return [...new Set(held.map(named))].flatMap((transcript) => {
     const id = idOf(transcript);
     const activeAtMs = ifPresent(() => fs.statSync(transcript))?.mtimeMs ?? 0;

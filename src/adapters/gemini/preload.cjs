@@ -34,7 +34,7 @@ function isBeforeResume(path, line) {
   );
 }
 
-/** Holds the conversation's transcript open, which shows that this process has it. */
+/** Holds the conversation's transcript open for reading and writing, which shows that this process has it. */
 function holdTranscript(onOpen) {
   const { appendFileSync } = fs;
   let held;
