@@ -3,6 +3,8 @@ import type { BoxRule } from '../../spec/profile/profile.js';
 import type { InputBox, ScreenView } from '../screen.js';
 import { holds } from './conditions.js';
 
+const MOST_PADDING = 4;
+
 /** Only the lowest line that looks like a box's first counts, since what a model wrote can only be above the box. */
 export function findBox(rules: BoxRule[], screen: ScreenView): InputBox | undefined {
   const starts = rules.map((rule) => ({ rule, row: firstRow(rule, screen) }));
@@ -53,7 +55,7 @@ function boxAt(rule: BoxRule, screen: ScreenView, row: number): InputBox | undef
   // A line has lost the space after its sign while nothing follows that.
   const lacksSpace = signEnd === line.length && cursor.row === row && cursor.column === signEnd + 1;
   // Without a sign, only the cursor shows how far an empty box is padded.
-  const isBare = line === '' && cursor.row === row;
+  const isBare = line === '' && cursor.row === row && cursor.column <= MOST_PADDING;
   const column = rule.column ?? (isBare ? cursor.column : signEnd + (rule.gap ?? Number(lacksSpace)));
   const rows = [line, ...rest].map((one) => without(rule.frame, one.slice(column)).trimEnd());
   const text = matches(rule.hint, rows.join(' ').trim()) ? [''] : rows;

@@ -94,7 +94,8 @@ export function toBlocked(
 export function adviceOn({ site, runtimeId }: TerminalAddress, { dialog }: Activity): string {
   const [first] = dialog?.options ?? [];
   if (!dialog || !first) return `To see it: ${commandFor(site, 'attach', runtimeId)}`;
-  const words = dialog.options.some(({ effect }) => effect === 'allow') ? ['allow'] : ['--option', '1'];
+  const choice = first.effect === 'text' ? ['--text', 'TEXT'] : ['--option', '1'];
+  const words = dialog.options.some(({ effect }) => effect === 'allow') ? ['allow'] : choice;
   return `To answer: ${commandFor(site, 'answer', runtimeId, ...words, '--dialog', dialog.id)}`;
 }
 

@@ -29,6 +29,7 @@ export const settings = (url) => ({
       defaultProvider: 'pretend',
       defaultModel: 'model',
       lastChangelogVersion: '1.11.0',
+      compaction: { keepRecentTokens: 10 },
       retry: { baseDelayMs: 20 },
     }),
     '.pi/agent/extensions/asking.js': asking,
