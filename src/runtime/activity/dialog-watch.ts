@@ -172,14 +172,14 @@ export class DialogWatch {
 
   private noteOther(screen: ScreenView, reported: Status, isBoxHidden: boolean): void {
     const isReported = reported.state === 'blocked';
+    const menu = isBoxHidden ? this.rules?.readSign('menu', screen) : undefined;
     // Above an input box, such words are the conversation's.
     const hasHints =
-      (this.other?.hasHints ?? false) ||
-      (isBoxHidden && (showsKeyHints(screen.lines) || !!this.rules?.readSign('menu', screen)));
+      (this.other?.hasHints ?? false) || (isBoxHidden && (showsKeyHints(screen.lines) || !!menu));
     // Until it reports, it may only be starting.
     if (!isReported && !hasHints && !isBetweenTurns(reported.state)) return this.clear();
     const { text, isSignIn } = guessQuestion(screen);
-    const message = isReported ? (reported.message ?? text) : text;
+    const message = isReported ? (reported.message ?? text) : menu ? `a menu is open: ${menu.text}` : text;
     const other = (this.other ??= { id: newDialogId(), sinceMs: performance.now(), hasHints, message });
     if (isReported && reported.message !== null && other.message !== message) other.id = newDialogId();
     Object.assign(other, { hasHints, message });

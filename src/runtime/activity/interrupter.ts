@@ -55,7 +55,8 @@ export async function interrupt(
     while (!isOver()) {
       const wasInTurn = isInTurn();
       // A command's turn lasts as long as its menu is up.
-      const isInMenu = !(wasInTurn && ended.some(({ hasWorked }) => hasWorked)) && tracker.dialogs.status !== undefined;
+      const isInMenu =
+        !(wasInTurn && ended.some(({ hasWorked }) => hasWorked)) && tracker.dialogs.status !== undefined;
       for (const turn of turns.open)
         turn.isGivenUp ||= turn.verdict.state === 'asking' || (isInMenu && turn.verdict.state === 'typed');
       if (tracker.ownStatus.state === 'working' && adapter?.screen.knows('armed'))

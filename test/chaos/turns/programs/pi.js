@@ -3,7 +3,17 @@ export function boxOf(lines) {
   return top === undefined ? undefined : lines.slice(top + 1);
 }
 
-export const commands = ['/new', '/new', '/compact', '/session', '/model', '/name walk', '/clone', '/tree', '/reload'];
+export const commands = [
+  '/new',
+  '/new',
+  '/compact',
+  '/session',
+  '/model',
+  '/name walk',
+  '/clone',
+  '/tree',
+  '/reload',
+];
 export const tooMany = { status: 429 };
 export const modeKeys = ['shift-tab'];
 export const plans = {};
