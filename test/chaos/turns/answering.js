@@ -4,7 +4,7 @@ import * as tenure from '../../../dist/index.js';
 import { LIMIT_MS } from './agent.js';
 import { wordFor } from './prompting.js';
 
-function choose({ options }, random) {
+function choose({ options }, random, { opensField }) {
   const numbersOf = (effect) =>
     options.flatMap((option, index) => (option.effect === effect ? index + 1 : []));
   const [allow] = numbersOf('allow');
@@ -25,13 +25,14 @@ function choose({ options }, random) {
   // Where only one can be chosen, two must be refused.
   if (random.chance(0.2)) return { way: 'two options', input: { options: choices.slice(0, 2) } };
   const option = random.pick(choices);
-  return { way: 'option', input: { options: [option] }, words: options[option - 1].label };
+  const { label } = options[option - 1];
+  return { way: 'option', input: { options: [option] }, words: label === opensField ? undefined : label };
 }
 
 /** Answers the dialog that was up at the last look, which may have gone since. */
 export async function answer(agent, random) {
   const { dialog } = agent.activity;
-  const { way, input, permits, denies, words } = choose(dialog, random);
+  const { way, input, permits, denies, words } = choose(dialog, random, agent.ways);
   const [, digits] = /(?:note|Colour)\s+(\d+)/.exec(dialog.request) ?? [];
   const number = digits && Number(digits);
   const wait = random.chance(0.3);

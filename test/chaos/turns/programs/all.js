@@ -10,6 +10,7 @@
 //   usageLimit(resetsAt)  the error of a limit that says when it ends
 //   stopKeys       what a person presses to stop a turn, if not Escape
 //   mode, unsafeMode  how it shows its mode, and the one in which a tool needs no permit
+//   opensField     the label of an option that is no answer, and only leads to a dialog for words
 //   nodes(index)   more of the spec
 import * as claude from './claude.js';
 import * as codex from './codex.js';

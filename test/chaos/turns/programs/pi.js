@@ -17,3 +17,4 @@ export const commands = [
 export const tooMany = { status: 429 };
 export const modeKeys = ['shift-tab'];
 export const plans = {};
+export const opensField = 'Other';
