@@ -5,7 +5,7 @@ import { join } from 'node:path';
 
 const MARK = 'tenure';
 // tenure types this before a text that Pi would take for a command.
-const SHIELD = /^\u200b(?=\s*[!:eq])/;
+const SHIELD = /^\u200b\s*(?=[!:eq])/;
 // Ctrl-^, which tenure presses before an Escape that is to end the turn as well as a dialog.
 const WITH_TURN = '\x1e';
 const CHECK_EVERY_MS = 200;
