@@ -81,7 +81,9 @@ test("a person's words join Pi's turn, it keeps awake for what a resume would lo
   const { path: first } = await transcriptOf(box);
   fs.mkdirSync(box.path('moved'));
   box.declare('pine', `workspace "${box.path('moved')}"`, 'argv "pi"');
+  const cutId = await box.begin('HOLD /for-ever');
   await box.ok(['restart', 'pine']);
+  expect(await box.outcome(cutId)).toMatchObject(failed('interrupted', 'cut short'));
   await box.expectReady();
   const { path, conversationId } = await transcriptOf(box);
   expect(path).not.toBe(first);

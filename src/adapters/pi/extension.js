@@ -9,6 +9,7 @@ const SHIELD = /^\u200b\s*(?=[!:eq])/;
 // Ctrl-^, which tenure presses before an Escape that is to end the turn as well as a dialog.
 const WITH_TURN = '\x1e';
 const CHECK_EVERY_MS = 200;
+const QUITS_WITHIN_MS = 100;
 
 /** What must outlast one load. */
 const launch = (globalThis[Symbol.for('tenure.launch')] ??= takeOrders());
@@ -47,6 +48,13 @@ function holdNote(folder, conversation) {
 function markTurns(pi) {
   let typed;
   let isInTurn = false;
+  let interruption;
+  const markInterruption = () => {
+    if (interruption === undefined) return;
+    clearTimeout(interruption);
+    interruption = undefined;
+    pi.appendEntry(MARK, { event: 'interrupted' });
+  };
   pi.on('input', ({ text, images, streamingBehavior }) => {
     const plain = text.replace(SHIELD, '');
     if (!streamingBehavior) typed = plain;
@@ -66,8 +74,14 @@ function markTurns(pi) {
   pi.on('agent_settled', ({ aborted }) => {
     typed = undefined;
     isInTurn = false;
-    pi.appendEntry(MARK, { event: aborted ? 'interrupted' : 'settled' });
+    if (aborted) interruption = setTimeout(markInterruption, QUITS_WITHIN_MS);
+    else pi.appendEntry(MARK, { event: 'settled' });
   });
+  pi.on('before_agent_start', markInterruption);
+  // Pi also aborts its turn just before it quits. That turn is cut short, and must have no end.
+  pi.on('session_shutdown', ({ reason }) =>
+    reason === 'quit' ? clearTimeout(interruption) : markInterruption(),
+  );
   // A resume goes on from the file's last line, and a rewind writes none.
   pi.on('session_tree', () => pi.appendEntry(MARK, { event: 'rewound' }));
 }
