@@ -3,6 +3,8 @@ import { ActivityTracker } from './tracker.js';
 
 // A program that was given a first prompt reports `idle` for a moment before it starts on that.
 const START_UP_SETTLES_MS = 300;
+// One that is idle before it has even started may take this long, and would add another prompt to that turn.
+const FIRST_PROMPT_BEGINS_MS = 15_000;
 // Transcripts count in milliseconds, and no line of one turn may bear the time of the next.
 const BETWEEN_TURNS_MS = 3;
 // A key takes this long to show on the screen; on a busy machine, up to the second figure.
@@ -43,6 +45,7 @@ export function readiness(tracker: ActivityTracker): 'ready' | 'busy' | 'blocked
     (tracker.mayHaveFirstPrompt && nowMs - readyAtMs < START_UP_SETTLES_MS)
   )
     return 'busy';
+  if (tracker.awaitsFirstPrompt && nowMs - readyAtMs < FIRST_PROMPT_BEGINS_MS) return 'busy';
   if (nowMs - tracker.changedAtMs < BETWEEN_TURNS_MS) return 'busy';
   return ({ empty: 'ready', draft: 'draft', own: 'busy', hidden: 'busy' } as const)[tracker.box.state()];
 }

@@ -69,6 +69,7 @@ export class ActivityTracker extends EventEmitter<Events> {
   /** When it first reported that it takes a prompt, or works on one. */
   readyAtMs: number | undefined;
   readonly mayHaveFirstPrompt: boolean;
+  private readonly isFirstPromptDue: boolean;
   hasBeenPrompted = false;
   /** Someone's draft has kept a prompt back. */
   isHeldByDraft = false;
@@ -99,6 +100,7 @@ export class ActivityTracker extends EventEmitter<Events> {
   ) {
     super();
     this.setMaxListeners(0);
+    this.isFirstPromptDue = !!plan.claim.adapter?.terms?.duePrompt;
     this.mayHaveFirstPrompt = !plan.claim.wokenFrom || plan.claim.adapter?.terms?.duePrompt !== null;
     this.journal = new ActivityJournal(plan);
     this.box = new BoxWatch(adapter?.screen, this.keyboard, view);
@@ -119,6 +121,10 @@ export class ActivityTracker extends EventEmitter<Events> {
 
   get reportsItself(): boolean {
     return this.knowsProtocol && !this.states;
+  }
+
+  get awaitsFirstPrompt(): boolean {
+    return this.isFirstPromptDue && !this.hasBeenPrompted && !!this.adapter?.screen.knows('started');
   }
 
   /** Nobody has typed, and no turn has begun. */
