@@ -67,9 +67,13 @@ export function findTranscript(home: string, id: string): string | undefined {
     .find((path) => tolerate(['ENOENT', 'ENOTDIR'], () => fs.statSync(path)));
 }
 
+export function subagentsFolder(transcript: string): string {
+  return join(transcript.replace(/\.jsonl$/, ''), 'subagents');
+}
+
 export function helperTranscripts(_: ProcessId, transcripts: string[]): string[] {
   return transcripts.flatMap((transcript) => {
-    const folder = join(transcript.replace(/\.jsonl$/, ''), 'subagents');
+    const folder = subagentsFolder(transcript);
     const names = ifPresent(() => fs.readdirSync(folder, { recursive: true, encoding: 'utf8' })) ?? [];
     return names.filter((name) => name.endsWith('.jsonl')).map((name) => join(folder, name));
   });

@@ -6,6 +6,7 @@ import { listFolder } from '../../base/files.js';
 import { asShape, parseJsonObject } from '../../base/json.js';
 import type { RunningLaunch } from '../adapter.js';
 import { linesOf } from '../transcript-file.js';
+import { subagentsFolder } from './conversations.js';
 
 const TOOLS = ['CronCreate', 'CronDelete', 'ScheduleWakeup'];
 // If a round of /loop sets no time for the next, the program sets one itself, about 20 minutes later.
@@ -41,7 +42,7 @@ const STORED_JOBS = v.object({ tasks: v.array(v.object({ id: v.string() })) });
 export function timers({ transcripts, folders }: RunningLaunch): string[] {
   const lastsUntilMs = new Map<string, number>();
   for (const transcript of transcripts) {
-    const folder = join(transcript.replace(/\.jsonl$/, ''), 'subagents');
+    const folder = subagentsFolder(transcript);
     const helpers = listFolder(folder).flatMap((name) => (name.endsWith('.jsonl') ? join(folder, name) : []));
     for (const path of [...helpers, transcript]) readTimers(path, lastsUntilMs);
   }

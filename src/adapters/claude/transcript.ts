@@ -6,6 +6,7 @@ import { asShape } from '../../base/json.js';
 import type { Adapter } from '../adapter.js';
 import { undecidedCallsIn } from '../helper-calls.js';
 import type { ToolCall, TranscriptItem } from '../transcript-item.js';
+import { subagentsFolder } from './conversations.js';
 import { faultOf } from './faults.js';
 
 const BLOCK = v.object({
@@ -177,7 +178,7 @@ function readable(text: string): string {
 }
 
 export function callsOfHelpers(transcript: string, sinceMs: number): ToolCall[] {
-  const folder = join(transcript.replace(/\.jsonl$/, ''), 'subagents');
+  const folder = subagentsFolder(transcript);
   const format = {
     name: 'claude',
     readTranscriptLine: (line: Record<string, unknown>) =>

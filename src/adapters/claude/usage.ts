@@ -4,7 +4,7 @@ import * as v from 'valibot';
 import { ifPresent } from '../../base/errors.js';
 import { asShape } from '../../base/json.js';
 import { COUNT, type Tokens, type UsageItem, type UsageRules } from '../usage.js';
-import { findTranscript } from './conversations.js';
+import { findTranscript, subagentsFolder } from './conversations.js';
 
 const USAGE = v.object({
   input_tokens: COUNT,
@@ -41,7 +41,7 @@ export const usage: UsageRules = {
       known.find((path) => basename(path) === `${id}.jsonl` && ifPresent(() => fs.statSync(path))) ??
       findTranscript(home, id);
     if (main === undefined) return [];
-    const folder = join(main.replace(/\.jsonl$/, ''), 'subagents');
+    const folder = subagentsFolder(main);
     const below = ifPresent(() => fs.readdirSync(folder, { recursive: true, encoding: 'utf8' })) ?? [];
     return [main, ...below.flatMap((name) => (/\.jsonl(\.record)?$/.test(name) ? join(folder, name) : []))];
   },

@@ -1,13 +1,11 @@
 import { TenureError } from '../../base/errors.js';
 import { pollDelayMs, sleep } from '../../base/time.js';
-import type { Site } from '../../catalog/paths.js';
 import { commandFor } from '../../catalog/site.js';
 import type { Launch } from '../../runtime/judge.js';
 import type { ObservedAgent } from '../../runtime/observe/observation.js';
 import { type TaskState, toTaskState } from '../../runtime/observe/proof.js';
 import { runtimeRows } from '../../runtime/observe/rows.js';
-import { isSelected } from '../../runtime/observe/selection.js';
-import { findSupervisor } from '../../runtime/observe/supervisor-claim.js';
+import { isSupervised } from '../../runtime/observe/supervisor-claim.js';
 import { reconcileOnce } from '../../supervisor/once.js';
 import { observeSubject, stillRunning } from '../restart/come-back.js';
 import { nudge, observeAgent, type Subject } from '../restart/relaunch.js';
@@ -20,11 +18,6 @@ const CHECK_EVERY_MS = 200;
 export interface StartOptions extends WaitOptions {
   signal: AbortSignal;
   settleMs?: number | undefined;
-}
-
-export function isSupervised(site: Site, busId: string, runtimeIds: string[]): boolean {
-  const supervisor = findSupervisor(site);
-  return !!supervisor && runtimeIds.every((runtimeId) => isSelected(supervisor.selection, busId, runtimeId));
 }
 
 /** Returns once the tasks of an agent that is declared running do run. With no supervisor, it launches them. */

@@ -4,9 +4,8 @@ import { commandFor } from '../../catalog/site.js';
 import { requireTagging } from '../../platform/prlimit.js';
 import { isSleepError, type TerminalAddress, type TerminalLink, withTerminal } from '../../runtime/link.js';
 import { SpecReader } from '../../runtime/observe/discover.js';
-import { isSelected } from '../../runtime/observe/selection.js';
 import { prepareHost, refuseToSuperviseFromInside } from '../../runtime/observe/start-up.js';
-import { findSupervisor } from '../../runtime/observe/supervisor-claim.js';
+import { isSupervised } from '../../runtime/observe/supervisor-claim.js';
 import { readRecords } from '../../runtime/record-store.js';
 import { askToWake, sleepingRecord } from '../../runtime/sleep/sleeping.js';
 import { wakeForQueue } from '../../supervisor/sleep/queued.js';
@@ -61,8 +60,7 @@ async function prepareLaunch(
   { site, busId, runtimeId }: TerminalAddress,
   signal: AbortSignal,
 ): Promise<(() => Promise<void>) | undefined> {
-  const supervisor = findSupervisor(site);
-  if (supervisor && isSelected(supervisor.selection, busId, runtimeId)) return undefined;
+  if (isSupervised(site, busId, [runtimeId])) return undefined;
   const { reconcileOnce } = await import('../../supervisor/once.js');
   const reader = new SpecReader(site);
   const declarations = await reader.read();

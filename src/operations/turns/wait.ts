@@ -177,7 +177,8 @@ class StateFollower {
 
   private hasPromptDue(): boolean {
     const { site, busId } = this.address;
-    let isDue = false;
+    // A queue that cannot be read may hold one, and the keeper then says in its activity that it is stuck.
+    let isDue = true;
     problemOf(() => {
       const entries = openPrompts(this.address).list();
       const isComing =

@@ -6,7 +6,7 @@ import { hostPath, type Site } from '../../catalog/paths.js';
 import { bootId } from '../../platform/machine.js';
 import { isAlive, ownProcessId } from '../../platform/proc.js';
 import { claimFolder, removeRecord } from '../record-store.js';
-import type { Selection } from './selection.js';
+import { isSelected, type Selection } from './selection.js';
 
 const FORMAT = new StoredFormat(
   1,
@@ -62,4 +62,9 @@ export function claimSupervision(site: Site, selection: Selection, purpose: 'sta
     }
     claimFolder(folder, hostPath(site, 'staging', temporaryName()), ownName, FORMAT.encode({ selection }));
   }
+}
+
+export function isSupervised(site: Site, busId: string, runtimeIds: string[]): boolean {
+  const supervisor = findSupervisor(site);
+  return !!supervisor && runtimeIds.every((runtimeId) => isSelected(supervisor.selection, busId, runtimeId));
 }
