@@ -15,15 +15,15 @@ const START_MS = 180_000;
 export async function settle(agent, random, { leavesDraft = true } = {}) {
   if (agent.draft && !leavesDraft) await eraseDraft(agent);
   let keyAtMs = -Infinity;
-  for (let progress, sinceMs; ; await delay(100)) {
+  for (let progress, wasUp, sinceMs; ; await delay(100)) {
     if (agent.failure) throw agent.failure;
     const activity = await agent.look();
     const isBusy = agent.open.size > 0 || agent.calls.size > 0;
     if (!isBusy && ['idle', 'done', 'error'].includes(activity.state)) return;
     const now = agent.journal.findLast(({ type }) => ['request', 'reply', 'claim'].includes(type));
-    if (!sinceMs || now !== progress) [progress, sinceMs] = [now, Date.now()];
-    if (Date.now() - sinceMs > (activity.state === 'unknown' ? START_MS : STANDSTILL_MS))
-      return agent.noteStandstill('nothing moves');
+    const isUp = activity.state !== 'unknown';
+    if (now !== progress || isUp !== wasUp) [progress, wasUp, sinceMs] = [now, isUp, Date.now()];
+    if (Date.now() - sinceMs > (isUp ? STANDSTILL_MS : START_MS)) return agent.noteStandstill('nothing moves');
 
     if (activity.state !== 'blocked') await resumeIfPaused(agent);
     else if (activity.dialog && activity.dialog.options.length > 0) await answer(agent, random);
