@@ -13,6 +13,8 @@ export interface ScreenView {
   isDim(row: number, column: number): boolean;
   /** The lines without so many columns on the right. */
   linesWithout?(columns: number): string[];
+  /** Whether the row goes on with the one above. */
+  isWrapped?(row: number): boolean;
   title?: string;
   /** What followed `9;4;` in its last OSC of that kind. */
   progress?: string;

@@ -7,7 +7,7 @@ import { sandbox } from '../support/sandbox.js';
 const TOY = fileURLToPath(new URL('../support/toy-agent.cjs', import.meta.url));
 const PROFILE = `profile "toy" {
   names "toy" "plaything"
-  box { first "^>> ?"; column 3 }
+  box { first "^>> " }
   state "working" "busy" in="title"
   state "error" "^error: (.*)" in="entry"
   state "idle" after="50ms"
@@ -73,6 +73,41 @@ test('a program that reports nothing is prompted, answered, interrupted and resu
     expect((await box.json([command, 'pine'])).message).toMatch(/tenure cannot .* toy/);
 });
 
+test("a turn that a person ends by the program's own keys is not done", async () => {
+  const box = withToy(
+    PROFILE.replace('  state "error"', '  state "working" "^winding down" in="entry"\n  state "error"'),
+  );
+  box.declare('pine', 'argv "toy"');
+  await box.upOnce();
+  const long = 'a long line '.repeat(20).trim();
+  expect(await box.prompt(long)).toMatchObject({ status: 'done' });
+  expect(box.heard()[0]).toContain(long);
+  const outcomeOf = async ({ promptId }) => (await box.json(['wait', 'pine', '--prompt', promptId])).outcome;
+
+  const asked = await box.prompt('ask');
+  await box.ok(['send', 'pine', '--key', 'down', '--key', 'enter']);
+  expect(await outcomeOf(asked)).toBe('interrupted');
+
+  const held = await box.ok(['prompt', 'pine', 'linger']);
+  await box.ok(['send', 'pine', '--key', 'ctrl-g']);
+  await until(async () => (await box.ok(['profile', 'explain', 'pine'])).state?.line === 'winding down');
+  await box.ok(['send', 'pine', '.']);
+  expect(await outcomeOf(held)).toBe('interrupted');
+});
+
+test('a command belongs to one profile', async () => {
+  const box = withToy();
+  for (const [name, names] of Object.entries({ zed: 'plaything', other: 'claude-code' }))
+    fs.writeFileSync(
+      `${box.catalog}/profiles/${name}.kdl`,
+      `profile "${name}" { names "${names}"; box { first "^> " } }`,
+    );
+  expect((await box.json(['validate'])).issues.map(({ message }) => message.split(';')[0])).toEqual([
+    '"claude-code" belongs to the profile claude',
+    '"plaything" belongs to the profile toy',
+  ]);
+});
+
 test('the screen that a program leaves behind takes no prompt', async () => {
   const box = withToy();
   box.declare('pine', 'command "toy; exec bash --norc"', 'env { PS1 "" }', 'stop-grace "1s"');
@@ -118,7 +153,7 @@ test('an edit is explained at once, and reaches the same keeper with the next la
   expect(box.keepers()).toEqual(keepers);
 });
 
-test('a broken profile holds the next launch, and stops nothing', async () => {
+test('a broken or deleted profile holds the next launch, and stops nothing', async () => {
   const box = withToy();
   box.declare('pine', 'argv "plaything"');
   await box.upOnce();
@@ -129,6 +164,9 @@ test('a broken profile holds the next launch, and stops nothing', async () => {
     /Nothing was stopped.*its profile is broken.*toy.kdl/,
   );
   expect(await box.prompt('two')).toMatchObject({ status: 'done' });
+  fs.rmSync(box.profilePath);
+  expect((await box.json(['restart', 'pine'])).message).toMatch(/resume-failed.*toy.kdl, which is gone/);
+  await box.ok(['restart', 'pine', '--fresh']);
 });
 
 test('a spec may name a profile, and is warned of what its program lacks', async () => {

@@ -21,11 +21,13 @@ function adapterFrom(source, name) {
 test.each([
   ['sign "mode" "a(?=b)"', 'lookaround'],
   ['sign "mode" #"(a)\\1"#', 'backreference'],
-  ['sign "mode" "a{17}"', 'a count above 16'],
+  ['sign "mode" "a{17}"', 'more than 16'],
   ['sign "mode" "(a"', 'no regular expression'],
   ['sign "mode" "\\bword"', 'raw string'],
   [`sign "mode" "${'(.?){16}'.repeat(40)}"`, 'more than 4000 characters'],
   ['state "wroking" "x"', 'write "idle" or "working"'],
+  ['resume "--resume" "{session_id}"', 'write {id} or {folder}'],
+  ['conversation "a*b*.json"', 'one *'],
   ['state "working"', 'needs a pattern'],
   ['state "working" "x" in="tilte"', 'write "screen" or "title"'],
   ['dailog "permission"', 'write dialog'],
@@ -45,7 +47,10 @@ test.each([
   ['profile "toy" {}', PATH, 'needs its input box'],
   [toy('state "working" "x"'), PATH, 'state "idle"'],
   [toy('resume "--resume={id}"'), PATH, 'add a conversation'],
-  [toy('names "codex"'), PATH, 'write profiles/codex.kdl'],
+  [toy('state "working" "x"; state "idle"; state "error" "y"'), PATH, 'move it to the end'],
+  [toy('state "working" ""; state "idle"'), PATH, 'fits any screen'],
+  [toy('dialog "trust" { heading "x"; option "Yes" "allow-always" }'), PATH, 'could not be answered'],
+  ['profile "gemini" { state "working" "x" }', 'profiles/gemini.kdl', 'copy the others too'],
   [toy('') + toy(''), PATH, 'one profile'],
 ])('%j at %s cannot be used', (source, path, words) => {
   expect(issuesOf(source, path)).toMatchObject([
@@ -87,4 +92,21 @@ test.each([
   [['-i', 'fix it'], false],
 ])("whether the guide's Qwen Code does one job with %j", (args, isOneShot) => {
   expect(adapterFrom(profileInGuide('qwen'), 'qwen').arguments.isOneShot(args)).toBe(isOneShot);
+});
+
+test('patterns that are linear and yet slow are stopped', () => {
+  const { screen } = adapterFrom(
+    toy(`dialog "question" { heading "Z"; frame "${'.*'.repeat(1900)}Z|." }`),
+    'toy',
+  );
+  expect(screen.readDialog(screenOf(Array(2000).fill('a'.repeat(79)), 0), undefined)).toBeUndefined();
+  expect(screen.isTooSlow).toBe(true);
+});
+
+test('a known dialog counts above a box, unless the profile says that dialogs hide it', () => {
+  const rules =
+    'state "working" "busy"; state "idle"; dialog "permission" { heading "^Run"; option "Yes" "allow" }';
+  const view = screenOf(['Run it?', '❯ 1. Yes', '  2. No', '>'], 3);
+  const stateBy = (body) => adapterFrom(toy(body), 'toy').screen.readState(view).state;
+  expect([stateBy(rules), stateBy(`${rules}; dialogs-hide-box #true`)]).toEqual(['blocked', 'idle']);
 });

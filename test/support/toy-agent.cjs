@@ -1,5 +1,6 @@
 // A coding agent that reports nothing, for tests of users' profiles. It shows `[busy]` in its title during a turn.
 //   hold    works until Ctrl-G     fail    ends in an error     ask    asks for approval     leave   ends, and leaves its screen behind
+//   linger  the same as hold, but it then winds down until the next key
 const fs = require('node:fs');
 
 if (process.argv.includes('--help')) return void console.log('--session ID');
@@ -9,7 +10,7 @@ fs.mkdirSync(`${process.env.HOME}/.toy`, { recursive: true });
 fs.writeFileSync(`${process.env.HOME}/.toy/${process.pid}.json`, JSON.stringify({ pid: process.pid, id }));
 
 const said = [`session ${id}`];
-let [text, mode] = ['', 'rest'];
+let [text, mode, lingers] = ['', 'rest', false];
 
 function draw() {
   const foot =
@@ -29,6 +30,7 @@ function submit() {
   fs.appendFileSync('heard', `${id} ${prompt}\n`);
   draw();
   if (prompt === 'ask') mode = 'ask';
+  else if (prompt === 'linger') lingers = true;
   else if (prompt !== 'hold') end(prompt === 'fail' ? 'error: no model' : `echo ${prompt}`);
   if (prompt === 'leave') (draw(), process.exit(0));
 }
@@ -37,9 +39,11 @@ process.stdin.setRawMode(true);
 process.stdout.write('\x1b[?2004h');
 draw();
 process.stdin.on('data', (data) => {
-  for (const key of data.toString().replace(/\x1b\[20[01]~/g, '')) {
+  for (const key of data.toString().replace(/\x1b\[(20[01]~|B)/g, '')) {
     if (mode === 'ask' && 'yn'.includes(key)) end(key === 'y' ? 'allowed' : 'denied');
-    else if (mode === 'work' && key === '\x07') end('stopped');
+    else if (mode === 'ask' && key === '\r') end('chosen');
+    else if (mode === 'work' && key === '\x07') end(lingers ? 'winding down' : 'stopped');
+    else if (lingers) ((lingers = false), end('stopped'));
     else if (mode === 'rest' && key === '\r') submit();
     else if (mode === 'rest' && key >= ' ') text += key;
   }

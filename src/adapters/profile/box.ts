@@ -24,9 +24,14 @@ function firstRow(
   return lines.findLastIndex(
     (line, row) =>
       row <= lastPossible &&
-      matches(first, line) &&
+      matches(first, padded(first, line)) &&
       above.every((source, index) => matches(source, lines[row - 1 - index])),
   );
+}
+
+/** A line has lost the spaces at its end, and so an empty box the one after its sign. */
+function padded(first: string, line: string): string {
+  return first.endsWith(' ') ? `${line} ` : line;
 }
 
 function boxAt(rule: BoxRule, screen: ScreenView, row: number): InputBox | undefined {
@@ -48,16 +53,21 @@ function boxAt(rule: BoxRule, screen: ScreenView, row: number): InputBox | undef
     return undefined;
   // Without an end, only its cursor says that the lines below the first are still the box's.
   const next = rule.next ?? (rule.end ? '' : '^(\\s|$)');
-  if (!rest.every((one) => matches(next, one))) return undefined;
+  // A program that only reads lines leaves a long one to the terminal, which goes on at the left edge.
+  const isWrapped = (index: number): boolean =>
+    !rule.end && rule.next === undefined && index > 0 && !!screen.isWrapped?.(row + index);
+  if (!rest.every((one, index) => isWrapped(index + 1) || matches(next, one))) return undefined;
 
-  const sign = pattern(rule.first).exec(line);
+  const sign = pattern(rule.first).exec(padded(rule.first, line));
   const signEnd = (sign?.index ?? 0) + (sign?.[0].length ?? 0);
   // A line has lost the space after its sign while nothing follows that.
   const lacksSpace = signEnd === line.length && cursor.row === row && cursor.column === signEnd + 1;
   // Without a sign, only the cursor shows how far an empty box is padded.
   const isBare = line === '' && cursor.row === row && cursor.column <= MOST_PADDING;
   const column = rule.column ?? (isBare ? cursor.column : signEnd + (rule.gap ?? Number(lacksSpace)));
-  const rows = [line, ...rest].map((one) => without(rule.frame, one.slice(column)).trimEnd());
+  const rows = [line, ...rest].map((one, index) =>
+    without(rule.frame, isWrapped(index) ? one : one.slice(column)).trimEnd(),
+  );
   const text = matches(rule.hint, rows.join(' ').trim()) ? [''] : rows;
   const last = Math.max(0, text.findLastIndex(Boolean));
   const drawn = { row: row + last, column: column + (text[last]?.length ?? 0) };

@@ -2,6 +2,9 @@ import { matches, pattern } from '../../spec/profile/pattern.js';
 import type { Condition, Profile, StateRule } from '../../spec/profile/profile.js';
 import { type InputBox, type ScreenView, trimmed } from '../screen.js';
 
+// One run of a pattern cannot be cut short.
+const LONGEST_ENTRY = 2000;
+
 /** What a rule is held against. */
 export interface Scene {
   screen: ScreenView;
@@ -46,5 +49,7 @@ function lastEntry(above: string[], entry: Profile['entry']): string[] {
   );
   if (at < 0 || !entry?.wraps) return at < 0 ? [] : above.slice(at, at + 1);
   const end = above.indexOf('', at);
-  return [[above[at], ...trimmed(above.slice(at + 1, end < 0 ? undefined : end))].join(' ')];
+  return [
+    [above[at], ...trimmed(above.slice(at + 1, end < 0 ? undefined : end))].join(' ').slice(0, LONGEST_ENTRY),
+  ];
 }

@@ -2,18 +2,15 @@ import { matches, pattern, without } from '../../spec/profile/pattern.js';
 import type { DialogRule, Profile } from '../../spec/profile/profile.js';
 import { type Choice, type ScreenView, type ShownDialog, type ShownOption, trimmed } from '../screen.js';
 import { readChoices } from './choices.js';
-import { holds } from './conditions.js';
+import { holds, type Scene } from './conditions.js';
 
 const UNSEEN: ShownOption = { label: '', description: '', isSelected: false, effect: 'unknown' };
 
 /** Undefined unless the screen shows a dialog of this rule. */
-export function readDialog(
-  rule: DialogRule,
-  screen: ScreenView,
-  keys: Profile['keys'],
-): ShownDialog | undefined {
-  const { lines, above: outside } = linesOf(rule, screen);
-  const list = holds(rule, { screen }) && readChoices(lines, rule);
+export function readDialog(rule: DialogRule, scene: Scene, keys: Profile['keys']): ShownDialog | undefined {
+  if (!holds(rule, scene)) return undefined;
+  const { lines, above: outside } = linesOf(rule, scene.screen);
+  const list = readChoices(lines, rule);
   if (!list) return undefined;
   const before = lines.slice(0, list.row);
   const after = lines.slice(list.end);

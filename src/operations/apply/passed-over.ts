@@ -23,7 +23,14 @@ export function passedOver(root: string, searched: string[], files: SpecFile[]):
   return [
     ...files
       .filter(({ nodes, issues }) => nodes.length + issues.length === 0)
-      .map(({ path }) => unread(path, 'This file declares no agent; fix it, or move it out of the folder.')),
+      .map(({ path, profile }) =>
+        unread(
+          path,
+          profile
+            ? 'apply copies no profile; move this one to profiles/ of the catalog.'
+            : 'This file declares no agent; fix it, or move it out of the folder.',
+        ),
+      ),
     ...searched
       .flatMap((folder) => linksNotFollowed(root, folder))
       .filter((path) => leadsToSpecs(root, path))

@@ -1,4 +1,6 @@
 import type { Adapter } from '../../adapters/adapter.js';
+import { conversationIfReadable } from '../../adapters/conversations.js';
+import { TOO_SLOW } from '../../adapters/profile/screen-rules.js';
 import { recogniseTask } from '../../adapters/recognise.js';
 import type { ScreenView } from '../../adapters/screen.js';
 import { TenureError } from '../../base/errors.js';
@@ -42,6 +44,8 @@ export interface Explained extends OnNode, ScreenReading {
   profile: string | null;
   /** The launch has this very profile. If not, it gets it at a restart. */
   isInUse: boolean;
+  /** The one that the task's keeper has found last. */
+  conversationId: string | null;
   /** The program reports its state, so no rule is asked for that. */
   isReported: boolean;
   /** What its keeper says now. */
@@ -73,18 +77,24 @@ export default defineOperation({
       if ('problem' in own && own.name === (adapter?.name ?? own.name))
         throw new TenureError('invalid-spec', own.problem);
 
-    const { dim, launchedWith, ...shown } = await withTerminal(
+    const { dim, wrapped, launchedWith, ...shown } = await withTerminal(
       address,
       (link) => link.ask('view', {}),
       signal,
     );
-    const screen: ScreenView = { ...shown, isDim: (row, column) => dim[row]?.includes(column) ?? false };
+    const screen: ScreenView = {
+      ...shown,
+      isWrapped: (row) => wrapped[row] ?? false,
+      isDim: (row, column) => dim[row]?.includes(column) ?? false,
+    };
     const isInUse =
       launchedWith?.name === adapter?.name &&
       launchedWith?.profileDigest === ownProfileDigest(task ?? {}, adapter?.name);
     const reading = adapter
       ? read(adapter, screen, shown.isReported ? (shown.reportedKind ?? undefined) : null)
       : { state: null, box: null, dialog: null, signs: [] };
+    if (adapter?.screen.isTooSlow) throw new TenureError('invalid-spec', `${runtimeId}: ${TOO_SLOW}.`);
+    const conversation = conversationIfReadable(address.site, address);
     const { activity, isReported, title, progress, takesPastes, cursor, lines } = shown;
     const terminal = {
       title,
@@ -98,6 +108,7 @@ export default defineOperation({
       runtimeId,
       profile: adapter?.name ?? null,
       isInUse,
+      conversationId: conversation && !conversation.hasEnded ? conversation.id : null,
       isReported,
       activity,
       ...reading,

@@ -21,7 +21,10 @@ export default defineOperation({
 
   run({ name }): ShownProfile {
     if (!isAdapterName(name))
-      throw new TenureError('not-found', `No profile ships for ${name}; there are ${listAdapters('and')}.`);
+      throw new TenureError(
+        'not-found',
+        `No profile ships for ${name}; there are ${listAdapters('and')}. Your own lie in ${PROFILES_FOLDER}/ of the catalog.`,
+      );
     return {
       status: 'ok',
       name,

@@ -83,7 +83,7 @@ function encodeForAnyProgram(text: string, input: TextInput): string {
   if (sigil)
     throw new Refused({
       code: 'usage',
-      message: `tenure does not know its program, which may run a line that starts with ${sigil} as a command. Put a word before it, or give a command with send`,
+      message: `for all that tenure knows, its program may run a line that starts with ${sigil} as a command. Put a word before it, or give a command with send`,
     });
   if (input.takesPastes()) return encodePaste(withRoomForEnter(plain), true);
   if (laterLines.length === 0 && Buffer.byteLength(plain) <= LONGEST_PLAIN_LINE_BYTES)

@@ -39,7 +39,7 @@ export function readiness(tracker: ActivityTracker): 'ready' | 'busy' | 'blocked
     return mayBeStarting || nowMs - tracker.changedAtMs <= FIRST_REPORT_MS ? 'busy' : 'silent';
   }
   if (reporter.isInDoubt || isKeyPending(tracker)) return 'busy';
-  if (tracker.dialogs.status) return 'blocked';
+  if (tracker.dialogs.status || tracker.adapter?.screen.isTooSlow) return 'blocked';
   if (
     !isBetweenTurns(ownStatus.state) ||
     (tracker.mayHaveFirstPrompt && nowMs - readyAtMs < START_UP_SETTLES_MS)

@@ -19,6 +19,8 @@ export class StateReader {
   constructor(
     private readonly rules: ScreenRules,
     private readonly keyboard: Keyboard,
+    /** It will tell whether the turn went on after a dialog was closed. */
+    private readonly hasTranscript: boolean,
   ) {}
 
   /** A state has been seen that has not lasted yet. */
@@ -57,9 +59,11 @@ export class StateReader {
     // Most programs look the same at their start, after an answer and after an interruption.
     const isDone =
       shown.state === 'idle' && turnBeganAtMs < Infinity && this.keyboard.lastInterruptAtMs < turnBeganAtMs;
+    const goesOn = this.hasTranscript && this.told?.state === 'blocked';
     this.told = shown;
     this.pending = this.awaits = undefined;
-    if (shown.state === 'working') this.turnBeganAtMs = performance.now();
+    if (shown.state === 'working')
+      this.turnBeganAtMs = goesOn ? performance.now() : Math.min(turnBeganAtMs, performance.now());
     else if (isRestingState(shown.state)) this.turnBeganAtMs = undefined;
     const message = shown.message && toPlainLine(shown.message, MAX_MESSAGE_LENGTH);
     return { state: isDone ? 'done' : shown.state, kind: shown.kind, message };

@@ -1,6 +1,7 @@
 import { EventEmitter } from 'node:events';
 import { isDeepStrictEqual } from 'node:util';
 import type { Adapter } from '../../adapters/adapter.js';
+import { TOO_SLOW } from '../../adapters/profile/screen-rules.js';
 import type { ScreenView } from '../../adapters/screen.js';
 import { toPlainLine } from '../../base/text.js';
 import type { SpawnPlan } from '../keeper/launch.js';
@@ -13,6 +14,7 @@ import {
   unknownActivity,
 } from './activity.js';
 import { DialogWatch } from './dialog-watch.js';
+import { HandInterruptions } from './hand-interruptions.js';
 import { BoxWatch } from './input-box.js';
 import { Keyboard } from './keyboard.js';
 import { HELPER_ENDS_MS, type Presence, type Reporter } from './reporter.js';
@@ -85,6 +87,7 @@ export class ActivityTracker extends EventEmitter<Events> {
   private states: StateReader | undefined;
   /** An `idle` that came before the program showed that it has started. */
   private early: Report | undefined;
+  private readonly byHand: HandInterruptions | undefined;
   private reportersEnded = 0;
   /** Reports have come since the reporter was last checked. */
   private hasNewReports = false;
@@ -105,7 +108,10 @@ export class ActivityTracker extends EventEmitter<Events> {
     this.journal = new ActivityJournal(plan);
     this.box = new BoxWatch(adapter?.screen, this.keyboard, view);
     this.dialogs = new DialogWatch(adapter?.screen, this.box, view);
-    this.states = adapter?.screen.tellsState ? new StateReader(adapter.screen, this.keyboard) : undefined;
+    this.states = adapter?.screen.tellsState
+      ? new StateReader(adapter.screen, this.keyboard, !adapter.lacks.transcript)
+      : undefined;
+    this.byHand = adapter?.lacks.transcript ? new HandInterruptions(adapter.profile.keys) : undefined;
   }
 
   /** The program's own word, whatever its screen shows. */
@@ -205,6 +211,8 @@ export class ActivityTracker extends EventEmitter<Events> {
     const lastChoiceAtMs = keyboard.lastChoiceAtMs;
     if (isBetweenTurns(this.reportedState)) this.box.noteRest();
     if (!keyboard.note(data, this.reportedState === 'blocked')) return false;
+    if (this.byHand?.endsTurn(data, this.dialogs.known?.shown))
+      keyboard.lastInterruptAtMs = keyboard.lastKeyAtMs;
     if (keyboard.lastChoiceAtMs !== lastChoiceAtMs) this.dialogs.renewId();
     this.readScreenSoon();
     this.update();
@@ -219,7 +227,8 @@ export class ActivityTracker extends EventEmitter<Events> {
     if (own.state === 'working' || (!this.adapter && own.state === 'unknown')) this.dialogs.clear();
     else this.dialogs.look(own, this.knowsProtocol);
     if (this.isHeldByDraft && this.box.state() !== 'draft') this.isHeldByDraft = false;
-    if (this.dialogs.isUnsettled || this.states?.isUnsettled) this.readScreenSoon();
+    if (this.dialogs.isUnsettled || this.states?.isUnsettled || this.adapter?.screen.isTooSlow)
+      this.readScreenSoon();
     this.update();
   }
 
@@ -288,6 +297,7 @@ export class ActivityTracker extends EventEmitter<Events> {
 
   private status(): Status {
     if (this.reporter.presence !== 'here') return unknownActivity();
+    if (this.adapter?.screen.isTooSlow) return { state: 'blocked', kind: 'screen', message: TOO_SLOW };
     const { ownStatus: own, facts } = this;
     if (this.dialogs.status) return this.dialogs.status;
     // Whoever hears of a dialog wants its request and its id, so it counts only once it has been read.

@@ -188,6 +188,7 @@ export const REPLIES = {
     lines: v.array(v.string()),
     /** The dim columns of each row. */
     dim: v.array(v.array(v.number())),
+    wrapped: v.array(v.boolean()),
     cursor: v.object({ row: v.number(), column: v.number(), isVisible: v.boolean() }),
     title: v.string(),
     progress: v.string(),

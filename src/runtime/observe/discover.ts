@@ -37,7 +37,10 @@ export class SpecReader {
       const file = await this.readFile(relativePath);
       if (file && !isArchived(file)) files.push(file);
     }
-    this.previous = new Map(files.map((file) => [file.relativePath, file]));
+    // What is wrong with a profile may depend on another, so those are not remembered.
+    this.previous = new Map(
+      files.flatMap((file) => (isRead.has(file.relativePath) ? [] : [[file.relativePath, file]])),
+    );
     this.cache.keepOnly(new Set(files.map((file) => file.sha256)));
     const seats = walk.seats.map((seat) => ({ ...seat, busId: `${seat.host}.${seat.identity}` }));
     return new Declarations(this.site, files, seats, walk.unreadable);

@@ -83,7 +83,8 @@ export class Session {
       const view = this.view();
       const columns = [...Array(this.screen.state.grid.size.columns).keys()];
       const dim = view.lines.map((_, row) => columns.filter((column) => view.isDim(row, column)));
-      return { ...view, dim, ...this.program.describe() };
+      const wrapped = view.lines.map((_, row) => view.isWrapped(row));
+      return { ...view, dim, wrapped, ...this.program.describe() };
     });
   }
 
@@ -162,6 +163,7 @@ export class Session {
       cursor: { row: grid.buffer.y, column: grid.buffer.x, isVisible: modes.isOn(CURSOR_VISIBLE) },
       linesWithout: (columns) => screen.lines(columns),
       isDim: (row, column) => screen.isDim(row, column),
+      isWrapped: (row) => screen.isWrapped(row),
       title: titles.window,
       progress,
       takesPastes: modes.isOn(BRACKETED_PASTE),

@@ -78,6 +78,10 @@ export class Screen {
       );
   }
 
+  isWrapped(row: number): boolean {
+    return this.grid.rowsOf()[row]?.isWrapped ?? false;
+  }
+
   isDim(row: number, column: number): boolean {
     return ((this.grid.buffer.lines.get(row)._data[column * 3 + 2] ?? 0) & DIM) !== 0;
   }

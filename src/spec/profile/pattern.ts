@@ -6,7 +6,29 @@ export const MOST_PATTERN_WEIGHT = 4000;
 const LINEAR_ENGINE = 'enable-experimental-regexp-engine';
 const MOST_REMEMBERED = 1000;
 const compiled = new Map<string, RegExp>();
+// Reading a screen takes a few milliseconds. The processor's time counts, since the clock's includes waiting for it.
+const TIMED_AFTER_MS = 20;
+const MOST_PROCESSOR_MS = 80;
 let isEngineOn = false;
+let limit: { startMs: number; used?: NodeJS.CpuUsage } | undefined;
+
+export class TooSlow extends Error {}
+
+/** Linear time can still be long, so the patterns that `read` runs throw `TooSlow` once they have had their share. */
+export function withTimeLimit<Result>(read: () => Result): Result {
+  limit = { startMs: performance.now() };
+  try {
+    return read();
+  } finally {
+    limit = undefined;
+  }
+}
+
+function checkTime(): void {
+  if (!limit || performance.now() - limit.startMs < TIMED_AFTER_MS) return;
+  limit.used ??= process.cpuUsage();
+  if (process.cpuUsage(limit.used).user > MOST_PROCESSOR_MS * 1000) throw new TooSlow();
+}
 
 /** It is not left on, since V8 drops cached code that was made under other flags. */
 function switchEngine(isOn: boolean): void {
@@ -17,6 +39,7 @@ function switchEngine(isOn: boolean): void {
 /** From Node 22 on, V8 aborts the process if such a pattern is run while its engine is off. */
 class LinearPattern extends RegExp {
   override exec(text: string): RegExpExecArray | null {
+    checkTime();
     if (!isEngineOn) queueMicrotask(() => switchEngine(false));
     switchEngine(true);
     return super.exec(text);

@@ -152,6 +152,7 @@ export const PROFILE = v.object({
   markers: words,
   toolCallMarkers: words,
   loginShell: flag,
+  dialogsHideBox: flag,
   arguments: v.optional(v.record(v.picklist(ARGUMENT_CLASSES), WORDS)),
   resume: words,
   conversation: v.optional(v.object({ files: v.string(), pid: v.string(), id: v.string() })),

@@ -31,9 +31,10 @@ export function readProfile(node: KdlNode, issues: Diagnostic[], folder = `${PRO
     'login-shell': (child) => (profile.loginShell = fields.readFlag(child)),
     arguments: (child) =>
       (profile.arguments = readLists(child, ARGUMENT_CLASSES, (list) => readWords(list, 0), issues)),
-    resume: (child) => (profile.resume = readWords(child)),
+    resume: (child) => (profile.resume = readResume(child)),
     conversation: (child) => (profile.conversation = readConversation(child)),
     state: (child) => (profile.states ??= []).push(readState(child, reading, issues)),
+    'dialogs-hide-box': (child) => (profile.dialogsHideBox = fields.readFlag(child)),
     sidebar: (child) => (profile.sidebar = readSidebar(child, reading)),
     box: (child) => (profile.boxes ??= []).push(readBox(child, reading, issues)),
     dialog: (child) => (profile.dialogs ??= []).push(readDialog(child, reading, issues)),
@@ -70,6 +71,17 @@ function readNames(node: KdlNode): string[] {
       'A name is that of a command or an npm package, with no folder or scope.',
     );
   return names;
+}
+
+function readResume(node: KdlNode): string[] {
+  const words = readWords(node);
+  const unknown = words
+    .join(' ')
+    .match(/\{\w+\}/g)
+    ?.find((name) => name !== '{id}' && name !== '{folder}');
+  if (unknown)
+    throw new fields.FieldError(node.at, `Nothing is put in place of ${unknown}; write {id} or {folder}.`);
+  return words;
 }
 
 function readVersion(node: KdlNode): string {
@@ -110,6 +122,7 @@ function readConversation(node: KdlNode): Profile['conversation'] {
     return given ? fields.asFilledText(given, name) : name;
   };
   const files = fields.asFilledText(node.values[0] as KdlValue, 'conversation');
+  if (/\*[^/]*\*/.test(files)) throw new fields.FieldError(node.at, 'Each name in this path may have one *.');
   return { files, pid: fieldOf('pid'), id: fieldOf('id') };
 }
 

@@ -39,15 +39,40 @@ function problemOf(
   if (name !== profile.name)
     return `A profile must lie at ${PROFILES_FOLDER}/${profile.name}.kdl in the catalog; move the file there.`;
   if (name === 'none') return 'adapter "none" means that there is no profile; choose another name.';
-  const taken = profile.names?.find((other) => other !== name && shippedNames.includes(other));
-  if (taken !== undefined)
-    return `${excerpt(taken)} has a profile; to change it, write ${PROFILES_FOLDER}/${taken}.kdl.`;
-  if (shippedNames.includes(name)) return undefined;
+  const isShipped = shippedNames.includes(name);
+  const problem = problemOfStates(profile, isShipped) ?? problemOfDialogs(profile);
+  if (problem !== undefined || isShipped) return problem;
   if (!profile.boxes) return 'A new profile needs its input box; add box { first "^> " }.';
-  const states = profile.states?.map(({ state }) => state) ?? ['working', 'idle'];
-  if (!states.includes('working') || !(states.includes('idle') || states.includes('done')))
-    return 'A turn could not be followed; write both state "working" "pattern" and state "idle".';
   if (profile.resume?.some((word) => word.includes('{id}')) && !profile.conversation)
     return 'Nothing says where {id} comes from; add a conversation node.';
   return undefined;
+}
+
+function problemOfStates({ states }: Profile, isShipped: boolean): string | undefined {
+  if (!states) return undefined;
+  const has = (...names: string[]): boolean => states.some(({ state }) => names.includes(state));
+  if (!has('working') || !has('idle', 'done'))
+    return isShipped
+      ? 'These state nodes replace all the shipped ones, so a turn could not be followed; copy the others too.'
+      : 'A turn could not be followed; write both state "working" "pattern" and state "idle".';
+  const catchAll = states.findIndex(
+    ({ when = [], unless, pastes }) =>
+      !unless && !pastes && when.every((one) => one.pattern === '' && !one.in),
+  );
+  const [first, hidden] = catchAll < 0 ? [] : states.slice(catchAll);
+  if (first && first.state !== 'idle' && first.state !== 'done')
+    return `The state at ${first.at} fits any screen; give it a pattern.`;
+  return (
+    hidden && `The state at ${first?.at} fits before the one at ${hidden.at} is tried; move it to the end.`
+  );
+}
+
+function problemOfDialogs({ dialogs = [] }: Profile): string | undefined {
+  const useless = dialogs.find(
+    ({ kind, options }) =>
+      kind !== 'question' && !options.some(({ effect }) => effect === 'allow' || effect === 'deny'),
+  );
+  return (
+    useless && `The dialog at ${useless.at} could not be answered; add an option with "allow" or "deny".`
+  );
 }

@@ -41,7 +41,7 @@ export class Reading {
     } catch (error) {
       const cause = messageOf(error).split(': ').at(-1) ?? '';
       const fix = cause.includes('linear')
-        ? 'has a lookaround, a backreference or a count above 16, which could make it slow; use unless, or + and *'
+        ? 'has a lookaround, a backreference or counts that multiply to more than 16, which could make it slow; use unless, or + and *'
         : `is no regular expression: ${cause}`;
       throw new FieldError(entry.at, `The pattern ${excerpt(source)} ${fix}.`);
     }

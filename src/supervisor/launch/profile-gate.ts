@@ -1,7 +1,9 @@
 import { conversationIfReadable } from '../../adapters/conversations.js';
+import { isAdapterName } from '../../adapters/names.js';
 import type { AgentCall } from '../../adapters/recognise.js';
 import { sha256 } from '../../base/hash.js';
-import type { GateHold } from '../../runtime/observe/hold.js';
+import { type GateHold, resumeFailed } from '../../runtime/observe/hold.js';
+import { PROFILES_FOLDER } from '../../spec/profile/profile.js';
 import type { Task } from '../../spec/types.js';
 import type { Unadapted } from './context.js';
 
@@ -10,14 +12,18 @@ export function holdForBrokenProfile(
   { site, busId, task }: Unadapted,
   call: AgentCall | undefined,
 ): GateHold | undefined {
-  const broken = task.profiles?.flatMap((own) => ('problem' in own ? own : [])) ?? [];
-  if (broken.length === 0 || task.adapter === 'none') return undefined;
-  // The names of its commands are in the part that cannot be read.
-  const name = call?.adapter.name ?? conversationIfReadable(site, { busId, task: task.name })?.adapter;
-  const problem = broken.find((own) => own.name === name)?.problem;
-  return problem === undefined
-    ? undefined
-    : { code: 'invalid-spec', message: `its profile is broken: ${problem}` };
+  if (task.adapter === 'none') return undefined;
+  // The names of its commands are in the file that cannot be read.
+  const last =
+    call || task.kind !== 'pty' ? undefined : conversationIfReadable(site, { busId, task: task.name });
+  const name = call?.adapter.name ?? (last?.hasEnded ? undefined : last?.adapter);
+  const own = task.profiles?.find((one) => one.name === name);
+  if (own && 'problem' in own)
+    return { code: 'invalid-spec', message: `its profile is broken: ${own.problem}` };
+  const isGone = name !== undefined && !own && !isAdapterName(name);
+  return isGone && task.conversation === 'resume'
+    ? resumeFailed(busId, task.name, `its conversation needs ${PROFILES_FOLDER}/${name}.kdl, which is gone`)
+    : undefined;
 }
 
 /** Of what the catalog's own profile of this name says, wherever in its file. Undefined if there is none. */

@@ -23,7 +23,8 @@ export async function settle(agent, random, { leavesDraft = true } = {}) {
     const now = agent.journal.findLast(({ type }) => ['request', 'reply', 'claim'].includes(type));
     const isUp = activity.state !== 'unknown';
     if (now !== progress || isUp !== wasUp) [progress, wasUp, sinceMs] = [now, isUp, Date.now()];
-    if (Date.now() - sinceMs > (isUp ? STANDSTILL_MS : START_MS)) return agent.noteStandstill('nothing moves');
+    if (Date.now() - sinceMs > (isUp ? STANDSTILL_MS : START_MS))
+      return agent.noteStandstill('nothing moves');
 
     if (activity.state !== 'blocked') await resumeIfPaused(agent);
     else if (activity.dialog && activity.dialog.options.length > 0) await answer(agent, random);

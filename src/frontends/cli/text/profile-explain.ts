@@ -7,13 +7,21 @@ type Fact = [name: string, value: string, rule?: string | null];
 
 const quoted = (text: string): string => JSON.stringify(text);
 
-function terminalFacts({ title, progress, cursor, takesPastes, activity }: Explained): Fact[] {
+function terminalFacts({
+  title,
+  progress,
+  cursor,
+  takesPastes,
+  activity,
+  conversationId,
+}: Explained): Fact[] {
   return [
     ['title', quoted(title)],
     ...(progress === '' ? [] : [['progress', quoted(progress)] satisfies Fact]),
     ['cursor', `row ${cursor.row}, column ${cursor.column}, ${cursor.isVisible ? 'visible' : 'hidden'}`],
     ['pastes', takesPastes ? 'on' : 'off'],
     ['activity', describeActivity(activity)],
+    ['resumes', conversationId ?? 'no conversation has been found'],
   ];
 }
 
