@@ -11,10 +11,13 @@ import { MirrorFile } from './mirror-file.js';
  * last prompt, whatever its arguments say. So what has changed since the last launch is carried into the conversation.
  */
 
-export async function followLaunch(api: ScreenApi, folder: string, sessionID: string): Promise<void> {
+export async function followLaunch(api: ScreenApi, folder: string): Promise<void> {
+  const sessionID = OPTIONS.continue ? api.route.current.params?.sessionID : OPTIONS.session;
+  if (sessionID === undefined || OPTIONS.fork) return;
   const { path, lastOpened: last } = new MirrorFile(mirrorPath(folder, sessionID));
   if (!last) return;
-  if (last.startedIn !== process.cwd())
+  // --continue may have found the conversation of another worktree's agent.
+  if (last.startedIn !== process.cwd() && !OPTIONS.continue)
     await moveHere((await api.client.session.get({ sessionID }, STRICT)).data, `${path}.moving`);
   if (last.model !== OPTIONS.model || last.agent !== OPTIONS.agent) await takeNewSettings(api, sessionID);
 }

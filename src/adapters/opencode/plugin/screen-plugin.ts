@@ -36,8 +36,6 @@ class Watch {
     private readonly api: ScreenApi,
     private readonly mirror: Mirror,
     folder: string,
-    /** Why it must take no prompt. */
-    private readonly problem: string | undefined,
   ) {
     this.view = new View(api, mirror);
     this.note = new LiveNote(folder);
@@ -123,8 +121,7 @@ class Watch {
   }
 
   private ownReport(): Report {
-    const { api, view, problem } = this;
-    if (problem !== undefined) return { state: 'blocked', msg: problem };
+    const { api, view } = this;
     const kind = (['permission', 'question'] as const).find((one) => view.requests(one).length > 0);
     // Without a kind, the profile knows no dialog, and so types no answer into the menu above it.
     if (kind)
@@ -175,18 +172,18 @@ class Watch {
 async function tui(api: ScreenApi): Promise<void> {
   const folder = process.env[FOLDER_VARIABLE];
   if (!folder) return;
-  const problem =
-    OPTIONS.session === undefined || OPTIONS.fork
-      ? undefined
-      : await followLaunch(api, folder, OPTIONS.session).then(
-          () => undefined,
-          (error) => `its conversation could not be given its new folder or model: ${String(error)}`,
-        );
+  try {
+    await followLaunch(api, folder);
+  } catch (error) {
+    // The mirror is left as it is, so that the next launch tries again.
+    const msg = `its conversation could not be given its new folder or model; restart it. ${String(error)}`;
+    return new Reports().send(new Map([['', { state: 'blocked', msg }]]));
+  }
   const mirror = new Mirror(folder, {
     session: async (sessionID) => (await api.client.session.get({ sessionID }, STRICT)).data,
     messages: async (sessionID) => (await api.client.session.messages({ sessionID }, STRICT)).data,
   });
-  const watch = new Watch(api, mirror, folder, problem);
+  const watch = new Watch(api, mirror, folder);
   const look = (): void => watch.lookSafely();
   for (const type of EVENT_TYPES)
     api.event.on(
