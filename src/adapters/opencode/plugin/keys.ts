@@ -43,7 +43,8 @@ async function answer({ client, ui }: ScreenApi, view: View, reply: string): Pro
 
 async function interrupt(api: ScreenApi, view: View): Promise<void> {
   const { client, state, ui } = api;
-  if (ui.dialog.open) ui.dialog.clear();
+  // The key comes again if a turn goes on behind the menu.
+  if (ui.dialog.open) return ui.dialog.clear();
   const sessionID = view.conversation?.rootId;
   if (sessionID === undefined) return;
   const [request] = [...view.requests('permission'), ...view.requests('question')];
