@@ -102,6 +102,17 @@ describe('the mirror', () => {
     expect(at.turns()).toEqual([['one', null, end]]);
   });
 
+  test('gives a prompt that has waited for an answer a turn of its own', async () => {
+    const at = stage();
+    const [start, ...rest] = eventsOf(reply('m2', 'first', { finish: 'stop', parentID: 'm1' }));
+    await at.take(eventsOf(prompt('m1', 'one')), status('busy'), start, eventsOf(prompt('m3', 'two')), rest);
+    await at.take(eventsOf(reply('m4', 'second', { finish: 'stop', parentID: 'm3' })), status('idle'));
+    expect(at.turns()).toEqual([
+      ['one', 'first', 'done'],
+      ['two', 'second', 'done'],
+    ]);
+  });
+
   test('a prompt that only gets a compaction has failed', async () => {
     const at = stage();
     const summary = reply('m2', 'all so far', { finish: 'stop', summary: true, parentID: 'm1' });

@@ -87,6 +87,7 @@ test('OpenCode keeps its own settings, and follows a changed spec in one convers
 
   declare('repo', '--model', 'pretend/other', '--prompt', 'MARK-first');
   await box.supervise();
+  await box.reach('pine', 'working,done');
   expect(await model()).toBe('other');
   expect(box.prompts()).toEqual(['MARK-first', 'SETTINGS']);
   expect(box.read('own/loaded')).toBe('yes');
@@ -109,6 +110,7 @@ test('OpenCode keeps its own settings, and follows a changed spec in one convers
   fs.rmSync(box.path('repo'), { recursive: true });
   declare('other', '--prompt', 'MARK-second');
   await box.ok(['restart', 'pine']);
+  await box.reach('pine', 'working,done');
   expect(await box.ask('RECALL')).toMatchObject(done('recalled [MARK-first MARK-second]'));
   expect(await model()).toBe('model');
   await box.ask("RUN sh -c 'touch here'");

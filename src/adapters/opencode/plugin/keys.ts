@@ -14,10 +14,11 @@ const REPLIES = new Map([
 const INTERRUPT = 'f12';
 const BEFORE_ITS_OWN = { priority: 100 };
 
-export function bindKeys(api: ScreenApi, view: View): void {
+export function bindKeys(api: ScreenApi, view: View, onEnter: () => void): void {
   api.keymap.intercept(
     'key',
     ({ event: { name, ctrl }, consume }) => {
+      if (name === 'return') onEnter();
       const reply = ctrl ? REPLIES.get(name) : undefined;
       if (reply !== undefined) answer(api, view, reply).catch(console.error);
       else if (ctrl && name === INTERRUPT) interrupt(api, view).catch(console.error);

@@ -8,6 +8,7 @@ import { LiveNote } from './live-note.js';
 import { Mirror } from './mirror.js';
 import { type Report, Reports } from './reports.js';
 import { followLaunch } from './resuming.js';
+import { Submission } from './submission.js';
 import { View } from './view.js';
 
 /* Runs beside OpenCode's screen. It reports the state, notes the conversation that is shown, and keeps its mirror. */
@@ -19,6 +20,7 @@ const STATES = { done: 'done', failed: 'error', interrupted: 'idle' } as const;
 
 class Watch {
   readonly view: View;
+  readonly submission: Submission;
   private readonly reports = new Reports();
   private readonly note: LiveNote;
   /** Its home screen has no session until the first prompt. */
@@ -38,6 +40,7 @@ class Watch {
     folder: string,
   ) {
     this.view = new View(api, mirror);
+    this.submission = new Submission(this.view);
     this.note = new LiveNote(folder);
     // Until it has the user's commands, it would send /name to the model.
     void api.client.command
@@ -49,6 +52,7 @@ class Watch {
   look(): void {
     this.followRoute();
     for (const [id, { transcriber }] of this.mirror.followed) {
+      if (transcriber.status.type !== 'idle' && id === (this.view.shownId ?? id)) this.submission.noteTurn();
       transcriber.file.flush();
       dropStaleRequests(this.api, id).catch(console.error);
     }
@@ -137,6 +141,7 @@ class Watch {
     if (api.state.ready && api.state.provider.length === 0)
       return { state: 'blocked', kind: 'auth', msg: 'it has no provider of models; connect one' };
     if (api.ui.dialog.open) return { state: 'blocked', kind: 'question', msg: 'it shows a menu' };
+    if (this.submission.isOnItsWay()) return { state: 'working' };
     return { state: STATES[lastEnd?.outcome ?? 'interrupted'], msg: lastEnd?.failure?.text };
   }
 
@@ -190,7 +195,7 @@ async function tui(api: ScreenApi): Promise<void> {
       type,
       (event) => void mirror.take(event).then(type === 'message.part.delta' ? undefined : look, look),
     );
-  bindKeys(api, watch.view);
+  bindKeys(api, watch.view, () => watch.submission.noteEnter());
   const timer = setInterval(look, LOOK_EVERY_MS);
   api.lifecycle.onDispose(() => (clearInterval(timer), watch.close()));
 }

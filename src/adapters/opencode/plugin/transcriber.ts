@@ -21,6 +21,8 @@ export class Transcriber {
   private readonly messages = new Map<string, Message>();
   /** The message of each part that is a prompt. */
   private readonly prompts = new Map<string, string>();
+  /** The prompts that came in a turn, and that the model has not been given yet. */
+  private waiting: { key: string; message?: string; text: string }[] = [];
   private isOpen = false;
   private hasPrompt = false;
   private reply: Message | undefined;
@@ -42,6 +44,7 @@ export class Transcriber {
     const isNew = !this.messages.has(message.id);
     this.messages.set(message.id, message);
     if (message.role !== 'assistant' || !(isNew || message.id === this.reply?.id)) return;
+    if (isNew) this.noteReplyTo(message.parentID);
     if (isNew) [this.calls, this.words, this.error] = [new Map(), new Map(), undefined];
     this.reply = message;
     if (message.time.completed !== undefined) this.writeWords();
@@ -55,8 +58,8 @@ export class Transcriber {
       if (message.role === 'user') {
         if (this.prompts.has(part.id)) return;
         this.prompts.set(part.id, message.id);
-        this.add({ ...of, type: 'prompt', text: part.text, isWithinTurn: this.isOpen });
-        this.isOpen = this.hasPrompt = true;
+        this.waiting.push({ ...of, text: part.text });
+        if (!this.isOpen) this.writePrompts();
       } else if (message.id === this.reply?.id) this.words.set(part.id, part.text);
     } else if (part.type === 'tool' && part.state.status !== 'pending') {
       const { id, tool, state } = part;
@@ -115,8 +118,23 @@ export class Transcriber {
       if (info.time.completed !== undefined) this.end();
       else this.forgetTurn();
     }
-    this.forgetTurn();
+    this.writePrompts();
     this.pastMs = undefined;
+  }
+
+  /** With no pause, OpenCode goes on from a finished answer to a prompt that has waited. That is a turn of its own. */
+  private noteReplyTo(parentId = ''): void {
+    const isToEarlier = [...this.prompts.values()].includes(parentId) && this.waiting.every(({ message }) => message !== parentId);
+    if (this.waiting.length === 0 || isToEarlier) return;
+    if (this.ending().outcome === 'done') this.end();
+    this.writePrompts();
+  }
+
+  private writePrompts(): void {
+    for (const prompt of this.waiting.splice(0)) {
+      this.add({ ...prompt, type: 'prompt', isWithinTurn: this.isOpen });
+      this.isOpen = this.hasPrompt = true;
+    }
   }
 
   private begin(): void {
@@ -130,9 +148,11 @@ export class Transcriber {
     const { reply } = this;
     const end = this.ending();
     this.writeWords();
+    if (end.outcome !== 'done') this.writePrompts();
     if (!this.isSubagent)
       this.add({ type: 'end', ...end, key: reply && `${reply.id} end`, message: reply?.id });
     this.forgetTurn();
+    this.writePrompts();
     return end;
   }
 
