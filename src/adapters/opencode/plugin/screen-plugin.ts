@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { FOLDER_VARIABLE, PROMPT_VARIABLE, SESSION_ID } from '../places.js';
-import { EVENT_TYPES, type ScreenApi, STRICT } from './api.js';
+import { type Event, EVENT_TYPES, type ScreenApi, STRICT } from './api.js';
 import { bindKeys } from './keys.js';
 import { OPTIONS } from './launch.js';
 import { dropStaleRequests, dropUnfinishedCompaction } from './leftovers.js';
@@ -173,6 +173,11 @@ class Watch {
   }
 }
 
+/** The screen keeps an event's objects, and changes them before the mirror has come to it. */
+function copyOf(event: Event): Event {
+  return JSON.parse(JSON.stringify(event)) as Event;
+}
+
 /** OpenCode shows no input box until this has resolved. */
 async function tui(api: ScreenApi): Promise<void> {
   const folder = process.env[FOLDER_VARIABLE];
@@ -193,7 +198,7 @@ async function tui(api: ScreenApi): Promise<void> {
   for (const type of EVENT_TYPES)
     api.event.on(
       type,
-      (event) => void mirror.take(event).then(type === 'message.part.delta' ? undefined : look, look),
+      (event) => void mirror.take(copyOf(event)).then(type === 'message.part.delta' ? undefined : look, look),
     );
   bindKeys(api, watch.view, () => watch.submission.noteEnter());
   const timer = setInterval(look, LOOK_EVERY_MS);

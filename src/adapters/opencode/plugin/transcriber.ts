@@ -124,7 +124,9 @@ export class Transcriber {
 
   /** With no pause, OpenCode goes on from a finished answer to a prompt that has waited. That is a turn of its own. */
   private noteReplyTo(parentId = ''): void {
-    const isToEarlier = [...this.prompts.values()].includes(parentId) && this.waiting.every(({ message }) => message !== parentId);
+    const isToEarlier =
+      [...this.prompts.values()].includes(parentId) &&
+      this.waiting.every(({ message }) => message !== parentId);
     if (this.waiting.length === 0 || isToEarlier) return;
     if (this.ending().outcome === 'done') this.end();
     this.writePrompts();
