@@ -57,7 +57,7 @@ test('without its title, it is followed through dialogs, a subagent, a compactio
   const task = tool('invoke_agent', { agent_name: 'generalist', prompt: `ASK ${LONG_COMMAND}` });
   const asked = await box.ask(task);
   expect(asked).toMatchObject(blocked('permission'));
-  expect(asked.activity.dialog.request).toContain(LONG_COMMAND);
+  expect(asked.activity.dialog.request).toContain(`\n${LONG_COMMAND}\n`);
   expect(await box.respond(asked, '--option', '2', '--wait')).toMatchObject(done(script.AFTER_COMMAND));
   await expectExactUsage(box);
   expect(await box.json(['sleep', 'pine'])).toMatchObject({ code: 'in-use', message: saying('an approval') });

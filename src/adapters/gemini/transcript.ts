@@ -16,6 +16,7 @@ const CUT_OFF = /^⚠\ufe0f?\s+(Response (?:stopped|truncated) .*)/;
 const ONLY_ADVICE = /^(This request failed|Some internal tool attempts failed)\b.* Press F12 /;
 const API_ERROR = /^\[API Error: /;
 const FINAL_STATUSES = ['success', 'error', 'cancelled'];
+const SUBAGENT_TOOL = 'invoke_agent';
 const MOST_IDS = 256;
 
 const readers = new WeakMap<object, MessageReader>();
@@ -136,7 +137,7 @@ class MessageReader {
   private callsOf({ toolCalls = [], timestamp: at }: Message): TranscriptItem[] {
     const items = toolCalls.flatMap((call): TranscriptItem[] => [
       ...(this.isNew(call.id) ? announce(call, at) : []),
-      ...(FINAL_STATUSES.includes(call.status) ? [{ role: 'call-decided', id: call.id, at } as const] : []),
+      ...(FINAL_STATUSES.includes(call.status) ? conclude(call, at) : []),
     ]);
     if (items.some(({ role }) => role === 'call')) this.isInTurn = true;
     return items;
@@ -154,5 +155,11 @@ function announce({ id, name, args }: Call, at: string): TranscriptItem[] {
   return [
     { role: 'call', call: { id, request, command }, at },
     { role: 'tool', text: command === undefined ? request : `${name} ${command}`, callId: id, at },
+    ...(name === SUBAGENT_TOOL ? [{ role: 'subagent', id, name: String(args.agent_name), at } as const] : []),
   ];
+}
+
+function conclude({ id, name }: Call, at: string): TranscriptItem[] {
+  const decided: TranscriptItem = { role: 'call-decided', id, at };
+  return name === SUBAGENT_TOOL ? [decided, { role: 'work-end', id, at }] : [decided];
 }
