@@ -56,8 +56,8 @@ test('Pi takes any text as text, and is followed through its menus, a rewind and
     .map(JSON.parse);
   const models = lines.flatMap(({ message }) => message?.model ?? []);
   expect([models[0], models.at(-1)]).toEqual(['other', 'model']);
-  const [{ output }] = (await box.ok(['usage', 'pine'])).usage;
-  expect(output).toBe(lines.reduce((sum, { message }) => sum + (message?.usage?.output ?? 0), 0));
+  const [{ outputTokens }] = (await box.ok(['usage', 'pine'])).usage;
+  expect(outputTokens).toBe(lines.reduce((sum, { message }) => sum + (message?.usage?.output ?? 0), 0));
 });
 
 test("a person's words join Pi's turn, it keeps awake for what a resume would lose, and gc deletes all its copies", async () => {
