@@ -11,7 +11,7 @@ const OWNERS = ['test/owners/*.test.js'];
 const CLUSTER = ['test/cluster/*.test.js'];
 // The stand-in cannot play what these test, so only `npm run test:agents` runs them.
 const REAL_AGENTS_ONLY = [
-  'test/agents/{answer,background,budget,gemini,hooks,opencode,outcomes,own-profile,persons,pi,preferences,queue,servers,sleep-evidence,stuck,threads,tmux,trust,usage,work}.test.js',
+  'test/agents/{answer,background,budget,copilot,gemini,hooks,opencode,outcomes,own-profile,persons,pi,preferences,queue,servers,sleep-evidence,stuck,threads,tmux,trust,usage,work}.test.js',
   'test/agents/suite/*.test.js',
 ];
 

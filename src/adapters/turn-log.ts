@@ -172,8 +172,8 @@ export class TurnLog {
     this.helpers.delete(id);
     if (this.subagents.delete(id)) return;
     // No turn begins in which it could report.
-    if (isStopped && this.latest?.isProvisional && this.latest.helpers.includes(id))
-      this.latest.end = 'interrupted';
+    const waiting = isStopped && !open && this.turns.findLast(({ helpers }) => helpers.includes(id));
+    if (waiting) waiting.end = 'interrupted';
     if (open?.helpers.includes(id)) open.helpers = open.helpers.filter((other) => other !== id);
     else if (open && open.heard.length < MOST_CALLS) open.heard.push({ id, isStopped });
   }

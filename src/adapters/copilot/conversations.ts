@@ -1,58 +1,67 @@
 import fs from 'node:fs';
 import { basename, dirname, isAbsolute, join } from 'node:path';
 import * as v from 'valibot';
-import { ifPresent } from '../../base/errors.js';
+import { ifPresent, tolerate } from '../../base/errors.js';
 import { listFolder } from '../../base/files.js';
 import { asShape, parseJsonObject } from '../../base/json.js';
-import { readOpenFiles } from '../../platform/invocation.js';
-import type { ProcessId } from '../../platform/proc.js';
+import { readOpenFiles, workingFolderLink } from '../../platform/invocation.js';
+import { GONE_OR_PRIVATE, type ProcessId } from '../../platform/proc.js';
 import type { OpenConversation, WorkplaceFile } from '../adapter.js';
 import { firstLines } from '../program-files.js';
-import { eventsIn } from './events.js';
+import { namedInArguments, shownIn, UUID } from './shown-conversation.js';
 
 /*
  * A conversation is the folder session-state/ID, with events.jsonl from its first prompt on. A process holds a file
- * there open for as long as it has the conversation. After /new or /resume it has several, and shows one.
+ * there open, but for a resumed one only from its first write. After /new or /resume it has several, and shows one.
  */
 
 const CONVERSATIONS = 'session-state';
 const TRANSCRIPT = 'events.jsonl';
 const WORKSPACE = 'workspace.yaml';
-const HOLD = /\/[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\/inuse\.(\d+)\.hold$/;
-const TAIL_BYTES = 1024 * 1024;
+const HOLD = new RegExp(`/${UUID}/inuse\\.(\\d+)\\.hold$`);
 const WORKSPACE_BYTES = 64 * 1024;
 
-export function conversationsOf({ pid }: ProcessId): OpenConversation[] {
-  const holds = [...new Set(readOpenFiles(pid, (path) => HOLD.test(path)))];
-  return holds.map((hold) => {
-    const folder = dirname(hold);
+function foldersOf(
+  pid: number,
+  homes: string[],
+  openFiles: string[],
+): { held: string[]; shown: string | undefined } {
+  const held = [...new Set(openFiles.filter((path) => HOLD.test(path)).map((hold) => dirname(hold)))];
+  const log = openFiles.find((path) => path.endsWith(`-${pid}.log`) && /\/process-\d+-\d+\.log$/.test(path));
+  // It also holds a file beside its own code.
+  const isStarting = held.length === 0 && openFiles.some((path) => path.endsWith(`/inuse.${pid}.hold`));
+  const id = (log && shownIn(log)) ?? (isStarting ? namedInArguments(pid) : undefined);
+  const places = id === undefined ? [] : [...held, ...homes.map((home) => join(home, CONVERSATIONS, id))];
+  return { held, shown: places.find((path) => basename(path) === id && ifPresent(() => fs.statSync(path))) };
+}
+
+export function conversationsOf({ pid }: ProcessId, home: string): OpenConversation[] {
+  const { held, shown } = foldersOf(pid, [home], readOpenFiles(pid) ?? []);
+  return [...new Set([...held, shown ?? []].flat())].map((folder) => {
     const transcript = transcriptIn(folder) ?? null;
-    const openedAtMs = ifPresent(() => fs.statSync(hold))?.mtimeMs ?? 0;
+    const writtenAtMs = ifPresent(() => fs.statSync(transcript ?? folder))?.mtimeMs ?? 0;
     return {
       id: basename(folder),
       transcript,
-      folder: ifPresent(() => workingFolderOf(folder)),
-      activeAtMs: Math.max(openedAtMs, transcript && holds.length > 1 ? lastShownAtMs(transcript) : 0),
+      // Until its first write, the file names the folder of the launch before.
+      folder: tolerate(GONE_OR_PRIVATE, () =>
+        held.includes(folder) ? workingFolderOf(folder) : fs.readlinkSync(workingFolderLink(pid)),
+      ),
+      // One that is out of sight may still work.
+      activeAtMs: folder === shown ? Number.MAX_SAFE_INTEGER : writtenAtMs,
     };
   });
 }
 
-/** One that is out of sight may still work, so its file's date does not tell. */
-function lastShownAtMs(transcript: string): number {
-  const start = Math.max(0, fs.statSync(transcript).size - TAIL_BYTES);
-  const last = [...eventsIn(transcript, ['user.message', 'session.resume'], start)].findLast(
-    ({ data }) => data.source === undefined && data.delivery !== 'queued',
-  );
-  return last ? Date.parse(last.timestamp) : 0;
-}
-
-export function workplaceFiles(_pid: number, _homes: string[], openFiles: string[]): WorkplaceFile[] {
-  const folders = openFiles.filter((path) => HOLD.test(path)).map((hold) => dirname(hold));
-  return folders.map((folder) => ({
+export function workplaceFiles(pid: number, homes: string[], openFiles: string[]): WorkplaceFile[] {
+  const { held, shown } = foldersOf(pid, homes, openFiles);
+  return [...new Set([...held, shown ?? []].flat())].map((folder) => ({
     path: join(folder, WORKSPACE),
     read() {
       const id = basename(folder);
       // Until it has written the file, it works where its process does.
+      if (!held.includes(folder))
+        return { id, cwd: tolerate(GONE_OR_PRIVATE, () => fs.readlinkSync(workingFolderLink(pid))) };
       if (!ifPresent(() => fs.statSync(join(folder, WORKSPACE)))) return { id };
       const cwd = workingFolderOf(folder);
       return cwd === undefined ? 'unreadable' : { id, cwd };

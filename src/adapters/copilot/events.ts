@@ -12,9 +12,8 @@ export const EVENT = v.object({
 });
 export type Event = v.InferOutput<typeof EVENT>;
 
-/** Those of these types, from the byte `start` on. */
-export function* eventsIn(transcript: string, types: string[], start = 0): Generator<Event> {
-  for (const bytes of linesOf(transcript, start)) {
+export function* eventsIn(transcript: string, types: string[]): Generator<Event> {
+  for (const bytes of linesOf(transcript)) {
     if (!types.some((type) => bytes.includes(`"${type}"`))) continue;
     const event = asShape(EVENT, parseJsonObject(bytes.toString()));
     if (event && types.includes(event.type)) yield event;

@@ -95,7 +95,7 @@ export class BudgetBrake {
 
   /** Subagents in the background, which may outlast an interrupted turn. */
   private get hasHelpers(): boolean {
-    const { workingParts } = this.tracker.records;
+    const { workingParts } = this.tracker;
     return !!this.turns.transcripts?.logs.some(({ helpers }) =>
       [...helpers].some((id) => workingParts.has(id)),
     );

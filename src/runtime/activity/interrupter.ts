@@ -59,8 +59,8 @@ export async function interrupt(
         !(wasInTurn && ended.some(({ hasWorked }) => hasWorked)) && tracker.dialogs.status !== undefined;
       for (const turn of turns.open)
         turn.isGivenUp ||= turn.verdict.state === 'asking' || (isInMenu && turn.verdict.state === 'typed');
-      if (tracker.ownStatus.state === 'working' && adapter?.screen.knows('armed'))
-        await cancelOnceArmed(job, tracker, typist);
+      const isAtWork = tracker.reportedState === 'working' && (wasInTurn || isIn('handed-off'));
+      if (isAtWork && adapter?.screen.knows('armed')) await cancelOnceArmed(job, tracker, typist);
       else if ((wasInTurn || isInMenu) && (escapes += 1) <= MOST_ESCAPES) await typist.cancel();
       else if (!wasInTurn && isIn('handed-off') && !hasStoppedHelpers && box.state() !== 'hidden') {
         hasStoppedHelpers = true;

@@ -34,6 +34,8 @@ export interface TurnFacts {
   /** It says `working` only for its work in the background. */
   restsInBackground: boolean;
   background: string[];
+  /** The ids of the subagents that a turn has started and not heard from. */
+  helpers: string[];
   /** A turn is under way, or its outcome is still to be found. */
   isInTurn: boolean;
   /** What the model has asked without a dialog. */
@@ -57,6 +59,7 @@ export class ActivityTracker extends EventEmitter<Events> {
   facts: TurnFacts = {
     restsInBackground: false,
     background: [],
+    helpers: [],
     isInTurn: false,
     question: undefined,
     last: undefined,
@@ -131,6 +134,15 @@ export class ActivityTracker extends EventEmitter<Events> {
 
   get awaitsFirstPrompt(): boolean {
     return this.isFirstPromptDue && !this.hasBeenPrompted && !!this.adapter?.screen.knows('started');
+  }
+
+  /** By their ids, the titles of its work in the background. A screen does not name the parts that keep it at work. */
+  get workingParts(): Map<string, string> {
+    const isUnnamed =
+      this.states && this.adapter?.screen.knows('turn') && !isBetweenTurns(this.reportedState);
+    return isUnnamed
+      ? new Map(this.facts.helpers.map((id) => [id, 'a subagent']))
+      : this.records.workingParts;
   }
 
   /** Nobody has typed, and no turn has begun. */

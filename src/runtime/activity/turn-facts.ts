@@ -13,22 +13,25 @@ export function backgroundOf(
   tracker: ActivityTracker,
   logs: TurnLog[],
 ): Pick<TurnFacts, 'background' | 'restsInBackground'> {
-  const { adapter, reportedState, records, keyboard, facts } = tracker;
-  const parts = records.workingParts;
+  const { adapter, reportedState, workingParts: parts, keyboard, facts } = tracker;
   const isWorking = reportedState === 'working';
   const interruptedAtMs = Date.now() - (performance.now() - keyboard.lastInterruptAtMs);
   // Neither an API error nor an interruption before the model's first word is followed by a mark.
   const isOver = ({ open }: TurnLog): boolean =>
     !open || open.error !== null || (!open.hasOutput && interruptedAtMs > open.atMs);
   const mayRest = isWorking
-    ? !!adapter?.screen.knows('turn') && parts.size > 0 && logs.every(isOver)
+    ? !!adapter?.screen.knows('turn') && (parts.size > 0 || adapter.screen.tellsState) && logs.every(isOver)
     : isBetweenTurns(reportedState);
   if (!adapter || !mayRest) return { background: [], restsInBackground: false };
 
   const screen = tracker.view();
   const box = adapter.screen.findInputBox(screen);
   // What hides the box hides the signs too, and nothing is typed there anyway.
-  if (!box) return { background: facts.background, restsInBackground: isWorking };
+  if (!box)
+    return {
+      background: facts.background,
+      restsInBackground: isWorking && (parts.size > 0 || facts.restsInBackground),
+    };
   const jobs = new Map(logs.flatMap((log) => [...log.jobs]));
   const subagents = logs.flatMap((log) => [...log.subagents.values()]).map((name) => `subagent ${name}`);
   return {
@@ -40,8 +43,8 @@ export function backgroundOf(
 }
 
 /** Whether the program is not done with it, whatever it reports. */
-export function isUnderWay({ verdict, hasWorked }: Turn, { records }: ActivityTracker): boolean {
-  if (verdict.state === 'handed-off') return records.workingParts.size === 0;
+export function isUnderWay({ verdict, hasWorked }: Turn, { workingParts }: ActivityTracker): boolean {
+  if (verdict.state === 'handed-off') return workingParts.size === 0;
   return verdict.state === 'running' || (verdict.state === 'typed' && hasWorked);
 }
 

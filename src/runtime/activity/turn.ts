@@ -106,7 +106,7 @@ export class Turn {
       othersTypedAtMs: this.othersTypedAtMs,
       withheld: this.withheld?.cause ?? null,
       transcript,
-      reports: { hasWorked, ending, restedMs, parts: [...tracker.records.workingParts.keys()] },
+      reports: { hasWorked, ending, restedMs, parts: [...tracker.workingParts.keys()] },
       screen: {
         wasInterrupted: tracker.keyboard.lastInterruptAtMs > this.openedAtMs,
         isBoxEmpty: isResting && tracker.box.state() === 'empty',

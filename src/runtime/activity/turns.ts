@@ -122,6 +122,7 @@ export class Turns extends EventEmitter<{ look: []; verdict: [] }> {
     this.isLooking = true;
     try {
       this.readTranscripts(false);
+      tracker.facts.helpers = transcripts?.logs.flatMap(({ helpers }) => [...helpers]) ?? [];
       Object.assign(tracker.facts, backgroundOf(tracker, transcripts?.logs ?? []));
       this.forgetOutdatedEnd();
       this.open.forEach((turn) => this.judge(turn));
@@ -319,7 +320,7 @@ export class Turns extends EventEmitter<{ look: []; verdict: [] }> {
     const calls = transcripts?.logs.flatMap(({ undecided }) => [...undecided.values()]) ?? [];
     // Without these, a dialog's request is what its screen shows, and says so if that is not all.
     const ids = transcripts?.logs.flatMap(({ subagents }) => [...subagents.keys()]) ?? [];
-    for (const path of tracker.records.workingParts.size + ids.length > 0 ? (transcripts?.paths ?? []) : [])
+    for (const path of tracker.workingParts.size + ids.length > 0 ? (transcripts?.paths ?? []) : [])
       problemOf(() => calls.push(...(tracker.adapter?.callsOfHelpers?.(path, this.startedAtMs, ids) ?? [])));
     return calls;
   }

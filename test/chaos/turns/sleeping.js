@@ -115,18 +115,22 @@ export async function sleepAndWake(agent, random) {
   await comeToRest(agent, random);
   const wasKilled = watchForKills(agent);
   await takeTurn(agent, random);
-  const isByItself = random.chance(0.3);
+  const { heldBySubagent } = agent.ways;
+  const mayBeHeld = heldBySubagent && agent.journal.some(({ plan }) => plan === 'subagent');
+  const isByItself = random.chance(0.3) && !mayBeHeld;
+  const isHeld = () => mayBeHeld && heldBySubagent.test(refusal ?? '');
   if (isByItself) await agent.declare('sleep-after "500ms"');
   let refusal;
   const fallsAsleep = async () => {
     if (isByItself) return (await agent.show()).state === 'asleep';
     const result = await tenure.sleep({ id: agent.name, timeoutMs: LIMIT_MS });
     if (result.message !== refusal) agent.note('stays awake', { message: (refusal = result.message) });
-    return wordFor(result) === 'asleep';
+    return wordFor(result) === 'asleep' || isHeld();
   };
   // A job of an earlier turn keeps it awake for a few seconds.
   const isAsleep = await expectThat(agent, 'it falls asleep', fallsAsleep, wasKilled);
   if (isByItself) await agent.declare();
+  if (isHeld()) return 'held by a subagent';
   if (!isAsleep) return wakeBy('prompt', agent, random);
   agent.note('sleep', { status: 'asleep' });
   if (random.chance(0.3)) await agent.world.killSupervisor(random.between(0, 300));
