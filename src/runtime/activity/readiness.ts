@@ -17,9 +17,12 @@ export const KNOWN_PROGRAMS_FIRST_REPORT_MS = 30_000;
 const ADAPTED_FIRST_REPORT_MS = 120_000;
 
 /** The last key may have answered a dialog, or begun a draft, and the screen may not show that yet. */
-export function isKeyPending({ keyboard, lastOutputAtMs }: ActivityTracker): boolean {
-  const isShown = lastOutputAtMs > keyboard.lastKeyAtMs;
-  return performance.now() - keyboard.lastKeyAtMs < (isShown ? KEY_SHOWS_MS : KEY_SURELY_SHOWS_MS);
+export function isKeyPending({ keyboard, lastOutputAtMs, box }: ActivityTracker): boolean {
+  const sinceMs = performance.now() - keyboard.lastKeyAtMs;
+  if (sinceMs >= KEY_SURELY_SHOWS_MS) return false;
+  // A program may draw other things while it holds a paste back.
+  const isTextDue = keyboard.hasUnsentText && box.state() === 'empty';
+  return sinceMs < KEY_SHOWS_MS || lastOutputAtMs <= keyboard.lastKeyAtMs || isTextDue;
 }
 
 /** Whether the program and its screen let a prompt be typed at this instant, and if not, what is in the way. */

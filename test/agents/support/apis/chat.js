@@ -5,7 +5,7 @@ import { callsOf, hasTenureTools } from './tools.js';
 
 /** What the programs themselves put round a prompt. */
 const ASIDES =
-  /<(system[-_]reminder|reminder|current_datetime|system_notification|tagged_files)>[^]*?<\/\1>/g;
+  /<(system[-_]reminder|reminder|current_datetime|system_notification|tagged_files|mode_changed_notice)>[^]*?<\/\1>|\[\[PLAN\]\] /g;
 
 export const withoutAsides = (text) => text.replace(ASIDES, '').trim();
 
