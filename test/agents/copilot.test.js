@@ -2,6 +2,7 @@
 import fs from 'node:fs';
 import { dirname } from 'node:path';
 import { expect, test } from 'vitest';
+import { until } from '../support/processes.js';
 import { flagsOf } from './support/rig.js';
 import script from './support/script.cjs';
 import { blocked, done, failed, launched, LONG_COMMAND, NEVER, saying, tool } from './support/turns.js';
@@ -78,13 +79,15 @@ test('a resume follows its arguments, and gc deletes its whole folder', async ()
   expect(await box.json(['sleep', 'pine'])).toMatchObject({ code: 'in-use', message: saying('/usr/share') });
 
   await restartWith('--name', 'tree', '--plan', '--model', 'gpt-4o', '-i', 'MARK-first');
-  await box.untilPrompted('MARK-first');
+  // In plan mode it puts words of its own before a prompt.
+  const firstPrompts = () => box.prompts().filter((text) => text.endsWith('MARK-first'));
+  await until(() => firstPrompts().length > 0, 'the model to get the first prompt');
   await box.reach('pine', 'idle,done');
   await box.shows(/Plan · .*gpt-4o/);
   await restartWith('-i', 'MARK-first');
   expect(await box.ask('RECALL')).toMatchObject(done(saying('MARK-one MARK-first')));
   await box.shows(/Interactive · .*gpt-4\.1/);
-  expect(box.prompts().filter((text) => text === 'MARK-first')).toHaveLength(1);
+  expect(firstPrompts()).toHaveLength(1);
 
   const { path, conversationId } = await box.ok(['transcript', 'pine']);
   await box.ok(['agent', 'retire', 'pine', '--unpublish']);
