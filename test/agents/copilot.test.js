@@ -91,7 +91,7 @@ test('a resume follows its arguments, and gc deletes its whole folder', async ()
 
   const { path, conversationId } = await box.ok(['transcript', 'pine']);
   await box.ok(['agent', 'retire', 'pine', '--unpublish']);
-  await box.ok(['gc', 'apply', '--kind', 'conversation', '--only', conversationId]);
+  await box.ok(['gc', 'apply', '--grace', '0s', '--kind', 'conversation', '--only', conversationId]);
   expect(fs.existsSync(dirname(path))).toBe(false);
   expect(box.keptTranscripts('pine')).toEqual([]);
 });
