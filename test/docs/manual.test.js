@@ -32,10 +32,14 @@ test('tenure-agent-unpublish(1) has exactly its flags', () => {
 const OTHER_PROGRAMS_FLAGS = `actions agents allowedTools attach cd cloud config connect continue
   dangerously-bypass-hook-trust environment init link-mode mcp-config model
   no-daemon permission-mode program remote restricted resume rounds sandbox seed
-  session-id setting-sources soak-minutes system-prompt-snapshot tenure tmux`.split(/\s+/);
+  session-id setting-sources soak-minutes system-prompt-snapshot tenure tmux
+  allow-all assisted-approval auto-tier autopilot context extension fork include-directories max-ai-credits mini mode
+  no-extensions no-mcp no-tools plan pure reasoning-effort session session-file thinking yolo`.split(/\s+/);
 const KNOWN_FLAGS = [GLOBAL_FLAGS, ...commands.map(({ flags }) => flags)]
   .flatMap(Object.keys)
   .concat(OTHER_PROGRAMS_FLAGS);
+
+const proseOf = (page) => read(page).replace(/^ *```[^]*?^ *```/gm, '');
 
 /** What is wrong with a line that calls tenure, or with a mention such as `agent retire --wait`. */
 function mistakesIn(line) {
@@ -68,7 +72,7 @@ test('a wrong command or flag in the docs would be noticed', () => {
 test.each(PAGES.filter((page) => !/^(CHANGELOG|CONTRIBUTING)/.test(page)))(
   'every command and flag that %s shows exists',
   (page) => {
-    const mentions = captures(read(page).replace(/^ *```[^]*?^ *```/gm, ''), /`([^`]+)`/g);
+    const mentions = captures(proseOf(page), /`([^`]+)`/g);
     const lines = [...blocksOf(page, 'sh').flatMap((code) => code.split('\n')), ...mentions];
     // Nomad runs that one, and help does not list it.
     expect(lines.filter((line) => !line.includes('cluster-node')).flatMap(mistakesIn)).toEqual([]);
@@ -128,7 +132,7 @@ test('every guarantee names tests, and each of them exists', () => {
 
 test('every link between the docs leads somewhere', () => {
   for (const page of PAGES)
-    for (const [link, file, anchor] of read(page).matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)/g)) {
+    for (const [link, file, anchor] of proseOf(page).matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)/g)) {
       const target = new URL(file, `file://${REPOSITORY}${page}`);
       expect(fs.existsSync(target), `${page}: ${link}`).toBe(true);
       if (!anchor) continue;
