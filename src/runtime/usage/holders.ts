@@ -95,15 +95,13 @@ export class HolderFinder {
     return Object.values(ADAPTERS).flatMap((adapter) => {
       if (!adapter.usage) return [];
       const home = adapter.home(environment);
-      return adapter
-        .conversationsOf(process, home)
-        .map(({ id, plannedTranscript }) => ({
-          process,
-          adapter,
-          home,
-          conversation: id,
-          plannedTranscript,
-        }));
+      return adapter.conversationsOf(process, home).map(({ id, plannedTranscript }) => ({
+        process,
+        adapter,
+        home,
+        conversation: id,
+        plannedTranscript,
+      }));
     });
   }
 }
