@@ -1,5 +1,5 @@
 import fs from 'node:fs';
-import { join } from 'node:path';
+import { tolerate } from '../../base/errors.js';
 import type { Environment } from '../../spec/expand.js';
 import type { Call, Past, Relaunch } from '../adapter.js';
 import { type Argument, indexesOf, optionsNamed, optionValue } from '../options.js';
@@ -97,8 +97,12 @@ function placeOf(past: Past, parsed: Argument[], cwd: string): Relaunch {
   const isSameSpec = conversation.cwd === cwd && !changed.includes('folder') && !changed.includes('command');
   const hasMoved = (): boolean =>
     worktree.length > 0 || recorded(past, 'session.context_changed').some(({ data }) => data.cwd === folder);
-  if (!isChosen && isSameSpec && folder !== undefined && fs.existsSync(join(folder, '.')) && hasMoved())
+  if (!isChosen && isSameSpec && folder !== undefined && folderExists(folder) && hasMoved())
     return { added: ['-C', folder], dropped: indexesOf(worktree, optionsNamed(parsed, '-C')) };
   const isPlaced = optionValue(parsed, '-C') !== undefined || (isChosen && isSameSpec);
   return { added: isPlaced ? [] : ['-C', '.'], dropped: [] };
+}
+
+function folderExists(path: string): boolean {
+  return tolerate(['ENOENT', 'ENOTDIR'], () => fs.statSync(path))?.isDirectory() ?? false;
 }

@@ -45,7 +45,12 @@ export class Transcriber {
     this.messages.set(message.id, message);
     if (message.role !== 'assistant' || !(isNew || message.id === this.reply?.id)) return;
     if (isNew) this.noteReplyTo(message.parentID);
-    if (isNew) [this.calls, this.words, this.error] = [new Map(), new Map(), undefined];
+    if (isNew)
+      [this.calls, this.words, this.error] = [
+        new Map<string, string>(),
+        new Map<string, string>(),
+        undefined,
+      ];
     this.reply = message;
     if (message.time.completed !== undefined) this.writeWords();
   }
