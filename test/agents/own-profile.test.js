@@ -1,6 +1,8 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
+import { laterNode } from '../run/real-agents.js';
 import { profileInGuide } from '../support/profiles.js';
+import { CLI } from '../support/sandbox.js';
 import { flagsOf, rig } from './support/rig.js';
 import { blocked, failed, withTurns } from './support/turns.js';
 
@@ -17,7 +19,8 @@ test("Qwen Code works by the guide's profile alone", async () => {
   fs.writeFileSync(`${box.catalog}/profiles/qwen.kdl`, profileInGuide('qwen'));
   box.runWith('pine', flagsOf('qwen'));
   await box.ok(['validate', '--strict']);
-  await box.upOnce();
+  // V8 treats the engine that runs a profile's patterns differently from Node 22 on.
+  await box.sh(`${laterNode()} ${CLI} up --once`);
 
   for (const text of ['forgotten', '/clear', 'one MARK-kept\n  two', '!touch ran'])
     expect(await prompt(text), text).toMatchObject(DONE);

@@ -20,6 +20,8 @@ export const installAgents = () => install('agents', PINNED.claude, PINNED.codex
 /** The same for Pi and its Node. */
 const installPi = () => install('pi', PINNED.pi, LATER_NODE);
 
+export const laterNode = () => `${installPi()}/node`;
+
 /** The same for all programs. The folder has no `node`, so tenure stays on the one that runs the tests. */
 export function installPrograms() {
   const alone = (name) => `${install(name, PINNED[name])}/${name}`;

@@ -192,7 +192,8 @@ export class Turns extends EventEmitter<{ look: []; verdict: [] }> {
     const turn = new Turn(key, typed, tracker);
     this.open = [...this.open, turn];
     this.latest = turn;
-    tracker.facts.last = undefined;
+    // A profile's rules may have taken the last turn for `done` though it failed, and that must not show now.
+    if (tracker.reportsItself || isSeenLate) tracker.facts.last = undefined;
     return turn;
   }
 

@@ -184,7 +184,8 @@ test('wait follows a restart that no supervisor makes', async () => {
       ),
   );
   await box.ok(['restart', 'pine']);
-  expect(resultOf(await waiting.done).exit).toBe(0);
+  const result = resultOf(await waiting.done);
+  expect(result.exit, JSON.stringify(result)).toBe(0);
 });
 
 test('a turn that is reported but never recorded is not called done, and --timeout ends the wait for it', async () => {
