@@ -5,7 +5,7 @@ import { blocksOf } from './pages.js';
 
 test('the three files of CONTRIBUTING.md give a command, its schema and a function of the library', async () => {
   const box = sandbox();
-  for (const path of ['src', 'scripts', 'package.json', 'package-lock.json', 'tsconfig.json'])
+  for (const path of ['src', 'profiles', 'scripts', 'package.json', 'package-lock.json', 'tsconfig.json'])
     fs.cpSync(REPOSITORY + path, box.path('tenure', path), { recursive: true });
   fs.symlinkSync(`${REPOSITORY}node_modules`, box.path('tenure/node_modules'));
   const files = blocksOf('CONTRIBUTING.md', 'ts');

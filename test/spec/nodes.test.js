@@ -284,7 +284,9 @@ test("all of a file's problems come at once, in order", () => {
 });
 
 test.each(['adapter "other"', 'pty "a" { command "x"; adapter "other" }'])('%s names no adapter', (body) => {
-  const message = expect.stringMatching(/^adapter cannot be "other"; write "claude" or "codex" or .* or "none"\.$/);
+  const message = expect.stringMatching(
+    /^adapter cannot be "other"; write "claude" or "codex" or .* or "none"\.$/,
+  );
   const column = body.indexOf('"other"') + 1;
   expect(issuesOf(withBody(body))).toEqual([
     { severity: 'error', code: 'parse-error', line: 2, column, message },

@@ -24,7 +24,7 @@ test.each([
   ['approve', 'answer NAME allow'],
   ['aprove', 'answer NAME allow'],
   ['retire', 'agent retire'],
-  ['show', 'agent show'],
+  ['show', 'agent show', 'profile show'],
   ['unpublish', 'agent unpublish'],
   ['unpubilsh', 'agent unpublish'],
   ['resume', 'start', 'agent resume', 'queue resume'],
