@@ -3,6 +3,7 @@ import { sleep } from '../../base/time.js';
 import { commandFor } from '../../catalog/site.js';
 import type { TerminalAddress } from '../../runtime/link.js';
 import { discover } from '../../runtime/observe/discover.js';
+import { historyOf } from '../../runtime/observe/observation.js';
 import { observe } from '../../runtime/observe/observe.js';
 import { isSelected } from '../../runtime/observe/selection.js';
 import { findSupervisor } from '../../runtime/observe/supervisor-claim.js';
@@ -45,11 +46,13 @@ async function whyNoLaunchComes({ site, busId, runtimeId }: TerminalAddress): Pr
   );
   if (row?.hold?.code === 'asleep') return undefined;
   const hold = row?.hold?.code === 'restart-delay' || row?.hold?.code === 'setting-up' ? null : row?.hold;
+  const endedAtMs =
+    Date.parse(row?.lastExit?.at ?? '') || (agent && historyOf(agent, runtimeId)?.clearedAtMs);
   // With no supervisor, `restart` stops the task and then launches it, and leaves no other sign of that.
   const mayBeRestarting =
     row?.runtime.state === 'stopping' ||
     isExitUnwritten ||
-    (Date.now() - Date.parse(row?.lastExit?.at ?? '') < RELAUNCH_WITHIN_MS &&
+    (Date.now() - (endedAtMs ?? 0) < RELAUNCH_WITHIN_MS &&
       agent?.launches.every(
         ({ record }) =>
           record.runtimeId !== runtimeId || record.stopping[0]?.reason === 'ordered' || wasPutToSleep(record),

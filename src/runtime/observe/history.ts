@@ -27,6 +27,8 @@ const HISTORY = v.object({
   countedTag: v.nullish(v.string(), null),
   parkedTag: v.nullish(v.string(), null),
   lastExit: v.nullish(v.object({ at: v.nullable(v.string()), ...EXIT_FIELDS, cause: EXIT_CAUSE }), null),
+  /** When a stop took the last launch's record away, which may be before its keeper has recorded the exit. */
+  clearedAtMs: v.optional(v.number()),
   /** Why the last launch was held, for readers who lack the supervisor's environment. */
   hold: v.nullish(
     v.object({ code: openChoice<HoldCode>(), message: v.string(), specSha256: v.string() }),

@@ -113,7 +113,13 @@ export function collect(
     if (treatment === 'forget') return removeHistory(site, runtimeId);
     const restarts = history.restarts + (treatment === 'restart' && history.countedTag !== tag ? 1 : 0);
     const lastExit = lastExitOf(launch);
-    writeHistory(site, runtimeId, { ...emptyHistory(history.agent), restarts, countedTag: tag, lastExit });
+    writeHistory(site, runtimeId, {
+      ...emptyHistory(history.agent),
+      restarts,
+      countedTag: tag,
+      lastExit,
+      clearedAtMs: Date.now(),
+    });
   });
   bestEffort(() => fs.unlinkSync(pipePath(site, tag)));
   removeRecord(path);

@@ -188,6 +188,20 @@ test('wait follows a restart that no supervisor makes', async () => {
   expect(result.exit, JSON.stringify(result)).toBe(0);
 });
 
+test('wait follows such a restart also if no keeper has recorded the exit', async () => {
+  const box = await runningScript('report idle; cat');
+  await box.reach('pine', 'idle');
+  const [keeper] = box.keepers();
+  process.kill(keeper, 'SIGSTOP');
+  const restarting = box.start(['restart', 'pine']);
+  const history = await until(() => box.read(box.hostPath('history', 'dev3.pine.json')));
+  expect(JSON.parse(history).lastExit.at).toBeNull();
+  const result = await box.json(['wait', 'pine', '--until', 'done', '--timeout', '1s']);
+  process.kill(keeper, 'SIGCONT');
+  expect(result).toMatchObject({ code: 'timeout' });
+  expect((await restarting.done).code).toBe(0);
+});
+
 test('a turn that is reported but never recorded is not called done, and --timeout ends the wait for it', async () => {
   const box = await rig('claude');
   await box.trustRepo();
