@@ -36,8 +36,10 @@ export function readiness(tracker: ActivityTracker): 'ready' | 'busy' | 'blocked
       : tracker.knowsProtocol
         ? KNOWN_PROGRAMS_FIRST_REPORT_MS
         : FIRST_REPORT_MS;
+    // A program may start itself again before it is first ready, as after its trust dialog.
+    const mayReturn = reporter.presence === 'gone' && !!tracker.adapter && tracker.readyAtMs === undefined;
     const mayBeStarting =
-      reporter.presence === 'here' &&
+      (reporter.presence === 'here' || mayReturn) &&
       (nowMs - tracker.startedAtMs <= patienceMs || tracker.dialogs.isUnsettled);
     return mayBeStarting || nowMs - tracker.changedAtMs <= FIRST_REPORT_MS ? 'busy' : 'silent';
   }
