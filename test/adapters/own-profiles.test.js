@@ -82,7 +82,9 @@ test("a turn that a person ends by the program's own keys is not done", async ()
   const long = 'a long line '.repeat(20).trim();
   expect(await box.prompt(long)).toMatchObject({ status: 'done' });
   expect(box.heard()[0]).toContain(long);
-  const outcomeOf = async ({ promptId }) => (await box.json(['wait', 'pine', '--prompt', promptId])).outcome;
+  // It is `blocked`, with no outcome, until the screen shows that the dialog has closed.
+  const outcomeOf = ({ promptId }) =>
+    until(async () => (await box.json(['wait', 'pine', '--prompt', promptId])).outcome);
 
   const asked = await box.prompt('ask');
   await box.ok(['send', 'pine', '--key', 'down', '--key', 'enter']);
