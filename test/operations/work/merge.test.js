@@ -180,7 +180,7 @@ test('a turn that the program begins by itself during the check calls the merge 
   const box = await project();
   const report = (state) => `printf '\\033]7501;state=${state}\\007'`;
   const script = `${report('idle')}; until [ -e "$TENURE_SEAT/turn" ]; do sleep 0.05; done
-    ${report('working')}; echo more > d.txt; ${report('done')}; exec sleep 600`;
+    ${report('working')}; echo more > d.txt; ${report('done')}; sleep 600; true`;
   box.declare(
     'pine',
     box.worktree(),
