@@ -49,6 +49,8 @@ export async function interrupt(
     if (last?.typed.text && (box.own?.sinceMs ?? -Infinity) < last.openedAtMs)
       box.own = { text: last.typed.text, sinceMs: last.openedAtMs };
 
+    if (last && hadTurn && tracker.ownStatus.state === 'blocked') last.wasStoppedAtDialog = true;
+
     const isIn = (state: string): boolean => turns.open.some(({ verdict }) => verdict.state === state);
     const isOver = (): boolean => !isInTurn() && turns.open.length === 0;
     let [escapes, hasStoppedHelpers] = [0, false];

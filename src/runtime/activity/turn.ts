@@ -20,6 +20,8 @@ export class Turn {
   wasErased = false;
   /** Its question is to be left unanswered. */
   isGivenUp = false;
+  /** `interrupt` has closed the dialog at which it waited. A quick model may still answer before the program stops. */
+  wasStoppedAtDialog = false;
   /** Someone has ended it on purpose, or tried to. */
   isCalledOff = false;
   readonly openedAtMs: number;

@@ -210,7 +210,11 @@ export class Turns extends EventEmitter<{ look: []; verdict: [] }> {
       ...turn.evidence(transcript, this.exit ?? this.lossOf(turn)),
       hasQuit: this.hasQuit,
     });
-    if (turn.isGivenUp && verdict.state !== 'ended')
+    if (
+      verdict.state === 'ended'
+        ? turn.wasStoppedAtDialog && verdict.ending.outcome === 'done'
+        : turn.isGivenUp
+    )
       verdict = { state: 'ended', ending: INTERRUPTED, turns: verdict.turns };
     if (verdict.state === 'ended' && this.budgetCause !== null)
       verdict = { ...verdict, ending: pastBudget(verdict.ending, this.budgetCause) };

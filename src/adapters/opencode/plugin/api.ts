@@ -40,7 +40,11 @@ export type Part = { id: string; messageID: string; sessionID: string } & (
       type: 'tool';
       tool: string;
       metadata?: { providerExecuted?: boolean };
-      state: { status: 'pending' | 'running' | 'completed' | 'error'; input: Record<string, unknown> };
+      state: {
+        status: 'pending' | 'running' | 'completed' | 'error';
+        input: Record<string, unknown>;
+        error?: string;
+      };
     }
   | {
       type: 'step-finish';

@@ -3,6 +3,8 @@ import type { ErrorInfo, Message, Part, Status, StoredMessage } from './api.js';
 import type { MirrorFile, NewLine } from './mirror-file.js';
 
 const ABORTED = 'MessageAbortedError';
+// An abort reaches a subagent first. Its parent hears this, and may finish before the abort reaches it too.
+const SUBAGENT_ABORTED = 'Task cancelled';
 const MOST_BODY_CHARACTERS = 2000;
 /** After these, OpenCode asks the model again. */
 const GOES_ON = ['tool-calls', 'unknown'];
@@ -32,6 +34,7 @@ export class Transcriber {
   private words = new Map<string, string>();
   private error: ErrorInfo | undefined;
   private isHalting = false;
+  private hasLostSubagent = false;
   /** Set while stored messages are copied. */
   private pastMs: number | undefined;
 
@@ -69,6 +72,7 @@ export class Transcriber {
     } else if (part.type === 'tool' && part.state.status !== 'pending') {
       const { id, tool, state } = part;
       if (message.id === this.reply?.id && !part.metadata?.providerExecuted) this.calls.set(id, state.status);
+      this.hasLostSubagent ||= this.isOpen && tool === 'task' && state.error === SUBAGENT_ABORTED;
       this.writeWords();
       this.add({ ...of, type: 'call', id, tool, input: state.input, isOfSubagent: this.isSubagent });
       if (state.status !== 'running') this.add({ ...of, key: `${id} result`, type: 'result', id });
@@ -167,7 +171,7 @@ export class Transcriber {
     const { reply, calls } = this;
     const error = reply?.error ?? this.error;
     if (error && error.name !== ABORTED) return { outcome: 'failed', failure: failureOf(error) };
-    if (error || !reply) return { outcome: 'interrupted' };
+    if (error || !reply || this.hasLostSubagent) return { outcome: 'interrupted' };
     if (reply.summary === true && [...this.prompts.values()].includes(reply.parentID ?? ''))
       return { outcome: 'failed', failure: COMPACTED_INSTEAD };
     // A person's own shell command is stored as a call, with no word of the model's.
@@ -178,7 +182,7 @@ export class Transcriber {
   }
 
   private forgetTurn(): void {
-    this.isOpen = this.hasPrompt = false;
+    this.isOpen = this.hasPrompt = this.hasLostSubagent = false;
     this.reply = this.error = undefined;
   }
 
