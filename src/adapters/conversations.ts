@@ -50,7 +50,7 @@ export function readConversation(
   if (entries.some((entry) => entry.endsWith(UNKNOWN) && !entries.includes(entry.replace(UNKNOWN, ENDED))))
     throw new TenureError(
       'unknown-transcript',
-      `${name.busId} was prompted, but tenure could not find out in which conversation; its program may be too new`,
+      `${name.busId} was prompted, but tenure could not find out in which conversation; its program may be newer than its profile`,
     );
   const path = pathOf(site, name, FILE);
   const stored = FORMAT.read(path);

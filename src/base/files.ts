@@ -32,6 +32,10 @@ export function listIfFolder(path: string): string[] {
   return tolerate(['ENOTDIR'], () => listFolder(path)) ?? [];
 }
 
+export function pathsIn(folder: string): string[] {
+  return listIfFolder(folder).map((name) => join(folder, name));
+}
+
 export function lstatIfPresent(path: fs.PathLike): fs.Stats | undefined {
   return ifPresent(() => fs.lstatSync(path));
 }

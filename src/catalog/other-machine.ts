@@ -3,7 +3,7 @@ import * as v from 'valibot';
 import { tolerate } from '../base/errors.js';
 import { listIfFolder } from '../base/files.js';
 import { asShape, parseJsonObject } from '../base/json.js';
-import { TICKS_PER_SECOND, uptimeTicks } from '../platform/clocks.js';
+import { timeOfTicksMs } from '../platform/clocks.js';
 import { bootId } from '../platform/machine.js';
 import { hostPath, type Site } from './paths.js';
 
@@ -19,7 +19,7 @@ export function recordFiles(site: Site): string[] {
 
 /** Machines made from one image have one machine id. An earlier boot of this one wrote nothing after this boot began. */
 export function isWrittenByAnotherBoot(site: Site): boolean {
-  const bootedAtMs = Date.now() - (uptimeTicks() * 1000) / TICKS_PER_SECOND;
+  const bootedAtMs = timeOfTicksMs(0);
   const isSinceBoot = (atMs: number): boolean =>
     atMs > bootedAtMs + MARGIN_MS && atMs < Date.now() + MARGIN_MS;
   return recordFiles(site).some((name) => {

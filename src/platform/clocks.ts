@@ -28,6 +28,11 @@ export function uptimeTicks(): number {
   return unshiftedTicks(Math.round(uptime() * TICKS_PER_SECOND));
 }
 
+/** The time of day at those `uptimeTicks`, such as a process's start. */
+export function timeOfTicksMs(ticks: number): number {
+  return Date.now() - ((uptimeTicks() - ticks) * 1000) / TICKS_PER_SECOND;
+}
+
 /** A clock that all processes of one boot share and that nobody can set. */
 export function monotonicMs(): number {
   monotonicOffsetMs ??= Math.round(offsetSeconds('monotonic') * 1000);

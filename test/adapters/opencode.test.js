@@ -52,6 +52,23 @@ function stage(stored = [], session = {}) {
 }
 
 describe('the mirror', () => {
+  test('takes a turn for interrupted if it finished between the abort of its subagent and its own', async () => {
+    const at = stage();
+    await at.mirror.open(sessionID);
+    const state = { status: 'error', input: {}, error: 'Task cancelled' };
+    const call = reply('m2', 'I will ask', { finish: 'tool-calls' });
+    call.parts.splice(1, 0, part('m2', 'tool', { tool: 'task', state }));
+    const turn = (asked, ...replies) => [
+      eventsOf(asked),
+      status('busy'),
+      ...replies.map(eventsOf),
+      status('idle'),
+    ];
+    await at.take(...turn(prompt('m1', 'one'), call, reply('m3', 'no matter')));
+    await at.take(...turn(prompt('m4', 'two'), reply('m5', 'fine')));
+    expect(at.turns().map((one) => one.at(-1))).toEqual(['interrupted', 'done']);
+  });
+
   test('fills in the past once, and gives no end to a turn that was cut short', async () => {
     const cut = { ...reply('m4', 'half'), info: message('m4', 'assistant') };
     const at = stage([prompt('m1', 'one'), reply('m2', 'first'), prompt('m3', 'two'), cut]);

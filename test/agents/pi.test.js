@@ -97,3 +97,15 @@ test("a person's words join Pi's turn, it keeps awake for what a resume would lo
   await box.ok([...applyKinds('conversation'), '--only', conversationId]);
   expect([first, path].filter(fs.existsSync)).toEqual([]);
 });
+
+test('a turn that `interrupt` has stopped at a dialog is not done, though the model still answers', async () => {
+  const box = withTurns(await rig('pi'));
+  // This key only closes the dialog.
+  box.write('catalog/profiles/pi.kdl', 'profile "pi" { keys { interrupt-dialog "escape"; interrupt "f1" } }');
+  box.runWith('pine', []);
+  await box.upOnce();
+  const { promptId } = await box.ask('ASK touch refused');
+  expect(await box.interrupt()).toMatchObject({ status: 'interrupted' });
+  expect(await box.outcome(promptId)).toMatchObject(failed('interrupted'));
+  expect((await transcriptOf(box)).entries.at(-1).text).toBe(script.AFTER_COMMAND);
+});

@@ -46,6 +46,7 @@ test.each([
   ['// nothing yet\n', PATH, 'holds no profile'],
   ['profile "toy" {}', PATH, 'needs its input box'],
   [toy('state "working" "x"'), PATH, 'state "idle"'],
+  [toy('state "working" "x"; state "idle"'), PATH, 'would pass for done'],
   [toy('resume "--resume={id}"'), PATH, 'add a conversation'],
   [toy('state "working" "x"; state "idle"; state "error" "y"'), PATH, 'move it to the end'],
   [toy('state "working" ""; state "idle"'), PATH, 'fits any screen'],
@@ -105,7 +106,7 @@ test('patterns that are linear and yet slow are stopped', () => {
 
 test('a known dialog counts above a box, unless the profile says that dialogs hide it', () => {
   const rules =
-    'state "working" "busy"; state "idle"; dialog "permission" { heading "^Run"; option "Yes" "allow" }';
+    'state "working" "busy"; state "error" "oops"; state "idle"; dialog "permission" { heading "^Run"; option "Yes" "allow" }';
   const view = screenOf(['Run it?', '❯ 1. Yes', '  2. No', '>'], 3);
   const stateBy = (body) => adapterFrom(toy(body), 'toy').screen.readState(view).state;
   expect([stateBy(rules), stateBy(`${rules}; dialogs-hide-box #true`)]).toEqual(['blocked', 'idle']);

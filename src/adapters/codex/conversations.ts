@@ -1,8 +1,8 @@
 import fs from 'node:fs';
 import { join } from 'node:path';
 import * as v from 'valibot';
-import { ifPresent, tolerate } from '../../base/errors.js';
-import { listFolder } from '../../base/files.js';
+import { ifPresent } from '../../base/errors.js';
+import { pathsIn } from '../../base/files.js';
 import { asShape, parseJsonObject } from '../../base/json.js';
 import { readOpenFiles } from '../../platform/invocation.js';
 import type { ProcessId } from '../../platform/proc.js';
@@ -133,10 +133,8 @@ export function parentsOfSubagent(path: string): string[] {
 }
 
 function storedFiles(home: string): string[] {
-  const below = (folder: string): string[] =>
-    (tolerate(['ENOTDIR'], () => listFolder(folder)) ?? []).map((name) => join(folder, name));
-  const days = below(join(home, 'sessions')).flatMap(below).flatMap(below);
-  return [...days, join(home, 'archived_sessions')].flatMap(below).filter((path) => TRANSCRIPT.test(path));
+  const days = pathsIn(join(home, 'sessions')).flatMap(pathsIn).flatMap(pathsIn);
+  return [...days, join(home, 'archived_sessions')].flatMap(pathsIn).filter((path) => TRANSCRIPT.test(path));
 }
 
 /** Parts' ids start with the time, and unlike the time in a file's name, that does not depend on the zone. */

@@ -2,9 +2,9 @@ import fs from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import * as v from 'valibot';
 import { ifPresent, tolerate } from '../../base/errors.js';
-import { listFolder } from '../../base/files.js';
+import { pathsIn } from '../../base/files.js';
 import { asShape, parseJsonObject } from '../../base/json.js';
-import { TICKS_PER_SECOND, uptimeTicks } from '../../platform/clocks.js';
+import { timeOfTicksMs } from '../../platform/clocks.js';
 import { readEnvironment, readOpenFiles, workingFolderLink } from '../../platform/invocation.js';
 import { GONE_OR_PRIVATE, type ProcessId, readStat } from '../../platform/proc.js';
 import type { OpenConversation, WorkplaceFile } from '../adapter.js';
@@ -42,7 +42,7 @@ export function rootOf(project: string): string | undefined {
 }
 
 export function projectsIn(home: string): string[] {
-  return below(join(home, 'tmp'));
+  return pathsIn(join(home, 'tmp'));
 }
 
 /** The preload holds it open. Another Gemini CLI may have deleted it, and then it is put back under the same name. */
@@ -78,9 +78,9 @@ function possiblyOpen(pid: number, homes: string[]): string[] {
     tolerate(GONE_OR_PRIVATE, () => {
       const cwd = fs.readlinkSync(workingFolderLink(pid));
       const projects = homes.flatMap(projectsIn).filter((project) => rootOf(project) === cwd);
-      const ageMs = ((uptimeTicks() - (readStat(pid)?.startTicks ?? 0)) / TICKS_PER_SECOND) * 1000;
+      const startedAtMs = timeOfTicksMs(readStat(pid)?.startTicks ?? 0);
       const hasChanged = (path: string): boolean =>
-        (ifPresent(() => fs.statSync(path))?.mtimeMs ?? 0) > Date.now() - ageMs - CLOCKS_DIFFER_MS;
+        (ifPresent(() => fs.statSync(path))?.mtimeMs ?? 0) > startedAtMs - CLOCKS_DIFFER_MS;
       return projects.flatMap(transcriptsIn).filter(hasChanged);
     }) ?? []
   );
@@ -97,7 +97,7 @@ export function findTranscript(home: string, id: string): string | undefined {
 export function subagentTranscripts(transcript: string, id = idOf(transcript)): string[] {
   return id === undefined
     ? []
-    : below(join(dirname(transcript), id)).filter((path) => path.endsWith('.jsonl'));
+    : pathsIn(join(dirname(transcript), id)).filter((path) => path.endsWith('.jsonl'));
 }
 
 /** Its subagents' transcripts, its plans and its saved tool output. */
@@ -113,9 +113,5 @@ export function filesOfConversation(transcript: string, id: string): string[] | 
 }
 
 function transcriptsIn(project: string): string[] {
-  return below(join(project, 'chats')).filter((path) => TRANSCRIPT.test(path));
-}
-
-function below(folder: string): string[] {
-  return (tolerate(['ENOTDIR'], () => listFolder(folder)) ?? []).map((name) => join(folder, name));
+  return pathsIn(join(project, 'chats')).filter((path) => TRANSCRIPT.test(path));
 }

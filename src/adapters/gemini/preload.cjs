@@ -68,12 +68,12 @@ function holdTranscript(onOpen) {
 
 /** Has one of the user's folders, which need not exist, seem to hold `entry` too. It is loaded by the usual rules. */
 function listAlso({ folder, entry }) {
-  const { existsSync, promises } = fs;
+  const { existsSync, statSync, promises } = fs;
   const { readdir, stat } = promises;
   const name = relative(folder, entry);
-  const isMissing = (path) => path === folder && !existsSync(path);
+  const isMissing = (path) => path === folder && !statSync(path, { throwIfNoEntry: false });
   fs.existsSync = (path) => path === folder || existsSync(path);
-  promises.stat = (path, options) => stat(isMissing(path) ? dirname(entry) : path, options);
+  promises.stat = async (path, options) => stat(isMissing(path) ? dirname(entry) : path, options);
   promises.readdir = async (path, options) => {
     if (path !== folder) return readdir(path, options);
     const own = isMissing(path) ? [] : await readdir(path, options);

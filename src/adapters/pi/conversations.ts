@@ -4,7 +4,7 @@ import * as v from 'valibot';
 import { ifPresent, tolerate } from '../../base/errors.js';
 import { listIfFolder } from '../../base/files.js';
 import { asShape, parseJsonObject } from '../../base/json.js';
-import { TICKS_PER_SECOND, uptimeTicks } from '../../platform/clocks.js';
+import { timeOfTicksMs } from '../../platform/clocks.js';
 import { readDeletedFiles, readEnvironment, workingFolderLink } from '../../platform/invocation.js';
 import { GONE_OR_PRIVATE, type ProcessId, readStat } from '../../platform/proc.js';
 import type { OpenConversation, WorkplaceFile } from '../adapter.js';
@@ -36,11 +36,10 @@ function readStranger(
   const environment = stat?.name === 'pi' && !stat.isDead ? readEnvironment(pid) : undefined;
   if (!stat || !environment || environment.has(ORDERS_VARIABLE)) return undefined;
   const cwd = tolerate(GONE_OR_PRIVATE, () => fs.readlinkSync(workingFolderLink(pid)));
-  const ageMs = ((uptimeTicks() - stat.startTicks) * 1000) / TICKS_PER_SECOND;
   const ownFolder = environment.get('PI_CODING_AGENT_SESSION_DIR');
   return cwd === undefined
     ? undefined
-    : { startedAtMs: Date.now() - ageMs - CLOCKS_DIFFER_MS, cwd, ownFolder };
+    : { startedAtMs: timeOfTicksMs(stat.startTicks) - CLOCKS_DIFFER_MS, cwd, ownFolder };
 }
 
 function folderFor(home: string, cwd: string): string {

@@ -2,9 +2,9 @@ import fs from 'node:fs';
 import { join } from 'node:path';
 import * as v from 'valibot';
 import { ifPresent, tolerate } from '../../base/errors.js';
-import { listFolder } from '../../base/files.js';
+import { listIfFolder } from '../../base/files.js';
 import { parseJsonObject } from '../../base/json.js';
-import { uptimeTicks } from '../../platform/clocks.js';
+import { timeOfTicksMs } from '../../platform/clocks.js';
 import type { ProcessId } from '../../platform/proc.js';
 import type { Profile } from '../../spec/profile/profile.js';
 import type { OpenConversation } from '../adapter.js';
@@ -12,7 +12,6 @@ import { CONVERSATION_ID } from '../conversation.js';
 import { firstLines } from '../program-files.js';
 
 const NOTE_BYTES = 64 * 1024;
-const TICK_MS = 10;
 // File times are coarse, and the clock may have been corrected since.
 const SLACK_MS = 2000;
 
@@ -22,7 +21,7 @@ export function conversationsInPidFiles(
   { pid, startTicks }: ProcessId,
   home: string,
 ): OpenConversation[] {
-  const startedAtMs = Date.now() - (uptimeTicks() - startTicks) * TICK_MS;
+  const startedAtMs = timeOfTicksMs(startTicks);
   return pathsLike(home, files).flatMap((path) => {
     const activeAtMs = tolerate(['ENOENT', 'ENOTDIR'], () => fs.statSync(path))?.mtimeMs ?? 0;
     // An older file is that of an earlier process with the same pid.
@@ -39,7 +38,7 @@ function pathsLike(folder: string, glob: string): string[] {
     const [start = '', end] = name.split('*');
     if (end === undefined) return paths.map((path) => join(path, name));
     return paths.flatMap((path) =>
-      (tolerate(['ENOTDIR'], () => listFolder(path)) ?? [])
+      listIfFolder(path)
         .filter((entry) => entry.startsWith(start) && entry.endsWith(end))
         .map((entry) => join(path, entry)),
     );

@@ -18,7 +18,7 @@ import { describeBlockers, toTaskState } from '../../runtime/observe/proof.js';
 import { type RuntimeRow, runtimeRows } from '../../runtime/observe/rows.js';
 import { isSelected, type Selection } from '../../runtime/observe/selection.js';
 import { prepareHost, refuseToSuperviseFromInside } from '../../runtime/observe/start-up.js';
-import { findSupervisor } from '../../runtime/observe/supervisor-claim.js';
+import { supervisorOf } from '../../runtime/observe/supervisor-claim.js';
 import type { SentSignal } from '../../runtime/stopper.js';
 import type { Task } from '../../spec/types.js';
 import type { ValidSpec } from '../../supervisor/launch/context.js';
@@ -52,9 +52,8 @@ export async function prepareRestart(
 ): Promise<() => Promise<Pick<RestartRow, 'tasks' | 'signals'> & { launches: Launch[] }>> {
   const { site, reader, busId, selections, tasks } = subject;
   // A supervisor launches them if there is one, so that they get its environment and not this caller's.
-  const supervisor = findSupervisor(site);
-  const isSupervised =
-    !!supervisor && tasks.every(({ runtimeId }) => isSelected(supervisor.selection, busId, runtimeId));
+  const supervisor = supervisorOf(site, busId, subject.runtimeIds);
+  const isSupervised = supervisor !== undefined;
   if (!isSupervised) refuseToSuperviseFromInside(site, subject.declarations);
   const launchers = isSupervised ? asSeenBy(supervisor.pid, site) : site;
   const foreseen = { ...subject, site: launchers ?? site };

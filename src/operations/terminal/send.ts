@@ -102,7 +102,7 @@ export default defineOperation({
     let warning: string | undefined;
     if (isWaiting)
       warning = `${runtimeId} has not read all of it yet; the rest is typed as it reads, and lost if it ends first`;
-    if (activity.state === 'blocked' && !isBlockedByRule(activity))
+    if (activity.state === 'blocked' && activity.kind !== 'draft' && !isBlockedByRule(activity))
       warning = `these keys went to a dialog, and may have answered it: ${runtimeId} was ${describeActivity(activity)}`;
     return { status: 'sent', runtimeId, bytes, ...(warning && { warning }) };
   },

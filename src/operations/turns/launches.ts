@@ -5,8 +5,7 @@ import type { TerminalAddress } from '../../runtime/link.js';
 import { discover } from '../../runtime/observe/discover.js';
 import { historyOf } from '../../runtime/observe/observation.js';
 import { observe } from '../../runtime/observe/observe.js';
-import { isSelected } from '../../runtime/observe/selection.js';
-import { findSupervisor } from '../../runtime/observe/supervisor-claim.js';
+import { isSupervised } from '../../runtime/observe/supervisor-claim.js';
 import { wasPutToSleep } from '../../runtime/sleep/sleeping.js';
 import { taskRows } from '../status/task-rows.js';
 
@@ -30,8 +29,7 @@ async function whyNoLaunchComes({ site, busId, runtimeId }: TerminalAddress): Pr
   const { agents, refusal } = await observe(site, await discover(site), { busIds: [busId] });
   const agent = agents.get(busId);
   const row = agent && taskRows(agent).find((found) => found.runtimeId === runtimeId);
-  const supervisor = refusal ? undefined : findSupervisor(site);
-  const isSupervised = supervisor !== undefined && isSelected(supervisor.selection, busId, runtimeId);
+  const hasSupervisor = !refusal && isSupervised(site, busId, [runtimeId]);
   const hasKeeper = agent?.launches.some(
     ({ record, state, keeper }) =>
       record.runtimeId === runtimeId && (state === 'starting' || (state === 'running' && keeper === 'alive')),
@@ -57,7 +55,7 @@ async function whyNoLaunchComes({ site, busId, runtimeId }: TerminalAddress): Pr
         ({ record }) =>
           record.runtimeId !== runtimeId || record.stopping[0]?.reason === 'ordered' || wasPutToSleep(record),
       ));
-  if (hasKeeper || (row?.desiredState === 'running' && (isSupervised || mayBeRestarting) && !hold))
+  if (hasKeeper || (row?.desiredState === 'running' && (hasSupervisor || mayBeRestarting) && !hold))
     return undefined;
   return row?.desiredState !== 'running'
     ? `its agent is ${row?.agentDesiredState ?? 'not declared'}`

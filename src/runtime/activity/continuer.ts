@@ -122,7 +122,7 @@ export class Continuer {
 
   /** A program may ask what to do at a limit before it ends its turn. It records the limit only once it is told to stop. */
   private stopAtLimit(): void {
-    const { plan, tracker, typist } = this;
+    const { plan, tracker } = this;
     const { id, sinceMs = Infinity, shown } = tracker.dialogs.known ?? {};
     const keys = shown?.options.find(({ effect }) => effect === 'deny')?.keys;
     const isOurs = (): boolean => tracker.dialogs.known?.id === id && this.atLimit() === 'asks';
@@ -130,18 +130,23 @@ export class Continuer {
     if (!isOurs()) return;
     this.declinedDialogId = id;
     if (!readRules(plan.site, plan.claim.agent).autoContinue?.on.includes('limit')) return;
-    typist.alone(endlessJob(), async () => isOurs() && typist.press(...keys)).catch(() => undefined);
+    this.pressIf(isOurs, keys);
   }
 
   /** The spec has answered what that menu asks. It is left to a person who has pressed a key since. */
   private closeLimitMenu(): void {
-    const { wait, tracker, typist } = this;
+    const { wait, tracker } = this;
     if (wait?.continuation.reason !== 'limit' || wait.hasClosedMenu) return;
     const isOurs = (): boolean => tracker.keyboard.lastKeyAtMs < wait.seenAtMs && this.atLimit() === 'asks';
     if (performance.now() - wait.seenAtMs < MENU_TAKES_KEYS_MS || !isOurs()) return;
     wait.hasClosedMenu = true;
-    // If the key is refused, the menu stays, and the agent shows as blocked.
-    typist.alone(endlessJob(), async () => isOurs() && typist.press('escape')).catch(() => undefined);
+    this.pressIf(isOurs, ['escape']);
+  }
+
+  /** If the keys are refused, the menu stays, and the agent shows as blocked. */
+  private pressIf(isStillUp: () => boolean, keys: string[]): void {
+    const { typist } = this;
+    typist.alone(endlessJob(), async () => isStillUp() && typist.press(...keys)).catch(() => undefined);
   }
 }
 

@@ -10,7 +10,8 @@ import type { ConversationTracker } from './conversation-tracker.js';
 import { HandChanges } from './hand-changes.js';
 import type { Job } from './prompt-line.js';
 import type { Prompter } from './prompter.js';
-import { type ActivityTracker, DRAFT } from './tracker.js';
+import { DRAFT } from './shown-status.js';
+import type { ActivityTracker } from './tracker.js';
 import type { Turns } from './turns.js';
 
 /** What only its keeper knows of whether a program may be put to sleep. */

@@ -3,8 +3,6 @@ import type { Turns } from './turns.js';
 
 // Enter, also in the kitty keyboard protocol, and the number of an option.
 const CHOOSES = /\r|\x1b\[13u|^\d$/;
-// Until then, the screen may still mark the option from before an arrow key.
-const SELECTION_SHOWS_MS = 500;
 
 /** What a person has changed in a program that its transcript may not show. */
 export class HandChanges {
@@ -12,7 +10,6 @@ export class HandChanges {
   /** What the screen has said of a setting that only the running program has. */
   unsaved: string | undefined;
   private hadTurn = false;
-  private lastKeyAtMs = -Infinity;
   private modeAtStart: string | undefined;
   private chosenAtMs: number | undefined;
 
@@ -45,14 +42,8 @@ export class HandChanges {
   }
 
   noteKeys(data: Buffer): void {
-    const { adapter, readyAtMs, box, dialogs } = this.tracker;
-    const isSoonAfterKey = performance.now() - this.lastKeyAtMs < SELECTION_SHOWS_MS;
-    this.lastKeyAtMs = performance.now();
+    const { adapter, readyAtMs, box } = this.tracker;
     if (!adapter || readyAtMs === undefined || !CHOOSES.test(data.toString())) return;
-    const options = dialogs.known?.shown.options ?? [];
-    const selected =
-      isSoonAfterKey || data.includes('\x1b') ? undefined : options.find((one) => one.isSelected);
-    dialogs.noteChoice((options[Number(data.toString()) - 1] ?? selected)?.label);
     const isInTurn = this.turns.open.some(
       ({ verdict }) => verdict.state === 'running' || verdict.state === 'handed-off',
     );

@@ -11,6 +11,11 @@ const ARROW = /^\x1b[[O][AB]$/;
 // Up recalls an earlier line.
 const ADDS = /^(?:[^\x00-\x1f]|\x1b\[200~[^]*|\x1b[[O]A)$/u;
 
+/** A paste is one key. */
+export function keysIn(data: Buffer): string[] {
+  return data.toString().replace(NOT_TYPED, '').match(KEY) ?? [];
+}
+
 /** What people and `send` have typed into a terminal. */
 export class Keyboard {
   /** On the clock of `performance.now()`. */
@@ -34,10 +39,9 @@ export class Keyboard {
 
   /** `isAnswer`: a dialog takes these keys, so they do not stay in the line. False if no key is among them. */
   note(data: Buffer, isAnswer: boolean): boolean {
-    const typed = data.toString().replace(NOT_TYPED, '');
-    if (typed === '') return false;
+    const keys = keysIn(data);
+    if (keys.length === 0) return false;
     this.lastKeyAtMs = performance.now();
-    const keys = typed.match(KEY) ?? [];
     if (keys.some((key) => INTERRUPTS.test(key))) this.lastInterruptAtMs = this.lastKeyAtMs;
     if (!keys.every((key) => INTERRUPTS.test(key))) this.lastEditAtMs = this.lastKeyAtMs;
     if (!keys.every((key) => ARROW.test(key))) this.lastChoiceAtMs = this.lastKeyAtMs;

@@ -1,48 +1,25 @@
 import { EventEmitter } from 'node:events';
 import { isDeepStrictEqual } from 'node:util';
 import type { Adapter } from '../../adapters/adapter.js';
-import { TOO_SLOW } from '../../adapters/profile/screen-rules.js';
 import type { ScreenView } from '../../adapters/screen.js';
-import { toPlainLine } from '../../base/text.js';
 import type { SpawnPlan } from '../keeper/launch.js';
-import { ActivityJournal, type TurnNote } from './activity-journal.js';
-import {
-  type ActivityState,
-  type Activity,
-  isBetweenTurns,
-  MAX_MESSAGE_LENGTH,
-  unknownActivity,
-} from './activity.js';
+import { ActivityJournal } from './activity-journal.js';
+import { type ActivityState, type Activity, isBetweenTurns, unknownActivity } from './activity.js';
 import { DialogWatch } from './dialog-watch.js';
-import { HandInterruptions } from './hand-interruptions.js';
+import { HandChoices } from './hand-choices.js';
 import { BoxWatch } from './input-box.js';
 import { Keyboard } from './keyboard.js';
 import { HELPER_ENDS_MS, type Presence, type Reporter } from './reporter.js';
+import { shownStatus } from './shown-status.js';
 import { StateReader } from './state-reader.js';
 import { parseReport, type Report, type Status, StatusRecords } from './status-records.js';
+import type { TurnFacts } from './turn-facts.js';
 
 // A program redraws in many writes, so its screen is read only this often.
 const READ_SCREEN_EVERY_MS = 100;
 const CHECK_REPORTER_AFTER_OUTPUT_MS = 200;
 
-const WORKING: Status = { state: 'working', kind: null, message: null };
 const IDLE: Status = { state: 'idle', kind: null, message: null };
-export const DRAFT = "someone's unsent text is in its input box";
-
-/** What the records of its turns add to a program's own word. */
-export interface TurnFacts {
-  /** It says `working` only for its work in the background. */
-  restsInBackground: boolean;
-  background: string[];
-  /** The ids of the subagents that a turn has started and not heard from. */
-  helpers: string[];
-  /** A turn is under way, or its outcome is still to be found. */
-  isInTurn: boolean;
-  /** What the model has asked without a dialog. */
-  question: Status | undefined;
-  /** How the last turn ended, while the program has said nothing newer. */
-  last: { status: Status; note: TurnNote } | undefined;
-}
 
 interface Events {
   change: [Activity];
@@ -52,7 +29,7 @@ interface Events {
 
 /**
  * What one launch's program is doing: its own reports, and what its screen and its transcript add.
- * Neither coding agent reports its menus, nor all of its first-run dialogs.
+ * No coding agent reports its menus, nor all of its first-run dialogs.
  */
 export class ActivityTracker extends EventEmitter<Events> {
   activity = unknownActivity();
@@ -90,7 +67,7 @@ export class ActivityTracker extends EventEmitter<Events> {
   private states: StateReader | undefined;
   /** An `idle` that came before the program showed that it has started. */
   private early: Report | undefined;
-  private readonly byHand: HandInterruptions | undefined;
+  private readonly byHand: HandChoices;
   private reportersEnded = 0;
   /** Reports have come since the reporter was last checked. */
   private hasNewReports = false;
@@ -114,7 +91,7 @@ export class ActivityTracker extends EventEmitter<Events> {
     this.states = adapter?.screen.tellsState
       ? new StateReader(adapter.screen, this.keyboard, !adapter.lacks.transcript)
       : undefined;
-    this.byHand = adapter?.lacks.transcript ? new HandInterruptions(adapter.profile.keys) : undefined;
+    this.byHand = new HandChoices(adapter?.profile.keys);
   }
 
   /** The program's own word, whatever its screen shows. */
@@ -223,8 +200,10 @@ export class ActivityTracker extends EventEmitter<Events> {
     const lastChoiceAtMs = keyboard.lastChoiceAtMs;
     if (isBetweenTurns(this.reportedState)) this.box.noteRest();
     if (!keyboard.note(data, this.reportedState === 'blocked')) return false;
-    if (this.byHand?.endsTurn(data, this.dialogs.known?.shown))
-      keyboard.lastInterruptAtMs = keyboard.lastKeyAtMs;
+    const { chosen, endsTurn } = this.byHand.follow(data, this.dialogs.known?.shown);
+    for (const { label } of chosen) this.dialogs.noteChoice(label);
+    // A transcript would tell whether the turn went on.
+    if (endsTurn && this.adapter?.lacks.transcript) keyboard.lastInterruptAtMs = keyboard.lastKeyAtMs;
     if (keyboard.lastChoiceAtMs !== lastChoiceAtMs) this.dialogs.renewId();
     this.readScreenSoon();
     this.update();
@@ -246,7 +225,7 @@ export class ActivityTracker extends EventEmitter<Events> {
 
   update(): void {
     const before = this.activity;
-    const status = this.overrides.reduce((found, override) => override(found), this.status());
+    const status = this.overrides.reduce((found, override) => override(found), shownStatus(this));
     const { state, kind, message } = status;
     const isSameState = state === before.state && kind === before.kind;
     const since = state === 'unknown' ? null : isSameState ? before.since : new Date().toISOString();
@@ -305,28 +284,5 @@ export class ActivityTracker extends EventEmitter<Events> {
       this.adapter || (this.knowsProtocol && (this.box.mayBeInMenu || this.isHeldByDraft));
     if (this.isClosed || !isWorthReading) return;
     this.timer ??= setTimeout(() => ((this.timer = undefined), this.readScreen()), READ_SCREEN_EVERY_MS);
-  }
-
-  private status(): Status {
-    if (this.reporter.presence !== 'here') return unknownActivity();
-    if (this.adapter?.screen.isTooSlow) return { state: 'blocked', kind: 'screen', message: TOO_SLOW };
-    const { ownStatus: own, facts } = this;
-    if (this.dialogs.status) return this.dialogs.status;
-    // Whoever hears of a dialog wants its request and its id, so it counts only once it has been read.
-    if (own.state === 'blocked') return this.hasBeenPrompted ? WORKING : unknownActivity();
-    if (!isBetweenTurns(own.state)) return own;
-    if (facts.isInTurn) return WORKING;
-    const found =
-      facts.question ??
-      (this.isHeldByDraft
-        ? ({ state: 'blocked', kind: 'draft', message: DRAFT } as const)
-        : facts.last?.status) ??
-      own;
-    const stall =
-      this.queueProblem !== null && found.state !== 'blocked' && `its queue is stuck: ${this.queueProblem}`;
-    const status = stall
-      ? { ...found, message: toPlainLine([stall, found.message ?? []].flat().join('; '), MAX_MESSAGE_LENGTH) }
-      : found;
-    return facts.background.length > 0 ? { ...status, background: facts.background } : status;
   }
 }

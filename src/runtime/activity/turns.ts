@@ -1,15 +1,15 @@
 import { EventEmitter } from 'node:events';
-import type { ToolCall } from '../../adapters/transcript-item.js';
 import type { RecordedTurn } from '../../adapters/turn-log.js';
 import { messageOf } from '../../base/errors.js';
 import { describeExit, type Exit } from '../exit.js';
 import type { SpawnPlan } from '../keeper/launch.js';
 import { newPromptId, type PromptKey, type Typed } from '../prompts/store.js';
-import { problemOf, Transcripts } from '../prompts/transcripts.js';
+import { problemOf } from '../prompts/transcripts.js';
 import { type Evidence, INTERRUPTED, judge, pastBudget, type Verdict } from '../prompts/verdict.js';
 import { readRecord } from '../record-store.js';
 import { type ActivityState, isBetweenTurns } from './activity.js';
 import type { ConversationTracker } from './conversation-tracker.js';
+import { LiveTranscripts } from './live-transcripts.js';
 import { encodePrompt } from './prompt-text.js';
 import { CHECK_REPORTER_EVERY_MS } from './reporter.js';
 import { type PromptTarget, submit } from './submission.js';
@@ -17,14 +17,13 @@ import type { ActivityTracker } from './tracker.js';
 import { backgroundOf, isUnderWay, lastOf, questionOf } from './turn-facts.js';
 import { TurnRecords } from './turn-records.js';
 import { Turn } from './turn.js';
+import { Unprompted } from './unprompted.js';
 
 // A transcript raises no event. It is read often just after a report or a key, and then less and less.
 const QUICKEST_LOOK_MS = 10;
 const NEWS_LASTS_MS = 3000;
 const TURN_IS_REPORTED_MS = 150;
 const END_IS_REPORTED_MS = 2000;
-// Any program may report at any rate, so only a turn that has lasted gets a record on a report alone.
-const REPORTED_TURN_LASTS_MS = 2000;
 // A wrapper that only waits for its program ends soon after it, and its exit tells the cause.
 const TASK_FOLLOWS_MS = 1000;
 const QUITS_WITHIN_MS = 60_000;
@@ -37,15 +36,10 @@ export class Turns extends EventEmitter<{ look: []; verdict: [] }> {
   /** Set while the agent may spend no more. */
   budgetCause: string | null = null;
   readonly records: TurnRecords;
-  readonly transcripts: Transcripts | undefined;
-  private readonly startedAtMs = Date.now();
-  private readonly owned = new WeakSet<RecordedTurn>();
-  /** Of the latest turn that has a record. A fork's transcript may repeat those before it. */
-  private newestAtMs = -Infinity;
-  private conversationProblem: string | null = null;
+  readonly transcripts: LiveTranscripts | undefined;
+  private readonly unprompted = new Unprompted();
   private lastSeenIn: ActivityState | undefined;
   private newsAtMs = -Infinity;
-  private askedAtMs = -Infinity;
   private lostAtMs: number | undefined;
   private exit: string | null = null;
   private hasQuit = false;
@@ -56,14 +50,16 @@ export class Turns extends EventEmitter<{ look: []; verdict: [] }> {
     private readonly plan: SpawnPlan,
     private readonly target: PromptTarget,
     private readonly tracker: ActivityTracker,
-    private readonly conversations: ConversationTracker | undefined,
+    conversations: ConversationTracker | undefined,
   ) {
     super();
     this.records = new TurnRecords(plan);
     const { adapter } = tracker;
     this.transcripts =
-      adapter && !adapter.lacks.transcript ? new Transcripts(adapter, this.startedAtMs) : undefined;
-    tracker.dialogs.calls = () => this.undecidedCalls();
+      adapter && !adapter.lacks.transcript
+        ? new LiveTranscripts(adapter, Date.now(), conversations)
+        : undefined;
+    tracker.dialogs.calls = () => this.transcripts?.undecidedCalls(tracker.workingParts.size > 0) ?? [];
     tracker.on('news', (kind) => {
       if (kind === 'report') this.newsAtMs = performance.now();
       this.look();
@@ -79,7 +75,7 @@ export class Turns extends EventEmitter<{ look: []; verdict: [] }> {
   begin(key: PromptKey, text: string, source: Typed['source']): Turn | undefined {
     const { tracker, target } = this;
     const keys = encodePrompt(text, tracker.adapter, target);
-    this.readTranscripts(true);
+    this.transcripts?.readOpen(0);
     const turn = this.record(key, { source, text, at: new Date().toISOString() });
     if (!turn) return undefined;
     tracker.hasBeenPrompted = true;
@@ -121,7 +117,7 @@ export class Turns extends EventEmitter<{ look: []; verdict: [] }> {
     const before = statesOf();
     this.isLooking = true;
     try {
-      this.readTranscripts(false);
+      this.readTranscripts();
       tracker.facts.helpers = transcripts?.logs.flatMap(({ helpers }) => [...helpers]) ?? [];
       Object.assign(tracker.facts, backgroundOf(tracker, transcripts?.logs ?? []));
       this.forgetOutdatedEnd();
@@ -129,7 +125,7 @@ export class Turns extends EventEmitter<{ look: []; verdict: [] }> {
       this.adoptUnprompted();
       if (this.records.isBehind) this.records.retry();
       transcripts?.forgetBefore(
-        Math.min(this.newestAtMs, ...this.open.map(({ typed }) => Date.parse(typed.at))),
+        Math.min(this.unprompted.newestAtMs, ...this.open.map(({ typed }) => Date.parse(typed.at))),
       );
       tracker.facts.isInTurn = !!transcripts && this.open.some((turn) => isUnderWay(turn, tracker));
       tracker.facts.question = this.open.map(questionOf).findLast(Boolean);
@@ -157,31 +153,20 @@ export class Turns extends EventEmitter<{ look: []; verdict: [] }> {
     this.timer = setTimeout(look, Math.min(pauseMs, CHECK_REPORTER_EVERY_MS)).unref();
   }
 
-  private readTranscripts(mustAsk: boolean): void {
-    const { conversations, transcripts } = this;
-    if (!conversations || !transcripts) return;
+  private readTranscripts(): void {
     // A prompt that has not turned up may have gone to a new file.
     const isSought = this.open.some(({ verdict, enteredAtMs }) => verdict.state === 'typed' && enteredAtMs);
-    const everyMs = isSought ? 2 * QUICKEST_LOOK_MS : CHECK_REPORTER_EVERY_MS;
-    const isDue =
-      performance.now() - this.askedAtMs > everyMs && (isSought || this.tracker.reportedState === 'working');
-    if (mustAsk || isDue) {
-      this.askedAtMs = performance.now();
-      this.conversationProblem = conversations.check()
-        ? null
-        : 'tenure cannot tell which conversation it has open';
-    }
-    const problem = problemOf(() => transcripts.read(conversations.openTranscripts()));
-    transcripts.problem ??= problem ?? (transcripts.paths.length === 0 ? this.conversationProblem : null);
+    const everyMs = this.tracker.reportedState === 'working' ? CHECK_REPORTER_EVERY_MS : undefined;
+    this.transcripts?.readOpen(isSought ? 2 * QUICKEST_LOOK_MS : everyMs);
   }
 
   private record(
     key: PromptKey,
     facts: Pick<Typed, 'source' | 'text' | 'at' | 'isAfterLimit'>,
   ): Turn | undefined {
-    const { tracker, transcripts, conversations } = this;
+    const { tracker, transcripts } = this;
     const isSeenLate = facts.source === 'terminal';
-    const places = transcripts?.places(conversations?.openTranscripts() ?? [], isSeenLate) ?? [];
+    const places = transcripts?.places(transcripts.openPaths, isSeenLate) ?? [];
     const typed = {
       ...facts,
       tag: this.plan.tag,
@@ -218,7 +203,7 @@ export class Turns extends EventEmitter<{ look: []; verdict: [] }> {
       verdict = { state: 'ended', ending: INTERRUPTED, turns: verdict.turns };
     if (verdict.state === 'ended' && this.budgetCause !== null)
       verdict = { ...verdict, ending: pastBudget(verdict.ending, this.budgetCause) };
-    for (const recorded of verdict.turns) this.own(recorded);
+    for (const recorded of verdict.turns) this.unprompted.own(recorded);
     const isTaken = verdict.turns.some(
       ({ prompts, hasOutput, isCommand }) => !isCommand && (prompts.length > 0 || hasOutput),
     );
@@ -262,11 +247,6 @@ export class Turns extends EventEmitter<{ look: []; verdict: [] }> {
     this.forgetOutdatedEnd();
   }
 
-  private own(recorded: RecordedTurn): void {
-    this.owned.add(recorded);
-    this.newestAtMs = Math.max(this.newestAtMs, recorded.atMs);
-  }
-
   private lossOf({ hasLostProgram }: Turn): string | null {
     if (!hasLostProgram) return ((this.lostAtMs = undefined), null);
     this.lostAtMs ??= performance.now();
@@ -286,47 +266,22 @@ export class Turns extends EventEmitter<{ look: []; verdict: [] }> {
 
   /** Gives a record to each turn that a person, or the program itself, has begun. */
   private adoptUnprompted(): void {
-    const { tracker, transcripts } = this;
-    const adopt = (text: string | null, atMs: number, isAfterLimit = false): void => {
+    const { transcripts, unprompted, records } = this;
+    if (this.open.some(({ verdict }) => verdict.state === 'typed')) return;
+    const isRecorded = transcripts?.problem === null;
+    if (!isRecorded && (this.open.length > 0 || this.exit)) return;
+    const found = isRecorded
+      ? unprompted.inTranscript(transcripts.turns)
+      : unprompted.inReports(this.tracker);
+    for (const { text, atMs, isAfterLimit } of found)
       // On a full disk the turn goes unrecorded.
       problemOf(() => {
         const facts = { source: 'terminal', text, at: new Date(atMs).toISOString() } as const;
-        const waiting = isAfterLimit ? this.records.continuation() : undefined;
+        const waiting = isAfterLimit ? records.continuation() : undefined;
         const turn = waiting
           ? this.record(waiting, { ...facts, isAfterLimit })
-          : this.record(this.records.store.nextKey(newPromptId()), facts);
+          : this.record(records.store.nextKey(newPromptId()), facts);
         if (turn) this.judge(turn);
       });
-    };
-    if (this.open.some(({ verdict }) => verdict.state === 'typed')) return;
-    if (!transcripts || transcripts.problem !== null) {
-      const isWorking = tracker.activity.state === 'working' || tracker.activity.kind === 'stuck';
-      const workedMs = isWorking ? performance.now() - tracker.changedAtMs : 0;
-      const isUnrecorded = this.open.length === 0 && tracker.ownStatus.state === 'working' && !this.exit;
-      if (isUnrecorded && workedMs >= REPORTED_TURN_LASTS_MS) adopt(null, Date.now() - workedMs);
-      return;
-    }
-    for (const recorded of transcripts.turns) {
-      const { atMs, prompts, isCommand, hasOutput, isAfterLimit } = recorded;
-      if (
-        this.owned.has(recorded) ||
-        isCommand ||
-        atMs <= this.newestAtMs ||
-        !(prompts[0] || hasOutput || isAfterLimit)
-      )
-        continue;
-      this.own(recorded);
-      adopt(prompts[0]?.text ?? null, atMs, isAfterLimit);
-    }
-  }
-
-  private undecidedCalls(): ToolCall[] {
-    const { transcripts, tracker } = this;
-    const calls = transcripts?.logs.flatMap(({ undecided }) => [...undecided.values()]) ?? [];
-    // Without these, a dialog's request is what its screen shows, and says so if that is not all.
-    const ids = transcripts?.logs.flatMap(({ subagents }) => [...subagents.keys()]) ?? [];
-    for (const path of tracker.workingParts.size + ids.length > 0 ? (transcripts?.paths ?? []) : [])
-      problemOf(() => calls.push(...(tracker.adapter?.callsOfHelpers?.(path, this.startedAtMs, ids) ?? [])));
-    return calls;
   }
 }

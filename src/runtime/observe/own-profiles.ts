@@ -1,6 +1,6 @@
 import { ADAPTER_NAMES } from '../../adapters/names.js';
-import { errnoOf, messageOf, tolerate } from '../../base/errors.js';
-import { listFolder } from '../../base/files.js';
+import { errnoOf, messageOf } from '../../base/errors.js';
+import { listIfFolder } from '../../base/files.js';
 import { describeIssue, errorsIn, type SpecFile } from '../../catalog/declarations.js';
 import { isSpecName } from '../../catalog/walk.js';
 import { errorAt, FILE_START } from '../../spec/diagnostics.js';
@@ -16,7 +16,7 @@ export async function readOwnProfiles(
 ): Promise<{ profiles: OwnProfile[]; files: SpecFile[] }> {
   let names: string[];
   try {
-    names = tolerate(['ENOTDIR'], () => listFolder(`${catalog}/${PROFILES_FOLDER}`)) ?? [];
+    names = listIfFolder(`${catalog}/${PROFILES_FOLDER}`);
   } catch (error) {
     if (errnoOf(error) === undefined) throw error;
     return { profiles: ADAPTER_NAMES.map((name) => ({ name, problem: messageOf(error) })), files: [] };

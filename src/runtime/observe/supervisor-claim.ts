@@ -64,7 +64,14 @@ export function claimSupervision(site: Site, selection: Selection, purpose: 'sta
   }
 }
 
-export function isSupervised(site: Site, busId: string, runtimeIds: string[]): boolean {
+/** The resident supervisor, if it looks after all these tasks. */
+export function supervisorOf(site: Site, busId: string, runtimeIds: string[]): Supervisor | undefined {
   const supervisor = findSupervisor(site);
-  return !!supervisor && runtimeIds.every((runtimeId) => isSelected(supervisor.selection, busId, runtimeId));
+  const hasAll =
+    supervisor && runtimeIds.every((runtimeId) => isSelected(supervisor.selection, busId, runtimeId));
+  return hasAll ? supervisor : undefined;
+}
+
+export function isSupervised(site: Site, busId: string, runtimeIds: string[]): boolean {
+  return supervisorOf(site, busId, runtimeIds) !== undefined;
 }

@@ -44,8 +44,8 @@ export class Transcripts {
 
   /** What is dated before `sinceMs` is passed over. */
   constructor(
-    private readonly adapter: Adapter,
-    private readonly sinceMs: number,
+    protected readonly adapter: Adapter,
+    protected readonly sinceMs: number,
   ) {}
 
   get logs(): TurnLog[] {

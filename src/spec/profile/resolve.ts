@@ -62,9 +62,12 @@ function problemOfStates({ states }: Profile, isShipped: boolean): string | unde
   const [first, hidden] = catchAll < 0 ? [] : states.slice(catchAll);
   if (first && first.state !== 'idle' && first.state !== 'done')
     return `The state at ${first.at} fits any screen; give it a pattern.`;
-  return (
-    hidden && `The state at ${first?.at} fits before the one at ${hidden.at} is tried; move it to the end.`
-  );
+  if (hidden)
+    return `The state at ${first?.at} fits before the one at ${hidden.at} is tried; move it to the end.`;
+  // The outcomes of a shipped program come from its transcript.
+  if (!isShipped && !has('error'))
+    return 'A failed turn would pass for done; add state "error" "pattern" for what the program then shows.';
+  return undefined;
 }
 
 function problemOfDialogs({ dialogs = [] }: Profile): string | undefined {

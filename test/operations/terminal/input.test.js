@@ -114,10 +114,16 @@ test('a viewer is told of keys that did not arrive', async () => {
 });
 
 test('a viewer is told of keys that the task did not live to read', async () => {
-  const box = await shellTask('stty raw -echo; READY; exec head -c 1');
+  const box = await shellTask('stty raw -echo; READY; until [ -e go ]; do sleep 0.05; done');
   const terminal = attach(box, { cols: 120 });
   await terminal.shows('ready');
-  terminal.type('x'.repeat(100_000));
+  // Keys that the viewer has not read yet would go to the user's shell, and not be lost.
+  const viewer = processesIn(box.root).find((pid) => commandOf(pid).endsWith('attach pine'));
+  const bytesRead = () => Number(/rchar: (\d+)/.exec(fs.readFileSync(`/proc/${viewer}/io`, 'utf8'))[1]);
+  const before = bytesRead();
+  terminal.type('x'.repeat(400_000));
+  await until(() => bytesRead() - before >= 400_000);
+  box.write(box.seat('pine', 'go'), '');
   await terminal.shows('that you typed did not arrive');
 });
 

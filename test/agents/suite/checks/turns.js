@@ -30,6 +30,13 @@ export const TURNS = {
       await box.reach('pine', 'error');
       await box.expectReady();
       await box.reach('pine', 'done');
+      const states = await until(async () => {
+        const { events } = await box.ok(['events']);
+        const told = events.flatMap(({ type, details }) => (type === 'activity' ? details.state : []));
+        const sinceError = told.slice(told.lastIndexOf('error'));
+        return sinceError.includes('working') && sinceError;
+      });
+      expect(states.slice(0, states.indexOf('working'))).not.toContain('done');
     },
   },
 
