@@ -97,6 +97,17 @@ test("a turn that a person ends by the program's own keys is not done", async ()
   expect(await outcomeOf(held)).toBe('interrupted');
 });
 
+test('keys that come just after the Enter of a prompt do not become a part of it', async () => {
+  const box = withToy();
+  box.declare('pine', 'argv "toy"');
+  await box.upOnce();
+  const prompted = box.prompt('slow');
+  await until(() => box.read(box.seat('pine', 'entered')));
+  await box.ok(['send', 'pine', 'mine']);
+  await prompted;
+  expect(box.heard()).toEqual([expect.stringMatching(/ slow$/)]);
+});
+
 test('a command belongs to one profile', async () => {
   const box = withToy();
   for (const [name, names] of Object.entries({ zed: 'plaything', other: 'claude-code' }))

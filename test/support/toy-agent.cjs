@@ -1,6 +1,6 @@
 // A coding agent that reports nothing, for tests of users' profiles. It shows `[busy]` in its title during a turn.
 //   hold    works until Ctrl-G     fail    ends in an error     ask    asks for approval     leave   ends, and leaves its screen behind
-//   linger  the same as hold, but it then winds down until the next key
+//   linger  the same as hold, but it then winds down until the next key     slow   is read from the box only a while after its Enter
 const fs = require('node:fs');
 
 if (process.argv.includes('--help')) return void console.log('--session ID');
@@ -44,6 +44,8 @@ process.stdin.on('data', (data) => {
     else if (mode === 'ask' && key === '\r') end('chosen');
     else if (mode === 'work' && key === '\x07') end(lingers ? 'winding down' : 'stopped');
     else if (lingers) ((lingers = false), end('stopped'));
+    else if (text === 'slow' && key === '\r')
+      (fs.writeFileSync('entered', 'yes'), setTimeout(() => (submit(), draw()), 2000));
     else if (mode === 'rest' && key === '\r') submit();
     else if (mode === 'rest' && key >= ' ') text += key;
   }

@@ -28,9 +28,11 @@ export interface Withheld {
 // An unknown program may take an Enter that comes with the text for a part of it.
 const ENTER_AFTER_MS = 150;
 const CHECK_EVERY_MS = 3;
+const CHECK_BOX_EVERY_MS = 20;
 // Linux does not count what is read through splice or io_uring. Any output must then do as a sign.
 const OUTPUT_COUNTS_AFTER_MS = 3000;
 const READS_WITHIN_MS = 30_000;
+const BOX_CLEARS_WITHIN_MS = 5000;
 const END_PASTE = '\x1b[201~';
 const PASTE_MARKS = /\x1b\[20[01]~/g;
 const ERASE_LINE = '\x15';
@@ -88,5 +90,22 @@ export function submit(
     const cause = isInTime() ? 'its program ended or was suspended' : fault;
     return { cause: `${cause}, so the prompt was not submitted`, mayRepeat: isInTime() };
   }
-  return pressEnter().finally(release);
+
+  /** OpenCode reads its box a moment after the Enter, and a person's next keys would become a part of the prompt. */
+  async function awaitClearBox(): Promise<void> {
+    const { adapter, box, dialogs } = tracker;
+    const [untilMs, complaint] = [performance.now() + BOX_CLEARS_WITHIN_MS, box.complaint()];
+    const isUntaken = (): boolean =>
+      isThere() && box.state(true) === 'own' && !dialogs.status && box.complaint() === complaint;
+    while (adapter && performance.now() < untilMs && isUntaken()) {
+      await sleep(CHECK_BOX_EVERY_MS);
+      await target.catchUp();
+    }
+  }
+
+  const entered = pressEnter();
+  void Promise.allSettled([entered.then((withheld) => (withheld ? undefined : awaitClearBox()))]).then(
+    release,
+  );
+  return entered;
 }
