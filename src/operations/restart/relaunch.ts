@@ -50,7 +50,7 @@ export async function prepareRestart(
   subject: Subject,
   options: RestartSettings,
 ): Promise<() => Promise<Pick<RestartRow, 'tasks' | 'signals'> & { launches: Launch[] }>> {
-  const { site, reader, busId, selections, tasks } = subject;
+  const { site, reader, busId, selections } = subject;
   // A supervisor launches them if there is one, so that they get its environment and not this caller's.
   const supervisor = supervisorOf(site, busId, subject.runtimeIds);
   const isSupervised = supervisor !== undefined;

@@ -10,10 +10,9 @@ import { HandChoices } from './hand-choices.js';
 import { BoxWatch } from './input-box.js';
 import { Keyboard } from './keyboard.js';
 import { HELPER_ENDS_MS, type Presence, type Reporter } from './reporter.js';
-import { shownStatus } from './shown-status.js';
+import { shownStatus, type TurnFacts } from './shown-status.js';
 import { StateReader } from './state-reader.js';
 import { parseReport, type Report, type Status, StatusRecords } from './status-records.js';
-import type { TurnFacts } from './turn-facts.js';
 
 // A program redraws in many writes, so its screen is read only this often.
 const READ_SCREEN_EVERY_MS = 100;

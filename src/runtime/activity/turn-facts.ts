@@ -1,7 +1,7 @@
 import type { TurnLog } from '../../adapters/turn-log.js';
 import { toPlainLine } from '../../base/text.js';
-import type { TurnNote } from './activity-journal.js';
 import { type DialogOption, isBetweenTurns, MAX_MESSAGE_LENGTH } from './activity.js';
+import type { TurnFacts } from './shown-status.js';
 import type { Status } from './status-records.js';
 import type { ActivityTracker } from './tracker.js';
 import type { Turn } from './turn.js';
@@ -9,21 +9,6 @@ import type { Turn } from './turn.js';
 /* What the turns under way mean for a program's activity. */
 
 const MOST_BACKGROUND_CHARACTERS = 200;
-
-/** What the records of its turns add to a program's own word. */
-export interface TurnFacts {
-  /** It says `working` only for its work in the background. */
-  restsInBackground: boolean;
-  background: string[];
-  /** The ids of the subagents that a turn has started and not heard from. */
-  helpers: string[];
-  /** A turn is under way, or its outcome is still to be found. */
-  isInTurn: boolean;
-  /** What the model has asked without a dialog. */
-  question: Status | undefined;
-  /** How the last turn ended, while the program has said nothing newer. */
-  last: { status: Status; note: TurnNote } | undefined;
-}
 
 export function backgroundOf(
   tracker: ActivityTracker,
