@@ -67,3 +67,6 @@ type Mark =
 
 /** What one line of a transcript says. `at` is in ISO 8601. */
 export type TranscriptItem = { at: string | null } & (Said | Mark);
+
+/** The error of a turn whose last words are only a part of the answer. */
+export const CUT_OFF = "the answer was cut off at the model's limit of output";

@@ -1,7 +1,7 @@
 import * as v from 'valibot';
 import { asShape } from '../../base/json.js';
 import type { Adapter } from '../adapter.js';
-import type { TranscriptItem } from '../transcript-item.js';
+import { CUT_OFF, type TranscriptItem } from '../transcript-item.js';
 import { EVENT, type Event } from './events.js';
 import { faultOf } from './faults.js';
 
@@ -19,6 +19,7 @@ const RESPONSE = v.object({
   chunkIndex: v.optional(v.number(), 0),
   chunkCount: v.optional(v.number(), 1),
 });
+const AT_LIMIT = v.object({ usage: v.object({ finishReason: v.literal('length') }) });
 const SHELL_INPUT = v.object({ command: v.string() });
 const RESULT = v.object({
   toolCallId: v.string(),
@@ -46,11 +47,25 @@ type Data = Event['data'];
 
 const MAY_END: Item = { role: 'turn-end', isProvisional: true };
 
-export function readTranscriptLine(line: Record<string, unknown>): ReturnType<Adapter['readTranscriptLine']> {
+/** The transcripts whose next response goes on from one that was cut off. Copilot CLI does not record that one. */
+const halfTold = new WeakSet<object>();
+
+export const readTranscriptLine: Adapter['readTranscriptLine'] = (line, key = {}) => {
   const event = asShape(EVENT, line);
   if (!event) return undefined;
-  const items = event.agentId === undefined ? readOwn(event) : readSubagents(event.agentId, event);
+  const items = event.agentId === undefined ? withLoss(event, key) : readSubagents(event.agentId, event);
   return items?.map((item) => ({ ...item, at: event.timestamp })) ?? 'malformed';
+};
+
+function withLoss(event: Event, key: object): Item[] | undefined {
+  const items = readOwn(event);
+  if (event.type === 'session.usage_record' && v.is(AT_LIMIT, event.data)) halfTold.add(key);
+  const endsResponse = items?.some(({ role }) => role === 'call' || role === 'turn-end');
+  if (!items || !endsResponse || !halfTold.delete(key)) return items;
+  const isAnswer = event.type === 'assistant.message' && items.at(-1) === MAY_END;
+  return isAnswer
+    ? items.toSpliced(-1, 0, { role: 'error', text: `${CUT_OFF}, and only its last part is recorded` })
+    : items;
 }
 
 /** Undefined for a message in a form that is not known. */

@@ -18,6 +18,7 @@ export const trust: TrustRules = {
     if (Array.isArray(levels) || !v.is(LEVELS, levels))
       throw new SyntaxError('it is no list of folders and their trust');
     if (levels[folder] === TRUSTED || levels[folder] === 'TRUST_PARENT') return text;
+    if (levels[folder]) throw new SyntaxError(`it lists ${folder} already, but not as trusted`);
     return applyEdits(
       text,
       modify(text, [folder], TRUSTED, { formattingOptions: { insertSpaces: true, tabSize: 2 } }),

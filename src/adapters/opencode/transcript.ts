@@ -1,7 +1,7 @@
 import * as v from 'valibot';
 import { asShape, parseJsonObject } from '../../base/json.js';
 import { linesOf } from '../transcript-file.js';
-import type { TranscriptItem } from '../transcript-item.js';
+import { CUT_OFF, type TranscriptItem } from '../transcript-item.js';
 import { faultOf } from './faults.js';
 import { MIRROR_LINE, type MirrorLine } from './mirror-lines.js';
 
@@ -28,8 +28,10 @@ function itemsOf(line: MirrorLine): TranscriptItem[] {
       return [{ at, role: 'user', text: line.text.trimEnd(), isWithinTurn: line.isWithinTurn }];
     case 'start':
       return [{ at, role: 'turn-start' }];
-    case 'words':
-      return [{ at, role: 'assistant', text: line.text, stop: STOPS.get(line.finish) }];
+    case 'words': {
+      const words: TranscriptItem = { at, role: 'assistant', text: line.text, stop: STOPS.get(line.finish) };
+      return line.finish === 'length' ? [words, { at, role: 'error', text: CUT_OFF }] : [words];
+    }
     case 'summary':
       return [{ at, role: 'note', text: line.text }];
     case 'call': {

@@ -1,7 +1,7 @@
 import * as v from 'valibot';
 import { asShape } from '../../base/json.js';
 import type { Adapter } from '../adapter.js';
-import type { TranscriptItem } from '../transcript-item.js';
+import { CUT_OFF, type TranscriptItem } from '../transcript-item.js';
 import { faultOf } from './faults.js';
 import { MARK } from './lines.js';
 
@@ -83,6 +83,7 @@ function readResponse(
   const stop = stopReason === 'stop' && calls.length === 0 ? 'finished' : undefined;
   return [
     ...(text !== '' || stop ? [{ role: 'assistant', text, stop, at } as const] : []),
+    ...(stopReason === 'length' && calls.length === 0 ? [{ role: 'error', text: CUT_OFF, at } as const] : []),
     ...calls.flatMap((call) => readCall(call, at)),
   ];
 }

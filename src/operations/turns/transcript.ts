@@ -12,6 +12,7 @@ import {
 import { HistoryReader } from '../../adapters/history.js';
 import { wholeTranscript } from '../../adapters/kept-transcript.js';
 import { listAdapters } from '../../adapters/names.js';
+import { runsOneShotCall } from '../../adapters/one-shot.js';
 import { recogniseTask } from '../../adapters/recognise.js';
 import { type RecordedTurn, TurnLog } from '../../adapters/turn-log.js';
 import { TenureError } from '../../base/errors.js';
@@ -86,6 +87,11 @@ function findSubject(declarations: Declarations, name: string): Subject {
   const own = agent?.tasks.find((one) => one.name === task);
   const call = own && recogniseTask(own);
   if (call?.isAdapted) requireAbility(call.adapter, 'transcript');
+  if (own && runsOneShotCall(own) && !readConversation(site, { busId, task: own.name }))
+    throw new TenureError(
+      'not-found',
+      `${name} runs a one-shot call, whose conversation tenure does not follow. For its output: ${commandFor(site, 'logs', name)}`,
+    );
   if (task !== undefined) return { site, busId, task, isActive };
   throw new TenureError(
     'not-found',

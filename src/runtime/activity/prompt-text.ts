@@ -3,7 +3,7 @@ import { toPlainLine } from '../../base/text.js';
 import { matches } from '../../spec/profile/pattern.js';
 import { Refused } from '../keeper/protocol.js';
 import { isSlashCommand } from '../prompts/matching.js';
-import { encodePaste } from '../../base/keys.js';
+import { encodeKey, encodePaste } from '../../base/keys.js';
 
 // A line that the kernel edits is cut off here.
 const LONGEST_PLAIN_LINE_BYTES = 4095;
@@ -43,9 +43,12 @@ export function encodePrompt(text: string, adapter: Adapter | undefined, input: 
     });
   const isSpaced = rules.spaceBefore?.some((start) => plain.startsWith(start));
   const before = isShielded ? ZERO_WIDTH_SPACE : isSpaced ? ' ' : '';
-  return toPastes(withRoomForEnter(before + plain), rules.longestPaste)
-    .map((piece) => encodePaste(piece, true))
-    .join('');
+  const pastes = toPastes(withRoomForEnter(before + plain), rules.longestPaste);
+  const lastKeys = adapter?.profile.keys?.['before-enter'] ?? [];
+  return [
+    ...pastes.map((piece) => encodePaste(piece, true)),
+    ...lastKeys.map((key) => encodeKey(key, false) ?? key),
+  ].join('');
 }
 
 /** With a limit, each paste is also one line at most. */

@@ -85,7 +85,7 @@ export function submit(
       if (performance.now() - shownAtMs >= enterAfterMs) return void target.type('\r');
     }
     // Else the text would wait in a shell's line for the next person's Enter.
-    void target.type((!isWhole && keys.endsWith(END_PASTE) ? END_PASTE : '') + ERASE_LINE);
+    void target.type((!isWhole && keys.includes(END_PASTE) ? END_PASTE : '') + ERASE_LINE);
     const fault = hasRead() ? 'its input box did not show the text' : 'its program did not read the text';
     const cause = isInTime() ? 'its program ended or was suspended' : fault;
     return { cause: `${cause}, so the prompt was not submitted`, mayRepeat: isInTime() };

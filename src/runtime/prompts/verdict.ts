@@ -12,6 +12,8 @@ export type Outcome = (typeof OUTCOMES)[number];
 export const PATIENCE_MS = {
   // Claude Code writes its transcript some time after it reports a turn's end.
   record: 15_000,
+  // Gemini CLI records a very long prompt, and then stands still before it shows that it works.
+  recordOfUnseenTurn: 120_000,
   turnBegins: 30_000,
   interruption: 400,
   helperReports: 5000,
@@ -187,7 +189,8 @@ function byRecord(last: RecordedTurn, helpers: string[], evidence: Evidence): St
     const isInterrupted = screen.wasInterrupted && reports.ending?.state !== 'done';
     if (isInterrupted && hasRested(evidence, PATIENCE_MS.interruption)) return INTERRUPTED;
     const problem = evidence.transcript?.problem ?? null;
-    return hasRested(evidence, problem === null ? PATIENCE_MS.record : 0)
+    const patienceMs = reports.hasWorked ? PATIENCE_MS.record : PATIENCE_MS.recordOfUnseenTurn;
+    return hasRested(evidence, problem === null ? patienceMs : 0)
       ? unrecorded(evidence, problem ?? "its transcript does not show the turn's end")
       : 'running';
   }

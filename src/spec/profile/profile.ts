@@ -35,6 +35,7 @@ export const KEY_USES = [
   'interrupt',
   'interrupt-dialog',
   'erase',
+  'before-enter',
   'stop-subagents',
 ] as const;
 export const ARGUMENT_CLASSES = [

@@ -36,6 +36,10 @@ export class Model {
     const text = this.#texts[number];
     const since = history.slice(history.indexOf(marked.at(-1)) + 1);
     const news = history.slice(history.findLastIndex(({ from }) => from === 'model') + 1);
+    // Copilot CLI puts in a call of its own, which has no words, to read the output of a job that has ended.
+    const unheard = history.slice(
+      history.findLastIndex((item) => item.from === 'model' && item.text !== '') + 1,
+    );
     const fresh = marked.filter((item) => marksIn(item.text).some((one) => !this.#seen.has(one)));
     for (const one of numbers) this.#seen.add(one);
     text.agent.note('request', {
@@ -46,7 +50,7 @@ export class Model {
       // Which one it is, since that text.
       continuation: news.some(isContinuation) ? since.filter(isContinuation).length : undefined,
       isMail: news.some((item) => item.text.startsWith('[DING]')) || undefined,
-      heard: news.filter((item) => !marked.includes(item)).map((item) => item.text.slice(0, 600)),
+      heard: unheard.filter((item) => !marked.includes(item)).map((item) => item.text.slice(0, 600)),
     });
 
     const { stallMs = 0, hold, isInterim, isStray, ...step } = this.#stepFor(number, since, news);
