@@ -23,9 +23,10 @@ export function readDialog(rule: DialogRule, scene: Scene, keys: Profile['keys']
   const start = Math.max(heading, top + 1);
   const isTopGone = heading < 0 && top < 0;
 
-  const options = list.choices.map((choice, index) =>
-    toOption(rule, choice, index === list.choices.length - 1, after, keys),
-  );
+  const goesOnBelow = matches(rule.list?.scrolls, after[0]);
+  // A list may show its arrow at its very end too. There stands a text field, which nothing describes.
+  const last = goesOnBelow && list.choices.at(-1)?.description ? undefined : list.choices.at(-1);
+  const options = list.choices.map((choice) => toOption(rule, choice, choice === last, after, keys));
   if (rule.kind !== 'question' && !options.some(({ effect }) => effect === 'allow' || effect === 'deny'))
     return undefined;
   const body = before.slice(start).filter((line) => !matches(rule.cut, line));
@@ -43,7 +44,7 @@ export function readDialog(rule: DialogRule, scene: Scene, keys: Profile['keys']
       list.row - start >= (rule.cutAt ?? Infinity) ||
       lines.slice(start).some((line) => matches(rule.cut, line)),
     options: [...Array<ShownOption>(list.hidden ?? 0).fill(UNSEEN), ...options],
-    ...(matches(rule.list?.scrolls, after[0]) && { firstShown: list.hidden ?? 0 }),
+    ...(goesOnBelow && { firstShown: list.hidden ?? 0 }),
     tickKeys: rule.tickKeys,
     submitKeys: rule.submitKeys,
     hasDraft: options.some(({ isDraft }) => isDraft) || after.some((line) => matches(rule.draft, line)),
