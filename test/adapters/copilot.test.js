@@ -2,6 +2,7 @@
 import fs from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { ADAPTERS } from '../../src/adapters/adapters.js';
+import { shownIn } from '../../src/adapters/copilot/shown-conversation.js';
 import { recognise } from '../../src/adapters/recognise.js';
 import { TranscriptReader } from '../../src/adapters/transcript-reader.js';
 import { TurnLog } from '../../src/adapters/turn-log.js';
@@ -223,4 +224,23 @@ test('trust keeps the comments of its file, and leaves a damaged one alone', () 
   expect(JSON.parse(add('', '/one'))).toEqual({ trustedFolders: ['/one'] });
   for (const text of ['{', '[]', '{"trustedFolders": "/"}'])
     expect(() => add(text, '/one')).toThrow(SyntaxError);
+});
+
+test('the conversation on its screen stays that while it shuts down, and as its log grows', () => {
+  const note = (verb, id) => `2027-01-01T00:00:00.000Z [INFO] ${verb} foreground session: ${id}\n`;
+  const earlier = ID.replace('1', '2');
+  const start = note('Registering', earlier) + note('Unregistering', earlier) + note('Registering', ID);
+  const log = sandbox().write('process-1-2.log', start + note('Unregistering', ID));
+  expect(shownIn(log)).toBe(ID);
+  fs.appendFileSync(log, 'more\n'.repeat(100_000));
+  expect(shownIn(log)).toBe(ID);
+});
+
+test('an answer whose first part it has not recorded is an error, and the next is none', () => {
+  const cutOff = event('session.usage_record', { usage: { finishReason: 'length' } });
+  const lines = jsonLines(said('go'), cutOff, answered('the rest'), said('again'), answered('whole'));
+  const log = new TurnLog();
+  for (const item of new TranscriptReader(copilot, sandbox().write('events.jsonl', lines)).newItems())
+    log.add(item);
+  expect(log.turns.map(({ error }) => error)).toEqual([expect.stringContaining('cut off'), null]);
 });

@@ -75,6 +75,18 @@ describe('its screen', () => {
     expect(dialog).toMatchObject(expected);
     expect(dialog.options.map(({ effect }) => effect).join(' ')).toBe(effects);
   });
+
+  test('the last option in view is no text field, though the hint of the question before has stayed', () => {
+    const lines = SCREENS.get('multi').map((line) => line.replace('Enter to select', 'Enter to submit'));
+    expect(lines).not.toEqual(SCREENS.get('multi'));
+    expect(gemini.screen.readDialog(screenOf('multi', { lines })).hasDraft).toBe(false);
+  });
+
+  test.each(['shell', 'question'])('a scrollbar beside the dialog in %s changes nothing', (name) => {
+    const lines = SCREENS.get(name).map((line) => line.replace(/│$/, '│█'));
+    const { options, above } = gemini.screen.readDialog(screenOf(name));
+    expect(gemini.screen.readDialog(screenOf(name, { lines }))).toMatchObject({ options, above });
+  });
 });
 
 describe('its transcript', () => {
@@ -208,6 +220,7 @@ test('trust keeps the comments and the entries of its file, and leaves a damaged
   const text = await gemini.trust.add('// mine\n{"/a": "DO_NOT_TRUST"}', '/a/b');
   expect(text).toMatch(/^\/\/ mine\n\{\s*"\/a": "DO_NOT_TRUST",\s*"\/a\/b": "TRUST_FOLDER"/);
   expect(await gemini.trust.add(text, '/a/b')).toBe(text);
+  await expect(gemini.trust.add(text, '/a')).rejects.toThrow('not as trusted');
   for (const damaged of ['{', '[]', '{"/a": true}'])
     await expect(gemini.trust.add(damaged, '/b')).rejects.toThrow(SyntaxError);
 });

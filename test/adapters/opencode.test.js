@@ -261,3 +261,10 @@ describe('a launch', () => {
     ]);
   });
 });
+
+test('an answer that is cut off is an error', async () => {
+  const { take, turns } = stage();
+  const half = reply('m2', 'half', { finish: 'length' });
+  await take(eventsOf(prompt('m1', 'go')), status('busy'), eventsOf(half), status('idle'));
+  expect(turns()).toEqual([['go', 'half', expect.stringContaining('cut off')]]);
+});

@@ -39,6 +39,12 @@ describe('its transcript', () => {
     ]);
   });
 
+  test('an answer that is cut off is an error, unless the rest follows', () => {
+    const cutOff = [prompt('go'), answer('half', { stopReason: 'length' })];
+    expect(turnsOf(...cutOff, mark('settled'))[0].error).toContain('cut off');
+    expect(turnsOf(...cutOff, answer('rest'), mark('settled'))[0].error).toBeNull();
+  });
+
   test('a message in an unknown form is not passed over', () => {
     expect(pi.readTranscriptLine(linked([message({ role: 'assistant', content: 1 })])[0])).toBe('malformed');
   });

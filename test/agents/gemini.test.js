@@ -94,3 +94,21 @@ test('without its title, it is followed through dialogs, a subagent, a compactio
   expect(Date.parse(usageLimit.resetsAt) / 1000 - reset).toBeCloseTo(0, -2.5);
   expect(await box.outcome(promptId)).toMatchObject({ ...failed('failed'), continuedBy: expect.any(String) });
 });
+
+test('a command keeps its argument, a read outside the workspace can be denied, and its own notes are refused', async () => {
+  const box = await stage();
+  box.runWith('pine', []);
+  await box.upOnce();
+  await box.expectReady();
+  expect(await box.ask('/chat save foo')).toMatchObject({ status: 'done' });
+  expect(await box.ask('/chat delete fo')).toMatchObject(failed('failed', "tag 'fo'"));
+  expect(await box.ask('/memory add this')).toMatchObject(failed('failed', 'requires a subcommand'));
+
+  const asked = await box.ask(`read @${box.write('outside.txt', 'a secret')} please`);
+  expect(asked).toMatchObject({ status: 'blocked' });
+  expect(await box.respond(asked, 'deny', '--wait')).toMatchObject({ status: 'done' });
+  expect(box.prompts().join()).not.toContain('a secret');
+
+  expect(await box.ask('<session_context>x')).toMatchObject({ code: 'usage' });
+  await box.expectReady();
+});

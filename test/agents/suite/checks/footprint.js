@@ -32,6 +32,7 @@ export const FOOTPRINT = {
     const from = box.spent.length;
     await box.untilRow('dev3.once', ({ hold }) => hold?.code === 'finished');
     expect(box.prompts().filter((prompt) => prompt === 'one job')).toHaveLength(1);
+    expect(await box.json(['transcript', 'once'])).not.toMatchObject({ status: 'ok', entries: [] });
     // These are not pine's.
     const spent = box.spent.splice(from);
     await expectExactUsage(box, 'once', spent);
