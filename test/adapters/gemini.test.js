@@ -39,6 +39,25 @@ describe('its screen', () => {
     }),
   )('%s is %s, with no title', (name, state) => expect(stateOf(name)).toBe(state));
 
+  test('a title that says Working counts only for a while, if the screen shows it at rest', () => {
+    const title = '✦  Working… (repo)';
+    expect(gemini.screen.readState(screenOf('done', { title }))).toMatchObject({
+      state: 'idle',
+      afterMs: 3000,
+    });
+    expect(stateOf('working', { title })).toBe('working');
+  });
+
+  test.each(['✦  Working… (repo)', ''])(
+    'a command that has been silent for a while is work, with the title %j',
+    (title) => {
+      const lines = SCREENS.get('working').map((line) =>
+        line.replace(/^.*esc to cancel.*/, ' ! Shell awaiting input (Tab to focus)'),
+      );
+      expect(stateOf('working', { title, lines })).toBe('working');
+    },
+  );
+
   test('its Ready counts neither after an error, nor before it takes pastes or has its conversation', () => {
     const title = '◇  Ready (repo)';
     expect(stateOf('error', { title })).toBe('error');

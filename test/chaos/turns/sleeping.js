@@ -115,10 +115,10 @@ export async function sleepAndWake(agent, random) {
   await comeToRest(agent, random);
   const wasKilled = watchForKills(agent);
   await takeTurn(agent, random);
-  const { heldBySubagent } = agent.ways;
-  const mayBeHeld = heldBySubagent && agent.journal.some(({ plan }) => plan === 'subagent');
+  const { staysAwake } = agent.ways;
+  const mayBeHeld = staysAwake && agent.journal.some(staysAwake.after);
   const isByItself = random.chance(0.3) && !mayBeHeld;
-  const isHeld = () => mayBeHeld && heldBySubagent.test(refusal ?? '');
+  const isHeld = () => mayBeHeld && staysAwake.reason.test(refusal ?? '');
   if (isByItself) await agent.declare('sleep-after "500ms"');
   let refusal;
   const fallsAsleep = async () => {
@@ -130,7 +130,7 @@ export async function sleepAndWake(agent, random) {
   // A job of an earlier turn keeps it awake for a few seconds.
   const isAsleep = await expectThat(agent, 'it falls asleep', fallsAsleep, wasKilled);
   if (isByItself) await agent.declare();
-  if (isHeld()) return 'held by a subagent';
+  if (isHeld()) return 'held by what a resume would lose';
   if (!isAsleep) return wakeBy('prompt', agent, random);
   agent.note('sleep', { status: 'asleep' });
   if (random.chance(0.3)) await agent.world.killSupervisor(random.between(0, 300));

@@ -11,7 +11,7 @@
 //   stopKeys       what a person presses to stop a turn, if not Escape
 //   mode, unsafeMode  how it shows its mode, and the one in which a tool needs no permit
 //   opensField     the label of an option that is no answer, and only leads to a dialog for words
-//   heldBySubagent  why it stays awake, if a subagent that has answered lives on in its memory
+//   staysAwake     { after(entry), reason }, if what such an entry of the journal began lives on in its memory only
 //   nodes(index)   more of the spec
 import * as claude from './claude.js';
 import * as codex from './codex.js';

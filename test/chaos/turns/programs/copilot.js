@@ -13,7 +13,10 @@ export const job = (command) => own('bash', { command, description: 'A job', mod
 export const tooMany = { status: 429, retryAfter: '3600' };
 // Two Escapes that find the turn over open a menu that rewinds the conversation.
 export const stopKeys = ['ctrl-c'];
-export const heldBySubagent = /a subagent that it can still write to/;
+export const staysAwake = {
+  after: ({ plan }) => plan === 'subagent',
+  reason: /a subagent that it can still write to/,
+};
 export const modeKeys = ['shift-tab', 'shift-tab', 'shift-tab'];
 
 export const plans = {

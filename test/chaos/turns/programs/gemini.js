@@ -17,3 +17,7 @@ export const modeKeys = ['shift-tab', 'shift-tab', 'shift-tab'];
 export const plans = {
   'two questions': twoQuestions('ask_user', { type: 'choice' }, { type: 'choice', multiSelect: true }),
 };
+export const staysAwake = {
+  after: ({ text }) => /^\s*[/?]/.test(text),
+  reason: /a prompt that starts with \/ or/,
+};
