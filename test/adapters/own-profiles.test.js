@@ -108,6 +108,21 @@ test('keys that come just after the Enter of a prompt do not become a part of it
   expect(box.heard()).toEqual([expect.stringMatching(/ slow$/)]);
 });
 
+test('a command that is refused has failed, though a report takes the place of the refusal', async () => {
+  const box = withToy(
+    PROFILE.replace('  keys', '  sign "refusal" "^(no such command)" in="above-box" last=1\n  keys'),
+  );
+  box.declare('pine', 'argv "toy"');
+  await box.upOnce();
+  const prompted = box.prompt('/what');
+  await until(async () => (await box.run(['peek', 'pine'])).stdout.includes('no such command'));
+  process.kill(Number(/session s(\d+)/.exec((await box.run(['peek', 'pine'])).stdout)[1]), 'SIGUSR2');
+  expect(await prompted).toMatchObject({
+    outcome: 'failed',
+    message: expect.stringContaining('no such command'),
+  });
+});
+
 test('a command belongs to one profile', async () => {
   const box = withToy();
   for (const [name, names] of Object.entries({ zed: 'plaything', other: 'claude-code' }))

@@ -1,6 +1,7 @@
 // A coding agent that reports nothing, for tests of users' profiles. It shows `[busy]` in its title during a turn.
 //   hold    works until Ctrl-G     fail    ends in an error     ask    asks for approval     leave   ends, and leaves its screen behind
 //   linger  the same as hold, but it then winds down until the next key     slow   is read from the box only a while after its Enter
+//   /what   is refused, and SIGUSR2 then shows a report below that
 const fs = require('node:fs');
 
 if (process.argv.includes('--help')) return void console.log('--session ID');
@@ -27,6 +28,7 @@ function end(words) {
 function submit() {
   const prompt = text;
   [text, mode] = ['', 'work'];
+  if (prompt.trim() === '/what') return end('no such command');
   fs.appendFileSync('heard', `${id} ${prompt}\n`);
   draw();
   if (prompt === 'ask') mode = 'ask';
@@ -35,6 +37,7 @@ function submit() {
   if (prompt === 'leave') (draw(), process.exit(0));
 }
 
+process.on('SIGUSR2', () => (said.push('a job has ended'), draw()));
 process.stdin.setRawMode(true);
 process.stdout.write('\x1b[?2004h');
 draw();

@@ -1,3 +1,4 @@
+import { isSlashCommand } from '../prompts/matching.js';
 import type { PromptKey, Typed } from '../prompts/store.js';
 import type { Evidence, Verdict } from '../prompts/verdict.js';
 import { type ActivityState, isBetweenTurns } from './activity.js';
@@ -31,6 +32,8 @@ export class Turn {
   private restingSinceMs: number | undefined;
   private othersTypedAtMs = Infinity;
   private hasShownMenu = false;
+  /** A report from work in the background may take its place on the screen at once. */
+  private complaintOfCommand: string | null = null;
   private readonly stateBefore: ActivityState;
   private readonly complaintBefore: string | null;
   private readonly reportersBefore: number;
@@ -65,7 +68,8 @@ export class Turn {
   /** What the screen has come to say against the prompt. */
   get complaint(): string | null {
     const complaint = this.tracker.box.complaint();
-    return complaint === this.complaintBefore && !this.wasErased ? null : complaint;
+    const isOld = complaint === this.complaintBefore && !this.wasErased;
+    return (isOld ? null : complaint) ?? this.complaintOfCommand;
   }
 
   questionId(words: string): string {
@@ -83,6 +87,7 @@ export class Turn {
     const { ownStatus, dialogs } = this.tracker;
     const { state, message } = ownStatus;
     if (this.enteredAtMs === undefined) return;
+    if (!this.hasWorked && isSlashCommand(this.typed.text ?? '')) this.complaintOfCommand = this.complaint;
     // A turn that is over at once may be reported by its end alone.
     this.hasWorked ||=
       state === 'working' || (state !== this.stateBefore && (state === 'done' || state === 'error'));
