@@ -108,7 +108,7 @@ test('keys that come just after the Enter of a prompt do not become a part of it
   expect(box.heard()).toEqual([expect.stringMatching(/ slow$/)]);
 });
 
-test('a command that is refused has failed, though a report takes the place of the refusal', async () => {
+test('a command that is refused has failed, though a report takes the place of the refusal, or it looks like the last', async () => {
   const box = withToy(
     PROFILE.replace('  keys', '  sign "refusal" "^(no such command)" in="above-box" last=1\n  keys'),
   );
@@ -121,6 +121,8 @@ test('a command that is refused has failed, though a report takes the place of t
     outcome: 'failed',
     message: expect.stringContaining('no such command'),
   });
+  for (const time of [1, 2])
+    expect(await box.prompt('/what'), `${time}`).toMatchObject({ outcome: 'failed' });
 });
 
 test('a command belongs to one profile', async () => {

@@ -29,7 +29,8 @@ test('its commands, hooks, forms and work in the background', async () => {
   const box = await launched('copilot', { setUp: addHooks });
   for (const text of ['& deploy', '$', 'Exit'])
     expect(await box.ask(text)).toMatchObject(done(expect.stringMatching(/^echo /)));
-  expect(await box.ask('/nothing')).toMatchObject(failed('failed', 'Unknown command'));
+  for (const text of ['/nothing', '/nothing again'])
+    expect(await box.ask(text)).toMatchObject(failed('failed', 'Unknown command'));
   expect(await box.ask('forbidden')).toMatchObject(failed('failed', 'not that'));
   box.write('repo/again', '');
   expect(await box.ask('SAY at first')).toMatchObject(done(saying('at last')));

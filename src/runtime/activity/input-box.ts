@@ -4,6 +4,8 @@ import { comesFrom, withoutSpaces } from '../prompts/matching.js';
 import type { Keyboard } from './keyboard.js';
 import { footOf, showsKeyHints } from './screen-reading.js';
 
+const SURELY_ON_ONE_LINE = 24;
+
 /** `own`: it holds text that tenure put there. `hidden`: no box is recognised. */
 export type BoxState = 'empty' | 'own' | 'draft' | 'hidden';
 
@@ -69,6 +71,11 @@ export class BoxWatch {
 
   complaint(): string | null {
     return this.rules?.readSign('refusal', this.view())?.text ?? null;
+  }
+
+  /** Only its start is looked for, since a long text wraps. */
+  timesShown(text: string): number {
+    return this.view().lines.filter((line) => line.includes(text.slice(0, SURELY_ON_ONE_LINE))).length;
   }
 
   private isOwn({ start, cursor, text }: InputBox, isAlone: boolean): boolean {

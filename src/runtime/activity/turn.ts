@@ -36,6 +36,7 @@ export class Turn {
   private complaintOfCommand: string | null = null;
   private readonly stateBefore: ActivityState;
   private readonly complaintBefore: string | null;
+  private readonly timesShownBefore: number;
   private readonly reportersBefore: number;
 
   constructor(
@@ -48,6 +49,7 @@ export class Turn {
     if (isSeenLate) Object.assign(this, { enteredAtMs: this.openedAtMs, hasWorked: true });
     this.stateBefore = tracker.ownStatus.state;
     this.complaintBefore = tracker.box.complaint();
+    this.timesShownBefore = this.complaintBefore === null ? 0 : tracker.box.timesShown(this.complaintBefore);
     this.reportersBefore = tracker.reporter.ended;
   }
 
@@ -68,8 +70,17 @@ export class Turn {
   /** What the screen has come to say against the prompt. */
   get complaint(): string | null {
     const complaint = this.tracker.box.complaint();
-    const isOld = complaint === this.complaintBefore && !this.wasErased;
+    const isOld = complaint === this.complaintBefore && !this.wasErased && !this.isRepeated(complaint);
     return (isOld ? null : complaint) ?? this.complaintOfCommand;
+  }
+
+  /** A screen that is full of one complaint shows no more of it, but the complaint then names the command, as a rule. */
+  private isRepeated(complaint: string | null): boolean {
+    const [command = ''] = (this.typed.text ?? '').split(/\s/, 1);
+    if (complaint === null || !isSlashCommand(command) || this.tracker.box.state() !== 'empty') return false;
+    return (
+      this.tracker.box.timesShown(complaint) > this.timesShownBefore || complaint.endsWith(` ${command}`)
+    );
   }
 
   questionId(words: string): string {
