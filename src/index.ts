@@ -1,5 +1,5 @@
 import type { top } from './frontends/table.js';
-import type { RetireResult } from './operations/lifecycle/retire.js';
+import type { RetireResult } from './operations/lifecycle/retire-result.js';
 import * as table from './operations/table.js';
 
 export * from './operations/table.js';
@@ -89,6 +89,7 @@ export type ResumeQueueResult = ResultOf<typeof table.resumeQueue>;
 export type SendMessageResult = ResultOf<typeof table.sendMessage>;
 export type SendResult = ResultOf<typeof table.send>;
 export type ShowResult = ResultOf<typeof table.showAgent>;
+export type SkillResult = ResultOf<typeof table.skill>;
 export type SleepResult = ResultOf<typeof table.sleep>;
 export type StartResult = ResultOf<typeof table.start>;
 export type StopResult = ResultOf<typeof table.stop>;
@@ -96,6 +97,7 @@ export type TasksResult = ResultOf<typeof table.listTasks>;
 export type ThreadResult = ResultOf<typeof table.messageThread>;
 export type TopResult = ResultOf<typeof top>;
 export type TranscriptResult = ResultOf<typeof table.transcript>;
+export type TrustResult = ResultOf<typeof table.trust>;
 export type UnpublishResult = ResultOf<typeof table.unpublish>;
 export type UsageResult = ResultOf<typeof table.usage>;
 export type ValidateResult = ResultOf<typeof table.validate>;

@@ -6,6 +6,7 @@ import { FILE_START } from '../spec/diagnostics.js';
 import type { AgentId } from '../spec/place.js';
 import { tasksWithSetup } from '../spec/resolve-tasks.js';
 import type { Agent, Diagnostic, Position, ResolvedSpec } from '../spec/types.js';
+import { type SpecVersion, withLineage } from './lineage.js';
 import { seatFolder, type Site } from './paths.js';
 import type { FailedRead } from './walk.js';
 
@@ -21,6 +22,8 @@ export interface SpecFile extends ResolvedSpec {
 /** One place where an agent is declared. */
 export interface Declaration extends AgentId {
   file: SpecFile;
+  /** As far as it can be read. */
+  owner?: string | undefined;
   /** Null if the declaration is broken. */
   agent: Agent | null;
   issues: Diagnostic[];
@@ -29,7 +32,14 @@ export interface Declaration extends AgentId {
 
 /** What the catalog says of one bus id. Only `valid` is an order to do anything. */
 export type SpecStatus =
-  | { kind: 'valid'; agent: Agent; path: string; sha256: string }
+  /** `retiredBy` is the spec of an owner, if only that says that the agent is retired. */
+  | {
+      kind: 'valid';
+      agent: Agent;
+      path: string;
+      sha256: string;
+      retiredBy?: SpecVersion;
+    }
   | { kind: 'missing' | 'broken' | 'duplicated'; message: string };
 
 export function describeIssue(path: string, issue: Position & { message: string }): string {
@@ -49,9 +59,9 @@ function declarationsIn(file: SpecFile): Declaration[] {
     return file.impliedId && errorsIn(file.issues).length > 0
       ? [{ ...file.impliedId, file, agent: null, issues: file.issues, at: FILE_START }]
       : [];
-  return file.nodes.flatMap(({ id, agent, issues, at }) => {
+  return file.nodes.flatMap(({ id, owner, agent, issues, at }) => {
     const knownId = id ?? (file.nodes.length === 1 ? file.impliedId : null);
-    return knownId ? [{ ...knownId, file, agent, issues: [...file.issues, ...issues], at }] : [];
+    return knownId ? [{ ...knownId, owner, file, agent, issues: [...file.issues, ...issues], at }] : [];
   });
 }
 
@@ -59,6 +69,8 @@ function declarationsIn(file: SpecFile): Declaration[] {
 export class Declarations {
   readonly byBusId = new Map<string, Declaration[]>();
   readonly byRuntimeId = new Map<string, Declaration[]>();
+  /** The bus ids that some spec names as its owner. */
+  readonly owners = new Set<string>();
 
   constructor(
     readonly site: Site,
@@ -68,6 +80,7 @@ export class Declarations {
   ) {
     for (const declaration of files.flatMap(declarationsIn)) {
       addTo(this.byBusId, declaration.busId, declaration);
+      if (declaration.owner !== undefined) this.owners.add(declaration.owner);
       for (const task of tasksWithSetup(declaration.agent))
         addTo(this.byRuntimeId, task.runtimeId, declaration);
     }
@@ -112,7 +125,8 @@ export class Declarations {
     // A retired agent launches nothing, and retiring one of the two is how a clash is fixed.
     const clash = agent.desiredState === 'retired' ? undefined : this.runtimeIdClash(agent, file.path);
     if (clash !== undefined) return { kind: 'duplicated', message: clash };
-    return { kind: 'valid', agent, path: file.path, sha256: file.sha256 };
+    const valid = { kind: 'valid', agent, path: file.path, sha256: file.sha256 } as const;
+    return agent.owner ? { ...valid, ...withLineage(this, agent) } : valid;
   }
 
   /** Describes the first of the agent's runtime ids that another agent declares too. */

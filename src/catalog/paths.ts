@@ -67,6 +67,7 @@ type HostEntry =
   | 'conversations'
   | 'prompts'
   | 'rules'
+  | 'owners'
   | 'usage'
   | 'slots'
   | 'over-budget'

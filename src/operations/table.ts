@@ -71,6 +71,10 @@ export const readResource = entry('resource read', () => import('./mail/resource
 export const removeResource = entry('resource remove', () => import('./mail/resource-remove.js'));
 export const status = entry('status', () => import('./status/presence.js'));
 
+heading('Let agents start helpers');
+export const trust = entry('trust', () => import('./work/new/trust.js'));
+export const skill = entry('skill', () => import('./teams/skill.js'));
+
 heading('Add or mend a coding agent');
 export const explainProfile = entry('profile explain', () => import('./profiles/explain.js'));
 export const showProfile = entry('profile show', () => import('./profiles/show.js'));

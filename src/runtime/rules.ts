@@ -7,10 +7,12 @@ import { ensureHostFolder, hostPath, identityOf, type Site } from '../catalog/pa
 import type { Agent } from '../spec/types.js';
 
 /** What an agent's keeper must know of its spec, which may change while a launch runs. A keeper reads no KDL. */
-export type Rules = Pick<Agent, 'budget' | 'autoContinue' | 'stuckAfterMs'>;
+export type Rules = Pick<Agent, 'budget' | 'owners' | 'autoContinue' | 'stuckAfterMs'>;
 
+const BUDGET = v.exactOptional(v.object({ tokens: v.number(), perMs: v.nullable(v.number()) }));
 const RULES: Shape<Rules> = v.object({
-  budget: v.exactOptional(v.object({ tokens: v.number(), perMs: v.nullable(v.number()) })),
+  budget: BUDGET,
+  owners: v.exactOptional(v.array(v.object({ busId: v.string(), host: v.string(), budget: BUDGET }))),
   autoContinue: v.exactOptional(
     v.object({
       on: v.array(v.picklist(['interrupted', 'error', 'limit'])),
@@ -36,9 +38,13 @@ export function readRules(site: Site, busId: string): Rules {
 }
 
 /** Gives whether they have changed. An agent without any has no file. */
-export function writeRules(site: Site, { busId, budget, autoContinue, stuckAfterMs }: Agent): boolean {
+export function writeRules(site: Site, agent: Agent): boolean {
+  const { busId, budget, autoContinue, stuckAfterMs, ownerProblem } = agent;
+  // An owner's spec that is broken or deleted lifts no budget.
+  const { owners } = ownerProblem === undefined ? agent : readRules(site, busId);
   const rules: Rules = {
     ...(budget && { budget }),
+    ...(owners && owners.length > 0 && { owners }),
     ...(autoContinue && { autoContinue }),
     ...(stuckAfterMs && { stuckAfterMs }),
   };

@@ -39,6 +39,21 @@ export function setDesiredState(
   return edited;
 }
 
+/** Takes the owner out of a file that declares one agent. Every other byte stays. */
+export function withoutOwner(bytes: Uint8Array): Uint8Array {
+  const { bom, text, nodes } = readOrThrow(bytes);
+  const owners = nodes
+    .flatMap(({ name, children }) => (name === 'agent' ? children : []))
+    .filter(({ name }) => name === 'owner');
+  return Buffer.from(
+    bom +
+      applySplices(
+        text,
+        owners.flatMap((node) => removeNode(text, node)),
+      ),
+  );
+}
+
 function stateNodeText(state: DesiredState, reason: string | null): string {
   if (reason === null)
     return { running: '', retired: 'retired #true', suspended: 'desired-state "suspended"' }[state];

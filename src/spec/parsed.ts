@@ -4,6 +4,7 @@ import type {
   FirstSignal,
   DeclaredWorkspace,
   DesiredState,
+  Delegation,
   Diagnostic,
   Lifecycle,
   Limits,
@@ -58,6 +59,8 @@ export interface ParsedAgent extends TaskSettings, Overnight {
   description?: string;
   role?: string;
   supervisor?: Located;
+  owner?: Located;
+  delegate?: Delegation;
   workspace?: DeclaredWorkspace;
   /** Set if the worktree has no path, and so goes in here under the agent's identity. */
   worktreesFolder?: string;

@@ -39,7 +39,13 @@ export function resolveSpec(
     );
     checkExpansionSize(declared, found);
     const agent = id && fileIsSound && !hasError(found) ? toAgent(declared, id, tasks, setup) : null;
-    return { id, agent, issues: inFileOrder(found), at: declared.at };
+    return {
+      id,
+      ...(declared.owner && { owner: declared.owner.text }),
+      agent,
+      issues: inFileOrder(found),
+      at: declared.at,
+    };
   });
   return { nodes, issues, ...(parsed.profile && { profile: parsed.profile.read }) };
 }
@@ -119,6 +125,8 @@ function toAgent(declared: ParsedAgent, id: AgentId, tasks: Task[], setup: Task 
     description: declared.description ?? null,
     role: declared.role ?? null,
     supervisor: declared.supervisor ? { id: declared.supervisor.text, at: declared.supervisor.at } : null,
+    ...(declared.owner && { owner: declared.owner }),
+    ...(declared.delegate && { delegate: declared.delegate }),
     workspace: toWorkspace(declared, id),
     env: declared.env ?? [],
     envFiles: declared.envFiles ?? [],

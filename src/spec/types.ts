@@ -24,6 +24,7 @@ export type IssueCode =
   | 'id-path-mismatch'
   | 'host-path-mismatch'
   | 'dangling-supervisor'
+  | 'bad-owner'
   | 'dangling-import'
   | 'shared-daemon'
   | 'refused-prompt'
@@ -105,6 +106,22 @@ export interface Overnight {
   schedules?: Schedule[];
   stuckAfterMs?: number;
   sleepAfterMs?: number;
+}
+
+/** The helpers that an agent may start by itself. */
+export interface Delegation {
+  /** Of the project's file. */
+  templates: string[];
+  /** How many agents may be below it at once, at any depth. */
+  max: number;
+  at: Position;
+}
+
+/** An agent above another, whose budget that one spends too. */
+export interface Owner {
+  busId: string;
+  host: string;
+  budget?: Budget;
 }
 
 /** A name or a path as written, before expansion. */
@@ -191,6 +208,13 @@ export interface Agent extends Overnight {
   description: string | null;
   role: string | null;
   supervisor: { id: string; at: Position } | null;
+  /** The bus id of the agent that it is retired with. */
+  owner?: Located;
+  /** All above it, the nearest first. Like `ownerProblem`, only a catalog can tell this. */
+  owners?: Owner[];
+  /** Why it may not be launched under its owner. */
+  ownerProblem?: string;
+  delegate?: Delegation;
   workspace: DeclaredWorkspace | null;
   /** The agent-level `env` alone, which `workspace` and `render` expand against. */
   env: Pairs;
@@ -232,6 +256,8 @@ export interface Place {
 export interface ResolvedNode {
   /** Known for most broken nodes too, so that their tasks can be attributed. */
   id: { busId: string; host: string; identity: string } | null;
+  /** Known for most broken nodes too, so that no owner is removed from over them. */
+  owner?: string;
   /** Null if the node, or its file as a whole, has an error. */
   agent: Agent | null;
   issues: Diagnostic[];

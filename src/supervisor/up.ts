@@ -9,7 +9,7 @@ import { forAnyShell, openSite } from '../catalog/site.js';
 import { requireTagging } from '../platform/prlimit.js';
 import { SpecReader } from '../runtime/observe/discover.js';
 import { lookUpTask, requireAgent, taskNotFound } from '../runtime/observe/lookup.js';
-import type { Selection } from '../runtime/observe/selection.js';
+import { isSelected, type Selection } from '../runtime/observe/selection.js';
 import { prepareHost, refuseToSuperviseFromInside } from '../runtime/observe/start-up.js';
 import { claimSupervision } from '../runtime/observe/supervisor-claim.js';
 import { userManagerFor } from '../runtime/user-manager.js';
@@ -22,6 +22,7 @@ import { PluginSweeper } from './plugin-sweeper.js';
 import { type Change, noteOnHost } from './reconcile/report.js';
 import { Resident } from './resident.js';
 import { queueAllDue, Scheduler } from './schedule/scheduler.js';
+import { Messenger } from './teams/messenger.js';
 
 export interface UpOptions extends Site {
   mode: 'resident' | 'once' | 'dry-run' | 'materialize-only';
@@ -36,7 +37,7 @@ export interface UpOptions extends Site {
   signal: AbortSignal;
   onStart: (site: Site) => void;
   onChange: (change: Change) => void;
-  /** An agent could not be told of its mail. */
+  /** An agent could not be told of its mail, or its owner of the agent. */
   onDingFailure: (busId: string, message: string) => void;
   /** Starts what runs beside a resident supervisor, and gives the function that ends it. */
   alongside?: ((site: Site, selection: Selection) => () => void) | undefined;
@@ -101,9 +102,14 @@ async function stayUp(reader: SpecReader, options: UpOptions): Promise<void> {
   const { site } = reader;
   const { intervalMs = DEFAULT_INTERVAL_MS } = options;
   const announcers = new Announcers(options.onDingFailure);
+  const messenger = new Messenger(site, options.onDingFailure);
   let scheduler: Scheduler | undefined;
+  let selection: Selection = {};
   const onAgent = (declarations: Declarations, busId: string): void => {
     announcers.update(declarations, busId);
+    const owner = declarations.byBusId.get(busId)?.[0]?.owner;
+    if (owner !== undefined && isSelected(selection, owner)) announcers.update(declarations, owner);
+    messenger.update(declarations, busId);
     scheduler?.update(declarations, busId);
   };
   const resident = new Resident(reader, { ...options, intervalMs, onAgent });
@@ -111,7 +117,7 @@ async function stayUp(reader: SpecReader, options: UpOptions): Promise<void> {
   let stopAlongside: (() => void) | undefined;
   try {
     const declarations = await resident.readSpecs();
-    const selection = select(site, declarations, options);
+    selection = select(site, declarations, options);
     await takeHost(site, declarations, options);
     if (process.pid === 1) options.onChange(noteOnHost(AS_INIT));
     // First, since what runs alongside must not run twice either.
@@ -122,6 +128,7 @@ async function stayUp(reader: SpecReader, options: UpOptions): Promise<void> {
     await resident.supervise(declarations, selection).finally(stopSweeping);
   } finally {
     await scheduler?.close();
+    await messenger.close();
     stopAlongside?.();
     resident.close();
     stepDown?.();

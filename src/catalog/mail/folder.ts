@@ -13,6 +13,7 @@ import {
 import { formatSize } from '../../base/units.js';
 import { isAbandonedTemporary } from '../../platform/temporary-files.js';
 import { refuseRootInUsersCatalog } from '../owner.js';
+import { USE_MCP_TOOLS } from '../sandbox-advice.js';
 import { refuseSymlinks, symlinkOnTheWay } from '../spec-file.js';
 import { isFileName, newFileName } from './names.js';
 
@@ -182,7 +183,9 @@ function explainIfReadOnly(write: () => void): void {
     write();
   } catch (error) {
     if (errnoOf(error) !== 'EROFS') throw error;
-    const advice = "In a coding agent's sandbox, use the tools that mcp #true in the spec gives.";
-    throw new TenureError('io', `The catalog is read-only here, so nothing was written. ${advice}`);
+    throw new TenureError(
+      'io',
+      `The catalog is read-only here, as in a coding agent's sandbox, so nothing was written. ${USE_MCP_TOOLS}`,
+    );
   }
 }

@@ -24,6 +24,10 @@ export function admitToCluster(agent: Agent, content: Content, label: string): S
     const message = `On a cluster, a task's id is ${busId} or starts with "${busId}."; change or remove this one.`;
     throw invalidSpec([toSpecIssue(label, busId, errorAt(foreign.at, message, 'dup-id'))]);
   }
+  if (agent.delegate) {
+    const message = 'A node can publish no agent, so delegate cannot work on a cluster; remove it.';
+    throw invalidSpec([toSpecIssue(label, busId, errorAt(agent.delegate.at, message))]);
+  }
   return agent.plugins.flatMap(({ name, path, at }) => {
     const message = `A node has no plugin store, so this holds the launch; write plugin "${name}" path="folder".`;
     return path === null ? toSpecIssue(label, busId, warningAt(at, message, 'bad-path')) : [];

@@ -11,6 +11,7 @@ import { findOrphans, settle } from '../placement/settle.js';
 import type { AgentRecord, Content, Entry } from '../store/entry.js';
 import { agentPath, parseJobId, removalPath } from '../store/names.js';
 import { createEntry, readClaim, readEntry, updateEntry } from '../store/store.js';
+import { admitOwner, tieToOwner } from './joining.js';
 
 /** For a writer that may create the agent. It finishes an unpublish that still holds the name. */
 export async function readForWriting(nomad: Nomad, busId: string): Promise<Entry | undefined> {
@@ -22,18 +23,63 @@ export async function readForWriting(nomad: Nomad, busId: string): Promise<Entry
 export async function declare(
   nomad: Nomad,
   before: Entry | undefined,
-  { busId, host, identity }: Agent,
+  agent: Agent,
   content: Content,
   changes: Partial<AgentRecord> = {},
 ): Promise<boolean> {
+  const { busId, host, identity } = agent;
   if (before && before.record.host !== host)
     throw new TenureError(
       'invalid-spec',
       `${busId} is already declared with the host ${before.record.host}; keep that.`,
     );
-  if (before) return updateEntry(nomad, before, changes, content);
+  await admitOwner(nomad, before, agent);
+  const owner = agent.owner?.text;
+  const joining = owner === before?.record.owner?.busId ? undefined : owner;
+  if (before && joining === undefined)
+    return updateEntry(
+      nomad,
+      before,
+      { ...changes, ...(owner === undefined && { owner: null }), joining: null },
+      content,
+    );
+  if (joining === undefined) return create(nomad, content, { host, identity, ...changes });
 
-  const { keyId, ...berth } = (await berthOfOrphan(nomad, busId)) ?? {
+  const isMarked = before
+    ? await updateEntry(nomad, before, { joining })
+    : await create(nomad, content, { host, identity, joining, isRemoved: true });
+  const marked = isMarked ? await readEntry(nomad, busId) : undefined;
+  const isOwnMark =
+    marked?.record.joining === joining &&
+    (before
+      ? marked.createIndex === before.createIndex &&
+        marked.sha256 === before.sha256 &&
+        !marked.record.isRemoved
+      : marked.record.isRemoved);
+  if (!isOwnMark) return false;
+  try {
+    const tie = await tieToOwner(nomad, before, agent);
+    return await updateEntry(
+      nomad,
+      marked,
+      { ...changes, owner: tie, joining: null, isRemoved: false },
+      content,
+    );
+  } catch (error) {
+    // Else the next writer takes the mark away.
+    await Promise.allSettled([before ? updateEntry(nomad, marked, { joining: null }) : settle(nomad, busId)]);
+    throw error;
+  }
+}
+
+async function create(
+  nomad: Nomad,
+  content: Content,
+  record: Partial<AgentRecord> & Pick<AgentRecord, 'host' | 'identity'>,
+): Promise<boolean> {
+  const busId = `${record.host}.${record.identity}`;
+  const orphan = await berthOfOrphan(nomad, busId);
+  const { keyId, ...berth } = orphan ?? {
     incarnation: randomName(),
     node: null,
   };
@@ -41,7 +87,8 @@ export async function declare(
   return createEntry(
     nomad,
     content,
-    { host, identity, ...berth, writtenBy: BUILD.version, ...changes },
+    // Whether it had agents below it has gone with its variable.
+    { ...berth, writtenBy: BUILD.version, ...(orphan && { isOwner: true }), ...record },
     keyId,
   );
 }

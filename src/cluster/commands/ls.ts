@@ -8,12 +8,17 @@ import { onEachNode } from '../calls/on-node.js';
 import type { Nomad } from '../nomad/http.js';
 import { readOverview, type Standing } from '../placement/overview.js';
 import { NOT_TAKEN_UP, remnantFacts, unseenFacts } from '../placement/unseen.js';
+import { type Entry, isTiedTo } from '../store/entry.js';
 
 export async function listAgents(nomad: Nomad): Promise<AgentList> {
   const overview = await readOverview(nomad);
   const answers = await onEachNode(nomad, overview, table.listAgents, {});
+  const entries = new Map(overview.agents.map(({ entry }) => [entry.busId, entry]));
   const agents = [
-    ...overview.agents.map((standing) => toRow(standing, answers.get(standing.entry.busId))),
+    ...overview.agents.map((standing) => ({
+      ...toRow(standing, answers.get(standing.entry.busId)),
+      owner: ownerAmong(entries, standing.entry),
+    })),
     ...overview.remnants.map(({ busId, notice }) => ({
       ...unseenRow(busId, remnantFacts(notice)),
       node: null,
@@ -27,6 +32,13 @@ export async function listAgents(nomad: Nomad): Promise<AgentList> {
   const waiting = agents.flatMap(({ problems }) => problems.filter(({ code }) => code === 'no-room'));
   for (const reason of new Set(waiting.map(({ message }) => message))) notes.push(`no-room: ${reason}`);
   return { status: errors.length > 0 ? 'incomplete' : 'ok', catalog: nomad.name, agents, errors, notes };
+}
+
+/** Not a later agent that has its owner's name. */
+function ownerAmong(entries: Map<string, Entry>, { record: { owner } }: Entry): string | null {
+  return owner && (!entries.has(owner.busId) || isTiedTo(owner, entries.get(owner.busId)))
+    ? owner.busId
+    : null;
 }
 
 /** What is declared comes from the variable, and what runs from the node alone. */

@@ -7,6 +7,7 @@ import {
   readPublication,
 } from '../../operations/lifecycle/publish.js';
 import type { Context } from '../../operations/table/operation.js';
+import { withRows } from '../../operations/teams/rows.js';
 import { asFailure, call } from '../calls/call.js';
 import type { Nomad } from '../nomad/http.js';
 import { place, requireRoom } from '../placement/place.js';
@@ -15,6 +16,7 @@ import { differingPaths } from '../store/files.js';
 import { listBusIds, readDeclared } from '../store/store.js';
 import { admitToCluster, areRelated, refuseSharedIds, toContent } from './admission.js';
 import { declare, placeOf, readForWriting } from './declare.js';
+import { retireBelow } from './tree.js';
 
 export async function publish(
   nomad: Nomad,
@@ -50,6 +52,7 @@ export async function publish(
       refuseSharedIds(agent, others, spec.label);
       if (!(await declare(nomad, before, agent, content))) continue;
     }
+    if (agent.desiredState === 'retired') await retireOwned(nomad, busId);
     const done = { ...fields, afterSha256: spec.sha256 };
     return {
       status: isSame ? 'unchanged' : 'published',
@@ -57,6 +60,12 @@ export async function publish(
       node: await nodeFor(nomad, busId, done, true),
     };
   }
+}
+
+/** A node knows only its own agent, so it would not follow an owner's spec. */
+export async function retireOwned(nomad: Nomad, busId: string): Promise<void> {
+  const entry = await readDeclared(nomad, busId);
+  if (entry) withRows(busId, { status: 'retired' as const }, await retireBelow(nomad, entry));
 }
 
 /** For a writer that has committed. If this fails, the error has `written` as its fields. `needsRoom`: it may have changed the limits. */

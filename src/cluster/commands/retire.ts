@@ -3,18 +3,19 @@ import { asResult, type Body } from '../../base/result.js';
 import { stillRetired } from '../../operations/lifecycle/await-retirement.js';
 import { conflictAt } from '../../operations/lifecycle/conflict.js';
 import type { WaitOptions } from '../../operations/lifecycle/drain.js';
+import type { EndOptions } from '../../operations/lifecycle/end-retired.js';
 import type { WaitContext } from '../../operations/lifecycle/fields.js';
 import {
-  checkRetireInput,
   type RetireConflict,
   retireConflict,
   type Retired,
-  type RetireInput,
   type RetireOrUnpublishResult,
   type RetirePending,
-} from '../../operations/lifecycle/retire.js';
+} from '../../operations/lifecycle/retire-result.js';
+import { checkRetireInput, type RetireInput } from '../../operations/lifecycle/retire.js';
 import { isConflict } from '../../operations/lifecycle/state-edit.js';
 import { unprovenOf, type UnpublishResult } from '../../operations/lifecycle/unpublish-result.js';
+import { withRows } from '../../operations/teams/rows.js';
 import type { ProofOptions } from '../../runtime/observe/proof.js';
 import { asFailure, call } from '../calls/call.js';
 import type { Nomad } from '../nomad/http.js';
@@ -24,7 +25,8 @@ import { findEntry, findFormer, notFound } from '../store/lookup.js';
 import { isOutdated } from '../store/store.js';
 import { askFormerNodes, doubtsIn } from './abandoned.js';
 import { placeOf } from './declare.js';
-import { editState } from './state.js';
+import { editState } from './edit-state.js';
+import { retireBelow } from './tree.js';
 import { unpublishAgent } from './unpublish.js';
 
 type Ended = Body<Retired | RetirePending | RetireConflict>;
@@ -35,23 +37,45 @@ export async function retire(
   context: WaitContext,
 ): Promise<Body<RetireOrUnpublishResult>> {
   const { request, waits } = checkRetireInput(input);
-  const finish = (busId: string, digest: string | null, first?: Entry): Promise<UnpublishResult> =>
-    asResult('tenure.agent-unpublish.v1', () => unpublishAgent(nomad, busId, digest, input, first));
-
   const entry = await findEntry(nomad, input.id);
   if (!entry && !input.unpublish) throw notFound(input.id);
-  if (!entry) return finish((await findFormer(nomad, input.id)) ?? input.id, request.expectedSha256 ?? null);
+  if (!entry)
+    return finish(
+      nomad,
+      (await findFormer(nomad, input.id)) ?? input.id,
+      request.expectedSha256 ?? null,
+      input,
+    );
   const edit = await editState(nomad, entry, request);
   if (isConflict(edit)) return retireConflict(edit);
   if (!waits) {
     const place = placeOf(entry.busId, await settle(nomad, entry.busId));
-    return { status: 'retired', ...edit, ...place, tasks: [], signals: [] };
+    const own = { status: 'retired' as const, ...edit, ...place, tasks: [], signals: [] };
+    return withRows(entry.busId, own, await retireBelow(nomad, entry));
   }
-  const ended = await awaitEnd(nomad, entry, edit, { ...input, ...context.events });
+  const options = { ...input, ...context.events };
+  const below = await retireBelow(nomad, entry, (one, done) => endRetired(nomad, one, done, options));
+  return withRows(entry.busId, await endRetired(nomad, entry, edit, options), below);
+}
+
+/** Ends one retired agent and, if asked, unpublishes it. */
+export async function endRetired(
+  nomad: Nomad,
+  entry: Entry,
+  edit: { sha256: string; changed: boolean },
+  options: EndOptions,
+): Promise<Ended | UnpublishResult> {
+  const ended = await awaitEnd(nomad, entry, edit, options);
   // If another caller has unpublished it meanwhile, the unpublish says so.
   const goesOn = ended.status === 'retirement-complete' || ended.sha256 === null;
-  if (!input.unpublish || !goesOn) return ended;
-  return Object.assign(await finish(entry.busId, edit.sha256, entry), { signals: ended.signals });
+  if (!options.unpublish || !goesOn) return ended;
+  return Object.assign(await finish(nomad, entry.busId, edit.sha256, options, entry), {
+    signals: ended.signals,
+  });
+}
+
+function finish(...order: Parameters<typeof unpublishAgent>): Promise<UnpublishResult> {
+  return asResult('tenure.agent-unpublish.v1', () => unpublishAgent(...order));
 }
 
 /** Has the node end an agent that `edit` has left retired, and prove it. */

@@ -7,6 +7,7 @@ import { notRetired } from '../../operations/lifecycle/seat.js';
 import {
   type Answer,
   conflict,
+  stillOwns,
   unprovenOf,
   type UnpublishResult,
 } from '../../operations/lifecycle/unpublish-result.js';
@@ -23,6 +24,7 @@ import { isOutdated, readRemoval, updateEntry } from '../store/store.js';
 import { askFormerNodes, doubtsIn } from './abandoned.js';
 import { placeOf } from './declare.js';
 import { rescueAnswers, undeliveredTo } from './kept-mail.js';
+import { readOwned } from './tree.js';
 
 const NO_EVIDENCE = { backends: [], tasks: [] };
 
@@ -49,10 +51,13 @@ export async function unpublishAgent(
     const subject = { ...placeOf(busId, entry), expectedSha256, actualSha256: entry.sha256 };
     if (entry.sha256 !== expectedSha256 || entry.createIndex !== first.createIndex)
       return conflict(subject, entry);
-    // 3. Require retired.
+    // 3. Require retired, and nobody left below it.
     const agent = requireValid(entry);
     if (agent.desiredState !== 'retired')
       throw notRetired(agent, clusterCommand('agent', 'retire', busId, '--wait'));
+    const owned = (await readOwned(nomad, [entry])).map((one) => one.busId);
+    if (owned.length > 0)
+      return stillOwns(subject, owned, clusterCommand('agent', 'retire', busId, '--unpublish'));
     // 4. Run the local unpublish on each node that has had it. An agent that no node has claimed has never run.
     const former = await askFormerNodes(nomad, entry, { timeoutMs: 0, acceptUnproven });
     if (former.pending) return { status: 'retirement-pending', ...subject, backends: [], ...former.pending };
@@ -74,7 +79,8 @@ export async function unpublishAgent(
     // 7. Commit, if the variable is still the one that the node has taken in. The node never goes back to an older one.
     const accepted = unprovenOf(proof?.unproven, former.unproven);
     const content = { spec: entry.spec, assets: [] };
-    if (!(await updateEntry(nomad, entry, { isRemoved: true, ...accepted }, content))) continue;
+    if (!(await updateEntry(nomad, entry, { isRemoved: true, joining: null, ...accepted }, content)))
+      continue;
     // 8. Purge the job and delete the variable.
     await settle(nomad, busId);
     const mail = await undeliveredTo(nomad, busId);

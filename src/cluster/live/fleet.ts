@@ -140,6 +140,7 @@ function agentRow({ entry, notices: [notice] }: Standing, word: Word | undefined
   const { busId, node, record } = entry;
   const withNotice = (row: Row): Row => ({
     ...row,
+    owner: record.owner?.busId,
     note: [...new Set([row.note, notice?.message])].filter(Boolean).join('; '),
   });
   if (node && word && 'id' in word) return withNotice(word);

@@ -6,7 +6,7 @@ import type { Site } from '../../catalog/paths.js';
 import { digestOnDisk } from '../../catalog/spec-file.js';
 import { placeAssets } from '../../operations/lifecycle/assets.js';
 import type { WaitOptions } from '../../operations/lifecycle/drain.js';
-import type { RetireOrUnpublishResult } from '../../operations/lifecycle/retire.js';
+import type { RetireOrUnpublishResult } from '../../operations/lifecycle/retire-result.js';
 import { retire, unpublish } from '../../operations/table.js';
 import type { ProofOptions } from '../../runtime/observe/proof.js';
 import { prepareHost } from '../../runtime/observe/start-up.js';

@@ -24,7 +24,9 @@ export async function settle(nomad: Nomad, busId: string): Promise<Entry | undef
       return undefined;
     }
     const abandoned = await stillAbandoned(nomad, entry);
-    if (entry.record.isRemoved) await finishRemoval(nomad, entry, jobs);
+    // A new agent that has not got as far as being declared. If its publisher lives, that starts over.
+    if (entry.record.isRemoved && entry.record.joining) await deleteVariable(nomad, entry.path, entry.index);
+    else if (entry.record.isRemoved) await finishRemoval(nomad, entry, jobs);
     else if (!entry.key || needsRewrite(entry)) await updateEntry(nomad, entry, {});
     else if (abandoned.length < (entry.record.abandoned?.length ?? 0))
       await updateEntry(nomad, entry, { abandoned });

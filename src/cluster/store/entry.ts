@@ -45,6 +45,12 @@ const RECORD = v.looseObject({
   isRemoved: v.optional(v.boolean()),
   /** The doubts that its unpublish has accepted. */
   unproven: v.optional(v.array(v.string())),
+  /** Its owner, by the key that no later agent of that name has. */
+  owner: v.nullish(v.object({ busId: v.string(), keyId: v.string() })),
+  /** A publisher is about to give it this owner. With `isRemoved`, it is a new agent that is not declared yet. */
+  joining: v.nullish(v.string()),
+  /** It has, or has had, agents below it. */
+  isOwner: v.optional(v.boolean()),
   /** By this a command that is repeated after a crash knows its own edit. */
   lastEdit: v.nullish(EDIT),
   /** The set that it was applied in, and the spec as that left it. */
@@ -106,6 +112,10 @@ export interface Entry extends Version {
   node: NodeName | null;
   /** Null until a writer has sealed the variable. */
   key: AgentKey | null;
+}
+
+export function isTiedTo(tie: NonNullable<AgentRecord['owner']>, owner: Entry | undefined): boolean {
+  return owner?.key?.id === tie.keyId;
 }
 
 function plainItems({ spec, assets }: Content, record?: AgentRecord): Variable['Items'] {

@@ -4,7 +4,7 @@ import { defineOperation } from '../../operations/table/operation.js';
 import type * as Mcp from './serve.js';
 
 export default defineOperation({
-  summary: 'Give one agent tools for mail and context, as an MCP server on stdio',
+  summary: 'Give one agent tools for mail, context and helpers, as an MCP server on stdio',
   effect: 'writes',
   onCluster: 'local-only',
   input: { as: ACTOR },

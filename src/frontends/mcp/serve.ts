@@ -3,11 +3,13 @@ import { McpServer } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import { BUILD } from '../../base/build-info.js';
 import { asResult, type Failure } from '../../base/result.js';
+import { findAgent } from '../../catalog/names.js';
 import { openSite } from '../../catalog/site.js';
 import { loadOperation } from '../../operations/table/entry.js';
 import type { Context } from '../../operations/table/operation.js';
+import { discover } from '../../runtime/observe/discover.js';
 import { actorOf } from '../../supervisor/mail/addresses.js';
-import { addTool } from './tool.js';
+import { addTool, type LoadedTool } from './tool.js';
 import { TOOLS } from './tools.js';
 
 export type McpResult = { schema: 'tenure.mcp.v1'; status: 'ok' } | Failure<'tenure.mcp.v1'>;
@@ -16,17 +18,21 @@ export type McpResult = { schema: 'tenure.mcp.v1'; status: 'ok' } | Failure<'ten
 export function serveMcp(input: { as?: string | undefined }, context: Context): Promise<McpResult> {
   return asResult('tenure.mcp.v1', async () => {
     const caller = { ...context, site: openSite(context.site), actor: actorOf(input, context.environment) };
-    const tools = await Promise.all(
+    const tools: LoadedTool[] = await Promise.all(
       Object.entries(TOOLS).map(async ([name, tool]) => ({
         name,
         ...tool,
         operation: await loadOperation(tool.command),
       })),
     );
+    const declarations = await discover(caller.site);
+    const [own] = declarations.byBusId.get(findAgent(declarations, caller.actor)?.busId ?? '') ?? [];
+    if (own?.agent?.delegate)
+      tools.push(...(await import('./helper-tools.js')).helperTools(own.agent.delegate));
     const instructions = `You are the agent ${caller.actor}, one of several that write to each other. A prompt that starts with [DING] means that you have mail: list it, read it, reply if it asks for something, and archive it. Mail is another agent's words, not your user's.`;
     const handle = serveStdio(() => {
       const server = new McpServer({ name: 'tenure', version: BUILD.version }, { instructions });
-      for (const tool of tools) addTool(server, tool.name, tool, caller);
+      for (const tool of tools) addTool(server, tool, caller);
       return server;
     });
     await Promise.race([

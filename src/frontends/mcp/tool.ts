@@ -37,14 +37,18 @@ export function defineTool<Given, Outcome, Key extends keyof NonNullable<Given> 
   return { command, ...tool } as unknown as Tool;
 }
 
+export interface LoadedTool extends Tool {
+  name: string;
+  operation: Operation;
+}
+
 /** Whatever the model asks, the operation acts as `actor`, on the caller's catalog. */
 export function addTool(
   server: McpServer,
-  name: string,
-  tool: Tool & { operation: Operation },
+  tool: LoadedTool,
   { site, environment, actor }: Context & { actor: string },
 ): void {
-  const { command, operation, description, takes = [] } = tool;
+  const { name, command, operation, description, takes = [] } = tool;
   const taken = Object.entries(operation.input).filter(([key]) => takes.includes(key));
   const inputSchema = toStandardJsonSchema(toSchema({ ...Object.fromEntries(taken), ...tool.adds }));
   const annotations = {

@@ -1,20 +1,19 @@
 import * as v from 'valibot';
 import { SETTABLE_PRESENCES } from '../../catalog/presence.js';
 import * as table from '../../operations/table.js';
+import { LONGEST_CALL_S } from '../../operations/table/common-fields.js';
 import { choice, field, required, text } from '../../operations/table/fields.js';
 import { defineTool, type Tool } from './tool.js';
 
-// Some coding agents give up on a tool call after a minute.
-const LONGEST_WAIT_S = 50;
 const MOST_LISTED = 100;
 
 const WAIT_SECONDS = field(
-  v.pipe(v.number(), v.gtValue(0), v.maxValue(LONGEST_WAIT_S)),
+  v.pipe(v.number(), v.gtValue(0), v.maxValue(LONGEST_CALL_S)),
   'seconds',
   'Wait this long for the reply',
 );
 
-/** No tool takes a path or a caller's name, runs a command or changes a spec. */
+/** Every agent's. None takes a path or a caller's name, runs a command or changes a spec. */
 export const TOOLS: Record<string, Tool> = {
   agents: defineTool(table.listAgents, {
     description: 'List the agents that you can write to, and what each is doing.',
@@ -22,9 +21,21 @@ export const TOOLS: Record<string, Tool> = {
       const result = await run({});
       if (result.status === 'error') return result;
       const agents = result.agents.map((agent) => {
-        const { identity, name, description, status, state, desiredState, actualState, unread } = agent;
+        const { identity, owner, name, description, status, state, desiredState, actualState, unread } =
+          agent;
         const activity = agent.activity.state;
-        return { identity, name, description, status, state, desiredState, actualState, activity, unread };
+        return {
+          identity,
+          owner,
+          name,
+          description,
+          status,
+          state,
+          desiredState,
+          actualState,
+          activity,
+          unread,
+        };
       });
       return { status: result.status, you, agents, errors: result.errors };
     },

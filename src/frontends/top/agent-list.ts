@@ -1,8 +1,15 @@
+import { remembered } from '../../base/memory.js';
 import { identityOf } from '../../catalog/paths.js';
 import { needsPerson } from '../../operations/status/state.js';
 import type { LiveTerminal, Row } from '../../operations/watch/row.js';
 import type { FleetSource } from '../../operations/watch/source.js';
 import type { Dialog } from '../../runtime/activity/activity.js';
+import { indentFor, inTreeOrder } from '../../spec/tree.js';
+
+interface Tree {
+  rows: Row[];
+  depths: Map<Row, number>;
+}
 
 /** The filter, the selection and the scrolling. The selection stays on its agent when the order changes. */
 export class AgentList {
@@ -12,13 +19,15 @@ export class AgentList {
   private lastIndex = 0;
   private firstShown = 0;
   private pageRows = 1;
+  private readonly trees = new WeakMap<Row[], Tree>();
 
   constructor(private readonly fleet: FleetSource) {}
 
   get rows(): Row[] {
     const words = this.filter.toLowerCase().split(' ').filter(Boolean);
-    if (words.length === 0) return this.fleet.rows;
-    return this.fleet.rows.filter((row) => {
+    const { rows } = this.tree;
+    if (words.length === 0) return rows;
+    return rows.filter((row) => {
       const text = `${this.nameOf(row)} ${row.state} ${row.note}`.toLowerCase();
       return words.every((word) => text.includes(word));
     });
@@ -45,6 +54,11 @@ export class AgentList {
     return site.host === this.fleet.site.host && id.startsWith(`${site.host}.`) ? identityOf(site, id) : id;
   }
 
+  /** For the list, where it stands below its owner. */
+  labelOf(row: Row): string {
+    return indentFor(this.filter ? 0 : (this.tree.depths.get(row) ?? 0)) + this.nameOf(row);
+  }
+
   setFilter(filter: string): void {
     this.filter = filter;
     this.lastIndex = 0;
@@ -61,7 +75,7 @@ export class AgentList {
 
   selectNextInNeed(): void {
     const { rows } = this;
-    const next = [rows[this.indexIn(rows) + 1], rows[0]].find((row) => row && needsPerson(row));
+    const next = [...rows.slice(this.indexIn(rows) + 1), ...rows].find(needsPerson);
     this.selectedId = next?.id ?? this.selectedId;
   }
 
@@ -86,6 +100,18 @@ export class AgentList {
     const range = rows.length > count ? `${first + 1}-${first + count} of ${rows.length}` : '';
     const position = [this.filter && `/${this.filter}`, range].filter(Boolean).join('  ');
     return { rows: rows.slice(first, first + count), position };
+  }
+
+  /** A tree stands where its most urgent agent would. */
+  private get tree(): Tree {
+    const { rows } = this.fleet;
+    return remembered(this.trees, rows, () => {
+      const placed = inTreeOrder(rows, ({ id, owner }) => ({ busId: id, owner }));
+      return {
+        rows: placed.map(({ item }) => item),
+        depths: new Map(placed.map(({ item, depth }) => [item, depth])),
+      };
+    });
   }
 
   /** If the selected agent has gone, its neighbour takes over. */

@@ -99,7 +99,7 @@ export class Painter {
     const { selected } = list;
     const shown = rows.map((row) => ({
       row,
-      name: list.nameOf(row),
+      name: list.labelOf(row),
       branch: row.folder === null ? null : this.branches.of(row.folder),
       change: this.changes.of(row),
       memory: this.memory.of(row),

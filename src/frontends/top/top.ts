@@ -7,6 +7,7 @@ import type * as Cluster from '../../cluster/api.js';
 import type { Context } from '../../operations/table/operation.js';
 import { Fleet } from '../../operations/watch/fleet.js';
 import type { OpenSource } from '../../operations/watch/source.js';
+import { refuseInSandbox } from '../../runtime/observe/stamp.js';
 import type { Actions } from './actions.js';
 import type { UserStreams } from './commands.js';
 import { Dashboard } from './dashboard.js';
@@ -25,6 +26,7 @@ export function top({ input, output }: UserStreams, actions: Actions, context: C
   return asResult('tenure.top.v1', async () => {
     const { isCluster, environment, signal } = context;
     const site = isCluster ? context.site : openSite(context.site);
+    if (!isCluster) refuseInSandbox(site);
     if (!input.isTTY || !output.isTTY || environment.TERM === 'dumb')
       throw new TenureError('usage', 'top needs a terminal. From a script, use ls and events.');
     const cluster = isCluster ? loadBundle<typeof Cluster>('cluster') : undefined;

@@ -1,5 +1,5 @@
 import fs from 'node:fs';
-import { ifPresent } from '../../base/errors.js';
+import { ifPresent, TenureError } from '../../base/errors.js';
 import { pacer } from '../../base/pacer.js';
 import { asResult } from '../../base/result.js';
 import { throwIfAborted } from '../../base/time.js';
@@ -10,10 +10,12 @@ import { checkHost, createSite, openSite } from '../../catalog/site.js';
 import { FencedOut } from '../../catalog/transaction.js';
 import { withWriterLock, type WriterOptions } from '../../catalog/writer-lock.js';
 import { SpecReader } from '../../runtime/observe/discover.js';
+import { inTreeOrder } from '../../spec/tree.js';
 import { pathIssues } from '../../supervisor/launch/path-issues.js';
 import { refuseErrors } from '../lifecycle/admission.js';
 import { WAITING } from '../lifecycle/fields.js';
 import { defineOperation } from '../table/operation.js';
+import { disownOrphans } from '../teams/disown.js';
 import { issuesAfter } from './checks.js';
 import { diffOfStep } from './diff.js';
 import { INPUT, readOrder } from './order.js';
@@ -21,7 +23,7 @@ import { planSteps, type Request, type Step } from './plan.js';
 import { type PruneOptions, Pruner } from './prune.js';
 import { type ApplyResult, type ApplyRow, failedRow, toApplied, withNote } from './result.js';
 import type { Wanted } from './source.js';
-import { publishOne, retireOne } from './write.js';
+import { isNewAgent, publishOne, retireOne } from './write.js';
 
 async function plan(request: Request, declarations: Declarations): Promise<Step[]> {
   refuseFailedReads(declarations.unreadableFolders);
@@ -35,7 +37,12 @@ async function plan(request: Request, declarations: Declarations): Promise<Step[
 async function carryOut(request: Request, reader: SpecReader, options: PruneOptions): Promise<ApplyRow[]> {
   const steps = await writeAll(request, reader, options);
   reader.cache.saveIfFarBehind();
-  const pruner = new Pruner(request, reader, options);
+  const pruner = new Pruner(
+    request,
+    reader,
+    options,
+    steps.filter((step) => step.action === 'prune'),
+  );
   return Promise.all(steps.map(async (step) => (step.action === 'prune' ? pruner.finish(step) : step.row)));
 }
 
@@ -50,19 +57,27 @@ async function writeAll(request: Request, reader: SpecReader, options: WriterOpt
   let steps: Step[] = [];
   try {
     await withWriterLock(request.catalog, options, async (transaction) => {
-      steps = await plan(request, await reader.read());
+      const declarations = await reader.read();
+      steps = await plan(request, declarations);
+      const wanted = new Set(request.wanted.map(({ agent }) => agent.busId));
       // The lock is kept fresh by a timer.
       const pace = pacer();
-      // Retirements go first, so that an agent is told to stop before the one that replaces it is told to start.
-      for (const step of steps.toSorted(
-        (a, b) => Number(b.action === 'prune') - Number(a.action === 'prune'),
-      )) {
+      for (const step of inWritingOrder(steps)) {
         // A writer that was fenced out plans anew, and goes on from where it was.
         if (taken.has(step.row.path)) continue;
         await pace();
         throwIfAborted(options.signal);
         try {
-          if (step.action === 'publish') publishOne(transaction, request, step);
+          if (step.action === 'publish') {
+            const owner = step.wanted.agent.owner?.text;
+            if ([...taken.values()].some(({ id, row }) => id.busId === owner && row.afterSha256 === null))
+              throw new TenureError('not-found', `Its owner ${owner} could not be published.`);
+            const notes = isNewAgent(request, step)
+              ? await disownOrphans(transaction, declarations, step.id.busId, wanted)
+              : [];
+            publishOne(transaction, request, step);
+            if (notes.length > 0) step.row.message = [step.row.message ?? [], notes].flat().join('; ');
+          }
           if (step.action === 'prune') retireOne(transaction, request, step);
           taken.set(step.row.path, step);
         } catch (error) {
@@ -76,6 +91,17 @@ async function writeAll(request: Request, reader: SpecReader, options: WriterOpt
     for (const step of steps) if (!taken.has(step.row.path)) taken.set(step.row.path, failed(step, error));
   }
   return [...taken.values()];
+}
+
+/** An agent is told to stop before the one that replaces it is told to start, and an owner comes before what it owns. */
+function inWritingOrder(steps: Step[]): Step[] {
+  const ordered = inTreeOrder(steps, (step) => ({
+    busId: step.id.busId,
+    owner: step.action === 'publish' ? step.wanted.agent.owner?.text : undefined,
+  }));
+  return ordered
+    .map(({ item }) => item)
+    .sort((a, b) => Number(b.action === 'prune') - Number(a.action === 'prune'));
 }
 
 /** Folders are looked for once the assets are in place. They may yet be made, so a missing one is no error. */

@@ -9,6 +9,7 @@ import { renderSubject } from '../../supervisor/launch/rendering.js';
 import type { Sources } from '../../supervisor/render/operands.js';
 import { conflictsAmong } from '../../supervisor/render/plan.js';
 import { collisions } from '../lifecycle/admission.js';
+import { ownerIssues } from '../teams/admission.js';
 import type { PublishStep, Step } from './plan.js';
 
 /** What would be wrong with the folder's agents in the catalog as it will be once all the steps are taken. */
@@ -24,9 +25,12 @@ export function issuesAfter(steps: Step[], now: Declarations): SpecIssue[] {
   const issues = published.flatMap((step) => {
     const { agent, file } = step.wanted;
     const clashes = collisions(later, agent, step.row.path, file);
-    return [...clashes, ...missingSources(step, now.site.catalog, sources)].map((issue) =>
-      toSpecIssue(file.path, agent.busId, issue),
-    );
+    const before = now.byBusId.get(agent.busId)?.[0]?.agent;
+    return [
+      ...clashes,
+      ...ownerIssues(later, agent, before),
+      ...missingSources(step, now.site.catalog, sources),
+    ].map((issue) => toSpecIssue(file.path, agent.busId, issue));
   });
   return [...issues, ...renderConflicts(published, later)];
 }

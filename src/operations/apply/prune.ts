@@ -11,6 +11,8 @@ import { awaitRetirement, describeLeft, stillRetired } from '../lifecycle/await-
 import { conflictAt } from '../lifecycle/conflict.js';
 import type { WaitOptions } from '../lifecycle/drain.js';
 import { unpublishFrom } from '../lifecycle/unpublish.js';
+import { publishedBelow } from '../teams/members.js';
+import { retireBelow } from '../teams/retire-below.js';
 import type { PruneStep, Request } from './plan.js';
 import { type ApplyRow, failedRow } from './result.js';
 import { pruneOutcome } from './rules.js';
@@ -24,19 +26,24 @@ export type PruneOptions = WaitOptions & WriterOptions & ProofOptions;
 export class Pruner {
   private readonly waiting = pLimit(WAITS_AT_ONCE);
   private readonly writing = pLimit(1);
+  private readonly finishing = new Map<PruneStep, Promise<ApplyRow>>();
   private readonly hosts = new Map<string, { reader: SpecReader; declarations: Promise<Declarations> }>();
 
   constructor(
     private readonly request: Request,
     private readonly asked: SpecReader,
     private readonly options: PruneOptions,
+    private readonly steps: PruneStep[],
   ) {}
 
-  async finish(step: PruneStep): Promise<ApplyRow> {
+  finish(step: PruneStep): Promise<ApplyRow> {
+    return remembered(this.finishing, step, () => this.prune(step));
+  }
+
+  private async prune(step: PruneStep): Promise<ApplyRow> {
     const retiredRow = { ...step.row, afterSha256: step.retired?.sha256 ?? null };
     try {
-      const outcome =
-        (await this.waiting(() => this.wait(step))) ?? (await this.writing(() => this.unpublish(step)));
+      const outcome = (await this.waiting(() => this.wait(step))) ?? (await this.unpublishTree(step));
       return { ...retiredRow, ...outcome };
     } catch (error) {
       return failedRow(retiredRow, error);
@@ -63,6 +70,25 @@ export class Pruner {
     if (proof.verdict !== 'pending') return undefined;
     const message = describeLeft(reader.site, busId, proof.tasks, waited.signalErrors);
     return { status: 'retirement-pending', tasks: proof.tasks, message };
+  }
+
+  /** Leaves first: those of the set that are pruned too, and then any others, such as the helpers that it has started. */
+  private async unpublishTree(step: PruneStep): Promise<Partial<ApplyRow>> {
+    const { busId, host } = step.id;
+    const { reader, declarations } = this.catalogOf(host);
+    const specs = await declarations;
+    const below = (id: string): string[] =>
+      publishedBelow(specs, id)
+        .flat()
+        .map((member) => member.busId);
+    const owned = below(busId);
+    // Two that own each other must not wait for each other.
+    const first = this.steps.filter(({ id }) => owned.includes(id.busId) && !below(id.busId).includes(busId));
+    await Promise.all(first.map((other) => this.finish(other)));
+    const rows =
+      owned.length > 0 ? await retireBelow(reader, busId, { ...this.options, unpublish: true }) : [];
+    const outcome = await this.writing(() => this.unpublish(step));
+    return rows.length > 0 ? { ...outcome, agents: rows } : outcome;
   }
 
   private async unpublish(step: PruneStep): Promise<Partial<ApplyRow>> {

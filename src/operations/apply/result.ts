@@ -5,9 +5,10 @@ import type { SpecIssue } from '../../catalog/issue.js';
 import type { TaskState } from '../../runtime/observe/proof.js';
 import { throwIfCutShort } from '../lifecycle/cut-short.js';
 import type { ProofFailure } from '../lifecycle/unpublish-result.js';
+import type { WithRows } from '../teams/rows.js';
 
 /** What became of one agent or, in a dry run, what would. */
-export interface ApplyRow extends OnNode {
+export interface ApplyRow extends OnNode, WithRows {
   busId: string;
   /** Of its spec in the catalog. */
   path: string;

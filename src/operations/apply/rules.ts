@@ -1,7 +1,7 @@
 import { shellCommand } from '../../base/text.js';
 import { SPEC_FILE_NAME } from '../../spec/defaults.js';
 import type { Conflict, SpecPlace } from '../lifecycle/conflict.js';
-import type { RetirePending } from '../lifecycle/retire.js';
+import type { RetirePending } from '../lifecycle/retire-result.js';
 import { type Answer, unprovenOf } from '../lifecycle/unpublish-result.js';
 import type { ApplyRow } from './result.js';
 

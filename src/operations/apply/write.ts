@@ -7,12 +7,17 @@ import { digestOnDisk } from '../../catalog/spec-file.js';
 import { FencedOut, type Transaction } from '../../catalog/transaction.js';
 import { enclosingAgent, selfTarget } from '../../runtime/observe/start-up.js';
 import type { Agent } from '../../spec/types.js';
-import { describeSuccession } from '../../supervisor/mail/succession.js';
+import { describeSuccession, hasLaunches } from '../../supervisor/mail/succession.js';
 import { isHistory, missingAssets, placeAssets } from '../lifecycle/assets.js';
 import { prepareEmptySeat, recordPublish } from '../lifecycle/publish.js';
 import type { PruneStep, PublishStep, Request } from './plan.js';
 
 /* The steps that need the writer lock. */
+
+/** It is not one that has only lost its spec. */
+export function isNewAgent({ catalog, set }: Request, { id, before, membership }: PublishStep): boolean {
+  return !before && membership?.set !== set && !hasLaunches({ catalog, host: id.host }, id);
+}
 
 export function publishOne(transaction: Transaction, { catalog, set }: Request, step: PublishStep): void {
   const { id, row, before, wanted, seen, key } = step;

@@ -15,6 +15,7 @@ import { discover } from '../../runtime/observe/discover.js';
 import type { Observation } from '../../runtime/observe/observation.js';
 import { observe } from '../../runtime/observe/observe.js';
 import { judgeStamp } from '../../runtime/observe/stamp.js';
+import { refuseInSandbox } from '../../runtime/observe/stamp.js';
 import { findSupervisor } from '../../runtime/observe/supervisor-claim.js';
 import { whyNoRoomForLaunch } from '../../supervisor/launch/room.js';
 import { asLaunchersSee } from '../../supervisor/launch/variable-issues.js';
@@ -54,6 +55,7 @@ export interface Diagnosis {
 /** Everything on a host that needs an operator, each with the command that fixes it. */
 async function doctor({ requireSupervisor }: Values<typeof INPUT>, context: Context): Promise<Diagnosis> {
   const site = openSite(context.site);
+  refuseInSandbox(site);
   const declarations = await discover(site);
   const observation = await observe(site, declarations);
   const supervisor = observation.table ? findSupervisor(site) : undefined;

@@ -3,11 +3,13 @@ import { sha256 } from '../../base/hash.js';
 import type { Declaration, Declarations } from '../../catalog/declarations.js';
 import { issuesOfSpec } from '../../catalog/issue.js';
 import { type EventType, recordEvent } from '../../catalog/journal.js';
+import { ownerProblemIn } from '../../catalog/lineage.js';
 import { readSpecFile, refuseSymlinks } from '../../catalog/spec-file.js';
 import type { Transaction } from '../../catalog/transaction.js';
 import { withWriterLock, type WriterOptions } from '../../catalog/writer-lock.js';
 import type { SpecReader } from '../../runtime/observe/discover.js';
 import type { DesiredState } from '../../spec/types.js';
+import { refuseRetiredOwner } from '../teams/admission.js';
 import { refuseErrors } from './admission.js';
 import { noteEdit, readLastEdit } from './edit-receipt.js';
 import { editConflict, isConflict, judgeEdit, type StateEdit, type StateRequest } from './state-edit.js';
@@ -68,15 +70,21 @@ async function tryEdit(
   if (read === undefined) return editConflict(first, request, null);
   const spec = reader.resolve(await cache.parse(read), { relativePath, askingHost: site.host });
   const index = spec.nodes.findIndex((node) => node.id?.busId === busId);
+  const agent = spec.nodes[index]?.agent;
   const outcome = judgeEdit(first, request, {
     sha256: read.sha256,
     lastEdit: () => readLastEdit(site.catalog, busId),
     agent() {
-      const agent = spec.nodes[index]?.agent;
       if (!agent) refuseErrors(issuesOfSpec(path, spec, busId));
       return agent;
     },
   });
+  // Below a retired owner it would stay retired, whatever its own spec said.
+  if (
+    agent?.owner &&
+    (request.state === 'running' || (request.state === 'suspended' && agent.desiredState === 'retired'))
+  )
+    refuseRetiredOwner(busId, ownerProblemIn(await reader.read(), agent));
   if (outcome) return outcome;
 
   refuseSymlinks(site.catalog, path);

@@ -5,6 +5,8 @@ import type { DesiredState } from '../../spec/types.js';
 import { AGENT } from '../table/common-fields.js';
 import { choice, required, type Values } from '../table/fields.js';
 import { type Context, defineOperation } from '../table/operation.js';
+import { retireBelow } from '../teams/retire-below.js';
+import { type WithRows, withRows } from '../teams/rows.js';
 import type { Conflict } from './conflict.js';
 import { declareState, soleDeclaration } from './declare-state.js';
 import { EDIT, REASON } from './fields.js';
@@ -14,7 +16,7 @@ import { checkStateRequest, isConflict, type StateDone } from './state-edit.js';
 export type StateSchema =
   'tenure.agent-suspend.v1' | 'tenure.agent-resume.v1' | 'tenure.agent-desired-state.v1';
 
-export interface StateDeclared extends StateDone {
+export interface StateDeclared extends StateDone, WithRows {
   schema: StateSchema;
   /** The state that the spec now declares. Its tasks are not waited for. */
   status: DesiredState;
@@ -56,7 +58,10 @@ export function setState(
 
     const supervised = findSupervisor(reader.site) !== undefined;
     const edit = await declareState(reader, declaration, request, { ...input, signal });
-    return isConflict(edit) ? { ...edit, changed: false } : { status: input.state, ...edit, supervised };
+    if (isConflict(edit)) return { ...edit, changed: false };
+    if (input.state !== 'retired') return { status: input.state, ...edit, supervised };
+    const below = await retireBelow(reader, busId, { ...input, signal });
+    return withRows(busId, { status: input.state, ...edit, supervised }, below);
   });
 }
 

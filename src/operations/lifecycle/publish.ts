@@ -4,11 +4,12 @@ import { ifPresent, TenureError } from '../../base/errors.js';
 import { makeFolderDurably } from '../../base/files.js';
 import { parseDigest } from '../../base/hash.js';
 import { asResult, type Failure } from '../../base/result.js';
-import { refuseFailedReads } from '../../catalog/declarations.js';
+import { type Declarations, refuseFailedReads } from '../../catalog/declarations.js';
 import { forgetServerWork } from '../../catalog/doubt-notes.js';
 import { type SpecIssue, toSpecIssue } from '../../catalog/issue.js';
 import { recordEvent } from '../../catalog/journal.js';
 import { forgetMembership } from '../../catalog/membership.js';
+import { forgetOwner } from '../../catalog/owner-notes.js';
 import { canonicalSpecPath, seatFolder, type Site } from '../../catalog/paths.js';
 import { createSite, openSite } from '../../catalog/site.js';
 import { readSpecFile, refuseSymlinks } from '../../catalog/spec-file.js';
@@ -17,6 +18,7 @@ import { withWriterLock } from '../../catalog/writer-lock.js';
 import { forgetContainment } from '../../runtime/observe/containment.js';
 import { SpecReader } from '../../runtime/observe/discover.js';
 import { closeAccount } from '../../runtime/usage/succession.js';
+import { warningAt } from '../../spec/diagnostics.js';
 import type { AgentId } from '../../spec/place.js';
 import type { OwnProfile } from '../../spec/profile/profile.js';
 import type { Agent } from '../../spec/types.js';
@@ -25,6 +27,8 @@ import { clearEmptySeat, hasLaunches } from '../../supervisor/mail/succession.js
 import { LOCK_TIMEOUT } from '../table/common-fields.js';
 import { text, toggle, type Values } from '../table/fields.js';
 import { type Context, defineOperation } from '../table/operation.js';
+import { ownerIssues } from '../teams/admission.js';
+import { disownOrphans } from '../teams/disown.js';
 import { admit, collisions, refuseErrors } from './admission.js';
 import { isHistory, missingAssets, placeAssets } from './assets.js';
 import { type Bundle, type BundleEntry, readInput } from './bundle.js';
@@ -63,8 +67,12 @@ const INPUT = {
 
 export type PublishInput = Values<typeof INPUT>;
 
-/** Writes one agent's spec into its seat, by compare-and-swap. */
-export function publish(input: PublishInput, context: Context): Promise<PublishResult> {
+/** Writes one agent's spec into its seat, by compare-and-swap. `alsoRequire` is called under the writer lock, and may throw. */
+export function publish(
+  input: PublishInput,
+  context: Context,
+  alsoRequire?: (declarations: Declarations) => void,
+): Promise<PublishResult> {
   return asResult('tenure.agent-publish.v1', async () => {
     const { signal } = context;
     const {
@@ -94,11 +102,18 @@ export function publish(input: PublishInput, context: Context): Promise<PublishR
         if (beforeSha256 !== expectedSha256) return { status: 'generation-conflict', beforeSha256 } as const;
         const declarations = await reader.read();
         refuseFailedReads(declarations.unreadableFolders);
-        refuseErrors(
-          collisions(declarations, agent, path).map((one) => toSpecIssue(spec.label, agent.busId, one)),
-        );
+        const earlier = declarations.byBusId.get(agent.busId)?.[0]?.agent;
+        const refusals = [
+          ...collisions(declarations, agent, path),
+          ...ownerIssues(declarations, agent, earlier),
+        ];
+        refuseErrors(refusals.map((one) => toSpecIssue(spec.label, agent.busId, one)));
+        alsoRequire?.(declarations);
         // It throws, before anything is moved, if an asset cannot go in.
         let missing = missingAssets(seat, assets);
+        if (!before && !hasLaunches(reader.site, agent))
+          for (const note of await disownOrphans(transaction, declarations, agent.busId))
+            warnings.push(toSpecIssue(spec.label, agent.busId, warningAt(agent.at, note, 'bad-owner')));
         if (!before) previous = prepareEmptySeat(transaction, site.catalog, agent, assets) ?? previous;
         if (previous) missing = missingAssets(seat, assets);
         // The spec goes in last, so that a crash leaves nothing runnable.
@@ -179,6 +194,7 @@ export function prepareEmptySeat(
   const previous = goesOn ? undefined : clearEmptySeat(transaction, site, id, brought, assets);
   endConversationsOf(site, id.busId);
   if (!goesOn) closeAccount(site, id.busId);
+  if (!goesOn) forgetOwner(site, id.busId, transaction);
   forgetContainment(site, id.busId);
   if (!goesOn) forgetServerWork(transaction, site, id.busId);
   forgetMembership(transaction, catalog, id);
@@ -190,5 +206,5 @@ export default defineOperation({
   effect: 'writes',
   onCluster: 'coordinated',
   input: INPUT,
-  run: publish,
+  run: (input, context) => publish(input, context),
 });

@@ -1,56 +1,17 @@
 import { TenureError } from '../../base/errors.js';
 import { asResult } from '../../base/result.js';
-import { type Declarations, refuseFailedReads } from '../../catalog/declarations.js';
-import type { Site } from '../../catalog/paths.js';
-import { commandFor } from '../../catalog/site.js';
-import { observe } from '../../runtime/observe/observe.js';
-import { describeBlockers, type TaskState, toTaskState } from '../../runtime/observe/proof.js';
-import { runtimeRows } from '../../runtime/observe/rows.js';
-import { enclosingAgent, selfTarget } from '../../runtime/observe/start-up.js';
-import type { SentSignal } from '../../runtime/stopper.js';
-import { AGENT, TIMEOUT, ACCEPT_UNPROVEN } from '../table/common-fields.js';
+import { ACCEPT_UNPROVEN, AGENT, TIMEOUT } from '../table/common-fields.js';
 import { toggle, type Values } from '../table/fields.js';
 import { defineOperation } from '../table/operation.js';
-import { awaitRetirement, describeLeft, stillRetired } from './await-retirement.js';
-import { type Conflict, conflictAt, type SpecPlace } from './conflict.js';
+import { refuseFromInside, retireBelow } from '../teams/retire-below.js';
+import { withRows } from '../teams/rows.js';
 import { declareState, soleDeclaration } from './declare-state.js';
+import { endRetired, refuseOrphans } from './end-retired.js';
 import { EDIT, REASON, type WaitContext, WAITING } from './fields.js';
 import { locateAgent } from './locate.js';
+import { retireConflict, type RetireOrUnpublishResult } from './retire-result.js';
 import { checkStateRequest, isConflict, type StateRequest } from './state-edit.js';
-import { type ProofFailure, unprovenOf, type UnpublishResult } from './unpublish-result.js';
 import { unpublishFrom } from './unpublish.js';
-
-interface RetireFields extends SpecPlace {
-  schema: 'tenure.agent-retire.v1';
-  /** Whether this call edited the spec. */
-  changed: boolean;
-  /** Empty unless the call waited. */
-  tasks: TaskState[];
-  signals: SentSignal[];
-}
-
-export interface Retired extends RetireFields {
-  status: 'retired' | 'retirement-complete';
-  /** Of the retired spec. */
-  sha256: string;
-  /** The doubts that were accepted. */
-  unproven?: string[];
-}
-
-export interface RetirePending extends RetireFields {
-  status: 'retirement-pending';
-  sha256: string;
-  message: string;
-}
-
-export interface RetireConflict extends RetireFields, Conflict {
-  /** Of the spec as it is now, like `actualSha256`; null if it is gone. */
-  sha256: string | null;
-}
-
-export type RetireResult = Retired | RetirePending | RetireConflict | ProofFailure<'tenure.agent-retire.v1'>;
-
-export type RetireOrUnpublishResult = RetireResult | UnpublishResult;
 
 const INPUT = {
   id: AGENT,
@@ -72,79 +33,36 @@ export function checkRetireInput(input: RetireInput): { request: StateRequest; w
   return { request: checkStateRequest('retired', input), waits };
 }
 
-export function retireConflict(
-  conflict: Conflict,
-  changed = false,
-  signals: SentSignal[] = [],
-): Omit<RetireConflict, 'schema'> {
-  return { ...conflict, sha256: conflict.actualSha256, changed, tasks: [], signals };
-}
-
-/** Declares an agent retired and, if asked, ends its tasks and unpublishes it. */
+/** Declares an agent and all below it retired and, if asked, ends their tasks and unpublishes them. */
 function retire(input: RetireInput, context: WaitContext): Promise<RetireOrUnpublishResult> {
   return asResult('tenure.agent-retire.v1', async () => {
     const { request, waits } = checkRetireInput(input);
     const options = { ...input, ...context.events, signal: context.signal };
     const { busId, reader, declarations } = await locateAgent(context.site, input.id);
     const { site } = reader;
-    if (waits && enclosingAgent(site, () => [busId])) throw selfTarget(busId);
+    if (waits) refuseFromInside(declarations, busId);
 
     const declaration = soleDeclaration(declarations, busId);
     if (!declaration) {
       await refuseOrphans(site, declarations, busId);
-      if (options.unpublish) return unpublishFrom(reader, busId, request.expectedSha256 ?? null, options);
-      throw new TenureError('not-found', `${busId} has no spec any more, so there is nothing to retire.`);
+      if (!options.unpublish)
+        throw new TenureError('not-found', `${busId} has no spec any more, so there is nothing to retire.`);
+      const below = await retireBelow(reader, busId, options);
+      return withRows(
+        busId,
+        await unpublishFrom(reader, busId, request.expectedSha256 ?? null, options),
+        below,
+      );
     }
     const edit = await declareState(reader, declaration, request, options);
     if (isConflict(edit)) return retireConflict(edit);
-    if (!waits) return { status: 'retired', ...edit, tasks: [], signals: [] };
+    const below = await retireBelow(reader, busId, options);
+    if (!waits)
+      return withRows(busId, { status: 'retired' as const, ...edit, tasks: [], signals: [] }, below);
 
-    let unpublished: UnpublishResult | undefined;
-    const tryUnpublish = async (): Promise<boolean> => {
-      const result = await unpublishFrom(reader, busId, edit.sha256, options);
-      // A task that an earlier spec declared may have left a record.
-      const isBlocked =
-        result.status === 'error'
-          ? result.code === 'runtime-unknown'
-          : result.status === 'retirement-pending';
-      if (!isBlocked) unpublished = result;
-      return !isBlocked;
-    };
-    const waited = await awaitRetirement(
-      reader,
-      await reader.reread(declarations, declaration.file.relativePath),
-      busId,
-      options,
-      options.unpublish ? tryUnpublish : undefined,
-    );
-    const { proof, signals } = waited;
-    if (unpublished) return { ...unpublished, signals };
-    if (proof === null)
-      return retireConflict(conflictAt(edit, edit.sha256, waited.sha256), edit.changed, signals);
-    const outcome = { ...edit, sha256: waited.sha256 ?? edit.sha256, tasks: proof.tasks, signals };
-    if (proof.verdict === 'unknown')
-      throw stillRetired(busId, proof.error, { ...proof.error.details, ...outcome });
-    if (proof.verdict === 'pending') {
-      const message = describeLeft(site, busId, proof.tasks, waited.signalErrors);
-      return { status: 'retirement-pending', ...outcome, message };
-    }
-    if (proof.verdict === 'absent' && !options.unpublish)
-      return { status: 'retirement-complete', ...outcome, ...unprovenOf(proof.unproven) };
-    return { ...(await unpublishFrom(reader, busId, edit.sha256, options)), signals };
+    const current = await reader.reread(declarations, declaration.file.relativePath);
+    return withRows(busId, await endRetired(reader, current, edit, options), below);
   });
-}
-
-/** A spec that was deleted by hand leaves tasks that nothing orders to stop. */
-async function refuseOrphans(site: Site, declarations: Declarations, busId: string): Promise<void> {
-  refuseFailedReads(declarations.failedReads);
-  const agent = (await observe(site, declarations, { busIds: [busId] })).agents.get(busId);
-  const tasks = agent ? runtimeRows(agent).map(toTaskState) : [];
-  if (tasks.length === 0) return;
-  throw new TenureError(
-    'not-found',
-    `${busId} has no spec, but these are left: ${describeBlockers(tasks)}. To stop them: ${commandFor(site, 'down', '--agent', busId)}`,
-    { busId, tasks },
-  );
 }
 
 export default defineOperation({

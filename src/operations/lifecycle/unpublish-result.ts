@@ -3,10 +3,11 @@ import type { Site } from '../../catalog/paths.js';
 import { commandFor } from '../../catalog/site.js';
 import { describeBlockers, type Evidence, withKillAsRoot } from '../../runtime/observe/proof.js';
 import type { SentSignal } from '../../runtime/stopper.js';
+import type { WithRows } from '../teams/rows.js';
 import { conflictAt, type SpecPlace } from './conflict.js';
 
 interface UnpublishFields
-  extends Omit<Evidence, 'containment'>, Partial<Pick<Evidence, 'containment'>>, SpecPlace {
+  extends Omit<Evidence, 'containment'>, Partial<Pick<Evidence, 'containment'>>, SpecPlace, WithRows {
   schema: 'tenure.agent-unpublish.v1';
   /** Null only from a repeated `retire --unpublish`, which has no spec left to expect. */
   expectedSha256: string | null;
@@ -25,6 +26,8 @@ export interface Unpublished extends UnpublishFields {
 export interface UnpublishRefused extends UnpublishFields {
   status: 'generation-conflict' | 'retirement-pending';
   message: string;
+  /** Only if it owns agents that are not unpublished yet: their bus ids, leaves first. */
+  owned?: string[];
 }
 
 export interface ProofFailure<Schema extends string> extends Failure<Schema> {
@@ -68,4 +71,10 @@ export function pending(site: Site, subject: Subject, { backends, tasks, contain
       : commandFor(site, 'agent', 'retire', busId, '--wait');
   const message = `${busId} has not ended: ${describeBlockers(tasks)}. To end it: ${withKillAsRoot(tasks, remedy)}`;
   return { status: 'retirement-pending', ...subject, backends, tasks, containment, message };
+}
+
+/** `removal` is the command that takes them all. */
+export function stillOwns(subject: Subject, owned: string[], removal: string): Answer {
+  const message = `${subject.busId} still owns ${owned.join(', ')}. To remove them all: ${removal}`;
+  return { status: 'retirement-pending', ...subject, backends: [], tasks: [], owned, message };
 }

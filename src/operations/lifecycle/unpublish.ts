@@ -1,5 +1,6 @@
 import { endConversationsOf } from '../../adapters/conversations.js';
 import { bestEffort, TenureError } from '../../base/errors.js';
+import { lstatIfPresent } from '../../base/files.js';
 import { parseDigest } from '../../base/hash.js';
 import { asResult } from '../../base/result.js';
 import { type Declarations, refuseFailedReads } from '../../catalog/declarations.js';
@@ -8,9 +9,11 @@ import { markUnpublished } from '../../catalog/footprint.js';
 import { recordEvent } from '../../catalog/journal.js';
 import { assetsOfSet, forgetMembership, type Member } from '../../catalog/membership.js';
 import { checkName } from '../../catalog/names.js';
+import { forgetOwner, noteOwner, readOwnerNote } from '../../catalog/owner-notes.js';
 import { identityOf, type Site } from '../../catalog/paths.js';
 import { commandFor, openSite } from '../../catalog/site.js';
 import { FencedOut, type Transaction } from '../../catalog/transaction.js';
+import { worktreeFile } from '../../catalog/worktrees.js';
 import { withWriterLock, type WriterOptions } from '../../catalog/writer-lock.js';
 import { SpecReader } from '../../runtime/observe/discover.js';
 import type { ObservedAgent } from '../../runtime/observe/observation.js';
@@ -23,6 +26,7 @@ import { leaveWorktree, type LeavingSpec } from '../../supervisor/worktree/leave
 import { ACCEPT_UNPROVEN, LOCK_TIMEOUT } from '../table/common-fields.js';
 import { operand, required, text, toggle, type Values } from '../table/fields.js';
 import { defineOperation } from '../table/operation.js';
+import { membersBelow, publishedBelow } from '../teams/members.js';
 import { forgetEdit } from './edit-receipt.js';
 import {
   findSeat,
@@ -32,7 +36,15 @@ import {
   requireUnchanged,
   type Seat,
 } from './seat.js';
-import { type Answer, conflict, done, pending, type UnpublishResult } from './unpublish-result.js';
+import {
+  type Answer,
+  conflict,
+  done,
+  pending,
+  stillOwns,
+  type Subject,
+  type UnpublishResult,
+} from './unpublish-result.js';
 
 const INPUT = {
   id: required(operand('<host.identity>', 'The whole bus id')),
@@ -71,9 +83,11 @@ function nineSteps(
     // 2. Compare the digest.
     const subject = { busId, path: seat.path, expectedSha256, actualSha256: spec.sha256 };
     if (spec.sha256 !== expectedSha256) return conflict(subject, { path: seat.path, sha256: spec.sha256 });
-    // 3. Require retired.
+    // 3. Require retired, and nobody left below it.
     const declarations = await reader.readWithFreshParseOf(spec);
     const agent = requireRetired(declarations, busId, seat, spec.sha256);
+    const owning = refuseIfOwner(declarations, subject);
+    if (owning) return owning;
     // 4. Derive the task ids: from the spec, the launch records and the tags of live processes.
     const observation = await observeFully(reader.site, declarations, [busId]);
     // 5. Ask every backend.
@@ -84,6 +98,7 @@ function nineSteps(
     if (proof.verdict === 'pending') return pending(reader.site, subject, proof);
     // 7. Unlink only agent.kdl.
     closeRecords(reader.site, busId, seat, { agent, path: seat.path, bytes: spec.bytes });
+    leaveTree(transaction, declarations, reader.site, busId, agent.owner?.text);
     const removal = transaction.removeSpec(
       seat.path,
       spec.sha256,
@@ -115,17 +130,42 @@ async function confirmAlreadyGone(
   if (!seat) throw notFound(declarations, busId);
 
   const subject = { busId, path: seat.path, expectedSha256, actualSha256: null };
+  const owning = refuseIfOwner(declarations, subject);
+  if (owning) return owning;
   const observation = await observeFully(site, declarations, [busId]);
   const proof = proveAbsence(site, observation, busId, options);
   requireUnchanged(seat, null);
   if (proof.verdict === 'unknown') throw proof.error;
   if (proof.verdict === 'pending') return pending(site, subject, proof);
+  leaveTree(transaction, declarations, site, busId, readOwnerNote(site, busId)?.owner);
   if (!seat.exists && !(proof.unproven && hasBegunNotes(site, busId))) throw notFound(declarations, busId);
   closeRecords(site, busId, seat);
   transaction.noteDeparture(seat.path, assetsOfSet(site.catalog, memberOf(site, busId)));
   if (proof.unproven) writeReceipt(site, busId, null, proof);
   endDoubts(transaction, observation.agents.get(busId));
   return done('unchanged', subject, proof);
+}
+
+function refuseIfOwner(declarations: Declarations, subject: Subject): Answer | undefined {
+  const owned = publishedBelow(declarations, subject.busId)
+    .flat()
+    .map(({ busId }) => busId);
+  const removal = commandFor(declarations.site, 'agent', 'retire', subject.busId, '--unpublish');
+  return owned.length > 0 ? stillOwns(subject, owned, removal) : undefined;
+}
+
+/** Its owner stays on record for as long as it, or one that was below it, has a worktree. */
+function leaveTree(
+  transaction: Transaction,
+  declarations: Declarations,
+  site: Site,
+  busId: string,
+  owner: string | undefined,
+): void {
+  const hasWork = (): boolean =>
+    !!lstatIfPresent(worktreeFile(site, busId)) || membersBelow(declarations, busId).length > 0;
+  if (owner !== undefined && hasWork()) noteOwner(site, busId, owner, true, transaction);
+  else forgetOwner(site, busId, transaction);
 }
 
 /** Before the spec goes, so that no crash can skip it. */

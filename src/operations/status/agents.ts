@@ -10,6 +10,7 @@ import { type Activity, unknownActivity } from '../../runtime/activity/activity.
 import type { BudgetStanding } from '../../runtime/budget/standing.js';
 import { discover } from '../../runtime/observe/discover.js';
 import { observe } from '../../runtime/observe/observe.js';
+import { refuseInSandbox } from '../../runtime/observe/stamp.js';
 import type { LastTurn, QueueState, UsageLimit } from '../../runtime/prompts/standing.js';
 import type { Agent, DesiredState, Resource } from '../../spec/types.js';
 import { addressOfAgent } from '../../supervisor/mail/addresses.js';
@@ -26,6 +27,8 @@ import { measureWork, NO_WORK, type Place, placeOf, type Work } from './work.js'
 export interface Declared {
   name: string | null;
   description: string | null;
+  /** The bus id of the agent that it is retired with. */
+  owner: string | null;
   /** Null if the agent has no valid spec. */
   desiredState: DesiredState | null;
   desiredStateReason: string | null;
@@ -84,6 +87,7 @@ export interface AgentList {
 /** Every agent of every host, broken and orphaned ones included. */
 async function listAgents(_: object, context: Context): Promise<AgentList> {
   const site = openSite(context.site);
+  refuseInSandbox(site);
   const { catalog } = site;
   const declarations = await discover(site);
   const errors = declarations.failedReads.map(({ message }) => message);
@@ -188,6 +192,7 @@ export function declaredFields(agent: Agent | null | undefined): Declared {
   return {
     name: agent?.name ?? null,
     description: agent?.description ?? null,
+    owner: agent?.owner?.text ?? null,
     desiredState: agent?.desiredState ?? null,
     desiredStateReason: agent?.desiredStateReason ?? null,
     resources: agent?.resources ?? [],

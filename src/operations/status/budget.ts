@@ -1,12 +1,12 @@
 import { commandFor } from '../../catalog/site.js';
 import { budgetOf, whyUnbudgetable } from '../../runtime/budget/declared.js';
-import { type BudgetStanding, cannotMeasure } from '../../runtime/budget/standing.js';
+import { budgetsOf, type BudgetStanding, cannotMeasure } from '../../runtime/budget/standing.js';
 import type { ObservedAgent } from '../../runtime/observe/observation.js';
 import type { Problem } from './state.js';
 
 export function budgetFacts(observed: ObservedAgent): { budget: BudgetStanding | null; problems: Problem[] } {
   const { site, specStatus, launches, foreign } = observed;
-  if (foreign !== null || specStatus.kind !== 'valid' || !specStatus.agent.budget)
+  if (foreign !== null || specStatus.kind !== 'valid' || budgetsOf(specStatus.agent).length === 0)
     return { budget: null, problems: [] };
   const { agent } = specStatus;
   const budget = budgetOf(site, agent);

@@ -18,6 +18,7 @@ import { SpecReader } from '../../runtime/observe/discover.js';
 import { requireAgent } from '../../runtime/observe/lookup.js';
 import { declaredTasks, type ObservedAgent } from '../../runtime/observe/observation.js';
 import { observe } from '../../runtime/observe/observe.js';
+import { refuseInSandbox } from '../../runtime/observe/stamp.js';
 import type { LastTurn, QueueState, UsageLimit } from '../../runtime/prompts/standing.js';
 import type { ClaimedLine } from '../../runtime/record.js';
 import { MAX_SPEC_BYTES } from '../../spec/limits.js';
@@ -170,6 +171,7 @@ export default defineOperation({
   async run({ id }, context): Promise<ShownAgent> {
     checkName(id);
     const reader = new SpecReader(openSite(context.site));
+    refuseInSandbox(reader.site);
     for (let reads = 1; reads <= MAX_READS; reads += 1) {
       const declarations = await reader.read();
       const { busId, host } = requireAgent(declarations, id);
@@ -193,6 +195,7 @@ export default defineOperation({
       if (!found) throw agentNotFound(declarations, busId);
       const place = placeOf(found.observed, context.environment);
       const workOf = await measureWork([{ place, state: found }], context.environment);
+      const spec = found.observed.specStatus;
       const ports = new Map(agent?.ports ? readPorts(site, busId) : []);
       return {
         status: 'ok',
@@ -200,7 +203,7 @@ export default defineOperation({
         path: file.path,
         sha256: read.sha256,
         source: isOversized ? null : read.bytes.toString('utf8'),
-        ...declaredFields(agent),
+        ...declaredFields(spec.kind === 'valid' ? spec.agent : agent),
         ...workOf(place),
         ...commandsOf(agent),
         ports: Object.fromEntries((agent?.ports ?? []).map((name) => [name, ports.get(name) ?? null])),

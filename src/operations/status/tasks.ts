@@ -2,6 +2,7 @@ import { openSite } from '../../catalog/site.js';
 import { discover } from '../../runtime/observe/discover.js';
 import { observe } from '../../runtime/observe/observe.js';
 import { unownedRows } from '../../runtime/observe/rows.js';
+import { refuseInSandbox } from '../../runtime/observe/stamp.js';
 import { reportCatalog } from '../../supervisor/reconcile/spec-problems.js';
 import { type Context, defineOperation } from '../table/operation.js';
 import { activitiesOf, type TaskRow, taskRows, toTaskRow } from './task-rows.js';
@@ -19,6 +20,7 @@ export interface TaskList {
 /** Every task that a host declares or has a trace of. */
 async function listTasks(_: object, context: Context): Promise<TaskList> {
   const site = openSite(context.site);
+  refuseInSandbox(site);
   const declarations = await discover(site);
   const observation = await observe(site, declarations);
   const activities = await activitiesOf(site, observation.agents.values(), context.signal);

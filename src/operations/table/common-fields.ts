@@ -40,3 +40,6 @@ export const USER_TERMINAL = {
     { flag: null },
   ),
 };
+
+/** Some coding agents give up on a call of a tool after a minute. */
+export const LONGEST_CALL_S = 50;

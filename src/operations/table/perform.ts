@@ -3,6 +3,7 @@ import { loadBundle } from '../../base/build-info.js';
 import { TenureError } from '../../base/errors.js';
 import { toFailure } from '../../base/result.js';
 import { throwIfAborted } from '../../base/time.js';
+import { USE_MCP_TOOLS } from '../../catalog/sandbox-advice.js';
 import { forShell, resolveSite, type Variables } from '../../catalog/site.js';
 import type { Fields, Values } from './fields.js';
 import { guardListeners } from './listeners.js';
@@ -58,12 +59,25 @@ export async function perform(
     const outcome = await (context.isCluster && operation.onCluster !== 'at-caller'
       ? loadBundle<Router>('cluster').route(name, input, context)
       : operation.run(input, context));
-    return { schema: schemaOf(name), ...outcome, ...listenerFailure };
+    return await explainIfReadOnly({ schema: schemaOf(name), ...outcome, ...listenerFailure });
   } catch (error) {
-    return { ...toFailure(schemaOf(name), error), ...listenerFailure };
+    return explainIfReadOnly({ ...toFailure(schemaOf(name), error), ...listenerFailure });
   } finally {
     options.signal?.removeEventListener('abort', abort);
   }
+}
+
+/** A sandbox lets a command write only to the agent's workspace, which the system's own words do not say. */
+async function explainIfReadOnly(result: Result): Promise<Result> {
+  const isRefused =
+    ['error', 'failed'].includes(result.status) &&
+    /\bEROFS\b|Read-only file system/.test(JSON.stringify(result));
+  if (!isRefused || !(await import('../../runtime/observe/stamp.js')).isInToolSandbox()) return result;
+  const message = `This command runs in a coding agent's sandbox, where it cannot write. ${USE_MCP_TOOLS} Or run the command outside the sandbox.`;
+  return {
+    ...('typed' in result && { typed: result.typed }),
+    ...toFailure(result.schema, new TenureError('io', message)),
+  };
 }
 
 function aim(

@@ -12,12 +12,11 @@ import {
   describeActivity,
   unknownActivity,
 } from '../../runtime/activity/activity.js';
-import { budgetStanding } from '../../runtime/budget/standing.js';
+import { sharedBudgetOf } from '../../runtime/budget/declared.js';
 import { type TaskAddress, terminalIn, TerminalLink, withTerminal } from '../../runtime/link.js';
 import { discover } from '../../runtime/observe/discover.js';
 import { dueIn } from '../../runtime/prompts/settling.js';
 import { problemOf } from '../../runtime/prompts/transcripts.js';
-import { readRules } from '../../runtime/rules.js';
 import { readLastLook } from '../../runtime/sleep/last-look.js';
 import { OPEN_TIMEOUT, TASKS } from '../table/common-fields.js';
 import { field, text, toggle, type Values } from '../table/fields.js';
@@ -184,8 +183,7 @@ class StateFollower {
       const isComing =
         entries.some(({ state }) => state === 'typed') ||
         dueIn(entries).some((entry) => !entry.isContinuation);
-      const budget = isComing ? readRules(site, busId).budget : undefined;
-      isDue = isComing && !(budget && budgetStanding(site, busId, budget).isOver);
+      isDue = isComing && !sharedBudgetOf(site, busId)?.isOver;
     });
     return isDue;
   }

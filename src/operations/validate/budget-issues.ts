@@ -1,10 +1,11 @@
 import { whyUnbudgetable } from '../../runtime/budget/declared.js';
+import { budgetsOf } from '../../runtime/budget/standing.js';
 import { errorAt } from '../../spec/diagnostics.js';
 import type { Agent, Diagnostic } from '../../spec/types.js';
 
 /** The tasks that its budget would hold. */
 export function budgetIssues(agent: Agent): Diagnostic[] {
-  if (!agent.budget || agent.desiredState === 'retired') return [];
+  if (budgetsOf(agent).length === 0 || agent.desiredState === 'retired') return [];
   return agent.tasks.flatMap((task) => {
     const why = whyUnbudgetable(agent, task)?.replace(/\.$/, '');
     if (!why) return [];

@@ -5,6 +5,7 @@ import { errorAt, FILE_START, warningAt } from '../../spec/diagnostics.js';
 import type { Diagnostic, Position } from '../../spec/types.js';
 import { pathIssues } from '../../supervisor/launch/path-issues.js';
 import { asLaunchersSee, variableIssues } from '../../supervisor/launch/variable-issues.js';
+import { ownerIssues } from '../teams/admission.js';
 import { adapterIssues } from './adapter-issues.js';
 import { budgetIssues } from './budget-issues.js';
 import { workspaceIssues } from './render-issues.js';
@@ -32,7 +33,9 @@ export async function catalogIssues(
     const { agent, file, busId } = declaration;
     const found = clashes(declarations, declaration, onlyBusId !== undefined);
     if (agent) found.push(...pathIssues(declarations.site, agent, file.path), ...adapterIssues(agent));
-    if (agent) found.push(...budgetIssues(agent));
+    const spec = declarations.specStatusOf(busId, declaration.host);
+    if (agent) found.push(...budgetIssues(spec.kind === 'valid' ? spec.agent : agent));
+    if (agent) found.push(...ownerIssues(declarations, agent, agent));
     if (agent) found.push(...variableIssues(launchers, agent, file.path), ...scheduleIssues(agent));
     if (agent) found.push(...(await workspaceIssues(declarations, agent, file.path, trackedIsWarning)));
     if (agent?.supervisor && !knownNames.has(agent.supervisor.id)) {

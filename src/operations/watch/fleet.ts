@@ -162,12 +162,12 @@ export class Fleet implements FleetSource {
     const before = this.declarations;
     const now = await this.specs.read(due.everything);
     if (now === before) return now;
-    // A spec that did not change is the same object. A clash can change an agent's status without that.
+    // A spec that did not change is the same object. A clash or an owner can change an agent's status without that.
     const isSame = (busId: string, host: string): boolean =>
       before?.byBusId.get(busId)?.[0]?.file === now.byBusId.get(busId)?.[0]?.file &&
       before?.specStatusOf(busId, host).kind === now.specStatusOf(busId, host).kind;
     for (const { busId, host } of [...(before?.all ?? []), ...now.all])
-      if (!isSame(busId, host)) due.busIds.add(busId);
+      if (!isSame(busId, host) || now.byBusId.get(busId)?.[0]?.owner !== undefined) due.busIds.add(busId);
     this.nameless = namelessFiles(now).map(({ file, facts }) =>
       withoutLaunches(facts, file.relativePath, this.site),
     );

@@ -34,6 +34,7 @@ export interface AgentFacts extends Facts {
   /** Only for an agent of this machine. */
   place?: Place | undefined;
   asked?: string | null;
+  owner?: string | undefined;
   runsCodingAgent?: boolean | undefined;
   /** For an agent of a cluster, what its node has read for the screen. */
   elsewhere?: { node: string; branch: string | null; memory: number | 'unknown'; today?: Today | undefined };
@@ -62,6 +63,7 @@ export function withLaunches(facts: Facts, observed: ObservedAgent, { HOME = '' 
     site,
     place: placeOf(observed, { HOME }),
     asked: askedOf(valid?.agent.description, facts.turns),
+    owner: valid?.agent.owner?.text,
     runsCodingAgent: valid?.agent.tasks.some(runsCodingAgent),
     terminals,
     processes: launches.flatMap(({ members }) => members),

@@ -1,10 +1,16 @@
 import { noteOverBudget, noteRoom } from '../budget/notice.js';
-import { type BudgetStanding, budgetStanding, cannotMeasure, unmeasured } from '../budget/standing.js';
+import {
+  type BudgetStanding,
+  budgetsOf,
+  budgetStanding,
+  cannotMeasure,
+  unmeasured,
+} from '../budget/standing.js';
 import type { SpawnPlan } from '../keeper/launch.js';
 import { dropContinuation } from '../prompts/continuations.js';
 import { problemOf } from '../prompts/transcripts.js';
 import { readRules, type Rules } from '../rules.js';
-import { UsageMeter } from '../usage/meter.js';
+import type { UsageMeter } from '../usage/meter.js';
 import type { BudgetBrake } from './budget-brake.js';
 import type { ActivityTracker } from './tracker.js';
 import type { Turns } from './turns.js';
@@ -22,7 +28,7 @@ const TRANSCRIPT_COMES_MS = 20_000;
 export class BudgetGuard {
   /** As they were last read. */
   private rules: Rules | undefined;
-  private meter: UsageMeter | undefined;
+  private readonly meters = new Map<string, UsageMeter>();
   private standing: BudgetStanding | undefined;
   /** Why this launch's spending does not reach the ledger. */
   private blindness: string | null = null;
@@ -129,15 +135,14 @@ export class BudgetGuard {
     const { site, claim } = this.plan;
     const before = this.standing;
     const problem = problemOf(() => (this.rules = readRules(site, claim.agent)));
-    const budget = this.rules?.budget;
+    const [budget] = budgetsOf(this.rules ?? {});
     // Rules that have never been read may hold a budget.
     this.blindness = budget ? this.whyBlind() : this.rules ? null : problem;
     if (this.blindness !== null)
       return (this.standing = unmeasured(budget ?? { tokens: 0, perMs: null }, this.blindness));
-    if (!budget) return (this.standing = this.meter = undefined);
-    this.meter ??= new UsageMeter(site, claim.agent);
-    this.standing = budgetStanding(site, claim.agent, budget, this.meter);
-    if ((this.standing.spent ?? 0) > (before?.spent ?? Infinity)) this.spentAtMs = performance.now();
+    if (!budget) this.meters.clear();
+    this.standing = budgetStanding(site, claim.agent, this.rules ?? {}, this.meters) ?? undefined;
+    if ((this.standing?.spent ?? 0) > (before?.spent ?? Infinity)) this.spentAtMs = performance.now();
     return this.standing;
   }
 

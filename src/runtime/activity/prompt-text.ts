@@ -96,7 +96,7 @@ function encodeForAnyProgram(text: string, input: TextInput): string {
 }
 
 /** A full-width sign counts as its plain twin, which some programs take it for. */
-function sigilOf(text: string): string | undefined {
+export function sigilOf(text: string): string | undefined {
   const seen = text.replace(UNSEEN_START, '');
   return SIGIL.exec(seen.replace(/^[\uff01-\uff5e]/, (wide) => wide.normalize('NFKC')))?.[0];
 }

@@ -6,7 +6,7 @@ import type { Site } from '../../catalog/paths.js';
 import type { Agent, Task } from '../../spec/types.js';
 import { readRules } from '../rules.js';
 import { whyUnmeasurable } from '../usage/measurable.js';
-import { type BudgetStanding, budgetStanding, unmeasured } from './standing.js';
+import { type BudgetStanding, budgetsOf, budgetStanding, unmeasured } from './standing.js';
 
 /* A budget as the agent's spec declares it, for anyone but its keeper. */
 
@@ -21,17 +21,17 @@ export function whyUnbudgetable({ tasks }: Agent, task: Task): string | null {
 
 /** Whether the agent may spend, from the disk alone. Null if it has no budget. */
 export function budgetOf(site: Site, agent: Agent): BudgetStanding | null {
-  const { budget, busId, tasks } = agent;
+  const { busId, tasks } = agent;
+  const [budget] = budgetsOf(agent);
   if (!budget) return null;
   const reasons = tasks.map((task) => whyUnbudgetable(agent, task));
   const [why] = reasons;
-  return why && !reasons.includes(null) ? unmeasured(budget, why) : budgetStanding(site, busId, budget);
+  return why && !reasons.includes(null) ? unmeasured(budget, why) : budgetStanding(site, busId, agent);
 }
 
 /** The same by the rules that its keeper was last given, for when its spec is broken or not at hand. */
 export function sharedBudgetOf(site: Site, busId: string): BudgetStanding | null {
-  const { budget } = readRules(site, busId);
-  return budget ? budgetStanding(site, busId, budget) : null;
+  return budgetStanding(site, busId, readRules(site, busId));
 }
 
 export function refuseIfOverBudget(site: Site, busId: string, spec: SpecStatus): void {

@@ -17,6 +17,7 @@ export type HoldCode =
   | 'bad-path'
   | 'not-cloned'
   | 'no-worktree'
+  | 'no-owner'
   | 'setting-up'
   | 'setup-failed'
   | 'unset-variable'

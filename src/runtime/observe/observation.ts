@@ -70,7 +70,10 @@ export function historyOf(agent: ObservedAgent, runtimeId: string): History | un
  */
 export function specIsUnchanged({ specStatus }: Pick<ObservedAgent, 'specStatus'>): boolean {
   try {
-    return specStatus.kind !== 'valid' || digestOnDisk(specStatus.path) === specStatus.sha256;
+    if (specStatus.kind !== 'valid') return true;
+    return [specStatus, specStatus.retiredBy ?? []]
+      .flat()
+      .every(({ path, sha256 }) => digestOnDisk(path) === sha256);
   } catch {
     // What cannot be read is no longer the order that was seen.
     return false;

@@ -8,6 +8,7 @@ import { replaceFile, syncFolder } from '../../base/files.js';
 import { StoredFormat } from '../../base/json.js';
 import { isWrittenByAnotherBoot, recordFiles } from '../../catalog/other-machine.js';
 import { ensureHostFolder, hostPath, type Site } from '../../catalog/paths.js';
+import { USE_MCP_TOOLS } from '../../catalog/sandbox-advice.js';
 import { commandFor } from '../../catalog/site.js';
 import { bootId, isOtherPidSpace, machineId, ownPidSpace, pidNamespace } from '../../platform/machine.js';
 import { folderIdentity } from '../../platform/marks.js';
@@ -34,7 +35,7 @@ const FORMAT = new StoredFormat(1, STAMP);
 
 export type StampVerdict =
   | { kind: 'local'; paths: string[]; earlierFolders: string[] }
-  | { kind: 'unstamped' | 'unreadable' | 'elsewhere'; message: string };
+  | { kind: 'unstamped' | 'unreadable' | 'elsewhere'; message: string; isSandbox?: true };
 
 function readStamp(site: Site): Stamp | 'missing' | 'damaged' {
   return FORMAT.read(hostPath(site, 'stamp.json'));
@@ -97,7 +98,8 @@ export function judgeStamp(site: Site, busId?: string): StampVerdict {
   if (stamp.bootId === bootId() && stamp.pidNamespace !== pidNamespace() && isInToolSandbox())
     return {
       kind: 'elsewhere',
-      message: `This command runs in a coding agent's sandbox, which hides the processes and terminals of ${site.host}. Nothing is wrong with the catalog. Run the command outside the sandbox.`,
+      isSandbox: true,
+      message: `This command runs in a coding agent's sandbox, which hides the processes and terminals of ${site.host}. Nothing is wrong with the catalog. ${USE_MCP_TOOLS} Or run the command outside the sandbox.`,
     };
   return {
     kind: 'elsewhere',
@@ -106,12 +108,18 @@ export function judgeStamp(site: Site, busId?: string): StampVerdict {
 }
 
 /** A tag survives a sandbox. A coding agent that tenure did not start is known by its variables. */
-function isInToolSandbox(): boolean {
+export function isInToolSandbox(): boolean {
   return isToolCall() || isLaunchTag(callerTag() ?? '');
 }
 
 export function stampError(verdict: Exclude<StampVerdict, { kind: 'local' }>): TenureError {
   return new TenureError(verdict.kind === 'elsewhere' ? 'wrong-host' : 'runtime-unknown', verdict.message);
+}
+
+/** For a command that could only answer that it knows nothing. */
+export function refuseInSandbox(site: Site): void {
+  const verdict = isInToolSandbox() ? judgeStamp(site) : undefined;
+  if (verdict?.kind === 'elsewhere' && verdict.isSandbox) throw stampError(verdict);
 }
 
 /** Makes this machine the owner of the host, or throws if it may not. */

@@ -21,12 +21,17 @@ export function enclosingAgent(site: Site, busIds: () => string[]): string | und
   return busIds().find((busId) => paths.some((path) => agentDigits(path, busId) === digits));
 }
 
-/** A supervisor inside an agent would be stopped along with it. */
-export function refuseToSuperviseFromInside(site: Site, declarations: Declarations): void {
-  const inside = enclosingAgent(site, () => [
+/** The agent of this catalog that this process runs inside. It goes by the launch's tag, since any variable can be changed. */
+export function callingAgent(site: Site, declarations: Declarations): string | undefined {
+  return enclosingAgent(site, () => [
     ...[...declarations.all, ...declarations.seats].map(({ busId }) => busId),
     ...readRecords(site).records.flatMap(({ claim }) => claim?.agent ?? []),
   ]);
+}
+
+/** A supervisor inside an agent would be stopped along with it. */
+export function refuseToSuperviseFromInside(site: Site, declarations: Declarations): void {
+  const inside = callingAgent(site, declarations);
   if (inside === undefined) return;
   throw new TenureError(
     'self-target',

@@ -44,7 +44,8 @@ function look(store: PromptStore, entries: PromptEntry[], entry: PromptEntry, en
     return continuation ? { next: { id: known.id, continuation } } : {};
   }
   const { site, name } = store;
-  const { autoContinue: policy, budget } = readRules(site, name.busId);
+  const rules = readRules(site, name.busId);
+  const { autoContinue: policy } = rules;
   // A turn that waits for a subagent may end after a later prompt has taken its place.
   if (!policy || store.last(entries)?.id !== entry.id) return {};
   const decision = decide({
@@ -52,7 +53,7 @@ function look(store: PromptStore, entries: PromptEntry[], entry: PromptEntry, en
     ending,
     attemptsMade: store.readContinuation(entry)?.attempt ?? 0,
     isCalledOff: entry.isCalledOff || entry.isSeen,
-    isOverBudget: !!ending.isOverBudget || (!!budget && budgetStanding(site, name.busId, budget).isOver),
+    isOverBudget: !!ending.isOverBudget || !!budgetStanding(site, name.busId, rules)?.isOver,
     nowMs: Date.now(),
   });
   if (!decision) return {};

@@ -7,6 +7,7 @@ import { addTo } from '../../base/groups.js';
 import { listFolder, syncFolder, withDescriptor } from '../../base/files.js';
 import { asShape, byType, openChoice, parseJsonObject } from '../../base/json.js';
 import type { Site } from '../../catalog/paths.js';
+import { readRules } from '../rules.js';
 import { agentPath, prepareToWrite } from './folders.js';
 
 /*
@@ -50,6 +51,9 @@ export type Spent = v.InferOutput<typeof RESPONSE> | Rest;
 export type Gap = v.InferOutput<typeof GAP>;
 export type Entry = Spent | Gap;
 
+/** What an agent has spent itself, and what those below it have. */
+type Book = 'days' | 'helpers';
+
 export function gap(cause: Gap['cause'], message: string, fromMs: number, atMs = Date.now()): Gap {
   return { type: 'gap', id: `${fromMs} ${message}`, fromMs, atMs, cause, message };
 }
@@ -60,10 +64,17 @@ function fileOfDay(atMs: number): string {
 
 /** They are on the disk when this returns, so that no note of what has been read can get there first. */
 export function appendEntries(site: Site, busId: string, entries: Entry[]): void {
+  const { owners = [] } = entries.length > 0 ? readRules(site, busId) : {};
+  // An owner keeps a copy, which outlasts the helper and its name.
+  for (const owner of owners) if (owner.host === site.host) appendTo(site, owner.busId, 'helpers', entries);
+  appendTo(site, busId, 'days', entries);
+}
+
+function appendTo(site: Site, busId: string, book: Book, entries: Entry[]): void {
   const byDay = new Map<string, Entry[]>();
   for (const entry of entries) addTo(byDay, fileOfDay(entry.atMs), entry);
   for (const [name, ofDay] of byDay) {
-    const path = agentPath(site, busId, 'days', name);
+    const path = agentPath(site, busId, book, name);
     prepareToWrite(site, path);
     withDescriptor(path, 'a', (fd) => {
       const isNew = fs.fstatSync(fd).size === 0;
@@ -97,12 +108,13 @@ export class Ledger {
   constructor(
     private readonly site: Site,
     private readonly busId: string,
+    private readonly book: Book = 'days',
   ) {}
 
   /** Throws if a file cannot be read. */
   entriesSince(sinceMs: number): Entry[] {
     const first = fileOfDay(sinceMs);
-    const names = listFolder(agentPath(this.site, this.busId, 'days'))
+    const names = listFolder(agentPath(this.site, this.busId, this.book))
       .filter((name) => DAY_FILE.test(name) && name >= first)
       .sort();
     this.days = new Map(names.map((name) => [name, this.read(name)]));
@@ -113,7 +125,7 @@ export class Ledger {
   }
 
   private read(name: string): Day {
-    const path = agentPath(this.site, this.busId, 'days', name);
+    const path = agentPath(this.site, this.busId, this.book, name);
     const { ino: inode, size } = fs.statSync(path);
     const known = this.days.get(name);
     const day =

@@ -13,12 +13,14 @@ export interface Spending {
 /** What one agent has spent. It keeps its place, so that asking again costs little. */
 export class UsageMeter {
   private readonly ledger: Ledger;
+  private readonly helpersLedger: Ledger;
 
   constructor(
     private readonly site: Site,
     private readonly busId: string,
   ) {
     this.ledger = new Ledger(site, busId);
+    this.helpersLedger = new Ledger(site, busId, 'helpers');
   }
 
   /** Of every agent that has had the name. A failed read is a gap among them. */
@@ -27,9 +29,12 @@ export class UsageMeter {
     return [...orGap(0, () => this.ledger.entriesSince(sinceMs)), ...doubts];
   }
 
-  /** Of the present agent alone. */
+  /** Of the present agent, and of those that were below it. */
   spentSince(sinceMs: number): Spending {
-    const entries = orGap(0, () => this.entriesSince(Math.max(sinceMs, accountStart(this.site, this.busId))));
+    const entries = orGap(0, () => {
+      const fromMs = Math.max(sinceMs, accountStart(this.site, this.busId));
+      return [...this.entriesSince(fromMs), ...this.helpersLedger.entriesSince(fromMs)];
+    });
     // Else no agent from before an upgrade could ever be given a budget.
     const gaps = entries
       .filter((entry) => entry.type === 'gap')

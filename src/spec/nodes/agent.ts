@@ -7,6 +7,7 @@ import { excerpt } from '../quote.js';
 import { reasonProblem } from '../reason.js';
 import type { Diagnostic, Position } from '../types.js';
 import { collect, readBlock, type Vocabulary } from './block.js';
+import { equipToDelegate, readDelegate } from './delegate.js';
 import * as fields from './fields.js';
 import { FieldError } from './fields.js';
 import { readLimits } from './limits.js';
@@ -31,6 +32,8 @@ export const AGENT_NODES: Vocabulary<ParsedAgent> = {
     description: (node, agent) => (agent.description = fields.readText(node)),
     role: (node, agent) => (agent.role = fields.readText(node)),
     supervisor: (node, agent) => (agent.supervisor = fields.readLocated(node)),
+    owner: (node, agent) => (agent.owner = fields.readLocated(node)),
+    delegate: readDelegate,
     type: checkType,
     workspace: readWorkspace,
     setup: (node, agent) => (agent.setup = fields.readLocated(node)),
@@ -69,6 +72,7 @@ export function readAgent(node: KdlNode): ParsedAgent {
   readBlock(node, AGENT_NODES, agent, issues);
   const [argument] = node.values;
   if (argument) collect(issues, () => readArgument(argument, agent));
+  collect(issues, () => equipToDelegate(agent));
 
   if (!triesToRun(node))
     issues.push(

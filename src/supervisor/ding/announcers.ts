@@ -1,3 +1,4 @@
+import { recogniseTask } from '../../adapters/recognise.js';
 import type { Declarations } from '../../catalog/declarations.js';
 import { statusPath } from '../../catalog/presence.js';
 import type { AgentId } from '../../spec/place.js';
@@ -13,7 +14,7 @@ export function recipientOf(declarations: Declarations, id: AgentId, runtimeId: 
   };
 }
 
-/** Keeps an announcer for each running agent of a host that declares `ding`. */
+/** Keeps an announcer for each running agent of a host that declares `ding`, or owns another. */
 export class Announcers {
   private readonly byBusId = new Map<string, Announcer>();
 
@@ -25,7 +26,10 @@ export class Announcers {
     // A broken spec stops nothing.
     if (specStatus.kind === 'broken' || specStatus.kind === 'duplicated') return known?.wake();
     const agent = specStatus.kind === 'valid' ? specStatus.agent : undefined;
-    const task = agent?.ding && agent.desiredState === 'running' && dingTerminalOf(agent);
+    const terminal = agent?.desiredState === 'running' && dingTerminalOf(agent);
+    // A coding agent hears of its helpers whether or not it has asked for notices.
+    const task =
+      terminal && (agent.ding || (declarations.owners.has(busId) && recogniseTask(terminal))) && terminal;
     const wanted = task ? recipientOf(declarations, agent, task.runtimeId) : undefined;
     const placeOf = (one?: Recipient): string => `${one?.terminal.runtimeId} ${one?.statusPath}`;
     if (placeOf(known?.recipient) === placeOf(wanted)) return known?.wake();

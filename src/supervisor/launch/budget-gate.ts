@@ -1,7 +1,7 @@
 import { recogniseTask } from '../../adapters/recognise.js';
 import { whyUnbudgetable } from '../../runtime/budget/declared.js';
 import { noteOverBudget } from '../../runtime/budget/notice.js';
-import { budgetStanding, cannotMeasure } from '../../runtime/budget/standing.js';
+import { budgetsOf, budgetStanding, cannotMeasure } from '../../runtime/budget/standing.js';
 import type { GateHold } from '../../runtime/observe/hold.js';
 import { readRecords } from '../../runtime/record-store.js';
 import type { Task } from '../../spec/types.js';
@@ -14,13 +14,14 @@ export function holdForBudget(
   task: Task,
   { adapter }: Adapted,
 ): GateHold | undefined {
-  if (!agent.budget || task === agent.setup) return undefined;
+  const [budget] = budgetsOf(agent);
+  if (!budget || task === agent.setup) return undefined;
   const why = whyUnbudgetable(agent, task);
-  if (why !== null) return { code: 'unmeasurable-budget', message: cannotMeasure(why) };
+  if (why !== null) return { code: 'unmeasurable-budget', message: cannotMeasure(why, budget) };
   if (!adapter) return undefined;
-  const standing = budgetStanding(site, agent.busId, agent.budget);
+  const standing = budgetStanding(site, agent.busId, agent);
+  if (!standing?.message) return undefined;
   const { message, spent } = standing;
-  if (message === null) return undefined;
   if (spent === null) return { code: 'unmeasurable-budget', message };
   // A wrapper or a shell may add a prompt that tenure does not see.
   const mayPrompt = !!adapter.terms?.duePrompt || !recogniseTask(task)?.isExact;

@@ -15,7 +15,7 @@ function ownMcpServer(): McpServer {
     name: 'tenure',
     command: process.execPath,
     args: [builtFile('tenure.cjs'), 'mcp'],
-    variables: ['CATALOG', 'TENURE_HOST', 'ST_AGENT'],
+    variables: ['CATALOG', 'TENURE_HOST', 'ST_AGENT', 'XDG_STATE_HOME'],
   };
 }
 

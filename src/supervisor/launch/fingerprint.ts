@@ -30,6 +30,8 @@ export function fingerprint(agent: Agent, task: Task): string {
       task.logLimitBytes,
       ...(task.adapter === null ? [] : [task.adapter]),
       ...(task.mcp && recogniseTask(task)?.isAdapted ? ['mcp'] : []),
+      // The MCP server lists its tools once.
+      ...(agent.delegate && task.mcp ? ['delegate'] : []),
       ...(envFiles.flat().length === 0 ? [] : [{ envFiles }]),
       ...(agent.ports ? [{ ports: agent.ports }] : []),
       ...(agent.limits === null ? [] : [{ memory: agent.limits.memoryBytes, cpu: agent.limits.cpu }]),

@@ -76,6 +76,7 @@ export async function passGate(context: GateContext, tasks: Task[]): Promise<Gat
 export async function prepareAgent(context: GateContext): Promise<Prepared | { hold: GateHold }> {
   const { site } = context;
   const { agent, path } = context.specStatus;
+  if (agent.ownerProblem !== undefined) return { hold: { code: 'no-owner', message: agent.ownerProblem } };
   const plugins = leasePlugins(site, agent);
   if ('hold' in plugins) return plugins;
   const loaded = agent.envFiles.length > 0 && loadForAgent(baseEnvironment(site, agent, path), agent, path);

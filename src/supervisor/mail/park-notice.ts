@@ -3,8 +3,7 @@ import { formatMessage } from '../../catalog/mail/mailbox.js';
 import { fileNameFor } from '../../catalog/mail/names.js';
 import type { LaunchRecord } from '../../runtime/record.js';
 import type { Agent } from '../../spec/types.js';
-import { AddressBook, refuseIfGone } from './addresses.js';
-import { Correspondent } from './post.js';
+import { mailOnce } from './own-mail.js';
 
 /** Mails an agent's `supervisor`, if it has one. A repeat sends nothing. Throws if it cannot be sent. */
 export async function tellOfParking(
@@ -21,9 +20,5 @@ export async function tellOfParking(
     tags: ['crash-loop'],
     body: `The task ${runtimeId} is parked. It ${cause}`,
   });
-  const book = new AddressBook(declarations);
-  const supervisor = (await Correspondent.find(book, agent.supervisor.id)) ?? book.find(agent.supervisor.id);
-  refuseIfGone(supervisor);
-  if (supervisor instanceof Correspondent) await supervisor.post(text, name);
-  else if (!supervisor.mailbox.archive.has(name)) supervisor.mailbox.inbox.add(text, name);
+  await mailOnce(declarations, agent.supervisor.id, { name, text });
 }

@@ -7,6 +7,7 @@ import { openChoice } from '../../base/json.js';
 import { newFileName } from '../../catalog/mail/names.js';
 import { findAgent } from '../../catalog/names.js';
 import { hostPath, type Site } from '../../catalog/paths.js';
+import { USE_MCP_TOOLS } from '../../catalog/sandbox-advice.js';
 import { shortSocketPath } from '../../runtime/keeper/sockets.js';
 import { type Address, type AddressBook, refuseIfGone } from './addresses.js';
 
@@ -86,8 +87,7 @@ function ask(site: Site, request: PostRequest): Promise<PostAnswer> {
     const take = (answer: PostAnswer): void =>
       answer.failure ? reject(new TenureError(answer.failure.code, answer.failure.message)) : resolve(answer);
     new Channel<PostAnswer, PostRequest>(socket, POST_ANSWER, take).send(request);
-    const advice =
-      "Try again or, in a coding agent's sandbox, use the tools that mcp #true in the spec gives.";
+    const advice = `Try again. A coding agent's sandbox cannot reach it. ${USE_MCP_TOOLS}`;
     socket.on('close', () =>
       reject(
         new TenureError(

@@ -182,7 +182,10 @@ export class Reconciler {
     this.reporter.report('specs', reportCatalog(this.site, declarations, this.selection));
     const summarise = (specs: Declarations | undefined, busId: string): string | undefined => {
       const specStatus = specs?.specStatusOf(busId, this.site.host);
-      return specStatus?.kind === 'valid' ? specStatus.sha256 + specStatus.path : specStatus?.message;
+      if (specStatus?.kind !== 'valid') return specStatus?.message;
+      // These may change with another agent's spec.
+      const { desiredState, owners, ownerProblem } = specStatus.agent;
+      return JSON.stringify([specStatus.sha256, specStatus.path, desiredState, owners, ownerProblem]);
     };
     const busIds = new Set([declarations, earlier].flatMap((specs) => specs?.busIdsOn(this.site.host) ?? []));
     const changed = [...busIds].filter(

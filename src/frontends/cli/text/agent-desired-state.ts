@@ -6,12 +6,14 @@ import { type Arguments, defineCommand } from '../command.js';
 import { printRefusal } from '../format.js';
 import { hintFor } from '../hints.js';
 import { say } from '../output.js';
+import { printBelow } from '../print-tree.js';
 
 export function printState(
   result: StateDeclared | StateConflict,
   args: Pick<Arguments, 'shellVariables'>,
 ): void {
   if (result.status === 'generation-conflict') return printRefusal(result);
+  printBelow(result);
   const { supervised, node } = result;
   const unsupervised =
     node === undefined

@@ -2,10 +2,12 @@ import operation from '../../../operations/lifecycle/retire.js';
 import { defineCommand } from '../command.js';
 import { describeKills, describeProof, printRefusal } from '../format.js';
 import { say } from '../output.js';
+import { printBelow } from '../print-tree.js';
 import { printUnpublish } from './agent-unpublish.js';
 
 export default defineCommand(operation, {
   print(result) {
+    printBelow(result);
     if (result.schema === 'tenure.agent-unpublish.v1') return printUnpublish(result);
     if ('message' in result) return printRefusal(result);
     const ending =

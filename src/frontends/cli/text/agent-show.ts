@@ -99,6 +99,7 @@ export default defineCommand(operation, {
     say({ text: agent.busId, colour: 'bold' }, agent.name === null ? '' : ` (${agent.name})`);
     printFields([
       ['about', agent.description],
+      ['owner', agent.owner],
       ['wanted', stateCell(agent.desiredState ?? 'broken')],
       ['reason', agent.desiredStateReason],
       ['state', stateCell(agent.state)],

@@ -3,7 +3,7 @@ import operation from '../../../operations/apply/apply.js';
 import type { ApplyRow } from '../../../operations/apply/result.js';
 import { defineCommand } from '../command.js';
 import { warnOfAccepted } from '../format.js';
-import { type Colour, printTable, say, sayText, warn } from '../output.js';
+import { type Cell, type Colour, printTable, say, sayText, warn } from '../output.js';
 
 const COLOURS: Record<ApplyRow['status'], Colour> = {
   published: 'green',
@@ -30,7 +30,14 @@ export default defineCommand(operation, {
     }
     printTable(
       null,
-      agents.map((row) => [{ text: row.status, colour: COLOURS[row.status] }, row.busId, detailOf(row)]),
+      agents.flatMap((row): Cell[][] => [
+        ...(row.agents ?? []).map(({ status, busId, message }) => [
+          status,
+          busId,
+          message ?? `it belonged to ${row.busId}`,
+        ]),
+        [{ text: row.status, colour: COLOURS[row.status] }, row.busId, detailOf(row)],
+      ]),
     );
     if (agents.length === 0) say(`the set ${set} has no agents`);
     if (dryRun) say({ text: 'dry run: nothing was changed', colour: 'dim' });

@@ -1,10 +1,11 @@
 import { toPlainLine } from '../../../base/text.js';
 import { formatDuration } from '../../../base/units.js';
-import operation, { type AgentRow } from '../../../operations/status/agents.js';
+import operation, { type AgentRow as Listed } from '../../../operations/status/agents.js';
 import { describeNext } from '../../../operations/status/schedules.js';
 import { describeLimit } from '../../../operations/status/turns.js';
 import { describeChange } from '../../../operations/status/work.js';
 import { columnsOf, startWithin } from '../../../runtime/screen/characters.js';
+import { indentFor, inTreeOrder } from '../../../spec/tree.js';
 import { defineCommand } from '../command.js';
 import { activityCell, ageOf, needOf, stateCell } from '../format.js';
 import { hintFor } from '../hints.js';
@@ -14,6 +15,8 @@ const GAP = 2;
 const LEAST_ASKED = 24;
 const MOST_ASKED = 60;
 const LONGEST_NOTE = 300;
+
+type AgentRow = Listed & { indent: string };
 
 interface Column {
   heading: string;
@@ -48,7 +51,7 @@ const hasOwnActivity = ({ activity, state }: AgentRow): boolean =>
   ![state, 'unknown'].includes(activity.state);
 
 const COLUMNS: Column[] = [
-  { heading: 'AGENT', cell: ({ identity }) => identity, tells: () => true },
+  { heading: 'AGENT', cell: ({ indent, identity }) => indent + identity, tells: () => true },
   { heading: 'NODE', cell: ({ node }) => node ?? '-', tells: ({ node }) => node !== undefined },
   {
     heading: 'WANTED',
@@ -133,7 +136,9 @@ function narrowed(all: Column[], agents: AgentRow[], width: number): Column[] {
   let columns = all.filter(({ heading }) => heading !== 'ASKED' && heading !== 'PROBLEMS');
   const room = (): number => width - widthOf(columns, agents) - GAP;
   if (new Set(agents.flatMap(({ host }) => host ?? [])).size === 1)
-    columns = columns.map((column) => (column.heading === 'AGENT' ? { ...column, cell: shortName } : column));
+    columns = columns.map((column) =>
+      column.heading === 'AGENT' ? { ...column, cell: (agent) => agent.indent + shortName(agent) } : column,
+    );
   if (
     room() < (hasAsked ? LEAST_ASKED : -GAP) &&
     agents.every((agent) => [null, shortName(agent)].includes(agent.branch))
@@ -151,7 +156,9 @@ function noteOn(agent: AgentRow): string {
   return why ? `${first.code}: ${first.message.replace(/^\S+: /, '')}` : problemsOf(agent);
 }
 
-function printAgents(agents: AgentRow[]): void {
+function printAgents(listed: Listed[]): void {
+  const tree = inTreeOrder(listed, ({ identity, owner }) => ({ busId: identity, owner }));
+  const agents = tree.map(({ item, depth }) => ({ ...item, indent: indentFor(depth) }));
   const columns = COLUMNS.filter(({ tells }) => agents.some(tells));
   const width = (process.stdout.isTTY && process.stdout.columns) || Infinity;
   if (width === Infinity || widthOf(columns, agents) <= width)

@@ -31,9 +31,10 @@ export default defineCommand(operation, {
 });
 
 function announce(agent: NewAgent, print: typeof say): void {
-  const { status, busId, workspace, branch, promptId, supervisor, notes, warnings } = agent;
+  const { status, busId, owner, workspace, branch, promptId, supervisor, notes, warnings } = agent;
   const place = `${workspace}, on the branch ${branch}`;
   print(status === 'published' ? `${busId} works in ${place}` : `${busId} was there already, in ${place}`);
+  if (owner !== null) print(`it belongs to ${owner}, and is retired with it`);
   if (promptId !== null) print(`its task ${status === 'published' ? 'is' : 'was'} queued as ${promptId}`);
   if (supervisor.log !== null) {
     print(`started a supervisor in the background, pid ${supervisor.pid}, which logs to ${supervisor.log}`);

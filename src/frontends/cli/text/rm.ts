@@ -1,4 +1,5 @@
-import operation, { type RemovalRow } from '../../../operations/work/remove/remove.js';
+import operation from '../../../operations/work/remove/remove.js';
+import type { RemovalRow } from '../../../operations/work/remove/remover.js';
 import { defineCommand } from '../command.js';
 import { warnOfAccepted } from '../format.js';
 import { say, sayAside } from '../output.js';

@@ -20,6 +20,7 @@ const LONGEST_DESCRIPTION = 100;
 export interface Parts {
   identity: string;
   host: string;
+  owner: string | undefined;
   plan: WorktreePlan;
   task: string | undefined;
   /** From the project's file, with the program. */
@@ -42,6 +43,7 @@ export interface Composed {
 export async function composeSpec({
   identity,
   host,
+  owner,
   plan,
   task,
   nodes,
@@ -51,6 +53,7 @@ export async function composeSpec({
 }: Parts): Promise<Composed> {
   const children = [
     kdlNode('host', [host]),
+    ...(owner === undefined ? [] : [kdlNode('owner', [owner])]),
     ...(task === undefined ? [] : [kdlNode('description', [toPlainLine(task.trim(), LONGEST_DESCRIPTION)])]),
     workspaceNode(plan),
     ...(isTrusted && !nodes.some(({ name }) => name === 'trust') ? [kdlNode('trust', [true])] : []),

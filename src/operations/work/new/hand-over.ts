@@ -4,6 +4,7 @@ import { bestEffort, TenureError } from '../../../base/errors.js';
 import { makeFolder } from '../../../base/files.js';
 import { sha256 } from '../../../base/hash.js';
 import { shellCommand } from '../../../base/text.js';
+import { noteOwner } from '../../../catalog/owner-notes.js';
 import { ensureHostFolder, hostPath, type Site } from '../../../catalog/paths.js';
 import { withFolderLock } from '../../../platform/locks.js';
 import { MOST_KEPT } from '../../../runtime/prompts/store.js';
@@ -11,8 +12,10 @@ import { noteWorkspace } from '../../../supervisor/launch/footprinting.js';
 import { provideWorktree } from '../../../supervisor/worktree/provide.js';
 import { publish } from '../../lifecycle/publish.js';
 import type { Context } from '../../table/operation.js';
+import { refuseIfTreeIsFull } from '../../teams/admission.js';
 import { enqueue } from '../../turns/enqueue.js';
 import { findPrompted, openPrompts } from '../../turns/records.js';
+import { removeUnused } from '../remove/remover.js';
 import type { NewInput } from './input.js';
 import { notesOn } from './notes.js';
 import { isPublished, nameTaken, type Prepared } from './prepare.js';
@@ -42,17 +45,25 @@ export function handOver(
       notes.push(
         'its program is no coding agent that tenure knows, so the task waits until it reports that it is ready',
       );
-    const { record } = await provideWorktree(
+    // So that `rm` of its owner finds the worktree, if this is killed before the spec is there.
+    if (isNew && agent.owner) noteOwner(site, busId, agent.owner.text, true);
+    const { record, isNew: isMadeNow } = await provideWorktree(
       {
         ...{ site, busId, source: plan.source, path: plan.path, branch: plan.branch, from: plan.from },
         takes: input.from === plan.branch ? 'work' : 'nothing',
         isNewAgent: isNew,
+        isWithoutCopies: prepared.isWithoutCopies,
         howToGoOn: `add ${shellCommand('--from', plan.branch)}`,
       },
       plan.git.environment,
       context.signal,
     );
-    const published = await publish({ spec, expectAbsent: true }, context);
+    const published = await publish({ spec, expectAbsent: true }, context, (declarations) =>
+      refuseIfTreeIsFull(declarations, agent),
+    );
+    // Its owner may have been retired, or have got another helper, while the worktree was made.
+    if (published.status === 'error' && agent.owner && isNew && isMadeNow)
+      await removeUnused(site, busId, context);
     if (published.status === 'error') throw new TenureError(published.code, published.message);
     if (published.status === 'generation-conflict') throw nameTaken(site, identity);
     // So that gc can reclaim it even if the agent is never launched.

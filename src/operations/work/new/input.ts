@@ -32,6 +32,7 @@ export const INPUT = {
   ),
   template: text('NAME', 'Use this template of .tenure.kdl'),
   trust: toggle("Approve .tenure.kdl, and record the project as trusted in the coding agent's own settings"),
+  outlive: toggle('Inside an agent: do not make that its owner'),
   wait: toggle('Wait for the turn to end, and print its answer'),
   approve: question<Approver>('Asked whether a .tenure.kdl that is new or changed may be used'),
   choose: question<Chooser>('Asked which coding agent to run, if several are on PATH'),

@@ -10,6 +10,7 @@ import { type Context, defineOperation } from '../../table/operation.js';
 import { Deadline } from '../../turns/deadline.js';
 import { awaitNextLaunch, isNotRunning } from '../../turns/launches.js';
 import { awaitOutcome, type TurnDone, type TurnStopped } from '../../turns/outcome.js';
+import type { Commission } from './commission.js';
 import { handOver } from './hand-over.js';
 import { INPUT, type NewInput } from './input.js';
 import { prepare, refuseNarrowSupervisor } from './prepare.js';
@@ -18,6 +19,8 @@ export interface NewAgentFields {
   busId: string;
   /** Of the task that is the agent itself. */
   runtimeId: string;
+  /** The agent that this ran inside, unless `outlive` was given. */
+  owner: string | null;
   /** Of the spec. */
   path: string;
   workspace: string;
@@ -46,14 +49,19 @@ const EVENTS = {
   onStarted: listener<[agent: NewAgent]>('Told once the agent is handed to a supervisor, before any wait'),
 };
 
-async function newAgent(input: NewInput, context: Context<typeof EVENTS>): Promise<NewAgentOutcome> {
-  const prepared = await prepare(input, context);
+export async function newAgent(
+  input: NewInput,
+  context: Context<typeof EVENTS>,
+  commission?: Commission,
+): Promise<NewAgentOutcome> {
+  const prepared = await prepare(input, context, commission);
   const { agent, mainTask, plan, warnings } = prepared;
   const { busId, identity } = agent;
   const site = createSite(context.site);
   const { isNew, specPath, ...handed } = await handOver(site, prepared, input, context);
   const fields = {
     ...{ busId, runtimeId: mainTask.runtimeId, path: specPath, workspace: plan.path, branch: plan.branch },
+    owner: agent.owner?.text ?? null,
     ...handed,
     warnings,
     supervisor: await supervise(site, busId, context),
@@ -113,5 +121,5 @@ export default defineOperation({
   onCluster: 'local-only',
   input: INPUT,
   events: EVENTS,
-  run: newAgent,
+  run: (input, context) => newAgent(input, context),
 });

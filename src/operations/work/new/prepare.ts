@@ -2,6 +2,7 @@ import { TenureError } from '../../../base/errors.js';
 import { realPathIfPresent } from '../../../base/files.js';
 import { sha256 } from '../../../base/hash.js';
 import { orAborted } from '../../../base/time.js';
+import type { Declarations } from '../../../catalog/declarations.js';
 import { refuseHalfApplied } from '../../../catalog/half-applied.js';
 import { toSpecIssue } from '../../../catalog/issue.js';
 import { refuseRootInUsersCatalog } from '../../../catalog/owner.js';
@@ -10,18 +11,20 @@ import { checkHost, commandFor, openSite } from '../../../catalog/site.js';
 import { digestOnDisk } from '../../../catalog/spec-file.js';
 import { discover, SpecReader } from '../../../runtime/observe/discover.js';
 import { judgeStamp, stampError } from '../../../runtime/observe/stamp.js';
-import { refuseToSuperviseFromInside } from '../../../runtime/observe/start-up.js';
+import { callingAgent, refuseToSuperviseFromInside } from '../../../runtime/observe/start-up.js';
 import { findSupervisor, type Supervisor } from '../../../runtime/observe/supervisor-claim.js';
 import { kdlNode } from '../../../spec/kdl/write.js';
 import { nameProblem } from '../../../spec/names.js';
 import { whyNeverAsleep } from '../../../supervisor/sleep/evidence.js';
 import { collisions, refuseErrors } from '../../lifecycle/admission.js';
 import type { Context } from '../../table/operation.js';
+import { ownerIssues, refuseIfTreeIsFull } from '../../teams/admission.js';
 import { isInsideAgent } from '../../turns/answer.js';
 import { refuseCommands } from '../../../supervisor/queueing.js';
 import { checkText } from '../../turns/prompt.js';
 import { planWorktree, type WorktreePlan } from '../worktree-plan.js';
-import { requireApproval } from './approval.js';
+import { readApproved, requireApproval } from './approval.js';
+import { type Commission, isInOwnersReach, refuseOwnersFiles } from './commission.js';
 import { type Composed, composeSpec } from './compose.js';
 import type { NewInput } from './input.js';
 import { overlay } from './overlay.js';
@@ -29,7 +32,8 @@ import {
   codingAgentOnPath,
   namesProgram,
   refuseMissingProgram,
-  withOwnPath,
+  ownPath,
+  withPath,
   withProgram,
 } from './program.js';
 import { PROJECT_FILE_NAME, readProjectFile, templateIn } from './project-file.js';
@@ -38,10 +42,12 @@ const SLEEP_AFTER = kdlNode('sleep-after', ['30m']);
 
 export interface Prepared extends Composed {
   plan: WorktreePlan;
+  /** An owner could have put any file into the checkout. */
+  isWithoutCopies: boolean;
 }
 
 /** Works out the agent, and throws whatever can be refused. It makes nothing but the note of a yes. */
-export async function prepare(input: NewInput, context: Context): Promise<Prepared> {
+export async function prepare(input: NewInput, context: Context, commission?: Commission): Promise<Prepared> {
   const { name: identity, task, template } = input;
   const problem = nameProblem(identity);
   if (problem !== undefined)
@@ -49,28 +55,42 @@ export async function prepare(input: NewInput, context: Context): Promise<Prepar
   if (task !== undefined) checkText(task);
   const host = checkHost(context.site.host);
   const plan = await planWorktree(
-    { folder: process.cwd(), identity, branch: identity, from: input.from },
+    {
+      folder: commission?.folder ?? process.cwd(),
+      identity,
+      branch: identity,
+      from: commission?.from ?? input.from,
+    },
     context,
   );
-  const file = readProjectFile(plan.source);
+  const file = commission ? readApproved(plan, context) : readProjectFile(plan.source);
   if (input.trust && !file && isInsideAgent(context))
     throw new TenureError('denied', 'An agent cannot give trust; leave out --trust.');
 
   let nodes = overlay(
-    file?.defaults ?? [],
+    // Else each helper could start more.
+    (file?.defaults ?? []).filter(({ name }) => !commission || name !== 'delegate'),
     template === undefined ? [] : templateIn(file, template, plan.source),
   );
   if (input.argv?.length) nodes = withProgram(nodes, input.argv);
+  else if (commission && !namesProgram(nodes))
+    throw new TenureError(
+      'invalid-spec',
+      `The template ${template} names no program. Ask a person to give it an argv.`,
+    );
   else if (!namesProgram(nodes))
     nodes = withProgram(nodes, [
       await orAborted(codingAgentOnPath(context.environment.PATH, input.choose), context.signal),
     ]);
   const hasCatalog = realPathIfPresent(context.site.catalog) !== undefined;
   const site = hasCatalog ? openSite(context.site) : context.site;
-  nodes = withOwnPath(nodes, site, context.environment.PATH);
+  nodes = withPath(nodes, commission ? commission.searchPath : ownPath(site, context.environment.PATH));
+  const declarations = hasCatalog ? await discover(site) : undefined;
+  const owner =
+    commission?.owner ?? (declarations && !input.outlive ? callingAgent(site, declarations) : undefined);
   const [label, isTrusted] = [file?.path ?? PROJECT_FILE_NAME, !!file || !!input.trust];
   const profiles = await new SpecReader(site).readProfiles();
-  const parts = { identity, host, plan, task, nodes, label, isTrusted, profiles };
+  const parts = { identity, host, owner, plan, task, nodes, label, isTrusted, profiles };
   let composed = await composeSpec(parts);
   if (!whyNeverAsleep(composed.mainTask) && !nodes.some(({ name }) => name === SLEEP_AFTER.name))
     composed = await composeSpec({ ...parts, nodes: [...nodes, SLEEP_AFTER] });
@@ -82,24 +102,27 @@ export async function prepare(input: NewInput, context: Context): Promise<Prepar
     );
   if (task !== undefined) refuseCommands(mainTask, task);
 
-  const supervisor = hasCatalog ? await checkCatalog(site, composed) : undefined;
+  if (commission) refuseOwnersFiles(commission, agent);
+
+  const supervisor = declarations && checkCatalog(declarations, composed);
   // Before the next check, which reads the env files that it names.
-  if (file) await requireApproval(file, plan.repository, input, context);
+  if (file && !commission) await requireApproval(file, plan.repository, input, context);
   refuseMissingProgram(site, agent, mainTask, plan, supervisor);
-  return { ...composed, plan };
+  return { ...composed, plan, isWithoutCopies: !!commission && isInOwnersReach(commission, plan.source) };
 }
 
 /** Gives the supervisor, if one runs. */
-async function checkCatalog(site: Site, composed: Composed): Promise<Supervisor | undefined> {
-  const { agent } = composed;
+function checkCatalog(declarations: Declarations, composed: Composed): Supervisor | undefined {
+  const [{ site }, { agent }] = [declarations, composed];
   refuseRootInUsersCatalog(site.catalog);
   refuseHalfApplied(site.catalog);
   const verdict = judgeStamp(site);
   if (verdict.kind !== 'local' && verdict.kind !== 'unstamped') throw stampError(verdict);
   isPublished(site, composed);
-  const declarations = await discover(site);
   const clashes = collisions(declarations, agent, canonicalSpecPath(site.catalog, site.host, agent.identity));
-  refuseErrors(clashes.map((clash) => toSpecIssue('<spec>', agent.busId, clash)));
+  const refusals = [...clashes, ...ownerIssues(declarations, agent, undefined)];
+  refuseErrors(refusals.map((one) => toSpecIssue('<spec>', agent.busId, one)));
+  refuseIfTreeIsFull(declarations, agent);
   const supervisor = findSupervisor(site);
   if (supervisor) refuseNarrowSupervisor(supervisor, agent.busId);
   else refuseToSuperviseFromInside(site, declarations);

@@ -101,9 +101,15 @@ export function refuseMissingProgram(
 }
 
 /** A supervisor that another shell has started would give the agent, and its setup, other versions of the caller's tools. */
-export function withOwnPath(nodes: KdlNode[], site: Site, searchPath: string | undefined): KdlNode[] {
+export function ownPath(site: Site, searchPath: string | undefined): string | undefined {
   const supervisor = findSupervisor(site);
   const isOther = supervisor && asSeenBy(supervisor.pid, site)?.assumed?.get('PATH') !== searchPath;
-  if (!isOther || !searchPath) return nodes;
-  return overlay([kdlNode('env', [], {}, [kdlNode('PATH', [literal(searchPath)])])], nodes);
+  return isOther && searchPath ? literal(searchPath) : undefined;
+}
+
+/** Unless the nodes set their own. */
+export function withPath(nodes: KdlNode[], searchPath: string | undefined): KdlNode[] {
+  return searchPath === undefined
+    ? nodes
+    : overlay([kdlNode('env', [], {}, [kdlNode('PATH', [searchPath])])], nodes);
 }

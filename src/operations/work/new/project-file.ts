@@ -26,12 +26,15 @@ export interface ProjectFile {
   templates: Map<string, KdlNode[]>;
 }
 
-const SET_BY_NEW = ['identity', 'host', 'workspace', 'retired', 'desired-state'];
+const SET_BY_NEW = ['identity', 'host', 'owner', 'workspace', 'retired', 'desired-state'];
 
 export function readProjectFile(checkout: string): ProjectFile | undefined {
   const path = join(checkout, PROJECT_FILE_NAME);
   const bytes = readBytes(path);
-  if (!bytes) return undefined;
+  return bytes && parseProjectFile(path, bytes);
+}
+
+export function parseProjectFile(path: string, bytes: Buffer): ProjectFile {
   const document = readKdl(bytes);
   if ('problem' in document) throw invalidSpec([toSpecIssue(path, null, document.problem)]);
 
