@@ -112,13 +112,12 @@ export function closeDeparture(folder: string, { atMs, path }: { atMs: number; p
   if (path !== undefined) fs.rmSync(path, { force: true });
 }
 
-/** When an agent of this name last gave up the seat, if one has. With `orTried`, a draft counts too. */
-export function lastDepartureMs(catalog: string, id: AgentId, orTried = false): number | undefined {
-  const last = listFolder(departuresFolder(catalog, keyOfAgent(catalog, id)))
+/** When agents of this name gave up the seat, oldest first. With `orTried`, a draft counts too. */
+export function departureTimes(catalog: string, id: AgentId, orTried = false): number[] {
+  return listFolder(departuresFolder(catalog, keyOfAgent(catalog, id)))
     .filter((name) => orTried || !name.endsWith('.draft'))
     .sort()
-    .at(-1);
-  return last === undefined ? undefined : parseInt(last);
+    .map((name) => parseInt(name));
 }
 
 /** By bus id, when each agent of the receipts was last unpublished. */

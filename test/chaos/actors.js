@@ -5,7 +5,7 @@ import { HOST, MANNERS } from './world.js';
 const sha256 = (text) => createHash('sha256').update(text).digest('hex');
 
 /** Repeats a command word for word until it gives one of the `wanted` answers, as a publisher would. */
-async function insist({ world, referee }, args, wanted, { input, passing = [] } = {}) {
+export async function insist({ world, referee }, args, wanted, { input, passing = [] } = {}) {
   for (;;) {
     const result = await world.tenure('writer', args, input);
     const answer = result?.code ?? result?.status;

@@ -11,6 +11,7 @@ import { applyAndPrune } from './applier.js';
 import { injectFaults } from './faults.js';
 import { randomStream } from './random.js';
 import { lives, Referee } from './referee.js';
+import { growAndFell } from './trees.js';
 import { dismissSquatter, restartSteady } from './upheavals.js';
 import { HOST, World } from './world.js';
 
@@ -151,6 +152,7 @@ try {
     ...PUBLISHED.map((name) => liveAndRetire(run, name, random(name))),
     applyAndPrune(run, APPLIED, random('apply')),
     ...['left', 'right'].map((name) => keepLedger(run, name, random(name))),
+    growAndFell(run, random('trees')),
     reconcileOnTheSide(run, random('once')),
     injectFaults(run, random('faults')),
     watchSpecs(),

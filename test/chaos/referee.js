@@ -67,12 +67,16 @@ export class Referee {
     );
   }
 
+  noteRemoved(identity, generation) {
+    this.#removed.set(identity, generation);
+  }
+
   /** Called the moment that unpublish says the agent is gone. */
   checkRemoved(identity, generation) {
     for (const report of this.readReports())
       if (report.identity === identity && report.generation === generation && lives(report))
         this.violate(1, `pid ${report.pid} of ${report.id} lives after its removal`);
-    this.#removed.set(identity, generation);
+    this.noteRemoved(identity, generation);
 
     const entries = fs.readdirSync(this.world.seat(identity), { recursive: true }).sort().join();
     const isIntact = Object.entries(HISTORY).every(

@@ -7,6 +7,7 @@ test('a few seconds of chaos break no guarantee', async () => {
   const { code, stdout, stderr } = await box.spawn(process.execPath, args, { env: { TMPDIR: box.root } })
     .done;
   expect(code, stdout + stderr).toBe(0);
+  expect(stdout).toMatch(/ [1-9]\d* {2}trees removed\n/);
   expect(stdout).toMatch(/ [1-9]\d* {2}applies answered\n/);
   expect(stdout).toMatch(/ [1-9]\d* {2}faults\n[^]* [1-9]\d* {2}unpublishes [^]* 0 {2}violations\n/);
 });

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { AGENT_NODES } from '../../src/spec/nodes/agent.js';
+import { DELEGATE_NODES } from '../../src/spec/nodes/delegate.js';
 import { LIMIT_NODES } from '../../src/spec/nodes/limits.js';
 import { AUTO_CONTINUE_NODES, BUDGET_NODES } from '../../src/spec/nodes/overnight.js';
 import { RENDER_NODES } from '../../src/spec/nodes/render.js';
@@ -14,6 +15,7 @@ const knownNodes = [
   TASK_NODES,
   RESTART_NODES,
   BUDGET_NODES,
+  DELEGATE_NODES,
   AUTO_CONTINUE_NODES,
   LIMIT_NODES,
   RENDER_NODES,
@@ -26,6 +28,7 @@ test('the reference lists exactly the nodes', () => {
     'In an agent or a task',
     'In restart',
     'In budget',
+    'In delegate',
     'In auto-continue',
     'In limits',
     'render',

@@ -24,7 +24,7 @@ import { isOutdated, readRemoval, updateEntry } from '../store/store.js';
 import { askFormerNodes, doubtsIn } from './abandoned.js';
 import { placeOf } from './declare.js';
 import { rescueAnswers, undeliveredTo } from './kept-mail.js';
-import { readOwned } from './tree.js';
+import { listBelow } from './tree.js';
 
 const NO_EVIDENCE = { backends: [], tasks: [] };
 
@@ -55,7 +55,7 @@ export async function unpublishAgent(
     const agent = requireValid(entry);
     if (agent.desiredState !== 'retired')
       throw notRetired(agent, clusterCommand('agent', 'retire', busId, '--wait'));
-    const owned = (await readOwned(nomad, [entry])).map((one) => one.busId);
+    const owned = await listBelow(nomad, entry);
     if (owned.length > 0)
       return stillOwns(subject, owned, clusterCommand('agent', 'retire', busId, '--unpublish'));
     // 4. Run the local unpublish on each node that has had it. An agent that no node has claimed has never run.

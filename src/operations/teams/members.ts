@@ -1,6 +1,6 @@
 import type { Declarations } from '../../catalog/declarations.js';
-import { lastDepartureMs } from '../../catalog/departures.js';
-import { listNoted, readOwnerNote } from '../../catalog/owner-notes.js';
+import { departureTimes } from '../../catalog/departures.js';
+import { listNoted, type OwnerNote, readOwnerNote } from '../../catalog/owner-notes.js';
 import { listHosts } from '../../catalog/paths.js';
 import { levelsBelow, type Owned } from '../../spec/tree.js';
 
@@ -30,18 +30,26 @@ export function publishedBelow(declarations: Declarations, busId: string): Membe
 }
 
 /** Those whose owner no spec can tell. */
-function notedMembers({ site: { catalog }, byBusId }: Declarations): Member[] {
+function notedMembers(declarations: Declarations): Member[] {
+  const { byBusId } = declarations;
+  const { catalog } = declarations.site;
   return listHosts(catalog).flatMap((host) =>
     listNoted({ catalog, host }).flatMap((busId): Member[] => {
       const found = byBusId.get(busId) ?? [];
       if (found.some(({ agent, owner }) => agent || owner !== undefined)) return [];
       const note = readOwnerNote({ catalog, host }, busId);
       if (!note || (note.isUnpublished && found.length > 0)) return [];
-      const [owner] = byBusId.get(note.owner) ?? [];
-      // The name of its owner has gone to another agent since.
-      if (note.isUnpublished && owner && (lastDepartureMs(catalog, owner) ?? 0) > note.atMs) return [];
+      if (note.isUnpublished && hasGoneToAnother(declarations, note)) return [];
       const standing = found.length > 0 ? 'declared' : note.isUnpublished ? 'unpublished' : 'specless';
       return [{ busId, host, owner: note.owner, standing }];
     }),
   );
+}
+
+/** Whether the owner that a note means has left, and a later agent has had its name. */
+function hasGoneToAnother({ site, byBusId, seats }: Declarations, { owner, atMs }: OwnerNote): boolean {
+  const [declared] = byBusId.get(owner) ?? [];
+  const id = declared ?? seats.find(({ busId }) => busId === owner);
+  const departures = id ? departureTimes(site.catalog, id).filter((leftAtMs) => leftAtMs >= atMs) : [];
+  return new Set(departures).size > (declared ? 0 : 1);
 }

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { TenureError, tolerate } from '../../base/errors.js';
 import { listFolder } from '../../base/files.js';
 import { type Declarations, refuseFailedReads, seatOf } from '../../catalog/declarations.js';
-import { lastDepartureMs } from '../../catalog/departures.js';
+import { departureTimes } from '../../catalog/departures.js';
 import { Mailbox } from '../../catalog/mail/mailbox.js';
 import { agentNotFound, checkName, findAgent } from '../../catalog/names.js';
 import type { Site } from '../../catalog/paths.js';
@@ -116,7 +116,7 @@ export class AddressBook {
 
   /** Whether an agent of this name was unpublished after a time. With `orTried`, an unfinished unpublish counts. */
   hasLeftSince({ id }: Pick<Address, 'id'>, sinceMs: number, orTried = false): boolean {
-    const leftAtMs = (id && lastDepartureMs(this.catalog, id, orTried)) ?? -Infinity;
+    const leftAtMs = (id && departureTimes(this.catalog, id, orTried).at(-1)) ?? -Infinity;
     // One from the future was before the clock was set back.
     return leftAtMs > sinceMs && leftAtMs <= Date.now();
   }
