@@ -19,7 +19,7 @@ import { TenureError } from '../../base/errors.js';
 import { pollUntil } from '../../base/follow.js';
 import type { OnNode } from '../../base/result.js';
 import { Declarations } from '../../catalog/declarations.js';
-import { lastDepartureMs } from '../../catalog/departures.js';
+import { departureTimes } from '../../catalog/departures.js';
 import type { Site } from '../../catalog/paths.js';
 import { commandFor, openSite } from '../../catalog/site.js';
 import { discover } from '../../runtime/observe/discover.js';
@@ -83,7 +83,7 @@ function findSubject(declarations: Declarations, name: string): Subject {
       candidates.map((one) => `${busId}.${one}`),
     );
   const isActive =
-    !!agent && (agent.desiredState !== 'retired' || lastDepartureMs(site.catalog, agent) !== undefined);
+    !!agent && (agent.desiredState !== 'retired' || departureTimes(site.catalog, agent).length > 0);
   const own = agent?.tasks.find((one) => one.name === task);
   const call = own && recogniseTask(own);
   if (call?.isAdapted) requireAbility(call.adapter, 'transcript');
