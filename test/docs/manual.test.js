@@ -121,7 +121,7 @@ test('every guarantee names tests, and each of them exists', () => {
   const sections = read('docs/reference/guarantees.md')
     .split(/^### \d+\. /m)
     .slice(1);
-  expect(sections).toHaveLength(11);
+  expect(sections).toHaveLength(12);
   for (const section of sections) {
     const named = [...section.replaceAll('\n  ', ' ').matchAll(/^- `(test\/\S+)`: (.*)$/gm)];
     expect(named.length, section).toBeGreaterThan(0);
