@@ -58,7 +58,9 @@ test('an agent starts helpers from trusted templates, within its number, and rea
     await call('helper_start', { template: 'reviewer', name: 'a', task: 'x', argv: ['sh'] }),
   ).toMatchObject({ isError: true });
 
-  const started = await Promise.all(['a', 'b', 'c', 'd'].map((name) => box.startHelper(name, `"${name}" $HOME`)));
+  const started = await Promise.all(
+    ['a', 'b', 'c', 'd'].map((name) => box.startHelper(name, `"${name}" $HOME`)),
+  );
   expect(started.map(({ status, code = status }) => code).sort()).toEqual([
     'no-room',
     'no-room',
@@ -206,6 +208,7 @@ if (REAL) {
       JSON.parse(await box.answer('lead', `CALL ${tool} ${JSON.stringify(input)}`));
     const outcome = (name) =>
       until(async () => [await call('helper_wait', { name })].find(({ status }) => status !== 'working'));
+    box.declare('other', 'argv "sleep" "600"');
     const commands = [
       'ls',
       'tasks',
@@ -213,8 +216,8 @@ if (REAL) {
       'agent show lead',
       'new x -- claude',
       'agent retire lead',
-      'stop lead',
-      'rm lead',
+      'stop other',
+      'rm other',
       'prompt lead x',
       'prompt lead x --queue',
       'status --set busy',

@@ -119,3 +119,8 @@ export function listener<Heard extends unknown[]>(describe: string): Optional<(.
   const schema = v.custom<(...heard: Heard) => unknown>((value) => typeof value === 'function');
   return field(schema, 'a function', describe, { flag: null });
 }
+
+/** For a tool, whose schema is JSON and so has no `Infinity`. */
+export function finiteCount(describe: string): Optional<number> {
+  return field(v.pipe(v.number(), v.integer(), v.minValue(0)), WHOLE_NUMBER.expected, describe);
+}

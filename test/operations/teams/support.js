@@ -29,6 +29,8 @@ export async function toolsOf(box, name) {
   const env = { ...box.env, ST_AGENT: `dev3.${name}` };
   await client.connect(new StdioClientTransport({ command: process.execPath, args: [CLI, 'mcp'], env }));
   onTestFinished(() => client.close());
+  // As a program does. It fails if a tool's schema cannot be written as JSON.
+  await client.listTools();
   async function call(tool, input = {}) {
     const { content, isError } = await client.callTool({ name: tool, arguments: input });
     const [{ text }] = content;

@@ -4,7 +4,7 @@ import type { Dialog } from '../../../runtime/activity/activity.js';
 import { waitingIn } from '../../../runtime/prompts/settling.js';
 import { BLOCKED_TAG } from '../../../supervisor/teams/letters.js';
 import { ACTOR, LONGEST_CALL_S } from '../../table/common-fields.js';
-import { count, field, list, required, text } from '../../table/fields.js';
+import { finiteCount, field, list, required, text } from '../../table/fields.js';
 import { defineOperation } from '../../table/operation.js';
 import { answer } from '../../turns/answer.js';
 import { Deadline } from '../../turns/deadline.js';
@@ -118,7 +118,7 @@ export const answerHelper = defineOperation({
   input: {
     ...HELPER,
     dialog: required(text('ID', 'The id of the dialog')),
-    options: list(count('The options to choose, counting from 1')),
+    options: list(finiteCount('The options to choose, counting from 1')),
     text: text('TEXT', 'An answer in your own words'),
   },
 

@@ -2,7 +2,7 @@ import { TenureError } from '../../../base/errors.js';
 import { HELPER_TAG } from '../../../supervisor/teams/letters.js';
 import listAgents from '../../status/agents.js';
 import { ACTOR } from '../../table/common-fields.js';
-import { count, toggle } from '../../table/fields.js';
+import { finiteCount, toggle } from '../../table/fields.js';
 import { defineOperation } from '../../table/operation.js';
 import diff from '../../work/diff.js';
 import { specOf } from '../../work/find.js';
@@ -44,7 +44,7 @@ export const diffHelper = defineOperation({
   summary: 'Show what a helper has changed',
   effect: 'reads',
   onCluster: 'local-only',
-  input: { ...HELPER, offset: count('Go on from here, as the last call has said') },
+  input: { ...HELPER, offset: finiteCount('Go on from here, as the last call has said') },
 
   async run({ name, offset = 0, ...input }, context) {
     const { busId } = requireHelper(await findDelegator(input, context), name);
