@@ -19,10 +19,7 @@ function standingIn({ byBusId }: Specs, busId: string): Standing | undefined {
   return first && standingOfSpec(second ? null : first.agent, first.owner);
 }
 
-export function ownerProblemIn(
-  declarations: Specs,
-  { busId, host, owner }: Agent,
-): OwnerProblem | undefined {
+export function ownerProblemIn(declarations: Specs, { busId, host, owner }: Agent): OwnerProblem | undefined {
   // On a cluster's node, a catalog holds one agent. The cluster's writers see to its tree.
   if (!owner || lstatIfPresent(hostPath({ ...declarations.site, host }, 'cluster.json'))) return undefined;
   return ownerProblem({ busId, owner: owner.text }, (other) => standingIn(declarations, other));

@@ -1,9 +1,6 @@
 import type { Body } from '../../base/result.js';
 import type { DesiredStateResult, StateInput } from '../../operations/lifecycle/desired-state.js';
-import {
-  checkStateRequest,
-  isConflict,
-} from '../../operations/lifecycle/state-edit.js';
+import { checkStateRequest, isConflict } from '../../operations/lifecycle/state-edit.js';
 import { withRows } from '../../operations/teams/rows.js';
 import type { Nomad } from '../nomad/http.js';
 import { berthOf, readJobState, troubleOf, liveAllocation } from '../placement/trouble.js';
