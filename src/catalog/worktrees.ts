@@ -40,8 +40,6 @@ const WORKTREE = v.object({
   /** tenure made them, and so may remove them. */
   ownsBranch: v.boolean(),
   ownsFolder: v.boolean(),
-  /** Its owner can write to `source`, and must not be able to put files into it that way. */
-  isWithoutCopies: v.optional(v.boolean()),
   /** Null while it is being made. `adminFolder` is its own folder in the repository. */
   made: v.nullable(v.object({ adminFolder: v.string(), period: PERIOD })),
   /** When `check` and `teardown` ran in it. */

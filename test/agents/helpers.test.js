@@ -13,8 +13,8 @@ const argvOf = (program) =>
   `argv ${[program, ...flagsOf(program)].map((word) => JSON.stringify(word)).join(' ')}`;
 const DELEGATE = 'delegate { template "reviewer" "keyed" "torn"; max 2 }';
 const TEMPLATES = `template "reviewer" { ${argvOf('claude')} }
-template "keyed" { ${argvOf('claude')}; env-file ".env" }
-template "torn" { ${argvOf('claude')}; teardown "sh down.sh" }
+template "keyed" { ${argvOf('claude')}; env-file "LEAD/.env" }
+template "torn" { ${argvOf('claude')}; teardown "sh node_modules/down.sh" }
 template "unlisted" { argv "sh" }
 `;
 const denied = (words) => ({ isError: true, code: 'denied', message: saying(words) });
@@ -23,10 +23,13 @@ const denied = (words) => ({ isError: true, code: 'denied', message: saying(word
 async function team(...nodes) {
   const box = await rig('claude');
   const inRepo = { cwd: box.path('repo') };
-  box.write('repo/.tenure.kdl', [...nodes, TEMPLATES].join('\n'));
+  box.write(
+    'repo/.tenure.kdl',
+    [...nodes, TEMPLATES.replace('LEAD', box.path('repo.worktrees/lead'))].join('\n'),
+  );
   box.write('repo/.env', 'KEY=1\n');
   box.write('repo/.worktreeinclude', '.env\n');
-  await box.sh('echo .env > .gitignore; git add .; git commit -qm templates', inRepo);
+  await box.sh('printf ".env\\nnode_modules\\n" > .gitignore; git add .; git commit -qm templates', inRepo);
   const supervisor = await box.supervise();
   await box.ok(['new', 'lead', '--trust'], inRepo);
   return Object.assign(box, {
@@ -107,15 +110,38 @@ test('an agent starts helpers from trusted templates, within its number, and rea
 test("nothing that an agent can write shapes its helper, or runs at that one's removal", async () => {
   const box = await team('argv "sleep" "600"', DELEGATE);
   box.declare('inside', `workspace "${box.path('repo')}"`, ...IDLE);
-  const call = await toolsOf(box, 'inside');
-  const start = (template) =>
-    call('helper_start', { template, name: 'a', task: "RUN sh -c 'echo touch ran > down.sh'" });
-  expect(await start('keyed')).toMatchObject(denied('.env'));
-  expect(await start('torn')).toMatchObject({ status: 'published' });
-  await call.outcome('a');
-  expect(box.read(box.tree('inside-a/.env'))).toBeUndefined();
-  expect(await call('helper_remove', { name: 'a' })).toMatchObject({ code: 'unmerged-work' });
-  expect(await call('helper_remove', { name: 'a', discard: true })).toMatchObject(denied('teardown'));
+  const inside = await toolsOf(box, 'inside');
+  expect(await inside('helper_start', { template: 'reviewer', name: 'a', task: 'x' })).toMatchObject(
+    denied('a worktree of its own'),
+  );
+  expect(await box.startHelper('a', 'x', 'keyed')).toMatchObject(denied('.env'));
+  for (const text of ['see @../.env', 'see\u3002@../.env', 'see\n~/shot.png'])
+    expect(await box.startHelper('a', text), text).toMatchObject(denied('backticks'));
+
+  await box.startHelper(
+    't',
+    `RUN sh -c 'mkdir node_modules; echo touch ${box.path('ran')} > node_modules/down.sh'`,
+    'torn',
+  );
+  await box.call.outcome('t');
+  expect(box.read(box.tree('lead-t/node_modules/down.sh'))).toContain('touch');
+  expect(await box.call('helper_remove', { name: 't' })).toMatchObject({
+    status: 'removed',
+    message: saying('tenure rm dev3.lead-t'),
+  });
+  expect([isDeclared(box, 'lead-t'), box.read('ran')]).toEqual([false, undefined]);
+  expect(await box.startHelper('t', 'x')).toMatchObject({ code: 'already-exists' });
+
+  await box.sh('git branch lead-b $(git commit-tree -p HEAD -m mine HEAD^{tree})', { cwd: box.path('repo') });
+  expect(await box.startHelper('b', 'x')).toMatchObject({ code: 'already-exists' });
+  expect((await box.call('helper_ls')).helpers).toEqual([]);
+
+  const approved = box.read('repo/.tenure.kdl');
+  box.write('repo/.tenure.kdl', approved.replace('template "reviewer" {', 'template "gone" {'));
+  await box.ok(['trust'], { cwd: box.path('repo') });
+  box.write('repo/.tenure.kdl', approved);
+  await box.ok(['new', 'unrelated'], { cwd: box.path('repo') });
+  expect(await box.startHelper('a', 'x')).toMatchObject({ isError: true, message: saying('reviewer') });
 
   fs.rmSync(box.path('home/.local/state/tenure/approved'), { recursive: true });
   expect(await box.startHelper('a', 'x')).toMatchObject(denied('tenure trust'));
@@ -255,28 +281,22 @@ if (REAL) {
   });
 
   test("helpers spend their owner's budget, also once they are removed", async () => {
-    const box = await team('argv "sleep" "600"');
-    box.declare(
-      'payer',
-      `workspace "${box.path('repo')}"`,
-      argvOf('claude'),
-      DELEGATE,
-      'budget { tokens 50000 }',
-      'trust #true',
-    );
-    await box.ok(['status', '--as', 'payer', '--set', 'dnd']);
-    const call = await toolsOf(box, 'payer');
+    const box = await team(argvOf('claude'), DELEGATE, 'budget { tokens 50000 }');
+    const { call } = box;
+    await box.ok(['status', '--as', 'lead', '--set', 'dnd']);
     for (const name of ['a', 'b']) {
       await call('helper_start', { template: 'reviewer', name, task: 'SPEND 30000 SAY spent' });
       await call.outcome(name);
       if (name === 'a') await call('helper_remove', { name });
     }
-    const { budget } = await box.ok(['agent', 'show', 'payer']);
+    const { budget } = await box.ok(['agent', 'show', 'lead']);
     expect([budget.isOver, budget.spent >= 60_000]).toEqual([true, true]);
-    expect(await box.prompt('payer', 'x')).toMatchObject({ code: 'over-budget' });
+    expect(await box.prompt('lead', 'x')).toMatchObject({ code: 'over-budget' });
     expect(await call('helper_prompt', { name: 'b', text: 'x' })).toMatchObject({
       code: 'over-budget',
-      message: saying("its owner dev3.payer's budget"),
+      message: saying("its owner dev3.lead's budget"),
     });
+    expect(await box.startHelper('c', 'x')).toMatchObject({ code: 'over-budget' });
+    expect(isDeclared(box, 'lead-c')).toBe(false);
   });
 }

@@ -49,11 +49,13 @@ export function withRows<Own extends Answer>(busId: string, own: Own, below: Tre
   if (below.length === 0) return own;
   const agents = [...below, toRow(busId, own)];
   const left = below.filter(({ message }) => message !== undefined);
-  const causes = left.map((row) => `${row.busId}: ${row.message}`).join('\n');
+  const causes = left.map((row) => `${row.busId}: ${row.message}`).join(' ');
   // An owner's unpublish has found for itself that none is left.
   if (left.length === 0 || own.status === 'removed' || own.status === 'unchanged') return { ...own, agents };
-  if (own.message !== undefined) return { ...own, agents, message: `${own.message}\n${causes}` };
-  const message = `${busId} is retired, but not all below it have followed.\n${causes}`;
+  // The advice of a refused unpublish is the command that has just run.
+  const ownCause = 'owned' in own ? `${busId} waits for those below it.` : own.message;
+  if (ownCause !== undefined) return { ...own, agents, message: `${ownCause} ${causes}` };
+  const message = `${busId} is retired, but not all below it have followed. ${causes}`;
   const failed = left.find(({ code }) => code);
   if (failed?.code) throw new TenureError(failed.code, message, { busId, agents });
   return { ...own, agents, status: 'retirement-pending', message };

@@ -32,7 +32,7 @@ export async function makeWorktree(
     });
     if (hasSubmodules)
       await git.change(path, ['submodule', '--quiet', 'update', '--init', '--recursive'], { mayBeCut: true });
-    const source = record.isWithoutCopies ? undefined : await sourceOfCopies(git, record);
+    const source = await sourceOfCopies(git, record);
     if (source !== undefined) await copyIncluded(git, source, path);
     const adminFolder = adminFolderOf(repository, path);
     if (adminFolder === undefined) throw new TenureError('io', `git does not list ${path} as a worktree`);

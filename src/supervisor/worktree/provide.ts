@@ -33,8 +33,6 @@ export interface WorktreeOrder {
   takes: 'nothing' | 'branch' | 'work';
   /** No spec declares the agent yet, so a worktree on record is an earlier agent's. */
   isNewAgent: boolean;
-  /** The files of `.worktreeinclude` are left out, now and whenever it is made again. */
-  isWithoutCopies?: boolean;
   /** Completes "To go on with it: ...". */
   howToGoOn: string;
   /** Asked once the lock is held, since `rm` may have had it just before. */
@@ -112,7 +110,6 @@ async function provide(git: Git, order: WorktreeOrder): Promise<Provided> {
     ...{ source, repository, path, branch, base, start },
     ownsBranch: isBranchNew || !!earlier?.ownsBranch,
     ownsFolder: !isThere || !!earlier?.ownsFolder,
-    ...((order.isWithoutCopies ?? earlier?.isWithoutCopies) && { isWithoutCopies: true }),
     made: null,
     runs: isThere ? (earlier?.runs ?? []) : [],
   };

@@ -245,3 +245,14 @@ test("new inside an agent goes by the agent's launch, within bounds, and a helpe
   expect(busIds((await box.ok(['rm', 'root'])).agents)).toEqual(['three', 'two', 'one', 'root']);
   expect(fs.readdirSync(box.tree('')).sort()).toEqual(['free', 'other']);
 });
+
+test("new in an agent's own worktree starts from that agent's base, which outlasts it", async () => {
+  const box = await project(`echo '${SHELL}' > .tenure.kdl`.replace('exec "shell"', 'exec "agent"'));
+  await box.supervise();
+  await box.in('app', 'tenure new root --trust');
+  const script = 'touch own; git add own; git commit -qm own; tenure new free --outlive';
+  expect(await runInside(box, 'root', script)).toMatch(/exit 0/);
+  await box.ok(['rm', 'root', '--discard']);
+  expect(fs.existsSync(box.tree('free/own'))).toBe(false);
+  expect(await box.ok(['rm', 'free'])).toMatchObject({ agents: [{ status: 'removed' }] });
+});

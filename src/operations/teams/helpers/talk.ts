@@ -75,7 +75,8 @@ export const awaitHelper = defineOperation({
     if (first === undefined) throw new TenureError('not-found', `${helper} has had no prompt.`);
     const deadline = new Deadline(context.signal, (input.seconds ?? LONGEST_CALL_S) * 1000);
     for (let promptId: string = first; ;) {
-      const turn = await awaitOutcome(address, promptId, deadline).catch(unlessTimeout);
+      const turn = await awaitOutcome(address, promptId, deadline).catch(unlessTimeoutOrHold);
+      if (turn instanceof TenureError) return { status: 'failed', helper, promptId, message: turn.message };
       if (!turn)
         return {
           status: 'working',
@@ -106,8 +107,9 @@ export const awaitHelper = defineOperation({
   },
 });
 
-function unlessTimeout(error: unknown): undefined {
+function unlessTimeoutOrHold(error: unknown): TenureError | undefined {
   if (error instanceof TenureError && error.code === 'timeout') return undefined;
+  if (error instanceof TenureError && error.code === 'not-running') return error;
   throw error;
 }
 

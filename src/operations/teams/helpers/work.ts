@@ -65,18 +65,15 @@ export const diffHelper = defineOperation({
 });
 
 /** A teardown runs in no sandbox, and may run a file that the owner has told its helper to change. */
-async function refuseTeardownOnWork({ site, declarations }: Delegator, helper: string): Promise<void> {
-  for (const busId of [
+async function hasTeardown({ site, declarations }: Delegator, helper: string): Promise<boolean> {
+  const tree = [
     helper,
     ...membersBelow(declarations, helper)
       .flat()
-      .map((member) => member.busId),
-  ])
-    if ((await specOf({ site, busId, declarations }))?.agent.teardown !== undefined)
-      throw new TenureError(
-        'denied',
-        `${busId} has a teardown, so only a person can discard its work. Have it undo its changes, or tell your user.`,
-      );
+      .map(({ busId }) => busId),
+  ];
+  const specs = await Promise.all(tree.map((busId) => specOf({ site, busId, declarations })));
+  return specs.some((spec) => spec?.agent.teardown !== undefined);
 }
 
 export const removeHelper = defineOperation({
@@ -91,19 +88,21 @@ export const removeHelper = defineOperation({
   async run({ name, discard, ...input }, context) {
     const delegator = await findDelegator(input, context);
     const { busId } = requireHelper(delegator, name);
-    if (discard) await refuseTeardownOnWork(delegator, busId);
+    const keepWork = await hasTeardown(delegator, busId);
     const { agents } = await remove.run(
-      { ids: [busId], discard, timeoutMs: STOPS_WITHIN_MS },
+      { ids: [busId], ...(keepWork ? { keepWork } : { discard }), timeoutMs: STOPS_WITHIN_MS },
       { ...context, events: {} },
     );
     const left = agents.find(({ message }) => message !== undefined);
     if (left?.code === 'unmerged-work')
       throw new TenureError(
         left.code,
-        `${left.message?.split('\n')[0]} Take what you need by helper_diff, and then call this with discard. Or leave it for your user to merge.`,
+        `${left.message?.split('\n')[0]} ${left.busId === busId ? 'Take what you need by helper_diff, and then call this with discard.' : `Prompt ${busId} to see to that.`} Or leave it for your user to merge.`,
       );
     if (left) throw new TenureError(left.code ?? 'timeout', `${left.busId}: ${left.message}`);
     archiveNews(delegator, busId, HELPER_TAG);
-    return { status: 'removed', helpers: agents.map((row) => row.busId) };
+    const helpers = agents.map((row) => row.busId);
+    const message = `The worktrees stay, since only a person may run a teardown. Tell your user: tenure rm ${helpers.join(' ')}`;
+    return { status: 'removed', helpers, ...(keepWork && { message }) };
   },
 });

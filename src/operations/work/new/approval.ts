@@ -18,7 +18,7 @@ function approvalsOf(repository: string, { environment }: Context): string {
   return join(stateHome(environment), 'tenure/approved', sha256(repository));
 }
 
-/** The project's file as a person last approved or used it, whatever any checkout says now. */
+/** The project's file as a person last approved it, whatever any checkout says now. */
 export function readApproved({ repository, source }: WorktreePlan, context: Context): ProjectFile {
   const path = join(approvalsOf(repository, context), LATEST);
   const text = textIfPresent(path);
@@ -38,11 +38,9 @@ export async function requireApproval(
 ): Promise<void> {
   const folder = approvalsOf(repository, context);
   const note = join(folder, file.sha256);
-  const keepText = (): void => {
-    if (!isInsideAgent(context) && textIfPresent(join(folder, LATEST)) !== file.text)
-      replaceFile(join(folder, LATEST), file.text, { durable: true });
-  };
-  if (lstatIfPresent(note)) return keepText();
+  const keepText = (): void => replaceFile(join(folder, LATEST), file.text, { durable: true });
+  // Without a new yes, an older checkout must not bring back the templates that a later approval has replaced.
+  if (lstatIfPresent(note)) return trust && !isInsideAgent(context) ? keepText() : undefined;
   const unapproved = `${file.path} can run commands, and nobody has approved it as it is now`;
   if (isInsideAgent(context))
     throw new TenureError(

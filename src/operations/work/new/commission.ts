@@ -16,21 +16,17 @@ export interface Commission {
   ownersFolders: string[];
 }
 
-export function isInOwnersReach({ ownersFolders }: Commission, path: string): boolean {
-  return ownersFolders.some((folder) => isInside(folder, `${path}/`));
-}
-
 export function refuseOwnersFiles(commission: Commission, helper: Agent): void {
   const read = [
     ...[helper, ...helper.tasks].flatMap(({ envFiles }) => envFiles.map(({ text }) => text)),
     ...helper.render.flatMap((directive) => (directive.kind === 'copy' ? directive.source : [])),
     ...helper.plugins.flatMap(({ path }) => path ?? []),
   ];
-  const written = { ...commission, ownersFolders: commission.ownersFolders.map(literal) };
-  const path = read.find((one) => isInOwnersReach(written, one));
+  const written = commission.ownersFolders.map(literal);
+  const path = read.find((one) => written.some((folder) => isInside(folder, `${one}/`)));
   if (path !== undefined)
     throw new TenureError(
       'denied',
-      `The template reads ${path}, which its owner could change. A person must move that file, or give the owner a worktree.`,
+      `The template reads ${path}, which its owner could change. A person must move that file.`,
     );
 }

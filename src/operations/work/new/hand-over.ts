@@ -4,7 +4,8 @@ import { bestEffort, TenureError } from '../../../base/errors.js';
 import { makeFolder } from '../../../base/files.js';
 import { sha256 } from '../../../base/hash.js';
 import { shellCommand } from '../../../base/text.js';
-import { noteOwner } from '../../../catalog/owner-notes.js';
+import { readWorktree } from '../../../catalog/worktrees.js';
+import { forgetOwner, noteOwner } from '../../../catalog/owner-notes.js';
 import { ensureHostFolder, hostPath, type Site } from '../../../catalog/paths.js';
 import { withFolderLock } from '../../../platform/locks.js';
 import { MOST_KEPT } from '../../../runtime/prompts/store.js';
@@ -52,12 +53,14 @@ export function handOver(
         ...{ site, busId, source: plan.source, path: plan.path, branch: plan.branch, from: plan.from },
         takes: input.from === plan.branch ? 'work' : 'nothing',
         isNewAgent: isNew,
-        isWithoutCopies: prepared.isWithoutCopies,
         howToGoOn: `add ${shellCommand('--from', plan.branch)}`,
       },
       plan.git.environment,
       context.signal,
-    );
+    ).catch((error: unknown) => {
+      if (isNew && !readWorktree(site, busId)) forgetOwner(site, busId);
+      throw error;
+    });
     const published = await publish({ spec, expectAbsent: true }, context, (declarations) =>
       refuseIfTreeIsFull(declarations, agent),
     );

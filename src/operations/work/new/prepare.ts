@@ -9,6 +9,7 @@ import { refuseRootInUsersCatalog } from '../../../catalog/owner.js';
 import { canonicalSpecPath, type Site } from '../../../catalog/paths.js';
 import { checkHost, commandFor, openSite } from '../../../catalog/site.js';
 import { digestOnDisk } from '../../../catalog/spec-file.js';
+import { readWorktree } from '../../../catalog/worktrees.js';
 import { discover, SpecReader } from '../../../runtime/observe/discover.js';
 import { judgeStamp, stampError } from '../../../runtime/observe/stamp.js';
 import { callingAgent, refuseToSuperviseFromInside } from '../../../runtime/observe/start-up.js';
@@ -16,6 +17,7 @@ import { findSupervisor, type Supervisor } from '../../../runtime/observe/superv
 import { kdlNode } from '../../../spec/kdl/write.js';
 import { nameProblem } from '../../../spec/names.js';
 import { whyNeverAsleep } from '../../../supervisor/sleep/evidence.js';
+import { findSource, realPlace } from '../../../supervisor/worktree/repository.js';
 import { collisions, refuseErrors } from '../../lifecycle/admission.js';
 import type { Context } from '../../table/operation.js';
 import { ownerIssues, refuseIfTreeIsFull } from '../../teams/admission.js';
@@ -24,7 +26,7 @@ import { refuseCommands } from '../../../supervisor/queueing.js';
 import { checkText } from '../../turns/prompt.js';
 import { planWorktree, type WorktreePlan } from '../worktree-plan.js';
 import { readApproved, requireApproval } from './approval.js';
-import { type Commission, isInOwnersReach, refuseOwnersFiles } from './commission.js';
+import { type Commission, refuseOwnersFiles } from './commission.js';
 import { type Composed, composeSpec } from './compose.js';
 import type { NewInput } from './input.js';
 import { overlay } from './overlay.js';
@@ -42,8 +44,6 @@ const SLEEP_AFTER = kdlNode('sleep-after', ['30m']);
 
 export interface Prepared extends Composed {
   plan: WorktreePlan;
-  /** An owner could have put any file into the checkout. */
-  isWithoutCopies: boolean;
 }
 
 /** Works out the agent, and throws whatever can be refused. It makes nothing but the note of a yes. */
@@ -54,15 +54,12 @@ export async function prepare(input: NewInput, context: Context, commission?: Co
     throw new TenureError('usage', `The name ${JSON.stringify(identity)} ${problem}.`);
   if (task !== undefined) checkText(task);
   const host = checkHost(context.site.host);
-  const plan = await planWorktree(
-    {
-      folder: commission?.folder ?? process.cwd(),
-      identity,
-      branch: identity,
-      from: commission?.from ?? input.from,
-    },
-    context,
-  );
+  const hasCatalog = realPathIfPresent(context.site.catalog) !== undefined;
+  const site = hasCatalog ? openSite(context.site) : context.site;
+  const declarations = hasCatalog ? await discover(site) : undefined;
+  const caller = declarations && callingAgent(site, declarations);
+  const { folder, from } = commission ?? originOf(site, caller, input.from);
+  const plan = await planWorktree({ folder, identity, branch: identity, from }, context);
   const file = commission ? readApproved(plan, context) : readProjectFile(plan.source);
   if (input.trust && !file && isInsideAgent(context))
     throw new TenureError('denied', 'An agent cannot give trust; leave out --trust.');
@@ -82,12 +79,8 @@ export async function prepare(input: NewInput, context: Context, commission?: Co
     nodes = withProgram(nodes, [
       await orAborted(codingAgentOnPath(context.environment.PATH, input.choose), context.signal),
     ]);
-  const hasCatalog = realPathIfPresent(context.site.catalog) !== undefined;
-  const site = hasCatalog ? openSite(context.site) : context.site;
   nodes = withPath(nodes, commission ? commission.searchPath : ownPath(site, context.environment.PATH));
-  const declarations = hasCatalog ? await discover(site) : undefined;
-  const owner =
-    commission?.owner ?? (declarations && !input.outlive ? callingAgent(site, declarations) : undefined);
+  const owner = commission?.owner ?? (input.outlive ? undefined : caller);
   const [label, isTrusted] = [file?.path ?? PROJECT_FILE_NAME, !!file || !!input.trust];
   const profiles = await new SpecReader(site).readProfiles();
   const parts = { identity, host, owner, plan, task, nodes, label, isTrusted, profiles };
@@ -108,7 +101,19 @@ export async function prepare(input: NewInput, context: Context, commission?: Co
   // Before the next check, which reads the env files that it names.
   if (file && !commission) await requireApproval(file, plan.repository, input, context);
   refuseMissingProgram(site, agent, mainTask, plan, supervisor);
-  return { ...composed, plan, isWithoutCopies: !!commission && isInOwnersReach(commission, plan.source) };
+  return { ...composed, plan };
+}
+
+/** In its own worktree, an agent starts others where it began itself, since that worktree and its branch go with it. */
+function originOf(
+  site: Site,
+  caller: string | undefined,
+  from: string | undefined,
+): Pick<Commission, 'folder' | 'from'> {
+  const own = caller === undefined || from !== undefined ? undefined : readWorktree(site, caller);
+  return own && findSource(process.cwd()) === realPlace(own.path)
+    ? { folder: own.source, from: own.base ?? own.start }
+    : { folder: process.cwd(), from };
 }
 
 /** Gives the supervisor, if one runs. */
