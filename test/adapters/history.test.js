@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { codex } from '../../src/adapters/codex/codex.js';
 import { keptPath, transcriptOf, withLatestPart } from '../../src/adapters/conversations.js';
+import { ADAPTERS } from '../../src/adapters/adapters.js';
 import { HistoryReader } from '../../src/adapters/history.js';
 import { keepTranscript } from '../../src/adapters/kept-transcript.js';
 import { sandbox } from '../support/sandbox.js';
@@ -137,4 +138,15 @@ describe('Claude Code', () => {
     const path = sandbox().write(`${ID}.jsonl`, jsonLines(lines));
     expect(textsOf({ adapter: 'claude', id: ID }, path).join('')).toBe(left);
   });
+});
+
+test('a transcript of Claude Code that ends before its first prompt is not resumed, but a damaged one is tried', () => {
+  const isResumable = (text) => ADAPTERS.claude.isResumable(sandbox().write('a.jsonl', text));
+  const start = '{"type":"mode"}\n{"type":"permission-mode"}\n';
+  expect([start, `${start}{"type":"user"}\n`, `${start}garbage\n`, ''].map(isResumable)).toEqual([
+    false,
+    true,
+    true,
+    true,
+  ]);
 });

@@ -4,7 +4,13 @@ import type { AdapterCode } from '../adapter.js';
 import { hasOption } from '../options.js';
 import { homeFolder } from '../program-files.js';
 import { CLAUDE_ARGUMENTS, CLOUD_OPTIONS } from './arguments.js';
-import { conversationsOf, findTranscript, helperTranscripts, workplaceFiles } from './conversations.js';
+import {
+  conversationsOf,
+  findTranscript,
+  helperTranscripts,
+  isResumable,
+  workplaceFiles,
+} from './conversations.js';
 import { hooks } from './hooks.js';
 import { carriedSettings, firstPrompt, relaunch } from './relaunch.js';
 import { findUndone } from './rewinds.js';
@@ -45,6 +51,7 @@ export const claude = {
   conversationsOf,
   workplaceFiles,
   findTranscript,
+  isResumable,
   findUndone,
   readTranscriptLine,
   callsOfHelpers,

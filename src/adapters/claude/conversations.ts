@@ -12,6 +12,9 @@ const TRANSCRIPT = /\/projects\/[^/]+\/([0-9a-f-]{36})\.jsonl$/;
 const SESSION_BYTES = 64 * 1024;
 const UUID = v.pipe(v.string(), v.uuid());
 const LINE = v.object({ cwd: ABSOLUTE_PATH });
+const SETTING = v.object({
+  type: v.picklist(['mode', 'permission-mode', 'atis-latch', 'api-request-route', 'file-history-snapshot']),
+});
 const SESSION = v.object({
   sessionId: v.optional(v.string()),
   cwd: v.optional(ABSOLUTE_PATH),
@@ -59,6 +62,13 @@ function readTranscriptStart(path: string): ReturnType<WorkplaceFile['read']> {
     if (cwd !== undefined) return { id, cwd };
   }
   return { id };
+}
+
+/** A crash may leave only the settings that come before the first prompt, and Claude Code refuses to resume those. */
+export function isResumable(transcript: string): boolean {
+  if (fs.statSync(transcript).size > SESSION_BYTES) return true;
+  const lines = firstLines(transcript, SESSION_BYTES).filter(Boolean);
+  return lines.length === 0 || !lines.every((line) => v.is(SETTING, parseJsonObject(line)));
 }
 
 export function findTranscript(home: string, id: string): string | undefined {

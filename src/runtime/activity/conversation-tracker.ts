@@ -139,7 +139,7 @@ export class ConversationTracker {
 
     // A prompt that has not reached the transcript leaves nothing to resume.
     const isEarly = !transcript && !this.adapter.lacks.transcript && this.tracker.reportedState === 'working';
-    const isPrompted = known?.isPrompted || isResumed || (isTurn && !isEarly) || this.hadUnplacedTurn;
+    const isPrompted = known?.isPrompted || isResumed || ((isTurn || this.hadUnplacedTurn) && !isEarly);
     this.hadUnplacedTurn = false;
     const { name: adapter } = this.adapter;
     this.save({ adapter, id, home, cwd: claim.cwd, folder, transcript, isPrompted, tag, formerIds });
