@@ -25,6 +25,8 @@ export class Keyboard {
   lastEditAtMs = -Infinity;
   /** Of any key but Up and Down, which cannot answer a dialog. */
   lastChoiceAtMs = -Infinity;
+  /** Of an Enter after some text. */
+  lastSubmitAtMs = -Infinity;
   /** A guess at the length of an unsent line, for a program whose screen tenure cannot read. */
   private unsent = 0;
 
@@ -46,6 +48,7 @@ export class Keyboard {
     if (!keys.every((key) => INTERRUPTS.test(key))) this.lastEditAtMs = this.lastKeyAtMs;
     if (!keys.every((key) => ARROW.test(key))) this.lastChoiceAtMs = this.lastKeyAtMs;
     for (const key of isAnswer ? [] : keys) {
+      if (key === '\r' && this.unsent > 0) this.lastSubmitAtMs = this.lastKeyAtMs;
       if (CLEARS.test(key)) this.unsent = 0;
       else if (ERASES.test(key)) this.unsent = Math.max(0, this.unsent - 1);
       else if (ADDS.test(key)) this.unsent += key.startsWith('\x1b') ? Math.max(key.length - 12, 1) : 1;

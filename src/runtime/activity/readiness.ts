@@ -51,6 +51,9 @@ export function readiness(tracker: ActivityTracker): 'ready' | 'busy' | 'blocked
   )
     return 'busy';
   if (tracker.awaitsFirstPrompt && nowMs - readyAtMs < FIRST_PROMPT_BEGINS_MS) return 'busy';
+  // Gemini CLI clears its box well before it shows a person's turn, and drops a prompt that comes in between.
+  const isTurnDue = tracker.box.mayBeInMenu && nowMs - tracker.keyboard.lastSubmitAtMs < KEY_SURELY_SHOWS_MS;
+  if (isTurnDue && tracker.adapter?.screen.tellsState) return 'busy';
   if (nowMs - tracker.changedAtMs < BETWEEN_TURNS_MS) return 'busy';
   return ({ empty: 'ready', draft: 'draft', own: 'busy', hidden: 'busy' } as const)[tracker.box.state()];
 }
