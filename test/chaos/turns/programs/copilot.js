@@ -13,9 +13,10 @@ export const job = (command) => own('bash', { command, description: 'A job', mod
 export const tooMany = { status: 429, retryAfter: '3600' };
 // Two Escapes that find the turn over open a menu that rewinds the conversation.
 export const stopKeys = ['ctrl-c'];
+// A kill in the middle of a change of mode has the next launch start in another.
 export const staysAwake = {
-  after: ({ plan }) => plan === 'subagent',
-  reason: /a subagent that it can still write to/,
+  after: ({ plan, name }) => plan === 'subagent' || name === 'change the mode',
+  reason: /a subagent that it can still write to|a mode that was chosen since its launch/,
 };
 export const modeKeys = ['shift-tab', 'shift-tab', 'shift-tab'];
 
