@@ -24,6 +24,7 @@ interface Events {
   change: [Activity];
   /** Something has been reported or shown, and the activity is about to be worked out. */
   news: ['report' | 'screen'];
+  output: [];
 }
 
 /**
@@ -190,6 +191,7 @@ export class ActivityTracker extends EventEmitter<Events> {
     if (this.hasNewReports) this.checkReporter();
     else if (this.knowsProtocol) this.checkReporterAfter(CHECK_REPORTER_AFTER_OUTPUT_MS);
     this.lastOutputAtMs = performance.now();
+    this.emit('output');
     if (this.states || this.ownStatus.state !== 'working') this.readScreenSoon();
   }
 

@@ -1,10 +1,10 @@
-import { isSlashCommand } from '../prompts/matching.js';
 import type { PromptKey, Typed } from '../prompts/store.js';
 import type { Evidence, Verdict } from '../prompts/verdict.js';
 import { type ActivityState, isBetweenTurns } from './activity.js';
 import { newDialogId } from './dialog-watch.js';
 import type { Withheld } from './submission.js';
 import type { ActivityTracker } from './tracker.js';
+import { ComplaintWatch } from './complaint-watch.js';
 
 /** One prompt that has no outcome yet. It gathers the evidence that only a live terminal gives. */
 export class Turn {
@@ -32,11 +32,8 @@ export class Turn {
   private restingSinceMs: number | undefined;
   private othersTypedAtMs = Infinity;
   private hasShownMenu = false;
-  /** A report from work in the background may take its place on the screen at once. */
-  private complaintOfCommand: string | null = null;
   private readonly stateBefore: ActivityState;
-  private readonly complaintBefore: string | null;
-  private readonly timesShownBefore: number;
+  private readonly complaints: ComplaintWatch;
   private readonly reportersBefore: number;
 
   constructor(
@@ -48,8 +45,7 @@ export class Turn {
     this.openedAtMs = performance.now() - (isSeenLate ? Date.now() - Date.parse(typed.at) : 0);
     if (isSeenLate) Object.assign(this, { enteredAtMs: this.openedAtMs, hasWorked: true });
     this.stateBefore = tracker.ownStatus.state;
-    this.complaintBefore = tracker.box.complaint();
-    this.timesShownBefore = this.complaintBefore === null ? 0 : tracker.box.timesShown(this.complaintBefore);
+    this.complaints = new ComplaintWatch(tracker.box, typed.text ?? '');
     this.reportersBefore = tracker.reporter.ended;
   }
 
@@ -69,18 +65,12 @@ export class Turn {
 
   /** What the screen has come to say against the prompt. */
   get complaint(): string | null {
-    const complaint = this.tracker.box.complaint();
-    const isOld = complaint === this.complaintBefore && !this.wasErased && !this.isRepeated(complaint);
-    return (isOld ? null : complaint) ?? this.complaintOfCommand;
+    return this.complaints.read(this.wasErased);
   }
 
-  /** A screen that is full of one complaint shows no more of it, but the complaint then names the command, as a rule. */
-  private isRepeated(complaint: string | null): boolean {
-    const [command = ''] = (this.typed.text ?? '').split(/\s/, 1);
-    if (complaint === null || !isSlashCommand(command) || this.tracker.box.state() !== 'empty') return false;
-    return (
-      this.tracker.box.timesShown(complaint) > this.timesShownBefore || complaint.endsWith(` ${command}`)
-    );
+  /** Called at each change of the screen, which is otherwise read only now and then. */
+  noteOutput(): void {
+    if (this.enteredAtMs !== undefined && !this.hasWorked) this.complaints.keepIfCommand(this.wasErased);
   }
 
   questionId(words: string): string {
@@ -98,7 +88,7 @@ export class Turn {
     const { ownStatus, dialogs } = this.tracker;
     const { state, message } = ownStatus;
     if (this.enteredAtMs === undefined) return;
-    if (!this.hasWorked && isSlashCommand(this.typed.text ?? '')) this.complaintOfCommand = this.complaint;
+    this.noteOutput();
     // A turn that is over at once may be reported by its end alone.
     this.hasWorked ||=
       state === 'working' || (state !== this.stateBefore && (state === 'done' || state === 'error'));

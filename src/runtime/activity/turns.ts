@@ -60,6 +60,7 @@ export class Turns extends EventEmitter<{ look: []; verdict: [] }> {
         ? new LiveTranscripts(adapter, Date.now(), conversations)
         : undefined;
     tracker.dialogs.calls = () => this.transcripts?.undecidedCalls(tracker.workingParts.size > 0) ?? [];
+    tracker.on('output', () => this.open.forEach((turn) => turn.noteOutput()));
     tracker.on('news', (kind) => {
       if (kind === 'report') this.newsAtMs = performance.now();
       this.look();
