@@ -107,6 +107,15 @@ test('an agent starts helpers from trusted templates, within its number, and rea
   expect((await call('helper_ls')).helpers).toMatchObject([{ helper: `dev3.lead-${other}` }]);
 });
 
+test("no helper starts while its owner's launch record, which says where that works, cannot be read", async () => {
+  const box = await team('argv "sleep" "600"', DELEGATE);
+  await box.untilRow('dev3.lead', 'running');
+  await box.supervisor.stop();
+  fs.writeFileSync(box.record('dev3.lead'), 'damaged');
+  expect(await box.startHelper('a', 'x')).toMatchObject({ code: 'runtime-unknown' });
+  expect(isDeclared(box, 'lead-a')).toBe(false);
+});
+
 test("nothing that an agent can write shapes its helper, or runs at that one's removal", async () => {
   const box = await team('argv "sleep" "600"', DELEGATE);
   box.declare('inside', `workspace "${box.path('repo')}"`, ...IDLE);

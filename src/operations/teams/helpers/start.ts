@@ -8,12 +8,12 @@ import { ACTOR } from '../../table/common-fields.js';
 import { required, text } from '../../table/fields.js';
 import { defineOperation } from '../../table/operation.js';
 import { declaredWorkspace } from '../../work/checkout.js';
-import type { Commission } from '../../work/new/commission.js';
+import { beginningOf, type Commission } from '../../work/new/commission.js';
 import { newAgent } from '../../work/new/new.js';
 import { type Delegator, findDelegator, identityOfHelper } from './delegator.js';
 import { refuseCommand } from './words.js';
-import remove from '../../work/remove/remove.js';
 import { specOf } from '../../work/find.js';
+import { refuseIfOverBudget } from '../../../runtime/budget/declared.js';
 
 const NAME = /^[a-z0-9][a-z0-9-]{0,31}$/;
 
@@ -21,10 +21,16 @@ const NAME = /^[a-z0-9][a-z0-9-]{0,31}$/;
 function commissionOf({ site, declarations, agent }: Delegator, home: string | undefined): Commission {
   const record = readWorktree(site, agent.busId);
   const owners = [agent, ...agentsAbove(declarations, agent).filter(({ delegate }) => delegate)];
-  const launches = readRecords(
+  const { records: launches, obstacles } = readRecords(
     site,
     owners.flatMap(({ tasks }) => tasks.map(({ runtimeId }) => runtimeId)),
-  ).records;
+  );
+  const [doubt] = [...obstacles, ...launches.flatMap(({ problem }) => problem ?? [])];
+  if (doubt)
+    throw new TenureError(
+      'runtime-unknown',
+      `It cannot be told where ${agent.busId} works, so no helper was started: ${doubt.message}`,
+    );
   const workspaces = owners.flatMap(({ busId, host }) => {
     const spec = declarations.specStatusOf(busId, host);
     return (spec.kind === 'valid' && declaredWorkspace(site, spec, home)) || [];
@@ -38,9 +44,8 @@ function commissionOf({ site, declarations, agent }: Delegator, home: string | u
     );
   return {
     owner: agent.busId,
-    folder: record.source,
     // Not its own branch: a helper's setup and its program's settings would run what it has written there.
-    from: record.base ?? record.start,
+    ...beginningOf(record),
     searchPath: agent.env.find(([name]) => name === 'PATH')?.[1],
     ownersFolders,
   };
@@ -78,13 +83,14 @@ export default defineOperation({
         'A name has up to 32 small letters, digits and dashes, and starts with no dash.',
       );
     refuseCommand(task);
-    const { site, declarations } = delegator;
+    const { site, declarations, agent } = delegator;
     const order = { name: identityOfHelper(delegator, name), task, template };
     const commission = commissionOf(delegator, context.environment.HOME);
     const helper = `${site.host}.${order.name}`;
     const isNew = !declarations.byBusId.has(helper);
     // What the last helper wrote there could run in the next one's setup.
     if (isNew && (await specOf({ site, busId: helper, declarations }))) throw nameIsTaken(name);
+    if (isNew) refuseIfOverBudget(site, agent.busId, declarations.specStatusOf(agent.busId, site.host));
     try {
       const { status, workspace, base, promptId } = await newAgent(
         order,
@@ -93,12 +99,7 @@ export default defineOperation({
       );
       return { status, helper, workspace, base, promptId };
     } catch (error) {
-      if (!(error instanceof TenureError)) throw error;
-      if (error.code === 'already-exists') throw nameIsTaken(name);
-      // It is published before its task is refused.
-      if (isNew && error.code === 'over-budget')
-        await remove.run({ ids: [helper] }, { ...context, events: {} });
-      throw error;
+      throw error instanceof TenureError && error.code === 'already-exists' ? nameIsTaken(name) : error;
     }
   },
 });

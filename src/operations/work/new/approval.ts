@@ -45,7 +45,7 @@ export async function requireApproval(
   if (isInsideAgent(context))
     throw new TenureError(
       'denied',
-      `${unapproved}. An agent cannot do that; ask a person to run tenure new there.`,
+      `${unapproved}. An agent cannot do that; ask a person to run tenure trust there.`,
     );
   if (!trust && !approve)
     throw new TenureError('denied', `${unapproved}. Read it, and run this again with --trust.`);

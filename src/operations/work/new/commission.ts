@@ -2,6 +2,7 @@ import { TenureError } from '../../../base/errors.js';
 import { literal } from '../../../spec/expand.js';
 import type { Agent } from '../../../spec/types.js';
 import { isInside } from '../../../supervisor/render/paths.js';
+import type { WorktreeRecord } from '../../../catalog/worktrees.js';
 
 /** For a helper that an agent starts by a tool. It stands for the folder and the shell that `new` is otherwise run in. */
 export interface Commission {
@@ -14,6 +15,11 @@ export interface Commission {
   searchPath: string | undefined;
   /** Where it, or an agent above it, can write. Nothing from there may shape the helper. */
   ownersFolders: string[];
+}
+
+/** Where an agent's own worktree began. */
+export function beginningOf({ source, base, start }: WorktreeRecord): Pick<Commission, 'folder' | 'from'> {
+  return { folder: source, from: base ?? start };
 }
 
 export function refuseOwnersFiles(commission: Commission, helper: Agent): void {

@@ -26,7 +26,7 @@ import { refuseCommands } from '../../../supervisor/queueing.js';
 import { checkText } from '../../turns/prompt.js';
 import { planWorktree, type WorktreePlan } from '../worktree-plan.js';
 import { readApproved, requireApproval } from './approval.js';
-import { type Commission, refuseOwnersFiles } from './commission.js';
+import { beginningOf, type Commission, refuseOwnersFiles } from './commission.js';
 import { type Composed, composeSpec } from './compose.js';
 import type { NewInput } from './input.js';
 import { overlay } from './overlay.js';
@@ -112,7 +112,7 @@ function originOf(
 ): Pick<Commission, 'folder' | 'from'> {
   const own = caller === undefined || from !== undefined ? undefined : readWorktree(site, caller);
   return own && findSource(process.cwd()) === realPlace(own.path)
-    ? { folder: own.source, from: own.base ?? own.start }
+    ? beginningOf(own)
     : { folder: process.cwd(), from };
 }
 
