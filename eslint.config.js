@@ -59,7 +59,7 @@ function restrictionsOf(folder) {
 }
 
 export const folderRules = FOLDERS.map((folder) => ({
-  files: [`src/${folder}/**/*.{ts,cts}`],
+  files: [`src/${folder}/**/*.{ts,cts,tsx}`],
   rules: { 'no-restricted-syntax': ['error', ...restrictionsOf(folder)] },
 }));
 
@@ -68,7 +68,7 @@ export default typescript.config(
   js.configs.recommended,
   { languageOptions: { globals: globals.node }, rules: { 'no-control-regex': 'off' } },
   {
-    files: ['src/**/*.{ts,cts}'],
+    files: ['src/**/*.{ts,cts,tsx}'],
     extends: [typescript.configs.recommendedTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
     rules: {
@@ -80,5 +80,8 @@ export default typescript.config(
       '@typescript-eslint/no-require-imports': ['error', { allowAsImport: true }],
     },
   },
+  { files: ['src/frontends/web/page/static/*.js'], languageOptions: { globals: globals.serviceworker } },
+  // They pass functions to a browser.
+  { files: ['test/browser/**'], languageOptions: { globals: globals.browser } },
   folderRules,
 );

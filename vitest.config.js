@@ -9,6 +9,8 @@ const UPGRADE = ['test/upgrade/*.test.js'];
 const OWNERS = ['test/owners/*.test.js'];
 // These need the Nomad that `npm run test:cluster` installs, and its namespaces.
 const CLUSTER = ['test/cluster/*.test.js'];
+// These need Chromium, and the real programs in the namespace that `npm run test:browser` makes.
+const BROWSER = ['test/browser/*.test.js'];
 // The stand-in cannot play what these test, so only `npm run test:agents` runs them.
 const REAL_AGENTS_ONLY = [
   'test/agents/{answer,background,budget,copilot,gemini,hooks,opencode,outcomes,own-profile,persons,pi,preferences,queue,servers,sleep-evidence,stuck,threads,tmux,trust,usage,work}.test.js',
@@ -27,7 +29,7 @@ const REUSING = { REUSE: 'on' };
 
 const ALL = {
   include: ['test/**/*.test.js'],
-  exclude: [...UPGRADE, ...OWNERS, ...CLUSTER, ...REAL_AGENTS_ONLY],
+  exclude: [...UPGRADE, ...OWNERS, ...CLUSTER, ...BROWSER, ...REAL_AGENTS_ONLY],
   // A test mostly waits, so it takes this many to keep two cores busy.
   maxWorkers: 6,
 };
@@ -37,6 +39,7 @@ const BY_MODE = {
   upgrade: { include: UPGRADE },
   // `npm run test:all` runs most of these files with a stand-in.
   agents: { include: ['test/agents/**/*.test.js'] },
+  browser: { include: BROWSER, maxWorkers: 2 },
   // One at a time, since a package manager that runs for one test would hold the caches of another.
   owners: { include: OWNERS, fileParallelism: false },
   // They share one set of ports.

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { build } from 'esbuild';
 import { digestOf, DIST, ROOT } from './inputs.js';
 import { writeLicences } from './licences.js';
+import { buildPage } from './page.js';
 import { profilesDefine, TEXT_IMPORTS } from './profiles.js';
 import { START_UP_PLUGINS } from './start-up.js';
 
@@ -105,6 +106,8 @@ export async function buildBundles() {
     buildExtra('cluster', 'src/cluster/api.ts'),
     buildExtra('measurer', 'src/operations/work/size/main.ts'),
     buildExtra('mcp', 'src/frontends/mcp/serve.ts'),
+    buildExtra('web', 'src/frontends/web/server/serve.ts'),
+    buildPage(),
     // Not shipped: with it, the tests run many command lines in one process.
     buildExtra('dispatch', 'src/frontends/cli/dispatch.ts'),
   ]);

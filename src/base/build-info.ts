@@ -17,7 +17,7 @@ export function builtFile(name: string): string {
 }
 
 /** Code that is built apart, so that a command which does not need it never even parses it. */
-export function loadBundle<Exports>(name: 'cluster' | 'dashboard' | 'mcp'): Exports {
+export function loadBundle<Exports>(name: 'cluster' | 'dashboard' | 'mcp' | 'web'): Exports {
   return createRequire(import.meta.url)(builtFile(`${name}.cjs`)) as Exports;
 }
 

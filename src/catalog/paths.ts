@@ -52,6 +52,7 @@ type HostEntry =
   | 'stamp.json'
   | 'tasks'
   | 'staging'
+  | 'servers'
   | 'keepers'
   | 'keepers.log'
   | 'history'

@@ -6,7 +6,7 @@ import { TerminalChanges } from '../../operations/terminal/changes.js';
 import { takeTerminal } from '../../operations/terminal/user-terminal.js';
 import type { Size } from '../../runtime/screen/grid.js';
 import { call } from '../calls/call.js';
-import type { ViewerInput } from '../node/terminals.js';
+import type { ViewerInput } from '../../operations/terminal/remote-terminal.js';
 import type { Nomad } from '../nomad/http.js';
 import { requireEntry } from '../store/lookup.js';
 

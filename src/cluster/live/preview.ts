@@ -23,7 +23,7 @@ export function watchTerminal(
   const onEvent = (event: PreviewEvent): void => {
     if (over.signal.aborted) return;
     if ('problem' in event) problem(event.problem);
-    else output(Buffer.from(event.base64, 'base64'));
+    else output(Buffer.from(event.base64, 'base64'), event.isRepaint);
   };
   const watch = async (): Promise<void> => {
     const entry = findOwner();

@@ -25,7 +25,8 @@ export function splitCommandLine(
     // After a command that is also a group, any other word is that command's own.
     const isGlobalFlag =
       word.startsWith('--') && Object.hasOwn(GLOBAL_FLAGS, word.slice(2).replace(/=.*/s, ''));
-    if (commands.has(name) && !isGlobalFlag && !commands.has(`${name} ${word}`)) break;
+    const goesOn = commands.has(`${name} ${word}`) || isGroup(commands, `${name} ${word}`);
+    if (commands.has(name) && !isGlobalFlag && !goesOn) break;
     if (!word.startsWith('-')) name = `${name} ${word}`.trim();
     else if (GLOBAL_FLAGS[word.slice(2)]?.value) rest.push(...words.slice(index, ++index + 1));
     else rest.push(word);

@@ -1,37 +1,24 @@
 import './table.js';
 import { BUILD, cacheCodeOf, loadBundle } from '../../base/build-info.js';
-import { type Failure, toFailure } from '../../base/result.js';
+import { toFailure } from '../../base/result.js';
 import { toPrintableJson } from '../../base/text.js';
 import type { Variables } from '../../catalog/site.js';
 import type * as Cluster from '../../cluster/api.js';
 import { ENTRIES } from '../../operations/table/entry.js';
 import { type Result, schemaOf } from '../../operations/table/operation.js';
 import { readArguments } from './arguments.js';
-import { type Arguments, loadCommand } from './command.js';
+import { type Arguments, type Command, loadCommand } from './command.js';
 import { isGroup, splitCommandLine } from './command-name.js';
+import { exitCodeOf, isFailure } from './exit-code.js';
 import { flagsOf, FOLLOW, hasSwitch } from './flags.js';
 import { printError, writeOut } from './output.js';
 import { usageError } from './parse.js';
 import { runCommand } from './run.js';
 
-const EXIT_CODES = new Map([
-  ['error', 1],
-  ['failed', 1],
-  ['incomplete', 1],
-  ['invalid', 1],
-  ['generation-conflict', 3],
-  ['dialog-changed', 3],
-  ['retirement-pending', 4],
-  ['blocked', 5],
-]);
-
-function isFailure(result: Result): result is Failure {
-  return result.status === 'error';
-}
-
 /** Runs a command line and prints its answer. Gives the exit code. */
 export async function dispatch(words: string[], shell: Variables = process.env): Promise<number> {
-  // Only Nomad runs this, so help does not list it.
+  // Only `serve` and Nomad run these two, so help lists neither.
+  if (words[0] === 'serve-worker') return (await import('../web/worker/main.js')).runWorker();
   if (words[0] === 'cluster-node') {
     const { untilInterrupted } = await import('./format.js');
     return loadBundle<typeof Cluster>('cluster').runOnNode(words[1], untilInterrupted);
@@ -42,10 +29,10 @@ export async function dispatch(words: string[], shell: Variables = process.env):
   );
   const flags = rest.includes('--') ? rest.slice(0, rest.indexOf('--')) : rest;
   const isJson = flags.includes('--json');
-  const finish = (result: Result): number => {
+  const finish = (result: Result, command?: Command): number => {
     if (isJson) writeOut(`${toPrintableJson(result, 2)}\n`);
     else if (isFailure(result)) printError(result);
-    return isFailure(result) && result.code === 'usage' ? 2 : (EXIT_CODES.get(result.status) ?? 0);
+    return exitCodeOf(result, command);
   };
 
   try {
@@ -76,8 +63,7 @@ export async function dispatch(words: string[], shell: Variables = process.env):
     // A stream has no closing document.
     if (isJson && args.follow && command.flags?.follow === FOLLOW) return 0;
     if (!isJson) command.print(result, args);
-    const exitCode = finish(result);
-    return command.exitCode?.(result) ?? exitCode;
+    return finish(result, command);
   } catch (error) {
     return finish(toFailure(schemaOf(ENTRIES.has(name) ? name : 'usage'), error));
   }

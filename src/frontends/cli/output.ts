@@ -4,6 +4,7 @@ import type { Failure } from '../../base/result.js';
 import { escapeControls, toPrintableJson } from '../../base/text.js';
 import type { SpecIssue } from '../../catalog/issue.js';
 import { columnsOf } from '../../runtime/screen/characters.js';
+import { escapeInText } from '../../base/invisible.js';
 
 export type Colour = 'red' | 'yellow' | 'green' | 'dim' | 'bold';
 /** Text is escaped when it is printed, so colour travels beside it. */
@@ -57,7 +58,7 @@ export function say(...cells: Cell[]): void {
 
 /** Prints many lines for a person, with no control character but tabs. */
 export function sayText(text: string): void {
-  writeLines(text.replace(/\r\n/g, '\n').replace(/[^\t\n]+/g, escapeControls));
+  writeLines(escapeInText(text));
 }
 
 /** Prints what a script may store, such as an answer. A pipe gets it exactly. */

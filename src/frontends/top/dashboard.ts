@@ -1,8 +1,7 @@
 import { once } from 'node:events';
-import { sleep } from '../../base/time.js';
 import type { Variables } from '../../catalog/site.js';
 import type { TerminalPlace } from '../../operations/watch/row.js';
-import type { FleetSource, OpenSource } from '../../operations/watch/source.js';
+import { type FleetSource, type OpenSource, readFirst } from '../../operations/watch/source.js';
 import type { Actions } from './actions.js';
 import { AgentList } from './agent-list.js';
 import type { UserStreams } from './commands.js';
@@ -13,8 +12,6 @@ import { Display } from './view/display.js';
 
 const FRAME_MS = 33;
 const AGES_EVERY_MS = 15_000;
-// The first picture waits this long for the keepers, so that it selects whoever most needs a person.
-const FIRST_ANSWERS_MS = 1000;
 
 /** Holds the user's terminal: it draws when something has changed, and lends the terminal to `attach`. */
 export class Dashboard {
@@ -61,9 +58,7 @@ export class Dashboard {
     output.on('error', quit).on('resize', redraw);
     process.on('exit', restore);
     try {
-      await fleet.readAll();
-      const untilMs = performance.now() + FIRST_ANSWERS_MS;
-      while (!fleet.knowsActivities && !over.signal.aborted && performance.now() < untilMs) await sleep(5);
+      await readFirst(fleet, over.signal);
       stopReading = readKeys(input, (press) => this.isShowing && this.controls.press(press));
       this.show();
       if (!over.signal.aborted) await once(over.signal, 'abort');

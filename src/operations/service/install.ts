@@ -9,7 +9,8 @@ import { findSupervisor } from '../../runtime/observe/supervisor-claim.js';
 import { toggle } from '../table/fields.js';
 import { defineOperation } from '../table/operation.js';
 import { NOTIFY, UNIT_NAME } from './fields.js';
-import { locate, readOwnUnit, type ServiceResult, settingsFor } from './service.js';
+import { locateServeUnit, SERVE_UNIT_FIELDS, serveUnitFor } from './serve-unit.js';
+import { locate, readOwnUnit, removeOwnUnit, type ServiceResult, settingsFor } from './service.js';
 import { servesLine, unitText } from './unit-file.js';
 
 /** The unit would start, and then fail again and again. */
@@ -29,6 +30,7 @@ export default defineOperation({
   input: {
     name: UNIT_NAME,
     notify: NOTIFY,
+    ...SERVE_UNIT_FIELDS,
     fileOnly: toggle('Write the unit, and do not start it'),
   },
 
@@ -43,11 +45,17 @@ export default defineOperation({
           'already-exists',
           `${path} serves another catalog or host. Uninstall it, or add a second unit with --name.`,
         );
+      const serve = serveUnitFor(unit, input, context);
+      const serveBefore = readOwnUnit(locateServeUnit(unit).path);
       if (!input.fileOnly) refuseOtherSupervisor(site, unit);
       makeFolder(dirname(path));
       if (before !== text) replaceFile(path, text, { durable: true });
       if (!input.fileOnly) await startUnit(unit, `${path} is written`, context.signal);
-      return { status: before === text ? 'unchanged' : 'installed', unit, path, text };
+      if (!serve) await removeOwnUnit(locateServeUnit(unit), input.fileOnly, context.signal);
+      else if (serveBefore !== serve.text) replaceFile(serve.path, serve.text, { durable: true });
+      if (serve && !input.fileOnly) await startUnit(serve.unit, `${serve.path} is written`, context.signal);
+      const isSame = before === text && serveBefore === serve?.text;
+      return { status: isSame ? 'unchanged' : 'installed', unit, path, text, ...(serve && { serve }) };
     });
   },
 });

@@ -3,6 +3,7 @@ import { defineOperation } from '../table/operation.js';
 import { NOTIFY, UNIT_NAME } from './fields.js';
 import { locate, type ServiceResult, settingsFor } from './service.js';
 import { unitText } from './unit-file.js';
+import { SERVE_UNIT_FIELDS, serveUnitFor } from './serve-unit.js';
 
 export default defineOperation({
   summary: 'Print the systemd user unit',
@@ -11,13 +12,15 @@ export default defineOperation({
   input: {
     name: UNIT_NAME,
     notify: NOTIFY,
+    ...SERVE_UNIT_FIELDS,
   },
 
   run(input, context): Promise<ServiceResult> {
-    return asResult('tenure.service-print.v1', () => ({
-      status: 'ok',
-      ...locate(input.name),
-      text: unitText(settingsFor(context, input.notify)),
-    }));
+    return asResult('tenure.service-print.v1', () => {
+      const { unit, path } = locate(input.name);
+      const serve = serveUnitFor(unit, input, context);
+      const text = unitText(settingsFor(context, input.notify));
+      return { status: 'ok', unit, path, text, ...(serve && { serve }) };
+    });
   },
 });

@@ -4,11 +4,17 @@ import { ifPresent, TenureError } from '../../base/errors.js';
 import { lstatIfPresent } from '../../base/files.js';
 import type { Failure } from '../../base/result.js';
 import { checkHost } from '../../catalog/site.js';
-import { unitPath } from '../../platform/user-units.js';
+import { reloadUnits, stopUnit, unitPath } from '../../platform/user-units.js';
 import type { Context } from '../table/operation.js';
 import { UNIT_MARK, type UnitSettings } from './unit-file.js';
 
 type ServiceSchema = 'tenure.service-install.v1' | 'tenure.service-uninstall.v1' | 'tenure.service-print.v1';
+
+export interface Unit {
+  unit: string;
+  path: string;
+  text: string;
+}
 
 export interface ServiceReport {
   schema: ServiceSchema;
@@ -18,6 +24,8 @@ export interface ServiceReport {
   path: string;
   /** The unit file; null after an uninstall. */
   text: string | null;
+  /** Only with `serve`: the unit that keeps `tenure serve` running. */
+  serve?: Unit;
 }
 
 export type ServiceResult = ServiceReport | Failure<ServiceSchema>;
@@ -49,4 +57,17 @@ export function readOwnUnit(path: string): string | undefined {
     'managed',
     `${path} was not written by tenure, so it is left alone. Choose another with --name.`,
   );
+}
+
+/** False if there is none. */
+export async function removeOwnUnit(
+  { unit, path }: Omit<Unit, 'text'>,
+  fileOnly: boolean | undefined,
+  signal: AbortSignal,
+): Promise<boolean> {
+  if (readOwnUnit(path) === undefined) return false;
+  if (!fileOnly) await stopUnit(unit, `${path} is still there`, signal);
+  fs.unlinkSync(path);
+  if (!fileOnly) await reloadUnits(`${path} is removed`, signal);
+  return true;
 }

@@ -152,10 +152,11 @@ export default defineOperation({
     follow: listener<[entry: TranscriptEntry]>(
       'Gets each entry, old and new, until the signal aborts; the result then has none',
     ),
+    onCaughtUp: listener<[]>('With follow: told once the old entries have been given'),
   },
 
   /** An agent's current conversation, or its last one once it is unpublished. */
-  async run({ id, last }, { site, signal, events: { follow } }): Promise<Transcript> {
+  async run({ id, last }, { site, signal, events: { follow, onCaughtUp } }): Promise<Transcript> {
     if (last && follow) throw new TenureError('usage', 'Give either --last or --follow.');
     const subject = findSubject(await discover(openSite(site)), id);
     let recorded = currentConversation(subject);
@@ -185,6 +186,7 @@ export default defineOperation({
       );
     if (follow) {
       entries.splice(0).forEach((entry) => follow(entry));
+      onCaughtUp?.();
       await pollUntil(signal, () => {
         // The last lines of a conversation come before the first of the next.
         readNew().forEach((entry) => follow(entry));

@@ -74,7 +74,7 @@ export function watchTerminal(
   { output, problem }: PreviewListener,
 ): KeeperStream<'attach'> {
   const message = (sent: KeeperMessage): void =>
-    void (sent.type === 'output' && output(Buffer.from(sent.data, 'base64')));
+    void (sent.type === 'output' && output(Buffer.from(sent.data, 'base64'), sent.isRepaint));
   return new KeeperStream(
     terminal,
     'attach',

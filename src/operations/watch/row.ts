@@ -43,6 +43,8 @@ export interface AgentFacts extends Facts {
 export interface Row extends AgentFacts, AgentState {
   /** The terminal that most needs a person. */
   terminal?: LiveTerminal | undefined;
+  /** What that terminal needs, if it is blocked. */
+  blockedKind?: Activity['kind'] | undefined;
   /** What its terminals ask, by their tags. */
   dialogs?: Record<string, Dialog | undefined>;
 }
@@ -84,7 +86,13 @@ export function toRow(
 ): Row {
   const urgent = mostUrgent(facts.terminals.map((terminal) => ({ terminal, ...activityOf(terminal) })));
   const dialogs = Object.fromEntries(facts.terminals.map((one) => [one.tag, activityOf(one).dialog]));
-  return { ...facts, terminal: urgent?.terminal, dialogs, ...stateOf(facts, urgent, isSupervised) };
+  return {
+    ...facts,
+    terminal: urgent?.terminal,
+    blockedKind: urgent?.kind,
+    dialogs,
+    ...stateOf(facts, urgent, isSupervised),
+  };
 }
 
 /** A prompt or `attach` would wake it. */

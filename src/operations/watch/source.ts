@@ -1,9 +1,13 @@
 import type { Site } from '../../catalog/paths.js';
 import type { Size } from '../../runtime/screen/grid.js';
 import type { LiveTerminal, Row } from './row.js';
+import { sleep } from '../../base/time.js';
+
+const FIRST_ANSWERS_MS = 1000;
 
 export interface PreviewListener {
-  output: (bytes: Buffer) => void;
+  /** A repaint comes first, and again when the terminal has been resized. */
+  output: (bytes: Buffer, isRepaint?: boolean) => void;
   /** Why none comes. It may come again later. */
   problem: (reason: string) => void;
 }
@@ -26,3 +30,10 @@ export interface FleetSource {
 }
 
 export type OpenSource = (onChange: () => void) => FleetSource;
+
+/** Waits a moment for the keepers too, so that what is shown first has those on top who most need a person. */
+export async function readFirst(fleet: FleetSource, signal: AbortSignal): Promise<void> {
+  await fleet.readAll();
+  const untilMs = performance.now() + FIRST_ANSWERS_MS;
+  while (!fleet.knowsActivities && !signal.aborted && performance.now() < untilMs) await sleep(5);
+}

@@ -27,6 +27,8 @@ export interface Dialog {
   options: DialogOption[];
   /** Only if `request` may not be all that is asked, since the screen shows just a part. */
   isPartial?: boolean | undefined;
+  /** Only if several options can be chosen together. */
+  takesSeveral?: boolean | undefined;
 }
 
 /** What a task's program is doing. It belongs to one launch. */
@@ -61,6 +63,7 @@ export const ACTIVITY: Shape<Activity> = v.object({
       request: v.string(),
       options: v.array(OPTION),
       isPartial: v.optional(v.boolean()),
+      takesSeveral: v.optional(v.boolean()),
     }),
   ),
   background: v.optional(v.array(v.string())),

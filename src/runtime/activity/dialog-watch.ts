@@ -166,6 +166,7 @@ export class DialogWatch {
         request: request.text,
         options,
         ...(shown.isCut && request.callId === undefined && { isPartial: true }),
+        ...(shown.options.some(({ isTicked }) => isTicked !== undefined) && { takesSeveral: true }),
       },
     };
   }

@@ -3,8 +3,7 @@ import { bestEffort, TenureError } from '../../base/errors.js';
 import { listFolder, temporaryName } from '../../base/files.js';
 import { StoredFormat } from '../../base/json.js';
 import { hostPath, type Site } from '../../catalog/paths.js';
-import { bootId } from '../../platform/machine.js';
-import { isAlive, ownProcessId } from '../../platform/proc.js';
+import { holderOf, ownFileName } from '../../platform/holders.js';
 import { claimFolder, removeRecord } from '../record-store.js';
 import { isSelected, type Selection } from './selection.js';
 
@@ -13,19 +12,9 @@ const FORMAT = new StoredFormat(
   v.object({ selection: v.object({ busId: v.optional(v.string()), runtimeId: v.optional(v.string()) }) }),
 );
 
-// The name holds all that proves a holder gone, so a torn file cannot block its successor.
-const CLAIM_NAME = /^([0-9a-f-]+)\.(\d+)\.(\d+)\.json$/;
-
 export interface Supervisor {
   pid: number;
   selection: Selection;
-}
-
-function holderOf(name: string): { pid: number; isAlive: boolean } | undefined {
-  const [, boot, pid, startTicks] = CLAIM_NAME.exec(name) ?? [];
-  if (boot === undefined) return undefined;
-  const id = { pid: Number(pid), startTicks: Number(startTicks) };
-  return { pid: id.pid, isAlive: boot === bootId() && isAlive(id) };
 }
 
 /** The host's resident supervisor, if its process lives. */
@@ -41,8 +30,7 @@ export function findSupervisor(site: Site): Supervisor | undefined {
 
 /** Makes this process the resident supervisor, and gives the way to step down. Only its holder may renew a claim. */
 export function claimSupervision(site: Site, selection: Selection, purpose: 'start' | 'renew'): () => void {
-  const { pid, startTicks } = ownProcessId();
-  const ownName = `${bootId()}.${pid}.${startTicks}.json`;
+  const ownName = ownFileName();
   const folder = hostPath(site, 'supervisor');
   // A program that uses the library can call `up` twice.
   if (purpose === 'start' && listFolder(folder).includes(ownName))

@@ -3,7 +3,9 @@ import { bestEffort, messageOf } from '../../base/errors.js';
 import { toPrintableJson } from '../../base/text.js';
 import { type JournalEvent, JournalReader } from '../../catalog/journal.js';
 import { hostPath, type Site } from '../../catalog/paths.js';
+import { findServer, linkToAgent, type Server } from '../../catalog/servers.js';
 import { isSelected, type Selection } from '../../runtime/observe/selection.js';
+import { problemOf } from '../../runtime/prompts/transcripts.js';
 import type { Change } from '../reconcile/report.js';
 import { Bookmark } from './bookmark.js';
 import { type Judge, needsSettling, type Occasion, Occasions } from './occasions.js';
@@ -17,6 +19,8 @@ export interface Notification extends Omit<JournalEvent, 'type'> {
   schema: 'tenure.notification.v1';
   event: Occasion;
   catalog: string;
+  /** The agent's page. Null unless `tenure serve` runs. */
+  url: string | null;
 }
 
 /** For a supervisor without a command: nobody wants to hear, weeks later, what happened under it. */
@@ -95,13 +99,26 @@ export class Notifier {
     this.outbox.sendDue();
   }
 
+  /** A notification is worth sending without it. */
+  private linkTo(agent: string): string | null {
+    let server: Server | undefined;
+    const problem = problemOf(() => (server = findServer(hostPath(this.site, 'servers'))));
+    if (problem !== null) this.onFailure(`a notification has no link: ${problem}`);
+    return server ? linkToAgent(server, agent) : null;
+  }
+
   private tell(
     { at, host, agent, runtimeId, message, details }: Omit<JournalEvent, 'type'>,
     event: Occasion,
   ): void {
     if (agent === null || !isSelected(this.selection, agent, runtimeId)) return;
     const about = { at, catalog: this.site.catalog, host, agent, runtimeId, message, details };
-    const notification: Notification = { schema: 'tenure.notification.v1', event, ...about };
+    const notification: Notification = {
+      schema: 'tenure.notification.v1',
+      event,
+      ...about,
+      url: this.linkTo(agent),
+    };
     this.outbox.add(at, `${toPrintableJson(notification)}\n`);
   }
 }

@@ -3,5 +3,6 @@ import { defineCommand } from '../command.js';
 import { sayContent } from '../output.js';
 
 export default defineCommand(operation, {
-  print: ({ text }) => sayContent(text ?? ''),
+  print: ({ text, path, serve }) =>
+    sayContent(serve ? `# ${path}\n${text}\n# ${serve.path}\n${serve.text}` : (text ?? '')),
 });

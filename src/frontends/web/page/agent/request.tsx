@@ -1,0 +1,204 @@
+import type { VNode } from 'preact';
+import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { escapeControls, escapeInText } from '../../../../base/invisible.js';
+import type { AnswerInput } from '../../../../operations/turns/answer.js';
+import type { LiveAgent } from '../../messages.js';
+import { tell } from '../parts/notices.js';
+import { act } from '../state/calls.js';
+import { linkTo } from '../state/route.js';
+import { useAbilities } from '../state/session.js';
+import { keptText, useStore } from '../state/store.js';
+
+// A tap that comes sooner was meant for what stood there before.
+const ARMED_AFTER_MS = 600;
+const CLOSED_STAYS_MS = 5000;
+const CHANGED = 'This request has changed or closed, so nothing was sent.';
+
+type Request = NonNullable<LiveAgent['request']>;
+type Choice = Pick<AnswerInput, 'decision' | 'reason' | 'options' | 'text'>;
+
+const identityOf = (request: Request | null): string =>
+  request ? JSON.stringify([request.dialog.id, request.dialog.request]) : '';
+
+/** Goes on showing the request that the user has been reading, until they have answered it or ask for the next. */
+export function RequestArea({ agent }: { agent: LiveAgent }): VNode | null {
+  const [held, setHeld] = useState(agent.request);
+  const [answered, setAnswered] = useState('');
+  const { isReadOnly } = useAbilities();
+  const now = identityOf(agent.request);
+  const isStale = identityOf(held) !== now;
+
+  useLayoutEffect(() => {
+    if (!isStale) return undefined;
+    if (!held || isReadOnly || identityOf(held) === answered) return setHeld(agent.request);
+    const timer = agent.request ? undefined : setTimeout(() => setHeld(null), CLOSED_STAYS_MS);
+    return () => clearTimeout(timer);
+  }, [now, isStale, answered]);
+
+  return (
+    held && (
+      <RequestCard
+        key={identityOf(held)}
+        agent={agent}
+        request={isStale ? held : (agent.request ?? held)}
+        isStale={isStale}
+        onAnswered={() => setAnswered(identityOf(held))}
+        onNext={() => setHeld(agent.request)}
+      />
+    )
+  );
+}
+
+interface CardProps {
+  agent: LiveAgent;
+  request: Request;
+  isStale: boolean;
+  onAnswered: () => void;
+  onNext: () => void;
+}
+
+function RequestCard({ agent, request, isStale, onAnswered, onNext }: CardProps): VNode {
+  const { runtimeId, kind, dialog } = request;
+  const { isReadOnly, isLive } = useAbilities();
+  const [phase, setPhase] = useState<'new' | 'open' | 'sending'>('new');
+  const [message, setMessage] = useState('');
+  const card = useRef<HTMLElement>(null);
+  const words = keptText(`answer ${agent.id}`);
+  useEffect(() => {
+    const timer = setTimeout(() => setPhase('open'), ARMED_AFTER_MS);
+    return () => clearTimeout(timer);
+  }, []);
+
+  async function answer(choice: Choice): Promise<void> {
+    if (isStale) return setMessage(CHANGED);
+    if (!isLive) return setMessage('There is no connection, so nothing was sent.');
+    if (phase === 'new') return setMessage('This request has only just come up, so nothing was sent.');
+    if (phase === 'sending') return;
+    setPhase('sending');
+    setMessage('Sending…');
+    const result = await act('answer', { id: runtimeId, dialog: dialog.id, ...choice });
+    if (result.status === 'answered' || result.status === 'done') {
+      if (choice.reason ?? choice.text) words.set('');
+      if (card.current?.contains(document.activeElement))
+        document.querySelector<HTMLElement>('main h1')?.focus();
+      tell(`Answered ${agent.name}${'label' in result && result.label ? `: ${result.label}` : ''}`);
+      return onAnswered();
+    }
+    const refusal = result.status === 'dialog-changed' ? CHANGED : result.message;
+    if (!card.current) tell(`${agent.name}: ${refusal}`, 'fault');
+    setPhase('open');
+    setMessage(refusal);
+  }
+
+  const hasChanged = isStale && phase !== 'sending';
+  return (
+    <section ref={card} class={`request stack ${hasChanged ? 'stale' : ''}`} aria-labelledby="request-title">
+      <h2 id="request-title">
+        {agent.name} {kind === 'permission' ? 'asks for permission' : 'asks'}
+      </h2>
+      <pre class={kind === 'question' ? 'prose' : ''}>{escapeInText(dialog.request)}</pre>
+      {dialog.isPartial && (
+        <p class="warning">Its screen shows only a part of this request, so it may ask for more.</p>
+      )}
+      {!isReadOnly && (
+        <Choices
+          agent={agent}
+          request={request}
+          isInert={isStale || !isLive || phase !== 'open'}
+          onChoice={(choice) => void answer(choice)}
+        />
+      )}
+      <p role="status" class="warning">
+        {hasChanged && message !== CHANGED
+          ? `This request has ${agent.request ? 'been replaced' : 'closed'}.`
+          : message}
+      </p>
+      {hasChanged && agent.request && <button onClick={onNext}>Show the new request</button>}
+    </section>
+  );
+}
+
+interface ChoicesProps extends Pick<CardProps, 'agent' | 'request'> {
+  /** The buttons still take a press, so that the card can say why it did nothing. */
+  isInert: boolean;
+  onChoice: (choice: Choice) => void;
+}
+
+/** What would allow more than this one request has no button. */
+function Choices({ agent, request: { kind, dialog }, isInert, onChoice }: ChoicesProps): VNode {
+  const [ticked, setTicked] = useState<number[]>([]);
+  const store = keptText(`answer ${agent.id}`);
+  const words = useStore(store).trim();
+  const options = dialog.options.map((option, index) => ({ ...option, number: index + 1 }));
+  const has = (effect: string): boolean => options.some((option) => option.effect === effect);
+  const isPermission = kind === 'permission' && options.length > 0;
+  const takesText = kind === 'question' && !dialog.takesSeveral && (has('text') || options.length === 0);
+  const others = options.filter(({ effect }) => ['allow-always', 'change-mode', 'unknown'].includes(effect));
+  const button = (choice: Choice): object => ({ 'aria-disabled': isInert, onClick: () => onChoice(choice) });
+  const field = (label: string): VNode => (
+    <input
+      aria-label={label}
+      placeholder={label}
+      value={store.value}
+      onInput={({ currentTarget }) => store.set(currentTarget.value)}
+    />
+  );
+  const toggle = (number: number): void =>
+    setTicked(ticked.includes(number) ? ticked.filter((one) => one !== number) : [...ticked, number]);
+
+  return (
+    <>
+      {options
+        .filter(({ effect }) => effect === 'choose')
+        .map(({ label, description, number }) => {
+          const text = (
+            <span>
+              {escapeControls(label)} {description && <small>{escapeControls(description)}</small>}
+            </span>
+          );
+          return dialog.takesSeveral ? (
+            <label key={number} class="button option">
+              <input type="checkbox" checked={ticked.includes(number)} onChange={() => toggle(number)} />
+              {text}
+            </label>
+          ) : (
+            <button key={number} class="option" {...button({ options: [number] })}>
+              {text}
+            </button>
+          );
+        })}
+      {dialog.takesSeveral && (
+        <button class="primary" disabled={ticked.length === 0} {...button({ options: ticked })}>
+          Answer
+        </button>
+      )}
+      {takesText && (
+        <div class="row">
+          {field('Your own answer')}
+          <button disabled={!words} {...button({ text: words })}>
+            Answer
+          </button>
+        </div>
+      )}
+      {isPermission && (
+        <>
+          {field('If you deny: what to do instead')}
+          <div class="buttons">
+            <button {...button({ decision: 'deny', reason: words || undefined })}>Deny</button>
+            {has('allow') && (
+              <button class="primary" {...button({ decision: 'allow' })}>
+                Allow once
+              </button>
+            )}
+          </div>
+        </>
+      )}
+      {(others.length > 0 || (options.length === 0 && !takesText)) && (
+        <p class="hint">
+          {others.length > 0 ? 'Its other choices are' : 'tenure cannot answer this. You can,'} in the{' '}
+          <a href={linkTo(agent.id, 'terminal')}>terminal</a>.
+        </p>
+      )}
+    </>
+  );
+}
