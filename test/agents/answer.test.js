@@ -194,6 +194,12 @@ test('claude: files, pages, MCP tools, plans and questions', async () => {
     done(expect.stringMatching(/Mauve.*Small, Large/s)),
   );
 
+  const alone = await box.ask(`QUOTE ${tool('AskUserQuestion', { questions: questions.slice(1) })}`);
+  expect(alone.activity.dialog.takesSeveral).toBe(true);
+  expect(await box.respond(alone, '--option', '2', '--option', '3', '--wait')).toMatchObject(
+    done(expect.stringContaining('Mid, Large')),
+  );
+
   expect(await box.ask('/plan')).toMatchObject(done(null));
   const plan = await approval(box, tool('ExitPlanMode', {}), 'plan');
   expect(await box.respond(plan, 'allow', '--wait')).toMatchObject(RAN);

@@ -151,7 +151,8 @@ export class Attempt {
       );
     return rebase(held, fork, tip, onto).catch((error) => {
       if (!(error instanceof MergeRefusal)) throw error;
-      const ask = this.hint('prompt', `Commit your work, rebase it on ${base}, and resolve the conflicts.`);
+      error.remedy = `Commit your work, rebase it on ${base}, and resolve the conflicts.`;
+      const ask = this.hint('prompt', error.remedy);
       error.message = `The work of ${busId} conflicts with ${base} in ${error.message}. Nothing was changed. To have that resolved: ${ask}`;
       throw error;
     });
@@ -178,20 +179,18 @@ export class Attempt {
       outcome.code === 0
         ? `The check passed, but not on what would be merged: ${listSome(edited)} changed while it ran`
         : `The check exited with ${outcome.code}${output && `: ${output}`}`;
-    const ask = this.hint(
-      'prompt',
-      `Rebase your work on ${branch}, make this pass, and commit what it changes: ${spec?.agent.check}`,
-    );
-    throw new MergeRefusal(
+    const remedy = `Rebase your work on ${branch}, make this pass, and commit what it changes: ${spec?.agent.check}`;
+    const refusal = new MergeRefusal(
       'check-failed',
       [
         `${verdict}. Nothing was merged.`,
         aside &&
           `What changed as it ran (${listSome(all)}) is undone. To get it back: ${shellCommand('git', '-C', held.record.path, 'cherry-pick', '--no-commit', aside)}`,
-        `To have it fixed: ${ask}`,
+        `To have it fixed: ${this.hint('prompt', remedy)}`,
       ]
         .filter(Boolean)
         .join('\n'),
     );
+    throw Object.assign(refusal, { remedy });
   }
 }

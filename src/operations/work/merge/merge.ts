@@ -61,9 +61,18 @@ async function merge(input: Values<typeof INPUT>, context: Context<typeof EVENTS
     });
   } catch (error) {
     if (!(error instanceof MergeRefusal)) throw error;
-    const { reason, files, message, activity } = error;
+    const { reason, files, message, remedy, activity } = error;
     const status = reason === 'base-moved' || reason === 'blocked' ? reason : 'failed';
-    return { status, busId, base, reason, files, message, ...(activity && { activity }) };
+    return {
+      status,
+      busId,
+      base,
+      reason,
+      files,
+      message,
+      ...(remedy && { remedy }),
+      ...(activity && { activity }),
+    };
   } finally {
     pause.release();
   }

@@ -34,6 +34,8 @@ export interface NotMerged extends MergeFields {
   /** Those that are the cause. */
   files: string[];
   message: string;
+  /** Only if the agent could mend this: a prompt that asks it to. */
+  remedy?: string;
   /** Only if it is `blocked`. */
   activity?: Activity;
 }
@@ -42,6 +44,8 @@ export type MergeOutcome = Merged | NotMerged;
 
 /** Ends a merge early, with all as it was. */
 export class MergeRefusal extends Error {
+  remedy?: string;
+
   constructor(
     readonly reason: NotMerged['reason'],
     message: string,
