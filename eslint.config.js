@@ -82,6 +82,6 @@ export default typescript.config(
   },
   { files: ['src/frontends/web/page/static/*.js'], languageOptions: { globals: globals.serviceworker } },
   // They pass functions to a browser.
-  { files: ['test/browser/**'], languageOptions: { globals: globals.browser } },
+  { files: ['test/browser/**', 'test/bench/web.js'], languageOptions: { globals: globals.browser } },
   folderRules,
 );

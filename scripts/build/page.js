@@ -8,13 +8,15 @@ const TARGET = join(DIST, 'page');
 
 const NONCE = '{nonce:document.querySelector("link[nonce]").nonce}';
 const REWRITES = [
+  // It writes styles in two ways that the page's content security policy forbids.
   [/[\w.]+\.createElement\("style"\)/g, `Object.assign($&,${NONCE})`],
   [/(\w+)\.setAttribute\("style",/g, '((text)=>$1.style.cssText=text)('],
+  // While it serves a screen reader, it drops text that comes without a key, such as an emoji.
+  [/(this\._keyDownSeen\))&&!this\.optionsService\.rawOptions\.screenReaderMode/g, '$1'],
 ];
 
-/** xterm.js writes styles in two ways that the page's content security policy forbids. */
-const xtermUnderPolicy = {
-  name: 'xterm-under-policy',
+const mendXterm = {
+  name: 'mend-xterm',
   setup(build) {
     build.onLoad({ filter: /@xterm\/xterm\/lib\/xterm\.mjs$/ }, ({ path }) => ({
       contents: REWRITES.reduce(
@@ -43,7 +45,7 @@ export async function buildPage() {
     legalComments: 'none',
     logLevel: 'warning',
     metafile: true,
-    plugins: [xtermUnderPolicy],
+    plugins: [mendXterm],
   });
   fs.cpSync(join(SOURCE, 'static'), TARGET, { recursive: true });
   return Object.keys(metafile.inputs);

@@ -3,8 +3,8 @@ import { expect, test } from 'vitest';
 import { KEYS, openTop, paste } from '../frontends/top/support.js';
 import { toSvg } from '../frontends/top/svg.js';
 import { until } from '../support/processes.js';
-import { flagsOf, PROGRAMS, REAL, rig, running } from './support/rig.js';
-import script from './support/script.cjs';
+import { MIXED_FLEET, mixedFleet } from './support/mixed-fleet.js';
+import { PROGRAMS, running } from './support/rig.js';
 
 test.each(PROGRAMS)('%s is prompted from top, and its question is answered by attaching', async (program) => {
   const box = await running(program);
@@ -90,54 +90,14 @@ test.each(PROGRAMS)(
   },
 );
 
-// scripts/top-picture.js runs this one for the README.
+// scripts/pictures.js runs this one for the README.
 test('a mixed fleet is listed by need', async () => {
-  const hold = 'HOLD /never';
-  // The cue is what the pretend model does with the task. Then come the files changed, and the lines added and removed in each.
-  const fleet = [
-    [
-      'fix-login',
-      'claude',
-      'Fix the failing login test',
-      'ASK npm install jsonwebtoken@9',
-      'blocked',
-      2,
-      7,
-      3,
-    ],
-    ['add-index', 'codex', 'Add an index on orders.user_id', 'ASK make migrate', 'blocked', 1, 18, 0],
-    ['docs', 'claude', 'Shorten the install guide', 'SAY The guide now fits one screen.', 'done', 1, 21, 64],
-    ['node-22', 'codex', 'Move CI to Node 22', 'SAY CI now runs on Node 22.', 'done', 3, 2, 2],
-    ['dark-mode', 'claude', 'Add a dark theme to settings', hold, 'working', 7, 31, 5],
-    ['search', 'codex', 'Page the search results', hold, 'working', 4, 23, 9],
-  ];
-  const box = await rig('claude', async ({ steps, isCancelled }) => {
-    const cue = fleet.find(([, , task]) => task === steps.at(-1)?.prompt?.trim())?.[3];
-    const reply = cue && (await script.reply(cue, '', isCancelled));
-    return reply?.command
-      ? { ...reply, text: 'The test needs a newer jsonwebtoken, which accepts the clock skew.' }
-      : reply;
-  });
-  const app = box.path('home/app');
-  await box.sh(
-    `mv repo ${app}; cd ${app}; for n in $(seq 7); do seq 100 > $n; done; git add .; git commit -qm files`,
-  );
-  await box.supervise();
-  for (const [name, program, task, cue] of fleet)
-    await box.ok(
-      ['new', name, REAL ? task : cue.replace(/^SAY /, ''), '--trust', '--', program, ...flagsOf(program)],
-      { cwd: app },
-    );
-  for (const [name, , , , state, files, added, removed] of fleet) {
-    await box.reach(name, state);
-    const edit = `for n in $(seq ${files}); do { seq ${removed + 1} 100; seq 101 ${100 + added}; } > $n; done`;
-    await box.sh(edit, { cwd: (await box.ok(['agent', 'show', name])).workspace });
-  }
+  const box = await mixedFleet();
   const top = await openTop(box, { cols: 190, rows: 27 });
   await top.shows(/2 need you/);
   expect(top.names().slice(0, 2).sort()).toEqual(['add-index', 'fix-login']);
   expect(top.names().slice(2)).toEqual(['docs', 'node-22', 'dark-mode', 'search']);
-  for (const [name, , , , state, files, added, removed] of fleet) {
+  for (const [name, , , , state, files, added, removed] of MIXED_FLEET) {
     const size = `~?${files} files? \\+${files * added} -${files * removed}`;
     await top.shows(new RegExp(`${name} +${state} .* ${size} .* ${name} `));
   }

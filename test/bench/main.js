@@ -17,6 +17,7 @@ import { CONTENDERS } from './supervisors.js';
 import { compareDrain, compareEcho, TMUX } from './terminals.js';
 import { measureTop } from './top.js';
 import { measureTurns } from './turns.js';
+import { measureWeb } from './web.js';
 import { measureWorktrees } from './worktrees.js';
 
 const PARTS = {
@@ -34,6 +35,7 @@ const PARTS = {
   render: measureRender,
   inbox: measureInbox,
   top: measureTop,
+  web: measureWeb,
   worktrees: measureWorktrees,
   restarts: measureRestarts,
   soak: measureSoak,

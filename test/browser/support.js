@@ -1,23 +1,12 @@
-import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import { createRequire } from 'node:module';
-import { chromium } from 'playwright-core';
 import { expect, onTestFinished } from 'vitest';
 import { flagsOf, rig } from '../agents/support/rig.js';
 import { serve } from '../frontends/web/support.js';
-
-export const SIZES = {
-  phone: { viewport: { width: 390, height: 844 }, isMobile: true, hasTouch: true },
-  desktop: { viewport: { width: 1280, height: 800 } },
-};
+import { launchChromium, SIZES } from './chromium.js';
 
 const AXE = fs.readFileSync(createRequire(import.meta.url).resolve('axe-core/axe.min.js'), 'utf8');
-const PATIENCE_MS = 90_000;
-
-export function launchChromium() {
-  const executablePath = execFileSync('sh', ['-c', 'command -v chromium'], { encoding: 'utf8' }).trim();
-  return chromium.launch({ executablePath });
-}
+const PATIENCE_MS = Number(process.env.PAT ?? 90_000);
 
 /** A checkout whose agents run the real program, with a supervisor and a server in it. */
 export async function project(program = 'claude', { nodes = '', ownReply } = {}) {

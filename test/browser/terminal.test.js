@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { until } from '../support/processes.js';
-import { openPage, project, SIZES } from './support.js';
+import { SIZES } from './chromium.js';
+import { openPage, project } from './support.js';
 
 test.each(Object.keys(SIZES))(
   'on a %s, the terminal is live, and is resized only once it is taken over',

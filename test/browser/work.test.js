@@ -2,7 +2,8 @@ import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import script from '../agents/support/script.cjs';
 import { until } from '../support/processes.js';
-import { openPage, project, SIZES } from './support.js';
+import { SIZES } from './chromium.js';
+import { openPage, project } from './support.js';
 
 const CASES = Object.keys(SIZES).flatMap((size) => ['claude', 'codex'].map((program) => [size, program]));
 
@@ -74,6 +75,8 @@ test('work is neither merged unread nor removed unasked', async () => {
   await page.shows(/Not merged.*2 tests fail/s);
   await page.isSound('not-merged');
   expect(box.read('repo/made')).toBeUndefined();
+  await page.press('Ask it to fix this');
+  expect(await page.getByRole('textbox').inputValue()).toContain('make this pass');
 
   const askToRemove = async () => {
     await page.act('pine', 'Remove');

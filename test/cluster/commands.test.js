@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import * as tenure from '../../dist/index.js';
 import { KEYS, openTop } from '../frontends/top/support.js';
+import { serve } from '../frontends/web/support.js';
 import { environOf, isAlive, processesIn, signal, unlessGone, until } from '../support/processes.js';
 import { sha256, snapshot } from '../support/sandbox.js';
 import { openTerminal } from '../support/terminal.js';
@@ -316,6 +317,35 @@ test('top lists the agents of every node, previews one, and prompts it', async (
   await top.hides('pool.huge');
   top.type('q');
   await top.shows('exit 0\nrestored');
+});
+
+test('serve gives the fleet, the terminals and the operations of a cluster', async () => {
+  const box = operator(nomad);
+  const server = await serve(box, ['--cluster']);
+  const fleet = await server.socket('fleet');
+  const larch = await box.running('larch', box.listens);
+  const { tasks, node } = await until(
+    () => fleet.agent('pool.larch')?.state === 'idle' && fleet.agent('pool.larch'),
+  );
+  expect(node).toBe(larch.node);
+  const screen = await server.socket(`screen?launch=${tasks[0].launch}&columns=80&rows=24`);
+  const prompted = await server.call('prompt', { id: 'larch', text: 'over http', wait: true });
+  expect(prompted).toMatchObject({ http: 200, status: 'done', node });
+  await until(() => screen.output().includes('over http'));
+
+  const terminal = await server.socket('terminal?task=larch&columns=50&rows=20');
+  await until(async () => (await server.call('peek', { task: 'larch' })).columns === 50);
+  terminal.send({ base64: btoa('typed\r') });
+  await until(() => box.heard(larch).includes('typed'));
+  terminal.socket.close();
+
+  expect((await server.call('rm', { ids: ['larch'] })).http).toBe(404);
+  const text = box.spec('unused');
+  expect(await server.call('agent-digest', { spec: text })).toMatchObject({ http: 200 });
+  expect(await server.call('agent-retire', { id: 'larch', unpublish: true })).toMatchObject({
+    status: 'removed',
+  });
+  await until(() => !fleet.messages.findLast(({ order }) => order).order.includes('pool.larch'));
 });
 
 test('a queue outlasts its supervisor, holds up a move, and is not inherited', async () => {

@@ -96,7 +96,7 @@ export const SCENES = {
       declare('a', 'onpty', 'pty', SAVER.replace('$0', 'onpty'), 'stop-grace "30s"') +
         declare('a', 'onexec', 'exec', SAVER.replace('$0', 'onexec'), 'stop-grace "30s"') +
         declare('a', 'hog', 'exec', hog) +
-        `tenure service install --catalog a --notify 'to="$HOME/told 100%"; cat >> "\${to}"'`,
+        `tenure service install --catalog a --serve --notify 'to="$HOME/told 100%"; cat >> "\${to}"'`,
     );
     for (const name of ['onpty', 'onexec', 'hog']) await started(guest, name);
     await guest.login('systemctl --user restart tenure');
@@ -104,6 +104,15 @@ export const SCENES = {
     for (const name of ['onpty', 'onexec', 'hog']) assert.equal((await pidsOf(guest, name)).length, 1);
     const { containment, findings } = await tenure(guest, 'doctor --catalog a --require-supervisor');
     assert.deepEqual([containment, findings], ['cgroup', []]);
+  },
+
+  async 'the page is served, comes back after a kill, and logs no link'(guest) {
+    const served = `journalctl _UID=1000 | grep -c 'serving on http://127.0.0.1:7431'`;
+    await guest.until(served);
+    await guest.login('systemctl --user kill --kill-whom=main --signal=KILL tenure.serve');
+    await guest.until(`test $(${served}) = 2`);
+    assert.match((await tenure(guest, 'serve link --catalog a')).link, /:7431\/#code=/);
+    assert.doesNotMatch(await guest.root('journalctl _UID=1000'), /#code=/);
   },
 
   async 'retiring an agent of the service ends what sudo and su started, and the proof rests on its cgroup'(

@@ -20,9 +20,8 @@ function closed(node) {
     : copy;
 }
 
-export function checkAgainstSchema(document) {
-  if (!validators.has(document.schema))
-    validators.set(document.schema, ajv.compile(closed(readSchema(document.schema))));
-  const validate = validators.get(document.schema);
+export function checkAgainstSchema(document, name = document.schema) {
+  if (!validators.has(name)) validators.set(name, ajv.compile(closed(readSchema(name))));
+  const validate = validators.get(name);
   expect(validate(document) ? [] : validate.errors, JSON.stringify(document)).toEqual([]);
 }

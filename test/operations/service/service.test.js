@@ -65,6 +65,34 @@ test("restarting the unit's command, or the kernel killing one task, ends no oth
   expect(isAlive(main)).toBe(true);
 });
 
+testWith('systemd-analyze')(
+  '--serve adds a unit that systemd accepts, and an install without it takes that away',
+  async () => {
+    const box = withFakeSystemctl({ catalogName: ODD });
+    const cwd = box.path('my "100%" project');
+    await box.sh('git init -q "$REPO"', { env: { REPO: cwd } });
+    const flags = ['--serve', '--read-only', '--public-url', 'https://desk.example.invalid'];
+    const { serve } = await box.ok(['service', 'install', ...flags], { cwd });
+    expect(box.read(serve.path)).toMatch(
+      / serve --no-link "--read-only" "--public-url=https:[^]*^WorkingDirectory=-.*100%%/m,
+    );
+    expect(await verify(box, serve.text)).toMatchObject({ code: 0, stderr: '' });
+    expect(box.read('calls')).toContain('restart tenure.serve.service');
+    expect(await box.ok(['service', 'install', ...flags], { cwd })).toMatchObject({ status: 'unchanged' });
+    expect(await box.json(['service', 'install', '--read-only'])).toMatchObject({ code: 'usage' });
+
+    for (const command of ['install', 'uninstall']) {
+      await box.ok(['service', 'install', '--serve']);
+      box.write('calls', '');
+      expect(await box.ok(['service', command])).toMatchObject({ status: `${command}ed` });
+      expect([box.read(serve.path), box.read('calls')]).toEqual([
+        undefined,
+        expect.stringContaining('disable --now tenure.serve.service'),
+      ]);
+    }
+  },
+);
+
 test('install and uninstall drive systemctl, and can be repeated', async () => {
   const box = withFakeSystemctl();
   const installed = await box.ok(['service', 'install']);

@@ -13,7 +13,7 @@ export class Worker {
   private readonly child: ChildProcessWithoutNullStreams;
   private readonly ended: Promise<[unknown[], string]>;
 
-  constructor(order: Order, { environment, signal }: Context, callerLeft: AbortSignal, cwd = '/') {
+  constructor(order: Order, { environment, signal }: Context, callerLeft: AbortSignal, cwd?: string) {
     const options = { cwd, env: environment, detached: true };
     const child = (this.child = spawn(process.execPath, [builtFile('tenure.cjs'), 'serve-worker'], options));
     const tell = (): void => void (signal.aborted || child.kill());

@@ -1,7 +1,7 @@
 import type { LiveAgent } from '../../messages.js';
 import { tell, whileDoing } from '../parts/notices.js';
 import { ask } from '../parts/question.js';
-import { plural } from '../parts/words.js';
+import { plural, withoutCommands } from '../parts/words.js';
 import { act } from '../state/calls.js';
 import { fleet, isInTurn } from '../state/fleet.js';
 import { FLEET_LINK, route } from '../state/route.js';
@@ -59,7 +59,7 @@ export async function remove(agent: LiveAgent): Promise<void> {
   if (result.status !== 'error' && result.agents.some(({ code }) => code === 'unmerged-work')) {
     const choice = await ask({
       title: `${name} has work that is not merged`,
-      text: faultIn(result) ?? '',
+      text: `${withoutCommands(faultIn(result) ?? '')}\n\nWork that is kept stays in its worktree. Work that is discarded is saved until gc reclaims it.`,
       choices: [{ label: KEEP }, { label: DISCARD, isDangerous: true }],
     });
     if (!choice) return;

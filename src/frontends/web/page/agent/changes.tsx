@@ -4,29 +4,32 @@ import type { LiveAgent } from '../../messages.js';
 import { Empty, Loading, Problem, SizeOfChange } from '../parts/bits.js';
 import { tell } from '../parts/notices.js';
 import { ask } from '../parts/question.js';
-import { plural } from '../parts/words.js';
+import { plural, withoutCommands } from '../parts/words.js';
 import { act, type AnswerOf, read, useReading } from '../state/calls.js';
 import { isInTurn } from '../state/fleet.js';
+import { linkTo } from '../state/route.js';
 import { useAbilities } from '../state/session.js';
 import { keptText } from '../state/store.js';
 import { Patch } from './patch.js';
 
 type Diff = AnswerOf<'diff'>;
+type Refusal = { message: string; remedy?: string };
 
 const contentOf = ({ patch, files }: Diff): string => JSON.stringify([patch, files]);
 
 /** Gives why it was not merged, unless it was or the user has backed out. */
-async function merge(agent: LiveAgent, seen: Diff, message?: string): Promise<string | undefined> {
+async function merge(agent: LiveAgent, seen: Diff, message?: string): Promise<Refusal | undefined> {
   const { id, name } = agent;
   const now = await read('diff', { id, omitBinary: true });
-  if (now.status === 'error') return now.message;
-  if (contentOf(now) !== contentOf(seen)) return 'Its work has changed since it was shown. Read it again.';
+  if (now.status === 'error') return now;
+  if (contentOf(now) !== contentOf(seen))
+    return { message: 'Its work has changed since it was shown. Read it again.' };
   const result = await act('merge', { id, commit: message });
   if (result.status === 'merged')
     return void tell(`Merged ${name} into ${result.base}${result.isChecked ? '; its check passed' : ''}`);
   if (result.status === 'unchanged') return void tell(`${name} has nothing to merge`);
   if (!('reason' in result) || result.reason !== 'uncommitted' || message !== undefined)
-    return 'message' in result ? result.message : result.status;
+    return 'message' in result ? result : { message: result.status };
 
   const text = keptText(`commit ${id}`);
   const choice = await ask({
@@ -41,6 +44,12 @@ async function merge(agent: LiveAgent, seen: Diff, message?: string): Promise<st
   return refusal;
 }
 
+function draftPrompt(id: string, text: string): void {
+  const draft = keptText(`prompt ${id}`);
+  draft.set([draft.value, text].filter(Boolean).join('\n\n'));
+  location.hash = linkTo(id, 'conversation');
+}
+
 export function Changes({ agent }: { agent: LiveAgent }): VNode {
   const { id, name, state, since, worktree, queue } = agent;
   const { offers, isLive } = useAbilities();
@@ -51,7 +60,7 @@ export function Changes({ agent }: { agent: LiveAgent }): VNode {
     again,
   } = useReading((signal) => read('diff', { id, omitBinary: true }, signal), occasions);
   const [isMerging, setMerging] = useState(false);
-  const [refusal, setRefusal] = useState<string>();
+  const [refusal, setRefusal] = useState<Refusal>();
   const patch = useMemo(() => diff && <Patch files={diff.files} patch={diff.patch} />, [diff]);
   const isBusy = isInTurn(agent) || (!!queue?.waiting && queue.paused === null);
 
@@ -90,7 +99,14 @@ export function Changes({ agent }: { agent: LiveAgent }): VNode {
       {diff && diff.files.length > 0 && (
         <div class="foot">
           <div class="column wide stack">
-            {refusal && <Problem message={`Not merged. ${refusal}`} />}
+            {refusal && (
+              <Problem
+                message={`Not merged. ${refusal.remedy ? withoutCommands(refusal.message) : refusal.message}`}
+              />
+            )}
+            {refusal?.remedy && (
+              <button onClick={() => draftPrompt(id, refusal.remedy ?? '')}>Ask it to fix this</button>
+            )}
             <div class="row spread">
               <p>
                 <SizeOfChange size={diff.size} />

@@ -12,11 +12,12 @@ import { Stream } from '../state/stream.js';
 import { Composer } from './composer.js';
 import { Queue } from './queue.js';
 import { RequestArea } from './request.js';
+import { ToolCall } from './tool-call.js';
 
 const PAGE_ENTRIES = 100;
-const LONGEST_LINE = 100;
 // More than this is slow to lay out, and is shown as it was written, folded.
 const LONGEST_PROSE = 50_000;
+const SUMMARY_CHARACTERS = 200;
 const NEAR_END_PX = 60;
 const SPEAKERS = { user: 'Prompt', assistant: 'Agent', tool: 'Tool', note: 'Note', error: 'Error' };
 
@@ -60,14 +61,14 @@ function Entry({ entry }: { entry: TranscriptEntry }): VNode {
   return useMemo(() => {
     const { role } = entry;
     const text = escapeInText(entry.text);
-    const isFolded =
-      role === 'tool' ? text.length > LONGEST_LINE || text.includes('\n') : text.length > LONGEST_PROSE;
     return (
       <div class={`entry ${role}`}>
         <span class="unseen">{SPEAKERS[role]}: </span>
-        {isFolded ? (
+        {role === 'tool' ? (
+          <ToolCall text={entry.text} />
+        ) : text.length > LONGEST_PROSE ? (
           <details>
-            <summary>{text.slice(0, LONGEST_LINE)}…</summary>
+            <summary>{text.slice(0, SUMMARY_CHARACTERS)}…</summary>
             <pre>{text}</pre>
           </details>
         ) : role === 'assistant' ? (

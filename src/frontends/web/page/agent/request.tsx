@@ -193,10 +193,14 @@ function Choices({ agent, request: { kind, dialog }, isInert, onChoice }: Choice
           </div>
         </>
       )}
-      {(others.length > 0 || (options.length === 0 && !takesText)) && (
+      {(others.length > 0 || options.length === 0) && (
         <p class="hint">
-          {others.length > 0 ? 'Its other choices are' : 'tenure cannot answer this. You can,'} in the{' '}
-          <a href={linkTo(agent.id, 'terminal')}>terminal</a>.
+          {others.length > 0
+            ? 'Its other choices are'
+            : takesText
+              ? 'You can also answer'
+              : 'This can be answered only'}{' '}
+          in the <a href={linkTo(agent.id, 'terminal')}>terminal</a>.
         </p>
       )}
     </>

@@ -12,9 +12,9 @@ import type { Screen } from './screen.js';
 type Task = LiveAgent['tasks'][number];
 
 const KEYS = [
-  ['Esc', 'Escape', '\x1b'],
+  ['Esc', 'Esc', '\x1b'],
   ['Tab', 'Tab', '\t'],
-  ['⇧Tab', 'Shift and Tab', '\x1b[Z'],
+  ['⇧Tab', 'Shift Tab', '\x1b[Z'],
   ['←', 'Left', '\x1b[D'],
   ['↑', 'Up', '\x1b[A'],
   ['↓', 'Down', '\x1b[B'],

@@ -12,3 +12,8 @@ export function ageOf(at: string, nowMs: number): string {
 export function timeOf(at: Date | string): string {
   return new Date(at).toLocaleTimeString([], { hour: 'numeric', minute: '2-digit' });
 }
+
+/** For a message whose last sentences give commands for what the page has buttons for. */
+export function withoutCommands(message: string): string {
+  return message.replace(/\s+To [\w ]+: tenure .*/g, '');
+}
