@@ -1,4 +1,7 @@
-import { expect, test } from 'vitest';
+import { once } from 'node:events';
+import net from 'node:net';
+import tls from 'node:tls';
+import { expect, onTestFinished, test } from 'vitest';
 import { puppet, report } from '../frontends/top/support.js';
 import { serve } from '../frontends/web/support.js';
 import { until } from '../support/processes.js';
@@ -95,6 +98,28 @@ test('a link signs one browser in, until its token is revoked', async () => {
   await page.confirm('Sign out');
   await page.shows('Sign in to tenure');
   expect((await box.ok(['serve', 'token', 'ls'])).tokens).toHaveLength(1);
+});
+
+test('behind a front that adds HTTPS, it signs in, follows and prompts', async () => {
+  const box = await puppets(['pine']);
+  await box.sh('openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=desk.localhost -keyout key -out cert');
+  const front = tls.createServer({ key: box.read('key'), cert: box.read('cert') }, (client) => {
+    const inner = net.connect(server.port, '127.0.0.1');
+    for (const [from, to] of [
+      [client, inner],
+      [inner, client],
+    ])
+      from.on('error', () => to.destroy()).pipe(to);
+  });
+  onTestFinished(() => void front.close());
+  await once(front.listen(0, '127.0.0.1'), 'listening');
+  const server = await serve(box, ['--public-url', `https://desk.localhost:${front.address().port}`]);
+
+  const page = await openPage(server.link, 'phone', { ignoreHTTPSErrors: true });
+  await page.follow('pine');
+  await page.prompt('through the front');
+  await page.shows('1 prompt queued');
+  expect(await page.context().cookies()).toMatchObject([{ secure: true, httpOnly: true }]);
 });
 
 test('a read-only page offers no change', async () => {

@@ -57,7 +57,7 @@ test('nor does one whose request is replaced while the answer is on its way', as
 });
 
 test('a question is answered by an option, by several, or in words', async () => {
-  const { box, page } = await pineOnPage('QUOTE QUESTION');
+  const { page } = await pineOnPage('QUOTE QUESTION');
   const said = (text) => page.getByRole('log').locator('.assistant').getByText(text).waitFor();
   await page.getByRole('button', { name: /^Green/ }).click({ trial: true });
   await page.isSound('question');

@@ -4,8 +4,6 @@ import { flagsOf, GLOBAL_FLAGS, loadCommand, operandsOf, SECTIONS } from '../sup
 
 /** A flag that so many commands describe in the same words is described once. */
 const COMMON_FROM = 4;
-/** Options that only tenure's own front ends pass. Documenting them would promise to keep them. */
-const INTERNAL = ['allowFlat', 'ifUnrecognised', 'keepStdoutClean', 'onlyIfBlank', 'trackedIsWarning'];
 
 export const commands = await Promise.all(
   SECTIONS.flatMap((section) => section.commands).map(async (name) => {
@@ -75,7 +73,7 @@ const code = (text) => `\`${text}\``;
 function functionRow({ name, input, events }) {
   const functions = Object.keys(library).filter((key) => library[key].command === name);
   const options = Object.entries({ ...input, ...events })
-    .filter(([key]) => !INTERNAL.includes(key))
+    .filter(([, { isInternal }]) => !isInternal)
     .map(([key, { isRequired }]) => (isRequired ? `**${code(key)}**` : code(key)));
   if (functions.length === 0) return [];
   return `| ${functions.toSorted().map(code).join(', ')} | ${code(name)} | ${options.join(', ')} |`;

@@ -17,8 +17,13 @@ export function commandHelp(words: string, command: Command): Promise<string> {
 
 /** Help for one command, or a list of the commands whose names start with `name`. */
 export async function helpFor(name: string): Promise<string> {
-  if (ENTRIES.has(name)) return commandHelp(`tenure ${name}`, await loadCommand(name));
   const members = SECTIONS.flatMap(({ commands }) => commands).filter((one) => one.startsWith(`${name} `));
+  if (ENTRIES.has(name)) {
+    const related = members.length > 0 ? [describeSection({ title: 'Commands', commands: members })] : [];
+    return (await Promise.all([commandHelp(`tenure ${name}`, await loadCommand(name)), ...related])).join(
+      '\n\n',
+    );
+  }
   const sections = name === '' ? SECTIONS : [{ title: 'Commands', commands: members }];
   const flags = await parserFor(name)
     .wrap(WIDTH)

@@ -26,7 +26,7 @@ function isJson({ schema }: Field): boolean {
 
 function fieldsOffered(input: Fields): Fields | undefined {
   const all = Object.entries(input);
-  const offered = all.filter(([, field]) => isJson(field) && !namesFile(field));
+  const offered = all.filter(([, field]) => isJson(field) && !namesFile(field) && !field.isInternal);
   const lacksRequired = all.some((one) => one[1].isRequired && !offered.includes(one));
   return lacksRequired ? undefined : Object.fromEntries(offered);
 }

@@ -10,7 +10,7 @@ import { scopeName, SLICE } from '../../platform/scopes.js';
 import { newIndependentTag, readTag } from '../../platform/tags.js';
 import { NO_TRACE, readTrace, setOwnTrace } from '../../platform/traces.js';
 import { findUserManager, inScope, ownCgroup } from '../../platform/user-manager.js';
-import { list, listener, operand, required, toggle, type Values } from '../table/fields.js';
+import { INTERNAL, list, listener, operand, required, toggle, type Values } from '../table/fields.js';
 import { defineOperation } from '../table/operation.js';
 
 export interface Detached {
@@ -23,7 +23,7 @@ export interface Detached {
 const INPUT = {
   argv: required(list(operand('-- COMMAND...', 'The program and its arguments'))),
   background: toggle('Return at once, and discard its output'),
-  keepStdoutClean: toggle('Send its standard output to standard error', { flag: null }),
+  keepStdoutClean: toggle('Send its standard output to standard error', INTERNAL),
 };
 
 function spawnTagged(

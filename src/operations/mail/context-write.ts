@@ -1,7 +1,7 @@
 import { TenureError } from '../../base/errors.js';
 import { replaceFile } from '../../base/files.js';
 import { checkSize, checkText } from '../../catalog/mail/document.js';
-import { required, text, toggle } from '../table/fields.js';
+import { INTERNAL, required, text, toggle } from '../table/fields.js';
 import { defineOperation } from '../table/operation.js';
 import { OWNER } from './fields.js';
 import { NOW, openFolder, PREVIOUS } from './owner.js';
@@ -20,7 +20,7 @@ export default defineOperation({
   input: {
     ...OWNER,
     text: required(text('TEXT', 'The present state', { flag: null })),
-    onlyIfBlank: toggle('Leave a note alone that is not blank', { flag: null }),
+    onlyIfBlank: toggle('Leave a note alone that is not blank', INTERNAL),
   },
 
   /** Replaces `now.md`, and keeps the last one that was not blank as `now.previous.md`. */

@@ -1,11 +1,9 @@
 import { ACTOR, OPEN_TIMEOUT } from '../table/common-fields.js';
-import { operand, required, text, toggle } from '../table/fields.js';
+import { INTERNAL, operand, required, text, toggle } from '../table/fields.js';
 
 export const ACTING = {
   as: ACTOR,
-  allowFlat: toggle("As st2 does, take any name for a guest's in a folder that is no catalog", {
-    flag: null,
-  }),
+  allowFlat: toggle("As st2 does, take any name for a guest's in a folder that is no catalog", INTERNAL),
 };
 
 export const OWNER = { id: operand('[id]', 'Whose files (default: --as, else $ST_AGENT)'), ...ACTING };

@@ -11,7 +11,7 @@ import { discover } from '../../runtime/observe/discover.js';
 import { requireAgent } from '../../runtime/observe/lookup.js';
 import { clearSeat } from '../../supervisor/mail/succession.js';
 import { ACTOR } from '../table/common-fields.js';
-import { choice, operand } from '../table/fields.js';
+import { choice, INTERNAL, operand } from '../table/fields.js';
 import { defineOperation } from '../table/operation.js';
 
 export interface AgentStatus {
@@ -29,7 +29,7 @@ export default defineOperation({
     id: operand('[id]', 'The agent (default: --as, else $ST_AGENT)'),
     as: ACTOR,
     set: choice('WORD', SETTABLE_PRESENCES, 'Change it to this'),
-    ifUnrecognised: choice('WORD', ['offline'], 'As st2 does, read a damaged file as this', { flag: null }),
+    ifUnrecognised: choice('WORD', ['offline'], 'As st2 does, read a damaged file as this', INTERNAL),
   },
 
   /** Reads or sets the one word by which an agent says whether it can take work. */

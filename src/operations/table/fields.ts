@@ -14,7 +14,11 @@ export interface Spelling {
   isValueOptional?: boolean;
   /** It takes all the words up to the next flag. */
   greedy?: boolean;
+  /** Only tenure's own front ends pass it. To document it, or offer it over HTTP, would promise to keep it. */
+  isInternal?: boolean;
 }
+
+export const INTERNAL: Spelling = { flag: null, isInternal: true };
 
 /** One option of an operation. Its check, its type, its flag and its help all come from this. */
 export interface Field<Value = unknown> extends Spelling {

@@ -2,7 +2,7 @@ import { refuseHalfApplied } from '../../catalog/half-applied.js';
 import type { SpecIssue } from '../../catalog/issue.js';
 import { openSite } from '../../catalog/site.js';
 import { discover } from '../../runtime/observe/discover.js';
-import { toggle } from '../table/fields.js';
+import { INTERNAL, toggle } from '../table/fields.js';
 import { defineOperation } from '../table/operation.js';
 import { catalogIssues } from './catalog-issues.js';
 
@@ -22,9 +22,7 @@ export default defineOperation({
   onCluster: 'local-only',
   input: {
     strict: toggle('Fail on a warning too'),
-    trackedIsWarning: toggle('As st2 does, pass a render that would change a file that git tracks', {
-      flag: null,
-    }),
+    trackedIsWarning: toggle('As st2 does, pass a render that would change a file that git tracks', INTERNAL),
   },
 
   /** Checks every spec in a catalog. */

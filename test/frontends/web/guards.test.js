@@ -173,6 +173,7 @@ test('a caller can name no other catalog, and no file', async () => {
     ['ls', { host: 'other' }],
     ['ls', { cluster: true }],
     ['agent-publish', { specFile: secret, expectAbsent: true }],
+    ['message-ls', { id: 'pine', allowFlat: true }],
     ['agent-digest', { bundle: box.root }],
   ];
   for (const [name, options] of refused) expect((await call(name, options)).http, name).toBe(400);
@@ -188,8 +189,8 @@ test('a caller can name no other catalog, and no file', async () => {
     ),
     ['profile-show', { name: '../../secret' }],
     ['logs', { tasks: ['../../secret.kdl'] }],
-    ['context-write', { id: '../..', text: 'x', allowFlat: true }],
-    ['message-send', { to: '../outside', as: 'pine', body: 'x', allowFlat: true }],
+    ['context-write', { id: '../..', text: 'x' }],
+    ['message-send', { to: '../outside', as: 'pine', body: 'x' }],
     ['plugin-rm', { name: '../../..' }],
   ];
   const outside = () => snapshot(box.root, (path) => ['catalog', 'home'].includes(path));

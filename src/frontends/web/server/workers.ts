@@ -53,7 +53,7 @@ export class Worker {
 
   private async death(): Promise<TenureError> {
     const [[exitCode, signal], words] = await this.ended;
-    const ending = `ended with ${String(signal ?? exitCode)} and gave no answer`;
+    const ending = `ended with ${String(signal ?? exitCode)} and gave no answer, so a change may have been made`;
     return new TenureError('internal', `The process for this request ${ending}. ${lastLines(words)}`.trim());
   }
 }

@@ -12,7 +12,9 @@ const DISCARD = 'Discard its work';
 /** What went wrong in a result, whether it is about one agent or has a row for each. */
 function faultIn(result: object): string | undefined {
   const { agents = [result] } = result as { agents?: object[] };
-  const messages = agents.flatMap((row) => ('message' in row && row.message ? String(row.message) : []));
+  const messages = agents.flatMap((row) =>
+    'message' in row && typeof row.message === 'string' ? row.message : [],
+  );
   return messages.join('\n') || undefined;
 }
 

@@ -41,7 +41,10 @@ function useTranscript(
       { id: agent.id, last },
       {
         message(message) {
-          if (message.type === 'transcript') (setTranscript(message), setProblem(''));
+          if (message.type === 'transcript') {
+            setTranscript(message);
+            setProblem('');
+          }
           if (message.type === 'entry')
             setTranscript((old) => old && { ...old, entries: [...old.entries, message.entry] });
           if (message.type !== 'end' || !message.failure || message.failure.code === 'aborted') return;

@@ -166,8 +166,10 @@ function TakenOver({ task: { runtimeId }, onEnd }: { task: Task; onEnd: () => vo
             if (message.type === 'end') ending = message.failure?.message;
             if (message.type !== 'output') return;
             // Its size may have changed while it connected, as when a phone's keyboard came up.
-            if (isFirst)
-              (stream.send({ size: screen.size }), setPress(() => (keys: string) => screen.press(keys)));
+            if (isFirst) {
+              stream.send({ size: screen.size });
+              setPress(() => (keys: string) => screen.press(keys));
+            }
             isFirst = false;
             screen.write(message.base64);
           },
