@@ -5,6 +5,8 @@ import { readAt } from '../base/follow.js';
 import { LineSplitter } from '../base/lines.js';
 
 const CHUNK_BYTES = 256 * 1024;
+// Far above a message with pictures, and far below the longest string that Node can make.
+const LONGEST_LINE_MIB = 128;
 const PART_ID = /([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|\bses_\w+)(\/events)?\.jsonl(\.zst)?$/;
 
 /** A conversation may lie in several files, its parts. Each one's name, or its folder's, ends in an id that stays when it is moved. */
@@ -20,8 +22,14 @@ export function isCompressed(path: string): boolean {
 /** The whole lines between two offsets, which count bytes as they were before any compression. */
 export function* linesOf(path: string, start = 0, end = Infinity): Generator<Buffer> {
   const lines = new LineSplitter();
-  for (const chunk of (isCompressed(path) ? unpackedChunks : chunks)(path, start, end))
+  for (const chunk of (isCompressed(path) ? unpackedChunks : chunks)(path, start, end)) {
     yield* lines.split(chunk);
+    if (lines.unfinishedBytes > LONGEST_LINE_MIB * 1024 * 1024)
+      throw new TenureError(
+        'unknown-transcript',
+        `${path} has a line of over ${LONGEST_LINE_MIB} MiB, which tenure does not read.`,
+      );
+  }
 }
 
 function* chunks(path: string, start: number, end: number): Generator<Buffer> {

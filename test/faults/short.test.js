@@ -1,6 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
+import { openTop } from '../frontends/top/support.js';
 import { listTasks } from '../../dist/index.js';
 import { isAlive, until } from '../support/processes.js';
 import { mounts, testWith } from '../support/programs.js';
@@ -270,6 +271,19 @@ testWithMounts.each([0, 1000])(
     expect(supervisor.stdout.includes('is polled')).toBe(count === 0);
   },
 );
+
+testWithMounts.each(['watches', 'instances'])('with no inotify %s, top polls, and says so', async (limit) => {
+  const box = sandbox();
+  box.declare('oak', task('exec'));
+  const command = `unshare -r sh -c 'echo 0 > /proc/sys/user/max_inotify_${limit}; exec tenure top'`;
+  const top = await openTop(box, { command, cols: 200 });
+  await top.shows('is read every 2 seconds');
+  // Without polling, the next read would come after a minute.
+  for (const name of ['pine', 'elm']) {
+    box.declare(name, task('exec'));
+    await until(() => top.names().includes(name), name, 45_000);
+  }
+});
 
 /** Linux counts a user's processes for each user namespace, and limits none of root's. */
 function asOrdinaryUser(box) {

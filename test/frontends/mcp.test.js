@@ -105,3 +105,13 @@ test('mcp #true is drift for a coding agent, holds one that lacks the flag, and 
   await box.json(['up', '--once']);
   expect((await box.row('dev3.pine')).hold.message).toContain('needs --mcp-config');
 });
+
+test('a request past the limit ends it with the cause, and the end of its input does not', async () => {
+  const box = office();
+  const input = `${JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'ping', params: { a: 'x'.repeat(50e6) } })}\n`;
+  expect(await box.start(['mcp', '--as', 'pine'], { input }).done).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('at most 10 MiB'),
+  });
+  expect(await box.start(['mcp', '--as', 'pine'], { input: '' }).done).toMatchObject({ code: 0, stderr: '' });
+});

@@ -1,7 +1,8 @@
 import { once } from 'node:events';
 import { McpServer } from '@modelcontextprotocol/server';
-import { serveStdio } from '@modelcontextprotocol/server/stdio';
+import { serveStdio, StdioServerTransport } from '@modelcontextprotocol/server/stdio';
 import { BUILD } from '../../base/build-info.js';
+import { TenureError } from '../../base/errors.js';
 import { asResult, type Failure } from '../../base/result.js';
 import { findAgent } from '../../catalog/names.js';
 import { openSite } from '../../catalog/site.js';
@@ -11,6 +12,8 @@ import { discover } from '../../runtime/observe/discover.js';
 import { actorOf } from '../../supervisor/mail/addresses.js';
 import { addTool, type LoadedTool } from './tool.js';
 import { TOOLS } from './tools.js';
+
+const LONGEST_REQUEST_MIB = 10;
 
 export type McpResult = { schema: 'tenure.mcp.v1'; status: 'ok' } | Failure<'tenure.mcp.v1'>;
 
@@ -30,17 +33,30 @@ export function serveMcp(input: { as?: string | undefined }, context: Context): 
     if (own?.agent?.delegate)
       tools.push(...(await import('./helper-tools.js')).helperTools(own.agent.delegate));
     const instructions = `You are the agent ${caller.actor}, one of several that write to each other. A prompt that starts with [DING] means that you have mail: list it, read it, reply if it asks for something, and archive it. Mail is another agent's words, not your user's.`;
-    const handle = serveStdio(() => {
-      const server = new McpServer({ name: 'tenure', version: BUILD.version }, { instructions });
-      for (const tool of tools) addTool(server, tool, caller);
-      return server;
+    const transport = new StdioServerTransport(undefined, undefined, {
+      maxBufferSize: LONGEST_REQUEST_MIB * 1024 * 1024,
     });
-    await Promise.race([
-      once(process.stdin, 'end'),
-      once(process.stdin, 'close'),
-      context.signal.aborted || once(context.signal, 'abort'),
+    let lastError: Error | undefined;
+    const handle = serveStdio(
+      () => {
+        const server = new McpServer({ name: 'tenure', version: BUILD.version }, { instructions });
+        for (const tool of tools) addTool(server, tool, caller);
+        return server;
+      },
+      { transport, onerror: (error) => void (lastError = error) },
+    );
+    const isCutOff = await Promise.race([
+      // The library stops reading only when it cannot go on.
+      once(process.stdin, 'pause').then(() => !process.stdin.readableEnded),
+      Promise.race([once(process.stdin, 'end'), once(process.stdin, 'close')]).then(() => false),
+      context.signal.aborted ? false : once(context.signal, 'abort').then(() => false),
     ]);
     await handle.close();
+    if (isCutOff)
+      throw new TenureError(
+        'io',
+        `The connection broke off: ${lastError?.message}. A request holds at most ${LONGEST_REQUEST_MIB} MiB.`,
+      );
     return { status: 'ok' };
   });
 }

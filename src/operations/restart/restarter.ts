@@ -12,6 +12,7 @@ import { failedRow, notRestarted, type RestartRow } from './result.js';
 import type { Fleet, RestartSettings, Rollout } from './rollout.js';
 import { chooseTargets, type Target } from './targets.js';
 import { TurnGuard, type Verdict } from './turn-guard.js';
+import { SilentKeepers } from './silent-keepers.js';
 
 // How long an agent that has its turn to be restarted may take to prove idle, before the next one gets that turn.
 const GLANCE_MS = 100;
@@ -27,6 +28,7 @@ function blockedRow(busId: string, { activity, cause }: Extract<Verdict, { kind:
 export class Restarter implements Fleet<Target> {
   /** The guards of the agents whose turns are being waited for, by bus id. */
   private readonly awaited = new Map<string, TurnGuard>();
+  private readonly silentKeepers = new SilentKeepers();
 
   constructor(
     private readonly reader: SpecReader,
@@ -48,7 +50,7 @@ export class Restarter implements Fleet<Target> {
   async restart(target: Target, rollout: Rollout): Promise<RestartRow> {
     const { busId } = target;
     const { timeoutMs = Infinity } = this.options;
-    const guard = new TurnGuard(this.options.signal);
+    const guard = new TurnGuard(this.options.signal, undefined, this.silentKeepers);
     let deadlineMs: number | undefined;
     try {
       for (;;) {

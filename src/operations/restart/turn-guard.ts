@@ -4,6 +4,7 @@ import { monotonicMs } from '../../platform/clocks.js';
 import type { Activity } from '../../runtime/activity/activity.js';
 import { ANSWER_PATIENCE_MS, type TerminalAddress, TerminalLink } from '../../runtime/link.js';
 import { isNotRunning } from '../turns/launches.js';
+import { SilentKeepers } from './silent-keepers.js';
 
 export type Verdict =
   | { kind: 'free'; activity?: Activity }
@@ -20,6 +21,7 @@ export class TurnGuard {
   constructor(
     private readonly signal: AbortSignal,
     private readonly purpose = { sparesDraft: false, adviceIfSilent: 'Restart it without --when-idle.' },
+    private readonly silent = new SilentKeepers(),
   ) {}
 
   /** Gives up as `busy` after `patienceMs`. On a terminal that is reserved already, it checks again. */
@@ -27,6 +29,7 @@ export class TurnGuard {
     try {
       const link = this.links.get(address.runtimeId) ?? new TerminalLink(address);
       this.links.set(address.runtimeId, link);
+      this.silent.refuseIfSilent(link.client, address.runtimeId);
       const deadlineMs = Number.isFinite(patienceMs) ? monotonicMs() + patienceMs : null;
       const answer = await orAborted(
         link.ask(
@@ -35,7 +38,11 @@ export class TurnGuard {
           patienceMs + ANSWER_PATIENCE_MS,
         ),
         this.signal,
-      );
+      ).catch((error) => {
+        if (error instanceof TenureError && error.code === 'timeout' && this.links.delete(address.runtimeId))
+          this.silent.note(link.client);
+        throw error;
+      });
       const { outcome, activity } = answer;
       if (outcome === 'blocked') return { kind: 'blocked', activity, cause: answer.message };
       // After an exit a supervisor may have launched it again, and that launch has to be asked.

@@ -47,6 +47,7 @@ export class Fleet implements FleetSource {
   private reading = Promise.resolve();
   private nextRead: Promise<void> | undefined;
   private readAllTimer: NodeJS.Timeout | undefined;
+  private isPolling = false;
   private isClosed = false;
 
   constructor(
@@ -55,7 +56,7 @@ export class Fleet implements FleetSource {
     private readonly onChange: () => void,
   ) {
     const cannotWatch = (path: string, error: Error): void => {
-      this.watchError ??= `${path} cannot be watched, so changes may show a minute late: ${error.message}`;
+      this.watchError ??= `${path} cannot be watched, so all is read every ${RETRY_MS / 1000} seconds: ${error.message}`;
     };
     const noteTask = ({ host }: Site, runtimeId: string): void => {
       addTo(this.due.runtimeIdsByHost, host, runtimeId);
@@ -130,11 +131,13 @@ export class Fleet implements FleetSource {
         [this.due, this.nextRead] = [new Due(), undefined];
         if (this.isClosed) return;
         const errors = await this.read(due).catch((error) => [messageOf(error)]);
-        if (due.everything || errors.length > 0) {
-          this.readErrors = errors;
+        if (due.everything || errors.length > 0) this.readErrors = errors;
+        // Other events must not put off a read that is due soon.
+        const isInDoubt = errors.length > 0 || this.watchError !== undefined;
+        if (due.everything || (isInDoubt && !this.isPolling)) {
+          this.isPolling = isInDoubt;
           clearTimeout(this.readAllTimer);
-          const delayMs = errors.length > 0 ? RETRY_MS : READ_ALL_EVERY_MS;
-          this.readAllTimer = setTimeout(() => void this.readAll(), delayMs);
+          this.readAllTimer = setTimeout(() => void this.readAll(), isInDoubt ? RETRY_MS : READ_ALL_EVERY_MS);
         }
         this.activities.followOnly([...this.agents.values()].flatMap(({ terminals }) => terminals));
         this.changed();
@@ -144,7 +147,10 @@ export class Fleet implements FleetSource {
   /** Gives what could not be read. */
   private async read(due: Due): Promise<string[]> {
     const { catalog } = this.site;
-    if (due.everything) this.hostWatches.watchForHosts(this.site);
+    if (due.everything) {
+      this.watchError = undefined;
+      this.hostWatches.watchForHosts(this.site);
+    }
     const declarations = await this.readSpecs(due);
     const declaredHosts = declarations.all.map(({ host }) => host);
     const errors: string[] = [];

@@ -44,10 +44,10 @@ export function mergeJson(
 ): Json {
   const own = new Set(ownEntries);
   const noteAdded = (value: Json, keys: string[]): void => {
-    if (log) log.added = log.added.concat(entriesOf(value, keys));
+    if (log) for (const entry of entriesOf(value, keys)) log.added.push(entry);
   };
   const noteDropped = (value: Json | undefined, keys: string[], isMeant: boolean): void => {
-    if (log) log.dropped = log.dropped.concat(entriesOf(value, keys).map((entry) => ({ ...entry, isMeant })));
+    if (log) for (const entry of entriesOf(value, keys)) log.dropped.push({ ...entry, isMeant });
   };
 
   const mergeArrays = (base: Json[], patch: Json[], keys: string[]): Json => {
@@ -88,5 +88,6 @@ export function mergeJson(
 
 /** Those of `values` that are not in `array`. */
 function lacking(array: Json[], values: Json[]): Json[] {
-  return values.filter((value) => !array.some((member) => isSame(member, value)));
+  const present = new Set(array.map(canonical));
+  return values.filter((value) => !present.has(canonical(value)));
 }

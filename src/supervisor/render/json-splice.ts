@@ -62,8 +62,9 @@ class Splicer {
     const { children = [] } = node;
     const last = children.at(-1);
     const endsInComma = last !== undefined && this.commaAfter(last) !== undefined;
+    const keptOnes = new Set(kept);
     for (const child of children) {
-      const isKept = kept.includes(child);
+      const isKept = keptOnes.has(child);
       const needsComma = isKept && (child !== kept.at(-1) || added.length > 0 || endsInComma);
       const comma = this.commaAfter(child);
       if (!isKept) this.remove(child);

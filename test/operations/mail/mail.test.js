@@ -332,6 +332,19 @@ test('a thread has all branches by time or as a tree, and a cycle ends', async (
   expect(await box.json(['message', 'thread', nameAt(99)])).toMatchObject(failure('not-found'));
 });
 
+test('the tree of a long talk grows only with its length', async () => {
+  const box = office();
+  fs.mkdirSync(box.inbox('pine'), { recursive: true });
+  for (let nth = 1; nth <= 2000; nth += 1)
+    fs.writeFileSync(
+      box.inbox('pine', nameAt(nth)),
+      `---\nfrom: oak\nin-reply-to: ${nameAt(nth - 1)}\n---\nx`,
+    );
+  const lines = (await box.sh(`tenure message thread ${nameAt(1)} --tree`)).trimEnd().split('\n');
+  expect([lines.length, lines.at(-1).trimStart()]).toEqual([2000, expect.stringMatching(/^\[1999\] /)]);
+  expect(lines.filter((line) => line.length > 120)).toEqual([]);
+});
+
 test('send --wait returns the reply, also to a sender that no spec declares', async () => {
   const box = office();
   const waiting = box.start(['message', 'send', 'pine', '--as', 'ada', '-m', 'well?', '--wait']);

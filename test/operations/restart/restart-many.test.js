@@ -158,3 +158,18 @@ test.each(['', '--when-idle', 'ash --all', '--all --parallel 0', '--all --parall
     );
   },
 );
+
+test('--when-idle waits for a paused keeper once, not for each of its agents', async () => {
+  const box = sandbox();
+  for (const name of NAMES) box.declare(name, task('pty'));
+  await box.upOnce();
+  const pids = await Promise.all(NAMES.map((name) => box.pid(name)));
+  signal(statOf(pids[0]).parent, 'SIGSTOP');
+  const { agents } = await box.json(['restart', '--all', '--when-idle', '--timeout', '3s']);
+  expect(agents.map(({ message }) => /does not answer|still not answered/.exec(message)?.[0])).toEqual([
+    'does not answer',
+    'still not answered',
+    'still not answered',
+  ]);
+  expect(pids.every(isAlive)).toBe(true);
+});

@@ -3,7 +3,7 @@ import { parse } from 'jsonc-parser';
 import { expect, test } from 'vitest';
 import { composeContent } from '../../../src/supervisor/render/content.js';
 import { describeLoss, wantedIds } from '../../../src/supervisor/render/entries.js';
-import { entryId } from '../../../src/supervisor/render/json-merge.js';
+import { entryId, mergeJson } from '../../../src/supervisor/render/json-merge.js';
 import { readJson } from '../../../src/supervisor/render/json.js';
 
 function upsert(text, patch, arrays = 'merge') {
@@ -90,4 +90,19 @@ test('wherever its comments stand, a file keeps them all and comes to say what p
     },
   );
   fc.assert(property, { seed: 1, numRuns: 1000 });
+});
+
+test('merging arrays looks at each entry a fixed number of times', () => {
+  let looks = 0;
+  class Counted extends Map {
+    [Symbol.iterator]() {
+      looks += 1;
+      return super[Symbol.iterator]();
+    }
+  }
+  const entries = (from, count) =>
+    Array.from({ length: count }, (_, index) => new Counted([['n', `${from + index}`]]));
+  const merged = mergeJson(entries(0, 3000), { patch: entries(2900, 300), arrays: 'merge' }, {});
+  expect(merged).toHaveLength(3200);
+  expect(looks).toBeLessThan(4 * 3300);
 });
