@@ -84,7 +84,14 @@ export class PipeReader {
     onOutput: () => void = () => undefined,
   ) {
     this.fd = fs.openSync(path, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK);
-    const callback = (length: number): boolean => (onOutput(), log.write(CHUNK.subarray(0, length)), true);
+    const callback = (length: number): boolean => {
+      onOutput();
+      log.write(CHUNK.subarray(0, length));
+      // Node would read a pipe that stays full 32 times in a row, while the keeper's other tasks wait.
+      const mayHaveMore = length === CHUNK.length;
+      if (mayHaveMore) setImmediate(() => this.socket.resume());
+      return !mayHaveMore;
+    };
     const options = { fd: this.fd, readable: true, writable: false, onread: { buffer: CHUNK, callback } };
     this.socket = new Socket(options);
     this.socket.on('error', () => this.socket.destroy()).on('end', () => this.finish());
