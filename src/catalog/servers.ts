@@ -23,13 +23,15 @@ export function announceServer(folder: string, server: Server): () => void {
   return () => bestEffort(() => fs.unlinkSync(path));
 }
 
-/** Of those that run, one through which a person can answer, if there is such a one. */
+/** Of those that run, the best is one through which a person can answer, and then one that a phone can reach. */
 export function findServer(folder: string): Server | undefined {
   const running = listFolder(folder)
     .filter((name) => holderOf(name)?.isAlive)
     .map((name) => FORMAT.read(join(folder, name)))
     .filter((server) => typeof server !== 'string');
-  return running.find(({ isReadOnly }) => !isReadOnly) ?? running[0];
+  const worth = ({ url, isReadOnly }: Server): number =>
+    2 * Number(!isReadOnly) + Number(url.startsWith('https:'));
+  return running.sort((a, b) => worth(b) - worth(a))[0];
 }
 
 export function linkToAgent({ url }: Server, busId: string): string {

@@ -22,7 +22,7 @@ test('a button for a request that has been replaced does nothing, and says so', 
   // The page then keeps a request that has closed, however long the next one takes.
   await page.button('Allow once').click({ trial: true });
   await page.clock.install();
-  await page.clock.pauseAt(Date.now() + 1000);
+  await page.clock.pauseAt(Date.now() + 15_000);
   const next = await askAnother(box, dialog);
   await page.shows('This request has been replaced');
   await page.button('Allow once').click({ force: true });
@@ -128,4 +128,41 @@ test('nothing that an agent writes becomes markup, a hidden link or a request', 
   await page.shows('+if (admin\\u{202e}) {');
   await page.shows(`+${TAG}`);
   await expectOnlyText();
+});
+
+test('a request below a long conversation comes into view from its start, and a prompt after a denial runs', async () => {
+  const { box, page } = await pineOnPage('LONG 200');
+  await page.shows('line 199 of a long answer');
+  const heading = page.getByRole('heading', { name: 'pine asks for permission' });
+  const isInView = async () => {
+    const [view, title] = [await page.locator('main .scroll').boundingBox(), await heading.boundingBox()];
+    return title.y >= view.y && title.y + title.height <= view.y + view.height;
+  };
+  for (const word of ['short', 'long '.repeat(300)]) {
+    await page.prompt(`ASK echo ${word} > made`);
+    await until(isInView, 'the request to come into view');
+    await page.locator('main .scroll').evaluate((view) => view.scrollTo(0, 0));
+    await page.press('Go to its request');
+    await until(isInView, 'the request to come into view again');
+    await page.press('Deny');
+    await heading.waitFor({ state: 'detached' });
+    await until(async () => (await box.ok(['queue', 'ls', 'pine'])).paused, 'the turn to end');
+  }
+  await page.prompt('afterwards');
+  await page.getByRole('log').getByText('echo afterwards').waitFor();
+});
+
+test('trust in a project is not offered as a permission for once', async () => {
+  const box = await project();
+  await box.sh('git rm -q .tenure.kdl; git commit -qm plain', box.inRepo);
+  const page = await openPage(box.server.link);
+  await page.follow('New');
+  await page.getByLabel('Task').fill('Überprüfe es');
+  await page.getByLabel('Runs').selectOption('claude');
+  await page.press('Start agent');
+  const request = page.getByRole('region', { name: 'uberprufe-es asks for trust' });
+  await request.getByText('remembers this').waitFor();
+  expect(await request.getByRole('button').allTextContents()).toEqual(['Deny', 'Trust']);
+  await page.press('Trust');
+  await page.getByRole('log').getByText('echo Überprüfe es').waitFor();
 });

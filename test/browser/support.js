@@ -6,7 +6,7 @@ import { serve } from '../frontends/web/support.js';
 import { launchChromium, SIZES } from './chromium.js';
 
 const AXE = fs.readFileSync(createRequire(import.meta.url).resolve('axe-core/axe.min.js'), 'utf8');
-const PATIENCE_MS = Number(process.env.PAT ?? 90_000);
+const PATIENCE_MS = 90_000;
 
 /** A checkout whose agents run the real program, with a supervisor and a server in it. */
 export async function project(program = 'claude', { nodes = '', ownReply } = {}) {

@@ -1,5 +1,7 @@
 import { expect, test } from 'vitest';
+import { serve } from '../frontends/web/support.js';
 import { until } from '../support/processes.js';
+import { sandbox, task } from '../support/sandbox.js';
 import { SIZES } from './chromium.js';
 import { openPage, project } from './support.js';
 
@@ -37,6 +39,18 @@ test.each(Object.keys(SIZES))(
 
     await page.keyboard.press('Control+\\');
     await page.shows('You are only watching');
+    await until(async () => (await sizeNow()) === before, 'the terminal to get its size back');
     await shows('echo grüß dich');
   },
 );
+
+test('a terminal that has ended shows what it printed', async () => {
+  const box = sandbox();
+  box.declare('pine', task('pty', 'main', 'printf "\\033[31mno such model\\n"; exit 3', 'keep #true'));
+  await box.upOnce();
+  await box.untilRow('dev3.pine.main', 'exited');
+  const page = await openPage((await serve(box)).link);
+  await page.follow('pine');
+  await page.follow('terminal');
+  await page.getByRole('region', { name: 'Log' }).getByText('no such model', { exact: true }).waitFor();
+});

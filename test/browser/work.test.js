@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import script from '../agents/support/script.cjs';
-import { until } from '../support/processes.js';
+import { commandOf, processesIn, until } from '../support/processes.js';
 import { SIZES } from './chromium.js';
 import { openPage, project } from './support.js';
 
@@ -59,7 +59,9 @@ test.each(CASES)(
 );
 
 test('work is neither merged unread nor removed unasked', async () => {
-  const box = await project('claude', { nodes: 'check "echo 2 tests fail; exit 1"' });
+  const box = await project('claude', {
+    nodes: 'check "until [ -e ../../go ]; do sleep 0.05; done; echo 2 tests fail; exit 1"',
+  });
   await box.newAgent('pine', "RUN sh -c 'echo one > made; git add .; git commit -qm made'", '--wait');
   const page = await openPage(box.server.link);
   await page.follow('pine');
@@ -72,6 +74,16 @@ test('work is neither merged unread nor removed unasked', async () => {
   await page.shows('+two');
   await page.press('Merge into main');
   await page.confirm('Merge');
+  await until(
+    () => processesIn(box.root).some((pid) => commandOf(pid).includes('../../go')),
+    'the check to run',
+  );
+  await page.reload();
+  await page.button('Merging…').waitFor();
+  await page.follow('conversation');
+  box.write('go', '');
+  await page.shows(/pine was not merged.*2 tests fail/s);
+  await page.follow('changes');
   await page.shows(/Not merged.*2 tests fail/s);
   await page.isSound('not-merged');
   expect(box.read('repo/made')).toBeUndefined();

@@ -43,6 +43,7 @@ export async function attach(
     task,
     readOnly,
     follow,
+    lendsSize: options.lendsSize,
     hasKeyboard: Boolean(input.isTTY),
     size: output.isTTY ? sizeNow() : null,
   };

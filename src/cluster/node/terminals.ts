@@ -10,6 +10,7 @@ export interface RemoteViewer {
   task: string;
   readOnly: boolean;
   follow: boolean;
+  lendsSize?: boolean | undefined;
   hasKeyboard: boolean;
   /** Null if the caller's output is no terminal. */
   size: Size | null;

@@ -7,7 +7,7 @@ import { findTerminal, type TerminalAddress, type TerminalLink } from '../../run
 import { discover } from '../../runtime/observe/discover.js';
 import { withWokenTerminal } from '../sleep/wake.js';
 import { TASK, USER_TERMINAL } from '../table/common-fields.js';
-import { toggle, type Values } from '../table/fields.js';
+import { INTERNAL, toggle, type Values } from '../table/fields.js';
 import { type Context, defineOperation } from '../table/operation.js';
 import { KeySender } from './key-sender.js';
 import { UserTerminal } from './user-terminal.js';
@@ -21,6 +21,7 @@ const INPUT = {
   task: TASK,
   readOnly: toggle('Watch, without typing or resizing'),
   follow: toggle('Stay attached through restarts', { alias: 'f' }),
+  lendsSize: toggle('Give the terminal its earlier size back at the end', INTERNAL),
   ...USER_TERMINAL,
 };
 
@@ -59,7 +60,7 @@ export function attach(
       terminal.on('keys', type).on('detach', detach);
       signal.addEventListener('abort', detach);
     });
-    const viewing = { terminal, output, keys, readOnly, detached };
+    const viewing = { terminal, output, keys, readOnly, lendsSize: options.lendsSize, detached };
     const view = async (link: TerminalLink): Promise<Ending> => {
       if (callerTag() === link.tag)
         throw new TenureError('self-target', `This runs inside ${runtimeId}, which cannot show itself.`);

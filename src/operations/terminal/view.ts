@@ -12,6 +12,7 @@ export interface Viewing {
   output: NodeJS.WriteStream;
   keys: KeySender;
   readOnly: boolean;
+  lendsSize: boolean | undefined;
   detached: Promise<'detached'>;
 }
 
@@ -19,7 +20,7 @@ export type Ending = 'detached' | 'keeper-gone' | Omit<Exit, 'error'>;
 
 /** Shows one launch, until the user detaches or it ends. */
 export async function viewLaunch(link: TerminalLink, viewing: Viewing): Promise<Ending> {
-  const { terminal, output, keys, readOnly, detached } = viewing;
+  const { terminal, output, keys, readOnly, lendsSize, detached } = viewing;
   const { client } = link;
   const resume = (): void => void client.socket.resume();
   const ended = new Promise<Ending>((resolve) => {
@@ -40,7 +41,7 @@ export async function viewLaunch(link: TerminalLink, viewing: Viewing): Promise<
   const attach = async (): Promise<Ending> => {
     terminal.on('focus', focus).on('colours', sendColours);
     const { size, colours } = terminal;
-    await link.ask('attach', { size, readOnly, colours });
+    await link.ask('attach', { size, readOnly, lendsSize, colours });
     // Either may have changed while the keeper answered.
     terminal.emit('colours', terminal.colours);
     if (JSON.stringify(size) !== JSON.stringify(terminal.size)) resize();

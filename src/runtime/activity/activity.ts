@@ -29,6 +29,10 @@ export interface Dialog {
   isPartial?: boolean | undefined;
   /** Only if several options can be chosen together. */
   takesSeveral?: boolean | undefined;
+  /** Only if any text will do, though no option says so. */
+  takesText?: boolean | undefined;
+  /** Only if it asks whether to trust a folder. The program remembers an `allow` of that. */
+  asksTrust?: boolean | undefined;
 }
 
 /** What a task's program is doing. It belongs to one launch. */
@@ -64,6 +68,8 @@ export const ACTIVITY: Shape<Activity> = v.object({
       options: v.array(OPTION),
       isPartial: v.optional(v.boolean()),
       takesSeveral: v.optional(v.boolean()),
+      takesText: v.optional(v.boolean()),
+      asksTrust: v.optional(v.boolean()),
     }),
   ),
   background: v.optional(v.array(v.string())),

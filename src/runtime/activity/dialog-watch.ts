@@ -167,6 +167,7 @@ export class DialogWatch {
         options,
         ...(shown.isCut && request.callId === undefined && { isPartial: true }),
         ...(shown.options.some(({ isTicked }) => isTicked !== undefined) && { takesSeveral: true }),
+        ...(shown.kind === 'trust' && { asksTrust: true }),
       },
     };
   }

@@ -60,7 +60,7 @@ export function questionOf(turn: Turn): Status | undefined {
   // The same words may be asked again in a later turn.
   const id = turn.questionId(`${turn.verdict.turns.length} ${request}`);
   const message = toPlainLine(request, MAX_MESSAGE_LENGTH);
-  return { state: 'blocked', kind: 'question', message, dialog: { id, request, options } };
+  return { state: 'blocked', kind: 'question', message, dialog: { id, request, options, takesText: true } };
 }
 
 /** Claude Code reports `done` after a prompt that it refused, and nothing of a quick turn. Codex gives no error's text. */

@@ -132,6 +132,8 @@ const REQUESTS = [
     tag: v.string(),
     size: v.nullable(SIZE),
     readOnly: v.boolean(),
+    // The terminal is not to keep this viewer's size once it has left.
+    lendsSize: v.optional(v.boolean()),
     colours: v.optional(PAIRS),
   }),
   // An attached viewer's keys, in base64. The reply comes when the terminal has taken them.

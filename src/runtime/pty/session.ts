@@ -103,10 +103,13 @@ export class Session {
     throw endedEarly();
   }
 
-  attach(client: Client, { size, readOnly, colours = [] }: RequestBody<'attach'>): Reply<'attach'> {
+  attach(
+    client: Client,
+    { size, readOnly, lendsSize = false, colours = [] }: RequestBody<'attach'>,
+  ): Reply<'attach'> {
     this.program.dozing.admit();
     if (!readOnly) this.noteColours(colours);
-    this.viewers.add(client, size, readOnly);
+    this.viewers.add(client, size, { readOnly, lendsSize });
     return {};
   }
 
@@ -142,7 +145,7 @@ export class Session {
       },
     });
     const viewers = new Viewers(screen, {
-      sizeWanted: (size) => this.resize(size ?? lastViewer.size),
+      sizeWanted: (size, isLent) => this.resize(size ?? lastViewer.size, isLent),
       focusChanged: (isFocused) => {
         if (screen.state.modes.isOn(FOCUS_REPORTS)) input.answer(isFocused ? '\x1b[I' : '\x1b[O');
       },
@@ -191,11 +194,11 @@ export class Session {
     return this.input.add(sender, keys);
   }
 
-  private resize(size: Size): void {
+  private resize(size: Size, isLent: boolean): void {
     const { grid } = this.screen.state;
     if (size.columns === grid.size.columns && size.rows === grid.size.rows) return;
     this.screen.resize(size);
     this.terminal.resize(size);
-    this.lastViewer.noteSize(size);
+    if (!isLent) this.lastViewer.noteSize(size);
   }
 }

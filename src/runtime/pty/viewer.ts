@@ -6,6 +6,8 @@ import type { Screen } from '../screen/screen.js';
 const MAX_BACKLOG_BYTES = 512 * 1024;
 const FRAME_EVERY_MS = 16;
 
+export type Manner = Record<'readOnly' | 'lendsSize', boolean>;
+
 /** One attached client. If it has the terminal's size it gets the output as it comes, and otherwise frames. */
 export class Viewer {
   isFocused = true;
@@ -19,7 +21,7 @@ export class Viewer {
     private readonly client: Client,
     private readonly screen: Screen,
     public size: Size | null,
-    readonly readOnly: boolean,
+    readonly manner: Manner,
   ) {
     client.socket.on('drain', () => this.isBehind && this.repaint());
   }

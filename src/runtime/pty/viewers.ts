@@ -3,14 +3,14 @@ import type { Client } from '../keeper/serve.js';
 import type { Size } from '../screen/grid.js';
 import type { Screen } from '../screen/screen.js';
 import { LARGEST_SIDE } from './last-viewer.js';
-import { Viewer } from './viewer.js';
+import { type Manner, Viewer } from './viewer.js';
 
 // Some programs crash on less.
 const SMALLEST: Size = { columns: 20, rows: 5 };
 
 export interface ViewersListener {
-  /** Undefined once no viewer decides the size. */
-  sizeWanted: (size: Size | undefined) => void;
+  /** Undefined once no viewer decides the size. One that `isLent` is not to outlast its viewer. */
+  sizeWanted: (size: Size | undefined, isLent: boolean) => void;
   focusChanged: (isFocused: boolean) => void;
   left: (client: Client) => void;
 }
@@ -33,9 +33,9 @@ export class Viewers {
     return this.typists.length > 0;
   }
 
-  add(client: Client, size: Size | null, readOnly: boolean): void {
+  add(client: Client, size: Size | null, manner: Manner): void {
     if (client.socket.destroyed || this.viewers.has(client)) return;
-    const viewer = new Viewer(client, this.screen, usable(size), readOnly);
+    const viewer = new Viewer(client, this.screen, usable(size), manner);
     client.socket.on('close', () => {
       viewer.close();
       if (!this.viewers.delete(client)) return;
@@ -50,7 +50,7 @@ export class Viewers {
   }
 
   mayType(client: Client): boolean {
-    return this.viewers.get(client)?.readOnly === false;
+    return this.viewers.get(client)?.manner.readOnly === false;
   }
 
   resize(client: Client, size: Size): void {
@@ -80,7 +80,7 @@ export class Viewers {
   }
 
   private get typists(): Viewer[] {
-    return [...this.viewers.values()].filter(({ readOnly }) => !readOnly);
+    return [...this.viewers.values()].filter(({ manner }) => !manner.readOnly);
   }
 
   /** The terminal takes the largest size that fits every viewer who can type. */
@@ -92,6 +92,7 @@ export class Viewers {
       Math.max(SMALLEST[side], Math.min(LARGEST_SIDE, ...sizes.map((size) => size[side])));
     this.listener.sizeWanted(
       sizes.length > 0 ? { columns: least('columns'), rows: least('rows') } : undefined,
+      this.typists.some(({ manner }) => manner.lendsSize),
     );
     if (hasReflowed) changed?.skipScrollback(grid.scrollback.total - linesBefore);
     for (const viewer of this.viewers.values())

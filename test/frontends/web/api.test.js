@@ -67,7 +67,7 @@ test('a body that is not an object of options in JSON is refused with the cause'
   for (const body of ['', '\ufeff{}\r\n'])
     expect(await call('ls', body)).toMatchObject({ http: 200, agents: [] });
   expect(await call('agent-show?id=pine')).toMatchObject({ http: 400 });
-  expect(await get('/api/ls')).toMatchObject({ http: 404, code: 'not-found' });
+  expect(await get('/api/ls')).toMatchObject({ http: 405, code: 'usage' });
   expect(await get('/api/%zz')).toMatchObject({ http: 400, code: 'usage' });
 });
 
@@ -112,7 +112,7 @@ test('the streams give the fleet, its changes alone, and the journal', async () 
   say(box, 'blocked', 'May I?');
   for (const stream of streams) {
     await until(() => stream.agent('pine').request);
-    expect(stream.messages.findLast(({ type }) => type === 'fleet')).toMatchObject({
+    expect(stream.messages.find(({ agents }) => agents?.some(({ request }) => request))).toMatchObject({
       order: ['dev3.pine', 'dev3.oak'],
       agents: [{ state: 'blocked', needsPerson: true, request: { dialog: { request: 'May I?' } } }],
     });

@@ -314,6 +314,6 @@ test('a client that does not read holds up no other, and is dropped', async () =
   fs.appendFileSync(box.seat('pine', 'main.out'), report('blocked', 'Flooded?'));
   await until(() => fleet.agent('pine').note === 'Flooded?', 'the flood to pass', 300_000);
   expect((await server.call('ls')).http).toBe(200);
-  slow.socket.resume();
-  await until(() => slow.hasEnded);
+  // It reads nothing, so only a write can show it that it has been dropped.
+  await until(() => (slow.socket.ping(), slow.hasEnded));
 });

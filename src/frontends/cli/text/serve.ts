@@ -1,3 +1,4 @@
+import { CODE_LASTS_MINUTES } from '../../web/access/codes.js';
 import operation from '../../web/operation.js';
 import { defineCommand } from '../command.js';
 import { untilInterrupted } from '../format.js';
@@ -13,6 +14,8 @@ export default defineCommand(operation, {
       print(`serving on ${localUrl}${url === localUrl ? '' : `, as ${url}`}${readOnly ? ', read-only' : ''}`);
       if (signIn && json) sayAside(signIn.link);
       else if (signIn) writeOut(describeLink(signIn, process.stdout));
+      if (signIn && (json || !process.stdout.isTTY))
+        print(`that link works once, within ${CODE_LASTS_MINUTES} minutes`);
       print(`serve link signs ${signIn ? 'another' : 'a'} browser in`);
     },
   }),

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { useEffect, useMemo, useState } from 'preact/hooks';
+import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
 import { escapeControls } from '../../../base/invisible.js';
 import type { LiveAgent } from '../messages.js';
 import { Empty, Loading, Menu, Problem, SizeOfChange, StateBadge, toneOf } from './parts/bits.js';
@@ -31,6 +31,13 @@ export function FleetList({ shownId }: { shownId: string | undefined }): VNode {
     const timer = setInterval(() => tick({}), 20_000);
     return () => clearInterval(timer);
   }, []);
+  // On a phone the list comes back in the place of an agent, whose row is where to go on from.
+  const lastShown = useRef(shownId);
+  useEffect(() => {
+    if (!shownId && lastShown.current)
+      document.querySelector<HTMLElement>(`.agent[href="${linkTo(lastShown.current)}"]`)?.focus();
+    lastShown.current = shownId;
+  }, [shownId]);
   const matching = agents?.filter(({ name, asked, state }) =>
     `${name} ${asked ?? ''} ${state}`.toLowerCase().includes(filter.toLowerCase()),
   );
@@ -105,7 +112,7 @@ function Row({ agent, isShown }: { agent: LiveAgent; isShown: boolean }): VNode 
             <strong>{escapeControls(name)}</strong> <small>{age}</small> <StateBadge agent={agent} />
           </span>
           {asked && <span class="clamp">{asked}</span>}
-          {note && (needsPerson || agent.state === 'unknown') && (
+          {note && (needsPerson || agent.state === 'unknown' || agent.state === 'starting') && (
             <span class="clamp need">{escapeControls(note)}</span>
           )}
           <small class="facts">

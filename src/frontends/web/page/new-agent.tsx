@@ -11,10 +11,25 @@ import { useAbilities } from './state/session.js';
 import { keptText, Store, useStore } from './state/store.js';
 
 const NAME_WORDS = 4;
+/** In the place of messages that speak of flags and commands. */
+const REFUSALS: Record<string, string> = {
+  denied:
+    "The project's .tenure.kdl can run commands, and is not approved as it is now. Read it, and run tenure trust in that checkout.",
+  'already-exists': 'An agent, a branch or a folder has that name already. Choose another.',
+};
 
 /** As in `fix-the-login-test`. */
 function nameFor(task: string): string {
-  return (task.toLowerCase().match(/[a-z0-9]+/g) ?? []).slice(0, NAME_WORDS).join('-').slice(0, 32);
+  return (
+    task
+      .toLowerCase()
+      .normalize('NFD')
+      .replace(/\p{M}/gu, '')
+      .match(/[a-z0-9]+/g) ?? []
+  )
+    .slice(0, NAME_WORDS)
+    .join('-')
+    .slice(0, 32);
 }
 
 function useField(name: string): { store: Store<string>; value: string; onInput: (event: Event) => void } {
@@ -73,12 +88,7 @@ function Form({ projects, programs }: Projects): VNode {
   const way = ways.find(({ label }) => label === runs.value) ?? ways[0];
 
   const { isSending, send } = useSending<AnswerOf<'new'>>('new', (result) => {
-    if (result.status === 'error')
-      return setRefusal(
-        result.code === 'denied'
-          ? `${result.message} tenure trust does the same, in that checkout.`
-          : result.message,
-      );
+    if (result.status === 'error') return setRefusal(REFUSALS[result.code] ?? result.message);
     for (const { store } of [task, name]) store.set('');
     for (const note of result.notes) tell(`${result.busId}: ${note}`, 'busy');
     if (route.value.page === 'new') location.hash = linkTo(result.busId);

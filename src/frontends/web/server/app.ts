@@ -53,7 +53,11 @@ export async function buildApp(settings: Settings): Promise<FastifyInstance> {
     done();
   });
   app.setErrorHandler<FastifyError>((error, _, reply) => sendFailure(error, reply));
-  app.setNotFoundHandler(() => {
+  app.setNotFoundHandler(({ url }, reply) => {
+    if (offers.some(({ name }) => url === `/api/${name}`)) {
+      reply.header('allow', 'POST');
+      throw new Refusal(405, 'usage', 'An operation is called with POST.');
+    }
     throw new Refusal(
       404,
       'not-found',
@@ -99,7 +103,8 @@ export async function buildApp(settings: Settings): Promise<FastifyInstance> {
   const visits = new Visits(door.tokens);
   const fleets = new FleetOnDemand(context);
   app.addHook('onResponse', ({ routeOptions }, _, done) => {
-    if (routeOptions.url === '/api/merge') fleets.current?.measureAgain();
+    if (routeOptions.url === '/api/merge' || routeOptions.url === '/api/settle')
+      fleets.current?.measureAgain();
     done();
   });
   addCalls(app, settings, visits);

@@ -52,5 +52,6 @@ export async function takeOver(
     return flushOutput();
   });
   onInput(terminal.take);
-  return run('attach', { ...options, ...terminal.streams, signal }).finally(terminal.end);
+  // At a phone's size, a coding agent's screen can no longer be read by tenure.
+  return run('attach', { ...options, ...terminal.streams, lendsSize: true, signal }).finally(terminal.end);
 }

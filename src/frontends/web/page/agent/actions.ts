@@ -30,6 +30,11 @@ export async function interrupt({ id, name }: LiveAgent): Promise<void> {
   if (result.background.length > 0) tell(`${name} still runs: ${result.background.join(', ')}`, 'busy');
 }
 
+export async function resumeQueue(id: string): Promise<void> {
+  const result = await act('queue-resume', { id });
+  if (result.status === 'error') tell(result.message, 'fault');
+}
+
 /** A cluster has no `stop` and `start`, which wait for the result, but can be asked for the same. */
 export async function stop(agent: LiveAgent, canWait: boolean): Promise<void> {
   const { id, name } = agent;

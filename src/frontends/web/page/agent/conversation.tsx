@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { useEffect, useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
+import { useEffect, useMemo, useState } from 'preact/hooks';
 import { escapeInText } from '../../../../base/invisible.js';
 import type { TranscriptEntry } from '../../../../operations/turns/transcript.js';
 import type { LiveAgent } from '../../messages.js';
@@ -12,13 +12,13 @@ import { Stream } from '../state/stream.js';
 import { Composer } from './composer.js';
 import { Queue } from './queue.js';
 import { RequestArea } from './request.js';
+import { useScrolling } from './scrolling.js';
 import { ToolCall } from './tool-call.js';
 
 const PAGE_ENTRIES = 100;
 // More than this is slow to lay out, and is shown as it was written, folded.
 const LONGEST_PROSE = 50_000;
 const SUMMARY_CHARACTERS = 200;
-const NEAR_END_PX = 60;
 const SPEAKERS = { user: 'Prompt', assistant: 'Agent', tool: 'Tool', note: 'Note', error: 'Error' };
 
 interface Transcript {
@@ -88,34 +88,15 @@ export function Conversation({ agent }: { agent: LiveAgent }): VNode {
   const [last, setLast] = useState(PAGE_ENTRIES);
   const { transcript, problem } = useTranscript(agent, last);
   const { isReadOnly } = useAbilities();
-  const scroller = useRef<HTMLDivElement>(null);
-  const isAtEnd = useRef(true);
-  const toEnd = (): void =>
-    void (isAtEnd.current && scroller.current?.scrollTo(0, scroller.current.scrollHeight));
-  useLayoutEffect(() => {
-    const observer = new ResizeObserver(toEnd);
-    for (const element of [scroller.current, scroller.current?.firstElementChild])
-      if (element) observer.observe(element);
-    return () => observer.disconnect();
-  }, []);
-  const noteScroll = ({ currentTarget: box }: { currentTarget: HTMLElement }): void =>
-    void (isAtEnd.current = box.scrollHeight - box.scrollTop - box.clientHeight < NEAR_END_PX);
-
+  const { box, isAway, follow, keepPlace } = useScrolling();
   const { entries = [], earlier = 0 } = transcript ?? {};
   const terminal = <a href={linkTo(agent.id, 'terminal')}>terminal</a>;
   return (
     <>
-      <div
-        class="scroll"
-        ref={scroller}
-        onScroll={noteScroll}
-        tabIndex={0}
-        role="region"
-        aria-label="Conversation"
-      >
+      <div class="scroll" ref={box} tabIndex={0} role="region" aria-label="Conversation">
         <div class="column stack">
           {earlier > 0 && (
-            <button onClick={() => setLast(entries.length + 5 * PAGE_ENTRIES)}>
+            <button onClick={() => (keepPlace(), setLast(entries.length + 5 * PAGE_ENTRIES))}>
               Show earlier ({plural(earlier, 'message')})
             </button>
           )}
@@ -143,7 +124,12 @@ export function Conversation({ agent }: { agent: LiveAgent }): VNode {
           <Queue agent={agent} />
         </div>
       </div>
-      {!isReadOnly && <Composer agent={agent} onSent={() => ((isAtEnd.current = true), toEnd())} />}
+      {isAway && agent.request && (
+        <button class="strip waits" onClick={follow}>
+          Go to its request
+        </button>
+      )}
+      {!isReadOnly && <Composer agent={agent} onSent={follow} />}
     </>
   );
 }

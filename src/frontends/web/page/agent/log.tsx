@@ -4,7 +4,7 @@ import type { LiveAgent } from '../../messages.js';
 import { Empty, Loading, Problem } from '../parts/bits.js';
 import { read, useReading } from '../state/calls.js';
 
-const COLOURS = /\x1b\[[\d;]*m/g;
+const SEQUENCES = /\x1b(\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(\x07|\x1b\\)|[ -/]*[0-~])|\r/g;
 
 /** The last lines of each task that has no terminal. */
 export function Log({ agent }: { agent: LiveAgent }): VNode {
@@ -20,7 +20,7 @@ export function Log({ agent }: { agent: LiveAgent }): VNode {
   );
 }
 
-function TaskLog({ task, state }: { task: string; state: string }): VNode {
+export function TaskLog({ task, state }: { task: string; state: string }): VNode {
   const { value, problem, again } = useReading((signal) => read('logs', { tasks: [task] }, signal), [state]);
   return (
     <section class="stack">
@@ -32,7 +32,7 @@ function TaskLog({ task, state }: { task: string; state: string }): VNode {
       {!value && !problem && <Loading what="the log" />}
       {value &&
         (value.text ? (
-          <pre>{escapeInText(value.text.replace(COLOURS, ''))}</pre>
+          <pre>{escapeInText(value.text.replace(SEQUENCES, ''))}</pre>
         ) : (
           <Empty title="It has printed nothing" />
         ))}

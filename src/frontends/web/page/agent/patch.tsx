@@ -70,13 +70,14 @@ function File({
 
 function Lines({ lines, isRaw }: { lines: string[]; isRaw?: boolean }): VNode {
   const [most, setMost] = useState(PAGE_LINES);
-  const firstHunk = lines.findIndex((line) => line.startsWith('@@'));
+  let isInHunk = false;
   // The file's heading says all that these do.
   const isSaid = (line: string): boolean =>
     /^(diff |index |--- |\+\+\+ |rename |similarity |(new|deleted) file mode 100644)/.test(line);
-  const wanted = lines.filter(
-    (line, index) => isRaw || (firstHunk >= 0 && index >= firstHunk) || !isSaid(line),
-  );
+  const wanted = lines.filter((line) => {
+    isInHunk = line.startsWith('@@') || (isInHunk && !line.startsWith('diff '));
+    return isRaw || isInHunk || !isSaid(line);
+  });
   let number = 0;
   return (
     <div class="patch">
@@ -86,7 +87,7 @@ function Lines({ lines, isRaw }: { lines: string[]; isRaw?: boolean }): VNode {
         return (
           <div key={index} class={KINDS[line.charAt(0)]}>
             <span aria-hidden="true">{!isRaw && /^[ +]/.test(line) ? number++ : ''}</span>
-            <code>{escapeInText(line.replace(/\r$/, '␍'))}</code>
+            <code>{escapeInText(line.replace(/\r$/, '^M'))}</code>
           </div>
         );
       })}

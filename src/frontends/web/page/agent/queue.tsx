@@ -7,11 +7,12 @@ import { tell } from '../parts/notices.js';
 import { plural, timeOf } from '../parts/words.js';
 import { act, read, useReading } from '../state/calls.js';
 import { useAbilities } from '../state/session.js';
-import { keptText } from '../state/store.js';
+import { resumeQueue } from './actions.js';
+import { addToDraft } from './composer.js';
 
 export function Queue({ agent }: { agent: LiveAgent }): VNode | null {
   const { queue } = agent;
-  return queue && (queue.waiting > 0 || queue.paused !== null) ? <Prompts agent={agent} /> : null;
+  return queue && queue.waiting > 0 ? <Prompts agent={agent} /> : null;
 }
 
 function Prompts({ agent: { id, queue, lastTurn } }: { agent: LiveAgent }): VNode {
@@ -21,16 +22,10 @@ function Prompts({ agent: { id, queue, lastTurn } }: { agent: LiveAgent }): VNod
 
   async function takeOut(promptId: string, text: string | undefined): Promise<void> {
     const result = await act('queue-rm', { id, promptIds: [promptId] });
-    const draft = keptText(`prompt ${id}`);
     if (result.status === 'error') tell(result.message, 'fault');
     // So that it can be changed and sent again.
-    else if (text !== undefined && draft.value === '') draft.set(text);
+    else if (text !== undefined) addToDraft(id, text);
     again();
-  }
-
-  async function resume(): Promise<void> {
-    const result = await act('queue-resume', { id });
-    if (result.status === 'error') tell(result.message, 'fault');
   }
 
   return (
@@ -42,7 +37,7 @@ function Prompts({ agent: { id, queue, lastTurn } }: { agent: LiveAgent }): VNod
         <div class="callout waits">
           <p>The queue is paused: {queue.paused}</p>
           {!isReadOnly && (
-            <button disabled={!isLive} onClick={() => void resume()}>
+            <button disabled={!isLive} onClick={() => void resumeQueue(id)}>
               Resume
             </button>
           )}

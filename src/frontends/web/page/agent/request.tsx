@@ -7,7 +7,7 @@ import { tell } from '../parts/notices.js';
 import { act } from '../state/calls.js';
 import { linkTo } from '../state/route.js';
 import { useAbilities } from '../state/session.js';
-import { keptText, useStore } from '../state/store.js';
+import { keptText, type Store, useStore } from '../state/store.js';
 
 // A tap that comes sooner was meant for what stood there before.
 const ARMED_AFTER_MS = 600;
@@ -19,6 +19,10 @@ type Choice = Pick<AnswerInput, 'decision' | 'reason' | 'options' | 'text'>;
 
 const identityOf = (request: Request | null): string =>
   request ? JSON.stringify([request.dialog.id, request.dialog.request]) : '';
+
+/** What has been typed for this request. Not by its id, which changes at any key in the terminal. */
+const wordsFor = ({ id }: LiveAgent, { request }: Request['dialog']): Store<string> =>
+  keptText(`answer ${id} ${request.slice(0, 500)}`);
 
 /** Goes on showing the request that the user has been reading, until they have answered it or ask for the next. */
 export function RequestArea({ agent }: { agent: LiveAgent }): VNode | null {
@@ -63,7 +67,7 @@ function RequestCard({ agent, request, isStale, onAnswered, onNext }: CardProps)
   const [phase, setPhase] = useState<'new' | 'open' | 'sending'>('new');
   const [message, setMessage] = useState('');
   const card = useRef<HTMLElement>(null);
-  const words = keptText(`answer ${agent.id}`);
+  const words = wordsFor(agent, dialog);
   useEffect(() => {
     const timer = setTimeout(() => setPhase('open'), ARMED_AFTER_MS);
     return () => clearTimeout(timer);
@@ -78,7 +82,7 @@ function RequestCard({ agent, request, isStale, onAnswered, onNext }: CardProps)
     setMessage('Sending…');
     const result = await act('answer', { id: runtimeId, dialog: dialog.id, ...choice });
     if (result.status === 'answered' || result.status === 'done') {
-      if (choice.reason ?? choice.text) words.set('');
+      words.set('');
       if (card.current?.contains(document.activeElement))
         document.querySelector<HTMLElement>('main h1')?.focus();
       tell(`Answered ${agent.name}${'label' in result && result.label ? `: ${result.label}` : ''}`);
@@ -94,11 +98,20 @@ function RequestCard({ agent, request, isStale, onAnswered, onNext }: CardProps)
   return (
     <section ref={card} class={`request stack ${hasChanged ? 'stale' : ''}`} aria-labelledby="request-title">
       <h2 id="request-title">
-        {agent.name} {kind === 'permission' ? 'asks for permission' : 'asks'}
+        {agent.name}{' '}
+        {dialog.asksTrust ? 'asks for trust' : kind === 'permission' ? 'asks for permission' : 'asks'}
       </h2>
-      <pre class={kind === 'question' ? 'prose' : ''}>{escapeInText(dialog.request)}</pre>
+      <pre class={kind === 'question' && (dialog.options.length > 0 || dialog.takesText) ? 'prose' : ''}>
+        {escapeInText(dialog.request)}
+      </pre>
       {dialog.isPartial && (
         <p class="warning">Its screen shows only a part of this request, so it may ask for more.</p>
+      )}
+      {dialog.asksTrust && (
+        <p class="warning">
+          Its program remembers this for the whole project, and may then run what the project's settings say.
+          If you deny it, the program may end and ask again.
+        </p>
       )}
       {!isReadOnly && (
         <Choices
@@ -127,12 +140,12 @@ interface ChoicesProps extends Pick<CardProps, 'agent' | 'request'> {
 /** What would allow more than this one request has no button. */
 function Choices({ agent, request: { kind, dialog }, isInert, onChoice }: ChoicesProps): VNode {
   const [ticked, setTicked] = useState<number[]>([]);
-  const store = keptText(`answer ${agent.id}`);
+  const store = wordsFor(agent, dialog);
   const words = useStore(store).trim();
   const options = dialog.options.map((option, index) => ({ ...option, number: index + 1 }));
   const has = (effect: string): boolean => options.some((option) => option.effect === effect);
   const isPermission = kind === 'permission' && options.length > 0;
-  const takesText = kind === 'question' && !dialog.takesSeveral && (has('text') || options.length === 0);
+  const takesText = dialog.takesText ?? (kind === 'question' && !dialog.takesSeveral && has('text'));
   const others = options.filter(({ effect }) => ['allow-always', 'change-mode', 'unknown'].includes(effect));
   const button = (choice: Choice): object => ({ 'aria-disabled': isInert, onClick: () => onChoice(choice) });
   const field = (label: string): VNode => (
@@ -143,6 +156,7 @@ function Choices({ agent, request: { kind, dialog }, isInert, onChoice }: Choice
       onInput={({ currentTarget }) => store.set(currentTarget.value)}
     />
   );
+  const terminal = <a href={linkTo(agent.id, 'terminal')}>terminal</a>;
   const toggle = (number: number): void =>
     setTicked(ticked.includes(number) ? ticked.filter((one) => one !== number) : [...ticked, number]);
 
@@ -173,34 +187,30 @@ function Choices({ agent, request: { kind, dialog }, isInert, onChoice }: Choice
         </button>
       )}
       {takesText && (
-        <div class="row">
+        <form class="row" onSubmit={(event) => (event.preventDefault(), onChoice({ text: words }))}>
           {field('Your own answer')}
-          <button disabled={!words} {...button({ text: words })}>
+          <button disabled={!words} aria-disabled={isInert}>
             Answer
           </button>
-        </div>
+        </form>
       )}
       {isPermission && (
         <>
-          {field('If you deny: what to do instead')}
+          {!dialog.asksTrust && field('If you deny: what to do instead')}
           <div class="buttons">
             <button {...button({ decision: 'deny', reason: words || undefined })}>Deny</button>
             {has('allow') && (
               <button class="primary" {...button({ decision: 'allow' })}>
-                Allow once
+                {dialog.asksTrust ? 'Trust' : 'Allow once'}
               </button>
             )}
           </div>
         </>
       )}
-      {(others.length > 0 || options.length === 0) && (
+      {others.length > 0 && <p class="hint">Its other choices are in the {terminal}.</p>}
+      {options.length === 0 && !takesText && (
         <p class="hint">
-          {others.length > 0
-            ? 'Its other choices are'
-            : takesText
-              ? 'You can also answer'
-              : 'This can be answered only'}{' '}
-          in the <a href={linkTo(agent.id, 'terminal')}>terminal</a>.
+          tenure does not know this screen. Use the {terminal}, or try Interrupt to close it.
         </p>
       )}
     </>

@@ -3,7 +3,7 @@ import { FitAddon } from '@xterm/addon-fit';
 import { Terminal } from '@xterm/xterm';
 import type { Size } from '../../../../runtime/screen/grid.js';
 
-const FONT = { family: 'ui-monospace, Menlo, Consolas, "DejaVu Sans Mono", monospace', least: 9, most: 14 };
+const FONT = { family: 'ui-monospace, Menlo, Consolas, "DejaVu Sans Mono", monospace', least: 7, most: 14 };
 // The width of a cell, as a part of the font's size.
 const CELL_WIDTH = 0.61;
 const SCROLLBAR_PX = 16;

@@ -7,6 +7,7 @@ import { tell } from '../parts/notices.js';
 import { read, useReading } from '../state/calls.js';
 import { useAbilities } from '../state/session.js';
 import { Stream } from '../state/stream.js';
+import { TaskLog } from './log.js';
 import type { Screen } from './screen.js';
 
 type Task = LiveAgent['tasks'][number];
@@ -77,7 +78,9 @@ export function Terminal({ agent }: { agent: LiveAgent }): VNode {
             ? 'Your keys go to it. Ctrl-\\ hands it back.'
             : isAsleep
               ? 'Asleep. This was its last screen.'
-              : canBeShown && 'You are only watching.'}
+              : canBeShown
+                ? 'You are only watching.'
+                : 'It is not running. This is what it printed last.'}
         </p>
         {!isReadOnly && canBeShown && (
           <button
@@ -95,7 +98,11 @@ export function Terminal({ agent }: { agent: LiveAgent }): VNode {
       ) : canBeShown ? (
         <Watched key={`${task.runtimeId} ${task.launch}`} task={task} />
       ) : (
-        <Empty title="It is not running" />
+        <div class="scroll" tabIndex={0} role="region" aria-label="Log">
+          <div class="column wide">
+            <TaskLog key={task.runtimeId} task={task.runtimeId} state={agent.state} />
+          </div>
+        </div>
       )}
     </>
   );

@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
 import { announcement } from '../state/alerts.js';
-import { connection } from '../state/fleet.js';
+import { connection, fleet } from '../state/fleet.js';
+import { route } from '../state/route.js';
 import { Store, useStore } from '../state/store.js';
 import { Icon } from './icon.js';
 import { timeOf } from './words.js';
@@ -14,6 +15,9 @@ interface Notice {
 }
 
 const notices = new Store<Notice[]>([]);
+
+// A fault belongs to the view in which it was told.
+route.listen(() => notices.set(notices.value.filter(({ tone }) => tone !== 'fault')));
 
 /** Gives the function that takes it away. Only good news goes by itself. */
 export function tell(text: string, tone: Notice['tone'] = 'good'): () => void {
@@ -34,13 +38,15 @@ function dismiss(notice: Notice): void {
 
 export function Notices(): VNode {
   const link = useStore(connection);
+  const consequence = useStore(fleet)
+    ? 'What you see may be out of date.'
+    : 'A front, if there is one, must pass WebSockets on.';
   return (
     <header class="notices">
       <div role="alert">
         {link.state === 'lost' && (
           <p class="offline">
-            <strong>Disconnected since {timeOf(link.since)}.</strong> {link.cause} What you see may be out of
-            date. Trying again…
+            <strong>Disconnected since {timeOf(link.since)}.</strong> {link.cause} {consequence} Trying again…
           </p>
         )}
       </div>
@@ -48,9 +54,11 @@ export function Notices(): VNode {
         {useStore(notices).map((notice) => (
           <div key={notice} class={`toast callout ${notice.tone}`}>
             <p>{notice.text}</p>
-            <button class="plain square" aria-label="Dismiss" onClick={() => dismiss(notice)}>
-              <Icon name="close" />
-            </button>
+            {notice.tone !== 'good' && (
+              <button class="plain square" aria-label="Dismiss" onClick={() => dismiss(notice)}>
+                <Icon name="close" />
+              </button>
+            )}
           </div>
         ))}
       </div>
