@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import { loadavg } from 'node:os';
 import { setTimeout as delay } from 'node:timers/promises';
 import { launchChromium, SIZES } from '../browser/chromium.js';
-import { median } from './fleet.js';
+import { findOnPath, median } from './fleet.js';
 import { figure, printTable } from './report.js';
 import { TenureFleet } from './supervisors.js';
 
@@ -37,6 +37,7 @@ async function timeUntilShown(page, text, isWanted, cause) {
 
 /** The page in Chromium, at a phone's size, over agents that each have a terminal, under a supervisor. */
 export async function measureWeb(rounds) {
+  if (!findOnPath('chromium')) return console.log('chromium is not on PATH, so the page is left out.');
   const fleet = new TenureFleet(AGENTS, 'pty');
   const options = { env: { ...fleet.env, XDG_STATE_HOME: fleet.folder }, cwd: fleet.folder };
   const run = (...words) =>

@@ -240,3 +240,18 @@ test("no other command loads the server's library", async () => {
   for (const line of ['ls', '--help', 'serve token ls']) await box.ok(line.split(' '), { cli });
   expect(await box.json(['serve', '--port', '0'], { cli })).toMatchObject({ code: 'internal' });
 });
+
+testWith('prlimit')('a server that is out of descriptors refuses the call, and lives on', async () => {
+  const box = sandbox();
+  const server = await serve(box);
+  const soft = /^Max open files +(\d+)/m.exec(box.read(`/proc/${server.pid}/limits`))[1];
+  // Enough for a connection and a token's file, but not for a worker's pipes.
+  const room = fs.readdirSync(`/proc/${server.pid}/fd`).length + 4;
+  await box.sh(`prlimit --pid ${server.pid} --nofile=${room}:`);
+  expect(await server.call('ls')).toMatchObject({
+    http: 500,
+    message: expect.stringContaining('nothing was done'),
+  });
+  await box.sh(`prlimit --pid ${server.pid} --nofile=${soft}:`);
+  expect((await server.call('ls')).http).toBe(200);
+});

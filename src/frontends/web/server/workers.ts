@@ -16,13 +16,15 @@ export class Worker {
   constructor(order: Order, { environment, signal }: Context, callerLeft: AbortSignal, cwd?: string) {
     const options = { cwd, env: environment, detached: true };
     const child = (this.child = spawn(process.execPath, [builtFile('tenure.cjs'), 'serve-worker'], options));
+    this.ended = Promise.all([once(child, 'close'), text(child.stderr)]);
+    this.ended.catch(() => undefined);
+    if (child.pid === undefined)
+      throw new TenureError('io', 'No process could be started for this request, so nothing was done.');
     const tell = (): void => void (signal.aborted || child.kill());
     if (callerLeft.aborted) tell();
     callerLeft.addEventListener('abort', tell);
     // One that ends before it has read gives no answer, which is reported.
     child.stdin.on('error', () => undefined);
-    this.ended = Promise.all([once(child, 'close'), text(child.stderr)]);
-    this.ended.catch(() => undefined);
     this.send(order);
   }
 

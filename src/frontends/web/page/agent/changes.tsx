@@ -35,7 +35,7 @@ export function Changes({ agent }: { agent: LiveAgent }): VNode {
         <div class="column wide stack">
           {diff && (
             <div class="row spread">
-              <h2 class="label">
+              <h2 class="hint">
                 {diff.branch}, against {diff.base ?? 'its start'}
               </h2>
               <button class="plain" disabled={!isLive} onClick={again}>
