@@ -20,7 +20,7 @@ function closed(node) {
     : copy;
 }
 
-export function checkAgainstSchema(document, name = document.schema) {
+export function checkAgainstSchema(document, { name = document.schema } = {}) {
   if (!validators.has(name)) validators.set(name, ajv.compile(closed(readSchema(name))));
   const validate = validators.get(name);
   expect(validate(document) ? [] : validate.errors, JSON.stringify(document)).toEqual([]);

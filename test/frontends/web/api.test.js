@@ -120,7 +120,7 @@ test('the streams give the fleet, its changes alone, and the journal', async () 
   await until(() => journal.messages.some(({ event }) => event?.type === 'activity'));
   expect(journal.messages[0]).toMatchObject({ type: 'event', event: { agent: 'dev3.pine' } });
   for (const message of [...streams[0].messages, ...journal.messages])
-    checkAgainstSchema(message, 'tenure.http-stream.v1');
+    checkAgainstSchema(message, { name: 'tenure.http-stream.v1' });
 
   const wrong = await server.events('transcript?id=nobody');
   await until(() => wrong.hasEnded);
