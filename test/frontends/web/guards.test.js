@@ -113,6 +113,17 @@ test('revoking a token ends its streams, its terminal and its waits, and no othe
   expect(await box.json(['serve', 'token', 'rm', server.tokenId])).toMatchObject({ code: 'not-found' });
 });
 
+test('a token that is revoked while its request is on its way changes nothing', async () => {
+  const [box, server] = await withPine();
+  const request = server.open('POST', '/api/prompt', { expect: '100-continue', 'idempotency-key': 'a' });
+  request.flushHeaders();
+  await once(request, 'continue');
+  await server.call('sign-out');
+  request.end(JSON.stringify({ id: 'pine', text: 'late', queue: true }));
+  expect((await once(request, 'response'))[0].statusCode).toBe(401);
+  expect((await box.ok(['queue', 'ls', 'pine'])).prompts).toEqual([]);
+});
+
 test('an agent can neither serve nor make a token', async () => {
   const box = sandbox();
   await serve(box);

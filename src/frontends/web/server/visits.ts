@@ -20,6 +20,9 @@ export class Visits {
   constructor(private readonly tokens: Tokens) {}
 
   begin({ token }: Caller, kind: keyof typeof MOST): Visit {
+    // It may have been revoked while the request's body was on its way.
+    const refusal = this.refusalOf(token);
+    if (refusal) throw refusal;
     if ([...this.open].filter((one) => one.token === token && one.kind === kind).length >= MOST[kind])
       throw new Refusal(429, 'in-use', `A token may have ${MOST[kind]} ${kind}s under way at once.`);
     const visit = { token, kind, over: new AbortController() };

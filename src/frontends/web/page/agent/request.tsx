@@ -1,28 +1,19 @@
 import type { VNode } from 'preact';
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { escapeControls, escapeInText } from '../../../../base/invisible.js';
-import type { AnswerInput } from '../../../../operations/turns/answer.js';
+import { escapeInText } from '../../../../base/invisible.js';
 import type { LiveAgent } from '../../messages.js';
 import { tell } from '../parts/notices.js';
 import { act } from '../state/calls.js';
-import { linkTo } from '../state/route.js';
 import { useAbilities } from '../state/session.js';
-import { keptText, type Store, useStore } from '../state/store.js';
+import { type Choice, Choices, type Request, wordsFor } from './choices.js';
 
 // A tap that comes sooner was meant for what stood there before.
 const ARMED_AFTER_MS = 600;
 const CLOSED_STAYS_MS = 5000;
 const CHANGED = 'This request has changed or closed, so nothing was sent.';
 
-type Request = NonNullable<LiveAgent['request']>;
-type Choice = Pick<AnswerInput, 'decision' | 'reason' | 'options' | 'text'>;
-
 const identityOf = (request: Request | null): string =>
   request ? JSON.stringify([request.dialog.id, request.dialog.request]) : '';
-
-/** What has been typed for this request. Not by its id, which changes at any key in the terminal. */
-const wordsFor = ({ id }: LiveAgent, { request }: Request['dialog']): Store<string> =>
-  keptText(`answer ${id} ${request.slice(0, 500)}`);
 
 /** Goes on showing the request that the user has been reading, until they have answered it or ask for the next. */
 export function RequestArea({ agent }: { agent: LiveAgent }): VNode | null {
@@ -128,91 +119,5 @@ function RequestCard({ agent, request, isStale, onAnswered, onNext }: CardProps)
       </p>
       {hasChanged && agent.request && <button onClick={onNext}>Show the new request</button>}
     </section>
-  );
-}
-
-interface ChoicesProps extends Pick<CardProps, 'agent' | 'request'> {
-  /** The buttons still take a press, so that the card can say why it did nothing. */
-  isInert: boolean;
-  onChoice: (choice: Choice) => void;
-}
-
-/** What would allow more than this one request has no button. */
-function Choices({ agent, request: { kind, dialog }, isInert, onChoice }: ChoicesProps): VNode {
-  const [ticked, setTicked] = useState<number[]>([]);
-  const store = wordsFor(agent, dialog);
-  const words = useStore(store).trim();
-  const options = dialog.options.map((option, index) => ({ ...option, number: index + 1 }));
-  const has = (effect: string): boolean => options.some((option) => option.effect === effect);
-  const isPermission = kind === 'permission' && options.length > 0;
-  const takesText = dialog.takesText ?? (kind === 'question' && !dialog.takesSeveral && has('text'));
-  const others = options.filter(({ effect }) => ['allow-always', 'change-mode', 'unknown'].includes(effect));
-  const button = (choice: Choice): object => ({ 'aria-disabled': isInert, onClick: () => onChoice(choice) });
-  const field = (label: string): VNode => (
-    <input
-      aria-label={label}
-      placeholder={label}
-      value={store.value}
-      onInput={({ currentTarget }) => store.set(currentTarget.value)}
-    />
-  );
-  const terminal = <a href={linkTo(agent.id, 'terminal')}>terminal</a>;
-  const toggle = (number: number): void =>
-    setTicked(ticked.includes(number) ? ticked.filter((one) => one !== number) : [...ticked, number]);
-
-  return (
-    <>
-      {options
-        .filter(({ effect }) => effect === 'choose')
-        .map(({ label, description, number }) => {
-          const text = (
-            <span>
-              {escapeControls(label)} {description && <small>{escapeControls(description)}</small>}
-            </span>
-          );
-          return dialog.takesSeveral ? (
-            <label key={number} class="button option">
-              <input type="checkbox" checked={ticked.includes(number)} onChange={() => toggle(number)} />
-              {text}
-            </label>
-          ) : (
-            <button key={number} class="option" {...button({ options: [number] })}>
-              {text}
-            </button>
-          );
-        })}
-      {dialog.takesSeveral && (
-        <button class="primary" disabled={ticked.length === 0} {...button({ options: ticked })}>
-          Answer
-        </button>
-      )}
-      {takesText && (
-        <form class="row" onSubmit={(event) => (event.preventDefault(), onChoice({ text: words }))}>
-          {field('Your own answer')}
-          <button disabled={!words} aria-disabled={isInert}>
-            Answer
-          </button>
-        </form>
-      )}
-      {isPermission && (
-        <>
-          {!dialog.asksTrust && field('If you deny: what to do instead')}
-          <div class="buttons">
-            <button {...button({ decision: 'deny', reason: words || undefined })}>Deny</button>
-            {has('allow') && (
-              <button class="primary" {...button({ decision: 'allow' })}>
-                {dialog.asksTrust ? 'Trust' : 'Allow once'}
-              </button>
-            )}
-          </div>
-        </>
-      )}
-      {others.length > 0 && <p class="hint">Its other choices are in the {terminal}.</p>}
-      {options.length === 0 && !takesText && (
-        <p class="hint">
-          tenure does not know this screen. Use the {terminal}, or try Interrupt to close it.
-        </p>
-      )}
-    </>
   );
 }
