@@ -143,7 +143,9 @@ describe('Claude Code', () => {
 test('a transcript of Claude Code that ends before its first prompt is not resumed, but a damaged one is tried', () => {
   const isResumable = (text) => ADAPTERS.claude.isResumable(sandbox().write('a.jsonl', text));
   const start = '{"type":"mode"}\n{"type":"permission-mode"}\n';
-  expect([start, `${start}{"type":"user"}\n`, `${start}garbage\n`, ''].map(isResumable)).toEqual([
+  expect(isResumable(`${start}{"type":"ai-title"}\n{"type":"a-later-setting"}\n`)).toBe(false);
+  expect(isResumable('{"type":"another-format"}\n')).toBe(true);
+  expect([start, `${start}{"type":"user","uuid":"1"}\n`, `${start}garbage\n`, ''].map(isResumable)).toEqual([
     false,
     true,
     true,

@@ -13,7 +13,14 @@ const SESSION_BYTES = 64 * 1024;
 const UUID = v.pipe(v.string(), v.uuid());
 const LINE = v.object({ cwd: ABSOLUTE_PATH });
 const SETTING = v.object({
-  type: v.picklist(['mode', 'permission-mode', 'atis-latch', 'api-request-route', 'file-history-snapshot']),
+  type: v.picklist([
+    'mode',
+    'permission-mode',
+    'atis-latch',
+    'api-request-route',
+    'ai-title',
+    'file-history-snapshot',
+  ]),
 });
 const SESSION = v.object({
   sessionId: v.optional(v.string()),
@@ -67,8 +74,11 @@ function readTranscriptStart(path: string): ReturnType<WorkplaceFile['read']> {
 /** A crash may leave only the settings that come before the first prompt, and Claude Code refuses to resume those. */
 export function isResumable(transcript: string): boolean {
   if (fs.statSync(transcript).size > SESSION_BYTES) return true;
-  const lines = firstLines(transcript, SESSION_BYTES).filter(Boolean);
-  return lines.length === 0 || !lines.every((line) => v.is(SETTING, parseJsonObject(line)));
+  const lines = firstLines(transcript, SESSION_BYTES).filter(Boolean).map(parseJsonObject);
+  // There are many kinds of setting, but none has what each part of a conversation has.
+  const mayBeSaid = (line: object | undefined): boolean => !line || 'uuid' in line || 'message' in line;
+  // One known setting shows that the format is still the one in which that holds.
+  return lines.some(mayBeSaid) || !lines.some((line) => v.is(SETTING, line));
 }
 
 export function findTranscript(home: string, id: string): string | undefined {
