@@ -13,6 +13,10 @@ export interface Failure<Schema extends string = string> extends OnNode {
   message: string;
 }
 
+export function isFailure(result: { schema: string; status: string }): result is Failure {
+  return result.status === 'error';
+}
+
 /** A result before it is given its `schema`. */
 export type Body<Result> = Result extends unknown ? Omit<Result, 'schema'> : never;
 

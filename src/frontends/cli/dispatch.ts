@@ -1,6 +1,6 @@
 import './table.js';
 import { BUILD, cacheCodeOf, loadBundle } from '../../base/build-info.js';
-import { toFailure } from '../../base/result.js';
+import { isFailure, toFailure } from '../../base/result.js';
 import { toPrintableJson } from '../../base/text.js';
 import type { Variables } from '../../catalog/site.js';
 import type * as Cluster from '../../cluster/api.js';
@@ -9,7 +9,7 @@ import { type Result, schemaOf } from '../../operations/table/operation.js';
 import { readArguments } from './arguments.js';
 import { type Arguments, type Command, loadCommand } from './command.js';
 import { isGroup, splitCommandLine } from './command-name.js';
-import { exitCodeOf, isFailure } from './exit-code.js';
+import { exitCodeOf } from './exit-code.js';
 import { flagsOf, FOLLOW, hasSwitch } from './flags.js';
 import { printError, writeOut } from './output.js';
 import { usageError } from './parse.js';

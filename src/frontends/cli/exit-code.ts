@@ -1,4 +1,4 @@
-import type { Failure } from '../../base/result.js';
+import { isFailure } from '../../base/result.js';
 import type { Result } from '../../operations/table/operation.js';
 import type { Command } from './command.js';
 
@@ -12,10 +12,6 @@ const EXIT_CODES = new Map([
   ['retirement-pending', 4],
   ['blocked', 5],
 ]);
-
-export function isFailure(result: Result): result is Failure {
-  return result.status === 'error';
-}
 
 export function exitCodeOf(result: Result, command?: Command): number {
   if (isFailure(result)) return result.code === 'usage' ? 2 : 1;

@@ -59,15 +59,13 @@ export function readOwnUnit(path: string): string | undefined {
   );
 }
 
-/** False if there is none. */
 export async function removeOwnUnit(
   { unit, path }: Omit<Unit, 'text'>,
   fileOnly: boolean | undefined,
   signal: AbortSignal,
-): Promise<boolean> {
-  if (readOwnUnit(path) === undefined) return false;
+): Promise<void> {
+  if (readOwnUnit(path) === undefined) return;
   if (!fileOnly) await stopUnit(unit, `${path} is still there`, signal);
   fs.unlinkSync(path);
   if (!fileOnly) await reloadUnits(`${path} is removed`, signal);
-  return true;
 }

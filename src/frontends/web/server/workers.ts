@@ -17,6 +17,7 @@ export class Worker {
     const options = { cwd, env: environment, detached: true };
     const child = (this.child = spawn(process.execPath, [builtFile('tenure.cjs'), 'serve-worker'], options));
     this.ended = Promise.all([once(child, 'close'), text(child.stderr)]);
+    // `answer` and `stream` report a failure, but may come to wait for it only later.
     this.ended.catch(() => undefined);
     if (child.pid === undefined)
       throw new TenureError('io', 'No process could be started for this request, so nothing was done.');

@@ -1,8 +1,8 @@
 import { useEffect, useState } from 'preact/hooks';
-import type { Failure } from '../../../../base/result.js';
+import { type Failure, isFailure } from '../../../../base/result.js';
 import type * as table from '../../../../operations/table.js';
 import { connection } from './fleet.js';
-import { isFailure, request, UNREACHABLE } from './http.js';
+import { request, UNREACHABLE } from './http.js';
 import { useStore } from './store.js';
 
 const ASK_AGAIN_MS = 1000;

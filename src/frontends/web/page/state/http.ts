@@ -12,10 +12,6 @@ export function failure(message: string): Failure {
   return { schema: 'tenure.http.v1', status: 'error', code: 'io', message };
 }
 
-export function isFailure(result: Result): result is Failure {
-  return result.status === 'error';
-}
-
 export const UNREACHABLE = failure('tenure cannot be reached.');
 
 interface Request {

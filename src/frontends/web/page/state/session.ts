@@ -1,6 +1,7 @@
+import { isFailure } from '../../../../base/result.js';
 import type { Session } from '../../messages.js';
 import { connection } from './fleet.js';
-import { deviceKey, isFailure, request, turnedAway } from './http.js';
+import { deviceKey, request, turnedAway } from './http.js';
 import { forgetKeptTexts, Store, useStore } from './store.js';
 
 const PATIENCE_MS = 15_000;
