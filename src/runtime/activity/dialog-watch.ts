@@ -175,9 +175,8 @@ export class DialogWatch {
   private noteOther(screen: ScreenView, reported: Status, isBoxHidden: boolean): void {
     const isReported = reported.state === 'blocked';
     const menu = isBoxHidden ? this.rules?.readSign('menu', screen) : undefined;
-    // Above an input box, such words are the conversation's.
-    const hasHints =
-      (this.other?.hasHints ?? false) || (isBoxHidden && (showsKeyHints(screen.lines) || !!menu));
+    // Above an input box, such words are the conversation's, even if a redraw hid the box when they were first seen.
+    const hasHints = isBoxHidden && (!!this.other?.hasHints || showsKeyHints(screen.lines) || !!menu);
     // Until it reports, it may only be starting.
     if (!isReported && !hasHints && !isBetweenTurns(reported.state)) return this.clear();
     const { text, isSignIn } = guessQuestion(screen);

@@ -59,3 +59,15 @@ test('words in the conversation do not pass for the dialog that Codex has report
   after(5000);
   expect(tracker.activity).toMatchObject({ state: 'blocked', dialog: { options: [] } });
 });
+
+test('nor do they when the box was hidden for a moment, as the cursor is during a redraw', () => {
+  const { tracker, screen, after } = watching();
+  tracker.report('state=idle');
+  screen.lines = ['  › 1. No (esc)', '› '];
+  screen.cursor = { row: 1, column: 2, isVisible: false };
+  tracker.report('state=blocked:kind=permission');
+  after(200);
+  screen.cursor.isVisible = true;
+  after(1500);
+  expect(tracker.activity.dialog).toBeUndefined();
+});
