@@ -71,6 +71,9 @@ export class Declarations {
   readonly byRuntimeId = new Map<string, Declaration[]>();
   /** The bus ids that some spec names as its owner. */
   readonly owners = new Set<string>();
+  readonly all: readonly Declaration[];
+  /** Folders and files that could not be read, and so might declare anything. */
+  readonly failedReads: readonly FailedRead[];
 
   constructor(
     readonly site: Site,
@@ -84,18 +87,11 @@ export class Declarations {
       for (const task of tasksWithSetup(declaration.agent))
         addTo(this.byRuntimeId, task.runtimeId, declaration);
     }
-  }
-
-  get all(): Declaration[] {
-    return [...this.byBusId.values()].flat();
-  }
-
-  /** Folders and files that could not be read, and so might declare anything. */
-  get failedReads(): FailedRead[] {
-    const files = this.files.flatMap(({ path, issues }) =>
+    this.all = [...this.byBusId.values()].flat();
+    const unreadableFiles = files.flatMap(({ path, issues }) =>
       issues.filter((issue) => issue.code === 'unreadable').map(({ message }) => ({ path, message })),
     );
-    return [...this.unreadableFolders, ...files];
+    this.failedReads = [...unreadableFolders, ...unreadableFiles];
   }
 
   busIdsOn(host: string): string[] {

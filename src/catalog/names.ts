@@ -34,12 +34,12 @@ export function findAgent(
   others: readonly AgentId[] = [],
 ): AgentId | undefined {
   checkName(name);
-  const declared = declarations.all;
-  const undeclared = [...declarations.seats, ...others];
+  const undeclared = (): AgentId[] => [...declarations.seats, ...others];
   const found =
-    [...declared, ...undeclared].find((id) => id.busId === name) ??
-    matchAgent(name, declared) ??
-    matchAgent(name, undeclared);
+    declarations.byBusId.get(name)?.[0] ??
+    undeclared().find((id) => id.busId === name) ??
+    matchAgent(name, declarations.all) ??
+    matchAgent(name, undeclared());
   return found && { busId: found.busId, host: found.host, identity: found.identity };
 }
 

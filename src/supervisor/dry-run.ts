@@ -5,7 +5,7 @@ import { lastExitOf } from '../runtime/observe/history.js';
 import { type PluginFault, pluginField } from '../runtime/observe/hold.js';
 import type { ObservedAgent } from '../runtime/observe/observation.js';
 import { observe } from '../runtime/observe/observe.js';
-import { isSelected } from '../runtime/observe/selection.js';
+import { isSelected, selectedAgents } from '../runtime/observe/selection.js';
 import { judgeStamp } from '../runtime/observe/stamp.js';
 import { passGate } from './launch/gate.js';
 import type { Run } from './once.js';
@@ -28,7 +28,7 @@ export interface PlannedStep {
 /** What `up` would do now. Writes nothing. */
 export async function dryRun(site: Site, { declarations, selection, onChange }: Run): Promise<PlannedStep[]> {
   const observation = await observe(site, declarations, {
-    busIds: selection.busId === undefined ? undefined : [selection.busId],
+    busIds: selectedAgents(selection),
     asIfStamped: judgeStamp(site).kind === 'unstamped',
   });
   if (observation.refusal) throw observation.refusal;

@@ -1,6 +1,7 @@
 import { orAborted, pollDelayMs } from '../base/time.js';
 import { formatDuration } from '../base/units.js';
 import { Declarations } from '../catalog/declarations.js';
+import type { ScanMemory } from '../platform/scan-memory.js';
 import type { SpecReader } from '../runtime/observe/discover.js';
 import type { Selection } from '../runtime/observe/selection.js';
 import { sweepLeftovers } from './housekeeping.js';
@@ -16,6 +17,10 @@ export interface Run {
   declarations: Declarations;
   selection: Selection;
   onChange: (change: Change) => void;
+  /** Told when nothing more is due for an agent. */
+  onSettled?: (busId: string) => void;
+  /** See `ReconcilerOptions`. */
+  memory?: ScanMemory;
 }
 
 /** Reconciles until every launch has started and every stop is collected. No task is launched twice. */
@@ -54,9 +59,13 @@ export async function reconcileOnce(reader: SpecReader, run: Run, signal: AbortS
       reconciler = new Reconciler(site, {
         ...run,
         readSpecs: () => reader.read(),
-        schedule,
+        schedule(result) {
+          const dueInMs = schedule(result);
+          if (dueInMs === null) run.onSettled?.(result.agent.busId);
+          return dueInMs;
+        },
         isFinished: (runtimeId) => launched.has(runtimeId),
-        afterFullPass: (table) => sweepLeftovers(site, table),
+        afterFullPass: (table) => run.memory ?? sweepLeftovers(site, table),
         onFailure,
         onIdle,
       });

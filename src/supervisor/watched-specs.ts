@@ -24,7 +24,7 @@ export class WatchedSpecs {
   async read(): Promise<Declarations> {
     const { catalog } = this.reader.site;
     const ownFolders = [privateFolder(catalog), logsFolder(catalog)];
-    const declarations = await this.reader.read((path, isSeat) =>
+    const declarations = await this.reader.readVisiting((path, isSeat) =>
       this.watches.watch(path, (name, isRename) => {
         // Outside a seat, any new name but tenure's own may be a folder of specs.
         if (

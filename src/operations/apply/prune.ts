@@ -1,15 +1,15 @@
-import pLimit from 'p-limit';
 import { TenureError } from '../../base/errors.js';
 import { remembered } from '../../base/memory.js';
 import type { Declarations } from '../../catalog/declarations.js';
 import { forgetMembership, readMembership } from '../../catalog/membership.js';
 import { digestOnDisk } from '../../catalog/spec-file.js';
-import { withWriterLock, type WriterOptions } from '../../catalog/writer-lock.js';
+import type { WriterOptions } from '../../catalog/writer-lock.js';
 import { SpecReader } from '../../runtime/observe/discover.js';
 import type { ProofOptions } from '../../runtime/observe/proof.js';
 import { awaitRetirement, describeLeft, stillRetired } from '../lifecycle/await-retirement.js';
 import { conflictAt } from '../lifecycle/conflict.js';
 import type { WaitOptions } from '../lifecycle/drain.js';
+import { withSharedLock } from '../lifecycle/shared-writer.js';
 import { unpublishFrom } from '../lifecycle/unpublish.js';
 import { publishedBelow } from '../teams/members.js';
 import { retireBelow } from '../teams/retire-below.js';
@@ -17,15 +17,10 @@ import type { PruneStep, Request } from './plan.js';
 import { type ApplyRow, failedRow } from './result.js';
 import { pruneOutcome } from './rules.js';
 
-// Enough that the stop graces overlap. Each wait scans the process table.
-const WAITS_AT_ONCE = 16;
-
 export type PruneOptions = WaitOptions & WriterOptions & ProofOptions;
 
-/** Waits for the agents that were retired, and unpublishes each on proof that it has ended. */
+/** Waits for the agents that were retired, and unpublishes each on proof that it has ended. They all go side by side. */
 export class Pruner {
-  private readonly waiting = pLimit(WAITS_AT_ONCE);
-  private readonly writing = pLimit(1);
   private readonly finishing = new Map<PruneStep, Promise<ApplyRow>>();
   private readonly hosts = new Map<string, { reader: SpecReader; declarations: Promise<Declarations> }>();
 
@@ -43,7 +38,7 @@ export class Pruner {
   private async prune(step: PruneStep): Promise<ApplyRow> {
     const retiredRow = { ...step.row, afterSha256: step.retired?.sha256 ?? null };
     try {
-      const outcome = (await this.waiting(() => this.wait(step))) ?? (await this.unpublishTree(step));
+      const outcome = (await this.wait(step)) ?? (await this.unpublishTree(step));
       return { ...retiredRow, ...outcome };
     } catch (error) {
       return failedRow(retiredRow, error);
@@ -87,7 +82,7 @@ export class Pruner {
     await Promise.all(first.map((other) => this.finish(other)));
     const rows =
       owned.length > 0 ? await retireBelow(reader, busId, { ...this.options, unpublish: true }) : [];
-    const outcome = await this.writing(() => this.unpublish(step));
+    const outcome = await this.unpublish(step);
     return rows.length > 0 ? { ...outcome, agents: rows } : outcome;
   }
 
@@ -109,8 +104,8 @@ export class Pruner {
     const isLeftOver = (): boolean =>
       readMembership(catalog, id)?.set === set && digestOnDisk(row.path) === null;
     if (!isLeftOver()) return;
-    await withWriterLock(catalog, this.options, (transaction) => {
-      if (isLeftOver()) forgetMembership(transaction, catalog, id);
-    });
+    await withSharedLock(this.asked, this.options, (transaction, alone) =>
+      alone(() => isLeftOver() && forgetMembership(transaction, catalog, id)),
+    );
   }
 }

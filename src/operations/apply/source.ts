@@ -39,7 +39,7 @@ export async function readSource(folder: string, host: string): Promise<Source> 
   const reader = new SpecReader({ catalog: folder, host });
   const searched: string[] = [];
   const seats: string[] = [];
-  const declarations = await reader.read((path, isSeat) => {
+  const declarations = await reader.readVisiting((path, isSeat) => {
     if (!isSeat) refuseDanglingLinks(folder, path);
     (isSeat ? seats : searched).push(path);
   });

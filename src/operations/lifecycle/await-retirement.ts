@@ -2,11 +2,9 @@ import { bestEffort, TenureError } from '../../base/errors.js';
 import type { Declarations } from '../../catalog/declarations.js';
 import type { Site } from '../../catalog/paths.js';
 import { commandFor } from '../../catalog/site.js';
-import { ScanMemory } from '../../platform/scan-memory.js';
 import type { SpecReader } from '../../runtime/observe/discover.js';
 import { removeHistory } from '../../runtime/observe/history.js';
 import { specIsUnchanged } from '../../runtime/observe/observation.js';
-import { observe, observeFully } from '../../runtime/observe/observe.js';
 import {
   describeBlockers,
   findRemains,
@@ -18,6 +16,7 @@ import {
 } from '../../runtime/observe/proof.js';
 import type { SentSignal } from '../../runtime/stopper.js';
 import { Drain, type WaitOptions } from './drain.js';
+import { lookoutOf } from './lookout.js';
 
 export type RetirementWait = { signals: SentSignal[] } & (
   | { proof: Proof | Remains; sha256: string | null; signalErrors: string[] }
@@ -37,17 +36,16 @@ export async function awaitRetirement(
   tryUnpublish?: () => Promise<boolean>,
 ): Promise<RetirementWait> {
   const { site } = reader;
-  const drain = new Drain(site, 'forget', options);
-  const { signals, stopper } = drain;
-  const memory = new ScanMemory();
+  const lookout = lookoutOf(reader);
+  const drain = new Drain(lookout, 'forget', options);
+  const { signals } = drain;
   /** Set while there is something to wait for: only its records are then read. */
   let onlyRuntimeIds: string[] | undefined = tryUnpublish && [];
   let needsProof = false;
   let leavesProofToUnpublish = Boolean(options.unpublish);
   for (;;) {
-    const full = needsProof ? await observeFully(site, declarations, [busId], stopper) : undefined;
-    const observation =
-      full ?? (await observe(site, declarations, { busIds: [busId], stopper, memory, onlyRuntimeIds }));
+    const full = needsProof ? await lookout.observeFully(declarations, busId) : undefined;
+    const observation = full ?? (await lookout.glance(declarations, busId, onlyRuntimeIds));
     const agent = observation.agents.get(busId);
     if (!agent) throw new Error(`${busId} was not observed`);
     const { specStatus } = agent;

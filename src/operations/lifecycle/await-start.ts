@@ -6,11 +6,11 @@ import type { ObservedAgent } from '../../runtime/observe/observation.js';
 import { type TaskState, toTaskState } from '../../runtime/observe/proof.js';
 import { runtimeRows } from '../../runtime/observe/rows.js';
 import { isSupervised } from '../../runtime/observe/supervisor-claim.js';
-import { reconcileOnce } from '../../supervisor/once.js';
 import { observeSubject, stillRunning } from '../restart/come-back.js';
 import { nudge, observeAgent, type Subject } from '../restart/relaunch.js';
 import { type TaskRow, taskRows } from '../status/task-rows.js';
 import { DEFAULT_WAIT_MS, type WaitOptions } from './drain.js';
+import { Launcher } from './launcher.js';
 
 const DEFAULT_SETTLE_MS = 1000;
 const CHECK_EVERY_MS = 200;
@@ -28,7 +28,7 @@ export async function awaitStart(
 ): Promise<{ tasks: TaskState[]; ranAlready: boolean }> {
   const { site, runtimeIds } = subject;
   for (const runtimeId of runtimeIds) nudge(site, runtimeId);
-  const launcher = new Launcher(subject, options.signal);
+  const launcher = new Launcher(subject.reader, subject.busId);
   const launched = await awaitLaunches(subject, before, launcher, options).finally(() => launcher.close());
   const after = await settle(subject, launched, options);
   const rows = runtimeRows(after).filter(({ runtimeId }) => runtimeIds.includes(runtimeId));
@@ -50,7 +50,7 @@ async function awaitLaunches(
   for (let startMs = firstMs; ; await sleep(pollDelayMs(performance.now() - firstMs), signal)) {
     // Until it is done, a hold may be about to pass, and other tasks may be about to be launched.
     const isLaunching = launcher.isBusy;
-    const agent = await observeAgent(subject);
+    const agent = await observeAgent(subject, await subject.readSpecs());
     refuseIfUnwanted(agent);
     const launched = agent.launches.filter(isNew);
     const rows = taskRows(agent).filter(({ runtimeId }) => runtimeIds.includes(runtimeId));
@@ -115,48 +115,5 @@ async function settle(
     const running = launched.flatMap((launch) => stillRunning(subject, agent, launch));
     if (running.length === 0 || leftMs <= 0) return agent;
     await sleep(Math.min(CHECK_EVERY_MS, leftMs), signal);
-  }
-}
-
-/** Does a supervisor's work for one agent, while the caller watches how that goes. */
-class Launcher {
-  isBusy = false;
-  hasRun = false;
-  private readonly closing = new AbortController();
-  private done: Promise<void> | undefined;
-  private failure: { error: unknown } | undefined;
-
-  constructor(
-    private readonly subject: Subject,
-    private readonly signal: AbortSignal,
-  ) {}
-
-  /** Throws what went wrong the last time, if anything did. */
-  run(): void {
-    if (this.failure) throw this.failure.error;
-    this.isBusy = this.hasRun = true;
-    this.done = this.reconcile()
-      .catch((error: unknown) => void (this.failure = { error }))
-      .finally(() => (this.isBusy = false));
-  }
-
-  async close(): Promise<void> {
-    this.closing.abort();
-    await this.done;
-  }
-
-  private async reconcile(): Promise<void> {
-    const { reader, busId } = this.subject;
-    await reconcileOnce(
-      reader,
-      {
-        declarations: await reader.read(),
-        selection: { busId },
-        onChange: ({ isFailure, message }) => {
-          if (isFailure) this.failure ??= { error: new TenureError('not-running', message) };
-        },
-      },
-      AbortSignal.any([this.signal, this.closing.signal]),
-    );
   }
 }

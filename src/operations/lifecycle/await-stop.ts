@@ -4,7 +4,6 @@ import type { SpecReader } from '../../runtime/observe/discover.js';
 import { doubtsOf } from '../../runtime/observe/doubts.js';
 import { removeHistory } from '../../runtime/observe/history.js';
 import { type ObservedAgent, specIsUnchanged } from '../../runtime/observe/observation.js';
-import { observeFully } from '../../runtime/observe/observe.js';
 import {
   describeBlockers,
   findRemains,
@@ -16,6 +15,7 @@ import type { SentSignal } from '../../runtime/stopper.js';
 import { staysDown } from '../../supervisor/reconcile/finished.js';
 import { plan } from '../../supervisor/reconcile/plan.js';
 import { Drain, type WaitOptions } from './drain.js';
+import { lookoutOf } from './lookout.js';
 import { unprovenOf } from './unpublish-result.js';
 
 export type StopOptions = WaitOptions & ProofOptions;
@@ -31,10 +31,11 @@ export interface StopProof {
 /** Stops the tasks of an agent that is not declared running, until a full observation finds no process of it. */
 export async function awaitStop(reader: SpecReader, busId: string, options: StopOptions): Promise<StopProof> {
   const { site } = reader;
-  const drain = new Drain(site, 'reset', options);
+  const lookout = lookoutOf(reader);
+  const drain = new Drain(lookout, 'reset', options);
   let tasks: TaskState[] | undefined;
   for (;;) {
-    const observation = await observeFully(site, await reader.read(), [busId], drain.stopper);
+    const observation = await lookout.observeFully(await reader.read(), busId);
     const agent = observation.agents.get(busId);
     if (!agent) throw new Error(`${busId} was not observed`);
     refuseIfWanted(agent);

@@ -6,12 +6,13 @@ import { type EventType, recordEvent } from '../../catalog/journal.js';
 import { ownerProblemIn } from '../../catalog/lineage.js';
 import { readSpecFile, refuseSymlinks } from '../../catalog/spec-file.js';
 import type { Transaction } from '../../catalog/transaction.js';
-import { withWriterLock, type WriterOptions } from '../../catalog/writer-lock.js';
+import type { WriterOptions } from '../../catalog/writer-lock.js';
 import type { SpecReader } from '../../runtime/observe/discover.js';
 import type { DesiredState } from '../../spec/types.js';
 import { refuseRetiredOwner } from '../teams/admission.js';
 import { refuseErrors } from './admission.js';
 import { noteEdit, readLastEdit } from './edit-receipt.js';
+import { withSharedLock } from './shared-writer.js';
 import { editConflict, isConflict, judgeEdit, type StateEdit, type StateRequest } from './state-edit.js';
 
 const EVENTS: Record<DesiredState, EventType> = {
@@ -39,8 +40,8 @@ export async function declareState(
   // A spec that needs no edit needs no lock either, so it can be waited on with the disk full.
   const edit =
     (await tryEdit(reader, declaration, request, undefined)) ??
-    (await withWriterLock(catalog, options, (transaction) =>
-      tryEdit(reader, declaration, request, transaction),
+    (await withSharedLock(reader, options, (transaction, alone) =>
+      alone(() => tryEdit(reader, declaration, request, transaction)),
     ));
   if (edit === undefined) throw new Error('an edit under the lock always has an outcome');
   if (!isConflict(edit) && edit.changed)

@@ -16,6 +16,7 @@ import { defineOperation } from '../table/operation.js';
 import { Drain, type DrainTarget } from './drain.js';
 import { WAITING } from './fields.js';
 import { locateAgent } from './locate.js';
+import { Lookout } from './lookout.js';
 
 export interface Stopped {
   status: 'stopped';
@@ -93,13 +94,14 @@ export default defineOperation({
     const only = agent === undefined ? undefined : await locateAgent(context.site, agent);
     const declarations = only?.declarations ?? (await discover(openSite(context.site)));
     const { site } = declarations;
-    const drain = new Drain(site, 'reset', { timeoutMs, ...context.events, signal: context.signal });
+    const lookout = new Lookout(site);
+    const drain = new Drain(lookout, 'reset', { timeoutMs, ...context.events, signal: context.signal });
     let tasks: TaskState[] | undefined;
 
     for (;;) {
       const observation = await observe(site, declarations, {
         busIds: only && [only.busId],
-        stopper: drain.stopper,
+        stopper: lookout.stopper,
       });
       if (observation.table === null) throw observation.refusal ?? new Error('nothing was scanned');
       const supervisor = findSupervisor(site);

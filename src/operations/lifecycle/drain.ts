@@ -1,13 +1,12 @@
 import { pollDelayMs, sleep, throwIfAborted } from '../../base/time.js';
 import { refuseRootInUsersCatalog } from '../../catalog/owner.js';
-import type { Site } from '../../catalog/paths.js';
-import { isOutputUnread, pickUpOutput } from '../../runtime/exec/unread-output.js';
+import { isOutputUnread } from '../../runtime/exec/unread-output.js';
 import type { Launch } from '../../runtime/judge.js';
-import { KeeperPool } from '../../runtime/keeper/pool.js';
 import type { ObservedAgent, Stray } from '../../runtime/observe/observation.js';
 import { selfTarget } from '../../runtime/observe/start-up.js';
-import { type SentSignal, Stopper, type StopProgress } from '../../runtime/stopper.js';
+import type { SentSignal, StopProgress } from '../../runtime/stopper.js';
 import { collect, stopLaunch, stopStray } from '../../supervisor/reconcile/wind-down.js';
+import type { Lookout } from './lookout.js';
 
 export const DEFAULT_WAIT_MS = 60_000;
 /** If a read keeps failing and nothing is left to stop, it is retried for this long. */
@@ -30,7 +29,6 @@ export interface DrainTarget {
 
 /** Stops and collects launches from a command, with or without a supervisor. */
 export class Drain {
-  readonly stopper: Stopper;
   readonly signals: SentSignal[] = [];
   /** Processes that could not be signalled. */
   readonly errors = new Set<string>();
@@ -41,12 +39,11 @@ export class Drain {
   private lastBlockers = '';
 
   constructor(
-    private readonly site: Site,
+    private readonly lookout: Lookout,
     private readonly treatment: 'forget' | 'reset' | 'restart',
     private readonly options: WaitOptions,
   ) {
-    refuseRootInUsersCatalog(site.catalog, true);
-    this.stopper = new Stopper(site);
+    refuseRootInUsersCatalog(lookout.site.catalog, true);
   }
 
   /** Takes one step, then waits until it is worth checking again. False if it is time to give up instead. */
@@ -73,25 +70,19 @@ export class Drain {
 
   /** A task whose keeper has gone would lose its last words, or wait on a full pipe instead of saving. */
   private async pickUpOutput(targets: DrainTarget[]): Promise<void> {
+    const { site, stopper } = this.lookout;
     const unread = targets
       .flatMap(({ launches }) => launches)
-      .filter(
-        (launch) => isOutputUnread(this.site, launch) && !this.stopper.tags.includes(launch.record.tag),
-      );
-    if (unread.length === 0) return;
-    const pool = new KeeperPool(this.site, {
-      taskExited: () => undefined,
-      keeperCameOrWent: () => undefined,
-    });
-    // The stop goes ahead even if this fails.
-    await pickUpOutput(pool, unread).finally(() => pool.close());
+      .filter((launch) => isOutputUnread(site, launch) && !stopper.tags.includes(launch.record.tag));
+    if (unread.length > 0) await this.lookout.pickUpOutput(unread);
   }
 
   private step({ agent, launches, strays }: DrainTarget): StopProgress[] {
-    const stops = agent ? strays.map((stray) => stopStray(this.stopper, agent, stray)) : [];
+    const { site, stopper } = this.lookout;
+    const stops = agent ? strays.map((stray) => stopStray(stopper, agent, stray)) : [];
     for (const launch of launches) {
-      if (launch.members.length > 0) stops.push(stopLaunch(this.stopper, agent, launch, 'ordered'));
-      else if (launch.isCollectable) collect(this.site, this.stopper, agent, launch, this.treatment);
+      if (launch.members.length > 0) stops.push(stopLaunch(stopper, agent, launch, 'ordered'));
+      else if (launch.isCollectable) collect(site, stopper, agent, launch, this.treatment);
     }
     for (const stop of stops) {
       this.signals.push(...stop.signals);

@@ -68,6 +68,11 @@ export function readSeat(catalog: string, { path }: Seat): SpecBytes | undefined
   return ifPresent(() => readSpecFile(path));
 }
 
+/** Differs after any save, even of the same bytes. */
+export function lastSaveOf({ path }: Seat): bigint | undefined {
+  return fs.lstatSync(path, { bigint: true, throwIfNoEntry: false })?.ctimeNs;
+}
+
 /** Editors take no lock. If one has saved, the writer starts over, and then finds the conflict. */
 export function requireUnchanged({ path }: Seat, sha256: string | null): void {
   if (digestOnDisk(path) !== sha256) throw new FencedOut();

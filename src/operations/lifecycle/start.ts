@@ -16,8 +16,9 @@ import { defineOperation } from '../table/operation.js';
 import { awaitStart, type StartOptions } from './await-start.js';
 import { declareState, soleDeclaration } from './declare-state.js';
 import { WAITING } from './fields.js';
+import { locateAll, type Located } from './locate.js';
 import { checkStateRequest, isConflict } from './state-edit.js';
-import { AGENTS, type FailedSwitch, locateAll, type Located, switchAll } from './switch.js';
+import { AGENTS, type FailedSwitch, switchAll } from './switch.js';
 
 export interface StartedAgent {
   busId: string;
@@ -76,7 +77,7 @@ async function prepareToLaunch(
     // Another host may be another machine's, which has yet to claim it.
     if (site.host === asked.host) prepareHost(site, false);
   }
-  const agent = await observeAgent({ site, reader, busId }, { declarations });
+  const agent = await observeAgent({ reader, busId }, declarations);
   // A verdict of the launch gate from before must not pass for the answer to this start.
   for (const runtimeId of runtimeIds) {
     const history = historyOf(agent, runtimeId);

@@ -5,8 +5,9 @@ import { defineOperation } from '../table/operation.js';
 import { awaitStop, type StopOptions, type StopProof } from './await-stop.js';
 import { declareState, soleDeclaration } from './declare-state.js';
 import { REASON, WAITING } from './fields.js';
+import { locateAll, type Located } from './locate.js';
 import { checkStateRequest, isConflict, type StateRequest } from './state-edit.js';
-import { AGENTS, type FailedSwitch, locateAll, type Located, switchAll } from './switch.js';
+import { AGENTS, type FailedSwitch, switchAll } from './switch.js';
 
 export interface StoppedAgent extends StopProof {
   busId: string;

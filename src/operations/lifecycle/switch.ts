@@ -2,11 +2,10 @@ import * as v from 'valibot';
 import type { ErrorCode } from '../../base/errors.js';
 import { toFailure } from '../../base/result.js';
 import { throwIfAborted } from '../../base/time.js';
-import type { Site } from '../../catalog/paths.js';
 import type { TaskState } from '../../runtime/observe/proof.js';
 import { field, required } from '../table/fields.js';
 import type { WaitContext } from './fields.js';
-import { locateAgent } from './locate.js';
+import type { Located } from './locate.js';
 
 /* What `stop` and `start` share. */
 
@@ -17,8 +16,6 @@ export const AGENTS = required(
   }),
 );
 
-export type Located = Awaited<ReturnType<typeof locateAgent>>;
-
 export interface FailedSwitch {
   busId: string;
   status: 'failed';
@@ -26,16 +23,6 @@ export interface FailedSwitch {
   message: string;
   /** What was left, if that is why. */
   tasks: TaskState[];
-}
-
-/** A wrong name fails the command before anything is changed. */
-export async function locateAll(site: Site, names: readonly string[]): Promise<Located[]> {
-  const found = new Map<string, Located>();
-  for (const name of names) {
-    const located = await locateAgent(site, name);
-    found.set(located.busId, located);
-  }
-  return [...found.values()];
 }
 
 /** All at once, so that one agent's grace or setup holds up no other, and one's failure stops no other. */

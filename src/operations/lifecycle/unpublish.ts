@@ -14,10 +14,9 @@ import { identityOf, type Site } from '../../catalog/paths.js';
 import { commandFor, openSite } from '../../catalog/site.js';
 import { FencedOut, type Transaction } from '../../catalog/transaction.js';
 import { worktreeFile } from '../../catalog/worktrees.js';
-import { withWriterLock, type WriterOptions } from '../../catalog/writer-lock.js';
+import type { WriterOptions } from '../../catalog/writer-lock.js';
 import { SpecReader } from '../../runtime/observe/discover.js';
 import type { ObservedAgent } from '../../runtime/observe/observation.js';
-import { observeFully } from '../../runtime/observe/observe.js';
 import { type Evidence, type ProofOptions, proveAbsence } from '../../runtime/observe/proof.js';
 import { forgetDaemons } from '../../runtime/observe/shared-daemons.js';
 import { removeRecord } from '../../runtime/record-store.js';
@@ -28,14 +27,17 @@ import { operand, required, text, toggle, type Values } from '../table/fields.js
 import { defineOperation } from '../table/operation.js';
 import { membersBelow, publishedBelow } from '../teams/members.js';
 import { forgetEdit } from './edit-receipt.js';
+import { lookoutOf } from './lookout.js';
 import {
   findSeat,
+  lastSaveOf,
   readSeat,
   refuseOtherPlaces,
   requireRetired,
   requireUnchanged,
   type Seat,
 } from './seat.js';
+import { withSharedLock } from './shared-writer.js';
 import {
   type Answer,
   conflict,
@@ -75,9 +77,10 @@ function nineSteps(
 ): Promise<Answer> {
   const { catalog } = asked.site;
   // 1. Take the writer lock.
-  return withWriterLock(catalog, options, async (transaction) => {
+  return withSharedLock(asked, options, async (transaction, alone) => {
     const seat = findSeat(catalog, busId);
     const reader = asked.forHost(seat?.host ?? asked.site.host);
+    const savedAt = seat && lastSaveOf(seat);
     const spec = seat && readSeat(catalog, seat);
     if (!spec) return confirmAlreadyGone(transaction, reader, seat, busId, expectedSha256, options);
     // 2. Compare the digest.
@@ -89,27 +92,30 @@ function nineSteps(
     const owning = refuseIfOwner(declarations, subject);
     if (owning) return owning;
     // 4. Derive the task ids: from the spec, the launch records and the tags of live processes.
-    const observation = await observeFully(reader.site, declarations, [busId]);
-    // 5. Ask every backend.
-    const proof = proveAbsence(reader.site, observation, busId, options);
-    // 6. Fail closed.
-    requireUnchanged(seat, spec.sha256);
-    if (proof.verdict === 'unknown') throw proof.error;
-    if (proof.verdict === 'pending') return pending(reader.site, subject, proof);
-    // 7. Unlink only agent.kdl.
-    closeRecords(reader.site, busId, seat, { agent, path: seat.path, bytes: spec.bytes });
-    leaveTree(transaction, declarations, reader.site, busId, agent.owner?.text);
-    const removal = transaction.removeSpec(
-      seat.path,
-      spec.sha256,
-      assetsOfSet(catalog, memberOf(reader.site, busId)),
-    );
-    // 8. Keep the rest of the seat, and any spec that an editor saved at this instant.
-    if (removal.kind === 'kept') return conflict(subject, removal);
-    // 9. Return one of four statuses. The other three have returned above.
-    noteRemoval(transaction, reader.site, busId, spec.sha256, proof);
-    endDoubts(transaction, observation.agents.get(busId));
-    return done('removed', subject, proof);
+    const observation = await lookoutOf(reader).observeFully(declarations, busId);
+    return alone(() => {
+      // 5. Ask every backend.
+      const proof = proveAbsence(reader.site, observation, busId, options);
+      // 6. Fail closed. An editor that has put the same bytes back may have had a task launched in between.
+      requireUnchanged(seat, spec.sha256);
+      if (lastSaveOf(seat) !== savedAt) throw new FencedOut();
+      if (proof.verdict === 'unknown') throw proof.error;
+      if (proof.verdict === 'pending') return pending(reader.site, subject, proof);
+      // 7. Unlink only agent.kdl.
+      closeRecords(reader.site, busId, seat, { agent, path: seat.path, bytes: spec.bytes });
+      leaveTree(transaction, declarations, reader.site, busId, agent.owner?.text);
+      const removal = transaction.removeSpec(
+        seat.path,
+        spec.sha256,
+        assetsOfSet(catalog, memberOf(reader.site, busId)),
+      );
+      // 8. Keep the rest of the seat, and any spec that an editor saved at this instant.
+      if (removal.kind === 'kept') return conflict(subject, removal);
+      // 9. Return one of four statuses. The other three have returned above.
+      noteRemoval(transaction, reader.site, busId, spec.sha256, proof);
+      endDoubts(transaction, observation.agents.get(busId));
+      return done('removed', subject, proof);
+    });
   });
 }
 
@@ -132,7 +138,7 @@ async function confirmAlreadyGone(
   const subject = { busId, path: seat.path, expectedSha256, actualSha256: null };
   const owning = refuseIfOwner(declarations, subject);
   if (owning) return owning;
-  const observation = await observeFully(site, declarations, [busId]);
+  const observation = await lookoutOf(reader).observeFully(declarations, busId);
   const proof = proveAbsence(site, observation, busId, options);
   requireUnchanged(seat, null);
   if (proof.verdict === 'unknown') throw proof.error;

@@ -1,7 +1,6 @@
 import { TenureError } from '../../base/errors.js';
 import { pollDelayMs, sleep } from '../../base/time.js';
 import { commandFor } from '../../catalog/site.js';
-import { ScanMemory } from '../../platform/scan-memory.js';
 import { describeActivity, unknownActivity } from '../../runtime/activity/activity.js';
 import { readActivities } from '../../runtime/activity/query.js';
 import { describeExit } from '../../runtime/exit.js';
@@ -15,9 +14,9 @@ import type { RestartSettings } from './rollout.js';
 const DEFAULT_SETTLE_MS = 2000;
 const CHECK_EVERY_MS = 200;
 
-export function observeSubject(subject: Subject, memory?: ScanMemory): Promise<ObservedAgent> {
-  const { declarations, runtimeIds } = subject;
-  return observeAgent(subject, { declarations, onlyRuntimeIds: runtimeIds, memory });
+/** By the specs that it was found in. */
+export function observeSubject(subject: Subject): Promise<ObservedAgent> {
+  return observeAgent(subject, subject.declarations);
 }
 
 /** The runtime ids of the tasks that need a person now. */
@@ -39,11 +38,10 @@ export async function awaitComeBack(
   wereBlocked: string[],
   { settleMs = DEFAULT_SETTLE_MS, timeoutMs = DEFAULT_WAIT_MS, signal }: RestartSettings,
 ): Promise<void> {
-  const memory = new ScanMemory();
   const startMs = performance.now();
   let readySinceMs: number | undefined;
   for (;;) {
-    const agent = await observeWithExits(subject, launched, memory, { timeoutMs, signal });
+    const agent = await observeWithExits(subject, launched, { timeoutMs, signal });
     const running = launched.flatMap((launch) => stillRunning(subject, agent, launch));
     const activities = await readActivities(subject.site, running);
     const states = running.map(({ record }) => ({
@@ -75,14 +73,13 @@ export async function awaitComeBack(
 async function observeWithExits(
   subject: Subject,
   launched: Launch[],
-  memory: ScanMemory,
   { timeoutMs, signal }: { timeoutMs: number; signal: RestartSettings['signal'] },
 ): Promise<ObservedAgent> {
   const isExitDue = ({ state, keeper, record }: Launch): boolean =>
     state === 'vanished' && keeper === 'alive' && launched.some((one) => one.record.tag === record.tag);
   const startMs = performance.now();
   for (;;) {
-    const agent = await observeSubject(subject, memory);
+    const agent = await observeSubject(subject);
     const waitedMs = performance.now() - startMs;
     if (!agent.launches.some(isExitDue) || waitedMs > timeoutMs) return agent;
     await sleep(pollDelayMs(waitedMs), signal);

@@ -13,7 +13,6 @@ import type { SpecReader } from '../../runtime/observe/discover.js';
 import { removeHistory, writeHistory } from '../../runtime/observe/history.js';
 import { lookUpAgent, lookUpTask, taskNotFound } from '../../runtime/observe/lookup.js';
 import { historyOf, type ObservedAgent } from '../../runtime/observe/observation.js';
-import { observe, type ObserveOptions } from '../../runtime/observe/observe.js';
 import { describeBlockers, toTaskState } from '../../runtime/observe/proof.js';
 import { type RuntimeRow, runtimeRows } from '../../runtime/observe/rows.js';
 import { isSelected, type Selection } from '../../runtime/observe/selection.js';
@@ -29,6 +28,7 @@ import { whyNoRoomForFile, whyNoRoomForLaunch } from '../../supervisor/launch/ro
 import { reconcileOnce } from '../../supervisor/once.js';
 import { plan } from '../../supervisor/reconcile/plan.js';
 import { DEFAULT_WAIT_MS, Drain } from '../lifecycle/drain.js';
+import { lookoutOf } from '../lifecycle/lookout.js';
 import type { RestartRow } from './result.js';
 import type { RestartSettings } from './rollout.js';
 
@@ -39,6 +39,8 @@ export interface Subject {
   busId: string;
   declarations: Declarations;
   specStatus: ValidSpec;
+  /** The specs as they are now. */
+  readSpecs: () => Promise<Declarations>;
   /** Together they cover the tasks. */
   selections: Selection[];
   tasks: Task[];
@@ -70,7 +72,12 @@ export async function prepareRestart(
       for (const selection of selections)
         await reconcileOnce(
           reader,
-          { declarations: await reader.read(), selection, onChange: () => undefined },
+          {
+            declarations: await subject.readSpecs(),
+            selection,
+            memory: lookoutOf(reader).memory,
+            onChange: () => undefined,
+          },
           options.signal,
         );
     }
@@ -124,6 +131,7 @@ export async function findSubject(asked: SpecReader, name: string, known?: Decla
       reader,
       declarations,
       specStatus,
+      readSpecs: () => reader.read(),
       busId,
       selections: [selection],
       tasks: chosen,
@@ -177,15 +185,12 @@ async function refuseIfNoRoom(
   if (cause !== undefined) throw new TenureError('io', `Nothing was stopped, since ${cause}.`);
 }
 
-/** Without `options`, it goes by the specs as they are now, and sees all of the agent's tasks. */
+/** No proof of absence. With `runtimeIds`, it may miss the record of a task that is no longer declared. */
 export async function observeAgent(
-  { site, reader, busId }: Pick<Subject, 'site' | 'reader' | 'busId'>,
-  { declarations, ...options }: ObserveOptions & { declarations?: Declarations } = {},
+  { reader, busId, runtimeIds }: Pick<Subject, 'reader' | 'busId'> & Partial<Pick<Subject, 'runtimeIds'>>,
+  declarations: Declarations,
 ): Promise<ObservedAgent> {
-  const { agents, refusal } = await observe(site, declarations ?? (await reader.read()), {
-    busIds: [busId],
-    ...options,
-  });
+  const { agents, refusal } = await lookoutOf(reader).glance(declarations, busId, runtimeIds);
   const agent = agents.get(busId);
   if (refusal || !agent) throw refusal ?? new Error(`${busId} was not observed`);
   return agent;
@@ -195,8 +200,8 @@ async function stopAll(
   subject: Subject,
   options: RestartSettings,
 ): Promise<{ signals: SentSignal[]; oldTags: Set<string> }> {
-  const drain = new Drain(subject.site, 'restart', options);
-  let agent = await observeAgent(subject, { stopper: drain.stopper });
+  const drain = new Drain(lookoutOf(subject.reader), 'restart', options);
+  let agent = await observeAgent(subject, await subject.readSpecs());
   // A verdict of the launch gate from before must not pass for the answer to this restart.
   for (const runtimeId of subject.runtimeIds) {
     const history = historyOf(agent, runtimeId);
@@ -226,7 +231,7 @@ async function stopAll(
         'timeout',
         `These have not ended: ${[describeBlockers(left), ...drain.errors].join('; ')}.`,
       );
-    agent = await observeAgent(subject, { stopper: drain.stopper });
+    agent = await observeAgent(subject, await subject.readSpecs());
   }
 }
 
@@ -245,7 +250,7 @@ async function awaitLaunches(
 ): Promise<RuntimeRow[]> {
   let startMs = performance.now();
   for (;;) {
-    const agent = await observeAgent(subject);
+    const agent = await observeAgent(subject, await subject.readSpecs());
     const rows = runtimeRows(agent).filter(({ runtimeId }) => subject.runtimeIds.includes(runtimeId));
     const failed = rows.find(({ launch }) => launch?.record.exited?.error);
     if (failed)

@@ -20,7 +20,7 @@ export default defineOperation({
       const { site, signal, events } = context;
       const order = readRestartOrder(input);
       const restarter = new Restarter(new SpecReader(openSite(site)), { ...order, ...events, signal });
-      return rollOut(restarter, order, context);
+      return rollOut(restarter, order, context).finally(() => restarter.close());
     });
   },
 });

@@ -1,5 +1,7 @@
 import { TenureError } from '../../base/errors.js';
+import { remembered } from '../../base/memory.js';
 import { formatDuration } from '../../base/units.js';
+import type { Declarations } from '../../catalog/declarations.js';
 import { commandFor } from '../../catalog/site.js';
 import { describeActivity } from '../../runtime/activity/activity.js';
 import type { SpecReader } from '../../runtime/observe/discover.js';
@@ -7,12 +9,13 @@ import { sleepingRecord } from '../../runtime/sleep/sleeping.js';
 import type { Task } from '../../spec/types.js';
 import { finishedTasks, mayFinish } from '../../supervisor/reconcile/finished.js';
 import { awaitComeBack, blockedTasks, observeSubject } from './come-back.js';
+import { CurrentSpecs } from './current-specs.js';
 import { findSubject, narrowSubject, prepareRestart, type Subject } from './relaunch.js';
 import { failedRow, notRestarted, type RestartRow } from './result.js';
 import type { Fleet, RestartSettings, Rollout } from './rollout.js';
+import { SilentKeepers } from './silent-keepers.js';
 import { chooseTargets, type Target } from './targets.js';
 import { TurnGuard, type Verdict } from './turn-guard.js';
-import { SilentKeepers } from './silent-keepers.js';
 
 // How long an agent that has its turn to be restarted may take to prove idle, before the next one gets that turn.
 const GLANCE_MS = 100;
@@ -29,6 +32,7 @@ export class Restarter implements Fleet<Target> {
   /** The guards of the agents whose turns are being waited for, by bus id. */
   private readonly awaited = new Map<string, TurnGuard>();
   private readonly silentKeepers = new SilentKeepers();
+  private readonly specs = new Map<SpecReader, CurrentSpecs>();
 
   constructor(
     private readonly reader: SpecReader,
@@ -44,6 +48,10 @@ export class Restarter implements Fleet<Target> {
 
   choose(): Promise<(Target | RestartRow)[]> {
     return chooseTargets(this.reader, this.options);
+  }
+
+  close(): void {
+    for (const specs of this.specs.values()) specs.close();
   }
 
   /** An agent that is in a turn waits outside the limit, so that it holds up no other. */
@@ -92,7 +100,10 @@ export class Restarter implements Fleet<Target> {
     const { busId, reader, runtimeIds } = target;
     const { options } = this;
     // The spec is read anew, since a roll-out can take hours. One that was suspended or removed meanwhile halts nothing.
-    const chosen = narrowSubject(await findSubject(reader, busId), runtimeIds);
+    const specs = remembered(this.specs, reader, () => new CurrentSpecs(reader));
+    const readSpecs = (): Promise<Declarations> => specs.read(busId);
+    const found = await findSubject(reader, busId, await readSpecs());
+    const chosen = narrowSubject({ ...found, readSpecs }, runtimeIds);
     const finished = await this.finishedIn(chosen);
     const unfinished = chosen.runtimeIds.filter((runtimeId) => !finished.includes(runtimeId));
     if (unfinished.length === 0)

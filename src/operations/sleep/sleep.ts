@@ -14,6 +14,7 @@ import { asSeenBy } from '../../supervisor/launch/environment.js';
 import { stopLaunch } from '../../supervisor/reconcile/wind-down.js';
 import { fallAsleep } from '../../supervisor/sleep/fall-asleep.js';
 import { DEFAULT_WAIT_MS } from '../lifecycle/drain.js';
+import { lookoutOf } from '../lifecycle/lookout.js';
 import { findSubject, observeAgent, type Subject } from '../restart/relaunch.js';
 import { TASK, TIMEOUT } from '../table/common-fields.js';
 import { defineOperation } from '../table/operation.js';
@@ -39,7 +40,7 @@ export default defineOperation({
     const { site, busId, runtimeId } = address;
     refuseRootInUsersCatalog(site.catalog);
     const subject = await findSubject(reader, busId, declarations);
-    const stopper = new Stopper(site);
+    const { stopper } = lookoutOf(subject.reader);
     const before = sleepingRecord(address);
     const hasSlept = !!before && isAsleep(before);
     if (!hasSlept) await begin(subject, address, stopper, signal);
@@ -83,7 +84,7 @@ async function awaitEnd(
   signal: AbortSignal,
 ): Promise<void> {
   for (const startMs = performance.now(); ; await sleep(pollDelayMs(performance.now() - startMs), signal)) {
-    const agent = await observeAgent(subject, { stopper });
+    const agent = await observeAgent(subject, await subject.readSpecs());
     const launch = agent.launches.find(
       ({ record }) => record.runtimeId === runtimeId && wasPutToSleep(record),
     );

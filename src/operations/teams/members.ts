@@ -13,13 +13,15 @@ export interface Member extends Owned {
 
 /** Level by level, the deepest first. Throws if a note cannot be read. */
 export function membersBelow(declarations: Declarations, busId: string): Member[][] {
+  const noted = notedMembers(declarations);
+  if (!declarations.owners.has(busId) && noted.every(({ owner }) => owner !== busId)) return [];
   const declared = [...declarations.byBusId.values()].flatMap((found): Member[] => {
     const one = found.find(({ owner }) => owner !== undefined);
     return one?.owner === undefined
       ? []
       : [{ busId: one.busId, host: one.host, owner: one.owner, standing: 'declared' }];
   });
-  return levelsBelow(busId, [...declared, ...notedMembers(declarations)]);
+  return levelsBelow(busId, [...declared, ...noted]);
 }
 
 /** Those that are yet to be unpublished. */

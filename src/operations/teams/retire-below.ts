@@ -1,16 +1,12 @@
-import pLimit from 'p-limit';
 import { type Declarations, refuseFailedReads } from '../../catalog/declarations.js';
 import type { SpecReader } from '../../runtime/observe/discover.js';
 import { enclosingAgent, selfTarget } from '../../runtime/observe/start-up.js';
 import { declareState, soleDeclaration } from '../lifecycle/declare-state.js';
-import { endRetired, type EndOptions, refuseOrphans } from '../lifecycle/end-retired.js';
+import { type EndOptions, endRetired, refuseOrphans } from '../lifecycle/end-retired.js';
 import { isConflict, type StateDone } from '../lifecycle/state-edit.js';
 import { unpublishFrom } from '../lifecycle/unpublish.js';
 import { type Member, publishedBelow } from './members.js';
 import { attempt, type TreeRow } from './rows.js';
-
-// Enough that their stop graces overlap.
-const AT_ONCE = 8;
 
 /** A wait for the tree would stop its own caller. */
 export function refuseFromInside(declarations: Declarations, busId: string): void {
@@ -60,14 +56,15 @@ export async function retireBelow(
       }),
     );
 
-  const limit = pLimit(AT_ONCE);
   for (const level of options.wait || options.unpublish ? levels : [])
-    await limit.map(level, async (member) => {
-      if (rows.get(member.busId)?.status !== 'retired') return;
-      const end = (): ReturnType<typeof endMember> =>
-        endMember(reader.forHost(member.host), member, edits.get(member.busId), options);
-      rows.set(member.busId, await attempt(member.busId, end));
-    });
+    await Promise.all(
+      level.map(async (member) => {
+        if (rows.get(member.busId)?.status !== 'retired') return;
+        const end = (): ReturnType<typeof endMember> =>
+          endMember(reader.forHost(member.host), member, edits.get(member.busId), options);
+        rows.set(member.busId, await attempt(member.busId, end));
+      }),
+    );
   return levels.flat().flatMap((member) => rows.get(member.busId) ?? []);
 }
 

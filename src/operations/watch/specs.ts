@@ -37,7 +37,7 @@ export class LiveSpecs {
     this.changedSeats.clear();
     if (!this.known || isWalkWanted || this.needsWalk || seats.length > MOST_SINGLE_READS) {
       this.needsWalk = false;
-      this.known = await this.reader.read((path, isSeat) => this.watch(path, isSeat));
+      this.known = await this.reader.readVisiting((path, isSeat) => this.watch(path, isSeat));
       this.watches.dropUnwanted();
     } else for (const seat of seats) this.known = await this.withSeat(this.known, seat);
     return this.known;

@@ -2,6 +2,9 @@ import fs from 'node:fs';
 import { basename } from 'node:path';
 import { ADAPTER_NAMES } from '../../adapters/names.js';
 import { errnoOf, ifPresent, messageOf } from '../../base/errors.js';
+import { gathering } from '../../base/gather.js';
+import { remembered } from '../../base/memory.js';
+import { pacer } from '../../base/pacer.js';
 import { Declarations, type SpecFile } from '../../catalog/declarations.js';
 import { loadParser, ParseCache } from '../../catalog/parse-cache.js';
 import type { Site } from '../../catalog/paths.js';
@@ -19,6 +22,15 @@ export class SpecReader {
   readonly cache: ParseCache;
   private previous = new Map<string, SpecFile>();
   private profiles: OwnProfile[] = [];
+  private readonly otherHosts = new Map<string, SpecReader>();
+  private readonly readTogether = gathering(async (distrusted: (SpecBytes | undefined)[]) => {
+    const specs = distrusted.filter((spec) => spec !== undefined);
+    const pace = pacer();
+    for (const spec of specs) await Promise.all([this.cache.parseAnew(spec), pace()]);
+    const digests = new Set<string | null>(specs.map(({ sha256 }) => sha256));
+    for (const [key, file] of this.previous) if (digests.has(file.sha256)) this.previous.delete(key);
+    return this.readVisiting();
+  });
 
   constructor(readonly site: Site) {
     this.cache = new ParseCache(site);
@@ -26,10 +38,16 @@ export class SpecReader {
 
   /** A spec that names no host belongs to whichever host asks, so a command must ask as its agent's host. */
   forHost(host: string): SpecReader {
-    return host === this.site.host ? this : new SpecReader({ ...this.site, host });
+    if (host === this.site.host) return this;
+    return remembered(this.otherHosts, host, () => new SpecReader({ ...this.site, host }));
   }
 
-  async read(visit?: FolderVisitor): Promise<Declarations> {
+  /** Calls that come together share one read. */
+  read(): Promise<Declarations> {
+    return this.readTogether(undefined);
+  }
+
+  async readVisiting(visit?: FolderVisitor): Promise<Declarations> {
     const walk = walkCatalog(this.site.catalog, visit);
     const files = await this.readProfileFiles();
     const isRead = new Set(files.map((file) => file.relativePath));
@@ -73,10 +91,8 @@ export class SpecReader {
   }
 
   /** Like `read`, but parses these bytes again, so that no decision about them rests on the cache. */
-  async readWithFreshParseOf(spec: SpecBytes): Promise<Declarations> {
-    await this.cache.parseAnew(spec);
-    for (const [key, file] of this.previous) if (file.sha256 === spec.sha256) this.previous.delete(key);
-    return this.read();
+  readWithFreshParseOf(spec: SpecBytes): Promise<Declarations> {
+    return this.readTogether(spec);
   }
 
   private async readProfileFiles(): Promise<SpecFile[]> {

@@ -3,6 +3,7 @@ import { findMembers } from '../../platform/members.js';
 import type { ProcessTable } from '../../platform/table.js';
 import { unjudged } from '../judge.js';
 import { readRecords, type RecordListing } from '../record-store.js';
+import type { LaunchRecord } from '../record.js';
 import type { Stopper } from '../stopper.js';
 import type { AgentIndex } from './agent-index.js';
 import type { ObservedAgent } from './observation.js';
@@ -35,7 +36,10 @@ export function placeUnrecorded(site: Site, { index, ownership, table, listing, 
   if (alive.length === 0) return;
 
   // A tag may only have been claimed since the records were read, so they are read again.
-  const records = new Map(readRecords(site).records.map((record) => [record.tag, record]));
+  const reread = (runtimeIds?: Iterable<string>): Map<string, LaunchRecord> =>
+    new Map(readRecords(site, runtimeIds).records.map((record) => [record.tag, record]));
+  const declared = reread(index.declarers.keys());
+  const records = alive.every(({ tag }) => declared.has(tag)) ? declared : reread();
   for (const { agent, tag, members } of alive) {
     const record = records.get(tag);
     const whose = record || stopper?.agentOf(tag) ? 'ours' : ownership.ofUnrecorded(agent.busId, tag);

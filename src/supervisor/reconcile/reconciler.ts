@@ -9,7 +9,7 @@ import type { Launch } from '../../runtime/judge.js';
 import { KeeperPool } from '../../runtime/keeper/pool.js';
 import { type Observation, type ObservedAgent, specIsUnchanged } from '../../runtime/observe/observation.js';
 import { observe } from '../../runtime/observe/observe.js';
-import { isSelected, type Selection } from '../../runtime/observe/selection.js';
+import { isSelected, selectedAgents, type Selection } from '../../runtime/observe/selection.js';
 import { Stopper } from '../../runtime/stopper.js';
 import { tasksWithSetup } from '../../spec/resolve-tasks.js';
 import { applySteps } from './apply.js';
@@ -40,6 +40,8 @@ export interface ReconcilerOptions {
   /** The specs for the first pass. */
   declarations: Declarations;
   readSpecs: () => Promise<Declarations>;
+  /** From a caller that has just observed the selected tasks. Even a full pass then reads only what concerns them. */
+  memory?: ScanMemory | undefined;
   /** In how many milliseconds to check the agent again; null to wait for an event. */
   schedule: (result: AgentResult) => number | null;
   /** Whether to take no more steps for this task. */
@@ -64,7 +66,7 @@ export class Reconciler {
     () => this.options.onIdle?.(),
     (error) => this.options.onFailure(error),
   );
-  private memory = new ScanMemory();
+  private memory: ScanMemory;
   private readonly reporter: Reporter;
   private readonly selection: Selection;
   /** As last read. */
@@ -92,6 +94,7 @@ export class Reconciler {
     this.tools = { site, pool, stopper: new Stopper(site) };
     this.reporter = new Reporter(site, options.onChange);
     this.selection = options.selection;
+    this.memory = options.memory ?? new ScanMemory();
     this.unusedRead = options.declarations;
     this.queue.wake();
   }
@@ -137,17 +140,17 @@ export class Reconciler {
     this.isFullPassDue = false;
     if (isFull) this.options.beforeFullPass?.();
     const { declarations, changed } = await this.currentSpecs(queued);
-    const { busId: only } = this.selection;
-    const wanted = isFull ? only && [only] : [...new Set([...queued, ...changed])];
+    const wanted = isFull ? selectedAgents(this.selection) : [...new Set([...queued, ...changed])];
     if (wanted?.length === 0) return;
 
     // An agent at work may have moved on from what this pass finds, so it gets one of its own afterwards.
     const busy = this.queue.busyNow();
     const observation = await observe(this.site, declarations, {
-      busIds: wanted || undefined,
-      onlyRuntimeIds: isFull
-        ? undefined
-        : (wanted || []).flatMap((id) => this.lastSeen.get(id)?.runtimeIds ?? []),
+      busIds: wanted,
+      onlyRuntimeIds:
+        isFull && !this.options.memory
+          ? undefined
+          : (wanted ?? []).flatMap((id) => this.lastSeen.get(id)?.runtimeIds ?? []),
       stopper: this.tools.stopper,
       memory: this.memory,
     });
@@ -236,7 +239,7 @@ export class Reconciler {
 
   private settleUnowned({ unowned, refusal, errors }: Observation, isFull: boolean): void {
     const outcome = new Outcome(null);
-    const isWholeHost = isFull && this.selection.busId === undefined;
+    const isWholeHost = isFull && !selectedAgents(this.selection);
     for (const message of refusal ? [refusal.message] : errors) outcome.found('failed', null, message, true);
     for (const { runtimeId, message } of isWholeHost ? unowned.obstacles : [])
       outcome.found('note', runtimeId, message);

@@ -8,14 +8,14 @@ import {
 } from '../../catalog/declarations.js';
 import type { Site } from '../../catalog/paths.js';
 import { commandFor } from '../../catalog/site.js';
-import { isSelected, type Selection } from '../../runtime/observe/selection.js';
+import { isSelected, selectedAgents, type Selection } from '../../runtime/observe/selection.js';
 import { lacksTerminalForDing } from '../ding/terminal.js';
 import { Outcome } from './report.js';
 
 /** What `up` has to say about the specs themselves. */
 export function reportCatalog(site: Site, declarations: Declarations, selection: Selection): Outcome {
   const outcome = new Outcome(null);
-  const isWholeHost = selection.busId === undefined;
+  const isWholeHost = !selectedAgents(selection);
   if (isWholeHost)
     for (const { message } of declarations.unreadableFolders) outcome.found('failed', null, message, true);
 
