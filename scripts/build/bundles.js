@@ -25,7 +25,12 @@ const common = {
   plugins: [TEXT_IMPORTS],
   define: {
     ...profilesDefine(),
-    TENURE_BUILD: JSON.stringify({ version, specReaderDigest: digestOf(['src/spec', 'src/base']) }),
+    TENURE_BUILD: JSON.stringify({
+      version,
+      specReaderDigest: digestOf(['src/spec', 'src/base']),
+      // All that says what a command and a node send each other. A number would depend on someone raising it.
+      clusterProtocol: digestOf(['src/cluster', 'src/operations']).slice(0, 12),
+    }),
   },
 };
 

@@ -3,13 +3,16 @@ import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
 // The build fills this in; it is missing when the source runs as it is, under the tests.
-declare const TENURE_BUILD: { version: string; specReaderDigest: string } | undefined;
+declare const TENURE_BUILD:
+  { version: string; specReaderDigest: string; clusterProtocol: string } | undefined;
 
 // The launcher passes this to a bundle; the library has none.
 declare const __cacheCodeOf: ((job: string) => void) | undefined;
 
 export const BUILD =
-  typeof TENURE_BUILD === 'undefined' ? { version: 'source', specReaderDigest: 'source' } : TENURE_BUILD;
+  typeof TENURE_BUILD === 'undefined'
+    ? { version: 'source', specReaderDigest: 'source', clusterProtocol: 'source' }
+    : TENURE_BUILD;
 
 /** A file that the build put beside the running bundle. */
 export function builtFile(name: string): string {

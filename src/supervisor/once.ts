@@ -1,11 +1,10 @@
 import { orAborted, pollDelayMs } from '../base/time.js';
 import { formatDuration } from '../base/units.js';
 import { Declarations } from '../catalog/declarations.js';
-import type { ScanMemory } from '../platform/scan-memory.js';
 import type { SpecReader } from '../runtime/observe/discover.js';
 import type { Selection } from '../runtime/observe/selection.js';
 import { sweepLeftovers } from './housekeeping.js';
-import { type AgentResult, Reconciler } from './reconcile/reconciler.js';
+import { type AgentResult, Reconciler, type ReconcilerOptions } from './reconcile/reconciler.js';
 import type { Change } from './reconcile/report.js';
 import { graceMsOf } from './reconcile/wind-down.js';
 
@@ -13,14 +12,12 @@ import { graceMsOf } from './reconcile/wind-down.js';
 const PATIENCE_MS = 30_000;
 
 /** The specs, the agents and the listener of an `up` that does not stay. */
-export interface Run {
+export interface Run extends Partial<Pick<ReconcilerOptions, 'memory' | 'readSpecs'>> {
   declarations: Declarations;
   selection: Selection;
   onChange: (change: Change) => void;
   /** Told when nothing more is due for an agent. */
   onSettled?: (busId: string) => void;
-  /** See `ReconcilerOptions`. */
-  memory?: ScanMemory;
 }
 
 /** Reconciles until every launch has started and every stop is collected. No task is launched twice. */
@@ -57,8 +54,8 @@ export async function reconcileOnce(reader: SpecReader, run: Run, signal: AbortS
   try {
     const idle = new Promise<void>((onIdle, onFailure) => {
       reconciler = new Reconciler(site, {
-        ...run,
         readSpecs: () => reader.read(),
+        ...run,
         schedule(result) {
           const dueInMs = schedule(result);
           if (dueInMs === null) run.onSettled?.(result.agent.busId);

@@ -189,21 +189,29 @@ test('a node that cannot prove a retirement says once that it is declared, and r
   await box.remove('vague');
 });
 
-test('a node with another version takes no agent, and answers no command', async () => {
+/** Makes a copy of the package whose cluster code differs. */
+function otherBuild(name, pattern, replacement) {
+  fs.cpSync(nomad.path('tenure'), nomad.path(name), { recursive: true });
+  const bundle = nomad.path(name, 'dist/cluster.cjs');
+  const code = fs.readFileSync(bundle, 'utf8');
+  expect(code).toMatch(pattern);
+  fs.writeFileSync(bundle, code.replace(pattern, replacement));
+  return name;
+}
+
+test('a node is judged by its protocol, and what it sends is checked', async () => {
   const box = operator(nomad);
   const { version } = JSON.parse(fs.readFileSync(`${REPOSITORY}package.json`, 'utf8'));
-  fs.cpSync(nomad.path('tenure'), nomad.path('other'), { recursive: true });
-  const bundle = nomad.path('other/dist/cluster.cjs');
-  fs.writeFileSync(
-    bundle,
-    fs.readFileSync(bundle, 'utf8').replace(`version:"${version}"`, 'version:"9.9.9"'),
-  );
+  otherBuild('other', /clusterProtocol:"\w+"/, 'clusterProtocol:"another"');
   const { pid } = await box.running('pine');
   onTestFinished(() => linkAll('tenure'));
   linkAll('other');
 
   expect(await box.json(['peek', 'pine'])).toMatchObject(
-    failure('node-unfit', `has tenure 9.9.9, and this is ${version}`),
+    failure(
+      'node-unfit',
+      `has tenure ${version} (protocol another), and this is tenure ${version} (protocol `,
+    ),
   );
   expect(await box.agent('pine')).toMatchObject({
     actualState: 'unknown',
@@ -213,6 +221,13 @@ test('a node with another version takes no agent, and answers no command', async
     failure('node-unfit', 'another version'),
   );
   expect([box.launches('oak'), box.alive('pine')]).toMatchObject([[], [{ pid }]]);
+
+  linkAll(otherBuild('garbled', /type:"result",result:/, 'type:"result",outcome:'));
+  expect(await box.json(['peek', 'pine'])).toMatchObject(
+    failure('runtime-unknown', 'does not fit the protocol'),
+  );
+  linkAll(otherBuild('renumbered', `version:"${version}"`, 'version:"9.9.9"'));
+  await box.ok(['peek', 'pine']);
   linkAll('tenure');
   await box.remove('pine', 'oak');
 });

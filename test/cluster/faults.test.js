@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
-import { isAlive, signal, unlessGone, until } from '../support/processes.js';
+import { isAlive, signal, statOf, unlessGone, until } from '../support/processes.js';
 import { openTerminal } from '../support/terminal.js';
 import { operator, otherNode, useCluster } from './support.js';
 
@@ -110,6 +110,25 @@ test('a killed supervisor is replaced, and adopts the task', async () => {
   expect(box.launches('ivy')).toMatchObject([{ pid }]);
   await box.remove('ivy');
 });
+
+test.each(['runs', 'is paused'])(
+  'a supervisor that %s when its executor is killed is replaced',
+  async (manner) => {
+    const box = operator(nomad);
+    const name = `box-${manner.length}`;
+    const { pid } = await box.running(name);
+    const [job] = await box.jobs(name);
+    const [supervisor] = box.supervisorsOf(job);
+    if (manner === 'is paused') signal(supervisor, 'SIGSTOP');
+    signal(statOf(supervisor).parent, 'SIGKILL');
+    await until(() => !isAlive(supervisor), 'the old supervisor to end');
+    await box.untilAgent(name, 'running');
+    expect(box.launches(name)).toMatchObject([{ pid }]);
+    signal(pid, 'SIGKILL');
+    await box.launch(name, 2);
+    await box.remove(name);
+  },
+);
 
 test('a drained node keeps its agent, which is unknown until the node is back', async () => {
   const box = operator(nomad);

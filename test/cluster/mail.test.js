@@ -1,3 +1,4 @@
+import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { signal, until } from '../support/processes.js';
 import { operator, otherNode, useCluster } from './support.js';
@@ -74,4 +75,32 @@ test("a person's unread mail outlasts the agent that wrote it", async () => {
   expect((await box.run(['message', 'read', filename, '--as', 'ann'])).stdout).toContain('the result');
   await box.ok(['message', 'archive', filename, '--as', 'ann']);
   expect(await bodies(box, '--as', 'ann')).toEqual([]);
+});
+
+test("an unpublished agent's mail is read on its node, where no job is left", async () => {
+  const box = operator(nomad);
+  const { node, seat } = await box.running('yew');
+  await answer(box, 'yew', 'fine\n');
+  const { filename } = await box.ok(['message', 'send', 'yew', '--as', 'ann', '-m', 'never read']);
+  await box.remove('yew');
+  expect([await bodies(box, 'yew'), await bodies(box, 'pool.yew', '--archive')]).toEqual([
+    ['never read\n'],
+    ['well?\n'],
+  ]);
+  expect(await box.ok(['message', 'read', 'yew', filename])).toMatchObject({
+    node,
+    message: { from: 'ann' },
+  });
+  expect((await box.run(['message', 'read', 'yew', filename])).stdout).toContain('never read');
+  await box.ok(['message', 'archive', 'yew', filename]);
+  expect(await bodies(box, 'yew')).toEqual([]);
+  expect([await nomad.api('/v1/jobs'), (await box.ok(['ls'])).agents]).toEqual([[], []]);
+
+  const setEligible = (Eligibility) =>
+    nomad.api(`/v1/node/${nomad.ids[node]}/eligibility`, 'POST', { Eligibility });
+  await setEligible('ineligible');
+  expect(await box.json(['message', 'ls', 'yew'])).toMatchObject({ code: 'runtime-unknown' });
+  await setEligible('eligible');
+  fs.rmSync(`${seat}/../../..`, { recursive: true });
+  expect(await box.json(['message', 'ls', 'yew'])).toMatchObject({ code: 'not-found' });
 });

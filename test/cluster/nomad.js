@@ -1,4 +1,4 @@
-// A real Nomad server with two clients, with ACLs and mutual TLS, set up by the steps of docs/run-on-a-cluster.md.
+// Real Nomad servers with two clients, with ACLs and mutual TLS, set up by the steps of docs/run-on-a-cluster.md.
 import { execFile, execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
@@ -37,18 +37,32 @@ export class Nomad {
     return join(this.root, ...parts);
   }
 
-  async start({ memoryMb = 4096, megahertz = 8000 } = {}) {
+  /** The first server is called `server`, and the next ones `server-2` and so on. */
+  async start({ memoryMb = 4096, megahertz = 8000, servers = 1 } = {}) {
     this.#install();
     for (const words of ['ca create', 'cert create -server', 'cert create -client', 'cert create -cli'])
       await this.cli('tls', ...words.split(' '));
-    this.#configure(
-      'server',
-      4646,
-      'server { enabled = true, bootstrap_expect = 1, heartbeat_grace = "4s", min_heartbeat_ttl = "2s" }',
+    this.serverPorts = Object.fromEntries(
+      Array.from({ length: servers }, (_, index) => [
+        index ? `server-${index + 1}` : 'server',
+        4646 - 10 * index,
+      ]),
     );
+    for (const [name, port] of Object.entries(this.serverPorts))
+      this.#configure(
+        name,
+        port,
+        `server {
+          enabled = true
+          bootstrap_expect = ${servers}
+          heartbeat_grace = "4s"
+          min_heartbeat_ttl = "2s"
+          ${servers > 1 ? `server_join { retry_join = ${this.#addresses(2)}, retry_interval = "1s" }` : ''}
+        }`,
+      );
     for (const [index, name] of NODES.entries()) this.#configureClient(name, index, memoryMb, megahertz);
     if (AS_USER.uid) execFileSync('chown', ['-R', `${NOBODY}:${NOBODY}`, this.root]);
-    for (const name of ['server', ...NODES]) this.launch(name);
+    for (const name of [...Object.keys(this.serverPorts), ...NODES]) this.launch(name);
 
     await this.#bootstrap();
     const policy = (name) => join(REPOSITORY, `nomad/${name}.hcl`);
@@ -57,6 +71,11 @@ export class Nomad {
     this.settings.NOMAD_TOKEN = await this.tokenFor('tenure-operator');
     for (const name of NODES) this.ids[name] = (await this.untilNode(name, 'ready')).ID;
     return this;
+  }
+
+  /** Of every server: the port for calls follows that for HTTP, and then comes the one for gossip. */
+  #addresses(offset) {
+    return JSON.stringify(Object.values(this.serverPorts).map((port) => `127.0.0.1:${port + offset}`));
   }
 
   async #bootstrap() {
@@ -93,8 +112,9 @@ export class Nomad {
       .find((token) => Buffer.from(token.split('.')[1], 'base64url').includes(ID));
   }
 
-  async tokenFor(policy) {
-    return JSON.parse(await this.cli('acl', 'token', 'create', '-json', `-policy=${policy}`)).SecretID;
+  async tokenFor(policy, ...flags) {
+    return JSON.parse(await this.cli('acl', 'token', 'create', '-json', `-policy=${policy}`, ...flags))
+      .SecretID;
   }
 
   /** Nomad's own command line, with the management token. */
@@ -131,9 +151,9 @@ export class Nomad {
     return until(find, `${name} to be ${status}`);
   }
 
-  launch(name, env = {}) {
+  launch(name, env = {}, program = this.program) {
     const log = fs.openSync(this.path(`${name}.log`), 'a');
-    this.agents[name] = spawn(this.program, ['agent', '-config', this.path(`${name}.hcl`)], {
+    this.agents[name] = spawn(program, ['agent', '-config', this.path(`${name}.hcl`)], {
       ...AS_USER,
       cwd: this.root,
       detached: true,
@@ -206,7 +226,7 @@ export class Nomad {
       4656 + 10 * index,
       `client {
         enabled = true
-        servers = ["127.0.0.1:4647"]
+        servers = ${this.#addresses(1)}
         network_interface = "lo"
         cpu_total_compute = ${megahertz}
         memory_total_mb = ${memoryMb}
@@ -231,7 +251,7 @@ export class Nomad {
       advertise { http = "127.0.0.1", rpc = "127.0.0.1", serf = "127.0.0.1" }
       ports { http = ${port}, rpc = ${port + 1}, serf = ${port + 2} }
       consul { auto_advertise = false, server_auto_join = false, client_auto_join = false }
-      acl { enabled = true }
+      acl { enabled = true, token_min_expiration_ttl = "1s" }
       tls {
         http = true
         rpc = true

@@ -6,16 +6,17 @@ import { ROOT } from '../../scripts/build/inputs.js';
 import { exitLike, runOffline } from './offline.js';
 import { installAgents } from './real-agents.js';
 
-const NOMAD = 'nomad=1.11.3';
-
-const installed = cachedFolder(NOMAD.replace('=', '-'), (folder) => {
-  try {
-    const words = ['create', '-y', '-q', '-p', `${folder}/env`, '-c', 'conda-forge', NOMAD];
-    execFileSync('micromamba', words, { stdio: 'inherit' });
-  } catch (error) {
-    throw error.code === 'ENOENT' ? new Error('micromamba, which installs Nomad, is missing') : error;
-  }
-});
+function installNomad(version) {
+  const installed = cachedFolder(`nomad-${version}`, (folder) => {
+    try {
+      const words = ['create', '-y', '-q', '-p', `${folder}/env`, '-c', 'conda-forge', `nomad=${version}`];
+      execFileSync('micromamba', words, { stdio: 'inherit' });
+    } catch (error) {
+      throw error.code === 'ENOENT' ? new Error('micromamba, which installs Nomad, is missing') : error;
+    }
+  });
+  return `${installed}/env/bin/nomad`;
+}
 
 const [first, ...rest] = process.argv.slice(2);
 // For test/cluster/upgrade.test.js, while the npm registry can still be reached.
@@ -29,7 +30,12 @@ exitLike(
     // Nomad must not take itself for root, or it would reach for this machine's cgroups.
     asUser: ['--map-current-user', '--keep-caps'],
     cwd: ROOT,
-    env: { ...process.env, REAL_NOMAD: `${installed}/env/bin/nomad`, REAL_AGENTS: installAgents() },
+    env: {
+      ...process.env,
+      REAL_NOMAD: installNomad('1.11.3'),
+      OLD_NOMAD: installNomad('1.9.7'),
+      REAL_AGENTS: installAgents(),
+    },
     stdio: 'inherit',
   }),
 );

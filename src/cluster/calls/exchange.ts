@@ -1,5 +1,5 @@
 import { BUILD } from '../../base/build-info.js';
-import { type ErrorCode, TenureError } from '../../base/errors.js';
+import { TenureError } from '../../base/errors.js';
 import { throwIfAborted } from '../../base/time.js';
 import { formatDuration } from '../../base/units.js';
 import type { Handler } from '../node/context.js';
@@ -8,9 +8,10 @@ import { Exec, type ExecEnding } from '../nomad/exec.js';
 import type { Nomad } from '../nomad/http.js';
 import type { Allocation } from '../nomad/scheduler.js';
 import { Silence } from '../nomad/silence.js';
+import { refuseOldNode } from '../nomad/version.js';
 import { NODE_COMMAND, TASK_NAME } from '../placement/job.js';
 import type { Version } from '../store/entry.js';
-import { BEAT_MS, type FromNode, lineReader, SILENCE_MS, toLine } from './lines.js';
+import { BEAT_MS, describeBuild, FROM_NODE, type FromNode, lineReader, SILENCE_MS, toLine } from './lines.js';
 
 type Parts<Name extends HandlerName> =
   Handlers[Name] extends Handler<infer Options, infer Result, infer Event, infer Input>
@@ -34,12 +35,13 @@ export interface Hooks<Name extends HandlerName> {
 export class NotReached extends TenureError {}
 
 /** Runs one handler in an allocation. `version` is what the node must have taken in before it does so. */
-export function exchange<Name extends HandlerName>(
+export async function exchange<Name extends HandlerName>(
   nomad: Nomad,
   allocation: Allocation,
   request: { operation: Name; options: OptionsOf<Name>; version?: Version },
   { onEvent, onSent, reread, signal = nomad.signal }: Hooks<Name> = {},
 ): Promise<ResultOf<Name>> {
+  await refuseOldNode(nomad, allocation.NodeID);
   throwIfAborted(signal);
   const node = `the node ${allocation.NodeName}`;
   const exec = new Exec(nomad, allocation.ID, TASK_NAME, [...NODE_COMMAND, 'call']);
@@ -73,26 +75,34 @@ export function exchange<Name extends HandlerName>(
       });
       delivered.catch(reject);
     };
-    const take = lineReader<FromNode>((message) => {
+    const hear = (message: FromNode): void => {
       if (message.type === 'event') deliver(message.event);
       else if (message.type === 'reread')
         reread?.().then((version) => exec.write(toLine({ type: 'version', version })), reject);
       else if (message.type === 'result') resolve(delivered.then(() => message.result));
-      else if (message.type === 'failure')
-        reject(new TenureError(message.code as ErrorCode, message.message));
-      else if (message.type === 'hello' && message.version !== BUILD.version)
+      else if (message.type === 'failure') reject(new TenureError(message.code, message.message));
+      else if (message.type === 'hello' && message.protocol !== BUILD.clusterProtocol)
         reject(
           new TenureError(
             'node-unfit',
-            `${node} has tenure ${message.version}, and this is ${BUILD.version}; use one version on both`,
+            `${node} has ${describeBuild(message.version, message.protocol ?? null)}, and this is ${describeBuild()}; use one build on both`,
           ),
         );
       else if (message.type === 'hello') {
         isSent = true;
-        exec.write(toLine({ type: 'call', version: null, ...request }));
+        exec.write(
+          toLine({
+            type: 'call',
+            protocol: BUILD.clusterProtocol,
+            version: null,
+            ...request,
+            options: request.options as object,
+          }),
+        );
         onSent?.((input) => exec.write(toLine({ type: 'input', input })));
       }
-    });
+    };
+    const take = lineReader(FROM_NODE, hear, (what) => reject(lost(`${node} has sent ${what}`)));
     exec.on('output', (bytes) => (silence.heard(), take(bytes)));
     exec.on('end', (ending) =>
       reject(isSent ? lost(`${node} broke off (${ending.cause})`) : whyUngreeted(node, ending)),

@@ -1,13 +1,15 @@
 import type { TenureError } from '../../base/errors.js';
 import type { Named } from '../../operations/table/entry.js';
-import type { Request } from '../node/perform.js';
+import type { Heard, Request } from '../node/perform.js';
 import type { Nomad } from '../nomad/http.js';
 import type { Overview } from '../placement/overview.js';
 import type { Entry } from '../store/entry.js';
+import type { Former } from '../store/lookup.js';
 import { call } from './call.js';
 import { askEachNode } from './each-node.js';
 import { exchange } from './exchange.js';
 import { pack, unpack } from './packing.js';
+import { visit } from './visit.js';
 
 /* Running an operation of the table on a node. `operation` is its function there, and gives only its name and types. */
 
@@ -36,7 +38,7 @@ export async function onNode<Given, Outcome>(
   try {
     return (await call(nomad, entry, 'perform', request, {
       signal: AbortSignal.any([unsent.signal, ...(signal ? [signal] : [])]),
-      onEvent: ({ listener, heard }) => (given[listener] as Listener)(...(unpack(heard) as unknown[])),
+      onEvent: tellerOf(options),
       onSent(send) {
         abortTwin = send;
         onSent?.();
@@ -58,6 +60,26 @@ export function onEachNode<Given, Outcome>(
     const options = { seats, request: toRequest(operation, input) };
     return (await exchange(nomad, allocation, { operation: 'performEach', options })) as Outcome[];
   });
+}
+
+/** On the catalog that an unpublished agent has left on its node. */
+export function onFormerNode<Given, Outcome>(
+  nomad: Nomad,
+  { busId, removal }: Former,
+  operation: Remote<Given, Outcome>,
+  options: NoInfer<Given>,
+): Promise<Outcome & { node: string }> {
+  const request = { operation: 'performLeft', options: toRequest(operation, options) } as const;
+  return visit(nomad, busId, removal, async (allocation) => ({
+    ...((await exchange(nomad, allocation, request, { onEvent: tellerOf(options) })) as Outcome),
+    node: allocation.NodeName,
+  }));
+}
+
+/** Passes what a listener has heard on the node to the caller's own. */
+function tellerOf(options: unknown): (event: Heard) => unknown {
+  return ({ listener, heard }) =>
+    (options as Record<string, Listener>)[listener]?.(...(unpack(heard) as unknown[]));
 }
 
 function toRequest({ command }: Named, options: unknown): Request {

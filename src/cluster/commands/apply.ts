@@ -21,6 +21,7 @@ import { agentId } from '../../spec/place.js';
 import { inTreeOrder, ownerProblem, type Standing, standingOfSpec } from '../../spec/tree.js';
 import type { Agent } from '../../spec/types.js';
 import type { Nomad } from '../nomad/http.js';
+import { refuseOldCluster } from '../nomad/version.js';
 import { readEntries } from '../placement/overview.js';
 import { settle } from '../placement/settle.js';
 import type { Entry } from '../store/entry.js';
@@ -72,6 +73,7 @@ export async function apply(
       label,
     );
 
+  if (wanted.some(({ agent }) => !found.has(agent.busId))) await refuseOldCluster(nomad);
   refuseBadOwners(candidates, found, prune ? dropped : []);
 
   const limit = pLimit(AGENTS_AT_ONCE);

@@ -19,16 +19,16 @@ import type { Context } from '../../operations/table/operation.js';
 import { actorOf, refuseIfGone } from '../../supervisor/mail/addresses.js';
 import { askEachNode } from '../calls/each-node.js';
 import { exchange } from '../calls/exchange.js';
-import { onEachNode, onNode } from '../calls/on-node.js';
+import { onEachNode, onFormerNode, onNode } from '../calls/on-node.js';
 import type { Nomad } from '../nomad/http.js';
 import { readOverview } from '../placement/overview.js';
 import type { Entry } from '../store/entry.js';
 import { archiveLetter, type Letter, textOf } from '../store/letters.js';
-import { findEntry, notFound, requireEntry } from '../store/lookup.js';
+import { findEntry, findLeftOnNode, type Former, notFound, requireEntry } from '../store/lookup.js';
 import { keptFor, messageIn, selectKept } from './kept-mail.js';
 
 /* An agent's mail is on its node. A guest, such as a person, has a mailbox beside each agent that has answered them.
-   What an unpublish has put out of a node's reach is kept on the servers. */
+   What was still on its way at an unpublish is kept on the servers. */
 
 export async function sendMessage(
   nomad: Nomad,
@@ -62,15 +62,17 @@ export async function readMessage(
   context: ReadMessageContext,
 ): Promise<MessageRead | Failure> {
   const id = input.id ?? actorOf(input, context.environment);
-  const kept = await findKept(nomad, id, input.filename);
+  const former = await formerOf(nomad, id);
+  const kept = await findKept(nomad, former?.busId ?? id, input.filename);
   if (kept && (boxToRead(input) ?? kept.box) === kept.box) {
     const text = await textOf(nomad, kept);
     context.events.onBytes?.(Buffer.from(text));
     const message = messageIn(kept.filename, text);
     return { status: 'ok', owner: id, box: kept.box, path: kept.variable.Path, message, node: null };
   }
-  const holder = await holderOf(nomad, id, input.filename);
-  return onNode(nomad, holder, table.readMessage, { ...input, id, ...context.events });
+  const request = { ...input, id, ...context.events };
+  if (former) return onFormerNode(nomad, former, table.readMessage, request);
+  return onNode(nomad, await holderOf(nomad, id, input.filename), table.readMessage, request);
 }
 
 export async function archiveMessage(
@@ -79,13 +81,14 @@ export async function archiveMessage(
   context: Context,
 ): Promise<MessageArchived | Failure> {
   const id = input.id ?? actorOf(input, context.environment);
-  const kept = await findKept(nomad, id, input.filename);
+  const former = await formerOf(nomad, id);
+  const kept = await findKept(nomad, former?.busId ?? id, input.filename);
   if (kept) {
     await archiveLetter(nomad, kept);
     return { status: 'archived', owner: id, filename: kept.filename, node: null };
   }
-  const holder = await holderOf(nomad, id, input.filename);
-  return onNode(nomad, holder, table.archiveMessage, { ...input, id });
+  if (former) return onFormerNode(nomad, former, table.archiveMessage, { ...input, id });
+  return onNode(nomad, await holderOf(nomad, id, input.filename), table.archiveMessage, { ...input, id });
 }
 
 export async function listMessages(
@@ -97,21 +100,24 @@ export async function listMessages(
   const entry = input.orphan ? undefined : await findEntry(nomad, id);
   if (entry) return onNode(nomad, entry, table.listMessages, { ...input, id });
 
-  const { lists, failure } = await listGuestMail(nomad, { ...input, id });
-  if (failure) throw failure;
-  const kept = await keptFor(nomad, id);
+  const former = input.orphan ? undefined : await findLeftOnNode(nomad, id);
+  const owner = former?.busId ?? id;
+  const lists = await (former
+    ? listLeftMail(nomad, former, input)
+    : listAllGuestMail(nomad, { ...input, id }));
+  const kept = await keptFor(nomad, owner);
   if (lists.length + kept.length === 0 && input.id !== undefined) throw notFound(id);
   // An unpublish that was overtaken has left its node a copy.
   const onNodes = lists
-    .flatMap(([, list]) => list.messages)
+    .flatMap((list) => list.messages)
     .filter(({ filename }) => !kept.some((one) => one.filename === filename));
   const messages = [...onNodes, ...(await selectKept(nomad, kept, input))].sort((a, b) =>
     a.filename < b.filename ? -1 : 1,
   );
-  const warnings = lists.flatMap(([, list]) => list.warnings);
+  const warnings = lists.flatMap((list) => list.warnings);
   return {
     status: 'ok',
-    owner: id,
+    owner,
     box: input.archive ? 'archive' : 'inbox',
     count: messages.length,
     messages,
@@ -130,6 +136,22 @@ export async function messageThread(nomad: Nomad, input: ThreadInput): Promise<T
   const all = <Key extends keyof AllMail>(key: Key): AllMail[Key][number][] =>
     parts.flatMap((part): AllMail[Key][number][] => part[key]);
   return threadOf(input, { messages: all('messages'), errors: all('errors'), warnings: all('warnings') });
+}
+
+async function formerOf(nomad: Nomad, name: string): Promise<Former | undefined> {
+  return (await findEntry(nomad, name)) ? undefined : findLeftOnNode(nomad, name);
+}
+
+async function listLeftMail(nomad: Nomad, former: Former, input: ListMessagesInput): Promise<MessageList[]> {
+  const list = await onFormerNode(nomad, former, table.listMessages, { ...input, id: former.busId });
+  if (list.status === 'error') throw new TenureError(list.code, list.message);
+  return [list];
+}
+
+async function listAllGuestMail(nomad: Nomad, input: ListMessagesInput): Promise<MessageList[]> {
+  const { lists, failure } = await listGuestMail(nomad, input);
+  if (failure) throw failure;
+  return lists.map(([, list]) => list);
 }
 
 async function findKept(nomad: Nomad, owner: string, filename: string): Promise<Letter | undefined> {

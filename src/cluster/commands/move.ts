@@ -12,6 +12,7 @@ import type { ResultOf } from '../calls/exchange.js';
 import type { Luggage } from '../node/belongings.js';
 import type { Nomad } from '../nomad/http.js';
 import { listNodes } from '../nomad/scheduler.js';
+import { refuseOldNode } from '../nomad/version.js';
 import { settle } from '../placement/settle.js';
 import { describeBlock, readJobState } from '../placement/trouble.js';
 import type { AgentRecord, Entry, NodeName } from '../store/entry.js';
@@ -88,7 +89,10 @@ async function findNode(nomad: Nomad, name: string): Promise<NodeName> {
   const all = named.length > 0 ? named : nodes.filter(({ ID }) => name.length >= 4 && ID.startsWith(name));
   // A machine that was set up again leaves its old self behind, as down.
   const [node, other] = all.length > 1 ? all.filter(({ Status }) => Status === 'ready') : all;
-  if (node && !other) return { id: node.ID, name: node.Name };
+  if (node && !other) {
+    await refuseOldNode(nomad, node.ID);
+    return { id: node.ID, name: node.Name };
+  }
   if (all.length > 0)
     throw new TenureError(
       'ambiguous',

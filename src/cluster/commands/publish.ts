@@ -10,6 +10,7 @@ import type { Context } from '../../operations/table/operation.js';
 import { withRows } from '../../operations/teams/rows.js';
 import { asFailure, call } from '../calls/call.js';
 import type { Nomad } from '../nomad/http.js';
+import { refuseOldCluster } from '../nomad/version.js';
 import { place, requireRoom } from '../placement/place.js';
 import { refuseLargeContent } from '../store/entry.js';
 import { differingPaths } from '../store/files.js';
@@ -45,6 +46,7 @@ export async function publish(
           afterSha256: beforeSha256,
         };
       refuseLargeContent(content, spec.label);
+      if (!before) await refuseOldCluster(nomad);
       const related = (await listBusIds(nomad)).filter((other) => areRelated(busId, other));
       const others = await Promise.all(
         related.map(async (other) => (await readDeclared(nomad, other))?.agent),

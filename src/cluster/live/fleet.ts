@@ -1,4 +1,6 @@
 import { messageOf } from '../../base/errors.js';
+import { gathering } from '../../base/gather.js';
+import { sleep } from '../../base/time.js';
 import type { Site } from '../../catalog/paths.js';
 import { type Facts, stateOf } from '../../operations/status/state.js';
 import type { Context } from '../../operations/table/operation.js';
@@ -13,9 +15,11 @@ import { readSettings } from '../nomad/settings.js';
 import { type Overview, readOverview, type Standing } from '../placement/overview.js';
 import { remnantFacts, unseenFacts } from '../placement/unseen.js';
 import type { Entry } from '../store/entry.js';
+import { followServers } from './changes.js';
 import { watchTerminal } from './preview.js';
 
-const ASK_SERVERS_EVERY_MS = 2000;
+const RETRY_MS = 2000;
+const LEAST_BETWEEN_READS_MS = 200;
 
 /** One call that lasts, in which a node reports on its agents. */
 interface Report {
@@ -24,7 +28,7 @@ interface Report {
   over: AbortController;
 }
 
-/** The servers are asked what is declared, again and again. Each node tells of changes as they happen. */
+/** The servers are read again whenever they tell of a change. Each node tells of its own as they happen. */
 export class ClusterFleet implements FleetSource {
   /** No agent's host is this one, so each is shown by its bus id. */
   readonly site = { catalog: '', host: '' };
@@ -37,7 +41,20 @@ export class ClusterFleet implements FleetSource {
   /** By bus id. */
   private readonly seen = new Map<string, Word>();
   private sorted: Row[] | undefined;
-  private timer: NodeJS.Timeout | undefined;
+  private retry: NodeJS.Timeout | undefined;
+  private readonly readSoon = gathering(async () => {
+    const startMs = performance.now();
+    try {
+      await this.read();
+    } catch (error) {
+      this.errors = [messageOf(error)];
+      this.changed();
+      this.retrySoon();
+    }
+    // A busy cluster must not keep the servers listing all the time.
+    const restMs = Math.max(LEAST_BETWEEN_READS_MS, performance.now() - startMs);
+    await Promise.allSettled([sleep(restMs, this.over.signal)]);
+  });
 
   constructor(
     { environment, signal }: Context,
@@ -61,19 +78,9 @@ export class ClusterFleet implements FleetSource {
 
   /** The first read must succeed. After that, a failure is shown above the last rows. */
   async readAll(): Promise<void> {
-    try {
-      this.overview = await readOverview(
-        this.nomad,
-        this.overview?.agents.map(({ entry }) => entry),
-      );
-      this.errors = [];
-      this.askNodes(this.overview);
-    } catch (error) {
-      if (!this.overview) throw error;
-      this.errors = [messageOf(error)];
-    }
-    this.changed();
-    if (!this.over.signal.aborted) this.timer = setTimeout(() => void this.readAll(), ASK_SERVERS_EVERY_MS);
+    if (this.overview) return this.readSoon(undefined);
+    await this.read();
+    followServers(this.nomad, this.over.signal, () => void this.readSoon(undefined));
   }
 
   readAgents(): Promise<void> {
@@ -89,10 +96,30 @@ export class ClusterFleet implements FleetSource {
   }
 
   close(): Promise<void> {
-    clearTimeout(this.timer);
+    clearTimeout(this.retry);
     this.over.abort();
     for (const { over } of this.reports.values()) over.abort();
     return Promise.resolve();
+  }
+
+  private async read(): Promise<void> {
+    this.overview = await readOverview(
+      this.nomad,
+      this.overview?.agents.map(({ entry }) => entry),
+    );
+    this.errors = [];
+    this.askNodes(this.overview);
+    this.changed();
+  }
+
+  /** The servers do not tell when a read, or a call to a node, would work again. */
+  private retrySoon(): void {
+    if (this.over.signal.aborted) return;
+    this.retry ??= setTimeout(() => {
+      this.retry = undefined;
+      if (this.overview && this.errors.length === 0) this.askNodes(this.overview);
+      else void this.readSoon(undefined);
+    }, RETRY_MS);
   }
 
   private changed(): void {
@@ -110,7 +137,7 @@ export class ClusterFleet implements FleetSource {
       const report = { seats: seatsOn(nodeId), over: new AbortController() };
       this.reports.set(nodeId, report);
       void this.listen(overview, entries, report.over.signal).then(() => {
-        if (this.reports.get(nodeId) === report) this.reports.delete(nodeId);
+        if (this.reports.get(nodeId) === report && this.reports.delete(nodeId)) this.retrySoon();
       });
     }
   }

@@ -1,5 +1,5 @@
 import { messageOf } from '../../base/errors.js';
-import { log } from './keep-trying.js';
+import { log } from './log.js';
 import { takeSelf } from './self.js';
 
 /** `tenure cluster-node supervise` is an agent's job, and `tenure cluster-node call` what a command runs inside it. */
@@ -14,7 +14,8 @@ export async function runOnNode(
     // Loaded only here, since every command for a cluster would otherwise start with them.
     if (role !== 'supervise') return await (await import('./serve.js')).serveCall(self);
     const { NodeSupervisor } = await import('./supervise.js');
-    return await new NodeSupervisor(self).run(untilInterrupted());
+    const { whenOrphaned } = await import('./predecessor.js');
+    return await new NodeSupervisor(self).run(AbortSignal.any([untilInterrupted(), whenOrphaned()]));
   } catch (error) {
     log(messageOf(error));
     return 1;

@@ -16,7 +16,7 @@ import { setDesiredState } from '../../spec/edit.js';
 import { isSameVersion, type Version } from '../store/entry.js';
 import { type PackedFile, unpack } from '../store/files.js';
 import { clusterCommand } from '../store/lookup.js';
-import { log } from './keep-trying.js';
+import { log } from './log.js';
 
 /** Which version of its variable a node's catalog holds. The supervisor and each call write it, under the writer lock. */
 const STATE = v.object({

@@ -12,12 +12,13 @@ import { withWriterLock } from '../../catalog/writer-lock.js';
 import { shortSocketPath } from '../../runtime/keeper/sockets.js';
 import { POST_REQUEST, POST_SOCKET, type PostAnswer, type PostRequest } from '../../supervisor/mail/post.js';
 import type { Nomad } from '../nomad/http.js';
+import { keepTrying } from '../nomad/keep-trying.js';
 import { deleteVariable, type Listed, listVariables } from '../nomad/variables.js';
 import { isFor, postLetter, readLetter, textOf } from '../store/letters.js';
 import { findAddress } from '../store/lookup.js';
 import { mailFolder } from '../store/names.js';
 import { readDeclared } from '../store/store.js';
-import { keepTrying, log } from './keep-trying.js';
+import { log } from './log.js';
 import { specPathOf } from './mirror.js';
 import type { Self } from './self.js';
 
@@ -46,14 +47,18 @@ export class PostOffice {
     });
     server.on('error', (error) => log(`no mail can be sent: ${messageOf(error)}`)).listen(path);
 
-    void keepTrying(signal, async (after) => {
-      const found = await listVariables(this.nomad, mailFolder(this.self.busId), after);
-      const failures: unknown[] = [];
-      // One that cannot be opened holds no other back.
-      for (const one of found.listed) await this.collect(one).catch((error) => failures.push(error));
-      if (failures.length > 0) throw failures[0];
-      return found.index;
-    });
+    void keepTrying(
+      signal,
+      async (after) => {
+        const found = await listVariables(this.nomad, mailFolder(this.self.busId), after);
+        const failures: unknown[] = [];
+        // One that cannot be opened holds no other back.
+        for (const one of found.listed) await this.collect(one).catch((error) => failures.push(error));
+        if (failures.length > 0) throw failures[0];
+        return found.index;
+      },
+      log,
+    );
     return () => void server.close(release);
   }
 

@@ -37,10 +37,11 @@ export async function takeSelf(): Promise<Self> {
     NOMAD_NAMESPACE,
     NOMAD_SECRETS_DIR,
     TENURE_AGENT_KEY: agentKey = '',
+    TENURE_FORMER_JOB,
     TENURE_NODE_ID,
     TENURE_NODE_NAME,
   } = process.env;
-  const job = parseJobId(NOMAD_JOB_ID);
+  const job = parseJobId(TENURE_FORMER_JOB ?? NOMAD_JOB_ID);
   if (!job || !NOMAD_NAMESPACE || !NOMAD_SECRETS_DIR || !TENURE_NODE_ID || !TENURE_NODE_NAME)
     throw new TenureError(
       'usage',

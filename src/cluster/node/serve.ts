@@ -6,7 +6,16 @@ import { pollDelayMs, sleep } from '../../base/time.js';
 import { formatDuration } from '../../base/units.js';
 import type { Site } from '../../catalog/paths.js';
 import { findSupervisor } from '../../runtime/observe/supervisor-claim.js';
-import { BEAT_MS, type FromNode, lineReader, SILENCE_MS, toLine, type ToNode } from '../calls/lines.js';
+import {
+  BEAT_MS,
+  describeBuild,
+  type FromNode,
+  lineReader,
+  SILENCE_MS,
+  TO_NODE,
+  toLine,
+  type ToNode,
+} from '../calls/lines.js';
 import { Silence } from '../nomad/silence.js';
 import type { Version } from '../store/entry.js';
 import type { Context } from './context.js';
@@ -52,9 +61,16 @@ export async function serveCall(self: Self): Promise<number> {
       else if (message.type === 'version') versions.emit('read', message.version);
       else if (message.type === 'input') takeInput(message.input);
     };
-    stdin.on('data', lineReader(take));
+    stdin.on(
+      'data',
+      lineReader(TO_NODE, take, (what) => {
+        const message = `the node ${self.node.name}, which has ${describeBuild()}, got ${what}; use one build on both`;
+        void send({ type: 'failure', code: 'node-unfit', message });
+        hangUp();
+      }),
+    );
   });
-  await send({ type: 'hello', version: BUILD.version });
+  await send({ type: 'hello', version: BUILD.version, protocol: BUILD.clusterProtocol });
   const call = await Promise.race([called, once(stdin, 'close').then(() => undefined)]);
   if (!call) return 1;
 
@@ -79,11 +95,16 @@ export async function serveCall(self: Self): Promise<number> {
     },
   };
   try {
+    if (!Object.hasOwn(HANDLERS, call.operation))
+      throw new TenureError('node-unfit', `This node has no call ${call.operation}.`);
     if (version?.record.incarnation === self.incarnation) {
       await takeIn(site, self.busId, version, context.reread);
       await awaitSupervisor(site);
     }
-    const handle = HANDLERS[call.operation as HandlerName] as (options: unknown, context: unknown) => unknown;
+    const handle = HANDLERS[call.operation as HandlerName] as (
+      options: unknown,
+      context: unknown,
+    ) => Promise<object>;
     await send({ type: 'result', result: await handle(call.options, context) });
   } catch (error) {
     const { code, message } = toFailure('', error);

@@ -6,7 +6,9 @@ import { PRIVATE_FOLDER } from '../../base/files.js';
 import type { Site } from '../../catalog/paths.js';
 import { requireTagging } from '../../platform/prlimit.js';
 import { supervise } from '../../supervisor/up.js';
+import { describeBuild } from '../calls/lines.js';
 import { Nomad } from '../nomad/http.js';
+import { keepTrying } from '../nomad/keep-trying.js';
 import type { Settings } from '../nomad/settings.js';
 import { awaitVariable } from '../nomad/variables.js';
 import { EXITS } from '../placement/job.js';
@@ -14,9 +16,10 @@ import type { Entry } from '../store/entry.js';
 import { agentPath } from '../store/names.js';
 import { claim, claimFolder, noteLeft, readDeclared, readEntry } from '../store/store.js';
 import { hasEnded, leave } from './hand-over.js';
-import { keepTrying, log } from './keep-trying.js';
+import { log } from './log.js';
 import { takeIn } from './mirror.js';
 import { PostOffice } from './post-office.js';
+import { endPredecessor } from './predecessor.js';
 import { catalogsFolder, type Self, siteOf } from './self.js';
 import { takeToken } from './token.js';
 
@@ -54,18 +57,22 @@ export class NodeSupervisor {
     signal.addEventListener('abort', () => this.over.abort());
     let wasLetIn = false;
     // A cluster that does not answer is never an order to stop.
-    await keepTrying(this.over.signal, async (after) => {
-      try {
-        const reached = await awaitVariable(nomad, agentPath(self.busId), after);
-        await this.obey(await readEntry(nomad, self.busId));
-        wasLetIn = true;
-        return reached;
-      } catch (error) {
-        if (!wasLetIn && !this.serving && error instanceof TenureError && error.code === 'denied')
-          this.giveUp(EXITS.denied, 'This task may not use its variables; see nomad/supervisor.hcl.');
-        throw error;
-      }
-    });
+    await keepTrying(
+      this.over.signal,
+      async (after) => {
+        try {
+          const reached = await awaitVariable(nomad, agentPath(self.busId), after);
+          await this.obey(await readEntry(nomad, self.busId));
+          wasLetIn = true;
+          return reached;
+        } catch (error) {
+          if (!wasLetIn && !this.serving && error instanceof TenureError && error.code === 'denied')
+            this.giveUp(EXITS.denied, 'This task may not use its variables; see nomad/supervisor.hcl.');
+          throw error;
+        }
+      },
+      log,
+    );
     await this.serving;
     return this.exitCode;
   }
@@ -79,8 +86,11 @@ export class NodeSupervisor {
     if (record.isRemoved) return;
     if (node === null) {
       if (entry.agent?.desiredState !== 'running') return;
-      if (record.writtenBy !== BUILD.version)
-        return this.giveUp(EXITS.otherVersion, `This is tenure ${BUILD.version}, not ${record.writtenBy}.`);
+      if (record.protocol !== BUILD.clusterProtocol)
+        return this.giveUp(
+          EXITS.otherVersion,
+          `This is ${describeBuild()}, not ${describeBuild(record.writtenBy, record.protocol ?? null)}.`,
+        );
       await claim(nomad, self.incarnation, self.node);
       return this.obey(await readEntry(nomad, self.busId));
     }
@@ -91,7 +101,9 @@ export class NodeSupervisor {
     const site = this.siteFor(entry);
     // It reads the variable again, as it must after a claim: an unpublish that saw no claim may have come between.
     await takeIn(site, self.busId, entry, async () => (await readDeclared(nomad, self.busId)) ?? null);
-    if (ifPresent(() => fs.statSync(site.catalog))) this.serving ??= this.serve(site);
+    if (this.serving || !ifPresent(() => fs.statSync(site.catalog))) return;
+    await endPredecessor(site, this.over.signal);
+    this.serving = this.serve(site);
   }
 
   /** In another folder it would see none of the agent's tasks, and start twins or prove their absence. */

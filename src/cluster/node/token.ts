@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import { join } from 'node:path';
 import { errorOf, ifPresent } from '../../base/errors.js';
 import { watchFolder } from '../../platform/watches.js';
-import { log } from './keep-trying.js';
+import { log } from './log.js';
 
 /**
  * Moves the task's token from its file, which agents could read, into memory. Nomad writes the file again whenever its

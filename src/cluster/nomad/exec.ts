@@ -3,9 +3,10 @@ import type { IncomingMessage } from 'node:http';
 import { text as readAll } from 'node:stream/consumers';
 import * as v from 'valibot';
 import WebSocket from 'ws';
-import { messageOf, type TenureError } from '../../base/errors.js';
+import { errnoOf, messageOf, type TenureError } from '../../base/errors.js';
 import { asShape, parseJsonObject } from '../../base/json.js';
 import { toPlainLine } from '../../base/text.js';
+import { BackOff, CROWDED, CUT_OFF } from './back-off.js';
 import type { Nomad } from './http.js';
 
 const FRAME_BYTES = 32 * 1024;
@@ -23,7 +24,9 @@ export interface ExecEnding {
 
 /** A command that runs in an allocation's task, as `nomad alloc exec` would run it. */
 export class Exec extends EventEmitter<{ output: [Buffer]; end: [ExecEnding] }> {
-  readonly socket: WebSocket;
+  socket: WebSocket;
+  private readonly backOff = new BackOff();
+  private retry: NodeJS.Timeout | undefined;
   private errors = '';
   private hasEnded = false;
 
@@ -35,19 +38,34 @@ export class Exec extends EventEmitter<{ output: [Buffer]; end: [ExecEnding] }> 
     const url = socketPath
       ? `ws+unix:${socketPath}:${path}`
       : `${nomad.settings.isSecure ? 'wss' : 'ws'}://${host?.includes(':') ? `[${host}]` : host}:${port}${path}`;
-    const fail = (status: number, cause: string): void =>
-      this.end({ hasExited: false, cause, refusal: nomad.refusalIn(status, cause, 'alloc exec') });
-
-    // Without compression a frame leaves at once, even as the process ends.
-    this.socket = new WebSocket(url, { ...options, perMessageDeflate: false })
-      .on('message', (data: Buffer) => this.take(data))
-      .on('error', (error) => fail(0, messageOf(error)))
-      .on('close', (_, reason) => fail(500, reason.toString() || 'the connection was closed'))
-      .on('unexpected-response', (_, response: IncomingMessage) => {
-        void readAll(response)
-          .catch(messageOf)
-          .then((text) => fail(response.statusCode ?? 0, text));
-      });
+    const connect = (): WebSocket => {
+      // Without compression a frame leaves at once, even as the process ends.
+      const socket = new WebSocket(url, { ...options, perMessageDeflate: false });
+      let isOver = false;
+      const fail = (status: number, cause: string, isTurnedAway = status === CROWDED): void => {
+        if (isOver || this.hasEnded) return;
+        isOver = true;
+        const delayMs = isTurnedAway ? this.backOff.nextDelayMs() : undefined;
+        if (delayMs === undefined)
+          return this.end({ hasExited: false, cause, refusal: nomad.refusalIn(status, cause, 'alloc exec') });
+        socket.terminate();
+        this.retry = setTimeout(() => (this.socket = connect()), delayMs);
+      };
+      let hasOpened = false;
+      return socket
+        .on('open', () => (hasOpened = true))
+        .on('message', (data: Buffer) => this.take(data))
+        .on('error', (error) =>
+          fail(0, messageOf(error), !hasOpened && CUT_OFF.includes(errnoOf(error) ?? '')),
+        )
+        .on('close', (_, reason) => fail(500, reason.toString() || 'the connection was closed'))
+        .on('unexpected-response', (_, response: IncomingMessage) => {
+          void readAll(response)
+            .catch(messageOf)
+            .then((text) => fail(response.statusCode ?? 0, text));
+        });
+    };
+    this.socket = connect();
   }
 
   /** Only once there has been output, since nothing is queued. */
@@ -58,6 +76,7 @@ export class Exec extends EventEmitter<{ output: [Buffer]; end: [ExecEnding] }> 
 
   close(): void {
     this.hasEnded = true;
+    clearTimeout(this.retry);
     // The end of the connection alone does not reach the command.
     this.sendFrame({ stdin: { close: true } });
     this.socket.terminate();

@@ -5,8 +5,9 @@ import { text as readAll } from 'node:stream/consumers';
 import { errnoOf, messageOf, TenureError } from '../../base/errors.js';
 import { asShape, parseJsonObject, type Shape } from '../../base/json.js';
 import { toPlainLine } from '../../base/text.js';
-import { throwIfAborted } from '../../base/time.js';
+import { sleep, throwIfAborted } from '../../base/time.js';
 import { formatDuration } from '../../base/units.js';
+import { BackOff, CROWDED, CUT_OFF } from './back-off.js';
 import type { Settings } from './settings.js';
 import { Silence } from './silence.js';
 
@@ -14,10 +15,11 @@ import { Silence } from './silence.js';
 const PATIENCE_MS = 20_000;
 // Servers that are rebuilt from a snapshot count from a lower index. A poll that outlives them sees no change until it ends.
 const LONG_POLL_MS = 30_000;
-// Nomad refuses more than 100 connections from one address.
-const MOST_CONNECTIONS = 16;
+// Nomad refuses more than 100 connections from one address, so a command opens few, and keeps none while it waits.
+const MOST_CONNECTIONS = 12;
+const IDLE_CONNECTION_MS = 500;
 const NO_LEADER =
-  /no cluster leader|no path to region|no servers|not ready to serve|leadership lost|failed to get conn/i;
+  /no cluster leader|no path to region|no servers|not ready to serve|leadership lost|failed to get conn|rpc error: (EOF|stream closed|session shutdown|.*connection reset|.*broken pipe)/i;
 
 export interface Request {
   method?: 'PUT' | 'POST' | 'DELETE';
@@ -43,7 +45,7 @@ export class Nomad {
     readonly settings: Settings,
     readonly signal?: AbortSignal,
   ) {
-    const options = { keepAlive: true, maxSockets: MOST_CONNECTIONS };
+    const options = { keepAlive: true, maxSockets: MOST_CONNECTIONS, timeout: IDLE_CONNECTION_MS };
     this.agent = new (settings.isSecure ? https : http).Agent(options);
     signal?.addEventListener('abort', () => this.agent.destroy());
   }
@@ -86,21 +88,35 @@ export class Nomad {
     throw new TenureError('io', `Nomad at ${this.settings.label} refused a request; ${answer}`);
   }
 
+  /** Every write is conditional, so it is safe to send again. */
   async send(path: string, request: Request = {}): Promise<Response> {
-    const response = await this.exchange(path, request);
-    const refusal = this.refusalIn(response.status, response.text, `${request.method ?? 'GET'} ${path}`);
-    if (refusal) throw refusal;
-    return response;
+    for (const backOff = new BackOff(); ;) {
+      const answer = await this.exchange(path, request);
+      const action = `${request.method ?? 'GET'} ${path}`;
+      const refusal =
+        'cutOff' in answer
+          ? this.unreachable(answer.cutOff)
+          : this.refusalIn(answer.status, answer.text, action);
+      if (!refusal) return answer as Response;
+      const delayMs = refusal.code === 'denied' ? undefined : backOff.nextDelayMs();
+      if (delayMs === undefined) throw refusal;
+      await sleep(delayMs, this.signal);
+    }
   }
 
   /** Nomad gives these causes only as text. */
   refusalIn(status: number, text: string, action: string): TenureError | undefined {
     const { label, token } = this.settings;
+    if (status === CROWDED)
+      return new TenureError(
+        'no-cluster',
+        `Nomad at ${label} takes no more connections from this address. Each command that waits holds one for each of its agents. End some, or raise Nomad's limits.http_max_conns_per_client.`,
+      );
     if (status === 401 || status === 403 || (status >= 500 && /Permission denied|ACL token/.test(text)))
       return new TenureError(
         'denied',
         `Nomad at ${label} denied ${action} (${toPlainLine(text, 100)}). ` +
-          `${token() ? 'The token lacks' : 'Set NOMAD_TOKEN to a token with'} the policy in tenure's nomad/operator.hcl.`,
+          `${token() ? 'The token has expired, is unknown, or lacks' : 'Set NOMAD_TOKEN to a token with'} the policy in tenure's nomad/operator.hcl.`,
       );
     if (status >= 500 && NO_LEADER.test(text))
       return new TenureError(
@@ -117,7 +133,7 @@ export class Nomad {
     );
   }
 
-  private async exchange(path: string, request: Request): Promise<Response> {
+  private async exchange(path: string, request: Request): Promise<Response | { cutOff: string }> {
     throwIfAborted(this.signal);
     const { method = 'GET', query, body, after } = request;
     const poll = after === undefined ? {} : { index: after, wait: `${LONG_POLL_MS}ms` };
@@ -147,10 +163,10 @@ export class Nomad {
       };
     } catch (error) {
       throwIfAborted(this.signal);
-      // The server had closed an idle connection. Every write is conditional, so it is safe to send again.
-      if (outgoing?.reusedSocket && ['ECONNRESET', 'EPIPE'].includes(errnoOf(error) ?? ''))
-        return await this.exchange(path, request);
-      throw this.unreachable(toPlainLine(messageOf(error) || (errnoOf(error) ?? ''), 200));
+      const cause = toPlainLine(messageOf(error) || (errnoOf(error) ?? ''), 200);
+      if (!CUT_OFF.includes(errnoOf(error) ?? '')) throw this.unreachable(cause);
+      // The server had closed an idle connection.
+      return outgoing?.reusedSocket ? await this.exchange(path, request) : { cutOff: cause };
     } finally {
       watch?.end();
     }

@@ -45,6 +45,7 @@ const NODE = v.object({
   ID: v.string(),
   Name: v.string(),
   Status: v.string(),
+  Version: v.string(),
   NodeResources: v.nullish(v.object({ Cpu: v.object({ CpuShares: v.number(), TotalCpuCores: v.number() }) })),
 });
 
@@ -86,6 +87,7 @@ export function listEvaluations(nomad: Nomad, jobId: string): Promise<Evaluation
   return nomad.get(`/v1/job/${jobId}/evaluations`, v.array(EVALUATION));
 }
 
-export function listNodes(nomad: Nomad): Promise<Node[]> {
-  return nomad.get('/v1/nodes', v.array(NODE), { query: { resources: true } });
+/** All, or the one with this id. */
+export function listNodes(nomad: Nomad, id?: string): Promise<Node[]> {
+  return nomad.get('/v1/nodes', v.array(NODE), { query: { resources: true, prefix: id } });
 }

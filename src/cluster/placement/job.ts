@@ -1,6 +1,7 @@
 import type { Limits } from '../../spec/types.js';
 import type { Nomad } from '../nomad/http.js';
 import { type Job, listNodes } from '../nomad/scheduler.js';
+import { OLDEST_NOMAD } from '../nomad/version.js';
 import type { NodeName } from '../store/entry.js';
 import type { AgentKey } from '../store/keys.js';
 import { publicKeyOf } from '../store/seal.js';
@@ -18,6 +19,10 @@ const USUAL_MEGAHERTZ = 100;
 const MEGAHERTZ_OF_UNKNOWN_CORE = 2000;
 const SECOND = 1e9;
 const YEAR = 365 * 24 * 3600 * SECOND;
+const VISIT_SECONDS = 120;
+
+const NODE_VARIABLES = { TENURE_NODE_ID: '${node.unique.id}', TENURE_NODE_NAME: '${node.unique.name}' };
+const NEW_ENOUGH = { LTarget: '${attr.nomad.version}', Operand: 'semver', RTarget: `>= ${OLDEST_NOMAD}` };
 
 /** All that a job depends on. No text of a spec is among it, so Nomad interpolates none. */
 export interface Wants {
@@ -75,11 +80,7 @@ export async function defineJob(nomad: Nomad, wants: Wants): Promise<object> {
     Name: TASK_NAME,
     Driver: 'raw_exec',
     Config: { command, args },
-    Env: {
-      TENURE_NODE_ID: '${node.unique.id}',
-      TENURE_NODE_NAME: '${node.unique.name}',
-      TENURE_AGENT_KEY: key.secret,
-    },
+    Env: { ...NODE_VARIABLES, TENURE_AGENT_KEY: key.secret },
     // A file, which the supervisor can take away. Its environment would stay readable in /proc.
     Identity: { Name: 'default', File: true, Env: false },
     // tenure enforces the limits itself. Nomad would kill the supervisor along with the agent.
@@ -113,7 +114,34 @@ export async function defineJob(nomad: Nomad, wants: Wants): Promise<object> {
     Type: 'service',
     Datacenters: ['*'],
     Meta: metaOf(wants),
-    Constraints: node ? [{ LTarget: '${node.unique.id}', Operand: '=', RTarget: node.id }] : [],
+    Constraints: [node ? { LTarget: '${node.unique.id}', Operand: '=', RTarget: node.id } : NEW_ENOUGH],
+    TaskGroups: [group],
+  };
+}
+
+/** A job that only waits, so that a call can run in it as if it were in `formerJobId`. */
+export function defineVisit(id: string, formerJobId: string, nodeName: string): object {
+  const task = {
+    Name: TASK_NAME,
+    Driver: 'raw_exec',
+    Config: { command: 'sleep', args: [String(VISIT_SECONDS)] },
+    Env: { ...NODE_VARIABLES, TENURE_FORMER_JOB: formerJobId },
+    // The least that Nomad takes, so that it fits on a node that is full.
+    Resources: { CPU: 1, MemoryMB: 10, MemoryMaxMB: -1 },
+    LogConfig: { MaxFiles: 1, MaxFileSizeMB: 1 },
+  };
+  const group = {
+    Name: TASK_NAME,
+    RestartPolicy: { Attempts: 0, Mode: 'fail' },
+    ReschedulePolicy: { Attempts: 0, Unlimited: false },
+    EphemeralDisk: { SizeMB: 10 },
+    Tasks: [task],
+  };
+  return {
+    ID: id,
+    Type: 'batch',
+    Datacenters: ['*'],
+    Constraints: [{ LTarget: '${node.unique.name}', Operand: '=', RTarget: nodeName }],
     TaskGroups: [group],
   };
 }

@@ -61,9 +61,9 @@ async function stillAbandoned(
   return abandoned.filter((_, index) => !left[index]);
 }
 
-/** To name the node that has claimed it or, while none has, to let nodes of this version do so. */
+/** To name the node that has claimed it or, while none has, to let nodes of this protocol do so. */
 function needsRewrite({ record, node }: Entry): boolean {
-  return record.node === null && (node !== null || record.writtenBy !== BUILD.version);
+  return record.node === null && (node !== null || record.protocol !== BUILD.clusterProtocol);
 }
 
 function wantsOf(

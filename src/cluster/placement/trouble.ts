@@ -139,7 +139,7 @@ function failureOf({ ID, NodeName: name, TaskStates: states }: Allocation): Trou
   if (event?.ExitCode === EXITS.otherVersion || event?.ExitCode === 2)
     return {
       code: 'node-unfit',
-      message: `the node ${name} has another version of tenure; install ${BUILD.version} there`,
+      message: `the node ${name} has another version or build of tenure; install this one, ${BUILD.version}, there`,
       fix,
     };
   if (event?.ExitCode === EXITS.otherHome) {

@@ -35,8 +35,10 @@ const RECORD = v.looseObject({
   /** Names its job, and its catalog on the node. A move starts a new one. */
   incarnation: INCARNATION,
   node: v.nullable(NODE),
-  /** The version of tenure. A node with another does not claim the agent. */
+  /** The version of tenure. */
   writtenBy: v.string(),
+  /** Its writer's. A node with another does not claim the agent. */
+  protocol: v.optional(v.string()),
   /** Where a move that has begun will take it. */
   next: v.nullish(BERTH),
   /** Where it was taken over from. Those jobs stay, so that a node that does come back hears of it. */
@@ -80,13 +82,16 @@ export interface Content {
 }
 
 /** One version of an agent's variable. Plain JSON, so that a call can bring it to the node. */
-export interface Version extends Content {
-  record: AgentRecord;
+export const VERSION = v.object({
+  spec: v.string(),
+  assets: v.array(PACKED_FILE),
+  record: RECORD,
   /** It grows with each write, but goes back when the servers are restored. */
-  index: number;
+  index: v.number(),
   /** Of the write. It tells two versions apart that had one index before and after a restore. */
-  time: number;
-}
+  time: v.number(),
+});
+export type Version = v.InferOutput<typeof VERSION>;
 
 export function isSameVersion(
   a: Pick<Version, 'index' | 'time'>,
@@ -122,7 +127,9 @@ function plainItems({ spec, assets }: Content, record?: AgentRecord): Variable['
   return {
     spec,
     ...(assets.length > 0 && { assets: ASSETS_FORMAT.encode({ files: assets }) }),
-    ...(record && { record: RECORD_FORMAT.encode({ ...record, writtenBy: BUILD.version }) }),
+    ...(record && {
+      record: RECORD_FORMAT.encode({ ...record, writtenBy: BUILD.version, protocol: BUILD.clusterProtocol }),
+    }),
   };
 }
 

@@ -6,7 +6,7 @@ import type { Nomad } from '../nomad/http.js';
 import { listVariables } from '../nomad/variables.js';
 import type { Address, Entry } from './entry.js';
 import { busIdOfPath, REMOVALS_FOLDER } from './names.js';
-import { listBusIds, readAddress, readDeclared } from './store.js';
+import { listBusIds, readAddress, readDeclared, readRemoval, type Removal } from './store.js';
 
 export function clusterCommand(...words: string[]): string {
   return shellCommand('tenure', '--cluster', ...words);
@@ -119,4 +119,16 @@ function taskNamesOf({ agent }: Entry): string[] {
     `${agent?.busId}.${name}`,
     `${agent?.identity}.${name}`,
   ]);
+}
+
+export interface Former {
+  busId: string;
+  removal: Removal;
+}
+
+/** An unpublished agent that has had a node, for a name that no declared one has. */
+export async function findLeftOnNode(nomad: Nomad, name: string): Promise<Former | undefined> {
+  const busId = await findFormer(nomad, name);
+  const removal = busId === undefined ? undefined : await readRemoval(nomad, busId);
+  return busId !== undefined && removal?.node ? { busId, removal } : undefined;
 }

@@ -1,4 +1,5 @@
 import { TenureError } from '../../base/errors.js';
+import { randomName } from '../../base/files.js';
 import { sha256 } from '../../base/hash.js';
 
 /* Where an agent's things are in Nomad. A variable's path has at most 128 letters, digits and the signs - _ ~ /. */
@@ -65,4 +66,9 @@ export function jobId(busId: string, incarnation: string): string {
 export function parseJobId(id: string): { busId: string; incarnation: string } | undefined {
   const [, key, incarnation] = /^tenure\.([\w~-]+)\.([0-9a-f]{16})$/.exec(id) ?? [];
   return key && incarnation ? { busId: busIdOfKey(key), incarnation } : undefined;
+}
+
+/** It lacks the prefix of agents' jobs, so that no listing takes it for one. */
+export function visitId(): string {
+  return `tenure-visit.${randomName()}`;
 }

@@ -74,6 +74,7 @@ export async function prepareRestart(
           reader,
           {
             declarations: await subject.readSpecs(),
+            readSpecs: subject.readSpecs,
             selection,
             memory: lookoutOf(reader).memory,
             onChange: () => undefined,

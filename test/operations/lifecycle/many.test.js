@@ -34,16 +34,20 @@ describe.each(['with', 'without'])('%s a supervisor', (manner) => {
   });
 });
 
-test('many agents are stopped, started and pruned in one turn at the lock, with one keeper and one read for the proof', async () => {
+test('many agents are stopped in one turn at the lock, and started by one keeper', async () => {
   const box = await fleet(30);
-  box.declare('bystander', 'retired #true');
   const LOCKED = '^mkdir .*/\\.tenure/txn/\\w+$';
   expect(await stepsOf(box, ['stop', ...namesOf(30)], LOCKED)).toHaveLength(1);
   await box.untilNoKeeper();
   expect(await stepsOf(box, ['start', ...namesOf(30), '--settle', '0s'], '^spawn .*-keeper')).toHaveLength(1);
-  const pids = await Promise.all(namesOf(30).map((name) => box.pid(name, 'main', 2)));
-  await box.ok(['stop', ...namesOf(30)]);
+  for (const name of namesOf(30)) expect(isAlive(await box.pid(name, 'main', 2))).toBe(true);
+});
 
+test('a prune of many reads the specs no more often than a prune of one', async () => {
+  const box = await fleet(30);
+  box.declare('bystander', 'retired #true');
+  const pids = await Promise.all(namesOf(30).map((name) => box.pid(name)));
+  await box.ok(['down', '--catalog', box.catalog]);
   fs.mkdirSync(box.path('none'));
   const prune = ['apply', 'none', '--set', 'all', '--prune', '--allow-empty'];
   // To plan, to wait, and to prove.
@@ -70,7 +74,7 @@ test('a roll-out goes by a spec that was changed, or declared twice, after it be
 
 test('an agent that an editor brings back and retires again, while others are removed, keeps its spec', async () => {
   const box = await fleet(2);
-  await box.ok(['stop', 'a0', 'a1']);
+  await box.ok(['down', '--catalog', box.catalog]);
   fs.mkdirSync(box.path('none'));
   const trap = { at: '^rename .*/a0/agent.kdl .*/txn/', action: 'SIGSTOP' };
   const prune = box.start(['--json', 'apply', 'none', '--set', 'all', '--prune', '--allow-empty'], { trap });
@@ -81,6 +85,9 @@ test('an agent that an editor brings back and retires again, while others are re
   const pid = await box.pid('a1', 'main', 2);
   box.write(box.seat('a1', 'agent.kdl'), retired);
   signal(prune.pid, 'SIGCONT');
-  expect(resultOf(await prune.done).agents).toMatchObject([{ status: 'removed' }, { status: 'retirement-pending' }]);
+  expect(resultOf(await prune.done).agents).toMatchObject([
+    { status: 'removed' },
+    { status: 'retirement-pending' },
+  ]);
   expect([box.read(box.seat('a1', 'agent.kdl')), isAlive(pid)]).toEqual([retired, true]);
 });

@@ -1,18 +1,13 @@
 import { messageOf } from '../../base/errors.js';
-import { escapeControls } from '../../base/text.js';
 import { sleep } from '../../base/time.js';
 
 const SLOWEST_RETRY_MS = 5000;
 
-/** Into the allocation's log. */
-export function log(message: string): void {
-  process.stderr.write(`${new Date().toISOString()} ${escapeControls(message)}\n`);
-}
-
-/** Repeats a long poll, from the index that it gave last, until `signal` aborts. A failure is logged once, and slows it down. */
+/** Repeats a long poll, from the index that it gave last, until `signal` aborts. A failure is told once, and slows it down. */
 export async function keepTrying(
   signal: AbortSignal,
   poll: (after: number) => Promise<number>,
+  onFailure: (message: string) => void,
 ): Promise<void> {
   let [index, said, failures] = [0, '', 0];
   while (!signal.aborted) {
@@ -23,7 +18,7 @@ export async function keepTrying(
       if (signal.aborted) return;
       // After a failure the servers may be others, with a lower index.
       index = 0;
-      if (messageOf(error) !== said) log((said = messageOf(error)));
+      if (messageOf(error) !== said) onFailure((said = messageOf(error)));
       // At random, so that a fleet does not come back at a server all at once.
       const delayMs = Math.min(SLOWEST_RETRY_MS, 250 * 2 ** failures++) * (0.5 + Math.random() / 2);
       await Promise.allSettled([sleep(delayMs, signal)]);
