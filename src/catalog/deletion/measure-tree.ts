@@ -1,4 +1,5 @@
 import fs from 'node:fs';
+import pLimit from 'p-limit';
 import { ifPresent } from '../../base/errors.js';
 import { pacer } from '../../base/pacer.js';
 import { listMountPoints } from '../../platform/mounts.js';
@@ -48,11 +49,17 @@ export interface Measurement {
 /** Measures trees so that no byte counts twice: not a hard link, and not a tree inside another. */
 export class TreeMeter {
   private readonly linksSeen = new Map<string, number>();
+  private readonly inOrder = pLimit(1);
 
   /** `separate` are trees that are measured by themselves, and so add nothing to one around them. */
   constructor(private readonly separate: ReadonlySet<string> = new Set()) {}
 
-  async measure(root: string): Promise<Measurement> {
+  /** In the order of the calls, which decides where a hard link counts. */
+  measure(root: string): Promise<Measurement> {
+    return this.inOrder(() => this.walk(root));
+  }
+
+  private async walk(root: string): Promise<Measurement> {
     const measurement: Measurement = {
       bytes: 0,
       freedBytes: 0,

@@ -1,4 +1,5 @@
 import fs from 'node:fs';
+import pLimit from 'p-limit';
 import { messageOf } from '../../base/errors.js';
 import { PRIVATE_FILE, withDescriptor } from '../../base/files.js';
 import { plural } from '../../base/text.js';
@@ -8,7 +9,7 @@ import { forAnyShell, openSite } from '../../catalog/site.js';
 import { SpecReader } from '../../runtime/observe/discover.js';
 import { size, text, type Values } from '../table/fields.js';
 import { type Context, defineOperation } from '../table/operation.js';
-import { assess, type Candidate, type CandidateClass } from './assess.js';
+import { assess, type Assessment, type Candidate, type CandidateClass } from './assess.js';
 import { measureRoom, volumeOf } from './free-space.js';
 import { digestOfManifest, type GcManifest, type GcTotal, MANIFEST_SCHEMA } from './manifest.js';
 import { OWNERS } from './owners.js';
@@ -21,6 +22,9 @@ interface Listed {
   kind: Kind;
   path: string;
 }
+
+// Each mostly waits for git, and they share some of their questions.
+const WORKTREES_AT_ONCE = 16;
 
 const INPUT = {
   ...SCOPE,
@@ -54,18 +58,27 @@ async function judgeAll(reader: SpecReader, input: Input, context: GcContext): P
   const leftOut: Listed[] = [];
   const piledUp = new Map<Kind, number>();
   let safeBytes = 0;
-  for (const [index, { kind, path }] of listed.entries()) {
-    if (targetBytes !== null && (safeBytes >= targetBytes || kind === 'conversation')) {
-      leftOut.push({ kind, path });
-      continue;
-    }
+  const judge = ({ kind, path }: Listed, index: number): Promise<Assessment | undefined> => {
     nextStep(context, `judging ${index + 1} of ${listed.length}: ${path}`);
-    const assessment = await assess(kind, path, meter, () => survey);
-    if (!assessment) continue;
+    return assess(kind, path, meter, () => survey);
+  };
+  const take = (assessment: Assessment | undefined): void => {
+    if (!assessment) return;
     const { candidate, judgement } = assessment;
+    const { kind, bytes } = candidate;
     candidates.push(candidate);
-    if (candidate.class === 'safe_now') safeBytes += candidate.bytes;
-    if (!judgement?.isWanted) piledUp.set(kind, (piledUp.get(kind) ?? 0) + candidate.bytes);
+    if (candidate.class === 'safe_now') safeBytes += bytes;
+    if (!judgement?.isWanted) piledUp.set(kind, (piledUp.get(kind) ?? 0) + bytes);
+  };
+  for (const kind of kinds) {
+    const ofKind = [...listed.entries()].filter(([, one]) => one.kind === kind);
+    // With a target, each verdict decides whether the next is needed.
+    if (kind === 'worktree' && targetBytes === null)
+      (await pLimit(WORKTREES_AT_ONCE).map(ofKind, ([index, one]) => judge(one, index))).forEach(take);
+    else
+      for (const [index, one] of ofKind)
+        if (targetBytes !== null && (safeBytes >= targetBytes || kind === 'conversation')) leftOut.push(one);
+        else take(await judge(one, index));
   }
   const totalOf = (name: CandidateClass, among = candidates): GcTotal => {
     const chosen = among.filter((candidate) => candidate.class === name);

@@ -1,3 +1,4 @@
+import { gathering } from '../../../base/gather.js';
 import { sha256 } from '../../../base/hash.js';
 import { askGit, gitLines, type Place } from './ask.js';
 
@@ -26,6 +27,7 @@ interface Commit {
 /** One view of commits' changes, as hashes. Each commit is read once, however many worktrees are compared with it. */
 class ChangeHashes {
   private readonly known = new Map<string, string>();
+  private readonly readTogether = gathering((lists: string[][]) => this.read(lists.flat()));
 
   /** `noise` is what may differ between two commits that make the same change. */
   constructor(
@@ -36,14 +38,17 @@ class ChangeHashes {
 
   /** Those of `theirs` that match one of `ours`; undefined if one of `ours` has no match. */
   async match(ours: Commit[], theirs: Commit[]): Promise<Commit[] | undefined> {
-    await this.read(new Set([...ours, ...theirs].flatMap(({ id }) => (this.known.has(id) ? [] : id))));
+    const unknown = [...ours, ...theirs].flatMap(({ id }) => (this.known.has(id) ? [] : id));
+    // What git cannot read for one worktree must not fail another.
+    if (unknown.length > 0) await this.readTogether(unknown).catch(() => this.read(unknown));
     // An empty commit has no hash, and needs no match.
     const wanted = new Set(ours.flatMap(({ id }) => this.known.get(id) || []));
     const matches = theirs.filter(({ id }) => wanted.has(this.known.get(id) ?? ''));
     return new Set(matches.map(({ id }) => this.known.get(id))).size === wanted.size ? matches : undefined;
   }
 
-  private async read(ids: Set<string>): Promise<void> {
+  private async read(wanted: string[]): Promise<void> {
+    const ids = new Set(wanted.filter((id) => !this.known.has(id)));
     if (ids.size === 0) return;
     const words = ['diff-tree', '--stdin', '--always', '--root', '-r', '--no-renames', ...this.flags];
     const { stdout } = await askGit(this.place, words, { input: `${[...ids].join('\n')}\n` });

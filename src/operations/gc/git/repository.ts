@@ -1,10 +1,11 @@
 import { dirname, join } from 'node:path';
 import { TenureError, tolerate } from '../../../base/errors.js';
 import { listFolder } from '../../../base/files.js';
+import { gathering } from '../../../base/gather.js';
 import { once } from '../../../base/memory.js';
 import { askGit, gitLines } from './ask.js';
 import { type MergeProof, MergeProver } from './merge-proof.js';
-import { gitFolderOf, registeredGitFile, type Worktree } from './state.js';
+import { findUnheld, gitFolderOf, registeredGitFile, type Worktree } from './state.js';
 
 /** A repository with linked worktrees. Each fact is read once, however many worktrees ask for it. */
 export class Repository {
@@ -65,6 +66,11 @@ export class Repository {
     }
     return [];
   });
+
+  /** One search for several worktrees, since it reads every reflog. False may be for another's sake. */
+  readonly areHeld = gathering(
+    async (lists: string[][]) => (await findUnheld(this.gitFolder, lists.flat())) === undefined,
+  );
 
   async proveMerged(head: string): Promise<MergeProof | undefined> {
     const refs = await this.defaultRefs();

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { join, resolve } from 'node:path';
-import { tolerate } from '../../../base/errors.js';
+import { ifPresent, tolerate } from '../../../base/errors.js';
 import { listFolder, realPathIfPresent } from '../../../base/files.js';
 import { shellCommand } from '../../../base/text.js';
 import { type DeletionBlocker, retained, unknown } from '../../../catalog/deletion/blocker.js';
@@ -57,8 +57,9 @@ export async function readHead(gitFolder: string): Promise<Pick<Worktree, 'head'
 export async function openWorktree(path: string): Promise<Worktree | undefined> {
   if (!hasGitFile(path)) return undefined;
   const adminFolder = await gitFolderOf(path, '--git-dir');
-  const repository = await gitFolderOf(path, '--git-common-dir');
-  if (adminFolder === repository) return undefined;
+  const common = ifPresent(() => fs.readFileSync(join(adminFolder, 'commondir'), 'utf8'));
+  if (common === undefined) return undefined;
+  const repository = fs.realpathSync.native(resolve(adminFolder, common.replace(/\r?\n$/, '')));
   return { path, repository, adminFolder, ...(await readHead(adminFolder)) };
 }
 
@@ -81,17 +82,12 @@ export function unkeptHead(checkout: string, ...branchWords: string[]): Deletion
 /** A step of a rebase that only repeats a commit, which is judged in its stead. */
 const REPLAYED = /^\w+ (rebase|pull)\b[^:]*\((pick|squash|fixup)\):/;
 
-/** Commits that only its own reflog, which goes with it, leads to. A branch's reflog stays. */
-export async function leftBehindBlockers({
-  repository,
-  adminFolder,
-  head,
-}: Worktree): Promise<DeletionBlocker[]> {
-  const reflog = ['log', '--walk-reflogs', '--no-show-signature', '--format=%H %gs', 'HEAD', '--'];
-  const left = (await gitLines({ gitFolder: adminFolder }, reflog))
-    .filter((line) => !REPLAYED.test(line))
-    .flatMap((line) => line.split(' ', 1));
-  if (left.every((id) => id === head)) return [];
+/** One of these commits that no ref leads to, no reflog but a linked worktree's own, and none of `heads`. */
+export async function findUnheld(
+  repository: string,
+  commits: string[],
+  ...heads: string[]
+): Promise<string | undefined> {
   const words = [
     'rev-list',
     '-1',
@@ -101,9 +97,23 @@ export async function leftBehindBlockers({
     '--not',
     '--all',
     '--reflog',
-    head,
   ];
-  const [commit] = await gitLines({ gitFolder: repository }, words, { input: `${left.join('\n')}\n` });
+  const input = `${commits.join('\n')}\n`;
+  return (await gitLines({ gitFolder: repository }, [...words, ...heads], { input }))[0];
+}
+
+/** Commits that only its own reflog, which goes with it, leads to. A branch's reflog stays. `areHeld` may spare a search. */
+export async function leftBehindBlockers(
+  { repository, adminFolder, head }: Worktree,
+  areHeld?: (commits: string[]) => Promise<boolean>,
+): Promise<DeletionBlocker[]> {
+  const reflog = ['log', '--walk-reflogs', '--no-show-signature', '--format=%H %gs', 'HEAD', '--'];
+  const left = (await gitLines({ gitFolder: adminFolder }, reflog))
+    .filter((line) => !REPLAYED.test(line))
+    .flatMap((line) => line.split(' ', 1));
+  const others = left.filter((id) => id !== head);
+  if (others.length === 0 || (await areHeld?.(others))) return [];
+  const commit = await findUnheld(repository, others, head);
   if (commit === undefined) return [];
   const keep = shellCommand('git', `--git-dir=${repository}`, 'branch', 'NAME', commit);
   return [retained(`it left a commit behind that only its own reflog holds; to keep it: ${keep}`)];

@@ -76,7 +76,11 @@ export const worktrees: Owner = {
     blockers.push(...teardownBlockers(survey.site, path));
     if (keeper === undefined) blockers.push(unkeptHead(path, 'NAME'));
     blockers.push(...registrationBlockers(worktree), ...(await stateBlockers(adminFolder)));
-    blockers.push(...(await leftBehindBlockers(worktree)), ...files.blockers, ...submodules.blockers);
+    blockers.push(
+      ...(await leftBehindBlockers(worktree, named?.areHeld)),
+      ...files.blockers,
+      ...submodules.blockers,
+    );
 
     const proof = await named?.proveMerged(head);
     if (named && !former) blockers.push(...(await unownedBlockers(survey, named, worktree, tree, proof)));
