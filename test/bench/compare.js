@@ -84,8 +84,8 @@ export async function compareRest() {
     await fleet.destroy();
   }
   printComparison(results, [
-    ['Memory, exec', 'memory', 'MiB', 1.3],
-    ['Memory, PTY with screens', 'memory', 'MiB', 2.2, 'tenure, PTY'],
+    ['Memory, exec', 'memory', 'MiB', 1.2],
+    ['Memory, PTY with screens', 'memory', 'MiB', 2, 'tenure, PTY'],
   ]);
 }
 
@@ -102,7 +102,7 @@ export async function compareIdle() {
   const results = {};
   for (const [name, fleet] of fleets) results[name] = { idle: [fleet.cpuMs() - beforeMs.get(name)] };
   for (const fleet of fleets.values()) await fleet.destroy();
-  printComparison(results, [[`Idle CPU over 10 minutes, with ${rescans} rescans`, 'idle', 'ms', 0.5]]);
+  printComparison(results, [[`Idle CPU over 10 minutes, with ${rescans} rescans`, 'idle', 'ms', 1]]);
 }
 
 /** Waits out the window. A rescan shows as at least one read for each agent. */

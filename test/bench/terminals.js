@@ -113,21 +113,21 @@ export async function compareEcho(rounds) {
   const beside = await sampleBoth(rounds, (fleet) => timeEchoes(fleet, { noisy: 'exec yes' }));
   const p99 = (times) => percentile(times, 99);
   printTable(HEADING, [
-    toRow("A key's echo, median", alone, median, 2),
+    toRow("A key's echo, median", alone, median, 2.5),
     toRow("A key's echo, p99", alone, p99),
-    toRow('The same beside `yes`, median', beside, median, 2),
+    toRow('The same beside `yes`, median', beside, median, 2.5),
     toRow('The same beside `yes`, p99', beside, p99),
   ]);
 }
 
 export async function compareDrain(rounds) {
   const output = colouredOutput();
-  const plain = await sampleBoth(rounds, (fleet) => timeDrain(fleet, output));
-  // tenure skips plain lines that nobody could see. With these it has to draw every one.
-  const moving = output.replaceAll('\n', '\n\x1b[G');
-  const drawn = await sampleBoth(rounds, (fleet) => timeDrain(fleet, moving));
+  const drain = (movement) =>
+    sampleBoth(rounds, (fleet) => timeDrain(fleet, output.replaceAll('\n', `\n${movement}`)));
   printTable(HEADING, [
-    toRow('Draining 20 MB, unattached', plain, median, 1),
-    toRow('The same, with a cursor movement in each line', drawn, median),
+    toRow('Draining 20 MB, unattached', await drain(''), median, 1),
+    toRow('The same, with a movement within each line', await drain('\x1b[G'), median, 1.5),
+    // tenure skips the other lines if nobody could see them. Of these it has to draw every one.
+    toRow('The same, with one up and down in each line', await drain('\x1b[A\x1b[B'), median, 1.5),
   ]);
 }

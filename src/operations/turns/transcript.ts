@@ -1,7 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { requireAbility } from '../../adapters/abilities.js';
 import { adapterCalled } from '../../adapters/adapters.js';
-import type { TranscriptItem, TranscriptRole } from '../../adapters/transcript-item.js';
 import type { Conversation } from '../../adapters/conversation.js';
 import {
   readConversation,
@@ -14,10 +13,12 @@ import { wholeTranscript } from '../../adapters/kept-transcript.js';
 import { listAdapters } from '../../adapters/names.js';
 import { runsOneShotCall } from '../../adapters/one-shot.js';
 import { recogniseTask } from '../../adapters/recognise.js';
+import type { TranscriptItem, TranscriptRole } from '../../adapters/transcript-item.js';
 import { type RecordedTurn, TurnLog } from '../../adapters/turn-log.js';
 import { TenureError } from '../../base/errors.js';
 import { pollUntil } from '../../base/follow.js';
 import type { OnNode } from '../../base/result.js';
+import { formatSize } from '../../base/units.js';
 import { Declarations } from '../../catalog/declarations.js';
 import { departureTimes } from '../../catalog/departures.js';
 import type { Site } from '../../catalog/paths.js';
@@ -29,6 +30,8 @@ import type { AgentId } from '../../spec/place.js';
 import { TASK } from '../table/common-fields.js';
 import { listener, toggle } from '../table/fields.js';
 import { defineOperation } from '../table/operation.js';
+
+const MOST_RESULT_BYTES = 64 * 2 ** 20;
 
 export interface TranscriptEntry {
   /** `tool` is a call that the model made, and `note` a notice from the program. Later releases may add roles. */
@@ -143,6 +146,19 @@ function lastAnswer(items: Iterable<TranscriptItem>): { entry?: TranscriptEntry;
   return found;
 }
 
+/** A result is held whole, and several times over on its way out as JSON. */
+function collectInto(entries: TranscriptEntry[], { site, busId }: Subject): (entry: TranscriptEntry) => void {
+  let bytes = 0;
+  return (entry) => {
+    entries.push(entry);
+    if ((bytes += Buffer.byteLength(entry.text)) <= MOST_RESULT_BYTES) return;
+    throw new TenureError(
+      'too-large',
+      `The conversation of ${busId} has more than ${formatSize(MOST_RESULT_BYTES)} of text, which one result cannot hold. To print it as it is read: ${commandFor(site, 'transcript', busId)}`,
+    );
+  };
+}
+
 export default defineOperation({
   summary: "Print an agent's conversation",
   effect: 'reads',
@@ -152,11 +168,14 @@ export default defineOperation({
     follow: listener<[entry: TranscriptEntry]>(
       'Gets each entry, old and new, until the signal aborts; the result then has none',
     ),
+    onEntry: listener<[entry: TranscriptEntry]>(
+      'Gets each entry as it is read, and is waited for; the result then has none',
+    ),
     onCaughtUp: listener<[]>('With follow: told once the old entries have been given'),
   },
 
   /** An agent's current conversation, or its last one once it is unpublished. */
-  async run({ id, last }, { site, signal, events: { follow, onCaughtUp } }): Promise<Transcript> {
+  async run({ id, last }, { site, signal, events: { follow, onEntry, onCaughtUp } }): Promise<Transcript> {
     if (last && follow) throw new TenureError('usage', 'Give either --last or --follow.');
     const subject = findSubject(await discover(openSite(site)), id);
     let recorded = currentConversation(subject);
@@ -164,32 +183,32 @@ export default defineOperation({
     let path: string | undefined;
     let isOfLastTurn = false;
     const reader = new HistoryReader();
-    const readNew = (): TranscriptEntry[] => {
+    const entries: TranscriptEntry[] = [];
+    const give = follow ?? onEntry ?? collectInto(entries, subject);
+    const readNew = async (): Promise<void> => {
       const found = conversation && locate(subject, conversation, follow !== undefined);
-      if (!conversation || found === undefined) return [];
-      path = found;
+      if (!conversation || found === undefined) return;
+      const items = reader.newItems(conversation, (path = found));
       if (last) {
-        const { entry, isLatest } = lastAnswer(reader.newItems(conversation, path));
+        const { entry, isLatest } = lastAnswer(items);
         isOfLastTurn = isLatest;
-        return entry ? [entry] : [];
-      }
-      return [...reader.newItems(conversation, path)].flatMap((item) =>
-        'text' in item ? { role: item.role, text: item.text, at: item.at } : [],
-      );
+        if (entry) entries.push(entry);
+      } else
+        for (const item of items)
+          if ('text' in item) await give({ role: item.role, text: item.text, at: item.at });
     };
 
-    const entries = readNew();
+    await readNew();
     if (last && !entries[0])
       throw new TenureError(
         'not-found',
         `No turn of ${subject.busId} has ended with an answer in this conversation.`,
       );
     if (follow) {
-      entries.splice(0).forEach((entry) => follow(entry));
       onCaughtUp?.();
-      await pollUntil(signal, () => {
+      await pollUntil(signal, async () => {
         // The last lines of a conversation come before the first of the next.
-        readNew().forEach((entry) => follow(entry));
+        await readNew();
         const now = currentConversation(subject);
         if (!isDeepStrictEqual(now, recorded)) conversation = now && withLatestPart(now);
         recorded = now;

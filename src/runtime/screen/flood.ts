@@ -1,7 +1,7 @@
 /* Output is handled as Latin-1 here, which has one character for each byte. */
 
-// Anything but text, tabs, line ends, styles and erasing within the line. The last sequence may be unfinished.
-const NOT_PLAIN = /[\x00-\x08\x0b\x0c\x0e-\x1a\x1c-\x1f]|\x1b(?!\[[\d;:]*(?:[mK]|$)|$)/;
+// Anything but text, tabs, line ends, styles, and moving or erasing within the line. The last sequence may be unfinished.
+const NOT_PLAIN = /[\x00-\x08\x0b\x0c\x0e-\x1a\x1c-\x1f]|\x1b(?!\[[\d;:]*(?:[mCDGKX]|$)|$)/;
 const STYLE = /\x1b\[[\d;:]*m/g;
 const PLAIN_STYLES = ['\x1b[0m', '\x1b[m'];
 const LINE_END = '\r\n';

@@ -7,8 +7,9 @@ import { Emulator, keeperScreen, output, outputPiece, seeded } from './support.j
 
 const size = fc.record({ columns: fc.integer({ min: 4, max: 14 }), rows: fc.integer({ min: 2, max: 6 }) });
 const STYLES = ['', '0', '1', '22', '31', '39', '44', '4:3', '58;5;3', '38;2;1;2;3'].map((s) => `\x1b[${s}m`);
+const WITHIN_LINE = ['K', '1K', 'G', '99G', '3C', '99D', '2X'].map((s) => `\x1b[${s}`);
 const plain = fc
-  .array(fc.constantFrom('word', '漢', 'e\u0301', '\t', '\r', '\n', '\x1b[K', '\x1b[1K', ...STYLES))
+  .array(fc.constantFrom('word', '漢', 'e\u0301', '\t', '\r', '\n', ...WITHIN_LINE, ...STYLES))
   .map((pieces) => pieces.join(''));
 
 /** Styles that are set early must outlast the lines that set them. */

@@ -3,9 +3,11 @@ import operation, { type TranscriptEntry } from '../../../operations/turns/trans
 import { defineCommand } from '../command.js';
 import { FOLLOW } from '../flags.js';
 import { followUntil } from '../format.js';
-import { say, sayContent, sayText, warn, writeJsonLine } from '../output.js';
+import { flushOutput, say, sayContent, sayText, warn, writeJsonLine } from '../output.js';
 
 const LONGEST_TOOL_LINE = 200;
+
+let hasPrinted = false;
 
 function printEntry({ role, text, at }: TranscriptEntry): void {
   if (role === 'tool' || role === 'note')
@@ -20,14 +22,21 @@ function printEntry({ role, text, at }: TranscriptEntry): void {
 export default defineCommand(operation, {
   flags: { follow: FOLLOW },
 
-  prepare: ({ follow, json }) =>
-    follow ? { signal: followUntil(follow), follow: json ? writeJsonLine : printEntry } : {},
+  prepare({ follow, json }) {
+    const print = (entry: TranscriptEntry): Promise<boolean> => {
+      hasPrinted = true;
+      (json ? writeJsonLine : printEntry)(entry);
+      return flushOutput();
+    };
+    hasPrinted = false;
+    if (follow) return { signal: followUntil(follow), follow: print };
+    return json ? {} : { onEntry: print };
+  },
 
-  print({ busId, entries, answer, isOfLastTurn }, args) {
+  print({ busId, answer, isOfLastTurn }, args) {
     if (isOfLastTurn === false)
       warn('this is the answer of an earlier turn; the last one has failed, or is under way');
     if (answer !== undefined) return sayContent(answer);
-    entries.forEach(printEntry);
-    if (entries.length === 0 && !args.follow) say(`nothing has been said to ${busId} in this conversation`);
+    if (!hasPrinted && !args.follow) say(`nothing has been said to ${busId} in this conversation`);
   },
 });
