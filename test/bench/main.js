@@ -9,6 +9,7 @@ import { liveFleets } from './fleet.js';
 import { measureGrowth, measureRestarts } from './growth.js';
 import { installed, installPackage } from './installed.js';
 import { measureInbox } from './mail.js';
+import { measureMany } from './many.js';
 import { offlinePart } from './real-fleet.js';
 import { measureRender } from './render.js';
 import { measureAudit } from './reclaim.js';
@@ -28,9 +29,11 @@ const PARTS = {
   drain: compareDrain,
   turns: measureTurns,
   sleep: offlinePart(new URL('sleep.js', import.meta.url)),
+  new: offlinePart(new URL('first-answer.js', import.meta.url)),
   overshoot: offlinePart(new URL('overshoot.js', import.meta.url)),
   gc: measureAudit,
   growth: measureGrowth,
+  many: measureMany,
   apply: measureApply,
   render: measureRender,
   inbox: measureInbox,

@@ -103,7 +103,9 @@ export async function superviseForever(run) {
   while (run.isSupervised) {
     run.counts['supervisors started'] += 1;
     const result = await run.world.tenure('supervisor', ['up', '--interval', '5s']);
-    if (result && run.isSupervised)
+    if (result?.code === 'supervisor-running')
+      run.counts['supervisors of new killed'] += run.world.killBackgroundSupervisors();
+    else if (result && run.isSupervised)
       run.referee.violate(
         result.status === 'ok' ? 4 : 0,
         `the supervisor ended: ${result.message ?? 'it was signalled'}`,

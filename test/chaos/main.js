@@ -11,13 +11,16 @@ import { applyAndPrune } from './applier.js';
 import { injectFaults } from './faults.js';
 import { randomStream } from './random.js';
 import { lives, Referee } from './referee.js';
+import { switchTogether } from './switcher.js';
 import { growAndFell } from './trees.js';
 import { dismissSquatter, restartSteady } from './upheavals.js';
+import { workAndMerge } from './worker.js';
 import { HOST, World } from './world.js';
 
 const PUBLISHED = ['ash', 'elm', 'fir', 'oak'];
 const APPLIED = ['bay', 'yew'];
-const NAMES = [...PUBLISHED, ...APPLIED];
+const SWITCHED = ['box', 'gum', 'may'];
+const NAMES = [...PUBLISHED, ...APPLIED, ...SWITCHED];
 const CONVERGENCE_LIMIT_MS = 90_000;
 const STEADY_TASKS = ['pty', 'exec'].map((kind) => ({ kind, name: kind, manner: 'plain' }));
 
@@ -152,6 +155,8 @@ try {
     ...PUBLISHED.map((name) => liveAndRetire(run, name, random(name))),
     applyAndPrune(run, APPLIED, random('apply')),
     ...['left', 'right'].map((name) => keepLedger(run, name, random(name))),
+    switchTogether(run, SWITCHED, random('switch')),
+    workAndMerge(run, random('work')),
     growAndFell(run, random('trees')),
     reconcileOnTheSide(run, random('once')),
     injectFaults(run, random('faults')),

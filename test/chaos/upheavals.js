@@ -20,7 +20,7 @@ async function whileNoCommandRuns({ world }, work) {
   let reopen;
   world.closed = new Promise((resolve) => (reopen = resolve));
   for (const { child } of world.running) child.kill('SIGKILL');
-  await until(() => world.running.size === 0);
+  await until(() => world.running.size === 0 && world.killBackgroundSupervisors() === 0);
   await work();
   world.closed = undefined;
   reopen();

@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { DIST } from '../../scripts/build/inputs.js';
+import { commandOf, signal } from '../support/processes.js';
 
 /** Every process reports itself. All of a launch hold one lock, so a launch that cannot get it has a twin. */
 const TASK_SCRIPT = `reports=$1 id=$2 generation=$3 manner=$4
@@ -72,11 +73,20 @@ export class World {
     return `agent "${identity}" {\n${[...settings, ...taskNodes, ...nodes].map((node) => `  ${node}\n`).join('')}${END_OF_SPEC}`;
   }
 
+  /** `new` starts a supervisor of its own if it finds none. */
+  killBackgroundSupervisors() {
+    const found = fs
+      .readdirSync('/proc')
+      .filter((pid) => +pid > 0 && commandOf(pid).includes(` up --catalog=${this.folder}/`));
+    for (const pid of found) signal(+pid, 'SIGKILL');
+    return found.length;
+  }
+
   /** Gives the command's JSON, or null if it was killed. */
-  async tenure(role, args, input) {
+  async tenure(role, args, input, cwd = this.folder) {
     while (this.closed && role !== 'operator') await this.closed;
-    const child = spawn(process.execPath, [join(DIST, 'tenure.cjs'), ...args, '--json'], {
-      cwd: this.folder,
+    const child = spawn(process.execPath, [join(DIST, 'tenure.cjs'), args[0], '--json', ...args.slice(1)], {
+      cwd,
       env: {
         PATH: process.env.PATH,
         HOME: this.folder,
@@ -92,9 +102,9 @@ export class World {
     child.stdout.on('data', (data) => (output.stdout += data));
     child.stderr.on('data', (data) => (output.stderr = (output.stderr + data).slice(-2000)));
     return new Promise((resolve) =>
-      child.on('close', (_, signal) => {
+      child.on('close', (_, cause) => {
         this.running.delete(entry);
-        if (signal) resolve(signal === 'SIGKILL' ? null : { status: 'signalled', message: signal });
+        if (cause) resolve(cause === 'SIGKILL' ? null : { status: 'signalled', message: cause });
         else
           resolve(output.stdout ? JSON.parse(output.stdout) : { status: 'crashed', message: output.stderr });
       }),

@@ -48,7 +48,7 @@ export class TaskLog {
   write(data: Buffer): void {
     const backlog = backlogs.get(this.path);
     if (backlog) return backlog.add(data);
-    const rest = this.tryToWrite(data);
+    const rest = this.tryToWrite(this.withoutWhatCannotLast(data));
     if (rest.length === 0) return;
     const started = new Backlog(
       (waiting) => this.tryToWrite(waiting),
@@ -56,6 +56,14 @@ export class TaskLog {
     );
     backlogs.set(this.path, started);
     started.add(rest);
+  }
+
+  /** Lines that the rest of the same write would push out of both files. Each rotation holds up the keeper's other tasks. */
+  private withoutWhatCannotLast(data: Buffer): Buffer {
+    const lasting = 3 * this.limitBytes;
+    if (data.length <= lasting) return data;
+    const [from, to] = [data.indexOf(NEWLINE) + 1, data.lastIndexOf(NEWLINE, data.length - lasting) + 1];
+    return from < to ? Buffer.concat([data.subarray(0, from), data.subarray(to)]) : data;
   }
 
   /** Gives what has to wait. */
