@@ -1,6 +1,7 @@
 import * as v from 'valibot';
 import type { ErrorCode } from '../../base/errors.js';
 import { toFailure } from '../../base/result.js';
+import { listSome } from '../../base/text.js';
 import { throwIfAborted } from '../../base/time.js';
 import type { TaskState } from '../../runtime/observe/proof.js';
 import { field, required } from '../table/fields.js';
@@ -37,7 +38,7 @@ export async function switchAll<Row extends { status: string }>(
     try {
       return await switchOne(agent, (blockers) => {
         if (awaited.get(busId) === blockers) return;
-        events.onWaiting?.([...awaited.set(busId, blockers).values()].join(', '));
+        events.onWaiting?.(listSome([...awaited.set(busId, blockers).values()]));
       });
     } catch (error) {
       const {

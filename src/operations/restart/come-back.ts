@@ -21,6 +21,8 @@ export function observeSubject(subject: Subject): Promise<ObservedAgent> {
 
 /** The runtime ids of the tasks that need a person now. */
 export async function blockedTasks(subject: Subject): Promise<string[]> {
+  // Only a terminal can say so.
+  if (subject.tasks.every(({ kind }) => kind === 'exec')) return [];
   const { launches } = await observeSubject(subject);
   const activities = await readActivities(subject.site, launches);
   return launches.flatMap(({ record }) =>

@@ -1,5 +1,6 @@
 import { TenureError } from '../../base/errors.js';
 import { remembered } from '../../base/memory.js';
+import { listSome } from '../../base/text.js';
 import { formatDuration } from '../../base/units.js';
 import type { Declarations } from '../../catalog/declarations.js';
 import { commandFor } from '../../catalog/site.js';
@@ -90,7 +91,7 @@ export class Restarter implements Fleet<Target> {
     const { busId } = address;
     guard.release();
     this.awaited.set(busId, guard);
-    this.options.onWaiting?.(`${[...this.awaited.keys()].join(', ')} to be idle`);
+    this.options.onWaiting?.(`${listSome([...this.awaited.keys()])} to be idle`);
     const verdict = await guard.reserve(address, patienceMs).finally(() => this.awaited.delete(busId));
     if (verdict.kind !== 'free' || rollout.isFull) guard.release();
     return verdict.kind === 'blocked' ? blockedRow(busId, verdict) : undefined;

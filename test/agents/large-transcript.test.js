@@ -1,0 +1,31 @@
+import fs from 'node:fs';
+import { expect, test } from 'vitest';
+import { CLI } from '../support/sandbox.js';
+import { failure } from '../support/scenes.js';
+import { running } from './support/rig.js';
+
+test('a transcript that is larger than the heap is printed whole, and refused as one result', async () => {
+  const box = await running('claude');
+  await box.answer('pine', 'hello');
+  const { path } = await box.ok(['transcript', 'pine']);
+  await box.ok(['stop', 'pine']);
+  const lines = fs.readFileSync(path, 'utf8').trim().split('\n').map(JSON.parse);
+  const said = lines.findLast(({ type }) => type === 'assistant');
+  let parentUuid = lines.findLast(({ uuid }) => uuid)?.uuid;
+  for (let nth = 0; nth < 400; nth += 1) {
+    const message = {
+      ...said.message,
+      id: `more-${nth}`,
+      content: [{ type: 'text', text: `MORE ${'x'.repeat(250_000)}` }],
+    };
+    fs.appendFileSync(
+      path,
+      `${JSON.stringify({ ...said, parentUuid, uuid: (parentUuid = `more-${nth}`), message })}\n`,
+    );
+  }
+  const printed = await box.sh(
+    `'${process.execPath}' --max-old-space-size=48 '${CLI}' transcript pine | grep -c MORE`,
+  );
+  expect(printed).toBe('400\n');
+  expect(await box.json(['transcript', 'pine'])).toMatchObject(failure('too-large'));
+});
