@@ -121,7 +121,7 @@ export function replaceFile(path: string, bytes: Uint8Array | string, options: R
 }
 
 /** Gives more than `most` bytes only to show that there are more. */
-export async function readUpTo(most: number, stream: AsyncIterable<Buffer>): Promise<Buffer> {
+export async function readUpTo(most: number, stream: AsyncIterable<Buffer>): Promise<Buffer<ArrayBuffer>> {
   const chunks: Buffer[] = [];
   let length = 0;
   for await (const chunk of stream) {

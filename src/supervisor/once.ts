@@ -1,6 +1,8 @@
+import { remembered } from '../base/memory.js';
 import { orAborted, pollDelayMs } from '../base/time.js';
 import { formatDuration } from '../base/units.js';
 import { Declarations } from '../catalog/declarations.js';
+import { SharedPool } from '../runtime/keeper/shared-pool.js';
 import type { SpecReader } from '../runtime/observe/discover.js';
 import type { Selection } from '../runtime/observe/selection.js';
 import { sweepLeftovers } from './housekeeping.js';
@@ -10,6 +12,8 @@ import { graceMsOf } from './reconcile/wind-down.js';
 
 /** How long past its grace a stop, or a launch, may take before it is called a failure. */
 const PATIENCE_MS = 30_000;
+
+const pools = new WeakMap<SpecReader, SharedPool>();
 
 /** The specs, the agents and the listener of an `up` that does not stay. */
 export interface Run extends Partial<Pick<ReconcilerOptions, 'memory' | 'readSpecs'>> {
@@ -56,6 +60,7 @@ export async function reconcileOnce(reader: SpecReader, run: Run, signal: AbortS
       reconciler = new Reconciler(site, {
         readSpecs: () => reader.read(),
         ...run,
+        pools: remembered(pools, reader, () => new SharedPool()),
         schedule(result) {
           const dueInMs = schedule(result);
           if (dueInMs === null) run.onSettled?.(result.agent.busId);

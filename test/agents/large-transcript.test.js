@@ -27,5 +27,8 @@ test('a transcript that is larger than the heap is printed whole, and refused as
     `'${process.execPath}' --max-old-space-size=48 '${CLI}' transcript pine | grep -c MORE`,
   );
   expect(printed).toBe('400\n');
+  const follower = box.start(['transcript', 'pine', '-f']);
+  follower.child.stdout.once('data', () => follower.stop('SIGINT'));
+  expect((await follower.done).stdout.length).toBeLessThan(50_000_000);
   expect(await box.json(['transcript', 'pine'])).toMatchObject(failure('too-large'));
 });

@@ -31,7 +31,7 @@ export const HANDLERS = {
   performEach: ({ seats, request }: { seats: Seat[]; request: Request }, context: Context<Heard, string>) =>
     forEach(context.self, seats, (site) => performHere(request, { ...context, site })),
   /** For a visit, whose caller no longer has the variable that names the host. */
-  performLeft(request: Request, context: Context<Heard, string>) {
+  performLeft: (request: Request, context: Context<Heard, string>) => {
     const { self, site } = context;
     const host = listHosts(site.catalog).find((name) => self.busId.startsWith(`${name}.`));
     if (host !== undefined)

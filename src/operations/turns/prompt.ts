@@ -31,7 +31,7 @@ import {
 } from './outcome.js';
 import { openPrompts } from './records.js';
 
-const MAX_PROMPT_BYTES = 512 * 1024;
+export const MAX_PROMPT_BYTES = 512 * 1024;
 
 const INPUT = {
   id: TASK,

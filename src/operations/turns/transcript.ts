@@ -17,7 +17,9 @@ import type { TranscriptItem, TranscriptRole } from '../../adapters/transcript-i
 import { type RecordedTurn, TurnLog } from '../../adapters/turn-log.js';
 import { TenureError } from '../../base/errors.js';
 import { pollUntil } from '../../base/follow.js';
+import { pacer } from '../../base/pacer.js';
 import type { OnNode } from '../../base/result.js';
+import { throwIfAborted } from '../../base/time.js';
 import { formatSize } from '../../base/units.js';
 import { Declarations } from '../../catalog/declarations.js';
 import { departureTimes } from '../../catalog/departures.js';
@@ -185,6 +187,7 @@ export default defineOperation({
     const reader = new HistoryReader();
     const entries: TranscriptEntry[] = [];
     const give = follow ?? onEntry ?? collectInto(entries, subject);
+    const pace = pacer();
     const readNew = async (): Promise<void> => {
       const found = conversation && locate(subject, conversation, follow !== undefined);
       if (!conversation || found === undefined) return;
@@ -194,8 +197,12 @@ export default defineOperation({
         isOfLastTurn = isLatest;
         if (entry) entries.push(entry);
       } else
-        for (const item of items)
+        for (const item of items) {
           if ('text' in item) await give({ role: item.role, text: item.text, at: item.at });
+          await pace();
+          if (follow && signal.aborted) return;
+          throwIfAborted(signal);
+        }
     };
 
     await readNew();

@@ -6,7 +6,7 @@ import { forAnyShell } from '../../catalog/site.js';
 import { ScanMemory } from '../../platform/scan-memory.js';
 import { ProcessTable } from '../../platform/table.js';
 import type { Launch } from '../../runtime/judge.js';
-import { KeeperPool } from '../../runtime/keeper/pool.js';
+import { SharedPool } from '../../runtime/keeper/shared-pool.js';
 import { type Observation, type ObservedAgent, specIsUnchanged } from '../../runtime/observe/observation.js';
 import { observe } from '../../runtime/observe/observe.js';
 import { isSelected, selectedAgents, type Selection } from '../../runtime/observe/selection.js';
@@ -42,6 +42,7 @@ export interface ReconcilerOptions {
   readSpecs: () => Promise<Declarations>;
   /** From a caller that has just observed the selected tasks. Even a full pass then reads only what concerns them. */
   memory?: ScanMemory | undefined;
+  pools?: SharedPool;
   /** In how many milliseconds to check the agent again; null to wait for an event. */
   schedule: (result: AgentResult) => number | null;
   /** Whether to take no more steps for this task. */
@@ -61,6 +62,7 @@ export interface ReconcilerOptions {
 export class Reconciler {
   private readonly site: Site;
   private readonly tools: Tools;
+  private readonly giveBackPool: () => void;
   private readonly queue = new AgentQueue(
     (batch) => this.pass(batch).catch(this.options.onFailure),
     () => this.options.onIdle?.(),
@@ -87,10 +89,11 @@ export class Reconciler {
   ) {
     // What it says goes into holds and the journal.
     const site = (this.site = forAnyShell(asked));
-    const pool = new KeeperPool(site, {
+    const { pool, giveBack } = (options.pools ?? new SharedPool()).borrow(site, {
       taskExited: (busId) => this.check(busId),
       keeperCameOrWent: () => this.checkEverything(),
     });
+    this.giveBackPool = giveBack;
     this.tools = { site, pool, stopper: new Stopper(site) };
     this.reporter = new Reporter(site, options.onChange);
     this.selection = options.selection;
@@ -132,7 +135,7 @@ export class Reconciler {
 
   async close(): Promise<void> {
     await this.queue.close();
-    this.tools.pool.close();
+    this.giveBackPool();
   }
 
   private async pass(queued: string[]): Promise<void> {

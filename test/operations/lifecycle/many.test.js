@@ -91,3 +91,11 @@ test('an agent that an editor brings back and retires again, while others are re
   ]);
   expect([box.read(box.seat('a1', 'agent.kdl')), isAlive(pid)]).toEqual([retired, true]);
 });
+
+test('restarts that run side by side with no supervisor share their keepers', async () => {
+  const box = await fleet(30);
+  await box.ok(['down', '--catalog', box.catalog]);
+  await box.untilNoKeeper();
+  const restart = ['restart', '--all', '--parallel', '30', '--settle', '0s'];
+  expect(await stepsOf(box, restart, '^spawn .*-keeper')).toHaveLength(1);
+});

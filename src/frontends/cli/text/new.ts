@@ -1,12 +1,13 @@
-import { text as readAll } from 'node:stream/consumers';
 import { TenureError } from '../../../base/errors.js';
 import { describeIssue } from '../../../catalog/declarations.js';
 import { toggle } from '../../../operations/table/fields.js';
+import { MAX_PROMPT_BYTES } from '../../../operations/turns/prompt.js';
 import operation, { type NewAgent } from '../../../operations/work/new/new.js';
 import { dropTypedAhead, readLine } from '../ask.js';
 import { defineCommand } from '../command.js';
 import { say, sayAside, warn } from '../output.js';
 import { exitCodeOfTurn, printTurn } from '../print-turn.js';
+import { readStandardInput } from '../standard-input.js';
 
 export default defineCommand(operation, {
   flags: { stdin: toggle('Read the task from standard input') },
@@ -15,7 +16,7 @@ export default defineCommand(operation, {
     if (stdin && task !== undefined) throw new TenureError('usage', 'Give either TASK or --stdin.');
     const canAsk = process.stdin.isTTY && process.stderr.isTTY && !json && !stdin;
     return {
-      ...(stdin && { task: await readAll(process.stdin) }),
+      ...(stdin && { task: await readStandardInput(MAX_PROMPT_BYTES) }),
       ...(canAsk && { approve, choose }),
       // With --wait, standard output holds only the answer.
       ...(!json && { onStarted: (agent: NewAgent) => announce(agent, wait ? sayAside : say) }),

@@ -1,10 +1,10 @@
-import { text as readAll } from 'node:stream/consumers';
 import { TenureError } from '../../../base/errors.js';
 import { toggle } from '../../../operations/table/fields.js';
-import operation from '../../../operations/turns/prompt.js';
+import operation, { MAX_PROMPT_BYTES } from '../../../operations/turns/prompt.js';
 import { defineCommand } from '../command.js';
 import { say, warn } from '../output.js';
 import { exitCodeOfTurn, printTurn } from '../print-turn.js';
+import { readStandardInput } from '../standard-input.js';
 
 export default defineCommand(operation, {
   flags: { stdin: toggle('Read the text from standard input') },
@@ -12,7 +12,7 @@ export default defineCommand(operation, {
   async prepare({ stdin, text }) {
     if (Boolean(stdin) === (text !== undefined))
       throw new TenureError('usage', 'Give either TEXT or --stdin.');
-    return stdin ? { text: await readAll(process.stdin) } : {};
+    return stdin ? { text: await readStandardInput(MAX_PROMPT_BYTES) } : {};
   },
 
   print(result) {

@@ -1,8 +1,9 @@
-import { buffer as readAll } from 'node:stream/consumers';
 import { TenureError } from '../../../base/errors.js';
+import { readUpTo } from '../../../base/files.js';
 import { plural } from '../../../base/text.js';
 import { toggle } from '../../../operations/table/fields.js';
 import operation from '../../../operations/terminal/send.js';
+import { MOST_QUEUED_BYTES } from '../../../runtime/pty/input-queue.js';
 import { defineCommand } from '../command.js';
 import { say, warn } from '../output.js';
 
@@ -11,7 +12,7 @@ export default defineCommand(operation, {
 
   async prepare({ stdin, text }) {
     if (stdin && text !== undefined) throw new TenureError('usage', 'Give TEXT or --stdin, not both.');
-    return stdin ? { text: await readAll(process.stdin) } : {};
+    return stdin ? { text: await readUpTo(MOST_QUEUED_BYTES, process.stdin) } : {};
   },
 
   print({ runtimeId, bytes, warning }) {
