@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { messageOf } from '../../base/errors.js';
 import { gathering } from '../../base/gather.js';
 import { sleep } from '../../base/time.js';
@@ -61,6 +62,7 @@ export class ClusterFleet implements FleetSource {
     private readonly onChange: () => void,
   ) {
     signal.addEventListener('abort', () => this.over.abort());
+    setMaxListeners(0, this.over.signal);
     this.nomad = new Nomad(readSettings(environment), this.over.signal);
   }
 
