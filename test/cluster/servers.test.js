@@ -10,21 +10,23 @@ const nomad = useCluster({ servers: 3 });
 const peers = async () =>
   (await nomad.api('/v1/operator/raft/configuration').catch(() => ({}))).Servers ?? [];
 const nameOf = ({ Node }) => Node.replace('.global', '');
-const untilThreeVote = () =>
+/** Until a server that was built anew has replaced its former self, it may lose sight of the leader. */
+const untilThreeVote = (formerId) =>
   until(async () => {
-    const found = await peers();
-    return found.filter(({ Voter }) => Voter).length === 3 && found.some(({ Leader }) => Leader) && found;
+    const voters = (await peers()).filter(({ Voter, ID }) => Voter && ID !== formerId);
+    return voters.length === 3 && voters.some(({ Leader }) => Leader) && voters;
   }, 'three voters');
 
-/** Gives the leader's name, and turns all later commands to another server. */
+/** Gives the leader, and turns all later commands to another server. */
 async function turnFromLeader() {
   const found = await untilThreeVote();
   nomad.settings.NOMAD_ADDR = `https://127.0.0.1:${nomad.serverPorts[nameOf(found.find(({ Leader }) => !Leader))]}`;
-  return nameOf(found.find(({ Leader }) => Leader));
+  return found.find(({ Leader }) => Leader);
 }
 
 test('commands ride out the loss of the leader, and a server that is built anew joins in', async () => {
-  const leader = await turnFromLeader();
+  const former = await turnFromLeader();
+  const leader = nameOf(former);
   const box = operator(nomad);
   const [pine, oak] = [await box.running('pine'), await box.running('oak')];
   const top = await openTop(box, { cols: 140, rows: 30 });
@@ -39,6 +41,7 @@ test('commands ride out the loss of the leader, and a server that is built anew 
 
   fs.rmSync(nomad.path(leader, 'data'), { recursive: true });
   nomad.launch(leader);
+  await untilThreeVote(former.ID);
   const env = { NOMAD_ADDR: `https://127.0.0.1:${nomad.serverPorts[leader]}` };
   await until(async () => (await box.json(['ls'], { env })).agents?.length === 3, 'the new server to answer');
   await box.ok(['agent', 'resume', 'oak'], { env });
