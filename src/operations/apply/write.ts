@@ -74,15 +74,19 @@ function isSecret(agent: Agent, path: string, mode: number): boolean {
 function alsoAccepting(
   transaction: Transaction,
   after: Membership,
-  { row, seen, key }: PublishStep,
+  { row, seen, key, membership }: PublishStep,
 ): Membership {
   const union = (digests: string[] = [], other: string | null): string[] => [
     ...new Set(other === null ? digests : [...digests, other]),
   ];
   const assets = new Map(after.assets);
-  // Whether the old one was a secret is not known.
-  for (const [path, digest] of seen)
-    if (digest !== null) assets.set(path, union(assets.get(path), key.seal(transaction, digest)));
+  const noted = new Map(membership?.assets);
+  for (const [path, digest] of seen) {
+    if (digest === null) continue;
+    // Unless its plain digest was noted, the old one may be a secret. A keyed digest is of no use once the key is lost.
+    const isPlain = noted.get(path)?.includes(digest);
+    assets.set(path, union(assets.get(path), isPlain ? digest : key.seal(transaction, digest)));
+  }
   return { set: after.set, spec: union(after.spec, row.beforeSha256), assets: [...assets] };
 }
 
