@@ -60,11 +60,21 @@ export class Referee {
     const entries = fs.readdirSync(this.world.seat(identity), { recursive: true });
     this.#furnished.set(
       identity,
-      entries
-        .filter((entry) => entry !== 'agent.kdl')
-        .sort()
-        .join(),
+      entries.filter((entry) => entry !== 'agent.kdl'),
     );
+  }
+
+  /** git keeps no empty folder, such as one that a killed publish has left. Gives how many of the seats' it took. */
+  noteCleaned(paths) {
+    let taken = 0;
+    for (const [identity, entries] of this.#furnished) {
+      const kept = entries.filter(
+        (entry) => !paths.some((path) => `${this.world.seat(identity, entry)}/`.startsWith(path)),
+      );
+      taken += entries.length - kept.length;
+      this.#furnished.set(identity, kept);
+    }
+    return taken;
   }
 
   noteRemoved(identity, generation) {
@@ -78,12 +88,20 @@ export class Referee {
         this.violate(1, `pid ${report.pid} of ${report.id} lives after its removal`);
     this.noteRemoved(identity, generation);
 
-    const entries = fs.readdirSync(this.world.seat(identity), { recursive: true }).sort().join();
-    const isIntact = Object.entries(HISTORY).every(
-      ([name, text]) => unlessGone(() => fs.readFileSync(this.world.seat(identity, name), 'utf8')) === text,
-    );
-    if (entries !== this.#furnished.get(identity) || !isIntact)
-      this.violate(6, `the seat of ${identity} now holds ${entries}`);
+    const [before, now] = [
+      this.#furnished.get(identity),
+      fs.readdirSync(this.world.seat(identity), { recursive: true }),
+    ];
+    const changes = [
+      ...before.flatMap((entry) => (now.includes(entry) ? [] : `lost ${entry}`)),
+      ...now.flatMap((entry) => (before.includes(entry) ? [] : `gained ${entry}`)),
+      ...Object.entries(HISTORY).flatMap(([name, text]) =>
+        unlessGone(() => fs.readFileSync(this.world.seat(identity, name), 'utf8')) === text
+          ? []
+          : `another ${name}`,
+      ),
+    ];
+    if (changes.length > 0) this.violate(6, `the seat of ${identity} has ${changes.join(', ')}`);
   }
 
   /** Gives the spec, or undefined if there is none. */

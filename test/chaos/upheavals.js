@@ -9,7 +9,12 @@ import { HOST, World } from './world.js';
 
 // Long enough for a keeper to finish a launch that it has begun. Deleting its claim meanwhile is a stated limit.
 const LAUNCH_MS = 1000;
-const git = (world, ...words) => execFileSync('git', ['-C', world.catalog, ...words], { stdio: 'ignore' });
+const git = (world, ...words) =>
+  execFileSync('git', ['-C', world.catalog, ...words], {
+    env: { PATH: process.env.PATH },
+    stdio: 'pipe',
+    encoding: 'utf8',
+  });
 
 async function operate({ world, referee }, ...args) {
   const result = await world.tenure('operator', args);
@@ -57,7 +62,7 @@ function forgetting(remove) {
       // Without a cgroup, only its record knows a process that has shed its tag.
       for (const { pid } of alive.filter(({ role }) => role === 'shed')) signal(pid, 'SIGKILL');
       run.steadyStrays.push(...alive.filter(({ identity }) => identity === 'steady'));
-      remove(run.world);
+      remove(run);
       run.timesForgotten += 1;
       await operate(run, 'up', '--once');
     });
@@ -77,15 +82,18 @@ export const UPHEAVALS = {
   'catalog reached by another route': ({ world }) => {
     world.route = world.route ? undefined : world.alias;
   },
-  'git clean -fdx': forgetting((world) => {
+  'git clean -fdx': forgetting(({ world, referee, counts }) => {
     git(world, 'init');
     const committed = fs
       .readdirSync(world.catalog)
       .filter((name) => ['agents', '.tenure-sets'].includes(name));
     git(world, 'add', ...committed);
-    git(world, 'clean', '-fdx');
+    const folders = git(world, 'clean', '-fdx').match(/(?<=^Removing )agents\/.*\/$/gm) ?? [];
+    counts['empty folders cleaned out of seats'] += referee.noteCleaned(
+      folders.map((path) => join(world.catalog, path)),
+    );
   }),
-  '.tenure/ deleted': forgetting((world) =>
+  '.tenure/ deleted': forgetting(({ world }) =>
     fs.rmSync(join(world.catalog, '.tenure'), { recursive: true, maxRetries: 5 }),
   ),
 };

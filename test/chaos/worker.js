@@ -5,7 +5,8 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { lives } from './referee.js';
 import { insistOnRows } from './switcher.js';
 
-const PASSING = ['runtime-unknown', 'lock-timeout', 'timeout'];
+// A merge is `busy` if the agent's task was replaced meanwhile.
+const PASSING = ['runtime-unknown', 'lock-timeout', 'timeout', 'busy'];
 
 /** Takes one agent after another from `new` through `merge` to `rm`, and does its work for it in between. */
 export async function workAndMerge(run, random) {
@@ -58,7 +59,8 @@ export async function workAndMerge(run, random) {
         counts['merges'] += 1;
       }
     }
-    await insistOnRows(run, ['rm', name], ['removed', 'unchanged'], []);
+    // A `new` that was killed before its publish may have left nothing that is still known.
+    await insistOnRows(run, ['rm', name], ['removed', 'unchanged', ...(made ? [] : ['not-found'])]);
     for (const { identity, pid } of referee.readReports().filter(lives))
       if (identity === name) referee.violate(1, `pid ${pid} of ${name} lives after its removal`);
     referee.noteRemoved(name, generation);
