@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { lives } from './referee.js';
-import { insistOnRows } from './switcher.js';
+import { rowsOf } from './switcher.js';
 
 // A merge is `busy` if the agent's task was replaced meanwhile.
 const PASSING = ['runtime-unknown', 'lock-timeout', 'timeout', 'busy'];
@@ -59,8 +59,11 @@ export async function workAndMerge(run, random) {
         counts['merges'] += 1;
       }
     }
-    // A `new` that was killed before its publish may have left nothing that is still known.
-    await insistOnRows(run, ['rm', name], ['removed', 'unchanged', ...(made ? [] : ['not-found'])]);
+    // `git clean` takes a seat that is empty, too, and then nothing is left of the name.
+    const isGone = ({ status, code }) =>
+      ['removed', 'unchanged'].includes(status) || (code === 'not-found' && isForgotten());
+    while (!(await rowsOf(run, ['rm', name], ['removed', 'unchanged', 'not-found'])).every(isGone))
+      await delay(50);
     for (const { identity, pid } of referee.readReports().filter(lives))
       if (identity === name) referee.violate(1, `pid ${pid} of ${name} lives after its removal`);
     referee.noteRemoved(name, generation);
