@@ -20,11 +20,7 @@ export async function rowsOf({ world, referee }, args, answers) {
 
 /** Repeats it until every row has one of the `wanted` answers. */
 async function insistOnRows(run, args, wanted, passing = []) {
-  while (
-    !(await rowsOf(run, args, [...wanted, ...passing])).every(({ status, code = status }) =>
-      wanted.includes(code),
-    )
-  )
+  while (!(await rowsOf(run, args, [...wanted, ...passing])).every(({ status }) => wanted.includes(status)))
     await delay(50);
 }
 

@@ -44,9 +44,17 @@ export async function growAndFell(run, random) {
     await publish(root);
     const growing = ['left', 'right'].map(grow);
     await delay(random.between(0, 2500));
-    await insist(run, ['agent', 'retire', `${HOST}.${root}`, '--unpublish'], ['removed', 'unchanged'], {
-      passing: ['retirement-pending', 'runtime-unknown'],
-    });
+    const { timesForgotten } = run;
+    const { code } = await insist(
+      run,
+      ['agent', 'retire', `${HOST}.${root}`, '--unpublish'],
+      ['removed', 'unchanged', 'not-found'],
+      {
+        passing: ['retirement-pending', 'runtime-unknown'],
+      },
+    );
+    // `git clean` takes a seat that is empty, too, and then a repeat finds nothing of the name.
+    if (code && run.timesForgotten === timesForgotten) referee.violate(0, `${root} was not found`);
     check();
     isFelled = true;
     await Promise.all(growing);

@@ -31,11 +31,9 @@ export async function workAndMerge(run, random) {
         const result = await world.tenure('writer', args, undefined, repository);
         const answer = result?.code ?? result?.reason ?? result?.status;
         if (wanted.includes(answer)) return result;
-        if (result && isForgotten()) return undefined;
-        if (result && !PASSING.includes(answer)) {
-          referee.violate(0, `${args.slice(0, 2).join(' ')}: ${answer}: ${result.message}`);
-          return undefined;
-        }
+        if (!result || PASSING.includes(answer)) continue;
+        if (!isForgotten()) referee.violate(0, `${args.slice(0, 2).join(' ')}: ${answer}: ${result.message}`);
+        return undefined;
       }
     };
 
@@ -48,6 +46,7 @@ export async function workAndMerge(run, random) {
       'plain',
     ];
     const made = await insist(['new', name, '--', ...program], ['published', 'unchanged']);
+    let isMerged = false;
     if (made) {
       world.write(join(made.workspace, name), 'worth keeping\n');
       // So that there is something to rebase on.
@@ -57,12 +56,14 @@ export async function workAndMerge(run, random) {
         if (times !== 1)
           referee.violate(11, `the work of ${name} is in the base ${times} times after its merge`);
         counts['merges'] += 1;
+        isMerged = true;
       }
     }
+    const removal = ['rm', name, ...(isMerged ? [] : ['--keep-work'])];
     // `git clean` takes a seat that is empty, too, and then nothing is left of the name.
     const isGone = ({ status, code }) =>
       ['removed', 'unchanged'].includes(status) || (code === 'not-found' && isForgotten());
-    while (!(await rowsOf(run, ['rm', name], ['removed', 'unchanged', 'not-found'])).every(isGone))
+    while (!(await rowsOf(run, removal, ['removed', 'unchanged', 'not-found'])).every(isGone))
       await delay(50);
     for (const { identity, pid } of referee.readReports().filter(lives))
       if (identity === name) referee.violate(1, `pid ${pid} of ${name} lives after its removal`);

@@ -7,15 +7,22 @@ import { operator, useCluster } from './support.js';
 
 const nomad = useCluster({ servers: 3 });
 
+// The leader may notice the change only at its next look at the members, which comes once a minute.
+const REPLACED_WITHIN_MS = 240_000;
+
 const peers = async () =>
   (await nomad.api('/v1/operator/raft/configuration').catch(() => ({}))).Servers ?? [];
 const nameOf = ({ Node }) => Node.replace('.global', '');
 /** Until a server that was built anew has replaced its former self, it may lose sight of the leader. */
 const untilThreeVote = (formerId) =>
-  until(async () => {
-    const voters = (await peers()).filter(({ Voter, ID }) => Voter && ID !== formerId);
-    return voters.length === 3 && voters.some(({ Leader }) => Leader) && voters;
-  }, 'three voters');
+  until(
+    async () => {
+      const voters = (await peers()).filter(({ Voter, ID }) => Voter && ID !== formerId);
+      return voters.length === 3 && voters.some(({ Leader }) => Leader) && voters;
+    },
+    'three voters',
+    REPLACED_WITHIN_MS,
+  );
 
 /** Gives the leader, and turns all later commands to another server. */
 async function turnFromLeader() {
@@ -52,4 +59,4 @@ test('commands ride out the loss of the leader, and a server that is built anew 
   ]);
   await box.remove('pine', 'oak', 'elm');
   await top.hides('pool.pine');
-}, 300_000);
+}, 420_000);
