@@ -67,7 +67,10 @@ export async function reconcileOnce(reader: SpecReader, run: Run, signal: AbortS
           return dueInMs;
         },
         isFinished: (runtimeId) => launched.has(runtimeId),
-        afterFullPass: (table) => run.memory ?? sweepLeftovers(site, table),
+        afterFullPass(table) {
+          // A run with `memory` is one of many, and a sweep lists the files of every task.
+          if (!run.memory) sweepLeftovers(site, table);
+        },
         onFailure,
         onIdle,
       });

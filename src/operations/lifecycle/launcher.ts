@@ -4,10 +4,10 @@ import { remembered } from '../../base/memory.js';
 import type { SpecReader } from '../../runtime/observe/discover.js';
 import { reconcileOnce } from '../../supervisor/once.js';
 
-/** Starts the run that serves these launchers, and gives it without waiting for its end. */
+/** Each resolves once the run that serves the launcher has begun. */
 const starters = new WeakMap<SpecReader, (launcher: Launcher) => Promise<void>>();
 
-/** Does a supervisor's work for one agent, while the caller watches how that goes. Those that start together share keepers. */
+/** Does a supervisor's work for one agent, while the caller watches how that goes. Those that start together share one reconciler. */
 export class Launcher {
   isBusy = false;
   hasRun = false;

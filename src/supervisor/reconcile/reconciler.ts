@@ -42,6 +42,7 @@ export interface ReconcilerOptions {
   readSpecs: () => Promise<Declarations>;
   /** From a caller that has just observed the selected tasks. Even a full pass then reads only what concerns them. */
   memory?: ScanMemory | undefined;
+  /** Default: a pool of its own. */
   pools?: SharedPool;
   /** In how many milliseconds to check the agent again; null to wait for an event. */
   schedule: (result: AgentResult) => number | null;
