@@ -1,10 +1,12 @@
-import fs from 'node:fs';
 import { Decompress } from 'fzstd';
+import fs from 'node:fs';
 import { messageOf, TenureError } from '../base/errors.js';
 import { readAt } from '../base/follow.js';
 import { LineSplitter } from '../base/lines.js';
 
 const CHUNK_BYTES = 256 * 1024;
+/** How much a keeper reads before it serves its other terminals. A fork or a resume may bring a hundred times as much. */
+export const SLICE_BYTES = 1024 * 1024;
 // Far above a message with pictures, and far below the longest string that Node can make.
 const LONGEST_LINE_MIB = 128;
 const PART_ID = /([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|\bses_\w+)(\/events)?\.jsonl(\.zst)?$/;

@@ -7,6 +7,8 @@ import type { TranscriptItem } from './transcript-item.js';
 
 /** Reads a transcript that its program may still be adding to. */
 export class TranscriptReader {
+  /** The last read stopped at its limit. */
+  isBehind = false;
   private isRecognised = false;
   private inode: number | undefined;
   private latestMs = -Infinity;
@@ -26,10 +28,10 @@ export class TranscriptReader {
     return [...this.newItems()];
   }
 
-  *newItems(): Generator<TranscriptItem> {
+  *newItems(mostBytes = Infinity): Generator<TranscriptItem> {
     this.followReplacement();
     const isFromStart = this.offset === 0;
-    for (const text of this.newLines()) {
+    for (const text of this.newLines(mostBytes)) {
       const line = parseJsonObject(text);
       const found = line && this.adapter.readTranscriptLine(line, this);
       if (found === 'malformed') throw this.unknownFormat();
@@ -59,8 +61,11 @@ export class TranscriptReader {
     return !this.isRepeating;
   }
 
-  private *newLines(): Generator<string> {
+  private *newLines(mostBytes: number): Generator<string> {
+    const limit = this.offset + mostBytes;
     for (const line of linesOf(this.path, this.offset, this.end)) {
+      this.isBehind = this.offset >= limit;
+      if (this.isBehind) return;
       this.offset += line.length + 1;
       yield line.toString();
     }

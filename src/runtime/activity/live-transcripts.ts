@@ -21,16 +21,17 @@ export class LiveTranscripts extends Transcripts {
   }
 
   /** Which conversation is open costs more to find out, so that is asked only `everyMs`, if at all. */
-  readOpen(everyMs: number | undefined): void {
+  readOpen(everyMs: number | undefined, mostBytes?: number): void {
     const { conversations } = this;
     if (!conversations) return;
+    this.isBehind = false;
     if (everyMs !== undefined && performance.now() - this.askedAtMs >= everyMs) {
       this.askedAtMs = performance.now();
       this.conversationProblem = conversations.check()
         ? null
         : 'tenure cannot tell which conversation it has open';
     }
-    const problem = problemOf(() => this.read(this.openPaths));
+    const problem = problemOf(() => this.read(this.openPaths, undefined, mostBytes));
     this.problem ??= problem ?? (this.paths.length === 0 ? this.conversationProblem : null);
   }
 

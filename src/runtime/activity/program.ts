@@ -77,7 +77,7 @@ export class WatchedProgram {
     this.budget = new BudgetGuard(plan, tracker, this.turns, brake, () => this.queue.read());
     this.prompter.whyOverBudget = () => this.budget.whyHeld();
     keepBoxClear(terminal, tracker, this.turns, this.typist);
-    this.turns.on('verdict', () => plan.usage?.read());
+    this.turns.on('verdict', () => this.turns.latest?.verdict.state === 'running' || plan.usage?.read());
     this.turns.on('verdict', () => line.wake());
     tracker.on('change', (activity) => {
       plan.usage?.noteState(tracker.reportedState);

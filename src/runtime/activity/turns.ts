@@ -1,4 +1,5 @@
 import { EventEmitter } from 'node:events';
+import { SLICE_BYTES } from '../../adapters/transcript-file.js';
 import type { RecordedTurn } from '../../adapters/turn-log.js';
 import { messageOf } from '../../base/errors.js';
 import { describeExit, type Exit } from '../exit.js';
@@ -119,6 +120,7 @@ export class Turns extends EventEmitter<{ look: []; verdict: [] }> {
     this.isLooking = true;
     try {
       this.readTranscripts();
+      if (transcripts?.isBehind) return;
       tracker.facts.helpers = transcripts?.logs.flatMap(({ helpers }) => [...helpers]) ?? [];
       Object.assign(tracker.facts, backgroundOf(tracker, transcripts?.logs ?? []));
       this.forgetOutdatedEnd();
@@ -141,6 +143,7 @@ export class Turns extends EventEmitter<{ look: []; verdict: [] }> {
 
   private lookAgain(): void {
     clearTimeout(this.timer);
+    if (this.transcripts?.isBehind) return void (this.timer = setTimeout(() => this.look()).unref());
     const quietMs = performance.now() - this.newsAtMs;
     const mayChange = this.transcripts ? quietMs < NEWS_LASTS_MS : false;
     const isWorking = this.tracker.reportedState === 'working';
@@ -158,7 +161,8 @@ export class Turns extends EventEmitter<{ look: []; verdict: [] }> {
     // A prompt that has not turned up may have gone to a new file.
     const isSought = this.open.some(({ verdict, enteredAtMs }) => verdict.state === 'typed' && enteredAtMs);
     const everyMs = this.tracker.reportedState === 'working' ? CHECK_REPORTER_EVERY_MS : undefined;
-    this.transcripts?.readOpen(isSought ? 2 * QUICKEST_LOOK_MS : everyMs);
+    const mostBytes = this.exit === null ? SLICE_BYTES : Infinity;
+    this.transcripts?.readOpen(isSought ? 2 * QUICKEST_LOOK_MS : everyMs, mostBytes);
   }
 
   private record(

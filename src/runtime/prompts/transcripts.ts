@@ -38,6 +38,8 @@ function nameOf(transcript: string): string {
 export class Transcripts {
   /** Why the last read may have missed something. */
   problem: string | null = null;
+  /** The last read stopped at its limit, so the turns are not whole. */
+  isBehind = false;
   private readonly files = new Map<string, { reader: TranscriptReader; log: TurnLog; isUnknown: boolean }>();
   /** When each was first found to be no longer open. */
   private readonly leftAtMs = new Map<string, number>();
@@ -69,11 +71,12 @@ export class Transcripts {
   }
 
   /** Reads what is new in these. `offsets` say where to start in some of them. */
-  read(paths: string[], offsets = new Map<string, number>()): void {
+  read(paths: string[], offsets = new Map<string, number>(), mostBytes = Infinity): void {
+    this.isBehind = false;
     for (const path of paths) this.followMove(path);
     for (const path of paths) this.leftAtMs.delete(path);
     for (const path of this.paths) if (!paths.includes(path)) this.readLeft(path);
-    const problems = paths.map((path) => problemOf(() => this.readOne(path, offsets.get(path))));
+    const problems = paths.map((path) => problemOf(() => this.readOne(path, offsets.get(path), mostBytes)));
     this.problem = problems.find(Boolean) ?? null;
     for (const path of this.paths.slice(0, -MOST_FILES))
       if (!paths.includes(path)) for (const known of [this.files, this.leftAtMs]) known.delete(path);
@@ -105,7 +108,7 @@ export class Transcripts {
       }
   }
 
-  private readOne(path: string, offset?: number): void {
+  private readOne(path: string, offset?: number, mostBytes?: number): void {
     const { size, birthtimeMs } = fs.statSync(path);
     let file = this.files.get(path);
     // A program starts a transcript again if it was deleted.
@@ -119,10 +122,11 @@ export class Transcripts {
       this.files.set(path, file);
     }
     try {
-      for (const item of size > file.reader.offset ? file.reader.newItems() : []) {
+      for (const item of size > file.reader.offset ? file.reader.newItems(mostBytes) : []) {
         file.isUnknown = false;
         if (Date.parse(item.at ?? '') >= this.sinceMs) file.log.add(item);
       }
+      this.isBehind ||= size > file.reader.offset && file.reader.isBehind;
     } catch (error) {
       if (!(error instanceof TenureError)) throw error;
       file.isUnknown = true;

@@ -7,7 +7,7 @@ import { readSpanIntoLedger } from './read-span.js';
 import { openSpansOf, readSpan } from './spans.js';
 
 /** Puts what is new in an agent's transcripts into its ledger. Gives what is unknown for now, and may be known later. */
-export function catchUp(site: Site, busId: string): Gap[] {
+export function catchUp(site: Site, busId: string, mostBytes?: number): Gap[] {
   return [
     ...orGap(0, () => (adoptConversations(site, busId), [])),
     ...orGap(0, () => blindSpotsOf(site, busId)),
@@ -15,7 +15,7 @@ export function catchUp(site: Site, busId: string): Gap[] {
       openSpansOf(site, busId).flatMap((name) =>
         orGap(name.fromMs, () => {
           const span = readSpan(site, name);
-          return orGap(span.fromMs, () => readSpanIntoLedger(site, span), span.untilMs);
+          return orGap(span.fromMs, () => readSpanIntoLedger(site, span, mostBytes), span.untilMs);
         }),
       ),
     ),

@@ -12,13 +12,16 @@ import { closeSpan, keyOf, type Progress, readProgress, type Span, spansIn, writ
 export const LATE_LINES_MS = 1500;
 const LIST_AGAIN_MS = 10 * 60_000;
 
+/** A read that stopped at its limit gives this, so that nobody takes its figures for whole. */
+export const READ_IN_PART = gap('unreadable', 'its transcript is still being read', 0, Infinity);
+
 /** Brings the ledger up to date with one span. Gives what is unknown for now. Throws if a read or a write fails. */
-export function readSpanIntoLedger(site: Site, span: Span): Gap[] {
+export function readSpanIntoLedger(site: Site, span: Span, mostBytes?: number): Gap[] {
   const { usage: rules, title } = adapterCalled(span.adapter);
   if (!rules) return [gap('unrecorded', `tenure cannot read what ${title} spends`, span.fromMs)];
   const nowMs = Date.now();
   const untilMs = endOf(site, span);
-  const isOver =
+  const hasSpanEnded =
     untilMs + LATE_LINES_MS < nowMs || (untilMs < Infinity && (!span.process || hasEnded(span.process)));
   const window = { span: `${span.conversation.slice(-8)}-${keyOf(span)}`, fromMs: span.fromMs, untilMs };
   const progress = readProgress(site, span) ?? firstProgress(site, span);
@@ -26,12 +29,18 @@ export function readSpanIntoLedger(site: Site, span: Span): Gap[] {
   const paths = known.size === 0 && span.plannedTranscript ? [span.plannedTranscript] : [...known.keys()];
   const scans = rules
     .filesOf(span.home, span.conversation, paths, progress.listedAtMs)
-    .flatMap((path) => scanFile(rules, path, known.get(path), window) ?? []);
+    .flatMap((path) => scanFile(rules, path, known.get(path), window, mostBytes) ?? []);
+  const isPartial = scans.some((scan) => scan.isPartial);
+  const hasTotal = scans.some(({ lastTotal }) => lastTotal);
+  // A total is set against all responses, so any that were still unread would count twice.
+  if (isPartial && hasTotal) return readSpanIntoLedger(site, span);
+  const isOver = hasSpanEnded && !isPartial;
 
   const mayHaveUnread = span.isBusy && progress.turnEndAtMs < (span.turnsAtMs.at(-1) ?? Infinity);
   const isLost = scans.length === 0 && (progress.latestMs > 0 ? mayHaveUnread : !!span.awaitsTranscript);
   const latestMs = Math.max(progress.latestMs, ...scans.map(({ cursor }) => cursor.latestMs ?? 0));
   const doubts = [
+    ...(isPartial ? [READ_IN_PART] : []),
     ...(isLost ? [lostTranscript(span, Math.min(untilMs, nowMs))] : []),
     ...(span.isAdopted
       ? [gap('earlier-release', EARLIER_RELEASE, 0, Math.min(untilMs, latestMs || nowMs))]
@@ -43,7 +52,6 @@ export function readSpanIntoLedger(site: Site, span: Span): Gap[] {
   if (!hasNews && !isOver && !isListStale) return doubts;
 
   const found = scans.flatMap(({ entries }) => entries);
-  const hasTotal = scans.some(({ lastTotal }) => lastTotal);
   const rivals = found.length > 0 || hasTotal ? rivalsOf(site, span, untilMs) : [];
   const own = new Map<string, Entry>();
   for (const entry of found) mergeEntry(own, entry);

@@ -22,6 +22,8 @@ export interface Window {
 export interface Scan {
   cursor: Cursor;
   entries: Entry[];
+  /** It stopped at its limit. */
+  isPartial?: boolean;
   /** When the model last answered. */
   answerAtMs?: number;
   turnEndAtMs?: number;
@@ -35,6 +37,7 @@ export function scanFile(
   path: string,
   known: Cursor | undefined,
   window: Window,
+  mostBytes = Infinity,
 ): Scan | undefined {
   const stat = ifPresent(() => fs.statSync(path));
   if (!stat) return undefined;
@@ -46,7 +49,13 @@ export function scanFile(
     ? { ...known, stamp }
     : { path, stamp, offset: 0, landmark: '', latestMs: null, totalBefore: known?.totalBefore };
   const scan: Scan = { cursor, entries: [] };
+  // A compressed file is always read from its start.
+  const limit = isCompressed(path) ? Infinity : cursor.offset + mostBytes;
   for (const line of linesOf(path, cursor.offset)) {
+    if (cursor.offset >= limit) {
+      [scan.isPartial, cursor.stamp] = [true, ''];
+      break;
+    }
     cursor.offset += line.length + 1;
     if (line.length > 0) addLine(scan, rules, line, window);
   }

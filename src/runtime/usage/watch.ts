@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import { type AgentCall, recognise } from '../../adapters/recognise.js';
+import { SLICE_BYTES } from '../../adapters/transcript-file.js';
 import { bestEffort, ifPresent } from '../../base/errors.js';
 import type { Site } from '../../catalog/paths.js';
 import { ownProcessId, type ProcessId } from '../../platform/proc.js';
@@ -7,12 +8,12 @@ import type { TaskKind } from '../../spec/types.js';
 import type { Exit } from '../exit.js';
 import type { LaunchOrder } from '../keeper/protocol.js';
 import { beginLookout, endLookout } from './blind-spots.js';
-import { catchUp, orGap } from './catch-up.js';
 import { CallWatch, JOB_STARTS_WITHIN_MS, SHORTEST_JOB_MS } from './calls.js';
+import { catchUp, orGap } from './catch-up.js';
 import { HolderFinder } from './holders.js';
 import { appendEntries, type Gap, gap } from './ledger.js';
 import { maySpend, whyUnrecorded } from './measurable.js';
-import { LATE_LINES_MS, lostTranscript } from './read-span.js';
+import { LATE_LINES_MS, lostTranscript, READ_IN_PART } from './read-span.js';
 import { hasEnded, sightingOf } from './sighting.js';
 import { SpanKeeper } from './span-keeper.js';
 import { readProgress, type Span } from './spans.js';
@@ -40,6 +41,7 @@ export class UsageWatch {
   private state: string | undefined;
   private lookTimer: NodeJS.Timeout | undefined;
   private restTimer: NodeJS.Timeout | undefined;
+  private nextSlice: NodeJS.Immediate | undefined;
   private lookedAtMs = Date.now();
   /** A whole job may have gone by between two looks. */
   private wasHeldUp = false;
@@ -84,7 +86,7 @@ export class UsageWatch {
     };
     if (this.isJob) this.attempt(() => beginLookout(site, busId, order.tag, lookout));
     // The launch before this one may have left its last lines unread.
-    setImmediate(() => this.read());
+    this.readSoon();
     if (this.isJob) this.lookIn(LOOK_FOR_JOB_MS.first);
   }
 
@@ -162,6 +164,7 @@ export class UsageWatch {
       if (ended.length > 0 && this.answered.length === 0) this.restSoon();
     });
     const isSaved = this.save();
+    if (this.isJob && !hasHadAny && this.spans.hasHadAny) this.readInSlices();
     const { adapter, args, isPlain } = this.call;
     // Whoever reads the ledger can follow its only conversation.
     if (
@@ -191,9 +194,22 @@ export class UsageWatch {
 
   /** Reads at once, and again when the program's last lines must be there. */
   private restSoon(): void {
-    setImmediate(() => this.read());
+    this.readSoon();
     clearTimeout(this.restTimer);
-    this.restTimer = setTimeout(() => this.rest(), LATE_LINES_MS + 100).unref();
+    const rest = (): void => (this.nextSlice ? this.restSoon() : this.rest());
+    this.restTimer = setTimeout(rest, LATE_LINES_MS + 100).unref();
+  }
+
+  private readSoon(): void {
+    this.nextSlice ??= setImmediate(() => {
+      this.nextSlice = undefined;
+      this.readInSlices();
+    });
+  }
+
+  /** For when nobody waits for the figures. */
+  private readInSlices(): void {
+    if (this.finder && catchUp(this.site, this.busId, SLICE_BYTES).includes(READ_IN_PART)) this.readSoon();
   }
 
   private rest(): void {

@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import { dirname } from 'node:path';
 
 import { expect, test } from 'vitest';
+import { catchUp } from '../../../src/runtime/usage/catch-up.js';
 import { UsageMeter } from '../../../src/runtime/usage/meter.js';
 import { zstdFrameOf } from '../../support/zstd.js';
 import { signal, until } from '../../support/processes.js';
@@ -127,6 +128,25 @@ test("the program's total adds what no line has, and its cost goes to no row tha
   ]);
   const since = await box.usage('--since', new Date(laterMs).toISOString());
   expect(since.total).toMatchObject({ ...counts(30, 200, 7), costUsd: null });
+});
+
+test('a read in slices says that it is not whole, and a total counts nothing twice', async () => {
+  const box = scene();
+  await box.launch('pine');
+  const readSlice = () => catchUp({ catalog: box.catalog, host: 'dev3' }, 'dev3.pine', 1000);
+  const responses = (name) => Array.from({ length: 50 }, (_, nth) => response(name + nth, 1)).join('');
+  box.append(responses('main'));
+  let slices = 1;
+  while (readSlice().length > 0) slices += 1;
+  expect(slices).toBeGreaterThanOrEqual(8);
+  expect(await box.rowOf('pine')).toMatchObject({ ...counts(750, 5000, 50), unknown: null });
+
+  const ofHelper = box.transcript.replace('.jsonl', '/subagents/agent-a.jsonl');
+  fs.mkdirSync(dirname(ofHelper), { recursive: true });
+  fs.writeFileSync(ofHelper, responses('helper'));
+  box.append(total(Date.now(), 100, 100, 2));
+  readSlice();
+  expect(await box.rowOf('pine')).toMatchObject({ ...counts(1500, 10_000, 100), costUsd: 2 });
 });
 
 test('what cannot be read or measured is unknown, and so is a total over it', async () => {

@@ -34,3 +34,19 @@ test("a turn that is written just after its transcript was left is read, and ano
   clock.mockRestore();
   expect(transcripts.turns.map(({ answer }) => answer)).toEqual(['one', 'two']);
 });
+
+test('a large addition is read in slices, which together give the same turns', () => {
+  const path = sandbox().write('large.jsonl', '');
+  const texts = Array.from({ length: 100 }, (_, nth) => `${nth} ${'x'.repeat(1000)}`);
+  const transcripts = new Transcripts(ADAPTERS.claude, 0);
+  transcripts.read([path]);
+  fs.appendFileSync(path, `${texts.map((text, nth) => turn(text, new Date(nth * 1000))).join('')}{"torn`);
+  do {
+    const before = transcripts.turns.length;
+    transcripts.read([path], undefined, 10_000);
+    expect(transcripts.turns.length - before).toBeLessThanOrEqual(5);
+  } while (transcripts.isBehind);
+  expect(transcripts.turns.map(({ answer, end }) => [answer, end])).toEqual(
+    texts.map((text) => [text, 'done']),
+  );
+});
