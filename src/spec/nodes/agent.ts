@@ -15,6 +15,7 @@ import { OVERNIGHT_READERS } from './overnight.js';
 import { RENDER_NODES } from './render.js';
 import { readResource } from './resource.js';
 import { readRestart } from './restart.js';
+import { MOST_SCHEDULES } from './schedule.js';
 import { readProgram, readTask, REPEATABLE_SETTINGS, SETTING_READERS } from './task.js';
 import { findIntended } from './typos.js';
 import { readPorts, readWorkspace } from './workspace.js';
@@ -22,6 +23,7 @@ import { readPorts, readWorkspace } from './workspace.js';
 export const AGENT_NODES: Vocabulary<ParsedAgent> = {
   where: 'in an agent',
   repeatable: ['pty', 'exec', 'resource', 'plugin', 'meta', 'port', 'schedule', ...REPEATABLE_SETTINGS],
+  most: { schedule: MOST_SCHEDULES },
   foreign: ['harness', 'model', 'persona', 'permissions', 'transport', 'strategy'],
   readers: {
     ...SETTING_READERS,

@@ -13,6 +13,8 @@ export interface Vocabulary<Target> {
   where: string;
   readers: Record<string, NodeReader<Target>>;
   repeatable?: readonly string[];
+  /** How often some of those may be given. */
+  most?: Readonly<Record<string, number>>;
   /** Nodes for other tools, which pass without a word. */
   foreign?: readonly string[];
   /** Any other node is an error. */
@@ -25,13 +27,20 @@ export function readBlock<Target>(
   target: Target,
   issues: Diagnostic[],
 ): void {
-  const { readers, repeatable = [], foreign = [] } = vocabulary;
+  const { readers, repeatable = [], most = {}, foreign = [] } = vocabulary;
   const firstLines = new Map<string, number>();
+  const counts = new Map<string, number>();
   for (const node of block.children) {
     const reader = Object.hasOwn(readers, node.name) ? readers[node.name] : undefined;
     if (!reader) {
       if (!foreign.includes(node.name)) issues.push(describeUnknown(node, vocabulary));
-    } else if (repeatable.includes(node.name) || isFirst(node, firstLines, issues))
+      continue;
+    }
+    const [earlier, limit] = [counts.get(node.name) ?? 0, most[node.name] ?? Infinity];
+    counts.set(node.name, earlier + 1);
+    if (earlier === limit)
+      issues.push(errorAt(node.at, `${excerpt(node.name)} may be given ${limit} times; remove some.`));
+    if (earlier < limit && (repeatable.includes(node.name) || isFirst(node, firstLines, issues)))
       collect(issues, () => reader(node, target, issues));
   }
 }

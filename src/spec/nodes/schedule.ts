@@ -7,7 +7,7 @@ import { FieldError } from './fields.js';
 
 const EXAMPLE = 'schedule "0 3 * * *" prompt="..."';
 /** One prompt of each may wait, and they must leave room in the queue for a person's. */
-const MOST_SCHEDULES = 50;
+export const MOST_SCHEDULES = 50;
 
 export function readSchedule(node: KdlNode, agent: ParsedAgent): void {
   const given = fields.checkShape(node, {
@@ -30,8 +30,6 @@ export function readSchedule(node: KdlNode, agent: ParsedAgent): void {
     (['cron', 'prompt', 'timezone', 'condition'] as const).every((part) => other[part] === schedule[part]),
   );
   if (twin) throw new FieldError(node.at, `Line ${twin.at.line} has the same schedule; keep one.`);
-  if (earlier.length >= MOST_SCHEDULES)
-    throw new FieldError(node.at, `An agent may have ${MOST_SCHEDULES} schedules; remove some.`);
   earlier.push(schedule);
 }
 

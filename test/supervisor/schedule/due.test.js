@@ -165,6 +165,15 @@ test.each([
   ]);
 });
 
+test('too many schedules are one error, however many they are', () => {
+  const schedules = (length) =>
+    Array.from({ length }, (_, nth) => `schedule "@daily" prompt="${nth}"`).join(';');
+  expect(issuesOf(withBody(`command "x"; ${schedules(50)}`))).toEqual([]);
+  expect(issuesOf(withBody(`command "x"; ${schedules(500)}`))).toMatchObject([
+    { severity: 'error', message: expect.stringMatching(/50 times/) },
+  ]);
+});
+
 test('a schedule needs a terminal', () => {
   expect(issuesOf('agent { exec "job" { command "x"; }; schedule "@daily" prompt="a"; }')).toMatchObject([
     { severity: 'error', message: expect.stringContaining('needs a terminal') },
