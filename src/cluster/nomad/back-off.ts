@@ -6,7 +6,12 @@ const LONGEST_DELAY_MS = 1000;
 export const CROWDED = 429;
 export const CUT_OFF = ['ECONNRESET', 'EPIPE'];
 
-/** Spaces out the tries of one request. At random, so that callers which were turned away together come back apart. */
+/** In part at random, so that callers which failed together come back apart. */
+export function retryDelayMs(failures: number, firstMs: number, longestMs: number): number {
+  return Math.min(longestMs, firstMs * 2 ** failures) * (0.5 + Math.random() / 2);
+}
+
+/** Spaces out the tries of one request. */
 export class BackOff {
   private readonly startMs = performance.now();
   private tries = 0;
@@ -14,6 +19,6 @@ export class BackOff {
   /** Undefined once it is time to give up. */
   nextDelayMs(): number | undefined {
     if (performance.now() - this.startMs > PATIENCE_MS) return undefined;
-    return Math.min(LONGEST_DELAY_MS, 50 * 2 ** this.tries++) * (0.5 + Math.random() / 2);
+    return retryDelayMs(this.tries++, 50, LONGEST_DELAY_MS);
   }
 }

@@ -1,5 +1,6 @@
 import { messageOf } from '../../base/errors.js';
 import { sleep } from '../../base/time.js';
+import { retryDelayMs } from './back-off.js';
 
 const SLOWEST_RETRY_MS = 5000;
 
@@ -19,9 +20,7 @@ export async function keepTrying(
       // After a failure the servers may be others, with a lower index.
       index = 0;
       if (messageOf(error) !== said) onFailure((said = messageOf(error)));
-      // At random, so that a fleet does not come back at a server all at once.
-      const delayMs = Math.min(SLOWEST_RETRY_MS, 250 * 2 ** failures++) * (0.5 + Math.random() / 2);
-      await Promise.allSettled([sleep(delayMs, signal)]);
+      await Promise.allSettled([sleep(retryDelayMs(failures++, 250, SLOWEST_RETRY_MS), signal)]);
     }
   }
 }
