@@ -38,11 +38,24 @@ export async function exercise(fleet, samples) {
 function printComparison(results, rows) {
   const of = (name, measure) => results[name]?.[measure] && median(results[name][measure]);
   printTable(
-    [`With ${SIZE} agents`, 'tenure', 'pm2', 'supervisord', 'tenure / pm2', 'target', ''],
-    rows.map(([label, measure, unit, target, ours = 'tenure']) => [
+    [
+      `With ${SIZE} agents`,
+      'tenure',
+      'pm2',
+      'supervisord',
+      'floor',
+      'floor / pm2',
+      'tenure / pm2',
+      'target',
+      '',
+    ],
+    rows.map(([label, measure, unit, target, kind = '']) => [
       label,
-      ...[ours, 'pm2', 'supervisord'].map((name) => figure(of(name, measure), unit)),
-      ...verdict(of(ours, measure), of('pm2', measure), target),
+      ...[`tenure${kind}`, 'pm2', 'supervisord', `floor${kind}`].map((name) =>
+        figure(of(name, measure), unit),
+      ),
+      verdict(of(`floor${kind}`, measure), of('pm2', measure))[0],
+      ...verdict(of(`tenure${kind}`, measure), of('pm2', measure), target),
     ]),
   );
 }
@@ -58,7 +71,7 @@ export async function compareSpeed(rounds) {
     }
   printComparison(results, [
     ['Cold start, exec', 'start', 'ms', 0.6],
-    ['Cold start, PTY', 'start', 'ms', 0.6, 'tenure, PTY'],
+    ['Cold start, PTY', 'start', 'ms', 0.6, ', PTY'],
     ['List as JSON', 'list', 'ms', 0.5],
     ['Retire and unpublish', 'remove', 'ms', 0.6],
     ['SIGKILL until the replacement runs', 'restart', 'ms', 1],
@@ -85,14 +98,14 @@ export async function compareRest() {
   }
   printComparison(results, [
     ['Memory, exec', 'memory', 'MiB', 1.2],
-    ['Memory, PTY with screens', 'memory', 'MiB', 2, 'tenure, PTY'],
+    ['Memory, PTY with screens', 'memory', 'MiB', 2, ', PTY'],
   ]);
 }
 
 /** Side by side, since the window is long. That counts against tenure, whose rescans read the others' tasks too. */
 export async function compareIdle() {
   const fleets = new Map();
-  for (const { name, create } of present.filter(({ name }) => name !== 'tenure, PTY')) {
+  for (const { name, create } of present.filter(({ name }) => !name.endsWith('PTY'))) {
     fleets.set(name, create(SIZE));
     await fleets.get(name).timeStart();
   }

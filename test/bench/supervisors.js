@@ -1,4 +1,6 @@
+import fs from 'node:fs';
 import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { findOnPath, Fleet } from './fleet.js';
 import { installed } from './installed.js';
 
@@ -34,6 +36,23 @@ export class TenureFleet extends Fleet {
 
   removeCommand(name) {
     return this.tenure('agent', 'retire', `bench.${name}`, '--unpublish');
+  }
+}
+
+export const FLOOR = fileURLToPath(new URL('floor.cjs', import.meta.url));
+
+class FloorFleet extends Fleet {
+  constructor(size, kind = 'exec') {
+    super(size);
+    this.kind = kind;
+    for (const name of this.names) this.write(`specs/${name}/spec`, this.script);
+    fs.mkdirSync(join(this.folder, 'records'));
+    this.startCommand = [process.execPath, '--no-opt', FLOOR, 'supervise', kind];
+    this.listCommand = [process.execPath, FLOOR, 'list'];
+  }
+
+  removeCommand(name) {
+    return [process.execPath, FLOOR, 'remove', name];
   }
 }
 
@@ -92,6 +111,8 @@ class SupervisordFleet extends Fleet {
 export const CONTENDERS = [
   { name: 'tenure', create: (size) => new TenureFleet(size) },
   { name: 'tenure, PTY', create: (size) => new TenureFleet(size, 'pty') },
+  { name: 'floor', create: (size) => new FloorFleet(size) },
+  { name: 'floor, PTY', create: (size) => new FloorFleet(size, 'pty') },
   { name: 'pm2', create: (size) => new Pm2Fleet(size), missing: !pm2 && 'npm install --global pm2' },
   {
     name: 'supervisord',

@@ -2,7 +2,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { spawn } from 'node-pty';
 import { findOnPath, Fleet, median, percentile } from './fleet.js';
 import { figure, printTable, verdict } from './report.js';
-import { TenureFleet } from './supervisors.js';
+import { FLOOR, TenureFleet } from './supervisors.js';
 
 const KEYS_A_ROUND = 200;
 const BETWEEN_KEYS_MS = 5;
@@ -34,6 +34,17 @@ class TmuxTerminals extends Fleet {
 
   attachCommand(name) {
     return [...this.tmux, 'attach', '-t', name];
+  }
+}
+
+/** Only for a quiet terminal. */
+class FloorTerminals extends Fleet {
+  async open({ quiet }) {
+    await this.timeUntilReported(1, () => this.spawn([process.execPath, FLOOR, 'hold', 'quiet', quiet]));
+  }
+
+  attachCommand(name) {
+    return [process.execPath, FLOOR, 'attach', name];
   }
 }
 
@@ -88,11 +99,11 @@ async function timeDrain(fleet, output) {
   return [await fleet.timeUntilReported(1, () => fleet.write('go', '\n'))];
 }
 
-/** The two take turns. Gives all samples of each. */
-async function sampleBoth(rounds, measure) {
-  const samples = [[], TMUX.missing ? undefined : []];
+/** They take turns. Gives all samples of tenure, of tmux and of any other. */
+async function sampleEach(rounds, measure, ...others) {
+  const samples = [[], TMUX.missing ? undefined : [], ...others.map(() => [])];
   for (let round = 0; round < rounds; round += 1)
-    for (const [index, Terminals] of [TenureTerminals, TmuxTerminals].entries()) {
+    for (const [index, Terminals] of [TenureTerminals, TmuxTerminals, ...others].entries()) {
       if (!samples[index]) continue;
       const fleet = new Terminals(0);
       samples[index].push(...(await measure(fleet)));
@@ -102,15 +113,16 @@ async function sampleBoth(rounds, measure) {
 }
 
 function toRow(label, samples, summarise, target) {
-  const [ours, theirs] = samples.map((times) => times && summarise(times));
-  return [label, figure(ours, 'ms'), figure(theirs, 'ms'), ...verdict(ours, theirs, target)];
+  const [ours, theirs, floor] = samples.map((times) => times && summarise(times));
+  const times = [ours, theirs, floor].map((ms) => figure(ms, 'ms'));
+  return [label, ...times, verdict(floor, theirs)[0], ...verdict(ours, theirs, target)];
 }
 
-const HEADING = ['At the terminal', 'tenure', 'tmux', 'tenure / tmux', 'target', ''];
+const HEADING = ['At the terminal', 'tenure', 'tmux', 'floor', 'floor / tmux', 'tenure / tmux', 'target', ''];
 
 export async function compareEcho(rounds) {
-  const alone = await sampleBoth(rounds, (fleet) => timeEchoes(fleet, {}));
-  const beside = await sampleBoth(rounds, (fleet) => timeEchoes(fleet, { noisy: 'exec yes' }));
+  const alone = await sampleEach(rounds, (fleet) => timeEchoes(fleet, {}), FloorTerminals);
+  const beside = await sampleEach(rounds, (fleet) => timeEchoes(fleet, { noisy: 'exec yes' }));
   const p99 = (times) => percentile(times, 99);
   printTable(HEADING, [
     toRow("A key's echo, median", alone, median, 2.5),
@@ -123,7 +135,7 @@ export async function compareEcho(rounds) {
 export async function compareDrain(rounds) {
   const output = colouredOutput();
   const drain = (movement) =>
-    sampleBoth(rounds, (fleet) => timeDrain(fleet, output.replaceAll('\n', `\n${movement}`)));
+    sampleEach(rounds, (fleet) => timeDrain(fleet, output.replaceAll('\n', `\n${movement}`)));
   printTable(HEADING, [
     toRow('Draining 20 MB, unattached', await drain(''), median, 1),
     toRow('The same, with a movement within each line', await drain('\x1b[G'), median, 1.5),
