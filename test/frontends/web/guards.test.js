@@ -2,6 +2,8 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import net from 'node:net';
 import { expect, onTestFinished, test } from 'vitest';
+import { placeOf } from '../../../src/frontends/web/access/place.ts';
+import { Tokens } from '../../../src/frontends/web/access/tokens.ts';
 import { isAlive, until } from '../../support/processes.js';
 import { sandbox, snapshot, spec, task } from '../../support/sandbox.js';
 import { openTerminal } from '../../support/terminal.js';
@@ -111,6 +113,25 @@ test('revoking a token ends its streams, its terminal and its waits, and no othe
   expect([(await waiting).http, (await server.call('ls')).http, kept.hasEnded]).toEqual([401, 401, false]);
   expect((await box.ok(['serve', 'token', 'ls'])).tokens).toMatchObject([{ name: 'other' }]);
   expect(await box.json(['serve', 'token', 'rm', server.tokenId])).toMatchObject({ code: 'not-found' });
+});
+
+test("a cluster's token is listed and revoked through any address, and opens only its own", async () => {
+  const box = sandbox();
+  const [first, second] = ['http://127.0.0.1:1', 'http://127.0.0.1:2'];
+  const tokens = (NOMAD_ADDR, ...words) =>
+    box.ok(['--cluster', 'serve', 'token', ...words], { env: { NOMAD_ADDR } });
+  const { id, token } = await tokens(first, 'add', 'phone');
+  const opens = (NOMAD_ADDR) =>
+    new Tokens(
+      placeOf({
+        isCluster: true,
+        environment: { NOMAD_ADDR, XDG_STATE_HOME: box.path('home/.local/state') },
+      }),
+    ).check(token) !== undefined;
+  expect([first, second].map(opens)).toEqual([true, false]);
+  expect((await tokens(second, 'ls')).tokens).toMatchObject([{ id, isElsewhere: true }]);
+  await tokens(second, 'rm', token);
+  expect(opens(first)).toBe(false);
 });
 
 test('a token that is revoked while its request is on its way changes nothing', async () => {

@@ -8,9 +8,9 @@ export default defineCommand(operation, {
     if (tokens.length === 0) return say('no tokens');
     printTable(
       ['ID', 'KIND', 'MAY', 'AGE', 'NAME'],
-      tokens.map(({ id, kind, isReadOnly, createdAt, name }) => [
+      tokens.map(({ id, kind, isReadOnly, createdAt, name, isElsewhere }) => [
         ...[id, kind, isReadOnly ? 'read' : 'write'],
-        ...[ageOf(createdAt), name],
+        ...[ageOf(createdAt), isElsewhere ? `${name} (for another Nomad address)` : name],
       ]),
     );
   },

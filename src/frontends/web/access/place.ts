@@ -22,10 +22,12 @@ export function placeOf({ site, isCluster, environment }: Context): Place {
   const catalog = isCluster ? undefined : realPlace(site.catalog);
   const name = sha256(catalog ?? [NOMAD_ADDR, NOMAD_REGION, NOMAD_NAMESPACE].join(' ')).slice(0, 16);
   // Not in the catalog, which may lie in a repository: a token must not come with a clone.
-  const folder = join(stateHome(environment), 'tenure/serve', name);
+  const root = join(stateHome(environment), 'tenure/serve');
+  const folder = join(root, name);
   return {
     name,
-    tokens: join(folder, 'tokens'),
+    // A cluster has several addresses, and a token must be found and revoked through any of them.
+    tokens: join(catalog ? folder : join(root, 'clusters'), 'tokens'),
     codes: join(folder, 'codes'),
     calls: join(folder, 'calls'),
     // The supervisor looks here, and may have other variables.

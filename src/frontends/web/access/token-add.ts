@@ -22,7 +22,7 @@ export default defineOperation({
   run({ name, readOnly = false }, context): NewToken {
     refuseAgent(context);
     if (name.trim() === '') throw new TenureError('usage', 'The name is empty.');
-    const tokens = new Tokens(placeOf(context).tokens);
+    const tokens = new Tokens(placeOf(context));
     return { status: 'added', ...tokens.add({ name, kind: 'api', isReadOnly: readOnly }) };
   },
 });

@@ -13,5 +13,5 @@ export default defineOperation({
   effect: 'reads',
   onCluster: 'at-caller',
   input: {},
-  run: (_, context): TokenList => ({ status: 'ok', tokens: new Tokens(placeOf(context).tokens).list() }),
+  run: (_, context): TokenList => ({ status: 'ok', tokens: new Tokens(placeOf(context)).list() }),
 });

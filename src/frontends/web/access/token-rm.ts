@@ -16,10 +16,10 @@ export default defineOperation({
   input: { token: required(operand('<token>', 'Its id, or a name that only it has')) },
 
   run({ token }, context): RevokedToken {
-    const tokens = new Tokens(placeOf(context).tokens);
+    const tokens = new Tokens(placeOf(context));
     if (tokens.revoke(token)) return { status: 'revoked', id: token };
     // Whoever has found a leaked token has the whole of it.
-    const whole = tokens.check(token);
+    const whole = tokens.find(token);
     const ids = (whole ? [whole] : tokens.list().filter(({ name }) => name === token)).map(({ id }) => id);
     const [id] = ids;
     if (id === undefined)

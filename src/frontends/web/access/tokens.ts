@@ -7,6 +7,7 @@ import { listFolder, makeFolderDurably, replaceFile, syncFolder } from '../../..
 import { sha256 } from '../../../base/hash.js';
 import { StoredFormat } from '../../../base/json.js';
 import { compareText, toPlainLine } from '../../../base/text.js';
+import type { Place } from './place.js';
 
 const ID = /^[0-9a-f]{12}$/;
 const TOKEN = /^tenure_([0-9a-f]{12})_[0-9a-f]{64}$/;
@@ -21,6 +22,8 @@ export interface TokenInfo {
   isReadOnly: boolean;
   /** ISO 8601. */
   createdAt: string;
+  /** It was made for another `NOMAD_ADDR`, region or namespace, and opens only a `serve` that has those. */
+  isElsewhere?: true;
 }
 
 const FORMAT = new StoredFormat(
@@ -31,12 +34,17 @@ const FORMAT = new StoredFormat(
     isReadOnly: v.boolean(),
     createdAt: v.string(),
     sha256: v.string(),
+    place: v.optional(v.string()),
   }),
 );
 
 /** One file for each token, with its hash. A token is random, so a plain hash is enough. */
 export class Tokens {
-  constructor(private readonly folder: string) {}
+  private readonly folder: string;
+
+  constructor(private readonly place: Place) {
+    this.folder = place.tokens;
+  }
 
   add({ name, kind, isReadOnly }: Omit<TokenInfo, 'id' | 'createdAt'>): TokenInfo & { token: string } {
     const id = randomBytes(6).toString('hex');
@@ -48,12 +56,19 @@ export class Tokens {
       createdAt: new Date().toISOString(),
     };
     makeFolderDurably(this.folder);
-    replaceFile(this.pathOf(id), FORMAT.encode({ ...info, sha256: sha256(token) }), { durable: true });
+    replaceFile(this.pathOf(id), FORMAT.encode({ ...info, sha256: sha256(token), place: this.place.name }), {
+      durable: true,
+    });
     return { id, ...info, token };
   }
 
-  /** Undefined unless it is a token that stands. */
+  /** Undefined unless it is a token that lets its bearer in here. */
   check(token: string): TokenInfo | undefined {
+    const info = this.find(token);
+    return info?.isElsewhere ? undefined : info;
+  }
+
+  find(token: string): TokenInfo | undefined {
     const [, id] = TOKEN.exec(token) ?? [];
     const stored = id === undefined ? undefined : this.read(id);
     return stored?.hash === sha256(token) ? stored.info : undefined;
@@ -79,8 +94,8 @@ export class Tokens {
     if (stored === 'missing') return undefined;
     if (stored === 'damaged')
       throw new TenureError('io', `The token ${id} is damaged. To revoke it: tenure serve token rm ${id}`);
-    const { sha256: hash, ...info } = stored;
-    return { hash, info: { id, ...info } };
+    const { sha256: hash, place = this.place.name, ...info } = stored;
+    return { hash, info: { id, ...info, ...(place !== this.place.name && { isElsewhere: true }) } };
   }
 
   private pathOf(id: string): string {

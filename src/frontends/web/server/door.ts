@@ -24,7 +24,7 @@ export class Door {
   private failuresAtMs: number[] = [];
 
   constructor(private readonly settings: Settings) {
-    this.tokens = new Tokens(settings.place.tokens);
+    this.tokens = new Tokens(settings.place);
     this.cookieName = `tenure-${settings.place.name}`;
   }
 
