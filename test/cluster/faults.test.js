@@ -130,6 +130,23 @@ test.each(['runs', 'is paused'])(
   },
 );
 
+test('a retire that is waiting goes on when the executor is killed', async () => {
+  const box = operator(nomad);
+  const { pid } = await box.running('slow', 'stop-grace "10m"', {
+    runs: "trap '' TERM HUP; exec sleep 600",
+  });
+  const [supervisor] = box.supervisorsOf((await box.jobs('slow'))[0]);
+  const retire = box.start(['agent', 'retire', 'slow', '--unpublish', '--timeout', '10m']);
+  let said = '';
+  retire.child.stderr.on('data', (text) => (said += text));
+  await until(() => said.includes('waiting'), 'the node to be waiting');
+  signal(statOf(supervisor).parent, 'SIGKILL');
+  await until(() => !isAlive(supervisor), 'the old supervisor to end');
+  signal(pid, 'SIGKILL');
+  expect(await retire.done).toMatchObject({ code: 0 });
+  expect(await box.jobs('slow')).toEqual([]);
+});
+
 test('a drained node keeps its agent, which is unknown until the node is back', async () => {
   const box = operator(nomad);
   const { node, pid } = await box.running('yew');

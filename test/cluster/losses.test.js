@@ -100,6 +100,7 @@ test('a restart of all leaves a finished task, and one that names it runs it aga
   await box.running('server');
   await box.running('migration', 'keep #true', { runs: 'true' });
   await until(async () => (await box.ok(['agent', 'show', 'migration'])).tasks[0].state === 'exited');
+  expect(JSON.stringify(await box.ok(['agent', 'show', 'migration']))).not.toContain('tenure restart');
   const counts = () => ['migration', 'server'].map((name) => box.launches(name).length);
   expect((await box.ok(['restart', '--all'])).agents).toMatchObject([
     { status: 'unchanged', message: expect.stringContaining('tenure --cluster restart pool.migration') },
@@ -130,3 +131,21 @@ test('a client that comes back with another home starts no twin and proves nothi
   await box.remove('moss');
   expect(box.launches('moss')).toHaveLength(1);
 }, 300_000);
+
+// Last, since the node has another id afterwards.
+test("a client that was set up again still gives an unpublished agent's mail, and never denies it", async () => {
+  const box = operator(nomad);
+  const { node, seat } = await box.running('fir');
+  await box.ok(['message', 'send', 'fir', '--as', 'ann', '-m', 'keep me']);
+  await box.remove('fir');
+  await nomad.kill(node);
+  fs.rmSync(nomad.path(node, 'data'), { recursive: true });
+  nomad.launch(node);
+  await until(async () => {
+    const ready = (await nomad.api('/v1/nodes')).filter((one) => one.Name === node && one.Status === 'ready');
+    return ready.length === 1 && ready[0].ID !== nomad.ids[node];
+  }, 'only the new client to be ready');
+  expect(await box.ok(['message', 'ls', 'fir'])).toMatchObject({ count: 1 });
+  fs.rmSync(`${seat}/../../..`, { recursive: true });
+  expect(await box.json(['message', 'ls', 'fir'])).toMatchObject({ code: 'runtime-unknown' });
+});

@@ -92,6 +92,9 @@ test("an unpublished agent's mail is read on its node, where no job is left", as
     message: { from: 'ann' },
   });
   expect((await box.run(['message', 'read', 'yew', filename])).stdout).toContain('never read');
+  expect(await bodies(box, 'pool.yew', '--orphan')).toEqual([]);
+  const reply = await box.json(['message', 'reply', filename, '--as', 'pool.yew', '-m', 'late']);
+  expect(reply.message).toContain('was unpublished');
   await box.ok(['message', 'archive', 'yew', filename]);
   expect(await bodies(box, 'yew')).toEqual([]);
   expect([await nomad.api('/v1/jobs'), (await box.ok(['ls'])).agents]).toEqual([[], []]);

@@ -13,7 +13,7 @@ import {
 } from '../placement/trouble.js';
 import { type Entry, type Version, versionOf } from '../store/entry.js';
 import { readDeclared } from '../store/store.js';
-import { exchange, type Hooks, NotReached, type OptionsOf, type ResultOf } from './exchange.js';
+import { BrokenOff, exchange, type Hooks, NotReached, type OptionsOf, type ResultOf } from './exchange.js';
 import { SILENCE_MS } from './lines.js';
 
 /** A call that gave no result. It keeps the parts of its message, for a caller that has other advice or names the agent itself. */
@@ -39,11 +39,11 @@ export async function call<Name extends HandlerName>(
   entry: Entry,
   operation: Name,
   options: OptionsOf<Name>,
-  hooks: Hooks<Name> & { berth?: Berth; patienceMs?: number } = {},
+  hooks: Hooks<Name> & { berth?: Berth; patienceMs?: number; isRepeatable?: boolean } = {},
 ): Promise<ResultOf<Name> & { node: string }> {
   const { busId } = entry;
   const { patienceMs = SILENCE_MS, signal = nomad.signal } = hooks;
-  const startMs = performance.now();
+  let startMs = performance.now();
   let berth = hooks.berth ?? berthOf(entry);
   const fail = ({ code, message }: Pick<TenureError, 'code' | 'message'>, fix?: string): CallFailed =>
     new CallFailed(code, message, { busId, node: berth.node?.name ?? null }, fix);
@@ -63,7 +63,8 @@ export async function call<Name extends HandlerName>(
       }
     } catch (error) {
       if (!(error instanceof TenureError)) throw error;
-      if (!(error instanceof NotReached) || isLate()) throw fail(error);
+      if (error instanceof BrokenOff && hooks.isRepeatable) startMs = performance.now();
+      else if (!(error instanceof NotReached) || isLate()) throw fail(error);
     }
     if (!allocation) {
       if (!berth.node && entry.agent?.desiredState !== 'running')

@@ -34,6 +34,9 @@ export interface Hooks<Name extends HandlerName> {
 /** The request never left, and the allocation may be starting or stopping: another try is safe. */
 export class NotReached extends TenureError {}
 
+/** The node or a server on the way ended the call before its answer. */
+export class BrokenOff extends TenureError {}
+
 /** Runs one handler in an allocation. `version` is what the node must have taken in before it does so. */
 export async function exchange<Name extends HandlerName>(
   nomad: Nomad,
@@ -53,8 +56,8 @@ export async function exchange<Name extends HandlerName>(
   let abort = (): void => undefined;
 
   const answer = new Promise<ResultOf<Name>>((resolve, reject) => {
-    const lost = (cause: string): TenureError =>
-      new TenureError('runtime-unknown', `${cause}${isSent ? ', and may have carried out the request' : ''}`);
+    const lost = (cause: string, Kind = TenureError): TenureError =>
+      new Kind('runtime-unknown', `${cause}${isSent ? '; it may have carried out the request' : ''}`);
     const listen = (): Silence =>
       new Silence(SILENCE_MS, () => {
         if (unfinishedEvents > 0) silence = listen();
@@ -105,7 +108,11 @@ export async function exchange<Name extends HandlerName>(
     const take = lineReader(FROM_NODE, hear, (what) => reject(lost(`${node} has sent ${what}`)));
     exec.on('output', (bytes) => (silence.heard(), take(bytes)));
     exec.on('end', (ending) =>
-      reject(isSent ? lost(`${node} broke off (${ending.cause})`) : whyUngreeted(node, ending)),
+      reject(
+        isSent
+          ? lost(`the connection to ${node} broke off (${ending.cause})`, BrokenOff)
+          : whyUngreeted(node, ending),
+      ),
     );
   });
   signal?.addEventListener('abort', abort);

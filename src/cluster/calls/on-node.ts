@@ -69,7 +69,10 @@ export function onFormerNode<Given, Outcome>(
   operation: Remote<Given, Outcome>,
   options: NoInfer<Given>,
 ): Promise<Outcome & { node: string }> {
-  const request = { operation: 'performLeft', options: toRequest(operation, options) } as const;
+  const request = {
+    operation: 'performLeft',
+    options: { request: toRequest(operation, options), nodeId: removal.nodeId },
+  } as const;
   return visit(nomad, busId, removal, async (allocation) => ({
     ...((await exchange(nomad, allocation, request, { onEvent: tellerOf(options) })) as Outcome),
     node: allocation.NodeName,

@@ -24,7 +24,14 @@ import type { Nomad } from '../nomad/http.js';
 import { readOverview } from '../placement/overview.js';
 import type { Entry } from '../store/entry.js';
 import { archiveLetter, type Letter, textOf } from '../store/letters.js';
-import { findEntry, findLeftOnNode, type Former, notFound, requireEntry } from '../store/lookup.js';
+import {
+  findEntry,
+  findFormer,
+  findLeftOnNode,
+  type Former,
+  notFound,
+  requireEntry,
+} from '../store/lookup.js';
 import { keptFor, messageIn, selectKept } from './kept-mail.js';
 
 /* An agent's mail is on its node. A guest, such as a person, has a mailbox beside each agent that has answered them.
@@ -52,6 +59,8 @@ export async function replyToMessage(
   context: Context,
 ): Promise<Body<ReplyResult>> {
   const as = actorOf(input, context.environment);
+  const former = await formerOf(nomad, as);
+  if (former?.busId === as) throw new TenureError('not-found', `${as} was unpublished, so it cannot reply.`);
   const holder = await holderOf(nomad, as, input.filename);
   return onNode(nomad, holder, table.replyToMessage, { ...input, as });
 }
@@ -106,7 +115,8 @@ export async function listMessages(
     ? listLeftMail(nomad, former, input)
     : listAllGuestMail(nomad, { ...input, id }));
   const kept = await keptFor(nomad, owner);
-  if (lists.length + kept.length === 0 && input.id !== undefined) throw notFound(id);
+  const isUnheardOf = lists.length + kept.length === 0 && input.id !== undefined;
+  if (isUnheardOf && (await findFormer(nomad, id)) !== id) throw notFound(id);
   // An unpublish that was overtaken has left its node a copy.
   const onNodes = lists
     .flatMap((list) => list.messages)
@@ -135,7 +145,8 @@ export async function messageThread(nomad: Nomad, input: ThreadInput): Promise<T
   );
   const all = <Key extends keyof AllMail>(key: Key): AllMail[Key][number][] =>
     parts.flatMap((part): AllMail[Key][number][] => part[key]);
-  return threadOf(input, { messages: all('messages'), errors: all('errors'), warnings: all('warnings') });
+  const mail = { messages: all('messages'), errors: all('errors'), warnings: all('warnings') };
+  return threadOf(input, mail, "declared agent's mailbox");
 }
 
 async function formerOf(nomad: Nomad, name: string): Promise<Former | undefined> {

@@ -215,8 +215,9 @@ function wouldLosePrompts({ busId, node }: Placed, queued: number): TenureError 
   );
 }
 
+/** By its id, since the name may be another client's by now. */
 function callOffCommand({ busId, node }: Placed): string {
-  return clusterCommand('agent', 'move', busId, '--to', node.name);
+  return clusterCommand('agent', 'move', busId, '--to', node.id.slice(0, 8));
 }
 
 /** Undefined if the old node is silent and the operator vouches for it. */

@@ -94,7 +94,10 @@ export async function awaitEnd(
     if (!entry.node) return { status: 'retirement-complete', ...fields, tasks: [], signals: [] };
 
     const request = { id: busId, expectSha256: sha256, timeoutMs, acceptUnproven };
-    const answer = await call(nomad, entry, 'retire', request, { onEvent: onWaiting }).catch(asFailure);
+    const answer = await call(nomad, entry, 'retire', request, {
+      onEvent: onWaiting,
+      isRepeatable: true,
+    }).catch(asFailure);
     if (answer.status === 'error' || answer.status === 'generation-conflict') {
       if (await isOutdated(nomad, entry)) continue;
       const code = answer.status === 'error' ? answer.code : 'runtime-unknown';

@@ -1,6 +1,5 @@
-import { TenureError } from '../../base/errors.js';
 import { asResult } from '../../base/result.js';
-import { listHosts, type Site } from '../../catalog/paths.js';
+import type { Site } from '../../catalog/paths.js';
 import { readEveryBox } from '../../operations/mail/thread.js';
 import { answer, type AnswerInput } from '../../operations/turns/answer.js';
 import { prompt, type PromptInput } from '../../operations/turns/prompt.js';
@@ -12,6 +11,7 @@ import { type Heard, performHere, type Request } from './perform.js';
 import { followRows } from './rows.js';
 import { type Seat, type Self, siteOf } from './self.js';
 import { attachHere, previewHere } from './terminals.js';
+import { performLeft } from './visit.js';
 
 /* What a call can ask of a node: any operation of the table, through `perform`, and what only a cluster needs. */
 
@@ -30,17 +30,7 @@ export const HANDLERS = {
   perform: performHere,
   performEach: ({ seats, request }: { seats: Seat[]; request: Request }, context: Context<Heard, string>) =>
     forEach(context.self, seats, (site) => performHere(request, { ...context, site })),
-  /** For a visit, whose caller no longer has the variable that names the host. */
-  performLeft: (request: Request, context: Context<Heard, string>) => {
-    const { self, site } = context;
-    const host = listHosts(site.catalog).find((name) => self.busId.startsWith(`${name}.`));
-    if (host !== undefined)
-      return performHere(request, { ...context, site: siteOf(self, { ...self, host }) });
-    throw new TenureError(
-      'not-found',
-      `The catalog of ${self.busId} is no longer in ${site.catalog} on ${self.node.name}.`,
-    );
-  },
+  performLeft,
   ready: () => Promise.resolve({}),
   retire: awaitEnd,
   // Nomad does not say when a caller has gone, so one is asked just before its text is typed.

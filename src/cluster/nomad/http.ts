@@ -121,7 +121,7 @@ export class Nomad {
     if (status >= 500 && NO_LEADER.test(text))
       return new TenureError(
         'no-leader',
-        `The Nomad servers behind ${label} have no leader, or cannot be reached from there (${toPlainLine(text, 100)}). Agents run on. Repeat this once most servers are back.`,
+        `The Nomad servers behind ${label} have no leader, or cannot be reached from there (${toPlainLine(text, 100)}). Agents run on. Repeat this once most servers are up, and have chosen one.`,
       );
     return undefined;
   }

@@ -96,6 +96,7 @@ async function finishRemoval(
   await writeVariable(nomad, removalPath(busId), {
     incarnation: record.incarnation,
     node: record.node?.name ?? '',
+    ...(record.node && { nodeId: record.node.id }),
     ...(record.unproven && { unproven: JSON.stringify(record.unproven) }),
   });
   await deleteVariable(nomad, path, index);

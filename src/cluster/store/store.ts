@@ -22,6 +22,8 @@ import { agentPath, AGENTS_FOLDER, busIdOfPath, claimPath, fitsInPath, removalPa
 const REMOVAL = v.object({
   incarnation: v.string(),
   node: v.string(),
+  /** Missing if an earlier release unpublished it. */
+  nodeId: v.optional(v.string()),
   unproven: v.optional(v.pipe(v.string(), v.parseJson(), v.array(v.string()))),
 });
 export type Removal = v.InferOutput<typeof REMOVAL>;

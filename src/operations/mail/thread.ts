@@ -36,12 +36,12 @@ export type ThreadInput = Values<typeof INPUT>;
 /** The headers of all the messages of a catalog. */
 export type AllMail = Pick<Thread, 'messages' | 'errors' | 'warnings'>;
 
-export function threadOf({ filename, tree }: ThreadInput, all: AllMail): Thread {
+export function threadOf({ filename, tree }: ThreadInput, all: AllMail, searched = 'mailbox'): Thread {
   const { errors, warnings } = all;
   const rows = new Map(all.messages.map((row) => [row.filename, row]));
   const asked = rows.get(filename);
   if (!asked && errors[0]) throw new TenureError('io', `${filename} was not found, but ${errors[0]}`);
-  if (!asked) throw new TenureError('not-found', `No mailbox holds ${filename}.`);
+  if (!asked) throw new TenureError('not-found', `No ${searched} holds ${filename}.`);
   const messages = withReplies(firstOf(asked, rows), rows);
   if (!tree) messages.sort(byName);
   return { status: errors.length > 0 ? 'incomplete' : 'ok', messages, errors, warnings };

@@ -100,7 +100,7 @@ function findSubject(declarations: Declarations, name: string): Subject {
   if (task !== undefined) return { site, busId, task, isActive };
   throw new TenureError(
     'not-found',
-    `${name} has no conversation on this machine: only ${listAdapters('and')} have one. For its output: ${commandFor(site, 'logs', name)}`,
+    `${name} has no conversation: only ${listAdapters('and')} have one. For its output: ${commandFor(site, 'logs', name)}`,
   );
 }
 

@@ -1,4 +1,5 @@
 import { shellCommand } from '../../base/text.js';
+import { REPHRASE, type Site } from '../../catalog/paths.js';
 
 /** Later releases may add codes. */
 export type HoldCode =
@@ -81,7 +82,14 @@ export interface GateHold extends Hold {
   endsAtLaunch?: boolean;
 }
 
-export function resumeFailed(busId: string, task: string, cause: string): Hold {
-  const restart = shellCommand('tenure', 'restart', `${busId}.${task}`);
+/** Without the catalog's flags, since it is shown in a row of a table. */
+export function restartCommand(site: Site | undefined, busId: string, task: string): string {
+  const words = ['restart', `${busId}.${task}`];
+  const local = shellCommand('tenure', ...words);
+  return site?.[REPHRASE]?.(words, local) ?? local;
+}
+
+export function resumeFailed(site: Site | undefined, busId: string, task: string, cause: string): Hold {
+  const restart = restartCommand(site, busId, task);
   return { code: 'resume-failed', message: `${cause}; to try again: ${restart}; to start anew, add --fresh` };
 }

@@ -84,7 +84,7 @@ export async function adapt(launch: Unadapted): Promise<Adapted | { hold: GateHo
       (task.adapter !== null || !call.isPlain || !adapter.arguments.canResume(args)) &&
       // A help that does not end shows nothing, so the launch is held.
       (isHidden || (await lacksResume().catch(() => false)));
-    if (!cannotResume) return { hold: resumeFailed(busId, task.name, messageOf(error)) };
+    if (!cannotResume) return { hold: resumeFailed(site, busId, task.name, messageOf(error)) };
     continuation = await planContinuation({ ...launch, task: { ...task, conversation: 'fresh' } }, call, own);
   }
 

@@ -22,7 +22,12 @@ export function holdForBrokenProfile(
     return { code: 'invalid-spec', message: `its profile is broken: ${own.problem}` };
   const isGone = name !== undefined && !own && !isAdapterName(name);
   return isGone && task.conversation === 'resume'
-    ? resumeFailed(busId, task.name, `its conversation needs ${PROFILES_FOLDER}/${name}.kdl, which is gone`)
+    ? resumeFailed(
+        site,
+        busId,
+        task.name,
+        `its conversation needs ${PROFILES_FOLDER}/${name}.kdl, which is gone`,
+      )
     : undefined;
 }
 

@@ -1,18 +1,14 @@
-import { shellCommand } from '../../base/text.js';
+import type { Site } from '../../catalog/paths.js';
 import { describeExit } from '../../runtime/exit.js';
 import type { Launch } from '../../runtime/judge.js';
 import { lastExitOf } from '../../runtime/observe/history.js';
-import type { Hold, HoldCode } from '../../runtime/observe/hold.js';
+import { type Hold, type HoldCode, restartCommand } from '../../runtime/observe/hold.js';
 import type { ObservedAgent } from '../../runtime/observe/observation.js';
 import { isAsleep } from '../../runtime/sleep/sleeping.js';
 import type { Agent, Task } from '../../spec/types.js';
 import { hasFinished, isOneShot } from './restart-policy.js';
 
 const hasEnded = ({ state }: Launch): boolean => state === 'exited' || state === 'vanished';
-
-export function restartCommand({ busId }: Agent, { name }: Task): string {
-  return shellCommand('tenure', 'restart', `${busId}.${name}`);
-}
 
 /** Whether it is a job, whose end need not be followed by another launch. */
 export function mayFinish(agent: Agent, task: Task): boolean {
@@ -23,12 +19,12 @@ export function mayFinish(agent: Agent, task: Task): boolean {
  * Why a launch that has ended may not be followed by another unless someone names it: its work is done, or may be.
  * Its record is the only sign of that, and so stays for as long as the spec has the task.
  */
-export function whyNotAgain(agent: Agent, task: Task, launch: Launch): Hold | undefined {
+export function whyNotAgain(agent: Agent, task: Task, launch: Launch, site?: Site): Hold | undefined {
   const { exited, stopping, claim } = launch.record;
   if (!hasEnded(launch) || exited?.error || !mayFinish(agent, task)) return undefined;
   const hold = (code: HoldCode, reason: string): Hold => ({
     code,
-    message: `${describeExit(lastExitOf(launch))}, and ${reason}; to run it again: ${restartCommand(agent, task)}`,
+    message: `${describeExit(lastExitOf(launch))}, and ${reason}; to run it again: ${restartCommand(site, agent.busId, task.name)}`,
   });
   // Where the keeper did not say, the exit may have come with the shutdown that ended that boot.
   const isDone = hasFinished(launch) && !(exited?.isAtShutdown ?? launch.fromEarlierBoot);

@@ -4,13 +4,13 @@ import type { SpecStatus } from '../../catalog/declarations.js';
 import { describeExit } from '../../runtime/exit.js';
 import type { Launch } from '../../runtime/judge.js';
 import { emptyHistory, lastExitOf } from '../../runtime/observe/history.js';
-import { type Hold, resumeFailed } from '../../runtime/observe/hold.js';
+import { type Hold, restartCommand, resumeFailed } from '../../runtime/observe/hold.js';
 import type { Observed } from '../../runtime/observe/observation.js';
 import { isAsleep, wasPutToSleep } from '../../runtime/sleep/sleeping.js';
 import type { Agent, Task } from '../../spec/types.js';
 import { fingerprint } from '../launch/fingerprint.js';
 import { awaitSetup, planSetup } from '../setup/plan.js';
-import { restartCommand, whyNotAgain } from './finished.js';
+import { whyNotAgain } from './finished.js';
 import { decideRestart, pauseMs, streakBefore } from './restart-policy.js';
 import type { PlanFacts, Step } from './steps.js';
 
@@ -88,11 +88,12 @@ function planWanted(agent: Agent, task: Task, launch: Launch, observed: PlanFact
 
 function planEnded(agent: Agent, task: Task, launch: Launch, observed: PlanFacts, nowMs: number): Step {
   const { runtimeId } = task;
+  const { site } = observed;
   const { tag, stopping, exited, started, claim } = launch.record;
   const ended = describeExit(lastExitOf(launch));
   if (task.lifecycle === 'adopt-only') return { action: 'hold', runtimeId, hold: ADOPT_ONLY };
   if (task.keep && !wasPutToSleep(launch.record)) {
-    const message = `${ended}, and is kept as evidence; to run it again: ${restartCommand(agent, task)}`;
+    const message = `${ended}, and is kept as evidence; to run it again: ${restartCommand(site, agent.busId, task.name)}`;
     return { action: 'hold', runtimeId, hold: { code: 'keep', message } };
   }
   if (launch.members.length > 0) return { action: 'stop', runtimeId, launch, reason: 'leftovers' };
@@ -108,12 +109,12 @@ function planEnded(agent: Agent, task: Task, launch: Launch, observed: PlanFacts
   const isSameLaunch = task.conversation === 'resume' && claim?.fingerprint === fingerprint(agent, task);
   if (exited?.resumeFailure !== undefined && isSameLaunch && stopping[0]?.reason !== 'ordered') {
     const cause = `it ${ended} instead of resuming its conversation: ${exited.resumeFailure}`;
-    return { action: 'hold', runtimeId, hold: resumeFailed(agent.busId, task.name, cause) };
+    return { action: 'hold', runtimeId, hold: resumeFailed(site, agent.busId, task.name, cause) };
   }
 
   const history = observed.histories.get(runtimeId) ?? emptyHistory(agent.busId);
   if ('unreadable' in history) return holdUnknown(runtimeId, history.unreadable);
-  const over = whyNotAgain(agent, task, launch);
+  const over = whyNotAgain(agent, task, launch, site);
   // Whoever ordered a stop needs no notice of it.
   if (over?.code === 'parked' && history.parkedTag !== tag && stopping[0]?.reason !== 'ordered')
     return { action: 'park', runtimeId, launch, hold: over };
@@ -121,7 +122,7 @@ function planEnded(agent: Agent, task: Task, launch: Launch, observed: PlanFacts
   const { attempts, intervalMs } = agent.restart;
   const parked: Hold = {
     code: 'parked',
-    message: `${ended} after ${plural(attempts, 'restart')} in ${formatDuration(intervalMs)}; to try again: ${restartCommand(agent, task)}`,
+    message: `${ended} after ${plural(attempts, 'restart')} in ${formatDuration(intervalMs)}; to try again: ${restartCommand(site, agent.busId, task.name)}`,
   };
   if (history.parkedTag === tag) return { action: 'hold', runtimeId, hold: parked };
   const isNoFailure = stopping[0]?.reason === 'ordered' || stopping[0]?.reason === 'over-budget';

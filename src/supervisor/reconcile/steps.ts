@@ -8,6 +8,8 @@ import { Stopper } from '../../runtime/stopper.js';
 import type { Task } from '../../spec/types.js';
 
 export interface PlanFacts extends Observed {
+  /** Only for the commands that a hold suggests. */
+  site?: Site;
   /** Tags of ended launches whose live keeper has had long enough to record the exit. */
   overdueExits?: ReadonlySet<string>;
   /** The tag of the launch that is to make way, since the agent has stayed over its memory limit. */
