@@ -1,4 +1,4 @@
-// What sleep saves, and what a wake costs, on the real Claude Code and Codex.
+// What agents cost awake and asleep, and what a wake costs, on the real Claude Code and Codex.
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
@@ -11,13 +11,18 @@ import { figure, printTable, verdict } from './report.js';
 
 const PROGRAMS = ['claude', 'codex'];
 const [AGENTS, AWAKE] = [20, 4];
-// The programs' own files are in memory once, however many agents run, and Linux drops them when it needs the room.
-const KINDS = { Pss_Anon: 'Anonymous memory', Pss: "With the programs' files" };
+const MEASURES = [
+  ['Anonymous memory', 'MiB', (fleet, pids) => fleet.memoryMiB(pids, 'Pss_Anon')],
+  // The programs' own files are in memory once, however many agents run, and Linux drops them when it needs the room.
+  ["With the programs' files", 'MiB', (fleet, pids) => fleet.memoryMiB(pids, 'Pss')],
+  ['CPU in 30 idle seconds', 'ms', (fleet, pids, cpuBeforeMs) => fleet.cpuMs(pids) - cpuBeforeMs],
+];
 const MEMORY_TARGET = 0.3;
 const WAKE_TARGET_MS = 200;
 const WAKES_A_ROUND = 3;
 // Node and both programs give back memory for some time after they have started.
 const SETTLE_MS = 60_000;
+const IDLE_MS = 30_000;
 const BETWEEN_WAKES_MS = 500;
 
 const agents = Array.from({ length: AGENTS }, (_, index) => ({
@@ -26,11 +31,13 @@ const agents = Array.from({ length: AGENTS }, (_, index) => ({
 }));
 const flagsOf = (program) => (program === 'codex' ? ['--no-daemon'] : []);
 
-async function memoryOf(fleet) {
-  await delay(SETTLE_MS);
-  return Object.keys(KINDS).map((field) =>
-    [processesIn(fleet.folder), fleet.ownProcesses()].map((pids) => fleet.memoryMiB(pids, field)),
-  );
+/** For each measure: that of all processes, and that of tenure's own. */
+async function costAtRest(fleet) {
+  await delay(SETTLE_MS - IDLE_MS);
+  const groups = [processesIn(fleet.folder), fleet.ownProcesses()];
+  const cpuBeforeMs = groups.map((pids) => fleet.cpuMs(pids));
+  await delay(IDLE_MS);
+  return MEASURES.map(([, , read]) => groups.map((pids, index) => read(fleet, pids, cpuBeforeMs[index])));
 }
 
 async function underTenure(fleet) {
@@ -40,8 +47,9 @@ async function underTenure(fleet) {
     await until(() => fs.existsSync(`${fleet.env.CATALOG}/.tenure/hosts/bench/tasks/bench.${name}`));
     await fleet.time(fleet.tenure('prompt', name, 'hello', '--wait'));
   }
+  const awake = await costAtRest(fleet);
   for (const { name } of agents.slice(AWAKE)) await fleet.time(fleet.tenure('sleep', name));
-  return memoryOf(fleet);
+  return { awake, asleep: await costAtRest(fleet) };
 }
 
 async function underTmux(fleet) {
@@ -54,9 +62,9 @@ async function underTmux(fleet) {
       `${name} to answer`,
     );
   }
-  const memory = await memoryOf(fleet);
+  const cost = await costAtRest(fleet);
   tmux('kill-server');
-  return memory;
+  return cost;
 }
 
 /** The program on a bare terminal, which types the prompt as soon as the program says that it is ready. */
@@ -116,16 +124,18 @@ try {
     wakes.push(await timeWakes(fleet, Number(process.argv[2]), agent));
   await fleet.endProcesses();
   const tmux = findOnPath('tmux') && (await underTmux(fleet));
-  const rows = Object.values(KINDS).map((name, index) => {
-    const [[all, own], peer] = [tenure[index], tmux?.[index][0]];
-    return [
-      name,
-      ...[all, own, peer].map((value) => figure(value, 'MiB')),
-      ...verdict(all, peer, MEMORY_TARGET),
-    ];
-  });
-  const heading = `${AGENTS} agents, ${AGENTS - AWAKE} asleep`;
-  printTable([heading, 'tenure', 'of that, its processes', 'tmux', 'tenure / tmux', 'target', ''], rows);
+  for (const [heading, costs, target] of [
+    [`${AGENTS} agents, all awake`, tenure.awake],
+    [`${AGENTS} agents, ${AGENTS - AWAKE} asleep`, tenure.asleep, MEMORY_TARGET],
+  ])
+    printTable(
+      [heading, 'tenure', 'of that, its processes', 'tmux', 'tenure / tmux', 'target', ''],
+      MEASURES.map(([name, unit], index) => {
+        const [[all, own], peer] = [costs[index], tmux?.[index][0]];
+        const figures = [all, own, peer].map((value) => figure(value, unit));
+        return [name, ...figures, ...verdict(all, peer, unit === 'MiB' ? target : undefined)];
+      }),
+    );
   printTable(['Until the model has a prompt', 'own resume', 'woken', 'added', 'awake', 'target', ''], wakes);
 } finally {
   await fleet.destroy();
