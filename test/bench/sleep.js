@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
 import xterm from '@xterm/headless';
 import { spawn } from 'node-pty';
-import { processesIn, until } from '../support/processes.js';
+import { processesIn, unlessGone, until } from '../support/processes.js';
 import { findOnPath, median } from './fleet.js';
 import { RealFleet } from './real-fleet.js';
 import { figure, printTable, verdict } from './report.js';
@@ -15,7 +15,7 @@ const MEASURES = [
   ['Anonymous memory', 'MiB', (fleet, pids) => fleet.memoryMiB(pids, 'Pss_Anon')],
   // The programs' own files are in memory once, however many agents run, and Linux drops them when it needs the room.
   ["With the programs' files", 'MiB', (fleet, pids) => fleet.memoryMiB(pids, 'Pss')],
-  ['CPU in 30 idle seconds', 'ms', (fleet, pids, cpuBeforeMs) => fleet.cpuMs(pids) - cpuBeforeMs],
+  ['CPU in 30 idle seconds', 'ms', (_, pids, cpuBeforeMs) => wholeCpuMs(pids) - cpuBeforeMs],
 ];
 const MEMORY_TARGET = 0.3;
 const WAKE_TARGET_MS = 200;
@@ -31,11 +31,24 @@ const agents = Array.from({ length: AGENTS }, (_, index) => ({
 }));
 const flagsOf = (program) => (program === 'codex' ? ['--no-daemon'] : []);
 
+/** In steps of 10 ms, but with the threads and children that have ended. */
+function wholeCpuMs(pids) {
+  const ticks = pids.flatMap(
+    (pid) =>
+      unlessGone(() => fs.readFileSync(`/proc/${pid}/stat`, 'utf8'))
+        ?.split(') ')
+        .at(-1)
+        .split(' ')
+        .slice(11, 15) ?? [],
+  );
+  return 10 * ticks.reduce((sum, count) => sum + Number(count), 0);
+}
+
 /** For each measure: that of all processes, and that of tenure's own. */
 async function costAtRest(fleet) {
   await delay(SETTLE_MS - IDLE_MS);
   const groups = [processesIn(fleet.folder), fleet.ownProcesses()];
-  const cpuBeforeMs = groups.map((pids) => fleet.cpuMs(pids));
+  const cpuBeforeMs = groups.map(wholeCpuMs);
   await delay(IDLE_MS);
   return MEASURES.map(([, , read]) => groups.map((pids, index) => read(fleet, pids, cpuBeforeMs[index])));
 }
