@@ -132,11 +132,11 @@ test.each(['runs', 'is paused'])(
 
 test('a retire that is waiting goes on when the executor is killed', async () => {
   const box = operator(nomad);
-  const { pid } = await box.running('slow', 'stop-grace "10m"', {
+  const { pid } = await box.running('tardy', 'stop-grace "10m"', {
     runs: "trap '' TERM HUP; exec sleep 600",
   });
-  const [supervisor] = box.supervisorsOf((await box.jobs('slow'))[0]);
-  const retire = box.start(['agent', 'retire', 'slow', '--unpublish', '--timeout', '10m']);
+  const [supervisor] = box.supervisorsOf((await box.jobs('tardy'))[0]);
+  const retire = box.start(['agent', 'retire', 'tardy', '--unpublish', '--timeout', '10m']);
   let said = '';
   retire.child.stderr.on('data', (text) => (said += text));
   await until(() => said.includes('waiting'), 'the node to be waiting');
@@ -144,7 +144,7 @@ test('a retire that is waiting goes on when the executor is killed', async () =>
   await until(() => !isAlive(supervisor), 'the old supervisor to end');
   signal(pid, 'SIGKILL');
   expect(await retire.done).toMatchObject({ code: 0 });
-  expect(await box.jobs('slow')).toEqual([]);
+  expect(await box.jobs('tardy')).toEqual([]);
 });
 
 test('a drained node keeps its agent, which is unknown until the node is back', async () => {
