@@ -16,6 +16,9 @@ import { readDeclared } from '../store/store.js';
 import { BrokenOff, exchange, type Hooks, NotReached, type OptionsOf, type ResultOf } from './exchange.js';
 import { SILENCE_MS } from './lines.js';
 
+// The request itself may be what ends the node's process.
+const MOST_REPEATS = 3;
+
 /** A call that gave no result. It keeps the parts of its message, for a caller that has other advice or names the agent itself. */
 export class CallFailed extends TenureError {
   /** What went wrong, with the agent's name. */
@@ -44,6 +47,7 @@ export async function call<Name extends HandlerName>(
   const { busId } = entry;
   const { patienceMs = SILENCE_MS, signal = nomad.signal } = hooks;
   let startMs = performance.now();
+  let repeatsLeft = hooks.isRepeatable ? MOST_REPEATS : 0;
   let berth = hooks.berth ?? berthOf(entry);
   const fail = ({ code, message }: Pick<TenureError, 'code' | 'message'>, fix?: string): CallFailed =>
     new CallFailed(code, message, { busId, node: berth.node?.name ?? null }, fix);
@@ -63,7 +67,7 @@ export async function call<Name extends HandlerName>(
       }
     } catch (error) {
       if (!(error instanceof TenureError)) throw error;
-      if (error instanceof BrokenOff && hooks.isRepeatable) startMs = performance.now();
+      if (error instanceof BrokenOff && repeatsLeft-- > 0) startMs = performance.now();
       else if (!(error instanceof NotReached) || isLate()) throw fail(error);
     }
     if (!allocation) {
