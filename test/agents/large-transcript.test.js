@@ -32,3 +32,16 @@ test('a transcript that is larger than the heap is printed whole, and refused as
   expect((await follower.done).stdout.length).toBeLessThan(50_000_000);
   expect(await box.json(['transcript', 'pine'])).toMatchObject(failure('too-large'));
 });
+
+test('a turn in which megabytes are added to the transcript at once still gets its outcome', async () => {
+  const box = await running('claude');
+  await box.answer('pine', 'hello');
+  const { path } = await box.ok(['transcript', 'pine']);
+  const { promptId } = await box.prompt('pine', 'ASK touch made');
+  const { dialog } = await box.reach('pine', 'blocked');
+  const filler = JSON.stringify({ type: 'progress', sessionId: 'any', data: 'x'.repeat(1000) });
+  fs.appendFileSync(path, `${filler}\n`.repeat(10_000));
+  await box.ok(['answer', 'pine', 'allow', '--dialog', dialog.id]);
+  expect(await box.ok(['wait', 'pine', '--prompt', promptId])).toMatchObject({ status: 'done' });
+  expect((await box.ok(['usage', 'pine'])).usage).toMatchObject([{ unknown: null }]);
+});
